@@ -1,0 +1,1 @@
+"""Types and locations that every other part shares."""

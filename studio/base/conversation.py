@@ -1,0 +1,75 @@
+"""A conversation with a model, in no provider's dialect. These types are stored in chats."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Provider = Literal["anthropic", "openai", "ollama"]
+Effort = Literal["default", "low", "medium", "high"]
+StopReason = Literal["end", "tool_calls", "length", "refusal"]
+
+
+class ModelChoice(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """Which model answers. The key is not part of it; see `studio.models.keys`."""
+
+    provider: Provider
+    base_url: str
+    model: str
+    effort: Effort = "default"
+    context_tokens: int | None = None
+    """The creator's own figure for the context size; None leaves it to the server."""
+
+
+class Picture(Struct, frozen=True):
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+    data: bytes
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    """A JSON Schema of type object."""
+
+
+class ToolRequest(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them: meant to be a JSON object, but maybe broken or cut off."""
+
+
+class Thinking(Struct, frozen=True):
+    """Reasoning that must go back unchanged to the model that produced it, and to no other."""
+
+    origin: str
+    blocks: list[dict[str, Any]]
+
+
+class Usage(Struct, frozen=True):
+    input_tokens: int = 0
+    """The whole prompt, cached parts included."""
+    output_tokens: int = 0
+    cached_tokens: int = 0
+
+
+class UserSaid(Struct, frozen=True):
+    text: str
+    pictures: tuple[Picture, ...] = ()
+
+
+class ModelSaid(Struct, frozen=True):
+    text: str
+    calls: tuple[ToolRequest, ...] = ()
+    thinking: Thinking | None = None
+
+
+class ToolSaid(Struct, frozen=True):
+    call_id: str
+    name: str
+    text: str
+    is_error: bool = False
+    pictures: tuple[Picture, ...] = ()
+
+
+Message = UserSaid | ModelSaid | ToolSaid

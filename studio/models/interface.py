@@ -1,0 +1,78 @@
+"""What the rest of the studio knows about a model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from studio.base.conversation import Message, ModelSaid, StopReason, ToolSpec, Usage
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    id: str
+    label: str
+    context_tokens: int | None = None
+    uses_tools: bool | None = None
+    """None when the server does not say; the same holds for `sees_pictures`."""
+    sees_pictures: bool | None = None
+
+
+@dataclass(frozen=True)
+class Limits:
+    context_tokens: int
+    reply_tokens: int
+    """The part of the context to keep free for one reply."""
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    messages: Sequence[Message]
+    """Starts with a UserSaid; every tool call is followed by its ToolSaid."""
+    tools: Sequence[ToolSpec]
+
+
+@dataclass(frozen=True)
+class Reply:
+    message: ModelSaid
+    stop: StopReason
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class TextArrived:
+    text: str
+
+
+@dataclass(frozen=True)
+class Busy:
+    """The model is at work on something that is not shown: thinking, or a tool's arguments."""
+
+    tool: str | None
+    characters: int
+
+
+@dataclass(frozen=True)
+class Retrying:
+    """The attempt failed and will be repeated; text that it streamed is void."""
+
+    reason: str
+    seconds: float
+
+
+Progress = TextArrived | Busy | Retrying
+
+
+class Model(Protocol):
+    """Methods run on the caller's event loop without blocking it, and stop when canceled.
+
+    Every failure is a `studio.models.errors.ModelError`.
+    """
+
+    async def limits(self) -> Limits: ...
+
+    async def complete(
+        self, request: Request, on_progress: Callable[[Progress], None]
+    ) -> Reply: ...
+
+    async def close(self) -> None: ...
