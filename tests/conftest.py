@@ -1,0 +1,100 @@
+"""Keeps every test away from the developer's own screen, home, keyring and model accounts.
+
+A test that uses `qtbot` or `qapp`, directly or through a fixture, gets a private X server in
+DISPLAY and, if it is async, runs on Qt's event loop. The others get plain asyncio and no screen.
+"""
+
+import asyncio
+import gc
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from tests.support import qt
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+_PERSONAL_VARIABLE = re.compile(
+    r"(XDG|QT|QTWEBENGINE|STUDIO|ANTHROPIC|OPENAI|OLLAMA|GNOME_KEYRING|PULSE)_.*"
+    r"|(HTTP|HTTPS|ALL|FTP|NO)_PROXY"
+    r"|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|SESSION_MANAGER|SSH_AUTH_SOCK",
+    re.IGNORECASE,
+)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    """Covers collection and the fixtures that outlive one test."""
+    folder = tempfile.TemporaryDirectory(prefix="studio-tests-", ignore_cleanup_errors=True)
+    config.add_cleanup(folder.cleanup)
+    for name in [name for name in os.environ if _PERSONAL_VARIABLE.fullmatch(name)]:
+        del os.environ[name]
+    os.environ.update(_home_variables(Path(folder.name)))
+    os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
+    # With no address at all, D-Bus would look for the developer's session by itself.
+    os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
+
+
+def _home_variables(folder: Path) -> dict[str, str]:
+    return {"HOME": str(folder), "USERPROFILE": str(folder), "STUDIO_HOME": str(folder / "studio")}
+
+
+@pytest.fixture(autouse=True)
+def home(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Path]:
+    """This test's empty HOME, apart from `tmp_path`. STUDIO_HOME is `home / "studio"`."""
+    folder = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in _home_variables(folder).items():
+            patch.setenv(name, value)
+        if not _uses_qt(request.node):
+            patch.delenv("DISPLAY", raising=False)
+            patch.delenv("QT_QPA_PLATFORM", raising=False)
+        if "keyring" in sys.modules:  # It remembers the backend that an earlier test chose.
+            import keyring.backends.fail
+
+            keyring.set_keyring(keyring.backends.fail.Keyring())
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def qapp() -> "QApplication":
+    return qt.application()
+
+
+def _uses_qt(item: pytest.Item) -> bool:
+    return "qapp" in getattr(item, "fixturenames", ())
+
+
+def pytest_asyncio_loop_factories(
+    item: pytest.Item,
+) -> dict[str, Callable[[], asyncio.AbstractEventLoop]]:
+    return {"qt": qt.event_loop} if _uses_qt(item) else {"asyncio": asyncio.new_event_loop}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
+    """Frees a test's Qt objects here. Left alone, they would be collected on any thread."""
+    result = yield
+    if _uses_qt(item):
+        gc.collect()
+    return result
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
+    """pytest-qt stops listening for warnings before teardown, where lifetime mistakes show."""
+    if not _uses_qt(item):
+        return (yield)
+    with qt.collect_warnings() as warnings:
+        yield
+    if warnings:
+        pytest.fail("Qt warned during teardown:\n" + "\n".join(warnings), pytrace=False)
+    return None
