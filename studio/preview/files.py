@@ -1,0 +1,140 @@
+"""Opens files in a game folder, which is untrusted and may change at any moment.
+
+Invariants:
+
+- What is opened is a regular file in the folder. Links are followed only while they stay inside.
+- No name on the way starts with a dot, whether the request or a link supplied it.
+- Nothing here waits on a FIFO or a device.
+
+Every refusal is an OSError, so a caller cannot tell a hidden file from a missing one.
+"""
+
+import errno
+import io
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+
+PAGE = "index.html"
+MAX_LINKS = 40  # Linux's own limit for one path; it ends loops.
+
+# Windows has no descriptor-relative opens, so there a path is opened and then checked.
+WALKS_BY_DESCRIPTOR = os.open in os.supports_dir_fd
+
+
+def open_file(root: Path, names: Sequence[str]) -> io.FileIO:
+    """Opens `root/names` for reading. `root` must already be resolved.
+
+    Raises IsADirectoryError for a folder inside the game, and another OSError for all else.
+    """
+    with _opened(root, names) as found:
+        if isinstance(found, Path) or stat.S_ISDIR(os.fstat(found).st_mode):
+            raise IsADirectoryError(errno.EISDIR, "This is a folder")
+        return io.FileIO(os.dup(found))
+
+
+def find_page(folder: Path) -> str | None:
+    """The name of the game's entry page, index.html in any letter case, if it can be served."""
+    return page_in(Path(os.path.realpath(folder)), [])
+
+
+def page_in(root: Path, names: Sequence[str]) -> str | None:
+    """Like `find_page`, for the folder `root/names`."""
+    try:
+        with _opened(root, names) as folder:
+            spellings = [name for name in os.listdir(folder) if name.lower() == PAGE]
+    except OSError:
+        return None
+    for name in sorted(spellings, reverse=True):  # All lower case comes first.
+        try:
+            open_file(root, [*names, name]).close()
+        except OSError:
+            continue
+        return name
+    return None
+
+
+@contextmanager
+def _opened(root: Path, names: Sequence[str]) -> Iterator[int | Path]:
+    _check_names(names)
+    found = _walk(root, names) if WALKS_BY_DESCRIPTOR else _open_then_check(root, names)
+    try:
+        yield found
+    finally:
+        if isinstance(found, int):
+            os.close(found)
+
+
+def _walk(root: Path, names: Sequence[str]) -> int:
+    """Opens one name at a time and reads links itself, so the kernel never follows one."""
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+    trail = [os.open(root, flags | os.O_DIRECTORY)]
+    ahead = list(names)
+    links = 0
+    try:
+        while ahead:
+            name = ahead.pop(0)
+            if name == "..":  # Only a link can supply this.
+                if len(trail) == 1:
+                    raise _refusal("A link leads out of the game")
+                os.close(trail.pop())
+                continue
+            _check_names([name])
+            mode = os.stat(name, dir_fd=trail[-1], follow_symlinks=False).st_mode
+            if not stat.S_ISLNK(mode):
+                _check_kind(mode)
+                trail.append(os.open(name, flags, dir_fd=trail[-1]))
+                _check_kind(os.fstat(trail[-1]).st_mode)  # It may have been swapped meanwhile.
+                continue
+            links += 1
+            if links > MAX_LINKS:
+                raise _refusal("Too many links")
+            target = PurePath(os.readlink(name, dir_fd=trail[-1]))
+            if target.is_absolute():
+                ahead[:0] = [".."] * (len(trail) - 1) + list(_inside(root, target))
+            else:
+                ahead[:0] = target.parts
+        return trail.pop()
+    finally:
+        for descriptor in trail:
+            os.close(descriptor)
+
+
+def _open_then_check(root: Path, names: Sequence[str]) -> int | Path:
+    """Resolves the path, opens it, and confirms that it still is the file that was checked."""
+    path = Path(os.path.realpath(root.joinpath(*names), strict=True))
+    _check_names(_inside(root, path))
+    before = path.lstat()
+    _check_kind(before.st_mode)
+    if stat.S_ISDIR(before.st_mode):
+        return path
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    if Path(os.path.realpath(path)) != path or not os.path.samestat(before, os.fstat(descriptor)):
+        os.close(descriptor)
+        raise _refusal("The file changed while it was opened")
+    return descriptor
+
+
+def _inside(root: Path, path: PurePath) -> tuple[str, ...]:
+    if not path.is_relative_to(root):
+        raise _refusal("A link leads out of the game")
+    return path.relative_to(root).parts
+
+
+def _check_names(names: Iterable[str]) -> None:
+    # On Windows a backslash separates names, and a colon names a drive or a stream.
+    forbidden = "/\0\\:" if os.name == "nt" else "/\0"
+    for name in names:
+        if not name or name.startswith(".") or any(mark in name for mark in forbidden):
+            raise _refusal("This name is not served")
+
+
+def _check_kind(mode: int) -> None:
+    if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):
+        raise _refusal("This is neither a file nor a folder")
+
+
+def _refusal(reason: str) -> OSError:
+    return PermissionError(errno.EACCES, reason)

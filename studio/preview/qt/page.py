@@ -1,0 +1,73 @@
+"""A page that stays on its game, never waits for an answer, and is given nothing of the machine."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QObject, QUrl, Signal
+from PySide6.QtWebEngineCore import (
+    QWebEngineNewWindowRequest,
+    QWebEnginePage,
+    QWebEnginePermission,
+    QWebEngineProfile,
+)
+
+from studio.preview import fence
+from studio.preview.qt.profile import address_of
+
+
+class GamePage(QWebEnginePage):
+    blocked = Signal(str)
+    errored = Signal(str, str, int)
+    """The message, the script's URL and the line."""
+    alerted = Signal(str)
+
+    def __init__(self, profile: QWebEngineProfile, host: str, parent: QObject) -> None:
+        super().__init__(profile, parent)
+        self._host = host
+        self.permissionRequested.connect(self._answer_permission)
+        self.newWindowRequested.connect(self._refuse_window)
+        self.fileSystemAccessRequested.connect(lambda request: request.reject())
+        self.registerProtocolHandlerRequested.connect(lambda request: request.reject())
+        self.desktopMediaRequested.connect(lambda request: request.cancel())
+        self.webAuthUxRequested.connect(lambda request: request.cancel())
+
+    def acceptNavigationRequest(
+        self, url: QUrl | str, kind: QWebEnginePage.NavigationType, is_main_frame: bool
+    ) -> bool:
+        address = address_of(QUrl(url))
+        rule = fence.is_own if is_main_frame else fence.may_request
+        if rule(address, self._host):
+            return True
+        self.blocked.emit(address)
+        return False
+
+    def javaScriptConsoleMessage(
+        self, level: QWebEnginePage.JavaScriptConsoleMessageLevel, text: str, line: int, source: str
+    ) -> None:
+        if level == QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
+            self.errored.emit(text, source, line)
+
+    def javaScriptAlert(self, origin: QUrl | str, text: str) -> None:
+        self.alerted.emit(text)
+
+    def javaScriptConfirm(self, origin: QUrl | str, text: str) -> bool:
+        """Yes, so that "Play again?" goes on. This also answers "Leave this page?"."""
+        return True
+
+    def javaScriptPrompt(self, origin: QUrl | str, text: str, default: str) -> tuple[bool, str]:
+        """Never empty, because games ask for a name again and again until they get one."""
+        return True, default or "Player"
+
+    def chooseFiles(
+        self, mode: QWebEnginePage.FileSelectionMode, old: Sequence[str], kinds: Sequence[str]
+    ) -> list[str]:
+        return []
+
+    def _answer_permission(self, permission: QWebEnginePermission) -> None:
+        if permission.permissionType() == QWebEnginePermission.PermissionType.MouseLock:
+            permission.grant()
+        else:
+            permission.deny()
+
+    def _refuse_window(self, request: QWebEngineNewWindowRequest) -> None:
+        """A window opens only if `request.openIn` is called."""
+        self.blocked.emit(address_of(request.requestedUrl()))
