@@ -1,0 +1,66 @@
+// Turns keys and fingers into named actions such as "left" or "jump".
+
+export const DIRECTION_KEYS = {
+  left: ["ArrowLeft", "KeyA"],
+  right: ["ArrowRight", "KeyD"],
+  up: ["ArrowUp", "KeyW"],
+  down: ["ArrowDown", "KeyS"],
+};
+
+// Even a tap that begins and ends between two frames counts as held for this many steps.
+const SHORTEST_HOLD = 8;
+
+/** A source is whatever holds an action down: a key code or a finger. */
+export function createInput() {
+  const sources = new Map();
+  const fresh = new Map();
+  let pressed = [];
+
+  return {
+    /** Sets the actions that `source` holds. An empty list lets go. */
+    hold(source, actions) {
+      for (const action of actions) {
+        if (sources.get(source)?.includes(action)) continue;
+        pressed.push(action);
+        fresh.set(action, SHORTEST_HOLD);
+      }
+      if (actions.length) sources.set(source, actions);
+      else sources.delete(source);
+    },
+
+    releaseAll() {
+      sources.clear();
+      fresh.clear();
+      pressed = [];
+    },
+
+    /** The controls for one step: actions that are `held`, and those newly `pressed`, in order. */
+    read() {
+      const held = [...new Set([...[...sources.values()].flat(), ...fresh.keys()])];
+      const controls = { held, pressed };
+      pressed = [];
+      for (const [action, steps] of fresh) {
+        if (steps > 1) fresh.set(action, steps - 1);
+        else fresh.delete(action);
+      }
+      return controls;
+    },
+  };
+}
+
+/** -1, 0 or 1 from a pair of opposite actions. */
+export const axis = ({ held }, less, more) => held.includes(more) - held.includes(less);
+
+export const isShortcut = (event) => event.ctrlKey || event.metaKey || event.altKey;
+
+/** `keys` maps each action to its `event.code` values. */
+export function listenToKeys(input, keys) {
+  addEventListener("keydown", (event) => {
+    const actions = Object.keys(keys).filter((action) => keys[action].includes(event.code));
+    if (!actions.length || isShortcut(event)) return;
+    event.preventDefault();
+    input.hold(event.code, actions);
+  });
+  addEventListener("keyup", (event) => input.hold(event.code, []));
+  addEventListener("blur", input.releaseAll);
+}

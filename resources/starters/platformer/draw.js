@@ -1,0 +1,77 @@
+// One frame: moves the camera, then draws from back to front.
+
+import { applyShake, drawEffects } from "./kit/effects.js";
+import { clamp, ease } from "./kit/maths.js";
+import { at, glow, oval } from "./kit/paint.js";
+import { drawFox } from "./fox.js";
+import { levels } from "./levels.js";
+import { drawBeetle, drawFirefly, drawLantern, drawMushroom, drawThorns } from "./props.js";
+import { drawBackdrop, drawIsland } from "./scenery.js";
+import { settings } from "./settings.js";
+
+const camera = { x: 0, y: 0, islands: null };
+const followers = new WeakMap(); // where each caught firefly hovers
+
+export function draw(stage, state, time, dt) {
+  const { ctx } = stage;
+  moveCamera(stage, state, dt);
+  drawBackdrop(stage, levels[state.level].sky, camera, time);
+  applyShake(ctx);
+  ctx.translate(-camera.x, -camera.y);
+
+  const inView = ({ x, width = 0 }) => x + width > camera.x - 160 && x < camera.x + stage.width + 160;
+  function each(things, paint) {
+    for (const thing of things.filter(inView)) at(ctx, thing.x, thing.y, () => paint(thing));
+  }
+
+  for (const island of state.islands.filter(inView)) drawIsland(stage, island);
+  each([state.lantern], ({ litAt }) => drawLantern(ctx, time, litAt !== null));
+  each(state.thorns, () => drawThorns(ctx));
+  each(state.mushrooms, ({ bouncedAt }) => drawMushroom(ctx, state.time - bouncedAt));
+  each(state.beetles, ({ facing }) => {
+    ctx.scale(facing, 1);
+    drawBeetle(ctx, time);
+  });
+  each(state.fireflies.filter(({ caught }) => !caught), ({ x }) => {
+    ctx.translate(Math.cos(time * 1.7 + x) * 3, Math.sin(time * 2.6 + x) * 4);
+    drawFirefly(ctx, time + x);
+  });
+  drawFollowers(ctx, state, time, dt);
+  each([state.fox], (fox) => drawPlayer(ctx, fox, state.time - fox.landedAt, time));
+  drawEffects(ctx);
+}
+
+function moveCamera({ width, height }, state, dt) {
+  const { fox } = state;
+  const x = clamp(fox.x + fox.facing * 20 + 70 - width / 2, -40, Math.max(-40, state.width + 40 - width));
+  // A tall window centres the level instead of showing only sky above it.
+  const lowest = Math.max(state.height + 40 - height, (state.height - height) / 2 - 20);
+  const y = Math.min(fox.y - height * 0.42, lowest);
+  if (camera.islands !== state.islands) Object.assign(camera, { x, y, islands: state.islands });
+  camera.x = ease(camera.x, x, 6, dt);
+  camera.y = ease(camera.y, y, 5, dt);
+}
+
+function drawPlayer(ctx, fox, sinceLanding, time) {
+  const airborne = fox.island === null && fox.vy !== 0;
+  const stretch = Math.abs(fox.vy) / 6000 - Math.max(0, 0.22 - sinceLanding * 1.6);
+  if (fox.safe && Math.sin(time * 24) > 0) ctx.globalAlpha = 0.4;
+  ctx.scale(fox.facing * (1 - stretch), 1 + stretch);
+  ctx.rotate(clamp(fox.vy / 2200, -0.25, 0.25));
+  drawFox(ctx, time, { airborne, running: !airborne && Math.abs(fox.vx) > 30 });
+}
+
+/** Caught fireflies trail after the fox, then circle the lantern once it is lit. */
+function drawFollowers(ctx, { fireflies, fox, lantern }, time, dt) {
+  const home = lantern.litAt === null ? { x: fox.x - fox.facing * 18, y: fox.y - 42 } : { x: lantern.x, y: lantern.y - 56 };
+  fireflies.forEach((firefly, i) => {
+    if (!firefly.caught) return;
+    const spot = followers.get(firefly) ?? { x: firefly.x, y: firefly.y };
+    const angle = time * 2 + i * 2.4;
+    spot.x = ease(spot.x, home.x + Math.cos(angle) * 30, 7 - (i % 5), dt);
+    spot.y = ease(spot.y, home.y + Math.sin(angle * 1.3) * 18, 7 - (i % 5), dt);
+    followers.set(firefly, spot);
+    glow(ctx, settings.colours.firefly, spot.x, spot.y, 12, 0.9);
+    oval(ctx, "#fffbe6", spot.x, spot.y, 1.8);
+  });
+}

@@ -1,0 +1,71 @@
+// Everything worth tuning. Distances are in game units and times in seconds.
+
+import { DIRECTION_KEYS } from "./kit/input.js";
+
+export const settings = {
+  title: "Firefly Fox",
+  tagline: "Gather the fireflies and carry them to the lantern.",
+  screens: {
+    won: { heading: "All aglow!", message: "Every lantern in the sky is lit." },
+    lost: { heading: "Goodnight, fox", message: "The fireflies will wait for you." },
+  },
+  help: [["← →", "Run"], ["Space", "Jump"], ["M", "Sound"]],
+  keys: { left: DIRECTION_KEYS.left, right: DIRECTION_KEYS.right, jump: ["Space", ...DIRECTION_KEYS.up] },
+  touch: { pad: "sides", buttons: { jump: "Jump" } },
+  view: { width: 600, height: 430 },
+
+  tile: 40,
+  hearts: 3,
+  gravity: 1800,
+  fox: {
+    speed: 245,
+    acceleration: 2200,
+    jumpSpeed: 690,
+    hopSpeed: 430, // letting go of jump slows the rise to this
+    airJumps: 0, // 1 gives a double jump
+    fastestFall: 820,
+    coyoteTime: 0.11, // a jump still works this long after running off an edge
+    jumpBuffer: 0.13, // a jump pressed this long before landing still counts
+    safeTime: 1.6, // after being hurt
+    halfWidth: 13,
+    height: 32,
+    catchRadius: 34,
+  },
+  beetle: { speed: 48, radius: 13, bounceSpeed: 560 },
+  mushroom: { bounceSpeed: 1010, radius: 20, height: 22 },
+  drift: { distance: 60, seconds: 4.5 },
+  lantern: { reach: 34, celebration: 1.4 },
+  points: { firefly: 10, beetle: 25, lantern: 50, everyFirefly: 100, heartLeft: 50 },
+
+  theme: { accent: "#ffd75e", shade: "#12143a" },
+  colours: {
+    fur: "#ff8a3d",
+    darkFur: "#d9602a",
+    cream: "#fff3df",
+    ink: "#35203a",
+    firefly: "#ffd75e",
+    moon: "#fff1cc",
+    grass: ["#86eab0", "#35a683"],
+    rock: ["#65508c", "#2b2558"],
+    beetle: "#b266f0",
+    mushroom: "#ff5f8f",
+  },
+  skies: {
+    dusk: { air: ["#11154a", "#2f2f82", "#7a52a6", "#f0909c"], hills: "#4b3f91", clouds: "#8b6cbd" },
+    midnight: { air: ["#080e30", "#14306a", "#1f6690", "#56c2b8"], hills: "#1d4c82", clouds: "#4288ad" },
+    dawn: { air: ["#1b1245", "#52287c", "#b8508c", "#ffb27a"], hills: "#6f3585", clouds: "#c4709f" },
+  },
+
+  sounds: {
+    level: { notes: [7, 12, 16], wave: "triangle" },
+    jump: { notes: [2], slide: 10, length: 0.11, wave: "triangle" },
+    land: { notes: [-14], slide: -5, length: 0.05 },
+    firefly: { notes: [19, 26], gap: 0.05, volume: 0.1 },
+    bounce: { notes: [-7], slide: 26, length: 0.24 },
+    stomp: { notes: [0, 12], slide: -7, length: 0.08, wave: "square", volume: 0.06 },
+    hurt: { notes: [0], slide: -18, length: 0.25, wave: "sawtooth", volume: 0.08 },
+    lantern: { notes: [12, 16, 19, 24, 28], length: 0.3, volume: 0.12 },
+    won: { notes: [0, 4, 7, 12, 7, 12, 16, 24], gap: 0.11, length: 0.3, wave: "triangle" },
+    lost: { notes: [7, 3, 0, -5], gap: 0.2, length: 0.35, wave: "triangle" },
+  },
+};
