@@ -1,0 +1,456 @@
+"""A scripted model server on loopback, for every test that needs a model.
+
+It speaks Anthropic messages, OpenAI chat completions and responses, and Ollama. Each completion
+request takes the next step. A history that the real API would refuse gets a 400 and takes none.
+
+    with ModelServer([Call("read_file", {"path": "a.js"}), "It says hello."]) as server:
+        choice = ModelChoice("openai", f"{server.url}/v1", "m")
+"""
+
+import contextlib
+import itertools
+import json
+import re
+import select
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+Json = dict[str, Any]
+
+MODELS = ("m", "m2")
+CONTEXT_TOKENS = 100_000
+PIECE = 12  # Characters in one streamed piece.
+
+
+@dataclass
+class Call:
+    name: str
+    arguments: Json | str = field(default_factory=dict)
+    """A string is sent as it is, so it can be broken. Ollama can only carry an object."""
+    id: str | None = None
+    """None makes a fresh one."""
+
+
+@dataclass
+class Say:
+    text: str = ""
+    calls: Sequence[Call] = ()
+    stop: str | None = None
+    """end, tool_calls, length or refusal; None picks one of the first two."""
+    thinking: str = ""
+    hold: threading.Event | None = None
+    """Pauses the stream after the first piece of text, until it is set."""
+    break_off: bool = False
+    """Closes the connection after the text."""
+    error: Json | None = None
+    """Reported inside the stream, after the text."""
+    input_tokens: int = 10
+    output_tokens: int = 5
+    cached_tokens: int = 0
+
+
+@dataclass
+class Fail:
+    status: int
+    body: Json | str = "The script says no."
+    """A string becomes the message of an error in the API's own shape."""
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Raw:
+    """A 200 with exactly this body."""
+
+    body: str
+    content_type: str = "text/event-stream"
+
+
+Step = str | Call | Say | Fail | Raw
+
+
+class ModelServer:
+    def __init__(self, steps: Iterable[Step] = (), *, key: str | None = None) -> None:
+        """With a `key`, a request that lacks it gets a 401 which echoes what it sent."""
+        self.steps = list(steps)
+        self.key = key
+        self.requests: list[Json] = []
+        self.headers: list[dict[str, str]] = []
+        """One for each of `requests`, with lower-case names."""
+        self.paths: list[str] = []
+        """Of every request, completion or not."""
+        self.rejected: list[str] = []
+        """Why each invalid history was refused."""
+        self.documents: dict[str, Json | Fail | Raw] = _documents()
+        """The answers to all other paths. Ollama's details are under /api/show/MODEL."""
+        self.holding = threading.Event()
+        """Set when a stream has reached its `hold`."""
+        self.hung_up = threading.Event()
+        """Set when a client has closed a held stream."""
+        self._closing = threading.Event()
+        self._numbers = itertools.count(1)
+        self._lock = threading.Lock()
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), lambda *a: _Handler(self, *a))
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closing.set()
+        self._http.shutdown()
+        self._http.server_close()
+
+    def heard(self) -> str:
+        return json.dumps(self.requests, ensure_ascii=False)
+
+    def _take(self, dialect: str, body: Json, headers: dict[str, str]) -> Step:
+        with self._lock:
+            self.headers.append(headers)
+            self.requests.append(body)
+            try:
+                _CHECKS[dialect](body)
+            except (ValueError, LookupError, TypeError) as fault:
+                self.rejected.append(repr(fault))
+                return Fail(400, f"Invalid request: {fault}")
+            return self.steps.pop(0) if self.steps else "Done."
+
+
+def _documents() -> dict[str, Any]:
+    sizes = {"max_input_tokens": CONTEXT_TOKENS, "max_model_len": CONTEXT_TOKENS}
+    entries = [{"id": name, "display_name": name, **sizes} for name in MODELS]
+    shown = {
+        "capabilities": ["completion", "tools", "vision", "thinking"],
+        "model_info": {"general.architecture": "llama", "llama.context_length": CONTEXT_TOKENS},
+    }
+    return {
+        "/v1/models": {"object": "list", "data": entries, "has_more": False},
+        **{f"/v1/models/{entry['id']}": entry for entry in entries},
+        "/api/tags": {"models": [{"name": name, "model": name} for name in MODELS]},
+        **{f"/api/show/{name}": shown for name in MODELS},
+    }
+
+
+_ROUTES = {
+    "/v1/messages": "anthropic",
+    "/v1/chat/completions": "chat",
+    "/v1/responses": "responses",
+    "/api/chat": "ollama",
+}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def __init__(self, script: ModelServer, *arguments: Any) -> None:
+        self.script = script
+        with contextlib.suppress(ConnectionError):
+            super().__init__(*arguments)
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+    def do_POST(self) -> None:
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        path = self.path.partition("?")[0]
+        self.script.paths.append(path)
+        self.dialect = _ROUTES.get(path, "ollama" if path.startswith("/api/") else "chat")
+        sent = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
+        if self.script.key is not None and sent != self.script.key:
+            self.answer(Fail(401, f"Incorrect API key provided: {sent}."))
+        elif path in _ROUTES:
+            self.answer(self.script._take(self.dialect, body, headers))
+        else:
+            name = f"{path}/{body['model']}" if path == "/api/show" else path
+            self.answer(self.script.documents.get(name, Fail(404, "Not found.")))
+
+    do_GET = do_POST
+
+    def answer(self, step: Step | Json) -> None:
+        match step:
+            case str():
+                self.answer(Say(step))
+            case Call():
+                self.answer(Say(calls=[step]))
+            case dict():
+                self.whole(200, json.dumps(step), {})
+            case Raw():
+                self.whole(200, step.body, {"Content-Type": step.content_type})
+            case Fail(body=str(message)):
+                error = message if self.dialect == "ollama" else {"message": message}
+                self.whole(step.status, json.dumps({"error": error}), step.headers)
+            case Fail():
+                self.whole(step.status, json.dumps(step.body), step.headers)
+            case Say():
+                self.send_response(200)
+                kind = "application/x-ndjson" if self.dialect == "ollama" else "text/event-stream"
+                self.send_header("Content-Type", kind)
+                self.end_headers()
+                stop = step.stop or ("tool_calls" if step.calls else "end")
+                getattr(self, f"speak_{self.dialect}")(step, stop)
+
+    def whole(self, status: int, text: str, headers: dict[str, str]) -> None:
+        data = text.encode()
+        self.send_response(status)
+        usual = {"Content-Type": "application/json", "Content-Length": str(len(data))}
+        for name, value in (usual | headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def send(self, **event: Any) -> None:
+        line = json.dumps(event)
+        if self.dialect != "ollama":
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            line = f"{name}data: {line}\n"
+        self.wfile.write(f"{line}\n".encode())
+
+    def text_of(self, say: Say) -> Iterator[str]:
+        """The pieces of the text, with the pause and the mishap that the step asks for."""
+        pieces = _pieces(say.text)
+        yield from pieces[:1]
+        if say.hold is not None:
+            self.script.holding.set()
+            while not say.hold.is_set():
+                if select.select([self.connection], [], [], 0.01)[0]:
+                    self.script.hung_up.set()
+                    raise ConnectionAbortedError
+                if self.script._closing.is_set():
+                    raise ConnectionAbortedError
+        yield from pieces[1:]
+        if say.error is not None:
+            if self.dialect == "responses":
+                self.send(type="response.failed", response={"error": say.error})
+            elif self.dialect == "anthropic":
+                self.send(type="error", error=say.error)
+            else:
+                self.send(error=say.error["message"] if self.dialect == "ollama" else say.error)
+        if say.break_off or say.error is not None:
+            raise ConnectionAbortedError
+
+    def calls_of(self, say: Say) -> Iterator[tuple[str, str, str]]:
+        for call in say.calls:
+            given = call.arguments
+            fresh = f"call_{next(self.script._numbers)}"
+            arguments = given if isinstance(given, str) else json.dumps(given)
+            yield fresh if call.id is None else call.id, call.name, arguments
+
+    def speak_anthropic(self, say: Say, stop: str) -> None:
+        indexes = itertools.count()
+
+        def block(start: Json, deltas: Iterable[Json]) -> None:
+            index = next(indexes)
+            self.send(type="content_block_start", index=index, content_block=start)
+            for delta in deltas:
+                self.send(type="content_block_delta", index=index, delta=delta)
+            self.send(type="content_block_stop", index=index)
+
+        usage = {
+            "input_tokens": say.input_tokens - say.cached_tokens,
+            "cache_read_input_tokens": say.cached_tokens,
+            "output_tokens": 1,
+        }
+        self.send(type="message_start", message={"role": "assistant", "usage": usage})
+        if say.thinking:
+            thoughts = [{"type": "thinking_delta", "thinking": p} for p in _pieces(say.thinking)]
+            seal = {"type": "signature_delta", "signature": f"sealed:{say.thinking}"}
+            block({"type": "thinking", "thinking": "", "signature": ""}, [*thoughts, seal])
+        texts = ({"type": "text_delta", "text": piece} for piece in self.text_of(say))
+        block({"type": "text", "text": ""}, texts)
+        for call_id, name, arguments in self.calls_of(say):
+            parts = [{"type": "input_json_delta", "partial_json": p} for p in _pieces(arguments)]
+            block({"type": "tool_use", "id": call_id, "name": name, "input": {}}, parts)
+        reason = {"end": "end_turn", "tool_calls": "tool_use", "length": "max_tokens"}
+        delta = {"stop_reason": reason.get(stop, stop)}
+        self.send(type="message_delta", delta=delta, usage={"output_tokens": say.output_tokens})
+        self.send(type="message_stop")
+
+    def speak_chat(self, say: Say, stop: str) -> None:
+        def chunk(finish: str | None = None, **delta: Any) -> None:
+            self.send(choices=[{"index": 0, "delta": delta, "finish_reason": finish}])
+
+        chunk(role="assistant", content=None)
+        for piece in _pieces(say.thinking):
+            chunk(reasoning_content=piece)
+        for piece in self.text_of(say):
+            chunk(content=piece)
+        for index, (call_id, name, arguments) in enumerate(self.calls_of(say)):
+            chunk(tool_calls=[{"index": index, "id": call_id, "function": {"name": name}}])
+            for piece in _pieces(arguments):
+                chunk(tool_calls=[{"index": index, "function": {"arguments": piece}}])
+        chunk({"end": "stop", "refusal": "content_filter"}.get(stop, stop))
+        usage = {
+            "prompt_tokens": say.input_tokens,
+            "completion_tokens": say.output_tokens,
+            "prompt_tokens_details": {"cached_tokens": say.cached_tokens},
+        }
+        self.send(choices=[], usage=usage)
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def speak_responses(self, say: Say, stop: str) -> None:
+        indexes = itertools.count()
+
+        def item(start: Json, kind: str, deltas: Iterable[str], **end: Any) -> None:
+            index = next(indexes)
+            self.send(type="response.output_item.added", output_index=index, item=start)
+            for delta in deltas:
+                self.send(type=f"response.{kind}.delta", output_index=index, delta=delta)
+            self.send(type="response.output_item.done", output_index=index, item=start | end)
+
+        self.send(type="response.created", response={})
+        if say.thinking:
+            start = {"type": "reasoning", "id": f"rs_{next(self.script._numbers)}", "summary": []}
+            item(start, "", [], encrypted_content=f"sealed:{say.thinking}")
+        start = {"type": "message", "role": "assistant", "content": []}
+        content = [{"type": "output_text", "text": say.text}]
+        item(start, "output_text", self.text_of(say), content=content)
+        for call_id, name, arguments in self.calls_of(say):
+            start = {"type": "function_call", "call_id": call_id, "name": name, "arguments": ""}
+            item(start, "function_call_arguments", _pieces(arguments), arguments=arguments)
+        usage = {
+            "input_tokens": say.input_tokens,
+            "output_tokens": say.output_tokens,
+            "input_tokens_details": {"cached_tokens": say.cached_tokens},
+        }
+        if reason := {"length": "max_output_tokens", "refusal": "content_filter"}.get(stop):
+            response = {"usage": usage, "incomplete_details": {"reason": reason}}
+            self.send(type="response.incomplete", response=response)
+        else:
+            self.send(type="response.completed", response={"usage": usage})
+
+    def speak_ollama(self, say: Say, stop: str) -> None:
+        def part(**fields: Any) -> None:
+            self.send(message={"role": "assistant", "content": ""} | fields, done=False)
+
+        for piece in _pieces(say.thinking):
+            part(thinking=piece)
+        for piece in self.text_of(say):
+            part(content=piece)
+        for _, name, arguments in self.calls_of(say):
+            try:
+                part(tool_calls=[{"function": {"name": name, "arguments": json.loads(arguments)}}])
+            except ValueError:
+                self.send(error=f"error parsing tool call: raw='{arguments}', err=unexpected end")
+                return
+        self.send(
+            message={"role": "assistant", "content": ""},
+            done=True,
+            done_reason="length" if stop == "length" else "stop",
+            prompt_eval_count=say.input_tokens,
+            prompt_eval_cached_count=say.cached_tokens,
+            eval_count=say.output_tokens,
+        )
+
+
+def _pieces(text: str) -> list[str]:
+    return [text[start : start + PIECE] for start in range(0, len(text), PIECE)]
+
+
+def _need(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+class _Pairs:
+    """Holds that each call has a usable id and name, and exactly one result before talk goes on."""
+
+    def __init__(self) -> None:
+        self.seen: set[str] = set()
+        self.open: set[str] = set()
+
+    def call(self, call_id: str, name: str, arguments: object) -> None:
+        _need(re.fullmatch(r"[\w-]{1,40}", call_id, re.ASCII), "a call has a malformed id")
+        _need(re.fullmatch(r"[\w-]{1,64}", name, re.ASCII), "a call has a malformed name")
+        _need(isinstance(arguments, dict), "the arguments of a call are not an object")
+        _need(call_id not in self.seen, "two calls share an id")
+        self.seen.add(call_id)
+        self.open.add(call_id)
+
+    def result(self, call_id: str) -> None:
+        _need(call_id in self.open, "a result answers no call")
+        self.open.remove(call_id)
+
+    def settle(self) -> None:
+        _need(not self.open, "a call has no result")
+
+
+def _check_anthropic(body: Json) -> None:
+    pairs, messages = _Pairs(), body["messages"]
+    _need(body["max_tokens"] > body.get("thinking", {}).get("budget_tokens", 0), "budget too big")
+    _need(json.dumps(body).count('"cache_control": {') <= 4, "more than four breakpoints")
+    _need(messages[0]["role"] == messages[-1]["role"] == "user", "the user must open and close")
+    for message in messages:
+        content = message["content"]
+        _need(content, "a message is empty")
+        if message["role"] == "assistant":
+            pairs.settle()
+        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+            if block["type"] == "tool_result":
+                pairs.result(block["tool_use_id"])
+                _need(block.get("content") or not block.get("is_error"), "an error is empty")
+            elif message["role"] == "user":
+                pairs.settle()
+            if block["type"] == "tool_use":
+                pairs.call(block["id"], block["name"], block["input"])
+            elif block["type"] == "text":
+                _need(block["text"].strip(), "a text block is blank")
+            elif block["type"] == "thinking":
+                sealed = block["signature"] == f"sealed:{block['thinking']}"
+                _need(sealed, "Invalid `signature` in `thinking` block")
+    pairs.settle()
+
+
+def _check_chat(body: Json) -> None:
+    pairs, previous = _Pairs(), None
+    for message in body["messages"]:
+        role = message["role"]
+        if role == "tool":
+            pairs.result(message["tool_call_id"])
+            _need(isinstance(message["content"], str), "a result may hold only text")
+        else:
+            pairs.settle()
+            _need(role != previous, "roles must alternate")  # As many chat templates demand.
+            _need(message.get("content") or message.get("tool_calls"), "a message is empty")
+        for call in message.get("tool_calls", []):
+            function = call["function"]
+            pairs.call(call["id"], function["name"], json.loads(function["arguments"]))
+        previous = role
+    pairs.settle()
+    _need(body.get("tools") != [], "an empty list is not allowed")
+
+
+def _check_responses(body: Json) -> None:
+    pairs = _Pairs()
+    for item in body["input"]:
+        kind = item.get("type", "message")
+        if kind == "function_call":
+            pairs.call(item["call_id"], item["name"], json.loads(item["arguments"]))
+        elif kind == "function_call_output":
+            pairs.result(item["call_id"])
+        elif kind == "reasoning":
+            sealed = item["encrypted_content"].startswith("sealed:")
+            _need(sealed, "The encrypted content could not be verified")
+        elif item["role"] == "user":
+            pairs.settle()
+    pairs.settle()
+
+
+def _check_ollama(body: Json) -> None:
+    waiting = 0
+    for message in body["messages"]:
+        _need(bool(waiting) == (message["role"] == "tool"), "calls and results do not pair up")
+        calls = message.get("tool_calls", [])
+        waiting += len(calls) - (message["role"] == "tool")
+        for call in calls:
+            _need(isinstance(call["function"]["arguments"], dict), "cannot unmarshal arguments")
+    _need(not waiting, "a call has no result")
+
+
+_CHECKS = {
+    "anthropic": _check_anthropic,
+    "chat": _check_chat,
+    "responses": _check_responses,
+    "ollama": _check_ollama,
+}
