@@ -1,0 +1,47 @@
+"""Opens a model, and lists the models of a server."""
+
+import re
+
+from studio.base.conversation import ModelChoice, Provider
+from studio.models.addresses import clean_base_url, host_of
+from studio.models.anthropic_messages import AnthropicMessages
+from studio.models.dialect import Dialect
+from studio.models.interface import Model, ModelInfo
+from studio.models.keys import clean_key
+from studio.models.ollama_chat import OllamaChat
+from studio.models.openai_chat import OpenAIChat
+from studio.models.openai_responses import OpenAIResponses
+from studio.models.served import Patience, ServedModel, ask_for_models
+from studio.models.transport import Server
+
+__all__ = ["Patience", "clean_base_url", "list_models", "open_model"]
+
+
+def open_model(choice: ModelChoice, key: str | None, *, patience: Patience | None = None) -> Model:
+    """Does no I/O. Raises StudioError for an address or a key that could never work."""
+    server = _server(choice.provider, choice.base_url, key)
+    dialect = dialect_for(choice.provider, server.base_url)
+    return ServedModel(dialect, server, choice, patience or Patience())
+
+
+async def list_models(provider: Provider, base_url: str, key: str | None) -> list[ModelInfo]:
+    """The chat models, likeliest choice first. This also tests the key, and is not retried."""
+    server = _server(provider, base_url, key)
+    return await ask_for_models(dialect_for(provider, server.base_url), server)
+
+
+def dialect_for(provider: Provider, base_url: str) -> type[Dialect]:
+    if provider == "anthropic":
+        return AnthropicMessages
+    if provider == "ollama":
+        return OllamaChat
+    # OpenAI's reasoning models refuse tools together with reasoning on chat completions, which
+    # in turn is the one API that all other servers have.
+    is_openai = re.fullmatch(r"(\w+\.)?api\.openai\.com", host_of(base_url))
+    return OpenAIResponses if is_openai else OpenAIChat
+
+
+def _server(provider: Provider, base_url: str, key: str | None) -> Server:
+    return Server(
+        clean_base_url(provider, base_url), clean_key(key) if key and key.strip() else None
+    )

@@ -1,0 +1,157 @@
+"""What the driver of one API provides, and the pieces that the drivers share."""
+
+import base64
+import secrets
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+from studio.base.conversation import (
+    Effort,
+    ModelSaid,
+    Picture,
+    StopReason,
+    Thinking,
+    ToolRequest,
+    Usage,
+)
+from studio.models.failures import BrokeOff
+from studio.models.history import encodable
+from studio.models.interface import Busy, Limits, ModelInfo, Progress, Reply, Request, TextArrived
+from studio.models.transport import Server
+
+Json = dict[str, Any]
+
+Quirk = Literal[
+    "no_effort", "no_extras", "no_thinking", "needs_thinking", "short_replies", "strict_history"
+]
+"""A way in which a server has turned out to differ; see `studio.models.quirks`."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a server says about one model. None stands for "it does not say"."""
+
+    context_tokens: int | None = None
+    """The most that it can take."""
+    usual_context_tokens: int | None = None
+    """What to use unless the creator says otherwise, where that is not the most."""
+    reply_tokens: int | None = None
+    uses_tools: bool | None = None
+    sees_pictures: bool | None = None
+    takes_effort: bool | None = None
+    thinking: Literal["adaptive", "budget", "none"] | None = None
+    is_router: bool = False
+    """The server lists its models as OpenRouter does, so it takes OpenRouter's options."""
+    may_change: bool = False
+
+
+@dataclass(frozen=True)
+class Order:
+    """One attempt at a request, with a tidy history."""
+
+    model: str
+    request: Request
+    effort: Effort
+    facts: Facts
+    limits: Limits
+    quirks: frozenset[Quirk]
+
+
+@dataclass
+class DraftCall:
+    id: str = ""
+    name: str = ""
+    arguments: str = ""
+
+
+@dataclass
+class Draft:
+    """A reply while it streams. It is complete once `stop` is set."""
+
+    report: Callable[[Progress], None]
+    text: str = ""
+    calls: list[DraftCall] = field(default_factory=list)
+    thinking: list[Json] = field(default_factory=list)
+    stop: StopReason | None = None
+    usage: Usage = field(default_factory=Usage)
+    _thought: int = 0
+
+    def say(self, text: str | None) -> None:
+        if text:
+            self.text += text
+            self.report(TextArrived(encodable(text)))
+
+    def think(self, text: str) -> None:
+        self._thought += len(text)
+        self.report(Busy(None, self._thought))
+
+    def start_call(self, call_id: str | None, name: str | None) -> DraftCall:
+        self.calls.append(DraftCall(call_id or "", name or ""))
+        return self.calls[-1]
+
+    def extend_call(self, call: DraftCall, arguments: str) -> None:
+        call.arguments += arguments
+        self.report(Busy(call.name, len(call.arguments)))
+
+    def finish(self, origin: str) -> Reply:
+        if self.stop is None:
+            raise BrokeOff
+        calls: dict[str, ToolRequest] = {}
+        for call in self.calls:
+            call_id = call.id if call.id and call.id not in calls else secrets.token_hex(5)[:9]
+            # No arguments are an empty object, unless the reply was cut off before them.
+            arguments = call.arguments or ("" if self.stop == "length" else "{}")
+            calls[call_id] = ToolRequest(call_id, encodable(call.name), encodable(arguments))
+        stop = "tool_calls" if calls and self.stop == "end" else self.stop
+        thinking = Thinking(origin, self.thinking) if self.thinking else None
+        said = ModelSaid(encodable(self.text), tuple(calls.values()), thinking)
+        return Reply(said, stop, self.usage)
+
+
+class Dialect(ABC):
+    """One connection through a maker's client. Building it imports that client, which is slow."""
+
+    default_context_tokens: ClassVar[int]
+
+    @abstractmethod
+    def __init__(self, server: Server) -> None: ...
+
+    @abstractmethod
+    async def models(self) -> list[ModelInfo]: ...
+
+    @abstractmethod
+    async def facts(self, model: str) -> Facts: ...
+
+    @staticmethod
+    @abstractmethod
+    def body(order: Order) -> Json: ...
+
+    @abstractmethod
+    def stream(self, body: Json, draft: Draft) -> AsyncGenerator[None, None]:
+        """Sends the request and fills in the draft. Yields after each event, as a sign of life."""
+
+    @abstractmethod
+    async def aclose(self) -> None: ...
+
+
+def dig(value: Any, *path: str) -> Any:
+    """The value at `path` in nested objects, or None."""
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def count(value: Any, *path: str) -> int:
+    """The positive whole number at `path`, or 0."""
+    found = dig(value, *path)
+    return found if type(found) is int and found > 0 else 0
+
+
+def base64_of(picture: Picture) -> str:
+    return base64.b64encode(picture.data).decode()
+
+
+def data_url(picture: Picture) -> str:
+    return f"data:{picture.media_type};base64,{base64_of(picture)}"

@@ -1,0 +1,200 @@
+"""A model behind a server: limits, retries and time-outs, the same for every API.
+
+Each call has a thread, an event loop and a connection of its own, which end with it. The caller's
+loop only receives progress and the outcome.
+"""
+
+import asyncio
+import contextlib
+import logging
+import random
+from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from studio.base.conversation import ModelChoice, Picture, Thinking
+from studio.models.addresses import host_of, is_nearby
+from studio.models.dialect import Dialect, Draft, Facts, Json, Order
+from studio.models.errors import ModelError
+from studio.models.failures import Failure, diagnose, explain
+from studio.models.history import encodable, leave_out, tidy
+from studio.models.interface import Limits, ModelInfo, Progress, Reply, Request, Retrying
+from studio.models.quirks import Lessons
+from studio.models.threads import on_own_loop, post
+from studio.models.transport import Server, importing
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+LOOKUP_SECONDS = 20
+MOST_REPLY_TOKENS = 32_000  # Room for thinking and a large file; never over a quarter of a context.
+
+
+@dataclass(frozen=True)
+class Patience:
+    """All in seconds."""
+
+    pauses: tuple[float, ...] = (1, 2, 4, 8)
+    """Before each retry, unless the server names its own."""
+    longest_pause: float = 60
+    """A server that asks for more is reported rather than waited for."""
+    silence: float = 10 * 60
+    """Hosted models may think for minutes without sending anything."""
+    nearby_silence: float = 30 * 60
+    """A laptop is silent while it loads a model, and Ollama while a whole tool call is written."""
+
+
+class ServedModel:
+    def __init__(
+        self, dialect: type[Dialect], server: Server, choice: ModelChoice, patience: Patience
+    ) -> None:
+        self._dialect = dialect
+        self._server = server
+        self._choice = choice
+        self._patience = patience
+        self._origin = f"{choice.provider} {server.base_url} {choice.model}"
+        self._facts: Facts | None = None
+        self._lessons = Lessons()
+        self._calls: set[asyncio.Task[Any]] = set()
+
+    async def limits(self) -> Limits:
+        """Falls back on the defaults if the server does not answer; `complete` will say why."""
+        return self._limits(self._facts or await self._call(self._look_up))
+
+    async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:
+        loop = asyncio.get_running_loop()
+        is_wanted = True
+
+        def report(progress: Progress) -> None:
+            post(loop, lambda: on_progress(progress) if is_wanted else None)
+
+        try:
+            return await self._call(lambda link: self._persist(link, request, report))
+        finally:
+            is_wanted = False
+
+    async def close(self) -> None:
+        """Cancels the calls that are still running."""
+        for call in self._calls:
+            call.cancel()
+        await asyncio.gather(*self._calls, return_exceptions=True)
+
+    async def _call(self, work: Callable[[Dialect], Awaitable[T]]) -> T:
+        async def connected() -> T:
+            async with _connect(self._dialect, self._server, self._choice.model) as link:
+                return await work(link)
+
+        call = asyncio.create_task(on_own_loop(connected))
+        self._calls.add(call)
+        call.add_done_callback(self._calls.discard)
+        return await call
+
+    async def _look_up(self, link: Dialect) -> Facts:
+        if self._facts is not None:
+            return self._facts
+        try:
+            async with asyncio.timeout(LOOKUP_SECONDS):
+                facts = await link.facts(self._choice.model)
+        except Exception as error:
+            code = diagnose(error, self._server, self._choice.model).error.code
+            facts = Facts(may_change=code not in ("wrong_address", "bad_reply", "bad_request"))
+        self._facts = None if facts.may_change else facts
+        return facts
+
+    def _limits(self, facts: Facts) -> Limits:
+        context = (
+            self._choice.context_tokens
+            or facts.usual_context_tokens
+            or facts.context_tokens
+            or self._dialect.default_context_tokens
+        )
+        context = min(context, facts.context_tokens or context)
+        return Limits(context, min(context // 4, facts.reply_tokens or context, MOST_REPLY_TOKENS))
+
+    def _order(self, request: Request, facts: Facts, lessons: Lessons) -> Order:
+        def unwanted(part: Picture | Thinking) -> bool:
+            if isinstance(part, Thinking):
+                return part.origin != self._origin or lessons.rules_out(part)
+            return facts.sees_pictures is False or lessons.rules_out(part)
+
+        keep_ids = "strict_history" not in lessons.quirks
+        messages = tidy(leave_out(request.messages, unwanted), keep_ids=keep_ids)
+        effort = "default" if "no_effort" in lessons.quirks else self._choice.effort
+        tidied = Request(encodable(request.system).strip(), messages, request.tools)
+        return Order(self._choice.model, tidied, effort, facts, self._limits(facts), lessons.quirks)
+
+    async def _persist(
+        self, link: Dialect, request: Request, report: Callable[[Progress], None]
+    ) -> Reply:
+        lessons, retries = self._lessons, 0
+        facts = await self._look_up(link)
+        while True:
+            if request.tools and facts.uses_tools is False:
+                raise explain("no_tools", self._server, self._choice.model)
+            order = self._order(request, facts, lessons)
+            body = link.body(order)
+            outcome = await self._attempt(link, body, report)
+            if isinstance(outcome, Reply):
+                self._lessons = lessons  # Only what has worked is remembered.
+                return outcome
+            # Lessons only grow, and each has to change the request, so this comes to an end.
+            for remedy, notice in lessons.remedies(outcome, order.request):
+                if link.body(self._order(request, facts, remedy)) != body:
+                    lessons = remedy
+                    report(Retrying(notice, 0))
+                    break
+            else:
+                pause = self._pause(outcome, retries)
+                retries += 1
+                report(Retrying(outcome.error.message, pause))
+                await asyncio.sleep(pause)
+                facts = await self._look_up(link)
+
+    async def _attempt(
+        self, link: Dialect, body: Json, report: Callable[[Progress], None]
+    ) -> Reply | Failure:
+        nearby = is_nearby(host_of(self._server.base_url))
+        silence = self._patience.nearby_silence if nearby else self._patience.silence
+        draft = Draft(report)
+        try:
+            async with (
+                asyncio.timeout(silence) as timer,
+                contextlib.aclosing(link.stream(body, draft)) as events,
+            ):
+                async for _ in events:
+                    timer.reschedule(asyncio.get_running_loop().time() + silence)
+            return draft.finish(self._origin)
+        except Exception as error:
+            log.debug("An attempt failed with %s", type(error).__name__)  # Its text may echo a key.
+            return diagnose(error, self._server, self._choice.model)
+
+    def _pause(self, failure: Failure, retries: int) -> float:
+        """The seconds before the next retry. Raises the failure if there is to be none."""
+        pauses = self._patience.pauses[: failure.retries]
+        if retries >= len(pauses) or (failure.wait or 0) > self._patience.longest_pause:
+            raise failure.error
+        return pauses[retries] * random.uniform(0.8, 1) if failure.wait is None else failure.wait
+
+
+async def ask_for_models(dialect: type[Dialect], server: Server) -> list[ModelInfo]:
+    async def ask() -> list[ModelInfo]:
+        async with _connect(dialect, server, "") as link, asyncio.timeout(LOOKUP_SECONDS):
+            return await link.models()
+
+    return await on_own_loop(ask)
+
+
+@contextlib.asynccontextmanager
+async def _connect(dialect: type[Dialect], server: Server, model: str) -> AsyncIterator[Dialect]:
+    """Whatever fails inside comes out as a ModelError."""
+    try:
+        with importing:
+            link = dialect(server)
+        async with contextlib.aclosing(link):
+            await asyncio.sleep(0)  # A cancel that came during the import lands before any request.
+            yield link
+    except ModelError:
+        raise
+    except Exception as error:
+        log.debug("A call failed with %s", type(error).__name__)
+        raise diagnose(error, server, model).error from None
