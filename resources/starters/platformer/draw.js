@@ -41,6 +41,19 @@ export function draw(stage, state, time, dt) {
   drawEffects(ctx);
 }
 
+export function drawCover(stage, state, time) {
+  const { ctx, width, height } = stage;
+  drawBackdrop(stage, levels[state.level].sky, { x: time * 25, y: 0 }, time);
+  at(ctx, -10, height * 0.76 + Math.sin(time) * 3, () => drawIsland(stage, { x: 0, y: 0, homeX: 0, width: 130 }));
+  at(ctx, width - 110, height * 0.7 + Math.cos(time) * 3, () => {
+    drawIsland(stage, { x: 0, y: 0, homeX: 1, width: 130 });
+    at(ctx, 60, 0, () => drawLantern(ctx, time, state.status === "won"));
+  });
+  for (const [x, y] of [[0.08, 0.6], [0.17, 0.66], [0.13, 0.3], [0.77, 0.62]]) {
+    at(ctx, x * width, y * height + Math.sin(time * 2 + x * 30) * 5, () => drawFirefly(ctx, time + x));
+  }
+}
+
 function moveCamera({ width, height }, state, dt) {
   const { fox } = state;
   const x = clamp(fox.x + fox.facing * 20 + 70 - width / 2, -40, Math.max(-40, state.width + 40 - width));
@@ -63,7 +76,8 @@ function drawPlayer(ctx, fox, sinceLanding, time) {
 
 /** Caught fireflies trail after the fox, then circle the lantern once it is lit. */
 function drawFollowers(ctx, { fireflies, fox, lantern }, time, dt) {
-  const home = lantern.litAt === null ? { x: fox.x - fox.facing * 18, y: fox.y - 42 } : { x: lantern.x, y: lantern.y - 56 };
+  const lit = lantern.litAt !== null;
+  const home = lit ? { x: lantern.x, y: lantern.y - 56 } : { x: fox.x - fox.facing * 18, y: fox.y - 42 };
   fireflies.forEach((firefly, i) => {
     if (!firefly.caught) return;
     const spot = followers.get(firefly) ?? { x: firefly.x, y: firefly.y };

@@ -50,7 +50,9 @@ function drawHead(ctx, eyesShut) {
 
 export function drawMascot(ctx, screen, time) {
   const won = screen === "won";
-  glow(ctx, settings.colours.firefly, 0, -28, 40, 0.35);
+  glow(ctx, "#c9b8ff", 0, -28, 40, 0.6);
+  oval(ctx, settings.colours.grass[1], 3, 1, 25, 3.5);
+  oval(ctx, settings.colours.grass[0], 3, 0, 24, 2.5);
   at(ctx, 4, won ? -Math.abs(Math.sin(time * 5)) * 10 : 0, () =>
     drawFox(ctx, time, { airborne: won, asleep: screen === "lost" }),
   );

@@ -1,5 +1,5 @@
 import { runGame } from "./kit/game.js";
-import { draw } from "./draw.js";
+import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
 import { drawMascot } from "./fox.js";
 import { newGame, update } from "./rules.js";
@@ -10,4 +10,4 @@ function hud({ fireflies }) {
   return { goal: `Fireflies ${caught} / ${fireflies.length}` };
 }
 
-runGame({ settings, newGame, update, react, draw, drawMascot, hud });
+runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud });

@@ -28,8 +28,12 @@ export function drawBackdrop(stage, skyName, camera, time) {
   }
   layer("peaks", camera.x * 0.08, height - 199, 200, (brush) => paintPeaks(brush, sky));
   layer("isles", camera.x * 0.2, height * 0.42 - camera.y * 0.06, 130, (brush) => paintFarIsles(brush, sky));
-  layer("mist", camera.x * 0.3 + time * 4, height - 94, 95, (brush) => paintClouds(brush, sky.clouds, sky.hills, 0));
-  layer("clouds", camera.x * 0.5 + time * 9, height - 59, 60, (brush) => paintClouds(brush, sky.hills, sky.air[0], 50));
+  layer("mist", camera.x * 0.3 + time * 4, height - 94, 95, (brush) =>
+    paintClouds(brush, sky.clouds, sky.hills, 0),
+  );
+  layer("clouds", camera.x * 0.5 + time * 9, height - 59, 60, (brush) =>
+    paintClouds(brush, sky.hills, sky.air[0], 50),
+  );
 }
 
 function paintSky(ctx, sky, width, height) {

@@ -24,7 +24,7 @@ export function buildWorld({ map }) {
     thorns: standing("^"),
     beetles: standing("B").map((spot) => {
       const home = islands.find(({ x, y, width }) => y === spot.y && x < spot.x && spot.x < x + width);
-      const left = home ? home.x + tile : spot.x;
+      const left = home ? home.x + tile * 1.5 : spot.x;
       const right = home ? home.x + home.width - tile / 2 : spot.x;
       return { ...spot, left, right, facing: -1 };
     }),

@@ -44,6 +44,10 @@ export function draw(stage, state, time, dt) {
   drawEffects(ctx);
 }
 
+export function drawCover(stage, _, time) {
+  drawSea(stage, time);
+}
+
 function glide({ board, history }, dt) {
   if (shown.history !== history) shown = { history, ...structuredClone(board) };
   function follow(spot, target) {

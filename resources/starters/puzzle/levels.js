@@ -7,7 +7,7 @@ export const levels = [
   {
     name: "First Delivery",
     hint: "Push a crate onto every star",
-    moves: 16,
+    moves: 12,
     map: [
       " .....#",
       ".P.C.*.",
@@ -43,22 +43,22 @@ export const levels = [
     hint: "One crate can stop another",
     moves: 30,
     map: [
-      " ...#.. ",
-      "..C__**.",
-      ".PC.__..",
-      "#......#",
+      "  .#..  ",
+      "...___*#",
+      ".CC. _  ",
+      "P..# *. ",
     ],
   },
   {
     name: "The Big Order",
     hint: "Stuck? Undo or reset costs nothing",
-    moves: 40,
+    moves: 32,
     map: [
-      " ...  .*#",
-      "..C.. ...",
-      ".PC__ .C.",
-      "#.C.. _..",
-      " ..*  *. ",
+      " ...  ..#",
+      "..C.. ..*",
+      ".PC__ _..",
+      "#.C.. ...",
+      " ..*   . ",
     ],
   },
 ];

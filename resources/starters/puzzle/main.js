@@ -1,5 +1,5 @@
 import { runGame } from "./kit/game.js";
-import { draw } from "./draw.js";
+import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
 import { drawMascot } from "./penguin.js";
 import { movesLeft, newGame, update } from "./rules.js";
@@ -10,4 +10,4 @@ function hud(state) {
   return { goal: `Moves left ${left}`, urgent: left <= settings.fewMoves };
 }
 
-runGame({ settings, newGame, update, react, draw, drawMascot, hud });
+runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud });

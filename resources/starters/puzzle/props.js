@@ -47,5 +47,5 @@ export function drawRock(ctx) {
   oval(ctx, "#1d4f7a33", 2, 14, 23, 9);
   shape(ctx, colours.rock, "M-21 12 L-18 -10 L-6 -24 L10 -21 L20 -5 L21 13 Q0 23 -21 12 Z");
   shape(ctx, "#1c2a5238", "M10 -21 L20 -5 L21 13 Q12 17 3 18 L7 -2 Z");
-  shape(ctx, "#ffffff", "M-19 -9 L-7 -26 L11 -23 L19 -8 Q13 -4 9 -10 Q3 -2 -3 -10 Q-11 -3 -19 -9 Z");
+  shape(ctx, colours.cliff[0], "M-19 -9 L-7 -26 L11 -23 L19 -8 Q13 -4 9 -10 Q3 -2 -3 -10 Q-11 -3 -19 -9 Z");
 }

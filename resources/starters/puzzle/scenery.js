@@ -47,14 +47,17 @@ export function drawFloe(stage, level, width, height) {
   const { map } = levels[level];
   stage.sprite(`floe ${level}`, -MARGIN, -MARGIN, width + MARGIN * 2, height + MARGIN * 2, (ctx) => {
     const land = (x, y) => groundAt(map, { x, y }) !== " ";
-    const cells = map.flatMap((row, y) => [...row].map((ground, x) => ({ x, y, ground }))).filter(({ x, y }) => land(x, y));
+    const cells = map
+      .flatMap((row, y) => [...row].map((ground, x) => ({ x, y, ground })))
+      .filter(({ x, y }) => land(x, y));
     const corners = (x, y, radius) =>
       [[-1, -1], [1, -1], [1, 1], [-1, 1]].map(([dx, dy]) => (land(x + dx, y) || land(x, y + dy) ? 0 : radius));
     function fillOutline(colour, grow, drop) {
       ctx.fillStyle = colour;
       ctx.beginPath();
       for (const { x, y } of cells) {
-        ctx.roundRect(x * tile - grow, y * tile - grow + drop, tile + grow * 2, tile + grow * 2, corners(x, y, 14 + grow));
+        const size = tile + grow * 2;
+        ctx.roundRect(x * tile - grow, y * tile - grow + drop, size, size, corners(x, y, 14 + grow));
       }
       ctx.fill();
     }

@@ -10,6 +10,7 @@ export const settings = {
     lost: { heading: "Out of moves", message: "Undo gives a move back, so use it freely." },
   },
   help: [["← ↑ ↓ →", "Move"], ["Z", "Undo"], ["R", "Reset"], ["M", "Sound"]],
+  helpWhilePlaying: true,
   keys: { ...DIRECTION_KEYS, undo: ["KeyZ", "KeyU", "Backspace"], reset: ["KeyR"] },
   touch: { pad: "four", buttons: { reset: "Reset", undo: "Undo" } },
   view: { width: 500, height: 480 },
@@ -23,7 +24,7 @@ export const settings = {
 
   theme: { accent: "#ffc857", shade: "#08283c" },
   colours: {
-    sea: ["#0b3358", "#0e6a86", "#19a3a3"],
+    sea: ["#0b3358", "#0d6080", "#138f9b"],
     foam: "#c9fbff",
     snow: ["#f4fbff", "#e3f1fb"],
     cliff: ["#a9dcf2", "#4fa3cf"],

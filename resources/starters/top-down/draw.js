@@ -8,7 +8,7 @@ import { flamesOf } from "./enemies.js";
 import { levels } from "./levels.js";
 import * as props from "./props.js";
 import { isDashing, isRecovering } from "./rules.js";
-import { drawCave } from "./scenery.js";
+import { drawCave, drawCavern } from "./scenery.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;
@@ -49,6 +49,15 @@ export function draw(stage, state, time, dt) {
   pointTheWay(ctx, state, time);
   drawDust(ctx, state, time);
   drawEffects(ctx);
+}
+
+export function drawCover(stage, state, time) {
+  drawCavern(stage, state.level);
+  const { ctx, width, height } = stage;
+  drawDust(ctx, stage, time);
+  const slime = { mode: "rest", timer: 0, aim: { x: 1, y: 0 } };
+  at(ctx, width * 0.24, height * 0.82, () => props.drawSlime(ctx, slime, time));
+  at(ctx, width * 0.76, height * 0.83, () => props.drawGem(ctx, time));
 }
 
 function moveCamera(stage, state, dt) {

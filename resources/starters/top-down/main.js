@@ -1,6 +1,6 @@
 import { runGame } from "./kit/game.js";
 import { drawMascot } from "./bunny.js";
-import { draw } from "./draw.js";
+import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
 import { newGame, update } from "./rules.js";
 import { settings } from "./settings.js";
@@ -9,4 +9,4 @@ function hud({ gems, gemCount }) {
   return { goal: gems.length ? `Gems ${gemCount - gems.length} / ${gemCount}` : "Find the portal" };
 }
 
-runGame({ settings, newGame, update, react, draw, drawMascot, hud });
+runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud });

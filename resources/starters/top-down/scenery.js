@@ -58,13 +58,15 @@ function paintRock(ctx, palette, cells, rock) {
     ["#12062426", -6, -8],
     ["#12062433", -2, -4],
     [palette.wall, 0, 0],
-    [palette.rim, 0, FACE],
-    [palette.top, 3, FACE],
   ];
   for (const [colour, inset, front] of layers) {
     ctx.fillStyle = colour;
     ctx.fill(outline(inset, front));
   }
+  const top = outline(2, FACE);
+  Object.assign(ctx, { fillStyle: palette.top, strokeStyle: palette.rim, lineWidth: 5, lineJoin: "round" });
+  ctx.stroke(top);
+  ctx.fill(top);
 }
 
 function paintWallFront(ctx, palette, luck) {
@@ -72,14 +74,7 @@ function paintWallFront(ctx, palette, luck) {
   line(ctx, "#12062440", 1.5, `M${10 + luck * 8} ${top + 3} v7 h14 v7 M7 ${top + 10} h10`);
   if (luck > 0.62) {
     glow(ctx, palette.crystal, tile / 2, tile - 6, 62, 0.55);
-    for (const [x, lean, size] of [[14, -0.5, 0.7], [30, 0.5, 0.8], [22, 0, 1.15]]) {
-      at(ctx, x, tile + 1, () => {
-        ctx.rotate(lean);
-        ctx.scale(size, size);
-        shape(ctx, fade(ctx, -26, 0, ["#ffffff", palette.crystal, palette.crystal]), "M-4 0 L-6 -18 L0 -26 L6 -18 L4 0 Z");
-        shape(ctx, "#3c0a5040", "M0 -26 L6 -18 L4 0 H0 Z");
-      });
-    }
+    at(ctx, tile / 2, tile + 1, () => paintCrystals(ctx, palette.crystal));
   } else if (luck < 0.25) {
     for (const [x, size] of [[16, 6], [27, 4]]) {
       glow(ctx, "#8fb8ff", x, tile - size, 22, 0.45);
@@ -87,4 +82,39 @@ function paintWallFront(ctx, palette, luck) {
       box(ctx, "#9cc8ff", x - size, tile - size * 1.8, size * 2, size, [size, size, 1, 1]);
     }
   }
+}
+
+function paintCrystals(ctx, colour) {
+  for (const [x, lean, size] of [[-8, -0.5, 0.7], [8, 0.5, 0.8], [0, 0, 1.15]]) {
+    at(ctx, x, 0, () => {
+      ctx.rotate(lean);
+      ctx.scale(size, size);
+      shape(ctx, fade(ctx, -26, 0, ["#ffffff", colour, colour]), "M-4 0 L-6 -18 L0 -26 L6 -18 L4 0 Z");
+      shape(ctx, "#3c0a5040", "M0 -26 L6 -18 L4 0 H0 Z");
+    });
+  }
+}
+
+/** The cave seen from the side, behind the title and end screens. */
+export function drawCavern(stage, level) {
+  const { width, height } = stage;
+  const palette = settings.caves[levels[level].cave];
+  stage.sprite(`cavern ${level}`, 0, 0, width, height, (ctx) => {
+    box(ctx, fade(ctx, 0, height, [palette.top, palette.floor, palette.wall]), 0, 0, width, height);
+    for (const [colour, length] of [[`${palette.wall}33`, 130], [palette.floor, 70]]) {
+      for (let x = 0; x < width + 30; x += 34) {
+        const drop = length * (0.3 + Math.abs(x / width - 0.5) * 1.6) * (0.4 + scatter(x + length) * 0.8);
+        shape(ctx, colour, `M${x - 30} 0 Q${x - 8} ${drop * 0.4} ${x} ${drop} Q${x + 8} ${drop * 0.4} ${x + 30} 0 Z`);
+      }
+    }
+    for (const [x, size, colour] of [[0.08, 3.4, palette.crystal], [0.92, 2.8, settings.colours.gem]]) {
+      at(ctx, x * width, height * 0.87, () => {
+        ctx.scale(size, size);
+        glow(ctx, colour, 0, -14, 48, 0.6);
+        paintCrystals(ctx, colour);
+      });
+    }
+    const ground = height * 0.85;
+    shape(ctx, palette.top, `M0 ${ground} Q${width / 2} ${ground - 18} ${width} ${ground} V${height} H0 Z`);
+  });
 }

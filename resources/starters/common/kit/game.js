@@ -18,11 +18,12 @@ const ENDING_SECONDS = 0.8;
  * newGame()                       a fresh state with `status`, `score`, `hearts` and `events`
  * update(state, controls, dt)     one step; sets `status` to "won" or "lost" to end the game
  * react(event, state)             sound and sparkle for each event that the rules pushed
- * draw(stage, state, time, dt)    one frame
- * drawMascot(ctx, screen, time)   the hero on the "title", "won" and "lost" screens
+ * draw(stage, state, time, dt)    one frame of play
+ * drawCover(stage, state, time)   the scenery behind the "title", "won" and "lost" screens
+ * drawMascot(ctx, screen, time)   the hero on those screens
  * hud(state)                      { goal, urgent } for the score bar
  */
-export function runGame({ settings, newGame, update, react, draw, drawMascot, hud }) {
+export function runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud }) {
   const stage = createStage(document.getElementById("stage"), settings.view);
   const input = createInput();
   const bestKey = `${settings.title}: best score`;
@@ -37,7 +38,7 @@ export function runGame({ settings, newGame, update, react, draw, drawMascot, hu
     state = newGame();
     screen = "play";
     ending = 0;
-    input.releaseAll();
+    input.forgetPresses();
     clearEffects();
     showScreen(screen);
   }
@@ -70,10 +71,11 @@ export function runGame({ settings, newGame, update, react, draw, drawMascot, hu
 
   function frame(time, dt) {
     stage.beginFrame();
-    draw(stage, state, time, dt);
     if (screen === "play") {
+      draw(stage, state, time, dt);
       showHud({ hearts: state.hearts, mostHearts: settings.hearts, score: state.score, ...hud(state) });
     } else {
+      drawCover(stage, state, time);
       showMascot((ctx) => drawMascot(ctx, screen, time));
     }
   }

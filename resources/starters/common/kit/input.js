@@ -30,6 +30,10 @@ export function createInput() {
 
     releaseAll() {
       sources.clear();
+    },
+
+    /** Keeps the key that starts a game from also acting in it. */
+    forgetPresses() {
       fresh.clear();
       pressed = [];
     },

@@ -6,10 +6,11 @@ const MASCOT_UNITS = 80;
 const byId = (id) => document.getElementById(id);
 let shownHud = "";
 
-export function setUpPage({ title, theme, help }) {
+export function setUpPage({ title, theme, help, helpWhilePlaying = false }) {
   document.title = title;
   document.documentElement.style.setProperty("--accent", theme.accent);
   document.documentElement.style.setProperty("--shade", theme.shade);
+  byId("help").classList.toggle("always", helpWhilePlaying);
   for (const [keys, meaning] of help) {
     const entry = byId("help").appendChild(document.createElement("span"));
     entry.append(Object.assign(document.createElement("kbd"), { textContent: keys }), meaning);

@@ -1,0 +1,49 @@
+"""Assembles a starter as a new game would be, and runs scripts against it in Node."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+HERE = Path(__file__).parent
+PRELUDE = """
+import { levels } from "./levels.js";
+import { newGame } from "./rules.js";
+import { play, report, seconds } from "./scripts/play.js";
+import { settings } from "./settings.js";
+"""
+
+
+@pytest.fixture
+def starters() -> Path:
+    return HERE.parents[1] / "resources" / "starters"
+
+
+@pytest.fixture
+def game(starters: Path, name: str, tmp_path: Path) -> Path:
+    """The folder of a new game made from the starter `name`."""
+    folder = tmp_path / name
+    shutil.copytree(starters / "common", folder)
+    shutil.copytree(starters / name, folder, dirs_exist_ok=True)
+    return folder
+
+
+@pytest.fixture
+def run(game: Path) -> Callable[[str], Any]:
+    """Runs JavaScript after PRELUDE and returns what it passes to `report`."""
+    shutil.copytree(HERE / "scripts", game / "scripts")
+    (game / "package.json").write_text('{"type": "module"}')
+
+    def run_script(script: str) -> Any:
+        (game / "check.js").write_text(PRELUDE + script, encoding="utf-8")
+        result = subprocess.run(
+            ["node", "check.js"], cwd=game, capture_output=True, encoding="utf-8", timeout=60
+        )
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    return run_script

@@ -1,0 +1,70 @@
+"""What holds for every starter in the catalog."""
+
+import re
+import struct
+import tomllib
+from pathlib import Path
+
+import pytest
+
+CATALOG = Path(__file__).parents[2] / "resources" / "starters" / "catalog.toml"
+ENTRIES = {entry["name"]: entry for entry in tomllib.loads(CATALOG.read_text("utf-8"))["starter"]}
+
+pytestmark = pytest.mark.parametrize("name", ENTRIES)
+
+
+def test_a_bot_wins_without_losing_a_heart_and_a_new_game_starts_afresh(run, name):
+    result = run(f"""
+        import {{ planLevel }} from "./scripts/{name}-bot.js";
+        const fresh = structuredClone(newGame());
+        const state = newGame();
+        const scores = [0];
+        const events = [];
+        for (const level of levels.keys()) {{
+          for (const {{ steps, held, pressed }} of planLevel(state)) {{
+            events.push(...play(state, steps, held, pressed));
+          }}
+          for (let i = 0; i < seconds(3) && state.level === level; i++) play(state, 1);
+          scores.push(state.score);
+        }}
+        report({{ status: state.status, scores, events, fresh, again: newGame() }});
+    """)
+    assert result["status"] == "won"
+    assert not {"hurt", "failed"} & set(result["events"])
+    assert len(result["scores"]) > 3
+    assert result["scores"] == sorted(set(result["scores"]))
+    assert result["again"] == result["fresh"]
+    assert result["again"]["score"] == 0
+
+
+def test_the_catalog_names_the_game_as_its_title_screen_does(run, name):
+    assert run("report(settings.title)") == ENTRIES[name]["game_name"]
+
+
+def test_every_action_can_be_reached_by_touch(run):
+    keys, touch = run("report([settings.keys, settings.touch])")
+    pad = {"left", "right"} if touch["pad"] == "sides" else {"left", "right", "up", "down"}
+    assert pad | set(touch["buttons"]) == set(keys)
+
+
+def test_the_page_loads_every_file_of_the_game_and_nothing_else(game):
+    reference = re.compile(r'(?:from |src=|href=)"(?!data:)([^"]+)"')
+    loaded = [game / "index.html"]
+    for file in loaded:
+        for target in reference.findall(file.read_text("utf-8")):
+            path = (file.parent / target).resolve()
+            if path not in loaded:
+                loaded.append(path)
+    assert {*loaded, game / "NOTES.md"} == {path for path in game.rglob("*") if path.is_file()}
+
+
+def test_the_notes_mention_every_module(game):
+    notes = (game / "NOTES.md").read_text("utf-8")
+    assert [path.name for path in game.rglob("*.js") if f"`{path.name}`" not in notes] == []
+
+
+def test_the_thumbnail_is_a_small_png(starters, name):
+    picture = (starters / "thumbnails" / f"{name}.png").read_bytes()
+    assert picture.startswith(b"\x89PNG")
+    assert struct.unpack(">II", picture[16:24]) == (640, 360)
+    assert len(picture) < 80_000
