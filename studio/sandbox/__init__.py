@@ -1,0 +1,23 @@
+"""Runs untrusted processes. This package imports nothing else of the studio.
+
+The names below are the public API; docs/sandbox.md says what they promise.
+"""
+
+from .child import Child
+from .errors import Fix, Refused, SandboxError, SetupProblem
+from .process_sandbox import ProcessSandbox
+from .results import Capabilities, RunResult, Violation
+from .rules import Overlay
+
+__all__ = [
+    "Capabilities",
+    "Child",
+    "Fix",
+    "Overlay",
+    "ProcessSandbox",
+    "Refused",
+    "RunResult",
+    "SandboxError",
+    "SetupProblem",
+    "Violation",
+]

@@ -1,0 +1,128 @@
+"""What stays the same for every run of one sandbox: the system, the secrets, the toolchains."""
+
+import os
+import pwd
+from collections.abc import Iterable, Iterator
+
+from .environment import CA_VARIABLES, passed_on
+from .errors import Refused
+from .paths import Disk, Resolved, StrPath, absolute, inside, inside_any, links_in, parent
+from .rules import PathRules, path_list
+from .secret_paths import Secret, known_secrets
+from .toolchains import Toolchains
+
+_SYSTEM = (
+    *("/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
+    *("/nix/store", "/gnu/store", "/snap", "/var/cache/fontconfig"),
+    "/sys/devices/system/cpu",  # Node and Chromium count the cores here.
+)
+_AGENT_HOMES = "agents"
+
+
+class Ground:
+    def __init__(
+        self,
+        rules: PathRules,
+        *,
+        secret_paths: Iterable[StrPath],
+        games_root: StrPath | None,
+        other_games: Iterable[StrPath],
+        scratch_dir: StrPath | None,
+        own_home: StrPath | None,
+        path: str,
+    ) -> None:
+        disk = Disk()
+        self.homes = tuple(dict.fromkeys(disk.resolve(home).real for home in _home_folders()))
+        self.games_root = None if games_root is None else disk.resolve(absolute(games_root)).real
+        if self.games_root:
+            self.refuse_home(self.games_root, "the games folder")
+        self.other_games = tuple(disk.resolve(absolute(game)).real for game in other_games)
+        games = {*self.other_games, *filter(None, [self.games_root])}
+        self.hidden = {*(home for home in self.homes if home != "/"), *games}
+        self.system = [found for found in map(disk.resolve, _SYSTEM) if found.kind == "dir"]
+
+        self.secrets = known_secrets(self.homes, os.environ)
+        self.secrets += list(_linked_from(self.secrets, disk))
+        self.secrets += [
+            Secret(each, "private data", "studio", True) for each in path_list(secret_paths)
+        ]
+        self.scratch = None if scratch_dir is None else self._scratch(absolute(scratch_dir), disk)
+        self.own_home = None if own_home is None else self._own_home(absolute(own_home), disk)
+
+        writable = [*rules.writable, *(each.real for each in (self.scratch, self.own_home) if each)]
+        self.untrusted = games | {disk.resolve(root).real for root in writable}
+        system = {found.real for found in self.system}
+        toolchains = Toolchains(
+            path,
+            os.environ,
+            homes=self.homes,
+            is_system=lambda each: inside_any(each, system) and not inside_any(each, self.hidden),
+            is_untrusted=lambda each: inside_any(each, self.untrusted),
+        )
+        self.variables = passed_on(os.environ) | toolchains.variables
+        self.variables["PATH"] = ":".join(each for each in path.split(":") if each.startswith("/"))
+        for name in CA_VARIABLES:
+            if self.variables.get(name, "").startswith("/"):
+                toolchains.open(self.variables[name])
+        self.toolchains = list(toolchains.readable.values())
+
+    def refuse_home(self, real: str, role: str) -> None:
+        if real == "/" or any(inside(home, real) for home in self.homes):
+            raise Refused(
+                f"{real} cannot be {role}: it holds your whole home folder. "
+                "Choose a folder that holds only games."
+            )
+
+    def _secrets_around(self, real: str, disk: Disk) -> list[tuple[str, Secret]]:
+        resolved = ((disk.resolve(secret.path).real, secret) for secret in self.secrets)
+        return [(path, secret) for path, secret in resolved if inside(real, path)]
+
+    def _scratch(self, path: str, disk: Disk) -> Resolved:
+        found = disk.resolve(path)
+        self.refuse_home(found.real, "the scratch folder")
+        for real, secret in self._secrets_around(found.real, disk):
+            below = set(found.real[len(real) :].split("/"))
+            if secret.owner != "studio" or real == found.real or below & {_AGENT_HOMES, "sandbox"}:
+                raise Refused(f"{path} cannot be the scratch folder: it holds {secret.reason}.")
+        return found
+
+    def _own_home(self, path: str, disk: Disk) -> Resolved:
+        found = disk.resolve(path)
+        around = self._secrets_around(found.real, disk)
+        kept_by_studio = parent(found.real).endswith(f"/{_AGENT_HOMES}")
+        fitting = [
+            (secret.owner == "agent" and secret.is_folder and real == found.real)
+            or (secret.owner == "studio" and real != found.real and kept_by_studio)
+            for real, secret in around
+        ]
+        if not fitting or not all(fitting):
+            raise Refused(
+                f"{path} is not an agent's home. own_home takes a coding agent's sign-in folder, "
+                f"or a folder directly under '{_AGENT_HOMES}' in a secret path."
+            )
+        self.refuse_home(found.real, "an agent's home")
+        return found
+
+
+def _home_folders() -> Iterator[str]:
+    """HOME can be moved, and the account's real home holds secrets all the same."""
+    yield os.path.abspath(os.path.expanduser("~"))
+    try:
+        account = pwd.getpwuid(os.getuid()).pw_dir
+    except KeyError:
+        return
+    if account.startswith("/") and os.path.isdir(account):
+        yield account
+
+
+def _linked_from(secrets: list[Secret], disk: Disk) -> Iterator[Secret]:
+    """Files that a secret folder links to, as dotfile managers arrange them."""
+    for secret in secrets:
+        if (
+            secret.is_folder
+            and secret.owner != "studio"
+            and disk.resolve(secret.path).kind == "dir"
+        ):
+            for link in links_in(secret.path):
+                if disk.resolve(link).kind == "file":
+                    yield secret._replace(path=link, is_folder=False)

@@ -1,0 +1,29 @@
+"""How the studio starts a part of itself as a process of its own."""
+
+import os
+import sys
+
+
+def python_command(package: str, module: str) -> list[str]:
+    """An argv that calls `main()` of a module in a standard-library-only package.
+
+    The package is loaded from its folder, alone: no site packages, no environment settings and
+    none of the studio's other code, so it starts fast and needs only `python_paths` to be visible.
+    """
+    above, name = os.path.split(package)
+    code = f"import sys; sys.path.append({above!r}); from {name}.{module} import main; main()"
+    return [_executable(), "-I", "-S", "-B", "-X", "utf8", "-c", code]
+
+
+def python_paths(package: str) -> list[str]:
+    libraries = {os.path.join(sys.base_prefix, name) for name in ("lib", sys.platlibdir)}
+    return [_executable(), package, *filter(os.path.isdir, sorted(libraries))]
+
+
+def own_code() -> list[str]:
+    """What the host will run next time, and a sandboxed process must therefore never change."""
+    return [os.path.dirname(os.path.dirname(__file__)), sys.prefix, sys.base_prefix]
+
+
+def _executable() -> str:
+    return os.path.realpath(getattr(sys, "_base_executable", sys.executable))

@@ -1,0 +1,1 @@
+"""The Linux backend: bubblewrap, seccomp and a network namespace."""

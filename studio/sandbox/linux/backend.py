@@ -1,0 +1,163 @@
+"""The host's end of the launcher process."""
+
+import asyncio
+import contextlib
+import itertools
+import marshal
+import os
+import re
+import socket
+import subprocess
+import threading
+from collections.abc import Callable, Sequence, Set
+
+from ..errors import SandboxError
+from ..interpreter import python_command
+from ..launch import Ending, Launch
+from ..paths import Disk, inside_any
+from ..policy import FilePolicy
+from ..results import Capabilities
+from . import seccomp
+from .plan import plan, tmp_anchors
+from .problems import missing_tool, problem_from
+
+_LAUNCHER = os.path.join(os.path.dirname(os.path.realpath(__file__)), "launcher")
+_SOCKET_PATH = re.compile(rb" (/[^\n]*)")
+_GONE = Ending(137, "failed", "its launcher ended, and every process with it.")
+_NO_BIND_FD = (
+    "This bubblewrap has no --bind-fd, so a path that is first named inside a game while another "
+    "process runs there could be swapped for a link as it is mounted."
+)
+
+
+class LinuxBackend:
+    def __init__(self, untrusted: Set[str], policy: FilePolicy) -> None:
+        """Starts the launcher; `ready` waits for it. `policy` is that of a run with no overlay."""
+        machine = os.uname().machine
+        if machine not in seccomp.MACHINES:
+            raise problem_from(f"There is no system call filter for {machine} processors.")
+        self._seccomp = seccomp.program(machine)
+        self._anchors = {
+            path for path in tmp_anchors(policy) if Disk().resolve(path)[:2] == (path, "dir")
+        }
+        bwrap = _find_bwrap(untrusted)
+        self._loop = asyncio.get_running_loop()
+        self._greeting: asyncio.Future[tuple[str, str | bool]] = self._loop.create_future()
+        self._runs: dict[int, asyncio.Future[Ending]] = {}
+        self._numbers = itertools.count()
+        self._socket_lock = threading.Lock()
+        self._bind_by_fd = False
+        self.alive = True
+        self._control, their_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._sockets, their_sockets = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with their_control, their_sockets:
+            # Its own session keeps Ctrl-C away: it must outlive the studio, to end the runs.
+            self._process = subprocess.Popen(
+                [*python_command(_LAUNCHER, "serve"), bwrap],
+                stdin=their_control.fileno(),
+                stdout=their_sockets.fileno(),
+                stderr=subprocess.DEVNULL,
+                cwd="/",
+                env={},
+                start_new_session=True,
+            )
+        self._loop.add_reader(self._control, self._receive)
+
+    async def ready(self) -> None:
+        word, detail = await self._greeting
+        if word != "ready":
+            raise problem_from(str(detail))
+        self._bind_by_fd = bool(detail)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        gaps = () if self._bind_by_fd else (_NO_BIND_FD,)
+        return Capabilities("bubblewrap", files=True, network=True, limits=True, why_not=gaps)
+
+    def launch(
+        self, run: Launch, streams: Sequence[int], claim_fd: int
+    ) -> tuple["asyncio.Future[Ending]", Callable[[], None]]:
+        """Start a run. Gives its ending, known after its last process, and a way to stop it."""
+        planned = plan(
+            run, seccomp=self._seccomp, bind_by_fd=self._bind_by_fd, fixed_anchors=self._anchors
+        )
+        number = next(self._numbers)
+        try:
+            with open(os.memfd_create("run"), "wb") as request:
+                request.write(marshal.dumps((*planned, run.timeout, run.memory_mib)))
+                request.flush()
+                fds = [request.fileno(), claim_fd, *streams]
+                socket.send_fds(self._control, [marshal.dumps(("run", number))], fds)
+        except OSError as error:
+            raise SandboxError(f"The sandbox's launcher is gone: {error.strerror}.") from None
+        ended = self._runs[number] = self._loop.create_future()
+        return ended, lambda: self._stop(number)
+
+    def make_socket(self, family: int) -> socket.socket:
+        """A TCP socket that lives in the sandbox's network. May be called from any thread."""
+        with self._socket_lock:
+            self._sockets.send(bytes([family]))
+            _, fds, _, _ = socket.recv_fds(self._sockets, 1, 1)
+        if not fds:
+            raise OSError("the sandbox could not make a socket")
+        os.set_inheritable(fds[0], False)
+        return socket.socket(fileno=fds[0])
+
+    def host_sockets(self) -> set[str]:
+        """Where the host's programs listen. A read-only mount would not stop a connection."""
+        with open("/proc/self/net/unix", "rb") as table:
+            return set(map(os.fsdecode, _SOCKET_PATH.findall(table.read())))
+
+    async def close(self) -> None:
+        self._hang_up()
+        await asyncio.to_thread(self._process.wait)
+        with self._socket_lock:
+            self._sockets.close()
+
+    def _stop(self, number: int) -> None:
+        if number in self._runs:
+            with contextlib.suppress(OSError):
+                self._control.send(marshal.dumps(("stop", number)))
+
+    def _receive(self) -> None:
+        try:
+            data = self._control.recv(1 << 16, socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            return
+        except OSError:
+            data = b""
+        if not data:
+            self._hang_up()
+        elif not self._greeting.done():
+            self._greeting.set_result(marshal.loads(data))
+        else:
+            number, *ending = marshal.loads(data)
+            _settle(self._runs.pop(number), Ending(*ending))
+
+    def _hang_up(self) -> None:
+        if self.alive:
+            self.alive = False
+            self._loop.remove_reader(self._control)
+            self._control.close()
+            if not self._greeting.done():
+                self._greeting.set_result(("failed", "The launcher ended as it started."))
+            while self._runs:
+                _settle(self._runs.popitem()[1], _GONE)
+
+
+def _settle(future: "asyncio.Future[Ending]", ending: Ending) -> None:
+    if not future.done():
+        future.set_result(ending)
+
+
+def _find_bwrap(untrusted: Set[str]) -> str:
+    """On the studio's own PATH, and never where a sandboxed process could have put it."""
+    disk = Disk()
+    for folder in os.environ.get("PATH", os.defpath).split(":"):
+        if folder.startswith("/") and "/node_modules/" not in folder:
+            found = disk.resolve(f"{folder}/bwrap")
+            steps = (found.real, *(link for link, _ in found.links))
+            trusted = not any(inside_any(step, untrusted) for step in steps)
+            if trusted and found.kind == "file" and os.access(found.real, os.X_OK):
+                return found.real
+    raise missing_tool()

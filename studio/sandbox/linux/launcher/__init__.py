@@ -1,0 +1,8 @@
+"""A small process, one for each sandbox, that starts and supervises its runs.
+
+It lives in the sandbox's network namespace, so runs inherit that and no helper is needed inside.
+It has one thread, as `setns` requires and as bubblewrap's --die-with-parent follows a thread.
+It ends every run when the studio goes away, and holds the limits even if the studio is busy.
+It imports only the cheapest parts of the standard library, as its start is on the way to every
+first run.
+"""

@@ -1,0 +1,137 @@
+"""One run, from starting bubblewrap to the death of its last process."""
+
+import marshal
+import os
+import time
+
+from .spawning import file_of, number_after, open_exactly, spawn
+from .tree import KILL, Tree, send
+
+_GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
+_MEMORY_SECONDS = 0.05  # A process can fill about 100 MiB in this time.
+_GUARD_SECONDS = 0.2
+_ERRORS, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
+
+
+class Run:
+    """The caller polls `waits_on`, calls `advance` when it is readable and `tick` at `due`."""
+
+    def __init__(self, bwrap: str, fds: list[int]) -> None:
+        """Takes over `fds`: the request, the journal's lock, and the three streams."""
+        request, self._journal, stdin, stdout, stderr = fds
+        self.waits_on, status_write = os.pipe()
+        self._complaints = file_of(b"")
+        temporary = [request, stdin, stdout, stderr, status_write]
+        self._status, self._monitor_ended = b"", False
+        self._init: int | None = None
+        self._tree: Tree | None = None
+        self._cause, self._detail = "exited", ""
+        self._kill_at: float | None = None
+        try:
+            data = os.pread(request, os.fstat(request).st_size, 0)
+            options, command, guarded, timeout, self._memory_mib = marshal.loads(data)
+            self._guarded = {path: _identity(path) for path in guarded}
+            passed = {0: stdin, 1: stdout, 2: self._complaints}
+            passed |= {_ERRORS: stderr, _STATUS: status_write, _OPTIONS: -1}
+            words = ["--json-status-fd", str(_STATUS)]
+            for option in options:
+                if not isinstance(option, str):
+                    fd = file_of(option) if isinstance(option, bytes) else open_exactly(option[1])
+                    temporary.append(fd)
+                    option = str(len(passed))
+                    passed[len(passed)] = fd
+                words.append(option)
+            passed[_OPTIONS] = file_of(os.fsencode("\0".join(words) + "\0"))
+            temporary.append(passed[_OPTIONS])
+            spawn([bwrap, "--args", str(_OPTIONS), "--", *command], passed)
+        except OSError as error:
+            self._cause, self._detail = "failed", str(error)
+            self._guarded, timeout, self._memory_mib = {}, None, None
+        finally:
+            for fd in temporary:
+                os.close(fd)
+        now = time.monotonic()
+        self._deadline = now + timeout if timeout else float("inf")
+        self._interval = _MEMORY_SECONDS if self._memory_mib else _GUARD_SECONDS
+        self.due = min(now + self._interval, self._deadline)
+
+    def advance(self) -> bool:
+        """True once no process of the run is left. `waits_on` may have changed."""
+        if self._monitor_ended:
+            return True
+        data = os.read(self.waits_on, 4096)
+        self._status += data
+        if self._tree is None and b"}" in self._status:
+            self._meet_init()
+        if data:
+            return False
+        self._monitor_ended = True
+        if self._init is None:
+            return True
+        # The kernel ends a namespace's other processes before it reports that its first has ended.
+        send(self._init, KILL)
+        os.close(self.waits_on)
+        self.waits_on, self._init = self._init, None
+        return False
+
+    def tick(self, now: float) -> None:
+        self.due = now + self._interval
+        if self._monitor_ended:
+            return
+        if self._kill_at is not None and now >= self._kill_at:
+            self.kill()
+        elif self._kill_at is None and now >= self._deadline:
+            self.stop("timeout")
+        elif self._memory_mib and self._tree and self._tree.exceeds(self._memory_mib * 1024):
+            self._cause = "memory"
+            self.kill()
+        else:
+            for path, identity in self._guarded.items():
+                if _identity(path) != identity:
+                    self._cause, self._detail = "protection", path
+                    self.kill()
+        self.due = min(self.due, max(now + 0.01, self._kill_at or self._deadline))
+
+    def stop(self, cause: str) -> None:
+        if self._kill_at is None and not self._monitor_ended:
+            self._cause = cause
+            self._kill_at = time.monotonic() + _GRACE_SECONDS
+            if not (self._tree and self._tree.terminate()):
+                self.kill()
+
+    def kill(self) -> None:
+        """If bubblewrap has not yet named the first process, it is killed as soon as it has."""
+        self._kill_at = time.monotonic()
+        if self._init is not None:
+            send(self._init, KILL)
+
+    def finish(self) -> tuple[int, str, str]:
+        """Release everything, and give the fields of an `Ending`."""
+        code = number_after(b'"exit-code":', self._status)
+        if code is None and self._cause == "exited":
+            said = os.pread(self._complaints, 4096, 0).decode(errors="replace").strip()
+            self._cause, self._detail = "failed", said or "bwrap ended without a word."
+        for fd in (self.waits_on, self._complaints, self._journal):
+            os.close(fd)
+        return 128 + KILL if code is None else code, self._cause, self._detail
+
+    def _meet_init(self) -> None:
+        pid = number_after(b'"child-pid":', self._status)
+        if pid is None:
+            return
+        namespace = number_after(b'"pid-namespace":', self._status)
+        self._tree = Tree(pid, namespace)
+        try:
+            self._init = os.pidfd_open(pid)
+        except ProcessLookupError:
+            return
+        if self._kill_at is not None:
+            self.kill()
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

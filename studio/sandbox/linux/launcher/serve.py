@@ -1,0 +1,95 @@
+"""The launcher's loop. Descriptor 0 carries runs, and descriptor 1 requests for sockets."""
+
+import _socket  # `socket` imports enum and selectors, which are slow.
+import marshal
+import os
+import select
+import sys
+import time
+
+from . import namespace
+from .run import Run
+
+_FD_BYTES = 4
+_FDS_OF_A_RUN = 5
+
+
+def main() -> None:
+    control, sockets = _socket.socket(fileno=0), _socket.socket(fileno=1)
+    bwrap = sys.argv[1]
+    try:
+        os.close(os.pidfd_open(os.getpid()))  # Fails before Linux 5.3, where a tree could escape.
+        control.send(marshal.dumps(("ready", namespace.enter(bwrap))))
+    except (namespace.Failed, OSError) as error:
+        control.send(marshal.dumps(("failed", str(error))))
+        return
+    runs: dict[int, Run] = {}
+    try:
+        while _step(control, sockets, bwrap, runs):
+            pass
+    finally:
+        for run in runs.values():
+            run.kill()
+        for run in runs.values():
+            while select.select([run.waits_on], [], []) and not run.advance():
+                pass
+        _reap(0)
+        os._exit(0)
+
+
+def _step(
+    control: _socket.socket, sockets: _socket.socket, bwrap: str, runs: dict[int, Run]
+) -> bool:
+    """False once the studio has gone."""
+    poll = select.poll()
+    for fd in (0, 1, *(run.waits_on for run in runs.values())):
+        poll.register(fd, select.POLLIN)
+    due = min((run.due for run in runs.values()), default=None)
+    wait = None if due is None else max(0.0, due - time.monotonic()) * 1000
+    readable = {fd for fd, _ in poll.poll(wait)}
+    now = time.monotonic()
+    for number, run in list(runs.items()):
+        if run.waits_on in readable and run.advance():
+            control.send(marshal.dumps((number, *runs.pop(number).finish())))
+        elif now >= run.due:
+            run.tick(now)
+    _reap(os.WNOHANG)
+    if 1 in readable and not _make_socket(sockets):
+        return False
+    return 0 not in readable or _obey(control, bwrap, runs)
+
+
+def _obey(control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> bool:
+    room = _socket.CMSG_SPACE(_FDS_OF_A_RUN * _FD_BYTES)
+    data, extra, _, _ = control.recvmsg(256, room, _socket.MSG_CMSG_CLOEXEC)
+    if not data:
+        return False
+    word, number = marshal.loads(data)
+    if word == "run":
+        runs[number] = Run(bwrap, list(memoryview(extra[0][2]).cast("i")))
+    elif number in runs:
+        runs[number].stop("stopped")
+    return True
+
+
+def _make_socket(sockets: _socket.socket) -> bool:
+    family = sockets.recv(1)
+    if not family:
+        return False
+    try:
+        made = _socket.socket(family[0])
+    except OSError:
+        sockets.send(b"-")
+        return True
+    fd = made.fileno().to_bytes(_FD_BYTES, sys.byteorder)
+    sockets.sendmsg([b"+"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, fd)])
+    made.close()
+    return True
+
+
+def _reap(flags: int) -> None:
+    try:
+        while os.waitpid(-1, flags)[0]:
+            pass
+    except ChildProcessError:
+        pass

@@ -1,0 +1,42 @@
+"""Starts bubblewrap with exactly the descriptors that it should have."""
+
+import fcntl
+import os
+
+_SIGPIPE, _SIGXFSZ = 13, 25  # Python ignores these, and a child would inherit that.
+
+
+def spawn(argv: list[str], fds: dict[int, int]) -> int:
+    """`fds` maps each of the child's numbers to one of ours. The environment is empty."""
+    clear = max(fds) + 1
+    copies = {n: fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, clear) for n, fd in fds.items()}
+    try:
+        actions = [(os.POSIX_SPAWN_DUP2, copy, number) for number, copy in copies.items()]
+        return os.posix_spawn(
+            argv[0], argv, {}, file_actions=actions, setsigdef=(_SIGPIPE, _SIGXFSZ)
+        )
+    finally:
+        for copy in copies.values():
+            os.close(copy)
+
+
+def file_of(data: bytes) -> int:
+    fd = os.memfd_create("sandbox")
+    os.pwrite(fd, data, 0)
+    return fd
+
+
+def open_exactly(path: str) -> int:
+    """A descriptor of a real path; an error if any part of the path has become a link."""
+    fd = os.open(path, os.O_PATH)
+    if os.readlink(f"/proc/self/fd/{fd}") != path:
+        os.close(fd)
+        raise OSError(f"{path} was replaced while the run was starting")
+    return fd
+
+
+def number_after(label: bytes, text: bytes) -> int | None:
+    """Picks a number out of bubblewrap's JSON or a file in /proc; `json` is slow to import."""
+    words = text.partition(label)[2].split(maxsplit=1)
+    digits = words[0].rstrip(b",") if words else b""
+    return int(digits) if digits.isdigit() else None

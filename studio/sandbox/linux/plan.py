@@ -1,0 +1,117 @@
+"""Translates a Launch into bubblewrap's arguments. Does no I/O.
+
+Invariants:
+- The root is an empty tmpfs. Only what the policy opens is mounted on it.
+- The root and every mask end up read-only, so a write outside fails instead of vanishing.
+- Every writable folder above a protected path is a mount point, and so cannot be renamed.
+- A source that a sandboxed process could swap for a link is passed as a checked descriptor.
+"""
+
+from collections.abc import Set
+from typing import NamedTuple
+
+from .. import launch
+from ..errors import Refused
+from ..launch import Launch
+from ..paths import inside, inside_any, parent, upwards
+from ..policy import Access, FilePolicy
+
+# A word; or bytes to pass in a file; or ("open", path) for a descriptor of that very path.
+Argument = str | bytes | tuple[str, str]
+
+MAX_MOUNTS = 900  # Each can need a descriptor, of the 1024 that a process usually has.
+
+_ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--cap-drop", "ALL", "--new-session", "--die-with-parent"),
+    *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
+)
+# bubblewrap's own complaints keep descriptor 2; the command's error stream waits on 3. The shell
+# also gives the usual 126 and 127. It is not interactive, so it reads no start-up file.
+_EXEC = ("/bin/sh", "-c", 'exec "$@" 2>&3 3>&-', "sandbox")
+
+
+class Plan(NamedTuple):
+    options: list[Argument]
+    """Passed by descriptor, as they hold the environment."""
+    command: list[str]
+    guarded: list[str]
+    """Paths whose replacement on the host would undo a deny."""
+
+
+def tmp_anchors(policy: FilePolicy) -> set[str]:
+    """The names in /tmp below which something of the host's /tmp is shown."""
+    shown = (*policy.readable, *policy.writable, *policy.links)
+    return {"/".join(path.split("/")[:3]) for path in shown if inside(path, launch.TMP)}
+
+
+def plan(run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str]) -> Plan:
+    """`fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over."""
+    policy = run.policy
+    options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp]
+    if run.offline:
+        options.append("--unshare-net")
+    mounts = _mounts(policy)
+    if len(mounts) > MAX_MOUNTS:
+        raise Refused(
+            f"These rules need {len(mounts)} mounts and the limit is {MAX_MOUNTS}. "
+            "Open fewer games at once."
+        )
+    masks = []
+    private = dict(run.private)
+    shared_tmp = private.pop(launch.TMP)
+    if not policy.access(launch.TMP):
+        # A mount point in the shared /tmp is safe only if no live run can turn it into a link.
+        anchors = tmp_anchors(policy) | fixed_anchors
+        options += ["--bind", shared_tmp] if anchors == fixed_anchors else ["--tmpfs"]
+        options.append(launch.TMP)
+        masks = sorted(anchors - mounts.keys() - policy.links.keys())
+        for anchor in masks:
+            options += ["--tmpfs", anchor]
+    for inner, outer in private.items():
+        options += ["--bind", outer, inner]
+    options += ["--file", run.git_config.encode(errors="replace"), launch.GIT_CONFIG]
+
+    guarded = []
+    for path, access in mounts.items():
+        if access is not Access.NONE:
+            flag = "--bind" if access is Access.WRITE else "--ro-bind"
+            swappable = bind_by_fd and inside_any(parent(path), policy.writable)
+            options += [f"{flag}-fd", ("open", path), path] if swappable else [flag, path, path]
+        elif policy.kinds[path] == "dir":
+            options += ["--perms", "0755" if path in policy.hidden else "0111", "--tmpfs", path]
+            masks.append(path)
+        else:
+            options += ["--ro-bind", "/dev/null", path]  # Mounted nodev, so opening it is denied.
+        if access < policy.access(parent(path)):
+            guarded.append(path)
+    guarded += [
+        path
+        for path in (*policy.secrets, *policy.deny_read)
+        if policy.kinds[path] == "missing" and inside_any(path, policy.readable)
+    ]
+    for link, text in policy.links.items():
+        if policy.judge(link) == (Access.NONE, None):
+            options += ["--symlink", text, link]
+    for path in (*masks, "/"):
+        options += ["--remount-ro", path]
+    options += ["--chdir", run.cwd]
+    for name, value in run.env.items():
+        options += ["--setenv", name, value]
+    return Plan(options, [*_EXEC, *run.argv], guarded)
+
+
+def _mounts(policy: FilePolicy) -> dict[str, Access]:
+    """Each path whose access differs from its folder's, parents first."""
+    mounts = {}
+    for path, kind in policy.kinds.items():
+        if kind == "missing":
+            continue
+        access, around = policy.access(path), policy.access(parent(path))
+        if access is not around:
+            mounts[path] = access
+        if access < around is Access.WRITE:
+            for above in upwards(parent(path)):
+                if policy.access(above) is Access.WRITE:
+                    mounts[above] = Access.WRITE
+    return dict(sorted(mounts.items()))

@@ -1,0 +1,60 @@
+"""A sandbox's own folders on the host: home, scratch and /tmp, and its game's package cache."""
+
+import contextlib
+import fcntl
+import hashlib
+import os
+
+from . import launch
+from .locations import locations, make_private_folder
+from .paths import join
+from .protection.places import remove_tree
+
+
+class PrivateFolders:
+    """Removed on close. Each is locked while in use, so that a crash's leftovers can be told."""
+
+    def __init__(self, game: str | None) -> None:
+        cache = os.path.realpath(join(locations().cache, "sandbox"))
+        all_sandboxes = make_private_folder(join(cache, "private"))
+        self.root = join(all_sandboxes, os.urandom(6).hex())
+        guard = _lock(all_sandboxes, fcntl.LOCK_EX)
+        try:
+            for name in os.listdir(all_sandboxes):
+                _remove_if_abandoned(join(all_sandboxes, name))
+            os.mkdir(self.root, 0o700)
+            self._lock = _lock(self.root, fcntl.LOCK_EX)
+        finally:
+            os.close(guard)
+        self.mounts = {
+            launch.HOME: join(self.root, "home"),
+            launch.SCRATCH: join(self.root, "scratch"),
+            launch.TMP: join(self.root, "tmp"),
+            launch.CACHE: join(self.root, "cache"),
+        }
+        if game is not None:
+            key = hashlib.sha256(os.fsencode(game)).hexdigest()[:16]
+            self.mounts[launch.CACHE] = f"{cache}/packages/{key}"
+        for folder in self.mounts.values():
+            make_private_folder(folder)
+
+    def close(self) -> None:
+        for name in ("home", "scratch", "tmp", ""):
+            remove_tree(join(self.root, name).rstrip("/"))
+        os.close(self._lock)
+
+
+def _lock(folder: str, how: int) -> int:
+    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        fcntl.flock(fd, how)
+    except OSError:
+        os.close(fd)
+        raise
+    return fd
+
+
+def _remove_if_abandoned(folder: str) -> None:
+    with contextlib.suppress(OSError):
+        os.close(_lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+        remove_tree(folder)

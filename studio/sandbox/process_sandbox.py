@@ -1,0 +1,307 @@
+"""The public face of the sandbox."""
+
+import asyncio
+import contextlib
+import dataclasses
+import os
+import socket
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from .child import Child, Collector, StreamName, uninterrupted
+from .diagnosis import file_violations
+from .errors import Refused, SandboxError, SetupProblem
+from .locations import make_private_folder
+from .paths import StrPath, absolute
+from .proxy.access import Gate, Opening, SiteRules
+from .proxy.forward import ExposedPort, check_port
+from .proxy.server import Proxy
+from .results import Capabilities, RunResult, Violation
+from .rules import Command, Overlay, PathRules, argv_of, positive
+
+if TYPE_CHECKING:
+    from .ground import Ground
+    from .runner import Order, Wiring
+
+Streams = Literal["capture", "inherit", "tee"]
+
+_NO_OVERLAY = Overlay()
+_WIRING: dict[Streams, tuple["Wiring", "Wiring", "Wiring"]] = {
+    "capture": ("closed", "pipe", "pipe"),
+    "inherit": ("inherit", "inherit", "inherit"),
+    "tee": ("inherit", "pipe", "pipe"),
+}
+
+
+class ProcessSandbox:
+    """One policy, one private localhost, and every process that runs under them.
+
+    Make one with `create`. It belongs to the event loop that made it.
+    """
+
+    def __init__(self, paths: PathRules, sites: SiteRules, memory_mib: int | None) -> None:
+        self._paths, self._memory_mib = paths, memory_mib
+        self._gate = Gate(sites)
+        self._parts = contextlib.AsyncExitStack()
+        self._exposed: list[ExposedPort] = []
+        self._closing: asyncio.Future[None] | None = None
+
+    @classmethod
+    async def create(
+        cls,
+        *,
+        writable_roots: Iterable[StrPath] = (),
+        readable_roots: Iterable[StrPath] = (),
+        scratch_dir: StrPath | None = None,
+        secret_paths: Iterable[StrPath] = (),
+        deny_read: Iterable[StrPath] = (),
+        deny_write: Iterable[StrPath] = (),
+        games_root: StrPath | None = None,
+        other_games: Iterable[StrPath] = (),
+        allowed_domains: Iterable[str] = (),
+        intranet_domains: Iterable[str] = (),
+        denied_domains: Iterable[str] = (),
+        path_resolver: Callable[[], str] | None = None,
+        own_home: StrPath | None = None,
+        memory_mib: int | None = None,
+    ) -> Self:
+        """Check the rules, start the sandbox and prove it with a probe.
+
+        Raises Refused for bad rules and SetupProblem if this machine cannot sandbox.
+        """
+        if sys.platform != "linux":
+            raise SetupProblem(
+                "unsupported_platform",
+                "The sandbox doesn’t run on this system",
+                "Playpen can keep an agent inside a game’s folder only on Linux, so the agent "
+                "stays off here.",
+            )
+        from .ground import Ground
+
+        paths = PathRules.of(readable_roots, writable_roots, deny_read, deny_write)
+        sites = SiteRules.of(allowed_domains, intranet_domains, denied_domains)
+        sandbox = cls(paths, sites, positive("memory limit", memory_mib))
+
+        def look_around() -> Ground:
+            return Ground(
+                paths,
+                secret_paths=secret_paths,
+                games_root=games_root,
+                other_games=other_games,
+                scratch_dir=scratch_dir,
+                own_home=own_home,
+                path=path_resolver() if path_resolver else os.environ.get("PATH", os.defpath),
+            )
+
+        try:
+            await uninterrupted(sandbox._start(await asyncio.to_thread(look_around)))
+        except BaseException as error:
+            await sandbox.close()
+            if isinstance(error, OSError):
+                raise SandboxError(f"The sandbox could not be set up: {error}.") from error
+            raise
+        return sandbox
+
+    async def _start(self, ground: "Ground") -> None:
+        from .linux.backend import LinuxBackend
+        from .private import PrivateFolders
+        from .probe import prove
+        from .runner import Runner
+        from .survey import Surveyor
+
+        policy = Surveyor(ground, self._paths, git_writable=False).survey.policy
+        self._backend = LinuxBackend(ground.untrusted, policy)
+        self._parts.push_async_callback(self._backend.close)
+        game = os.path.realpath(self._paths.writable[0]) if self._paths.writable else None
+        private = await asyncio.to_thread(PrivateFolders, game)
+        self._parts.push_async_callback(asyncio.to_thread, private.close)
+        for folder in filter(None, (ground.scratch, ground.own_home)):
+            make_private_folder(folder.real)
+        await self._backend.ready()
+        proxy = Proxy(self._listen(0), self._gate)
+        self._parts.callback(proxy.close)
+        self._runner = Runner(ground, private, self._backend, proxy)
+        self._parts.push_async_callback(self._runner.close)
+        await prove(self._runner, private)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self._backend.capabilities
+
+    @property
+    def scratch_dir(self) -> Path:
+        """The host's path of the folder that processes know as TMPDIR."""
+        return Path(self._runner.scratch_on_host)
+
+    @property
+    def closed(self) -> bool:
+        """True after `close`, and if the sandbox's launcher has died."""
+        return self._closing is not None or not self._backend.alive
+
+    async def run(
+        self,
+        command: Command,
+        *,
+        cwd: StrPath | None = None,
+        stdin: str | bytes | None = None,
+        env: Mapping[str, str] | None = None,
+        replace_env: bool = False,
+        timeout: float | None = 600,
+        output_cap: int = 256 * 1024,
+        label: str = "",
+        on_output: Callable[[StreamName, str], None] | None = None,
+        overlay: Overlay | None = None,
+        memory_mib: int | None = None,
+        streams: Streams = "capture",
+    ) -> RunResult:
+        """Run an argv, or a string with `sh -c`, to its end. Canceling ends the whole tree."""
+        positive("output cap", output_cap)
+        if streams not in _WIRING:
+            raise Refused(f"streams must be one of {', '.join(_WIRING)}, not {streams!r}.")
+        wiring = _WIRING[streams] if stdin is None else ("pipe", *_WIRING[streams][1:])
+        data = stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else stdin
+        order = self._order(
+            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, wiring
+        )
+        collector = Collector(output_cap, on_output, echo=streams == "tee")
+        child, plan = await self._runner.start(order)
+        try:
+            async with child:
+                result = await collector.collect(child, data)
+        except asyncio.CancelledError:
+            with contextlib.suppress(SandboxError):
+                self._runner.report_later((await child.wait()).violations)
+            raise
+        stdout, stderr = collector.stdout.text(), collector.stderr.text()
+        errors = f"{stdout}\n{stderr}" if result.exit_code else stderr
+        return dataclasses.replace(
+            result,
+            stdout=stdout,
+            stderr=stderr,
+            truncated=collector.stdout.truncated or collector.stderr.truncated,
+            violations=(*result.violations, *file_violations(errors, plan.cwd, plan.policy)),
+        )
+
+    async def spawn(
+        self,
+        command: Command,
+        *,
+        cwd: StrPath | None = None,
+        env: Mapping[str, str] | None = None,
+        replace_env: bool = False,
+        timeout: float | None = None,
+        label: str = "",
+        overlay: Overlay | None = None,
+        memory_mib: int | None = None,
+        line_limit: int = 1 << 16,
+    ) -> Child:
+        """Start a long-lived process with three pipes. It ends at the latest with the sandbox."""
+        wiring: tuple[Wiring, Wiring, Wiring] = ("pipe", "pipe", "pipe")
+        order = self._order(
+            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, wiring
+        )
+        return (await self._runner.start(order, line_limit))[0]
+
+    def allow_write(self, path: StrPath) -> None:
+        """Open a path for writing, from the next process on. Denies still win."""
+        self._add(PathRules.of(writable=[path]))
+
+    def deny_write(self, path: StrPath) -> None:
+        """Make a path read-only, from the next process on."""
+        self._add(PathRules.of(deny_write=[path]))
+
+    def open_domains(self, domains: Iterable[str], *, intranet: bool = False) -> Opening:
+        """Let every process of this sandbox reach these hosts, until the opening is closed."""
+        self._check_open()
+        return self._gate.open(SiteRules.of((), domains) if intranet else SiteRules.of(domains))
+
+    def expose(self, port: int, *, host_port: int = 0) -> ExposedPort:
+        """Forward a port of the host's loopback (any free one by default) to a port inside."""
+        self._check_open()
+        exposed = ExposedPort(port, host_port, self._backend.make_socket)
+        self._exposed = [each for each in self._exposed if not each.closed] + [exposed]
+        return exposed
+
+    def listen(self, port: int = 0) -> socket.socket:
+        """A listening socket on the sandbox's 127.0.0.1, for the caller to serve and close."""
+        self._check_open()
+        return self._listen(check_port(port, allow_any=True))
+
+    def take_violations(self) -> tuple[Violation, ...]:
+        """What was quarantined for crashed or canceled runs. Otherwise the next result has it."""
+        return tuple(self._runner.take_unreported())
+
+    async def close(self) -> None:
+        """End every process and remove the private folders. Safe to call again."""
+        if self._closing is None:
+            for exposed in self._exposed:
+                exposed.close()
+            self._closing = asyncio.ensure_future(self._parts.aclose())
+        await uninterrupted(self._closing)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _listen(self, port: int) -> socket.socket:
+        listener = self._backend.make_socket(socket.AF_INET)
+        try:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            listener.bind(("127.0.0.1", port))
+            listener.listen(socket.SOMAXCONN)
+        except OSError as error:
+            listener.close()
+            raise Refused(f"Port {port} in the sandbox cannot be used: {error.strerror}.") from None
+        return listener
+
+    def _check_open(self) -> None:
+        if self.closed:
+            raise SandboxError("The sandbox is closed. Create a new one.")
+
+    def _add(self, more: PathRules) -> None:
+        self._check_open()
+        paths = self._paths.plus(more)
+        self._runner.check(paths)
+        self._paths = paths
+
+    def _order(
+        self,
+        command: Command,
+        cwd: StrPath | None,
+        env: Mapping[str, str] | None,
+        replace_env: bool,
+        timeout: float | None,
+        label: str,
+        overlay: Overlay | None,
+        memory_mib: int | None,
+        wiring: tuple["Wiring", "Wiring", "Wiring"],
+    ) -> "Order":
+        from .runner import Order
+
+        self._check_open()
+        extra = overlay or _NO_OVERLAY
+        paths = PathRules.of(
+            extra.readable_roots, extra.writable_roots, extra.deny_read, extra.deny_write
+        )
+        sites = SiteRules.of(extra.allowed_domains, extra.intranet_domains, extra.denied_domains)
+        if extra.offline and sites.allowed:
+            raise Refused("An offline run cannot have domains opened. Choose one of the two.")
+        limits = [positive("memory limit", memory_mib), self._memory_mib]
+        return Order(
+            argv=argv_of(command),
+            cwd=None if cwd is None else absolute(cwd),
+            env={**extra.grants, **(env or {})},
+            replace_env=replace_env,
+            paths=self._paths.plus(paths),
+            sites=sites,
+            git_writable=extra.git_writable,
+            offline=extra.offline,
+            timeout=positive("timeout", timeout),
+            memory_mib=min(filter(None, limits), default=None),
+            label=label,
+            wiring=wiring,
+        )

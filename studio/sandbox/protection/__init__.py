@@ -1,0 +1,1 @@
+"""Keeps a game free of files that would run code outside the sandbox."""

@@ -1,0 +1,156 @@
+"""The journal of live runs, shared by every studio process of this user.
+
+Invariants:
+- Every change happens under one file lock.
+- A run's record is on disk before its placeholders are, and is removed after them.
+- A record is locked for as long as its run may have a process. An unlocked one is a crash, and
+  whoever takes the lock next finishes its job.
+- A placeholder stays while any live record lists it: removing it would detach that run's mount.
+"""
+
+import contextlib
+import fcntl
+import os
+from collections.abc import Iterator, Mapping
+from itertools import takewhile
+from typing import NamedTuple
+
+from ..errors import Refused
+from ..locations import locations, make_private_folder
+from ..paths import Kind, inside, join, parent, upwards
+from ..results import Violation
+from . import quarantine
+from .names import NameIndex
+from .places import holder_of
+from .record import Record, Watched
+from .settle import settle
+
+
+class Claim(NamedTuple):
+    name: str
+    fd: int
+    record: Record
+
+
+class Ledger:
+    def __init__(self) -> None:
+        self._folder = make_private_folder(join(locations().data, "sandbox/runs"))
+        self._live: dict[str, Record] = {}
+        self.index = NameIndex()
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[list[Violation]]:
+        """Take the lock and clean up after crashed runs. Yields what that quarantined."""
+        fd = os.open(make_private_folder(self._folder), os.O_RDONLY)
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX)
+            yield self._catch_up()
+        finally:
+            os.close(fd)
+
+    def sort_out(self, game: str, paths: list[str], watched: Watched) -> None:
+        """File each protected path as trusted, or as possibly the work of a live run."""
+        for path in paths:
+            suspect = any(_could_have_made(other, game, path) for other in self._live.values())
+            (watched.inherited if suspect else watched.trusted).append(path)
+
+    def mend_links(self) -> list[Violation]:
+        """Undo live runs' changes to protected links, before those links are followed."""
+        links = {link: text for other in self._live.values() for link, text in other.links.items()}
+        return settle(Record(links=links), [], self.index)
+
+    def claim(self, record: Record, missing: Mapping[str, Kind], kinds: dict[str, Kind]) -> Claim:
+        """Journal a run and make its placeholders, noting each in `kinds`."""
+        wanted: dict[str, Kind] = {}
+        for path, kind in missing.items():
+            wanted[path] = kind
+            for step in takewhile(lambda p: not os.path.lexists(p), upwards(parent(path))):
+                wanted[step] = "dir"
+        shared = {path for other in self._live.values() for path in other.placeholders}
+        record.placeholders = [*wanted, *(p for p in shared if any(inside(k, p) for k in kinds))]
+        name = os.urandom(8).hex()
+        fd = os.open(join(self._folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        claim = Claim(name, fd, record)
+        try:
+            fcntl.flock(fd, fcntl.LOCK_EX)
+            with open(fd, "wb", closefd=False) as file:
+                file.write(record.encode())
+            for path in sorted(wanted):
+                if _make_placeholder(path, wanted[path]):
+                    kinds[path] = wanted[path]
+        except BaseException:
+            self.release(claim)
+            os.close(fd)
+            raise
+        self._live[name] = record
+        return claim
+
+    def release(self, claim: Claim) -> list[Violation]:
+        """Finish a run's job. The caller then closes the claim's descriptor."""
+        self._live.pop(claim.name, None)
+        return self._finish(claim.name, claim.record)
+
+    def put_back(self, item_id: str) -> str:
+        """Return a quarantined item to its place, and say where that is."""
+        with self.locked():
+            item = quarantine.find(item_id)
+            if item is None:
+                raise Refused(f"Nothing in quarantine has the id {item_id}.")
+            if any(inside(item.path, game) for run in self._live.values() for game in run.games):
+                raise Refused("Something is still running in that game. Stop it and try again.")
+            quarantine.put_back(item)
+            return item.path
+
+    def _finish(self, name: str, record: Record) -> list[Violation]:
+        found = settle(record, list(self._live.values()), self.index)
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(join(self._folder, name))
+        return found
+
+    def _catch_up(self) -> list[Violation]:
+        live, dead = {}, {}
+        for name in os.listdir(self._folder):
+            with open(join(self._folder, name), "rb", buffering=0) as file:
+                try:
+                    record = self._live.get(name) or Record.decode(file.read())
+                except ValueError:
+                    record = Record()  # Its owner died writing it, before doing anything else.
+                except KeyError:
+                    continue  # A newer studio's, which will finish it.
+                try:
+                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    live[name] = record
+                else:
+                    dead[name] = record
+        self._live = live
+        return [each for name, record in dead.items() for each in self._finish(name, record)]
+
+
+def _could_have_made(run: Record, game: str, path: str) -> bool:
+    watched = run.games.get(game)
+    if watched is None:
+        return run.games_root == parent(game)
+    if path in watched.trusted:
+        return False
+    return parent(path) == game or watched.git_folder is not None
+
+
+def _make_placeholder(path: str, kind: Kind) -> bool:
+    """False where the run could not create the path either."""
+    try:
+        with holder_of(path) as (holder, name):
+            if kind == "dir":
+                os.mkdir(name, 0o700, dir_fd=holder)
+            else:
+                os.close(os.open(name, os.O_CREAT | os.O_EXCL, 0o600, dir_fd=holder))
+    except OSError as error:
+        above = next(step for step in upwards(path) if os.path.lexists(step))
+        foreign = os.lstat(above).st_uid != os.getuid() and not os.access(above, os.W_OK)
+        if foreign or os.statvfs(above).f_flag & os.ST_RDONLY:
+            return False
+        raise Refused(
+            f"{path} cannot be protected: {error.strerror}. "
+            f"Check that {above} is writable and that its disk has room."
+        ) from None
+    return True

@@ -1,0 +1,95 @@
+"""Holds what was taken out of a game, until the creator puts it back."""
+
+import contextlib
+import errno
+import json
+import os
+import time
+from typing import NamedTuple
+
+from ..errors import Refused
+from ..locations import locations, make_private_folder
+from ..paths import join, parent, read_small
+from .places import holder_of, regain, remove_tree
+
+VERSION = 1
+
+
+class Item(NamedTuple):
+    id: str
+    path: str
+    """Where it came from."""
+    created: float
+    kept_at: str
+    replaced: bool
+    """Whether the sandbox put a harmless version in its place."""
+
+
+def _folder() -> str:
+    return join(locations().data, "sandbox/quarantine")
+
+
+def take(path: str, *, replaced: bool = False) -> Item:
+    """Move a path out of its game. If it cannot be moved, it stays there under a harmless name."""
+    item_id = os.urandom(6).hex()
+    aside = f"quarantined-{item_id}"
+    regain(path)
+    with holder_of(path) as (holder, name):
+        os.rename(name, aside, src_dir_fd=holder, dst_dir_fd=holder)
+        item = Item(item_id, path, time.time(), join(parent(path), aside), replaced)
+        with contextlib.suppress(OSError, RecursionError):
+            home = make_private_folder(join(_folder(), item_id))
+            _describe(item)
+            _move(f"/proc/self/fd/{holder}/{aside}", join(home, "content"))
+            item = item._replace(kept_at=join(home, "content"))
+            _describe(item)
+    return item
+
+
+def items() -> list[Item]:
+    """Everything in quarantine, oldest first."""
+    names = os.listdir(_folder()) if os.path.isdir(_folder()) else []
+    return sorted(filter(None, map(find, names)), key=lambda item: item.created)
+
+
+def find(item_id: str) -> Item | None:
+    if not item_id.isalnum():
+        return None
+    try:
+        fields = json.loads(read_small(f"{_folder()}/{item_id}/item.json") or "")
+        return Item(**fields) if fields.pop("version") == VERSION else None
+    except ValueError:
+        return None
+
+
+def put_back(item: Item) -> None:
+    """Call with the ledger locked and no run live in the game."""
+    try:
+        with holder_of(item.path) as (holder, name):
+            target = f"/proc/self/fd/{holder}/{name}"
+            if os.path.lexists(target):
+                if not item.replaced:
+                    raise Refused(f"{item.path} exists again. Remove or rename it first.")
+                take(item.path, replaced=True)
+            _move(item.kept_at, target)
+    except OSError as error:
+        raise Refused(f"{item.path} could not be put back: {error.strerror or error}.") from None
+    remove_tree(join(_folder(), item.id))
+
+
+def _describe(item: Item) -> None:
+    path = f"{_folder()}/{item.id}/item.json"
+    with open(path + ".new", "w") as file:
+        json.dump({"version": VERSION, **item._asdict()}, file)
+    os.replace(path + ".new", path)
+
+
+def _move(source: str, target: str) -> None:
+    try:
+        os.rename(source, target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        import shutil
+
+        shutil.move(source, target)

@@ -1,0 +1,40 @@
+"""The journal entry of one run: all that is needed to clean up after it, even after a crash."""
+
+import json
+from dataclasses import dataclass, field
+
+VERSION = 1
+
+
+@dataclass
+class Watched:
+    """One game, as it was when the run began."""
+
+    trusted: list[str] = field(default_factory=list)
+    """Protected paths that no live run can have made."""
+    inherited: list[str] = field(default_factory=list)
+    """Protected paths that appeared while an earlier run, still live, could write here."""
+    git_folder: str | None = None
+    """The repository, if this run may write in it."""
+
+
+@dataclass
+class Record:
+    games: dict[str, Watched] = field(default_factory=dict)
+    games_root: str | None = None
+    """Set if the run can make new games there."""
+    links: dict[str, str] = field(default_factory=dict)
+    """Links that lead to denied paths, with their texts. Linux cannot mount on a link."""
+    placeholders: list[str] = field(default_factory=list)
+
+    def encode(self) -> bytes:
+        return json.dumps({"version": VERSION, **vars(self)}, default=vars).encode()
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Record":
+        """Raises ValueError for a half-written record, and KeyError for one of another version."""
+        fields = json.loads(data)
+        if fields.pop("version") != VERSION:
+            raise KeyError("version")
+        games = {game: Watched(**watched) for game, watched in fields.pop("games").items()}
+        return cls(games=games, **fields)

@@ -1,0 +1,112 @@
+"""Undoes what a run must not leave behind, given its journal entry."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Iterator
+
+from ..paths import join
+from ..results import Violation
+from . import git, quarantine
+from .names import AGENT_SETTINGS, NameIndex, games_under
+from .places import holder_of, regain, unlock_tree
+from .record import Record, Watched
+
+
+def settle(record: Record, others: list[Record], index: NameIndex) -> list[Violation]:
+    """`others` are the runs that are still live. One failure never stops the rest."""
+    steps = [(link, _restore_link(link, text)) for link, text in record.links.items()]
+    games = dict(record.games)
+    if record.games_root:
+        regain(record.games_root)
+        for game in games_under(record.games_root):
+            games.setdefault(game, Watched())
+    steps += [(game, _settle_game(game, watched, others, index)) for game, watched in games.items()]
+    found = []
+    for path, step in steps:
+        try:
+            for violation in step:
+                found.append(violation)
+        except OSError as error:
+            detail = f"{path} could not be checked after the run: {error.strerror}."
+            found.append(Violation("protection", path, detail))
+    in_use = {path for other in others for path in other.placeholders}
+    for path in sorted(set(record.placeholders) - in_use, reverse=True):
+        _remove_placeholder(path)
+    return found
+
+
+def _settle_game(
+    game: str, watched: Watched, others: list[Record], index: NameIndex
+) -> Iterator[Violation]:
+    if not os.access(game, os.R_OK | os.X_OK):
+        regain(game)
+    if not git.is_folder(game):
+        return
+    # What an earlier run made is left for that run to answer for, while it lives.
+    siblings = [other.games[game] for other in others if game in other.games]
+    theirs = {p for p in watched.inherited if any(p not in each.inherited for each in siblings)}
+    known = theirs.union(watched.trusted)
+    folder, dot_git = watched.git_folder, join(game, ".git")
+    for name in index.protected_in(game):
+        path = join(game, name)
+        if path == dot_git and path not in watched.trusted and git.is_folder(path):
+            folder = path
+        elif path not in known:
+            yield _take(path, git.CONTROL if name in (".git", "HEAD") else AGENT_SETTINGS)
+    if folder:
+        if os.getuid() != 0:  # Root is not stopped by a mode that hides a hook from the search.
+            _unlock_repository(folder)
+        for control in git.control_files(folder):
+            if control not in known:
+                for path, replacement in git.dangers(control):
+                    yield _take(path, git.CONTROL, replacement)
+
+
+def _unlock_repository(folder: str) -> None:
+    regain(folder)
+    for name in ("hooks", "modules", "worktrees"):
+        if git.is_folder(join(folder, name)):
+            unlock_tree(join(folder, name))
+
+
+def _take(path: str, reason: str, replacement: str | None = None) -> Violation:
+    try:
+        item = quarantine.take(path, replaced=replacement is not None)
+        if replacement is not None:
+            with holder_of(path) as (holder, name):
+                fd = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=holder)
+                with open(fd, "w", encoding="utf-8") as file:
+                    file.write(replacement)
+    except OSError as error:
+        detail = f"{path} appeared and could not be quarantined: {error.strerror}. Delete it."
+        return Violation("protection", path, detail)
+    detail = f"{path} was moved to quarantine: {reason}."
+    return Violation("quarantine", path, detail, item.id)
+
+
+def _restore_link(link: str, text: str) -> Iterator[Violation]:
+    with contextlib.suppress(OSError):
+        if os.readlink(link) == text:
+            return
+    if os.path.lexists(link):
+        yield _take(link, "it replaced a protected link")
+    regain(link)
+    with holder_of(link) as (holder, name):
+        os.symlink(text, name, dir_fd=holder)
+
+
+def _remove_placeholder(path: str) -> None:
+    """Only while it is empty: whatever is in one was put there from outside the sandbox."""
+    try:
+        with holder_of(path) as (holder, name):
+            status = os.lstat(name, dir_fd=holder)
+            if stat.S_ISDIR(status.st_mode):
+                os.rmdir(name, dir_fd=holder)
+            elif stat.S_ISREG(status.st_mode) and status.st_size == 0:
+                os.unlink(name, dir_fd=holder)
+    except PermissionError:
+        if regain(path):
+            _remove_placeholder(path)
+    except OSError:
+        pass

@@ -1,0 +1,261 @@
+"""The life of one run: plan it, journal it, start it, and clean up after it.
+
+Invariant: once `start` has begun, the run's journal entry, placeholders and proxy credential are
+released on every path out, and only after its last process has gone.
+"""
+
+import asyncio
+import contextlib
+import os
+import signal
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from . import launch
+from .child import Child, Pipes, uninterrupted
+from .environment import build_environment
+from .errors import Refused, SandboxError
+from .ground import Ground
+from .launch import Ending, Launch
+from .linux.backend import LinuxBackend
+from .paths import Disk, inside_any
+from .policy import FilePolicy
+from .private import PrivateFolders
+from .protection.git_config import identity_config
+from .protection.ledger import Claim, Ledger
+from .proxy.access import Pass, SiteRules
+from .proxy.server import Proxy
+from .results import RunResult, Violation
+from .rules import PathRules
+from .survey import Survey, Surveyor
+
+Wiring = Literal["pipe", "closed", "inherit"]
+
+MAX_LIVE_RUNS = 128  # Each holds a few descriptors, of the 1024 that a process usually has.
+_SHORT_PATH = 64  # A Unix socket's path ends at 107 bytes, and tools add their own names.
+
+
+@dataclass(frozen=True)
+class Order:
+    argv: Sequence[str]
+    cwd: str | None
+    env: Mapping[str, str]
+    replace_env: bool
+    paths: PathRules
+    sites: SiteRules
+    git_writable: bool
+    offline: bool
+    timeout: float | None
+    memory_mib: int | None
+    label: str
+    wiring: tuple[Wiring, Wiring, Wiring]
+
+
+class Runner:
+    def __init__(
+        self, ground: Ground, private: PrivateFolders, backend: LinuxBackend, proxy: Proxy
+    ) -> None:
+        self._ground, self._backend, self._proxy = ground, backend, proxy
+        self._git_config = identity_config(ground.homes[0])
+        self._ledger = Ledger()
+        self._private = dict(private.mounts)
+        self.scratch_on_host, self._scratch = self._private[launch.SCRATCH], launch.SCRATCH
+        if ground.scratch:
+            self.scratch_on_host = self._private[launch.SCRATCH] = ground.scratch.real
+            if len(os.fsencode(ground.scratch.real)) <= _SHORT_PATH:
+                self._scratch = self._private.pop(launch.SCRATCH)
+        self._starting: set[asyncio.Task[tuple[Child, Launch]]] = set()
+        self._children: set[Child] = set()
+        self._unreported: list[Violation] = []
+
+    def check(self, paths: PathRules) -> FilePolicy:
+        """Refuse rules that cannot be enforced. Changes nothing on disk."""
+        return Surveyor(self._ground, paths, git_writable=False).survey.policy
+
+    async def start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
+        if len(self._children) + len(self._starting) >= MAX_LIVE_RUNS:
+            raise Refused(f"One sandbox runs at most {MAX_LIVE_RUNS} commands at a time.")
+        task = asyncio.create_task(self._start(order, line_limit))
+        self._starting.add(task)
+        task.add_done_callback(self._starting.discard)
+        try:
+            return await uninterrupted(task)
+        except asyncio.CancelledError:
+            if task.done() and not task.cancelled() and not task.exception():
+                await task.result()[0].stop()
+            raise
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._starting, return_exceptions=True)
+        await asyncio.gather(*(child.stop() for child in self._children), return_exceptions=True)
+        self._ledger.index.close()
+
+    def take_unreported(self) -> list[Violation]:
+        """What was quarantined on behalf of runs that crashed, or whose result nobody got."""
+        found, self._unreported = self._unreported, []
+        return found
+
+    def report_later(self, violations: Sequence[Violation]) -> None:
+        self._unreported += [each for each in violations if each.kind == "quarantine"]
+
+    async def _start(self, order: Order, line_limit: int) -> tuple[Child, Launch]:
+        began = time.monotonic()
+        with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
+            ticket = None if order.offline else self._proxy.gate.issue(order.sites)
+            if ticket:
+                undo.callback(ticket.revoke)
+            env = self._environment(order, ticket)
+            survey, cwd, claim = await asyncio.to_thread(self._prepare, order)
+            undo.callback(self._release, claim)
+            plan = Launch(
+                order.argv,
+                cwd,
+                env,
+                survey.policy,
+                self._private,
+                self._git_config,
+                order.offline,
+                order.timeout,
+                order.memory_mib,
+            )
+            theirs, ours = _wire(order.wiring, child_ends, undo)
+            ended, stop = self._backend.launch(plan, theirs, claim.fd)
+            undo.pop_all()
+        outcome = asyncio.create_task(self._finish(ended, order, began, claim, ticket, survey))
+        child = Child(outcome, stop)
+        self._children.add(child)
+        outcome.add_done_callback(_forget(self._children, child))
+        await child._connect(ours, line_limit)
+        return child, plan
+
+    def _environment(self, order: Order, ticket: Pass | None) -> dict[str, str]:
+        return build_environment(
+            allowed=self._ground.variables,
+            home=launch.HOME,
+            scratch=self._scratch,
+            cache=launch.CACHE,
+            git_config=launch.GIT_CONFIG,
+            proxy_url=self._proxy.url(ticket) if ticket else None,
+            extra=order.env,
+            replace=order.replace_env,
+        )
+
+    def _prepare(self, order: Order) -> tuple[Survey, str, Claim]:
+        try:
+            with self._ledger.locked() as recovered:
+                self._unreported += recovered + self._ledger.mend_links()
+                surveyor = Surveyor(self._ground, order.paths, order.git_writable)
+                surveyor.protect_games(self._ledger, self._ledger.index)
+                surveyor.deny_sockets(self._backend.host_sockets())
+                surveyor.report_overruled(order.paths)
+                survey = surveyor.survey
+                cwd = self._working_folder(order, survey.policy)
+                claim = self._ledger.claim(survey.record, survey.missing, survey.policy.kinds)
+                return survey, cwd, claim
+        except OSError as error:
+            raise SandboxError(f"The run could not be prepared: {error}.") from error
+
+    def _working_folder(self, order: Order, policy: FilePolicy) -> str:
+        if order.cwd is None:
+            roots = map(Disk().resolve, order.paths.writable[:1])
+            usable = (
+                root.real for root in roots if root.kind == "dir" and policy.access(root.real)
+            )
+            return next(usable, self._scratch)
+        found = Disk().resolve(order.cwd)
+        if found.real == self.scratch_on_host:
+            return self._scratch
+        access, reason = policy.judge(found.real)
+        if not access or not inside_any(found.real, policy.writable | policy.readable):
+            why = reason or "it is outside every folder that the sandbox opens"
+            raise Refused(f"{order.cwd} cannot be the working folder: {why}.")
+        if found.kind != "dir":
+            raise Refused(f"{order.cwd} cannot be the working folder: it is not a folder.")
+        return found.real
+
+    def _release(self, claim: Claim) -> list[Violation]:
+        with contextlib.ExitStack() as stack:
+            stack.callback(os.close, claim.fd)
+            recovered = stack.enter_context(self._ledger.locked())
+            return recovered + self._ledger.release(claim)
+
+    async def _finish(
+        self,
+        ended: "asyncio.Future[Ending]",
+        order: Order,
+        began: float,
+        claim: Claim,
+        ticket: Pass | None,
+        survey: Survey,
+    ) -> RunResult:
+        ending = await ended
+        blocked = ticket.revoke() if ticket else []
+        try:
+            undone = await asyncio.to_thread(self._release, claim)
+        except OSError as error:
+            raise SandboxError(f"Cleaning up after the run failed: {error}.") from error
+        if ending.cause == "failed":
+            self.report_later(undone)
+            raise SandboxError(f"The sandbox failed: {ending.detail}")
+        number = ending.exit_code - 128
+        return RunResult(
+            exit_code=ending.exit_code,
+            signal=number if 0 < number < signal.NSIG else None,
+            stdout="",
+            stderr="",
+            duration=time.monotonic() - began,
+            timed_out=ending.cause == "timeout",
+            truncated=False,
+            sandboxed=True,
+            violations=(
+                *survey.overruled,
+                *blocked,
+                *_why_ended(ending, order),
+                *undone,
+                *self.take_unreported(),
+            ),
+            label=order.label,
+        )
+
+
+def _forget(children: set[Child], child: Child) -> Callable[["asyncio.Task[RunResult]"], None]:
+    def done(outcome: "asyncio.Task[RunResult]") -> None:
+        children.discard(child)
+        if not outcome.cancelled():
+            outcome.exception()  # Whoever waits for the child gets it; nobody has to.
+
+    return done
+
+
+def _why_ended(ending: Ending, order: Order) -> list[Violation]:
+    if ending.cause == "memory":
+        limit = f"{order.memory_mib} MiB"
+        detail = f"The command was stopped because it passed its memory limit of {limit}."
+        return [Violation("memory", limit, detail)]
+    if ending.cause == "protection":
+        detail = (
+            f"The command was stopped because {ending.detail} was replaced from outside, "
+            "which ends its protection. Start the command again."
+        )
+        return [Violation("protection", ending.detail, detail)]
+    return []
+
+
+def _wire(
+    wiring: Sequence[Wiring], child_ends: contextlib.ExitStack, undo: contextlib.ExitStack
+) -> tuple[list[int], Pipes]:
+    theirs: list[int] = []
+    ours: list[int | None] = []
+    for number, how in enumerate(wiring):
+        host_end = None
+        if how == "pipe":
+            child_end, host_end = os.pipe()[:: 1 if number == 0 else -1]
+            undo.callback(os.close, host_end)
+        else:
+            child_end = os.dup(number) if how == "inherit" else os.open(os.devnull, os.O_RDWR)
+        child_ends.callback(os.close, child_end)
+        theirs.append(child_end)
+        ours.append(host_end)
+    return theirs, Pipes(*ours)

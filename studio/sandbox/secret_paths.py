@@ -1,0 +1,194 @@
+"""The paths that no sandboxed process may read or write, whatever else is opened."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from .locations import APP_NAME
+
+Owner = Literal["user", "agent", "studio"]
+
+
+class Secret(NamedTuple):
+    path: str
+    reason: str
+    owner: Owner
+    is_folder: bool
+
+
+_MAC = "~/Library/Application Support"
+
+# A folder ends in "/". `~` is the home folder, and `$NAME` is wherever that variable points; an XDG
+# variable also stands for its default, since old copies stay behind when one is set.
+_TABLE: tuple[tuple[str, Owner, tuple[str, ...]], ...] = (
+    ("SSH keys", "user", ("~/.ssh/",)),
+    ("GnuPG keys", "user", ("~/.gnupg/", "$GNUPGHOME/")),
+    ("AWS credentials", "user", ("~/.aws/", "$AWS_SHARED_CREDENTIALS_FILE", "$AWS_CONFIG_FILE")),
+    (
+        "Google Cloud credentials",
+        "user",
+        ("$XDG_CONFIG_HOME/gcloud/", "$CLOUDSDK_CONFIG/", "$GOOGLE_APPLICATION_CREDENTIALS"),
+    ),
+    ("Azure credentials", "user", ("~/.azure/", "$AZURE_CONFIG_DIR/")),
+    ("Kubernetes credentials", "user", ("~/.kube/", "$KUBECONFIG")),
+    ("the GitHub sign-in", "user", ("$XDG_CONFIG_HOME/gh/", "$GH_CONFIG_DIR/")),
+    ("passwords for sites", "user", ("~/.netrc", "$NETRC")),
+    (
+        "package registry tokens",
+        "user",
+        (
+            "~/.npmrc",
+            "$NPM_CONFIG_USERCONFIG",
+            "$npm_config_userconfig",
+            "~/.yarnrc",
+            "~/.yarnrc.yml",
+            "$XDG_CONFIG_HOME/pnpm/",
+            "~/.pypirc",
+            "~/.cargo/credentials",
+            "~/.cargo/credentials.toml",
+            "$CARGO_HOME/credentials.toml",
+        ),
+    ),
+    (
+        "git passwords",
+        "user",
+        ("~/.git-credentials", "$XDG_CONFIG_HOME/git/credentials", "$XDG_CACHE_HOME/git/"),
+    ),
+    (
+        "container registry credentials",
+        "user",
+        ("~/.docker/", "$DOCKER_CONFIG/", "$XDG_CONFIG_HOME/containers/auth.json"),
+    ),
+    (
+        "the keyring",
+        "user",
+        (
+            "$XDG_DATA_HOME/keyrings/",
+            "$XDG_DATA_HOME/kwalletd/",
+            "$XDG_DATA_HOME/python_keyring/",
+            "~/.password-store/",
+            "$PASSWORD_STORE_DIR/",
+            "~/Library/Keychains/",
+        ),
+    ),
+    ("certificates and their keys", "user", ("~/.pki/", "$XDG_DATA_HOME/pki/")),
+    (
+        "Windows credentials and their DPAPI keys",
+        "user",
+        (
+            "$APPDATA/Microsoft/Protect/",
+            "$APPDATA/Microsoft/Credentials/",
+            "$LOCALAPPDATA/Microsoft/Credentials/",
+        ),
+    ),
+    (
+        "a browser's passwords and cookies",
+        "user",
+        (
+            "~/.mozilla/",
+            "~/.thunderbird/",
+            "$XDG_CONFIG_HOME/mozilla/",
+            "$XDG_CONFIG_HOME/google-chrome/",
+            "$XDG_CONFIG_HOME/chromium/",
+            "$XDG_CONFIG_HOME/BraveSoftware/",
+            "$XDG_CONFIG_HOME/microsoft-edge/",
+            "$XDG_CONFIG_HOME/vivaldi/",
+            "$XDG_CONFIG_HOME/opera/",
+            "~/snap/firefox/",
+            "~/snap/chromium/",
+            "~/.var/app/org.mozilla.firefox/",
+            "~/.var/app/com.google.Chrome/",
+            "~/.var/app/org.chromium.Chromium/",
+            "~/.var/app/com.brave.Browser/",
+            f"{_MAC}/Firefox/",
+            f"{_MAC}/Google/Chrome/",
+            "~/Library/Cookies/",
+            "~/Library/Safari/",
+            "$APPDATA/Mozilla/",
+            "$LOCALAPPDATA/Google/Chrome/User Data/",
+            "$LOCALAPPDATA/Microsoft/Edge/User Data/",
+        ),
+    ),
+    (
+        "shell history, which holds typed passwords",
+        "user",
+        (
+            "~/.bash_history",
+            "~/.zsh_history",
+            "~/.python_history",
+            "~/.node_repl_history",
+            "$XDG_DATA_HOME/fish/fish_history",
+            "$HISTFILE",
+        ),
+    ),
+    ("the itch.io upload key", "user", ("$XDG_CONFIG_HOME/itch/", f"{_MAC}/itch/")),
+    (
+        "the system's passwords and keys, which root could read",
+        "user",
+        (
+            "/etc/shadow",
+            "/etc/shadow-",
+            "/etc/gshadow",
+            "/etc/gshadow-",
+            "/etc/ssh/",
+            "/etc/ssl/private/",
+            "/etc/NetworkManager/system-connections/",
+        ),
+    ),
+    ("Claude Code's sign-in", "agent", ("~/.claude/", "~/.claude.json", "$CLAUDE_CONFIG_DIR/")),
+    ("Codex's sign-in", "agent", ("~/.codex/", "$CODEX_HOME/")),
+    (
+        "OpenCode's sign-in and service password",
+        "agent",
+        (
+            "$XDG_DATA_HOME/opencode/",
+            "$XDG_STATE_HOME/opencode/",
+            "$XDG_CONFIG_HOME/opencode/",
+            "$OPENCODE_CONFIG_DIR/",
+        ),
+    ),
+    (
+        "the studio's own data",
+        "studio",
+        (
+            "$STUDIO_HOME/",
+            f"$XDG_CONFIG_HOME/{APP_NAME}/",
+            f"$XDG_DATA_HOME/{APP_NAME}/",
+            f"$XDG_CACHE_HOME/{APP_NAME}/",
+            f"{_MAC}/{APP_NAME}/",
+            f"~/Library/Caches/{APP_NAME}/",
+        ),
+    ),
+)
+
+_XDG_DEFAULTS = {
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+    "XDG_CACHE_HOME": ".cache",
+}
+
+
+def known_secrets(homes: Sequence[str], environ: Mapping[str, str]) -> list[Secret]:
+    """Every row of the table, spelt out for these home folders and this environment."""
+    return [
+        Secret(path, reason, owner, pattern.endswith("/"))
+        for reason, owner, patterns in _TABLE
+        for pattern in patterns
+        for path in _expand(pattern.rstrip("/"), homes, environ)
+    ]
+
+
+def _expand(pattern: str, homes: Sequence[str], environ: Mapping[str, str]) -> Iterator[str]:
+    head, slash, rest = pattern.partition("/")
+    if head == "~":
+        bases = list(homes)
+    elif head.startswith("$"):
+        value = environ.get(head[1:], "")
+        values = value.split(os.pathsep) if head == "$KUBECONFIG" else [value]
+        bases = [os.path.abspath(os.path.expanduser(each)) for each in values if each]
+        if default := _XDG_DEFAULTS.get(head[1:]):
+            bases += [f"{home}/{default}" for home in homes]
+    else:
+        bases = [head]
+    return (base + slash + rest for base in bases)

@@ -1,0 +1,247 @@
+"""Looks at the disk before a run and turns the rules into that run's FilePolicy.
+
+Invariants:
+- It looks at named paths and at the top of each game, and never walks a game.
+- What a sandboxed process can write may narrow the policy, and never widens it.
+- A rule is enforced, refused, or reported as overruled by a deny.
+"""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from .errors import Refused
+from .ground import Ground
+from .interpreter import own_code
+from .paths import Disk, Kind, Resolved, inside, inside_any, join, links_in, parent, upwards
+from .policy import Access, FilePolicy
+from .protection import git
+from .protection.ledger import Ledger
+from .protection.names import AGENT_SETTINGS, NameIndex, games_under
+from .protection.record import Record, Watched
+from .results import Violation
+from .rules import PathRules
+
+# The sandbox makes its own of these.
+_RESERVED = {"/proc", "/dev", "/sandbox"}
+_NOT_PART_OF_ROOT = _RESERVED | {"/tmp", "/run"}
+
+
+@dataclass
+class Survey:
+    policy: FilePolicy
+    record: Record
+    missing: dict[str, Kind] = field(default_factory=dict)
+    """Denied paths that the run could create, and what must stand in for each."""
+    overruled: list[Violation] = field(default_factory=list)
+
+
+class Surveyor:
+    def __init__(self, ground: Ground, rules: PathRules, git_writable: bool) -> None:
+        self._ground, self._rules, self._git_writable = ground, rules, git_writable
+        self._disk = Disk()
+        self._policy = FilePolicy()
+        self.survey = Survey(self._policy, Record())
+        self._roots = self._open_roots()
+        self._deny_named_paths()
+
+    def protect_games(self, ledger: Ledger, index: NameIndex) -> None:
+        """Call with the ledger locked, as what is trusted depends on the other live runs."""
+        for game in self._games():
+            self._protect(game, ledger, index)
+
+    def deny_sockets(self, sockets: Iterable[str]) -> None:
+        for found in map(self._disk.resolve, sockets):
+            if found.kind == "file" and self._policy.access(found.real):
+                self._note(found)
+                self._policy.deny_read[found.real] = "a socket of a program outside the sandbox"
+
+    def report_overruled(self, rules: PathRules) -> None:
+        for paths, wanted in ((rules.readable, Access.READ), (rules.writable, Access.WRITE)):
+            for path in paths:
+                access, reason = self._policy.judge(self._disk.resolve(path).real)
+                if access < wanted and reason:
+                    detail = f"{path} was opened, but a deny wins: {reason}."
+                    self.survey.overruled.append(Violation("overruled", path, detail))
+
+    def _note(self, found: Resolved) -> str:
+        self._policy.kinds[found.real] = found.kind
+        return found.real
+
+    def _open(self, found: Resolved, among: set[str]) -> None:
+        among.add(self._note(found))
+        self._policy.links.update(found.links)
+
+    def _open_roots(self) -> list[Resolved]:
+        ground, policy = self._ground, self._policy
+        writable = [self._root(path) for path in self._rules.writable]
+        readable = [self._root(path) for path in self._rules.readable]
+        for found in writable:
+            ground.refuse_home(found.real, "a game or a writable folder")
+            self._open(found, policy.writable)
+        for private in filter(None, (ground.scratch, ground.own_home)):
+            self._open(private._replace(kind="dir"), policy.writable)
+            policy.exempt.add(private.real)
+        untrusted = policy.writable | set(ground.other_games)
+        for found in (*writable, *readable):
+            for link, _ in found.links:
+                in_a_game = ground.games_root and inside(parent(parent(link)), ground.games_root)
+                if (in_a_game or inside_any(link, untrusted)) and not (
+                    found in readable and inside_any(found.real, policy.writable)
+                ):
+                    raise Refused(
+                        f"{link} is a link that a sandboxed process can change, so it cannot "
+                        f"say what to open. Name the real place, {found.real}, if you mean it."
+                    )
+        for found in readable:
+            for part in self._top_folders() if found.real == "/" else [found]:
+                self._open(part, policy.readable)
+        for found in ground.system:
+            self._open(found, policy.system)
+        for found in ground.toolchains:
+            if self._disk.resolve(found.real)[:2] == found[:2]:
+                self._open(found, policy.readable)
+        system = policy.system
+        for path in ground.hidden:
+            if inside_any(path, system):
+                policy.hidden.add(self._note(self._disk.resolve(path)))
+        return writable
+
+    def _root(self, path: str) -> Resolved:
+        found = self._disk.resolve(path)
+        if found.kind == "missing":
+            raise Refused(f"{path} cannot be opened: it does not exist. Create it first.")
+        if inside_any(found.real, _RESERVED):
+            raise Refused(f"{path} cannot be opened: the sandbox has its own.")
+        return found
+
+    def _top_folders(self) -> list[Resolved]:
+        found = (self._disk.resolve(f"/{name}") for name in os.listdir("/"))
+        return [
+            each
+            for each in found
+            if each.kind == "dir" and each.real != "/"
+            if not inside_any(each.real, _NOT_PART_OF_ROOT)
+        ]
+
+    def _deny_named_paths(self) -> None:
+        policy, resolve = self._policy, self._disk.resolve
+        for secret in self._ground.secrets:
+            kind: Kind = "dir" if secret.is_folder else "file"
+            self._deny(resolve(secret.path), policy.secrets, f"it holds {secret.reason}", kind)
+        for path in self._rules.deny_read:
+            self._deny(self._deniable(path), policy.deny_read, "a rule denies reading it")
+        for path in self._rules.deny_write:
+            found = self._deniable(path)
+            for link, _ in found.links:
+                if inside_any(parent(link), policy.writable):
+                    raise Refused(
+                        f"Writing to {path} cannot be denied: {link} is a link, which could be "
+                        f"replaced. Deny {found.real} or the folder that holds the link."
+                    )
+            self._deny(found, policy.deny_write, "a rule denies changing it")
+        for found in map(resolve, own_code()):
+            if inside_any(found.real, policy.writable):
+                self._deny(found, policy.deny_write, "it is the studio's own program")
+
+    def _deniable(self, path: str) -> Resolved:
+        found = self._disk.resolve(path)
+        if found.real == "/" or inside_any(found.real, _RESERVED):
+            raise Refused(f"{path} cannot be denied: every process needs it.")
+        if found.kind == "missing" and any(mark in found.real.rpartition("/")[2] for mark in "*?"):
+            raise Refused(f"{path} looks like a pattern, and Linux can deny only exact paths.")
+        return found
+
+    def _deny(
+        self, found: Resolved, among: dict[str, str], reason: str, stand_in: Kind = "dir"
+    ) -> None:
+        writable = self._policy.writable
+        for link, text in found.links:
+            if inside_any(parent(link), writable):
+                self.survey.record.links[link] = text
+        among[self._note(found)] = reason
+        is_loop = any(link == found.real for link, _ in found.links)
+        if found.kind != "missing" or is_loop or not inside_any(found.real, writable):
+            return
+        above = next(p for p in upwards(found.real) if self._disk.resolve(p).kind != "missing")
+        if self._policy.access(above) is not Access.WRITE:
+            return
+        if self._disk.resolve(above).kind == "dir":
+            self.survey.missing[found.real] = stand_in
+        else:  # A file is in the way, and must not be swapped for a folder.
+            self._policy.deny_write[self._note(self._disk.resolve(above))] = reason
+
+    def _games(self) -> list[str]:
+        """Every game in which this run can write."""
+        roots = [found.real for found in self._roots if found.kind == "dir"]
+        games = dict.fromkeys(roots)
+        known = list(self._ground.other_games)
+        if games_root := self._ground.games_root:
+            if self._policy.access(games_root) is Access.WRITE:
+                self.survey.record.games_root = games_root
+                known += games_under(games_root)
+            known += [p for root in roots for p in upwards(root) if parent(p) == games_root]
+        for game in known:
+            if any(inside(game, root) or inside(root, game) for root in roots):
+                games[game] = None
+        return [
+            game
+            for game in games
+            if self._disk.resolve(game)[:2] == (game, "dir")
+            if self._policy.access(game) or game not in roots
+        ]
+
+    def _protect(self, game: str, ledger: Ledger, index: NameIndex) -> None:
+        try:
+            present = [join(game, name) for name in index.protected_in(game)]
+        except OSError as error:
+            raise Refused(f"{game} cannot be listed: {error.strerror}.") from None
+        dot_git = join(game, ".git")
+        watched = self.survey.record.games[game] = Watched()
+        ledger.sort_out(game, present, watched)
+        for path in watched.trusted:
+            if path != dot_git:
+                self._keep(path, AGENT_SETTINGS)
+                for link in links_in(path):
+                    self._keep(link, AGENT_SETTINGS)
+        claude = join(game, ".claude")
+        if claude not in present:
+            self._keep(claude, AGENT_SETTINGS)
+            watched.trusted.append(claude)
+        if dot_git in present:
+            self._protect_git(game, watched, ledger)
+
+    def _keep(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
+        self._deny(self._disk.resolve(path), self._policy.deny_write, reason, stand_in)
+
+    def _protect_git(self, game: str, watched: Watched, ledger: Ledger) -> None:
+        policy, dot_git = self._policy, join(game, ".git")
+        found = self._disk.resolve(dot_git)
+        is_plain_folder = found == Resolved(dot_git, "dir")
+        if dot_git not in watched.trusted:
+            if is_plain_folder and not self._git_writable:
+                self._keep(dot_git, git.READ_ONLY)
+            return
+        if not (is_plain_folder and self._git_writable):
+            self._keep(dot_git, git.CONTROL if self._git_writable else git.READ_ONLY)
+        folder = dot_git if is_plain_folder else git.outer_folder(game, self._disk, policy)
+        if folder is None:
+            return
+        can_write = self._git_writable and policy.access(game) is Access.WRITE
+        if not is_plain_folder:
+            self._open(
+                self._disk.resolve(folder), policy.writable if can_write else policy.readable
+            )
+        if not can_write:
+            self._keep(folder, git.READ_ONLY)
+        else:
+            watched.git_folder = folder
+            ledger.sort_out(game, git.control_files(folder), watched)
+            for path in watched.trusted:
+                if inside(parent(path), folder):
+                    self._keep(path, git.CONTROL)
+            if self._disk.resolve(join(folder, "hooks")).kind == "missing":
+                self._keep(join(folder, "hooks"), git.CONTROL)
+        for path, kind in git.redirections(game, folder):
+            if inside_any(self._disk.resolve(path).real, policy.writable):
+                self._keep(path, git.CONTROL, kind)
