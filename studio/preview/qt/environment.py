@@ -70,7 +70,7 @@ def _flags() -> list[str]:
         flags.append("--ignore-gpu-blocklist")
         if not has_gpu(os.environ):
             flags.append("--disable-gpu-compositing")  # Or pictures of the game come out blank.
-    return list(dict.fromkeys(flags + fence.chromium_flags(_port())))
+    return sorted(set(flags)) + fence.chromium_flags(_port())
 
 
 @functools.cache
