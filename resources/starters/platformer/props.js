@@ -20,10 +20,10 @@ export function drawBeetle(ctx, time) {
     line(ctx, colours.ink, 2.4, `M${x} -6 l${Math.sin(time * 12 + x) * 3} 5`);
   }
   line(ctx, "#e8d5ff", 2, "M17 -14 q6 -2 5 -9");
-  oval(ctx, "#4a2d6e", 13, -10, 7.5, 6.5);
+  oval(ctx, colours.ink, 13, -10, 7.5, 6.5);
   shape(ctx, colours.beetle, "M-17 -5 C-18 -28 12 -28 11 -5 Z");
   line(ctx, "#ffffff80", 2, "M-11 -13 q2 -5 7 -6");
-  for (const [x, y] of [[-6, -10], [3, -15], [5, -9]]) oval(ctx, "#6d35ad", x, y, 2.2);
+  for (const [x, y] of [[-6, -10], [3, -15], [5, -9]]) oval(ctx, colours.ink, x, y, 2.2);
   oval(ctx, "#ffffff", 16, -11, 2.8);
   oval(ctx, colours.ink, 17, -11, 1.4);
 }

@@ -47,7 +47,7 @@ export const settings = {
     moon: "#fff1cc",
     grass: ["#86eab0", "#35a683"],
     rock: ["#65508c", "#2b2558"],
-    beetle: "#b266f0",
+    beetle: "#f5483f",
     mushroom: "#ff5f8f",
   },
   skies: {
