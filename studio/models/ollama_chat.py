@@ -26,9 +26,10 @@ class OllamaChat(Dialect):
         import httpx
 
         # Importing ollama ends by building a default client from the environment, which raises
-        # for a malformed OLLAMA_HOST or a SOCKS proxy. The module that we need is loaded by then.
+        # for a malformed OLLAMA_HOST, a SOCKS proxy or a missing certificate file. The module
+        # that we need is loaded by then.
         if "ollama._client" not in sys.modules:
-            with contextlib.suppress(ValueError, ImportError, httpx.InvalidURL):
+            with contextlib.suppress(ValueError, ImportError, OSError, httpx.InvalidURL):
                 import ollama  # noqa: F401
         self._library = sys.modules["ollama._client"]
         options = http_options(httpx, server, server.bearer())

@@ -51,7 +51,7 @@ class OpenAIResponses(OpenAIBase):
 class _Reader:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
-        self._calls: dict[int, DraftCall] = {}
+        self._calls: dict[object, DraftCall] = {}
         self._blocks: list[Json] = []
         self._refused = False
 
@@ -67,7 +67,7 @@ class _Reader:
                 self._refused = True
                 self._draft.say(event["delta"])
             case "function_call_arguments.delta":
-                self._draft.extend_call(self._calls[event["output_index"]], event["delta"])
+                self._draft.extend_call(self._calls[event["item_id"]], event["delta"])
             case "output_item.done":
                 self._keep(event)
             case "completed" | "incomplete":
@@ -78,10 +78,11 @@ class _Reader:
                 raise Refused(None, event)
 
     def _call(self, event: Json) -> DraftCall:
-        index, item = event["output_index"], event["item"]
-        if index not in self._calls:
-            self._calls[index] = self._draft.start_call(item.get("call_id"), item.get("name"))
-        return self._calls[index]
+        item = event["item"]
+        item_id = item.get("id") or item["call_id"]
+        if item_id not in self._calls:
+            self._calls[item_id] = self._draft.start_call(item.get("call_id"), item.get("name"))
+        return self._calls[item_id]
 
     def _keep(self, event: Json) -> None:
         item = event["item"]
@@ -123,7 +124,7 @@ def _items(said: Message) -> list[Json]:
     if isinstance(said, ToolSaid):
         output = parts if said.pictures else said.text
         return [{"type": "function_call_output", "call_id": said.call_id, "output": output}]
-    return [{"role": "user", "content": parts}]
+    return [{"type": "message", "role": "user", "content": parts}]
 
 
 def _model_item(part: Json | ToolRequest) -> Json:
@@ -132,5 +133,5 @@ def _model_item(part: Json | ToolRequest) -> Json:
         return {"type": "function_call", **call}
     if part["type"] == "text":
         phase = {"phase": part["phase"]} if part.get("phase") else {}
-        return {"role": "assistant", "content": part["text"], **phase}
+        return {"type": "message", "role": "assistant", "content": part["text"], **phase}
     return part

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import logging
 import random
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -63,13 +64,21 @@ class ServedModel:
 
     async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:
         loop = asyncio.get_running_loop()
+        waiting: deque[Progress] = deque()  # Keeps the order: qasync runs callbacks from timers.
         is_wanted = True
 
+        def deliver() -> None:
+            while waiting and is_wanted:
+                on_progress(waiting.popleft())
+
         def report(progress: Progress) -> None:
-            post(loop, lambda: on_progress(progress) if is_wanted else None)
+            waiting.append(progress)
+            post(loop, deliver)
 
         try:
-            return await self._call(lambda link: self._persist(link, request, report))
+            reply = await self._call(lambda link: self._persist(link, request, report))
+            deliver()
+            return reply
         finally:
             is_wanted = False
 

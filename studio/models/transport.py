@@ -88,7 +88,14 @@ def http_options(library: ModuleType, server: Server, headers: dict[str, str]) -
 
 @functools.cache
 def _tls(library: ModuleType) -> Any:
-    return library.create_ssl_context()
+    try:
+        return library.create_ssl_context()
+    except OSError:
+        raise ModelError(
+            "The studio could not read this computer's list of trusted certificates.",
+            "Correct or remove the SSL_CERT_FILE setting, and start the studio again.",
+            code="server_down",
+        ) from None
 
 
 def _proxy_for(server: Server) -> str | None:

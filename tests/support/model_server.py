@@ -294,14 +294,16 @@ class _Handler(BaseHTTPRequestHandler):
 
         def item(start: Json, kind: str, deltas: Iterable[str], **end: Any) -> None:
             index = next(indexes)
+            start = {"id": f"item_{next(self.script._numbers)}"} | start
             self.send(type="response.output_item.added", output_index=index, item=start)
             for delta in deltas:
-                self.send(type=f"response.{kind}.delta", output_index=index, delta=delta)
+                place = {"output_index": index, "item_id": start["id"]}
+                self.send(type=f"response.{kind}.delta", delta=delta, **place)
             self.send(type="response.output_item.done", output_index=index, item=start | end)
 
         self.send(type="response.created", response={})
         if say.thinking:
-            start = {"type": "reasoning", "id": f"rs_{next(self.script._numbers)}", "summary": []}
+            start = {"type": "reasoning", "summary": []}
             item(start, "", [], encrypted_content=f"sealed:{say.thinking}")
         start = {"type": "message", "role": "assistant", "content": []}
         content = [{"type": "output_text", "text": say.text}]
