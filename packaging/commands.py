@@ -1,0 +1,92 @@
+"""The two commands: get the machine ready, then hand over to the studio or to the checks."""
+
+import fcntl
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn
+
+import system_packages
+from python_packages import Environment
+from system_needs import needs_of
+from terminal import BootstrapError, say
+
+# The settings of each are in pyproject.toml. pytest is last, so its summary ends the output.
+_CHECKS = ("ruff check .", "ruff format --check .", "mypy", "lint-imports", "pytest")
+
+
+def main(job: str) -> NoReturn:
+    environment = Environment(Path(__file__).resolve().parent.parent)
+    arguments = sys.argv[1:]
+    try:
+        _get_ready(job, environment)
+        if job == "run":
+            _become(environment.program("studio"), arguments)
+        if arguments:
+            _only_pytest(environment, arguments)
+        sys.exit(0 if _all_checks_pass(environment) else 1)
+    except BootstrapError as error:
+        sys.exit(str(error))
+    except OSError as error:
+        sys.exit(f"The studio could not be set up: {error}. Mend that, then run this again.")
+    except KeyboardInterrupt:
+        say("\nStopped. Run the command again to go on.")
+        sys.exit(130)
+
+
+def _get_ready(job: str, environment: Environment) -> None:
+    is_ready = environment.is_ready(job)
+    lacks_pip = not environment.program("pip").exists()
+    needs = needs_of(job, lacks_pip=lacks_pip) if sys.platform == "linux" else []
+    settled = environment.checkout / ".tools" / "not-installed"
+    missing = system_packages.unmet(needs, settled)
+    if is_ready and not missing and environment.is_compiled():
+        return
+    with _one_at_a_time(environment.checkout) as lock:
+        # Everything is looked at again: another call may have done the work meanwhile.
+        if missing := system_packages.unmet(missing, settled):
+            system_packages.install(missing, settled)
+        if not environment.is_ready(job):
+            environment.install(job, lock)
+        if not environment.is_compiled():
+            environment.compile()
+
+
+@contextmanager
+def _one_at_a_time(checkout: Path) -> Iterator[int]:
+    """The kernel frees this lock however its holders end, so it is never stale."""
+    (checkout / ".tools").mkdir(exist_ok=True)
+    with open(checkout / ".tools" / "setup.lock", "ab") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            say("Waiting for another call to finish setting up.")
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield file.fileno()
+
+
+def _become(program: Path, arguments: list[str]) -> NoReturn:
+    os.execv(program, [str(program), *arguments])
+
+
+def _only_pytest(environment: Environment, arguments: list[str]) -> NoReturn:
+    """Paths are read from the caller's folder. With no path, the whole suite is meant."""
+    if not any(os.path.exists(argument.partition("::")[0]) for argument in arguments):
+        os.chdir(environment.checkout)
+    _become(environment.program("pytest"), arguments)
+
+
+def _all_checks_pass(environment: Environment) -> bool:
+    """Runs them all, so that one call shows everything that is wrong."""
+    import subprocess
+
+    failed: list[str] = []
+    for check in _CHECKS:
+        note = f" (already failed: {', '.join(failed)})" if failed else ""
+        print(f"== {check}{note}", flush=True)
+        program, *arguments = check.split()
+        if subprocess.call([environment.program(program), *arguments], cwd=environment.checkout):
+            failed.append(check)
+    return not failed
