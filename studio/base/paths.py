@@ -1,0 +1,18 @@
+"""Where things are kept on this computer."""
+
+from pathlib import Path
+
+from studio.sandbox.locations import locations, make_private_folder
+
+
+def config_file(name: str) -> Path:
+    return Path(locations().config, name)
+
+
+def data_folder(*parts: str) -> Path:
+    """A folder of the studio's data, made if missing. No sandboxed process can see it."""
+    return Path(make_private_folder(str(Path(locations().data, *parts))))
+
+
+def games_root() -> Path:
+    return Path.home() / "AI Games"

@@ -1,0 +1,1 @@
+"""Chats: their stored events, and their turns."""

@@ -1,0 +1,44 @@
+"""Stores a turn's events, and only then lets them be shown."""
+
+import asyncio
+from collections.abc import Callable
+
+from studio.base.errors import StudioError
+from studio.base.events import Event, TextDelta
+from studio.chat.store import ChatStore, whole_text
+
+_MERGE_SECONDS = 0.04  # Text still looks fluid, at a fraction of the writes.
+
+
+class Recorder:
+    def __init__(
+        self, store: ChatStore, session: str, turn: str, show: Callable[[Event], None]
+    ) -> None:
+        self._store, self._session, self._turn, self._show = store, session, turn, show
+        self._pieces: list[str] = []
+        self._timer: asyncio.TimerHandle | None = None
+
+    def emit(self, event: Event) -> None:
+        if isinstance(event, TextDelta):
+            self._pieces.append(event.text)
+            if self._timer is None:
+                self._timer = asyncio.get_running_loop().call_later(_MERGE_SECONDS, self._on_time)
+        else:
+            self.flush()
+            self._show(self._store.append(self._session, self._turn, event))
+
+    def flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        if self._pieces:
+            delta = TextDelta(whole_text("".join(self._pieces)))
+            stored = self._store.append(self._session, self._turn, delta)
+            self._pieces.clear()
+            self._show(stored)
+
+    def _on_time(self) -> None:
+        try:
+            self.flush()
+        except StudioError:
+            return  # The pieces are kept, and the turn's next event fails it in the open.

@@ -1,0 +1,61 @@
+"""Says what the agent's tool calls do, in a creator's words."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from studio.base.events import ToolCall
+
+_MAX_SUBJECT = 80
+
+# For each tool: the argument that says what it works on, and the verb while and after it runs.
+_WORDS = {
+    "list_files": ("", "Looking at the files", "Looked at the files"),
+    "search": ("pattern", "Searching for", "Searched for"),
+    "read_file": ("path", "Reading", "Read"),
+    "write_file": ("path", "Writing", "Wrote"),
+    "edit_file": ("path", "Editing", "Edited"),
+    "run_command": ("command", "Running", "Ran"),
+}
+
+
+class StepWords(NamedTuple):
+    tool: str
+    subject: str
+    """The file, pattern or command, in full."""
+    doing: str
+    done: str
+
+
+def describe_call(call: ToolCall) -> StepWords:
+    key, doing, done = _WORDS.get(
+        call.name, ("", "Trying an unknown tool", "Tried an unknown tool")
+    )
+    try:
+        subject = str(json.loads(call.arguments, strict=False)[key])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        subject = ""
+    short = " ".join(subject[: 4 * _MAX_SUBJECT].encode(errors="replace").decode().split())
+    if len(short) > _MAX_SUBJECT:
+        short = short[: _MAX_SUBJECT - 1] + "…"
+    if key and not short:
+        short = "a command" if key == "command" else "a file"
+    return StepWords(call.name, subject, f"{doing} {short}".strip(), f"{done} {short}".strip())
+
+
+def summarize(steps: Sequence[StepWords]) -> str:
+    """Such as "Edited 3 files, ran a command"."""
+
+    def counted(verb: str, count: int, noun: str) -> str:
+        return "" if count == 0 else f"{verb} a {noun}" if count == 1 else f"{verb} {count} {noun}s"
+
+    def subjects(*tools: str) -> set[str]:
+        return {step.subject for step in steps if step.tool in tools}
+
+    parts = [
+        "looked around" if subjects("list_files", "search") else "",
+        counted("read", len(subjects("read_file")), "file"),
+        counted("edited", len(subjects("write_file", "edit_file")), "file"),
+        counted("ran", sum(step.tool == "run_command" for step in steps), "command"),
+    ]
+    return ", ".join(filter(None, parts)).capitalize()

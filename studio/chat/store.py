@@ -1,0 +1,110 @@
+"""Every chat and its events, in one SQLite file."""
+
+import secrets
+import time
+from typing import NamedTuple
+
+import msgspec
+
+from studio.base.conversation import ModelChoice
+from studio.base.database import Database
+from studio.base.errors import StudioError
+from studio.base.events import Event
+
+MIGRATIONS = (
+    (
+        """CREATE TABLE sessions (
+            id TEXT PRIMARY KEY, game TEXT NOT NULL, created REAL NOT NULL, model BLOB)""",
+        "CREATE INDEX sessions_of_game ON sessions (game)",
+        """CREATE TABLE events (
+            session TEXT NOT NULL, seq INTEGER NOT NULL, turn TEXT NOT NULL, type TEXT NOT NULL,
+            body BLOB NOT NULL, PRIMARY KEY (session, seq))""",
+        "CREATE TABLE drafts (place TEXT PRIMARY KEY, text TEXT NOT NULL)",
+    ),
+)
+
+_decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+
+
+class Session(NamedTuple):
+    id: str
+    model: ModelChoice | None
+
+
+class ChatStore:
+    def __init__(self) -> None:
+        self._database = Database("chats.db", MIGRATIONS)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def create_session(self, game_id: str) -> Session:
+        session = Session(secrets.token_hex(8), None)
+        self._database.query(
+            "INSERT INTO sessions VALUES (?, ?, ?, NULL)", session.id, game_id, time.time()
+        )
+        return session
+
+    def latest_session(self, game_id: str) -> Session | None:
+        for session_id, model in self._database.query(
+            "SELECT id, model FROM sessions WHERE game = ? ORDER BY rowid DESC LIMIT 1", game_id
+        ):
+            return Session(session_id, model and msgspec.json.decode(model, type=ModelChoice))
+        return None
+
+    def set_model(self, session: str, choice: ModelChoice) -> None:
+        body = msgspec.json.encode(choice)
+        self._database.query("UPDATE sessions SET model = ? WHERE id = ?", body, session)
+
+    def append(self, session: str, turn: str, event: Event) -> Event:
+        """Store an event and give it back numbered. The caller holds the game's turn lock."""
+        [(last,)] = self._database.query("SELECT max(seq) FROM events WHERE session = ?", session)
+        seq = (last or 0) + 1
+        event = msgspec.structs.replace(
+            event, seq=seq, session=session, turn=turn, time=time.time()
+        )
+        kind, body = event.__struct_config__.tag, msgspec.json.encode(event)
+        self._database.query(
+            "INSERT INTO events VALUES (?, ?, ?, ?, ?)", session, seq, turn, kind, body
+        )
+        return event
+
+    def events(self, session: str, *, after: int = 0, deltas: bool = True) -> list[Event]:
+        return self._decoded(
+            "SELECT body FROM events WHERE session = ? AND seq > ? "
+            "AND (? OR type != 'text_delta') ORDER BY seq",
+            session,
+            after,
+            deltas,
+        )
+
+    def unfinished_turn(self, session: str) -> list[Event]:
+        """The events since the last turn ended; none unless a turn runs or was cut short."""
+        ended = self._database.query(
+            "SELECT seq FROM events WHERE session = ? AND type = 'turn_finished' "
+            "ORDER BY seq DESC LIMIT 1",
+            session,
+        )
+        return self.events(session, after=ended[0][0] if ended else 0)
+
+    def draft(self, place: str) -> str:
+        rows = self._database.query("SELECT text FROM drafts WHERE place = ?", place)
+        return str(rows[0][0]) if rows else ""
+
+    def keep_draft(self, place: str, text: str) -> None:
+        self._database.query("INSERT OR REPLACE INTO drafts VALUES (?, ?)", place, whole_text(text))
+
+    def _decoded(self, statement: str, *values: object) -> list[Event]:
+        try:
+            return [_decoder.decode(body) for (body,) in self._database.query(statement, *values)]
+        except msgspec.DecodeError as error:
+            raise StudioError(
+                f"This chat holds something that cannot be read: {error}.",
+                "Update Playpen Studio, or start a new chat. The game itself is not affected.",
+                code="data_damaged",
+            ) from None
+
+
+def whole_text(text: str) -> str:
+    """Without lone surrogates, which a terminal or a clipboard can give and UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()

@@ -1,0 +1,35 @@
+"""Runs a command, and turns each expected failure into a sentence and an exit status."""
+
+import argparse
+import importlib
+import io
+import sys
+
+from studio.base.errors import StudioError
+from studio.cli.arguments import REFUSED
+from studio.cli.terminal import complain
+from studio.sandbox import SandboxError, SetupProblem
+
+
+def run_command(arguments: argparse.Namespace) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        status: int = importlib.import_module(f"studio.cli.{arguments.command}").run(arguments)
+    except SetupProblem as problem:
+        complain(_with_fixes(problem))
+    except (StudioError, SandboxError) as error:
+        complain(str(error))
+    except KeyboardInterrupt:
+        return 130
+    else:
+        return status
+    return REFUSED if arguments.command == "exec" else 1
+
+
+def _with_fixes(problem: SetupProblem) -> str:
+    from studio.setup.sandbox_check import command_to_type
+
+    fixes = [f"Run: {command_to_type(fix)}" if fix.command else fix.label for fix in problem.fixes]
+    return "\n".join(filter(None, [str(problem), problem.evidence, *fixes]))

@@ -1,0 +1,111 @@
+"""`studio exec`"""
+
+import argparse
+import asyncio
+import contextlib
+import dataclasses
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from studio.cli.terminal import complain, on_stop_signal
+from studio.games.library import Library, game_folder
+from studio.games.sandboxing import sandbox_for_game
+from studio.sandbox import Overlay, Refused, RunResult, Violation
+
+TIMED_OUT = 124
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return asyncio.run(_run(arguments))
+
+
+async def _run(arguments: argparse.Namespace) -> int:
+    task, signals = asyncio.create_task(_execute(arguments)), []
+
+    def stop(number: int) -> None:
+        signals.append(number)
+        task.cancel()
+
+    on_stop_signal(stop)
+    await asyncio.wait([task])
+    return 128 + signals[0] if task.cancelled() else task.result()
+
+
+async def _execute(arguments: argparse.Namespace) -> int:
+    argv = arguments.argv[1:] if arguments.argv[:1] == ["--"] else arguments.argv
+    if not argv:
+        raise Refused("Name a program to run, as in: studio exec -- ls")
+    env = dict(map(_variable, arguments.env))
+    folder = game_folder(arguments.folder)
+    async with contextlib.AsyncExitStack() as stack:
+        with contextlib.closing(Library()) as library:
+            games = library.games()
+            sandbox = await sandbox_for_game(
+                folder,
+                games,
+                also_writable=arguments.write,
+                readable_roots=arguments.read,
+                deny_read=arguments.deny_read,
+                deny_write=arguments.deny_write,
+                allowed_domains=arguments.allow_domain,
+                intranet_domains=arguments.intranet,
+                denied_domains=arguments.deny_domain,
+            )
+            await stack.enter_async_context(sandbox)
+            if all(game.folder != folder for game in games):
+                library.open(folder)
+        stack.callback(lambda: _tell(sandbox.take_violations()))
+        for port in arguments.expose:
+            sandbox.expose(port, host_port=port)
+        report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
+        result = await sandbox.run(
+            argv,
+            cwd=folder,
+            env=env,
+            timeout=arguments.timeout,
+            memory_mib=arguments.memory,
+            overlay=Overlay(git_writable=arguments.git),
+            streams="tee" if report else "inherit",
+        )
+        _conclude(result, arguments.timeout, report)
+    return TIMED_OUT if result.timed_out else result.exit_code
+
+
+def _variable(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise Refused("--env takes NAME=VALUE, and one has no equals sign.")
+    return name, value
+
+
+@contextlib.contextmanager
+def _report_file(path: Path) -> Iterator[TextIO]:
+    """Opened before the run and through no last link, which a process could plant in the game."""
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+    try:
+        fd = os.open(path, flags, stat.S_IRUSR | stat.S_IWUSR)
+    except OSError as error:
+        why = "it is a link" if path.is_symlink() else error.strerror
+        raise Refused(f"The report cannot be written to {path}: {why}.") from None
+    os.set_blocking(fd, True)
+    with open(fd, "w", encoding="utf-8") as file:
+        yield file
+
+
+def _tell(violations: Sequence[Violation]) -> None:
+    for violation in violations:
+        if violation.kind not in ("read", "write"):  # The program has already shown those errors.
+            complain(violation.detail)
+
+
+def _conclude(result: RunResult, timeout: float | None, report: TextIO | None) -> None:
+    _tell(result.violations)
+    if result.timed_out:
+        complain(f"The command was stopped at its time limit of {timeout:g} s.")
+    if report:
+        import json
+
+        print(json.dumps(dataclasses.asdict(result)), file=report)

@@ -1,0 +1,53 @@
+"""Which model a command uses: its flags, then the chat's, the last one used, or a local one."""
+
+import argparse
+
+import msgspec
+
+from studio.base.conversation import ModelChoice, Provider
+from studio.base.errors import StudioError
+from studio.core import Studio
+from studio.models.connect import clean_base_url
+from studio.models.services import default_base_url
+
+MIN_CONTEXT_TOKENS = 2048  # The instructions and the tools take most of this.
+_NAMES_SHOWN = 8
+
+
+async def choose_model(
+    studio: Studio, flags: argparse.Namespace, of_chat: ModelChoice | None
+) -> ModelChoice:
+    if flags.context_tokens is not None and flags.context_tokens < MIN_CONTEXT_TOKENS:
+        raise StudioError(f"--context-tokens must be at least {MIN_CONTEXT_TOKENS}.")
+    known = [*filter(None, [of_chat]), *studio.saved_models()]
+    choice = (
+        await _on_named_server(studio, flags, known) if flags.provider or flags.base_url else None
+    )
+    choice = choice or next(iter(known), None) or await studio.find_local_model()
+    if choice is None:
+        raise StudioError(
+            "No model is connected.",
+            "Connect one in the window, start Ollama or LM Studio, or pass --provider and --model.",
+            code="no_model",
+        )
+    if flags.model and flags.model != choice.model:
+        choice = ModelChoice(choice.provider, choice.base_url, flags.model)
+    given = {"effort": flags.effort, "context_tokens": flags.context_tokens}
+    return msgspec.structs.replace(choice, **{k: v for k, v in given.items() if v})
+
+
+async def _on_named_server(
+    studio: Studio, flags: argparse.Namespace, known: list[ModelChoice]
+) -> ModelChoice:
+    provider: Provider = flags.provider or "openai"
+    base_url = clean_base_url(provider, flags.base_url or default_base_url(provider))
+    for choice in known:
+        if (choice.provider, choice.base_url) == (provider, base_url):
+            return choice
+    if flags.model:
+        return ModelChoice(provider, base_url, flags.model)
+    names = [model.id for model in await studio.list_models(provider, base_url)]
+    if len(names) == 1:
+        return ModelChoice(provider, base_url, names[0])
+    offered = ", ".join(names[:_NAMES_SHOWN]) or "none"
+    raise StudioError("No model was named.", f"Pass --model. The server has: {offered}.")

@@ -1,0 +1,18 @@
+"""`studio new`"""
+
+import argparse
+import contextlib
+import shlex
+
+from studio.games.creating import create_at
+from studio.games.library import Library
+from studio.games.starters import find_starter
+
+
+def run(arguments: argparse.Namespace) -> int:
+    starter = find_starter(arguments.starter)
+    with contextlib.closing(Library()) as library:
+        game = library.open(create_at(arguments.folder, starter), is_new=True)
+    print(f"Made a {starter.title.lower()} game in {game.folder}.")
+    print(f"Play it with: studio open {shlex.quote(str(game.folder))}")
+    return 0

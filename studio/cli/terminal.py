@@ -1,0 +1,38 @@
+"""Printing text that a model or a game had a say in, and being told to stop."""
+
+import asyncio
+import contextlib
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def harmless(text: str) -> str:
+    """Without the control characters by which text can drive a terminal."""
+    return _CONTROL.sub("", text)
+
+
+def complain(text: str) -> None:
+    print(f"studio: {harmless(text)}", file=sys.stderr, flush=True)
+
+
+def write_out(data: bytes) -> None:
+    """If the reader has gone, the work goes on without one."""
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def on_stop_signal(stop: Callable[[int], object]) -> None:
+    loop = asyncio.get_running_loop()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) is not signal.SIG_IGN:
+            with contextlib.suppress(NotImplementedError):  # Windows has only KeyboardInterrupt.
+                loop.add_signal_handler(number, stop, number)

@@ -1,0 +1,141 @@
+"""Wires the parts together and owns their lifetimes. Every front works through a Studio."""
+
+import asyncio
+import contextlib
+from pathlib import Path
+from typing import Self
+
+from studio.base.conversation import ModelChoice, Provider
+from studio.base.errors import StudioError
+from studio.base.paths import games_root
+from studio.base.settings import load_settings, save_settings
+from studio.chat.chat import Chat, Means
+from studio.chat.store import ChatStore
+from studio.engines.builtin import run_builtin
+from studio.games.creating import create_named
+from studio.games.library import Game, Library, game_folder
+from studio.games.naming import name_for
+from studio.games.sandboxing import sandbox_for_game
+from studio.games.starters import Starter
+from studio.models.connect import list_models, open_model
+from studio.models.interface import Model, ModelInfo
+from studio.models.keys import KeyStore
+from studio.models.services import SERVICES, Service, find_local
+from studio.sandbox import ProcessSandbox, Refused
+
+AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
+
+
+class Studio:
+    def __init__(self, *, key: str | None = None, services: tuple[Service, ...] = SERVICES) -> None:
+        """`key`, if given, is used in place of the keyring's."""
+        self.library = Library()
+        self.store = ChatStore()
+        self.keys = KeyStore()
+        self.services = services
+        self._key = key
+        self._means = Means(run_builtin, self._sandbox_for, self._open_model)
+        self._chats: dict[str, Chat] = {}
+        self._sandboxes: dict[str, ProcessSandbox] = {}
+
+    def game_from_idea(self, idea: str) -> Game:
+        return self.library.open(create_named(games_root(), name_for(idea), None), is_new=True)
+
+    def game_from_starter(self, starter: Starter) -> Game:
+        folder = create_named(games_root(), starter.game_name, starter)
+        return self.library.open(folder, is_new=True)
+
+    def open_game(self, folder: Path) -> Game:
+        return self.library.open(folder)
+
+    def chat_for(self, game: Game, *, new: bool = False) -> Chat:
+        """The game's latest chat. If the studio died during its last turn, that is marked now."""
+        chat = self._chats.get(game.id)
+        if chat is None or not chat.busy:
+            session = self.store.latest_session(game.id)
+            if session and (chat is None or chat.id != session.id):
+                chat = Chat(self.store, session, game, self._means)
+            if new or chat is None:
+                model = chat and chat.model
+                chat = Chat(self.store, self.store.create_session(game.id), game, self._means)
+                if model:
+                    chat.use_model(model)
+        self._chats[game.id] = chat
+        return chat
+
+    async def close_game(self, game: Game) -> None:
+        """Free the game's sandbox, unless a turn still needs it."""
+        chat = self._chats.get(game.id)
+        if not (chat and chat.busy) and (sandbox := self._sandboxes.pop(game.id, None)):
+            await sandbox.close()
+
+    async def put_back(self, quarantine_id: str) -> None:
+        from studio.sandbox.recovery import put_back
+
+        try:
+            await asyncio.to_thread(put_back, quarantine_id)
+        except Refused as error:
+            raise StudioError(str(error), code="not_put_back") from None
+
+    def saved_models(self) -> tuple[ModelChoice, ...]:
+        """The last model used on each server, latest first."""
+        return load_settings().models
+
+    def remember_model(self, choice: ModelChoice) -> None:
+        save_settings(load_settings().with_model(choice))
+
+    async def forget_server(self, choice: ModelChoice) -> None:
+        await self.keys.forget(choice.provider, choice.base_url)
+        save_settings(load_settings().without_server(choice))
+
+    async def find_local_model(self) -> ModelChoice | None:
+        """A model that can use tools, on an Ollama or LM Studio that runs on this computer."""
+        for service, models in await find_local(self.services):
+            for model in models:
+                if model.uses_tools is not False:
+                    return ModelChoice(service.provider, service.base_url, model.id)
+        return None
+
+    async def list_models(
+        self, provider: Provider, base_url: str, key: str | None = None
+    ) -> list[ModelInfo]:
+        return await list_models(provider, base_url, key or await self._key_for(provider, base_url))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(chat.stop() for chat in self._chats.values()))
+        await asyncio.gather(*(sandbox.close() for sandbox in self._sandboxes.values()))
+        self.store.close()
+        self.library.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def _key_for(self, provider: Provider, base_url: str) -> str | None:
+        if self._key:
+            return self._key
+        keyless = any(
+            (each.provider, each.base_url, each.needs_key) == (provider, base_url, False)
+            for each in self.services
+        )
+        # A locked keyring must not stop a model on this computer, which rarely has a key.
+        with contextlib.suppress(StudioError) if keyless else contextlib.nullcontext():
+            return await self.keys.get(provider, base_url)
+        return None
+
+    async def _open_model(self, choice: ModelChoice) -> Model:
+        return open_model(choice, await self._key_for(choice.provider, choice.base_url))
+
+    async def _sandbox_for(self, game: Game) -> ProcessSandbox:
+        """Only a turn calls this, and it holds the game's lock."""
+        game_folder(game.folder)
+        sandbox = self._sandboxes.get(game.id)
+        if sandbox is None or sandbox.closed:
+            if sandbox:
+                await sandbox.close()
+            sandbox = self._sandboxes[game.id] = await sandbox_for_game(
+                game.folder, self.library.games(), memory_mib=AGENT_MEMORY_MIB
+            )
+        return sandbox

@@ -1,0 +1,145 @@
+"""The built-in engine: starts the harness for a turn, and does for it all that it cannot."""
+
+from typing import Any
+
+import msgspec
+
+from studio.base import events
+from studio.base.errors import StudioError
+from studio.base.resources import resource
+from studio.engines import harness_rpc
+from studio.engines.harness_rpc import CallTool, Complete, Nudge, Question, misbehaved
+from studio.engines.interface import TurnContext
+from studio.engines.tool_specs import TOOLS, tool_specs
+from studio.engines.tools import HARNESS_FOLDER, Tools
+from studio.engines.transcript import CHARACTERS_A_TOKEN, Transcript, tokens_in
+from studio.harness.loop import Outcome
+from studio.models.interface import Limits, Progress, Request, Retrying, TextArrived
+from studio.sandbox import Overlay, Violation
+from studio.sandbox.interpreter import python_command, python_paths
+
+MAX_STEPS = 100  # Requests to the model in one turn. A whole game takes a few dozen.
+_RESULT_CHARACTERS = (1_000, 48_000)  # The least and the most, whatever the context.
+
+_ANOTHER_MODEL = "Try again, or choose a larger model."
+_FAILURES: dict[Outcome, tuple[str, str]] = {
+    "step_limit": (
+        f"The agent was stopped after {MAX_STEPS} steps without finishing.",
+        "Its work so far is kept. Say “carry on” if it was going well.",
+    ),
+    "repeating": (
+        "The agent was stopped because it kept repeating the same step.",
+        "Its work so far is kept. Say what to do differently, or choose a larger model.",
+    ),
+    "printed_code": (
+        "This model writes code into the chat instead of into the game, even when reminded.",
+        "Choose a larger model, or one that is made for using tools.",
+    ),
+    "silent": ("The model kept sending empty replies.", _ANOTHER_MODEL),
+    "cut_off": ("The model’s replies kept running past its length limit.", _ANOTHER_MODEL),
+    "refused": ("The model declined to do this.", "Say it another way, or choose another model."),
+}
+
+
+async def run_builtin(turn: TurnContext) -> None:
+    # The harness gets no network, no key and no view of the game.
+    confined = Overlay(
+        readable_roots=python_paths(HARNESS_FOLDER), deny_read=[turn.game], offline=True
+    )
+    child = await turn.sandbox.spawn(
+        python_command(HARNESS_FOLDER, "agent"),
+        overlay=confined,
+        label="harness",
+        line_limit=harness_rpc.MAX_LINE_BYTES,
+    )
+    async with child:
+        host = _Host(turn, await turn.model.limits())
+        outcome = await harness_rpc.converse(child, host.briefing(), host.answer)
+    if outcome == "unchanged":
+        text = "The model showed code but did not put it in the game, so nothing has changed."
+        turn.emit(events.Notice(text))
+    elif outcome != "done":
+        raise StudioError(*_FAILURES[outcome], code=outcome)
+
+
+class _Host:
+    def __init__(self, turn: TurnContext, limits: Limits) -> None:
+        self._turn = turn
+        self._transcript = Transcript(turn.history)
+        self._system = resource("prompts", "system.md").read_text(encoding="utf-8")
+        self._specs = tool_specs()
+        fixed = tokens_in(self._system) + tokens_in(msgspec.json.encode(self._specs).decode())
+        self._budget = max(0, limits.context_tokens - limits.reply_tokens - fixed)
+        least, most = _RESULT_CHARACTERS
+        room = min(most, max(least, self._budget // 4 * CHARACTERS_A_TOKEN))
+        self._tools = Tools(turn.sandbox, turn.game, room)
+        self._steps = 0
+        self._reply = events.AssistantMessage("")
+        self._answered = 0
+        self._may_nudge = False
+
+    def briefing(self) -> dict[str, Any]:
+        return {
+            "history": self._transcript.outline(),
+            "tools": list(TOOLS),
+            "budget": self._budget,
+            "max_steps": MAX_STEPS,
+        }
+
+    async def answer(self, question: Question) -> dict[str, Any]:
+        calls_left = self._answered < len(self._reply.calls)
+        match question:
+            case CallTool(index=index) if calls_left and index == self._answered:
+                return await self._call_tool()
+            case Complete() if not calls_left and self._steps < MAX_STEPS:
+                return await self._complete(question)
+            case Nudge(text=text) if not calls_left and self._may_nudge:
+                self._may_nudge = False
+                return {"tokens": self._record(events.Nudged(text))}
+        raise misbehaved("it asked for something out of turn")
+
+    def _record(self, event: events.Event) -> int:
+        self._turn.emit(event)
+        return self._transcript.add(event)
+
+    async def _complete(self, window: Complete) -> dict[str, Any]:
+        try:
+            messages = self._transcript.messages(window.start, window.detail)
+        except ValueError as error:
+            raise misbehaved(str(error)) from None
+        self._steps += 1
+        request = Request(self._system, messages, self._specs)
+        reply = await self._turn.model.complete(request, self._on_progress)
+        said = reply.message
+        self._reply = events.AssistantMessage(
+            said.text, said.calls, reply.stop, reply.usage, said.thinking
+        )
+        self._answered, self._may_nudge = 0, True
+        tokens = self._record(self._reply)
+        return {"text": said.text, "calls": said.calls, "stop": reply.stop, "tokens": tokens}
+
+    def _on_progress(self, progress: Progress) -> None:
+        if isinstance(progress, TextArrived):
+            self._turn.emit(events.TextDelta(progress.text))
+        elif isinstance(progress, Retrying):
+            self._turn.emit(events.Retried(progress.reason, progress.seconds))
+        else:
+            self._turn.on_busy(progress)
+
+    async def _call_tool(self) -> dict[str, Any]:
+        call = self._reply.calls[self._answered]
+        self._answered += 1
+        cut_off = self._reply.stop == "length" and self._answered == len(self._reply.calls)
+        self._record(events.ToolCall(call.id, call.name, call.arguments))
+        result, violations = await self._tools.run(call, self._transcript.seen, cut_off=cut_off)
+        tokens = self._record(result)
+        for violation in violations:
+            if violation.kind == "quarantine":
+                self._turn.emit(quarantine_notice(violation))
+        changed = bool(result.file and result.file.diff)
+        return {"ok": result.status == "ok", "changed": changed, "tokens": tokens}
+
+
+def quarantine_notice(violation: Violation) -> events.Notice:
+    text = violation.detail.encode(errors="replace").decode()
+    return events.Notice(text, violation.quarantine_id)

@@ -1,0 +1,112 @@
+"""The host's end of the harness's JSON-RPC. Whatever the harness sends is untrusted."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from studio.base.errors import StudioError
+from studio.harness.loop import Outcome
+from studio.sandbox import Child
+
+MAX_LINE_BYTES = 1 << 16  # The harness sends positions and short notes, never content.
+_PATIENCE_SECONDS = 60  # It only decides what comes next; the waiting is all on the host.
+_LAST_WORDS = 300
+
+_Position = Annotated[int, Meta(ge=0)]
+
+
+class Complete(Struct, forbid_unknown_fields=True):
+    start: _Position
+    detail: _Position
+
+
+class CallTool(Struct, forbid_unknown_fields=True):
+    index: _Position
+    """Among the calls of the model's last reply. The harness cannot make up a call of its own."""
+
+
+class Nudge(Struct, forbid_unknown_fields=True):
+    text: Annotated[str, Meta(min_length=1, max_length=2000)]
+
+
+Question = Complete | CallTool | Nudge
+
+_METHODS: dict[str, type[Question]] = {
+    "model.complete": Complete,
+    "tool.call": CallTool,
+    "model.nudge": Nudge,
+}
+
+
+class _Message(Struct, forbid_unknown_fields=True):
+    jsonrpc: Literal["2.0"]
+    id: int
+    method: str | None = None
+    params: dict[str, Any] = {}
+    result: Outcome | None = None
+
+
+def misbehaved(how: str) -> StudioError:
+    return StudioError(
+        f"The agent stopped unexpectedly: {how}.",
+        "What it had finished is kept. Send your message again to start a fresh one.",
+        code="harness_failed",
+    )
+
+
+async def converse(
+    child: Child, params: dict[str, Any], answer: Callable[[Question], Awaitable[dict[str, Any]]]
+) -> Outcome:
+    """Start a turn and answer the harness until it ends it, or dies, even while we are busy."""
+    talk = asyncio.create_task(_talk(child, params, answer))
+    death = asyncio.create_task(_last_words(child))
+    try:
+        await asyncio.wait([talk, death], return_when=asyncio.FIRST_COMPLETED)
+        if not talk.done() and (await child.wait()).exit_code == 0:
+            await asyncio.wait([talk], timeout=1)  # Its result may still be in the pipe.
+        if talk.done() and (outcome := talk.result()):
+            return outcome
+        await asyncio.wait([death], timeout=1)
+        raise misbehaved(death.result() if death.done() else "it hung up")
+    finally:
+        talk.cancel()
+        death.cancel()
+        await asyncio.gather(talk, death, return_exceptions=True)
+
+
+async def _talk(
+    child: Child, params: dict[str, Any], answer: Callable[[Question], Awaitable[dict[str, Any]]]
+) -> Outcome | None:
+    """None if the harness closes its output without a result."""
+    outgoing: dict[str, Any] = {"id": 0, "method": "turn.run", "params": params}
+    while True:
+        child.stdin.write(msgspec.json.encode({"jsonrpc": "2.0", **outgoing}) + b"\n")
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                line = await child.stdout.readline()
+            if not line:
+                return None
+            message = msgspec.json.decode(line, type=_Message)
+            if message.method is None and message.result:
+                return message.result
+            question = msgspec.convert(message.params, _METHODS[message.method or ""])
+        except TimeoutError:
+            raise misbehaved("it stopped answering") from None
+        except (ValueError, KeyError, RecursionError, msgspec.DecodeError):
+            raise misbehaved("it sent a message that makes no sense") from None
+        outgoing = {"id": message.id, "result": await answer(question)}
+
+
+async def _last_words(child: Child) -> str:
+    tail = b""
+    with contextlib.suppress(OSError):
+        while data := await child.stderr.read(MAX_LINE_BYTES):
+            tail = (tail + data)[-_LAST_WORDS:]
+    result = await child.wait()
+    how = f"signal {result.signal}" if result.signal else f"status {result.exit_code}"
+    lines = tail.decode(errors="replace").strip().splitlines()
+    return f"it ended with {how}" + (f" and said “{lines[-1]}”" if lines else "")

@@ -1,0 +1,28 @@
+"""What every engine is given, and what it must do."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from studio.base.events import Event
+from studio.models.interface import Busy, Model
+from studio.sandbox import ProcessSandbox
+
+
+@dataclass(frozen=True)
+class TurnContext:
+    game: Path
+    sandbox: ProcessSandbox
+    model: Model
+    history: Sequence[Event]
+    """The chat so far, ending with the creator's new message."""
+    emit: Callable[[Event], None]
+    on_busy: Callable[[Busy], None]
+    """Progress that is shown and not stored."""
+
+
+Engine = Callable[[TurnContext], Awaitable[None]]
+"""Runs one turn to its end, or raises StudioError. When canceled, it leaves no process behind.
+
+The chat closes any reply or tool call that an engine leaves open.
+"""

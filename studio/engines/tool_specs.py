@@ -1,0 +1,108 @@
+"""The built-in tools' arguments. One definition gives both the schema and the check."""
+
+import inspect
+import json
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from studio.base.conversation import ToolRequest, ToolSpec
+
+_Path = Annotated[str, Meta(min_length=1, max_length=4096, description="Relative to the game.")]
+_Position = Annotated[int, Meta(ge=1)]
+
+
+class ListFiles(Struct):
+    """List the files of the game, or of one of its folders."""
+
+    path: Annotated[str, Meta(max_length=4096)] = "."
+
+
+class Search(Struct):
+    """Find the lines that hold a text or match a regular expression, in any letter case."""
+
+    pattern: Annotated[str, Meta(min_length=1, max_length=2000)]
+    path: Annotated[str, Meta(max_length=4096)] = "."
+
+
+class ReadFile(Struct):
+    """Read a text file. A long one comes in parts; `line` and `column` say where to start."""
+
+    path: _Path
+    line: _Position = 1
+    column: _Position = 1
+
+
+class WriteFile(Struct):
+    """Create a file with its folders, or replace all of one. For a small change use edit_file."""
+
+    path: _Path
+    content: str
+
+
+class EditFile(Struct):
+    """Replace the exact text `old` with `new`. `old` must occur once, unless `every` is true."""
+
+    path: _Path
+    old: str
+    new: str
+    every: bool = False
+
+
+class RunCommand(Struct):
+    """Run a shell command in the game's folder, with no network, and wait for it to end."""
+
+    command: Annotated[str, Meta(min_length=1)]
+    seconds: Annotated[int, Meta(ge=1, le=600, description="Its time limit.")] = 120
+
+
+Arguments = ListFiles | Search | ReadFile | WriteFile | EditFile | RunCommand
+
+TOOLS: dict[str, type[Arguments]] = {
+    "list_files": ListFiles,
+    "search": Search,
+    "read_file": ReadFile,
+    "write_file": WriteFile,
+    "edit_file": EditFile,
+    "run_command": RunCommand,
+}
+
+
+class BadCall(Exception):
+    """The text is for the model, and says how to call the tool properly."""
+
+
+def tool_specs() -> list[ToolSpec]:
+    specs = []
+    for name, kind in TOOLS.items():
+        schema = msgspec.json.schema(kind)["$defs"][kind.__name__]
+        parameters = {key: schema[key] for key in ("type", "properties", "required")}
+        specs.append(ToolSpec(name, inspect.getdoc(kind) or "", parameters))
+    return specs
+
+
+def parse_call(call: ToolRequest, *, cut_off: bool) -> Arguments:
+    """`cut_off` says that the reply which holds the call ended at the length limit."""
+    kind = TOOLS.get(call.name)
+    if kind is None:
+        raise BadCall(f"There is no tool {call.name[:80]!r}. The tools are {', '.join(TOOLS)}.")
+    fields = ", ".join(kind.__struct_fields__)
+    try:
+        # Small models put real line breaks inside strings; what they meant is not in doubt.
+        given = json.loads(call.arguments.strip() or "{}", strict=False)
+        if isinstance(given, dict):
+            given = {key: value for key, value in given.items() if value is not None}
+        arguments = msgspec.convert(given, kind, strict=False)
+        msgspec.json.encode(arguments)
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        if cut_off:
+            raise BadCall(
+                "Your reply reached its length limit in the middle of this call, so nothing was "
+                "done. Split the work into smaller files, one for each call."
+            ) from None
+        raise BadCall(
+            f"Nothing was done, as the arguments are not right: {error}. "
+            f"{call.name} takes one JSON object with: {fields}."
+        ) from None
+    return arguments

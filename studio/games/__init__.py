@@ -1,0 +1,1 @@
+"""Games on disk: the library, new games and starters."""

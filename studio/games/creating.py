@@ -1,0 +1,64 @@
+"""Makes a new game's folder. Nothing that exists is ever overwritten."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from studio.base.errors import StudioError
+from studio.games.library import check_place
+from studio.games.starters import Starter
+
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # File managers leave these in empty folders.
+
+
+def create_named(root: Path, name: str, starter: Starter | None) -> Path:
+    """In `root`, as "Name", or else "Name 2" and so on."""
+    with _explained(root):
+        root.mkdir(parents=True, exist_ok=True)
+        # Names that differ only in letter case would collide on another disk.
+        taken = {each.casefold() for each in os.listdir(root)}
+        for number in itertools.count(1):
+            folder = root / (name if number == 1 else f"{name} {number}")
+            if folder.name.casefold() not in taken:
+                with contextlib.suppress(FileExistsError):
+                    folder.mkdir()
+                    break
+        _fill(folder, starter)
+        return folder
+
+
+def create_at(folder: Path, starter: Starter | None) -> Path:
+    """In exactly this folder, which must be missing or empty."""
+    real = Path(os.path.realpath(os.path.expanduser(folder)))
+    check_place(real)
+    with _explained(real):
+        if real.exists() and (not real.is_dir() or set(os.listdir(real)) - _LITTER):
+            raise StudioError(
+                f"{folder} already exists and is not an empty folder.",
+                "Choose another name.",
+                code="folder_exists",
+            )
+        real.mkdir(parents=True, exist_ok=True)
+        _fill(real, starter)
+        return real
+
+
+def _fill(folder: Path, starter: Starter | None) -> None:
+    for name, source in (starter.files() if starter else {}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / name).open("xb") as file:  # Not the shipped mode, which may be read-only.
+            file.write(source.read_bytes())
+
+
+@contextlib.contextmanager
+def _explained(place: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StudioError(
+            f"The game could not be made in {place}: {error.strerror}.",
+            "Check that the folder is writable and that its disk has room.",
+            code="games_folder_unusable",
+        ) from None

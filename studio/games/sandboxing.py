@@ -1,0 +1,22 @@
+"""The sandbox that a game's processes run in."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from studio.base.paths import games_root
+from studio.games.library import Game
+from studio.sandbox import ProcessSandbox
+from studio.sandbox.paths import StrPath
+
+
+async def sandbox_for_game(
+    folder: Path, library: Iterable[Game], *, also_writable: Iterable[StrPath] = (), **rules: Any
+) -> ProcessSandbox:
+    """`rules` are further arguments of `ProcessSandbox.create`."""
+    return await ProcessSandbox.create(
+        writable_roots=[folder, *also_writable],
+        games_root=games_root(),
+        other_games=[game.folder for game in library if game.folder != folder],
+        **rules,
+    )

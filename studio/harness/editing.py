@@ -1,0 +1,124 @@
+"""The tools that read and change one file."""
+
+import os
+import re
+from typing import Any, NamedTuple
+
+from .text_file import LINE_END, TextFile, ToolError, load, save, usual_line_end, version_of
+
+_MAX_DIFF_CHARACTERS = 20_000
+_MAX_DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
+
+
+class Context(NamedTuple):
+    seen: dict[str, str]
+    """The version of each file as the agent last read or wrote it."""
+    room: int
+    """How many characters a result may have."""
+
+
+Result = dict[str, Any]
+
+
+def read_file(context: Context, path: str, line: int, column: int) -> Result:
+    real, name = _locate(path)
+    file = load(real)
+    lines = file.plain.split("\n")
+    if lines[-1] == "":
+        lines.pop()
+    if line > max(1, len(lines)):
+        raise ToolError(f"The file has only {len(lines)} lines.")
+    rest = "\n".join(lines[line - 1 :])[column - 1 :]
+    text = rest or "(The file is empty.)"
+    if len(rest) > context.room:
+        text = rest[: context.room]
+        if "\n" in text:
+            text = text[: text.rindex("\n")]
+            more = f"line={line + text.count(chr(10)) + 1}"
+        else:
+            more = f"line={line}, column={column + context.room}"
+        text += f"\n[The file has {len(lines)} lines. For more, call read_file with {more}.]"
+    return {"text": text, "file": {"path": name, "version": file.version}}
+
+
+def write_file(context: Context, path: str, content: str) -> Result:
+    real, name = _locate(path)
+    if path.endswith("/"):
+        raise ToolError("Give a file's name. Its folders are made for you.")
+    before = _load_unchanged(context, real, name) if os.path.exists(real) else None
+    if before and (line_end := usual_line_end(before.text)):
+        content = LINE_END.sub(line_end, content)
+    if before and before.mark:
+        content = content.removeprefix("\ufeff")
+    return _save(real, name, before, content, "Replaced" if before else "Created")
+
+
+def edit_file(context: Context, path: str, old: str, new: str, every: bool) -> Result:
+    real, name = _locate(path)
+    before = _load_unchanged(context, real, name)
+    if not old:
+        raise ToolError("`old` is empty. Give the text to replace, or use write_file.")
+    # The look-behind keeps a match from starting in the middle of a CRLF.
+    any_line_end = r"(?:\r\n|(?<!\r)\n|\r(?!\n))"
+    pattern = re.compile(any_line_end.join(map(re.escape, LINE_END.split(old))))
+    count = len(pattern.findall(before.text))
+    if count == 0:
+        raise ToolError(f"`old` is not in the file. {_hint(before.plain, old)}")
+    if count > 1 and not every:
+        raise ToolError(
+            f"`old` is in the file {count} times. Include more of the lines around it, "
+            "or set every=true to replace them all."
+        )
+    usual = usual_line_end(before.text) or "\n"
+    text = pattern.sub(lambda at: LINE_END.sub(usual_line_end(at[0]) or usual, new), before.text)
+    return _save(real, name, before, text, "Edited")
+
+
+def _locate(path: str) -> tuple[str, str]:
+    """The real path, and its one name, however the model spelt it."""
+    if "\\" in path and not os.path.lexists(path):
+        path = path.replace("\\", "/")
+    real = os.path.realpath(path)
+    name = os.path.relpath(real)
+    return real, real if name.startswith("../") else name
+
+
+def _load_unchanged(context: Context, real: str, name: str) -> TextFile:
+    file = load(real)
+    if context.seen.get(name, file.version) != file.version:
+        raise ToolError(
+            "The file has changed since you last read it, so nothing was written. "
+            "Read it again, and keep those changes."
+        )
+    return file
+
+
+def _save(real: str, name: str, before: TextFile | None, text: str, verb: str) -> Result:
+    data = (before or TextFile("")).encode(text)
+    file = {"path": name, "version": version_of(data)}
+    if before and before.version == file["version"]:
+        return {"text": f"{name} already has that content, so nothing changed.", "file": file}
+    save(real, data, before)
+    after = TextFile(text).plain.splitlines()
+    file["diff"] = _diff(before.plain.splitlines() if before else [], after)
+    return {"text": f"{verb} {name}, which now has {len(after)} lines.", "file": file}
+
+
+def _diff(before: list[str], after: list[str]) -> str:
+    if max(len(before), len(after)) > _MAX_DIFF_LINES:
+        return "The file is too long to compare."
+    import difflib
+
+    text = "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])
+    if len(text) > _MAX_DIFF_CHARACTERS:
+        return text[:_MAX_DIFF_CHARACTERS] + "\n…"
+    return text or "No line changed."
+
+
+def _hint(text: str, old: str) -> str:
+    words = old.split()
+    loose = words and re.search(r"\s+".join(map(re.escape, words)), text)
+    if loose:
+        line = text.count("\n", 0, loose.start()) + 1
+        return f"It differs only in white space from this, at line {line}:\n{loose[0][:2000]}"
+    return "Read the file again and copy the text exactly."

@@ -1,0 +1,41 @@
+"""Notices a model that is getting nowhere."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+_FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)(?:^ {0,3}```|\Z)", re.M | re.S)
+_WHOLE_PAGE = re.compile(r"^\s*<(?:!doctype html|html[ >])", re.I | re.M)
+_SNIPPET_LINES = 15  # After real edits, this much code in a reply is only an illustration.
+
+
+def printed_code(text: str, tools: Sequence[str], *, changed_files: bool) -> bool:
+    """Whether a reply holds code, or a tool call as text, that was meant for the game."""
+    names = "|".join(map(re.escape, tools))
+    if re.search(rf'<tool_call>|<function=|"name"\s*:\s*"(?:{names})"|\b(?:{names})\(', text):
+        return True
+    lines = sum(len(block.strip().splitlines()) for block in _FENCED.findall(text))
+    if changed_files:
+        return lines > _SNIPPET_LINES
+    return lines > 0 or bool(_WHOLE_PAGE.search(text))
+
+
+class Repeats:
+    """Counts each call since the last one that was both new and successful."""
+
+    def __init__(self) -> None:
+        self._ever: set[str] = set()
+        self._lately: Counter[str] = Counter()
+
+    def note(self, name: str, arguments: str, succeeded: bool) -> int:
+        try:
+            arguments = json.dumps(json.loads(arguments), sort_keys=True)
+        except (ValueError, RecursionError):
+            arguments = "broken"
+        call = f"{name} {arguments}"
+        if succeeded and call not in self._ever:
+            self._lately.clear()
+        self._ever.add(call)
+        self._lately[call] += 1
+        return self._lately[call]

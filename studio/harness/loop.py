@@ -1,0 +1,88 @@
+"""One turn: ask the model, run its calls, and go on until it is done or getting nowhere."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+from .habits import Repeats, printed_code
+from .window import Entry, choose_window
+
+Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
+Stuck = Literal["printed_code", "silent", "cut_off"]
+Outcome = Literal["done", "unchanged", "refused", "step_limit", "repeating"] | Stuck
+
+_NUDGES = 2  # For each bad habit in one turn.
+_WARN_AT_REPEAT, _STOP_AT_REPEAT = 3, 5
+
+_ADVICE: dict[Stuck | Literal["repeating"], str] = {
+    "printed_code": (
+        "You wrote code or a tool call as text. That changes nothing in the game, and the creator "
+        "cannot use it. Call the write_file or edit_file tool now. If the creator only asked for "
+        "an explanation, say so in one sentence, without code."
+    ),
+    "silent": "Your reply was empty. Go on with the work, or tell the creator what you did.",
+    "cut_off": (
+        "Your reply was cut off at the length limit. Go on from there in smaller pieces, with one "
+        "short file for each tool call."
+    ),
+    "repeating": (
+        "You have made the same call several times and it is not getting you further. Try "
+        "something else, or tell the creator what is in the way."
+    ),
+}
+
+
+class Turn:
+    def __init__(
+        self, ask: Ask, history: list[Entry], tools: Sequence[str], budget: int, max_steps: int
+    ) -> None:
+        self._ask, self._history, self._tools = ask, history, tools
+        self._budget, self._max_steps = budget, max_steps
+        self._repeats = Repeats()
+        self._nudges: list[Stuck] = []
+        self._changed_files = False
+
+    def run(self) -> Outcome:
+        for _ in range(self._max_steps):
+            reply = self._ask("model.complete", dict(choose_window(self._history, self._budget)))
+            kind: Literal["step", "reply"] = "step" if reply["calls"] else "reply"
+            self._history.append(Entry(kind=kind, tokens=reply["tokens"]))
+            outcome = self._run_calls(reply["calls"]) if reply["calls"] else self._judge(reply)
+            if outcome:
+                return outcome
+        return "step_limit"
+
+    def _run_calls(self, calls: list[dict[str, str]]) -> Outcome | None:
+        most = 0
+        for index, call in enumerate(calls):
+            result = self._ask("tool.call", {"index": index})
+            self._history[-1]["tokens"] += result["tokens"]
+            self._changed_files |= result["changed"]
+            most = max(most, self._repeats.note(call["name"], call["arguments"], result["ok"]))
+            if most >= _STOP_AT_REPEAT:
+                return "repeating"
+        if most == _WARN_AT_REPEAT:
+            self._nudge(_ADVICE["repeating"])
+        return None
+
+    def _judge(self, reply: dict[str, Any]) -> Outcome | None:
+        habit: Stuck
+        if reply["stop"] == "refusal":
+            return "refused"
+        if printed_code(reply["text"], self._tools, changed_files=self._changed_files):
+            habit = "printed_code"
+        elif reply["stop"] == "length":
+            habit = "cut_off"
+        elif not reply["text"].strip():
+            habit = "silent"
+        else:
+            in_vain = "printed_code" in self._nudges and not self._changed_files
+            return "unchanged" if in_vain else "done"
+        if self._nudges.count(habit) == _NUDGES:
+            return habit
+        self._nudges.append(habit)
+        self._nudge(_ADVICE[habit])
+        return None
+
+    def _nudge(self, text: str) -> None:
+        added = self._ask("model.nudge", {"text": text})
+        self._history.append(Entry(kind="note", tokens=added["tokens"]))

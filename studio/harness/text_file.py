@@ -1,0 +1,102 @@
+"""A text file as it was saved, so that it can be changed and saved the same way."""
+
+import codecs
+import contextlib
+import hashlib
+import os
+import re
+import stat
+from collections import Counter
+from typing import NamedTuple
+
+MAX_BYTES = 8 << 20  # No hand-written game file comes near this.
+LINE_END = re.compile(r"\r\n|\n|\r")
+
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+class ToolError(Exception):
+    """The text is for the model, and says what to do instead."""
+
+
+class TextFile(NamedTuple):
+    text: str
+    encoding: str = "utf-8"
+    mark: bytes = b""
+    version: str = ""
+
+    @property
+    def plain(self) -> str:
+        return LINE_END.sub("\n", self.text)
+
+    def encode(self, text: str) -> bytes:
+        try:
+            return self.mark + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise ToolError(
+                f"The file is saved as {self.encoding}, which has no {text[error.start]!a}. "
+                "Write that character as an escape or an HTML entity."
+            ) from None
+
+
+def usual_line_end(text: str) -> str | None:
+    common = Counter(LINE_END.findall(text)).most_common(1)
+    return common[0][0] if common else None
+
+
+def version_of(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def read_bytes(path: str) -> bytes:
+    fd = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        status = os.fstat(fd)
+        if stat.S_ISDIR(status.st_mode):
+            raise ToolError("That is a folder. Use list_files to see what is in it.")
+        if not stat.S_ISREG(status.st_mode):
+            raise ToolError("That is not an ordinary file.")
+        if status.st_size > MAX_BYTES:
+            raise ToolError(f"The file has {status.st_size} bytes; these tools take up to 8 MiB.")
+        with open(fd, "rb", closefd=False) as file:
+            return file.read(MAX_BYTES)
+    finally:
+        os.close(fd)
+
+
+def load(path: str) -> TextFile:
+    data = read_bytes(path)
+    # Latin-1 takes any bytes and gives them back unchanged, so no old encoding is ever damaged.
+    guesses = [*_MARKS, (b"", "utf-8"), (b"", "cp1252"), (b"", "latin-1")]
+    for mark, encoding in guesses:
+        if data.startswith(mark):
+            with contextlib.suppress(UnicodeDecodeError):
+                text = data[len(mark) :].decode(encoding)
+                if "\0" not in text:
+                    return TextFile(text, encoding, mark, version_of(data))
+    raise ToolError(f"The file is not text. It has {len(data)} bytes.")
+
+
+def save(path: str, data: bytes, replacing: TextFile | None) -> None:
+    """All or nothing, and only if the file is still the one that was loaded."""
+    folder = os.path.dirname(path)
+    if replacing and not os.access(path, os.W_OK):
+        os.close(os.open(path, os.O_WRONLY))  # Raises with the kernel's own reason.
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".saving-{os.urandom(4).hex()}")
+    try:
+        with open(temporary, "xb") as file:
+            file.write(data)
+            if replacing:
+                os.fchmod(file.fileno(), stat.S_IMODE(os.stat(path).st_mode))
+        now = version_of(read_bytes(path)) if os.path.exists(path) else None
+        if now != (replacing.version if replacing else None):
+            raise ToolError("The file changed just now. Read it again.")
+        os.replace(temporary, path)
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(temporary)

@@ -1,0 +1,37 @@
+"""A process that runs one file tool: a JSON request in, a JSON result out.
+
+It checks no path. The sandbox that it runs in does.
+"""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+
+from . import browsing, editing
+from .editing import Context, Result
+from .text_file import ToolError
+
+_TOOLS: dict[str, Callable[..., Result]] = {
+    "list_files": browsing.list_files,
+    "search": browsing.search,
+    "read_file": editing.read_file,
+    "write_file": editing.write_file,
+    "edit_file": editing.edit_file,
+}
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that a half-saved file is removed.
+    request = json.load(sys.stdin)
+    arguments = request["arguments"]
+    try:
+        result = _TOOLS[request["name"]](Context(request["seen"], request["room"]), **arguments)
+    except (ToolError, ValueError) as error:
+        result = {"ok": False, "text": str(error)}
+    except OSError as error:
+        result = {"ok": False, "text": f"{error.strerror}: '{arguments['path']}'"}
+        # The sandbox reads this stream, and adds the reason if one of its rules is the cause.
+        print(f"{error.strerror}: '{os.path.abspath(arguments['path'])}'", file=sys.stderr)
+    sys.stdout.buffer.write(json.dumps(result, ensure_ascii=False).encode(errors="replace"))

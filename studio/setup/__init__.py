@@ -1,0 +1,1 @@
+"""Finds what this machine lacks, and mends it when the creator says so."""
