@@ -17,6 +17,7 @@ from studio.games.library import Game, Library, game_folder
 from studio.games.naming import name_for
 from studio.games.sandboxing import sandbox_for_game
 from studio.games.starters import Starter
+from studio.models.addresses import host_of, is_loopback
 from studio.models.connect import list_models, open_model
 from studio.models.interface import Model, ModelInfo
 from studio.models.keys import KeyStore
@@ -63,10 +64,12 @@ class Studio:
         self._chats[game.id] = chat
         return chat
 
+    def is_working_on(self, game: Game) -> bool:
+        return game.id in self._chats and self._chats[game.id].busy
+
     async def close_game(self, game: Game) -> None:
         """Free the game's sandbox, unless a turn still needs it."""
-        chat = self._chats.get(game.id)
-        if not (chat and chat.busy) and (sandbox := self._sandboxes.pop(game.id, None)):
+        if not self.is_working_on(game) and (sandbox := self._sandboxes.pop(game.id, None)):
             await sandbox.close()
 
     async def put_back(self, quarantine_id: str) -> None:
@@ -77,9 +80,17 @@ class Studio:
         except Refused as error:
             raise StudioError(str(error), code="not_put_back") from None
 
-    def saved_models(self) -> tuple[ModelChoice, ...]:
-        """The last model used on each server, latest first."""
-        return load_settings().models
+    def saved_models(self, *, or_none: bool = False) -> tuple[ModelChoice, ...]:
+        """The last model used on each server, latest first. `or_none` forgives damaged settings."""
+        with contextlib.suppress(StudioError) if or_none else contextlib.nullcontext():
+            return load_settings().models
+        return ()
+
+    def service_of(self, choice: ModelChoice) -> Service:
+        """The listed service at that address, or else the one that takes any address."""
+        alike = [each for each in self.services if each.provider == choice.provider]
+        exact = [each for each in alike if each.base_url == choice.base_url]
+        return exact[0] if exact else alike[-1]
 
     def remember_model(self, choice: ModelChoice) -> None:
         save_settings(load_settings().with_model(choice))
@@ -116,14 +127,13 @@ class Studio:
     async def _key_for(self, provider: Provider, base_url: str) -> str | None:
         if self._key:
             return self._key
-        keyless = any(
-            (each.provider, each.base_url, each.needs_key) == (provider, base_url, False)
-            for each in self.services
-        )
-        # A locked keyring must not stop a model on this computer, which rarely has a key.
-        with contextlib.suppress(StudioError) if keyless else contextlib.nullcontext():
+        try:
             return await self.keys.get(provider, base_url)
-        return None
+        except StudioError:
+            # A locked keyring must not stop a model on this computer, which rarely has a key.
+            if is_loopback(host_of(base_url)):
+                return None
+            raise
 
     async def _open_model(self, choice: ModelChoice) -> Model:
         return open_model(choice, await self._key_for(choice.provider, choice.base_url))

@@ -1,12 +1,14 @@
 """A conversation with a model, in no provider's dialect. These types are stored in chats."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Provider = Literal["anthropic", "openai", "ollama"]
 Effort = Literal["default", "low", "medium", "high"]
 StopReason = Literal["end", "tool_calls", "length", "refusal"]
+
+MIN_CONTEXT_TOKENS = 2048  # The agent's instructions and tools take most of this.
 
 
 class ModelChoice(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -16,7 +18,7 @@ class ModelChoice(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     base_url: str
     model: str
     effort: Effort = "default"
-    context_tokens: int | None = None
+    context_tokens: Annotated[int, Meta(ge=MIN_CONTEXT_TOKENS)] | None = None
     """The creator's own figure for the context size; None leaves it to the server."""
 
 

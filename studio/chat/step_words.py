@@ -59,3 +59,11 @@ def summarize(steps: Sequence[StepWords]) -> str:
         counted("ran", sum(step.tool == "run_command" for step in steps), "command"),
     ]
     return ", ".join(filter(None, parts)).capitalize()
+
+
+def describe_busy(tool: str | None, characters: int) -> str:
+    """While the model thinks, or writes out a call that has yet to run."""
+    if tool is None:
+        return "Thinking…"
+    doing = "Writing code" if tool in ("write_file", "edit_file") else "Preparing a step"
+    return f"{doing}… {characters:,} characters"

@@ -4,13 +4,12 @@ import argparse
 
 import msgspec
 
-from studio.base.conversation import ModelChoice, Provider
+from studio.base.conversation import MIN_CONTEXT_TOKENS, ModelChoice, Provider
 from studio.base.errors import StudioError
 from studio.core import Studio
 from studio.models.connect import clean_base_url
 from studio.models.services import default_base_url
 
-MIN_CONTEXT_TOKENS = 2048  # The instructions and the tools take most of this.
 _NAMES_SHOWN = 8
 
 

@@ -1,0 +1,1 @@
+"""The window. Widgets show state and start named operations; the Studio does the work."""

@@ -1,0 +1,215 @@
+"""Connects a service, and chooses one of its models."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from studio.base.conversation import MIN_CONTEXT_TOKENS, ModelChoice
+from studio.base.errors import StudioError
+from studio.core import Studio
+from studio.models.connect import clean_base_url
+from studio.models.interface import ModelInfo
+from studio.models.services import Service, find_local
+from studio.ui.model_button import EFFORTS
+from studio.ui.operations import Operations
+from studio.ui.sheet import Sheet
+from studio.ui.widgets import STRETCH, busy_bar, button, label, restyle, row, set_words
+
+_KEYRING_TROUBLE = ("no_keyring", "keyring_locked")
+
+
+class ConnectDialog(Sheet):
+    """Once accepted, `choice` is the model and its key is stored."""
+
+    def __init__(
+        self, window: QWidget, studio: Studio, operations: Operations, current: ModelChoice | None
+    ) -> None:
+        super().__init__(window, "Connect a model")
+        self._studio, self._operations = studio, operations
+        self.choice = current
+        self._task: asyncio.Task[object] | None = None
+        self._models: list[ModelInfo] | None = None
+        self._key_in_memory = False
+
+        self._service, self._model, self._effort = QComboBox(), QComboBox(), QComboBox()
+        self._address, self._key = QLineEdit(), QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self._address.setPlaceholderText("http://localhost:8080/v1")
+        self._service.addItems([service.label for service in studio.services])
+        self._model.setEditable(True)
+        self._model.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        if completer := self._model.completer():
+            completer.setFilterMode(Qt.MatchFlag.MatchContains)
+            completer.setCompletionMode(completer.CompletionMode.PopupCompletion)
+        self._effort.addItems(list(EFFORTS.values()))
+        self._context = QSpinBox(minimum=0, maximum=10_000_000, singleStep=4096, suffix=" tokens")
+        self._context.setSpecialValueText("Automatic")
+        self._context.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
+        self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=10)
+        self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        for name, field in (
+            *(("Service", self._service), ("Address", self._address), ("Key", self._key)),
+            *(("Model", self._model), ("Thinking", self._effort), ("Context", self._context)),
+        ):
+            field.setAccessibleName(name)
+            caption = label(name, "muted")
+            caption.setFixedSize(64, 36)
+            self._form.addRow(caption, field)
+
+        self._status, self._progress = label(kind="muted", wrap=True), busy_bar()
+        self._get_key = button("Get a key", self._open_key_page, "quiet", "arrow-square-out")
+        self._forget = button("Disconnect", lambda: self._begin(self._disconnect()), "quiet")
+        self._go = button("Connect", self._advance, "primary")
+        self._go.setDefault(True)
+        about = (
+            "The model is the AI that builds your game. Use a service that you have an account "
+            "with, or one that runs on this computer. The agent never sees your key."
+        )
+        self.fill(
+            *(label("Connect a model", "heading"), label(about, "muted", wrap=True), 6),
+            *(self._form, self._progress, self._status, 8),
+            row(self._get_key, self._forget, STRETCH, button("Cancel", self.reject), self._go),
+        )
+        self._start_from(current)
+        self._service.currentIndexChanged.connect(self._on_service)
+        for typed in (self._address, self._key):
+            typed.textEdited.connect(self._start_over)
+
+    @property
+    def _chosen(self) -> Service:
+        return self._studio.services[self._service.currentIndex()]
+
+    def _start_from(self, current: ModelChoice | None) -> None:
+        if current is None:
+            self._on_service()
+            self._task = self._operations.start(self._look_on_this_computer(), self)
+            return
+        self._service.setCurrentIndex(self._studio.services.index(self._studio.service_of(current)))
+        self._on_service()
+        self._address.setText(current.base_url)
+        self._key.setPlaceholderText("Leave empty to keep the one you gave")
+        self._begin(self._connect())
+
+    def _on_service(self) -> None:
+        service = self._chosen
+        self._address.setText(service.base_url)
+        self._key.clear()
+        self._key.setPlaceholderText("Paste it here" if service.needs_key else "Only if it has one")
+        self._get_key.setVisible(bool(service.key_page))
+        self._form.setRowVisible(self._address, not service.needs_key)
+        self._start_over()
+
+    def _start_over(self) -> None:
+        if self._task:
+            self._task.cancel()
+        self._key_in_memory = False
+        self._offer(None)
+        self._say("")
+
+    def _offer(self, models: list[ModelInfo] | None) -> None:
+        self._models = models
+        for field in (self._model, self._effort, self._context):
+            self._form.setRowVisible(field, models is not None)
+        set_words(self._go, "Connect" if models is None else "Use this model")
+        saved = self._saved() if models is not None else None
+        self._forget.setVisible(saved is not None)
+        self._model.clear()
+        self._model.addItems(
+            [m.id for m in sorted(models or [], key=lambda m: m.uses_tools is False)]
+        )
+        if saved:
+            self._model.setCurrentText(saved.model)
+        self._effort.setCurrentText(EFFORTS[saved.effort if saved else "default"])
+        self._context.setValue((saved and saved.context_tokens) or 0)
+
+    def _saved(self) -> ModelChoice | None:
+        server = (self._chosen.provider, self._base_url())
+        known = (*filter(None, [self.choice]), *self._studio.saved_models(or_none=True))
+        return next((each for each in known if (each.provider, each.base_url) == server), None)
+
+    def _say(self, text: str, tone: str = "", *, busy: bool = False) -> None:
+        self._status.setText(text)
+        self._status.setVisible(bool(text))
+        restyle(self._status, tone=tone)
+        self._progress.setVisible(busy)
+        self._go.setEnabled(not busy)
+
+    def _base_url(self) -> str:
+        return clean_base_url(self._chosen.provider, self._address.text())
+
+    def _advance(self) -> None:
+        self._begin(self._connect() if self._models is None else self._finish())
+
+    def _begin(self, work: Coroutine[Any, Any, None]) -> None:
+        async def reporting() -> None:
+            try:
+                await work
+            except StudioError as error:
+                self._say(str(error), "bad")
+
+        if self._task:
+            self._task.cancel()
+        self._task = self._operations.start(reporting(), self)
+        self._task.add_done_callback(lambda _: work.close())
+
+    async def _look_on_this_computer(self) -> None:
+        for service, models in await find_local(self._studio.services):
+            if models:
+                self._task = None
+                self._service.setCurrentIndex(self._studio.services.index(service))
+                self._offer(models)
+                self._say(f"{service.label} is running on this computer.", "good")
+                return
+
+    async def _connect(self) -> None:
+        self._say("Asking which models it has…", busy=True)
+        provider, typed = self._chosen.provider, self._key.text().strip()
+        try:
+            models = await self._studio.list_models(provider, self._base_url(), typed or None)
+        except StudioError as error:
+            if error.code != "wrong_address" or self._chosen.base_url:
+                raise
+            self._offer([])  # Some servers answer questions but keep no list.
+            self._say(f"{error} If the address is right, type the model’s name.", "bad")
+            return
+        self._offer(models)
+        self._say("Connected." if models else "Connected, but it lists no model.", "good")
+
+    async def _finish(self) -> None:
+        name, tokens = self._model.currentText().strip(), self._context.value()
+        if not name:
+            raise StudioError("Choose a model, or type its name.")
+        if 0 < tokens < MIN_CONTEXT_TOKENS:
+            raise StudioError(f"The context needs at least {MIN_CONTEXT_TOKENS} tokens.")
+        effort = list(EFFORTS)[self._effort.currentIndex()]
+        choice = ModelChoice(self._chosen.provider, self._base_url(), name, effort, tokens or None)
+        if key := self._key.text().strip():
+            await self._store_key(choice, key)
+        self.choice = choice
+        self.accept()
+
+    async def _store_key(self, choice: ModelChoice, key: str) -> None:
+        keys = self._studio.keys
+        if self._key_in_memory:
+            keys.keep_until_quit(choice.provider, choice.base_url, key)
+            return
+        self._say("Saving the key in your keyring…", busy=True)
+        try:
+            await keys.put(choice.provider, choice.base_url, key)
+        except StudioError as error:
+            if error.code in _KEYRING_TROUBLE:
+                self._key_in_memory = True
+                set_words(self._go, "Keep the key until I quit")
+            raise
+
+    async def _disconnect(self) -> None:
+        if saved := self._saved():
+            await self._studio.forget_server(saved)
+            self.choice = None
+            self.accept()
+
+    def _open_key_page(self) -> None:
+        QDesktopServices.openUrl(QUrl(self._chosen.key_page))

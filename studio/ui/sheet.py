@@ -1,0 +1,49 @@
+"""A dialog over the dimmed window, awaited without blocking anything else."""
+
+import asyncio
+
+from PySide6.QtCore import QEvent, QObject
+from PySide6.QtWidgets import QDialog, QFrame, QLayout, QWidget
+
+from studio.ui.widgets import Part, column
+
+_WIDTH = 560
+
+
+class Sheet(QDialog):
+    def __init__(self, window: QWidget, title: str) -> None:
+        super().__init__(window)
+        self.setWindowTitle(title)
+        self._window = window
+        self._veil: QFrame | None = None
+
+    def fill(self, *parts: Part) -> None:
+        ruler = QWidget()
+        ruler.setFixedSize(_WIDTH - 56, 0)
+        layout = column(ruler, *parts, gap=10, margins=(28, 18, 28, 28))
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+
+    async def ask(self) -> bool:
+        """Whether it was accepted. `exec` would freeze every other task. Deletes the dialog."""
+        answer: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        self.finished.connect(lambda code: None if answer.done() else answer.set_result(code))
+        self._veil = veil = QFrame(self._window)
+        veil.setProperty("kind", "veil")
+        veil.setGeometry(self._window.rect())
+        veil.show()
+        self._window.installEventFilter(self)
+        self.open()
+        try:
+            return await answer == QDialog.DialogCode.Accepted
+        finally:
+            self._window.removeEventFilter(self)
+            for widget in (self, veil):
+                widget.hide()
+                widget.deleteLater()
+            self._window.activateWindow()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if self._veil and watched is self._window and event.type() == QEvent.Type.Resize:
+            self._veil.setGeometry(self._window.rect())
+        return super().eventFilter(watched, event)

@@ -1,0 +1,74 @@
+"""Colours, fonts and icons, dark or light as the system is."""
+
+import functools
+import tomllib
+from string import Template
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QColor, QIcon, QPalette
+from PySide6.QtWidgets import QAbstractButton, QApplication
+
+from studio.base.resources import resource
+
+_ROLES = {
+    QPalette.ColorRole.Window: "window",
+    QPalette.ColorRole.Base: "panel",
+    QPalette.ColorRole.AlternateBase: "raised",
+    QPalette.ColorRole.Button: "raised",
+    QPalette.ColorRole.WindowText: "text",
+    QPalette.ColorRole.Text: "text",
+    QPalette.ColorRole.ButtonText: "text",
+    QPalette.ColorRole.PlaceholderText: "muted",
+    QPalette.ColorRole.Highlight: "accent",
+    QPalette.ColorRole.HighlightedText: "on_accent",
+}
+
+
+@functools.cache
+def _tokens(scheme: str) -> dict[str, str]:
+    tokens: dict[str, str] = tomllib.loads(resource("themes", "tokens.toml").read_text())[scheme]
+    return tokens
+
+
+def colour(token: str) -> QColor:
+    app = QApplication.instance()
+    return QColor(_tokens((app and app.property("scheme")) or "dark")[token])
+
+
+def follow_system(app: QApplication) -> None:
+    def update() -> None:
+        is_light = app.styleHints().colorScheme() == Qt.ColorScheme.Light
+        apply_theme(app, "light" if is_light else "dark")
+
+    app.setStyle("Fusion")
+    font = app.font()
+    font.setFamilies(["Inter", font.family()])
+    app.setFont(font)
+    app.styleHints().colorSchemeChanged.connect(update)
+    update()
+
+
+def apply_theme(app: QApplication, scheme: str) -> None:
+    app.setProperty("scheme", scheme)
+    palette = QPalette()
+    for role, token in _ROLES.items():
+        palette.setColor(role, colour(token))
+    app.setPalette(palette)
+    sheet = Template(resource("themes", "style.qss").read_text())
+    app.setStyleSheet(sheet.substitute(_tokens(scheme), icons=resource("icons").as_posix()))
+    for widget in app.allWidgets():
+        if isinstance(widget, QAbstractButton) and widget.property("glyph"):
+            _draw_icon(widget)
+
+
+def set_icon(button: QAbstractButton, glyph: str, token: str = "muted") -> None:
+    """`glyph` names a Phosphor icon. The icon fonts load after the window's first paint."""
+    button.setProperty("glyph", f"{glyph} {token}" if glyph else "")
+    QTimer.singleShot(0, button, lambda: _draw_icon(button))
+
+
+def _draw_icon(button: QAbstractButton) -> None:
+    import qtawesome
+
+    glyph, _, token = button.property("glyph").partition(" ")
+    button.setIcon(qtawesome.icon(f"ph.{glyph}", color=colour(token)) if glyph else QIcon())

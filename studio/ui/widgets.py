@@ -1,0 +1,149 @@
+"""Small parts that every page uses. None of them ever takes its text for markup."""
+
+import html
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from studio.ui.theme import set_icon
+
+STRETCH = None
+Part = QWidget | QLayout | int | None
+"""A widget, a layout, a gap in pixels, or STRETCH."""
+Margins = tuple[int, int, int, int]
+
+
+def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("kind", kind)
+    return made
+
+
+def button(
+    text: str, on_click: Callable[[], object], kind: str = "", icon: str = ""
+) -> QPushButton:
+    made = QPushButton()
+    made.setProperty("kind", kind)
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setAutoDefault(False)
+    made.clicked.connect(lambda: on_click())
+    set_words(made, text)
+    if icon:
+        set_icon(made, icon)
+    return made
+
+
+def set_words(target: QPushButton, text: str) -> None:
+    target.setText(text.replace("&", "&&"))
+    target.setAccessibleName(text)
+
+
+def set_tip(widget: QWidget, text: str) -> None:
+    widget.setToolTip(f"<p>{html.escape(text)}</p>")
+
+
+def restyle(widget: QWidget, **properties: object) -> None:
+    for name, value in properties.items():
+        widget.setProperty(name, value)
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def row(*parts: Part, gap: int = 8, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, gap, margins)
+
+
+def column(*parts: Part, gap: int = 8, margins: Margins = (0, 0, 0, 0)) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, gap, margins)
+
+
+def _filled(layout: QBoxLayout, parts: tuple[Part, ...], gap: int, margins: Margins) -> QBoxLayout:
+    layout.setSpacing(gap)
+    layout.setContentsMargins(*margins)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QWidget):
+            layout.addWidget(part)
+        else:
+            layout.addLayout(part)
+    return layout
+
+
+def frame(kind: str, layout: QLayout) -> QFrame:
+    made = QFrame()
+    made.setProperty("kind", kind)
+    made.setLayout(layout)
+    return made
+
+
+def scrolling(area: QScrollArea, layout: QLayout) -> None:
+    page = QWidget()
+    page.setObjectName("page")
+    page.setLayout(layout)
+    area.setWidget(page)
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+
+def code_box(name: str, text: str = "") -> QPlainTextEdit:
+    box = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+    box.setProperty("kind", "code")
+    box.setAccessibleName(name)
+    box.setPlainText(text)
+    return box
+
+
+def busy_bar() -> QProgressBar:
+    bar = QProgressBar(minimum=0, maximum=0, textVisible=False)
+    bar.setAccessibleName("Working")
+    return bar
+
+
+def empty_out(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+class OneLine(QLabel):
+    """A label that ends in an ellipsis instead of widening its window."""
+
+    def __init__(self, text: str = "", kind: str = "") -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("kind", kind)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def sizeHint(self) -> QSize:
+        width = self.fontMetrics().horizontalAdvance(self._line()) + 2
+        return QSize(width, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(
+            self._line(), Qt.TextElideMode.ElideRight, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
+
+    def _line(self) -> str:
+        return " ".join(self.text().split())

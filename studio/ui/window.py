@@ -1,0 +1,184 @@
+"""The main window: a header over either Home or one game's workspace."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtGui import QCloseEvent, QIcon
+from PySide6.QtWidgets import QMainWindow, QRhiWidget, QStackedWidget
+
+from studio.base.resources import resource
+from studio.chat.chat import check_message
+from studio.core import Studio
+from studio.games.library import Game
+from studio.games.starters import Starter
+from studio.ui.home import Home
+from studio.ui.operations import Operations
+from studio.ui.readiness import Readiness
+from studio.ui.text_block import TextBlock
+from studio.ui.theme import set_icon
+from studio.ui.widgets import (
+    STRETCH,
+    OneLine,
+    button,
+    column,
+    frame,
+    restyle,
+    row,
+    set_tip,
+    set_words,
+)
+from studio.ui.workspace import Workspace
+
+_TITLE = "Playpen Studio"
+_PROTECTED = "The agent can change only the open game’s folder, and no site is open to it."
+
+
+class Window(QMainWindow):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio = studio
+        self._operations = operations = Operations(self._present)
+        self._readiness = Readiness(self, studio, operations)
+        self._closed = asyncio.Event()
+        self._moving = asyncio.Lock()
+        self._making: asyncio.Task[object] | None = None
+        self.workspace: Workspace | None = None
+        self.setWindowIcon(QIcon(str(resource("icons", "playpen.svg"))))
+        self.setMinimumSize(1000, 640)
+        self.resize(1280, 800)
+
+        self._back = button(
+            "Games", lambda: operations.start(self.go_home()), "quiet", "caret-left"
+        )
+        self._name = OneLine(kind="title")
+        self._safety = button("Checking…", self._on_safety, "chip")
+        self._new_chat = button("New chat", self._on_new_chat)
+        settings = button("Settings", self._on_settings)
+        parts = (self._back, self._name, STRETCH, self._safety, self._new_chat, settings)
+        header = frame("header", row(*parts, gap=10, margins=(18, 7, 18, 8)))
+        self._trouble = TextBlock("Problem")
+        dismiss = button("Dismiss", lambda: self._banner.hide(), "quiet")
+        self._banner = frame("banner", row(self._trouble, dismiss, margins=(18, 8, 18, 8)))
+        self.home = Home(studio, operations)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.home)
+        self.setCentralWidget(frame("", column(header, self._banner, self._pages, gap=0)))
+        self._banner.hide()
+        # With this present from the start, adding a web view does not recreate the native window.
+        QRhiWidget(self).hide()
+
+        self.home.composer.submitted.connect(self._on_idea)
+        self.home.composer.model.chosen.connect(self._readiness.use_model)
+        self.home.composer.model.connect_wanted.connect(self._on_settings)
+        self.home.starter_chosen.connect(self._on_starter)
+        self.home.folder_chosen.connect(self.open_folder)
+        self._readiness.model_changed.connect(self._show_model)
+        self._readiness.sandbox_checked.connect(self._show_safety)
+        self._show_page()
+
+    def begin(self) -> None:
+        """Show the window. The probes run after it is up."""
+        self.show()
+        self._operations.start(self._readiness.find_model())
+        self._operations.start(self._readiness.ensure_sandbox())
+
+    async def until_closed(self) -> None:
+        await self._closed.wait()
+
+    async def release(self) -> None:
+        await self._operations.close()
+        self.home.composer.keep_draft()
+        if self.workspace:
+            await self.workspace.release()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._closed.set()
+        event.accept()
+
+    def open_folder(self, folder: Path) -> None:
+        self._operations.start(self._open(lambda: self._studio.open_game(folder)))
+
+    async def go_home(self) -> None:
+        async with self._moving:
+            await self._leave_game()
+            self._show_page()
+
+    async def _open(self, find: Callable[[], Game]) -> Workspace | None:
+        """None if a second click got here first."""
+        async with self._moving:
+            if self.workspace:
+                return None
+            self.workspace = Workspace(self._studio, find(), self._operations, self._readiness)
+            self._pages.addWidget(self.workspace)
+            self._banner.hide()
+            self._show_page()
+            return self.workspace
+
+    async def _leave_game(self) -> None:
+        if workspace := self.workspace:
+            await workspace.release()
+            self.workspace = None
+            self._pages.removeWidget(workspace)
+            workspace.deleteLater()
+            self._operations.start(self._studio.close_game(workspace.game))
+
+    def _show_page(self) -> None:
+        page = self.workspace or self.home
+        name = self.workspace.game.name if self.workspace else _TITLE
+        if self.workspace is None:
+            self._operations.attempt(self.home.refresh)
+        self._name.setText(name)
+        self.setWindowTitle(f"{name} – {_TITLE}" if self.workspace else _TITLE)
+        self._back.setVisible(self.workspace is not None)
+        self._new_chat.setVisible(self.workspace is not None)
+        self._pages.setCurrentWidget(page)
+        page.composer.setFocus()
+
+    def _on_idea(self) -> None:
+        if self._making is None or self._making.done():
+            self._making = self._operations.start(self._make_from_idea())
+
+    async def _make_from_idea(self) -> None:
+        composer = self.home.composer
+        text, pictures = composer.text, composer.pictures
+        check_message(text, pictures)
+        choice = await self._readiness.model_for_turn(None)
+        if choice and (workspace := await self._open(lambda: self._studio.game_from_idea(text))):
+            workspace.chat.send(text, pictures, model=choice)
+            composer.clear()
+
+    def _on_starter(self, starter: Starter) -> None:
+        self._operations.start(self._open(lambda: self._studio.game_from_starter(starter)))
+
+    def _on_settings(self) -> None:
+        if self.workspace:
+            self.workspace.ask_for_model()
+        else:
+            self._operations.start(self._readiness.ask_for_model(self._readiness.model))
+
+    def _on_new_chat(self) -> None:
+        if self.workspace and self.workspace.chat.busy:
+            self._present("The agent is still working. Stop it before you start a new chat.")
+        elif self.workspace:
+            self._operations.attempt(self.workspace.start_new_chat)
+
+    def _on_safety(self) -> None:
+        if self._safety.property("tone") == "good":
+            self._present(_PROTECTED)
+        else:
+            self._operations.start(self._readiness.ensure_sandbox())
+
+    def _show_model(self) -> None:
+        self.home.composer.model.show_choice(self._readiness.model)
+
+    def _show_safety(self, works: bool) -> None:
+        tone = "good" if works else "warning"
+        set_words(self._safety, "Protected" if works else "Needs set-up")
+        set_tip(self._safety, _PROTECTED if works else "The agent stays off until this is done.")
+        set_icon(self._safety, "shield-check-fill" if works else "warning-fill", tone)
+        restyle(self._safety, tone=tone)
+
+    def _present(self, text: str) -> None:
+        self._trouble.setPlainText(text)
+        self._banner.show()
