@@ -10,7 +10,7 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,8 @@ from tests.support import qt
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
+
+    from tests.support.turns import Bench
 
 _PERSONAL_VARIABLE = re.compile(
     r"(XDG|QT|QTWEBENGINE|STUDIO|ANTHROPIC|OPENAI|OLLAMA|GNOME_KEYRING|PULSE)_.*"
@@ -98,3 +100,12 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
     if warnings:
         pytest.fail("Qt warned during teardown:\n" + "\n".join(warnings), pytrace=False)
     return None
+
+
+@pytest.fixture
+async def bench(home: Path) -> "AsyncIterator[Bench]":
+    """A real studio with one empty game, and a scripted model."""
+    from tests.support.turns import open_bench
+
+    async with open_bench(home / "Games" / "game") as opened:
+        yield opened

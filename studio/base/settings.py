@@ -82,4 +82,5 @@ def _text(data: bytes) -> str:
     """As editors save it: with or without a BOM, in UTF-8 or UTF-16, with any line ends."""
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # The final line end makes an error in the last line name that line.
+    return text.replace("\r\n", "\n").replace("\r", "\n") + "\n"

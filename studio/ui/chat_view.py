@@ -34,7 +34,7 @@ class ChatView(QScrollArea):
     def __init__(self) -> None:
         super().__init__()
         self.setAccessibleName("Chat")
-        self._items = column(gap=10)
+        self._items = column(gap=14)
         self._welcome = label(
             "Say what to change, and the agent does the rest.", "muted", wrap=True
         )

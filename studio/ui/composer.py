@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit
+from PySide6.QtWidgets import QFileDialog, QFrame, QPlainTextEdit, QSizePolicy
 
 from studio.base.conversation import Picture
 from studio.base.errors import StudioError
@@ -35,12 +35,15 @@ class Composer(QFrame):
         self._busy = False
         self.pictures: list[Picture] = []
         self.setProperty("kind", "composer")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
         self._editor = QPlainTextEdit(placeholderText=hint, tabChangesFocus=True)
         self._editor.setAccessibleName("Message")
         self._editor.installEventFilter(self)
         self._editor.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.setFocusProxy(self._editor)
+        self._editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._shelf = row()
         self.model = ModelButton(lambda: studio.saved_models(or_none=True))
         self._send = button(verb, self._on_button, "primary")

@@ -1,8 +1,8 @@
 """The agent's tool calls: one line for a run of them, which opens to each one's diff or output."""
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter
-from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
 from studio.base.events import ToolCall, ToolResult
 from studio.chat.step_words import describe_call, summarize
@@ -19,6 +19,7 @@ class _Fold(QPushButton):
     def __init__(self) -> None:
         super().__init__()
         self.setCheckable(True)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setProperty("kind", "quiet")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -30,12 +31,6 @@ class _Fold(QPushButton):
         room = self.width() - self.iconSize().width() - 16
         shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
         self.setText(shown.replace("&", "&&"))
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, super().minimumSizeHint().height())
-
-    def sizeHint(self) -> QSize:
-        return self.minimumSizeHint()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.set_words(self.accessibleName())

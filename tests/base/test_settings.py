@@ -1,0 +1,39 @@
+import pytest
+
+from studio.base.conversation import ModelChoice
+from studio.base.errors import StudioError
+from studio.base.settings import Settings, load_settings, save_settings, settings_path
+from tests.support.machine import put
+
+LOCAL = ModelChoice("ollama", "http://127.0.0.1:1", "modèle", "high", 8192)
+OTHER = ModelChoice("openai", "http://127.0.0.1:2/v1", "m")
+
+
+def test_the_last_model_of_each_server_is_kept_latest_first():
+    newer = ModelChoice("ollama", LOCAL.base_url, "newer")
+    save_settings(load_settings().with_model(LOCAL).with_model(OTHER).with_model(newer))
+    assert load_settings().models == (newer, OTHER)
+    assert settings_path().read_text().startswith("version = 1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_file_reads_the_same_however_an_editor_saved_it(encoding, line_end):
+    save_settings(Settings(models=(LOCAL,)))
+    put(settings_path(), settings_path().read_text().replace("\n", line_end).encode(encoding))
+    assert load_settings() == Settings(models=(LOCAL,))
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("version = 1\nmodels = [oops", "line 2"),
+        ("modles = []", "modles"),
+        ('[[models]]\nprovider = "opneai"\nbase_url = ""\nmodel = ""', "opneai"),
+        ("version = 99\nfuture = true", "newer"),
+    ],
+)
+def test_a_mistake_is_named(text, named):
+    put(settings_path(), text)
+    with pytest.raises(StudioError, match=named):
+        load_settings()

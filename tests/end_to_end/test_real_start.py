@@ -1,0 +1,29 @@
+"""The `studio` command itself, as a process on a real X server."""
+
+import signal
+
+from studio.base.conversation import ModelChoice
+from studio.base.settings import Settings, save_settings
+from tests.support.machine import put, studio_process
+from tests.support.waiting import until
+
+
+async def test_open_shows_the_game_and_quits_cleanly(qapp, home):
+    from PySide6.QtGui import QImage
+
+    save_settings(Settings(models=(ModelChoice("ollama", "http://127.0.0.1:1", "never-asked"),)))
+    page = put(home / "game/index.html", '<body style="background:#12ab34">')
+    thumbnails = home / "studio/data/thumbnails"
+
+    def shows_the_game():
+        pictures = [QImage.fromData(path.read_bytes()) for path in thumbnails.glob("*.png")]
+        return any(
+            each.valid(9, 9) and each.pixelColor(9, 9).name() == "#12ab34" for each in pictures
+        )
+
+    with studio_process("open", page.parent) as process:
+        await until(lambda: shows_the_game() or process.poll() is not None, 60)
+        process.send_signal(signal.SIGTERM)
+        _, errors = process.communicate(timeout=30)
+    assert (process.returncode, shows_the_game()) == (0, True), errors
+    assert "Traceback" not in errors

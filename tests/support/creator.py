@@ -1,0 +1,121 @@
+"""Uses the real window as a creator does: by what things are called, with clicks and keys."""
+
+import contextlib
+import re
+
+import shiboken6
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QLabel,
+    QPlainTextEdit,
+    QTextEdit,
+    QWidget,
+)
+
+from studio.core import Studio
+from studio.models.services import Service
+from studio.ui.theme import follow_system
+from studio.ui.window import Window
+from tests.support.waiting import until
+
+ANY_SERVER = Service("other", "Another server", "openai", "", False)
+
+
+class Creator:
+    def __init__(self, studio, window):
+        self.studio, self.window = studio, window
+
+    @property
+    def front(self):
+        return QApplication.activeModalWidget() or self.window
+
+    def visible(self, name, kind=QWidget):
+        found = [w for w in self.front.findChildren(kind) if w.isVisible() and w.isEnabled()]
+        return [widget for widget in found if widget.accessibleName() == name]
+
+    async def find(self, name, kind=QWidget):
+        return (await until(lambda: self.visible(name, kind)))[-1]
+
+    async def click(self, name):
+        QTest.mouseClick(await self.find(name, QAbstractButton), Qt.MouseButton.LeftButton)
+
+    async def type(self, name, text):
+        field = await self.find(name)
+        field.setFocus()
+        QTest.keyClicks(field, text)
+
+    async def say(self, text):
+        await self.type("Message", text)
+        await self.click("Send")
+
+    def words(self):
+        """All the text that is on show."""
+        shown = [w for w in self.front.findChildren(QWidget) if w.isVisible()]
+        texts = [w.text() for w in shown if isinstance(w, QLabel)]
+        texts += [w.toPlainText() for w in shown if isinstance(w, QTextEdit | QPlainTextEdit)]
+        texts += [w.accessibleName() for w in shown if isinstance(w, QAbstractButton)]
+        return "\n".join(texts)
+
+    async def sees(self, words):
+        try:
+            await until(lambda: words in self.words())
+        except AssertionError:
+            raise AssertionError(f"{words!r} never appeared in:\n{self.words()}") from None
+
+    async def turn_ends(self):
+        await until(lambda: self.window.workspace and self.window.workspace.chat.history())
+        await until(lambda: not self.window.workspace.chat.busy, 60)
+
+    @property
+    def game_view(self):
+        return self.window.workspace and self.window.workspace.stage.view
+
+    def pixel(self, x, y):
+        picture = self.game_view and self.game_view.picture()
+        return picture and picture.valid(x, y) and QColor(picture.pixel(x, y)).name()
+
+    async def sees_in_game(self, colour, x=20, y=20):
+        await until(lambda: self.pixel(x, y) == colour)
+
+    async def plays_until(self, key, condition):
+        """Clicks the game and presses a key. Chromium drops input until it has drawn."""
+
+        def tried():
+            target = self.game_view.input_target()
+            QTest.mouseClick(target, Qt.MouseButton.LeftButton, pos=QPoint(5, 300))
+            QTest.keyClick(target, key)
+            return condition()
+
+        await until(tried)
+
+    async def choose(self, *path):
+        """An entry of the menu that is open, through its submenus."""
+        menu = await until(QApplication.activePopupWidget)
+        for text in path:
+            action = next(each for each in menu.actions() if re.match(text, each.text()))
+            QTest.mouseClick(
+                menu, Qt.MouseButton.LeftButton, pos=menu.actionGeometry(action).center()
+            )
+            if action.menu():
+                menu = action.menu()
+                await until(menu.isVisible)
+
+
+@contextlib.asynccontextmanager
+async def open_window(*services):
+    app = QApplication.instance()
+    if not app.property("scheme"):
+        follow_system(app)
+    async with Studio(services=(*services, ANY_SERVER)) as studio:
+        window = Window(studio)
+        window.begin()
+        try:
+            yield Creator(studio, window)
+        finally:
+            window.close()
+            await window.release()
+    shiboken6.delete(window)

@@ -1,0 +1,66 @@
+"""A real Studio, one game and a scripted model."""
+
+import contextlib
+
+from studio.base import events
+from studio.base.conversation import ModelChoice
+from studio.core import Studio
+from tests.support.model_server import Call, ModelServer
+
+KEY = "made-up-key-4d5e6f70"
+
+
+def write(path, content="x"):
+    return Call("write_file", {"path": path, "content": content})
+
+
+def read(path, **more):
+    return Call("read_file", {"path": path, **more})
+
+
+def edit(path, old, new, **more):
+    return Call("edit_file", {"path": path, "old": old, "new": new, **more})
+
+
+def run(command, **more):
+    return Call("run_command", {"command": command, **more})
+
+
+def choice_for(server, provider="openai", **more):
+    return ModelChoice(provider, server.url + ("/v1" if provider == "openai" else ""), "m", **more)
+
+
+class Bench:
+    def __init__(self, studio, server, folder):
+        self.studio, self.server, self.folder = studio, server, folder
+        self.game = studio.open_game(folder)
+        self.chat = studio.chat_for(self.game)
+        self.choice = choice_for(server)
+        self.seen = []
+        self.chat.subscribe(self.seen.append)
+
+    def start(self, *steps, text="a game"):
+        self.server.steps[:] = steps
+        self.seen.clear()
+        return self.chat.send(text, model=self.choice)
+
+    async def turn(self, *steps, text="a game"):
+        ending = await self.start(*steps, text=text)
+        assert self.server.rejected == []
+        return ending
+
+    async def results(self, *steps):
+        ending = await self.turn(*steps)
+        assert ending.status == "completed", ending
+        return self.of(events.ToolResult)
+
+    def of(self, kind):
+        return [event for event in self.seen if isinstance(event, kind)]
+
+
+@contextlib.asynccontextmanager
+async def open_bench(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    with ModelServer(key=KEY) as server:
+        async with Studio(key=KEY, services=()) as studio:
+            yield Bench(studio, server, folder)

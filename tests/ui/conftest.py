@@ -1,0 +1,29 @@
+import pytest
+
+from studio.base.settings import Settings, save_settings
+from tests.support.creator import open_window
+from tests.support.machine import put
+from tests.support.model_server import ModelServer
+from tests.support.turns import choice_for
+
+
+@pytest.fixture
+def server():
+    """A model that the creator has connected before."""
+    with ModelServer() as started:
+        save_settings(Settings(models=(choice_for(started),)))
+        yield started
+
+
+@pytest.fixture
+def folder(home):
+    return put(home / "game/index.html", '<body style="background:#12ab34">').parent
+
+
+@pytest.fixture
+async def creator(qtbot, server, folder):
+    """With a game open."""
+    async with open_window() as opened:
+        opened.window.open_folder(folder)
+        await opened.sees_in_game("#12ab34")
+        yield opened
