@@ -49,7 +49,7 @@ def load_settings() -> Settings:
                 "Update Playpen Studio.",
                 code="data_too_new",
             )
-        return msgspec.convert(table, Settings)
+        return msgspec.convert(_tidied(table), Settings, strict=False)
     except FileNotFoundError:
         return Settings()
     except (OSError, ValueError, msgspec.ValidationError) as error:
@@ -78,9 +78,20 @@ def save_settings(settings: Settings) -> None:
         ) from None
 
 
+def _tidied(value: object, key: str = "") -> object:
+    """Keys, and values that are one of a few words, may be typed in any letter case."""
+    if isinstance(value, dict):
+        return {name.lower(): _tidied(each, name.lower()) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_tidied(each) for each in value]
+    if isinstance(value, str):
+        return value.strip().lower() if key in ("provider", "effort") else value.strip()
+    return value
+
+
 def _text(data: bytes) -> str:
     """As editors save it: with or without a BOM, in UTF-8 or UTF-16, with any line ends."""
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig")
+    text = data.decode("utf-16" if is_utf16 else "utf-8-sig").replace("\xa0", " ")
     # The final line end makes an error in the last line name that line.
     return text.replace("\r\n", "\n").replace("\r", "\n") + "\n"

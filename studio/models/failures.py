@@ -140,7 +140,7 @@ def explain(
         message = f"{server.name} needs a key, and none was given."
         next_step = "Make a key in your account there, and connect with that."
     if words := quote(said, server.key):
-        message += f" It said: “{words}”"
+        message += f" It said: “{words}”" + ("" if words[-1] in ".!?…" else ".")
     return ModelError(message, next_step, code=code)
 
 

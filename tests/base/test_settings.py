@@ -37,3 +37,10 @@ def test_a_mistake_is_named(text, named):
     put(settings_path(), text)
     with pytest.raises(StudioError, match=named):
         load_settings()
+
+
+def test_letter_case_and_pasted_spaces_do_not_matter():
+    lines = ["[[Models]]", 'provider =\xa0"OLLAMA "', f'base_url = "{LOCAL.base_url}"']
+    lines += ['model = "modèle"', 'Effort = "High"', 'context_tokens = "8192"']
+    put(settings_path(), "\n".join(lines))
+    assert load_settings().models == (LOCAL,)

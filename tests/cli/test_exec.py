@@ -1,0 +1,123 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import urllib.request
+
+import pytest
+
+from tests.support.machine import (
+    STUDIO,
+    SYSTEM_PATH,
+    mark,
+    processes_with,
+    put,
+    studio_command,
+    studio_process,
+)
+from tests.support.sites import Site
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def game(home, monkeypatch):
+    (home / "game").mkdir()
+    monkeypatch.chdir(home / "game")
+    monkeypatch.setenv("PATH", SYSTEM_PATH)
+    return home / "game"
+
+
+@pytest.mark.parametrize("flags", [[], ["--report", "../report.json"]])
+def test_streams_pass_through_byte_for_byte(game, flags):
+    data = os.urandom(1_000_000)
+    command = [*STUDIO, "exec", *flags, "--", "sh", "-c", "cat; echo err >&2; exit 7", "--git"]
+    done = subprocess.run(command, input=data, capture_output=True)
+    assert (done.returncode, done.stdout == data, done.stderr) == (7, True, b"err\n")
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "named"),
+    [
+        (["--", "sh", "-c", "kill -9 $$"], 137, ""),
+        (["--timeout", "0.2", "--", "sleep", "60"], 124, "time limit"),
+        (["--", "no-such-program"], 127, "not found"),
+        (["--"], 125, "Name a program"),
+        (["--nope", "--", "true"], 125, "--nope"),
+        (["--timeout", "soon", "--", "true"], 125, "soon"),
+        (["--env", "A", "--", "true"], 125, "NAME=VALUE"),
+        (["--expose", "70000", "--", "true"], 125, "not a port"),
+        (["--allow-domain", "a b", "--", "true"], 125, "domain pattern"),
+        (["--report", "no/such/place", "--", "touch", "ran"], 125, "report"),
+        (["-C", "..", "--", "true"], 125, "home folder"),
+    ],
+)
+def test_each_ending_has_its_status_and_its_sentence(game, words, status, named):
+    done = studio_command("exec", *words)
+    assert (done.returncode, named in done.stderr, os.listdir(game)) == (status, True, [])
+    assert "Traceback" not in done.stderr
+
+
+def test_flags_become_rules_and_the_report_lists_violations(game, tmp_path):
+    for name in ("in/a", "in/secret", "out/fixed"):
+        put(tmp_path / name, f"{name}\n")
+    with Site() as opened, Site("127.0.0.3") as closed:
+        done = studio_command(
+            *("exec", "--read", tmp_path / "in", "--write", tmp_path / "out", "--env", "A=b=c"),
+            *("--deny-read", tmp_path / "in/secret", "--deny-write", tmp_path / "out/fixed"),
+            *("--allow-domain", opened.host, "--report", tmp_path / "report", "--", "sh", "-c"),
+            f"echo $A; cat {tmp_path}/in/*; touch {tmp_path}/out/new {tmp_path}/out/fixed .envrc;"
+            f"curl -sf {opened.url} {closed.url}",
+        )
+    assert done.stdout == "b=c\nin/a\nhello"
+    assert (tmp_path / "out/new").exists()
+    report = json.loads((tmp_path / "report").read_text())
+    assert (report["sandboxed"], report["stdout"]) == (True, done.stdout)
+    assert [(each["kind"], each["target"]) for each in report["violations"]] == [
+        ("network", closed.host),
+        ("quarantine", f"{game}/.envrc"),
+        ("read", f"{tmp_path}/in/secret"),
+        ("write", f"{tmp_path}/out/fixed"),
+    ]
+    [item] = json.loads(studio_command("quarantine", "--json").stdout)
+    assert studio_command("quarantine", "--put-back", item["id"]).returncode == 0
+    assert os.listdir(game) == [".envrc"]
+
+
+def test_a_run_cannot_redirect_a_report_that_lies_in_the_game(game, home):
+    kept = put(home / "notes", "mine")
+    plant = ["exec", "--report", "r.json", "--", "ln", "-sf", kept, "r.json"]
+    assert [studio_command(*plant).returncode for _ in range(2)] == [0, 125]
+    assert kept.read_text() == "mine"
+
+
+def test_a_game_that_was_used_before_is_protected_under_a_wider_opening(game, tmp_path):
+    kept = put(tmp_path / "kept/index.html").parent
+    assert studio_command("exec", "-C", kept, "--", "true").returncode == 0
+    script = f"touch {kept}/a && ! mkdir -p {kept}/.claude/b"
+    assert studio_command("exec", "--write", tmp_path, "--", "sh", "-c", script).returncode == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+async def test_the_tree_dies_with_the_studio(game, number):
+    seconds = mark()
+    with studio_process(
+        "exec", "--", "sh", "-c", f"setsid sleep {seconds} & sleep {seconds}"
+    ) as studio:
+        await until(lambda: len(processes_with(seconds)) == 2)
+        studio.send_signal(number)
+        await until(lambda: not processes_with(seconds))
+        assert studio.communicate(timeout=20)[1] == ""
+    if number != signal.SIGKILL:
+        assert (studio.returncode, os.listdir(game)) == (128 + number, [])
+
+
+def test_an_exposed_port_has_the_same_number_outside(game):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    put(game / "index.html", "my game")
+    serve = ["python3", "-u", "-m", "http.server", "-b", "127.0.0.1", port]
+    with studio_process("exec", "--expose", port, "--", *serve) as studio:
+        assert "Serving" in studio.stdout.readline()
+        with urllib.request.urlopen(f"http://127.0.0.1:{port}/") as reply:
+            assert reply.read() == b"my game"
