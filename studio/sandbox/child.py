@@ -7,6 +7,7 @@ import os
 from collections.abc import Awaitable, Callable
 from typing import Literal, NamedTuple, TypeVar
 
+from .errors import SandboxError
 from .output import CappedOutput
 from .results import RunResult
 
@@ -71,7 +72,7 @@ class Child:
         """Send TERM to the whole tree, KILL shortly after, and close the pipes."""
         self._stop()
         try:
-            return await uninterrupted(self.wait())
+            return await uninterrupted(self._outcome)
         finally:
             self._close_pipes()
 
@@ -125,11 +126,14 @@ class Collector:
             if stdin is not None:
                 child.stdin.write(stdin)
                 child.stdin.close()
-            result = await child.wait()
-            done, _ = await asyncio.wait(readers, timeout=None if self._echo else _DRAIN_SECONDS)
-            for reader in done:
+            await asyncio.wait([child._outcome])
+            if not all(reader.done() for reader in readers):
+                await asyncio.wait(readers, timeout=None if self._echo else _DRAIN_SECONDS)
+            for reader in filter(asyncio.Task.done, readers):
                 reader.result()
-            return result
+            return child._outcome.result()
+        except SandboxError as error:
+            raise SandboxError(f"{error} {self.stderr.text()[-500:]}".strip()) from None
         finally:
             for reader in readers:
                 reader.cancel()

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 
 from .environment import CA_VARIABLES, passed_on
 from .errors import Refused
-from .paths import Disk, Resolved, StrPath, absolute, inside, inside_any, links_in, parent
+from .interpreter import own_code
+from .paths import Disk, Resolved, StrPath, absolute, inside, inside_any, parent
 from .rules import PathRules, path_list
-from .secret_paths import Secret, known_secrets
+from .secret_paths import Secret, SecretMap, known_secrets, linked_from
 from .toolchains import Toolchains
 
 _SYSTEM = (
     *("/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
-    *("/nix/store", "/gnu/store", "/snap", "/var/cache/fontconfig"),
-    "/sys/devices/system/cpu",  # Node and Chromium count the cores here.
+    *("/nix/store", "/gnu/store", "/snap"),
 )
 _AGENT_HOMES = "agents"
 
@@ -36,16 +36,20 @@ class Ground:
         self.games_root = None if games_root is None else disk.resolve(absolute(games_root)).real
         if self.games_root:
             self.refuse_home(self.games_root, "the games folder")
+        for root in rules.writable:
+            self.refuse_home(disk.resolve(root).real, "a game or a writable folder")
         self.other_games = tuple(disk.resolve(absolute(game)).real for game in other_games)
         games = {*self.other_games, *filter(None, [self.games_root])}
         self.hidden = {*(home for home in self.homes if home != "/"), *games}
+        self.own_code = [disk.resolve(path) for path in own_code()]
         self.system = [found for found in map(disk.resolve, _SYSTEM) if found.kind == "dir"]
 
-        self.secrets = known_secrets(self.homes, os.environ)
-        self.secrets += list(_linked_from(self.secrets, disk))
-        self.secrets += [
+        self._secrets = known_secrets(self.homes, os.environ)
+        self._secrets += list(linked_from(self._secrets, disk))
+        self._secrets += [
             Secret(each, "private data", "studio", True) for each in path_list(secret_paths)
         ]
+        self._secret_map = SecretMap(self._secrets)
         self.scratch = None if scratch_dir is None else self._scratch(absolute(scratch_dir), disk)
         self.own_home = None if own_home is None else self._own_home(absolute(own_home), disk)
 
@@ -66,6 +70,11 @@ class Ground:
                 toolchains.open(self.variables[name])
         self.toolchains = list(toolchains.readable.values())
 
+    def secret_map(self) -> SecretMap:
+        if not self._secret_map.disk.is_current():
+            self._secret_map = SecretMap(self._secrets)
+        return self._secret_map
+
     def refuse_home(self, real: str, role: str) -> None:
         if real == "/" or any(inside(home, real) for home in self.homes):
             raise Refused(
@@ -73,14 +82,14 @@ class Ground:
                 "Choose a folder that holds only games."
             )
 
-    def _secrets_around(self, real: str, disk: Disk) -> list[tuple[str, Secret]]:
-        resolved = ((disk.resolve(secret.path).real, secret) for secret in self.secrets)
-        return [(path, secret) for path, secret in resolved if inside(real, path)]
+    def _secrets_around(self, real: str) -> list[tuple[str, Secret]]:
+        found = self._secret_map.found
+        return [(each.real, secret) for each, secret in found if inside(real, each.real)]
 
     def _scratch(self, path: str, disk: Disk) -> Resolved:
         found = disk.resolve(path)
         self.refuse_home(found.real, "the scratch folder")
-        for real, secret in self._secrets_around(found.real, disk):
+        for real, secret in self._secrets_around(found.real):
             below = set(found.real[len(real) :].split("/"))
             if secret.owner != "studio" or real == found.real or below & {_AGENT_HOMES, "sandbox"}:
                 raise Refused(f"{path} cannot be the scratch folder: it holds {secret.reason}.")
@@ -88,7 +97,7 @@ class Ground:
 
     def _own_home(self, path: str, disk: Disk) -> Resolved:
         found = disk.resolve(path)
-        around = self._secrets_around(found.real, disk)
+        around = self._secrets_around(found.real)
         kept_by_studio = parent(found.real).endswith(f"/{_AGENT_HOMES}")
         fitting = [
             (secret.owner == "agent" and secret.is_folder and real == found.real)
@@ -113,16 +122,3 @@ def _home_folders() -> Iterator[str]:
         return
     if account.startswith("/") and os.path.isdir(account):
         yield account
-
-
-def _linked_from(secrets: list[Secret], disk: Disk) -> Iterator[Secret]:
-    """Files that a secret folder links to, as dotfile managers arrange them."""
-    for secret in secrets:
-        if (
-            secret.is_folder
-            and secret.owner != "studio"
-            and disk.resolve(secret.path).kind == "dir"
-        ):
-            for link in links_in(secret.path):
-                if disk.resolve(link).kind == "file":
-                    yield secret._replace(path=link, is_folder=False)

@@ -47,7 +47,11 @@ def upwards(path: str) -> Iterator[str]:
 
 
 def inside_any(path: str, folders: Container[str]) -> bool:
-    return any(step in folders for step in upwards(path))
+    while path not in folders:
+        if path == "/":
+            return False
+        path = path[: path.rfind("/")] or "/"
+    return True
 
 
 class Resolved(NamedTuple):
@@ -62,6 +66,11 @@ class Disk:
 
     def __init__(self) -> None:
         self._seen = {"": Resolved("/", "dir")}
+        self._looks: dict[str, tuple[Kind, str | None]] = {}
+
+    def is_current(self) -> bool:
+        """Whether asking again would give the same answers. Much cheaper than asking again."""
+        return all(_look(path) == answer for path, answer in self._looks.items())
 
     def resolve(self, path: str, depth: int = 0) -> Resolved:
         found = self._seen.get(path)
@@ -79,18 +88,26 @@ class Disk:
         path = join(base.real, name)
         if base.kind != "dir":
             return Resolved(path, "missing", base.links)
-        try:
-            mode = os.lstat(path).st_mode
-            text = os.readlink(path) if stat.S_ISLNK(mode) else None
-        except OSError:
-            return Resolved(path, "missing", base.links)
+        kind, text = self._looks[path] = _look(path)
         if text is None:
-            return Resolved(path, "dir" if stat.S_ISDIR(mode) else "file", base.links)
+            return Resolved(path, kind, base.links)
         links = (*base.links, (path, text))
         if depth >= _MAX_LINKS:
             return Resolved(path, "missing", links)
         target = self.resolve(text if text.startswith("/") else join(base.real, text), depth + 1)
         return Resolved(target.real, target.kind, links + target.links)
+
+
+def _look(path: str) -> tuple[Kind, str | None]:
+    """What is at a path, and its text if it is a link."""
+    if not os.access(path, os.F_OK, follow_symlinks=False):  # Spares most paths an exception.
+        return "missing", None
+    try:
+        mode = os.lstat(path).st_mode
+        text = os.readlink(path) if stat.S_ISLNK(mode) else None
+    except OSError:
+        return "missing", None
+    return "dir" if stat.S_ISDIR(mode) else "file", text
 
 
 def links_in(folder: str) -> list[str]:

@@ -32,7 +32,7 @@ class FilePolicy:
     deny_read: dict[str, str] = field(default_factory=dict)
     deny_write: dict[str, str] = field(default_factory=dict)
     kinds: dict[str, Kind] = field(default_factory=dict)
-    """What is on disk at each path that a rule names."""
+    """What is on disk at each path that a rule names, but for secrets missing and out of sight."""
     links: dict[str, str] = field(default_factory=dict)
     """Links through which opened paths were named; those spellings must work inside too."""
 

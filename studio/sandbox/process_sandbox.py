@@ -106,20 +106,22 @@ class ProcessSandbox:
 
     async def _start(self, ground: "Ground") -> None:
         from .linux.backend import LinuxBackend
+
+        self._backend = LinuxBackend(ground.untrusted)
+        self._parts.push_async_callback(self._backend.close)
+        # These load while the launcher starts.
         from .private import PrivateFolders
         from .probe import prove
         from .runner import Runner
         from .survey import Surveyor
 
         policy = Surveyor(ground, self._paths, git_writable=False).survey.policy
-        self._backend = LinuxBackend(ground.untrusted, policy)
-        self._parts.push_async_callback(self._backend.close)
         game = os.path.realpath(self._paths.writable[0]) if self._paths.writable else None
         private = await asyncio.to_thread(PrivateFolders, game)
         self._parts.push_async_callback(asyncio.to_thread, private.close)
         for folder in filter(None, (ground.scratch, ground.own_home)):
             make_private_folder(folder.real)
-        await self._backend.ready()
+        await self._backend.ready(policy)
         proxy = Proxy(self._listen(0), self._gate)
         self._parts.callback(proxy.close)
         self._runner = Runner(ground, private, self._backend, proxy)

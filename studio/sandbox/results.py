@@ -21,7 +21,7 @@ class Violation:
 @dataclass(frozen=True)
 class RunResult:
     exit_code: int
-    """As a shell reports it: 127 for a program not found, 128 + n after signal n."""
+    """As a shell reports it: 127 for a program that cannot be started, 128 + n after signal n."""
     signal: int | None
     stdout: str
     stderr: str

@@ -75,7 +75,7 @@ def argv_of(command: Command) -> list[str]:
         words = [os.fsencode(word) for word in argv]
     except (TypeError, UnicodeError):
         raise Refused("A command is text, or a list of texts and paths.") from None
-    if not words or not words[0] or words[0].startswith(b"-"):
+    if not words or not words[0]:
         raise Refused("The command must begin with the name of a program.")
     if any(b"\0" in word for word in words):
         raise Refused("The command holds a NUL character, which no program can be given.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from .locations import APP_NAME
+from .paths import Disk, links_in, upwards
 
 Owner = Literal["user", "agent", "studio"]
 
@@ -128,9 +129,9 @@ _TABLE: tuple[tuple[str, Owner, tuple[str, ...]], ...] = (
         (
             "/etc/shadow",
             "/etc/shadow-",
-            "/etc/gshadow",
-            "/etc/gshadow-",
-            "/etc/ssh/",
+            "/etc/ssh/ssh_host_ecdsa_key",
+            "/etc/ssh/ssh_host_ed25519_key",
+            "/etc/ssh/ssh_host_rsa_key",
             "/etc/ssl/private/",
             "/etc/NetworkManager/system-connections/",
         ),
@@ -177,6 +178,32 @@ def known_secrets(homes: Sequence[str], environ: Mapping[str, str]) -> list[Secr
         for pattern in patterns
         for path in _expand(pattern.rstrip("/"), homes, environ)
     ]
+
+
+def linked_from(secrets: Sequence[Secret], disk: Disk) -> Iterator[Secret]:
+    """Files that a secret folder links to, as dotfile managers arrange them."""
+    for secret in secrets:
+        if (
+            secret.is_folder
+            and secret.owner != "studio"
+            and disk.resolve(secret.path).kind == "dir"
+        ):
+            for link in links_in(secret.path):
+                if disk.resolve(link).kind == "file":
+                    yield secret._replace(path=link, is_folder=False)
+
+
+class SecretMap:
+    """Where the secrets really lie. Kept between runs for as long as `disk` is current."""
+
+    def __init__(self, secrets: Sequence[Secret]) -> None:
+        self.disk = Disk()
+        self.found = [(self.disk.resolve(secret.path), secret) for secret in secrets]
+        self.reasons = {found.real: f"it holds {secret.reason}" for found, secret in self.found}
+        self.existing = {each.real: each.kind for each, _ in self.found if each.kind != "missing"}
+        places = [*self.reasons, *(link for each, _ in self.found for link, _ in each.links)]
+        self.around = {step for place in places for step in upwards(place)}
+        """Every folder whose opening would bring a secret, or a link to one, into sight."""
 
 
 def _expand(pattern: str, homes: Sequence[str], environ: Mapping[str, str]) -> Iterator[str]:

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 
 from .errors import Refused
 from .ground import Ground
-from .interpreter import own_code
 from .paths import Disk, Kind, Resolved, inside, inside_any, join, links_in, parent, upwards
 from .policy import Access, FilePolicy
 from .protection import git
@@ -125,10 +124,14 @@ class Surveyor:
         ]
 
     def _deny_named_paths(self) -> None:
-        policy, resolve = self._policy, self._disk.resolve
-        for secret in self._ground.secrets:
-            kind: Kind = "dir" if secret.is_folder else "file"
-            self._deny(resolve(secret.path), policy.secrets, f"it holds {secret.reason}", kind)
+        policy = self._policy
+        secrets = self._ground.secret_map()
+        policy.secrets.update(secrets.reasons)
+        policy.kinds.update(secrets.existing)
+        if not secrets.around.isdisjoint(policy.readable | policy.writable):
+            for found, secret in secrets.found:
+                kind: Kind = "dir" if secret.is_folder else "file"
+                self._deny(found, policy.secrets, secrets.reasons[found.real], kind)
         for path in self._rules.deny_read:
             self._deny(self._deniable(path), policy.deny_read, "a rule denies reading it")
         for path in self._rules.deny_write:
@@ -140,7 +143,7 @@ class Surveyor:
                         f"replaced. Deny {found.real} or the folder that holds the link."
                     )
             self._deny(found, policy.deny_write, "a rule denies changing it")
-        for found in map(resolve, own_code()):
+        for found in self._ground.own_code:
             if inside_any(found.real, policy.writable):
                 self._deny(found, policy.deny_write, "it is the studio's own program")
 

@@ -41,7 +41,7 @@ def test_streams_pass_through_byte_for_byte(game, flags):
     [
         (["--", "sh", "-c", "kill -9 $$"], 137, ""),
         (["--timeout", "0.2", "--", "sleep", "60"], 124, "time limit"),
-        (["--", "no-such-program"], 127, "not found"),
+        (["--", "no-such-program"], 127, "no-such-program: No such file"),
         (["--"], 125, "Name a program"),
         (["--nope", "--", "true"], 125, "--nope"),
         (["--timeout", "soon", "--", "true"], 125, "soon"),

@@ -64,7 +64,7 @@ def test_no_opening_lifts_a_deny(policy, opened, path):
 def test_the_planned_mounts_give_exactly_the_policys_access(policy, path):
     policy.kinds = {each: "dir" for rule in vars(policy).values() for each in rule}
     run = Launch(["true"], "/", {}, policy, {"/tmp": "/private"}, "", False, None, None)
-    words = plan(run, seccomp=b"", bind_by_fd=False, fixed_anchors=set()).options
+    words = plan(run, seccomp=b"", bind_by_fd=False, fixed_anchors=set(), as_root=False).options
     mounts = {"/": Access.WRITE}
     for flag, first, second in zip(words, words[1:], words[2:], strict=False):
         if flag in ("--bind", "--ro-bind", "--tmpfs"):

@@ -28,7 +28,7 @@ async def test_input_is_closed_unless_given_and_need_not_be_read(box):
 async def test_statuses_are_a_shells(box, game):
     put(game / "plain.txt")
     assert (await box.run(["no-such-program"])).exit_code == 127
-    assert (await box.run(["./plain.txt"])).exit_code == 126
+    assert "Permission denied" in (await box.run(["./plain.txt"])).stderr
     killed = await box.run("kill -USR1 $$")
     assert (killed.exit_code, killed.signal) == (138, signal.SIGUSR1)
     assert (await box.run("yes | head -1")).stderr == ""
@@ -195,6 +195,8 @@ async def test_a_process_has_no_privilege_and_no_stray_descriptor(box):
     assert status.split()[1::2] == ["0" * 16, "0" * 16, "1"]
     assert (await output(box, ["ls", "/proc/self/fd"])).split() == ["0", "1", "2", "3"]
     assert not await can(box, f"test -e /proc/{os.getpid()}/cmdline")
+    assert await can(box, "test -r /proc/sys/kernel/printk -a ! -w /proc/sys/kernel/printk")
+    assert await can(box, "echo to-errors > /dev/stderr")
     assert (box.capabilities.backend, box.capabilities.files) == ("bubblewrap", True)
 
 

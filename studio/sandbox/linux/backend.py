@@ -31,15 +31,12 @@ _NO_BIND_FD = (
 
 
 class LinuxBackend:
-    def __init__(self, untrusted: Set[str], policy: FilePolicy) -> None:
-        """Starts the launcher; `ready` waits for it. `policy` is that of a run with no overlay."""
+    def __init__(self, untrusted: Set[str]) -> None:
+        """Starts the launcher; `ready` waits for it."""
         machine = os.uname().machine
         if machine not in seccomp.MACHINES:
             raise problem_from(f"There is no system call filter for {machine} processors.")
         self._seccomp = seccomp.program(machine)
-        self._anchors = {
-            path for path in tmp_anchors(policy) if Disk().resolve(path)[:2] == (path, "dir")
-        }
         bwrap = _find_bwrap(untrusted)
         self._loop = asyncio.get_running_loop()
         self._greeting: asyncio.Future[tuple[str, str | bool]] = self._loop.create_future()
@@ -63,7 +60,11 @@ class LinuxBackend:
             )
         self._loop.add_reader(self._control, self._receive)
 
-    async def ready(self) -> None:
+    async def ready(self, policy: FilePolicy) -> None:
+        """`policy` is that of a run with no overlay."""
+        self._anchors = {
+            path for path in tmp_anchors(policy) if Disk().resolve(path)[:2] == (path, "dir")
+        }
         word, detail = await self._greeting
         if word != "ready":
             raise problem_from(str(detail))
@@ -79,7 +80,11 @@ class LinuxBackend:
     ) -> tuple["asyncio.Future[Ending]", Callable[[], None]]:
         """Start a run. Gives its ending, known after its last process, and a way to stop it."""
         planned = plan(
-            run, seccomp=self._seccomp, bind_by_fd=self._bind_by_fd, fixed_anchors=self._anchors
+            run,
+            seccomp=self._seccomp,
+            bind_by_fd=self._bind_by_fd,
+            fixed_anchors=self._anchors,
+            as_root=os.getuid() == 0,
         )
         number = next(self._numbers)
         try:

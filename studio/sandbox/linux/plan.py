@@ -22,13 +22,10 @@ Argument = str | bytes | tuple[str, str]
 MAX_MOUNTS = 900  # Each can need a descriptor, of the 1024 that a process usually has.
 
 _ISOLATION = (
-    *("--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"),
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
     *("--cap-drop", "ALL", "--new-session", "--die-with-parent"),
     *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
 )
-# bubblewrap's own complaints keep descriptor 2; the command's error stream waits on 3. The shell
-# also gives the usual 126 and 127. It is not interactive, so it reads no start-up file.
-_EXEC = ("/bin/sh", "-c", 'exec "$@" 2>&3 3>&-', "sandbox")
 
 
 class Plan(NamedTuple):
@@ -45,10 +42,14 @@ def tmp_anchors(policy: FilePolicy) -> set[str]:
     return {"/".join(path.split("/")[:3]) for path in shown if inside(path, launch.TMP)}
 
 
-def plan(run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str]) -> Plan:
+def plan(
+    run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str], as_root: bool
+) -> Plan:
     """`fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over."""
     policy = run.policy
     options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp]
+    if as_root:  # The kernel's settings in /proc/sys ask only for user 0, not for a capability.
+        options += ["--remount-ro", "/proc"]
     if run.offline:
         options.append("--unshare-net")
     mounts = _mounts(policy)
@@ -87,8 +88,9 @@ def plan(run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[st
             guarded.append(path)
     guarded += [
         path
-        for path in (*policy.secrets, *policy.deny_read)
-        if policy.kinds[path] == "missing" and inside_any(path, policy.readable)
+        for path, kind in policy.kinds.items()
+        if kind == "missing" and (path in policy.secrets or path in policy.deny_read)
+        if inside_any(path, policy.readable)
     ]
     for link, text in policy.links.items():
         if policy.judge(link) == (Access.NONE, None):
@@ -98,7 +100,7 @@ def plan(run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[st
     options += ["--chdir", run.cwd]
     for name, value in run.env.items():
         options += ["--setenv", name, value]
-    return Plan(options, [*_EXEC, *run.argv], guarded)
+    return Plan(options, list(run.argv), guarded)
 
 
 def _mounts(policy: FilePolicy) -> dict[str, Access]:

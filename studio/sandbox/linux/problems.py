@@ -1,7 +1,6 @@
 """Turns the ways in which bubblewrap fails into setup problems with fixes."""
 
 import os
-import platform
 
 from ..errors import Fix, SetupProblem
 
@@ -71,6 +70,8 @@ def problem_from(message: str) -> SetupProblem:
 
 
 def _installer() -> tuple[str, ...] | None:
+    import platform
+
     try:
         release = platform.freedesktop_os_release()
     except OSError:

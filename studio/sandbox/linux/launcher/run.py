@@ -10,7 +10,8 @@ from .tree import KILL, Tree, send
 _GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
 _MEMORY_SECONDS = 0.05  # A process can fill about 100 MiB in this time.
 _GUARD_SECONDS = 0.2
-_ERRORS, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
+_GO, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
+_NOT_FOUND = 127
 
 
 class Run:
@@ -20,7 +21,8 @@ class Run:
         """Takes over `fds`: the request, the journal's lock, and the three streams."""
         request, self._journal, stdin, stdout, stderr = fds
         self.waits_on, status_write = os.pipe()
-        self._complaints = file_of(b"")
+        # bubblewrap reads this byte once the sandbox stands, so a later failure is the program's.
+        self._go = file_of(b"!")
         temporary = [request, stdin, stdout, stderr, status_write]
         self._status, self._monitor_ended = b"", False
         self._init: int | None = None
@@ -31,9 +33,9 @@ class Run:
             data = os.pread(request, os.fstat(request).st_size, 0)
             options, command, guarded, timeout, self._memory_mib = marshal.loads(data)
             self._guarded = {path: _identity(path) for path in guarded}
-            passed = {0: stdin, 1: stdout, 2: self._complaints}
-            passed |= {_ERRORS: stderr, _STATUS: status_write, _OPTIONS: -1}
-            words = ["--json-status-fd", str(_STATUS)]
+            passed = {0: stdin, 1: stdout, 2: stderr}
+            passed |= {_GO: self._go, _STATUS: status_write, _OPTIONS: -1}
+            words = ["--block-fd", str(_GO), "--json-status-fd", str(_STATUS)]
             for option in options:
                 if not isinstance(option, str):
                     fd = file_of(option) if isinstance(option, bytes) else open_exactly(option[1])
@@ -109,9 +111,11 @@ class Run:
         """Release everything, and give the fields of an `Ending`."""
         code = number_after(b'"exit-code":', self._status)
         if code is None and self._cause == "exited":
-            said = os.pread(self._complaints, 4096, 0).decode(errors="replace").strip()
-            self._cause, self._detail = "failed", said or "bwrap ended without a word."
-        for fd in (self.waits_on, self._complaints, self._journal):
+            if os.read(self._go, 1):
+                self._cause, self._detail = "failed", "bubblewrap could not set it up."
+            else:
+                code = _NOT_FOUND
+        for fd in (self.waits_on, self._go, self._journal):
             os.close(fd)
         return 128 + KILL if code is None else code, self._cause, self._detail
 

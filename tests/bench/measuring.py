@@ -1,0 +1,48 @@
+"""Times rivals in turn, so that a busy moment falls on all of them alike."""
+
+import inspect
+import os
+import platform
+import statistics
+import time
+
+
+def timed(work):
+    async def seconds():
+        began = time.perf_counter()
+        result = work()
+        if inspect.isawaitable(result):
+            await result
+        return time.perf_counter() - began
+
+    return seconds
+
+
+async def medians(rounds, **rivals):
+    """Each rival gives its own time in seconds. The first round only warms up."""
+    samples = {name: [] for name in rivals}
+    names = list(rivals)
+    for number in range(rounds + 1):
+        for name in names[number % len(names) :] + names[: number % len(names)]:
+            samples[name].append(await rivals[name]())
+    return {name: statistics.median(times[1:]) for name, times in samples.items()}
+
+
+class Table:
+    def __init__(self):
+        self.all_met = True
+        print(
+            f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n"
+        )
+        print("| Work | Ours | Beside | Ratio | Aim |\n| --- | --- | --- | --- | --- |")
+
+    def row(self, work, ours, name, theirs, *, at_most=None, at_least=None, unit="ms"):
+        ratio = ours / theirs
+        met = ratio <= at_most if at_most else ratio >= at_least
+        self.all_met &= met
+        aim = f"at most {at_most}×" if at_most else f"at least {at_least}×"
+        shown = [
+            f"{x * 1000:.1f} ms" if unit == "ms" else f"{x:.2f} {unit}" for x in (ours, theirs)
+        ]
+        verdict = "" if met else ", MISSED"
+        print(f"| {work} | {shown[0]} | {name} {shown[1]} | {ratio:.2f}× | {aim}{verdict} |")
