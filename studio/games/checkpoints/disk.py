@@ -1,0 +1,88 @@
+"""The store's own folder: its format version, its lock, and files that are replaced whole."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from studio.base.errors import StudioError
+
+VERSION = 1
+
+
+class Damaged(Exception):
+    """Something in the store is missing, or is not what was written."""
+
+
+class _Format(msgspec.Struct):
+    version: int
+
+
+def check_version(store: Path) -> bool:
+    """Refuse a store of a newer version. False if the store has not been begun."""
+    try:
+        version = msgspec.json.decode((store / "format.json").read_bytes(), type=_Format).version
+    except FileNotFoundError:
+        return False
+    if version > VERSION:
+        raise StudioError(
+            "This game’s checkpoints were saved by a newer version of the studio.",
+            "Update the studio to use them.",
+            code="newer_format",
+        )
+    return True
+
+
+@contextlib.contextmanager
+def locked(store: Path) -> Iterator[None]:
+    """Waits for other threads and processes. A process that is killed lets go."""
+    check_version(store)  # Before even the lock file is made.
+    descriptor = os.open(store / "lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
+        _lock(descriptor)
+        if not check_version(store):
+            replace_file(store / "format.json", msgspec.json.encode(_Format(VERSION)))
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _lock(descriptor: int) -> None:
+    if sys.platform == "win32":
+        import errno
+        import msvcrt
+
+        while True:
+            try:
+                return msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+            except OSError as error:
+                if error.errno != errno.EDEADLOCK:  # How it says that ten seconds have passed.
+                    raise
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """All or nothing. Needs the lock, since the name of the draft is fixed."""
+    draft = path.with_name("draft")
+    with draft.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(draft, path)
+    sync(path.parent)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file, or a folder's list of names, is on the disk."""
+    if sys.platform != "win32":  # There, neither a folder nor a read-only file can be flushed.
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -1,0 +1,82 @@
+"""Decides what the game should hold after a rewind. Nothing here touches the game."""
+
+from collections.abc import Collection
+
+from studio.games.checkpoints.authorship import Handiwork
+from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.trees import (
+    Entry,
+    Files,
+    Snapshot,
+    is_folder,
+    is_within,
+    parents,
+    read_files,
+    read_omitted,
+)
+
+_PRIVATE_FOLDER = Entry("folder", 0o700)
+
+
+class Plan:
+    def __init__(
+        self, objects: Objects, present: Snapshot, target: Snapshot, mine: Handiwork
+    ) -> None:
+        self._present = read_files(objects, present.tree)
+        self._target = read_files(objects, target.tree)
+        self._left_out_now = read_omitted(objects, present)
+        self._untouchable = self._left_out_now | read_omitted(objects, target)
+        self._mine = mine
+
+    def at_stake(self) -> list[str]:
+        """The creator's changes that an exact rewind would alter.
+
+        A folder is named only if nothing in it is.
+        """
+        goal = self.goal(())
+        paths = {
+            path
+            for path, entry in self._mine.items()
+            if goal.get(path) not in (entry, self._present.get(path))
+        }
+        implied = {parent for path in paths for parent in parents(path) if self._only_holds(parent)}
+        return sorted(paths - implied)
+
+    def goal(self, keep: Collection[str]) -> Files:
+        """The target, then the kept paths over it, then what is left out over both."""
+        goal = dict(self._target)
+        if keep:
+            self._keep(goal, set(keep))
+        for path in [path for path in goal if is_within(path, self._untouchable)]:
+            del goal[path]
+        staying = {p: e for p, e in self._present.items() if is_within(p, self._untouchable)}
+        goal |= staying
+        for path in (*staying, *self._left_out_now):
+            self._make_room(goal, path)
+        return {p: e for p, e in goal.items() if all(is_folder(goal.get(up)) for up in parents(p))}
+
+    def _keep(self, goal: Files, keep: set[str]) -> None:
+        kept = {path: self._mine.get(path, self._present.get(path)) for path in keep}
+        for parent in {parent for path in keep for parent in parents(path)}:
+            if parent in self._mine and self._only_holds(parent):
+                kept.setdefault(parent, self._mine[parent])
+        for path in sorted(kept):
+            if entry := kept[path]:
+                goal[path] = entry
+                self._make_room(goal, path)
+        # A folder that the creator deleted still comes back if something in it does.
+        deleted = {path for path in kept if kept[path] is None}
+        needed = {parent for path in goal if path not in deleted for parent in parents(path)}
+        for path in deleted - needed:
+            goal.pop(path, None)
+
+    def _make_room(self, goal: Files, path: str) -> None:
+        for parent in parents(path):
+            if not is_folder(goal.get(parent)):
+                known = (self._present.get(parent), self._mine.get(parent))
+                goal[parent] = next(filter(is_folder, known), _PRIVATE_FOLDER)
+
+    def _only_holds(self, path: str) -> bool:
+        """True unless it is, or was, a file or a link."""
+        versions = (self._mine.get(path), self._target.get(path))
+        return all(entry is None or entry.kind == "folder" for entry in versions)

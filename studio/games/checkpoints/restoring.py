@@ -1,0 +1,117 @@
+"""Changes the game from one tree to another.
+
+- A path is replaced or removed only while it holds what the first tree says, which the store has.
+  Anything else there is someone's newer work, and stays.
+- A file appears whole, by a rename. A folder is removed only when it is empty.
+- So the work can be cut off anywhere, and done again from the start.
+"""
+
+import errno
+import os
+import stat
+
+from studio.games.checkpoints.folder import Folder
+from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.reading import Unsaveable, read_entry
+from studio.games.checkpoints.stamps import stamp_of
+from studio.games.checkpoints.trees import Entry, is_folder, listing_of, read_listing
+
+OWNER_ACCESS = 0o700  # A read-only folder has this while it is worked in.
+
+# Trying again after one of these would not help, and would hold up every later checkpoint.
+_FINAL = {
+    *(errno.EACCES, errno.EPERM, errno.EBUSY, errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL),
+    *(errno.ENOTSUP, errno.ENOENT, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ELOOP),
+}
+
+
+class Restoration:
+    def __init__(self, objects: Objects, draft: str) -> None:
+        self._objects, self._draft = objects, draft
+        self.refused: list[str] = []
+
+    def folder(
+        self, folder: Folder, before: str | None, after: str | None, mode: int, prefix: str = ""
+    ) -> None:
+        """Change what the folder holds, and leave it with `mode`."""
+        if before != after:
+            olds, news = read_listing(self._objects, before), read_listing(self._objects, after)
+            folder.unlock(OWNER_ACCESS)
+            folder.remove(self._draft)
+            # Removals go first: on some disks "Hero.png" is in the way of "hero.png".
+            for name in (*(name for name in olds if name not in news), *news):
+                if olds.get(name) != news.get(name):
+                    self._try(folder, name, olds.get(name), news.get(name), prefix + name)
+        folder.set_mode(mode)
+
+    def _try(
+        self, parent: Folder, name: str, old: Entry | None, new: Entry | None, path: str
+    ) -> None:
+        try:
+            status = parent.status(name)
+            if status and stat.S_ISDIR(status.st_mode):
+                self._over_folder(parent, name, old, new, path)
+            else:
+                self._over_other(parent, name, old, new, path, status)
+        except Unsaveable:
+            pass  # It has become something that is left out.
+        except OSError as error:
+            if error.errno not in _FINAL:
+                raise
+            self.refused.append(path)
+
+    def _over_folder(
+        self, parent: Folder, name: str, old: Entry | None, new: Entry | None, path: str
+    ) -> None:
+        modes = [entry.mode for entry in (new, old) if is_folder(entry)]
+        if not modes:
+            return
+        ours = {*modes, *(mode | OWNER_ACCESS for mode in modes)}
+        if not is_folder(old):
+            ours.add(OWNER_ACCESS)
+        with parent.enter(name) as folder:
+            mode = modes[0] if folder.mode() in ours else folder.mode()
+            self.folder(folder, listing_of(old), listing_of(new), mode, f"{path}/")
+        if not is_folder(new) and parent.remove_if_empty(name) and new is not None:
+            self._write(parent, name, new, None)
+
+    def _over_other(
+        self,
+        parent: Folder,
+        name: str,
+        old: Entry | None,
+        new: Entry | None,
+        path: str,
+        status: os.stat_result | None,
+    ) -> None:
+        if status is None:
+            # Only a swap between a folder and something else passes through being absent.
+            if old and is_folder(old) == is_folder(new):
+                return
+        elif old is None or read_entry(self._objects, parent, name, status) != old:
+            return
+        if new is not None and new.kind != "folder":
+            self._write(parent, name, new, status)
+        elif _is_still(parent, name, status):
+            parent.remove(name)
+            if new is not None:
+                parent.make_folder(name, OWNER_ACCESS)
+                self._over_folder(parent, name, old, new, path)
+
+    def _write(self, parent: Folder, name: str, entry: Entry, over: os.stat_result | None) -> None:
+        pieces = map(self._objects.get, entry.objects)
+        try:
+            if entry.kind == "link":
+                parent.make_link(self._draft, b"".join(pieces))
+            else:
+                parent.make_file(self._draft, pieces, entry.mode)
+            if _is_still(parent, name, over):
+                parent.rename(self._draft, name)
+        finally:
+            parent.remove(self._draft)
+
+
+def _is_still(parent: Folder, name: str, before: os.stat_result | None) -> bool:
+    """Copying a large file takes long enough for an editor to save in the meantime."""
+    now = parent.status(name)
+    return (now and stamp_of(now)) == (before and stamp_of(before))

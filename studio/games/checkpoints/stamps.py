@@ -1,0 +1,70 @@
+"""Remembers how each file looked from outside, so that an unchanged one is not read again.
+
+A stamp includes the change time, which no program can set back. It is trusted only if that time
+was already past when the file was read; otherwise a second edit could share it. The cache is
+only a shortcut: without it every file is read.
+"""
+
+import contextlib
+import operator
+import os
+import sys
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from studio.games.checkpoints.trees import Entry
+
+stamp_of = operator.attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
+
+_FINE_TICK_NS = 50_000_000  # Kernels date files by a clock that moves every 10 ms or sooner.
+_COARSE_TICK_NS = 3_000_000_000  # FAT counts in steps of two seconds.
+_FILE = "stamps"
+
+
+def is_settled(status: os.stat_result, now_ns: int) -> bool:
+    """Whether any edit from now on must change the stamp."""
+    if sys.platform == "win32":  # It gives the time of creation in place of the change time.
+        return False
+    is_coarse = status.st_ctime_ns % 10_000_000 == 0
+    return status.st_ctime_ns < now_ns - (_COARSE_TICK_NS if is_coarse else _FINE_TICK_NS)
+
+
+class Seen(msgspec.Struct, array_like=True):
+    """One folder. What is per file stays encoded, and is compared without being decoded."""
+
+    names: bytes
+    stamps: bytes
+    settled: bytes
+    """For each name, its entry if the stamp vouches for it."""
+    others: dict[int, Entry | None]
+    """By position, what was found for the rest: folders, fresh files and things left out."""
+    listing: str
+
+    def settled_by_name(self) -> dict[str, tuple[tuple[int, ...], Entry]]:
+        names = os.fsdecode(self.names).split("\0")
+        stamps = msgspec.msgpack.decode(self.stamps, type=list[tuple[int, ...]])
+        entries = msgspec.msgpack.decode(self.settled, type=list[Entry | None])
+        rows = zip(names, stamps, entries, strict=False)  # An empty folder splits into one name.
+        return {name: (stamp, entry) for name, stamp, entry in rows if entry}
+
+
+def load(store: Path) -> dict[bytes, Seen]:
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        data = memoryview((store / _FILE).read_bytes())
+        if data[:4] == zlib.crc32(data[4:]).to_bytes(4):
+            return msgspec.msgpack.decode(data[4:], type=dict[bytes, Seen])
+    return {}
+
+
+def keep(store: Path, folders: dict[bytes, Seen]) -> None:
+    """The checksum catches a write that was cut short."""
+    data = msgspec.msgpack.encode(folders)
+    with contextlib.suppress(OSError):
+        (store / _FILE).write_bytes(zlib.crc32(data).to_bytes(4) + data)
+
+
+def forget(store: Path) -> None:
+    with contextlib.suppress(OSError):
+        (store / _FILE).unlink()

@@ -1,0 +1,158 @@
+"""One game's checkpoints: saving, listing and going back."""
+
+import contextlib
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from studio.base.errors import StudioError
+from studio.base.paths import data_folder
+from studio.games.checkpoints import disk, rewinding, stamps
+from studio.games.checkpoints.authorship import handiwork
+from studio.games.checkpoints.folder import Folder
+from studio.games.checkpoints.log import Author, Checkpoint, Log, Reason, Saved
+from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.planning import Plan
+from studio.games.checkpoints.scanning import scan
+from studio.games.checkpoints.trees import write_files
+from studio.games.checkpoints.wording import explained, showable
+from studio.games.library import Game
+
+MAX_LEFT_OUT = 100  # The list is for showing. The store knows them all.
+
+
+class _Store(NamedTuple):
+    path: Path
+    objects: Objects
+    log: Log
+    recovered: bool
+
+
+class Checkpoints:
+    """Every call blocks, may come from any thread or process, and raises only StudioError.
+
+    Each one first finishes a rewind that was cut off. No state is kept between calls.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+
+    def save(self, label: str, reason: Reason, *, by: Author = "creator") -> Checkpoint:
+        """`by` says who made the changes since the previous checkpoint."""
+        with self._store() as store, self._folder() as folder:
+            return _save(store, folder, label, reason, by).checkpoint
+
+    def history(self) -> list[Checkpoint]:
+        """Oldest first."""
+        with self._store() as store:
+            return [saved.checkpoint for saved in store.log.saved()]
+
+    def find(self, id: str) -> Checkpoint:
+        """By its id or a unique start of it, in any letter case."""
+        with self._store() as store:
+            return _find(store.log, id).checkpoint
+
+    def changed_by_hand(self, id: str) -> list[str]:
+        """What the creator added, changed or deleted since then, and a rewind would alter.
+
+        Paths are relative to the game, with "/", and decoded as by `os.fsdecode`.
+        """
+        with self._store() as store, self._folder() as folder:
+            target = _find(store.log, id)
+            present = scan(store.path, store.objects, folder).snapshot
+            mine = handiwork(store.objects, store.log.records(), target, present)
+            return Plan(store.objects, present, target.snapshot, mine).at_stake() if mine else []
+
+    def rewind(self, id: str, *, keep: Collection[str] = ()) -> Checkpoint:
+        """Save the present, then restore a checkpoint. Rewinding to the result undoes it.
+
+        Each `keep` path becomes what the creator last made it, without the agent's later edits.
+        One that the creator has not changed stays as it is now.
+        """
+        with self._store() as store, self._folder() as folder:
+            objects, log = store.objects, store.log
+            target = _find(log, id)
+            label = f"Before rewinding to {target.checkpoint.id}"
+            undo = _save(store, folder, label, "before_rewind", "creator")
+            mine = handiwork(objects, log.records(), target, undo.snapshot) if keep else {}
+            goal = Plan(objects, undo.snapshot, target.snapshot, mine).goal(keep)
+            journal = rewinding.Journal(
+                undo=undo.checkpoint.id,
+                target=target.checkpoint.id,
+                before=undo.snapshot,
+                goal=write_files(objects, goal),
+                game_mode=folder.mode(),
+            )
+            rewinding.begin(store.path, objects, log, folder, journal)
+            return undo.checkpoint
+
+    def recover(self) -> bool:
+        """Finish a rewind that was cut off, if there is one. Changes made since then stay."""
+        with explained():
+            if not (self._path() / rewinding.JOURNAL).exists():
+                return False
+        with self._store() as store:
+            return store.recovered
+
+    def _path(self) -> Path:
+        return data_folder("checkpoints", self._game.id)
+
+    @contextlib.contextmanager
+    def _store(self) -> Iterator[_Store]:
+        with explained(), disk.locked(path := self._path()):
+            objects, log = Objects(path), Log(path)
+            try:
+                if was_cut_off := (path / rewinding.JOURNAL).exists():
+                    with self._folder() as folder:
+                        rewinding.resume(path, objects, log, folder)
+                yield _Store(path, objects, log, was_cut_off)
+            except disk.Damaged:
+                stamps.forget(path)  # The next save reads every file, and mends what it can.
+                raise
+
+    @contextlib.contextmanager
+    def _folder(self) -> Iterator[Folder]:
+        with contextlib.ExitStack() as stack:
+            try:
+                folder = stack.enter_context(Folder.open(self._game.folder))
+            except OSError as error:
+                raise StudioError(
+                    f"{showable(str(self._game.folder))} cannot be opened: {error.strerror}.",
+                    "Put the game’s folder back, or open the game from its new place.",
+                    code="no_folder",
+                ) from error
+            yield folder
+
+
+def _save(store: _Store, folder: Folder, label: str, reason: Reason, by: Author) -> Saved:
+    snapshot, unsaveable = scan(store.path, store.objects, folder)
+    checkpoint = Checkpoint(
+        id=store.log.unused_id(),
+        created=datetime.now(UTC).isoformat(timespec="seconds"),
+        label=showable(label),
+        reason=reason,
+        content=snapshot.tree,
+        left_out=tuple(map(showable, unsaveable[:MAX_LEFT_OUT])),
+    )
+    saved = Saved(checkpoint, snapshot.omitted, by)
+    store.log.add(saved)
+    return saved
+
+
+def _find(log: Log, id: str) -> Saved:
+    start = id.strip().lower()
+    matches = [saved for saved in log.saved() if start and saved.checkpoint.id.startswith(start)]
+    if len(matches) > 1:
+        raise StudioError(
+            f"{len(matches)} checkpoints begin with {start!r}.",
+            "Give more of the id.",
+            code="ambiguous_checkpoint",
+        )
+    if not matches:
+        raise StudioError(
+            f"This game has no checkpoint {id.strip()!r}.",
+            "Choose one from its history.",
+            code="no_checkpoint",
+        )
+    return matches[0]

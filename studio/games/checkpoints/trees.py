@@ -1,0 +1,107 @@
+"""A game's files as a tree of objects. Equal files always make the same tree.
+
+A path is relative to the game, with "/" between names that are decoded as `os.fsdecode` does.
+"""
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Literal, TypeGuard
+
+import msgspec
+
+from studio.games.checkpoints.objects import Objects
+
+
+class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    kind: Literal["file", "link", "folder"]
+    mode: int
+    """The nine permission bits; 0 for a link."""
+    objects: tuple[str, ...] = ()
+    """A file's pieces in order, a link's target, or a folder's listing."""
+
+    def alone(self) -> "Entry":
+        """Without what a folder holds."""
+        return Entry("folder", self.mode) if self.kind == "folder" else self
+
+
+class Snapshot(msgspec.Struct, frozen=True):
+    tree: str
+    omitted: str
+    """The object that lists every path that was there but left out; empty if there was none."""
+
+
+Files = dict[str, Entry]
+"""Every path of a tree, each folder `alone`."""
+
+
+def is_folder(entry: Entry | None) -> TypeGuard[Entry]:
+    return entry is not None and entry.kind == "folder"
+
+
+def parents(path: str) -> Iterator[str]:
+    """Nearest first, without the game itself."""
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+def is_within(path: str, places: Collection[str]) -> bool:
+    return path in places or any(parent in places for parent in parents(path))
+
+
+def write_listing(objects: Objects, entries: Mapping[str, Entry]) -> str:
+    encoded = sorted((os.fsencode(name), entry) for name, entry in entries.items())
+    return objects.put(msgspec.msgpack.encode(encoded))
+
+
+def read_listing(objects: Objects, listing: str | None) -> dict[str, Entry]:
+    if listing is None:
+        return {}
+    entries = msgspec.msgpack.decode(objects.get(listing), type=list[tuple[bytes, Entry]])
+    return {os.fsdecode(name): entry for name, entry in entries}
+
+
+def listing_of(entry: Entry | None) -> str | None:
+    return entry.objects[0] if is_folder(entry) else None
+
+
+def write_omitted(objects: Objects, paths: Iterable[str]) -> str:
+    data = b"\0".join(sorted(map(os.fsencode, paths)))
+    return objects.put(data) if data else ""
+
+
+def read_omitted(objects: Objects, snapshot: Snapshot) -> set[str]:
+    if not snapshot.omitted:
+        return set()
+    return set(os.fsdecode(objects.get(snapshot.omitted)).split("\0"))
+
+
+def differences(
+    objects: Objects, before: str | None, after: str | None, prefix: str = ""
+) -> Iterator[tuple[str, Entry | None]]:
+    """Each path that differs between two trees, with what it is afterwards."""
+    if before == after:
+        return
+    olds, news = read_listing(objects, before), read_listing(objects, after)
+    for name in olds | news:
+        old, new = olds.get(name), news.get(name)
+        if old != new:
+            if (old and old.alone()) != (new and new.alone()):
+                yield prefix + name, new and new.alone()
+            yield from differences(objects, listing_of(old), listing_of(new), f"{prefix}{name}/")
+
+
+def read_files(objects: Objects, tree: str) -> Files:
+    return {path: entry for path, entry in differences(objects, None, tree) if entry}
+
+
+def write_files(objects: Objects, files: Files) -> str:
+    """The tree of these paths, without any whose parent is not a folder."""
+    inside: defaultdict[str, Files] = defaultdict(dict)
+    for path in sorted(files, reverse=True):  # So a folder comes after all that it holds.
+        entry = files[path]
+        if entry.kind == "folder":
+            entry = Entry("folder", entry.mode, (write_listing(objects, inside[path]),))
+        parent, _, name = path.rpartition("/")
+        inside[parent][name] = entry
+    return write_listing(objects, inside[""])

@@ -1,0 +1,39 @@
+"""Puts names and failures into words for the creator."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from studio.base.errors import StudioError
+from studio.games.checkpoints.disk import Damaged
+
+_NAMED = 3  # More would make the sentence hard to read.
+
+
+def showable(text: str) -> str:
+    """Bytes of a name that are not UTF-8 become question marks."""
+    return text.encode(errors="replace").decode()
+
+
+def some_paths(paths: Sequence[str]) -> str:
+    named = ", ".join(map(showable, paths[:_NAMED]))
+    return named if len(paths) <= _NAMED else f"{named} and {len(paths) - _NAMED} more"
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (Damaged, msgspec.DecodeError) as error:
+        raise StudioError(
+            "Some of this game’s saved checkpoint data is damaged or missing.",
+            "Try again, or choose another checkpoint.",
+            code="checkpoints_damaged",
+        ) from error
+    except OSError as error:
+        raise StudioError(
+            f"The game’s checkpoints could not be read or written: {error.strerror or error}.",
+            "Check that the studio’s data folder is writable and that its disk has room.",
+            code="checkpoints_unusable",
+        ) from error
