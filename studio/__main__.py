@@ -1,9 +1,12 @@
 """The `studio` command. It picks a front and loads only that one."""
 
+import gc
 import sys
 
 
 def main() -> int:
+    # Loading modules makes many objects and no garbage; collecting less often starts us sooner.
+    gc.set_threshold(20_000)
     from studio.cli.arguments import parse_arguments
 
     arguments = parse_arguments(sys.argv[1:])
@@ -13,7 +16,9 @@ def main() -> int:
         return open_window(getattr(arguments, "folder", None))
     from studio.cli.dispatch import run_command
 
-    return run_command(arguments)
+    status = run_command(arguments)
+    gc.freeze()  # Spares a last collection over everything, just before the process ends.
+    return status
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ import asyncio
 import gc
 import os
 import re
+import signal
 import sys
 import tempfile
 from collections.abc import AsyncIterator, Callable, Generator, Iterator
@@ -38,6 +39,8 @@ def pytest_configure(config: pytest.Config) -> None:
     for name in [name for name in os.environ if _PERSONAL_VARIABLE.fullmatch(name)]:
         del os.environ[name]
     os.environ.update(_home_variables(Path(folder.name)))
+    # A run in a shell's background ignores Ctrl-C, and the tests' children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
     # With no address at all, D-Bus would look for the developer's session by itself.
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"

@@ -11,7 +11,8 @@ import signal
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, TypeVar
 
 from . import launch
 from .child import Child, Pipes, uninterrupted
@@ -24,13 +25,15 @@ from .paths import Disk, inside_any
 from .policy import FilePolicy
 from .private import PrivateFolders
 from .protection.git_config import identity_config
-from .protection.ledger import Claim, Ledger
+from .protection.ledger import Claim, Ledger, WouldWait
+from .protection.settle import is_untouched
 from .proxy.access import Pass, SiteRules
 from .proxy.server import Proxy
 from .results import RunResult, Violation
 from .rules import PathRules
 from .survey import Survey, Surveyor
 
+T = TypeVar("T")
 Wiring = Literal["pipe", "closed", "inherit"]
 
 MAX_LIVE_RUNS = 128  # Each holds a few descriptors, of the 1024 that a process usually has.
@@ -107,8 +110,9 @@ class Runner:
             if ticket:
                 undo.callback(ticket.revoke)
             env = self._environment(order, ticket)
-            survey, cwd, claim = await asyncio.to_thread(self._prepare, order)
-            undo.callback(self._release, claim)
+            survey, cwd, claim = await _promptly(partial(self._prepare, order))
+            undo.callback(os.close, claim.fd)
+            undo.callback(self._release, claim, False)
             plan = Launch(
                 order.argv,
                 cwd,
@@ -142,9 +146,9 @@ class Runner:
             replace=order.replace_env,
         )
 
-    def _prepare(self, order: Order) -> tuple[Survey, str, Claim]:
+    def _prepare(self, order: Order, at_once: bool) -> tuple[Survey, str, Claim]:
         try:
-            with self._ledger.locked() as recovered:
+            with self._ledger.locked(at_once=at_once) as recovered:
                 self._unreported += recovered + self._ledger.mend_links()
                 surveyor = Surveyor(self._ground, order.paths, order.git_writable)
                 surveyor.protect_games(self._ledger, self._ledger.index)
@@ -175,10 +179,10 @@ class Runner:
             raise Refused(f"{order.cwd} cannot be the working folder: it is not a folder.")
         return found.real
 
-    def _release(self, claim: Claim) -> list[Violation]:
-        with contextlib.ExitStack() as stack:
-            stack.callback(os.close, claim.fd)
-            recovered = stack.enter_context(self._ledger.locked())
+    def _release(self, claim: Claim, at_once: bool) -> list[Violation]:
+        with self._ledger.locked(at_once=at_once) as recovered:
+            if at_once and not is_untouched(claim.record, self._ledger.index):
+                raise WouldWait
             return recovered + self._ledger.release(claim)
 
     async def _finish(
@@ -193,9 +197,11 @@ class Runner:
         ending = await ended
         blocked = ticket.revoke() if ticket else []
         try:
-            undone = await asyncio.to_thread(self._release, claim)
+            undone = await _promptly(partial(self._release, claim))
         except OSError as error:
             raise SandboxError(f"Cleaning up after the run failed: {error}.") from error
+        finally:
+            os.close(claim.fd)
         if ending.cause == "failed":
             self.report_later(undone)
             raise SandboxError(f"The sandbox failed: {ending.detail}")
@@ -218,6 +224,14 @@ class Runner:
             ),
             label=order.label,
         )
+
+
+async def _promptly(work: Callable[[bool], T]) -> T:
+    """The usual case takes about as long as the trip to a thread would, so it stays here."""
+    try:
+        return work(True)
+    except WouldWait:
+        return await asyncio.to_thread(work, False)
 
 
 def _forget(children: set[Child], child: Child) -> Callable[["asyncio.Task[RunResult]"], None]:

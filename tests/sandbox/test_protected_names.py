@@ -1,3 +1,4 @@
+import asyncio
 import os
 import shutil
 import tempfile
@@ -6,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from studio.sandbox import Refused
-from studio.sandbox.recovery import put_back, quarantined
+from studio.sandbox.recovery import put_back, quarantined, stop_runs
 from tests.sandbox.probes import Shell, can, can_read, can_write, output, reported
 from tests.support.machine import put, studio_process
 from tests.support.waiting import until
@@ -173,3 +174,16 @@ async def test_a_huge_game_is_not_listed_again_and_is_protected_all_the_same(
     assert (reported(result, "quarantine"), game in listed) == ([f"{game}/.ClAuDe"], False)
     flood = await box.run("seq -f 'f%g' 20000 | xargs touch; touch .envrc")
     assert reported(flood, "quarantine") == [f"{game}/.envrc"]
+
+
+async def test_a_games_runs_can_be_stopped_from_outside_and_no_other_games(
+    box, create, game, tmp_path
+):
+    doomed, spared = (
+        await Shell.start(box),
+        await Shell.start(await create(writable_roots=[tmp_path])),
+    )
+    await asyncio.to_thread(stop_runs, str(game))
+    assert os.listdir(game) == []
+    assert (await doomed.child.wait()).signal
+    assert await spared.can("true")

@@ -26,6 +26,10 @@ from .record import Record, Watched
 from .settle import settle
 
 
+class WouldWait(Exception):
+    """Nothing has been done; try again where waiting does no harm."""
+
+
 class Claim(NamedTuple):
     name: str
     fd: int
@@ -39,12 +43,21 @@ class Ledger:
         self.index = NameIndex()
 
     @contextlib.contextmanager
-    def locked(self) -> Iterator[list[Violation]]:
-        """Take the lock and clean up after crashed runs. Yields what that quarantined."""
+    def locked(self, *, at_once: bool = False) -> Iterator[list[Violation]]:
+        """Take the lock and clean up after crashed runs. Yields what that quarantined.
+
+        With `at_once`, raises WouldWait in place of doing anything that could take long.
+        """
         fd = os.open(make_private_folder(self._folder), os.O_RDONLY)
         try:
-            fcntl.flock(fd, fcntl.LOCK_EX)
-            yield self._catch_up()
+            try:
+                fcntl.flock(fd, fcntl.LOCK_EX | (fcntl.LOCK_NB if at_once else 0))
+            except BlockingIOError:
+                raise WouldWait from None
+            dead = self._catch_up()
+            if at_once and (dead or any(run.links for run in self._live.values())):
+                raise WouldWait
+            yield [each for name, record in dead.items() for each in self._finish(name, record)]
         finally:
             os.close(fd)
 
@@ -90,6 +103,14 @@ class Ledger:
         self._live.pop(claim.name, None)
         return self._finish(claim.name, claim.record)
 
+    def stop_runs(self, game: str) -> int:
+        """Ask every run that can write in a game to end, whoever started it. Counts them."""
+        with self.locked():
+            names = [name for name, run in self._live.items() if game in run.games]
+            for name in names:
+                os.chmod(join(self._folder, name), 0o400)
+            return len(names)
+
     def put_back(self, item_id: str) -> str:
         """Return a quarantined item to its place, and say where that is."""
         with self.locked():
@@ -107,7 +128,8 @@ class Ledger:
             os.unlink(join(self._folder, name))
         return found
 
-    def _catch_up(self) -> list[Violation]:
+    def _catch_up(self) -> dict[str, Record]:
+        """Note the live records, and give the dead ones."""
         live, dead = {}, {}
         for name in os.listdir(self._folder):
             with open(join(self._folder, name), "rb", buffering=0) as file:
@@ -124,7 +146,7 @@ class Ledger:
                 else:
                     dead[name] = record
         self._live = live
-        return [each for name, record in dead.items() for each in self._finish(name, record)]
+        return dead
 
 
 def _could_have_made(run: Record, game: str, path: str) -> bool:

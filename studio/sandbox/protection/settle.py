@@ -36,6 +36,18 @@ def settle(record: Record, others: list[Record], index: NameIndex) -> list[Viola
     return found
 
 
+def is_untouched(record: Record, index: NameIndex) -> bool:
+    """Whether `settle` will surely have nothing to do but remove placeholders."""
+    try:
+        return not (record.links or record.games_root) and all(
+            watched.git_folder is None
+            and all(join(game, name) in watched.trusted for name in index.protected_in(game))
+            for game, watched in record.games.items()
+        )
+    except OSError:
+        return False
+
+
 def _settle_game(
     game: str, watched: Watched, others: list[Record], index: NameIndex
 ) -> Iterator[Violation]:

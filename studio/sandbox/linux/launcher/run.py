@@ -12,6 +12,7 @@ _MEMORY_SECONDS = 0.05  # A process can fill about 100 MiB in this time.
 _GUARD_SECONDS = 0.2
 _GO, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
 _NOT_FOUND = 127
+_MAY_GO_ON = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
 
 
 class Run:
@@ -65,7 +66,7 @@ class Run:
         self._status += data
         if self._tree is None and b"}" in self._status:
             self._meet_init()
-        if data:
+        if data and not (b'"exit-code"' in self._status and data.endswith(b"\n")):
             return False
         self._monitor_ended = True
         if self._init is None:
@@ -84,6 +85,8 @@ class Run:
             self.kill()
         elif self._kill_at is None and now >= self._deadline:
             self.stop("timeout")
+        elif self._kill_at is None and not os.fstat(self._journal).st_mode & _MAY_GO_ON:
+            self.stop("stopped")
         elif self._memory_mib and self._tree and self._tree.exceeds(self._memory_mib * 1024):
             self._cause = "memory"
             self.kill()
