@@ -44,3 +44,5 @@ class Report(Struct, frozen=True):
     blocked: tuple[str, ...]
     screenshots: tuple[str, ...]
     """Paths of PNG files, in the order taken."""
+    logged: tuple[GameError, ...] = ()
+    """From `console.error` and the browser's own complaints. These do not count against `ok`."""

@@ -1,0 +1,66 @@
+"""Runs the play-test process in a game's sandbox.
+
+Invariants:
+
+- It has no network, and cannot change the game.
+- It loads no code and no setting from a place that the agent's commands can write.
+- Whatever it stores is in its own /dev/shm, which starts empty and ends with it.
+"""
+
+import importlib.util
+import os
+from pathlib import Path
+
+import msgspec
+
+import studio
+from studio.preview.playtest.protocol import MAX_ANSWER_BYTES, Job, failure
+from studio.sandbox import Overlay, ProcessSandbox, SandboxError
+from studio.sandbox.interpreter import python_command, python_paths
+
+MEMORY_MIB = 4096
+TIME_LIMIT = 180  # A last resort: the process keeps shorter limits of its own.
+
+_PACKAGE = os.path.dirname(os.path.realpath(studio.__file__))
+_LIBRARIES = ("PySide6", "shiboken6", "qasync", "aiohttp", "h11", "msgspec")
+_FONT_CACHE = "/var/cache/fontconfig"  # Without it every start reads every font.
+_OWN_FOLDERS = ("HOME", "TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
+
+
+async def run_player(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
+    """The process's answer, which is untrusted."""
+    libraries = _library_folders()
+    readable = [*python_paths(_PACKAGE), *libraries, *filter(os.path.isdir, [_FONT_CACHE])]
+    try:
+        result = await sandbox.run(
+            [*python_command(_PACKAGE, "preview.qt.playtest.entry"), folder, *libraries],
+            cwd=_PACKAGE,
+            stdin=msgspec.json.encode(job),
+            env=dict.fromkeys(_OWN_FOLDERS, "/dev/shm/playtest"),
+            timeout=TIME_LIMIT,
+            output_cap=MAX_ANSWER_BYTES,
+            label="play-test",
+            overlay=Overlay(readable_roots=readable, deny_write=[folder], offline=True),
+            memory_mib=MEMORY_MIB,
+        )
+    except SandboxError as error:
+        raise failure(str(error)) from error
+    for violation in result.violations:
+        if violation.kind == "memory":
+            raise failure(violation.detail)
+    if result.timed_out:
+        raise failure(f"it did not end within {TIME_LIMIT} s")
+    if result.exit_code:
+        last_words = result.stderr[-300:].strip().rpartition("\n")[2]
+        raise failure(f"its browser ended with status {result.exit_code}. {last_words}".strip())
+    return result.stdout
+
+
+def _library_folders() -> list[str]:
+    folders: dict[str, None] = {}
+    for name in _LIBRARIES:
+        found = importlib.util.find_spec(name)
+        if found is None or found.origin is None:
+            raise failure(f"{name} is not installed")
+        folders[str(Path(found.origin).parent.parent.resolve())] = None
+    return list(folders)

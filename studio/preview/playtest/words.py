@@ -1,0 +1,42 @@
+"""A report in plain words, for a creator or a model."""
+
+from collections.abc import Sequence
+
+from studio.base.playtest import GameError, Report
+
+MAX_LISTED = 10  # Of each kind; the first ones hold the cause.
+MAX_ITEM = 400
+
+_RESPONSE = {
+    True: "The game responds to input.",
+    False: "Input changed nothing: the game looked the same with and without it.",
+    None: "It could not tell whether the game responds to input.",
+}
+
+
+def describe(report: Report) -> str:
+    lines = ["The play-test passed." if report.ok else "The play-test found problems."]
+    if report.frozen:
+        lines.append("The game froze: its page stopped answering, as it does in an endless loop.")
+    if report.blank:
+        lines.append("The screen is blank: it shows nothing but a flat colour.")
+    lines += _listed("Uncaught errors", [*map(_placed, report.errors)])
+    lines += _listed("Files that the game asked for and does not have", report.missing)
+    lines += _listed("Blocked addresses (a game can load only its own files)", report.blocked)
+    lines += _listed("Logged in the console, and not fatal", [*map(_placed, report.logged)])
+    lines.append(_RESPONSE[report.responds_to_input])
+    if report.fps and not report.frozen:
+        lines.append(f"It ran at {report.fps:.0f} frames a second, without a graphics card.")
+    return "\n".join(lines)
+
+
+def _placed(error: GameError) -> str:
+    place = f"{error.file}:{error.line}" if error.line else error.file
+    return f"{place}: {error.message}" if error.file else error.message
+
+
+def _listed(heading: str, items: Sequence[str]) -> list[str]:
+    lines = [f"- {i if len(i) <= MAX_ITEM else i[:MAX_ITEM] + '…'}" for i in items[:MAX_LISTED]]
+    if len(items) > MAX_LISTED:
+        lines.append(f"- and {len(items) - MAX_LISTED} more")
+    return [f"{heading}:", *lines] if lines else []

@@ -1,0 +1,51 @@
+"""Reads a job on stdin and writes the findings on stdout. Arguments: the game, library folders."""
+
+import os
+import sys
+import traceback
+from pathlib import Path
+
+_FLAGS = (
+    "--disable-accelerated-2d-canvas",  # Skia alone is faster than Skia through Mesa.
+    "--disable-gpu-rasterization",
+    # Each of these would let real time into a picture.
+    "--disable-checker-imaging",
+    "--disable-smooth-scrolling",
+    "--disable-partial-raster",
+    "--disable-lcd-text",
+)
+
+
+def main() -> None:
+    """Never returns: Chromium's orderly exit would wait for a frozen page."""
+    folder, *libraries = sys.argv[1:]
+    sys.path.extend(libraries)
+    try:
+        with open(os.dup(1), "wb") as answer:
+            os.dup2(2, 1)  # Whatever a library prints must stay out of the answer.
+            answer.write(_answer(Path(folder), sys.stdin.buffer.read()))
+    except BaseException:
+        traceback.print_exc()
+        sys.stderr.flush()
+        os._exit(1)
+    os._exit(0)
+
+
+def _answer(folder: Path, job: bytes) -> bytes:
+    import msgspec
+    import qasync
+    from PySide6.QtWidgets import QApplication
+
+    from studio.preview.playtest.protocol import Job
+    from studio.preview.qt.environment import prepare
+    from studio.preview.qt.playtest.session import examine
+
+    os.mkdir(os.environ["HOME"], 0o700)
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    prepare()
+    os.environ["QTWEBENGINE_CHROMIUM_FLAGS"] += " " + " ".join(_FLAGS)
+    os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # It cannot nest in the one around us.
+    app = QApplication(["playtest"])
+    app.setQuitOnLastWindowClosed(False)
+    moves = msgspec.json.decode(job, type=Job).moves
+    return msgspec.json.encode(qasync.QEventLoop(app).run_until_complete(examine(folder, moves)))

@@ -1,0 +1,64 @@
+// The line to the play-test process, and uncaught errors with their place in the game.
+// The files of this folder are joined into one function, which is given `settings`.
+
+const MAX_REPORTS = 500; // Of each kind. A flood beyond it would keep the browser from answering.
+const MAX_TEXT = 2000;
+
+// Taken before the game runs, as it may replace any of them.
+const real = {
+  now: performance.now.bind(performance),
+  frame: requestAnimationFrame.bind(window),
+  timeout: setTimeout.bind(window),
+  interval: setInterval.bind(window),
+  listen: addEventListener.bind(window),
+  say: console.info.bind(console),
+  stringify: JSON.stringify,
+  Promise,
+  Event,
+};
+const nothing = () => {};
+const tell = (kind, value = null) => real.say(`${settings.token}:${real.stringify([kind, value])}`);
+
+for (const name of ["log", "info", "debug", "warn", "table", "trace", "dir"]) console[name] = nothing;
+{
+  // Bound, not wrapped, so the line stays the game's. The prefix tells it from an uncaught error.
+  const marked = console.error.bind(console, settings.token);
+  let uses = 0;
+  Object.defineProperty(console, "error", {
+    configurable: true,
+    get: () => (uses++ < MAX_REPORTS ? marked : nothing),
+    set: (value) => Object.defineProperty(console, "error", { value, writable: true }),
+  });
+}
+
+// For a rejection that has no stack of its own: the stack of the call that it came from.
+const origins = new WeakMap();
+
+function placeOf(error) {
+  for (const stack of [error?.stack, origins.get(error)?.stack]) {
+    const found = /^\s+at .*?(http:\/\/\S+?):(\d+):\d+\)?/m.exec(String(stack));
+    if (found) return [found[1], Number(found[2])];
+  }
+  return null;
+}
+
+const reported = new Set();
+
+function report(event, text, place) {
+  if (place || reported.size >= MAX_REPORTS) event.preventDefault();
+  const entry = [text.slice(0, MAX_TEXT).toWellFormed(), ...(place ?? [])];
+  if (reported.size >= MAX_REPORTS || reported.has(entry.join())) return;
+  reported.add(entry.join());
+  if (place) tell("error", entry);
+}
+
+// What has no place here goes on to the console, where the browser adds what it knows.
+real.listen("error", (event) => {
+  if (!event.isTrusted || !event.message?.startsWith("Uncaught")) return;
+  const own = event.filename.startsWith("http:") && event.lineno;
+  report(event, event.message, own ? [event.filename, event.lineno] : placeOf(event.error));
+});
+real.listen("unhandledrejection", (event) => {
+  const place = placeOf(event.reason);
+  report(event, place ? `Uncaught (in promise) ${event.reason}` : `${reported.size}`, place);
+});

@@ -1,0 +1,70 @@
+// What a player would see on the page: its buttons, the keys that it names, and its canvas.
+
+const STARTS = /\b(play|start|begin|new game|continue|go|launch|enter|easy|normal|ok|ready)\b|[▶►]/i;
+const LEADS_AWAY = /how to|help|option|setting|credit|about|quit|exit|reset|restart|mute|sound|music|pause/i;
+const BUTTONS = "button, a[href], [role=button], [onclick], input:is([type=button], [type=submit])";
+const MAX_ELEMENTS = 3000;
+const MAX_TARGETS = 3;
+
+/** The middle of an element as parts of the screen, if a click there would reach it. */
+function reach(element) {
+  const box = element.getBoundingClientRect();
+  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+  if (box.width < 4 || box.height < 4 || element.disabled) return null;
+  if (!element.contains(document.elementFromPoint(x, y))) return null;
+  return [x / innerWidth, y / innerHeight];
+}
+
+function isClickable(element) {
+  const link = element.closest("a[href]");
+  if (link && link.origin !== location.origin && link.protocol !== "javascript:") return false;
+  if (element.matches(BUTTONS) || element.onclick) return true;
+  const points = (each) => getComputedStyle(each).cursor === "pointer";
+  return points(element) && !points(element.parentElement);
+}
+
+function findControls() {
+  const buttons = [...document.querySelectorAll("body *")]
+    .slice(0, MAX_ELEMENTS)
+    .filter(isClickable)
+    .map((element) => ({
+      label: String(element.innerText || element.value || element.ariaLabel || element.id).trim(),
+      at: reach(element),
+    }))
+    .filter(({ label, at }) => at && (label.length > 40 || !LEADS_AWAY.test(label)))
+    .map(({ label, at }) => ({ label: label.slice(0, 200).toWellFormed(), at }));
+  const named = (document.body?.innerText ?? "").matchAll(/press\W+(\w)\W+to (start|play|begin)/gi);
+  return {
+    starts: buttons
+      .filter(({ label }) => STARTS.test(label) || buttons.length === 1)
+      .sort((a, b) => a.label.length - b.label.length)
+      .slice(0, 10),
+    targets: buttons.slice(0, MAX_TARGETS).map(({ at }) => at),
+    keys: [...named].slice(0, 2).map((found) => found[1]),
+  };
+}
+
+let corner = null;
+
+/** Colours the top left pixel, above everything, and gives the box of the largest canvas. */
+function pose(colour) {
+  if (!corner?.isConnected) {
+    const holder = document.createElementNS("http://www.w3.org/1999/xhtml", "playtest-mark");
+    holder.style.cssText = "display: contents !important";
+    corner = document.createElementNS(holder.namespaceURI, "div");
+    corner.popover = "manual";
+    holder.attachShadow({ mode: "closed" }).append(corner);
+    document.documentElement?.append(holder);
+    const still = new CSSStyleSheet();
+    still.replaceSync("* { caret-color: transparent !important }"); // It blinks in real time.
+    document.adoptedStyleSheets = [...document.adoptedStyleSheets, still];
+  }
+  corner.style.cssText = `all: initial; position: fixed; left: 0; top: 0; width: 1px; height: 1px;
+    pointer-events: none; background: ${colour}`;
+  if (corner.isConnected) for (const shown of [false, true]) corner.togglePopover(shown);
+  const [box] = [...document.querySelectorAll("canvas")]
+    .map((canvas) => canvas.getBoundingClientRect())
+    .sort((a, b) => b.width * b.height - a.width * a.height);
+  const whole = (length) => Math.round(Math.max(-1e6, Math.min(length, 1e6)));
+  return box ? [box.x, box.y, box.width, box.height].map(whole) : [];
+}

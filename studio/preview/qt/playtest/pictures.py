@@ -1,0 +1,54 @@
+"""Judges pictures of a game: whether two differ, and whether one shows anything."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QBuffer, QIODevice, QRect
+from PySide6.QtGui import QImage, QImageWriter, QPainter
+
+# Pictures differ if so many colour values are further apart than this: a changed digit, or a
+# faint tint over a wide area. Less comes from rounding when layers are blended.
+_NOTICEABLE = ((12, 32), (600, 4))
+_EDGE = 12  # Room for a canvas's border and rounded corners.
+_LARGE = 0.15  # Of the screen. A smaller flat canvas may be a sprite.
+
+
+def differ(one: QImage, other: QImage) -> bool:
+    if one == other:
+        return False
+    difference = one.copy()
+    with QPainter(difference) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Difference)
+        painter.drawImage(0, 0, other)
+    colours = difference.convertToFormat(QImage.Format.Format_RGB888)
+    values = bytes(colours.constBits())
+    return any(
+        len(values.translate(None, bytes(range(apart + 1)))) >= count
+        for count, apart in _NOTICEABLE
+    )
+
+
+def is_flat(picture: QImage, canvas: Sequence[int]) -> bool:
+    """Whether it is one colour, or a page of one colour with a large canvas of another.
+
+    `canvas` is the x, y, width and height of the page's largest one, or empty.
+    """
+    flat = picture.copy()
+    flat.fill(picture.pixelColor(picture.rect().bottomRight()))
+    area = QRect(*canvas).intersected(picture.rect()) if canvas else QRect()
+    if area.width() * area.height() >= _LARGE * picture.width() * picture.height():
+        around = area.adjusted(-_EDGE, -_EDGE, _EDGE, _EDGE).intersected(picture.rect())
+        inside = area.adjusted(_EDGE, _EDGE, -_EDGE, -_EDGE)
+        with QPainter(flat) as painter:
+            painter.drawImage(around, picture, around)
+            painter.fillRect(inside, picture.pixelColor(inside.center()))
+    return not differ(picture, flat)
+
+
+def as_png(picture: QImage) -> bytes:
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    writer = QImageWriter(buffer, b"png")
+    writer.setCompression(25)  # Much faster than the default, and little larger.
+    if not writer.write(picture):
+        raise OSError(f"A picture could not be encoded: {writer.errorString()}")
+    return bytes(buffer.data().data())

@@ -1,0 +1,114 @@
+"""A game's page with the probe in it: the scripts of `page/`, which run before the game's own.
+
+They are a script apart, so the game's files are served unchanged and its line numbers hold.
+"""
+
+import functools
+import json
+import secrets
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlsplit
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtWebEngineCore import (
+    QWebEngineNewWindowRequest,
+    QWebEnginePage,
+    QWebEngineProfile,
+    QWebEngineScript,
+)
+
+from studio.preview import fence
+from studio.preview.files import open_file
+from studio.preview.qt.page import GamePage
+from studio.preview.qt.playtest.notes import Notes
+from studio.preview.qt.profile import address_of
+from studio.preview.server import PreviewServer
+
+_PARTS = ("faults", "chance", "clock", "animations", "loading", "input", "looking", "driver")
+_GAME_WORLD = QWebEngineScript.ScriptWorldId.MainWorld
+
+
+@functools.cache
+def _probe_source() -> str:
+    folder = files("studio.preview.qt.playtest") / "page"
+    return "\n".join((folder / f"{part}.js").read_text("utf-8") for part in _PARTS)
+
+
+class ProbedPage(GamePage):
+    def __init__(
+        self,
+        profile: QWebEngineProfile,
+        server: PreviewServer,
+        parent: QObject,
+        *,
+        notes: Notes,
+        settings: dict[str, object],
+        on_message: Callable[[str, Any], None],
+    ) -> None:
+        super().__init__(profile, server.host, parent)
+        self._server, self._notes, self._on_message = server, notes, on_message
+        self._token = f"probe{secrets.token_hex(8)}"
+        self._clicked_link = ""
+        self.setAudioMuted(True)
+        self.fullScreenRequested.connect(lambda request: request.accept())
+        given = json.dumps({**settings, "token": self._token})
+        script = QWebEngineScript()
+        script.setSourceCode(f'((settings) => {{"use strict";\n{_probe_source()}\n}})({given});')
+        script.setInjectionPoint(QWebEngineScript.InjectionPoint.DocumentCreation)
+        script.setWorldId(_GAME_WORLD)
+        script.setRunsOnSubFrames(True)
+        self.scripts().insert(script)
+
+    def command(self, order: dict[str, object]) -> None:
+        self.runJavaScript(f"globalThis.{self._token}?.obey({json.dumps(order)})", _GAME_WORLD)
+
+    def javaScriptConsoleMessage(
+        self, level: QWebEnginePage.JavaScriptConsoleMessageLevel, text: str, line: int, source: str
+    ) -> None:
+        if text.startswith(f"{self._token}:"):
+            self._hear(*json.loads(text.partition(":")[2]))
+        elif level != QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
+            pass
+        elif text.startswith("Uncaught"):
+            self._notes.note_error(text, source, line)
+        else:
+            self._notes.note_logged(text.removeprefix(self._token).strip(), source, line)
+
+    def acceptNavigationRequest(
+        self, url: QUrl | str, kind: QWebEnginePage.NavigationType, is_main_frame: bool
+    ) -> bool:
+        address = address_of(QUrl(url))
+        if not (fence.is_own if is_main_frame else fence.may_request)(address, self._server.host):
+            if address != self._clicked_link:
+                self._notes.note_blocked(address)
+            return False
+        if is_main_frame and not self._is_there(address):  # A 404 would replace the game.
+            if address != self._clicked_link:
+                self._notes.note_missing(self._server.file_of(address))
+            return False
+        return True
+
+    def _refuse_window(self, request: QWebEngineNewWindowRequest) -> None:
+        address = address_of(request.requestedUrl())
+        if not request.isUserInitiated() and not fence.may_request(address, self._server.host):
+            self._notes.note_blocked(address)
+
+    def _hear(self, kind: str, value: Any) -> None:
+        if kind == "error":
+            self._notes.note_error(*value)
+        elif kind == "link":
+            self._clicked_link = address_of(QUrl(value))
+        else:
+            self._on_message(kind, value)
+
+    def _is_there(self, address: str) -> bool:
+        path = self._server.file_of(address)
+        try:
+            open_file(self._server.folder, [name for name in path.split("/") if name]).close()
+        except IsADirectoryError:
+            return not urlsplit(address).path.endswith("/")  # The server adds the slash.
+        except OSError:
+            return False
+        return True

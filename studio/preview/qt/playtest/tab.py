@@ -1,0 +1,162 @@
+"""One run of a game, in a browser profile of its own. Its clock moves only when told to."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import shiboken6
+from PySide6.QtCore import QObject, Qt, QUrl
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings
+from PySide6.QtWebEngineWidgets import QWebEngineView
+
+from studio.preview.playtest.protocol import HEIGHT, WIDTH
+from studio.preview.qt.playtest.hands import Hands
+from studio.preview.qt.playtest.notes import Notes
+from studio.preview.qt.playtest.pictures import is_flat
+from studio.preview.qt.playtest.probed_page import ProbedPage
+from studio.preview.qt.playtest.watchdog import Watchdog
+from studio.preview.qt.profile import Interceptor, make_profile
+from studio.preview.server import PreviewServer
+
+PAINT_SECONDS = 5.0  # How long a picture waits for the frame that the page last drew.
+MAX_PAGES = 20  # In one step. More means that the game reloads itself without end.
+
+
+class Frozen(Exception):
+    """The page stopped answering."""
+
+
+class Crashed(Exception):
+    """The page's process ended."""
+
+
+class Sight(NamedTuple):
+    picture: QImage
+    flat: bool
+
+
+class Tab:
+    """Each coroutine raises Frozen or Crashed when that happens to the page."""
+
+    def __init__(self, server: PreviewServer, settings: dict[str, object]) -> None:
+        self.notes = Notes(server)
+        self.canceled: list[str] = []
+        """The input events on which the game called `preventDefault`."""
+        self.frames_drawn, self.seconds_drawing = 0, 0.0
+        self._serial = self._pages = 0
+        self._frames: list[float] = []
+        self._answers: list[Any] = []
+        self._ended: int | None = None
+        self._news = asyncio.Event()
+
+        self._view = view = QWebEngineView()
+        self._owner = QObject()
+        self._interceptor = Interceptor(self._owner)
+        self._interceptor.site = server
+        self._interceptor.blocked.connect(self.notes.note_blocked)
+        server.on_missing = self.notes.note_missing
+        self._profile = make_profile(None, self._interceptor)
+        self._page = ProbedPage(
+            self._profile, server, view, notes=self.notes, settings=settings, on_message=self._hear
+        )
+        attribute = QWebEngineSettings.WebAttribute
+        self._page.settings().setAttribute(attribute.AutoLoadIconsForPage, False)
+        self._page.settings().setAttribute(attribute.ShowScrollBars, False)
+        self._page.settings().setAttribute(attribute.FocusOnNavigationEnabled, True)
+        self._page.renderProcessTerminated.connect(self._on_process_ended)
+        self._watchdog = Watchdog(self._page.renderProcessPid)
+        self.hands = Hands(view)
+        view.setPage(self._page)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
+        view.setFixedSize(WIDTH, HEIGHT)
+        view.show()
+        view.activateWindow()
+        view.setFocus()
+        view.load(QUrl(server.url))
+
+    def close(self) -> None:
+        self._page.blockSignals(True)
+        for part in (self._view, self._profile, self._owner):  # The page goes before its profile.
+            shiboken6.delete(part)
+
+    async def play(self, seconds: float, events: int) -> list[float]:
+        """Waits for `events` to arrive, and plays in real time. Gives each frame's length in ms."""
+        await self._ask(
+            lambda: {"do": "play", "events": events, "ms": seconds * 1000 - sum(self._frames)}
+        )
+        return self._frames
+
+    async def replay(self, frames: Sequence[float], events: int, *, paced: bool) -> None:
+        """Runs frames of these lengths: in real time if `paced`, or else as fast as it can."""
+        await self._ask(
+            lambda: {
+                "do": "replay",
+                "events": events,
+                "frames": frames[len(self._frames) :],
+                "paced": paced,
+            }
+        )
+
+    async def controls(self) -> Any:
+        """What the page offers a player now; see `looking.js`."""
+        return await self._ask(lambda: {"do": "controls"})
+
+    async def look(self) -> Sight:
+        """The page marks its corner pixel, which shows when the screen has caught up with it."""
+        mark = QColor(self._serial * 37 % 256, self._serial * 101 % 256, 77)
+        canvas = await self._ask(lambda: {"do": "pose", "mark": mark.name()})
+        give_up = time.monotonic() + PAINT_SECONDS
+        while (picture := self.grab()).pixelColor(0, 0) != mark and time.monotonic() < give_up:
+            await asyncio.sleep(0.01)
+        picture.setPixelColor(0, 0, picture.pixelColor(1, 0))
+        return Sight(picture, is_flat(picture, canvas))
+
+    def grab(self) -> QImage:
+        """What is on the screen, whatever state the page is in."""
+        return self._view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+
+    async def _ask(self, order: Callable[[], dict[str, object]]) -> Any:
+        """If the game goes to another page meanwhile, that one is asked for what is left."""
+        self._serial += 1
+        self._frames, self._answers = [], []
+        self._watchdog.feed()
+        first, asked = self._pages, 0
+        while not self._answers:
+            if self._ended is not None:
+                raise Crashed(self._ended)
+            if self._watchdog.is_frozen() or self._pages - first > MAX_PAGES:
+                if not self._pages:
+                    raise TimeoutError("The browser never opened the page.")
+                raise Frozen
+            if asked != self._pages:
+                asked = self._pages
+                self._page.command({**order(), "serial": self._serial})
+            self._news.clear()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), 0.1)
+        return self._answers[0]
+
+    def _hear(self, kind: str, value: Any) -> None:
+        self._watchdog.feed()
+        if kind == "frame":
+            self._frames.append(value)
+        elif kind == "pace":
+            self.frames_drawn += value[0]
+            self.seconds_drawing += value[1] / 1000
+        elif kind == "canceled":
+            self.canceled.append(value)
+        elif kind == "opened":
+            self._pages += 1
+            self._news.set()
+        elif kind == "done" and value[0] == self._serial:
+            self._answers.append(value[1])
+            self._news.set()
+
+    def _on_process_ended(
+        self, _: QWebEnginePage.RenderProcessTerminationStatus, code: int
+    ) -> None:
+        self._ended = code
+        self._news.set()

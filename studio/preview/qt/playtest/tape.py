@@ -1,0 +1,65 @@
+"""Records a run of a game, and plays it again with the input kept from the game."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+
+from studio.preview.qt.playtest.hands import Point
+from studio.preview.qt.playtest.tab import Sight, Tab
+
+FRAME_MS = 1000 / 60
+
+
+@dataclass
+class Step:
+    keys: tuple[str, ...] = ()
+    click: Point | None = None
+    held: Sequence[float] = ()
+    """The length of each frame while the input is held, and below, after it is let go."""
+    after: Sequence[float] = ()
+    sight: Sight | None = None
+
+    @property
+    def has_input(self) -> bool:
+        return bool(self.keys or self.click)
+
+
+@dataclass
+class Recorder:
+    tab: Tab
+    steps: list[Step] = field(default_factory=list)
+    screenshots: list[Sight] = field(default_factory=list)
+
+    async def act(self, seconds: float, *keys: str, click: Point | None = None) -> None:
+        """Holds the input, lets go, and gives the game one frame to notice that."""
+        step = Step(tuple(dict.fromkeys(keys)), click)
+        self.steps.append(step)
+        step.held = await self.tab.play(seconds, self.tab.hands.press(step.keys, click))
+        if step.has_input:
+            step.after = await self.tab.play(0, self.tab.hands.let_go())
+
+    async def skip(self, seconds: float) -> None:
+        """Lets the game's time pass faster than real time, in long frames."""
+        step = Step(held=[FRAME_MS * 6] * round(seconds * 10))
+        self.steps.append(step)
+        await self.tab.replay(step.held, 0, paced=False)
+
+    async def look(self, *, keep: bool = False) -> Sight:
+        """Marks a moment at which runs are compared. A kept one is also a screenshot."""
+        sight = await self.tab.look()
+        self.steps.append(Step(sight=sight))
+        if keep:
+            self.screenshots.append(sight)
+        return sight
+
+
+async def replay(
+    tab: Tab, steps: Sequence[Step], *, paced: bool
+) -> AsyncIterator[tuple[int, Sight]]:
+    """Yields each recorded moment's place in `steps`, and what `tab` shows then."""
+    for index, step in enumerate(steps):
+        if step.sight:
+            yield index, await tab.look()
+            continue
+        await tab.replay(step.held, tab.hands.press(step.keys, step.click), paced=paced)
+        if step.has_input:
+            await tab.replay(step.after, tab.hands.let_go(), paced=paced)
