@@ -29,9 +29,10 @@ def check_version(store: Path) -> bool:
         return False
     if version > VERSION:
         raise StudioError(
-            "This game’s checkpoints were saved by a newer version of the studio.",
-            "Update the studio to use them.",
-            code="newer_format",
+            "This game’s checkpoints were written by a newer Playpen Studio, "
+            "and have been left as they are.",
+            "Update Playpen Studio to use them.",
+            code="data_too_new",
         )
     return True
 
@@ -57,7 +58,8 @@ def _lock(descriptor: int) -> None:
 
         while True:
             try:
-                return msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+                msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+                return
             except OSError as error:
                 if error.errno != errno.EDEADLOCK:  # How it says that ten seconds have passed.
                     raise

@@ -1,5 +1,6 @@
 """The list of checkpoints and finished rewinds: one JSON object a line, only ever added to."""
 
+import contextlib
 import os
 from pathlib import Path
 from typing import Literal
@@ -45,6 +46,7 @@ class Rewound(msgspec.Struct, frozen=True, tag="rewound"):
 
 
 Record = Saved | Rewound
+_DECODER = msgspec.json.Decoder(Record)
 
 
 class Log:
@@ -59,7 +61,11 @@ class Log:
         self._data = data[: data.rfind(b"\n") + 1]
 
     def records(self) -> list[Record]:
-        records: list[Record] = msgspec.json.Decoder(Record).decode_lines(self._data)
+        """Without any damaged line, which must not cost the creator every other checkpoint."""
+        records: list[Record] = []
+        for line in self._data.splitlines():
+            with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
+                records.append(_DECODER.decode(line))
         return records
 
     def saved(self) -> list[Saved]:

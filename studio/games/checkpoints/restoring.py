@@ -10,6 +10,7 @@ import errno
 import os
 import stat
 
+from studio.games.checkpoints.disk import Damaged
 from studio.games.checkpoints.folder import Folder
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.reading import Unsaveable, read_entry
@@ -22,6 +23,7 @@ OWNER_ACCESS = 0o700  # A read-only folder has this while it is worked in.
 _FINAL = {
     *(errno.EACCES, errno.EPERM, errno.EBUSY, errno.ENAMETOOLONG, errno.EILSEQ, errno.EINVAL),
     *(errno.ENOTSUP, errno.ENOENT, errno.EEXIST, errno.ENOTDIR, errno.EISDIR, errno.ELOOP),
+    errno.EROFS,
 }
 
 
@@ -55,6 +57,8 @@ class Restoration:
                 self._over_other(parent, name, old, new, path, status)
         except Unsaveable:
             pass  # It has become something that is left out.
+        except Damaged:
+            self.refused.append(path)
         except OSError as error:
             if error.errno not in _FINAL:
                 raise

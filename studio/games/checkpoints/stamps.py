@@ -18,8 +18,8 @@ from studio.games.checkpoints.trees import Entry
 
 stamp_of = operator.attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
-_FINE_TICK_NS = 50_000_000  # Kernels date files by a clock that moves every 10 ms or sooner.
-_COARSE_TICK_NS = 3_000_000_000  # FAT counts in steps of two seconds.
+_TICK_NS = 50_000_000  # Kernels date files by a clock that moves every 10 ms or sooner.
+_COARSE_NS = 10_000_000  # FAT and exFAT count in such steps, and keep no true change time.
 _FILE = "stamps"
 
 
@@ -27,8 +27,7 @@ def is_settled(status: os.stat_result, now_ns: int) -> bool:
     """Whether any edit from now on must change the stamp."""
     if sys.platform == "win32":  # It gives the time of creation in place of the change time.
         return False
-    is_coarse = status.st_ctime_ns % 10_000_000 == 0
-    return status.st_ctime_ns < now_ns - (_COARSE_TICK_NS if is_coarse else _FINE_TICK_NS)
+    return status.st_ctime_ns % _COARSE_NS != 0 and status.st_ctime_ns < now_ns - _TICK_NS
 
 
 class Seen(msgspec.Struct, array_like=True):

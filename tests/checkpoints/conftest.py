@@ -1,0 +1,28 @@
+import pytest
+
+from studio.base.paths import data_folder
+from studio.games.checkpoints import Checkpoints
+from studio.games.library import Game
+from tests.checkpoints.games import bound_by_permissions
+
+
+@pytest.fixture(autouse=True)
+def ordinary_user(home, tmp_path):
+    with bound_by_permissions():
+        yield
+
+
+@pytest.fixture
+def game(tmp_path):
+    (tmp_path / "game").mkdir()
+    return tmp_path / "game"
+
+
+@pytest.fixture
+def checkpoints(game):
+    return Checkpoints(Game(game.name, game, 0))
+
+
+@pytest.fixture
+def store(game):
+    return data_folder("checkpoints", game.name)

@@ -1,0 +1,66 @@
+"""Real game folders, and a view of them that shares no code with the store."""
+
+import contextlib
+import ctypes
+import os
+import stat
+
+from studio.games.checkpoints import Checkpoints
+from studio.games.checkpoints.folder import Folder
+from studio.games.library import Game
+
+_CAPABILITY_VERSION = 0x20080522
+
+
+def new_game(folder):
+    folder.mkdir()
+    return folder, Checkpoints(Game(folder.name, folder, 0))
+
+
+def picture(folder):
+    """Each path, with a file's mode and bytes, a link's target, or a folder's mode."""
+    found = {}
+    for path in folder.iterdir():
+        mode = path.lstat().st_mode
+        if stat.S_ISDIR(mode):
+            found[path.name] = ("folder", stat.S_IMODE(mode))
+            found |= {f"{path.name}/{name}": what for name, what in picture(path).items()}
+        elif stat.S_ISLNK(mode):
+            found[path.name] = ("link", os.readlink(path))
+        elif stat.S_ISREG(mode):
+            found[path.name] = ("file", stat.S_IMODE(mode), path.read_bytes())
+        else:
+            found[path.name] = ("special",)
+    return found
+
+
+def remove(path):
+    """Whatever is there, read-only or not."""
+    if path.is_dir() and not path.is_symlink():
+        path.chmod(0o700)
+        for inner in path.iterdir():
+            remove(inner)
+        path.rmdir()
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def bound_by_permissions():
+    """Makes root obey permission bits as anyone else does, in this thread and those it starts."""
+    libc = ctypes.CDLL(None)
+    header, sets = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION, 0), (ctypes.c_uint32 * 6)()
+    assert libc.capget(header, sets) == 0
+    effective, sets[0] = sets[0], 0
+    assert libc.capset(header, sets) == 0
+    try:
+        yield
+    finally:
+        sets[0] = effective
+        assert libc.capset(header, sets) == 0
+
+
+def during_each_write(monkeypatch, happen):
+    """Lets something happen just as a rewind begins to write a file."""
+    make_file = Folder.make_file
+    monkeypatch.setattr(Folder, "make_file", lambda *given: (happen(), make_file(*given)))
