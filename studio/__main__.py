@@ -1,10 +1,16 @@
 """The `studio` command. It picks a front and loads only that one."""
 
 import gc
+import os
 import sys
 
 
 def main() -> int:
+    for number in range(3):  # A closed stream's number would go to the next file that is opened.
+        try:
+            os.fstat(number)
+        except OSError:
+            os.open(os.devnull, os.O_RDWR)
     # Loading modules makes many objects and no garbage; collecting less often starts us sooner.
     gc.set_threshold(20_000)
     from studio.cli.arguments import parse_arguments

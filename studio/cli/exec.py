@@ -48,8 +48,8 @@ async def _execute(arguments: argparse.Namespace) -> int:
                 games,
                 also_writable=arguments.write,
                 readable_roots=arguments.read,
-                deny_read=arguments.deny_read,
-                deny_write=arguments.deny_write,
+                deny_read=_both_readings(arguments.deny_read, folder),
+                deny_write=_both_readings(arguments.deny_write, folder),
                 allowed_domains=arguments.allow_domain,
                 intranet_domains=arguments.intranet,
                 denied_domains=arguments.deny_domain,
@@ -74,6 +74,17 @@ async def _execute(arguments: argparse.Namespace) -> int:
     return TIMED_OUT if result.timed_out else result.exit_code
 
 
+def _both_readings(paths: list[str], game: Path) -> list[str]:
+    """A relative deny may be meant from here or from the game, and must not miss either."""
+    in_game = [
+        str(game / path)
+        for path in paths
+        if path and not path.startswith(("/", "~"))
+        if os.path.lexists(game / path) or not Path(os.path.realpath(path)).is_relative_to(game)
+    ]
+    return paths + in_game
+
+
 def _variable(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
@@ -84,15 +95,20 @@ def _variable(text: str) -> tuple[str, str]:
 @contextlib.contextmanager
 def _report_file(path: Path) -> Iterator[TextIO]:
     """Opened before the run and through no last link, which a process could plant in the game."""
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+    flags = os.O_WRONLY | os.O_CREAT | os.O_NOFOLLOW | os.O_NONBLOCK
     try:
         fd = os.open(path, flags, stat.S_IRUSR | stat.S_IWUSR)
     except OSError as error:
         why = "it is a link" if path.is_symlink() else error.strerror
         raise Refused(f"The report cannot be written to {path}: {why}.") from None
     os.set_blocking(fd, True)
-    with open(fd, "w", encoding="utf-8") as file:
-        yield file
+    try:
+        with open(fd, "w", encoding="utf-8") as file:
+            yield file
+            if stat.S_ISREG(os.fstat(fd).st_mode):
+                file.truncate()
+    except OSError as error:
+        raise Refused(f"The report could not be written to {path}: {error.strerror}.") from None
 
 
 def _tell(violations: Sequence[Violation]) -> None:

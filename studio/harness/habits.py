@@ -13,7 +13,8 @@ _SNIPPET_LINES = 15  # After real edits, this much code in a reply is only an il
 def printed_code(text: str, tools: Sequence[str], *, changed_files: bool) -> bool:
     """Whether a reply holds code, or a tool call as text, that was meant for the game."""
     names = "|".join(map(re.escape, tools))
-    if re.search(rf'<tool_call>|<function=|"name"\s*:\s*"(?:{names})"|\b(?:{names})\(', text):
+    as_json, as_code = rf'"name"\s*:\s*"(?:{names})"', rf"""^\W*(?:{names})\((?:\w+=)?["'{{]"""
+    if re.search(f"<tool_call>|<function=|{as_json}|{as_code}", text, re.MULTILINE):
         return True
     lines = sum(len(block.strip().splitlines()) for block in _FENCED.findall(text))
     if changed_files:

@@ -2,8 +2,8 @@
 
 import asyncio
 import codecs
-import contextlib
 import os
+import select
 from collections.abc import Awaitable, Callable
 from typing import Literal, NamedTuple, TypeVar
 
@@ -39,7 +39,7 @@ class Child:
 
     def __init__(self, outcome: "asyncio.Task[RunResult]", stop: Callable[[], None]) -> None:
         self._outcome, self._stop = outcome, stop
-        self._transports: list[asyncio.BaseTransport] = []
+        self._transports: dict[asyncio.StreamReader, asyncio.BaseTransport] = {}
 
     async def _connect(self, pipes: Pipes, line_limit: int) -> None:
         loop = asyncio.get_running_loop()
@@ -58,7 +58,7 @@ class Child:
                 reader.feed_eof()
             else:
                 factory = lambda reader=reader: asyncio.StreamReaderProtocol(reader)  # noqa: E731
-                self._transports.append((await loop.connect_read_pipe(factory, file))[0])
+                self._transports[reader], _ = await loop.connect_read_pipe(factory, file)
 
     @property
     def running(self) -> bool:
@@ -77,7 +77,7 @@ class Child:
             self._close_pipes()
 
     def _close_pipes(self) -> None:
-        for transport in self._transports:
+        for transport in self._transports.values():
             transport.close()
 
     async def __aenter__(self) -> "Child":
@@ -146,8 +146,8 @@ class Collector:
             while True:
                 data = await stream.read(_CHUNK)
                 kept.add(data)
-                if self._echo:
-                    _write_all(1 if name == "stdout" else 2, data)
+                if self._echo and not _write_all(1 if name == "stdout" else 2, data):
+                    child._transports[stream].close()  # So the child learns of it, as in a shell.
                 if self._on_output and (text := decoder.decode(data, final=not data)):
                     self._on_output(name, text)
                 if not data:
@@ -157,7 +157,11 @@ class Collector:
             raise
 
 
-def _write_all(fd: int, data: bytes) -> None:
-    with contextlib.suppress(BrokenPipeError):
+def _write_all(fd: int, data: bytes) -> bool:
+    try:
         while data:
+            select.select([], [fd], [])
             data = data[os.write(fd, data) :]
+    except OSError:
+        return False
+    return True

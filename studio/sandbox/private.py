@@ -37,6 +37,10 @@ class PrivateFolders:
             self.mounts[launch.CACHE] = f"{cache}/packages/{key}"
         for folder in self.mounts.values():
             make_private_folder(folder)
+        # Or `git stash -u` and `git clean` would stop halfway, at the sandbox's placeholder.
+        settings = make_private_folder(join(self.mounts[launch.HOME], ".config/git"))
+        with open(join(settings, "ignore"), "w") as ignore:
+            ignore.write("/.claude/\n")
 
     def close(self) -> None:
         for name in ("home", "scratch", "tmp", ""):

@@ -20,15 +20,16 @@ from .proxy.forward import ExposedPort, check_port
 from .proxy.server import Proxy
 from .results import Capabilities, RunResult, Violation
 from .rules import Command, Overlay, PathRules, argv_of, positive
+from .wiring import Wiring
 
 if TYPE_CHECKING:
     from .ground import Ground
-    from .runner import Order, Wiring
+    from .runner import Order
 
 Streams = Literal["capture", "inherit", "tee"]
 
 _NO_OVERLAY = Overlay()
-_WIRING: dict[Streams, tuple["Wiring", "Wiring", "Wiring"]] = {
+_WIRING: dict[Streams, tuple[Wiring, Wiring, Wiring]] = {
     "capture": ("closed", "pipe", "pipe"),
     "inherit": ("inherit", "inherit", "inherit"),
     "tee": ("inherit", "pipe", "pipe"),
@@ -115,17 +116,18 @@ class ProcessSandbox:
         from .runner import Runner
         from .survey import Surveyor
 
-        policy = Surveyor(ground, self._paths, git_writable=False).survey.policy
+        Surveyor(ground, self._paths, git_writable=False)  # Refuses before anything is made.
         game = os.path.realpath(self._paths.writable[0]) if self._paths.writable else None
         private = await asyncio.to_thread(PrivateFolders, game)
         self._parts.push_async_callback(asyncio.to_thread, private.close)
         for folder in filter(None, (ground.scratch, ground.own_home)):
             make_private_folder(folder.real)
-        await self._backend.ready(policy)
+        await self._backend.ready()
         proxy = Proxy(self._listen(0), self._gate)
         self._parts.callback(proxy.close)
         self._runner = Runner(ground, private, self._backend, proxy)
         self._parts.push_async_callback(self._runner.close)
+        self._runner.check(self._paths)
         await prove(self._runner, private)
 
     @property
@@ -280,7 +282,7 @@ class ProcessSandbox:
         label: str,
         overlay: Overlay | None,
         memory_mib: int | None,
-        wiring: tuple["Wiring", "Wiring", "Wiring"],
+        wiring: tuple[Wiring, Wiring, Wiring],
     ) -> "Order":
         from .runner import Order
 

@@ -12,16 +12,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from . import launch
-from .child import Child, Pipes, uninterrupted
+from .child import Child, uninterrupted
 from .environment import build_environment
 from .errors import Refused, SandboxError
 from .ground import Ground
 from .launch import Ending, Launch
 from .linux.backend import LinuxBackend
-from .paths import Disk, inside_any
+from .paths import Disk, inside, inside_any
 from .policy import FilePolicy
 from .private import PrivateFolders
 from .protection.git_config import identity_config
@@ -32,9 +32,9 @@ from .proxy.server import Proxy
 from .results import RunResult, Violation
 from .rules import PathRules
 from .survey import Survey, Surveyor
+from .wiring import Wiring, wire
 
 T = TypeVar("T")
-Wiring = Literal["pipe", "closed", "inherit"]
 
 MAX_LIVE_RUNS = 128  # Each holds a few descriptors, of the 1024 that a process usually has.
 _SHORT_PATH = 64  # A Unix socket's path ends at 107 bytes, and tools add their own names.
@@ -73,9 +73,15 @@ class Runner:
         self._children: set[Child] = set()
         self._unreported: list[Violation] = []
 
-    def check(self, paths: PathRules) -> FilePolicy:
+    def check(self, paths: PathRules) -> None:
         """Refuse rules that cannot be enforced. Changes nothing on disk."""
-        return Surveyor(self._ground, paths, git_writable=False).survey.policy
+        Surveyor(self._ground, paths, git_writable=False)
+        self._refuse_denies_in_scratch(paths)
+
+    def _refuse_denies_in_scratch(self, paths: PathRules) -> None:
+        for path in (*paths.deny_read, *paths.deny_write):
+            if inside(Disk().resolve(path).real, self.scratch_on_host):
+                raise Refused(f"{path} cannot be denied: all of the scratch folder is shared.")
 
     async def start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
         if len(self._children) + len(self._starting) >= MAX_LIVE_RUNS:
@@ -124,7 +130,7 @@ class Runner:
                 order.timeout,
                 order.memory_mib,
             )
-            theirs, ours = _wire(order.wiring, child_ends, undo)
+            theirs, ours = wire(order.wiring, child_ends, undo)
             ended, stop = self._backend.launch(plan, theirs, claim.fd)
             undo.pop_all()
         outcome = asyncio.create_task(self._finish(ended, order, began, claim, ticket, survey))
@@ -147,6 +153,7 @@ class Runner:
         )
 
     def _prepare(self, order: Order, at_once: bool) -> tuple[Survey, str, Claim]:
+        self._refuse_denies_in_scratch(order.paths)
         try:
             with self._ledger.locked(at_once=at_once) as recovered:
                 self._unreported += recovered + self._ledger.mend_links()
@@ -255,21 +262,3 @@ def _why_ended(ending: Ending, order: Order) -> list[Violation]:
         )
         return [Violation("protection", ending.detail, detail)]
     return []
-
-
-def _wire(
-    wiring: Sequence[Wiring], child_ends: contextlib.ExitStack, undo: contextlib.ExitStack
-) -> tuple[list[int], Pipes]:
-    theirs: list[int] = []
-    ours: list[int | None] = []
-    for number, how in enumerate(wiring):
-        host_end = None
-        if how == "pipe":
-            child_end, host_end = os.pipe()[:: 1 if number == 0 else -1]
-            undo.callback(os.close, host_end)
-        else:
-            child_end = os.dup(number) if how == "inherit" else os.open(os.devnull, os.O_RDWR)
-        child_ends.callback(os.close, child_end)
-        theirs.append(child_end)
-        ours.append(host_end)
-    return theirs, Pipes(*ours)

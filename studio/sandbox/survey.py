@@ -200,13 +200,14 @@ class Surveyor:
         except OSError as error:
             raise Refused(f"{game} cannot be listed: {error.strerror}.") from None
         dot_git = join(game, ".git")
-        watched = self.survey.record.games[game] = Watched()
+        watched = self.survey.record.games[game] = Watched(
+            inode=os.stat(game).st_ino,
+            can_write=self._policy.access(game) is Access.WRITE,
+        )
         ledger.sort_out(game, present, watched)
         for path in watched.trusted:
             if path != dot_git:
-                self._keep(path, AGENT_SETTINGS)
-                for link in links_in(path):
-                    self._keep(link, AGENT_SETTINGS)
+                self._keep_with_links(path, AGENT_SETTINGS)
         claude = join(game, ".claude")
         if claude not in present:
             self._keep(claude, AGENT_SETTINGS)
@@ -216,6 +217,11 @@ class Surveyor:
 
     def _keep(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
         self._deny(self._disk.resolve(path), self._policy.deny_write, reason, stand_in)
+
+    def _keep_with_links(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
+        """Also what its entries link to, as in .git/hooks/pre-commit -> ../../scripts/check."""
+        for each in (path, *links_in(path)):
+            self._keep(each, reason, stand_in if each == path else "file")
 
     def _protect_git(self, game: str, watched: Watched, ledger: Ledger) -> None:
         policy, dot_git = self._policy, join(game, ".git")
@@ -243,8 +249,14 @@ class Surveyor:
             for path in watched.trusted:
                 if inside(parent(path), folder):
                     self._keep(path, git.CONTROL)
-            if self._disk.resolve(join(folder, "hooks")).kind == "missing":
-                self._keep(join(folder, "hooks"), git.CONTROL)
+            for records, worktree in git.worktrees(folder):
+                # Git takes a worktree that it cannot see for deleted, and would prune its records.
+                is_ours = policy.access(self._disk.resolve(worktree).real) is Access.WRITE
+                if not is_ours and join(records, "gitdir") in watched.trusted:
+                    self._keep(records, "it belongs to another worktree")
+        hooks = join(folder, "hooks")
+        if hooks not in watched.inherited:
+            self._keep_with_links(hooks, git.CONTROL)
         for path, kind in git.redirections(game, folder):
             if inside_any(self._disk.resolve(path).real, policy.writable):
-                self._keep(path, git.CONTROL, kind)
+                self._keep_with_links(path, git.CONTROL, kind)

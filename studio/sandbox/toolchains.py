@@ -56,6 +56,7 @@ class Toolchains:
             if entry.startswith("/") and not entry.rstrip("/").endswith("node_modules/.bin"):
                 self._open_bin(entry)
                 self._open_manager(entry.rstrip("/"), environ)
+                self._open_user_packages(entry.rstrip("/"))
 
     def open(self, path: str) -> Resolved | None:
         """Open one file or folder, if it exists and may be trusted."""
@@ -101,6 +102,14 @@ class Toolchains:
             return
         if any(os.path.exists(join(prefix, mark)) for mark in _INSTALLATION_MARKS):
             yield from (join(prefix, part) for part in _INSTALLATION_PARTS)
+
+    def _open_user_packages(self, entry: str) -> None:
+        """The scripts of `pip install --user` are files, not links, and import from here."""
+        base = parent(entry)
+        if entry.endswith("/.local/bin") and os.path.isdir(f"{base}/lib"):
+            for name in os.listdir(f"{base}/lib"):
+                if name.startswith("python") and self.open(f"{base}/lib/{name}/site-packages"):
+                    self.variables["PYTHONUSERBASE"] = base
 
     def _open_manager(self, entry: str, environ: Mapping[str, str]) -> None:
         root, _, last = entry.rpartition("/")

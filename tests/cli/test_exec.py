@@ -121,3 +121,27 @@ def test_an_exposed_port_has_the_same_number_outside(game):
         assert "Serving" in studio.stdout.readline()
         with urllib.request.urlopen(f"http://127.0.0.1:{port}/") as reply:
             assert reply.read() == b"my game"
+
+
+def test_a_relative_deny_holds_whichever_folder_it_was_meant_from(game, monkeypatch):
+    put(game / "a", "A")
+    put(game / "b", "B")
+    put(game / "c", "C")
+    monkeypatch.chdir(game.parent)
+    denies = ["--deny-read", "a", "--deny-read", "game/b"]
+    assert studio_command("exec", "-C", "game", *denies, "--", "cat", "a", "b", "c").stdout == "C"
+
+
+def test_a_file_given_as_input_cannot_be_written(game, home):
+    notes = put(home / "notes", "mine")
+    with notes.open() as file:
+        command = [*STUDIO, "exec", "--", "sh", "-c", "cat; echo changed > /dev/stdin"]
+        assert subprocess.run(command, stdin=file, capture_output=True).stdout == b"mine"
+    assert notes.read_text() == "mine"
+
+
+def test_the_command_learns_when_its_reader_has_gone(game):
+    with studio_process("exec", "--report", "../report", "--", "yes") as studio:
+        assert studio.stdout.readline() == "y\n"
+        studio.stdout.close()
+        assert studio.wait(30) == 128 + signal.SIGPIPE

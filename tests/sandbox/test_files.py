@@ -1,5 +1,6 @@
 import os
 import socket
+import tempfile
 
 import platformdirs
 import pytest
@@ -290,3 +291,27 @@ async def test_file_errors_are_explained_only_where_the_policy_is_the_cause(box,
     lie = "echo 'touch: a.js: Read-only file system' >&2"
     innocent = await box.run(f"cat missing locked /usr/missing /nowhere/a /tmp/none; {lie}")
     assert (innocent.stderr.count("\n"), innocent.violations) == (6, ())
+
+
+async def test_tmp_stays_shared_when_more_of_the_hosts_is_opened(box):
+    await output(box, "touch /tmp/a")
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        box.allow_write(folder)
+        await output(box, f"rm /tmp/a && touch /tmp/b {folder}/c")
+        assert os.listdir(folder) == ["c"]
+        assert await can(box, "test -e /tmp/b")
+
+
+async def test_a_deny_in_the_scratch_folder_is_refused(box):
+    with pytest.raises(Refused, match="scratch"):
+        await box.run("true", overlay=Overlay(deny_read=[box.scratch_dir / "a"]))
+
+
+async def test_a_script_of_pip_install_user_finds_its_package(create, box, home):
+    version = await output(
+        box, ["python3", "-c", "import sys; print('%d.%d' % sys.version_info[:2])"]
+    )
+    put(home / f".local/lib/python{version}/site-packages/mine.py", "print('ran')")
+    tool(home / ".local/bin/tool", "python3 -c 'import mine'")
+    with_tool = await create(path_resolver=lambda: f"{home}/.local/bin:{SYSTEM_PATH}")
+    assert await output(with_tool, ["tool"]) == "ran"

@@ -154,3 +154,24 @@ def test_rewritten_config_means_the_same_to_git(tmp_path):
     put(tmp_path / "config", git_config.render(settings))
     assert on_host(tmp_path, "git config -f config -l") == 'branch.a"\\b.merge= "x" \\ # y'
     assert git_config.read(os.fspath(tmp_path / "config")) == settings
+
+
+async def test_housekeeping_spares_a_worktree_that_is_out_of_sight(box, repository, tmp_path):
+    on_host(repository, f"git worktree add -q {tmp_path}/tree")
+    await box.run("git worktree prune", overlay=GIT)
+    assert not await can(box, "rm .git/worktrees/tree/HEAD", git_writable=True)
+    assert await can(box, COMMIT, git_writable=True)
+    assert on_host(tmp_path / "tree", "git log --format=%s") == "first"
+
+
+@pytest.mark.parametrize("opened", [False, True])
+async def test_what_a_hook_links_to_is_protected(box, repository, opened):
+    put(repository / "scripts/check")
+    (repository / ".git/hooks/pre-commit").symlink_to("../../scripts/check")
+    assert not await can_write(box, "scripts/check", git_writable=opened)
+    assert await can_write(box, "scripts/other", git_writable=opened)
+
+
+async def test_the_placeholder_does_not_trip_git(box, repository):
+    assert await can(box, "touch a && git stash -qu && touch b && git clean -fd", git_writable=True)
+    assert os.listdir(repository) == [".git"]

@@ -187,3 +187,18 @@ async def test_a_games_runs_can_be_stopped_from_outside_and_no_other_games(
     assert os.listdir(game) == []
     assert (await doomed.child.wait()).signal
     assert await spared.can("true")
+
+
+async def test_a_game_that_is_renamed_during_a_run_is_still_cleaned(box, game):
+    put(game / ".idea/mine")
+    shell = await Shell.start(box)
+    assert await shell.can("touch .mcp.json")
+    renamed = game.rename(game.with_name("renamed"))
+    assert reported(await shell.end(), "quarantine") == [f"{renamed}/.mcp.json"]
+    assert os.listdir(renamed) == [".idea"]
+
+
+async def test_a_run_is_not_blamed_for_a_folder_in_which_it_cannot_write(create, game):
+    shell = await Shell.start(await create(other_games=[game.parent]))
+    mine = put(game.parent / ".envrc")
+    assert ((await shell.end()).violations, mine.exists()) == ((), True)

@@ -243,3 +243,21 @@ async def test_damaged_requests_never_reach_a_closed_site_or_crash_the_proxy(rig
     check()
     assert (set(rig.network.resolved), set(rig.network.dialled)) == ({"a.test"}, {(PUBLIC, 80)})
     await until(lambda: rig.is_idle)
+
+
+async def test_clients_that_gave_up_on_a_silent_site_do_not_fill_the_proxy(rig):
+    rig.start(max_connections=2)
+    with socket.create_server(("127.0.0.2", 0)) as silent:
+        real_dial, rig.network.dial = (
+            rig.network.dial,
+            lambda *_: socket.create_connection(silent.getsockname()),
+        )
+        for line in ("GET http://a.test/", "CONNECT a.test:80"):
+            with rig.connect() as client:
+                client.sendall(rig.head(line))
+                rig.enter_context(silent.accept()[0])
+                client.settimeout(0.1)
+                with contextlib.suppress(TimeoutError):
+                    client.recv(1000)
+        rig.network.dial = real_dial
+        assert rig.status("http://a.test/") == 200

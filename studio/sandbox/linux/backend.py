@@ -13,9 +13,8 @@ from collections.abc import Callable, Sequence, Set
 
 from ..errors import SandboxError
 from ..interpreter import python_command
-from ..launch import Ending, Launch
+from ..launch import TMP, Ending, Launch
 from ..paths import Disk, inside_any
-from ..policy import FilePolicy
 from ..results import Capabilities
 from . import seccomp
 from .plan import plan, tmp_anchors
@@ -44,6 +43,7 @@ class LinuxBackend:
         self._numbers = itertools.count()
         self._socket_lock = threading.Lock()
         self._bind_by_fd = False
+        self._anchors: set[str] = set()
         self.alive = True
         self._control, their_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._sockets, their_sockets = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -60,11 +60,7 @@ class LinuxBackend:
             )
         self._loop.add_reader(self._control, self._receive)
 
-    async def ready(self, policy: FilePolicy) -> None:
-        """`policy` is that of a run with no overlay."""
-        self._anchors = {
-            path for path in tmp_anchors(policy) if Disk().resolve(path)[:2] == (path, "dir")
-        }
+    async def ready(self) -> None:
         word, detail = await self._greeting
         if word != "ready":
             raise problem_from(str(detail))
@@ -79,6 +75,8 @@ class LinuxBackend:
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[Ending]", Callable[[], None]]:
         """Start a run. Gives its ending, known after its last process, and a way to stop it."""
+        if not self._runs:
+            self._adopt_anchors(run)
         planned = plan(
             run,
             seccomp=self._seccomp,
@@ -118,6 +116,16 @@ class LinuxBackend:
         await asyncio.to_thread(self._process.wait)
         with self._socket_lock:
             self._sockets.close()
+
+    def _adopt_anchors(self, run: Launch) -> None:
+        """Only while nothing runs, as a live process could still turn one into a link."""
+        for path in tmp_anchors(run.policy) - self._anchors:
+            mount_point = run.private[TMP] + path.removeprefix(TMP)
+            is_free = Disk().resolve(mount_point) in (
+                (mount_point, k, ()) for k in ("dir", "missing")
+            )
+            if is_free and path != TMP and Disk().resolve(path) == (path, "dir", ()):
+                self._anchors.add(path)
 
     def _stop(self, number: int) -> None:
         if number in self._runs:

@@ -42,6 +42,16 @@ def _has_git_files(folder: str) -> bool:
     return any(os.path.lexists(join(folder, name)) for name in ("HEAD", *_CONTROL_NAMES))
 
 
+def worktrees(folder: str) -> Iterator[tuple[str, str]]:
+    """Where the repository keeps its records of each linked worktree, and where that lies."""
+    holder = join(folder, "worktrees")
+    for name in os.listdir(holder) if is_folder(holder) else ():
+        records = join(holder, name)
+        back = (read_small(join(records, "gitdir")) or "").strip()
+        if back and "\0" not in back:
+            yield records, os.path.join(records, back.removesuffix("/.git"))
+
+
 def outer_folder(game: str, disk: Disk, policy: FilePolicy) -> str | None:
     """The repository of a game that is a worktree or a submodule.
 

@@ -155,7 +155,7 @@ def _could_have_made(run: Record, game: str, path: str) -> bool:
         return run.games_root == parent(game)
     if path in watched.trusted:
         return False
-    return parent(path) == game or watched.git_folder is not None
+    return watched.can_write if parent(path) == game else watched.git_folder is not None
 
 
 def _make_placeholder(path: str, kind: Kind) -> bool:

@@ -2,6 +2,9 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
+
+from ..paths import inside
 
 VERSION = 1
 
@@ -16,6 +19,10 @@ class Watched:
     """Protected paths that appeared while an earlier run, still live, could write here."""
     git_folder: str | None = None
     """The repository, if this run may write in it."""
+    can_write: bool = True
+    """False if the run can write only further down, and so cannot add a protected name."""
+    inode: int = 0
+    """By which the folder is found if the creator renames it."""
 
 
 @dataclass
@@ -26,6 +33,20 @@ class Record:
     links: dict[str, str] = field(default_factory=dict)
     """Links that lead to denied paths, with their texts. Linux cannot mount on a link."""
     placeholders: list[str] = field(default_factory=list)
+
+    def moved(self, old: str, new: str) -> "Record":
+        def translated(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {translated(key): translated(each) for key, each in value.items()}
+            if isinstance(value, list):
+                return [translated(each) for each in value]
+            return (
+                new + value[len(old) :] if isinstance(value, str) and inside(value, old) else value
+            )
+
+        record = self.decode(json.dumps(translated(json.loads(self.encode()))).encode())
+        record.links = {translated(link): text for link, text in self.links.items()}
+        return record
 
     def encode(self) -> bytes:
         return json.dumps({"version": VERSION, **vars(self)}, default=vars).encode()

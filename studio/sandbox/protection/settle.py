@@ -5,7 +5,7 @@ import os
 import stat
 from collections.abc import Iterator
 
-from ..paths import join
+from ..paths import join, parent
 from ..results import Violation
 from . import git, quarantine
 from .names import AGENT_SETTINGS, NameIndex, games_under
@@ -15,6 +15,15 @@ from .record import Record, Watched
 
 def settle(record: Record, others: list[Record], index: NameIndex) -> list[Violation]:
     """`others` are the runs that are still live. One failure never stops the rest."""
+    found = []
+    for game, watched in list(record.games.items()):
+        if watched.inode and _inode(game) != watched.inode:
+            if renamed := _find_renamed(game, watched):
+                record = record.moved(game, renamed)
+                others = [other.moved(game, renamed) for other in others]
+            else:
+                detail = f"{game} was moved or deleted during the run, so it could not be checked."
+                found.append(Violation("protection", game, detail))
     steps = [(link, _restore_link(link, text)) for link, text in record.links.items()]
     games = dict(record.games)
     if record.games_root:
@@ -22,7 +31,6 @@ def settle(record: Record, others: list[Record], index: NameIndex) -> list[Viola
         for game in games_under(record.games_root):
             games.setdefault(game, Watched())
     steps += [(game, _settle_game(game, watched, others, index)) for game, watched in games.items()]
-    found = []
     for path, step in steps:
         try:
             for violation in step:
@@ -41,11 +49,28 @@ def is_untouched(record: Record, index: NameIndex) -> bool:
     try:
         return not (record.links or record.games_root) and all(
             watched.git_folder is None
+            and _inode(game) == watched.inode
             and all(join(game, name) in watched.trusted for name in index.protected_in(game))
             for game, watched in record.games.items()
         )
     except OSError:
         return False
+
+
+def _inode(path: str) -> int | None:
+    try:
+        return os.lstat(path).st_ino
+    except OSError:
+        return None
+
+
+def _find_renamed(game: str, watched: Watched) -> str | None:
+    """Also finds a game that a `chmod` above it had hidden."""
+    regain(game)
+    with contextlib.suppress(OSError):
+        beside = (join(parent(game), name) for name in os.listdir(parent(game)))
+        return next((path for path in beside if _inode(path) == watched.inode), None)
+    return None
 
 
 def _settle_game(
@@ -60,7 +85,7 @@ def _settle_game(
     theirs = {p for p in watched.inherited if any(p not in each.inherited for each in siblings)}
     known = theirs.union(watched.trusted)
     folder, dot_git = watched.git_folder, join(game, ".git")
-    for name in index.protected_in(game):
+    for name in index.protected_in(game) if watched.can_write else ():
         path = join(game, name)
         if path == dot_git and path not in watched.trusted and git.is_folder(path):
             folder = path

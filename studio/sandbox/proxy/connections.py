@@ -1,6 +1,7 @@
 """Accepts connections, each on a thread of its own, and can cut any of them at once."""
 
 import contextlib
+import select
 import socket
 import threading
 import time
@@ -26,6 +27,14 @@ class Connection:
                 raise ConnectionAbortedError("the connection was cut")
         other.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return other
+
+    def client_has_left(self) -> bool:
+        """Or has only finished sending; the two look alike until something is written."""
+        with self._lock:
+            poll = select.poll()
+            for client in self._sockets[:1]:
+                poll.register(client, getattr(select, "POLLRDHUP", select.POLLHUP))
+            return bool(poll.poll(0))
 
     def cut(self) -> None:
         """Wake the threads that wait on these sockets; they close them."""
@@ -85,6 +94,8 @@ class Acceptor:
 
     def _take(self, client: socket.socket) -> None:
         if len(self._open) >= self._limit:
+            self._make_room()
+        if len(self._open) >= self._limit:
             with client, contextlib.suppress(OSError):
                 client.send(self._when_full, socket.MSG_DONTWAIT)
             return
@@ -96,6 +107,13 @@ class Acceptor:
         except RuntimeError:
             self._forget(connection)
             raise
+
+    def _make_room(self) -> None:
+        """Clients that gave up on a silent site would otherwise hold their places until idle."""
+        with self._lock:
+            for connection in [each for each in self._open if each.client_has_left()]:
+                connection.cut()
+                self._open.discard(connection)
 
     def _attend(self, connection: Connection) -> None:
         try:
