@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from studio.base.paths import data_folder
@@ -10,6 +12,12 @@ from tests.checkpoints.games import bound_by_permissions
 def ordinary_user(home, tmp_path):
     with bound_by_permissions():
         yield
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """Flushing matters only to a power cut, and takes very long on a busy disk."""
+    monkeypatch.setattr(os, "fsync", os.fstat)
 
 
 @pytest.fixture

@@ -16,8 +16,7 @@ from tests.support.machine import put
 
 
 @pytest.fixture
-def cut_off(monkeypatch):
-    monkeypatch.setattr(os, "fsync", os.fstat)  # Flushing matters only to a power cut.
+def cut_off():
     command = [sys.executable, "-m", "tests.checkpoints.victim"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=Path(__file__).parents[2], **pipes) as victim:
@@ -35,15 +34,17 @@ def cut_off(monkeypatch):
 def two_versions(folder):
     """Gives the game in its second version, the id of the first, and a picture of each."""
     game, checkpoints = new_game(folder)
-    for name in ("game.js", "was-file", "was-folder/a", "locked/a", "gone/deep/a"):
+    for name in ("game.js", "was-file", "was-folder/a", "locked/a", "dist/deep/a", "package.json"):
         put(game / name, f"first {name}")
     (game / "link").symlink_to("game.js")
     (game / "locked").chmod(0o555)
     first, old = checkpoints.save("First", "manual"), picture(game)
-    for name in ("was-file", "was-folder", "locked", "gone", "link"):
+    for name in ("was-file", "was-folder", "locked", "dist", "link"):
         remove(game / name)
     for name in ("game.js", "was-file/a", "was-folder", "locked/a", "new/a", "link"):
         put(game / name, f"second {name}", 0o600)
+    # So that halfway through, the folder being written counts as build output.
+    put(game / "package.json", '{"scripts": {"build": "vite build"}}')
     for locked in (game / "locked", game / "new", game):
         locked.chmod(0o555)
     return game, checkpoints, first.id, old, picture(game)

@@ -32,8 +32,7 @@ def mutate(game, chance):
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_any_run_of_edits_saves_rewinds_and_undos_is_exact(tmp_path, monkeypatch, seed):
-    monkeypatch.setattr(os, "fsync", os.fstat)  # Flushing matters only to a power cut.
+def test_any_run_of_edits_saves_rewinds_and_undos_is_exact(tmp_path, seed):
     chance, (game, checkpoints) = random.Random(seed), new_game(tmp_path / "game")
     pictures = {checkpoints.save("Empty", "manual"): {}}
     for _ in range(30):

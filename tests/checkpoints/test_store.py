@@ -142,3 +142,8 @@ def test_a_store_that_cannot_be_written_fails_the_save(game, checkpoints, store)
     assert refusal(checkpoints.save, "First", "manual") == "checkpoints_unusable"
     (store / "objects").chmod(0o700)
     assert checkpoints.save("First", "manual").left_out == ()
+
+
+def test_a_library_that_will_not_load_is_explained(checkpoints, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygit2", None)
+    assert refusal(checkpoints.save, "First", "manual") == "checkpoints_unusable"

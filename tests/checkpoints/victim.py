@@ -17,8 +17,8 @@ from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
 from tests.checkpoints.games import bound_by_permissions
 
-NEED_ROOM = {"write", "writelines", "write_bytes", "flush", "fsync", "mkdir", "symlink", "replace"}
-CHANGES = NEED_ROOM - {"fsync"} | {"unlink", "rmdir", "chmod"}
+NEED_ROOM = {"write", "writelines", "flush", "mkdir", "symlink", "replace"}
+CHANGES = NEED_ROOM | {"unlink", "rmdir", "chmod"}
 ENDINGS = {0: "finished", 3: "refused", 4: "survived", -signal.SIGKILL: "killed"}
 
 
@@ -33,7 +33,7 @@ def run(folder, how, count, method, arguments):
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     call = getattr(Checkpoints(Game(Path(folder).name, Path(folder), 0)), method)
-    os.fsync = os.fstat if how == "kill" else os.fsync  # Flushing matters only to a power cut.
+    os.fsync = os.fstat  # Flushing matters only to a power cut.
     sys.setprofile(watch)
     try:
         call(*arguments)

@@ -17,6 +17,7 @@ from typing import BinaryIO
 HOLDS_FOLDERS = os.open in os.supports_dir_fd
 
 _STANDS_FOR_ANOTHER = 0x20000000  # In a Windows reparse tag: a junction or a link.
+_ONLY_A_FOLDER = getattr(os, "O_DIRECTORY", 0)
 _CAREFULLY = sum(
     getattr(os, flag, 0) for flag in ("O_NOFOLLOW", "O_NONBLOCK", "O_NOCTTY", "O_BINARY")
 )
@@ -41,7 +42,7 @@ class Folder:
                 raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
             yield Folder(None, path)
             return
-        descriptor = os.open(path, os.O_DIRECTORY | _CAREFULLY, dir_fd=self._descriptor)
+        descriptor = os.open(path, _ONLY_A_FOLDER | _CAREFULLY, dir_fd=self._descriptor)
         try:
             yield Folder(descriptor, path)
         finally:

@@ -9,15 +9,30 @@ import functools
 import os
 import sys
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
+from studio.base.errors import StudioError
 from studio.games.checkpoints.disk import Damaged, sync
 
 if TYPE_CHECKING:
-    import pygit2
+    from pygit2 import Odb
 
 _FASTEST_COMPRESSION = 1  # Most of a game's bytes are pictures and sounds, compressed already.
 _MANY = 500  # With more new objects, flushing the whole disk is quicker than flushing each.
+
+
+def _library() -> ModuleType:
+    """Loaded late, because it is slow to load."""
+    try:
+        import pygit2
+    except Exception as error:  # It loads the TLS certificates too, and fails if they are bad.
+        raise StudioError(
+            f"Checkpoints need pygit2, which could not be loaded: {error}.",
+            "Check SSL_CERT_FILE and this computer’s CA certificates, or reinstall the studio.",
+            code="checkpoints_unusable",
+        ) from error
+    return pygit2
 
 
 class Objects:
@@ -29,8 +44,7 @@ class Objects:
 
     def put(self, data: bytes) -> str:
         """Store data and give its id. A damaged copy of it is mended."""
-        import pygit2
-
+        pygit2 = _library()
         object_id = str(pygit2.hash(data))
         path = self._folder / object_id[:2] / object_id[2:]
         if path.exists():
@@ -48,8 +62,7 @@ class Objects:
 
     def get(self, object_id: str) -> bytes:
         """The data, checked against its hash."""
-        import pygit2
-
+        pygit2 = _library()
         try:
             return self._database.read(object_id)[1]
         except (pygit2.GitError, KeyError, ValueError, OSError) as error:
@@ -65,13 +78,12 @@ class Objects:
         self._unflushed.clear()
 
     @functools.cached_property
-    def _database(self) -> "pygit2.Odb":
-        import pygit2
-
+    def _database(self) -> "Odb":
+        pygit2 = _library()
         self._folder.mkdir(exist_ok=True)
         for half_written in self._folder.glob("tmp_object_*"):
             half_written.unlink()
-        database = pygit2.Odb()
+        database: Odb = pygit2.Odb()
         backend = pygit2.OdbBackendLoose(str(self._folder), _FASTEST_COMPRESSION, False)
         database.add_backend(backend, 1)
         return database
