@@ -1,11 +1,13 @@
-"""The keys of a US keyboard that a play-test can press, by `KeyboardEvent.code`."""
+"""The keys of a US keyboard that a play-test can press, by `KeyboardEvent.code`.
 
+With no screen, Chromium derives `code` from Qt's key, which has no right-hand Shift or keypad.
+"""
+
+from string import ascii_lowercase, digits
 from typing import NamedTuple
 
 
 class Key(NamedTuple):
-    scan_code: int
-    """X11's number, from which Chromium derives `code`."""
     text: str
     qt_name: str = ""
     """Empty where Qt's number for the key is that of its character."""
@@ -24,8 +26,7 @@ _PUNCTUATION = {
     ".": "Period",
     "/": "Slash",
 }
-# Each run of neighbouring keys, under the scan code of its first.
-_ROWS = {10: "1234567890-=", 24: "qwertyuiop[]", 38: "asdfghjkl;'`", 51: "\\zxcvbnm,./"}
+_NAMED_ALIKE = ("Escape", "Backspace", "Delete", "Home", "End", "PageUp", "PageDown")
 
 
 def code_of(character: str) -> str:
@@ -35,30 +36,11 @@ def code_of(character: str) -> str:
 
 
 KEYS = {
-    "ArrowUp": Key(111, "", "Up"),
-    "ArrowLeft": Key(113, "", "Left"),
-    "ArrowRight": Key(114, "", "Right"),
-    "ArrowDown": Key(116, "", "Down"),
-    "Space": Key(65, " "),
-    "Enter": Key(36, "\r", "Return"),
-    "Escape": Key(9, "", "Escape"),
-    "Tab": Key(23, "\t", "Tab"),
-    "Backspace": Key(22, "", "Backspace"),
-    "Delete": Key(119, "", "Delete"),
-    "Home": Key(110, "", "Home"),
-    "End": Key(115, "", "End"),
-    "PageUp": Key(112, "", "PageUp"),
-    "PageDown": Key(117, "", "PageDown"),
-    "ShiftLeft": Key(50, "", "Shift"),
-    "ShiftRight": Key(62, "", "Shift"),
-    "ControlLeft": Key(37, "", "Control"),
-    "ControlRight": Key(105, "", "Control"),
-    "AltLeft": Key(64, "", "Alt"),
-    "AltRight": Key(108, "", "Alt"),
-    **{f"F{number}": Key(66 + number, "", f"F{number}") for number in range(1, 11)},
-    **{
-        code_of(character): Key(first + offset, character)
-        for first, row in _ROWS.items()
-        for offset, character in enumerate(row)
-    },
+    **{f"Arrow{way}": Key("", way) for way in ("Up", "Down", "Left", "Right")},
+    "Space": Key(" "),
+    "Enter": Key("\r", "Return"),
+    "Tab": Key("\t", "Tab"),
+    **{f"{name}Left": Key("", name) for name in ("Shift", "Control", "Alt")},
+    **{name: Key("", name) for name in (*_NAMED_ALIKE, *(f"F{n}" for n in range(1, 13)))},
+    **{code_of(each): Key(each) for each in (*ascii_lowercase, *digits, *_PUNCTUATION)},
 }

@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 
 import studio
+from studio.preview.flood import one_line
 from studio.preview.playtest.protocol import MAX_ANSWER_BYTES, Job, failure
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.interpreter import python_command, python_paths
@@ -40,7 +41,7 @@ async def run_player(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
             timeout=TIME_LIMIT,
             output_cap=MAX_ANSWER_BYTES,
             label="play-test",
-            overlay=Overlay(readable_roots=readable, deny_write=[folder], offline=True),
+            overlay=Overlay(readable_roots=[*readable, folder], deny_write=[folder], offline=True),
             memory_mib=MEMORY_MIB,
         )
     except SandboxError as error:
@@ -51,8 +52,9 @@ async def run_player(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
     if result.timed_out:
         raise failure(f"it did not end within {TIME_LIMIT} s")
     if result.exit_code:
-        last_words = result.stderr[-300:].strip().rpartition("\n")[2]
-        raise failure(f"its browser ended with status {result.exit_code}. {last_words}".strip())
+        # Python's last line names the cause. After a signal, that line is only Chromium's chatter.
+        cause = "" if result.signal else result.stderr[-400:].strip().rpartition("\n")[2]
+        raise failure(one_line(f"its browser ended with status {result.exit_code}. {cause}"))
     return result.stdout
 
 

@@ -12,14 +12,13 @@ from pathlib import Path
 import msgspec
 
 from studio.base.playtest import GameError, Report
-from studio.preview.flood import clip
+from studio.preview.flood import one_line
 from studio.preview.playtest.protocol import HEIGHT, WIDTH, Findings, failure
 
 MAX_PICTURE_BYTES = WIDTH * HEIGHT * 4  # More than a picture that does not compress at all.
 
 _PNG_START = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sII", 13, b"IHDR", WIDTH, HEIGHT)
 _PICTURE_NAME = re.compile(r"picture-[0-9]+\.png")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 
 
 def make_report(answer: str, pictures: Path) -> Report:
@@ -40,21 +39,16 @@ def make_report(answer: str, pictures: Path) -> Report:
         responds_to_input=found.responds_to_input,
         fps=round(found.fps, 1),
         errors=tuple(map(_error, found.errors)),
-        missing=tuple(map(_one_line, found.missing)),
-        blocked=tuple(map(_one_line, found.blocked)),
+        missing=tuple(map(one_line, found.missing)),
+        blocked=tuple(map(one_line, found.blocked)),
         screenshots=screenshots,
         logged=tuple(map(_error, found.logged)),
     )
 
 
-def _one_line(text: str) -> str:
-    """So that a game's words can neither drive a terminal nor pass for a line of ours."""
-    return _CONTROL.sub(" ", clip(text)).strip()
-
-
 def _error(error: GameError) -> GameError:
     line = error.line if 0 < error.line < 1 << 31 else 0
-    return GameError(_one_line(error.message), _one_line(error.file), line)
+    return GameError(one_line(error.message), one_line(error.file), line)
 
 
 def _keep(pictures: tuple[bytes, ...], folder: Path) -> tuple[str, ...]:

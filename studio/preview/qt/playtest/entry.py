@@ -41,6 +41,7 @@ def _answer(folder: Path, job: bytes) -> bytes:
     from studio.preview.qt.playtest.session import examine
 
     os.mkdir(os.environ["HOME"], 0o700)
+    os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"  # Or D-Bus would start a helper from PATH.
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     prepare()
     os.environ["QTWEBENGINE_CHROMIUM_FLAGS"] += " " + " ".join(_FLAGS)

@@ -55,7 +55,7 @@ class Hands:
         key, held = KEYS[code], self._modifiers()
         number = Qt.Key[f"Key_{key.qt_name}"].value if key.qt_name else ord(key.text.upper())
         text = key.text.upper() if held & _Modifier.ShiftModifier else key.text
-        self._send(QKeyEvent(kind, number, held, key.scan_code, 0, 0, text))
+        self._send(QKeyEvent(kind, number, held, text))
 
     def _mouse(
         self, kind: QEvent.Type, at: Point, button: Qt.MouseButton, held: Qt.MouseButton

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from studio.base.playtest import Move
 from studio.preview.playtest.keys import KEYS, code_of
+from studio.preview.qt.playtest.tab import Sight
 from studio.preview.qt.playtest.tape import Recorder
 
 TAP = 0.04
 MAX_MENUS = 3  # Screens of buttons between the title and the game.
 MAX_LOADING_SECONDS = 4  # Of the game's time, for which a flat screen is waited out.
+# At the end a game is hurried on by this much, to meet what goes wrong a little later. That is
+# cheap only if it draws fast.
+LATER_SECONDS, FAST_FPS = 3, 20
 
 # Opposite directions are held for different times, so that they do not cancel out.
 _STEERING = (
@@ -32,16 +36,17 @@ async def follow(run: Recorder, moves: Sequence[Move]) -> None:
 
 
 async def explore(run: Recorder) -> None:
-    await _wait_for_a_picture(run)
+    await run.act(0.15)
+    run.screenshots.append((await _wait_for_a_picture(run)).picture)
     pressed: set[str] = set()
     by_button = await _press_start(run, pressed)
     if not by_button:  # In a game that has begun, Enter may pause.
-        await run.act(TAP, "Enter")
+        await run.act(TAP, "Enter", starts=True)
         await run.act(TAP, "Space")
         for place in _DRAWN_BUTTONS:
             await run.act(0, click=place)
         await _press_start(run, pressed)
-    await run.look()
+    await _wait_for_a_picture(run)
 
     for number, (seconds, *keys) in enumerate(_STEERING):
         await run.act(seconds, *keys)
@@ -57,20 +62,20 @@ async def explore(run: Recorder) -> None:
         await run.act(0, click=(x, y))
     await run.act(0.1)
     await run.look(keep=True)
-    if by_button:
-        await run.act(TAP, "Enter")
-        await run.look()
+    await run.act(TAP, "Enter")
+    await run.look()
+    if run.tab.fps >= FAST_FPS:
+        await run.skip(LATER_SECONDS)
 
 
-async def _wait_for_a_picture(run: Recorder) -> None:
-    await run.act(0.15)
+async def _wait_for_a_picture(run: Recorder) -> Sight:
     sight = await run.look()
     for _ in range(MAX_LOADING_SECONDS):
         if not sight.flat:
             break
         await run.skip(1)
         sight = await run.look()
-    run.screenshots.append(sight)
+    return sight
 
 
 async def _press_start(run: Recorder, pressed: set[str]) -> bool:
@@ -81,13 +86,13 @@ async def _press_start(run: Recorder, pressed: set[str]) -> bool:
         for key in map(code_of, controls["keys"]):
             if key in KEYS and key not in pressed:
                 pressed.add(key)
-                await run.act(TAP, key)
+                await run.act(TAP, key, starts=True)
         fresh = [button for button in controls["starts"] if button["label"] not in pressed]
         if not fresh:
             break
         pressed.add(fresh[0]["label"])
         x, y = fresh[0]["at"]
-        await run.act(0, click=(x, y))
+        await run.act(0, click=(x, y), starts=fresh[0]["sure"])
         await run.act(0.1)
         clicked = True
     return clicked

@@ -51,14 +51,22 @@ class ProbedPage(GamePage):
         self._server, self._notes, self._on_message = server, notes, on_message
         self._token = f"probe{secrets.token_hex(8)}"
         self._clicked_link = ""
+        self._origins: dict[str, tuple[str, int]] = {}
         self.setAudioMuted(True)
         self.fullScreenRequested.connect(lambda request: request.accept())
-        given = json.dumps({**settings, "token": self._token})
+        self._settings: dict[str, object] = {"token": self._token}
+        self.configure(**settings)
+
+    def configure(self, **settings: object) -> None:
+        """Holds from the next page that is loaded."""
+        self._settings.update(settings)
+        given = json.dumps(self._settings)
         script = QWebEngineScript()
         script.setSourceCode(f'((settings) => {{"use strict";\n{_probe_source()}\n}})({given});')
         script.setInjectionPoint(QWebEngineScript.InjectionPoint.DocumentCreation)
         script.setWorldId(_GAME_WORLD)
         script.setRunsOnSubFrames(True)
+        self.scripts().clear()
         self.scripts().insert(script)
 
     def command(self, order: dict[str, object]) -> None:
@@ -72,7 +80,8 @@ class ProbedPage(GamePage):
         elif level != QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
             pass
         elif text.startswith("Uncaught"):
-            self._notes.note_error(text, source, line)
+            place = self._origins.get(text.removeprefix("Uncaught (in promise) "), (source, line))
+            self._notes.note_error(text, *place)
         else:
             self._notes.note_logged(text.removeprefix(self._token).strip(), source, line)
 
@@ -81,7 +90,7 @@ class ProbedPage(GamePage):
     ) -> bool:
         address = address_of(QUrl(url))
         if not (fence.is_own if is_main_frame else fence.may_request)(address, self._server.host):
-            if address != self._clicked_link:
+            if kind != QWebEnginePage.NavigationType.NavigationTypeLinkClicked:
                 self._notes.note_blocked(address)
             return False
         if is_main_frame and not self._is_there(address):  # A 404 would replace the game.
@@ -98,6 +107,8 @@ class ProbedPage(GamePage):
     def _hear(self, kind: str, value: Any) -> None:
         if kind == "error":
             self._notes.note_error(*value)
+        elif kind == "origin":
+            self._origins[value[0]] = (value[1], value[2])
         elif kind == "link":
             self._clicked_link = address_of(QUrl(value))
         else:

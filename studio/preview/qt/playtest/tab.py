@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import shiboken6
-from PySide6.QtCore import QObject, Qt, QUrl
+from PySide6.QtCore import QObject, QRect, Qt, QUrl
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings
 from PySide6.QtWebEngineWidgets import QWebEngineView
@@ -17,12 +17,14 @@ from studio.preview.qt.playtest.hands import Hands
 from studio.preview.qt.playtest.notes import Notes
 from studio.preview.qt.playtest.pictures import is_flat
 from studio.preview.qt.playtest.probed_page import ProbedPage
-from studio.preview.qt.playtest.watchdog import Watchdog
+from studio.preview.qt.playtest.watchdog import PAGE_MEMORY_MIB, Watchdog
 from studio.preview.qt.profile import Interceptor, make_profile
 from studio.preview.server import PreviewServer
 
 PAINT_SECONDS = 5.0  # How long a picture waits for the frame that the page last drew.
 MAX_PAGES = 20  # In one step. More means that the game reloads itself without end.
+
+_CORNER = QRect(0, 0, 1, 1)
 
 
 class Frozen(Exception):
@@ -30,7 +32,7 @@ class Frozen(Exception):
 
 
 class Crashed(Exception):
-    """The page's process ended."""
+    """The page's process ended, or has to. The text says which."""
 
 
 class Sight(NamedTuple):
@@ -45,11 +47,12 @@ class Tab:
         self.notes = Notes(server)
         self.canceled: list[str] = []
         """The input events on which the game called `preventDefault`."""
-        self.frames_drawn, self.seconds_drawing = 0, 0.0
+        self._drawn, self._seconds_drawing = 0, 0.0
         self._serial = self._pages = 0
         self._frames: list[float] = []
         self._answers: list[Any] = []
         self._ended: int | None = None
+        self._failure = ""
         self._news = asyncio.Event()
 
         self._view = view = QWebEngineView()
@@ -77,6 +80,11 @@ class Tab:
         view.setFocus()
         view.load(QUrl(server.url))
 
+    @property
+    def fps(self) -> float:
+        """Frames for each real second of `play`."""
+        return min(self._drawn / self._seconds_drawing, 1000) if self._seconds_drawing else 0
+
     def close(self) -> None:
         self._page.blockSignals(True)
         for part in (self._view, self._profile, self._owner):  # The page goes before its profile.
@@ -100,6 +108,11 @@ class Tab:
             }
         )
 
+    async def deafen(self) -> None:
+        """Keeps input from the game's listeners, on this page and on those that follow it."""
+        self._page.configure(deaf=True)
+        await self._ask(lambda: {"do": "deafen"})
+
     async def controls(self) -> Any:
         """What the page offers a player now; see `looking.js`."""
         return await self._ask(lambda: {"do": "controls"})
@@ -109,14 +122,19 @@ class Tab:
         mark = QColor(self._serial * 37 % 256, self._serial * 101 % 256, 77)
         canvas = await self._ask(lambda: {"do": "pose", "mark": mark.name()})
         give_up = time.monotonic() + PAINT_SECONDS
-        while (picture := self.grab()).pixelColor(0, 0) != mark and time.monotonic() < give_up:
+        while (
+            self._view.grab(_CORNER).toImage().pixelColor(0, 0) != mark
+            and time.monotonic() < give_up
+        ):
             await asyncio.sleep(0.01)
-        picture.setPixelColor(0, 0, picture.pixelColor(1, 0))
+        picture = self.grab()
         return Sight(picture, is_flat(picture, canvas))
 
     def grab(self) -> QImage:
         """What is on the screen, whatever state the page is in."""
-        return self._view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+        picture = self._view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+        picture.setPixelColor(0, 0, picture.pixelColor(1, 0))
+        return picture
 
     async def _ask(self, order: Callable[[], dict[str, object]]) -> Any:
         """If the game goes to another page meanwhile, that one is asked for what is left."""
@@ -126,7 +144,11 @@ class Tab:
         first, asked = self._pages, 0
         while not self._answers:
             if self._ended is not None:
-                raise Crashed(self._ended)
+                raise Crashed(f"its process ended with status {self._ended}")
+            if self._watchdog.is_too_big():
+                raise Crashed(f"it used more than {PAGE_MEMORY_MIB} MiB of memory")
+            if self._failure:
+                raise RuntimeError(f"The page could not be driven: {self._failure}")
             if self._watchdog.is_frozen() or self._pages - first > MAX_PAGES:
                 if not self._pages:
                     raise TimeoutError("The browser never opened the page.")
@@ -144,10 +166,12 @@ class Tab:
         if kind == "frame":
             self._frames.append(value)
         elif kind == "pace":
-            self.frames_drawn += value[0]
-            self.seconds_drawing += value[1] / 1000
+            self._drawn += value[0]
+            self._seconds_drawing += value[1] / 1000
         elif kind == "canceled":
             self.canceled.append(value)
+        elif kind == "failed":
+            self._failure = value
         elif kind == "opened":
             self._pages += 1
             self._news.set()

@@ -3,6 +3,8 @@
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
+from PySide6.QtGui import QImage
+
 from studio.preview.qt.playtest.hands import Point
 from studio.preview.qt.playtest.tab import Sight, Tab
 
@@ -17,6 +19,8 @@ class Step:
     """The length of each frame while the input is held, and below, after it is let go."""
     after: Sequence[float] = ()
     sight: Sight | None = None
+    starts: bool = False
+    """The input is of the kind that only gets past a title screen."""
 
     @property
     def has_input(self) -> bool:
@@ -27,11 +31,13 @@ class Step:
 class Recorder:
     tab: Tab
     steps: list[Step] = field(default_factory=list)
-    screenshots: list[Sight] = field(default_factory=list)
+    screenshots: list[QImage] = field(default_factory=list)
 
-    async def act(self, seconds: float, *keys: str, click: Point | None = None) -> None:
+    async def act(
+        self, seconds: float, *keys: str, click: Point | None = None, starts: bool = False
+    ) -> None:
         """Holds the input, lets go, and gives the game one frame to notice that."""
-        step = Step(tuple(dict.fromkeys(keys)), click)
+        step = Step(tuple(dict.fromkeys(keys)), click, starts=starts)
         self.steps.append(step)
         step.held = await self.tab.play(seconds, self.tab.hands.press(step.keys, click))
         if step.has_input:
@@ -48,15 +54,17 @@ class Recorder:
         sight = await self.tab.look()
         self.steps.append(Step(sight=sight))
         if keep:
-            self.screenshots.append(sight)
+            self.screenshots.append(sight.picture)
         return sight
 
 
 async def replay(
-    tab: Tab, steps: Sequence[Step], *, paced: bool
+    tab: Tab, steps: Sequence[Step], *, deaf_from: int, paced: bool
 ) -> AsyncIterator[tuple[int, Sight]]:
     """Yields each recorded moment's place in `steps`, and what `tab` shows then."""
     for index, step in enumerate(steps):
+        if index == deaf_from:
+            await tab.deafen()
         if step.sight:
             yield index, await tab.look()
             continue

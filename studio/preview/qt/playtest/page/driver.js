@@ -18,7 +18,7 @@ async function advance(ms, hurried) {
   if (moveAnimations(ms)) await realFrame();
 }
 
-const probe = { arrived, followers: new Set(), obey };
+const probe = { settings, arrived, followers: new Set(), obey };
 const leader = findLeader();
 
 function findLeader() {
@@ -66,6 +66,10 @@ const orders = {
 
   controls: findControls,
 
+  deafen() {
+    settings.deaf = true;
+  },
+
   async pose({ mark }) {
     await loadsEnded();
     holdAnimations();
@@ -81,7 +85,11 @@ async function obey(order) {
   if (order.serial === lastSerial) return;
   lastSerial = order.serial;
   await loaded;
-  tell("done", [order.serial, (await orders[order.do](order)) ?? null]);
+  try {
+    tell("done", [order.serial, (await orders[order.do](order)) ?? null]);
+  } catch (error) {
+    tell("failed", String(error));
+  }
 }
 
 if (window === top) {

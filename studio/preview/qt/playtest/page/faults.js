@@ -31,15 +31,9 @@ for (const name of ["log", "info", "debug", "warn", "table", "trace", "dir"]) co
   });
 }
 
-// For a rejection that has no stack of its own: the stack of the call that it came from.
-const origins = new WeakMap();
-
 function placeOf(error) {
-  for (const stack of [error?.stack, origins.get(error)?.stack]) {
-    const found = /^\s+at .*?(http:\/\/\S+?):(\d+):\d+\)?/m.exec(String(stack));
-    if (found) return [found[1], Number(found[2])];
-  }
-  return null;
+  const found = /^\s+at .*?(http:\/\/\S+):(\d+):\d+\)?$/m.exec(String(error?.stack));
+  return found && [found[1], Number(found[2])];
 }
 
 const reported = new Set();

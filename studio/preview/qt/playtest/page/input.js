@@ -19,7 +19,7 @@ function hearInput(event) {
   const { type } = event;
   if (COUNTED.includes(type)) leader.arrived.count++;
   const name = `${type} ${(leader.arrived.byType[type] = (leader.arrived.byType[type] ?? 0) + 1)}`;
-  if (settings.deaf) {
+  if (leader.settings.deaf) {
     event.stopImmediatePropagation();
     // A click's default, such as following a link or ticking a box, is part of the game.
     if (type === "click" || canceledBefore.has(name)) event.preventDefault();

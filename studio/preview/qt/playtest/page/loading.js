@@ -4,6 +4,7 @@ const PATIENCE_MS = 4000; // For loads that never end, such as a stream. It is s
 
 const loads = new Set();
 let patience = PATIENCE_MS;
+let failures = 0;
 
 const pause = (ms) => new real.Promise((resolve) => real.timeout(resolve, ms));
 
@@ -30,7 +31,9 @@ function watchPromises(owner, ...names) {
       // With an error callback, the browser counts a failed decoding as handled.
       if (name === "decodeAudioData" && given[2]) return promise.then(end, end), promise;
       return promise.finally(end).catch((reason) => {
-        if (reason instanceof Object) origins.set(reason, origin);
+        // Should this go uncaught, the browser will not know which line of the game asked for it.
+        const place = placeOf(origin);
+        if (place && failures++ < MAX_REPORTS) tell("origin", [String(reason).toWellFormed(), ...place]);
         throw reason;
       });
     };
@@ -42,6 +45,7 @@ watchPromises(Response.prototype, "json", "text", "blob", "arrayBuffer");
 watchPromises(Blob.prototype, "text", "arrayBuffer");
 watchPromises(HTMLImageElement.prototype, "decode");
 watchPromises(BaseAudioContext.prototype, "decodeAudioData");
+watchPromises(Element.prototype, "requestPointerLock", "requestFullscreen");
 watchPromises(FontFace.prototype, "load");
 watchPromises(WebAssembly, "compile", "instantiate", "compileStreaming", "instantiateStreaming");
 

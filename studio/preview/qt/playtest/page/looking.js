@@ -32,11 +32,12 @@ function findControls() {
       at: reach(element),
     }))
     .filter(({ label, at }) => at && (label.length > 40 || !LEADS_AWAY.test(label)))
-    .map(({ label, at }) => ({ label: label.slice(0, 200).toWellFormed(), at }));
+    .map(({ label, at }) => ({ label: label.slice(0, 200).toWellFormed(), at }))
+    .map((button) => ({ ...button, sure: STARTS.test(button.label) }));
   const named = (document.body?.innerText ?? "").matchAll(/press\W+(\w)\W+to (start|play|begin)/gi);
   return {
     starts: buttons
-      .filter(({ label }) => STARTS.test(label) || buttons.length === 1)
+      .filter(({ sure }) => sure || buttons.length === 1)
       .sort((a, b) => a.label.length - b.label.length)
       .slice(0, 10),
     targets: buttons.slice(0, MAX_TARGETS).map(({ at }) => at),

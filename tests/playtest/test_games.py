@@ -1,0 +1,36 @@
+"""Whole play-tests that choose their own moves. Each mostly waits, so several run at once."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+
+from studio.cli.arguments import parse_arguments
+from studio.cli.dispatch import run_command
+from studio.games.starters import starters
+from tests.playtest.games import GAMES
+
+NAMES = list(GAMES)
+BATCHES = [NAMES[first : first + 3] for first in range(0, len(NAMES), 3)]
+
+
+@pytest.mark.parametrize("names", BATCHES, ids=", ".join)
+async def test_a_game_is_reported_rightly(play, names):
+    reports = await asyncio.gather(*(play(GAMES[name]) for name in names))
+    wrong = [
+        f"{name}: {mistakes} in {report}"
+        for name, report in zip(names, reports, strict=True)
+        if (mistakes := GAMES[name].mistakes(report))
+    ]
+    assert not wrong, "\n".join(wrong)
+
+
+async def test_every_starter_passes_and_responds(play, home):
+    folders = [home / "Games" / starter.name for starter in starters()]
+    assert len(folders) >= 3
+    for folder in folders:
+        assert run_command(parse_arguments(["new", str(folder), "--starter", folder.name])) == 0
+    for report in await asyncio.gather(*map(play, folders)):
+        assert (report.ok, report.responds_to_input) == (True, True), report
+        assert report.missing + report.blocked + report.logged == ()
+        assert len({Path(path).read_bytes() for path in report.screenshots}) == 3
