@@ -5,17 +5,21 @@ import contextlib
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
 from studio.base.paths import games_root
+from studio.base.resources import resource
 from studio.base.settings import load_settings, save_settings
-from studio.chat.chat import Chat, Means
+from studio.chat.chat import Chat
 from studio.chat.store import ChatStore
+from studio.chat.turn import Means
 from studio.engines.builtin import run_builtin
 from studio.games.creating import create_named
 from studio.games.library import Game, Library, game_folder
 from studio.games.naming import name_for
-from studio.games.sandboxing import sandbox_for_game
+from studio.games.sandboxing import AGENT_MEMORY_MIB, sandbox_for_game
 from studio.games.starters import Starter
 from studio.models.addresses import host_of, is_loopback
 from studio.models.connect import list_models, open_model
@@ -23,8 +27,6 @@ from studio.models.interface import Model, ModelInfo
 from studio.models.keys import KeyStore
 from studio.models.services import SERVICES, Service, find_local
 from studio.sandbox import ProcessSandbox, Refused
-
-AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
 
 
 class Studio:
@@ -95,6 +97,15 @@ class Studio:
     def remember_model(self, choice: ModelChoice) -> None:
         save_settings(load_settings().with_model(choice))
 
+    @property
+    def auto_reload(self) -> bool:
+        with contextlib.suppress(StudioError):
+            return load_settings().auto_reload
+        return False
+
+    def set_auto_reload(self, wanted: bool) -> None:
+        save_settings(msgspec.structs.replace(load_settings(), auto_reload=wanted))
+
     async def forget_server(self, choice: ModelChoice) -> None:
         await self.keys.forget(choice.provider, choice.base_url)
         save_settings(load_settings().without_server(choice))
@@ -145,7 +156,12 @@ class Studio:
         if sandbox is None or sandbox.closed:
             if sandbox:
                 await sandbox.close()
+            rubrics = [resource("rubrics")]
             sandbox = self._sandboxes[game.id] = await sandbox_for_game(
-                game.folder, self.library.games(), memory_mib=AGENT_MEMORY_MIB
+                game.folder,
+                self.library.games(),
+                memory_mib=AGENT_MEMORY_MIB,
+                readable_roots=rubrics,
+                deny_write=rubrics,
             )
         return sandbox

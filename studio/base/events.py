@@ -12,6 +12,7 @@ from studio.base.conversation import (
     ToolRequest,
     Usage,
 )
+from studio.base.playtest import Report
 
 TurnStatus = Literal["completed", "canceled", "failed", "interrupted"]
 ToolStatus = Literal["ok", "error", "canceled", "interrupted"]
@@ -26,8 +27,17 @@ class Envelope(Struct, frozen=True, kw_only=True, tag_field="type"):
     time: float = 0.0
 
 
+class Task(Struct, frozen=True, omit_defaults=True):
+    """What a turn is for. Improving ends after `rounds`, or once `tokens` have been spent."""
+
+    kind: Literal["build", "review", "improve"]
+    rounds: int = 0
+    tokens: int | None = None
+
+
 class TurnStarted(Envelope, frozen=True, tag="turn_started"):
     model: ModelChoice
+    task: Task = Task("build")
 
 
 class UserMessage(Envelope, frozen=True, tag="user_message"):
@@ -85,6 +95,46 @@ class Nudged(Envelope, frozen=True, tag="nudged"):
     """The studio told the model something, in the creator's place."""
 
     text: str
+    reason: Literal["habit", "repair", "round"] = "habit"
+
+
+class Checkpointed(Envelope, frozen=True, tag="checkpoint"):
+    id: str
+    moment: Literal["before", "after"]
+    changed: bool = False
+    """Whether the files differ from those of the turn's previous checkpoint."""
+
+
+class Playtested(Envelope, frozen=True, tag="playtest"):
+    report: Report
+    content: str
+    """The digest of the files that were played."""
+    new: tuple[str, ...] = ()
+    """What is wrong since this turn, in words."""
+    older: tuple[str, ...] = ()
+
+
+class Reviewed(Envelope, frozen=True, tag="review"):
+    score: int
+    summary: str
+    blockers: tuple[str, ...]
+    nits: tuple[str, ...]
+    usage: Usage = Usage()
+    better_checkpoint: str | None = None
+    """An earlier round that looked better than this one."""
+
+
+class Rewound(Envelope, frozen=True, tag="rewound"):
+    """Stands between turns."""
+
+    checkpoint: str
+    undo: str
+    """The checkpoint of the files as they were just before."""
+    kept: tuple[str, ...] = ()
+    chat_from: int | None = None
+    """The events from this `seq` up to here no longer count."""
+    undoes: bool = False
+    """Whether `checkpoint` was saved by an earlier rewind."""
 
 
 class Notice(Envelope, frozen=True, tag="notice"):
@@ -103,6 +153,8 @@ class Failure(Struct, frozen=True):
 class TurnFinished(Envelope, frozen=True, tag="turn_finished"):
     status: TurnStatus
     error: Failure | None = None
+    playtest_ok: bool | None = None
+    """None if the game as the turn left it was not play-tested."""
 
 
 Event = (
@@ -114,6 +166,10 @@ Event = (
     | ToolCall
     | ToolResult
     | Nudged
+    | Checkpointed
+    | Playtested
+    | Reviewed
+    | Rewound
     | Notice
     | TurnFinished
 )

@@ -17,6 +17,8 @@ _MAX_BYTES = 1 << 20
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     version: int = VERSION
+    auto_reload: bool = False
+    """Whether a new version replaces the game that is being played."""
     models: tuple[ModelChoice, ...] = ()
     """The last model used on each server, latest first. New chats take the first."""
 

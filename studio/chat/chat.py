@@ -1,46 +1,49 @@
 """One conversation about one game."""
 
 import asyncio
-import contextlib
 import logging
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from studio.base import events
 from studio.base.conversation import ModelChoice, Picture
 from studio.base.errors import StudioError
+from studio.chat import rewinding
 from studio.chat.loose_ends import loose_ends
 from studio.chat.recorder import Recorder
 from studio.chat.store import ChatStore, Session, whole_text
+from studio.chat.turn import Desk, Means, Turn
 from studio.chat.turn_lock import TurnLock
-from studio.engines.builtin import quarantine_notice
-from studio.engines.interface import Engine, TurnContext
+from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-from studio.models.interface import Busy, Model
-from studio.sandbox import ProcessSandbox, SandboxError, SetupProblem
+from studio.sandbox import SandboxError, SetupProblem
+from studio.sandbox.child import uninterrupted
 
 MAX_MESSAGE_CHARACTERS = 100_000  # About a quarter of a usual model's context.
 MAX_PICTURES = 8
+MAX_ROUNDS = 20
 
-Listener = Callable[[events.Event | Busy], None]
+BUILD = events.Task("build")
+
+
+class Activity(NamedTuple):
+    """What a turn is busy with. It is shown and not stored."""
+
+    text: str
+
+
+Listener = Callable[[events.Event | Activity], None]
 
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Means:
-    """What a turn needs from the rest of the studio."""
-
-    engine: Engine
-    sandbox_for: Callable[[Game], Awaitable[ProcessSandbox]]
-    open_model: Callable[[ModelChoice], Awaitable[Model]]
 
 
 class Chat:
     def __init__(self, store: ChatStore, session: Session, game: Game, means: Means) -> None:
         self.id, self.game = session.id, game
         self.model = session.model
+        self.checkpoints = Checkpoints(game)
         self._store, self._means = store, means
         self._listeners: list[Listener] = []
         self._turn: asyncio.Task[events.TurnFinished] | None = None
@@ -56,9 +59,9 @@ class Chat:
         return self._work is not None
 
     def history(self) -> list[events.Event]:
-        """Every event, but for the deltas of turns that have ended: their replies hold the text."""
+        """The events that count. A turn that has ended needs no deltas: its replies hold them."""
         live = self._store.unfinished_turn(self.id)
-        ended = self._store.events(self.id, deltas=False)
+        ended = self._store.standing_events(self.id)
         return [event for event in ended if not live or event.seq < live[0].seq] + live
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
@@ -71,7 +74,12 @@ class Chat:
         self.model = choice
 
     def send(
-        self, text: str, pictures: Sequence[Picture] = (), *, model: ModelChoice
+        self,
+        text: str,
+        pictures: Sequence[Picture] = (),
+        *,
+        model: ModelChoice,
+        task: events.Task = BUILD,
     ) -> "asyncio.Future[events.TurnFinished]":
         """Start a turn, and keep its model for this chat. If this raises, nothing was sent."""
         check_message(text, pictures)
@@ -86,14 +94,33 @@ class Chat:
             self._mark_interrupted()
             self.use_model(model)
             recorder = Recorder(self._store, self.id, secrets.token_hex(8), self._tell)
-            recorder.emit(events.TurnStarted(model))
+            recorder.emit(start := events.TurnStarted(model, task))
             recorder.emit(events.UserMessage(whole_text(text), tuple(pictures)))
         except BaseException:
             lock.release()
             raise
-        self._work = asyncio.create_task(self._run(model, recorder))
-        self._turn = asyncio.create_task(self._conclude(self._work, recorder, lock))
+        history = partial(self._store.standing_events, self.id)
+        desk = Desk(self.game, self.checkpoints, history, recorder.emit, self._say_busy)
+        turn = Turn(desk, self._means, start, whole_text(text))
+        self._work = asyncio.create_task(turn.run())
+        self._turn = asyncio.create_task(self._conclude(turn, self._work, recorder, lock))
         return asyncio.shield(self._turn)
+
+    def review(self, *, model: ModelChoice) -> "asyncio.Future[events.TurnFinished]":
+        return self.send("Review the game.", model=model, task=events.Task("review"))
+
+    def improve(
+        self, rounds: int, tokens: int | None, *, model: ModelChoice
+    ) -> "asyncio.Future[events.TurnFinished]":
+        if not 1 <= rounds <= MAX_ROUNDS or (tokens is not None and tokens < 1):
+            raise StudioError(
+                "Improving needs a limit that makes sense.",
+                f"Choose 1 to {MAX_ROUNDS} rounds, and a number of tokens above zero or none.",
+                code="bad_limit",
+            )
+        text = f"Keep improving the game for {rounds} round{'s' * (rounds > 1)}"
+        text += f", or until {tokens:,} tokens are spent." if tokens else "."
+        return self.send(text, model=model, task=events.Task("improve", rounds, tokens))
 
     async def stop(self) -> None:
         """End the turn, if one runs, and wait until its last process has gone."""
@@ -102,33 +129,58 @@ class Chat:
         if self._turn:
             await asyncio.wait([self._turn])
 
-    async def _run(self, choice: ModelChoice, recorder: Recorder) -> None:
-        async with contextlib.AsyncExitStack() as stack:
-            sandbox = await self._means.sandbox_for(self.game)
-            stack.callback(_report_quarantine, sandbox, recorder)
-            _report_quarantine(sandbox, recorder)
-            model = await self._means.open_model(choice)
-            stack.push_async_callback(model.close)
-            history = self._store.events(self.id, deltas=False)
-            await self._means.engine(
-                TurnContext(self.game.folder, sandbox, model, history, recorder.emit, self._tell)
-            )
+    async def changed_by_hand(self, checkpoint_id: str) -> list[str]:
+        return await rewinding.changed_by_hand(self.checkpoints, checkpoint_id, self.history())
+
+    async def rewind(
+        self, checkpoint_id: str, *, keep: Collection[str] = (), chat_from: int | None = None
+    ) -> events.Rewound:
+        """Stop the game's turn and runs, save the present, and restore the files but for `keep`.
+
+        With `chat_from`, the chat's events from that number on no longer count either.
+        """
+        target = await asyncio.to_thread(self.checkpoints.find, checkpoint_id)
+        await self.stop()
+
+        async def rewind(lock: TurnLock) -> events.Rewound:
+            try:
+                self._mark_interrupted()
+                undo, complaint = await rewinding.restore_files(
+                    self.game, self.checkpoints, target.id, keep
+                )
+                kept, undoes = tuple(map(whole_text, keep)), target.reason == "before_rewind"
+                rewound = events.Rewound(target.id, undo, kept, chat_from, undoes)
+                Recorder(self._store, self.id, "", self._tell).emit(rewound)
+                if complaint:
+                    raise complaint
+                return rewound
+            finally:
+                lock.release()
+
+        return await uninterrupted(rewind(await TurnLock.seize(self.game.id)))
 
     async def _conclude(
-        self, work: "asyncio.Task[None]", recorder: Recorder, lock: TurnLock
+        self, turn: Turn, work: "asyncio.Task[None]", recorder: Recorder, lock: TurnLock
     ) -> events.TurnFinished:
+        wanted = asyncio.create_task(lock.until_wanted())
+        await asyncio.wait([work, wanted], return_when=asyncio.FIRST_COMPLETED)
+        for task in (wanted, work):
+            task.cancel()
         await asyncio.wait([work])
-        if work.cancelled():
-            ending = events.TurnFinished("canceled")
-        elif error := work.exception():
-            ending = events.TurnFinished("failed", _failure(error))
-        else:
-            ending = events.TurnFinished("completed")
-        self._work = None
+        status: events.TurnStatus = "canceled" if work.cancelled() else "completed"
+        error = None if work.cancelled() else work.exception()
         try:
-            self._close_turn(recorder, ending)
-        except StudioError as error:  # The one event that is shown though it could not be stored.
-            ending = events.TurnFinished("failed", _failure(error), session=self.id)
+            try:
+                self._tie_up(recorder, "failed" if error else status)
+                await turn.conclude()
+            except Exception as closing_error:
+                error = error or closing_error
+            failure = _failure(error) if error else None
+            ending = events.TurnFinished("failed" if error else status, failure, turn.playtest_ok)
+            self._work = None
+            recorder.emit(ending)
+        except StudioError as unstored:  # The one event that is shown without being stored.
+            ending = events.TurnFinished("failed", _failure(unstored), session=self.id)
             self._tell(ending)
         finally:
             lock.release()
@@ -137,15 +189,18 @@ class Chat:
     def _mark_interrupted(self) -> None:
         if unfinished := self._store.unfinished_turn(self.id):
             recorder = Recorder(self._store, self.id, unfinished[0].turn, self._tell)
-            self._close_turn(recorder, events.TurnFinished("interrupted"))
+            self._tie_up(recorder, "interrupted")
+            recorder.emit(events.TurnFinished("interrupted"))
 
-    def _close_turn(self, recorder: Recorder, ending: events.TurnFinished) -> None:
+    def _tie_up(self, recorder: Recorder, status: events.TurnStatus) -> None:
         recorder.flush()
-        for event in loose_ends(self._store.unfinished_turn(self.id), ending.status):
+        for event in loose_ends(self._store.unfinished_turn(self.id), status):
             recorder.emit(event)
-        recorder.emit(ending)
 
-    def _tell(self, news: events.Event | Busy) -> None:
+    def _say_busy(self, text: str) -> None:
+        self._tell(Activity(text))
+
+    def _tell(self, news: events.Event | Activity) -> None:
         for listener in list(self._listeners):
             try:
                 listener(news)
@@ -162,11 +217,6 @@ def check_message(text: str, pictures: Sequence[Picture] = ()) -> None:
             "Send it in parts, or put long text in a file in the game’s folder.",
             code="message_too_long",
         )
-
-
-def _report_quarantine(sandbox: ProcessSandbox, recorder: Recorder) -> None:
-    for violation in sandbox.take_violations():
-        recorder.emit(quarantine_notice(violation))
 
 
 def _failure(error: BaseException) -> events.Failure:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from studio.base.events import ToolCall
+from studio.models.interface import Busy
 
 _MAX_SUBJECT = 80
 
@@ -16,6 +17,7 @@ _WORDS = {
     "write_file": ("path", "Writing", "Wrote"),
     "edit_file": ("path", "Editing", "Edited"),
     "run_command": ("command", "Running", "Ran"),
+    "playtest": ("", "Playing the game", "Played the game"),
 }
 
 
@@ -57,13 +59,14 @@ def summarize(steps: Sequence[StepWords]) -> str:
         counted("read", len(subjects("read_file")), "file"),
         counted("edited", len(subjects("write_file", "edit_file")), "file"),
         counted("ran", sum(step.tool == "run_command" for step in steps), "command"),
+        "played the game" if subjects("playtest") else "",
     ]
     return ", ".join(filter(None, parts)).capitalize()
 
 
-def describe_busy(tool: str | None, characters: int) -> str:
+def describe_busy(busy: Busy) -> str:
     """While the model thinks, or writes out a call that has yet to run."""
-    if tool is None:
+    if busy.tool is None:
         return "Thinking…"
-    doing = "Writing code" if tool in ("write_file", "edit_file") else "Preparing a step"
-    return f"{doing}… {characters:,} characters"
+    doing = "Writing code" if busy.tool in ("write_file", "edit_file") else "Preparing a step"
+    return f"{doing}… {busy.characters:,} characters"

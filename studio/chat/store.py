@@ -1,5 +1,6 @@
 """Every chat and its events, in one SQLite file."""
 
+import math
 import secrets
 import time
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import msgspec
 from studio.base.conversation import ModelChoice
 from studio.base.database import Database
 from studio.base.errors import StudioError
-from studio.base.events import Event
+from studio.base.events import Event, Rewound
 
 MIGRATIONS = (
     (
@@ -78,14 +79,29 @@ class ChatStore:
             deltas,
         )
 
+    def standing_events(self, session: str) -> list[Event]:
+        """Without deltas, and without what a rewind has taken back.
+
+        Undoing a rewind takes back the rewind itself, so what that had hidden counts again.
+        """
+        standing, limit = [], math.inf
+        for event in reversed(self.events(session, deltas=False)):
+            if event.seq < limit:
+                standing.append(event)
+                if isinstance(event, Rewound) and event.chat_from:
+                    limit = event.chat_from
+        return standing[::-1]
+
     def unfinished_turn(self, session: str) -> list[Event]:
-        """The events since the last turn ended; none unless a turn runs or was cut short."""
-        ended = self._database.query(
-            "SELECT seq FROM events WHERE session = ? AND type = 'turn_finished' "
-            "ORDER BY seq DESC LIMIT 1",
+        """The events of a turn that is running or was cut short; usually none."""
+        for seq, kind in self._database.query(
+            "SELECT seq, type FROM events WHERE session = ? "
+            "AND type IN ('turn_started', 'turn_finished') ORDER BY seq DESC LIMIT 1",
             session,
-        )
-        return self.events(session, after=ended[0][0] if ended else 0)
+        ):
+            if kind == "turn_started":
+                return self.events(session, after=seq - 1)
+        return []
 
     def draft(self, place: str) -> str:
         rows = self._database.query("SELECT text FROM drafts WHERE place = ?", place)

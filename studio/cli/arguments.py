@@ -32,8 +32,23 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     new = command("new", "Make a game from a starter.")
     new.add_argument("folder", metavar="DIR", type=_path)
     new.add_argument("--starter", default="platformer", help="platformer, top-down or puzzle")
-    _make(command("make", "Run one turn in the game's latest chat."))
+    make = _turn(command("make", "Run one turn in the game's latest chat. Makes DIR if missing."))
+    make.add_argument("prompt", metavar="PROMPT")
+    _turn(command("review", "Have a fresh model context judge the game."))
+    improve = _turn(command("improve", "Repeat building, play-testing and reviewing."))
+    improve.add_argument("--rounds", metavar="N", type=int, default=3, help="3 by default")
+    improve.add_argument("--tokens", metavar="N", type=int, help="stop after spending this many")
+    checkpoint = _checkpoints(command("checkpoint", "Save the game's files as they are."))
+    checkpoint.add_argument("--label", default="Saved by hand")
+    _checkpoints(command("history", "List the game's checkpoints, oldest first."))
+    rewind = _checkpoints(command("rewind", "Restore a checkpoint, after saving the present."))
+    rewind.add_argument("id", metavar="ID")
+    rewind.add_argument("--keep-mine", action="store_true", help="keep what you changed by hand")
+    rewind.add_argument("--chat", action="store_true", help="take the latest chat back too")
     _exec(command("exec", "Run one process in the sandbox."))
+    playtest = command("playtest", "Play a game in the sandbox, and report what is wrong.")
+    playtest.add_argument("folder", metavar="DIR", type=_path)
+    playtest.add_argument("--json", action="store_true")
     quarantine = command("quarantine", "List what was taken out of games, or put it back.")
     quarantine.add_argument("--put-back", metavar="ID")
     quarantine.add_argument("--json", action="store_true")
@@ -51,10 +66,17 @@ def _path(text: str) -> Path:
     return Path(text)
 
 
-def _make(parser: argparse.ArgumentParser) -> None:
+def _checkpoints(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.set_defaults(module="checkpoints")
+    parser.add_argument("folder", metavar="DIR", type=_path)
+    parser.add_argument("--json", action="store_true")
+    return parser
+
+
+def _turn(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.set_defaults(module="make")
     parser.epilog = "The key comes from STUDIO_API_KEY, or else from the keyring."
-    parser.add_argument("folder", metavar="DIR", type=_path, help="the game; made if it is missing")
-    parser.add_argument("prompt", metavar="PROMPT")
+    parser.add_argument("folder", metavar="DIR", type=_path)
     parser.add_argument("--engine", choices=["builtin"], default="builtin")
     parser.add_argument("--provider", choices=["openai", "anthropic", "ollama"], type=str.lower)
     parser.add_argument("--base-url", metavar="URL")
@@ -63,6 +85,7 @@ def _make(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--context-tokens", metavar="N", type=int, help="the model's context size")
     parser.add_argument("--new-chat", action="store_true")
     parser.add_argument("--json", action="store_true", help="print one event a line")
+    return parser
 
 
 def _exec(parser: argparse.ArgumentParser) -> None:

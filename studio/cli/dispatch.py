@@ -15,8 +15,9 @@ def run_command(arguments: argparse.Namespace) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    module = getattr(arguments, "module", arguments.command)
     try:
-        status: int = importlib.import_module(f"studio.cli.{arguments.command}").run(arguments)
+        status: int = importlib.import_module(f"studio.cli.{module}").run(arguments)
     except SetupProblem as problem:
         complain(_with_fixes(problem))
     except (StudioError, SandboxError) as error:

@@ -66,13 +66,14 @@ class _Host:
     def __init__(self, turn: TurnContext, limits: Limits) -> None:
         self._turn = turn
         self._transcript = Transcript(turn.history)
-        self._system = resource("prompts", "system.md").read_text(encoding="utf-8")
+        instructions = resource("prompts", "system.md").read_text(encoding="utf-8")
+        self._system = instructions.replace("$rubrics", str(resource("rubrics")))
         self._specs = tool_specs()
         fixed = tokens_in(self._system) + tokens_in(msgspec.json.encode(self._specs).decode())
         self._budget = max(0, limits.context_tokens - limits.reply_tokens - fixed)
         least, most = _RESULT_CHARACTERS
         room = min(most, max(least, self._budget // 4 * CHARACTERS_A_TOKEN))
-        self._tools = Tools(turn.sandbox, turn.game, room)
+        self._tools = Tools(turn, room)
         self._steps = 0
         self._reply = events.AssistantMessage("")
         self._answered = 0
@@ -136,7 +137,8 @@ class _Host:
         for violation in violations:
             if violation.kind == "quarantine":
                 self._turn.emit(quarantine_notice(violation))
-        changed = bool(result.file and result.file.diff)
+        # Nobody knows here what a command did, so it gets the benefit of the doubt.
+        changed = bool(result.file and result.file.diff) or call.name == "run_command"
         return {"ok": result.status == "ok", "changed": changed, "tokens": tokens}
 
 

@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from studio.base.events import Event
+from studio.base.playtest import Move, Report
 from studio.models.interface import Busy, Model
 from studio.sandbox import ProcessSandbox
+
+Playtest = Callable[[Sequence[Move]], Awaitable[Report]]
 
 
 @dataclass(frozen=True)
@@ -15,10 +18,11 @@ class TurnContext:
     sandbox: ProcessSandbox
     model: Model
     history: Sequence[Event]
-    """The chat so far, ending with the creator's new message."""
+    """The chat so far, ending with what the creator or the studio has just said."""
     emit: Callable[[Event], None]
     on_busy: Callable[[Busy], None]
     """Progress that is shown and not stored."""
+    playtest: Playtest
 
 
 Engine = Callable[[TurnContext], Awaitable[None]]

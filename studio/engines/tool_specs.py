@@ -2,12 +2,15 @@
 
 import inspect
 import json
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
 
 from studio.base.conversation import ToolRequest, ToolSpec
+from studio.base.playtest import MAX_MOVES, Move
+
+S = TypeVar("S", bound=Struct)
 
 _Path = Annotated[str, Meta(min_length=1, max_length=4096, description="Relative to the game.")]
 _Position = Annotated[int, Meta(ge=1)]
@@ -57,7 +60,14 @@ class RunCommand(Struct):
     seconds: Annotated[int, Meta(ge=1, le=600, description="Its time limit.")] = 120
 
 
-Arguments = ListFiles | Search | ReadFile | WriteFile | EditFile | RunCommand
+class Playtest(Struct):
+    """Play the game from its start, and get a report and screenshots. With no moves it plays by
+    itself; with moves it does exactly those, so begin by getting past the title screen."""
+
+    moves: Annotated[list[Move], Meta(max_length=MAX_MOVES)] = []
+
+
+Arguments = ListFiles | Search | ReadFile | WriteFile | EditFile | RunCommand | Playtest
 
 TOOLS: dict[str, type[Arguments]] = {
     "list_files": ListFiles,
@@ -66,6 +76,7 @@ TOOLS: dict[str, type[Arguments]] = {
     "write_file": WriteFile,
     "edit_file": EditFile,
     "run_command": RunCommand,
+    "playtest": Playtest,
 }
 
 
@@ -74,12 +85,34 @@ class BadCall(Exception):
 
 
 def tool_specs() -> list[ToolSpec]:
-    specs = []
-    for name, kind in TOOLS.items():
-        schema = msgspec.json.schema(kind)["$defs"][kind.__name__]
-        parameters = {key: schema[key] for key in ("type", "properties", "required")}
-        specs.append(ToolSpec(name, inspect.getdoc(kind) or "", parameters))
-    return specs
+    return [spec_of(name, kind) for name, kind in TOOLS.items()]
+
+
+def spec_of(name: str, kind: type[Struct]) -> ToolSpec:
+    definitions = msgspec.json.schema(kind)["$defs"]
+
+    def spelt_out(part: Any) -> Any:
+        """Small servers do not follow `$ref`."""
+        if not isinstance(part, dict):
+            return part
+        if "$ref" in part:
+            whole = definitions[part["$ref"].rpartition("/")[2]]
+            return spelt_out({key: whole[key] for key in ("type", "properties", "required")})
+        return {key: spelt_out(value) for key, value in part.items()}
+
+    description = " ".join((inspect.getdoc(kind) or "").split())
+    return ToolSpec(name, description, spelt_out({"$ref": kind.__name__}))
+
+
+def read_arguments(text: str, kind: type[S]) -> S:
+    """Raises ValueError, RecursionError or msgspec.ValidationError."""
+    # Small models put real line breaks inside strings; what they meant is not in doubt.
+    given = json.loads(text.strip() or "{}", strict=False)
+    if isinstance(given, dict):
+        given = {key: value for key, value in given.items() if value is not None}
+    arguments = msgspec.convert(given, kind, strict=False)
+    msgspec.json.encode(arguments)  # Refuses half a surrogate pair, which no file can hold.
+    return arguments
 
 
 def parse_call(call: ToolRequest, *, cut_off: bool) -> Arguments:
@@ -89,12 +122,7 @@ def parse_call(call: ToolRequest, *, cut_off: bool) -> Arguments:
         raise BadCall(f"There is no tool {call.name[:80]!r}. The tools are {', '.join(TOOLS)}.")
     fields = ", ".join(kind.__struct_fields__)
     try:
-        # Small models put real line breaks inside strings; what they meant is not in doubt.
-        given = json.loads(call.arguments.strip() or "{}", strict=False)
-        if isinstance(given, dict):
-            given = {key: value for key, value in given.items() if value is not None}
-        arguments = msgspec.convert(given, kind, strict=False)
-        msgspec.json.encode(arguments)
+        return read_arguments(call.arguments, kind)
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         if cut_off:
             raise BadCall(
@@ -105,4 +133,3 @@ def parse_call(call: ToolRequest, *, cut_off: bool) -> Arguments:
             f"Nothing was done, as the arguments are not right: {error}. "
             f"{call.name} takes one JSON object with: {fields}."
         ) from None
-    return arguments

@@ -9,10 +9,14 @@ from typing import NamedTuple
 import msgspec
 
 from studio import harness
-from studio.base.conversation import ToolRequest
+from studio.base.conversation import Picture, ToolRequest
+from studio.base.errors import StudioError
 from studio.base.events import FileSeen, ToolResult
-from studio.engines.tool_specs import Arguments, BadCall, RunCommand, parse_call
-from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
+from studio.base.playtest import Report
+from studio.engines.interface import TurnContext
+from studio.engines.tool_specs import Arguments, BadCall, Playtest, RunCommand, parse_call
+from studio.preview.playtest import describe
+from studio.sandbox import Overlay, Refused, RunResult, Violation
 from studio.sandbox.interpreter import python_command, python_paths
 
 HARNESS_FOLDER = os.path.dirname(os.path.realpath(harness.__file__))
@@ -21,6 +25,7 @@ _FILE_TOOL_SECONDS = 30
 _FILE_TOOL_BYTES = 1 << 20  # Above the largest result and diff together.
 _NOTE_ROOM = 200  # Left free in a result for the tool's own "there is more".
 _MAX_VIOLATIONS = 8
+_MAX_PICTURES = 4
 
 
 class _FileAnswer(msgspec.Struct):
@@ -35,14 +40,19 @@ class Done(NamedTuple):
 
 
 class Tools:
-    def __init__(self, sandbox: ProcessSandbox, game: Path, room: int) -> None:
+    def __init__(self, turn: TurnContext, room: int) -> None:
         """`room` is how many characters of output one result may hold."""
-        self._sandbox, self._game, self._room = sandbox, game, room
+        self._sandbox, self._game, self._room = turn.sandbox, turn.game, room
+        self._play = turn.playtest
 
     async def run(self, call: ToolRequest, seen: Mapping[str, str], *, cut_off: bool) -> Done:
         """A tool's failure is a result. Only a failure of the sandbox itself is raised."""
         try:
             arguments = parse_call(call, cut_off=cut_off)
+            if isinstance(arguments, Playtest):
+                report = await self._play(arguments.moves)
+                text, pictures = cut(describe(report), self._room), screenshots(report)
+                return Done(ToolResult(call.id, call.name, "ok", text, pictures=pictures))
             if isinstance(arguments, RunCommand):
                 run = await self._sandbox.run(
                     arguments.command, cwd=self._game, timeout=arguments.seconds, label=call.name
@@ -53,7 +63,7 @@ class Tools:
             else:
                 run = await self._run_file_tool(call.name, arguments, seen)
                 answer = self._file_answer(run)
-        except (BadCall, Refused) as error:
+        except (BadCall, Refused, StudioError) as error:
             return Done(ToolResult(call.id, call.name, "error", str(error)))
         notes = [f"Sandbox: {each.detail}" for each in run.violations[:_MAX_VIOLATIONS]]
         text = "\n".join([answer.text, *notes]).encode(errors="replace").decode()
@@ -92,6 +102,12 @@ class Tools:
         if not output and not errors:
             parts.insert(0, "(The command printed nothing.)")
         return "\n".join(filter(None, parts))
+
+
+def screenshots(report: Report) -> tuple[Picture, ...]:
+    """The last few, for a model. One that cannot see gets the text alone."""
+    paths = map(Path, report.screenshots[-_MAX_PICTURES:])
+    return tuple(Picture("image/png", path.read_bytes()) for path in paths if path.is_file())
 
 
 def cut(text: str, room: int) -> str:

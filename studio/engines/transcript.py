@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import msgspec
+
 from studio.base import events
 from studio.base.conversation import Message, ModelSaid, ToolSaid, UserSaid
 from studio.harness.window import Entry
@@ -10,12 +12,23 @@ from studio.harness.window import Entry
 CHARACTERS_A_TOKEN = 3  # Cautious for English and for code; other scripts are counted by bytes.
 _PICTURE_TOKENS = 1600
 _MESSAGE_TOKENS = 8
+_RESULTS_WITH_PICTURES = 3  # Older screenshots show an older game, and requests have a size limit.
 
 _FROM_THE_STUDIO = "[A note from the studio, not from the creator] "
 _LEFT_OUT = UserSaid(
     _FROM_THE_STUDIO + "Your earlier tool calls were left out here, to fit your context. Their "
     "changes are in the files, so list or read a file before you change it."
 )
+_REWOUND = UserSaid(
+    _FROM_THE_STUDIO + "The creator rewound the game's files to another version, so some of the "
+    "changes above may be gone. Read a file before you change it."
+)
+
+
+def review_in_words(review: events.Reviewed) -> str:
+    lines = [f"Review: {review.score} out of 10. {review.summary}"]
+    lines += [f"Blocker: {each}" for each in review.blockers]
+    return "\n".join(lines + [f"Nit: {each}" for each in review.nits])
 
 
 def tokens_in(text: str) -> int:
@@ -45,6 +58,11 @@ class Transcript:
             case events.Nudged(text=text):
                 note = UserSaid(_FROM_THE_STUDIO + text)
                 part = _Part(Entry(kind="note", tokens=tokens_in(note.text)), [note])
+            case events.Rewound(chat_from=None) if self._parts:
+                part = _Part(Entry(kind="note", tokens=tokens_in(_REWOUND.text)), [_REWOUND])
+            case events.Reviewed():
+                said = ModelSaid(review_in_words(event))
+                part = _Part(Entry(kind="reply", tokens=tokens_in(said.text)), [said])
             case events.AssistantMessage(text=text, calls=calls, thinking=thinking):
                 written = tokens_in(text) + sum(tokens_in(call.arguments) for call in calls)
                 tokens = max(written, event.usage.output_tokens if thinking else 0)
@@ -70,7 +88,13 @@ class Transcript:
         messages = [message for part in talk for message in part.messages]
         if len(talk) < detail - start:
             messages.append(_LEFT_OUT)
-        return messages + [message for part in self._parts[detail:] for message in part.messages]
+        messages += [message for part in self._parts[detail:] for message in part.messages]
+        shown = [
+            i for i, each in enumerate(messages) if isinstance(each, ToolSaid) and each.pictures
+        ]
+        for index in shown[:-_RESULTS_WITH_PICTURES]:
+            messages[index] = msgspec.structs.replace(messages[index], pictures=())
+        return messages
 
     def _add_result(self, result: events.ToolResult) -> int:
         if result.file:

@@ -9,6 +9,8 @@ from studio.games.library import Game
 from studio.sandbox import ProcessSandbox
 from studio.sandbox.paths import StrPath
 
+AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
+
 
 async def sandbox_for_game(
     folder: Path, library: Iterable[Game], *, also_writable: Iterable[StrPath] = (), **rules: Any

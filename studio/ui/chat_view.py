@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QPushButton, QScrollArea, QWidget
 
 from studio.base import events
-from studio.ui.pictures import picture_label
+from studio.ui.cards import bubble, card, playtest_card, review_card, rewound_card
 from studio.ui.steps import Steps
 from studio.ui.text_block import TextBlock
 from studio.ui.widgets import STRETCH, button, column, empty_out, frame, label, row, scrolling
@@ -20,6 +20,11 @@ _MODEL_TROUBLE = {
     *("wrong_key", "not_allowed", "no_credit", "server_down", "wrong_address", "no_tools"),
     *("unknown_model", "too_long", "printed_code", "silent", "cut_off", "keyring_locked"),
 }
+_NUDGES = {
+    "habit": "The studio asked the model to try again.",
+    "repair": "Sent back to the agent to mend.",
+    "round": "The next round of improving begins.",
+}
 _ENDINGS = {
     "canceled": "Stopped. What was finished is kept.",
     "interrupted": "The studio closed before this was finished. Say “carry on” to continue.",
@@ -30,6 +35,10 @@ class ChatView(QScrollArea):
     retry_wanted = Signal()
     model_wanted = Signal()
     put_back_wanted = Signal(str, object)
+    rewind_wanted = Signal(str)
+    round_wanted = Signal(str)
+    undo_wanted = Signal(object)
+    fix_wanted = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,6 +54,7 @@ class ChatView(QScrollArea):
         self._streamed = ""
         self._steps: Steps | None = None
         self._offers: list[QPushButton] = []
+        self._message = column()
         self._following = True
         bar = self.verticalScrollBar()
         bar.rangeChanged.connect(self._keep_up)
@@ -71,10 +81,27 @@ class ChatView(QScrollArea):
     def _show(self, event: events.Event) -> None:
         match event:
             case events.TurnStarted():
-                while self._offers:
-                    self._offers.pop().hide()
+                self._withdraw_offers()
+            case events.Checkpointed(moment="before"):
+                wanted = partial(self.rewind_wanted.emit, event.id)
+                rewind = button("Rewind to here", wanted, "quiet", "arrow-counter-clockwise")
+                rewind.setProperty("small", True)
+                self._message.addLayout(row(STRETCH, rewind))
+            case events.Playtested():
+                self._append(playtest_card(event, self._offer_fix((*event.new, *event.older))))
+            case events.Reviewed():
+                actions = self._offer_fix(event.blockers or event.nits)
+                if event.better_checkpoint:
+                    wanted = partial(self.round_wanted.emit, event.better_checkpoint)
+                    actions = [button("Go back to the better one", wanted), *actions]
+                self._append(review_card(event, actions))
+            case events.Rewound():
+                self._withdraw_offers()
+                undo = partial(self.undo_wanted.emit, event)
+                self._append(rewound_card(event, undo))
             case events.UserMessage():
-                self._append(_bubble(event))
+                self._message = column(bubble(event), gap=3)
+                self._append(frame("", self._message))
             case events.TextDelta():
                 self._streamed += event.text
                 self._write(self._streamed)
@@ -94,13 +121,25 @@ class ChatView(QScrollArea):
             case events.ToolResult() if self._steps:
                 self._steps.finish(event)
             case events.Nudged():
-                self._append(TextBlock("Note", "The studio asked the model to try again.", "muted"))
+                self._withdraw_offers()
+                self._append(TextBlock("Note", _NUDGES[event.reason], "muted"))
             case events.Notice():
                 self._append(self._notice(event))
             case events.TurnFinished(error=events.Failure() as failure):
                 self._append(self._failure(failure))
             case events.TurnFinished(status=status) if status in _ENDINGS:
                 self._append(TextBlock("Note", _ENDINGS[status], "muted"))
+
+    def _offer_fix(self, faults: Sequence[str]) -> list[QPushButton]:
+        self._withdraw_offers()
+        if faults:
+            self._offers = [button("Fix this", partial(self.fix_wanted.emit, list(faults)))]
+        return list(self._offers)
+
+    def _withdraw_offers(self) -> None:
+        """What an earlier card offered no longer fits the game."""
+        while self._offers:
+            self._offers.pop().hide()
 
     def _append(self, item: QWidget) -> None:
         self._steps = None
@@ -119,9 +158,10 @@ class ChatView(QScrollArea):
             actions.append(button("Put it back", lambda: None))
             wanted = partial(self.put_back_wanted.emit, notice.quarantine_id, actions[0])
             actions[0].clicked.connect(lambda: wanted())
-        return _card("warning", [TextBlock("Notice", notice.text)], actions)
+        return card("warning", [TextBlock("Notice", notice.text)], actions)
 
     def _failure(self, failure: events.Failure) -> QWidget:
+        self._withdraw_offers()
         self._offers = [button("Try again", self.retry_wanted.emit)]
         if failure.code in _MODEL_TROUBLE:
             self._offers.append(button("Model settings", self.model_wanted.emit))
@@ -129,7 +169,7 @@ class ChatView(QScrollArea):
             TextBlock("Problem", failure.message),
             TextBlock("Next", failure.next_step, "muted"),
         ]
-        return _card("bad", words, self._offers)
+        return card("bad", words, self._offers)
 
     def _show_earlier(self) -> None:
         self._turns_shown += _TURNS_AT_A_TIME
@@ -142,18 +182,3 @@ class ChatView(QScrollArea):
 
     def _on_scroll(self, position: int) -> None:
         self._following = position >= self.verticalScrollBar().maximum() - _NEAR_THE_END
-
-
-def _bubble(message: events.UserMessage) -> QWidget:
-    content = column(margins=(13, 10, 13, 10))
-    for picture in message.pictures:
-        content.addWidget(picture_label(picture, 120), alignment=Qt.AlignmentFlag.AlignLeft)
-    if message.text:
-        content.addWidget(TextBlock("Your message", message.text))
-    return frame("", row(50, frame("bubble", content), gap=0))
-
-
-def _card(tone: str, words: Sequence[QWidget], actions: Sequence[QPushButton]) -> QWidget:
-    card = frame("card", column(*words, row(*actions, STRETCH), margins=(14, 14, 14, 12)))
-    card.setProperty("tone", tone)
-    return card

@@ -3,7 +3,7 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from studio.games.library import Game
@@ -20,6 +20,7 @@ from studio.ui.widgets import (
     label,
     restyle,
     row,
+    set_tip,
     set_words,
 )
 
@@ -32,13 +33,17 @@ _HOW_TO_PLAY = "Click the game to play"
 
 
 class Stage(QWidget):
+    fix_wanted = Signal(object)
+    """With what has gone wrong while the creator played."""
+
     def __init__(self, game: Game, operations: Operations) -> None:
         super().__init__()
         self._game, self._operations = game, operations
         self._server: PreviewServer | None = None
         self.view: GameView | None = None
         self._loading = asyncio.Lock()
-        self._muted, self._complaints = False, 0
+        self._muted = False
+        self._complaints: list[str] = []
 
         self._tabs = QTabBar(drawBase=False, expanding=False)
         self._tabs.setAccessibleName("Stage")
@@ -47,6 +52,10 @@ class Stage(QWidget):
         self._tabs.addTab("Console")
         self._sound = button("Sound on", self._toggle_sound, "chip", "speaker-high")
         self._reload = button("Reload", self.load, "chip", "arrow-clockwise")
+        self.auto_reload = button("Auto-reload", lambda: None, "chip")
+        self.auto_reload.setCheckable(True)
+        set_tip(self.auto_reload, "Load each new version at once, even while you play")
+        self._fix = button("Fix this", self._ask_for_fix)
 
         self._headline, self._advice = label(kind="title"), label(kind="muted", wrap=True)
         for words in (self._headline, self._advice):
@@ -69,14 +78,15 @@ class Stage(QWidget):
         set_icon(self._new_version, "arrow-clockwise", "accent")
         self.setLayout(
             column(
-                row(self._tabs, STRETCH, self._reload, self._sound, gap=6),
+                row(self._tabs, STRETCH, self._reload, self.auto_reload, self._sound, gap=6),
                 pages,
-                row(self._status, STRETCH, self._new_version),
+                row(self._status, STRETCH, self._fix, self._new_version),
                 gap=10,
                 margins=(18, 8, 18, 12),
             )
         )
         self._new_version.hide()
+        self._fix.hide()
         self._thumbnail_timer = QTimer(self, singleShot=True, interval=_THUMBNAIL_MS)
         self._thumbnail_timer.timeout.connect(self._keep_thumbnail)
         self._working = False
@@ -90,12 +100,14 @@ class Stage(QWidget):
 
     def set_working(self, working: bool) -> None:
         self._working = working
+        self._fix.setEnabled(not working)
         if not self.is_playing:
             self._show_nothing_yet()
 
     def offer_new_version(self) -> None:
-        """Play is never interrupted: only an empty stage loads by itself."""
-        if self.is_playing:
+        """Play is not interrupted, unless the creator has asked for that."""
+        if self.is_playing and not self.auto_reload.isChecked():
+            self._fix.hide()  # Those errors belong to the old version.
             self._new_version.show()
         else:
             self.load()
@@ -116,7 +128,7 @@ class Stage(QWidget):
                 self._show_nothing_yet()
                 return
             self._console.clear()
-            self._set_complaints(0, _HOW_TO_PLAY)
+            self._set_complaints([])
             self._tabs.setCurrentIndex(0)
             if self.view:
                 self.view.reload()
@@ -164,12 +176,17 @@ class Stage(QWidget):
 
     def _complain(self, text: str) -> None:
         self._console.appendPlainText(text)
-        self._set_complaints(self._complaints + 1, text)
+        if text not in self._complaints and len(self._complaints) < _CONSOLE_LINES:
+            self._set_complaints([*self._complaints, text])
 
-    def _set_complaints(self, count: int, status: str) -> None:
-        self._complaints = count
+    def _ask_for_fix(self) -> None:
+        self.fix_wanted.emit(self._complaints)
+
+    def _set_complaints(self, complaints: list[str]) -> None:
+        self._complaints, count = complaints, len(complaints)
+        self._fix.setVisible(bool(complaints) and self._new_version.isHidden())
         self._tabs.setTabText(1, f"Console ({count})" if count else "Console")
-        self._status.setText(status)
+        self._status.setText(complaints[-1] if complaints else _HOW_TO_PLAY)
         restyle(self._status, tone="bad" if count else "")
 
     def _toggle_sound(self) -> None:

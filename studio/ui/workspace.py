@@ -1,24 +1,27 @@
 """One open game: the chat on the left, the stage on the right."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from typing import Any
 
 from PySide6.QtWidgets import QPushButton, QSplitter
 
 from studio.base import events
 from studio.base.conversation import ModelChoice, Picture
-from studio.chat.step_words import describe_busy
+from studio.chat.chat import BUILD, Activity
 from studio.core import Studio
 from studio.games.library import Game
-from studio.models.interface import Busy
+from studio.ui import rewinding
 from studio.ui.chat_view import ChatView
 from studio.ui.composer import Composer
+from studio.ui.improve_dialog import ImproveDialog
 from studio.ui.operations import Operations
 from studio.ui.readiness import Readiness
 from studio.ui.stage import Stage
-from studio.ui.widgets import OneLine, busy_bar, column, frame, set_words
+from studio.ui.widgets import STRETCH, OneLine, busy_bar, button, column, frame, row, set_words
 
-_CHAT_WIDTH, _CHAT_LEAST, _STAGE_LEAST = 430, 380, 420
+_CHAT_WIDTH, _CHAT_LEAST, _STAGE_LEAST = 430, 380, 500
+_FAULTS_SENT = 10
 
 
 class Workspace(QSplitter):
@@ -28,7 +31,7 @@ class Workspace(QSplitter):
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._studio, self._operations, self._readiness = studio, operations, readiness
         self.game, self.chat = game, studio.chat_for(game)
-        self._changed = False
+        self._changed = self.chat.busy
         self._sending: asyncio.Task[object] | None = None
 
         self._view = ChatView()
@@ -36,7 +39,10 @@ class Workspace(QSplitter):
         self._progress = frame("", column(self._activity, busy_bar(), gap=5, margins=(4, 0, 4, 0)))
         hint = "Say what to change…"
         self.composer = Composer(studio, operations, game.id, hint=hint, verb="Send")
-        below = column(self._progress, self.composer, margins=(18, 0, 18, 18))
+        review = button("Review", self._review, "chip", "magnifying-glass")
+        improve = button("Keep improving", self._improve, "chip", "sparkle")
+        self._helpers = frame("", row(review, improve, STRETCH, gap=6))
+        below = column(self._helpers, self._progress, self.composer, margins=(18, 0, 18, 18))
         left = frame("", column(self._view, below))
         self.stage = Stage(game, operations)
         for index, (side, least) in enumerate(((left, _CHAT_LEAST), (self.stage, _STAGE_LEAST))):
@@ -53,8 +59,15 @@ class Workspace(QSplitter):
         self._view.retry_wanted.connect(self._retry)
         self._view.put_back_wanted.connect(self._on_put_back)
         readiness.model_changed.connect(self._show_model)
+        self._view.fix_wanted.connect(self._fix)
+        self._view.rewind_wanted.connect(self._rewind_to_message)
+        self._view.round_wanted.connect(self._rewind_to_round)
+        self._view.undo_wanted.connect(self._undo_rewind)
+        self.stage.fix_wanted.connect(self._fix)
+        self.stage.auto_reload.setChecked(studio.auto_reload)
+        self.stage.auto_reload.toggled.connect(self._set_auto_reload)
         self._show_chat()
-        self.stage.load()
+        operations.start(self._open_game(), self)
 
     def ask_for_model(self) -> None:
         async def ask() -> None:
@@ -74,10 +87,19 @@ class Workspace(QSplitter):
         self.composer.keep_draft()
         await self.stage.release()
 
+    async def _open_game(self) -> None:
+        try:
+            if await asyncio.to_thread(self.chat.checkpoints.recover):
+                self._operations.present("A rewind had been cut short. It is finished now.")
+        finally:
+            self.stage.load()
+
+    def _set_auto_reload(self, wanted: bool) -> None:
+        self._operations.attempt(lambda: self._studio.set_auto_reload(wanted))
+
     def _show_chat(self) -> None:
         self._view.show_history(self.chat.history())
         self._unsubscribe = self.chat.subscribe(self._on_news)
-        self._changed = self.chat.busy
         self._set_busy(self.chat.busy)
         self._show_model()
 
@@ -88,22 +110,68 @@ class Workspace(QSplitter):
         self._operations.attempt(lambda: self.chat.use_model(choice))
         self._readiness.use_model(choice)
 
+    def _one_at_a_time(self, work: Coroutine[Any, Any, object]) -> None:
+        """A second click must not send or rewind twice."""
+        if self._sending is None or self._sending.done():
+            self._sending = self._operations.start(work, self)
+        else:
+            work.close()
+
+    async def _send(
+        self, text: str, pictures: Sequence[Picture] = (), task: events.Task = BUILD
+    ) -> bool:
+        choice = await self._readiness.model_for_turn(self.chat.model)
+        if choice:
+            self.chat.send(text, pictures, model=choice, task=task)
+        return choice is not None
+
     def _submit(self) -> None:
-        self._begin(self.composer.text, self.composer.pictures, from_composer=True)
+        async def send() -> None:
+            if await self._send(self.composer.text, self.composer.pictures):
+                self.composer.clear()
+
+        self._one_at_a_time(send())
 
     def _retry(self) -> None:
-        last = [event for event in self.chat.history() if isinstance(event, events.UserMessage)][-1]
-        self._begin(last.text, last.pictures, from_composer=False)
+        newest = self.chat.history()[::-1]
+        message = next(event for event in newest if isinstance(event, events.UserMessage))
+        start = next(event for event in newest if isinstance(event, events.TurnStarted))
+        self._one_at_a_time(self._send(message.text, message.pictures, start.task))
 
-    def _begin(self, text: str, pictures: Sequence[Picture], *, from_composer: bool) -> None:
-        async def send() -> None:
+    def _fix(self, faults: list[str]) -> None:
+        listed = "\n".join(f"> {' '.join(fault.split())}" for fault in faults[:_FAULTS_SENT])
+        self._one_at_a_time(self._send(f"Please fix what was reported here:\n{listed}"))
+
+    def _review(self) -> None:
+        async def review() -> None:
             if choice := await self._readiness.model_for_turn(self.chat.model):
-                self.chat.send(text, pictures, model=choice)
-                if from_composer:
-                    self.composer.clear()
+                self.chat.review(model=choice)
 
-        if self._sending is None or self._sending.done():
-            self._sending = self._operations.start(send(), self)
+        self._one_at_a_time(review())
+
+    def _improve(self) -> None:
+        async def improve() -> None:
+            dialog = ImproveDialog(self.window())
+            if await dialog.ask():
+                limits = dialog.limits
+                if choice := await self._readiness.model_for_turn(self.chat.model):
+                    self.chat.improve(*limits, model=choice)
+
+        self._one_at_a_time(improve())
+
+    def _rewind_to_message(self, checkpoint_id: str) -> None:
+        async def rewind() -> None:
+            taken_back = await rewinding.rewind_to_message(self.window(), self.chat, checkpoint_id)
+            if not self.composer.text:
+                self.composer.set_text(taken_back)
+
+        self._one_at_a_time(rewind())
+
+    def _rewind_to_round(self, checkpoint_id: str) -> None:
+        self._one_at_a_time(rewinding.rewind_to_round(self.window(), self.chat, checkpoint_id))
+
+    def _undo_rewind(self, rewound: events.Rewound) -> None:
+        self._one_at_a_time(rewinding.undo_rewind(self.window(), self.chat, rewound))
 
     def _stop(self) -> None:
         self._activity.setText("Stopping…")
@@ -117,9 +185,13 @@ class Workspace(QSplitter):
 
         self._operations.start(put_back(), asked_by)
 
-    def _on_news(self, news: events.Event | Busy) -> None:
-        if isinstance(news, Busy):
-            self._activity.setText(describe_busy(news.tool, news.characters))
+    def _on_news(self, news: events.Event | Activity) -> None:
+        if isinstance(news, Activity):
+            self._activity.setText(news.text)
+            return
+        if isinstance(news, events.Rewound):
+            self._view.show_history(self.chat.history())
+            self.stage.load()
             return
         self._view.add(news)
         match news:
@@ -130,8 +202,12 @@ class Workspace(QSplitter):
             case events.Retried():
                 self._activity.setText(f"Trying again in {news.seconds:.0f} s…")
             case events.ToolResult():
-                self._changed |= bool(news.file and news.file.diff) or news.name == "run_command"
                 self._activity.setText("Thinking…")
+            case events.Checkpointed(changed=True):
+                self._changed = True
+                if not self.stage.is_playing:  # The first version need not wait for its play-test.
+                    self._changed = False
+                    self.stage.load()
             case events.TurnFinished():
                 self._set_busy(False)
                 if self._changed:
@@ -143,5 +219,6 @@ class Workspace(QSplitter):
     def _set_busy(self, busy: bool) -> None:
         self._activity.setText("Thinking…")
         self._progress.setVisible(busy)
+        self._helpers.setVisible(not busy)
         self.composer.set_busy(busy)
         self.stage.set_working(busy)

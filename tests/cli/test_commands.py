@@ -43,7 +43,7 @@ def test_new_makes_a_starter_once(tmp_path):
 
 
 def test_make_prints_one_event_a_line_and_the_chat_keeps_its_model(server, tmp_path):
-    server.steps = [write("index.html"), "Made."]
+    server.steps = [write("notes.md"), "Made."]
     done = studio_command(
         "make", tmp_path / "g", "a fox", *flags(server), "--effort", "low", "--json"
     )

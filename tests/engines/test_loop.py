@@ -39,8 +39,9 @@ async def test_the_creator_is_told_when_it_only_claims_to_have(bench):
 async def test_plain_answers_and_small_illustrations_are_not_nudged(bench):
     await bench.turn("Press Space to jump.")
     assert bench.of(events.Nudged) == []
-    await bench.turn(write("a.js"), CODE)
-    assert bench.of(events.Nudged) == []
+    for steps in ([write("a.js"), CODE], [run("touch b.js"), CODE], ["See search() in a.js."]):
+        await bench.turn(*steps)
+        assert bench.of(events.Nudged) == []
 
 
 @pytest.mark.parametrize(

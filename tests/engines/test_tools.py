@@ -10,7 +10,7 @@ from tests.support.turns import KEY, choice_for, edit, read, run, write
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "ollama"])
-async def test_each_provider_builds_a_game_with_every_tool(bench, provider):
+async def test_each_provider_builds_a_game_with_the_file_tools(bench, provider):
     bench.choice = choice_for(bench.server, provider)
     results = await bench.results(
         Say("On it.", [write("index.html", "<h1>Fox</h1>\n"), write("js/a.js", "speed = 1\n")]),
@@ -20,7 +20,7 @@ async def test_each_provider_builds_a_game_with_every_tool(bench, provider):
         Call("search", {"pattern": "fox"}),
         run("cat js/a.js | tr s S"),
     )
-    assert {result.name for result in results} == set(TOOLS)
+    assert {result.name for result in results} == set(TOOLS) - {"playtest"}
     assert [result.text for result in results[3:]] == [
         "speed = 2",
         "index.html (13 bytes)\njs/\njs/a.js (10 bytes)",

@@ -14,6 +14,7 @@ from studio.games.checkpoints.folder import Folder
 from studio.games.checkpoints.log import Author, Checkpoint, Log, Reason, Saved
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.planning import Plan
+from studio.games.checkpoints.restoring import OWNER_ACCESS, Restoration
 from studio.games.checkpoints.scanning import scan
 from studio.games.checkpoints.trees import write_files
 from studio.games.checkpoints.wording import explained, showable
@@ -86,6 +87,17 @@ class Checkpoints:
             )
             rewinding.begin(store.path, objects, log, folder, journal)
             return undo.checkpoint
+
+    def copy_to(self, id: str, target: Path) -> None:
+        """Write a checkpoint's files into a new, private folder. The game is not touched."""
+        with self._store() as store:
+            tree = _find(store.log, id).checkpoint.content
+            target.mkdir(mode=OWNER_ACCESS)
+            restoration = Restoration(store.objects, f".copying-{tree}")
+            with Folder.open(target) as folder:
+                restoration.folder(folder, None, tree, OWNER_ACCESS)
+            if restoration.refused:
+                raise disk.Damaged(tree)
 
     def recover(self) -> bool:
         """Finish a rewind that was cut off, if there is one. Changes made since then stay."""

@@ -121,9 +121,8 @@ class LinuxBackend:
         """Only while nothing runs, as a live process could still turn one into a link."""
         for path in tmp_anchors(run.policy) - self._anchors:
             mount_point = run.private[TMP] + path.removeprefix(TMP)
-            is_free = Disk().resolve(mount_point) in (
-                (mount_point, k, ()) for k in ("dir", "missing")
-            )
+            found = Disk().resolve(mount_point)
+            is_free = found.kind != "file" and not found.links
             if is_free and path != TMP and Disk().resolve(path) == (path, "dir", ()):
                 self._anchors.add(path)
 

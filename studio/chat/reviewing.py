@@ -1,0 +1,66 @@
+"""Has a model judge a game. It gets a fresh context, so it owes the builder nothing."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from studio.base.conversation import Message, ModelSaid, Usage, UserSaid
+from studio.base.errors import StudioError
+from studio.base.events import Reviewed
+from studio.base.playtest import Report
+from studio.base.resources import resource
+from studio.engines.tool_specs import read_arguments, spec_of
+from studio.engines.tools import cut, screenshots
+from studio.models.interface import Model, Request
+from studio.preview.playtest import describe
+
+_WISH_CHARACTERS = 4000
+_MAX_POINTS = 10
+_AGAIN = UserSaid("Answer with one call of the verdict tool: score, summary, blockers and nits.")
+
+
+class Verdict(msgspec.Struct):
+    """Give your judgement of the game."""
+
+    score: Annotated[int, Meta(ge=1, le=10)]
+    summary: Annotated[str, Meta(description="One or two sentences.")]
+    blockers: Annotated[list[str], Meta(description="What must be mended.")] = []
+    nits: Annotated[list[str], Meta(description="What would make it better.")] = []
+
+
+async def review(model: Model, report: Report, wishes: Sequence[str]) -> Reviewed:
+    pages = [resource("prompts", "review.md"), *sorted(resource("rubrics").glob("*.md"))]
+    system = "\n\n".join(page.read_text(encoding="utf-8") for page in pages)
+    asked_for = cut("\n".join(wishes), _WISH_CHARACTERS) or "Nothing is known."
+    text = f"The creator asked for:\n{asked_for}\n\nThe play-test:\n{describe(report)}"
+    messages: list[Message] = [UserSaid(text, screenshots(report))]
+    usage = Usage()
+    for attempt in (messages, [*messages, _AGAIN]):
+        request = Request(system, attempt, [spec_of("verdict", Verdict)])
+        reply = await model.complete(request, lambda _: None)
+        usage = Usage(
+            *map(sum, zip(*map(msgspec.structs.astuple, (usage, reply.usage)), strict=True))
+        )
+        if verdict := _verdict_in(reply.message):
+            blockers, nits = (
+                tuple(each[:_MAX_POINTS]) for each in (verdict.blockers, verdict.nits)
+            )
+            return Reviewed(verdict.score, verdict.summary, blockers, nits, usage)
+    raise StudioError(
+        "The model’s review could not be read.",
+        "Try again, or choose a larger model.",
+        code="bad_review",
+    )
+
+
+def _verdict_in(said: ModelSaid) -> Verdict | None:
+    """Some models write the call's arguments out as text."""
+    in_text = said.text[said.text.find("{") : said.text.rfind("}") + 1]
+    for candidate in (*(call.arguments for call in said.calls), in_text):
+        try:
+            return read_arguments(candidate, Verdict)
+        except (ValueError, RecursionError, msgspec.ValidationError):
+            continue
+    return None

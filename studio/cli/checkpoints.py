@@ -1,0 +1,48 @@
+"""`studio checkpoint`, `studio history` and `studio rewind`"""
+
+import argparse
+import asyncio
+import json
+
+from studio.chat.rewinding import point_in_chat
+from studio.chat.store import whole_text
+from studio.cli.terminal import complain, harmless
+from studio.core import Studio
+from studio.games.checkpoints import Checkpoint, Checkpoints
+
+
+def run(arguments: argparse.Namespace) -> int:
+    asyncio.run(_run(arguments))
+    return 0
+
+
+async def _run(arguments: argparse.Namespace) -> None:
+    async with Studio() as studio:
+        game = studio.open_game(arguments.folder)
+        shown: object
+        if arguments.command == "checkpoint":
+            saved = Checkpoints(game).save(whole_text(arguments.label), "manual")
+            shown, words = _fields(saved), f"Saved checkpoint {saved.id}."
+            if saved.left_out:
+                complain(f"These could not be saved: {', '.join(saved.left_out)}.")
+        elif arguments.command == "history":
+            history = Checkpoints(game).history()
+            shown = [_fields(each) for each in history]
+            lines = (
+                f"{each.id}  {each.created}  {each.reason:13}  {each.label}" for each in history
+            )
+            words = "\n".join(lines) or "There is no checkpoint yet. Each turn saves two."
+        else:
+            chat = studio.chat_for(game)
+            keep = await chat.changed_by_hand(arguments.id) if arguments.keep_mine else []
+            target = chat.checkpoints.find(arguments.id).id
+            chat_from = point_in_chat(chat.history(), target) if arguments.chat else None
+            rewound = await chat.rewind(target, keep=keep, chat_from=chat_from)
+            shown = {"id": rewound.checkpoint, "undo": rewound.undo, "kept": rewound.kept}
+            words = "".join(f"Kept {path}\n" for path in rewound.kept)
+            words += f"Rewound to {rewound.checkpoint}. To undo that, rewind to {rewound.undo}."
+    print(json.dumps(shown) if arguments.json else harmless(words))
+
+
+def _fields(checkpoint: Checkpoint) -> dict[str, str]:
+    return {name: getattr(checkpoint, name) for name in ("id", "created", "label", "reason")}

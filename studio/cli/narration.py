@@ -1,0 +1,52 @@
+"""Prints a turn as it happens."""
+
+import sys
+
+import msgspec
+
+from studio.base import events
+from studio.chat.chat import Activity
+from studio.chat.step_words import describe_call
+from studio.cli.terminal import complain, harmless, write_out
+from studio.engines.transcript import review_in_words
+
+
+def print_json(news: events.Event | Activity) -> None:
+    if not isinstance(news, Activity):
+        write_out(msgspec.json.encode(news) + b"\n")
+
+
+class Narrator:
+    """The reply on standard output; the steps on standard error."""
+
+    def __init__(self) -> None:
+        self._mid_line = False
+
+    def __call__(self, news: events.Event | Activity) -> None:
+        if isinstance(news, events.TextDelta):
+            write_out(harmless(news.text).encode(sys.stdout.encoding, "replace"))
+            self._mid_line = not news.text.endswith("\n")
+            return
+        if self._mid_line and not isinstance(news, Activity):
+            write_out(b"\n")
+            self._mid_line = False
+        match news:
+            case events.ToolCall():
+                print(harmless(f"· {describe_call(news).doing}"), file=sys.stderr)
+            case events.ToolResult(status="error"):
+                print(harmless(f"  failed: {news.text.splitlines()[-1][:200]}"), file=sys.stderr)
+            case events.Retried():
+                complain(f"{news.reason} Trying again in {news.seconds:.0f} s.")
+            case events.Notice():
+                complain(news.text)
+            case events.Playtested():
+                verdict = " ".join((*news.new, *news.older)) or "passed"
+                print(harmless(f"· Play-test: {verdict}"), file=sys.stderr)
+            case events.Reviewed():
+                write_out(
+                    f"{harmless(review_in_words(news))}\n".encode(sys.stdout.encoding, "replace")
+                )
+                if news.better_checkpoint:
+                    complain(f"That looks worse. Checkpoint {news.better_checkpoint} was better.")
+            case events.TurnFinished(status="canceled"):
+                complain("Stopped. What was finished is kept.")

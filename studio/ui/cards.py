@@ -1,0 +1,76 @@
+"""The boxes in a chat. Each is made from an event and says what its buttons do."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QPushButton, QWidget
+
+from studio.base import events
+from studio.base.conversation import Picture
+from studio.base.playtest import Report
+from studio.ui.pictures import picture_label
+from studio.ui.text_block import TextBlock
+from studio.ui.widgets import STRETCH, Part, button, column, frame, label, row
+
+_FAULTS_SHOWN = 3
+_ANSWERS = {True: "answers the keys", False: "no answer to the keys", None: ""}
+
+
+def card(tone: str, parts: Sequence[Part], actions: Sequence[QPushButton] = ()) -> QWidget:
+    buttons = [row(*actions, STRETCH)] if actions else []
+    made = frame("card", column(*parts, *buttons, margins=(14, 12, 14, 12)))
+    made.setProperty("tone", tone)
+    return made
+
+
+def bubble(message: events.UserMessage) -> QWidget:
+    content = column(margins=(13, 10, 13, 10))
+    for picture in message.pictures:
+        content.addWidget(picture_label(picture, 120), alignment=Qt.AlignmentFlag.AlignLeft)
+    if message.text:
+        content.addWidget(TextBlock("Your message", message.text))
+    return frame("", row(50, frame("bubble", content), gap=0))
+
+
+def playtest_card(played: events.Playtested, actions: Sequence[QPushButton]) -> QWidget:
+    faults = [*played.new, *(f"From before: {each}" for each in played.older)]
+    title = label("Play-test found a problem" if faults else "Play-test passed", "strong")
+    title.setProperty("tone", "bad" if played.new else "warning" if faults else "good")
+    if len(faults) > _FAULTS_SHOWN:
+        faults[_FAULTS_SHOWN:] = [f"And {len(faults) - _FAULTS_SHOWN} more."]
+    about = TextBlock("Result", "\n".join(faults) or _health(played.report), "small")
+    words = column(STRETCH, title, about, STRETCH, gap=3)
+    return card("", [row(*_last_picture(played.report), words, gap=12)], actions)
+
+
+def review_card(review: events.Reviewed, actions: Sequence[QPushButton]) -> QWidget:
+    parts: list[Part] = [label(f"Review: {review.score} out of 10", "strong")]
+    parts.append(TextBlock("Summary", review.summary))
+    for heading, points in (("Must be mended", review.blockers), ("Could be better", review.nits)):
+        if points:
+            listed = TextBlock(heading, "\n".join(f"• {point}" for point in points))
+            parts += [label(heading, "small"), listed]
+    if review.better_checkpoint:
+        parts.append(TextBlock("Note", "This round looks worse than an earlier one.", "muted"))
+    return card("warning" if review.better_checkpoint else "", parts, actions)
+
+
+def rewound_card(rewound: events.Rewound, undo: Callable[[], object]) -> QWidget:
+    text = f"The game{' and the chat were' if rewound.chat_from else ' was'} rewound."
+    if rewound.undoes:
+        text = "The rewind was undone."
+    if count := len(rewound.kept):
+        text += f" {count} of your own changes {'was' if count == 1 else 'were'} kept."
+    return card("", [row(TextBlock("Notice", text), button("Undo", undo))])
+
+
+def _health(report: Report) -> str:
+    parts = ("No errors", _ANSWERS[report.responds_to_input], f"{report.fps:.0f} fps")
+    return " · ".join(filter(None, parts))
+
+
+def _last_picture(report: Report) -> list[QWidget]:
+    """Old play-tests' pictures are cleared away."""
+    paths = [path for path in map(Path, report.screenshots[-1:]) if path.is_file()]
+    return [picture_label(Picture("image/png", path.read_bytes()), 96) for path in paths]

@@ -1,0 +1,117 @@
+import json
+import os
+
+import pytest
+
+from studio.base import events
+from studio.base.errors import StudioError
+from studio.chat.rewinding import point_in_chat
+from tests.support.machine import mark, processes_with, put, studio_process
+from tests.support.model_server import Fail
+from tests.support.turns import KEY, run, write
+from tests.support.waiting import until
+
+
+def opening(bench):
+    return bench.of(events.Checkpointed)[0].id
+
+
+def said(bench):
+    return [event.text for event in bench.chat.history() if isinstance(event, events.UserMessage)]
+
+
+@pytest.mark.parametrize("last_step", ["Done.", Fail(401)])
+async def test_a_turn_is_saved_before_and_after_however_it_ends(bench, last_step):
+    await bench.turn(write("a.js"), last_step, text="a moon")
+    before, after = bench.chat.checkpoints.history()
+    assert (before.label, after.label, after.reason) == ("Before: a moon", "After: a moon", "turn")
+    assert before.content != after.content
+    assert await bench.chat.changed_by_hand(before.id) == []
+
+
+async def test_the_chat_goes_back_with_the_files_and_both_come_forward_again(bench):
+    await bench.turn(write("a.js", "one"), text="first wish")
+    await bench.turn(write("a.js", "two"), text="second wish")
+    start = point_in_chat(bench.chat.history(), opening(bench))
+    rewound = await bench.chat.rewind(opening(bench), chat_from=start)
+    assert ((bench.folder / "a.js").read_text(), said(bench)) == ("one", ["first wish"])
+    assert (await bench.results(write("a.js", "three")))[0].status == "ok"
+    assert "second wish" not in json.dumps(bench.server.requests[-1])
+
+    await bench.chat.rewind(
+        rewound.undo, chat_from=point_in_chat(bench.chat.history(), rewound.undo)
+    )
+    assert ((bench.folder / "a.js").read_text(), said(bench)) == (
+        "two",
+        ["first wish", "second wish"],
+    )
+
+
+async def test_when_the_chat_stays_the_model_is_told(bench):
+    await bench.turn(write("a.js"))
+    await bench.chat.rewind(opening(bench))
+    await bench.turn("Right.")
+    assert "rewound the game" in json.dumps(bench.server.requests[-1])
+
+
+async def test_what_the_creator_added_between_turns_can_be_kept(bench):
+    await bench.turn(write("a.js"))
+    first = opening(bench)
+    put(bench.folder / "art.png")
+    await bench.turn(write("b.js"))
+    assert await bench.chat.changed_by_hand(first) == ["art.png"]
+    await bench.chat.rewind(first, keep=["art.png"])
+    assert os.listdir(bench.folder) == ["art.png"]
+
+
+async def test_an_unknown_checkpoint_stops_nothing(bench):
+    seconds = mark()
+    turn = bench.start(write("a.js"), run(f"sleep {seconds}"))
+    await until(lambda: processes_with(seconds))
+    with pytest.raises(StudioError, match="no checkpoint"):
+        await bench.chat.rewind("nope")
+    assert bench.chat.busy
+    await bench.chat.rewind(opening(bench))
+    assert ((await turn).status, processes_with(seconds), os.listdir(bench.folder)) == (
+        "canceled",
+        [],
+        [],
+    )
+
+
+async def test_a_rewind_stops_the_turns_and_runs_of_other_processes(bench, monkeypatch):
+    empty = bench.chat.checkpoints.save("empty", "manual")
+    in_turn, in_exec = mark(), mark()
+    bench.server.steps = [run(f"touch a; sleep {in_turn}")]
+    monkeypatch.setenv("STUDIO_API_KEY", KEY)
+    flags = ["--base-url", bench.server.url, "--model", "m", "--json"]
+    with (
+        studio_process("make", bench.folder, "go", *flags) as make,
+        studio_process("exec", "-C", bench.folder, "--", "sh", "-c", f"sleep {in_exec}") as other,
+    ):
+        await until(lambda: processes_with(in_turn) and processes_with(in_exec))
+        await bench.chat.rewind(empty.id)
+        assert (processes_with(in_turn), processes_with(in_exec)) == ([], [])
+        assert os.listdir(bench.folder) == []
+        assert json.loads(make.communicate(timeout=20)[0].splitlines()[-1])["status"] == "canceled"
+        assert other.wait(20) > 128
+
+
+async def test_a_killed_turns_files_are_not_offered_as_the_creators(bench, monkeypatch):
+    seconds = mark()
+    bench.server.steps = [write("agents.js"), run(f"sleep {seconds}")]
+    monkeypatch.setenv("STUDIO_API_KEY", KEY)
+    with studio_process("make", bench.folder, "go", "--base-url", bench.server.url, "--model", "m"):
+        await until(lambda: processes_with(seconds))
+    put(bench.folder / "art.png")
+    await until(lambda: not processes_with(seconds))
+    await bench.turn("Right.")
+    assert await bench.chat.changed_by_hand(bench.chat.checkpoints.history()[0].id) == ["art.png"]
+
+
+async def test_the_creator_is_told_once_of_what_checkpoints_cannot_hold(bench):
+    os.mkfifo(bench.folder / "pipe")
+    await bench.turn("Hello.")
+    await bench.turn("Hello again.")
+    [notice] = [event for event in bench.chat.history() if isinstance(event, events.Notice)]
+    assert "will not bring them back: pipe" in notice.text

@@ -1,0 +1,54 @@
+import json
+import os
+
+from tests.support.games import put_game
+from tests.support.machine import put, studio_command
+from tests.support.model_server import Call, ModelServer
+from tests.support.turns import write
+
+
+def as_json(*words):
+    done = studio_command(*words, "--json")
+    assert (done.returncode, done.stderr) == (0, "")
+    return json.loads(done.stdout)
+
+
+def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
+    assert as_json("history", tmp_path) == []
+    saved = as_json("checkpoint", tmp_path, "--label", "empty")
+    assert (set(saved), saved["reason"]) == ({"id", "created", "label", "reason"}, "manual")
+    with ModelServer([write("agents.js")]) as server:
+        studio_command("make", tmp_path, "a wish", "--base-url", server.url, "--model", "m")
+        put(tmp_path / "art.png")
+        exact = as_json("rewind", tmp_path, saved["id"])
+        assert os.listdir(tmp_path) == []
+        as_json("rewind", tmp_path, exact["undo"])
+        assert sorted(os.listdir(tmp_path)) == ["agents.js", "art.png"]
+        history = as_json("history", tmp_path)
+        assert [each["reason"] for each in history] == [
+            "manual",
+            "turn",
+            "turn",
+            *["before_rewind"] * 2,
+        ]
+        assert as_json("rewind", tmp_path, history[1]["id"], "--keep-mine", "--chat")["kept"] == [
+            "art.png"
+        ]
+        assert os.listdir(tmp_path) == ["art.png"]
+        studio_command("make", tmp_path, "another")
+        assert "a wish" not in str(server.requests[-1])
+    for words, named in ((["nope"], "no checkpoint"), ([saved["id"], "--chat"], "files alone")):
+        refused = studio_command("rewind", tmp_path, *words)
+        assert (refused.returncode, named in refused.stderr) == (1, True)
+
+
+def test_review_and_improve_print_the_verdict(tmp_path):
+    put_game(tmp_path)
+    steps = [Call("verdict", {"score": 6, "summary": "Fine.", "nits": ["Dark."]})]
+    steps.append(Call("verdict", {"score": 10, "summary": "Perfect."}))
+    with ModelServer(steps) as server:
+        review = studio_command("review", tmp_path, "--base-url", server.url, "--model", "m")
+        assert (review.returncode, review.stdout) == (0, "Review: 6 out of 10. Fine.\nNit: Dark.\n")
+        improve = studio_command("improve", tmp_path, "--rounds", "5")
+        assert (improve.returncode, "nothing more to improve" in improve.stderr) == (0, True)
+        assert len(server.requests) == 2

@@ -1,0 +1,81 @@
+import os
+
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from studio.base.settings import load_settings
+from tests.support.machine import put
+from tests.support.model_server import Call
+from tests.support.turns import edit, write
+from tests.support.waiting import until
+
+
+def page(colour, script=""):
+    return f'<body style="background:{colour}"><h1 style="margin:99px">Fox</h1>{script}'
+
+
+async def test_an_error_hit_while_playing_offers_a_fix_that_is_play_tested(creator, server, folder):
+    put(
+        folder / "index.html",
+        page("#12ab34", "<script>onkeydown = e => e.key == 'q' && fly()</script>"),
+    )
+    await creator.click("Reload")
+    assert not creator.visible("Fix this")
+    await creator.plays_until(Qt.Key.Key_Q, lambda: creator.visible("Fix this"))
+    server.steps = [write("index.html", page("#3355ff")), "Mended."]
+    await creator.click("Auto-reload")
+    await creator.click("Fix this")
+    await creator.turn_ends()
+    assert "fly is not defined (index.html:1)" in server.heard()
+    await creator.sees("Play-test passed")
+    assert creator.visible("Picture")
+    await creator.sees_in_game("#3355ff")
+    assert not creator.visible("Fix this")
+    assert load_settings().auto_reload
+
+
+async def test_rewind_keeps_the_creators_art_by_default_and_can_be_undone(creator, server, folder):
+    server.steps = [
+        edit("index.html", '#12ab34">', '#3355ff"><h1 style="margin:99px">A</h1>'),
+        "Blue.",
+    ]
+    await creator.say("make it blue")
+    await creator.turn_ends()
+    await creator.click("New version ready")
+    await creator.sees_in_game("#3355ff")
+    put(folder / "art.png")
+    put(folder / "junk.txt")
+    await creator.click("Rewind to here")
+    mine = await creator.find("Your own changes")
+    assert [mine.item(n).text() for n in range(mine.count())] == ["art.png", "junk.txt"]
+    mine.setCurrentRow(1)
+    QTest.keyClick(mine, Qt.Key.Key_Space)
+    await creator.click("Rewind")
+    await creator.sees("1 of your own changes was kept")
+    await creator.sees_in_game("#12ab34")
+    assert sorted(os.listdir(folder)) == ["art.png", "index.html"]
+    assert "Blue." not in creator.words()
+    await until(lambda: creator.window.workspace.composer.text == "make it blue")
+
+    await creator.click("Undo")
+    await creator.sees("The rewind was undone")
+    await creator.sees_in_game("#3355ff")
+    assert ("Blue." in creator.words(), (folder / "junk.txt").exists()) == (True, True)
+
+
+async def test_review_and_keep_improving_offer_the_way_back(creator, server, folder):
+    put(folder / "index.html", page("#12ab34"))
+    good = Call("verdict", {"score": 7, "summary": "Green.", "nits": ["No <b>moon</b>."]})
+    bad = Call("verdict", {"score": 3, "summary": "Worse.", "blockers": ["All blue."]})
+    server.steps = [good, good, write("index.html", page("#3355ff")), "Tried blue.", bad]
+    await creator.click("Review")
+    await creator.sees("• No <b>moon</b>.")
+    await creator.click("Keep improving")
+    (await creator.find("Rounds")).setValue(1)
+    await creator.click("Start")
+    await until(lambda: creator.visible("Go back to the better one"), 90)
+    assert "Must be mended" in creator.words()
+    await creator.click("Go back to the better one")
+    await creator.click("Rewind")
+    await creator.sees("The game was rewound")
+    assert (folder / "index.html").read_text() == page("#12ab34")
