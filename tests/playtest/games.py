@@ -200,6 +200,13 @@ HEALTHY = {
             "inner.html": CANVAS + SCRIPT,
         },
     ),
+    "a cartoon that reloads itself and tries to leave": Game(
+        SCENE
+        + """each = time => { x = time / 5; }; setTimeout(() => location.reload(), 700);
+        setTimeout(() => { location.href = 'https://site.example/'; }, 100);""",
+        responds=False,
+        blocked=["https://site.example/"],
+    ),
     "a game on a worker's real clock": Game(
         SCENE
         + "new Worker('ticks.js').onmessage = e => { each = () => pen.fillText(e.data, 9, 50) };",

@@ -11,7 +11,7 @@ from studio.games.starters import starters
 from tests.playtest.games import GAMES
 
 NAMES = list(GAMES)
-BATCHES = [NAMES[first : first + 3] for first in range(0, len(NAMES), 3)]
+BATCHES = [NAMES[first : first + 4] for first in range(0, len(NAMES), 4)]
 
 
 @pytest.mark.parametrize("names", BATCHES, ids=", ".join)

@@ -56,7 +56,7 @@ async def test_floods_are_bounded_and_leave_room_for_another_error(play):
         + """let n = 0; each = () => { console.error(n); throw new Error(n++ + 'x'.repeat(1e5)); };
         for (let i = 0; i < 20000; i++) { console.log(i); console.error(i); }
         for (let i = 0; i < 80; i++) new Image().src = `${i}.png`;
-        onkeyup = () => lastOne();"""
+        onkeyup = () => lastOne(); Promise.reject('half a pair \\ud800');"""
     )
     report = await play(game, [Move(keys=["Space"])])
     assert not report.frozen

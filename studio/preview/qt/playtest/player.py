@@ -39,9 +39,8 @@ async def explore(run: Recorder) -> None:
     await run.act(0.15)
     run.screenshots.append((await _wait_for_a_picture(run)).picture)
     pressed: set[str] = set()
-    by_button = await _press_start(run, pressed)
-    if not by_button:  # In a game that has begun, Enter may pause.
-        await run.act(TAP, "Enter", starts=True)
+    if not await _press_start(run, pressed):  # In a game that has begun, Enter may pause.
+        await run.act(TAP, "Enter")
         await run.act(TAP, "Space")
         for place in _DRAWN_BUTTONS:
             await run.act(0, click=place)
@@ -79,11 +78,11 @@ async def _wait_for_a_picture(run: Recorder) -> Sight:
 
 
 async def _press_start(run: Recorder, pressed: set[str]) -> bool:
-    """Presses the keys that the page names, and its buttons that start. True after a button."""
-    clicked = False
+    """Presses the keys that the page names, and its buttons that start. True if it found any."""
     for _ in range(MAX_MENUS):
         controls = await run.tab.controls()
-        for key in map(code_of, controls["keys"]):
+        for name in controls["keys"]:
+            key = code_of(name) if len(name) == 1 else name.capitalize()
             if key in KEYS and key not in pressed:
                 pressed.add(key)
                 await run.act(TAP, key, starts=True)
@@ -94,5 +93,4 @@ async def _press_start(run: Recorder, pressed: set[str]) -> bool:
         x, y = fresh[0]["at"]
         await run.act(0, click=(x, y), starts=fresh[0]["sure"])
         await run.act(0.1)
-        clicked = True
-    return clicked
+    return bool(pressed)

@@ -50,6 +50,7 @@ class ProbedPage(GamePage):
         super().__init__(profile, server.host, parent)
         self._server, self._notes, self._on_message = server, notes, on_message
         self._token = f"probe{secrets.token_hex(8)}"
+        self._scripts = profile.scripts()
         self._clicked_link = ""
         self._origins: dict[str, tuple[str, int]] = {}
         self.setAudioMuted(True)
@@ -62,12 +63,16 @@ class ProbedPage(GamePage):
         self._settings.update(settings)
         given = json.dumps(self._settings)
         script = QWebEngineScript()
-        script.setSourceCode(f'((settings) => {{"use strict";\n{_probe_source()}\n}})({given});')
+        # Without a name of its own, the browser would count the probe's lines as the page's.
+        script.setSourceCode(
+            f'((settings) => {{"use strict";\n{_probe_source()}\n}})({given});\n//# sourceURL=probe'
+        )
         script.setInjectionPoint(QWebEngineScript.InjectionPoint.DocumentCreation)
         script.setWorldId(_GAME_WORLD)
         script.setRunsOnSubFrames(True)
-        self.scripts().clear()
-        self.scripts().insert(script)
+        # The profile's, because Qt loses a page's own scripts after a refused navigation.
+        self._scripts.clear()
+        self._scripts.insert(script)
 
     def command(self, order: dict[str, object]) -> None:
         self.runJavaScript(f"globalThis.{self._token}?.obey({json.dumps(order)})", _GAME_WORLD)
@@ -80,8 +85,8 @@ class ProbedPage(GamePage):
         elif level != QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
             pass
         elif text.startswith("Uncaught"):
-            place = self._origins.get(text.removeprefix("Uncaught (in promise) "), (source, line))
-            self._notes.note_error(text, *place)
+            reason = text.removeprefix("Uncaught ").removeprefix("(in promise) ")
+            self._notes.note_error(text, *self._origins.get(reason, (source, line)))
         else:
             self._notes.note_logged(text.removeprefix(self._token).strip(), source, line)
 
@@ -90,12 +95,13 @@ class ProbedPage(GamePage):
     ) -> bool:
         address = address_of(QUrl(url))
         if not (fence.is_own if is_main_frame else fence.may_request)(address, self._server.host):
-            if kind != QWebEnginePage.NavigationType.NavigationTypeLinkClicked:
+            if address != self._clicked_link:  # Qt calls a script's navigation a click too.
                 self._notes.note_blocked(address)
             return False
         if is_main_frame and not self._is_there(address):  # A 404 would replace the game.
             if address != self._clicked_link:
                 self._notes.note_missing(self._server.file_of(address))
+            self.runJavaScript(f"globalThis.{self._token}?.stay()", _GAME_WORLD)
             return False
         return True
 

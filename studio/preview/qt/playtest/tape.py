@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from studio.preview.qt.playtest.hands import Point
 from studio.preview.qt.playtest.tab import Sight, Tab
 
-FRAME_MS = 1000 / 60
+LONG_FRAME_MS = 200
 
 
 @dataclass
@@ -45,7 +45,7 @@ class Recorder:
 
     async def skip(self, seconds: float) -> None:
         """Lets the game's time pass faster than real time, in long frames."""
-        step = Step(held=[FRAME_MS * 6] * round(seconds * 10))
+        step = Step(held=[LONG_FRAME_MS] * round(seconds * 1000 / LONG_FRAME_MS))
         self.steps.append(step)
         await self.tab.replay(step.held, 0, paced=False)
 

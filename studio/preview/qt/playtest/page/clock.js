@@ -49,7 +49,10 @@ window.requestIdleCallback = (callback) =>
 window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) =>
   void timers.delete(Number(id));
 window.requestAnimationFrame = window.webkitRequestAnimationFrame = (callback) => {
-  if (typeof callback !== "function") real.frame(callback); // Throws the browser's own error.
+  if (typeof callback !== "function") {
+    const error = new TypeError("requestAnimationFrame was given something that is not a function.");
+    rethrow(error, error);
+  }
   frameCallbacks.set(++lastId, callback);
   return lastId;
 };

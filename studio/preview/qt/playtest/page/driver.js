@@ -18,7 +18,7 @@ async function advance(ms, hurried) {
   if (moveAnimations(ms)) await realFrame();
 }
 
-const probe = { settings, arrived, followers: new Set(), obey };
+const probe = { settings, arrived, followers: new Set(), obey, stay };
 const leader = findLeader();
 
 function findLeader() {
@@ -30,6 +30,7 @@ function findLeader() {
 }
 
 async function advanceAll(ms, hurried) {
+  await loadsEnded();
   tell("frame", ms);
   await advance(ms, hurried);
   for (const { step, gone } of [...probe.followers]) await real.Promise.race([step(ms, hurried), gone]);
@@ -86,7 +87,10 @@ async function obey(order) {
   lastSerial = order.serial;
   await loaded;
   try {
-    tell("done", [order.serial, (await orders[order.do](order)) ?? null]);
+    const answer = await orders[order.do](order);
+    await loadsEnded();
+    listenToInput(); // `document.write` may have removed every listener.
+    tell("done", [order.serial, answer ?? null]);
   } catch (error) {
     tell("failed", String(error));
   }

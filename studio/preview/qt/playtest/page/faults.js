@@ -36,6 +36,15 @@ function placeOf(error) {
   return found && [found[1], Number(found[2])];
 }
 
+let passedOn = 0;
+
+/** Throws on the game's behalf. If that goes uncaught, the browser cannot tell the game's line. */
+function rethrow(reason, origin) {
+  const place = placeOf(origin);
+  if (place && passedOn++ < MAX_REPORTS) tell("origin", [String(reason).toWellFormed(), ...place]);
+  throw reason;
+}
+
 const reported = new Set();
 
 function report(event, text, place) {

@@ -28,7 +28,11 @@ function hearInput(event) {
   }
 }
 
-for (const type of WITHHELD) real.listen(type, hearInput, { capture: true, passive: false });
+function listenToInput() {
+  for (const type of WITHHELD) real.listen(type, hearInput, { capture: true, passive: false });
+}
+
+listenToInput();
 
 real.listen(
   "click",

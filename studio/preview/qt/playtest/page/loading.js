@@ -4,7 +4,6 @@ const PATIENCE_MS = 4000; // For loads that never end, such as a stream. It is s
 
 const loads = new Set();
 let patience = PATIENCE_MS;
-let failures = 0;
 
 const pause = (ms) => new real.Promise((resolve) => real.timeout(resolve, ms));
 
@@ -30,12 +29,7 @@ function watchPromises(owner, ...names) {
       const [origin, end] = [new Error(), beginLoad()];
       // With an error callback, the browser counts a failed decoding as handled.
       if (name === "decodeAudioData" && given[2]) return promise.then(end, end), promise;
-      return promise.finally(end).catch((reason) => {
-        // Should this go uncaught, the browser will not know which line of the game asked for it.
-        const place = placeOf(origin);
-        if (place && failures++ < MAX_REPORTS) tell("origin", [String(reason).toWellFormed(), ...place]);
-        throw reason;
-      });
+      return promise.finally(end).catch((reason) => rethrow(reason, origin));
     };
   }
 }
@@ -64,4 +58,14 @@ Object.defineProperty(HTMLImageElement.prototype, "src", {
     const end = beginLoad();
     for (const type of ["load", "error"]) this.addEventListener(type, end, { once: true });
   },
+});
+
+// Going to another page is a load too. It ends with this page, or with `stay` if it is refused.
+const leaving = {};
+const stay = () => loads.delete(leaving);
+
+window.navigation?.addEventListener("navigate", ({ destination, downloadRequest }) => {
+  if (destination.sameDocument || downloadRequest !== null || window !== window.top) return;
+  if (destination.url.startsWith(`${location.origin}/`)) loads.add(leaving);
+  else stay();
 });

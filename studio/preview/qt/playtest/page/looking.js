@@ -2,6 +2,7 @@
 
 const STARTS = /\b(play|start|begin|new game|continue|go|launch|enter|easy|normal|ok|ready)\b|[▶►]/i;
 const LEADS_AWAY = /how to|help|option|setting|credit|about|quit|exit|reset|restart|mute|sound|music|pause/i;
+const NAMES_A_KEY = /press\W+(\w|enter|space)(?: ?bar)?\W+to (start|play|begin)/gi;
 const BUTTONS = "button, a[href], [role=button], [onclick], input:is([type=button], [type=submit])";
 const MAX_ELEMENTS = 3000;
 const MAX_TARGETS = 3;
@@ -34,7 +35,7 @@ function findControls() {
     .filter(({ label, at }) => at && (label.length > 40 || !LEADS_AWAY.test(label)))
     .map(({ label, at }) => ({ label: label.slice(0, 200).toWellFormed(), at }))
     .map((button) => ({ ...button, sure: STARTS.test(button.label) }));
-  const named = (document.body?.innerText ?? "").matchAll(/press\W+(\w)\W+to (start|play|begin)/gi);
+  const named = (document.body?.innerText ?? "").matchAll(NAMES_A_KEY);
   return {
     starts: buttons
       .filter(({ sure }) => sure || buttons.length === 1)
