@@ -5,6 +5,7 @@ Planning a run touches a few hundred paths, and pathlib would cost more than sta
 
 import os
 import stat
+import time
 from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ StrPath = str | os.PathLike[str]
 Kind = Literal["dir", "file", "missing"]
 
 _MAX_LINKS = 40  # The kernel gives up at the same depth.
+_CLOCK_TICK_SECONDS = 2  # Two changes this close together can leave a folder with one timestamp.
 
 
 def absolute(path: StrPath) -> str:
@@ -66,11 +68,24 @@ class Disk:
 
     def __init__(self) -> None:
         self._seen = {"": Resolved("/", "dir")}
-        self._looks: dict[str, tuple[Kind, str | None]] = {}
+        self._looks: dict[str, dict[str, tuple[Kind, str | None]]] = {}
+        self._stamps: dict[str, tuple[int, int]] = {}
 
     def is_current(self) -> bool:
         """Whether asking again would give the same answers. Much cheaper than asking again."""
-        return all(_look(path) == answer for path, answer in self._looks.items())
+        for folder, looks in self._looks.items():
+            try:
+                status = os.lstat(folder)
+            except OSError:
+                return False
+            stamp = (status.st_ino, status.st_ctime_ns)
+            if self._stamps.get(folder) != stamp:
+                is_at_rest = time.time() - status.st_ctime > _CLOCK_TICK_SECONDS
+                if any(_look(path) != answer for path, answer in looks.items()):
+                    return False
+                if is_at_rest:
+                    self._stamps[folder] = stamp
+        return True
 
     def resolve(self, path: str, depth: int = 0) -> Resolved:
         found = self._seen.get(path)
@@ -88,7 +103,7 @@ class Disk:
         path = join(base.real, name)
         if base.kind != "dir":
             return Resolved(path, "missing", base.links)
-        kind, text = self._looks[path] = _look(path)
+        kind, text = self._looks.setdefault(base.real, {})[path] = _look(path)
         if text is None:
             return Resolved(path, kind, base.links)
         links = (*base.links, (path, text))

@@ -5,7 +5,7 @@ import tempfile
 import platformdirs
 import pytest
 
-from studio.sandbox import Overlay, Refused, ground
+from studio.sandbox import Overlay, Refused, ground, paths
 from studio.sandbox.secret_paths import known_secrets
 from tests.sandbox.probes import Shell, can, can_read, can_write, output, reported
 from tests.support.machine import CANARY, SYSTEM_PATH, put
@@ -69,12 +69,12 @@ async def test_package_caches_last_and_belong_to_one_game(create, tmp_path):
 
 async def test_every_secret_path_stays_shut_under_an_opened_home(create, home):
     rows = known_secrets([str(home)], {})
-    paths = [f"{row.path}/file" if row.is_folder else row.path for row in rows]
-    paths = [put(home / path) for path in paths if path.startswith(f"{home}/")]
-    assert len(paths) > 60
+    files = [f"{row.path}/file" if row.is_folder else row.path for row in rows]
+    files = [put(home / path) for path in files if path.startswith(f"{home}/")]
+    assert len(files) > 60
     notes = put(home / "notes", "public")
     box = await create(readable_roots=[home])
-    result = await box.run(["cat", notes, *paths, put(home / "studio/data/chats.db")])
+    result = await box.run(["cat", notes, *files, put(home / "studio/data/chats.db")])
     assert result.stdout == "public"
 
 
@@ -315,3 +315,14 @@ async def test_a_script_of_pip_install_user_finds_its_package(create, box, home)
     tool(home / ".local/bin/tool", "python3 -c 'import mine'")
     with_tool = await create(path_resolver=lambda: f"{home}/.local/bin:{SYSTEM_PATH}")
     assert await output(with_tool, ["tool"]) == "ran"
+
+
+async def test_a_secret_link_made_after_the_sandbox_is_followed(
+    create, home, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(paths, "_CLOCK_TICK_SECONDS", 0)  # As if home had long been at rest.
+    secret = put(tmp_path / "aws/credentials")
+    box = await create(readable_roots=[tmp_path])
+    assert await can_read(box, secret)
+    (home / ".aws").symlink_to(secret.parent)
+    assert not await can_read(box, secret)

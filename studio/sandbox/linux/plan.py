@@ -7,7 +7,8 @@ Invariants:
 - A source that a sandboxed process could swap for a link is passed as a checked descriptor.
 """
 
-from collections.abc import Set
+import functools
+from collections.abc import Callable, Set
 from typing import NamedTuple
 
 from .. import launch
@@ -52,7 +53,8 @@ def plan(
         options += ["--remount-ro", "/proc"]
     if run.offline:
         options.append("--unshare-net")
-    mounts = _mounts(policy)
+    access_to = functools.cache(policy.access)
+    mounts = _mounts(policy, access_to)
     if len(mounts) > MAX_MOUNTS:
         raise Refused(
             f"These rules need {len(mounts)} mounts and the limit is {MAX_MOUNTS}. "
@@ -84,7 +86,7 @@ def plan(
             masks.append(path)
         else:
             options += ["--ro-bind", "/dev/null", path]  # Mounted nodev, so opening it is denied.
-        if access < policy.access(parent(path)):
+        if access < access_to(parent(path)):
             guarded.append(path)
     guarded += [
         path
@@ -103,17 +105,17 @@ def plan(
     return Plan(options, list(run.argv), guarded)
 
 
-def _mounts(policy: FilePolicy) -> dict[str, Access]:
+def _mounts(policy: FilePolicy, access_to: Callable[[str], Access]) -> dict[str, Access]:
     """Each path whose access differs from its folder's, parents first."""
     mounts = {}
     for path, kind in policy.kinds.items():
         if kind == "missing":
             continue
-        access, around = policy.access(path), policy.access(parent(path))
+        access, around = access_to(path), access_to(parent(path))
         if access is not around:
             mounts[path] = access
         if access < around is Access.WRITE:
             for above in upwards(parent(path)):
-                if policy.access(above) is Access.WRITE:
+                if access_to(above) is Access.WRITE:
                     mounts[above] = Access.WRITE
     return dict(sorted(mounts.items()))

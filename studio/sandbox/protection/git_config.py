@@ -1,5 +1,6 @@
 """Reads just enough of git's config format, and knows which settings cannot run a program."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -75,7 +76,13 @@ def _unescape(text: str) -> str:
 
 
 def read(path: str) -> list[Setting]:
-    return [setting for setting in parse(read_small(os.path.realpath(path)) or "") if setting]
+    real = os.path.realpath(path) if os.path.islink(path) else path
+    return list(_understood(read_small(real) or ""))
+
+
+@functools.lru_cache(maxsize=16)  # Every run reads its game's config, which seldom changes.
+def _understood(text: str) -> tuple[Setting, ...]:
+    return tuple(filter(None, parse(text)))
 
 
 def render(settings: list[Setting]) -> str:
