@@ -134,7 +134,7 @@ class Rewound(Envelope, frozen=True, tag="rewound"):
     chat_from: int | None = None
     """The events from this `seq` up to here no longer count."""
     undoes: bool = False
-    """Whether `checkpoint` was saved by an earlier rewind."""
+    """Whether it reverses a rewind, rather than being one."""
 
 
 class Notice(Envelope, frozen=True, tag="notice"):
@@ -142,6 +142,8 @@ class Notice(Envelope, frozen=True, tag="notice"):
 
     text: str
     quarantine_id: str | None = None
+    better_checkpoint: str | None = None
+    """An earlier round of improving that the creator may want back."""
 
 
 class Failure(Struct, frozen=True):

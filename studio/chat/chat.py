@@ -1,18 +1,20 @@
 """One conversation about one game."""
 
 import asyncio
+import contextlib
 import logging
 import secrets
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from studio.base import events
 from studio.base.conversation import ModelChoice, Picture
 from studio.base.errors import StudioError
-from studio.chat import rewinding
+from studio.chat.authorship import own_changes
 from studio.chat.loose_ends import loose_ends
 from studio.chat.recorder import Recorder
+from studio.chat.rewinding import point_in_chat, restore_files
 from studio.chat.store import ChatStore, Session, whole_text
 from studio.chat.turn import Desk, Means, Turn
 from studio.chat.turn_lock import TurnLock
@@ -130,34 +132,45 @@ class Chat:
             await asyncio.wait([self._turn])
 
     async def changed_by_hand(self, checkpoint_id: str) -> list[str]:
-        return await rewinding.changed_by_hand(self.checkpoints, checkpoint_id, self.history())
+        """Stops the game's turn first, as its unsaved work would pass for the creator's."""
+        target = await asyncio.to_thread(self.checkpoints.find, checkpoint_id)
+        async with self._no_turn():
+            log = self._store.events(self.id, deltas=False)
+            folder = self.game.folder
+            return await asyncio.to_thread(own_changes, folder, self.checkpoints, target.id, log)
 
     async def rewind(
-        self, checkpoint_id: str, *, keep: Collection[str] = (), chat_from: int | None = None
+        self, checkpoint_id: str, *, keep: Collection[str] = (), with_chat: bool = False
     ) -> events.Rewound:
-        """Stop the game's turn and runs, save the present, and restore the files but for `keep`.
+        """Stop the game's turn and runs, save the present, and restore the files but for `keep`."""
+        target = (await asyncio.to_thread(self.checkpoints.find, checkpoint_id)).id
+        if with_chat:
+            point_in_chat(self.history(), target)  # Refuses before anything has been stopped.
 
-        With `chat_from`, the chat's events from that number on no longer count either.
-        """
-        target = await asyncio.to_thread(self.checkpoints.find, checkpoint_id)
+        async def rewind() -> events.Rewound:
+            history = self.history()
+            chat_from = point_in_chat(history, target) if with_chat else None
+            earlier = (event for event in history if isinstance(event, events.Rewound))
+            undoes = any(event.undo == target and not event.undoes for event in earlier)
+            undo, complaint = await restore_files(self.game, self.checkpoints, target, keep)
+            rewound = events.Rewound(target, undo, tuple(map(whole_text, keep)), chat_from, undoes)
+            Recorder(self._store, self.id, "", self._tell).emit(rewound)
+            if complaint:
+                raise complaint
+            return rewound
+
+        async with self._no_turn():
+            return await uninterrupted(rewind())
+
+    @contextlib.asynccontextmanager
+    async def _no_turn(self) -> AsyncIterator[None]:
         await self.stop()
-
-        async def rewind(lock: TurnLock) -> events.Rewound:
-            try:
-                self._mark_interrupted()
-                undo, complaint = await rewinding.restore_files(
-                    self.game, self.checkpoints, target.id, keep
-                )
-                kept, undoes = tuple(map(whole_text, keep)), target.reason == "before_rewind"
-                rewound = events.Rewound(target.id, undo, kept, chat_from, undoes)
-                Recorder(self._store, self.id, "", self._tell).emit(rewound)
-                if complaint:
-                    raise complaint
-                return rewound
-            finally:
-                lock.release()
-
-        return await uninterrupted(rewind(await TurnLock.seize(self.game.id)))
+        lock = await TurnLock.seize(self.game.id)
+        try:
+            self._mark_interrupted()
+            yield
+        finally:
+            lock.release()
 
     async def _conclude(
         self, turn: Turn, work: "asyncio.Task[None]", recorder: Recorder, lock: TurnLock

@@ -11,26 +11,6 @@ from studio.games.library import Game
 from studio.sandbox import SandboxError
 
 
-async def changed_by_hand(
-    checkpoints: Checkpoints, checkpoint_id: str, history: Sequence[events.Event]
-) -> list[str]:
-    """A killed turn has no closing checkpoint, so the store takes its work for the creator's."""
-    killed = {
-        event.turn
-        for event in history
-        if isinstance(event, events.TurnFinished) and event.status == "interrupted"
-    }
-    since = [e.seq for e in history if isinstance(e, events.Checkpointed) and e.id == checkpoint_id]
-    written = {
-        event.file.path
-        for event in history
-        if isinstance(event, events.ToolResult) and event.file and event.file.diff
-        if event.turn in killed and since and event.seq > since[0]
-    }
-    paths = await asyncio.to_thread(checkpoints.changed_by_hand, checkpoint_id)
-    return [path for path in paths if path not in written]
-
-
 async def restore_files(
     game: Game, checkpoints: Checkpoints, checkpoint_id: str, keep: Collection[str]
 ) -> tuple[str, StudioError | None]:

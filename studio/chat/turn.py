@@ -12,17 +12,16 @@ import msgspec
 from studio.base import events
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.base.playtest import Report
+from studio.chat.baseline import Baseline, last_report, unchecked_since
 from studio.chat.faults import compare, needs_comparing
 from studio.chat.metering import AllowanceSpent, MeteredModel
-from studio.chat.playing import play_checkpoint, play_now
+from studio.chat.playing import play_now
 from studio.chat.reviewing import review
 from studio.chat.step_words import describe_busy
 from studio.engines.builtin import quarantine_notice
 from studio.engines.interface import Engine, TurnContext
 from studio.games.checkpoints import Checkpoint, Checkpoints
 from studio.games.library import Game
-from studio.games.sandboxing import AGENT_MEMORY_MIB
 from studio.models.interface import Model
 from studio.sandbox import ProcessSandbox
 from studio.sandbox.child import uninterrupted
@@ -144,9 +143,12 @@ class Turn:
     async def _build(self) -> bool:
         """Let the agent work, and send back what it broke. Says whether the game changed."""
         before = self._saved
-        if not await self._let_agent_work():
+        if half_done := self._start.task.kind == "build" and unchecked_since(self._desk.history()):
+            before = await asyncio.to_thread(self._desk.checkpoints.find, half_done)
+        await self._let_agent_work()
+        if self._saved.content == before.content:
             return False
-        earlier = _Earlier(self._desk, before)
+        earlier = self._baseline(before)
         wrong = await self._newly_wrong(earlier)
         for _ in range(MAX_REPAIRS):
             if not wrong:
@@ -160,7 +162,7 @@ class Turn:
             self._desk.emit(events.Notice(f"{text}\nYou can ask again, or rewind your message."))
         return True
 
-    async def _newly_wrong(self, earlier: "_Earlier") -> tuple[str, ...]:
+    async def _newly_wrong(self, earlier: Baseline) -> tuple[str, ...]:
         self._desk.say_busy("Playing the game…")
         try:
             try:
@@ -181,7 +183,9 @@ class Turn:
         return faults.new
 
     async def _review(self) -> events.Reviewed:
-        report = _last_report(self._desk, self._saved) if self.playtest_ok is not None else None
+        report = (
+            last_report(self._desk.history(), self._saved) if self.playtest_ok is not None else None
+        )
         if report is None:
             self._desk.say_busy("Playing the game…")
             report = await play_now(self._sandbox, self._desk.game)
@@ -192,53 +196,46 @@ class Turn:
         return await review(self._model, report, _wishes(self._desk.history()))
 
     async def _improve(self, rounds: int) -> None:
+        emit = self._desk.emit
+        best: tuple[tuple[bool, int], Checkpoint] | None = None
         try:
-            self._desk.emit(verdict := await self._review())
-            best = ((bool(self.playtest_ok), verdict.score), self._saved.id)
+            emit(verdict := await self._review())
+            best = ((bool(self.playtest_ok), verdict.score), self._saved)
             for number in range(1, rounds + 1):
                 if not (verdict.blockers or verdict.nits):
-                    self._desk.emit(events.Notice("The review found nothing more to improve."))
+                    emit(events.Notice("The review found nothing more to improve."))
                     return
-                self._desk.emit(events.Nudged(_ROUND.format(number, rounds), "round"))
+                emit(events.Nudged(_ROUND.format(number, rounds), "round"))
                 if not await self._build():
-                    self._desk.emit(
-                        events.Notice("That round changed nothing, so it was the last.")
-                    )
+                    emit(events.Notice("That round changed nothing, so it was the last."))
                     return
                 verdict = await self._review()
                 standing = (bool(self.playtest_ok), verdict.score)
                 if standing < best[0]:
-                    verdict = msgspec.structs.replace(verdict, better_checkpoint=best[1])
+                    verdict = msgspec.structs.replace(verdict, better_checkpoint=best[1].id)
                 else:
-                    best = (standing, self._saved.id)
-                self._desk.emit(verdict)
+                    best = (standing, self._saved)
+                emit(verdict)
         except AllowanceSpent:
-            text = f"Improving stopped at its limit, after {self._model.spent:,} tokens."
-            if self._unsaved and await self._save("after"):
-                text += " The last round was cut short, so its work may be unfinished."
-                await self._newly_wrong(_Earlier(self._desk, self._desk.checkpoints.find(best[1])))
-            self._desk.emit(events.Notice(text))
+            emit(
+                events.Notice(
+                    f"Improving stopped at its limit, after {self._model.spent:,} tokens."
+                )
+            )
+            if best and self._unsaved and await self._save("after"):
+                await self._newly_wrong(self._baseline(best[1]))
+            self._offer_if_changed(best[1] if best else None)
+        except StudioError:
+            self._offer_if_changed(best[1] if best else None)
+            raise
 
+    def _offer_if_changed(self, best: Checkpoint | None) -> None:
+        if best and (self._unsaved or self._saved.content != best.content):
+            text = "The last round was not reviewed, so its work may be unfinished or worse."
+            self._desk.emit(events.Notice(text, better_checkpoint=best.id))
 
-class _Earlier:
-    """How the game played before the agent's work. It is found out only if something is wrong."""
-
-    def __init__(self, desk: Desk, checkpoint: Checkpoint) -> None:
-        self._desk, self._checkpoint = desk, checkpoint
-        self._report = _last_report(desk, checkpoint)
-        self._known = self._report is not None
-
-    async def report(self) -> Report | None:
-        if not self._known:
-            store = self._desk.checkpoints
-            self._report = await play_checkpoint(store, self._checkpoint.id, AGENT_MEMORY_MIB)
-            self._known = True
-        return self._report
-
-
-def _last_report(desk: Desk, checkpoint: Checkpoint) -> Report | None:
-    played = (event for event in reversed(desk.history()) if isinstance(event, events.Playtested))
-    return next((event.report for event in played if event.content == checkpoint.content), None)
+    def _baseline(self, checkpoint: Checkpoint) -> Baseline:
+        return Baseline(self._desk.checkpoints, checkpoint, self._desk.history())
 
 
 def _wishes(history: list[events.Event]) -> list[str]:

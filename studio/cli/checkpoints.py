@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import json
 
-from studio.chat.rewinding import point_in_chat
 from studio.chat.store import whole_text
 from studio.cli.terminal import complain, harmless
 from studio.core import Studio
@@ -35,9 +34,7 @@ async def _run(arguments: argparse.Namespace) -> None:
         else:
             chat = studio.chat_for(game)
             keep = await chat.changed_by_hand(arguments.id) if arguments.keep_mine else []
-            target = chat.checkpoints.find(arguments.id).id
-            chat_from = point_in_chat(chat.history(), target) if arguments.chat else None
-            rewound = await chat.rewind(target, keep=keep, chat_from=chat_from)
+            rewound = await chat.rewind(arguments.id, keep=keep, with_chat=arguments.chat)
             shown = {"id": rewound.checkpoint, "undo": rewound.undo, "kept": rewound.kept}
             words = "".join(f"Kept {path}\n" for path in rewound.kept)
             words += f"Rewound to {rewound.checkpoint}. To undo that, rewind to {rewound.undo}."

@@ -39,6 +39,8 @@ class Narrator:
                 complain(f"{news.reason} Trying again in {news.seconds:.0f} s.")
             case events.Notice():
                 complain(news.text)
+                if news.better_checkpoint:
+                    complain(f"Checkpoint {news.better_checkpoint} is the best reviewed round.")
             case events.Playtested():
                 verdict = " ".join((*news.new, *news.older)) or "passed"
                 print(harmless(f"· Play-test: {verdict}"), file=sys.stderr)

@@ -72,6 +72,9 @@ class ChatView(QScrollArea):
         for event in history[first:]:
             self._show(event)
 
+    def is_showing(self, history: Sequence[events.Event]) -> bool:
+        return self._events[-1:] == list(history[-1:])
+
     def add(self, event: events.Event) -> None:
         self._events.append(event)
         self._welcome.hide()
@@ -158,6 +161,9 @@ class ChatView(QScrollArea):
             actions.append(button("Put it back", lambda: None))
             wanted = partial(self.put_back_wanted.emit, notice.quarantine_id, actions[0])
             actions[0].clicked.connect(lambda: wanted())
+        if notice.better_checkpoint:
+            go_back = partial(self.round_wanted.emit, notice.better_checkpoint)
+            actions.append(button("Go back to the better one", go_back))
         return card("warning", [TextBlock("Notice", notice.text)], actions)
 
     def _failure(self, failure: events.Failure) -> QWidget:

@@ -1,6 +1,7 @@
 """Where the creator types."""
 
 import asyncio
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer, Signal
@@ -66,6 +67,11 @@ class Composer(QFrame):
     def set_text(self, text: str) -> None:
         self._editor.setPlainText(text)
         self._editor.moveCursor(self._editor.textCursor().MoveOperation.End)
+
+    def take_back(self, text: str, pictures: Sequence[Picture]) -> None:
+        """Put a message back in the box, ahead of whatever is there."""
+        self.set_text(f"{text}\n{self.text}".strip())
+        self._set_pictures([*pictures, *self.pictures][:MAX_PICTURES])
 
     def clear(self) -> None:
         self._editor.clear()

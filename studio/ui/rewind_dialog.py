@@ -31,9 +31,7 @@ class RewindDialog(Sheet):
         go.setDefault(True)
         self.fill(
             label("Rewind the game?", "heading"),
-            label(
-                f"{about} Anything that is running stops. You can undo this.", "muted", wrap=True
-            ),
+            label(f"{about} You can undo this.", "muted", wrap=True),
             *(mine if by_hand else []),
             *(self._mine, self._chat, 8),
             row(STRETCH, button("Cancel", self.reject), go),

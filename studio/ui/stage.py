@@ -125,6 +125,12 @@ class Stage(QWidget):
         async with self._loading:
             self._new_version.hide()
             if await asyncio.to_thread(find_page, self._game.folder) is None:
+                if view := self.view:  # Or a game that a rewind has removed would play on unseen.
+                    self.view = None
+                    view.release()
+                    view.deleteLater()
+                self._set_complaints([])
+                self._status.clear()
                 self._show_nothing_yet()
                 return
             self._console.clear()

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QRhiWidget, QStackedWidget
 
@@ -54,8 +55,17 @@ class Window(QMainWindow):
         self._name = OneLine(kind="title")
         self._safety = button("Checking…", self._on_safety, "chip")
         self._new_chat = button("New chat", self._on_new_chat)
+        self._history = button("History", self._on_history)
         settings = button("Settings", self._on_settings)
-        parts = (self._back, self._name, STRETCH, self._safety, self._new_chat, settings)
+        parts = (
+            self._back,
+            self._name,
+            STRETCH,
+            self._safety,
+            self._history,
+            self._new_chat,
+            settings,
+        )
         header = frame("header", row(*parts, gap=10, margins=(18, 7, 18, 8)))
         self._trouble = TextBlock("Problem")
         dismiss = button("Dismiss", lambda: self._banner.hide(), "quiet")
@@ -96,6 +106,12 @@ class Window(QMainWindow):
         self._closed.set()
         event.accept()
 
+    def changeEvent(self, event: QEvent) -> None:
+        is_back = event.type() == QEvent.Type.ActivationChange and self.isActiveWindow()
+        if is_back and self.workspace and not self._closed.is_set():
+            self._operations.attempt(self.workspace.catch_up)
+        super().changeEvent(event)
+
     def open_folder(self, folder: Path) -> None:
         self._operations.start(self._open(lambda: self._studio.open_game(folder)))
 
@@ -130,8 +146,8 @@ class Window(QMainWindow):
             self._operations.attempt(self.home.refresh)
         self._name.setText(name)
         self.setWindowTitle(f"{name} – {_TITLE}" if self.workspace else _TITLE)
-        self._back.setVisible(self.workspace is not None)
-        self._new_chat.setVisible(self.workspace is not None)
+        for about_a_game in (self._back, self._history, self._new_chat):
+            about_a_game.setVisible(self.workspace is not None)
         self._pages.setCurrentWidget(page)
         page.composer.setFocus()
 
@@ -157,10 +173,12 @@ class Window(QMainWindow):
         else:
             self._operations.start(self._readiness.ask_for_model(self._readiness.model))
 
+    def _on_history(self) -> None:
+        if self.workspace:
+            self.workspace.show_history()
+
     def _on_new_chat(self) -> None:
-        if self.workspace and self.workspace.chat.busy:
-            self._present("The agent is still working. Stop it before you start a new chat.")
-        elif self.workspace:
+        if self.workspace:
             self._operations.attempt(self.workspace.start_new_chat)
 
     def _on_safety(self) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPushButton, QSplitter
 
 from studio.base import events
 from studio.base.conversation import ModelChoice, Picture
+from studio.base.errors import StudioError
 from studio.chat.chat import BUILD, Activity
 from studio.core import Studio
 from studio.games.library import Game
@@ -31,7 +32,7 @@ class Workspace(QSplitter):
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._studio, self._operations, self._readiness = studio, operations, readiness
         self.game, self.chat = game, studio.chat_for(game)
-        self._changed = self.chat.busy
+        self._changed = False
         self._sending: asyncio.Task[object] | None = None
 
         self._view = ChatView()
@@ -76,7 +77,17 @@ class Workspace(QSplitter):
 
         self._operations.start(ask(), self)
 
+    def show_history(self) -> None:
+        self._one_at_a_time(rewinding.rewind_from_history(self.window(), self.chat))
+
+    def catch_up(self) -> None:
+        """With what a command in a terminal has done to the chat."""
+        if not self.chat.busy and not self._view.is_showing(history := self.chat.history()):
+            self._view.show_history(history)
+
     def start_new_chat(self) -> None:
+        if self.chat.busy or (self._sending and not self._sending.done()):
+            raise StudioError("The studio is still working.", "Wait for it, or stop it first.")
         self._unsubscribe()
         self.chat = self._studio.chat_for(self.game, new=True)
         self._show_chat()
@@ -90,7 +101,9 @@ class Workspace(QSplitter):
     async def _open_game(self) -> None:
         try:
             if await asyncio.to_thread(self.chat.checkpoints.recover):
-                self._operations.present("A rewind had been cut short. It is finished now.")
+                self._operations.present(
+                    "A rewind had been cut short. It is finished now; History can undo it."
+                )
         finally:
             self.stage.load()
 
@@ -161,9 +174,8 @@ class Workspace(QSplitter):
 
     def _rewind_to_message(self, checkpoint_id: str) -> None:
         async def rewind() -> None:
-            taken_back = await rewinding.rewind_to_message(self.window(), self.chat, checkpoint_id)
-            if not self.composer.text:
-                self.composer.set_text(taken_back)
+            if said := await rewinding.rewind_to_message(self.window(), self.chat, checkpoint_id):
+                self.composer.take_back(said.text, said.pictures)
 
         self._one_at_a_time(rewind())
 

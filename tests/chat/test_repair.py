@@ -6,7 +6,8 @@ from studio.base import events
 from studio.base.playtest import GameError, Report
 from studio.chat.faults import compare
 from tests.support.games import GAME, PAGE, put_game
-from tests.support.model_server import Call, Say
+from tests.support.machine import put
+from tests.support.model_server import Call, Fail, Say
 from tests.support.turns import choice_for, run, write
 
 
@@ -99,3 +100,19 @@ def report(**faults):
 )
 def test_which_faults_count_as_new(before, now, new, older):
     assert tuple(map(len, compare(now, before))) == (new, older)
+
+
+async def test_what_a_failed_turn_broke_is_sent_back_in_the_next(bench):
+    put_game(bench.folder)
+    await bench.turn(write("game.js", f"{GAME}halfDone();"), Fail(401))
+    await bench.turn("I was finished.", text="carry on")
+    assert "halfDone is not defined" in repairs(bench)[0]
+
+
+async def test_a_game_that_needs_its_packages_is_not_taken_for_broken_before(bench):
+    put(bench.folder / "node_modules/e/e.js", "function draw() { document.body.append('Fox') }")
+    put(bench.folder / "game.js", "draw()")
+    tags = '<script src="node_modules/e/e.js"></script><script src="game.js"></script>'
+    put(bench.folder / "index.html", "<body>" + tags)
+    await bench.turn(write("game.js", ""))
+    assert "The screen is blank." in repairs(bench)[0]

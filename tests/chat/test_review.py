@@ -69,7 +69,8 @@ async def test_improving_stops_at_its_tokens_and_saves_the_work(bench):
     ending = await bench.chat.improve(9, 1000, model=bench.choice)
     assert (ending.status, ending.playtest_ok, len(bench.server.requests)) == ("completed", True, 2)
     assert "after 5,020 tokens" in bench.of(events.Notice)[0].text
-    assert bench.of(events.Checkpointed)[-1].changed
+    opening, closing = bench.of(events.Checkpointed)
+    assert (closing.changed, bench.of(events.Notice)[1].better_checkpoint) == (True, opening.id)
 
 
 @pytest.mark.parametrize(("rounds", "tokens"), [(0, None), (21, None), (1, 0)])

@@ -1,13 +1,13 @@
 import json
 import os
+import threading
 
 import pytest
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.rewinding import point_in_chat
 from tests.support.machine import mark, processes_with, put, studio_process
-from tests.support.model_server import Fail
+from tests.support.model_server import Fail, Say
 from tests.support.turns import KEY, run, write
 from tests.support.waiting import until
 
@@ -32,15 +32,12 @@ async def test_a_turn_is_saved_before_and_after_however_it_ends(bench, last_step
 async def test_the_chat_goes_back_with_the_files_and_both_come_forward_again(bench):
     await bench.turn(write("a.js", "one"), text="first wish")
     await bench.turn(write("a.js", "two"), text="second wish")
-    start = point_in_chat(bench.chat.history(), opening(bench))
-    rewound = await bench.chat.rewind(opening(bench), chat_from=start)
+    rewound = await bench.chat.rewind(opening(bench), with_chat=True)
     assert ((bench.folder / "a.js").read_text(), said(bench)) == ("one", ["first wish"])
     assert (await bench.results(write("a.js", "three")))[0].status == "ok"
     assert "second wish" not in json.dumps(bench.server.requests[-1])
 
-    await bench.chat.rewind(
-        rewound.undo, chat_from=point_in_chat(bench.chat.history(), rewound.undo)
-    )
+    await bench.chat.rewind(rewound.undo, with_chat=True)
     assert ((bench.folder / "a.js").read_text(), said(bench)) == (
         "two",
         ["first wish", "second wish"],
@@ -99,14 +96,23 @@ async def test_a_rewind_stops_the_turns_and_runs_of_other_processes(bench, monke
 
 async def test_a_killed_turns_files_are_not_offered_as_the_creators(bench, monkeypatch):
     seconds = mark()
-    bench.server.steps = [write("agents.js"), run(f"sleep {seconds}")]
+    bench.server.steps = [
+        write("agents.js"),
+        write("both.js"),
+        run("touch made"),
+        run(f"sleep {seconds}"),
+    ]
     monkeypatch.setenv("STUDIO_API_KEY", KEY)
     with studio_process("make", bench.folder, "go", "--base-url", bench.server.url, "--model", "m"):
         await until(lambda: processes_with(seconds))
     put(bench.folder / "art.png")
+    put(bench.folder / "both.js")
     await until(lambda: not processes_with(seconds))
     await bench.turn("Right.")
-    assert await bench.chat.changed_by_hand(bench.chat.checkpoints.history()[0].id) == ["art.png"]
+    assert await bench.chat.changed_by_hand(bench.chat.checkpoints.history()[0].id) == [
+        "art.png",
+        "both.js",
+    ]
 
 
 async def test_the_creator_is_told_once_of_what_checkpoints_cannot_hold(bench):
@@ -115,3 +121,23 @@ async def test_the_creator_is_told_once_of_what_checkpoints_cannot_hold(bench):
     await bench.turn("Hello again.")
     [notice] = [event for event in bench.chat.history() if isinstance(event, events.Notice)]
     assert "will not bring them back: pipe" in notice.text
+
+
+async def test_during_a_turn_the_creators_art_is_theirs_and_the_agents_work_is_not(bench):
+    thinking = Say("Let me think about it", hold=threading.Event())
+    turn = bench.start(write("a.js"), run("echo x > b.js"), thinking)
+    await until(lambda: bench.of(events.TextDelta))
+    put(bench.folder / "art.png")
+    assert await bench.chat.changed_by_hand(opening(bench)) == ["art.png"]
+    assert (await turn).status == "canceled"
+    await bench.chat.rewind(opening(bench), keep=["art.png"])
+    assert os.listdir(bench.folder) == ["art.png"]
+
+
+async def test_undoing_an_undo_is_a_rewind_again(bench):
+    await bench.turn(write("a.js"))
+    rewinds = [await bench.chat.rewind(opening(bench), with_chat=True)]
+    for _ in range(2):
+        rewinds.append(await bench.chat.rewind(rewinds[-1].undo, with_chat=True))
+    assert [each.undoes for each in rewinds] == [False, True, False]
+    assert (os.listdir(bench.folder), said(bench)) == ([], [])

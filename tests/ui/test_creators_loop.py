@@ -5,8 +5,8 @@ from PySide6.QtTest import QTest
 
 from studio.base.settings import load_settings
 from tests.support.machine import put
-from tests.support.model_server import Call
-from tests.support.turns import edit, write
+from tests.support.model_server import Call, Fail
+from tests.support.turns import edit, run, write
 from tests.support.waiting import until
 
 
@@ -17,9 +17,10 @@ def page(colour, script=""):
 async def test_an_error_hit_while_playing_offers_a_fix_that_is_play_tested(creator, server, folder):
     put(
         folder / "index.html",
-        page("#12ab34", "<script>onkeydown = e => e.key == 'q' && fly()</script>"),
+        page("#22bb44", "<script>onkeydown = e => e.key == 'q' && fly()</script>"),
     )
     await creator.click("Reload")
+    await creator.sees_in_game("#22bb44")
     assert not creator.visible("Fix this")
     await creator.plays_until(Qt.Key.Key_Q, lambda: creator.visible("Fix this"))
     server.steps = [write("index.html", page("#3355ff")), "Mended."]
@@ -79,3 +80,20 @@ async def test_review_and_keep_improving_offer_the_way_back(creator, server, fol
     await creator.click("Rewind")
     await creator.sees("The game was rewound")
     assert (folder / "index.html").read_text() == page("#12ab34")
+
+
+async def test_history_reaches_checkpoints_of_an_earlier_chat(creator, server, folder):
+    server.steps = [run("rm index.html"), Fail(401)]
+    await creator.say("tidy up")
+    await creator.turn_ends()
+    await creator.click("New version ready")
+    await creator.sees("Nothing to play yet")
+    assert creator.game_view is None
+    await creator.click("New chat")
+    await creator.click("History")
+    listed = await creator.find("Checkpoints")
+    QTest.keyClick(listed, Qt.Key.Key_Down)
+    assert listed.currentItem().text().endswith("Before: tidy up")
+    await creator.click("Go back to this")
+    await creator.click("Rewind")
+    await creator.sees_in_game("#12ab34")

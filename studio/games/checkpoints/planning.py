@@ -42,6 +42,12 @@ class Plan:
         implied = {parent for path in paths for parent in parents(path) if self._only_holds(parent)}
         return sorted(paths - implied)
 
+    def altered(self) -> list[str]:
+        """The files and links that an exact rewind would replace or remove."""
+        goal = self.goal(())
+        present = self._present.items()
+        return [path for path, entry in present if not is_folder(entry) and goal.get(path) != entry]
+
     def goal(self, keep: Collection[str]) -> Files:
         """The target, then the kept paths over it, then what is left out over both."""
         goal = dict(self._target)

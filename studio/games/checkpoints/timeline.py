@@ -65,6 +65,12 @@ class Checkpoints:
             mine = handiwork(store.objects, store.log.records(), target, present)
             return Plan(store.objects, present, target.snapshot, mine).at_stake() if mine else []
 
+    def altered_since(self, id: str) -> list[str]:
+        """The present files that an exact rewind would replace or remove, whoever changed them."""
+        with self._store() as store, self._folder() as folder:
+            present = scan(store.path, store.objects, folder).snapshot
+            return Plan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
+
     def rewind(self, id: str, *, keep: Collection[str] = ()) -> Checkpoint:
         """Save the present, then restore a checkpoint. Rewinding to the result undoes it.
 
