@@ -5,6 +5,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QFileDialog, QLineEdit, QTabBar
 
+from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
 from tests.support.model_server import Fail, Say
 from tests.support.turns import edit, run, write
@@ -154,3 +155,19 @@ async def test_nothing_is_clipped_or_nameless_at_the_smallest_size(creator, serv
             assert button.mapTo(creator.window, button.rect().topRight()).x() < 1000
     chat = await creator.find("Chat")
     assert chat.widget().width() <= chat.viewport().width()
+
+
+async def test_quitting_during_a_turn_stops_it_and_saves_its_work(qtbot, server, folder):
+    seconds = mark()
+    server.steps = [write("a.js"), run(f"sleep {seconds}")]
+    async with open_window() as creator:
+        creator.window.open_folder(folder)
+        await creator.find("Review")
+        await creator.say("go")
+        await until(lambda: processes_with(seconds))
+    assert not processes_with(seconds)
+    async with open_window() as creator:
+        await creator.click("game")
+        await creator.sees("Stopped. What was finished is kept.")
+        before, after = creator.window.workspace.chat.checkpoints.history()
+        assert before.content != after.content
