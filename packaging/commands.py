@@ -19,7 +19,10 @@ from terminal import BootstrapError, say
 # Two workers for each core, as a play-test or a window spends half of its time waiting.
 _PYTEST = f"pytest -n {min((os.cpu_count() or 1) * 2, 6)} --dist worksteal"
 _CHECKS = ("ruff check .", "ruff format --check .", "mypy", "lint-imports", _PYTEST)
-_SCRIPTS = {"build": "packaging/building.py", "check-deb": "tests/installed/check_deb.py"}
+_SCRIPTS = {
+    "build": "packaging/building.py",
+    "check-deb": "tests/end_to_end/installed/check_deb.py",
+}
 
 
 def main(job: str) -> NoReturn:

@@ -22,7 +22,7 @@ def main() -> int:
 
     arguments = parse_arguments(sys.argv[1:])
     if arguments.command in (None, "open"):
-        from studio.ui.start import open_window
+        from studio.ui.shell.start import open_window
 
         return open_window(getattr(arguments, "folder", None))
     if arguments.command == "rpc":

@@ -12,12 +12,12 @@ from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
 from studio.base.settings import change_settings, load_settings, save_settings
 from studio.chat.chats import Chats
-from studio.chat.store import ChatStore
-from studio.games.creating import create_named
+from studio.chat.store.chat_store import ChatStore
 from studio.games.library import Game, Library
-from studio.games.naming import name_for
-from studio.games.recovery import being_rewound, recover
-from studio.games.starters import Starter
+from studio.games.library.create import create_named
+from studio.games.library.folder_names import name_for
+from studio.games.library.recovery import being_rewound, recover
+from studio.games.library.starters import Starter
 from studio.guard.grants import Secrets
 from studio.models.addresses import host_of, is_loopback
 from studio.models.keys import KeyStore
@@ -26,10 +26,10 @@ from studio.sandbox import Refused, Violation
 
 if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not delay Home.
     from studio.chat.chat import Chat
-    from studio.chat.desk import Means
+    from studio.chat.turn.context import Means
     from studio.engines.interface import TurnContext
-    from studio.games.workshop import News, Workshop
     from studio.models.interface import Model, ModelInfo
+    from studio.workspace.workspace import News, Workshop
 
 
 async def _retire(chats: list[Chat], workshop: Workshop) -> None:
@@ -58,7 +58,7 @@ class Studio:
         self._retiring: list[asyncio.Future[None]] = []
         recover(self.library)
         for game in being_rewound(self.library):
-            from studio.chat.rewinding import finish_rewind_if_idle
+            from studio.chat.rewind import finish_rewind_if_idle
 
             finish_rewind_if_idle(self.store, game)
 
@@ -97,7 +97,7 @@ class Studio:
         return any(chat.busy and chat.approvals.waiting for chat in self.chats.of(game))
 
     def workshop(self, game: Game) -> Workshop:
-        from studio.games.workshop import Workshop
+        from studio.workspace.workspace import Workshop
 
         self._closing.discard(game.id)
         if game.id not in self._workshops:
@@ -118,7 +118,7 @@ class Studio:
             await self._workshops[game.id].close()
 
     async def put_back(self, game: Game, quarantine_id: str) -> None:
-        from studio.sandbox.recovery import put_back
+        from studio.sandbox.host.recovery import put_back
 
         try:
             async with self.workshop(game).at_rest():
@@ -183,12 +183,12 @@ class Studio:
         await self.close()
 
     def _means(self) -> Means:
-        from studio.chat.desk import Means
+        from studio.chat.turn.context import Means
 
         return Means(self._run_engine, self._open_model, self.secrets, self._attended)
 
     def _on_workshop_news(self, game: Game, news: News) -> None:
-        from studio.engines.builtin import quarantine_notice
+        from studio.engines.builtin.engine import quarantine_notice
 
         if isinstance(news, Violation):
             self.chats.in_charge(game).record(quarantine_notice(news))
@@ -207,11 +207,11 @@ class Studio:
     async def _run_engine(self, turn: TurnContext) -> None:
         choice = turn.choice
         if choice.engine == "builtin":
-            from studio.engines.builtin import run_builtin
+            from studio.engines.builtin.engine import run_builtin
 
             return await run_builtin(turn)
-        from studio.engines.agents.hosting import run_agent
-        from studio.engines.agents.standing import noting_standing
+        from studio.engines.external.auth.auth_status import noting_standing
+        from studio.engines.external.run import run_agent
 
         key = None if choice.signed_in else await self._key_for(choice.provider, choice.base_url)
         with noting_standing(choice):
@@ -219,7 +219,7 @@ class Studio:
 
     async def _open_model(self, choice: ModelChoice) -> Model:
         if choice.signed_in:
-            from studio.engines.agents.as_model import AgentModel
+            from studio.engines.external.agent_model import AgentModel
 
             return AgentModel(choice)
         from studio.models.connect import open_model

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 from studio.base.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.base.settings import Settings, save_settings
-from studio.ui.theme import choose_theme
+from studio.ui.widgets.theme import choose_theme
 from tests.support.creator import open_window
 from tests.support.model_server import ModelServer, Say
 from tests.support.turns import write

@@ -49,10 +49,10 @@ jobs:
         with:
           python-version: "3.11"
       - name: The sandbox's promises
-        run: ./packaging/test tests/platforms/test_promises.py
+        run: ./packaging/test tests/sandbox/test_promises.py
       - name: The host side
         if: ${{ !cancelled() }}
-        run: ./packaging/test tests/portable
+        run: ./packaging/test tests/end_to_end/portable
       - name: The doctor
         if: ${{ !cancelled() }}
         run: ./packaging/run doctor --json
@@ -78,10 +78,10 @@ jobs:
           wsl --user root --exec useradd --create-home creator
           wsl --manage Ubuntu-24.04 --set-default-user creator
       - name: The sandbox's promises
-        run: python packaging\test tests/platforms/test_promises.py
+        run: python packaging\test tests/sandbox/test_promises.py
       - name: The host side
         if: ${{ !cancelled() }}
-        run: python packaging\test tests/portable
+        run: python packaging\test tests/end_to_end/portable
       - name: The doctor
         if: ${{ !cancelled() }}
         run: python packaging\run doctor --json

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import draft_in
+from studio.base.temp_files import draft_in
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from studio.sandbox.locations import locations, make_private_folder
+from studio.sandbox.host.locations import locations, make_private_folder
 
 ATTACHMENTS = "attachments"  # In a game: the files that came with messages.
 OWN_TOOLS = "agent-tools"

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from studio.sandbox.locations import locations, make_private_folder
+from studio.sandbox.host.locations import locations, make_private_folder
 
 _FOLDER = ".d"
 
@@ -150,7 +150,7 @@ def _remove(path: str) -> None:
 
         shutil.rmtree(path, onerror=again) if is_folder else again(None, path, None)
     elif is_folder:
-        from studio.sandbox.protection.places import remove_tree
+        from studio.sandbox.protection.safe_dirs import remove_tree
 
         remove_tree(path)
     else:

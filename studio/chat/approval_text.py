@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from studio.base.questions import Option, Question
-from studio.games.packages import InstallPlan
+from studio.runtimes.web.npm import InstallPlan
 
 _NAMES_SHOWN = 6
 _LOCKS = {

@@ -8,9 +8,9 @@ from pathlib import Path, PurePosixPath
 
 from studio.base import events
 from studio.base.conversation import File
-from studio.base.file_names import windows_objection
 from studio.base.paths import ATTACHMENTS
 from studio.chat.queue import Waiting
+from studio.files.names import windows_objection
 from studio.guard.profiles import Profile
 from studio.sandbox import ProcessSandbox
 from studio.skills.commands import expand

@@ -14,28 +14,28 @@ from studio.base import events
 from studio.base.conversation import File, ModelChoice, Picture, Usage
 from studio.base.errors import StudioError
 from studio.base.questions import LASTING, Choice
-from studio.base.texts import whole_text
-from studio.chat import by_hand
+from studio.base.text import whole_text
 from studio.chat.activity import Activity
-from studio.chat.authorship import own_changes
-from studio.chat.desk import Means
+from studio.chat.console import user_commands
+from studio.chat.creator_changes import own_changes
 from studio.chat.dispatcher import Dispatcher
-from studio.chat.drafting import draft_from_chat
 from studio.chat.limits import check_message, improving
-from studio.chat.metering import Spending
 from studio.chat.queue import Ticket, Waiting
-from studio.chat.rewinding import carry_out, finish_rewind, plan_rewind, point_in_chat
-from studio.chat.running import mark_interrupted
-from studio.chat.store import ChatStore
-from studio.chat.turn_lock import TurnLock
-from studio.engines.builtin import quarantine_notice
+from studio.chat.rewind import carry_out, finish_rewind, plan_rewind, point_in_chat
+from studio.chat.skill_draft import draft_from_chat
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.turn.context import Means
+from studio.chat.turn.metering import Spending
+from studio.chat.turn.turn_task import mark_interrupted
+from studio.engines.builtin.engine import quarantine_notice
+from studio.games.access.permits import Kind
 from studio.games.checkpoints import Checkpoints
-from studio.games.permits import Kind
-from studio.games.workshop import Workshop
-from studio.guard.doorman import Doorman
 from studio.guard.profiles import load_profile
+from studio.guard.tool_guard import Doorman
 from studio.sandbox.child import uninterrupted
 from studio.skills.skills import Draft
+from studio.workspace.turn_lock import TurnLock
+from studio.workspace.workspace import Workshop
 
 BUILD = events.Task("build")
 
@@ -234,7 +234,7 @@ class Chat:
 
     async def run_command(
         self, command: str, on_output: Callable[[str, str], None], stop: asyncio.Event
-    ) -> by_hand.Outcome:
+    ) -> user_commands.Outcome:
         """The creator's own, under this chat's profile. Its list of tools binds only the agent."""
         if self.supplies.installing:
             raise StudioError("Packages are being installed.", "Wait for that.", code="busy")
@@ -245,7 +245,7 @@ class Chat:
             lambda: dataclasses.replace(load_profile(self.profile), tools=None),
             self._means.secrets,
         )
-        outcome = await by_hand.run_command(self.workshop, doorman, command, on_output, stop)
+        outcome = await user_commands.run_command(self.workshop, doorman, command, on_output, stop)
         for violation in outcome.violations:
             if violation.kind == "quarantine":
                 self.record(quarantine_notice(violation))

@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.limits import MAX_NAME
-from studio.chat.sessions import Session
-from studio.chat.store import ChatStore
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.sessions import Session
 from studio.games.library import Game, Library
 from studio.guard.profiles import load_profile
 
 if TYPE_CHECKING:  # Home needs none of these.
     from studio.chat.chat import Chat
-    from studio.chat.desk import Means
-    from studio.games.walls import Walls
-    from studio.games.workshop import Workshop
+    from studio.chat.turn.context import Means
+    from studio.games.access.restrictions import Walls
+    from studio.workspace.workspace import Workshop
 
 _INHERITED = ("model", "profile", "cap_tokens", "cap_dollars")
 
@@ -153,8 +153,8 @@ class Chats:
             listener(chat, news)
 
     def _walls(self, game: Game) -> Walls:
-        from studio.games.walls import Walls
-        from studio.guard.standing import walls_of
+        from studio.games.access.restrictions import Walls
+        from studio.guard.current_access import walls_of
 
         busy = next((chat for chat in self.of(game) if chat.busy), None)
         holder = busy or self._latest(game)

@@ -11,24 +11,24 @@ from msgspec.structs import replace
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
-from studio.chat.attaching import message_of
-from studio.chat.desk import Desk, Means, Said
-from studio.chat.failures import failure_of
-from studio.chat.metering import check_cap
+from studio.chat.attachments import message_of
+from studio.chat.install_approvals import Supplies
 from studio.chat.queue import Queue, Ticket, Waiting, end_with
-from studio.chat.recorder import Recorder
-from studio.chat.rewinding import finish_rewind
-from studio.chat.running import Running, mark_interrupted
-from studio.chat.store import ChatStore
-from studio.chat.supplies import Supplies
-from studio.chat.turn import Turn
-from studio.chat.turn_lock import TurnLock
-from studio.games.assets import notes
-from studio.games.workshop import Workshop
+from studio.chat.rewind import finish_rewind
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.recorder import Recorder
+from studio.chat.turn.context import Desk, Means, Said
+from studio.chat.turn.failures import failure_of
+from studio.chat.turn.metering import check_cap
+from studio.chat.turn.turn import Turn
+from studio.chat.turn.turn_task import Running, mark_interrupted
 from studio.guard.approvals import Approvals
-from studio.guard.doorman import Doorman
 from studio.guard.guardrails import Guardrails, load_guardrails
 from studio.guard.profiles import Profile, load_profile, narrowed
+from studio.guard.tool_guard import Doorman
+from studio.workspace.assets import notes
+from studio.workspace.turn_lock import TurnLock
+from studio.workspace.workspace import Workshop
 
 _LOOK_SECONDS = 0.05  # For a game that another chat or another process is working on.
 

@@ -17,8 +17,8 @@ from studio.base import events
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.chat.chat import Chat
-from studio.games.workshop import Workshop
 from studio.hooks.handlers import MAX_KEY, MAX_TEXT, Handlers, Route
+from studio.workspace.workspace import Workshop
 
 
 class Outcome(msgspec.Struct, frozen=True):

@@ -8,17 +8,17 @@ from typing import Any
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.chat.activity import Activity
-from studio.chat.card_words import packages_question, site_question
-from studio.games.packages import InstallPlan, SitesBlocked, packages_ready, plan_install
-from studio.games.project import read_project
-from studio.games.walls import EVERY_SITE
-from studio.games.workshop import Workshop
+from studio.chat.approval_text import packages_question, site_question
+from studio.games.access.restrictions import EVERY_SITE
 from studio.guard.answers import latest_answers
 from studio.guard.approvals import Approvals
-from studio.preview.fence import site_of
+from studio.runtimes.web.npm import InstallPlan, SitesBlocked, packages_ready, plan_install
+from studio.runtimes.web.preview.fence import site_of
+from studio.runtimes.web.project import read_project
 from studio.sandbox import SandboxError
+from studio.workspace.workspace import Workshop
 
 MAX_SITE_CARDS = 4  # Open at one time. A page that names a hundred sites must not bury the chat.
 MAX_SITES = 12  # Open and waiting together.

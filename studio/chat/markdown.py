@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from studio.base import events
-from studio.chat.step_words import describe_call
+from studio.chat.tool_call_text import describe_call
 from studio.engines.transcript import review_in_words
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|!]")

@@ -17,11 +17,11 @@ from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.conversation import File, ModelChoice, Picture
-from studio.base.database import Database
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.sqlite.database import Database
+from studio.base.text import whole_text
 from studio.chat.limits import MAX_WAITING, check_message
-from studio.chat.refitting import read_rows
+from studio.chat.store.repair_rows import read_rows
 
 
 class Waiting(msgspec.Struct, frozen=True):

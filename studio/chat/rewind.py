@@ -9,14 +9,14 @@ import msgspec
 from studio.base import events
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
-from studio.chat.store import ChatStore
-from studio.chat.turn_lock import TurnLock
+from studio.base.text import whole_text
+from studio.chat.store.chat_store import ChatStore
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-from studio.games.recovery import rewind_note
-from studio.games.workshop import Workshop
+from studio.games.library.recovery import rewind_note
 from studio.sandbox import SandboxError
+from studio.workspace.turn_lock import TurnLock
+from studio.workspace.workspace import Workshop
 
 
 class _Note(msgspec.Struct):
@@ -99,7 +99,7 @@ async def _restore_files(
     """
 
     def restore() -> tuple[str, StudioError | None]:
-        from studio.sandbox.recovery import stop_runs
+        from studio.sandbox.host.recovery import stop_runs
 
         stop_runs(str(game.folder))
         checkpoints = Checkpoints(game)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from studio.base.errors import StudioError
 from studio.base.events import Compacted
-from studio.chat.desk import Means
 from studio.chat.markdown import as_markdown
-from studio.chat.metering import MeteredModel
-from studio.chat.store import ChatStore
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.turn.context import Means
+from studio.chat.turn.metering import MeteredModel
+from studio.guard.guardrail_filter import as_heard
 from studio.guard.guardrails import load_guardrails
-from studio.guard.screening import as_heard
 from studio.skills.skills import Draft, draft_skill
 
 

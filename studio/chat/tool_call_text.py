@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from studio.base.events import ToolCall
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.base.tool_names import is_of_servers
 from studio.models.interface import Busy
 

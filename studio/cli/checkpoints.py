@@ -4,8 +4,8 @@ import argparse
 import asyncio
 import json
 
-from studio.base.texts import whole_text
-from studio.chat.by_hand import save_checkpoint
+from studio.base.text import whole_text
+from studio.chat.console.user_commands import save_checkpoint
 from studio.cli.terminal import complain, harmless
 from studio.core import Studio
 from studio.games.checkpoints import Checkpoint, Checkpoints

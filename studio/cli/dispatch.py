@@ -5,8 +5,8 @@ import importlib
 import io
 import sys
 
-from studio.base.damage import take_news
 from studio.base.errors import StudioError
+from studio.base.sqlite.damaged_files import take_news
 from studio.cli.arguments import REFUSED
 from studio.cli.terminal import complain
 from studio.sandbox import SandboxError, SetupProblem

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 
 from studio.base.errors import StudioError
-from studio.base.visits import Visit
+from studio.base.sign_in_prompt import Visit
 from studio.cli.terminal import harmless
 from studio.models.services import SERVICES
 from studio.setup.checks import Checks

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import TextIO
 
 from studio.cli.terminal import complain, run_until_stopped
+from studio.games.access.game_sandbox import sandbox_for_game
 from studio.games.library import Library, game_folder
-from studio.games.recovery import recover
-from studio.games.sandboxing import sandbox_for_game
+from studio.games.library.recovery import recover
 from studio.sandbox import Overlay, Refused, RunResult, Violation
 
 TIMED_OUT = 124

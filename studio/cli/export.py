@@ -9,11 +9,11 @@ from typing import TextIO
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.cli.opening import workshop_at
+from studio.cli.open_workspace import workshop_at
 from studio.cli.terminal import complain, harmless, run_until_stopped, write_out
-from studio.games.export import Prepared, Written, prepare, write
-from studio.games.export.words import HOW_TO_UPLOAD, contents, notes
-from studio.games.packages import InstallPlan
+from studio.runtimes.web.export import Prepared, Written, prepare, write
+from studio.runtimes.web.export.summary import HOW_TO_UPLOAD, contents, notes
+from studio.runtimes.web.npm import InstallPlan
 
 _ASK_FOR_INSTALL = "Add --install to download them for this export."
 

@@ -5,11 +5,11 @@ import asyncio
 import shlex
 
 from studio.base.errors import StudioError
-from studio.cli.opening import workshop_at
+from studio.cli.open_workspace import workshop_at
 from studio.cli.terminal import harmless, run_until_stopped, write_out
-from studio.games.packages import is_allowed, plan_install
-from studio.games.project import read_project
-from studio.games.workshop import Workshop
+from studio.runtimes.web.npm import is_allowed, plan_install
+from studio.runtimes.web.project import read_project
+from studio.workspace.workspace import Workshop
 
 _NEXT_STEPS = {
     "lock_outdated": "Run it again with --update-lock to let the lock file be rewritten.",

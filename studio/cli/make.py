@@ -6,11 +6,11 @@ import os
 
 from studio.base.errors import StudioError
 from studio.chat.limits import check_message
-from studio.cli.narration import Narrator, print_json
-from studio.cli.prompting import Prompter, has_terminal
+from studio.cli.approval_prompt import Prompter, has_terminal
 from studio.cli.terminal import on_stop_signal
+from studio.cli.turn_printer import Narrator, print_json
 from studio.core import Studio
-from studio.games.creating import create_at
+from studio.games.library.create import create_at
 from studio.guard.profiles import load_profile
 from studio.models.choosing import choose_model
 

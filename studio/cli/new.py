@@ -4,9 +4,9 @@ import argparse
 import contextlib
 
 from studio.cli.terminal import as_typed
-from studio.games.creating import create_at
 from studio.games.library import Library
-from studio.games.starters import find_starter
+from studio.games.library.create import create_at
+from studio.games.library.starters import find_starter
 
 
 def run(arguments: argparse.Namespace) -> int:

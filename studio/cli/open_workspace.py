@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 
 from studio.games.library import Library
-from studio.games.recovery import recover
-from studio.games.workshop import Workshop
+from studio.games.library.recovery import recover
+from studio.workspace.workspace import Workshop
 
 
 @contextlib.asynccontextmanager

@@ -8,11 +8,11 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import Report
-from studio.cli.opening import workshop_at
+from studio.cli.open_workspace import workshop_at
 from studio.cli.terminal import as_typed, complain, harmless, run_until_stopped, write_out
-from studio.games.workshop import News
-from studio.preview.playtest import describe
+from studio.runtimes.web.playtest import describe
 from studio.sandbox import Violation
+from studio.workspace.workspace import News
 
 
 def run(arguments: argparse.Namespace) -> int:

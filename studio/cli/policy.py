@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 
 from studio.cli.terminal import harmless
-from studio.games.library import DEFAULT_ROOT, games_root
-from studio.sandbox.locations import locations
-from studio.sandbox.search_path import toolchain_path
-from studio.sandbox.sketch import RUNNING, describe
+from studio.games.library.library import DEFAULT_ROOT, games_root
+from studio.sandbox.host.locations import locations
+from studio.sandbox.host.search_path import toolchain_path
+from studio.sandbox.policy.describe_plan import RUNNING, describe
 
 _FROM_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 

@@ -4,7 +4,7 @@ import argparse
 import json
 
 from studio.cli.terminal import harmless
-from studio.sandbox.recovery import put_back, quarantined
+from studio.sandbox.host.recovery import put_back, quarantined
 
 
 def run(arguments: argparse.Namespace) -> int:

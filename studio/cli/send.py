@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.chat.inbox import Outcome, check_letter, deliver, too_long
 from studio.cli.terminal import complain, harmless, on_stop_signal, write_out
 from studio.core import Studio

@@ -6,7 +6,7 @@ import json
 
 from studio.base.errors import StudioError
 from studio.games.library import Library
-from studio.preview.fence import site_of
+from studio.runtimes.web.preview.fence import site_of
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -6,8 +6,8 @@ import msgspec
 
 from studio.base import events
 from studio.chat.activity import Activity
-from studio.chat.step_words import describe_call
-from studio.cli.prompting import has_terminal, in_words
+from studio.chat.tool_call_text import describe_call
+from studio.cli.approval_prompt import has_terminal, in_words
 from studio.cli.terminal import complain, harmless, write_out
 from studio.engines.transcript import review_in_words
 

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 from studio.base.config_files import Mistake
-from studio.games.walls import Walls
-from studio.preview.files import open_file
+from studio.files.visible_files import open_file
+from studio.games.access.restrictions import Walls
 from studio.skills.places import text_in
 
 _NAMES = ("agents.md", "claude.md")

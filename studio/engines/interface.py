@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Protocol
 from studio.base.conversation import ModelChoice, Picture, ToolSpec, Usage
 from studio.base.events import Event, UserMessage
 from studio.base.playtest import Move, Report
-from studio.games.workshop import Workshop
-from studio.guard.doorman import Doorman
-from studio.guard.screening import Screening
+from studio.guard.guardrail_filter import Screening
+from studio.guard.tool_guard import Doorman
 from studio.hooks import Hooks
 from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
+from studio.workspace.workspace import Workshop
 
 Playtest = Callable[[Sequence[Move]], Awaitable[Report]]
 

@@ -13,13 +13,13 @@ from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.game_instructions import game_instructions
 from studio.engines.interface import TurnContext
 from studio.engines.notices import notify_once
-from studio.engines.results import cut
-from studio.engines.tool_specs import tool_specs
-from studio.engines.tools import walls_of
+from studio.engines.tools.result_text import cut
+from studio.engines.tools.runner import walls_of
+from studio.engines.tools.specs import tool_specs
 from studio.engines.transcript import tokens_in
 from studio.guard.profiles import Profile
 from studio.models.interface import Limits
-from studio.sandbox.inside import path_inside
+from studio.sandbox.host.guest_paths import path_inside
 from studio.skills.attachments import read_attachments
 from studio.skills.memory import read_memory
 from studio.skills.own_tools import own_tools

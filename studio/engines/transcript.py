@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.conversation import Message, ModelSaid, ToolSaid, UserSaid
-from studio.engines.window import Entry, choose_window
+from studio.engines.builtin.history_window import Entry, choose_window
 
 CHARACTERS_A_TOKEN = 3  # Cautious for English and for code; other scripts are counted by bytes.
 PICTURE_TOKENS = 1600

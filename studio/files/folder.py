@@ -20,11 +20,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
-from studio.base.file_names import checked, literal
-from studio.games.checkpoints import links
+from studio.files import links
+from studio.files.names import checked, literal
 
 if sys.platform == "win32":
-    from studio.base import windows_files
+    from studio.files import windows
 
 HOLDS_FOLDERS = os.open in os.supports_dir_fd
 
@@ -52,7 +52,7 @@ class Folder:
         if not HOLDS_FOLDERS:
             with contextlib.ExitStack() as stack:
                 if sys.platform == "win32":
-                    stack.enter_context(windows_files.held(path))
+                    stack.enter_context(windows.held(path))
                 if not stat.S_ISDIR(links.as_seen(os.lstat(path)).st_mode):
                     raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
                 yield Folder(None, path)
@@ -104,7 +104,7 @@ class Folder:
         if before and stat.S_ISLNK(before.st_mode):
             raise OSError(errno.ELOOP, os.strerror(errno.ELOOP))
         if sys.platform == "win32":
-            descriptor = windows_files.open_to_read(path)
+            descriptor = windows.open_to_read(path)
         else:
             descriptor = os.open(path, os.O_RDONLY | _CAREFULLY, dir_fd=self._descriptor)
         now = os.fstat(descriptor)

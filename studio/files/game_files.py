@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.file_names import is_plain
-from studio.games.checkpoints import links
-from studio.games.checkpoints.folder import Folder, entered
+from studio.files import links
+from studio.files.folder import Folder, entered
+from studio.files.names import is_plain
 
 MAX_NAMES = 5000  # Of one folder. More than these are assets, not a project's files.
 

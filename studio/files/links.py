@@ -12,7 +12,7 @@ import stat
 import struct
 import sys
 
-from studio.base.file_names import ordinary_on_windows
+from studio.files.names import ordinary_on_windows
 
 _STANDS_FOR_ANOTHER = 0x20000000  # In a reparse tag. OneDrive's files have tags without it.
 _WSL_TAG, _WSL_VERSION = 0xA000001D, 2
@@ -41,13 +41,13 @@ def wsl_target(data: bytes) -> bytes:
 if sys.platform == "win32":
     import _winapi
 
-    from studio.base import windows_files
+    from studio.files import windows
 
     def read(path: str) -> bytes:
         try:
             target = ordinary_on_windows(os.readlink(path))
         except ValueError:
-            return wsl_target(windows_files.read_reparse_point(path))
+            return wsl_target(windows.read_reparse_point(path))
         return os.fsencode(target if ntpath.isabs(target) else target.replace("\\", "/"))
 
     def make(path: str, target: bytes) -> None:
@@ -57,7 +57,7 @@ if sys.platform == "win32":
             if not text.startswith(("/", "\\")):
                 _make_for_windows(path, text.replace("/", "\\"))
                 return
-        windows_files.make_reparse_point(path, wsl_link(target))
+        windows.make_reparse_point(path, wsl_link(target))
 
     def _make_for_windows(path: str, target: str) -> None:
         above = ordinary_on_windows(ntpath.dirname(path))

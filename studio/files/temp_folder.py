@@ -11,8 +11,8 @@ from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import sweep, temporary_directory
-from studio.games.checkpoints.folder import Folder
+from studio.base.temp_files import sweep, temporary_directory
+from studio.files.folder import Folder
 from studio.sandbox.child import uninterrupted
 
 PREFIX = "playpen-copy-"

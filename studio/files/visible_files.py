@@ -21,11 +21,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
-from studio.base.file_names import objection
-from studio.preview.source import Source
+from studio.files.names import objection
+from studio.runtimes.web.preview.source import Source
 
 if sys.platform == "win32":
-    from studio.base import windows_files
+    from studio.files import windows
 
 PAGE = "index.html"
 MAX_LINKS = 40  # Linux's own limit for one path; it ends loops.
@@ -144,7 +144,7 @@ def _open_then_check(root: Path, names: Sequence[str]) -> int | Path:
     if stat.S_ISDIR(before.st_mode):
         return path
     if sys.platform == "win32":  # A paused video must not keep its file from being deleted.
-        descriptor = windows_files.open_to_read(str(path))
+        descriptor = windows.open_to_read(str(path))
     else:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     if Path(os.path.realpath(path)) != path or not os.path.samestat(before, os.fstat(descriptor)):

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from studio.games.building.threads import stop_if_canceled
-from studio.games.checkpoints.folder import Folder, entered
-from studio.games.checkpoints.rules import MAX_DEPTH
+from studio.files.folder import Folder, entered
+from studio.files.threads import stop_if_canceled
+from studio.games.checkpoints.exclusions import MAX_DEPTH
 
 PIECE_BYTES = 2**20
 

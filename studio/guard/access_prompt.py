@@ -6,13 +6,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from studio.base.events import Event
 from studio.base.questions import Choice, Question
 from studio.base.rules import load_rules
-from studio.games.walls import covers
-from studio.games.workshop import Workshop
+from studio.games.access.restrictions import covers
 from studio.guard import wording
+from studio.guard.access_requests import asking_rules, exact, would_open
 from studio.guard.answers import Need, latest_answers
-from studio.guard.needs import asking_rules, exact, would_open
+from studio.guard.current_access import lasting
 from studio.guard.profiles import Profile
-from studio.guard.standing import lasting
+from studio.workspace.workspace import Workshop
 
 
 class Refusal(Exception):

@@ -7,13 +7,13 @@ import os
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.games.library import check_place, games_root
-from studio.games.walls import LetThrough, WalledSandbox, Walls
+from studio.games.access.restrictions import LetThrough, WalledSandbox, Walls
+from studio.games.library.library import check_place, games_root
 from studio.guard.answers import Need
-from studio.preview.fence import site_of
+from studio.runtimes.web.preview.fence import site_of
 from studio.sandbox import Refused, Violation
+from studio.sandbox.host.search_path import toolchain_folders
 from studio.sandbox.protection.names import is_protected
-from studio.sandbox.search_path import toolchain_folders
 
 _SYSTEM = (
     "/bin",

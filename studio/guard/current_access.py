@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import get_args
 
 from studio.base.rules import Rules
-from studio.games.permits import Permits
-from studio.games.walls import EVERY_SITE, LetThrough, Walls, covers, targets_of
+from studio.games.access.permits import Permits
+from studio.games.access.restrictions import EVERY_SITE, LetThrough, Walls, covers, targets_of
+from studio.guard.access_requests import asking_rules
 from studio.guard.answers import Need, Opening
-from studio.guard.needs import asking_rules
 from studio.guard.profiles import Profile
 
 

@@ -8,14 +8,14 @@ tightened since then.
 from collections.abc import Mapping, Sequence
 
 from studio.base.errors import StudioError
-from studio.games.walls import LetThrough, Walls, targets_of
-from studio.games.workshop import Workshop
+from studio.games.access.restrictions import LetThrough, Walls, targets_of
+from studio.guard.access_prompt import Refusal
+from studio.guard.access_requests import need_behind
 from studio.guard.answers import Need
-from studio.guard.doorman import MAX_CARDS, Doorman, Wish
-from studio.guard.needs import need_behind
-from studio.guard.opener import Refusal
 from studio.guard.profiles import profile_environment
+from studio.guard.tool_guard import MAX_CARDS, Doorman, Wish
 from studio.sandbox import ProcessSandbox, Violation
+from studio.workspace.workspace import Workshop
 
 
 class Escort:

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.conversation import ModelSaid, ToolRequest, UserSaid
+from studio.guard.access_prompt import Refusal
 from studio.guard.guardrails import Guardrails
-from studio.guard.opener import Refusal
 from studio.models.interface import Busy, Limits, Model, Progress, Reply, Request, TextArrived
 
 _WITHHELD = "[The creator wrote something here that a guardrail withheld.]"

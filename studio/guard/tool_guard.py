@@ -22,19 +22,19 @@ from studio.base.events import Event
 from studio.base.questions import Choice, Question
 from studio.base.rules import Rules, load_rules
 from studio.base.settings import load_settings
-from studio.games.walls import LetThrough
-from studio.games.workshop import Workshop
+from studio.games.access.restrictions import LetThrough
 from studio.guard import wording
+from studio.guard.access_prompt import Opener, Refusal
+from studio.guard.access_requests import asking_rules, need_behind
 from studio.guard.answers import Need
 from studio.guard.approvals import Approvals
+from studio.guard.current_access import overlay_for
 from studio.guard.gate import judge, why_not_outside
 from studio.guard.grants import Grant, Secrets
-from studio.guard.needs import asking_rules, need_behind
-from studio.guard.opener import Opener, Refusal
 from studio.guard.profiles import Profile, profile_environment
-from studio.guard.standing import overlay_for
 from studio.sandbox import Refused, Violation
-from studio.sandbox.inside import search_path
+from studio.sandbox.host.guest_paths import search_path
+from studio.workspace.workspace import Workshop
 
 MAX_CARDS = 4  # For one call.
 

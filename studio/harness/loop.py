@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-from .habits import Repeats, printed_code
+from .loop_detection import Repeats, printed_code
 
 Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
 Stuck = Literal["printed_code", "silent", "cut_off"]

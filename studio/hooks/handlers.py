@@ -12,11 +12,11 @@ from typing import Annotated, NamedTuple, TypeVar
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.games.workshop import Workshop
 from studio.guard.profiles import load_profile
 from studio.hooks.index import ANYONE, HANDLER_KINDS, Kind, Script, every_owner, scripts_of
-from studio.hooks.running import Answer, Runner
+from studio.hooks.runner import Answer, Runner
 from studio.hooks.source import read_source
+from studio.workspace.workspace import Workshop
 
 CAUTIOUS = "read-only"
 MAX_TEXT = 50_000  # Characters. With the instructions and the marks, it fits one message.

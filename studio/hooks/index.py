@@ -10,9 +10,9 @@ import msgspec
 
 from studio.base.config_files import Mistake, read_toml
 from studio.base.errors import StudioError
-from studio.base.file_names import windows_objection
 from studio.base.paths import config_file
 from studio.base.tool_names import TOOL_NAMES
+from studio.files.names import windows_objection
 from studio.guard.profiles import profile_names
 from studio.guard.profiles.folders import folder_of
 

@@ -19,15 +19,15 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules
-from studio.games.walls import EVERY_SITE
-from studio.games.workshop import Workshop
+from studio.games.access.restrictions import EVERY_SITE
+from studio.guard.current_access import overlay_for, walls_of
 from studio.guard.profiles import Profile, profile_environment
-from studio.guard.standing import overlay_for, walls_of
 from studio.hooks import failures
 from studio.hooks.index import Script
 from studio.hooks.source import Source, read_source
 from studio.sandbox import Overlay, RunResult, SandboxError
-from studio.sandbox.inside import path_inside, python_command, python_paths, search_path
+from studio.sandbox.host.guest_paths import path_inside, python_command, python_paths, search_path
+from studio.workspace.workspace import Workshop
 
 PROTOCOL = 1
 MAX_OUTPUT_BYTES = 2 << 20  # The longest message fits, with every character escaped.

@@ -10,12 +10,12 @@ from collections.abc import Callable
 
 from studio.base.errors import StudioError
 from studio.base.tool_names import TOOL_NAMES, groups_of
-from studio.games.workshop import Workshop
-from studio.guard.opener import Refusal
+from studio.guard.access_prompt import Refusal
 from studio.guard.profiles import Profile
 from studio.hooks.index import HOOK_KINDS, Kind, Script, scripts_of
-from studio.hooks.running import Answer, Runner
+from studio.hooks.runner import Answer, Runner
 from studio.hooks.source import read_source
+from studio.workspace.workspace import Workshop
 
 _MAX_DEPTH = 50  # Every script's JSON reader can take this.
 _TOO_DEEP = "A tool’s arguments are nested too deeply to be given to a hook."

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
-from studio.chat.store import ChatStore
+from studio.chat.store.chat_store import ChatStore
 from studio.rpc.protocol import notification
-from studio.rpc.wire import Wire
+from studio.rpc.transport import Wire
 
 MAX_LAG = 1000  # Events. A client that is further behind gets the last page, and replays the rest.
 

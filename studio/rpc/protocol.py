@@ -10,8 +10,8 @@ from typing import Any, NoReturn, get_type_hints
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
-from studio.chat.failures import failure_of
+from studio.base.text import whole_text
+from studio.chat.turn.failures import failure_of
 from studio.sandbox import SandboxError
 
 PARSE_ERROR = -32700

@@ -13,7 +13,7 @@ from studio.rpc.client import Client
 from studio.rpc.feed import Feed
 from studio.rpc.methods import methods_for
 from studio.rpc.protocol import INVALID_REQUEST, Dispatcher, failure
-from studio.rpc.wire import Wire
+from studio.rpc.transport import Wire
 
 MAX_CALLS = 256  # At once. Further lines wait in the pipe, as they do past `_BACKLOG_BYTES`.
 GRACE_SECONDS = 10.0  # At the end: for the calls under way, and for a reader that has stalled.

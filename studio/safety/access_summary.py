@@ -8,10 +8,10 @@ from typing import NamedTuple
 from studio.base.paths import config_file
 from studio.base.settings import load_settings
 from studio.base.tool_names import SERVERS_FILE
-from studio.chat.oversight.policy import Policy
-from studio.games.walls import EVERY_SITE
+from studio.games.access.restrictions import EVERY_SITE
 from studio.guard.answers import Need, Opening
 from studio.guard.wording import visible
+from studio.safety.effective_policy import Policy
 
 _ASKING = {
     "on-request": "It asks you when it needs more",
@@ -106,7 +106,7 @@ def _servers(policy: Policy) -> Iterator[Reach]:
     if not os.path.lexists(config_file(SERVERS_FILE)):
         return
     from studio.engines.mcp.config import load_servers
-    from studio.engines.mcp.team import may_start
+    from studio.engines.mcp.server_pool import may_start
 
     for entry in load_servers():
         if entry.enabled and may_start(policy.profile, entry.name):

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from studio.base.events import Event
 from studio.base.rules import Rules, load_rules
-from studio.games.walls import LetThrough, Walls
-from studio.games.workshop import Workshop
+from studio.games.access.restrictions import LetThrough, Walls
 from studio.guard.answers import Need, latest_answers
+from studio.guard.current_access import lasting, overlay_for
 from studio.guard.profiles import Profile, load_profile
-from studio.guard.standing import lasting, overlay_for
+from studio.workspace.workspace import Workshop
 
 
 class Policy(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from studio.chat.oversight.policy import Policy
-from studio.games.walls import EVERY_SITE, targets_of
-from studio.games.watch import AGENT, PAGE, Party, site_name
+from studio.games.access.access_monitor import AGENT, PAGE, Party, site_name
+from studio.games.access.restrictions import EVERY_SITE, targets_of
+from studio.safety.effective_policy import Policy
 from studio.sandbox.proxy.domains import Pattern
 
 Span = Literal["rule", "profile", "game", "chat", "run"]

@@ -13,19 +13,19 @@ from studio.base.errors import StudioError
 from studio.base.questions import Choice, Question
 from studio.base.rules import add_rule, remove_rule, rules_in, rules_path
 from studio.chat.chat import Chat
-from studio.chat.oversight.policy import Policy, policy_of
-from studio.chat.oversight.sites import OpenSite, open_sites
-from studio.games.blocks import Block, Role
-from studio.games.permits import Kind
-from studio.games.walls import covers
-from studio.games.watch import AGENT, PAGE
-from studio.games.workshop import Workshop
+from studio.games.access.access_monitor import AGENT, PAGE
+from studio.games.access.blocked_log import Block, Role
+from studio.games.access.permits import Kind
+from studio.games.access.restrictions import covers
+from studio.guard.access_prompt import Opener, Refusal
+from studio.guard.access_requests import asking_rules
 from studio.guard.answers import Need
-from studio.guard.needs import asking_rules
-from studio.guard.opener import Opener, Refusal
+from studio.safety.effective_policy import Policy, policy_of
+from studio.safety.open_sites import OpenSite, open_sites
 from studio.sandbox import SandboxError
+from studio.sandbox.host.recovery import Quarantined, discard, quarantined
 from studio.sandbox.proxy.domains import Pattern
-from studio.sandbox.recovery import Quarantined, discard, quarantined
+from studio.workspace.workspace import Workshop
 
 _NO_PERMIT: dict[Role, str] = {
     "server": "Its sites and folders are set in Settings, under MCP servers.",

@@ -5,9 +5,9 @@ The names below are the public API; docs/reference/process-sandbox.md describes 
 
 from .child import Child
 from .errors import Fix, Refused, SandboxError, SetupProblem
+from .policy.rules import Overlay
 from .process_sandbox import ProcessSandbox
 from .results import Capabilities, RunResult, Violation
-from .rules import Overlay
 
 __all__ = [
     "Capabilities",

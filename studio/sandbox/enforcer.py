@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from .child import Child
-from .paths import StrPath
+from .policy.paths import StrPath
+from .policy.rules import PathRules
 from .proxy.access import Gate, Opening, SiteRules
 from .results import Capabilities, Violation
-from .rules import PathRules
-from .wiring import Wiring
+from .stdio import Wiring
 
 if TYPE_CHECKING:
     from .proxy.forward import ExposedPort

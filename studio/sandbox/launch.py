@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
-from .policy import FilePolicy
+from .policy.file_policy import FilePolicy
 
 if TYPE_CHECKING:
     import asyncio
     import socket
 
-    from .private import PrivateFolders
+    from .private_folders import PrivateFolders
     from .protection.record import Record
     from .proxy.forward import ExposedPort
     from .results import Capabilities, Violation

@@ -12,14 +12,14 @@ from typing import NamedTuple
 from .child import Child, uninterrupted
 from .enforcer import Explain, Order, Terms
 from .errors import Refused
-from .ground import Ground, Layout, linux_layout
+from .host.locations import make_private_folder
 from .launch import Backend
-from .locations import make_private_folder
+from .policy.base_policy import Ground, Layout, linux_layout
+from .policy.rules import PathRules
 from .proxy.access import Gate, Opening, SiteRules
 from .proxy.forward import ExposedPort
 from .proxy.server import Proxy
 from .results import Capabilities, Violation
-from .rules import PathRules
 
 
 class Platform(NamedTuple):
@@ -54,8 +54,8 @@ class LocalEnforcer:
         self._backend = platform.backend(ground)
         self._parts.push_async_callback(self._backend.close)
         # These load while the launcher starts.
+        from .policy.policy_builder import Surveyor
         from .runner import Runner
-        from .survey import Surveyor
 
         paths = self._terms.paths
         Surveyor(ground, paths, git_writable=False)  # Refuses before anything is made.

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterator
 
 from . import launch
-from .locations import locations, make_private_folder, package_cache
-from .paths import join
-from .protection.places import remove_tree
+from .host.locations import locations, make_private_folder, package_cache
+from .policy.paths import join
+from .protection.safe_dirs import remove_tree
 
 
 class PrivateFolders:

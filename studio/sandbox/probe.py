@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from .child import Collector
 from .enforcer import probe_order
 from .errors import SandboxError
-from .rules import PathRules
+from .policy.rules import PathRules
 from .runner import Runner
 
 _NOTHING_OPEN = PathRules()

@@ -9,16 +9,16 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Self
 
-from . import interpreter
 from .child import Child, Collector, StreamName, uninterrupted
 from .enforcer import Enforcer, Explain, Order, Terms, explained
 from .errors import Refused, SandboxError, SetupProblem
-from .paths import StrPath, absolute
+from .host import interpreter
+from .policy.paths import StrPath, absolute
+from .policy.rules import Command, Overlay, PathRules, argv_of, path_list, positive
 from .proxy.access import Opening, SiteRules
 from .proxy.forward import ExposedPort, check_port
 from .results import Capabilities, RunResult, Violation
-from .rules import Command, Overlay, PathRules, argv_of, path_list, positive
-from .wiring import Wiring
+from .stdio import Wiring
 
 Streams = Literal["capture", "inherit", "tee"]
 

@@ -19,20 +19,20 @@ from .children import Children
 from .enforcer import Order
 from .environment import build_environment
 from .errors import Refused, SandboxError
-from .ground import Ground
 from .launch import Backend, Ending, Launch
-from .paths import inside, inside_any
-from .policy import FilePolicy
-from .private import PrivateFolders
+from .policy.base_policy import Ground
+from .policy.file_policy import FilePolicy
+from .policy.paths import inside, inside_any
+from .policy.policy_builder import Survey, Surveyor
+from .policy.rules import PathRules
+from .private_folders import PrivateFolders
+from .protection.cleanup import is_untouched
 from .protection.git_config import identity_config
 from .protection.ledger import Claim, Ledger, WouldWait
-from .protection.settle import is_untouched
 from .proxy.access import Pass
 from .proxy.server import Proxy
 from .results import RunResult, Violation
-from .rules import PathRules
-from .survey import Survey, Surveyor
-from .wiring import wire
+from .stdio import wire
 
 T = TypeVar("T")
 

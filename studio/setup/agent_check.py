@@ -6,12 +6,12 @@ from functools import partial
 
 from studio.base.conversation import ModelChoice, UserSaid
 from studio.base.errors import StudioError
-from studio.engines.agents.catalogue import entry_of, home_of, title_of
-from studio.engines.agents.installing import install_agent
-from studio.engines.agents.logins import login_of, terms_of
-from studio.engines.agents.programs import find_agent
-from studio.engines.agents.signing_in import is_signed_in, sign_in
-from studio.engines.agents.standing import Standing, note_standing, standing_of
+from studio.engines.external.auth.auth_status import Standing, note_standing, standing_of
+from studio.engines.external.auth.login_commands import login_of, terms_of
+from studio.engines.external.auth.sign_in import is_signed_in, sign_in
+from studio.engines.external.catalogue import entry_of, home_of, title_of
+from studio.engines.external.installer import install_agent
+from studio.engines.external.programs import find_agent
 from studio.models.interface import Request
 from studio.sandbox import SandboxError
 from studio.setup.node_check import find_node_problem
@@ -110,7 +110,7 @@ async def _find_sign_in_problem(choice: ModelChoice, depth: Depth) -> Problem | 
 
 async def _put_one_question(choice: ModelChoice) -> None:
     """Any other failure, such as no network, leaves the standing as it was."""
-    from studio.engines.agents.as_model import AgentModel
+    from studio.engines.external.agent_model import AgentModel
 
     with contextlib.suppress(StudioError):
         request = Request("Answer in one word.", [UserSaid("Say OK.")], [])

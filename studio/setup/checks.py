@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import get_args
 
+from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.settings import load_settings
-from studio.base.together import together
-from studio.games.library import DEFAULT_ROOT, games_root
+from studio.games.library.library import DEFAULT_ROOT, games_root
 from studio.models.services import Service
 from studio.sandbox import Capabilities
 from studio.setup.folder_check import find_folder_problem

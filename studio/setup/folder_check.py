@@ -7,7 +7,7 @@ import stat
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import draft_in
+from studio.base.temp_files import draft_in
 from studio.setup.problems import Problem, Remedy, Tell
 
 LEAST_FREE_MB = 50  # A starter with its packages, near enough.

@@ -7,11 +7,11 @@ import shutil
 import sys
 from collections.abc import Mapping
 
-from studio.base.together import together
+from studio.base.concurrency import together
 from studio.sandbox import SandboxError
-from studio.sandbox.installers import Manager, install_fix, system_manager
-from studio.sandbox.search_path import toolchain_path
-from studio.sandbox.trusted import run_trusted
+from studio.sandbox.host.installers import Manager, install_fix, system_manager
+from studio.sandbox.host.search_path import toolchain_path
+from studio.sandbox.host.trusted import run_trusted
 from studio.setup.node_download import ABOUT, download_node
 from studio.setup.problems import Problem, Remedy
 

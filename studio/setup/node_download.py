@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import temporary_directory
+from studio.base.temp_files import temporary_directory
 from studio.sandbox import SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.locations import make_private_folder, tools_folder
+from studio.sandbox.host.locations import make_private_folder, tools_folder
 from studio.setup.problems import Progress, Tell
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from studio.base.visits import Visit
+from studio.base.sign_in_prompt import Visit
 from studio.sandbox import SetupProblem
 
 STILL_WORKS = "You can still open, play, rewind and export games."

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from studio.base.config_files import Mistake, write_whole
 from studio.base.errors import StudioError
-from studio.base.file_names import windows_objection
+from studio.files.names import windows_objection
 from studio.skills import front_matter
 from studio.skills.documents import SKILL_FILE, Document, check, find, key_of
 from studio.skills.places import MAX_BYTES, Kind, Place, own_folder, read_file

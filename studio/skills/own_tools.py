@@ -20,8 +20,8 @@ from studio.base.config_files import Mistake
 from studio.base.conversation import ToolSpec
 from studio.base.paths import OWN_TOOLS
 from studio.base.tool_names import TOOL_NAMES
-from studio.games.walls import Walls
-from studio.preview.files import open_file
+from studio.files.visible_files import open_file
+from studio.games.access.restrictions import Walls
 from studio.skills.places import text_in
 
 MAX_TOOLS = 16  # Each goes with every request to the model.

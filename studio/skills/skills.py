@@ -5,8 +5,8 @@ from pathlib import Path
 
 from studio.base.config_files import Mistake
 from studio.base.errors import StudioError
+from studio.files.visible_files import open_file
 from studio.guard.profiles import Profile
-from studio.preview.files import open_file
 from studio.skills import editing
 from studio.skills.documents import Document, find, in_force, key_of
 from studio.skills.drafting import draft_skill

@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator, Sequence
 
 from msgspec.structs import replace
 
-from studio.games.building import copy_of
-from studio.games.building.threads import in_thread
-from studio.games.export.preparing import OnProgress, install_in_copy
-from studio.games.packages import InstallPlan, packages_ready
-from studio.games.project import read_project
-from studio.games.serving.playable import Playable, Showing, playable_project
-from studio.games.workshop import Workshop
-from studio.preview.source import Source
+from studio.files.threads import in_thread
+from studio.runtimes.web.build import copy_of
+from studio.runtimes.web.dev_server.script_runner import Playable, Showing, playable_project
+from studio.runtimes.web.export.preparation import OnProgress, install_in_copy
+from studio.runtimes.web.npm import InstallPlan, packages_ready
+from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.project import read_project
+from studio.workspace.workspace import Workshop
 
 
 @contextlib.asynccontextmanager

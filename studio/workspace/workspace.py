@@ -13,20 +13,20 @@ from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move, Report
 from studio.base.resources import resource
 from studio.base.rules import load_rules
+from studio.games.access.access_monitor import Watch
+from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, sandbox_for_game
+from studio.games.access.permits import Kind
+from studio.games.access.restrictions import WalledSandbox, Walls
 from studio.games.library import Game, Library
-from studio.games.packages import InstallPlan, install
-from studio.games.permits import Kind
-from studio.games.sandboxing import AGENT_MEMORY_MIB, sandbox_for_game
-from studio.games.serving import stamps
-from studio.games.serving.playable import Playable, Showing, playable_project
-from studio.games.serving.trying import try_out
-from studio.games.thumbnails import keep_thumbnail
-from studio.games.walls import WalledSandbox, Walls
-from studio.games.watch import Watch
-from studio.preview.source import Source
+from studio.games.library.thumbnails import keep_thumbnail
+from studio.runtimes.web.dev_server import fingerprints
+from studio.runtimes.web.dev_server.playtest import try_out
+from studio.runtimes.web.dev_server.script_runner import Playable, Showing, playable_project
+from studio.runtimes.web.npm import InstallPlan, install
+from studio.runtimes.web.preview.source import Source
 from studio.sandbox import RunResult, Violation
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.search_path import toolchain_path
 
 
 class Printed(NamedTuple):
@@ -236,7 +236,7 @@ class Workshop:
             with contextlib.suppress(StudioError):  # Bad rules stop runs, and a page is none.
                 self._walled_by = self.walls()
             return Showing(self.game.folder, Source(project.page))
-        scripts = stamps.of_scripts(self.game.folder, project)
+        scripts = fingerprints.of_scripts(self.game.folder, project)
         if scripts not in self.permits.of("scripts"):
             if unasked and not self._may_run:
                 raise StudioError(

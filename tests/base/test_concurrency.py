@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from studio.base.together import together
+from studio.base.concurrency import together
 
 
 async def test_results_keep_their_order_and_an_error_is_raised():

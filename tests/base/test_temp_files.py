@@ -2,11 +2,11 @@ import os
 import subprocess
 import sys
 
-from studio.base.leftovers import draft_in, sweep, temporary_directory
+from studio.base.temp_files import draft_in, sweep, temporary_directory
 from tests.support.machine import put
 
 DIES = """import os, pathlib, sys
-from studio.base.leftovers import Leftovers
+from studio.base.temp_files import Leftovers
 leftovers = Leftovers()
 for folder in sys.argv[1:]:
     leftovers.name_in(pathlib.Path(folder), "draft-").write_text("half")

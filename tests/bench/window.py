@@ -31,8 +31,8 @@ from studio.base import events
 from studio.base.conversation import Usage
 from studio.base.settings import Settings, save_settings
 from studio.core import Studio
-from studio.games.creating import create_at
-from studio.games.starters import find_starter
+from studio.games.library.create import create_at
+from studio.games.library.starters import find_starter
 from tests.bench.screen import SIZE, private_screen, wait_for
 from tests.support.machine import SYSTEM_PATH, descendants, put
 from tests.support.model_server import PIECE, ModelServer, Say

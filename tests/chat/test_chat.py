@@ -10,7 +10,7 @@ from studio.base.conversation import Picture
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.chat.limits import MAX_MESSAGE_CHARACTERS
-from studio.chat.store import ChatStore
+from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio
 from tests.support.machine import mark, processes_with, studio_process
 from tests.support.model_server import Fail, Say

@@ -10,13 +10,13 @@ from markdown_it import MarkdownIt
 
 from studio.base import events
 from studio.base.conversation import File, ModelChoice, Picture
-from studio.base.database import Database
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
+from studio.base.sqlite.database import Database
 from studio.chat.markdown import as_markdown
 from studio.chat.queue import Queue, Waiting
-from studio.chat.sessions import KEPT_DELETED_SECONDS
-from studio.chat.store import MIGRATIONS, ChatStore
+from studio.chat.store.chat_store import MIGRATIONS, ChatStore
+from studio.chat.store.sessions import KEPT_DELETED_SECONDS
 from studio.skills.memory import read_memory, write_memory
 from tests.support.machine import CANARY, put
 from tests.support.model_server import Call, Say

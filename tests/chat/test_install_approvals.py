@@ -7,9 +7,9 @@ import pytest
 
 from studio.base import events
 from studio.chat.activity import Activity
-from studio.chat.supplies import MAX_SITE_CARDS, MAX_SITES
-from studio.games.packages import install, plan_install
-from studio.games.project import read_project
+from studio.chat.install_approvals import MAX_SITE_CARDS, MAX_SITES
+from studio.runtimes.web.npm import install, plan_install
+from studio.runtimes.web.project import read_project
 from tests.support.games import GAME, put_game
 from tests.support.guarding import questions
 from tests.support.machine import STUDIO, mark, processes_with, put, studio_command

@@ -6,8 +6,8 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
-from studio.chat import by_hand
-from studio.chat.console import MAX_ENTRIES, MAX_LINES_AT_ONCE, Lines, Unread, ending
+from studio.chat.console import user_commands
+from studio.chat.console.lines import MAX_ENTRIES, MAX_LINES_AT_ONCE, Lines, Unread, ending
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.model_server import Say
 from tests.support.waiting import until
@@ -52,7 +52,7 @@ async def test_a_command_keeps_to_the_games_rules_and_profile(bench):
 async def test_a_command_and_a_turn_never_work_at_once_and_a_rewind_stops_it(bench):
     chat, seconds = bench.chat, mark()
     turn = bench.start(Say("One moment please", hold=(hold := threading.Event())))
-    for refused in (console(bench, "true"), by_hand.save_checkpoint(bench.game, "")):
+    for refused in (console(bench, "true"), user_commands.save_checkpoint(bench.game, "")):
         with pytest.raises(StudioError, match="working on this game"):
             await refused
     hold.set()
@@ -69,7 +69,7 @@ async def test_a_command_and_a_turn_never_work_at_once_and_a_rewind_stops_it(ben
 
 
 async def test_a_command_ends_at_its_time_limit(bench, monkeypatch):
-    monkeypatch.setattr(by_hand, "TIME_LIMIT", 0.05)
+    monkeypatch.setattr(user_commands, "TIME_LIMIT", 0.05)
     assert "the longest a command may run" in await console(bench, "sleep 100")
 
 

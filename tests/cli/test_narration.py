@@ -1,5 +1,5 @@
 from studio.base.events import ToolResult
-from studio.cli.narration import Narrator
+from studio.cli.turn_printer import Narrator
 
 
 def test_a_failed_step_is_told_by_its_last_line_even_if_it_has_none(capsys):

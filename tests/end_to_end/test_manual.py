@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from studio.cli.arguments import parse_arguments
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [
     page
     for pattern in ("*.md", "docs/**/*.md", "packaging/**/*.md", "resources/**/*.md")

@@ -7,13 +7,13 @@ from typing import Any
 
 import pytest
 
-from studio.preview import files
-from studio.preview.files import open_file, page_in
+from studio.files import visible_files
+from studio.files.visible_files import open_file, page_in
 
 
 @pytest.fixture(params=[True, False], ids=["by descriptor", "by path"])
 def game(request: pytest.FixtureRequest, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
-    monkeypatch.setattr(files, "WALKS_BY_DESCRIPTOR", request.param)
+    monkeypatch.setattr(visible_files, "WALKS_BY_DESCRIPTOR", request.param)
     for name in ("game/art/hero", "game/.env", "game/.git/config", "game-other/hero"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(name)

@@ -6,7 +6,7 @@ import pytest
 
 from studio.base import events
 from studio.base.settings import change_settings
-from studio.games.building import copy_of
+from studio.runtimes.web.build import copy_of
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.served_games import put_served_game

@@ -7,7 +7,7 @@ from urllib.parse import quote, quote_plus
 import pytest
 
 from studio.base.errors import StudioError
-from studio.engines.results import cut
+from studio.engines.tools.result_text import cut
 from studio.guard.grants import Grant, Secrets
 from studio.guard.masking import Masker
 from studio.guard.profiles import Profile

@@ -6,7 +6,7 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.core import Studio
-from studio.guard.opener import Refusal
+from studio.guard.access_prompt import Refusal
 from studio.guard.profiles import load_profile
 from studio.hooks import Hooks
 from studio.hooks.index import index_path

@@ -5,7 +5,7 @@ import pytest
 from studio.base.errors import StudioError
 from studio.cli.arguments import TEMPLATE_KINDS, parse_arguments
 from studio.cli.dispatch import run_command
-from studio.guard.opener import Refusal
+from studio.guard.access_prompt import Refusal
 from studio.guard.profiles import load_profile
 from studio.hooks import Hooks, editing
 from studio.hooks.handlers import Handlers

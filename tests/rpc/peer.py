@@ -10,7 +10,7 @@ from studio.cli.arguments import parse_arguments
 from studio.core import Studio
 from studio.rpc.lines import MAX_LINE_BYTES
 from studio.rpc.server import Server
-from studio.rpc.wire import Wire
+from studio.rpc.transport import Wire
 from tests.support.turns import KEY
 
 

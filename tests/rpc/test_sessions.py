@@ -4,9 +4,9 @@ import threading
 from pathlib import Path
 
 from studio.base.paths import config_file
-from studio.chat.turn_lock import TurnLock
 from studio.games.library import Library
 from studio.models.services import Service
+from studio.workspace.turn_lock import TurnLock
 from tests.rpc.peer import connect
 from tests.support.machine import put, studio_command
 from tests.support.model_server import ModelServer, Say

@@ -4,14 +4,14 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.rules import rules_path, written_in
-from studio.chat.oversight.overseer import Overseer
-from studio.chat.oversight.reach import reach_of
-from studio.games import blocks
-from studio.games.blocks import Block, add_blocks, read_blocks
-from studio.games.watch import Watch
+from studio.games.access import blocked_log
+from studio.games.access.access_monitor import Watch
+from studio.games.access.blocked_log import Block, add_blocks, read_blocks
 from studio.guard.answers import Need
+from studio.safety.access_summary import reach_of
+from studio.safety.safety_service import Overseer
 from studio.sandbox import Overlay
-from tests.agents.puppet import Puppet, hands
+from tests.engines.external.puppet import Puppet, hands
 from tests.support.guarding import make_profile, set_rules
 from tests.support.machine import put
 from tests.support.mcp import add_server
@@ -162,10 +162,10 @@ async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, ove
 async def test_the_record_is_bounded_masked_and_lasting():
     add_blocks("game", [Block("agent", "The agent", "site", "old.test", 1)])
     watch = Watch("game", lambda text: text.replace("canary", "[hidden]"))
-    for number in range(3 * blocks.KEPT):
+    for number in range(3 * blocked_log.KEPT):
         watch.note_page([f"https://me:password@canary{number}.test/?query", "http://["])
         await watch.until_saved()
     found = await Watch("game", str).blocks()
-    assert len(found) == blocks.KEPT + 1
+    assert len(found) == blocked_log.KEPT + 1
     assert read_blocks("another") == []
     assert (found[0].target, found[-1].target) == ("[hidden]74.test", "old.test")

@@ -13,7 +13,7 @@ import urllib.request
 import pytest
 
 from studio.sandbox import Overlay, ProcessSandbox, Refused
-from studio.sandbox.recovery import put_back
+from studio.sandbox.host.recovery import put_back
 from tests.support.sites import Site
 
 CANARY = "canary-7d03be42"

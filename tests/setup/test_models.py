@@ -12,7 +12,7 @@ from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.models.services import Service
-from studio.sandbox import search_path
+from studio.sandbox.host import search_path
 from studio.setup.model_check import find_model_problem
 from studio.setup.ollama import api, download, machine, program
 from studio.setup.ollama.catalogue import GB, GIB

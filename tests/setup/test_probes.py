@@ -11,8 +11,8 @@ from studio.base.errors import StudioError
 from studio.base.settings import Settings, save_settings, settings_path
 from studio.cli import doctor
 from studio.cli.arguments import parse_arguments
+from studio.sandbox.host.locations import tools_folder
 from studio.sandbox.linux.problems import problem_from
-from studio.sandbox.locations import tools_folder
 from studio.setup import preview_check
 from studio.setup.checks import Checks
 from studio.setup.fixing import apply_remedy

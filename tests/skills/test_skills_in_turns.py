@@ -12,9 +12,9 @@ from studio.base.conversation import ModelSaid, Usage
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource
-from studio.engines.briefing import brief
+from studio.engines.system_prompt import brief
 from studio.engines.transcript import tokens_in
-from studio.games.walls import Walls
+from studio.games.access.restrictions import Walls
 from studio.guard.profiles import load_profile
 from studio.models.interface import Limits, Reply
 from studio.skills.memory import read_memory, write_memory

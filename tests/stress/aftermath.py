@@ -8,7 +8,7 @@ import msgspec
 
 from studio.base import events
 from studio.base.errors import StudioError
-from tests.checkpoints.games import picture, remove
+from tests.games.checkpoints.games import picture, remove
 
 _ID, _STORE = "[0-9a-f]+", "data/checkpoints/[0-9a-f]+"
 _LASTING = re.compile(

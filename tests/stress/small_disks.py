@@ -14,9 +14,9 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.settings import change_settings, load_settings
-from studio.games.duplicating import duplicate
-from studio.games.export import prepare, write
-from studio.games.starters import starters
+from studio.games.library.duplicate import duplicate
+from studio.games.library.starters import starters
+from studio.runtimes.web.export import prepare, write
 from tests.support import turns
 from tests.support.games import put_game
 from tests.support.machine import put, studio_command

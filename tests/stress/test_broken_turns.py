@@ -10,7 +10,7 @@ import pytest
 
 from studio.base import events
 from studio.models import connect
-from tests.agents.acp_double import Double
+from tests.engines.external.acp_double import Double
 from tests.support.machine import mark, processes_with, put
 from tests.support.model_server import Say
 from tests.support.turns import choice_for, run, write

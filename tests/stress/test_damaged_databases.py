@@ -7,12 +7,12 @@ import sqlite3
 import pytest
 
 from studio.base import events
-from studio.base.damage import damaged_folder, take_news
 from studio.base.paths import data_folder
 from studio.base.questions import Question
-from studio.chat.store import ChatStore
+from studio.base.sqlite.damaged_files import damaged_folder, take_news
+from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio
-from studio.games.blocks import Block, add_blocks, read_blocks
+from studio.games.access.blocked_log import Block, add_blocks, read_blocks
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Library
 from tests.support.creator import open_window

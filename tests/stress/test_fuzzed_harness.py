@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.engines import builtin, harness_rpc
+from studio.engines.builtin import engine, harness_rpc
 from studio.harness.loop import Outcome
 from tests.stress.mangling import fuzzing, mangled, split
 from tests.support.model_server import Say
@@ -102,7 +102,7 @@ async def test_sound_lines_in_any_order_run_no_call_twice_and_leave_a_valid_chat
         said = [*SOUND[: chance.randrange(4)], *chance.choices(SOUND, k=6)]
         script = 'for each; do read -r _; printf %s "$each"; done'
         stand_in = ["sh", "-c", script, "sh", *(each.decode() for each in said)]
-        monkeypatch.setattr(builtin, "python_command", lambda *_, command=stand_in: command)
+        monkeypatch.setattr(engine, "python_command", lambda *_, command=stand_in: command)
         ending = await bench.turn(Say(calls=[write("a.txt"), write("b.txt")]))
         assert ending.status == "completed" or ending.error.code == "harness_failed", said
         asked = [call.id for each in bench.of(events.AssistantMessage) for call in each.calls]

@@ -12,9 +12,9 @@ import pytest
 from studio.base import events
 from studio.base.conversation import ToolRequest
 from studio.core import Studio
-from studio.games.checkpoints.rules import DRAFT_PREFIX
-from studio.sandbox.recovery import quarantined
-from tests.checkpoints.games import picture, remove
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.sandbox.host.recovery import quarantined
+from tests.games.checkpoints.games import picture, remove
 from tests.stress import aftermath
 from tests.stress.victims import Point, victims
 from tests.support.machine import SYSTEM_PATH, mark, put

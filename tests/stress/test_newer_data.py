@@ -8,30 +8,30 @@ from pathlib import Path
 
 import pytest
 
-from studio.base.damage import take_news
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.rules import add_rule, load_rules, remove_rule, rules_path
 from studio.base.settings import change_settings, load_settings
-from studio.chat.store import ChatStore
-from studio.engines.agents.catalogue import NamedAgent, named_agents, save_named_agent
+from studio.base.sqlite.damaged_files import take_news
+from studio.chat.store.chat_store import ChatStore
+from studio.engines.external.catalogue import NamedAgent, named_agents, save_named_agent
 from studio.engines.mcp.config import Entry, load_servers, remove_server, save_server
-from studio.games.blocks import clear_blocks
+from studio.games.access.blocked_log import clear_blocks
+from studio.games.access.restrictions import Walls
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Library
-from studio.games.tweaks.file import find_tweaks, save_values
-from studio.games.walls import Walls
 from studio.guard.guardrails import editing as guardrails
 from studio.guard.guardrails.index import read_guardrails
 from studio.guard.profiles import editing as profiles
 from studio.guard.profiles import load_profile
 from studio.hooks import editing as hooks
 from studio.hooks.index import scripts_of
-from studio.sandbox.recovery import discard, quarantined
+from studio.sandbox.host.recovery import discard, quarantined
 from studio.setup.storage.freeing import free
 from studio.setup.storage.measuring import Measurer
 from studio.skills.own_tools import own_tools
 from studio.ui.shell.layout import Layout
+from studio.workspace.tweaks.file import find_tweaks, save_values
 from tests.stress.old_folders import FOLDERS, copy_into, locate
 from tests.support.machine import put
 from tests.support.turns import open_bench, run

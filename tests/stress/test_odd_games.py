@@ -9,8 +9,8 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.settings import Settings, save_settings
-from studio.games.duplicating import duplicate
-from studio.games.export import prepare
+from studio.games.library.duplicate import duplicate
+from studio.runtimes.web.export import prepare
 from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.games import GAME, put_game

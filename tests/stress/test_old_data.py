@@ -8,28 +8,28 @@ import msgspec
 import pytest
 
 from studio.base import events
-from studio.base.damage import take_news
 from studio.base.paths import data_folder
 from studio.base.rules import load_rules
 from studio.base.settings import load_settings
-from studio.chat.tweaker import Tweaker
+from studio.base.sqlite.damaged_files import take_news
 from studio.core import Studio
-from studio.engines.agents.catalogue import named_agents
-from studio.engines.agents.standing import standing_of
+from studio.engines.external.auth.auth_status import standing_of
+from studio.engines.external.catalogue import named_agents
 from studio.engines.mcp.config import load_servers
-from studio.games.assets import notes
-from studio.games.blocks import read_blocks
+from studio.games.access.blocked_log import read_blocks
 from studio.games.library import Library
 from studio.guard.guardrails.index import read_guardrails
 from studio.guard.profiles import load_profile
 from studio.guard.profiles.env_file import profile_environment
 from studio.hooks.index import scripts_of
-from studio.sandbox.recovery import quarantined
+from studio.sandbox.host.recovery import quarantined
 from studio.skills.commands import expand
 from studio.skills.memory import read_memory
 from studio.skills.own_tools import own_tools
 from studio.skills.skills import load_skill
 from studio.ui.shell.layout import Layout
+from studio.workspace.assets import notes
+from studio.workspace.tweaks.tweak_controller import Tweaker
 from tests.stress.old_folders import FOLDERS, HOME, copy_into, locate
 from tests.support.model_server import ModelServer
 from tests.support.turns import choice_for

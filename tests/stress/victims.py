@@ -30,8 +30,13 @@ from tests.support.machine import descendants
 
 _LOADED = (
     *(f"studio.cli.{name}" for name in ("arguments", "dispatch", "make", "checkpoints", "export")),
-    *(f"studio.sandbox.{name}" for name in ("local", "runner", "recovery", "linux.backend")),
-    *("studio.chat.chat", "studio.chat.tweaker", "studio.engines.builtin", "pygit2"),
+    *(f"studio.sandbox.{name}" for name in ("local", "runner", "host.recovery", "linux.backend")),
+    *(
+        "studio.chat.chat",
+        "studio.workspace.tweaks.tweak_controller",
+        "studio.engines.builtin.engine",
+        "pygit2",
+    ),
     *("studio.models.connect", "studio.models.openai_chat", "openai.resources.chat"),
 )
 _CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink"}

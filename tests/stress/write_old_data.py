@@ -23,18 +23,18 @@ from studio.base import events
 from studio.base.conversation import File
 from studio.base.rules import add_rule, rules_path
 from studio.base.settings import change_settings
-from studio.chat.tweaker import Tweaker
-from studio.engines.agents.catalogue import NamedAgent, save_named_agent
-from studio.engines.agents.standing import Standing, note_standing
+from studio.engines.external.auth.auth_status import Standing, note_standing
+from studio.engines.external.catalogue import NamedAgent, save_named_agent
 from studio.engines.mcp.config import Entry, save_server
-from studio.games.assets import notes
 from studio.guard.guardrails import editing as guardrails
 from studio.guard.guardrails.index import Guardrail
 from studio.guard.profiles.editing import change_profile, change_variables, copy_profile
 from studio.hooks import editing as hooks
 from studio.skills import editing as skills
 from studio.ui.shell.layout import Layout
-from tests.agents.acp_double import Double
+from studio.workspace.assets import notes
+from studio.workspace.tweaks.tweak_controller import Tweaker
+from tests.engines.external.acp_double import Double
 from tests.stress.old_folders import HOME
 from tests.support.agents import SKETCH
 from tests.support.games import GAME, PAGE

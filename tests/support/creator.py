@@ -21,8 +21,8 @@ from PySide6.QtWidgets import (
 
 from studio.core import Studio
 from studio.models.services import Service
-from studio.ui.theme import dress
-from studio.ui.window import Window
+from studio.ui.shell.window import Window
+from studio.ui.widgets.theme import dress
 from tests.support.waiting import until
 
 ANY_SERVER = Service("other", "Another server", "openai", "", False)

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import OneLine
+from studio.ui.widgets.basic import OneLine
+from studio.ui.widgets.text_block import TextBlock
 
 SMALLEST = (1000, 640)
 _WHOLES = QComboBox | QAbstractSpinBox | QLineEdit | QTabBar

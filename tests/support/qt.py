@@ -19,7 +19,7 @@ def application() -> "QApplication":
     """The application, set up as the window sets it up."""
     from PySide6.QtWidgets import QApplication
 
-    from studio.preview.qt.environment import prepare
+    from studio.runtimes.web.preview.qt.environment import prepare
 
     if sys.platform == "linux":
         _, display = _private_screen()

@@ -3,9 +3,9 @@
 import asyncio
 import contextlib
 
-from studio.ui.operations import Operations
 from studio.ui.settings.dialog import SettingsDialog
 from studio.ui.settings.page import Surroundings
+from studio.ui.widgets.operations import Operations
 from tests.support.creator import open_window
 from tests.support.waiting import until
 

@@ -6,8 +6,8 @@ says "expired" or "spent".
 
 import json
 
-from studio.engines.agents.catalogue import entry_of, home_of
-from studio.engines.agents.programs import installed_folder
+from studio.engines.external.catalogue import entry_of, home_of
+from studio.engines.external.programs import installed_folder
 from tests.support.machine import put
 
 PAGE = "https://claude.ai/oauth/authorize?state=1"

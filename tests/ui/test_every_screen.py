@@ -8,9 +8,9 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QScrollArea
 from shiboken6 import isValid
 
-from studio.ui.sheet import Sheet
 from studio.ui.shell.layout import Layout
-from studio.ui.widgets import button, column, label, scrolling
+from studio.ui.widgets.basic import button, column, label, scrolling
+from studio.ui.widgets.sheet import Sheet
 from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST, flaws

@@ -11,14 +11,14 @@ from PySide6.QtGui import QTextCursor
 
 from studio.base import events
 from studio.core import Studio
-from studio.ui.glyphs import glyph_icon
-from studio.ui.reply import Reply
+from studio.ui.chat.reply import Reply
+from studio.ui.widgets.glyphs import glyph_icon
 
 # The real command, which quits once the probes that run unasked have finished.
 AT_HOME = """
 import signal, sys
 from studio.__main__ import main
-from studio.ui.readiness import Readiness
+from studio.ui.setup.readiness import Readiness
 
 async def begin(self, begin=Readiness.begin):
     await begin(self)
@@ -32,8 +32,18 @@ NOT_FOR_HOME = (
     *("PySide6.QtWebEngine", "PySide6.QtNetwork", "PySide6.QtOpenGL", "qtawesome", "qtpy"),
     *("aiohttp", "anthropic", "openai", "ollama", "httpx", "h11", "keyring"),
     *("markdown_it", "pygit2", "tree_sitter", "watchfiles", "dotenv", "studio.setup.model_check"),
-    *("studio.chat.turn.", "studio.games.workshop", "studio.guard.gate", "studio.models.connect"),
-    *("studio.ui.workspace", "studio.ui.stage", "studio.ui.settings", "studio.ui.connect_dialog"),
+    *(
+        "studio.chat.turn.",
+        "studio.workspace.workspace",
+        "studio.guard.gate",
+        "studio.models.connect",
+    ),
+    *(
+        "studio.ui.shell.workspace_page",
+        "studio.ui.stage",
+        "studio.ui.settings",
+        "studio.ui.setup.connect_dialog",
+    ),
 )
 
 BLOCKS = [
@@ -56,7 +66,7 @@ BLOCKS = [
 def test_home_loads_nothing_that_only_a_game_or_a_turn_needs(qapp, server):
     ended = subprocess.run([sys.executable, "-c", AT_HOME], capture_output=True, text=True)
     loaded = ended.stdout.split()
-    assert (ended.returncode, "studio.ui.home" in loaded) == (0, True), ended.stderr
+    assert (ended.returncode, "studio.ui.home.home_page" in loaded) == (0, True), ended.stderr
     assert [name for name in loaded if f"{name}.".startswith(NOT_FOR_HOME)] == []
 
 

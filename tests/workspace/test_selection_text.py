@@ -1,6 +1,6 @@
 import pytest
 
-from studio.games.pointing import Place, without_places
+from studio.workspace.selection_text import Place, without_places
 
 
 @pytest.mark.parametrize(

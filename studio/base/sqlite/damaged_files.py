@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from studio.base.paths import data_folder
-from studio.sandbox.locations import locations
+from studio.sandbox.host.locations import locations
 
 _FOLDER = "damaged"
 _UNTOLD = ".untold"

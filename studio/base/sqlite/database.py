@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from studio.base import damage
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.base.salvage import migrate, read_only, salvage
+from studio.base.sqlite import damaged_files
+from studio.base.sqlite.salvage import migrate, read_only, salvage
 
 _BUSY_SECONDS = 10
 _MENDING_SECONDS = 120  # Another process may be copying a large file's rows.
@@ -148,7 +148,7 @@ class Database:
                 fresh.execute(f"PRAGMA user_version = {len(self._migrations)}")
                 fresh.execute("COMMIT")
                 fresh.execute("PRAGMA journal_mode = WAL")
-            damage.swap(self._path, draft, outcome)
+            damaged_files.swap(self._path, draft, outcome)
         finally:
             draft.unlink(missing_ok=True)
 

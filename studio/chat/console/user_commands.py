@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
-from studio.chat.turn_lock import TurnLock
 from studio.games.checkpoints import Checkpoint, Checkpoints
 from studio.games.library import Game
-from studio.games.workshop import Workshop
-from studio.guard.doorman import Doorman
-from studio.guard.opener import Refusal
+from studio.guard.access_prompt import Refusal
+from studio.guard.tool_guard import Doorman
 from studio.sandbox import RunResult, SandboxError, SetupProblem, Violation
 from studio.sandbox.child import uninterrupted
+from studio.workspace.turn_lock import TurnLock
+from studio.workspace.workspace import Workshop
 
 MAX_COMMAND = 10_000
 MAX_LABEL = 100

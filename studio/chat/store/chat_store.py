@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from studio.base.conversation import File
-from studio.base.database import Database
 from studio.base.events import AssistantMessage, Compacted, Event, Rewound, TurnStarted, UserMessage
-from studio.base.texts import whole_text
-from studio.chat.refitting import read_rows, refit
-from studio.chat.sessions import Sessions
+from studio.base.sqlite.database import Database
+from studio.base.text import whole_text
+from studio.chat.store.repair_rows import read_rows, refit
+from studio.chat.store.sessions import Sessions
 
 MIGRATIONS = (
     (

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from studio.base.errors import StudioError
 from studio.base.events import Event, TextDelta
-from studio.base.texts import whole_text
-from studio.chat.store import ChatStore
+from studio.base.text import whole_text
+from studio.chat.store.chat_store import ChatStore
 
 _MERGE_SECONDS = 0.04  # Text still looks fluid, at a fraction of the writes.
 

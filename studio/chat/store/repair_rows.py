@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import msgspec
 
-from studio.base.database import Database
 from studio.base.errors import StudioError
+from studio.base.sqlite.database import Database
 
 T = TypeVar("T")
 

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from studio.base.conversation import ModelChoice, Usage
-from studio.base.database import Database
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.chat.refitting import read_rows
+from studio.base.sqlite.database import Database
+from studio.chat.store.repair_rows import read_rows
 
 KEPT_DELETED_SECONDS = 30 * 86400
 

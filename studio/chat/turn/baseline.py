@@ -7,14 +7,14 @@ from functools import partial
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.leftovers import temporary_directory
 from studio.base.playtest import Report
-from studio.games.building import copy_of
+from studio.base.temp_files import temporary_directory
 from studio.games.checkpoints import Checkpoint
-from studio.games.serving.playable import Playable, Showing, playable_project
-from studio.games.serving.trying import try_out
-from studio.games.workshop import Workshop
-from studio.preview.source import Source
+from studio.runtimes.web.build import copy_of
+from studio.runtimes.web.dev_server.playtest import try_out
+from studio.runtimes.web.dev_server.script_runner import Playable, Showing, playable_project
+from studio.runtimes.web.preview.source import Source
+from studio.workspace.workspace import Workshop
 
 
 class Baseline:

@@ -7,15 +7,15 @@ from typing import NamedTuple
 from studio.base import events
 from studio.base.conversation import File, ModelChoice
 from studio.chat.activity import Activity
-from studio.chat.recorder import Recorder
-from studio.chat.store import ChatStore
-from studio.chat.supplies import Supplies
+from studio.chat.install_approvals import Supplies
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.recorder import Recorder
 from studio.engines.interface import Engine
-from studio.games.workshop import Workshop
-from studio.guard.doorman import Doorman
 from studio.guard.grants import Secrets
 from studio.guard.guardrails import Guardrails
+from studio.guard.tool_guard import Doorman
 from studio.models.interface import Model
+from studio.workspace.workspace import Workshop
 
 
 @dataclass(frozen=True)

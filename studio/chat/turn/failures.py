@@ -4,7 +4,7 @@ import logging
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.sandbox import SandboxError, SetupProblem
 
 _AGENT_SETUP = ("agent_missing", "agent_too_old", "agent_signed_out", "agent_out_of_quota")

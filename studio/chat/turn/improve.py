@@ -4,16 +4,16 @@ import msgspec
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.baseline import last_report
-from studio.chat.building import Builder
-from studio.chat.desk import Desk
-from studio.chat.faults import compare
-from studio.chat.metering import AllowanceSpent, MeteredModel
-from studio.chat.reviewing import review
-from studio.chat.saving import Saves
+from studio.chat.turn.baseline import last_report
+from studio.chat.turn.context import Desk
+from studio.chat.turn.fault_comparison import compare
+from studio.chat.turn.metering import AllowanceSpent, MeteredModel
+from studio.chat.turn.repair_loop import Builder
+from studio.chat.turn.review import review
+from studio.chat.turn.turn_checkpoints import Saves
 from studio.engines.transcript import review_in_words
 from studio.games.checkpoints import Checkpoint
-from studio.guard.screening import Screening, as_heard
+from studio.guard.guardrail_filter import Screening, as_heard
 
 _ROUND = (
     "Round {} of {}. Improve the game by the review above: every blocker first, then the nits that "

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.chat.sessions import Session, Sessions
+from studio.chat.store.sessions import Session, Sessions
 from studio.engines.transcript import tokens_in
 from studio.models.interface import Limits, Model, Progress, Reply, Request
 

@@ -9,8 +9,8 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import GameError, Move, Report
-from studio.chat.supplies import Supplies
-from studio.games.workshop import Workshop
+from studio.chat.install_approvals import Supplies
+from studio.workspace.workspace import Workshop
 
 _KEPT = 50  # Play-tests of one game whose pictures stay on disk, at about 1 MB each.
 _SITE_ROUNDS = 3  # One site's files can name another's, as a font's style sheet does.

@@ -6,11 +6,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
-from studio.chat.baseline import Baseline, unchecked_since
-from studio.chat.desk import Desk
-from studio.chat.faults import compare, needs_comparing
-from studio.chat.playing import masked, play_now
-from studio.chat.saving import Saves
+from studio.chat.turn.baseline import Baseline, unchecked_since
+from studio.chat.turn.context import Desk
+from studio.chat.turn.fault_comparison import compare, needs_comparing
+from studio.chat.turn.playtest import masked, play_now
+from studio.chat.turn.turn_checkpoints import Saves
 from studio.games.checkpoints import Checkpoint
 
 MAX_REPAIRS = 3
@@ -90,7 +90,7 @@ class Builder:
         return tuple(told for what, told in now.items() if what not in self._old_mistakes)
 
     async def _mistakes_in_tweaks(self) -> dict[str, str]:
-        from studio.chat.tweaker import mistakes_in  # Home has no need of it.
+        from studio.workspace.tweaks.tweak_controller import mistakes_in  # Home has no need of it.
 
         return await mistakes_in(self._desk.workshop)
 

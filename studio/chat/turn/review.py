@@ -11,10 +11,10 @@ from studio.base.errors import StudioError
 from studio.base.events import Reviewed
 from studio.base.playtest import Report
 from studio.base.resources import resource
-from studio.engines.results import cut, screenshots
-from studio.engines.tool_specs import read_arguments, spec_of
+from studio.engines.tools.result_text import cut, screenshots
+from studio.engines.tools.specs import read_arguments, spec_of
 from studio.models.interface import Model, Request
-from studio.preview.playtest import describe
+from studio.runtimes.web.playtest import describe
 
 _WISH_CHARACTERS = 4000
 _MAX_POINTS = 10

@@ -5,19 +5,19 @@ import contextlib
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.attaching import put_file
-from studio.chat.building import Builder
-from studio.chat.desk import Desk, Means, Said
-from studio.chat.improving import Improver
-from studio.chat.metering import MeteredModel
-from studio.chat.saving import Saves
-from studio.chat.step_words import describe_busy
-from studio.engines.builtin import quarantine_notice
+from studio.chat.attachments import put_file
+from studio.chat.tool_call_text import describe_busy
+from studio.chat.turn.context import Desk, Means, Said
+from studio.chat.turn.improve import Improver
+from studio.chat.turn.metering import MeteredModel
+from studio.chat.turn.repair_loop import Builder
+from studio.chat.turn.turn_checkpoints import Saves
+from studio.engines.builtin.engine import quarantine_notice
 from studio.engines.interface import TurnContext
-from studio.games.pointing import without_places
-from studio.guard.screening import Screening, as_heard
+from studio.guard.guardrail_filter import Screening, as_heard
 from studio.hooks import Hooks
 from studio.sandbox import ProcessSandbox
+from studio.workspace.selection_text import without_places
 
 _LABEL_CHARACTERS = 60
 _NAME_CHARACTERS = 40

@@ -4,7 +4,7 @@ import asyncio
 from typing import Literal
 
 from studio.base import events
-from studio.chat.desk import Desk
+from studio.chat.turn.context import Desk
 from studio.games.checkpoints import Checkpoint, Checkpoints
 from studio.sandbox.child import uninterrupted
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.failures import failure_of
-from studio.chat.loose_ends import loose_ends
 from studio.chat.queue import Waiting
-from studio.chat.recorder import Recorder
-from studio.chat.store import ChatStore
-from studio.chat.turn import Turn
-from studio.chat.turn_lock import TurnLock
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.recorder import Recorder
+from studio.chat.turn.close_open_events import loose_ends
+from studio.chat.turn.failures import failure_of
+from studio.chat.turn.turn import Turn
+from studio.workspace.turn_lock import TurnLock
 
 
 class Running:

@@ -8,9 +8,9 @@ import msgspec
 from studio.base import events
 from studio.base.conversation import Message, ModelSaid, ToolSpec
 from studio.base.errors import StudioError
+from studio.engines.builtin.summary import summarise
+from studio.engines.builtin.truncate import drop_pictures, shrink
 from studio.engines.interface import TurnContext
-from studio.engines.shrinking import drop_pictures, shrink
-from studio.engines.summarising import summarise
 from studio.engines.transcript import Transcript, size_of, tokens_in
 from studio.models.errors import ModelError
 from studio.models.interface import Busy, Limits, Progress, Reply, Request, Retrying

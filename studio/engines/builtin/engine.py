@@ -6,19 +6,26 @@ from typing import Any
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.tool_names import SERVER_PREFIX, TOOL_NAMES
-from studio.engines import harness_rpc
-from studio.engines.briefing import brief
-from studio.engines.calls import guarded_call
-from studio.engines.context import Context
-from studio.engines.harness_rpc import CallTool, Complete, Listen, Nudge, Question, misbehaved
+from studio.engines.builtin import harness_rpc
+from studio.engines.builtin.context_budget import Context
+from studio.engines.builtin.harness_rpc import (
+    CallTool,
+    Complete,
+    Listen,
+    Nudge,
+    Question,
+    misbehaved,
+)
 from studio.engines.interface import TurnContext
-from studio.engines.mcp.servers import with_user_servers
-from studio.engines.tools import HARNESS_FOLDER, Tools
+from studio.engines.mcp.user_servers import with_user_servers
+from studio.engines.system_prompt import brief
+from studio.engines.tools.pipeline import guarded_call
+from studio.engines.tools.runner import HARNESS_FOLDER, Tools
 from studio.engines.transcript import CHARACTERS_A_TOKEN, Transcript
 from studio.harness.loop import Outcome
 from studio.models.interface import Limits, Progress, Retrying, TextArrived
 from studio.sandbox import Overlay, Violation
-from studio.sandbox.inside import python_command, python_paths
+from studio.sandbox.host.guest_paths import python_command, python_paths
 
 MAX_STEPS = 100  # Requests to the model in one turn. A whole game takes a few dozen.
 _RESULT_CHARACTERS = (1_000, 48_000)  # The least and the most, whatever the context.

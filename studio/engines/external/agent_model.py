@@ -6,19 +6,19 @@ from pathlib import Path
 
 from studio.base.conversation import ModelChoice, ModelSaid, Usage, UserSaid
 from studio.base.events import ToolResult
-from studio.base.leftovers import temporary_directory
-from studio.engines.agents.berth import Berth, driver_for
-from studio.engines.agents.catalogue import home_of, sites_of
-from studio.engines.agents.programs import find_agent
-from studio.engines.agents.recap import as_prompt
-from studio.engines.agents.scribe import Scribe
-from studio.engines.agents.seat import Endpoint, Prompt, Step, Terms
-from studio.engines.agents.standing import noting_standing
-from studio.engines.mcp.serving import serve_tools
+from studio.base.temp_files import temporary_directory
+from studio.engines.external.auth.auth_status import noting_standing
+from studio.engines.external.catalogue import home_of, sites_of
+from studio.engines.external.event_writer import Scribe
+from studio.engines.external.interface import Endpoint, Prompt, Step, Terms
+from studio.engines.external.process import Berth, driver_for
+from studio.engines.external.programs import find_agent
+from studio.engines.external.resume import as_prompt
+from studio.engines.mcp.http_server import serve_tools
 from studio.models.interface import Limits, Progress, Reply, Request
 from studio.sandbox import ProcessSandbox
-from studio.sandbox.inside import path_inside
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.guest_paths import path_inside
+from studio.sandbox.host.search_path import toolchain_path
 
 _LIMITS = Limits(100_000, 8_000)  # Below those of every model that these sign-ins offer.
 _NO_TOOLS = "You have no tools here. Answer in text."

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules
 from studio.base.settings import load_settings
-from studio.engines.agents.seating import AGENTS_OWN
+from studio.engines.external.turn_host import AGENTS_OWN
 from studio.engines.interface import TurnContext
 
 

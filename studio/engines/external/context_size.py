@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.engines.agents.catalogue import entry_of
+from studio.engines.external.catalogue import entry_of
 from studio.models.addresses import host_of, is_nearby
 from studio.models.connect import served_context
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from studio.base import events
 from studio.base.conversation import ToolRequest, Usage
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 
 MAX_REPLY_CHARACTERS = 1_000_000
 MAX_STEPS = 1000  # In one turn. An agent of this kind takes many small ones.

@@ -1,7 +1,7 @@
 """The failures that every agent can have, each with its code and its next step."""
 
 from studio.base.errors import StudioError
-from studio.engines.results import cut
+from studio.engines.tools.result_text import cut
 
 SEND_AGAIN = "What was finished is kept. Send your message again."
 _QUOTED_CHARACTERS = 400

@@ -17,19 +17,19 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.engines.agents.catalogue import Entry, entry_of
-from studio.engines.agents.programs import installed_folder
-from studio.games.packages.commands import registry_environment, with_scopes
-from studio.games.packages.installing import TIME_LIMIT
-from studio.games.packages.managers import NPM
-from studio.games.packages.output import Progress, failure
-from studio.games.packages.planning import InstallPlan
-from studio.games.packages.registries import ask_machine
+from studio.engines.external.catalogue import Entry, entry_of
+from studio.engines.external.programs import installed_folder
+from studio.runtimes.web.npm.install_command import registry_environment, with_scopes
+from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.installer import TIME_LIMIT
+from studio.runtimes.web.npm.managers import NPM
+from studio.runtimes.web.npm.output import Progress, failure
+from studio.runtimes.web.npm.registries import ask_machine
 from studio.sandbox import Overlay, ProcessSandbox, RunResult, SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.inside import path_inside
-from studio.sandbox.locations import make_private_folder
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.guest_paths import path_inside
+from studio.sandbox.host.locations import make_private_folder
+from studio.sandbox.host.search_path import toolchain_path
 
 _START_SECONDS = 120
 # Claude Code and OpenCode put their program in place with a script.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from studio.base.conversation import Effort, Picture, Provider, Usage
-from studio.engines.agents.wire import Wire
+from studio.engines.external.json_lines import Wire
 
 MCP_NAME = "studio"  # Of the server that holds the studio's tools, and the user's.
 LONGEST_WAIT_MS = 2**31 - 1  # For a card: 24 days. A JavaScript timer takes any more for 1 ms.

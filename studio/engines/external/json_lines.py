@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from studio.base.errors import StudioError
-from studio.engines.agents.failures import SEND_AGAIN
+from studio.engines.external.failures import SEND_AGAIN
 from studio.sandbox import Child
 
 MAX_LINE_BYTES = 64 << 20  # An agent may echo a whole message, with its pictures.

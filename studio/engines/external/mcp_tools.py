@@ -9,18 +9,18 @@ from msgspec import Meta, Struct
 
 from studio.base import events
 from studio.base.conversation import ToolRequest, ToolSpec
-from studio.engines.agents.berth import Berth
-from studio.engines.agents.catalogue import entry_of
-from studio.engines.agents.scribe import Scribe
-from studio.engines.agents.seating import AGENTS_OWN
-from studio.engines.builtin import quarantine_notice
-from studio.engines.calls import guarded_call
+from studio.engines.builtin.engine import quarantine_notice
+from studio.engines.external.catalogue import entry_of
+from studio.engines.external.event_writer import Scribe
+from studio.engines.external.process import Berth
+from studio.engines.external.turn_host import AGENTS_OWN
 from studio.engines.interface import TurnContext
-from studio.engines.tool_specs import BadCall, Few, checked, spec_of
-from studio.engines.tools import Done, Tools
+from studio.engines.tools.pipeline import guarded_call
+from studio.engines.tools.runner import Done, Tools
+from studio.engines.tools.specs import BadCall, Few, checked, spec_of
+from studio.guard.access_prompt import Refusal
 from studio.guard.answers import Need
-from studio.guard.escort import Escort
-from studio.guard.opener import Refusal
+from studio.guard.external_agent_guard import Escort
 
 _RESULT_CHARACTERS = 24_000
 _ACCESS = "request_access"

@@ -13,8 +13,8 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.engines.agents.failures import SEND_AGAIN
-from studio.engines.agents.wire import Wire
+from studio.engines.external.failures import SEND_AGAIN
+from studio.engines.external.json_lines import Wire
 from studio.sandbox.child import uninterrupted
 
 METHOD_NOT_FOUND = -32601

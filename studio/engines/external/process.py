@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from studio.base.errors import StudioError
-from studio.engines.agents.catalogue import title_of
-from studio.engines.agents.programs import Agent
-from studio.engines.agents.seat import Driver
-from studio.engines.agents.wire import MAX_LINE_BYTES, Wire
+from studio.engines.external.catalogue import title_of
+from studio.engines.external.interface import Driver
+from studio.engines.external.json_lines import MAX_LINE_BYTES, Wire
+from studio.engines.external.programs import Agent
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError, Violation
 from studio.sandbox.child import uninterrupted
 

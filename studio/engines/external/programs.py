@@ -9,14 +9,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import temporary_directory
-from studio.base.texts import json_object
-from studio.engines.agents.catalogue import Entry, entry_of
-from studio.games.packages.versions import release
+from studio.base.temp_files import temporary_directory
+from studio.base.text import json_object
+from studio.engines.external.catalogue import Entry, entry_of
+from studio.runtimes.web.npm.versions import release
 from studio.sandbox import Overlay, ProcessSandbox
-from studio.sandbox.inside import find_program, path_inside
-from studio.sandbox.locations import tools_folder
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.guest_paths import find_program, path_inside
+from studio.sandbox.host.locations import tools_folder
+from studio.sandbox.host.search_path import toolchain_path
 
 _ANSWER_SECONDS = 60
 _SCRIPTS = (".js", ".mjs", ".cjs", ".ts", ".mts")

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from studio.base import events
 from studio.base.conversation import ModelChoice, ModelSaid, Picture, UserSaid
-from studio.engines.agents.seat import Prompt
-from studio.engines.results import cut
+from studio.engines.external.interface import Prompt
+from studio.engines.tools.result_text import cut
 from studio.engines.transcript import Part, Transcript
 
 _RECAP_CHARACTERS = 24_000

@@ -12,24 +12,24 @@ from msgspec.structs import replace
 from studio.base import events
 from studio.base.paths import data_folder
 from studio.base.resources import resource
-from studio.engines.agents.berth import Berth, driver_for
-from studio.engines.agents.catalogue import check_speaks, home_of, sites_of, title_of
-from studio.engines.agents.honouring import check_honoured
-from studio.engines.agents.lending import Lender
-from studio.engines.agents.programs import find_agent
-from studio.engines.agents.recap import fold, prompt_for, resumable
-from studio.engines.agents.scribe import Scribe
-from studio.engines.agents.seat import Driver, Endpoint, SessionLost, Terms
-from studio.engines.agents.seating import AGENTS_OWN, TurnSeat
-from studio.engines.agents.sizing import context_size
-from studio.engines.briefing import brief
-from studio.engines.builtin import quarantine_notice
+from studio.engines.builtin.engine import quarantine_notice
+from studio.engines.external.catalogue import check_speaks, home_of, sites_of, title_of
+from studio.engines.external.compatibility import check_honoured
+from studio.engines.external.context_size import context_size
+from studio.engines.external.event_writer import Scribe
+from studio.engines.external.interface import Driver, Endpoint, SessionLost, Terms
+from studio.engines.external.mcp_tools import Lender
+from studio.engines.external.process import Berth, driver_for
+from studio.engines.external.programs import find_agent
+from studio.engines.external.resume import fold, prompt_for, resumable
+from studio.engines.external.turn_host import AGENTS_OWN, TurnSeat
 from studio.engines.gateway import serve_gateway
 from studio.engines.interface import TurnContext
-from studio.engines.mcp.servers import with_user_servers
-from studio.engines.mcp.serving import serve_tools
-from studio.guard.escort import Escort
-from studio.sandbox.inside import path_inside
+from studio.engines.mcp.http_server import serve_tools
+from studio.engines.mcp.user_servers import with_user_servers
+from studio.engines.system_prompt import brief
+from studio.guard.external_agent_guard import Escort
+from studio.sandbox.host.guest_paths import path_inside
 
 _RETRIES = 3  # After the creator has opened a site.
 _OPENED = "The creator has opened {} for you. Try again what it blocked, if that is still needed."

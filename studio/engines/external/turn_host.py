@@ -6,20 +6,20 @@ from typing import Any
 
 from studio.base import events
 from studio.base.conversation import ToolRequest, Usage
-from studio.base.texts import whole_text
-from studio.engines.agents.berth import Berth
-from studio.engines.agents.recap import as_prompt
-from studio.engines.agents.scribe import Scribe
-from studio.engines.agents.seat import Prompt, Step, Terms
+from studio.base.text import whole_text
+from studio.engines.external.event_writer import Scribe
+from studio.engines.external.interface import Prompt, Step, Terms
+from studio.engines.external.process import Berth
+from studio.engines.external.resume import as_prompt
 from studio.engines.interface import TurnContext
-from studio.engines.results import cut
-from studio.engines.wishes import marked
-from studio.games.walls import overhear
-from studio.guard.doorman import Wish
-from studio.guard.escort import Escort
-from studio.guard.opener import Refusal
+from studio.engines.tools.guard_request import marked
+from studio.engines.tools.result_text import cut
+from studio.games.access.restrictions import overhear
+from studio.guard.access_prompt import Refusal
+from studio.guard.external_agent_guard import Escort
+from studio.guard.tool_guard import Wish
 from studio.models.interface import Busy
-from studio.sandbox.inside import path_outside
+from studio.sandbox.host.guest_paths import path_outside
 
 AGENTS_OWN = ("list_files", "search", "read_file", "write_file", "edit_file", "run_command")
 """Every agent has its own for these."""

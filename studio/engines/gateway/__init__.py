@@ -6,6 +6,6 @@
 - The key goes out in one header, and does not come back.
 """
 
-from studio.engines.gateway.running import serve_gateway
+from studio.engines.gateway.lifecycle import serve_gateway
 
 __all__ = ["serve_gateway"]

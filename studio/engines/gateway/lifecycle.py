@@ -9,7 +9,7 @@ from functools import partial
 
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.engines.loopback import new_token, serving
+from studio.engines.loopback_server import new_token, serving
 from studio.models.addresses import clean_base_url
 from studio.models.keys import clean_key
 from studio.models.threads import on_own_loop, post

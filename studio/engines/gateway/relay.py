@@ -10,11 +10,11 @@ from aiohttp import web
 
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.engines.gateway.bodies import confined
-from studio.engines.gateway.reading import Reader
+from studio.engines.gateway.key_redaction import Scrubber, without_key
+from studio.engines.gateway.request_body import confined
 from studio.engines.gateway.routes import SENT_BACK, Route, find_route, headers_for
-from studio.engines.gateway.scrubbing import Scrubber, without_key
-from studio.engines.loopback import body_of, refusal
+from studio.engines.gateway.usage_parser import Reader
+from studio.engines.loopback_server import body_of, refusal
 from studio.models.failures import BrokeOff, diagnose
 from studio.models.served import Patience
 from studio.models.transport import ERROR_BYTES, Refused, Server, http_options

@@ -20,8 +20,8 @@ from aiohttp import web
 from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
 from studio.base.events import ToolResult
-from studio.base.texts import whole_text
-from studio.engines.loopback import body_of, new_token, refusal, serving
+from studio.base.text import whole_text
+from studio.engines.loopback_server import body_of, new_token, refusal, serving
 from studio.engines.mcp.protocol import NO_SUCH_METHOD, STUDIO, VERSIONS
 from studio.models.dialect import Json, dig
 from studio.sandbox.child import uninterrupted

@@ -14,22 +14,22 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.rules import load_rules
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.engines.interface import Served
 from studio.engines.mcp.client import MAX_BYTES, Broken, Client, Declined
 from studio.engines.mcp.config import Entry
-from studio.engines.mcp.offers import Offer, offers_of, served_from
-from studio.engines.results import cut
+from studio.engines.mcp.tool_adapter import Offer, offers_of, served_from
+from studio.engines.tools.result_text import cut
+from studio.games.access.access_monitor import Watch
+from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
+from studio.games.access.restrictions import WalledSandbox, Walls
 from studio.games.library import games_root
-from studio.games.sandboxing import AGENT_MEMORY_MIB
-from studio.games.walls import WalledSandbox, Walls
-from studio.games.watch import Watch
 from studio.guard.grants import Secrets
 from studio.models.dialect import Json
 from studio.sandbox import Child, Overlay, SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.inside import path_inside
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.guest_paths import path_inside
+from studio.sandbox.host.search_path import toolchain_path
 
 START_SECONDS = 60.0  # At its first start, npx downloads it.
 CALL_SECONDS = 300.0

@@ -9,7 +9,7 @@ from studio.engines.interface import Served, TurnContext
 from studio.engines.mcp.config import Entry, load_servers
 from studio.engines.mcp.process import ServerProcess, walls_for
 from studio.engines.notices import notify_once
-from studio.games.walls import EVERY_SITE, Walls
+from studio.games.access.restrictions import EVERY_SITE, Walls
 from studio.guard.profiles import Profile
 from studio.models.dialect import Json
 from studio.sandbox.child import uninterrupted

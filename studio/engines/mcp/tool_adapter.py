@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from studio.base.conversation import Picture, ToolSpec
 from studio.base.pictures import picture_in
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import Served
-from studio.engines.results import cut
+from studio.engines.tools.result_text import cut
 from studio.models.dialect import Json, dig
 
 _NAME_CHARACTERS = 51  # Providers take 64, and an agent puts "mcp__studio__" in front.

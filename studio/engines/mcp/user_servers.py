@@ -16,7 +16,7 @@ async def with_user_servers(turn: TurnContext) -> AsyncIterator[TurnContext]:
     if not os.path.lexists(config_file(SERVERS_FILE)):
         yield turn
         return
-    from studio.engines.mcp.team import Team
+    from studio.engines.mcp.server_pool import Team
 
     async with contextlib.aclosing(Team(turn)) as team:
         await team.start()

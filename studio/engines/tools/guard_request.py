@@ -1,6 +1,6 @@
 """Puts a tool call in the guard's terms."""
 
-from studio.engines.tool_specs import (
+from studio.engines.tools.specs import (
     Arguments,
     ByTheStudio,
     EditFile,
@@ -9,7 +9,7 @@ from studio.engines.tool_specs import (
     WriteFile,
 )
 from studio.guard.answers import Need
-from studio.guard.doorman import Wish
+from studio.guard.tool_guard import Wish
 
 
 def wish_of(tool: str, arguments: Arguments) -> Wish:

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from studio.base.conversation import ToolRequest
 from studio.base.events import ToolCall, ToolResult
 from studio.engines.interface import TurnContext
-from studio.engines.results import cut
-from studio.engines.tools import Done
-from studio.guard.opener import Refusal
+from studio.engines.tools.result_text import cut
+from studio.engines.tools.runner import Done
+from studio.guard.access_prompt import Refusal
 
 _CHANGE_CHARACTERS = 1000
 

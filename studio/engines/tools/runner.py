@@ -16,12 +16,13 @@ from studio.base.config_files import Mistake
 from studio.base.conversation import ToolRequest
 from studio.base.errors import StudioError
 from studio.base.events import FileSeen, ToolResult, ToolStatus
-from studio.base.leftovers import Leftovers
-from studio.base.texts import whole_text
+from studio.base.temp_files import Leftovers
+from studio.base.text import whole_text
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import TurnContext
-from studio.engines.results import cut, describe_run, screenshots
-from studio.engines.tool_specs import (
+from studio.engines.tools.guard_request import wish_of
+from studio.engines.tools.result_text import cut, describe_run, screenshots
+from studio.engines.tools.specs import (
     TOOLS,
     Arguments,
     Ask,
@@ -39,14 +40,13 @@ from studio.engines.tool_specs import (
     checked,
     parse_call,
 )
-from studio.engines.wishes import wish_of
-from studio.games.checkpoints.rules import DRAFT_PREFIX
-from studio.games.walls import WalledSandbox, Walls
-from studio.guard.doorman import Pass, Wish
-from studio.guard.opener import Refusal
-from studio.preview.playtest import describe
+from studio.games.access.restrictions import WalledSandbox, Walls
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.guard.access_prompt import Refusal
+from studio.guard.tool_guard import Pass, Wish
+from studio.runtimes.web.playtest import describe
 from studio.sandbox import Refused, RunResult, Violation
-from studio.sandbox.inside import python_command, python_paths
+from studio.sandbox.host.guest_paths import python_command, python_paths
 from studio.skills.memory import read_memory, revised, write_memory
 from studio.skills.own_tools import own_tool
 from studio.skills.skills import load_skill
@@ -194,7 +194,7 @@ class Tools:
 
     async def _run_command(self, arguments: RunCommand, given: Pass) -> RunResult:
         if given.outside:
-            from studio.sandbox.unconfined import run_unconfined
+            from studio.sandbox.host.unconfined import run_unconfined
 
             env = {**given.env, **given.overlay.grants}
             return await run_unconfined(

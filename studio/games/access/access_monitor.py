@@ -13,9 +13,17 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from studio.base.errors import StudioError
-from studio.base.texts import whole_text
+from studio.base.text import whole_text
 from studio.base.tool_names import TOOL_NAMES
-from studio.games.blocks import KEPT, MAX_TARGET, Block, Role, add_blocks, clear_blocks, read_blocks
+from studio.games.access.blocked_log import (
+    KEPT,
+    MAX_TARGET,
+    Block,
+    Role,
+    add_blocks,
+    clear_blocks,
+    read_blocks,
+)
 from studio.sandbox import Violation
 from studio.sandbox.proxy.access import OPENING, STANDING, Gate
 from studio.sandbox.proxy.domains import Pattern

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from studio.base.database import Database
+from studio.base.sqlite.database import Database
 
 Role = Literal["agent", "page", "own", "server", "install", "script", "other"]
 """The agent's commands, the game's page, a signed-in agent itself, an MCP server, an install, a

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from studio.games.access.restrictions import WalledSandbox
 from studio.games.library import Game, games_root
-from studio.games.walls import WalledSandbox
-from studio.sandbox.paths import StrPath
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.search_path import toolchain_path
+from studio.sandbox.policy.paths import StrPath
 
 AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
 

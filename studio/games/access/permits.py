@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from studio.base.database import Database
+from studio.base.sqlite.database import Database
 
 Kind = Literal["page_site", "scripts", "site", "read", "write"]
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from studio.games.watch import Watch
+from studio.games.access.access_monitor import Watch
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
 from studio.sandbox.enforcer import Explain, Order, explained
+from studio.sandbox.policy.rules import Command
 from studio.sandbox.proxy.domains import Pattern, Target, split_authority
-from studio.sandbox.rules import Command
 
 
 class Walls(NamedTuple):

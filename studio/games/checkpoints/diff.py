@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from studio.base.pictures import picture_in
 from studio.base.sizes import size_words
 from studio.games.checkpoints.objects import Objects, library
-from studio.games.checkpoints.reading import PIECE_BYTES
+from studio.games.checkpoints.store_file import PIECE_BYTES
 from studio.games.checkpoints.trees import Entry, listing_of, read_listing
 from studio.games.checkpoints.wording import showable
 

@@ -4,7 +4,7 @@ import re
 
 import msgspec
 
-from studio.games.checkpoints.folder import Folder
+from studio.files.folder import Folder
 
 MAX_FILE_BYTES = 200 * 2**20  # A little over the largest file that itch.io takes in a web game.
 MAX_DEPTH = 100  # Each level holds a descriptor and a few frames of the stack.

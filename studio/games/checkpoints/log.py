@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from studio.games.checkpoints.disk import sync
+from studio.games.checkpoints.store_folder import sync
 from studio.games.checkpoints.trees import Snapshot
 
 LOG_NAME = "log.jsonl"

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints.disk import Damaged, sync
+from studio.games.checkpoints.store_folder import Damaged, sync
 
 if TYPE_CHECKING:
     from pygit2 import Odb

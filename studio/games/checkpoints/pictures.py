@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from studio.base.leftovers import draft_in
+from studio.base.temp_files import draft_in
 from studio.games.checkpoints.log import LOG_NAME
 from studio.games.library import Game
 

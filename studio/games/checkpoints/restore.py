@@ -10,11 +10,11 @@ import errno
 import os
 import stat
 
-from studio.games.checkpoints.disk import Damaged
-from studio.games.checkpoints.folder import Folder
+from studio.files.folder import Folder
 from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.reading import Unsaveable, read_entry
-from studio.games.checkpoints.stamps import stamp_of
+from studio.games.checkpoints.stat_cache import stamp_of
+from studio.games.checkpoints.store_file import Unsaveable, read_entry
+from studio.games.checkpoints.store_folder import Damaged
 from studio.games.checkpoints.trees import Entry, is_folder, listing_of, read_listing
 
 OWNER_ACCESS = 0o700  # A read-only folder has this while it is worked in.

@@ -7,13 +7,13 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
-from studio.games.checkpoints.disk import replace_file
-from studio.games.checkpoints.folder import Folder
+from studio.files.folder import Folder
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.games.checkpoints.log import Log, Rewound
 from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.restoring import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.rules import DRAFT_PREFIX
-from studio.games.checkpoints.scanning import scan
+from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
+from studio.games.checkpoints.scan import scan
+from studio.games.checkpoints.store_folder import replace_file
 from studio.games.checkpoints.trees import (
     Snapshot,
     differences,

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from studio.games.checkpoints import rules, stamps
-from studio.games.checkpoints.folder import Folder
+from studio.files.folder import Folder
+from studio.games.checkpoints import exclusions, stat_cache
 from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.reading import Unsaveable, from_the_game, read_entry
+from studio.games.checkpoints.store_file import Unsaveable, from_the_game, read_entry
 from studio.games.checkpoints.trees import Entry, Snapshot, write_listing, write_omitted
 from studio.sandbox.protection.names import is_protected
 
@@ -25,21 +25,21 @@ class Scan(NamedTuple):
 
 def scan(store: Path, objects: Objects, game: Folder) -> Scan:
     """All that the result names is on the disk when this returns."""
-    walk = _Walk(objects, stamps.load(store))
+    walk = _Walk(objects, stat_cache.load(store))
     tree = walk.folder(game, "", *game.survey())
     snapshot = Snapshot(tree, write_omitted(objects, walk.by_rule + walk.unsaveable))
     objects.flush()
     if walk.seen != walk.seen_before:
-        stamps.keep(store, walk.seen)
+        stat_cache.keep(store, walk.seen)
     return Scan(snapshot, sorted(walk.unsaveable))
 
 
 class _Walk:
-    def __init__(self, objects: Objects, seen_before: dict[bytes, stamps.Seen]) -> None:
+    def __init__(self, objects: Objects, seen_before: dict[bytes, stat_cache.Seen]) -> None:
         self._objects = objects
         self._began_ns = time.time_ns()
         self.seen_before = seen_before
-        self.seen: dict[bytes, stamps.Seen] = {}
+        self.seen: dict[bytes, stat_cache.Seen] = {}
         self.by_rule: list[str] = []
         self.unsaveable: list[str] = []
 
@@ -48,7 +48,7 @@ class _Walk:
     ) -> str:
         """Gives the folder's listing. In an unchanged folder, no code here runs for each file."""
         key, joined = os.fsencode(prefix), os.fsencode("\0".join(names))
-        packed = msgspec.msgpack.encode(list(map(stamps.stamp_of, statuses)))
+        packed = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
         last = self.seen_before.get(key)
         found: dict[int, Entry | None] = {}
         if last and last.names == joined and last.stamps == packed:
@@ -65,7 +65,7 @@ class _Walk:
         for index, (name, status) in enumerate(zip(names, statuses, strict=True)):
             if index in found:
                 entry = found[index]
-            elif name in known and known[name][0] == stamps.stamp_of(status):
+            elif name in known and known[name][0] == stat_cache.stamp_of(status):
                 entry = known[name][1]
             else:
                 entry = self._entry(folder, prefix, name, status)
@@ -77,13 +77,13 @@ class _Walk:
                 others[index] = entry
         listing = write_listing(self._objects, entries)
         vouched_for = msgspec.msgpack.encode(settled)
-        self.seen[key] = stamps.Seen(joined, packed, vouched_for, others, listing)
+        self.seen[key] = stat_cache.Seen(joined, packed, vouched_for, others, listing)
         return listing
 
     def _can_trust(self, entry: Entry | None, status: os.stat_result) -> bool:
         if entry is None or entry.kind == "folder":
             return False
-        return stamps.is_settled(status, self._began_ns)
+        return stat_cache.is_settled(status, self._began_ns)
 
     def _entry(
         self, parent: Folder, prefix: str, name: str, status: os.stat_result
@@ -92,7 +92,9 @@ class _Walk:
         if not prefix and is_protected(name):
             return None
         path, is_folder = prefix + name, stat.S_ISDIR(status.st_mode)
-        if rules.is_never_saved(name) or (is_folder and rules.is_generated(parent, name, path)):
+        if exclusions.is_never_saved(name) or (
+            is_folder and exclusions.is_generated(parent, name, path)
+        ):
             self.by_rule.append(path)
             return None
         try:
@@ -105,7 +107,7 @@ class _Walk:
             return None
 
     def _inner(self, parent: Folder, name: str, path: str) -> str:
-        if path.count("/") >= rules.MAX_DEPTH:
+        if path.count("/") >= exclusions.MAX_DEPTH:
             raise Unsaveable
         with contextlib.ExitStack() as stack:
             with from_the_game():

@@ -6,8 +6,8 @@ import os
 import stat
 from collections.abc import Iterator
 
-from studio.games.checkpoints import rules
-from studio.games.checkpoints.folder import Folder
+from studio.files.folder import Folder
+from studio.games.checkpoints import exclusions
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.trees import Entry
 
@@ -37,7 +37,7 @@ def read_entry(objects: Objects, folder: Folder, name: str, status: os.stat_resu
         with from_the_game():
             target = folder.read_link(name)
         return Entry("link", 0, (objects.put(target),))
-    if not stat.S_ISREG(status.st_mode) or status.st_size > rules.MAX_FILE_BYTES:
+    if not stat.S_ISREG(status.st_mode) or status.st_size > exclusions.MAX_FILE_BYTES:
         raise Unsaveable
     return Entry("file", status.st_mode & 0o777, tuple(map(objects.put, _pieces(folder, name))))
 
@@ -45,6 +45,6 @@ def read_entry(objects: Objects, folder: Folder, name: str, status: os.stat_resu
 def _pieces(folder: Folder, name: str) -> Iterator[bytes]:
     with from_the_game(), folder.open_file(name) as file:
         while piece := file.read(PIECE_BYTES):
-            if file.tell() > rules.MAX_FILE_BYTES:  # It is growing.
+            if file.tell() > exclusions.MAX_FILE_BYTES:  # It is growing.
                 raise Unsaveable
             yield piece

@@ -60,9 +60,9 @@ def locked(store: Path) -> Iterator[None]:
 @contextlib.contextmanager
 def _holding(descriptor: int) -> Iterator[None]:
     if sys.platform == "win32":
-        from studio.base import windows_files
+        from studio.files import windows
 
-        with windows_files.locked(descriptor):
+        with windows.locked(descriptor):
             yield
     else:
         import fcntl

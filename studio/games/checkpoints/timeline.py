@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL, data_folder
-from studio.games.checkpoints import disk, rewinding, stamps
+from studio.files.folder import Folder
+from studio.games.checkpoints import rewind_journal, stat_cache, store_folder
 from studio.games.checkpoints.authorship import handiwork
-from studio.games.checkpoints.comparing import Change, Difference, changed_files, compare
-from studio.games.checkpoints.folder import Folder
+from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.log import LOG_NAME, Author, Checkpoint, Log, Reason, Saved
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.pictures import Pictures
-from studio.games.checkpoints.planning import Plan, without_twins
-from studio.games.checkpoints.restoring import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.scanning import Scan, scan
+from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
+from studio.games.checkpoints.rewind_plan import Plan, without_twins
+from studio.games.checkpoints.scan import Scan, scan
 from studio.games.checkpoints.trees import read_files, write_files
 from studio.games.checkpoints.wording import explained, showable
 from studio.games.library import Game
@@ -143,14 +143,14 @@ class Checkpoints:
             goal = Plan(objects, undo.snapshot, target.snapshot, mine).goal(keep)
             if keep and folder.ignores_case():
                 goal = without_twins(goal, keep)
-            journal = rewinding.Journal(
+            journal = rewind_journal.Journal(
                 undo=undo.checkpoint.id,
                 target=target.checkpoint.id,
                 before=undo.snapshot,
                 goal=write_files(objects, goal),
                 game_mode=folder.mode(),
             )
-            rewinding.begin(store.path, objects, log, folder, journal)
+            rewind_journal.begin(store.path, objects, log, folder, journal)
             return undo.checkpoint
 
     def copy_to(self, id: str, target: Path) -> None:
@@ -162,7 +162,7 @@ class Checkpoints:
             with Folder.open(target) as folder:
                 restoration.folder(folder, None, tree, OWNER_ACCESS)
             if restoration.refused:
-                raise disk.Damaged(tree)
+                raise store_folder.Damaged(tree)
 
     def recover(self) -> bool:
         """Finish a rewind that was cut off, if there is one. Changes made since then stay."""
@@ -177,16 +177,16 @@ class Checkpoints:
 
     @contextlib.contextmanager
     def _store(self) -> Iterator[_Store]:
-        with explained(), disk.locked(path := self._path()):
+        with explained(), store_folder.locked(path := self._path()):
             objects, log = Objects(path), Log(path)
-            disk.remove_half_written(path)
+            store_folder.remove_half_written(path)
             try:
                 if was_cut_off := (path / REWIND_JOURNAL).exists():
                     with self._folder() as folder:
-                        rewinding.resume(path, objects, log, folder)
+                        rewind_journal.resume(path, objects, log, folder)
                 yield _Store(self._game, path, objects, log, was_cut_off)
-            except disk.Damaged:
-                stamps.forget(path)  # The next save reads every file, and mends what it can.
+            except store_folder.Damaged:
+                stat_cache.forget(path)  # The next save reads every file, and mends what it can.
                 raise
 
     @contextlib.contextmanager
@@ -226,7 +226,7 @@ def _record(store: _Store, found: Scan, label: str, reason: Reason, by: Author) 
 
 def _keep_preview(store: _Store, tree: str, *, is_saved: bool) -> None:
     paths = partial(read_files, store.objects, tree)
-    with contextlib.suppress(disk.Damaged):
+    with contextlib.suppress(store_folder.Damaged):
         Pictures(store.path).keep_preview(tree, store.game, paths, is_saved=is_saved)
 
 

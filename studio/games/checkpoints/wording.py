@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints.disk import Damaged
+from studio.games.checkpoints.store_folder import Damaged
 
 _NAMED = 3  # More would make the sentence hard to read.
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.file_names import objection
-from studio.games.library import check_place, real_path
-from studio.games.starters import Starter
+from studio.files.names import objection
+from studio.games.library.library import check_place, real_path
+from studio.games.library.starters import Starter
 
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # File managers leave these in empty folders.
 

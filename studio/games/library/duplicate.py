@@ -8,11 +8,11 @@ from typing import NamedTuple
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.rules import rules_path
-from studio.games.building.copies import copy_sources
-from studio.games.building.threads import in_thread
-from studio.games.creating import create_named
-from studio.games.library import Game, Library
-from studio.games.thumbnails import keep_thumbnail
+from studio.files.threads import in_thread
+from studio.games.library.create import create_named
+from studio.games.library.library import Game, Library
+from studio.games.library.thumbnails import keep_thumbnail
+from studio.runtimes.web.build.copies import copy_sources
 from studio.sandbox.child import uninterrupted
 
 

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from studio.base.file_names import windows_objection
+from studio.files.names import windows_objection
 
 _FALLBACK = "New Game"
 _MAX_WORDS, _MAX_CHARACTERS = 3, 40

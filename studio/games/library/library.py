@@ -8,15 +8,15 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.database import Database
 from studio.base.errors import StudioError
-from studio.base.file_names import windows_objection
 from studio.base.paths import data_folder
-from studio.base.texts import whole_text
-from studio.games import roster
-from studio.games.marks import UNKNOWN, first_mark_of, is_certain, mark_of
-from studio.games.permits import Permits
-from studio.games.wide_places import holds, wide_places
+from studio.base.sqlite.database import Database
+from studio.base.text import whole_text
+from studio.files.names import windows_objection
+from studio.games.access.permits import Permits
+from studio.games.library import backup_index
+from studio.games.library.folder_identity import UNKNOWN, first_mark_of, is_certain, mark_of
+from studio.games.library.forbidden_roots import holds, wide_places
 
 DEFAULT_ROOT = "AI Games"
 MAX_NAME = 80
@@ -95,9 +95,9 @@ class Game(NamedTuple):
 
 class Library:
     def __init__(self) -> None:
-        self._database = Database("library.db", MIGRATIONS, roster.refit)
+        self._database = Database("library.db", MIGRATIONS, backup_index.refit)
         if self._database.is_new:
-            roster.restore(self._database.query)
+            backup_index.restore(self._database.query)
 
     def close(self) -> None:
         self._database.close()
@@ -132,7 +132,7 @@ class Library:
             message = f"{real} cannot hold your games: {error.strerror}."
             raise StudioError(message, "Choose another folder.", code="bad_folder") from None
         self._database.query("INSERT OR REPLACE INTO places VALUES ('games', ?)", os.fsencode(real))
-        roster.keep(self._database.query)
+        backup_index.keep(self._database.query)
 
     def permits(self, game: Game) -> Permits:
         return Permits(self._database, game.id)
@@ -206,7 +206,7 @@ class Library:
         return self._changed(game.id)
 
     def _changed(self, game_id: str) -> Game:
-        roster.keep(self._database.query)
+        backup_index.keep(self._database.query)
         return self.get(game_id)
 
     def _known(self, real: Path, mark: str) -> str | None:

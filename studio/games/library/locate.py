@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.games.library import Game
-from studio.games.marks import find_marked
+from studio.games.library.folder_identity import find_marked
+from studio.games.library.library import Game
 
 
 class Whereabouts(NamedTuple):

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import sweep
 from studio.base.paths import REWIND_JOURNAL
-from studio.games.library import Game, Library
-from studio.sandbox.locations import locations
-from studio.sandbox.recovery import finish_crashed_runs
+from studio.base.temp_files import sweep
+from studio.games.library.library import Game, Library
+from studio.sandbox.host.locations import locations
+from studio.sandbox.host.recovery import finish_crashed_runs
 
 
 def recover(library: Library) -> None:

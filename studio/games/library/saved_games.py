@@ -4,7 +4,7 @@ import shutil
 import time
 
 from studio.base.errors import StudioError
-from studio.games.library import Game
+from studio.games.library.library import Game
 
 _TRIES, _PAUSE_SECONDS = 20, 0.1  # The browser closes its files a moment after its last page.
 

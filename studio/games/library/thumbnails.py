@@ -5,7 +5,7 @@ from pathlib import Path
 
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
-from studio.games.library import Game
+from studio.games.library.library import Game
 
 
 def keep_thumbnail(game: Game, picture: Path) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from studio.base.rules import Rule, Rules
+from studio.guard.gate.command_analysis import Doubt, Survey
 from studio.guard.gate.reader import read
 from studio.guard.gate.script import Budget, Finding, TooMuch
-from studio.guard.gate.survey import Doubt, Survey
 from studio.guard.gate.words import GLOB, is_known, may_be_several, program_name, shown
 
 

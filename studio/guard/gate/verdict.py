@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from studio.base.rules import Decision, Rules
+from studio.guard.gate.command_analysis import Survey
 from studio.guard.gate.git_rules import UNSURE
 from studio.guard.gate.script import Finding
-from studio.guard.gate.survey import Survey
 from studio.guard.gate.user_rules import is_lifted, objections
 from studio.guard.gate.words import is_known
 

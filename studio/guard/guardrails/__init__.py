@@ -1,7 +1,7 @@
 """Written instructions that a model applies to what goes into and comes out of a turn."""
 
-from studio.guard.guardrails.applying import Guardrails, Outcome
 from studio.guard.guardrails.index import Guardrail, Mode, Stage, read_guardrails
+from studio.guard.guardrails.stages import Guardrails, Outcome
 
 __all__ = ["Guardrail", "Guardrails", "Mode", "Outcome", "Stage", "load_guardrails"]
 

@@ -15,8 +15,8 @@ from tomlkit.items import AoT
 
 from studio.base.config_files import Mistake, read_text, write_whole
 from studio.base.errors import StudioError
-from studio.base.file_names import windows_objection
 from studio.base.toml_edits import editable, key_in
+from studio.files.names import windows_objection
 from studio.guard.guardrails.index import (
     INDEX,
     VERSION,

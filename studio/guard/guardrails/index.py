@@ -13,9 +13,9 @@ from msgspec import Struct
 
 from studio.base.config_files import Mistake, read_text, read_toml
 from studio.base.errors import StudioError
-from studio.base.file_names import windows_objection
 from studio.base.paths import config_file
 from studio.base.resources import resource
+from studio.files.names import windows_objection
 
 Stage = Literal["input", "pre_tool", "post_tool", "output"]
 Mode = Literal["transform", "evaluate", "reflect"]

@@ -18,8 +18,8 @@ from typing import Any, Literal
 
 from studio.base.conversation import Picture, ToolSpec, UserSaid
 from studio.base.resources import resource
-from studio.guard.guardrails.copying import letters
 from studio.guard.guardrails.index import Stage
+from studio.guard.guardrails.leak_detection import letters
 from studio.models.history import encodable
 from studio.models.interface import Reply, Request
 

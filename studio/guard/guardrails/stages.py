@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from studio.base.conversation import Picture, Usage
 from studio.guard.guardrails.index import Guardrail, Stage
-from studio.guard.guardrails.judging import Judge
+from studio.guard.guardrails.judge import Judge
 from studio.guard.guardrails.question import Content
 from studio.models.interface import Model
 

@@ -18,9 +18,9 @@ from tomlkit.exceptions import TOMLKitError
 
 from studio.base.config_files import Mistake, read_text
 from studio.base.errors import StudioError
-from studio.base.file_names import windows_objection
 from studio.base.paths import config_file
 from studio.base.toml_edits import editable, key_in
+from studio.files.names import windows_objection
 from studio.guard.profiles import folders
 from studio.guard.profiles.env_file import (
     changed_text,

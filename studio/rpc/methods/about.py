@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Collection
 
 from studio import __version__
+from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
 from studio.base.settings import load_settings
-from studio.base.together import together
 from studio.chat import limits
-from studio.engines.agents.catalogue import all_engines, entry_of
-from studio.engines.tool_specs import tool_specs
+from studio.engines.external.catalogue import all_engines, entry_of
+from studio.engines.tools.specs import tool_specs
 from studio.guard.profiles import load_profile, profile_names
 from studio.models.connect import clean_base_url
 from studio.models.services import default_base_url, find_local

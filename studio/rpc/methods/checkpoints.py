@@ -2,7 +2,7 @@
 
 import asyncio
 
-from studio.chat.by_hand import save_checkpoint
+from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint, Checkpoints
 from studio.rpc.client import Client
 from studio.rpc.methods.shapes import Name, OfGame, OfSession

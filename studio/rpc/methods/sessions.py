@@ -8,8 +8,8 @@ from msgspec import Meta
 
 from studio.base.conversation import ModelChoice
 from studio.chat.chat import Chat
-from studio.chat.sessions import Session
-from studio.engines.agents.catalogue import check_speaks, entry_of
+from studio.chat.store.sessions import Session
+from studio.engines.external.catalogue import check_speaks, entry_of
 from studio.models.connect import clean_base_url
 from studio.rpc.client import Client
 from studio.rpc.methods.shapes import Count, Name, OfGame, OfSession, Positive

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from studio.sandbox.inside import path_inside
+from studio.sandbox.host.guest_paths import path_inside
 
 MAX_LINE = 300
 _KEPT, _SHOWN = 400, 20

@@ -11,12 +11,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..policy.paths import StrPath, inside
 from . import interpreter
-from .paths import StrPath, inside
 from .search_path import toolchain_folders, toolchain_path
 
 if TYPE_CHECKING:
-    from .windows.distribution import Distribution
+    from ..windows.distribution import Distribution
 
 # Read by Vite, Rollup and others through chokidar; by webpack; and by TypeScript.
 _POLLING = {
@@ -99,7 +99,7 @@ async def ask_program(argv: Sequence[str], on_line: Callable[[str], None]) -> bo
         from .trusted import run_trusted
 
         return await run_trusted(argv, on_line, path=toolchain_path()) == 0
-    from .windows.node import ask_toolchain
+    from ..windows.node import ask_toolchain
 
     lines = await asyncio.to_thread(ask_toolchain, argv)
     for line in lines:
@@ -110,6 +110,6 @@ async def ask_program(argv: Sequence[str], on_line: Callable[[str], None]) -> bo
 def _wsl() -> "Distribution | None":
     if not interpreter.through_wsl():
         return None
-    from .windows.session import distribution
+    from ..windows.session import distribution
 
     return distribution()

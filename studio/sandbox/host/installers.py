@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import Literal
 
-from .errors import Fix
+from ..errors import Fix
 
 Manager = Literal["apt", "dnf", "pacman", "zypper", "brew", "winget"]
 

@@ -27,7 +27,8 @@ def python_paths(package: str) -> list[str]:
 
 def own_code() -> list[str]:
     """What the host will run next time, and a sandboxed process must therefore never change."""
-    return [os.path.dirname(os.path.dirname(__file__)), sys.prefix, sys.base_prefix]
+    sandbox = os.path.dirname(os.path.dirname(__file__))
+    return [os.path.dirname(sandbox), sys.prefix, sys.base_prefix]
 
 
 def python_executable() -> str:

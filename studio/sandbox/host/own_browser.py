@@ -9,9 +9,9 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import IO, NamedTuple, TypeVar
 
-from .child import uninterrupted
-from .errors import Refused
-from .tether import Tether
+from ..child import uninterrupted
+from ..errors import Refused
+from .process_group import Tether
 
 _T = TypeVar("_T")
 

@@ -6,12 +6,12 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..errors import SandboxError
 from . import interpreter
-from .errors import SandboxError
 from .locations import locations
 
 if TYPE_CHECKING:
-    from .protection.ledger import Ledger
+    from ..protection.ledger import Ledger
 
 _STOP_SECONDS = 10
 
@@ -28,10 +28,10 @@ class Quarantined(NamedTuple):
 def quarantined() -> list[Quarantined]:
     """Oldest first."""
     if interpreter.through_wsl():
-        from .windows import recovery
+        from ..windows import recovery
 
         return [Quarantined(**item) for item in recovery.quarantined()]
-    from .protection import quarantine
+    from ..protection import quarantine
 
     return [Quarantined(*item) for item in quarantine.items()]
 
@@ -39,7 +39,7 @@ def quarantined() -> list[Quarantined]:
 def put_back(item_id: str) -> str:
     """Return an item to its game, and say where. Raises Refused while a run is live there."""
     if interpreter.through_wsl():
-        from .windows import recovery
+        from ..windows import recovery
 
         return recovery.put_back(item_id)
     with _ledger() as ledger:
@@ -49,11 +49,11 @@ def put_back(item_id: str) -> str:
 def discard(item_id: str) -> None:
     """Delete an item for good. Raises Refused."""
     if interpreter.through_wsl():
-        from .windows import recovery
+        from ..windows import recovery
 
         recovery.discard(item_id)
         return
-    from .protection import quarantine
+    from ..protection import quarantine
 
     with _ledger() as ledger, ledger.locked_between_runs():
         quarantine.discard(item_id)
@@ -62,7 +62,7 @@ def discard(item_id: str) -> None:
 def stop_runs(game: str) -> None:
     """End every run that can write in a game's real folder, and wait until they have gone."""
     if interpreter.through_wsl():
-        from .windows import recovery
+        from ..windows import recovery
 
         recovery.stop_runs(game)
         return
@@ -87,7 +87,7 @@ def finish_crashed_runs() -> None:
                 pass
     with contextlib.suppress(OSError):
         if os.listdir(private := os.path.join(locations().cache, "sandbox/private")):
-            from .private import swept
+            from ..private_folders import swept
 
             with swept(os.path.realpath(private)):
                 pass
@@ -95,7 +95,7 @@ def finish_crashed_runs() -> None:
 
 @contextlib.contextmanager
 def _ledger() -> Iterator["Ledger"]:
-    from .protection.ledger import Ledger
+    from ..protection.ledger import Ledger
 
     ledger = Ledger()
     with contextlib.closing(ledger.index):

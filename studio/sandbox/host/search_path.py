@@ -11,7 +11,7 @@ import signal
 import sys
 import threading
 
-from .environment import without_model_keys
+from ..environment import without_model_keys
 from .locations import tools_folder
 
 SHELL_SECONDS = 5  # A start-up file that waits for input must not hold up the first game.

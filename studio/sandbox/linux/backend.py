@@ -12,11 +12,11 @@ import threading
 from collections.abc import Callable, Sequence, Set
 from typing import TYPE_CHECKING
 
-from ..diagnosis import file_violations
 from ..errors import SandboxError
-from ..interpreter import python_command
+from ..host.interpreter import python_command
 from ..launch import TMP, Ending, Launch
-from ..paths import Disk, inside_any
+from ..policy.diagnosis import file_violations
+from ..policy.paths import Disk, inside_any
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
 from . import seccomp
@@ -25,7 +25,7 @@ from .plan import plan, tmp_anchors
 from .problems import missing_tool, problem_from
 
 if TYPE_CHECKING:
-    from ..private import PrivateFolders
+    from ..private_folders import PrivateFolders
     from ..runner import Runner
 
 _LAUNCHER = os.path.join(os.path.dirname(os.path.realpath(__file__)), "launcher")
@@ -71,7 +71,7 @@ class LinuxBackend:
         self._loop.add_reader(self._control, self._receive)
 
     def private_folders(self, game: str | None) -> "PrivateFolders":
-        from ..private import PrivateFolders
+        from ..private_folders import PrivateFolders
 
         self._private = PrivateFolders(game)
         return self._private

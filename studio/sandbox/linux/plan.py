@@ -14,8 +14,8 @@ from typing import NamedTuple
 from .. import launch
 from ..errors import Refused
 from ..launch import Launch
-from ..paths import inside, inside_any, parent, upwards
-from ..policy import Access, FilePolicy
+from ..policy.file_policy import Access, FilePolicy
+from ..policy.paths import inside, inside_any, parent, upwards
 
 # A word; or bytes to pass in a file; or ("open", path) for a descriptor of that very path.
 Argument = str | bytes | tuple[str, str]

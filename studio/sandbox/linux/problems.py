@@ -7,7 +7,7 @@ import os
 import sys
 
 from ..errors import Fix, SetupProblem
-from ..installers import install_fix, system_manager
+from ..host.installers import install_fix, system_manager
 
 _AGENT_OFF = "Until then you can play your games, but the agent stays off."
 

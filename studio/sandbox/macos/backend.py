@@ -9,16 +9,16 @@ import socket
 from collections.abc import Awaitable, Callable, Sequence
 
 from .. import launch
-from ..diagnosis import file_violations
 from ..enforcer import probe_order
 from ..errors import SandboxError
-from ..ground import Ground
 from ..launch import Ending, Launch
-from ..paths import inside_any, join, parent
-from ..private import PrivateFolders
+from ..policy.base_policy import Ground
+from ..policy.diagnosis import file_violations
+from ..policy.paths import inside_any, join, parent
+from ..policy.rules import PathRules
+from ..private_folders import PrivateFolders
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
-from ..rules import PathRules
 from ..runner import Runner
 from . import self_test
 from .confinement import Confinement, confine, environment, relocate

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from .. import launch
 from ..launch import Launch
-from ..paths import inside, inside_any, join, parent, upwards
-from ..policy import Access, FilePolicy
+from ..policy.file_policy import Access, FilePolicy
+from ..policy.paths import inside, inside_any, join, parent, upwards
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, SETTINGS_NAMES
 from ..protection.record import Record

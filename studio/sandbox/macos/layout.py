@@ -4,9 +4,9 @@ import os
 import unicodedata
 from collections.abc import Callable
 
-from ..ground import Layout
-from ..paths import Disk, Resolved, join
-from ..secret_paths import Row
+from ..policy.base_policy import Layout
+from ..policy.paths import Disk, Resolved, join
+from ..policy.secret_paths import Row
 
 SANDBOX_EXEC = "/usr/bin/sandbox-exec"
 

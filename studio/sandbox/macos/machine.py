@@ -5,9 +5,9 @@ import stat
 from typing import NamedTuple
 
 from ..errors import Fix, SetupProblem
-from ..ground import Layout
-from ..interpreter import python_command
-from ..secret_paths import Row
+from ..host.interpreter import python_command
+from ..policy.base_policy import Layout
+from ..policy.secret_paths import Row
 from .layout import MACOS, SANDBOX_EXEC
 from .watcher.processes import Processes, system_library
 

@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..errors import Refused
-from ..paths import inside, inside_any, parent, upwards
+from ..policy.paths import inside, inside_any, parent, upwards
 from ..protection.names import SETTINGS_NAMES
 from .confinement import Confinement
 from .essentials import ESSENTIALS

@@ -11,10 +11,10 @@ import socket
 import tempfile
 
 from ..errors import SandboxError
-from ..paths import join
+from ..policy.paths import join
+from ..policy.rules import PathRules
 from ..probe import ask
-from ..protection.places import remove_tree
-from ..rules import PathRules
+from ..protection.safe_dirs import remove_tree
 from ..runner import Runner
 from .problems import problem_from
 

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from .environment import CA_VARIABLES, passed_on
-from .errors import Refused
-from .interpreter import own_code
-from .locations import APP_NAME, tools_folder
+from ..environment import CA_VARIABLES, passed_on
+from ..errors import Refused
+from ..host.interpreter import own_code
+from ..host.locations import APP_NAME, tools_folder
 from .paths import Disk, Resolved, StrPath, absolute, inside, inside_any, parent
 from .rules import PathRules, path_list
 from .secret_paths import Row, Secret, SecretMap, known_secrets, linked_from

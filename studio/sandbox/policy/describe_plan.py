@@ -10,22 +10,22 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from . import launch
-from .environment import build_environment
-from .ground import Ground, Layout, linux_layout
-from .launch import Launch
-from .linux.plan import Argument, plan
-from .macos.confinement import confine, environment
-from .macos.layout import MACOS, SANDBOX_EXEC
-from .macos.profile import profile
+from .. import launch
+from ..environment import build_environment
+from ..launch import Launch
+from ..linux.plan import Argument, plan
+from ..macos.confinement import confine, environment
+from ..macos.layout import MACOS, SANDBOX_EXEC
+from ..macos.profile import profile
+from ..protection import git
+from ..protection.names import AGENT_SETTINGS, NameIndex
+from ..protection.record import Record, Watched
+from .base_policy import Ground, Layout, linux_layout
+from .file_policy import FilePolicy
 from .paths import join
-from .policy import FilePolicy
-from .protection import git
-from .protection.names import AGENT_SETTINGS, NameIndex
-from .protection.record import Record, Watched
+from .policy_builder import Survey, Surveyor
 from .rules import PathRules
 from .secret_paths import known_secrets
-from .survey import Survey, Surveyor
 
 RUNNING = {"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux")
 
@@ -39,7 +39,7 @@ _HOME = re.compile(r"/(Users|home)/[^/]+")
 def describe(platform: str, folder: str, games_root: str, path: str) -> str:
     """`path` is the PATH for toolchains. Raises Refused for a folder that cannot be a game."""
     if platform == "windows":
-        from .windows.plan import describe as describe_windows
+        from ..windows.plan import describe as describe_windows
 
         return describe_windows(folder, games_root)
     layout = MACOS if platform == "macos" else linux_layout()

@@ -8,10 +8,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from . import launch
+from .. import launch
+from ..results import Violation
+from .file_policy import Access, FilePolicy
 from .paths import Disk, inside, inside_any, parent
-from .policy import Access, FilePolicy
-from .results import Violation
 
 _WRITE_ERROR = re.compile(r"read-only file system|\bEROFS\b|resource busy|\bEBUSY\b", re.I)
 _OTHER_ERROR = re.compile(

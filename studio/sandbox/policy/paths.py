@@ -10,7 +10,7 @@ import time
 from collections.abc import Container, Iterator
 from typing import Literal, NamedTuple
 
-from .errors import Refused
+from ..errors import Refused
 
 StrPath = str | os.PathLike[str]
 Kind = Literal["dir", "file", "missing"]

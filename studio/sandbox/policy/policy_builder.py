@@ -11,14 +11,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from .errors import Refused
-from .ground import Ground
+from ..errors import Refused
+from ..protection import git
+from ..protection.names import AGENT_SETTINGS, NameIndex, games_under
+from ..protection.record import Record, Watched
+from ..results import Violation
+from .base_policy import Ground
+from .file_policy import Access, FilePolicy
 from .paths import Kind, Resolved, inside, inside_any, join, links_in, parent, upwards
-from .policy import Access, FilePolicy
-from .protection import git
-from .protection.names import AGENT_SETTINGS, NameIndex, games_under
-from .protection.record import Record, Watched
-from .results import Violation
 from .rules import PathRules
 
 # The sandbox makes its own of these.

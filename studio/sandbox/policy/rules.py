@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from .environment import MAX_STRING_BYTES
-from .errors import Refused
+from ..environment import MAX_STRING_BYTES
+from ..errors import Refused
 from .paths import StrPath, absolute
 
 MAX_RULES = 1000  # Of one kind. Each path can become a mount, and bubblewrap takes 9000 arguments.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from .locations import APP_NAME
+from ..host.locations import APP_NAME
 from .paths import Disk, links_in, upwards
 
 Owner = Literal["user", "agent", "studio"]

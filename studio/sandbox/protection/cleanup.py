@@ -5,12 +5,12 @@ import os
 import stat
 from collections.abc import Iterator
 
-from ..paths import join, parent
+from ..policy.paths import join, parent
 from ..results import Violation
 from . import git, quarantine
 from .names import AGENT_SETTINGS, NameIndex, games_under
-from .places import holder_of, regain, unlock_tree
 from .record import Record, Watched
+from .safe_dirs import holder_of, regain, unlock_tree
 
 
 def settle(record: Record, others: list[Record], index: NameIndex) -> list[Violation]:

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from ..paths import Disk, Kind, inside, inside_any, join, parent, read_small
-from ..policy import FilePolicy
+from ..policy.file_policy import FilePolicy
+from ..policy.paths import Disk, Kind, inside, inside_any, join, parent, read_small
 from . import git_config
 
 READ_ONLY = "the repository's history is read-only for this command"

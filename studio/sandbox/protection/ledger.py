@@ -16,14 +16,14 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import Refused
-from ..locations import locations, make_private_folder
-from ..paths import Kind, inside, join, parent, upwards
+from ..host.locations import locations, make_private_folder
+from ..policy.paths import Kind, inside, join, parent, upwards
 from ..results import Violation
 from . import quarantine
+from .cleanup import settle
 from .names import NameIndex
-from .places import holder_of
 from .record import Record, Watched
-from .settle import settle
+from .safe_dirs import holder_of
 
 
 class WouldWait(Exception):

@@ -4,7 +4,7 @@ import os
 import struct
 import sys
 
-from ..paths import join
+from ..policy.paths import join
 
 AGENT_SETTINGS = "editors and agents run what it says, outside the sandbox"
 

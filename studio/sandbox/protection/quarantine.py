@@ -8,9 +8,9 @@ import time
 from typing import NamedTuple
 
 from ..errors import Refused
-from ..locations import locations, make_private_folder
-from ..paths import join, parent, read_small
-from .places import holder_of, regain, remove_tree, through
+from ..host.locations import locations, make_private_folder
+from ..policy.paths import join, parent, read_small
+from .safe_dirs import holder_of, regain, remove_tree, through
 
 VERSION = 1
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..paths import inside
+from ..policy.paths import inside
 
 VERSION = 1
 

@@ -7,7 +7,7 @@ import stat
 import sys
 from collections.abc import Iterator
 
-from ..paths import parent, upwards
+from ..policy.paths import parent, upwards
 
 HAS_PROC = sys.platform == "linux"  # And O_PATH, which opens a folder that cannot be read.
 

@@ -11,8 +11,8 @@ import threading
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple, Self
 
+from ..policy.rules import rule_list
 from ..results import Violation
-from ..rules import rule_list
 from .domains import Pattern, Target
 
 _MAX_VIOLATIONS = 50  # For one run; a loop over made-up names must not fill the memory.

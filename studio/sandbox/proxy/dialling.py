@@ -12,7 +12,7 @@ from typing import NamedTuple
 from .access import Blocked, Gate, Pass, Visit
 from .connections import Connection
 from .domains import Target, address_of
-from .outside import CompanyProxy, Network, Unreachable, company_proxy, is_public
+from .upstream import CompanyProxy, Network, Unreachable, company_proxy, is_public
 
 _MAX_ADDRESSES = 8  # Tried in turn, and each can take its whole time limit.
 

@@ -16,8 +16,8 @@ import h11
 from .access import Blocked, Pass
 from .dialling import Route, Session
 from .domains import Target, split_authority
-from .outside import Unreachable
 from .relay import Relay
+from .upstream import Unreachable
 
 Headers = list[tuple[bytes, bytes]]
 

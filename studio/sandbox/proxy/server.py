@@ -9,7 +9,7 @@ from .connections import MAX_CONNECTIONS, Acceptor, Connection
 
 if TYPE_CHECKING:
     from .dialling import Limits
-    from .outside import Network
+    from .upstream import Network
 
 _FULL = (
     b"HTTP/1.1 503 Too many connections through the sandbox's proxy\r\n"
@@ -42,7 +42,7 @@ class Proxy:
         # Most sandboxes never see a connection, and h11 takes longer to import than a run.
         from . import http, socks
         from .dialling import Limits, Session
-        from .outside import Network
+        from .upstream import Network
 
         limits = self._limits or Limits()
         session = Session(connection, self.gate, self._network or Network(), self._environ, limits)

@@ -8,8 +8,8 @@ from .access import Blocked
 from .dialling import Session
 from .domains import Target, clean_host
 from .http import open_tunnel
-from .outside import Unreachable
 from .relay import Relay
+from .upstream import Unreachable
 
 _PASSWORD, _NO_METHOD = 2, 0xFF
 _CONNECT = 1

@@ -11,7 +11,7 @@ from dataclasses import replace
 from ..child import Collector, uninterrupted
 from ..enforcer import Enforcer, probe_order
 from ..errors import SandboxError
-from ..rules import PathRules
+from ..policy.rules import PathRules
 from . import machine, problems
 from .distribution import Distribution
 

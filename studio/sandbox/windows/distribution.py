@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
-from ..paths import StrPath
+from ..policy.paths import StrPath
 from ..results import Violation
 from . import machine, problems
 from .layout import Layout, OutOfReach

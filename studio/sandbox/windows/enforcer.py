@@ -17,16 +17,16 @@ from ..child import Child, uninterrupted
 from ..children import Children
 from ..enforcer import Explain, Order, Terms
 from ..errors import SandboxError
+from ..policy.rules import PathRules
 from ..proxy.access import Gate, Opening, Pass, SiteRules
 from ..proxy.forward import ExposedPort
 from ..proxy.server import Proxy
 from ..results import Capabilities, RunResult, Violation
-from ..rules import PathRules
 from .canaries import prove
 from .ports import Ports
 from .session import Session
 from .streams import Streams
-from .terms import rules_inside, terms_inside
+from .translate_rules import rules_inside, terms_inside
 
 _EXPLAINED_CHARACTERS = 400_000  # Only the last lines are looked at.
 _SPELLINGS = (

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Literal, NamedTuple
 
-from ..paths import inside, join
+from ..policy.paths import inside, join
 
 _VERBATIM = re.compile(r"\\\\[?.]\\(UNC\\)?", re.IGNORECASE)
 _DRIVE = re.compile(r"([A-Za-z]):(\\.*)", re.DOTALL)

@@ -3,7 +3,7 @@
 import re
 
 from ..errors import Fix, SetupProblem
-from ..installers import install_fix, manager_of
+from ..host.installers import install_fix, manager_of
 from . import machine
 from .layout import OutOfReach
 from .plan import NO_PYTHON, OLD_PYTHON

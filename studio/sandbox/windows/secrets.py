@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from ..locations import APP_NAME
+from ..host.locations import APP_NAME
 
 _PROFILE, _ROAMING, _LOCAL = "%USERPROFILE%", "%APPDATA%", "%LOCALAPPDATA%"
 

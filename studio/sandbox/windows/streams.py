@@ -8,7 +8,7 @@ import threading
 from collections.abc import Sequence
 
 from ..child import write_all
-from ..wiring import Wiring
+from ..stdio import Wiring
 from .link import CHUNK, Link, Stream, in_background
 
 

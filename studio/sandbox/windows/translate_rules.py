@@ -8,11 +8,11 @@ from typing import Any
 from ..enforcer import Terms
 from ..environment import CA_VARIABLES
 from ..errors import SetupProblem
-from ..interpreter import own_code
-from ..locations import locations
-from ..paths import StrPath, absolute, inside_any
-from ..rules import PathRules
-from ..secret_paths import known_secrets
+from ..host.interpreter import own_code
+from ..host.locations import locations
+from ..policy.paths import StrPath, absolute, inside_any
+from ..policy.rules import PathRules
+from ..policy.secret_paths import known_secrets
 from . import machine
 from .distribution import Distribution
 from .secrets import WAYS_OUT, profile_secrets

@@ -11,15 +11,15 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
-from studio.chat.sessions import remove_folder
-from studio.chat.store import ChatStore
-from studio.chat.turn_lock import TurnLock
-from studio.games.checkpoints import disk
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.sessions import remove_folder
+from studio.games.checkpoints import store_folder
 from studio.games.library import Game
 from studio.sandbox import SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.recovery import discard
+from studio.sandbox.host.recovery import discard
 from studio.setup.storage.measuring import Kind, Part
+from studio.workspace.turn_lock import TurnLock
 
 _LOCKS_OWN = ("lock", "format.json")  # Whoever waits for a checkpoint store holds these open.
 
@@ -55,7 +55,7 @@ def _no_turn(games: Sequence[Game]) -> Iterator[None]:
 
 async def _delete(kind: Kind, part: Part) -> None:
     if kind == "programs":
-        from studio.engines.agents.installing import remove_agent
+        from studio.engines.external.installer import remove_agent
 
         await remove_agent(part.key)
     elif kind == "quarantine":
@@ -77,7 +77,7 @@ def _erase_deleted_chats() -> None:
 
 def _forget_checkpoints(part: Part) -> None:
     """The contents go last, so a deletion that is cut short leaves nothing that names them."""
-    with disk.locked(part.path):
+    with store_folder.locked(part.path):
         if part.game and (part.path / REWIND_JOURNAL).exists():
             raise StudioError(f"A rewind of “{part.name}” is unfinished. Open that game first.")
         _empty(part.path, (*_LOCKS_OWN, "objects"))

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from studio.base.errors import StudioError
-from studio.chat.store import ChatStore
-from studio.engines.agents.catalogue import title_of
+from studio.chat.store.chat_store import ChatStore
+from studio.engines.external.catalogue import title_of
 from studio.games.library import Game
 from studio.guard.wording import visible
 from studio.sandbox import SandboxError
-from studio.sandbox.locations import locations, package_cache, tools_folder
-from studio.sandbox.recovery import quarantined
+from studio.sandbox.host.locations import locations, package_cache, tools_folder
+from studio.sandbox.host.recovery import quarantined
 
 Kind = Literal["checkpoints", "chats", "playtests", "caches", "saves", "quarantine", "programs"]
 

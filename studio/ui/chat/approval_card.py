@@ -8,8 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 from studio.base import events
 from studio.base.questions import LASTING, Choice, Question
 from studio.guard.wording import FOR_THIS_TURN
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     Part,
@@ -23,6 +22,7 @@ from studio.ui.widgets import (
     row,
     set_words,
 )
+from studio.ui.widgets.text_block import TextBlock
 
 _EXTRAS = "The game’s packages also want these sites. Tick those that you trust:"
 _ANSWERS = {

@@ -9,10 +9,7 @@ from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.playtest import Report
 from studio.base.sizes import size_words
-from studio.games.pointing import without_places
-from studio.ui.pictures import picture_label
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     Part,
@@ -24,6 +21,9 @@ from studio.ui.widgets import (
     set_tip,
     small_button,
 )
+from studio.ui.widgets.pictures import picture_label
+from studio.ui.widgets.text_block import TextBlock
+from studio.workspace.selection_text import without_places
 
 _FAULTS_SHOWN, _PICTURES_IN_A_ROW = 3, 4
 _ANSWERS = {True: "answers the keys", False: "no answer to the keys", None: ""}

@@ -9,12 +9,12 @@ from studio.base import events
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.chat.chat import BUILD, Chat
-from studio.ui import rewinding
-from studio.ui.composer import Composer
-from studio.ui.improve_dialog import ImproveDialog
-from studio.ui.meter import SpendingDialog
-from studio.ui.operations import Operations
-from studio.ui.readiness import Readiness
+from studio.ui.chat import rewind_actions
+from studio.ui.chat.improve_dialog import ImproveDialog
+from studio.ui.chat.meter import SpendingDialog
+from studio.ui.composer.composer import Composer
+from studio.ui.setup.readiness import Readiness
+from studio.ui.widgets.operations import Operations
 
 _FAULTS_SENT = 10
 
@@ -119,17 +119,19 @@ class Sending:
         window, chat = self._composer.window(), self._shown()
 
         async def rewind() -> None:
-            if said := await rewinding.rewind_to_message(window, chat, checkpoint_id):
+            if said := await rewind_actions.rewind_to_message(window, chat, checkpoint_id):
                 self._composer.take_back(said.text, said.pictures, chat.files_of(said))
 
         self.one_at_a_time(rewind())
 
     def rewind_to_round(self, checkpoint_id: str) -> None:
         window = self._composer.window()
-        self.one_at_a_time(rewinding.rewind_to_round(window, self._shown(), checkpoint_id))
+        self.one_at_a_time(rewind_actions.rewind_to_round(window, self._shown(), checkpoint_id))
 
     def undo_rewind(self, rewound: events.Rewound) -> None:
-        self.one_at_a_time(rewinding.undo_rewind(self._composer.window(), self._shown(), rewound))
+        self.one_at_a_time(
+            rewind_actions.undo_rewind(self._composer.window(), self._shown(), rewound)
+        )
 
     def _with_model(
         self, work: Callable[[ModelChoice], Coroutine[Any, Any, None]], after_refusal: bool = False

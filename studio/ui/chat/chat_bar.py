@@ -14,11 +14,8 @@ from studio.base import events
 from studio.base.config_files import write_whole
 from studio.chat.chat import Chat
 from studio.core import Studio
-from studio.ui.game_list import ago
-from studio.ui.operations import Operations
-from studio.ui.sheet import choose_new_file
-from studio.ui.text_dialog import TextDialog
-from studio.ui.widgets import (
+from studio.ui.home.game_list import ago
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
@@ -30,6 +27,9 @@ from studio.ui.widgets import (
     set_words,
     small_button,
 )
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import choose_new_file
+from studio.ui.widgets.text_dialog import TextDialog
 
 _UNNAMED = "Untitled chat"
 _NAME_WIDTH, _MENU_NAME_WIDTH = 200, 300
@@ -154,7 +154,7 @@ class ChatBar(QFrame):
             self._operations.present(f"The chat is saved as {path}.")
 
     async def _save_as_skill(self) -> None:
-        from studio.ui.save_skill_dialog import save_as_skill
+        from studio.ui.chat.save_skill_dialog import save_as_skill
 
         await save_as_skill(self.window(), self._operations, self._studio, self._chat)
 

@@ -14,16 +14,15 @@ from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.guard.profiles import load_profile
 from studio.skills.commands import slash_commands
-from studio.ui.chat_bar import ChatBar
-from studio.ui.chat_view import IS_BACK, ChatView
-from studio.ui.composer import Composer
-from studio.ui.meter import SpendingDialog, show_spending
-from studio.ui.operations import Operations
-from studio.ui.profile_button import ProfileButton
-from studio.ui.readiness import Readiness
-from studio.ui.sending import Sending, open_choice
-from studio.ui.waiting_list import WaitingList
-from studio.ui.widgets import (
+from studio.ui.chat.chat_actions import Sending, open_choice
+from studio.ui.chat.chat_bar import ChatBar
+from studio.ui.chat.chat_view import IS_BACK, ChatView
+from studio.ui.chat.meter import SpendingDialog, show_spending
+from studio.ui.chat.waiting_list import WaitingList
+from studio.ui.composer.composer import Composer
+from studio.ui.composer.profile_button import ProfileButton
+from studio.ui.setup.readiness import Readiness
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     busy_bar,
@@ -34,6 +33,7 @@ from studio.ui.widgets import (
     set_words,
     small_button,
 )
+from studio.ui.widgets.operations import Operations
 
 _TURNS_AT_A_TIME = 20  # Building widgets for a whole long chat would make opening it slow.
 _TURNS = (events.TurnStarted, events.TurnFinished)

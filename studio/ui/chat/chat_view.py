@@ -10,14 +10,30 @@ from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from studio.base import events
 from studio.games.library import Game
-from studio.ui.approval_card import ApprovalCard
-from studio.ui.cards import bubble, card, playtest_card, review_card, rewound_card, summary_line
-from studio.ui.choice_card import ChoiceCard
-from studio.ui.reply import Reply
-from studio.ui.scrollback import Scrollback
-from studio.ui.steps import Steps
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, button, column, frame, row, set_tip, set_words, small_button
+from studio.ui.chat.approval_card import ApprovalCard
+from studio.ui.chat.cards import (
+    bubble,
+    card,
+    playtest_card,
+    review_card,
+    rewound_card,
+    summary_line,
+)
+from studio.ui.chat.choice_card import ChoiceCard
+from studio.ui.chat.reply import Reply
+from studio.ui.chat.scrollback import Scrollback
+from studio.ui.chat.steps import Steps
+from studio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    frame,
+    row,
+    set_tip,
+    set_words,
+    small_button,
+)
+from studio.ui.widgets.text_block import TextBlock
 
 # Failures that another key, address or model mends.
 _MODEL_TROUBLE = {

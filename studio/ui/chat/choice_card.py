@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from studio.base import events
 from studio.base.questions import Question
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, button, column, frame, label, restyle, row
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, restyle, row
+from studio.ui.widgets.text_block import TextBlock
 
 
 class ChoiceCard(QFrame):

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QSpinBox, QWidget
 
 from studio.chat.limits import MAX_ROUNDS
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.sheet import Sheet
 
 _ABOUT = (
     "The agent plays the game, has it reviewed and mends what the review names, round after round. "

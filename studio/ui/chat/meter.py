@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from studio.base.errors import StudioError
 from studio.chat.chat import Chat
-from studio.chat.metering import Spending
-from studio.ui.prices import DollarField
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, Part, button, label, restyle, row, set_tip, set_words
+from studio.chat.turn.metering import Spending
+from studio.ui.setup.prices import DollarField
+from studio.ui.widgets.basic import STRETCH, Part, button, label, restyle, row, set_tip, set_words
+from studio.ui.widgets.sheet import Sheet
 
 _NEARLY_FULL = 80
 _CONTEXT = "Before the context fills, the studio summarises the earlier messages."

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QTextCursor
 
-from studio.ui.text_block import TextBlock
+from studio.ui.widgets.text_block import TextBlock
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from studio.base import events
 from studio.chat.chat import Chat
-from studio.ui.rewind_dialog import RewindDialog
+from studio.ui.chat.rewind_dialog import RewindDialog
 
 
 async def rewind_to_message(

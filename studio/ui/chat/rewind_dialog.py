@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
-from studio.base.texts import whole_text
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, Part, button, label, row
+from studio.base.text import whole_text
+from studio.ui.widgets.basic import STRETCH, Part, button, label, row
+from studio.ui.widgets.sheet import Sheet
 
 _ROWS_SHOWN = 6
 

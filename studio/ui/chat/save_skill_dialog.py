@@ -8,11 +8,11 @@ from studio.base.errors import StudioError
 from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.skills.skills import Draft, save_skill
-from studio.ui.fields import captioned, chooser, line, text_field
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, busy_bar, button, column, frame, label, restyle, row
+from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, restyle, row
+from studio.ui.widgets.fields import captioned, chooser, line, text_field
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = "A skill teaches the agent to do this again, in any game. Read it before you save it."
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QScrollArea
 
-from studio.ui.widgets import STRETCH, button, column, empty_out, frame, label, scrolling
+from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, scrolling
 
 _NEAR_AN_END, _GAP = 40, 14
 

@@ -5,9 +5,9 @@ from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
 from studio.base.events import ToolCall, ToolResult
-from studio.chat.step_words import describe_call, summarize
-from studio.ui.theme import colour, set_icon
-from studio.ui.widgets import code_box, column, restyle
+from studio.chat.tool_call_text import describe_call, summarize
+from studio.ui.widgets.basic import code_box, column, restyle
+from studio.ui.widgets.theme import colour, set_icon
 
 _DETAIL_LINES = 14
 _NOT_DONE = {"error": "Failed", "canceled": "Stopped", "interrupted": "Interrupted"}

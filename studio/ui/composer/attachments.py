@@ -11,8 +11,8 @@ from PySide6.QtGui import QImage
 from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
 from studio.chat.limits import MAX_FILE_BYTES, MAX_FILES, MAX_PICTURES
-from studio.games.pointing import Place
-from studio.ui.pictures import picture_from_file, picture_from_image
+from studio.ui.widgets.pictures import picture_from_file, picture_from_image
+from studio.workspace.selection_text import Place
 
 
 class Pointed(Picture, frozen=True):

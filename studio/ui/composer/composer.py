@@ -10,8 +10,8 @@ from shiboken6 import isValid
 
 from studio.base.conversation import File, Picture
 from studio.core import Studio
-from studio.games.pointing import Place
-from studio.ui.attachments import (
+from studio.ui.composer.attachment_chips import Shelf
+from studio.ui.composer.attachments import (
     Attached,
     Pointed,
     Source,
@@ -19,13 +19,22 @@ from studio.ui.attachments import (
     read_attachments,
     sources_in,
 )
-from studio.ui.model_button import ModelButton
-from studio.ui.operations import Operations
-from studio.ui.sheet import choose_files
-from studio.ui.shelf import Shelf
-from studio.ui.slash_list import SlashList
-from studio.ui.theme import set_icon
-from studio.ui.widgets import STRETCH, button, column, frame, icon_button, restyle, row, set_tip
+from studio.ui.composer.model_button import ModelButton
+from studio.ui.composer.slash_list import SlashList
+from studio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    frame,
+    icon_button,
+    restyle,
+    row,
+    set_tip,
+)
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import choose_files
+from studio.ui.widgets.theme import set_icon
+from studio.workspace.selection_text import Place
 
 _LINES = (2, 8)  # It grows from the first to the second, and then scrolls.
 _DRAFT_MS = 300

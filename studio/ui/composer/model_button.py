@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from studio.base.conversation import Effort, ModelChoice
 from studio.base.settings import server_of
-from studio.engines.agents.catalogue import all_engines
-from studio.ui.agent_fields import agent_name, in_words, own_sign_in, providers_of
-from studio.ui.theme import set_icon
-from studio.ui.widgets import restyle, set_tip, set_words
+from studio.engines.external.catalogue import all_engines
+from studio.ui.setup.agent_fields import agent_name, in_words, own_sign_in, providers_of
+from studio.ui.widgets.basic import restyle, set_tip, set_words
+from studio.ui.widgets.theme import set_icon
 
 EFFORTS: dict[Effort, str] = {
     "default": "The model’s usual",

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from studio.guard.profiles import DEFAULT, profile_names
-from studio.ui.theme import set_icon
-from studio.ui.widgets import restyle, set_tip, set_words
+from studio.ui.widgets.basic import restyle, set_tip, set_words
+from studio.ui.widgets.theme import set_icon
 
 _MAX_WIDTH = 90
 

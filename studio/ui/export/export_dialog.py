@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QLabel, QLayout, QPlainTextEdit, QWidget
 
 from studio.base.errors import StudioError
 from studio.games.checkpoints import Checkpoint, Checkpoints
-from studio.games.export import Prepared, Written, prepare, write
-from studio.games.export.words import HOW_TO_UPLOAD, contents, notes
-from studio.games.packages import InstallPlan
-from studio.games.workshop import Workshop
+from studio.runtimes.web.export import Prepared, Written, prepare, write
+from studio.runtimes.web.export.summary import HOW_TO_UPLOAD, contents, notes
+from studio.runtimes.web.npm import InstallPlan
 from studio.sandbox import SandboxError
-from studio.ui.desktop import show_folder
-from studio.ui.export_form import PlaceChoice, VersionChoice
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, OneLine, busy_bar, button, frame, label, row, set_words
+from studio.ui.export.export_form import PlaceChoice, VersionChoice
+from studio.ui.widgets.basic import STRETCH, OneLine, busy_bar, button, frame, label, row, set_words
+from studio.ui.widgets.desktop import show_folder
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
+from studio.workspace.workspace import Workshop
 
 _COVER_SIZE = (189, 150)
 _BRIEF_HEIGHT = 62  # Three lines.

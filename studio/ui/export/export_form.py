@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWid
 
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
-from studio.ui.widgets import button, column, label, row
+from studio.ui.widgets.basic import button, column, label, row
 
 
 class VersionChoice(QWidget):

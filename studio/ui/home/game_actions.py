@@ -7,14 +7,14 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QProgressBar, QWidget
 
 from studio.base.errors import StudioError
-from studio.chat.turn_lock import TurnLock
 from studio.core import Studio
 from studio.games.library import Game
-from studio.games.whereabouts import look_for
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet, choose_folder
-from studio.ui.text_dialog import TextDialog
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.games.library.locate import look_for
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet, choose_folder
+from studio.ui.widgets.text_dialog import TextDialog
+from studio.workspace.turn_lock import TurnLock
 
 _STEPS = 100
 _QUICK_SECONDS = 0.3  # A copy that is done by then needs no dialog.
@@ -39,7 +39,7 @@ class GameActions(QObject):
         self.changed.emit()
 
     async def show_folder(self, game: Game) -> None:
-        from studio.ui.desktop import show_folder
+        from studio.ui.widgets.desktop import show_folder
 
         show_folder(game.folder)
 
@@ -50,7 +50,7 @@ class GameActions(QObject):
         self.changed.emit()
 
     async def duplicate(self, game: Game) -> None:
-        from studio.games.duplicating import duplicate
+        from studio.games.library.duplicate import duplicate
 
         told = 0
 

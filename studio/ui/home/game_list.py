@@ -13,10 +13,10 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QWidget
 
 from studio.core import Studio
 from studio.games.library import Game
-from studio.ui.game_actions import GameActions
-from studio.ui.operations import Operations
-from studio.ui.tiles import Tile, TileGrid
-from studio.ui.widgets import STRETCH, OneLine, button, column, frame, icon_button, label, row
+from studio.ui.home.game_actions import GameActions
+from studio.ui.home.tiles import Tile, TileGrid
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, icon_button, label, row
+from studio.ui.widgets.operations import Operations
 
 _AT_A_TIME = 15
 _SECONDS_IN = {"month": 30 * 86400, "week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60}

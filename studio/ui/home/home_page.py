@@ -6,14 +6,14 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from studio.core import Studio
-from studio.games.starters import starters
-from studio.ui.composer import Composer
-from studio.ui.game_actions import GameActions
-from studio.ui.game_list import GameList
-from studio.ui.operations import Operations
+from studio.games.library.starters import starters
+from studio.ui.composer.composer import Composer
+from studio.ui.home.game_actions import GameActions
+from studio.ui.home.game_list import GameList
+from studio.ui.home.tiles import Tile, TileGrid
 from studio.ui.shell.layout import Layout
-from studio.ui.tiles import Tile, TileGrid
-from studio.ui.widgets import STRETCH, button, column, frame, label, row, scrolling
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row, scrolling
+from studio.ui.widgets.operations import Operations
 
 _BOX_WIDTH = 720
 _NEAR_THE_END = 200  # In pixels: about a row.

@@ -20,8 +20,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QGridLayout, QPushButton, QScrollArea, QSizePolicy, QWidget
 
-from studio.ui.operations import Operations
-from studio.ui.widgets import STRETCH, OneLine, column, icon_button, restyle, row, set_tip
+from studio.ui.widgets.basic import STRETCH, OneLine, column, icon_button, restyle, row, set_tip
+from studio.ui.widgets.operations import Operations
 
 _COLUMNS = 5  # The starters fill one row.
 _PICTURE_HEIGHT, _WORDS_HEIGHT, _RADIUS = 104, 58, 11

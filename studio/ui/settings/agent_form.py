@@ -7,9 +7,9 @@ import msgspec
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.errors import StudioError
-from studio.engines.agents.catalogue import NamedAgent, save_named_agent
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, Part, button, column, label, row
+from studio.engines.external.catalogue import NamedAgent, save_named_agent
+from studio.ui.widgets.basic import STRETCH, Part, button, column, label, row
+from studio.ui.widgets.sheet import Sheet
 
 _FIELDS = {
     "Name": "Gemini CLI",

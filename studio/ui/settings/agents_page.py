@@ -7,27 +7,36 @@ from typing import Any
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from studio.base.errors import StudioError
-from studio.engines.agents.catalogue import (
+from studio.engines.external.auth.auth_status import Standing, standing_of
+from studio.engines.external.auth.login_commands import login_of, terms_of
+from studio.engines.external.auth.sign_in import is_signed_in, sign_out
+from studio.engines.external.catalogue import (
     ENGINES,
     entry_of,
     home_of,
     named_agents,
     save_named_agent,
 )
-from studio.engines.agents.installing import remove_agent
-from studio.engines.agents.logins import login_of, terms_of
-from studio.engines.agents.programs import Agent, find_agent, installed_folder
-from studio.engines.agents.signing_in import is_signed_in, sign_out
-from studio.engines.agents.standing import Standing, standing_of
-from studio.games.packages.versions import release
+from studio.engines.external.installer import remove_agent
+from studio.engines.external.programs import Agent, find_agent, installed_folder
+from studio.runtimes.web.npm.versions import release
 from studio.sandbox import SandboxError
 from studio.setup.agent_check import find_npm_problem, install_problem, refusal_problem
 from studio.setup.problems import Problem
-from studio.ui.agent_fields import own_sign_in
 from studio.ui.settings.agent_form import AgentForm
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.setup_dialog import Check, SetupDialog
-from studio.ui.widgets import STRETCH, OneLine, busy_bar, button, column, empty_out, label, row
+from studio.ui.setup.agent_fields import own_sign_in
+from studio.ui.setup.setup_dialog import Check, SetupDialog
+from studio.ui.widgets.basic import (
+    STRETCH,
+    OneLine,
+    busy_bar,
+    button,
+    column,
+    empty_out,
+    label,
+    row,
+)
 
 Action = Callable[[], Coroutine[Any, Any, object]]
 

@@ -6,9 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from studio.ui.settings.page import Page, Surroundings
-from studio.ui.sheet import Sheet
-from studio.ui.theme import set_icon
-from studio.ui.widgets import STRETCH, button, column, frame, row, scrolling
+from studio.ui.widgets.basic import STRETCH, button, column, frame, row, scrolling
+from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.theme import set_icon
 
 Pages = Mapping[str, Callable[[Surroundings], Page]]
 

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from studio.base.conversation import ModelChoice
 from studio.base.settings import Theme, change_settings, load_settings
-from studio.ui.agent_fields import in_words
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.theme import choose_theme
-from studio.ui.widgets import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.setup.agent_fields import in_words
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.widgets.theme import choose_theme
 
 Connect = Callable[[QWidget, ModelChoice | None], Awaitable[object]]
 

@@ -6,9 +6,8 @@ from studio.base.errors import StudioError
 from studio.guard.grants import Grant
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_names
 from studio.models.keys import KEYRING_TROUBLE
-from studio.ui.fields import captioned, chooser, line
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
@@ -19,6 +18,7 @@ from studio.ui.widgets import (
     restyle,
     row,
 )
+from studio.ui.widgets.fields import captioned, chooser, line
 
 
 class GrantsPage(Page):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QPlainTextEdit, Q
 
 from studio.base.errors import StudioError
 from studio.guard.guardrails.index import MAX_NAME, Guardrail, Mode, Stage
-from studio.ui.widgets import column, label, row
+from studio.ui.widgets.basic import column, label, row
 
 STAGES: dict[Stage, str] = {
     "input": "Your messages",

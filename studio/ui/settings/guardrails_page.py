@@ -16,16 +16,7 @@ from studio.guard.guardrails.index import (
 )
 from studio.ui.settings.guardrail_form import MODES, STAGES, GuardrailForm
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.widgets import (
-    STRETCH,
-    OneLine,
-    button,
-    column,
-    empty_out,
-    frame,
-    label,
-    row,
-)
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
 
 _ABOUT = (
     "A guardrail is a set of instructions by which your model checks a chat, from the top of this "

@@ -29,10 +29,8 @@ from studio.hooks.index import (
     unusable,
 )
 from studio.hooks.source import read_source
-from studio.ui.fields import captioned
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
@@ -44,6 +42,8 @@ from studio.ui.widgets import (
     restyle,
     row,
 )
+from studio.ui.widgets.fields import captioned
+from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = (
     "Hooks are your own scripts, which run during a turn and can block a step. Handlers take in "

@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.errors import StudioError
 from studio.engines.mcp.config import Entry
-from studio.ui.fields import captioned, line, text_field
-from studio.ui.widgets import STRETCH, button, column, frame, label, row
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
+from studio.ui.widgets.fields import captioned, line, text_field
 
 _LISTS = {
     "args": ("Arguments", "Such as ~/servers/sounds.js"),

@@ -7,13 +7,13 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from studio.base.errors import StudioError
-from studio.engines.mcp import config, managing
+from studio.engines.mcp import config, server_settings
 from studio.engines.mcp.config import Entry
 from studio.models.keys import KEYRING_TROUBLE
 from studio.ui.settings.mcp_form import ServerForm
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = (
     "An MCP server is a program that gives the agent more tools. Each runs in a sandbox of its "
@@ -108,7 +108,7 @@ class McpPage(Page):
         entry, secrets = form.entry(), self.studio.secrets
         try:
             async with self._busy:
-                await managing.store(
+                await server_settings.store(
                     entry, form.values(), secrets, is_new=form.is_new, in_memory=in_memory
                 )
         except StudioError as error:
@@ -121,7 +121,7 @@ class McpPage(Page):
 
     async def _test(self, entry: Entry) -> None:
         self.say(f"Starting “{entry.name}”…")
-        tools = await managing.try_out(entry, self.studio.secrets, self.game)
+        tools = await server_settings.try_out(entry, self.studio.secrets, self.game)
         more = f", and {len(tools) - _TOOLS_SHOWN} more" if len(tools) > _TOOLS_SHOWN else ""
         if tools:
             names = ", ".join(tools[:_TOOLS_SHOWN])
@@ -138,7 +138,7 @@ class McpPage(Page):
 
     async def _remove(self, entry: Entry) -> None:
         try:
-            await managing.remove(entry, self.studio.secrets)
+            await server_settings.remove(entry, self.studio.secrets)
             self.say(f"“{entry.name}” is removed.")
         finally:
             self._show_list()

@@ -2,9 +2,9 @@
 
 from studio.base.errors import StudioError
 from studio.skills.memory import MAX_CHARACTERS, read_memory, write_memory
-from studio.ui.fields import text_field
 from studio.ui.settings.page import Page, Surroundings
-from studio.ui.widgets import STRETCH, button, frame, label, restyle, row
+from studio.ui.widgets.basic import STRETCH, button, frame, label, restyle, row
+from studio.ui.widgets.fields import text_field
 
 _ABOUT = "The agent keeps these notes, and reads them in every chat about this game."
 

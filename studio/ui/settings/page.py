@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QPushButton, QWidget
 from studio.base.errors import StudioError
 from studio.core import Studio
 from studio.games.library import Game
-from studio.ui.desktop import show_folder
-from studio.ui.operations import Operations
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import Part, button, column, label, restyle
+from studio.ui.widgets.basic import Part, button, column, label, restyle
+from studio.ui.widgets.desktop import show_folder
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.text_block import TextBlock
 
 
 class Surroundings(NamedTuple):

@@ -16,8 +16,8 @@ from studio.base.errors import StudioError
 from studio.base.tool_names import EVERY_SERVER, TOOL_NAMES, is_of_servers
 from studio.guard.profiles.form import Form
 from studio.guard.profiles.profile import SOURCES
-from studio.ui.fields import captioned, chooser, line, text_field
-from studio.ui.widgets import STRETCH, button, column, frame, label, row
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
+from studio.ui.widgets.fields import captioned, chooser, line, text_field
 
 _APPROVALS = {
     "on-request": "Ask me when the agent requests it",

@@ -9,12 +9,12 @@ from studio.base.errors import StudioError
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_environment, profile_names
 from studio.guard.profiles.folders import BUILT_IN, folder_of
 from studio.guard.profiles.reading import read
-from studio.ui.desktop import show_folder
-from studio.ui.fields import chooser, line
 from studio.ui.settings.page import Page, Surroundings
 from studio.ui.settings.profile_fields import ProfileFields, VariableFields
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, button, column, empty_out, frame, label, restyle, row
+from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, restyle, row
+from studio.ui.widgets.desktop import show_folder
+from studio.ui.widgets.fields import chooser, line
+from studio.ui.widgets.text_block import TextBlock
 
 _PANES = ("Agent", "Knowledge", "Sandbox", "Variables")
 _PADDING = (12, 10, 12, 10)

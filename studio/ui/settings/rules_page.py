@@ -13,8 +13,8 @@ from studio.base.errors import StudioError
 from studio.base.rules import Decision
 from studio.guard.gate import judge
 from studio.ui.settings.page import Page, Surroundings
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, button, column, empty_out, frame, label, restyle, row
+from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, restyle, row
+from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = (
     "What the agent may do without asking, what it must ask about, and what it may never do. "

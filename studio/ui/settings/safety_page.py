@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox
 
 from studio.base.settings import change_settings, load_settings
-from studio.games.permits import Kind
-from studio.games.workshop import Workshop
+from studio.games.access.permits import Kind
 from studio.ui.settings.page import Page, Surroundings, row_button
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import column, empty_out, frame, label, row
+from studio.ui.widgets.basic import column, empty_out, frame, label, row
+from studio.ui.widgets.text_block import TextBlock
+from studio.workspace.workspace import Workshop
 
 _MEANINGS: dict[Kind, str] = {
     "page_site": "The game may load from",

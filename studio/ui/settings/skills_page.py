@@ -11,11 +11,9 @@ from studio.skills import editing
 from studio.skills.documents import Document, find, in_force
 from studio.skills.editing import Draft
 from studio.skills.places import Kind, Problem, places
-from studio.ui.fields import chooser
-from studio.ui.save_skill_dialog import DraftFields
+from studio.ui.chat.save_skill_dialog import DraftFields
 from studio.ui.settings.page import Page, Surroundings
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
@@ -26,6 +24,8 @@ from studio.ui.widgets import (
     restyle,
     row,
 )
+from studio.ui.widgets.fields import chooser
+from studio.ui.widgets.text_block import TextBlock
 
 _KINDS: dict[Kind, str] = {"skills": "Skills", "commands": "Slash commands"}
 _SOURCES = {

@@ -10,13 +10,12 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from studio.base.errors import StudioError
 from studio.base.sizes import size_words
-from studio.chat.oversight.reach import place_words
 from studio.games.library import Game
+from studio.safety.access_summary import place_words
 from studio.setup.storage.freeing import free
 from studio.setup.storage.measuring import Kind, Measurer, Part, Shelf
 from studio.ui.settings.page import Page, Surroundings
-from studio.ui.sheet import Sheet, choose_folder
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     busy_bar,
@@ -27,6 +26,7 @@ from studio.ui.widgets import (
     row,
     set_tip,
 )
+from studio.ui.widgets.sheet import Sheet, choose_folder
 
 _ROWS_SHOWN = 7
 

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
-from studio.engines.agents.catalogue import all_engines, entry_of, title_of
-from studio.engines.agents.logins import login_of
-from studio.ui.widgets import STRETCH, button, column, frame, label, row
+from studio.engines.external.auth.login_commands import login_of
+from studio.engines.external.catalogue import all_engines, entry_of, title_of
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 
 BUILT_IN = "The studio’s own"
 _PLANS = {"claude": "Use my Claude subscription", "codex": "Use my ChatGPT subscription"}

@@ -13,29 +13,21 @@ from studio.base.conversation import MIN_CONTEXT_TOKENS, ModelChoice
 from studio.base.errors import StudioError
 from studio.base.settings import server_of
 from studio.core import Studio
-from studio.engines.agents.catalogue import check_speaks
-from studio.engines.agents.logins import terms_of
+from studio.engines.external.auth.login_commands import terms_of
+from studio.engines.external.catalogue import check_speaks
 from studio.models.connect import clean_base_url
 from studio.models.interface import ModelInfo
 from studio.models.keys import KEYRING_TROUBLE
 from studio.models.services import Service, find_local
 from studio.setup.keyring_check import find_keyring_problem
-from studio.ui.agent_fields import AgentFields, own_sign_in, plan_offer, providers_of
-from studio.ui.desktop import open_in_browser
-from studio.ui.model_button import EFFORTS
-from studio.ui.operations import Operations
-from studio.ui.prices import Prices
-from studio.ui.setup_dialog import SetupDialog
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import (
-    STRETCH,
-    busy_bar,
-    button,
-    label,
-    restyle,
-    row,
-    set_words,
-)
+from studio.ui.composer.model_button import EFFORTS
+from studio.ui.setup.agent_fields import AgentFields, own_sign_in, plan_offer, providers_of
+from studio.ui.setup.prices import Prices
+from studio.ui.setup.setup_dialog import SetupDialog
+from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_words
+from studio.ui.widgets.desktop import open_in_browser
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
 
 
 class ConnectDialog(Sheet):

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.ui.widgets import column, label, row
+from studio.ui.widgets.basic import column, label, row
 
 # Either sign may be the decimal one. "1,000" could be a thousand or one, and is refused.
 _AMOUNT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,7}([.,]\d*)?|[.,]\d+)", re.ASCII)

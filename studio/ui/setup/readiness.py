@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice
-from studio.base.together import together
 from studio.core import Studio
-from studio.sandbox.search_path import ask_login_shell
+from studio.sandbox.host.search_path import ask_login_shell
 from studio.setup.checks import NEEDS, Checks, check_agent
 from studio.setup.problems import Depth, Need, Problem
-from studio.ui.operations import Operations
-from studio.ui.sheet import choose_folder
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import choose_folder
 
 if TYPE_CHECKING:
-    from studio.ui.setup_dialog import Check
+    from studio.ui.setup.setup_dialog import Check
 
 # Once these pass, they are not probed again until something fails.
 _LASTING: tuple[Need, ...] = ("sandbox", "preview", "node")
@@ -164,7 +164,7 @@ class Readiness(QObject):
             return await self._show(problem, check)
 
     async def _show(self, problem: Problem, check: Check, over: QWidget | None = None) -> bool:
-        from studio.ui.setup_dialog import SetupDialog, WayRound
+        from studio.ui.setup.setup_dialog import SetupDialog, WayRound
 
         ways = {
             "games": WayRound("Choose another folder", self._choose_games_folder),
@@ -195,7 +195,7 @@ class Readiness(QObject):
         )
 
     async def _connect(self, over: QWidget, current: ModelChoice | None) -> ModelChoice | None:
-        from studio.ui.connect_dialog import ConnectDialog
+        from studio.ui.setup.connect_dialog import ConnectDialog
 
         dialog = ConnectDialog(over, self._studio, self._operations, current)
         if not await dialog.ask():

@@ -11,12 +11,8 @@ from studio.base.errors import StudioError
 from studio.setup.fixing import apply_remedy, command_to_type, is_administrator
 from studio.setup.problems import Problem, Progress, Remedy
 from studio.setup.report import bug_report, without_secrets
-from studio.ui.desktop import copy_text
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet
-from studio.ui.text_block import TextBlock
-from studio.ui.visit_panel import VisitPanel
-from studio.ui.widgets import (
+from studio.ui.setup.sign_in_panel import VisitPanel
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     busy_bar,
@@ -29,6 +25,10 @@ from studio.ui.widgets import (
     row,
     set_words,
 )
+from studio.ui.widgets.desktop import copy_text
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.text_block import TextBlock
 
 Check = Callable[[], Awaitable[Problem | None]]
 

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from studio.base.errors import StudioError
-from studio.base.visits import Visit
-from studio.ui.desktop import copy_text, open_in_browser
-from studio.ui.widgets import STRETCH, button, column, frame, label, row
+from studio.base.sign_in_prompt import Visit
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
+from studio.ui.widgets.desktop import copy_text, open_in_browser
 
 
 class VisitPanel(QFrame):

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from PySide6.QtCore import QFileSystemWatcher
 from PySide6.QtWidgets import QWidget
 
-from studio.base.damage import damaged_folder, take_news
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.base.sqlite.damaged_files import damaged_folder, take_news
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
 
 _TITLE = "The studio has mended its data"
 

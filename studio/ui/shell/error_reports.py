@@ -20,9 +20,9 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.base.errors import StudioError
 from studio.setup.report import bug_report
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, button, code_box, label, row, set_words
+from studio.ui.widgets.basic import STRETCH, button, code_box, label, row, set_words
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
 
 _MOST_KEPT, _MOST_FRAMES, _MOST_CAUSES = 10, 30, 4
 _QUIET_SECONDS = 120  # After the report is closed. One fault tends to bring others in its wake.

@@ -9,8 +9,8 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 
 from studio import __version__
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, Part, busy_bar, button, code_box, label, row
+from studio.ui.widgets.basic import STRETCH, Part, busy_bar, button, code_box, label, row
+from studio.ui.widgets.sheet import Sheet
 
 _OTHER_KEYS = (
     ("Send", "Return"),

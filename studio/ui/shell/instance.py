@@ -16,7 +16,7 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.chat.turn_lock import TurnLock
+from studio.workspace.turn_lock import TurnLock
 
 MAX_BYTES = 32 * 1024  # More than any system's longest usual path.
 _PATIENCE_SECONDS = 30  # The first may still be starting, or be stopping a turn as it quits.

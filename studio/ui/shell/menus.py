@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
 )
 
 from studio.base.settings import change_settings
-from studio.ui.operations import Operations
-from studio.ui.shell.herald import notifications_are_on
+from studio.ui.shell.turn_notifier import notifications_are_on
+from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
-    from studio.ui.workspace import Workspace
+    from studio.ui.shell.workspace_page import Workspace
 
 _Key, _Role = QKeySequence.StandardKey, QAction.MenuRole
 Keys = str | QKeySequence.StandardKey

@@ -13,18 +13,18 @@ from PySide6.QtWidgets import QApplication, QDialog, QStackedWidget
 from studio.chat.limits import check_message
 from studio.core import Studio
 from studio.games.library import Game
-from studio.games.starters import Starter
-from studio.ui.home import Home
-from studio.ui.operations import Operations
-from studio.ui.readiness import Readiness
-from studio.ui.sheet import choose_folder
+from studio.games.library.starters import Starter
+from studio.ui.home.home_page import Home
+from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.layout import Layout
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import choose_folder
 
 if TYPE_CHECKING:
-    from studio.ui.workspace import Workspace
+    from studio.ui.shell.workspace_page import Workspace
 
 # Most of what a first game loads. None of it uses Qt, so another thread can do that.
-_FOR_A_GAME = ("studio.chat.chat", "studio.preview.server")
+_FOR_A_GAME = ("studio.chat.chat", "studio.runtimes.web.preview.server")
 
 
 async def _load_for_a_game() -> None:
@@ -122,7 +122,7 @@ class Pages(QStackedWidget):
             return None if self.workspace else self._enter(make())
 
     def _enter(self, game: Game) -> "Workspace":
-        from studio.ui.workspace import Workspace
+        from studio.ui.shell.workspace_page import Workspace
 
         try:
             self.workspace = opened = Workspace(

@@ -10,9 +10,9 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from studio.core import Studio
-from studio.ui.operations import Operations
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.sheet import Sheet
 
 _LOGOUT_SECONDS = 60  # A logout can be called off, and the desktop does not say so.
 _MOST_NAMED = 3

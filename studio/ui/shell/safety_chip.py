@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from studio.ui.operations import Operations
-from studio.ui.readiness import Readiness
-from studio.ui.theme import set_icon
-from studio.ui.widgets import restyle, set_tip, set_words
+from studio.ui.setup.readiness import Readiness
+from studio.ui.widgets.basic import restyle, set_tip, set_words
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.theme import set_icon
 
 if TYPE_CHECKING:
-    from studio.ui.stage.lookout import Lookout
-    from studio.ui.stage.scene import Scene
+    from studio.ui.stage.safety.safety_model import Lookout
+    from studio.ui.stage.stage_context import Scene
 
 _PROTECTED = (
     "The agent can change only the open game’s folder, and reaches no site, unless you allow it."
@@ -40,7 +40,7 @@ class SafetyChip(QPushButton):
             return
         self._scene, self._lookout = scene, None
         if scene:
-            from studio.ui.stage.lookout import Lookout
+            from studio.ui.stage.safety.safety_model import Lookout
 
             self._lookout = Lookout.of(scene)
             self._lookout.works = self._works

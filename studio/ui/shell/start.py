@@ -16,7 +16,7 @@ from studio.setup.screen_check import find_screen_problem
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-    from studio.ui.window import Window
+    from studio.ui.shell.window import Window
 
 # Each call from Qt into Python waits this long for a busy thread, and one repaint makes dozens.
 _SWITCH_SECONDS = 0.0002
@@ -65,8 +65,8 @@ def open_window(folder: Path | None) -> int:
 def _application() -> "QApplication":
     from PySide6.QtWidgets import QApplication
 
-    from studio.preview.qt.environment import prepare
-    from studio.ui.theme import dress
+    from studio.runtimes.web.preview.qt.environment import prepare
+    from studio.ui.widgets.theme import dress
 
     prepare()
     app = QApplication(["playpen-studio"])
@@ -82,8 +82,8 @@ async def _run(folder: Path | None) -> int:
 
     from studio.core import Studio
     from studio.setup.report import bug_report
-    from studio.ui.shell.faults import describe
-    from studio.ui.window import Window
+    from studio.ui.shell.error_reports import describe
+    from studio.ui.shell.window import Window
 
     try:
         async with Studio(attended=True) as studio:

@@ -18,11 +18,11 @@ from studio.base.settings import load_settings
 from studio.chat.activity import Activity
 from studio.core import Studio
 from studio.games.library import Game
-from studio.ui.operations import Operations
+from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
     from studio.chat.chat import Chat
-    from studio.ui.shell.notes import Notes
+    from studio.ui.shell.notifications import Notes
 
 LONG_SECONDS = 15  # Hardly anybody has turned to something else before that.
 
@@ -87,7 +87,7 @@ class Herald(QObject):
 
     async def _send(self, chat: "Chat", words: str) -> None:
         if self._notes is None:
-            from studio.ui.shell.notes import BusNotes, TrayNotes
+            from studio.ui.shell.notifications import BusNotes, TrayNotes
 
             clicked = self.clicked.emit
             self._notes = (

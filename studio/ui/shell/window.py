@@ -12,23 +12,23 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QRhiWidget, QWidget
 from studio.base.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.core import Studio
-from studio.ui.operations import Operations
-from studio.ui.readiness import Readiness
-from studio.ui.safety_chip import SafetyChip
+from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.damage import DamageNews
-from studio.ui.shell.faults import Faults
+from studio.ui.shell.error_reports import Faults
 from studio.ui.shell.help import show_about, show_licences, show_shortcuts
-from studio.ui.shell.herald import Herald
 from studio.ui.shell.layout import Layout
 from studio.ui.shell.menus import Menus
 from studio.ui.shell.pages import Pages
 from studio.ui.shell.quitting import Quitting
-from studio.ui.text_block import TextBlock
-from studio.ui.theme import styled_once
-from studio.ui.widgets import STRETCH, OneLine, button, column, frame, row
+from studio.ui.shell.safety_chip import SafetyChip
+from studio.ui.shell.turn_notifier import Herald
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, row
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.text_block import TextBlock
+from studio.ui.widgets.theme import styled_once
 
 if TYPE_CHECKING:
-    from studio.ui.workspace import Workspace
+    from studio.ui.shell.workspace_page import Workspace
 
 _TITLE = "Playpen Studio"
 
@@ -191,8 +191,8 @@ class Window(QMainWindow):
         self._operations.start(self._pages.open_chat(chat_id))
 
     def _on_settings(self, page: str | None = None) -> None:
-        from studio.ui.settings.opening import show_settings
         from studio.ui.settings.page import Surroundings
+        from studio.ui.settings.pages import show_settings
 
         async def connect(over: QWidget, current: ModelChoice | None) -> None:
             if (choice := await self._readiness.connect_over(over, current)) and self.workspace:

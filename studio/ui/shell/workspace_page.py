@@ -11,12 +11,12 @@ from studio.chat.activity import Activity
 from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.games.library import Game
-from studio.ui.chat_pane import ChatPane
-from studio.ui.export_dialog import export_from_window
-from studio.ui.operations import Operations
-from studio.ui.readiness import Readiness
-from studio.ui.stage.scene import Scene
+from studio.ui.chat.chat_pane import ChatPane
+from studio.ui.export.export_dialog import export_from_window
+from studio.ui.setup.readiness import Readiness
 from studio.ui.stage.stage import Stage
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.operations import Operations
 
 _CHAT_WIDTH, _CHAT_LEAST, _STAGE_LEAST = 430, 400, 500
 

@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from studio.ui.theme import set_icon
-from studio.ui.widgets import button, icon_button, set_tip
+from studio.ui.widgets.basic import button, icon_button, set_tip
+from studio.ui.widgets.theme import set_icon
 
 
 def command(owner: QWidget, name: str, act: Callable[[], object], checks: bool = False) -> QAction:

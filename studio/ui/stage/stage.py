@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from studio.base import events
-from studio.ui.stage.assets_feed import AssetFeed
-from studio.ui.stage.console import Console
-from studio.ui.stage.lookout import Lookout
-from studio.ui.stage.play import Play
-from studio.ui.stage.scene import Scene
-from studio.ui.widgets import STRETCH, column, row
+from studio.ui.stage.assets.feed import AssetFeed
+from studio.ui.stage.console.tab import Console
+from studio.ui.stage.play.tab import Play
+from studio.ui.stage.safety.safety_model import Lookout
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.basic import STRETCH, column, row
 
 # Each is a class of that name, in a module of that name. It takes a Scene, and has `release`.
 _TABS = (
@@ -68,7 +68,7 @@ class Stage(QWidget):
     def _on_tab(self, index: int) -> None:
         name = _TABS[index]
         if name not in self._made:
-            module = importlib.import_module(f"{__package__}.{name.lower()}")
+            module = importlib.import_module(f"{__package__}.{name.lower()}.tab")
             self._made[name] = getattr(module, name)(self._scene)
             self._pages.addWidget(self._made[name])
         self._pages.setCurrentWidget(self._made[name])

@@ -5,10 +5,10 @@ from PySide6.QtGui import QAction
 
 from studio.chat.chat import Chat
 from studio.core import Studio
-from studio.games.workshop import Workshop
-from studio.ui.chat_pane import ChatPane
-from studio.ui.operations import Operations
-from studio.ui.readiness import Readiness
+from studio.ui.chat.chat_pane import ChatPane
+from studio.ui.setup.readiness import Readiness
+from studio.ui.widgets.operations import Operations
+from studio.workspace.workspace import Workshop
 
 
 class Scene(QObject):

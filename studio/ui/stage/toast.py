@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from studio.ui.widgets import OneLine, button, row, set_words
+from studio.ui.widgets.basic import OneLine, button, row, set_words
 
 WAY_OUT = "Shift+Esc leaves the game"
 FREE_THE_MOUSE = "Press Esc to free the mouse"

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.ui.theme import set_icon
+from studio.ui.widgets.theme import set_icon
 
 STRETCH = None
 Part = QWidget | QLayout | int | None

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from studio.ui.sheet import Sheet
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.text_block import TextBlock
 
 
 async def confirm(over: QWidget, question: str, about: str, verb: str) -> bool:

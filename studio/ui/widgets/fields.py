@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
-from studio.ui.widgets import column, label
+from studio.ui.widgets.basic import column, label
 
 
 def line(name: str, text: str = "") -> QLineEdit:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QLayout, QWidget
 
-from studio.ui.widgets import Part, column
+from studio.ui.widgets.basic import Part, column
 
 _WIDTH = 560
 

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from studio.base.errors import StudioError
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.sheet import Sheet
 
 
 class TextDialog(Sheet):

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication
 from studio.base.errors import StudioError
 from studio.base.resources import resource
 from studio.base.settings import Theme, load_settings
-from studio.ui.glyphs import glyph_icon
+from studio.ui.widgets.glyphs import glyph_icon
 
 _ROLES = {
     QPalette.ColorRole.Window: "window",

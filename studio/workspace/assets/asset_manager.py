@@ -9,18 +9,18 @@ from typing import NamedTuple, TypeVar
 
 from studio.base.conversation import File
 from studio.base.errors import StudioError
-from studio.chat.turn_lock import TurnLock
-from studio.games.assets import landing, notes, wording
-from studio.games.assets.delivery import Delivery, Stopped
-from studio.games.assets.following import Follower
-from studio.games.assets.formats import kind_of
-from studio.games.assets.landing import Berth
-from studio.games.assets.place import Place, find_place
-from studio.games.assets.stock import Asset, read_asset
 from studio.games.checkpoints import Checkpoints
-from studio.games.checkpoints.rules import MAX_FILE_BYTES
-from studio.games.workshop import Workshop
+from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.sandbox.child import uninterrupted
+from studio.workspace.assets import import_summary, import_write, notes
+from studio.workspace.assets.asset_root import Place, find_place
+from studio.workspace.assets.formats import kind_of
+from studio.workspace.assets.import_scan import Delivery, Stopped
+from studio.workspace.assets.import_write import Berth
+from studio.workspace.assets.inventory import Asset, read_asset
+from studio.workspace.assets.source_tracker import Follower
+from studio.workspace.turn_lock import TurnLock
+from studio.workspace.workspace import Workshop
 
 T = TypeVar("T")
 Ask = Callable[[list[str]], Awaitable[Collection[str] | None]]
@@ -54,12 +54,12 @@ class AssetKeeper:
             await _on_thread(lambda: delivery.look_through(sources), stop)
             parcels, left_out = delivery.parcels, delivery.left_out
             if not parcels:
-                why = wording.warnings({}, left_out) or ["There are no files in it."]
+                why = import_summary.warnings({}, left_out) or ["There are no files in it."]
                 return Outcome("Nothing was added.", why)
             async with self._between_turns():  # A turn may make a page into a Vite game.
                 place = await asyncio.to_thread(find_place, folder)
                 berths = await _on_thread(
-                    lambda: landing.find_berths(folder, place.folder, parcels)
+                    lambda: import_write.find_berths(folder, place.folder, parcels)
                 )
                 await self._check([each.path for each in berths])
             taken = [each.path for each in berths if each.holds == "another"]
@@ -68,28 +68,28 @@ class AssetKeeper:
             async with self._between_turns():
                 chosen = set(replace)
                 berths = await _on_thread(
-                    lambda: landing.find_berths(folder, place.folder, parcels, chosen)
+                    lambda: import_write.find_berths(folder, place.folder, parcels, chosen)
                 )
                 paths = [each.path for each in berths if each.holds != "the same"]
                 checkpoint = await self._prepare("adding", paths) if paths else ""
                 unusable = await self._land(berths, place, stop)
-        text = f"The game has {wording.counted([each.path for each in berths])} already."
+        text = f"The game has {import_summary.counted([each.path for each in berths])} already."
         if paths:
-            text = f"Added {wording.counted(paths)} to {place.folder}/."
+            text = f"Added {import_summary.counted(paths)} to {place.folder}/."
         text += " Your next message tells the agent."
-        return Outcome(text, wording.warnings(unusable, left_out), paths, checkpoint)
+        return Outcome(text, import_summary.warnings(unusable, left_out), paths, checkpoint)
 
     async def remove(self, assets: Sequence[Asset]) -> Outcome:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
             raise StudioError(
-                f"A checkpoint cannot hold {wording.listed(large)}, so this could not be undone.",
+                f"A checkpoint cannot hold {import_summary.listed(large)}, so this could not be undone.",
                 "Use Show folder, and delete it there.",
             )
         paths = [each.path for each in assets]
         async with self._between_turns():
             checkpoint = await self._prepare("removing", paths)
-            await _on_thread(lambda: landing.remove(self._game.folder, paths))
-        return Outcome(f"Removed {wording.counted(paths)}.", (), paths, checkpoint)
+            await _on_thread(lambda: import_write.remove(self._game.folder, paths))
+        return Outcome(f"Removed {import_summary.counted(paths)}.", (), paths, checkpoint)
 
     async def undo(self, outcome: Outcome) -> Outcome:
         """The game's other files stay as they are."""
@@ -104,7 +104,7 @@ class AssetKeeper:
             await self._check(outcome.paths)
             self.on_progress("Undoing…")
             await _on_thread(rewind)
-        return Outcome(f"Undid the change to {wording.counted(outcome.paths)}.")
+        return Outcome(f"Undid the change to {import_summary.counted(outcome.paths)}.")
 
     async def mention(self, paths: Sequence[str]) -> None:
         """Has the agent told of these with the next message."""
@@ -124,7 +124,9 @@ class AssetKeeper:
             berths, kept = await _on_thread(self._follower.take_saved)
             if paths := [each.path for each in berths]:
                 await self._prepare("updating", paths, quietly=True)
-                await _on_thread(lambda: landing.land(self._game.folder, berths, threading.Event()))
+                await _on_thread(
+                    lambda: import_write.land(self._game.folder, berths, threading.Event())
+                )
                 await _on_thread(lambda: self._follower.follow(berths))
                 await self.mention(paths)
         return kept
@@ -150,13 +152,13 @@ class AssetKeeper:
 
     async def _check(self, paths: Sequence[str]) -> None:
         walls = self._workshop.walls()
-        await asyncio.to_thread(landing.check_allowed, self._game.folder, walls, paths)
+        await asyncio.to_thread(import_write.check_allowed, self._game.folder, walls, paths)
 
     async def _prepare(self, doing: str, paths: Sequence[str], *, quietly: bool = False) -> str:
         await self._check(paths)
         if not quietly:
             self.on_progress("Saving a checkpoint…")
-        label = f"Before {doing} {wording.counted(paths)}"
+        label = f"Before {doing} {import_summary.counted(paths)}"
         return (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
 
     async def _land(
@@ -169,7 +171,7 @@ class AssetKeeper:
                 loop.call_soon_threadsafe(self.on_progress, f"Adding {done:,} of {len(new):,}…")
 
         def land() -> dict[str, str]:
-            landing.land(self._game.folder, new, stop, tell)
+            import_write.land(self._game.folder, new, stop, tell)
             return self._take_note(berths, place)
 
         self.on_progress("Adding…")

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
-from studio.games.project import Project, read_project
-from studio.games.project.files import GameFiles, join, parent
-from studio.games.project.manifest import readable_manifest
+from studio.files.game_files import GameFiles, join, parent
+from studio.runtimes.web.project import Project, read_project
+from studio.runtimes.web.project.manifest import readable_manifest
 
 _ASSETS = "assets"
 # The folder that each of these tools serves as it is, and copies into a build.

@@ -10,8 +10,8 @@ import threading
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from studio.base.texts import whole_text
-from studio.games.assets.stock import Stock, is_listed, take_stock
+from studio.base.text import whole_text
+from studio.workspace.assets.inventory import Stock, is_listed, take_stock
 
 _QUIET_MS = 200  # A save is over when nothing has been written for this long.
 _LONGEST_MS = 5000

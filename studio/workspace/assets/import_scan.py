@@ -22,12 +22,12 @@ from typing import IO, NamedTuple
 
 from studio.base.conversation import File
 from studio.base.errors import StudioError
-from studio.games.assets.formats import ending_of, kind_of
-from studio.games.assets.measuring import Rationed
-from studio.games.assets.names import name_in_zip, numbered, printable, web_safe
-from studio.games.checkpoints.folder import Folder
-from studio.games.checkpoints.rules import MAX_FILE_BYTES
+from studio.files.folder import Folder
+from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.sandbox.protection.names import is_protected
+from studio.workspace.assets.formats import ending_of, kind_of
+from studio.workspace.assets.metadata import Rationed
+from studio.workspace.assets.names import name_in_zip, numbered, printable, web_safe
 
 MAX_FILES, MAX_BYTES = 10_000, 1 << 30
 _MAX_LOOKED_AT, _MAX_DEPTH = 5 * MAX_FILES, 12

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from studio.games.assets.formats import advice
-from studio.games.assets.names import printable
+from studio.workspace.assets.formats import advice
+from studio.workspace.assets.names import printable
 
 _NAMES_SHOWN = 3
 

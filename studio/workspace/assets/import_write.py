@@ -20,13 +20,13 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import Leftovers
-from studio.games.assets.delivery import Parcel, Stopped
-from studio.games.assets.names import numbered, printable
-from studio.games.assets.stock import opened
-from studio.games.checkpoints.rules import DRAFT_PREFIX, MAX_FILE_BYTES
-from studio.games.project.files import GameFiles, join, parent, upwards
-from studio.games.walls import Walls
+from studio.base.temp_files import Leftovers
+from studio.files.game_files import GameFiles, join, parent, upwards
+from studio.games.access.restrictions import Walls
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX, MAX_FILE_BYTES
+from studio.workspace.assets.import_scan import Parcel, Stopped
+from studio.workspace.assets.inventory import opened
+from studio.workspace.assets.names import numbered, printable
 
 _PIECE_BYTES = 1 << 20
 _UNREADABLE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from studio.games.assets.formats import Kind, kind_of
-from studio.games.assets.measuring import Facts, measure
-from studio.games.checkpoints.folder import Folder
-from studio.games.checkpoints.rules import is_generated
-from studio.games.project.files import GameFiles, join, parent
+from studio.files.folder import Folder
+from studio.files.game_files import GameFiles, join, parent
+from studio.games.checkpoints.exclusions import is_generated
+from studio.workspace.assets.formats import Kind, kind_of
+from studio.workspace.assets.metadata import Facts, measure
 
 MAX_ASSETS, MAX_FOLDERS = 20_000, 2000  # Each folder takes one of the system's watches.
 _MAX_DEPTH = 20

@@ -6,8 +6,8 @@ import os
 import re
 from typing import IO, BinaryIO, NamedTuple, cast
 
-from studio.games.assets.formats import ending_of, kind_of, unusable_format
-from studio.games.project.files import decode
+from studio.files.game_files import decode
+from studio.workspace.assets.formats import ending_of, kind_of, unusable_format
 
 _END_BYTES = 256 * 1024  # Of each end of a file, in which its format is looked for.
 _HEADER_BYTES, _HEADER_READS = 8 << 20, 20_000  # A header may claim any length.

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from studio.base.file_names import windows_objection
+from studio.files.names import windows_objection
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo

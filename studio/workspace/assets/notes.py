@@ -11,13 +11,13 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.games.assets.formats import kind_of
-from studio.games.assets.measuring import Facts
-from studio.games.assets.names import printable
-from studio.games.assets.place import Place
+from studio.files.game_files import parent
+from studio.games.access.restrictions import Walls
 from studio.games.library import Game
-from studio.games.project.files import parent
-from studio.games.walls import Walls
+from studio.workspace.assets.asset_root import Place
+from studio.workspace.assets.formats import kind_of
+from studio.workspace.assets.metadata import Facts
+from studio.workspace.assets.names import printable
 
 MAX_LINES = 40  # The agent can list the rest, and a small model has little room.
 _MAX_FOLDERS = 10

@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.games.assets.landing import Berth, digest_in, digest_of
-from studio.games.assets.stock import Stamp, stamp_of
+from studio.workspace.assets.import_write import Berth, digest_in, digest_of
+from studio.workspace.assets.inventory import Stamp, stamp_of
 
 
 class _Copy(NamedTuple):

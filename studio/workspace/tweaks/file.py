@@ -16,16 +16,16 @@ from typing import NamedTuple
 from studio.base.config_files import Mistake as NotText
 from studio.base.config_files import decoded
 from studio.base.errors import StudioError
-from studio.base.leftovers import draft_in
-from studio.games.assets.landing import check_allowed
-from studio.games.assets.place import find_place
-from studio.games.assets.stock import stamp_of
-from studio.games.checkpoints.folder import Folder
-from studio.games.checkpoints.rules import DRAFT_PREFIX
-from studio.games.project.files import GameFiles, join, parent
-from studio.games.tweaks.format import Sheet, Tweak, Value, read_sheet, with_values
-from studio.games.tweaks.places import Mistake, Unreadable
-from studio.games.walls import Walls
+from studio.base.temp_files import draft_in
+from studio.files.folder import Folder
+from studio.files.game_files import GameFiles, join, parent
+from studio.games.access.restrictions import Walls
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.workspace.assets.asset_root import find_place
+from studio.workspace.assets.import_write import check_allowed
+from studio.workspace.assets.inventory import stamp_of
+from studio.workspace.tweaks.format import Sheet, Tweak, Value, read_sheet, with_values
+from studio.workspace.tweaks.json_spans import Mistake, Unreadable
 
 NAME = "tweaks.json"
 MAX_BYTES = 64 << 10  # Several times what the most tweaks need.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from studio.games.tweaks.places import Member, Mistake, Unreadable, line_at, members, parse
+from studio.workspace.tweaks.json_spans import Member, Mistake, Unreadable, line_at, members, parse
 
 VERSION = 1
 MAX_TWEAKS = 100  # Each is a row of widgets.

@@ -8,7 +8,7 @@ import msgspec
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.games.tweaks.format import Value
+from studio.workspace.tweaks.format import Value
 
 Moves = dict[str, tuple[Value, Value]]
 """By name: what it was, and what the creator made it."""

@@ -5,12 +5,12 @@ import json
 from collections.abc import Callable, Mapping
 
 from studio.base.errors import StudioError
-from studio.chat.turn_lock import TurnLock
-from studio.games.tweaks.file import NAME, Found, find_tweaks, save_values, still_holds
-from studio.games.tweaks.format import Value
-from studio.games.tweaks.originals import Moves, load_moves, save_moves
-from studio.games.workshop import Workshop
 from studio.sandbox.child import uninterrupted
+from studio.workspace.turn_lock import TurnLock
+from studio.workspace.tweaks.file import NAME, Found, find_tweaks, save_values, still_holds
+from studio.workspace.tweaks.format import Value
+from studio.workspace.tweaks.originals import Moves, load_moves, save_moves
+from studio.workspace.workspace import Workshop
 
 _LOOK_SECONDS = 0.2  # Only while a save waits for a turn, which may be another process's.
 

@@ -4,7 +4,7 @@ import pytest
 
 from studio.base import events
 from studio.base.playtest import GameError, Report
-from studio.chat.faults import compare
+from studio.chat.turn.fault_comparison import compare
 from tests.support.games import GAME, PAGE, put_game
 from tests.support.machine import put
 from tests.support.model_server import Call, Fail, Say

@@ -12,11 +12,11 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[3]
 sys.path.append(str(CHECKOUT))
 
-from tests.installed.clean_root import HOME, CleanRoot  # noqa: E402
-from tests.installed.desk import PATIENCE, open_desk, until  # noqa: E402
+from tests.end_to_end.installed.clean_root import HOME, CleanRoot  # noqa: E402
+from tests.end_to_end.installed.desk import PATIENCE, open_desk, until  # noqa: E402
 from tests.support.model_server import Call, ModelServer  # noqa: E402
 
 OPT = "/opt/playpen-studio"

@@ -10,9 +10,9 @@ from typing import Any
 
 import pytest
 
-from tests.packaging_scripts import tiny_backend
+from tests.end_to_end.packaging_scripts import tiny_backend
 
-PACKAGING = Path(__file__).resolve().parents[2] / "packaging"
+PACKAGING = Path(__file__).resolve().parents[3] / "packaging"
 INSTALLING = "Installing the studio's Python packages"
 
 

@@ -5,18 +5,16 @@ On Linux they take the paths that Windows takes, as far as Linux has the calls f
 
 import pytest
 
-from studio.base import file_names
-from studio.games.checkpoints import folder
-from studio.preview import files
+from studio.files import folder, names, visible_files
 from studio.sandbox.proxy import readiness
 
 
 @pytest.fixture(autouse=True)
 def without_linux(monkeypatch):
-    monkeypatch.setattr(file_names, "WINDOWS_RULES", True)
+    monkeypatch.setattr(names, "WINDOWS_RULES", True)
     if readiness.LINUX_SOCKETS:
         monkeypatch.setattr(folder, "HOLDS_FOLDERS", False)
-        monkeypatch.setattr(files, "WALKS_BY_DESCRIPTOR", False)
+        monkeypatch.setattr(visible_files, "WALKS_BY_DESCRIPTOR", False)
         monkeypatch.setattr(readiness, "LINUX_SOCKETS", False)
         monkeypatch.setattr(readiness, "HAS_POLL", False)
 

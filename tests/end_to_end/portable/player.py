@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import msgspec
 
-from studio.preview.playtest import playtest
-from studio.preview.playtest.protocol import Job
+from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.protocol import Job
 
 SEATBELT = SimpleNamespace(capabilities=SimpleNamespace(backend="seatbelt"))
 

@@ -6,13 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+ROOT = Path(__file__).resolve().parents[3]
 # What never runs on that system itself. On Windows the local enforcer's parts run inside WSL.
-# `places`, `search_path` and `sketch` choose by platform in a way that mypy cannot follow.
+# `safe_dirs`, `search_path` and `describe_plan` choose by platform in a way mypy cannot follow.
 ELSEWHERE = {
-    "darwin": r"studio/sandbox/(linux/|windows/|protection/places\.py)",
+    "darwin": r"studio/sandbox/(linux/|windows/|protection/safe_dirs\.py)",
     "win32": r"studio/harness/|studio/sandbox/(linux/|macos/|protection/|windows/guest/"
-    r"|(ground|inside|paths|private|search_path|sketch)\.py)",
+    r"|(policy/(base_policy|paths|describe_plan)|host/(guest_paths|search_path)|private_folders)\.py)",
 }
 PLANTED = "import os, select\nos.O_NOFOLLOW\nselect.epoll\n"
 # Only the standard library's stubs are read, which takes a fraction of a full check's time.

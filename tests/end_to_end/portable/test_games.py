@@ -13,22 +13,23 @@ import aiohttp
 import pytest
 
 from studio.base.errors import StudioError
-from studio.base.file_names import below
-from studio.chat.turn_lock import TurnLock
-from studio.games.building import copy_of
-from studio.games.building.temporary import PREFIX, remove_by_names
-from studio.games.checkpoints import Checkpoints, links
-from studio.games.checkpoints.folder import Folder
-from studio.games.checkpoints.planning import without_twins
+from studio.files import links
+from studio.files.folder import Folder
+from studio.files.game_files import GameFiles
+from studio.files.names import below
+from studio.files.temp_folder import PREFIX, remove_by_names
+from studio.files.visible_files import open_file
+from studio.games.checkpoints import Checkpoints
+from studio.games.checkpoints.rewind_plan import without_twins
 from studio.games.checkpoints.trees import Entry
-from studio.games.creating import create_at
-from studio.games.export.packing import Pack
-from studio.games.export.writing import check_place
 from studio.games.library import Game
-from studio.games.project.files import GameFiles
-from studio.preview.fence import KEY_HEADER
-from studio.preview.files import open_file
-from studio.preview.server import PreviewServer
+from studio.games.library.create import create_at
+from studio.runtimes.web.build import copy_of
+from studio.runtimes.web.export.pack import Pack
+from studio.runtimes.web.export.zip_writer import check_place
+from studio.runtimes.web.preview.fence import KEY_HEADER
+from studio.runtimes.web.preview.server import PreviewServer
+from studio.workspace.turn_lock import TurnLock
 from tests.support.machine import CANARY, STUDIO, put
 
 AWKWARD = b"a\r\nb\n\x1a\0\xff"  # A text-mode descriptor would change it, or stop at Ctrl-Z.

@@ -6,10 +6,10 @@ import platformdirs
 import pytest
 
 from studio.base.errors import StudioError
-from studio.base.file_names import literal_on_windows, ordinary_on_windows
-from studio.games.library import check_place, game_folder
-from studio.games.wide_places import wide_places
-from studio.sandbox.locations import APP_NAME, locations
+from studio.files.names import literal_on_windows, ordinary_on_windows
+from studio.games.library.forbidden_roots import wide_places
+from studio.games.library.library import check_place, game_folder
+from studio.sandbox.host.locations import APP_NAME, locations
 
 WIDE = {
     "win32": [

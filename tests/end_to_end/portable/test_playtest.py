@@ -11,13 +11,13 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import Move, Report
-from studio.preview.playtest import playtest
-from studio.preview.playtest.protocol import SIZE, Job
-from studio.preview.source import Source
-from tests.playtest.games import CANVAS, SCENE, SCRIPT, STEERING, Game
-from tests.portable.player import SEATBELT
-from tests.portable.users import ORDINARY
-from tests.preview.dev_server import DevServer
+from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.protocol import SIZE, Job
+from studio.runtimes.web.preview.source import Source
+from tests.end_to_end.portable.player import SEATBELT
+from tests.end_to_end.portable.users import ORDINARY
+from tests.runtimes.web.playtest.games import CANVAS, SCENE, SCRIPT, STEERING, Game
+from tests.runtimes.web.preview.dev_server import DevServer
 from tests.support.machine import descendants
 from tests.support.sites import Site
 
@@ -47,7 +47,13 @@ async def test_a_game_reaches_its_dev_server_and_allowed_sites_and_nothing_else(
             source = Source(ports=(5173,), sites=("cdn.example.test",))
             moves = (Move(keys=["ArrowRight"], seconds=0.2),)
             job = Job(moves, source, SIZE, {source.ports[0]: server.port})
-            words = [sys.executable, "-m", "tests.portable.player", game, msgspec.json.encode(job)]
+            words = [
+                sys.executable,
+                "-m",
+                "tests.end_to_end.portable.player",
+                game,
+                msgspec.json.encode(job),
+            ]
             words[-1] = words[-1].decode()
             player = await asyncio.create_subprocess_exec(*ORDINARY, *words, stdout=-1)
             answer, held = asyncio.create_task(player.communicate()), {}

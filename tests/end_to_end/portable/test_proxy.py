@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from studio.sandbox.proxy.dialling import Limits
-from tests.sandbox import test_proxy as on_linux
+from tests.sandbox.linux import test_proxy as on_linux
 from tests.support.sites import Site
 from tests.support.waiting import until
 

@@ -9,12 +9,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from studio.preview.playtest.usage import usage_of
-from studio.sandbox import Refused, own_browser
-from studio.sandbox.console_text import lines_of
-from studio.sandbox.own_browser import run_own_browser
-from studio.sandbox.trusted import run_trusted, windows_argv
-from tests.portable.users import PYTHON
+from studio.runtimes.web.playtest.process_usage import usage_of
+from studio.sandbox import Refused
+from studio.sandbox.host import own_browser
+from studio.sandbox.host.console_text import lines_of
+from studio.sandbox.host.own_browser import run_own_browser
+from studio.sandbox.host.trusted import run_trusted, windows_argv
+from tests.end_to_end.portable.users import PYTHON
 from tests.support.machine import put
 
 ENV = {name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ}
@@ -27,7 +28,7 @@ child.stdout.readline()
 then == "leave" or child.wait()
 """
 STUDIO = """import asyncio, os, sys
-from studio.sandbox.own_browser import run_own_browser
+from studio.sandbox.host.own_browser import run_own_browser
 os.geteuid = lambda: 1000
 asyncio.run(run_own_browser(sys.argv[2:], stdin=sys.argv[1].encode(), cwd=".", env=os.environ,
                             timeout=60, output_cap=0))

@@ -10,8 +10,9 @@ import pytest
 from studio.base import events
 from studio.base.conversation import ModelSaid, Picture, Thinking, ToolRequest, Usage
 from studio.base.errors import StudioError
-from studio.engines import builtin, harness_rpc
-from studio.engines.context import Context
+from studio.engines.builtin import engine as builtin
+from studio.engines.builtin import harness_rpc
+from studio.engines.builtin.context_budget import Context
 from studio.engines.transcript import Transcript, size_of
 from studio.harness import loop
 from studio.models.errors import ModelError

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studio.engines.window import choose_window
+from studio.engines.builtin.history_window import choose_window
 
 entries = st.fixed_dictionaries(
     {"kind": st.sampled_from(["user", "note", "reply", "step"]), "tokens": st.integers(1, 50)}

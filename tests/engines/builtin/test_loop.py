@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from studio.base import events
-from studio.engines import builtin
+from studio.engines.builtin import engine
 from tests.support.machine import descendants, mark, processes_with, put
 from tests.support.model_server import Call, Fail, Say
 from tests.support.turns import KEY, choice_for, edit, read, run, write
@@ -71,7 +71,7 @@ async def test_the_same_check_after_each_new_edit_is_not_a_circle(bench):
 
 
 async def test_the_step_limit_ends_a_runaway_turn_and_keeps_its_work(bench, monkeypatch):
-    monkeypatch.setattr(builtin, "MAX_STEPS", 4)
+    monkeypatch.setattr(engine, "MAX_STEPS", 4)
     ending = await bench.turn(*[write(f"{n}.js") for n in range(9)])
     assert ending.error.code == "step_limit"
     assert len(os.listdir(bench.folder)) == 4
@@ -99,7 +99,7 @@ async def test_the_harness_has_no_game_no_key_and_no_network(bench):
     turn = bench.start(Say("Thinking it over", hold=(hold := threading.Event())))
     await until(bench.server.holding.is_set)
     pid = harness_pid()
-    assert os.path.exists(f"/proc/{pid}/root{builtin.HARNESS_FOLDER}/loop.py")
+    assert os.path.exists(f"/proc/{pid}/root{engine.HARNESS_FOLDER}/loop.py")
     assert not os.path.exists(f"/proc/{pid}/root{bench.folder}")
     with open(f"/proc/{pid}/environ") as environ:
         variables = environ.read()
@@ -141,7 +141,7 @@ async def test_if_the_harness_dies_the_turn_fails_and_the_next_one_works(bench):
 )
 async def test_a_harness_that_talks_nonsense_gets_nothing_done(bench, monkeypatch, line):
     stand_in = ["sh", "-c", 'read -r _; echo "$1"; sleep 60', "sh", line]
-    monkeypatch.setattr(builtin, "python_command", lambda *_: stand_in)
+    monkeypatch.setattr(engine, "python_command", lambda *_: stand_in)
     assert (await bench.turn(write("a.js"))).error.code == "harness_failed"
     assert bench.server.requests == []
 

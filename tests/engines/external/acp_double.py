@@ -6,8 +6,8 @@ import itertools
 import json
 
 from studio.base.errors import StudioError
-from studio.engines.agents.berth import Berth
-from studio.engines.agents.catalogue import named_agents_path
+from studio.engines.external.catalogue import named_agents_path
+from studio.engines.external.process import Berth
 from tests.support.agents import use_agent
 from tests.support.machine import put
 

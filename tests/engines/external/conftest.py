@@ -1,6 +1,6 @@
 import pytest
 
-from studio.engines.agents.berth import Berth
+from studio.engines.external.process import Berth
 from tests.support.agents import put_on_path
 
 

@@ -6,9 +6,10 @@ import json
 import urllib.parse
 from types import SimpleNamespace
 
-from studio.engines.agents import as_model, hosting
-from studio.engines.agents.catalogue import named_agents_path
-from studio.engines.agents.seat import Step
+from studio.engines.external import agent_model
+from studio.engines.external import run as hosting
+from studio.engines.external.catalogue import named_agents_path
+from studio.engines.external.interface import Step
 from tests.support.agents import use_agent
 from tests.support.machine import put
 
@@ -24,7 +25,7 @@ class Puppet:
     def __init__(self, bench, monkeypatch):
         self.bench, self.driver, self.terms = bench, SimpleNamespace(UNASKED=""), []
         put(named_agents_path(), '[[agents]]\nname = "Puppet"\ncommand = "sh"\n')
-        for module in (hosting, as_model):
+        for module in (hosting, agent_model):
             monkeypatch.setattr(module, "driver_for", lambda _: self.driver)
         use_agent(bench, "acp:puppet")
 

@@ -8,9 +8,9 @@ import pytest
 from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.paths import data_folder
-from studio.engines.agents import acp
-from studio.engines.agents.catalogue import named_agents_path
-from tests.agents.acp_double import ABLE, OPTIONS, Double, Fault
+from studio.engines.external import acp
+from studio.engines.external.catalogue import named_agents_path
+from tests.engines.external.acp_double import ABLE, OPTIONS, Double, Fault
 from tests.support.agents import use_agent
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put

@@ -10,7 +10,7 @@ import pytest
 
 from studio.base import events
 from studio.base.paths import data_folder
-from studio.engines.agents.claude import starting, turn
+from studio.engines.external.claude import launch, turn
 from studio.engines.gateway import relay
 from tests.support.agents import DOT, SKETCH, obeyed, plant_git, use_agent
 from tests.support.games import GAME, PAGE
@@ -47,7 +47,7 @@ def last_heard(bench):
 
 
 def change_start(monkeypatch, change):
-    monkeypatch.setattr(turn, "plan_start", lambda terms: change(starting.plan_start(terms)))
+    monkeypatch.setattr(turn, "plan_start", lambda terms: change(launch.plan_start(terms)))
 
 
 async def test_it_builds_a_game_from_a_sketch_and_tries_it(claude, violations):
@@ -280,7 +280,7 @@ async def test_its_own_sign_in_is_used_and_its_troubles_are_named(claude, monkey
             put(terms.home_on_host / ".credentials.json", json.dumps({"claudeAiOauth": account}))
         await turn.run(seat)
 
-    monkeypatch.setattr("studio.engines.agents.claude.run", run)
+    monkeypatch.setattr("studio.engines.external.claude.run", run)
     has_account = False
     assert (await claude.turn()).error.code == "agent_signed_out"
     assert claude.server.requests == []

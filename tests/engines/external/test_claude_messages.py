@@ -9,8 +9,8 @@ import pytest
 
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
-from studio.engines.agents.claude import run
-from studio.engines.agents.seat import Endpoint, Prompt, SessionLost, Step, Terms
+from studio.engines.external.claude import run
+from studio.engines.external.interface import Endpoint, Prompt, SessionLost, Step, Terms
 
 END = {"type": "result", "subtype": "success"}
 

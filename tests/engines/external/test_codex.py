@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from studio.base import events
 from studio.base.conversation import Usage
 from studio.base.paths import data_folder
-from studio.engines.agents import codex
-from studio.engines.agents.codex import launching
+from studio.engines.external import codex
+from studio.engines.external.codex import launch
 from tests.support.agents import SKETCH, plant_git, use_agent
 from tests.support.games import GAME, PAGE
 from tests.support.guarding import set_rules
@@ -269,8 +269,8 @@ async def test_neither_the_games_config_nor_one_planted_in_the_home_takes_effect
 
     monkeypatch.setattr(codex, "tidy_home", lambda _: [])
     monkeypatch.setattr(codex, "arguments_for", trusting)
-    monkeypatch.setattr(launching, "_NO_REPOSITORY", {})
-    settings = launching.thread_settings
+    monkeypatch.setattr(launch, "_NO_REPOSITORY", {})
+    settings = launch.thread_settings
     monkeypatch.setattr(codex.turn, "thread_settings", lambda terms, _: settings(terms, []))
     all_ran = run("until test -e from_game -a -e from_home -a -e ran-filter; do sleep 0.02; done")
     ending = await bench.turn(all_ran, run("mkdir unasked"), text="use $fox and $owl")
@@ -315,7 +315,7 @@ async def test_codex_uses_the_sign_in_that_is_in_its_home(bench, monkeypatch):
     async def with_own_sign_in(seat):
         terms, gateway = seat.terms, seat.terms.gateway
         for name in ("openai_base_url", "chatgpt_base_url"):
-            monkeypatch.setitem(launching._SETTINGS, name, gateway.url)
+            monkeypatch.setitem(launch._SETTINGS, name, gateway.url)
         if is_signed_in:
             put(terms.home_on_host / "auth.json", json.dumps({"OPENAI_API_KEY": gateway.token}))
         seat.terms, seat.used = dataclasses.replace(terms, gateway=None), counted.append

@@ -8,9 +8,9 @@ import pytest
 
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
-from studio.engines.agents.codex.steps import command_step
-from studio.engines.agents.codex.turn import Turn
-from studio.engines.agents.seat import Endpoint, Prompt, Terms
+from studio.engines.external.codex.steps import command_step
+from studio.engines.external.codex.turn import Turn
+from studio.engines.external.interface import Endpoint, Prompt, Terms
 
 TERMS = Terms(
     "/game", "/own", Path("game"), Path("own"), None, "openai", "", "default", None,

@@ -6,9 +6,9 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.engines.agents.catalogue import entry_of
-from studio.engines.agents.installing import install_agent, remove_agent
-from studio.engines.agents.programs import find_agent, installed_folder
+from studio.engines.external.catalogue import entry_of
+from studio.engines.external.installer import install_agent, remove_agent
+from studio.engines.external.programs import find_agent, installed_folder
 from tests.support.machine import mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.sites import Site
@@ -67,7 +67,7 @@ async def test_a_failed_update_says_why_and_keeps_the_old_version(registry, home
 async def test_neither_a_kill_nor_stop_leaves_half_an_install(registry, home):
     seconds = mark()
     publish(registry, scripts={"postinstall": f"sleep {seconds}"})
-    script = "import asyncio, studio.engines.agents.installing as i\n"
+    script = "import asyncio, studio.engines.external.installer as i\n"
     script += "asyncio.run(i.install_agent('claude', print))"
     with subprocess.Popen([sys.executable, "-c", script]) as other_studio:
         try:

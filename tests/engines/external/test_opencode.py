@@ -15,9 +15,10 @@ from studio.base import events
 from studio.base.conversation import ModelChoice
 from studio.base.paths import data_folder
 from studio.base.resources import resource
-from studio.engines.agents import acp, opencode, opencode_setup
-from studio.engines.agents.catalogue import home_of
-from tests.agents.acp_double import Double
+from studio.engines.external import acp, opencode
+from studio.engines.external.catalogue import home_of
+from studio.engines.external.opencode import launch
+from tests.engines.external.acp_double import Double
 from tests.support.agents import SKETCH, obeyed, plant_git, use_agent
 from tests.support.games import GAME, PAGE
 from tests.support.guarding import questions, set_rules
@@ -87,7 +88,7 @@ def plant_account(home):
 
 def sign_in(monkeypatch, kept):
     """The gateway stands in for its maker's server."""
-    run, config = opencode.run, opencode_setup._config
+    run, config = opencode.run, launch._config
 
     async def signed_in(seat):
         if gateway := seat.terms.gateway:
@@ -95,7 +96,7 @@ def sign_in(monkeypatch, kept):
             put(kept, json.dumps(json.loads(kept.read_text()) | entries))
             maker = {"options": {"baseURL": gateway.url}, "models": {"m": {}}}
             more = {"provider": {"opencode": maker}}
-            monkeypatch.setattr(opencode_setup, "_config", lambda terms: config(terms) | more)
+            monkeypatch.setattr(launch, "_config", lambda terms: config(terms) | more)
             seat.terms = dataclasses.replace(seat.terms, gateway=None)
         await run(seat)
 
@@ -263,7 +264,7 @@ async def test_with_no_usable_sign_in_it_is_signed_out(bench, kept):
 
 def test_a_models_name_cannot_pull_a_file_into_the_config():
     config = {"model": "{file:/etc/passwd} {env:HOME}"}
-    written = opencode_setup._as_json(config)
+    written = launch._as_json(config)
     assert ("{file:" in written, "{env:" in written, json.loads(written)) == (False, False, config)
 
 

@@ -6,7 +6,7 @@ import pytest
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.cli.arguments import parse_arguments
-from studio.engines.agents.catalogue import (
+from studio.engines.external.catalogue import (
     ENGINES,
     NamedAgent,
     all_engines,
@@ -14,7 +14,7 @@ from studio.engines.agents.catalogue import (
     named_agents_path,
     save_named_agent,
 )
-from studio.engines.agents.programs import find_agent, installed_folder
+from studio.engines.external.programs import find_agent, installed_folder
 from studio.models.choosing import choose_model
 from studio.sandbox import ProcessSandbox
 from tests.support.machine import CANARY, SYSTEM_PATH, put

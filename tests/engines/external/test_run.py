@@ -6,13 +6,13 @@ import pytest
 
 from studio.base import events
 from studio.base.conversation import ModelChoice, UserSaid
-from studio.engines.agents import catalogue, hosting, recap, sizing, wire
-from studio.engines.agents.as_model import AgentModel
-from studio.engines.agents.catalogue import home_of
-from studio.engines.agents.hosting import run_agent
-from studio.engines.agents.seat import SessionLost, Step
+from studio.engines.external import catalogue, context_size, json_lines, resume, run
+from studio.engines.external.agent_model import AgentModel
+from studio.engines.external.catalogue import home_of
+from studio.engines.external.interface import SessionLost, Step
+from studio.engines.external.run import run_agent
 from studio.models.interface import Request
-from tests.agents.puppet import Puppet, hands
+from tests.engines.external.puppet import Puppet, hands
 from tests.hooks import scripts
 from tests.support.agents import use_agent
 from tests.support.guarding import make_profile, questions, set_rules
@@ -118,7 +118,7 @@ async def test_a_site_stays_open_for_repairs_unless_it_is_denied(web, puppet, be
             set_rules(deny=denied)
             await run_agent(turn, KEY)
 
-    monkeypatch.setattr(hosting, "run_agent", lambda turn, _: thrice(turn))
+    monkeypatch.setattr(run, "run_agent", lambda turn, _: thrice(turn))
     bench.answer_with("once")
     await puppet.turn(play)
     assert (heard, len(questions(bench))) == (["hello", "hello", ""], 1)
@@ -241,7 +241,7 @@ async def test_an_agent_resumes_and_is_told_only_what_it_has_not_seen(puppet, be
 async def test_a_long_chat_is_folded_and_can_still_be_resumed_or_recalled(
     puppet, bench, monkeypatch
 ):
-    monkeypatch.setattr(recap, "_FOLDED_PARTS", 4)
+    monkeypatch.setattr(resume, "_FOLDED_PARTS", 4)
     for wish in ("a fox", "faster", "bluer", "louder"):
         await puppet.turn(says_hello, wish)
         assert bench.of(events.Compacted) == []
@@ -277,7 +277,7 @@ async def test_an_agent_is_told_the_context_that_the_creators_server_really_has(
     assert await told("openai") == (24_000, "")
 
     loaded["context_length"] = 4096
-    monkeypatch.setattr(sizing, "entry_of", lambda _: catalogue.entry_of("claude"))
+    monkeypatch.setattr(context_size, "entry_of", lambda _: catalogue.entry_of("claude"))
     use_agent(bench, "acp:puppet", "ollama")
     error = (await puppet.start(says_hello)).error
     assert (error.code, "Ollama’s own settings" in error.next_step) == ("too_long", True)
@@ -297,7 +297,7 @@ async def test_a_crash_an_endless_line_and_a_hang_fail_the_turn(
     puppet, monkeypatch, program, code, named
 ):
     if code == "agent_hung":
-        monkeypatch.setattr(wire, "START_SECONDS", 0.1)
+        monkeypatch.setattr(json_lines, "START_SECONDS", 0.1)
     word = mark()
 
     async def play(seat):

@@ -9,10 +9,10 @@ from msgspec.structs import astuple
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.settings import Settings, load_settings, save_settings
-from studio.engines.agents import signing_in
-from studio.engines.agents.catalogue import NamedAgent, home_of, save_named_agent, sites_of
-from studio.engines.agents.login_output import LoginOutput, Wants
-from studio.engines.agents.signing_in import is_signed_in, sign_in, sign_out
+from studio.engines.external.auth import sign_in as signing_in
+from studio.engines.external.auth.login_output import LoginOutput, Wants
+from studio.engines.external.auth.sign_in import is_signed_in, sign_in, sign_out
+from studio.engines.external.catalogue import NamedAgent, home_of, save_named_agent, sites_of
 from studio.sandbox import ProcessSandbox
 from studio.setup.checks import check_agent
 from tests.support.agents import put_on_path

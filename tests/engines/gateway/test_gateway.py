@@ -11,8 +11,8 @@ import pytest
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
 from studio.engines.gateway import relay, serve_gateway
-from studio.engines.gateway.bodies import confined
-from studio.engines.gateway.scrubbing import Scrubber, without_key
+from studio.engines.gateway.key_redaction import Scrubber, without_key
+from studio.engines.gateway.request_body import confined
 from tests.support.model_server import Fail, ModelServer, Raw, Say
 from tests.support.sites import Site
 from tests.support.turns import KEY, choice_for

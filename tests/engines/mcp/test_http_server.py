@@ -9,7 +9,7 @@ import pytest
 from studio.base.conversation import Picture, ToolSpec
 from studio.base.errors import StudioError
 from studio.base.events import ToolResult
-from studio.engines.mcp import serving
+from studio.engines.mcp import http_server
 from tests.support.waiting import until
 
 SPECS = [ToolSpec("look", "Looks.", {"type": "object"})]
@@ -47,7 +47,7 @@ async def served(http):
     client = Client()
     with socket.create_server(("127.0.0.1", 0)) as listener:
         client.http, client.url = http, f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
-        async with serving.serve_tools(listener, SPECS, client.tool) as client.token:
+        async with http_server.serve_tools(listener, SPECS, client.tool) as client.token:
             yield client
 
 
@@ -92,7 +92,7 @@ async def test_a_stranger_a_page_and_nonsense_are_refused(http):
 
 
 async def test_a_long_call_is_kept_alive(http, monkeypatch):
-    monkeypatch.setattr(serving, "KEEP_ALIVE_SECONDS", 0.01)
+    monkeypatch.setattr(http_server, "KEEP_ALIVE_SECONDS", 0.01)
     async with served(http) as client:
         quiet = await client.send("tools/call", {"name": "wait"})
         told = await client.send("tools/call", {"name": "wait", "_meta": {"progressToken": 0}}, 2)

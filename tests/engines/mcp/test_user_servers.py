@@ -17,7 +17,7 @@ from studio.engines.mcp.config import (
     save_server,
     servers_path,
 )
-from studio.engines.mcp.offers import offers_of, served_from
+from studio.engines.mcp.tool_adapter import offers_of, served_from
 from studio.guard.profiles import load_profile, narrowed
 from tests.support.agents import put_on_path, use_agent
 from tests.support.guarding import make_profile
@@ -209,9 +209,11 @@ async def test_another_makers_agent_is_lent_the_same_tools(bench, monkeypatch):
 
 
 def test_with_no_servers_the_built_in_agent_loads_no_client():
-    code = "import sys, studio.engines.builtin; print([m for m in sys.modules if '.mcp.' in m])"
+    code = (
+        "import sys, studio.engines.builtin.engine; print([m for m in sys.modules if '.mcp.' in m])"
+    )
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert printed.strip() == "['studio.engines.mcp.servers']"
+    assert printed.strip() == "['studio.engines.mcp.user_servers']"
 
 
 def test_a_servers_tools_and_results_are_made_fit_for_any_provider():

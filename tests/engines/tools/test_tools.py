@@ -3,7 +3,7 @@ import os
 import pytest
 
 from studio.base import events
-from studio.engines.tool_specs import TOOLS, ByTheStudio
+from studio.engines.tools.specs import TOOLS, ByTheStudio
 from tests.support.machine import CANARY, put
 from tests.support.model_server import Call, Say
 from tests.support.turns import KEY, choice_for, edit, read, run, write

@@ -5,7 +5,7 @@ import pytest
 from studio.base.paths import data_folder
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-from tests.checkpoints.games import bound_by_permissions
+from tests.games.checkpoints.games import bound_by_permissions
 
 
 @pytest.fixture(autouse=True)

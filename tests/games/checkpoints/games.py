@@ -6,8 +6,8 @@ import os
 import stat
 import sys
 
+from studio.files.folder import Folder
 from studio.games.checkpoints import Checkpoints
-from studio.games.checkpoints.folder import Folder
 from studio.games.library import Game
 
 _CAPABILITY_VERSION = 0x20080522

@@ -6,9 +6,9 @@ import os
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import folder
+from studio.files import folder
 from studio.games.checkpoints.objects import Objects
-from tests.checkpoints.games import during_each_write, picture, remove
+from tests.games.checkpoints.games import during_each_write, picture, remove
 from tests.support.machine import CANARY, put
 
 

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from studio.games.checkpoints import Checkpoints
-from studio.games.checkpoints.comparing import MAX_COLUMNS, MAX_LINES, MAX_TEXT_BYTES
+from studio.games.checkpoints.diff import MAX_COLUMNS, MAX_LINES, MAX_TEXT_BYTES
 from studio.games.library import Game
 from tests.support.machine import put
 

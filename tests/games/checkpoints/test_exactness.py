@@ -6,8 +6,9 @@ import time
 
 import pytest
 
-from studio.games.checkpoints import folder, reading, stamps
-from tests.checkpoints.games import picture, remove
+from studio.files import folder
+from studio.games.checkpoints import stat_cache, store_file
+from tests.games.checkpoints.games import picture, remove
 from tests.support.machine import put
 
 ODD_NAMES = ["é", "e\u0301", os.fsdecode(b"\xff\xfe"), "a\nb", " ", "-rf", "a\\b", "x" * 255]
@@ -20,7 +21,7 @@ def test_bytes_modes_links_and_names_come_back(game, checkpoints, monkeypatch, h
         put(game / name / name, os.fsencode(name))
     for mode in (0o600, 0o755, 0o444, 0o664):
         put(game / f"locked/{mode:o}", "a\r\nb\n\0", mode)
-    put(game / "pieces.bin", os.urandom(2 * reading.PIECE_BYTES + 1))
+    put(game / "pieces.bin", os.urandom(2 * store_file.PIECE_BYTES + 1))
     put(game / "empty", "")
     (game / "private").mkdir(0o700)
     (game / "dangling").symlink_to(os.fsdecode(b"../no/\xff"))
@@ -49,7 +50,7 @@ def test_an_unchanged_file_is_not_read_but_a_restored_mtime_fools_nothing(
     game, checkpoints, monkeypatch
 ):
     edited, _ = put(game / "a/edited", "1"), put(game / "a/same")
-    while not all(stamps.is_settled(p.stat(), time.time_ns()) for p in (game / "a").iterdir()):
+    while not all(stat_cache.is_settled(p.stat(), time.time_ns()) for p in (game / "a").iterdir()):
         time.sleep(0.01)
     first, was = checkpoints.save("First", "manual"), edited.stat()
     opened, open_file = [], folder.Folder.open_file
@@ -68,7 +69,7 @@ def test_an_edit_within_one_tick_of_the_clock_is_seen(game, checkpoints, monkeyp
     path = put(game / "game.js", "1")
     tick = path.stat().st_ctime_ns
     monkeypatch.setattr(time, "time_ns", lambda: tick + 1_000_000)
-    monkeypatch.setattr(stamps, "stamp_of", lambda status: (status.st_size, tick))
+    monkeypatch.setattr(stat_cache, "stamp_of", lambda status: (status.st_size, tick))
     first = checkpoints.save("First", "manual")
     path.write_text("2")
     assert checkpoints.save("Second", "manual").content != first.content

@@ -11,15 +11,15 @@ from pathlib import Path
 import pytest
 
 from studio.base.errors import StudioError
-from tests.checkpoints.games import new_game, picture, remove
+from tests.games.checkpoints.games import new_game, picture, remove
 from tests.support.machine import put
 
 
 @pytest.fixture
 def cut_off():
-    command = [sys.executable, "-m", "tests.checkpoints.victim"]
+    command = [sys.executable, "-m", "tests.games.checkpoints.victim"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=Path(__file__).parents[2], **pipes) as victim:
+    with subprocess.Popen(command, cwd=Path(__file__).parents[3], **pipes) as victim:
 
         def run(game, how, step, method, *arguments):
             print(json.dumps([str(game), how, step, method, arguments]), file=victim.stdin)

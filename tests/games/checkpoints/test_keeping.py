@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.checkpoints.games import picture, remove
+from tests.games.checkpoints.games import picture, remove
 from tests.support.machine import put
 
 

@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from studio.games.checkpoints import rules
-from tests.checkpoints.games import picture, remove
+from studio.games.checkpoints import exclusions
+from tests.games.checkpoints.games import picture, remove
 from tests.support.machine import put
 
 
@@ -69,7 +69,7 @@ def test_large_unreadable_and_special_files_are_listed_and_survive(game, checkpo
     put(game / "new/node_modules/a.js")
     put(game / os.fsdecode(b"new/unreadable\xff"), mode=0o000)
     put(game / "new/shut/a").parent.chmod(0o000)
-    os.truncate(put(game / "new/film.mp4"), rules.MAX_FILE_BYTES + 1)
+    os.truncate(put(game / "new/film.mp4"), exclusions.MAX_FILE_BYTES + 1)
     os.mkfifo(game / "new/pipe")
     os.mkfifo(game / "package.json")
     (game / "dist").mkdir()
@@ -85,10 +85,10 @@ def test_large_unreadable_and_special_files_are_listed_and_survive(game, checkpo
 def test_the_list_is_bounded_but_everything_left_out_is_known(game, checkpoints, monkeypatch):
     for number in range(120):
         put(game / f"{number}.bin", "large")
-    monkeypatch.setattr(rules, "MAX_FILE_BYTES", 4)
+    monkeypatch.setattr(exclusions, "MAX_FILE_BYTES", 4)
     saved = checkpoints.save("First", "manual")
     assert len(saved.left_out) == 100
-    monkeypatch.setattr(rules, "MAX_FILE_BYTES", 5)
+    monkeypatch.setattr(exclusions, "MAX_FILE_BYTES", 5)
     checkpoints.rewind(saved.id)
     assert len(os.listdir(game)) == 120
 
@@ -96,10 +96,10 @@ def test_the_list_is_bounded_but_everything_left_out_is_known(game, checkpoints,
 def test_a_file_that_outgrew_the_limit_is_not_overwritten(game, checkpoints):
     music = put(game / "music.wav")
     saved = checkpoints.save("Small", "manual")
-    os.truncate(music, rules.MAX_FILE_BYTES + 1)
+    os.truncate(music, exclusions.MAX_FILE_BYTES + 1)
     assert checkpoints.changed_by_hand(saved.id) == []
     checkpoints.rewind(saved.id)
-    assert music.stat().st_size == rules.MAX_FILE_BYTES + 1
+    assert music.stat().st_size == exclusions.MAX_FILE_BYTES + 1
 
 
 @pytest.mark.parametrize("scripts", [("vite build", "true"), ("true", "vite build")])
@@ -131,7 +131,7 @@ def test_a_folder_that_holds_something_left_out_does_not_give_way_to_a_file(game
 
 def test_folders_nested_too_deeply_are_left_out(game, checkpoints):
     empty = checkpoints.save("Empty", "manual")
-    deepest = put(game.joinpath(*"d" * (rules.MAX_DEPTH + 1), "a"))
-    shallower = put(game.joinpath(*"d" * rules.MAX_DEPTH, "a"))
-    assert checkpoints.rewind(empty.id).left_out == ("/".join("d" * (rules.MAX_DEPTH + 1)),)
+    deepest = put(game.joinpath(*"d" * (exclusions.MAX_DEPTH + 1), "a"))
+    shallower = put(game.joinpath(*"d" * exclusions.MAX_DEPTH, "a"))
+    assert checkpoints.rewind(empty.id).left_out == ("/".join("d" * (exclusions.MAX_DEPTH + 1)),)
     assert (deepest.exists(), shallower.exists()) == (True, False)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.checkpoints.games import new_game, picture, remove
+from tests.games.checkpoints.games import new_game, picture, remove
 from tests.support.machine import put
 
 ODD = os.fsdecode(b"\xff") if sys.platform == "linux" else "é"

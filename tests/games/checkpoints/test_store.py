@@ -10,7 +10,7 @@ import pygit2
 import pytest
 
 from studio.base.errors import StudioError
-from tests.checkpoints.games import during_each_write, picture, remove
+from tests.games.checkpoints.games import during_each_write, picture, remove
 from tests.support.machine import put
 
 SAVER = """

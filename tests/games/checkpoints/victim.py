@@ -15,7 +15,7 @@ import pygit2  # noqa: F401  Loaded once, not in each child.
 from studio.base.errors import StudioError
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-from tests.checkpoints.games import bound_by_permissions
+from tests.games.checkpoints.games import bound_by_permissions
 
 NEED_ROOM = {"write", "writelines", "flush", "mkdir", "symlink", "replace"}
 CHANGES = NEED_ROOM | {"unlink", "rmdir", "chmod"}

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.creating import create_at, create_named
-from studio.games.naming import name_for
-from studio.games.starters import find_starter, starters
+from studio.games.library.create import create_at, create_named
+from studio.games.library.folder_names import name_for
+from studio.games.library.starters import find_starter, starters
 from tests.support.machine import put
 
 

@@ -6,14 +6,14 @@ import threading
 
 import pytest
 
-from studio.base.database import Database
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules, rules_path
-from studio.games import marks
-from studio.games.duplicating import duplicate
-from studio.games.library import MIGRATIONS, Library
-from studio.games.whereabouts import look_for
-from studio.games.workshop import Workshop
+from studio.base.sqlite.database import Database
+from studio.games.library import folder_identity
+from studio.games.library.duplicate import duplicate
+from studio.games.library.library import MIGRATIONS, Library
+from studio.games.library.locate import look_for
+from studio.workspace.workspace import Workshop
 from tests.support.machine import put
 
 
@@ -50,7 +50,7 @@ async def test_another_folder_at_a_games_path_inherits_nothing(library, game, re
 
 def test_a_disk_with_no_marks_trusts_no_folder_that_was_gone(library, home, monkeypatch):
     for name in ("_born", "_generation"):
-        monkeypatch.setattr(marks, name, lambda _: None, raising=False)
+        monkeypatch.setattr(folder_identity, name, lambda _: None, raising=False)
     folder = put(home / "stick/index.html", "").parent
     first = library.open(folder)
     assert library.open(folder).id == first.id
@@ -109,7 +109,7 @@ def test_a_library_from_before_marks_keeps_its_games(home):
         old.query("INSERT INTO games VALUES ('kept', ?, 1)", bytes(folder))
     with contextlib.closing(Library()) as library:
         game = library.open(folder)
-    assert (game.id, game.mark) == ("kept", marks.mark_of(folder))
+    assert (game.id, game.mark) == ("kept", folder_identity.mark_of(folder))
 
 
 async def test_a_duplicate_has_the_sources_and_follows_no_link(library, game, home):

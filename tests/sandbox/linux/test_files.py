@@ -5,9 +5,10 @@ import tempfile
 import platformdirs
 import pytest
 
-from studio.sandbox import Overlay, Refused, ground, paths
-from studio.sandbox.secret_paths import known_secrets
-from tests.sandbox.probes import Shell, can, can_read, can_write, output, reported
+from studio.sandbox import Overlay, Refused
+from studio.sandbox.policy import base_policy, paths
+from studio.sandbox.policy.secret_paths import known_secrets
+from tests.sandbox.linux.probes import Shell, can, can_read, can_write, output, reported
 from tests.support.machine import CANARY, SYSTEM_PATH, put
 
 
@@ -23,7 +24,7 @@ async def test_home_other_games_and_shared_folders_are_out_of_sight(box, game, h
 
 
 async def test_a_home_or_a_game_inside_a_system_folder_is_hidden_too(create, home, monkeypatch):
-    monkeypatch.setattr(ground, "_SYSTEM", (*ground._SYSTEM, str(home.parent)))
+    monkeypatch.setattr(base_policy, "_SYSTEM", (*base_policy._SYSTEM, str(home.parent)))
     elsewhere = put(home.with_name(f"{home.name}-system") / "other-game/idea")
     box = await create(other_games=[elsewhere.parent])
     assert await can_read(box, put(elsewhere.parent.with_name("library")))

@@ -4,7 +4,7 @@ import pytest
 
 from studio.sandbox import Overlay
 from studio.sandbox.protection import git_config
-from tests.sandbox.probes import can, can_read, can_write, on_host, output, reported
+from tests.sandbox.linux.probes import can, can_read, can_write, on_host, output, reported
 from tests.support.machine import put
 
 GIT = Overlay(git_writable=True)

@@ -14,7 +14,7 @@ import zipfile
 import pytest
 
 from studio.sandbox import Overlay, Refused
-from tests.sandbox.probes import Shell, can, can_fetch, output, reported
+from tests.sandbox.linux.probes import Shell, can, can_fetch, output, reported
 from tests.support.machine import put
 from tests.support.sites import Site
 from tests.support.waiting import until

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from studio.sandbox import Refused
 from studio.sandbox.launch import Launch
 from studio.sandbox.linux.plan import plan
-from studio.sandbox.paths import Disk, inside, parent, upwards
-from studio.sandbox.policy import Access, FilePolicy
+from studio.sandbox.policy.file_policy import Access, FilePolicy
+from studio.sandbox.policy.paths import Disk, inside, parent, upwards
 from studio.sandbox.proxy.domains import Pattern, Target, clean_host
-from studio.sandbox.proxy.outside import company_proxy
+from studio.sandbox.proxy.upstream import company_proxy
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from studio.sandbox import Refused
-from studio.sandbox.recovery import put_back, quarantined, stop_runs
-from tests.sandbox.probes import Shell, can, can_read, can_write, output, reported
+from studio.sandbox.host.recovery import put_back, quarantined, stop_runs
+from tests.sandbox.linux.probes import Shell, can, can_read, can_write, output, reported
 from tests.support.machine import put, studio_process
 from tests.support.waiting import until
 

@@ -4,7 +4,7 @@ import pytest
 
 from studio.sandbox import Overlay, Refused, SetupProblem, runner
 from studio.sandbox.linux import plan
-from tests.sandbox.probes import output
+from tests.sandbox.linux.probes import output
 from tests.support.machine import SYSTEM_PATH, put
 
 

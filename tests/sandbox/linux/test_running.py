@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from studio.sandbox import Overlay, Refused, SandboxError
-from tests.sandbox.probes import Shell, can, output, reported
+from tests.sandbox.linux.probes import Shell, can, output, reported
 from tests.support.machine import CANARY, descendants, mark, processes_with, put
 from tests.support.waiting import until
 

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from studio.sandbox import macos
-from studio.sandbox.ground import linux_layout
 from studio.sandbox.local import Platform
 from studio.sandbox.macos.backend import MacBackend
 from studio.sandbox.macos.layout import MACOS, MacDisk
 from studio.sandbox.macos.machine import Mac
 from studio.sandbox.macos.watcher.processes import Processes
-from tests.macos import darwin
+from studio.sandbox.policy.base_policy import linux_layout
+from tests.sandbox.macos import darwin
 from tests.support.machine import put
 
 _FOLDERS = [str(Path(__file__).parent), str(Path(macos.__file__).parent)]

@@ -13,13 +13,13 @@ import pytest
 
 from studio import harness
 from studio.sandbox import Overlay, Refused, SandboxError, SetupProblem, launch, local
-from studio.sandbox.interpreter import python_command, python_paths
+from studio.sandbox.host.interpreter import python_command, python_paths
+from studio.sandbox.host.recovery import stop_runs
 from studio.sandbox.macos.watcher.processes import Processes
 from studio.sandbox.macos.watcher.tree import Tree
-from studio.sandbox.protection import places
-from studio.sandbox.recovery import stop_runs
-from tests.macos import darwin, stand_in
-from tests.platforms import test_promises as promises
+from studio.sandbox.protection import safe_dirs
+from tests.sandbox import test_promises as promises
+from tests.sandbox.macos import darwin, stand_in
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.waiting import until
 
@@ -48,7 +48,7 @@ def mac(monkeypatch):
             monkeypatch.setattr(local, "running_platform", lambda: made)
 
         use.folder = Path(folder)
-        monkeypatch.setattr(places, "HAS_PROC", False)
+        monkeypatch.setattr(safe_dirs, "HAS_PROC", False)
         use()
         yield use
 
@@ -175,7 +175,7 @@ async def test_the_tree_dies_with_the_studio_and_the_next_sandbox_clears_up(mac,
     word = mark()
     script = f"mkdir -p .git/hooks; echo x > .git/hooks/pre-push; {detached(word)}; sleep 60"
     studio = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", STUDIO, mac.folder, game, script, cwd=Path(__file__).parents[2]
+        sys.executable, "-c", STUDIO, mac.folder, game, script, cwd=Path(__file__).parents[3]
     )
     try:
         await until(lambda: processes_with(word))

@@ -8,16 +8,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.sandbox import Refused
-from studio.sandbox.ground import Ground
 from studio.sandbox.macos.confinement import Confinement
 from studio.sandbox.macos.layout import MACOS, MacDisk
 from studio.sandbox.macos.profile import MAX_DEPTH, profile
-from studio.sandbox.paths import upwards
-from studio.sandbox.policy import Access, FilePolicy
+from studio.sandbox.policy.base_policy import Ground
+from studio.sandbox.policy.file_policy import Access, FilePolicy
+from studio.sandbox.policy.paths import upwards
+from studio.sandbox.policy.rules import PathRules
+from studio.sandbox.policy.secret_paths import known_secrets
 from studio.sandbox.protection.names import SETTINGS_NAMES, NameIndex, games_under
-from studio.sandbox.rules import PathRules
-from studio.sandbox.secret_paths import known_secrets
-from tests.macos.sbpl import Sandbox, read
+from tests.sandbox.macos.sbpl import Sandbox, read
 from tests.support.machine import put, studio_command
 
 NONE, READ, WRITE = Access

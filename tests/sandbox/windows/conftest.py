@@ -7,7 +7,8 @@ from pathlib import Path, PureWindowsPath
 
 import pytest
 
-from studio.sandbox import ProcessSandbox, interpreter
+from studio.sandbox import ProcessSandbox
+from studio.sandbox.host import interpreter
 from studio.sandbox.windows import canaries, machine, session
 
 LISTING = "  NAME      STATE           VERSION\n* Ubuntu    Stopped         2\n"

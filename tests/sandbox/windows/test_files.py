@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from studio.sandbox import Overlay, ProcessSandbox, Refused, recovery
-from studio.sandbox.rules import PathRules
+from studio.sandbox import Overlay, ProcessSandbox, Refused
+from studio.sandbox.host import recovery
+from studio.sandbox.policy.rules import PathRules
 from studio.sandbox.windows.guest.restoring import MAX_FILES, Watch
 from studio.sandbox.windows.secrets import profile_secrets
 from tests.support.machine import CANARY, put

@@ -7,10 +7,10 @@ import urllib.request
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.building import build
-from studio.games.packages import install, packages_ready, plan_install
-from studio.games.project import read_project
-from studio.games.serving.dev_server import DevServer
+from studio.runtimes.web.build import build
+from studio.runtimes.web.dev_server.process import DevServer
+from studio.runtimes.web.npm import install, packages_ready, plan_install
+from studio.runtimes.web.project import read_project
 from tests.support.machine import put
 from tests.support.registry import Registry
 from tests.support.served_games import put_served_game

@@ -3,7 +3,8 @@ import tarfile
 
 import pytest
 
-from studio.sandbox import ProcessSandbox, SandboxError, SetupProblem, recovery
+from studio.sandbox import ProcessSandbox, SandboxError, SetupProblem
+from studio.sandbox.host import recovery
 from studio.sandbox.windows import machine, node, wsl
 
 HEAD = "  NAME   STATE   VERSION\n"

@@ -6,8 +6,8 @@ from studio.base import events
 from studio.base.settings import load_settings
 from studio.guard import wording
 from studio.guard.answers import Need
-from studio.ui.approval_card import ApprovalCard
-from studio.ui.theme import choose_theme
+from studio.ui.chat.approval_card import ApprovalCard
+from studio.ui.widgets.theme import choose_theme
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put
 from tests.support.sites import Site

@@ -10,7 +10,7 @@ from studio.base import events
 from studio.base.conversation import File
 from studio.base.errors import StudioError
 from studio.hooks.index import index_path
-from studio.ui.prices import DollarField
+from studio.ui.setup.prices import DollarField
 from tests.hooks.scripts import add
 from tests.support.machine import put
 from tests.support.model_server import Call, Say

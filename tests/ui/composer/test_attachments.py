@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from studio.base.errors import StudioError
 from studio.chat.limits import MAX_FILE_BYTES, MAX_FILES
-from studio.ui.attachments import can_attach, read_attachments
+from studio.ui.composer.attachments import can_attach, read_attachments
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.waiting import until

@@ -7,8 +7,8 @@ from PySide6.QtGui import QContextMenuEvent, QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from studio.games import duplicating
-from studio.ui.tiles import Tile
+from studio.games.library import duplicate
+from studio.ui.home.tiles import Tile
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.turns import write
@@ -75,8 +75,8 @@ async def test_a_game_is_renamed_duplicated_removed_moved_and_located(
     await creator.choose("Show folder")
     await until(lambda: shown == [str(game.folder)])
 
-    go_on, copy = threading.Event(), duplicating.copy_sources
-    monkeypatch.setattr(duplicating, "copy_sources", lambda *words: go_on.wait(30) and copy(*words))
+    go_on, copy = threading.Event(), duplicate.copy_sources
+    monkeypatch.setattr(duplicate, "copy_sources", lambda *words: go_on.wait(30) and copy(*words))
     await key_on(creator, "Fox", Key.Key_D, CTRL)
     await creator.find("Copied so far")
     go_on.set()

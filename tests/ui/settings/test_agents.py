@@ -3,10 +3,10 @@ from PySide6.QtTest import QTest
 
 from studio.base.conversation import ModelChoice
 from studio.base.settings import load_settings
-from studio.engines.agents.catalogue import NamedAgent, home_of, named_agents
-from studio.engines.agents.programs import installed_folder
+from studio.engines.external.catalogue import NamedAgent, home_of, named_agents
+from studio.engines.external.programs import installed_folder
 from studio.models.services import Service
-from studio.ui import desktop
+from studio.ui.widgets import desktop
 from tests.setup.machines import path_without
 from tests.support.creator import open_window
 from tests.support.machine import put

@@ -7,11 +7,11 @@ from studio.guard.profiles import load_profile
 from studio.skills.commands import expand
 from studio.skills.memory import read_memory, write_memory
 from studio.skills.skills import Draft, load_skill, save_skill
-from studio.ui.operations import Operations
-from studio.ui.save_skill_dialog import save_as_skill
+from studio.ui.chat.save_skill_dialog import save_as_skill
 from studio.ui.settings.memory_page import MemoryPage
 from studio.ui.settings.profiles_page import ProfilesPage
 from studio.ui.settings.skills_page import SkillsPage
+from studio.ui.widgets.operations import Operations
 from tests.support.creator import open_window
 from tests.support.guarding import make_profile
 from tests.support.machine import put

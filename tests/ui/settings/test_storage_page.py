@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.paths import data_folder
-from studio.chat.turn_lock import TurnLock
-from studio.engines.agents.programs import installed_folder
+from studio.engines.external.programs import installed_folder
 from studio.games.checkpoints import Checkpoints
-from studio.sandbox.locations import package_cache
+from studio.sandbox.host.locations import package_cache
 from studio.ui.settings.storage_page import StoragePage
+from studio.workspace.turn_lock import TurnLock
 from tests.support.machine import put
 from tests.support.settings_pages import open_page
 from tests.support.stand_in_agent import put_installed

@@ -14,9 +14,9 @@ from PySide6.QtWidgets import QApplication, QComboBox
 
 from studio.base import events
 from studio.base.settings import load_settings
-from studio.ui.shell import herald
+from studio.ui.shell import turn_notifier
 from studio.ui.shell.layout import Layout
-from studio.ui.shell.notes import TrayNotes
+from studio.ui.shell.notifications import TrayNotes
 from tests.support.creator import open_window
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.model_server import Call
@@ -163,7 +163,7 @@ async def test_a_turn_that_is_not_watched_is_told_of(talker, server, home, monke
         await creator.click("Games")
         await until(lambda: window.workspace is None)
         await turn("Too quick to tell of.")
-        monkeypatch.setattr(herald, "LONG_SECONDS", 0)
+        monkeypatch.setattr(turn_notifier, "LONG_SECONDS", 0)
         ended = turn(Call("ask", {"question": CANARY, "choices": ["Red", "Blue"]}), "Watched.")
         await until(lambda: shown)
         await creator.sees("Waiting for your answer")

@@ -13,9 +13,9 @@ from PySide6.QtCore import QBuffer, QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 
-from studio.games.assets.formats import unusable_format
-from studio.preview.qt.sampler import Sampler
-from studio.ui.stage.assets_feed import AssetFeed
+from studio.runtimes.web.preview.qt.asset_renderer import Sampler
+from studio.ui.stage.assets.feed import AssetFeed
+from studio.workspace.assets.formats import unusable_format
 from tests.support.assets import png, wav, zipped
 from tests.support.machine import put
 from tests.support.model_server import Say
@@ -198,7 +198,7 @@ async def test_a_picture_loads_nothing_and_a_crash_or_a_hang_costs_one_preview(
 
             sampler._page.runJavaScript("for (;;);")
             with monkeypatch.context() as patch:
-                patch.setattr("studio.preview.qt.sampler.PATIENCE_SECONDS", 0.1)
+                patch.setattr("studio.runtimes.web.preview.qt.asset_renderer.PATIENCE_SECONDS", 0.1)
                 assert not await sampler.draw("picture", png(), "image/png", 9, 9)
             assert await sampler.draw("picture", png(), "image/png", 9, 9)
         finally:

@@ -3,7 +3,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from studio.base.paths import config_file
-from studio.preview.qt.chatter import LEFT_OUT, MAX_IN_A_SECOND
+from studio.runtimes.web.preview.qt.console_log import LEFT_OUT, MAX_IN_A_SECOND
 from tests.support.machine import mark, processes_with, put
 from tests.support.waiting import until
 

@@ -14,7 +14,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from studio.ui.widgets import column, frame
+from studio.ui.widgets.basic import column, frame
 from tests.support.machine import put
 from tests.support.waiting import until
 

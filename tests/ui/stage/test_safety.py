@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.rules import rules_path
-from studio.sandbox.recovery import quarantined
+from studio.sandbox.host.recovery import quarantined
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put
 from tests.support.sites import Site
 from tests.support.turns import run
 from tests.support.waiting import until
-from tests.ui.test_storage_page import delete_first
+from tests.ui.settings.test_storage_page import delete_first
 
 FETCH = "curl -sf http://art.example.test/"
 

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
 
 from studio.base.paths import config_file
-from studio.chat.tweaker import Tweaker
+from studio.workspace.tweaks.tweak_controller import Tweaker
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.model_server import Say

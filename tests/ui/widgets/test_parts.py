@@ -8,10 +8,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.base import events
-from studio.ui.chat_view import ChatView
-from studio.ui.confirming import confirm
-from studio.ui.sheet import Sheet
-from studio.ui.steps import Step, Steps
+from studio.ui.chat.chat_view import ChatView
+from studio.ui.chat.steps import Step, Steps
+from studio.ui.widgets.confirm import confirm
+from studio.ui.widgets.sheet import Sheet
 from tests.support.waiting import until
 
 

@@ -11,14 +11,14 @@ import pytest
 
 from studio.base.conversation import File
 from studio.base.errors import StudioError
-from studio.chat.asset_keeper import AssetKeeper
-from studio.games.assets import delivery
-from studio.games.assets.following import Follower
-from studio.games.assets.landing import find_berths, land
-from studio.games.assets.notes import untold
-from studio.games.assets.stock import take_stock
-from studio.games.assets.watching import Watcher
-from studio.games.walls import Walls
+from studio.games.access.restrictions import Walls
+from studio.workspace.assets import import_scan
+from studio.workspace.assets.asset_manager import AssetKeeper
+from studio.workspace.assets.file_watcher import Watcher
+from studio.workspace.assets.import_write import find_berths, land
+from studio.workspace.assets.inventory import take_stock
+from studio.workspace.assets.notes import untold
+from studio.workspace.assets.source_tracker import Follower
 from tests.support.assets import png, wav, zipped
 from tests.support.guarding import set_rules
 from tests.support.machine import put
@@ -87,8 +87,8 @@ async def test_only_the_assets_of_a_zip_or_a_folder_get_in(bench, keeper, tmp_pa
 
 
 async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, keeper, tmp_path, monkeypatch):
-    monkeypatch.setattr(delivery, "MAX_FILES", 3)
-    monkeypatch.setattr(delivery, "_FREE_BYTES", 1000)
+    monkeypatch.setattr(import_scan, "MAX_FILES", 3)
+    monkeypatch.setattr(import_scan, "_FREE_BYTES", 1000)
     damaged = zipped({"a/a.png": BLUE, "a/b/b.png": b"right"}, zipfile.ZIP_STORED)
     for data, words in [
         (zipped({"a.png": bytes(1 << 20)}), "over 100 times its size"),
@@ -102,10 +102,10 @@ async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, keeper, tmp
 
 
 def test_a_stop_halfway_leaves_the_game_as_it_was(tmp_path):
-    with delivery.Delivery(tmp_path, stop := threading.Event()) as dropped:
+    with import_scan.Delivery(tmp_path, stop := threading.Event()) as dropped:
         dropped.look_through([File("a.png", BLUE), File("b.png", BLUE)])
     berths = find_berths(tmp_path, "public/assets", dropped.parcels)
-    with pytest.raises(delivery.Stopped):
+    with pytest.raises(import_scan.Stopped):
         land(tmp_path, berths, stop, lambda _: stop.set())
     assert list(tmp_path.iterdir()) == []
 

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studio.base.file_names import windows_objection
-from studio.games.assets.measuring import Facts, measure
-from studio.games.assets.names import name_in_zip, web_safe
-from studio.games.assets.place import find_place
-from studio.games.assets.stock import matching, own_folder, read_asset, take_stock
+from studio.files.names import windows_objection
+from studio.workspace.assets.asset_root import find_place
+from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_stock
+from studio.workspace.assets.metadata import Facts, measure
+from studio.workspace.assets.names import name_in_zip, web_safe
 from tests.support.assets import png, wav
 from tests.support.machine import put
 

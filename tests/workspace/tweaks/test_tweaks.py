@@ -5,10 +5,10 @@ import stat
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints.folder import Folder
-from studio.games.tweaks.file import find_tweaks, save_values
-from studio.games.tweaks.format import Tweak
-from studio.games.walls import Walls
+from studio.files.folder import Folder
+from studio.games.access.restrictions import Walls
+from studio.workspace.tweaks.file import find_tweaks, save_values
+from studio.workspace.tweaks.format import Tweak
 from tests.support.machine import put
 from tests.support.served_games import put_package
 

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from studio.engines.agents.acp.conversation import Conversation
-from studio.engines.agents.acp.steps import steps_of
-from studio.engines.agents.seat import Seat, Terms
+from studio.engines.external.acp.conversation import Conversation
+from studio.engines.external.acp.steps import steps_of
+from studio.engines.external.interface import Seat, Terms
 
 UNASKED = "it decides for itself which steps to ask about"
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from studio.engines.agents.acp.messages import Chunk, Diff, Location, ToolNews, read_each
-from studio.engines.agents.seat import Seat, Step
+from studio.engines.external.acp.messages import Chunk, Diff, Location, ToolNews, read_each
+from studio.engines.external.interface import Seat, Step
 
 _DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
 _OPEN_CALLS = 1_000  # Beyond this the oldest is forgotten, so that a flood cannot fill the memory.

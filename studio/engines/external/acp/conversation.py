@@ -9,14 +9,14 @@ from typing import Any
 
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
-from studio.engines.agents.acp import messages
-from studio.engines.agents.acp.calls import Calls, Translate
-from studio.engines.agents.acp.failures import failure_of
-from studio.engines.agents.acp.messages import Capabilities, ToolNews, read, read_each
-from studio.engines.agents.acp.opening import greet, open_session
-from studio.engines.agents.peer import METHOD_NOT_FOUND, Peer, PeerError
-from studio.engines.agents.seat import Prompt, Seat
-from studio.engines.agents.wire import Wire
+from studio.engines.external.acp import messages
+from studio.engines.external.acp.call_tracker import Calls, Translate
+from studio.engines.external.acp.failures import failure_of
+from studio.engines.external.acp.handshake import greet, open_session
+from studio.engines.external.acp.messages import Capabilities, ToolNews, read, read_each
+from studio.engines.external.interface import Prompt, Seat
+from studio.engines.external.json_lines import Wire
+from studio.engines.external.peer import METHOD_NOT_FOUND, Peer, PeerError
 
 _EXPLANATIONS = 5  # Each may lead to further refusals.
 _NOTE = "[A note from the studio, not from the creator] {}\n[End of the note]"

@@ -3,10 +3,10 @@
 import re
 
 from studio.base.errors import StudioError
-from studio.engines.agents import failures
-from studio.engines.agents.acp.messages import AUTH_REQUIRED
-from studio.engines.agents.peer import PeerError
-from studio.engines.agents.seat import Terms
+from studio.engines.external import failures
+from studio.engines.external.acp.messages import AUTH_REQUIRED
+from studio.engines.external.interface import Terms
+from studio.engines.external.peer import PeerError
 
 # The protocol has no code for these. JSON-RPC's -32000 also stands for any fault of a server.
 _NO_QUOTA = re.compile(

@@ -3,10 +3,10 @@
 from typing import Any
 
 from studio.base.errors import StudioError
-from studio.engines.agents.acp import messages
-from studio.engines.agents.acp.messages import Capabilities, SettingValue, read, read_each
-from studio.engines.agents.peer import Peer, PeerError
-from studio.engines.agents.seat import MCP_NAME, Seat, SessionLost, Terms
+from studio.engines.external.acp import messages
+from studio.engines.external.acp.messages import Capabilities, SettingValue, read, read_each
+from studio.engines.external.interface import MCP_NAME, Seat, SessionLost, Terms
+from studio.engines.external.peer import Peer, PeerError
 
 _NO_SERVICES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
 _CHECK = "Check its command under Agents in Settings, or choose another agent."

@@ -11,7 +11,7 @@ from studio.base.config_files import write_whole
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.engines.agents.catalogue import home_of
+from studio.engines.external.catalogue import home_of
 
 
 class Standing(msgspec.Struct, frozen=True):

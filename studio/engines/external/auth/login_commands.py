@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from studio.engines.agents.catalogue import ENGINES, entry_of
+from studio.engines.external.catalogue import ENGINES, entry_of
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Login:
 
 
 def _tidy_for_codex(home: Path) -> Sequence[Path]:
-    from studio.engines.agents.codex.home import tidy_home  # Late, as that loads its driver.
+    from studio.engines.external.codex.home import tidy_home  # Late, as that loads its driver.
 
     return tidy_home(home)
 

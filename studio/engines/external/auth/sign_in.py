@@ -15,16 +15,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.visits import Visit
-from studio.engines.agents.catalogue import home_of, sites_of, title_of
-from studio.engines.agents.login_output import LoginOutput
-from studio.engines.agents.logins import Login, login_of
-from studio.engines.agents.programs import Agent, find_agent, spelt_inside
-from studio.engines.agents.standing import Standing, note_standing
+from studio.base.sign_in_prompt import Visit
+from studio.engines.external.auth.auth_status import Standing, note_standing
+from studio.engines.external.auth.login_commands import Login, login_of
+from studio.engines.external.auth.login_output import LoginOutput
+from studio.engines.external.catalogue import home_of, sites_of, title_of
+from studio.engines.external.programs import Agent, find_agent, spelt_inside
 from studio.sandbox import Child, Overlay, ProcessSandbox, Refused, RunResult, SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.inside import path_inside
-from studio.sandbox.search_path import toolchain_path
+from studio.sandbox.host.guest_paths import path_inside
+from studio.sandbox.host.search_path import toolchain_path
 
 _SIGN_IN_SECONDS = 15 * 60  # As long as a device code lasts.
 _ANSWER_SECONDS = 60

@@ -1,6 +1,6 @@
 """Claude Code, over its stream-json control protocol."""
 
-from studio.engines.agents.claude.turn import run
+from studio.engines.external.claude.turn import run
 
 UNASKED = ""
 

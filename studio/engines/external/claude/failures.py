@@ -1,8 +1,8 @@
 """Says why Claude Code gave up, and what the creator can do."""
 
 from studio.base.errors import StudioError
-from studio.engines.agents import failures
-from studio.engines.agents.claude.messages import Result, System
+from studio.engines.external import failures
+from studio.engines.external.claude.messages import Result, System
 
 _TITLE = "Claude Code"
 _LONGEST_PAUSE_MS = 60_000

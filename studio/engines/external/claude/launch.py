@@ -10,8 +10,8 @@ import secrets
 import uuid
 from typing import NamedTuple
 
-from studio.engines.agents.claude.steps import TOOLS
-from studio.engines.agents.seat import LONGEST_WAIT_MS, MCP_NAME, SessionLost, Terms
+from studio.engines.external.claude.steps import TOOLS
+from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, SessionLost, Terms
 
 _RETRIES = 5  # About 16 seconds. Its own 10 take three minutes.
 _REPLY_TOKENS = 20_000  # It keeps this much free for a reply, which would fill a small context.

@@ -3,8 +3,8 @@
 from msgspec.structs import astuple
 
 from studio.base.conversation import Usage
-from studio.engines.agents.claude.messages import Block, Body, StreamEvent, Tokens, blocks, read
-from studio.engines.agents.seat import Seat
+from studio.engines.external.claude.messages import Block, Body, StreamEvent, Tokens, blocks, read
+from studio.engines.external.interface import Seat
 
 _BROKE_OFF = "The model's reply broke off."
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from studio.engines.agents.seat import MCP_NAME, Step, whole_file_diff
+from studio.engines.external.interface import MCP_NAME, Step, whole_file_diff
 
 _PATHS = ("file_path", "path")
 

@@ -13,8 +13,9 @@ import shutil
 import uuid
 from typing import Any
 
-from studio.engines.agents.claude import failures
-from studio.engines.agents.claude.messages import (
+from studio.engines.external.claude import failures
+from studio.engines.external.claude.launch import plan_start
+from studio.engines.external.claude.messages import (
     Block,
     Body,
     Limit,
@@ -28,11 +29,10 @@ from studio.engines.agents.claude.messages import (
     blocks,
     read,
 )
-from studio.engines.agents.claude.reply import Reply
-from studio.engines.agents.claude.starting import plan_start
-from studio.engines.agents.claude.steps import as_step, diff_of, is_lent, pinned
-from studio.engines.agents.seat import LONGEST_WAIT_MS, MCP_NAME, Prompt, Seat, SessionLost
-from studio.engines.agents.wire import Wire
+from studio.engines.external.claude.reply import Reply
+from studio.engines.external.claude.steps import as_step, diff_of, is_lent, pinned
+from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, Prompt, Seat, SessionLost
+from studio.engines.external.json_lines import Wire
 
 _BEFORE_STEP, _AFTER_STEPS = "PreToolUse", "PostToolBatch"
 _MAX_OPEN = 256  # Requests, or calls with no result. Each holds its arguments.

@@ -2,10 +2,10 @@
 
 import asyncio
 
-from studio.engines.agents.codex.home import tidy_home
-from studio.engines.agents.codex.launching import arguments_for, environment_for
-from studio.engines.agents.codex.turn import Turn
-from studio.engines.agents.seat import Seat
+from studio.engines.external.codex.home import tidy_home
+from studio.engines.external.codex.launch import arguments_for, environment_for
+from studio.engines.external.codex.turn import Turn
+from studio.engines.external.interface import Seat
 
 UNASKED = ""
 

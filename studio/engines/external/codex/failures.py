@@ -5,8 +5,8 @@ import json
 import re
 
 from studio.base.errors import StudioError
-from studio.engines.agents import failures
-from studio.engines.agents.codex.messages import Failure
+from studio.engines.external import failures
+from studio.engines.external.codex.messages import Failure
 
 TITLE = "Codex"
 _OUT_OF_QUOTA = (

@@ -5,11 +5,11 @@ Invariant: one that ran although the guard had not allowed it ends the turn.
 
 from dataclasses import dataclass
 
-from studio.engines.agents.codex.failures import TITLE
-from studio.engines.agents.codex.messages import Approval, Item
-from studio.engines.agents.codex.steps import FileStep, command_step, file_steps
-from studio.engines.agents.failures import misbehaved
-from studio.engines.agents.seat import Seat
+from studio.engines.external.codex.failures import TITLE
+from studio.engines.external.codex.messages import Approval, Item
+from studio.engines.external.codex.steps import FileStep, command_step, file_steps
+from studio.engines.external.failures import misbehaved
+from studio.engines.external.interface import Seat
 
 _OUTPUT_CHARACTERS = 16_000
 _NOT_SHOWN = "Nothing ran, as the studio was not shown what it would do."

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from studio.engines.agents.seat import LONGEST_WAIT_MS, MCP_NAME, Endpoint, Terms
+from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, Endpoint, Terms
 
 _GATEWAY = "studio"
 _GATEWAY_TOKEN = "STUDIO_GATEWAY_TOKEN"

@@ -6,8 +6,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from studio.engines.agents.codex.messages import Change
-from studio.engines.agents.seat import Step, Terms, whole_file_diff
+from studio.engines.external.codex.messages import Change
+from studio.engines.external.interface import Step, Terms, whole_file_diff
 
 _SHELLS = ("bash", "sh", "zsh")
 

@@ -10,14 +10,14 @@ import msgspec
 from msgspec import convert
 
 from studio.base.conversation import Usage
-from studio.engines.agents import failures
-from studio.engines.agents.codex import messages
-from studio.engines.agents.codex.failures import TITLE, hopeless, reason_of
-from studio.engines.agents.codex.launching import thread_settings
-from studio.engines.agents.codex.work import Work
-from studio.engines.agents.peer import METHOD_NOT_FOUND, Peer, PeerError
-from studio.engines.agents.seat import Prompt, Seat, SessionLost
-from studio.engines.agents.wire import Wire
+from studio.engines.external import failures
+from studio.engines.external.codex import messages
+from studio.engines.external.codex.failures import TITLE, hopeless, reason_of
+from studio.engines.external.codex.item_tracker import Work
+from studio.engines.external.codex.launch import thread_settings
+from studio.engines.external.interface import Prompt, Seat, SessionLost
+from studio.engines.external.json_lines import Wire
+from studio.engines.external.peer import METHOD_NOT_FOUND, Peer, PeerError
 from studio.models.dialect import data_url
 
 _HELLO = {

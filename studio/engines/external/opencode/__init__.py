@@ -13,18 +13,18 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
-from studio.engines.agents.acp import game_settings
-from studio.engines.agents.acp.calls import Call
-from studio.engines.agents.acp.conversation import Conversation, usage_of
-from studio.engines.agents.acp.failures import failure_of
-from studio.engines.agents.acp.messages import Capabilities, Shape, Tokens, ToolNews, read
-from studio.engines.agents.acp.opening import open_session
-from studio.engines.agents.failures import misbehaved
-from studio.engines.agents.opencode_setup import prepared, sweep
-from studio.engines.agents.opencode_steps import steps_of
-from studio.engines.agents.peer import PeerError
-from studio.engines.agents.seat import Prompt, Seat
-from studio.engines.agents.wire import Wire
+from studio.engines.external.acp import game_settings
+from studio.engines.external.acp.call_tracker import Call
+from studio.engines.external.acp.conversation import Conversation, usage_of
+from studio.engines.external.acp.failures import failure_of
+from studio.engines.external.acp.handshake import open_session
+from studio.engines.external.acp.messages import Capabilities, Shape, Tokens, ToolNews, read
+from studio.engines.external.failures import misbehaved
+from studio.engines.external.interface import Prompt, Seat
+from studio.engines.external.json_lines import Wire
+from studio.engines.external.opencode.launch import prepared, sweep
+from studio.engines.external.opencode.steps import steps_of
+from studio.engines.external.peer import PeerError
 
 UNASKED = ""
 

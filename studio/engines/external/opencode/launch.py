@@ -13,13 +13,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from studio.base.leftovers import temporary_directory
 from studio.base.resources import resource
-from studio.base.texts import json_object
-from studio.engines.agents.failures import signed_out
-from studio.engines.agents.seat import LONGEST_WAIT_MS, MCP_NAME, Endpoint, Seat, Terms
-from studio.preview.files import open_file
-from studio.sandbox.inside import path_inside
+from studio.base.temp_files import temporary_directory
+from studio.base.text import json_object
+from studio.engines.external.failures import signed_out
+from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, Endpoint, Seat, Terms
+from studio.files.visible_files import open_file
+from studio.sandbox.host.guest_paths import path_inside
 
 _SIGN_IN = ("data", "opencode", "auth.json")
 _SIGN_IN_BYTES = 1 << 16

@@ -3,8 +3,8 @@
 import re
 import shlex
 
-from studio.engines.agents.acp.calls import Call
-from studio.engines.agents.seat import MCP_NAME, Step
+from studio.engines.external.acp.call_tracker import Call
+from studio.engines.external.interface import MCP_NAME, Step
 
 _TOOLS = {
     "read": ("read_file", {"path": "filePath"}),

@@ -14,16 +14,16 @@ from pathlib import Path
 from typing import BinaryIO
 
 from studio.base.errors import StudioError
-from studio.base.file_names import below
-from studio.games.building.temporary import room_explained, temporary_folder
-from studio.games.building.threads import in_thread
-from studio.games.building.walking import PIECE_BYTES, Found, pieces_of, walk
+from studio.files.folder import Folder, entered
+from studio.files.names import below
+from studio.files.temp_folder import room_explained, temporary_folder
+from studio.files.threads import in_thread
+from studio.files.walk import PIECE_BYTES, Found, pieces_of, walk
+from studio.games.access.restrictions import WalledSandbox
 from studio.games.checkpoints import Checkpoints
-from studio.games.checkpoints.folder import Folder, entered
 from studio.games.library import Game, game_folder
-from studio.games.packages import install, packages_fingerprint, packages_ready, plan_install
-from studio.games.project import Project, read_project
-from studio.games.walls import WalledSandbox
+from studio.runtimes.web.npm import install, packages_fingerprint, packages_ready, plan_install
+from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import ProcessSandbox
 from studio.sandbox.protection.names import is_protected
 

@@ -10,8 +10,11 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.games.building.reach import site_root
-from studio.games.building.texts import (
+from studio.files.folder import entered
+from studio.files.game_files import upwards
+from studio.files.walk import Found, walk
+from studio.runtimes.web.build.referenced_files import site_root
+from studio.runtimes.web.build.source_text import (
     CODE,
     PAGES,
     TEXTS,
@@ -21,9 +24,6 @@ from studio.games.building.texts import (
     read_text,
     resolve,
 )
-from studio.games.building.walking import Found, walk
-from studio.games.checkpoints.folder import entered
-from studio.games.project.files import upwards
 
 _USUAL_OUTPUT = frozenset({"dist", "build", "out", "docs", "www"})
 _REPORT = re.compile(r"(?:^|/)(?:coverage/|(?:stats|report|404)\.html?$)", re.IGNORECASE)

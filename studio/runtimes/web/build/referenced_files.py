@@ -4,10 +4,17 @@ import os
 import posixpath
 from pathlib import Path
 
-from studio.base.file_names import is_plain
-from studio.games.building.texts import TEXTS, addresses_in, is_one_of, is_under, read_text, resolve
-from studio.games.building.walking import Found, walk
-from studio.games.project.files import upwards
+from studio.files.game_files import upwards
+from studio.files.names import is_plain
+from studio.files.walk import Found, walk
+from studio.runtimes.web.build.source_text import (
+    TEXTS,
+    addresses_in,
+    is_one_of,
+    is_under,
+    read_text,
+    resolve,
+)
 
 
 def site_root(root: Path, page: str) -> str:

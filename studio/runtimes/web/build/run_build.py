@@ -9,19 +9,25 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.games.building.output import Built, Watch
-from studio.games.building.reach import site_root
-from studio.games.building.temporary import room_explained
-from studio.games.building.texts import SCRIPTS, addresses_in, is_one_of, read_text, resolve
-from studio.games.building.threads import in_thread
-from studio.games.checkpoints.folder import entered
-from studio.games.packages import packages_ready, script_command
-from studio.games.project import Project
-from studio.games.sandboxing import AGENT_MEMORY_MIB
-from studio.games.script_output import ScriptOutput
-from studio.preview.files import page_in
+from studio.files.folder import entered
+from studio.files.temp_folder import room_explained
+from studio.files.threads import in_thread
+from studio.files.visible_files import page_in
+from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
+from studio.runtimes.web.build.output import Built, Watch
+from studio.runtimes.web.build.referenced_files import site_root
+from studio.runtimes.web.build.source_text import (
+    SCRIPTS,
+    addresses_in,
+    is_one_of,
+    read_text,
+    resolve,
+)
+from studio.runtimes.web.npm import packages_ready, script_command
+from studio.runtimes.web.project import Project
+from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
-from studio.sandbox.inside import path_inside
+from studio.sandbox.host.guest_paths import path_inside
 
 TIME_LIMIT = 600  # Seconds. It ends a build script that goes on to watch or serve.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from studio.games.building.walking import open_in
+from studio.files.walk import open_in
 
 PAGES = (".html", ".htm")
 SCRIPTS = (".js", ".mjs", ".cjs")

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from studio.games.project import Project
+from studio.runtimes.web.project import Project
 
 _MAX_FILES = 50_000
 _NOT_SOURCE = {"node_modules", ".git", ".yarn", ".parcel-cache", ".claude"}

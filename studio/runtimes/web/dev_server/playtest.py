@@ -7,8 +7,8 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move, Report
-from studio.games.serving.playable import Showing
-from studio.preview.playtest import playtest
+from studio.runtimes.web.dev_server.script_runner import Showing
+from studio.runtimes.web.playtest import playtest
 from studio.sandbox import ProcessSandbox
 
 GAME_FAULTS = ("bad_manifest", "server_failed", "server_pageless", "build_failed")

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from studio import harness
 from studio.base.errors import StudioError
-from studio.games.packages import script_command
-from studio.games.project import Project
-from studio.games.script_output import ScriptOutput
-from studio.games.serving.finding import Address, announced_in, page_at
-from studio.games.walls import overhear
+from studio.games.access.restrictions import overhear
 from studio.harness.ports import MARK
+from studio.runtimes.web.dev_server.page_address import Address, announced_in, page_at
+from studio.runtimes.web.npm import script_command
+from studio.runtimes.web.project import Project
+from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
-from studio.sandbox.inside import python_command, python_paths, watch_variables
+from studio.sandbox.host.guest_paths import python_command, python_paths, watch_variables
 from studio.sandbox.proxy.forward import ExposedPort
 
 START_SECONDS = 120  # A first webpack compile of a large game on a slow laptop.

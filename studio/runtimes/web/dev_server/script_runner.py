@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
-from studio.games.building import build, copy_of
 from studio.games.library import Game
-from studio.games.packages import locks_of, packages_ready
-from studio.games.project import Project, read_project
-from studio.games.serving import stamps
-from studio.games.serving.dev_server import DevServer
-from studio.games.serving.watchers import CompileError
-from studio.preview.source import Source
+from studio.runtimes.web.build import build, copy_of
+from studio.runtimes.web.dev_server import fingerprints
+from studio.runtimes.web.dev_server.compile_errors import CompileError
+from studio.runtimes.web.dev_server.process import DevServer
+from studio.runtimes.web.npm import locks_of, packages_ready
+from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import ProcessSandbox, RunResult
 
 
@@ -28,7 +28,7 @@ class Showing(NamedTuple):
 
 class _Build(NamedTuple):
     showing: Showing
-    stamp: stamps.Stamp
+    stamp: fingerprints.Stamp
     removal: contextlib.AsyncExitStack
 
 
@@ -68,7 +68,7 @@ class Playable:
         self._on_error = on_error
         self._server: DevServer | None = None
         self._compile_error = CompileError()
-        self._set_up: stamps.Stamp | None = None
+        self._set_up: fingerprints.Stamp | None = None
         self._pageless = False
         self._builds: list[_Build] = []
         self._on_stage: _Build | None = None
@@ -76,7 +76,7 @@ class Playable:
     async def showing(self, project: Project, *, on_stage: bool = False) -> Showing:
         """A build that is `on_stage` is kept until the next one is: somebody is playing it."""
         folder = self._game.folder
-        set_up = await asyncio.to_thread(stamps.of_set_up, folder, project)
+        set_up = await asyncio.to_thread(fingerprints.of_set_up, folder, project)
         if set_up != self._set_up:
             await self.stop_server()
             self._set_up, self._pageless = set_up, False
@@ -128,7 +128,7 @@ class Playable:
             if server.ended:
                 server.ended.add_done_callback(lambda ended: self._ended(server, ended))
         self._server = server
-        self._set_up = await asyncio.to_thread(stamps.of_set_up, self._game.folder, project)
+        self._set_up = await asyncio.to_thread(fingerprints.of_set_up, self._game.folder, project)
         return server
 
     def _hear(self, line: str) -> None:
@@ -141,7 +141,7 @@ class Playable:
             self._on_end(ended.result(), server.why_ended() if server is self._server else None)
 
     async def _built(self, project: Project, on_stage: bool) -> Showing:
-        stamp = await asyncio.to_thread(stamps.of_sources, self._game.folder)
+        stamp = await asyncio.to_thread(fingerprints.of_sources, self._game.folder)
         if not self._builds or self._builds[-1].stamp != stamp:
             async with contextlib.AsyncExitStack() as removal:
                 copy = await removal.enter_async_context(copy_of(self.sandbox, self._game))

@@ -4,8 +4,8 @@ import posixpath
 import re
 
 from studio.base.paths import ATTACHMENTS, OWN_TOOLS
-from studio.games.building.texts import CODE, addresses_in, is_one_of, read_text
-from studio.games.export.choosing import Choice
+from studio.runtimes.web.build.source_text import CODE, addresses_in, is_one_of, read_text
+from studio.runtimes.web.export.file_filter import Choice
 
 _PAPERS = re.compile(
     r"package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?"

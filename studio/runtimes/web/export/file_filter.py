@@ -12,12 +12,12 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.file_names import is_plain, objection
-from studio.games.building.texts import is_under
-from studio.games.building.walking import Found, open_in, walk
-from studio.games.checkpoints import links
-from studio.games.export.limits import refuse_if_hopeless
-from studio.games.export.model import LeftOut
+from studio.files import links
+from studio.files.names import is_plain, objection
+from studio.files.walk import Found, open_in, walk
+from studio.runtimes.export_result import LeftOut
+from studio.runtimes.web.build.source_text import is_under
+from studio.runtimes.web.export.limits import refuse_if_hopeless
 from studio.sandbox.protection.names import is_protected
 
 REASONS = {

@@ -5,7 +5,7 @@ import posixpath
 import re
 from urllib.parse import quote
 
-from studio.games.building.texts import Text
+from studio.runtimes.web.build.source_text import Text
 
 INDEX = "index.html"
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 
 from studio.base.errors import StudioError
 from studio.base.sizes import size_words
+from studio.files.game_files import upwards
 from studio.games.checkpoints.wording import some_paths
-from studio.games.export.model import FailedCheck
-from studio.games.project.files import upwards
+from studio.runtimes.export_result import FailedCheck
 
 MB = 10**6  # itch.io does not say which megabyte it means, and this is the stricter one.
 MAX_FILES = 1000

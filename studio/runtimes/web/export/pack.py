@@ -7,8 +7,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.games.building.reach import site_root
-from studio.games.building.texts import (
+from studio.files.game_files import upwards
+from studio.files.threads import stop_if_canceled
+from studio.files.walk import open_in, pieces_of
+from studio.games.checkpoints.wording import showable, some_paths
+from studio.runtimes.export_result import FailedCheck, LeftOut, Mended
+from studio.runtimes.web.build.referenced_files import site_root
+from studio.runtimes.web.build.source_text import (
     CODE,
     TEXTS,
     addresses_in,
@@ -17,18 +22,13 @@ from studio.games.building.texts import (
     read_text,
     resolve,
 )
-from studio.games.building.threads import stop_if_canceled
-from studio.games.building.walking import open_in, pieces_of
-from studio.games.checkpoints.wording import showable, some_paths
-from studio.games.export.borrowing import borrow
-from studio.games.export.choosing import Choice
-from studio.games.export.front_page import INDEX, front_page
-from studio.games.export.keys import key_in
-from studio.games.export.limits import check_limits, refuse_if_hopeless
-from studio.games.export.mending import Mender
-from studio.games.export.model import FailedCheck, LeftOut, Mended
-from studio.games.export.papers import leave_out_papers
-from studio.games.project.files import upwards
+from studio.runtimes.web.export.dev_files import leave_out_papers
+from studio.runtimes.web.export.file_filter import Choice
+from studio.runtimes.web.export.front_page import INDEX, front_page
+from studio.runtimes.web.export.limits import check_limits, refuse_if_hopeless
+from studio.runtimes.web.export.rewrite_paths import Mender
+from studio.runtimes.web.export.secret_scan import key_in
+from studio.runtimes.web.export.vendor_modules import borrow
 
 _NEVER_NEEDED = ("packages", "settings")
 _TOOL_FILE = re.compile(r"(?:^|/)(?:package(?:-lock)?\.json|[jt]sconfig[^/]*|[^/]*\.config\.\w+)$")

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Report
-from studio.games.building import build, copy_of
-from studio.games.building.temporary import room_explained, temporary_folder
-from studio.games.building.threads import in_thread
+from studio.files.temp_folder import room_explained, temporary_folder
+from studio.files.threads import in_thread
 from studio.games.checkpoints import Checkpoints
-from studio.games.export.judging import judge
-from studio.games.export.keys import without_keys
-from studio.games.export.model import FailedCheck, Prepared
-from studio.games.export.packing import Pack
-from studio.games.export.writing import check_place
 from studio.games.library import Game, game_folder
-from studio.games.packages import InstallPlan, install, packages_ready, plan_install
-from studio.games.project import Project, read_project
-from studio.preview.playtest import playtest
-from studio.preview.source import Source
+from studio.runtimes.export_result import FailedCheck, Prepared
+from studio.runtimes.web.build import build, copy_of
+from studio.runtimes.web.export.pack import Pack
+from studio.runtimes.web.export.secret_scan import without_keys
+from studio.runtimes.web.export.warnings import judge
+from studio.runtimes.web.export.zip_writer import check_place
+from studio.runtimes.web.npm import InstallPlan, install, packages_ready, plan_install
+from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import ProcessSandbox
 
 COVER_SIZE = (630, 500)  # What itch.io recommends.

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Collection
 from urllib.parse import quote
 
-from studio.games.building.texts import PAGES, SCRIPTS, is_one_of, path_of, resolve
-from studio.games.export.front_page import INDEX
-from studio.games.export.model import Mended
-from studio.games.project.files import upwards
+from studio.files.game_files import upwards
+from studio.runtimes.export_result import Mended
+from studio.runtimes.web.build.source_text import PAGES, SCRIPTS, is_one_of, path_of, resolve
+from studio.runtimes.web.export.front_page import INDEX
 
 _MAX_BASE_DEPTH = 3
 

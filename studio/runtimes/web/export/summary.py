@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from studio.base.sizes import size_words
 from studio.games.checkpoints.wording import some_paths
-from studio.games.export.model import Prepared, Written
+from studio.runtimes.export_result import Prepared, Written
 
 MAX_LISTED = 200
 

@@ -6,7 +6,8 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from studio.games.building.texts import (
+from studio.files.threads import stop_if_canceled
+from studio.runtimes.web.build.source_text import (
     CODE,
     PAGES,
     addresses_in,
@@ -14,8 +15,7 @@ from studio.games.building.texts import (
     read_text,
     resolve,
 )
-from studio.games.building.threads import stop_if_canceled
-from studio.games.export.choosing import Choice
+from studio.runtimes.web.export.file_filter import Choice
 
 _IMPORT_MAP = re.compile(r"""type=["']?importmap[^<>]{0,200}>([^<]*)""", re.IGNORECASE)
 _IMPORT = re.compile(r"""\b(?:from|import)\s*+\(?\s*+["']([^"'\n]{1,300})["']""")

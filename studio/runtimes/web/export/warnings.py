@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from studio.base.playtest import Report
-from studio.games.building.texts import is_under
 from studio.games.checkpoints.wording import some_paths
-from studio.games.export.limits import folded
-from studio.games.export.model import FailedCheck, LeftOut
+from studio.runtimes.export_result import FailedCheck, LeftOut
+from studio.runtimes.web.build.source_text import is_under
+from studio.runtimes.web.export.limits import folded
 
 MAX_LISTED = 5  # Of each kind; the first ones hold the cause.
 MAX_MESSAGE = 300

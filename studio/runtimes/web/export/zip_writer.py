@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from studio.base.errors import StudioError
-from studio.base.file_names import objection
-from studio.base.leftovers import draft_in
-from studio.games.building.texts import is_one_of
-from studio.games.building.threads import in_thread, stop_if_canceled
-from studio.games.building.walking import pieces_of
+from studio.base.temp_files import draft_in
+from studio.files.names import objection
+from studio.files.threads import in_thread, stop_if_canceled
+from studio.files.walk import pieces_of
 from studio.games.checkpoints.wording import showable
-from studio.games.export.model import Prepared, Written
+from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.web.build.source_text import is_one_of
 
 _COMPRESSED = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".ogg", ".mp3", ".m4a", ".mp4", ".webm")
 _FULL = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))

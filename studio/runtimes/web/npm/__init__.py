@@ -1,12 +1,12 @@
 """Installs a game's packages and runs its scripts, with the package manager that it uses."""
 
-from studio.games.packages.installing import install
-from studio.games.packages.launching import Launcher, script_command
-from studio.games.packages.originals import locks_of
-from studio.games.packages.output import SitesBlocked
-from studio.games.packages.planning import InstallPlan, plan_install
-from studio.games.packages.readiness import packages_fingerprint, packages_ready
-from studio.games.packages.registries import is_allowed
+from studio.runtimes.web.npm.install_plan import InstallPlan, plan_install
+from studio.runtimes.web.npm.installer import install
+from studio.runtimes.web.npm.launcher import Launcher, script_command
+from studio.runtimes.web.npm.manifest_backup import locks_of
+from studio.runtimes.web.npm.output import SitesBlocked
+from studio.runtimes.web.npm.readiness import packages_fingerprint, packages_ready
+from studio.runtimes.web.npm.registries import is_allowed
 
 __all__ = [
     "InstallPlan",

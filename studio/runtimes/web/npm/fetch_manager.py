@@ -9,15 +9,15 @@ import contextlib
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.leftovers import temporary_directory
-from studio.games.packages.commands import registry_environment, with_scopes
-from studio.games.packages.managers import Manager
-from studio.games.packages.output import failure
-from studio.games.packages.planning import InstallPlan
-from studio.games.packages.store import keep
+from studio.base.temp_files import temporary_directory
+from studio.runtimes.web.npm.install_command import registry_environment, with_scopes
+from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.manager_store import keep
+from studio.runtimes.web.npm.managers import Manager
+from studio.runtimes.web.npm.output import failure
 from studio.sandbox import Overlay, ProcessSandbox
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.inside import path_inside, search_path
+from studio.sandbox.host.guest_paths import path_inside, search_path
 
 
 async def fetch_manager(

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from studio.games.packages.locks import Lock
-from studio.games.packages.needs import Needs
-from studio.games.packages.registries import host_of, registry_address
-from studio.games.project.workspaces import PNPM_FILE
+from studio.runtimes.web.npm.lock_files import Lock
+from studio.runtimes.web.npm.registries import host_of, registry_address
+from studio.runtimes.web.npm.requirements import Needs
+from studio.runtimes.web.project.workspaces import PNPM_FILE
 
 _SPEC_FIELDS = (
     *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),

@@ -7,14 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from studio.games.packages.hosts import named_hosts, own_registries
-from studio.games.packages.launching import Launcher
-from studio.games.packages.needs import Needs
-from studio.games.packages.planning import InstallPlan
-from studio.games.packages.registries import Registries, host_of, is_allowed
-from studio.games.packages.store import lend
-from studio.games.project.workspaces import is_workspace
-from studio.sandbox.inside import path_inside, path_outside
+from studio.runtimes.web.npm.hosts import named_hosts, own_registries
+from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.launcher import Launcher
+from studio.runtimes.web.npm.manager_store import lend
+from studio.runtimes.web.npm.registries import Registries, host_of, is_allowed
+from studio.runtimes.web.npm.requirements import Needs
+from studio.runtimes.web.project.workspaces import is_workspace
+from studio.sandbox.host.guest_paths import path_inside, path_outside
 
 # Test and desktop tools fetch a whole browser from another site as they install. No game needs it.
 _NO_SIDE_DOWNLOADS = {

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Literal
 
 from studio.base.errors import StudioError
-from studio.games.packages.hosts import named_hosts
-from studio.games.packages.locks import OWNERS
-from studio.games.packages.needs import Needs, read_needs
-from studio.games.packages.readiness import packages_fingerprint
-from studio.games.packages.registries import Registries, ask_machine
-from studio.games.packages.store import is_at_hand
-from studio.games.project import Project
-from studio.games.project.files import join
-from studio.games.project.manifest import NAME
-from studio.games.project.workspaces import is_workspace
+from studio.files.game_files import join
+from studio.runtimes.web.npm.hosts import named_hosts
+from studio.runtimes.web.npm.lock_files import OWNERS
+from studio.runtimes.web.npm.manager_store import is_at_hand
+from studio.runtimes.web.npm.readiness import packages_fingerprint
+from studio.runtimes.web.npm.registries import Registries, ask_machine
+from studio.runtimes.web.npm.requirements import Needs, read_needs
+from studio.runtimes.web.project import Project
+from studio.runtimes.web.project.manifest import NAME
+from studio.runtimes.web.project.workspaces import is_workspace
 
 MAX_ADDED = 50
 MAX_OTHER_HOSTS = 30  # More than a creator can weigh on one card.

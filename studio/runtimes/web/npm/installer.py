@@ -12,26 +12,26 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.games.packages.commands import install_command
-from studio.games.packages.fetching import fetch_manager
-from studio.games.packages.launching import Launcher, manager_command
-from studio.games.packages.locks import BUN_NAMES, OWNERS
-from studio.games.packages.needs import PNP_FILES, Needs, read_needs
-from studio.games.packages.originals import Originals, write
-from studio.games.packages.output import (
+from studio.files.game_files import join
+from studio.runtimes.web.npm.fetch_manager import fetch_manager
+from studio.runtimes.web.npm.install_command import install_command
+from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.launcher import Launcher, manager_command
+from studio.runtimes.web.npm.lock_files import BUN_NAMES, OWNERS
+from studio.runtimes.web.npm.manifest_backup import Originals, write
+from studio.runtimes.web.npm.output import (
     Progress,
     failure,
     is_about_peers,
     is_about_the_store,
     outdated,
 )
-from studio.games.packages.planning import InstallPlan
-from studio.games.packages.readiness import Unfinished, packages_fingerprint
-from studio.games.project.files import join
-from studio.games.project.manifest import NAME
+from studio.runtimes.web.npm.readiness import Unfinished, packages_fingerprint
+from studio.runtimes.web.npm.requirements import PNP_FILES, Needs, read_needs
+from studio.runtimes.web.project.manifest import NAME
 from studio.sandbox import Overlay, ProcessSandbox, RunResult
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.inside import path_inside
+from studio.sandbox.host.guest_paths import path_inside
 
 TIME_LIMIT = 30 * 60  # A large game's packages over a slow line.
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
-from studio.games.packages.needs import Needs, read_needs
-from studio.games.packages.store import ENTRIES, lend_manager
-from studio.games.project import Project
-from studio.games.project.files import join
-from studio.sandbox.inside import is_on_a_windows_drive, path_inside, search_path
+from studio.files.game_files import join
+from studio.runtimes.web.npm.manager_store import ENTRIES, lend_manager
+from studio.runtimes.web.npm.requirements import Needs, read_needs
+from studio.runtimes.web.project import Project
+from studio.sandbox.host.guest_paths import is_on_a_windows_drive, path_inside, search_path
 from studio.sandbox.launch import CACHE
 
 _QUIET = {"NO_COLOR": "1", "npm_config_audit": "false", "npm_config_fund": "false"}

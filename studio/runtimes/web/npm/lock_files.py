@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from studio.base.errors import StudioError
-from studio.base.texts import json_object
-from studio.games.project.files import GameFiles, decode, join
+from studio.base.text import json_object
+from studio.files.game_files import GameFiles, decode, join
 
 MAX_BYTES = 32 << 20  # A lock of 5,000 packages takes a tenth of this.
 

@@ -13,13 +13,13 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from studio.base.leftovers import temporary_directory
-from studio.base.texts import json_object
-from studio.games.packages.managers import Manager
-from studio.games.packages.needs import Needs
+from studio.base.temp_files import temporary_directory
+from studio.base.text import json_object
+from studio.runtimes.web.npm.managers import Manager
+from studio.runtimes.web.npm.requirements import Needs
 from studio.sandbox import SetupProblem
-from studio.sandbox.inside import find_program, path_inside
-from studio.sandbox.locations import locations, make_private_folder
+from studio.sandbox.host.guest_paths import find_program, path_inside
+from studio.sandbox.host.locations import locations, make_private_folder
 
 ENTRIES = {"yarn": "bin/yarn.js", "pnpm": "bin/pnpm.cjs"}
 

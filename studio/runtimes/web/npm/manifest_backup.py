@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from studio.base.leftovers import draft_in
-from studio.games.checkpoints.rules import DRAFT_PREFIX
-from studio.games.packages.locks import OWNERS, read_whole
-from studio.games.project import Project
-from studio.games.project.files import GameFiles, join
+from studio.base.temp_files import draft_in
+from studio.files.game_files import GameFiles, join
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.runtimes.web.npm.lock_files import OWNERS, read_whole
+from studio.runtimes.web.project import Project
 
 
 class Originals:

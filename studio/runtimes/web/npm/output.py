@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 
 from studio.base.errors import StudioError
-from studio.games.packages.planning import InstallPlan
-from studio.games.packages.registries import is_allowed
+from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.registries import is_allowed
 from studio.sandbox import RunResult
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")

@@ -7,15 +7,15 @@ import os
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.texts import json_object
-from studio.games.packages.locks import read_whole, table
-from studio.games.packages.needs import PNP_FILES, Needs, read_needs
-from studio.games.packages.store import is_at_hand
-from studio.games.packages.versions import is_outside, release
-from studio.games.project import Project
-from studio.games.project.files import decode, join, upwards
-from studio.games.project.workspaces import PNPM_FILE
-from studio.sandbox.locations import locations, make_private_folder
+from studio.base.text import json_object
+from studio.files.game_files import decode, join, upwards
+from studio.runtimes.web.npm.lock_files import read_whole, table
+from studio.runtimes.web.npm.manager_store import is_at_hand
+from studio.runtimes.web.npm.requirements import PNP_FILES, Needs, read_needs
+from studio.runtimes.web.npm.versions import is_outside, release
+from studio.runtimes.web.project import Project
+from studio.runtimes.web.project.workspaces import PNPM_FILE
+from studio.sandbox.host.locations import locations, make_private_folder
 
 _DECIDING_FIELDS = (
     *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),

@@ -12,9 +12,9 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from studio.base.errors import StudioError
-from studio.games.packages.managers import Manager
-from studio.games.packages.versions import Version, release
-from studio.sandbox.inside import ask_program, find_program
+from studio.runtimes.web.npm.managers import Manager
+from studio.runtimes.web.npm.versions import Version, release
+from studio.sandbox.host.guest_paths import ask_program, find_program
 from studio.sandbox.proxy.domains import Pattern, Target, address_of, clean_host, split_authority
 
 _ANSWER_SECONDS = 60

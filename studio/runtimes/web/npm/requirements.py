@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from studio.games.packages.locks import USUAL_NAMES, Lock, read_locks, table
-from studio.games.packages.managers import Manager, declared, manager_for
-from studio.games.packages.versions import is_outside, release
-from studio.games.project import Project
-from studio.games.project.files import GameFiles, join
-from studio.games.project.manifest import Manifest, read_manifest
-from studio.games.project.workspaces import PNPM_FILE, members_of
+from studio.files.game_files import GameFiles, join
+from studio.runtimes.web.npm.lock_files import USUAL_NAMES, Lock, read_locks, table
+from studio.runtimes.web.npm.managers import Manager, declared, manager_for
+from studio.runtimes.web.npm.versions import is_outside, release
+from studio.runtimes.web.project import Project
+from studio.runtimes.web.project.manifest import Manifest, read_manifest
+from studio.runtimes.web.project.workspaces import PNPM_FILE, members_of
 
 PNP_FILES = (".pnp.cjs", ".pnp.js", ".pnp.data.json")
 

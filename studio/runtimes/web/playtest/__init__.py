@@ -7,13 +7,13 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
-from studio.preview.files import has_page
-from studio.preview.playtest.moves import check_moves
-from studio.preview.playtest.process import run_player
-from studio.preview.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
-from studio.preview.playtest.reporting import make_report
-from studio.preview.playtest.words import describe
-from studio.preview.source import PLAIN, Source
+from studio.files.visible_files import has_page
+from studio.runtimes.report_text import describe
+from studio.runtimes.web.playtest.moves import check_moves
+from studio.runtimes.web.playtest.process import run_player
+from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
+from studio.runtimes.web.playtest.report import make_report
+from studio.runtimes.web.preview.source import PLAIN, Source
 from studio.sandbox import ProcessSandbox
 
 __all__ = ["describe", "playtest"]

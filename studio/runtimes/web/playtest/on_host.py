@@ -25,11 +25,11 @@ from pathlib import Path
 import msgspec
 
 from studio.base.paths import data_folder
-from studio.preview.outlet import OwnOutlet
-from studio.preview.playtest.protocol import OWN_FOLDERS, Job, failure
+from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
+from studio.runtimes.web.preview.egress_proxy import OwnOutlet
 from studio.sandbox import SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.own_browser import Ending, run_own_browser
+from studio.sandbox.host.own_browser import Ending, run_own_browser
 
 _KEPT = ("LANG", "LANGUAGE", "LC_ALL", "TZ")
 _WINDOWS_HOMES = ("USERPROFILE", "APPDATA", "LOCALAPPDATA")

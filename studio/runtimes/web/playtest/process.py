@@ -14,12 +14,12 @@ from pathlib import Path
 import msgspec
 
 import studio
-from studio.preview.fence import allowed_targets
-from studio.preview.flood import one_line
-from studio.preview.playtest.protocol import OWN_FOLDERS, Job, failure
+from studio.base.rate_limit import one_line
+from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
+from studio.runtimes.web.preview.fence import allowed_targets
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
-from studio.sandbox.interpreter import python_command, python_paths
-from studio.sandbox.own_browser import Ending
+from studio.sandbox.host.interpreter import python_command, python_paths
+from studio.sandbox.host.own_browser import Ending
 
 MEMORY_MIB = 4096
 TIME_LIMIT = 180  # A last resort: the process keeps shorter limits of its own.
@@ -32,12 +32,16 @@ _FONT_CACHE = "/var/cache/fontconfig"  # Without it every start reads every font
 async def run_player(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
     """The process's answer, which is untrusted."""
     libraries = _library_folders()
-    argv = [*python_command(_PACKAGE, "preview.qt.playtest.entry"), str(folder), *libraries]
+    argv = [
+        *python_command(_PACKAGE, "runtimes.web.playtest.browser.entry"),
+        str(folder),
+        *libraries,
+    ]
     if sandbox.capabilities.backend == "bubblewrap":
         job = msgspec.structs.replace(job, reach=None, in_sandbox=True)
         ending = await _run_in_sandbox(sandbox, argv, folder, libraries, job)
     else:
-        from studio.preview.playtest.on_host import run_on_host
+        from studio.runtimes.web.playtest.on_host import run_on_host
 
         ending = await run_on_host(argv, _PACKAGE, job, TIME_LIMIT)
     if ending.status is None:

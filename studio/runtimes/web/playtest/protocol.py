@@ -6,8 +6,8 @@ from msgspec import Meta, Struct
 
 from studio.base.errors import StudioError
 from studio.base.playtest import MAX_MOVES, GameError, Move
-from studio.preview.flood import MAX_DISTINCT
-from studio.preview.source import Source
+from studio.base.rate_limit import MAX_DISTINCT
+from studio.runtimes.web.preview.source import Source
 
 OWN_FOLDERS = ("HOME", "TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
 """The variables that are set to the one folder in which the player may write."""

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import msgspec
 
-from studio.base.leftovers import draft_in
 from studio.base.playtest import GameError, Report
-from studio.preview.flood import one_line
-from studio.preview.playtest.protocol import SIZE, Findings, failure
+from studio.base.rate_limit import one_line
+from studio.base.temp_files import draft_in
+from studio.runtimes.web.playtest.protocol import SIZE, Findings, failure
 
 _PICTURE_NAME = re.compile(r"picture-[0-9]+\.png")
 

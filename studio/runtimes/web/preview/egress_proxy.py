@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Iterable
 
-from studio.preview.fence import Outlet, allowed_targets
+from studio.runtimes.web.preview.fence import Outlet, allowed_targets
 from studio.sandbox.proxy.access import Gate, SiteRules
 from studio.sandbox.proxy.server import Proxy
 

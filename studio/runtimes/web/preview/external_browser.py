@@ -16,8 +16,8 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from studio.preview import fence
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.server import PreviewServer
 
 _MAY = (
     "allow-scripts allow-same-origin allow-pointer-lock allow-modals allow-forms "

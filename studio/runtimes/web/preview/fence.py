@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
 
-from studio.preview.source import PLAIN, Source
+from studio.runtimes.web.preview.source import PLAIN, Source
 from studio.sandbox.proxy.domains import Target, address_of, split_authority
 
 KEY_HEADER = "X-Studio-Preview-Key"

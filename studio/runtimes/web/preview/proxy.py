@@ -21,8 +21,8 @@ from contextlib import closing, suppress
 
 import h11
 
-from studio.preview import fence
-from studio.preview.fence import KEY_HEADER, Site
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.fence import KEY_HEADER, Site
 
 HEAD_SECONDS = 30  # Frees connections that never speak, such as preconnects.
 BUFFER_BYTES = 512 * 1024  # Also the longest request head; Chromium's cookies fit.

@@ -17,16 +17,16 @@ from urllib.parse import quote, urlsplit
 from msgspec.structs import replace
 
 from studio.base.playtest import GameError
-from studio.preview import fence
-from studio.preview.flood import FirstFew
-from studio.preview.source import PLAIN, Source
+from studio.base.rate_limit import FirstFew
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.source import PLAIN, Source
 
 if TYPE_CHECKING:
     from aiohttp import web
 
-    from studio.preview.dev.site import DevSite
-    from studio.preview.folder_site import FolderSite
-    from studio.preview.outlet import OwnOutlet
+    from studio.runtimes.web.preview.dev_site.site import DevSite
+    from studio.runtimes.web.preview.egress_proxy import OwnOutlet
+    from studio.runtimes.web.preview.folder_site import FolderSite
 
 
 _GAME_ID = re.compile(r"[0-9a-f]{1,63}")  # One label of a host name.
@@ -88,8 +88,10 @@ class PreviewServer:
         if not _GAME_ID.fullmatch(game_id):
             raise ValueError(f"A game id is a short lowercase hex string, not {game_id!r}.")
         # aiohttp takes 0.2 s to import, which would be felt on the window's thread.
-        for module in ("hosted_site", "dev.site", "outlet"):
-            await asyncio.to_thread(importlib.import_module, f"studio.preview.{module}")
+        for module in ("hosted_site", "dev_site.site", "egress_proxy"):
+            await asyncio.to_thread(
+                importlib.import_module, f"studio.runtimes.web.preview.{module}"
+            )
         server = cls(await asyncio.to_thread(folder.resolve), game_id, on_missing)
         server.outlet = outlet
         try:
@@ -113,9 +115,9 @@ class PreviewServer:
 
         None keeps the folder, and the `reach`: a port of the sandbox never becomes one of ours.
         """
-        from studio.preview.dev.site import DevSite
-        from studio.preview.folder_site import FolderSite
-        from studio.preview.hosted_site import HostedSite
+        from studio.runtimes.web.preview.dev_site.site import DevSite
+        from studio.runtimes.web.preview.folder_site import FolderSite
+        from studio.runtimes.web.preview.hosted_site import HostedSite
 
         reach = self._reach if reach is None else dict(reach)
         if reach is not None and not reach.keys() >= set(source.ports):
@@ -171,7 +173,7 @@ class PreviewServer:
         return self._site.has(urlsplit(url).path or "/")
 
     def _allow(self, sites: tuple[str, ...]) -> None:
-        from studio.preview.outlet import OwnOutlet
+        from studio.runtimes.web.preview.egress_proxy import OwnOutlet
 
         if sites and self.outlet is None:
             self._own_outlet = OwnOutlet()

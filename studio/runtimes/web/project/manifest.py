@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from studio.base.errors import StudioError
-from studio.games.project.files import GameFiles, decode, join
+from studio.files.game_files import GameFiles, decode, join
 
 NAME = "package.json"
 MAX_BYTES = 1 << 20  # Those of the largest projects are a twentieth of this.

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 from typing import Literal
 from urllib.parse import unquote
 
-from studio.games.project.files import GameFiles, join, parent
+from studio.files.game_files import GameFiles, join, parent
 
 Need = Literal["nothing", "packages", "missing_file", "bundler"]
 

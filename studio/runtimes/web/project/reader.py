@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from studio.games.project.files import GameFiles, Listing, join, parent, upwards
-from studio.games.project.manifest import NAME, Manifest, read_manifest, readable_manifest
-from studio.games.project.model import Project
-from studio.games.project.pages import need_of
-from studio.games.project.scripts import read_scripts
-from studio.games.project.workspaces import install_root_of, is_workspace
+from studio.files.game_files import GameFiles, Listing, join, parent, upwards
+from studio.runtimes.web.project.manifest import NAME, Manifest, read_manifest, readable_manifest
+from studio.runtimes.web.project.model import Project
+from studio.runtimes.web.project.pages import need_of
+from studio.runtimes.web.project.scripts import read_scripts
+from studio.runtimes.web.project.workspaces import install_root_of, is_workspace
 
 MAX_DEPTH = 4
 MAX_FOLDERS = 400

@@ -3,8 +3,8 @@
 import fnmatch
 import re
 
-from studio.games.project.files import GameFiles, join, upwards
-from studio.games.project.manifest import NAME, readable_manifest
+from studio.files.game_files import GameFiles, join, upwards
+from studio.runtimes.web.project.manifest import NAME, readable_manifest
 
 PNPM_FILE = "pnpm-workspace.yaml"
 _MAX_PATTERNS = 100

@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ...errors import Refused
-from ...paths import Disk, inside, inside_any
+from ...policy.paths import Disk, inside, inside_any
+from ...policy.rules import MAX_RULES, PathRules
 from ...results import Violation
-from ...rules import MAX_RULES, PathRules
 
 
 class Drives:

@@ -19,13 +19,13 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from ...errors import Refused
-from ...locations import locations, make_private_folder
-from ...paths import Disk, inside, join, parent
+from ...host.locations import locations, make_private_folder
+from ...policy.paths import Disk, inside, join, parent
+from ...policy.rules import PathRules
 from ...protection import git, quarantine
 from ...protection.names import is_protected
-from ...protection.places import holder_of
+from ...protection.safe_dirs import holder_of
 from ...results import Violation
-from ...rules import PathRules
 
 VERSION = 1
 MAX_FILES, MAX_BYTES = 2000, 16 << 20  # All are read twice for each run, from a slow drive.

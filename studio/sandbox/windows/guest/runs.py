@@ -15,10 +15,10 @@ from ...child import Child
 from ...enforcer import Explain, Order, Terms, explained
 from ...environment import PROXY_VARIABLES
 from ...local import LocalEnforcer
+from ...policy.rules import PathRules
 from ...proxy.access import SiteRules
 from ...results import RunResult
-from ...rules import PathRules
-from ...wiring import Wiring
+from ...stdio import Wiring
 from ..link import CHUNK, Link, Stream, in_background
 from .drives import Drives
 from .ports import Ports

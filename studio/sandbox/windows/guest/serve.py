@@ -7,9 +7,9 @@ import signal
 from collections.abc import Callable
 from typing import Any
 
-from ... import recovery
 from ...errors import Refused, SetupProblem
-from ...locations import APP_NAME
+from ...host import recovery
+from ...host.locations import APP_NAME
 from ..link import GREETING, Link, Message
 from . import toolchain
 from .runs import Runs

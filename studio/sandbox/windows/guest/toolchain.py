@@ -8,10 +8,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...errors import SandboxError
-from ...interpreter import python_executable
-from ...locations import APP_NAME, make_private_folder
-from ...paths import inside_any
-from ...search_path import ask_login_shell, toolchain_folders
+from ...host.interpreter import python_executable
+from ...host.locations import APP_NAME, make_private_folder
+from ...host.search_path import ask_login_shell, toolchain_folders
+from ...policy.paths import inside_any
 
 _PROGRAMS = ("node", "npm", "yarn", "pnpm", "claude", "codex", "opencode")
 _ANSWER_SECONDS = 45

@@ -13,15 +13,15 @@ from PySide6.QtWidgets import QWidget
 from studio.base import events
 from studio.base.conversation import File
 from studio.base.errors import StudioError
-from studio.chat.asset_keeper import AssetKeeper, Outcome
-from studio.games.assets.following import Follower
-from studio.games.assets.stock import Asset, Stock, take_stock
-from studio.games.assets.watching import Watcher
-from studio.games.assets.wording import listed
-from studio.ui.stage.assets_dialog import ReplaceDialog
-from studio.ui.stage.play import Play
-from studio.ui.stage.scene import Scene
-from studio.ui.widgets import STRETCH, column, frame, label, row
+from studio.ui.stage.assets.replace_dialog import ReplaceDialog
+from studio.ui.stage.play.tab import Play
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.basic import STRETCH, column, frame, label, row
+from studio.workspace.assets.asset_manager import AssetKeeper, Outcome
+from studio.workspace.assets.file_watcher import Watcher
+from studio.workspace.assets.import_summary import listed
+from studio.workspace.assets.inventory import Asset, Stock, take_stock
+from studio.workspace.assets.source_tracker import Follower
 
 
 class AssetFeed(QObject):

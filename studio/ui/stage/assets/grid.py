@@ -17,12 +17,12 @@ from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from studio.base.sizes import size_words
-from studio.games.assets.formats import ending_of
-from studio.games.assets.names import printable
-from studio.games.assets.stock import Asset
-from studio.ui.glyphs import paint_glyph
-from studio.ui.stage.assets_previews import Preview, Previews
-from studio.ui.theme import colour
+from studio.ui.stage.assets.previews import Preview, Previews
+from studio.ui.widgets.glyphs import paint_glyph
+from studio.ui.widgets.theme import colour
+from studio.workspace.assets.formats import ending_of
+from studio.workspace.assets.inventory import Asset
+from studio.workspace.assets.names import printable
 
 _TILE, _PICTURE = QSize(126, 134), QSize(104, 72)
 _GAP, _SCROLL_BAR = 4, 12

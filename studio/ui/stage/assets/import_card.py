@@ -2,8 +2,17 @@
 
 from PySide6.QtWidgets import QFrame
 
-from studio.ui.stage.assets_feed import AssetFeed
-from studio.ui.widgets import busy_bar, button, column, icon_button, label, restyle, row, set_tip
+from studio.ui.stage.assets.feed import AssetFeed
+from studio.ui.widgets.basic import (
+    busy_bar,
+    button,
+    column,
+    icon_button,
+    label,
+    restyle,
+    row,
+    set_tip,
+)
 
 _WARNINGS_SHOWN = 4
 

@@ -8,15 +8,15 @@ from PySide6.QtCore import QObject, QSize, Signal
 from PySide6.QtGui import QImage
 
 from studio.base.errors import StudioError
-from studio.games.assets.formats import advice
-from studio.games.assets.measuring import Facts
-from studio.games.assets.names import printable
-from studio.games.assets.stock import Asset, read_asset
-from studio.preview.media_types import media_type
-from studio.ui.stage.scene import Scene
+from studio.runtimes.web.preview.media_types import media_type
+from studio.ui.stage.stage_context import Scene
+from studio.workspace.assets.formats import advice
+from studio.workspace.assets.inventory import Asset, read_asset
+from studio.workspace.assets.metadata import Facts
+from studio.workspace.assets.names import printable
 
 if TYPE_CHECKING:
-    from studio.preview.qt.sampler import Drawing, Sampler
+    from studio.runtimes.web.preview.qt.asset_renderer import Drawing, Sampler
 
 _KEPT = 600  # More than the largest screen shows.
 _MAX_BYTES = 64 << 20
@@ -81,7 +81,7 @@ class Previews(QObject):
 
     async def _browser(self) -> "Sampler | None":
         if not self._sampler and await self._scene.readiness.ensure("preview", unasked=True):
-            from studio.preview.qt.sampler import Sampler
+            from studio.runtimes.web.preview.qt.asset_renderer import Sampler
 
             self._sampler = self._sampler or Sampler(self)
         return self._sampler

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QWidget
 
-from studio.games.assets.wording import listed
-from studio.ui.sheet import Sheet
-from studio.ui.widgets import STRETCH, button, label, row
+from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.sheet import Sheet
+from studio.workspace.assets.import_summary import listed
 
 
 class ReplaceDialog(Sheet):

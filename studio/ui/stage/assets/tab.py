@@ -7,18 +7,18 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QWidget
 from studio.base import events
 from studio.base.conversation import File, Picture
 from studio.base.sizes import size_words
-from studio.games.assets.formats import advice
-from studio.games.assets.names import printable
-from studio.games.assets.notes import MAX_LINES
-from studio.games.assets.stock import Asset, matching, own_folder
-from studio.ui.desktop import show_folder
-from studio.ui.sheet import choose_files, choose_folder
-from studio.ui.stage.assets_feed import AssetFeed
-from studio.ui.stage.assets_grid import Grid, caption
-from studio.ui.stage.assets_previews import Previews
-from studio.ui.stage.assets_report import Report
-from studio.ui.stage.scene import Scene
-from studio.ui.widgets import STRETCH, OneLine, button, column, frame, label, row, set_words
+from studio.ui.stage.assets.feed import AssetFeed
+from studio.ui.stage.assets.grid import Grid, caption
+from studio.ui.stage.assets.import_card import Report
+from studio.ui.stage.assets.previews import Previews
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_words
+from studio.ui.widgets.desktop import show_folder
+from studio.ui.widgets.sheet import choose_files, choose_folder
+from studio.workspace.assets.formats import advice
+from studio.workspace.assets.inventory import Asset, matching, own_folder
+from studio.workspace.assets.names import printable
+from studio.workspace.assets.notes import MAX_LINES
 
 _TURNS_SEARCHED = 20  # For a picture that was sent.
 _INVITATION = (

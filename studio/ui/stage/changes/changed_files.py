@@ -19,13 +19,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QBoxLayout, QListView, QWidget
 
 from studio.base.errors import StudioError
+from studio.base.rate_limit import one_line
 from studio.games.checkpoints import Checkpoints, Moment
-from studio.games.checkpoints.comparing import Change, Difference, Line
+from studio.games.checkpoints.diff import Change, Difference, Line
 from studio.games.checkpoints.wording import showable
-from studio.preview.flood import one_line
-from studio.ui.operations import Operations
-from studio.ui.theme import colour
-from studio.ui.widgets import OneLine, code_box, column, frame, row
+from studio.ui.widgets.basic import OneLine, code_box, column, frame, row
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.theme import colour
 
 _WIDE, _LIST_WIDTH, _ROWS = 720, 230, 3
 _LINES_AT_ONCE = 200

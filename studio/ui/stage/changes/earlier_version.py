@@ -10,14 +10,13 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from studio.base.errors import StudioError
 from studio.games.checkpoints import Checkpoint, Checkpoints
-from studio.games.earlier import earlier_version
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.preview.server import PreviewServer
 from studio.sandbox import SandboxError
-from studio.ui.stage.changes_strip import keep_small, time_of, title_of
+from studio.ui.stage.changes.strip import keep_small, time_of, title_of
 from studio.ui.stage.commands import button_for
-from studio.ui.stage.scene import Scene
+from studio.ui.stage.stage_context import Scene
 from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
-from studio.ui.widgets import (
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     busy_bar,
@@ -29,6 +28,7 @@ from studio.ui.widgets import (
     row,
     set_words,
 )
+from studio.workspace.checkpoint_preview import earlier_version
 
 _PICTURE_SECONDS = 1.2
 _ADVICE_CHARACTERS = 600
@@ -126,7 +126,7 @@ class Earlier(QWidget):
 
     async def _show(self, server: PreviewServer, checkpoint: Checkpoint) -> None:
         """Until it is canceled, or the page's process ends."""
-        from studio.preview.qt.game_view import GameView
+        from studio.runtimes.web.preview.qt.game_view import GameView
 
         view, loaded, crashed = GameView(None, self), asyncio.Event(), asyncio.Event()
         view.setAccessibleName("The earlier version")

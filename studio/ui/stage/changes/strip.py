@@ -20,8 +20,8 @@ from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from studio.games.checkpoints import Checkpoint, Checkpoints, Moment
-from studio.ui.operations import Operations
-from studio.ui.theme import colour
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.theme import colour
 
 Index = QModelIndex | QPersistentModelIndex
 

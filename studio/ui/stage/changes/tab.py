@@ -8,17 +8,27 @@ from PySide6.QtWidgets import QStackedWidget
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.by_hand import save_checkpoint
+from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint, Checkpoints, Moment
 from studio.games.checkpoints.wording import some_paths
-from studio.ui import rewinding
-from studio.ui.export_dialog import export_from_window
-from studio.ui.stage.changes_earlier import Earlier
-from studio.ui.stage.changes_files import ChangedFiles
-from studio.ui.stage.changes_strip import Strip, time_of, title_of
-from studio.ui.stage.scene import Scene
-from studio.ui.text_dialog import TextDialog
-from studio.ui.widgets import STRETCH, OneLine, busy_bar, button, column, frame, label, row, set_tip
+from studio.ui.chat import rewind_actions
+from studio.ui.export.export_dialog import export_from_window
+from studio.ui.stage.changes.changed_files import ChangedFiles
+from studio.ui.stage.changes.earlier_version import Earlier
+from studio.ui.stage.changes.strip import Strip, time_of, title_of
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.basic import (
+    STRETCH,
+    OneLine,
+    busy_bar,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    set_tip,
+)
+from studio.ui.widgets.text_dialog import TextDialog
 
 _SETTLE_MS = 60
 _SAVE = "Save a checkpoint"
@@ -151,7 +161,9 @@ class Changes(QStackedWidget):
 
     def _go_back(self, checkpoint: Checkpoint) -> None:
         async def go_back() -> None:
-            if await rewinding.rewind_to_checkpoint(self.window(), self._scene.chat, checkpoint.id):
+            if await rewind_actions.rewind_to_checkpoint(
+                self.window(), self._scene.chat, checkpoint.id
+            ):
                 self._earlier.leave()
 
         self._one_at_a_time(go_back())

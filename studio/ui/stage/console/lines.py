@@ -4,8 +4,8 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QShowEvent, QTextCharFormat, QTextCursor, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit
 
-from studio.chat.console import MAX_ENTRIES, Entry, Kind, Lines
-from studio.ui.theme import colour
+from studio.chat.console.lines import MAX_ENTRIES, Entry, Kind, Lines
+from studio.ui.widgets.theme import colour
 
 _PAUSE_MS = 30
 _BUDGET, _LINE_COST = 16_000, 50  # In characters, for one step of about 10 ms.

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
-from studio.chat.console import Kind, Lines, Unread, ending
-from studio.ui.stage.console_lines import ConsoleLines
-from studio.ui.stage.scene import Scene
-from studio.ui.stage.screen import Screen
-from studio.ui.widgets import busy_bar, button, column, restyle, row, set_tip
+from studio.chat.console.lines import Kind, Lines, Unread, ending
+from studio.ui.stage.console.lines import ConsoleLines
+from studio.ui.stage.play.screen import Screen
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.basic import busy_bar, button, column, restyle, row, set_tip
 
 if TYPE_CHECKING:
-    from studio.preview.qt.game_view import GameView
+    from studio.runtimes.web.preview.qt.game_view import GameView
 
 _READ_MS = 50
 _INVITATION = "Type a command to run in the sandbox"

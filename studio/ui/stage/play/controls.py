@@ -7,13 +7,13 @@ from PySide6.QtCore import QEvent, QObject, QSize, Signal
 from PySide6.QtGui import QAction, QActionGroup, QImage
 
 from studio.ui.stage.commands import command
-from studio.ui.stage.full_screen import FullScreen
-from studio.ui.stage.pointer import HOW_TO_POINT, HOW_TO_SIZE, Pointer
-from studio.ui.stage.screen import Screen
+from studio.ui.stage.play.full_screen import FullScreen
+from studio.ui.stage.play.pointer import HOW_TO_POINT, HOW_TO_SIZE, Pointer
+from studio.ui.stage.play.screen import Screen
 from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
 
 if TYPE_CHECKING:
-    from studio.preview.qt.game_view import GameView
+    from studio.runtimes.web.preview.qt.game_view import GameView
 
 _SIZES = {"Fit": None, "Phone": QSize(390, 844), "Tablet": QSize(820, 1180)}
 

@@ -13,8 +13,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from studio.games.pointing import Place
-from studio.ui.theme import colour
+from studio.ui.widgets.theme import colour
+from studio.workspace.selection_text import Place
 
 HOW_TO_POINT = "Drag a box, or use the arrows and Enter"
 HOW_TO_SIZE = "Shift+arrows size it · Esc cancels"

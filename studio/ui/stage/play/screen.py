@@ -13,20 +13,20 @@ from PySide6.QtWidgets import QStackedWidget
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.games.library import Game
-from studio.games.saves import clear_saves
-from studio.games.serving.playable import Showing
-from studio.games.serving.trying import GAME_FAULTS
-from studio.games.workshop import Changed, CompileFailed, News, Printed, ServerFell, Workshop
-from studio.preview.server import PreviewServer
+from studio.games.library.saved_games import clear_saves
+from studio.runtimes.web.dev_server.playtest import GAME_FAULTS
+from studio.runtimes.web.dev_server.script_runner import Showing
+from studio.runtimes.web.preview.server import PreviewServer
 from studio.sandbox import SandboxError, SetupProblem
-from studio.ui.operations import Operations
-from studio.ui.pictures import encoded
-from studio.ui.readiness import Readiness
-from studio.ui.widgets import STRETCH, busy_bar, button, column, frame, label, row, set_words
+from studio.ui.setup.readiness import Readiness
+from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, row, set_words
+from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.pictures import encoded
+from studio.workspace.workspace import Changed, CompileFailed, News, Printed, ServerFell, Workshop
 
 if TYPE_CHECKING:
-    from studio.preview.browser_door import BrowserDoor
-    from studio.preview.qt.game_view import GameView
+    from studio.runtimes.web.preview.external_browser import BrowserDoor
+    from studio.runtimes.web.preview.qt.game_view import GameView
 
 _THUMBNAIL_WIDTH, _THUMBNAIL_MS = 480, 1200
 _PATIENCE_MS = 300  # A reload that is quicker than this shows no notice in between.
@@ -118,7 +118,7 @@ class Screen(QStackedWidget):
                 self.load(unasked=True)
 
     async def address_for_browser(self) -> str:
-        from studio.preview.browser_door import BrowserDoor
+        from studio.runtimes.web.preview.external_browser import BrowserDoor
 
         async with self._one_load:
             if self._server is None:
@@ -189,7 +189,7 @@ class Screen(QStackedWidget):
             self._server.live_updates = not (self._working or self._holding.isActive())
 
     def _make_view(self, server: PreviewServer) -> "GameView":
-        from studio.preview.qt.game_view import GameView
+        from studio.runtimes.web.preview.qt.game_view import GameView
 
         view = GameView(self._game.saves, self)
         view.setAccessibleName("The game")

@@ -7,25 +7,17 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from studio.ui import desktop
-from studio.ui.confirming import confirm
 from studio.ui.stage.commands import button_for, command, menu_button
-from studio.ui.stage.player import Player
-from studio.ui.stage.scene import Scene
-from studio.ui.stage.screen import Screen
-from studio.ui.theme import set_icon
-from studio.ui.widgets import (
-    STRETCH,
-    OneLine,
-    button,
-    column,
-    frame,
-    restyle,
-    row,
-)
+from studio.ui.stage.play.controls import Player
+from studio.ui.stage.play.screen import Screen
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets import desktop
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, restyle, row
+from studio.ui.widgets.confirm import confirm
+from studio.ui.widgets.theme import set_icon
 
 if TYPE_CHECKING:
-    from studio.ui.stage.tweaks import Tweaks
+    from studio.ui.stage.tweaks.panel import Tweaks
 
 _COMPLAINTS = 1000
 _SIDE_WIDTH = 260
@@ -164,7 +156,7 @@ class Play(QWidget):
         self.game_screen.load()
 
     def _make_tweaks(self) -> QWidget:
-        from studio.ui.stage.tweaks import Tweaks
+        from studio.ui.stage.tweaks.panel import Tweaks
 
         self._tweaks = Tweaks(self._scene, self.game_screen)
         return self._tweaks

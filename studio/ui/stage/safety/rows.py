@@ -5,8 +5,17 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, button, column, empty_out, frame, label, row, small_button
+from studio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    column,
+    empty_out,
+    frame,
+    label,
+    row,
+    small_button,
+)
+from studio.ui.widgets.text_block import TextBlock
 
 
 class Action(NamedTuple):

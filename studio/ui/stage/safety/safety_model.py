@@ -7,13 +7,13 @@ from PySide6.QtGui import QGuiApplication
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.oversight.overseer import Overseer
-from studio.chat.oversight.policy import Policy
-from studio.chat.oversight.sites import OpenSite
-from studio.games.workshop import Changed, News
+from studio.safety.effective_policy import Policy
+from studio.safety.open_sites import OpenSite
+from studio.safety.safety_service import Overseer
 from studio.sandbox import Violation
-from studio.sandbox.recovery import Quarantined
-from studio.ui.stage.scene import Scene
+from studio.sandbox.host.recovery import Quarantined
+from studio.ui.stage.stage_context import Scene
+from studio.workspace.workspace import Changed, News
 
 _GATHER_MS = 60  # Changes come in bursts.
 

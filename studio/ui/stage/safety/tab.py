@@ -12,19 +12,19 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
 from studio.base.errors import StudioError
-from studio.chat.oversight.overseer import Offer
-from studio.chat.oversight.policy import Policy
-from studio.chat.oversight.reach import Reach, place_words, reach_of
-from studio.chat.oversight.sites import OpenSite
-from studio.games.blocks import Block
+from studio.games.access.blocked_log import Block
 from studio.guard.wording import visible
-from studio.sandbox.recovery import Quarantined
-from studio.ui.confirming import confirm
-from studio.ui.stage.lookout import Lookout
-from studio.ui.stage.safety_rows import Action, Line, Section
-from studio.ui.stage.scene import Scene
-from studio.ui.text_block import TextBlock
-from studio.ui.widgets import STRETCH, column, restyle, scrolling
+from studio.safety.access_summary import Reach, place_words, reach_of
+from studio.safety.effective_policy import Policy
+from studio.safety.open_sites import OpenSite
+from studio.safety.safety_service import Offer
+from studio.sandbox.host.recovery import Quarantined
+from studio.ui.stage.safety.rows import Action, Line, Section
+from studio.ui.stage.safety.safety_model import Lookout
+from studio.ui.stage.stage_context import Scene
+from studio.ui.widgets.basic import STRETCH, column, restyle, scrolling
+from studio.ui.widgets.confirm import confirm
+from studio.ui.widgets.text_block import TextBlock
 
 _FEW = 5  # Blocks that show before "Show all".
 _AT_A_TIME = 3  # New lines between two turns of the loop, so that the window never stalls.

@@ -10,13 +10,11 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.chat.tweaker import Tweaker, script_for
-from studio.games.project.files import upwards
-from studio.games.tweaks.format import Value
-from studio.ui.stage.scene import Scene
-from studio.ui.stage.screen import Screen
-from studio.ui.stage.tweaks_rows import Row, row_for
-from studio.ui.widgets import (
+from studio.files.game_files import upwards
+from studio.ui.stage.play.screen import Screen
+from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.tweaks.rows import Row, row_for
+from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
@@ -29,6 +27,8 @@ from studio.ui.widgets import (
     scrolling,
     small_button,
 )
+from studio.workspace.tweaks.format import Value
+from studio.workspace.tweaks.tweak_controller import Tweaker, script_for
 
 _SAVE_MS = 400  # After the last move, so that a drag is one save and at most one reload.
 _READ_MS = 120  # An editor may save in several steps.

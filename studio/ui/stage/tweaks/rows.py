@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QDoubleSpinBox, QLineEdit, QSlider, QStyle, QWidget
 
-from studio.games.tweaks.format import Tweak, Value, as_colour
-from studio.ui.theme import colour
-from studio.ui.widgets import OneLine, Part, button, column, frame, icon_button, row, set_tip
+from studio.ui.widgets.basic import OneLine, Part, button, column, frame, icon_button, row, set_tip
+from studio.ui.widgets.theme import colour
+from studio.workspace.tweaks.format import Tweak, Value, as_colour
 
 _MOST_STOPS = 10_000
 _LINE_HEIGHT, _HANDLE = 26, 16

@@ -9,8 +9,8 @@ from typing import Any
 
 import pytest
 
-from studio.games.creating import create_named
-from studio.games.starters import find_starter
+from studio.games.library.create import create_named
+from studio.games.library.starters import find_starter
 
 HERE = Path(__file__).parent
 PRELUDE = """
@@ -23,7 +23,7 @@ import { settings } from "./settings.js";
 
 @pytest.fixture
 def starters() -> Path:
-    return HERE.parents[1] / "resources" / "starters"
+    return HERE.parents[3] / "resources" / "starters"
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from studio.games.starters import find_starter
-from studio.games.tweaks.file import find_tweaks
-from studio.games.walls import Walls
+from studio.games.access.restrictions import Walls
+from studio.games.library.starters import find_starter
+from studio.workspace.tweaks.file import find_tweaks
 
-CATALOG = Path(__file__).parents[2] / "resources" / "starters" / "catalog.toml"
+CATALOG = Path(__file__).parents[4] / "resources" / "starters" / "catalog.toml"
 ENTRIES = {entry["name"]: entry for entry in tomllib.loads(CATALOG.read_text("utf-8"))["starter"]}
 
 pytestmark = pytest.mark.parametrize("name", ENTRIES)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from studio.games.starters import starters
+from studio.games.library.starters import starters
 
 pytestmark = pytest.mark.parametrize("name", [s.name for s in starters() if s.needs_packages])
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from studio.games.starters import starters
-from studio.games.tweaks.file import find_tweaks
-from studio.games.walls import Walls
+from studio.games.access.restrictions import Walls
+from studio.games.library.starters import starters
+from studio.workspace.tweaks.file import find_tweaks
 
 EVERY_STARTER = pytest.mark.parametrize("name", [each.name for each in starters()])
 NEEDS_THREE_JS = {"colours.duck", "colours.beak", "camera.height", "camera.fieldOfView"}

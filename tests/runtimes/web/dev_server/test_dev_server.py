@@ -5,7 +5,7 @@ import pytest
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.games.workshop import Changed, CompileFailed, Printed, ServerFell
+from studio.workspace.workspace import Changed, CompileFailed, Printed, ServerFell
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.served_games import put_served_game
 from tests.support.sites import Site

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studio.games.script_output import MAX_LINE, ScriptOutput
-from studio.games.serving.finding import Address, announced_in
-from studio.games.serving.watchers import CompileError
+from studio.runtimes.web.dev_server.compile_errors import CompileError
+from studio.runtimes.web.dev_server.page_address import Address, announced_in
+from studio.runtimes.web.script_output import MAX_LINE, ScriptOutput
 
 PRINTED = "\x1b[2J\x1b[32m  ➜  Local:\x1b[0m é\r\n\n3:04:05 PM [vite] /games/a/src/x.ts\n"
 

@@ -2,8 +2,8 @@ import tempfile
 
 import pytest
 
+from studio.games.access.game_sandbox import sandbox_for_game
 from studio.games.library import Library
-from studio.games.sandboxing import sandbox_for_game
 
 
 @pytest.fixture(autouse=True)

@@ -5,8 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from studio.games.building.temporary import PREFIX
-from studio.games.export.packing import Pack
+from studio.files.temp_folder import PREFIX
+from studio.runtimes.web.export.pack import Pack
 from tests.support.machine import put
 
 # Put together here, so that no scanner takes this file for a leak.

@@ -7,13 +7,13 @@ import sys
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.building import build, copy_of
-from studio.games.building.running import relative_base
-from studio.games.building.temporary import temporary_folder
+from studio.files.temp_folder import temporary_folder
 from studio.games.checkpoints import Checkpoints
-from studio.games.packages import install, packages_ready, plan_install
-from studio.games.project import Project, read_project
-from tests.export.games import copies_in, lay, state_of, texts, with_build
+from studio.runtimes.web.build import build, copy_of
+from studio.runtimes.web.build.run_build import relative_base
+from studio.runtimes.web.npm import install, packages_ready, plan_install
+from studio.runtimes.web.project import Project, read_project
+from tests.runtimes.web.export.games import copies_in, lay, state_of, texts, with_build
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.sites import Site
@@ -62,7 +62,7 @@ async def test_a_copy_of_a_checkpoint_is_removed_after_an_error(sandbox, game, f
 
 async def test_what_a_killed_studio_left_is_swept_and_a_live_copy_is_not(temporary):
     code = """import asyncio, os
-from studio.games.building.temporary import temporary_folder
+from studio.files.temp_folder import temporary_folder
 async def main():
     async with temporary_folder():
         os._exit(0)

@@ -3,7 +3,7 @@ import struct
 import zipfile
 
 from studio.games.checkpoints import Checkpoints
-from tests.export.games import KEY, copies_in, lay, state_of, with_build
+from tests.runtimes.web.export.games import KEY, copies_in, lay, state_of, with_build
 from tests.support.games import GAME, PAGE
 from tests.support.machine import put, studio_command
 from tests.support.registry import Registry

@@ -8,12 +8,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
 
 from studio.games.checkpoints import Checkpoints
-from tests.export.games import copies_in, lay, with_build
+from tests.runtimes.web.export.games import copies_in, lay, with_build
 from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.waiting import until
-from tests.ui.test_assets import Desktop
+from tests.ui.stage.test_assets import Desktop
 
 
 @pytest.fixture

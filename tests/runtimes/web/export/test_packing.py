@@ -7,10 +7,10 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Report
-from studio.games.export.judging import judge
-from studio.games.export.keys import key_in, without_keys
-from studio.games.export.limits import MB, check_limits
-from tests.export.games import KEY, lay, packed, texts, why
+from studio.runtimes.web.export.limits import MB, check_limits
+from studio.runtimes.web.export.secret_scan import key_in, without_keys
+from studio.runtimes.web.export.warnings import judge
+from tests.runtimes.web.export.games import KEY, lay, packed, texts, why
 from tests.support.machine import CANARY, put
 
 

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.export import Prepared, write
-from tests.export.games import lay, texts
+from studio.runtimes.web.export import Prepared, write
+from tests.runtimes.web.export.games import lay, texts
 from tests.support.machine import CANARY, put
 from tests.support.waiting import until
 

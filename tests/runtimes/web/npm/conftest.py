@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from studio.games.packages import install, packages_ready, plan_install, script_command
-from studio.games.project import read_project
+from studio.runtimes.web.npm import install, packages_ready, plan_install, script_command
+from studio.runtimes.web.project import read_project
 from studio.sandbox import Overlay, ProcessSandbox
 from tests.support.registry import Registry
 

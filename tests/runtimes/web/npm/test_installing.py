@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.packages import install, plan_install
+from studio.runtimes.web.npm import install, plan_install
 from tests.support.registry import Registry
 
 DICE = {"dependencies": {"dice": "^1.0.0"}}

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from studio.games.packages import script_command
+from studio.runtimes.web.npm import script_command
 from studio.sandbox import Overlay
 from tests.support.registry import Registry, use_real_registry
 

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from studio.preview.playtest import playtest
+from studio.runtimes.web.playtest import playtest
 from studio.sandbox import ProcessSandbox
-from tests.playtest.games import Game
+from tests.runtimes.web.playtest.games import Game
 from tests.support.machine import SYSTEM_PATH
 
 

@@ -1,6 +1,6 @@
 """Plays every game of `games.py` again and again, and counts the right reports.
 
-python -m tests.playtest.repeat [--rounds 10] [--at-once 2] [--faulty] [WORD ...]
+python -m tests.runtimes.web.playtest.repeat [--rounds 10] [--at-once 2] [--faulty] [WORD ...]
 """
 
 import argparse
@@ -14,9 +14,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.preview.playtest import playtest
+from studio.runtimes.web.playtest import playtest
 from studio.sandbox import ProcessSandbox
-from tests.playtest.games import FAULTY, GAMES
+from tests.runtimes.web.playtest.games import FAULTY, GAMES
 
 
 async def repeat(names: list[str], rounds: int, at_once: int, root: Path) -> bool:

@@ -3,7 +3,7 @@ import json
 import sys
 from pathlib import Path
 
-from tests.playtest.games import SCENE, STEERING, Game
+from tests.runtimes.web.playtest.games import SCENE, STEERING, Game
 
 
 async def studio_playtest(*arguments):

@@ -7,8 +7,8 @@ import pytest
 
 from studio.cli.arguments import parse_arguments
 from studio.cli.dispatch import run_command
-from studio.games.starters import starters
-from tests.playtest.games import GAMES
+from studio.games.library.starters import starters
+from tests.runtimes.web.playtest.games import GAMES
 
 NAMES = list(GAMES)
 BATCHES = [NAMES[first : first + 4] for first in range(0, len(NAMES), 4)]

@@ -7,10 +7,10 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.playtest import MAX_MOVES, Move
-from studio.preview.flood import MAX_DISTINCT, MAX_TEXT
-from studio.preview.playtest import playtest
-from studio.preview.playtest.keys import KEYS
-from tests.playtest.games import SCENE, STEERING, Game
+from studio.base.rate_limit import MAX_DISTINCT, MAX_TEXT
+from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.keys import KEYS
+from tests.runtimes.web.playtest.games import SCENE, STEERING, Game
 
 
 async def test_exactly_the_given_keys_and_clicks_arrive_as_trusted_events(play):

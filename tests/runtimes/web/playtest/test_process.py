@@ -11,10 +11,10 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move
-from studio.preview.playtest import describe, playtest
-from studio.preview.playtest.reporting import make_report
+from studio.runtimes.web.playtest import describe, playtest
+from studio.runtimes.web.playtest.report import make_report
 from studio.sandbox import ProcessSandbox
-from tests.playtest.games import SCENE, Game
+from tests.runtimes.web.playtest.games import SCENE, Game
 
 GLANCE = [Move(seconds=0)]
 PNG = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sII", 13, b"IHDR", 800, 600)

@@ -11,10 +11,10 @@ from aiohttp import web
 
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move
-from studio.preview.playtest import describe, playtest
-from studio.preview.source import Source
-from tests.playtest.games import CANVAS, GAMES, MODULE, SCENE, SCRIPT, STEERING, Game
-from tests.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
+from studio.runtimes.web.playtest import describe, playtest
+from studio.runtimes.web.preview.source import Source
+from tests.runtimes.web.playtest.games import CANVAS, GAMES, MODULE, SCENE, SCRIPT, STEERING, Game
+from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
 from tests.support.sites import Site
 
 HOSTED = Source(hosted=True)

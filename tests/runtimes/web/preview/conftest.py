@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from pytestqt.qtbot import QtBot
 
-from tests.preview.stage import Stage
+from tests.runtimes.web.preview.stage import Stage
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import socket
 
 from aiohttp import web
 
-from studio.preview.media_types import media_type
+from studio.runtimes.web.preview.media_types import media_type
 
 VITE_ERROR = {
     "message": "\x1b[31mUnexpected token\x1b[0m\n ╭─[ src/bad.ts:3:9 ]",

@@ -10,8 +10,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWebEngineCore import QWebEnginePage
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.preview.qt.game_view import GameView
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.preview.qt.game_view import GameView
+from studio.runtimes.web.preview.server import PreviewServer
 from tests.support.waiting import until
 
 

@@ -7,13 +7,13 @@ import pytest
 from aiohttp import web
 
 from studio.base.playtest import GameError
-from studio.preview.dev.faults import fault_in_response, faults_in_message
-from studio.preview.dev.naming import Naming
-from studio.preview.dev.source_maps import original_place
-from studio.preview.fence import KEY_HEADER
-from studio.preview.source import Source
-from tests.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
-from tests.preview.stage import write
+from studio.runtimes.web.preview.dev_site.compile_errors import fault_in_response, faults_in_message
+from studio.runtimes.web.preview.dev_site.file_names import Naming
+from studio.runtimes.web.preview.dev_site.source_maps import original_place
+from studio.runtimes.web.preview.fence import KEY_HEADER
+from studio.runtimes.web.preview.source import Source
+from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
+from tests.runtimes.web.preview.stage import write
 from tests.support.waiting import until
 
 DIAL = """<script>

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from studio.preview import fence
-from studio.preview.flood import RateLimit
-from studio.preview.qt.environment import has_gpu, is_plain_x11
+from studio.base.rate_limit import RateLimit
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.qt.environment import has_gpu, is_plain_x11
 
 PREPARE = """
 import json, os, sys
-from studio.preview.qt.environment import fence_proxy, prepare
+from studio.runtimes.web.preview.qt.environment import fence_proxy, prepare
 os.geteuid = lambda: int(sys.argv[1])
 try:
     fence_proxy()

@@ -11,9 +11,9 @@ import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from studio.preview.browser_door import BrowserDoor
-from studio.preview.server import PreviewServer
-from studio.preview.source import Source
+from studio.runtimes.web.preview.external_browser import BrowserDoor
+from studio.runtimes.web.preview.server import PreviewServer
+from studio.runtimes.web.preview.source import Source
 from tests.support.machine import put
 from tests.support.waiting import until
 

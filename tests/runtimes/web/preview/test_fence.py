@@ -19,7 +19,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWebEngineCore import QWebEngineDownloadRequest
 from PySide6.QtWidgets import QApplication
 
-from tests.preview.stage import Stage
+from tests.runtimes.web.preview.stage import Stage
 from tests.support.waiting import until
 
 HERE = Path(__file__).parent

@@ -10,9 +10,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.errors import StudioError
-from studio.preview.flood import MAX_DISTINCT, MAX_TEXT
-from studio.preview.qt.game_view import GameView
-from tests.preview.stage import Stage, write
+from studio.base.rate_limit import MAX_DISTINCT, MAX_TEXT
+from studio.runtimes.web.preview.qt.game_view import GameView
+from tests.runtimes.web.preview.stage import Stage, write
 from tests.support.waiting import until
 
 CANVAS = '<body style="margin:0"><canvas id="c" width="320" height="240"></canvas>'

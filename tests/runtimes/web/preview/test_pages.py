@@ -6,11 +6,11 @@ import wave
 
 import pytest
 
-from studio.preview import hosted_site
-from studio.preview.files import open_file
-from studio.preview.server import PreviewServer
-from studio.preview.source import Source
-from tests.preview.stage import write
+from studio.files.visible_files import open_file
+from studio.runtimes.web.preview import hosted_site
+from studio.runtimes.web.preview.server import PreviewServer
+from studio.runtimes.web.preview.source import Source
+from tests.runtimes.web.preview.stage import write
 
 # Exports `answer`, which gives 42.
 WASM = bytes.fromhex(

@@ -14,9 +14,9 @@ import aiohttp
 import pytest
 from yarl import URL
 
-from studio.preview.fence import KEY_HEADER
-from studio.preview.proxy import FenceProxy
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.preview.fence import KEY_HEADER
+from studio.runtimes.web.preview.proxy import FenceProxy
+from studio.runtimes.web.preview.server import PreviewServer
 
 
 @pytest.fixture
@@ -179,5 +179,5 @@ async def test_the_proxy_carries_only_keyed_requests_to_admitted_games(
 
 
 def test_importing_the_server_loads_neither_aiohttp_nor_qt() -> None:
-    check = "import sys, studio.preview.server; assert not {'aiohttp', 'PySide6'} & {*sys.modules}"
+    check = "import sys, studio.runtimes.web.preview.server; assert not {'aiohttp', 'PySide6'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", check], check=True)

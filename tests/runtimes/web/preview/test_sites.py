@@ -4,9 +4,9 @@ import socket
 
 import pytest
 
-from studio.preview.fence import KEY_HEADER, allowed_targets, site_of
-from studio.preview.source import Source
-from tests.preview.dev_server import DevServer, replying
+from studio.runtimes.web.preview.fence import KEY_HEADER, allowed_targets, site_of
+from studio.runtimes.web.preview.source import Source
+from tests.runtimes.web.preview.dev_server import DevServer, replying
 from tests.support.sites import Site
 from tests.support.waiting import until
 

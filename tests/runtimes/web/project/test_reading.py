@@ -4,7 +4,7 @@ import os
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.project import Project, read_project
+from studio.runtimes.web.project import Project, read_project
 
 PAGE = "<canvas></canvas><script>play()</script>"
 TS_PAGE = '<script type="module" src="/src/main.ts"></script>'

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from studio.base.playtest import Move
-from studio.preview.playtest.keys import KEYS, code_of
-from studio.preview.qt.playtest.tab import Sight
-from studio.preview.qt.playtest.tape import Recorder
+from studio.runtimes.web.playtest.browser.recording import Recorder
+from studio.runtimes.web.playtest.browser.tab import Sight
+from studio.runtimes.web.playtest.keys import KEYS, code_of
 
 TAP = 0.04
 MAX_MENUS = 3  # Screens of buttons between the title and the game.

@@ -52,10 +52,10 @@ def _answer(folder: Path, order: bytes) -> bytes:
     import qasync
     from PySide6.QtWidgets import QApplication
 
-    from studio.preview.fence import Outlet
-    from studio.preview.playtest.protocol import Job
-    from studio.preview.qt.environment import prepare
-    from studio.preview.qt.playtest.session import examine
+    from studio.runtimes.web.playtest.browser.run import examine
+    from studio.runtimes.web.playtest.protocol import Job
+    from studio.runtimes.web.preview.fence import Outlet
+    from studio.runtimes.web.preview.qt.environment import prepare
 
     job = msgspec.json.decode(order, type=Job)
     # The filtering proxy is for the fence's use alone: Qt would find it in these variables.

@@ -3,8 +3,8 @@
 from typing import Generic, TypeVar
 
 from studio.base.playtest import GameError
-from studio.preview.flood import MAX_DISTINCT, clip
-from studio.preview.server import PreviewServer
+from studio.base.rate_limit import MAX_DISTINCT, clip
+from studio.runtimes.web.preview.server import PreviewServer
 
 T = TypeVar("T")
 

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from studio.preview.qt.playtest.pictures import differ
-from studio.preview.qt.playtest.tab import Crashed, Frozen, Sight, Tab
-from studio.preview.qt.playtest.tape import Step, replay
+from studio.runtimes.web.playtest.browser.pictures import differ
+from studio.runtimes.web.playtest.browser.recording import Step, replay
+from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Sight, Tab
 
 COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
 

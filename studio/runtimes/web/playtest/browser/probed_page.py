@@ -18,11 +18,11 @@ from PySide6.QtWebEngineCore import (
     QWebEngineScript,
 )
 
-from studio.preview import fence
-from studio.preview.qt.page import GamePage
-from studio.preview.qt.playtest.notes import Notes
-from studio.preview.qt.profile import address_of
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.playtest.browser.findings import Notes
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.qt.page import GamePage
+from studio.runtimes.web.preview.qt.profile import address_of
+from studio.runtimes.web.preview.server import PreviewServer
 
 _PARTS = ("faults", "chance", "clock", "animations", "loading", "input", "looking", "driver")
 _GAME_WORLD = QWebEngineScript.ScriptWorldId.MainWorld
@@ -30,7 +30,7 @@ _GAME_WORLD = QWebEngineScript.ScriptWorldId.MainWorld
 
 @functools.cache
 def _probe_source() -> str:
-    folder = files("studio.preview.qt.playtest") / "page"
+    folder = files("studio.runtimes.web.playtest.browser") / "page"
     return "\n".join((folder / f"{part}.js").read_text("utf-8") for part in _PARTS)
 
 

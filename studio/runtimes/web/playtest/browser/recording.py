@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from PySide6.QtGui import QImage
 
-from studio.preview.qt.playtest.hands import Point
-from studio.preview.qt.playtest.tab import Sight, Tab
+from studio.runtimes.web.playtest.browser.input import Point
+from studio.runtimes.web.playtest.browser.tab import Sight, Tab
 
 LONG_FRAME_MS = 200
 

@@ -3,16 +3,16 @@
 import time
 from pathlib import Path
 
-from studio.preview.fence import Outlet
-from studio.preview.files import has_page
-from studio.preview.playtest.protocol import Findings, Job
-from studio.preview.qt.environment import fence_proxy
-from studio.preview.qt.playtest import player
-from studio.preview.qt.playtest.judging import is_blank, responds_to_input
-from studio.preview.qt.playtest.pictures import as_png
-from studio.preview.qt.playtest.tab import Crashed, Frozen, Tab
-from studio.preview.qt.playtest.tape import Recorder
-from studio.preview.server import PreviewServer
+from studio.files.visible_files import has_page
+from studio.runtimes.web.playtest.browser import autoplay
+from studio.runtimes.web.playtest.browser.judge import is_blank, responds_to_input
+from studio.runtimes.web.playtest.browser.pictures import as_png
+from studio.runtimes.web.playtest.browser.recording import Recorder
+from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Tab
+from studio.runtimes.web.playtest.protocol import Findings, Job
+from studio.runtimes.web.preview.fence import Outlet
+from studio.runtimes.web.preview.qt.environment import fence_proxy
+from studio.runtimes.web.preview.server import PreviewServer
 
 MAX_RUNS = 3  # Vite reloads the page when it first meets a package, and may meet more then.
 
@@ -39,7 +39,7 @@ async def _play(server: PreviewServer, job: Job) -> Findings:
     tab = Tab(server, job.size, settings)
     run, frozen, responds, blank = Recorder(tab), False, None, False
     try:
-        await (player.follow(run, job.moves) if job.moves else player.explore(run))
+        await (autoplay.follow(run, job.moves) if job.moves else autoplay.explore(run))
     except Frozen:
         frozen = True
         run.screenshots.append(tab.grab())

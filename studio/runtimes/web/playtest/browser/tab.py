@@ -12,13 +12,13 @@ from PySide6.QtGui import QColor, QImage
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.preview.qt.playtest.hands import Hands
-from studio.preview.qt.playtest.notes import Notes
-from studio.preview.qt.playtest.pictures import is_flat
-from studio.preview.qt.playtest.probed_page import ProbedPage
-from studio.preview.qt.playtest.watchdog import PAGE_MEMORY_MIB, Watchdog
-from studio.preview.qt.profile import Interceptor, make_profile
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.playtest.browser.findings import Notes
+from studio.runtimes.web.playtest.browser.input import Hands
+from studio.runtimes.web.playtest.browser.pictures import is_flat
+from studio.runtimes.web.playtest.browser.probed_page import ProbedPage
+from studio.runtimes.web.playtest.browser.watchdog import PAGE_MEMORY_MIB, Watchdog
+from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
+from studio.runtimes.web.preview.server import PreviewServer
 
 PAINT_SECONDS = 5.0  # How long a picture waits for the frame that the page last drew.
 MAX_PAGES = 20  # In one step. More means that the game reloads itself without end.

@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from studio.base.playtest import GameError
-from studio.base.texts import json_object
-from studio.preview.dev.naming import Naming
-from studio.preview.flood import MAX_DISTINCT, MAX_TEXT, clip
+from studio.base.rate_limit import MAX_DISTINCT, MAX_TEXT, clip
+from studio.base.text import json_object
+from studio.runtimes.web.preview.dev_site.file_names import Naming
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _DRAWING = re.compile(r"[\u2500-\u257f]+")  # The boxes around quoted code.

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 from urllib.parse import unquote
 
-from studio.preview.files import is_file, page_in
-from studio.preview.source import Source
+from studio.files.visible_files import is_file, page_in
+from studio.runtimes.web.preview.source import Source
 
 _SERVED_FOLDERS = ("", "src", "public")  # What dev servers are commonly told to serve as "/".
 _WEBPACK_URL = re.compile(r"webpack(-internal)?://[^/]*/")

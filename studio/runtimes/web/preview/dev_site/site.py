@@ -10,14 +10,14 @@ from urllib.parse import unquote, urljoin, urlsplit
 from aiohttp import ClientError, ClientResponse, web
 
 from studio.base.playtest import GameError
-from studio.base.texts import json_object
-from studio.preview import fence
-from studio.preview.dev import faults, sockets, source_maps
-from studio.preview.dev.naming import Naming
-from studio.preview.dev.updates import UpdateWatcher
-from studio.preview.dev.upstream import Upstream, end_to_end, read_start
-from studio.preview.folder_site import NEVER_CACHE
-from studio.preview.source import Source
+from studio.base.text import json_object
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.dev_site import compile_errors, sockets, source_maps
+from studio.runtimes.web.preview.dev_site.file_names import Naming
+from studio.runtimes.web.preview.dev_site.updates import UpdateWatcher
+from studio.runtimes.web.preview.dev_site.upstream import Upstream, end_to_end, read_start
+from studio.runtimes.web.preview.folder_site import NEVER_CACHE
+from studio.runtimes.web.preview.source import Source
 
 ANSWER_SECONDS = 60  # For a page or a script. webpack answers only once it has compiled.
 MAX_ERROR_BYTES = 256 * 1024
@@ -180,7 +180,7 @@ class DevSite:
             async with asyncio.timeout(ANSWER_SECONDS):
                 body = await read_start(reply, MAX_ERROR_BYTES)
             file = await asyncio.to_thread(self.file_of, path)
-            fault = faults.fault_in_response(reply.status, body, file, self._naming)
+            fault = compile_errors.fault_in_response(reply.status, body, file, self._naming)
             self._owner.note_fault(fault)
             return _plain(reply.status, f"{fault.file}\n{fault.message}".strip())
         return None
@@ -246,7 +246,7 @@ class DevSite:
     def _passes(self, watcher: UpdateWatcher, text: str) -> bool:
         if watcher.is_the_games or not watcher.is_change(message := json_object(text)):
             return True
-        for fault in faults.faults_in_message(message, self._naming):
+        for fault in compile_errors.faults_in_message(message, self._naming):
             self._owner.note_fault(fault)
         if message["type"] == "full-reload":
             self._owner.reloads += 1

@@ -5,7 +5,7 @@ import re
 from string import ascii_lowercase, ascii_uppercase, digits
 from urllib.parse import unquote
 
-from studio.base.texts import json_object
+from studio.base.text import json_object
 
 _DIGITS = {each: n for n, each in enumerate(ascii_uppercase + ascii_lowercase + digits + "+/")}
 _COMMENT = "//# sourceMappingURL="

@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.abc import AbstractResolver, ResolveResult
 from yarl import URL
 
-from studio.preview.fence import KEY_HEADER
+from studio.runtimes.web.preview.fence import KEY_HEADER
 
 CONNECT_SECONDS = 10
 MAX_HEADER_BYTES = 64 * 1024

@@ -19,8 +19,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings, QWebEngineUrlRequestInfo
 
-from studio.preview.qt.environment import fence_proxy
-from studio.preview.qt.profile import Interceptor, make_profile
+from studio.runtimes.web.preview.qt.environment import fence_proxy
+from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
 
 Drawing = Literal["picture", "font", "wave"]
 
@@ -124,7 +124,7 @@ class Sampler(QObject):
         page.renderProcessTerminated.connect(self._fail)
         self._is_broken = False
         self._expect("ready")
-        script = (files(__package__) / "sampler.js").read_text("utf-8")
+        script = (files(__package__) / "asset_renderer.js").read_text("utf-8")
         page.setHtml(f"<script>{script}; console.info('ready')</script>")
         return page
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from studio.preview.flood import RateLimit, clip
-from studio.preview.server import PreviewServer
+from studio.base.rate_limit import RateLimit, clip
+from studio.runtimes.web.preview.server import PreviewServer
 
 MAX_IN_A_SECOND = 500  # Different messages. Repeats are only counted.
 LEFT_OUT = "Left out, because the game prints too much"

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, Qt
 
-from studio.preview import fence
+from studio.runtimes.web.preview import fence
 
 if TYPE_CHECKING:
-    from studio.preview.proxy import FenceProxy
+    from studio.runtimes.web.preview.proxy import FenceProxy
 
 _FLAGS = "QTWEBENGINE_CHROMIUM_FLAGS"
 # The only inherited flags that are kept: others could open the fence or the sandbox.
@@ -41,7 +41,7 @@ def prepare() -> None:
 @functools.cache
 def fence_proxy() -> "FenceProxy":
     """The proxy that `prepare` pointed Chromium at. Without one, no game may be shown."""
-    from studio.preview.proxy import FenceProxy
+    from studio.runtimes.web.preview.proxy import FenceProxy
 
     if fence.chromium_flags(_port())[0] not in os.environ.get(_FLAGS, "").split():
         raise RuntimeError("The network fence is not up: call prepare() before QApplication.")

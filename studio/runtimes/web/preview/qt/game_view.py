@@ -18,16 +18,16 @@ from PySide6.QtWebEngineCore import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from studio.preview.flood import FirstFew, RateLimit, clip
-from studio.preview.qt.chatter import Chatter
-from studio.preview.qt.environment import fence_proxy
-from studio.preview.qt.live import scripts
-from studio.preview.qt.live.errors import Errors
-from studio.preview.qt.live.pulse import Pulse
-from studio.preview.qt.live.web_view import WebView
-from studio.preview.qt.page import GamePage
-from studio.preview.qt.profile import Interceptor, make_profile
-from studio.preview.server import PreviewServer
+from studio.base.rate_limit import FirstFew, RateLimit, clip
+from studio.runtimes.web.preview.qt.console_log import Chatter
+from studio.runtimes.web.preview.qt.environment import fence_proxy
+from studio.runtimes.web.preview.qt.live import scripts
+from studio.runtimes.web.preview.qt.live.errors import Errors
+from studio.runtimes.web.preview.qt.live.heartbeat import Pulse
+from studio.runtimes.web.preview.qt.live.web_view import WebView
+from studio.runtimes.web.preview.qt.page import GamePage
+from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
+from studio.runtimes.web.preview.server import PreviewServer
 
 STUCK_MS = 1500  # How long a reload waits for the old page before it replaces it.
 

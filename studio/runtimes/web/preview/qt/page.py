@@ -10,9 +10,9 @@ from PySide6.QtWebEngineCore import (
     QWebEngineProfile,
 )
 
-from studio.preview import fence
-from studio.preview.qt.profile import address_of
-from studio.preview.server import PreviewServer
+from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.qt.profile import address_of
+from studio.runtimes.web.preview.server import PreviewServer
 
 
 class GamePage(QWebEnginePage):

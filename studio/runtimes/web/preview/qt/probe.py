@@ -12,7 +12,7 @@ def main() -> None:
     from PySide6.QtWebEngineCore import QWebEnginePage
     from PySide6.QtWidgets import QApplication
 
-    from studio.preview.qt.environment import prepare
+    from studio.runtimes.web.preview.qt.environment import prepare
 
     def end(works: bool) -> None:
         print(ALIVE if works else "The page did not load.", flush=True)

@@ -12,7 +12,7 @@ from PySide6.QtWebEngineCore import (
 )
 
 from studio.base.errors import StudioError
-from studio.preview import fence
+from studio.runtimes.web.preview import fence
 
 _KEY = QByteArray(fence.KEY_HEADER.lower().encode())
 _Setting = QWebEngineSettings.WebAttribute

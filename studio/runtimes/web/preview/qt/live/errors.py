@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from studio.preview.flood import FirstFew, clip
-from studio.preview.server import PreviewServer
+from studio.base.rate_limit import FirstFew, clip
+from studio.runtimes.web.preview.server import PreviewServer
 
 
 class Errors:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from studio.preview.qt.live.scripts import FRAME_RATE
+from studio.runtimes.web.preview.qt.live.scripts import FRAME_RATE
 
 BEAT_MS = 1000
 _BEATS_MISSED = 4  # Beats, not seconds: a computer that slept has not frozen the game.

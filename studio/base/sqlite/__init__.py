@@ -1,0 +1,1 @@
+"""Opens, migrates and salvages the studio's SQLite files."""

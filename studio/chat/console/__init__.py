@@ -1,0 +1,1 @@
+"""The Console's lines, and the commands that the creator runs there."""

@@ -1,0 +1,1 @@
+"""Stores chats and their events."""

@@ -1,0 +1,1 @@
+"""The built-in engine: the host's side of the harness."""

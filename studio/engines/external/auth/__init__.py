@@ -1,0 +1,1 @@
+"""Signs other makers' agents in with the creator's own subscription."""

@@ -1,0 +1,1 @@
+"""The one safe way to read and write in a game's folder, which is untrusted."""

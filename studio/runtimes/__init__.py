@@ -1,0 +1,1 @@
+"""What plays a game. `interface` says what a runtime does, and `detect` picks one."""

@@ -1,0 +1,1 @@
+"""The browser runtime: plain pages, and projects with npm, Yarn or pnpm scripts."""

@@ -1,0 +1,1 @@
+"""The chat: its messages, steps and cards."""

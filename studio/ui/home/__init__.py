@@ -1,0 +1,1 @@
+"""Home: the idea box, the starters and the creator's games."""

@@ -1,0 +1,1 @@
+"""Connects a model, and mends what this computer lacks."""

@@ -1,0 +1,1 @@
+"""One open game: its lock, its sandbox, its assets and its tweaks."""
