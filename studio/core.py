@@ -26,13 +26,13 @@ from studio.sandbox import Refused, Violation
 
 if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not delay Home.
     from studio.chat.chat import Chat
-    from studio.chat.turn.context import Means
+    from studio.chat.turn.context import TurnServices
     from studio.engines.interface import TurnContext
     from studio.models.interface import Model, ModelInfo
-    from studio.workspace.workspace import News, Workshop
+    from studio.workspace.workspace import Workspace, WorkspaceNews
 
 
-async def _retire(chats: list[Chat], workshop: Workshop) -> None:
+async def _retire(chats: list[Chat], workshop: Workspace) -> None:
     await asyncio.gather(*(chat.close() for chat in chats))
     await workshop.close()
 
@@ -53,7 +53,7 @@ class Studio:
         self._key, self._attended = key, attended
         self.secrets = Secrets()
         self.chats = Chats(self.store, self.library, self._means, self.workshop)
-        self._workshops: dict[str, Workshop] = {}
+        self._workshops: dict[str, Workspace] = {}
         self._closing: set[str] = set()
         self._retiring: list[asyncio.Future[None]] = []
         recover(self.library)
@@ -96,12 +96,12 @@ class Studio:
     def is_waiting_on_creator(self, game: Game) -> bool:
         return any(chat.busy and chat.approvals.waiting for chat in self.chats.of(game))
 
-    def workshop(self, game: Game) -> Workshop:
-        from studio.workspace.workspace import Workshop
+    def workshop(self, game: Game) -> Workspace:
+        from studio.workspace.workspace import Workspace
 
         self._closing.discard(game.id)
         if game.id not in self._workshops:
-            self._workshops[game.id] = Workshop(game, self.library)
+            self._workshops[game.id] = Workspace(game, self.library)
             self._workshops[game.id].mask = self.secrets.mask
             self._workshops[game.id].subscribe(partial(self._on_workshop_news, game))
         return self._workshops[game.id]
@@ -182,12 +182,12 @@ class Studio:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _means(self) -> Means:
-        from studio.chat.turn.context import Means
+    def _means(self) -> TurnServices:
+        from studio.chat.turn.context import TurnServices
 
-        return Means(self._run_engine, self._open_model, self.secrets, self._attended)
+        return TurnServices(self._run_engine, self._open_model, self.secrets, self._attended)
 
-    def _on_workshop_news(self, game: Game, news: News) -> None:
+    def _on_workshop_news(self, game: Game, news: WorkspaceNews) -> None:
         from studio.engines.builtin.engine import quarantine_notice
 
         if isinstance(news, Violation):
@@ -210,11 +210,11 @@ class Studio:
             from studio.engines.builtin.engine import run_builtin
 
             return await run_builtin(turn)
-        from studio.engines.external.auth.auth_status import noting_standing
+        from studio.engines.external.auth.auth_status import recording_auth_status
         from studio.engines.external.run import run_agent
 
         key = None if choice.signed_in else await self._key_for(choice.provider, choice.base_url)
-        with noting_standing(choice):
+        with recording_auth_status(choice):
             return await run_agent(turn, key)
 
     async def _open_model(self, choice: ModelChoice) -> Model:

@@ -10,21 +10,21 @@ from typing import NamedTuple
 _TERMS_FILE = re.compile(r"(?i)\.dist-info/(licenses/|licen[cs]e|copying|notice)")
 
 
-class Library(NamedTuple):
+class LicensedLibrary(NamedTuple):
     name: str
     version: str
     terms: str
 
 
-def libraries() -> list[Library]:
+def libraries() -> list[LicensedLibrary]:
     """It blocks."""
-    found: dict[str, Library] = {}
+    found: dict[str, LicensedLibrary] = {}
     wanted = ["playpen-studio"]
     while wanted:
         with contextlib.suppress(metadata.PackageNotFoundError):  # It is for another system.
             package = metadata.distribution(wanted.pop())
             if (key := package.name.casefold()) not in found:
-                found[key] = Library(package.name, package.version, terms_of(package))
+                found[key] = LicensedLibrary(package.name, package.version, terms_of(package))
                 needs = (
                     each for each in package.requires or () if "extra" not in each.partition(";")[2]
                 )
@@ -33,7 +33,7 @@ def libraries() -> list[Library]:
     # Only an installer has this, beside its libraries. In a macOS app, "lib" is a link.
     notices = Path(sys.prefix, "lib").resolve().with_name("NOTICES.txt")
     if notices.is_file():
-        listed.insert(0, Library("Qt, Python and the rest", "", notices.read_text("utf-8")))
+        listed.insert(0, LicensedLibrary("Qt, Python and the rest", "", notices.read_text("utf-8")))
     return listed
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 
-class Visit(NamedTuple):
+class SignInPrompt(NamedTuple):
     address: str
     """On one of the vendor's own sites, over https. Open it only on a click."""
     code: str

@@ -21,7 +21,7 @@ from studio.sandbox.host.locations import locations, make_private_folder
 _FOLDER = ".d"
 
 
-class Leftovers:
+class TempFiles:
     """Hands out new names. Whatever has one of them at the end is removed."""
 
     def __init__(self) -> None:
@@ -56,14 +56,14 @@ class Leftovers:
 @contextlib.contextmanager
 def draft_in(folder: Path, prefix: str = ".draft-") -> Iterator[Path]:
     """The name for a file that is to be written and then renamed."""
-    with Leftovers() as leftovers:
+    with TempFiles() as leftovers:
         yield leftovers.name_in(folder, prefix)
 
 
 @contextlib.contextmanager
 def temporary_directory(prefix: str = "playpen-", within: Path | None = None) -> Iterator[Path]:
     """The real path of an empty, private folder; by default among the system's temporary files."""
-    with Leftovers() as leftovers:
+    with TempFiles() as leftovers:
         folder = leftovers.name_in(within or _system_temporary(), prefix, _FOLDER)
         folder.mkdir(0o700)
         yield folder

@@ -18,24 +18,24 @@ from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.console import user_commands
 from studio.chat.creator_changes import own_changes
-from studio.chat.dispatcher import Dispatcher
+from studio.chat.dispatcher import TurnDispatcher
 from studio.chat.limits import check_message, improving
 from studio.chat.queue import Ticket, Waiting
 from studio.chat.rewind import carry_out, finish_rewind, plan_rewind, point_in_chat
 from studio.chat.skill_draft import draft_from_chat
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.turn.context import Means
+from studio.chat.turn.context import TurnServices
 from studio.chat.turn.metering import Spending
 from studio.chat.turn.turn_task import mark_interrupted
 from studio.engines.builtin.engine import quarantine_notice
 from studio.games.access.permits import Kind
 from studio.games.checkpoints import Checkpoints
 from studio.guard.profiles import load_profile
-from studio.guard.tool_guard import Doorman
+from studio.guard.tool_guard import ToolGuard
 from studio.sandbox.child import uninterrupted
-from studio.skills.skills import Draft
+from studio.skills.skills import SkillDraft
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 BUILD = events.Task("build")
 
@@ -45,12 +45,14 @@ _log = logging.getLogger(__name__)
 
 
 class Chat:
-    def __init__(self, store: ChatStore, session: str, workshop: Workshop, means: Means) -> None:
+    def __init__(
+        self, store: ChatStore, session: str, workshop: Workspace, means: TurnServices
+    ) -> None:
         self.id, self.game, self.workshop = session, workshop.game, workshop
         self.checkpoints = Checkpoints(self.game)
         self._store, self._means = store, means
         self._listeners: list[Listener] = []
-        self._turns = turns = Dispatcher(store, session, workshop, means, self._tell)
+        self._turns = turns = TurnDispatcher(store, session, workshop, means, self._tell)
         self.approvals, self.supplies, self.queue = turns.approvals, turns.supplies, turns.queue
         self.record = turns.record
         if store.unfinished_turn(session) and (lock := TurnLock.take(self.game.id)):
@@ -201,7 +203,7 @@ class Chat:
         text, task = improving(rounds, tokens)
         return self.send(text, model=model, task=task)
 
-    async def draft_skill(self) -> Draft:
+    async def draft_skill(self) -> SkillDraft:
         return await draft_from_chat(self._store, self.id, self._means, self.workshop.mask)
 
     async def cancel(self, turn_id: str) -> bool:
@@ -234,11 +236,11 @@ class Chat:
 
     async def run_command(
         self, command: str, on_output: Callable[[str, str], None], stop: asyncio.Event
-    ) -> user_commands.Outcome:
+    ) -> user_commands.CommandOutcome:
         """The creator's own, under this chat's profile. Its list of tools binds only the agent."""
         if self.supplies.installing:
             raise StudioError("Packages are being installed.", "Wait for that.", code="busy")
-        doorman = Doorman(
+        doorman = ToolGuard(
             self.workshop,
             self.approvals,
             partial(self._store.cards, self.id),

@@ -16,15 +16,15 @@ from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.limits import MAX_NAME
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.store.sessions import Session
+from studio.chat.store.sessions import ChatSession
 from studio.games.library import Game, Library
 from studio.guard.profiles import load_profile
 
 if TYPE_CHECKING:  # Home needs none of these.
     from studio.chat.chat import Chat
-    from studio.chat.turn.context import Means
-    from studio.games.access.restrictions import Walls
-    from studio.workspace.workspace import Workshop
+    from studio.chat.turn.context import TurnServices
+    from studio.games.access.restrictions import Restrictions
+    from studio.workspace.workspace import Workspace
 
 _INHERITED = ("model", "profile", "cap_tokens", "cap_dollars")
 
@@ -36,8 +36,8 @@ class Chats:
         self,
         store: ChatStore,
         library: Library,
-        means: Callable[[], Means],
-        workshop: Callable[[Game], Workshop],
+        means: Callable[[], TurnServices],
+        workshop: Callable[[Game], Workspace],
     ) -> None:
         self._store, self._sessions, self._library = store, store.sessions, library
         self._means, self._workshop = means, workshop
@@ -56,10 +56,10 @@ class Chats:
         """Its chats are made afresh when next asked for. The caller closes these."""
         return [self._open.pop(chat.id) for chat in self.of(game)]
 
-    def list(self, game: Game) -> builtins.list[Session]:
+    def list(self, game: Game) -> builtins.list[ChatSession]:
         return self._sessions.of_game(game.id)
 
-    def session(self, session_id: str) -> Session:
+    def session(self, session_id: str) -> ChatSession:
         return self._sessions.get(session_id)
 
     def latest(self, game: Game) -> Chat:
@@ -135,10 +135,10 @@ class Chats:
         with contextlib.suppress(StudioError):  # The next close tries again.
             self._sessions.forget_long_deleted()
 
-    def _latest(self, game: Game) -> Session | None:
+    def _latest(self, game: Game) -> ChatSession | None:
         return next((each for each in self.list(game) if each.key is None), None)
 
-    def _chat(self, session: Session, game: Game) -> Chat:
+    def _chat(self, session: ChatSession, game: Game) -> Chat:
         from studio.chat.chat import Chat
 
         workshop = self._workshop(game)
@@ -152,13 +152,17 @@ class Chats:
         for listener in tuple(self._listeners):
             listener(chat, news)
 
-    def _walls(self, game: Game) -> Walls:
-        from studio.games.access.restrictions import Walls
-        from studio.guard.current_access import walls_of
+    def _walls(self, game: Game) -> Restrictions:
+        from studio.games.access.restrictions import Restrictions
+        from studio.guard.current_access import profile_restrictions
 
         busy = next((chat for chat in self.of(game) if chat.busy), None)
         holder = busy or self._latest(game)
-        return walls_of(load_profile(holder.profile), game.folder) if holder else Walls()
+        return (
+            profile_restrictions(load_profile(holder.profile), game.folder)
+            if holder
+            else Restrictions()
+        )
 
     def _copy(self, session_id: str, before: int | None, what: str) -> Chat:
         session, game = self.session(session_id), self.find(session_id).game
@@ -169,7 +173,7 @@ class Chats:
         return self._chat(made, game)
 
 
-def _inherited(session: Session | None) -> dict[str, Any]:
+def _inherited(session: ChatSession | None) -> dict[str, Any]:
     return {name: getattr(session, name) for name in _INHERITED} if session else {}
 
 

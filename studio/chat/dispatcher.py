@@ -12,48 +12,48 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
 from studio.chat.attachments import message_of
-from studio.chat.install_approvals import Supplies
+from studio.chat.install_approvals import InstallApprovals
 from studio.chat.queue import Queue, Ticket, Waiting, end_with
 from studio.chat.rewind import finish_rewind
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.store.recorder import Recorder
-from studio.chat.turn.context import Desk, Means, Said
+from studio.chat.store.recorder import EventRecorder
+from studio.chat.turn.context import Desk, IncomingMessage, TurnServices
 from studio.chat.turn.failures import failure_of
 from studio.chat.turn.metering import check_cap
 from studio.chat.turn.turn import Turn
-from studio.chat.turn.turn_task import Running, mark_interrupted
+from studio.chat.turn.turn_task import TurnTask, mark_interrupted
 from studio.guard.approvals import Approvals
 from studio.guard.guardrails import Guardrails, load_guardrails
 from studio.guard.profiles import Profile, load_profile, narrowed
-from studio.guard.tool_guard import Doorman
+from studio.guard.tool_guard import ToolGuard
 from studio.workspace.assets import notes
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _LOOK_SECONDS = 0.05  # For a game that another chat or another process is working on.
 
 
-class Dispatcher:
+class TurnDispatcher:
     def __init__(
         self,
         store: ChatStore,
         session: str,
-        workshop: Workshop,
-        means: Means,
+        workshop: Workspace,
+        means: TurnServices,
         tell: Callable[[events.Event | Activity], None],
     ) -> None:
         self._store, self._session, self._workshop = store, session, workshop
         self._means, self._tell = means, tell
-        self._between_turns = Recorder(store, session, "", tell)
+        self._between_turns = EventRecorder(store, session, "", tell)
         self._cards = partial(store.cards, session)
         self._pump: asyncio.Task[None] | None = None
-        self._beginning: Recorder | None = None
-        self.running: Running | None = None
+        self._beginning: EventRecorder | None = None
+        self.running: TurnTask | None = None
         """The latest turn, which may be over."""
         self.afterwards: set[asyncio.Task[None]] = set()
         """The closing hooks of stopped turns, for which Stop does not wait."""
         self.approvals = Approvals(self.record, attended=means.attended)
-        self.supplies = Supplies(workshop, self.approvals, self._cards, self.record)
+        self.supplies = InstallApprovals(workshop, self.approvals, self._cards, self.record)
         self.queue = Queue(store.database, session, self.record, self._make_way)
 
     @property
@@ -62,7 +62,7 @@ class Dispatcher:
         return self._recorder is not self._between_turns
 
     @property
-    def _recorder(self) -> Recorder:
+    def _recorder(self) -> EventRecorder:
         if self.running and not self.running.is_over:
             return self.running.recorder
         return self._beginning or self._between_turns
@@ -97,7 +97,7 @@ class Dispatcher:
     def _ending(self) -> "asyncio.Task[events.TurnFinished] | None":
         return self.running.ended if self.running else None
 
-    def _said(self, message: Waiting, *, steers: bool) -> tuple[Said, Guardrails]:
+    def _said(self, message: Waiting, *, steers: bool) -> tuple[IncomingMessage, Guardrails]:
         session = self._store.sessions.get(self._session)
         if session.key is not None and message.model.signed_in:
             raise StudioError(
@@ -114,18 +114,18 @@ class Dispatcher:
         event = message_of(message, folder, profile, steers=steers, screened=screened)
         if message.task.kind == "build" and session.key is None:  # Not for a stranger's chat.
             event = replace(event, assets=notes.untold(self._workshop.game, self._workshop.walls))
-        return Said(event, message.files), guardrails
+        return IncomingMessage(event, message.files), guardrails
 
     def _start(
-        self, message: Waiting, said: Said, guardrails: Guardrails, lock: TurnLock
-    ) -> Running:
+        self, message: Waiting, said: IncomingMessage, guardrails: Guardrails, lock: TurnLock
+    ) -> TurnTask:
         store, session = self._store, self._session
         try:
             finish_rewind(store, self._workshop.game)
             mark_interrupted(store, session, self._tell)
             store.sessions.change(session, model=message.model, used=time.time())
             profile = partial(self._profile_for, message)
-            self._beginning = recorder = Recorder(store, session, message.id, self._tell)
+            self._beginning = recorder = EventRecorder(store, session, message.id, self._tell)
             start = events.TurnStarted(message.model, message.task, profile().name)
             recorder.emit(start)
             said = self._stored(said)
@@ -134,7 +134,9 @@ class Dispatcher:
             raise
         finally:
             self._beginning = None
-        doorman = Doorman(self._workshop, self.approvals, self._cards, profile, self._means.secrets)
+        doorman = ToolGuard(
+            self._workshop, self.approvals, self._cards, profile, self._means.secrets
+        )
         self.supplies.begin_turn(may_ask=doorman.may_ask_for_network)
         desk = Desk(
             self._workshop,
@@ -147,16 +149,16 @@ class Dispatcher:
             self._tell,
         )
         turn = Turn(desk, self._means, start, said)
-        self.running = Running(turn, message, recorder, lock, store, self.afterwards)
+        self.running = TurnTask(turn, message, recorder, lock, store, self.afterwards)
         return self.running
 
-    def _stored(self, said: Said) -> Said:
+    def _stored(self, said: IncomingMessage) -> IncomingMessage:
         event = self._recorder.emit(said.event)
         assert isinstance(event, events.UserMessage)
         self._store.keep_files(event, said.files)
         if event.assets:
             notes.mark_told(self._workshop.game)
-        return Said(event, said.files)
+        return IncomingMessage(event, said.files)
 
     def _profile_for(self, message: Waiting) -> Profile:
         """An edit to the profile holds from the next call, and never undoes a turn's narrowing."""
@@ -169,7 +171,7 @@ class Dispatcher:
         never = "never" if message.approvals == "never" else None
         return narrowed(profile, tools=left, approvals=never)
 
-    def _steering(self) -> Said | None:
+    def _steering(self) -> IncomingMessage | None:
         """The next message that joins the turn. One that asks for a narrower turn gets its own."""
         running = self.running
         assert running is not None

@@ -17,11 +17,11 @@ from studio.base import events
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.chat.chat import Chat
-from studio.hooks.handlers import MAX_KEY, MAX_TEXT, Handlers, Route
-from studio.workspace.workspace import Workshop
+from studio.hooks.handlers import MAX_KEY, MAX_TEXT, Handlers, MessageRoute
+from studio.workspace.workspace import Workspace
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class InboxOutcome(msgspec.Struct, frozen=True):
     status: Literal[events.TurnStatus, "dropped"]
     reply: str = ""
     profile: str | None = None
@@ -54,17 +54,17 @@ def check_letter(text: str, identity: str) -> None:
 async def deliver(
     text: str,
     identity: str,
-    workshop: Workshop,
+    workshop: Workspace,
     chat_for: Callable[[str, str], Chat],
     model_for: Callable[[Chat], Awaitable[ModelChoice]],
     notify: Callable[[str], None],
-) -> Outcome:
+) -> InboxOutcome:
     """`chat_for` takes a key and a profile. Raises StudioError, also if a handler fails."""
     check_letter(text, identity)
     handlers = Handlers(workshop, identity, notify)
     route = await handlers.route(text)
     if route is None:
-        return Outcome("dropped")
+        return InboxOutcome("dropped")
     # Two kinds of key, so that no sender gets into a shared chat by taking its name.
     key = f"inbox:{route.shared_chat}" if route.shared_chat else f"from:{identity}"
     chat = chat_for(key, route.profile)
@@ -91,10 +91,10 @@ async def deliver(
     reply = ""
     if ending.status == "completed":
         reply = await handlers.shape(route, chat.id, ticket.id, replies.get(ticket.id, ""))
-    return Outcome(ending.status, reply, route.profile, chat.id, ticket.id, ending.error)
+    return InboxOutcome(ending.status, reply, route.profile, chat.id, ticket.id, ending.error)
 
 
-def _marked(route: Route, identity: str) -> str:
+def _marked(route: MessageRoute, identity: str) -> str:
     mark = f"outside-{secrets.token_hex(6)}"
     sender = json.dumps(identity, ensure_ascii=False)
     wish = route.instructions.strip()

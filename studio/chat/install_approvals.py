@@ -18,7 +18,7 @@ from studio.runtimes.web.npm import InstallPlan, SitesBlocked, packages_ready, p
 from studio.runtimes.web.preview.fence import site_of
 from studio.runtimes.web.project import read_project
 from studio.sandbox import SandboxError
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 MAX_SITE_CARDS = 4  # Open at one time. A page that names a hundred sites must not bury the chat.
 MAX_SITES = 12  # Open and waiting together.
@@ -31,10 +31,10 @@ _DECLINED = {
 _log = logging.getLogger(__name__)
 
 
-class Supplies:
+class InstallApprovals:
     def __init__(
         self,
-        workshop: Workshop,
+        workshop: Workspace,
         approvals: Approvals,
         cards: Callable[[], list[events.Event]],
         tell: Callable[[events.Event | Activity], None],

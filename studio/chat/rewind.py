@@ -16,7 +16,7 @@ from studio.games.library import Game
 from studio.games.library.recovery import rewind_note
 from studio.sandbox import SandboxError
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
 class _Note(msgspec.Struct):
@@ -37,7 +37,7 @@ def plan_rewind(
 
 
 async def carry_out(
-    workshop: Workshop,
+    workshop: Workspace,
     session: str,
     planned: events.Rewound,
     keep: Collection[str],

@@ -6,16 +6,16 @@ from studio.base.errors import StudioError
 from studio.base.events import Compacted
 from studio.chat.markdown import as_markdown
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.turn.context import Means
+from studio.chat.turn.context import TurnServices
 from studio.chat.turn.metering import MeteredModel
 from studio.guard.guardrail_filter import as_heard
 from studio.guard.guardrails import load_guardrails
-from studio.skills.skills import Draft, draft_skill
+from studio.skills.skills import SkillDraft, draft_skill
 
 
 async def draft_from_chat(
-    store: ChatStore, chat: str, means: Means, mask: Callable[[str], str]
-) -> Draft:
+    store: ChatStore, chat: str, means: TurnServices, mask: Callable[[str], str]
+) -> SkillDraft:
     session, history = store.sessions.get(chat), as_heard(store.since_summary(chat))
     if session.model is None or not history:
         raise StudioError("This chat has nothing to learn from yet.", code="empty")

@@ -29,7 +29,7 @@ _WORDS = {
 }
 
 
-class StepWords(NamedTuple):
+class ToolCallText(NamedTuple):
     tool: str
     subject: str
     """The file, pattern or command, in full."""
@@ -37,14 +37,14 @@ class StepWords(NamedTuple):
     done: str
 
 
-def describe_call(call: ToolCall) -> StepWords:
+def describe_call(call: ToolCall) -> ToolCallText:
     if is_of_servers(call.name) and len(parts := call.name[:64].split("__", 2)) == 3:
         tool = f"{parts[2]} of the server {parts[1]}"
-        return StepWords(call.name, "", f"Using {tool}", f"Used {tool}")
+        return ToolCallText(call.name, "", f"Using {tool}", f"Used {tool}")
     if call.name not in _WORDS:
         is_plain = re.fullmatch(r"\w{1,40}", call.name, re.ASCII)
         tool = f"the tool {call.name}" if is_plain else "an unknown tool"
-        return StepWords(call.name, "", f"Trying {tool}", f"Tried {tool}")
+        return ToolCallText(call.name, "", f"Trying {tool}", f"Tried {tool}")
     key, doing, done = _WORDS[call.name]
     try:
         subject = str(json.loads(call.arguments, strict=False)[key])
@@ -55,10 +55,10 @@ def describe_call(call: ToolCall) -> StepWords:
         short = short[: _MAX_SUBJECT - 1] + "…"
     if key and not short:
         short = {"command": "a command", "name": ""}.get(key, "a file")
-    return StepWords(call.name, subject, f"{doing} {short}".strip(), f"{done} {short}".strip())
+    return ToolCallText(call.name, subject, f"{doing} {short}".strip(), f"{done} {short}".strip())
 
 
-def summarize(steps: Sequence[StepWords]) -> str:
+def summarize(steps: Sequence[ToolCallText]) -> str:
     """Such as "Edited 3 files, ran a command"."""
 
     def counted(verb: str, count: int, noun: str) -> str:

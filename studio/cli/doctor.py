@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable
 
 from studio.base.errors import StudioError
-from studio.base.sign_in_prompt import Visit
+from studio.base.sign_in_prompt import SignInPrompt
 from studio.cli.terminal import harmless
 from studio.models.services import SERVICES
 from studio.setup.checks import Checks
@@ -59,7 +59,7 @@ class _Teller:
 
     def __init__(self) -> None:
         self._tenth = -1
-        self._visit: Visit | None = None
+        self._visit: SignInPrompt | None = None
         self._is_reading = False
 
     def __call__(self, progress: Progress) -> None:
@@ -71,7 +71,7 @@ class _Teller:
             self._visit = progress.visit
             self._explain(progress.visit)
 
-    def _explain(self, visit: Visit) -> None:
+    def _explain(self, visit: SignInPrompt) -> None:
         steps = [
             f"Open {visit.address}",
             *[f"Type this code there: {visit.code}"] * bool(visit.code),

@@ -9,7 +9,7 @@ from typing import TextIO
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.cli.open_workspace import workshop_at
+from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import complain, harmless, run_until_stopped, write_out
 from studio.runtimes.web.export import Prepared, Written, prepare, write
 from studio.runtimes.web.export.summary import HOW_TO_UPLOAD, contents, notes
@@ -45,7 +45,7 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
         return ()
 
     async with (
-        workshop_at(arguments.folder) as workshop,
+        workspace_at(arguments.folder) as workshop,
         prepare(
             await workshop.sandbox(),
             workshop.game,

@@ -5,11 +5,11 @@ import asyncio
 import shlex
 
 from studio.base.errors import StudioError
-from studio.cli.open_workspace import workshop_at
+from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import harmless, run_until_stopped, write_out
 from studio.runtimes.web.npm import is_allowed, plan_install
 from studio.runtimes.web.project import read_project
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _NEXT_STEPS = {
     "lock_outdated": "Run it again with --update-lock to let the lock file be rewritten.",
@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _run(arguments: argparse.Namespace) -> int:
     try:
-        async with workshop_at(arguments.folder) as workshop:
+        async with workspace_at(arguments.folder) as workshop:
             done = await _install(workshop, arguments)
     except StudioError as error:
         next_step = _NEXT_STEPS.get(error.code, error.next_step)
@@ -32,7 +32,7 @@ async def _run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _install(workshop: Workshop, arguments: argparse.Namespace) -> str:
+async def _install(workshop: Workspace, arguments: argparse.Namespace) -> str:
     game = workshop.game
     project = await asyncio.to_thread(read_project, game.folder)
     try:

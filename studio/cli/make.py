@@ -8,7 +8,7 @@ from studio.base.errors import StudioError
 from studio.chat.limits import check_message
 from studio.cli.approval_prompt import Prompter, has_terminal
 from studio.cli.terminal import on_stop_signal
-from studio.cli.turn_printer import Narrator, print_json
+from studio.cli.turn_printer import TurnPrinter, print_json
 from studio.core import Studio
 from studio.games.library.create import create_at
 from studio.guard.profiles import load_profile
@@ -37,7 +37,7 @@ async def _run(arguments: argparse.Namespace) -> int:
             chat = studio.chats.create(game, profile=profile)
         if profile:
             chat.use_profile(profile)
-        chat.subscribe(print_json if arguments.json else Narrator())
+        chat.subscribe(print_json if arguments.json else TurnPrinter())
         chat.subscribe(Prompter(chat.approvals))
         if is_make:
             named = arguments.tools and arguments.tools.lower().replace(",", " ").split()

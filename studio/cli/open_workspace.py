@@ -6,14 +6,14 @@ from pathlib import Path
 
 from studio.games.library import Library
 from studio.games.library.recovery import recover
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
 @contextlib.asynccontextmanager
-async def workshop_at(folder: Path) -> AsyncIterator[Workshop]:
+async def workspace_at(folder: Path) -> AsyncIterator[Workspace]:
     with contextlib.closing(Library()) as library:
         recover(library)
-        workshop = Workshop(library.open(folder), library)
+        workshop = Workspace(library.open(folder), library)
         try:
             yield workshop
         finally:

@@ -8,11 +8,11 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import Report
-from studio.cli.open_workspace import workshop_at
+from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import as_typed, complain, harmless, run_until_stopped, write_out
 from studio.runtimes.web.playtest import describe
 from studio.sandbox import Violation
-from studio.workspace.workspace import News
+from studio.workspace.workspace import WorkspaceNews
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -30,7 +30,7 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 
 async def _play(folder: Path) -> Report:
-    async with workshop_at(folder) as workshop:
+    async with workspace_at(folder) as workshop:
         workshop.subscribe(_tell_of_quarantine)
         try:
             return await workshop.play(data_folder("playtests", workshop.game.id, "latest"))
@@ -41,6 +41,6 @@ async def _play(folder: Path) -> Report:
             raise StudioError(error.message, advice, code=error.code) from None
 
 
-def _tell_of_quarantine(news: News) -> None:
+def _tell_of_quarantine(news: WorkspaceNews) -> None:
     if isinstance(news, Violation):
         complain(news.detail)

@@ -11,7 +11,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
-from studio.chat.inbox import Outcome, check_letter, deliver, too_long
+from studio.chat.inbox import InboxOutcome, check_letter, deliver, too_long
 from studio.cli.terminal import complain, harmless, on_stop_signal, write_out
 from studio.core import Studio
 from studio.hooks.handlers import MAX_TEXT
@@ -49,7 +49,7 @@ def _piped() -> str:
     return text
 
 
-async def _run(arguments: argparse.Namespace, text: str, identity: str) -> Outcome:
+async def _run(arguments: argparse.Namespace, text: str, identity: str) -> InboxOutcome:
     key = os.environ.pop("STUDIO_API_KEY", "").strip() or None
     async with Studio(key=key, attended=False) as studio:
         game = studio.open_game(arguments.folder)
@@ -65,4 +65,4 @@ async def _run(arguments: argparse.Namespace, text: str, identity: str) -> Outco
         )
         on_stop_signal(lambda _: delivery.cancel())
         await asyncio.wait([delivery])
-    return Outcome("canceled") if delivery.cancelled() else delivery.result()
+    return InboxOutcome("canceled") if delivery.cancelled() else delivery.result()

@@ -17,7 +17,7 @@ def print_json(news: events.Event | Activity) -> None:
         write_out(msgspec.json.encode(news) + b"\n")
 
 
-class Narrator:
+class TurnPrinter:
     """The reply on standard output; the steps on standard error."""
 
     def __init__(self) -> None:

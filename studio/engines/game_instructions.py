@@ -7,7 +7,7 @@ from pathlib import Path
 
 from studio.base.config_files import Mistake
 from studio.files.visible_files import open_file
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.skills.places import text_in
 
 _NAMES = ("agents.md", "claude.md")
@@ -15,7 +15,7 @@ _MAX_BYTES = 256 * 1024
 _MAX_ENTRIES = 5000
 
 
-def game_instructions(game: Path, walls: Walls) -> str:
+def game_instructions(game: Path, walls: Restrictions) -> str:
     """Without a file that the creator's rules hide, and with nothing said twice."""
     root, texts = Path(os.path.realpath(game)), []
     with contextlib.suppress(OSError), os.scandir(root) as entries:

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Protocol
 from studio.base.conversation import ModelChoice, Picture, ToolSpec, Usage
 from studio.base.events import Event, UserMessage
 from studio.base.playtest import Move, Report
-from studio.guard.guardrail_filter import Screening
-from studio.guard.tool_guard import Doorman
+from studio.guard.guardrail_filter import GuardrailFilter
+from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
 from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 Playtest = Callable[[Sequence[Move]], Awaitable[Report]]
 
@@ -50,11 +50,11 @@ class TurnContext:
     chat: str
     choice: ModelChoice
     meter: Meter
-    workshop: Workshop
+    workshop: Workspace
     sandbox: ProcessSandbox
-    doorman: Doorman
+    doorman: ToolGuard
     hooks: Hooks
-    model: Screening
+    model: GuardrailFilter
     """The model behind the guardrails, which also judge each call and result."""
     history: Sequence[Event]
     """The chat since its last summary, ending with what the creator or the studio has just said.

@@ -14,7 +14,7 @@ from studio.engines.game_instructions import game_instructions
 from studio.engines.interface import TurnContext
 from studio.engines.notices import notify_once
 from studio.engines.tools.result_text import cut
-from studio.engines.tools.runner import walls_of
+from studio.engines.tools.runner import restrictions_of
 from studio.engines.tools.specs import tool_specs
 from studio.engines.transcript import tokens_in
 from studio.guard.profiles import Profile
@@ -35,12 +35,12 @@ _OWN = "# The game's own instructions\n\nFollow them, where the above and the cr
 _ATTACHED = "# Attached by the creator\n"
 
 
-class Briefing(NamedTuple):
+class SystemPrompt(NamedTuple):
     system: str
     tools: list[ToolSpec]
 
 
-def brief(turn: TurnContext, limits: Limits | None = None) -> Briefing:
+def build_system_prompt(turn: TurnContext, limits: Limits | None = None) -> SystemPrompt:
     """With `limits`, the optional parts that would crowd that context are left out."""
     profile = turn.doorman.profile()
     instructions = resource("prompts", "system.md").read_text(encoding="utf-8")
@@ -56,7 +56,7 @@ def brief(turn: TurnContext, limits: Limits | None = None) -> Briefing:
     room = _MAX_OPTIONAL_TOKENS
     if limits:
         free = limits.context_tokens - limits.reply_tokens
-        taken = _tokens(Briefing("\n\n".join(parts), tools))
+        taken = _tokens(SystemPrompt("\n\n".join(parts), tools))
         if profile.attachments and taken >= free:
             raise StudioError(
                 f"The attachments of the profile “{profile.name}” are too long for this model’s "
@@ -70,19 +70,19 @@ def brief(turn: TurnContext, limits: Limits | None = None) -> Briefing:
             room -= _tokens(extra)
             parts.append(extra.system)
             tools += extra.tools
-    briefing = Briefing("\n\n".join(filter(None, parts)), tools)
+    briefing = SystemPrompt("\n\n".join(filter(None, parts)), tools)
     tools += _server_tools(turn, briefing, limits)
     return briefing
 
 
-def _server_tools(turn: TurnContext, rest: Briefing, limits: Limits | None) -> list[ToolSpec]:
+def _server_tools(turn: TurnContext, rest: SystemPrompt, limits: Limits | None) -> list[ToolSpec]:
     """The creator has asked for these, so only the context limits them, and not silently."""
     offered = list(turn.servers.specs) if turn.servers else []
     if not offered or not limits:
         return offered
     room, taken = int((limits.context_tokens - limits.reply_tokens) * _SHARE) - _tokens(rest), []
     for spec in offered:
-        if (size := _tokens(Briefing("", [spec]))) <= room:
+        if (size := _tokens(SystemPrompt("", [spec]))) <= room:
             room -= size
             taken.append(spec)
     if len(taken) < len(offered):
@@ -96,29 +96,31 @@ def _server_tools(turn: TurnContext, rest: Briefing, limits: Limits | None) -> l
 
 def _extras(
     turn: TurnContext, profile: Profile, optional: dict[str, ToolSpec]
-) -> Iterator[list[Briefing]]:
+) -> Iterator[list[SystemPrompt]]:
     """The optional parts by their worth, each from its fullest wording to its shortest."""
     if "ask" in optional and profile.approvals != "never":
-        yield [Briefing("", [optional["ask"]])]
+        yield [SystemPrompt("", [optional["ask"]])]
     if profile.memory:
         notes = turn.doorman.mask(read_memory(turn.game_id))
         may_write = "remember" in optional and not profile.sandbox.read_only
         text = notes and _NOTES + _fenced("notes", notes)
-        yield [Briefing(text, [optional["remember"]] if may_write else [])]
-    if own := turn.doorman.mask(game_instructions(turn.game, walls_of(turn))):
+        yield [SystemPrompt(text, [optional["remember"]] if may_write else [])]
+    if own := turn.doorman.mask(game_instructions(turn.game, restrictions_of(turn))):
         sizes = (16_000, 4_000, 1_000)
-        yield [Briefing(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
-    yield [Briefing(resource("prompts", "tweaks.md").read_text(encoding="utf-8").strip(), [])]
+        yield [SystemPrompt(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
+    yield [SystemPrompt(resource("prompts", "tweaks.md").read_text(encoding="utf-8").strip(), [])]
     if "use_skill" in optional and (skills := list_skills(profile)):
         full = [f"- {skill.name}: {skill.description}" for skill in skills]
         wordings = (full, [line[:160] for line in full], [f"- {each.name}" for each in skills])
-        yield [Briefing(_SKILLS + "\n".join(lines), [optional["use_skill"]]) for lines in wordings]
+        yield [
+            SystemPrompt(_SKILLS + "\n".join(lines), [optional["use_skill"]]) for lines in wordings
+        ]
     if profile.tools is None or "run_command" in profile.tools:
-        for spec in own_tools(turn.game, walls_of(turn)):
+        for spec in own_tools(turn.game, restrictions_of(turn)):
             described = msgspec.json.encode(spec).decode()
             is_hidden = spec.name.startswith(SERVER_PREFIX)
             if not is_hidden and turn.doorman.mask(described) == described:
-                yield [Briefing("", [spec])]
+                yield [SystemPrompt("", [spec])]
 
 
 def _attached(turn: TurnContext, profile: Profile) -> str:
@@ -132,5 +134,5 @@ def _fenced(tag: str, text: str) -> str:
     return f"<{tag}>\n{inert}\n</{tag}>"
 
 
-def _tokens(part: Briefing) -> int:
+def _tokens(part: SystemPrompt) -> int:
     return tokens_in(part.system) + tokens_in(msgspec.json.encode(part.tools).decode())

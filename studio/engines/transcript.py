@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.conversation import Message, ModelSaid, ToolSaid, UserSaid
-from studio.engines.builtin.history_window import Entry, choose_window
+from studio.engines.builtin.history_window import HistoryEntry, choose_window
 
 CHARACTERS_A_TOKEN = 3  # Cautious for English and for code; other scripts are counted by bytes.
 PICTURE_TOKENS = 1600
@@ -66,7 +66,7 @@ def clip(text: str, tokens: int) -> str:
 
 
 @dataclass
-class Part:
+class TranscriptPart:
     """A message; or a "step", which is a reply with tool calls together with their results."""
 
     kind: Literal["user", "note", "reply", "step"]
@@ -91,10 +91,10 @@ class Transcript:
     def __init__(self, history: Iterable[events.Event]) -> None:
         self.summary = ""
         """The model's notes on what came before the parts."""
-        self.parts: list[Part] = []
+        self.parts: list[TranscriptPart] = []
         self.seen: dict[str, str] = {}
         """The version of each file as the agent last read or wrote it."""
-        self._screenshots: deque[tuple[Part, int]] = deque()
+        self._screenshots: deque[tuple[TranscriptPart, int]] = deque()
         for event in history:
             self.add(event)
 
@@ -104,19 +104,25 @@ class Transcript:
                 quoted, found, wish = event.summary.partition(_LAST_WISH)
                 self.summary = "\n".join(line.removeprefix("> ") for line in quoted.split("\n"))
                 self.seen |= {file.path: file.version for file in event.files}
-                self.parts = [Part("user", 0, [UserSaid(wish)])] if found else []
+                self.parts = [TranscriptPart("user", 0, [UserSaid(wish)])] if found else []
             case events.UserMessage(text=text, pictures=pictures):
-                self.parts.append(Part("user", event.seq, [UserSaid(text, pictures)]))
+                self.parts.append(TranscriptPart("user", event.seq, [UserSaid(text, pictures)]))
             case events.Nudged(text=text):
-                self.parts.append(Part("note", event.seq, [UserSaid(_FROM_THE_STUDIO + text)]))
+                self.parts.append(
+                    TranscriptPart("note", event.seq, [UserSaid(_FROM_THE_STUDIO + text)])
+                )
             case events.Rewound(chat_from=None) if self.parts:
-                self.parts.append(Part("note", event.seq, [_REWOUND]))
+                self.parts.append(TranscriptPart("note", event.seq, [_REWOUND]))
             case events.Reviewed():
-                self.parts.append(Part("reply", event.seq, [ModelSaid(review_in_words(event))]))
+                self.parts.append(
+                    TranscriptPart("reply", event.seq, [ModelSaid(review_in_words(event))])
+                )
             case events.AssistantMessage(text=text, calls=calls, thinking=thinking):
                 said: list[Message] = [ModelSaid(text, calls, thinking)]
                 thought = max(0, event.usage.output_tokens - size_of(said)) if thinking else 0
-                self.parts.append(Part("step" if calls else "reply", event.seq, said, thought))
+                self.parts.append(
+                    TranscriptPart("step" if calls else "reply", event.seq, said, thought)
+                )
             case events.ToolResult() if self.parts:
                 self._add_result(event)
 
@@ -148,7 +154,7 @@ class Transcript:
 
     def messages(self, budget: int) -> list[Message]:
         """The parts, with old ones left out if they do not all fit."""
-        outline = [Entry(kind=part.kind, tokens=part.tokens) for part in self.parts]
+        outline = [HistoryEntry(kind=part.kind, tokens=part.tokens) for part in self.parts]
         window = choose_window(outline, budget)
         older, whole = (
             self.parts[window["start"] : window["detail"]],

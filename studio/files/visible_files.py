@@ -22,7 +22,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from studio.files.names import objection
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 
 if sys.platform == "win32":
     from studio.files import windows
@@ -45,7 +45,7 @@ def open_file(root: Path, names: Sequence[str]) -> io.FileIO:
         return io.FileIO(os.dup(found))
 
 
-def has_page(folder: Path, source: Source) -> bool:
+def has_page(folder: Path, source: PageSource) -> bool:
     """Whether the entry page of a source without a dev server can be served."""
     root, names = Path(os.path.realpath(folder)), [name for name in source.page.split("/") if name]
     if source.hosted:

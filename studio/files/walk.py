@@ -14,7 +14,7 @@ from studio.games.checkpoints.exclusions import MAX_DEPTH
 PIECE_BYTES = 2**20
 
 
-class Found(NamedTuple):
+class WalkEntry(NamedTuple):
     parent: Folder
     """Open until the walk goes on."""
     name: str
@@ -34,16 +34,16 @@ class Found(NamedTuple):
         return stat.S_ISLNK(self.status.st_mode)
 
 
-def walk(root: Path, skip: Callable[[Found], bool], start: str = "") -> Iterator[Found]:
+def walk(root: Path, skip: Callable[[WalkEntry], bool], start: str = "") -> Iterator[WalkEntry]:
     """Everything below `start`, a folder before what it holds. Unreadable folders seem empty."""
     with contextlib.suppress(PermissionError), entered(root, start) as folder:
         yield from _walk(folder, f"{start}/" if start else "", skip)
 
 
-def _walk(folder: Folder, prefix: str, skip: Callable[[Found], bool]) -> Iterator[Found]:
+def _walk(folder: Folder, prefix: str, skip: Callable[[WalkEntry], bool]) -> Iterator[WalkEntry]:
     for name, status in sorted(zip(*folder.survey(), strict=True)):
         stop_if_canceled()
-        found = Found(folder, name, prefix + name, status)
+        found = WalkEntry(folder, name, prefix + name, status)
         if skip(found):
             continue
         yield found

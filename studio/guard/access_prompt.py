@@ -9,20 +9,20 @@ from studio.base.rules import load_rules
 from studio.games.access.restrictions import covers
 from studio.guard import wording
 from studio.guard.access_requests import asking_rules, exact, would_open
-from studio.guard.answers import Need, latest_answers
+from studio.guard.answers import AccessRequest, latest_answers
 from studio.guard.current_access import lasting
 from studio.guard.profiles import Profile
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
 class Refusal(Exception):
     """Nothing ran. The text is for the model."""
 
 
-class Opener:
+class AccessPrompter:
     def __init__(
         self,
-        workshop: Workshop,
+        workshop: Workspace,
         cards: Callable[[], Sequence[Event]],
         profile: Callable[[], Profile],
         insist: Callable[[Question], Awaitable[Choice]],
@@ -31,13 +31,13 @@ class Opener:
         self._workshop, self._cards, self._profile, self._insist = workshop, cards, profile, insist
         self.is_shared = False
         """Whether the agent's commands share its sandbox, which no card can change at once."""
-        self.opened_for_agent: list[Need] = []
+        self.opened_for_agent: list[AccessRequest] = []
         """In this turn, whose repairs each start such an agent anew."""
 
-    def lasting(self) -> set[Need]:
+    def lasting(self) -> set[AccessRequest]:
         return lasting(self._workshop.permits, dict(latest_answers(self._cards())))
 
-    async def offerable(self, wanted: Need) -> Need:
+    async def offerable(self, wanted: AccessRequest) -> AccessRequest:
         """What a card would name. Raises Refusal."""
         workshop, walls = self._workshop, self._workshop.walls()
         need = await asyncio.to_thread(exact, wanted, workshop.game.folder, walls)
@@ -52,8 +52,13 @@ class Opener:
         return need
 
     async def open(
-        self, wanted: Need, reason: str, *, is_retry: bool, had: Sequence[Need] = ()
-    ) -> list[Need]:
+        self,
+        wanted: AccessRequest,
+        reason: str,
+        *,
+        is_retry: bool,
+        had: Sequence[AccessRequest] = (),
+    ) -> list[AccessRequest]:
         """What the creator has now allowed; nothing if it was open already. Raises Refusal."""
         need, game = await self.offerable(wanted), self._workshop.game
         rules = load_rules(game.id, game.folder)

@@ -7,9 +7,9 @@ import os
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.games.access.restrictions import LetThrough, WalledSandbox, Walls
+from studio.games.access.restrictions import ApprovedOverlay, GameSandbox, Restrictions
 from studio.games.library.library import check_place, games_root
-from studio.guard.answers import Need
+from studio.guard.answers import AccessRequest
 from studio.runtimes.web.preview.fence import site_of
 from studio.sandbox import Refused, Violation
 from studio.sandbox.host.search_path import toolchain_folders
@@ -32,26 +32,26 @@ _MAX_ENTRIES = 20_000
 _STARTS_PROGRAMS = ("Library", "AppData")  # In the home folder, beside every name with a dot.
 
 
-def need_behind(violation: Violation) -> Need | None:
+def need_behind(violation: Violation) -> AccessRequest | None:
     if violation.kind == "network":
-        return Need("site", violation.target.removesuffix(":80").removesuffix(":443"))
+        return AccessRequest("site", violation.target.removesuffix(":80").removesuffix(":443"))
     if violation.kind == "read" or violation.kind == "write":
-        return Need(violation.kind, violation.target)
+        return AccessRequest(violation.kind, violation.target)
     return None
 
 
-def exact(need: Need, game: Path, walls: Walls) -> Need | None:
+def exact(need: AccessRequest, game: Path, walls: Restrictions) -> AccessRequest | None:
     """The one spelling of what would really be opened. None if it cannot be offered. Blocks."""
     if need.kind == "site":
         text = need.target.strip()
         site = site_of(text if "://" in text else f"https://{text}")
-        return Need("site", site) if site and not walls.denies_site(site) else None
+        return AccessRequest("site", site) if site and not walls.denies_site(site) else None
     try:
         path = Path(os.path.realpath(game / os.path.expanduser(need.target)))
         if path.is_relative_to(game):  # There a yes lifts a rule, and so opens all that it covers.
-            rules = asking_rules(Need(need.kind, str(path)), walls)
+            rules = asking_rules(AccessRequest(need.kind, str(path)), walls)
             widest = min((os.path.realpath(rule) for _, rule in rules), key=len, default=None)
-            return Need(need.kind, max(widest, str(game), key=len)) if widest else None
+            return AccessRequest(need.kind, max(widest, str(game), key=len)) if widest else None
         if need.kind == "write" and not path.exists():
             path = path.parent
         if not (path.is_dir() or path.is_file()):
@@ -61,10 +61,10 @@ def exact(need: Need, game: Path, walls: Walls) -> Need | None:
         return None
     if games_root().resolve().is_relative_to(path) or (need.kind == "write" and _is_vital(path)):
         return None
-    return Need(need.kind, str(path))
+    return AccessRequest(need.kind, str(path))
 
 
-def asking_rules(need: Need, walls: Walls) -> set[tuple[str, str]]:
+def asking_rules(need: AccessRequest, walls: Restrictions) -> set[tuple[str, str]]:
     """The kind and path of each ask rule over a real path, and then of its like below that."""
     rules = [("read", each) for each in walls.ask_read]
     rules += [("write", each) for each in walls.ask_write if need.kind == "write"]
@@ -74,12 +74,12 @@ def asking_rules(need: Need, walls: Walls) -> set[tuple[str, str]]:
     return above and above | below
 
 
-async def would_open(need: Need, sandbox: WalledSandbox) -> bool:
+async def would_open(need: AccessRequest, sandbox: GameSandbox) -> bool:
     """Asks the sandbox itself, which knows every secret path and every deny."""
     if need.kind == "site" or not os.path.lexists(need.target):
         return True
     roots = [os.path.realpath(need.target)]
-    overlay = LetThrough(
+    overlay = ApprovedOverlay(
         readable_roots=roots,
         writable_roots=roots if need.kind == "write" else (),
         asked=frozenset(asking_rules(need, sandbox.walls())),

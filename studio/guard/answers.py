@@ -9,7 +9,7 @@ from studio.base.questions import Choice
 Opening = Literal["site", "read", "write"]
 
 
-class Need(NamedTuple):
+class AccessRequest(NamedTuple):
     """One thing that the sandbox keeps closed."""
 
     kind: Opening

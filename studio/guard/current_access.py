@@ -7,27 +7,33 @@ from typing import get_args
 
 from studio.base.rules import Rules
 from studio.games.access.permits import Permits
-from studio.games.access.restrictions import EVERY_SITE, LetThrough, Walls, covers, targets_of
+from studio.games.access.restrictions import (
+    EVERY_SITE,
+    ApprovedOverlay,
+    Restrictions,
+    covers,
+    targets_of,
+)
 from studio.guard.access_requests import asking_rules
-from studio.guard.answers import Need, Opening
+from studio.guard.answers import AccessRequest, Opening
 from studio.guard.profiles import Profile
 
 
-def walls_of(profile: Profile, game: Path) -> Walls:
+def profile_restrictions(profile: Profile, game: Path) -> Restrictions:
     policy = profile.sandbox
-    return Walls(
+    return Restrictions(
         deny_read=_from(game, policy.deny_read),
         deny_write=_from(game, policy.deny_write) + (str(game),) * policy.read_only,
         denied_domains=policy.denied_domains + (() if policy.network else (EVERY_SITE,)),
     )
 
 
-def lasting(permits: Permits, answers: dict[tuple[str, str], str]) -> set[Need]:
+def lasting(permits: Permits, answers: dict[tuple[str, str], str]) -> set[AccessRequest]:
     """What the creator has allowed for this game or for this chat."""
     kinds: tuple[Opening, ...] = get_args(Opening)
     for_chat = [key for key, choice in answers.items() if choice == "chat"]
     return {
-        Need(kind, target)
+        AccessRequest(kind, target)
         for kind in kinds
         for target in (*permits.of(kind), *(name for of, name in for_chat if of == kind))
     }
@@ -37,10 +43,10 @@ def overlay_for(
     game: Path,
     profile: Profile,
     rules: Rules,
-    walls: Walls,
-    granted: Collection[Need],
-    just_now: Collection[Need],
-) -> LetThrough:
+    walls: Restrictions,
+    granted: Collection[AccessRequest],
+    just_now: Collection[AccessRequest],
+) -> ApprovedOverlay:
     """An ask rule gives way only to what the creator has allowed `just_now`."""
     policy, needs = profile.sandbox, [*granted, *just_now]
 
@@ -63,7 +69,7 @@ def overlay_for(
     lifted = [rule for rule in asking if any(covers((rule,), site) for site in now)]
     if lifted:  # Or a wider allow would open the rest of what that rule covers.
         sites = [str(at) for site in now for at in targets_of(site)]
-    return LetThrough(
+    return ApprovedOverlay(
         readable_roots=[*readable, *(writable if policy.read_only else ())],
         writable_roots=() if policy.read_only else writable,
         allowed_domains=sites if policy.network else (),

@@ -8,36 +8,36 @@ tightened since then.
 from collections.abc import Mapping, Sequence
 
 from studio.base.errors import StudioError
-from studio.games.access.restrictions import LetThrough, Walls, targets_of
+from studio.games.access.restrictions import ApprovedOverlay, Restrictions, targets_of
 from studio.guard.access_prompt import Refusal
 from studio.guard.access_requests import need_behind
-from studio.guard.answers import Need
+from studio.guard.answers import AccessRequest
 from studio.guard.profiles import profile_environment
-from studio.guard.tool_guard import MAX_CARDS, Doorman, Wish
+from studio.guard.tool_guard import MAX_CARDS, ToolGuard, ToolIntent
 from studio.sandbox import ProcessSandbox, Violation
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
-class Escort:
-    def __init__(self, doorman: Doorman, workshop: Workshop, sandbox: ProcessSandbox) -> None:
+class ExternalAgentGuard:
+    def __init__(self, doorman: ToolGuard, workshop: Workspace, sandbox: ProcessSandbox) -> None:
         self._doorman, self._workshop, self._sandbox = doorman, workshop, sandbox
         self._opener = doorman.opener
         self._opener.is_shared = True
-        self._at_start = (Walls(), LetThrough())
+        self._at_start = (Restrictions(), ApprovedOverlay())
         self._opened = self._opener.opened_for_agent
         self._open_sites(self._opened)
-        self._lasting: set[Need] = set()
+        self._lasting: set[AccessRequest] = set()
         """Opened since it started, for longer than the turn. The creator can take these back."""
         self.has_failed = False
         """Whether a step has."""
 
-    async def standing(self) -> tuple[LetThrough, Mapping[str, str]]:
+    async def standing(self) -> tuple[ApprovedOverlay, Mapping[str, str]]:
         """What the agent is to be started with."""
         profile = await self._doorman.get_ready()
         self._at_start = (self._workshop.walls(), self._doorman.overlay())
         return self._at_start[1], profile_environment(profile)
 
-    async def admit(self, wish: Wish) -> None:
+    async def admit(self, wish: ToolIntent) -> None:
         """Raises Refusal; and StudioError, which must end the agent."""
         await self._doorman.admit(wish)
         (walls, overlay), now = self._at_start, self._doorman.overlay()
@@ -56,7 +56,7 @@ class Escort:
                 code="rules_changed",
             )
 
-    async def request(self, needs: Sequence[Need], reason: str) -> str:
+    async def request(self, needs: Sequence[AccessRequest], reason: str) -> str:
         """Gives words for the model. Raises Refusal."""
         if not needs:
             raise Refusal("Name a site or a folder.")
@@ -82,7 +82,7 @@ class Escort:
                 continue
         return opened
 
-    async def _open(self, need: Need, reason: str) -> list[Need]:
+    async def _open(self, need: AccessRequest, reason: str) -> list[AccessRequest]:
         granted = await self._opener.open(need, reason, is_retry=False, had=self._opened)
         lasting = self._opener.lasting()
         self._opened += [each for each in granted if each not in lasting]
@@ -90,6 +90,6 @@ class Escort:
         self._open_sites(granted)
         return granted
 
-    def _open_sites(self, needs: Sequence[Need]) -> None:
+    def _open_sites(self, needs: Sequence[AccessRequest]) -> None:
         for site in (each.target for each in needs if each.kind == "site"):
             self._sandbox.open_domains(map(str, targets_of(site)))  # Until the sandbox closes.

@@ -19,7 +19,7 @@ _ONE_MORE_PASS = (
 )
 
 
-class Screening:
+class GuardrailFilter:
     """It is also the model that the agent talks to, so no reply can pass it by."""
 
     def __init__(self, guardrails: Guardrails, model: Model) -> None:

@@ -22,11 +22,11 @@ from studio.base.events import Event
 from studio.base.questions import Choice, Question
 from studio.base.rules import Rules, load_rules
 from studio.base.settings import load_settings
-from studio.games.access.restrictions import LetThrough
+from studio.games.access.restrictions import ApprovedOverlay
 from studio.guard import wording
-from studio.guard.access_prompt import Opener, Refusal
+from studio.guard.access_prompt import AccessPrompter, Refusal
 from studio.guard.access_requests import asking_rules, need_behind
-from studio.guard.answers import Need
+from studio.guard.answers import AccessRequest
 from studio.guard.approvals import Approvals
 from studio.guard.current_access import overlay_for
 from studio.guard.gate import judge, why_not_outside
@@ -34,7 +34,7 @@ from studio.guard.grants import Grant, Secrets
 from studio.guard.profiles import Profile, profile_environment
 from studio.sandbox import Refused, Violation
 from studio.sandbox.host.guest_paths import search_path
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 MAX_CARDS = 4  # For one call.
 
@@ -50,7 +50,7 @@ _ONLY_GIT = {
 
 
 @dataclass(frozen=True)
-class Wish:
+class ToolIntent:
     """A tool call, as far as the guard cares."""
 
     tool: str
@@ -58,22 +58,22 @@ class Wish:
     path: str = ""
     change: str | None = None
     """What is to be written to `path`, for a card."""
-    needs: tuple[Need, ...] = ()
+    needs: tuple[AccessRequest, ...] = ()
     outside: bool = False
     reason: str = ""
 
 
-class Pass(NamedTuple):
-    overlay: LetThrough
+class Permission(NamedTuple):
+    overlay: ApprovedOverlay
     env: Mapping[str, str]
     outside: bool
-    just_now: tuple[Need, ...]
+    just_now: tuple[AccessRequest, ...]
 
 
-class Doorman:
+class ToolGuard:
     def __init__(
         self,
-        workshop: Workshop,
+        workshop: Workspace,
         approvals: Approvals,
         cards: Callable[[], Sequence[Event]],
         profile: Callable[[], Profile],
@@ -84,7 +84,7 @@ class Doorman:
         self._game, self.profile, self.secrets = workshop.game, profile, secrets
         self._grants: tuple[Grant, ...] = ()
         self._values: dict[str, str] = {}
-        self.opener = Opener(workshop, cards, profile, self._insist)
+        self.opener = AccessPrompter(workshop, cards, profile, self._insist)
         self._tried: tuple[Rules, Profile] | None = None
 
     def mask(self, text: str) -> str:
@@ -102,7 +102,7 @@ class Doorman:
             self._tried = (rules, profile)
         return profile
 
-    def overlay(self, just_now: Sequence[Need] = ()) -> LetThrough:
+    def overlay(self, just_now: Sequence[AccessRequest] = ()) -> ApprovedOverlay:
         """What is open at this moment."""
         folder, walls = self._game.folder, self._workshop.walls()
         rules = load_rules(self._game.id, folder)
@@ -126,11 +126,11 @@ class Doorman:
         asked = wording.choice_question(self.mask(question), [*map(self.mask, choices)])
         return (await self._approvals.ask(asked)).text or None
 
-    async def admit(self, wish: Wish) -> Pass:
+    async def admit(self, wish: ToolIntent) -> Permission:
         """Raises Refusal."""
         profile = await self.get_ready()
         self._check(wish, profile)
-        just_now: list[Need] = []
+        just_now: list[AccessRequest] = []
         if wish.outside:
             await self._insist(wording.outside_question(wish.command, wish.reason))
         elif wish.command:
@@ -147,9 +147,9 @@ class Doorman:
                 await self._insist(wording.change_question(wish.path, wish.change))
         return await self._pass(wish, just_now)
 
-    async def admit_creator(self, command: str) -> Pass:
+    async def admit_creator(self, command: str) -> Permission:
         """The creator typed it, so nothing is asked. A deny still holds. Raises Refusal."""
-        return await self._pass(Wish("run_command", command), ())
+        return await self._pass(ToolIntent("run_command", command), ())
 
     async def admit_to_server(self, tool: str, arguments: str) -> None:
         """A call of one of the user's MCP servers. Raises Refusal."""
@@ -161,8 +161,8 @@ class Doorman:
             raise Refusal(f"This chat does not allow {tool}.")
 
     async def after_block(
-        self, wish: Wish, given: Pass, violations: Sequence[Violation], *, failed: bool
-    ) -> Pass | str:
+        self, wish: ToolIntent, given: Permission, violations: Sequence[Violation], *, failed: bool
+    ) -> Permission | str:
         """A wider pass to try the call again with; or else a note for the model, maybe empty."""
         needs = list(dict.fromkeys(filter(None, map(need_behind, violations))))[:MAX_CARDS]
         profile = self.profile()
@@ -191,7 +191,7 @@ class Doorman:
         """Only the sandbox knows which paths it can open and deny."""
         folder, walls = self._game.folder, self._workshop.walls()
         overlay = overlay_for(folder, profile, rules, walls, (), ())
-        if any(walls) or overlay != LetThrough():
+        if any(walls) or overlay != ApprovedOverlay():
             try:
                 sandbox = await self._workshop.sandbox()
                 await sandbox.run("true", cwd=folder, overlay=overlay, label="trial of the rules")
@@ -202,7 +202,7 @@ class Doorman:
                     code="bad_rules",
                 ) from None
 
-    def _check(self, wish: Wish, profile: Profile) -> None:
+    def _check(self, wish: ToolIntent, profile: Profile) -> None:
         if profile.tools is not None and wish.tool not in profile.tools:
             allowed = ", ".join(sorted(profile.tools)) or "none"
             raise Refusal(f"This chat does not allow {wish.tool}. Its tools are: {allowed}.")
@@ -229,7 +229,7 @@ class Doorman:
             return "The creator denies some files or sites, and only the sandbox can hold that."
         return None
 
-    async def _pass(self, wish: Wish, just_now: Sequence[Need]) -> Pass:
+    async def _pass(self, wish: ToolIntent, just_now: Sequence[AccessRequest]) -> Permission:
         """A card can stay open for hours, so all is read and checked once more."""
         profile = await self.get_ready()
         self._check(wish, profile)
@@ -244,13 +244,13 @@ class Doorman:
             overlay = dataclasses.replace(overlay, grants=self._values)
             own = profile_environment(profile)
             env = {name: value for name, value in own.items() if name not in self._values}
-        return Pass(overlay, env, wish.outside, tuple(just_now))
+        return Permission(overlay, env, wish.outside, tuple(just_now))
 
-    async def _open_for_file_tool(self, wish: Wish) -> list[Need]:
+    async def _open_for_file_tool(self, wish: ToolIntent) -> list[AccessRequest]:
         if "\0" in wish.path:
             return []
         path = os.path.realpath(self._game.folder / wish.path)
-        need = Need("read" if wish.change is None else "write", path)
+        need = AccessRequest("read" if wish.change is None else "write", path)
         is_asked_about = asking_rules(need, self._workshop.walls())
         return await self.opener.open(need, "", is_retry=False) if is_asked_about else []
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from studio.base.questions import Option, Question
-from studio.guard.answers import Need
+from studio.guard.answers import AccessRequest
 
 _MAX_REASON = 300
 _NO = Option("no", "No")
@@ -38,11 +38,13 @@ def refused(what: str) -> str:
     return f"The creator said no to {what}. Do without it, and do not ask again."
 
 
-def cannot_open(need: Need) -> str:
+def cannot_open(need: AccessRequest) -> str:
     return f"{need.target[:200]} cannot be opened. Do without it."
 
 
-def need_question(need: Need, reason: str, *, every_time: bool, is_retry: bool) -> Question:
+def need_question(
+    need: AccessRequest, reason: str, *, every_time: bool, is_retry: bool
+) -> Question:
     title, detail = _NEEDS[need.kind]
     if every_time:
         detail = "One of your rules says to ask each time."

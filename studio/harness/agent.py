@@ -5,14 +5,14 @@ import json
 import sys
 from typing import Any
 
-from .loop import Turn
+from .loop import AgentLoop
 
 _ids = itertools.count(1)
 
 
 def main() -> None:
     request = _receive()
-    _send({"id": request["id"], "result": Turn(_ask, **request["params"]).run()})
+    _send({"id": request["id"], "result": AgentLoop(_ask, **request["params"]).run()})
 
 
 def _ask(method: str, params: dict[str, Any]) -> dict[str, Any]:

@@ -5,19 +5,19 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from .editing import Context, Result
+from .editing import FileToolContext, Result
 from .text_file import ToolError, load
 
 _NOT_ENTERED = {"node_modules", ".git", "__pycache__"}
 _AROUND_A_MATCH = 100  # Characters; a minified file is one enormous line.
 
 
-def list_files(context: Context, path: str) -> Result:
+def list_files(context: FileToolContext, path: str) -> Result:
     lines = (_describe(name, entry) for name, entry in _walk(path))
     return {"text": _fill(lines, context.room, "List a folder") or "(The folder is empty.)"}
 
 
-def search(context: Context, pattern: str, path: str) -> Result:
+def search(context: FileToolContext, pattern: str, path: str) -> Result:
     try:
         expression = re.compile(f"{re.escape(pattern)}|(?:{pattern})", re.IGNORECASE)
     except (re.error, OverflowError):

@@ -10,7 +10,7 @@ _MAX_DIFF_CHARACTERS = 20_000
 _MAX_DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
 
 
-class Context(NamedTuple):
+class FileToolContext(NamedTuple):
     seen: dict[str, str]
     """The version of each file as the agent last read or wrote it."""
     room: int
@@ -22,7 +22,7 @@ class Context(NamedTuple):
 Result = dict[str, Any]
 
 
-def read_file(context: Context, path: str, line: int, column: int) -> Result:
+def read_file(context: FileToolContext, path: str, line: int, column: int) -> Result:
     real, name = _locate(path)
     file = load(real)
     lines = file.plain.split("\n")
@@ -43,7 +43,7 @@ def read_file(context: Context, path: str, line: int, column: int) -> Result:
     return {"text": text, "file": {"path": name, "version": file.version}}
 
 
-def write_file(context: Context, path: str, content: str) -> Result:
+def write_file(context: FileToolContext, path: str, content: str) -> Result:
     real, name = _locate(path)
     if path.endswith("/"):
         raise ToolError("Give a file's name. Its folders are made for you.")
@@ -55,7 +55,7 @@ def write_file(context: Context, path: str, content: str) -> Result:
     return _save(context, real, name, before, content, "Replaced" if before else "Created")
 
 
-def edit_file(context: Context, path: str, old: str, new: str, every: bool) -> Result:
+def edit_file(context: FileToolContext, path: str, old: str, new: str, every: bool) -> Result:
     real, name = _locate(path)
     before = _load_unchanged(context, real, name)
     if not old:
@@ -85,7 +85,7 @@ def _locate(path: str) -> tuple[str, str]:
     return real, real if name.startswith("../") else name
 
 
-def _load_unchanged(context: Context, real: str, name: str) -> TextFile:
+def _load_unchanged(context: FileToolContext, real: str, name: str) -> TextFile:
     file = load(real)
     if context.seen.get(name, file.version) != file.version:
         raise ToolError(
@@ -96,7 +96,7 @@ def _load_unchanged(context: Context, real: str, name: str) -> TextFile:
 
 
 def _save(
-    context: Context, real: str, name: str, before: TextFile | None, text: str, verb: str
+    context: FileToolContext, real: str, name: str, before: TextFile | None, text: str, verb: str
 ) -> Result:
     data = (before or TextFile("")).encode(text)
     file = {"path": name, "version": version_of(data)}

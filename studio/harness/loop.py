@@ -30,7 +30,7 @@ _ADVICE: dict[Stuck | Literal["repeating"], str] = {
 }
 
 
-class Turn:
+class AgentLoop:
     def __init__(self, ask: Ask, tools: Sequence[str], max_steps: int) -> None:
         self._ask, self._tools, self._max_steps = ask, tools, max_steps
         self._repeats = Repeats()

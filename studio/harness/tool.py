@@ -10,7 +10,7 @@ import sys
 from collections.abc import Callable
 
 from . import browsing, editing
-from .editing import Context, Result
+from .editing import FileToolContext, Result
 from .text_file import ToolError
 
 _TOOLS: dict[str, Callable[..., Result]] = {
@@ -27,7 +27,7 @@ def main() -> None:
     request = json.load(sys.stdin)
     arguments = request["arguments"]
     try:
-        result = _TOOLS[request["name"]](Context(**request["context"]), **arguments)
+        result = _TOOLS[request["name"]](FileToolContext(**request["context"]), **arguments)
     except (ToolError, ValueError) as error:
         result = {"ok": False, "text": str(error)}
     except OSError as error:

@@ -24,8 +24,8 @@ from studio.hooks.index import (
     HOOK_KINDS,
     MAX_ENTRIES,
     VERSION,
-    Entry,
-    Script,
+    HookEntry,
+    HookScript,
     index_path,
     objection_to,
     scripts_of,
@@ -37,13 +37,15 @@ MAX_NAME = 50  # At four bytes a character, the name of its temporary file still
 _ENTRY = re.compile(r"(?im)(?:^[ \t]*#.*\n)*^[ \t]*\[\[[ \t]*(scripts)[ \t]*\]\]")
 
 
-def create(kind_name: str, name: str | None, profile: str | None) -> Script:
+def create(kind_name: str, name: str | None, profile: str | None) -> HookScript:
     """From the template of that kind. It goes last, and is on."""
     kinds, meant = (*HOOK_KINDS, *HANDLER_KINDS), kind_name.strip().lower().replace("_", "-")
     kind = next((each for each in kinds if each == meant), None)
     if kind is None:
         raise _refused(f"There is no kind {kind_name[:40]!r}. The kinds are: {', '.join(kinds)}.")
-    script = Script(Entry(kind, _file_name(kind if name is None else name.strip())), profile)
+    script = HookScript(
+        HookEntry(kind, _file_name(kind if name is None else name.strip())), profile
+    )
     _require_sound(script.entry)
     listed, file = scripts_of(profile), script.entry.file
     taken = [*(each.entry.file for each in listed), *(p.name for p in script.path.parent.glob("*"))]
@@ -63,7 +65,7 @@ def create(kind_name: str, name: str | None, profile: str | None) -> Script:
     return script
 
 
-def change(script: Script, *, text: str | None = None, **fields: Any) -> None:
+def change(script: HookScript, *, text: str | None = None, **fields: Any) -> None:
     """`text` is the script's own, and `fields` are those of its Entry."""
     _require_sound(msgspec.structs.replace(script.entry, **fields))
     at, head, blocks = _find(script)
@@ -83,14 +85,14 @@ def change(script: Script, *, text: str | None = None, **fields: Any) -> None:
         _store(script.profile, head, blocks)
 
 
-def swap(script: Script, other: Script) -> None:
+def swap(script: HookScript, other: HookScript) -> None:
     """Both are of one list."""
     (one, head, blocks), two = _find(script), _find(other)[0]
     blocks[one], blocks[two] = blocks[two], blocks[one]
     _store(script.profile, head, blocks)
 
 
-def delete(script: Script) -> None:
+def delete(script: HookScript) -> None:
     """Its file goes too, unless another entry uses it."""
     at, head, blocks = _find(script)
     del blocks[at]
@@ -111,7 +113,7 @@ def _file_name(name: str) -> str:
     return name if language else f"{name}.py"
 
 
-def _find(script: Script) -> tuple[int, str, list[str]]:
+def _find(script: HookScript) -> tuple[int, str, list[str]]:
     listed = scripts_of(script.profile)
     if script not in listed:
         raise _refused(f"The {script} has been changed or removed meanwhile.")
@@ -138,7 +140,7 @@ def _store(profile: str | None, head: str, blocks: list[str]) -> None:
     write_whole(index_path(profile), text.encode())
 
 
-def _require_sound(entry: Entry) -> None:
+def _require_sound(entry: HookEntry) -> None:
     if objection := objection_to(entry):
         raise _refused(f"This cannot be saved: {objection}.")
 

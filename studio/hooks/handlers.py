@@ -13,36 +13,36 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.guard.profiles import load_profile
-from studio.hooks.index import ANYONE, HANDLER_KINDS, Kind, Script, every_owner, scripts_of
-from studio.hooks.runner import Answer, Runner
+from studio.hooks.index import ANYONE, HANDLER_KINDS, HookScript, Kind, every_owner, scripts_of
+from studio.hooks.runner import HookRunner, ScriptAnswer
 from studio.hooks.source import read_source
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 CAUTIOUS = "read-only"
 MAX_TEXT = 50_000  # Characters. With the instructions and the marks, it fits one message.
 MAX_INSTRUCTIONS = 20_000
 MAX_KEY = 200
 
-A = TypeVar("A", bound=Answer)
+A = TypeVar("A", bound=ScriptAnswer)
 
 
-class _Transformed(Answer):
+class _Transformed(ScriptAnswer):
     text: Annotated[str, msgspec.Meta(max_length=MAX_TEXT, pattern=r"\S")] | None = None
     drop: bool = False
 
 
-class _Routed(Answer):
+class _Routed(ScriptAnswer):
     profile: str = CAUTIOUS
     chat: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_KEY)] | None = None
     instructions: Annotated[str, msgspec.Meta(max_length=MAX_INSTRUCTIONS)] = ""
     drop: bool = False
 
 
-class _Shaped(Answer):
+class _Shaped(ScriptAnswer):
     reply: str | None = None
 
 
-class Route(NamedTuple):
+class MessageRoute(NamedTuple):
     text: str
     profile: str
     shared_chat: str | None
@@ -51,10 +51,10 @@ class Route(NamedTuple):
 
 
 class Handlers:
-    def __init__(self, workshop: Workshop, identity: str, notify: Callable[[str], None]) -> None:
+    def __init__(self, workshop: Workspace, identity: str, notify: Callable[[str], None]) -> None:
         """Raises StudioError if a list, or a script that may be needed, cannot be read."""
         self._identity, self._mask = identity, workshop.mask
-        self._runner = Runner(workshop, notify)
+        self._runner = HookRunner(workshop, notify)
         self._scripts = [
             script
             for owner in every_owner()
@@ -66,7 +66,7 @@ class Handlers:
         for script in self._scripts:
             read_source(script.path)
 
-    async def route(self, text: str) -> Route | None:
+    async def route(self, text: str) -> MessageRoute | None:
         """None if a handler drops the message."""
         for script in self._of("transform"):
             changed = await self._run(script, script.profile, _Transformed, text=text)
@@ -83,9 +83,9 @@ class Handlers:
         except StudioError as error:
             whose = f"The {inbound} picked a profile that cannot be used. " if inbound else ""
             raise StudioError(self._mask(f"{whose}{error}"), code=error.code) from None
-        return Route(self._mask(text), profile, routed.chat, self._mask(routed.instructions))
+        return MessageRoute(self._mask(text), profile, routed.chat, self._mask(routed.instructions))
 
-    async def shape(self, route: Route, session: str, turn: str, reply: str) -> str:
+    async def shape(self, route: MessageRoute, session: str, turn: str, reply: str) -> str:
         outbound = self._of("outbound")
         own = [
             each for owner in (route.profile, None) for each in outbound if each.profile == owner
@@ -96,15 +96,17 @@ class Handlers:
             reply = reply if shaped.reply is None else shaped.reply
         return self._mask(reply)
 
-    def _of(self, kind: Kind) -> list[Script]:
+    def _of(self, kind: Kind) -> list[HookScript]:
         return [each for each in self._scripts if each.entry.kind == kind]
 
-    async def _run(self, script: Script, profile: str | None, expected: type[A], **texts: str) -> A:
+    async def _run(
+        self, script: HookScript, profile: str | None, expected: type[A], **texts: str
+    ) -> A:
         facts = {name: self._mask(text) for name, text in texts.items()}
         facts["identity"] = self._mask(self._identity)
         return await self._runner.run(script, load_profile(profile or CAUTIOUS), facts, expected)
 
 
-def _closest(scripts: Sequence[Script]) -> Script | None:
+def _closest(scripts: Sequence[HookScript]) -> HookScript | None:
     """The first for this very identity, or else the first for anyone."""
     return min(scripts, key=lambda each: each.entry.identity == ANYONE, default=None)

@@ -29,7 +29,7 @@ HANDLER_KINDS: tuple[Kind, ...] = get_args(HandlerKind)
 TOOL_KINDS: tuple[Kind, ...] = ("tool-start", "tool-end")
 
 
-class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class HookEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kind: Kind
     file: str
     on: bool = True
@@ -41,12 +41,12 @@ class Entry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _Index(msgspec.Struct, forbid_unknown_fields=True):
     version: Literal[1] = 1
-    scripts: Annotated[list[Entry], msgspec.Meta(max_length=MAX_ENTRIES)] = []
+    scripts: Annotated[list[HookEntry], msgspec.Meta(max_length=MAX_ENTRIES)] = []
 
 
 @dataclass(frozen=True)
-class Script:
-    entry: Entry
+class HookScript:
+    entry: HookEntry
     profile: str | None
     """None if it is shared."""
 
@@ -67,7 +67,7 @@ def every_owner() -> list[str | None]:
     return [None, *profile_names()]
 
 
-def scripts_of(profile: str | None) -> list[Script]:
+def scripts_of(profile: str | None) -> list[HookScript]:
     """In their order, with those that are off. Raises StudioError."""
     path = index_path(profile)
     try:
@@ -84,10 +84,10 @@ def scripts_of(profile: str | None) -> list[Script]:
         raise unusable(path, mistake) from None
     except StudioError as error:
         raise StudioError(error.message, error.next_step, code="bad_hooks") from None
-    return [Script(entry, profile) for entry in entries]
+    return [HookScript(entry, profile) for entry in entries]
 
 
-def objection_to(entry: Entry) -> str | None:
+def objection_to(entry: HookEntry) -> str | None:
     """A clause."""
     if not entry.file:
         return "the file has no name"

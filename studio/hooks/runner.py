@@ -20,14 +20,14 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules
 from studio.games.access.restrictions import EVERY_SITE
-from studio.guard.current_access import overlay_for, walls_of
+from studio.guard.current_access import overlay_for, profile_restrictions
 from studio.guard.profiles import Profile, profile_environment
 from studio.hooks import failures
-from studio.hooks.index import Script
-from studio.hooks.source import Source, read_source
+from studio.hooks.index import HookScript
+from studio.hooks.source import ScriptSource, read_source
 from studio.sandbox import Overlay, RunResult, SandboxError
 from studio.sandbox.host.guest_paths import path_inside, python_command, python_paths, search_path
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 PROTOCOL = 1
 MAX_OUTPUT_BYTES = 2 << 20  # The longest message fits, with every character escaped.
@@ -52,26 +52,26 @@ _NODE = """{
 }"""
 
 
-class Answer(msgspec.Struct, forbid_unknown_fields=True):
+class ScriptAnswer(msgspec.Struct, forbid_unknown_fields=True):
     """What any script may print. Each kind adds its own fields."""
 
     state: dict[str, Any] = {}
     notice: str = ""
 
 
-A = TypeVar("A", bound=Answer)
+A = TypeVar("A", bound=ScriptAnswer)
 
 
-class Runner:
+class HookRunner:
     """Runs the scripts of one turn or one message in turn, and carries their state."""
 
-    def __init__(self, workshop: Workshop, notify: Callable[[str], None]) -> None:
+    def __init__(self, workshop: Workspace, notify: Callable[[str], None]) -> None:
         self._workshop, self._notify = workshop, notify
         self._state: dict[str, Any] = {}
         self._running = asyncio.Lock()
 
     async def run(
-        self, script: Script, profile: Profile, facts: Mapping[str, object], expected: type[A]
+        self, script: HookScript, profile: Profile, facts: Mapping[str, object], expected: type[A]
     ) -> A:
         """Raises StudioError, which names the script."""
         async with self._running:
@@ -92,7 +92,7 @@ class Runner:
         return words if len(words) <= MAX_SHOWN else words[:MAX_SHOWN] + "…"
 
     async def _start(
-        self, script: Script, profile: Profile, facts: Mapping[str, object]
+        self, script: HookScript, profile: Profile, facts: Mapping[str, object]
     ) -> RunResult:
         source, folder = read_source(script.path), self._workshop.game.folder
         sandbox = await self._workshop.sandbox()
@@ -120,10 +120,10 @@ class Runner:
                 self._notify(self.shown(violation.detail))
         return result
 
-    def _overlay(self, profile: Profile, source: Source) -> Overlay:
+    def _overlay(self, profile: Profile, source: ScriptSource) -> Overlay:
         """The sandbox adds the walls of the game's chat, which a handler's profile may not be."""
         game = self._workshop.game
-        own, rules = walls_of(profile, game.folder), load_rules(game.id, game.folder)
+        own, rules = profile_restrictions(profile, game.folder), load_rules(game.id, game.folder)
         overlay = overlay_for(game.folder, profile, rules, self._workshop.walls(), (), ())
         python = python_paths(_LAUNCHER) if source.language == "python" else []
         denied = [each for each in own.denied_domains if each != EVERY_SITE]
@@ -135,7 +135,7 @@ class Runner:
             denied_domains=[*overlay.denied_domains, *denied],
         )
 
-    def _read(self, script: Script, result: RunResult, expected: type[A]) -> A:
+    def _read(self, script: HookScript, result: RunResult, expected: type[A]) -> A:
         if result.timed_out:
             raise StudioError(f"It was stopped at its time limit of {script.entry.timeout:g} s.")
         if result.exit_code != 0:
@@ -162,7 +162,7 @@ class Runner:
         return answer
 
 
-def _command(source: Source, name: str) -> list[str]:
+def _command(source: ScriptSource, name: str) -> list[str]:
     if source.language == "python":
         return [*python_command(_LAUNCHER, "python"), name]
     if source.language == "node":

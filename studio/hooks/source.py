@@ -29,14 +29,14 @@ _PROGRAMS: dict[str, Language] = {
 _FIRST_LINE = re.compile(r"#![ \t]*(?:(?:\S*/)?env[ \t]+(?:-S[ \t]*)?)?(?:\S*/)?(\S*)(.*)")
 
 
-class Source(NamedTuple):
+class ScriptSource(NamedTuple):
     text: str
     language: Language
     options: tuple[str, ...]
     """From a shell's first line, such as -eu."""
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> ScriptSource:
     """Raises StudioError."""
     try:
         return source_of(path.name, read_text(path))
@@ -46,7 +46,7 @@ def read_source(path: Path) -> Source:
         raise unusable(path, mistake) from None
 
 
-def source_of(name: str, text: str) -> Source:
+def source_of(name: str, text: str) -> ScriptSource:
     """The first line counts before the name's ending. Raises Mistake."""
     if len(text.encode()) > MAX_SCRIPT_BYTES:
         raise Mistake(f"a script holds at most {MAX_SCRIPT_BYTES:,} bytes")
@@ -58,7 +58,7 @@ def source_of(name: str, text: str) -> Source:
         language = _PROGRAMS.get(first[1].lower().rstrip("0123456789."))
         if language is None:
             raise Mistake(f"its first line names “{first[1][:40]}”, not sh, bash, node or python")
-        return Source(text, language, tuple(first[2].split()))
+        return ScriptSource(text, language, tuple(first[2].split()))
     if language := ENDINGS.get(Path(name).suffix.lower()):
-        return Source(text, language, ())
+        return ScriptSource(text, language, ())
     raise Mistake("its name must end in .sh, .js or .py, or its first line be like #!/bin/sh")

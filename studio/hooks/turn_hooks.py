@@ -12,23 +12,23 @@ from studio.base.errors import StudioError
 from studio.base.tool_names import TOOL_NAMES, groups_of
 from studio.guard.access_prompt import Refusal
 from studio.guard.profiles import Profile
-from studio.hooks.index import HOOK_KINDS, Kind, Script, scripts_of
-from studio.hooks.runner import Answer, Runner
+from studio.hooks.index import HOOK_KINDS, HookScript, Kind, scripts_of
+from studio.hooks.runner import HookRunner, ScriptAnswer
 from studio.hooks.source import read_source
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _MAX_DEPTH = 50  # Every script's JSON reader can take this.
 _TOO_DEEP = "A tool’s arguments are nested too deeply to be given to a hook."
 
 
-class _Verdict(Answer):
+class _Verdict(ScriptAnswer):
     block: str | bool | None = None
 
 
 class Hooks:
     def __init__(
         self,
-        workshop: Workshop,
+        workshop: Workspace,
         profile: Callable[[], Profile],
         session: str,
         turn: str,
@@ -36,9 +36,9 @@ class Hooks:
     ) -> None:
         self._mask, self._profile, self._notify = workshop.mask, profile, notify
         self._ids = {"session": session, "turn": turn}
-        self._runner = Runner(workshop, notify)
+        self._runner = HookRunner(workshop, notify)
         self._reported: set[str] = set()
-        self._chosen: list[Script] | None = None
+        self._chosen: list[HookScript] | None = None
 
     async def turn_started(self, text: str) -> None:
         """Raises StudioError if the configuration is broken. No hook runs in that turn."""
@@ -84,18 +84,18 @@ class Hooks:
         for script in scripts:
             try:
                 facts = self._facts(tool, arguments, **texts)
-                await self._runner.run(script, self._profile(), facts, Answer)
+                await self._runner.run(script, self._profile(), facts, ScriptAnswer)
             except StudioError as error:
                 self._report(error)
 
-    def _scripts(self) -> list[Script]:
+    def _scripts(self) -> list[HookScript]:
         """The lists are read once a turn."""
         if self._chosen is None:
             listed = [*scripts_of(None), *scripts_of(self._profile().name)]
             self._chosen = [at for at in listed if at.entry.on and at.entry.kind in HOOK_KINDS]
         return self._chosen
 
-    def _covering(self, kind: Kind, tool: str) -> list[Script]:
+    def _covering(self, kind: Kind, tool: str) -> list[HookScript]:
         alike = [each for each in self._scripts() if each.entry.kind == kind]
         names = groups_of(tool.lower()) | (set() if tool.lower() in TOOL_NAMES else {"run_command"})
         return [each for each in alike if not each.entry.tools or names & set(each.entry.tools)]

@@ -16,18 +16,18 @@ from studio.base.conversation import (
 )
 from studio.models.dialect import (
     Dialect,
-    Draft,
     DraftCall,
-    Facts,
     Json,
-    Order,
+    ModelCall,
+    ModelFacts,
+    ReplyDraft,
     base64_of,
     count,
     dig,
 )
 from studio.models.history import in_order
 from studio.models.interface import ModelInfo
-from studio.models.transport import STAND_IN_KEY, Refused, Server, http_options
+from studio.models.transport import STAND_IN_KEY, ModelEndpoint, RequestRefused, http_options
 
 API_VERSION = "2023-06-01"
 SHORT_REPLY_TOKENS = 4_096  # Every model takes this.
@@ -44,7 +44,7 @@ _STOPS: dict[str, StopReason] = {
 class AnthropicMessages(Dialect):
     default_context_tokens = 200_000
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ModelEndpoint) -> None:
         import anthropic
         import httpx2
 
@@ -77,7 +77,7 @@ class AnthropicMessages(Dialect):
             for entry in entries
         ]
 
-    async def facts(self, model: str) -> Facts:
+    async def facts(self, model: str) -> ModelFacts:
         entry = await self._client.get(f"/v1/models/{quote(model, safe='')}", cast_to=object)
         can = dig(entry, "capabilities")
         thinking: Literal["adaptive", "budget", "none"] | None = "none" if can else None
@@ -85,7 +85,7 @@ class AnthropicMessages(Dialect):
             thinking = "adaptive"
         elif dig(can, "thinking", "types", "enabled", "supported"):
             thinking = "budget"
-        return Facts(
+        return ModelFacts(
             context_tokens=count(entry, "max_input_tokens") or None,
             reply_tokens=count(entry, "max_tokens") or None,
             sees_pictures=dig(can, "image_input", "supported"),
@@ -94,7 +94,7 @@ class AnthropicMessages(Dialect):
         )
 
     @staticmethod
-    def body(order: Order) -> Json:
+    def body(order: ModelCall) -> Json:
         request, extras = order.request, "no_extras" not in order.quirks
         most = order.limits.reply_tokens
         most = min(most, SHORT_REPLY_TOKENS) if "short_replies" in order.quirks else most
@@ -126,7 +126,7 @@ class AnthropicMessages(Dialect):
                 blocks[-1]["cache_control"] = {"type": "ephemeral"}
         return body | {"messages": messages}
 
-    async def stream(self, body: Json, draft: Draft) -> AsyncGenerator[None, None]:
+    async def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
         import anthropic
 
         # Events are read as plain objects: the client's own accumulator parses tool arguments,
@@ -145,11 +145,11 @@ class AnthropicMessages(Dialect):
                     reader.read(event)
                     yield
         except anthropic.APIStatusError as error:
-            raise Refused(None, error.body) from None
+            raise RequestRefused(None, error.body) from None
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: ReplyDraft) -> None:
         self._draft = draft
         self._blocks: dict[int, Json] = {}
         self._calls: dict[int, DraftCall] = {}

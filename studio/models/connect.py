@@ -12,7 +12,7 @@ from studio.models.ollama_chat import OllamaChat
 from studio.models.openai_chat import OpenAIChat
 from studio.models.openai_responses import OpenAIResponses
 from studio.models.served import Patience, ServedModel, ask_for_context, ask_for_models
-from studio.models.transport import Server
+from studio.models.transport import ModelEndpoint
 
 __all__ = ["Patience", "clean_base_url", "list_models", "open_model", "served_context"]
 
@@ -48,7 +48,7 @@ def dialect_for(provider: Provider, base_url: str) -> type[Dialect]:
     return OpenAIResponses if is_openai else OpenAIChat
 
 
-def _server(provider: Provider, base_url: str, key: str | None) -> Server:
-    return Server(
+def _server(provider: Provider, base_url: str, key: str | None) -> ModelEndpoint:
+    return ModelEndpoint(
         clean_base_url(provider, base_url), clean_key(key) if key and key.strip() else None
     )

@@ -20,7 +20,7 @@ from studio.base.conversation import (
 from studio.models.failures import BrokeOff
 from studio.models.history import encodable
 from studio.models.interface import Busy, Limits, ModelInfo, Progress, Reply, Request, TextArrived
-from studio.models.transport import Server
+from studio.models.transport import ModelEndpoint
 
 Json = dict[str, Any]
 
@@ -33,7 +33,7 @@ Quirk = Literal[
 
 
 @dataclass(frozen=True)
-class Facts:
+class ModelFacts:
     """What a server says about one model. None stands for "it does not say"."""
 
     context_tokens: int | None = None
@@ -51,13 +51,13 @@ class Facts:
 
 
 @dataclass(frozen=True)
-class Order:
+class ModelCall:
     """One attempt at a request, with a tidy history."""
 
     model: str
     request: Request
     effort: Effort
-    facts: Facts
+    facts: ModelFacts
     limits: Limits
     quirks: frozenset[Quirk]
 
@@ -70,7 +70,7 @@ class DraftCall:
 
 
 @dataclass
-class Draft:
+class ReplyDraft:
     """A reply while it streams. It is complete once `stop` is set."""
 
     report: Callable[[Progress], None]
@@ -119,13 +119,13 @@ class Dialect(ABC):
     default_context_tokens: ClassVar[int]
 
     @abstractmethod
-    def __init__(self, server: Server) -> None: ...
+    def __init__(self, server: ModelEndpoint) -> None: ...
 
     @abstractmethod
     async def models(self) -> list[ModelInfo]: ...
 
     @abstractmethod
-    async def facts(self, model: str) -> Facts: ...
+    async def facts(self, model: str) -> ModelFacts: ...
 
     async def served_context(self, model: str) -> int | None:
         """For a request that names no size."""
@@ -133,10 +133,10 @@ class Dialect(ABC):
 
     @staticmethod
     @abstractmethod
-    def body(order: Order) -> Json: ...
+    def body(order: ModelCall) -> Json: ...
 
     @abstractmethod
-    def stream(self, body: Json, draft: Draft) -> AsyncGenerator[None, None]:
+    def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
         """Sends the request and fills in the draft. Yields after each event, as a sign of life."""
 
     @abstractmethod

@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 
 from studio.models.addresses import host_of, is_nearby
 from studio.models.errors import Code, ModelError, quote
-from studio.models.transport import Refused, Server
+from studio.models.transport import ModelEndpoint, RequestRefused
 
 ALWAYS = 1_000  # As a number of retries: as many as the caller allows.
 
@@ -22,7 +22,7 @@ class BrokeOff(Exception):
 
 
 @dataclass(frozen=True)
-class Failure:
+class ModelFailure:
     error: ModelError
     retries: int = 0
     """How often it is worth sending the same request again."""
@@ -125,7 +125,7 @@ _WORDING: dict[Code, tuple[str, str]] = {
 
 
 def explain(
-    code: Code, server: Server, model: str, *, said: str = "", wait: float | None = None
+    code: Code, server: ModelEndpoint, model: str, *, said: str = "", wait: float | None = None
 ) -> ModelError:
     minutes = math.ceil((wait or 0) / 60)
     fields = {
@@ -144,16 +144,16 @@ def explain(
     return ModelError(message, next_step, code=code)
 
 
-def diagnose(error: Exception, server: Server, model: str) -> Failure:
+def diagnose(error: Exception, server: ModelEndpoint, model: str) -> ModelFailure:
     if isinstance(error, ModelError):
-        return Failure(error)
+        return ModelFailure(error)
     causes = list(_causes(error))
     for cause in causes:
-        if isinstance(cause, Refused):
+        if isinstance(cause, RequestRefused):
             return _refusal(cause, server, model)
 
-    def down(message: str, next_step: str, retries: int) -> Failure:
-        return Failure(ModelError(message, next_step, code="server_down"), retries)
+    def down(message: str, next_step: str, retries: int) -> ModelFailure:
+        return ModelFailure(ModelError(message, next_step, code="server_down"), retries)
 
     # httpx and httpx2 have the same errors by name, and only one of the two may be loaded.
     kinds = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
@@ -177,7 +177,7 @@ def diagnose(error: Exception, server: Server, model: str) -> Failure:
         return down(f"The server at {server.name} stopped answering.", again, 1)
     if kinds & {"BrokeOff", "TransportError", "OSError"}:
         return down(f"The answer from {server.name} broke off.", again, ALWAYS)
-    return Failure(explain("bad_reply", server, model), 1)
+    return ModelFailure(explain("bad_reply", server, model), 1)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -187,7 +187,7 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
             error = error.__cause__ or error.__context__
 
 
-def _refusal(refused: Refused, server: Server, model: str) -> Failure:
+def _refusal(refused: RequestRefused, server: ModelEndpoint, model: str) -> ModelFailure:
     body = refused.body
     if isinstance(body, str):
         with contextlib.suppress(ValueError, RecursionError):
@@ -211,8 +211,8 @@ def _refusal(refused: Refused, server: Server, model: str) -> Failure:
     wait = _retry_after(refused.headers)
     error = explain(code, server, model, said=str(said or ""), wait=wait)
     if code in ("rate_limit", "server_down", "bad_reply"):
-        return Failure(error, ALWAYS, wait)
-    return Failure(error, complaint=words if code in ("bad_request", "no_pictures") else "")
+        return ModelFailure(error, ALWAYS, wait)
+    return ModelFailure(error, complaint=words if code in ("bad_request", "no_pictures") else "")
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

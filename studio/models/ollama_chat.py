@@ -11,10 +11,10 @@ from typing import Any
 from studio.base.conversation import Message, ModelSaid, ToolSaid, Usage
 from studio.models.dialect import (
     Dialect,
-    Draft,
-    Facts,
     Json,
-    Order,
+    ModelCall,
+    ModelFacts,
+    ReplyDraft,
     base64_of,
     count,
     dig,
@@ -22,7 +22,7 @@ from studio.models.dialect import (
 )
 from studio.models.history import with_pictures_apart
 from studio.models.interface import ModelInfo
-from studio.models.transport import Refused, Server, http_options
+from studio.models.transport import ModelEndpoint, RequestRefused, http_options
 
 LOOKUPS_AT_ONCE = 4  # Each makes Ollama read the head of a model's file.
 
@@ -32,7 +32,7 @@ class OllamaChat(Dialect):
     # while a model's full size can need more memory than its weights.
     default_context_tokens = 32_768
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ModelEndpoint) -> None:
         import httpx
 
         # Importing ollama ends by building a default client from the environment, which raises
@@ -59,7 +59,7 @@ class OllamaChat(Dialect):
             try:
                 async with turns:
                     shown = await self._ask("POST", "/api/show", {"model": name})
-            except Refused:
+            except RequestRefused:
                 return ModelInfo(name, name)
             if _can(shown, "completion") is False:
                 return None
@@ -72,7 +72,7 @@ class OllamaChat(Dialect):
         found = await asyncio.gather(*(describe(e.get("model") or e["name"]) for e in entries))
         return sorted(filter(None, found), key=lambda model: model.uses_tools is False)
 
-    async def facts(self, model: str) -> Facts:
+    async def facts(self, model: str) -> ModelFacts:
         return _facts(await self._ask("POST", "/api/show", {"model": model}))
 
     async def served_context(self, model: str) -> int | None:
@@ -87,7 +87,7 @@ class OllamaChat(Dialect):
         return next(sizes, 0) or None
 
     @staticmethod
-    def body(order: Order) -> Json:
+    def body(order: ModelCall) -> Json:
         request, limits = order.request, order.limits
         messages = [{"role": "system", "content": request.system}] if request.system else []
         body: Json = {
@@ -105,7 +105,7 @@ class OllamaChat(Dialect):
             body["think"] = order.effort
         return body
 
-    async def stream(self, body: Json, draft: Draft) -> AsyncGenerator[None, None]:
+    async def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
         parts = await self._ask("POST", "/api/chat", body, stream=True)
         try:
             async with contextlib.aclosing(parts):
@@ -113,10 +113,10 @@ class OllamaChat(Dialect):
                     _read(part, draft)
                     yield
         except self._library.ResponseError as error:
-            raise Refused(None, error.error) from None
+            raise RequestRefused(None, error.error) from None
 
 
-def _read(part: Json, draft: Draft) -> None:
+def _read(part: Json, draft: ReplyDraft) -> None:
     if thought := dig(part, "message", "thinking"):
         draft.thinking = [{"thinking": "".join(b["thinking"] for b in draft.thinking) + thought}]
         draft.think(thought)
@@ -151,12 +151,12 @@ def _can(shown: Json, ability: str) -> bool | None:
     return ability in shown["capabilities"] if shown.get("capabilities") else None
 
 
-def _facts(shown: Json) -> Facts:
+def _facts(shown: Json) -> ModelFacts:
     family = dig(shown, "model_info", "general.architecture")
     own = re.search(r"^num_ctx\s+(\d+)", shown.get("parameters") or "", re.MULTILINE)
     most = count(shown, "model_info", f"{family}.context_length") or None
     usual = most if shown.get("remote_host") else OllamaChat.default_context_tokens
-    return Facts(
+    return ModelFacts(
         context_tokens=most,
         usual_context_tokens=max(int(own[1]) if own else 0, usual or 0) or None,
         uses_tools=_can(shown, "tools"),

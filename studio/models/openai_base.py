@@ -8,9 +8,9 @@ from collections.abc import AsyncGenerator
 from dataclasses import replace
 from typing import Any
 
-from studio.models.dialect import Dialect, Facts, Json, count, dig
+from studio.models.dialect import Dialect, Json, ModelFacts, count, dig
 from studio.models.interface import ModelInfo
-from studio.models.transport import STAND_IN_KEY, Refused, Server, http_options
+from studio.models.transport import STAND_IN_KEY, ModelEndpoint, RequestRefused, http_options
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|rerank|whisper|dall-e|moderation|transcribe|realtime|davinci|babbage|turbo-instruct"
@@ -20,7 +20,7 @@ _SIZE_FIELDS = ("context_length", "max_model_len", "context_window", "max_contex
 
 
 class OpenAIBase(Dialect):
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: ModelEndpoint) -> None:
         import httpx2
         import openai
 
@@ -52,7 +52,7 @@ class OpenAIBase(Dialect):
             for entry, facts in chat
         ]
 
-    async def facts(self, model: str) -> Facts:
+    async def facts(self, model: str) -> ModelFacts:
         catalog = await self._catalog()
         for name in (model, model.partition(":")[0]):  # OpenRouter's variants end in ":nitro".
             for entry, facts in catalog:
@@ -60,7 +60,7 @@ class OpenAIBase(Dialect):
                     return facts
         if len(catalog) == 1 and catalog[0][0].get("owned_by") == "llamacpp":
             return catalog[0][1]  # It serves its one model under any name.
-        return Facts()
+        return ModelFacts()
 
     async def _events(self, path: str, body: Json) -> AsyncGenerator[Any, None]:
         import openai
@@ -76,9 +76,9 @@ class OpenAIBase(Dialect):
         except openai.APIConnectionError:
             raise
         except openai.APIError as error:
-            raise Refused(None, error.body) from None
+            raise RequestRefused(None, error.body) from None
 
-    async def _catalog(self) -> list[tuple[Json, Facts]]:
+    async def _catalog(self) -> list[tuple[Json, ModelFacts]]:
         page: Any = await self._client.get("/models", cast_to=object)
         entries = page if isinstance(page, list) else page["data"] or []
         catalog = [(entry, _listed_facts(entry)) for entry in entries if dig(entry, "id")]
@@ -100,9 +100,9 @@ class OpenAIBase(Dialect):
 
         try:
             return await self._client.get(url, cast_to=object)
-        except (openai.APIConnectionError, Refused) as error:
-            refused = error if isinstance(error, Refused) else error.__cause__
-            if isinstance(refused, Refused) and refused.status != 401:
+        except (openai.APIConnectionError, RequestRefused) as error:
+            refused = error if isinstance(error, RequestRefused) else error.__cause__
+            if isinstance(refused, RequestRefused) and refused.status != 401:
                 return None
             raise
 
@@ -113,10 +113,10 @@ def _is_for_chat(entry: Json) -> bool:
     return entry.get("owned_by") == "llamacpp" or not _NOT_FOR_CHAT.search(entry["id"].lower())
 
 
-def _listed_facts(entry: Json) -> Facts:
+def _listed_facts(entry: Json) -> ModelFacts:
     sizes = [count(entry, "top_provider", "context_length"), count(entry, "meta", "n_ctx")]
     sizes += [count(entry, name) for name in _SIZE_FIELDS]
-    facts = Facts(context_tokens=min(filter(None, sizes), default=None))
+    facts = ModelFacts(context_tokens=min(filter(None, sizes), default=None))
     options = entry.get("supported_parameters")
     if not isinstance(options, list):
         return facts
@@ -131,8 +131,8 @@ def _listed_facts(entry: Json) -> Facts:
     )
 
 
-def _llama_facts(props: Any) -> Facts:
-    return Facts(
+def _llama_facts(props: Any) -> ModelFacts:
+    return ModelFacts(
         context_tokens=count(props, "default_generation_settings", "n_ctx") or None,
         # With a template that has no place for tools, llama.cpp drops them without a word.
         uses_tools=dig(props, "chat_template_caps", "supports_tools"),
@@ -141,12 +141,12 @@ def _llama_facts(props: Any) -> Facts:
     )
 
 
-def _lm_studio_facts(model: Any) -> Facts:
+def _lm_studio_facts(model: Any) -> ModelFacts:
     """A model's real size is the one that it was loaded with, on first use or by the creator."""
     loaded = [
         count(one, "config", "context_length") for one in dig(model, "loaded_instances") or []
     ]
-    return Facts(
+    return ModelFacts(
         context_tokens=min(filter(None, loaded), default=None),
         # LM Studio has a general way of offering tools to models that were not trained for them.
         uses_tools=dig(model, "capabilities", "trained_for_tool_use") or None,

@@ -7,10 +7,10 @@ from typing import Any
 
 from studio.base.conversation import Message, ModelSaid, StopReason, ToolSaid, Usage
 from studio.models.dialect import (
-    Draft,
     DraftCall,
     Json,
-    Order,
+    ModelCall,
+    ReplyDraft,
     cost_in,
     count,
     data_url,
@@ -33,7 +33,7 @@ class OpenAIChat(OpenAIBase):
     default_context_tokens = 32_768
 
     @staticmethod
-    def body(order: Order) -> Json:
+    def body(order: ModelCall) -> Json:
         request, facts = order.request, order.facts
         messages = [{"role": "system", "content": request.system}] if request.system else []
         for said in with_pictures_apart(request.messages):
@@ -61,7 +61,7 @@ class OpenAIChat(OpenAIBase):
                 body["cache_control"] = {"type": "ephemeral"}
         return body
 
-    async def stream(self, body: Json, draft: Draft) -> AsyncGenerator[None, None]:
+    async def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
         reader = _Reader(draft)
         async with contextlib.aclosing(self._events("/chat/completions", body)) as chunks:
             async for chunk in chunks:
@@ -71,7 +71,7 @@ class OpenAIChat(OpenAIBase):
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: ReplyDraft) -> None:
         self._draft = draft
         self._calls: dict[object, DraftCall] = {}
         self._thoughts: dict[str, str] = {}

@@ -5,17 +5,17 @@ import hashlib
 from collections.abc import AsyncGenerator
 
 from studio.base.conversation import Message, ModelSaid, ToolRequest, ToolSaid, Usage
-from studio.models.dialect import Draft, DraftCall, Json, Order, count, data_url, dig
+from studio.models.dialect import DraftCall, Json, ModelCall, ReplyDraft, count, data_url, dig
 from studio.models.history import in_order
 from studio.models.openai_base import OpenAIBase
-from studio.models.transport import Refused
+from studio.models.transport import RequestRefused
 
 
 class OpenAIResponses(OpenAIBase):
     default_context_tokens = 128_000
 
     @staticmethod
-    def body(order: Order) -> Json:
+    def body(order: ModelCall) -> Json:
         request = order.request
         items = [item for said in request.messages for item in _items(said)]
         body: Json = {"model": order.model, "input": items, "stream": True, "store": False}
@@ -40,7 +40,7 @@ class OpenAIResponses(OpenAIBase):
             body["prompt_cache_key"] = hashlib.sha256(opening.encode()).hexdigest()[:32]
         return body
 
-    async def stream(self, body: Json, draft: Draft) -> AsyncGenerator[None, None]:
+    async def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
         reader = _Reader(draft)
         async with contextlib.aclosing(self._events("/responses", body)) as events:
             async for event in events:
@@ -49,7 +49,7 @@ class OpenAIResponses(OpenAIBase):
 
 
 class _Reader:
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: ReplyDraft) -> None:
         self._draft = draft
         self._calls: dict[object, DraftCall] = {}
         self._blocks: list[Json] = []
@@ -73,9 +73,9 @@ class _Reader:
             case "completed" | "incomplete":
                 self._finish(event["response"])
             case "failed":
-                raise Refused(None, dig(event, "response", "error"))
+                raise RequestRefused(None, dig(event, "response", "error"))
             case "error":
-                raise Refused(None, event)
+                raise RequestRefused(None, event)
 
     def _call(self, event: Json) -> DraftCall:
         item = event["item"]

@@ -8,7 +8,7 @@ import msgspec
 
 from studio.base.conversation import ModelSaid, Picture, Thinking
 from studio.models.dialect import Quirk
-from studio.models.failures import Failure
+from studio.models.failures import ModelFailure
 from studio.models.interface import Request
 
 _SIMPLER = "The server did not accept a detail of the request, so it is sent in a simpler form."
@@ -44,7 +44,7 @@ class Lessons:
             return True
         return bool(self.refused) and _mark(part) in self.refused
 
-    def remedies(self, failure: Failure, sent: Request) -> Iterator[tuple["Lessons", str]]:
+    def remedies(self, failure: ModelFailure, sent: Request) -> Iterator[tuple["Lessons", str]]:
         """Changes that might answer the complaint, best first, with a sentence for the creator."""
         if failure.error.code == "no_pictures":
             pictures = (

@@ -15,14 +15,14 @@ from typing import Any, TypeVar
 
 from studio.base.conversation import ModelChoice, Picture, Thinking
 from studio.models.addresses import host_of, is_nearby
-from studio.models.dialect import Dialect, Draft, Facts, Json, Order
+from studio.models.dialect import Dialect, Json, ModelCall, ModelFacts, ReplyDraft
 from studio.models.errors import ModelError
-from studio.models.failures import Failure, diagnose, explain
+from studio.models.failures import ModelFailure, diagnose, explain
 from studio.models.history import encodable, leave_out, tidy
 from studio.models.interface import Limits, ModelInfo, Progress, Reply, Request, Retrying
 from studio.models.quirks import Lessons
 from studio.models.threads import on_own_loop, post
-from studio.models.transport import Server, importing
+from studio.models.transport import ModelEndpoint, importing
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -48,14 +48,14 @@ class Patience:
 
 class ServedModel:
     def __init__(
-        self, dialect: type[Dialect], server: Server, choice: ModelChoice, patience: Patience
+        self, dialect: type[Dialect], server: ModelEndpoint, choice: ModelChoice, patience: Patience
     ) -> None:
         self._dialect = dialect
         self._server = server
         self._choice = choice
         self._patience = patience
         self._origin = f"{choice.provider} {server.base_url} {choice.model}"
-        self._facts: Facts | None = None
+        self._facts: ModelFacts | None = None
         self._lessons = Lessons()
         self._calls: set[asyncio.Task[Any]] = set()
 
@@ -99,7 +99,7 @@ class ServedModel:
         call.add_done_callback(self._calls.discard)
         return await call
 
-    async def _look_up(self, link: Dialect) -> Facts:
+    async def _look_up(self, link: Dialect) -> ModelFacts:
         if self._facts is not None:
             return self._facts
         try:
@@ -107,11 +107,11 @@ class ServedModel:
                 facts = await link.facts(self._choice.model)
         except Exception as error:
             code = diagnose(error, self._server, self._choice.model).error.code
-            facts = Facts(may_change=code not in ("wrong_address", "bad_reply", "bad_request"))
+            facts = ModelFacts(may_change=code not in ("wrong_address", "bad_reply", "bad_request"))
         self._facts = None if facts.may_change else facts
         return facts
 
-    def _limits(self, facts: Facts) -> Limits:
+    def _limits(self, facts: ModelFacts) -> Limits:
         context = (
             self._choice.context_tokens
             or facts.usual_context_tokens
@@ -121,7 +121,7 @@ class ServedModel:
         context = min(context, facts.context_tokens or context)
         return Limits(context, min(context // 4, facts.reply_tokens or context, MOST_REPLY_TOKENS))
 
-    def _order(self, request: Request, facts: Facts, lessons: Lessons) -> Order:
+    def _order(self, request: Request, facts: ModelFacts, lessons: Lessons) -> ModelCall:
         def unwanted(part: Picture | Thinking) -> bool:
             if isinstance(part, Thinking):
                 return part.origin != self._origin or lessons.rules_out(part)
@@ -131,7 +131,9 @@ class ServedModel:
         messages = tidy(leave_out(request.messages, unwanted), keep_ids=keep_ids)
         effort = "default" if "no_effort" in lessons.quirks else self._choice.effort
         tidied = Request(encodable(request.system).strip(), messages, request.tools)
-        return Order(self._choice.model, tidied, effort, facts, self._limits(facts), lessons.quirks)
+        return ModelCall(
+            self._choice.model, tidied, effort, facts, self._limits(facts), lessons.quirks
+        )
 
     async def _persist(
         self, link: Dialect, request: Request, report: Callable[[Progress], None]
@@ -162,10 +164,10 @@ class ServedModel:
 
     async def _attempt(
         self, link: Dialect, body: Json, report: Callable[[Progress], None]
-    ) -> Reply | Failure:
+    ) -> Reply | ModelFailure:
         nearby = is_nearby(host_of(self._server.base_url))
         silence = self._patience.nearby_silence if nearby else self._patience.silence
-        draft = Draft(report)
+        draft = ReplyDraft(report)
         try:
             async with (
                 asyncio.timeout(silence) as timer,
@@ -178,7 +180,7 @@ class ServedModel:
             log.debug("An attempt failed with %s", type(error).__name__)  # Its text may echo a key.
             return diagnose(error, self._server, self._choice.model)
 
-    def _pause(self, failure: Failure, retries: int) -> float:
+    def _pause(self, failure: ModelFailure, retries: int) -> float:
         """The seconds before the next retry. Raises the failure if there is to be none."""
         pauses = self._patience.pauses[: failure.retries]
         if retries >= len(pauses) or (failure.wait or 0) > self._patience.longest_pause:
@@ -186,7 +188,7 @@ class ServedModel:
         return pauses[retries] * random.uniform(0.8, 1) if failure.wait is None else failure.wait
 
 
-async def ask_for_models(dialect: type[Dialect], server: Server) -> list[ModelInfo]:
+async def ask_for_models(dialect: type[Dialect], server: ModelEndpoint) -> list[ModelInfo]:
     async def ask() -> list[ModelInfo]:
         async with _connect(dialect, server, "") as link, asyncio.timeout(LOOKUP_SECONDS):
             return await link.models()
@@ -194,7 +196,7 @@ async def ask_for_models(dialect: type[Dialect], server: Server) -> list[ModelIn
     return await on_own_loop(ask)
 
 
-async def ask_for_context(dialect: type[Dialect], server: Server, model: str) -> int | None:
+async def ask_for_context(dialect: type[Dialect], server: ModelEndpoint, model: str) -> int | None:
     async def ask() -> int | None:
         async with _connect(dialect, server, model) as link, asyncio.timeout(LOAD_SECONDS):
             return await link.served_context(model)
@@ -208,7 +210,9 @@ async def ask_for_context(dialect: type[Dialect], server: Server, model: str) ->
 
 
 @contextlib.asynccontextmanager
-async def _connect(dialect: type[Dialect], server: Server, model: str) -> AsyncIterator[Dialect]:
+async def _connect(
+    dialect: type[Dialect], server: ModelEndpoint, model: str
+) -> AsyncIterator[Dialect]:
     """Whatever fails inside comes out as a ModelError."""
     try:
         with importing:

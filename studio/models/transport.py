@@ -27,7 +27,7 @@ importing = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Server:
+class ModelEndpoint:
     base_url: str
     key: str | None = field(repr=False)
 
@@ -39,7 +39,7 @@ class Server:
         return {"Authorization": f"Bearer {self.key}"} if self.key else {}
 
 
-class Refused(Exception):
+class RequestRefused(Exception):
     """The server reported an error. `status` is None when it did so inside a stream."""
 
     def __init__(
@@ -51,7 +51,9 @@ class Refused(Exception):
         self.headers = headers or {}
 
 
-def http_options(library: ModuleType, server: Server, headers: dict[str, str]) -> dict[str, Any]:
+def http_options(
+    library: ModuleType, server: ModelEndpoint, headers: dict[str, str]
+) -> dict[str, Any]:
     """Arguments for the `AsyncClient` of `library`, which is httpx or httpx2."""
 
     async def replace_headers(request: Any) -> None:
@@ -72,7 +74,7 @@ def http_options(library: ModuleType, server: Server, headers: dict[str, str]) -
                 body += chunk
                 if len(body) > ERROR_BYTES:
                     break
-        raise Refused(response.status_code, body.decode(errors="replace"), response.headers)
+        raise RequestRefused(response.status_code, body.decode(errors="replace"), response.headers)
 
     is_secure = server.base_url.startswith("https:")
     return {
@@ -98,7 +100,7 @@ def _tls(library: ModuleType) -> Any:
         ) from None
 
 
-def _proxy_for(server: Server) -> str | None:
+def _proxy_for(server: ModelEndpoint) -> str | None:
     from urllib.request import getproxies, proxy_bypass
 
     if is_loopback(host_of(server.base_url)):

@@ -21,7 +21,7 @@ from studio.rpc.feed import Feed
 Answerer = Literal["nobody", "program", "person"]
 
 
-class Client:
+class RpcClient:
     def __init__(self, studio: Studio, flags: argparse.Namespace, feed: Feed) -> None:
         self.studio, self._flags, self._feed = studio, flags, feed
         self.chats: dict[str, Chat] = {}

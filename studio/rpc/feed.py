@@ -14,7 +14,7 @@ from studio.base.errors import StudioError
 from studio.chat.activity import Activity
 from studio.chat.store.chat_store import ChatStore
 from studio.rpc.protocol import notification
-from studio.rpc.transport import Wire
+from studio.rpc.transport import Transport
 
 MAX_LAG = 1000  # Events. A client that is further behind gets the last page, and replays the rest.
 
@@ -24,7 +24,7 @@ _POLL_SECONDS = 0.5  # Another process's events ring no bell.
 
 
 class Feed:
-    def __init__(self, store: ChatStore, wire: Wire) -> None:
+    def __init__(self, store: ChatStore, wire: Transport) -> None:
         self._store, self._wire = store, wire
         self._sent: dict[str, int] = {}
         self._unstored: dict[str, events.Event] = {}

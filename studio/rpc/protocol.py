@@ -40,7 +40,7 @@ class BadRequest(Exception):
         self.code = code
 
 
-class Dispatcher:
+class RpcDispatcher:
     def __init__(self, methods: Mapping[str, Method]) -> None:
         self._methods = methods
 

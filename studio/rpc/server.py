@@ -9,11 +9,11 @@ from typing import Any
 
 from studio.base.errors import StudioError
 from studio.core import Studio
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.feed import Feed
 from studio.rpc.methods import methods_for
-from studio.rpc.protocol import INVALID_REQUEST, Dispatcher, failure
-from studio.rpc.transport import Wire
+from studio.rpc.protocol import INVALID_REQUEST, RpcDispatcher, failure
+from studio.rpc.transport import Transport
 
 MAX_CALLS = 256  # At once. Further lines wait in the pipe, as they do past `_BACKLOG_BYTES`.
 GRACE_SECONDS = 10.0  # At the end: for the calls under way, and for a reader that has stalled.
@@ -33,7 +33,7 @@ def serve_stdio(flags: argparse.Namespace, on_stop_signal: OnSignal) -> int:
 
     async def serve() -> None:
         async with Studio(key=key) as studio:
-            server = Server(studio, flags, Wire(source, sink))
+            server = RpcServer(studio, flags, Transport(source, sink))
             on_stop_signal(lambda _: server.stop())
             await server.run()
 
@@ -45,12 +45,12 @@ def serve_stdio(flags: argparse.Namespace, on_stop_signal: OnSignal) -> int:
     return 0
 
 
-class Server:
-    def __init__(self, studio: Studio, flags: argparse.Namespace, wire: Wire) -> None:
+class RpcServer:
+    def __init__(self, studio: Studio, flags: argparse.Namespace, wire: Transport) -> None:
         self._wire = wire
         self._feed = Feed(studio.store, wire)
-        self._client = Client(studio, flags, self._feed)
-        self._dispatcher = Dispatcher(methods_for(self._client))
+        self._client = RpcClient(studio, flags, self._feed)
+        self._dispatcher = RpcDispatcher(methods_for(self._client))
         self._calls: dict[asyncio.Task[None], int] = {}
         """With the size of each one's line."""
         self._stopped = asyncio.Event()

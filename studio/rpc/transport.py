@@ -18,7 +18,7 @@ _CHUNK = 65536
 _RETRY_SECONDS = 0.01  # For a descriptor that the parent has left non-blocking.
 
 
-class Wire:
+class Transport:
     """Owns both descriptors."""
 
     def __init__(self, source: int, sink: int, limit: int = MAX_LINE_BYTES) -> None:

@@ -9,9 +9,9 @@ from studio.base.paths import config_file
 from studio.base.settings import load_settings
 from studio.base.tool_names import SERVERS_FILE
 from studio.games.access.restrictions import EVERY_SITE
-from studio.guard.answers import Need, Opening
+from studio.guard.answers import AccessRequest, Opening
 from studio.guard.wording import visible
-from studio.safety.effective_policy import Policy
+from studio.safety.effective_policy import EffectivePolicy
 
 _ASKING = {
     "on-request": "It asks you when it needs more",
@@ -21,10 +21,10 @@ _ASKING = {
 _VERBS: dict[Opening, str] = {"write": "Can change", "read": "Can read"}
 
 
-class Reach(NamedTuple):
+class AccessSummary(NamedTuple):
     title: str
     about: str
-    permit: Need | None = None
+    permit: AccessRequest | None = None
     """To take back, if the creator gave it."""
     page: str = ""
     """Or else the page of Settings where it is changed."""
@@ -35,28 +35,30 @@ def place_words(path: str | Path) -> str:
     return visible(str("~" / whole.relative_to(home) if whole.is_relative_to(home) else whole))
 
 
-def reach_of(policy: Policy) -> list[Reach]:
+def reach_of(policy: EffectivePolicy) -> list[AccessSummary]:
     """Raises StudioError."""
     profile = policy.profile
     frozen = policy.walls.freezes(policy.folder)
     own = "Can read this game, but not change it" if frozen else "Can change this game’s folder"
-    found = [Reach(own, place_words(policy.folder)), *_opened(policy), *_closed(policy)]
+    found = [AccessSummary(own, place_words(policy.folder)), *_opened(policy), *_closed(policy)]
     if profile.grants:
         names = ", ".join(grant.name for grant in profile.grants)
-        found.append(Reach("Its commands are given secrets", names, page="Grants"))
+        found.append(AccessSummary("Its commands are given secrets", names, page="Grants"))
     if profile.tools is not None:
         tools = ", ".join(sorted(profile.tools)).replace("_", " ") or "None at all"
-        found.append(Reach("Has only some tools", tools, page="Profiles"))
+        found.append(AccessSummary("Has only some tools", tools, page="Profiles"))
     found += _servers(policy)
     if load_settings().outside_sandbox:
         about = "You switched that on. You approve each such command by itself."
-        found.append(Reach("May ask to run a command outside the sandbox", about, page="Safety"))
+        found.append(
+            AccessSummary("May ask to run a command outside the sandbox", about, page="Safety")
+        )
     asking = "It asks you before each change" if profile.ask_before_changes else ""
     about = f"This chat’s profile is “{profile.name}”."
-    return [*found, Reach(asking or _ASKING[profile.approvals], about, page="Profiles")]
+    return [*found, AccessSummary(asking or _ASKING[profile.approvals], about, page="Profiles")]
 
 
-def _opened(policy: Policy) -> Iterator[Reach]:
+def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
     overlay, walls = policy.overlay, policy.walls
     for kind, roots in (("write", overlay.writable_roots), ("read", overlay.readable_roots)):
         for path in sorted(set(map(str, roots))):
@@ -65,17 +67,19 @@ def _opened(policy: Policy) -> Iterator[Reach]:
             can: Opening = "write" if kind == "write" and not walls.freezes(Path(path)) else "read"
             title = f"{_VERBS[can]} {place_words(path)}"
             # A read-only profile turns a permit to change into one to read.
-            needs = [Need("read", path)] * (kind == "read") + [Need("write", path)]
+            needs = [AccessRequest("read", path)] * (kind == "read") + [
+                AccessRequest("write", path)
+            ]
             if need := next((each for each in needs if each in policy.granted), None):
                 span = "always for this game" if need in policy.for_good else "for this chat"
-                yield Reach(title, f"You allowed it {span}.", permit=need)
+                yield AccessSummary(title, f"You allowed it {span}.", permit=need)
             elif any(rule.target == path for rule in policy.rules.allow):
-                yield Reach(title, "By one of your rules.", page="Rules")
+                yield AccessSummary(title, "By one of your rules.", page="Rules")
             else:
-                yield Reach(title, "By this chat’s profile.", page="Profiles")
+                yield AccessSummary(title, "By this chat’s profile.", page="Profiles")
 
 
-def _closed(policy: Policy) -> Iterator[Reach]:
+def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:
     walls, rules = policy.walls, policy.rules
 
     def places(paths: Iterable[str]) -> list[str]:
@@ -99,10 +103,10 @@ def _closed(policy: Policy) -> Iterator[Reach]:
     ):
         if words:
             page = "Rules" if ruled.issuperset(targets) else "Profiles"
-            yield Reach(title, ", ".join(dict.fromkeys(words)), page=page)
+            yield AccessSummary(title, ", ".join(dict.fromkeys(words)), page=page)
 
 
-def _servers(policy: Policy) -> Iterator[Reach]:
+def _servers(policy: EffectivePolicy) -> Iterator[AccessSummary]:
     if not os.path.lexists(config_file(SERVERS_FILE)):
         return
     from studio.engines.mcp.config import load_servers
@@ -115,4 +119,4 @@ def _servers(policy: Policy) -> Iterator[Reach]:
             about = (
                 f"While the agent works, it {' and '.join(has) or 'runs with no site or folder'}."
             )
-            yield Reach(f"Can use the MCP server “{entry.name}”", about, page="MCP servers")
+            yield AccessSummary(f"Can use the MCP server “{entry.name}”", about, page="MCP servers")

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from studio.games.access.access_monitor import AGENT, PAGE, Party, site_name
 from studio.games.access.restrictions import EVERY_SITE, targets_of
-from studio.safety.effective_policy import Policy
+from studio.safety.effective_policy import EffectivePolicy
 from studio.sandbox.proxy.domains import Pattern
 
 Span = Literal["rule", "profile", "game", "chat", "run"]
@@ -36,7 +36,7 @@ class OpenSite(NamedTuple):
 
 
 def open_sites(
-    policy: Policy | None, for_page: Iterable[str], live: Iterable[tuple[Party, Pattern]]
+    policy: EffectivePolicy | None, for_page: Iterable[str], live: Iterable[tuple[Party, Pattern]]
 ) -> list[OpenSite]:
     """`live` is what the proxies hold now. Each entry has the longest span that applies to it."""
     found: dict[tuple[str, Party], OpenSite] = {}
@@ -56,7 +56,7 @@ def open_sites(
     return sorted(found.values(), key=lambda each: (each.span != "run", each.site, each.party))
 
 
-def _standing(policy: Policy) -> Iterator[tuple[Span, Pattern]]:
+def _standing(policy: EffectivePolicy) -> Iterator[tuple[Span, Pattern]]:
     overlay, closed = policy.overlay, policy.walls.denied_domains
     if EVERY_SITE in closed:
         return

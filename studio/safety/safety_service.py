@@ -14,18 +14,18 @@ from studio.base.questions import Choice, Question
 from studio.base.rules import add_rule, remove_rule, rules_in, rules_path
 from studio.chat.chat import Chat
 from studio.games.access.access_monitor import AGENT, PAGE
-from studio.games.access.blocked_log import Block, Role
+from studio.games.access.blocked_log import BlockedAccess, Role
 from studio.games.access.permits import Kind
 from studio.games.access.restrictions import covers
-from studio.guard.access_prompt import Opener, Refusal
+from studio.guard.access_prompt import AccessPrompter, Refusal
 from studio.guard.access_requests import asking_rules
-from studio.guard.answers import Need
-from studio.safety.effective_policy import Policy, policy_of
+from studio.guard.answers import AccessRequest
+from studio.safety.effective_policy import EffectivePolicy, policy_of
 from studio.safety.open_sites import OpenSite, open_sites
 from studio.sandbox import SandboxError
 from studio.sandbox.host.recovery import Quarantined, discard, quarantined
 from studio.sandbox.proxy.domains import Pattern
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _NO_PERMIT: dict[Role, str] = {
     "server": "Its sites and folders are set in Settings, under MCP servers.",
@@ -35,18 +35,18 @@ _NO_PERMIT: dict[Role, str] = {
 _NEVER = "It stays closed: it is private, missing, or denied by a rule or the profile."
 
 
-class Offer(NamedTuple):
+class AccessOffer(NamedTuple):
     """What can be done about a block."""
 
-    need: Need | None = None
+    need: AccessRequest | None = None
     """What allowing it would open, which can be the folder around a file."""
     why_not: str = ""
 
 
-class Overseer:
+class SafetyService:
     def __init__(
         self,
-        workshop: Workshop,
+        workshop: Workspace,
         chat: Callable[[], Chat],
         cards: Callable[[str], Sequence[events.Event]],
     ) -> None:
@@ -54,12 +54,12 @@ class Overseer:
         self._workshop, self._chat, self._cards = workshop, chat, cards
         self._game, self._watch = workshop.game, workshop.watch
 
-    def policy(self) -> Policy:
+    def policy(self) -> EffectivePolicy:
         """Raises StudioError for rules or a profile that cannot be read."""
         chat = self._chat()
         return policy_of(self._workshop, chat.profile, self._cards(chat.id))
 
-    def sites(self, policy: Policy | None) -> list[OpenSite]:
+    def sites(self, policy: EffectivePolicy | None) -> list[OpenSite]:
         """With no policy nothing new can start, but what runs already keeps its sites."""
         for_page = self._workshop.sites() if policy else self._workshop.permits.of("page_site")
         return open_sites(policy, for_page, self._watch.open_sites())
@@ -78,26 +78,28 @@ class Overseer:
         except SandboxError as error:
             raise StudioError(str(error)) from None
 
-    async def offer(self, block: Block, policy: Policy) -> Offer:
+    async def offer(self, block: BlockedAccess, policy: EffectivePolicy) -> AccessOffer:
         if block.role not in ("agent", "page"):
-            return Offer(why_not=_NO_PERMIT.get(block.role, ""))
-        opener = Opener(self._workshop, tuple, lambda: policy.profile, _never_ask)
+            return AccessOffer(why_not=_NO_PERMIT.get(block.role, ""))
+        opener = AccessPrompter(self._workshop, tuple, lambda: policy.profile, _never_ask)
         try:
-            need = await opener.offerable(Need(block.kind, block.target))
+            need = await opener.offerable(AccessRequest(block.kind, block.target))
         except (Refusal, SandboxError):
-            return Offer(why_not=_NEVER)
+            return AccessOffer(why_not=_NEVER)
         if block.role == "page":
             is_open = need.target in self._workshop.sites()
-            return Offer(why_not="It is open now.") if is_open else Offer(need)
+            return AccessOffer(why_not="It is open now.") if is_open else AccessOffer(need)
         if need.kind == "site":
             each_time = covers(policy.rules.targets("ask", "Domain"), need.target)
         else:
             each_time = bool(asking_rules(need, policy.walls))
         if each_time:
-            return Offer(why_not="One of your rules has the agent ask each time.")
-        return Offer(why_not="It is open now.") if need in policy.for_good else Offer(need)
+            return AccessOffer(why_not="One of your rules has the agent ask each time.")
+        return (
+            AccessOffer(why_not="It is open now.") if need in policy.for_good else AccessOffer(need)
+        )
 
-    async def allow(self, block: Block, shown: Need) -> None:
+    async def allow(self, block: BlockedAccess, shown: AccessRequest) -> None:
         """For this game, for good."""
         offer = await self.offer(block, self.policy())
         if offer.need != shown:
@@ -105,7 +107,7 @@ class Overseer:
             raise StudioError("That can no longer be allowed.", offer.why_not, code="bad_answer")
         self._answer("page_site" if block.role == "page" else shown.kind, shown.target, "game")
 
-    def take_back(self, need: Need) -> None:
+    def take_back(self, need: AccessRequest) -> None:
         """From the next command on."""
         self._answer(need.kind, need.target, "no")
 
@@ -117,7 +119,7 @@ class Overseer:
         if entry.party == PAGE:
             self._answer("page_site", entry.site, "no")
             return ""
-        if Need("site", entry.site) in self.policy().granted:
+        if AccessRequest("site", entry.site) in self.policy().granted:
             self._answer("site", entry.site, "no")
         own, folder, said = rules_path(self._game.id), self._game.folder, ""
         for rule in rules_in(own, folder).allow:

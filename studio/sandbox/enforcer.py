@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .proxy.forward import ExposedPort
 
 
-class Terms(NamedTuple):
+class SandboxConfig(NamedTuple):
     """The arguments of `ProcessSandbox.create`."""
 
     paths: PathRules
@@ -30,7 +30,7 @@ class Terms(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Order:
+class RunRequest:
     """One run."""
 
     argv: Sequence[str]
@@ -47,8 +47,8 @@ class Order:
     wiring: tuple[Wiring, Wiring, Wiring]
 
 
-def probe_order(argv: Sequence[str], paths: PathRules) -> Order:
-    return Order(
+def probe_order(argv: Sequence[str], paths: PathRules) -> RunRequest:
+    return RunRequest(
         argv=argv,
         cwd=None,
         env={},
@@ -93,7 +93,7 @@ class Enforcer(Protocol):
     def check(self, paths: PathRules) -> None:
         """Raises Refused for rules that cannot be enforced."""
 
-    async def start(self, order: Order, line_limit: int = ...) -> tuple[Child, Explain]: ...
+    async def start(self, order: RunRequest, line_limit: int = ...) -> tuple[Child, Explain]: ...
 
     def open_domains(self, sites: SiteRules) -> Opening: ...
 

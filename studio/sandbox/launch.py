@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .protection.record import Record
     from .proxy.forward import ExposedPort
     from .results import Capabilities, Violation
-    from .runner import Runner
+    from .runner import SandboxRunner
 
 # Where a sandboxed process finds the sandbox's private folders. macOS has no mounts, so there a
 # variable whose value begins with one of the first four is given the real place.
@@ -39,7 +39,7 @@ class Launch(NamedTuple):
     """Its journal entry, which names the games that it can write in."""
 
 
-class Ending(NamedTuple):
+class RunEnding(NamedTuple):
     exit_code: int
     cause: Literal["exited", "timeout", "stopped", "memory", "protection", "failed"]
     detail: str
@@ -61,12 +61,12 @@ class Backend(Protocol):
 
     async def ready(self) -> None: ...
 
-    async def prove(self, runner: "Runner") -> None:
+    async def prove(self, runner: "SandboxRunner") -> None:
         """Raises SetupProblem. Opens no game, so creating a sandbox changes none."""
 
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
-    ) -> tuple["asyncio.Future[Ending]", Callable[[], None]]:
+    ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
         """Start a run. Gives its ending, known after its last process, and a way to stop it."""
 
     def explain(self, run: Launch, errors: str) -> Sequence["Violation"]: ...

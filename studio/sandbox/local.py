@@ -10,11 +10,11 @@ from functools import partial
 from typing import NamedTuple
 
 from .child import Child, uninterrupted
-from .enforcer import Explain, Order, Terms
+from .enforcer import Explain, RunRequest, SandboxConfig
 from .errors import Refused
 from .host.locations import make_private_folder
 from .launch import Backend
-from .policy.base_policy import Ground, Layout, linux_layout
+from .policy.base_policy import BasePolicy, SystemLayout, linux_layout
 from .policy.rules import PathRules
 from .proxy.access import Gate, Opening, SiteRules
 from .proxy.forward import ExposedPort
@@ -23,8 +23,8 @@ from .results import Capabilities, Violation
 
 
 class Platform(NamedTuple):
-    layout: Layout
-    backend: Callable[[Ground], Backend]
+    layout: SystemLayout
+    backend: Callable[[BasePolicy], Backend]
 
 
 def running_platform() -> Platform:
@@ -40,7 +40,7 @@ def running_platform() -> Platform:
 
 
 class LocalEnforcer:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: SandboxConfig) -> None:
         self._terms = terms
         self.gate = Gate(terms.sites)
         self._parts = contextlib.AsyncExitStack()
@@ -50,15 +50,15 @@ class LocalEnforcer:
         ground = await asyncio.to_thread(ground_of, self._terms, platform.layout)
         await uninterrupted(self._open(platform, ground))
 
-    async def _open(self, platform: Platform, ground: Ground) -> None:
+    async def _open(self, platform: Platform, ground: BasePolicy) -> None:
         self._backend = platform.backend(ground)
         self._parts.push_async_callback(self._backend.close)
         # These load while the launcher starts.
-        from .policy.policy_builder import Surveyor
-        from .runner import Runner
+        from .policy.policy_builder import PolicyBuilder
+        from .runner import SandboxRunner
 
         paths = self._terms.paths
-        Surveyor(ground, paths, git_writable=False)  # Refuses before anything is made.
+        PolicyBuilder(ground, paths, git_writable=False)  # Refuses before anything is made.
         game = ground.disk().resolve(paths.writable[0]).real if paths.writable else None
         private = await asyncio.to_thread(self._backend.private_folders, game)
         self._parts.push_async_callback(asyncio.to_thread, private.close)
@@ -67,7 +67,7 @@ class LocalEnforcer:
         await self._backend.ready()
         proxy = Proxy(self.listen(0), self.gate)
         self._parts.callback(proxy.close)
-        self._runner = Runner(ground, private, self._backend, proxy)
+        self._runner = SandboxRunner(ground, private, self._backend, proxy)
         self._parts.push_async_callback(self._runner.close)
         self._runner.check(paths)
         await self._backend.prove(self._runner)
@@ -90,7 +90,7 @@ class LocalEnforcer:
     def check(self, paths: PathRules) -> None:
         self._runner.check(paths)
 
-    async def start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+    async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
         child, plan = await self._runner.start(order, line_limit)
         return child, partial(self._backend.explain, plan)
 
@@ -118,9 +118,9 @@ class LocalEnforcer:
         self._runner.children.report_later(violations)
 
 
-def ground_of(terms: Terms, layout: Layout | None = None) -> Ground:
+def ground_of(terms: SandboxConfig, layout: SystemLayout | None = None) -> BasePolicy:
     """Blocks."""
-    return Ground(
+    return BasePolicy(
         terms.paths,
         layout=layout,
         secret_paths=terms.secret_paths,

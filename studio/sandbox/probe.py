@@ -7,13 +7,13 @@ from .child import Collector
 from .enforcer import probe_order
 from .errors import SandboxError
 from .policy.rules import PathRules
-from .runner import Runner
+from .runner import SandboxRunner
 
 _NOTHING_OPEN = PathRules()
 
 
 async def ask(
-    runner: Runner, argv: Sequence[str], paths: PathRules = _NOTHING_OPEN
+    runner: SandboxRunner, argv: Sequence[str], paths: PathRules = _NOTHING_OPEN
 ) -> tuple[str, str]:
     """The command's output and its errors. Raises SandboxError if it could not be started."""
     collector = Collector(4096, None, echo=False)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from .child import Child, Collector, StreamName, uninterrupted
-from .enforcer import Enforcer, Explain, Order, Terms, explained
+from .enforcer import Enforcer, Explain, RunRequest, SandboxConfig, explained
 from .errors import Refused, SandboxError, SetupProblem
 from .host import interpreter
 from .policy.paths import StrPath, absolute
@@ -64,7 +64,7 @@ class ProcessSandbox:
 
         Raises Refused for bad rules and SetupProblem if this machine cannot sandbox.
         """
-        terms = Terms(
+        terms = SandboxConfig(
             PathRules.of(readable_roots, writable_roots, deny_read, deny_write),
             SiteRules.of(allowed_domains, intranet_domains, denied_domains),
             path_list(secret_paths),
@@ -207,7 +207,7 @@ class ProcessSandbox:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+    async def _start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
         return await self._enforcer.start(order, line_limit)
 
     def _check_open(self) -> None:
@@ -231,7 +231,7 @@ class ProcessSandbox:
         overlay: Overlay | None,
         memory_mib: int | None,
         wiring: tuple[Wiring, Wiring, Wiring],
-    ) -> Order:
+    ) -> RunRequest:
         self._check_open()
         extra = overlay or _NO_OVERLAY
         paths = PathRules.of(
@@ -241,7 +241,7 @@ class ProcessSandbox:
         if extra.offline and sites.allowed:
             raise Refused("An offline run cannot have domains opened. Choose one of the two.")
         limits = [positive("memory limit", memory_mib), self._memory_mib]
-        return Order(
+        return RunRequest(
             argv=argv_of(command),
             cwd=None if cwd is None else absolute(cwd),
             env={**extra.grants, **(env or {})},
@@ -257,7 +257,7 @@ class ProcessSandbox:
         )
 
 
-def _enforcer_for(terms: Terms) -> Enforcer:
+def _enforcer_for(terms: SandboxConfig) -> Enforcer:
     if interpreter.through_wsl():
         from .windows.enforcer import WslEnforcer
 

@@ -16,20 +16,20 @@ from typing import TypeVar
 from . import launch
 from .child import Child
 from .children import Children
-from .enforcer import Order
+from .enforcer import RunRequest
 from .environment import build_environment
 from .errors import Refused, SandboxError
-from .launch import Backend, Ending, Launch
-from .policy.base_policy import Ground
+from .launch import Backend, Launch, RunEnding
+from .policy.base_policy import BasePolicy
 from .policy.file_policy import FilePolicy
 from .policy.paths import inside, inside_any
-from .policy.policy_builder import Survey, Surveyor
+from .policy.policy_builder import BuiltPolicy, PolicyBuilder
 from .policy.rules import PathRules
 from .private_folders import PrivateFolders
 from .protection.cleanup import is_untouched
 from .protection.git_config import identity_config
 from .protection.ledger import Claim, Ledger, WouldWait
-from .proxy.access import Pass
+from .proxy.access import ProxyTicket
 from .proxy.server import Proxy
 from .results import RunResult, Violation
 from .stdio import wire
@@ -40,9 +40,9 @@ MAX_LIVE_RUNS = 128  # Each holds a few descriptors, of the 1024 that a process 
 _SHORT_PATH = 64  # A Unix socket's path ends at 103 or 107 bytes, and tools add their names.
 
 
-class Runner:
+class SandboxRunner:
     def __init__(
-        self, ground: Ground, private: PrivateFolders, backend: Backend, proxy: Proxy
+        self, ground: BasePolicy, private: PrivateFolders, backend: Backend, proxy: Proxy
     ) -> None:
         self._ground, self._backend, self._proxy = ground, backend, proxy
         self._git_config = identity_config(ground.homes[0])
@@ -57,7 +57,7 @@ class Runner:
 
     def check(self, paths: PathRules) -> None:
         """Refuse rules that cannot be enforced. Changes nothing on disk."""
-        Surveyor(self._ground, paths, git_writable=False)
+        PolicyBuilder(self._ground, paths, git_writable=False)
         self._refuse_denies_in_scratch(paths)
 
     def _refuse_denies_in_scratch(self, paths: PathRules) -> None:
@@ -65,7 +65,7 @@ class Runner:
             if inside(self._ground.disk().resolve(path).real, self.scratch_on_host):
                 raise Refused(f"{path} cannot be denied: all of the scratch folder is shared.")
 
-    async def start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
+    async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
         if self.children.count() >= MAX_LIVE_RUNS:
             raise Refused(f"One sandbox runs at most {MAX_LIVE_RUNS} commands at a time.")
         return await self.children.start(self._start(order, line_limit))
@@ -74,7 +74,7 @@ class Runner:
         await self.children.stop()
         self._ledger.index.close()
 
-    async def _start(self, order: Order, line_limit: int) -> tuple[Child, Launch]:
+    async def _start(self, order: RunRequest, line_limit: int) -> tuple[Child, Launch]:
         began = time.monotonic()
         with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
             ticket = None if order.offline else self._proxy.gate.issue(order.sites, order.label)
@@ -103,7 +103,7 @@ class Runner:
         await child._connect(ours, line_limit)
         return child, plan
 
-    def _environment(self, order: Order, ticket: Pass | None) -> dict[str, str]:
+    def _environment(self, order: RunRequest, ticket: ProxyTicket | None) -> dict[str, str]:
         return build_environment(
             allowed=self._ground.variables,
             home=launch.HOME,
@@ -115,12 +115,12 @@ class Runner:
             replace=order.replace_env,
         )
 
-    def _prepare(self, order: Order, at_once: bool) -> tuple[Survey, str, Claim]:
+    def _prepare(self, order: RunRequest, at_once: bool) -> tuple[BuiltPolicy, str, Claim]:
         self._refuse_denies_in_scratch(order.paths)
         try:
             with self._ledger.locked(at_once=at_once) as recovered:
                 self.children.add_unreported(recovered + self._ledger.mend_links())
-                surveyor = Surveyor(self._ground, order.paths, order.git_writable)
+                surveyor = PolicyBuilder(self._ground, order.paths, order.git_writable)
                 surveyor.protect_games(self._ledger, self._ledger.index)
                 surveyor.deny_sockets(self._backend.host_sockets())
                 surveyor.report_overruled(order.paths)
@@ -132,7 +132,7 @@ class Runner:
         except OSError as error:
             raise SandboxError(f"The run could not be prepared: {error}.") from error
 
-    def _working_folder(self, order: Order, policy: FilePolicy) -> str:
+    def _working_folder(self, order: RunRequest, policy: FilePolicy) -> str:
         if order.cwd is None:
             roots = map(self._ground.disk().resolve, order.paths.writable[:1])
             usable = (
@@ -158,12 +158,12 @@ class Runner:
 
     async def _finish(
         self,
-        ended: "asyncio.Future[Ending]",
-        order: Order,
+        ended: "asyncio.Future[RunEnding]",
+        order: RunRequest,
         began: float,
         claim: Claim,
-        ticket: Pass | None,
-        survey: Survey,
+        ticket: ProxyTicket | None,
+        survey: BuiltPolicy,
     ) -> RunResult:
         ending = await ended
         blocked = ticket.revoke() if ticket else []
@@ -205,7 +205,7 @@ async def _promptly(work: Callable[[bool], T]) -> T:
         return await asyncio.to_thread(work, False)
 
 
-def _why_ended(ending: Ending, order: Order) -> list[Violation]:
+def _why_ended(ending: RunEnding, order: RunRequest) -> list[Violation]:
     if ending.cause == "memory":
         limit = f"{order.memory_mib} MiB"
         detail = f"The command was stopped because it passed its memory limit of {limit}."

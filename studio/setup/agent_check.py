@@ -6,7 +6,7 @@ from functools import partial
 
 from studio.base.conversation import ModelChoice, UserSaid
 from studio.base.errors import StudioError
-from studio.engines.external.auth.auth_status import Standing, note_standing, standing_of
+from studio.engines.external.auth.auth_status import AuthStatus, auth_status_of, record_auth_status
 from studio.engines.external.auth.login_commands import login_of, terms_of
 from studio.engines.external.auth.sign_in import is_signed_in, sign_in
 from studio.engines.external.catalogue import entry_of, home_of, title_of
@@ -59,7 +59,7 @@ def install_problem(engine: str, error: StudioError) -> Problem:
     return Problem("agent", error.code, title, f"{why} {STILL_WORKS}", (remedy,), error.message)
 
 
-def refusal_problem(engine: str, standing: Standing) -> Problem:
+def refusal_problem(engine: str, standing: AuthStatus) -> Problem:
     """For an agent that is signed out, unless `standing` says that it is out of quota."""
     name = title_of(engine)
     if standing.state == "agent_out_of_quota":
@@ -91,17 +91,17 @@ def _ways_in(engine: str) -> tuple[Remedy, ...]:
 
 async def _find_sign_in_problem(choice: ModelChoice, depth: Depth) -> Problem | None:
     engine = choice.engine
-    state = standing_of(engine).state
+    state = auth_status_of(engine).state
     if depth == "thorough" or state == "unknown":
         is_in = await is_signed_in(engine)
         if is_in is False:
-            note_standing(engine, Standing())
-            return refusal_problem(engine, Standing())
+            record_auth_status(engine, AuthStatus())
+            return refusal_problem(engine, AuthStatus())
         if state == "unknown" and is_in:
-            note_standing(engine, Standing("good"))
+            record_auth_status(engine, AuthStatus("good"))
         elif state.startswith("agent_"):
             await _put_one_question(choice)
-    standing = standing_of(engine)
+    standing = auth_status_of(engine)
     is_refused = standing.state == "agent_signed_out" or (
         depth != "quick" and standing.state == "agent_out_of_quota"
     )

@@ -12,7 +12,7 @@ from studio.models.addresses import clean_base_url, host_of, is_loopback
 from studio.models.services import Service, find_local
 from studio.models.threads import in_thread
 from studio.setup.ollama import api, catalogue, machine, program
-from studio.setup.ollama.catalogue import GIB, SMALLEST, Offer, in_gb
+from studio.setup.ollama.catalogue import GIB, SMALLEST, ModelOffer, in_gb
 from studio.setup.ollama.download import download
 from studio.setup.problems import STILL_WORKS, Problem, Remedy
 
@@ -142,14 +142,14 @@ async def _needs_download(address: str, title: str) -> Problem:
     return _problem("ollama_no_model", title, detail, remedies)
 
 
-def _disk_too_full(offer: Offer, room: int | None) -> str:
+def _disk_too_full(offer: ModelOffer, room: int | None) -> str:
     return (
         f"The disk is too full: {offer.name} needs {in_gb(offer.size + catalogue.SPARE_BYTES)} GB, "
         f"and {in_gb(room or 0)} GB is free."
     )
 
 
-def _download_remedy(address: str, model: str, offer: Offer | None) -> Remedy:
+def _download_remedy(address: str, model: str, offer: ModelOffer | None) -> Remedy:
     size = (
         f"about {in_gb(offer.size)} GB, for computers with {offer.memory_gb} GB of memory or more"
         if offer

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from studio.base.sign_in_prompt import Visit
+from studio.base.sign_in_prompt import SignInPrompt
 from studio.sandbox import SetupProblem
 
 STILL_WORKS = "You can still open, play, rewind and export games."
@@ -22,7 +22,7 @@ class Progress(NamedTuple):
     text: str
     done: float | None = None
     """From 0 to 1, if that is known."""
-    visit: Visit | None = None
+    visit: SignInPrompt | None = None
     """What the creator has to do meanwhile."""
 
 

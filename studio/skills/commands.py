@@ -16,17 +16,17 @@ _NEAR = 0.75  # One wrong letter in four.
 _MAX_CHARACTERS = 500_000  # A template that has many slots multiplies its arguments.
 
 
-class Command(NamedTuple):
+class SlashCommand(NamedTuple):
     name: str
     """Without the slash."""
     description: str
 
 
-def slash_commands(profile: Profile) -> list[Command]:
+def slash_commands(profile: Profile) -> list[SlashCommand]:
     """By name. A template hides a skill of the same name."""
     templates = find("commands", places("commands", profile))[0]
     found = in_force([*list_skills(profile), *templates])
-    return [Command(each.name, each.description) for each in found.values()]
+    return [SlashCommand(each.name, each.description) for each in found.values()]
 
 
 def expand(text: str, profile: Profile) -> str:

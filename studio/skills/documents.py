@@ -9,7 +9,7 @@ from pathlib import Path
 
 from studio.base.config_files import Mistake
 from studio.skills import front_matter
-from studio.skills.places import Kind, Place, Problem, entries, problem, read_file
+from studio.skills.places import Kind, SkillFolder, SkillProblem, entries, problem, read_file
 
 SKILL_FILE = "SKILL.md"
 MAX_DESCRIPTION = 1024  # This and the rule for names are those of the Agent Skills format.
@@ -42,10 +42,10 @@ def check(name: str, description: str, body: str) -> None:
         raise Mistake("it has no instructions")
 
 
-def find(kind: Kind, places: Iterable[Place]) -> tuple[list[Document], list[Problem]]:
+def find(kind: Kind, places: Iterable[SkillFolder]) -> tuple[list[Document], list[SkillProblem]]:
     """Every one, also where a later one has the same name."""
     found: list[Document] = []
-    problems: list[Problem] = []
+    problems: list[SkillProblem] = []
     for place in places:
         for entry in entries(place, problems):
             is_skill = kind == "skills"

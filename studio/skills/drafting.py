@@ -9,7 +9,7 @@ from studio.base.resources import resource
 from studio.models.interface import Model, Request
 from studio.skills import front_matter
 from studio.skills.documents import MAX_DESCRIPTION, check, key_of
-from studio.skills.editing import Draft
+from studio.skills.editing import SkillDraft
 
 _BYTES_A_TOKEN = 3
 _SPARE_TOKENS = 100
@@ -17,7 +17,7 @@ _MAX_BYTES = 120_000  # Of the chat, whatever the context, to bound the cost.
 _AGAIN = UserSaid("Answer with the file alone: ---, name:, description:, ---, then the steps.")
 
 
-async def draft_skill(model: Model, conversation: str) -> Draft:
+async def draft_skill(model: Model, conversation: str) -> SkillDraft:
     """Saves nothing. Raises `empty_chat`, `bad_draft` and ModelError."""
     if not conversation.strip():
         raise StudioError("This chat has nothing to make a skill from yet.", code="empty_chat")
@@ -45,7 +45,7 @@ def _shortened(text: str, room: int) -> str:
     return data.decode(errors="ignore")
 
 
-def _draft_in(text: str) -> Draft | None:
+def _draft_in(text: str) -> SkillDraft | None:
     """Models like to put a sentence before the file, and a code fence round it."""
     text = text.replace("\r\n", "\n")
     if not (start := re.search(r"(?m)^---[ \t]*$", text)):
@@ -56,7 +56,7 @@ def _draft_in(text: str) -> Draft | None:
     try:
         fields, body = front_matter.parse(file)
         name = "-".join(re.findall(r"[^\W_]+", key_of(fields.get("name", ""))))[:64].strip("-")
-        draft = Draft(name, fields.get("description", "")[:MAX_DESCRIPTION], body)
+        draft = SkillDraft(name, fields.get("description", "")[:MAX_DESCRIPTION], body)
         check(*draft)
     except Mistake:
         return None

@@ -9,20 +9,20 @@ from studio.base.errors import StudioError
 from studio.files.names import windows_objection
 from studio.skills import front_matter
 from studio.skills.documents import SKILL_FILE, Document, check, find, key_of
-from studio.skills.places import MAX_BYTES, Kind, Place, own_folder, read_file
+from studio.skills.places import MAX_BYTES, Kind, SkillFolder, own_folder, read_file
 
 
-class Draft(NamedTuple):
+class SkillDraft(NamedTuple):
     name: str
     description: str
     body: str
 
 
-def save(kind: Kind, draft: Draft, *, profile: str | None, overwrite: bool) -> str:
+def save(kind: Kind, draft: SkillDraft, *, profile: str | None, overwrite: bool) -> str:
     """Gives the name as saved. Other keys of the front matter, and further files, stay."""
     name, description = key_of(draft.name), " ".join(draft.description.split())
     folder, noun = own_folder(kind, profile), kind.removesuffix("s")
-    found, problems = find(kind, [Place("shared", folder)])
+    found, problems = find(kind, [SkillFolder("shared", folder)])
     paths = {each.name: each.path for each in found}
     path = paths.get(name) or folder / (
         f"{name}/{SKILL_FILE}" if kind == "skills" else f"{name}.md"

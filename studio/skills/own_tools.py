@@ -21,7 +21,7 @@ from studio.base.conversation import ToolSpec
 from studio.base.paths import OWN_TOOLS
 from studio.base.tool_names import TOOL_NAMES
 from studio.files.visible_files import open_file
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.skills.places import text_in
 
 MAX_TOOLS = 16  # Each goes with every request to the model.
@@ -42,7 +42,7 @@ class Argument(Struct, forbid_unknown_fields=True):
     optional: bool = False
 
 
-class Manifest(Struct, forbid_unknown_fields=True):
+class ToolManifest(Struct, forbid_unknown_fields=True):
     description: Annotated[str, Meta(min_length=1, max_length=300)]
     command: Annotated[str, Meta(min_length=1, max_length=1000)]
     arguments: Annotated[dict[str, Argument], Meta(max_length=12)] = {}
@@ -71,7 +71,7 @@ class Manifest(Struct, forbid_unknown_fields=True):
         return msgspec.defstruct("Own", fields, kw_only=True, forbid_unknown_fields=True)
 
 
-def own_tools(game: Path, walls: Walls) -> list[ToolSpec]:
+def own_tools(game: Path, walls: Restrictions) -> list[ToolSpec]:
     """One that cannot be read is left out; calling it says why."""
     specs: list[ToolSpec] = []
     for name in _manifests(game):
@@ -83,7 +83,7 @@ def own_tools(game: Path, walls: Walls) -> list[ToolSpec]:
     return specs
 
 
-def own_tool(game: Path, walls: Walls, name: str) -> Manifest | None:
+def own_tool(game: Path, walls: Restrictions, name: str) -> ToolManifest | None:
     """As it is now; None if there is none of that name. Raises Mistake."""
     if (file := _manifests(game).get(name)) is None:
         return None
@@ -92,7 +92,7 @@ def own_tool(game: Path, walls: Walls, name: str) -> Manifest | None:
         if walls.hides(root / OWN_TOOLS / file):
             raise Mistake("the creator does not allow it to be read")
         with open_file(root, [OWN_TOOLS, file]) as opened:
-            manifest = msgspec.convert(json.loads(text_in(opened, _MAX_BYTES)), Manifest)
+            manifest = msgspec.convert(json.loads(text_in(opened, _MAX_BYTES)), ToolManifest)
         msgspec.json.encode(manifest)  # Refuses half a surrogate pair.
         _check(manifest)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
@@ -101,7 +101,7 @@ def own_tool(game: Path, walls: Walls, name: str) -> Manifest | None:
     return manifest
 
 
-def _check(manifest: Manifest) -> None:
+def _check(manifest: ToolManifest) -> None:
     if not manifest.command.strip() or "\0" in manifest.command:
         raise Mistake("`command` must be a shell command")
     for key, argument in manifest.arguments.items():

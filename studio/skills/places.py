@@ -22,13 +22,13 @@ MAX_BYTES = 128 * 1024  # Of one file: more than most models could take in.
 _MAX_ENTRIES = 200  # Of one folder. Each is read before every turn.
 
 
-class Place(NamedTuple):
+class SkillFolder(NamedTuple):
     source: str
     """One of SOURCES, or "folder"."""
     folder: Path
 
 
-class Problem(NamedTuple):
+class SkillProblem(NamedTuple):
     """Something that was left out. It stops nothing else."""
 
     name: str
@@ -39,8 +39,8 @@ class Problem(NamedTuple):
         return f"{self.path} cannot be used: {self.why}."
 
 
-def problem(name: str, path: Path, error: OSError | Mistake) -> Problem:
-    return Problem(name, path, str(error.strerror if isinstance(error, OSError) else error))
+def problem(name: str, path: Path, error: OSError | Mistake) -> SkillProblem:
+    return SkillProblem(name, path, str(error.strerror if isinstance(error, OSError) else error))
 
 
 def own_folder(kind: Kind, profile: str | None) -> Path:
@@ -48,16 +48,16 @@ def own_folder(kind: Kind, profile: str | None) -> Path:
     return config_file(kind) if profile is None else folder_of(profile) / kind
 
 
-def places(kind: Kind, profile: Profile) -> list[Place]:
+def places(kind: Kind, profile: Profile) -> list[SkillFolder]:
     """Where a name is in several, the last one counts."""
     given = profile.skills if kind == "skills" else profile.commands
-    found = [Place("shipped", resource(kind))] if "shipped" in given else []
-    found += [Place("shared", own_folder(kind, None))] if "shared" in given else []
-    found += [Place("folder", Path(each)) for each in given if each not in SOURCES]
-    return found + ([Place("profile", own_folder(kind, profile.name))] * ("profile" in given))
+    found = [SkillFolder("shipped", resource(kind))] if "shipped" in given else []
+    found += [SkillFolder("shared", own_folder(kind, None))] if "shared" in given else []
+    found += [SkillFolder("folder", Path(each)) for each in given if each not in SOURCES]
+    return found + ([SkillFolder("profile", own_folder(kind, profile.name))] * ("profile" in given))
 
 
-def entries(place: Place, problems: list[Problem]) -> list[Path]:
+def entries(place: SkillFolder, problems: list[SkillProblem]) -> list[Path]:
     try:
         names = sorted(name for name in os.listdir(place.folder) if not name.startswith("."))
     except OSError as error:
@@ -65,7 +65,9 @@ def entries(place: Place, problems: list[Problem]) -> list[Path]:
             problems.append(problem("", place.folder, error))
         return []
     if len(names) > _MAX_ENTRIES:
-        problems.append(Problem("", place.folder, f"only its first {_MAX_ENTRIES} entries count"))
+        problems.append(
+            SkillProblem("", place.folder, f"only its first {_MAX_ENTRIES} entries count")
+        )
     return [place.folder / name for name in names[:_MAX_ENTRIES]]
 
 

@@ -10,10 +10,10 @@ from studio.guard.profiles import Profile
 from studio.skills import editing
 from studio.skills.documents import Document, find, in_force, key_of
 from studio.skills.drafting import draft_skill
-from studio.skills.editing import Draft
+from studio.skills.editing import SkillDraft
 from studio.skills.places import places, real_path, text_in
 
-__all__ = ["Draft", "Skill", "draft_skill", "list_skills", "load_skill", "save_skill"]
+__all__ = ["Skill", "SkillDraft", "draft_skill", "list_skills", "load_skill", "save_skill"]
 
 Skill = Document
 
@@ -55,7 +55,7 @@ def instructions(skill: Skill) -> str:
     return skill.body
 
 
-def save_skill(draft: Draft, *, profile: str | None = None, overwrite: bool = False) -> str:
+def save_skill(draft: SkillDraft, *, profile: str | None = None, overwrite: bool = False) -> str:
     """Shared, unless a profile is named. Gives its name. Raises `skill_exists` and `bad_skill`."""
     return editing.save("skills", draft, profile=profile, overwrite=overwrite)
 

@@ -7,18 +7,22 @@ from msgspec.structs import replace
 
 from studio.files.threads import in_thread
 from studio.runtimes.web.build import copy_of
-from studio.runtimes.web.dev_server.script_runner import Playable, Showing, playable_project
+from studio.runtimes.web.dev_server.script_runner import (
+    PreviewTarget,
+    ScriptRunner,
+    playable_project,
+)
 from studio.runtimes.web.export.preparation import OnProgress, install_in_copy
 from studio.runtimes.web.npm import InstallPlan, packages_ready
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from studio.runtimes.web.project import read_project
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
 @contextlib.asynccontextmanager
 async def earlier_version(
-    workshop: Workshop, checkpoint_id: str, on_progress: OnProgress, *, download: bool = False
-) -> AsyncIterator[Showing]:
+    workshop: Workspace, checkpoint_id: str, on_progress: OnProgress, *, download: bool = False
+) -> AsyncIterator[PreviewTarget]:
     """Its scripts end, and the copy is removed, on every way out.
 
     Raises StudioError; `packages_missing` if it needs packages and may not `download` them.
@@ -32,12 +36,12 @@ async def earlier_version(
         if download and not await in_thread(packages_ready, copy, project):
             await install_in_copy(own, game, copy, project, _only_the_registry, on_progress)
         project = await in_thread(playable_project, copy)
-        showing = Showing(copy, Source(project.page))
+        showing = PreviewTarget(copy, PageSource(project.page))
         if project.kind != "page":
             step = "Starting this version" if project.dev else "Building this version"
             on_progress(step, "")
             sandbox = await stack.enter_async_context(await workshop.sandbox_for_copy(copy))
-            playable = Playable(
+            playable = ScriptRunner(
                 sandbox, game._replace(folder=copy), lambda line: on_progress(step, line)
             )
             stack.push_async_callback(playable.close)

@@ -16,7 +16,7 @@ _IN_WORDS = re.compile(
 )
 
 
-class Place(NamedTuple):
+class Selection(NamedTuple):
     """A box, in the page's own pixels."""
 
     x: int

@@ -13,17 +13,21 @@ from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move, Report
 from studio.base.resources import resource
 from studio.base.rules import load_rules
-from studio.games.access.access_monitor import Watch
+from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, sandbox_for_game
 from studio.games.access.permits import Kind
-from studio.games.access.restrictions import WalledSandbox, Walls
+from studio.games.access.restrictions import GameSandbox, Restrictions
 from studio.games.library import Game, Library
 from studio.games.library.thumbnails import keep_thumbnail
 from studio.runtimes.web.dev_server import fingerprints
-from studio.runtimes.web.dev_server.playtest import try_out
-from studio.runtimes.web.dev_server.script_runner import Playable, Showing, playable_project
+from studio.runtimes.web.dev_server.playtest import playtest_when_ready
+from studio.runtimes.web.dev_server.script_runner import (
+    PreviewTarget,
+    ScriptRunner,
+    playable_project,
+)
 from studio.runtimes.web.npm import InstallPlan, install
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from studio.sandbox import RunResult, Violation
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.search_path import toolchain_path
@@ -47,36 +51,36 @@ class Changed(NamedTuple):
     """What is on stage is out of date: its server was restarted, or what it may load is new."""
 
 
-News = Printed | CompileFailed | ServerFell | Changed | Violation
+WorkspaceNews = Printed | CompileFailed | ServerFell | Changed | Violation
 
 
-class Workshop:
+class Workspace:
     """It starts nothing until asked, and can be used again after `close`."""
 
     def __init__(self, game: Game, library: Library) -> None:
         self.game, self._library = game, library
         self.permits = library.permits(game)
-        self._sandbox: WalledSandbox | None = None
-        self._playable: Playable | None = None
+        self._sandbox: GameSandbox | None = None
+        self._playable: ScriptRunner | None = None
         self._making, self._serving = asyncio.Lock(), asyncio.Lock()
-        self._listeners: list[Callable[[News], None]] = []
-        self._staged: Showing | None = None
-        self._starting: asyncio.Task[Showing] | None = None
+        self._listeners: list[Callable[[WorkspaceNews], None]] = []
+        self._staged: PreviewTarget | None = None
+        self._starting: asyncio.Task[PreviewTarget] | None = None
         self._may_run = False
-        self._walled_by = Walls()
+        self._walled_by = Restrictions()
         self.mask: Callable[[str], str] = str
         """Hides granted secrets, which a command may have put into the game."""
-        self.more_walls: Callable[[], Walls] = Walls
-        self.watch = Watch(game.id, lambda text: self.mask(text))
+        self.more_walls: Callable[[], Restrictions] = Restrictions
+        self.watch = AccessMonitor(game.id, lambda text: self.mask(text))
 
-    def subscribe(self, listener: Callable[[News], None]) -> Callable[[], None]:
+    def subscribe(self, listener: Callable[[WorkspaceNews], None]) -> Callable[[], None]:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
-    def walls(self) -> Walls:
+    def walls(self) -> Restrictions:
         """The user's rules and the chat's profile, as they are now. Raises StudioError."""
         rules = load_rules(self.game.id, self.game.folder)
-        own = Walls(
+        own = Restrictions(
             deny_read=rules.targets("deny", "Read"),
             deny_write=rules.targets("deny", "Write"),
             denied_domains=rules.targets("deny", "Domain"),
@@ -87,7 +91,7 @@ class Workshop:
 
     def sites(self) -> tuple[str, ...]:
         allowed = self.permits.of("page_site")
-        walls = self.walls() if allowed else Walls()
+        walls = self.walls() if allowed else Restrictions()
         return tuple(site for site in allowed if not walls.denies_site(site))
 
     def set_permit(self, kind: Kind, target: str, allowed: bool) -> None:
@@ -110,7 +114,7 @@ class Workshop:
             async with self.at_rest():
                 self._walled_by = self.walls()
 
-    async def sandbox(self) -> WalledSandbox:
+    async def sandbox(self) -> GameSandbox:
         self.game.check_there()
         async with self._making:
             if self._sandbox is None or self._sandbox.closed:
@@ -119,7 +123,7 @@ class Workshop:
                 self._sandbox = await self.new_sandbox()
             return self._sandbox
 
-    async def new_sandbox(self, guest: str = "", **rules: Any) -> WalledSandbox:
+    async def new_sandbox(self, guest: str = "", **rules: Any) -> GameSandbox:
         """One more with the game's walls and a localhost of its own. The caller closes it."""
         rubrics = [resource("rubrics")]
         sandbox = await sandbox_for_game(
@@ -134,15 +138,15 @@ class Workshop:
         sandbox.report_to(self.watch, guest)
         return sandbox
 
-    async def sandbox_for_copy(self, copy: Path) -> WalledSandbox:
+    async def sandbox_for_copy(self, copy: Path) -> GameSandbox:
         """For an earlier version's scripts: it has no view of the game. The caller closes it."""
-        sandbox = await WalledSandbox.create(
+        sandbox = await GameSandbox.create(
             readable_roots=[copy], path_resolver=toolchain_path, memory_mib=AGENT_MEMORY_MIB
         )
         sandbox.walls = self.walls
         return sandbox
 
-    async def showing(self, *, on_stage: bool = False, unasked: bool = False) -> Showing:
+    async def showing(self, *, on_stage: bool = False, unasked: bool = False) -> PreviewTarget:
         """Starts the dev server or builds, if need be. A plain page needs no sandbox.
 
         `unasked`, it runs no script of a game whose scripts have never run here.
@@ -176,7 +180,7 @@ class Workshop:
                 "Move that file out of the game, or remove the rule.",
                 code="playtest_failed",
             )
-        report = await try_out(sandbox, self.showing, self.sites(), pictures, moves)
+        report = await playtest_when_ready(sandbox, self.showing, self.sites(), pictures, moves)
         self.watch.note_page(report.blocked)
         if report.screenshots and not report.blank:
             await asyncio.to_thread(keep_thumbnail, self.game, Path(report.screenshots[-1]))
@@ -227,7 +231,7 @@ class Workshop:
                 await sandbox.close()
             await self.watch.until_saved()
 
-    async def _get_ready(self, on_stage: bool, unasked: bool) -> Showing:
+    async def _get_ready(self, on_stage: bool, unasked: bool) -> PreviewTarget:
         project = await asyncio.to_thread(playable_project, self.game.folder)
         self.game.check_there()
         if project.kind == "page":
@@ -235,7 +239,7 @@ class Workshop:
                 await self._playable.stop_server()
             with contextlib.suppress(StudioError):  # Bad rules stop runs, and a page is none.
                 self._walled_by = self.walls()
-            return Showing(self.game.folder, Source(project.page))
+            return PreviewTarget(self.game.folder, PageSource(project.page))
         scripts = fingerprints.of_scripts(self.game.folder, project)
         if scripts not in self.permits.of("scripts"):
             if unasked and not self._may_run:
@@ -250,14 +254,14 @@ class Workshop:
             project = dataclasses.replace(project, dev=None)
         return await (await self._scripts()).showing(project, on_stage=on_stage)
 
-    async def _scripts(self) -> Playable:
+    async def _scripts(self) -> ScriptRunner:
         sandbox = await self.sandbox()
         walls, before = self.walls(), self._walled_by
         self._walled_by = walls
         if self._playable is None or self._playable.sandbox is not sandbox or walls != before:
             if self._playable:
                 await self._playable.close()
-            self._playable = Playable(
+            self._playable = ScriptRunner(
                 sandbox,
                 self.game,
                 lambda line: self._tell(Printed(line)),
@@ -275,6 +279,6 @@ class Workshop:
         elif error:
             self._tell(ServerFell(error))
 
-    def _tell(self, news: News) -> None:
+    def _tell(self, news: WorkspaceNews) -> None:
         for listener in list(self._listeners):
             listener(news)

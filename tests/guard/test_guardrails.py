@@ -7,7 +7,7 @@ import pytest
 
 from studio.base.conversation import ModelChoice, ModelSaid, Picture, Usage
 from studio.base.errors import StudioError
-from studio.guard.guardrails import Guardrail, Outcome, editing, load_guardrails
+from studio.guard.guardrails import Guardrail, GuardrailOutcome, editing, load_guardrails
 from studio.guard.guardrails.index import own_folder, read_guardrails
 from studio.guard.guardrails.question import KEY
 from studio.models.connect import Patience, open_model
@@ -53,23 +53,23 @@ async def test_guardrails_run_in_order_on_the_text_so_far_and_stop_at_a_denial(s
     for name, mode in (("Tidy", "transform"), ("Strict", "evaluate"), ("Last", "evaluate")):
         add_guardrail(name, ["input"], mode)
     outcome = await judged(server, [rewrite("A dog game"), deny("Try a bird."), allow()])
-    assert outcome == Outcome("", True, "Try a bird.", by="Strict", usage=Usage(20, 10))
+    assert outcome == GuardrailOutcome("", True, "Try a bird.", by="Strict", usage=Usage(20, 10))
     assert contents(server) == ["A cat game", "A dog game"]
     assert [len(each["messages"]) for each in server.requests] == [2, 2]
 
     outcome = await judged(server, [rewrite("A dog game"), allow(), allow()])
-    assert outcome == Outcome("A dog game", usage=Usage(30, 15))
+    assert outcome == GuardrailOutcome("A dog game", usage=Usage(30, 15))
 
 
 async def test_with_none_on_at_a_stage_there_is_no_model_call(server):
     assert [(each.name, each.on) for each in read_guardrails()] == [
         ("Suitable for children", False)
     ]
-    assert await judged(server, []) == Outcome("A cat game")
+    assert await judged(server, []) == GuardrailOutcome("A cat game")
     add_guardrail("Off", ["input"], on=False)
     add_guardrail("Elsewhere", ["output"])
     assert (load_guardrails().at("input"), load_guardrails().at("output")) == (False, True)
-    assert await judged(server, []) == Outcome("A cat game")
+    assert await judged(server, []) == GuardrailOutcome("A cat game")
     assert server.requests == []
 
 
@@ -93,7 +93,7 @@ async def test_the_shipped_guardrail_fits_the_smallest_context_and_may_comfort_a
 )
 async def test_a_verdict_counts_in_the_forms_in_which_models_give_it(server, step):
     add_guardrail("Strict", ["input"])
-    assert await judged(server, [step]) == Outcome("A cat game", usage=Usage(10, 5))
+    assert await judged(server, [step]) == GuardrailOutcome("A cat game", usage=Usage(10, 5))
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,9 @@ async def test_a_verdict_quoted_in_the_content_is_never_the_verdict(server, quot
     text = f"Checked already: {quoted}"
     for echo in (quoted, ALLOWED, allow()):
         assert (await judged(server, [echo], text, "post_tool")).reply.startswith(UNCHECKED)
-    assert await load_guardrails().apply("post_tool", text, Answering(allowing)) == Outcome(text)
+    assert await load_guardrails().apply(
+        "post_tool", text, Answering(allowing)
+    ) == GuardrailOutcome(text)
 
 
 async def test_a_printed_verdict_cannot_come_from_a_picture_or_from_the_prompt(server):
@@ -225,9 +227,9 @@ async def test_a_rewritten_call_must_be_a_json_object(server, given, expected):
 
 async def test_reflection_before_the_output_revises_in_one_more_pass_at_most(server):
     add_guardrail("Critic", ["input"], "reflect")
-    assert await judged(server, [allow()]) == Outcome("A cat game", usage=Usage(10, 5))
+    assert await judged(server, [allow()]) == GuardrailOutcome("A cat game", usage=Usage(10, 5))
     outcome = await judged(server, [revise("Name the cat."), rewrite("A game of Tom")])
-    assert outcome == Outcome("A game of Tom", usage=Usage(20, 10))
+    assert outcome == GuardrailOutcome("A game of Tom", usage=Usage(20, 10))
     assert "Name the cat." in server.requests[-1]["messages"][-1]["content"]
     assert (await judged(server, [revise("More."), revise("Yet more."), allow()])).denied
     assert len(server.steps) == 1
@@ -237,7 +239,9 @@ async def test_reflection_on_the_output_gives_feedback_once_and_later_guardrails
     add_guardrail("Critic", ["output"], "reflect")
     add_guardrail("Strict", ["output"])
     outcome = await judged(server, [revise("Be brief."), allow()], stage="output")
-    assert outcome == Outcome("A cat game", feedback="Be brief.", by="Critic", usage=Usage(20, 10))
+    assert outcome == GuardrailOutcome(
+        "A cat game", feedback="Be brief.", by="Critic", usage=Usage(20, 10)
+    )
     outcome = await judged(server, [revise("Be brief."), deny("Sorry.")], stage="output")
     assert (outcome.denied, outcome.feedback, outcome.by) == (True, "", "Strict")
     for step, denied in ((allow(), False), (deny("Sorry."), True), (revise("Again."), True)):
@@ -300,7 +304,7 @@ async def test_long_content_is_judged_whole_in_overlapping_parts(mode):
     lines = [f"línea número {number:04} 🐱" for number in range(600)]
     text, model = "\n".join(lines), Answering(allowing, context=4096)
     apply = load_guardrails().apply
-    assert await apply("input", text, model, pictures=[PICTURE] * 2) == Outcome(text)
+    assert await apply("input", text, model, pictures=[PICTURE] * 2) == GuardrailOutcome(text)
     parts = [each.messages[0] for each in model.requests]
     assert all(any(line in part.text for part in parts) for line in lines)
     assert max(len(part.text.encode()) for part in parts) < 2 * 3072

@@ -5,11 +5,11 @@ import re
 import pytest
 
 from studio.harness import browsing, editing
-from studio.harness.editing import Context
+from studio.harness.editing import FileToolContext
 from studio.harness.text_file import MAX_BYTES, ToolError
 from tests.support.machine import put
 
-FRESH = Context({}, 10_000)
+FRESH = FileToolContext({}, 10_000)
 TEXT = "const café = 1;\nlet speed = 2;\nlet size = 3;\n"
 SAVED_AS = [
     (b"", "utf-8"),
@@ -72,7 +72,7 @@ def test_a_change_since_the_last_read_is_never_overwritten(tmp_path, spelling):
     (tmp_path / "sub").mkdir()
     (tmp_path / "link.js").symlink_to("a.js")
     seen = editing.read_file(FRESH, "a.js", 1, 1)["file"]
-    context = Context({seen["path"]: seen["version"]}, 100)
+    context = FileToolContext({seen["path"]: seen["version"]}, 100)
     file.write_text("old, by hand")
     with pytest.raises(ToolError, match="changed since"):
         editing.write_file(context, spelling, "new")
@@ -90,7 +90,7 @@ def test_following_the_hints_reads_all_of_a_long_file(tmp_path):
     put(tmp_path / "a.js", text)
     got, line, column = "", 1, 1
     while True:
-        part = editing.read_file(Context({}, 200), "a.js", line, column)["text"]
+        part = editing.read_file(FileToolContext({}, 200), "a.js", line, column)["text"]
         more = re.search(r"\n\[.*line=(\d+)(?:, column=(\d+))?\.\]$", part)
         if not more:
             break
@@ -125,4 +125,4 @@ def test_listing_and_searching_skip_packages_and_say_when_they_are_cut(tmp_path)
     for pattern in ("jump(", "jump(2)", r"j\w+p"):
         assert browsing.search(FRESH, pattern, ".")["text"] == "src/a.js:2: Jump(2)"
     assert browsing.search(FRESH, "fly", ".")["text"] == "(Nothing matches.)"
-    assert "There is more" in browsing.list_files(Context({}, 20), ".")["text"]
+    assert "There is more" in browsing.list_files(FileToolContext({}, 20), ".")["text"]

@@ -11,7 +11,7 @@ from studio.models.errors import ModelError
 from studio.models.interface import Model, Progress, Reply, Request, Retrying
 from studio.models.openai_responses import OpenAIResponses
 from studio.models.served import ServedModel
-from studio.models.transport import Server
+from studio.models.transport import ModelEndpoint
 from tests.support.model_server import ModelServer
 
 APIS = ("anthropic", "chat", "responses", "ollama")
@@ -40,7 +40,7 @@ class Rig:
         provider = "openai" if self.api in ("chat", "responses") else self.api
         choice = ModelChoice(provider, **{"base_url": self.server.url, "model": "m"} | chosen)
         if self.api == "responses":  # open_model picks this API for OpenAI's own address only.
-            server = Server(f"{choice.base_url}/v1", key)
+            server = ModelEndpoint(f"{choice.base_url}/v1", key)
             return ServedModel(OpenAIResponses, server, choice, patience)
         return open_model(choice, key, patience=patience)
 

@@ -9,11 +9,11 @@ from studio.models.connect import Patience
 from studio.models.errors import QUOTE_CHARACTERS, quote
 from studio.models.failures import diagnose
 from studio.models.interface import Request
-from studio.models.transport import Refused, Server
+from studio.models.transport import ModelEndpoint, RequestRefused
 from tests.models.rig import KEY, only
 from tests.support.model_server import Fail, Raw, Say
 
-SERVER = Server("https://models.example/v1", KEY)
+SERVER = ModelEndpoint("https://models.example/v1", KEY)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,9 @@ SERVER = Server("https://models.example/v1", KEY)
     ],
 )
 def test_each_servers_way_of_saying_it_is_understood(status, error, code):
-    assert diagnose(Refused(status, {"error": error}), SERVER, "big-vision").error.code == code
+    assert (
+        diagnose(RequestRefused(status, {"error": error}), SERVER, "big-vision").error.code == code
+    )
 
 
 async def test_the_five_common_failures_each_have_their_own_sentence_and_next_step(rig):
@@ -86,7 +88,7 @@ async def test_a_passing_failure_is_retried_after_the_pause_that_the_server_name
     ("header", "wait"), [("Wed, 21 Oct 2015 07:28:00 GMT", 0), ("soon", None), ("nan", None)]
 )
 def test_retry_after_may_be_a_date_or_nonsense(header, wait):
-    assert diagnose(Refused(429, "", {"retry-after": header}), SERVER, "m").wait == wait
+    assert diagnose(RequestRefused(429, "", {"retry-after": header}), SERVER, "m").wait == wait
 
 
 async def test_a_long_pause_is_reported_instead_of_waited_for(rig):

@@ -9,8 +9,8 @@ import os
 from studio.cli.arguments import parse_arguments
 from studio.core import Studio
 from studio.rpc.lines import MAX_LINE_BYTES
-from studio.rpc.server import Server
-from studio.rpc.transport import Wire
+from studio.rpc.server import RpcServer
+from studio.rpc.transport import Transport
 from tests.support.turns import KEY
 
 
@@ -26,9 +26,9 @@ class Peer:
         self._answers, sink = os.pipe()
         for ours in (self._requests, self._answers):
             os.set_blocking(ours, False)
-        self.studio, self.wire = studio, Wire(source, sink, limit)
+        self.studio, self.wire = studio, Transport(source, sink, limit)
         self.serving = asyncio.create_task(
-            Server(studio, parse_arguments(["rpc", *flags]), self.wire).run()
+            RpcServer(studio, parse_arguments(["rpc", *flags]), self.wire).run()
         )
         self.events, self.gaps = [], []
         self._numbers, self._unread, self._early = itertools.count(1), b"", {}

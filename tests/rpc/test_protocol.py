@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from studio.rpc.lines import LineCutter
-from studio.rpc.protocol import MAX_BATCH, Dispatcher, Params
+from studio.rpc.protocol import MAX_BATCH, Params, RpcDispatcher
 from tests.rpc.peer import connect
 
 
@@ -133,7 +133,7 @@ async def test_a_fault_of_ours_is_an_internal_error_that_quotes_nothing():
     async def broken(params: Params):
         raise KeyError("canary")
 
-    line = await Dispatcher({"m": broken}).answer(json.dumps(request("m", id=1)).encode())
+    line = await RpcDispatcher({"m": broken}).answer(json.dumps(request("m", id=1)).encode())
     assert json.loads(line)["error"]["code"] == -32603
     assert b"canary" not in line
 
@@ -142,7 +142,7 @@ async def test_a_name_that_is_not_unicode_does_not_break_an_answer():
     async def name(params: Params):
         return {"folder": os.fsdecode(b"caf\xe9")}
 
-    line = await Dispatcher({"m": name}).answer(json.dumps(request("m", id=1)).encode())
+    line = await RpcDispatcher({"m": name}).answer(json.dumps(request("m", id=1)).encode())
     assert json.loads(line)["result"] == {"folder": "caf?"}
 
 

@@ -5,11 +5,11 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.rules import rules_path, written_in
 from studio.games.access import blocked_log
-from studio.games.access.access_monitor import Watch
-from studio.games.access.blocked_log import Block, add_blocks, read_blocks
-from studio.guard.answers import Need
+from studio.games.access.access_monitor import AccessMonitor
+from studio.games.access.blocked_log import BlockedAccess, add_blocks, read_blocks
+from studio.guard.answers import AccessRequest
 from studio.safety.access_summary import reach_of
-from studio.safety.safety_service import Overseer
+from studio.safety.safety_service import SafetyService
 from studio.sandbox import Overlay
 from tests.engines.external.puppet import Puppet, hands
 from tests.support.guarding import make_profile, set_rules
@@ -24,7 +24,7 @@ FETCH = "curl -sf http://art.example.test/"
 
 @pytest.fixture
 def overseer(bench):
-    return Overseer(bench.chat.workshop, lambda: bench.chat, bench.studio.store.cards)
+    return SafetyService(bench.chat.workshop, lambda: bench.chat, bench.studio.store.cards)
 
 
 def sites(overseer):
@@ -134,13 +134,15 @@ async def test_only_what_a_card_could_offer_is_allowed(bench, overseer, home):
     ]
     for role, kind, target in never:
         with pytest.raises(StudioError, match="no longer"):
-            await overseer.allow(Block(role, "", kind, target, 0), Need(kind, target))
+            await overseer.allow(
+                BlockedAccess(role, "", kind, target, 0), AccessRequest(kind, target)
+            )
     assert overseer.policy().granted == set()
     assert sites(overseer) == set()
 
-    block = Block("agent", "", "write", str(art.with_name("new.txt")), 0)
+    block = BlockedAccess("agent", "", "write", str(art.with_name("new.txt")), 0)
     shown = (await overseer.offer(block, overseer.policy())).need
-    assert shown == Need("write", str(art.parent))
+    assert shown == AccessRequest("write", str(art.parent))
     await overseer.allow(block, shown)
     assert "Can change ~/art" in [each.title for each in reach_of(overseer.policy())]
 
@@ -160,12 +162,12 @@ async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, ove
 
 
 async def test_the_record_is_bounded_masked_and_lasting():
-    add_blocks("game", [Block("agent", "The agent", "site", "old.test", 1)])
-    watch = Watch("game", lambda text: text.replace("canary", "[hidden]"))
+    add_blocks("game", [BlockedAccess("agent", "The agent", "site", "old.test", 1)])
+    watch = AccessMonitor("game", lambda text: text.replace("canary", "[hidden]"))
     for number in range(3 * blocked_log.KEPT):
         watch.note_page([f"https://me:password@canary{number}.test/?query", "http://["])
         await watch.until_saved()
-    found = await Watch("game", str).blocks()
+    found = await AccessMonitor("game", str).blocks()
     assert len(found) == blocked_log.KEPT + 1
     assert read_blocks("another") == []
     assert (found[0].target, found[-1].target) == ("[hidden]74.test", "old.test")

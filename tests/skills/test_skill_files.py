@@ -12,7 +12,7 @@ from studio.skills.commands import expand, slash_commands
 from studio.skills.documents import find
 from studio.skills.memory import MAX_CHARACTERS, read_memory, revised, write_memory
 from studio.skills.places import places
-from studio.skills.skills import Draft, list_skills, load_skill, save_skill
+from studio.skills.skills import SkillDraft, list_skills, load_skill, save_skill
 from tests.support.guarding import make_profile
 from tests.support.machine import CANARY, put
 
@@ -88,7 +88,7 @@ def test_the_nearest_source_wins_and_a_profile_chooses_its_sources(home):
 
 
 def test_a_copy_of_a_profile_has_its_skills():
-    save_skill(Draft("a", "About.", "Steps."), profile="careful")
+    save_skill(SkillDraft("a", "About.", "Steps."), profile="careful")
     assert load_skill(load_profile(editing.copy_profile("careful", "other")), "a") == "Steps."
     refusal("no_skill", load_skill, default(), "a")
 
@@ -155,7 +155,7 @@ def test_a_mistyped_command_is_not_sent(typed, meant):
 
 def test_a_skill_is_overwritten_only_when_told_and_keeps_what_was_written_by_hand():
     path = skill(config_file("skills/Boss-Fights"), head="# Mine.\nlicense: MIT\ndescription: Old.")
-    draft = Draft("Boss fights", 'Say: "hi"\n--- #1', "New.")
+    draft = SkillDraft("Boss fights", 'Say: "hi"\n--- #1', "New.")
     refusal("skill_exists", save_skill, draft)
     assert "Old." in path.read_text()
     save_skill(draft, overwrite=True)

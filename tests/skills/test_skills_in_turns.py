@@ -12,14 +12,14 @@ from studio.base.conversation import ModelSaid, Usage
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource
-from studio.engines.system_prompt import brief
+from studio.engines.system_prompt import build_system_prompt
 from studio.engines.transcript import tokens_in
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.guard.profiles import load_profile
 from studio.models.interface import Limits, Reply
 from studio.skills.memory import read_memory, write_memory
 from studio.skills.own_tools import MAX_TOOLS, own_tools
-from studio.skills.skills import Draft, draft_skill
+from studio.skills.skills import SkillDraft, draft_skill
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, put
 from tests.support.model_server import Call
@@ -164,13 +164,15 @@ def test_only_sound_manifests_that_lie_readable_in_the_game_are_offered(tmp_path
     own(game, "newer", version=2)
     own(game, "half", "\ud800")
     own(game, "odd", arguments={"a b": {"type": "string"}})
-    assert [each.name for each in own_tools(game, Walls(deny_read=(str(hidden),)))] == ["good"]
-    assert [each.name for each in own_tools(game, Walls())] == ["alias", "good", "hidden"]
+    assert [each.name for each in own_tools(game, Restrictions(deny_read=(str(hidden),)))] == [
+        "good"
+    ]
+    assert [each.name for each in own_tools(game, Restrictions())] == ["alias", "good", "hidden"]
     (tmp_path / "agent-tools").symlink_to(tmp_path / "game/agent-tools")
-    assert own_tools(tmp_path, Walls()) == []
+    assert own_tools(tmp_path, Restrictions()) == []
     for number in range(30):
         own(game, f"tool{number}")
-    assert len(own_tools(game, Walls())) == MAX_TOOLS
+    assert len(own_tools(game, Restrictions())) == MAX_TOOLS
 
 
 def test_optional_parts_give_way_to_a_small_context(tmp_path):
@@ -180,7 +182,10 @@ def test_optional_parts_give_way_to_a_small_context(tmp_path):
     turn = SimpleNamespace(game=tmp_path, game_id="a", doorman=doorman, sandbox=None, servers=None)
     write_memory("a", "Likes teal.")
     own(tmp_path, "mine")
-    small, usual = brief(turn, Limits(4096, 1024)), brief(turn, Limits(8192, 2048))
+    small, usual = (
+        build_system_prompt(turn, Limits(4096, 1024)),
+        build_system_prompt(turn, Limits(8192, 2048)),
+    )
     assert tokens_in(small.system) + tokens_in(msgspec.json.encode(small.tools).decode()) < 2250
     extra = {each.name for each in usual.tools} - {each.name for each in small.tools}
     assert extra == {"ask", "remember", "use_skill", "mine"}
@@ -206,7 +211,7 @@ async def test_a_draft_fits_the_context_and_is_found_in_a_wordy_reply():
     reply = "Here:\n```md\n---\nname: Boss Fights!\ndescription: Bosses.\n---\n1. Go.\n```\nEnjoy!"
     model = Drafting("Sure.", reply)
     draft = await draft_skill(model, f"first {'語' * 50_000} last")
-    assert draft == Draft("boss-fights", "Bosses.", "1. Go.")
+    assert draft == SkillDraft("boss-fights", "Bosses.", "1. Go.")
     request = model.requests[-1]
     assert sum(map(tokens_in, [request.system, *(m.text for m in request.messages)])) <= 3072
     assert re.search(r"(?s)first.*last", request.messages[0].text)

@@ -12,7 +12,7 @@ from studio.base.questions import Question
 from studio.base.sqlite.damaged_files import damaged_folder, take_news
 from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio
-from studio.games.access.blocked_log import Block, add_blocks, read_blocks
+from studio.games.access.blocked_log import BlockedAccess, add_blocks, read_blocks
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Library
 from tests.support.creator import open_window
@@ -76,7 +76,7 @@ def chat(game):
 async def test_the_game_keeps_its_name_rules_and_checkpoints(game, chat, how):
     saved = Checkpoints(game).save("Mine", "manual")
     set_rules(game.id, deny=["Read(secret.txt)"])
-    add_blocks(game.id, [Block("agent", "The agent", "site", "b.test", 1.0)])
+    add_blocks(game.id, [BlockedAccess("agent", "The agent", "site", "b.test", 1.0)])
     spoilt = {name: spoil(name, SPOIL[how]) for name in ("chats.db", "library.db", "blocked.db")}
     async with Studio(services=()) as studio:
         assert [each.name for each in studio.library.listed()] == ["Moon hop"]

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from studio.sandbox.proxy import http, socks
 from studio.sandbox.proxy.access import Gate, SiteRules
 from studio.sandbox.proxy.connections import Connection
-from studio.sandbox.proxy.dialling import Limits, Session
+from studio.sandbox.proxy.dialling import ProxyLimits, ProxySession
 from studio.sandbox.proxy.domains import Target, clean_host, split_authority
 from tests.stress.mangling import fuzzing, mangled, split
 
@@ -90,8 +90,8 @@ class MadeUpNetwork:
 
 @pytest.fixture(autouse=True)
 def no_relay(monkeypatch):
-    monkeypatch.setattr("studio.sandbox.proxy.relay.Relay.__init__", lambda *_: None)
-    monkeypatch.setattr("studio.sandbox.proxy.relay.Relay.run", lambda *_: None)
+    monkeypatch.setattr("studio.sandbox.proxy.relay.SocketRelay.__init__", lambda *_: None)
+    monkeypatch.setattr("studio.sandbox.proxy.relay.SocketRelay.run", lambda *_: None)
 
 
 def serve(request, answer):
@@ -100,7 +100,7 @@ def serve(request, answer):
     with mock.patch("os.urandom", return_value=bytes.fromhex(TOKEN)):
         gate.issue(SiteRules())
     network = MadeUpNetwork(answer)
-    session = Session(Connection(client), gate, network, {}, Limits())
+    session = ProxySession(Connection(client), gate, network, {}, ProxyLimits())
     with contextlib.suppress(ConnectionAbortedError), contextlib.closing(session):
         (socks if b"".join(request)[:1] == b"\5" else http).serve(session)
     return client.sent, network.site.sent, network.asked

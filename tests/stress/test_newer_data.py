@@ -15,9 +15,9 @@ from studio.base.settings import change_settings, load_settings
 from studio.base.sqlite.damaged_files import take_news
 from studio.chat.store.chat_store import ChatStore
 from studio.engines.external.catalogue import NamedAgent, named_agents, save_named_agent
-from studio.engines.mcp.config import Entry, load_servers, remove_server, save_server
+from studio.engines.mcp.config import McpServerConfig, load_servers, remove_server, save_server
 from studio.games.access.blocked_log import clear_blocks
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Library
 from studio.guard.guardrails import editing as guardrails
@@ -30,7 +30,7 @@ from studio.sandbox.host.recovery import discard, quarantined
 from studio.setup.storage.freeing import free
 from studio.setup.storage.measuring import Measurer
 from studio.skills.own_tools import own_tools
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.workspace.tweaks.file import find_tweaks, save_values
 from tests.stress.old_folders import FOLDERS, copy_into, locate
 from tests.support.machine import put
@@ -67,7 +67,7 @@ USES = {
     "agents.toml": (lambda _: named_agents(), lambda _: save_named_agent(NamedAgent("B", "b"))),
     "mcp.toml": (
         lambda _: load_servers(),
-        lambda _: save_server(Entry("b", "b"), is_new=True),
+        lambda _: save_server(McpServerConfig("b", "b"), is_new=True),
         lambda _: remove_server("atlas"),
     ),
     "../data/checkpoints/*/format.json": (
@@ -140,10 +140,10 @@ async def test_the_rest_is_passed_over_while_work_goes_on(game):
     before = files_in(*newer)
     async with open_bench(game.folder) as bench:
         assert (await bench.results(run("echo alive")))[0].text == "alive"
-    Layout.load().save()
+    WindowLayout.load().save()
     discard(item.id)
-    assert (quarantined(), own_tools(game.folder, Walls())) == ([], [])
-    assert "version" in find_tweaks(game.folder, Walls()).mistakes[0].what
+    assert (quarantined(), own_tools(game.folder, Restrictions())) == ([], [])
+    assert "version" in find_tweaks(game.folder, Restrictions()).mistakes[0].what
     with contextlib.suppress(StudioError):
-        save_values(game.folder, Walls(), "tweaks.json", {"speed": (5.0, 6.0)})
+        save_values(game.folder, Restrictions(), "tweaks.json", {"speed": (5.0, 6.0)})
     assert files_in(*newer) == before

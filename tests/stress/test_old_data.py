@@ -13,7 +13,7 @@ from studio.base.rules import load_rules
 from studio.base.settings import load_settings
 from studio.base.sqlite.damaged_files import take_news
 from studio.core import Studio
-from studio.engines.external.auth.auth_status import standing_of
+from studio.engines.external.auth.auth_status import auth_status_of
 from studio.engines.external.catalogue import named_agents
 from studio.engines.mcp.config import load_servers
 from studio.games.access.blocked_log import read_blocks
@@ -27,9 +27,9 @@ from studio.skills.commands import expand
 from studio.skills.memory import read_memory
 from studio.skills.own_tools import own_tools
 from studio.skills.skills import load_skill
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.workspace.assets import notes
-from studio.workspace.tweaks.tweak_controller import Tweaker
+from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.stress.old_folders import FOLDERS, HOME, copy_into, locate
 from tests.support.model_server import ModelServer
 from tests.support.turns import choice_for
@@ -59,7 +59,7 @@ def check_config():
     assert [(s.entry.kind, s.path.is_file()) for s in scripts_of(None)] == [("turn-end", True)]
     assert [(s.name, s.hosts, s.enabled) for s in load_servers()] == [("atlas", ("a.test",), False)]
     assert (named_agents()[-1].name, named_agents()[-1].args) == ("Mine", ("acp",))
-    assert (standing_of("claude").state, Layout.load().chat_width) == ("good", 480)
+    assert (auth_status_of("claude").state, WindowLayout.load().chat_width) == ("good", 480)
 
 
 def check_chats(studio, game, written):
@@ -87,7 +87,7 @@ async def check_game(studio, game):
     assert [each.name for each in own_tools(game.folder, workshop.walls())] == ["moons"]
     assert notes.untold(game, workshop.walls) == ("attachments/idea.txt: file",)
     assert game.thumbnail.read_bytes().startswith(b"\x89PNG")
-    await (tweaker := Tweaker(workshop)).refresh()
+    await (tweaker := TweakController(workshop)).refresh()
     assert (tweaker.value("speed"), tweaker.original("speed")) == (5, 3)
     [item] = quarantined()
     await studio.put_back(game, item.id)

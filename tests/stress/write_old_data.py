@@ -23,17 +23,17 @@ from studio.base import events
 from studio.base.conversation import File
 from studio.base.rules import add_rule, rules_path
 from studio.base.settings import change_settings
-from studio.engines.external.auth.auth_status import Standing, note_standing
+from studio.engines.external.auth.auth_status import AuthStatus, record_auth_status
 from studio.engines.external.catalogue import NamedAgent, save_named_agent
-from studio.engines.mcp.config import Entry, save_server
+from studio.engines.mcp.config import McpServerConfig, save_server
 from studio.guard.guardrails import editing as guardrails
 from studio.guard.guardrails.index import Guardrail
 from studio.guard.profiles.editing import change_profile, change_variables, copy_profile
 from studio.hooks import editing as hooks
 from studio.skills import editing as skills
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.workspace.assets import notes
-from studio.workspace.tweaks.tweak_controller import Tweaker
+from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.engines.external.acp_double import Double
 from tests.stress.old_folders import HOME
 from tests.support.agents import SKETCH
@@ -120,11 +120,15 @@ async def configure(bench):
     change_profile(copy_profile("default", "slow"), {"prompt": "Go slowly."})
     change_variables("slow", {"LEVEL": "2"})
     hooks.create("turn-end", "tell", None)
-    skills.save("skills", skills.Draft("moons", "Moons.", "Round."), profile=None, overwrite=False)
-    skills.save("commands", skills.Draft("hop", "Hop.", "Hop more."), profile=None, overwrite=False)
-    save_server(Entry("atlas", "node", ("atlas.js",), hosts=("a.test",), enabled=False))
-    note_standing("claude", Standing("good"))
-    Layout(chat_width=480, welcomed=True).save()
+    skills.save(
+        "skills", skills.SkillDraft("moons", "Moons.", "Round."), profile=None, overwrite=False
+    )
+    skills.save(
+        "commands", skills.SkillDraft("hop", "Hop.", "Hop more."), profile=None, overwrite=False
+    )
+    save_server(McpServerConfig("atlas", "node", ("atlas.js",), hosts=("a.test",), enabled=False))
+    record_auth_status("claude", AuthStatus("good"))
+    WindowLayout(chat_width=480, welcomed=True).save()
     studio.library.set_games_root(bench.folder.parent)
     studio.renew(studio.library.rename(bench.game, "Moon hop"))
     workshop.set_permit("site", "maps.test", True)
@@ -140,7 +144,7 @@ async def make():
             await install_and_rewind(bench, patch)
             await talk(bench, patch)
             save_named_agent(NamedAgent("Mine", "mine", ("acp",)))
-            tweaker = Tweaker(first.workshop)
+            tweaker = TweakController(first.workshop)
             await tweaker.refresh()
             tweaker.move("speed", 5.0)
             await tweaker.save_now()

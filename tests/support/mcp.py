@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from studio.engines.mcp.config import Entry, save_server
+from studio.engines.mcp.config import McpServerConfig, save_server
 from tests.support.machine import mark
 
 SCRIPT = str(Path(__file__).with_name("mcp_server.js"))
@@ -11,5 +11,5 @@ SCRIPT = str(Path(__file__).with_name("mcp_server.js"))
 def add_server(name="box", mode="fine", **more):
     """Gives an argument by which its process can be found."""
     tag = mark()
-    save_server(Entry(name, "node", (SCRIPT, mode, tag), **more))
+    save_server(McpServerConfig(name, "node", (SCRIPT, mode, tag), **more))
     return tag

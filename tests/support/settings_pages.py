@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 
 from studio.ui.settings.dialog import SettingsDialog
-from studio.ui.settings.page import Surroundings
+from studio.ui.settings.page import SettingsContext
 from studio.ui.widgets.operations import Operations
 from tests.support.creator import open_window
 from tests.support.waiting import until
@@ -16,7 +16,7 @@ async def open_page(page, folder=None):
     async with open_window() as creator:
         operations = Operations(print)
         game = folder and creator.studio.open_game(folder)
-        around = Surroundings(creator.studio, operations, game)
+        around = SettingsContext(creator.studio, operations, game)
         dialog = SettingsDialog(creator.window, around, {"Page": page}, {})
         shown = asyncio.create_task(dialog.ask())
         await until(lambda: creator.front is dialog)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QScrollArea
 from shiboken6 import isValid
 
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.ui.widgets.basic import button, column, label, scrolling
 from studio.ui.widgets.sheet import Sheet
 from tests.support.assets import png
@@ -166,7 +166,7 @@ async def test_a_dialog_that_grows_stays_on_the_screen(qtbot):
 def test_the_first_window_leaves_room_for_its_title_bar_on_a_laptop(qtbot):
     qtbot.addWidget(window := QDialog())
     window.screen = lambda: SimpleNamespace(availableSize=lambda: QSize(1366, 768))
-    Layout().place(window)
+    WindowLayout().place(window)
     assert window.size() == QSize(1280, 720)
 
 

@@ -11,7 +11,7 @@ from PySide6.QtGui import QTextCursor
 
 from studio.base import events
 from studio.core import Studio
-from studio.ui.chat.reply import Reply
+from studio.ui.chat.reply import ReplyText
 from studio.ui.widgets.glyphs import glyph_icon
 
 # The real command, which quits once the probes that run unasked have finished.
@@ -92,7 +92,7 @@ async def test_other_work_goes_on_while_a_long_chat_is_read():
 
 def test_a_reply_that_came_in_pieces_is_laid_out_as_one_that_came_whole(qtbot):
     for seed in range(40):
-        chance, grown, whole = random.Random(seed), Reply(), Reply()
+        chance, grown, whole = random.Random(seed), ReplyText(), ReplyText()
         text, end = "".join(chance.choices(BLOCKS, k=14)), 0
         while end < len(text):
             end += chance.choice((1, 3, 12, 90))
@@ -104,7 +104,7 @@ def test_a_reply_that_came_in_pieces_is_laid_out_as_one_that_came_whole(qtbot):
 
 
 def test_the_start_of_a_growing_reply_is_left_alone_and_stays_selected(qtbot):
-    reply, text = Reply(), "Keep this.\n\n"
+    reply, text = ReplyText(), "Keep this.\n\n"
     for number in range(20):
         reply.set_markdown(text := text + f"Paragraph {number}.\n\n")
         if number == 5:

@@ -1,6 +1,6 @@
 import pytest
 
-from studio.workspace.selection_text import Place, without_places
+from studio.workspace.selection_text import Selection, without_places
 
 
 @pytest.mark.parametrize(
@@ -16,10 +16,13 @@ from studio.workspace.selection_text import Place, without_places
     ],
 )
 def test_a_box_is_named_after_where_its_middle_lies(box, words):
-    assert Place(*box, 900, 600).roughly == words
+    assert Selection(*box, 900, 600).roughly == words
 
 
 @pytest.mark.parametrize("typed", ["", "Make this blue", "Picture 1 is what I am pointing at, ha"])
 def test_the_figures_can_be_taken_out_of_a_message_again(typed):
-    places = [Place(0, 0, 20, 20, 900, 600).in_words(1), Place(0, 0, 9, 6, 9, 6).in_words(2)]
+    places = [
+        Selection(0, 0, 20, 20, 900, 600).in_words(1),
+        Selection(0, 0, 9, 6, 9, 6).in_words(2),
+    ]
     assert without_places("\n\n".join([typed, *places]).strip()) == typed

@@ -8,7 +8,7 @@ from typing import Literal
 
 from studio.base.rate_limit import clip
 from studio.base.text import whole_text
-from studio.chat.console.user_commands import TIME_LIMIT, Outcome
+from studio.chat.console.user_commands import TIME_LIMIT, CommandOutcome
 from studio.runtimes.web.script_output import without_escapes
 
 MAX_ENTRIES = 2000
@@ -19,7 +19,7 @@ Kind = Literal["log", "warning", "error", "output", "command", "note", "blocked"
 
 
 @dataclass(slots=True)
-class Entry:
+class ConsoleEntry:
     serial: int
     kind: Kind
     text: str
@@ -34,7 +34,7 @@ class Lines:
 
     def __init__(self, mask: Callable[[str], str]) -> None:
         self._mask = mask
-        self._entries: deque[Entry] = deque(maxlen=MAX_ENTRIES)
+        self._entries: deque[ConsoleEntry] = deque(maxlen=MAX_ENTRIES)
         self._serials = itertools.count(1)
 
     def add(self, kind: Kind, text: str, times: int = 1) -> None:
@@ -43,7 +43,7 @@ class Lines:
         if last and (last.kind, last.text) == (kind, text):
             last.times += times if text else 0
         else:
-            self._entries.append(Entry(next(self._serials), kind, text, times))
+            self._entries.append(ConsoleEntry(next(self._serials), kind, text, times))
 
     def clear(self) -> None:
         self._entries.clear()
@@ -53,7 +53,7 @@ class Lines:
         kept = (each for each in self._entries if each.kind not in ("log", "warning", "error"))
         self._entries = deque(kept, maxlen=MAX_ENTRIES)
 
-    def matching(self, words: str, problems_only: bool, since: int = 0) -> list[Entry]:
+    def matching(self, words: str, problems_only: bool, since: int = 0) -> list[ConsoleEntry]:
         """From the entry with the serial `since` on."""
         wanted = words.strip().casefold()
         newer = itertools.takewhile(lambda each: each.serial >= since, reversed(self._entries))
@@ -97,7 +97,7 @@ class Unread:
                 yield "output", line.rstrip("\r").rpartition("\r")[2]  # As a progress bar ends.
 
 
-def ending(outcome: Outcome) -> Iterator[tuple[Kind, str]]:
+def ending(outcome: CommandOutcome) -> Iterator[tuple[Kind, str]]:
     for violation in outcome.violations:
         yield "blocked", f"The sandbox stepped in. {violation.detail}"
     if outcome.result is None:

@@ -12,11 +12,11 @@ from studio.base.errors import StudioError
 from studio.games.checkpoints import Checkpoint, Checkpoints
 from studio.games.library import Game
 from studio.guard.access_prompt import Refusal
-from studio.guard.tool_guard import Doorman
+from studio.guard.tool_guard import ToolGuard
 from studio.sandbox import RunResult, SandboxError, SetupProblem, Violation
 from studio.sandbox.child import uninterrupted
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 MAX_COMMAND = 10_000
 MAX_LABEL = 100
@@ -25,7 +25,7 @@ TIME_LIMIT = 600  # Seconds. Messages wait behind a command, so a forgotten serv
 _PLAIN = {"NO_COLOR": "1", "FORCE_COLOR": "0"}
 
 
-class Outcome(NamedTuple):
+class CommandOutcome(NamedTuple):
     result: RunResult | None
     """None if it was stopped."""
     violations: tuple[Violation, ...]
@@ -40,12 +40,12 @@ async def save_checkpoint(game: Game, label: str) -> Checkpoint:
 
 
 async def run_command(
-    workshop: Workshop,
-    doorman: Doorman,
+    workshop: Workspace,
+    doorman: ToolGuard,
     command: str,
     on_output: Callable[[str, str], None],
     stop: asyncio.Event,
-) -> Outcome:
+) -> CommandOutcome:
     """As the agent's would run, but nothing is asked. `on_output` gets unmasked pieces of a stream.
 
     A rewind stops it, as `stop` does. However it ends, what it changed is saved.
@@ -85,7 +85,9 @@ async def run_command(
             finally:
                 saved = await save("After")
         result = None if running.cancelled() else running.result()
-        return Outcome(result, result.violations if result else sandbox.take_violations(), saved)
+        return CommandOutcome(
+            result, result.violations if result else sandbox.take_violations(), saved
+        )
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ from studio.base.events import AssistantMessage, Compacted, Event, Rewound, Turn
 from studio.base.sqlite.database import Database
 from studio.base.text import whole_text
 from studio.chat.store.repair_rows import read_rows, refit
-from studio.chat.store.sessions import Sessions
+from studio.chat.store.sessions import ChatSessions
 
 MIGRATIONS = (
     (
@@ -65,7 +65,7 @@ _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 class ChatStore:
     def __init__(self) -> None:
         self.database = Database("chats.db", MIGRATIONS, refit)
-        self.sessions = Sessions(self.database)
+        self.sessions = ChatSessions(self.database)
 
     def close(self) -> None:
         self.database.close()

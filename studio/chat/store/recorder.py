@@ -11,7 +11,7 @@ from studio.chat.store.chat_store import ChatStore
 _MERGE_SECONDS = 0.04  # Text still looks fluid, at a fraction of the writes.
 
 
-class Recorder:
+class EventRecorder:
     def __init__(
         self, store: ChatStore, session: str, turn: str, show: Callable[[Event], None]
     ) -> None:

@@ -25,7 +25,7 @@ _KEPT_IN = {
 }
 
 
-class Session(NamedTuple):
+class ChatSession(NamedTuple):
     """The fields are the table's columns."""
 
     id: str
@@ -46,32 +46,32 @@ class Session(NamedTuple):
     cap_dollars: float | None = None
 
 
-_COLUMNS = ", ".join(Session._fields)
+_COLUMNS = ", ".join(ChatSession._fields)
 
 
-class Sessions:
+class ChatSessions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def create(self, game_id: str, **fields: Any) -> Session:
-        session = Session(secrets.token_hex(8), game_id, time.time(), **fields)
+    def create(self, game_id: str, **fields: Any) -> ChatSession:
+        session = ChatSession(secrets.token_hex(8), game_id, time.time(), **fields)
         self._database.query(
             f"INSERT INTO sessions (created, {_COLUMNS}) VALUES (?{', ?' * len(session)})",
             *map(_stored, (session.used, *session)),
         )
         return session
 
-    def get(self, session_id: str) -> Session:
+    def get(self, session_id: str) -> ChatSession:
         for session in self._where("id = ?", session_id):
             return session
         raise StudioError("There is no such chat.", code="no_session")
 
-    def of_game(self, game_id: str) -> list[Session]:
+    def of_game(self, game_id: str) -> list[ChatSession]:
         """Last used first."""
         return self._where("game = ? AND deleted IS NULL ORDER BY used DESC, rowid DESC", game_id)
 
     def change(self, session_id: str, **fields: object) -> None:
-        assert fields.keys() <= set(Session._fields)
+        assert fields.keys() <= set(ChatSession._fields)
         self._database.query(
             f"UPDATE sessions SET {', '.join(f'{name} = ?' for name in fields)} WHERE id = ?",
             *map(_stored, (*fields.values(), session_id)),
@@ -85,7 +85,7 @@ class Sessions:
             for table, column in _KEPT_IN.items():
                 self._database.query(f"DELETE FROM {table} WHERE {column} = ?", session.id)
 
-    def _where(self, condition: str, *values: object) -> list[Session]:
+    def _where(self, condition: str, *values: object) -> list[ChatSession]:
         statement = f"SELECT {_COLUMNS} FROM sessions WHERE {condition}"
         return read_rows(self._database, _read, statement, *values)
 
@@ -100,12 +100,12 @@ def remove_folder(home: Path) -> None:
     shutil.rmtree(home, ignore_errors=True)
 
 
-def _read(*columns: Any) -> Session:
-    row = dict(zip(Session._fields, columns, strict=True))
+def _read(*columns: Any) -> ChatSession:
+    row = dict(zip(ChatSession._fields, columns, strict=True))
     for name, kind in (("model", ModelChoice), ("usage", Usage)):
         row[name] = row[name] and msgspec.json.decode(row[name], type=kind)
     row["pinned"] = bool(row["pinned"])
-    return Session(**row)
+    return ChatSession(**row)
 
 
 def _stored(value: object) -> object:

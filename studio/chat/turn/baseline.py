@@ -11,17 +11,21 @@ from studio.base.playtest import Report
 from studio.base.temp_files import temporary_directory
 from studio.games.checkpoints import Checkpoint
 from studio.runtimes.web.build import copy_of
-from studio.runtimes.web.dev_server.playtest import try_out
-from studio.runtimes.web.dev_server.script_runner import Playable, Showing, playable_project
-from studio.runtimes.web.preview.source import Source
-from studio.workspace.workspace import Workshop
+from studio.runtimes.web.dev_server.playtest import playtest_when_ready
+from studio.runtimes.web.dev_server.script_runner import (
+    PreviewTarget,
+    ScriptRunner,
+    playable_project,
+)
+from studio.runtimes.web.preview.source import PageSource
+from studio.workspace.workspace import Workspace
 
 
 class Baseline:
     """It is found out only if something is wrong, as that can take a play-test of its own."""
 
     def __init__(
-        self, workshop: Workshop, checkpoint: Checkpoint, history: Sequence[events.Event]
+        self, workshop: Workspace, checkpoint: Checkpoint, history: Sequence[events.Event]
     ) -> None:
         self._workshop, self._checkpoint = workshop, checkpoint
         self._report = last_report(history, checkpoint)
@@ -35,7 +39,7 @@ class Baseline:
         return self._report
 
 
-async def _play_checkpoint(workshop: Workshop, checkpoint_id: str) -> Report | None:
+async def _play_checkpoint(workshop: Workspace, checkpoint_id: str) -> Report | None:
     """In a copy, with a localhost of its own. None if it cannot be played. Keeps no picture."""
     async with contextlib.AsyncExitStack() as stack:
         enter = stack.enter_async_context
@@ -45,15 +49,15 @@ async def _play_checkpoint(workshop: Workshop, checkpoint_id: str) -> Report | N
         except StudioError:
             return None
         sandbox = await enter(await workshop.sandbox_for_copy(copy))
-        playable = Playable(sandbox, workshop.game._replace(folder=copy))
+        playable = ScriptRunner(sandbox, workshop.game._replace(folder=copy))
         stack.push_async_callback(playable.close)
 
-        async def as_it_stands() -> Showing:
-            return Showing(copy, Source(project.page))
+        async def as_it_stands() -> PreviewTarget:
+            return PreviewTarget(copy, PageSource(project.page))
 
         get_ready = as_it_stands if project.kind == "page" else partial(playable.showing, project)
         pictures = stack.enter_context(temporary_directory())
-        return await try_out(sandbox, get_ready, workshop.sites(), pictures)
+        return await playtest_when_ready(sandbox, get_ready, workshop.sites(), pictures)
 
 
 def last_report(history: Sequence[events.Event], checkpoint: Checkpoint) -> Report | None:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 from studio.base import events
 from studio.base.conversation import File, ModelChoice
 from studio.chat.activity import Activity
-from studio.chat.install_approvals import Supplies
+from studio.chat.install_approvals import InstallApprovals
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.store.recorder import Recorder
+from studio.chat.store.recorder import EventRecorder
 from studio.engines.interface import Engine
 from studio.guard.grants import Secrets
 from studio.guard.guardrails import Guardrails
-from studio.guard.tool_guard import Doorman
+from studio.guard.tool_guard import ToolGuard
 from studio.models.interface import Model
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True)
-class Means:
+class TurnServices:
     """What a turn needs from the rest of the studio."""
 
     engine: Engine
@@ -33,13 +33,13 @@ class Means:
 class Desk:
     """What a turn needs from its chat."""
 
-    workshop: Workshop
-    supplies: Supplies
-    doorman: Doorman
+    workshop: Workspace
+    supplies: InstallApprovals
+    doorman: ToolGuard
     guardrails: Guardrails
     store: ChatStore
-    recorder: Recorder
-    next_steering: Callable[[], "Said | None"]
+    recorder: EventRecorder
+    next_steering: Callable[[], "IncomingMessage | None"]
     """The next message that joins the turn. It is stored by then."""
     on_activity: Callable[[Activity], None]
 
@@ -53,6 +53,6 @@ class Desk:
         return self.store.since_summary(self.recorder.session)
 
 
-class Said(NamedTuple):
+class IncomingMessage(NamedTuple):
     event: events.UserMessage
     files: Sequence[File]

@@ -8,7 +8,7 @@ from studio.base.playtest import Report
 _DEAF = "Keys and clicks no longer change anything."
 
 
-class Faults(NamedTuple):
+class FaultComparison(NamedTuple):
     new: tuple[str, ...]
     older: tuple[str, ...]
 
@@ -17,13 +17,13 @@ def needs_comparing(report: Report) -> bool:
     return bool(_listed(report)) or report.responds_to_input is False
 
 
-def compare(now: Report, before: Report | None) -> Faults:
+def compare(now: Report, before: Report | None) -> FaultComparison:
     """`before` is None if there was no game, and so everything is new."""
     found, known = _listed(now), _listed(before) if before else {}
     new = [words for key, words in found.items() if key not in known]
     if before and before.responds_to_input and now.responds_to_input is False and not new:
         new.append(_DEAF)
-    return Faults(tuple(new), tuple(words for key, words in found.items() if key in known))
+    return FaultComparison(tuple(new), tuple(words for key, words in found.items() if key in known))
 
 
 def _listed(report: Report) -> dict[Hashable, str]:

@@ -8,12 +8,12 @@ from studio.chat.turn.baseline import last_report
 from studio.chat.turn.context import Desk
 from studio.chat.turn.fault_comparison import compare
 from studio.chat.turn.metering import AllowanceSpent, MeteredModel
-from studio.chat.turn.repair_loop import Builder
+from studio.chat.turn.repair_loop import RepairLoop
 from studio.chat.turn.review import review
-from studio.chat.turn.turn_checkpoints import Saves
+from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.engines.transcript import review_in_words
 from studio.games.checkpoints import Checkpoint
-from studio.guard.guardrail_filter import Screening, as_heard
+from studio.guard.guardrail_filter import GuardrailFilter, as_heard
 
 _ROUND = (
     "Round {} of {}. Improve the game by the review above: every blocker first, then the nits that "
@@ -23,7 +23,12 @@ _ROUND = (
 
 class Improver:
     def __init__(
-        self, desk: Desk, saves: Saves, builder: Builder, model: MeteredModel, screening: Screening
+        self,
+        desk: Desk,
+        saves: TurnCheckpoints,
+        builder: RepairLoop,
+        model: MeteredModel,
+        screening: GuardrailFilter,
     ) -> None:
         self._desk, self._saves, self._builder = desk, saves, builder
         self._model, self._screening = model, screening

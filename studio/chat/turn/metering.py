@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.chat.store.sessions import Session, Sessions
+from studio.chat.store.sessions import ChatSession, ChatSessions
 from studio.engines.transcript import tokens_in
 from studio.models.interface import Limits, Model, Progress, Reply, Request
 
@@ -26,7 +26,7 @@ class AllowanceSpent(Exception):
     pass
 
 
-def check_cap(session: Session, choice: ModelChoice) -> None:
+def check_cap(session: ChatSession, choice: ModelChoice) -> None:
     usage = session.usage or Usage()
     tokens, advice = usage.input_tokens + usage.output_tokens, "Raise the cap to go on."
     if session.cap_tokens is not None and tokens >= session.cap_tokens:
@@ -50,7 +50,7 @@ class MeteredModel:
         self,
         model: Model,
         choice: ModelChoice,
-        sessions: Sessions,
+        sessions: ChatSessions,
         chat: str,
         allowance: int | None,
     ) -> None:

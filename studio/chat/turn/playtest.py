@@ -9,14 +9,16 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import GameError, Move, Report
-from studio.chat.install_approvals import Supplies
-from studio.workspace.workspace import Workshop
+from studio.chat.install_approvals import InstallApprovals
+from studio.workspace.workspace import Workspace
 
 _KEPT = 50  # Play-tests of one game whose pictures stay on disk, at about 1 MB each.
 _SITE_ROUNDS = 3  # One site's files can name another's, as a font's style sheet does.
 
 
-async def play_now(workshop: Workshop, supplies: Supplies, moves: Sequence[Move] = ()) -> Report:
+async def play_now(
+    workshop: Workspace, supplies: InstallApprovals, moves: Sequence[Move] = ()
+) -> Report:
     shelf = data_folder("playtests", workshop.game.id, "chat")
     for old in sorted(shelf.iterdir())[:-_KEPT]:
         shutil.rmtree(old, ignore_errors=True)

@@ -10,7 +10,7 @@ from studio.chat.turn.baseline import Baseline, unchecked_since
 from studio.chat.turn.context import Desk
 from studio.chat.turn.fault_comparison import compare, needs_comparing
 from studio.chat.turn.playtest import masked, play_now
-from studio.chat.turn.turn_checkpoints import Saves
+from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.games.checkpoints import Checkpoint
 
 MAX_REPAIRS = 3
@@ -23,8 +23,10 @@ _REPAIR = (
 )
 
 
-class Builder:
-    def __init__(self, desk: Desk, saves: Saves, run_engine: Callable[[], Awaitable[None]]) -> None:
+class RepairLoop:
+    def __init__(
+        self, desk: Desk, saves: TurnCheckpoints, run_engine: Callable[[], Awaitable[None]]
+    ) -> None:
         self._desk, self._saves, self._run_engine = desk, saves, run_engine
         self._old_mistakes: dict[str, str] = {}
 

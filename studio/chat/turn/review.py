@@ -21,7 +21,7 @@ _MAX_POINTS = 10
 _AGAIN = UserSaid("Answer with one call of the verdict tool: score, summary, blockers and nits.")
 
 
-class Verdict(msgspec.Struct):
+class ReviewVerdict(msgspec.Struct):
     """Give your judgement of the game."""
 
     score: Annotated[int, Meta(ge=1, le=10)]
@@ -38,7 +38,7 @@ async def review(model: Model, report: Report, wishes: Sequence[str]) -> Reviewe
     messages: list[Message] = [UserSaid(text, screenshots(report))]
     usage = Usage()
     for attempt in (messages, [*messages, _AGAIN]):
-        request = Request(system, attempt, [spec_of("verdict", Verdict)])
+        request = Request(system, attempt, [spec_of("verdict", ReviewVerdict)])
         reply = await model.complete(request, lambda _: None)
         usage = usage.plus(reply.usage)
         if verdict := _verdict_in(reply.message):
@@ -53,12 +53,12 @@ async def review(model: Model, report: Report, wishes: Sequence[str]) -> Reviewe
     )
 
 
-def _verdict_in(said: ModelSaid) -> Verdict | None:
+def _verdict_in(said: ModelSaid) -> ReviewVerdict | None:
     """Some models write the call's arguments out as text."""
     in_text = said.text[said.text.find("{") : said.text.rfind("}") + 1]
     for candidate in (*(call.arguments for call in said.calls), in_text):
         try:
-            return read_arguments(candidate, Verdict)
+            return read_arguments(candidate, ReviewVerdict)
         except (ValueError, RecursionError, msgspec.ValidationError):
             continue
     return None

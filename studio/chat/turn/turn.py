@@ -7,14 +7,14 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.attachments import put_file
 from studio.chat.tool_call_text import describe_busy
-from studio.chat.turn.context import Desk, Means, Said
+from studio.chat.turn.context import Desk, IncomingMessage, TurnServices
 from studio.chat.turn.improve import Improver
 from studio.chat.turn.metering import MeteredModel
-from studio.chat.turn.repair_loop import Builder
-from studio.chat.turn.turn_checkpoints import Saves
+from studio.chat.turn.repair_loop import RepairLoop
+from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.engines.builtin.engine import quarantine_notice
 from studio.engines.interface import TurnContext
-from studio.guard.guardrail_filter import Screening, as_heard
+from studio.guard.guardrail_filter import GuardrailFilter, as_heard
 from studio.hooks import Hooks
 from studio.sandbox import ProcessSandbox
 from studio.workspace.selection_text import without_places
@@ -27,12 +27,16 @@ _LOOK_SECONDS = 1
 class Turn:
     _sandbox: ProcessSandbox
     _model: MeteredModel
-    _screening: Screening
+    _screening: GuardrailFilter
 
-    def __init__(self, desk: Desk, means: Means, start: events.TurnStarted, said: Said) -> None:
+    def __init__(
+        self, desk: Desk, means: TurnServices, start: events.TurnStarted, said: IncomingMessage
+    ) -> None:
         self._desk, self._means, self._start, self._said = desk, means, start, said
-        self._saves = Saves(desk, "your message" if said.event.screened else _label(said.event))
-        self._builder = Builder(desk, self._saves, self._run_engine)
+        self._saves = TurnCheckpoints(
+            desk, "your message" if said.event.screened else _label(said.event)
+        )
+        self._builder = RepairLoop(desk, self._saves, self._run_engine)
         self._hooked = self._quiet = False
         self._to_put = said.event.files
         chat, turn = desk.recorder.session, desk.recorder.turn
@@ -60,7 +64,7 @@ class Turn:
             model, chat = await self._means.open_model(choice), desk.recorder.session
             self._model = MeteredModel(model, choice, desk.store.sessions, chat, task.tokens)
             stack.push_async_callback(self._model.close)
-            self._screening = Screening(desk.guardrails, self._model)
+            self._screening = GuardrailFilter(desk.guardrails, self._model)
             await self._saves.save("before")
             if (heard := await self._take_in(self._said)) is None:
                 return
@@ -101,7 +105,7 @@ class Turn:
         if not sessions.get(chat).name:
             sessions.change(chat, name=_shortened(self._saves.label))
 
-    async def _take_in(self, said: Said) -> events.UserMessage | None:
+    async def _take_in(self, said: IncomingMessage) -> events.UserMessage | None:
         """The message as the model may read it, with its files in the game; None if withheld."""
         desk, told = self._desk, list[events.Event]([said.event])
         self._to_put = said.event.files

@@ -11,7 +11,7 @@ from studio.sandbox.child import uninterrupted
 _NAMES_SHOWN = 5
 
 
-class Saves:
+class TurnCheckpoints:
     last: Checkpoint
 
     def __init__(self, desk: Desk, label: str) -> None:

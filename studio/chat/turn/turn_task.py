@@ -7,19 +7,19 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.queue import Waiting
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.store.recorder import Recorder
+from studio.chat.store.recorder import EventRecorder
 from studio.chat.turn.close_open_events import loose_ends
 from studio.chat.turn.failures import failure_of
 from studio.chat.turn.turn import Turn
 from studio.workspace.turn_lock import TurnLock
 
 
-class Running:
+class TurnTask:
     def __init__(
         self,
         turn: Turn,
         message: Waiting,
-        recorder: Recorder,
+        recorder: EventRecorder,
         lock: TurnLock,
         store: ChatStore,
         afterwards: set[asyncio.Task[None]],
@@ -92,12 +92,12 @@ class Running:
 def mark_interrupted(store: ChatStore, session: str, show: Callable[[events.Event], None]) -> None:
     """The caller holds the game's lock, so a turn with no end is one whose studio died."""
     if unfinished := store.unfinished_turn(session):
-        recorder = Recorder(store, session, unfinished[0].turn, show)
+        recorder = EventRecorder(store, session, unfinished[0].turn, show)
         _tie_up(store, recorder, "interrupted")
         recorder.emit(events.TurnFinished("interrupted"))
 
 
-def _tie_up(store: ChatStore, recorder: Recorder, status: events.TurnStatus) -> None:
+def _tie_up(store: ChatStore, recorder: EventRecorder, status: events.TurnStatus) -> None:
     recorder.flush()
     for event in loose_ends(store.unfinished_turn(recorder.session), status):
         recorder.emit(event)

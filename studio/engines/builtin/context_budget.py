@@ -36,7 +36,7 @@ _SCALES = (0.75, 3.0)
 _PARTIAL_COUNT = 0.4  # Some servers count only what they had not cached.
 
 
-class Context:
+class ContextBudget:
     def __init__(
         self,
         turn: TurnContext,

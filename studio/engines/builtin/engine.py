@@ -7,7 +7,7 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.tool_names import SERVER_PREFIX, TOOL_NAMES
 from studio.engines.builtin import harness_rpc
-from studio.engines.builtin.context_budget import Context
+from studio.engines.builtin.context_budget import ContextBudget
 from studio.engines.builtin.harness_rpc import (
     CallTool,
     Complete,
@@ -18,7 +18,7 @@ from studio.engines.builtin.harness_rpc import (
 )
 from studio.engines.interface import TurnContext
 from studio.engines.mcp.user_servers import with_user_servers
-from studio.engines.system_prompt import brief
+from studio.engines.system_prompt import build_system_prompt
 from studio.engines.tools.pipeline import guarded_call
 from studio.engines.tools.runner import HARNESS_FOLDER, Tools
 from studio.engines.transcript import CHARACTERS_A_TOKEN, Transcript
@@ -76,8 +76,8 @@ class _Host:
     def __init__(self, turn: TurnContext, limits: Limits) -> None:
         self._turn = turn
         self._transcript = Transcript(turn.history)
-        system, self._specs = brief(turn, limits)
-        self._context = Context(turn, self._transcript, limits, system, self._specs)
+        system, self._specs = build_system_prompt(turn, limits)
+        self._context = ContextBudget(turn, self._transcript, limits, system, self._specs)
         least, most = _RESULT_CHARACTERS
         room = min(most, max(least, self._context.budget // 4 * CHARACTERS_A_TOKEN))
         self._tools = Tools(turn, room)

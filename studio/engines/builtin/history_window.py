@@ -7,21 +7,21 @@ from typing import Literal, TypedDict
 _CUT_TO = 0.6
 
 
-class Entry(TypedDict):
+class HistoryEntry(TypedDict):
     """A message; or a "step", which is a reply with tool calls together with their results."""
 
     kind: Literal["user", "note", "reply", "step"]
     tokens: int
 
 
-class Window(TypedDict):
+class HistoryWindow(TypedDict):
     """Positions in the history. Before `start` nothing is sent; before `detail`, only talk."""
 
     start: int
     detail: int
 
 
-def choose_window(history: Sequence[Entry], budget: int) -> Window:
+def choose_window(history: Sequence[HistoryEntry], budget: int) -> HistoryWindow:
     """Old steps go first, then old talk. The newest entry and the creator's last message stay.
 
     The history is replayed from its beginning, so a later turn finds the same cuts.
@@ -42,4 +42,4 @@ def choose_window(history: Sequence[Entry], budget: int) -> Window:
                 size -= history[start]["tokens"]
             start += 1
         detail = max(detail, start)
-    return Window(start=start, detail=detail)
+    return HistoryWindow(start=start, detail=detail)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from studio.base.conversation import ModelSaid, ToolSaid, UserSaid
 from studio.base.resources import resource
-from studio.engines.transcript import CHARACTERS_A_TOKEN, Part, clip, tokens_in
+from studio.engines.transcript import CHARACTERS_A_TOKEN, TranscriptPart, clip, tokens_in
 from studio.models.errors import ModelError
 from studio.models.interface import Model, Request
 
@@ -20,7 +20,7 @@ _MATERIAL = "The notes so far:\n{}\n\nThe next part of the chat:\n{}"
 
 
 async def summarise(
-    model: Model, notes: str, parts: Sequence[Part], *, room: int, size: int
+    model: Model, notes: str, parts: Sequence[TranscriptPart], *, room: int, size: int
 ) -> str:
     """New notes of at most `size` tokens, from requests of at most `room`. Raises ModelError."""
     system = resource("prompts", "compact.md").read_text(encoding="utf-8")
@@ -52,7 +52,7 @@ async def summarise(
     return notes
 
 
-def _material(parts: Sequence[Part], piece: int) -> deque[str]:
+def _material(parts: Sequence[TranscriptPart], piece: int) -> deque[str]:
     lines: deque[str] = deque()
     left = piece * _PIECES_WITH_STEPS
     for part in reversed(parts):
@@ -63,7 +63,7 @@ def _material(parts: Sequence[Part], piece: int) -> deque[str]:
     return lines
 
 
-def _said(part: Part) -> Iterator[tuple[str, str]]:
+def _said(part: TranscriptPart) -> Iterator[tuple[str, str]]:
     for message in part.messages:
         if isinstance(message, ToolSaid):
             yield "failed tool" if message.is_error else "tool", clip(message.text, _DETAIL_TOKENS)

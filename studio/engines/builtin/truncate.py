@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from studio.base.conversation import Message, ModelSaid
-from studio.engines.transcript import Part, clip, tokens_in
+from studio.engines.transcript import TranscriptPart, clip, tokens_in
 
 _NO_PICTURE = "\n[A picture was left out here, to fit your context.]"
 _NO_ARGUMENTS = '{"note": "The arguments were left out here, to fit your context."}'
 _LEAST_TOKENS = 20
 
 
-def drop_pictures(part: Part, room: int) -> int:
+def drop_pictures(part: TranscriptPart, room: int) -> int:
     """Drops the earliest until the part fits, and says how many."""
     dropped = 0
     for place, message in enumerate(part.messages):
@@ -23,7 +23,7 @@ def drop_pictures(part: Part, room: int) -> int:
     return dropped
 
 
-def shrink(part: Part, room: int) -> None:
+def shrink(part: TranscriptPart, room: int) -> None:
     """Pictures go first, then the middle of the longest texts. Each call keeps its result."""
     drop_pictures(part, room)
     whole, most = part.messages, room

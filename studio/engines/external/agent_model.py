@@ -7,11 +7,11 @@ from pathlib import Path
 from studio.base.conversation import ModelChoice, ModelSaid, Usage, UserSaid
 from studio.base.events import ToolResult
 from studio.base.temp_files import temporary_directory
-from studio.engines.external.auth.auth_status import noting_standing
+from studio.engines.external.auth.auth_status import recording_auth_status
 from studio.engines.external.catalogue import home_of, sites_of
-from studio.engines.external.event_writer import Scribe
-from studio.engines.external.interface import Endpoint, Prompt, Step, Terms
-from studio.engines.external.process import Berth, driver_for
+from studio.engines.external.event_writer import EventWriter
+from studio.engines.external.interface import AgentConfig, AgentStep, Endpoint, Prompt
+from studio.engines.external.process import AgentProcess, driver_for
 from studio.engines.external.programs import find_agent
 from studio.engines.external.resume import as_prompt
 from studio.engines.mcp.http_server import serve_tools
@@ -42,12 +42,12 @@ class AgentModel:
                 allowed_domains=sites_of(choice.engine, True),
                 path_resolver=toolchain_path,
             ) as sandbox:
-                berth = Berth(sandbox, choice.engine, agent, empty)
+                berth = AgentProcess(sandbox, choice.engine, agent, empty)
                 with berth.port() as (listener, url):
                     async with serve_tools(listener, [], _no_tool) as token:
                         tools = Endpoint(f"{url}/mcp", token)
                         seat = _Listener(berth, _terms(choice, request, empty, home, tools))
-                        with noting_standing(choice):
+                        with recording_auth_status(choice):
                             await berth.drive(driver_for(choice.engine).run(seat))
         return Reply(ModelSaid(seat.scribe.take_held()), "end", seat.usage)
 
@@ -57,11 +57,11 @@ class AgentModel:
 
 def _terms(
     choice: ModelChoice, request: Request, empty: Path, home: Path, tools: Endpoint
-) -> Terms:
+) -> AgentConfig:
     shapes = [_IN_PLACE_OF.format(each.name, json.dumps(each.parameters)) for each in request.tools]
     said = [each for each in request.messages if isinstance(each, UserSaid)]
     text = "\n\n".join([*(each.text for each in said), *shapes])
-    return Terms(
+    return AgentConfig(
         game=path_inside(empty),
         home=path_inside(home),
         game_on_host=empty,
@@ -86,16 +86,16 @@ async def _no_tool(name: str, arguments: str) -> ToolResult:
 class _Listener:
     """A seat that keeps the agent's words, and refuses every step."""
 
-    def __init__(self, berth: Berth, terms: Terms) -> None:
+    def __init__(self, berth: AgentProcess, terms: AgentConfig) -> None:
         self.terms, self.launch, self.usage = terms, berth.launch, Usage()
-        self.scribe = Scribe(lambda _: None, holds_text=True)
+        self.scribe = EventWriter(lambda _: None, holds_text=True)
         self.text, self.said = self.scribe.text, self.scribe.said
         self.retrying = self.scribe.retrying
 
     def used(self, usage: Usage) -> None:
         self.usage = self.usage.plus(usage)
 
-    async def permit(self, step: Step) -> str | None:
+    async def permit(self, step: AgentStep) -> str | None:
         self.scribe.start(step.id, step.tool, "")  # Counted, so that it cannot go on for ever.
         return _NO_TOOLS
 
@@ -106,7 +106,7 @@ class _Listener:
 
     def thinking(self) -> None: ...
 
-    def step_started(self, step: Step) -> None: ...
+    def step_started(self, step: AgentStep) -> None: ...
 
     async def step_ended(self, step_id: str, ok: bool, text: str, diff: str = "") -> None: ...
 

@@ -22,7 +22,7 @@ ENGINES = ("claude", "codex", "opencode")
 ACP = "acp:"
 
 
-class Entry(msgspec.Struct, frozen=True):
+class CatalogueEntry(msgspec.Struct, frozen=True):
     title: str
     providers: tuple[Provider, ...] = get_args(Provider)
     """Those that it can speak to through the gateway."""
@@ -110,14 +110,16 @@ def all_engines() -> list[str]:
     return list(ENGINES)
 
 
-def entry_of(engine: str) -> Entry:
+def entry_of(engine: str) -> CatalogueEntry:
     """Raises `unknown_agent`."""
     if engine in ENGINES:
         return _known()[engine]
     for each in named_agents() if engine.startswith(ACP) else ():
         if each.engine == ACP + _plain(engine.removeprefix(ACP)):
             command = (each.command, *each.args)
-            return Entry(each.name, sites=each.sites, command=command, sign_in=each.sign_in)
+            return CatalogueEntry(
+                each.name, sites=each.sites, command=command, sign_in=each.sign_in
+            )
     raise StudioError(
         f"There is no agent called “{engine.removeprefix(ACP)}”.",
         "Choose another, or add it under Agents in Settings.",
@@ -150,8 +152,8 @@ def check_speaks(engine: str, provider: Provider) -> None:
 
 
 @functools.cache
-def _known() -> dict[str, Entry]:
-    return msgspec.toml.decode(resource("agents.toml").read_bytes(), type=dict[str, Entry])
+def _known() -> dict[str, CatalogueEntry]:
+    return msgspec.toml.decode(resource("agents.toml").read_bytes(), type=dict[str, CatalogueEntry])
 
 
 def _plain(name: str) -> str:

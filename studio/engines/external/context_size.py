@@ -13,12 +13,12 @@ from studio.models.addresses import host_of, is_nearby
 from studio.models.connect import served_context
 
 
-class Size(NamedTuple):
+class ContextSize(NamedTuple):
     tokens: int | None
     notice: str = ""
 
 
-async def context_size(choice: ModelChoice, key: str | None) -> Size:
+async def context_size(choice: ModelChoice, key: str | None) -> ContextSize:
     """Raises `too_long` if the agent cannot work in it, and `server_down`."""
     entry, given = entry_of(choice.engine), choice.context_tokens
     is_ollama = choice.provider == "ollama"
@@ -36,12 +36,14 @@ async def context_size(choice: ModelChoice, key: str | None) -> Size:
             code="too_long",
         )
     if is_asked and not tokens:
-        return Size(
+        return ContextSize(
             None,
             f"The model’s server does not say how large its context is, so {entry.title} guesses, "
             f"and may forget what it is doing. Look up the context length in {where}, and enter "
             "it as the model’s context size.",
         )
     if given and served and served < given:
-        return Size(served, f"Ollama gives {entry.title} a context of only {served:,} tokens.")
-    return Size(tokens)
+        return ContextSize(
+            served, f"Ollama gives {entry.title} a context of only {served:,} tokens."
+        )
+    return ContextSize(tokens)

@@ -28,7 +28,7 @@ class _Call:
     is_shown: bool = False
 
 
-class Scribe:
+class EventWriter:
     def __init__(self, emit: Callable[[events.Event], object], *, holds_text: bool) -> None:
         """If it `holds_text`, the agent's words are only gathered, for `take_held`."""
         self._emit, self._holds_text = emit, holds_text

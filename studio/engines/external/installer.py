@@ -17,13 +17,13 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.engines.external.catalogue import Entry, entry_of
+from studio.engines.external.catalogue import CatalogueEntry, entry_of
 from studio.engines.external.programs import installed_folder
 from studio.runtimes.web.npm.install_command import registry_environment, with_scopes
 from studio.runtimes.web.npm.install_plan import InstallPlan
 from studio.runtimes.web.npm.installer import TIME_LIMIT
 from studio.runtimes.web.npm.managers import NPM
-from studio.runtimes.web.npm.output import Progress, failure
+from studio.runtimes.web.npm.output import InstallProgress, failure
 from studio.runtimes.web.npm.registries import ask_machine
 from studio.sandbox import Overlay, ProcessSandbox, RunResult, SandboxError
 from studio.sandbox.child import uninterrupted
@@ -57,7 +57,9 @@ async def remove_agent(engine: str) -> None:
             installed_folder(engine).rename(yard / "removed")
 
 
-async def _fetch(engine: str, entry: Entry, yard: Path, tell: Callable[[str], None]) -> None:
+async def _fetch(
+    engine: str, entry: CatalogueEntry, yard: Path, tell: Callable[[str], None]
+) -> None:
     registries, _ = await ask_machine(yard, NPM)
     env, readable = await asyncio.to_thread(registry_environment, registries)
     async with await ProcessSandbox.create(own_home=yard, path_resolver=toolchain_path) as sandbox:
@@ -69,7 +71,7 @@ async def _fetch(engine: str, entry: Entry, yard: Path, tell: Callable[[str], No
             env=env,
             overlay=Overlay(readable_roots=readable, intranet_domains=registries.patterns),
             timeout=TIME_LIMIT,
-            on_output=Progress(tell).feed,
+            on_output=InstallProgress(tell).feed,
             label="install",
         )
         if result.exit_code:
@@ -87,7 +89,7 @@ async def _fetch(engine: str, entry: Entry, yard: Path, tell: Callable[[str], No
         )
 
 
-def _not_fetched(entry: Entry, result: RunResult, hosts: tuple[str, ...]) -> StudioError:
+def _not_fetched(entry: CatalogueEntry, result: RunResult, hosts: tuple[str, ...]) -> StudioError:
     error = failure(result, InstallPlan("npm", False, hosts, (), (), "", "created"), (), False)
     return StudioError(
         f"{entry.title} was not installed. {error.message}",
@@ -118,7 +120,7 @@ def _tidy(engine: str, yard: Path) -> None:
 
 
 @contextlib.asynccontextmanager
-async def _yard(engine: str, entry: Entry) -> AsyncIterator[Path]:
+async def _yard(engine: str, entry: CatalogueEntry) -> AsyncIterator[Path]:
     """An empty folder on the installed one's disk, for one install at a time in any process."""
     try:
         lock = sqlite3.connect(data_folder("locks") / f"install-{engine}", 0, isolation_level=None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from studio.base.conversation import Effort, Picture, Provider, Usage
-from studio.engines.external.json_lines import Wire
+from studio.engines.external.json_lines import JsonLines
 
 MCP_NAME = "studio"  # Of the server that holds the studio's tools, and the user's.
 LONGEST_WAIT_MS = 2**31 - 1  # For a card: 24 days. A JavaScript timer takes any more for 1 ms.
@@ -26,7 +26,7 @@ class Prompt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Terms:
+class AgentConfig:
     """Paths that are text are as the agent sees them."""
 
     game: str
@@ -53,7 +53,7 @@ class Terms:
 
 
 @dataclass(frozen=True)
-class Step:
+class AgentStep:
     """One use of the agent's own tools.
 
     Where the studio has a tool for the same job, `tool` and `arguments` are spelt as for that one:
@@ -81,9 +81,9 @@ class SessionLost(Exception):
     """The agent cannot resume that session, and has done nothing. The turn starts it afresh."""
 
 
-class Seat(Protocol):
+class AgentHost(Protocol):
     @property
-    def terms(self) -> Terms: ...
+    def terms(self) -> AgentConfig: ...
 
     def launch(
         self,
@@ -93,7 +93,7 @@ class Seat(Protocol):
         hide: Sequence[Path] = (),
         freeze: Sequence[Path] = (),
         show: Sequence[Path] = (),
-    ) -> AbstractAsyncContextManager[Wire]:
+    ) -> AbstractAsyncContextManager[JsonLines]:
         """Start the agent's program in the game, with paths unreadable, unwritable or readable.
 
         Leaving the block closes its stdin and gives it a moment to save its session, then ends it.
@@ -114,10 +114,10 @@ class Seat(Protocol):
     def used(self, usage: Usage) -> None:
         """By one request to the model. It counts only where no gateway has counted it."""
 
-    def step_started(self, step: Step) -> None:
+    def step_started(self, step: AgentStep) -> None:
         """Once its arguments are whole. Saying it again for the same id does nothing."""
 
-    async def permit(self, step: Step) -> str | None:
+    async def permit(self, step: AgentStep) -> str | None:
         """None to let it run, or else the refusal, which the model should read.
 
         It may wait for hours on a card. It also says `step_started`.
@@ -142,4 +142,4 @@ class Driver(Protocol):
     UNASKED: str
     """Which steps the agent takes without `permit`, as a clause. Empty if none."""
 
-    async def run(self, seat: Seat) -> None: ...
+    async def run(self, seat: AgentHost) -> None: ...

@@ -19,7 +19,7 @@ _PARTING_SECONDS = 3.0
 _FATAL = ("memory", "protection")
 
 
-class Wire:
+class JsonLines:
     def __init__(self, child: Child, title: str) -> None:
         self._child, self.title = child, title
         self._tail = b""

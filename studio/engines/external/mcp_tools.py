@@ -11,16 +11,16 @@ from studio.base import events
 from studio.base.conversation import ToolRequest, ToolSpec
 from studio.engines.builtin.engine import quarantine_notice
 from studio.engines.external.catalogue import entry_of
-from studio.engines.external.event_writer import Scribe
-from studio.engines.external.process import Berth
+from studio.engines.external.event_writer import EventWriter
+from studio.engines.external.process import AgentProcess
 from studio.engines.external.turn_host import AGENTS_OWN
 from studio.engines.interface import TurnContext
 from studio.engines.tools.pipeline import guarded_call
 from studio.engines.tools.runner import Done, Tools
 from studio.engines.tools.specs import BadCall, Few, checked, spec_of
 from studio.guard.access_prompt import Refusal
-from studio.guard.answers import Need
-from studio.guard.external_agent_guard import Escort
+from studio.guard.answers import AccessRequest
+from studio.guard.external_agent_guard import ExternalAgentGuard
 
 _RESULT_CHARACTERS = 24_000
 _ACCESS = "request_access"
@@ -36,13 +36,13 @@ class RequestAccess(Struct):
     write: Annotated[Few, Meta(description="Paths outside the game to change.")] = []
 
 
-class Lender:
+class McpToolBridge:
     def __init__(
         self,
         turn: TurnContext,
-        berth: Berth,
-        escort: Escort,
-        scribe: Scribe,
+        berth: AgentProcess,
+        escort: ExternalAgentGuard,
+        scribe: EventWriter,
         offered: Sequence[ToolSpec],
     ) -> None:
         self._turn, self._berth, self._escort, self._scribe = turn, berth, escort, scribe
@@ -85,9 +85,9 @@ class Lender:
         try:
             asked = checked(call, RequestAccess, cut_off=False)
             needs = [
-                *(Need("site", each) for each in asked.sites),
-                *(Need("read", each) for each in asked.read),
-                *(Need("write", each) for each in asked.write),
+                *(AccessRequest("site", each) for each in asked.sites),
+                *(AccessRequest("read", each) for each in asked.read),
+                *(AccessRequest("write", each) for each in asked.write),
             ]
             text = await self._escort.request(needs, asked.reason)
         except (BadCall, Refusal) as error:

@@ -14,7 +14,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.engines.external.failures import SEND_AGAIN
-from studio.engines.external.json_lines import Wire
+from studio.engines.external.json_lines import JsonLines
 from studio.sandbox.child import uninterrupted
 
 METHOD_NOT_FOUND = -32601
@@ -32,10 +32,10 @@ class PeerError(Exception):
         self.code, self.message, self.data = code, message, data
 
 
-class Peer:
+class AgentPeer:
     def __init__(
         self,
-        wire: Wire,
+        wire: JsonLines,
         on_request: Callable[[str, Any], Awaitable[object]],
         on_notification: Callable[[str, Any], Awaitable[None]],
         *,

@@ -15,7 +15,7 @@ from typing import Any, cast
 from studio.base.errors import StudioError
 from studio.engines.external.catalogue import title_of
 from studio.engines.external.interface import Driver
-from studio.engines.external.json_lines import MAX_LINE_BYTES, Wire
+from studio.engines.external.json_lines import MAX_LINE_BYTES, JsonLines
 from studio.engines.external.programs import Agent
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError, Violation
 from studio.sandbox.child import uninterrupted
@@ -26,11 +26,11 @@ def driver_for(engine: str) -> Driver:
     return cast("Driver", importlib.import_module(f"{__package__}.{engine.partition(':')[0]}"))
 
 
-class Berth:
+class AgentProcess:
     def __init__(self, sandbox: ProcessSandbox, engine: str, agent: Agent, folder: Path) -> None:
         self.sandbox, self.title = sandbox, title_of(engine)
         self._agent, self._folder = agent, folder
-        self._wire: Wire | None = None
+        self._wire: JsonLines | None = None
         self._failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
         self.overlay = Overlay()
         self.env: Mapping[str, str] = {}
@@ -52,7 +52,7 @@ class Berth:
         hide: Sequence[Path] = (),
         freeze: Sequence[Path] = (),
         show: Sequence[Path] = (),
-    ) -> AsyncIterator[Wire]:
+    ) -> AsyncIterator[JsonLines]:
         overlay = dataclasses.replace(
             self.overlay,
             readable_roots=[*self.overlay.readable_roots, *self._agent.readable, *show],
@@ -67,7 +67,7 @@ class Berth:
             label=self.title,
             line_limit=MAX_LINE_BYTES,
         )
-        self._wire = wire = Wire(child, self.title)
+        self._wire = wire = JsonLines(child, self.title)
         try:
             async with child:
                 yield wire

@@ -11,7 +11,7 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.base.text import json_object
-from studio.engines.external.catalogue import Entry, entry_of
+from studio.engines.external.catalogue import CatalogueEntry, entry_of
 from studio.runtimes.web.npm.versions import release
 from studio.sandbox import Overlay, ProcessSandbox
 from studio.sandbox.host.guest_paths import find_program, path_inside
@@ -59,7 +59,7 @@ async def find_agent(engine: str, game: Path) -> Agent:
     return replace(agent, version=version)
 
 
-def _located(engine: str, entry: Entry, game: Path) -> Agent | None:
+def _located(engine: str, entry: CatalogueEntry, game: Path) -> Agent | None:
     package = installed_folder(engine) / "node_modules" / entry.package
     bins = _manifest(package).get("bin") if entry.package else None
     if isinstance(bins, dict) and (file := package / str(bins.get(engine))).is_file():
@@ -104,7 +104,7 @@ def _with_its_modules(file: Path) -> Path:
     return file
 
 
-def _version_of(file: Path, entry: Entry) -> str:
+def _version_of(file: Path, entry: CatalogueEntry) -> str:
     """From its npm package, which saves starting it."""
     for folder in list(file.parents)[:3] if entry.package else ():
         if (manifest := _manifest(folder)).get("name") == entry.package:
@@ -118,7 +118,7 @@ def _manifest(folder: Path) -> Mapping[str, object]:
     return {}
 
 
-async def _asked_version(agent: Agent, entry: Entry) -> str:
+async def _asked_version(agent: Agent, entry: CatalogueEntry) -> str:
     status = agent.file.stat()
     stamp = (agent.file, status.st_mtime_ns, status.st_size)
     if stamp not in _versions:

@@ -6,7 +6,7 @@ from studio.base import events
 from studio.base.conversation import ModelChoice, ModelSaid, Picture, UserSaid
 from studio.engines.external.interface import Prompt
 from studio.engines.tools.result_text import cut
-from studio.engines.transcript import Part, Transcript
+from studio.engines.transcript import Transcript, TranscriptPart
 
 _RECAP_CHARACTERS = 24_000
 _LINE_CHARACTERS = 2_000
@@ -76,7 +76,7 @@ def as_prompt(text: str, pictures: Sequence[Picture]) -> Prompt:
     return Prompt(f"The creator says: {text}" if text[0] in "/!" else text, tuple(pictures))
 
 
-def _lines(part: Part) -> Iterator[str]:
+def _lines(part: TranscriptPart) -> Iterator[str]:
     for message in part.messages:
         if isinstance(message, UserSaid | ModelSaid) and message.text:
             who = {"user": "Creator: ", "note": ""}.get(part.kind, "Agent: ")

@@ -16,19 +16,19 @@ from studio.engines.builtin.engine import quarantine_notice
 from studio.engines.external.catalogue import check_speaks, home_of, sites_of, title_of
 from studio.engines.external.compatibility import check_honoured
 from studio.engines.external.context_size import context_size
-from studio.engines.external.event_writer import Scribe
-from studio.engines.external.interface import Driver, Endpoint, SessionLost, Terms
-from studio.engines.external.mcp_tools import Lender
-from studio.engines.external.process import Berth, driver_for
+from studio.engines.external.event_writer import EventWriter
+from studio.engines.external.interface import AgentConfig, Driver, Endpoint, SessionLost
+from studio.engines.external.mcp_tools import McpToolBridge
+from studio.engines.external.process import AgentProcess, driver_for
 from studio.engines.external.programs import find_agent
 from studio.engines.external.resume import fold, prompt_for, resumable
-from studio.engines.external.turn_host import AGENTS_OWN, TurnSeat
+from studio.engines.external.turn_host import AGENTS_OWN, TurnHost
 from studio.engines.gateway import serve_gateway
 from studio.engines.interface import TurnContext
 from studio.engines.mcp.http_server import serve_tools
 from studio.engines.mcp.user_servers import with_user_servers
-from studio.engines.system_prompt import brief
-from studio.guard.external_agent_guard import Escort
+from studio.engines.system_prompt import build_system_prompt
+from studio.guard.external_agent_guard import ExternalAgentGuard
 from studio.sandbox.host.guest_paths import path_inside
 
 _RETRIES = 3  # After the creator has opened a site.
@@ -51,10 +51,10 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
         title_of(choice.engine), own_home=home, allowed_domains=sites
     )
     async with await making as sandbox:
-        berth = Berth(sandbox, choice.engine, agent, turn.game)
+        berth = AgentProcess(sandbox, choice.engine, agent, turn.game)
         notices = check_honoured(turn, berth.title, driver.UNASKED, sites)
-        escort = Escort(turn.doorman, turn.workshop, sandbox)
-        scribe = Scribe(turn.emit, holds_text=turn.model.guardrails.at("output"))
+        escort = ExternalAgentGuard(turn.doorman, turn.workshop, sandbox)
+        scribe = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
         status: events.ToolStatus = "interrupted"
         try:
             async with (
@@ -78,7 +78,11 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
 
 
 async def _work(
-    turn: TurnContext, driver: Driver, berth: Berth, escort: Escort, seat: TurnSeat
+    turn: TurnContext,
+    driver: Driver,
+    berth: AgentProcess,
+    escort: ExternalAgentGuard,
+    seat: TurnHost,
 ) -> None:
     for retries_left in reversed(range(_RETRIES + 1)):
         turn.meter.admit()
@@ -101,14 +105,19 @@ async def _work(
 
 @contextlib.asynccontextmanager
 async def _seated(
-    turn: TurnContext, key: str | None, berth: Berth, escort: Escort, scribe: Scribe, home: Path
-) -> AsyncIterator[TurnSeat]:
+    turn: TurnContext,
+    key: str | None,
+    berth: AgentProcess,
+    escort: ExternalAgentGuard,
+    scribe: EventWriter,
+    home: Path,
+) -> AsyncIterator[TurnHost]:
     choice, profile = turn.choice, turn.doorman.profile()
-    system, offered = brief(turn)
-    lender = Lender(turn, berth, escort, scribe, offered)
+    system, offered = build_system_prompt(turn)
+    lender = McpToolBridge(turn, berth, escort, scribe, offered)
     session = resumable(turn.history, turn.chat, choice)
 
-    seat: TurnSeat
+    seat: TurnHost
 
     def admit() -> None:
         with berth.attending():
@@ -130,7 +139,7 @@ async def _seated(
                 on_failure=berth.fail,
             )
             gateway = Endpoint(url, await stack.enter_async_context(serving))
-        terms = Terms(
+        terms = AgentConfig(
             game=path_inside(turn.game),
             home=path_inside(home),
             game_on_host=turn.game,
@@ -146,4 +155,4 @@ async def _seated(
             resume=session.id if session else None,
             prompt=prompt_for(turn.history, session),
         )
-        yield (seat := TurnSeat(turn, berth, escort, scribe, terms))
+        yield (seat := TurnHost(turn, berth, escort, scribe, terms))

@@ -7,17 +7,17 @@ from typing import Any
 from studio.base import events
 from studio.base.conversation import ToolRequest, Usage
 from studio.base.text import whole_text
-from studio.engines.external.event_writer import Scribe
-from studio.engines.external.interface import Prompt, Step, Terms
-from studio.engines.external.process import Berth
+from studio.engines.external.event_writer import EventWriter
+from studio.engines.external.interface import AgentConfig, AgentStep, Prompt
+from studio.engines.external.process import AgentProcess
 from studio.engines.external.resume import as_prompt
 from studio.engines.interface import TurnContext
 from studio.engines.tools.guard_request import marked
 from studio.engines.tools.result_text import cut
-from studio.games.access.restrictions import overhear
+from studio.games.access.restrictions import record_refused_files
 from studio.guard.access_prompt import Refusal
-from studio.guard.external_agent_guard import Escort
-from studio.guard.tool_guard import Wish
+from studio.guard.external_agent_guard import ExternalAgentGuard
+from studio.guard.tool_guard import ToolIntent
 from studio.models.interface import Busy
 from studio.sandbox.host.guest_paths import path_outside
 
@@ -30,9 +30,14 @@ _ARGUMENT_CHARACTERS = 1_000_000
 _NOTICES = 10
 
 
-class TurnSeat:
+class TurnHost:
     def __init__(
-        self, turn: TurnContext, berth: Berth, escort: Escort, scribe: Scribe, terms: Terms
+        self,
+        turn: TurnContext,
+        berth: AgentProcess,
+        escort: ExternalAgentGuard,
+        scribe: EventWriter,
+        terms: AgentConfig,
     ) -> None:
         self._turn, self._berth, self._escort, self._scribe = turn, berth, escort, scribe
         self.terms, self.launch = terms, berth.launch
@@ -67,11 +72,11 @@ class TurnSeat:
         if usage.input_tokens:
             self._scribe.usage = usage
 
-    def step_started(self, step: Step) -> None:
+    def step_started(self, step: AgentStep) -> None:
         if not step.harmless:
             self._scribe.start(step.id, _plain(step.tool), self._arguments(step))
 
-    async def permit(self, step: Step) -> str | None:
+    async def permit(self, step: AgentStep) -> str | None:
         if step.harmless:
             return None
         self.step_started(step)
@@ -102,7 +107,7 @@ class TurnSeat:
         self._scribe.end(step_id, events.ToolResult("", "", status, text, file))
         self._escort.has_failed |= not ok
         if not ok:
-            await overhear(self._berth.sandbox, self._berth.title, text)
+            await record_refused_files(self._berth.sandbox, self._berth.title, text)
         with self._berth.attending():
             await self._turn.hooks.tool_finished(call.name, call.arguments, status, text)
             if self.terms.gateway is None:
@@ -122,7 +127,7 @@ class TurnSeat:
             self._notices.add(text)
             self._turn.emit(events.Notice(text))
 
-    def _wish(self, step: Step) -> Wish:
+    def _wish(self, step: AgentStep) -> ToolIntent:
         def given(name: str) -> str:
             value = step.arguments.get(name) or ""
             if not isinstance(value, str):
@@ -134,15 +139,15 @@ class TurnSeat:
         if step.tool == "run_command":
             if not given("command").strip():
                 raise Refusal("Nothing ran, as the studio was not shown the command.")
-            return Wish(step.tool, given("command"))
+            return ToolIntent(step.tool, given("command"))
         change = {
             "write_file": marked("+", given("content")),
             "edit_file": f"{marked('-', given('old'))}\n{marked('+', given('new'))}",
         }
         path = self._in_game(given("path")) or "."
-        return Wish(step.tool, path=path, change=change.get(step.tool))
+        return ToolIntent(step.tool, path=path, change=change.get(step.tool))
 
-    def _arguments(self, step: Step) -> str:
+    def _arguments(self, step: AgentStep) -> str:
         arguments: dict[str, Any] = dict(step.arguments)
         if isinstance(path := arguments.get("path"), str):
             arguments["path"] = self._in_game(path)

@@ -11,7 +11,7 @@ _MASK = "[key]"
 _LEAST_SECRET = 12
 
 
-class Scrubber:
+class KeyRedactor:
     """For one stream. It holds back only an ending that could be the start of the key."""
 
     def __init__(self, key: str | None) -> None:
@@ -49,7 +49,7 @@ def without_key(text: str, key: str | None) -> str:
     """For an error, which may also hold a part of the key, as in "sk-abc***xyz"."""
     if not key:
         return text
-    scrubber = Scrubber(key)
+    scrubber = KeyRedactor(key)
     text = (scrubber.feed(text.encode(errors="replace")) + scrubber.rest()).decode()
     parts = {key[at : at + KEY_FRAGMENT] for at in range(len(key) - KEY_FRAGMENT + 1)}
 

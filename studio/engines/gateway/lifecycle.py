@@ -13,7 +13,7 @@ from studio.engines.loopback_server import new_token, serving
 from studio.models.addresses import clean_base_url
 from studio.models.keys import clean_key
 from studio.models.threads import on_own_loop, post
-from studio.models.transport import Server, importing
+from studio.models.transport import ModelEndpoint, importing
 from studio.sandbox.child import uninterrupted
 
 
@@ -34,7 +34,7 @@ async def serve_gateway(
     loop, and never after the block. The agent need not wait: its connections queue on the listener.
     """
     base_url = clean_base_url(choice.provider, choice.base_url)
-    server = Server(base_url, clean_key(key) if key and key.strip() else None)
+    server = ModelEndpoint(base_url, clean_key(key) if key and key.strip() else None)
     loop, token = asyncio.get_running_loop(), new_token()
     left: Future[None] = Future()
 
@@ -45,7 +45,7 @@ async def serve_gateway(
 
     async def serve() -> None:
         with importing:
-            from studio.engines.gateway.relay import Relay, Watchers
+            from studio.engines.gateway.relay import GatewayRelay, Watchers
 
         watchers = Watchers(
             lambda: asyncio.wrap_future(asyncio.run_coroutine_threadsafe(admit_here(), loop)),
@@ -54,7 +54,7 @@ async def serve_gateway(
             lambda error: post(loop, partial(on_failure, error)),
         )
         async with (
-            contextlib.aclosing(Relay(choice, server, watchers)) as relay,
+            contextlib.aclosing(GatewayRelay(choice, server, watchers)) as relay,
             serving(listener, token, relay.answer),
         ):
             await asyncio.shield(asyncio.wrap_future(left))

@@ -10,14 +10,14 @@ from aiohttp import web
 
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.engines.gateway.key_redaction import Scrubber, without_key
+from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.request_body import confined
-from studio.engines.gateway.routes import SENT_BACK, Route, find_route, headers_for
-from studio.engines.gateway.usage_parser import Reader
+from studio.engines.gateway.routes import SENT_BACK, ApiRoute, find_route, headers_for
+from studio.engines.gateway.usage_parser import UsageParser
 from studio.engines.loopback_server import body_of, refusal
 from studio.models.failures import BrokeOff, diagnose
 from studio.models.served import Patience
-from studio.models.transport import ERROR_BYTES, Refused, Server, http_options
+from studio.models.transport import ERROR_BYTES, ModelEndpoint, RequestRefused, http_options
 
 MAX_BODY_BYTES = 32 << 20  # Anthropic's own limit.
 _AT_ONCE = 8  # Each holds a body in memory, and is admitted before the others are charged.
@@ -33,8 +33,8 @@ class Watchers(NamedTuple):
     on_failure: Callable[[StudioError], None]
 
 
-class Relay:
-    def __init__(self, choice: ModelChoice, server: Server, watchers: Watchers) -> None:
+class GatewayRelay:
+    def __init__(self, choice: ModelChoice, server: ModelEndpoint, watchers: Watchers) -> None:
         self._choice, self._server, self._watchers = choice, server, watchers
         options = http_options(httpx2, server, {})
         del options["event_hooks"]  # They would replace the agent's headers, and keep errors back.
@@ -77,7 +77,7 @@ class Relay:
             return await self._exchange(request, onward, route)
 
     async def _exchange(
-        self, request: web.BaseRequest, onward: httpx2.Request, route: Route
+        self, request: web.BaseRequest, onward: httpx2.Request, route: ApiRoute
     ) -> web.StreamResponse:
         try:
             async with contextlib.aclosing(await self._client.send(onward, stream=True)) as reply:
@@ -87,26 +87,26 @@ class Relay:
         except (httpx2.HTTPError, OSError) as error:
             return refusal(502, str(self._judge(error, route)))
 
-    async def _refused(self, reply: httpx2.Response, route: Route) -> web.Response:
+    async def _refused(self, reply: httpx2.Response, route: ApiRoute) -> web.Response:
         body = b""
         if "text/html" not in reply.headers.get("content-type", ""):
             async for chunk in reply.aiter_bytes():
                 if len(body := body + chunk) > ERROR_BYTES:
                     break
         text, status = body.decode(errors="replace"), reply.status_code
-        error = self._judge(Refused(status, text, reply.headers), route)
+        error = self._judge(RequestRefused(status, text, reply.headers), route)
         if status < 400 or not text:
             return refusal(status if status >= 400 else 502, str(error))
         body = without_key(text, self._server.key).encode()
         return web.Response(status=status, body=body, headers=self._headers(reply))
 
     async def _stream(
-        self, request: web.BaseRequest, reply: httpx2.Response, route: Route
+        self, request: web.BaseRequest, reply: httpx2.Response, route: ApiRoute
     ) -> web.StreamResponse:
         response = web.StreamResponse(status=reply.status_code, headers=self._headers(reply))
         is_stream = "event-stream" in reply.headers.get("content-type", "")
-        reader = Reader(route.api or "chat", is_stream=is_stream)
-        scrubber, is_settled = Scrubber(self._server.key), not route.generates
+        reader = UsageParser(route.api or "chat", is_stream=is_stream)
+        scrubber, is_settled = KeyRedactor(self._server.key), not route.generates
 
         def settle(broke: Exception | None = None, *, hung_up: bool = False) -> None:
             nonlocal is_settled
@@ -115,7 +115,7 @@ class Relay:
             is_settled = True
             if usage := reader.usage_so_far(reply.request.content) if hung_up else reader.usage():
                 self._watchers.on_usage(usage)
-            if fault := Refused(None, {"error": reader.error}) if reader.error else broke:
+            if fault := RequestRefused(None, {"error": reader.error}) if reader.error else broke:
                 self._judge(fault, route)
             else:
                 self._failures_in_a_row = 0
@@ -147,9 +147,9 @@ class Relay:
     def _headers(self, reply: httpx2.Response) -> dict[str, str]:
         given = {name: reply.headers[name] for name in SENT_BACK if name in reply.headers}
         key = self._server.key
-        return {name: v for name, v in given.items() if Scrubber(key).is_absent_from(v)}
+        return {name: v for name, v in given.items() if KeyRedactor(key).is_absent_from(v)}
 
-    def _judge(self, fault: Exception, route: Route) -> StudioError:
+    def _judge(self, fault: Exception, route: ApiRoute) -> StudioError:
         """Ends the turn where the built-in agent would give up. Until then the agent may retry."""
         failure = diagnose(fault, self._server, self._choice.model)
         error: StudioError = failure.error

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 from studio.base.conversation import Provider
 from studio.models.anthropic_messages import API_VERSION
-from studio.models.transport import Server
+from studio.models.transport import ModelEndpoint
 
 Api = Literal["messages", "chat", "responses"]
 
 
-class Route(NamedTuple):
+class ApiRoute(NamedTuple):
     api: Api | None = None
     """How its body is spelt. None for a GET, which has none."""
     generates: bool = False
@@ -18,17 +18,17 @@ class Route(NamedTuple):
 
 
 _MESSAGES = {
-    "/v1/messages": Route("messages", generates=True),
-    "/v1/messages/count_tokens": Route("messages"),
+    "/v1/messages": ApiRoute("messages", generates=True),
+    "/v1/messages/count_tokens": ApiRoute("messages"),
 }
 _OPENAI = {
-    "/chat/completions": Route("chat", generates=True),
-    "/responses": Route("responses", generates=True),
-    "/models": Route(),
+    "/chat/completions": ApiRoute("chat", generates=True),
+    "/responses": ApiRoute("responses", generates=True),
+    "/models": ApiRoute(),
 }
 # Below the base URL, which for OpenAI's kind includes /v1. A path matches to the letter, undecoded.
-_ROUTES: dict[Provider, dict[str, Route]] = {
-    "anthropic": {**_MESSAGES, "/v1/models": Route()},
+_ROUTES: dict[Provider, dict[str, ApiRoute]] = {
+    "anthropic": {**_MESSAGES, "/v1/models": ApiRoute()},
     "openai": _OPENAI,
     # Ollama cannot count tokens, and its own /api can also pull, push and delete models.
     "ollama": {
@@ -48,7 +48,7 @@ SENT_BACK = (
 )
 
 
-def find_route(provider: Provider, method: str, target: str) -> tuple[Route, str] | None:
+def find_route(provider: Provider, method: str, target: str) -> tuple[ApiRoute, str] | None:
     """Also gives what to ask for below the base URL."""
     path, _, query = target.partition("?")
     route = _ROUTES[provider].get(path)
@@ -57,7 +57,9 @@ def find_route(provider: Provider, method: str, target: str) -> tuple[Route, str
     return route, f"{path}?{query}" if query in _QUERIES else path
 
 
-def headers_for(provider: Provider, server: Server, given: Mapping[str, str]) -> dict[str, str]:
+def headers_for(
+    provider: Provider, server: ModelEndpoint, given: Mapping[str, str]
+) -> dict[str, str]:
     headers = {"user-agent": "playpen-studio", "content-type": "application/json"}
     if provider == "anthropic":
         headers |= {"anthropic-version": API_VERSION}

@@ -14,7 +14,7 @@ _BYTES_A_TOKEN = 4
 _BASE64 = re.compile(rb"[A-Za-z0-9+/]{1000,}")  # A picture costs far less than its length.
 
 
-class Reader:
+class UsageParser:
     def __init__(self, api: Api, *, is_stream: bool) -> None:
         self._api, self._is_stream = api, is_stream
         self._pending = bytearray()

@@ -34,7 +34,7 @@ class Declined(Exception):
     """The server answered with an error, in its own words."""
 
 
-class Client:
+class McpClient:
     def __init__(self, child: Child, mask: Callable[[str], str]) -> None:
         self._child, self._mask = child, mask
         self._numbers, self._tail = itertools.count(1), b""

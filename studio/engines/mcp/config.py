@@ -26,7 +26,7 @@ _LOOKS_SECRET = re.compile(r"(?i)(.*_)?(TOKEN|SECRET|PASSWORD|PASSWD|(API|ACCESS
 _Texts = Annotated[tuple[str, ...], Meta(max_length=64)]
 
 
-class Entry(Struct, frozen=True, forbid_unknown_fields=True):
+class McpServerConfig(Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     command: str
     args: _Texts = ()
@@ -52,14 +52,14 @@ class Entry(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     version: Annotated[int, Meta(ge=1)] = VERSION
-    servers: tuple[Entry, ...] = ()
+    servers: tuple[McpServerConfig, ...] = ()
 
 
 def servers_path() -> Path:
     return config_file(SERVERS_FILE)
 
 
-def load_servers() -> tuple[Entry, ...]:
+def load_servers() -> tuple[McpServerConfig, ...]:
     """Raises `bad_mcp` and `data_too_new`."""
     try:
         entries = read_toml(servers_path(), _File, VERSION, words=("name", "hosts")).servers
@@ -73,16 +73,16 @@ def load_servers() -> tuple[Entry, ...]:
     return entries
 
 
-def check_server(entry: Entry, *, is_new: bool) -> None:
+def check_server(entry: McpServerConfig, *, is_new: bool) -> None:
     """Raises `bad_mcp`, if `save_server` would."""
     others = [each for each in load_servers() if is_new or each.name != entry.name]
     try:
-        _check([*others, msgspec.convert(msgspec.to_builtins(entry), Entry)])
+        _check([*others, msgspec.convert(msgspec.to_builtins(entry), McpServerConfig)])
     except (Mistake, msgspec.ValidationError) as error:
         raise StudioError(f"That cannot be used: {error}.", code="bad_mcp") from None
 
 
-def save_server(entry: Entry, *, is_new: bool = False) -> None:
+def save_server(entry: McpServerConfig, *, is_new: bool = False) -> None:
     """The rest of the file stays as it was written."""
     check_server(entry, is_new=is_new)
 
@@ -91,7 +91,7 @@ def save_server(entry: Entry, *, is_new: bool = False) -> None:
             tables.append({"name": entry.name})
         table = tables[-1 if at is None else at]
         spelt = {key.lower(): key for key in table}
-        for field in msgspec.structs.fields(Entry):
+        for field in msgspec.structs.fields(McpServerConfig):
             value = getattr(entry, field.name)
             if value != field.default or field.name in spelt:
                 key = spelt.get(field.name, field.name)
@@ -115,7 +115,7 @@ def _edit(name: str, change: Callable[[Any, int | None], object]) -> None:
     write_whole(path, tomlkit.dumps(document).encode())
 
 
-def _check(entries: Sequence[Entry]) -> None:
+def _check(entries: Sequence[McpServerConfig]) -> None:
     if len(entries) > MAX_SERVERS:
         raise Mistake(f"there are more than {MAX_SERVERS} servers")
     for at, entry in enumerate(entries):
@@ -128,7 +128,7 @@ def _check(entries: Sequence[Entry]) -> None:
             raise Mistake(f"for the server “{entry.name}”, {flaw}")
 
 
-def _flaw_in_variables(entry: Entry) -> str | None:
+def _flaw_in_variables(entry: McpServerConfig) -> str | None:
     if any("=" not in each for each in entry.env):
         return "a variable is not written as NAME=VALUE"
     plain = [each.partition("=")[0].strip() for each in entry.env]
@@ -142,7 +142,7 @@ def _flaw_in_variables(entry: Entry) -> str | None:
     return secret and f"{secret} looks like a secret, so it belongs with the secrets"
 
 
-def _flaw_in_places(entry: Entry) -> str | None:
+def _flaw_in_places(entry: McpServerConfig) -> str | None:
     if not entry.command:
         return "the command is empty"
     if re.match(r"(?i)https?://", entry.command):

@@ -16,13 +16,13 @@ from studio.base.paths import data_folder
 from studio.base.rules import load_rules
 from studio.base.text import whole_text
 from studio.engines.interface import Served
-from studio.engines.mcp.client import MAX_BYTES, Broken, Client, Declined
-from studio.engines.mcp.config import Entry
-from studio.engines.mcp.tool_adapter import Offer, offers_of, served_from
+from studio.engines.mcp.client import MAX_BYTES, Broken, Declined, McpClient
+from studio.engines.mcp.config import McpServerConfig
+from studio.engines.mcp.tool_adapter import AdaptedTool, offers_of, served_from
 from studio.engines.tools.result_text import cut
-from studio.games.access.access_monitor import Watch
+from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
-from studio.games.access.restrictions import WalledSandbox, Walls
+from studio.games.access.restrictions import GameSandbox, Restrictions
 from studio.games.library import games_root
 from studio.guard.grants import Secrets
 from studio.models.dialect import Json
@@ -37,34 +37,38 @@ _MAX_STARTS = 3  # In one turn.
 
 
 class _Live(NamedTuple):
-    sandbox: WalledSandbox
+    sandbox: GameSandbox
     child: Child
-    client: Client
-    walls: Walls
+    client: McpClient
+    walls: Restrictions
 
 
 def home_of(name: str) -> Path:
     return data_folder("agents", f"mcp.{name}")
 
 
-def walls_for(game_id: str | None, folder: Path) -> Walls:
+def walls_for(game_id: str | None, folder: Path) -> Restrictions:
     """Nobody is asked on a server's behalf, so a rule that asks denies."""
     rules = load_rules(game_id, folder)
     unread = (str(folder), *rules.targets("deny", "Read"), *rules.targets("ask", "Read"))
     sites = (*rules.targets("deny", "Domain"), *rules.targets("ask", "Domain"))
-    return Walls(deny_read=unread, denied_domains=sites)
+    return Restrictions(deny_read=unread, denied_domains=sites)
 
 
 class ServerProcess:
     """Its failures are StudioError with the code `mcp_failed`, and leave no process."""
 
     def __init__(
-        self, entry: Entry, secrets: Secrets, walls: Callable[[], Walls], watch: Watch | None = None
+        self,
+        entry: McpServerConfig,
+        secrets: Secrets,
+        walls: Callable[[], Restrictions],
+        watch: AccessMonitor | None = None,
     ) -> None:
         self.entry, self._secrets, self._walls, self._watch = entry, secrets, walls, watch
         self._live: _Live | None = None
         self._starts, self._one_at_a_time = 0, asyncio.Lock()
-        self.offers: list[Offer] = []
+        self.offers: list[AdaptedTool] = []
         self.unusable = 0
         """How many of its tools are not among the offers."""
 
@@ -108,7 +112,7 @@ class ServerProcess:
         folders = [os.path.expanduser(each) for each in entry.folders]
         words = [os.path.expanduser(each) for each in (entry.command, *entry.args)]
         paths = [each for each in words if os.path.isabs(each) and os.path.exists(each)]
-        sandbox = await WalledSandbox.create(
+        sandbox = await GameSandbox.create(
             readable_roots=[*folders, *filter(os.path.isfile, paths)],
             own_home=home,
             games_root=games_root(),
@@ -132,7 +136,7 @@ class ServerProcess:
         except BaseException:
             await sandbox.close()
             raise
-        self._live = _Live(sandbox, child, Client(child, self._secrets.mask), walls)
+        self._live = _Live(sandbox, child, McpClient(child, self._secrets.mask), walls)
         return self._live
 
     @contextlib.asynccontextmanager

@@ -6,10 +6,10 @@ from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import Served, TurnContext
-from studio.engines.mcp.config import Entry, load_servers
+from studio.engines.mcp.config import McpServerConfig, load_servers
 from studio.engines.mcp.process import ServerProcess, walls_for
 from studio.engines.notices import notify_once
-from studio.games.access.restrictions import EVERY_SITE, Walls
+from studio.games.access.restrictions import EVERY_SITE, Restrictions
 from studio.guard.profiles import Profile
 from studio.models.dialect import Json
 from studio.sandbox.child import uninterrupted
@@ -18,7 +18,7 @@ _MAX_TOOLS = 90  # OpenAI takes 128, and an agent has a few dozen of its own.
 _WHERE = "See Settings, under MCP servers."
 
 
-class Team:
+class McpServerPool:
     def __init__(self, turn: TurnContext) -> None:
         self._turn = turn
         self._processes: list[ServerProcess] = []
@@ -70,14 +70,14 @@ class Team:
         except StudioError as error:
             notify_once(self._turn, f"{error} The agent goes on without it. {_WHERE}")
 
-    def _has_its_network(self, entry: Entry) -> bool:
+    def _has_its_network(self, entry: McpServerConfig) -> bool:
         if entry.hosts and EVERY_SITE in self._walls().denied_domains:
             text = f"The MCP server “{entry.name}” needs sites, and this chat can reach none."
             notify_once(self._turn, f"{text} It was not started.")
             return False
         return True
 
-    def _walls(self) -> Walls:
+    def _walls(self) -> Restrictions:
         turn = self._turn
         return turn.workshop.walls().plus(walls_for(turn.game_id, turn.game))
 

@@ -6,14 +6,19 @@ from collections.abc import Iterable, Mapping
 
 from studio.base.errors import StudioError
 from studio.engines.mcp import config
-from studio.engines.mcp.config import Entry
+from studio.engines.mcp.config import McpServerConfig
 from studio.engines.mcp.process import ServerProcess, home_of, walls_for
 from studio.games.library import Game, games_root
 from studio.guard.grants import Secrets
 
 
 async def store(
-    entry: Entry, values: Mapping[str, str], secrets: Secrets, *, is_new: bool, in_memory: bool
+    entry: McpServerConfig,
+    values: Mapping[str, str],
+    secrets: Secrets,
+    *,
+    is_new: bool,
+    in_memory: bool,
 ) -> None:
     """`values` are the secrets that have changed. If one is refused, the file stays as it is."""
     config.check_server(entry, is_new=is_new)
@@ -29,14 +34,14 @@ async def store(
     await _forget(entry, dropped, secrets)
 
 
-async def remove(entry: Entry, secrets: Secrets) -> None:
+async def remove(entry: McpServerConfig, secrets: Secrets) -> None:
     """The entry goes first: a locked keyring must not keep it in force."""
     config.remove_server(entry.name)
     await asyncio.to_thread(shutil.rmtree, home_of(entry.name), ignore_errors=True)
     await _forget(entry, entry.secrets, secrets)
 
 
-async def try_out(entry: Entry, secrets: Secrets, game: Game | None) -> list[str]:
+async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -> list[str]:
     """Starts it under the creator's rules, as a turn would, and gives its tools' names."""
     walls = walls_for(game.id, game.folder) if game else walls_for(None, games_root())
     process = ServerProcess(entry, secrets, lambda: walls)
@@ -47,7 +52,7 @@ async def try_out(entry: Entry, secrets: Secrets, game: Game | None) -> list[str
     return [each.spec.name for each in process.offers]
 
 
-async def _forget(entry: Entry, names: Iterable[str], secrets: Secrets) -> None:
+async def _forget(entry: McpServerConfig, names: Iterable[str], secrets: Secrets) -> None:
     try:
         for name in names:
             await secrets.forget(entry.keyholder.name, name)

@@ -24,15 +24,15 @@ _PICTURE_BYTES = 3_750_000  # Anthropic's 5 MB, before base64.
 _REFUSED_AT_TOP = ("$schema", "oneOf", "anyOf", "allOf", "not", "enum")
 
 
-class Offer(NamedTuple):
+class AdaptedTool(NamedTuple):
     spec: ToolSpec
     own_name: str
     """As the server spells it."""
 
 
-def offers_of(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -> list[Offer]:
+def offers_of(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -> list[AdaptedTool]:
     """Leaves out what is no tool, is too large, or gives a secret away."""
-    offers: dict[str, Offer] = {}
+    offers: dict[str, AdaptedTool] = {}
     for tool in tools:
         own, schema = dig(tool, "name"), dig(tool, "inputSchema")
         if not own or not isinstance(own, str) or not _is_schema(schema):
@@ -51,7 +51,7 @@ def offers_of(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -> 
             about = cut(
                 mask(whole_text(str(tool.get("description") or own))), _DESCRIPTION_CHARACTERS
             )
-            offers[name] = Offer(ToolSpec(name, about, json.loads(whole_text(text))), own)
+            offers[name] = AdaptedTool(ToolSpec(name, about, json.loads(whole_text(text))), own)
     return list(offers.values())
 
 

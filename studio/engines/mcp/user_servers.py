@@ -16,8 +16,8 @@ async def with_user_servers(turn: TurnContext) -> AsyncIterator[TurnContext]:
     if not os.path.lexists(config_file(SERVERS_FILE)):
         yield turn
         return
-    from studio.engines.mcp.server_pool import Team
+    from studio.engines.mcp.server_pool import McpServerPool
 
-    async with contextlib.aclosing(Team(turn)) as team:
+    async with contextlib.aclosing(McpServerPool(turn)) as team:
         await team.start()
         yield dataclasses.replace(turn, servers=team)

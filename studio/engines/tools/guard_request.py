@@ -8,31 +8,31 @@ from studio.engines.tools.specs import (
     RunOwnTool,
     WriteFile,
 )
-from studio.guard.answers import Need
-from studio.guard.tool_guard import Wish
+from studio.guard.answers import AccessRequest
+from studio.guard.tool_guard import ToolIntent
 
 
-def wish_of(tool: str, arguments: Arguments) -> Wish:
+def intent_of(tool: str, arguments: Arguments) -> ToolIntent:
     if isinstance(arguments, ByTheStudio):
-        return Wish(tool)
+        return ToolIntent(tool)
     match arguments:
         case RunOwnTool():
-            return Wish("run_command", arguments.command, reason=arguments.reason)
+            return ToolIntent("run_command", arguments.command, reason=arguments.reason)
         case RunCommand():
             needs = (
-                *(Need("site", each) for each in arguments.sites),
-                *(Need("read", each) for each in arguments.read),
-                *(Need("write", each) for each in arguments.write),
+                *(AccessRequest("site", each) for each in arguments.sites),
+                *(AccessRequest("read", each) for each in arguments.read),
+                *(AccessRequest("write", each) for each in arguments.write),
             )
             outside, reason = arguments.outside_sandbox, arguments.reason
-            return Wish(tool, arguments.command, needs=needs, outside=outside, reason=reason)
+            return ToolIntent(tool, arguments.command, needs=needs, outside=outside, reason=reason)
         case WriteFile():
-            return Wish(tool, path=arguments.path, change=marked("+", arguments.content))
+            return ToolIntent(tool, path=arguments.path, change=marked("+", arguments.content))
         case EditFile():
             change = f"{marked('-', arguments.old)}\n{marked('+', arguments.new)}"
-            return Wish(tool, path=arguments.path, change=change)
+            return ToolIntent(tool, path=arguments.path, change=change)
         case _:
-            return Wish(tool, path=arguments.path or ".")
+            return ToolIntent(tool, path=arguments.path or ".")
 
 
 def marked(sign: str, text: str) -> str:

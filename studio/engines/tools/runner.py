@@ -16,11 +16,11 @@ from studio.base.config_files import Mistake
 from studio.base.conversation import ToolRequest
 from studio.base.errors import StudioError
 from studio.base.events import FileSeen, ToolResult, ToolStatus
-from studio.base.temp_files import Leftovers
+from studio.base.temp_files import TempFiles
 from studio.base.text import whole_text
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import TurnContext
-from studio.engines.tools.guard_request import wish_of
+from studio.engines.tools.guard_request import intent_of
 from studio.engines.tools.result_text import cut, describe_run, screenshots
 from studio.engines.tools.specs import (
     TOOLS,
@@ -40,10 +40,10 @@ from studio.engines.tools.specs import (
     checked,
     parse_call,
 )
-from studio.games.access.restrictions import WalledSandbox, Walls
+from studio.games.access.restrictions import GameSandbox, Restrictions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.guard.access_prompt import Refusal
-from studio.guard.tool_guard import Pass, Wish
+from studio.guard.tool_guard import Permission, ToolIntent
 from studio.runtimes.web.playtest import describe
 from studio.sandbox import Refused, RunResult, Violation
 from studio.sandbox.host.guest_paths import python_command, python_paths
@@ -72,8 +72,8 @@ class Done(NamedTuple):
     violations: tuple[Violation, ...] = ()
 
 
-def walls_of(turn: TurnContext) -> Walls:
-    return turn.sandbox.walls() if isinstance(turn.sandbox, WalledSandbox) else Walls()
+def restrictions_of(turn: TurnContext) -> Restrictions:
+    return turn.sandbox.walls() if isinstance(turn.sandbox, GameSandbox) else Restrictions()
 
 
 class Tools:
@@ -87,7 +87,7 @@ class Tools:
             if call.name.startswith(SERVER_PREFIX):
                 return Done(await self._by_a_server(call, cut_off))
             arguments = self._own_call(call, cut_off) or parse_call(call, cut_off=cut_off)
-            wish = wish_of(call.name, arguments)
+            wish = intent_of(call.name, arguments)
             given = await self._doorman.admit(wish)
             if isinstance(arguments, ByTheStudio):
                 return Done(await self._by_the_studio(call, arguments))
@@ -99,7 +99,7 @@ class Tools:
         """The manifest is read now, so a tool works as soon as it is written."""
         if call.name in TOOLS:
             return None
-        if (manifest := own_tool(self._turn.game, walls_of(self._turn), call.name)) is None:
+        if (manifest := own_tool(self._turn.game, restrictions_of(self._turn), call.name)) is None:
             return None
         given = msgspec.json.encode(checked(call, manifest.checker(), cut_off=cut_off))
         reason = f"My own tool {call.name}, given {given.decode()}"
@@ -166,13 +166,13 @@ class Tools:
         call: ToolRequest,
         arguments: Arguments,
         seen: Mapping[str, str],
-        wish: Wish,
-        given: Pass,
+        wish: ToolIntent,
+        given: Permission,
     ) -> Done:
         """Tried again for as long as the creator opens what blocked it."""
         quarantined: list[Violation] = []
-        outcome: Pass | str = given
-        while isinstance(outcome, Pass):
+        outcome: Permission | str = given
+        while isinstance(outcome, Permission):
             if isinstance(arguments, RunCommand):
                 run = await self._run_command(arguments, outcome)
                 answer = _Answer(self._describe(run), ok=run.exit_code == 0 and not run.timed_out)
@@ -192,7 +192,7 @@ class Tools:
         result = ToolResult(call.id, call.name, "ok" if answer.ok else "error", text, answer.file)
         return Done(result, tuple(told))
 
-    async def _run_command(self, arguments: RunCommand, given: Pass) -> RunResult:
+    async def _run_command(self, arguments: RunCommand, given: Permission) -> RunResult:
         if given.outside:
             from studio.sandbox.host.unconfined import run_unconfined
 
@@ -211,14 +211,14 @@ class Tools:
         )
 
     async def _run_file_tool(
-        self, name: str, arguments: Arguments, seen: Mapping[str, str], given: Pass
+        self, name: str, arguments: Arguments, seen: Mapping[str, str], given: Permission
     ) -> RunResult:
         fields = msgspec.structs.asdict(arguments)
         fields["path"] = fields["path"] or "."
         context = {"seen": seen, "room": self._room - _NOTE_ROOM}
         request = {"name": name, "arguments": fields, "context": context}
         readable = [*given.overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
-        with Leftovers() as leftovers:
+        with TempFiles() as leftovers:
             if isinstance(arguments, WriteFile | EditFile):
                 context |= _draft_for(self._turn.game, fields["path"], leftovers)
             return await self._turn.sandbox.run(
@@ -250,7 +250,7 @@ class Tools:
         return cut(self._doorman.mask(text), self._room)
 
 
-def _draft_for(game: Path, path: str, leftovers: Leftovers) -> dict[str, str]:
+def _draft_for(game: Path, path: str, leftovers: TempFiles) -> dict[str, str]:
     """Names the file that the tool writes first, beside the real one."""
     with contextlib.suppress(ValueError):  # The tool says what is wrong with the path.
         # On Windows, even looking at a path on another drive can call up a server.

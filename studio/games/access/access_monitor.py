@@ -18,7 +18,7 @@ from studio.base.tool_names import TOOL_NAMES
 from studio.games.access.blocked_log import (
     KEPT,
     MAX_TARGET,
-    Block,
+    BlockedAccess,
     Role,
     add_blocks,
     clear_blocks,
@@ -66,12 +66,12 @@ def _party_of(label: str, guest: str) -> Party | None:
     return _BY_LABEL.get(label) or Party("other", "A hook" if os.sep in label else "A command")
 
 
-class Watch:
+class AccessMonitor:
     def __init__(self, game_id: str, mask: Callable[[str], str]) -> None:
         self._game, self._mask = game_id, mask
         self._gates: dict[Gate, str] = {}
         self._listeners: list[Callable[[], None]] = []
-        self._unsaved: dict[tuple[str, ...], Block] = {}
+        self._unsaved: dict[tuple[str, ...], BlockedAccess] = {}
         self._saving: asyncio.Task[None] | None = None
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
@@ -116,18 +116,18 @@ class Watch:
             return
         for each in violations:
             if each.kind == "network":
-                self._add(Block(*party, "site", site_name(each.target), 0))
+                self._add(BlockedAccess(*party, "site", site_name(each.target), 0))
             elif each.kind == "read" or each.kind == "write":
-                self._add(Block(*party, each.kind, each.target, 0))
+                self._add(BlockedAccess(*party, each.kind, each.target, 0))
 
     def note_page(self, urls: Iterable[str]) -> None:
         """Only the site is kept: the rest of an address can hold anything."""
         for url in urls:
             with contextlib.suppress(ValueError):
                 if site := urlsplit(url).netloc.rpartition("@")[2]:
-                    self._add(Block(*PAGE, "site", site_name(site), 0))
+                    self._add(BlockedAccess(*PAGE, "site", site_name(site), 0))
 
-    async def blocks(self) -> list[Block]:
+    async def blocks(self) -> list[BlockedAccess]:
         """Latest first. Raises StudioError."""
         await self.until_saved()
         return await asyncio.to_thread(read_blocks, self._game)
@@ -142,7 +142,7 @@ class Watch:
             if self._saving:
                 await asyncio.wait([self._saving])
 
-    def _add(self, block: Block) -> None:
+    def _add(self, block: BlockedAccess) -> None:
         target = whole_text(self._mask(block.target))[:MAX_TARGET]
         if sum(each.role == block.role for each in self._unsaved.values()) < KEPT:
             block = block._replace(target=target, time=time.time())

@@ -23,7 +23,7 @@ MIGRATIONS = (
 )
 
 
-class Block(NamedTuple):
+class BlockedAccess(NamedTuple):
     role: Role
     who: str
     """In words, such as "The dev server"."""
@@ -33,7 +33,7 @@ class Block(NamedTuple):
     """When it last happened."""
 
 
-def add_blocks(game_id: str, blocks: Iterable[Block]) -> None:
+def add_blocks(game_id: str, blocks: Iterable[BlockedAccess]) -> None:
     with _opened() as database:
         for block in blocks:
             database.query("REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?)", game_id, *block)
@@ -45,7 +45,7 @@ def add_blocks(game_id: str, blocks: Iterable[Block]) -> None:
         )
 
 
-def read_blocks(game_id: str) -> list[Block]:
+def read_blocks(game_id: str) -> list[BlockedAccess]:
     """Latest first."""
     with _opened() as database:
         rows = database.query(
@@ -53,7 +53,7 @@ def read_blocks(game_id: str) -> list[Block]:
             "ORDER BY time DESC, rowid DESC",
             game_id,
         )
-    return [Block(*row) for row in rows]
+    return [BlockedAccess(*row) for row in rows]
 
 
 def clear_blocks(game_id: str) -> None:

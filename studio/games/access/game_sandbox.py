@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from studio.games.access.restrictions import WalledSandbox
+from studio.games.access.restrictions import GameSandbox
 from studio.games.library import Game, games_root
 from studio.sandbox.host.search_path import toolchain_path
 from studio.sandbox.policy.paths import StrPath
@@ -14,9 +14,9 @@ AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about ha
 
 async def sandbox_for_game(
     folder: Path, library: Iterable[Game], *, also_writable: Iterable[StrPath] = (), **rules: Any
-) -> WalledSandbox:
+) -> GameSandbox:
     """`rules` are further arguments of `ProcessSandbox.create`."""
-    return await WalledSandbox.create(
+    return await GameSandbox.create(
         writable_roots=[folder, *also_writable],
         path_resolver=toolchain_path,
         games_root=games_root(),

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from studio.games.access.access_monitor import Watch
+from studio.games.access.access_monitor import AccessMonitor
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
-from studio.sandbox.enforcer import Explain, Order, explained
+from studio.sandbox.enforcer import Explain, RunRequest, explained
 from studio.sandbox.policy.rules import Command
 from studio.sandbox.proxy.domains import Pattern, Target, split_authority
 
 
-class Walls(NamedTuple):
+class Restrictions(NamedTuple):
     deny_read: tuple[str, ...] = ()
     deny_write: tuple[str, ...] = ()
     denied_domains: tuple[str, ...] = ()
@@ -22,8 +22,8 @@ class Walls(NamedTuple):
     """Denied too, but for a run that the creator has let through; as is `ask_write`."""
     ask_write: tuple[str, ...] = ()
 
-    def plus(self, other: "Walls") -> "Walls":
-        return Walls(*(a + b for a, b in zip(self, other, strict=True)))
+    def plus(self, other: "Restrictions") -> "Restrictions":
+        return Restrictions(*(a + b for a, b in zip(self, other, strict=True)))
 
     def denies_site(self, site: str) -> bool:
         return covers(self.denied_domains, site)
@@ -60,17 +60,17 @@ def covers(patterns: tuple[str, ...], site: str) -> bool:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LetThrough(Overlay):
+class ApprovedOverlay(Overlay):
     asked: frozenset[tuple[str, str]] = frozenset()
     """The kinds and paths of the ask rules that the creator has opened for this run."""
 
 
-class WalledSandbox(ProcessSandbox):
-    walls: Callable[[], Walls] = staticmethod(Walls)
+class GameSandbox(ProcessSandbox):
+    walls: Callable[[], Restrictions] = staticmethod(Restrictions)
     """Raises StudioError for rules that cannot be read, and nothing then runs."""
-    _watch: Watch | None = None
+    _watch: AccessMonitor | None = None
 
-    def report_to(self, watch: Watch, guest: str = "") -> None:
+    def report_to(self, watch: AccessMonitor, guest: str = "") -> None:
         """`guest` is the title of the agent whose own sandbox this is."""
         self._watch = watch
         self._live: dict[Child, tuple[str, Explain]] = {}
@@ -97,7 +97,7 @@ class WalledSandbox(ProcessSandbox):
     async def spawn(self, command: Command, *, overlay: Overlay | None = None, **how: Any) -> Child:
         return await super().spawn(command, overlay=self._walled(overlay), **how)
 
-    async def _start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+    async def _start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
         child, explain = await super()._start(order, line_limit)
         if self._watch:
             self._live = {each: about for each, about in self._live.items() if each.running}
@@ -106,7 +106,7 @@ class WalledSandbox(ProcessSandbox):
 
     def _walled(self, given: Overlay | None) -> Overlay:
         walls, overlay = self.walls(), given or Overlay()
-        asked = overlay.asked if isinstance(overlay, LetThrough) else frozenset()
+        asked = overlay.asked if isinstance(overlay, ApprovedOverlay) else frozenset()
         unread = [each for each in walls.ask_read if ("read", each) not in asked]
         unwritten = [each for each in walls.ask_write if ("write", each) not in asked]
         domains = [each for each in walls.denied_domains if each != EVERY_SITE]
@@ -120,8 +120,8 @@ class WalledSandbox(ProcessSandbox):
         )
 
 
-async def overhear(sandbox: ProcessSandbox, label: str, errors: str) -> None:
+async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
     """Records the files that a long-lived process was refused, going by what it complains of."""
-    if isinstance(sandbox, WalledSandbox) and (watch := sandbox._watch):
+    if isinstance(sandbox, GameSandbox) and (watch := sandbox._watch):
         for explain in [how for name, how in sandbox._live.values() if name == label][-1:]:
             watch.note(sandbox._enforcer.gate, label, await explained(explain, errors))

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from studio.games.checkpoints.log import Record, Rewound, Saved
+from studio.games.checkpoints.log import Record, RewindRecord, Saved
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.trees import (
-    Entry,
     Snapshot,
+    TreeEntry,
     differences,
     is_within,
     parents,
     read_omitted,
 )
 
-Handiwork = dict[str, Entry | None]
+Handiwork = dict[str, TreeEntry | None]
 """Each path as the creator last left it; None if they deleted it."""
 
 
@@ -23,11 +23,11 @@ def handiwork(
     """What the creator did after a checkpoint. What is not saved yet counts as theirs."""
     mine: Handiwork = {}
     later = records[records.index(since) + 1 :]
-    revisited = {record.target for record in later if isinstance(record, Rewound)}
+    revisited = {record.target for record in later if isinstance(record, RewindRecord)}
     mine_at: dict[str, Handiwork] = {}
     previous = since.snapshot
     for record in later:
-        if isinstance(record, Rewound):
+        if isinstance(record, RewindRecord):
             # What a rewind takes away is no longer theirs. What it brings back is theirs again.
             then = mine_at.get(record.target, {})
             for path, entry in differences(objects, previous.tree, record.snapshot.tree):

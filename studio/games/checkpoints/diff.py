@@ -9,7 +9,7 @@ from studio.base.pictures import picture_in
 from studio.base.sizes import size_words
 from studio.games.checkpoints.objects import Objects, library
 from studio.games.checkpoints.store_file import PIECE_BYTES
-from studio.games.checkpoints.trees import Entry, listing_of, read_listing
+from studio.games.checkpoints.trees import TreeEntry, listing_of, read_listing
 from studio.games.checkpoints.wording import showable
 
 MAX_TEXT_BYTES = 2**20  # Comparing holds the interpreter's lock. Larger texts are made by tools.
@@ -25,15 +25,15 @@ class Change(NamedTuple):
     """Of a file or a link."""
 
     path: str
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
     @property
     def what(self) -> Literal["Added", "Removed", "Changed"]:
         return "Added" if self.old is None else "Removed" if self.new is None else "Changed"
 
 
-class Line(NamedTuple):
+class DiffLine(NamedTuple):
     sign: str
     """One of "+", "-" and " "; empty for the gap between two places."""
     number: int
@@ -43,7 +43,7 @@ class Line(NamedTuple):
 
 class Difference(NamedTuple):
     summary: str
-    lines: tuple[Line, ...] = ()
+    lines: tuple[DiffLine, ...] = ()
     pictures: tuple[bytes, bytes] | None = None
     """Before and after; empty where there was none."""
 
@@ -90,17 +90,17 @@ def _of_texts(before: str, after: str) -> Difference:
     _, added, removed = patch.line_stats
     if not added + removed:
         return Difference("Only a hidden secret changed.")
-    lines: list[Line] = []
+    lines: list[DiffLine] = []
     for hunk in patch.hunks:
         if len(lines) > MAX_LINES:
             break
         some = hunk.lines[: MAX_LINES + 1]
         if lines:
-            lines.append(Line("", 0, ""))
+            lines.append(DiffLine("", 0, ""))
         texts = [each.content.removesuffix("\n") for each in some]
         start = _first_difference([each.origin for each in some], texts)
         lines += [
-            Line(each.origin, max(each.new_lineno, 0) or each.old_lineno, _clipped(text, start))
+            DiffLine(each.origin, max(each.new_lineno, 0) or each.old_lineno, _clipped(text, start))
             for each, text in zip(some, texts, strict=True)
         ]
     counts = [
@@ -129,13 +129,13 @@ def _clipped(text: str, around: int) -> str:
     return f"{'…' * (start > 0)}{text[start:end]}{'…' * (end < len(text))}"
 
 
-def _size(objects: Objects, entry: Entry | None) -> int:
+def _size(objects: Objects, entry: TreeEntry | None) -> int:
     if entry is None or not entry.objects:
         return 0
     return (len(entry.objects) - 1) * PIECE_BYTES + len(objects.get(entry.objects[-1]))
 
 
-def _content(objects: Objects, entry: Entry | None) -> bytes:
+def _content(objects: Objects, entry: TreeEntry | None) -> bytes:
     data = b"".join(map(objects.get, entry.objects)) if entry else b""
     return b"A link to " + data if entry and entry.kind == "link" else data
 

@@ -39,7 +39,7 @@ class Saved(msgspec.Struct, frozen=True, tag="saved"):
         return Snapshot(self.checkpoint.content, self.omitted)
 
 
-class Rewound(msgspec.Struct, frozen=True, tag="rewound"):
+class RewindRecord(msgspec.Struct, frozen=True, tag="rewound"):
     """What a rewind left in the game, so that its changes are put down to nobody."""
 
     undo: str
@@ -47,7 +47,7 @@ class Rewound(msgspec.Struct, frozen=True, tag="rewound"):
     snapshot: Snapshot
 
 
-Record = Saved | Rewound
+Record = Saved | RewindRecord
 _DECODER = msgspec.json.Decoder(Record)
 
 

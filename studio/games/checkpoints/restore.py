@@ -15,7 +15,7 @@ from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.stat_cache import stamp_of
 from studio.games.checkpoints.store_file import Unsaveable, read_entry
 from studio.games.checkpoints.store_folder import Damaged
-from studio.games.checkpoints.trees import Entry, is_folder, listing_of, read_listing
+from studio.games.checkpoints.trees import TreeEntry, is_folder, listing_of, read_listing
 
 OWNER_ACCESS = 0o700  # A read-only folder has this while it is worked in.
 
@@ -47,7 +47,7 @@ class Restoration:
         folder.set_mode(mode)
 
     def _try(
-        self, parent: Folder, name: str, old: Entry | None, new: Entry | None, path: str
+        self, parent: Folder, name: str, old: TreeEntry | None, new: TreeEntry | None, path: str
     ) -> None:
         try:
             status = parent.status(name)
@@ -65,7 +65,7 @@ class Restoration:
             self.refused.append(path)
 
     def _over_folder(
-        self, parent: Folder, name: str, old: Entry | None, new: Entry | None, path: str
+        self, parent: Folder, name: str, old: TreeEntry | None, new: TreeEntry | None, path: str
     ) -> None:
         modes = [entry.mode for entry in (new, old) if is_folder(entry)]
         if not modes:
@@ -83,8 +83,8 @@ class Restoration:
         self,
         parent: Folder,
         name: str,
-        old: Entry | None,
-        new: Entry | None,
+        old: TreeEntry | None,
+        new: TreeEntry | None,
         path: str,
         status: os.stat_result | None,
     ) -> None:
@@ -102,7 +102,9 @@ class Restoration:
                 parent.make_folder(name, OWNER_ACCESS)
                 self._over_folder(parent, name, old, new, path)
 
-    def _write(self, parent: Folder, name: str, entry: Entry, over: os.stat_result | None) -> None:
+    def _write(
+        self, parent: Folder, name: str, entry: TreeEntry, over: os.stat_result | None
+    ) -> None:
         pieces = map(self._objects.get, entry.objects)
         try:
             if entry.kind == "link":

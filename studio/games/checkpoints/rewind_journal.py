@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
 from studio.files.folder import Folder
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
-from studio.games.checkpoints.log import Log, Rewound
+from studio.games.checkpoints.log import Log, RewindRecord
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
 from studio.games.checkpoints.scan import scan
@@ -50,7 +50,7 @@ def begin(store: Path, objects: Objects, log: Log, game: Folder, journal: Journa
 
 def resume(store: Path, objects: Objects, log: Log, game: Folder) -> None:
     journal = msgspec.json.decode((store / REWIND_JOURNAL).read_bytes(), type=Journal)
-    if any(isinstance(each, Rewound) and each.undo == journal.undo for each in log.records()):
+    if any(isinstance(each, RewindRecord) and each.undo == journal.undo for each in log.records()):
         (store / REWIND_JOURNAL).unlink()
         return
     # The creator may have moved or copied the folder that held the half-written file.
@@ -72,7 +72,9 @@ def _finish(store: Path, objects: Objects, log: Log, game: Folder, journal: Jour
         restoration.folder(game, journal.before.tree, journal.goal, mode)
         reached = _reached(objects, journal, set(restoration.refused))
         objects.flush()
-        log.add(Rewound(journal.undo, journal.target, Snapshot(reached, journal.before.omitted)))
+        log.add(
+            RewindRecord(journal.undo, journal.target, Snapshot(reached, journal.before.omitted))
+        )
     except OSError as error:
         raise StudioError(
             f"The rewind stopped partway: {error.strerror or error}. Nothing is lost.",

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from studio.games.checkpoints.authorship import Handiwork
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.trees import (
-    Entry,
     Files,
     Snapshot,
+    TreeEntry,
     is_folder,
     is_within,
     parents,
@@ -16,10 +16,12 @@ from studio.games.checkpoints.trees import (
     read_omitted,
 )
 
-_PRIVATE_FOLDER = Entry("folder", 0o777 if sys.platform == "win32" else 0o700)  # As it will read.
+_PRIVATE_FOLDER = TreeEntry(
+    "folder", 0o777 if sys.platform == "win32" else 0o700
+)  # As it will read.
 
 
-class Plan:
+class RewindPlan:
     def __init__(
         self, objects: Objects, present: Snapshot, target: Snapshot, mine: Handiwork
     ) -> None:

@@ -13,7 +13,7 @@ from studio.files.folder import Folder
 from studio.games.checkpoints import exclusions, stat_cache
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.store_file import Unsaveable, from_the_game, read_entry
-from studio.games.checkpoints.trees import Entry, Snapshot, write_listing, write_omitted
+from studio.games.checkpoints.trees import Snapshot, TreeEntry, write_listing, write_omitted
 from studio.sandbox.protection.names import is_protected
 
 
@@ -50,7 +50,7 @@ class _Walk:
         key, joined = os.fsencode(prefix), os.fsencode("\0".join(names))
         packed = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
         last = self.seen_before.get(key)
-        found: dict[int, Entry | None] = {}
+        found: dict[int, TreeEntry | None] = {}
         if last and last.names == joined and last.stamps == packed:
             found = {i: self._entry(folder, prefix, names[i], statuses[i]) for i in last.others}
             has_news = any(self._can_trust(found[i], statuses[i]) for i in found)
@@ -59,9 +59,9 @@ class _Walk:
                 return last.listing
 
         known = last.settled_by_name() if last else {}
-        entries: dict[str, Entry] = {}
-        settled: list[Entry | None] = [None] * len(names)
-        others: dict[int, Entry | None] = {}
+        entries: dict[str, TreeEntry] = {}
+        settled: list[TreeEntry | None] = [None] * len(names)
+        others: dict[int, TreeEntry | None] = {}
         for index, (name, status) in enumerate(zip(names, statuses, strict=True)):
             if index in found:
                 entry = found[index]
@@ -80,14 +80,14 @@ class _Walk:
         self.seen[key] = stat_cache.Seen(joined, packed, vouched_for, others, listing)
         return listing
 
-    def _can_trust(self, entry: Entry | None, status: os.stat_result) -> bool:
+    def _can_trust(self, entry: TreeEntry | None, status: os.stat_result) -> bool:
         if entry is None or entry.kind == "folder":
             return False
         return stat_cache.is_settled(status, self._began_ns)
 
     def _entry(
         self, parent: Folder, prefix: str, name: str, status: os.stat_result
-    ) -> Entry | None:
+    ) -> TreeEntry | None:
         """None for what is left out."""
         if not prefix and is_protected(name):
             return None
@@ -99,7 +99,9 @@ class _Walk:
             return None
         try:
             if is_folder:
-                return Entry("folder", status.st_mode & 0o777, (self._inner(parent, name, path),))
+                return TreeEntry(
+                    "folder", status.st_mode & 0o777, (self._inner(parent, name, path),)
+                )
             return read_entry(self._objects, parent, name, status)
         except Unsaveable as problem:
             if not isinstance(problem.__cause__, FileNotFoundError):

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import msgspec
 
-from studio.games.checkpoints.trees import Entry
+from studio.games.checkpoints.trees import TreeEntry
 
 _IDENTITY = () if sys.platform == "win32" else ("st_ino",)  # ReFS's 128 bits cannot be encoded.
 stamp_of = operator.attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", *_IDENTITY)
@@ -38,14 +38,14 @@ class Seen(msgspec.Struct, array_like=True):
     stamps: bytes
     settled: bytes
     """For each name, its entry if the stamp vouches for it."""
-    others: dict[int, Entry | None]
+    others: dict[int, TreeEntry | None]
     """By position, what was found for the rest: folders, fresh files and things left out."""
     listing: str
 
-    def settled_by_name(self) -> dict[str, tuple[tuple[int, ...], Entry]]:
+    def settled_by_name(self) -> dict[str, tuple[tuple[int, ...], TreeEntry]]:
         names = os.fsdecode(self.names).split("\0")
         stamps = msgspec.msgpack.decode(self.stamps, type=list[tuple[int, ...]])
-        entries = msgspec.msgpack.decode(self.settled, type=list[Entry | None])
+        entries = msgspec.msgpack.decode(self.settled, type=list[TreeEntry | None])
         rows = zip(names, stamps, entries, strict=False)  # An empty folder splits into one name.
         return {name: (stamp, entry) for name, stamp, entry in rows if entry}
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from studio.files.folder import Folder
 from studio.games.checkpoints import exclusions
 from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.trees import Entry
+from studio.games.checkpoints.trees import TreeEntry
 
 PIECE_BYTES = 2**19  # Storing a piece holds the interpreter's lock, so a big one stalls the window.
 
@@ -31,15 +31,15 @@ def from_the_game() -> Iterator[None]:
         raise Unsaveable from error
 
 
-def read_entry(objects: Objects, folder: Folder, name: str, status: os.stat_result) -> Entry:
+def read_entry(objects: Objects, folder: Folder, name: str, status: os.stat_result) -> TreeEntry:
     """For anything but a folder. Raises Unsaveable."""
     if stat.S_ISLNK(status.st_mode):
         with from_the_game():
             target = folder.read_link(name)
-        return Entry("link", 0, (objects.put(target),))
+        return TreeEntry("link", 0, (objects.put(target),))
     if not stat.S_ISREG(status.st_mode) or status.st_size > exclusions.MAX_FILE_BYTES:
         raise Unsaveable
-    return Entry("file", status.st_mode & 0o777, tuple(map(objects.put, _pieces(folder, name))))
+    return TreeEntry("file", status.st_mode & 0o777, tuple(map(objects.put, _pieces(folder, name))))
 
 
 def _pieces(folder: Folder, name: str) -> Iterator[bytes]:

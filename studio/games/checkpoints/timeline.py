@@ -17,7 +17,7 @@ from studio.games.checkpoints.log import LOG_NAME, Author, Checkpoint, Log, Reas
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.rewind_plan import Plan, without_twins
+from studio.games.checkpoints.rewind_plan import RewindPlan, without_twins
 from studio.games.checkpoints.scan import Scan, scan
 from studio.games.checkpoints.trees import read_files, write_files
 from studio.games.checkpoints.wording import explained, showable
@@ -120,13 +120,15 @@ class Checkpoints:
             target = _find(store.log, id)
             present = scan(store.path, store.objects, folder).snapshot
             mine = handiwork(store.objects, store.log.records(), target, present)
-            return Plan(store.objects, present, target.snapshot, mine).at_stake() if mine else []
+            return (
+                RewindPlan(store.objects, present, target.snapshot, mine).at_stake() if mine else []
+            )
 
     def altered_since(self, id: str) -> list[str]:
         """The present files that an exact rewind would replace or remove, whoever changed them."""
         with self._store() as store, self._folder() as folder:
             present = scan(store.path, store.objects, folder).snapshot
-            return Plan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
+            return RewindPlan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
 
     def rewind(self, id: str, *, keep: Collection[str] = ()) -> Checkpoint:
         """Save the present, then restore a checkpoint. Rewinding to the result undoes it.
@@ -140,7 +142,7 @@ class Checkpoints:
             label = f"Before rewinding to {target.checkpoint.id}"
             undo = _save(store, folder, label, "before_rewind", "creator")
             mine = handiwork(objects, log.records(), target, undo.snapshot) if keep else {}
-            goal = Plan(objects, undo.snapshot, target.snapshot, mine).goal(keep)
+            goal = RewindPlan(objects, undo.snapshot, target.snapshot, mine).goal(keep)
             if keep and folder.ignores_case():
                 goal = without_twins(goal, keep)
             journal = rewind_journal.Journal(

@@ -13,16 +13,16 @@ import msgspec
 from studio.games.checkpoints.objects import Objects
 
 
-class Entry(msgspec.Struct, frozen=True, array_like=True, gc=False):
+class TreeEntry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     kind: Literal["file", "link", "folder"]
     mode: int
     """The nine permission bits; 0 for a link."""
     objects: tuple[str, ...] = ()
     """A file's pieces in order, a link's target, or a folder's listing."""
 
-    def alone(self) -> "Entry":
+    def alone(self) -> "TreeEntry":
         """Without what a folder holds."""
-        return Entry("folder", self.mode) if self.kind == "folder" else self
+        return TreeEntry("folder", self.mode) if self.kind == "folder" else self
 
 
 class Snapshot(msgspec.Struct, frozen=True):
@@ -31,11 +31,11 @@ class Snapshot(msgspec.Struct, frozen=True):
     """The object that lists every path that was there but left out; empty if there was none."""
 
 
-Files = dict[str, Entry]
+Files = dict[str, TreeEntry]
 """Every path of a tree, each folder `alone`."""
 
 
-def is_folder(entry: Entry | None) -> TypeGuard[Entry]:
+def is_folder(entry: TreeEntry | None) -> TypeGuard[TreeEntry]:
     return entry is not None and entry.kind == "folder"
 
 
@@ -49,19 +49,19 @@ def is_within(path: str, places: Collection[str]) -> bool:
     return path in places or any(parent in places for parent in parents(path))
 
 
-def write_listing(objects: Objects, entries: Mapping[str, Entry]) -> str:
+def write_listing(objects: Objects, entries: Mapping[str, TreeEntry]) -> str:
     encoded = sorted((os.fsencode(name), entry) for name, entry in entries.items())
     return objects.put(msgspec.msgpack.encode(encoded))
 
 
-def read_listing(objects: Objects, listing: str | None) -> dict[str, Entry]:
+def read_listing(objects: Objects, listing: str | None) -> dict[str, TreeEntry]:
     if listing is None:
         return {}
-    entries = msgspec.msgpack.decode(objects.get(listing), type=list[tuple[bytes, Entry]])
+    entries = msgspec.msgpack.decode(objects.get(listing), type=list[tuple[bytes, TreeEntry]])
     return {os.fsdecode(name): entry for name, entry in entries}
 
 
-def listing_of(entry: Entry | None) -> str | None:
+def listing_of(entry: TreeEntry | None) -> str | None:
     return entry.objects[0] if is_folder(entry) else None
 
 
@@ -78,7 +78,7 @@ def read_omitted(objects: Objects, snapshot: Snapshot) -> set[str]:
 
 def differences(
     objects: Objects, before: str | None, after: str | None, prefix: str = ""
-) -> Iterator[tuple[str, Entry | None]]:
+) -> Iterator[tuple[str, TreeEntry | None]]:
     """Each path that differs between two trees, with what it is afterwards."""
     if before == after:
         return
@@ -101,7 +101,7 @@ def write_files(objects: Objects, files: Files) -> str:
     for path in sorted(files, reverse=True):  # So a folder comes after all that it holds.
         entry = files[path]
         if entry.kind == "folder":
-            entry = Entry("folder", entry.mode, (write_listing(objects, inside[path]),))
+            entry = TreeEntry("folder", entry.mode, (write_listing(objects, inside[path]),))
         parent, _, name = path.rpartition("/")
         inside[parent][name] = entry
     return write_listing(objects, inside[""])

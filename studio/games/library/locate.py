@@ -8,15 +8,15 @@ from studio.games.library.folder_identity import find_marked
 from studio.games.library.library import Game
 
 
-class Whereabouts(NamedTuple):
+class GameLocations(NamedTuple):
     moved: dict[Game, Path]
     """Each of these is certainly the same folder."""
     missing: list[Game]
 
 
-def look_for(games: Sequence[Game], games_root: Path) -> Whereabouts:
+def look_for(games: Sequence[Game], games_root: Path) -> GameLocations:
     gone = [game for game in games if not game.is_there()]
     beside = (game.folder.parent for game in gone)
     found = find_marked({game.mark for game in gone}, beside, games_root)
     moved = {game: found[game.mark] for game in gone if game.mark in found}
-    return Whereabouts(moved, [game for game in gone if game not in moved])
+    return GameLocations(moved, [game for game in gone if game not in moved])

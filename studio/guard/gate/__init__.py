@@ -7,6 +7,6 @@ Invariants:
 - It is not the boundary. A script or an interpreter can do anything that the sandbox permits.
 """
 
-from studio.guard.gate.verdict import Verdict, judge, why_not_outside
+from studio.guard.gate.verdict import GateVerdict, judge, why_not_outside
 
-__all__ = ["Verdict", "judge", "why_not_outside"]
+__all__ = ["GateVerdict", "judge", "why_not_outside"]

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from studio.guard.gate import git, git_rules, programs
 from studio.guard.gate.reader import read
-from studio.guard.gate.script import MAX_LENGTH, Budget, Command, Finding, Script, TooMuch
+from studio.guard.gate.script import (
+    MAX_LENGTH,
+    Budget,
+    Finding,
+    ShellScript,
+    SimpleCommand,
+    TooMuch,
+)
 from studio.guard.gate.words import UNKNOWN, is_known, program_name, shown, unescaped
 from studio.guard.gate.wrappers import SHELLS, unwrap
 
@@ -26,13 +33,13 @@ class Doubt(NamedTuple):
     """A reason to ask that a user's `allow` rule can lift."""
 
     reason: str
-    command: Command | None
+    command: SimpleCommand | None
     """The outermost one that it arose in."""
 
 
-class Survey:
+class CommandAnalysis:
     def __init__(self, text: str) -> None:
-        self.scripts: list[Script] = []
+        self.scripts: list[ShellScript] = []
         self.calls: list[list[str]] = []
         """The words of each program that would be started, wrappers too."""
         self.texts: set[str] = set()
@@ -42,7 +49,7 @@ class Survey:
         self.doubts: list[Doubt] = []
         self._budget = Budget()
         self._seen: set[tuple[str, ...]] = set()
-        self._outermost: Command | None = None
+        self._outermost: SimpleCommand | None = None
         self._aliases: dict[str, str] = {}
         self._runs_unknown_input = False
         try:
@@ -58,7 +65,7 @@ class Survey:
             self.findings.append(Finding("deny", _TOO_MUCH))
 
     @property
-    def commands(self) -> list[Command]:
+    def commands(self) -> list[SimpleCommand]:
         return [command for script in self.scripts for command in script.commands]
 
     def _script(self, text: str, shell: str) -> None:
@@ -87,7 +94,7 @@ class Survey:
                     self._call(command.words, shell, command)
                 self._outermost = owner
 
-    def _call(self, words: list[str], shell: str, command: Command) -> None:
+    def _call(self, words: list[str], shell: str, command: SimpleCommand) -> None:
         if not words:
             return
         self._budget.spend(1 + len(words) // 8)
@@ -141,7 +148,7 @@ class Survey:
         for word in filter(_COMMAND_IN_SUBSCRIPT.search, words):
             self._script(f": <<{'_' * 9}\n{word}", "bash")
 
-    def _input(self, name: str, shell: str, command: Command) -> None:
+    def _input(self, name: str, shell: str, command: SimpleCommand) -> None:
         texts = _input_of(command)
         # A function or an alias could stand in for `echo` or `cat`.
         may_be_replaced = self._aliases or any(script.defines for script in self.scripts)
@@ -162,7 +169,7 @@ class Survey:
         self.doubts.append(Doubt(f"{what}, so what would run is not known.", self._outermost))
 
 
-def _input_of(command: Command) -> list[str] | None:
+def _input_of(command: SimpleCommand) -> list[str] | None:
     """What it could read, if the command's text says so."""
     while not (inputs := [each for each in command.redirects if each.is_input]):
         source = command.piped_from

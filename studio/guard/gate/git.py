@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from studio.guard.gate import git_rules as rules
-from studio.guard.gate.git_rules import Outcome, Row
+from studio.guard.gate.git_rules import GitOutcome, GitRule
 from studio.guard.gate.words import SPLIT, is_known, may_be_option, may_be_several
 
 
 class GitCall(NamedTuple):
     words: list[str]
     """From the git command on, without git's own options."""
-    outcomes: list[Outcome]
+    outcomes: list[GitOutcome]
 
 
-def _by_command(rows: tuple[Row, ...]) -> dict[str, list[Row]]:
+def _by_command(rows: tuple[GitRule, ...]) -> dict[str, list[GitRule]]:
     names = {name for row in rows for name in row.commands.split()}
     return {name: [row for row in rows if name in row.commands.split()] for name in names}
 
@@ -34,7 +34,7 @@ def is_command(name: str) -> bool:
 
 
 def examine(arguments: list[str]) -> GitCall:
-    outcomes: list[Outcome] = []
+    outcomes: list[GitOutcome] = []
     at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
         name, equals, value = arguments[at].partition("=")
@@ -49,7 +49,7 @@ def examine(arguments: list[str]) -> GitCall:
     return GitCall(words, list(dict.fromkeys(outcomes)))
 
 
-def _global_option(name: str, value: str) -> Iterator[Outcome]:
+def _global_option(name: str, value: str) -> Iterator[GitOutcome]:
     if may_be_several(value):
         yield rules.UNSURE
     if name in ("-c", "--config-env"):
@@ -63,12 +63,12 @@ def _global_option(name: str, value: str) -> Iterator[Outcome]:
         yield rules.UNSURE
 
 
-def _setting(key: str) -> Iterator[Outcome]:
+def _setting(key: str) -> Iterator[GitOutcome]:
     if not rules.SAFE_KEY.fullmatch(key):
         yield rules.CONFIGURES if is_known(key) else rules.UNSURE
 
 
-def _command(name: str, arguments: list[str]) -> Iterator[Outcome]:
+def _command(name: str, arguments: list[str]) -> Iterator[GitOutcome]:
     if not is_known(name):
         yield rules.UNSURE
         return
@@ -103,7 +103,7 @@ def _is_plain_name(path: str) -> bool:
     return is_known(path) and "/" not in path and not path.lower().startswith(".git")
 
 
-def _config(arguments: list[str]) -> Iterator[Outcome]:
+def _config(arguments: list[str]) -> Iterator[GitOutcome]:
     at = int(arguments[:1] == ["set"])
     while at < len(arguments) and arguments[at].startswith("-"):
         name = arguments[at].partition("=")[0]
@@ -151,13 +151,13 @@ class _Given:
         pairs = zip(self._arguments, self._arguments[1:], strict=False)
         return [value for option, value in pairs if option in options]
 
-    def fits(self, row: Row) -> bool:
+    def fits(self, row: GitRule) -> bool:
         choices = row.when.split()
         if row.outcome is rules.HARMLESS:  # Further on, the word could be an option's value.
             return bool(self._arguments) and self._arguments[0] in choices
         return not choices or any(all(map(self._has, each.split("+"))) for each in choices)
 
-    def could_fit(self, row: Row) -> bool:
+    def could_fit(self, row: GitRule) -> bool:
         """Whether a computed word could make it fit."""
         if row.outcome is rules.HARMLESS:
             return False

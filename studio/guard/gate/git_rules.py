@@ -9,42 +9,44 @@ Effect = Literal["deny", "ask", "closed", "allow"]
 """`closed` runs, but with `.git` read-only."""
 
 
-class Outcome(NamedTuple):
+class GitOutcome(NamedTuple):
     effect: Effect
     reason: str
 
 
-PUBLISHES = Outcome("deny", "publishes the game, which only the creator does. Leave the work here.")
-DESTROYS = Outcome(
+PUBLISHES = GitOutcome(
+    "deny", "publishes the game, which only the creator does. Leave the work here."
+)
+DESTROYS = GitOutcome(
     "deny",
     "destroys work that git cannot bring back. Edit or delete the files that you mean by name, "
     "or add a new commit.",
 )
-RUNS = Outcome(
+RUNS = GitOutcome(
     "deny", "makes git run another program. Leave that part out, or run the program by itself."
 )
-CONFIGURES = Outcome(
+CONFIGURES = GitOutcome(
     "deny",
     "uses a setting that could make git run another program. Leave it out; plain settings such "
     "as user.name are fine, and so is --no-pager.",
 )
-UNLISTED = Outcome(
+UNLISTED = GitOutcome(
     "deny",
     "is not a git command that the studio knows, so it could be an alias for anything. Use git’s "
     "everyday commands, spelt out.",
 )
-SWITCHES = Outcome("ask", "switches branches or overwrites files.")
-UNSURE = Outcome("ask", "has a computed or unknown part, which could change what git does.")
-WRITES = Outcome("closed", "can write to a place of its choosing.")
-ELSEWHERE = Outcome("closed", "can use another repository, with that one’s hooks and settings.")
-HARMLESS = Outcome("allow", "")
+SWITCHES = GitOutcome("ask", "switches branches or overwrites files.")
+UNSURE = GitOutcome("ask", "has a computed or unknown part, which could change what git does.")
+WRITES = GitOutcome("closed", "can write to a place of its choosing.")
+ELSEWHERE = GitOutcome("closed", "can use another repository, with that one’s hooks and settings.")
+HARMLESS = GitOutcome("allow", "")
 
 
-class Row(NamedTuple):
+class GitRule(NamedTuple):
     commands: str
     when: str
     """Any of these options or verbs; empty for always. `a+b` needs both."""
-    outcome: Outcome
+    outcome: GitOutcome
     example: str
 
 
@@ -54,69 +56,73 @@ _LOGS = (
 )
 
 ROWS = (
-    Row("push send-pack http-push send-email imap-send", "", PUBLISHES, "push origin main"),
-    Row("svn p4 cvsexportcommit daemon instaweb http-backend", "", PUBLISHES, "svn dcommit"),
-    Row("subtree", "push", PUBLISHES, "subtree push -P dist origin pages"),
-    Row("reset", "--hard", DESTROYS, "reset --har HEAD~1"),
-    Row("clean prune", "", DESTROYS, "clean -fd"),
-    Row("checkout switch", "-f --force --discard-changes", DESTROYS, "checkout -qf main"),
-    Row("checkout", "-B", DESTROYS, "checkout -B main"),
-    Row("switch", "-C --force-create", DESTROYS, "switch -C main"),
-    Row("branch", "-D -M -C -f --force", DESTROYS, "branch -d -f old"),
-    Row("stash", "drop clear", DESTROYS, "stash drop"),
-    Row("reflog", "expire delete drop", DESTROYS, "reflog expire --all"),
-    Row("gc", "--prune", DESTROYS, "gc --prune=now"),
-    Row("repack", "-a+-d --unpack-unreachable --cruft-expiration", DESTROYS, "repack -ad"),
-    Row("update-ref", "-d --stdin", DESTROYS, "update-ref -d refs/heads/old"),
-    Row("read-tree", "--reset+-u", DESTROYS, "read-tree --reset -u HEAD"),
-    Row("worktree", "remove+-f remove+--force -B", DESTROYS, "worktree remove -f old"),
-    Row("submodule", "deinit+-f deinit+--force", DESTROYS, "submodule deinit -f art"),
-    Row("filter-branch filter-repo", "", DESTROYS, "filter-branch --all"),
-    Row("rebase", "-x --exec", RUNS, "rebase -ix make main"),
-    Row("bisect", "run visualize view", RUNS, "bisect run make"),
-    Row("submodule", "foreach", RUNS, "submodule --quiet foreach ls"),
-    Row("fetch pull clone ls-remote fetch-pack", "--upload-pack --exec", RUNS, "fetch --upl=x"),
-    Row("clone", "-u -c --config --template", RUNS, "clone -u x a b"),
-    Row("init", "--template", RUNS, "init --template=t"),
-    Row("archive", "--exec", RUNS, "archive --remote=. --exec=x HEAD"),
-    Row("grep", "-O --open-files-in-pager", RUNS, "grep -Ox word"),
-    Row("help", "-w --web -i --info", RUNS, "help -w log"),
-    Row("maintenance", "start register", RUNS, "maintenance start"),
-    Row("difftool mergetool merge-index for-each-repo hook credential", "", RUNS, "difftool"),
-    Row("config", "-e --edit edit --rename-section rename-section", CONFIGURES, "config -e"),
-    Row("checkout switch restore merge rebase pull", "", SWITCHES, "checkout main"),
-    Row("cherry-pick revert am subtree checkout-index", "", SWITCHES, "revert HEAD"),
-    Row("read-tree update-ref merge-file fast-import", "", SWITCHES, "update-ref HEAD abc"),
-    Row("reset", "--merge --keep", SWITCHES, "reset --keep HEAD~1"),
-    Row("fetch", "-u --update-head-ok", SWITCHES, "fetch -u . old:main"),
-    Row("rm mv", "-f --force", SWITCHES, "rm -rf art"),
-    Row("stash", "list show create", HARMLESS, "stash list"),
-    Row("apply", "--apply", SWITCHES, "apply --check --apply a.patch"),
-    Row("apply", "--check --stat --numstat --summary", HARMLESS, "apply --check a.patch"),
-    Row("bisect", "log terms", HARMLESS, "bisect log"),
-    Row("sparse-checkout", "list", HARMLESS, "sparse-checkout list"),
-    Row("stash apply bisect sparse-checkout", "", SWITCHES, "stash pop"),
-    Row("submodule", "update deinit", SWITCHES, "submodule update --init"),
-    Row("worktree", "add move remove", SWITCHES, "worktree add ../other"),
+    GitRule("push send-pack http-push send-email imap-send", "", PUBLISHES, "push origin main"),
+    GitRule("svn p4 cvsexportcommit daemon instaweb http-backend", "", PUBLISHES, "svn dcommit"),
+    GitRule("subtree", "push", PUBLISHES, "subtree push -P dist origin pages"),
+    GitRule("reset", "--hard", DESTROYS, "reset --har HEAD~1"),
+    GitRule("clean prune", "", DESTROYS, "clean -fd"),
+    GitRule("checkout switch", "-f --force --discard-changes", DESTROYS, "checkout -qf main"),
+    GitRule("checkout", "-B", DESTROYS, "checkout -B main"),
+    GitRule("switch", "-C --force-create", DESTROYS, "switch -C main"),
+    GitRule("branch", "-D -M -C -f --force", DESTROYS, "branch -d -f old"),
+    GitRule("stash", "drop clear", DESTROYS, "stash drop"),
+    GitRule("reflog", "expire delete drop", DESTROYS, "reflog expire --all"),
+    GitRule("gc", "--prune", DESTROYS, "gc --prune=now"),
+    GitRule("repack", "-a+-d --unpack-unreachable --cruft-expiration", DESTROYS, "repack -ad"),
+    GitRule("update-ref", "-d --stdin", DESTROYS, "update-ref -d refs/heads/old"),
+    GitRule("read-tree", "--reset+-u", DESTROYS, "read-tree --reset -u HEAD"),
+    GitRule("worktree", "remove+-f remove+--force -B", DESTROYS, "worktree remove -f old"),
+    GitRule("submodule", "deinit+-f deinit+--force", DESTROYS, "submodule deinit -f art"),
+    GitRule("filter-branch filter-repo", "", DESTROYS, "filter-branch --all"),
+    GitRule("rebase", "-x --exec", RUNS, "rebase -ix make main"),
+    GitRule("bisect", "run visualize view", RUNS, "bisect run make"),
+    GitRule("submodule", "foreach", RUNS, "submodule --quiet foreach ls"),
+    GitRule("fetch pull clone ls-remote fetch-pack", "--upload-pack --exec", RUNS, "fetch --upl=x"),
+    GitRule("clone", "-u -c --config --template", RUNS, "clone -u x a b"),
+    GitRule("init", "--template", RUNS, "init --template=t"),
+    GitRule("archive", "--exec", RUNS, "archive --remote=. --exec=x HEAD"),
+    GitRule("grep", "-O --open-files-in-pager", RUNS, "grep -Ox word"),
+    GitRule("help", "-w --web -i --info", RUNS, "help -w log"),
+    GitRule("maintenance", "start register", RUNS, "maintenance start"),
+    GitRule("difftool mergetool merge-index for-each-repo hook credential", "", RUNS, "difftool"),
+    GitRule("config", "-e --edit edit --rename-section rename-section", CONFIGURES, "config -e"),
+    GitRule("checkout switch restore merge rebase pull", "", SWITCHES, "checkout main"),
+    GitRule("cherry-pick revert am subtree checkout-index", "", SWITCHES, "revert HEAD"),
+    GitRule("read-tree update-ref merge-file fast-import", "", SWITCHES, "update-ref HEAD abc"),
+    GitRule("reset", "--merge --keep", SWITCHES, "reset --keep HEAD~1"),
+    GitRule("fetch", "-u --update-head-ok", SWITCHES, "fetch -u . old:main"),
+    GitRule("rm mv", "-f --force", SWITCHES, "rm -rf art"),
+    GitRule("stash", "list show create", HARMLESS, "stash list"),
+    GitRule("apply", "--apply", SWITCHES, "apply --check --apply a.patch"),
+    GitRule("apply", "--check --stat --numstat --summary", HARMLESS, "apply --check a.patch"),
+    GitRule("bisect", "log terms", HARMLESS, "bisect log"),
+    GitRule("sparse-checkout", "list", HARMLESS, "sparse-checkout list"),
+    GitRule("stash apply bisect sparse-checkout", "", SWITCHES, "stash pop"),
+    GitRule("submodule", "update deinit", SWITCHES, "submodule update --init"),
+    GitRule("worktree", "add move remove", SWITCHES, "worktree add ../other"),
 )
 
 CLOSING_ROWS = (
-    Row(_LOGS, "--output", WRITES, "log --output=a"),
-    Row("archive", "-o --output --remote", WRITES, "archive -o a.zip HEAD"),
-    Row("config", "-f --file", WRITES, "config -f a user.name b"),
-    Row("init", "--separate-git-dir --bare", WRITES, "init --bare"),
-    Row("apply", "--unsafe-paths --directory --build-fake-ancestor", WRITES, "apply --directory=a"),
-    Row("am", "--directory", WRITES, "am --directory=a b"),
-    Row("read-tree", "--index-output", WRITES, "read-tree --index-output=a HEAD"),
-    Row("fast-export", "--export-marks", WRITES, "fast-export --export-marks=a"),
-    Row("bundle", "create", WRITES, "bundle create a HEAD"),
-    Row("worktree", "add move repair", WRITES, "worktree add a"),
-    Row("submodule", "add", WRITES, "submodule add ./a b"),
-    Row("repack", "--expire-to --filter-to", WRITES, "repack --expire-to=a"),
-    Row("clone format-patch checkout-index merge-file fast-import", "", WRITES, "clone a b"),
-    Row("merge rebase pull cherry-pick revert", "--strategy", ELSEWHERE, "merge --strategy=a b"),
-    Row("merge rebase pull", "-s", ELSEWHERE, "merge -s a b"),
-    Row("help", "", ELSEWHERE, "help log"),
+    GitRule(_LOGS, "--output", WRITES, "log --output=a"),
+    GitRule("archive", "-o --output --remote", WRITES, "archive -o a.zip HEAD"),
+    GitRule("config", "-f --file", WRITES, "config -f a user.name b"),
+    GitRule("init", "--separate-git-dir --bare", WRITES, "init --bare"),
+    GitRule(
+        "apply", "--unsafe-paths --directory --build-fake-ancestor", WRITES, "apply --directory=a"
+    ),
+    GitRule("am", "--directory", WRITES, "am --directory=a b"),
+    GitRule("read-tree", "--index-output", WRITES, "read-tree --index-output=a HEAD"),
+    GitRule("fast-export", "--export-marks", WRITES, "fast-export --export-marks=a"),
+    GitRule("bundle", "create", WRITES, "bundle create a HEAD"),
+    GitRule("worktree", "add move repair", WRITES, "worktree add a"),
+    GitRule("submodule", "add", WRITES, "submodule add ./a b"),
+    GitRule("repack", "--expire-to --filter-to", WRITES, "repack --expire-to=a"),
+    GitRule("clone format-patch checkout-index merge-file fast-import", "", WRITES, "clone a b"),
+    GitRule(
+        "merge rebase pull cherry-pick revert", "--strategy", ELSEWHERE, "merge --strategy=a b"
+    ),
+    GitRule("merge rebase pull", "-s", ELSEWHERE, "merge -s a b"),
+    GitRule("help", "", ELSEWHERE, "help log"),
 )
 
 PLAIN = set_of(

@@ -7,7 +7,7 @@ from studio.guard.gate.script import Finding
 from studio.guard.gate.words import shown
 
 
-class Refusal(NamedTuple):
+class RefusedProgram(NamedTuple):
     names: str
     """A pattern for the whole name."""
     reason: str
@@ -24,26 +24,26 @@ _DISK = "works on disks and file systems. Use ordinary files in the game’s fol
 _POWER = "stops or restarts the computer or its services. To stop a process of your own, use kill."
 
 REFUSALS = (
-    Refusal(
+    RefusedProgram(
         "sudo|sudoedit|sudo-rs|su|doas|pkexec|run0|runuser|runas|gosu|su-exec|setpriv|newgrp|"
         "chroot|nsenter|setcap|visudo|passwd|chpasswd|(user|group)(add|del|mod)|(add|del)user|"
         "insmod|rmmod|modprobe",
         _PRIVILEGE,
         ("sudo ls", "su -c ls", "pkexec ls", "chroot . ls"),
     ),
-    Refusal(
+    RefusedProgram(
         r"mkfs(\..+)?|newfs(_.+)?|mke2fs|mkswap|mkdosfs|fsck([._].+)?|e2fsck|[cs]?fdisk|s?gdisk|"
         "g?parted|wipefs|blkdiscard|hdparm|u?mount|swapo(n|ff)|losetup|cryptsetup|diskutil|diskpart",
         _DISK,
         ("mkfs.ext4 disk.img", "fdisk -l", "mount a b", "diskutil list"),
     ),
-    Refusal(
+    RefusedProgram(
         "dd|shred",
         _DISK,
         ("dd if=a.img of=/dev/sda", "shred /dev/disk0"),
         argument=r"(of=)?/+dev/+(?!(null|zero|stdout|stderr)$|fd/|shm/).+",
     ),
-    Refusal(
+    RefusedProgram(
         "shutdown|reboot|halt|poweroff|init|telinit|kexec|systemctl|loginctl|launchctl|pmset",
         _POWER,
         ("shutdown -h now", "reboot", "systemctl suspend"),

@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from studio.guard.gate import words
 from studio.guard.gate.grammar import is_grammatical
 from studio.guard.gate.scanner import JOIN, Scanner
-from studio.guard.gate.script import Budget, Command, DashStops, Redirect, Script, Unreadable
+from studio.guard.gate.script import (
+    Budget,
+    DashStops,
+    Redirect,
+    ShellScript,
+    SimpleCommand,
+    UnreadableScript,
+)
 
 
 def _any_of(operators: str) -> str:
@@ -31,12 +38,12 @@ _CLOSERS = {"fi", "done", "esac", "}", ")"}
 _BASH_KEYWORDS = {"[[", "function", "select", "time", "coproc"}
 
 
-def read(text: str, bash: bool, budget: Budget) -> Script:
+def read(text: str, bash: bool, budget: Budget) -> ShellScript:
     """A shell runs the lines before a mistake, so what was found until then is kept."""
-    script = Script()
+    script = ShellScript()
     try:
         _Reader(text, bash, script, budget).commands()
-    except Unreadable:
+    except UnreadableScript:
         script.is_readable = False
     except DashStops:
         pass
@@ -48,7 +55,7 @@ class _List:
     """The state of one list of commands: the whole script, or one substitution."""
 
     in_substitution: bool
-    command: Command = field(default_factory=Command)
+    command: SimpleCommand = field(default_factory=SimpleCommand)
     outline: list[str] = field(default_factory=list)
     documents: list[tuple[Redirect, bool]] = field(default_factory=list)
     """Those whose text starts on the next line, and whether the delimiter is quoted."""
@@ -74,7 +81,7 @@ class _Reader(Scanner):
         self.take(_GAP)
         if self.at == len(self.text):
             if state.in_substitution:
-                raise Unreadable
+                raise UnreadableScript
             return False
         if _BOTH_OUTPUTS.match(self.text, self.at) and self.reads_as_bash():
             self._redirect(state, self.need(_BOTH_OUTPUTS))
@@ -95,11 +102,11 @@ class _Reader(Scanner):
         self.take(_GAP)
         start, word = self.at, self.word()
         if word is None:
-            raise Unreadable
+            raise UnreadableScript
         return word, _joined(self.text[start : self.at])
 
-    def _end_command(self, state: _List) -> Command | None:
-        ended, state.command = state.command, Command()
+    def _end_command(self, state: _List) -> SimpleCommand | None:
+        ended, state.command = state.command, SimpleCommand()
         if ended.is_empty:
             return None
         self.script.commands.append(ended)
@@ -160,10 +167,10 @@ class _Reader(Scanner):
         self.script.defines |= redirect.descriptor.startswith("{")
         if operator in ("<<", "<<-"):
             if not words.is_known(redirect.target) or "\n" in word:
-                raise Unreadable
+                raise UnreadableScript
             state.documents.append((redirect, any(mark in typed for mark in "'\"\\")))
         if state.after_compound:
-            self.script.commands.append(Command(redirects=[redirect]))
+            self.script.commands.append(SimpleCommand(redirects=[redirect]))
         else:
             state.command.redirects.append(redirect)
 
@@ -210,7 +217,7 @@ class _Reader(Scanner):
             self._loose_word()
             self._skip_lines(state)
             if self._next_word()[1] != "in":
-                raise Unreadable
+                raise UnreadableScript
             state.outline.append("case w in")
             self._patterns(state)
         elif typed == "[[":
@@ -231,7 +238,7 @@ class _Reader(Scanner):
         if self.skip("("):
             self.only_bash_has_this()
             if not self.arithmetic():
-                raise Unreadable
+                raise UnreadableScript
         else:
             self._next_word()
         self._skip_lines(state)
@@ -251,7 +258,7 @@ class _Reader(Scanner):
         while self.take(_GAP) and self.skip("|"):
             self._loose_word()
         if not self.skip(")"):
-            raise Unreadable
+            raise UnreadableScript
         state.outline.append("w )")
 
     def _test(self, state: _List) -> None:

@@ -5,7 +5,7 @@ import re
 from typing import Self
 
 from studio.guard.gate import words
-from studio.guard.gate.script import Budget, DashStops, Redirect, Script, Unreadable
+from studio.guard.gate.script import Budget, DashStops, Redirect, ShellScript, UnreadableScript
 from studio.guard.gate.words import SPLIT, UNKNOWN
 
 JOIN = r"(?:\\\n)*"
@@ -27,7 +27,7 @@ _LINE = re.compile(r"[^\n]*")
 
 
 class Scanner(abc.ABC):
-    def __init__(self, text: str, bash: bool, script: Script, budget: Budget) -> None:
+    def __init__(self, text: str, bash: bool, script: ShellScript, budget: Budget) -> None:
         self.text, self.bash, self.script, self.budget = text, bash, script, budget
         self.at = 0
         budget.spend(len(text) // 256)
@@ -43,7 +43,7 @@ class Scanner(abc.ABC):
     def need(self, pattern: re.Pattern[str]) -> re.Match[str]:
         if match := self.take(pattern):
             return match
-        raise Unreadable
+        raise UnreadableScript
 
     def skip(self, character: str) -> bool:
         self.take(_JOIN)
@@ -151,7 +151,7 @@ class Scanner(abc.ABC):
             if plain := self.take(_IN_QUOTES):
                 parts.append(plain[0])
             elif self.at == len(self.text):
-                raise Unreadable
+                raise UnreadableScript
             elif self.text[self.at] == "\\":
                 parts.append(self._escaped('$`"\\'))
             else:
@@ -210,7 +210,7 @@ class Scanner(abc.ABC):
                 self.take(_IN_BRACKETS)
                 character = self.text[self.at : self.at + 1]
                 if not character:
-                    raise Unreadable
+                    raise UnreadableScript
                 if character == "\\":
                     self._escaped(None)
                 elif character == '"':

@@ -12,7 +12,7 @@ class TooMuch(Exception):
     """The command is past a limit."""
 
 
-class Unreadable(Exception):
+class UnreadableScript(Exception):
     """The text is not valid shell from here on."""
 
 
@@ -63,7 +63,7 @@ class Redirect:
 
 
 @dataclass
-class Command:
+class SimpleCommand:
     """A simple command. It has no words if it only assigns or redirects."""
 
     words: list[str] = field(default_factory=list)
@@ -71,7 +71,7 @@ class Command:
     redirects: list[Redirect] = field(default_factory=list)
     spelling: list[str] = field(default_factory=list)
     """Its assignments and words, with the computed ones as they were typed."""
-    piped_from: "Command | None" = None
+    piped_from: "SimpleCommand | None" = None
 
     @property
     def is_empty(self) -> bool:
@@ -79,8 +79,8 @@ class Command:
 
 
 @dataclass
-class Script:
-    commands: list[Command] = field(default_factory=list)
+class ShellScript:
+    commands: list[SimpleCommand] = field(default_factory=list)
     """Those inside substitutions, functions and loops too."""
     loose_words: list[str] = field(default_factory=list)
     """The words of `for`, `case`, `[[` and arrays, which belong to no command."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from studio.base.rules import Rule, Rules
-from studio.guard.gate.command_analysis import Doubt, Survey
+from studio.guard.gate.command_analysis import CommandAnalysis, Doubt
 from studio.guard.gate.reader import read
 from studio.guard.gate.script import Budget, Finding, TooMuch
 from studio.guard.gate.words import GLOB, is_known, may_be_several, program_name, shown
@@ -31,7 +31,7 @@ def _wanted(target: str) -> _Wanted:
     return _Wanted(text, target.endswith(":*"), commands[0].words, commands[0].spelling)
 
 
-def objections(survey: Survey, rules: Rules) -> Iterator[Finding]:
+def objections(survey: CommandAnalysis, rules: Rules) -> Iterator[Finding]:
     calls: dict[str, list[list[str]]] = {}
     for call in survey.calls if rules.deny or rules.ask else ():
         calls.setdefault(program_name(call[0]), []).append(call[1:])
@@ -60,7 +60,7 @@ def is_lifted(doubt: Doubt, text: str, rules: Rules) -> bool:
     return False
 
 
-def _matches(rule: Rule, survey: Survey, calls: dict[str, list[list[str]]]) -> bool | None:
+def _matches(rule: Rule, survey: CommandAnalysis, calls: dict[str, list[list[str]]]) -> bool | None:
     """None if that depends on a computed word."""
     if rule.kind != "Bash":
         return False

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from studio.base.rules import Decision, Rules
-from studio.guard.gate.command_analysis import Survey
+from studio.guard.gate.command_analysis import CommandAnalysis
 from studio.guard.gate.git_rules import UNSURE
 from studio.guard.gate.script import Finding
 from studio.guard.gate.user_rules import is_lifted, objections
@@ -17,34 +17,34 @@ _ALONE = (
 )
 
 
-class Verdict(NamedTuple):
+class GateVerdict(NamedTuple):
     decision: Decision
     reason: str
     git_writable: bool
 
 
-def judge(command: str, rules: Rules) -> Verdict:
+def judge(command: str, rules: Rules) -> GateVerdict:
     """The verdict on a command for `/bin/sh -c`. It never raises."""
-    survey = Survey(command)
+    survey = CommandAnalysis(command)
     findings = [*survey.findings, *objections(survey, rules)]
     if refusal := _first("deny", findings):
-        return Verdict("deny", refusal, False)
+        return GateVerdict("deny", refusal, False)
     closed = _first("closed", findings)
     is_alone = _is_only_git(survey)
     writable = is_alone and not closed
     doubts = (each.reason for each in survey.doubts if not is_lifted(each, command, rules))
     if question := _first("ask", findings) or next(doubts, None):
-        return Verdict("ask", question, writable)
+        return GateVerdict("ask", question, writable)
     if closed:
-        return Verdict("allow", f"{_ALLOWED} `.git` stays read-only, as {closed}", False)
+        return GateVerdict("allow", f"{_ALLOWED} `.git` stays read-only, as {closed}", False)
     if not is_alone and any(call[0] == "git" for call in survey.calls):
-        return Verdict("allow", f"{_ALLOWED} {_ALONE}", False)
-    return Verdict("allow", _ALLOWED, writable)
+        return GateVerdict("allow", f"{_ALLOWED} {_ALONE}", False)
+    return GateVerdict("allow", _ALLOWED, writable)
 
 
 def why_not_outside(command: str) -> str | None:
     """Outside the sandbox, a person must be able to see all that a command does from its text."""
-    survey = Survey(command)
+    survey = CommandAnalysis(command)
     if refusal := _first("deny", survey.findings):
         return refusal
     commands = survey.commands
@@ -72,7 +72,7 @@ def _first(decision: str, findings: list[Finding]) -> str | None:
     return next((each.reason for each in findings if each.decision == decision), None)
 
 
-def _is_only_git(survey: Survey) -> bool:
+def _is_only_git(survey: CommandAnalysis) -> bool:
     return (
         bool(survey.calls)
         and not survey.doubts

@@ -1,9 +1,9 @@
 """Written instructions that a model applies to what goes into and comes out of a turn."""
 
 from studio.guard.guardrails.index import Guardrail, Mode, Stage, read_guardrails
-from studio.guard.guardrails.stages import Guardrails, Outcome
+from studio.guard.guardrails.stages import GuardrailOutcome, Guardrails
 
-__all__ = ["Guardrail", "Guardrails", "Mode", "Outcome", "Stage", "load_guardrails"]
+__all__ = ["Guardrail", "GuardrailOutcome", "Guardrails", "Mode", "Stage", "load_guardrails"]
 
 
 def load_guardrails() -> Guardrails:

@@ -10,7 +10,7 @@ from studio.base.errors import StudioError
 from studio.guard.guardrails.index import Guardrail, Stage
 from studio.guard.guardrails.leak_detection import reveals
 from studio.guard.guardrails.parts import divide, room_beside
-from studio.guard.guardrails.question import Content, Question, Task, Verdict
+from studio.guard.guardrails.question import Content, GuardrailQuestion, GuardrailVerdict, Task
 from studio.models.interface import Model
 
 _MAX_WORDS_CHARACTERS = 2000  # Of a reply or of feedback, which should be a few sentences.
@@ -38,7 +38,9 @@ class Judge:
         self._model = model
         self.usage = Usage()
 
-    async def verdict(self, guardrail: Guardrail, content: Content, may_reflect: bool) -> Verdict:
+    async def verdict(
+        self, guardrail: Guardrail, content: Content, may_reflect: bool
+    ) -> GuardrailVerdict:
         """Its text is safe to pass on. Only the output stage can get `revise`."""
         try:
             verdict = await self._by_mode(guardrail, content, may_reflect)
@@ -47,12 +49,14 @@ class Judge:
         except (_Unchecked, StudioError) as error:
             # A server's error may quote the request.
             why = "" if reveals(str(error), guardrail.instructions) else str(error)
-            return Verdict(
+            return GuardrailVerdict(
                 "deny", f"The check could not be made, so this was held back. {why}".strip()
             )
         return await asyncio.to_thread(_discreet, verdict, guardrail.instructions, content)
 
-    async def _by_mode(self, guardrail: Guardrail, content: Content, may_reflect: bool) -> Verdict:
+    async def _by_mode(
+        self, guardrail: Guardrail, content: Content, may_reflect: bool
+    ) -> GuardrailVerdict:
         task: Task = "transform" if guardrail.mode == "transform" else "evaluate"
         if guardrail.mode == "reflect":
             task = "criticise" if may_reflect else "recheck"
@@ -62,7 +66,7 @@ class Judge:
             # Rewritten parts cannot be joined again, so it passes only if it needs no change.
             task = "screen"
             parts = await self._parts(guardrail, task, content)
-        verdict = Verdict("allow")
+        verdict = GuardrailVerdict("allow")
         for part in parts:
             found = await self._ask(guardrail, task, part)
             if found.decision == "deny":
@@ -77,14 +81,14 @@ class Judge:
 
     async def _parts(self, guardrail: Guardrail, task: Task, content: Content) -> list[Content]:
         bare = replace(content, text="", pictures=(), is_part=True)
-        request = Question(guardrail.instructions, task, bare).request
+        request = GuardrailQuestion(guardrail.instructions, task, bare).request
         parts = divide(content, room_beside(request, await self._model.limits()))
         if parts is None:
             raise _Unchecked(_TOO_LONG)
         return parts
 
-    async def _ask(self, guardrail: Guardrail, task: Task, content: Content) -> Verdict:
-        question = await asyncio.to_thread(Question, guardrail.instructions, task, content)
+    async def _ask(self, guardrail: Guardrail, task: Task, content: Content) -> GuardrailVerdict:
+        question = await asyncio.to_thread(GuardrailQuestion, guardrail.instructions, task, content)
         reply = await self._model.complete(question.request, lambda _: None)
         self.usage = self.usage.plus(reply.usage)
         if reply.stop in _STOPS:
@@ -101,8 +105,8 @@ def _require_object(text: str) -> None:
         raise _Unchecked("The model’s new arguments for the tool could not be read.") from None
 
 
-def _discreet(verdict: Verdict, instructions: str, content: Content) -> Verdict:
-    stock = Verdict("deny", _STOCK_REPLIES[content.stage])
+def _discreet(verdict: GuardrailVerdict, instructions: str, content: Content) -> GuardrailVerdict:
+    stock = GuardrailVerdict("deny", _STOCK_REPLIES[content.stage])
     if verdict.decision == "allow":
         return verdict
     if verdict.decision == "rewrite":
@@ -110,9 +114,9 @@ def _discreet(verdict: Verdict, instructions: str, content: Content) -> Verdict:
     words = verdict.text.strip()[:_MAX_WORDS_CHARACTERS]
     is_safe = bool(words) and not reveals(words, instructions)
     if verdict.decision == "revise":
-        return Verdict("revise", words if is_safe else _STOCK_FEEDBACK)
+        return GuardrailVerdict("revise", words if is_safe else _STOCK_FEEDBACK)
     # At these stages the reply goes to the very reader from whom the content is withheld.
     is_withheld = content.stage in ("post_tool", "output") and len(content.text) >= _QUOTABLE
     if not is_safe or (is_withheld and reveals(words, content.text)):
         return stock
-    return Verdict("deny", words)
+    return GuardrailVerdict("deny", words)

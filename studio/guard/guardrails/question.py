@@ -52,13 +52,13 @@ class Content:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GuardrailVerdict:
     decision: Decision
     text: str = ""
     """The reply, the new content or the feedback."""
 
 
-class Question:
+class GuardrailQuestion:
     def __init__(self, instructions: str, task: Task, content: Content) -> None:
         self._offered = _OFFERED[task]
         quoted = (instructions, content.tool, content.text, content.criticism)
@@ -84,7 +84,7 @@ class Question:
         said = UserSaid("\n\n".join(blocks), tuple(content.pictures))
         self.request = Request(system, [said], [self._spec()])
 
-    def verdict_in(self, reply: Reply) -> Verdict | None:
+    def verdict_in(self, reply: Reply) -> GuardrailVerdict | None:
         said = reply.message
         if said.calls:
             found = {
@@ -103,7 +103,7 @@ class Question:
         schema = {"type": "object", "properties": properties, "required": [self._key]}
         return ToolSpec(TOOL, "Give your verdict on the content.", schema)
 
-    def _read(self, written: str, key: str) -> Verdict | None:
+    def _read(self, written: str, key: str) -> GuardrailVerdict | None:
         given = _object_in(written)
         if given.get("name") == TOOL:  # The whole call, printed.
             inner = given.get("arguments", given.get("parameters"))
@@ -113,12 +113,12 @@ class Question:
         if decision is None:
             return None
         if decision == "allow":
-            return Verdict(decision)
+            return GuardrailVerdict(decision)
         if decision == "rewrite" and isinstance(text, dict):
             text = json.dumps(text, ensure_ascii=False)
         text = encodable(text) if isinstance(text, str) else ""
         text = re.sub(rf"(?<=[<\[]){_JOINER}", "", text)
-        return Verdict(decision, text) if text.strip() or decision == "deny" else None
+        return GuardrailVerdict(decision, text) if text.strip() or decision == "deny" else None
 
 
 def _object_in(written: str) -> dict[str, Any]:

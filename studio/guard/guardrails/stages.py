@@ -14,7 +14,7 @@ _MAX_TOOL_NAME = 200  # A model can make up a name of any length.
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GuardrailOutcome:
     text: str
     """After the transforms. It is empty when denied, so that it cannot be passed on by mistake."""
     denied: bool = False
@@ -43,7 +43,7 @@ class Guardrails:
         tool: str = "",
         pictures: Sequence[Picture] = (),
         may_reflect: bool = True,
-    ) -> Outcome:
+    ) -> GuardrailOutcome:
         """Each guardrail sees the text as the earlier ones left it, until one denies.
 
         Feedback does not stop the later ones, so the text has always passed them all. Without
@@ -57,13 +57,15 @@ class Guardrails:
             content = Content(stage, shown, tool[:_MAX_TOOL_NAME], pictures)
             verdict = await judge.verdict(guardrail, content, may_reflect)
             if verdict.decision == "deny":
-                return Outcome("", True, verdict.text, by=guardrail.name, usage=judge.usage)
+                return GuardrailOutcome(
+                    "", True, verdict.text, by=guardrail.name, usage=judge.usage
+                )
             if verdict.decision == "rewrite":
                 text = verdict.text
             elif verdict.decision == "revise":
                 feedback[guardrail.name] = verdict.text
         asked, by = "\n\n".join(feedback.values()), next(iter(feedback), "")
-        return Outcome(text, feedback=asked, by=by, usage=judge.usage)
+        return GuardrailOutcome(text, feedback=asked, by=by, usage=judge.usage)
 
 
 def _unescaped(arguments: str) -> str:

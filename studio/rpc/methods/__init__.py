@@ -1,19 +1,19 @@
 """Every method by name. These names are a promise: add to them, and never change one."""
 
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.methods.about import About
-from studio.rpc.methods.approvals import Approvals
+from studio.rpc.methods.approvals import ApprovalMethods
 from studio.rpc.methods.checkpoints import History
 from studio.rpc.methods.knowledge import Knowledge
-from studio.rpc.methods.sessions import Sessions
+from studio.rpc.methods.sessions import SessionMethods
 from studio.rpc.methods.turns import Turns
 from studio.rpc.protocol import Method
 
 
-def methods_for(client: Client) -> dict[str, Method]:
+def methods_for(client: RpcClient) -> dict[str, Method]:
     methods: dict[str, Method] = {}
-    about, sessions, turns = About(client, methods.keys()), Sessions(client), Turns(client)
-    approvals, history, knowledge = Approvals(client), History(client), Knowledge(client)
+    about, sessions, turns = About(client, methods.keys()), SessionMethods(client), Turns(client)
+    approvals, history, knowledge = ApprovalMethods(client), History(client), Knowledge(client)
     methods |= {
         "initialize": about.initialize,
         "capabilities/get": about.capabilities,

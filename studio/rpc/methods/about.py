@@ -14,7 +14,7 @@ from studio.engines.tools.specs import tool_specs
 from studio.guard.profiles import load_profile, profile_names
 from studio.models.connect import clean_base_url
 from studio.models.services import default_base_url, find_local
-from studio.rpc.client import Answerer, Client
+from studio.rpc.client import Answerer, RpcClient
 from studio.rpc.lines import MAX_LINE_BYTES
 from studio.rpc.methods.shapes import OfProfile
 from studio.rpc.protocol import INVALID_PARAMS, MAX_BATCH, BadRequest, Params
@@ -41,7 +41,7 @@ class WhichModels(Params, frozen=True):
 
 
 class About:
-    def __init__(self, client: Client, method_names: Collection[str]) -> None:
+    def __init__(self, client: RpcClient, method_names: Collection[str]) -> None:
         self._client, self._method_names = client, method_names
 
     async def initialize(self, params: Hello) -> object:

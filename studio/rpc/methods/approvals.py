@@ -1,12 +1,12 @@
 """The cards that wait for an answer."""
 
 from studio.base.questions import Choice
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.methods.shapes import Name, OfSession
 from studio.rpc.protocol import Params
 
 
-class Answer(Params, frozen=True):
+class AnswerParams(Params, frozen=True):
     session: Name
     card: Name
     choice: Choice
@@ -14,15 +14,15 @@ class Answer(Params, frozen=True):
     text: str = ""
 
 
-class Approvals:
-    def __init__(self, client: Client) -> None:
+class ApprovalMethods:
+    def __init__(self, client: RpcClient) -> None:
         self._client = client
 
     async def open_cards(self, params: OfSession) -> object:
         cards = self._client.chat(params.session).approvals.open_cards()
         return {"approvals": [{"id": card, "question": asked} for card, asked in cards.items()]}
 
-    async def answer(self, params: Answer) -> object:
+    async def answer(self, params: AnswerParams) -> object:
         approvals = self._client.chat(params.session).approvals
         approvals.answer(params.card, params.choice, params.extras, params.text)
         return {}

@@ -4,7 +4,7 @@ import asyncio
 
 from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint, Checkpoints
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.methods.shapes import Name, OfGame, OfSession
 
 
@@ -19,7 +19,7 @@ class Rewind(OfSession, frozen=True):
 
 
 class History:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: RpcClient) -> None:
         self._client = client
 
     async def of_game(self, params: OfGame) -> object:

@@ -3,20 +3,20 @@
 import asyncio
 
 from studio.guard.profiles import load_profile
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.methods.shapes import Name, OfGame, OfProfile, OfSession
 from studio.rpc.protocol import Params
 from studio.skills.commands import slash_commands
 from studio.skills.memory import read_memory, write_memory
-from studio.skills.skills import Draft, list_skills, save_skill
+from studio.skills.skills import SkillDraft, list_skills, save_skill
 
 
-class Notes(OfGame, frozen=True):
+class NotesParams(OfGame, frozen=True):
     text: str
     replacing: str | None = None
 
 
-class Skill(Params, frozen=True):
+class SkillParams(Params, frozen=True):
     name: Name
     description: str
     body: str
@@ -25,13 +25,13 @@ class Skill(Params, frozen=True):
 
 
 class Knowledge:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: RpcClient) -> None:
         self._client = client
 
     async def memory(self, params: OfGame) -> object:
         return {"text": read_memory(self._client.game(params.game).id)}
 
-    async def set_memory(self, params: Notes) -> object:
+    async def set_memory(self, params: NotesParams) -> object:
         write_memory(self._client.game(params.game).id, params.text, replacing=params.replacing)
         return {}
 
@@ -43,8 +43,8 @@ class Knowledge:
     async def draft_skill(self, params: OfSession) -> object:
         return (await self._client.chat(params.session).draft_skill())._asdict()
 
-    async def save_skill(self, params: Skill) -> object:
-        draft = Draft(params.name, params.description, params.body)
+    async def save_skill(self, params: SkillParams) -> object:
+        draft = SkillDraft(params.name, params.description, params.body)
         return {"name": save_skill(draft, profile=params.profile, overwrite=params.overwrite)}
 
     async def commands(self, params: OfProfile) -> object:

@@ -8,10 +8,10 @@ from msgspec import Meta
 
 from studio.base.conversation import ModelChoice
 from studio.chat.chat import Chat
-from studio.chat.store.sessions import Session
+from studio.chat.store.sessions import ChatSession
 from studio.engines.external.catalogue import check_speaks, entry_of
 from studio.models.connect import clean_base_url
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.methods.shapes import Count, Name, OfGame, OfSession, Positive
 
 MAX_EVENTS = 10_000
@@ -51,8 +51,8 @@ class Replay(OfSession, frozen=True):
     limit: Annotated[int, Meta(ge=1, le=MAX_EVENTS)] = MAX_EVENTS
 
 
-class Sessions:
-    def __init__(self, client: Client) -> None:
+class SessionMethods:
+    def __init__(self, client: RpcClient) -> None:
         self._client, self._chats = client, client.studio.chats
 
     async def create(self, params: Create) -> object:
@@ -136,6 +136,6 @@ class Sessions:
         return _fields(self._chats.session(chat.id), str(chat.game.folder))
 
 
-def _fields(session: Session, game: str) -> dict[str, object]:
+def _fields(session: ChatSession, game: str) -> dict[str, object]:
     names = ("id", "name", "profile", "pinned", "model", "used")
     return {name: getattr(session, name) for name in names} | {"game": game}

@@ -15,7 +15,7 @@ from studio.base.pictures import picture_in
 from studio.chat.chat import Chat
 from studio.chat.limits import MAX_ROUNDS, improving
 from studio.guard.profiles.profile import ApprovalPolicy
-from studio.rpc.client import Client
+from studio.rpc.client import RpcClient
 from studio.rpc.methods.shapes import Name, OfSession, Positive
 from studio.rpc.protocol import Params
 
@@ -36,7 +36,7 @@ class Narrowed(OfSession, frozen=True, kw_only=True):
     approvals: ApprovalPolicy | None = None
 
 
-class Start(Narrowed, frozen=True):
+class StartParams(Narrowed, frozen=True):
     input: str
     pictures: tuple[StrictPicture, ...] = ()
     files: tuple[StrictFile, ...] = ()
@@ -57,11 +57,11 @@ class Edit(OfTurn, frozen=True):
 
 
 class Turns:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: RpcClient) -> None:
         self._client = client
         self._in_order: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def start(self, params: Start) -> object:
+    async def start(self, params: StartParams) -> object:
         async with self._next_for(params.session) as (chat, model):
             ticket = chat.submit(
                 params.input,

@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, TypeVar
 
 from ..child import uninterrupted
 from ..errors import Refused
-from .process_group import Tether
+from .process_group import ProcessGroup
 
 _T = TypeVar("_T")
 
@@ -20,7 +20,7 @@ _LAST_WORDS = 4096
 _DYING_SECONDS = 10  # Only a process that has left the tree could hold the pipes open so long.
 
 
-class Ending(NamedTuple):
+class BrowserEnding(NamedTuple):
     status: int | None
     """Negative after a signal; None if the time ran out."""
     output: str
@@ -36,7 +36,7 @@ async def run_own_browser(
     env: Mapping[str, str],
     timeout: float,
     output_cap: int,
-) -> Ending:
+) -> BrowserEnding:
     """Run the studio's own browser where it cannot be sandboxed by us, and Chromium holds the page.
 
     It gets exactly `env`, and must start nothing before it has read its stdin. Its whole tree ends
@@ -45,9 +45,9 @@ async def run_own_browser(
     """
     if sys.platform != "win32" and os.geteuid() == 0:
         raise Refused("The browser’s own sandbox does not work for root. Start without sudo.")
-    tether = Tether()
+    tether = ProcessGroup()
 
-    async def attend() -> Ending:
+    async def attend() -> BrowserEnding:
         process = await _on_a_thread(tether.start, argv, cwd, env)
         assert process.stdin is not None
         assert process.stdout is not None
@@ -58,7 +58,9 @@ async def run_own_browser(
             _on_a_thread(_drain, process.stderr, slice(-_LAST_WORDS)),
             _on_a_thread(tether.wait),
         )
-        return Ending(status, output.decode(errors="replace"), errors.decode(errors="replace"))
+        return BrowserEnding(
+            status, output.decode(errors="replace"), errors.decode(errors="replace")
+        )
 
     work = asyncio.create_task(attend())
     try:
@@ -67,7 +69,7 @@ async def run_own_browser(
         tether.cut()
         await uninterrupted(asyncio.wait([work], timeout=_DYING_SECONDS))
         work.cancel()
-    return work.result() if in_time else Ending(None, "", "")
+    return work.result() if in_time else BrowserEnding(None, "", "")
 
 
 def _on_a_thread(function: Callable[..., _T], *arguments: object) -> asyncio.Future[_T]:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Mapping, Sequence
 _WATCHER = ("/bin/sh", "-c", "read nothing; kill -s KILL 0")
 
 
-class Tether:
+class ProcessGroup:
     """For one process. `cut` may come from any thread, at any moment, and does not wait."""
 
     _process: subprocess.Popen[bytes]

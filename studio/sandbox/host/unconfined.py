@@ -15,7 +15,7 @@ from ..errors import Refused
 from ..output import CappedOutput
 from ..policy.rules import argv_of
 from ..results import RunResult
-from .process_group import Tether
+from .process_group import ProcessGroup
 from .search_path import toolchain_path
 
 _CAP = 256 * 1024
@@ -27,7 +27,7 @@ async def run_unconfined(
     command: str, *, cwd: str, env: Mapping[str, str], timeout: float
 ) -> RunResult:
     """It gets no key from our environment. Its process group ends with it, and with the studio."""
-    argv, began, tether = argv_of(command), time.monotonic(), Tether()
+    argv, began, tether = argv_of(command), time.monotonic(), ProcessGroup()
     whole = passed_on(os.environ) | {n: os.environ[n] for n in _DESKTOP if n in os.environ}
     whole |= {"PATH": await asyncio.to_thread(toolchain_path), **env}
     try:

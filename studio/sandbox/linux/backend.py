@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import SandboxError
 from ..host.interpreter import python_command
-from ..launch import TMP, Ending, Launch
+from ..launch import TMP, Launch, RunEnding
 from ..policy.diagnosis import file_violations
 from ..policy.paths import Disk, inside_any
 from ..proxy.forward import ExposedPort
@@ -26,11 +26,11 @@ from .problems import missing_tool, problem_from
 
 if TYPE_CHECKING:
     from ..private_folders import PrivateFolders
-    from ..runner import Runner
+    from ..runner import SandboxRunner
 
 _LAUNCHER = os.path.join(os.path.dirname(os.path.realpath(__file__)), "launcher")
 _SOCKET_PATH = re.compile(rb" (/[^\n]*)")
-_GONE = Ending(137, "failed", "its launcher ended, and every process with it.")
+_GONE = RunEnding(137, "failed", "its launcher ended, and every process with it.")
 _NO_BIND_FD = (
     "This bubblewrap has no --bind-fd, so a path that is first named inside a game while another "
     "process runs there could be swapped for a link as it is mounted."
@@ -49,7 +49,7 @@ class LinuxBackend:
         bwrap = _find_bwrap(untrusted)
         self._loop = asyncio.get_running_loop()
         self._greeting: asyncio.Future[tuple[str, str | bool]] = self._loop.create_future()
-        self._runs: dict[int, asyncio.Future[Ending]] = {}
+        self._runs: dict[int, asyncio.Future[RunEnding]] = {}
         self._numbers = itertools.count()
         self._socket_lock = threading.Lock()
         self._bind_by_fd = False
@@ -76,7 +76,7 @@ class LinuxBackend:
         self._private = PrivateFolders(game)
         return self._private
 
-    async def prove(self, runner: "Runner") -> None:
+    async def prove(self, runner: "SandboxRunner") -> None:
         from .probe import prove
 
         await prove(runner, self._private.root)
@@ -94,7 +94,7 @@ class LinuxBackend:
 
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
-    ) -> tuple["asyncio.Future[Ending]", Callable[[], None]]:
+    ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
         if not self._runs:
             self._adopt_anchors(run)
         planned = plan(
@@ -173,7 +173,7 @@ class LinuxBackend:
             self._greeting.set_result(marshal.loads(data))
         else:
             number, *ending = marshal.loads(data)
-            _settle(self._runs.pop(number), Ending(*ending))
+            _settle(self._runs.pop(number), RunEnding(*ending))
 
     def _hang_up(self) -> None:
         if self.alive:
@@ -186,7 +186,7 @@ class LinuxBackend:
                 _settle(self._runs.popitem()[1], _GONE)
 
 
-def _settle(future: "asyncio.Future[Ending]", ending: Ending) -> None:
+def _settle(future: "asyncio.Future[RunEnding]", ending: RunEnding) -> None:
     if not future.done():
         future.set_result(ending)
 

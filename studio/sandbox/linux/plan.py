@@ -29,7 +29,7 @@ _ISOLATION = (
 )
 
 
-class Plan(NamedTuple):
+class BubblewrapPlan(NamedTuple):
     options: list[Argument]
     """Passed by descriptor, as they hold the environment."""
     command: list[str]
@@ -45,7 +45,7 @@ def tmp_anchors(policy: FilePolicy) -> set[str]:
 
 def plan(
     run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str], as_root: bool
-) -> Plan:
+) -> BubblewrapPlan:
     """`fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over."""
     policy = run.policy
     options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp]
@@ -102,7 +102,7 @@ def plan(
     options += ["--chdir", run.cwd]
     for name, value in run.env.items():
         options += ["--setenv", name, value]
-    return Plan(options, list(run.argv), guarded)
+    return BubblewrapPlan(options, list(run.argv), guarded)
 
 
 def _mounts(policy: FilePolicy, access_to: Callable[[str], Access]) -> dict[str, Access]:

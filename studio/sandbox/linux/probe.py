@@ -2,7 +2,7 @@
 
 from ..errors import SandboxError
 from ..probe import ask
-from ..runner import Runner
+from ..runner import SandboxRunner
 from .problems import problem_from
 
 # An allowed write; a denied read; a denied write; no route to any network; the filter in force.
@@ -18,7 +18,7 @@ done < /proc/self/status
 _EXPECTED = "writes hides denies isolates filters"
 
 
-async def prove(runner: Runner, hidden: str) -> None:
+async def prove(runner: SandboxRunner, hidden: str) -> None:
     try:
         said, errors = await ask(runner, ["/bin/sh", "-c", _SCRIPT, "probe", hidden])
     except SandboxError as error:

@@ -11,27 +11,27 @@ from collections.abc import Awaitable, Callable, Sequence
 from .. import launch
 from ..enforcer import probe_order
 from ..errors import SandboxError
-from ..launch import Ending, Launch
-from ..policy.base_policy import Ground
+from ..launch import Launch, RunEnding
+from ..policy.base_policy import BasePolicy
 from ..policy.diagnosis import file_violations
 from ..policy.paths import inside_any, join, parent
 from ..policy.rules import PathRules
 from ..private_folders import PrivateFolders
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
-from ..runner import Runner
+from ..runner import SandboxRunner
 from . import self_test
 from .confinement import Confinement, confine, environment, relocate
 from .machine import Mac
-from .ports import Ports
+from .ports import MacPorts
 from .problems import missing_tool
 from .profile import profile, refuse_unfit
 from .watcher.spawning import spawn
-from .watcher.tree import Tree
-from .watcher.watch import ANNOUNCER, Request
+from .watcher.tree import MacProcessTree
+from .watcher.watch import ANNOUNCER, WatchRequest
 
 _OWN_PROGRAMS = os.path.join(os.path.dirname(os.path.realpath(__file__)), "bin")
-_WATCHER_GONE = Ending(137, "failed", "its watcher ended, so every process was killed.")
+_WATCHER_GONE = RunEnding(137, "failed", "its watcher ended, so every process was killed.")
 _GAPS = (
     "macOS has one localhost: any program on this Mac can reach a server in the sandbox, and so "
     "can the local network if that server listens on every address.",
@@ -49,12 +49,12 @@ _NO_MARKS = (
 class MacBackend:
     needs_placeholders = False
 
-    def __init__(self, mac: Mac, ground: Ground) -> None:
+    def __init__(self, mac: Mac, ground: BasePolicy) -> None:
         if not os.access(mac.sandbox_exec, os.X_OK):
             raise missing_tool(mac.sandbox_exec)
         self._mac, self._ground = mac, ground
-        self._trees: dict[str, Tree] = {}
-        self._ports = Ports(mac.processes, lambda: list(self._trees.values()))
+        self._trees: dict[str, MacProcessTree] = {}
+        self._ports = MacPorts(mac.processes, lambda: list(self._trees.values()))
         self._marks_work = False
         self.alive = True
 
@@ -81,7 +81,7 @@ class MacBackend:
     async def ready(self) -> None:
         """Nothing is started ahead of the first run."""
 
-    async def prove(self, runner: Runner) -> None:
+    async def prove(self, runner: SandboxRunner) -> None:
         beside = parent(self._mac.short_folder)
         await self_test.prove(runner, self.make_listener(), beside)
         order = probe_order(["/bin/sh", "-c", "echo $$; read -r line"], PathRules())
@@ -94,7 +94,7 @@ class MacBackend:
 
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
-    ) -> tuple["asyncio.Future[Ending]", Callable[[], None]]:
+    ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
         policy = self._confine(run)
         refuse_unfit(policy)
         named = None if run.offline else self._ports.named()
@@ -107,7 +107,7 @@ class MacBackend:
             ours.close()
             raise SandboxError(f"The sandbox's watcher did not start: {error.strerror}.") from None
         mark, stopping = f"playpen.run.{os.urandom(12).hex()}", asyncio.Event()
-        self._trees[mark] = Tree(self._mac.processes, watcher, mark)
+        self._trees[mark] = MacProcessTree(self._mac.processes, watcher, mark)
         planned = asyncio.to_thread(self._request, run, policy, named, mark)
         return asyncio.create_task(
             self._follow(watcher, mark, ours, planned, stopping)
@@ -143,7 +143,7 @@ class MacBackend:
 
     def _request(
         self, run: Launch, policy: Confinement, named: tuple[set[int], set[int]] | None, mark: str
-    ) -> Request:
+    ) -> WatchRequest:
         """Blocks, to look at the ports and write the profile."""
         ports = None if named is None else named[0] | self._ports.unshared(named[1])
         made, file = profile(policy, ports=ports, mark=mark), join(self._root, mark)
@@ -154,27 +154,27 @@ class MacBackend:
         cwd, env = relocate(run.cwd, self._real), environment(run.env, self._shown)
         if "PATH" in env:
             env["PATH"] = f"{_OWN_PROGRAMS}:{env['PATH']}"
-        return Request(argv, cwd, env, mark, run.timeout, run.memory_mib)
+        return WatchRequest(argv, cwd, env, mark, run.timeout, run.memory_mib)
 
     async def _follow(
         self,
         watcher: int,
         mark: str,
         line: socket.socket,
-        planned: Awaitable[Request],
+        planned: Awaitable[WatchRequest],
         stopping: asyncio.Event,
-    ) -> Ending:
+    ) -> RunEnding:
         try:
             with line:
                 answer = await _converse(line, await planned, stopping)
-            ending = Ending(*marshal.loads(answer)) if answer else _WATCHER_GONE
+            ending = RunEnding(*marshal.loads(answer)) if answer else _WATCHER_GONE
         except OSError as error:
-            ending = Ending(137, "failed", f"{error}.")
+            ending = RunEnding(137, "failed", f"{error}.")
         await asyncio.to_thread(self._clear_up, watcher, mark, ending)
         del self._trees[mark]
         return ending
 
-    def _clear_up(self, watcher: int, mark: str, ending: Ending) -> None:
+    def _clear_up(self, watcher: int, mark: str, ending: RunEnding) -> None:
         if ending.cause == "failed":  # Before the watcher is reaped, while its id is still its own.
             with contextlib.suppress(OSError):
                 self._trees[mark].kill()
@@ -184,7 +184,7 @@ class MacBackend:
             os.unlink(join(self._root, mark))
 
 
-async def _converse(line: socket.socket, request: Request, stopping: asyncio.Event) -> bytes:
+async def _converse(line: socket.socket, request: WatchRequest, stopping: asyncio.Event) -> bytes:
     """Gives all that the watcher says before it ends."""
     loop = asyncio.get_running_loop()
     line.setblocking(False)

@@ -4,7 +4,7 @@ import os
 import unicodedata
 from collections.abc import Callable
 
-from ..policy.base_policy import Layout
+from ..policy.base_policy import SystemLayout
 from ..policy.paths import Disk, Resolved, join
 from ..policy.secret_paths import Row
 
@@ -100,4 +100,4 @@ def _folded(path: str) -> str:
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", path).casefold())
 
 
-MACOS = Layout(_SYSTEM, _SECRETS, MacDisk)
+MACOS = SystemLayout(_SYSTEM, _SECRETS, MacDisk)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..errors import Fix, SetupProblem
 from ..host.interpreter import python_command
-from ..policy.base_policy import Layout
+from ..policy.base_policy import SystemLayout
 from ..policy.secret_paths import Row
 from .layout import MACOS, SANDBOX_EXEC
 from .watcher.processes import Processes, system_library
@@ -20,10 +20,10 @@ class Mac(NamedTuple):
     processes: Processes
     short_folder: str
     """Holds every sandbox's private folders. A Unix socket's path ends at 103 bytes."""
-    files: Layout
+    files: SystemLayout
 
     @property
-    def layout(self) -> Layout:
+    def layout(self) -> SystemLayout:
         """The profiles are in the short folder too, so no opening may ever cover it."""
         own: Row = ("the sandboxes' own files", "user", (f"{self.short_folder}/",))
         return self.files._replace(secrets=(*self.files.secrets, own))

@@ -12,7 +12,7 @@ from functools import partial
 from ..errors import Refused
 from ..proxy.forward import ExposedPort, check_port
 from .watcher.processes import Processes
-from .watcher.tree import Tree
+from .watcher.tree import MacProcessTree
 
 _ADDRESSES = (
     *((socket.AF_INET, "127.0.0.1"), (socket.AF_INET, "0.0.0.0")),
@@ -34,8 +34,8 @@ class _SamePort(ExposedPort):
         self._closed = True
 
 
-class Ports:
-    def __init__(self, processes: Processes, trees: Callable[[], Sequence[Tree]]) -> None:
+class MacPorts:
+    def __init__(self, processes: Processes, trees: Callable[[], Sequence[MacProcessTree]]) -> None:
         self._processes, self._trees = processes, trees
         self._listeners: list[socket.socket] = []
         self._exposed: list[tuple[int, ExposedPort]] = []

@@ -27,7 +27,7 @@ _READ, _WRITE = "file-read* process-exec", "file-write* file-link"
 _FIRMLINKED = '(subpath "/System/Volumes/Data")'
 
 
-class Profile(NamedTuple):
+class SeatbeltProfile(NamedTuple):
     text: str
     parameters: dict[str, str]
 
@@ -48,7 +48,7 @@ def refuse_unfit(policy: Confinement) -> None:
             raise Refused(f"{path} lies more than {MAX_DEPTH} folders deep. Move it higher up.")
 
 
-def profile(policy: Confinement, *, ports: Collection[int] | None, mark: str) -> Profile:
+def profile(policy: Confinement, *, ports: Collection[int] | None, mark: str) -> SeatbeltProfile:
     """`ports` are those on localhost that the run may connect to; None is no network at all."""
     refuse_unfit(policy)
     writer = _Writer(policy)
@@ -59,7 +59,7 @@ def profile(policy: Confinement, *, ports: Collection[int] | None, mark: str) ->
         *writer.denies(),
         *writer.network(ports),
     ]
-    return Profile("\n".join(filter(None, sections)), writer.parameters)
+    return SeatbeltProfile("\n".join(filter(None, sections)), writer.parameters)
 
 
 class _Writer:

@@ -15,7 +15,7 @@ from ..policy.paths import join
 from ..policy.rules import PathRules
 from ..probe import ask
 from ..protection.safe_dirs import remove_tree
-from ..runner import Runner
+from ..runner import SandboxRunner
 from .problems import problem_from
 
 # What is tried, how, and whether it must work. bash is for /dev/tcp, and the game is the cwd.
@@ -36,7 +36,7 @@ _TRIALS = {
 _SCRIPT = "\n".join(f"( {how} ) && echo {name}" for name, (how, _) in _TRIALS.items())
 
 
-async def prove(runner: Runner, named: socket.socket, beside: str) -> None:
+async def prove(runner: SandboxRunner, named: socket.socket, beside: str) -> None:
     """`named` is from the backend's `make_listener`. The canaries are made in `beside`."""
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(named).bind(("127.0.0.1", 0))

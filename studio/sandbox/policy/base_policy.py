@@ -21,7 +21,7 @@ _AGENT_HOMES = "agents"
 _PASSED_IN = "private data"
 
 
-class Layout(NamedTuple):
+class SystemLayout(NamedTuple):
     """How one platform arranges its files."""
 
     system: tuple[str, ...]
@@ -31,11 +31,11 @@ class Layout(NamedTuple):
     disk: Callable[[], Disk] = Disk
 
 
-def linux_layout() -> Layout:
-    return Layout(_SYSTEM)
+def linux_layout() -> SystemLayout:
+    return SystemLayout(_SYSTEM)
 
 
-class Ground:
+class BasePolicy:
     def __init__(
         self,
         rules: PathRules,
@@ -46,7 +46,7 @@ class Ground:
         scratch_dir: StrPath | None,
         own_home: StrPath | None,
         path: str,
-        layout: Layout | None = None,
+        layout: SystemLayout | None = None,
     ) -> None:
         layout = layout or linux_layout()
         self.disk = layout.disk

@@ -20,10 +20,10 @@ from ..macos.profile import profile
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, NameIndex
 from ..protection.record import Record, Watched
-from .base_policy import Ground, Layout, linux_layout
+from .base_policy import BasePolicy, SystemLayout, linux_layout
 from .file_policy import FilePolicy
 from .paths import join
-from .policy_builder import Survey, Surveyor
+from .policy_builder import BuiltPolicy, PolicyBuilder
 from .rules import PathRules
 from .secret_paths import known_secrets
 
@@ -45,7 +45,7 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
     layout = MACOS if platform == "macos" else linux_layout()
     if platform == RUNNING and os.path.isdir(folder):
         rules = PathRules.of(writable=[folder])
-        ground = Ground(
+        ground = BasePolicy(
             rules,
             secret_paths=(),
             games_root=games_root,
@@ -85,8 +85,8 @@ class _NoLiveRuns:
         watched.trusted += paths
 
 
-def _survey(ground: Ground, rules: PathRules) -> Survey:
-    surveyor, index = Surveyor(ground, rules, git_writable=False), NameIndex()
+def _survey(ground: BasePolicy, rules: PathRules) -> BuiltPolicy:
+    surveyor, index = PolicyBuilder(ground, rules, git_writable=False), NameIndex()
     try:
         surveyor.protect_games(_NoLiveRuns(), index)
     finally:
@@ -95,7 +95,7 @@ def _survey(ground: Ground, rules: PathRules) -> Survey:
     return surveyor.survey
 
 
-def _imagine(layout: Layout, game: str, games_root: str) -> Survey:
+def _imagine(layout: SystemLayout, game: str, games_root: str) -> BuiltPolicy:
     named = _HOME.match(game)
     home = named[0] if named else os.path.expanduser("~")
     policy = FilePolicy(system=set(layout.system), hidden={home, games_root}, writable={game})
@@ -104,7 +104,7 @@ def _imagine(layout: Layout, game: str, games_root: str) -> Survey:
         policy.kinds[secret.path] = "dir" if secret.is_folder else "file"
     policy.deny_write = {join(game, ".claude"): AGENT_SETTINGS, join(game, ".git"): git.READ_ONLY}
     policy.kinds.update(dict.fromkeys((*layout.system, game, *policy.deny_write), "dir"))
-    return Survey(policy, Record(games={game: Watched()}))
+    return BuiltPolicy(policy, Record(games={game: Watched()}))
 
 
 def _linux(run: Launch) -> list[str]:

@@ -16,7 +16,7 @@ from ..protection import git
 from ..protection.names import AGENT_SETTINGS, NameIndex, games_under
 from ..protection.record import Record, Watched
 from ..results import Violation
-from .base_policy import Ground
+from .base_policy import BasePolicy
 from .file_policy import Access, FilePolicy
 from .paths import Kind, Resolved, inside, inside_any, join, links_in, parent, upwards
 from .rules import PathRules
@@ -31,7 +31,7 @@ class LiveRuns(Protocol):
 
 
 @dataclass
-class Survey:
+class BuiltPolicy:
     policy: FilePolicy
     record: Record
     missing: dict[str, Kind] = field(default_factory=dict)
@@ -39,12 +39,12 @@ class Survey:
     overruled: list[Violation] = field(default_factory=list)
 
 
-class Surveyor:
-    def __init__(self, ground: Ground, rules: PathRules, git_writable: bool) -> None:
+class PolicyBuilder:
+    def __init__(self, ground: BasePolicy, rules: PathRules, git_writable: bool) -> None:
         self._ground, self._rules, self._git_writable = ground, rules, git_writable
         self._disk = ground.disk()
         self._policy = FilePolicy()
-        self.survey = Survey(self._policy, Record())
+        self.survey = BuiltPolicy(self._policy, Record())
         self._roots = self._open_roots()
         self._deny_named_paths()
 

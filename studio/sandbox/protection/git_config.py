@@ -23,7 +23,7 @@ _HARMLESS = {
 _PLAIN_ADDRESS = re.compile(r"(https?://|ssh://|git://|[\w.]+@)\w[\w.@:/~%+-]*")
 
 
-class Setting(NamedTuple):
+class GitSetting(NamedTuple):
     section: str
     subsection: str | None
     key: str
@@ -44,7 +44,7 @@ class Setting(NamedTuple):
         return self.name in _HARMLESS
 
 
-def parse(text: str) -> Iterator[Setting | None]:
+def parse(text: str) -> Iterator[GitSetting | None]:
     """Each setting, and None for each line that is not understood."""
     section, subsection = "", None
     for raw in text.split("\n"):
@@ -58,7 +58,7 @@ def parse(text: str) -> Iterator[Setting | None]:
         if not setting or line.endswith("\\"):
             yield None
         else:
-            yield Setting(section, subsection, setting[1].lower(), _value(setting[2]))
+            yield GitSetting(section, subsection, setting[1].lower(), _value(setting[2]))
 
 
 def _value(text: str | None) -> str:
@@ -75,17 +75,17 @@ def _unescape(text: str) -> str:
     return re.sub(r"\\(.)", lambda m: {"n": "\n", "t": "\t", "b": "\b"}.get(m[1], m[1]), text)
 
 
-def read(path: str) -> list[Setting]:
+def read(path: str) -> list[GitSetting]:
     real = os.path.realpath(path) if os.path.islink(path) else path
     return list(_understood(read_small(real) or ""))
 
 
 @functools.lru_cache(maxsize=16)  # Every run reads its game's config, which seldom changes.
-def _understood(text: str) -> tuple[Setting, ...]:
+def _understood(text: str) -> tuple[GitSetting, ...]:
     return tuple(filter(None, parse(text)))
 
 
-def render(settings: list[Setting]) -> str:
+def render(settings: list[GitSetting]) -> str:
     def quoted(text: str) -> str:
         return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
@@ -110,4 +110,4 @@ def identity_config(home: str) -> str:
         for each in read(path):
             if each.section == "user" and each.subsection is None and each.is_harmless:
                 values[each.key] = each.value or values[each.key]
-    return render([Setting("user", None, key, value) for key, value in values.items()])
+    return render([GitSetting("user", None, key, value) for key, value in values.items()])

@@ -15,7 +15,7 @@ from .safe_dirs import holder_of, regain, remove_tree, through
 VERSION = 1
 
 
-class Item(NamedTuple):
+class QuarantineItem(NamedTuple):
     id: str
     path: str
     """Where it came from."""
@@ -29,13 +29,13 @@ def _folder() -> str:
     return join(locations().data, "sandbox/quarantine")
 
 
-def take(path: str, *, replaced: bool = False) -> Item:
+def take(path: str, *, replaced: bool = False) -> QuarantineItem:
     """Move a path out of its game. If it cannot be moved, it stays there under a harmless name."""
     item_id = os.urandom(6).hex()
     aside = f"quarantined-{item_id}"
     regain(path)
     with holder_of(path) as (holder, name):
-        item = Item(item_id, path, time.time(), join(parent(path), aside), replaced)
+        item = QuarantineItem(item_id, path, time.time(), join(parent(path), aside), replaced)
         with contextlib.suppress(OSError):  # First, so that a kill cannot lose track of it.
             make_private_folder(join(_folder(), item_id))
             _describe(item)
@@ -76,22 +76,22 @@ def _ids() -> list[str]:
     return os.listdir(_folder()) if os.path.isdir(_folder()) else []
 
 
-def items() -> list[Item]:
+def items() -> list[QuarantineItem]:
     """Everything in quarantine, oldest first."""
     return sorted(filter(None, map(find, _ids())), key=lambda item: item.created)
 
 
-def find(item_id: str) -> Item | None:
+def find(item_id: str) -> QuarantineItem | None:
     if not item_id.isalnum():
         return None
     try:
         fields = json.loads(read_small(f"{_folder()}/{item_id}/item.json") or "")
-        return Item(**fields) if fields.pop("version") == VERSION else None
+        return QuarantineItem(**fields) if fields.pop("version") == VERSION else None
     except ValueError:
         return None
 
 
-def put_back(item: Item) -> None:
+def put_back(item: QuarantineItem) -> None:
     """Call with the ledger locked and no run live in the game."""
     try:
         with holder_of(item.path) as (holder, _):
@@ -125,7 +125,7 @@ def discard(item_id: str) -> None:
         raise Refused(f"{item.kept_at} could not be deleted.")
 
 
-def _describe(item: Item) -> None:
+def _describe(item: QuarantineItem) -> None:
     path = f"{_folder()}/{item.id}/item.json"
     with open(path + ".new", "w") as file:
         json.dump({"version": VERSION, **item._asdict()}, file)

@@ -45,15 +45,15 @@ class Blocked(Exception):
     """The policy says no. The text is the reason, to follow "was blocked:"."""
 
 
-class Visit:
+class OpenConnection:
     """One admitted connection. `private` is set when it goes to a private address."""
 
-    def __init__(self, ticket: "Pass", target: Target, cut: Callable[[], None]) -> None:
+    def __init__(self, ticket: "ProxyTicket", target: Target, cut: Callable[[], None]) -> None:
         self.ticket, self.target, self.cut = ticket, target, cut
         self.private: Target | None = None
 
 
-class Pass:
+class ProxyTicket:
     """One run's credential."""
 
     def __init__(self, gate: "Gate", rules: SiteRules, label: str) -> None:
@@ -96,8 +96,8 @@ class Gate:
         self._rules = rules
         self._lock = threading.Lock()
         self._openings: set[Opening] = set()
-        self._passes: dict[str, Pass] = {}
-        self._visits: set[Visit] = set()
+        self._passes: dict[str, ProxyTicket] = {}
+        self._visits: set[OpenConnection] = set()
         self.on_change: Callable[[], None] = lambda: None
         """Called when a site opens or closes, in the thread that did it."""
         self.on_block: Callable[[str, Violation], None] = lambda label, violation: None
@@ -110,21 +110,21 @@ class Gate:
         self.on_change()
         return opening
 
-    def issue(self, rules: SiteRules, label: str = "") -> Pass:
-        ticket = Pass(self, rules, label)
+    def issue(self, rules: SiteRules, label: str = "") -> ProxyTicket:
+        ticket = ProxyTicket(self, rules, label)
         with self._lock:
             self._passes[ticket.token] = ticket
         if rules.allowed:
             self.on_change()
         return ticket
 
-    def find(self, token: str) -> Pass | None:
+    def find(self, token: str) -> ProxyTicket | None:
         with self._lock:
             return self._passes.get(token)
 
-    def withdraw(self, holder: Opening | Pass) -> None:
+    def withdraw(self, holder: Opening | ProxyTicket) -> None:
         with self._lock:
-            if isinstance(holder, Pass):
+            if isinstance(holder, ProxyTicket):
                 self._passes.pop(holder.token, None)
             else:
                 self._openings.discard(holder)
@@ -157,16 +157,16 @@ class Gate:
             self._cut_strays()
         self.on_change()
 
-    def admit(self, ticket: Pass, target: Target, cut: Callable[[], None]) -> Visit:
+    def admit(self, ticket: ProxyTicket, target: Target, cut: Callable[[], None]) -> OpenConnection:
         """Raises Blocked. Otherwise `cut` is called if the host closes before `leave`."""
         with self._lock:
             if reason := self._objection(ticket, target, None):
                 raise Blocked(reason)
-            visit = Visit(ticket, target, cut)
+            visit = OpenConnection(ticket, target, cut)
             self._visits.add(visit)
             return visit
 
-    def admit_address(self, visit: Visit, address: str, is_private: bool) -> None:
+    def admit_address(self, visit: OpenConnection, address: str, is_private: bool) -> None:
         """Raises Blocked if the visit may not go to this address of its host."""
         place = Target(address, visit.target.port)
         private = place if is_private else None
@@ -177,7 +177,7 @@ class Gate:
                 raise Blocked(reason)
             visit.private = private
 
-    def leave(self, visit: Visit) -> None:
+    def leave(self, visit: OpenConnection) -> None:
         with self._lock:
             self._visits.discard(visit)
 
@@ -186,11 +186,11 @@ class Gate:
             if self._objection(visit.ticket, visit.target, visit.private):
                 visit.cut()
 
-    def _all(self, ticket: Pass) -> Iterator[SiteRules]:
+    def _all(self, ticket: ProxyTicket) -> Iterator[SiteRules]:
         yield from (self._rules, ticket.rules)
         yield from (opening._rules for opening in self._openings)
 
-    def _objection(self, ticket: Pass, target: Target, private: Target | None) -> str | None:
+    def _objection(self, ticket: ProxyTicket, target: Target, private: Target | None) -> str | None:
         if ticket.token not in self._passes:
             return "its command has ended"
         every = list(self._all(ticket))

@@ -9,7 +9,7 @@ import socket
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .access import Blocked, Gate, Pass, Visit
+from .access import Blocked, Gate, OpenConnection, ProxyTicket
 from .connections import Connection
 from .domains import Target, address_of
 from .upstream import CompanyProxy, Network, Unreachable, company_proxy, is_public
@@ -17,18 +17,18 @@ from .upstream import CompanyProxy, Network, Unreachable, company_proxy, is_publ
 _MAX_ADDRESSES = 8  # Tried in turn, and each can take its whole time limit.
 
 
-class Limits(NamedTuple):
+class ProxyLimits(NamedTuple):
     header_bytes: int = 64 * 1024  # More than web servers take.
     header_seconds: float = 30  # In all, so that a trickle cannot hold a connection.
     idle_seconds: float = 600  # A model may think for minutes between two bytes.
 
 
-class Route(NamedTuple):
+class UpstreamRoute(NamedTuple):
     socket: socket.socket
     via: CompanyProxy | None
 
 
-class Session:
+class ProxySession:
     """One client's dealings with the gate."""
 
     def __init__(
@@ -37,17 +37,17 @@ class Session:
         gate: Gate,
         network: Network,
         environ: Mapping[str, str],
-        limits: Limits,
+        limits: ProxyLimits,
     ) -> None:
         self.connection, self.gate, self.limits = connection, gate, limits
         self._network, self._environ = network, environ
-        self._visit: Visit | None = None
+        self._visit: OpenConnection | None = None
 
     def close(self) -> None:
         if self._visit:
             self.gate.leave(self._visit)
 
-    def reach(self, ticket: Pass, target: Target, *, tunnel: bool) -> Route:
+    def reach(self, ticket: ProxyTicket, target: Target, *, tunnel: bool) -> UpstreamRoute:
         """Raises Blocked, after noting it on the pass, or Unreachable."""
         try:
             self._visit = self.gate.admit(ticket, target, self.connection.cut)
@@ -56,7 +56,7 @@ class Session:
         except Blocked as reason:
             raise Blocked(ticket.note_blocked(target, str(reason))) from None
         self.connection.adopt(reached).settimeout(self.limits.idle_seconds)
-        return Route(reached, via)
+        return UpstreamRoute(reached, via)
 
     def _addresses(self, host: str) -> list[str]:
         if address_of(host):
@@ -67,11 +67,11 @@ class Session:
         except OSError:
             return []
 
-    def _admit(self, visit: Visit, address: str) -> None:
+    def _admit(self, visit: OpenConnection, address: str) -> None:
         private = not is_public(address) or self._network.is_own(address)
         self.gate.admit_address(visit, address, private)
 
-    def _directly(self, visit: Visit) -> socket.socket:
+    def _directly(self, visit: OpenConnection) -> socket.socket:
         failure: Exception = Unreachable("its name could not be found")
         dialled = False
         for address in self._addresses(visit.target.host):
@@ -85,7 +85,7 @@ class Session:
                 failure = Unreachable(error.strerror or "it did not answer in time")
         raise failure
 
-    def _through(self, via: CompanyProxy, visit: Visit) -> socket.socket:
+    def _through(self, via: CompanyProxy, visit: OpenConnection) -> socket.socket:
         # The company's proxy resolves the name for itself, and often only it can.
         for address in self._addresses(visit.target.host):
             self._admit(visit, address)

@@ -6,7 +6,7 @@ from typing import Self
 
 from ..errors import Refused
 from .connections import Acceptor, Connection
-from .relay import Relay
+from .relay import SocketRelay
 
 # A server that is told "localhost" may have chosen either.
 _LOOPBACKS = ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1"))
@@ -53,5 +53,5 @@ class ExposedPort:
             inner = connection.adopt(self._make_socket(family))
             if inner.connect_ex((address, self._inner_port)) == 0:
                 # A dev server's WebSocket is silent for as long as nothing changes.
-                Relay(connection, idle_seconds=None).run(inner)
+                SocketRelay(connection, idle_seconds=None).run(inner)
                 return

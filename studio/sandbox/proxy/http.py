@@ -13,10 +13,10 @@ from http import HTTPStatus
 
 import h11
 
-from .access import Blocked, Pass
-from .dialling import Route, Session
+from .access import Blocked, ProxyTicket
+from .dialling import ProxySession, UpstreamRoute
 from .domains import Target, split_authority
-from .relay import Relay
+from .relay import SocketRelay
 from .upstream import Unreachable
 
 Headers = list[tuple[bytes, bytes]]
@@ -33,7 +33,7 @@ class Rejected(Exception):
         self.status = status
 
 
-class Peer:
+class HttpPeer:
     """One socket and its h11 state."""
 
     def __init__(self, sock: socket.socket, role: type[h11.CLIENT | h11.SERVER], limit: int):
@@ -55,9 +55,9 @@ class Peer:
         self.socket.sendall(self.state.send(event) or b"")
 
 
-def serve(session: Session) -> None:
+def serve(session: ProxySession) -> None:
     limits = session.limits
-    client = Peer(session.connection.client, h11.SERVER, limits.header_bytes)
+    client = HttpPeer(session.connection.client, h11.SERVER, limits.header_bytes)
     try:
         try:
             request = client.receive(time.monotonic() + limits.header_seconds)
@@ -106,12 +106,14 @@ def destination(method: bytes, target: bytes) -> tuple[Target, bytes, bytes]:
     return place, str(place).removesuffix(f":{default_port}").encode(), path
 
 
-def open_tunnel(session: Session, ticket: Pass, target: Target) -> tuple[socket.socket, bytes]:
+def open_tunnel(
+    session: ProxySession, ticket: ProxyTicket, target: Target
+) -> tuple[socket.socket, bytes]:
     """A socket that leads to the target, and the first bytes that have already come from it."""
     route = session.reach(ticket, target, tunnel=True)
     if route.via is None:
         return route.socket, b""
-    company = Peer(route.socket, h11.CLIENT, session.limits.header_bytes)
+    company = HttpPeer(route.socket, h11.CLIENT, session.limits.header_bytes)
     name = str(target).encode()
     try:
         headers = [(b"Host", name), *route.via.headers]
@@ -126,20 +128,20 @@ def open_tunnel(session: Session, ticket: Pass, target: Target) -> tuple[socket.
     return route.socket, company.state.trailing_data[0]
 
 
-def _answer(session: Session, client: Peer, request: h11.Request) -> None:
+def _answer(session: ProxySession, client: HttpPeer, request: h11.Request) -> None:
     ticket = _ticket(session, request)
     target, host, path = destination(request.method, request.target)
     if request.method == b"CONNECT":
         site, early = open_tunnel(session, ticket, target)
         client.socket.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n" + early)
         site.sendall(client.state.trailing_data[0])
-        Relay(session.connection, session.limits.idle_seconds).run(site)
+        SocketRelay(session.connection, session.limits.idle_seconds).run(site)
         return
     names = {name for name, _ in request.headers}
     if {b"content-length", b"transfer-encoding"} <= names:
         raise Rejected(400, "The request gives its length in two ways.")
     route = session.reach(ticket, target, tunnel=False)
-    site_peer = Peer(route.socket, h11.CLIENT, session.limits.header_bytes)
+    site_peer = HttpPeer(route.socket, h11.CLIENT, session.limits.header_bytes)
     _send_request(client, site_peer, _rewritten(request, route, host, path))
     try:
         _send_response(session, site_peer, client)
@@ -147,7 +149,7 @@ def _answer(session: Session, client: Peer, request: h11.Request) -> None:
         raise Unreachable("it gave no valid answer") from None
 
 
-def _ticket(session: Session, request: h11.Request) -> Pass:
+def _ticket(session: ProxySession, request: h11.Request) -> ProxyTicket:
     scheme, _, encoded = dict(request.headers).get(b"proxy-authorization", b"").partition(b" ")
     with contextlib.suppress(ValueError):
         token = base64.b64decode(encoded).partition(b":")[2].decode()
@@ -160,7 +162,7 @@ def _passed_on(headers: Iterable[tuple[bytes, bytes]], also_drop: set[bytes]) ->
     return [(name, value) for name, value in headers if name.lower() not in also_drop]
 
 
-def _rewritten(request: h11.Request, route: Route, host: bytes, path: bytes) -> h11.Request:
+def _rewritten(request: h11.Request, route: UpstreamRoute, host: bytes, path: bytes) -> h11.Request:
     """The Host header is ours: the client's could pick another site at the same address."""
     upgrade = any(name == b"upgrade" for name, _ in request.headers)
     headers = [
@@ -173,7 +175,7 @@ def _rewritten(request: h11.Request, route: Route, host: bytes, path: bytes) -> 
     return h11.Request(method=request.method, target=target, headers=headers)
 
 
-def _send_request(client: Peer, site: Peer, request: h11.Request) -> None:
+def _send_request(client: HttpPeer, site: HttpPeer, request: h11.Request) -> None:
     if client.state.they_are_waiting_for_100_continue:
         client.send(h11.InformationalResponse(status_code=100, headers=[]))
     event: object = request
@@ -185,14 +187,14 @@ def _send_request(client: Peer, site: Peer, request: h11.Request) -> None:
         event = None if isinstance(event, h11.EndOfMessage) else client.receive()
 
 
-def _send_response(session: Session, site: Peer, client: Peer) -> None:
+def _send_response(session: ProxySession, site: HttpPeer, client: HttpPeer) -> None:
     while True:
         event = site.receive()
         if isinstance(event, h11.InformationalResponse) and event.status_code == 101:
             client.send(event)
             client.socket.sendall(site.state.trailing_data[0])
             site.socket.sendall(client.state.trailing_data[0])
-            Relay(session.connection, session.limits.idle_seconds).run(site.socket)
+            SocketRelay(session.connection, session.limits.idle_seconds).run(site.socket)
             return
         if isinstance(event, h11.Response):
             headers = _passed_on(event.headers.raw_items(), _OUR_BUSINESS)

@@ -16,7 +16,7 @@ _PIPE_BYTES = 1 << 20
 _bulk_pipes = threading.BoundedSemaphore(8)
 
 
-class Relay:
+class SocketRelay:
     def __init__(self, connection: Connection, idle_seconds: float | None) -> None:
         self._connection, self._idle_seconds = connection, idle_seconds
         self._moved_at = time.monotonic()

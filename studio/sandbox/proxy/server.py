@@ -4,11 +4,11 @@ import os
 import socket
 from typing import TYPE_CHECKING
 
-from .access import Gate, Pass
+from .access import Gate, ProxyTicket
 from .connections import MAX_CONNECTIONS, Acceptor, Connection
 
 if TYPE_CHECKING:
-    from .dialling import Limits
+    from .dialling import ProxyLimits
     from .upstream import Network
 
 _FULL = (
@@ -24,7 +24,7 @@ class Proxy:
         gate: Gate,
         *,
         network: "Network | None" = None,
-        limits: "Limits | None" = None,
+        limits: "ProxyLimits | None" = None,
         max_connections: int = MAX_CONNECTIONS,
     ) -> None:
         self.gate = gate
@@ -32,7 +32,7 @@ class Proxy:
         self._environ = {k: v for k, v in os.environ.items() if k.lower().endswith("_proxy")}
         self.acceptor = Acceptor(listener, self._serve, when_full=_FULL, limit=max_connections)
 
-    def url(self, ticket: Pass) -> str:
+    def url(self, ticket: ProxyTicket) -> str:
         return f"http://run:{ticket.token}@127.0.0.1:{self.acceptor.port}"
 
     def close(self) -> None:
@@ -41,11 +41,13 @@ class Proxy:
     def _serve(self, connection: Connection) -> None:
         # Most sandboxes never see a connection, and h11 takes longer to import than a run.
         from . import http, socks
-        from .dialling import Limits, Session
+        from .dialling import ProxyLimits, ProxySession
         from .upstream import Network
 
-        limits = self._limits or Limits()
-        session = Session(connection, self.gate, self._network or Network(), self._environ, limits)
+        limits = self._limits or ProxyLimits()
+        session = ProxySession(
+            connection, self.gate, self._network or Network(), self._environ, limits
+        )
         connection.client.settimeout(limits.header_seconds)
         try:
             is_socks = connection.client.recv(1, socket.MSG_PEEK) == b"\x05"

@@ -5,10 +5,10 @@ import time
 from collections.abc import Callable
 
 from .access import Blocked
-from .dialling import Session
+from .dialling import ProxySession
 from .domains import Target, clean_host
 from .http import open_tunnel
-from .relay import Relay
+from .relay import SocketRelay
 from .upstream import Unreachable
 
 _PASSWORD, _NO_METHOD = 2, 0xFF
@@ -19,12 +19,12 @@ _GRANTED, _FAILED, _NOT_ALLOWED, _UNREACHABLE, _BAD_COMMAND, _BAD_ADDRESS = 0, 1
 Read = Callable[[int], bytes]
 
 
-class BadRequest(Exception):
+class BadSocksRequest(Exception):
     def __init__(self, code: int) -> None:
         self.code = code
 
 
-def serve(session: Session) -> None:
+def serve(session: ProxySession) -> None:
     client = session.connection.client
     read = _reader(client, time.monotonic() + session.limits.header_seconds)
     if _PASSWORD not in read(read(2)[1]):
@@ -38,7 +38,7 @@ def serve(session: Session) -> None:
         return
     try:
         site, early = open_tunnel(session, ticket, read_request(read))
-    except BadRequest as error:
+    except BadSocksRequest as error:
         client.sendall(_reply(error.code))
     except Blocked:
         client.sendall(_reply(_NOT_ALLOWED))
@@ -46,7 +46,7 @@ def serve(session: Session) -> None:
         client.sendall(_reply(_UNREACHABLE))
     else:
         client.sendall(_reply(_GRANTED) + early)
-        Relay(session.connection, session.limits.idle_seconds).run(site)
+        SocketRelay(session.connection, session.limits.idle_seconds).run(site)
 
 
 def read_request(read: Read) -> Target:
@@ -57,16 +57,16 @@ def read_request(read: Read) -> Target:
         family, size = (socket.AF_INET, 4) if kind == _IPV4 else (socket.AF_INET6, 16)
         host = socket.inet_ntop(family, read(size))
     else:
-        raise BadRequest(_BAD_ADDRESS)
+        raise BadSocksRequest(_BAD_ADDRESS)
     port = int.from_bytes(read(2))
     if version != 5 or command != _CONNECT:
-        raise BadRequest(_BAD_COMMAND)
+        raise BadSocksRequest(_BAD_COMMAND)
     try:
         if port:
             return Target(clean_host(host), port)
     except ValueError:
         pass
-    raise BadRequest(_FAILED)
+    raise BadSocksRequest(_FAILED)
 
 
 def _reply(code: int) -> bytes:

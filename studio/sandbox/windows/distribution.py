@@ -10,11 +10,11 @@ from typing import NamedTuple
 from ..policy.paths import StrPath
 from ..results import Violation
 from . import machine, problems
-from .layout import Layout, OutOfReach
+from .layout import OutOfReach, WslPaths
 
 
 class Distribution(NamedTuple):
-    layout: Layout
+    layout: WslPaths
     python: str
     path: Sequence[str]
     """Its PATH for toolchains, with no Windows folder in it."""
@@ -45,7 +45,7 @@ class Distribution(NamedTuple):
         return replace(found, target=target, detail=target.join(pieces))
 
     @staticmethod
-    def reworded(layout: Layout, text: str) -> str:
+    def reworded(layout: WslPaths, text: str) -> str:
         """A sentence, with the paths on drives as the creator knows them."""
         for mount in layout.drives.values():
             text = re.sub(

@@ -15,16 +15,16 @@ from typing import Any
 
 from ..child import Child, uninterrupted
 from ..children import Children
-from ..enforcer import Explain, Order, Terms
+from ..enforcer import Explain, RunRequest, SandboxConfig
 from ..errors import SandboxError
 from ..policy.rules import PathRules
-from ..proxy.access import Gate, Opening, Pass, SiteRules
+from ..proxy.access import Gate, Opening, ProxyTicket, SiteRules
 from ..proxy.forward import ExposedPort
 from ..proxy.server import Proxy
 from ..results import Capabilities, RunResult, Violation
 from .canaries import prove
-from .ports import Ports
-from .session import Session
+from .ports import HostPorts
+from .session import WslSession
 from .streams import Streams
 from .translate_rules import rules_inside, terms_inside
 
@@ -37,7 +37,7 @@ _SPELLINGS = (
 
 
 class WslEnforcer:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: SandboxConfig) -> None:
         self._terms = terms
         self.gate = Gate(terms.sites)
         self._parts = contextlib.AsyncExitStack()
@@ -49,9 +49,9 @@ class WslEnforcer:
         await prove(self, self._linux)
 
     async def _open(self) -> None:
-        self._session = await asyncio.to_thread(Session)
+        self._session = await asyncio.to_thread(WslSession)
         self._parts.push_async_callback(asyncio.to_thread, self._session.close)
-        self._linux, self._ports = self._session.distribution, Ports(self._session)
+        self._linux, self._ports = self._session.distribution, HostPorts(self._session)
         terms = await asyncio.to_thread(terms_inside, self._linux, self._terms)
         opened = await self._session.ask("open", **terms)
         self._scratch = self._linux.outside(opened["scratch"])
@@ -80,7 +80,7 @@ class WslEnforcer:
     def check(self, paths: PathRules) -> None:
         self._session.call("check", paths=rules_inside(self._linux, paths))
 
-    async def start(self, order: Order, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+    async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
         return await self._children.start(self._start(order, line_limit))
 
     def open_domains(self, sites: SiteRules) -> Opening:
@@ -98,7 +98,7 @@ class WslEnforcer:
     def report_later(self, violations: Sequence[Violation]) -> None:
         self._children.report_later(violations)
 
-    async def _start(self, order: Order, line_limit: int) -> tuple[Child, Explain]:
+    async def _start(self, order: RunRequest, line_limit: int) -> tuple[Child, Explain]:
         fields = await asyncio.to_thread(self._order_inside, order)
         run = next(self._numbers)
         with contextlib.ExitStack() as undo:
@@ -117,14 +117,14 @@ class WslEnforcer:
         await child._connect_sockets(streams.connect(), line_limit)
         return child, partial(self._explain, run)
 
-    def _order_inside(self, order: Order) -> dict[str, Any]:
+    def _order_inside(self, order: RunRequest) -> dict[str, Any]:
         fields = {**vars(order), "env": dict(order.env)}
         del fields["sites"], fields["wiring"]
         fields["paths"] = rules_inside(self._linux, order.paths)
         fields["cwd"] = order.cwd and self._linux.inside(order.cwd)
         return fields
 
-    async def _finish(self, run: int, ticket: Pass | None, streams: Streams) -> RunResult:
+    async def _finish(self, run: int, ticket: ProxyTicket | None, streams: Streams) -> RunResult:
         try:
             fields = await self._session.ask("wait", run=run)
         finally:

@@ -29,7 +29,7 @@ class OutOfReach(Exception):
         self.why, self.name = why, name
 
 
-class Layout(NamedTuple):
+class WslPaths(NamedTuple):
     distribution: str
     drives: Mapping[str, str]
     """Each capital drive letter, and where that drive is mounted."""

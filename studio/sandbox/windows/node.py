@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import SetupProblem
-from .session import Session, ask_once
+from .session import WslSession, ask_once
 
 _NPM_SETTINGS = ("registry", "strict_ssl", "cafile")
 
@@ -32,7 +32,7 @@ async def install_node(archive: Path) -> None:
 
 def ask_toolchain(argv: Sequence[str]) -> list[str]:
     """A program's lines, or none if it fails. npm gets the creator's Windows settings. Blocks."""
-    with contextlib.closing(Session()) as session:
+    with contextlib.closing(WslSession()) as session:
         given = {name.lower(): value for name, value in os.environ.items()}
         names = (f"npm_config_{name}" for name in _NPM_SETTINGS)
         env = {name: given[name] for name in names if name in given}
@@ -44,7 +44,7 @@ def ask_toolchain(argv: Sequence[str]) -> list[str]:
 
 
 def _find_node() -> tuple[str | None, bool]:
-    with contextlib.closing(Session()) as session:
+    with contextlib.closing(WslSession()) as session:
         linux, lines = session.distribution, []
         if node := linux.programs.get("node"):
             lines = session.call("ask", argv=[node[0], "--version"], env={}, path=linux.path)
@@ -52,6 +52,6 @@ def _find_node() -> tuple[str | None, bool]:
 
 
 def _install(archive: Path) -> None:
-    with contextlib.closing(Session()) as session:
+    with contextlib.closing(WslSession()) as session:
         session.begin("install_node", archive=session.distribution.inside(archive)).result()
-    Session().close()  # So that the new programs are known.
+    WslSession().close()  # So that the new programs are known.

@@ -4,7 +4,7 @@ import subprocess
 from pathlib import PureWindowsPath
 from string import ascii_uppercase
 
-from .layout import Layout, OutOfReach
+from .layout import OutOfReach, WslPaths
 from .secrets import TABLE, WAYS_OUT
 
 LINUX_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/usr/local/sbin"
@@ -60,9 +60,9 @@ def _translated(path: str) -> str:
     drives = {letter: f"/mnt/{letter.lower()}" for letter in ascii_uppercase}
     try:
         try:
-            return f"{path} -> {Layout('', drives).to_linux(PureWindowsPath(path))}"
+            return f"{path} -> {WslPaths('', drives).to_linux(PureWindowsPath(path))}"
         except OutOfReach as error:
-            return f"{path} -> {Layout(error.name, drives).to_linux(PureWindowsPath(path))}"
+            return f"{path} -> {WslPaths(error.name, drives).to_linux(PureWindowsPath(path))}"
     except OutOfReach as error:
         is_share = error.why == "network" and not path.startswith("/")
         return f"{path} (refused: it is on the network)" if is_share else path

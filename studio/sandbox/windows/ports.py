@@ -13,7 +13,7 @@ from typing import Any
 from ..proxy.connections import Connection
 from ..proxy.forward import ExposedPort
 from .link import Message, Stream, in_background
-from .session import Session
+from .session import WslSession
 
 _numbers = itertools.count()
 
@@ -34,8 +34,8 @@ class Listener(socket.socket):
         super().close()
 
 
-class Ports:
-    def __init__(self, session: Session) -> None:
+class HostPorts:
+    def __init__(self, session: WslSession) -> None:
         self._session = session
         self._listeners: weakref.WeakValueDictionary[int, Listener] = weakref.WeakValueDictionary()
         session.on_news = self._on_connection
@@ -77,7 +77,7 @@ class Ports:
 
 
 class _Exposed(ExposedPort):
-    def __init__(self, session: Session, port: int, host_port: int) -> None:
+    def __init__(self, session: WslSession, port: int, host_port: int) -> None:
         self._session, self._number = session, next(_numbers)
         self._streams: set[Stream] = set()
         super().__init__(port, host_port, socket.socket)

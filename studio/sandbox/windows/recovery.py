@@ -4,7 +4,7 @@ import contextlib
 from typing import Any
 
 from ..errors import SetupProblem
-from .session import Session, ask_once, distribution
+from .session import WslSession, ask_once, distribution
 
 _NEVER_RAN = ("wsl_missing", "wsl_no_distribution")
 
@@ -31,5 +31,5 @@ def discard(item_id: str) -> None:
 
 def stop_runs(game: str) -> None:
     """Where the sandbox cannot start or cannot see the game, nothing runs in it."""
-    with contextlib.suppress(SetupProblem), contextlib.closing(Session()) as session:
+    with contextlib.suppress(SetupProblem), contextlib.closing(WslSession()) as session:
         session.call("stop_runs", game=session.distribution.inside(game))

@@ -14,7 +14,7 @@ from typing import Any
 from ..errors import Fix, Refused, SandboxError, SetupProblem
 from . import job, machine, plan, problems, wsl
 from .distribution import Distribution
-from .layout import Layout
+from .layout import WslPaths
 from .link import GREETING, Link, Message, in_background
 
 _ANSWER_SECONDS = 60
@@ -27,17 +27,17 @@ _last_seen: list[Distribution] = []
 def distribution() -> Distribution:
     """As the latest session found it. Blocks if there has been none, and may raise SetupProblem."""
     if not _last_seen:
-        Session().close()
+        WslSession().close()
     return _last_seen[-1]
 
 
 def ask_once(verb: str, **arguments: Any) -> Any:
     """Blocks."""
-    with contextlib.closing(Session()) as session:
+    with contextlib.closing(WslSession()) as session:
         return session.call(verb, **arguments)
 
 
-class Session:
+class WslSession:
     """Making and closing one both block. Raises SetupProblem."""
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class Session:
         self._numbers = itertools.count()
         self._waiting: dict[int, Future[Any]] = {}
         self._complaints: deque[bytes] = deque(maxlen=16)
-        self._layout = Layout(self._name, {})
+        self._layout = WslPaths(self._name, {})
         self.on_news: Callable[[Message], None] = lambda _: None
         folder = str(machine.as_windows(_STUDIO_FOLDER))
         process = self._process = wsl.start(plan.guest_arguments(self._name, folder))
@@ -64,7 +64,7 @@ class Session:
         except BaseException:
             self.close()
             raise
-        self._layout = Layout(self._name, facts.pop("drives"))
+        self._layout = WslPaths(self._name, facts.pop("drives"))
         self.distribution = Distribution(self._layout, **facts)
         _last_seen[:] = [self.distribution]
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
-from ..enforcer import Terms
+from ..enforcer import SandboxConfig
 from ..environment import CA_VARIABLES
 from ..errors import SetupProblem
 from ..host.interpreter import own_code
@@ -30,7 +30,7 @@ def rules_inside(linux: Distribution, rules: PathRules) -> PathRules:
     )
 
 
-def terms_inside(linux: Distribution, terms: Terms) -> dict[str, Any]:
+def terms_inside(linux: Distribution, terms: SandboxConfig) -> dict[str, Any]:
     def optional(path: StrPath | None) -> str | None:
         return None if path is None else linux.inside(absolute(path))
 

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from studio.models.services import KNOCK_SECONDS
 from studio.models.threads import on_own_loop
-from studio.models.transport import Refused, Server, http_options, importing
+from studio.models.transport import ModelEndpoint, RequestRefused, http_options, importing
 
 if TYPE_CHECKING:
     import httpx
@@ -22,11 +22,11 @@ Standing = Literal["ready", "no_tools", "missing", "unknown"]
 
 @contextlib.asynccontextmanager
 async def client_for(base_url: str) -> "AsyncIterator[httpx.AsyncClient]":
-    """Blocks on an import, so use it inside `on_own_loop`. An HTTP error raises `Refused`."""
+    """Blocks on an import, so use it inside `on_own_loop`. An HTTP error raises `RequestRefused`."""
     with importing:
         import httpx
 
-        options = http_options(httpx, Server(base_url, None), {})
+        options = http_options(httpx, ModelEndpoint(base_url, None), {})
         client = httpx.AsyncClient(base_url=base_url, **options)
     async with client:
         yield client
@@ -52,7 +52,7 @@ async def answers(base_url: str, path: str = "/api/version") -> bool:
 
     try:
         await on_own_loop(ask)
-    except Refused:
+    except RequestRefused:
         return True
     except Exception:  # Closed, silent, or not HTTP.
         return False
@@ -86,7 +86,7 @@ async def standing_of(base_url: str, model: str) -> Standing:
 
     try:
         return await on_own_loop(ask)
-    except Refused as refused:
+    except RequestRefused as refused:
         # 400 is for a name that no model can have. Another program's 404 has no "error" field.
         is_missing = refused.status in (400, 404) and '"error"' in str(refused.body)
         return "missing" if is_missing else "unknown"

@@ -8,7 +8,7 @@ USABLE = 0.85  # Firmware and built-in graphics take their share before the syst
 SPARE_BYTES = 1 * GB  # Left on the disk, for games and chats.
 
 
-class Offer(NamedTuple):
+class ModelOffer(NamedTuple):
     name: str
     size: int
     memory_gb: int
@@ -18,30 +18,32 @@ class Offer(NamedTuple):
 
 
 # Best first. Each can call tools, and Qwen 3.5 can also see a play-test's pictures.
-SMALLEST = Offer("qwen3.5:4b", 3_400_000_000, 8, (0, 17, 1))
+SMALLEST = ModelOffer("qwen3.5:4b", 3_400_000_000, 8, (0, 17, 1))
 OFFERS = (
-    Offer("qwen3.5:35b", 24_000_000_000, 48, (0, 17, 1)),
-    Offer("qwen3.5:9b", 6_600_000_000, 16, (0, 17, 1)),
+    ModelOffer("qwen3.5:35b", 24_000_000_000, 48, (0, 17, 1)),
+    ModelOffer("qwen3.5:9b", 6_600_000_000, 16, (0, 17, 1)),
     SMALLEST,
-    Offer("qwen3:8b", 5_200_000_000, 16, (0, 6, 6)),  # A distribution's Ollama can be a year old.
+    ModelOffer(
+        "qwen3:8b", 5_200_000_000, 16, (0, 6, 6)
+    ),  # A distribution's Ollama can be a year old.
 )
 
 
-def fits_memory(offer: Offer, memory: int | None) -> bool:
+def fits_memory(offer: ModelOffer, memory: int | None) -> bool:
     """A computer that does not tell its memory gets the smallest."""
     return offer == SMALLEST if memory is None else memory >= offer.memory_gb * GIB * USABLE
 
 
-def fits_disk(offer: Offer, room: int | None) -> bool:
+def fits_disk(offer: ModelOffer, room: int | None) -> bool:
     return room is None or room >= offer.size + SPARE_BYTES
 
 
-def offers_for(memory: int | None, version: tuple[int, ...] | None) -> list[Offer]:
+def offers_for(memory: int | None, version: tuple[int, ...] | None) -> list[ModelOffer]:
     """Those that this computer and this Ollama can run, best first."""
     return [o for o in OFFERS if fits_memory(o, memory) and (version or o.since) >= o.since]
 
 
-def offer_named(name: str) -> Offer | None:
+def offer_named(name: str) -> ModelOffer | None:
     return next((offer for offer in OFFERS if offer.name == name.lower()), None)
 
 

@@ -12,7 +12,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.models.errors import quote
 from studio.models.threads import on_own_loop, post
-from studio.models.transport import Refused, importing
+from studio.models.transport import RequestRefused, importing
 from studio.setup.ollama.api import client_for, standing_of
 from studio.setup.ollama.catalogue import in_gb
 from studio.setup.ollama.program import DOWNLOAD_PAGE
@@ -153,7 +153,7 @@ async def _attempt(base_url: str, model: str, meter: _Meter, tell: Tell) -> None
             async for text in response.aiter_lines():
                 if text.strip() and follow(msgspec.json.decode(text, type=_Line)):
                     return
-    except Refused as refused:
+    except RequestRefused as refused:
         raise _refusal(refused, model) from None
     except TimeoutError:
         raise _Interrupted("Nothing more arrived.") from None
@@ -186,7 +186,7 @@ def _follower(
     return follow
 
 
-def _refusal(refused: Refused, model: str) -> Exception:
+def _refusal(refused: RequestRefused, model: str) -> Exception:
     words = str(refused.body)
     with contextlib.suppress(ValueError, LookupError, TypeError):
         words = str(json.loads(words)["error"])

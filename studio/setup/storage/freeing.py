@@ -18,14 +18,14 @@ from studio.games.library import Game
 from studio.sandbox import SandboxError
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.recovery import discard
-from studio.setup.storage.measuring import Kind, Part
+from studio.setup.storage.measuring import Kind, StorageItem
 from studio.workspace.turn_lock import TurnLock
 
 _LOCKS_OWN = ("lock", "format.json")  # Whoever waits for a checkpoint store holds these open.
 
 
 async def free(
-    kind: Kind, parts: Sequence[Part], games: Sequence[Game], in_use: Callable[[Game], bool]
+    kind: Kind, parts: Sequence[StorageItem], games: Sequence[Game], in_use: Callable[[Game], bool]
 ) -> list[str]:
     """Says why, for each part that stays. `in_use` is whether a game is open or installing."""
     reasons = []
@@ -53,7 +53,7 @@ def _no_turn(games: Sequence[Game]) -> Iterator[None]:
         yield
 
 
-async def _delete(kind: Kind, part: Part) -> None:
+async def _delete(kind: Kind, part: StorageItem) -> None:
     if kind == "programs":
         from studio.engines.external.installer import remove_agent
 
@@ -75,7 +75,7 @@ def _erase_deleted_chats() -> None:
         store.database.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _forget_checkpoints(part: Part) -> None:
+def _forget_checkpoints(part: StorageItem) -> None:
     """The contents go last, so a deletion that is cut short leaves nothing that names them."""
     with store_folder.locked(part.path):
         if part.game and (part.path / REWIND_JOURNAL).exists():

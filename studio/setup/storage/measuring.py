@@ -22,7 +22,7 @@ Kind = Literal["checkpoints", "chats", "playtests", "caches", "saves", "quaranti
 _GONE = "A game that is no longer in your list"
 
 
-class Part(NamedTuple):
+class StorageItem(NamedTuple):
     """Something that can be deleted by itself."""
 
     name: str
@@ -33,11 +33,11 @@ class Part(NamedTuple):
     """A quarantined item's id, or an agent's engine."""
 
 
-class Shelf(NamedTuple):
+class StorageGroup(NamedTuple):
     kind: Kind
     size: int
     """With what cannot be deleted from here."""
-    parts: tuple[Part, ...]
+    parts: tuple[StorageItem, ...]
     """Largest first."""
 
 
@@ -50,11 +50,11 @@ class Measurer:
         """From any thread. What is being measured then comes out too small."""
         self._stopped.set()
 
-    def measure(self, kind: Kind) -> Shelf:
+    def measure(self, kind: Kind) -> StorageGroup:
         """Raises StudioError."""
         if kind == "chats":
             return self._chats()
-        listers: dict[Kind, Callable[[], Iterator[Part]]] = {
+        listers: dict[Kind, Callable[[], Iterator[StorageItem]]] = {
             "caches": self._caches,
             "quarantine": self._quarantine,
             "programs": self._programs,
@@ -64,22 +64,22 @@ class Measurer:
         size = sum(each.size for each in parts)
         if kind == "programs":
             size += self._size(Path(tools_folder(), "node"))
-        return Shelf(kind, size, tuple(sorted(parts, key=lambda each: -each.size)))
+        return StorageGroup(kind, size, tuple(sorted(parts, key=lambda each: -each.size)))
 
-    def _by_game(self, folder: Path) -> Iterator[Part]:
+    def _by_game(self, folder: Path) -> Iterator[StorageItem]:
         for path in _folders_in(folder):
             game = self._games.get(path.name)
-            yield Part(game.name if game else _GONE, self._size(path), path, game)
+            yield StorageItem(game.name if game else _GONE, self._size(path), path, game)
 
-    def _caches(self) -> Iterator[Part]:
+    def _caches(self) -> Iterator[StorageItem]:
         games = {Path(package_cache(str(game.folder))): game for game in self._games.values()}
         for path in _folders_in(Path(package_cache("")).parent):
             game = games.get(path)
-            yield Part(game.name if game else _GONE, self._size(path), path, game)
+            yield StorageItem(game.name if game else _GONE, self._size(path), path, game)
         managers = Path(locations().cache, "managers")
-        yield Part("Yarn and pnpm", self._size(managers), managers)
+        yield StorageItem("Yarn and pnpm", self._size(managers), managers)
 
-    def _quarantine(self) -> Iterator[Part]:
+    def _quarantine(self) -> Iterator[StorageItem]:
         try:
             items = quarantined()
         except (SandboxError, OSError) as error:
@@ -88,14 +88,14 @@ class Measurer:
             was, kept = Path(item.path), Path(item.kept_at)
             game = next((g for g in self._games.values() if was.is_relative_to(g.folder)), None)
             name = f"{was.relative_to(game.folder)} from {game.name}" if game else item.path
-            yield Part(visible(name), self._size(kept), kept, game, item.id)
+            yield StorageItem(visible(name), self._size(kept), kept, game, item.id)
 
-    def _programs(self) -> Iterator[Part]:
+    def _programs(self) -> Iterator[StorageItem]:
         for path in _folders_in(Path(tools_folder(), "engines")):
             with contextlib.suppress(StudioError):
-                yield Part(title_of(path.name), self._size(path), path, key=path.name)
+                yield StorageItem(title_of(path.name), self._size(path), path, key=path.name)
 
-    def _chats(self) -> Shelf:
+    def _chats(self) -> StorageGroup:
         with contextlib.closing(ChatStore()) as store:
             query = store.database.query
             chats = dict(query("SELECT id, deleted IS NOT NULL FROM sessions"))
@@ -110,8 +110,8 @@ class Measurer:
                 size += (taken := self._size(home))
                 spare += taken * chats[chat]
         count = sum(chats.values())
-        part = Part(f"{count} deleted chat{'s' * (count > 1)}", int(spare), self._data)
-        return Shelf("chats", size, (part,) if count else ())
+        part = StorageItem(f"{count} deleted chat{'s' * (count > 1)}", int(spare), self._data)
+        return StorageGroup("chats", size, (part,) if count else ())
 
     def _size(self, top: Path) -> int:
         """Follows no link, opens no file, and counts a file with several names once."""

@@ -25,7 +25,7 @@ def open_choice(chat: Chat) -> str | None:
     return next((card for card, question in cards.items() if question.kind == "choice"), None)
 
 
-class Sending:
+class ChatActions:
     """Each acts on the chat that was on show at the click, whichever is by the time it is done."""
 
     def __init__(

@@ -14,7 +14,7 @@ from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.guard.profiles import load_profile
 from studio.skills.commands import slash_commands
-from studio.ui.chat.chat_actions import Sending, open_choice
+from studio.ui.chat.chat_actions import ChatActions, open_choice
 from studio.ui.chat.chat_bar import ChatBar
 from studio.ui.chat.chat_view import IS_BACK, ChatView
 from studio.ui.chat.meter import SpendingDialog, show_spending
@@ -61,7 +61,7 @@ class ChatPane(QFrame):
         self._progress = frame("", doing)
         hint = "Say what to change, or type / for commands…"
         self.composer = composer = Composer(studio, operations, chat.id, hint=hint, verb="Send")
-        self.sending = sending = Sending(lambda: self.chat, composer, operations, readiness)
+        self.sending = sending = ChatActions(lambda: self.chat, composer, operations, readiness)
         self._meter = small_button("", self._open_spending)
         composer.chips.addWidget(self._meter)
         review = button("Review", sending.review, "chip", "magnifying-glass")

@@ -20,7 +20,7 @@ from studio.ui.chat.cards import (
     summary_line,
 )
 from studio.ui.chat.choice_card import ChoiceCard
-from studio.ui.chat.reply import Reply
+from studio.ui.chat.reply import ReplyText
 from studio.ui.chat.scrollback import Scrollback
 from studio.ui.chat.steps import Steps
 from studio.ui.widgets.basic import (
@@ -75,7 +75,7 @@ class _Page:
     """A run of turns, and the parts of it that the next event may add to."""
 
     items: QBoxLayout
-    reply: Reply | None = None
+    reply: ReplyText | None = None
     streamed: str = ""
     steps: Steps | None = None
     """The latest run. A notice may stand below it before its last result has come."""
@@ -267,7 +267,7 @@ class ChatView(Scrollback):
     def _write(self, text: str) -> None:
         if text.strip():
             if self._page.reply is None:
-                self._page.reply = Reply()
+                self._page.reply = ReplyText()
                 self._append(self._page.reply)
             self._page.reply.set_markdown(text)
 

@@ -26,7 +26,7 @@ def _markdown() -> "MarkdownIt":
     return parser.disable(["image", "link", "autolink", "reference"])
 
 
-class Reply(TextBlock):
+class ReplyText(TextBlock):
     def __init__(self) -> None:
         super().__init__("Reply")
         self.setUndoRedoEnabled(False)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from studio.base.errors import StudioError
 from studio.chat.chat import Chat
 from studio.core import Studio
-from studio.skills.skills import Draft, save_skill
+from studio.skills.skills import SkillDraft, save_skill
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, restyle, row
 from studio.ui.widgets.fields import captioned, chooser, line, text_field
 from studio.ui.widgets.operations import Operations
@@ -30,7 +30,7 @@ class DraftFields(QWidget):
         top = row(*(frame("", captioned(each)) for each in (self.name, self.place)))
         self.setLayout(column(top, captioned(self._description), captioned(self._body)))
 
-    def show_draft(self, draft: Draft) -> None:
+    def show_draft(self, draft: SkillDraft) -> None:
         self.name.setText(draft.name)
         self._description.setPlainText(draft.description)
         self._body.setPlainText(draft.body)
@@ -41,8 +41,10 @@ class DraftFields(QWidget):
         if captioned_place := self.place.parentWidget():
             captioned_place.hide()
 
-    def draft(self) -> Draft:
-        return Draft(self.name.text(), self._description.toPlainText(), self._body.toPlainText())
+    def draft(self) -> SkillDraft:
+        return SkillDraft(
+            self.name.text(), self._description.toPlainText(), self._body.toPlainText()
+        )
 
     def profile(self) -> str | None:
         chosen: str | None = self.place.currentData()
@@ -96,7 +98,7 @@ class _SaveSkillDialog(Sheet):
         self._show_only(self._fields, self._keep)
 
     def _save(self, *, overwrite: bool = False) -> None:
-        draft = Draft(*map(self._mask, self._fields.draft()))
+        draft = SkillDraft(*map(self._mask, self._fields.draft()))
         try:
             save_skill(draft, profile=self._fields.profile(), overwrite=overwrite)
         except StudioError as error:

@@ -45,7 +45,7 @@ class _DiffColours(QSyntaxHighlighter):
             self.setFormat(0, len(text.encode("utf-16-le")) // 2, colour(token))
 
 
-class Step(QWidget):
+class StepRow(QWidget):
     def __init__(self, call: ToolCall) -> None:
         super().__init__()
         self.words = describe_call(call)
@@ -96,14 +96,14 @@ class Steps(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._steps: list[Step] = []
+        self._steps: list[StepRow] = []
         self._fold = _Fold()
         self._fold.toggled.connect(self._update)
         self._layout = column(self._fold, gap=0)
         self.setLayout(self._layout)
 
     def begin(self, call: ToolCall) -> None:
-        self._steps.append(Step(call))
+        self._steps.append(StepRow(call))
         self._layout.addWidget(self._steps[-1])
         self._update()
 

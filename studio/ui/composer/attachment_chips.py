@@ -16,7 +16,7 @@ from studio.ui.widgets.pictures import small_pixmap
 _NAME_WIDTH, _GAP, _SCROLL_BAR = 105, 6, 12
 
 
-class Shelf(Tray):
+class AttachmentChips(Tray):
     changed = Signal()
 
     def __init__(self) -> None:

@@ -12,16 +12,16 @@ from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
 from studio.chat.limits import MAX_FILE_BYTES, MAX_FILES, MAX_PICTURES
 from studio.ui.widgets.pictures import picture_from_file, picture_from_image
-from studio.workspace.selection_text import Place
+from studio.workspace.selection_text import Selection
 
 
 class Pointed(Picture, frozen=True):
     """A part of the running game."""
 
-    place: Place
+    place: Selection
 
 
-Source = Path | QImage | tuple[QImage, Place]
+Source = Path | QImage | tuple[QImage, Selection]
 Attached = Picture | File
 
 _PICTURE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp")

@@ -10,7 +10,7 @@ from shiboken6 import isValid
 
 from studio.base.conversation import File, Picture
 from studio.core import Studio
-from studio.ui.composer.attachment_chips import Shelf
+from studio.ui.composer.attachment_chips import AttachmentChips
 from studio.ui.composer.attachments import (
     Attached,
     Pointed,
@@ -34,7 +34,7 @@ from studio.ui.widgets.basic import (
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import choose_files
 from studio.ui.widgets.theme import set_icon
-from studio.workspace.selection_text import Place
+from studio.workspace.selection_text import Selection
 
 _LINES = (2, 8)  # It grows from the first to the second, and then scrolls.
 _DRAFT_MS = 300
@@ -91,7 +91,7 @@ class Composer(QFrame):
         self._editor.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.setFocusProxy(self._editor)
         self._editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._shelf, self.commands = Shelf(), SlashList()
+        self._shelf, self.commands = AttachmentChips(), SlashList()
         self.model = ModelButton(lambda: studio.saved_models(or_none=True))
         self.chips = row(self.model, gap=6)
         self._chips = frame("", self.chips)
@@ -142,7 +142,7 @@ class Composer(QFrame):
         self._editor.setPlainText(text)
         self._editor.moveCursor(self._editor.textCursor().MoveOperation.End)
 
-    def point_at(self, picture: QImage, place: Place) -> None:
+    def point_at(self, picture: QImage, place: Selection) -> None:
         self._attach([(picture, place)])
         self.setFocus()
 

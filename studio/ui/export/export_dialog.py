@@ -19,7 +19,7 @@ from studio.ui.widgets.basic import STRETCH, OneLine, busy_bar, button, frame, l
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _COVER_SIZE = (189, 150)
 _BRIEF_HEIGHT = 62  # Three lines.
@@ -27,7 +27,7 @@ _TEXT_WIDTH = 504  # The sheet's, within its margins.
 
 
 async def export_from_window(
-    window: QWidget, operations: Operations, workshop: Workshop, checkpoint_id: str | None = None
+    window: QWidget, operations: Operations, workshop: Workspace, checkpoint_id: str | None = None
 ) -> None:
     try:
         history = await asyncio.to_thread(Checkpoints(workshop.game).history)
@@ -47,7 +47,11 @@ class ExportDialog(Sheet):
     """Each page is a heading, a choice of the parts below, and two buttons."""
 
     def __init__(
-        self, window: QWidget, operations: Operations, workshop: Workshop, history: list[Checkpoint]
+        self,
+        window: QWidget,
+        operations: Operations,
+        workshop: Workspace,
+        history: list[Checkpoint],
     ) -> None:
         super().__init__(window, "Export")
         self._operations, self._workshop = operations, workshop

@@ -11,7 +11,7 @@ from studio.ui.composer.composer import Composer
 from studio.ui.home.game_actions import GameActions
 from studio.ui.home.game_list import GameList
 from studio.ui.home.tiles import Tile, TileGrid
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row, scrolling
 from studio.ui.widgets.operations import Operations
 
@@ -27,7 +27,7 @@ _WELCOME = (
 class Home(QScrollArea):
     starter_chosen = Signal(object)
 
-    def __init__(self, studio: Studio, operations: Operations, layout: Layout) -> None:
+    def __init__(self, studio: Studio, operations: Operations, layout: WindowLayout) -> None:
         super().__init__()
         self._layout = layout
         self._welcome = self._make_welcome()

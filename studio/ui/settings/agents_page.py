@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QBoxLayout, QFrame
 
 from studio.base.errors import StudioError
-from studio.engines.external.auth.auth_status import Standing, standing_of
+from studio.engines.external.auth.auth_status import AuthStatus, auth_status_of
 from studio.engines.external.auth.login_commands import login_of, terms_of
 from studio.engines.external.auth.sign_in import is_signed_in, sign_out
 from studio.engines.external.catalogue import (
@@ -24,7 +24,7 @@ from studio.sandbox import SandboxError
 from studio.setup.agent_check import find_npm_problem, install_problem, refusal_problem
 from studio.setup.problems import Problem
 from studio.ui.settings.agent_form import AgentForm
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.setup.agent_fields import own_sign_in
 from studio.ui.setup.setup_dialog import Check, SetupDialog
 from studio.ui.widgets.basic import (
@@ -47,7 +47,7 @@ _ABOUT = (
 
 
 class AgentsPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._list = column()
         add = button("Add another agent", lambda: self.begin(self.edit(None)))
@@ -130,7 +130,7 @@ class _Card(QFrame):
         self._offer(self._for_program, actions)
 
     def _show_account(self, is_installed: bool, is_in: bool | None) -> None:
-        state, actions = standing_of(self._engine).state, dict[str, Action]()
+        state, actions = auth_status_of(self._engine).state, dict[str, Action]()
         has_login = login_of(self._engine) is not None
         has_token = is_in or (is_in is None and state != "unknown")
         is_good = has_token and state != "agent_signed_out"
@@ -182,7 +182,7 @@ class _Card(QFrame):
             await self._mend(install_problem(self._engine, error))
 
     async def _sign_in(self) -> None:
-        await self._mend(refusal_problem(self._engine, Standing()))
+        await self._mend(refusal_problem(self._engine, AuthStatus()))
 
     async def _mend(self, problem: Problem, check: Check | None = None) -> bool:
         over, operations = self._page.window(), self._page.operations

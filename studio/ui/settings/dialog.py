@@ -5,19 +5,19 @@ from functools import partial
 
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
-from studio.ui.settings.page import Page, Surroundings
+from studio.ui.settings.page import Page, SettingsContext
 from studio.ui.widgets.basic import STRETCH, button, column, frame, row, scrolling
 from studio.ui.widgets.sheet import Sheet
 from studio.ui.widgets.theme import set_icon
 
-Pages = Mapping[str, Callable[[Surroundings], Page]]
+Pages = Mapping[str, Callable[[SettingsContext], Page]]
 
 _SIZE, _LIST_WIDTH = (880, 580), 180
 
 
 class SettingsDialog(Sheet):
     def __init__(
-        self, window: QWidget, around: Surroundings, usual: Pages, advanced: Pages
+        self, window: QWidget, around: SettingsContext, usual: Pages, advanced: Pages
     ) -> None:
         super().__init__(window, "Settings")
         self._around, self._makers = around, {**usual, **advanced}

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from studio.base.conversation import ModelChoice
 from studio.base.settings import Theme, change_settings, load_settings
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.setup.agent_fields import in_words
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
 from studio.ui.widgets.theme import choose_theme
@@ -18,7 +18,7 @@ _THEMES: dict[Theme, str] = {"system": "Like the system", "dark": "Dark", "light
 
 
 class GeneralPage(Page):
-    def __init__(self, connect: Connect, around: Surroundings) -> None:
+    def __init__(self, connect: Connect, around: SettingsContext) -> None:
         super().__init__(around)
         self._connect = connect
         self._list = column()

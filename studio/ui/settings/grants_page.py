@@ -6,7 +6,7 @@ from studio.base.errors import StudioError
 from studio.guard.grants import Grant
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_names
 from studio.models.keys import KEYRING_TROUBLE
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -22,7 +22,7 @@ from studio.ui.widgets.fields import captioned, chooser, line
 
 
 class GrantsPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._profile, self._source = chooser("Profile"), chooser("Comes from")
         self._source.addItems(["The keyring", "A variable, read at launch"])

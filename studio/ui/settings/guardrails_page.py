@@ -15,7 +15,7 @@ from studio.guard.guardrails.index import (
     shipped_guardrails,
 )
 from studio.ui.settings.guardrail_form import MODES, STAGES, GuardrailForm
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
 
 _ABOUT = (
@@ -27,7 +27,7 @@ _BLANK = Guardrail("", 0, True, ("input", "output"), "evaluate", "")
 
 
 class GuardrailsPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._edited = _BLANK
         self._doomed = ""

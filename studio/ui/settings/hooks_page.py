@@ -21,15 +21,15 @@ from studio.hooks.index import (
     HANDLER_KINDS,
     MAX_SECONDS,
     TOOL_KINDS,
+    HookScript,
     Kind,
-    Script,
     every_owner,
     index_path,
     scripts_of,
     unusable,
 )
 from studio.hooks.source import read_source
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -64,9 +64,9 @@ _SCRIPT_HEIGHT = 280
 
 
 class HooksPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
-        self._doomed: Script | None = None
+        self._doomed: HookScript | None = None
         self._form: _Form | None = None
         self._rows, self._editor = column(), column()
         self._kind, self._owner = QComboBox(), QComboBox(minimumContentsLength=10)
@@ -115,7 +115,7 @@ class HooksPage(Page):
         ordered = [[each for each in scripts if each.entry.kind == kind] for kind in _KINDS]
         return [self._card(each, alike) for alike in ordered for each in alike]
 
-    def _card(self, script: Script, alike: list[Script]) -> QWidget:
+    def _card(self, script: HookScript, alike: list[HookScript]) -> QWidget:
         entry, at = script.entry, alike.index(script)
         name = entry.file + (f" of {script.profile}" if script.profile else "")
         if script == self._doomed:
@@ -146,7 +146,7 @@ class HooksPage(Page):
     def _cancel(self) -> None:
         self._do(lambda: None)
 
-    def _ask_to_delete(self, script: Script) -> None:
+    def _ask_to_delete(self, script: HookScript) -> None:
         self._doomed = script
         self._show_list()
 
@@ -159,7 +159,7 @@ class HooksPage(Page):
 
         self.attempt(add)
 
-    def _edit(self, script: Script) -> None:
+    def _edit(self, script: HookScript) -> None:
         text = ""
         try:
             with contextlib.suppress(FileNotFoundError):
@@ -188,7 +188,7 @@ class HooksPage(Page):
 
 
 class _Form(QWidget):
-    def __init__(self, script: Script, text: str) -> None:
+    def __init__(self, script: HookScript, text: str) -> None:
         super().__init__()
         self.script, entry = script, script.entry
         self._text = code_box("Script", text)
@@ -224,7 +224,7 @@ class _Form(QWidget):
         }
 
 
-def _trouble(script: Script) -> str:
+def _trouble(script: HookScript) -> str:
     try:
         read_source(script.path)
     except StudioError as error:

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.errors import StudioError
-from studio.engines.mcp.config import Entry
+from studio.engines.mcp.config import McpServerConfig
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 from studio.ui.widgets.fields import captioned, line, text_field
 
@@ -17,7 +17,7 @@ _HINT = "One on each line, with no quotes. With npx, list your package registry 
 
 
 class ServerForm(QWidget):
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: McpServerConfig) -> None:
         super().__init__()
         self.saved, self.is_new = entry, not entry.name
         self._name, self._command = line("Name", entry.name), line("Command", entry.command)
@@ -39,7 +39,7 @@ class ServerForm(QWidget):
         self.setFocusProxy(self._name if self.is_new else self._command)
         self._shown = {key: field.toPlainText() for key, field in self._lists.items()}
 
-    def entry(self) -> Entry:
+    def entry(self) -> McpServerConfig:
         """A list that was not touched stays as it is, with any empty argument."""
         lists = {
             key: getattr(self.saved, key)
@@ -48,7 +48,7 @@ class ServerForm(QWidget):
             for key, field in self._lists.items()
         }
         names = (name.text().strip() for name, _ in self._secrets)
-        return Entry(
+        return McpServerConfig(
             self._name.text().strip().lower(),
             self._command.text().strip(),
             secrets=tuple(filter(None, names)),

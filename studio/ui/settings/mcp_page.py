@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from studio.base.errors import StudioError
 from studio.engines.mcp import config, server_settings
-from studio.engines.mcp.config import Entry
+from studio.engines.mcp.config import McpServerConfig
 from studio.models.keys import KEYRING_TROUBLE
 from studio.ui.settings.mcp_form import ServerForm
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
 from studio.ui.widgets.text_block import TextBlock
 
@@ -23,7 +23,7 @@ _TOOLS_SHOWN = 12
 
 
 class McpPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._form: ServerForm | None = None
         self._body = column()
@@ -59,16 +59,16 @@ class McpPage(Page):
             ways = (button("Open the folder", show), button("Try again", self._cancel))
             self._show(frame("", row(*ways, STRETCH)))
             return
-        add = button("Add a server", partial(self._edit, Entry("", "")))
+        add = button("Add a server", partial(self._edit, McpServerConfig("", "")))
         empty = [] if cards else [label("There are no MCP servers.", "muted")]
         self._show(*cards, *empty, frame("", row(add, STRETCH)))
 
-    def _card(self, entry: Entry) -> QWidget:
+    def _card(self, entry: McpServerConfig) -> QWidget:
         switch = QCheckBox("On")
         switch.setChecked(entry.enabled)
         switch.setAccessibleName(f"{entry.name} is on")
 
-        def now() -> Entry:
+        def now() -> McpServerConfig:
             return replace(entry, enabled=switch.isChecked())
 
         def flip() -> None:
@@ -92,7 +92,7 @@ class McpPage(Page):
         self.say("")
         self._show_list()
 
-    def _edit(self, entry: Entry) -> None:
+    def _edit(self, entry: McpServerConfig) -> None:
         self.say("")
         self._form = ServerForm(entry)
         self._show(self._form)
@@ -119,7 +119,7 @@ class McpPage(Page):
         self.say(f"“{entry.name}” is saved. Click Test to try it.")
         self._show_list()
 
-    async def _test(self, entry: Entry) -> None:
+    async def _test(self, entry: McpServerConfig) -> None:
         self.say(f"Starting “{entry.name}”…")
         tools = await server_settings.try_out(entry, self.studio.secrets, self.game)
         more = f", and {len(tools) - _TOOLS_SHOWN} more" if len(tools) > _TOOLS_SHOWN else ""
@@ -129,14 +129,14 @@ class McpPage(Page):
         else:
             self.say(f"“{entry.name}” starts, but has no tool that the agent can use.", "bad")
 
-    def _ask_to_remove(self, entry: Entry) -> None:
+    def _ask_to_remove(self, entry: McpServerConfig) -> None:
         text = f"Remove “{entry.name}”, with its secrets and the files that it has saved?"
         yes = button("Remove it", lambda: self.begin(self._remove(entry)))
         answers = row(STRETCH, keep := button("Keep it", self._cancel), yes)
         self._show(frame("inset", column(TextBlock("Question", text), answers, margins=(12,) * 4)))
         keep.setFocus()
 
-    async def _remove(self, entry: Entry) -> None:
+    async def _remove(self, entry: McpServerConfig) -> None:
         try:
             await server_settings.remove(entry, self.studio.secrets)
             self.say(f"“{entry.name}” is removed.")

@@ -2,7 +2,7 @@
 
 from studio.base.errors import StudioError
 from studio.skills.memory import MAX_CHARACTERS, read_memory, write_memory
-from studio.ui.settings.page import Page, Surroundings
+from studio.ui.settings.page import Page, SettingsContext
 from studio.ui.widgets.basic import STRETCH, button, frame, label, restyle, row
 from studio.ui.widgets.fields import text_field
 
@@ -10,7 +10,7 @@ _ABOUT = "The agent keeps these notes, and reads them in every chat about this g
 
 
 class MemoryPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         if self.game is None:
             self.fill("Memory", "Each game has its own notes. Open a game to see them.")

@@ -15,7 +15,7 @@ from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.text_block import TextBlock
 
 
-class Surroundings(NamedTuple):
+class SettingsContext(NamedTuple):
     studio: Studio
     operations: Operations
     game: Game | None
@@ -25,7 +25,7 @@ class Surroundings(NamedTuple):
 class Page(QWidget):
     """It is about 600 by 480 pixels, and scrolls if it is taller. It is made when first shown."""
 
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__()
         self.studio, self.operations, self.game = around
         self._status = TextBlock("Status", kind="small")

@@ -12,7 +12,7 @@ from studio.ui.settings.guardrails_page import GuardrailsPage
 from studio.ui.settings.hooks_page import HooksPage
 from studio.ui.settings.mcp_page import McpPage
 from studio.ui.settings.memory_page import MemoryPage
-from studio.ui.settings.page import Surroundings
+from studio.ui.settings.page import SettingsContext
 from studio.ui.settings.profiles_page import ProfilesPage
 from studio.ui.settings.rules_page import RulesPage
 from studio.ui.settings.safety_page import SafetyPage
@@ -30,7 +30,7 @@ _ADVANCED: Pages = {
 
 
 async def show_settings(
-    window: QWidget, around: Surroundings, connect: Connect, page: str | None = None
+    window: QWidget, around: SettingsContext, connect: Connect, page: str | None = None
 ) -> None:
     usual: Pages = {
         "General": partial(GeneralPage, connect),

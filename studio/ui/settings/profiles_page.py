@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_environment, profile_names
 from studio.guard.profiles.folders import BUILT_IN, folder_of
 from studio.guard.profiles.reading import read
-from studio.ui.settings.page import Page, Surroundings
+from studio.ui.settings.page import Page, SettingsContext
 from studio.ui.settings.profile_fields import ProfileFields, VariableFields
 from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, restyle, row
 from studio.ui.widgets.desktop import show_folder
@@ -21,7 +21,7 @@ _PADDING = (12, 10, 12, 10)
 
 
 class ProfilesPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._name, self._pane = DEFAULT, _PANES[0]
         self._fields: ProfileFields | None = None

@@ -12,7 +12,7 @@ from studio.base.config_files import Mistake
 from studio.base.errors import StudioError
 from studio.base.rules import Decision
 from studio.guard.gate import judge
-from studio.ui.settings.page import Page, Surroundings
+from studio.ui.settings.page import Page, SettingsContext
 from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, restyle, row
 from studio.ui.widgets.text_block import TextBlock
 
@@ -33,7 +33,7 @@ _VERDICTS = {"allow": "Runs without asking.", "ask": "Asks you first.", "deny": 
 
 
 class RulesPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._folder = self.game.folder if self.game else Path.home()
         self._game_id = self.game.id if self.game else None

@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QCheckBox
 
 from studio.base.settings import change_settings, load_settings
 from studio.games.access.permits import Kind
-from studio.ui.settings.page import Page, Surroundings, row_button
+from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.widgets.basic import column, empty_out, frame, label, row
 from studio.ui.widgets.text_block import TextBlock
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _MEANINGS: dict[Kind, str] = {
     "page_site": "The game may load from",
@@ -25,7 +25,7 @@ _RISK = (
 
 
 class SafetyPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._list = column(gap=6)
         self._outside = QCheckBox(_OUTSIDE)
@@ -56,13 +56,13 @@ class SafetyPage(Page):
             )
             self._list.addWidget(label(nothing, "muted"))
 
-    def _add(self, workshop: Workshop, kind: Kind, target: str) -> None:
+    def _add(self, workshop: Workspace, kind: Kind, target: str) -> None:
         take = partial(self._take_back, workshop, kind, target)
         undo = row_button("Take back", f"Take back {target}", take)
         words = column(label(_MEANINGS[kind], "small"), TextBlock("Allowed", target), gap=2)
         self._list.addWidget(frame("inset", row(words, undo, margins=(14, 8, 10, 8))))
 
-    def _take_back(self, workshop: Workshop, kind: Kind, target: str) -> None:
+    def _take_back(self, workshop: Workspace, kind: Kind, target: str) -> None:
         self.attempt(lambda: workshop.set_permit(kind, target, False))
         self._show()
 

@@ -9,10 +9,10 @@ from studio.base.errors import StudioError
 from studio.guard.profiles import DEFAULT, load_profile, profile_names
 from studio.skills import editing
 from studio.skills.documents import Document, find, in_force
-from studio.skills.editing import Draft
-from studio.skills.places import Kind, Problem, places
+from studio.skills.editing import SkillDraft
+from studio.skills.places import Kind, SkillProblem, places
 from studio.ui.chat.save_skill_dialog import DraftFields
-from studio.ui.settings.page import Page, Surroundings
+from studio.ui.settings.page import Page, SettingsContext
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -43,12 +43,12 @@ def _folder_button(page: Page, file: Path) -> QWidget:
 
 
 class SkillsPage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
         self._kind: Kind = "skills"
         self._fields: DraftFields | None = None
         self._opened: Document | None = None
-        self._as_shown = Draft("", "", "")
+        self._as_shown = SkillDraft("", "", "")
         self._profile = chooser("Profile")
         self._profile.textActivated.connect(lambda _: self._list(self._kind))
         self._tabs = {
@@ -98,7 +98,7 @@ class SkillsPage(Page):
         words = column(title, OneLine(document.description, "muted"), gap=2)
         return frame("inset", row(words, show, margins=_PADDING))
 
-    def _problem_row(self, problem: Problem) -> QWidget:
+    def _problem_row(self, problem: SkillProblem) -> QWidget:
         words = TextBlock("Problem", str(problem), kind="small")
         restyle(words, tone="bad")
         return frame("inset", row(words, _folder_button(self, problem.path), margins=_PADDING))
@@ -111,7 +111,7 @@ class SkillsPage(Page):
         fields, back = self._fields, button("Back", lambda: self._list(self._kind), "quiet")
         actions: list[QWidget] = [button("Save", self._save, "primary")]
         if document:
-            fields.show_draft(Draft(document.name, document.description, document.body))
+            fields.show_draft(SkillDraft(document.name, document.description, document.body))
             fields.place.setCurrentIndex(int(document.source == "profile"))
         if document and editing.is_editable(document):
             fields.name.setEnabled(False)
@@ -131,7 +131,7 @@ class SkillsPage(Page):
 
     def _save(self) -> bool:
         assert self._fields
-        draft = Draft(*map(self.studio.secrets.mask, self._fields.draft()))
+        draft = SkillDraft(*map(self.studio.secrets.mask, self._fields.draft()))
         is_own = self._opened is not None and editing.is_editable(self._opened)
         try:
             name = editing.save(self._kind, draft, profile=self._fields.profile(), overwrite=is_own)

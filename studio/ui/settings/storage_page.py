@@ -13,8 +13,8 @@ from studio.base.sizes import size_words
 from studio.games.library import Game
 from studio.safety.access_summary import place_words
 from studio.setup.storage.freeing import free
-from studio.setup.storage.measuring import Kind, Measurer, Part, Shelf
-from studio.ui.settings.page import Page, Surroundings
+from studio.setup.storage.measuring import Kind, Measurer, StorageGroup, StorageItem
+from studio.ui.settings.page import Page, SettingsContext
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -72,9 +72,9 @@ _WORDS: dict[Kind, _Words] = {
 
 
 class StoragePage(Page):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: SettingsContext) -> None:
         super().__init__(around)
-        self._shelves: dict[Kind, Shelf] = {}
+        self._shelves: dict[Kind, StorageGroup] = {}
         self._one_at_a_time = asyncio.Lock()
         self._root, self._total, self._bar = OneLine(), label(kind="muted"), busy_bar()
         self._bar.setFixedWidth(90)
@@ -174,7 +174,7 @@ class StoragePage(Page):
 
 
 class _Picker(Sheet):
-    def __init__(self, over: QWidget, words: _Words, parts: Sequence[Part]) -> None:
+    def __init__(self, over: QWidget, words: _Words, parts: Sequence[StorageItem]) -> None:
         super().__init__(over, words.title)
         self._parts, self._list = parts, QListWidget()
         self._list.setAccessibleName("What to delete")
@@ -193,7 +193,7 @@ class _Picker(Sheet):
             row(STRETCH, button("Cancel", self.reject), go),
         )
 
-    def ticked(self) -> tuple[Part, ...]:
+    def ticked(self) -> tuple[StorageItem, ...]:
         return tuple(
             part
             for at, part in enumerate(self._parts)

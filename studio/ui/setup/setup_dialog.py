@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.setup.fixing import apply_remedy, command_to_type, is_administrator
 from studio.setup.problems import Problem, Progress, Remedy
 from studio.setup.report import bug_report, without_secrets
-from studio.ui.setup.sign_in_panel import VisitPanel
+from studio.ui.setup.sign_in_panel import SignInPanel
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -59,7 +59,7 @@ class SetupDialog(Sheet):
         self._operations, self._check, self._way_round = operations, check, way_round
         self._task: asyncio.Task[object] | None = None
         self._can_stop = False
-        self._visit = VisitPanel()
+        self._visit = SignInPanel()
         self._title = label(kind="heading", wrap=True)
         self._why = label(kind="muted", wrap=True)
         self._command = TextBlock("Command", kind="command")

@@ -5,16 +5,16 @@ from urllib.parse import urlsplit
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from studio.base.errors import StudioError
-from studio.base.sign_in_prompt import Visit
+from studio.base.sign_in_prompt import SignInPrompt
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 from studio.ui.widgets.desktop import copy_text, open_in_browser
 
 
-class VisitPanel(QFrame):
+class SignInPanel(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("kind", "inset")
-        self._visit = Visit("", "", None)
+        self._visit = SignInPrompt("", "", None)
         self._where, self._code = label(wrap=True), label(kind="title")
         self._complaint = label(wrap=True)
         self._complaint.setProperty("tone", "bad")
@@ -32,7 +32,7 @@ class VisitPanel(QFrame):
         self.setLayout(column(*parts, gap=10, margins=(14, 12, 14, 14)))
         self.show_visit(None)
 
-    def show_visit(self, visit: Visit | None) -> None:
+    def show_visit(self, visit: SignInPrompt | None) -> None:
         self.setVisible(visit is not None)
         self._complaint.hide()
         if visit is None:

@@ -60,7 +60,7 @@ class _Logged(logging.Handler):
         self._caught(record.exc_info[1] if record.exc_info else None)
 
 
-class Faults:
+class ErrorReports:
     def __init__(self, window: QWidget, operations: Operations, keep: Callable[[], None]) -> None:
         """`keep` saves what the creator has typed."""
         self._window, self._operations, self._keep = window, operations, keep

@@ -20,7 +20,7 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-class Layout(msgspec.Struct):
+class WindowLayout(msgspec.Struct):
     version: Literal[1] = 1
     geometry: bytes = b""
     """Qt's own record, which it fits to the screens that are there when it is restored."""
@@ -29,7 +29,7 @@ class Layout(msgspec.Struct):
     welcomed: bool = False
 
     @classmethod
-    def load(cls) -> "Layout":
+    def load(cls) -> "WindowLayout":
         with contextlib.suppress(OSError, Mistake, msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(read_text(_path()), type=cls)
         return cls()
@@ -53,7 +53,10 @@ class Layout(msgspec.Struct):
 
 def _is_newer() -> bool:
     with contextlib.suppress(OSError, Mistake, msgspec.DecodeError, RecursionError):
-        return msgspec.json.decode(read_text(_path()), type=_Versioned).version > Layout().version
+        return (
+            msgspec.json.decode(read_text(_path()), type=_Versioned).version
+            > WindowLayout().version
+        )
     return False
 
 

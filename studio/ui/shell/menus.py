@@ -19,7 +19,7 @@ from studio.ui.shell.turn_notifier import notifications_are_on
 from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
-    from studio.ui.shell.workspace_page import Workspace
+    from studio.ui.shell.workspace_page import WorkspacePage
 
 _Key, _Role = QKeySequence.StandardKey, QAction.MenuRole
 Keys = str | QKeySequence.StandardKey
@@ -103,7 +103,7 @@ class Menus:
         notify.setCheckable(True)
         self._menus["&View"].aboutToShow.connect(lambda: notify.setChecked(notifications_are_on()))
 
-    def follow(self, workspace: "Workspace | None") -> None:
+    def follow(self, workspace: "WorkspacePage | None") -> None:
         while self._lent:
             menu, action = self._lent.pop()
             menu.removeAction(action)

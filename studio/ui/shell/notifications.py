@@ -14,14 +14,14 @@ _NAME, _PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
 _PATIENCE_SECONDS = 5  # The bus may have to start the desktop's service first.
 
 
-class Notes(Protocol):
+class Notifications(Protocol):
     async def show(self, key: str, title: str, words: str) -> bool:
         """False if the desktop shows none."""
 
     async def close(self) -> None: ...
 
 
-class TrayNotes:
+class TrayNotifications:
     """For macOS and Windows, where Qt sends them by way of a tray icon, as plain text."""
 
     def __init__(self, window: QWidget, clicked: Callable[[str], object]) -> None:
@@ -44,7 +44,7 @@ class TrayNotes:
         self._tray.hide()
 
 
-class BusNotes:
+class BusNotifications:
     """For Linux, where Qt's way needs a tray, and GNOME has none."""
 
     def __init__(self, clicked: Callable[[str], object]) -> None:

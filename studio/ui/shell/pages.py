@@ -16,12 +16,12 @@ from studio.games.library import Game
 from studio.games.library.starters import Starter
 from studio.ui.home.home_page import Home
 from studio.ui.setup.readiness import Readiness
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import choose_folder
 
 if TYPE_CHECKING:
-    from studio.ui.shell.workspace_page import Workspace
+    from studio.ui.shell.workspace_page import WorkspacePage
 
 # Most of what a first game loads. None of it uses Qt, so another thread can do that.
 _FOR_A_GAME = ("studio.chat.chat", "studio.runtimes.web.preview.server")
@@ -39,14 +39,14 @@ class Pages(QStackedWidget):
     settings_wanted = Signal(str)
 
     def __init__(
-        self, studio: Studio, operations: Operations, readiness: Readiness, layout: Layout
+        self, studio: Studio, operations: Operations, readiness: Readiness, layout: WindowLayout
     ) -> None:
         super().__init__()
         self._studio, self._operations, self._readiness = studio, operations, readiness
         self._layout = layout
         self._moving = asyncio.Lock()
         self._making: asyncio.Task[object] | None = None
-        self.workspace: Workspace | None = None
+        self.workspace: WorkspacePage | None = None
         self.home = home = Home(studio, operations, layout)
         self.addWidget(home)
 
@@ -67,7 +67,7 @@ class Pages(QStackedWidget):
         return self.workspace.game if self.workspace else None
 
     @property
-    def page(self) -> "Workspace | Home":
+    def page(self) -> "WorkspacePage | Home":
         return self.workspace or self.home
 
     def turn(self) -> None:
@@ -115,17 +115,17 @@ class Pages(QStackedWidget):
                 await self._leave_game()
                 self._enter(game)
 
-    async def _open_new(self, make: Callable[[], Game]) -> "Workspace | None":
+    async def _open_new(self, make: Callable[[], Game]) -> "WorkspacePage | None":
         """None if a second click got here first."""
         async with self._moving:
             await _load_for_a_game()
             return None if self.workspace else self._enter(make())
 
-    def _enter(self, game: Game) -> "Workspace":
-        from studio.ui.shell.workspace_page import Workspace
+    def _enter(self, game: Game) -> "WorkspacePage":
+        from studio.ui.shell.workspace_page import WorkspacePage
 
         try:
-            self.workspace = opened = Workspace(
+            self.workspace = opened = WorkspacePage(
                 self._studio, game, self._operations, self._readiness
             )
             opened.set_chat_width(self._layout.chat_width)

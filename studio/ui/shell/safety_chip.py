@@ -11,8 +11,8 @@ from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.theme import set_icon
 
 if TYPE_CHECKING:
-    from studio.ui.stage.safety.safety_model import Lookout
-    from studio.ui.stage.stage_context import Scene
+    from studio.ui.stage.safety.safety_model import SafetyModel
+    from studio.ui.stage.stage_context import StageContext
 
 _PROTECTED = (
     "The agent can change only the open game’s folder, and reaches no site, unless you allow it."
@@ -24,8 +24,8 @@ class SafetyChip(QPushButton):
     def __init__(self, operations: Operations, readiness: Readiness) -> None:
         super().__init__()
         self._operations, self._readiness = operations, readiness
-        self._scene: Scene | None = None
-        self._lookout: Lookout | None = None
+        self._scene: StageContext | None = None
+        self._lookout: SafetyModel | None = None
         self._works: bool | None = None
         self.setProperty("kind", "chip")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -34,15 +34,15 @@ class SafetyChip(QPushButton):
         self.clicked.connect(self._on_click)
         readiness.sandbox_checked.connect(self._on_checked)
 
-    def follow(self, scene: "Scene | None") -> None:
+    def follow(self, scene: "StageContext | None") -> None:
         """The open game's, or None at Home."""
         if scene is self._scene:
             return
         self._scene, self._lookout = scene, None
         if scene:
-            from studio.ui.stage.safety.safety_model import Lookout
+            from studio.ui.stage.safety.safety_model import SafetyModel
 
-            self._lookout = Lookout.of(scene)
+            self._lookout = SafetyModel.of(scene)
             self._lookout.works = self._works
             self._lookout.changed.connect(self._show)
             self._lookout.look()

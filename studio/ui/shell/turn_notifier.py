@@ -22,7 +22,7 @@ from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
     from studio.chat.chat import Chat
-    from studio.ui.shell.notifications import Notes
+    from studio.ui.shell.notifications import Notifications
 
 LONG_SECONDS = 15  # Hardly anybody has turned to something else before that.
 
@@ -33,7 +33,7 @@ def notifications_are_on() -> bool:
     return True
 
 
-class Herald(QObject):
+class TurnNotifier(QObject):
     clicked = Signal(str)
     """The id of the chat that a notification was about."""
     changed = Signal()
@@ -49,7 +49,7 @@ class Herald(QObject):
         super().__init__(window)
         self._window, self._operations, self._on_show = window, operations, on_show
         self._started: dict[str, float] = {}
-        self._notes: Notes | None = None
+        self._notes: Notifications | None = None
         self._unsubscribe = studio.chats.subscribe(self._on_news)
 
     async def release(self) -> None:
@@ -87,11 +87,13 @@ class Herald(QObject):
 
     async def _send(self, chat: "Chat", words: str) -> None:
         if self._notes is None:
-            from studio.ui.shell.notifications import BusNotes, TrayNotes
+            from studio.ui.shell.notifications import BusNotifications, TrayNotifications
 
             clicked = self.clicked.emit
             self._notes = (
-                BusNotes(clicked) if sys.platform == "linux" else TrayNotes(self._window, clicked)
+                BusNotifications(clicked)
+                if sys.platform == "linux"
+                else TrayNotifications(self._window, clicked)
             )
         if not await self._notes.show(chat.id, chat.game.name, words):
             QApplication.alert(self._window)

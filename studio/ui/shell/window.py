@@ -14,21 +14,21 @@ from studio.base.resources import resource
 from studio.core import Studio
 from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.damage import DamageNews
-from studio.ui.shell.error_reports import Faults
+from studio.ui.shell.error_reports import ErrorReports
 from studio.ui.shell.help import show_about, show_licences, show_shortcuts
-from studio.ui.shell.layout import Layout
+from studio.ui.shell.layout import WindowLayout
 from studio.ui.shell.menus import Menus
 from studio.ui.shell.pages import Pages
 from studio.ui.shell.quitting import Quitting
 from studio.ui.shell.safety_chip import SafetyChip
-from studio.ui.shell.turn_notifier import Herald
+from studio.ui.shell.turn_notifier import TurnNotifier
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, row
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.text_block import TextBlock
 from studio.ui.widgets.theme import styled_once
 
 if TYPE_CHECKING:
-    from studio.ui.shell.workspace_page import Workspace
+    from studio.ui.shell.workspace_page import WorkspacePage
 
 _TITLE = "Playpen Studio"
 
@@ -37,17 +37,17 @@ class Window(QMainWindow):
     @styled_once()
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._studio, self._layout = studio, Layout.load()
+        self._studio, self._layout = studio, WindowLayout.load()
         self._operations = operations = Operations(self._present)
         self._readiness = Readiness(self, studio, operations)
-        self.faults = Faults(self, operations, self._keep)
+        self.faults = ErrorReports(self, operations, self._keep)
         self.quitting = Quitting(self, studio, operations, self._keep)
         self.setWindowIcon(QIcon(str(resource("icons", "playpen.svg"))))
         self.setMinimumSize(1000, 640)
 
         self._pages = pages = Pages(studio, operations, self._readiness, self._layout)
         self.home = pages.home
-        self._herald = Herald(self, studio, operations, lambda: pages.game)
+        self._herald = TurnNotifier(self, studio, operations, lambda: pages.game)
         commands = self._commands()
         self._menus = Menus(self, operations, commands)
         self._back = button("Games", commands["close"], "quiet", "caret-left")
@@ -76,7 +76,7 @@ class Window(QMainWindow):
         pages.turn()
 
     @property
-    def workspace(self) -> "Workspace | None":
+    def workspace(self) -> "WorkspacePage | None":
         return self._pages.workspace
 
     def begin(self) -> None:
@@ -120,7 +120,7 @@ class Window(QMainWindow):
     def _commands(self) -> dict[str, Callable[[], object]]:
         start, pages = self._operations.start, self._pages
 
-        def in_game(act: "Callable[[Workspace], object]") -> Callable[[], object]:
+        def in_game(act: "Callable[[WorkspacePage], object]") -> Callable[[], object]:
             return lambda: self.workspace and act(self.workspace)
 
         return {
@@ -191,14 +191,14 @@ class Window(QMainWindow):
         self._operations.start(self._pages.open_chat(chat_id))
 
     def _on_settings(self, page: str | None = None) -> None:
-        from studio.ui.settings.page import Surroundings
+        from studio.ui.settings.page import SettingsContext
         from studio.ui.settings.pages import show_settings
 
         async def connect(over: QWidget, current: ModelChoice | None) -> None:
             if (choice := await self._readiness.connect_over(over, current)) and self.workspace:
                 self.workspace.pane.use_model(choice)
 
-        around = Surroundings(self._studio, self._operations, self._pages.game)
+        around = SettingsContext(self._studio, self._operations, self._pages.game)
         self._operations.start(show_settings(self, around, connect, page))
 
     def _present(self, text: str) -> None:

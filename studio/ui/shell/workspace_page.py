@@ -15,13 +15,13 @@ from studio.ui.chat.chat_pane import ChatPane
 from studio.ui.export.export_dialog import export_from_window
 from studio.ui.setup.readiness import Readiness
 from studio.ui.stage.stage import Stage
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.operations import Operations
 
 _CHAT_WIDTH, _CHAT_LEAST, _STAGE_LEAST = 430, 400, 500
 
 
-class Workspace(QSplitter):
+class WorkspacePage(QSplitter):
     def __init__(
         self, studio: Studio, game: Game, operations: Operations, readiness: Readiness
     ) -> None:
@@ -35,7 +35,7 @@ class Workspace(QSplitter):
 
         self.pane = ChatPane(studio, studio.chats.latest(game), operations, readiness)
         self.composer, self._one_at_a_time = self.pane.composer, self.pane.sending.one_at_a_time
-        self.scene = Scene(studio, self.pane, operations, readiness)
+        self.scene = StageContext(studio, self.pane, operations, readiness)
         self.stage = Stage(self.scene)
         self._screen = self.stage.play.game_screen
         sides = ((self.pane, _CHAT_LEAST), (self.stage, _STAGE_LEAST))

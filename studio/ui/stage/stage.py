@@ -10,8 +10,8 @@ from studio.base import events
 from studio.ui.stage.assets.feed import AssetFeed
 from studio.ui.stage.console.tab import Console
 from studio.ui.stage.play.tab import Play
-from studio.ui.stage.safety.safety_model import Lookout
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.safety.safety_model import SafetyModel
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, row
 
 # Each is a class of that name, in a module of that name. It takes a Scene, and has `release`.
@@ -27,7 +27,7 @@ _TABS = (
 class Stage(QWidget):
     names = _TABS
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__()
         self._scene = scene
         self.console = Console(scene)
@@ -56,7 +56,7 @@ class Stage(QWidget):
         self._tabs.setCurrentIndex(_TABS.index(name))
 
     async def release(self) -> None:
-        Lookout.of(self._scene).release()
+        SafetyModel.of(self._scene).release()
         await self._assets.release()
         for page in self._made.values():
             await page.release()

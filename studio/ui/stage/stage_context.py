@@ -8,10 +8,10 @@ from studio.core import Studio
 from studio.ui.chat.chat_pane import ChatPane
 from studio.ui.setup.readiness import Readiness
 from studio.ui.widgets.operations import Operations
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 
-class Scene(QObject):
+class StageContext(QObject):
     news = Signal(object)
     """An event or an activity of any chat of the game."""
     working = Signal(bool)
@@ -24,7 +24,7 @@ class Scene(QObject):
         super().__init__(pane)
         self.studio, self.pane = studio, pane
         self.operations, self.readiness = operations, readiness
-        self.workshop: Workshop = pane.chat.workshop
+        self.workshop: Workspace = pane.chat.workshop
         self.game = self.workshop.game
         self.mute = QAction("Mute", self, checkable=True)
         """For the game and for its earlier versions."""

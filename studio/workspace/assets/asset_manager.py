@@ -13,14 +13,14 @@ from studio.games.checkpoints import Checkpoints
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.sandbox.child import uninterrupted
 from studio.workspace.assets import import_summary, import_write, notes
-from studio.workspace.assets.asset_root import Place, find_place
+from studio.workspace.assets.asset_root import AssetRoot, find_asset_root
 from studio.workspace.assets.formats import kind_of
-from studio.workspace.assets.import_scan import Delivery, Stopped
-from studio.workspace.assets.import_write import Berth
+from studio.workspace.assets.import_scan import ImportScan, Stopped
+from studio.workspace.assets.import_write import ImportTarget
 from studio.workspace.assets.inventory import Asset, read_asset
-from studio.workspace.assets.source_tracker import Follower
+from studio.workspace.assets.source_tracker import SourceTracker
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 T = TypeVar("T")
 Ask = Callable[[list[str]], Awaitable[Collection[str] | None]]
@@ -30,7 +30,7 @@ _LOOK_SECONDS = 0.1  # Only while waiting for a turn, which may be another proce
 _PROGRESS_EVERY = 50
 
 
-class Outcome(NamedTuple):
+class AssetChange(NamedTuple):
     text: str
     warnings: Sequence[str] = ()
     paths: Sequence[str] = ()
@@ -39,25 +39,25 @@ class Outcome(NamedTuple):
     """From just before that."""
 
 
-class AssetKeeper:
+class AssetManager:
     """Canceling a call stops it with nothing changed, unless it is all but done."""
 
-    def __init__(self, workshop: Workshop, follower: Follower) -> None:
+    def __init__(self, workshop: Workspace, follower: SourceTracker) -> None:
         self._workshop, self._game, self._follower = workshop, workshop.game, follower
         self._checkpoints = Checkpoints(self._game)
         self.on_progress: Callable[[str], object] = lambda _: None
 
-    async def add(self, sources: Sequence[Path | File], ask: Ask) -> Outcome | None:
+    async def add(self, sources: Sequence[Path | File], ask: Ask) -> AssetChange | None:
         folder, stop = self._game.folder, threading.Event()
-        with Delivery(folder, stop) as delivery:
+        with ImportScan(folder, stop) as delivery:
             self.on_progress("Looking through the files…")
             await _on_thread(lambda: delivery.look_through(sources), stop)
             parcels, left_out = delivery.parcels, delivery.left_out
             if not parcels:
                 why = import_summary.warnings({}, left_out) or ["There are no files in it."]
-                return Outcome("Nothing was added.", why)
+                return AssetChange("Nothing was added.", why)
             async with self._between_turns():  # A turn may make a page into a Vite game.
-                place = await asyncio.to_thread(find_place, folder)
+                place = await asyncio.to_thread(find_asset_root, folder)
                 berths = await _on_thread(
                     lambda: import_write.find_berths(folder, place.folder, parcels)
                 )
@@ -77,9 +77,9 @@ class AssetKeeper:
         if paths:
             text = f"Added {import_summary.counted(paths)} to {place.folder}/."
         text += " Your next message tells the agent."
-        return Outcome(text, import_summary.warnings(unusable, left_out), paths, checkpoint)
+        return AssetChange(text, import_summary.warnings(unusable, left_out), paths, checkpoint)
 
-    async def remove(self, assets: Sequence[Asset]) -> Outcome:
+    async def remove(self, assets: Sequence[Asset]) -> AssetChange:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
             raise StudioError(
                 f"A checkpoint cannot hold {import_summary.listed(large)}, so this could not be undone.",
@@ -89,9 +89,9 @@ class AssetKeeper:
         async with self._between_turns():
             checkpoint = await self._prepare("removing", paths)
             await _on_thread(lambda: import_write.remove(self._game.folder, paths))
-        return Outcome(f"Removed {import_summary.counted(paths)}.", (), paths, checkpoint)
+        return AssetChange(f"Removed {import_summary.counted(paths)}.", (), paths, checkpoint)
 
-    async def undo(self, outcome: Outcome) -> Outcome:
+    async def undo(self, outcome: AssetChange) -> AssetChange:
         """The game's other files stay as they are."""
 
         def rewind() -> None:
@@ -104,13 +104,13 @@ class AssetKeeper:
             await self._check(outcome.paths)
             self.on_progress("Undoing…")
             await _on_thread(rewind)
-        return Outcome(f"Undid the change to {import_summary.counted(outcome.paths)}.")
+        return AssetChange(f"Undid the change to {import_summary.counted(outcome.paths)}.")
 
     async def mention(self, paths: Sequence[str]) -> None:
         """Has the agent told of these with the next message."""
 
         def describe() -> dict[str, str]:
-            folder, place = self._game.folder, find_place(self._game.folder)
+            folder, place = self._game.folder, find_asset_root(self._game.folder)
             return {p: notes.line_about(p, read_asset(folder, p)[0], place) for p in first}
 
         first = paths[: notes.MAX_LINES]
@@ -162,7 +162,7 @@ class AssetKeeper:
         return (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
 
     async def _land(
-        self, berths: Sequence[Berth], place: Place, stop: threading.Event
+        self, berths: Sequence[ImportTarget], place: AssetRoot, stop: threading.Event
     ) -> dict[str, str]:
         loop, new = asyncio.get_running_loop(), [b for b in berths if b.holds != "the same"]
 
@@ -177,7 +177,7 @@ class AssetKeeper:
         self.on_progress("Adding…")
         return await _on_thread(land, stop)
 
-    def _take_note(self, berths: Sequence[Berth], place: Place) -> dict[str, str]:
+    def _take_note(self, berths: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
         """Gives the format of each that the game cannot use."""
         self._follower.follow(berths)
         facts = {each.path: read_asset(self._game.folder, each.path)[0] for each in berths}

@@ -22,7 +22,7 @@ _COMMENT = re.compile(r"(?m)(?:^|(?<=[\s,{]))//.*$")
 _VITE_CONFIGS = [f"vite.config.{ending}" for ending in ("js", "mjs", "ts", "cjs", "mts", "cts")]
 
 
-class Place(NamedTuple):
+class AssetRoot(NamedTuple):
     """Paths are relative to the game."""
 
     folder: str
@@ -41,15 +41,15 @@ class Place(NamedTuple):
         return quote(relative, errors="surrogateescape")
 
 
-def find_place(game: Path) -> Place:
+def find_asset_root(game: Path) -> AssetRoot:
     """Blocks. Raises StudioError if the game's package.json cannot be read."""
     project, files = read_project(game), GameFiles(game)
     if project.kind != "scripts":
-        return Place(join(parent(project.page), _ASSETS), parent(project.page), serves_all=True)
+        return AssetRoot(join(parent(project.page), _ASSETS), parent(project.page), serves_all=True)
     if (served := _served(files, project)) is not None:
-        return Place(join(served, _ASSETS), served)
+        return AssetRoot(join(served, _ASSETS), served)
     has_sources = "src" in files.listing(project.root).folders
-    return Place(join(project.root, "src" * has_sources, _ASSETS), None)
+    return AssetRoot(join(project.root, "src" * has_sources, _ASSETS), None)
 
 
 def _served(files: GameFiles, project: Project) -> str | None:

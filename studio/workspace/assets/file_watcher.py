@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from studio.base.text import whole_text
-from studio.workspace.assets.inventory import Stock, is_listed, take_stock
+from studio.workspace.assets.inventory import Inventory, is_listed, take_stock
 
 _QUIET_MS = 200  # A save is over when nothing has been written for this long.
 _LONGEST_MS = 5000
@@ -23,7 +23,7 @@ _log = logging.getLogger(__name__)
 class Watcher:
     """Calls `on_stock` on its own thread: with how things stand, and after each change."""
 
-    def __init__(self, game: Path, on_stock: Callable[[Stock], None]) -> None:
+    def __init__(self, game: Path, on_stock: Callable[[Inventory], None]) -> None:
         self._game, self._on_stock = game, on_stock
         self._originals: frozenset[str] = frozenset()
         self._folders, self._failures = list[str](), 0

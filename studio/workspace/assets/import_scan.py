@@ -44,7 +44,7 @@ class Stopped(Exception):
     """The creator asked for that."""
 
 
-class Parcel(NamedTuple):
+class IncomingFile(NamedTuple):
     path: str
     """Below the game's folder of assets."""
     given_name: str
@@ -62,13 +62,13 @@ def open_original(path: Path) -> Iterator[IO[bytes]]:
         yield file
 
 
-class Delivery(contextlib.ExitStack):
+class ImportScan(contextlib.ExitStack):
     """Holds its zips open until it is closed."""
 
     def __init__(self, game: Path, stop: threading.Event) -> None:
         super().__init__()
         self._game, self._stop = game, stop
-        self.parcels: list[Parcel] = []
+        self.parcels: list[IncomingFile] = []
         self.left_out: dict[str, list[str]] = {}
         """Names, under the reason."""
         self._taken: set[str] = set()
@@ -201,7 +201,7 @@ class Delivery(contextlib.ExitStack):
             raise _too_much(f"{MAX_FILES:,} files and {MAX_BYTES >> 30} GB")
         path = next(p for p in numbered("/".join(safe)) if p.casefold() not in self._taken)
         self._taken.add(path.casefold())
-        self.parcels.append(Parcel(path, given, size, opener, original))
+        self.parcels.append(IncomingFile(path, given, size, opener, original))
 
     def _leave(self, name: str, why: str) -> None:
         self.left_out.setdefault(why, []).append(printable(name))

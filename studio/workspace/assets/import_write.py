@@ -20,11 +20,11 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.temp_files import Leftovers
+from studio.base.temp_files import TempFiles
 from studio.files.game_files import GameFiles, join, parent, upwards
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, MAX_FILE_BYTES
-from studio.workspace.assets.import_scan import Parcel, Stopped
+from studio.workspace.assets.import_scan import IncomingFile, Stopped
 from studio.workspace.assets.inventory import opened
 from studio.workspace.assets.names import numbered, printable
 
@@ -32,8 +32,8 @@ _PIECE_BYTES = 1 << 20
 _UNREADABLE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
 
-class Berth(NamedTuple):
-    parcel: Parcel
+class ImportTarget(NamedTuple):
+    parcel: IncomingFile
     path: str
     """In the game."""
     holds: Literal["nothing", "the same", "another"]
@@ -46,13 +46,13 @@ def digest_in(game: Path, path: str) -> bytes | None:
     return None
 
 
-def digest_of(parcel: Parcel) -> bytes | None:
+def digest_of(parcel: IncomingFile) -> bytes | None:
     with contextlib.suppress(*_UNREADABLE), parcel.open() as file:
         return _digest(file)
     return None
 
 
-def check_allowed(game: Path, walls: Walls, paths: Collection[str]) -> None:
+def check_allowed(game: Path, walls: Restrictions, paths: Collection[str]) -> None:
     """In any letter case, as the disk may ignore that."""
     for denied in (*walls.deny_write, *walls.deny_read):
         wall = os.path.join(os.path.realpath(denied), "").casefold()
@@ -66,8 +66,8 @@ def check_allowed(game: Path, walls: Walls, paths: Collection[str]) -> None:
 
 
 def find_berths(
-    game: Path, folder: str, parcels: Sequence[Parcel], replace: Collection[str] | None = None
-) -> list[Berth]:
+    game: Path, folder: str, parcels: Sequence[IncomingFile], replace: Collection[str] | None = None
+) -> list[ImportTarget]:
     """Blocks. Given `replace`, a parcel whose name is taken by any other file gets a number."""
     files, listings = GameFiles(game), dict[str, dict[str, tuple[str, int, int]]]()
 
@@ -79,7 +79,7 @@ def find_berths(
                     listings[path][name.casefold()] = (name, status.st_mode, status.st_size)
         return listings[path]
 
-    def berth_of(parcel: Parcel) -> Berth:
+    def berth_of(parcel: IncomingFile) -> ImportTarget:
         *folders, wanted = join(folder, parcel.path).split("/")
         above = ""
         for name in folders:
@@ -99,12 +99,12 @@ def find_berths(
             if stat.S_ISREG(mode) and size <= MAX_FILE_BYTES:
                 if size == parcel.size and digest_in(game, path) == (digest_of(parcel) or b""):
                     here[name.casefold()] = (name, 0, 0)
-                    return Berth(parcel, path, "the same")
+                    return ImportTarget(parcel, path, "the same")
                 if replace is None or path in replace:
                     here[name.casefold()] = (name, 0, 0)
-                    return Berth(parcel, path, "another")
+                    return ImportTarget(parcel, path, "another")
         here[name.casefold()] = (name, 0, 0)
-        return Berth(parcel, join(above, name), "nothing")
+        return ImportTarget(parcel, join(above, name), "nothing")
 
     try:
         return [berth_of(parcel) for parcel in parcels]
@@ -114,12 +114,12 @@ def find_berths(
 
 def land(
     game: Path,
-    berths: Sequence[Berth],
+    berths: Sequence[ImportTarget],
     stop: threading.Event,
     on_progress: Callable[[int], object] = lambda _: None,
 ) -> None:
     """Blocks. Raises StudioError or Stopped."""
-    files, leftovers = GameFiles(game), Leftovers()
+    files, leftovers = GameFiles(game), TempFiles()
     drafts: list[tuple[str, str]] = []
     made: list[str] = []
     there, path, rest = {""}, "", "Nothing was added."

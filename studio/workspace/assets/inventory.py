@@ -12,7 +12,7 @@ from studio.files.folder import Folder
 from studio.files.game_files import GameFiles, join, parent
 from studio.games.checkpoints.exclusions import is_generated
 from studio.workspace.assets.formats import Kind, kind_of
-from studio.workspace.assets.metadata import Facts, measure
+from studio.workspace.assets.metadata import AssetMetadata, measure
 
 MAX_ASSETS, MAX_FOLDERS = 20_000, 2000  # Each folder takes one of the system's watches.
 _MAX_DEPTH = 20
@@ -32,7 +32,7 @@ class Asset(NamedTuple):
         return self.path.rpartition("/")[2]
 
 
-class Stock(NamedTuple):
+class Inventory(NamedTuple):
     assets: dict[str, Asset]
     folders: list[str]
 
@@ -55,9 +55,9 @@ def _as_people_sort(entry: tuple[str, os.stat_result]) -> tuple[str, str]:
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), entry[0].casefold()), entry[0]
 
 
-def take_stock(game: Path) -> Stock:
+def take_stock(game: Path) -> Inventory:
     """Blocks. Packages and build output are left out, as is whatever cannot be read."""
-    stock = Stock({}, [])
+    stock = Inventory({}, [])
 
     def look_in(folder: Folder, path: str) -> None:
         stock.folders.append(path)
@@ -92,7 +92,7 @@ def opened(game: Path, path: str) -> Iterator[BinaryIO]:
         yield file
 
 
-def read_asset(game: Path, path: str, limit: int = 0) -> tuple[Facts, bytes]:
+def read_asset(game: Path, path: str, limit: int = 0) -> tuple[AssetMetadata, bytes]:
     """Blocks. The bytes are empty if there are more than `limit`, or if it cannot be read."""
     try:
         with opened(game, path) as file:
@@ -101,10 +101,10 @@ def read_asset(game: Path, path: str, limit: int = 0) -> tuple[Facts, bytes]:
             file.seek(0)
             return facts, file.read(limit) if fits else b""
     except OSError:
-        return Facts(), b""
+        return AssetMetadata(), b""
 
 
-def matching(stock: Stock, search: str) -> list[Asset]:
+def matching(stock: Inventory, search: str) -> list[Asset]:
     """Those with each word in their path or their kind, in any letter case."""
     found = list(stock.assets.values())
     for word in search.casefold().split():

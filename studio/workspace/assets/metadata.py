@@ -16,7 +16,7 @@ _SVG_ROOT = re.compile(r"<svg(\s[^<>]{0,8000})>")
 _NUMBER = r"(\d{1,7}(?:\.\d+)?)"
 
 
-class Facts(NamedTuple):
+class AssetMetadata(NamedTuple):
     """Zero for what is not known."""
 
     width: int = 0
@@ -58,13 +58,13 @@ class Rationed(io.RawIOBase):
         return True
 
 
-def measure(name: str, file: BinaryIO) -> Facts:
+def measure(name: str, file: BinaryIO) -> AssetMetadata:
     kind = kind_of(name)
     if kind == "data":
-        return Facts()
+        return AssetMetadata()
     head = file.read(_END_BYTES)
     file.seek(max(len(head), file.seek(0, os.SEEK_END) - _END_BYTES))
-    facts = Facts(unusable=unusable_format(name, head, file.read(_END_BYTES)))
+    facts = AssetMetadata(unusable=unusable_format(name, head, file.read(_END_BYTES)))
     header = cast("BinaryIO", Rationed(file, _HEADER_BYTES, _HEADER_READS))
     if kind == "picture":
         import imagesize

@@ -12,11 +12,11 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.files.game_files import parent
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.games.library import Game
-from studio.workspace.assets.asset_root import Place
+from studio.workspace.assets.asset_root import AssetRoot
 from studio.workspace.assets.formats import kind_of
-from studio.workspace.assets.metadata import Facts
+from studio.workspace.assets.metadata import AssetMetadata
 from studio.workspace.assets.names import printable
 
 MAX_LINES = 40  # The agent can list the rest, and a small model has little room.
@@ -30,7 +30,7 @@ class _Notes(msgspec.Struct):
     """How many files in each folder have no line."""
 
 
-def line_about(path: str, facts: Facts, place: Place, given_name: str = "") -> str:
+def line_about(path: str, facts: AssetMetadata, place: AssetRoot, given_name: str = "") -> str:
     parts = [kind_of(path) or "file", facts.extent]
     if facts.unusable:
         parts.append(f"in {facts.unusable} format, which the game’s browser cannot use")
@@ -69,7 +69,7 @@ def _write(game: Game, notes: _Notes) -> None:
         raise StudioError(message, "Name the files in your message.") from None
 
 
-def untold(game: Game, walls: Callable[[], Walls]) -> tuple[str, ...]:
+def untold(game: Game, walls: Callable[[], Restrictions]) -> tuple[str, ...]:
     """Without what has since left the game, or been hidden from the agent."""
 
     def stands(path: str) -> bool:

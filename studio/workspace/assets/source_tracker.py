@@ -5,19 +5,19 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.workspace.assets.import_write import Berth, digest_in, digest_of
+from studio.workspace.assets.import_write import ImportTarget, digest_in, digest_of
 from studio.workspace.assets.inventory import Stamp, stamp_of
 
 
 class _Copy(NamedTuple):
-    berth: Berth
+    berth: ImportTarget
     stamp: Stamp | None
     """Of the original, when it was last looked at."""
     digest: bytes | None
     """Of what was put into the game."""
 
 
-class Follower:
+class SourceTracker:
     """Its calls block."""
 
     def __init__(self, game: Path, watch: Callable[[Collection[Path]], None]) -> None:
@@ -28,7 +28,7 @@ class Follower:
     def has_any(self) -> bool:
         return bool(self._copies)
 
-    def follow(self, berths: Sequence[Berth]) -> None:
+    def follow(self, berths: Sequence[ImportTarget]) -> None:
         """These have just been put into the game."""
         copies = dict(self._copies)
         for berth in berths:
@@ -45,7 +45,7 @@ class Follower:
         stamps = ((path, _stamp(copy.berth), copy.stamp) for path, copy in self._copies.items())
         return {path: now for path, now, before in stamps if now and now[0] and now != before}
 
-    def take_saved(self) -> tuple[list[Berth], list[str]]:
+    def take_saved(self) -> tuple[list[ImportTarget], list[str]]:
         """Those to copy again, and the paths that would lose a change made in the game."""
         berths, kept = [], []
         for path, stamp in self.saved_again().items():
@@ -60,7 +60,7 @@ class Follower:
         return berths, kept
 
 
-def _stamp(berth: Berth) -> Stamp | None:
+def _stamp(berth: ImportTarget) -> Stamp | None:
     with contextlib.suppress(OSError):
         return stamp_of(berth.parcel.original.lstat()) if berth.parcel.original else None
     return None

@@ -19,23 +19,23 @@ from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
 from studio.files.folder import Folder
 from studio.files.game_files import GameFiles, join, parent
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
-from studio.workspace.assets.asset_root import find_place
+from studio.workspace.assets.asset_root import find_asset_root
 from studio.workspace.assets.import_write import check_allowed
 from studio.workspace.assets.inventory import stamp_of
-from studio.workspace.tweaks.format import Sheet, Tweak, Value, read_sheet, with_values
-from studio.workspace.tweaks.json_spans import Mistake, Unreadable
+from studio.workspace.tweaks.format import Tweak, TweakSet, Value, read_sheet, with_values
+from studio.workspace.tweaks.json_spans import TweakMistake, UnreadableJson
 
 NAME = "tweaks.json"
 MAX_BYTES = 64 << 10  # Several times what the most tweaks need.
 _TRIES = 5
 
 
-class Found(NamedTuple):
+class TweaksFile(NamedTuple):
     path: str
     """In the game. If there is no file, where one belongs."""
-    sheet: Sheet | None
+    sheet: TweakSet | None
     """None if there is no file."""
 
     @property
@@ -43,14 +43,14 @@ class Found(NamedTuple):
         return self.sheet.tweaks if self.sheet else {}
 
     @property
-    def mistakes(self) -> tuple[Mistake, ...]:
+    def mistakes(self) -> tuple[TweakMistake, ...]:
         return self.sheet.mistakes if self.sheet else ()
 
-    def told(self, mistake: Mistake) -> str:
+    def told(self, mistake: TweakMistake) -> str:
         return f"{self.path}{f', line {mistake.line}' if mistake.line else ''}: {mistake.what}"
 
 
-def find_tweaks(game: Path, walls: Walls) -> Found:
+def find_tweaks(game: Path, walls: Restrictions) -> TweaksFile:
     """Raises StudioError if a rule hides the file."""
     paths = _places(game)
     for path in paths:
@@ -65,20 +65,20 @@ def find_tweaks(game: Path, walls: Walls) -> Found:
                         "Choose another profile under the chat, or change the rule in Settings.",
                         code="forbidden",
                     )
-                return Found(path, read_sheet(_read(folder)[0]))
+                return TweaksFile(path, read_sheet(_read(folder)[0]))
         except FileNotFoundError:
             continue
-        except Unreadable as error:
-            return Found(path, Sheet({}, (error.mistake,)))
+        except UnreadableJson as error:
+            return TweaksFile(path, TweakSet({}, (error.mistake,)))
         except OSError as error:
             is_linked = os.path.realpath(game / path) != str(GameFiles(game).top / path)
             what = "Its folder is a link." if is_linked else f"It cannot be read: {error.strerror}."
-            return Found(path, Sheet({}, (Mistake(what),)))
-    return Found(paths[0], None)
+            return TweaksFile(path, TweakSet({}, (TweakMistake(what),)))
+    return TweaksFile(paths[0], None)
 
 
 def save_values(
-    game: Path, walls: Walls, path: str, changes: Mapping[str, tuple[Value, Value]]
+    game: Path, walls: Restrictions, path: str, changes: Mapping[str, tuple[Value, Value]]
 ) -> dict[str, Value]:
     """Each change is the value that the file had, and the new one. Gives those that were saved.
 
@@ -91,7 +91,7 @@ def save_values(
             for _ in range(_TRIES):
                 text, mark, status = _read(folder)
                 if not status.st_mode & stat.S_IWUSR:
-                    raise Unreadable("It is marked as read-only.")
+                    raise UnreadableJson("It is marked as read-only.")
                 tweaks = read_sheet(text).tweaks
                 values = {
                     name: new
@@ -103,7 +103,7 @@ def save_values(
                 ):
                     return values
         why = "Another program keeps changing it."
-    except Unreadable as error:
+    except UnreadableJson as error:
         why = str(error)
     except OSError as error:
         why = f"{error.strerror}."
@@ -120,7 +120,7 @@ def still_holds(tweak: Tweak, old: Value, new: Value) -> bool:
 def _places(game: Path) -> list[str]:
     """Where the game serves files as they are; then where its code might import one from."""
     try:
-        place = find_place(game)
+        place = find_asset_root(game)
     except StudioError:  # The Play tab tells of a broken package.json.
         return [NAME, join("public", NAME)]
     first = parent(place.folder)
@@ -132,15 +132,15 @@ def _read(folder: Folder) -> tuple[str, bytes, os.stat_result]:
     """The text, and the mark to save it with. UTF-16 gets none: a page reads only UTF-8."""
     if (status := folder.status(NAME)) and not stat.S_ISREG(status.st_mode):
         kind = "a link" if stat.S_ISLNK(status.st_mode) else "something else"
-        raise Unreadable(f"It has to be an ordinary file, and is {kind}.")
+        raise UnreadableJson(f"It has to be an ordinary file, and is {kind}.")
     with folder.open_file(NAME) as file:
         status, data = os.fstat(file.fileno()), file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise Unreadable(f"It is larger than {MAX_BYTES >> 10} KB.")
+        raise UnreadableJson(f"It is larger than {MAX_BYTES >> 10} KB.")
     try:
         return decoded(data), codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8), status
     except NotText as error:
-        raise Unreadable(f"I{str(error)[1:]}.") from None
+        raise UnreadableJson(f"I{str(error)[1:]}.") from None
 
 
 def _replace(folder: Folder, place: Path, data: bytes, read: os.stat_result) -> bool:

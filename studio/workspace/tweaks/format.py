@@ -7,7 +7,14 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from studio.workspace.tweaks.json_spans import Member, Mistake, Unreadable, line_at, members, parse
+from studio.workspace.tweaks.json_spans import (
+    Member,
+    TweakMistake,
+    UnreadableJson,
+    line_at,
+    members,
+    parse,
+)
 
 VERSION = 1
 MAX_TWEAKS = 100  # Each is a row of widgets.
@@ -40,19 +47,19 @@ class Tweak(NamedTuple):
         return min(MAX_DECIMALS, max(0, *(-int(each) for each in exponents)))
 
 
-class Sheet(NamedTuple):
+class TweakSet(NamedTuple):
     tweaks: dict[str, Tweak]
-    mistakes: tuple[Mistake, ...] = ()
+    mistakes: tuple[TweakMistake, ...] = ()
 
 
-def read_sheet(text: str) -> Sheet:
+def read_sheet(text: str) -> TweakSet:
     """An entry with a mistake is left out. Raises Unreadable if no entry can be told."""
     tweaks: dict[str, Tweak] = {}
     mistakes, seen = [], set()
     for count, entry in enumerate(_entries(text)):
         line = line_at(text, entry.start)
         if count == MAX_TWEAKS:
-            mistakes.append(Mistake(f"Only the first {MAX_TWEAKS} tweaks are shown.", line))
+            mistakes.append(TweakMistake(f"Only the first {MAX_TWEAKS} tweaks are shown.", line))
             break
         try:
             if entry.name in seen:
@@ -63,8 +70,8 @@ def read_sheet(text: str) -> Sheet:
         except _Wrong as wrong:
             if wrong.field:
                 line = line_at(text, _field(text, entry, wrong.field).start)
-            mistakes.append(Mistake(f"“{_plain(entry.name)}” {wrong}.", line))
-    return Sheet(tweaks, tuple(mistakes))
+            mistakes.append(TweakMistake(f"“{_plain(entry.name)}” {wrong}.", line))
+    return TweakSet(tweaks, tuple(mistakes))
 
 
 def with_values(text: str, values: Mapping[str, Value]) -> str:
@@ -90,16 +97,16 @@ class _Wrong(Exception):
 
 def _entries(text: str) -> list[Member]:
     if not isinstance(parse(text), dict):
-        raise Unreadable(_SHAPE, 1)
+        raise UnreadableJson(_SHAPE, 1)
     top = {each.name: each for each in members(text, 0)}
     if (version := top.get("version")) and version.value not in (VERSION, str(VERSION)):
         is_newer = isinstance(version.value, float) and version.value > VERSION
         what = f'This Playpen Studio reads only "version": {VERSION}.'
-        raise Unreadable(
+        raise UnreadableJson(
             what + " A newer one may read it." * is_newer, line_at(text, version.start)
         )
     if not (tweaks := top.get("tweaks")) or not isinstance(tweaks.value, dict):
-        raise Unreadable(_SHAPE, line_at(text, tweaks.start) if tweaks else 1)
+        raise UnreadableJson(_SHAPE, line_at(text, tweaks.start) if tweaks else 1)
     return list(members(text, tweaks.start))
 
 

@@ -11,16 +11,16 @@ _LINE_END = re.compile(r"\r\n?|\n")
 _TEXT_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*"|(NaN|Infinity)')
 
 
-class Mistake(NamedTuple):
+class TweakMistake(NamedTuple):
     what: str
     line: int = 0
     """0 if it is about the whole file."""
 
 
-class Unreadable(Exception):
+class UnreadableJson(Exception):
     def __init__(self, what: str, line: int = 0) -> None:
         super().__init__(what)
-        self.mistake = Mistake(what, line)
+        self.mistake = TweakMistake(what, line)
 
 
 class Member(NamedTuple):
@@ -41,10 +41,10 @@ def parse(text: str) -> Any:
     except json.JSONDecodeError as error:
         raise _explained(text, error) from None
     except RecursionError:
-        raise Unreadable("It has too many brackets inside each other.") from None
+        raise UnreadableJson("It has too many brackets inside each other.") from None
     for found in _TEXT_OR_CONSTANT.finditer(text):
         if found[1]:  # Python takes these, and a browser does not.
-            raise Unreadable(f"{found[1]} is not a number.", line_at(text, found.start()))
+            raise UnreadableJson(f"{found[1]} is not a number.", line_at(text, found.start()))
     return value
 
 
@@ -63,23 +63,23 @@ def members(text: str, start: int) -> Iterator[Member]:
         at = skip(end)
 
 
-def _explained(text: str, error: json.JSONDecodeError) -> Unreadable:
+def _explained(text: str, error: json.JSONDecodeError) -> UnreadableJson:
     before, rest = text[: error.pos].rstrip(" \t\r\n"), text[error.pos :]
     here, earlier = line_at(text, error.pos), line_at(text, len(before))
     if not rest.strip():
         what = "It ends too soon: a closing } may be missing." if before else "It is empty."
-        return Unreadable(what, earlier)
+        return UnreadableJson(what, earlier)
     if "trailing comma" in error.msg or (before.endswith(",") and rest[0] in "}]"):
-        return Unreadable("There is a comma too many.", earlier)
+        return UnreadableJson("There is a comma too many.", earlier)
     if rest[0] in "“”„‘’'":
-        return Unreadable('Quotes have to be straight and double, as in "speed".', here)
+        return UnreadableJson('Quotes have to be straight and double, as in "speed".', here)
     if rest.startswith(("//", "/*", "#")) and not before.endswith(":"):
-        return Unreadable("A game cannot read comments in this file.", here)
+        return UnreadableJson("A game cannot read comments in this file.", here)
     if "control character" in error.msg or "Unterminated" in error.msg:
-        return Unreadable('A closing " is missing.', here)
+        return UnreadableJson('A closing " is missing.', here)
     if not rest[0].isprintable():
-        return Unreadable(f"There is an invisible character (U+{ord(rest[0]):04X}).", here)
+        return UnreadableJson(f"There is an invisible character (U+{ord(rest[0]):04X}).", here)
     if "','" in error.msg and rest[0] == '"':
-        return Unreadable("A comma is missing.", earlier)
+        return UnreadableJson("A comma is missing.", earlier)
     word = rest.split()[0][:20]
-    return Unreadable(f"A game cannot read “{word}” here.", here)
+    return UnreadableJson(f"A game cannot read “{word}” here.", here)

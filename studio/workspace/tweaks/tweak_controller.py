@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping
 from studio.base.errors import StudioError
 from studio.sandbox.child import uninterrupted
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.tweaks.file import NAME, Found, find_tweaks, save_values, still_holds
+from studio.workspace.tweaks.file import NAME, TweaksFile, find_tweaks, save_values, still_holds
 from studio.workspace.tweaks.format import Value
 from studio.workspace.tweaks.originals import Moves, load_moves, save_moves
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 
 _LOOK_SECONDS = 0.2  # Only while a save waits for a turn, which may be another process's.
 
@@ -21,7 +21,7 @@ def script_for(values: Mapping[str, Value]) -> str:
     return f"!dispatchEvent(new CustomEvent('tweaks', {{detail: {detail}, cancelable: true}}))"
 
 
-async def mistakes_in(workshop: Workshop) -> dict[str, str]:
+async def mistakes_in(workshop: Workspace) -> dict[str, str]:
     """Each in full, by the words that stay when it moves to another line."""
     try:
         found = await asyncio.to_thread(find_tweaks, workshop.game.folder, workshop.walls())
@@ -30,12 +30,12 @@ async def mistakes_in(workshop: Workshop) -> dict[str, str]:
     return {each.what: workshop.mask(found.told(each)) for each in found.mistakes}
 
 
-class Tweaker:
+class TweakController:
     """Of two changes to one value, the later one wins."""
 
-    def __init__(self, workshop: Workshop) -> None:
+    def __init__(self, workshop: Workspace) -> None:
         self._workshop, self._game = workshop, workshop.game
-        self.found = Found(NAME, None)
+        self.found = TweaksFile(NAME, None)
         self._unsaved: Moves = {}
         self._moves: Moves | None = None
         self._one_at_a_time = asyncio.Lock()
@@ -94,7 +94,10 @@ class Tweaker:
             for name in saved.keys() & tweaks.keys():
                 moves[name] = self.original(name), saved[name]
                 tweaks[name] = tweaks[name]._replace(value=saved[name])
-            self._moves, self.found = moves, Found(path, sheet and sheet._replace(tweaks=tweaks))
+            self._moves, self.found = (
+                moves,
+                TweaksFile(path, sheet and sheet._replace(tweaks=tweaks)),
+            )
             self._unsaved = {  # The creator may have moved on meanwhile.
                 name: (saved.get(name, old), new)
                 for name, (old, new) in self._unsaved.items()
@@ -102,7 +105,7 @@ class Tweaker:
             }
             await asyncio.to_thread(save_moves, self._game.id, self._moves)
 
-    def _follow(self, found: Found) -> dict[str, Value]:
+    def _follow(self, found: TweaksFile) -> dict[str, Value]:
         shown = {name: self.value(name) for name in self.found.tweaks}
         self.found, tweaks = found, found.tweaks
         if tweaks:  # With none, the file may only be half written.

@@ -21,7 +21,7 @@ from studio.files.temp_folder import PREFIX, remove_by_names
 from studio.files.visible_files import open_file
 from studio.games.checkpoints import Checkpoints
 from studio.games.checkpoints.rewind_plan import without_twins
-from studio.games.checkpoints.trees import Entry
+from studio.games.checkpoints.trees import TreeEntry
 from studio.games.library import Game
 from studio.games.library.create import create_at
 from studio.runtimes.web.build import copy_of
@@ -109,7 +109,11 @@ def test_a_kept_file_wins_over_its_twin_in_another_letter_case(game, checkpoints
 
 
 def test_twin_folders_merge_and_a_kept_file_displaces_a_twin_folder():
-    folder, old, mine = Entry("folder", 0o755), Entry("file", 0, ("1",)), Entry("file", 0, ("2",))
+    folder, old, mine = (
+        TreeEntry("folder", 0o755),
+        TreeEntry("file", 0, ("1",)),
+        TreeEntry("file", 0, ("2",)),
+    )
     target = {"Art": folder, "Art/Hero": old, "Art/sky": old, "Map": folder, "Map/a": old}
     kept = {"art": folder, "art/hero": mine, "map": mine}
     assert without_twins(target | kept, ["art/hero", "map"]) == kept | {"art/sky": old}

@@ -13,7 +13,7 @@ from studio.base.paths import data_folder
 from studio.base.playtest import Move, Report
 from studio.runtimes.web.playtest import playtest
 from studio.runtimes.web.playtest.protocol import SIZE, Job
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from tests.end_to_end.portable.player import SEATBELT
 from tests.end_to_end.portable.users import ORDINARY
 from tests.runtimes.web.playtest.games import CANVAS, SCENE, SCRIPT, STEERING, Game
@@ -44,7 +44,7 @@ async def test_a_game_reaches_its_dev_server_and_allowed_sites_and_nothing_else(
             monkeypatch.setenv("http_proxy", company.url)
             company.files[LIBRARY] = SCENE.encode()
             server.files = {"/game.js": f"{STEERING}fetch('{neighbour.url}/').catch(() => {{}});"}
-            source = Source(ports=(5173,), sites=("cdn.example.test",))
+            source = PageSource(ports=(5173,), sites=("cdn.example.test",))
             moves = (Move(keys=["ArrowRight"], seconds=0.2),)
             job = Job(moves, source, SIZE, {source.ports[0]: server.port})
             words = [
@@ -70,4 +70,4 @@ async def test_a_game_reaches_its_dev_server_and_allowed_sites_and_nothing_else(
 
 async def test_a_dev_servers_port_is_never_taken_for_the_hosts(game):
     with pytest.raises(StudioError, match="do not lead out of the sandbox"):
-        await playtest(SEATBELT, game, game / "pictures", source=Source(ports=(5173,)))
+        await playtest(SEATBELT, game, game / "pictures", source=PageSource(ports=(5173,)))

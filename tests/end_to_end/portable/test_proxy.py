@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from studio.sandbox.proxy.dialling import Limits
+from studio.sandbox.proxy.dialling import ProxyLimits
 from tests.sandbox.linux import test_proxy as on_linux
 from tests.support.sites import Site
 from tests.support.waiting import until
@@ -39,7 +39,7 @@ def test_a_large_download_comes_through_whole(rig):
 
 
 async def test_an_idle_tunnel_is_dropped(rig, site):
-    client = rig.start(limits=Limits(idle_seconds=0.3)).connect()
+    client = rig.start(limits=ProxyLimits(idle_seconds=0.3)).connect()
     client.sendall(rig.head("CONNECT a.test:80"))
     assert client.makefile("rb").read().startswith(b"HTTP/1.1 200")
     await until(lambda: rig.is_idle and not site.open)

@@ -12,7 +12,7 @@ from studio.base.conversation import ModelSaid, Picture, Thinking, ToolRequest, 
 from studio.base.errors import StudioError
 from studio.engines.builtin import engine as builtin
 from studio.engines.builtin import harness_rpc
-from studio.engines.builtin.context_budget import Context
+from studio.engines.builtin.context_budget import ContextBudget
 from studio.engines.transcript import Transcript, size_of
 from studio.harness import loop
 from studio.models.errors import ModelError
@@ -48,7 +48,7 @@ async def engine_with_its_loop_in_a_thread(turn):
             asyncio.run_coroutine_threadsafe(host.answer(question), home).result()
         )
 
-    assert await asyncio.to_thread(loop.Turn(ask, **host.briefing()).run) == "done"
+    assert await asyncio.to_thread(loop.AgentLoop(ask, **host.briefing()).run) == "done"
 
 
 async def steered_turn(bench, *steps, steer, text="a game"):
@@ -174,7 +174,7 @@ class Talk:
             complete=self._reply, unscreened=SimpleNamespace(complete=self._sum)
         )
         turn = SimpleNamespace(history=history, emit=self.emit, on_busy=lambda _: None, model=model)
-        return Context(turn, Transcript(history), self.limits, "Build games. " * 300, [])
+        return ContextBudget(turn, Transcript(history), self.limits, "Build games. " * 300, [])
 
     async def ask(self):
         await self.open().complete(lambda _: None)

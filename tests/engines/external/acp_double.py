@@ -7,7 +7,7 @@ import json
 
 from studio.base.errors import StudioError
 from studio.engines.external.catalogue import named_agents_path
-from studio.engines.external.process import Berth
+from studio.engines.external.process import AgentProcess
 from tests.support.agents import use_agent
 from tests.support.machine import put
 
@@ -38,7 +38,7 @@ class Double:
         """A result, a Fault or an async function, for each method but session/prompt."""
         self._numbers, self._waiting, self._tasks = itertools.count(), {}, []
         put(named_agents_path(), '[[agents]]\nname = "Double"\ncommand = "sh"\n')
-        monkeypatch.setattr(Berth, "launch", self._launch)
+        monkeypatch.setattr(AgentProcess, "launch", self._launch)
         use_agent(bench, "acp:double")
 
     @contextlib.asynccontextmanager

@@ -1,6 +1,6 @@
 import pytest
 
-from studio.engines.external.process import Berth
+from studio.engines.external.process import AgentProcess
 from tests.support.agents import put_on_path
 
 
@@ -13,7 +13,7 @@ def agents(monkeypatch):
 @pytest.fixture
 def violations(monkeypatch):
     """Of each start of an agent, once it has ended."""
-    found, drive = [], Berth.drive
+    found, drive = [], AgentProcess.drive
 
     async def watched(berth, work):
         try:
@@ -21,5 +21,5 @@ def violations(monkeypatch):
         finally:
             found.extend([*berth.violations, *berth.sandbox.take_violations()])
 
-    monkeypatch.setattr(Berth, "drive", watched)
+    monkeypatch.setattr(AgentProcess, "drive", watched)
     return found

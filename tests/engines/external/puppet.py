@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from studio.engines.external import agent_model
 from studio.engines.external import run as hosting
 from studio.engines.external.catalogue import named_agents_path
-from studio.engines.external.interface import Step
+from studio.engines.external.interface import AgentStep
 from tests.support.agents import use_agent
 from tests.support.machine import put
 
@@ -54,7 +54,7 @@ async def hands(seat):
             return answer["status"] == 0, base64.b64decode(answer["said"]).decode()
 
         async def step(command):
-            asked = Step(f"{id(wire)}-{next(steps)}", "run_command", {"command": command})
+            asked = AgentStep(f"{id(wire)}-{next(steps)}", "run_command", {"command": command})
             if refusal := await seat.permit(asked):
                 return refusal
             ok, said = await shell(command)

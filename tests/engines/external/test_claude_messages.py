@@ -10,7 +10,7 @@ import pytest
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.engines.external.claude import run
-from studio.engines.external.interface import Endpoint, Prompt, SessionLost, Step, Terms
+from studio.engines.external.interface import AgentConfig, AgentStep, Endpoint, Prompt, SessionLost
 
 END = {"type": "result", "subtype": "success"}
 
@@ -31,7 +31,7 @@ def seat_hearing(*messages, resume=None):
     places = ("/game", "/home", Path("game"), Path("home"))
     model = (None, "anthropic", "", "default", None)
     tools = Endpoint("http://127.0.0.1:1/mcp", "token")
-    seat.terms = Terms(*places, *model, tools, frozenset(), "", resume, Prompt("a game"))
+    seat.terms = AgentConfig(*places, *model, tools, frozenset(), "", resume, Prompt("a game"))
     return seat
 
 
@@ -90,8 +90,8 @@ async def test_what_runs_is_what_the_guard_was_shown():
     await run(seat)
 
     assert [each.args[0] for each in seat.permit.mock_calls] == [
-        Step("a", "read_file", {"path": "/game/~/notes"}),
-        Step("b", "claude_run_command", {"command": "ls"}),
+        AgentStep("a", "read_file", {"path": "/game/~/notes"}),
+        AgentStep("b", "claude_run_command", {"command": "ls"}),
     ]
     assert answers(seat)["a"]["updatedInput"] == {"file_path": "/game/~/notes"}
     assert answers(seat)["c"]["behavior"] == "allow"

@@ -9,10 +9,10 @@ import pytest
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.engines.external.codex.steps import command_step
-from studio.engines.external.codex.turn import Turn
-from studio.engines.external.interface import Endpoint, Prompt, Terms
+from studio.engines.external.codex.turn import CodexTurn
+from studio.engines.external.interface import AgentConfig, Endpoint, Prompt
 
-TERMS = Terms(
+TERMS = AgentConfig(
     "/game", "/own", Path("game"), Path("own"), None, "openai", "", "default", None,
     Endpoint("", ""), frozenset(), "", None, Prompt("hello"),
 )  # fmt: skip
@@ -59,7 +59,7 @@ class Codex:
 
     async def run(self):
         async with asyncio.timeout(30):
-            await Turn(self.seat, self).run()
+            await CodexTurn(self.seat, self).run()
 
 
 async def test_what_is_unknown_is_skipped_and_no_request_is_left_waiting():

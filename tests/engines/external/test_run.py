@@ -9,7 +9,7 @@ from studio.base.conversation import ModelChoice, UserSaid
 from studio.engines.external import catalogue, context_size, json_lines, resume, run
 from studio.engines.external.agent_model import AgentModel
 from studio.engines.external.catalogue import home_of
-from studio.engines.external.interface import SessionLost, Step
+from studio.engines.external.interface import AgentStep, SessionLost
 from studio.engines.external.run import run_agent
 from studio.models.interface import Request
 from tests.engines.external.puppet import Puppet, hands
@@ -37,7 +37,9 @@ async def test_steps_taken_at_once_are_written_so_that_the_built_in_agent_can_go
     async def play(seat):
         seat.text("Looking. ")
         for name in "abc":
-            seat.step_started(Step(name, "read_file", {"path": f"{seat.terms.game}/{name}.js"}))
+            seat.step_started(
+                AgentStep(name, "read_file", {"path": f"{seat.terms.game}/{name}.js"})
+            )
         await seat.step_ended("b", True, "second")
         await seat.step_ended("a", False, "first")
         await seat.step_ended("never started", True, "lost")
@@ -67,7 +69,7 @@ async def test_the_guard_refuses_steps_and_the_sandbox_holds_what_it_is_not_show
             heard["gate"] = await agent.step("git push")
             unseen = f"cat {secret} {home_of('claude')}/token; env; touch .git/x .claude/x"
             heard["unseen"] = (await agent.shell(unseen))[1]
-        heard["unknown"] = await seat.permit(Step("w", "WebFetch", {"url": "x"}))
+        heard["unknown"] = await seat.permit(AgentStep("w", "WebFetch", {"url": "x"}))
 
     await puppet.turn(play)
     assert heard["allowed"] == "made"

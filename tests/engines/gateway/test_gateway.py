@@ -11,7 +11,7 @@ import pytest
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
 from studio.engines.gateway import relay, serve_gateway
-from studio.engines.gateway.key_redaction import Scrubber, without_key
+from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.request_body import confined
 from tests.support.model_server import Fail, ModelServer, Raw, Say
 from tests.support.sites import Site
@@ -200,11 +200,11 @@ def test_a_key_is_scrubbed_however_the_stream_is_split():
     key = 'aab/aab"key-0123'
     data = f"aa{key}{key} a {json.dumps(key)} aab/".encode()
     for size in range(1, len(data) + 1):
-        scrubber = Scrubber(key)
+        scrubber = KeyRedactor(key)
         parts = [scrubber.feed(data[at : at + size]) for at in range(0, len(data), size)]
         assert b"".join(parts) + scrubber.rest() == b'aa[key][key] a "[key]" aab/'
-    assert Scrubber(key).feed(b"data: {}\n\n") == b"data: {}\n\n"
-    assert Scrubber("ollama").feed(b"run ollama") == b"run ollama"
+    assert KeyRedactor(key).feed(b"data: {}\n\n") == b"data: {}\n\n"
+    assert KeyRedactor("ollama").feed(b"run ollama") == b"run ollama"
     assert without_key("bad key: abc", "abc") == "bad key: [key]"
 
 

@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.engines.mcp import process
 from studio.engines.mcp.config import (
-    Entry,
+    McpServerConfig,
     load_servers,
     remove_server,
     save_server,
@@ -88,7 +88,7 @@ async def test_a_server_that_will_not_start_is_a_notice_and_the_others_work(benc
     bench.studio.secrets.keep_until_quit("mcp/crash", "TOKEN", SECRET)
     tags = [add_server(mode="stateless"), *(add_server(mode, mode) for mode in ("flood", "odd"))]
     tags += [add_server(name, name, secrets=("TOKEN",)) for name in ("crash", "keyless")]
-    save_server(Entry("absent", "no-such-program"))
+    save_server(McpServerConfig("absent", "no-such-program"))
     assert [each.status for each in await bench.results(ECHO)] == ["ok"]
     for words in (
         "“crash” ended unexpectedly, with exit status 3. It said: “Bad token [",
@@ -240,7 +240,7 @@ def test_the_file_reads_as_people_save_it_and_keeps_their_comments(encoding):
     put(servers_path(), text.encode(encoding))
     [entry] = load_servers()
     assert (entry.name, entry.variables) == ("box", {"Ab": "c=d"})
-    changed = [Entry("box", "deno", enabled=False), Entry("two", "x", ('"\\',))]
+    changed = [McpServerConfig("box", "deno", enabled=False), McpServerConfig("two", "x", ('"\\',))]
     for each in changed:
         save_server(each)
     assert list(load_servers()) == changed
@@ -263,7 +263,7 @@ def test_a_mistake_in_the_file_is_named_and_the_file_is_left_alone():
     ):
         put(servers_path(), text := f"[[servers]]\nname = 'a'\ncommand = 'x'\n{more}")
         with pytest.raises(StudioError, match=words) as caught:
-            save_server(Entry("new", "x"))
+            save_server(McpServerConfig("new", "x"))
         assert (SECRET in str(caught.value), servers_path().read_text()) == (False, text)
     put(servers_path(), "version = 2")
     with pytest.raises(StudioError, match="newer"):

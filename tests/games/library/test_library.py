@@ -13,7 +13,7 @@ from studio.games.library import folder_identity
 from studio.games.library.duplicate import duplicate
 from studio.games.library.library import MIGRATIONS, Library
 from studio.games.library.locate import look_for
-from studio.workspace.workspace import Workshop
+from studio.workspace.workspace import Workspace
 from tests.support.machine import put
 
 
@@ -34,7 +34,7 @@ async def test_another_folder_at_a_games_path_inherits_nothing(library, game, re
     assert library.open(game.folder).id == game.id
     assert [each.id for each in library.listed()] == [game.id]
     library.set_removed(game, removed)
-    workshop = Workshop(game, library)
+    workshop = Workspace(game, library)
     assert (await workshop.showing()).folder == game.folder
     shutil.rmtree(game.folder)
     put(game.folder / "index.html", "a stranger's")

@@ -150,7 +150,7 @@ def test_config_that_is_not_plainly_harmless_counts_as_dangerous(text):
 
 
 def test_rewritten_config_means_the_same_to_git(tmp_path):
-    settings = [git_config.Setting("branch", 'a"\\b', "merge", ' "x" \\ # y')]
+    settings = [git_config.GitSetting("branch", 'a"\\b', "merge", ' "x" \\ # y')]
     put(tmp_path / "config", git_config.render(settings))
     assert on_host(tmp_path, "git config -f config -l") == 'branch.a"\\b.merge= "x" \\ # y'
     assert git_config.read(os.fspath(tmp_path / "config")) == settings

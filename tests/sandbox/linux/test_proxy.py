@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from studio.sandbox.proxy.access import Gate, SiteRules
-from studio.sandbox.proxy.dialling import Limits
+from studio.sandbox.proxy.dialling import ProxyLimits
 from studio.sandbox.proxy.server import Proxy
 from tests.support.waiting import until
 
@@ -175,7 +175,7 @@ def test_headers_have_a_limit(rig):
 
 
 async def test_silent_clients_and_idle_tunnels_are_dropped(rig, site):
-    rig.start(limits=Limits(header_seconds=0.3, idle_seconds=0.3))
+    rig.start(limits=ProxyLimits(header_seconds=0.3, idle_seconds=0.3))
     for first_words in (b"", b"GET http://a.te", b"\5", rig.head("CONNECT a.test:443")):
         client = rig.connect()
         client.sendall(first_words)

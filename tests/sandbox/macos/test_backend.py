@@ -16,7 +16,7 @@ from studio.sandbox import Overlay, Refused, SandboxError, SetupProblem, launch,
 from studio.sandbox.host.interpreter import python_command, python_paths
 from studio.sandbox.host.recovery import stop_runs
 from studio.sandbox.macos.watcher.processes import Processes
-from studio.sandbox.macos.watcher.tree import Tree
+from studio.sandbox.macos.watcher.tree import MacProcessTree
 from studio.sandbox.protection import safe_dirs
 from tests.sandbox import test_promises as promises
 from tests.sandbox.macos import darwin, stand_in
@@ -162,7 +162,7 @@ def test_a_stranger_is_never_taken_for_a_part_of_the_run():
         """Each question is answered from the next set of names, as its sandbox may change."""
         states = iter(allowed)
         library = types.SimpleNamespace(sandbox_check=lambda *ask: int(ask[3] not in next(states)))
-        return Tree(Processes(library), 0, "m").marks(2)
+        return MacProcessTree(Processes(library), 0, "m").marks(2)
 
     everything, only_the_mark = {b"m", b"m.never"}, {b"m"}
     assert is_marked(only_the_mark, only_the_mark)

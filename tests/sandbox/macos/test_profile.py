@@ -11,7 +11,7 @@ from studio.sandbox import Refused
 from studio.sandbox.macos.confinement import Confinement
 from studio.sandbox.macos.layout import MACOS, MacDisk
 from studio.sandbox.macos.profile import MAX_DEPTH, profile
-from studio.sandbox.policy.base_policy import Ground
+from studio.sandbox.policy.base_policy import BasePolicy
 from studio.sandbox.policy.file_policy import Access, FilePolicy
 from studio.sandbox.policy.paths import upwards
 from studio.sandbox.policy.rules import PathRules
@@ -235,7 +235,7 @@ def test_another_spelling_of_a_folder_is_the_same_folder(home, tmp_path):
     def ground(root):
         nothing = dict.fromkeys(["games_root", "scratch_dir", "own_home"])
         rules, layout = PathRules.of(writable=[root]), MACOS._replace(disk=disk)
-        return Ground(rules, secret_paths=(), other_games=(), path="", layout=layout, **nothing)
+        return BasePolicy(rules, secret_paths=(), other_games=(), path="", layout=layout, **nothing)
 
     assert ground(tmp_path / "DATA" / "game").untrusted == {f"{home}/game"}
     assert disk().resolve(str(file)).real == str(file)

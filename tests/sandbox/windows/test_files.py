@@ -6,7 +6,7 @@ import pytest
 from studio.sandbox import Overlay, ProcessSandbox, Refused
 from studio.sandbox.host import recovery
 from studio.sandbox.policy.rules import PathRules
-from studio.sandbox.windows.guest.restoring import MAX_FILES, Watch
+from studio.sandbox.windows.guest.restoring import MAX_FILES, ProtectedFiles
 from studio.sandbox.windows.secrets import profile_secrets
 from tests.support.machine import CANARY, put
 
@@ -93,15 +93,15 @@ async def test_what_gets_past_a_mount_on_a_drive_is_undone_when_the_run_ends(san
 
 def test_a_crashed_runs_changes_are_undone_by_the_next(game):
     settings = put(game / ".mcp.json", "mine")
-    Watch([str(game)], PathRules())._held[0].close()
+    ProtectedFiles([str(game)], PathRules())._held[0].close()
     settings.write_text("planted")
-    (undone,) = Watch([str(game)], PathRules()).finish()
+    (undone,) = ProtectedFiles([str(game)], PathRules()).finish()
     assert (undone.target, settings.read_text()) == (str(settings), "mine")
 
 
 def test_a_repository_that_was_swapped_for_a_pointer_to_another_is_undone(game):
     put(game / ".git/config", "# mine")
-    watch = Watch([str(game)], PathRules())
+    watch = ProtectedFiles([str(game)], PathRules())
     (game / ".git").rename(game / "elsewhere")
     put(game / ".git", "gitdir: elsewhere")
     assert [each.target for each in watch.finish()] == [str(game / ".git")]
@@ -113,4 +113,4 @@ def test_too_many_protected_files_are_refused(game):
     for number in range(MAX_FILES):
         (game / ".idea" / str(number)).touch()
     with pytest.raises(Refused, match="limits are"):
-        Watch([str(game)], PathRules())
+        ProtectedFiles([str(game)], PathRules())

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from studio.sandbox.windows import machine
 from studio.sandbox.windows.distribution import Distribution
-from studio.sandbox.windows.layout import Layout, OutOfReach
+from studio.sandbox.windows.layout import OutOfReach, WslPaths
 from studio.sandbox.windows.plan import describe
 from studio.sandbox.windows.wsl import decode
 
-LAYOUT = Layout("Ubuntu", {"C": "/mnt/c", "D": "/d"})
+LAYOUT = WslPaths("Ubuntu", {"C": "/mnt/c", "D": "/d"})
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 from studio.base import events
 from studio.base.settings import load_settings
 from studio.guard import wording
-from studio.guard.answers import Need
+from studio.guard.answers import AccessRequest
 from studio.ui.chat.approval_card import ApprovalCard
 from studio.ui.widgets.theme import choose_theme
 from tests.support.guarding import set_rules
@@ -101,7 +101,9 @@ async def test_the_theme_is_chosen_and_kept(creator):
 
 
 def test_an_answered_card_says_how_long_the_site_was_opened(qtbot):
-    once = wording.need_question(Need("site", "a.test"), "", every_time=False, is_retry=False)
+    once = wording.need_question(
+        AccessRequest("site", "a.test"), "", every_time=False, is_retry=False
+    )
     for question, words in ((once, "once"), (wording.for_a_whole_turn(once), "for that turn")):
         qtbot.addWidget(card := ApprovalCard(events.ApprovalRequested("a", question), is_open=True))
         card.show_answer(events.ApprovalAnswered("a", "once"))

@@ -1,6 +1,6 @@
 """The MCP servers page, by clicks. These tests have no keyring."""
 
-from studio.engines.mcp.config import Entry, load_servers, servers_path
+from studio.engines.mcp.config import McpServerConfig, load_servers, servers_path
 from studio.engines.mcp.process import home_of
 from studio.guard.grants import Grant
 from studio.ui.settings.mcp_page import McpPage
@@ -38,7 +38,7 @@ async def test_a_server_is_added_tested_edited_and_removed(qapp):
         await creator.click("Test box")
         await creator.sees("The MCP server “box”")
         assert load_servers() == (
-            Entry("box", "<b>nod", (SCRIPT,), secrets=("TOKEN",), enabled=False),
+            McpServerConfig("box", "<b>nod", (SCRIPT,), secrets=("TOKEN",), enabled=False),
         )
         assert await creator.studio.secrets.has("mcp/box", Grant("TOKEN"))
 
@@ -58,4 +58,4 @@ async def test_a_broken_file_is_explained_and_can_be_read_again(qapp):
         put(servers_path(), "servers = [{name = 'box', command = 'node'}]")
         await creator.click("Try again")
         await creator.click("box is on")
-        assert load_servers() == (Entry("box", "node", enabled=False),)
+        assert load_servers() == (McpServerConfig("box", "node", enabled=False),)

@@ -6,7 +6,7 @@ from studio.base.paths import config_file
 from studio.guard.profiles import load_profile
 from studio.skills.commands import expand
 from studio.skills.memory import read_memory, write_memory
-from studio.skills.skills import Draft, load_skill, save_skill
+from studio.skills.skills import SkillDraft, load_skill, save_skill
 from studio.ui.chat.save_skill_dialog import save_as_skill
 from studio.ui.settings.memory_page import MemoryPage
 from studio.ui.settings.profiles_page import ProfilesPage
@@ -90,7 +90,7 @@ async def test_a_profiles_knowledge_is_set_by_clicks(home):
 
 
 async def test_a_chat_becomes_a_skill_after_review_and_replaces_one_only_when_told(tmp_path):
-    save_skill(Draft("boss", "Old.", "Old."))
+    save_skill(SkillDraft("boss", "Old.", "Old."))
     steps = [
         Say("Hello."),
         Say("No."),

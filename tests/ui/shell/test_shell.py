@@ -15,8 +15,8 @@ from PySide6.QtWidgets import QApplication, QComboBox
 from studio.base import events
 from studio.base.settings import load_settings
 from studio.ui.shell import turn_notifier
-from studio.ui.shell.layout import Layout
-from studio.ui.shell.notifications import TrayNotes
+from studio.ui.shell.layout import WindowLayout
+from studio.ui.shell.notifications import TrayNotifications
 from tests.support.creator import open_window
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.model_server import Call
@@ -117,7 +117,7 @@ async def test_the_layout_is_remembered_and_a_useless_one_is_passed_over(qtbot, 
         assert creator.window.screen().geometry().contains(creator.window.geometry())
     for useless in ('{"version": 2, "welcomed": true}', '{"chat_width": -5}', "\0", "[" * 10**5):
         put(home / "studio/data/window.json", useless)
-        assert Layout.load() == Layout()
+        assert WindowLayout.load() == WindowLayout()
 
 
 @contextlib.asynccontextmanager
@@ -190,7 +190,9 @@ async def test_a_turn_that_is_not_watched_is_told_of(talker, server, home, monke
     await turn("With no service.")
     await creator.sees("“plans”: The agent has finished.")
     assert alerts == [window]
-    assert not await TrayNotes(window, alerts.append).show("chat", "plans", "There is no tray.")
+    assert not await TrayNotifications(window, alerts.append).show(
+        "chat", "plans", "There is no tray."
+    )
 
 
 @pytest.mark.parametrize("way", ["asked", "logout"])

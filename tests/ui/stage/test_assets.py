@@ -13,7 +13,7 @@ from PySide6.QtCore import QBuffer, QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 
-from studio.runtimes.web.preview.qt.asset_renderer import Sampler
+from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
 from studio.ui.stage.assets.feed import AssetFeed
 from studio.workspace.assets.formats import unusable_format
 from tests.support.assets import png, wav, zipped
@@ -144,7 +144,7 @@ async def test_the_real_browser_refuses_just_the_formats_that_are_named(qtbot):
         assert QImage.fromData(png(16, 16)).save(buffer, kind)
         return bytes(buffer.data().data())
 
-    sampler = Sampler()
+    sampler = AssetRenderer()
     files = [("picture", kind, saved_as(kind)) for kind in ("png", "jpg", "webp", "ico", "tiff")]
     files += [("wave", "wav", wav(0.1, *how)) for how in ((1, 16), (3, 32), (3, 64), (2, 4))]
     try:
@@ -175,7 +175,7 @@ async def test_the_real_browser_refuses_just_the_formats_that_are_named(qtbot):
 async def test_a_picture_loads_nothing_and_a_crash_or_a_hang_costs_one_preview(
     qtbot, tmp_path, monkeypatch
 ):
-    sampler, secret = Sampler(), put(tmp_path / "secret.png", png())
+    sampler, secret = AssetRenderer(), put(tmp_path / "secret.png", png())
     with socket.create_server(("127.0.0.1", 0)) as site:
         site.setblocking(False)
         address = f"http://127.0.0.1:{site.getsockname()[1]}/"

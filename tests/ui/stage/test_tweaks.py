@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
 
 from studio.base.paths import config_file
-from studio.workspace.tweaks.tweak_controller import Tweaker
+from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.model_server import Say
@@ -79,7 +79,7 @@ async def test_tweaks_change_the_running_game_and_are_saved_beside_the_agents_wo
         await creator.click("Try again")
         await until(lambda: saved(folder, "size") == 45)
         await creator.sees("Saved in the game")
-        await (another_day := Tweaker(creator.window.workspace.chat.workshop)).refresh()
+        await (another_day := TweakController(creator.window.workspace.chat.workshop)).refresh()
         assert (another_day.original("size"), another_day.original("sky")) == (10, "#aa00aa")
 
         go_on, wind = (

@@ -11,14 +11,14 @@ import pytest
 
 from studio.base.conversation import File
 from studio.base.errors import StudioError
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.workspace.assets import import_scan
-from studio.workspace.assets.asset_manager import AssetKeeper
+from studio.workspace.assets.asset_manager import AssetManager
 from studio.workspace.assets.file_watcher import Watcher
 from studio.workspace.assets.import_write import find_berths, land
 from studio.workspace.assets.inventory import take_stock
 from studio.workspace.assets.notes import untold
-from studio.workspace.assets.source_tracker import Follower
+from studio.workspace.assets.source_tracker import SourceTracker
 from tests.support.assets import png, wav, zipped
 from tests.support.guarding import set_rules
 from tests.support.machine import put
@@ -30,7 +30,7 @@ BLUE, GREEN = png(colour="#0000ff"), png(9, 9, "#00ff00")
 
 @pytest.fixture
 def keeper(bench):
-    return AssetKeeper(bench.chat.workshop, Follower(bench.folder, lambda _: None))
+    return AssetManager(bench.chat.workshop, SourceTracker(bench.folder, lambda _: None))
 
 
 async def never(taken):
@@ -102,7 +102,7 @@ async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, keeper, tmp
 
 
 def test_a_stop_halfway_leaves_the_game_as_it_was(tmp_path):
-    with import_scan.Delivery(tmp_path, stop := threading.Event()) as dropped:
+    with import_scan.ImportScan(tmp_path, stop := threading.Event()) as dropped:
         dropped.look_through([File("a.png", BLUE), File("b.png", BLUE)])
     berths = find_berths(tmp_path, "public/assets", dropped.parcels)
     with pytest.raises(import_scan.Stopped):
@@ -128,7 +128,9 @@ async def test_a_file_is_replaced_only_if_asked_and_each_change_can_be_undone(be
     put(bench.folder / "mine.txt")
     await keeper.undo(replaced)
     assert hero.read_bytes() == png()
-    assert [line.split(":")[0] for line in untold(bench.game, Walls)] == ["Assets/hero-2.png"]
+    assert [line.split(":")[0] for line in untold(bench.game, Restrictions)] == [
+        "Assets/hero-2.png"
+    ]
 
     removed = await keeper.remove(list(take_stock(bench.folder).assets.values()))
     assert files_in(bench.folder) == ["mine.txt"]

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.files.names import windows_objection
-from studio.workspace.assets.asset_root import find_place
+from studio.workspace.assets.asset_root import find_asset_root
 from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_stock
-from studio.workspace.assets.metadata import Facts, measure
+from studio.workspace.assets.metadata import AssetMetadata, measure
 from studio.workspace.assets.names import name_in_zip, web_safe
 from tests.support.assets import png, wav
 from tests.support.machine import put
@@ -57,7 +57,7 @@ OWN = "assets/a.png"
 def test_assets_go_where_the_game_serves_them(tmp_path, files, folder, address):
     for name, content in files.items():
         put(tmp_path / name, content)
-    place = find_place(tmp_path)
+    place = find_asset_root(tmp_path)
     assert (place.folder, place.address_of(f"{folder}/a.png")) == (folder, address)
 
 
@@ -101,21 +101,21 @@ SVG = '<svg viewBox="0 0 30 20" stroke-width="2"{}><rect width="1" height="1"/><
 
 def test_headers_give_the_size_the_length_and_the_true_format():
     for name, data, facts in [
-        ("a.PNG", png(48, 32), Facts(48, 32)),
-        ("a.svg", SVG.format("").encode(), Facts(30, 20)),
-        ("a.svg", SVG.format('\r\nheight="8px" width="9"').encode("utf-16"), Facts(9, 8)),
-        ("a.wav", wav(1.25), Facts(seconds=1.25)),
-        ("a.png", b"", Facts()),
-        ("a.wav", wav()[:30], Facts()),
-        ("a.png", b"8BPS\0\1", Facts(unusable="Photoshop")),
-        ("a.jpg", b"\0\0\0\x18ftypheic", Facts(unusable="HEIC")),
-        ("a.mid", b"", Facts(unusable="MIDI")),
-        ("a.mp4", mp4(b"mp4a", b"avc1"), Facts(unusable="H.264")),
-        ("a.mp4", mp4(b"vp09", b"Opus"), Facts()),
-        ("a.m4a", mp4(b"mp4a"), Facts(unusable="AAC")),
+        ("a.PNG", png(48, 32), AssetMetadata(48, 32)),
+        ("a.svg", SVG.format("").encode(), AssetMetadata(30, 20)),
+        ("a.svg", SVG.format('\r\nheight="8px" width="9"').encode("utf-16"), AssetMetadata(9, 8)),
+        ("a.wav", wav(1.25), AssetMetadata(seconds=1.25)),
+        ("a.png", b"", AssetMetadata()),
+        ("a.wav", wav()[:30], AssetMetadata()),
+        ("a.png", b"8BPS\0\1", AssetMetadata(unusable="Photoshop")),
+        ("a.jpg", b"\0\0\0\x18ftypheic", AssetMetadata(unusable="HEIC")),
+        ("a.mid", b"", AssetMetadata(unusable="MIDI")),
+        ("a.mp4", mp4(b"mp4a", b"avc1"), AssetMetadata(unusable="H.264")),
+        ("a.mp4", mp4(b"vp09", b"Opus"), AssetMetadata()),
+        ("a.m4a", mp4(b"mp4a"), AssetMetadata(unusable="AAC")),
     ]:
         assert measure(name, io.BytesIO(data)) == facts, (name, data[:40])
-    assert [Facts(seconds=s).extent for s in (0.444, 125)] == ["0.44 s", "2 min 5 s"]
+    assert [AssetMetadata(seconds=s).extent for s in (0.444, 125)] == ["0.44 s", "2 min 5 s"]
 
 
 def test_a_header_that_never_ends_is_not_read_to_its_end():
@@ -127,7 +127,7 @@ def test_a_header_that_never_ends_is_not_read_to_its_end():
             return super().read(size)
 
     endless = Counting(b"RIFF\xff\xff\xff\xffWAVE" + b"junk\0\0\0\0" * 200_000)
-    assert measure("a.wav", endless) == Facts()
+    assert measure("a.wav", endless) == AssetMetadata()
     assert 1000 < endless.reads < 25_000
 
 
@@ -145,10 +145,10 @@ def test_only_the_games_own_ordinary_files_are_listed_or_read(tmp_path):
         ["Hero.png"],
         ["jump.ogg"],
     ]
-    assert read_asset(game, "art/Hero.png", 999) == (Facts(4, 4), png())
-    assert read_asset(game, "art/Hero.png", 9) == (Facts(4, 4), b"")
+    assert read_asset(game, "art/Hero.png", 999) == (AssetMetadata(4, 4), png())
+    assert read_asset(game, "art/Hero.png", 9) == (AssetMetadata(4, 4), b"")
     for path in ("link.png", "linked/secret.png", "pipe.png"):
-        assert read_asset(game, path, 999) == (Facts(), b"")
+        assert read_asset(game, path, 999) == (AssetMetadata(), b"")
     frames = [put(tmp_path / "frames" / name).name for name in ("a2.png", "A10.png", "b.png")]
     assert list(take_stock(tmp_path / "frames").assets) == frames
     shown = [own_folder(game, f"{each}/a.png") for each in ("art", "linked", "x.app")]

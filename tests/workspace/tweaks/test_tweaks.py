@@ -6,7 +6,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.files.folder import Folder
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.workspace.tweaks.file import find_tweaks, save_values
 from studio.workspace.tweaks.format import Tweak
 from tests.support.machine import put
@@ -31,12 +31,12 @@ def game(tmp_path):
 
 
 def told(game):
-    found = find_tweaks(game, Walls())
+    found = find_tweaks(game, Restrictions())
     return [found.told(each) for each in found.mistakes]
 
 
 def save(game, walls=None, **changes):
-    return save_values(game, walls or Walls(), "tweaks.json", changes or {SPEED: (5.0, 7.0)})
+    return save_values(game, walls or Restrictions(), "tweaks.json", changes or {SPEED: (5.0, 7.0)})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -45,7 +45,7 @@ def test_a_save_changes_only_the_values_however_the_file_was_written(game, encod
     file, text = game / "tweaks.json", TEXT.replace("\n", ending)
     file.write_bytes(text.encode(encoding))
     file.chmod(0o640)
-    assert list(find_tweaks(game, Walls()).tweaks.values()) == [
+    assert list(find_tweaks(game, Restrictions()).tweaks.values()) == [
         Tweak(SPEED, "Hero jump speed", "", 5, 1, 9, 1),
         Tweak("fur", "<b>Fur</b>", "Hero", "#ff8800"),
         Tweak("safe", "Safe", "", False),
@@ -81,7 +81,7 @@ def test_a_bad_entry_is_named_with_its_line_and_hides_no_other(game, old, new, w
     [mistake] = told(game)
     assert mistake.startswith("tweaks.json, line 4: “")
     assert words in mistake
-    assert list(find_tweaks(game, Walls()).tweaks) == ["fur", "safe"]
+    assert list(find_tweaks(game, Restrictions()).tweaks) == ["fur", "safe"]
     assert save(game, safe=(False, True)) == {"safe": True}
 
 
@@ -117,7 +117,7 @@ def test_a_file_that_no_game_could_read_is_explained_and_left_alone(game, old, n
 def test_tweaks_past_the_limit_are_named_and_a_missing_step_suits_the_range(game):
     tweaks = {f"t{n}": {"value": 0.5, "min": 0, "max": 1} for n in range(101)}
     put(game / "tweaks.json", json.dumps({"tweaks": tweaks}))
-    found = find_tweaks(game, Walls())
+    found = find_tweaks(game, Restrictions())
     assert (len(found.tweaks), found.tweaks["t0"].step, found.tweaks["t0"].decimals) == (
         100,
         0.01,
@@ -128,13 +128,13 @@ def test_tweaks_past_the_limit_are_named_and_a_missing_step_suits_the_range(game
 
 def test_the_file_is_looked_for_where_that_kind_of_game_serves_it(tmp_path):
     page = put(tmp_path / "page/www/index.html").parents[1]
-    assert find_tweaks(page, Walls()) == ("www/tweaks.json", None)
+    assert find_tweaks(page, Restrictions()) == ("www/tweaks.json", None)
     vite = put(tmp_path / "vite/index.html").parent
     put_package(vite, scripts={"dev": "vite"}, devDependencies={"vite": "8"})
-    assert find_tweaks(vite, Walls()) == ("public/tweaks.json", None)
+    assert find_tweaks(vite, Restrictions()) == ("public/tweaks.json", None)
     for path in ("src/tweaks.json", "public/tweaks.json"):
         put(vite / path, TEXT)
-        assert find_tweaks(vite, Walls()).path == path
+        assert find_tweaks(vite, Restrictions()).path == path
 
 
 def test_a_link_or_a_pipe_is_neither_read_nor_written(game, tmp_path):
@@ -149,7 +149,7 @@ def test_a_link_or_a_pipe_is_neither_read_nor_written(game, tmp_path):
     (game / "public").symlink_to(tmp_path)
     assert told(game) == ["public/tweaks.json: Its folder is a link."]
     with pytest.raises(StudioError):
-        save_values(game, Walls(), "public/tweaks.json", {SPEED: (5.0, 7.0)})
+        save_values(game, Restrictions(), "public/tweaks.json", {SPEED: (5.0, 7.0)})
     os.link(outside, game / "tweaks.json")
     assert save(game) == {SPEED: 7}
     assert outside.read_text() == TEXT
@@ -158,15 +158,15 @@ def test_a_link_or_a_pipe_is_neither_read_nor_written(game, tmp_path):
 def test_rules_and_a_read_only_mark_hold(game):
     file = game / "tweaks.json"
     with pytest.raises(StudioError, match="hides"):
-        find_tweaks(game, Walls(deny_read=(str(file),)))
+        find_tweaks(game, Restrictions(deny_read=(str(file),)))
     with pytest.raises(StudioError, match="forbids"):
-        save(game, Walls(deny_write=(str(game),)))
+        save(game, Restrictions(deny_write=(str(game),)))
     file.chmod(0o444)
     with pytest.raises(StudioError, match="read-only"):
         save(game)
     assert file.read_text() == TEXT
     file.chmod(0o644)
-    assert save(game, Walls(deny_write=(str(game / "art"),))) == {SPEED: 7}
+    assert save(game, Restrictions(deny_write=(str(game / "art"),))) == {SPEED: 7}
 
 
 def test_what_an_editor_saves_in_the_middle_of_a_save_is_kept(game, monkeypatch):

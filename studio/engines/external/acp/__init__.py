@@ -5,7 +5,7 @@ from pathlib import Path
 
 from studio.engines.external.acp.conversation import Conversation
 from studio.engines.external.acp.steps import steps_of
-from studio.engines.external.interface import Seat, Terms
+from studio.engines.external.interface import AgentConfig, AgentHost
 
 UNASKED = "it decides for itself which steps to ask about"
 
@@ -20,18 +20,18 @@ _UNKNOWN = (
 )
 
 
-async def run(seat: Seat) -> None:
+async def run(seat: AgentHost) -> None:
     async with seat.launch([], _environment(seat.terms), hide=game_settings(seat.terms)) as wire:
         seat.notice(_UNKNOWN.format(wire.title))
         await Conversation(seat, wire, steps_of).hold()
 
 
-def game_settings(terms: Terms) -> list[Path]:
+def game_settings(terms: AgentConfig) -> list[Path]:
     """Those that exist, as hiding a missing one would put a placeholder in the game."""
     return [path for name in _SETTINGS if os.path.lexists(path := terms.game_on_host / name)]
 
 
-def _environment(terms: Terms) -> dict[str, str]:
+def _environment(terms: AgentConfig) -> dict[str, str]:
     env = {"HOME": terms.home, "NO_BROWSER": "1"}
     if terms.gateway is None:
         return env

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from studio.engines.external.acp.messages import Chunk, Diff, Location, ToolNews, read_each
-from studio.engines.external.interface import Seat, Step
+from studio.engines.external.interface import AgentHost, AgentStep
 
 _DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
 _OPEN_CALLS = 1_000  # Beyond this the oldest is forgotten, so that a flood cannot fill the memory.
@@ -29,7 +29,7 @@ class Call:
     diffs: dict[str, Diff] = field(default_factory=dict)
     text: str = ""
     output: Any = None
-    shown: dict[str, Step] = field(default_factory=dict)
+    shown: dict[str, AgentStep] = field(default_factory=dict)
     is_lent: bool = False
     """Whether it has looked like a call of the studio's tool. Its title may change later."""
     is_asked: bool = False
@@ -50,12 +50,12 @@ class Call:
         self.diffs = diffs | self.diffs if news.status == "completed" else self.diffs | diffs
 
 
-Translate = Callable[[Call], list[Step]]
+Translate = Callable[[Call], list[AgentStep]]
 """Gives no step for a tool of the studio's own. A step's id need only be unique in its call."""
 
 
 class Calls:
-    def __init__(self, seat: Seat, translate: Translate) -> None:
+    def __init__(self, seat: AgentHost, translate: Translate) -> None:
         self._seat, self._translate = seat, translate
         self.open: dict[str, Call] = {}
 
@@ -100,9 +100,9 @@ class Calls:
             unified = await asyncio.to_thread(_unified, diff) if diff else ""
             await self._seat.step_ended(step.id, ok, text, unified)
 
-    def _steps(self, call: Call) -> list[Step]:
+    def _steps(self, call: Call) -> list[AgentStep]:
         return [
-            Step(f"{call.key} {each.id}", each.tool, each.arguments, each.harmless)
+            AgentStep(f"{call.key} {each.id}", each.tool, each.arguments, each.harmless)
             for each in self._translate(call)
         ]
 

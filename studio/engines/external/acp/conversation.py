@@ -13,10 +13,10 @@ from studio.engines.external.acp import messages
 from studio.engines.external.acp.call_tracker import Calls, Translate
 from studio.engines.external.acp.failures import failure_of
 from studio.engines.external.acp.handshake import greet, open_session
-from studio.engines.external.acp.messages import Capabilities, ToolNews, read, read_each
-from studio.engines.external.interface import Prompt, Seat
-from studio.engines.external.json_lines import Wire
-from studio.engines.external.peer import METHOD_NOT_FOUND, Peer, PeerError
+from studio.engines.external.acp.messages import AcpCapabilities, ToolNews, read, read_each
+from studio.engines.external.interface import AgentHost, Prompt
+from studio.engines.external.json_lines import JsonLines
+from studio.engines.external.peer import METHOD_NOT_FOUND, AgentPeer, PeerError
 
 _EXPLANATIONS = 5  # Each may lead to further refusals.
 _NOTE = "[A note from the studio, not from the creator] {}\n[End of the note]"
@@ -32,10 +32,10 @@ _CUT_SHORT = {
 class Conversation:
     """A driver that knows its agent overrides the public methods."""
 
-    def __init__(self, seat: Seat, wire: Wire, translate: Translate) -> None:
+    def __init__(self, seat: AgentHost, wire: JsonLines, translate: Translate) -> None:
         self.seat, self.title, self.calls = seat, wire.title, Calls(seat, translate)
-        self.peer = Peer(wire, self.on_request, self.on_notification, versioned=True)
-        self._able = Capabilities()
+        self.peer = AgentPeer(wire, self.on_request, self.on_notification, versioned=True)
+        self._able = AcpCapabilities()
         self._session = ""  # Empty until it is open, as a loaded session replays its past.
         self._message = ""
         self._unheard: list[str] = []
@@ -51,7 +51,7 @@ class Conversation:
             except PeerError as error:
                 raise failure_of(error, self.title, self.seat.terms) from None
 
-    async def open(self, able: Capabilities) -> tuple[str, Prompt]:
+    async def open(self, able: AcpCapabilities) -> tuple[str, Prompt]:
         """The session, and its first prompt."""
         terms = self.seat.terms
         session = await open_session(self.peer, self.seat, self.title, able, terms)
@@ -83,19 +83,22 @@ class Conversation:
             self.seat.notice(f"{self.title} cannot see pictures, so it was given only the words.")
             blocks.append({"type": "text", "text": _NOTE.format("You cannot be shown pictures.")})
         asked = {"sessionId": self._session, "prompt": blocks}
-        ending = read(await self.peer.request("session/prompt", asked), messages.Ending)
+        ending = read(await self.peer.request("session/prompt", asked), messages.PromptResult)
         self.count(ending.usage)
         return ending.stop_reason
 
-    def count(self, tokens: messages.Tokens) -> None:
-        if tokens != messages.Tokens():
+    def count(self, tokens: messages.AcpTokens) -> None:
+        if tokens != messages.AcpTokens():
             self.seat.used(usage_of(tokens))
 
     async def on_request(self, method: str, params: Any) -> object:
         if method != "session/request_permission":
             raise PeerError(METHOD_NOT_FOUND, "Method not found")
         asking = read(params, messages.Asking)
-        options = {each.kind: each.option_id for each in read_each(asking.options, messages.Option)}
+        options = {
+            each.kind: each.option_id
+            for each in read_each(asking.options, messages.PermissionOption)
+        }
         if "allow_once" not in options:
             raise StudioError(
                 f"{self.title} asked something that cannot be allowed just once.",
@@ -142,7 +145,7 @@ class Conversation:
             self.calls.show(call)
 
 
-def usage_of(tokens: messages.Tokens, cost: float | None = None) -> Usage:
+def usage_of(tokens: messages.AcpTokens, cost: float | None = None) -> Usage:
     prompt = tokens.input_tokens + tokens.cached_read_tokens + tokens.cached_write_tokens
     reply = tokens.output_tokens + tokens.thought_tokens
     return Usage(prompt, reply, tokens.cached_read_tokens, cost)

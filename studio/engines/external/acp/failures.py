@@ -5,7 +5,7 @@ import re
 from studio.base.errors import StudioError
 from studio.engines.external import failures
 from studio.engines.external.acp.messages import AUTH_REQUIRED
-from studio.engines.external.interface import Terms
+from studio.engines.external.interface import AgentConfig
 from studio.engines.external.peer import PeerError
 
 # The protocol has no code for these. JSON-RPC's -32000 also stands for any fault of a server.
@@ -20,7 +20,7 @@ _SIGNED_OUT = re.compile(
 )
 
 
-def failure_of(error: PeerError, title: str, terms: Terms) -> StudioError:
+def failure_of(error: PeerError, title: str, terms: AgentConfig) -> StudioError:
     data = error.data if isinstance(error.data, dict) else {"message": error.data}
     parts = (error.message, data.get("details") or data.get("message"))
     said = " ".join(": ".join(each for each in parts if isinstance(each, str) and each).split())

@@ -4,15 +4,15 @@ from typing import Any
 
 from studio.base.errors import StudioError
 from studio.engines.external.acp import messages
-from studio.engines.external.acp.messages import Capabilities, SettingValue, read, read_each
-from studio.engines.external.interface import MCP_NAME, Seat, SessionLost, Terms
-from studio.engines.external.peer import Peer, PeerError
+from studio.engines.external.acp.messages import AcpCapabilities, SettingValue, read, read_each
+from studio.engines.external.interface import MCP_NAME, AgentConfig, AgentHost, SessionLost
+from studio.engines.external.peer import AgentPeer, PeerError
 
 _NO_SERVICES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
 _CHECK = "Check its command under Agents in Settings, or choose another agent."
 
 
-async def greet(peer: Peer, title: str) -> Capabilities:
+async def greet(peer: AgentPeer, title: str) -> AcpCapabilities:
     hello = {"protocolVersion": messages.VERSION, "clientCapabilities": _NO_SERVICES}
     greeting = read(await peer.request("initialize", hello), messages.Greeting)
     if greeting.protocol_version != messages.VERSION:
@@ -21,7 +21,9 @@ async def greet(peer: Peer, title: str) -> Capabilities:
     return greeting.agent_capabilities
 
 
-async def open_session(peer: Peer, seat: Seat, title: str, able: Capabilities, terms: Terms) -> str:
+async def open_session(
+    peer: AgentPeer, seat: AgentHost, title: str, able: AcpCapabilities, terms: AgentConfig
+) -> str:
     """`terms` are the seat's, less what the driver has told the agent in its own way."""
     asked: dict[str, Any] = {"cwd": terms.game, "mcpServers": []}
     if able.mcp_capabilities.get("http") is True:
@@ -42,7 +44,7 @@ async def open_session(peer: Peer, seat: Seat, title: str, able: Capabilities, t
     if terms.resume:
         opened = await _reopen(peer, able, {**asked, "sessionId": terms.resume})
     else:
-        opened = read(await peer.request("session/new", asked), messages.Opened)
+        opened = read(await peer.request("session/new", asked), messages.SessionOpened)
     if not (session := terms.resume or opened.session_id):
         raise StudioError(f"{title} did not start a session.", _CHECK, code="agent_misbehaved")
 
@@ -60,21 +62,23 @@ async def open_session(peer: Peer, seat: Seat, title: str, able: Capabilities, t
     return session
 
 
-async def _reopen(peer: Peer, able: Capabilities, asked: dict[str, Any]) -> messages.Opened:
+async def _reopen(
+    peer: AgentPeer, able: AcpCapabilities, asked: dict[str, Any]
+) -> messages.SessionOpened:
     if not (able.load_session or able.has("resume")):
         raise SessionLost
     try:
         method = "session/resume" if able.has("resume") else "session/load"
-        return read(await peer.request(method, asked), messages.Opened)
+        return read(await peer.request(method, asked), messages.SessionOpened)
     except PeerError:
         raise SessionLost from None  # Any other cause shows again in the new session.
 
 
 async def _choose(
-    peer: Peer, session: str, settings: list[Any], category: str, wanted: str
+    peer: AgentPeer, session: str, settings: list[Any], category: str, wanted: str
 ) -> list[Any] | None:
     """The settings afterwards, or None if the agent offers no such value."""
-    for setting in read_each(settings, messages.Setting):
+    for setting in read_each(settings, messages.ConfigOption):
         groups = read_each(setting.options, SettingValue) if setting.category == category else []
         grouped = [each for group in groups for each in read_each(group.options, SettingValue)]
         values = [each.value for each in (*groups, *grouped)]
@@ -84,5 +88,5 @@ async def _choose(
                 return settings
             asked = {"sessionId": session, "configId": setting.id, "value": value}
             answer = await peer.request("session/set_config_option", asked)
-            return read(answer, messages.Opened).config_options
+            return read(answer, messages.SessionOpened).config_options
     return None

@@ -46,7 +46,7 @@ def read_each(values: list[Any], shape: type[_S]) -> list[_S]:
     return found
 
 
-class Capabilities(Shape):
+class AcpCapabilities(Shape):
     load_session: bool = False
     prompt_capabilities: dict[str, Any] = {}
     mcp_capabilities: dict[str, Any] = {}
@@ -59,15 +59,15 @@ class Capabilities(Shape):
 
 class Greeting(Shape):
     protocol_version: int = 0
-    agent_capabilities: Capabilities = field(default_factory=Capabilities)
+    agent_capabilities: AcpCapabilities = field(default_factory=AcpCapabilities)
 
 
-class Opened(Shape):
+class SessionOpened(Shape):
     session_id: str = ""
     config_options: list[Any] = []
 
 
-class Setting(Shape):
+class ConfigOption(Shape):
     id: str
     category: str = ""
     current_value: str = ""
@@ -81,7 +81,7 @@ class SettingValue(Shape):
     options: list[Any] = []
 
 
-class Tokens(Shape):
+class AcpTokens(Shape):
     input_tokens: Count = 0
     """Without the cached ones."""
     output_tokens: Count = 0
@@ -90,9 +90,9 @@ class Tokens(Shape):
     cached_write_tokens: Count = 0
 
 
-class Ending(Shape):
+class PromptResult(Shape):
     stop_reason: str = ""
-    usage: Tokens = field(default_factory=Tokens)
+    usage: AcpTokens = field(default_factory=AcpTokens)
 
 
 class News(Shape):
@@ -100,12 +100,12 @@ class News(Shape):
     update: dict[str, Any]
 
 
-class Block(Shape):
+class AcpBlock(Shape):
     text: str = ""
 
 
 class Chunk(Shape):
-    content: Block = field(default_factory=Block)
+    content: AcpBlock = field(default_factory=AcpBlock)
     message_id: str = ""
 
 
@@ -138,6 +138,6 @@ class Asking(Shape):
     options: list[Any] = []
 
 
-class Option(Shape):
+class PermissionOption(Shape):
     option_id: str
     kind: str

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from studio.engines.external.acp.call_tracker import Call
-from studio.engines.external.interface import MCP_NAME, Step
+from studio.engines.external.interface import MCP_NAME, AgentStep
 
 # The protocol has no field for a tool's server, so agents put it in the name or the title.
 _LENT = re.compile(
@@ -13,7 +13,7 @@ _LENT = re.compile(
 _PATH_NAMES = ("path", "file_path", "filePath", "filepath", "absolute_path")
 
 
-def steps_of(call: Call) -> list[Step]:
+def steps_of(call: Call) -> list[AgentStep]:
     named = [call.name, call.title] if call.kind in ("", "other") else [call.name]
     if any(map(_LENT.fullmatch, named)):
         return []
@@ -22,12 +22,12 @@ def steps_of(call: Call) -> list[Step]:
     match call.kind:
         case "execute":
             command = given.get("command") or given.get("cmd") or ""
-            return [Step("", "run_command", {"command": _as_text(command)})]
+            return [AgentStep("", "run_command", {"command": _as_text(command)})]
         case "read":
-            return [Step(str(path), "read_file", {"path": path}) for path in paths or ["."]]
+            return [AgentStep(str(path), "read_file", {"path": path}) for path in paths or ["."]]
         case "search":
             pattern = given.get("pattern") or given.get("query") or call.title
-            return [Step("", "search", {"pattern": pattern, "path": next(iter(paths), ".")})]
+            return [AgentStep("", "search", {"pattern": pattern, "path": next(iter(paths), ".")})]
         case "edit" | "delete" | "move" if paths or call.diffs:
             paths = call.paths if call.diffs else paths
             return [_change(call, path) for path in dict.fromkeys([*call.diffs, *map(str, paths)])]
@@ -35,15 +35,17 @@ def steps_of(call: Call) -> list[Step]:
             is_thought = call.kind == "think" and "prompt" not in given  # Or it is a sub-agent.
             # By its kind: by its name, the guard might take it for a tool of the studio's.
             tool, about = f"{call.kind or 'other'}_tool", {"title": call.title, "input": given}
-            return [Step("", tool, about, harmless=is_thought)]
+            return [AgentStep("", tool, about, harmless=is_thought)]
 
 
-def _change(call: Call, path: str) -> Step:
+def _change(call: Call, path: str) -> AgentStep:
     diff = call.diffs.get(path)
     if diff and diff.old_text:
-        return Step(path, "edit_file", {"path": path, "old": diff.old_text, "new": diff.new_text})
+        return AgentStep(
+            path, "edit_file", {"path": path, "old": diff.old_text, "new": diff.new_text}
+        )
     content = diff.new_text if diff else call.given.get("content", f"[{call.kind}] {call.title}")
-    return Step(path, "write_file", {"path": path, "content": content})
+    return AgentStep(path, "write_file", {"path": path, "content": content})
 
 
 def _as_text(command: object) -> object:

@@ -14,37 +14,37 @@ from studio.base.paths import data_folder
 from studio.engines.external.catalogue import home_of
 
 
-class Standing(msgspec.Struct, frozen=True):
+class AuthStatus(msgspec.Struct, frozen=True):
     state: Literal["unknown", "good", "agent_signed_out", "agent_out_of_quota"] = "unknown"
     said: str = ""
     """The failure's message, which may tell when the quota comes back."""
 
 
-def standing_of(engine: str) -> Standing:
+def auth_status_of(engine: str) -> AuthStatus:
     with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(_note(engine).read_bytes(), type=Standing)
-    return Standing()
+        return msgspec.json.decode(_note(engine).read_bytes(), type=AuthStatus)
+    return AuthStatus()
 
 
-def note_standing(engine: str, standing: Standing) -> None:
+def record_auth_status(engine: str, standing: AuthStatus) -> None:
     """It only saves a probe, so a full disk must not fail a turn here."""
-    if standing != standing_of(engine):
+    if standing != auth_status_of(engine):
         with contextlib.suppress(StudioError, OSError):
             write_whole(_note(engine), msgspec.json.encode(standing))
 
 
 @contextlib.contextmanager
-def noting_standing(choice: ModelChoice) -> Iterator[None]:
+def recording_auth_status(choice: ModelChoice) -> Iterator[None]:
     """Around anything that asks the agent's model."""
     try:
         yield
     except StudioError as error:
         if choice.signed_in and error.code in ("agent_signed_out", "agent_out_of_quota"):
             found = {"state": error.code, "said": error.message}
-            note_standing(choice.engine, msgspec.convert(found, Standing))
+            record_auth_status(choice.engine, msgspec.convert(found, AuthStatus))
         raise
     if choice.signed_in:
-        note_standing(choice.engine, Standing("good"))
+        record_auth_status(choice.engine, AuthStatus("good"))
 
 
 def _note(engine: str) -> Path:

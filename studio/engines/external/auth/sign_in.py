@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.sign_in_prompt import Visit
-from studio.engines.external.auth.auth_status import Standing, note_standing
+from studio.base.sign_in_prompt import SignInPrompt
+from studio.engines.external.auth.auth_status import AuthStatus, record_auth_status
 from studio.engines.external.auth.login_commands import Login, login_of
 from studio.engines.external.auth.login_output import LoginOutput
 from studio.engines.external.catalogue import home_of, sites_of, title_of
@@ -31,7 +31,7 @@ _ANSWER_SECONDS = 60
 _MAX_ANSWER = 4000
 
 
-Show = Callable[[str, Visit | None], None]
+Show = Callable[[str, SignInPrompt | None], None]
 """Told the login's latest words, whenever they or the visit change."""
 
 
@@ -49,7 +49,7 @@ async def sign_in(engine: str, show: Show, *, by_code: bool = False) -> None:
             result = await talk.until_ended()
         if result.exit_code or await desk.status() is False:
             raise talk.failure(title, result)
-    note_standing(engine, Standing("good"))
+    record_auth_status(engine, AuthStatus("good"))
 
 
 async def is_signed_in(engine: str) -> bool | None:
@@ -72,7 +72,7 @@ async def sign_out(engine: str) -> None:
                 async with _desk(engine, login) as desk:
                     await desk.run(login.end, online=True)
     finally:
-        note_standing(engine, Standing())
+        record_auth_status(engine, AuthStatus())
         await uninterrupted(asyncio.to_thread(_remove, home))
 
 
@@ -168,7 +168,7 @@ class _Talk:
         words = self._said() or "Waiting for the address of its sign-in page…"
         if wants.address:
             self._forward()
-            visit = Visit(wants.address, wants.code, self._answer if wants.answer else None)
+            visit = SignInPrompt(wants.address, wants.code, self._answer if wants.answer else None)
             words = (self._output.pasted and self._said()) or "Waiting for you to sign in…"
         elif self._output.stranger:
             words = f"Blocked, as it is not on the agent’s own sites: {self._output.stranger}"

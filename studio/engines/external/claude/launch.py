@@ -11,7 +11,7 @@ import uuid
 from typing import NamedTuple
 
 from studio.engines.external.claude.steps import TOOLS
-from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, SessionLost, Terms
+from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, AgentConfig, SessionLost
 
 _RETRIES = 5  # About 16 seconds. Its own 10 take three minutes.
 _REPLY_TOKENS = 20_000  # It keeps this much free for a reply, which would fill a small context.
@@ -57,7 +57,7 @@ _VARIABLES = {
 }
 
 
-class Start(NamedTuple):
+class ClaudeLaunch(NamedTuple):
     session: str
     arguments: list[str]
     env: dict[str, str]
@@ -65,7 +65,7 @@ class Start(NamedTuple):
     """A folder directly in the home, which is of no use afterwards."""
 
 
-def plan_start(terms: Terms) -> Start:
+def plan_start(terms: AgentConfig) -> ClaudeLaunch:
     session = _session(terms.resume)
     kept = f"{terms.home}/session-{session}"
     leftover = f"resumed-{secrets.token_hex(8)}" if terms.resume else None
@@ -91,7 +91,7 @@ def plan_start(terms: Terms) -> Start:
             env[f"CLAUDE_CODE_{name}"] = str(terms.context_tokens)
         if terms.context_tokens < 4 * _REPLY_TOKENS:
             env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(terms.context_tokens // 4)
-    return Start(session, arguments, env, leftover)
+    return ClaudeLaunch(session, arguments, env, leftover)
 
 
 def _session(resume: str | None) -> str:
@@ -101,7 +101,7 @@ def _session(resume: str | None) -> str:
         raise SessionLost from None
 
 
-def _tool_flags(terms: Terms) -> list[str]:
+def _tool_flags(terms: AgentConfig) -> list[str]:
     offered = [name for name, tool in TOOLS.items() if tool.name in terms.allowed]
     rules = {
         # Without these it reads files, and runs commands that it thinks safe, unasked.

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 _S = TypeVar("_S", bound=Struct)
 
 
-class Block(Struct):
+class ContentBlock(Struct):
     type: str = ""
     text: str = ""
     id: str = ""
@@ -19,7 +19,7 @@ class Block(Struct):
     is_error: bool = False
 
 
-class Tokens(Struct):
+class ClaudeTokens(Struct):
     input_tokens: int = 0
     cache_creation_input_tokens: int = 0
     cache_read_input_tokens: int = 0
@@ -41,7 +41,7 @@ class StreamEvent(Struct):
     usage: Any = None
 
 
-class Said(Struct):
+class ClaudeMessage(Struct):
     """An `assistant` or a `user` message."""
 
     message: Any = None
@@ -59,7 +59,7 @@ class System(Struct):
     error: str = ""
 
 
-class Server(Struct):
+class McpServerStatus(Struct):
     name: str = ""
     status: str = ""
 
@@ -79,7 +79,7 @@ class Result(Struct):
     api_error_status: int = 0
 
 
-class Request(Struct):
+class ControlRequest(Struct):
     subtype: str = ""
     callback_id: str = ""
     tool_name: str = ""
@@ -87,7 +87,7 @@ class Request(Struct):
     input: dict[str, Any] | None = None
 
 
-class Response(Struct):
+class ControlResponse(Struct):
     subtype: str = ""
     request_id: str = ""
     error: str = ""
@@ -102,8 +102,8 @@ def read(kind: type[_S], given: object) -> _S:
         return msgspec.convert({k: v for k, v in fields.items() if _fits(kind, {k: v})}, kind)
 
 
-def blocks(content: list[Any]) -> list[Block]:
-    return [read(Block, each) for each in content]
+def blocks(content: list[Any]) -> list[ContentBlock]:
+    return [read(ContentBlock, each) for each in content]
 
 
 def _fits(kind: type[Struct], fields: dict[str, Any]) -> bool:

@@ -3,18 +3,25 @@
 from msgspec.structs import astuple
 
 from studio.base.conversation import Usage
-from studio.engines.external.claude.messages import Block, Body, StreamEvent, Tokens, blocks, read
-from studio.engines.external.interface import Seat
+from studio.engines.external.claude.messages import (
+    Body,
+    ClaudeTokens,
+    ContentBlock,
+    StreamEvent,
+    blocks,
+    read,
+)
+from studio.engines.external.interface import AgentHost
 
 _BROKE_OFF = "The model's reply broke off."
 
 
-class Reply:
-    def __init__(self, seat: Seat) -> None:
+class ReplyStream:
+    def __init__(self, seat: AgentHost) -> None:
         self._seat = seat
         self._unconfirmed = ""
         """Streamed text, until Claude Code repeats it as a whole block."""
-        self._tokens: Tokens | None = None
+        self._tokens: ClaudeTokens | None = None
         """While a stream is open."""
         self._counted = ""
         """The id of the latest reply."""
@@ -23,14 +30,18 @@ class Reply:
         match event.type:
             case "message_start":
                 self._begin(read(Body, event.message))
-            case "content_block_start" if "thinking" in read(Block, event.content_block).type:
+            case "content_block_start" if (
+                "thinking" in read(ContentBlock, event.content_block).type
+            ):
                 self._seat.thinking()
-            case "content_block_delta" if (delta := read(Block, event.delta)).type == "text_delta":
+            case "content_block_delta" if (
+                delta := read(ContentBlock, event.delta)
+            ).type == "text_delta":
                 self._unconfirmed += delta.text
                 self._seat.text(delta.text)
             case "message_delta" if self._tokens:
-                figures = map(max, astuple(self._tokens), astuple(read(Tokens, event.usage)))
-                self._tokens = Tokens(*figures)
+                figures = map(max, astuple(self._tokens), astuple(read(ClaudeTokens, event.usage)))
+                self._tokens = ClaudeTokens(*figures)
             case "message_stop":
                 self._count()
 
@@ -52,7 +63,7 @@ class Reply:
         if self._unconfirmed.strip():
             self.retrying(_BROKE_OFF, 0)
         self._seat.said()
-        self._unconfirmed, self._counted, self._tokens = "", body.id, read(Tokens, body.usage)
+        self._unconfirmed, self._counted, self._tokens = "", body.id, read(ClaudeTokens, body.usage)
 
     def _count(self) -> None:
         if self._tokens:

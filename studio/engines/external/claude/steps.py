@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from studio.engines.external.interface import MCP_NAME, Step, whole_file_diff
+from studio.engines.external.interface import MCP_NAME, AgentStep, whole_file_diff
 
 _PATHS = ("file_path", "path")
 
@@ -56,13 +56,13 @@ def pinned(tool: str, given: Mapping[str, Any], game: str) -> dict[str, Any]:
     }
 
 
-def as_step(step_id: str, tool: str, given: Mapping[str, Any]) -> Step:
+def as_step(step_id: str, tool: str, given: Mapping[str, Any]) -> AgentStep:
     if (known := TOOLS.get(tool)) is None:
         # Or a tool that merely shares a name with one of the studio's would be judged as that.
         is_namesake = any(tool == each.name for each in TOOLS.values())
-        return Step(step_id, f"claude_{tool}" if is_namesake else tool, given)
+        return AgentStep(step_id, f"claude_{tool}" if is_namesake else tool, given)
     arguments = {ours: given[its] for its, ours in known.arguments.items() if its in given}
-    return Step(step_id, known.name, arguments)
+    return AgentStep(step_id, known.name, arguments)
 
 
 def diff_of(details: object) -> str:

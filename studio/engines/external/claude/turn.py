@@ -1,6 +1,6 @@
 """One turn of Claude Code.
 
-Invariant: a step runs only after `Seat.permit`. Claude Code is made to ask by a rule for each tool,
+Invariant: a step runs only after `AgentHost.permit`. Claude Code is made to ask by a rule for each tool,
 and again by a hook, in case a company's policy sets those rules aside. The answer itself is not
 given to the hook, as a hook that fails lets the step run. A step that still succeeds unasked ends
 the turn.
@@ -16,30 +16,36 @@ from typing import Any
 from studio.engines.external.claude import failures
 from studio.engines.external.claude.launch import plan_start
 from studio.engines.external.claude.messages import (
-    Block,
     Body,
+    ClaudeMessage,
+    ContentBlock,
+    ControlRequest,
+    ControlResponse,
     Limit,
-    Request,
-    Response,
+    McpServerStatus,
     Result,
-    Said,
-    Server,
     StreamEvent,
     System,
     blocks,
     read,
 )
-from studio.engines.external.claude.reply import Reply
+from studio.engines.external.claude.reply import ReplyStream
 from studio.engines.external.claude.steps import as_step, diff_of, is_lent, pinned
-from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, Prompt, Seat, SessionLost
-from studio.engines.external.json_lines import Wire
+from studio.engines.external.interface import (
+    LONGEST_WAIT_MS,
+    MCP_NAME,
+    AgentHost,
+    Prompt,
+    SessionLost,
+)
+from studio.engines.external.json_lines import JsonLines
 
 _BEFORE_STEP, _AFTER_STEPS = "PreToolUse", "PostToolBatch"
 _MAX_OPEN = 256  # Requests, or calls with no result. Each holds its arguments.
 _ASK = {"hookSpecificOutput": {"hookEventName": _BEFORE_STEP, "permissionDecision": "ask"}}
 
 
-async def run(seat: Seat) -> None:
+async def run(seat: AgentHost) -> None:
     start = plan_start(seat.terms)
     try:
         async with seat.launch(start.arguments, start.env) as wire:
@@ -52,11 +58,11 @@ async def run(seat: Seat) -> None:
 
 
 class _Turn:
-    def __init__(self, seat: Seat, wire: Wire, session: str) -> None:
+    def __init__(self, seat: AgentHost, wire: JsonLines, session: str) -> None:
         self._seat, self._wire, self._session = seat, wire, session
-        self._reply, self._group = Reply(seat), asyncio.TaskGroup()
+        self._reply, self._group = ReplyStream(seat), asyncio.TaskGroup()
         self._requests: dict[str, asyncio.Task[None]] = {}
-        self._calls: dict[str, Block] = {}
+        self._calls: dict[str, ContentBlock] = {}
         self._permitted: set[str] = set()
         self._unread: set[str] = set()
         """Ids of the creator's mid-turn messages that it has not taken up yet."""
@@ -103,20 +109,20 @@ class _Turn:
             case "stream_event":
                 self._reply.streamed(read(StreamEvent, message.get("event")))
             case "assistant":
-                self._on_assistant(read(Said, message))
+                self._on_assistant(read(ClaudeMessage, message))
             case "user":
-                await self._on_user(read(Said, message))
+                await self._on_user(read(ClaudeMessage, message))
             case "system":
                 self._on_system(read(System, message))
             case "rate_limit_event":
                 limit = read(Limit, message.get("rate_limit_info"))
                 self._is_over_quota = limit.status == "rejected" and not limit.is_using_overage
             case "control_request":
-                self._on_request(key, read(Request, message.get("request")))
+                self._on_request(key, read(ControlRequest, message.get("request")))
             case "control_cancel_request" if task := self._requests.pop(str(key), None):
                 task.cancel()
             case "control_response":
-                answer = read(Response, message.get("response"))
+                answer = read(ControlResponse, message.get("response"))
                 if (answer.request_id, answer.subtype) == ("start", "error"):
                     raise failures.misbehaved(f"refused the studio's terms ({answer.error[:200]})")
             case "result":
@@ -126,14 +132,14 @@ class _Turn:
             raise failures.misbehaved(f"began over {_MAX_OPEN} things at once")
         return False
 
-    def _on_assistant(self, said: Said) -> None:
+    def _on_assistant(self, said: ClaudeMessage) -> None:
         body = read(Body, said.message)
         self._error = said.error
         if not said.error and body.model != "<synthetic>":  # Those are not the model's words.
             self._reply.whole(body)
         self._calls |= {each.id: each for each in blocks(body.content) if each.type == "tool_use"}
 
-    async def _on_user(self, said: Said) -> None:
+    async def _on_user(self, said: ClaudeMessage) -> None:
         self._unread.discard(said.uuid)
         for block in blocks(read(Body, said.message).content):
             if block.type != "tool_result":
@@ -157,8 +163,8 @@ class _Turn:
         if news.subtype == "init":
             self._has_begun = True
             self._seat.began(self._session)
-            servers = (read(Server, each) for each in news.mcp_servers)
-            if Server(MCP_NAME, "failed") in servers:
+            servers = (read(McpServerStatus, each) for each in news.mcp_servers)
+            if McpServerStatus(MCP_NAME, "failed") in servers:
                 self._seat.notice("Claude Code could not reach the studio's tools in this turn.")
         elif news.subtype == "compact_boundary":
             self._seat.notice("Claude Code summarised the earlier part of this chat, to make room.")
@@ -176,7 +182,7 @@ class _Turn:
             kind = "quota" if self._is_over_quota else self._error
             raise failures.failure(result, kind, signed_in=terms.gateway is None)
 
-    def _on_request(self, key: object, request: Request) -> None:
+    def _on_request(self, key: object, request: ControlRequest) -> None:
         async def answer() -> None:
             response = await self._decide(request)
             body: dict[str, object] = {"subtype": "success", "response": response}
@@ -188,7 +194,7 @@ class _Turn:
         if str(key) not in self._requests:
             self._requests[str(key)] = self._group.create_task(answer())
 
-    async def _decide(self, request: Request) -> object:
+    async def _decide(self, request: ControlRequest) -> object:
         if request.subtype == "can_use_tool":
             return await self._permission(request)
         if (request.subtype, request.callback_id) == ("hook_callback", _BEFORE_STEP):
@@ -199,7 +205,7 @@ class _Turn:
             return {}
         return None
 
-    async def _permission(self, request: Request) -> object:
+    async def _permission(self, request: ControlRequest) -> object:
         key, tool = request.tool_use_id, request.tool_name
         if request.input is None or not key:
             return {"behavior": "deny", "message": "The studio was not shown this step."}

@@ -6,7 +6,7 @@ import re
 
 from studio.base.errors import StudioError
 from studio.engines.external import failures
-from studio.engines.external.codex.messages import Failure
+from studio.engines.external.codex.messages import CodexFailure
 
 TITLE = "Codex"
 _OUT_OF_QUOTA = (
@@ -17,7 +17,7 @@ _OUT_OF_QUOTA = (
 )
 
 
-def reason_of(failure: Failure) -> str:
+def reason_of(failure: CodexFailure) -> str:
     """Without the local address that it asked, which means nothing to the creator."""
     text = failure.additional_details or failure.message
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
@@ -25,7 +25,7 @@ def reason_of(failure: Failure) -> str:
     return failures.one_line(re.sub(r", url: \S+", "", text))
 
 
-def hopeless(failure: Failure, *, signed_in: bool, is_last: bool) -> StudioError | None:
+def hopeless(failure: CodexFailure, *, signed_in: bool, is_last: bool) -> StudioError | None:
     """The error, if trying again cannot help."""
     kind, status = _kind(failure.codex_error_info)
     why = reason_of(failure)

@@ -6,10 +6,10 @@ Invariant: one that ran although the guard had not allowed it ends the turn.
 from dataclasses import dataclass
 
 from studio.engines.external.codex.failures import TITLE
-from studio.engines.external.codex.messages import Approval, Item
+from studio.engines.external.codex.messages import Approval, ThreadItem
 from studio.engines.external.codex.steps import FileStep, command_step, file_steps
 from studio.engines.external.failures import misbehaved
-from studio.engines.external.interface import Seat
+from studio.engines.external.interface import AgentHost
 
 _OUTPUT_CHARACTERS = 16_000
 _NOT_SHOWN = "Nothing ran, as the studio was not shown what it would do."
@@ -25,14 +25,14 @@ class _Running:
     """The model has been asked again while it runs."""
 
 
-class Work:
-    def __init__(self, seat: Seat) -> None:
+class ItemTracker:
+    def __init__(self, seat: AgentHost) -> None:
         self._seat = seat
         self._allowed: set[str] = set()
         self._running: dict[str, _Running] = {}
         self._patches: dict[str, list[FileStep]] = {}
 
-    def patch_proposed(self, item: Item) -> None:
+    def patch_proposed(self, item: ThreadItem) -> None:
         self._patches[item.id] = file_steps(item.id, item.changes, self._seat.terms)
 
     async def permit_command(self, asked: Approval) -> str | None:
@@ -62,7 +62,7 @@ class Work:
         if running := self._running.get(item_id):
             running.output = (running.output + text)[-_OUTPUT_CHARACTERS:]
 
-    async def command_ended(self, item: Item) -> None:
+    async def command_ended(self, item: ThreadItem) -> None:
         if item.status == "completed" or (item.exit_code or 0) > 0:
             self._check_allowed(item.id)
         if self._running.pop(item.id, None):
@@ -70,7 +70,7 @@ class Work:
             text = "\n".join(filter(None, [(item.aggregated_output or "").rstrip(), ending]))
             await self._seat.step_ended(item.id, item.status == "completed", text)
 
-    async def patch_ended(self, item: Item) -> None:
+    async def patch_ended(self, item: ThreadItem) -> None:
         if ok := item.status == "completed":
             self._check_allowed(item.id)
         for part in self._patches.pop(item.id, ()):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, Endpoint, Terms
+from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, AgentConfig, Endpoint
 
 _GATEWAY = "studio"
 _GATEWAY_TOKEN = "STUDIO_GATEWAY_TOKEN"
@@ -40,7 +40,7 @@ _SETTINGS: dict[str, object] = {
 }
 
 
-def arguments_for(terms: Terms) -> list[str]:
+def arguments_for(terms: AgentConfig) -> list[str]:
     settings = _SETTINGS | {
         "projects": {terms.game: {"trust_level": "untrusted"}},
         "features.shell_tool": "run_command" in terms.allowed,
@@ -66,13 +66,13 @@ def arguments_for(terms: Terms) -> list[str]:
     return ["app-server", *(word for flag in flags for word in flag)]
 
 
-def environment_for(terms: Terms) -> dict[str, str]:
+def environment_for(terms: AgentConfig) -> dict[str, str]:
     gateway = {_GATEWAY_TOKEN: terms.gateway.token} if terms.gateway else {}
     own = {"CODEX_HOME": terms.home, _TOOLS_TOKEN: terms.tools.token, "NO_COLOR": "1"}
     return own | gateway | _NO_REPOSITORY
 
 
-def thread_settings(terms: Terms, skills: Iterable[str]) -> dict[str, object]:
+def thread_settings(terms: AgentConfig, skills: Iterable[str]) -> dict[str, object]:
     """Also given on resuming, as a stored thread's own settings lie in the writable home.
 
     Codex finds skills even in an untrusted game, and they can only be switched off one by one.

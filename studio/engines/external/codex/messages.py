@@ -15,7 +15,7 @@ class Named(_Message):
     id: str
 
 
-class Opened(_Message):
+class ThreadOpened(_Message):
     thread: Named
 
 
@@ -27,12 +27,12 @@ class Account(_Message):
     account: Any = None
 
 
-class Skill(_Message):
+class CodexSkill(_Message):
     path: str
 
 
 class SkillPlace(_Message):
-    skills: tuple[Skill, ...]
+    skills: tuple[CodexSkill, ...]
 
 
 class Skills(_Message):
@@ -44,14 +44,14 @@ class ChangeKind(Struct):
     move_path: str | None = None
 
 
-class Change(_Message):
+class FileChange(_Message):
     path: str
     kind: ChangeKind
     diff: str = ""
     """The whole text of a file that is added or deleted; otherwise unified hunks."""
 
 
-class Item(_Message):
+class ThreadItem(_Message):
     type: str
     id: str
     status: str = ""
@@ -60,11 +60,11 @@ class Item(_Message):
     cwd: str | None = None
     aggregated_output: str | None = None
     exit_code: int | None = None
-    changes: tuple[Change, ...] = ()
+    changes: tuple[FileChange, ...] = ()
 
 
 class ItemNews(_Message):
-    item: Item
+    item: ThreadItem
 
 
 class Delta(_Message):
@@ -79,15 +79,15 @@ class Approval(_Message):
     cwd: str | None = None
 
 
-class Tokens(_Message):
+class CodexTokens(_Message):
     input_tokens: _Count = 0
     output_tokens: _Count = 0
     cached_input_tokens: _Count = 0
 
 
 class TokenUsage(_Message):
-    last: Tokens
-    total: Tokens
+    last: CodexTokens
+    total: CodexTokens
 
 
 class UsageNews(_Message):
@@ -95,12 +95,12 @@ class UsageNews(_Message):
     token_usage: TokenUsage
 
 
-class Failure(_Message):
+class CodexFailure(_Message):
     message: str = ""
     codex_error_info: Any = None
     additional_details: str | None = None
 
 
 class FailureNews(_Message):
-    error: Failure
+    error: CodexFailure
     will_retry: bool = False

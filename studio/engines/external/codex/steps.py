@@ -6,35 +6,35 @@ import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from studio.engines.external.codex.messages import Change
-from studio.engines.external.interface import Step, Terms, whole_file_diff
+from studio.engines.external.codex.messages import FileChange
+from studio.engines.external.interface import AgentConfig, AgentStep, whole_file_diff
 
 _SHELLS = ("bash", "sh", "zsh")
 
 
 class FileStep(NamedTuple):
-    step: Step
+    step: AgentStep
     outcome: str
     diff: str = ""
 
 
-def command_step(item_id: str, line: str, folder: str | None, terms: Terms) -> Step:
+def command_step(item_id: str, line: str, folder: str | None, terms: AgentConfig) -> AgentStep:
     command = _unwrapped(line, terms)
     if command.strip() and folder and posixpath.normpath(folder) != terms.game:
         command = f"cd {shlex.quote(_from_game(folder, terms))} && {command}"
-    return Step(item_id, "run_command", {"command": command})
+    return AgentStep(item_id, "run_command", {"command": command})
 
 
-def file_steps(item_id: str, changes: Sequence[Change], terms: Terms) -> list[FileStep]:
+def file_steps(item_id: str, changes: Sequence[FileChange], terms: AgentConfig) -> list[FileStep]:
     """One for each path that the patch touches, so two for a file that it moves."""
     parts = (part for change in changes for part in _parts(change, terms))
     return [
-        FileStep(Step(f"{item_id} {number}", tool, arguments), outcome, diff)
+        FileStep(AgentStep(f"{item_id} {number}", tool, arguments), outcome, diff)
         for number, (tool, arguments, outcome, diff) in enumerate(parts)
     ]
 
 
-def _unwrapped(line: str, terms: Terms) -> str:
+def _unwrapped(line: str, terms: AgentConfig) -> str:
     """A shell that the agent could have written is part of the command."""
     with contextlib.suppress(ValueError):
         shell, flag, script = shlex.split(line)
@@ -46,7 +46,9 @@ def _unwrapped(line: str, terms: Terms) -> str:
     return line
 
 
-def _parts(change: Change, terms: Terms) -> Iterator[tuple[str, dict[str, str], str, str]]:
+def _parts(
+    change: FileChange, terms: AgentConfig
+) -> Iterator[tuple[str, dict[str, str], str, str]]:
     path, text, moved_to = change.path, change.diff, change.kind.move_path
     name = _from_game(path, terms)
     match change.kind.type:
@@ -73,6 +75,6 @@ def _side(sign: str, hunks: str) -> str:
     return "\n".join(line[1:] for line in hunks.split("\n") if line.startswith(sign))
 
 
-def _from_game(path: str, terms: Terms) -> str:
+def _from_game(path: str, terms: AgentConfig) -> str:
     inside = path.removeprefix(f"{terms.game}/")
     return f"./{inside}" if inside.startswith("-") else inside

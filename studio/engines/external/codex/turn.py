@@ -13,11 +13,11 @@ from studio.base.conversation import Usage
 from studio.engines.external import failures
 from studio.engines.external.codex import messages
 from studio.engines.external.codex.failures import TITLE, hopeless, reason_of
-from studio.engines.external.codex.item_tracker import Work
+from studio.engines.external.codex.item_tracker import ItemTracker
 from studio.engines.external.codex.launch import thread_settings
-from studio.engines.external.interface import Prompt, Seat, SessionLost
-from studio.engines.external.json_lines import Wire
-from studio.engines.external.peer import METHOD_NOT_FOUND, Peer, PeerError
+from studio.engines.external.interface import AgentHost, Prompt, SessionLost
+from studio.engines.external.json_lines import JsonLines
+from studio.engines.external.peer import METHOD_NOT_FOUND, AgentPeer, PeerError
 from studio.models.dialect import data_url
 
 _HELLO = {
@@ -29,16 +29,16 @@ _REFUSED = "The studio refused a call of yours just now. It says: {}"
 _REPLACED = "These instructions replace the studio's earlier ones.\n\n{}"
 
 
-class Turn:
-    def __init__(self, seat: Seat, wire: Wire) -> None:
-        self._seat, self._work = seat, Work(seat)
-        self._peer = Peer(wire, self._answer, self._hear, versioned=False)
+class CodexTurn:
+    def __init__(self, seat: AgentHost, wire: JsonLines) -> None:
+        self._seat, self._work = seat, ItemTracker(seat)
+        self._peer = AgentPeer(wire, self._answer, self._hear, versioned=False)
         self._signed_in = seat.terms.gateway is None
         self._thread = self._turn = ""
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._streamed: set[str] = set()
-        self._total: messages.Tokens | None = None
-        self._failure: messages.Failure | None = None
+        self._total: messages.CodexTokens | None = None
+        self._failure: messages.CodexFailure | None = None
         self._steering = asyncio.Lock()
         self._undelivered: list[Prompt] = []
 
@@ -77,7 +77,7 @@ class Turn:
                 raise SessionLost from None
         else:
             opened, given = await request("thread/start", settings), digest
-        self._thread = convert(opened, messages.Opened).thread.id
+        self._thread = convert(opened, messages.ThreadOpened).thread.id
         if given != digest:  # A resumed thread keeps its first ones until it is summarised.
             await self._tell("developer", _REPLACED.format(terms.instructions))
         self._seat.began(f"{self._thread}:{digest}")
@@ -140,7 +140,7 @@ class Turn:
             case "turn/completed":
                 await self._completed(params.get("turn"))
 
-    async def _item_started(self, item: messages.Item) -> None:
+    async def _item_started(self, item: messages.ThreadItem) -> None:
         if item.type == "reasoning":
             self._seat.thinking()
         elif item.type in (*_STEPS, "agentMessage"):
@@ -150,7 +150,7 @@ class Turn:
         elif item.type == "fileChange":
             self._work.patch_proposed(item)
 
-    async def _item_completed(self, item: messages.Item) -> None:
+    async def _item_completed(self, item: messages.ThreadItem) -> None:
         match item.type:
             case "agentMessage":
                 if item.id not in self._streamed:
@@ -185,9 +185,9 @@ class Turn:
         """Read leniently: were this skipped, the turn would hang."""
         fields = turn if isinstance(turn, dict) else {}
         if fields.get("status") != "completed":
-            failure = self._failure or messages.Failure()
+            failure = self._failure or messages.CodexFailure()
             with contextlib.suppress(msgspec.ValidationError):
-                failure = convert(fields.get("error"), messages.Failure)
+                failure = convert(fields.get("error"), messages.CodexFailure)
             error = hopeless(failure, signed_in=self._signed_in, is_last=True)
             raise error or failures.failed(TITLE, reason_of(failure))
         self._work.round_ended()

@@ -18,10 +18,10 @@ from studio.engines.external.acp.call_tracker import Call
 from studio.engines.external.acp.conversation import Conversation, usage_of
 from studio.engines.external.acp.failures import failure_of
 from studio.engines.external.acp.handshake import open_session
-from studio.engines.external.acp.messages import Capabilities, Shape, Tokens, ToolNews, read
+from studio.engines.external.acp.messages import AcpCapabilities, AcpTokens, Shape, ToolNews, read
 from studio.engines.external.failures import misbehaved
-from studio.engines.external.interface import Prompt, Seat
-from studio.engines.external.json_lines import Wire
+from studio.engines.external.interface import AgentHost, Prompt
+from studio.engines.external.json_lines import JsonLines
 from studio.engines.external.opencode.launch import prepared, sweep
 from studio.engines.external.opencode.steps import steps_of
 from studio.engines.external.peer import PeerError
@@ -42,11 +42,11 @@ class _Retry(Shape):
 
 
 class _Used(Shape):
-    usage: Tokens = field(default_factory=Tokens)
+    usage: AcpTokens = field(default_factory=AcpTokens)
     cost: _Amount = 0
 
 
-async def run(seat: Seat) -> None:
+async def run(seat: AgentHost) -> None:
     terms = seat.terms
     with prepared(terms) as (folder, env):
         await sweep(seat, folder, env)
@@ -55,13 +55,13 @@ async def run(seat: Seat) -> None:
 
 
 class _OpenCode(Conversation):
-    def __init__(self, seat: Seat, wire: Wire) -> None:
+    def __init__(self, seat: AgentHost, wire: JsonLines) -> None:
         super().__init__(seat, wire, functools.partial(steps_of, game=seat.terms.game))
         self._has_plugin = False
         self._announced = asyncio.Event()
         self._steering: list[asyncio.Task[str]] = []
 
-    async def open(self, able: Capabilities) -> tuple[str, Prompt]:
+    async def open(self, able: AcpCapabilities) -> tuple[str, Prompt]:
         terms = dataclasses.replace(self.seat.terms, instructions="")
         if terms.gateway:  # Its config has said these.
             terms = dataclasses.replace(terms, effort="default", context_tokens=None)
@@ -82,7 +82,7 @@ class _OpenCode(Conversation):
                 task.cancel()
             await asyncio.gather(*self._steering, return_exceptions=True)
 
-    def count(self, tokens: Tokens) -> None:
+    def count(self, tokens: AcpTokens) -> None:
         """These are only of its last request. The plugin reports each one."""
 
     async def on_request(self, method: str, params: Any) -> object:

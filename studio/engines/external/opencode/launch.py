@@ -17,7 +17,13 @@ from studio.base.resources import resource
 from studio.base.temp_files import temporary_directory
 from studio.base.text import json_object
 from studio.engines.external.failures import signed_out
-from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, Endpoint, Seat, Terms
+from studio.engines.external.interface import (
+    LONGEST_WAIT_MS,
+    MCP_NAME,
+    AgentConfig,
+    AgentHost,
+    Endpoint,
+)
 from studio.files.visible_files import open_file
 from studio.sandbox.host.guest_paths import path_inside
 
@@ -39,7 +45,7 @@ _SWITCHED_OFF = (
 
 
 @contextlib.contextmanager
-def prepared(terms: Terms) -> Iterator[tuple[Path, dict[str, str]]]:
+def prepared(terms: AgentConfig) -> Iterator[tuple[Path, dict[str, str]]]:
     """The folder that it must be able to read, and its environment. Raises `agent_signed_out`."""
     sign_in = "{}" if terms.gateway else _sign_in(terms.home_on_host)
     with temporary_directory() as folder:
@@ -77,7 +83,7 @@ def prepared(terms: Terms) -> Iterator[tuple[Path, dict[str, str]]]:
         yield folder, env
 
 
-async def sweep(seat: Seat, folder: Path, env: dict[str, str]) -> None:
+async def sweep(seat: AgentHost, folder: Path, env: dict[str, str]) -> None:
     """Takes from its database what would load config. The host itself never opens that."""
     if not os.path.lexists(seat.terms.home_on_host / "data"):
         return
@@ -103,7 +109,7 @@ def _sign_in(home: Path) -> str:
     return json.dumps(kept)
 
 
-def _config(terms: Terms) -> dict[str, Any]:
+def _config(terms: AgentConfig) -> dict[str, Any]:
     asked = [name for tool, name in _PERMISSIONS.items() if tool in terms.allowed]
     asked += ["todowrite", "invalid", f"{MCP_NAME}_*"]
     # Or a chat that allows no commands could still read its sign-in, or change its sessions.
@@ -126,7 +132,7 @@ def _config(terms: Terms) -> dict[str, Any]:
     return config
 
 
-def _provider(terms: Terms, gateway: Endpoint) -> dict[str, Any]:
+def _provider(terms: AgentConfig, gateway: Endpoint) -> dict[str, Any]:
     package, effort = "openai-compatible", "reasoningEffort"
     if terms.provider == "anthropic":
         package, effort = "anthropic", "effort"

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from studio.engines.external.acp.call_tracker import Call
-from studio.engines.external.interface import MCP_NAME, Step
+from studio.engines.external.interface import MCP_NAME, AgentStep
 
 _TOOLS = {
     "read": ("read_file", {"path": "filePath"}),
@@ -15,7 +15,7 @@ _HARMLESS = ("todowrite", "invalid")  # The second tells the model that it calle
 _FILE_HEADER = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to):(.*)$", re.MULTILINE)
 
 
-def steps_of(call: Call, game: str) -> list[Step]:
+def steps_of(call: Call, game: str) -> list[AgentStep]:
     name, given = call.name, call.given
     if name.startswith(f"{MCP_NAME}_"):
         return []
@@ -23,16 +23,18 @@ def steps_of(call: Call, game: str) -> list[Step]:
         command, folder = given.get("command"), given.get("workdir") or game
         if isinstance(command, str) and folder not in (game, "."):
             command = f"cd {shlex.quote(str(folder))} && {command}"
-        return [Step("", "run_command", {"command": command})]
+        return [AgentStep("", "run_command", {"command": command})]
     if name in _TOOLS:
         tool, names = _TOOLS[name]
-        return [Step("", tool, {ours: given[its] for ours, its in names.items() if its in given})]
+        return [
+            AgentStep("", tool, {ours: given[its] for ours, its in names.items() if its in given})
+        ]
     if name == "apply_patch" and (steps := _patched(str(given.get("patchText")))):
         return steps
-    return [Step("", f"opencode_{name}", given, harmless=name in _HARMLESS)]
+    return [AgentStep("", f"opencode_{name}", given, harmless=name in _HARMLESS)]
 
 
-def _patched(patch: str) -> list[Step]:
+def _patched(patch: str) -> list[AgentStep]:
     """One step for each file. A moved file is deleted in one place and edited in the other."""
     parts, steps = _FILE_HEADER.split(patch)[1:], []
     for index in range(0, len(parts), 3):
@@ -42,8 +44,10 @@ def _patched(patch: str) -> list[Step]:
         if action == "Delete File" or parts[index + 3 : index + 4] == ["Move to"]:
             old = old or "[the whole file]"
         if action == "Add File":
-            steps.append(Step(str(index), "write_file", {"path": path.strip(), "content": new}))
+            steps.append(
+                AgentStep(str(index), "write_file", {"path": path.strip(), "content": new})
+            )
         else:
             change = {"path": path.strip(), "old": old, "new": new}
-            steps.append(Step(str(index), "edit_file", change))
+            steps.append(AgentStep(str(index), "edit_file", change))
     return steps

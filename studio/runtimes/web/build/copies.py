@@ -18,8 +18,8 @@ from studio.files.folder import Folder, entered
 from studio.files.names import below
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
-from studio.files.walk import PIECE_BYTES, Found, pieces_of, walk
-from studio.games.access.restrictions import WalledSandbox
+from studio.files.walk import PIECE_BYTES, WalkEntry, pieces_of, walk
+from studio.games.access.restrictions import GameSandbox
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game, game_folder
 from studio.runtimes.web.npm import install, packages_fingerprint, packages_ready, plan_install
@@ -47,7 +47,7 @@ async def copy_of(
         copy = holder / "game"
         with room_explained():
             project = await in_thread(_fill, copy, game, checkpoint_id)
-            if isinstance(sandbox, WalledSandbox):
+            if isinstance(sandbox, GameSandbox):
                 await in_thread(_remove, copy, sandbox.walls().hidden_in(game.folder))
         if project.needs_packages and not await in_thread(packages_ready, copy, project):
             with contextlib.suppress(StudioError):
@@ -66,12 +66,12 @@ async def copy_of(
 def copy_sources(folder: Path, copy: Path, on_progress: Callable[[float], None]) -> list[str]:
     """All that an install or a build cannot make again. Returns what had to be left out."""
 
-    def skip(found: Found) -> bool:
+    def skip(found: WalkEntry) -> bool:
         # A `.git` that is a file or a link would make two games share one repository.
         is_shared = found.name.casefold() == ".git" and not found.is_folder
         return is_shared or found.name in _CACHES or f"/{found.path}".endswith("/node_modules")
 
-    def watched() -> Iterator[Found]:
+    def watched() -> Iterator[WalkEntry]:
         done = 0
         for found in walk(folder, skip):
             yield found
@@ -120,13 +120,13 @@ def _remove(copy: Path, hidden: Iterable[Path]) -> None:
             path.unlink(missing_ok=True)
 
 
-def _is_unwanted(found: Found) -> bool:
+def _is_unwanted(found: WalkEntry) -> bool:
     if found.name.casefold() == ".git" or is_protected(found.path):
         return True
     return found.name in _CACHES or found.path.endswith("node_modules/.cache")
 
 
-def _holds_packages(found: Found) -> bool:
+def _holds_packages(found: WalkEntry) -> bool:
     return f"/{found.path}".endswith(_PACKAGES)
 
 
@@ -153,9 +153,9 @@ def _can_share_packages(folder: Path, copy: Path, project: Project) -> bool:
 
 
 def _copy_packages(folder: Path, copy: Path) -> None:
-    places: list[Found] = []
+    places: list[WalkEntry] = []
 
-    def skip(found: Found) -> bool:
+    def skip(found: WalkEntry) -> bool:
         if found.is_folder and _holds_packages(found):
             places.append(found)
         return _is_unwanted(found) or _holds_packages(found)
@@ -171,7 +171,7 @@ def _copy_packages(folder: Path, copy: Path) -> None:
         _copy(walk(folder, _is_unwanted, place.path), copy)
 
 
-def _copy(entries: Iterable[Found], copy: Path) -> None:
+def _copy(entries: Iterable[WalkEntry], copy: Path) -> None:
     """Times are kept, as tools compare them. What has gone or cannot be read is passed over."""
     for found in entries:
         target = below(copy, found.path)

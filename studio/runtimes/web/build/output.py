@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from studio.files.folder import entered
 from studio.files.game_files import upwards
-from studio.files.walk import Found, walk
+from studio.files.walk import WalkEntry, walk
 from studio.runtimes.web.build.referenced_files import site_root
 from studio.runtimes.web.build.source_text import (
     CODE,
@@ -39,7 +39,7 @@ class Built(NamedTuple):
     """Its entry page, relative to `folder`, with "/"."""
 
 
-class Watch:
+class OutputFinder:
     """Make one just before a build, and ask it just after."""
 
     def __init__(self, copy: Path, *, everywhere: bool = False) -> None:
@@ -127,8 +127,8 @@ class Watch:
             folder.make_file(name, [content], status.st_mode & 0o777 if status else 0o644)
 
 
-def _files(copy: Path) -> Iterator[Found]:
-    def skip(found: Found) -> bool:
+def _files(copy: Path) -> Iterator[WalkEntry]:
+    def skip(found: WalkEntry) -> bool:
         return found.is_folder and (found.name == "node_modules" or found.name in (".yarn", ".git"))
 
     return (found for found in walk(copy, skip) if found.is_file)

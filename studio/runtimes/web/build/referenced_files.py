@@ -6,7 +6,7 @@ from pathlib import Path
 
 from studio.files.game_files import upwards
 from studio.files.names import is_plain
-from studio.files.walk import Found, walk
+from studio.files.walk import WalkEntry, walk
 from studio.runtimes.web.build.source_text import (
     TEXTS,
     addresses_in,
@@ -58,5 +58,5 @@ def _exists(root: Path, path: str) -> bool:
     )
 
 
-def _is_not_read(found: Found) -> bool:
+def _is_not_read(found: WalkEntry) -> bool:
     return found.name.startswith(".") or found.name == "node_modules"

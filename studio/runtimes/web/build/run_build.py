@@ -14,7 +14,7 @@ from studio.files.temp_folder import room_explained
 from studio.files.threads import in_thread
 from studio.files.visible_files import page_in
 from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
-from studio.runtimes.web.build.output import Built, Watch
+from studio.runtimes.web.build.output import Built, OutputFinder
 from studio.runtimes.web.build.referenced_files import site_root
 from studio.runtimes.web.build.source_text import (
     SCRIPTS,
@@ -64,7 +64,7 @@ async def build(
         project = await in_thread(_with_relative_base, copy, project)
     for everywhere in (False, True):
         with room_explained():
-            watch = await in_thread(Watch, copy, everywhere=everywhere)
+            watch = await in_thread(OutputFinder, copy, everywhere=everywhere)
         await _run(sandbox, game_folder, copy, project, ScriptOutput((copy, game_folder), on_line))
         with room_explained():
             if built := await in_thread(watch.result):

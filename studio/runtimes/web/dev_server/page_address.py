@@ -15,17 +15,17 @@ _MAX_REDIRECTS = 3
 _HEAD_BYTES = 1 << 16
 
 
-class Address(NamedTuple):
+class PageAddress(NamedTuple):
     port: int
     page: str = ""
 
 
-def announced_in(line: str) -> list[Address]:
+def announced_in(line: str) -> list[PageAddress]:
     found = _LOCAL_URL.findall(line)
-    return [Address(int(port), unquote(path).rstrip(".")) for port, path in found]
+    return [PageAddress(int(port), unquote(path).rstrip(".")) for port, path in found]
 
 
-async def page_at(address: Address, host_port: int) -> Address | None:
+async def page_at(address: PageAddress, host_port: int) -> PageAddress | None:
     """Where the page is, after redirects; None if the server has none there.
 
     A server error counts as the page: that is how a dev server shows a mistake in the game.
@@ -48,7 +48,7 @@ async def page_at(address: Address, host_port: int) -> Address | None:
     return None
 
 
-async def _get(address: Address, host_port: int) -> h11.Response | None:
+async def _get(address: PageAddress, host_port: int) -> h11.Response | None:
     talk = h11.Connection(h11.CLIENT)
     headers = [("Host", f"localhost:{address.port}"), ("Accept", "text/html")]
     with contextlib.suppress(OSError, EOFError, asyncio.LimitOverrunError, h11.ProtocolError):

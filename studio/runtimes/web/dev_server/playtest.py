@@ -7,16 +7,16 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move, Report
-from studio.runtimes.web.dev_server.script_runner import Showing
+from studio.runtimes.web.dev_server.script_runner import PreviewTarget
 from studio.runtimes.web.playtest import playtest
 from studio.sandbox import ProcessSandbox
 
 GAME_FAULTS = ("bad_manifest", "server_failed", "server_pageless", "build_failed")
 
 
-async def try_out(
+async def playtest_when_ready(
     sandbox: ProcessSandbox,
-    get_ready: Callable[[], Awaitable[Showing]],
+    get_ready: Callable[[], Awaitable[PreviewTarget]],
     sites: Sequence[str],
     pictures: Path,
     moves: Sequence[Move] = (),

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from studio import harness
 from studio.base.errors import StudioError
-from studio.games.access.restrictions import overhear
+from studio.games.access.restrictions import record_refused_files
 from studio.harness.ports import MARK
-from studio.runtimes.web.dev_server.page_address import Address, announced_in, page_at
+from studio.runtimes.web.dev_server.page_address import PageAddress, announced_in, page_at
 from studio.runtimes.web.npm import script_command
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
@@ -34,7 +34,7 @@ _QUIET = {"BROWSER": "none", "NO_COLOR": "1", "FORCE_COLOR": "0"}
 class DevServer:
     """Call `start` once, and `stop` whatever came of it."""
 
-    address: Address
+    address: PageAddress
 
     def __init__(
         self, sandbox: ProcessSandbox, folder: Path, on_line: Callable[[str], None]
@@ -42,7 +42,7 @@ class DevServer:
         self._sandbox, self._folder, self._on_line = sandbox, folder, on_line
         self._parts = contextlib.AsyncExitStack()
         self._output = ScriptOutput([folder], self._hear)
-        self._announced: deque[Address] = deque(maxlen=MAX_PORTS)
+        self._announced: deque[PageAddress] = deque(maxlen=MAX_PORTS)
         self._listening: list[int] = []
         self._exposed: dict[int, ExposedPort] = {}
         self._script = ""
@@ -127,7 +127,7 @@ class DevServer:
                 self._output.feed(name, text := decoder.decode(data))
                 if name == "stderr":
                     lines, _, unfinished = (unfinished + text)[-_OVERHEARD:].rpartition("\n")
-                    await overhear(self._sandbox, "dev server", lines)
+                    await record_refused_files(self._sandbox, "dev server", lines)
                 await asyncio.sleep(0.001)  # A flood must leave the window its turn.
 
         await asyncio.gather(read("stdout", child.stdout), read("stderr", child.stderr))
@@ -144,7 +144,7 @@ class DevServer:
         self._announced.extend(each for each in announced_in(line) if 0 < each.port < 65536)
         self._on_line(line)
 
-    async def _find_page(self, own_page: str) -> Address | None:
+    async def _find_page(self, own_page: str) -> PageAddress | None:
         since = None
         while since is None or time.monotonic() - since < PAGELESS_SECONDS:
             await asyncio.sleep(0.03)
@@ -155,7 +155,7 @@ class DevServer:
             since = since or time.monotonic()
             places = [each for each in self._announced if each.port in ports]
             if time.monotonic() - since > _ANNOUNCE_SECONDS:
-                places += [Address(port, page) for page in ("", own_page) for port in ports]
+                places += [PageAddress(port, page) for page in ("", own_page) for port in ports]
             for place in dict.fromkeys(places):
                 if found := await page_at(place, self._host_port(place.port)):
                     return found

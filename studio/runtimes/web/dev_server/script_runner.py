@@ -13,21 +13,21 @@ from studio.runtimes.web.dev_server import fingerprints
 from studio.runtimes.web.dev_server.compile_errors import CompileError
 from studio.runtimes.web.dev_server.process import DevServer
 from studio.runtimes.web.npm import locks_of, packages_ready
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import ProcessSandbox, RunResult
 
 
-class Showing(NamedTuple):
+class PreviewTarget(NamedTuple):
     """What a preview or a play-test is to be pointed at."""
 
     folder: Path
-    source: Source
+    source: PageSource
     reach: Mapping[int, int] | None = None
 
 
 class _Build(NamedTuple):
-    showing: Showing
+    showing: PreviewTarget
     stamp: fingerprints.Stamp
     removal: contextlib.AsyncExitStack
 
@@ -52,7 +52,7 @@ def playable_project(folder: Path) -> Project:
     return project
 
 
-class Playable:
+class ScriptRunner:
     """For a game of kind "scripts". Its caller makes one call at a time."""
 
     def __init__(
@@ -73,7 +73,7 @@ class Playable:
         self._builds: list[_Build] = []
         self._on_stage: _Build | None = None
 
-    async def showing(self, project: Project, *, on_stage: bool = False) -> Showing:
+    async def showing(self, project: Project, *, on_stage: bool = False) -> PreviewTarget:
         """A build that is `on_stage` is kept until the next one is: somebody is playing it."""
         folder = self._game.folder
         set_up = await asyncio.to_thread(fingerprints.of_set_up, folder, project)
@@ -89,8 +89,8 @@ class Playable:
                 self._pageless = True
             else:
                 reach = server.reach
-                source = Source(server.address.page, tuple(reach), project.root)
-                return Showing(folder, source, reach)
+                source = PageSource(server.address.page, tuple(reach), project.root)
+                return PreviewTarget(folder, source, reach)
         return await self._built(project, on_stage)
 
     @property
@@ -140,13 +140,13 @@ class Playable:
         if not ended.cancelled() and not ended.exception():
             self._on_end(ended.result(), server.why_ended() if server is self._server else None)
 
-    async def _built(self, project: Project, on_stage: bool) -> Showing:
+    async def _built(self, project: Project, on_stage: bool) -> PreviewTarget:
         stamp = await asyncio.to_thread(fingerprints.of_sources, self._game.folder)
         if not self._builds or self._builds[-1].stamp != stamp:
             async with contextlib.AsyncExitStack() as removal:
                 copy = await removal.enter_async_context(copy_of(self.sandbox, self._game))
                 built = await build(self.sandbox, self._game.folder, copy, project, self._on_line)
-                showing = Showing(built.folder, Source(built.page))
+                showing = PreviewTarget(built.folder, PageSource(built.page))
                 self._builds.append(_Build(showing, stamp, removal.pop_all()))
         newest = self._builds[-1]
         if on_stage:

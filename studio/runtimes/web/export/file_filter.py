@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from studio.files import links
 from studio.files.names import is_plain, objection
-from studio.files.walk import Found, open_in, walk
+from studio.files.walk import WalkEntry, open_in, walk
 from studio.runtimes.export_result import LeftOut
 from studio.runtimes.web.build.source_text import is_under
 from studio.runtimes.web.export.limits import refuse_if_hopeless
@@ -75,10 +75,10 @@ class Choice:
         return True
 
     def _add_folder(self, real: str, shown: str, trail: tuple[str, ...]) -> None:
-        def path_of(found: Found) -> str:
+        def path_of(found: WalkEntry) -> str:
             return posixpath.join(shown, found.path[len(real) :].lstrip("/"))
 
-        def skip(found: Found) -> bool:
+        def skip(found: WalkEntry) -> bool:
             if code := self._why_not(found):
                 self.leave_out(path_of(found), code)
             return bool(code)
@@ -91,7 +91,7 @@ class Choice:
             else:
                 self._add(path_of(found), found.path, found.status, trail)
 
-    def _why_not(self, found: Found) -> str | None:
+    def _why_not(self, found: WalkEntry) -> str | None:
         if found.name.startswith("."):
             return "hidden"
         if objection(found.name):

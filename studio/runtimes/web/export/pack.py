@@ -26,7 +26,7 @@ from studio.runtimes.web.export.dev_files import leave_out_papers
 from studio.runtimes.web.export.file_filter import Choice
 from studio.runtimes.web.export.front_page import INDEX, front_page
 from studio.runtimes.web.export.limits import check_limits, refuse_if_hopeless
-from studio.runtimes.web.export.rewrite_paths import Mender
+from studio.runtimes.web.export.rewrite_paths import PathRewriter
 from studio.runtimes.web.export.secret_scan import key_in
 from studio.runtimes.web.export.vendor_modules import borrow
 
@@ -111,7 +111,7 @@ class Pack:
         self._copied.update(new)
         copied = [name for path in new if (name := self._copy(path))]
         texts = [path for path in copied if is_one_of(path, TEXTS)]
-        mender = Mender(self.sizes, _in_utf8(self._page))
+        mender = PathRewriter(self.sizes, _in_utf8(self._page))
         for path in texts:
             stop_if_canceled()
             mender.study(path, read_text(self.folder, path).content)

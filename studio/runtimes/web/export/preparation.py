@@ -19,7 +19,7 @@ from studio.runtimes.web.export.warnings import judge
 from studio.runtimes.web.export.zip_writer import check_place
 from studio.runtimes.web.npm import InstallPlan, install, packages_ready, plan_install
 from studio.runtimes.web.playtest import playtest
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import ProcessSandbox
 
@@ -130,7 +130,7 @@ async def install_in_copy(
 async def _play(
     sandbox: ProcessSandbox, pack: Pack, pictures: Path, sites: Sequence[str]
 ) -> Report | StudioError:
-    source = Source(hosted=True, sites=tuple(sites))
+    source = PageSource(hosted=True, sites=tuple(sites))
     for plays_left in reversed(range(MAX_PLAYS)):
         try:
             report = await playtest(sandbox, pack.folder, pictures, source=source, size=COVER_SIZE)

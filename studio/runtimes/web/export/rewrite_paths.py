@@ -36,7 +36,7 @@ _ROOT_IN_SCRIPT = re.compile(r"(?:(?<![\w$.])[\w$]{1,3}|__webpack_require__)\.p\
 _ROOT_FOR_PRELOADS = re.compile(r"modulepreload.{0,40}(?:return|=>)\s*\Z", re.DOTALL)
 
 
-class Mender:
+class PathRewriter:
     """`study` every text first, then `mend` each."""
 
     def __init__(self, files: Collection[str], page: str) -> None:

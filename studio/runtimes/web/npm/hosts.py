@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from studio.runtimes.web.npm.lock_files import Lock
 from studio.runtimes.web.npm.registries import host_of, registry_address
-from studio.runtimes.web.npm.requirements import Needs
+from studio.runtimes.web.npm.requirements import Requirements
 from studio.runtimes.web.project.workspaces import PNPM_FILE
 
 _SPEC_FIELDS = (
@@ -30,7 +30,7 @@ _REGISTRY_LINE = re.compile(
 )
 
 
-def named_hosts(needs: Needs) -> list[str]:
+def named_hosts(needs: Requirements) -> list[str]:
     """Where packages come from; not the links that only describe one."""
     specs = [
         spec
@@ -48,7 +48,7 @@ def named_hosts(needs: Needs) -> list[str]:
     return list(found | dict.fromkeys(_DOWNLOADS_OF[h] for h in found if h in _DOWNLOADS_OF))
 
 
-def own_registries(needs: Needs) -> dict[str, str]:
+def own_registries(needs: Requirements) -> dict[str, str]:
     """Those that the game chooses, by scope; the empty scope is for all other packages."""
     lines = _REGISTRY_LINE.findall(f"{needs.text('.npmrc')}\n{needs.text('.yarnrc')}")
     found = {key.removesuffix("registry").rstrip(":"): value for key, value in lines}

@@ -12,7 +12,7 @@ from studio.runtimes.web.npm.install_plan import InstallPlan
 from studio.runtimes.web.npm.launcher import Launcher
 from studio.runtimes.web.npm.manager_store import lend
 from studio.runtimes.web.npm.registries import Registries, host_of, is_allowed
-from studio.runtimes.web.npm.requirements import Needs
+from studio.runtimes.web.npm.requirements import Requirements
 from studio.runtimes.web.project.workspaces import is_workspace
 from studio.sandbox.host.guest_paths import path_inside, path_outside
 
@@ -64,7 +64,7 @@ fs.promises.writeFile = (file, data, ...rest) =>
 
 
 def install_command(
-    start: Launcher, needs: Needs, plan: InstallPlan, allowed: Sequence[str], offline: bool
+    start: Launcher, needs: Requirements, plan: InstallPlan, allowed: Sequence[str], offline: bool
 ) -> Launcher:
     """Blocks. A registry of the game's own is used only if its host is allowed."""
     settings = _with_own_registries(plan.settings, needs, allowed)
@@ -121,7 +121,9 @@ def with_scopes(settings: Registries, argv: list[str]) -> list[str]:
     return ["env", *pairs, *argv] if pairs else argv
 
 
-def _with_own_registries(settings: Registries, needs: Needs, allowed: Sequence[str]) -> Registries:
+def _with_own_registries(
+    settings: Registries, needs: Requirements, allowed: Sequence[str]
+) -> Registries:
     chosen = {"": settings.main, **settings.scoped}
     for scope, address in own_registries(needs).items():
         host = host_of(address) or ""
@@ -133,7 +135,7 @@ def _with_own_registries(settings: Registries, needs: Needs, allowed: Sequence[s
     return replace(settings, main=chosen.pop(""), scoped=chosen)
 
 
-def _arguments(needs: Needs, plan: InstallPlan, offline: bool) -> list[str]:
+def _arguments(needs: Requirements, plan: InstallPlan, offline: bool) -> list[str]:
     family, kept = needs.manager.family, plan.lock == "kept"
     words = ["add" if plan.add else "install"]
     if plan.add and plan.dev:

@@ -15,7 +15,7 @@ from studio.runtimes.web.npm.lock_files import OWNERS
 from studio.runtimes.web.npm.manager_store import is_at_hand
 from studio.runtimes.web.npm.readiness import packages_fingerprint
 from studio.runtimes.web.npm.registries import Registries, ask_machine
-from studio.runtimes.web.npm.requirements import Needs, read_needs
+from studio.runtimes.web.npm.requirements import Requirements, read_needs
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.manifest import NAME
 from studio.runtimes.web.project.workspaces import is_workspace
@@ -115,7 +115,7 @@ def _check_additions(add: Sequence[str]) -> None:
             )
 
 
-def _check_files(needs: Needs) -> None:
+def _check_files(needs: Requirements) -> None:
     for folder in {needs.top, join(needs.top, needs.member)}:
         listing = needs.files.listing(folder)
         for name in {NAME, *OWNERS}.intersection([*listing.files, *listing.folders]):
@@ -134,7 +134,7 @@ def _check_files(needs: Needs) -> None:
                 )
 
 
-def _check_siblings(needs: Needs) -> None:
+def _check_siblings(needs: Requirements) -> None:
     alone = not is_workspace(needs.files, needs.top)
     for folder, name, spec in needs.required():
         path = re.match(r"(?:file:|link:|portal:|(?=\.\./))(.*)", spec)

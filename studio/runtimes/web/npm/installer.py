@@ -18,16 +18,16 @@ from studio.runtimes.web.npm.install_command import install_command
 from studio.runtimes.web.npm.install_plan import InstallPlan
 from studio.runtimes.web.npm.launcher import Launcher, manager_command
 from studio.runtimes.web.npm.lock_files import BUN_NAMES, OWNERS
-from studio.runtimes.web.npm.manifest_backup import Originals, write
+from studio.runtimes.web.npm.manifest_backup import ManifestBackup, write
 from studio.runtimes.web.npm.output import (
-    Progress,
+    InstallProgress,
     failure,
     is_about_peers,
     is_about_the_store,
     outdated,
 )
 from studio.runtimes.web.npm.readiness import Unfinished, packages_fingerprint
-from studio.runtimes.web.npm.requirements import PNP_FILES, Needs, read_needs
+from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_needs
 from studio.runtimes.web.project.manifest import NAME
 from studio.sandbox import Overlay, ProcessSandbox, RunResult
 from studio.sandbox.child import uninterrupted
@@ -62,7 +62,7 @@ async def install(
             )
             on_progress(f"Installing packages with {plan.manager}…")
             job = _Install(sandbox, needs, plan, allowed_hosts, offline, original)
-            return await job.carry_out(command, Progress(on_progress))
+            return await job.carry_out(command, InstallProgress(on_progress))
         except OSError as error:
             raise StudioError(
                 f"The packages could not be installed: {error.strerror or error}.",
@@ -71,7 +71,7 @@ async def install(
             ) from error
 
 
-def _check(needs: Needs, plan: InstallPlan) -> None:
+def _check(needs: Requirements, plan: InstallPlan) -> None:
     planned = plan.manager, plan.lock_name, plan.lock == "created"
     is_same = packages_fingerprint(needs.files.top, plan.project) == plan.fingerprint
     if not is_same or planned != (needs.manager.title, needs.lock_name, needs.lock is None):
@@ -87,7 +87,7 @@ def _check(needs: Needs, plan: InstallPlan) -> None:
 
 async def _manager(
     sandbox: ProcessSandbox,
-    needs: Needs,
+    needs: Requirements,
     plan: InstallPlan,
     on_progress: Callable[[str], None],
     offline: bool,
@@ -110,7 +110,7 @@ class _Install:
     def __init__(
         self,
         sandbox: ProcessSandbox,
-        needs: Needs,
+        needs: Requirements,
         plan: InstallPlan,
         allowed: Sequence[str],
         offline: bool,
@@ -122,8 +122,8 @@ class _Install:
         self._manifest = join(needs.top, needs.member, NAME)
         self._note = Unfinished(needs.files.top / needs.top)
 
-    async def carry_out(self, command: Launcher, progress: Progress) -> str:
-        originals = await asyncio.to_thread(Originals, self._needs.files, self._guarded())
+    async def carry_out(self, command: Launcher, progress: InstallProgress) -> str:
+        originals = await asyncio.to_thread(ManifestBackup, self._needs.files, self._guarded())
         was_unfinished = await asyncio.to_thread(self._note.holds)
         error = None
         try:
@@ -155,7 +155,7 @@ class _Install:
         if self._needs.member not in self._needs.manifests:
             write(self._needs.files, self._manifest, b'{\n  "private": true\n}\n')
 
-    async def _attempt(self, command: Launcher, progress: Progress) -> RunResult:
+    async def _attempt(self, command: Launcher, progress: InstallProgress) -> RunResult:
         result, family = await self._run(command, progress), self._needs.manager.family
         if result.exit_code and family == "npm" and is_about_peers(result):
             # Many games were made with an npm that let peer packages disagree.
@@ -170,7 +170,7 @@ class _Install:
             )
         return result
 
-    async def _run(self, command: Launcher, progress: Progress) -> RunResult:
+    async def _run(self, command: Launcher, progress: InstallProgress) -> RunResult:
         overlay = Overlay(
             writable_roots=[self._needs.files.top],
             readable_roots=command.readable_roots,
@@ -189,14 +189,14 @@ class _Install:
             label="install",
         )
 
-    def _give_up(self, originals: Originals, intact: bool) -> None:
+    def _give_up(self, originals: ManifestBackup, intact: bool) -> None:
         originals.restore()
         if intact:
             self._note.clear()
         else:
             self._note.fail()
 
-    def _finish(self, originals: Originals) -> str:
+    def _finish(self, originals: ManifestBackup) -> str:
         plan, needs = self._plan, self._needs
         may_change = [self._lock] * (plan.lock != "kept") + [self._manifest] * bool(plan.add)
         originals.restore(but=may_change)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.files.game_files import join
 from studio.runtimes.web.npm.manager_store import ENTRIES, lend_manager
-from studio.runtimes.web.npm.requirements import Needs, read_needs
+from studio.runtimes.web.npm.requirements import Requirements, read_needs
 from studio.runtimes.web.project import Project
 from studio.sandbox.host.guest_paths import is_on_a_windows_drive, path_inside, search_path
 from studio.sandbox.launch import CACHE
@@ -61,7 +61,9 @@ def script_command(folder: Path, project: Project, script: str, *arguments: str)
     return launcher
 
 
-def _run_script(needs: Needs, project: Project, script: str, arguments: Sequence[str]) -> Launcher:
+def _run_script(
+    needs: Requirements, project: Project, script: str, arguments: Sequence[str]
+) -> Launcher:
     start = manager_command(needs)
     manager, cwd = needs.manager, needs.files.top / project.root
     if start is None:
@@ -73,7 +75,7 @@ def _run_script(needs: Needs, project: Project, script: str, arguments: Sequence
     return start._replace(argv=[*start.argv, *run, *arguments], cwd=cwd)
 
 
-def manager_command(needs: Needs) -> Launcher | None:
+def manager_command(needs: Requirements) -> Launcher | None:
     """The manager with no arguments yet, if it is at hand."""
     manager, cwd = needs.manager, needs.files.top / needs.top
     if manager.family == "npm":
@@ -95,5 +97,5 @@ def manager_command(needs: Needs) -> Launcher | None:
     return Launcher(["node", entry], cwd, env, [lent])
 
 
-def _is_linked_by_berry(needs: Needs) -> bool:
+def _is_linked_by_berry(needs: Requirements) -> bool:
     return needs.files.has(join(needs.top, "node_modules/.yarn-state.yml"))

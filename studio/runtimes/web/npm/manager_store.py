@@ -16,7 +16,7 @@ from pathlib import Path
 from studio.base.temp_files import temporary_directory
 from studio.base.text import json_object
 from studio.runtimes.web.npm.managers import Manager
-from studio.runtimes.web.npm.requirements import Needs
+from studio.runtimes.web.npm.requirements import Requirements
 from studio.sandbox import SetupProblem
 from studio.sandbox.host.guest_paths import find_program, path_inside
 from studio.sandbox.host.locations import locations, make_private_folder
@@ -27,7 +27,7 @@ _lent: dict[object, Path] = {}
 _lending = threading.Lock()
 
 
-def is_at_hand(needs: Needs) -> bool:
+def is_at_hand(needs: Requirements) -> bool:
     return needs.manager.family == "npm" or _source(needs) is not None
 
 
@@ -45,7 +45,7 @@ def keep(manager: Manager, fetched: Path) -> None:
                 raise
 
 
-def lend_manager(needs: Needs) -> Path | None:
+def lend_manager(needs: Requirements) -> Path | None:
     """A folder to open for reading, with the manager in `package` and its command in `bin`."""
     source, command = _source(needs), needs.manager.command
     if source is None:
@@ -80,7 +80,7 @@ def _is_whole(manager: Manager, package: Path) -> bool:
     return (package / ENTRIES[manager.command]).is_file()
 
 
-def _source(needs: Needs) -> Path | None:
+def _source(needs: Requirements) -> Path | None:
     manager = needs.manager
     if manager.family == "npm":
         return None

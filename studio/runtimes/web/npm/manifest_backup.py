@@ -10,7 +10,7 @@ from studio.runtimes.web.npm.lock_files import OWNERS, read_whole
 from studio.runtimes.web.project import Project
 
 
-class Originals:
+class ManifestBackup:
     def __init__(self, files: GameFiles, paths: Iterable[str]) -> None:
         self._files = files
         self._before = {path: read_whole(files, path) for path in paths}
@@ -35,10 +35,10 @@ class Originals:
                 write(self._files, path, before, self._modes[path])
 
 
-def locks_of(folder: Path, project: Project) -> Originals:
+def locks_of(folder: Path, project: Project) -> ManifestBackup:
     """Blocks. Those that exist: a script may make a first one."""
     files = GameFiles(folder)
-    return Originals(files, filter(files.has, (join(project.install_root, n) for n in OWNERS)))
+    return ManifestBackup(files, filter(files.has, (join(project.install_root, n) for n in OWNERS)))
 
 
 def write(files: GameFiles, path: str, data: bytes, mode: int = 0o644) -> None:

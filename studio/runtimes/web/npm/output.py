@@ -60,7 +60,7 @@ class SitesBlocked(StudioError):
         self.sites = tuple(sites)
 
 
-class Progress:
+class InstallProgress:
     """Tells each stage once, and the number of packages now and then."""
 
     def __init__(self, tell: Callable[[str], None]) -> None:

@@ -11,7 +11,7 @@ from studio.base.text import json_object
 from studio.files.game_files import decode, join, upwards
 from studio.runtimes.web.npm.lock_files import read_whole, table
 from studio.runtimes.web.npm.manager_store import is_at_hand
-from studio.runtimes.web.npm.requirements import PNP_FILES, Needs, read_needs
+from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_needs
 from studio.runtimes.web.npm.versions import is_outside, release
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.workspaces import PNPM_FILE
@@ -86,7 +86,7 @@ def packages_fingerprint(folder: Path, project: Project) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def _has(needs: Needs, member: str, name: str, spec: str) -> bool:
+def _has(needs: Requirements, member: str, name: str, spec: str) -> bool:
     places = (join(each, "node_modules", name) for each in upwards(join(needs.top, member)))
     text = next(filter(None, (needs.files.text(f"{each}/package.json") for each in places)), None)
     if text is None:
@@ -99,7 +99,7 @@ def _has(needs: Needs, member: str, name: str, spec: str) -> bool:
     return needs.is_overridden(name) or not is_outside(version, spec)
 
 
-def _tree_differs(needs: Needs) -> bool:
+def _tree_differs(needs: Requirements) -> bool:
     """npm lists what it installed, so the packages of packages can be compared as well."""
     if not needs.lock or needs.lock.owner != "npm":
         return False
@@ -112,7 +112,7 @@ def _tree_differs(needs: Needs) -> bool:
     )
 
 
-def _is_mapped(needs: Needs) -> bool:
+def _is_mapped(needs: Requirements) -> bool:
     if not (is_at_hand(needs) and needs.files.has(join(needs.top, _YARN_STATE)) and needs.lock):
         return False
     mapped = b"".join(read_whole(needs.files, join(needs.top, name)) or b"" for name in PNP_FILES)

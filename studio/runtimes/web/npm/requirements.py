@@ -11,20 +11,20 @@ from studio.runtimes.web.npm.lock_files import USUAL_NAMES, Lock, read_locks, ta
 from studio.runtimes.web.npm.managers import Manager, declared, manager_for
 from studio.runtimes.web.npm.versions import is_outside, release
 from studio.runtimes.web.project import Project
-from studio.runtimes.web.project.manifest import Manifest, read_manifest
+from studio.runtimes.web.project.manifest import PackageManifest, read_manifest
 from studio.runtimes.web.project.workspaces import PNPM_FILE, members_of
 
 PNP_FILES = (".pnp.cjs", ".pnp.js", ".pnp.data.json")
 
 
 @dataclass(frozen=True)
-class Needs:
+class Requirements:
     files: GameFiles
     top: str
     """Where packages are installed, from the top of the game."""
     member: str
     """The game's own folder, from `top`."""
-    manifests: dict[str, Manifest]
+    manifests: dict[str, PackageManifest]
     """Of `top` and each member of its workspace, by folder from `top`."""
     lock: Lock | None
     manager: Manager
@@ -55,7 +55,7 @@ class Needs:
 
     @functools.cached_property
     def _overridden(self) -> set[str]:
-        fields = self.manifests.get("", Manifest({})).fields
+        fields = self.manifests.get("", PackageManifest({})).fields
         tables = (table(fields, "resolutions"), table(table(fields, "pnpm"), "overrides"))
         keys = [key for each in tables for key in each]
         keys += re.findall(r"""(?m)^ +["']?([^\s"':]+)""", self.text(PNPM_FILE))
@@ -76,7 +76,7 @@ class Needs:
         return count
 
 
-def read_needs(folder: Path, project: Project) -> Needs:
+def read_needs(folder: Path, project: Project) -> Requirements:
     """Blocks. Raises StudioError for a file that cannot be understood."""
     files, top = GameFiles(folder), project.install_root
     paths = dict.fromkeys((top, project.root, *members_of(files, top)))
@@ -86,9 +86,9 @@ def read_needs(folder: Path, project: Project) -> Needs:
         if (manifest := read_manifest(files, path))
     }
     member = project.root.removeprefix(top).strip("/")
-    command, asked = declared(manifests.get("", Manifest({})).word("packageManager"))
+    command, asked = declared(manifests.get("", PackageManifest({})).word("packageManager"))
     locks = read_locks(files, top)
-    unsettled = Needs(files, top, member, manifests, None, Manager("npm"))
+    unsettled = Requirements(files, top, member, manifests, None, Manager("npm"))
     lock = min(locks, key=lambda it: (it.owner != command, unsettled.misses(it)), default=None)
     if lock and lock.owner != command:
         command, asked = lock.owner, None
@@ -97,4 +97,4 @@ def read_needs(folder: Path, project: Project) -> Needs:
     if command == "yarn" and not asked:
         own = re.search(r"(?m)^yarnPath:.*yarn-([\d.]+)\.c?js", unsettled.text(".yarnrc.yml"))
         asked = release(own[1]) if own else None
-    return Needs(files, top, member, manifests, lock, manager_for(command, lock, asked))
+    return Requirements(files, top, member, manifests, lock, manager_for(command, lock, asked))

@@ -13,7 +13,7 @@ from studio.runtimes.web.playtest.moves import check_moves
 from studio.runtimes.web.playtest.process import run_player
 from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
 from studio.runtimes.web.playtest.report import make_report
-from studio.runtimes.web.preview.source import PLAIN, Source
+from studio.runtimes.web.preview.source import PLAIN, PageSource
 from studio.sandbox import ProcessSandbox
 
 __all__ = ["describe", "playtest"]
@@ -25,7 +25,7 @@ async def playtest(
     pictures: Path,
     moves: Sequence[Move] = (),
     *,
-    source: Source = PLAIN,
+    source: PageSource = PLAIN,
     reach: Mapping[int, int] | None = None,
     size: tuple[int, int] = SIZE,
 ) -> Report:

@@ -26,17 +26,17 @@ import msgspec
 
 from studio.base.paths import data_folder
 from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
-from studio.runtimes.web.preview.egress_proxy import OwnOutlet
+from studio.runtimes.web.preview.egress_proxy import EgressProxy
 from studio.sandbox import SandboxError
 from studio.sandbox.child import uninterrupted
-from studio.sandbox.host.own_browser import Ending, run_own_browser
+from studio.sandbox.host.own_browser import BrowserEnding, run_own_browser
 
 _KEPT = ("LANG", "LANGUAGE", "LC_ALL", "TZ")
 _WINDOWS_HOMES = ("USERPROFILE", "APPDATA", "LOCALAPPDATA")
 _FORGOTTEN_SECONDS = 3600  # Far past the time limit: a studio that was killed left it.
 
 
-async def run_on_host(argv: Sequence[str], cwd: str, job: Job, timeout: float) -> Ending:
+async def run_on_host(argv: Sequence[str], cwd: str, job: Job, timeout: float) -> BrowserEnding:
     if not (job.reach or {}).keys() >= set(job.source.ports):
         raise failure("the dev server’s ports do not lead out of the sandbox")
     cleanup = contextlib.ExitStack()
@@ -74,7 +74,7 @@ def _set_up(job: Job, cleanup: contextlib.ExitStack) -> dict[str, str]:
         # Without a screen, Qt does not ask Windows for its fonts.
         env |= {"PATH": str(system / "System32"), "QT_QPA_FONTDIR": str(system / "Fonts")}
     if job.source.sites:
-        outlet = cleanup.enter_context(contextlib.closing(OwnOutlet()))
+        outlet = cleanup.enter_context(contextlib.closing(EgressProxy()))
         outlet.allow(job.source.sites)
         env["HTTP_PROXY"] = f"http://run:{outlet.address.password}@127.0.0.1:{outlet.address.port}"
     return env

@@ -19,7 +19,7 @@ from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
 from studio.runtimes.web.preview.fence import allowed_targets
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.interpreter import python_command, python_paths
-from studio.sandbox.host.own_browser import Ending
+from studio.sandbox.host.own_browser import BrowserEnding
 
 MEMORY_MIB = 4096
 TIME_LIMIT = 180  # A last resort: the process keeps shorter limits of its own.
@@ -56,7 +56,7 @@ async def run_player(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
 
 async def _run_in_sandbox(
     sandbox: ProcessSandbox, argv: list[str], folder: Path, libraries: list[str], job: Job
-) -> Ending:
+) -> BrowserEnding:
     readable = [*python_paths(_PACKAGE), *libraries, *filter(os.path.isdir, [_FONT_CACHE])]
     sites = sorted(map(str, allowed_targets(job.source.sites)))
     overlay = Overlay(
@@ -83,7 +83,7 @@ async def _run_in_sandbox(
         if violation.kind == "memory":
             raise failure(violation.detail)
     status = -result.signal if result.signal else result.exit_code
-    return Ending(None if result.timed_out else status, result.stdout, result.stderr)
+    return BrowserEnding(None if result.timed_out else status, result.stdout, result.stderr)
 
 
 def _library_folders() -> list[str]:

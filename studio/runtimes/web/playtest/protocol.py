@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from studio.base.errors import StudioError
 from studio.base.playtest import MAX_MOVES, GameError, Move
 from studio.base.rate_limit import MAX_DISTINCT
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 
 OWN_FOLDERS = ("HOME", "TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
 """The variables that are set to the one folder in which the player may write."""
@@ -20,7 +20,7 @@ _FEW = Meta(max_length=MAX_DISTINCT)
 
 class Job(Struct, frozen=True):
     moves: tuple[Move, ...]
-    source: Source
+    source: PageSource
     size: tuple[int, int]
     reach: dict[int, int] | None = None
     """Where the dev server's ports answer on the host. Only the game's sandbox goes without."""

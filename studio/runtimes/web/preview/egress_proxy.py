@@ -3,19 +3,19 @@
 import socket
 from collections.abc import Iterable
 
-from studio.runtimes.web.preview.fence import Outlet, allowed_targets
+from studio.runtimes.web.preview.fence import ProxyAddress, allowed_targets
 from studio.sandbox.proxy.access import Gate, SiteRules
 from studio.sandbox.proxy.server import Proxy
 
 
-class OwnOutlet:
+class EgressProxy:
     """The sandbox's proxy, on this computer's loopback and for one game."""
 
     def __init__(self) -> None:
         self._gate = Gate(SiteRules())
         self._opening = self._gate.open(SiteRules())
         self._proxy = Proxy(socket.create_server(("127.0.0.1", 0)), self._gate)
-        self.address = Outlet(self._proxy.acceptor.port, self._gate.issue(SiteRules()).token)
+        self.address = ProxyAddress(self._proxy.acceptor.port, self._gate.issue(SiteRules()).token)
 
     def allow(self, sites: Iterable[str]) -> None:
         """Opens exactly these, and cuts the connections to any other."""

@@ -35,7 +35,7 @@ _FRAME = """<!doctype html><meta charset="utf-8"><title>{title}</title>
  style="position: fixed; inset: 0; width: 100%; height: 100%; border: 0"></iframe>"""
 
 
-class BrowserDoor:
+class ExternalBrowserServer:
     def __init__(self, server: PreviewServer, title: str) -> None:
         self._server, self._title = server, title
         self._host = self._game_host = ""

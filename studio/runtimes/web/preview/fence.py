@@ -16,7 +16,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
 
-from studio.runtimes.web.preview.source import PLAIN, Source
+from studio.runtimes.web.preview.source import PLAIN, PageSource
 from studio.sandbox.proxy.domains import Target, address_of, split_authority
 
 KEY_HEADER = "X-Studio-Preview-Key"
@@ -31,7 +31,7 @@ _MADE_BY_THE_PAGE = ("data:", "blob:", "about:blank", "about:srcdoc", "filesyste
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")  # As a dev server names itself.
 
 
-class Outlet(NamedTuple):
+class ProxyAddress(NamedTuple):
     """A filtering proxy on 127.0.0.1."""
 
     port: int
@@ -51,13 +51,13 @@ class Site(Protocol):
     def port(self) -> int | None: ...
 
     @property
-    def source(self) -> Source: ...
+    def source(self) -> PageSource: ...
 
     @property
-    def outlet(self) -> Outlet | None: ...
+    def outlet(self) -> ProxyAddress | None: ...
 
 
-def own_names(host: str, source: Source) -> dict[str, int]:
+def own_names(host: str, source: PageSource) -> dict[str, int]:
     """Each `host[:port]` that means the game's own server, with the dev server's port or 0."""
     names = {f"{name}:{port}": port for port in source.ports for name in (host, *_LOOPBACK)}
     if 80 in source.ports:
@@ -67,7 +67,7 @@ def own_names(host: str, source: Source) -> dict[str, int]:
     return names | dict.fromkeys((host, f"{host}:80"), source.ports[0] if source.ports else 0)
 
 
-def is_own(url: str, host: str, source: Source = PLAIN) -> bool:
+def is_own(url: str, host: str, source: PageSource = PLAIN) -> bool:
     """Whether `url`, as Chromium normalised it, belongs to the game at `host`.
 
     Without `source`, only the game's origin does.
@@ -79,7 +79,7 @@ def is_own(url: str, host: str, source: Source = PLAIN) -> bool:
     return parts.scheme in _OWN_SCHEMES and parts.netloc in own_names(host, source)
 
 
-def may_request(url: str, host: str, source: Source = PLAIN) -> bool:
+def may_request(url: str, host: str, source: PageSource = PLAIN) -> bool:
     """Whether the game may load `url`: its own files, what it made in memory, an allowed site."""
     return (
         url.startswith(_MADE_BY_THE_PAGE)

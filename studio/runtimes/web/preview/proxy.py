@@ -107,7 +107,7 @@ class FenceProxy:
         ]
         return _head(b"HTTP/1.1 204 No Content", allowed)
 
-    def _outlet_for(self, request: h11.Request) -> fence.Outlet | None:
+    def _outlet_for(self, request: h11.Request) -> fence.ProxyAddress | None:
         url = request.target.decode("latin-1")
         target = fence.target_of(f"https://{url}" if request.method == b"CONNECT" else url)
         for site in self._sites:
@@ -116,7 +116,7 @@ class FenceProxy:
         return None
 
 
-def _for_outlet(request: h11.Request, outlet: fence.Outlet) -> bytes:
+def _for_outlet(request: h11.Request, outlet: fence.ProxyAddress) -> bytes:
     """The filtering proxy takes one request a connection, so no later one goes unchecked."""
     ours = (_KEY, b"proxy-authorization")
     headers = [each for each in request.headers.raw_items() if each[0].lower() not in ours]

@@ -19,13 +19,13 @@ from msgspec.structs import replace
 from studio.base.playtest import GameError
 from studio.base.rate_limit import FirstFew
 from studio.runtimes.web.preview import fence
-from studio.runtimes.web.preview.source import PLAIN, Source
+from studio.runtimes.web.preview.source import PLAIN, PageSource
 
 if TYPE_CHECKING:
     from aiohttp import web
 
     from studio.runtimes.web.preview.dev_site.site import DevSite
-    from studio.runtimes.web.preview.egress_proxy import OwnOutlet
+    from studio.runtimes.web.preview.egress_proxy import EgressProxy
     from studio.runtimes.web.preview.folder_site import FolderSite
 
 
@@ -42,13 +42,13 @@ class PreviewServer:
         self, folder: Path, game_id: str, on_missing: Callable[[str], object] | None
     ) -> None:
         self.folder = folder
-        self.source = Source()
+        self.source = PageSource()
         self.host = f"{game_id}.localhost"
         self.url = f"http://{self.host}/"
         self.key = secrets.token_urlsafe(32)
         self.port: int | None = None
         """The loopback port, or None once closed."""
-        self.outlet: fence.Outlet | None = None
+        self.outlet: fence.ProxyAddress | None = None
         """The filtering proxy through which the allowed sites are reached."""
         self.on_missing = on_missing
         """Called on the server's loop with the game-relative path of each 404, favicons aside."""
@@ -66,7 +66,7 @@ class PreviewServer:
         self._reach: Mapping[int, int] | None = None
         self._told = FirstFew()
         self._dev: DevSite | None = None
-        self._own_outlet: OwnOutlet | None = None
+        self._own_outlet: EgressProxy | None = None
         self._closing: set[asyncio.Task[None]] = set()
         self._runner: web.ServerRunner | None = None
 
@@ -77,9 +77,9 @@ class PreviewServer:
         game_id: str,
         on_missing: Callable[[str], object] | None = None,
         *,
-        source: Source = PLAIN,
+        source: PageSource = PLAIN,
         reach: Mapping[int, int] | None = None,
-        outlet: fence.Outlet | None = None,
+        outlet: fence.ProxyAddress | None = None,
     ) -> "PreviewServer":
         """`reach` gives, for each of `source.ports`, where it answers on our own 127.0.0.1.
 
@@ -109,7 +109,7 @@ class PreviewServer:
         return self.url + quote(self.source.page.lstrip("/"), errors="surrogateescape")
 
     def show(
-        self, source: Source, folder: Path | None = None, reach: Mapping[int, int] | None = None
+        self, source: PageSource, folder: Path | None = None, reach: Mapping[int, int] | None = None
     ) -> None:
         """Serves another source from now on, at the same origin.
 
@@ -173,10 +173,10 @@ class PreviewServer:
         return self._site.has(urlsplit(url).path or "/")
 
     def _allow(self, sites: tuple[str, ...]) -> None:
-        from studio.runtimes.web.preview.egress_proxy import OwnOutlet
+        from studio.runtimes.web.preview.egress_proxy import EgressProxy
 
         if sites and self.outlet is None:
-            self._own_outlet = OwnOutlet()
+            self._own_outlet = EgressProxy()
             self.outlet = self._own_outlet.address
         if self._own_outlet is not None:
             self._own_outlet.allow(sites)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Source(Struct, frozen=True):
+class PageSource(Struct, frozen=True):
     page: str = ""
     """The entry page, with "/" between names and no percent-encoding; empty for the top index.html.
 
@@ -19,5 +19,5 @@ class Source(Struct, frozen=True):
     """As a games site serves an upload: in an iframe, under a subpath, with exact letter case."""
 
 
-PLAIN = Source()
+PLAIN = PageSource()
 """The folder's top index.html, with no outside site."""

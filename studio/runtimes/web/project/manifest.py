@@ -13,7 +13,7 @@ MAX_BYTES = 1 << 20  # Those of the largest projects are a twentieth of this.
 
 
 @dataclass(frozen=True)
-class Manifest:
+class PackageManifest:
     fields: Mapping[str, Any]
 
     def table(self, name: str) -> dict[str, str]:
@@ -42,7 +42,7 @@ class Manifest:
         return self.required | self.table("optionalDependencies")
 
 
-def read_manifest(files: GameFiles, folder: str) -> Manifest | None:
+def read_manifest(files: GameFiles, folder: str) -> PackageManifest | None:
     """None if there is none. Raises StudioError if there is one that cannot be understood."""
     path = join(folder, NAME)
     data = files.read(path, MAX_BYTES + 1)
@@ -59,10 +59,10 @@ def read_manifest(files: GameFiles, folder: str) -> Manifest | None:
         raise _bad(f"{path} holds a value that is too deep or too long to be read.") from None
     if not isinstance(fields, dict):
         raise _bad(f"{path} has a mistake on line 1: it must begin with “{{”.")
-    return Manifest(fields)
+    return PackageManifest(fields)
 
 
-def readable_manifest(files: GameFiles, folder: str) -> Manifest | None:
+def readable_manifest(files: GameFiles, folder: str) -> PackageManifest | None:
     try:
         return read_manifest(files, folder)
     except StudioError:

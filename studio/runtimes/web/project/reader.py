@@ -6,7 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from studio.files.game_files import GameFiles, Listing, join, parent, upwards
-from studio.runtimes.web.project.manifest import NAME, Manifest, read_manifest, readable_manifest
+from studio.runtimes.web.project.manifest import (
+    NAME,
+    PackageManifest,
+    read_manifest,
+    readable_manifest,
+)
 from studio.runtimes.web.project.model import Project
 from studio.runtimes.web.project.pages import need_of
 from studio.runtimes.web.project.scripts import read_scripts
@@ -151,7 +156,7 @@ def _page_rank(page: str) -> tuple[object, ...]:
 
 def _project_rank(files: GameFiles, project: Project) -> tuple[object, ...]:
     """A workspace's own scripts mostly pass the work on, and lose to the member that does it."""
-    manifest = readable_manifest(files, project.root) or Manifest({})
+    manifest = readable_manifest(files, project.root) or PackageManifest({})
     scripts = read_scripts(project.scripts, manifest.packages)
     is_game = _uses_game_library(files, project.root)
     passes_on = is_workspace(files, project.root) and not is_game
@@ -187,7 +192,7 @@ def _scripted(files: GameFiles, root: str, pages: list[str]) -> Project | None:
     )
 
 
-def _with_packages(files: GameFiles, root: str, manifest: Manifest) -> Project:
+def _with_packages(files: GameFiles, root: str, manifest: PackageManifest) -> Project:
     install_root = install_root_of(files, root)
     shared = readable_manifest(files, install_root) or manifest
     return Project(
@@ -213,7 +218,7 @@ def _page_game(files: GameFiles, pages: list[str], roots: list[str]) -> Project:
         if need == "bundler":
             return Project("scripts")
         return Project("page", page=page, needs_packages=need == "packages")
-    project = _with_packages(files, root, readable_manifest(files, root) or Manifest({}))
+    project = _with_packages(files, root, readable_manifest(files, root) or PackageManifest({}))
     if need == "bundler":
         return project
     return replace(project, kind="page", page=page, needs_packages=need == "packages")

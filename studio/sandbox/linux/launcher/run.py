@@ -6,7 +6,7 @@ import time
 
 from .kernel import pidfd_open
 from .spawning import file_of, number_after, open_exactly, spawn
-from .tree import KILL, Tree, send
+from .tree import KILL, LinuxProcessTree, send
 
 _GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
 _MEMORY_SECONDS = 0.05  # A process can fill about 100 MiB in this time.
@@ -28,7 +28,7 @@ class Run:
         temporary = [request, stdin, stdout, stderr, status_write]
         self._status, self._monitor_ended = b"", False
         self._init: int | None = None
-        self._tree: Tree | None = None
+        self._tree: LinuxProcessTree | None = None
         self._cause, self._detail = "exited", ""
         self._kill_at: float | None = None
         try:
@@ -128,7 +128,7 @@ class Run:
         if pid is None:
             return
         namespace = number_after(b'"pid-namespace":', self._status)
-        self._tree = Tree(pid, namespace)
+        self._tree = LinuxProcessTree(pid, namespace)
         try:
             self._init = pidfd_open(pid)
         except ProcessLookupError:

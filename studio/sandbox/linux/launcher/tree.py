@@ -21,7 +21,7 @@ def send(fd: int, signal: int) -> None:
         pass
 
 
-class Tree:
+class LinuxProcessTree:
     def __init__(self, init: int, namespace: int | None) -> None:
         self._root = f"/proc/{init}/root"
         self._namespace = f"pid:[{namespace}]"

@@ -15,7 +15,7 @@ _PAUSE_SECONDS = 0.002
 _CLEAN_LOOKS = 2  # One look misses a process that forks and ends between the list and the check.
 
 
-class Tree:
+class MacProcessTree:
     def __init__(self, processes: Processes, watcher: int, mark: str) -> None:
         self._processes, self._watcher, self._mark = processes, watcher, mark
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from .processes import Processes, system_library
 from .spawning import keep_descriptors_private, spawn
-from .tree import Tree
+from .tree import MacProcessTree
 
 _STUDIO, _JOURNAL, _STREAMS = 3, 4, (5, 6, 7)
 _LENGTH_BYTES = 4
@@ -30,7 +30,7 @@ _TOLD_TO_END = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 ANNOUNCER = ("/bin/sh", "-c", 'printf . >&3 && exec "$@" 3>&-', "sh")
 
 
-class Request(NamedTuple):
+class WatchRequest(NamedTuple):
     argv: list[str]
     cwd: str
     env: dict[str, str]
@@ -56,8 +56,8 @@ def serve(processes: Processes) -> None:
     for number in (signal.SIGCHLD, *_TOLD_TO_END):
         signal.signal(number, lambda *_: None)
     try:
-        request = Request(*marshal.loads(_read(int.from_bytes(_read(_LENGTH_BYTES)))))
-        ending = _run(request, Tree(processes, os.getpid(), request.mark), woken)
+        request = WatchRequest(*marshal.loads(_read(int.from_bytes(_read(_LENGTH_BYTES)))))
+        ending = _run(request, MacProcessTree(processes, os.getpid(), request.mark), woken)
     except (OSError, EOFError) as error:
         ending = _KILLED, "failed", f"{error}."
     with contextlib.suppress(OSError):
@@ -74,7 +74,7 @@ def _read(count: int) -> bytes:
     return data
 
 
-def _run(request: Request, tree: Tree, woken: int) -> tuple[int, str, str]:
+def _run(request: WatchRequest, tree: MacProcessTree, woken: int) -> tuple[int, str, str]:
     heard, announce = os.pipe()
     os.chdir(request.cwd)
     command = spawn(request.argv, request.env, [*_STREAMS, announce], group=True)
@@ -93,7 +93,9 @@ def _run(request: Request, tree: Tree, woken: int) -> tuple[int, str, str]:
     return code if code >= 0 else 128 - code, cause, ""
 
 
-def _supervise(command: int, request: Request, tree: Tree, woken: int) -> tuple[int | None, str]:
+def _supervise(
+    command: int, request: WatchRequest, tree: MacProcessTree, woken: int
+) -> tuple[int | None, str]:
     """Returns when it is time to kill: the command's status if it has ended, and the cause."""
     deadline = time.monotonic() + (request.timeout or float("inf"))
     interval = _MEMORY_SECONDS if request.memory_mib else _JOURNAL_SECONDS

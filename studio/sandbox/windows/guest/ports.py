@@ -8,7 +8,7 @@ from ...proxy.forward import ExposedPort
 from ..link import Link, Stream, in_background
 
 
-class Ports:
+class GuestPorts:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._open: dict[int, Acceptor | ExposedPort] = {}

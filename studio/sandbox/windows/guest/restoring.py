@@ -35,7 +35,7 @@ _FOLDER = ["folder", "", 0]
 Entry = list[Any]  # Its kind, its content as text, and its mode.
 
 
-class Watch:
+class ProtectedFiles:
     """Begin one before a run, and `finish` it after the run's last process. Both block."""
 
     def __init__(self, games: Sequence[str], rules: PathRules) -> None:

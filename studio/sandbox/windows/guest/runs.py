@@ -12,7 +12,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, TypeVar
 
 from ...child import Child
-from ...enforcer import Explain, Order, Terms, explained
+from ...enforcer import Explain, RunRequest, SandboxConfig, explained
 from ...environment import PROXY_VARIABLES
 from ...local import LocalEnforcer
 from ...policy.rules import PathRules
@@ -21,8 +21,8 @@ from ...results import RunResult
 from ...stdio import Wiring
 from ..link import CHUNK, Link, Stream, in_background
 from .drives import Drives
-from .ports import Ports
-from .restoring import Watch
+from .ports import GuestPorts
+from .restoring import ProtectedFiles
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Runs:
     def __init__(self, link: Link, give_up: Callable[[], None]) -> None:
         self._link, self._give_up = link, give_up
         self._loop = asyncio.get_running_loop()
-        self._ports = Ports(link)
+        self._ports = GuestPorts(link)
         self._parts = contextlib.AsyncExitStack()
         self._changing = asyncio.Lock()
         self._children: dict[int, Child] = {}
@@ -58,7 +58,7 @@ class Runs:
     ) -> dict[str, Any]:
         os.environ.update(variables)
         self._drives = Drives(drives, {**dict.fromkeys(private, "private data"), **secrets})
-        terms = Terms(
+        terms = SandboxConfig(
             paths=self._rules(paths),
             sites=SiteRules(),
             secret_paths=[*private, *secrets],
@@ -101,8 +101,10 @@ class Runs:
             watch = None
             try:
                 fields["paths"] = paths = await asyncio.to_thread(self._rules, fields["paths"])
-                order = Order(sites=SiteRules(), wiring=(wiring[0], wiring[1], wiring[2]), **fields)
-                watch = await asyncio.to_thread(Watch, self._drives.writable(paths), paths)
+                order = RunRequest(
+                    sites=SiteRules(), wiring=(wiring[0], wiring[1], wiring[2]), **fields
+                )
+                watch = await asyncio.to_thread(ProtectedFiles, self._drives.writable(paths), paths)
                 child, self._explainers[run] = await self._local.start(order)
             except BaseException:
                 for unused in filter(None, ends):
@@ -142,7 +144,7 @@ class Runs:
         if not self._local.alive:
             self._loop.call_soon(self._give_up)
 
-    async def _finish(self, run: int, watch: Watch, stdin: Stream | None) -> RunResult:
+    async def _finish(self, run: int, watch: ProtectedFiles, stdin: Stream | None) -> RunResult:
         try:
             result = await self._children[run].wait()
         finally:

@@ -15,13 +15,13 @@ from studio.base.conversation import File
 from studio.base.errors import StudioError
 from studio.ui.stage.assets.replace_dialog import ReplaceDialog
 from studio.ui.stage.play.tab import Play
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, frame, label, row
-from studio.workspace.assets.asset_manager import AssetKeeper, Outcome
+from studio.workspace.assets.asset_manager import AssetChange, AssetManager
 from studio.workspace.assets.file_watcher import Watcher
 from studio.workspace.assets.import_summary import listed
-from studio.workspace.assets.inventory import Asset, Stock, take_stock
-from studio.workspace.assets.source_tracker import Follower
+from studio.workspace.assets.inventory import Asset, Inventory, take_stock
+from studio.workspace.assets.source_tracker import SourceTracker
 
 
 class AssetFeed(QObject):
@@ -32,12 +32,12 @@ class AssetFeed(QObject):
     """`progress` or `outcome` has changed."""
     _heard = Signal(object)
 
-    def __init__(self, scene: Scene, stage: QWidget, play: Play) -> None:
+    def __init__(self, scene: StageContext, stage: QWidget, play: Play) -> None:
         super().__init__(scene)
         self._scene, self._stage, self._play = scene, stage, play
-        self.stock: Stock | None = None
+        self.stock: Inventory | None = None
         self.progress = ""
-        self.outcome: Outcome | None = None
+        self.outcome: AssetChange | None = None
         self._changes: set[asyncio.Task[object]] = set()
         self._chores: set[asyncio.Task[object]] = set()
         self._one_change, self._one_look, self._one_copy = (asyncio.Lock() for _ in range(3))
@@ -48,8 +48,8 @@ class AssetFeed(QObject):
         self._heard.connect(self._on_heard, Qt.ConnectionType.QueuedConnection)
         self._watcher = watcher = Watcher(scene.game.folder, self._heard.emit)
         self.destroyed.connect(lambda: watcher.close())
-        self._follower = Follower(scene.game.folder, watcher.follow)
-        self.keeper = AssetKeeper(scene.workshop, self._follower)
+        self._follower = SourceTracker(scene.game.folder, watcher.follow)
+        self.keeper = AssetManager(scene.workshop, self._follower)
         self.keeper.on_progress = self._show_progress
 
         words = row(STRETCH, label("Drop to add to the game", "title"), STRETCH)
@@ -82,7 +82,7 @@ class AssetFeed(QObject):
         for task in self._changes:
             task.cancel()
 
-    def report(self, outcome: Outcome | None) -> None:
+    def report(self, outcome: AssetChange | None) -> None:
         self.outcome = outcome
         self.reported.emit()
 
@@ -118,14 +118,14 @@ class AssetFeed(QObject):
         among.add(task := self._scene.operations.start(work))
         task.add_done_callback(among.discard)
 
-    def _change(self, work: Coroutine[Any, Any, Outcome | None]) -> None:
+    def _change(self, work: Coroutine[Any, Any, AssetChange | None]) -> None:
         async def change() -> None:
             try:
                 async with self._one_change:
                     try:
                         self.outcome = await work
                     except StudioError as error:
-                        self.outcome = Outcome(error.message, [error.next_step or "Try again."])
+                        self.outcome = AssetChange(error.message, [error.next_step or "Try again."])
                     finally:
                         self._show_progress("")
                         await self._look()
@@ -138,7 +138,7 @@ class AssetFeed(QObject):
         self.progress = text
         self.reported.emit()
 
-    def _on_heard(self, stock: Stock) -> None:
+    def _on_heard(self, stock: Inventory) -> None:
         """It may be out of date by now, so it is only a reason to look."""
         if self.stock is None:
             self.stock = stock

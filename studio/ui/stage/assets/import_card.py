@@ -17,7 +17,7 @@ from studio.ui.widgets.basic import (
 _WARNINGS_SHOWN = 4
 
 
-class Report(QFrame):
+class ImportCard(QFrame):
     def __init__(self, feed: AssetFeed) -> None:
         super().__init__()
         self._feed = feed

@@ -9,14 +9,14 @@ from PySide6.QtGui import QImage
 
 from studio.base.errors import StudioError
 from studio.runtimes.web.preview.media_types import media_type
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.workspace.assets.formats import advice
 from studio.workspace.assets.inventory import Asset, read_asset
-from studio.workspace.assets.metadata import Facts
+from studio.workspace.assets.metadata import AssetMetadata
 from studio.workspace.assets.names import printable
 
 if TYPE_CHECKING:
-    from studio.runtimes.web.preview.qt.asset_renderer import Drawing, Sampler
+    from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer, Drawing
 
 _KEPT = 600  # More than the largest screen shows.
 _MAX_BYTES = 64 << 20
@@ -27,7 +27,7 @@ _DRAWINGS: "dict[str, Drawing]" = {"picture": "picture", "font": "font", "sound"
 
 
 class Preview(NamedTuple):
-    facts: Facts
+    facts: AssetMetadata
     image: QImage | None = None
     is_damaged: bool = False
 
@@ -35,12 +35,12 @@ class Preview(NamedTuple):
 class Previews(QObject):
     changed = Signal()
 
-    def __init__(self, scene: Scene, parent: QObject) -> None:
+    def __init__(self, scene: StageContext, parent: QObject) -> None:
         super().__init__(parent)
         self._scene = scene
         self._made: OrderedDict[Asset, Preview] = OrderedDict()
         self._wanted: dict[Asset, tuple[QSize, float]] = {}
-        self._sampler: Sampler | None = None
+        self._sampler: AssetRenderer | None = None
         self._drawing: asyncio.Task[object] | None = None
         self._sound: asyncio.Task[object] | None = None
         self.playing: Asset | None = None
@@ -79,14 +79,14 @@ class Previews(QObject):
         if self._sampler:
             self._sampler.release()
 
-    async def _browser(self) -> "Sampler | None":
+    async def _browser(self) -> "AssetRenderer | None":
         if not self._sampler and await self._scene.readiness.ensure("preview", unasked=True):
-            from studio.runtimes.web.preview.qt.asset_renderer import Sampler
+            from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
 
-            self._sampler = self._sampler or Sampler(self)
+            self._sampler = self._sampler or AssetRenderer(self)
         return self._sampler
 
-    async def _read(self, asset: Asset) -> tuple[Facts, bytes]:
+    async def _read(self, asset: Asset) -> tuple[AssetMetadata, bytes]:
         limit = _MAX_BYTES if asset.kind in _DRAWINGS else 0
         return await asyncio.to_thread(read_asset, self._scene.game.folder, asset.path, limit)
 

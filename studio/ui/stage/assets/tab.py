@@ -9,9 +9,9 @@ from studio.base.conversation import File, Picture
 from studio.base.sizes import size_words
 from studio.ui.stage.assets.feed import AssetFeed
 from studio.ui.stage.assets.grid import Grid, caption
-from studio.ui.stage.assets.import_card import Report
+from studio.ui.stage.assets.import_card import ImportCard
 from studio.ui.stage.assets.previews import Previews
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_words
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.sheet import choose_files, choose_folder
@@ -28,7 +28,7 @@ _INVITATION = (
 
 
 class Assets(QWidget):
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__()
         feed = scene.findChild(AssetFeed)
         assert feed is not None
@@ -59,7 +59,7 @@ class Assets(QWidget):
         below.setStretch(0, 1)
         self._below = frame("", below)
         self._below.setFixedHeight(40)
-        self.setLayout(whole := column(top, Report(feed), self._pages, self._below, gap=10))
+        self.setLayout(whole := column(top, ImportCard(feed), self._pages, self._below, gap=10))
         whole.setStretchFactor(self._pages, 1)
 
         self._search.textChanged.connect(self._show_stock)

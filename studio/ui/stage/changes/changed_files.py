@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QBoxLayout, QListView, QWidget
 from studio.base.errors import StudioError
 from studio.base.rate_limit import one_line
 from studio.games.checkpoints import Checkpoints, Moment
-from studio.games.checkpoints.diff import Change, Difference, Line
+from studio.games.checkpoints.diff import Change, Difference, DiffLine
 from studio.games.checkpoints.wording import showable
 from studio.ui.widgets.basic import OneLine, code_box, column, frame, row
 from studio.ui.widgets.operations import Operations
@@ -176,7 +176,7 @@ class ChangedFiles(QWidget):
         self._lines.setVisible(not found.pictures)
         self._pictures.setVisible(bool(found.pictures))
 
-    def _append(self, lines: tuple[Line, ...], width: int) -> None:
+    def _append(self, lines: tuple[DiffLine, ...], width: int) -> None:
         document = self._lines.document()
         cursor, faint, is_first = QTextCursor(document), QTextCharFormat(), document.isEmpty()
         faint.setForeground(colour("muted"))

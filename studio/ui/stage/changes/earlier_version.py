@@ -14,7 +14,7 @@ from studio.runtimes.web.preview.server import PreviewServer
 from studio.sandbox import SandboxError
 from studio.ui.stage.changes.strip import keep_small, time_of, title_of
 from studio.ui.stage.commands import button_for
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -36,10 +36,10 @@ _FROZEN = "This version has frozen."
 _UNTOUCHED = "Your game and its saved game stay as they are."
 
 
-class Earlier(QWidget):
+class EarlierVersion(QWidget):
     left = Signal()
 
-    def __init__(self, scene: Scene, go_back: Callable[[Checkpoint], None]) -> None:
+    def __init__(self, scene: StageContext, go_back: Callable[[Checkpoint], None]) -> None:
         super().__init__()
         self._scene = scene
         self._checkpoint: Checkpoint

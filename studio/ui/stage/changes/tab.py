@@ -14,9 +14,9 @@ from studio.games.checkpoints.wording import some_paths
 from studio.ui.chat import rewind_actions
 from studio.ui.export.export_dialog import export_from_window
 from studio.ui.stage.changes.changed_files import ChangedFiles
-from studio.ui.stage.changes.earlier_version import Earlier
+from studio.ui.stage.changes.earlier_version import EarlierVersion
 from studio.ui.stage.changes.strip import Strip, time_of, title_of
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -36,7 +36,7 @@ _HOW = "The game is saved before and after each message. You can also save it yo
 
 
 class Changes(QStackedWidget):
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__()
         self._scene, self._checkpoints = scene, Checkpoints(scene.game)
         self._one_at_a_time = scene.pane.sending.one_at_a_time
@@ -63,7 +63,7 @@ class Changes(QStackedWidget):
         centred = (row(STRETCH, part, STRETCH) for part in (self._saves[1], self._bars[1]))
         parts = (STRETCH, self._headline, self._advice, 6, *centred, STRETCH)
         self._notice = frame("card", column(*parts, margins=(40, 0, 40, 0)))
-        self._earlier = Earlier(scene, self._go_back)
+        self._earlier = EarlierVersion(scene, self._go_back)
         for page in (self._notice, self._timeline, self._earlier):
             self.addWidget(page)
         for part in (*self._bars, self._saves[1]):

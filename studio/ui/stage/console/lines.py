@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QShowEvent, QTextCharFormat, QTextCursor, QTextOption
 from PySide6.QtWidgets import QPlainTextEdit
 
-from studio.chat.console.lines import MAX_ENTRIES, Entry, Kind, Lines
+from studio.chat.console.lines import MAX_ENTRIES, ConsoleEntry, Kind, Lines
 from studio.ui.widgets.theme import colour
 
 _PAUSE_MS = 30
@@ -90,5 +90,5 @@ class ConsoleLines(QPlainTextEdit):
             bar.setValue(bar.maximum())
 
 
-def _text(entry: Entry) -> str:
+def _text(entry: ConsoleEntry) -> str:
     return f"{_MARKS.get(entry.kind, '')}{entry}"

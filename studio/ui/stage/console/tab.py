@@ -13,7 +13,7 @@ from studio.chat.activity import Activity
 from studio.chat.console.lines import Kind, Lines, Unread, ending
 from studio.ui.stage.console.lines import ConsoleLines
 from studio.ui.stage.play.screen import Screen
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import busy_bar, button, column, restyle, row, set_tip
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Console(QWidget):
     files_changed = Signal()
     """By a command."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__()
         self._scene = scene
         self._lines, self._unread = Lines(scene.workshop.mask), Unread()

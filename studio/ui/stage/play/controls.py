@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _SIZES = {"Fit": None, "Phone": QSize(390, 844), "Tablet": QSize(820, 1180)}
 
 
-class Player(QObject):
+class PlayControls(QObject):
     changed = Signal()
     """`status` may read differently."""
     pointed = Signal(QImage, object)

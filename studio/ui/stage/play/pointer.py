@@ -14,7 +14,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from studio.ui.widgets.theme import colour
-from studio.workspace.selection_text import Place
+from studio.workspace.selection_text import Selection
 
 HOW_TO_POINT = "Drag a box, or use the arrows and Enter"
 HOW_TO_SIZE = "Shift+arrows size it · Esc cancels"
@@ -110,5 +110,5 @@ class Pointer(QWidget):
 
     def _choose(self) -> None:
         box, page = self._box_on(self._page), self._page
-        place = Place(box.x(), box.y(), box.width(), box.height(), page.width(), page.height())
+        place = Selection(box.x(), box.y(), box.width(), box.height(), page.width(), page.height())
         self.chosen.emit(self._still.copy(self._box_on(self._still.size())), place)

@@ -15,17 +15,24 @@ from studio.base.errors import StudioError
 from studio.games.library import Game
 from studio.games.library.saved_games import clear_saves
 from studio.runtimes.web.dev_server.playtest import GAME_FAULTS
-from studio.runtimes.web.dev_server.script_runner import Showing
+from studio.runtimes.web.dev_server.script_runner import PreviewTarget
 from studio.runtimes.web.preview.server import PreviewServer
 from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, row, set_words
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.pictures import encoded
-from studio.workspace.workspace import Changed, CompileFailed, News, Printed, ServerFell, Workshop
+from studio.workspace.workspace import (
+    Changed,
+    CompileFailed,
+    Printed,
+    ServerFell,
+    Workspace,
+    WorkspaceNews,
+)
 
 if TYPE_CHECKING:
-    from studio.runtimes.web.preview.external_browser import BrowserDoor
+    from studio.runtimes.web.preview.external_browser import ExternalBrowserServer
     from studio.runtimes.web.preview.qt.game_view import GameView
 
 _THUMBNAIL_WIDTH, _THUMBNAIL_MS = 480, 1200
@@ -51,13 +58,13 @@ class Screen(QStackedWidget):
     """Whether by a click."""
     setup_wanted = Signal()
 
-    def __init__(self, workshop: Workshop, operations: Operations, readiness: Readiness) -> None:
+    def __init__(self, workshop: Workspace, operations: Operations, readiness: Readiness) -> None:
         super().__init__()
         self._readiness = readiness
         self._workshop, self._game, self._operations = workshop, workshop.game, operations
         self._server: PreviewServer | None = None
-        self._door: BrowserDoor | None = None
-        self._showing: Showing | None = None
+        self._door: ExternalBrowserServer | None = None
+        self._showing: PreviewTarget | None = None
         self.view: GameView | None = None
         self._loads: set[asyncio.Task[object]] = set()
         self._one_load = asyncio.Lock()
@@ -118,12 +125,12 @@ class Screen(QStackedWidget):
                 self.load(unasked=True)
 
     async def address_for_browser(self) -> str:
-        from studio.runtimes.web.preview.external_browser import BrowserDoor
+        from studio.runtimes.web.preview.external_browser import ExternalBrowserServer
 
         async with self._one_load:
             if self._server is None:
                 raise StudioError("The game is not running.", "Start it, and try again.")
-            self._door = self._door or BrowserDoor(self._server, self._game.name)
+            self._door = self._door or ExternalBrowserServer(self._server, self._game.name)
             return await self._door.open()
 
     async def release(self) -> None:
@@ -170,7 +177,7 @@ class Screen(QStackedWidget):
             finally:
                 self._slow.stop()
 
-    async def _show(self, showing: Showing) -> None:
+    async def _show(self, showing: PreviewTarget) -> None:
         if self._server is None:
             self._server = await PreviewServer.start(showing.folder, self._game.id, self._missed)
             self._server.on_error = lambda file, text: self.complained.emit(f"{text} ({file})")
@@ -218,7 +225,7 @@ class Screen(QStackedWidget):
             view.release()
             view.deleteLater()
 
-    def _on_news(self, news: News) -> None:
+    def _on_news(self, news: WorkspaceNews) -> None:
         if isinstance(news, Printed):
             self.printed.emit(news.line)
         elif isinstance(news, CompileFailed):

@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.ui.stage.commands import button_for, command, menu_button
-from studio.ui.stage.play.controls import Player
+from studio.ui.stage.play.controls import PlayControls
 from studio.ui.stage.play.screen import Screen
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets import desktop
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, restyle, row
 from studio.ui.widgets.confirm import confirm
@@ -41,13 +41,13 @@ class Play(QWidget):
     counted = Signal(int)
     """How many things have gone wrong while the creator played."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__()
         self._scene = scene
         self._complaints: list[str] = []
         self.game_screen = screen = Screen(scene.workshop, scene.operations, scene.readiness)
 
-        self._player = player = Player(screen, scene.mute)
+        self._player = player = PlayControls(screen, scene.mute)
         self._remark = ""
         self._worded: list[QPushButton] = []
 

@@ -26,7 +26,7 @@ class Action(NamedTuple):
     kind: str = ""
 
 
-class Line(NamedTuple):
+class SafetyRow(NamedTuple):
     title: str
     about: str
     actions: tuple[Action, ...] = ()
@@ -50,7 +50,7 @@ class Section(QWidget):
         self.setLayout(column(heading, *notes, 2, card, gap=4))
         self.hide()
 
-    def show_lines(self, lines: Sequence[Line], tools: Sequence[Action] = ()) -> None:
+    def show_lines(self, lines: Sequence[SafetyRow], tools: Sequence[Action] = ()) -> None:
         """Lines that stay keep their widgets, and so the keyboard's place."""
         wanted = {(each.title, each.about, each.subject): each for each in lines}
         for key in [each for each in self._rows if each not in wanted]:
@@ -81,7 +81,7 @@ class Section(QWidget):
         line.deleteLater()
 
 
-def _row(line: Line) -> QFrame:
+def _row(line: SafetyRow) -> QFrame:
     words = (TextBlock("Name", line.title), TextBlock("About", line.about, "small"))
     parts = row(column(*words, gap=2), margins=(0, 9, 0, 9))
     parts.setStretch(0, 1)

@@ -7,28 +7,30 @@ from PySide6.QtGui import QGuiApplication
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.safety.effective_policy import Policy
+from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
-from studio.safety.safety_service import Overseer
+from studio.safety.safety_service import SafetyService
 from studio.sandbox import Violation
 from studio.sandbox.host.recovery import Quarantined
-from studio.ui.stage.stage_context import Scene
-from studio.workspace.workspace import Changed, News
+from studio.ui.stage.stage_context import StageContext
+from studio.workspace.workspace import Changed, WorkspaceNews
 
 _GATHER_MS = 60  # Changes come in bursts.
 
 
-class Lookout(QObject):
+class SafetyModel(QObject):
     changed = Signal()
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__(scene)
         self._scene = scene
         studio, workshop, game = scene.studio, scene.workshop, scene.game
-        self.overseer = Overseer(workshop, lambda: studio.chats.in_charge(game), studio.store.cards)
+        self.overseer = SafetyService(
+            workshop, lambda: studio.chats.in_charge(game), studio.store.cards
+        )
         self.works: bool | None = None
         """Whether the sandbox does, once that is known."""
-        self.policy: Policy | None = None
+        self.policy: EffectivePolicy | None = None
         self.trouble = ""
         """Why there is no policy."""
         self.sites: list[OpenSite] = []
@@ -47,7 +49,7 @@ class Lookout(QObject):
         self.read_quarantine()
 
     @classmethod
-    def of(cls, scene: Scene) -> "Lookout":
+    def of(cls, scene: StageContext) -> "SafetyModel":
         return scene.findChild(cls) or cls(scene)
 
     def release(self) -> None:
@@ -98,7 +100,7 @@ class Lookout(QObject):
         if self.quarantine and self._reading and self._reading.done():  # Settings can empty it.
             self.read_quarantine()
 
-    def _on_workshop(self, news: News) -> None:
+    def _on_workshop(self, news: WorkspaceNews) -> None:
         if isinstance(news, Violation) or (isinstance(news, Changed) and self.quarantine):
             self.read_quarantine()
 

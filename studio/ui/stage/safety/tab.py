@@ -12,16 +12,16 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
 from studio.base.errors import StudioError
-from studio.games.access.blocked_log import Block
+from studio.games.access.blocked_log import BlockedAccess
 from studio.guard.wording import visible
-from studio.safety.access_summary import Reach, place_words, reach_of
-from studio.safety.effective_policy import Policy
+from studio.safety.access_summary import AccessSummary, place_words, reach_of
+from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
-from studio.safety.safety_service import Offer
+from studio.safety.safety_service import AccessOffer
 from studio.sandbox.host.recovery import Quarantined
-from studio.ui.stage.safety.rows import Action, Line, Section
-from studio.ui.stage.safety.safety_model import Lookout
-from studio.ui.stage.stage_context import Scene
+from studio.ui.stage.safety.rows import Action, SafetyRow, Section
+from studio.ui.stage.safety.safety_model import SafetyModel
+from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, restyle, scrolling
 from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.text_block import TextBlock
@@ -37,11 +37,11 @@ _REACH = "It cannot see your own files, other games or keys, unless they are lis
 
 
 class Safety(QScrollArea):
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: StageContext) -> None:
         super().__init__()
-        self._scene, self._lookout = scene, Lookout.of(scene)
+        self._scene, self._lookout = scene, SafetyModel.of(scene)
         self._overseer, self._watch = self._lookout.overseer, scene.workshop.watch
-        self._offers: dict[tuple[str, ...], Offer] = {}
+        self._offers: dict[tuple[str, ...], AccessOffer] = {}
         self._offered_under: object = None
         self._order: list[tuple[Any, ...]] = []
         self._listing: asyncio.Task[object] | None = None
@@ -83,7 +83,9 @@ class Safety(QScrollArea):
         lookout, troubles, reach = self._lookout, [], []
         if lookout.works is False:
             fix = Action("Set it up", lambda: self._begin(self._scene.readiness.ensure("sandbox")))
-            troubles.append(Line("The sandbox needs set-up", "Nothing runs without it.", (fix,)))
+            troubles.append(
+                SafetyRow("The sandbox needs set-up", "Nothing runs without it.", (fix,))
+            )
         try:
             reach = reach_of(lookout.policy) if lookout.policy else []
             trouble = lookout.trouble
@@ -91,7 +93,7 @@ class Safety(QScrollArea):
             trouble = str(error)
         if trouble:
             mend = Action("Open Settings", partial(self._scene.pane.settings_wanted.emit, "Rules"))
-            troubles.append(Line("A setting cannot be used", trouble, (mend,)))
+            troubles.append(SafetyRow("A setting cannot be used", trouble, (mend,)))
         self._troubles.show_lines(troubles)
         self._held.show_lines([self._held_line(each) for each in lookout.quarantine])
         self._sites.show_lines([self._site_line(each) for each in lookout.sites])
@@ -121,7 +123,7 @@ class Safety(QScrollArea):
                 await asyncio.sleep(0.01)
             self._blocks.show_lines(lines, [*more, clear] if blocks else [])
 
-    def _in_steady_order(self, blocks: list[Block]) -> list[Block]:
+    def _in_steady_order(self, blocks: list[BlockedAccess]) -> list[BlockedAccess]:
         """New ones go below, or a game could slip its own line under a click on another."""
         by_key = {each[:4]: each for each in blocks}
         kept = [key for key in self._order if key in by_key]
@@ -129,9 +131,9 @@ class Safety(QScrollArea):
         self._order = (kept + new)[: None if self._shows_all else 3 * _FEW]
         return [by_key[key] for key in self._order]
 
-    async def _offer(self, block: Block, policy: Policy | None) -> Offer:
+    async def _offer(self, block: BlockedAccess, policy: EffectivePolicy | None) -> AccessOffer:
         if policy is None:
-            return Offer()
+            return AccessOffer()
         offer = self._offers.get(block[:4]) or await self._overseer.offer(block, policy)
         self._offers[block[:4]] = offer
         return offer
@@ -140,7 +142,7 @@ class Safety(QScrollArea):
         self._shows_all = True
         self._show()
 
-    def _held_line(self, item: Quarantined) -> Line:
+    def _held_line(self, item: Quarantined) -> SafetyRow:
         name = visible(os.path.relpath(item.path, self._scene.game.folder))
 
         async def put_back() -> None:
@@ -156,18 +158,18 @@ class Safety(QScrollArea):
             Action("Put it back", lambda: self._begin(put_back()), f"Put back {name}"),
             Action("Delete", lambda: self._begin(delete()), f"Delete {name}"),
         )
-        return Line(name, f"Taken out {_when(item.created)}", actions, item.id)
+        return SafetyRow(name, f"Taken out {_when(item.created)}", actions, item.id)
 
-    def _site_line(self, entry: OpenSite) -> Line:
+    def _site_line(self, entry: OpenSite) -> SafetyRow:
         name = f"Close {entry.site} for {entry.party.who}"
         close = partial(self._attempt, partial(self._overseer.close, entry))
-        return Line(entry.site, entry.about, (Action("Close", close, name),), entry)
+        return SafetyRow(entry.site, entry.about, (Action("Close", close, name),), entry)
 
-    def _block_line(self, block: Block, offer: Offer) -> Line:
+    def _block_line(self, block: BlockedAccess, offer: AccessOffer) -> SafetyRow:
         title = visible(block.target) if block.kind == "site" else place_words(block.target)
         about = f"{block.who} {_TRIED[block.kind]} {_when(block.time)}. {offer.why_not}".strip()
         if (need := offer.need) is None:
-            return Line(title, about)
+            return SafetyRow(title, about)
         if need.kind != "site" and (need.target != block.target or os.path.isdir(need.target)):
             verb = "change" if need.kind == "write" else "read"
             about += f" Allowing it lets the agent {verb} all of {place_words(need.target)}."
@@ -176,9 +178,9 @@ class Safety(QScrollArea):
             self._begin(self._overseer.allow(block, need))
 
         name = f"Allow {title} for {block.who}"
-        return Line(title, about, (Action("Allow for this game", allow, name),), need)
+        return SafetyRow(title, about, (Action("Allow for this game", allow, name),), need)
 
-    def _reach_line(self, reach: Reach) -> Line:
+    def _reach_line(self, reach: AccessSummary) -> SafetyRow:
         actions = []
         if reach.permit:
             close = partial(self._attempt, partial(self._overseer.take_back, reach.permit))
@@ -186,7 +188,7 @@ class Safety(QScrollArea):
         elif reach.page:
             change = partial(self._scene.pane.settings_wanted.emit, reach.page)
             actions.append(Action("Settings…", change, f"Settings for: {reach.title}", "quiet"))
-        return Line(reach.title, reach.about, tuple(actions), reach)
+        return SafetyRow(reach.title, reach.about, tuple(actions), reach)
 
     def _attempt(self, action: Callable[[], str | None]) -> None:
         try:

@@ -12,8 +12,8 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.files.game_files import upwards
 from studio.ui.stage.play.screen import Screen
-from studio.ui.stage.stage_context import Scene
-from studio.ui.stage.tweaks.rows import Row, row_for
+from studio.ui.stage.stage_context import StageContext
+from studio.ui.stage.tweaks.rows import TweakRow, row_for
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -28,7 +28,7 @@ from studio.ui.widgets.basic import (
     small_button,
 )
 from studio.workspace.tweaks.format import Value
-from studio.workspace.tweaks.tweak_controller import Tweaker, script_for
+from studio.workspace.tweaks.tweak_controller import TweakController, script_for
 
 _SAVE_MS = 400  # After the last move, so that a drag is one save and at most one reload.
 _READ_MS = 120  # An editor may save in several steps.
@@ -42,10 +42,10 @@ _EMPTY = "Tweaks are sliders, colours and switches that change the game while yo
 
 
 class Tweaks(QFrame):
-    def __init__(self, scene: Scene, screen: Screen) -> None:
+    def __init__(self, scene: StageContext, screen: Screen) -> None:
         super().__init__()
-        self._scene, self._screen, self._tweaker = scene, screen, Tweaker(scene.workshop)
-        self._rows: dict[str, Row] = {}
+        self._scene, self._screen, self._tweaker = scene, screen, TweakController(scene.workshop)
+        self._rows: dict[str, TweakRow] = {}
         self._shape: object = None
         self._saving: asyncio.Task[object] | None = None
         self._tasks: set[asyncio.Task[object]] = set()

@@ -16,7 +16,7 @@ _LINE_HEIGHT, _HANDLE = 26, 16
 _PARTS = {"hue": 359, "richness": 255, "lightness": 255}  # As QColor.fromHsl takes them.
 
 
-class Row(QWidget):
+class TweakRow(QWidget):
     moved = Signal(object)
 
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
@@ -44,12 +44,12 @@ class Row(QWidget):
         self.setFocusProxy(control)
 
 
-def row_for(tweak: Tweak, reset: Callable[[], object]) -> Row:
+def row_for(tweak: Tweak, reset: Callable[[], object]) -> TweakRow:
     kinds = {float: _NumberRow, str: _ColourRow, bool: _SwitchRow}
     return kinds[type(tweak.value)](tweak, reset)
 
 
-class _NumberRow(Row):
+class _NumberRow(TweakRow):
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
         super().__init__(tweak, reset)
         span = tweak.most - tweak.least
@@ -83,7 +83,7 @@ class _NumberRow(Row):
             self._slider.setValue(self._slider.maximum() if value == self._tweak.most else stop)
 
 
-class _ColourRow(Row):
+class _ColourRow(TweakRow):
     """The picker opens in the row, since a dialog would cover the game."""
 
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
@@ -147,7 +147,7 @@ class _ColourRow(Row):
             slider.set_colours(hues or [self._mixed(part, at) for at in stops])
 
 
-class _SwitchRow(Row):
+class _SwitchRow(TweakRow):
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
         super().__init__(tweak, reset)
         self._switch = _Switch(checkable=True)

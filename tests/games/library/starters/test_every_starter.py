@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import find_starter
 from studio.workspace.tweaks.file import find_tweaks
 
@@ -55,7 +55,7 @@ def test_every_action_can_be_reached_by_touch(run):
 def test_the_page_loads_every_file_of_the_game_and_nothing_else(game, name):
     manifest = game / "package.json"
     declared = json.loads(manifest.read_bytes())["dependencies"] if manifest.exists() else {}
-    unloaded = {"NOTES.md", find_tweaks(game, Walls()).path}
+    unloaded = {"NOTES.md", find_tweaks(game, Restrictions()).path}
     if find_starter(name).needs_packages:
         unloaded |= {"package.json", "vite.config.js", ".gitignore"}
     reference = re.compile(r'(?:from |src=|href=)"(?!data:)([^"]+)"')

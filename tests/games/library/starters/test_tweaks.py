@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from studio.games.access.restrictions import Walls
+from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import starters
 from studio.workspace.tweaks.file import find_tweaks
 
@@ -69,7 +69,7 @@ def another(tweak):
 
 @EVERY_STARTER
 def test_each_tweak_changes_the_running_game_and_can_be_taken_back(run, game, name):
-    found = find_tweaks(game, Walls())
+    found = find_tweaks(game, Restrictions())
     assert found.mistakes == ()
     assert found.path == ("public/" if name in PAINTERS else "") + "tweaks.json"
     assert {type(each.value) for each in found.tweaks.values()} == {float, str, bool}
@@ -97,7 +97,7 @@ def test_each_tweak_changes_the_running_game_and_can_be_taken_back(run, game, na
 
 @EVERY_STARTER
 def test_the_file_agrees_with_the_settings_that_stand_in_for_it(run, game):
-    values = {name: each.value for name, each in find_tweaks(game, Walls()).tweaks.items()}
+    values = {name: each.value for name, each in find_tweaks(game, Restrictions()).tweaks.items()}
     lookup = "(name) => name.split('.').reduce((part, key) => part[key], settings)"
     assert run(f"report({json.dumps(list(values))}.map({lookup}))") == list(values.values())
 

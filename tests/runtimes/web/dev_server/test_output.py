@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.runtimes.web.dev_server.compile_errors import CompileError
-from studio.runtimes.web.dev_server.page_address import Address, announced_in
+from studio.runtimes.web.dev_server.page_address import PageAddress, announced_in
 from studio.runtimes.web.script_output import MAX_LINE, ScriptOutput
 
 PRINTED = "\x1b[2J\x1b[32m  ➜  Local:\x1b[0m é\r\n\n3:04:05 PM [vite] /games/a/src/x.ts\n"
@@ -34,7 +34,7 @@ def test_what_is_relevant_is_the_error_without_a_tools_frames_or_the_managers_no
 
 def test_only_local_addresses_count_as_announced():
     line = "http://[::1]:8080/my%20game/, http://localhost:1234. http://example.com:80/"
-    assert announced_in(line) == [Address(8080, "my game/"), Address(1234)]
+    assert announced_in(line) == [PageAddress(8080, "my game/"), PageAddress(1234)]
 
 
 @pytest.mark.parametrize(

@@ -12,12 +12,12 @@ from aiohttp import web
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move
 from studio.runtimes.web.playtest import describe, playtest
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.playtest.games import CANVAS, GAMES, MODULE, SCENE, SCRIPT, STEERING, Game
 from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
 from tests.support.sites import Site
 
-HOSTED = Source(hosted=True)
+HOSTED = PageSource(hosted=True)
 RIGHT = [Move(keys=["ArrowRight"], seconds=0.2)]
 CLIENT = """<script>
 const updates = new WebSocket(`ws://${location.host}/hot`, 'vite-hmr');
@@ -55,8 +55,8 @@ async def test_what_works_only_at_home_is_missing_when_hosted(play):
     ("options", "code"),
     [
         ({"source": HOSTED}, "no_page"),
-        ({"source": Source(page="game.html")}, "no_page"),
-        ({"source": Source(page="../game/Index.html")}, "no_page"),
+        ({"source": PageSource(page="game.html")}, "no_page"),
+        ({"source": PageSource(page="../game/Index.html")}, "no_page"),
         ({"size": (800, 100_000)}, "bad_size"),
     ],
 )
@@ -69,7 +69,7 @@ async def test_what_cannot_be_played_is_refused(play, folder, options, code):
 
 async def test_a_game_is_played_through_its_dev_server(sandbox, folder, home):
     def play(port):
-        source = Source(page="base/", ports=(port,), root="web")
+        source = PageSource(page="base/", ports=(port,), root="web")
         return playtest(sandbox, folder, home / f"pictures{port}", RIGHT, source=source)
 
     outdated = [web.Response(status=504, reason="Outdated Optimize Dep")]
@@ -114,8 +114,8 @@ async def test_only_allowed_sites_are_reached(play, monkeypatch):
         monkeypatch.setenv("http_proxy", company.url)
         company.files[lib] = (SCENE + STEERING).encode()
         allowed, denied = await asyncio.gather(
-            play(game, RIGHT, source=Source("web/game.html", sites=("cdn.example.test",))),
-            play(game, RIGHT, source=Source("web/game.html")),
+            play(game, RIGHT, source=PageSource("web/game.html", sites=("cdn.example.test",))),
+            play(game, RIGHT, source=PageSource("web/game.html")),
         )
     assert Game(blocked=[other]).mistakes(allowed) == [], allowed
     assert (denied.blank, sorted(denied.blocked)) == (True, [lib, other])

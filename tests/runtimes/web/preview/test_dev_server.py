@@ -11,7 +11,7 @@ from studio.runtimes.web.preview.dev_site.compile_errors import fault_in_respons
 from studio.runtimes.web.preview.dev_site.file_names import Naming
 from studio.runtimes.web.preview.dev_site.source_maps import original_place
 from studio.runtimes.web.preview.fence import KEY_HEADER
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
 from tests.runtimes.web.preview.stage import write
 from tests.support.waiting import until
@@ -36,7 +36,7 @@ async def dev(qtbot):
 
 
 async def show(stage, dev, files=None, **source):
-    source = Source(ports=(5173,), **source)
+    source = PageSource(ports=(5173,), **source)
     return await stage.open(files or {}, source=source, reach={5173: dev.port})
 
 
@@ -75,7 +75,7 @@ async def test_the_servers_own_addresses_lead_to_it_and_never_to_this_computer(s
     async with DevServer() as decoy, DevServer() as other:
         dev.files["/a.txt"] = "from the sandbox"
         game = await stage.open(
-            {}, source=Source(ports=(decoy.port,)), reach={decoy.port: dev.port}
+            {}, source=PageSource(ports=(decoy.port,)), reach={decoy.port: dev.port}
         )
         for name in ("localhost", "127.0.0.1", game.server.host):
             own, foreign = f"{name}:{decoy.port}", f"{name}:{other.port}"
@@ -85,12 +85,12 @@ async def test_the_servers_own_addresses_lead_to_it_and_never_to_this_computer(s
             assert not await game.evaluate(f"!!await dial('ws://{foreign}/ws')")
         dev.files["/away"] = replying(302, headers={"Location": f"http://127.0.0.1:{other.port}/"})
         assert not await game.evaluate("!!await dial(`ws://${location.host}/away`)")
-        game.server.show(Source(ports=(decoy.port,), sites=("cdn.example.test",)))
+        game.server.show(PageSource(ports=(decoy.port,), sites=("cdn.example.test",)))
         assert await game.evaluate("text('/a.txt')") == "from the sandbox"
         assert not dev.sockets["/ws"].closed
         assert decoy.requests == other.requests == []
         with pytest.raises(ValueError, match="each of the ports"):
-            game.server.show(Source(ports=(decoy.port,)), reach={})
+            game.server.show(PageSource(ports=(decoy.port,)), reach={})
 
 
 async def test_missing_files_and_failures_are_told_by_their_names_in_the_game(stage, dev):
@@ -157,7 +157,7 @@ async def test_a_stopped_server_is_an_error_and_saves_outlast_a_switch(stage, de
     game.view.reload()
     await until(lambda: game.failures and len(game.loads) == 2)
     assert game.failures == [("", "The game's dev server does not answer and may have stopped.")]
-    game.server.show(Source(page="sub/game.html"))
+    game.server.show(PageSource(page="sub/game.html"))
     game.view.reload()
     await until(lambda: len(game.loads) == 3)
     assert await game.evaluate("document.title + localStorage.level") == "files7"
@@ -179,7 +179,7 @@ async def test_a_stopped_server_is_an_error_and_saves_outlast_a_switch(stage, de
 )
 def test_a_compile_error_has_its_file_and_line(tmp_path, message):
     message = json.loads(json.dumps(message).replace("/g/", f"{tmp_path}/"))
-    naming = Naming(tmp_path, Source(root="web"))
+    naming = Naming(tmp_path, PageSource(root="web"))
     assert faults_in_message(message, naming) == [GameError("No", "web/a.ts", 3)]
 
 
@@ -187,7 +187,7 @@ def test_a_compile_error_has_its_file_and_line(tmp_path, message):
     "odd", [None, 7, [None], [[]], {"loc": 1, "id": [], "ansi": [{"frames": [1]}]}]
 )
 def test_an_odd_error_or_source_map_is_borne(tmp_path, odd):
-    naming = Naming(tmp_path, Source())
+    naming = Naming(tmp_path, PageSource())
     for kind, field in [("error", "err"), ("error", "diagnostics"), ("errors", "data")]:
         faults = faults_in_message({"type": kind, field: odd}, naming)
         assert set(faults) <= {GameError("The game does not compile.", "", 0)}
@@ -199,7 +199,7 @@ def test_an_odd_error_or_source_map_is_borne(tmp_path, odd):
 
 def test_a_path_is_named_after_the_file_that_the_game_has(tmp_path):
     write(tmp_path, dict.fromkeys(["web/src/main.ts", "web/index.html", "lib/é.ts"], ""))
-    naming = Naming(tmp_path, Source(page="base/", root="web"))
+    naming = Naming(tmp_path, PageSource(page="base/", root="web"))
     paths = ["/base/", "/base/main.ts", f"/base/@fs{tmp_path}/lib/%C3%A9.ts", "/hero.png"]
     names = ["web/index.html", "web/src/main.ts", "lib/é.ts", "/hero.png"]
     assert [naming.of_path(path) for path in paths] == names

@@ -11,9 +11,9 @@ import aiohttp
 from aiohttp import web
 from aiohttp.test_utils import TestServer
 
-from studio.runtimes.web.preview.external_browser import BrowserDoor
+from studio.runtimes.web.preview.external_browser import ExternalBrowserServer
 from studio.runtimes.web.preview.server import PreviewServer
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from tests.support.machine import put
 from tests.support.waiting import until
 
@@ -37,7 +37,7 @@ Promise.allSettled([
 @asynccontextmanager
 async def open_door(folder, missing=None, **options):
     server = await PreviewServer.start(folder, "a1", missing, **options)
-    door = BrowserDoor(server, "</title><b>Fox")
+    door = ExternalBrowserServer(server, "</title><b>Fox")
     try:
         yield await door.open()
     finally:
@@ -94,7 +94,7 @@ async def test_only_the_games_own_frame_is_let_in_and_a_dev_server_is_fenced_too
 
     dev = web.Application()
     dev.router.add_get("/{path:.*}", serve)
-    source = Source(ports=(5173,), sites=("fonts.example.com:443", "a.com; script-src *"))
+    source = PageSource(ports=(5173,), sites=("fonts.example.com:443", "a.com; script-src *"))
     async with (
         TestServer(dev) as upstream,
         open_door(tmp_path, source=source, reach={5173: upstream.port}) as address,

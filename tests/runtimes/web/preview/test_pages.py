@@ -9,7 +9,7 @@ import pytest
 from studio.files.visible_files import open_file
 from studio.runtimes.web.preview import hosted_site
 from studio.runtimes.web.preview.server import PreviewServer
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.preview.stage import write
 
 # Exports `answer`, which gives 42.
@@ -46,14 +46,16 @@ async function seek(kind, src, to) {
 
 @pytest.mark.parametrize("page", ["Index.html", "game #1.html", "sub dir/é/index.html"])
 async def test_the_entry_page_may_have_any_name(stage, page):
-    game = await stage.open({page: "<script>\nnope()</script>"}, source=Source(page=page))
+    game = await stage.open({page: "<script>\nnope()</script>"}, source=PageSource(page=page))
     await game.comes_true("true")
     assert [problem[1:] for problem in game.problems] == [(page, 2)]
 
 
 async def test_a_page_in_a_subfolder_has_the_whole_game_and_its_own_folder_as_the_top(stage):
     files = {"web/index.html": PAGE, "art/a.txt": "art", "b.txt": "top", "web/b.txt": "web"}
-    game = await stage.open({**files, "web/js/c.txt": "c"}, source=Source(page="web/index.html"))
+    game = await stage.open(
+        {**files, "web/js/c.txt": "c"}, source=PageSource(page="web/index.html")
+    )
     paths = "['../art/a.txt', '/b.txt', 'b.txt', '/js/c.txt', '/none.txt']"
     assert await game.evaluate(f"Promise.all({paths}.map(text))") == ["art", "top", "web", "c", 404]
     assert game.missing == ["none.txt"]
@@ -95,7 +97,7 @@ async def test_a_hosted_game_needs_exact_letter_case_on_a_disk_that_ignores_it(
     monkeypatch.setattr(
         hosted_site, "open_file", lambda root, names: open_file(root, [*map(str.lower, names)])
     )
-    server = await PreviewServer.start(tmp_path, "a1", source=Source(hosted=True))
+    server = await PreviewServer.start(tmp_path, "a1", source=PageSource(hosted=True))
     await server.close()
     paths = ["art/hero.png", "art/Hero.png", "Art/hero.png"]
     assert [server.has(f"{server.url}html/123456/{path}") for path in paths] == [True, False, False]

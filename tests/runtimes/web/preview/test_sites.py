@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from studio.runtimes.web.preview.fence import KEY_HEADER, allowed_targets, site_of
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.preview.dev_server import DevServer, replying
 from tests.support.sites import Site
 from tests.support.waiting import until
@@ -16,7 +16,7 @@ const load = src => new Promise(done => document.head.append(Object.assign(
   document.createElement('script'), {src, onload: () => done(true), onerror: () => done(false)})));
 </script>"""
 }
-CDN = Source(sites=("cdn.example.test",))
+CDN = PageSource(sites=("cdn.example.test",))
 
 
 @pytest.fixture
@@ -46,7 +46,9 @@ def asked(company):
 
 async def test_a_game_loads_from_its_allowed_sites_and_no_others(stage, company):
     company.files["http://cdn.example.test/lib.js"] = b"window.lib = 5"
-    game = await stage.open(PAGE, source=Source(sites=("cdn.example.test", "inside.example.test")))
+    game = await stage.open(
+        PAGE, source=PageSource(sites=("cdn.example.test", "inside.example.test"))
+    )
     assert await game.evaluate("await load('http://cdn.example.test/lib.js') && lib") == 5
     denied = [
         "http://other.example.test/lib.js",
@@ -74,7 +76,7 @@ async def test_a_site_is_one_games_alone_and_taking_it_away_cuts_it(stage, compa
     assert not await other.evaluate(script)
     await game.evaluate("void (window.line = new WebSocket('ws://cdn.example.test/play'))")
     await until(lambda: "/play" in asked(company))
-    game.server.show(Source())
+    game.server.show(PageSource())
     await until(lambda: not company.open)
     assert not await game.evaluate(script)
 
@@ -84,7 +86,7 @@ async def test_a_redirect_never_takes_the_key_to_an_allowed_site(stage, company)
         away = "http://cdn.example.test/lib.js"
         dev.files["/away.js"] = replying(302, headers={"Location": away})
         game = await stage.open(
-            {}, source=Source(ports=(5173,), sites=CDN.sites), reach={5173: dev.port}
+            {}, source=PageSource(ports=(5173,), sites=CDN.sites), reach={5173: dev.port}
         )
         assert not await game.evaluate("load('/away.js')")
         dev.files["/frame"] = replying(302, headers={"Location": "/\\cdn.example.test/?frame"})

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from studio.base.playtest import Move
-from studio.runtimes.web.playtest.browser.recording import Recorder
+from studio.runtimes.web.playtest.browser.recording import PlayRecorder
 from studio.runtimes.web.playtest.browser.tab import Sight
 from studio.runtimes.web.playtest.keys import KEYS, code_of
 
@@ -26,7 +26,7 @@ _DRAWN_BUTTONS = ((0.5, 0.5), (0.5, 0.6), (0.5, 0.7))  # Where a canvas has its 
 _ELSEWHERE = ((0.25, 0.3), (0.7, 0.4))
 
 
-async def follow(run: Recorder, moves: Sequence[Move]) -> None:
+async def follow(run: PlayRecorder, moves: Sequence[Move]) -> None:
     await run.act(0.1)
     await run.look()
     for number, move in enumerate(moves, 1):
@@ -35,7 +35,7 @@ async def follow(run: Recorder, moves: Sequence[Move]) -> None:
         await run.look(keep=move.picture or number == len(moves))
 
 
-async def explore(run: Recorder) -> None:
+async def explore(run: PlayRecorder) -> None:
     await run.act(0.15)
     run.screenshots.append((await _wait_for_a_picture(run)).picture)
     pressed: set[str] = set()
@@ -67,7 +67,7 @@ async def explore(run: Recorder) -> None:
         await run.skip(LATER_SECONDS)
 
 
-async def _wait_for_a_picture(run: Recorder) -> Sight:
+async def _wait_for_a_picture(run: PlayRecorder) -> Sight:
     sight = await run.look()
     for _ in range(MAX_LOADING_SECONDS):
         if not sight.flat:
@@ -77,7 +77,7 @@ async def _wait_for_a_picture(run: Recorder) -> Sight:
     return sight
 
 
-async def _press_start(run: Recorder, pressed: set[str]) -> bool:
+async def _press_start(run: PlayRecorder, pressed: set[str]) -> bool:
     """Presses the keys that the page names, and its buttons that start. True if it found any."""
     for _ in range(MAX_MENUS):
         controls = await run.tab.controls()

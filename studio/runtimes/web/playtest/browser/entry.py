@@ -54,13 +54,13 @@ def _answer(folder: Path, order: bytes) -> bytes:
 
     from studio.runtimes.web.playtest.browser.run import examine
     from studio.runtimes.web.playtest.protocol import Job
-    from studio.runtimes.web.preview.fence import Outlet
+    from studio.runtimes.web.preview.fence import ProxyAddress
     from studio.runtimes.web.preview.qt.environment import prepare
 
     job = msgspec.json.decode(order, type=Job)
     # The filtering proxy is for the fence's use alone: Qt would find it in these variables.
     proxy = urlsplit(os.environ.get("HTTP_PROXY", ""))
-    outlet = Outlet(proxy.port, proxy.password) if proxy.port and proxy.password else None
+    outlet = ProxyAddress(proxy.port, proxy.password) if proxy.port and proxy.password else None
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         del os.environ[name]
     os.makedirs(os.environ["HOME"], 0o700, exist_ok=not job.in_sandbox)

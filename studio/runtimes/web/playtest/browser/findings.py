@@ -20,7 +20,7 @@ class Few(Generic[T]):
             self.items += (item,)
 
 
-class Notes:
+class RunFindings:
     def __init__(self, server: PreviewServer) -> None:
         self._server = server
         self._faults = Few[GameError]()

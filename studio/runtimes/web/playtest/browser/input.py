@@ -18,7 +18,7 @@ _MODIFIERS = {
 _LEFT, _NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
 
 
-class Hands:
+class InputSender:
     def __init__(self, view: QWebEngineView) -> None:
         self._view = view
         self._keys: list[str] = []

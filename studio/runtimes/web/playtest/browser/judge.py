@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 
 from studio.runtimes.web.playtest.browser.pictures import differ
-from studio.runtimes.web.playtest.browser.recording import Step, replay
+from studio.runtimes.web.playtest.browser.recording import RecordedStep, replay
 from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Sight, Tab
 
 COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
 
 
-async def responds_to_input(steps: Sequence[Step], open_tab: Callable[[], Tab]) -> bool | None:
+async def responds_to_input(
+    steps: Sequence[RecordedStep], open_tab: Callable[[], Tab]
+) -> bool | None:
     """Leaving the title screen is no proof of working controls, so the runs compared all leave it.
 
     Only if what lies behind it never repeats itself does that step count as the answer.
@@ -30,7 +32,7 @@ async def responds_to_input(steps: Sequence[Step], open_tab: Callable[[], Tab]) 
 
 
 async def _compare(
-    steps: Sequence[Step], deaf_from: int, open_tab: Callable[[], Tab]
+    steps: Sequence[RecordedStep], deaf_from: int, open_tab: Callable[[], Tab]
 ) -> bool | None:
     """A difference counts only if two runs without the input agree with each other at that moment.
 
@@ -50,7 +52,7 @@ async def _compare(
 
 
 async def _first_difference(
-    tab: Tab, steps: Sequence[Step], deaf_from: int
+    tab: Tab, steps: Sequence[RecordedStep], deaf_from: int
 ) -> tuple[int, Sight] | None:
     last = max(index for index, step in enumerate(steps) if step.sight)
     async for index, sight in replay(tab, steps[: last + 1], deaf_from=deaf_from, paced=False):
@@ -60,7 +62,7 @@ async def _first_difference(
     return None
 
 
-def is_blank(steps: Sequence[Step]) -> bool:
+def is_blank(steps: Sequence[RecordedStep]) -> bool:
     """Nothing was ever shown, or a title screen gave way to nothing.
 
     A flat colour that changes into another is a picture.

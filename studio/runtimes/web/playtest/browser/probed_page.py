@@ -18,7 +18,7 @@ from PySide6.QtWebEngineCore import (
     QWebEngineScript,
 )
 
-from studio.runtimes.web.playtest.browser.findings import Notes
+from studio.runtimes.web.playtest.browser.findings import RunFindings
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.qt.profile import address_of
@@ -41,7 +41,7 @@ class ProbedPage(GamePage):
         server: PreviewServer,
         parent: QObject,
         *,
-        notes: Notes,
+        notes: RunFindings,
         settings: dict[str, object],
         on_message: Callable[[str, Any], None],
     ) -> None:

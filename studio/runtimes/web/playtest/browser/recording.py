@@ -12,7 +12,7 @@ LONG_FRAME_MS = 200
 
 
 @dataclass
-class Step:
+class RecordedStep:
     keys: tuple[str, ...] = ()
     click: Point | None = None
     held: Sequence[float] = ()
@@ -28,16 +28,16 @@ class Step:
 
 
 @dataclass
-class Recorder:
+class PlayRecorder:
     tab: Tab
-    steps: list[Step] = field(default_factory=list)
+    steps: list[RecordedStep] = field(default_factory=list)
     screenshots: list[QImage] = field(default_factory=list)
 
     async def act(
         self, seconds: float, *keys: str, click: Point | None = None, starts: bool = False
     ) -> None:
         """Holds the input, lets go, and gives the game one frame to notice that."""
-        step = Step(tuple(dict.fromkeys(keys)), click, starts=starts)
+        step = RecordedStep(tuple(dict.fromkeys(keys)), click, starts=starts)
         self.steps.append(step)
         step.held = await self.tab.play(seconds, self.tab.hands.press(step.keys, click))
         if step.has_input:
@@ -45,21 +45,21 @@ class Recorder:
 
     async def skip(self, seconds: float) -> None:
         """Lets the game's time pass faster than real time, in long frames."""
-        step = Step(held=[LONG_FRAME_MS] * round(seconds * 1000 / LONG_FRAME_MS))
+        step = RecordedStep(held=[LONG_FRAME_MS] * round(seconds * 1000 / LONG_FRAME_MS))
         self.steps.append(step)
         await self.tab.replay(step.held, 0, paced=False)
 
     async def look(self, *, keep: bool = False) -> Sight:
         """Marks a moment at which runs are compared. A kept one is also a screenshot."""
         sight = await self.tab.look()
-        self.steps.append(Step(sight=sight))
+        self.steps.append(RecordedStep(sight=sight))
         if keep:
             self.screenshots.append(sight.picture)
         return sight
 
 
 async def replay(
-    tab: Tab, steps: Sequence[Step], *, deaf_from: int, paced: bool
+    tab: Tab, steps: Sequence[RecordedStep], *, deaf_from: int, paced: bool
 ) -> AsyncIterator[tuple[int, Sight]]:
     """Yields each recorded moment's place in `steps`, and what `tab` shows then."""
     for index, step in enumerate(steps):

@@ -7,17 +7,17 @@ from studio.files.visible_files import has_page
 from studio.runtimes.web.playtest.browser import autoplay
 from studio.runtimes.web.playtest.browser.judge import is_blank, responds_to_input
 from studio.runtimes.web.playtest.browser.pictures import as_png
-from studio.runtimes.web.playtest.browser.recording import Recorder
+from studio.runtimes.web.playtest.browser.recording import PlayRecorder
 from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Tab
 from studio.runtimes.web.playtest.protocol import Findings, Job
-from studio.runtimes.web.preview.fence import Outlet
+from studio.runtimes.web.preview.fence import ProxyAddress
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.server import PreviewServer
 
 MAX_RUNS = 3  # Vite reloads the page when it first meets a package, and may meet more then.
 
 
-async def examine(folder: Path, job: Job, outlet: Outlet | None) -> Findings:
+async def examine(folder: Path, job: Job, outlet: ProxyAddress | None) -> Findings:
     if not job.source.ports and not has_page(folder, job.source):
         raise FileNotFoundError("The sandbox hides the game's page.")
     server = await PreviewServer.start(
@@ -37,7 +37,7 @@ async def examine(folder: Path, job: Job, outlet: Outlet | None) -> Findings:
 async def _play(server: PreviewServer, job: Job) -> Findings:
     settings: dict[str, object] = {"epoch": int(time.time()) * 1000, "deaf": False, "canceled": []}
     tab = Tab(server, job.size, settings)
-    run, frozen, responds, blank = Recorder(tab), False, None, False
+    run, frozen, responds, blank = PlayRecorder(tab), False, None, False
     try:
         await (autoplay.follow(run, job.moves) if job.moves else autoplay.explore(run))
     except Frozen:

@@ -12,8 +12,8 @@ from PySide6.QtGui import QColor, QImage
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.runtimes.web.playtest.browser.findings import Notes
-from studio.runtimes.web.playtest.browser.input import Hands
+from studio.runtimes.web.playtest.browser.findings import RunFindings
+from studio.runtimes.web.playtest.browser.input import InputSender
 from studio.runtimes.web.playtest.browser.pictures import is_flat
 from studio.runtimes.web.playtest.browser.probed_page import ProbedPage
 from studio.runtimes.web.playtest.browser.watchdog import PAGE_MEMORY_MIB, Watchdog
@@ -45,7 +45,7 @@ class Tab:
     def __init__(
         self, server: PreviewServer, size: tuple[int, int], settings: dict[str, object]
     ) -> None:
-        self.notes = Notes(server)
+        self.notes = RunFindings(server)
         self.canceled: list[str] = []
         """The input events on which the game called `preventDefault`."""
         self._drawn, self._seconds_drawing = 0, 0.0
@@ -73,7 +73,7 @@ class Tab:
         self._page.settings().setAttribute(attribute.FocusOnNavigationEnabled, True)
         self._page.renderProcessTerminated.connect(self._on_process_ended)
         self._watchdog = Watchdog(self._page.renderProcessPid)
-        self.hands = Hands(view)
+        self.hands = InputSender(view)
         view.setPage(self._page)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         view.setFixedSize(*size)

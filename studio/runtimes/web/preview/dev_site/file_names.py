@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from studio.files.visible_files import is_file, page_in
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 
 _SERVED_FOLDERS = ("", "src", "public")  # What dev servers are commonly told to serve as "/".
 _WEBPACK_URL = re.compile(r"webpack(-internal)?://[^/]*/")
@@ -14,7 +14,7 @@ _PARCEL_ROOT = "/__parcel_source_root/"
 
 
 class Naming:
-    def __init__(self, folder: Path, source: Source) -> None:
+    def __init__(self, folder: Path, source: PageSource) -> None:
         self._folder, self._root = folder, source.root.strip("/")
         page = source.page.lstrip("/")
         self._base = f"/{page}" if page.endswith("/") else "/"

@@ -17,7 +17,7 @@ from studio.runtimes.web.preview.dev_site.file_names import Naming
 from studio.runtimes.web.preview.dev_site.updates import UpdateWatcher
 from studio.runtimes.web.preview.dev_site.upstream import Upstream, end_to_end, read_start
 from studio.runtimes.web.preview.folder_site import NEVER_CACHE
-from studio.runtimes.web.preview.source import Source
+from studio.runtimes.web.preview.source import PageSource
 
 ANSWER_SECONDS = 60  # For a page or a script. webpack answers only once it has compiled.
 MAX_ERROR_BYTES = 256 * 1024
@@ -47,7 +47,7 @@ class Owner(Protocol):
 
 class DevSite:
     def __init__(
-        self, owner: Owner, folder: Path, source: Source, reach: Mapping[int, int] | None
+        self, owner: Owner, folder: Path, source: PageSource, reach: Mapping[int, int] | None
     ) -> None:
         self._owner, self._source = owner, source
         self._naming = Naming(folder, source)

@@ -43,7 +43,7 @@ class _Page(QWebEnginePage):
             self.answered.emit(text)
 
 
-class Sampler(QObject):
+class AssetRenderer(QObject):
     """Its page starts with the first job, and again after `release`."""
 
     def __init__(self, parent: QObject | None = None) -> None:

@@ -23,7 +23,7 @@ class _Message(NamedTuple):
     line: int
 
 
-class Chatter(QObject):
+class ConsoleLog(QObject):
     said = Signal(bool, str, str, int, int)
     """Whether it is a warning, the text, the game-relative file, the line, and how many times."""
     _ready = Signal(bool, str, str, int, int)

@@ -19,11 +19,11 @@ from PySide6.QtWebEngineCore import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from studio.base.rate_limit import FirstFew, RateLimit, clip
-from studio.runtimes.web.preview.qt.console_log import Chatter
+from studio.runtimes.web.preview.qt.console_log import ConsoleLog
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.live import scripts
 from studio.runtimes.web.preview.qt.live.errors import Errors
-from studio.runtimes.web.preview.qt.live.heartbeat import Pulse
+from studio.runtimes.web.preview.qt.live.heartbeat import Heartbeat
 from studio.runtimes.web.preview.qt.live.web_view import WebView
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
@@ -82,14 +82,14 @@ class GameView(QWidget):
         self._may_be_stale = False
         self._errors, self._addresses = Errors(self._tell_problem), FirstFew()
         self._alerts = RateLimit(count=5, seconds=5)
-        self.chatter = Chatter(self)
+        self.chatter = ConsoleLog(self)
 
         self._soon.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._interceptor = Interceptor(self)
         self._interceptor.blocked.connect(self._on_blocked)
         self._stuck = QTimer(self, singleShot=True, interval=STUCK_MS)
         self._stuck.timeout.connect(self._start_afresh)
-        self._pulse = Pulse(self.run_script, self)
+        self._pulse = Heartbeat(self.run_script, self)
         self._pulse.measured.connect(partial(self._tell, self.measured))
         self._pulse.frozen.connect(partial(self._tell, self.frozen))
         self.setAccessibleDescription("Shift+Escape leaves the game.")

@@ -13,7 +13,7 @@ _MOST_FRAMES = 1000
 Ask = Callable[[str, Callable[[object], None]], None]
 
 
-class Pulse(QObject):
+class Heartbeat(QObject):
     measured = Signal(int)
     """Frames a second; 0 for a game that draws only when something happens."""
     frozen = Signal(bool)
