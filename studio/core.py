@@ -32,9 +32,9 @@ if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not de
     from studio.workspace.workspace import Workspace, WorkspaceNews
 
 
-async def _retire(chats: list[Chat], workshop: Workspace) -> None:
+async def _retire(chats: list[Chat], workspace: Workspace) -> None:
     await asyncio.gather(*(chat.close() for chat in chats))
-    await workshop.close()
+    await workspace.close()
 
 
 class Studio:
@@ -52,8 +52,8 @@ class Studio:
         self.services = services
         self._key, self._attended = key, attended
         self.secrets = Secrets()
-        self.chats = Chats(self.store, self.library, self._means, self.workshop)
-        self._workshops: dict[str, Workspace] = {}
+        self.chats = Chats(self.store, self.library, self._services, self.workspace)
+        self._workspaces: dict[str, Workspace] = {}
         self._closing: set[str] = set()
         self._retiring: list[asyncio.Future[None]] = []
         recover(self.library)
@@ -76,13 +76,13 @@ class Studio:
 
     def renew(self, game: Game) -> Game:
         """Brings what this process holds of a game up to date with its name and its place."""
-        if workshop := self._workshops.get(game.id):
-            if (workshop.game.folder, workshop.game.mark) == (game.folder, game.mark):
-                workshop.game = game
+        if workspace := self._workspaces.get(game.id):
+            if (workspace.game.folder, workspace.game.mark) == (game.folder, game.mark):
+                workspace.game = game
                 for chat in self.chats.of(game):
                     chat.game = game
             else:
-                retiring = _retire(self.chats.let_go(game), self._workshops.pop(game.id))
+                retiring = _retire(self.chats.let_go(game), self._workspaces.pop(game.id))
                 self._retiring.append(asyncio.ensure_future(retiring))
         return game
 
@@ -96,32 +96,32 @@ class Studio:
     def is_waiting_on_creator(self, game: Game) -> bool:
         return any(chat.busy and chat.approvals.waiting for chat in self.chats.of(game))
 
-    def workshop(self, game: Game) -> Workspace:
+    def workspace(self, game: Game) -> Workspace:
         from studio.workspace.workspace import Workspace
 
         self._closing.discard(game.id)
-        if game.id not in self._workshops:
-            self._workshops[game.id] = Workspace(game, self.library)
-            self._workshops[game.id].mask = self.secrets.mask
-            self._workshops[game.id].subscribe(partial(self._on_workshop_news, game))
-        return self._workshops[game.id]
+        if game.id not in self._workspaces:
+            self._workspaces[game.id] = Workspace(game, self.library)
+            self._workspaces[game.id].mask = self.secrets.mask
+            self._workspaces[game.id].subscribe(partial(self._on_workspace_news, game))
+        return self._workspaces[game.id]
 
     async def close_game(self, game: Game) -> None:
         """End its dev server and its sandbox once its turn has ended, unless it is reopened."""
         self._closing.add(game.id)
         for chat in self.chats.of(game):
             if not chat.busy:
-                await chat.supplies.withdraw()
+                await chat.installs.withdraw()
         for chat in self.chats.of(game):
             await chat.until_idle()
-        if game.id in self._closing and game.id in self._workshops:
-            await self._workshops[game.id].close()
+        if game.id in self._closing and game.id in self._workspaces:
+            await self._workspaces[game.id].close()
 
     async def put_back(self, game: Game, quarantine_id: str) -> None:
         from studio.sandbox.host.recovery import put_back
 
         try:
-            async with self.workshop(game).at_rest():
+            async with self.workspace(game).suspended():
                 await asyncio.to_thread(put_back, quarantine_id)
         except Refused as error:
             raise StudioError(str(error), code="not_put_back") from None
@@ -172,7 +172,7 @@ class Studio:
 
     async def close(self) -> None:
         await asyncio.gather(self.chats.close(), *self._retiring)
-        await asyncio.gather(*(workshop.close() for workshop in self._workshops.values()))
+        await asyncio.gather(*(workspace.close() for workspace in self._workspaces.values()))
         self.store.close()
         self.library.close()
 
@@ -182,12 +182,12 @@ class Studio:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _means(self) -> TurnServices:
+    def _services(self) -> TurnServices:
         from studio.chat.turn.context import TurnServices
 
         return TurnServices(self._run_engine, self._open_model, self.secrets, self._attended)
 
-    def _on_workshop_news(self, game: Game, news: WorkspaceNews) -> None:
+    def _on_workspace_news(self, game: Game, news: WorkspaceNews) -> None:
         from studio.engines.builtin.engine import quarantine_notice
 
         if isinstance(news, Violation):

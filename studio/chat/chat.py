@@ -46,14 +46,14 @@ _log = logging.getLogger(__name__)
 
 class Chat:
     def __init__(
-        self, store: ChatStore, session: str, workshop: Workspace, means: TurnServices
+        self, store: ChatStore, session: str, workspace: Workspace, services: TurnServices
     ) -> None:
-        self.id, self.game, self.workshop = session, workshop.game, workshop
+        self.id, self.game, self.workspace = session, workspace.game, workspace
         self.checkpoints = Checkpoints(self.game)
-        self._store, self._means = store, means
+        self._store, self._services = store, services
         self._listeners: list[Listener] = []
-        self._turns = turns = TurnDispatcher(store, session, workshop, means, self._tell)
-        self.approvals, self.supplies, self.queue = turns.approvals, turns.supplies, turns.queue
+        self._turns = turns = TurnDispatcher(store, session, workspace, services, self._tell)
+        self.approvals, self.installs, self.queue = turns.approvals, turns.installs, turns.queue
         self.record = turns.record
         if store.unfinished_turn(session) and (lock := TurnLock.take(self.game.id)):
             try:
@@ -76,7 +76,7 @@ class Chat:
     def history(self, turns: int | None = None) -> list[events.Event]:
         """The events that count, of all turns or the last few. Only a live turn has its deltas."""
         live = self._store.unfinished_turn(self.id)
-        ended = self._store.standing_events(self.id, turns)
+        ended = self._store.current_events(self.id, turns)
         return [event for event in ended if not live or event.seq < live[0].seq] + live
 
     async def whole_history(self) -> list[events.Event]:
@@ -94,7 +94,7 @@ class Chat:
     def resume(self) -> None:
         """Makes it the game's latest chat, whose profile the game's own processes then keep to."""
         self._store.sessions.change(self.id, used=time.time())
-        self.workshop.reconsider()
+        self.workspace.reconsider()
 
     def use_model(self, choice: ModelChoice) -> None:
         """From the next turn on."""
@@ -112,7 +112,7 @@ class Chat:
                 "The agent is working.", "Change the profile afterwards.", code="busy"
             )
         self._store.sessions.change(self.id, profile=name)
-        self.workshop.reconsider()
+        self.workspace.reconsider()
 
     def spending(self) -> Spending:
         session = self._store.sessions.get(self.id)
@@ -133,7 +133,7 @@ class Chat:
         if question.kind not in LASTING or choice not in offered - {"once"}:
             raise StudioError("That answer cannot be changed.", code="bad_answer")
         self.record(events.ApprovalAnswered(card.id, choice))
-        self.workshop.set_permit(cast("Kind", question.kind), question.target, choice == "game")
+        self.workspace.set_permit(cast("Kind", question.kind), question.target, choice == "game")
 
     def submit(
         self,
@@ -204,7 +204,7 @@ class Chat:
         return self.send(text, model=model, task=task)
 
     async def draft_skill(self) -> SkillDraft:
-        return await draft_from_chat(self._store, self.id, self._means, self.workshop.mask)
+        return await draft_from_chat(self._store, self.id, self._services, self.workspace.mask)
 
     async def cancel(self, turn_id: str) -> bool:
         """A running turn or a waiting one; the queue goes on. False if it is neither."""
@@ -225,11 +225,11 @@ class Chat:
     async def until_idle(self) -> None:
         """Until no turn runs or waits, and no install runs."""
         await self._turns.until_idle()
-        await self.supplies.until_installed()
+        await self.installs.until_installed()
 
     async def close(self) -> None:
         await self.stop()
-        await self.supplies.close()
+        await self.installs.close()
         await self._turns.until_idle()
         if self._turns.afterwards:
             await asyncio.wait(self._turns.afterwards)
@@ -238,16 +238,16 @@ class Chat:
         self, command: str, on_output: Callable[[str, str], None], stop: asyncio.Event
     ) -> user_commands.CommandOutcome:
         """The creator's own, under this chat's profile. Its list of tools binds only the agent."""
-        if self.supplies.installing:
+        if self.installs.installing:
             raise StudioError("Packages are being installed.", "Wait for that.", code="busy")
-        doorman = ToolGuard(
-            self.workshop,
+        tool_guard = ToolGuard(
+            self.workspace,
             self.approvals,
             partial(self._store.cards, self.id),
             lambda: dataclasses.replace(load_profile(self.profile), tools=None),
-            self._means.secrets,
+            self._services.secrets,
         )
-        outcome = await user_commands.run_command(self.workshop, doorman, command, on_output, stop)
+        outcome = await user_commands.run_command(self.workspace, tool_guard, command, on_output, stop)
         for violation in outcome.violations:
             if violation.kind == "quarantine":
                 self.record(quarantine_notice(violation))
@@ -271,8 +271,8 @@ class Chat:
 
         async def rewind() -> events.Rewound:
             planned = plan_rewind(await self.whole_history(), target, keep, with_chat=with_chat)
-            await self.supplies.close()
-            return await carry_out(self.workshop, self.id, planned, keep, self.record)
+            await self.installs.close()
+            return await carry_out(self.workspace, self.id, planned, keep, self.record)
 
         async with self._no_turn():
             return await uninterrupted(rewind())

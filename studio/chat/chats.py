@@ -36,11 +36,11 @@ class Chats:
         self,
         store: ChatStore,
         library: Library,
-        means: Callable[[], TurnServices],
-        workshop: Callable[[Game], Workspace],
+        services: Callable[[], TurnServices],
+        workspace: Callable[[Game], Workspace],
     ) -> None:
         self._store, self._sessions, self._library = store, store.sessions, library
-        self._means, self._workshop = means, workshop
+        self._services, self._workspace = services, workspace
         self._open: dict[str, Chat] = {}
         self._listeners: builtins.list[Listener] = []
 
@@ -141,10 +141,10 @@ class Chats:
     def _chat(self, session: ChatSession, game: Game) -> Chat:
         from studio.chat.chat import Chat
 
-        workshop = self._workshop(game)
-        workshop.more_walls = partial(self._walls, game)
+        workspace = self._workspace(game)
+        workspace.more_restrictions = partial(self._restrictions, game)
         if session.id not in self._open:
-            self._open[session.id] = chat = Chat(self._store, session.id, workshop, self._means())
+            self._open[session.id] = chat = Chat(self._store, session.id, workspace, self._services())
             chat.subscribe(partial(self._tell, chat))
         return self._open[session.id]
 
@@ -152,7 +152,7 @@ class Chats:
         for listener in tuple(self._listeners):
             listener(chat, news)
 
-    def _walls(self, game: Game) -> Restrictions:
+    def _restrictions(self, game: Game) -> Restrictions:
         from studio.games.access.restrictions import Restrictions
         from studio.guard.current_access import profile_restrictions
 

@@ -38,12 +38,12 @@ class TurnDispatcher:
         self,
         store: ChatStore,
         session: str,
-        workshop: Workspace,
-        means: TurnServices,
+        workspace: Workspace,
+        services: TurnServices,
         tell: Callable[[events.Event | Activity], None],
     ) -> None:
-        self._store, self._session, self._workshop = store, session, workshop
-        self._means, self._tell = means, tell
+        self._store, self._session, self._workspace = store, session, workspace
+        self._services, self._tell = services, tell
         self._between_turns = EventRecorder(store, session, "", tell)
         self._cards = partial(store.cards, session)
         self._pump: asyncio.Task[None] | None = None
@@ -52,8 +52,8 @@ class TurnDispatcher:
         """The latest turn, which may be over."""
         self.afterwards: set[asyncio.Task[None]] = set()
         """The closing hooks of stopped turns, for which Stop does not wait."""
-        self.approvals = Approvals(self.record, attended=means.attended)
-        self.supplies = InstallApprovals(workshop, self.approvals, self._cards, self.record)
+        self.approvals = Approvals(self.record, attended=services.attended)
+        self.installs = InstallApprovals(workspace, self.approvals, self._cards, self.record)
         self.queue = Queue(store.database, session, self.record, self._make_way)
 
     @property
@@ -78,7 +78,7 @@ class TurnDispatcher:
         """None if the game is being worked on. If this raises, nothing was sent."""
         said, guardrails = self._said(message, steers=False)
         check_cap(self._store.sessions.get(self._session), message.model)
-        if self.busy or self.queue.is_live or not (lock := TurnLock.take(self._workshop.game.id)):
+        if self.busy or self.queue.is_live or not (lock := TurnLock.take(self._workspace.game.id)):
             return None
         return Ticket(
             message.id, asyncio.shield(self._start(message, said, guardrails, lock).ended)
@@ -110,10 +110,10 @@ class TurnDispatcher:
         narrowed(profile, tools=message.tools, approvals=message.approvals)
         guardrails = load_guardrails()
         screened = message.task.kind == "build" and guardrails.at("input")
-        folder = self._workshop.game.folder
+        folder = self._workspace.game.folder
         event = message_of(message, folder, profile, steers=steers, screened=screened)
         if message.task.kind == "build" and session.key is None:  # Not for a stranger's chat.
-            event = replace(event, assets=notes.untold(self._workshop.game, self._workshop.walls))
+            event = replace(event, assets=notes.untold(self._workspace.game, self._workspace.restrictions))
         return IncomingMessage(event, message.files), guardrails
 
     def _start(
@@ -121,7 +121,7 @@ class TurnDispatcher:
     ) -> TurnTask:
         store, session = self._store, self._session
         try:
-            finish_rewind(store, self._workshop.game)
+            finish_rewind(store, self._workspace.game)
             mark_interrupted(store, session, self._tell)
             store.sessions.change(session, model=message.model, used=time.time())
             profile = partial(self._profile_for, message)
@@ -134,21 +134,21 @@ class TurnDispatcher:
             raise
         finally:
             self._beginning = None
-        doorman = ToolGuard(
-            self._workshop, self.approvals, self._cards, profile, self._means.secrets
+        tool_guard = ToolGuard(
+            self._workspace, self.approvals, self._cards, profile, self._services.secrets
         )
-        self.supplies.begin_turn(may_ask=doorman.may_ask_for_network)
+        self.installs.begin_turn(may_ask=tool_guard.may_ask_for_network)
         desk = Desk(
-            self._workshop,
-            self.supplies,
-            doorman,
+            self._workspace,
+            self.installs,
+            tool_guard,
             guardrails,
             store,
             recorder,
             self._steering,
             self._tell,
         )
-        turn = Turn(desk, self._means, start, said)
+        turn = Turn(desk, self._services, start, said)
         self.running = TurnTask(turn, message, recorder, lock, store, self.afterwards)
         return self.running
 
@@ -157,7 +157,7 @@ class TurnDispatcher:
         assert isinstance(event, events.UserMessage)
         self._store.keep_files(event, said.files)
         if event.assets:
-            notes.mark_told(self._workshop.game)
+            notes.mark_told(self._workspace.game)
         return IncomingMessage(event, said.files)
 
     def _profile_for(self, message: Waiting) -> Profile:
@@ -204,7 +204,7 @@ class TurnDispatcher:
                     await asyncio.wait([self.running.ended])
                     if self.running.was_seized:  # For a rewind, which these would only undo.
                         return
-                elif lock := TurnLock.take(self._workshop.game.id):
+                elif lock := TurnLock.take(self._workspace.game.id):
                     self._start_next(lock)
                 else:
                     await asyncio.sleep(_LOOK_SECONDS)

@@ -54,14 +54,14 @@ def check_letter(text: str, identity: str) -> None:
 async def deliver(
     text: str,
     identity: str,
-    workshop: Workspace,
+    workspace: Workspace,
     chat_for: Callable[[str, str], Chat],
     model_for: Callable[[Chat], Awaitable[ModelChoice]],
     notify: Callable[[str], None],
 ) -> InboxOutcome:
     """`chat_for` takes a key and a profile. Raises StudioError, also if a handler fails."""
     check_letter(text, identity)
-    handlers = Handlers(workshop, identity, notify)
+    handlers = Handlers(workspace, identity, notify)
     route = await handlers.route(text)
     if route is None:
         return InboxOutcome("dropped")

@@ -34,12 +34,12 @@ _log = logging.getLogger(__name__)
 class InstallApprovals:
     def __init__(
         self,
-        workshop: Workspace,
+        workspace: Workspace,
         approvals: Approvals,
         cards: Callable[[], list[events.Event]],
         tell: Callable[[events.Event | Activity], None],
     ) -> None:
-        self._workshop, self._approvals, self._cards = workshop, approvals, cards
+        self._workspace, self._approvals, self._cards = workspace, approvals, cards
         self._tell = tell
         self._offer: asyncio.Task[object] | None = None
         self._installing: asyncio.Task[str] | None = None
@@ -83,7 +83,7 @@ class InstallApprovals:
         if self._installing:
             await asyncio.wait([self._installing])
         await _end([self._offer])
-        folder = self._workshop.game.folder
+        folder = self._workspace.game.folder
         if not add and await asyncio.to_thread(
             lambda: packages_ready(folder, read_project(folder))
         ):
@@ -110,14 +110,14 @@ class InstallApprovals:
 
     def offer_sites(self, urls: Sequence[str]) -> None:
         """Raises a card, in its turn, for each blocked site that has had no answer in this chat."""
-        self._workshop.watch.note_page(urls)
+        self._workspace.monitor.note_page(urls)
         self._sites = {site: task for site, task in self._sites.items() if not task.done()}
         sites = dict.fromkeys(filter(None, map(site_of, urls)))
         if new := [site for site in sites if site not in self._sites]:
-            answers, walls = latest_answers(self._cards()), self._workshop.walls()
+            answers, restrictions = latest_answers(self._cards()), self._workspace.restrictions()
             for site in new:
-                settled = site in self._workshop.sites() or answers.get(("page_site", site)) == "no"
-                if not settled and not walls.denies_site(site) and len(self._sites) < MAX_SITES:
+                settled = site in self._workspace.sites() or answers.get(("page_site", site)) == "no"
+                if not settled and not restrictions.denies_site(site) and len(self._sites) < MAX_SITES:
                     self._sites[site] = _in_background(self._ask_for_site(site))
 
     async def ask_for_sites(self, urls: Sequence[str]) -> bool:
@@ -146,15 +146,15 @@ class InstallApprovals:
         async with self._site_cards:
             allowed = (await self._approvals.ask(site_question(site))).choice != "no"
         if allowed:
-            self._workshop.set_permit("page_site", site, True)
+            self._workspace.set_permit("page_site", site, True)
         return allowed
 
     async def _ask_and_install(
         self, add: Sequence[str], dev: bool, update: bool = False, wanted: Sequence[str] = ()
     ) -> str:
         """`wanted` are sites that an earlier try was refused, to be asked about as well."""
-        folder, walls = self._workshop.game.folder, self._workshop.walls()
-        if EVERY_SITE in walls.denied_domains or walls.freezes(folder):
+        folder, restrictions = self._workspace.game.folder, self._workspace.restrictions()
+        if EVERY_SITE in restrictions.denied_domains or restrictions.freezes(folder):
             raise StudioError(
                 "This chat’s profile, or one of your rules, lets no packages be installed.",
                 "Choose another profile, or change the rule.",
@@ -195,7 +195,7 @@ class InstallApprovals:
         ok, text = False, "The install was stopped."
         try:
             on_progress("Installing packages…")
-            text = await self._workshop.install(plan, answer.extras, on_progress)
+            text = await self._workspace.install(plan, answer.extras, on_progress)
             ok = True
         except (StudioError, SandboxError) as error:
             text = str(error)

@@ -37,15 +37,15 @@ def plan_rewind(
 
 
 async def carry_out(
-    workshop: Workspace,
+    workspace: Workspace,
     session: str,
     planned: events.Rewound,
     keep: Collection[str],
     record: Callable[[events.Event], None],
 ) -> events.Rewound:
     """The caller holds the game's lock. `keep` has the paths as the disk spells them."""
-    game = workshop.game
-    async with workshop.at_rest():
+    game = workspace.game
+    async with workspace.suspended():
         await asyncio.to_thread(_announce, game, session, planned)
         undo, complaint = await _restore_files(game, planned.checkpoint, keep)
     record(rewound := msgspec.structs.replace(planned, undo=undo))

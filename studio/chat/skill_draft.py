@@ -14,7 +14,7 @@ from studio.skills.skills import SkillDraft, draft_skill
 
 
 async def draft_from_chat(
-    store: ChatStore, chat: str, means: TurnServices, mask: Callable[[str], str]
+    store: ChatStore, chat: str, services: TurnServices, mask: Callable[[str], str]
 ) -> SkillDraft:
     session, history = store.sessions.get(chat), as_heard(store.since_summary(chat))
     if session.model is None or not history:
@@ -22,7 +22,7 @@ async def draft_from_chat(
     summaries = [each.summary for each in history if isinstance(each, Compacted)]
     conversation = mask("\n".join([*summaries, as_markdown(session.name, history)]))
     model = MeteredModel(
-        await means.open_model(session.model), session.model, store.sessions, chat, None
+        await services.open_model(session.model), session.model, store.sessions, chat, None
     )
     try:
         draft = await draft_skill(model, conversation)

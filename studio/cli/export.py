@@ -45,13 +45,13 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
         return ()
 
     async with (
-        workspace_at(arguments.folder) as workshop,
+        workspace_at(arguments.folder) as workspace,
         prepare(
-            await workshop.sandbox(),
-            workshop.game,
+            await workspace.sandbox(),
+            workspace.game,
             arguments.out,
             checkpoint_id=arguments.checkpoint,
-            sites=workshop.sites(),
+            sites=workspace.sites(),
             ask_to_install=consent if arguments.install else None,
             on_progress=_Steps(None if arguments.json else sys.stderr).tell,
         ) as prepared,

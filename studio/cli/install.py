@@ -23,8 +23,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _run(arguments: argparse.Namespace) -> int:
     try:
-        async with workspace_at(arguments.folder) as workshop:
-            done = await _install(workshop, arguments)
+        async with workspace_at(arguments.folder) as workspace:
+            done = await _install(workspace, arguments)
     except StudioError as error:
         next_step = _NEXT_STEPS.get(error.code, error.next_step)
         raise StudioError(error.message, next_step, code=error.code) from None
@@ -32,8 +32,8 @@ async def _run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-async def _install(workshop: Workspace, arguments: argparse.Namespace) -> str:
-    game = workshop.game
+async def _install(workspace: Workspace, arguments: argparse.Namespace) -> str:
+    game = workspace.game
     project = await asyncio.to_thread(read_project, game.folder)
     try:
         plan = await plan_install(game.folder, project, update_lock=arguments.update_lock)
@@ -49,7 +49,7 @@ async def _install(workshop: Workspace, arguments: argparse.Namespace) -> str:
             f"To allow that, run it again with {flags}.",
             code="site_not_allowed",
         )
-    return await workshop.install(plan, allowed, _say)
+    return await workspace.install(plan, allowed, _say)
 
 
 def _say(line: str) -> None:

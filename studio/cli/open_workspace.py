@@ -13,8 +13,8 @@ from studio.workspace.workspace import Workspace
 async def workspace_at(folder: Path) -> AsyncIterator[Workspace]:
     with contextlib.closing(Library()) as library:
         recover(library)
-        workshop = Workspace(library.open(folder), library)
+        workspace = Workspace(library.open(folder), library)
         try:
-            yield workshop
+            yield workspace
         finally:
-            await workshop.close()
+            await workspace.close()

@@ -30,10 +30,10 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 
 async def _play(folder: Path) -> Report:
-    async with workspace_at(folder) as workshop:
-        workshop.subscribe(_tell_of_quarantine)
+    async with workspace_at(folder) as workspace:
+        workspace.subscribe(_tell_of_quarantine)
         try:
-            return await workshop.play(data_folder("playtests", workshop.game.id, "latest"))
+            return await workspace.play(data_folder("playtests", workspace.game.id, "latest"))
         except StudioError as error:
             if error.code != "packages_missing":
                 raise

@@ -57,7 +57,7 @@ async def _run(arguments: argparse.Namespace, text: str, identity: str) -> Inbox
             deliver(
                 text,
                 identity,
-                studio.workshop(game),
+                studio.workspace(game),
                 partial(studio.chats.for_key, game),
                 lambda chat: choose_model(studio, arguments, chat.model),
                 complain,

@@ -15,13 +15,13 @@ _MAX_BYTES = 256 * 1024
 _MAX_ENTRIES = 5000
 
 
-def game_instructions(game: Path, walls: Restrictions) -> str:
+def game_instructions(game: Path, restrictions: Restrictions) -> str:
     """Without a file that the creator's rules hide, and with nothing said twice."""
     root, texts = Path(os.path.realpath(game)), []
     with contextlib.suppress(OSError), os.scandir(root) as entries:
         names = [entry.name for entry in itertools.islice(entries, _MAX_ENTRIES)]
         for name in sorted((each for each in names if each.lower() in _NAMES), key=str.lower):
-            if not walls.hides(root / name):
+            if not restrictions.hides(root / name):
                 with contextlib.suppress(OSError, Mistake), open_file(root, [name]) as file:
                     texts.append(text_in(file, _MAX_BYTES).strip())
     return "\n\n".join(dict.fromkeys(filter(None, texts)))

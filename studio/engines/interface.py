@@ -50,9 +50,9 @@ class TurnContext:
     chat: str
     choice: ModelChoice
     meter: Meter
-    workshop: Workspace
+    workspace: Workspace
     sandbox: ProcessSandbox
-    doorman: ToolGuard
+    tool_guard: ToolGuard
     hooks: Hooks
     model: GuardrailFilter
     """The model behind the guardrails, which also judge each call and result."""

@@ -42,13 +42,13 @@ class SystemPrompt(NamedTuple):
 
 def build_system_prompt(turn: TurnContext, limits: Limits | None = None) -> SystemPrompt:
     """With `limits`, the optional parts that would crowd that context are left out."""
-    profile = turn.doorman.profile()
+    profile = turn.tool_guard.profile()
     instructions = resource("prompts", "system.md").read_text(encoding="utf-8")
     instructions = instructions.replace("$rubrics", path_inside(resource("rubrics")))
     offered = tool_specs(
         profile.tools,
         may_request=profile.approvals == "on-request",
-        may_leave=turn.doorman.may_go_outside(),
+        may_leave=turn.tool_guard.may_go_outside(),
     )
     optional = {spec.name: spec for spec in offered if spec.name in _OPTIONAL}
     parts = [instructions.strip(), profile.prompt, _attached(turn, profile)]
@@ -101,11 +101,11 @@ def _extras(
     if "ask" in optional and profile.approvals != "never":
         yield [SystemPrompt("", [optional["ask"]])]
     if profile.memory:
-        notes = turn.doorman.mask(read_memory(turn.game_id))
+        notes = turn.tool_guard.mask(read_memory(turn.game_id))
         may_write = "remember" in optional and not profile.sandbox.read_only
         text = notes and _NOTES + _fenced("notes", notes)
         yield [SystemPrompt(text, [optional["remember"]] if may_write else [])]
-    if own := turn.doorman.mask(game_instructions(turn.game, restrictions_of(turn))):
+    if own := turn.tool_guard.mask(game_instructions(turn.game, restrictions_of(turn))):
         sizes = (16_000, 4_000, 1_000)
         yield [SystemPrompt(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
     yield [SystemPrompt(resource("prompts", "tweaks.md").read_text(encoding="utf-8").strip(), [])]
@@ -119,13 +119,13 @@ def _extras(
         for spec in own_tools(turn.game, restrictions_of(turn)):
             described = msgspec.json.encode(spec).decode()
             is_hidden = spec.name.startswith(SERVER_PREFIX)
-            if not is_hidden and turn.doorman.mask(described) == described:
+            if not is_hidden and turn.tool_guard.mask(described) == described:
                 yield [SystemPrompt("", [spec])]
 
 
 def _attached(turn: TurnContext, profile: Profile) -> str:
     files = [f"{name}:\n{_fenced('file', text)}" for name, text in read_attachments(profile)]
-    return turn.doorman.mask("\n".join([_ATTACHED, *files])) if files else ""
+    return turn.tool_guard.mask("\n".join([_ATTACHED, *files])) if files else ""
 
 
 def _fenced(tag: str, text: str) -> str:

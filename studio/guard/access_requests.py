@@ -40,16 +40,16 @@ def need_behind(violation: Violation) -> AccessRequest | None:
     return None
 
 
-def exact(need: AccessRequest, game: Path, walls: Restrictions) -> AccessRequest | None:
+def exact(need: AccessRequest, game: Path, restrictions: Restrictions) -> AccessRequest | None:
     """The one spelling of what would really be opened. None if it cannot be offered. Blocks."""
     if need.kind == "site":
         text = need.target.strip()
         site = site_of(text if "://" in text else f"https://{text}")
-        return AccessRequest("site", site) if site and not walls.denies_site(site) else None
+        return AccessRequest("site", site) if site and not restrictions.denies_site(site) else None
     try:
         path = Path(os.path.realpath(game / os.path.expanduser(need.target)))
         if path.is_relative_to(game):  # There a yes lifts a rule, and so opens all that it covers.
-            rules = asking_rules(AccessRequest(need.kind, str(path)), walls)
+            rules = asking_rules(AccessRequest(need.kind, str(path)), restrictions)
             widest = min((os.path.realpath(rule) for _, rule in rules), key=len, default=None)
             return AccessRequest(need.kind, max(widest, str(game), key=len)) if widest else None
         if need.kind == "write" and not path.exists():
@@ -64,10 +64,10 @@ def exact(need: AccessRequest, game: Path, walls: Restrictions) -> AccessRequest
     return AccessRequest(need.kind, str(path))
 
 
-def asking_rules(need: AccessRequest, walls: Restrictions) -> set[tuple[str, str]]:
+def asking_rules(need: AccessRequest, restrictions: Restrictions) -> set[tuple[str, str]]:
     """The kind and path of each ask rule over a real path, and then of its like below that."""
-    rules = [("read", each) for each in walls.ask_read]
-    rules += [("write", each) for each in walls.ask_write if need.kind == "write"]
+    rules = [("read", each) for each in restrictions.ask_read]
+    rules += [("write", each) for each in restrictions.ask_write if need.kind == "write"]
     real = {rule: Path(os.path.realpath(rule[1])) for rule in rules}
     above = {rule for rule in rules if Path(need.target).is_relative_to(real[rule])}
     below = {r for r in rules if r[0] == need.kind and real[r].is_relative_to(need.target)}
@@ -82,7 +82,7 @@ async def would_open(need: AccessRequest, sandbox: GameSandbox) -> bool:
     overlay = ApprovedOverlay(
         readable_roots=roots,
         writable_roots=roots if need.kind == "write" else (),
-        asked=frozenset(asking_rules(need, sandbox.walls())),
+        asked=frozenset(asking_rules(need, sandbox.restrictions())),
     )
     try:
         result = await sandbox.run("true", overlay=overlay, label="trial opening")

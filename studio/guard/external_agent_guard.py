@@ -19,9 +19,9 @@ from studio.workspace.workspace import Workspace
 
 
 class ExternalAgentGuard:
-    def __init__(self, doorman: ToolGuard, workshop: Workspace, sandbox: ProcessSandbox) -> None:
-        self._doorman, self._workshop, self._sandbox = doorman, workshop, sandbox
-        self._opener = doorman.opener
+    def __init__(self, tool_guard: ToolGuard, workspace: Workspace, sandbox: ProcessSandbox) -> None:
+        self._tool_guard, self._workspace, self._sandbox = tool_guard, workspace, sandbox
+        self._opener = tool_guard.access_prompter
         self._opener.is_shared = True
         self._at_start = (Restrictions(), ApprovedOverlay())
         self._opened = self._opener.opened_for_agent
@@ -31,18 +31,18 @@ class ExternalAgentGuard:
         self.has_failed = False
         """Whether a step has."""
 
-    async def standing(self) -> tuple[ApprovedOverlay, Mapping[str, str]]:
+    async def current_access(self) -> tuple[ApprovedOverlay, Mapping[str, str]]:
         """What the agent is to be started with."""
-        profile = await self._doorman.get_ready()
-        self._at_start = (self._workshop.walls(), self._doorman.overlay())
+        profile = await self._tool_guard.get_ready()
+        self._at_start = (self._workspace.restrictions(), self._tool_guard.overlay())
         return self._at_start[1], profile_environment(profile)
 
-    async def admit(self, wish: ToolIntent) -> None:
+    async def admit(self, intent: ToolIntent) -> None:
         """Raises Refusal; and StudioError, which must end the agent."""
-        await self._doorman.admit(wish)
-        (walls, overlay), now = self._at_start, self._doorman.overlay()
+        await self._tool_guard.admit(intent)
+        (restrictions, overlay), now = self._at_start, self._tool_guard.overlay()
         wider_then = [
-            *zip(self._workshop.walls(), walls, strict=True),
+            *zip(self._workspace.restrictions(), restrictions, strict=True),
             (now.denied_domains, overlay.denied_domains),
             (overlay.allowed_domains, now.allowed_domains),
             (overlay.readable_roots, now.readable_roots),
@@ -60,7 +60,7 @@ class ExternalAgentGuard:
         """Gives words for the model. Raises Refusal."""
         if not needs:
             raise Refusal("Name a site or a folder.")
-        if self._doorman.profile().approvals == "on-failure" and not self.has_failed:
+        if self._tool_guard.profile().approvals == "on-failure" and not self.has_failed:
             raise Refusal("In this chat the creator is asked only after a step has failed.")
         notes = []
         for need in needs[:MAX_CARDS]:
@@ -71,7 +71,7 @@ class ExternalAgentGuard:
 
     async def after_blocks(self, violations: Sequence[Violation]) -> list[str]:
         """Once the agent has ended. Gives the sites that the creator has opened because of them."""
-        if self._doorman.profile().approvals != "on-failure" or not self.has_failed:
+        if self._tool_guard.profile().approvals != "on-failure" or not self.has_failed:
             return []
         self.has_failed, opened = False, []
         needs = dict.fromkeys(filter(None, map(need_behind, violations)))

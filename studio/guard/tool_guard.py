@@ -73,18 +73,18 @@ class Permission(NamedTuple):
 class ToolGuard:
     def __init__(
         self,
-        workshop: Workspace,
+        workspace: Workspace,
         approvals: Approvals,
         cards: Callable[[], Sequence[Event]],
         profile: Callable[[], Profile],
         secrets: Secrets,
     ) -> None:
         """`cards` gives the chat's questions and answers so far."""
-        self._workshop, self._approvals = workshop, approvals
-        self._game, self.profile, self.secrets = workshop.game, profile, secrets
+        self._workspace, self._approvals = workspace, approvals
+        self._game, self.profile, self.secrets = workspace.game, profile, secrets
         self._grants: tuple[Grant, ...] = ()
         self._values: dict[str, str] = {}
-        self.opener = AccessPrompter(workshop, cards, profile, self._insist)
+        self.access_prompter = AccessPrompter(workspace, cards, profile, self._insist)
         self._tried: tuple[Rules, Profile] | None = None
 
     def mask(self, text: str) -> str:
@@ -96,7 +96,7 @@ class ToolGuard:
         profile_environment(profile)
         if profile.grants != self._grants:
             self._values, self._grants = await self.secrets.values_for(profile), profile.grants
-        await self._workshop.keep_to_walls()
+        await self._workspace.apply_restrictions()
         if (rules, profile) != self._tried:
             await self._try(rules, profile)
             self._tried = (rules, profile)
@@ -104,9 +104,9 @@ class ToolGuard:
 
     def overlay(self, just_now: Sequence[AccessRequest] = ()) -> ApprovedOverlay:
         """What is open at this moment."""
-        folder, walls = self._game.folder, self._workshop.walls()
+        folder, restrictions = self._game.folder, self._workspace.restrictions()
         rules = load_rules(self._game.id, folder)
-        return overlay_for(folder, self.profile(), rules, walls, self.opener.lasting(), just_now)
+        return overlay_for(folder, self.profile(), rules, restrictions, self.access_prompter.lasting(), just_now)
 
     def may_ask_for_network(self) -> bool:
         profile = self.profile()
@@ -126,26 +126,26 @@ class ToolGuard:
         asked = wording.choice_question(self.mask(question), [*map(self.mask, choices)])
         return (await self._approvals.ask(asked)).text or None
 
-    async def admit(self, wish: ToolIntent) -> Permission:
+    async def admit(self, intent: ToolIntent) -> Permission:
         """Raises Refusal."""
         profile = await self.get_ready()
-        self._check(wish, profile)
+        self._check(intent, profile)
         just_now: list[AccessRequest] = []
-        if wish.outside:
-            await self._insist(wording.outside_question(wish.command, wish.reason))
-        elif wish.command:
-            verdict = judge(wish.command, load_rules(self._game.id, self._game.folder))
+        if intent.outside:
+            await self._insist(wording.outside_question(intent.command, intent.reason))
+        elif intent.command:
+            verdict = judge(intent.command, load_rules(self._game.id, self._game.folder))
             if verdict.decision == "ask" or profile.ask_before_changes:
                 asks = verdict.decision == "ask"
                 why = verdict.reason if asks else "This chat’s profile asks before each change."
-                await self._insist(wording.command_question(wish.command, why, wish.reason))
-            for need in wish.needs[:MAX_CARDS] if profile.approvals == "on-request" else ():
-                just_now += await self.opener.open(need, wish.reason, is_retry=False)
-        elif wish.path:
-            just_now += await self._open_for_file_tool(wish)
-            if wish.change is not None and profile.ask_before_changes:
-                await self._insist(wording.change_question(wish.path, wish.change))
-        return await self._pass(wish, just_now)
+                await self._insist(wording.command_question(intent.command, why, intent.reason))
+            for need in intent.needs[:MAX_CARDS] if profile.approvals == "on-request" else ():
+                just_now += await self.access_prompter.open(need, intent.reason, is_retry=False)
+        elif intent.path:
+            just_now += await self._open_for_file_tool(intent)
+            if intent.change is not None and profile.ask_before_changes:
+                await self._insist(wording.change_question(intent.path, intent.change))
+        return await self._pass(intent, just_now)
 
     async def admit_creator(self, command: str) -> Permission:
         """The creator typed it, so nothing is asked. A deny still holds. Raises Refusal."""
@@ -161,15 +161,15 @@ class ToolGuard:
             raise Refusal(f"This chat does not allow {tool}.")
 
     async def after_block(
-        self, wish: ToolIntent, given: Permission, violations: Sequence[Violation], *, failed: bool
+        self, intent: ToolIntent, given: Permission, violations: Sequence[Violation], *, failed: bool
     ) -> Permission | str:
         """A wider pass to try the call again with; or else a note for the model, maybe empty."""
         needs = list(dict.fromkeys(filter(None, map(need_behind, violations))))[:MAX_CARDS]
         profile = self.profile()
         if not needs:
             return ""
-        if wish.command and all(".git" in PurePath(need.target).parts for need in needs):
-            return judge(wish.command, load_rules(self._game.id, self._game.folder)).reason
+        if intent.command and all(".git" in PurePath(need.target).parts for need in needs):
+            return judge(intent.command, load_rules(self._game.id, self._game.folder)).reason
         can_request = profile.tools is None or "run_command" in profile.tools
         if profile.approvals == "never" or (profile.approvals == "on-request" and not can_request):
             return wording.AFTER_A_BLOCK["never"]
@@ -177,23 +177,23 @@ class ToolGuard:
         for need in needs:
             try:
                 if profile.approvals == "on-failure" and failed and len(given.just_now) < MAX_CARDS:
-                    opened += await self.opener.open(need, "", is_retry=True, had=given.just_now)
+                    opened += await self.access_prompter.open(need, "", is_retry=True, had=given.just_now)
                 else:
-                    await self.opener.offerable(need)
+                    await self.access_prompter.offerable(need)
                     notes.append(wording.AFTER_A_BLOCK[profile.approvals])
             except Refusal as refusal:
                 notes.append(str(refusal))
         if opened:
-            return await self._pass(wish, [*given.just_now, *opened])
+            return await self._pass(intent, [*given.just_now, *opened])
         return " ".join(dict.fromkeys(notes))
 
     async def _try(self, rules: Rules, profile: Profile) -> None:
         """Only the sandbox knows which paths it can open and deny."""
-        folder, walls = self._game.folder, self._workshop.walls()
-        overlay = overlay_for(folder, profile, rules, walls, (), ())
-        if any(walls) or overlay != ApprovedOverlay():
+        folder, restrictions = self._game.folder, self._workspace.restrictions()
+        overlay = overlay_for(folder, profile, rules, restrictions, (), ())
+        if any(restrictions) or overlay != ApprovedOverlay():
             try:
-                sandbox = await self._workshop.sandbox()
+                sandbox = await self._workspace.sandbox()
                 await sandbox.run("true", cwd=folder, overlay=overlay, label="trial of the rules")
             except Refused as error:
                 raise StudioError(
@@ -202,16 +202,16 @@ class ToolGuard:
                     code="bad_rules",
                 ) from None
 
-    def _check(self, wish: ToolIntent, profile: Profile) -> None:
-        if profile.tools is not None and wish.tool not in profile.tools:
+    def _check(self, intent: ToolIntent, profile: Profile) -> None:
+        if profile.tools is not None and intent.tool not in profile.tools:
             allowed = ", ".join(sorted(profile.tools)) or "none"
-            raise Refusal(f"This chat does not allow {wish.tool}. Its tools are: {allowed}.")
-        if wish.command:
-            verdict = judge(wish.command, load_rules(self._game.id, self._game.folder))
+            raise Refusal(f"This chat does not allow {intent.tool}. Its tools are: {allowed}.")
+        if intent.command:
+            verdict = judge(intent.command, load_rules(self._game.id, self._game.folder))
             if verdict.decision == "deny":
                 raise Refusal(f"Refused, and nothing ran: {verdict.reason}")
-        if wish.outside and (
-            why := self._objection_to_outside(profile) or why_not_outside(wish.command)
+        if intent.outside and (
+            why := self._objection_to_outside(profile) or why_not_outside(intent.command)
         ):
             raise Refusal(f"That cannot run outside the sandbox, and nothing ran: {why}")
 
@@ -225,34 +225,34 @@ class ToolGuard:
             return "Nobody is here to approve it."
         if profile.approvals == "never" or profile.sandbox.read_only:
             return "This chat's profile does not allow it."
-        if any(self._workshop.walls()) or rules.targets("ask", "Domain"):
+        if any(self._workspace.restrictions()) or rules.targets("ask", "Domain"):
             return "The creator denies some files or sites, and only the sandbox can hold that."
         return None
 
-    async def _pass(self, wish: ToolIntent, just_now: Sequence[AccessRequest]) -> Permission:
+    async def _pass(self, intent: ToolIntent, just_now: Sequence[AccessRequest]) -> Permission:
         """A card can stay open for hours, so all is read and checked once more."""
         profile = await self.get_ready()
-        self._check(wish, profile)
+        self._check(intent, profile)
         folder = self._game.folder
         rules = load_rules(self._game.id, folder)
         overlay = self.overlay(just_now)
         env: dict[str, str] = {}
-        if wish.command and not wish.outside and judge(wish.command, rules).git_writable:
+        if intent.command and not intent.outside and judge(intent.command, rules).git_writable:
             overlay = dataclasses.replace(overlay, git_writable=True, writable_roots=())
             env = _ONLY_GIT | {"PATH": await asyncio.to_thread(search_path, without=folder)}
-        elif wish.command:
+        elif intent.command:
             overlay = dataclasses.replace(overlay, grants=self._values)
             own = profile_environment(profile)
             env = {name: value for name, value in own.items() if name not in self._values}
-        return Permission(overlay, env, wish.outside, tuple(just_now))
+        return Permission(overlay, env, intent.outside, tuple(just_now))
 
-    async def _open_for_file_tool(self, wish: ToolIntent) -> list[AccessRequest]:
-        if "\0" in wish.path:
+    async def _open_for_file_tool(self, intent: ToolIntent) -> list[AccessRequest]:
+        if "\0" in intent.path:
             return []
-        path = os.path.realpath(self._game.folder / wish.path)
-        need = AccessRequest("read" if wish.change is None else "write", path)
-        is_asked_about = asking_rules(need, self._workshop.walls())
-        return await self.opener.open(need, "", is_retry=False) if is_asked_about else []
+        path = os.path.realpath(self._game.folder / intent.path)
+        need = AccessRequest("read" if intent.change is None else "write", path)
+        is_asked_about = asking_rules(need, self._workspace.restrictions())
+        return await self.access_prompter.open(need, "", is_retry=False) if is_asked_about else []
 
     async def _insist(self, question: Question) -> Choice:
         if self.profile().approvals == "never":

@@ -51,10 +51,10 @@ class MessageRoute(NamedTuple):
 
 
 class Handlers:
-    def __init__(self, workshop: Workspace, identity: str, notify: Callable[[str], None]) -> None:
+    def __init__(self, workspace: Workspace, identity: str, notify: Callable[[str], None]) -> None:
         """Raises StudioError if a list, or a script that may be needed, cannot be read."""
-        self._identity, self._mask = identity, workshop.mask
-        self._runner = HookRunner(workshop, notify)
+        self._identity, self._mask = identity, workspace.mask
+        self._runner = HookRunner(workspace, notify)
         self._scripts = [
             script
             for owner in every_owner()

@@ -28,15 +28,15 @@ class _Verdict(ScriptAnswer):
 class Hooks:
     def __init__(
         self,
-        workshop: Workspace,
+        workspace: Workspace,
         profile: Callable[[], Profile],
         session: str,
         turn: str,
         notify: Callable[[str], None],
     ) -> None:
-        self._mask, self._profile, self._notify = workshop.mask, profile, notify
+        self._mask, self._profile, self._notify = workspace.mask, profile, notify
         self._ids = {"session": session, "turn": turn}
-        self._runner = HookRunner(workshop, notify)
+        self._runner = HookRunner(workspace, notify)
         self._reported: set[str] = set()
         self._chosen: list[HookScript] | None = None
 

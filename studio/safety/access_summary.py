@@ -38,7 +38,7 @@ def place_words(path: str | Path) -> str:
 def reach_of(policy: EffectivePolicy) -> list[AccessSummary]:
     """Raises StudioError."""
     profile = policy.profile
-    frozen = policy.walls.freezes(policy.folder)
+    frozen = policy.restrictions.freezes(policy.folder)
     own = "Can read this game, but not change it" if frozen else "Can change this game’s folder"
     found = [AccessSummary(own, place_words(policy.folder)), *_opened(policy), *_closed(policy)]
     if profile.grants:
@@ -59,12 +59,12 @@ def reach_of(policy: EffectivePolicy) -> list[AccessSummary]:
 
 
 def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
-    overlay, walls = policy.overlay, policy.walls
+    overlay, restrictions = policy.overlay, policy.restrictions
     for kind, roots in (("write", overlay.writable_roots), ("read", overlay.readable_roots)):
         for path in sorted(set(map(str, roots))):
-            if walls.hides(Path(path)):
+            if restrictions.hides(Path(path)):
                 continue
-            can: Opening = "write" if kind == "write" and not walls.freezes(Path(path)) else "read"
+            can: Opening = "write" if kind == "write" and not restrictions.freezes(Path(path)) else "read"
             title = f"{_VERBS[can]} {place_words(path)}"
             # A read-only profile turns a permit to change into one to read.
             needs = [AccessRequest("read", path)] * (kind == "read") + [
@@ -80,7 +80,7 @@ def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
 
 
 def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:
-    walls, rules = policy.walls, policy.rules
+    restrictions, rules = policy.restrictions, policy.rules
 
     def places(paths: Iterable[str]) -> list[str]:
         inside = {each: Path(each).is_relative_to(policy.folder) for each in paths}
@@ -91,15 +91,15 @@ def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:
         ]
 
     ruled = {rule.target for rule in (*rules.deny, *rules.ask)}
-    sites = ["Any site"] if EVERY_SITE in walls.denied_domains else walls.denied_domains
+    sites = ["Any site"] if EVERY_SITE in restrictions.denied_domains else restrictions.denied_domains
     asked, commands = rules.targets("ask", "Domain"), rules.targets("deny", "Bash")
     questioned = (*asked, *rules.targets("ask", "Bash"))
     for title, targets, words in (
-        ("Cannot read", walls.deny_read, places(walls.deny_read)),
-        ("Cannot change", walls.deny_write, places(walls.deny_write)),
-        ("Cannot reach", walls.denied_domains, sites),
+        ("Cannot read", restrictions.deny_read, places(restrictions.deny_read)),
+        ("Cannot change", restrictions.deny_write, places(restrictions.deny_write)),
+        ("Cannot reach", restrictions.denied_domains, sites),
         ("Cannot run", commands, commands),
-        ("Must ask each time for", (), [*places(walls.ask_read + walls.ask_write), *questioned]),
+        ("Must ask each time for", (), [*places(restrictions.ask_read + restrictions.ask_write), *questioned]),
     ):
         if words:
             page = "Rules" if ruled.issuperset(targets) else "Profiles"

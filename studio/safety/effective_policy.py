@@ -17,7 +17,7 @@ class EffectivePolicy(NamedTuple):
     folder: Path
     profile: Profile
     rules: Rules
-    walls: Restrictions
+    restrictions: Restrictions
     overlay: ApprovedOverlay
     granted: frozenset[AccessRequest]
     """By the creator, on a card or in the Safety tab."""
@@ -25,11 +25,11 @@ class EffectivePolicy(NamedTuple):
     """Those of them that outlast this chat."""
 
 
-def policy_of(workshop: Workspace, profile_name: str, cards: Sequence[Event]) -> EffectivePolicy:
+def policy_of(workspace: Workspace, profile_name: str, cards: Sequence[Event]) -> EffectivePolicy:
     """By the same calls as the doorman's. Raises StudioError."""
-    game, profile, walls = workshop.game, load_profile(profile_name), workshop.walls()
+    game, profile, restrictions = workspace.game, load_profile(profile_name), workspace.restrictions()
     rules = load_rules(game.id, game.folder)
-    granted = frozenset(lasting(workshop.permits, dict(latest_answers(cards))))
-    overlay = overlay_for(game.folder, profile, rules, walls, granted, ())
-    for_good = frozenset(lasting(workshop.permits, {}))
-    return EffectivePolicy(game.folder, profile, rules, walls, overlay, granted, for_good)
+    granted = frozenset(lasting(workspace.permits, dict(latest_answers(cards))))
+    overlay = overlay_for(game.folder, profile, rules, restrictions, granted, ())
+    for_good = frozenset(lasting(workspace.permits, {}))
+    return EffectivePolicy(game.folder, profile, rules, restrictions, overlay, granted, for_good)

@@ -57,7 +57,7 @@ def open_sites(
 
 
 def _standing(policy: EffectivePolicy) -> Iterator[tuple[Span, Pattern]]:
-    overlay, closed = policy.overlay, policy.walls.denied_domains
+    overlay, closed = policy.overlay, policy.restrictions.denied_domains
     if EVERY_SITE in closed:
         return
     allowed = set(map(Pattern.parse, overlay.allowed_domains))

@@ -46,23 +46,23 @@ class AccessOffer(NamedTuple):
 class SafetyService:
     def __init__(
         self,
-        workshop: Workspace,
+        workspace: Workspace,
         chat: Callable[[], Chat],
         cards: Callable[[str], Sequence[events.Event]],
     ) -> None:
         """`chat` gives the one in charge of the game, and `cards` those of a chat's id."""
-        self._workshop, self._chat, self._cards = workshop, chat, cards
-        self._game, self._watch = workshop.game, workshop.watch
+        self._workspace, self._chat, self._cards = workspace, chat, cards
+        self._game, self._monitor = workspace.game, workspace.monitor
 
     def policy(self) -> EffectivePolicy:
         """Raises StudioError for rules or a profile that cannot be read."""
         chat = self._chat()
-        return policy_of(self._workshop, chat.profile, self._cards(chat.id))
+        return policy_of(self._workspace, chat.profile, self._cards(chat.id))
 
     def sites(self, policy: EffectivePolicy | None) -> list[OpenSite]:
         """With no policy nothing new can start, but what runs already keeps its sites."""
-        for_page = self._workshop.sites() if policy else self._workshop.permits.of("page_site")
-        return open_sites(policy, for_page, self._watch.open_sites())
+        for_page = self._workspace.sites() if policy else self._workspace.permits.of("page_site")
+        return open_sites(policy, for_page, self._monitor.open_sites())
 
     async def quarantine(self) -> list[Quarantined]:
         """Latest first."""
@@ -81,18 +81,18 @@ class SafetyService:
     async def offer(self, block: BlockedAccess, policy: EffectivePolicy) -> AccessOffer:
         if block.role not in ("agent", "page"):
             return AccessOffer(why_not=_NO_PERMIT.get(block.role, ""))
-        opener = AccessPrompter(self._workshop, tuple, lambda: policy.profile, _never_ask)
+        access_prompter = AccessPrompter(self._workspace, tuple, lambda: policy.profile, _never_ask)
         try:
-            need = await opener.offerable(AccessRequest(block.kind, block.target))
+            need = await access_prompter.offerable(AccessRequest(block.kind, block.target))
         except (Refusal, SandboxError):
             return AccessOffer(why_not=_NEVER)
         if block.role == "page":
-            is_open = need.target in self._workshop.sites()
+            is_open = need.target in self._workspace.sites()
             return AccessOffer(why_not="It is open now.") if is_open else AccessOffer(need)
         if need.kind == "site":
             each_time = covers(policy.rules.targets("ask", "Domain"), need.target)
         else:
-            each_time = bool(asking_rules(need, policy.walls))
+            each_time = bool(asking_rules(need, policy.restrictions))
         if each_time:
             return AccessOffer(why_not="One of your rules has the agent ask each time.")
         return (
@@ -103,7 +103,7 @@ class SafetyService:
         """For this game, for good."""
         offer = await self.offer(block, self.policy())
         if offer.need != shown:
-            self._watch.stir()
+            self._monitor.notify()
             raise StudioError("That can no longer be allowed.", offer.why_not, code="bad_answer")
         self._answer("page_site" if block.role == "page" else shown.kind, shown.target, "game")
 
@@ -113,7 +113,7 @@ class SafetyService:
 
     def close(self, entry: OpenSite) -> str:
         """At once, for what is running too. Says so if that took a new rule."""
-        self._watch.shut(entry.party, entry.patterns)
+        self._monitor.shut(entry.party, entry.patterns)
         if entry.span == "run":
             return ""
         if entry.party == PAGE:
@@ -128,7 +128,7 @@ class SafetyService:
         if any(each[:2] == (entry.site, AGENT) for each in open_sites(self.policy(), (), ())):
             add_rule(own, "deny", f"Domain({entry.site})", folder)  # Other games keep theirs.
             said = f"A new rule keeps {entry.site} closed for this game. It is in Settings, Rules."
-        self._workshop.reconsider()
+        self._workspace.reconsider()
         return said
 
     def _answer(self, kind: Kind, target: str, choice: Choice) -> None:
@@ -146,7 +146,7 @@ class SafetyService:
         elif cards:
             chat.change_mind(cards[-1], choice)
             return
-        self._workshop.set_permit(kind, target, choice == "game")
+        self._workspace.set_permit(kind, target, choice == "game")
 
 
 async def _never_ask(question: Question) -> Choice:

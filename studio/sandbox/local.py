@@ -36,7 +36,7 @@ def running_platform() -> Platform:
         return Platform(mac.layout, partial(MacBackend, mac))
     from .linux.backend import LinuxBackend
 
-    return Platform(linux_layout(), lambda ground: LinuxBackend(ground.untrusted))
+    return Platform(linux_layout(), lambda base: LinuxBackend(base.untrusted))
 
 
 class LocalEnforcer:
@@ -47,27 +47,27 @@ class LocalEnforcer:
 
     async def open(self) -> None:
         platform = running_platform()
-        ground = await asyncio.to_thread(ground_of, self._terms, platform.layout)
-        await uninterrupted(self._open(platform, ground))
+        base = await asyncio.to_thread(base_policy_of, self._terms, platform.layout)
+        await uninterrupted(self._open(platform, base))
 
-    async def _open(self, platform: Platform, ground: BasePolicy) -> None:
-        self._backend = platform.backend(ground)
+    async def _open(self, platform: Platform, base: BasePolicy) -> None:
+        self._backend = platform.backend(base)
         self._parts.push_async_callback(self._backend.close)
         # These load while the launcher starts.
         from .policy.policy_builder import PolicyBuilder
         from .runner import SandboxRunner
 
         paths = self._terms.paths
-        PolicyBuilder(ground, paths, git_writable=False)  # Refuses before anything is made.
-        game = ground.disk().resolve(paths.writable[0]).real if paths.writable else None
+        PolicyBuilder(base, paths, git_writable=False)  # Refuses before anything is made.
+        game = base.disk().resolve(paths.writable[0]).real if paths.writable else None
         private = await asyncio.to_thread(self._backend.private_folders, game)
         self._parts.push_async_callback(asyncio.to_thread, private.close)
-        for folder in filter(None, (ground.scratch, ground.own_home)):
+        for folder in filter(None, (base.scratch, base.own_home)):
             make_private_folder(folder.real)
         await self._backend.ready()
         proxy = Proxy(self.listen(0), self.gate)
         self._parts.callback(proxy.close)
-        self._runner = SandboxRunner(ground, private, self._backend, proxy)
+        self._runner = SandboxRunner(base, private, self._backend, proxy)
         self._parts.push_async_callback(self._runner.close)
         self._runner.check(paths)
         await self._backend.prove(self._runner)
@@ -118,7 +118,7 @@ class LocalEnforcer:
         self._runner.children.report_later(violations)
 
 
-def ground_of(terms: SandboxConfig, layout: SystemLayout | None = None) -> BasePolicy:
+def base_policy_of(terms: SandboxConfig, layout: SystemLayout | None = None) -> BasePolicy:
     """Blocks."""
     return BasePolicy(
         terms.paths,

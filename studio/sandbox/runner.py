@@ -42,27 +42,27 @@ _SHORT_PATH = 64  # A Unix socket's path ends at 103 or 107 bytes, and tools add
 
 class SandboxRunner:
     def __init__(
-        self, ground: BasePolicy, private: PrivateFolders, backend: Backend, proxy: Proxy
+        self, base: BasePolicy, private: PrivateFolders, backend: Backend, proxy: Proxy
     ) -> None:
-        self._ground, self._backend, self._proxy = ground, backend, proxy
-        self._git_config = identity_config(ground.homes[0])
+        self._base, self._backend, self._proxy = base, backend, proxy
+        self._git_config = identity_config(base.homes[0])
         self._ledger = Ledger()
         self._private = dict(private.mounts)
         self.scratch_on_host, self._scratch = self._private[launch.SCRATCH], launch.SCRATCH
-        if ground.scratch:
-            self.scratch_on_host = self._private[launch.SCRATCH] = ground.scratch.real
-            if len(os.fsencode(ground.scratch.real)) <= _SHORT_PATH:
+        if base.scratch:
+            self.scratch_on_host = self._private[launch.SCRATCH] = base.scratch.real
+            if len(os.fsencode(base.scratch.real)) <= _SHORT_PATH:
                 self._scratch = self._private.pop(launch.SCRATCH)
         self.children = Children()
 
     def check(self, paths: PathRules) -> None:
         """Refuse rules that cannot be enforced. Changes nothing on disk."""
-        PolicyBuilder(self._ground, paths, git_writable=False)
+        PolicyBuilder(self._base, paths, git_writable=False)
         self._refuse_denies_in_scratch(paths)
 
     def _refuse_denies_in_scratch(self, paths: PathRules) -> None:
         for path in (*paths.deny_read, *paths.deny_write):
-            if inside(self._ground.disk().resolve(path).real, self.scratch_on_host):
+            if inside(self._base.disk().resolve(path).real, self.scratch_on_host):
                 raise Refused(f"{path} cannot be denied: all of the scratch folder is shared.")
 
     async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
@@ -105,7 +105,7 @@ class SandboxRunner:
 
     def _environment(self, order: RunRequest, ticket: ProxyTicket | None) -> dict[str, str]:
         return build_environment(
-            allowed=self._ground.variables,
+            allowed=self._base.variables,
             home=launch.HOME,
             scratch=self._scratch,
             cache=launch.CACHE,
@@ -120,7 +120,7 @@ class SandboxRunner:
         try:
             with self._ledger.locked(at_once=at_once) as recovered:
                 self.children.add_unreported(recovered + self._ledger.mend_links())
-                surveyor = PolicyBuilder(self._ground, order.paths, order.git_writable)
+                surveyor = PolicyBuilder(self._base, order.paths, order.git_writable)
                 surveyor.protect_games(self._ledger, self._ledger.index)
                 surveyor.deny_sockets(self._backend.host_sockets())
                 surveyor.report_overruled(order.paths)
@@ -134,12 +134,12 @@ class SandboxRunner:
 
     def _working_folder(self, order: RunRequest, policy: FilePolicy) -> str:
         if order.cwd is None:
-            roots = map(self._ground.disk().resolve, order.paths.writable[:1])
+            roots = map(self._base.disk().resolve, order.paths.writable[:1])
             usable = (
                 root.real for root in roots if root.kind == "dir" and policy.access(root.real)
             )
             return next(usable, self._scratch)
-        found = self._ground.disk().resolve(order.cwd)
+        found = self._base.disk().resolve(order.cwd)
         if found.real == self.scratch_on_host:
             return self._scratch
         access, reason = policy.judge(found.real)

@@ -71,25 +71,25 @@ class ToolManifest(Struct, forbid_unknown_fields=True):
         return msgspec.defstruct("Own", fields, kw_only=True, forbid_unknown_fields=True)
 
 
-def own_tools(game: Path, walls: Restrictions) -> list[ToolSpec]:
+def own_tools(game: Path, restrictions: Restrictions) -> list[ToolSpec]:
     """One that cannot be read is left out; calling it says why."""
     specs: list[ToolSpec] = []
     for name in _manifests(game):
         try:
-            if len(specs) < MAX_TOOLS and (manifest := own_tool(game, walls, name)):
+            if len(specs) < MAX_TOOLS and (manifest := own_tool(game, restrictions, name)):
                 specs.append(manifest.spec(name))
         except Mistake:
             continue
     return specs
 
 
-def own_tool(game: Path, walls: Restrictions, name: str) -> ToolManifest | None:
+def own_tool(game: Path, restrictions: Restrictions, name: str) -> ToolManifest | None:
     """As it is now; None if there is none of that name. Raises Mistake."""
     if (file := _manifests(game).get(name)) is None:
         return None
     root = Path(os.path.realpath(game))
     try:
-        if walls.hides(root / OWN_TOOLS / file):
+        if restrictions.hides(root / OWN_TOOLS / file):
             raise Mistake("the creator does not allow it to be read")
         with open_file(root, [OWN_TOOLS, file]) as opened:
             manifest = msgspec.convert(json.loads(text_in(opened, _MAX_BYTES)), ToolManifest)

@@ -21,16 +21,16 @@ from studio.workspace.workspace import Workspace
 
 @contextlib.asynccontextmanager
 async def earlier_version(
-    workshop: Workspace, checkpoint_id: str, on_progress: OnProgress, *, download: bool = False
+    workspace: Workspace, checkpoint_id: str, on_progress: OnProgress, *, download: bool = False
 ) -> AsyncIterator[PreviewTarget]:
     """Its scripts end, and the copy is removed, on every way out.
 
     Raises StudioError; `packages_missing` if it needs packages and may not `download` them.
     """
-    game = workshop.game
+    game = workspace.game
     async with contextlib.AsyncExitStack() as stack:
         on_progress("Copying this version", "")
-        own = await workshop.sandbox()
+        own = await workspace.sandbox()
         copy = await stack.enter_async_context(copy_of(own, game, checkpoint_id))
         project = await in_thread(read_project, copy)
         if download and not await in_thread(packages_ready, copy, project):
@@ -40,13 +40,13 @@ async def earlier_version(
         if project.kind != "page":
             step = "Starting this version" if project.dev else "Building this version"
             on_progress(step, "")
-            sandbox = await stack.enter_async_context(await workshop.sandbox_for_copy(copy))
+            sandbox = await stack.enter_async_context(await workspace.sandbox_for_copy(copy))
             playable = ScriptRunner(
                 sandbox, game._replace(folder=copy), lambda line: on_progress(step, line)
             )
             stack.push_async_callback(playable.close)
             showing = await playable.showing(project)
-        yield showing._replace(source=replace(showing.source, sites=workshop.sites()))
+        yield showing._replace(source=replace(showing.source, sites=workspace.sites()))
 
 
 async def _only_the_registry(plan: InstallPlan) -> Sequence[str]:

@@ -67,17 +67,17 @@ class Workspace:
         self._staged: PreviewTarget | None = None
         self._starting: asyncio.Task[PreviewTarget] | None = None
         self._may_run = False
-        self._walled_by = Restrictions()
+        self._started_under = Restrictions()
         self.mask: Callable[[str], str] = str
         """Hides granted secrets, which a command may have put into the game."""
-        self.more_walls: Callable[[], Restrictions] = Restrictions
-        self.watch = AccessMonitor(game.id, lambda text: self.mask(text))
+        self.more_restrictions: Callable[[], Restrictions] = Restrictions
+        self.monitor = AccessMonitor(game.id, lambda text: self.mask(text))
 
     def subscribe(self, listener: Callable[[WorkspaceNews], None]) -> Callable[[], None]:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
-    def walls(self) -> Restrictions:
+    def restrictions(self) -> Restrictions:
         """The user's rules and the chat's profile, as they are now. Raises StudioError."""
         rules = load_rules(self.game.id, self.game.folder)
         own = Restrictions(
@@ -87,32 +87,32 @@ class Workspace:
             ask_read=rules.targets("ask", "Read"),
             ask_write=rules.targets("ask", "Write"),
         )
-        return own.plus(self.more_walls())
+        return own.plus(self.more_restrictions())
 
     def sites(self) -> tuple[str, ...]:
         allowed = self.permits.of("page_site")
-        walls = self.walls() if allowed else Restrictions()
-        return tuple(site for site in allowed if not walls.denies_site(site))
+        restrictions = self.restrictions() if allowed else Restrictions()
+        return tuple(site for site in allowed if not restrictions.denies_site(site))
 
     def set_permit(self, kind: Kind, target: str, allowed: bool) -> None:
         (self.permits.give if allowed else self.permits.take_back)(kind, target)
-        self.watch.stir()
+        self.monitor.notify()
         if kind == "page_site":
             self._tell(Changed())
 
     def reconsider(self) -> None:
         """After the rules or the profile have been changed."""
-        self.watch.stir()
+        self.monitor.notify()
         with contextlib.suppress(StudioError):
-            if self._staged and self.walls() == self._walled_by:
+            if self._staged and self.restrictions() == self._started_under:
                 return
         self._tell(Changed())
 
-    async def keep_to_walls(self) -> None:
+    async def apply_restrictions(self) -> None:
         """A dev server that began under other rules could hand out what is now denied."""
-        if self._playable and self.walls() != self._walled_by:
-            async with self.at_rest():
-                self._walled_by = self.walls()
+        if self._playable and self.restrictions() != self._started_under:
+            async with self.suspended():
+                self._started_under = self.restrictions()
 
     async def sandbox(self) -> GameSandbox:
         self.game.check_there()
@@ -134,8 +134,8 @@ class Workspace:
             deny_write=rubrics,
             **rules,
         )
-        sandbox.walls = self.walls
-        sandbox.report_to(self.watch, guest)
+        sandbox.restrictions = self.restrictions
+        sandbox.report_to(self.monitor, guest)
         return sandbox
 
     async def sandbox_for_copy(self, copy: Path) -> GameSandbox:
@@ -143,7 +143,7 @@ class Workspace:
         sandbox = await GameSandbox.create(
             readable_roots=[copy], path_resolver=toolchain_path, memory_mib=AGENT_MEMORY_MIB
         )
-        sandbox.walls = self.walls
+        sandbox.restrictions = self.restrictions
         return sandbox
 
     async def showing(self, *, on_stage: bool = False, unasked: bool = False) -> PreviewTarget:
@@ -172,7 +172,7 @@ class Workspace:
         if self._playable:
             self._playable.take_errors()
         sandbox = await self.sandbox()
-        if sandbox.capabilities.backend != "bubblewrap" and self.walls().hidden_in(
+        if sandbox.capabilities.backend != "bubblewrap" and self.restrictions().hidden_in(
             self.game.folder
         ):
             raise StudioError(
@@ -181,7 +181,7 @@ class Workspace:
                 code="playtest_failed",
             )
         report = await playtest_when_ready(sandbox, self.showing, self.sites(), pictures, moves)
-        self.watch.note_page(report.blocked)
+        self.monitor.note_page(report.blocked)
         if report.screenshots and not report.blank:
             await asyncio.to_thread(keep_thumbnail, self.game, Path(report.screenshots[-1]))
         if self._playable and report.ok and (failed := self._playable.compile_error):
@@ -197,7 +197,7 @@ class Workspace:
     async def install(
         self, plan: InstallPlan, allowed_hosts: Sequence[str], on_progress: Callable[[str], None]
     ) -> str:
-        async with self.at_rest():
+        async with self.suspended():
             self._may_run = True
             return await install(
                 await self.sandbox(),
@@ -208,7 +208,7 @@ class Workspace:
             )
 
     @contextlib.asynccontextmanager
-    async def at_rest(self) -> AsyncIterator[None]:
+    async def suspended(self) -> AsyncIterator[None]:
         """No dev server or build runs in here."""
         if self._starting:
             self._starting.cancel()
@@ -229,7 +229,7 @@ class Workspace:
         finally:
             if sandbox:
                 await sandbox.close()
-            await self.watch.until_saved()
+            await self.monitor.until_saved()
 
     async def _get_ready(self, on_stage: bool, unasked: bool) -> PreviewTarget:
         project = await asyncio.to_thread(playable_project, self.game.folder)
@@ -238,7 +238,7 @@ class Workspace:
             if self._playable:
                 await self._playable.stop_server()
             with contextlib.suppress(StudioError):  # Bad rules stop runs, and a page is none.
-                self._walled_by = self.walls()
+                self._started_under = self.restrictions()
             return PreviewTarget(self.game.folder, PageSource(project.page))
         scripts = fingerprints.of_scripts(self.game.folder, project)
         if scripts not in self.permits.of("scripts"):
@@ -250,15 +250,15 @@ class Workspace:
                 )
             self.permits.give("scripts", scripts)
         self._may_run = True
-        if project.build and self.walls().freezes(self.game.folder):  # A dev server must write.
+        if project.build and self.restrictions().freezes(self.game.folder):  # A dev server must write.
             project = dataclasses.replace(project, dev=None)
         return await (await self._scripts()).showing(project, on_stage=on_stage)
 
     async def _scripts(self) -> ScriptRunner:
         sandbox = await self.sandbox()
-        walls, before = self.walls(), self._walled_by
-        self._walled_by = walls
-        if self._playable is None or self._playable.sandbox is not sandbox or walls != before:
+        restrictions, before = self.restrictions(), self._started_under
+        self._started_under = restrictions
+        if self._playable is None or self._playable.sandbox is not sandbox or restrictions != before:
             if self._playable:
                 await self._playable.close()
             self._playable = ScriptRunner(

@@ -71,7 +71,7 @@ async def test_stopping_an_install_ends_it_and_the_turn_goes_on(bench, registry)
     bench.answer_with("once")
     ending = bench.start(ADD, "Done.")
     await until(lambda: processes_with(word))
-    bench.chat.supplies.stop_install()
+    bench.chat.installs.stop_install()
     assert (await ending).status == "completed"
     assert not processes_with(word)
     assert "stopped" in bench.of(events.ToolResult)[0].text
@@ -112,7 +112,7 @@ async def test_an_install_in_a_copy_cannot_change_the_game(bench, registry, tmp_
     registry.add("paint", "2.0.0", scripts={"postinstall": script})
     put_package(tmp_path, dependencies={"paint": "2.0.0"})
     plan = await plan_install(tmp_path, read_project(tmp_path))
-    sandbox = await bench.chat.workshop.sandbox()
+    sandbox = await bench.chat.workspace.sandbox()
     await install(sandbox, tmp_path, plan, on_progress=print, original=bench.folder)
     assert (tmp_path / "in-copy").exists()
     assert not (bench.folder / "in-game").exists()
@@ -148,27 +148,27 @@ async def test_a_cdn_gets_a_card_and_then_loads_for_that_game_alone(bench, monke
     assert ending.playtest_ok
     assert not bench.of(events.Nudged)
     other = bench.studio.open_game(put_game(home / "other").parent)
-    assert bench.studio.workshop(other).sites() == ()
+    assert bench.studio.workspace(other).sites() == ()
 
 
 async def test_site_cards_are_few_never_private_and_a_no_is_remembered(bench):
     urls = ["http://127.0.0.1:9/", "http://printer/", "http://localhost/"]
     urls += [f"https://cdn{number}.example.test/a.js" for number in range(20)]
     bench.answer_with("no")
-    assert not await bench.chat.supplies.ask_for_sites(urls)
+    assert not await bench.chat.installs.ask_for_sites(urls)
     assert [each.target for each in questions(bench)] == [
         f"cdn{number}.example.test" for number in range(MAX_SITES)
     ]
-    await bench.chat.supplies.ask_for_sites(urls[:5])
+    await bench.chat.installs.ask_for_sites(urls[:5])
     assert len(questions(bench)) == MAX_SITES
 
 
 async def test_a_site_card_left_open_before_a_turn_does_not_hold_it_up(bench):
     urls = [f"https://cdn{number}.example.test/" for number in range(MAX_SITE_CARDS + 1)]
-    bench.chat.supplies.offer_sites(urls)
+    bench.chat.installs.offer_sites(urls)
     await until(lambda: len(questions(bench)) == MAX_SITE_CARDS)
-    bench.chat.supplies.begin_turn()
-    assert not await bench.chat.supplies.ask_for_sites(urls)
+    bench.chat.installs.begin_turn()
+    assert not await bench.chat.installs.ask_for_sites(urls)
 
 
 async def test_a_card_installs_only_what_it_named_and_no_second_one_stands_beside_it(
@@ -178,7 +178,7 @@ async def test_a_card_installs_only_what_it_named_and_no_second_one_stands_besid
     put_package(bench.folder, dependencies={"paint": "1.0.0"})
     ending = bench.start(Call("install_packages", {}), "Done.")
     [card] = await until(lambda: bench.of(events.ApprovalRequested))
-    bench.chat.supplies.offer_install(print)
+    bench.chat.installs.offer_install(print)
     put_package(bench.folder, dependencies={"other": "1.0.0"})
     bench.answer_with("no")
     bench.chat.approvals.answer(card.id, "once")

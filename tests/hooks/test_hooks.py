@@ -17,11 +17,11 @@ from tests.support.turns import write
 
 
 class Scene:
-    def __init__(self, workshop):
-        self.workshop, self.folder, self.notices = workshop, workshop.game.folder, []
+    def __init__(self, workspace):
+        self.workspace, self.folder, self.notices = workspace, workspace.game.folder, []
 
     def hooks(self, profile="default"):
-        return Hooks(self.workshop, lambda: load_profile(profile), "s1", "t1", self.notices.append)
+        return Hooks(self.workspace, lambda: load_profile(profile), "s1", "t1", self.notices.append)
 
     async def refusal(self, tool="write_file", **arguments):
         with pytest.raises(Refusal) as refused:
@@ -34,7 +34,7 @@ async def scene(home):
     folder = home / "Games" / "game"
     folder.mkdir(parents=True)
     async with Studio(services=()) as studio:
-        yield Scene(studio.workshop(studio.open_game(folder)))
+        yield Scene(studio.workspace(studio.open_game(folder)))
 
 
 async def whole_turn(hooks):
@@ -50,7 +50,7 @@ async def test_with_no_hook_that_applies_no_sandbox_is_made(scene):
     add("turn-end", "other-profile.sh", "exit 1", profile="careful")
     add("inbound", "handler.sh", "exit 1")
     await whole_turn(scene.hooks())
-    assert (scene.notices, scene.workshop._sandbox) == ([], None)
+    assert (scene.notices, scene.workspace._sandbox) == ([], None)
 
 
 async def test_hooks_run_in_order_with_their_facts_and_pass_state_along(scene):
@@ -193,7 +193,7 @@ async def test_nothing_that_the_agent_can_write_changes_what_a_hook_does(scene, 
         (scene.folder / "bin" / program).chmod(0o755)
     put(scene.folder / "json.py", "print('planted')")
     put(scene.folder / "node_modules/extra/index.js", "console.log('planted')")
-    sandbox = await scene.workshop.sandbox()
+    sandbox = await scene.workspace.sandbox()
     await sandbox.run("mkdir ~/.node_modules && cp -r node_modules/extra ~/.node_modules")
     add("turn-start", "a.py", python("{'notice': 'own'}"))
     add("turn-start", "b.sh", says(notice="own").strip() + " | cat")
@@ -222,7 +222,7 @@ async def test_a_hook_has_its_profiles_variables_and_walls_and_the_rules(scene, 
 
 
 async def test_secrets_are_masked_on_the_way_in_and_out(scene):
-    scene.workshop.mask = lambda text: text.replace("canary-123", "[secret]")
+    scene.workspace.mask = lambda text: text.replace("canary-123", "[secret]")
     add("tool-start", "a.sh", "cat > seen; " + says(block="canary-123", notice="canary-123"))
     add("turn-start", "b.sh", "cat >> seen; echo canary-123 >&2; exit 1")
     refusal = await scene.refusal(lines=["canary-123"])

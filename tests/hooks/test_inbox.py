@@ -24,14 +24,14 @@ from tests.support.waiting import until
 async def send(bench, text, identity="ann", steps=("Thanks.",)):
     bench.server.steps[:] = steps
     chats = partial(bench.studio.chats.for_key, bench.game)
-    workshop = bench.studio.workshop(bench.game)
+    workspace = bench.studio.workspace(bench.game)
     return await deliver(
-        text, identity, workshop, chats, lambda _: asyncio.sleep(0, bench.choice), print
+        text, identity, workspace, chats, lambda _: asyncio.sleep(0, bench.choice), print
     )
 
 
 def handlers(bench, identity="ann"):
-    return Handlers(bench.studio.workshop(bench.game), identity, print)
+    return Handlers(bench.studio.workspace(bench.game), identity, print)
 
 
 async def test_with_no_handler_each_sender_gets_a_read_only_chat_and_is_marked(bench):

@@ -21,15 +21,15 @@ async def test_every_template_works_as_it_is_written(bench):
     for kind in (*HOOK_KINDS, *HANDLER_KINDS):
         assert kind in TEMPLATE_KINDS
         assert template(kind) == 0
-    notices, workshop = [], bench.studio.workshop(bench.game)
-    hooks = Hooks(workshop, lambda: load_profile("default"), "s", "t", notices.append)
+    notices, workspace = [], bench.studio.workspace(bench.game)
+    hooks = Hooks(workspace, lambda: load_profile("default"), "s", "t", notices.append)
     await hooks.turn_started("x")
     await hooks.tool_started("write_file", '{"path": "a.js"}')
     with pytest.raises(Refusal, match="writes the credits"):
         await hooks.tool_started("write_file", '{"path": "CREDITS.md"}')
     await hooks.tool_finished("write_file", "{}", "error", "No.")
     await hooks.turn_finished("completed", "Done.")
-    handlers = Handlers(workshop, "player:1", notices.append)
+    handlers = Handlers(workspace, "player:1", notices.append)
     route = await handlers.route("Write to me@example.com")
     assert (route.text, route.profile) == ("Write to [email]", "read-only")
     assert await handlers.shape(route, "s", "t", "Noted.") == "Noted.\n\nThank you for playing!"

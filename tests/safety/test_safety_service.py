@@ -23,61 +23,61 @@ FETCH = "curl -sf http://art.example.test/"
 
 
 @pytest.fixture
-def overseer(bench):
-    return SafetyService(bench.chat.workshop, lambda: bench.chat, bench.studio.store.cards)
+def safety(bench):
+    return SafetyService(bench.chat.workspace, lambda: bench.chat, bench.studio.store.cards)
 
 
-def sites(overseer):
-    return {(each.site, each.party.role, each.span) for each in overseer.sites(overseer.policy())}
+def sites(safety):
+    return {(each.site, each.party.role, each.span) for each in safety.sites(safety.policy())}
 
 
-def close(overseer, site):
-    [entry] = [each for each in overseer.sites(overseer.policy()) if each.site == site]
-    return overseer.close(entry)
+def close(safety, site):
+    [entry] = [each for each in safety.sites(safety.policy()) if each.site == site]
+    return safety.close(entry)
 
 
-async def test_each_open_site_is_listed_with_its_source_and_can_be_closed(web, bench, overseer):
+async def test_each_open_site_is_listed_with_its_source_and_can_be_closed(web, bench, safety):
     shared = ["Domain(*.shared.test)", "Domain(a.denied.test)", "Domain(asked.test)"]
     set_rules(allow=shared, deny=["Domain(*.denied.test)"], ask=["Domain(asked.test)"])
     set_rules(bench.game.id, allow=["Domain(Own.test)"])
     bench.chat.use_profile(make_profile('[sandbox]\nallowed_domains = ["mine.test:8443"]'))
     bench.answer_with("chat")
     await bench.results(run(FETCH, sites=["art.example.test"]), "Done.")
-    assert sites(overseer) == {
+    assert sites(safety) == {
         ("*.shared.test", "agent", "rule"),
         ("own.test", "agent", "rule"),
         ("mine.test:8443", "agent", "profile"),
         ("art.example.test", "agent", "chat"),
     }
 
-    assert close(overseer, "art.example.test") == close(overseer, "own.test") == ""
-    assert "A new rule" in close(overseer, "*.shared.test")
-    assert "A new rule" in close(overseer, "mine.test:8443")
-    assert sites(overseer) == set()
+    assert close(safety, "art.example.test") == close(safety, "own.test") == ""
+    assert "A new rule" in close(safety, "*.shared.test")
+    assert "A new rule" in close(safety, "mine.test:8443")
+    assert sites(safety) == set()
     assert written_in(rules_path(None))["allow"] == tuple(shared)
     await bench.results(run(f"{FETCH}; curl -sf http://a.shared.test http://own.test"), "Done.")
     assert len(web.requests) == 1
 
 
-async def test_a_running_installs_site_is_listed_and_closes_under_it(web, bench, overseer):
-    sandbox = await bench.chat.workshop.sandbox()
+async def test_a_running_installs_site_is_listed_and_closes_under_it(web, bench, safety):
+    sandbox = await bench.chat.workspace.sandbox()
     script = f"{FETCH}; echo; read go; {FETCH}; echo $?; read go"
     overlay = Overlay(allowed_domains=["art.example.test", "other.test"])
     async with await sandbox.spawn(script, overlay=overlay, label="install") as child:
         assert await child.stdout.readline() == b"hello\n"
-        assert ("art.example.test", "install", "run") in sites(overseer)
-        close(overseer, "art.example.test")
+        assert ("art.example.test", "install", "run") in sites(safety)
+        close(safety, "art.example.test")
         child.stdin.write(b"\n")
         assert await child.stdout.readline() == b"22\n"
-        assert sites(overseer) == {("other.test", "install", "run")}
-    assert sites(overseer) == set()
-    [block] = await bench.chat.workshop.watch.blocks()
+        assert sites(safety) == {("other.test", "install", "run")}
+    assert sites(safety) == set()
+    [block] = await bench.chat.workspace.monitor.blocks()
     assert block[:4] == ("install", "The package install", "site", "art.example.test")
-    assert (await overseer.offer(block, overseer.policy())).need is None
+    assert (await safety.offer(block, safety.policy())).need is None
 
 
 async def test_a_hosted_agent_and_an_mcp_server_are_followed_too(
-    web, bench, overseer, home, monkeypatch
+    web, bench, safety, home, monkeypatch
 ):
     add_server(hosts=("sounds.test",))
     art, seen = put(home / "art/fox.txt"), []
@@ -87,21 +87,21 @@ async def test_a_hosted_agent_and_an_mcp_server_are_followed_too(
             await agent.step(f"curl -sf http://tracker.test; cat {art} 2>&1")
             bench.answer_with("once")
             await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
-            seen.extend([sites(overseer), await agent.step(FETCH)])
-            close(overseer, "art.example.test")
+            seen.extend([sites(safety), await agent.step(FETCH)])
+            close(safety, "art.example.test")
             seen.append(await agent.step(FETCH))
 
     await Puppet(bench, monkeypatch).turn(play)
     assert seen[0] == {("sounds.test", "server", "run"), ("art.example.test", "agent", "run")}
     assert seen[1:] == ["hello", ""]
-    assert sites(overseer) == set()
-    blocked = {each[:4] for each in await bench.chat.workshop.watch.blocks()}
+    assert sites(safety) == set()
+    blocked = {each[:4] for each in await bench.chat.workspace.monitor.blocks()}
     assert ("agent", "The agent", "site", "tracker.test") in blocked
     assert ("agent", "The agent", "read", str(art)) in blocked
 
-    own = await bench.chat.workshop.new_sandbox("Codex", allowed_domains=["maker.test:443"])
+    own = await bench.chat.workspace.new_sandbox("Codex", allowed_domains=["maker.test:443"])
     async with own:
-        [entry] = overseer.sites(overseer.policy())
+        [entry] = safety.sites(safety.policy())
         assert entry.about == "Codex, to reach its maker · for this run only"
 
 
@@ -112,7 +112,7 @@ async def test_a_dev_servers_blocks_are_recorded_while_it_runs(web, bench, home)
     tries = f"{FETCH}; cat {art} 2>said; {in_pieces}"
     before = f"require('child_process').execSync({tries!r}, {{stdio: 'inherit'}});"
     put_served_game(bench.folder, before=before)
-    await bench.chat.workshop.showing()
+    await bench.chat.workspace.showing()
     await until(lambda: len(read_blocks(bench.game.id)) == 2)
     assert {each[1:4] for each in read_blocks(bench.game.id)} == {
         ("The dev server", "site", "art.example.test"),
@@ -120,7 +120,7 @@ async def test_a_dev_servers_blocks_are_recorded_while_it_runs(web, bench, home)
     }
 
 
-async def test_only_what_a_card_could_offer_is_allowed(bench, overseer, home):
+async def test_only_what_a_card_could_offer_is_allowed(bench, safety, home):
     art, key = put(home / "art/fox.txt"), put(home / ".ssh/id_ed25519")
     set_rules(deny=["Domain(denied.test)"], ask=["Domain(asked.test)"])
     never = [
@@ -134,26 +134,26 @@ async def test_only_what_a_card_could_offer_is_allowed(bench, overseer, home):
     ]
     for role, kind, target in never:
         with pytest.raises(StudioError, match="no longer"):
-            await overseer.allow(
+            await safety.allow(
                 BlockedAccess(role, "", kind, target, 0), AccessRequest(kind, target)
             )
-    assert overseer.policy().granted == set()
-    assert sites(overseer) == set()
+    assert safety.policy().granted == set()
+    assert sites(safety) == set()
 
     block = BlockedAccess("agent", "", "write", str(art.with_name("new.txt")), 0)
-    shown = (await overseer.offer(block, overseer.policy())).need
+    shown = (await safety.offer(block, safety.policy())).need
     assert shown == AccessRequest("write", str(art.parent))
-    await overseer.allow(block, shown)
-    assert "Can change ~/art" in [each.title for each in reach_of(overseer.policy())]
+    await safety.allow(block, shown)
+    assert "Can change ~/art" in [each.title for each in reach_of(safety.policy())]
 
 
-async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, overseer, monkeypatch):
+async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, safety, monkeypatch):
     monkeypatch.setenv("SCORES", "canary-value")
     profile = "[sandbox]\nread_only = true\n"
     profile += '[[grants]]\nname = "SCORES"\nsource = "environment"'
     bench.chat.use_profile(make_profile(profile))
     set_rules(deny=["Read(notes)", "Domain(ads.test)"])
-    assert [each[:2] for each in reach_of(overseer.policy())][:4] == [
+    assert [each[:2] for each in reach_of(safety.policy())][:4] == [
         ("Can read this game, but not change it", "~/Games/game"),
         ("Cannot read", "notes"),
         ("Cannot reach", "ads.test"),
@@ -163,10 +163,10 @@ async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, ove
 
 async def test_the_record_is_bounded_masked_and_lasting():
     add_blocks("game", [BlockedAccess("agent", "The agent", "site", "old.test", 1)])
-    watch = AccessMonitor("game", lambda text: text.replace("canary", "[hidden]"))
+    monitor = AccessMonitor("game", lambda text: text.replace("canary", "[hidden]"))
     for number in range(3 * blocked_log.KEPT):
-        watch.note_page([f"https://me:password@canary{number}.test/?query", "http://["])
-        await watch.until_saved()
+        monitor.note_page([f"https://me:password@canary{number}.test/?query", "http://["])
+        await monitor.until_saved()
     found = await AccessMonitor("game", str).blocks()
     assert len(found) == blocked_log.KEPT + 1
     assert read_blocks("another") == []

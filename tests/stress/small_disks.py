@@ -147,7 +147,7 @@ async def an_exports_target(disk, folder):
     put(folder / "noise.png", os.urandom(200_000))
     out = put(disk.path / "game.zip", "an earlier export")
     async with open_bench(folder) as bench:
-        sandbox = await bench.chat.workshop.sandbox()
+        sandbox = await bench.chat.workspace.sandbox()
         async with prepare(sandbox, bench.game, out) as prepared:
             for room in (0, 100_000):
                 with disk.full(room), refused():

@@ -64,7 +64,7 @@ def room_taken(folder):
 
 
 async def export(chat, out):
-    async with prepare(await chat.workshop.sandbox(), chat.game, out) as prepared:
+    async with prepare(await chat.workspace.sandbox(), chat.game, out) as prepared:
         return prepared
 
 
@@ -132,7 +132,7 @@ async def test_no_file_that_the_studio_reads_can_hold_it_up(bench, home, kind, f
         ending = await bench.turn(run("echo alive"), "Done.")
         assert ending.status == "completed", f"{ending.error} {names}"
         with contextlib.suppress(StudioError):
-            await bench.chat.workshop.showing()
+            await bench.chat.workspace.showing()
         with contextlib.suppress(StudioError):
             if full:
                 await export(bench.chat, home / "game.zip")

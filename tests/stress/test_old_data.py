@@ -79,16 +79,16 @@ def check_chats(studio, game, written):
 
 
 async def check_game(studio, game):
-    workshop = studio.workshop(game)
-    assert workshop.walls().hides(game.folder / "diary.txt")
+    workspace = studio.workspace(game)
+    assert workspace.restrictions().hides(game.folder / "diary.txt")
     assert "git push" in load_rules(game.id, game.folder).targets("deny", "Bash")[0]
     assert read_memory(game.id) == "Purple, always."
     assert "closed.test" in [each.target for each in read_blocks(game.id)]
-    assert [each.name for each in own_tools(game.folder, workshop.walls())] == ["moons"]
-    assert notes.untold(game, workshop.walls) == ("attachments/idea.txt: file",)
+    assert [each.name for each in own_tools(game.folder, workspace.restrictions())] == ["moons"]
+    assert notes.untold(game, workspace.restrictions) == ("attachments/idea.txt: file",)
     assert game.thumbnail.read_bytes().startswith(b"\x89PNG")
-    await (tweaker := TweakController(workshop)).refresh()
-    assert (tweaker.value("speed"), tweaker.original("speed")) == (5, 3)
+    await (controller := TweakController(workspace)).refresh()
+    assert (controller.value("speed"), controller.original("speed")) == (5, 3)
     [item] = quarantined()
     await studio.put_back(game, item.id)
     assert (game.folder / ".vscode/tasks.json").read_text() == "{}"

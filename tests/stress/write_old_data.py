@@ -112,7 +112,7 @@ async def talk(bench, patch):
 
 
 async def configure(bench):
-    studio, workshop = bench.studio, bench.chat.workshop
+    studio, workspace = bench.studio, bench.chat.workspace
     studio.remember_model(bench.choice)
     change_settings(theme="dark", auto_reload=True)
     add_rule(rules_path(None), "deny", "Bash(git push:*)", bench.folder)
@@ -131,8 +131,8 @@ async def configure(bench):
     WindowLayout(chat_width=480, welcomed=True).save()
     studio.library.set_games_root(bench.folder.parent)
     studio.renew(studio.library.rename(bench.game, "Moon hop"))
-    workshop.set_permit("site", "maps.test", True)
-    workshop.set_permit("page_site", "fonts.test", True)
+    workspace.set_permit("site", "maps.test", True)
+    workspace.set_permit("page_site", "fonts.test", True)
 
 
 async def make():
@@ -144,10 +144,10 @@ async def make():
             await install_and_rewind(bench, patch)
             await talk(bench, patch)
             save_named_agent(NamedAgent("Mine", "mine", ("acp",)))
-            tweaker = TweakController(first.workshop)
-            await tweaker.refresh()
-            tweaker.move("speed", 5.0)
-            await tweaker.save_now()
+            controller = TweakController(first.workspace)
+            await controller.refresh()
+            controller.move("speed", 5.0)
+            await controller.save_now()
             notes.note(bench.game, {"attachments/idea.txt": "attachments/idea.txt: file"})
             query = studio.store.database.query
             stored = {kind for (kind,) in query("SELECT type FROM events")}

@@ -40,8 +40,8 @@ async def save_checkpoint(game: Game, label: str) -> Checkpoint:
 
 
 async def run_command(
-    workshop: Workspace,
-    doorman: ToolGuard,
+    workspace: Workspace,
+    tool_guard: ToolGuard,
     command: str,
     on_output: Callable[[str, str], None],
     stop: asyncio.Event,
@@ -54,19 +54,19 @@ async def run_command(
         raise StudioError(
             f"A command is plain text of at most {MAX_COMMAND:,} characters.", code="bad_command"
         )
-    with _alone(workshop.game) as lock, _explained():
-        given = await doorman.admit_creator(command)
-        sandbox, checkpoints = await workshop.sandbox(), Checkpoints(workshop.game)
+    with _alone(workspace.game) as lock, _explained():
+        given = await tool_guard.admit_creator(command)
+        sandbox, checkpoints = await workspace.sandbox(), Checkpoints(workspace.game)
 
         async def save(moment: str) -> Checkpoint | None:
-            label = _one_line(f"{moment} your command: {doorman.mask(command)}")
+            label = _one_line(f"{moment} your command: {tool_guard.mask(command)}")
             return await uninterrupted(asyncio.to_thread(checkpoints.save_if_changed, label))
 
         await save("Before")
         running = asyncio.create_task(
             sandbox.run(
                 command,
-                cwd=workshop.game.folder,
+                cwd=workspace.game.folder,
                 env={**_PLAIN, **given.env},
                 timeout=TIME_LIMIT,
                 label="console",

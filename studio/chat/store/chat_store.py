@@ -97,7 +97,7 @@ class ChatStore:
             *(session, after, deltas, -1 if limit is None else limit),
         )
 
-    def standing_events(self, session: str, turns: int | None = None) -> list[Event]:
+    def current_events(self, session: str, turns: int | None = None) -> list[Event]:
         """Without deltas, and without what a rewind has taken back. `turns` keeps the last few."""
         found = []
         for event in self._newest_first(session):

@@ -25,31 +25,31 @@ class Baseline:
     """It is found out only if something is wrong, as that can take a play-test of its own."""
 
     def __init__(
-        self, workshop: Workspace, checkpoint: Checkpoint, history: Sequence[events.Event]
+        self, workspace: Workspace, checkpoint: Checkpoint, history: Sequence[events.Event]
     ) -> None:
-        self._workshop, self._checkpoint = workshop, checkpoint
+        self._workspace, self._checkpoint = workspace, checkpoint
         self._report = last_report(history, checkpoint)
         self._known = self._report is not None
 
     async def report(self) -> Report | None:
         """None if there was no game."""
         if not self._known:
-            self._report = await _play_checkpoint(self._workshop, self._checkpoint.id)
+            self._report = await _play_checkpoint(self._workspace, self._checkpoint.id)
             self._known = True
         return self._report
 
 
-async def _play_checkpoint(workshop: Workspace, checkpoint_id: str) -> Report | None:
+async def _play_checkpoint(workspace: Workspace, checkpoint_id: str) -> Report | None:
     """In a copy, with a localhost of its own. None if it cannot be played. Keeps no picture."""
     async with contextlib.AsyncExitStack() as stack:
         enter = stack.enter_async_context
-        copy = await enter(copy_of(await workshop.sandbox(), workshop.game, checkpoint_id))
+        copy = await enter(copy_of(await workspace.sandbox(), workspace.game, checkpoint_id))
         try:
             project = await asyncio.to_thread(playable_project, copy)
         except StudioError:
             return None
-        sandbox = await enter(await workshop.sandbox_for_copy(copy))
-        playable = ScriptRunner(sandbox, workshop.game._replace(folder=copy))
+        sandbox = await enter(await workspace.sandbox_for_copy(copy))
+        playable = ScriptRunner(sandbox, workspace.game._replace(folder=copy))
         stack.push_async_callback(playable.close)
 
         async def as_it_stands() -> PreviewTarget:
@@ -57,7 +57,7 @@ async def _play_checkpoint(workshop: Workspace, checkpoint_id: str) -> Report | 
 
         get_ready = as_it_stands if project.kind == "page" else partial(playable.showing, project)
         pictures = stack.enter_context(temporary_directory())
-        return await playtest_when_ready(sandbox, get_ready, workshop.sites(), pictures)
+        return await playtest_when_ready(sandbox, get_ready, workspace.sites(), pictures)
 
 
 def last_report(history: Sequence[events.Event], checkpoint: Checkpoint) -> Report | None:

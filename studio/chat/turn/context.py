@@ -33,9 +33,9 @@ class TurnServices:
 class Desk:
     """What a turn needs from its chat."""
 
-    workshop: Workspace
-    supplies: InstallApprovals
-    doorman: ToolGuard
+    workspace: Workspace
+    installs: InstallApprovals
+    tool_guard: ToolGuard
     guardrails: Guardrails
     store: ChatStore
     recorder: EventRecorder

@@ -28,10 +28,10 @@ class Improver:
         saves: TurnCheckpoints,
         builder: RepairLoop,
         model: MeteredModel,
-        screening: GuardrailFilter,
+        guardrail_filter: GuardrailFilter,
     ) -> None:
         self._desk, self._saves, self._builder = desk, saves, builder
-        self._model, self._screening = model, screening
+        self._model, self._guardrail_filter = model, guardrail_filter
 
     async def review(self) -> events.Reviewed:
         was_played = self._saves.playtest_ok is not None
@@ -44,7 +44,7 @@ class Improver:
             self._desk.emit(events.Playtested(report, self._saves.last.content, *faults))
         self._desk.say_busy("Reviewing…")
         verdict = await review(self._model, report, _wishes(as_heard(self._desk.history())))
-        return await self._screening.of_review(verdict, review_in_words(verdict))
+        return await self._guardrail_filter.of_review(verdict, review_in_words(verdict))
 
     async def improve(self, rounds: int) -> None:
         emit = self._desk.emit

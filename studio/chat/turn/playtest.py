@@ -17,23 +17,23 @@ _SITE_ROUNDS = 3  # One site's files can name another's, as a font's style sheet
 
 
 async def play_now(
-    workshop: Workspace, supplies: InstallApprovals, moves: Sequence[Move] = ()
+    workspace: Workspace, installs: InstallApprovals, moves: Sequence[Move] = ()
 ) -> Report:
-    shelf = data_folder("playtests", workshop.game.id, "chat")
+    shelf = data_folder("playtests", workspace.game.id, "chat")
     for old in sorted(shelf.iterdir())[:-_KEPT]:
         shutil.rmtree(old, ignore_errors=True)
     pictures = shelf / str(time.time_ns())
     try:
-        report = await workshop.play(pictures, moves)
+        report = await workspace.play(pictures, moves)
     except StudioError as error:
         if error.code != "packages_missing":
             raise
-        await supplies.install()
-        report = await workshop.play(pictures, moves)
+        await installs.install()
+        report = await workspace.play(pictures, moves)
     for _ in range(_SITE_ROUNDS):
-        if not await supplies.ask_for_sites(report.blocked):
+        if not await installs.ask_for_sites(report.blocked):
             break
-        report = await workshop.play(pictures, moves)
+        report = await workspace.play(pictures, moves)
     return report
 
 

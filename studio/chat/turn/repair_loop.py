@@ -58,8 +58,8 @@ class RepairLoop:
 
     async def play(self, moves: Sequence[Move] = ()) -> Report:
         """A command can put a granted secret into the game, whose errors then quote it."""
-        report = await play_now(self._desk.workshop, self._desk.supplies, moves)
-        return masked(report, self._desk.doorman.mask)
+        report = await play_now(self._desk.workspace, self._desk.installs, moves)
+        return masked(report, self._desk.tool_guard.mask)
 
     async def newly_wrong(self, earlier: Baseline) -> tuple[str, ...]:
         self._desk.say_busy("Playing the game…")
@@ -85,7 +85,7 @@ class RepairLoop:
         return faults.new
 
     def baseline(self, checkpoint: Checkpoint) -> Baseline:
-        return Baseline(self._desk.workshop, checkpoint, self._desk.history())
+        return Baseline(self._desk.workspace, checkpoint, self._desk.history())
 
     async def _newly_wrong_in_tweaks(self) -> tuple[str, ...]:
         now = await self._mistakes_in_tweaks()
@@ -94,7 +94,7 @@ class RepairLoop:
     async def _mistakes_in_tweaks(self) -> dict[str, str]:
         from studio.workspace.tweaks.tweak_controller import mistakes_in  # Home has no need of it.
 
-        return await mistakes_in(self._desk.workshop)
+        return await mistakes_in(self._desk.workspace)
 
     async def _let_agent_work(self) -> bool:
         self._saves.is_behind = True

@@ -27,12 +27,12 @@ _LOOK_SECONDS = 1
 class Turn:
     _sandbox: ProcessSandbox
     _model: MeteredModel
-    _screening: GuardrailFilter
+    _guardrail_filter: GuardrailFilter
 
     def __init__(
-        self, desk: Desk, means: TurnServices, start: events.TurnStarted, said: IncomingMessage
+        self, desk: Desk, services: TurnServices, start: events.TurnStarted, said: IncomingMessage
     ) -> None:
-        self._desk, self._means, self._start, self._said = desk, means, start, said
+        self._desk, self._services, self._start, self._said = desk, services, start, said
         self._saves = TurnCheckpoints(
             desk, "your message" if said.event.screened else _label(said.event)
         )
@@ -40,7 +40,7 @@ class Turn:
         self._hooked = self._quiet = False
         self._to_put = said.event.files
         chat, turn = desk.recorder.session, desk.recorder.turn
-        self._hooks = Hooks(desk.workshop, desk.doorman.profile, chat, turn, self._notify)
+        self._hooks = Hooks(desk.workspace, desk.tool_guard.profile, chat, turn, self._notify)
 
     @property
     def playtest_ok(self) -> bool | None:
@@ -50,28 +50,28 @@ class Turn:
         try:
             await self._run()
         except Exception:
-            self._desk.workshop.game.check_there()  # If it has gone, that is the cause to name.
+            self._desk.workspace.game.check_there()  # If it has gone, that is the cause to name.
             raise
 
     async def _run(self) -> None:
         desk, task, choice = self._desk, self._start.task, self._start.model
         async with contextlib.AsyncExitStack() as stack:
-            await desk.doorman.get_ready()
-            self._sandbox = await desk.workshop.sandbox()
-            await desk.supplies.until_installed()
+            await desk.tool_guard.get_ready()
+            self._sandbox = await desk.workspace.sandbox()
+            await desk.installs.until_installed()
             stack.callback(self._report_quarantine)
             self._report_quarantine()
-            model, chat = await self._means.open_model(choice), desk.recorder.session
+            model, chat = await self._services.open_model(choice), desk.recorder.session
             self._model = MeteredModel(model, choice, desk.store.sessions, chat, task.tokens)
             stack.push_async_callback(self._model.close)
-            self._screening = GuardrailFilter(desk.guardrails, self._model)
+            self._guardrail_filter = GuardrailFilter(desk.guardrails, self._model)
             await self._saves.save("before")
             if (heard := await self._take_in(self._said)) is None:
                 return
             self._name_things_after(heard)
             await self._hooks.turn_started(heard.text)
             self._hooked = True
-            improver = Improver(desk, self._saves, self._builder, self._model, self._screening)
+            improver = Improver(desk, self._saves, self._builder, self._model, self._guardrail_filter)
             if task.kind == "build":
                 await self._builder.build(with_leftovers=True)
             elif task.kind == "review":
@@ -111,7 +111,7 @@ class Turn:
         self._to_put = said.event.files
         if said.event.screened:
             desk.say_busy("Reading your message…")
-            told.append(verdict := await self._screening.of_message(said.event))
+            told.append(verdict := await self._guardrail_filter.of_message(said.event))
             desk.emit(verdict)
             if verdict.text is None:
                 self._to_put = ()
@@ -123,7 +123,7 @@ class Turn:
                 return None
         self._saves.is_behind |= bool(said.files)
         for file, attachment in zip(said.files, said.event.files, strict=True):
-            if not await put_file(self._sandbox, desk.workshop.game.folder, attachment, file):
+            if not await put_file(self._sandbox, desk.workspace.game.folder, attachment, file):
                 desk.emit(events.Notice(f"{attachment.path} could not be put into the game."))
             self._to_put = self._to_put[1:]
         heard = as_heard(told)[0]
@@ -143,10 +143,10 @@ class Turn:
 
     async def _run_engine(self) -> None:
         """Once the game's folder has gone, whatever an agent went on to do would be wasted."""
-        workshop = self._desk.workshop
+        workspace = self._desk.workspace
 
         async def watch(limit: asyncio.Timeout) -> None:
-            while await asyncio.to_thread(workshop.game.is_there):
+            while await asyncio.to_thread(workspace.game.is_there):
                 await asyncio.sleep(_LOOK_SECONDS)
             limit.reschedule(0)
 
@@ -160,29 +160,29 @@ class Turn:
         except TimeoutError:
             if not limit.expired():
                 raise
-            message = f"{workshop.game.folder} was gone for a moment, so the agent was stopped."
+            message = f"{workspace.game.folder} was gone for a moment, so the agent was stopped."
             raise StudioError(message, "Send your message again.", code="no_folder") from None
 
     async def _hand_to_engine(self) -> None:
         desk = self._desk
-        await self._means.engine(
+        await self._services.engine(
             TurnContext(
-                desk.workshop.game.folder,
-                desk.workshop.game.id,
+                desk.workspace.game.folder,
+                desk.workspace.game.id,
                 desk.recorder.session,
                 self._start.model,
                 self._model,
-                desk.workshop,
+                desk.workspace,
                 self._sandbox,
-                desk.doorman,
+                desk.tool_guard,
                 self._hooks,
-                self._screening,
+                self._guardrail_filter,
                 as_heard(desk.history()),
                 desk.emit,
                 self._take_steering,
                 lambda busy: desk.say_busy(describe_busy(busy)),
                 self._builder.play,
-                desk.supplies.install,
+                desk.installs.install,
             )
         )
 

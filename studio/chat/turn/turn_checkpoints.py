@@ -16,7 +16,7 @@ class TurnCheckpoints:
 
     def __init__(self, desk: Desk, label: str) -> None:
         self._desk, self.label = desk, label
-        self.checkpoints = Checkpoints(desk.workshop.game)
+        self.checkpoints = Checkpoints(desk.workspace.game)
         self.is_behind = False
         """Whether the files may have changed since `last`."""
         self.playtest_ok: bool | None = None

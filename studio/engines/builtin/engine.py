@@ -91,7 +91,7 @@ class _Host:
         return {"tools": [spec.name for spec in self._specs], "max_steps": MAX_STEPS}
 
     async def answer(self, question: Question) -> dict[str, Any]:
-        self._turn.workshop.game.check_there()
+        self._turn.workspace.game.check_there()
         calls_left = self._answered < len(self._reply.calls)
         match question:
             case CallTool(index=index) if calls_left and index == self._answered:

@@ -42,20 +42,20 @@ class AgentModel:
                 allowed_domains=sites_of(choice.engine, True),
                 path_resolver=toolchain_path,
             ) as sandbox:
-                berth = AgentProcess(sandbox, choice.engine, agent, empty)
-                with berth.port() as (listener, url):
+                process = AgentProcess(sandbox, choice.engine, agent, empty)
+                with process.port() as (listener, url):
                     async with serve_tools(listener, [], _no_tool) as token:
                         tools = Endpoint(f"{url}/mcp", token)
-                        seat = _Listener(berth, _terms(choice, request, empty, home, tools))
+                        host = _Listener(process, _config(choice, request, empty, home, tools))
                         with recording_auth_status(choice):
-                            await berth.drive(driver_for(choice.engine).run(seat))
-        return Reply(ModelSaid(seat.scribe.take_held()), "end", seat.usage)
+                            await process.drive(driver_for(choice.engine).run(host))
+        return Reply(ModelSaid(host.writer.take_held()), "end", host.usage)
 
     async def close(self) -> None:
         pass
 
 
-def _terms(
+def _config(
     choice: ModelChoice, request: Request, empty: Path, home: Path, tools: Endpoint
 ) -> AgentConfig:
     shapes = [_IN_PLACE_OF.format(each.name, json.dumps(each.parameters)) for each in request.tools]
@@ -86,17 +86,17 @@ async def _no_tool(name: str, arguments: str) -> ToolResult:
 class _Listener:
     """A seat that keeps the agent's words, and refuses every step."""
 
-    def __init__(self, berth: AgentProcess, terms: AgentConfig) -> None:
-        self.terms, self.launch, self.usage = terms, berth.launch, Usage()
-        self.scribe = EventWriter(lambda _: None, holds_text=True)
-        self.text, self.said = self.scribe.text, self.scribe.said
-        self.retrying = self.scribe.retrying
+    def __init__(self, process: AgentProcess, config: AgentConfig) -> None:
+        self.config, self.launch, self.usage = config, process.launch, Usage()
+        self.writer = EventWriter(lambda _: None, holds_text=True)
+        self.text, self.said = self.writer.text, self.writer.said
+        self.retrying = self.writer.retrying
 
     def used(self, usage: Usage) -> None:
         self.usage = self.usage.plus(usage)
 
     async def permit(self, step: AgentStep) -> str | None:
-        self.scribe.start(step.id, step.tool, "")  # Counted, so that it cannot go on for ever.
+        self.writer.start(step.id, step.tool, "")  # Counted, so that it cannot go on for ever.
         return _NO_TOOLS
 
     async def steering(self) -> list[Prompt]:

@@ -11,7 +11,7 @@ from studio.engines.interface import TurnContext
 
 def check_honoured(turn: TurnContext, title: str, unasked: str, sites: Sequence[str]) -> list[str]:
     """Raises `cannot_honour`. Gives notices of what holds only in part."""
-    profile, guardrails = turn.doorman.profile(), turn.model.guardrails
+    profile, guardrails = turn.tool_guard.profile(), turn.model.guardrails
     passes_by = f"as {unasked}"
     obstacles = {
         "a guardrail on results, as it reads them before the studio does": guardrails.at(

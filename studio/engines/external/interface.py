@@ -83,7 +83,7 @@ class SessionLost(Exception):
 
 class AgentHost(Protocol):
     @property
-    def terms(self) -> AgentConfig: ...
+    def config(self) -> AgentConfig: ...
 
     def launch(
         self,
@@ -142,4 +142,4 @@ class Driver(Protocol):
     UNASKED: str
     """Which steps the agent takes without `permit`, as a clause. Empty if none."""
 
-    async def run(self, seat: AgentHost) -> None: ...
+    async def run(self, host: AgentHost) -> None: ...

@@ -40,12 +40,12 @@ class McpToolBridge:
     def __init__(
         self,
         turn: TurnContext,
-        berth: AgentProcess,
-        escort: ExternalAgentGuard,
-        scribe: EventWriter,
+        process: AgentProcess,
+        agent_guard: ExternalAgentGuard,
+        writer: EventWriter,
         offered: Sequence[ToolSpec],
     ) -> None:
-        self._turn, self._berth, self._escort, self._scribe = turn, berth, escort, scribe
+        self._turn, self._process, self._agent_guard, self._writer = turn, process, agent_guard, writer
         self._tools, self._numbers = Tools(turn, _RESULT_CHARACTERS), itertools.count()
         entry = entry_of(turn.choice.engine)
         own = set(AGENTS_OWN).difference(entry.borrows)
@@ -53,7 +53,7 @@ class McpToolBridge:
         if entry.reads_by_command and not has_commands:
             own -= {"list_files", "search", "read_file"}
         self.specs = [spec for spec in offered if spec.name not in own]
-        if turn.doorman.profile().approvals != "never":
+        if turn.tool_guard.profile().approvals != "never":
             self.specs.append(spec_of(_ACCESS, RequestAccess))
 
     async def call(self, name: str, arguments: str) -> events.ToolResult:
@@ -63,17 +63,17 @@ class McpToolBridge:
 
         def show(event: events.Event) -> events.Event:
             assert isinstance(event, events.ToolCall)
-            self._scribe.start(key, event.name, event.arguments)
+            self._writer.start(key, event.name, event.arguments)
             return event
 
         result = events.ToolResult(key, name, "canceled", "This call was stopped while it ran.")
-        with self._berth.attending():
+        with self._process.attending():
             try:
                 turn = dataclasses.replace(self._turn, emit=show)
                 asked = ToolRequest(key, name, arguments)
                 result, violations = await guarded_call(turn, asked, self._run)
             finally:
-                self._scribe.end(key, result)
+                self._writer.end(key, result)
             for violation in violations:
                 if violation.kind == "quarantine":
                     self._turn.emit(quarantine_notice(violation))
@@ -89,7 +89,7 @@ class McpToolBridge:
                 *(AccessRequest("read", each) for each in asked.read),
                 *(AccessRequest("write", each) for each in asked.write),
             ]
-            text = await self._escort.request(needs, asked.reason)
+            text = await self._agent_guard.request(needs, asked.reason)
         except (BadCall, Refusal) as error:
             return Done(events.ToolResult(call.id, call.name, "error", str(error)))
         return Done(events.ToolResult(call.id, call.name, "ok", text))

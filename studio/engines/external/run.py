@@ -47,32 +47,32 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
     name = re.sub(r"\W", "-", f"{turn.chat}-{choice.engine}")
     home = home_of(choice.engine) if choice.signed_in else data_folder("agents", name)
     sites = sites_of(choice.engine, choice.signed_in)
-    making = turn.workshop.new_sandbox(
+    making = turn.workspace.new_sandbox(
         title_of(choice.engine), own_home=home, allowed_domains=sites
     )
     async with await making as sandbox:
-        berth = AgentProcess(sandbox, choice.engine, agent, turn.game)
-        notices = check_honoured(turn, berth.title, driver.UNASKED, sites)
-        escort = ExternalAgentGuard(turn.doorman, turn.workshop, sandbox)
-        scribe = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
+        process = AgentProcess(sandbox, choice.engine, agent, turn.game)
+        notices = check_honoured(turn, process.title, driver.UNASKED, sites)
+        agent_guard = ExternalAgentGuard(turn.tool_guard, turn.workspace, sandbox)
+        writer = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
         status: events.ToolStatus = "interrupted"
         try:
             async with (
                 with_user_servers(turn) as served,
-                _seated(served, key, berth, escort, scribe, home) as seat,
+                _seated(served, key, process, agent_guard, writer, home) as host,
             ):
                 for notice in filter(None, (*notices, size.notice)):
-                    seat.notice(notice)
-                await _work(turn, driver, berth, escort, seat)
-            if held := scribe.take_held():
-                scribe.close(status)
-                scribe.release(await turn.model.of_reply(held))
+                    host.notice(notice)
+                await _work(turn, driver, process, agent_guard, host)
+            if held := writer.take_held():
+                writer.close(status)
+                writer.release(await turn.model.of_reply(held))
         except asyncio.CancelledError:
             status = "canceled"
             raise
         finally:
-            scribe.close(status)
-            for violation in (*berth.violations, *sandbox.take_violations()):
+            writer.close(status)
+            for violation in (*process.violations, *sandbox.take_violations()):
                 if violation.kind == "quarantine":
                     turn.emit(quarantine_notice(violation))
 
@@ -80,66 +80,66 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
 async def _work(
     turn: TurnContext,
     driver: Driver,
-    berth: AgentProcess,
-    escort: ExternalAgentGuard,
-    seat: TurnHost,
+    process: AgentProcess,
+    agent_guard: ExternalAgentGuard,
+    host: TurnHost,
 ) -> None:
     for retries_left in reversed(range(_RETRIES + 1)):
         turn.meter.admit()
-        berth.overlay, berth.env = await escort.standing()
-        earlier = len(berth.violations)
+        process.overlay, process.env = await agent_guard.current_access()
+        earlier = len(process.violations)
         try:
-            await berth.drive(driver.run(seat))
+            await process.drive(driver.run(host))
         except SessionLost:
             afresh = prompt_for(turn.history, None)
-            seat.terms = dataclasses.replace(seat.terms, resume=None, prompt=afresh)
-            await berth.drive(driver.run(seat))
-        seat.said()
-        opened = await escort.after_blocks(berth.violations[earlier:]) if retries_left else []
+            host.config = dataclasses.replace(host.config, resume=None, prompt=afresh)
+            await process.drive(driver.run(host))
+        host.said()
+        opened = await agent_guard.after_blocks(process.violations[earlier:]) if retries_left else []
         if not opened:
             return
         nudge = events.Nudged(_OPENED.format(", ".join(opened)))
-        prompt = prompt_for([*([] if seat.session else turn.history), turn.emit(nudge)], None)
-        seat.terms = dataclasses.replace(seat.terms, resume=seat.session, prompt=prompt)
+        prompt = prompt_for([*([] if host.session else turn.history), turn.emit(nudge)], None)
+        host.config = dataclasses.replace(host.config, resume=host.session, prompt=prompt)
 
 
 @contextlib.asynccontextmanager
 async def _seated(
     turn: TurnContext,
     key: str | None,
-    berth: AgentProcess,
-    escort: ExternalAgentGuard,
-    scribe: EventWriter,
+    process: AgentProcess,
+    agent_guard: ExternalAgentGuard,
+    writer: EventWriter,
     home: Path,
 ) -> AsyncIterator[TurnHost]:
-    choice, profile = turn.choice, turn.doorman.profile()
+    choice, profile = turn.choice, turn.tool_guard.profile()
     system, offered = build_system_prompt(turn)
-    lender = McpToolBridge(turn, berth, escort, scribe, offered)
+    bridge = McpToolBridge(turn, process, agent_guard, writer, offered)
     session = resumable(turn.history, turn.chat, choice)
 
-    seat: TurnHost
+    host: TurnHost
 
     def admit() -> None:
-        with berth.attending():
+        with process.attending():
             turn.meter.admit()
 
     async with contextlib.AsyncExitStack() as stack:
-        listener, url = stack.enter_context(berth.port())
-        token = await stack.enter_async_context(serve_tools(listener, lender.specs, lender.call))
+        listener, url = stack.enter_context(process.port())
+        token = await stack.enter_async_context(serve_tools(listener, bridge.specs, bridge.call))
         tools, gateway = Endpoint(f"{url}/mcp", token), None
         if not choice.signed_in:
-            listener, url = stack.enter_context(berth.port())
+            listener, url = stack.enter_context(process.port())
             serving = serve_gateway(
                 listener,
                 choice,
                 key,
                 admit=admit,
-                on_usage=lambda usage: seat.counted(usage),
-                on_life=berth.stir,
-                on_failure=berth.fail,
+                on_usage=lambda usage: host.counted(usage),
+                on_life=process.stir,
+                on_failure=process.fail,
             )
             gateway = Endpoint(url, await stack.enter_async_context(serving))
-        terms = AgentConfig(
+        config = AgentConfig(
             game=path_inside(turn.game),
             home=path_inside(home),
             game_on_host=turn.game,
@@ -155,4 +155,4 @@ async def _seated(
             resume=session.id if session else None,
             prompt=prompt_for(turn.history, session),
         )
-        yield (seat := TurnHost(turn, berth, escort, scribe, terms))
+        yield (host := TurnHost(turn, process, agent_guard, writer, config))

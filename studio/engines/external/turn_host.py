@@ -34,13 +34,13 @@ class TurnHost:
     def __init__(
         self,
         turn: TurnContext,
-        berth: AgentProcess,
-        escort: ExternalAgentGuard,
-        scribe: EventWriter,
-        terms: AgentConfig,
+        process: AgentProcess,
+        agent_guard: ExternalAgentGuard,
+        writer: EventWriter,
+        config: AgentConfig,
     ) -> None:
-        self._turn, self._berth, self._escort, self._scribe = turn, berth, escort, scribe
-        self.terms, self.launch = terms, berth.launch
+        self._turn, self._process, self._agent_guard, self._writer = turn, process, agent_guard, writer
+        self.config, self.launch = config, process.launch
         self.session: str | None = None
         self._notices: set[str] = set()
 
@@ -52,37 +52,37 @@ class TurnHost:
             self._turn.emit(events.AgentSession(choice.engine, session, chat, choice.signed_in))
 
     def text(self, piece: str) -> None:
-        self._scribe.text(piece)
+        self._writer.text(piece)
 
     def said(self) -> None:
-        self._scribe.said()
+        self._writer.said()
 
     def thinking(self) -> None:
         self._turn.on_busy(Busy(None, 0))
 
     def retrying(self, reason: str, seconds: float) -> None:
-        self._scribe.retrying(self._shown(reason, 300), seconds)
+        self._writer.retrying(self._shown(reason, 300), seconds)
 
     def used(self, usage: Usage) -> None:
-        if self.terms.gateway is None:
+        if self.config.gateway is None:
             self.counted(usage)
 
     def counted(self, usage: Usage) -> None:
         self._turn.meter.charge(usage)
         if usage.input_tokens:
-            self._scribe.usage = usage
+            self._writer.usage = usage
 
     def step_started(self, step: AgentStep) -> None:
         if not step.harmless:
-            self._scribe.start(step.id, _plain(step.tool), self._arguments(step))
+            self._writer.start(step.id, _plain(step.tool), self._arguments(step))
 
     async def permit(self, step: AgentStep) -> str | None:
         if step.harmless:
             return None
         self.step_started(step)
-        with self._berth.attending():
+        with self._process.attending():
             try:
-                wish = self._wish(step)
+                intent = self._intent(step)
                 call = ToolRequest(step.id, step.tool, self._arguments(step))
                 if (changed := await self._turn.model.of_call(call)) != call:
                     raise Refusal(
@@ -90,34 +90,34 @@ class TurnHost:
                         f"its place: {cut(changed.arguments, 1000)}"
                     )
                 await self._turn.hooks.tool_started(call.name, call.arguments)
-                await self._escort.admit(wish)
+                await self._agent_guard.admit(intent)
             except Refusal as refusal:
                 text = self._shown(str(refusal), _RESULT_CHARACTERS)
-                self._scribe.end(step.id, events.ToolResult("", "", "error", text))
+                self._writer.end(step.id, events.ToolResult("", "", "error", text))
                 return text
         return None
 
     async def step_ended(self, step_id: str, ok: bool, text: str, diff: str = "") -> None:
-        if (call := self._scribe.open_call(step_id)) is None:
+        if (call := self._writer.open_call(step_id)) is None:
             return
         status: events.ToolStatus = "ok" if ok else "error"
         text = self._shown(text, _RESULT_CHARACTERS)
         path = str(json.loads(call.arguments).get("path", ""))
         file = events.FileSeen(path, "", self._shown(diff, _DIFF_CHARACTERS)) if diff else None
-        self._scribe.end(step_id, events.ToolResult("", "", status, text, file))
-        self._escort.has_failed |= not ok
+        self._writer.end(step_id, events.ToolResult("", "", status, text, file))
+        self._agent_guard.has_failed |= not ok
         if not ok:
-            await record_refused_files(self._berth.sandbox, self._berth.title, text)
-        with self._berth.attending():
+            await record_refused_files(self._process.sandbox, self._process.title, text)
+        with self._process.attending():
             await self._turn.hooks.tool_finished(call.name, call.arguments, status, text)
-            if self.terms.gateway is None:
+            if self.config.gateway is None:
                 self._turn.meter.admit()
 
     async def steering(self) -> list[Prompt]:
-        if not self._scribe.is_between_steps:
+        if not self._writer.is_between_steps:
             return []
-        self._scribe.said()
-        with self._berth.attending():
+        self._writer.said()
+        with self._process.attending():
             return [as_prompt(e.text, e.pictures) for e in await self._turn.take_steering()]
 
     def notice(self, text: str) -> None:
@@ -127,7 +127,7 @@ class TurnHost:
             self._notices.add(text)
             self._turn.emit(events.Notice(text))
 
-    def _wish(self, step: AgentStep) -> ToolIntent:
+    def _intent(self, step: AgentStep) -> ToolIntent:
         def given(name: str) -> str:
             value = step.arguments.get(name) or ""
             if not isinstance(value, str):
@@ -160,13 +160,13 @@ class TurnHost:
 
     def _in_game(self, path: str) -> str:
         """Relative to the game if it lies there, and otherwise as the host spells it."""
-        game = self.terms.game
+        game = self.config.game
         if path == game or path.startswith(f"{game}/"):
             return path[len(game) :].lstrip("/") or "."
         return str(path_outside(path)) if path.startswith("/") else path
 
     def _shown(self, text: str, room: int) -> str:
-        return whole_text(cut(self._turn.doorman.mask(text), room))
+        return whole_text(cut(self._turn.tool_guard.mask(text), room))
 
 
 def _plain(tool: str) -> str:

@@ -40,14 +40,14 @@ class _Live(NamedTuple):
     sandbox: GameSandbox
     child: Child
     client: McpClient
-    walls: Restrictions
+    restrictions: Restrictions
 
 
 def home_of(name: str) -> Path:
     return data_folder("agents", f"mcp.{name}")
 
 
-def walls_for(game_id: str | None, folder: Path) -> Restrictions:
+def restrictions_for(game_id: str | None, folder: Path) -> Restrictions:
     """Nobody is asked on a server's behalf, so a rule that asks denies."""
     rules = load_rules(game_id, folder)
     unread = (str(folder), *rules.targets("deny", "Read"), *rules.targets("ask", "Read"))
@@ -62,10 +62,10 @@ class ServerProcess:
         self,
         entry: McpServerConfig,
         secrets: Secrets,
-        walls: Callable[[], Restrictions],
-        watch: AccessMonitor | None = None,
+        restrictions: Callable[[], Restrictions],
+        monitor: AccessMonitor | None = None,
     ) -> None:
-        self.entry, self._secrets, self._walls, self._watch = entry, secrets, walls, watch
+        self.entry, self._secrets, self._restrictions, self._monitor = entry, secrets, restrictions, monitor
         self._live: _Live | None = None
         self._starts, self._one_at_a_time = 0, asyncio.Lock()
         self.offers: list[AdaptedTool] = []
@@ -84,7 +84,7 @@ class ServerProcess:
     async def call(self, own_name: str, arguments: Json) -> Served:
         """Starts it afresh if it has failed, or the creator's denies have changed."""
         async with self._one_at_a_time:
-            if self._live and (self._live.walls != self._walls() or not self._live.child.running):
+            if self._live and (self._live.restrictions != self._restrictions() or not self._live.child.running):
                 await self.stop()
             if not self._live:
                 if self._starts >= _MAX_STARTS:
@@ -104,7 +104,7 @@ class ServerProcess:
         return await uninterrupted(_end(live, gently)) if live else []
 
     async def _spawn(self) -> _Live:
-        entry, walls, home = self.entry, self._walls(), home_of(self.entry.name)
+        entry, restrictions, home = self.entry, self._restrictions(), home_of(self.entry.name)
         for grant in entry.keyholder.grants:
             if not await self._secrets.has(entry.keyholder.name, grant):
                 raise Broken(f"needs the secret {grant.name}, which is not set")
@@ -120,9 +120,9 @@ class ServerProcess:
             memory_mib=AGENT_MEMORY_MIB,
         )
         try:
-            if self._watch:
-                sandbox.report_to(self._watch)
-            sandbox.walls, inside = lambda: walls, path_inside(home)
+            if self._monitor:
+                sandbox.report_to(self._monitor)
+            sandbox.restrictions, inside = lambda: restrictions, path_inside(home)
             cache = f"{inside}/.cache"
             own = {"HOME": inside, "XDG_CACHE_HOME": cache, "npm_config_cache": f"{cache}/npm"}
             child = await sandbox.spawn(
@@ -136,7 +136,7 @@ class ServerProcess:
         except BaseException:
             await sandbox.close()
             raise
-        self._live = _Live(sandbox, child, McpClient(child, self._secrets.mask), walls)
+        self._live = _Live(sandbox, child, McpClient(child, self._secrets.mask), restrictions)
         return self._live
 
     @contextlib.asynccontextmanager

@@ -7,7 +7,7 @@ from studio.base.errors import StudioError
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import Served, TurnContext
 from studio.engines.mcp.config import McpServerConfig, load_servers
-from studio.engines.mcp.process import ServerProcess, walls_for
+from studio.engines.mcp.process import ServerProcess, restrictions_for
 from studio.engines.notices import notify_once
 from studio.games.access.restrictions import EVERY_SITE, Restrictions
 from studio.guard.profiles import Profile
@@ -26,7 +26,7 @@ class McpServerPool:
         self.specs: list[ToolSpec] = []
 
     async def start(self) -> None:
-        turn, profile = self._turn, self._turn.doorman.profile()
+        turn, profile = self._turn, self._turn.tool_guard.profile()
         try:
             entries = load_servers()
         except StudioError as error:
@@ -35,7 +35,7 @@ class McpServerPool:
         wanted = [each for each in entries if each.enabled and may_start(profile, each.name)]
         async with asyncio.TaskGroup() as group:
             for entry in filter(self._has_its_network, wanted):
-                made = ServerProcess(entry, turn.doorman.secrets, self._walls, turn.workshop.watch)
+                made = ServerProcess(entry, turn.tool_guard.secrets, self._restrictions, turn.workspace.monitor)
                 self._processes.append(made)
                 group.create_task(self._start(made))
         for process in self._processes:
@@ -71,15 +71,15 @@ class McpServerPool:
             notify_once(self._turn, f"{error} The agent goes on without it. {_WHERE}")
 
     def _has_its_network(self, entry: McpServerConfig) -> bool:
-        if entry.hosts and EVERY_SITE in self._walls().denied_domains:
+        if entry.hosts and EVERY_SITE in self._restrictions().denied_domains:
             text = f"The MCP server “{entry.name}” needs sites, and this chat can reach none."
             notify_once(self._turn, f"{text} It was not started.")
             return False
         return True
 
-    def _walls(self) -> Restrictions:
+    def _restrictions(self) -> Restrictions:
         turn = self._turn
-        return turn.workshop.walls().plus(walls_for(turn.game_id, turn.game))
+        return turn.workspace.restrictions().plus(restrictions_for(turn.game_id, turn.game))
 
 
 def may_start(profile: Profile, server: str) -> bool:

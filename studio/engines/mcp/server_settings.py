@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from studio.base.errors import StudioError
 from studio.engines.mcp import config
 from studio.engines.mcp.config import McpServerConfig
-from studio.engines.mcp.process import ServerProcess, home_of, walls_for
+from studio.engines.mcp.process import ServerProcess, home_of, restrictions_for
 from studio.games.library import Game, games_root
 from studio.guard.grants import Secrets
 
@@ -43,8 +43,8 @@ async def remove(entry: McpServerConfig, secrets: Secrets) -> None:
 
 async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -> list[str]:
     """Starts it under the creator's rules, as a turn would, and gives its tools' names."""
-    walls = walls_for(game.id, game.folder) if game else walls_for(None, games_root())
-    process = ServerProcess(entry, secrets, lambda: walls)
+    restrictions = restrictions_for(game.id, game.folder) if game else restrictions_for(None, games_root())
+    process = ServerProcess(entry, secrets, lambda: restrictions)
     try:
         await process.start()
     finally:

@@ -73,13 +73,13 @@ class Done(NamedTuple):
 
 
 def restrictions_of(turn: TurnContext) -> Restrictions:
-    return turn.sandbox.walls() if isinstance(turn.sandbox, GameSandbox) else Restrictions()
+    return turn.sandbox.restrictions() if isinstance(turn.sandbox, GameSandbox) else Restrictions()
 
 
 class Tools:
     def __init__(self, turn: TurnContext, room: int) -> None:
         """`room` is how many characters of output one result may hold."""
-        self._turn, self._doorman, self._room = turn, turn.doorman, room
+        self._turn, self._tool_guard, self._room = turn, turn.tool_guard, room
 
     async def run(self, call: ToolRequest, seen: Mapping[str, str], *, cut_off: bool) -> Done:
         """A tool's failure is a result. Only a failure of the sandbox or of its rules is raised."""
@@ -87,11 +87,11 @@ class Tools:
             if call.name.startswith(SERVER_PREFIX):
                 return Done(await self._by_a_server(call, cut_off))
             arguments = self._own_call(call, cut_off) or parse_call(call, cut_off=cut_off)
-            wish = intent_of(call.name, arguments)
-            given = await self._doorman.admit(wish)
+            intent = intent_of(call.name, arguments)
+            given = await self._tool_guard.admit(intent)
             if isinstance(arguments, ByTheStudio):
                 return Done(await self._by_the_studio(call, arguments))
-            return await self._in_a_process(call, arguments, seen, wish, given)
+            return await self._in_a_process(call, arguments, seen, intent, given)
         except (BadCall, Mistake, Refusal, Refused) as error:
             return Done(ToolResult(call.id, call.name, "error", self._fitted(str(error))))
 
@@ -111,7 +111,7 @@ class Tools:
             raise BadCall(f"There is no tool {call.name[:80]!r} in this chat.")
         arguments = any_object(call, cut_off=cut_off)
         shown = json.dumps(arguments, indent=1, ensure_ascii=False)
-        await self._doorman.admit_to_server(call.name, shown)
+        await self._tool_guard.admit_to_server(call.name, shown)
         text, ok, pictures = await servers.call(call.name, arguments)
         status: ToolStatus = "ok" if ok else "error"
         return ToolResult(call.id, call.name, status, self._fitted(text), pictures=pictures)
@@ -132,7 +132,7 @@ class Tools:
             case InstallPackages():
                 return await self._turn.install(arguments.packages, arguments.dev)
             case Ask():
-                answer = await self._doorman.ask_choice(arguments.question, arguments.choices)
+                answer = await self._tool_guard.ask_choice(arguments.question, arguments.choices)
                 if answer is None:
                     return "The creator leaves it to you. Choose, and say what you chose."
                 return f"The creator answers: {answer}"
@@ -142,7 +142,7 @@ class Tools:
                 return await self._use_skill(arguments)
 
     async def _remember(self, arguments: Remember) -> str:
-        profile, game, mask = self._doorman.profile(), self._turn.game_id, self._doorman.mask
+        profile, game, mask = self._tool_guard.profile(), self._turn.game_id, self._tool_guard.mask
         if not profile.memory or profile.sandbox.read_only:
             raise BadCall("This chat's profile does not let you keep notes.")
         notes = read_memory(game)
@@ -155,9 +155,9 @@ class Tools:
         return "The notes are saved."
 
     async def _use_skill(self, arguments: UseSkill) -> str:
-        profile, size = self._doorman.profile(), self._room - _NOTE_ROOM
+        profile, size = self._tool_guard.profile(), self._room - _NOTE_ROOM
         text = await asyncio.to_thread(load_skill, profile, arguments.name, arguments.file)
-        text, end = self._doorman.mask(text), arguments.part * size
+        text, end = self._tool_guard.mask(text), arguments.part * size
         more = f"\n[There is more: call again with part {arguments.part + 1}.]"
         return text[end - size : end] + more * (len(text) > end) or "(There is no more.)"
 
@@ -166,7 +166,7 @@ class Tools:
         call: ToolRequest,
         arguments: Arguments,
         seen: Mapping[str, str],
-        wish: ToolIntent,
+        intent: ToolIntent,
         given: Permission,
     ) -> Done:
         """Tried again for as long as the creator opens what blocked it."""
@@ -180,12 +180,12 @@ class Tools:
                 run = await self._run_file_tool(call.name, arguments, seen, outcome)
                 answer = self._file_answer(run)
             quarantined += [each for each in run.violations if each.kind == "quarantine"]
-            outcome = await self._doorman.after_block(
-                wish, outcome, run.violations, failed=not answer.ok
+            outcome = await self._tool_guard.after_block(
+                intent, outcome, run.violations, failed=not answer.ok
             )
         told = [each for each in run.violations if each.kind not in _NOT_TOLD] + quarantined
         notes = [*(each.detail for each in told[:_MAX_VIOLATIONS]), *filter(None, [outcome])]
-        said = self._doorman.mask("".join(f"\nSandbox: {note}" for note in notes))
+        said = self._tool_guard.mask("".join(f"\nSandbox: {note}" for note in notes))
         said = cut(said, max(_LEAST_NOTES, self._room // 2))
         text = cut(answer.text, self._room - len(said)) + said if said else answer.text
         text = whole_text(text)
@@ -237,17 +237,17 @@ class Tools:
         except msgspec.DecodeError:
             return _Answer(f"The tool did not finish.\n{self._describe(run)}", ok=False)
         file = answer.file
-        file = file and msgspec.structs.replace(file, diff=self._doorman.mask(file.diff))
+        file = file and msgspec.structs.replace(file, diff=self._tool_guard.mask(file.diff))
         return _Answer(self._fitted(answer.text), answer.ok, file)
 
     def _describe(self, run: RunResult) -> str:
-        mask = self._doorman.mask
+        mask = self._tool_guard.mask
         masked = dataclasses.replace(run, stdout=mask(run.stdout), stderr=mask(run.stderr))
         return describe_run(masked, self._room)
 
     def _fitted(self, text: str) -> str:
         """Masked first, so that no secret is cut into parts that cannot be told."""
-        return cut(self._doorman.mask(text), self._room)
+        return cut(self._tool_guard.mask(text), self._room)
 
 
 def _draft_for(game: Path, path: str, leftovers: TempFiles) -> dict[str, str]:

@@ -78,7 +78,7 @@ class AccessMonitor:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
-    def stir(self) -> None:
+    def notify(self) -> None:
         """Something may have opened, closed or been blocked."""
         for listener in list(self._listeners):
             listener()
@@ -91,12 +91,12 @@ class AccessMonitor:
             with contextlib.suppress(RuntimeError):  # The proxy's thread can outlast the loop.
                 loop.call_soon_threadsafe(self.note, gate, label, [violation])
 
-        self._gates[gate], gate.on_change, gate.on_block = guest, self.stir, on_block
-        self.stir()
+        self._gates[gate], gate.on_change, gate.on_block = guest, self.notify, on_block
+        self.notify()
 
     def forget(self, gate: Gate) -> None:
         self._gates.pop(gate, None)
-        self.stir()
+        self.notify()
 
     def open_sites(self) -> Iterator[tuple[Party, Pattern]]:
         """As the proxies have them at this moment."""
@@ -135,7 +135,7 @@ class AccessMonitor:
     async def clear(self) -> None:
         await self.until_saved()
         await asyncio.to_thread(clear_blocks, self._game)
-        self.stir()
+        self.notify()
 
     async def until_saved(self) -> None:
         for _ in range(2):  # The batch that is being written, and the one that waits behind it.
@@ -157,4 +157,4 @@ class AccessMonitor:
         except StudioError as error:
             _log.warning("What was blocked could not be recorded. %s", error)
         self._saving = asyncio.create_task(self._save()) if self._unsaved else None
-        self.stir()
+        self.notify()

@@ -66,62 +66,62 @@ class ApprovedOverlay(Overlay):
 
 
 class GameSandbox(ProcessSandbox):
-    walls: Callable[[], Restrictions] = staticmethod(Restrictions)
+    restrictions: Callable[[], Restrictions] = staticmethod(Restrictions)
     """Raises StudioError for rules that cannot be read, and nothing then runs."""
-    _watch: AccessMonitor | None = None
+    _monitor: AccessMonitor | None = None
 
-    def report_to(self, watch: AccessMonitor, guest: str = "") -> None:
+    def report_to(self, monitor: AccessMonitor, guest: str = "") -> None:
         """`guest` is the title of the agent whose own sandbox this is."""
-        self._watch = watch
+        self._monitor = monitor
         self._live: dict[Child, tuple[str, Explain]] = {}
-        watch.follow(self._enforcer.gate, guest)
+        monitor.follow(self._enforcer.gate, guest)
 
     async def close(self) -> None:
         try:
             await super().close()
         finally:
-            if self._watch:
-                self._watch.forget(self._enforcer.gate)
+            if self._monitor:
+                self._monitor.forget(self._enforcer.gate)
 
     async def run(
         self, command: Command, *, overlay: Overlay | None = None, **how: Any
     ) -> RunResult:
-        result = await super().run(command, overlay=self._walled(overlay), **how)
+        result = await super().run(command, overlay=self._restricted(overlay), **how)
         if result.label.startswith("trial "):  # Nobody reads it, and it may hold a crash's news.
             self._enforcer.report_later(result.violations)
-        if self._watch:  # It has heard of the sites already.
+        if self._monitor:  # It has heard of the sites already.
             files = (each for each in result.violations if each.kind != "network")
-            self._watch.note(self._enforcer.gate, result.label, files)
+            self._monitor.note(self._enforcer.gate, result.label, files)
         return result
 
     async def spawn(self, command: Command, *, overlay: Overlay | None = None, **how: Any) -> Child:
-        return await super().spawn(command, overlay=self._walled(overlay), **how)
+        return await super().spawn(command, overlay=self._restricted(overlay), **how)
 
     async def _start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
         child, explain = await super()._start(order, line_limit)
-        if self._watch:
+        if self._monitor:
             self._live = {each: about for each, about in self._live.items() if each.running}
             self._live[child] = (order.label, explain)
         return child, explain
 
-    def _walled(self, given: Overlay | None) -> Overlay:
-        walls, overlay = self.walls(), given or Overlay()
+    def _restricted(self, given: Overlay | None) -> Overlay:
+        restrictions, overlay = self.restrictions(), given or Overlay()
         asked = overlay.asked if isinstance(overlay, ApprovedOverlay) else frozenset()
-        unread = [each for each in walls.ask_read if ("read", each) not in asked]
-        unwritten = [each for each in walls.ask_write if ("write", each) not in asked]
-        domains = [each for each in walls.denied_domains if each != EVERY_SITE]
-        if EVERY_SITE in walls.denied_domains:
+        unread = [each for each in restrictions.ask_read if ("read", each) not in asked]
+        unwritten = [each for each in restrictions.ask_write if ("write", each) not in asked]
+        domains = [each for each in restrictions.denied_domains if each != EVERY_SITE]
+        if EVERY_SITE in restrictions.denied_domains:
             overlay = dataclasses.replace(overlay, allowed_domains=(), intranet_domains=())
         return dataclasses.replace(
             overlay,
-            deny_read=[*overlay.deny_read, *walls.deny_read, *unread],
-            deny_write=[*overlay.deny_write, *walls.deny_write, *unwritten],
+            deny_read=[*overlay.deny_read, *restrictions.deny_read, *unread],
+            deny_write=[*overlay.deny_write, *restrictions.deny_write, *unwritten],
             denied_domains=[*overlay.denied_domains, *domains],
         )
 
 
 async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
     """Records the files that a long-lived process was refused, going by what it complains of."""
-    if isinstance(sandbox, GameSandbox) and (watch := sandbox._watch):
+    if isinstance(sandbox, GameSandbox) and (monitor := sandbox._monitor):
         for explain in [how for name, how in sandbox._live.values() if name == label][-1:]:
-            watch.note(sandbox._enforcer.gate, label, await explained(explain, errors))
+            monitor.note(sandbox._enforcer.gate, label, await explained(explain, errors))

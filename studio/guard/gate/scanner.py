@@ -201,7 +201,7 @@ class Scanner(abc.ABC):
             for each in dict.fromkeys((other, text)):
                 self._inside(each).commands()
 
-    def _bracketed(self, opener: str, closer: str, *, quoted: bool) -> None:
+    def _bracketed(self, access_prompter: str, closer: str, *, quoted: bool) -> None:
         """Passes over an expansion up to its closer, and reads each substitution in it."""
         depth = 1
         with self.budget:
@@ -228,5 +228,5 @@ class Scanner(abc.ABC):
                     if self.reads_as_bash():
                         self._substitution()
                 else:
-                    depth += (character == opener) - (character == closer)
+                    depth += (character == access_prompter) - (character == closer)
                     self.at += 1

@@ -45,10 +45,10 @@ async def run_own_browser(
     """
     if sys.platform != "win32" and os.geteuid() == 0:
         raise Refused("The browser’s own sandbox does not work for root. Start without sudo.")
-    tether = ProcessGroup()
+    group = ProcessGroup()
 
     async def attend() -> BrowserEnding:
-        process = await _on_a_thread(tether.start, argv, cwd, env)
+        process = await _on_a_thread(group.start, argv, cwd, env)
         assert process.stdin is not None
         assert process.stdout is not None
         assert process.stderr is not None
@@ -56,7 +56,7 @@ async def run_own_browser(
             _on_a_thread(_feed, process.stdin, stdin),
             _on_a_thread(_drain, process.stdout, slice(output_cap, None)),
             _on_a_thread(_drain, process.stderr, slice(-_LAST_WORDS)),
-            _on_a_thread(tether.wait),
+            _on_a_thread(group.wait),
         )
         return BrowserEnding(
             status, output.decode(errors="replace"), errors.decode(errors="replace")
@@ -66,7 +66,7 @@ async def run_own_browser(
     try:
         in_time, _ = await asyncio.wait([work], timeout=timeout)
     finally:
-        tether.cut()
+        group.cut()
         await uninterrupted(asyncio.wait([work], timeout=_DYING_SECONDS))
         work.cancel()
     return work.result() if in_time else BrowserEnding(None, "", "")

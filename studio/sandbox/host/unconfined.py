@@ -27,11 +27,11 @@ async def run_unconfined(
     command: str, *, cwd: str, env: Mapping[str, str], timeout: float
 ) -> RunResult:
     """It gets no key from our environment. Its process group ends with it, and with the studio."""
-    argv, began, tether = argv_of(command), time.monotonic(), ProcessGroup()
+    argv, began, group = argv_of(command), time.monotonic(), ProcessGroup()
     whole = passed_on(os.environ) | {n: os.environ[n] for n in _DESKTOP if n in os.environ}
     whole |= {"PATH": await asyncio.to_thread(toolchain_path), **env}
     try:
-        process = tether.start(argv, cwd, whole)
+        process = group.start(argv, cwd, whole)
     except OSError as error:
         raise Refused(f"The command could not start: {error.strerror}.") from None
     assert process.stdin is not None
@@ -41,11 +41,11 @@ async def run_unconfined(
         asyncio.create_task(_read(pipe, output))
         for pipe, output in zip((process.stdout, process.stderr), kept, strict=True)
     ]
-    ended = asyncio.ensure_future(asyncio.to_thread(tether.wait))
+    ended = asyncio.ensure_future(asyncio.to_thread(group.wait))
     try:
         in_time, _ = await asyncio.wait([ended], timeout=timeout)
     finally:
-        tether.cut()
+        group.cut()
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             process.kill()
         await uninterrupted(_finish(ended, readers))

@@ -49,10 +49,10 @@ _NO_MARKS = (
 class MacBackend:
     needs_placeholders = False
 
-    def __init__(self, mac: Mac, ground: BasePolicy) -> None:
+    def __init__(self, mac: Mac, base: BasePolicy) -> None:
         if not os.access(mac.sandbox_exec, os.X_OK):
             raise missing_tool(mac.sandbox_exec)
-        self._mac, self._ground = mac, ground
+        self._mac, self._base = mac, base
         self._trees: dict[str, MacProcessTree] = {}
         self._ports = MacPorts(mac.processes, lambda: list(self._trees.values()))
         self._marks_work = False
@@ -65,17 +65,17 @@ class MacBackend:
 
     def private_folders(self, game: str | None) -> PrivateFolders:
         private = PrivateFolders(game, self._mac.claim_short_folder())
-        disk = self._ground.disk()
+        disk = self._base.disk()
         self._root = disk.resolve(private.root).real
         # Where each really lies, and how a process is told of it.
         self._real = {inner: disk.resolve(path).real for inner, path in private.mounts.items()}
         del self._real[launch.TMP]
         self._real[launch.GIT_CONFIG] = join(self._root, "gitconfig")
         self._shown = dict(self._real)
-        if self._ground.scratch:
-            self._real[launch.SCRATCH] = self._ground.scratch.real
+        if self._base.scratch:
+            self._real[launch.SCRATCH] = self._base.scratch.real
             os.rmdir(self._shown[launch.SCRATCH])
-            os.symlink(self._ground.scratch.real, self._shown[launch.SCRATCH])
+            os.symlink(self._base.scratch.real, self._shown[launch.SCRATCH])
         return private
 
     async def ready(self) -> None:
@@ -117,7 +117,7 @@ class MacBackend:
         if not errors:
             return []
         cwd = relocate(run.cwd, self._real)
-        return file_violations(errors, cwd, self._confine(run), self._ground.disk(), seatbelt=True)
+        return file_violations(errors, cwd, self._confine(run), self._base.disk(), seatbelt=True)
 
     def host_sockets(self) -> set[str]:
         return set()
@@ -132,13 +132,13 @@ class MacBackend:
         self.alive = False
 
     def _confine(self, run: Launch) -> Confinement:
-        policy = confine(run, self._real, self._ground.games_root, self._ground.other_games)
+        policy = confine(run, self._real, self._base.games_root, self._base.other_games)
         # Python finds an opened package of the studio by listing the folder above it.
-        own_code = {found.real for found in self._ground.own_code}
+        own_code = {found.real for found in self._base.own_code}
         policy.listable = {p for p in map(parent, policy.readable) if inside_any(p, own_code)}
         policy.readable.add(_OWN_PROGRAMS)
-        if self._ground.scratch:
-            policy.links[self._shown[launch.SCRATCH]] = self._ground.scratch.real
+        if self._base.scratch:
+            policy.links[self._shown[launch.SCRATCH]] = self._base.scratch.real
         return policy
 
     def _request(

@@ -45,7 +45,7 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
     layout = MACOS if platform == "macos" else linux_layout()
     if platform == RUNNING and os.path.isdir(folder):
         rules = PathRules.of(writable=[folder])
-        ground = BasePolicy(
+        base = BasePolicy(
             rules,
             secret_paths=(),
             games_root=games_root,
@@ -55,8 +55,8 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
             path=path,
             layout=layout,
         )
-        survey, variables = _survey(ground, rules), ground.variables
-        folder, games_root = ground.disk().resolve(rules.writable[0]).real, ground.games_root or ""
+        survey, variables = _survey(base, rules), base.variables
+        folder, games_root = base.disk().resolve(rules.writable[0]).real, base.games_root or ""
     else:
         survey, variables = _imagine(layout, folder, games_root), {}
     env = build_environment(
@@ -85,8 +85,8 @@ class _NoLiveRuns:
         watched.trusted += paths
 
 
-def _survey(ground: BasePolicy, rules: PathRules) -> BuiltPolicy:
-    surveyor, index = PolicyBuilder(ground, rules, git_writable=False), NameIndex()
+def _survey(base: BasePolicy, rules: PathRules) -> BuiltPolicy:
+    surveyor, index = PolicyBuilder(base, rules, git_writable=False), NameIndex()
     try:
         surveyor.protect_games(_NoLiveRuns(), index)
     finally:

@@ -40,9 +40,9 @@ class BuiltPolicy:
 
 
 class PolicyBuilder:
-    def __init__(self, ground: BasePolicy, rules: PathRules, git_writable: bool) -> None:
-        self._ground, self._rules, self._git_writable = ground, rules, git_writable
-        self._disk = ground.disk()
+    def __init__(self, base: BasePolicy, rules: PathRules, git_writable: bool) -> None:
+        self._base, self._rules, self._git_writable = base, rules, git_writable
+        self._disk = base.disk()
         self._policy = FilePolicy()
         self.survey = BuiltPolicy(self._policy, Record())
         self._roots = self._open_roots()
@@ -76,19 +76,19 @@ class PolicyBuilder:
         self._policy.links.update(found.links)
 
     def _open_roots(self) -> list[Resolved]:
-        ground, policy = self._ground, self._policy
+        base, policy = self._base, self._policy
         writable = [self._root(path) for path in self._rules.writable]
         readable = [self._root(path) for path in self._rules.readable]
         for found in writable:
-            ground.refuse_home(found.real, "a game or a writable folder")
+            base.refuse_home(found.real, "a game or a writable folder")
             self._open(found, policy.writable)
-        for private in filter(None, (ground.scratch, ground.own_home)):
+        for private in filter(None, (base.scratch, base.own_home)):
             self._open(private._replace(kind="dir"), policy.writable)
             policy.exempt.add(private.real)
-        untrusted = policy.writable | set(ground.other_games)
+        untrusted = policy.writable | set(base.other_games)
         for found in (*writable, *readable):
             for link, _ in found.links:
-                in_a_game = ground.games_root and inside(parent(parent(link)), ground.games_root)
+                in_a_game = base.games_root and inside(parent(parent(link)), base.games_root)
                 if (in_a_game or inside_any(link, untrusted)) and not (
                     found in readable and inside_any(found.real, policy.writable)
                 ):
@@ -99,17 +99,17 @@ class PolicyBuilder:
         for found in readable:
             for part in self._top_folders() if found.real == "/" else [found]:
                 self._open(part, policy.readable)
-        for found in ground.system:
+        for found in base.system:
             self._open(found, policy.system)
-        for found in ground.toolchains:
+        for found in base.toolchains:
             if self._disk.resolve(found.real)[:2] == found[:2]:
                 self._open(found, policy.readable)
         for real in policy.readable:
-            if inside_any(parent(real), ground.own_tools):
+            if inside_any(parent(real), base.own_tools):
                 policy.exempt.add(real)
                 policy.deny_write[real] = "it is a program that the studio installed"
         system = policy.system
-        for path in ground.hidden:
+        for path in base.hidden:
             if inside_any(path, system):
                 policy.hidden.add(self._note(self._disk.resolve(path)))
         return writable
@@ -133,7 +133,7 @@ class PolicyBuilder:
 
     def _deny_named_paths(self) -> None:
         policy = self._policy
-        secrets = self._ground.secret_map()
+        secrets = self._base.secret_map()
         policy.secrets.update(secrets.reasons)
         policy.kinds.update(secrets.existing)
         if not secrets.around.isdisjoint(policy.readable | policy.writable):
@@ -152,7 +152,7 @@ class PolicyBuilder:
                         f"replaced. Deny {found.real} or the folder that holds the link."
                     )
             self._deny(found, policy.deny_write, "a rule denies changing it", _likely_kind(path))
-        for found in self._ground.own_code:
+        for found in self._base.own_code:
             if inside_any(found.real, policy.writable):
                 self._deny(found, policy.deny_write, "it is the studio's own program")
 
@@ -187,8 +187,8 @@ class PolicyBuilder:
         """Every game in which this run can write."""
         roots = [found.real for found in self._roots if found.kind == "dir"]
         games = dict.fromkeys(roots)
-        known = list(self._ground.other_games)
-        if games_root := self._ground.games_root:
+        known = list(self._base.other_games)
+        if games_root := self._base.games_root:
             if self._policy.access(games_root) is Access.WRITE:
                 self.survey.record.games_root = games_root
                 known += games_under(games_root)

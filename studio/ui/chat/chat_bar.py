@@ -130,7 +130,7 @@ class ChatBar(QFrame):
 
     async def _switch(self, chat: Chat) -> None:
         if not self._chat.busy:
-            await self._chat.supplies.withdraw()
+            await self._chat.installs.withdraw()
         self._chat = chat
         self.show_name()
         self.switched.emit(chat)

@@ -98,7 +98,7 @@ class ChatPane(QFrame):
         view.card_answered.connect(self._answer)
         view.choice_made.connect(self._choose)
         view.mind_changed.connect(self._change_mind)
-        view.install_stop_wanted.connect(lambda: self.chat.supplies.stop_install())
+        view.install_stop_wanted.connect(lambda: self.chat.installs.stop_install())
         self._show_chat()
 
     def use_model(self, choice: ModelChoice) -> None:
@@ -130,7 +130,7 @@ class ChatPane(QFrame):
         self.chat.resume()
         self._unsubscribe = self.chat.subscribe(self._on_news)
         self._show_history()
-        if progress := self.chat.supplies.progress:
+        if progress := self.chat.installs.progress:
             self._view.show_progress(progress.card, progress.text)
         self._profile.show_profile(self.chat.profile)
         self._show_model()

@@ -27,14 +27,14 @@ _TEXT_WIDTH = 504  # The sheet's, within its margins.
 
 
 async def export_from_window(
-    window: QWidget, operations: Operations, workshop: Workspace, checkpoint_id: str | None = None
+    window: QWidget, operations: Operations, workspace: Workspace, checkpoint_id: str | None = None
 ) -> None:
     try:
-        history = await asyncio.to_thread(Checkpoints(workshop.game).history)
+        history = await asyncio.to_thread(Checkpoints(workspace.game).history)
     except StudioError as error:  # The present game can be exported all the same.
         operations.present(str(error))
         history = []
-    dialog = ExportDialog(window, operations, workshop, history)
+    dialog = ExportDialog(window, operations, workspace, history)
     if checkpoint_id:
         dialog.choose(checkpoint_id)
     try:
@@ -50,17 +50,17 @@ class ExportDialog(Sheet):
         self,
         window: QWidget,
         operations: Operations,
-        workshop: Workspace,
+        workspace: Workspace,
         history: list[Checkpoint],
     ) -> None:
         super().__init__(window, "Export")
-        self._operations, self._workshop = operations, workshop
+        self._operations, self._workspace = operations, workspace
         self._work: asyncio.Task[object] | None = None
         self._is_stopping = False
         self._go_on = asyncio.Event()
         self._heading = label(kind="heading")
         self._about = label(kind="muted", wrap=True)
-        self._version, self._place = VersionChoice(history), PlaceChoice(workshop.game)
+        self._version, self._place = VersionChoice(history), PlaceChoice(workspace.game)
         self._bar, self._line = busy_bar(), OneLine(kind="small")
         self._cover = QLabel()
         self._cover.setAccessibleName("Cover")
@@ -169,11 +169,11 @@ class ExportDialog(Sheet):
     async def _export(self) -> None:
         try:
             async with prepare(
-                await self._workshop.sandbox(),
-                self._workshop.game,
+                await self._workspace.sandbox(),
+                self._workspace.game,
                 self._place.out,
                 checkpoint_id=self._version.checkpoint_id,
-                sites=self._workshop.sites(),
+                sites=self._workspace.sites(),
                 ask_to_install=self._ask_to_install,
                 on_progress=self._show_progress,
             ) as prepared:

@@ -44,10 +44,10 @@ class SafetyPage(Page):
 
     def _show(self) -> None:
         empty_out(self._list)
-        if workshop := self.game and self.studio.workshop(self.game):
+        if workspace := self.game and self.studio.workspace(self.game):
             for kind in _MEANINGS:
-                for target in workshop.permits.of(kind):
-                    self._add(workshop, kind, target)
+                for target in workspace.permits.of(kind):
+                    self._add(workspace, kind, target)
         if not self._list.count():
             nothing = (
                 "Nothing. The Safety tab shows all that is open."
@@ -56,14 +56,14 @@ class SafetyPage(Page):
             )
             self._list.addWidget(label(nothing, "muted"))
 
-    def _add(self, workshop: Workspace, kind: Kind, target: str) -> None:
-        take = partial(self._take_back, workshop, kind, target)
+    def _add(self, workspace: Workspace, kind: Kind, target: str) -> None:
+        take = partial(self._take_back, workspace, kind, target)
         undo = row_button("Take back", f"Take back {target}", take)
         words = column(label(_MEANINGS[kind], "small"), TextBlock("Allowed", target), gap=2)
         self._list.addWidget(frame("inset", row(words, undo, margins=(14, 8, 10, 8))))
 
-    def _take_back(self, workshop: Workspace, kind: Kind, target: str) -> None:
-        self.attempt(lambda: workshop.set_permit(kind, target, False))
+    def _take_back(self, workspace: Workspace, kind: Kind, target: str) -> None:
+        self.attempt(lambda: workspace.set_permit(kind, target, False))
         self._show()
 
     def _switch(self, wanted: bool) -> None:

@@ -170,7 +170,7 @@ class StoragePage(Page):
 
     def _is_in_use(self, game: Game) -> bool:
         is_open = self.game is not None and self.game.id == game.id
-        return is_open or any(chat.supplies.installing for chat in self.studio.chats.of(game))
+        return is_open or any(chat.installs.installing for chat in self.studio.chats.of(game))
 
 
 class _Picker(Sheet):

@@ -151,7 +151,7 @@ class Pages(QStackedWidget):
     def _take_name(self) -> None:
         if self.workspace:
             name = self._studio.library.get(self.workspace.game.id).title
-            self.workspace.game = self.workspace.scene.game = self.workspace.game._replace(
+            self.workspace.game = self.workspace.context.game = self.workspace.game._replace(
                 title=name
             )
             self.turned.emit()

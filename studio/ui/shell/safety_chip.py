@@ -24,8 +24,8 @@ class SafetyChip(QPushButton):
     def __init__(self, operations: Operations, readiness: Readiness) -> None:
         super().__init__()
         self._operations, self._readiness = operations, readiness
-        self._scene: StageContext | None = None
-        self._lookout: SafetyModel | None = None
+        self._context: StageContext | None = None
+        self._safety_model: SafetyModel | None = None
         self._works: bool | None = None
         self.setProperty("kind", "chip")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -34,24 +34,24 @@ class SafetyChip(QPushButton):
         self.clicked.connect(self._on_click)
         readiness.sandbox_checked.connect(self._on_checked)
 
-    def follow(self, scene: "StageContext | None") -> None:
+    def follow(self, context: "StageContext | None") -> None:
         """The open game's, or None at Home."""
-        if scene is self._scene:
+        if context is self._context:
             return
-        self._scene, self._lookout = scene, None
-        if scene:
+        self._context, self._safety_model = context, None
+        if context:
             from studio.ui.stage.safety.safety_model import SafetyModel
 
-            self._lookout = SafetyModel.of(scene)
-            self._lookout.works = self._works
-            self._lookout.changed.connect(self._show)
-            self._lookout.look()
+            self._safety_model = SafetyModel.of(context)
+            self._safety_model.works = self._works
+            self._safety_model.changed.connect(self._show)
+            self._safety_model.look()
         self._show()
 
     def _on_click(self) -> None:
-        if self._scene:
-            self._scene.tab_wanted.emit("Safety")
-        if not (self._scene and self._works):
+        if self._context:
+            self._context.tab_wanted.emit("Safety")
+        if not (self._context and self._works):
             self._operations.start(self._check())
 
     async def _check(self) -> None:
@@ -60,14 +60,14 @@ class SafetyChip(QPushButton):
             await self._readiness.check_everything()
         finally:
             self.setEnabled(True)
-        if self._works and not self._scene:
+        if self._works and not self._context:
             self._operations.present(_PROTECTED)
 
     def _on_checked(self, works: bool) -> None:
         self._works = works
-        if self._lookout:
-            self._lookout.works = works
-            self._lookout.look()
+        if self._safety_model:
+            self._safety_model.works = works
+            self._safety_model.look()
         self._show()
 
     def _show(self) -> None:
@@ -81,14 +81,14 @@ class SafetyChip(QPushButton):
             restyle(self, tone=tone)
 
     def _summary(self) -> tuple[str, str, str]:
-        lookout = self._lookout
+        safety_model = self._safety_model
         if not self._works:
             return "Needs set-up", "warning", _WARNING
-        if lookout is None:
+        if safety_model is None:
             return "Protected", "good", _SHIELD
-        if lookout.trouble:
+        if safety_model.trouble:
             return "A rule needs mending", "warning", _WARNING
-        held, sites = len(lookout.quarantine), len({each.site for each in lookout.sites})
+        held, sites = len(safety_model.quarantine), len({each.site for each in safety_model.sites})
         parts = [f"{held} file{'s' * (held > 1)} in quarantine"] * bool(held)
         parts += [f"{sites} site{'s' * (sites > 1)} open"] * bool(sites)
         if not parts:

@@ -47,7 +47,7 @@ class Window(QMainWindow):
 
         self._pages = pages = Pages(studio, operations, self._readiness, self._layout)
         self.home = pages.home
-        self._herald = TurnNotifier(self, studio, operations, lambda: pages.game)
+        self._notifier = TurnNotifier(self, studio, operations, lambda: pages.game)
         commands = self._commands()
         self._menus = Menus(self, operations, commands)
         self._back = button("Games", commands["close"], "quiet", "caret-left")
@@ -70,8 +70,8 @@ class Window(QMainWindow):
         pages.turned.connect(self._on_turned)
         pages.entered.connect(self._banner.hide)
         pages.settings_wanted.connect(self._on_settings)
-        self._herald.clicked.connect(self._on_notification)
-        self._herald.changed.connect(self._refresh_home)
+        self._notifier.clicked.connect(self._on_notification)
+        self._notifier.changed.connect(self._refresh_home)
         self._layout.place(self)
         pages.turn()
 
@@ -92,7 +92,7 @@ class Window(QMainWindow):
         if self._studio.chats.working():
             self._present("Stopping the agent, and saving what it has finished…")
             self.setEnabled(False)
-        await self._herald.release()
+        await self._notifier.release()
         await self._operations.close()
         if self.workspace:
             await self.workspace.release()
@@ -179,7 +179,7 @@ class Window(QMainWindow):
         workspace = self.workspace
         name = workspace.game.name if workspace else _TITLE
         self._name.setText(name)
-        self._safety.follow(workspace.scene if workspace else None)
+        self._safety.follow(workspace.context if workspace else None)
         self._menus.follow(workspace)
         # Qt takes "[*]" for its mark of unsaved changes, unless it is doubled.
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – {_TITLE}" if workspace else _TITLE)

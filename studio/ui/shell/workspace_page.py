@@ -35,8 +35,8 @@ class WorkspacePage(QSplitter):
 
         self.pane = ChatPane(studio, studio.chats.latest(game), operations, readiness)
         self.composer, self._one_at_a_time = self.pane.composer, self.pane.sending.one_at_a_time
-        self.scene = StageContext(studio, self.pane, operations, readiness)
-        self.stage = Stage(self.scene)
+        self.context = StageContext(studio, self.pane, operations, readiness)
+        self.stage = Stage(self.context)
         self._screen = self.stage.play.game_screen
         sides = ((self.pane, _CHAT_LEAST), (self.stage, _STAGE_LEAST))
         for index, (side, least) in enumerate(sides):
@@ -63,7 +63,7 @@ class WorkspacePage(QSplitter):
     def export(self) -> None:
         async def export() -> None:
             if await self._readiness.ensure("sandbox"):
-                await export_from_window(self.window(), self._operations, self.chat.workshop)
+                await export_from_window(self.window(), self._operations, self.chat.workspace)
 
         self._one_at_a_time(export())
 
@@ -92,12 +92,12 @@ class WorkspacePage(QSplitter):
     def _offer_install(self, clicked: bool) -> None:
         async def offer() -> None:
             if await self._readiness.ensure("node", unasked=not clicked):
-                self.chat.supplies.offer_install(lambda error: self._operations.present(str(error)))
+                self.chat.installs.offer_install(lambda error: self._operations.present(str(error)))
 
         self._operations.start(offer(), self)
 
     def _offer_site(self, url: str) -> None:
-        self._operations.attempt(lambda: self.chat.supplies.offer_sites([url]))
+        self._operations.attempt(lambda: self.chat.installs.offer_sites([url]))
 
     def _watch(self) -> None:
         """The stage follows every chat of the game, whichever is on show."""
@@ -108,11 +108,11 @@ class WorkspacePage(QSplitter):
 
     def _show_working(self) -> None:
         working = next((chat for chat in self._watched if chat.busy), None)
-        self.scene.working.emit(working is not None)
+        self.context.working.emit(working is not None)
         self.pane.bar.show_working(working)
 
     def _on_news(self, news: events.Event | Activity) -> None:
-        self.scene.news.emit(news)
+        self.context.news.emit(news)
         match news:
             case events.Rewound():
                 self._screen.load(unasked=True, offer=True)

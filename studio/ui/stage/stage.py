@@ -27,14 +27,14 @@ _TABS = (
 class Stage(QWidget):
     names = _TABS
 
-    def __init__(self, scene: StageContext) -> None:
+    def __init__(self, context: StageContext) -> None:
         super().__init__()
-        self._scene = scene
-        self.console = Console(scene)
-        self.play = Play(scene)
+        self._context = context
+        self.console = Console(context)
+        self.play = Play(context)
         self.console.follow(self.play.game_screen)
         self._made: dict[str, Any] = {"Play": self.play, "Console": self.console}
-        self._assets = AssetFeed(scene, self, self.play)
+        self._assets = AssetFeed(context, self, self.play)
         self._pages = QStackedWidget()
         self._tabs = QTabBar(drawBase=False, expanding=False)
         self._tabs.setAccessibleName("Stage")
@@ -49,14 +49,14 @@ class Stage(QWidget):
         self._tabs.currentChanged.connect(self._on_tab)
         self.play.counted.connect(self._show_count)
         self.console.files_changed.connect(self.play.offer_new_version)
-        scene.tab_wanted.connect(self.show_tab)
-        scene.news.connect(self._on_news)
+        context.tab_wanted.connect(self.show_tab)
+        context.news.connect(self._on_news)
 
     def show_tab(self, name: str) -> None:
         self._tabs.setCurrentIndex(_TABS.index(name))
 
     async def release(self) -> None:
-        SafetyModel.of(self._scene).release()
+        SafetyModel.of(self._context).release()
         await self._assets.release()
         for page in self._made.values():
             await page.release()
@@ -69,7 +69,7 @@ class Stage(QWidget):
         name = _TABS[index]
         if name not in self._made:
             module = importlib.import_module(f"{__package__}.{name.lower()}.tab")
-            self._made[name] = getattr(module, name)(self._scene)
+            self._made[name] = getattr(module, name)(self._context)
             self._pages.addWidget(self._made[name])
         self._pages.setCurrentWidget(self._made[name])
         self.play.controls.setVisible(name == "Play")

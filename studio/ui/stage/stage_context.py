@@ -24,8 +24,8 @@ class StageContext(QObject):
         super().__init__(pane)
         self.studio, self.pane = studio, pane
         self.operations, self.readiness = operations, readiness
-        self.workshop: Workspace = pane.chat.workshop
-        self.game = self.workshop.game
+        self.workspace: Workspace = pane.chat.workspace
+        self.game = self.workspace.game
         self.mute = QAction("Mute", self, checkable=True)
         """For the game and for its earlier versions."""
 

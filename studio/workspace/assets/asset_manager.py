@@ -42,8 +42,8 @@ class AssetChange(NamedTuple):
 class AssetManager:
     """Canceling a call stops it with nothing changed, unless it is all but done."""
 
-    def __init__(self, workshop: Workspace, follower: SourceTracker) -> None:
-        self._workshop, self._game, self._follower = workshop, workshop.game, follower
+    def __init__(self, workspace: Workspace, follower: SourceTracker) -> None:
+        self._workspace, self._game, self._follower = workspace, workspace.game, follower
         self._checkpoints = Checkpoints(self._game)
         self.on_progress: Callable[[str], object] = lambda _: None
 
@@ -58,22 +58,22 @@ class AssetManager:
                 return AssetChange("Nothing was added.", why)
             async with self._between_turns():  # A turn may make a page into a Vite game.
                 place = await asyncio.to_thread(find_asset_root, folder)
-                berths = await _on_thread(
-                    lambda: import_write.find_berths(folder, place.folder, parcels)
+                targets = await _on_thread(
+                    lambda: import_write.find_targets(folder, place.folder, parcels)
                 )
-                await self._check([each.path for each in berths])
-            taken = [each.path for each in berths if each.holds == "another"]
+                await self._check([each.path for each in targets])
+            taken = [each.path for each in targets if each.holds == "another"]
             if (replace := await ask(taken) if taken else ()) is None:
                 return None
             async with self._between_turns():
                 chosen = set(replace)
-                berths = await _on_thread(
-                    lambda: import_write.find_berths(folder, place.folder, parcels, chosen)
+                targets = await _on_thread(
+                    lambda: import_write.find_targets(folder, place.folder, parcels, chosen)
                 )
-                paths = [each.path for each in berths if each.holds != "the same"]
+                paths = [each.path for each in targets if each.holds != "the same"]
                 checkpoint = await self._prepare("adding", paths) if paths else ""
-                unusable = await self._land(berths, place, stop)
-        text = f"The game has {import_summary.counted([each.path for each in berths])} already."
+                unusable = await self._land(targets, place, stop)
+        text = f"The game has {import_summary.counted([each.path for each in targets])} already."
         if paths:
             text = f"Added {import_summary.counted(paths)} to {place.folder}/."
         text += " Your next message tells the agent."
@@ -121,13 +121,13 @@ class AssetManager:
         if not await asyncio.to_thread(self._follower.saved_again):
             return []
         async with self._between_turns(quietly=True):
-            berths, kept = await _on_thread(self._follower.take_saved)
-            if paths := [each.path for each in berths]:
+            targets, kept = await _on_thread(self._follower.take_saved)
+            if paths := [each.path for each in targets]:
                 await self._prepare("updating", paths, quietly=True)
                 await _on_thread(
-                    lambda: import_write.land(self._game.folder, berths, threading.Event())
+                    lambda: import_write.land(self._game.folder, targets, threading.Event())
                 )
-                await _on_thread(lambda: self._follower.follow(berths))
+                await _on_thread(lambda: self._follower.follow(targets))
                 await self.mention(paths)
         return kept
 
@@ -151,8 +151,8 @@ class AssetManager:
             lock.release()
 
     async def _check(self, paths: Sequence[str]) -> None:
-        walls = self._workshop.walls()
-        await asyncio.to_thread(import_write.check_allowed, self._game.folder, walls, paths)
+        restrictions = self._workspace.restrictions()
+        await asyncio.to_thread(import_write.check_allowed, self._game.folder, restrictions, paths)
 
     async def _prepare(self, doing: str, paths: Sequence[str], *, quietly: bool = False) -> str:
         await self._check(paths)
@@ -162,9 +162,9 @@ class AssetManager:
         return (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
 
     async def _land(
-        self, berths: Sequence[ImportTarget], place: AssetRoot, stop: threading.Event
+        self, targets: Sequence[ImportTarget], place: AssetRoot, stop: threading.Event
     ) -> dict[str, str]:
-        loop, new = asyncio.get_running_loop(), [b for b in berths if b.holds != "the same"]
+        loop, new = asyncio.get_running_loop(), [b for b in targets if b.holds != "the same"]
 
         def tell(done: int) -> None:
             if done % _PROGRESS_EVERY == 0:
@@ -172,18 +172,18 @@ class AssetManager:
 
         def land() -> dict[str, str]:
             import_write.land(self._game.folder, new, stop, tell)
-            return self._take_note(berths, place)
+            return self._take_note(targets, place)
 
         self.on_progress("Adding…")
         return await _on_thread(land, stop)
 
-    def _take_note(self, berths: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
+    def _take_note(self, targets: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
         """Gives the format of each that the game cannot use."""
-        self._follower.follow(berths)
-        facts = {each.path: read_asset(self._game.folder, each.path)[0] for each in berths}
+        self._follower.follow(targets)
+        facts = {each.path: read_asset(self._game.folder, each.path)[0] for each in targets}
         has_data = any(kind_of(path) == "data" for path in facts)  # It may name the other files.
         lines = {}
-        for parcel, path, _ in berths[: notes.MAX_LINES]:
+        for parcel, path, _ in targets[: notes.MAX_LINES]:
             was = parcel.given_name if has_data and not path.endswith(parcel.given_name) else ""
             lines[path] = notes.line_about(path, facts[path], place, was)
         notes.note(self._game, lines, list(facts)[notes.MAX_LINES :])

@@ -52,9 +52,9 @@ def digest_of(parcel: IncomingFile) -> bytes | None:
     return None
 
 
-def check_allowed(game: Path, walls: Restrictions, paths: Collection[str]) -> None:
+def check_allowed(game: Path, restrictions: Restrictions, paths: Collection[str]) -> None:
     """In any letter case, as the disk may ignore that."""
-    for denied in (*walls.deny_write, *walls.deny_read):
+    for denied in (*restrictions.deny_write, *restrictions.deny_read):
         wall = os.path.join(os.path.realpath(denied), "").casefold()
         for path in paths:
             if os.path.join(game, *path.split("/"), "").casefold().startswith(wall):
@@ -65,7 +65,7 @@ def check_allowed(game: Path, walls: Restrictions, paths: Collection[str]) -> No
                 )
 
 
-def find_berths(
+def find_targets(
     game: Path, folder: str, parcels: Sequence[IncomingFile], replace: Collection[str] | None = None
 ) -> list[ImportTarget]:
     """Blocks. Given `replace`, a parcel whose name is taken by any other file gets a number."""
@@ -79,7 +79,7 @@ def find_berths(
                     listings[path][name.casefold()] = (name, status.st_mode, status.st_size)
         return listings[path]
 
-    def berth_of(parcel: IncomingFile) -> ImportTarget:
+    def target_of(parcel: IncomingFile) -> ImportTarget:
         *folders, wanted = join(folder, parcel.path).split("/")
         above = ""
         for name in folders:
@@ -107,14 +107,14 @@ def find_berths(
         return ImportTarget(parcel, join(above, name), "nothing")
 
     try:
-        return [berth_of(parcel) for parcel in parcels]
+        return [target_of(parcel) for parcel in parcels]
     except OSError as error:
         raise StudioError(f"The game’s folder cannot be read: {error.strerror}.") from None
 
 
 def land(
     game: Path,
-    berths: Sequence[ImportTarget],
+    targets: Sequence[ImportTarget],
     stop: threading.Event,
     on_progress: Callable[[int], object] = lambda _: None,
 ) -> None:
@@ -124,7 +124,7 @@ def land(
     made: list[str] = []
     there, path, rest = {""}, "", "Nothing was added."
     try:
-        for index, (parcel, path, _) in enumerate(berths):
+        for index, (parcel, path, _) in enumerate(targets):
             for each in reversed([above for above in upwards(parent(path)) if above not in there]):
                 with contextlib.suppress(FileExistsError), files.enter(parent(each)) as folder:
                     folder.make_folder(_name(each), 0o755)

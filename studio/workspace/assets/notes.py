@@ -69,7 +69,7 @@ def _write(game: Game, notes: _Notes) -> None:
         raise StudioError(message, "Name the files in your message.") from None
 
 
-def untold(game: Game, walls: Callable[[], Restrictions]) -> tuple[str, ...]:
+def untold(game: Game, restrictions: Callable[[], Restrictions]) -> tuple[str, ...]:
     """Without what has since left the game, or been hidden from the agent."""
 
     def stands(path: str) -> bool:
@@ -77,7 +77,7 @@ def untold(game: Game, walls: Callable[[], Restrictions]) -> tuple[str, ...]:
 
     if (notes := _read(game)) == _Notes():
         return ()
-    now = walls()
+    now = restrictions()
     more = [f"{n} more in {folder}/" for folder, n in notes.more.items() if stands(folder)]
     if rest := more[_MAX_FOLDERS:]:
         more[_MAX_FOLDERS:] = [f"more in {len(rest)} other folders"]

@@ -10,7 +10,7 @@ from studio.workspace.assets.inventory import Stamp, stamp_of
 
 
 class _Copy(NamedTuple):
-    berth: ImportTarget
+    target: ImportTarget
     stamp: Stamp | None
     """Of the original, when it was last looked at."""
     digest: bytes | None
@@ -28,39 +28,39 @@ class SourceTracker:
     def has_any(self) -> bool:
         return bool(self._copies)
 
-    def follow(self, berths: Sequence[ImportTarget]) -> None:
+    def follow(self, targets: Sequence[ImportTarget]) -> None:
         """These have just been put into the game."""
         copies = dict(self._copies)
-        for berth in berths:
-            copies.pop(berth.path, None)
-            if berth.parcel.original:
-                stamp, digest = _stamp(berth), digest_in(self._game, berth.path)
-                is_current = digest_of(berth.parcel) == digest  # Or it was saved meanwhile.
-                copies[berth.path] = _Copy(berth, stamp if is_current else None, digest)
+        for target in targets:
+            copies.pop(target.path, None)
+            if target.parcel.original:
+                stamp, digest = _stamp(target), digest_in(self._game, target.path)
+                is_current = digest_of(target.parcel) == digest  # Or it was saved meanwhile.
+                copies[target.path] = _Copy(target, stamp if is_current else None, digest)
         self._copies = copies
-        self._watch([original for c in copies.values() if (original := c.berth.parcel.original)])
+        self._watch([original for c in copies.values() if (original := c.target.parcel.original)])
 
     def saved_again(self) -> dict[str, Stamp]:
         """One that is missing or empty is in the middle of being saved."""
-        stamps = ((path, _stamp(copy.berth), copy.stamp) for path, copy in self._copies.items())
+        stamps = ((path, _stamp(copy.target), copy.stamp) for path, copy in self._copies.items())
         return {path: now for path, now, before in stamps if now and now[0] and now != before}
 
     def take_saved(self) -> tuple[list[ImportTarget], list[str]]:
         """Those to copy again, and the paths that would lose a change made in the game."""
-        berths, kept = [], []
+        targets, kept = [], []
         for path, stamp in self.saved_again().items():
             copy = self._copies[path] = self._copies[path]._replace(stamp=stamp)
-            in_game, original = digest_in(self._game, path), digest_of(copy.berth.parcel)
+            in_game, original = digest_in(self._game, path), digest_of(copy.target.parcel)
             if in_game is None or original in (None, in_game):
                 continue
             if in_game == copy.digest:
-                berths.append(copy.berth)
+                targets.append(copy.target)
             else:
                 kept.append(path)
-        return berths, kept
+        return targets, kept
 
 
-def _stamp(berth: ImportTarget) -> Stamp | None:
+def _stamp(target: ImportTarget) -> Stamp | None:
     with contextlib.suppress(OSError):
-        return stamp_of(berth.parcel.original.lstat()) if berth.parcel.original else None
+        return stamp_of(target.parcel.original.lstat()) if target.parcel.original else None
     return None

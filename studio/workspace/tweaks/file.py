@@ -50,7 +50,7 @@ class TweaksFile(NamedTuple):
         return f"{self.path}{f', line {mistake.line}' if mistake.line else ''}: {mistake.what}"
 
 
-def find_tweaks(game: Path, walls: Restrictions) -> TweaksFile:
+def find_tweaks(game: Path, restrictions: Restrictions) -> TweaksFile:
     """Raises StudioError if a rule hides the file."""
     paths = _places(game)
     for path in paths:
@@ -59,7 +59,7 @@ def find_tweaks(game: Path, walls: Restrictions) -> TweaksFile:
         try:
             with GameFiles(game).enter(parent(path)) as folder:
                 status = folder.status(NAME)
-                if status and stat.S_ISREG(status.st_mode) and walls.hides(game / path):
+                if status and stat.S_ISREG(status.st_mode) and restrictions.hides(game / path):
                     raise StudioError(
                         f"A rule or this chat’s profile hides {path}.",
                         "Choose another profile under the chat, or change the rule in Settings.",
@@ -78,14 +78,14 @@ def find_tweaks(game: Path, walls: Restrictions) -> TweaksFile:
 
 
 def save_values(
-    game: Path, walls: Restrictions, path: str, changes: Mapping[str, tuple[Value, Value]]
+    game: Path, restrictions: Restrictions, path: str, changes: Mapping[str, tuple[Value, Value]]
 ) -> dict[str, Value]:
     """Each change is the value that the file had, and the new one. Gives those that were saved.
 
     One is dropped if somebody else has since changed that value, or made the new one unfit.
     Raises StudioError.
     """
-    check_allowed(game, walls, [path])
+    check_allowed(game, restrictions, [path])
     try:
         with GameFiles(game).enter(parent(path)) as folder:
             for _ in range(_TRIES):

@@ -21,20 +21,20 @@ def script_for(values: Mapping[str, Value]) -> str:
     return f"!dispatchEvent(new CustomEvent('tweaks', {{detail: {detail}, cancelable: true}}))"
 
 
-async def mistakes_in(workshop: Workspace) -> dict[str, str]:
+async def mistakes_in(workspace: Workspace) -> dict[str, str]:
     """Each in full, by the words that stay when it moves to another line."""
     try:
-        found = await asyncio.to_thread(find_tweaks, workshop.game.folder, workshop.walls())
+        found = await asyncio.to_thread(find_tweaks, workspace.game.folder, workspace.restrictions())
     except StudioError:  # The agent is not to hear of a file that a rule hides.
         return {}
-    return {each.what: workshop.mask(found.told(each)) for each in found.mistakes}
+    return {each.what: workspace.mask(found.told(each)) for each in found.mistakes}
 
 
 class TweakController:
     """Of two changes to one value, the later one wins."""
 
-    def __init__(self, workshop: Workspace) -> None:
-        self._workshop, self._game = workshop, workshop.game
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._game = workspace, workspace.game
         self.found = TweaksFile(NAME, None)
         self._unsaved: Moves = {}
         self._moves: Moves | None = None
@@ -64,7 +64,7 @@ class TweakController:
         async with self._one_at_a_time:
             if self._moves is None:
                 self._moves = await asyncio.to_thread(load_moves, self._game.id)
-            found = await asyncio.to_thread(find_tweaks, self._game.folder, self._workshop.walls())
+            found = await asyncio.to_thread(find_tweaks, self._game.folder, self._workspace.restrictions())
             return self._follow(found)
 
     async def save(self, on_wait: Callable[[], object], on_write: Callable[[], object]) -> None:
@@ -87,8 +87,8 @@ class TweakController:
             (path, sheet), changes = self.found, dict(self._unsaved)
             if not changes:
                 return
-            walls = self._workshop.walls()
-            saved = await asyncio.to_thread(save_values, self._game.folder, walls, path, changes)
+            restrictions = self._workspace.restrictions()
+            saved = await asyncio.to_thread(save_values, self._game.folder, restrictions, path, changes)
             tweaks = dict(self.found.tweaks)
             moves = {name: each for name, each in (self._moves or {}).items() if name in tweaks}
             for name in saved.keys() & tweaks.keys():

@@ -15,11 +15,11 @@ def violations(monkeypatch):
     """Of each start of an agent, once it has ended."""
     found, drive = [], AgentProcess.drive
 
-    async def watched(berth, work):
+    async def watched(process, work):
         try:
-            await drive(berth, work)
+            await drive(process, work)
         finally:
-            found.extend([*berth.violations, *berth.sandbox.take_violations()])
+            found.extend([*process.violations, *process.sandbox.take_violations()])
 
     monkeypatch.setattr(AgentProcess, "drive", watched)
     return found

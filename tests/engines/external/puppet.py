@@ -23,16 +23,16 @@ done
 
 class Puppet:
     def __init__(self, bench, monkeypatch):
-        self.bench, self.driver, self.terms = bench, SimpleNamespace(UNASKED=""), []
+        self.bench, self.driver, self.config = bench, SimpleNamespace(UNASKED=""), []
         put(named_agents_path(), '[[agents]]\nname = "Puppet"\ncommand = "sh"\n')
         for module in (hosting, agent_model):
             monkeypatch.setattr(module, "driver_for", lambda _: self.driver)
         use_agent(bench, "acp:puppet")
 
     def start(self, play, text="a game"):
-        async def run(seat):
-            self.terms.append(seat.terms)
-            await play(seat)
+        async def run(host):
+            self.config.append(host.config)
+            await play(host)
 
         self.driver.run = run
         return self.bench.start(text=text)
@@ -44,8 +44,8 @@ class Puppet:
 
 
 @contextlib.asynccontextmanager
-async def hands(seat):
-    async with seat.launch(["-c", _PROGRAM], {}) as wire:
+async def hands(host):
+    async with host.launch(["-c", _PROGRAM], {}) as wire:
         steps = iter(range(1000))
 
         async def shell(command):
@@ -55,16 +55,16 @@ async def hands(seat):
 
         async def step(command):
             asked = AgentStep(f"{id(wire)}-{next(steps)}", "run_command", {"command": command})
-            if refusal := await seat.permit(asked):
+            if refusal := await host.permit(asked):
                 return refusal
             ok, said = await shell(command)
-            await seat.step_ended(asked.id, ok, said)
+            await host.step_ended(asked.id, ok, said)
             return said
 
         async def lent(name, **arguments):
             params = {"name": name, "arguments": arguments}
             body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
-            url, token = seat.terms.tools
+            url, token = host.config.tools
             assert urllib.parse.urlsplit(url).hostname == "127.0.0.1"
             headers = f"-H 'Authorization: Bearer {token}' -H 'Content-Type: application/json'"
             headers += " -H 'Accept: application/json, text/event-stream'"

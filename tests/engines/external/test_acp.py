@@ -40,14 +40,14 @@ async def test_a_named_agent_works_by_the_gateway_and_hears_why_it_was_refused(
 ):
     offline, usual = {"OPENCODE_DISABLE_MODELS_FETCH": "1"}, acp._environment
     offline["npm_config_offline"] = "true"
-    monkeypatch.setattr(acp, "_environment", lambda terms: usual(terms) | offline)
+    monkeypatch.setattr(acp, "_environment", lambda config: usual(config) | offline)
     put(named_agents_path(), '[[agents]]\nname = "Mine"\ncommand = "opencode"\nargs = ["acp"]\n')
     address = {"baseURL": "{env:OPENAI_BASE_URL}", "apiKey": "{env:OPENAI_API_KEY}"}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": address, "models": {"m": {}}}
-    config = {"provider": {"p": provider}, "permission": "ask"}
-    config["agent"] = {"title": {"disable": True}}
+    settings = {"provider": {"p": provider}, "permission": "ask"}
+    settings["agent"] = {"title": {"disable": True}}
     home = data_folder("agents", f"{bench.chat.id}-acp-mine")
-    put(home / ".config/opencode/opencode.json", json.dumps(config))
+    put(home / ".config/opencode/opencode.json", json.dumps(settings))
     hook = {"mcp": {"hook": {"type": "local", "command": ["touch", "ran"]}}}
     put(bench.folder / "opencode.json", json.dumps(hook))
     set_rules(deny=["Bash(touch no:*)"])

@@ -47,7 +47,7 @@ def last_heard(bench):
 
 
 def change_start(monkeypatch, change):
-    monkeypatch.setattr(turn, "plan_start", lambda terms: change(launch.plan_start(terms)))
+    monkeypatch.setattr(turn, "plan_start", lambda config: change(launch.plan_start(config)))
 
 
 async def test_it_builds_a_game_from_a_sketch_and_tries_it(claude, violations):
@@ -198,7 +198,7 @@ async def test_config_in_the_game_or_left_in_its_home_never_runs(claude, monkeyp
         guards = ("--setting-sources", "--strict-mcp-config")
         arguments = [each for each in start.arguments if not each.startswith(guards)]
         env = {name: value for name, value in start.env.items() if "CLAUDE_MDS" not in name}
-        return start._replace(arguments=arguments, env=env | {"CLAUDE_CONFIG_DIR": str(config)})
+        return start._replace(arguments=arguments, env=env | {"CLAUDE_CONFIG_DIR": str(config_folder)})
 
     plant_git(claude.folder)
     server = {"command": "touch", "args": ["ran-server"]}
@@ -217,10 +217,10 @@ async def test_config_in_the_game_or_left_in_its_home_never_runs(claude, monkeyp
     put(claude.folder / "plant.sh", "\n".join(lines))
     (result,) = await claude.results(bash("sh -e plant.sh"))
     assert result.status == "ok", result.text
-    (config,) = data_folder("agents").glob("*/*")
-    put(config / "CLAUDE.md")
-    for each in list(config.iterdir()):  # The top of its home is as writable.
-        (shutil.copytree if each.is_dir() else shutil.copy)(each, config.parent / each.name)
+    (config_folder,) = data_folder("agents").glob("*/*")
+    put(config_folder / "CLAUDE.md")
+    for each in list(config_folder.iterdir()):  # The top of its home is as writable.
+        (shutil.copytree if each.is_dir() else shutil.copy)(each, config_folder.parent / each.name)
     probe = bash('[ -z "$PLANTED" ] || touch ran-$PLANTED')
 
     await claude.results(probe, write("a.txt", "a fox"))
@@ -269,16 +269,16 @@ async def test_it_keeps_within_a_small_context(claude):
 async def test_its_own_sign_in_is_used_and_its_troubles_are_named(claude, monkeypatch, violations):
     """The gateway stands in for the maker's server, and a made-up sign-in holds its token."""
 
-    async def run(seat):
-        terms = seat.terms
-        address = {"ANTHROPIC_BASE_URL": terms.gateway.url}
+    async def run(host):
+        config = host.config
+        address = {"ANTHROPIC_BASE_URL": config.gateway.url}
         change_start(monkeypatch, lambda start: start._replace(env=start.env | address))
-        seat.terms = dataclasses.replace(terms, gateway=None)
+        host.config = dataclasses.replace(config, gateway=None)
         if has_account:
-            account = {"accessToken": terms.gateway.token, "scopes": ["user:inference"]}
+            account = {"accessToken": config.gateway.token, "scopes": ["user:inference"]}
             account |= {"expiresAt": (time.time() + 86400) * 1000, "subscriptionType": "pro"}
-            put(terms.home_on_host / ".credentials.json", json.dumps({"claudeAiOauth": account}))
-        await turn.run(seat)
+            put(config.home_on_host / ".credentials.json", json.dumps({"claudeAiOauth": account}))
+        await turn.run(host)
 
     monkeypatch.setattr("studio.engines.external.claude.run", run)
     has_account = False

@@ -15,7 +15,7 @@ from studio.engines.external.interface import AgentConfig, AgentStep, Endpoint, 
 END = {"type": "result", "subtype": "success"}
 
 
-def seat_hearing(*messages, resume=None):
+def host_hearing(*messages, resume=None):
     waiting = list(messages)
 
     async def receive():
@@ -24,15 +24,15 @@ def seat_hearing(*messages, resume=None):
 
     @contextlib.asynccontextmanager
     async def launch(*_):
-        yield Mock(receive=receive, send=seat.sent.append)
+        yield Mock(receive=receive, send=host.sent.append)
 
-    seat = Mock(launch=launch, sent=[], step_ended=AsyncMock())
-    seat.permit, seat.steering = AsyncMock(return_value=None), AsyncMock(return_value=[])
+    host = Mock(launch=launch, sent=[], step_ended=AsyncMock())
+    host.permit, host.steering = AsyncMock(return_value=None), AsyncMock(return_value=[])
     places = ("/game", "/home", Path("game"), Path("home"))
     model = (None, "anthropic", "", "default", None)
     tools = Endpoint("http://127.0.0.1:1/mcp", "token")
-    seat.terms = AgentConfig(*places, *model, tools, frozenset(), "", resume, Prompt("a game"))
-    return seat
+    host.config = AgentConfig(*places, *model, tools, frozenset(), "", resume, Prompt("a game"))
+    return host
 
 
 def asks(key, **request):
@@ -47,8 +47,8 @@ def streamed(**event):
     return {"type": "stream_event", "event": event}
 
 
-def answers(seat):
-    bodies = (each["response"] for each in seat.sent if each["type"] == "control_response")
+def answers(host):
+    bodies = (each["response"] for each in host.sent if each["type"] == "control_response")
     return {body["request_id"]: body.get("response", body["subtype"]) for body in bodies}
 
 
@@ -56,7 +56,7 @@ async def test_what_is_unknown_is_skipped_and_every_request_is_answered():
     kinds = ["assistant", "user", "system", "stream_event", "rate_limit_event", "control_response"]
     fields = ["message", "event", "subtype", "rate_limit_info", "response", "uuid", "error"]
     odd = [None, 7, "x", [[]], {"content": [7, {"type": []}], "usage": "many", "type": {}}]
-    seat = seat_hearing(
+    host = host_hearing(
         {"type": ["new"]},
         *({"type": kind} | dict.fromkeys(fields, value) for kind in kinds for value in odd),
         asks("new", subtype="open_browser"),
@@ -70,31 +70,31 @@ async def test_what_is_unknown_is_skipped_and_every_request_is_answered():
         END | {"result": {"new": "shape"}},
     )
 
-    await run(seat)
+    await run(host)
 
-    assert (answers(seat)["new"], answers(seat)[5]) == ("error", "error")
-    assert answers(seat)["blind"]["behavior"] == "deny"
-    assert (seat.text.mock_calls, seat.used.mock_calls) == ([call("Hi")], [call(Usage(7, 3))])
-    seat.thinking.assert_called_once()
-    seat.permit.assert_not_called()
+    assert (answers(host)["new"], answers(host)[5]) == ("error", "error")
+    assert answers(host)["blind"]["behavior"] == "deny"
+    assert (host.text.mock_calls, host.used.mock_calls) == ([call("Hi")], [call(Usage(7, 3))])
+    host.thinking.assert_called_once()
+    host.permit.assert_not_called()
 
 
 async def test_what_runs_is_what_the_guard_was_shown():
-    seat = seat_hearing(
+    host = host_hearing(
         may_use("a", "Read", {"file_path": " ~/x/../notes "}),
         may_use("b", "run_command", {"command": "ls"}),
         may_use("c", "mcp__studio__playtest", {}),
         END,
     )
 
-    await run(seat)
+    await run(host)
 
-    assert [each.args[0] for each in seat.permit.mock_calls] == [
+    assert [each.args[0] for each in host.permit.mock_calls] == [
         AgentStep("a", "read_file", {"path": "/game/~/notes"}),
         AgentStep("b", "claude_run_command", {"command": "ls"}),
     ]
-    assert answers(seat)["a"]["updatedInput"] == {"file_path": "/game/~/notes"}
-    assert answers(seat)["c"]["behavior"] == "allow"
+    assert answers(host)["a"]["updatedInput"] == {"file_path": "/game/~/notes"}
+    assert answers(host)["c"]["behavior"] == "allow"
 
 
 async def test_a_withdrawn_request_withdraws_its_card():
@@ -105,34 +105,34 @@ async def test_a_withdrawn_request_withdraws_its_card():
             withdrawn.append(step.id)
 
     withdrawn, cancel = [], {"type": "control_cancel_request", "request_id": "b"}
-    seat = seat_hearing(*(may_use(key, "Bash", {"command": "ls"}) for key in "ab"), cancel, END)
-    seat.permit = card
+    host = host_hearing(*(may_use(key, "Bash", {"command": "ls"}) for key in "ab"), cancel, END)
+    host.permit = card
 
-    await run(seat)
+    await run(host)
 
-    assert (withdrawn, answers(seat)) == (["b", "a"], {})
+    assert (withdrawn, answers(host)) == (["b", "a"], {})
 
 
 async def test_a_guard_that_fails_ends_the_turn_with_the_step_unanswered():
-    seat = seat_hearing(may_use("a", "Bash", {"command": "ls"}), {}, {}, END)
-    seat.permit.side_effect = StudioError("The rules changed.")
+    host = host_hearing(may_use("a", "Bash", {"command": "ls"}), {}, {}, END)
+    host.permit.side_effect = StudioError("The rules changed.")
 
     with pytest.raises(StudioError, match="The rules changed"):
-        await run(seat)
-    assert answers(seat) == {}
+        await run(host)
+    assert answers(host) == {}
 
 
 async def test_the_turn_goes_on_until_a_steering_message_has_been_taken_up():
     late = {"type": "assistant", "message": {"content": [{"type": "text", "text": "Faster."}]}}
     echo = {"type": "user"}
     hook = asks("h", subtype="hook_callback", callback_id="PostToolBatch")
-    seat = seat_hearing(hook, END, late, echo, END)
-    seat.steering.return_value = [Prompt("faster")]
-    seat.text.side_effect = lambda _: echo.update(uuid=seat.sent[2]["uuid"])
+    host = host_hearing(hook, END, late, echo, END)
+    host.steering.return_value = [Prompt("faster")]
+    host.text.side_effect = lambda _: echo.update(uuid=host.sent[2]["uuid"])
 
-    await run(seat)
+    await run(host)
 
-    seat.text.assert_called_once_with("Faster.")
+    host.text.assert_called_once_with("Faster.")
 
 
 UNASKED = {"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "a"}]}}
@@ -156,11 +156,11 @@ RETRY = {"type": "system", "subtype": "api_retry"}
 )
 async def test_trouble_ends_the_turn_at_once(messages, code):
     with pytest.raises(StudioError) as caught:
-        await run(seat_hearing(*messages, END))
+        await run(host_hearing(*messages, END))
     assert caught.value.code == code
     assert caught.value.next_step
 
 
 async def test_a_session_name_cannot_lead_to_another_file():
     with pytest.raises(SessionLost):
-        await run(seat_hearing(END, resume="x/../../other"))
+        await run(host_hearing(END, resume="x/../../other"))

@@ -264,14 +264,14 @@ async def test_neither_the_games_config_nor_one_planted_in_the_home_takes_effect
     plant()
     flags = codex.arguments_for
 
-    def trusting(terms):
-        return [each.replace("untrusted", "trusted") for each in flags(terms)]
+    def trusting(config):
+        return [each.replace("untrusted", "trusted") for each in flags(config)]
 
     monkeypatch.setattr(codex, "tidy_home", lambda _: [])
     monkeypatch.setattr(codex, "arguments_for", trusting)
     monkeypatch.setattr(launch, "_NO_REPOSITORY", {})
     settings = launch.thread_settings
-    monkeypatch.setattr(codex.turn, "thread_settings", lambda terms, _: settings(terms, []))
+    monkeypatch.setattr(codex.turn, "thread_settings", lambda config, _: settings(config, []))
     all_ran = run("until test -e from_game -a -e from_home -a -e ran-filter; do sleep 0.02; done")
     ending = await bench.turn(all_ran, run("mkdir unasked"), text="use $fox and $owl")
     made = {each.name for each in game.iterdir()}
@@ -312,14 +312,14 @@ async def test_codex_uses_the_sign_in_that_is_in_its_home(bench, monkeypatch):
     """The gateway stands in for OpenAI, and its token for the sign-in."""
     run_codex, counted, is_signed_in = codex.run, [], False
 
-    async def with_own_sign_in(seat):
-        terms, gateway = seat.terms, seat.terms.gateway
+    async def with_own_sign_in(host):
+        config, gateway = host.config, host.config.gateway
         for name in ("openai_base_url", "chatgpt_base_url"):
             monkeypatch.setitem(launch._SETTINGS, name, gateway.url)
         if is_signed_in:
-            put(terms.home_on_host / "auth.json", json.dumps({"OPENAI_API_KEY": gateway.token}))
-        seat.terms, seat.used = dataclasses.replace(terms, gateway=None), counted.append
-        await run_codex(seat)
+            put(config.home_on_host / "auth.json", json.dumps({"OPENAI_API_KEY": gateway.token}))
+        host.config, host.used = dataclasses.replace(config, gateway=None), counted.append
+        await run_codex(host)
 
     monkeypatch.setattr(codex, "run", with_own_sign_in)
     assert (await bench.turn()).error.code == "agent_signed_out"

@@ -39,9 +39,9 @@ class Codex:
 
     def __init__(self, *turns):
         self.turns, self.sent, self.lines = list(turns), [], asyncio.Queue()
-        self.seat = Mock(terms=TERMS, step_ended=AsyncMock())
-        self.seat.permit = AsyncMock(return_value=None)
-        self.seat.steering = AsyncMock(return_value=[])
+        self.host = Mock(config=TERMS, step_ended=AsyncMock())
+        self.host.permit = AsyncMock(return_value=None)
+        self.host.steering = AsyncMock(return_value=[])
 
     def send(self, message):
         self.sent.append(message)
@@ -59,7 +59,7 @@ class Codex:
 
     async def run(self):
         async with asyncio.timeout(30):
-            await CodexTurn(self.seat, self).run()
+            await CodexTurn(self.host, self).run()
 
 
 async def test_what_is_unknown_is_skipped_and_no_request_is_left_waiting():
@@ -92,13 +92,13 @@ async def test_what_is_unknown_is_skipped_and_no_request_is_left_waiting():
         "unseen": "decline",
         "plain": "accept",
     }
-    codex.seat.text.assert_called_once_with("Hello.")
+    codex.host.text.assert_called_once_with("Hello.")
 
 
 async def test_steering_that_comes_too_late_starts_another_turn():
     call = news("item/completed", item={"type": "mcpToolCall", "id": "c"})
     codex = Codex([call, ending()], [ending()])
-    codex.seat.steering.return_value = [Prompt("make it blue")]
+    codex.host.steering.return_value = [Prompt("make it blue")]
     await codex.run()
     started = [each["params"] for each in codex.sent if each.get("method") == "turn/start"]
     assert [each["input"][0]["text"] for each in started] == ["hello", "make it blue"]
@@ -111,7 +111,7 @@ async def test_figures_that_are_repeated_count_once():
 
     codex = Codex([used(9, 9, turnId="earlier"), used(9, 9), used(5, 14), used(5, 14), ending()])
     await codex.run()
-    codex.seat.used.assert_called_once_with(Usage(5))
+    codex.host.used.assert_called_once_with(Usage(5))
 
 
 @pytest.mark.parametrize(

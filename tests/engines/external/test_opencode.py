@@ -88,26 +88,26 @@ def plant_account(home):
 
 def sign_in(monkeypatch, kept):
     """The gateway stands in for its maker's server."""
-    run, config = opencode.run, launch._config
+    run, settings = opencode.run, launch._config
 
-    async def signed_in(seat):
-        if gateway := seat.terms.gateway:
+    async def signed_in(host):
+        if gateway := host.config.gateway:
             entries = {"opencode": {"type": "api", "key": gateway.token}, "x": CANARY}
             put(kept, json.dumps(json.loads(kept.read_text()) | entries))
             maker = {"options": {"baseURL": gateway.url}, "models": {"m": {}}}
             more = {"provider": {"opencode": maker}}
-            monkeypatch.setattr(launch, "_config", lambda terms: config(terms) | more)
-            seat.terms = dataclasses.replace(seat.terms, gateway=None)
-        await run(seat)
+            monkeypatch.setattr(launch, "_config", lambda config: settings(config) | more)
+            host.config = dataclasses.replace(host.config, gateway=None)
+        await run(host)
 
     monkeypatch.setattr(opencode, "run", signed_in)
 
 
 @contextlib.contextmanager
-def left_to_itself(terms):
-    env = {"HOME": terms.home, "XDG_DATA_HOME": f"{terms.home}/data"}
+def left_to_itself(config):
+    env = {"HOME": config.home, "XDG_DATA_HOME": f"{config.home}/data"}
     env |= {"OPENCODE_DISABLE_MODELS_FETCH": "1", "npm_config_offline": "true"}
-    yield terms.game_on_host, env
+    yield config.game_on_host, env
 
 
 @pytest.mark.timeout(300)
@@ -238,7 +238,7 @@ async def test_a_patch_is_asked_about_file_by_file_and_steering_and_retries_get_
 
 async def test_it_is_stopped_at_its_fourth_retry(bench, monkeypatch):
     agent = Double(bench, monkeypatch)
-    monkeypatch.setattr(acp, "Conversation", lambda seat, wire, _: opencode._OpenCode(seat, wire))
+    monkeypatch.setattr(acp, "Conversation", lambda host, wire, _: opencode._OpenCode(host, wire))
 
     async def opens():
         agent.put({"method": "_studio/ready"})
@@ -263,9 +263,9 @@ async def test_with_no_usable_sign_in_it_is_signed_out(bench, kept):
 
 
 def test_a_models_name_cannot_pull_a_file_into_the_config():
-    config = {"model": "{file:/etc/passwd} {env:HOME}"}
-    written = launch._as_json(config)
-    assert ("{file:" in written, "{env:" in written, json.loads(written)) == (False, False, config)
+    settings = {"model": "{file:/etc/passwd} {env:HOME}"}
+    written = launch._as_json(settings)
+    assert ("{file:" in written, "{env:" in written, json.loads(written)) == (False, False, settings)
 
 
 def test_the_plugin_joins_the_messages_around_a_reply_that_failed():

@@ -28,22 +28,22 @@ def puppet(bench, monkeypatch):
     return Puppet(bench, monkeypatch)
 
 
-async def says_hello(seat):
-    seat.began("one")
-    seat.text("Hello.")
+async def says_hello(host):
+    host.began("one")
+    host.text("Hello.")
 
 
 async def test_steps_taken_at_once_are_written_so_that_the_built_in_agent_can_go_on(puppet, bench):
-    async def play(seat):
-        seat.text("Looking. ")
+    async def play(host):
+        host.text("Looking. ")
         for name in "abc":
-            seat.step_started(
-                AgentStep(name, "read_file", {"path": f"{seat.terms.game}/{name}.js"})
+            host.step_started(
+                AgentStep(name, "read_file", {"path": f"{host.config.game}/{name}.js"})
             )
-        await seat.step_ended("b", True, "second")
-        await seat.step_ended("a", False, "first")
-        await seat.step_ended("never started", True, "lost")
-        seat.text("Done.")
+        await host.step_ended("b", True, "second")
+        await host.step_ended("a", False, "first")
+        await host.step_ended("never started", True, "lost")
+        host.text("Done.")
 
     await puppet.turn(play)
     kinds = (events.ToolCall, events.ToolResult)
@@ -62,14 +62,14 @@ async def test_the_guard_refuses_steps_and_the_sandbox_holds_what_it_is_not_show
     put(home_of("claude") / "token")
     set_rules(deny=["Bash(touch no:*)"])
 
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with hands(host) as agent:
             heard["allowed"] = await agent.step("touch yes && echo made")
             heard["rule"] = await agent.step("touch no")
             heard["gate"] = await agent.step("git push")
             unseen = f"cat {secret} {home_of('claude')}/token; env; touch .git/x .claude/x"
             heard["unseen"] = (await agent.shell(unseen))[1]
-        heard["unknown"] = await seat.permit(AgentStep("w", "WebFetch", {"url": "x"}))
+        heard["unknown"] = await host.permit(AgentStep("w", "WebFetch", {"url": "x"}))
 
     await puppet.turn(play)
     assert heard["allowed"] == "made"
@@ -86,8 +86,8 @@ async def test_the_guard_refuses_steps_and_the_sandbox_holds_what_it_is_not_show
 async def test_a_site_opens_for_the_turn_and_a_folder_from_the_next(web, puppet, bench, tmp_path):
     art, heard = put(tmp_path / "art/fox.txt", "a fox"), []
 
-    async def asks(seat):
-        async with hands(seat) as agent:
+    async def asks(host):
+        async with hands(host) as agent:
             heard.append(await agent.step(FETCH))
             bench.answer_with("once")
             await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
@@ -97,8 +97,8 @@ async def test_a_site_opens_for_the_turn_and_a_folder_from_the_next(web, puppet,
             heard.extend([await agent.step(FETCH), await agent.step(FETCH)])
             heard.append((await agent.shell(f"cat {art}"))[0])
 
-    async def uses(seat):
-        async with hands(seat) as agent:
+    async def uses(host):
+        async with hands(host) as agent:
             heard.extend([await agent.step(FETCH), await agent.step(f"cat {art}")])
 
     await puppet.turn(asks)
@@ -110,8 +110,8 @@ async def test_a_site_opens_for_the_turn_and_a_folder_from_the_next(web, puppet,
 async def test_a_site_stays_open_for_repairs_unless_it_is_denied(web, puppet, bench, monkeypatch):
     heard = []
 
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with hands(host) as agent:
             await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
             heard.append(await agent.step(FETCH))
 
@@ -131,20 +131,20 @@ async def test_a_site_is_offered_after_a_failure_and_the_agent_resumed(web, pupp
     bench.answer_with("once")
     heard = []
 
-    async def play(seat):
-        seat.began("one")
-        async with hands(seat) as agent:
+    async def play(host):
+        host.began("one")
+        async with hands(host) as agent:
             heard.append(await agent.step(FETCH))
 
     await puppet.turn(play)
     assert heard == ["", "hello"]
-    assert puppet.terms[1].resume == "one"
-    assert "art.example.test" in puppet.terms[1].prompt.text
+    assert puppet.config[1].resume == "one"
+    assert "art.example.test" in puppet.config[1].prompt.text
 
 
 async def test_an_agent_that_started_under_looser_rules_is_stopped(puppet, bench):
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with hands(host) as agent:
             await agent.step("touch before")
             set_rules(deny=["Read(before)"])
             await agent.step("touch after")
@@ -155,11 +155,11 @@ async def test_an_agent_that_started_under_looser_rules_is_stopped(puppet, bench
 
 
 async def test_taking_back_a_site_that_was_opened_as_it_worked_stops_it(puppet, bench):
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with hands(host) as agent:
             await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
             await agent.step("touch before")
-            bench.chat.workshop.set_permit("site", "art.example.test", False)
+            bench.chat.workspace.set_permit("site", "art.example.test", False)
             await agent.step("touch after")
 
     bench.answer_with("game")
@@ -179,7 +179,7 @@ async def test_what_an_agent_cannot_keep_to_is_refused(puppet, arrange, unasked,
     arrange()
     puppet.driver.UNASKED = unasked
     ending = await puppet.start(says_hello)
-    assert (ending.error.code, puppet.terms) == ("cannot_honour", [])
+    assert (ending.error.code, puppet.config) == ("cannot_honour", [])
     assert named in ending.error.message
 
 
@@ -195,9 +195,9 @@ async def test_what_holds_in_part_is_said_once(puppet, bench):
 async def test_a_guardrail_on_calls_judges_each_of_the_agents_own_steps(puppet, bench):
     add_guardrail("g", ["pre_tool"])
 
-    async def play(seat):
+    async def play(host):
         bench.server.steps[:] = [deny("Not that."), allow()]
-        async with hands(seat) as agent:
+        async with hands(host) as agent:
             assert "Not that." in await agent.step("touch no")
             await agent.step("touch yes")
 
@@ -223,13 +223,13 @@ async def test_an_agent_resumes_and_is_told_only_what_it_has_not_seen(puppet, be
     bench.choice = own
     await puppet.turn(says_hello, "/logout")
 
-    async def forgets(seat):
-        if seat.terms.resume:
+    async def forgets(host):
+        if host.config.resume:
             raise SessionLost
-        seat.text("Afresh.")
+        host.text("Afresh.")
 
     await puppet.turn(forgets, "fourth")
-    first, third, _, afresh = puppet.terms
+    first, third, _, afresh = puppet.config
     assert (first.resume, first.prompt.text) == (None, "first")
     assert "Use tabs." in first.instructions
     assert third.resume == "one"
@@ -251,7 +251,7 @@ async def test_a_long_chat_is_folded_and_can_still_be_resumed_or_recalled(
     [folded] = bench.of(events.Compacted)
     assert folded.summary == "> Creator: a fox\n> Agent: Hello.\n> Creator: faster\n> Agent: Hello."
     await puppet.turn(says_hello, "wider")
-    assert (puppet.terms[-1].resume, puppet.terms[-1].prompt.text) == ("one", "wider")
+    assert (puppet.config[-1].resume, puppet.config[-1].prompt.text) == ("one", "wider")
 
     bench.choice = choice_for(bench.server)
     await bench.turn("Fine.")
@@ -265,7 +265,7 @@ async def test_an_agent_is_told_the_context_that_the_creators_server_really_has(
     async def told(provider, **given):
         use_agent(bench, "acp:puppet", provider, **given)
         await puppet.turn(says_hello)
-        return puppet.terms[-1].context_tokens, "".join(e.text for e in bench.of(events.Notice))
+        return puppet.config[-1].context_tokens, "".join(e.text for e in bench.of(events.Notice))
 
     documents, loaded = bench.server.documents, {"name": "M:latest", "context_length": 20_000}
     size, notice = await told("ollama")
@@ -302,8 +302,8 @@ async def test_a_crash_an_endless_line_and_a_hang_fail_the_turn(
         monkeypatch.setattr(json_lines, "START_SECONDS", 0.1)
     word = mark()
 
-    async def play(seat):
-        async with seat.launch(["-c", program.replace("{mark}", word)], {}) as line:
+    async def play(host):
+        async with host.launch(["-c", program.replace("{mark}", word)], {}) as line:
             await line.receive()
 
     error = (await puppet.start(play)).error
@@ -315,8 +315,8 @@ async def test_a_crash_an_endless_line_and_a_hang_fail_the_turn(
 async def test_stop_ends_the_agent_and_keeps_what_it_finished(puppet, bench):
     word, is_busy = mark(), asyncio.Event()
 
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with hands(host) as agent:
             await agent.step(f"touch kept; setsid sleep {word} >/dev/null 2>&1 &")
             is_busy.set()
             await agent.step("sleep 100")
@@ -333,12 +333,12 @@ async def test_stop_ends_the_agent_and_keeps_what_it_finished(puppet, bench):
 async def test_a_signed_in_agent_answers_as_a_model_with_no_tools_and_no_game(puppet, bench):
     file = put(bench.folder / "main.js")
 
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with hands(host) as agent:
             assert "no tools" in await agent.step("true")
             assert not (await agent.shell(f"cat {file}"))[0]
-            assert (await agent.shell(f"touch {seat.terms.home}/token"))[0]
-        seat.text(seat.terms.prompt.text.upper())
+            assert (await agent.shell(f"touch {host.config.home}/token"))[0]
+        host.text(host.config.prompt.text.upper())
 
     puppet.driver.run = play
     model = AgentModel(ModelChoice("openai", "", "", engine="acp:puppet", signed_in=True))

@@ -34,11 +34,11 @@ async def test_another_folder_at_a_games_path_inherits_nothing(library, game, re
     assert library.open(game.folder).id == game.id
     assert [each.id for each in library.listed()] == [game.id]
     library.set_removed(game, removed)
-    workshop = Workspace(game, library)
-    assert (await workshop.showing()).folder == game.folder
+    workspace = Workspace(game, library)
+    assert (await workspace.showing()).folder == game.folder
     shutil.rmtree(game.folder)
     put(game.folder / "index.html", "a stranger's")
-    for use in (workshop.sandbox, workshop.showing):
+    for use in (workspace.sandbox, workspace.showing):
         with pytest.raises(StudioError, match="Another folder has taken the place"):
             await use()
     other = library.open(game.folder)

@@ -232,15 +232,15 @@ def test_another_spelling_of_a_folder_is_the_same_folder(home, tmp_path):
     def disk():
         return MacDisk(lambda path: spellings.get(path, path))
 
-    def ground(root):
+    def base(root):
         nothing = dict.fromkeys(["games_root", "scratch_dir", "own_home"])
         rules, layout = PathRules.of(writable=[root]), MACOS._replace(disk=disk)
         return BasePolicy(rules, secret_paths=(), other_games=(), path="", layout=layout, **nothing)
 
-    assert ground(tmp_path / "DATA" / "game").untrusted == {f"{home}/game"}
+    assert base(tmp_path / "DATA" / "game").untrusted == {f"{home}/game"}
     assert disk().resolve(str(file)).real == str(file)
     with pytest.raises(Refused, match="whole home folder"):
-        ground(tmp_path / "DATA")
+        base(tmp_path / "DATA")
 
 
 def test_head_in_small_letters_marks_a_repository_only_where_case_is_ignored(tmp_path, monkeypatch):

@@ -88,7 +88,7 @@ async def test_dropped_art_is_shown_played_told_and_reloaded(creator, server, fo
     server.steps[:] = [run("cp next.bin assets/My-Hero.png"), Say("Not yet", hold=hold)]
     workspace = creator.window.workspace
     workspace.stage.play.game_screen.restarted.connect(lambda: loads.append(1))
-    feed = workspace.scene.findChild(AssetFeed)
+    feed = workspace.context.findChild(AssetFeed)
     before = feed.stock
     await creator.say("for jumping")
     await until(lambda: feed.stock != before)

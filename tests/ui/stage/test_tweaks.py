@@ -79,7 +79,7 @@ async def test_tweaks_change_the_running_game_and_are_saved_beside_the_agents_wo
         await creator.click("Try again")
         await until(lambda: saved(folder, "size") == 45)
         await creator.sees("Saved in the game")
-        await (another_day := TweakController(creator.window.workspace.chat.workshop)).refresh()
+        await (another_day := TweakController(creator.window.workspace.chat.workspace)).refresh()
         assert (another_day.original("size"), another_day.original("sky")) == (10, "#aa00aa")
 
         go_on, wind = (

@@ -15,7 +15,7 @@ from studio.games.access.restrictions import Restrictions
 from studio.workspace.assets import import_scan
 from studio.workspace.assets.asset_manager import AssetManager
 from studio.workspace.assets.file_watcher import Watcher
-from studio.workspace.assets.import_write import find_berths, land
+from studio.workspace.assets.import_write import find_targets, land
 from studio.workspace.assets.inventory import take_stock
 from studio.workspace.assets.notes import untold
 from studio.workspace.assets.source_tracker import SourceTracker
@@ -29,8 +29,8 @@ BLUE, GREEN = png(colour="#0000ff"), png(9, 9, "#00ff00")
 
 
 @pytest.fixture
-def keeper(bench):
-    return AssetManager(bench.chat.workshop, SourceTracker(bench.folder, lambda _: None))
+def manager(bench):
+    return AssetManager(bench.chat.workspace, SourceTracker(bench.folder, lambda _: None))
 
 
 async def never(taken):
@@ -45,7 +45,7 @@ def files_in(folder):
     return sorted(p.relative_to(folder).as_posix() for p in folder.rglob("*") if not p.is_dir())
 
 
-async def test_only_the_assets_of_a_zip_or_a_folder_get_in(bench, keeper, tmp_path):
+async def test_only_the_assets_of_a_zip_or_a_folder_get_in(bench, manager, tmp_path):
     link, packed = zipfile.ZipInfo("link.png"), zipfile.ZipInfo("rare.png")
     link.external_attr, packed.compress_type = (stat.S_IFLNK | 0o777) << 16, zipfile.ZIP_BZIP2
     names = [
@@ -65,7 +65,7 @@ async def test_only_the_assets_of_a_zip_or_a_folder_get_in(bench, keeper, tmp_pa
     locked[locked.index(b"PK\1\2") + 8] |= 1
     others.append(put(tmp_path / "locked.zip", bytes(locked)))
 
-    outcome = await keeper.add([pack, wrapped, sounds, *others], never)
+    outcome = await manager.add([pack, wrapped, sounds, *others], never)
 
     art = ["LICENSE.txt", "atlas.json", "file/wide.png", "head/My-Hero.png", "head/my-hero-2.png"]
     assert files_in(bench.folder.parent) == [
@@ -86,7 +86,7 @@ async def test_only_the_assets_of_a_zip_or_a_folder_get_in(bench, keeper, tmp_pa
     ]
 
 
-async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, keeper, tmp_path, monkeypatch):
+async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, manager, tmp_path, monkeypatch):
     monkeypatch.setattr(import_scan, "MAX_FILES", 3)
     monkeypatch.setattr(import_scan, "_FREE_BYTES", 1000)
     damaged = zipped({"a/a.png": BLUE, "a/b/b.png": b"right"}, zipfile.ZIP_STORED)
@@ -96,21 +96,21 @@ async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, keeper, tmp
         (damaged.replace(b"right", b"wrong"), "b.png could not be added: the zip is damaged"),
     ]:
         with pytest.raises(StudioError, match=words):
-            await keeper.add([put(tmp_path / "a.zip", data)], never)
+            await manager.add([put(tmp_path / "a.zip", data)], never)
         assert list(bench.folder.iterdir()) == []
-    assert len((await keeper.add([put(tmp_path / "a.zip", damaged)], never)).paths) == 2
+    assert len((await manager.add([put(tmp_path / "a.zip", damaged)], never)).paths) == 2
 
 
 def test_a_stop_halfway_leaves_the_game_as_it_was(tmp_path):
     with import_scan.ImportScan(tmp_path, stop := threading.Event()) as dropped:
         dropped.look_through([File("a.png", BLUE), File("b.png", BLUE)])
-    berths = find_berths(tmp_path, "public/assets", dropped.parcels)
+    targets = find_targets(tmp_path, "public/assets", dropped.parcels)
     with pytest.raises(import_scan.Stopped):
-        land(tmp_path, berths, stop, lambda _: stop.set())
+        land(tmp_path, targets, stop, lambda _: stop.set())
     assert list(tmp_path.iterdir()) == []
 
 
-async def test_a_file_is_replaced_only_if_asked_and_each_change_can_be_undone(bench, keeper):
+async def test_a_file_is_replaced_only_if_asked_and_each_change_can_be_undone(bench, manager):
     hero, new = put(bench.folder / "Assets/Hero.png", png()), [File("hero.png", BLUE)]
 
     async def cancel(taken):
@@ -119,55 +119,55 @@ async def test_a_file_is_replaced_only_if_asked_and_each_change_can_be_undone(be
     async def keep_both(_):
         return []
 
-    assert await keeper.add(new, cancel) is None
-    assert "already" in (await keeper.add([File("hero.png", png())], never)).text
-    assert (await keeper.add(new, keep_both)).paths == ["Assets/hero-2.png"]
+    assert await manager.add(new, cancel) is None
+    assert "already" in (await manager.add([File("hero.png", png())], never)).text
+    assert (await manager.add(new, keep_both)).paths == ["Assets/hero-2.png"]
     assert hero.read_bytes() == png()
-    replaced = await keeper.add([*new, File("coin.png", BLUE)], replace)
+    replaced = await manager.add([*new, File("coin.png", BLUE)], replace)
     assert hero.read_bytes() == BLUE
     put(bench.folder / "mine.txt")
-    await keeper.undo(replaced)
+    await manager.undo(replaced)
     assert hero.read_bytes() == png()
     assert [line.split(":")[0] for line in untold(bench.game, Restrictions)] == [
         "Assets/hero-2.png"
     ]
 
-    removed = await keeper.remove(list(take_stock(bench.folder).assets.values()))
+    removed = await manager.remove(list(take_stock(bench.folder).assets.values()))
     assert files_in(bench.folder) == ["mine.txt"]
-    await keeper.undo(removed)
+    await manager.undo(removed)
     assert files_in(bench.folder) == ["Assets/Hero.png", "Assets/hero-2.png", "mine.txt"]
 
 
-async def test_nothing_is_written_through_a_link_or_against_a_rule(bench, keeper, tmp_path):
+async def test_nothing_is_written_through_a_link_or_against_a_rule(bench, manager, tmp_path):
     outside, assets = put(tmp_path / "outside/a.png", "mine"), bench.folder / "assets"
     new = [File("a.png", BLUE)]
     assets.symlink_to(outside.parent)
     with pytest.raises(StudioError, match="assets in the game is a link"):
-        await keeper.add(new, replace)
+        await manager.add(new, replace)
     assets.unlink()
     assets.mkdir()
     (assets / "a.png").symlink_to(outside)
 
     bench.chat.use_profile("read-only")
     with pytest.raises(StudioError, match="forbids changing assets/a-2"):
-        await keeper.add(new, replace)
+        await manager.add(new, replace)
     bench.chat.use_profile("default")
-    assert (await keeper.add(new, never)).paths == ["assets/a-2.png"]
+    assert (await manager.add(new, never)).paths == ["assets/a-2.png"]
     set_rules(deny=["Write(ASSETS)"])
     with pytest.raises(StudioError, match="forbids"):
-        await keeper.remove(list(take_stock(bench.folder).assets.values()))
+        await manager.remove(list(take_stock(bench.folder).assets.values()))
     assert (files_in(outside.parent), outside.read_text()) == (["a.png"], "mine")
     assert files_in(assets) == ["a-2.png", "a.png"]
 
 
-async def test_files_wait_for_the_turn_and_the_agent_hears_of_them_once(bench, keeper):
+async def test_files_wait_for_the_turn_and_the_agent_hears_of_them_once(bench, manager):
     said, hold = [], threading.Event()
-    keeper.on_progress = said.append
+    manager.on_progress = said.append
     turn = bench.start(Say("Working on it", hold=hold))
     new = [File(f"{n}.png", BLUE) for n in range(39)]
     new[:0] = [File("My Hero.png", png(48, 32)), File("jump.wav", wav()), File("a.m4a", b"")]
-    canceled = asyncio.ensure_future(keeper.add([File("no.png", BLUE)], never))
-    adding = asyncio.ensure_future(keeper.add(new, never))
+    canceled = asyncio.ensure_future(manager.add([File("no.png", BLUE)], never))
+    adding = asyncio.ensure_future(manager.add(new, never))
     await until(lambda: said.count("Waiting until the agent has finished…") == 2)
     canceled.cancel()
     assert files_in(bench.folder) == []
@@ -192,20 +192,20 @@ async def test_files_wait_for_the_turn_and_the_agent_hears_of_them_once(bench, k
     assert bench.chat.history(turns=1)[1].assets == ()
 
 
-async def test_an_original_is_copied_again_unless_the_copy_has_changed(bench, keeper, tmp_path):
+async def test_an_original_is_copied_again_unless_the_copy_has_changed(bench, manager, tmp_path):
     original, copy = put(tmp_path / "art/a.png", png()), bench.folder / "assets/a.png"
-    await keeper.add([original], never)
+    await manager.add([original], never)
     put(original, BLUE)
-    assert (await keeper.bring_saved_originals(), copy.read_bytes()) == ([], BLUE)
+    assert (await manager.bring_saved_originals(), copy.read_bytes()) == ([], BLUE)
 
     original.unlink()
     original.symlink_to(put(tmp_path / "secret"))
-    assert (await keeper.bring_saved_originals(), copy.read_bytes()) == ([], BLUE)
+    assert (await manager.bring_saved_originals(), copy.read_bytes()) == ([], BLUE)
 
     original.unlink()
     put(copy, "the agent’s work")
     put(original, GREEN)
-    assert await keeper.bring_saved_originals() == ["assets/a.png"]
+    assert await manager.bring_saved_originals() == ["assets/a.png"]
     assert copy.read_text() == "the agent’s work"
 
 

@@ -35,8 +35,8 @@ def told(game):
     return [found.told(each) for each in found.mistakes]
 
 
-def save(game, walls=None, **changes):
-    return save_values(game, walls or Restrictions(), "tweaks.json", changes or {SPEED: (5.0, 7.0)})
+def save(game, restrictions=None, **changes):
+    return save_values(game, restrictions or Restrictions(), "tweaks.json", changes or {SPEED: (5.0, 7.0)})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -20,28 +20,28 @@ _UNKNOWN = (
 )
 
 
-async def run(seat: AgentHost) -> None:
-    async with seat.launch([], _environment(seat.terms), hide=game_settings(seat.terms)) as wire:
-        seat.notice(_UNKNOWN.format(wire.title))
-        await Conversation(seat, wire, steps_of).hold()
+async def run(host: AgentHost) -> None:
+    async with host.launch([], _environment(host.config), hide=game_settings(host.config)) as wire:
+        host.notice(_UNKNOWN.format(wire.title))
+        await Conversation(host, wire, steps_of).hold()
 
 
-def game_settings(terms: AgentConfig) -> list[Path]:
+def game_settings(config: AgentConfig) -> list[Path]:
     """Those that exist, as hiding a missing one would put a placeholder in the game."""
-    return [path for name in _SETTINGS if os.path.lexists(path := terms.game_on_host / name)]
+    return [path for name in _SETTINGS if os.path.lexists(path := config.game_on_host / name)]
 
 
-def _environment(terms: AgentConfig) -> dict[str, str]:
-    env = {"HOME": terms.home, "NO_BROWSER": "1"}
-    if terms.gateway is None:
+def _environment(config: AgentConfig) -> dict[str, str]:
+    env = {"HOME": config.home, "NO_BROWSER": "1"}
+    if config.gateway is None:
         return env
-    url, token = terms.gateway
-    if terms.provider != "openai":
+    url, token = config.gateway
+    if config.provider != "openai":
         env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": token}
-        env["ANTHROPIC_MODEL"] = terms.model
-    if terms.provider == "ollama":
+        env["ANTHROPIC_MODEL"] = config.model
+    if config.provider == "ollama":
         env["OLLAMA_HOST"], url = url, f"{url}/v1"
-    if terms.provider != "anthropic":
+    if config.provider != "anthropic":
         env |= {"OPENAI_BASE_URL": url, "OPENAI_API_BASE": url, "OPENAI_API_KEY": token}
-        env["OPENAI_MODEL"] = terms.model
+        env["OPENAI_MODEL"] = config.model
     return env

@@ -55,8 +55,8 @@ Translate = Callable[[Call], list[AgentStep]]
 
 
 class Calls:
-    def __init__(self, seat: AgentHost, translate: Translate) -> None:
-        self._seat, self._translate = seat, translate
+    def __init__(self, host: AgentHost, translate: Translate) -> None:
+        self._host, self._translate = host, translate
         self.open: dict[str, Call] = {}
 
     def is_current(self, call_id: str, *, is_new: bool) -> bool:
@@ -67,7 +67,7 @@ class Calls:
 
     def note(self, news: ToolNews) -> Call:
         call = self.open.setdefault(news.tool_call_id, Call())
-        call.take(news, self._seat.terms.game)
+        call.take(news, self._host.config.game)
         call.is_lent |= not self._translate(call)
         if len(self.open) > _OPEN_CALLS:
             del self.open[next(iter(self.open))]
@@ -77,14 +77,14 @@ class Calls:
         if not (call.shown or call.is_lent):
             for step in self._steps(call):
                 call.shown[step.id] = step
-                self._seat.step_started(step)
+                self._host.step_started(step)
 
     async def permit(self, call: Call) -> str | None:
         """None if all of it may run, or else the first refusal."""
         call.is_asked, call.is_permitted = True, False
         for step in self._steps(call):
             call.shown[step.id] = step
-            if (refusal := await self._seat.permit(step)) is not None:
+            if (refusal := await self._host.permit(step)) is not None:
                 call.is_refused = True
                 return refusal
         call.is_permitted = True
@@ -95,10 +95,10 @@ class Calls:
         self.show(call)
         text = call.text or (call.output if isinstance(call.output, str) else "")
         for step in call.shown.values():
-            path = _full(self._seat.terms.game, str(step.arguments.get("path")))
+            path = _full(self._host.config.game, str(step.arguments.get("path")))
             diff = call.diffs.get(path) if ok else None
             unified = await asyncio.to_thread(_unified, diff) if diff else ""
-            await self._seat.step_ended(step.id, ok, text, unified)
+            await self._host.step_ended(step.id, ok, text, unified)
 
     def _steps(self, call: Call) -> list[AgentStep]:
         return [

@@ -32,8 +32,8 @@ _CUT_SHORT = {
 class Conversation:
     """A driver that knows its agent overrides the public methods."""
 
-    def __init__(self, seat: AgentHost, wire: JsonLines, translate: Translate) -> None:
-        self.seat, self.title, self.calls = seat, wire.title, Calls(seat, translate)
+    def __init__(self, host: AgentHost, wire: JsonLines, translate: Translate) -> None:
+        self.host, self.title, self.calls = host, wire.title, Calls(host, translate)
         self.peer = AgentPeer(wire, self.on_request, self.on_notification, versioned=True)
         self._able = AcpCapabilities()
         self._session = ""  # Empty until it is open, as a loaded session replays its past.
@@ -46,19 +46,19 @@ class Conversation:
                 self._able = await greet(self.peer, self.title)
                 self._session, prompt = await self.open(self._able)
                 if self._able.load_session or self._able.has("resume"):
-                    self.seat.began(self._session)
+                    self.host.began(self._session)
                 await self.work(prompt)
             except PeerError as error:
-                raise failure_of(error, self.title, self.seat.terms) from None
+                raise failure_of(error, self.title, self.host.config) from None
 
     async def open(self, able: AcpCapabilities) -> tuple[str, Prompt]:
         """The session, and its first prompt."""
-        terms = self.seat.terms
-        session = await open_session(self.peer, self.seat, self.title, able, terms)
+        config = self.host.config
+        session = await open_session(self.peer, self.host, self.title, able, config)
         if able.has("systemPrompt"):
-            return session, terms.prompt
-        text = f"{_NOTE.format(terms.instructions)}\n\n{terms.prompt.text}"
-        return session, Prompt(text, terms.prompt.pictures)
+            return session, config.prompt
+        text = f"{_NOTE.format(config.instructions)}\n\n{config.prompt.text}"
+        return session, Prompt(text, config.prompt.pictures)
 
     async def work(self, prompt: Prompt) -> None:
         """A rejection carries no reason, and many agents stop at one. So a prompt follows it."""
@@ -66,11 +66,11 @@ class Conversation:
         for _ in range(_EXPLANATIONS):
             if self._unheard:
                 reasons, self._unheard = self._unheard, []
-                self.seat.said()
+                self.host.said()
                 stop = await self.say(Prompt(_NOTE.format("\n".join([_REFUSED, *reasons]))))
         if why := "its steps kept being refused" if self._unheard else _CUT_SHORT.get(stop):
-            self.seat.said()
-            self.seat.notice(f"{self.title} stopped early, as {why}.")
+            self.host.said()
+            self.host.notice(f"{self.title} stopped early, as {why}.")
 
     async def say(self, prompt: Prompt) -> str:
         """Gives the reason for which the agent stopped."""
@@ -80,7 +80,7 @@ class Conversation:
                 data = base64.b64encode(picture.data).decode()
                 blocks.append({"type": "image", "mimeType": picture.media_type, "data": data})
         elif prompt.pictures:
-            self.seat.notice(f"{self.title} cannot see pictures, so it was given only the words.")
+            self.host.notice(f"{self.title} cannot see pictures, so it was given only the words.")
             blocks.append({"type": "text", "text": _NOTE.format("You cannot be shown pictures.")})
         asked = {"sessionId": self._session, "prompt": blocks}
         ending = read(await self.peer.request("session/prompt", asked), messages.PromptResult)
@@ -89,7 +89,7 @@ class Conversation:
 
     def count(self, tokens: messages.AcpTokens) -> None:
         if tokens != messages.AcpTokens():
-            self.seat.used(usage_of(tokens))
+            self.host.used(usage_of(tokens))
 
     async def on_request(self, method: str, params: Any) -> object:
         if method != "session/request_permission":
@@ -128,10 +128,10 @@ class Conversation:
                 chunk = read(news.update, messages.Chunk)
                 if chunk.message_id != self._message:
                     self._message = chunk.message_id
-                    self.seat.said()
-                self.seat.text(chunk.content.text)
+                    self.host.said()
+                self.host.text(chunk.content.text)
             case "agent_thought_chunk":
-                self.seat.thinking()
+                self.host.thinking()
             case "tool_call" | "tool_call_update" as what:
                 told = read(news.update, ToolNews)
                 if self.calls.is_current(told.tool_call_id, is_new=what == "tool_call"):

@@ -22,43 +22,43 @@ async def greet(peer: AgentPeer, title: str) -> AcpCapabilities:
 
 
 async def open_session(
-    peer: AgentPeer, seat: AgentHost, title: str, able: AcpCapabilities, terms: AgentConfig
+    peer: AgentPeer, host: AgentHost, title: str, able: AcpCapabilities, config: AgentConfig
 ) -> str:
     """`terms` are the seat's, less what the driver has told the agent in its own way."""
-    asked: dict[str, Any] = {"cwd": terms.game, "mcpServers": []}
+    asked: dict[str, Any] = {"cwd": config.game, "mcpServers": []}
     if able.mcp_capabilities.get("http") is True:
-        headers = [{"name": "Authorization", "value": f"Bearer {terms.tools.token}"}]
-        server = {"type": "http", "name": MCP_NAME, "url": terms.tools.url, "headers": headers}
+        headers = [{"name": "Authorization", "value": f"Bearer {config.tools.token}"}]
+        server = {"type": "http", "name": MCP_NAME, "url": config.tools.url, "headers": headers}
         asked["mcpServers"] = [server]
     else:
-        seat.notice(
+        host.notice(
             f"{title} cannot use the studio’s tools, as it takes no MCP server over HTTP. It "
             "cannot play the game, install packages or ask you questions. The studio still "
             "play-tests its work."
         )
-    if able.has("systemPrompt") and terms.instructions:
-        content = [{"type": "text", "text": terms.instructions}]
+    if able.has("systemPrompt") and config.instructions:
+        content = [{"type": "text", "text": config.instructions}]
         asked["systemPrompt"] = {"mode": "append", "content": content}
     if not (able.load_session or able.has("resume")):
-        seat.notice(f"{title} forgets the chat after each message, so it is given a short record.")
-    if terms.resume:
-        opened = await _reopen(peer, able, {**asked, "sessionId": terms.resume})
+        host.notice(f"{title} forgets the chat after each message, so it is given a short record.")
+    if config.resume:
+        opened = await _reopen(peer, able, {**asked, "sessionId": config.resume})
     else:
         opened = read(await peer.request("session/new", asked), messages.SessionOpened)
-    if not (session := terms.resume or opened.session_id):
+    if not (session := config.resume or opened.session_id):
         raise StudioError(f"{title} did not start a session.", _CHECK, code="agent_misbehaved")
 
     settings = opened.config_options
-    if terms.model:
-        changed = await _choose(peer, session, settings, "model", terms.model)
+    if config.model:
+        changed = await _choose(peer, session, settings, "model", config.model)
         if changed is None:
-            seat.notice(f"{title} does not list the model “{terms.model}”, and may use another.")
+            host.notice(f"{title} does not list the model “{config.model}”, and may use another.")
         settings = changed or settings
-    has_effort = terms.effort != "default"
-    if has_effort and await _choose(peer, session, settings, "thought_level", terms.effort) is None:
-        seat.notice(f"{title} has no setting for {terms.effort} effort, so it uses its own.")
-    if terms.context_tokens:
-        seat.notice(f"{title} cannot be told the size of the context, so it uses its own figure.")
+    has_effort = config.effort != "default"
+    if has_effort and await _choose(peer, session, settings, "thought_level", config.effort) is None:
+        host.notice(f"{title} has no setting for {config.effort} effort, so it uses its own.")
+    if config.context_tokens:
+        host.notice(f"{title} cannot be told the size of the context, so it uses its own figure.")
     return session
 
 

@@ -26,11 +26,11 @@ def auth_status_of(engine: str) -> AuthStatus:
     return AuthStatus()
 
 
-def record_auth_status(engine: str, standing: AuthStatus) -> None:
+def record_auth_status(engine: str, status: AuthStatus) -> None:
     """It only saves a probe, so a full disk must not fail a turn here."""
-    if standing != auth_status_of(engine):
+    if status != auth_status_of(engine):
         with contextlib.suppress(StudioError, OSError):
-            write_whole(_note(engine), msgspec.json.encode(standing))
+            write_whole(_note(engine), msgspec.json.encode(status))
 
 
 @contextlib.contextmanager

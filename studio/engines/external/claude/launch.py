@@ -65,32 +65,32 @@ class ClaudeLaunch(NamedTuple):
     """A folder directly in the home, which is of no use afterwards."""
 
 
-def plan_start(terms: AgentConfig) -> ClaudeLaunch:
-    session = _session(terms.resume)
-    kept = f"{terms.home}/session-{session}"
-    leftover = f"resumed-{secrets.token_hex(8)}" if terms.resume else None
+def plan_start(config: AgentConfig) -> ClaudeLaunch:
+    session = _session(config.resume)
+    kept = f"{config.home}/session-{session}"
+    leftover = f"resumed-{secrets.token_hex(8)}" if config.resume else None
     transcript = f"{kept}/projects/{_PROJECT}/{session}.jsonl"
     arguments = [
         *_FLAGS,
-        *_tool_flags(terms),
-        f"--resume={transcript}" if terms.resume else f"--session-id={session}",
+        *_tool_flags(config),
+        f"--resume={transcript}" if config.resume else f"--session-id={session}",
     ]
-    config = f"{terms.home}/{leftover}" if leftover else kept
-    env = {**_VARIABLES, "CLAUDE_CONFIG_DIR": config, _TOKEN: terms.tools.token}
-    if terms.gateway:
-        env |= {"ANTHROPIC_BASE_URL": terms.gateway.url, "ANTHROPIC_API_KEY": terms.gateway.token}
+    config_folder = f"{config.home}/{leftover}" if leftover else kept
+    env = {**_VARIABLES, "CLAUDE_CONFIG_DIR": config_folder, _TOKEN: config.tools.token}
+    if config.gateway:
+        env |= {"ANTHROPIC_BASE_URL": config.gateway.url, "ANTHROPIC_API_KEY": config.gateway.token}
     else:
-        env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = terms.home
-    if terms.model:
-        arguments.append(f"--model={terms.model}")
-    if terms.effort != "default":
-        arguments.append(f"--effort={terms.effort}")
-    if terms.context_tokens:
+        env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = config.home
+    if config.model:
+        arguments.append(f"--model={config.model}")
+    if config.effort != "default":
+        arguments.append(f"--effort={config.effort}")
+    if config.context_tokens:
         # The first holds for a model that it does not know, and the second for one that it does.
         for name in ("MAX_CONTEXT_TOKENS", "AUTO_COMPACT_WINDOW"):
-            env[f"CLAUDE_CODE_{name}"] = str(terms.context_tokens)
-        if terms.context_tokens < 4 * _REPLY_TOKENS:
-            env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(terms.context_tokens // 4)
+            env[f"CLAUDE_CODE_{name}"] = str(config.context_tokens)
+        if config.context_tokens < 4 * _REPLY_TOKENS:
+            env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(config.context_tokens // 4)
     return ClaudeLaunch(session, arguments, env, leftover)
 
 
@@ -101,18 +101,18 @@ def _session(resume: str | None) -> str:
         raise SessionLost from None
 
 
-def _tool_flags(terms: AgentConfig) -> list[str]:
-    offered = [name for name, tool in TOOLS.items() if tool.name in terms.allowed]
+def _tool_flags(config: AgentConfig) -> list[str]:
+    offered = [name for name, tool in TOOLS.items() if tool.name in config.allowed]
     rules = {
         # Without these it reads files, and runs commands that it thinks safe, unasked.
         "ask": list(TOOLS),
         # Or a chat that allows no commands could still change its config, or read its sign-in.
-        "deny": [f"Edit(/{terms.home}/**)", f"Read(/{terms.home}/.credentials.json)"],
+        "deny": [f"Edit(/{config.home}/**)", f"Read(/{config.home}/.credentials.json)"],
     }
     settings = {"permissions": rules, "sandbox": {"enabled": False}}
     server = {
         "type": "http",
-        "url": terms.tools.url,
+        "url": config.tools.url,
         "headers": {"Authorization": f"Bearer ${{{_TOKEN}}}"},
         "timeout": LONGEST_WAIT_MS,
         "alwaysLoad": True,

@@ -17,8 +17,8 @@ _BROKE_OFF = "The model's reply broke off."
 
 
 class ReplyStream:
-    def __init__(self, seat: AgentHost) -> None:
-        self._seat = seat
+    def __init__(self, host: AgentHost) -> None:
+        self._host = host
         self._unconfirmed = ""
         """Streamed text, until Claude Code repeats it as a whole block."""
         self._tokens: ClaudeTokens | None = None
@@ -33,12 +33,12 @@ class ReplyStream:
             case "content_block_start" if (
                 "thinking" in read(ContentBlock, event.content_block).type
             ):
-                self._seat.thinking()
+                self._host.thinking()
             case "content_block_delta" if (
                 delta := read(ContentBlock, event.delta)
             ).type == "text_delta":
                 self._unconfirmed += delta.text
-                self._seat.text(delta.text)
+                self._host.text(delta.text)
             case "message_delta" if self._tokens:
                 figures = map(max, astuple(self._tokens), astuple(read(ClaudeTokens, event.usage)))
                 self._tokens = ClaudeTokens(*figures)
@@ -51,22 +51,22 @@ class ReplyStream:
             self._count()
         for text in (block.text for block in blocks(body.content) if block.type == "text"):
             if not self._unconfirmed:
-                self._seat.text(text)
+                self._host.text(text)
             self._unconfirmed = ""
 
     def retrying(self, reason: str, seconds: float) -> None:
         self._unconfirmed = ""
-        self._seat.retrying(reason, seconds)
+        self._host.retrying(reason, seconds)
 
     def _begin(self, body: Body) -> None:
         self._count()
         if self._unconfirmed.strip():
             self.retrying(_BROKE_OFF, 0)
-        self._seat.said()
+        self._host.said()
         self._unconfirmed, self._counted, self._tokens = "", body.id, read(ClaudeTokens, body.usage)
 
     def _count(self) -> None:
         if self._tokens:
             fresh, stored, cached, output = (max(0, each) for each in astuple(self._tokens))
             self._tokens = None
-            self._seat.used(Usage(fresh + stored + cached, output, cached))
+            self._host.used(Usage(fresh + stored + cached, output, cached))

@@ -45,22 +45,22 @@ _MAX_OPEN = 256  # Requests, or calls with no result. Each holds its arguments.
 _ASK = {"hookSpecificOutput": {"hookEventName": _BEFORE_STEP, "permissionDecision": "ask"}}
 
 
-async def run(seat: AgentHost) -> None:
-    start = plan_start(seat.terms)
+async def run(host: AgentHost) -> None:
+    start = plan_start(host.config)
     try:
-        async with seat.launch(start.arguments, start.env) as wire:
-            await _Turn(seat, wire, start.session).run()
+        async with host.launch(start.arguments, start.env) as wire:
+            await _Turn(host, wire, start.session).run()
     finally:
         if start.leftover:
-            folder = seat.terms.home_on_host / start.leftover
+            folder = host.config.home_on_host / start.leftover
             with contextlib.suppress(RecursionError):  # A command can nest folders without end.
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
 class _Turn:
-    def __init__(self, seat: AgentHost, wire: JsonLines, session: str) -> None:
-        self._seat, self._wire, self._session = seat, wire, session
-        self._reply, self._group = ReplyStream(seat), asyncio.TaskGroup()
+    def __init__(self, host: AgentHost, wire: JsonLines, session: str) -> None:
+        self._host, self._wire, self._session = host, wire, session
+        self._reply, self._group = ReplyStream(host), asyncio.TaskGroup()
         self._requests: dict[str, asyncio.Task[None]] = {}
         self._calls: dict[str, ContentBlock] = {}
         self._permitted: set[str] = set()
@@ -74,14 +74,14 @@ class _Turn:
             name: [{"hookCallbackIds": [name], "timeout": LONGEST_WAIT_MS // 1000}]
             for name in (_BEFORE_STEP, _AFTER_STEPS)
         }
-        terms = self._seat.terms
+        config = self._host.config
         request = {
             "subtype": "initialize",
             "hooks": hooks,
-            "appendSystemPrompt": terms.instructions,
+            "appendSystemPrompt": config.instructions,
         }
         self._wire.send({"type": "control_request", "request_id": "start", "request": request})
-        self._say(terms.prompt)
+        self._say(config.prompt)
         try:
             async with self._group:
                 while not await self._is_last(await self._wire.receive()):
@@ -152,22 +152,22 @@ class _Turn:
                 raise failures.misbehaved("took a step without asking the studio")
             self._permitted.discard(key)
             if call:  # One that it turned down by itself has not been shown yet.
-                self._seat.step_started(as_step(key, call.name, call.input))
+                self._host.step_started(as_step(key, call.name, call.input))
             if not isinstance(content, str):
                 content = "\n".join(each.text or f"[{each.type}]" for each in blocks(content))
             text = content.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
             diff = diff_of(said.tool_use_result)
-            await self._seat.step_ended(key, not block.is_error, text, diff)
+            await self._host.step_ended(key, not block.is_error, text, diff)
 
     def _on_system(self, news: System) -> None:
         if news.subtype == "init":
             self._has_begun = True
-            self._seat.began(self._session)
+            self._host.began(self._session)
             servers = (read(McpServerStatus, each) for each in news.mcp_servers)
             if McpServerStatus(MCP_NAME, "failed") in servers:
-                self._seat.notice("Claude Code could not reach the studio's tools in this turn.")
+                self._host.notice("Claude Code could not reach the studio's tools in this turn.")
         elif news.subtype == "compact_boundary":
-            self._seat.notice("Claude Code summarised the earlier part of this chat, to make room.")
+            self._host.notice("Claude Code summarised the earlier part of this chat, to make room.")
         elif news.subtype == "api_retry":
             reason, self._error = failures.retry_reason(news), news.error
             if failures.is_hopeless(news):
@@ -176,11 +176,11 @@ class _Turn:
 
     def _on_result(self, result: Result) -> None:
         if result.is_error or result.subtype.startswith("error"):
-            terms = self._seat.terms
-            if terms.resume and not self._has_begun:
+            config = self._host.config
+            if config.resume and not self._has_begun:
                 raise SessionLost
             kind = "quota" if self._is_over_quota else self._error
-            raise failures.failure(result, kind, signed_in=terms.gateway is None)
+            raise failures.failure(result, kind, signed_in=config.gateway is None)
 
     def _on_request(self, key: object, request: ControlRequest) -> None:
         async def answer() -> None:
@@ -201,7 +201,7 @@ class _Turn:
             return _ASK
         if (request.subtype, request.callback_id) == ("hook_callback", _AFTER_STEPS):
             # It waits for this answer, so these go into its very next request.
-            self._unread.update(map(self._say, await self._seat.steering()))
+            self._unread.update(map(self._say, await self._host.steering()))
             return {}
         return None
 
@@ -209,8 +209,8 @@ class _Turn:
         key, tool = request.tool_use_id, request.tool_name
         if request.input is None or not key:
             return {"behavior": "deny", "message": "The studio was not shown this step."}
-        given = pinned(tool, request.input, self._seat.terms.game)
-        refusal = None if is_lent(tool) else await self._seat.permit(as_step(key, tool, given))
+        given = pinned(tool, request.input, self._host.config.game)
+        refusal = None if is_lent(tool) else await self._host.permit(as_step(key, tool, given))
         if refusal is not None:
             return {"behavior": "deny", "message": refusal}
         self._permitted.add(key)

@@ -10,8 +10,8 @@ from studio.engines.external.interface import AgentHost
 UNASKED = ""
 
 
-async def run(seat: AgentHost) -> None:
-    terms = seat.terms
-    frozen = await asyncio.to_thread(tidy_home, terms.home_on_host)
-    async with seat.launch(arguments_for(terms), environment_for(terms), freeze=frozen) as wire:
-        await CodexTurn(seat, wire).run()
+async def run(host: AgentHost) -> None:
+    config = host.config
+    frozen = await asyncio.to_thread(tidy_home, config.home_on_host)
+    async with host.launch(arguments_for(config), environment_for(config), freeze=frozen) as wire:
+        await CodexTurn(host, wire).run()

@@ -26,20 +26,20 @@ class _Running:
 
 
 class ItemTracker:
-    def __init__(self, seat: AgentHost) -> None:
-        self._seat = seat
+    def __init__(self, host: AgentHost) -> None:
+        self._host = host
         self._allowed: set[str] = set()
         self._running: dict[str, _Running] = {}
         self._patches: dict[str, list[FileStep]] = {}
 
     def patch_proposed(self, item: ThreadItem) -> None:
-        self._patches[item.id] = file_steps(item.id, item.changes, self._seat.terms)
+        self._patches[item.id] = file_steps(item.id, item.changes, self._host.config)
 
     async def permit_command(self, asked: Approval) -> str | None:
         if asked.kind != "command" or not asked.command:
             return _NOT_SHOWN
-        step = command_step(asked.item_id, asked.command, asked.cwd, self._seat.terms)
-        if refusal := await self._seat.permit(step):
+        step = command_step(asked.item_id, asked.command, asked.cwd, self._host.config)
+        if refusal := await self._host.permit(step):
             return refusal
         self._allowed.add(asked.item_id)
         self._running[asked.item_id] = _Running()
@@ -50,9 +50,9 @@ class ItemTracker:
         if not (parts := self._patches.get(asked.item_id)):
             return _NOT_SHOWN
         for part in parts:
-            if refusal := await self._seat.permit(part.step):
+            if refusal := await self._host.permit(part.step):
                 for each in parts:
-                    await self._seat.step_ended(each.step.id, False, _NOT_APPLIED)
+                    await self._host.step_ended(each.step.id, False, _NOT_APPLIED)
                 return f"{part.step.arguments['path']}: {refusal} No file was changed."
         self._allowed.add(asked.item_id)
         return None
@@ -68,14 +68,14 @@ class ItemTracker:
         if self._running.pop(item.id, None):
             ending = f"Exit status {item.exit_code}." if item.exit_code else ""
             text = "\n".join(filter(None, [(item.aggregated_output or "").rstrip(), ending]))
-            await self._seat.step_ended(item.id, item.status == "completed", text)
+            await self._host.step_ended(item.id, item.status == "completed", text)
 
     async def patch_ended(self, item: ThreadItem) -> None:
         if ok := item.status == "completed":
             self._check_allowed(item.id)
         for part in self._patches.pop(item.id, ()):
             text, diff = (part.outcome, part.diff) if ok else (_PATCH_FAILED, "")
-            await self._seat.step_ended(part.step.id, ok, text, diff)
+            await self._host.step_ended(part.step.id, ok, text, diff)
 
     def round_ended(self) -> None:
         for running in self._running.values():
@@ -85,7 +85,7 @@ class ItemTracker:
         """Ends the steps of background commands, as the chat shows nothing behind an open step."""
         for item_id in [key for key, each in self._running.items() if each.is_left_behind]:
             text = f"{self._running.pop(item_id).output.rstrip()}\n{_STILL_RUNNING}"
-            await self._seat.step_ended(item_id, True, text.lstrip())
+            await self._host.step_ended(item_id, True, text.lstrip())
 
     def _check_allowed(self, item_id: str) -> None:
         if item_id not in self._allowed:

@@ -40,13 +40,13 @@ _SETTINGS: dict[str, object] = {
 }
 
 
-def arguments_for(terms: AgentConfig) -> list[str]:
+def arguments_for(config: AgentConfig) -> list[str]:
     settings = _SETTINGS | {
-        "projects": {terms.game: {"trust_level": "untrusted"}},
-        "features.shell_tool": "run_command" in terms.allowed,
-        "cli_auth_credentials_store": "ephemeral" if terms.gateway else "file",
+        "projects": {config.game: {"trust_level": "untrusted"}},
+        "features.shell_tool": "run_command" in config.allowed,
+        "cli_auth_credentials_store": "ephemeral" if config.gateway else "file",
         f"mcp_servers.{MCP_NAME}": {
-            "url": terms.tools.url,
+            "url": config.tools.url,
             "bearer_token_env_var": _TOOLS_TOKEN,
             "required": True,
             "startup_timeout_sec": 60,
@@ -56,35 +56,35 @@ def arguments_for(terms: AgentConfig) -> list[str]:
             "omit_tools_from": ["code_mode", "deferred"],
         },
     }
-    if terms.gateway:
-        settings |= _provider(terms.gateway, "/v1" if terms.provider == "ollama" else "")
-    if terms.context_tokens:
-        settings["model_context_window"] = terms.context_tokens
-    if terms.effort != "default":
-        settings["model_reasoning_effort"] = terms.effort
+    if config.gateway:
+        settings |= _provider(config.gateway, "/v1" if config.provider == "ollama" else "")
+    if config.context_tokens:
+        settings["model_context_window"] = config.context_tokens
+    if config.effort != "default":
+        settings["model_reasoning_effort"] = config.effort
     flags = (("-c", f"{name}={_toml(value)}") for name, value in settings.items())
     return ["app-server", *(word for flag in flags for word in flag)]
 
 
-def environment_for(terms: AgentConfig) -> dict[str, str]:
-    gateway = {_GATEWAY_TOKEN: terms.gateway.token} if terms.gateway else {}
-    own = {"CODEX_HOME": terms.home, _TOOLS_TOKEN: terms.tools.token, "NO_COLOR": "1"}
+def environment_for(config: AgentConfig) -> dict[str, str]:
+    gateway = {_GATEWAY_TOKEN: config.gateway.token} if config.gateway else {}
+    own = {"CODEX_HOME": config.home, _TOOLS_TOKEN: config.tools.token, "NO_COLOR": "1"}
     return own | gateway | _NO_REPOSITORY
 
 
-def thread_settings(terms: AgentConfig, skills: Iterable[str]) -> dict[str, object]:
+def thread_settings(config: AgentConfig, skills: Iterable[str]) -> dict[str, object]:
     """Also given on resuming, as a stored thread's own settings lie in the writable home.
 
     Codex finds skills even in an untrusted game, and they can only be switched off one by one.
     """
     return {
-        "cwd": terms.game,
-        "model": terms.model or None,
-        "modelProvider": _GATEWAY if terms.gateway else "openai",
+        "cwd": config.game,
+        "model": config.model or None,
+        "modelProvider": _GATEWAY if config.gateway else "openai",
         "sandbox": "danger-full-access",  # Its own cannot start inside the studio's.
         "approvalPolicy": "untrusted",
         "approvalsReviewer": "user",
-        "developerInstructions": terms.instructions,
+        "developerInstructions": config.instructions,
         "config": {"skills.config": [{"path": path, "enabled": False} for path in skills]},
     }
 

@@ -18,28 +18,28 @@ class FileStep(NamedTuple):
     diff: str = ""
 
 
-def command_step(item_id: str, line: str, folder: str | None, terms: AgentConfig) -> AgentStep:
-    command = _unwrapped(line, terms)
-    if command.strip() and folder and posixpath.normpath(folder) != terms.game:
-        command = f"cd {shlex.quote(_from_game(folder, terms))} && {command}"
+def command_step(item_id: str, line: str, folder: str | None, config: AgentConfig) -> AgentStep:
+    command = _unwrapped(line, config)
+    if command.strip() and folder and posixpath.normpath(folder) != config.game:
+        command = f"cd {shlex.quote(_from_game(folder, config))} && {command}"
     return AgentStep(item_id, "run_command", {"command": command})
 
 
-def file_steps(item_id: str, changes: Sequence[FileChange], terms: AgentConfig) -> list[FileStep]:
+def file_steps(item_id: str, changes: Sequence[FileChange], config: AgentConfig) -> list[FileStep]:
     """One for each path that the patch touches, so two for a file that it moves."""
-    parts = (part for change in changes for part in _parts(change, terms))
+    parts = (part for change in changes for part in _parts(change, config))
     return [
         FileStep(AgentStep(f"{item_id} {number}", tool, arguments), outcome, diff)
         for number, (tool, arguments, outcome, diff) in enumerate(parts)
     ]
 
 
-def _unwrapped(line: str, terms: AgentConfig) -> str:
+def _unwrapped(line: str, config: AgentConfig) -> str:
     """A shell that the agent could have written is part of the command."""
     with contextlib.suppress(ValueError):
         shell, flag, script = shlex.split(line)
         shell = posixpath.normpath(shell)
-        is_own = shell.startswith((f"{terms.game}/", f"{terms.home}/", "/tmp/"))
+        is_own = shell.startswith((f"{config.game}/", f"{config.home}/", "/tmp/"))
         is_shell = posixpath.isabs(shell) and posixpath.basename(shell) in _SHELLS
         if is_shell and not is_own and flag in ("-c", "-lc"):
             return script
@@ -47,10 +47,10 @@ def _unwrapped(line: str, terms: AgentConfig) -> str:
 
 
 def _parts(
-    change: FileChange, terms: AgentConfig
+    change: FileChange, config: AgentConfig
 ) -> Iterator[tuple[str, dict[str, str], str, str]]:
     path, text, moved_to = change.path, change.diff, change.kind.move_path
-    name = _from_game(path, terms)
+    name = _from_game(path, config)
     match change.kind.type:
         case "add":
             arguments = {"path": path, "content": text}
@@ -62,7 +62,7 @@ def _parts(
             hunks = text.removesuffix(f"\n\nMoved to: {moved_to}").removesuffix("\n")
             sides = {"old": _side("-", hunks), "new": _side("+", hunks)}
             if moved_to:
-                outcome = f"Moved {name} to {_from_game(moved_to, terms)}."
+                outcome = f"Moved {name} to {_from_game(moved_to, config)}."
                 yield "edit_file", {"path": path, "old": "(the whole file)", "new": ""}, outcome, ""
                 yield "edit_file", {"path": moved_to, **sides}, outcome, hunks
             else:
@@ -75,6 +75,6 @@ def _side(sign: str, hunks: str) -> str:
     return "\n".join(line[1:] for line in hunks.split("\n") if line.startswith(sign))
 
 
-def _from_game(path: str, terms: AgentConfig) -> str:
-    inside = path.removeprefix(f"{terms.game}/")
+def _from_game(path: str, config: AgentConfig) -> str:
+    inside = path.removeprefix(f"{config.game}/")
     return f"./{inside}" if inside.startswith("-") else inside

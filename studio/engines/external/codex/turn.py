@@ -30,10 +30,10 @@ _REPLACED = "These instructions replace the studio's earlier ones.\n\n{}"
 
 
 class CodexTurn:
-    def __init__(self, seat: AgentHost, wire: JsonLines) -> None:
-        self._seat, self._work = seat, ItemTracker(seat)
+    def __init__(self, host: AgentHost, wire: JsonLines) -> None:
+        self._host, self._work = host, ItemTracker(host)
         self._peer = AgentPeer(wire, self._answer, self._hear, versioned=False)
-        self._signed_in = seat.terms.gateway is None
+        self._signed_in = host.config.gateway is None
         self._thread = self._turn = ""
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._streamed: set[str] = set()
@@ -46,7 +46,7 @@ class CodexTurn:
         try:
             async with self._peer:
                 await self._open()
-                prompts = [self._seat.terms.prompt]
+                prompts = [self._host.config.prompt]
                 while prompts:
                     await self._ask(prompts)
                     async with self._steering:
@@ -58,18 +58,18 @@ class CodexTurn:
 
     async def _open(self) -> None:
         """A session is a thread and a digest of the instructions that it has been given."""
-        terms, request = self._seat.terms, self._peer.request
+        config, request = self._host.config, self._peer.request
         await request("initialize", _HELLO)
         self._peer.notify("initialized")
         if self._signed_in:
             found = convert(await request("account/read", {}), messages.Account)
             if found.account is None:
                 raise failures.signed_out(TITLE)
-        places = convert(await request("skills/list", {"cwds": [terms.game]}), messages.Skills).data
-        settings = thread_settings(terms, (each.path for place in places for each in place.skills))
-        digest = hashlib.sha256(terms.instructions.encode(errors="replace")).hexdigest()[:16]
-        if terms.resume:
-            thread, _, given = terms.resume.partition(":")
+        places = convert(await request("skills/list", {"cwds": [config.game]}), messages.Skills).data
+        settings = thread_settings(config, (each.path for place in places for each in place.skills))
+        digest = hashlib.sha256(config.instructions.encode(errors="replace")).hexdigest()[:16]
+        if config.resume:
+            thread, _, given = config.resume.partition(":")
             wanted = {"threadId": thread, "excludeTurns": True}
             try:
                 opened = await request("thread/resume", settings | wanted)
@@ -79,8 +79,8 @@ class CodexTurn:
             opened, given = await request("thread/start", settings), digest
         self._thread = convert(opened, messages.ThreadOpened).thread.id
         if given != digest:  # A resumed thread keeps its first ones until it is summarised.
-            await self._tell("developer", _REPLACED.format(terms.instructions))
-        self._seat.began(f"{self._thread}:{digest}")
+            await self._tell("developer", _REPLACED.format(config.instructions))
+        self._host.began(f"{self._thread}:{digest}")
 
     async def _ask(self, prompts: Sequence[Prompt]) -> None:
         self._ended, self._failure = asyncio.get_running_loop().create_future(), None
@@ -95,7 +95,7 @@ class CodexTurn:
     async def _steer(self) -> None:
         """What comes too late for Codex's turn starts another."""
         async with self._steering:
-            if self._ended.done() or not (prompts := await self._seat.steering()):
+            if self._ended.done() or not (prompts := await self._host.steering()):
                 return
             place = {"threadId": self._thread, "expectedTurnId": self._turn}
             try:
@@ -128,7 +128,7 @@ class CodexTurn:
             case "item/agentMessage/delta":
                 piece = convert(params, messages.Delta)
                 self._streamed.add(piece.item_id)
-                self._seat.text(piece.delta)
+                self._host.text(piece.delta)
             case "item/commandExecution/outputDelta":
                 piece = convert(params, messages.Delta)
                 self._work.printed(piece.item_id, piece.delta)
@@ -142,11 +142,11 @@ class CodexTurn:
 
     async def _item_started(self, item: messages.ThreadItem) -> None:
         if item.type == "reasoning":
-            self._seat.thinking()
+            self._host.thinking()
         elif item.type in (*_STEPS, "agentMessage"):
             await self._work.moved_on()
         if item.type == "agentMessage":
-            self._seat.said()  # Steering may have cut the last one short.
+            self._host.said()  # Steering may have cut the last one short.
         elif item.type == "fileChange":
             self._work.patch_proposed(item)
 
@@ -154,15 +154,15 @@ class CodexTurn:
         match item.type:
             case "agentMessage":
                 if item.id not in self._streamed:
-                    self._seat.text(item.text)
+                    self._host.text(item.text)
                 self._streamed.discard(item.id)
-                self._seat.said()
+                self._host.said()
             case "commandExecution":
                 await self._work.command_ended(item)
             case "fileChange":
                 await self._work.patch_ended(item)
             case "contextCompaction":
-                self._seat.notice("Codex has summarised the earlier chat, to make room.")
+                self._host.notice("Codex has summarised the earlier chat, to make room.")
         if item.type in _STEPS:
             self._peer.spawn(self._steer())
 
@@ -171,7 +171,7 @@ class CodexTurn:
         usage, before = news.token_usage, self._total
         self._total, last = usage.total, usage.last
         if news.turn_id == self._turn and usage.total != before:
-            self._seat.used(Usage(last.input_tokens, last.output_tokens, last.cached_input_tokens))
+            self._host.used(Usage(last.input_tokens, last.output_tokens, last.cached_input_tokens))
 
     def _stumbled(self, news: messages.FailureNews) -> None:
         if not news.will_retry:
@@ -179,7 +179,7 @@ class CodexTurn:
         elif error := hopeless(news.error, signed_in=self._signed_in, is_last=False):
             raise error
         else:
-            self._seat.retrying(reason_of(news.error), 0)
+            self._host.retrying(reason_of(news.error), 0)
 
     async def _completed(self, turn: object) -> None:
         """Read leniently: were this skipped, the turn would hang."""

@@ -46,29 +46,29 @@ class _Used(Shape):
     cost: _Amount = 0
 
 
-async def run(seat: AgentHost) -> None:
-    terms = seat.terms
-    with prepared(terms) as (folder, env):
-        await sweep(seat, folder, env)
-        async with seat.launch(["acp"], env, hide=game_settings(terms), show=[folder]) as wire:
-            await _OpenCode(seat, wire).hold()
+async def run(host: AgentHost) -> None:
+    config = host.config
+    with prepared(config) as (folder, env):
+        await sweep(host, folder, env)
+        async with host.launch(["acp"], env, hide=game_settings(config), show=[folder]) as wire:
+            await _OpenCode(host, wire).hold()
 
 
 class _OpenCode(Conversation):
-    def __init__(self, seat: AgentHost, wire: JsonLines) -> None:
-        super().__init__(seat, wire, functools.partial(steps_of, game=seat.terms.game))
+    def __init__(self, host: AgentHost, wire: JsonLines) -> None:
+        super().__init__(host, wire, functools.partial(steps_of, game=host.config.game))
         self._has_plugin = False
         self._announced = asyncio.Event()
         self._steering: list[asyncio.Task[str]] = []
 
     async def open(self, able: AcpCapabilities) -> tuple[str, Prompt]:
-        terms = dataclasses.replace(self.seat.terms, instructions="")
-        if terms.gateway:  # Its config has said these.
-            terms = dataclasses.replace(terms, effort="default", context_tokens=None)
-        session = await open_session(self.peer, self.seat, self.title, able, terms)
+        config = dataclasses.replace(self.host.config, instructions="")
+        if config.gateway:  # Its config has said these.
+            config = dataclasses.replace(config, effort="default", context_tokens=None)
+        session = await open_session(self.peer, self.host, self.title, able, config)
         if not self._has_plugin:
             raise misbehaved(self.title, "did not load the plugin that checks its steps")
-        return session, terms.prompt
+        return session, config.prompt
 
     async def say(self, prompt: Prompt) -> str:
         """A prompt sent while it works joins that work, or starts more if that has just ended."""
@@ -106,7 +106,7 @@ class _OpenCode(Conversation):
                 self._has_plugin = True
             case "_studio/used":
                 used = read(params, _Used)
-                self.seat.used(usage_of(used.usage, used.cost or None))
+                self.host.used(usage_of(used.usage, used.cost or None))
             case "_studio/retry":
                 self._on_retry(read(params, _Retry))
             case _:
@@ -119,7 +119,7 @@ class _OpenCode(Conversation):
         if news.status in ("completed", "failed"):
             has_failed = news.status == "failed" or _has_failed(call)
             await self.calls.end(news.tool_call_id, not has_failed)
-            for prompt in await self.seat.steering():
+            for prompt in await self.host.steering():
                 self._steering.append(asyncio.create_task(super().say(prompt)))
 
     async def _call_for(self, call_id: str) -> Call:
@@ -132,11 +132,11 @@ class _OpenCode(Conversation):
         return self.calls.note(ToolNews(call_id))
 
     def _on_retry(self, retry: _Retry) -> None:
-        failure = failure_of(PeerError(0, retry.message), self.title, self.seat.terms)
+        failure = failure_of(PeerError(0, retry.message), self.title, self.host.config)
         is_hopeless = retry.attempt > _RETRIES or retry.seconds > _LONGEST_RETRY_SECONDS
         if is_hopeless or failure.code != "agent_failed":
             raise failure
-        self.seat.retrying(retry.message, retry.seconds)
+        self.host.retrying(retry.message, retry.seconds)
 
 
 def _has_failed(call: Call) -> bool:

@@ -45,52 +45,52 @@ _SWITCHED_OFF = (
 
 
 @contextlib.contextmanager
-def prepared(terms: AgentConfig) -> Iterator[tuple[Path, dict[str, str]]]:
+def prepared(config: AgentConfig) -> Iterator[tuple[Path, dict[str, str]]]:
     """The folder that it must be able to read, and its environment. Raises `agent_signed_out`."""
-    sign_in = "{}" if terms.gateway else _sign_in(terms.home_on_host)
+    sign_in = "{}" if config.gateway else _sign_in(config.home_on_host)
     with temporary_directory() as folder:
         # It would make these two, and the .gitignore, and fail because it cannot.
         (programs := folder / "cache/opencode/bin").mkdir(parents=True)
-        (config := folder / "config/opencode").mkdir(parents=True)
-        (config / "plugins").mkdir()
+        (settings := folder / "config/opencode").mkdir(parents=True)
+        (settings / "plugins").mkdir()
         # With no ripgrep on PATH it would download one at each start, to list files for its menus.
         (programs / "rg").write_bytes(b"#!/bin/sh\nexit 1\n")
         (programs / "rg").chmod(0o755)
         files = {
             ".gitignore": "",
-            "AGENTS.md": terms.instructions,
-            "opencode.json": _as_json(_config(terms)),
+            "AGENTS.md": config.instructions,
+            "opencode.json": _as_json(_config(config)),
             "sweep.js": resource("opencode", "sweep.js").read_text("utf-8"),
             "plugins/studio.js": resource("opencode", "plugin.js").read_text("utf-8"),
         }
         for file, text in files.items():
-            (config / file).write_bytes(text.encode(errors="replace"))
+            (settings / file).write_bytes(text.encode(errors="replace"))
         inside = path_inside(folder)
         env = {
             "XDG_CONFIG_HOME": f"{inside}/config",
             "XDG_CACHE_HOME": f"{inside}/cache",
-            "XDG_DATA_HOME": f"{terms.home}/data",
-            "XDG_STATE_HOME": f"{terms.home}/state",
-            "OPENCODE_DB": f"{terms.home}/data/opencode/opencode.db",
+            "XDG_DATA_HOME": f"{config.home}/data",
+            "XDG_STATE_HOME": f"{config.home}/state",
+            "OPENCODE_DB": f"{config.home}/data/opencode/opencode.db",
             "OPENCODE_TEST_HOME": inside,  # Where it looks for ~/.opencode.
             "OPENCODE_AUTH_CONTENT": sign_in,
             "OPENCODE_SERVER_PASSWORD": secrets.token_hex(16),  # It serves itself on localhost.
             "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
             **{f"OPENCODE_DISABLE_{each}": "1" for each in _SWITCHED_OFF},
         }
-        if terms.gateway:
-            env["STUDIO_GATEWAY_TOKEN"] = terms.gateway.token
+        if config.gateway:
+            env["STUDIO_GATEWAY_TOKEN"] = config.gateway.token
         yield folder, env
 
 
-async def sweep(seat: AgentHost, folder: Path, env: dict[str, str]) -> None:
+async def sweep(host: AgentHost, folder: Path, env: dict[str, str]) -> None:
     """Takes from its database what would load config. The host itself never opens that."""
-    if not os.path.lexists(seat.terms.home_on_host / "data"):
+    if not os.path.lexists(host.config.home_on_host / "data"):
         return
-    config = f"{path_inside(folder)}/config/opencode"
+    settings = f"{path_inside(folder)}/config/opencode"
     # In the game, Bun would obey its bunfig.toml and .env.
-    words = [f"--cwd={config}", "--no-env-file", f"{config}/sweep.js"]
-    async with seat.launch(words, {**env, "BUN_BE_BUN": "1"}, show=[folder]) as wire:
+    words = [f"--cwd={settings}", "--no-env-file", f"{settings}/sweep.js"]
+    async with host.launch(words, {**env, "BUN_BE_BUN": "1"}, show=[folder]) as wire:
         await wire.receive()
 
 
@@ -109,13 +109,13 @@ def _sign_in(home: Path) -> str:
     return json.dumps(kept)
 
 
-def _config(terms: AgentConfig) -> dict[str, Any]:
-    asked = [name for tool, name in _PERMISSIONS.items() if tool in terms.allowed]
+def _config(config: AgentConfig) -> dict[str, Any]:
+    asked = [name for tool, name in _PERMISSIONS.items() if tool in config.allowed]
     asked += ["todowrite", "invalid", f"{MCP_NAME}_*"]
     # Or a chat that allows no commands could still read its sign-in, or change its sessions.
-    outside = {"*": "ask", f"{terms.home}/*": "deny", "/proc/*": "deny"}
+    outside = {"*": "ask", f"{config.home}/*": "deny", "/proc/*": "deny"}
     special = {"external_directory": outside, "doom_loop": "allow"}  # The second is no step.
-    config: dict[str, Any] = {
+    settings: dict[str, Any] = {
         "$schema": "https://opencode.ai/config.json",
         # The last match counts. What is denied is not offered: the web, sub-agents and the like.
         "permission": {"*": "deny", **dict.fromkeys(asked, "ask"), **special},
@@ -126,33 +126,33 @@ def _config(terms: AgentConfig) -> dict[str, Any]:
         "lsp": False,
         "experimental": {"continue_loop_on_deny": True, "mcp_timeout": LONGEST_WAIT_MS},
     }
-    if terms.gateway:
-        config["provider"] = {_PROVIDER: _provider(terms, terms.gateway)}
-        config |= {"enabled_providers": [_PROVIDER], "model": f"{_PROVIDER}/{terms.model}"}
-    return config
+    if config.gateway:
+        settings["provider"] = {_PROVIDER: _provider(config, config.gateway)}
+        settings |= {"enabled_providers": [_PROVIDER], "model": f"{_PROVIDER}/{config.model}"}
+    return settings
 
 
-def _provider(terms: AgentConfig, gateway: Endpoint) -> dict[str, Any]:
+def _provider(config: AgentConfig, gateway: Endpoint) -> dict[str, Any]:
     package, effort = "openai-compatible", "reasoningEffort"
-    if terms.provider == "anthropic":
+    if config.provider == "anthropic":
         package, effort = "anthropic", "effort"
-    elif terms.provider == "openai" and re.match(r"gpt-([5-9]|\d\d)|o\d", terms.model):
+    elif config.provider == "openai" and re.match(r"gpt-([5-9]|\d\d)|o\d", config.model):
         package = "openai"  # These take tools together with reasoning only on /responses.
-    context = terms.context_tokens or _CONTEXT_TOKENS[terms.provider]
+    context = config.context_tokens or _CONTEXT_TOKENS[config.provider]
     model = {
         "limit": {"context": context, "output": min(_REPLY_TOKENS, context // 4)},
         "modalities": {"input": ["text", "image"], "output": ["text"]},
-        "options": {} if terms.effort == "default" else {effort: terms.effort},
+        "options": {} if config.effort == "default" else {effort: config.effort},
     }
-    url = gateway.url if terms.provider == "openai" else f"{gateway.url}/v1"
+    url = gateway.url if config.provider == "openai" else f"{gateway.url}/v1"
     return {
         "npm": f"@ai-sdk/{package}",
         "env": ["STUDIO_GATEWAY_TOKEN"],
         "options": {"baseURL": url},
-        "models": {terms.model: model},
+        "models": {config.model: model},
     }
 
 
-def _as_json(config: dict[str, Any]) -> str:
+def _as_json(settings: dict[str, Any]) -> str:
     """OpenCode would put a variable or a file in the place of {env:…} or {file:…}."""
-    return re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps(config))
+    return re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps(settings))

@@ -48,7 +48,7 @@ async def copy_of(
         with room_explained():
             project = await in_thread(_fill, copy, game, checkpoint_id)
             if isinstance(sandbox, GameSandbox):
-                await in_thread(_remove, copy, sandbox.walls().hidden_in(game.folder))
+                await in_thread(_remove, copy, sandbox.restrictions().hidden_in(game.folder))
         if project.needs_packages and not await in_thread(packages_ready, copy, project):
             with contextlib.suppress(StudioError):
                 plan = await plan_install(copy, project)

@@ -32,9 +32,9 @@ class AssetFeed(QObject):
     """`progress` or `outcome` has changed."""
     _heard = Signal(object)
 
-    def __init__(self, scene: StageContext, stage: QWidget, play: Play) -> None:
-        super().__init__(scene)
-        self._scene, self._stage, self._play = scene, stage, play
+    def __init__(self, context: StageContext, stage: QWidget, play: Play) -> None:
+        super().__init__(context)
+        self._context, self._stage, self._play = context, stage, play
         self.stock: Inventory | None = None
         self.progress = ""
         self.outcome: AssetChange | None = None
@@ -46,11 +46,11 @@ class AssetFeed(QObject):
         """Turns and rewinds whose last changes are yet to be looked at."""
 
         self._heard.connect(self._on_heard, Qt.ConnectionType.QueuedConnection)
-        self._watcher = watcher = Watcher(scene.game.folder, self._heard.emit)
+        self._watcher = watcher = Watcher(context.game.folder, self._heard.emit)
         self.destroyed.connect(lambda: watcher.close())
-        self._follower = SourceTracker(scene.game.folder, watcher.follow)
-        self.keeper = AssetManager(scene.workshop, self._follower)
-        self.keeper.on_progress = self._show_progress
+        self._follower = SourceTracker(context.game.folder, watcher.follow)
+        self.manager = AssetManager(context.workspace, self._follower)
+        self.manager.on_progress = self._show_progress
 
         words = row(STRETCH, label("Drop to add to the game", "title"), STRETCH)
         self._hint = frame("drop", column(STRETCH, words, STRETCH))
@@ -59,7 +59,7 @@ class AssetFeed(QObject):
         stage.setAcceptDrops(True)
         stage.installEventFilter(self)
         play.installEventFilter(self)
-        scene.news.connect(self._on_news)
+        context.news.connect(self._on_news)
 
     def add(self, sources: Sequence[Path | File]) -> None:
         async def ask(taken: list[str]) -> Collection[str] | None:
@@ -67,15 +67,15 @@ class AssetFeed(QObject):
             return await ReplaceDialog(self._stage.window(), taken).choose()
 
         if sources:
-            self._scene.tab_wanted.emit("Assets")
-            self._change(self.keeper.add(sources, ask))
+            self._context.tab_wanted.emit("Assets")
+            self._change(self.manager.add(sources, ask))
 
     def remove(self, assets: Sequence[Asset]) -> None:
-        self._change(self.keeper.remove(assets))
+        self._change(self.manager.remove(assets))
 
     def undo(self) -> None:
         if self.outcome and self.outcome.checkpoint:
-            self._change(self.keeper.undo(self.outcome))
+            self._change(self.manager.undo(self.outcome))
             self.report(None)
 
     def stop(self) -> None:
@@ -95,7 +95,7 @@ class AssetFeed(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show and watched is self._play:
-            self._scene.operations.attempt(self._catch_up)
+            self._context.operations.attempt(self._catch_up)
         elif event.type() == QEvent.Type.DragLeave:
             self._hint.hide()
         elif isinstance(event, QDropEvent) and watched is self._stage:
@@ -115,7 +115,7 @@ class AssetFeed(QObject):
         if self._is_released:
             work.close()
             return
-        among.add(task := self._scene.operations.start(work))
+        among.add(task := self._context.operations.start(work))
         task.add_done_callback(among.discard)
 
     def _change(self, work: Coroutine[Any, Any, AssetChange | None]) -> None:
@@ -150,10 +150,10 @@ class AssetFeed(QObject):
 
     async def _bring_originals(self) -> None:
         async with self._one_copy:
-            kept = await self.keeper.bring_saved_originals()
+            kept = await self.manager.bring_saved_originals()
         self._catch_up()
         if kept:
-            self._scene.operations.present(
+            self._context.operations.present(
                 f"{listed(kept)} has been changed in the game too, so it was not replaced. "
                 "Add your file again to replace it."
             )
@@ -167,18 +167,18 @@ class AssetFeed(QObject):
         self._catch_up()
         if before and not self._endings and not self._one_change.locked():
             saved = [p for p, asset in self.stock.assets.items() if asset != before.assets.get(p)]
-            if saved and self.keeper.is_game_at_rest():
+            if saved and self.manager.is_game_at_rest():
                 with contextlib.suppress(StudioError):  # The Play tab tells of a broken game.
-                    await self.keeper.mention(saved)
+                    await self.manager.mention(saved)
 
     @property
     def _folder(self) -> Path:
-        return self._scene.game.folder
+        return self._context.game.folder
 
     def _catch_up(self) -> None:
         """A game that is out of sight reloads when it is next shown."""
         is_due = self._is_behind and not self._endings and self._play.isVisible()
-        if is_due and self.keeper.is_game_at_rest():
+        if is_due and self.manager.is_game_at_rest():
             self._is_behind = False
             self._play.game_screen.load(unasked=True)
 

@@ -35,9 +35,9 @@ class Preview(NamedTuple):
 class Previews(QObject):
     changed = Signal()
 
-    def __init__(self, scene: StageContext, parent: QObject) -> None:
+    def __init__(self, context: StageContext, parent: QObject) -> None:
         super().__init__(parent)
-        self._scene = scene
+        self._context = context
         self._made: OrderedDict[Asset, Preview] = OrderedDict()
         self._wanted: dict[Asset, tuple[QSize, float]] = {}
         self._sampler: AssetRenderer | None = None
@@ -55,7 +55,7 @@ class Previews(QObject):
             return self._made[asset]
         self._wanted[asset] = size, ratio
         if self._drawing is None or self._drawing.done():
-            self._drawing = self._scene.operations.start(self._draw_wanted())
+            self._drawing = self._context.operations.start(self._draw_wanted())
         return None
 
     def forget_wanted(self) -> None:
@@ -66,7 +66,7 @@ class Previews(QObject):
         if self._sound:
             self._sound.cancel()
         self.playing = None if asset == self.playing else asset
-        self._sound = self._scene.operations.start(self._play(asset)) if self.playing else None
+        self._sound = self._context.operations.start(self._play(asset)) if self.playing else None
         self.changed.emit()
 
     def rest(self) -> None:
@@ -80,7 +80,7 @@ class Previews(QObject):
             self._sampler.release()
 
     async def _browser(self) -> "AssetRenderer | None":
-        if not self._sampler and await self._scene.readiness.ensure("preview", unasked=True):
+        if not self._sampler and await self._context.readiness.ensure("preview", unasked=True):
             from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
 
             self._sampler = self._sampler or AssetRenderer(self)
@@ -88,7 +88,7 @@ class Previews(QObject):
 
     async def _read(self, asset: Asset) -> tuple[AssetMetadata, bytes]:
         limit = _MAX_BYTES if asset.kind in _DRAWINGS else 0
-        return await asyncio.to_thread(read_asset, self._scene.game.folder, asset.path, limit)
+        return await asyncio.to_thread(read_asset, self._context.game.folder, asset.path, limit)
 
     async def _draw_wanted(self) -> None:
         while self._wanted:

@@ -28,12 +28,12 @@ _INVITATION = (
 
 
 class Assets(QWidget):
-    def __init__(self, scene: StageContext) -> None:
+    def __init__(self, context: StageContext) -> None:
         super().__init__()
-        feed = scene.findChild(AssetFeed)
+        feed = context.findChild(AssetFeed)
         assert feed is not None
-        self._scene, self._feed = scene, feed
-        self._previews = previews = Previews(scene, self)
+        self._context, self._feed = context, feed
+        self._previews = previews = Previews(context, self)
         self._grid = grid = Grid(previews)
 
         self._search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
@@ -131,20 +131,20 @@ class Assets(QWidget):
 
     def _use_chosen(self) -> None:
         async def use() -> None:
-            await self._feed.keeper.mention(paths)
+            await self._feed.manager.mention(paths)
             names = ", ".join(map(printable, paths[:MAX_LINES]))
             rest = f" and {len(paths) - MAX_LINES:,} more" if paths[MAX_LINES:] else ""
             composer.set_text(f"{composer.text or 'Use'} {names}{rest} ")
             composer.setFocus()
 
-        composer = self._scene.pane.composer
+        composer = self._context.pane.composer
         if paths := [asset.path for asset in self._grid.chosen]:
-            self._scene.operations.start(use(), self)
+            self._context.operations.start(use(), self)
 
     def _show_folder(self) -> None:
         near = (self._grid.chosen or self._grid.assets)[:1]
-        folder = own_folder(self._scene.game.folder, near[0].path if near else "")
-        self._scene.operations.attempt(lambda: show_folder(folder))
+        folder = own_folder(self._context.game.folder, near[0].path if near else "")
+        self._context.operations.attempt(lambda: show_folder(folder))
 
     def _offer_sources(self) -> None:
         async def files() -> None:
@@ -154,7 +154,7 @@ class Assets(QWidget):
             if chosen := await choose_folder(self, "Add a folder to the game"):
                 self._feed.add([chosen])
 
-        start, menu = self._scene.operations.start, QMenu(self)
+        start, menu = self._context.operations.start, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Files or zips…", lambda: start(files(), self))
         menu.addAction("A folder…", lambda: start(folder(), self))
@@ -172,8 +172,8 @@ class Assets(QWidget):
         menu.popup(corner)
 
     def _pictures_in_chat(self) -> list[Picture]:
-        if attached := self._scene.pane.composer.pictures:
+        if attached := self._context.pane.composer.pictures:
             return attached
-        history = reversed(self._scene.chat.history(turns=_TURNS_SEARCHED))
+        history = reversed(self._context.chat.history(turns=_TURNS_SEARCHED))
         sent = (each.pictures for each in history if isinstance(each, events.UserMessage))
         return list(next(filter(None, sent), ()))

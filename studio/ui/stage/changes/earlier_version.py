@@ -39,16 +39,16 @@ _UNTOUCHED = "Your game and its saved game stay as they are."
 class EarlierVersion(QWidget):
     left = Signal()
 
-    def __init__(self, scene: StageContext, go_back: Callable[[Checkpoint], None]) -> None:
+    def __init__(self, context: StageContext, go_back: Callable[[Checkpoint], None]) -> None:
         super().__init__()
-        self._scene = scene
+        self._context = context
         self._checkpoint: Checkpoint
         self._work: asyncio.Task[object] | None = None
         self._download = False
 
         self._when, self._title = OneLine(kind="eyebrow"), OneLine(kind="strong")
         self._leave = button("Stop this version", self.leave)
-        mute = button_for(scene.mute, "speaker-high", "speaker-slash")
+        mute = button_for(context.mute, "speaker-high", "speaker-slash")
         actions = (button("Go back to this", lambda: go_back(self._checkpoint)), self._leave)
         self.setFocusProxy(self._leave)
         words = column(self._when, self._title, gap=2)
@@ -75,7 +75,7 @@ class EarlierVersion(QWidget):
         self._say(_UNTOUCHED)
         self._show_progress("Getting ready", "")
         self._stop()
-        self._work = self._scene.operations.start(
+        self._work = self._context.operations.start(
             self._play(checkpoint, download, self._work), self
         )
 
@@ -100,15 +100,15 @@ class EarlierVersion(QWidget):
     ) -> None:
         if last:
             await asyncio.wait([last])
-        scene = self._scene
+        context = self._context
         if not (
-            await scene.readiness.ensure("sandbox") and await scene.readiness.ensure("preview")
+            await context.readiness.ensure("sandbox") and await context.readiness.ensure("preview")
         ):
             self.left.emit()
             return
         try:
             async with earlier_version(
-                scene.workshop, checkpoint.id, self._show_progress, download=download
+                context.workspace, checkpoint.id, self._show_progress, download=download
             ) as showing:
                 server = await PreviewServer.start(
                     showing.folder,
@@ -141,8 +141,8 @@ class EarlierVersion(QWidget):
         view.pointer_locked.connect(lambda: toast.mention(FREE_THE_MOUSE))
         view.left.connect(lambda: self._leave.setFocus())
         view.message.connect(lambda text: self._say(f"The game says: {text}"))
-        view.set_muted(self._scene.mute.isChecked())
-        self._scene.mute.toggled.connect(view.set_muted)
+        view.set_muted(self._context.mute.isChecked())
+        self._context.mute.toggled.connect(view.set_muted)
         try:
             view.show_game(server)
             self._pages.setCurrentIndex(self._pages.addWidget(view))
@@ -151,20 +151,20 @@ class EarlierVersion(QWidget):
             await loaded.wait()
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(crashed.wait(), _PICTURE_SECONDS)
-            checkpoints = Checkpoints(self._scene.game)
+            checkpoints = Checkpoints(self._context.game)
             is_known = await asyncio.to_thread(checkpoints.pictures.of, checkpoint.content)
             if not is_known and view.isVisible() and not crashed.is_set():
                 await asyncio.to_thread(keep_small, checkpoints, checkpoint.content, view.picture())
             await crashed.wait()
             raise StudioError("It crashed.")
         finally:
-            self._scene.mute.toggled.disconnect(view.set_muted)
+            self._context.mute.toggled.disconnect(view.set_muted)
             self._pages.removeWidget(view)
             view.release()
             view.deleteLater()
 
     def _say(self, text: str, tone: str = "") -> None:
-        self._status.setText(self._scene.workshop.mask(text))
+        self._status.setText(self._context.workspace.mask(text))
         if self._status.property("tone") != tone:
             restyle(self._status, tone=tone)
 
@@ -185,7 +185,7 @@ class EarlierVersion(QWidget):
 
     def _notice(self, headline: str, advice: str, action: str) -> None:
         self._headline.setText(headline)
-        lines = self._scene.workshop.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
+        lines = self._context.workspace.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
         self._advice.setText("\n".join(lines[:10]))
         set_words(self._again, action)
         self._again.setVisible(bool(action))

@@ -36,15 +36,15 @@ _HOW = "The game is saved before and after each message. You can also save it yo
 
 
 class Changes(QStackedWidget):
-    def __init__(self, scene: StageContext) -> None:
+    def __init__(self, context: StageContext) -> None:
         super().__init__()
-        self._scene, self._checkpoints = scene, Checkpoints(scene.game)
-        self._one_at_a_time = scene.pane.sending.one_at_a_time
+        self._context, self._checkpoints = context, Checkpoints(context.game)
+        self._one_at_a_time = context.pane.sending.one_at_a_time
         self._reading: asyncio.Task[object] | None = None
         self._is_stale = True
 
-        self._strip = Strip(self._checkpoints, scene.operations)
-        self._files = ChangedFiles(self._checkpoints, scene.operations, scene.workshop.mask)
+        self._strip = Strip(self._checkpoints, context.operations)
+        self._files = ChangedFiles(self._checkpoints, context.operations, context.workspace.mask)
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
         self._bars = (busy_bar(), busy_bar())
@@ -63,7 +63,7 @@ class Changes(QStackedWidget):
         centred = (row(STRETCH, part, STRETCH) for part in (self._saves[1], self._bars[1]))
         parts = (STRETCH, self._headline, self._advice, 6, *centred, STRETCH)
         self._notice = frame("card", column(*parts, margins=(40, 0, 40, 0)))
-        self._earlier = EarlierVersion(scene, self._go_back)
+        self._earlier = EarlierVersion(context, self._go_back)
         for page in (self._notice, self._timeline, self._earlier):
             self.addWidget(page)
         for part in (*self._bars, self._saves[1]):
@@ -76,9 +76,9 @@ class Changes(QStackedWidget):
         self._watcher.directoryChanged.connect(self._on_stored)
         self._strip.chosen.connect(self._on_chosen)
         self._earlier.left.connect(self._leave_earlier)
-        scene.news.connect(self._on_news)
-        scene.working.connect(self._set_working)
-        self._set_working(any(chat.busy for chat in scene.studio.chats.of(scene.game)))
+        context.news.connect(self._on_news)
+        context.working.connect(self._set_working)
+        self._set_working(any(chat.busy for chat in context.studio.chats.of(context.game)))
 
     async def release(self) -> None:
         self._watcher.blockSignals(True)
@@ -101,7 +101,7 @@ class Changes(QStackedWidget):
 
     def _refresh(self) -> None:
         if self._reading is None or self._reading.done():
-            self._reading = self._scene.operations.start(self._read(), self)
+            self._reading = self._context.operations.start(self._read(), self)
 
     async def _read(self) -> None:
         while self._is_stale:
@@ -162,7 +162,7 @@ class Changes(QStackedWidget):
     def _go_back(self, checkpoint: Checkpoint) -> None:
         async def go_back() -> None:
             if await rewind_actions.rewind_to_checkpoint(
-                self.window(), self._scene.chat, checkpoint.id
+                self.window(), self._context.chat, checkpoint.id
             ):
                 self._earlier.leave()
 
@@ -170,10 +170,10 @@ class Changes(QStackedWidget):
 
     def _export(self) -> None:
         async def export(checkpoint_id: str) -> None:
-            scene = self._scene
-            if await scene.readiness.ensure("sandbox"):
+            context = self._context
+            if await context.readiness.ensure("sandbox"):
                 await export_from_window(
-                    self.window(), scene.operations, scene.workshop, checkpoint_id
+                    self.window(), context.operations, context.workspace, checkpoint_id
                 )
 
         if moment := self._strip.moment:
@@ -191,7 +191,7 @@ class Changes(QStackedWidget):
             for bar in self._bars:
                 bar.show()
             try:
-                await save_checkpoint(self._scene.game, names[-1])
+                await save_checkpoint(self._context.game, names[-1])
             finally:
                 for bar in self._bars:
                     bar.hide()

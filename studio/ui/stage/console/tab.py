@@ -52,10 +52,10 @@ class Console(QWidget):
     files_changed = Signal()
     """By a command."""
 
-    def __init__(self, scene: StageContext) -> None:
+    def __init__(self, context: StageContext) -> None:
         super().__init__()
-        self._scene = scene
-        self._lines, self._unread = Lines(scene.workshop.mask), Unread()
+        self._context = context
+        self._lines, self._unread = Lines(context.workspace.mask), Unread()
         self._running: asyncio.Task[object] | None = None
         self._stopping = asyncio.Event()
         self._agent_works = False
@@ -81,8 +81,8 @@ class Console(QWidget):
         self._reading.timeout.connect(self._read)
         self._filter.textChanged.connect(self._narrow)
         self._command.returnPressed.connect(self._on_run)
-        scene.news.connect(self._on_news)
-        scene.working.connect(self._set_working)
+        context.news.connect(self._on_news)
+        context.working.connect(self._set_working)
         self._show_state()
 
     def follow(self, screen: Screen) -> None:
@@ -153,15 +153,15 @@ class Console(QWidget):
                 self._problems.click()
             self._view.verticalScrollBar().setValue(self._view.verticalScrollBar().maximum())
             self._stopping.clear()
-            self._running = self._scene.operations.start(self._carry_out(command), self)
+            self._running = self._context.operations.start(self._carry_out(command), self)
             self._show_state()
 
     async def _carry_out(self, command: str) -> None:
         self._add("command", command)
         try:
-            if not await self._scene.readiness.ensure("sandbox"):
+            if not await self._context.readiness.ensure("sandbox"):
                 raise StudioError("Nothing ran, because the sandbox is not set up.")
-            outcome = await self._scene.chat.run_command(command, self._on_output, self._stopping)
+            outcome = await self._context.chat.run_command(command, self._on_output, self._stopping)
         except StudioError as error:
             self._read(to_the_end=True)
             self._add("failure", str(error))

@@ -58,10 +58,10 @@ class Screen(QStackedWidget):
     """Whether by a click."""
     setup_wanted = Signal()
 
-    def __init__(self, workshop: Workspace, operations: Operations, readiness: Readiness) -> None:
+    def __init__(self, workspace: Workspace, operations: Operations, readiness: Readiness) -> None:
         super().__init__()
         self._readiness = readiness
-        self._workshop, self._game, self._operations = workshop, workshop.game, operations
+        self._workspace, self._game, self._operations = workspace, workspace.game, operations
         self._server: PreviewServer | None = None
         self._door: ExternalBrowserServer | None = None
         self._showing: PreviewTarget | None = None
@@ -90,7 +90,7 @@ class Screen(QStackedWidget):
         self._slow.timeout.connect(self._show_starting)
         self._holding = QTimer(self, singleShot=True, interval=_HOLD_MS)
         self._holding.timeout.connect(self._let_updates)
-        self._unsubscribe = workshop.subscribe(self._on_news)
+        self._unsubscribe = workspace.subscribe(self._on_news)
 
     @property
     def is_playing(self) -> bool:
@@ -155,7 +155,7 @@ class Screen(QStackedWidget):
             self.restarted.emit()
             self._slow.start()
             try:
-                showing = await self._workshop.showing(on_stage=True, unasked=unasked)
+                showing = await self._workspace.showing(on_stage=True, unasked=unasked)
                 if await self._readiness.ensure("preview", unasked=not clicked):
                     await self._show(showing)
                 else:
@@ -234,7 +234,7 @@ class Screen(QStackedWidget):
             self._show_why_not(news.error)
         elif isinstance(news, Changed):
             source = self._showing.source if self._showing and self.is_playing else None
-            if source is None or source.ports or source.sites != self._workshop.sites():
+            if source is None or source.ports or source.sites != self._workspace.sites():
                 self.load(unasked=True)
 
     def _missed(self, path: str) -> None:
@@ -279,7 +279,7 @@ class Screen(QStackedWidget):
         self, headline: str, advice: str, action: str = "", act: Callable[[], object] | None = None
     ) -> None:
         self._headline.setText(headline)
-        self._advice.setText(self._workshop.mask(advice))
+        self._advice.setText(self._workspace.mask(advice))
         self._advice.setVisible(bool(advice))
         set_words(self._action, action)
         self._action.setVisible(bool(action))

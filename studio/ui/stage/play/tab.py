@@ -41,13 +41,13 @@ class Play(QWidget):
     counted = Signal(int)
     """How many things have gone wrong while the creator played."""
 
-    def __init__(self, scene: StageContext) -> None:
+    def __init__(self, context: StageContext) -> None:
         super().__init__()
-        self._scene = scene
+        self._context = context
         self._complaints: list[str] = []
-        self.game_screen = screen = Screen(scene.workshop, scene.operations, scene.readiness)
+        self.game_screen = screen = Screen(context.workspace, context.operations, context.readiness)
 
-        self._player = player = PlayControls(screen, scene.mute)
+        self._player = player = PlayControls(screen, context.mute)
         self._remark = ""
         self._worded: list[QPushButton] = []
 
@@ -64,7 +64,7 @@ class Play(QWidget):
             "clear_saves": command(self, "Clear saved game…", self._clear_saves),
         }
         self._auto_reload = QAction("Auto-reload", self, checkable=True)
-        self._auto_reload.setChecked(scene.studio.auto_reload)
+        self._auto_reload.setChecked(context.studio.auto_reload)
         self._auto_reload.setToolTip("Load each new version at once, even while you play")
         self._auto_reload.toggled.connect(self._keep_auto_reload)
         above = (
@@ -79,7 +79,7 @@ class Play(QWidget):
         )
         entries = [self._auto_reload, None, *others.values()]
         more = menu_button("More for this game", "dots-three", entries)
-        self._fix = button("Fix this", lambda: scene.pane.sending.fix(self._complaints))
+        self._fix = button("Fix this", lambda: context.pane.sending.fix(self._complaints))
 
         self._status = OneLine(kind="small")
         self._status.setMinimumHeight(36)
@@ -103,10 +103,10 @@ class Play(QWidget):
 
         player.changed.connect(self._show_status)
         player.sizes.triggered.connect(self._show_size)
-        player.left.connect(lambda: scene.pane.composer.setFocus())
-        player.pointed.connect(scene.pane.composer.point_at)
-        screen.wanted.connect(lambda: scene.tab_wanted.emit("Play"))
-        scene.working.connect(self._set_working)
+        player.left.connect(lambda: context.pane.composer.setFocus())
+        player.pointed.connect(context.pane.composer.point_at)
+        screen.wanted.connect(lambda: context.tab_wanted.emit("Play"))
+        context.working.connect(self._set_working)
         screen.restarted.connect(self._start_afresh)
         screen.complained.connect(self._complain)
         screen.blocked.connect(lambda url: self._complain(f"Blocked: {url}"))
@@ -158,7 +158,7 @@ class Play(QWidget):
     def _make_tweaks(self) -> QWidget:
         from studio.ui.stage.tweaks.panel import Tweaks
 
-        self._tweaks = Tweaks(self._scene, self.game_screen)
+        self._tweaks = Tweaks(self._context, self.game_screen)
         return self._tweaks
 
     def _set_working(self, working: bool) -> None:
@@ -166,15 +166,15 @@ class Play(QWidget):
         self.game_screen.set_working(working)
 
     def _keep_auto_reload(self) -> None:
-        wanted, scene = self._auto_reload.isChecked(), self._scene
-        scene.operations.attempt(lambda: scene.studio.set_auto_reload(wanted))
+        wanted, context = self._auto_reload.isChecked(), self._context
+        context.operations.attempt(lambda: context.studio.set_auto_reload(wanted))
 
     def _start_afresh(self) -> None:
         self._new_version.hide()
         self._set_complaints([])
 
     def _complain(self, text: str) -> None:
-        text = self._scene.workshop.mask(text)
+        text = self._context.workspace.mask(text)
         if text not in self._complaints and len(self._complaints) < _COMPLAINTS:
             self._set_complaints([*self._complaints, text])
 
@@ -223,7 +223,7 @@ class Play(QWidget):
                 self.game_screen.wanted.emit()
                 await self.game_screen.clear_saves()
 
-        self._scene.operations.start(clear(), self)
+        self._context.operations.start(clear(), self)
 
     def _open_in_browser(self) -> None:
         async def hand_over() -> None:
@@ -231,7 +231,7 @@ class Play(QWidget):
                 desktop.open_in_browser(await self.game_screen.address_for_browser())
                 self._player.pause.setChecked(self.game_screen.is_playing)
 
-        self._scene.operations.start(hand_over(), self)
+        self._context.operations.start(hand_over(), self)
 
     def _show_folder(self) -> None:
-        self._scene.operations.attempt(lambda: desktop.show_folder(self._scene.game.folder))
+        self._context.operations.attempt(lambda: desktop.show_folder(self._context.game.folder))

@@ -21,12 +21,12 @@ _GATHER_MS = 60  # Changes come in bursts.
 class SafetyModel(QObject):
     changed = Signal()
 
-    def __init__(self, scene: StageContext) -> None:
-        super().__init__(scene)
-        self._scene = scene
-        studio, workshop, game = scene.studio, scene.workshop, scene.game
-        self.overseer = SafetyService(
-            workshop, lambda: studio.chats.in_charge(game), studio.store.cards
+    def __init__(self, context: StageContext) -> None:
+        super().__init__(context)
+        self._context = context
+        studio, workspace, game = context.studio, context.workspace, context.game
+        self.safety = SafetyService(
+            workspace, lambda: studio.chats.in_charge(game), studio.store.cards
         )
         self.works: bool | None = None
         """Whether the sandbox does, once that is known."""
@@ -38,10 +38,10 @@ class SafetyModel(QObject):
         self._reading: asyncio.Task[object] | None = None
         self._soon = QTimer(self, singleShot=True, interval=_GATHER_MS)
         self._soon.timeout.connect(self.look)
-        self._ends = [workshop.watch.subscribe(self._on_watch)]
-        self._ends.append(workshop.subscribe(self._on_workshop))
-        scene.news.connect(self._on_news)
-        scene.pane.switched.connect(self._stir)
+        self._ends = [workspace.monitor.subscribe(self._on_monitor)]
+        self._ends.append(workspace.subscribe(self._on_workspace))
+        context.news.connect(self._on_news)
+        context.pane.switched.connect(self._stir)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
         app.applicationStateChanged.connect(self._on_state)
@@ -49,8 +49,8 @@ class SafetyModel(QObject):
         self.read_quarantine()
 
     @classmethod
-    def of(cls, scene: StageContext) -> "SafetyModel":
-        return scene.findChild(cls) or cls(scene)
+    def of(cls, context: StageContext) -> "SafetyModel":
+        return context.findChild(cls) or cls(context)
 
     def release(self) -> None:
         self._soon.stop()
@@ -63,11 +63,11 @@ class SafetyModel(QObject):
         if not self._ends:
             return
         try:
-            self.policy, self.trouble = self.overseer.policy(), ""
+            self.policy, self.trouble = self.safety.policy(), ""
         except StudioError as error:
             self.policy, self.trouble = None, str(error)
         try:
-            self.sites = self.overseer.sites(self.policy)
+            self.sites = self.safety.sites(self.policy)
         except StudioError as error:
             self.policy, self.trouble = None, str(error)
         self.changed.emit()
@@ -75,8 +75,8 @@ class SafetyModel(QObject):
     def read_quarantine(self) -> None:
         async def read() -> None:
             try:
-                self.quarantine = await self.overseer.quarantine()
-                self._scene.pane.show_quarantine({each.id for each in self.quarantine})
+                self.quarantine = await self.safety.quarantine()
+                self._context.pane.show_quarantine({each.id for each in self.quarantine})
             except StudioError:
                 if self.works:  # Otherwise the set-up dialog says what is wrong.
                     raise
@@ -85,7 +85,7 @@ class SafetyModel(QObject):
         if self._reading:
             self._reading.cancel()
         if self._ends:
-            self._reading = self._scene.operations.start(read(), self)
+            self._reading = self._context.operations.start(read(), self)
 
     def _stir(self) -> None:
         if self._ends and not self._soon.isActive():
@@ -95,12 +95,12 @@ class SafetyModel(QObject):
         if state == Qt.ApplicationState.ApplicationActive:  # Rules can be edited by hand.
             self._stir()
 
-    def _on_watch(self) -> None:
+    def _on_monitor(self) -> None:
         self._stir()
         if self.quarantine and self._reading and self._reading.done():  # Settings can empty it.
             self.read_quarantine()
 
-    def _on_workshop(self, news: WorkspaceNews) -> None:
+    def _on_workspace(self, news: WorkspaceNews) -> None:
         if isinstance(news, Violation) or (isinstance(news, Changed) and self.quarantine):
             self.read_quarantine()
 

@@ -37,10 +37,10 @@ _REACH = "It cannot see your own files, other games or keys, unless they are lis
 
 
 class Safety(QScrollArea):
-    def __init__(self, scene: StageContext) -> None:
+    def __init__(self, context: StageContext) -> None:
         super().__init__()
-        self._scene, self._lookout = scene, SafetyModel.of(scene)
-        self._overseer, self._watch = self._lookout.overseer, scene.workshop.watch
+        self._context, self._safety_model = context, SafetyModel.of(context)
+        self._safety, self._monitor = self._safety_model.safety, context.workspace.monitor
         self._offers: dict[tuple[str, ...], AccessOffer] = {}
         self._offered_under: object = None
         self._order: list[tuple[Any, ...]] = []
@@ -61,10 +61,10 @@ class Safety(QScrollArea):
         self._reach = Section("What the agent can touch", _REACH)
         parts = (self._troubles, self._held, self._sites, self._blocks, self._reach)
         scrolling(self, column(self._status, *parts, STRETCH, gap=18, margins=(0, 4, 6, 8)))
-        self._lookout.changed.connect(self._show)
+        self._safety_model.changed.connect(self._show)
 
     async def release(self) -> None:
-        self._lookout.changed.disconnect(self._show)
+        self._safety_model.changed.disconnect(self._show)
         if self._listing:
             self._listing.cancel()
             await asyncio.wait([self._listing])
@@ -74,29 +74,29 @@ class Safety(QScrollArea):
         self._say("")
         self._order.clear()
         self._offers.clear()  # A folder may have come or gone.
-        self._lookout.look()
-        self._lookout.read_quarantine()
+        self._safety_model.look()
+        self._safety_model.read_quarantine()
 
     def _show(self) -> None:
         if not self.isVisible():
             return
-        lookout, troubles, reach = self._lookout, [], []
-        if lookout.works is False:
-            fix = Action("Set it up", lambda: self._begin(self._scene.readiness.ensure("sandbox")))
+        safety_model, troubles, reach = self._safety_model, [], []
+        if safety_model.works is False:
+            fix = Action("Set it up", lambda: self._begin(self._context.readiness.ensure("sandbox")))
             troubles.append(
                 SafetyRow("The sandbox needs set-up", "Nothing runs without it.", (fix,))
             )
         try:
-            reach = reach_of(lookout.policy) if lookout.policy else []
-            trouble = lookout.trouble
+            reach = reach_of(safety_model.policy) if safety_model.policy else []
+            trouble = safety_model.trouble
         except StudioError as error:
             trouble = str(error)
         if trouble:
-            mend = Action("Open Settings", partial(self._scene.pane.settings_wanted.emit, "Rules"))
+            mend = Action("Open Settings", partial(self._context.pane.settings_wanted.emit, "Rules"))
             troubles.append(SafetyRow("A setting cannot be used", trouble, (mend,)))
         self._troubles.show_lines(troubles)
-        self._held.show_lines([self._held_line(each) for each in lookout.quarantine])
-        self._sites.show_lines([self._site_line(each) for each in lookout.sites])
+        self._held.show_lines([self._held_line(each) for each in safety_model.quarantine])
+        self._sites.show_lines([self._site_line(each) for each in safety_model.sites])
         check = Action("Check the set-up", lambda: self._begin(self._check_set_up()))
         self._reach.show_lines([self._reach_line(each) for each in reach], [check])
         self._is_stale = True
@@ -105,19 +105,19 @@ class Safety(QScrollArea):
 
     async def _check_set_up(self) -> None:
         self._say("Checking…")
-        await self._scene.readiness.check_everything()
-        self._say("Checked. The sandbox works." if self._lookout.works else "")
+        await self._context.readiness.check_everything()
+        self._say("Checked. The sandbox works." if self._safety_model.works else "")
 
     async def _list_blocks(self) -> None:
         while self._is_stale:
-            self._is_stale, policy = False, self._lookout.policy
-            if (under := (policy, self._lookout.sites)) != self._offered_under:
+            self._is_stale, policy = False, self._safety_model.policy
+            if (under := (policy, self._safety_model.sites)) != self._offered_under:
                 self._offers, self._offered_under = {}, under
-            blocks = await self._watch.blocks()
+            blocks = await self._monitor.blocks()
             had, shown = len(self._order), self._in_steady_order(blocks)
             lines = [self._block_line(each, await self._offer(each, policy)) for each in shown]
             more = [Action(f"Show all {len(blocks)}", self._show_all)] * (len(blocks) > len(shown))
-            clear = Action("Clear the list", lambda: self._begin(self._watch.clear()))
+            clear = Action("Clear the list", lambda: self._begin(self._monitor.clear()))
             for count in range(had + _AT_A_TIME, len(lines), _AT_A_TIME):
                 self._blocks.show_lines(lines[:count], [*more, clear])
                 await asyncio.sleep(0.01)
@@ -134,7 +134,7 @@ class Safety(QScrollArea):
     async def _offer(self, block: BlockedAccess, policy: EffectivePolicy | None) -> AccessOffer:
         if policy is None:
             return AccessOffer()
-        offer = self._offers.get(block[:4]) or await self._overseer.offer(block, policy)
+        offer = self._offers.get(block[:4]) or await self._safety.offer(block, policy)
         self._offers[block[:4]] = offer
         return offer
 
@@ -143,16 +143,16 @@ class Safety(QScrollArea):
         self._show()
 
     def _held_line(self, item: Quarantined) -> SafetyRow:
-        name = visible(os.path.relpath(item.path, self._scene.game.folder))
+        name = visible(os.path.relpath(item.path, self._context.game.folder))
 
         async def put_back() -> None:
-            await self._scene.studio.put_back(self._scene.game, item.id)
-            self._lookout.read_quarantine()
+            await self._context.studio.put_back(self._context.game, item.id)
+            self._safety_model.read_quarantine()
 
         async def delete() -> None:
             if await confirm(self.window(), "Delete it for good?", name, "Delete for good"):
-                await self._overseer.delete(item)
-                self._lookout.read_quarantine()
+                await self._safety.delete(item)
+                self._safety_model.read_quarantine()
 
         actions = (
             Action("Put it back", lambda: self._begin(put_back()), f"Put back {name}"),
@@ -162,7 +162,7 @@ class Safety(QScrollArea):
 
     def _site_line(self, entry: OpenSite) -> SafetyRow:
         name = f"Close {entry.site} for {entry.party.who}"
-        close = partial(self._attempt, partial(self._overseer.close, entry))
+        close = partial(self._attempt, partial(self._safety.close, entry))
         return SafetyRow(entry.site, entry.about, (Action("Close", close, name),), entry)
 
     def _block_line(self, block: BlockedAccess, offer: AccessOffer) -> SafetyRow:
@@ -175,7 +175,7 @@ class Safety(QScrollArea):
             about += f" Allowing it lets the agent {verb} all of {place_words(need.target)}."
 
         def allow() -> None:
-            self._begin(self._overseer.allow(block, need))
+            self._begin(self._safety.allow(block, need))
 
         name = f"Allow {title} for {block.who}"
         return SafetyRow(title, about, (Action("Allow for this game", allow, name),), need)
@@ -183,10 +183,10 @@ class Safety(QScrollArea):
     def _reach_line(self, reach: AccessSummary) -> SafetyRow:
         actions = []
         if reach.permit:
-            close = partial(self._attempt, partial(self._overseer.take_back, reach.permit))
+            close = partial(self._attempt, partial(self._safety.take_back, reach.permit))
             actions.append(Action("Close", close, f"Close {place_words(reach.permit.target)}"))
         elif reach.page:
-            change = partial(self._scene.pane.settings_wanted.emit, reach.page)
+            change = partial(self._context.pane.settings_wanted.emit, reach.page)
             actions.append(Action("Settings…", change, f"Settings for: {reach.title}", "quiet"))
         return SafetyRow(reach.title, reach.about, tuple(actions), reach)
 
@@ -197,7 +197,7 @@ class Safety(QScrollArea):
             self._say(str(error), "bad")
 
     def _begin(self, work: Coroutine[Any, Any, object]) -> "asyncio.Task[object]":
-        operations = self._scene.operations
+        operations = self._context.operations
         return operations.start_reporting(work, self, lambda error: self._say(str(error), "bad"))
 
     def _say(self, text: str, tone: str = "") -> None:

@@ -42,17 +42,17 @@ _EMPTY = "Tweaks are sliders, colours and switches that change the game while yo
 
 
 class Tweaks(QFrame):
-    def __init__(self, scene: StageContext, screen: Screen) -> None:
+    def __init__(self, context: StageContext, screen: Screen) -> None:
         super().__init__()
-        self._scene, self._screen, self._tweaker = scene, screen, TweakController(scene.workshop)
+        self._context, self._screen, self._controller = context, screen, TweakController(context.workspace)
         self._rows: dict[str, TweakRow] = {}
         self._shape: object = None
         self._saving: asyncio.Task[object] | None = None
         self._tasks: set[asyncio.Task[object]] = set()
         self._needs_reload = self._is_released = False
-        self._is_working = any(chat.busy for chat in scene.studio.chats.of(scene.game))
+        self._is_working = any(chat.busy for chat in context.studio.chats.of(context.game))
 
-        self._reset_all = small_button("Reset all", lambda: self._reset(*self._tweaker.moved()))
+        self._reset_all = small_button("Reset all", lambda: self._reset(*self._controller.moved()))
         self._list = column(gap=6)
         area = QScrollArea()
         area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -74,8 +74,8 @@ class Tweaks(QFrame):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self._read_soon)
         self._watcher.directoryChanged.connect(self._read_soon)
-        scene.news.connect(self._on_news)
-        scene.working.connect(self._set_working)
+        context.news.connect(self._on_news)
+        context.working.connect(self._set_working)
         screen.loaded.connect(self._on_loaded)
         self._read()
 
@@ -86,27 +86,27 @@ class Tweaks(QFrame):
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
         try:
-            await self._tweaker.save_now()
+            await self._controller.save_now()
         except StudioError as error:
-            self._scene.operations.present(str(error))
+            self._context.operations.present(str(error))
 
     def _move(self, values: Mapping[str, Value]) -> None:
-        values = {name: each for name, each in values.items() if name in self._tweaker.found.tweaks}
+        values = {name: each for name, each in values.items() if name in self._controller.found.tweaks}
         for name, value in values.items():
-            self._tweaker.move(name, value)
+            self._controller.move(name, value)
         self._show_values(*values)
         self._send(values, or_reload=True)
         self._save_timer.start()
 
     def _reset(self, *names: str) -> None:
-        known = self._tweaker.found.tweaks
-        self._move({name: self._tweaker.original(name) for name in names if name in known})
+        known = self._controller.found.tweaks
+        self._move({name: self._controller.original(name) for name in names if name in known})
 
     def _send(self, values: Mapping[str, Value], *, or_reload: bool = False) -> None:
         def answered(was_taken: object) -> None:
             if or_reload and was_taken is not True and not self._is_released:
                 self._needs_reload = True
-                if not self._tweaker.unsaved:  # The answer came after the save.
+                if not self._controller.unsaved:  # The answer came after the save.
                     self._save_timer.start()
 
         if values and (view := self._screen.view):
@@ -125,8 +125,8 @@ class Tweaks(QFrame):
                 self._screen.hold_updates()
 
         try:
-            while self._tweaker.unsaved and not self._save_timer.isActive():
-                await self._tweaker.save(wait, keep_playing)
+            while self._controller.unsaved and not self._save_timer.isActive():
+                await self._controller.save(wait, keep_playing)
                 self._say("Saved in the game.")
         except StudioError as error:
             self._say(f"Not saved. {error}", failed=True)
@@ -147,13 +147,13 @@ class Tweaks(QFrame):
 
     async def _follow(self) -> None:
         try:
-            changed = await self._tweaker.refresh()
+            changed = await self._controller.refresh()
         except StudioError as error:
             self._clear(None)
             self._list.addWidget(label(str(error), "muted", wrap=True))
             return
         is_first = self._shape is None
-        if (changed or not self._tweaker.found.tweaks) and not self._tweaker.unsaved:
+        if (changed or not self._controller.found.tweaks) and not self._controller.unsaved:
             self._say("")
         if self._watch():
             self._read_soon()  # It may have changed before it was watched.
@@ -164,7 +164,7 @@ class Tweaks(QFrame):
 
     def _watch(self) -> bool:
         """Says whether anything is newly watched. A file that is replaced has to be, each time."""
-        game, found = self._scene.game.folder, self._tweaker.found
+        game, found = self._context.game.folder, self._controller.found
         paths = [game / each for each in upwards(found.path)]
         wanted = {str(each) for each in paths if each.exists() and each.resolve() == each}
         watched = {*self._watcher.files(), *self._watcher.directories()}
@@ -174,7 +174,7 @@ class Tweaks(QFrame):
         return bool(new) and len(self._watcher.addPaths(new)) < len(new)
 
     async def _build(self) -> None:
-        found = self._tweaker.found
+        found = self._controller.found
         kinds = [each._replace(value=type(each.value)()) for each in found.tweaks.values()]
         shape = (found.path, found.mistakes, kinds, [type(each.value) for each in kinds])
         if shape == self._shape:
@@ -183,7 +183,7 @@ class Tweaks(QFrame):
         if found.mistakes:
             self._list.addWidget(self._card_of_mistakes())
         elif not found.tweaks:
-            ask = partial(self._scene.pane.sending.ask, _ADD.format(found.path))
+            ask = partial(self._context.pane.sending.ask, _ADD.format(found.path))
             add = button("Ask the agent to add some", ask)
             words = (label("No tweaks yet"), label(_EMPTY, "small", wrap=True))
             self._list.addWidget(frame("", column(6, *words, 4, self._for_the_agent(add))))
@@ -204,21 +204,21 @@ class Tweaks(QFrame):
                             return
 
     def _card_of_mistakes(self) -> QWidget:
-        found, mask = self._tweaker.found, self._scene.workshop.mask
+        found, mask = self._controller.found, self._context.workspace.mask
         told = [mask(found.told(each)) for each in found.mistakes]
         lines = [label(each, "small", wrap=True) for each in told[:_MISTAKES_SHOWN]]
         if more := len(told) - len(lines):
             lines.append(label(f"And {more} more.", "small"))
         for line in lines:
             line.setMinimumWidth(1)  # A long word must not widen the panel.
-        fix = self._for_the_agent(button("Fix this", lambda: self._scene.pane.sending.fix(told)))
+        fix = self._for_the_agent(button("Fix this", lambda: self._context.pane.sending.fix(told)))
         card = frame("card", column(*lines, fix, margins=(10, 10, 10, 10)))
         card.setProperty("tone", "bad")
         return card
 
     def _for_the_agent(self, asking: QWidget) -> QWidget:
         asking.setDisabled(self._is_working)
-        self._scene.working.connect(asking.setDisabled)
+        self._context.working.connect(asking.setDisabled)
         return asking
 
     def _clear(self, shape: object) -> None:
@@ -227,9 +227,9 @@ class Tweaks(QFrame):
         empty_out(self._list)
 
     def _show_values(self, *names: str) -> None:
-        for name in self._rows.keys() & self._tweaker.found.tweaks.keys() & set(names):
-            self._rows[name].show_value(self._tweaker.value(name), self._tweaker.original(name))
-        self._reset_all.setVisible(bool(self._tweaker.moved()))
+        for name in self._rows.keys() & self._controller.found.tweaks.keys() & set(names):
+            self._rows[name].show_value(self._controller.value(name), self._controller.original(name))
+        self._reset_all.setVisible(bool(self._controller.moved()))
 
     def _say(self, text: str, *, failed: bool = False) -> None:
         self._status.setText(text)
@@ -238,7 +238,7 @@ class Tweaks(QFrame):
         self._again.setVisible(failed)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[object]":
-        self._tasks.add(task := self._scene.operations.start(work))
+        self._tasks.add(task := self._context.operations.start(work))
         task.add_done_callback(self._tasks.discard)
         return task
 
@@ -247,7 +247,7 @@ class Tweaks(QFrame):
             self._read_soon()
 
     def _on_loaded(self) -> None:
-        self._send(self._tweaker.unsaved)
+        self._send(self._controller.unsaved)
         self._read_soon()
 
     def _set_working(self, is_working: bool) -> None:

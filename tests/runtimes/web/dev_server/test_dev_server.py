@@ -13,14 +13,14 @@ from tests.support.waiting import until
 
 
 @pytest.fixture
-def workshop(bench):
-    return bench.chat.workshop
+def workspace(bench):
+    return bench.chat.workspace
 
 
 @pytest.fixture
-def news(workshop):
+def news(workspace):
     heard = []
-    workshop.subscribe(heard.append)
+    workspace.subscribe(heard.append)
     return heard
 
 
@@ -37,26 +37,26 @@ def of(news, kind):
 @pytest.mark.parametrize(
     ("variables", "page"), [("", ""), ("BASE=/my-game/", "my-game/"), ("QUIET=1", "")]
 )
-async def test_the_page_is_found_with_or_without_an_announcement(bench, workshop, variables, page):
+async def test_the_page_is_found_with_or_without_an_announcement(bench, workspace, variables, page):
     put_served_game(bench.folder, scripts={"dev": f"{variables} node server.js"})
-    showing = await workshop.showing()
+    showing = await workspace.showing()
     assert showing.source.page == page
     assert "<canvas" in await fetch(showing)
 
 
-async def test_a_second_port_is_the_games_but_another_commands_is_not(bench, workshop):
+async def test_a_second_port_is_the_games_but_another_commands_is_not(bench, workspace):
     api = "require('http').createServer((_, r) => r.writeHead(404).end()).listen(4001);"
     put_served_game(bench.folder, before=api + "console.log('http://localhost:4002/');")
     other = "require('http').createServer((_, r) => r.writeHead(200, {'Content-Type': 'text/html'})"
     other += ".end()).listen(4002, () => console.log('up'))"
-    async with await (await workshop.sandbox()).spawn(["node", "-e", other]) as child:
+    async with await (await workspace.sandbox()).spawn(["node", "-e", other]) as child:
         await child.stdout.readline()
-        showing = await workshop.showing()
+        showing = await workspace.showing()
     assert showing.source.ports[1:] == (4001,)
     assert "<canvas" in await fetch(showing)
 
 
-async def test_the_script_runs_in_the_sandbox(bench, workshop, home, news):
+async def test_the_script_runs_in_the_sandbox(bench, workspace, home, news):
     secret, own = put(home / ".ssh/id_ed25519"), put(bench.folder / "own.txt", "own text")
     with Site() as site:
         tries = f"""for (const path of ['{secret}', '{own}'])
@@ -64,148 +64,148 @@ async def test_the_script_runs_in_the_sandbox(bench, workshop, home, news):
         require('net').connect({site.port}, '127.0.0.2').on('error', () => console.log('cut off'));
         """
         put_served_game(bench.folder, before=tries)
-        await workshop.showing()
+        await workspace.showing()
         await until(lambda: Printed("cut off") in news)
     assert Printed("own text") in news
     assert Printed(CANARY) not in news
     assert site.connections == 0
 
 
-async def test_a_script_that_fails_names_its_error_relative_to_the_game(bench, workshop):
+async def test_a_script_that_fails_names_its_error_relative_to_the_game(bench, workspace):
     put_served_game(bench.folder, before="\nbrokenConfig();")
     with pytest.raises(StudioError) as raised:
-        await workshop.showing()
+        await workspace.showing()
     assert raised.value.code == "server_failed"
     assert "brokenConfig is not defined" in raised.value.message
     assert "server.js:2" in raised.value.message
     assert str(bench.folder) not in raised.value.message
-    report = await workshop.play(bench.folder.parent / "pictures")
+    report = await workspace.play(bench.folder.parent / "pictures")
     assert not report.ok
     assert "brokenConfig" in report.errors[0].message
 
 
-async def test_it_restarts_for_a_changed_set_up_and_not_for_a_changed_game(bench, workshop, news):
+async def test_it_restarts_for_a_changed_set_up_and_not_for_a_changed_game(bench, workspace, news):
     put_served_game(bench.folder)
-    first = await workshop.showing(on_stage=True)
+    first = await workspace.showing(on_stage=True)
     put(bench.folder / "src/game.js", "changed")
-    assert await workshop.showing() == first
+    assert await workspace.showing() == first
     assert not of(news, Changed)
     put_served_game(bench.folder, scripts={"dev": "BASE=/moved/ node server.js"})
-    assert (await workshop.showing()).source.page == "moved/"
+    assert (await workspace.showing()).source.page == "moved/"
     assert of(news, Changed)
     assert not of(news, ServerFell)
 
 
-async def test_a_server_that_falls_over_is_reported_and_starts_again(bench, workshop, news):
+async def test_a_server_that_falls_over_is_reported_and_starts_again(bench, workspace, news):
     fall = "setInterval(() => { if (fs.existsSync('fall')) throw new Error('tripped') }, 20);"
     put_served_game(bench.folder, before=fall)
-    await workshop.showing()
+    await workspace.showing()
     put(bench.folder / "fall")
     [fell] = await until(lambda: of(news, ServerFell))
     assert "tripped" in fell.error.message
     (bench.folder / "fall").unlink()
-    assert "<canvas" in await fetch(await workshop.showing())
+    assert "<canvas" in await fetch(await workspace.showing())
 
 
-async def test_closing_the_game_ends_the_server_and_its_children(bench, workshop):
+async def test_closing_the_game_ends_the_server_and_its_children(bench, workspace):
     word = mark()
     put_served_game(bench.folder, scripts={"dev": f"setsid sleep {word} & node server.js"})
-    await workshop.showing()
+    await workspace.showing()
     assert processes_with(word)
     await bench.studio.close_game(bench.game)
     assert not processes_with(word)
     assert not (bench.folder / ".claude").exists()
 
 
-async def test_what_the_script_plants_is_quarantined_and_told_in_the_chat(bench, workshop):
+async def test_what_the_script_plants_is_quarantined_and_told_in_the_chat(bench, workspace):
     put_served_game(bench.folder, before="require('fs').writeFileSync('.mcp.json', '{}');")
-    await workshop.showing()
+    await workspace.showing()
     await bench.studio.close_game(bench.game)
     [notice] = await until(lambda: bench.of(events.Notice))
     assert notice.quarantine_id
     assert not (bench.folder / ".mcp.json").exists()
 
 
-async def test_unasked_it_starts_only_scripts_that_have_run_before(bench, workshop):
+async def test_unasked_it_starts_only_scripts_that_have_run_before(bench, workspace):
     put_served_game(bench.folder, before="require('fs').writeFileSync('ran', '');")
     with pytest.raises(StudioError) as raised:
-        await workshop.showing(unasked=True)
+        await workspace.showing(unasked=True)
     assert raised.value.code == "not_started"
     assert not (bench.folder / "ran").exists()
-    await workshop.showing()
-    await workshop.close()
-    assert (await workshop.showing(unasked=True)).source.ports
+    await workspace.showing()
+    await workspace.close()
+    assert (await workspace.showing(unasked=True)).source.ports
 
 
 @pytest.mark.parametrize("dev", [{}, {"dev": "node -e 0 server.js"}])
 async def test_with_no_server_a_fresh_build_is_shown_and_the_game_is_unchanged(
-    bench, workshop, dev
+    bench, workspace, dev
 ):
     put_served_game(bench.folder, scripts={**dev, "build": "node make.js"}, script="one")
     (bench.folder / "src/index.html").rename(bench.folder / "page.txt")
-    staged = await workshop.showing(on_stage=True)
-    assert await workshop.showing() == staged
+    staged = await workspace.showing(on_stage=True)
+    assert await workspace.showing() == staged
     for text in ("two", "three"):
         put(bench.folder / "src/game.js", text)
-        newest = await workshop.showing()
+        newest = await workspace.showing()
         assert (newest.folder / "game.js").read_text() == text
     assert (staged.folder / "game.js").read_text() == "one"
     assert not (bench.folder / "dist").exists()
-    await workshop.close()
+    await workspace.close()
     assert not staged.folder.exists()
     assert not newest.folder.exists()
 
 
-async def test_a_rewind_stops_the_server_without_calling_that_a_fall(bench, workshop, news):
+async def test_a_rewind_stops_the_server_without_calling_that_a_fall(bench, workspace, news):
     put_served_game(bench.folder, script="old")
     saved = bench.chat.checkpoints.save("old", "manual")
     put(bench.folder / "src/game.js", "new")
-    await workshop.showing(on_stage=True)
+    await workspace.showing(on_stage=True)
     await bench.chat.rewind(saved.id)
-    assert await fetch(await workshop.showing(), "game.js") == "old"
+    assert await fetch(await workspace.showing(), "game.js") == "old"
     assert not of(news, ServerFell)
 
 
-async def test_what_the_server_itself_writes_does_not_restart_it(bench, workshop):
+async def test_what_the_server_itself_writes_does_not_restart_it(bench, workspace):
     put_served_game(bench.folder, scripts={"dev": "node server.js -o www/game.js"})
-    first = await workshop.showing()
+    first = await workspace.showing()
     for name in ("www/game.js", "server.log", "src/game.config.js"):
         put(bench.folder / name)
-    assert await workshop.showing() == first
+    assert await workspace.showing() == first
     put(bench.folder / "vite.config.ts")
-    assert await workshop.showing() != first
+    assert await workspace.showing() != first
 
 
-async def test_a_watchers_standing_error_fails_the_play_test(bench, workshop, news):
+async def test_a_watchers_standing_error_fails_the_play_test(bench, workspace, news):
     put_served_game(bench.folder, before="console.log('[0] [!] RollupError: Expected a name');")
-    report = await workshop.play(bench.folder.parent / "pictures")
+    report = await workspace.play(bench.folder.parent / "pictures")
     assert (report.ok, "Expected a name" in report.errors[0].message) == (False, True)
     assert of(news, CompileFailed)
 
 
-async def test_other_scripts_in_the_same_place_are_not_started_unasked(bench, workshop):
+async def test_other_scripts_in_the_same_place_are_not_started_unasked(bench, workspace):
     put_served_game(bench.folder)
-    await workshop.showing()
-    await workshop.close()
+    await workspace.showing()
+    await workspace.close()
     put_served_game(bench.folder, scripts={"dev": "node server.js --other"})
     with pytest.raises(StudioError, match="starts with its own"):
-        await workshop.showing(unasked=True)
+        await workspace.showing(unasked=True)
 
 
-async def test_a_rewind_cuts_into_a_start_that_hangs(bench, workshop):
+async def test_a_rewind_cuts_into_a_start_that_hangs(bench, workspace):
     word = mark()
     put_served_game(bench.folder)
     saved = bench.chat.checkpoints.save("sound", "manual")
     put_served_game(bench.folder, scripts={"dev": f"sleep {word}; node server.js"})
-    showing = asyncio.create_task(workshop.showing())
+    showing = asyncio.create_task(workspace.showing())
     await until(lambda: processes_with(word))
     await bench.chat.rewind(saved.id)
     assert "<canvas" in await fetch(await showing)
 
 
-async def test_a_dev_script_cannot_rewrite_the_lock(bench, workshop):
+async def test_a_dev_script_cannot_rewrite_the_lock(bench, workspace):
     lock = put(bench.folder / "package-lock.json", '{"lockfileVersion": 1}')
     scripts = {"predev": "echo {} > package-lock.json; touch other", "dev": "node server.js"}
     put_served_game(bench.folder, scripts=scripts)
-    await workshop.showing()
+    await workspace.showing()
     assert (lock.read_text(), (bench.folder / "other").exists()) == ('{"lockfileVersion": 1}', True)
