@@ -16,20 +16,21 @@ from studio.chat.store.chat_store import ChatStore
 from studio.games.library import Game, Library
 from studio.games.library.create import create_named
 from studio.games.library.folder_names import name_for
-from studio.games.library.recovery import being_rewound, recover
 from studio.games.library.starters import Starter
 from studio.guard.grants import Secrets
 from studio.models.addresses import host_of, is_loopback
 from studio.models.keys import KeyStore
 from studio.models.services import SERVICES, Service, find_local
 from studio.sandbox import Refused, Violation
+from studio.workspace.recovery import being_rewound, recover
 
 if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not delay Home.
     from studio.chat.chat import Chat
     from studio.chat.turn.context import TurnServices
     from studio.engines.interface import TurnContext
     from studio.models.interface import Model, ModelInfo
-    from studio.workspace.workspace import Workspace, WorkspaceNews
+    from studio.workspace.live_game import GameNews
+    from studio.workspace.workspace import Workspace
 
 
 async def _retire(chats: list[Chat], workspace: Workspace) -> None:
@@ -78,7 +79,7 @@ class Studio:
         """Brings what this process holds of a game up to date with its name and its place."""
         if workspace := self._workspaces.get(game.id):
             if (workspace.game.folder, workspace.game.mark) == (game.folder, game.mark):
-                workspace.game = game
+                workspace.access.game = game
                 for chat in self.chats.of(game):
                     chat.game = game
             else:
@@ -97,13 +98,19 @@ class Studio:
         return any(chat.busy and chat.approvals.waiting for chat in self.chats.of(game))
 
     def workspace(self, game: Game) -> Workspace:
+        from studio.games.access.game_access import GameAccess
         from studio.workspace.workspace import Workspace
 
         self._closing.discard(game.id)
         if game.id not in self._workspaces:
-            self._workspaces[game.id] = Workspace(game, self.library)
-            self._workspaces[game.id].mask = self.secrets.mask
-            self._workspaces[game.id].subscribe(partial(self._on_workspace_news, game))
+            access = GameAccess(
+                game,
+                self.library.permits(game),
+                mask=self.secrets.mask,
+                profile_restrictions=partial(self.chats.profile_restrictions, game),
+            )
+            self._workspaces[game.id] = workspace = Workspace(access, self.library)
+            workspace.live.subscribe(partial(self._on_workspace_news, game))
         return self._workspaces[game.id]
 
     async def close_game(self, game: Game) -> None:
@@ -121,7 +128,7 @@ class Studio:
         from studio.sandbox.host.recovery import put_back
 
         try:
-            async with self.workspace(game).suspended():
+            async with self.workspace(game).live.suspended():
                 await asyncio.to_thread(put_back, quarantine_id)
         except Refused as error:
             raise StudioError(str(error), code="not_put_back") from None
@@ -187,7 +194,7 @@ class Studio:
 
         return TurnServices(self._run_engine, self._open_model, self.secrets, self._attended)
 
-    def _on_workspace_news(self, game: Game, news: WorkspaceNews) -> None:
+    def _on_workspace_news(self, game: Game, news: GameNews) -> None:
         from studio.engines.builtin.engine import quarantine_notice
 
         if isinstance(news, Violation):

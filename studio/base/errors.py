@@ -1,5 +1,9 @@
 """The one shape of an expected failure."""
 
+from collections.abc import Sequence
+
+from studio.base.error_codes import ErrorCode
+
 
 class StudioError(Exception):
     """Something a creator can understand and act on: what happened, and what to do next.
@@ -7,8 +11,17 @@ class StudioError(Exception):
     Both texts are whole sentences, are shown as plain text, and never hold a secret.
     """
 
-    def __init__(self, message: str, next_step: str = "", *, code: str = "error") -> None:
+    def __init__(self, message: str, next_step: str = "", *, code: ErrorCode = "error") -> None:
         super().__init__(f"{message} {next_step}".strip())
         self.message = message
         self.next_step = next_step
-        self.code = code
+        self.code: ErrorCode = code
+
+
+class SitesBlocked(StudioError):
+    """A package's own install script wanted sites that none of the game's files name."""
+
+    def __init__(self, message: str, sites: Sequence[str]) -> None:
+        advice = "Allow the site, or ask the agent to do without it."
+        super().__init__(message, advice, code="site_blocked")
+        self.sites = tuple(sites)

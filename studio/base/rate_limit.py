@@ -1,23 +1,10 @@
 """Keeps a game that misbehaves on every frame from burying the window in reports."""
 
-import re
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
 
 MAX_DISTINCT = 50  # More than a creator or a model can use; the first ones hold the cause.
-MAX_TEXT = 2000  # Room for a message and a short stack.
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
-
-
-def clip(text: str) -> str:
-    return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 1] + "…"
-
-
-def one_line(text: str) -> str:
-    """Clipped, and unable to drive a terminal or to pass for a line of ours."""
-    return _CONTROL.sub(" ", clip(text)).strip()
 
 
 class FirstFew:

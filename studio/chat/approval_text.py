@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from studio.base.questions import Option, Question
-from studio.runtimes.web.npm import InstallPlan
+from studio.runtimes.interface import InstallPlan
 
 _NAMES_SHOWN = 6
 _LOCKS = {

@@ -29,9 +29,9 @@ from studio.chat.turn.metering import Spending
 from studio.chat.turn.turn_task import mark_interrupted
 from studio.engines.builtin.engine import quarantine_notice
 from studio.games.access.permits import Kind
-from studio.games.checkpoints import Checkpoints
 from studio.guard.profiles import load_profile
 from studio.guard.tool_guard import ToolGuard
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.child import uninterrupted
 from studio.skills.skills import SkillDraft
 from studio.workspace.turn_lock import TurnLock
@@ -49,7 +49,7 @@ class Chat:
         self, store: ChatStore, session: str, workspace: Workspace, services: TurnServices
     ) -> None:
         self.id, self.game, self.workspace = session, workspace.game, workspace
-        self.checkpoints = Checkpoints(self.game)
+        self.checkpoints = checkpoints_of(self.game)
         self._store, self._services = store, services
         self._listeners: list[Listener] = []
         self._turns = turns = TurnDispatcher(store, session, workspace, services, self._tell)
@@ -94,7 +94,7 @@ class Chat:
     def resume(self) -> None:
         """Makes it the game's latest chat, whose profile the game's own processes then keep to."""
         self._store.sessions.change(self.id, used=time.time())
-        self.workspace.reconsider()
+        self.workspace.live.rules_changed()
 
     def use_model(self, choice: ModelChoice) -> None:
         """From the next turn on."""
@@ -112,7 +112,7 @@ class Chat:
                 "The agent is working.", "Change the profile afterwards.", code="busy"
             )
         self._store.sessions.change(self.id, profile=name)
-        self.workspace.reconsider()
+        self.workspace.live.rules_changed()
 
     def spending(self) -> Spending:
         session = self._store.sessions.get(self.id)
@@ -133,7 +133,9 @@ class Chat:
         if question.kind not in LASTING or choice not in offered - {"once"}:
             raise StudioError("That answer cannot be changed.", code="bad_answer")
         self.record(events.ApprovalAnswered(card.id, choice))
-        self.workspace.set_permit(cast("Kind", question.kind), question.target, choice == "game")
+        self.workspace.access.set_permit(
+            cast("Kind", question.kind), question.target, choice == "game"
+        )
 
     def submit(
         self,
@@ -204,7 +206,9 @@ class Chat:
         return self.send(text, model=model, task=task)
 
     async def draft_skill(self) -> SkillDraft:
-        return await draft_from_chat(self._store, self.id, self._services, self.workspace.mask)
+        return await draft_from_chat(
+            self._store, self.id, self._services, self.workspace.access.mask
+        )
 
     async def cancel(self, turn_id: str) -> bool:
         """A running turn or a waiting one; the queue goes on. False if it is neither."""
@@ -247,7 +251,9 @@ class Chat:
             lambda: dataclasses.replace(load_profile(self.profile), tools=None),
             self._services.secrets,
         )
-        outcome = await user_commands.run_command(self.workspace, tool_guard, command, on_output, stop)
+        outcome = await user_commands.run_command(
+            self.workspace, tool_guard, command, on_output, stop
+        )
         for violation in outcome.violations:
             if violation.kind == "quarantine":
                 self.record(quarantine_notice(violation))

@@ -142,9 +142,10 @@ class Chats:
         from studio.chat.chat import Chat
 
         workspace = self._workspace(game)
-        workspace.more_restrictions = partial(self._restrictions, game)
         if session.id not in self._open:
-            self._open[session.id] = chat = Chat(self._store, session.id, workspace, self._services())
+            self._open[session.id] = chat = Chat(
+                self._store, session.id, workspace, self._services()
+            )
             chat.subscribe(partial(self._tell, chat))
         return self._open[session.id]
 
@@ -152,7 +153,8 @@ class Chats:
         for listener in tuple(self._listeners):
             listener(chat, news)
 
-    def _restrictions(self, game: Game) -> Restrictions:
+    def profile_restrictions(self, game: Game) -> Restrictions:
+        """Return what the profile of the game's working chat denies, or else of its latest."""
         from studio.games.access.restrictions import Restrictions
         from studio.guard.current_access import profile_restrictions
 

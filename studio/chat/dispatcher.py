@@ -113,7 +113,10 @@ class TurnDispatcher:
         folder = self._workspace.game.folder
         event = message_of(message, folder, profile, steers=steers, screened=screened)
         if message.task.kind == "build" and session.key is None:  # Not for a stranger's chat.
-            event = replace(event, assets=notes.untold(self._workspace.game, self._workspace.restrictions))
+            event = replace(
+                event,
+                assets=notes.untold(self._workspace.game, self._workspace.access.restrictions),
+            )
         return IncomingMessage(event, message.files), guardrails
 
     def _start(

@@ -7,16 +7,15 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
 from studio.base import events
-from studio.base.errors import StudioError
+from studio.base.errors import SitesBlocked, StudioError
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.approval_text import packages_question, site_question
 from studio.games.access.restrictions import EVERY_SITE
+from studio.games.access.sites import site_of
 from studio.guard.answers import latest_answers
 from studio.guard.approvals import Approvals
-from studio.runtimes.web.npm import InstallPlan, SitesBlocked, packages_ready, plan_install
-from studio.runtimes.web.preview.fence import site_of
-from studio.runtimes.web.project import read_project
+from studio.runtimes.interface import InstallPlan
 from studio.sandbox import SandboxError
 from studio.workspace.workspace import Workspace
 
@@ -84,9 +83,7 @@ class InstallApprovals:
             await asyncio.wait([self._installing])
         await _end([self._offer])
         folder = self._workspace.game.folder
-        if not add and await asyncio.to_thread(
-            lambda: packages_ready(folder, read_project(folder))
-        ):
+        if not add and await asyncio.to_thread(self._workspace.runtime.has_packages, folder):
             return "The game’s packages are installed already."
         if not self._may_ask():
             raise StudioError("This chat’s profile lets no packages be installed.", code="declined")
@@ -110,14 +107,24 @@ class InstallApprovals:
 
     def offer_sites(self, urls: Sequence[str]) -> None:
         """Raises a card, in its turn, for each blocked site that has had no answer in this chat."""
-        self._workspace.monitor.note_page(urls)
+        self._workspace.access.monitor.note_page(urls)
         self._sites = {site: task for site, task in self._sites.items() if not task.done()}
         sites = dict.fromkeys(filter(None, map(site_of, urls)))
         if new := [site for site in sites if site not in self._sites]:
-            answers, restrictions = latest_answers(self._cards()), self._workspace.restrictions()
+            answers, restrictions = (
+                latest_answers(self._cards()),
+                self._workspace.access.restrictions(),
+            )
             for site in new:
-                settled = site in self._workspace.sites() or answers.get(("page_site", site)) == "no"
-                if not settled and not restrictions.denies_site(site) and len(self._sites) < MAX_SITES:
+                settled = (
+                    site in self._workspace.access.sites()
+                    or answers.get(("page_site", site)) == "no"
+                )
+                if (
+                    not settled
+                    and not restrictions.denies_site(site)
+                    and len(self._sites) < MAX_SITES
+                ):
                     self._sites[site] = _in_background(self._ask_for_site(site))
 
     async def ask_for_sites(self, urls: Sequence[str]) -> bool:
@@ -146,22 +153,23 @@ class InstallApprovals:
         async with self._site_cards:
             allowed = (await self._approvals.ask(site_question(site))).choice != "no"
         if allowed:
-            self._workspace.set_permit("page_site", site, True)
+            self._workspace.access.set_permit("page_site", site, True)
         return allowed
 
     async def _ask_and_install(
         self, add: Sequence[str], dev: bool, update: bool = False, wanted: Sequence[str] = ()
     ) -> str:
         """`wanted` are sites that an earlier try was refused, to be asked about as well."""
-        folder, restrictions = self._workspace.game.folder, self._workspace.restrictions()
+        folder, restrictions = self._workspace.game.folder, self._workspace.access.restrictions()
         if EVERY_SITE in restrictions.denied_domains or restrictions.freezes(folder):
             raise StudioError(
                 "This chat’s profile, or one of your rules, lets no packages be installed.",
                 "Choose another profile, or change the rule.",
                 code="not_allowed",
             )
-        project = await asyncio.to_thread(read_project, folder)
-        plan = await plan_install(folder, project, add=add, dev=dev, update_lock=update)
+        plan = await self._workspace.runtime.plan_install(
+            folder, add=add, dev=dev, update_lock=update
+        )
         plan = dataclasses.replace(plan, other_hosts=(*plan.other_hosts, *wanted))
         answer = await self._approvals.ask(packages_question(plan, adding=bool(add)))
         if answer.choice == "no":

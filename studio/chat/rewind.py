@@ -11,10 +11,10 @@ from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
 from studio.chat.store.chat_store import ChatStore
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-from studio.games.library.recovery import rewind_note
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import SandboxError
+from studio.workspace.recovery import rewind_note
 from studio.workspace.turn_lock import TurnLock
 from studio.workspace.workspace import Workspace
 
@@ -45,7 +45,7 @@ async def carry_out(
 ) -> events.Rewound:
     """The caller holds the game's lock. `keep` has the paths as the disk spells them."""
     game = workspace.game
-    async with workspace.suspended():
+    async with workspace.live.suspended():
         await asyncio.to_thread(_announce, game, session, planned)
         undo, complaint = await _restore_files(game, planned.checkpoint, keep)
     record(rewound := msgspec.structs.replace(planned, undo=undo))
@@ -57,7 +57,7 @@ async def carry_out(
 
 def _announce(game: Game, session: str, event: events.Rewound) -> None:
     """Before a file changes, so that a kill cannot part the chat from the game. It blocks."""
-    note = _Note(session, event, len(Checkpoints(game).undos(event.checkpoint)))
+    note = _Note(session, event, len(checkpoints_of(game).undos(event.checkpoint)))
     write_whole(rewind_note(game.id), msgspec.json.encode(note))
 
 
@@ -73,7 +73,7 @@ def finish_rewind(store: ChatStore, game: Game) -> None:
     except (OSError, msgspec.DecodeError):
         return
     game.check_there()
-    for undo in Checkpoints(game).undos(note.event.checkpoint)[note.rewinds_before :][:1]:
+    for undo in checkpoints_of(game).undos(note.event.checkpoint)[note.rewinds_before :][:1]:
         is_told = getattr(store.last(note.session, "rewound"), "undo", None) == undo
         if not is_told and any(each.id == note.session for each in store.sessions.of_game(game.id)):
             store.append(note.session, "", msgspec.structs.replace(note.event, undo=undo))
@@ -102,7 +102,7 @@ async def _restore_files(
         from studio.sandbox.host.recovery import stop_runs
 
         stop_runs(str(game.folder))
-        checkpoints = Checkpoints(game)
+        checkpoints = checkpoints_of(game)
         try:
             return checkpoints.rewind(checkpoint_id, keep=keep).id, None
         except StudioError as error:

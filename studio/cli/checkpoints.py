@@ -8,7 +8,8 @@ from studio.base.text import whole_text
 from studio.chat.console.user_commands import save_checkpoint
 from studio.cli.terminal import complain, harmless
 from studio.core import Studio
-from studio.games.checkpoints import Checkpoint, Checkpoints
+from studio.games.checkpoints import Checkpoint
+from studio.runtimes.detect import checkpoints_of
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -26,7 +27,7 @@ async def _run(arguments: argparse.Namespace) -> None:
             if saved.left_out:
                 complain(f"These could not be saved: {', '.join(saved.left_out)}.")
         elif arguments.command == "history":
-            history = Checkpoints(game).history()
+            history = checkpoints_of(game).history()
             shown = [_fields(each) for each in history]
             lines = (
                 f"{each.id}  {each.created}  {each.reason:13}  {each.label}" for each in history

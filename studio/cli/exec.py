@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import TextIO
 
 from studio.cli.terminal import complain, run_until_stopped
-from studio.games.access.game_sandbox import sandbox_for_game
+from studio.games.access.game_sandbox import rules_for_game
 from studio.games.library import Library, game_folder
-from studio.games.library.recovery import recover
-from studio.sandbox import Overlay, Refused, RunResult, Violation
+from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
+from studio.workspace.recovery import recover
 
 TIMED_OUT = 124
 
@@ -33,10 +33,8 @@ async def _execute(arguments: argparse.Namespace) -> int:
         with contextlib.closing(Library()) as library:
             recover(library)
             games = library.games()
-            sandbox = await sandbox_for_game(
-                folder,
-                games,
-                also_writable=arguments.write,
+            sandbox = await ProcessSandbox.create(
+                **rules_for_game(folder, games, arguments.write),
                 readable_roots=arguments.read,
                 deny_read=_both_readings(arguments.deny_read, folder),
                 deny_write=_both_readings(arguments.deny_write, folder),

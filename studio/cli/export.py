@@ -11,9 +11,11 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import complain, harmless, run_until_stopped, write_out
-from studio.runtimes.web.export import Prepared, Written, prepare, write
-from studio.runtimes.web.export.summary import HOW_TO_UPLOAD, contents, notes
-from studio.runtimes.web.npm import InstallPlan
+from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.interface import InstallPlan
+from studio.workspace.export.preparation import prepare
+from studio.workspace.export.summary import HOW_TO_UPLOAD, contents, notes
+from studio.workspace.export.zip_writer import write
 
 _ASK_FOR_INSTALL = "Add --install to download them for this export."
 
@@ -47,11 +49,11 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
     async with (
         workspace_at(arguments.folder) as workspace,
         prepare(
-            await workspace.sandbox(),
+            await workspace.sandboxes.main(),
             workspace.game,
             arguments.out,
             checkpoint_id=arguments.checkpoint,
-            sites=workspace.sites(),
+            sites=workspace.access.sites(),
             ask_to_install=consent if arguments.install else None,
             on_progress=_Steps(None if arguments.json else sys.stderr).tell,
         ) as prepared,

@@ -1,14 +1,12 @@
 """`studio install`"""
 
 import argparse
-import asyncio
 import shlex
 
 from studio.base.errors import StudioError
 from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import harmless, run_until_stopped, write_out
-from studio.runtimes.web.npm import is_allowed, plan_install
-from studio.runtimes.web.project import read_project
+from studio.npm.registries import is_allowed
 from studio.workspace.workspace import Workspace
 
 _NEXT_STEPS = {
@@ -33,12 +31,11 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 
 async def _install(workspace: Workspace, arguments: argparse.Namespace) -> str:
-    game = workspace.game
-    project = await asyncio.to_thread(read_project, game.folder)
+    folder, runtime = workspace.game.folder, workspace.runtime
     try:
-        plan = await plan_install(game.folder, project, update_lock=arguments.update_lock)
+        plan = await runtime.plan_install(folder, update_lock=arguments.update_lock)
     except StudioError as error:
-        if error.code == "no_manifest" and not project.needs_packages:
+        if error.code == "no_manifest" and not runtime.needs_packages(folder):
             return error.message
         raise
     allowed = arguments.allow_domain or []

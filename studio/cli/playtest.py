@@ -10,9 +10,9 @@ from studio.base.paths import data_folder
 from studio.base.playtest import Report
 from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import as_typed, complain, harmless, run_until_stopped, write_out
-from studio.runtimes.web.playtest import describe
+from studio.runtimes.report_text import describe
 from studio.sandbox import Violation
-from studio.workspace.workspace import WorkspaceNews
+from studio.workspace.live_game import GameNews
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -31,9 +31,9 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 async def _play(folder: Path) -> Report:
     async with workspace_at(folder) as workspace:
-        workspace.subscribe(_tell_of_quarantine)
+        workspace.live.subscribe(_tell_of_quarantine)
         try:
-            return await workspace.play(data_folder("playtests", workspace.game.id, "latest"))
+            return await workspace.live.play(data_folder("playtests", workspace.game.id, "latest"))
         except StudioError as error:
             if error.code != "packages_missing":
                 raise
@@ -41,6 +41,6 @@ async def _play(folder: Path) -> Report:
             raise StudioError(error.message, advice, code=error.code) from None
 
 
-def _tell_of_quarantine(news: WorkspaceNews) -> None:
+def _tell_of_quarantine(news: GameNews) -> None:
     if isinstance(news, Violation):
         complain(news.detail)

@@ -5,8 +5,8 @@ import contextlib
 import json
 
 from studio.base.errors import StudioError
+from studio.games.access.sites import site_of
 from studio.games.library import Library
-from studio.runtimes.web.preview.fence import site_of
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from string import Template
 from typing import NamedTuple
 
 import msgspec
@@ -43,8 +44,9 @@ class SystemPrompt(NamedTuple):
 def build_system_prompt(turn: TurnContext, limits: Limits | None = None) -> SystemPrompt:
     """With `limits`, the optional parts that would crowd that context are left out."""
     profile = turn.tool_guard.profile()
-    instructions = resource("prompts", "system.md").read_text(encoding="utf-8")
-    instructions = instructions.replace("$rubrics", path_inside(resource("rubrics")))
+    instructions = Template(resource("prompts", "system.md").read_text("utf-8")).substitute(
+        turn.workspace.runtime.instructions()._asdict(), rubrics=path_inside(resource("rubrics"))
+    )
     offered = tool_specs(
         profile.tools,
         may_request=profile.approvals == "on-request",

@@ -22,12 +22,10 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 
 from studio.files.names import objection
-from studio.runtimes.web.preview.source import PageSource
 
 if sys.platform == "win32":
     from studio.files import windows
 
-PAGE = "index.html"
 MAX_LINKS = 40  # Linux's own limit for one path; it ends loops.
 
 # Windows has no descriptor-relative opens, so there a path is opened and then checked.
@@ -43,14 +41,6 @@ def open_file(root: Path, names: Sequence[str]) -> io.FileIO:
         if isinstance(found, Path) or stat.S_ISDIR(os.fstat(found).st_mode):
             raise IsADirectoryError(errno.EISDIR, "This is a folder")
         return io.FileIO(os.dup(found))
-
-
-def has_page(folder: Path, source: PageSource) -> bool:
-    """Whether the entry page of a source without a dev server can be served."""
-    root, names = Path(os.path.realpath(folder)), [name for name in source.page.split("/") if name]
-    if source.hosted:
-        return is_file(root, names or [PAGE]) and is_spelt_exactly(root, names or [PAGE])
-    return is_file(root, names) or page_in(root, names) is not None
 
 
 def is_file(root: Path, names: Sequence[str]) -> bool:
@@ -74,17 +64,10 @@ def is_spelt_exactly(root: Path, names: Sequence[str]) -> bool:
     return True
 
 
-def page_in(root: Path, names: Sequence[str]) -> str | None:
-    """The name of index.html in `root/names`, in any letter case, if it can be served."""
-    try:
-        with _opened(root, names) as folder:
-            spellings = [name for name in os.listdir(folder) if name.lower() == PAGE]
-    except OSError:
-        return None
-    for name in sorted(spellings, reverse=True):  # All lower case comes first.
-        if is_file(root, [*names, name]):
-            return name
-    return None
+def names_in(root: Path, names: Sequence[str]) -> list[str]:
+    """List the folder `root/names`. Raises OSError."""
+    with _opened(root, names) as folder:
+        return os.listdir(folder)
 
 
 @contextmanager

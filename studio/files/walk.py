@@ -9,9 +9,9 @@ from typing import BinaryIO, NamedTuple
 
 from studio.files.folder import Folder, entered
 from studio.files.threads import stop_if_canceled
-from studio.games.checkpoints.exclusions import MAX_DEPTH
 
 PIECE_BYTES = 2**20
+MAX_DEPTH = 100  # Each level holds a descriptor and a few frames of the stack.
 
 
 class WalkEntry(NamedTuple):

@@ -28,25 +28,30 @@ class AccessPrompter:
         insist: Callable[[Question], Awaitable[Choice]],
     ) -> None:
         """`insist` raises Refusal for anything but a yes."""
-        self._workspace, self._cards, self._profile, self._insist = workspace, cards, profile, insist
+        self._workspace, self._cards, self._profile, self._insist = (
+            workspace,
+            cards,
+            profile,
+            insist,
+        )
         self.is_shared = False
         """Whether the agent's commands share its sandbox, which no card can change at once."""
         self.opened_for_agent: list[AccessRequest] = []
         """In this turn, whose repairs each start such an agent anew."""
 
     def lasting(self) -> set[AccessRequest]:
-        return lasting(self._workspace.permits, dict(latest_answers(self._cards())))
+        return lasting(self._workspace.access.permits, dict(latest_answers(self._cards())))
 
     async def offerable(self, wanted: AccessRequest) -> AccessRequest:
         """What a card would name. Raises Refusal."""
-        workspace, restrictions = self._workspace, self._workspace.restrictions()
+        workspace, restrictions = self._workspace, self._workspace.access.restrictions()
         need = await asyncio.to_thread(exact, wanted, workspace.game.folder, restrictions)
         if (
             need is None
             or (need.kind == "write" and self._profile().sandbox.read_only)
             # A card must show its whole target, so that can hide nothing and hold no secret.
-            or wording.visible(workspace.mask(need.target)) != need.target
-            or not await would_open(need, await workspace.sandbox())
+            or wording.visible(workspace.access.mask(need.target)) != need.target
+            or not await would_open(need, await workspace.sandboxes.main())
         ):
             raise Refusal(wording.cannot_open(wanted))
         return need
@@ -67,7 +72,10 @@ class AccessPrompter:
             allowed = (*rules.targets("allow", "Domain"), *self._profile().sandbox.allowed_domains)
             is_open = covers(allowed, need.target) and not is_retry
         else:
-            every_time, is_open = bool(asking_rules(need, self._workspace.restrictions())), False
+            every_time, is_open = (
+                bool(asking_rules(need, self._workspace.access.restrictions())),
+                False,
+            )
         if need in had or (not every_time and (is_open or need in self.lasting())):
             return []
         if latest_answers(self._cards()).get(need) == "no" and not every_time:
@@ -77,5 +85,5 @@ class AccessPrompter:
         question = wording.need_question(need, reason, every_time=every_time, is_retry=is_retry)
         question = wording.for_a_whole_turn(question) if self.is_shared else question
         if await self._insist(question) == "game":
-            self._workspace.set_permit(need.kind, need.target, True)
+            self._workspace.access.set_permit(need.kind, need.target, True)
         return [need]

@@ -7,10 +7,11 @@ import os
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.games.access.restrictions import ApprovedOverlay, GameSandbox, Restrictions
+from studio.games.access.game_sandbox import GameSandbox
+from studio.games.access.restrictions import ApprovedOverlay, Restrictions
+from studio.games.access.sites import site_of
 from studio.games.library.library import check_place, games_root
 from studio.guard.answers import AccessRequest
-from studio.runtimes.web.preview.fence import site_of
 from studio.sandbox import Refused, Violation
 from studio.sandbox.host.search_path import toolchain_folders
 from studio.sandbox.protection.names import is_protected

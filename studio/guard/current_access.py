@@ -74,7 +74,9 @@ def overlay_for(
         writable_roots=() if policy.read_only else writable,
         allowed_domains=sites if policy.network else (),
         denied_domains=[rule for rule in asking if rule not in lifted],
-        asked=frozenset().union(*(asking_rules(n, restrictions) for n in just_now if n.kind != "site")),
+        asked=frozenset().union(
+            *(asking_rules(n, restrictions) for n in just_now if n.kind != "site")
+        ),
     )
 
 

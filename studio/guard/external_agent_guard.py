@@ -19,7 +19,9 @@ from studio.workspace.workspace import Workspace
 
 
 class ExternalAgentGuard:
-    def __init__(self, tool_guard: ToolGuard, workspace: Workspace, sandbox: ProcessSandbox) -> None:
+    def __init__(
+        self, tool_guard: ToolGuard, workspace: Workspace, sandbox: ProcessSandbox
+    ) -> None:
         self._tool_guard, self._workspace, self._sandbox = tool_guard, workspace, sandbox
         self._opener = tool_guard.access_prompter
         self._opener.is_shared = True
@@ -34,7 +36,7 @@ class ExternalAgentGuard:
     async def current_access(self) -> tuple[ApprovedOverlay, Mapping[str, str]]:
         """What the agent is to be started with."""
         profile = await self._tool_guard.get_ready()
-        self._at_start = (self._workspace.restrictions(), self._tool_guard.overlay())
+        self._at_start = (self._workspace.access.restrictions(), self._tool_guard.overlay())
         return self._at_start[1], profile_environment(profile)
 
     async def admit(self, intent: ToolIntent) -> None:
@@ -42,7 +44,7 @@ class ExternalAgentGuard:
         await self._tool_guard.admit(intent)
         (restrictions, overlay), now = self._at_start, self._tool_guard.overlay()
         wider_then = [
-            *zip(self._workspace.restrictions(), restrictions, strict=True),
+            *zip(self._workspace.access.restrictions(), restrictions, strict=True),
             (now.denied_domains, overlay.denied_domains),
             (overlay.allowed_domains, now.allowed_domains),
             (overlay.readable_roots, now.readable_roots),

@@ -96,7 +96,7 @@ class ToolGuard:
         profile_environment(profile)
         if profile.grants != self._grants:
             self._values, self._grants = await self.secrets.values_for(profile), profile.grants
-        await self._workspace.apply_restrictions()
+        await self._workspace.live.apply_restrictions()
         if (rules, profile) != self._tried:
             await self._try(rules, profile)
             self._tried = (rules, profile)
@@ -104,9 +104,11 @@ class ToolGuard:
 
     def overlay(self, just_now: Sequence[AccessRequest] = ()) -> ApprovedOverlay:
         """What is open at this moment."""
-        folder, restrictions = self._game.folder, self._workspace.restrictions()
+        folder, restrictions = self._game.folder, self._workspace.access.restrictions()
         rules = load_rules(self._game.id, folder)
-        return overlay_for(folder, self.profile(), rules, restrictions, self.access_prompter.lasting(), just_now)
+        return overlay_for(
+            folder, self.profile(), rules, restrictions, self.access_prompter.lasting(), just_now
+        )
 
     def may_ask_for_network(self) -> bool:
         profile = self.profile()
@@ -161,7 +163,12 @@ class ToolGuard:
             raise Refusal(f"This chat does not allow {tool}.")
 
     async def after_block(
-        self, intent: ToolIntent, given: Permission, violations: Sequence[Violation], *, failed: bool
+        self,
+        intent: ToolIntent,
+        given: Permission,
+        violations: Sequence[Violation],
+        *,
+        failed: bool,
     ) -> Permission | str:
         """A wider pass to try the call again with; or else a note for the model, maybe empty."""
         needs = list(dict.fromkeys(filter(None, map(need_behind, violations))))[:MAX_CARDS]
@@ -177,7 +184,9 @@ class ToolGuard:
         for need in needs:
             try:
                 if profile.approvals == "on-failure" and failed and len(given.just_now) < MAX_CARDS:
-                    opened += await self.access_prompter.open(need, "", is_retry=True, had=given.just_now)
+                    opened += await self.access_prompter.open(
+                        need, "", is_retry=True, had=given.just_now
+                    )
                 else:
                     await self.access_prompter.offerable(need)
                     notes.append(wording.AFTER_A_BLOCK[profile.approvals])
@@ -189,11 +198,11 @@ class ToolGuard:
 
     async def _try(self, rules: Rules, profile: Profile) -> None:
         """Only the sandbox knows which paths it can open and deny."""
-        folder, restrictions = self._game.folder, self._workspace.restrictions()
+        folder, restrictions = self._game.folder, self._workspace.access.restrictions()
         overlay = overlay_for(folder, profile, rules, restrictions, (), ())
         if any(restrictions) or overlay != ApprovedOverlay():
             try:
-                sandbox = await self._workspace.sandbox()
+                sandbox = await self._workspace.sandboxes.main()
                 await sandbox.run("true", cwd=folder, overlay=overlay, label="trial of the rules")
             except Refused as error:
                 raise StudioError(
@@ -225,7 +234,7 @@ class ToolGuard:
             return "Nobody is here to approve it."
         if profile.approvals == "never" or profile.sandbox.read_only:
             return "This chat's profile does not allow it."
-        if any(self._workspace.restrictions()) or rules.targets("ask", "Domain"):
+        if any(self._workspace.access.restrictions()) or rules.targets("ask", "Domain"):
             return "The creator denies some files or sites, and only the sandbox can hold that."
         return None
 
@@ -251,7 +260,7 @@ class ToolGuard:
             return []
         path = os.path.realpath(self._game.folder / intent.path)
         need = AccessRequest("read" if intent.change is None else "write", path)
-        is_asked_about = asking_rules(need, self._workspace.restrictions())
+        is_asked_about = asking_rules(need, self._workspace.access.restrictions())
         return await self.access_prompter.open(need, "", is_retry=False) if is_asked_about else []
 
     async def _insist(self, question: Question) -> Choice:

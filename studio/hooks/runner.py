@@ -79,7 +79,7 @@ class HookRunner:
                 result = await self._start(script, profile, facts)
                 answer = self._read(script, result, expected)
             except (StudioError, SandboxError) as error:
-                why = self._workspace.mask(str(error))
+                why = self._workspace.access.mask(str(error))
                 await asyncio.to_thread(failures.note, script, why)
                 raise StudioError(f"The {script} failed. {why}", code="script_failed") from None
         failures.forget(script)
@@ -88,14 +88,14 @@ class HookRunner:
         return answer
 
     def shown(self, words: str) -> str:
-        words = self._workspace.mask(words).strip()
+        words = self._workspace.access.mask(words).strip()
         return words if len(words) <= MAX_SHOWN else words[:MAX_SHOWN] + "…"
 
     async def _start(
         self, script: HookScript, profile: Profile, facts: Mapping[str, object]
     ) -> RunResult:
         source, folder = read_source(script.path), self._workspace.game.folder
-        sandbox = await self._workspace.sandbox()
+        sandbox = await self._workspace.sandboxes.main()
         env = {
             **profile_environment(profile),
             "PATH": await asyncio.to_thread(search_path, without=folder),
@@ -124,7 +124,9 @@ class HookRunner:
         """The sandbox adds the walls of the game's chat, which a handler's profile may not be."""
         game = self._workspace.game
         own, rules = profile_restrictions(profile, game.folder), load_rules(game.id, game.folder)
-        overlay = overlay_for(game.folder, profile, rules, self._workspace.restrictions(), (), ())
+        overlay = overlay_for(
+            game.folder, profile, rules, self._workspace.access.restrictions(), (), ()
+        )
         python = python_paths(_LAUNCHER) if source.language == "python" else []
         denied = [each for each in own.denied_domains if each != EVERY_SITE]
         return dataclasses.replace(
@@ -140,7 +142,7 @@ class HookRunner:
             raise StudioError(f"It was stopped at its time limit of {script.entry.timeout:g} s.")
         if result.exit_code != 0:
             how = f"signal {result.signal}" if result.signal else f"status {result.exit_code}"
-            said = self._workspace.mask(result.stderr.strip() or result.stdout.strip())
+            said = self._workspace.access.mask(result.stderr.strip() or result.stdout.strip())
             raise StudioError(f"It ended with {how}.", said[-MAX_SHOWN:])
         if result.truncated:
             raise StudioError(f"It printed more than {MAX_OUTPUT_BYTES >> 20} MiB.")

@@ -34,7 +34,7 @@ class Hooks:
         turn: str,
         notify: Callable[[str], None],
     ) -> None:
-        self._mask, self._profile, self._notify = workspace.mask, profile, notify
+        self._mask, self._profile, self._notify = workspace.access.mask, profile, notify
         self._ids = {"session": session, "turn": turn}
         self._runner = HookRunner(workspace, notify)
         self._reported: set[str] = set()

@@ -1,31 +1,18 @@
 """What a creator is told when a model does not answer."""
 
 import re
-from typing import Literal
 
+from studio.base.error_codes import ModelErrorCode
 from studio.base.errors import StudioError
-
-Code = Literal[
-    "wrong_key",
-    "not_allowed",
-    "no_credit",
-    "rate_limit",
-    "server_down",
-    "wrong_address",
-    "no_tools",
-    "no_pictures",
-    "unknown_model",
-    "too_long",
-    "bad_request",
-    "bad_reply",
-]
 
 QUOTE_CHARACTERS = 240  # Room for a server's reason, but not for a request that it echoes.
 KEY_FRAGMENT = 6  # Servers echo keys in part, as in "sk-abc***xyz"; this much of one is masked.
 
 
 class ModelError(StudioError):
-    def __init__(self, message: str, next_step: str = "", *, code: Code = "bad_reply") -> None:
+    def __init__(
+        self, message: str, next_step: str = "", *, code: ModelErrorCode = "bad_reply"
+    ) -> None:
         super().__init__(message, next_step, code=code)
 
 

@@ -10,8 +10,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
+from studio.base.error_codes import ModelErrorCode
 from studio.models.addresses import host_of, is_nearby
-from studio.models.errors import Code, ModelError, quote
+from studio.models.errors import ModelError, quote
 from studio.models.transport import ModelEndpoint, RequestRefused
 
 ALWAYS = 1_000  # As a number of retries: as many as the caller allows.
@@ -34,7 +35,7 @@ class ModelFailure:
 
 # Statuses mislead: no credit is a 400 at Anthropic, a 429 at OpenAI and a 402 at OpenRouter. So the
 # words count too. The first rule that matches a status or the words wins.
-_RULES: list[tuple[Code, tuple[int, ...], str]] = [
+_RULES: list[tuple[ModelErrorCode, tuple[int, ...], str]] = [
     ("wrong_key", (401,), r"authentication_error|(invalid|incorrect).{1,3}api.key|key not valid"),
     (
         "no_credit",
@@ -72,7 +73,7 @@ _RULES: list[tuple[Code, tuple[int, ...], str]] = [
     ("wrong_address", (200, 301, 302, 303, 307, 308, 404, 405), r"(?!)"),
 ]
 
-_WORDING: dict[Code, tuple[str, str]] = {
+_WORDING: dict[ModelErrorCode, tuple[str, str]] = {
     "wrong_key": (
         "{server} did not accept the key.",
         "Copy the key again from your account there, or make a new one, and connect with that.",
@@ -125,7 +126,12 @@ _WORDING: dict[Code, tuple[str, str]] = {
 
 
 def explain(
-    code: Code, server: ModelEndpoint, model: str, *, said: str = "", wait: float | None = None
+    code: ModelErrorCode,
+    server: ModelEndpoint,
+    model: str,
+    *,
+    said: str = "",
+    wait: float | None = None,
 ) -> ModelError:
     minutes = math.ceil((wait or 0) / 60)
     fields = {

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
-from studio.base.errors import StudioError
-from studio.runtimes.web.npm.install_plan import InstallPlan
-from studio.runtimes.web.npm.registries import is_allowed
+from studio.base.error_codes import ErrorCode
+from studio.base.errors import SitesBlocked, StudioError
+from studio.npm.registries import is_allowed
 from studio.sandbox import RunResult
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
@@ -49,15 +49,6 @@ _UNREACHABLE = re.compile(
 _NOT_CACHED = re.compile(r"ENOTCACHED|NO_OFFLINE|offline mode|in our cache|YN0080|has been blocked")
 _OLD_NODE = re.compile(r"code EBADENGINE|UNSUPPORTED_ENGINE|requires at least Node")
 _PEERS = re.compile(r"code ERESOLVE|npm (error|ERR!) (Missing|Invalid): ")
-
-
-class SitesBlocked(StudioError):
-    """A package's own install script wanted sites that none of the game's files name."""
-
-    def __init__(self, message: str, sites: Sequence[str]) -> None:
-        advice = "Allow the site, or ask the agent to do without it."
-        super().__init__(message, advice, code="site_blocked")
-        self.sites = tuple(sites)
 
 
 class InstallProgress:
@@ -106,8 +97,9 @@ def outdated(lock_name: str, detail: str = "") -> StudioError:
 
 
 def failure(
-    result: RunResult, plan: InstallPlan, allowed: Sequence[str], offline: bool
+    result: RunResult, open_hosts: Sequence[str], *, kept_lock: str = "", offline: bool = False
 ) -> StudioError:
+    """Explain a failed install. `kept_lock` names the lock file, if it was not to be changed."""
     text = _CREDENTIALS.sub("", _ESCAPES.sub("", f"{result.stdout}\n{result.stderr}"))
     text = re.sub(r"(?s)npm (error|ERR!) Clean install a project.*", "", text)  # Its manual.
     lines = [line[:300].rstrip() for line in text.split("\n") if line.strip()]
@@ -115,21 +107,21 @@ def failure(
     text = "\n".join(lines)
     said = "\n".join(["", "", *lines[-12:], ""]) if lines else ""
 
-    def error(code: str, message: str, next_step: str) -> StudioError:
+    def error(code: ErrorCode, message: str, next_step: str) -> StudioError:
         return StudioError(message + said, next_step, code=code)
 
     stops = [each for each in result.violations if each.kind in ("memory", "protection")]
     if result.timed_out or stops:
         why = stops[0].detail if stops else "The install took too long and was stopped."
         return error("install_failed", why, "Try again.")
-    if plan.lock == "kept" and _OUTDATED.search(text):
-        return outdated(plan.lock_name, said)
+    if kept_lock and _OUTDATED.search(text):
+        return outdated(kept_lock, said)
     if _OLD_NODE.search(text):
         return error("node_too_old", "A package needs another Node.js.", "Install a newer Node.js.")
     blocked = [each for each in result.violations if each.kind == "network"]
     if blocked and not _NOT_FOUND.search(text):
         sites = list(dict.fromkeys(re.sub(r":(443|80)$", "", it.target) for it in blocked[:5]))
-        was_open = is_allowed(blocked[0].target, [*allowed, *plan.registries])
+        was_open = is_allowed(blocked[0].target, open_hosts)
         if was_open:
             return SitesBlocked(blocked[0].detail + said, ())
         message = f"The install needs {', '.join(sites)}, which is not allowed."

@@ -12,8 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from studio.base.errors import StudioError
-from studio.runtimes.web.npm.managers import Manager
-from studio.runtimes.web.npm.versions import Version, release
+from studio.npm.versions import Version, release
 from studio.sandbox.host.guest_paths import ask_program, find_program
 from studio.sandbox.proxy.domains import Pattern, Target, address_of, clean_host, split_authority
 
@@ -75,8 +74,8 @@ def registry_address(text: str) -> str | None:
     return f"{found[1]}{found[2].rstrip('/')}/" if found and host_of(found[0]) else None
 
 
-async def ask_machine(game: Path, manager: Manager) -> tuple[Registries, Version]:
-    """The registries, and the version of Node."""
+async def ask_machine(game: Path, command: str) -> tuple[Registries, Version]:
+    """Return the registries that this package manager uses, and the version of Node."""
     node, npm = [await asyncio.to_thread(find_program, name, game) for name in ("node", "npm")]
     if not node or not npm:
         raise StudioError(
@@ -96,7 +95,7 @@ async def ask_machine(game: Path, manager: Manager) -> tuple[Registries, Version
             code="node_missing",
         )
     registries = _from_listing(listing)
-    if manager.command == "yarn" and host_of(registries.main) == registries.built_in:
+    if command == "yarn" and host_of(registries.main) == registries.built_in:
         registries = replace(registries, main=await _yarns_choice(game, registries))
     return registries, version
 

@@ -64,7 +64,9 @@ def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
         for path in sorted(set(map(str, roots))):
             if restrictions.hides(Path(path)):
                 continue
-            can: Opening = "write" if kind == "write" and not restrictions.freezes(Path(path)) else "read"
+            can: Opening = (
+                "write" if kind == "write" and not restrictions.freezes(Path(path)) else "read"
+            )
             title = f"{_VERBS[can]} {place_words(path)}"
             # A read-only profile turns a permit to change into one to read.
             needs = [AccessRequest("read", path)] * (kind == "read") + [
@@ -91,7 +93,9 @@ def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:
         ]
 
     ruled = {rule.target for rule in (*rules.deny, *rules.ask)}
-    sites = ["Any site"] if EVERY_SITE in restrictions.denied_domains else restrictions.denied_domains
+    sites = (
+        ["Any site"] if EVERY_SITE in restrictions.denied_domains else restrictions.denied_domains
+    )
     asked, commands = rules.targets("ask", "Domain"), rules.targets("deny", "Bash")
     questioned = (*asked, *rules.targets("ask", "Bash"))
     for title, targets, words in (
@@ -99,7 +103,11 @@ def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:
         ("Cannot change", restrictions.deny_write, places(restrictions.deny_write)),
         ("Cannot reach", restrictions.denied_domains, sites),
         ("Cannot run", commands, commands),
-        ("Must ask each time for", (), [*places(restrictions.ask_read + restrictions.ask_write), *questioned]),
+        (
+            "Must ask each time for",
+            (),
+            [*places(restrictions.ask_read + restrictions.ask_write), *questioned],
+        ),
     ):
         if words:
             page = "Rules" if ruled.issuperset(targets) else "Profiles"

@@ -27,9 +27,13 @@ class EffectivePolicy(NamedTuple):
 
 def policy_of(workspace: Workspace, profile_name: str, cards: Sequence[Event]) -> EffectivePolicy:
     """By the same calls as the doorman's. Raises StudioError."""
-    game, profile, restrictions = workspace.game, load_profile(profile_name), workspace.restrictions()
+    game, profile, restrictions = (
+        workspace.game,
+        load_profile(profile_name),
+        workspace.access.restrictions(),
+    )
     rules = load_rules(game.id, game.folder)
-    granted = frozenset(lasting(workspace.permits, dict(latest_answers(cards))))
+    granted = frozenset(lasting(workspace.access.permits, dict(latest_answers(cards))))
     overlay = overlay_for(game.folder, profile, rules, restrictions, granted, ())
-    for_good = frozenset(lasting(workspace.permits, {}))
+    for_good = frozenset(lasting(workspace.access.permits, {}))
     return EffectivePolicy(game.folder, profile, rules, restrictions, overlay, granted, for_good)

@@ -52,7 +52,7 @@ class SafetyService:
     ) -> None:
         """`chat` gives the one in charge of the game, and `cards` those of a chat's id."""
         self._workspace, self._chat, self._cards = workspace, chat, cards
-        self._game, self._monitor = workspace.game, workspace.monitor
+        self._game, self._monitor = workspace.game, workspace.access.monitor
 
     def policy(self) -> EffectivePolicy:
         """Raises StudioError for rules or a profile that cannot be read."""
@@ -61,7 +61,11 @@ class SafetyService:
 
     def sites(self, policy: EffectivePolicy | None) -> list[OpenSite]:
         """With no policy nothing new can start, but what runs already keeps its sites."""
-        for_page = self._workspace.sites() if policy else self._workspace.permits.of("page_site")
+        for_page = (
+            self._workspace.access.sites()
+            if policy
+            else self._workspace.access.permits.of("page_site")
+        )
         return open_sites(policy, for_page, self._monitor.open_sites())
 
     async def quarantine(self) -> list[Quarantined]:
@@ -87,7 +91,7 @@ class SafetyService:
         except (Refusal, SandboxError):
             return AccessOffer(why_not=_NEVER)
         if block.role == "page":
-            is_open = need.target in self._workspace.sites()
+            is_open = need.target in self._workspace.access.sites()
             return AccessOffer(why_not="It is open now.") if is_open else AccessOffer(need)
         if need.kind == "site":
             each_time = covers(policy.rules.targets("ask", "Domain"), need.target)
@@ -128,7 +132,7 @@ class SafetyService:
         if any(each[:2] == (entry.site, AGENT) for each in open_sites(self.policy(), (), ())):
             add_rule(own, "deny", f"Domain({entry.site})", folder)  # Other games keep theirs.
             said = f"A new rule keeps {entry.site} closed for this game. It is in Settings, Rules."
-        self._workspace.reconsider()
+        self._workspace.live.rules_changed()
         return said
 
     def _answer(self, kind: Kind, target: str, choice: Choice) -> None:
@@ -146,7 +150,7 @@ class SafetyService:
         elif cards:
             chat.change_mind(cards[-1], choice)
             return
-        self._workspace.set_permit(kind, target, choice == "game")
+        self._workspace.access.set_permit(kind, target, choice == "game")
 
 
 async def _never_ask(question: Question) -> Choice:

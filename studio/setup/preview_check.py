@@ -6,17 +6,13 @@ import os
 import re
 import sys
 
+from studio.runtimes import BROWSER_PROBE
 from studio.sandbox.host.trusted import run_trusted
 from studio.setup.fixing import is_administrator
 from studio.setup.libraries import library_remedy, missing_libraries
 from studio.setup.problems import Problem, Remedy
 
-PROBE = (
-    sys.executable,
-    "-I" if sys.flags.isolated else "-P",
-    "-m",
-    "studio.runtimes.web.preview.qt.probe",
-)
+PROBE = (sys.executable, "-I" if sys.flags.isolated else "-P", "-m", BROWSER_PROBE)
 
 _STILL = "Until then games can’t be shown here. The agent, its play-tests and export still work."
 _PROFILE_FILE = "/etc/apparmor.d/playpen-studio-preview"

@@ -5,6 +5,7 @@ import shutil
 from typing import NamedTuple
 
 from studio.base.config_files import Mistake, write_whole
+from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
 from studio.files.names import windows_objection
 from studio.skills import front_matter
@@ -37,7 +38,7 @@ def save(kind: Kind, draft: SkillDraft, *, profile: str | None, overwrite: bool)
             raise StudioError(
                 f"There is already a {noun} called “{name}”.",
                 "Choose another name, or replace it.",
-                code=f"{noun}_exists",
+                code="skill_exists" if kind == "skills" else "command_exists",
             )
         fields = ({"name": name} if kind == "skills" else {}) | {"description": description}
         old = read_file(path, trusted=True) if exists else ""
@@ -45,7 +46,8 @@ def save(kind: Kind, draft: SkillDraft, *, profile: str | None, overwrite: bool)
         if len(data) > MAX_BYTES or b"\0" in data:
             raise Mistake(f"it must be text of up to {MAX_BYTES // 1024} KiB")
     except (OSError, Mistake) as error:
-        raise StudioError(f"That was not saved: {error}.", code=f"bad_{noun}") from None
+        code: ErrorCode = "bad_skill" if kind == "skills" else "bad_command"
+        raise StudioError(f"That was not saved: {error}.", code=code) from None
     write_whole(path, data)
     return name
 

@@ -1,53 +1,89 @@
-"""Gets an earlier version of a game ready to be played, in a copy with a localhost of its own."""
+"""Runs an earlier version of a game, in a copy with a localhost of its own."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from functools import partial
 
-from msgspec.structs import replace
-
+from studio.base.errors import StudioError
+from studio.base.playtest import Report
+from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
-from studio.runtimes.web.build import copy_of
-from studio.runtimes.web.dev_server.script_runner import (
-    PreviewTarget,
-    ScriptRunner,
-    playable_project,
+from studio.games.access.game_sandbox import GameSandbox
+from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of, runtime_for
+from studio.runtimes.failed_start import report_of_failed_start
+from studio.runtimes.interface import (
+    GameScript,
+    OnProgress,
+    Printed,
+    SavedVersion,
+    Session,
+    SessionHost,
 )
-from studio.runtimes.web.export.preparation import OnProgress, install_in_copy
-from studio.runtimes.web.npm import InstallPlan, packages_ready
-from studio.runtimes.web.preview.source import PageSource
-from studio.runtimes.web.project import read_project
 from studio.workspace.workspace import Workspace
+
+_NOTHING_TO_PLAY = ("no_page", "other_engine", "bad_manifest", "packages_missing")
+
+
+async def saved_version(game: Game, checkpoint_id: str) -> SavedVersion:
+    checkpoints = checkpoints_of(game)
+    checkpoint = await in_thread(checkpoints.find, checkpoint_id)
+    return SavedVersion(partial(checkpoints.copy_to, checkpoint.id), checkpoint.left_out)
 
 
 @contextlib.asynccontextmanager
-async def earlier_version(
-    workspace: Workspace, checkpoint_id: str, on_progress: OnProgress, *, download: bool = False
-) -> AsyncIterator[PreviewTarget]:
-    """Its scripts end, and the copy is removed, on every way out.
+async def open_checkpoint(
+    workspace: Workspace,
+    checkpoint_id: str,
+    on_progress: OnProgress = lambda step, line: None,
+    *,
+    download: bool = False,
+) -> AsyncIterator[Session]:
+    """Open a session on a copy of a checkpoint. Its scripts and the copy go on every way out.
 
-    Raises StudioError; `packages_missing` if it needs packages and may not `download` them.
+    Unless it may `download`, a version whose packages are not at hand raises `packages_missing`.
     """
-    game = workspace.game
     async with contextlib.AsyncExitStack() as stack:
         on_progress("Copying this version", "")
-        own = await workspace.sandbox()
-        copy = await stack.enter_async_context(copy_of(own, game, checkpoint_id))
-        project = await in_thread(read_project, copy)
-        if download and not await in_thread(packages_ready, copy, project):
-            await install_in_copy(own, game, copy, project, _only_the_registry, on_progress)
-        project = await in_thread(playable_project, copy)
-        showing = PreviewTarget(copy, PageSource(project.page))
-        if project.kind != "page":
-            step = "Starting this version" if project.dev else "Building this version"
+        main = await workspace.sandboxes.main()
+        version = await saved_version(workspace.game, checkpoint_id)
+        copy = await stack.enter_async_context(
+            workspace.runtime.copy(main, workspace.game, version, on_progress, download=download)
+        )
+        sandboxes: list[GameSandbox] = []
+        closing = await stack.enter_async_context(contextlib.AsyncExitStack())
+
+        async def sandbox() -> GameSandbox:
+            if not sandboxes:
+                made = await workspace.sandboxes.create_for_copy(copy)
+                sandboxes.append(await closing.enter_async_context(made))
+            return sandboxes[0]
+
+        step = ""
+
+        def before_scripts(script: GameScript) -> None:
+            nonlocal step
+            step = "Building this version" if script.builds else "Starting this version"
             on_progress(step, "")
-            sandbox = await stack.enter_async_context(await workspace.sandbox_for_copy(copy))
-            playable = ScriptRunner(
-                sandbox, game._replace(folder=copy), lambda line: on_progress(step, line)
-            )
-            stack.push_async_callback(playable.close)
-            showing = await playable.showing(project)
-        yield showing._replace(source=replace(showing.source, sites=workspace.sites()))
+
+        def on_news(news: object) -> None:
+            if isinstance(news, Printed):
+                on_progress(step, news.line)
+
+        host = SessionHost(workspace.access, sandbox, before_scripts, on_news)
+        session = runtime_for(copy).open(copy, host)
+        stack.push_async_callback(session.close)
+        yield session
 
 
-async def _only_the_registry(plan: InstallPlan) -> Sequence[str]:
-    return ()
+async def playtest_checkpoint(workspace: Workspace, checkpoint_id: str) -> Report | None:
+    """Play-test a checkpoint, and keep no picture. Return None if it holds nothing to play."""
+    async with open_checkpoint(workspace, checkpoint_id) as session:
+        try:
+            target = await session.start()
+        except StudioError as error:
+            if error.code in _NOTHING_TO_PLAY:
+                return None
+            return report_of_failed_start(error)
+        with temporary_directory() as pictures:
+            return await session.play(target, pictures, ())

@@ -7,7 +7,7 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
 from studio.base.temp_files import sweep
-from studio.games.library.library import Game, Library
+from studio.games.library import Game, Library
 from studio.sandbox.host.locations import locations
 from studio.sandbox.host.recovery import finish_crashed_runs
 
@@ -17,11 +17,11 @@ def recover(library: Library) -> None:
     finish_crashed_runs()
     sweep()
     for game in being_rewound(library):
-        from studio.games.checkpoints import Checkpoints
+        from studio.runtimes.detect import checkpoints_of
 
         with contextlib.suppress(StudioError):
             game.check_there()
-            Checkpoints(game).recover()
+            checkpoints_of(game).recover()
 
 
 def rewind_note(game_id: str) -> Path:

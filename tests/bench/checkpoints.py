@@ -14,8 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
 from tests.bench.measuring import Table, medians, timed
 from tests.support.machine import SYSTEM_PATH, put
 
@@ -42,13 +42,13 @@ def make_game(folder, folders):
 
 
 async def measure(table, game, layout):
-    lasting = Checkpoints(game)
+    lasting = checkpoints_of(game)
     first = await timed(lambda: lasting.save("First", "manual"))()
     os.sync()
     took = await medians(
         ROUNDS,
         lasting=timed(lambda: lasting.save("Again", "turn")),
-        fresh=timed(lambda: Checkpoints(game).save("Again", "turn")),
+        fresh=timed(lambda: checkpoints_of(game).save("Again", "turn")),
         git=timed(lambda: subprocess.run(["git", "status"], cwd=game.folder, capture_output=True)),
     )
     assert len({checkpoint.content for checkpoint in lasting.history()}) == 1

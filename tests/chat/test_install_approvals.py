@@ -112,7 +112,7 @@ async def test_an_install_in_a_copy_cannot_change_the_game(bench, registry, tmp_
     registry.add("paint", "2.0.0", scripts={"postinstall": script})
     put_package(tmp_path, dependencies={"paint": "2.0.0"})
     plan = await plan_install(tmp_path, read_project(tmp_path))
-    sandbox = await bench.chat.workspace.sandbox()
+    sandbox = await bench.chat.workspace.sandboxes.main()
     await install(sandbox, tmp_path, plan, on_progress=print, original=bench.folder)
     assert (tmp_path / "in-copy").exists()
     assert not (bench.folder / "in-game").exists()

@@ -15,7 +15,7 @@ from tests.support.waiting import until
 
 async def console(bench, command):
     """All that the Console would show."""
-    lines, unread = Lines(bench.chat.workspace.mask), Unread()
+    lines, unread = Lines(bench.chat.workspace.access.mask), Unread()
     outcome = await bench.chat.run_command(command, unread.feed, asyncio.Event())
     for kind, text in (*unread.take(to_the_end=True), *ending(outcome)):
         lines.add(kind, text)

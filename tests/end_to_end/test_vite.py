@@ -85,7 +85,7 @@ async def test_the_phaser_starter_installs_by_clicks_and_follows_a_saved_file(qt
         await creator.click("Reload")
         await creator.sees_in_game("#000003")
         await creator.click("Tweaks")
-        server = creator.window.workspace.stage.play.game_screen._server
+        server = creator.window.workspace.stage.play.game_screen.preview.server
         hearts, reloads = await creator.find("Hearts"), server.reloads
         QTest.keyClick(hearts, Qt.Key.Key_End)
         await until(lambda: server.reloads > reloads)

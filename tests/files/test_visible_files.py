@@ -8,7 +8,8 @@ from typing import Any
 import pytest
 
 from studio.files import visible_files
-from studio.files.visible_files import open_file, page_in
+from studio.files.visible_files import open_file
+from studio.runtimes.web.preview.pages import page_in
 
 
 @pytest.fixture(params=[True, False], ids=["by descriptor", "by path"])

@@ -68,15 +68,15 @@ async def test_a_deny_holds_for_the_dev_server_and_for_a_builds_copy(bench):
     tell = "try { console.log(require('fs').readFileSync('diary.txt', 'utf8')) } catch {}"
     put(put_served_game(bench.folder, before=tell) / "diary.txt")
     workspace, heard = bench.chat.workspace, []
-    workspace.subscribe(heard.append)
-    await workspace.showing()
+    workspace.live.subscribe(heard.append)
+    await workspace.live.start()
     assert (CANARY,) in heard
     heard.clear()
     set_rules(deny=["Read(diary.txt)"])
-    await workspace.showing()
+    await workspace.live.start()
     assert any("localhost" in str(each) for each in heard)
     assert (CANARY,) not in heard
-    async with copy_of(await workspace.sandbox(), bench.game) as copy:
+    async with copy_of(await workspace.sandboxes.main(), bench.game) as copy:
         assert [(copy / name).exists() for name in ("diary.txt", "server.js")] == [False, True]
 
 
@@ -182,7 +182,7 @@ async def test_git_gets_none_of_the_profiles_variables_while_the_repository_is_o
 
 async def test_a_running_dev_server_does_not_hand_out_what_is_newly_denied(bench):
     put(put_served_game(bench.folder) / "src/diary.txt")
-    [port] = (await bench.chat.workspace.showing()).source.ports
+    [port] = (await bench.chat.workspace.live.start()).source.ports
     fetch = run(f"curl -s http://localhost:{port}/diary.txt")
     assert (await bench.results(fetch, "Done."))[0].text == CANARY
     set_rules(deny=["Read(src/diary.txt)"])
@@ -199,7 +199,7 @@ async def test_rules_that_cannot_be_enforced_stop_the_turn(bench, rules):
 
 async def test_the_creator_can_save_a_denied_file_that_did_not_exist_during_a_run(bench):
     set_rules(deny=["Read(.env)"])
-    async with await (await bench.chat.workspace.sandbox()).spawn("echo up; cat") as child:
+    async with await (await bench.chat.workspace.sandboxes.main()).spawn("echo up; cat") as child:
         await child.stdout.readline()
         put(bench.folder / ".env")
     assert (bench.folder / ".env").read_text() == CANARY

@@ -48,7 +48,7 @@ async def test_careful_asks_before_each_change_and_not_before_a_look(bench):
 async def test_hermetic_has_no_network_whatever_was_allowed_elsewhere(bench, web):
     set_rules(allow=["Domain(a.example.test)"])
     for kind in ("site", "page_site"):
-        bench.chat.workspace.permits.give(kind, "a.example.test")
+        bench.chat.workspace.access.permits.give(kind, "a.example.test")
     fetch = run("curl -sf http://a.example.test/")
     assert (await bench.results(fetch, "Done."))[0].status == "ok"
     bench.chat.use_profile("hermetic")
@@ -59,8 +59,10 @@ async def test_hermetic_has_no_network_whatever_was_allowed_elsewhere(bench, web
     )
     assert [each.status for each in results] == ["error"] * 3
     opened = Overlay(allowed_domains=["a.example.test"])
-    await (await bench.chat.workspace.sandbox()).run(fetch.arguments["command"], overlay=opened)
-    assert (len(web.requests), questions(bench), bench.chat.workspace.sites()) == (1, [], ())
+    await (await bench.chat.workspace.sandboxes.main()).run(
+        fetch.arguments["command"], overlay=opened
+    )
+    assert (len(web.requests), questions(bench), bench.chat.workspace.access.sites()) == (1, [], ())
 
 
 async def test_a_profile_stays_with_its_chat_and_a_turn_can_only_narrow_it(bench):
@@ -141,7 +143,7 @@ async def test_under_read_only_the_games_own_scripts_cannot_change_it(bench):
     put_served_game(bench.folder, before="try { require('fs').writeFileSync('x', '') } catch {}")
     for profile, changes in (("read-only", False), ("default", True)):
         bench.chat.use_profile(profile)
-        await bench.chat.workspace.showing()
+        await bench.chat.workspace.live.start()
         assert (bench.folder / "x").exists() is changes
 
 

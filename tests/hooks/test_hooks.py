@@ -50,7 +50,7 @@ async def test_with_no_hook_that_applies_no_sandbox_is_made(scene):
     add("turn-end", "other-profile.sh", "exit 1", profile="careful")
     add("inbound", "handler.sh", "exit 1")
     await whole_turn(scene.hooks())
-    assert (scene.notices, scene.workspace._sandbox) == ([], None)
+    assert (scene.notices, scene.workspace.sandboxes._main) == ([], None)
 
 
 async def test_hooks_run_in_order_with_their_facts_and_pass_state_along(scene):
@@ -193,7 +193,7 @@ async def test_nothing_that_the_agent_can_write_changes_what_a_hook_does(scene, 
         (scene.folder / "bin" / program).chmod(0o755)
     put(scene.folder / "json.py", "print('planted')")
     put(scene.folder / "node_modules/extra/index.js", "console.log('planted')")
-    sandbox = await scene.workspace.sandbox()
+    sandbox = await scene.workspace.sandboxes.main()
     await sandbox.run("mkdir ~/.node_modules && cp -r node_modules/extra ~/.node_modules")
     add("turn-start", "a.py", python("{'notice': 'own'}"))
     add("turn-start", "b.sh", says(notice="own").strip() + " | cat")
@@ -222,7 +222,7 @@ async def test_a_hook_has_its_profiles_variables_and_walls_and_the_rules(scene, 
 
 
 async def test_secrets_are_masked_on_the_way_in_and_out(scene):
-    scene.workspace.mask = lambda text: text.replace("canary-123", "[secret]")
+    scene.workspace.access.mask = lambda text: text.replace("canary-123", "[secret]")
     add("tool-start", "a.sh", "cat > seen; " + says(block="canary-123", notice="canary-123"))
     add("turn-start", "b.sh", "cat >> seen; echo canary-123 >&2; exit 1")
     refusal = await scene.refusal(lines=["canary-123"])

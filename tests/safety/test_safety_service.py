@@ -60,7 +60,7 @@ async def test_each_open_site_is_listed_with_its_source_and_can_be_closed(web, b
 
 
 async def test_a_running_installs_site_is_listed_and_closes_under_it(web, bench, safety):
-    sandbox = await bench.chat.workspace.sandbox()
+    sandbox = await bench.chat.workspace.sandboxes.main()
     script = f"{FETCH}; echo; read go; {FETCH}; echo $?; read go"
     overlay = Overlay(allowed_domains=["art.example.test", "other.test"])
     async with await sandbox.spawn(script, overlay=overlay, label="install") as child:
@@ -71,7 +71,7 @@ async def test_a_running_installs_site_is_listed_and_closes_under_it(web, bench,
         assert await child.stdout.readline() == b"22\n"
         assert sites(safety) == {("other.test", "install", "run")}
     assert sites(safety) == set()
-    [block] = await bench.chat.workspace.monitor.blocks()
+    [block] = await bench.chat.workspace.access.monitor.blocks()
     assert block[:4] == ("install", "The package install", "site", "art.example.test")
     assert (await safety.offer(block, safety.policy())).need is None
 
@@ -95,11 +95,11 @@ async def test_a_hosted_agent_and_an_mcp_server_are_followed_too(
     assert seen[0] == {("sounds.test", "server", "run"), ("art.example.test", "agent", "run")}
     assert seen[1:] == ["hello", ""]
     assert sites(safety) == set()
-    blocked = {each[:4] for each in await bench.chat.workspace.monitor.blocks()}
+    blocked = {each[:4] for each in await bench.chat.workspace.access.monitor.blocks()}
     assert ("agent", "The agent", "site", "tracker.test") in blocked
     assert ("agent", "The agent", "read", str(art)) in blocked
 
-    own = await bench.chat.workspace.new_sandbox("Codex", allowed_domains=["maker.test:443"])
+    own = await bench.chat.workspace.sandboxes.create("Codex", allowed_domains=["maker.test:443"])
     async with own:
         [entry] = safety.sites(safety.policy())
         assert entry.about == "Codex, to reach its maker · for this run only"
@@ -112,7 +112,7 @@ async def test_a_dev_servers_blocks_are_recorded_while_it_runs(web, bench, home)
     tries = f"{FETCH}; cat {art} 2>said; {in_pieces}"
     before = f"require('child_process').execSync({tries!r}, {{stdio: 'inherit'}});"
     put_served_game(bench.folder, before=before)
-    await bench.chat.workspace.showing()
+    await bench.chat.workspace.live.start()
     await until(lambda: len(read_blocks(bench.game.id)) == 2)
     assert {each[1:4] for each in read_blocks(bench.game.id)} == {
         ("The dev server", "site", "art.example.test"),

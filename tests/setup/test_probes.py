@@ -59,7 +59,7 @@ async def test_a_downloaded_node_runs_in_the_sandbox_which_can_do_no_more_with_i
     assert await find_node_problem() is None
     assert 1 in [each.done for each in told]
     node, data = Path(tools_folder(), "node/bin/node"), put(home / "studio/data/other")
-    sandbox = await bench.chat.workspace.sandbox()
+    sandbox = await bench.chat.workspace.sandboxes.main()
     result = await sandbox.run(f"npm; cat {data}; echo changed >> {node}; node")
     assert result.stdout == "11.2.0\nv24.1.0\n"
     assert "changed" not in node.read_text()

@@ -179,7 +179,9 @@ def test_optional_parts_give_way_to_a_small_context(tmp_path):
     tool_guard = SimpleNamespace(
         profile=lambda: load_profile("default"), may_go_outside=lambda: False, mask=str
     )
-    turn = SimpleNamespace(game=tmp_path, game_id="a", tool_guard=tool_guard, sandbox=None, servers=None)
+    turn = SimpleNamespace(
+        game=tmp_path, game_id="a", tool_guard=tool_guard, sandbox=None, servers=None
+    )
     write_memory("a", "Likes teal.")
     own(tmp_path, "mine")
     small, usual = (

@@ -14,9 +14,10 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.settings import change_settings, load_settings
-from studio.games.library.duplicate import duplicate
 from studio.games.library.starters import starters
-from studio.runtimes.web.export import prepare, write
+from studio.workspace.duplicate import duplicate
+from studio.workspace.export.preparation import prepare
+from studio.workspace.export.zip_writer import write
 from tests.support import turns
 from tests.support.games import put_game
 from tests.support.machine import put, studio_command
@@ -147,7 +148,7 @@ async def an_exports_target(disk, folder):
     put(folder / "noise.png", os.urandom(200_000))
     out = put(disk.path / "game.zip", "an earlier export")
     async with open_bench(folder) as bench:
-        sandbox = await bench.chat.workspace.sandbox()
+        sandbox = await bench.chat.workspace.sandboxes.main()
         async with prepare(sandbox, bench.game, out) as prepared:
             for room in (0, 100_000):
                 with disk.full(room), refused():

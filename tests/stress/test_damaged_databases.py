@@ -13,8 +13,8 @@ from studio.base.sqlite.damaged_files import damaged_folder, take_news
 from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio
 from studio.games.access.blocked_log import BlockedAccess, add_blocks, read_blocks
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Library
+from studio.runtimes.detect import checkpoints_of
 from tests.support.creator import open_window
 from tests.support.guarding import set_rules
 from tests.support.machine import put, studio_command
@@ -74,14 +74,14 @@ def chat(game):
 
 @pytest.mark.parametrize("how", SPOIL)
 async def test_the_game_keeps_its_name_rules_and_checkpoints(game, chat, how):
-    saved = Checkpoints(game).save("Mine", "manual")
+    saved = checkpoints_of(game).save("Mine", "manual")
     set_rules(game.id, deny=["Read(secret.txt)"])
     add_blocks(game.id, [BlockedAccess("agent", "The agent", "site", "b.test", 1.0)])
     spoilt = {name: spoil(name, SPOIL[how]) for name in ("chats.db", "library.db", "blocked.db")}
     async with Studio(services=()) as studio:
         assert [each.name for each in studio.library.listed()] == ["Moon hop"]
         opened = studio.open_game(game.folder)
-        assert Checkpoints(opened).history() == [saved]
+        assert checkpoints_of(opened).history() == [saved]
         assert studio.workspace(opened).restrictions().hides(game.folder / "secret.txt")
         history = studio.chat_for(opened).history()
         assert bool(history) == (how == "cut in half")
@@ -149,7 +149,7 @@ async def test_any_page_of_a_real_chat_may_be_lost_and_the_next_turn_completes(h
 def test_a_command_says_so_and_does_its_work(game):
     spoil("library.db", SPOIL["garbage"])
     done = studio_command("checkpoint", game.folder)
-    assert (done.returncode, len(Checkpoints(game).history())) == (0, 1)
+    assert (done.returncode, len(checkpoints_of(game).history())) == (0, 1)
     assert "library.db was damaged" in done.stderr
 
 

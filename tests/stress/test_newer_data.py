@@ -18,7 +18,6 @@ from studio.engines.external.catalogue import NamedAgent, named_agents, save_nam
 from studio.engines.mcp.config import McpServerConfig, load_servers, remove_server, save_server
 from studio.games.access.blocked_log import clear_blocks
 from studio.games.access.restrictions import Restrictions
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Library
 from studio.guard.guardrails import editing as guardrails
 from studio.guard.guardrails.index import read_guardrails
@@ -26,6 +25,7 @@ from studio.guard.profiles import editing as profiles
 from studio.guard.profiles import load_profile
 from studio.hooks import editing as hooks
 from studio.hooks.index import scripts_of
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.host.recovery import discard, quarantined
 from studio.setup.storage.freeing import free
 from studio.setup.storage.measuring import Measurer
@@ -71,8 +71,8 @@ USES = {
         lambda _: remove_server("atlas"),
     ),
     "../data/checkpoints/*/format.json": (
-        lambda game: Checkpoints(game).history(),
-        lambda game: Checkpoints(game).save("Mine", "manual"),
+        lambda game: checkpoints_of(game).history(),
+        lambda game: checkpoints_of(game).save("Mine", "manual"),
     ),
 }
 

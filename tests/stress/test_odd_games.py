@@ -9,8 +9,8 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.settings import Settings, save_settings
-from studio.games.library.duplicate import duplicate
-from studio.runtimes.web.export import prepare
+from studio.workspace.duplicate import duplicate
+from studio.workspace.export.preparation import prepare
 from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.games import GAME, put_game
@@ -64,7 +64,7 @@ def room_taken(folder):
 
 
 async def export(chat, out):
-    async with prepare(await chat.workspace.sandbox(), chat.game, out) as prepared:
+    async with prepare(await chat.workspace.sandboxes.main(), chat.game, out) as prepared:
         return prepared
 
 
@@ -132,7 +132,7 @@ async def test_no_file_that_the_studio_reads_can_hold_it_up(bench, home, kind, f
         ending = await bench.turn(run("echo alive"), "Done.")
         assert ending.status == "completed", f"{ending.error} {names}"
         with contextlib.suppress(StudioError):
-            await bench.chat.workspace.showing()
+            await bench.chat.workspace.live.start()
         with contextlib.suppress(StudioError):
             if full:
                 await export(bench.chat, home / "game.zip")

@@ -80,12 +80,14 @@ def check_chats(studio, game, written):
 
 async def check_game(studio, game):
     workspace = studio.workspace(game)
-    assert workspace.restrictions().hides(game.folder / "diary.txt")
+    assert workspace.access.restrictions().hides(game.folder / "diary.txt")
     assert "git push" in load_rules(game.id, game.folder).targets("deny", "Bash")[0]
     assert read_memory(game.id) == "Purple, always."
     assert "closed.test" in [each.target for each in read_blocks(game.id)]
-    assert [each.name for each in own_tools(game.folder, workspace.restrictions())] == ["moons"]
-    assert notes.untold(game, workspace.restrictions) == ("attachments/idea.txt: file",)
+    assert [each.name for each in own_tools(game.folder, workspace.access.restrictions())] == [
+        "moons"
+    ]
+    assert notes.untold(game, workspace.access.restrictions) == ("attachments/idea.txt: file",)
     assert game.thumbnail.read_bytes().startswith(b"\x89PNG")
     await (controller := TweakController(workspace)).refresh()
     assert (controller.value("speed"), controller.original("speed")) == (5, 3)

@@ -131,8 +131,8 @@ async def configure(bench):
     WindowLayout(chat_width=480, welcomed=True).save()
     studio.library.set_games_root(bench.folder.parent)
     studio.renew(studio.library.rename(bench.game, "Moon hop"))
-    workspace.set_permit("site", "maps.test", True)
-    workspace.set_permit("page_site", "fonts.test", True)
+    workspace.access.set_permit("site", "maps.test", True)
+    workspace.access.set_permit("page_site", "fonts.test", True)
 
 
 async def make():

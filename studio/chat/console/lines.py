@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from studio.base.rate_limit import clip
-from studio.base.text import whole_text
+from studio.base.text import clip, whole_text, without_escapes
 from studio.chat.console.user_commands import TIME_LIMIT, CommandOutcome
-from studio.runtimes.web.script_output import without_escapes
 
 MAX_ENTRIES = 2000
 MAX_UNREAD = 64 * 1024  # Characters of one stream between two looks. A flood keeps only its end.

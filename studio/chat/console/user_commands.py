@@ -6,13 +6,15 @@ Each holds the game's turn lock, so two never write one game at once.
 import asyncio
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
+from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Checkpoint, Checkpoints
+from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
 from studio.guard.access_prompt import Refusal
 from studio.guard.tool_guard import ToolGuard
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import RunResult, SandboxError, SetupProblem, Violation
 from studio.sandbox.child import uninterrupted
 from studio.workspace.turn_lock import TurnLock
@@ -35,7 +37,7 @@ class CommandOutcome(NamedTuple):
 
 async def save_checkpoint(game: Game, label: str) -> Checkpoint:
     with _alone(game):
-        save = asyncio.to_thread(Checkpoints(game).save, _one_line(label), "manual")
+        save = asyncio.to_thread(checkpoints_of(game).save, _one_line(label), "manual")
         return await uninterrupted(save)
 
 
@@ -56,7 +58,7 @@ async def run_command(
         )
     with _alone(workspace.game) as lock, _explained():
         given = await tool_guard.admit_creator(command)
-        sandbox, checkpoints = await workspace.sandbox(), Checkpoints(workspace.game)
+        sandbox, checkpoints = await workspace.sandboxes.main(), checkpoints_of(workspace.game)
 
         async def save(moment: str) -> Checkpoint | None:
             label = _one_line(f"{moment} your command: {tool_guard.mask(command)}")
@@ -109,7 +111,9 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except SetupProblem as problem:
-        raise StudioError(f"{problem.title}.", problem.detail, code=problem.code) from None
+        raise StudioError(
+            f"{problem.title}.", problem.detail, code=cast("ErrorCode", problem.code)
+        ) from None
     except (Refusal, SandboxError) as error:
         raise StudioError(str(error), code="not_run") from None
 

@@ -1,23 +1,11 @@
 """How the game played before the agent's work, against which a fault is new or old."""
 
-import asyncio
-import contextlib
 from collections.abc import Sequence
-from functools import partial
 
 from studio.base import events
-from studio.base.errors import StudioError
 from studio.base.playtest import Report
-from studio.base.temp_files import temporary_directory
 from studio.games.checkpoints import Checkpoint
-from studio.runtimes.web.build import copy_of
-from studio.runtimes.web.dev_server.playtest import playtest_when_ready
-from studio.runtimes.web.dev_server.script_runner import (
-    PreviewTarget,
-    ScriptRunner,
-    playable_project,
-)
-from studio.runtimes.web.preview.source import PageSource
+from studio.workspace.checkpoint_preview import playtest_checkpoint
 from studio.workspace.workspace import Workspace
 
 
@@ -34,30 +22,9 @@ class Baseline:
     async def report(self) -> Report | None:
         """None if there was no game."""
         if not self._known:
-            self._report = await _play_checkpoint(self._workspace, self._checkpoint.id)
+            self._report = await playtest_checkpoint(self._workspace, self._checkpoint.id)
             self._known = True
         return self._report
-
-
-async def _play_checkpoint(workspace: Workspace, checkpoint_id: str) -> Report | None:
-    """In a copy, with a localhost of its own. None if it cannot be played. Keeps no picture."""
-    async with contextlib.AsyncExitStack() as stack:
-        enter = stack.enter_async_context
-        copy = await enter(copy_of(await workspace.sandbox(), workspace.game, checkpoint_id))
-        try:
-            project = await asyncio.to_thread(playable_project, copy)
-        except StudioError:
-            return None
-        sandbox = await enter(await workspace.sandbox_for_copy(copy))
-        playable = ScriptRunner(sandbox, workspace.game._replace(folder=copy))
-        stack.push_async_callback(playable.close)
-
-        async def as_it_stands() -> PreviewTarget:
-            return PreviewTarget(copy, PageSource(project.page))
-
-        get_ready = as_it_stands if project.kind == "page" else partial(playable.showing, project)
-        pictures = stack.enter_context(temporary_directory())
-        return await playtest_when_ready(sandbox, get_ready, workspace.sites(), pictures)
 
 
 def last_report(history: Sequence[events.Event], checkpoint: Checkpoint) -> Report | None:

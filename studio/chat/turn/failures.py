@@ -13,6 +13,7 @@ _log = logging.getLogger(__name__)
 
 
 def failure_of(error: BaseException) -> events.Failure:
+    parts: tuple[str, str, str]
     if isinstance(error, StudioError):
         parts = (error.code, error.message, error.next_step)
     elif isinstance(error, SetupProblem):

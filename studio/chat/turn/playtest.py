@@ -24,16 +24,16 @@ async def play_now(
         shutil.rmtree(old, ignore_errors=True)
     pictures = shelf / str(time.time_ns())
     try:
-        report = await workspace.play(pictures, moves)
+        report = await workspace.live.play(pictures, moves)
     except StudioError as error:
         if error.code != "packages_missing":
             raise
         await installs.install()
-        report = await workspace.play(pictures, moves)
+        report = await workspace.live.play(pictures, moves)
     for _ in range(_SITE_ROUNDS):
         if not await installs.ask_for_sites(report.blocked):
             break
-        report = await workspace.play(pictures, moves)
+        report = await workspace.live.play(pictures, moves)
     return report
 
 

@@ -14,7 +14,7 @@ from studio.base.resources import resource
 from studio.engines.tools.result_text import cut, screenshots
 from studio.engines.tools.specs import read_arguments, spec_of
 from studio.models.interface import Model, Request
-from studio.runtimes.web.playtest import describe
+from studio.runtimes.report_text import describe
 
 _WISH_CHARACTERS = 4000
 _MAX_POINTS = 10

@@ -57,7 +57,7 @@ class Turn:
         desk, task, choice = self._desk, self._start.task, self._start.model
         async with contextlib.AsyncExitStack() as stack:
             await desk.tool_guard.get_ready()
-            self._sandbox = await desk.workspace.sandbox()
+            self._sandbox = await desk.workspace.sandboxes.main()
             await desk.installs.until_installed()
             stack.callback(self._report_quarantine)
             self._report_quarantine()
@@ -71,7 +71,9 @@ class Turn:
             self._name_things_after(heard)
             await self._hooks.turn_started(heard.text)
             self._hooked = True
-            improver = Improver(desk, self._saves, self._builder, self._model, self._guardrail_filter)
+            improver = Improver(
+                desk, self._saves, self._builder, self._model, self._guardrail_filter
+            )
             if task.kind == "build":
                 await self._builder.build(with_leftovers=True)
             elif task.kind == "review":

@@ -5,7 +5,8 @@ from typing import Literal
 
 from studio.base import events
 from studio.chat.turn.context import Desk
-from studio.games.checkpoints import Checkpoint, Checkpoints
+from studio.games.checkpoints import Checkpoint
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.child import uninterrupted
 
 _NAMES_SHOWN = 5
@@ -16,7 +17,7 @@ class TurnCheckpoints:
 
     def __init__(self, desk: Desk, label: str) -> None:
         self._desk, self.label = desk, label
-        self.checkpoints = Checkpoints(desk.workspace.game)
+        self.checkpoints = checkpoints_of(desk.workspace.game)
         self.is_behind = False
         """Whether the files may have changed since `last`."""
         self.playtest_ok: bool | None = None

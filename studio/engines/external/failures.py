@@ -1,5 +1,6 @@
 """The failures that every agent can have, each with its code and its next step."""
 
+from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
 from studio.engines.tools.result_text import cut
 
@@ -41,6 +42,6 @@ def misbehaved(title: str, what: str) -> StudioError:
     return _error(f"{title} was stopped, as it {what}.", "", next_step, "agent_misbehaved")
 
 
-def _error(message: str, words: str, next_step: str, code: str) -> StudioError:
+def _error(message: str, words: str, next_step: str, code: ErrorCode) -> StudioError:
     said = f" It said: “{one_line(words)}”" if words.strip() else ""
     return StudioError(message + said, next_step, code=code)

@@ -19,12 +19,9 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.engines.external.catalogue import CatalogueEntry, entry_of
 from studio.engines.external.programs import installed_folder
-from studio.runtimes.web.npm.install_command import registry_environment, with_scopes
-from studio.runtimes.web.npm.install_plan import InstallPlan
-from studio.runtimes.web.npm.installer import TIME_LIMIT
-from studio.runtimes.web.npm.managers import NPM
-from studio.runtimes.web.npm.output import InstallProgress, failure
-from studio.runtimes.web.npm.registries import ask_machine
+from studio.npm.environment import TIME_LIMIT, registry_environment, with_scopes
+from studio.npm.output import InstallProgress, failure
+from studio.npm.registries import ask_machine
 from studio.sandbox import Overlay, ProcessSandbox, RunResult, SandboxError
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
@@ -60,7 +57,7 @@ async def remove_agent(engine: str) -> None:
 async def _fetch(
     engine: str, entry: CatalogueEntry, yard: Path, tell: Callable[[str], None]
 ) -> None:
-    registries, _ = await ask_machine(yard, NPM)
+    registries, _ = await ask_machine(yard, "npm")
     env, readable = await asyncio.to_thread(registry_environment, registries)
     async with await ProcessSandbox.create(own_home=yard, path_resolver=toolchain_path) as sandbox:
         inside = path_inside(yard)
@@ -90,7 +87,7 @@ async def _fetch(
 
 
 def _not_fetched(entry: CatalogueEntry, result: RunResult, hosts: tuple[str, ...]) -> StudioError:
-    error = failure(result, InstallPlan("npm", False, hosts, (), (), "", "created"), (), False)
+    error = failure(result, hosts)
     return StudioError(
         f"{entry.title} was not installed. {error.message}",
         _NEXT_STEPS.get(error.code, "Nothing was changed. Try again."),

@@ -45,7 +45,12 @@ class McpToolBridge:
         writer: EventWriter,
         offered: Sequence[ToolSpec],
     ) -> None:
-        self._turn, self._process, self._agent_guard, self._writer = turn, process, agent_guard, writer
+        self._turn, self._process, self._agent_guard, self._writer = (
+            turn,
+            process,
+            agent_guard,
+            writer,
+        )
         self._tools, self._numbers = Tools(turn, _RESULT_CHARACTERS), itertools.count()
         entry = entry_of(turn.choice.engine)
         own = set(AGENTS_OWN).difference(entry.borrows)

@@ -12,7 +12,7 @@ from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.base.text import json_object
 from studio.engines.external.catalogue import CatalogueEntry, entry_of
-from studio.runtimes.web.npm.versions import release
+from studio.npm.versions import release
 from studio.sandbox import Overlay, ProcessSandbox
 from studio.sandbox.host.guest_paths import find_program, path_inside
 from studio.sandbox.host.locations import tools_folder

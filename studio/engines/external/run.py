@@ -47,7 +47,7 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
     name = re.sub(r"\W", "-", f"{turn.chat}-{choice.engine}")
     home = home_of(choice.engine) if choice.signed_in else data_folder("agents", name)
     sites = sites_of(choice.engine, choice.signed_in)
-    making = turn.workspace.new_sandbox(
+    making = turn.workspace.sandboxes.create(
         title_of(choice.engine), own_home=home, allowed_domains=sites
     )
     async with await making as sandbox:
@@ -95,7 +95,9 @@ async def _work(
             host.config = dataclasses.replace(host.config, resume=None, prompt=afresh)
             await process.drive(driver.run(host))
         host.said()
-        opened = await agent_guard.after_blocks(process.violations[earlier:]) if retries_left else []
+        opened = (
+            await agent_guard.after_blocks(process.violations[earlier:]) if retries_left else []
+        )
         if not opened:
             return
         nudge = events.Nudged(_OPENED.format(", ".join(opened)))

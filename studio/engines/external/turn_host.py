@@ -14,7 +14,7 @@ from studio.engines.external.resume import as_prompt
 from studio.engines.interface import TurnContext
 from studio.engines.tools.guard_request import marked
 from studio.engines.tools.result_text import cut
-from studio.games.access.restrictions import record_refused_files
+from studio.games.access.game_sandbox import record_refused_files
 from studio.guard.access_prompt import Refusal
 from studio.guard.external_agent_guard import ExternalAgentGuard
 from studio.guard.tool_guard import ToolIntent
@@ -39,7 +39,12 @@ class TurnHost:
         writer: EventWriter,
         config: AgentConfig,
     ) -> None:
-        self._turn, self._process, self._agent_guard, self._writer = turn, process, agent_guard, writer
+        self._turn, self._process, self._agent_guard, self._writer = (
+            turn,
+            process,
+            agent_guard,
+            writer,
+        )
         self.config, self.launch = config, process.launch
         self.session: str | None = None
         self._notices: set[str] = set()

@@ -21,8 +21,8 @@ from studio.engines.mcp.config import McpServerConfig
 from studio.engines.mcp.tool_adapter import AdaptedTool, offers_of, served_from
 from studio.engines.tools.result_text import cut
 from studio.games.access.access_monitor import AccessMonitor
-from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
-from studio.games.access.restrictions import GameSandbox, Restrictions
+from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox
+from studio.games.access.restrictions import Restrictions
 from studio.games.library import games_root
 from studio.guard.grants import Secrets
 from studio.models.dialect import Json
@@ -65,7 +65,12 @@ class ServerProcess:
         restrictions: Callable[[], Restrictions],
         monitor: AccessMonitor | None = None,
     ) -> None:
-        self.entry, self._secrets, self._restrictions, self._monitor = entry, secrets, restrictions, monitor
+        self.entry, self._secrets, self._restrictions, self._monitor = (
+            entry,
+            secrets,
+            restrictions,
+            monitor,
+        )
         self._live: _Live | None = None
         self._starts, self._one_at_a_time = 0, asyncio.Lock()
         self.offers: list[AdaptedTool] = []
@@ -84,7 +89,9 @@ class ServerProcess:
     async def call(self, own_name: str, arguments: Json) -> Served:
         """Starts it afresh if it has failed, or the creator's denies have changed."""
         async with self._one_at_a_time:
-            if self._live and (self._live.restrictions != self._restrictions() or not self._live.child.running):
+            if self._live and (
+                self._live.restrictions != self._restrictions() or not self._live.child.running
+            ):
                 await self.stop()
             if not self._live:
                 if self._starts >= _MAX_STARTS:
@@ -112,7 +119,9 @@ class ServerProcess:
         folders = [os.path.expanduser(each) for each in entry.folders]
         words = [os.path.expanduser(each) for each in (entry.command, *entry.args)]
         paths = [each for each in words if os.path.isabs(each) and os.path.exists(each)]
-        sandbox = await GameSandbox.create(
+        sandbox = await GameSandbox.open(
+            lambda: restrictions,
+            self._monitor,
             readable_roots=[*folders, *filter(os.path.isfile, paths)],
             own_home=home,
             games_root=games_root(),
@@ -120,9 +129,7 @@ class ServerProcess:
             memory_mib=AGENT_MEMORY_MIB,
         )
         try:
-            if self._monitor:
-                sandbox.report_to(self._monitor)
-            sandbox.restrictions, inside = lambda: restrictions, path_inside(home)
+            inside = path_inside(home)
             cache = f"{inside}/.cache"
             own = {"HOME": inside, "XDG_CACHE_HOME": cache, "npm_config_cache": f"{cache}/npm"}
             child = await sandbox.spawn(

@@ -35,7 +35,12 @@ class McpServerPool:
         wanted = [each for each in entries if each.enabled and may_start(profile, each.name)]
         async with asyncio.TaskGroup() as group:
             for entry in filter(self._has_its_network, wanted):
-                made = ServerProcess(entry, turn.tool_guard.secrets, self._restrictions, turn.workspace.monitor)
+                made = ServerProcess(
+                    entry,
+                    turn.tool_guard.secrets,
+                    self._restrictions,
+                    turn.workspace.access.monitor,
+                )
                 self._processes.append(made)
                 group.create_task(self._start(made))
         for process in self._processes:
@@ -79,7 +84,7 @@ class McpServerPool:
 
     def _restrictions(self) -> Restrictions:
         turn = self._turn
-        return turn.workspace.restrictions().plus(restrictions_for(turn.game_id, turn.game))
+        return turn.workspace.access.restrictions().plus(restrictions_for(turn.game_id, turn.game))
 
 
 def may_start(profile: Profile, server: str) -> bool:

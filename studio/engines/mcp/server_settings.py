@@ -43,7 +43,9 @@ async def remove(entry: McpServerConfig, secrets: Secrets) -> None:
 
 async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -> list[str]:
     """Starts it under the creator's rules, as a turn would, and gives its tools' names."""
-    restrictions = restrictions_for(game.id, game.folder) if game else restrictions_for(None, games_root())
+    restrictions = (
+        restrictions_for(game.id, game.folder) if game else restrictions_for(None, games_root())
+    )
     process = ServerProcess(entry, secrets, lambda: restrictions)
     try:
         await process.start()

@@ -40,11 +40,11 @@ from studio.engines.tools.specs import (
     checked,
     parse_call,
 )
-from studio.games.access.restrictions import GameSandbox, Restrictions
+from studio.games.access.restrictions import Restrictions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.guard.access_prompt import Refusal
 from studio.guard.tool_guard import Permission, ToolIntent
-from studio.runtimes.web.playtest import describe
+from studio.runtimes.report_text import describe
 from studio.sandbox import Refused, RunResult, Violation
 from studio.sandbox.host.guest_paths import python_command, python_paths
 from studio.skills.memory import read_memory, revised, write_memory
@@ -73,7 +73,7 @@ class Done(NamedTuple):
 
 
 def restrictions_of(turn: TurnContext) -> Restrictions:
-    return turn.sandbox.restrictions() if isinstance(turn.sandbox, GameSandbox) else Restrictions()
+    return turn.workspace.access.restrictions()
 
 
 class Tools:

@@ -1,59 +1,17 @@
 """What a checkpoint leaves out. In doubt a thing is saved: that costs only room."""
 
-import re
-
-import msgspec
+from collections.abc import Callable
 
 from studio.files.folder import Folder
 
 MAX_FILE_BYTES = 200 * 2**20  # A little over the largest file that itch.io takes in a web game.
-MAX_DEPTH = 100  # Each level holds a descriptor and a few frames of the stack.
 DRAFT_PREFIX = ".studio-rewind-"  # A file that a rewind is still writing.
 
-_PACKAGES_AND_CACHES = frozenset(
-    {"node_modules", ".pnpm-store", ".vite", ".parcel-cache", ".turbo", "__pycache__"}
-    | {".next", ".nuxt", ".svelte-kit"}
-)
-_YARN_PACKAGES = ("/.yarn/cache", "/.yarn/unplugged")
 
-# A folder of one of these names may as well be the game itself. It is build output only if a
-# script in the package.json beside it runs a tool that writes there by habit, or is told to.
-_WRITES_BY_HABIT = {
-    "dist": r"vite build|webpack|parcel|rollup|rspack|rsbuild build|tsup|astro build",
-    "build": r"react-scripts build",
-    "out": r"next export",
-}
-_OUTPUT_FLAG = r"(?<!\S)(?i:--out-?dir|--outfile|--dist-dir|--output-path)[= ]+[\"']?(?:\./)?"
-_MAX_PACKAGE_BYTES = 2**20  # Far more than any real package.json.
-
-
-class _Package(msgspec.Struct):
-    scripts: dict[str, object] = {}
+IsGenerated = Callable[[Folder, str, str], bool]
+"""Given a folder's parent, name and path, tells whether it holds packages or build output."""
 
 
 def is_never_saved(name: str) -> bool:
     """At any depth, whether it is a file, a link or a folder."""
     return name.casefold() == ".git" or name.startswith(DRAFT_PREFIX)
-
-
-def is_generated(parent: Folder, name: str, path: str) -> bool:
-    """Whether a folder holds packages or build output."""
-    if name in _PACKAGES_AND_CACHES or f"/{path}".endswith(_YARN_PACKAGES):
-        return True
-    return name in _WRITES_BY_HABIT and any(_writes_to(name, each) for each in _scripts(parent))
-
-
-def _writes_to(name: str, script: str) -> bool:
-    if told := re.findall(_OUTPUT_FLAG + r"([^\s/\"';&]+)", script):
-        return name in told
-    return bool(re.search(rf"(?<![\w.-])(?:{_WRITES_BY_HABIT[name]})(?!\S)", script))
-
-
-def _scripts(folder: Folder) -> list[str]:
-    try:
-        with folder.open_file("package.json") as file:
-            text = file.read(_MAX_PACKAGE_BYTES).decode("utf-8-sig")
-        scripts = msgspec.json.decode(text, type=_Package).scripts
-    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
-        return []
-    return [script for script in scripts.values() if isinstance(script, str)]

@@ -8,7 +8,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
 from studio.files.folder import Folder
-from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX, IsGenerated
 from studio.games.checkpoints.log import Log, RewindRecord
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
@@ -48,13 +48,15 @@ def begin(store: Path, objects: Objects, log: Log, game: Folder, journal: Journa
     _finish(store, objects, log, game, journal)
 
 
-def resume(store: Path, objects: Objects, log: Log, game: Folder) -> None:
+def resume(
+    store: Path, objects: Objects, log: Log, game: Folder, is_generated: IsGenerated
+) -> None:
     journal = msgspec.json.decode((store / REWIND_JOURNAL).read_bytes(), type=Journal)
     if any(isinstance(each, RewindRecord) and each.undo == journal.undo for each in log.records()):
         (store / REWIND_JOURNAL).unlink()
         return
     # The creator may have moved or copied the folder that held the half-written file.
-    for path in read_omitted(objects, scan(store, objects, game).snapshot):
+    for path in read_omitted(objects, scan(store, objects, game, is_generated).snapshot):
         *folders, name = path.split("/")
         if name == journal.draft:
             with contextlib.suppress(OSError), contextlib.ExitStack() as stack:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from studio.files.folder import Folder
+from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions, stat_cache
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.store_file import Unsaveable, from_the_game, read_entry
@@ -23,9 +24,9 @@ class Scan(NamedTuple):
     """The part of what was left out that the creator would not expect."""
 
 
-def scan(store: Path, objects: Objects, game: Folder) -> Scan:
+def scan(store: Path, objects: Objects, game: Folder, is_generated: exclusions.IsGenerated) -> Scan:
     """All that the result names is on the disk when this returns."""
-    walk = _Walk(objects, stat_cache.load(store))
+    walk = _Walk(objects, stat_cache.load(store), is_generated)
     tree = walk.folder(game, "", *game.survey())
     snapshot = Snapshot(tree, write_omitted(objects, walk.by_rule + walk.unsaveable))
     objects.flush()
@@ -35,8 +36,13 @@ def scan(store: Path, objects: Objects, game: Folder) -> Scan:
 
 
 class _Walk:
-    def __init__(self, objects: Objects, seen_before: dict[bytes, stat_cache.Seen]) -> None:
-        self._objects = objects
+    def __init__(
+        self,
+        objects: Objects,
+        seen_before: dict[bytes, stat_cache.Seen],
+        is_generated: exclusions.IsGenerated,
+    ) -> None:
+        self._objects, self._is_generated = objects, is_generated
         self._began_ns = time.time_ns()
         self.seen_before = seen_before
         self.seen: dict[bytes, stat_cache.Seen] = {}
@@ -93,7 +99,7 @@ class _Walk:
             return None
         path, is_folder = prefix + name, stat.S_ISDIR(status.st_mode)
         if exclusions.is_never_saved(name) or (
-            is_folder and exclusions.is_generated(parent, name, path)
+            is_folder and self._is_generated(parent, name, path)
         ):
             self.by_rule.append(path)
             return None
@@ -109,7 +115,7 @@ class _Walk:
             return None
 
     def _inner(self, parent: Folder, name: str, path: str) -> str:
-        if path.count("/") >= exclusions.MAX_DEPTH:
+        if path.count("/") >= MAX_DEPTH:
             raise Unsaveable
         with contextlib.ExitStack() as stack:
             with from_the_game():

@@ -13,6 +13,7 @@ from studio.files.folder import Folder
 from studio.games.checkpoints import rewind_journal, stat_cache, store_folder
 from studio.games.checkpoints.authorship import handiwork
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
+from studio.games.checkpoints.exclusions import IsGenerated
 from studio.games.checkpoints.log import LOG_NAME, Author, Checkpoint, Log, Reason, Saved
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.pictures import Pictures
@@ -38,6 +39,10 @@ class _Store(NamedTuple):
     objects: Objects
     log: Log
     recovered: bool
+    is_generated: IsGenerated
+
+    def scan(self, folder: Folder) -> Scan:
+        return scan(self.path, self.objects, folder, self.is_generated)
 
 
 class Checkpoints:
@@ -46,8 +51,8 @@ class Checkpoints:
     Each one first finishes a rewind that was cut off. No state is kept between calls.
     """
 
-    def __init__(self, game: Game) -> None:
-        self._game = game
+    def __init__(self, game: Game, is_generated: IsGenerated) -> None:
+        self._game, self._is_generated = game, is_generated
 
     def save(self, label: str, reason: Reason, *, by: Author = "creator") -> Checkpoint:
         """`by` says who made the changes since the previous checkpoint."""
@@ -57,7 +62,7 @@ class Checkpoints:
     def save_if_changed(self, label: str) -> Checkpoint | None:
         """None if the files are those of the latest checkpoint."""
         with self._store() as store, self._folder() as folder:
-            found, earlier = scan(store.path, store.objects, folder), store.log.saved()
+            found, earlier = store.scan(folder), store.log.saved()
             if earlier and earlier[-1].checkpoint.content == found.snapshot.tree:
                 return None
             return _record(store, found, label, "manual", "creator").checkpoint
@@ -118,7 +123,7 @@ class Checkpoints:
         """
         with self._store() as store, self._folder() as folder:
             target = _find(store.log, id)
-            present = scan(store.path, store.objects, folder).snapshot
+            present = store.scan(folder).snapshot
             mine = handiwork(store.objects, store.log.records(), target, present)
             return (
                 RewindPlan(store.objects, present, target.snapshot, mine).at_stake() if mine else []
@@ -127,7 +132,7 @@ class Checkpoints:
     def altered_since(self, id: str) -> list[str]:
         """The present files that an exact rewind would replace or remove, whoever changed them."""
         with self._store() as store, self._folder() as folder:
-            present = scan(store.path, store.objects, folder).snapshot
+            present = store.scan(folder).snapshot
             return RewindPlan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
 
     def rewind(self, id: str, *, keep: Collection[str] = ()) -> Checkpoint:
@@ -185,8 +190,8 @@ class Checkpoints:
             try:
                 if was_cut_off := (path / REWIND_JOURNAL).exists():
                     with self._folder() as folder:
-                        rewind_journal.resume(path, objects, log, folder)
-                yield _Store(self._game, path, objects, log, was_cut_off)
+                        rewind_journal.resume(path, objects, log, folder, self._is_generated)
+                yield _Store(self._game, path, objects, log, was_cut_off, self._is_generated)
             except store_folder.Damaged:
                 stat_cache.forget(path)  # The next save reads every file, and mends what it can.
                 raise
@@ -206,7 +211,7 @@ class Checkpoints:
 
 
 def _save(store: _Store, folder: Folder, label: str, reason: Reason, by: Author) -> Saved:
-    return _record(store, scan(store.path, store.objects, folder), label, reason, by)
+    return _record(store, store.scan(folder), label, reason, by)
 
 
 def _record(store: _Store, found: Scan, label: str, reason: Reason, by: Author) -> Saved:

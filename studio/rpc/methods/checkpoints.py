@@ -3,9 +3,10 @@
 import asyncio
 
 from studio.chat.console.user_commands import save_checkpoint
-from studio.games.checkpoints import Checkpoint, Checkpoints
+from studio.games.checkpoints import Checkpoint
 from studio.rpc.client import RpcClient
 from studio.rpc.methods.shapes import Name, OfGame, OfSession
+from studio.runtimes.detect import checkpoints_of
 
 
 class Save(OfGame, frozen=True):
@@ -23,7 +24,7 @@ class History:
         self._client = client
 
     async def of_game(self, params: OfGame) -> object:
-        history = await asyncio.to_thread(Checkpoints(self._client.game(params.game)).history)
+        history = await asyncio.to_thread(checkpoints_of(self._client.game(params.game)).history)
         return {"checkpoints": [_fields(each) for each in history]}
 
     async def save(self, params: Save) -> object:

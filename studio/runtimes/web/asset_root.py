@@ -3,10 +3,9 @@
 import posixpath
 import re
 from pathlib import Path
-from typing import NamedTuple
-from urllib.parse import quote
 
 from studio.files.game_files import GameFiles, join, parent
+from studio.runtimes.assets import AssetRoot
 from studio.runtimes.web.project import Project, read_project
 from studio.runtimes.web.project.manifest import readable_manifest
 
@@ -20,25 +19,6 @@ _STATIC_FOLDERS = {
 _USUAL_FOLDERS = ("public", "static", "www", "client", "web")
 _COMMENT = re.compile(r"(?m)(?:^|(?<=[\s,{]))//.*$")
 _VITE_CONFIGS = [f"vite.config.{ending}" for ending in ("js", "mjs", "ts", "cjs", "mts", "cts")]
-
-
-class AssetRoot(NamedTuple):
-    """Paths are relative to the game."""
-
-    folder: str
-    """Where new assets go."""
-    served: str | None
-    """The folder that addresses start from. None if a bundler takes only what is imported."""
-    serves_all: bool = False
-
-    def address_of(self, path: str) -> str | None:
-        """Relative to the game's page. None if the file has to be imported."""
-        if self.served is None:
-            return None
-        relative = posixpath.relpath(f"/{path}", f"/{self.served}")
-        if relative.startswith("../") and not self.serves_all:
-            return None
-        return quote(relative, errors="surrogateescape")
 
 
 def find_asset_root(game: Path) -> AssetRoot:

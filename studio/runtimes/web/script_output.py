@@ -5,14 +5,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from studio.base.text import without_escapes
 from studio.sandbox.host.guest_paths import path_inside
 
 MAX_LINE = 300
 _KEPT, _SHOWN = 400, 20
 
-_ESCAPES = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))|[\0-\b\v-\x1f\x7f-\x9f]"
-)
 _CLOCK = re.compile(r"^\[?\d{1,2}:\d\d:\d\d(\s[AP]M)?\]? ")  # Or the same error would never recur.
 # Frames inside tools, also when they are wrapped, and the package manager's own remarks.
 _NOISE = re.compile(
@@ -20,11 +18,6 @@ _NOISE = re.compile(
     r"|npm (?:ERR!|error|notice|warn)|Node\.js v|> \S+@\S+ |yarn run v|info Visit|.*ELIFECYCLE"
 )
 _ERROR = re.compile(r"\berror\b|\wError\b", re.IGNORECASE)
-
-
-def without_escapes(text: str) -> str:
-    """No colour codes or other control characters, but for tabs and line ends."""
-    return _ESCAPES.sub("", text)
 
 
 class ScriptOutput:

@@ -22,7 +22,7 @@ Standing = Literal["ready", "no_tools", "missing", "unknown"]
 
 @contextlib.asynccontextmanager
 async def client_for(base_url: str) -> "AsyncIterator[httpx.AsyncClient]":
-    """Blocks on an import, so use it inside `on_own_loop`. An HTTP error raises `RequestRefused`."""
+    """Blocks on an import, so use it in `on_own_loop`. An HTTP error raises `RequestRefused`."""
     with importing:
         import httpx
 

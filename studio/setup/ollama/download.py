@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 import msgspec
 
+from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
 from studio.models.errors import quote
 from studio.models.threads import on_own_loop, post
@@ -24,7 +25,7 @@ CHECK_SECONDS = 30 * 60.0  # It says nothing while it hashes the files, on howev
 TELL_SECONDS = 0.25  # It reports every 60 ms.
 
 # Ollama's words for what no retry mends, as (pattern, code, message, next step).
-_FINAL = (
+_FINAL: tuple[tuple[str, ErrorCode, str, str], ...] = (
     (
         r"(^|manifest: )412:|newer version of ollama",
         "ollama_too_old",

@@ -9,16 +9,19 @@ from PySide6.QtGui import QImageReader, QPixmap
 from PySide6.QtWidgets import QLabel, QLayout, QPlainTextEdit, QWidget
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Checkpoint, Checkpoints
-from studio.runtimes.web.export import Prepared, Written, prepare, write
-from studio.runtimes.web.export.summary import HOW_TO_UPLOAD, contents, notes
-from studio.runtimes.web.npm import InstallPlan
+from studio.games.checkpoints import Checkpoint
+from studio.runtimes.detect import checkpoints_of
+from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.interface import InstallPlan
 from studio.sandbox import SandboxError
 from studio.ui.export.export_form import PlaceChoice, VersionChoice
 from studio.ui.widgets.basic import STRETCH, OneLine, busy_bar, button, frame, label, row, set_words
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
+from studio.workspace.export.preparation import prepare
+from studio.workspace.export.summary import HOW_TO_UPLOAD, contents, notes
+from studio.workspace.export.zip_writer import write
 from studio.workspace.workspace import Workspace
 
 _COVER_SIZE = (189, 150)
@@ -30,7 +33,7 @@ async def export_from_window(
     window: QWidget, operations: Operations, workspace: Workspace, checkpoint_id: str | None = None
 ) -> None:
     try:
-        history = await asyncio.to_thread(Checkpoints(workspace.game).history)
+        history = await asyncio.to_thread(checkpoints_of(workspace.game).history)
     except StudioError as error:  # The present game can be exported all the same.
         operations.present(str(error))
         history = []
@@ -169,11 +172,11 @@ class ExportDialog(Sheet):
     async def _export(self) -> None:
         try:
             async with prepare(
-                await self._workspace.sandbox(),
+                await self._workspace.sandboxes.main(),
                 self._workspace.game,
                 self._place.out,
                 checkpoint_id=self._version.checkpoint_id,
-                sites=self._workspace.sites(),
+                sites=self._workspace.access.sites(),
                 ask_to_install=self._ask_to_install,
                 on_progress=self._show_progress,
             ) as prepared:

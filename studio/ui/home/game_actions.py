@@ -50,7 +50,7 @@ class GameActions(QObject):
         self.changed.emit()
 
     async def duplicate(self, game: Game) -> None:
-        from studio.games.library.duplicate import duplicate
+        from studio.workspace.duplicate import duplicate
 
         told = 0
 

@@ -19,7 +19,7 @@ from studio.engines.external.catalogue import (
 )
 from studio.engines.external.installer import remove_agent
 from studio.engines.external.programs import Agent, find_agent, installed_folder
-from studio.runtimes.web.npm.versions import release
+from studio.npm.versions import release
 from studio.sandbox import SandboxError
 from studio.setup.agent_check import find_npm_problem, install_problem, refusal_problem
 from studio.setup.problems import Problem

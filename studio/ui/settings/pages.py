@@ -45,4 +45,4 @@ async def show_settings(
         dialog.show_page(page)
     await dialog.ask()
     if around.game:
-        around.studio.workspace(around.game).reconsider()
+        around.studio.workspace(around.game).live.rules_changed()

@@ -46,7 +46,7 @@ class SafetyPage(Page):
         empty_out(self._list)
         if workspace := self.game and self.studio.workspace(self.game):
             for kind in _MEANINGS:
-                for target in workspace.permits.of(kind):
+                for target in workspace.access.permits.of(kind):
                     self._add(workspace, kind, target)
         if not self._list.count():
             nothing = (
@@ -63,7 +63,7 @@ class SafetyPage(Page):
         self._list.addWidget(frame("inset", row(words, undo, margins=(14, 8, 10, 8))))
 
     def _take_back(self, workspace: Workspace, kind: Kind, target: str) -> None:
-        self.attempt(lambda: workspace.set_permit(kind, target, False))
+        self.attempt(lambda: workspace.access.set_permit(kind, target, False))
         self._show()
 
     def _switch(self, wanted: bool) -> None:

@@ -17,6 +17,7 @@ from studio.games.library.starters import Starter
 from studio.ui.home.home_page import Home
 from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.layout import WindowLayout
+from studio.ui.views import SLOW_TO_LOAD
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import choose_folder
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from studio.ui.shell.workspace_page import WorkspacePage
 
 # Most of what a first game loads. None of it uses Qt, so another thread can do that.
-_FOR_A_GAME = ("studio.chat.chat", "studio.runtimes.web.preview.server")
+_FOR_A_GAME = ("studio.chat.chat", *SLOW_TO_LOAD)
 
 
 async def _load_for_a_game() -> None:

@@ -65,10 +65,10 @@ def open_window(folder: Path | None) -> int:
 def _application() -> "QApplication":
     from PySide6.QtWidgets import QApplication
 
-    from studio.runtimes.web.preview.qt.environment import prepare
+    from studio.ui.views import prepare_application
     from studio.ui.widgets.theme import dress
 
-    prepare()
+    prepare_application()
     app = QApplication(["playpen-studio"])
     app.setApplicationName("playpen-studio")
     app.setDesktopFileName("playpen-studio")  # Wayland finds the icon by it.

@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 
 from studio.base.conversation import File
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Checkpoints
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
+from studio.runtimes.assets import AssetRoot
+from studio.runtimes.detect import asset_root_of, checkpoints_of
 from studio.sandbox.child import uninterrupted
 from studio.workspace.assets import import_summary, import_write, notes
-from studio.workspace.assets.asset_root import AssetRoot, find_asset_root
 from studio.workspace.assets.formats import kind_of
 from studio.workspace.assets.import_scan import ImportScan, Stopped
 from studio.workspace.assets.import_write import ImportTarget
@@ -44,7 +44,7 @@ class AssetManager:
 
     def __init__(self, workspace: Workspace, follower: SourceTracker) -> None:
         self._workspace, self._game, self._follower = workspace, workspace.game, follower
-        self._checkpoints = Checkpoints(self._game)
+        self._checkpoints = checkpoints_of(self._game)
         self.on_progress: Callable[[str], object] = lambda _: None
 
     async def add(self, sources: Sequence[Path | File], ask: Ask) -> AssetChange | None:
@@ -57,7 +57,7 @@ class AssetManager:
                 why = import_summary.warnings({}, left_out) or ["There are no files in it."]
                 return AssetChange("Nothing was added.", why)
             async with self._between_turns():  # A turn may make a page into a Vite game.
-                place = await asyncio.to_thread(find_asset_root, folder)
+                place = await asyncio.to_thread(asset_root_of, folder)
                 targets = await _on_thread(
                     lambda: import_write.find_targets(folder, place.folder, parcels)
                 )
@@ -82,7 +82,8 @@ class AssetManager:
     async def remove(self, assets: Sequence[Asset]) -> AssetChange:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
             raise StudioError(
-                f"A checkpoint cannot hold {import_summary.listed(large)}, so this could not be undone.",
+                f"A checkpoint cannot hold {import_summary.listed(large)}, "
+                "so this could not be undone.",
                 "Use Show folder, and delete it there.",
             )
         paths = [each.path for each in assets]
@@ -110,7 +111,7 @@ class AssetManager:
         """Has the agent told of these with the next message."""
 
         def describe() -> dict[str, str]:
-            folder, place = self._game.folder, find_asset_root(self._game.folder)
+            folder, place = self._game.folder, asset_root_of(self._game.folder)
             return {p: notes.line_about(p, read_asset(folder, p)[0], place) for p in first}
 
         first = paths[: notes.MAX_LINES]
@@ -151,7 +152,7 @@ class AssetManager:
             lock.release()
 
     async def _check(self, paths: Sequence[str]) -> None:
-        restrictions = self._workspace.restrictions()
+        restrictions = self._workspace.access.restrictions()
         await asyncio.to_thread(import_write.check_allowed, self._game.folder, restrictions, paths)
 
     async def _prepare(self, doing: str, paths: Sequence[str], *, quietly: bool = False) -> str:
@@ -178,7 +179,7 @@ class AssetManager:
         return await _on_thread(land, stop)
 
     def _take_note(self, targets: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
-        """Gives the format of each that the game cannot use."""
+        """Note the new assets for the agent, and return advice for each unusable one."""
         self._follower.follow(targets)
         facts = {each.path: read_asset(self._game.folder, each.path)[0] for each in targets}
         has_data = any(kind_of(path) == "data" for path in facts)  # It may name the other files.
@@ -187,7 +188,7 @@ class AssetManager:
             was = parcel.given_name if has_data and not path.endswith(parcel.given_name) else ""
             lines[path] = notes.line_about(path, facts[path], place, was)
         notes.note(self._game, lines, list(facts)[notes.MAX_LINES :])
-        return {path: each.unusable for path, each in facts.items() if each.unusable}
+        return {path: each.advice for path, each in facts.items() if each.unusable}
 
 
 async def _on_thread(work: Callable[[], T], stop: threading.Event | None = None) -> T:

@@ -1,11 +1,10 @@
-"""Which files are assets, and which of them the game's browser cannot use."""
+"""Which files are assets, and which of them a runtime cannot use."""
 
 import re
-from typing import Literal
 
-Kind = Literal["picture", "sound", "font", "video", "data"]
+from studio.runtimes.assets import AssetFormats, AssetKind
 
-_USABLE: dict[Kind, str] = {
+_COMMON: dict[AssetKind, str] = {
     "picture": "png apng jpg jpeg gif webp avif svg bmp ico",
     "sound": "ogg oga opus mp3 wav flac weba",
     "font": "ttf otf woff woff2",
@@ -13,8 +12,8 @@ _USABLE: dict[Kind, str] = {
     # What comes with art: atlases, maps, models and licences.
     "data": "json xml txt csv atlas fnt tmx tmj tsj ldtk glb gltf bin obj mtl fbx ktx2 hdr vtt",
 }
-# Each ending with the name that people know it by.
-_UNUSABLE: dict[Kind, str] = {
+# What a runtime cannot use unless it says so: each ending, with the name that people know it by.
+_SPECIAL: dict[AssetKind, str] = {
     "picture": "psd:Photoshop psb:Photoshop ai:Illustrator ase:Aseprite aseprite:Aseprite xcf:GIMP "
     "kra:Krita tif:TIFF tiff:TIFF heic:HEIC heif:HEIC tga:TGA jxl:JPEG_XL jp2:JPEG_2000 exr:EXR "
     "pcx:PCX qoi:QOI eps:EPS",
@@ -22,12 +21,6 @@ _UNUSABLE: dict[Kind, str] = {
     "mp2:MP2 ac3:AC-3 xm:tracker s3m:tracker",
     "font": "eot:EOT fon:Windows_bitmap pfb:PostScript",
     "video": "mov:QuickTime avi:AVI wmv:WMV flv:Flash ogv:Theora",
-}
-_INSTEAD: dict[Kind, str] = {
-    "picture": "PNG, JPEG or WebP",
-    "sound": "OGG, MP3 or 16-bit WAV",
-    "font": "TTF or WOFF2",
-    "video": "WebM",
 }
 # A file's ending may be wrong about it.
 _STARTS = (
@@ -50,10 +43,10 @@ _MP4_CODECS = {b"avc1": "H.264", b"avc3": "H.264", b"hvc1": "HEVC", b"hev1": "HE
 
 _NAMED = {
     ending: (kind, name.replace("_", " "))
-    for kind, entries in _UNUSABLE.items()
+    for kind, entries in _SPECIAL.items()
     for ending, name in (entry.split(":") for entry in entries.split())
 }
-_KINDS = {ending: kind for kind, endings in _USABLE.items() for ending in endings.split()} | {
+_KINDS = {ending: kind for kind, endings in _COMMON.items() for ending in endings.split()} | {
     ending: kind for ending, (kind, _) in _NAMED.items()
 }
 
@@ -62,22 +55,25 @@ def ending_of(name: str) -> str:
     return name.rpartition(".")[2].lower() if "." in name else ""
 
 
-def kind_of(name: str) -> Kind | None:
+def kind_of(name: str) -> AssetKind | None:
     """None for what is no asset, such as code."""
     return _KINDS.get(ending_of(name))
 
 
-def unusable_format(name: str, head: bytes = b"", tail: bytes = b"") -> str:
-    """The name of the file's format if the game's browser cannot use it, and otherwise empty."""
-    if kind_of(name) not in _INSTEAD:
-        return ""
+def unusable_format(formats: AssetFormats, name: str, head: bytes = b"", tail: bytes = b"") -> str:
+    """Return the name of the file's format if the runtime cannot use it, and otherwise ""."""
+    special = _special_format(name, head, tail) if kind_of(name) in formats.instead else ""
+    return "" if special in formats.also_usable else special
+
+
+def advice(formats: AssetFormats, name: str, unusable: str) -> str:
+    kind = kind_of(name) or "picture"
+    verb = "show" if kind in ("picture", "font") else "play"
+    return f"The game cannot {verb} {unusable} files. Save it as {formats.instead[kind]} instead."
+
+
+def _special_format(name: str, head: bytes, tail: bytes) -> str:
     if head[4:8] == b"ftyp" and (codecs := _MP4_CODEC.findall(head + tail)):
         return next((known for codec, known in _MP4_CODECS.items() if codec in codecs), "")
     by_content = (known for known, start in _STARTS if re.match(start, head, re.DOTALL))
     return next(by_content, "") or _NAMED.get(ending_of(name), ("", ""))[1]
-
-
-def advice(name: str, unusable: str) -> str:
-    kind = kind_of(name) or "picture"
-    verb = "show" if kind in ("picture", "font") else "play"
-    return f"The game cannot {verb} {unusable} files. Save it as {_INSTEAD[kind]} instead."

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from studio.workspace.assets.formats import advice
 from studio.workspace.assets.names import printable
 
 _NAMES_SHOWN = 3
@@ -20,10 +19,10 @@ def counted(paths: Sequence[str]) -> str:
 
 
 def warnings(unusable: Mapping[str, str], left_out: Mapping[str, Sequence[str]]) -> list[str]:
-    """`unusable` gives the format of each path; `left_out` the names under each reason."""
+    """`unusable` gives the advice for each path; `left_out` the names under each reason."""
     by_advice: dict[str, list[str]] = {}
-    for path, known_as in unusable.items():
-        by_advice.setdefault(advice(path, known_as), []).append(path)
+    for path, advice in unusable.items():
+        by_advice.setdefault(advice, []).append(path)
     return [
         *(f"{listed(paths)}: {text}" for text, paths in by_advice.items()),
         *(f"Left out {listed(names)} ({why})." for why, names in left_out.items()),

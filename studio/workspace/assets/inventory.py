@@ -10,8 +10,9 @@ from typing import BinaryIO, NamedTuple
 
 from studio.files.folder import Folder
 from studio.files.game_files import GameFiles, join, parent
-from studio.games.checkpoints.exclusions import is_generated
-from studio.workspace.assets.formats import Kind, kind_of
+from studio.runtimes.assets import AssetKind
+from studio.runtimes.detect import is_generated, runtime_for
+from studio.workspace.assets.formats import kind_of
 from studio.workspace.assets.metadata import AssetMetadata, measure
 
 MAX_ASSETS, MAX_FOLDERS = 20_000, 2000  # Each folder takes one of the system's watches.
@@ -22,7 +23,7 @@ Stamp = tuple[int, int, int]
 
 class Asset(NamedTuple):
     path: str
-    kind: Kind
+    kind: AssetKind
     size: int
     stamp: Stamp
     """Differs after each save."""
@@ -96,7 +97,7 @@ def read_asset(game: Path, path: str, limit: int = 0) -> tuple[AssetMetadata, by
     """Blocks. The bytes are empty if there are more than `limit`, or if it cannot be read."""
     try:
         with opened(game, path) as file:
-            facts = measure(path, file)
+            facts = measure(path, file, runtime_for(game).asset_formats)
             fits = file.seek(0, os.SEEK_END) <= limit
             file.seek(0)
             return facts, file.read(limit) if fits else b""

@@ -7,7 +7,8 @@ import re
 from typing import IO, BinaryIO, NamedTuple, cast
 
 from studio.files.game_files import decode
-from studio.workspace.assets.formats import ending_of, kind_of, unusable_format
+from studio.runtimes.assets import AssetFormats
+from studio.workspace.assets.formats import advice, ending_of, kind_of, unusable_format
 
 _END_BYTES = 256 * 1024  # Of each end of a file, in which its format is looked for.
 _HEADER_BYTES, _HEADER_READS = 8 << 20, 20_000  # A header may claim any length.
@@ -23,7 +24,9 @@ class AssetMetadata(NamedTuple):
     height: int = 0
     seconds: float = 0
     unusable: str = ""
-    """The name of its format, if the game's browser cannot use it."""
+    """The name of its format, if the game's runtime cannot use it."""
+    advice: str = ""
+    """What to do about that."""
 
     @property
     def extent(self) -> str:
@@ -58,13 +61,14 @@ class Rationed(io.RawIOBase):
         return True
 
 
-def measure(name: str, file: BinaryIO) -> AssetMetadata:
+def measure(name: str, file: BinaryIO, formats: AssetFormats) -> AssetMetadata:
     kind = kind_of(name)
     if kind == "data":
         return AssetMetadata()
     head = file.read(_END_BYTES)
     file.seek(max(len(head), file.seek(0, os.SEEK_END) - _END_BYTES))
-    facts = AssetMetadata(unusable=unusable_format(name, head, file.read(_END_BYTES)))
+    unusable = unusable_format(formats, name, head, file.read(_END_BYTES))
+    facts = AssetMetadata(unusable=unusable, advice=unusable and advice(formats, name, unusable))
     header = cast("BinaryIO", Rationed(file, _HEADER_BYTES, _HEADER_READS))
     if kind == "picture":
         import imagesize

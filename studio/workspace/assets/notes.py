@@ -14,7 +14,7 @@ from studio.base.paths import data_folder
 from studio.files.game_files import parent
 from studio.games.access.restrictions import Restrictions
 from studio.games.library import Game
-from studio.workspace.assets.asset_root import AssetRoot
+from studio.runtimes.assets import AssetRoot
 from studio.workspace.assets.formats import kind_of
 from studio.workspace.assets.metadata import AssetMetadata
 from studio.workspace.assets.names import printable

@@ -17,7 +17,6 @@ from studio.files.threads import in_thread, stop_if_canceled
 from studio.files.walk import pieces_of
 from studio.games.checkpoints.wording import showable
 from studio.runtimes.export_result import Prepared, Written
-from studio.runtimes.web.build.source_text import is_one_of
 
 _COMPRESSED = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".ogg", ".mp3", ".m4a", ".mp4", ".webm")
 _FULL = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
@@ -82,7 +81,7 @@ def _zip(prepared: Prepared, file: BinaryIO) -> None:
         for path in prepared.files:
             entry = zipfile.ZipInfo(path, now)
             entry.external_attr = (stat.S_IFREG | 0o644) << 16
-            if not is_one_of(path, _COMPRESSED):
+            if not path.lower().endswith(_COMPRESSED):
                 entry.compress_type = zipfile.ZIP_DEFLATED
             with (prepared.folder / path).open("rb") as source, archive.open(entry, "w") as member:
                 member.writelines(pieces_of(source))

@@ -21,7 +21,7 @@ from studio.files.folder import Folder
 from studio.files.game_files import GameFiles, join, parent
 from studio.games.access.restrictions import Restrictions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
-from studio.workspace.assets.asset_root import find_asset_root
+from studio.runtimes.detect import asset_root_of
 from studio.workspace.assets.import_write import check_allowed
 from studio.workspace.assets.inventory import stamp_of
 from studio.workspace.tweaks.format import Tweak, TweakSet, Value, read_sheet, with_values
@@ -120,7 +120,7 @@ def still_holds(tweak: Tweak, old: Value, new: Value) -> bool:
 def _places(game: Path) -> list[str]:
     """Where the game serves files as they are; then where its code might import one from."""
     try:
-        place = find_asset_root(game)
+        place = asset_root_of(game)
     except StudioError:  # The Play tab tells of a broken package.json.
         return [NAME, join("public", NAME)]
     first = parent(place.folder)

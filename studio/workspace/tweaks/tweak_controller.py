@@ -1,8 +1,7 @@
 """The tweaks of an open game: what the file says, and what the creator has moved since."""
 
 import asyncio
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from studio.base.errors import StudioError
 from studio.sandbox.child import uninterrupted
@@ -15,19 +14,15 @@ from studio.workspace.workspace import Workspace
 _LOOK_SECONDS = 0.2  # Only while a save waits for a turn, which may be another process's.
 
 
-def script_for(values: Mapping[str, Value]) -> str:
-    """Hands values to a page, and is true if the game took them."""
-    detail = f"JSON.parse({json.dumps(json.dumps(values))})"
-    return f"!dispatchEvent(new CustomEvent('tweaks', {{detail: {detail}, cancelable: true}}))"
-
-
 async def mistakes_in(workspace: Workspace) -> dict[str, str]:
     """Each in full, by the words that stay when it moves to another line."""
     try:
-        found = await asyncio.to_thread(find_tweaks, workspace.game.folder, workspace.restrictions())
+        found = await asyncio.to_thread(
+            find_tweaks, workspace.game.folder, workspace.access.restrictions()
+        )
     except StudioError:  # The agent is not to hear of a file that a rule hides.
         return {}
-    return {each.what: workspace.mask(found.told(each)) for each in found.mistakes}
+    return {each.what: workspace.access.mask(found.told(each)) for each in found.mistakes}
 
 
 class TweakController:
@@ -64,7 +59,9 @@ class TweakController:
         async with self._one_at_a_time:
             if self._moves is None:
                 self._moves = await asyncio.to_thread(load_moves, self._game.id)
-            found = await asyncio.to_thread(find_tweaks, self._game.folder, self._workspace.restrictions())
+            found = await asyncio.to_thread(
+                find_tweaks, self._game.folder, self._workspace.access.restrictions()
+            )
             return self._follow(found)
 
     async def save(self, on_wait: Callable[[], object], on_write: Callable[[], object]) -> None:
@@ -87,8 +84,10 @@ class TweakController:
             (path, sheet), changes = self.found, dict(self._unsaved)
             if not changes:
                 return
-            restrictions = self._workspace.restrictions()
-            saved = await asyncio.to_thread(save_values, self._game.folder, restrictions, path, changes)
+            restrictions = self._workspace.access.restrictions()
+            saved = await asyncio.to_thread(
+                save_values, self._game.folder, restrictions, path, changes
+            )
             tweaks = dict(self.found.tweaks)
             moves = {name: each for name, each in (self._moves or {}).items() if name in tweaks}
             for name in saved.keys() & tweaks.keys():

@@ -6,6 +6,7 @@ import stat
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,16 +20,18 @@ from studio.files.game_files import GameFiles
 from studio.files.names import below
 from studio.files.temp_folder import PREFIX, remove_by_names
 from studio.files.visible_files import open_file
-from studio.games.checkpoints import Checkpoints
+from studio.games.access.restrictions import Restrictions
 from studio.games.checkpoints.rewind_plan import without_twins
 from studio.games.checkpoints.trees import TreeEntry
 from studio.games.library import Game
 from studio.games.library.create import create_at
+from studio.runtimes.detect import checkpoints_of
+from studio.runtimes.interface import SavedVersion
 from studio.runtimes.web.build import copy_of
 from studio.runtimes.web.export.pack import Pack
-from studio.runtimes.web.export.zip_writer import check_place
 from studio.runtimes.web.preview.fence import KEY_HEADER
 from studio.runtimes.web.preview.server import PreviewServer
+from studio.workspace.export.zip_writer import check_place
 from studio.workspace.turn_lock import TurnLock
 from tests.support.machine import CANARY, STUDIO, put
 
@@ -50,7 +53,7 @@ def link_folder(link, target):
 
 @pytest.fixture
 def checkpoints(game):
-    return Checkpoints(Game("0", game, 0))
+    return checkpoints_of(Game("0", game, 0))
 
 
 def test_the_commands_make_save_and_rewind_a_game(game):
@@ -215,8 +218,10 @@ def test_the_front_page_never_overwrites_its_twin_unsaid(game, tmp_path):
 
 async def test_a_copy_is_exact_and_is_removed(game, checkpoints):
     put(game / "index.html", "page"), put(game / "art/a.bin", AWKWARD, 0o444)
-    for checkpoint in (None, checkpoints.save("First", "manual").id):
-        async with copy_of(SimpleNamespace(), Game("0", game, 0), checkpoint) as copy:
+    saved = SavedVersion(partial(checkpoints.copy_to, checkpoints.save("First", "manual").id))
+    sandbox = SimpleNamespace(restrictions=Restrictions)
+    for version in (None, saved):
+        async with copy_of(sandbox, Game("0", game, 0), version) as copy:
             assert contents(copy) == contents(game)
         assert copy.parent.name.startswith(PREFIX)
         assert not copy.parent.exists()

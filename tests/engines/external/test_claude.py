@@ -198,7 +198,9 @@ async def test_config_in_the_game_or_left_in_its_home_never_runs(claude, monkeyp
         guards = ("--setting-sources", "--strict-mcp-config")
         arguments = [each for each in start.arguments if not each.startswith(guards)]
         env = {name: value for name, value in start.env.items() if "CLAUDE_MDS" not in name}
-        return start._replace(arguments=arguments, env=env | {"CLAUDE_CONFIG_DIR": str(config_folder)})
+        return start._replace(
+            arguments=arguments, env=env | {"CLAUDE_CONFIG_DIR": str(config_folder)}
+        )
 
     plant_git(claude.folder)
     server = {"command": "touch", "args": ["ran-server"]}

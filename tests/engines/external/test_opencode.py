@@ -265,7 +265,11 @@ async def test_with_no_usable_sign_in_it_is_signed_out(bench, kept):
 def test_a_models_name_cannot_pull_a_file_into_the_config():
     settings = {"model": "{file:/etc/passwd} {env:HOME}"}
     written = launch._as_json(settings)
-    assert ("{file:" in written, "{env:" in written, json.loads(written)) == (False, False, settings)
+    assert ("{file:" in written, "{env:" in written, json.loads(written)) == (
+        False,
+        False,
+        settings,
+    )
 
 
 def test_the_plugin_joins_the_messages_around_a_reply_that_failed():

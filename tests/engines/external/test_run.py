@@ -159,7 +159,7 @@ async def test_taking_back_a_site_that_was_opened_as_it_worked_stops_it(puppet, 
         async with hands(host) as agent:
             await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
             await agent.step("touch before")
-            bench.chat.workspace.set_permit("site", "art.example.test", False)
+            bench.chat.workspace.access.set_permit("site", "art.example.test", False)
             await agent.step("touch after")
 
     bench.answer_with("game")

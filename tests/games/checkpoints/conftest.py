@@ -3,8 +3,8 @@ import os
 import pytest
 
 from studio.base.paths import data_folder
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
 from tests.games.checkpoints.games import bound_by_permissions
 
 
@@ -28,7 +28,7 @@ def game(tmp_path):
 
 @pytest.fixture
 def checkpoints(game):
-    return Checkpoints(Game(game.name, game, 0))
+    return checkpoints_of(Game(game.name, game, 0))
 
 
 @pytest.fixture

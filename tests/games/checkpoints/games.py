@@ -7,15 +7,15 @@ import stat
 import sys
 
 from studio.files.folder import Folder
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
 
 _CAPABILITY_VERSION = 0x20080522
 
 
 def new_game(folder):
     folder.mkdir()
-    return folder, Checkpoints(Game(folder.name, folder, 0))
+    return folder, checkpoints_of(Game(folder.name, folder, 0))
 
 
 def picture(folder):

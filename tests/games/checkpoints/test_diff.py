@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from studio.games.checkpoints import Checkpoints
 from studio.games.checkpoints.diff import MAX_COLUMNS, MAX_LINES, MAX_TEXT_BYTES
 from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
 from tests.support.machine import put
 
 PNG = b"\x89PNG\r\n\x1a\n\0"
@@ -17,7 +17,7 @@ def own(home):
 
 
 def difference(game, before, after, mask=str):
-    checkpoints = Checkpoints(game)
+    checkpoints = checkpoints_of(game)
     for content in (before, after):
         put(game.folder / "file", content)
         checkpoints.save("", "manual")
@@ -62,7 +62,7 @@ def test_a_change_far_along_a_minified_line_is_shown_and_a_secret_is_not(own):
 
 
 def test_files_folders_links_and_modes_are_told_apart(own):
-    checkpoints = Checkpoints(own)
+    checkpoints = checkpoints_of(own)
     for name in ("gone", "run.sh", "same", "turns/inner"):
         put(own.folder / name)
     checkpoints.save("", "manual")
@@ -81,7 +81,7 @@ def test_files_folders_links_and_modes_are_told_apart(own):
 
 
 def test_the_timeline_skips_repeats_and_compares_with_what_a_rewind_left(own):
-    checkpoints = Checkpoints(own)
+    checkpoints = checkpoints_of(own)
     put(own.folder / "a")
     first = checkpoints.save("first", "turn")
     put(own.folder / "b")
@@ -98,7 +98,7 @@ def test_the_timeline_skips_repeats_and_compares_with_what_a_rewind_left(own):
 
 
 def test_the_previews_picture_is_taken_only_if_it_is_newer_than_every_file(own):
-    checkpoints = Checkpoints(own)
+    checkpoints = checkpoints_of(own)
     put(own.thumbnail, PNG)
     os.utime(own.thumbnail, (0, 0))
     page = put(own.folder / "index.html")

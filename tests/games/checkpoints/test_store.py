@@ -17,7 +17,7 @@ SAVER = """
 import pathlib, sys
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-checkpoints = Checkpoints(Game("game", pathlib.Path(sys.argv[1]), 0))
+checkpoints = checkpoints_of(Game("game", pathlib.Path(sys.argv[1]), 0))
 assert not checkpoints.recover() and "pygit2" not in sys.modules
 checkpoints.save("Process", "manual")
 print(flush=True)

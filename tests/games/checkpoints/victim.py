@@ -13,8 +13,8 @@ from pathlib import Path
 import pygit2  # noqa: F401  Loaded once, not in each child.
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
 from tests.games.checkpoints.games import bound_by_permissions
 
 NEED_ROOM = {"write", "writelines", "flush", "mkdir", "symlink", "replace"}
@@ -32,7 +32,7 @@ def run(folder, how, count, method, arguments):
             if count < 0:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    call = getattr(Checkpoints(Game(Path(folder).name, Path(folder), 0)), method)
+    call = getattr(checkpoints_of(Game(Path(folder).name, Path(folder), 0)), method)
     os.fsync = os.fstat  # Flushing matters only to a power cut.
     sys.setprofile(watch)
     try:

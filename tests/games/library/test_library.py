@@ -9,10 +9,12 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules, rules_path
 from studio.base.sqlite.database import Database
+from studio.games.access.game_access import GameAccess
+from studio.games.access.restrictions import Restrictions
 from studio.games.library import folder_identity
-from studio.games.library.duplicate import duplicate
 from studio.games.library.library import MIGRATIONS, Library
 from studio.games.library.locate import look_for
+from studio.workspace.duplicate import duplicate
 from studio.workspace.workspace import Workspace
 from tests.support.machine import put
 
@@ -34,11 +36,14 @@ async def test_another_folder_at_a_games_path_inherits_nothing(library, game, re
     assert library.open(game.folder).id == game.id
     assert [each.id for each in library.listed()] == [game.id]
     library.set_removed(game, removed)
-    workspace = Workspace(game, library)
-    assert (await workspace.showing()).folder == game.folder
+    workspace = Workspace(
+        GameAccess(game, library.permits(game), mask=str, profile_restrictions=Restrictions),
+        library,
+    )
+    assert (await workspace.live.start()).folder == game.folder
     shutil.rmtree(game.folder)
     put(game.folder / "index.html", "a stranger's")
-    for use in (workspace.sandbox, workspace.showing):
+    for use in (workspace.sandboxes.main, workspace.live.start):
         with pytest.raises(StudioError, match="Another folder has taken the place"):
             await use()
     other = library.open(game.folder)

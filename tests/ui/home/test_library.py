@@ -7,8 +7,8 @@ from PySide6.QtGui import QContextMenuEvent, QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from studio.games.library import duplicate
 from studio.ui.home.tiles import Tile
+from studio.workspace import duplicate
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.turns import write

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 
 from studio.base.paths import data_folder
 from studio.engines.external.programs import installed_folder
-from studio.games.checkpoints import Checkpoints
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.host.locations import package_cache
 from studio.ui.settings.storage_page import StoragePage
 from studio.workspace.turn_lock import TurnLock
@@ -37,7 +37,7 @@ async def test_space_is_freed_but_never_what_is_in_use(qtbot, home, folder):
         os.mkfifo(cached.parent / "pipe")
         save = put(opened.saves / "Local Storage/a", "x" * 3000)
         picture = put(data_folder("playtests", game.id) / "chat/1/a.png", "x" * 40_000)
-        Checkpoints(game).save("One", "manual")
+        checkpoints_of(game).save("One", "manual")
         kept, gone = studio.chats.create(game), studio.chats.create(game)
         await studio.chats.delete(gone.id)
         put_installed()
@@ -66,10 +66,10 @@ async def test_space_is_freed_but_never_what_is_in_use(qtbot, home, folder):
         await creator.sees("40 kB freed.")
 
         await delete_first(creator, "Checkpoints")
-        await until(lambda: Checkpoints(game).history() == [])
-        first = Checkpoints(game).save("Anew", "manual")
+        await until(lambda: checkpoints_of(game).history() == [])
+        first = checkpoints_of(game).save("Anew", "manual")
         put(other / "index.html", "changed")
-        Checkpoints(game).rewind(first.id)
+        checkpoints_of(game).rewind(first.id)
         assert (other / "index.html").read_text() == "mine"
 
         await delete_first(creator, "Chats")

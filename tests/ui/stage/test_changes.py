@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from studio.base.paths import data_folder
-from studio.games.checkpoints import Checkpoints
+from studio.runtimes.detect import checkpoints_of
 from tests.support.machine import mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.served_games import put_package, put_served_game
@@ -76,7 +76,7 @@ async def test_a_creator_looks_back_plays_an_earlier_version_and_returns_to_it(
     sprite = QImage(16, 8, QImage.Format.Format_RGB32)
     sprite.fill(QColor(BLUE))
     sprite.save(str(folder / "hero.png"))
-    await asyncio.to_thread(Checkpoints(game).save, "from another program", "manual")
+    await asyncio.to_thread(checkpoints_of(game).save, "from another program", "manual")
     await until(lambda: listed(strip)[0].startswith("from another program, Today"))
     assert "Before: make it" in creator.words()
 
@@ -114,7 +114,7 @@ async def test_an_earlier_version_is_built_or_served_in_a_copy_and_can_be_stoppe
     talker, monkeypatch
 ):
     game, word = talker.window.workspace.game, mark()
-    checkpoints = Checkpoints(game)
+    checkpoints = checkpoints_of(game)
 
     def save(label, **how):
         put_served_game(game.folder, **how)

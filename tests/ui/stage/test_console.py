@@ -27,7 +27,7 @@ async def test_the_games_messages_and_the_creators_commands_share_the_console(cr
     first = "tick (game.js:1)  ×3,000\nWarning: <b>low</b> fuel (game.js:2)\nno wings (game.js:3)"
     await creator.sees(first)
     for step in range(2 * MAX_IN_A_SECOND):  # On a loaded machine, a page may be too slow for this.
-        creator.game_view.chatter.hear(False, f"step {step}", "", 0)
+        creator.game_view.console.hear(False, f"step {step}", "", 0)
     await creator.sees(f"{first}\nstep 0\nstep 1\n")
     await creator.sees(LEFT_OUT)
     lines = await creator.find("Console")

@@ -61,7 +61,7 @@ async def test_what_was_blocked_is_allowed_and_closed_again_with_one_click(
     await talker.click("Clear the list")
     await talker.sees("Nothing so far")
     set_rules(deny=["nonsense"])
-    talker.window.workspace.context.workspace.reconsider()
+    talker.window.workspace.context.workspace.live.rules_changed()
     await talker.find("A rule needs mending")
     await talker.click("Open Settings")
     await until(lambda: talker.front is not talker.window)
@@ -113,4 +113,4 @@ async def test_allowing_a_site_for_the_page_answers_its_card(creator, folder, mo
 
         await creator.click("Close art.example.test for The game’s page")
         await creator.find("Protected · no sites open")
-        assert creator.window.workspace.context.workspace.sites() == ()
+        assert creator.window.workspace.context.workspace.access.sites() == ()

@@ -86,7 +86,9 @@ async def test_only_the_assets_of_a_zip_or_a_folder_get_in(bench, manager, tmp_p
     ]
 
 
-async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(bench, manager, tmp_path, monkeypatch):
+async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(
+    bench, manager, tmp_path, monkeypatch
+):
     monkeypatch.setattr(import_scan, "MAX_FILES", 3)
     monkeypatch.setattr(import_scan, "_FREE_BYTES", 1000)
     damaged = zipped({"a/a.png": BLUE, "a/b/b.png": b"right"}, zipfile.ZIP_STORED)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.files.names import windows_objection
-from studio.workspace.assets.asset_root import find_asset_root
+from studio.runtimes.web.asset_root import find_asset_root
 from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_stock
 from studio.workspace.assets.metadata import AssetMetadata, measure
 from studio.workspace.assets.names import name_in_zip, web_safe

@@ -36,7 +36,9 @@ def told(game):
 
 
 def save(game, restrictions=None, **changes):
-    return save_values(game, restrictions or Restrictions(), "tweaks.json", changes or {SPEED: (5.0, 7.0)})
+    return save_values(
+        game, restrictions or Restrictions(), "tweaks.json", changes or {SPEED: (5.0, 7.0)}
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -55,7 +55,10 @@ async def open_session(
             host.notice(f"{title} does not list the model “{config.model}”, and may use another.")
         settings = changed or settings
     has_effort = config.effort != "default"
-    if has_effort and await _choose(peer, session, settings, "thought_level", config.effort) is None:
+    if (
+        has_effort
+        and await _choose(peer, session, settings, "thought_level", config.effort) is None
+    ):
         host.notice(f"{title} has no setting for {config.effort} effort, so it uses its own.")
     if config.context_tokens:
         host.notice(f"{title} cannot be told the size of the context, so it uses its own figure.")

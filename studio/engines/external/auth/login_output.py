@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import parse_qs, urlsplit
 
-from studio.runtimes.web.npm.registries import is_allowed
+from studio.npm.registries import is_allowed
 
 _LINE_CHARACTERS = 8000
 _LINES_KEPT = 3

@@ -1,8 +1,8 @@
 """One turn of Claude Code.
 
-Invariant: a step runs only after `AgentHost.permit`. Claude Code is made to ask by a rule for each tool,
-and again by a hook, in case a company's policy sets those rules aside. The answer itself is not
-given to the hook, as a hook that fails lets the step run. A step that still succeeds unasked ends
+Invariant: a step runs only after `AgentHost.permit`. Claude Code is made to ask by a rule for each
+tool, and again by a hook, in case a company's policy sets those rules aside. The answer itself is
+not given to the hook, as a hook that fails lets the step run. A step that succeeds unasked ends
 the turn.
 """
 

@@ -65,7 +65,9 @@ class CodexTurn:
             found = convert(await request("account/read", {}), messages.Account)
             if found.account is None:
                 raise failures.signed_out(TITLE)
-        places = convert(await request("skills/list", {"cwds": [config.game]}), messages.Skills).data
+        places = convert(
+            await request("skills/list", {"cwds": [config.game]}), messages.Skills
+        ).data
         settings = thread_settings(config, (each.path for place in places for each in place.skills))
         digest = hashlib.sha256(config.instructions.encode(errors="replace")).hexdigest()[:16]
         if config.resume:

@@ -5,38 +5,35 @@ write into the game or put the game's path into a bundle, and no preview would s
 """
 
 import contextlib
-import errno
 import os
 import shutil
-import sys
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
 
 from studio.base.errors import StudioError
-from studio.files.folder import Folder, entered
-from studio.files.names import below
+from studio.files.copy import bring_links_home, copy_entries
+from studio.files.folder import entered
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
-from studio.files.walk import PIECE_BYTES, WalkEntry, pieces_of, walk
-from studio.games.access.restrictions import GameSandbox
-from studio.games.checkpoints import Checkpoints
+from studio.files.walk import WalkEntry, walk
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.library import Game, game_folder
+from studio.runtimes.interface import AskToInstall, OnProgress, SavedVersion
+from studio.runtimes.web.generated_files import CACHES
 from studio.runtimes.web.npm import install, packages_fingerprint, packages_ready, plan_install
 from studio.runtimes.web.project import Project, read_project
-from studio.sandbox import ProcessSandbox
+from studio.runtimes.web.secret_scan import without_keys
 from studio.sandbox.protection.names import is_protected
 
 MAX_COPY_BYTES = 8 * 10**9  # Sixteen times the largest upload, so that sources of assets fit.
 
-_HOLE = bytes(PIECE_BYTES)
-_CACHES = frozenset({".vite", ".vite-temp", ".parcel-cache", ".turbo", ".next", ".pnpm-store"})
 _PACKAGES = ("/node_modules", "/.yarn/cache", "/.yarn/unplugged")
 
 
 @contextlib.asynccontextmanager
 async def copy_of(
-    sandbox: ProcessSandbox, game: Game, checkpoint_id: str | None = None
+    sandbox: GameSandbox, game: Game, version: SavedVersion | None = None
 ) -> AsyncIterator[Path]:
     """A copy of the present game or of a checkpoint, removed on every way out.
 
@@ -46,9 +43,8 @@ async def copy_of(
     async with temporary_folder() as holder:
         copy = holder / "game"
         with room_explained():
-            project = await in_thread(_fill, copy, game, checkpoint_id)
-            if isinstance(sandbox, GameSandbox):
-                await in_thread(_remove, copy, sandbox.restrictions().hidden_in(game.folder))
+            project = await in_thread(_fill, copy, game, version)
+            await in_thread(_remove, copy, sandbox.restrictions().hidden_in(game.folder))
         if project.needs_packages and not await in_thread(packages_ready, copy, project):
             with contextlib.suppress(StudioError):
                 plan = await plan_install(copy, project)
@@ -63,32 +59,43 @@ async def copy_of(
         yield copy
 
 
-def copy_sources(folder: Path, copy: Path, on_progress: Callable[[float], None]) -> list[str]:
-    """All that an install or a build cannot make again. Returns what had to be left out."""
-
-    def skip(found: WalkEntry) -> bool:
-        # A `.git` that is a file or a link would make two games share one repository.
-        is_shared = found.name.casefold() == ".git" and not found.is_folder
-        return is_shared or found.name in _CACHES or f"/{found.path}".endswith("/node_modules")
-
-    def watched() -> Iterator[WalkEntry]:
-        done = 0
-        for found in walk(folder, skip):
-            yield found
-            is_closed = found.is_folder and not os.access(below(folder, found.path), os.R_OK)
-            if is_closed or not os.path.lexists(below(copy, found.path)):
-                left_out.append(found.path)
-            done += found.status.st_size + 1
-            on_progress(min(done / total, 1))
-
-    left_out: list[str] = []
-    total = sum(found.status.st_size + 1 for found in walk(folder, skip)) or 1
-    _copy(watched(), copy)
-    _bring_links_home(folder, copy)
-    return left_out
+def lines_to(on_progress: OnProgress, step: str) -> Callable[[str], None]:
+    return lambda line: on_progress(step, without_keys(line))
 
 
-def _fill(copy: Path, game: Game, checkpoint_id: str | None) -> Project:
+async def install_in_copy(
+    sandbox: GameSandbox,
+    game: Game,
+    copy: Path,
+    ask: AskToInstall | None,
+    on_progress: OnProgress,
+) -> None:
+    """Install the packages that a copy lacks, if `ask` agrees. The game stays read-only."""
+    project = await in_thread(read_project, copy)
+    plan = await plan_install(copy, project)
+    hosts = await ask(plan) if ask else None
+    if hosts is None:
+        raise StudioError(
+            "This version of the game needs packages that are not on this computer.",
+            "Let the export download them.",
+            code="packages_missing",
+        )
+    step = "Installing packages"
+    on_progress(step, "")
+    tell = lines_to(on_progress, step)
+    attempt = partial(
+        install, sandbox, copy, allowed_hosts=hosts, on_progress=tell, original=game.folder
+    )
+    try:
+        await attempt(plan)
+    except StudioError as error:
+        if error.code != "lock_outdated":
+            raise
+        tell(f"{plan.lock_name} does not fit this version, so a copy of it is updated.")
+        await attempt(await plan_install(copy, project, update_lock=True))
+
+
+def _fill(copy: Path, game: Game, version: SavedVersion | None) -> Project:
     folder = game_folder(game.folder)
     if copy.is_relative_to(folder):
         raise StudioError(
@@ -96,16 +103,18 @@ def _fill(copy: Path, game: Game, checkpoint_id: str | None) -> Project:
             "Point TMPDIR at another place.",
             code="no_copy",
         )
-    if checkpoint_id is None:
+    if version is None:
         _check_size(folder)
         copy.mkdir()
-        _copy(walk(folder, lambda found: _is_unwanted(found) or _holds_packages(found)), copy)
+        copy_entries(
+            walk(folder, lambda found: _is_unwanted(found) or _holds_packages(found)), copy
+        )
     else:
-        Checkpoints(game).copy_to(checkpoint_id, copy)
+        version.copy_to(copy)
     project = read_project(copy)
-    if checkpoint_id is None or _can_share_packages(folder, copy, project):
+    if version is None or _can_share_packages(folder, copy, project):
         _copy_packages(folder, copy)
-    _bring_links_home(folder, copy)
+    bring_links_home(folder, copy)
     return project
 
 
@@ -123,7 +132,7 @@ def _remove(copy: Path, hidden: Iterable[Path]) -> None:
 def _is_unwanted(found: WalkEntry) -> bool:
     if found.name.casefold() == ".git" or is_protected(found.path):
         return True
-    return found.name in _CACHES or found.path.endswith("node_modules/.cache")
+    return found.name in CACHES or found.path.endswith("node_modules/.cache")
 
 
 def _holds_packages(found: WalkEntry) -> bool:
@@ -168,50 +177,4 @@ def _copy_packages(folder: Path, copy: Path) -> None:
                 parent.make_folder(place.name, 0o755)
         except (FileNotFoundError, FileExistsError, NotADirectoryError):
             continue  # A checkpoint has something else there, perhaps a link.
-        _copy(walk(folder, _is_unwanted, place.path), copy)
-
-
-def _copy(entries: Iterable[WalkEntry], copy: Path) -> None:
-    """Times are kept, as tools compare them. What has gone or cannot be read is passed over."""
-    for found in entries:
-        target = below(copy, found.path)
-        with contextlib.suppress(FileNotFoundError, PermissionError):
-            if found.is_folder:
-                os.mkdir(target)
-            elif found.is_link:
-                Folder(None, os.path.dirname(target)).make_link(
-                    found.name, found.parent.read_link(found.name)
-                )
-            elif found.is_file:
-                with found.parent.open_file(found.name) as source, open(target, "xb") as file:
-                    _copy_content(source, file)
-                os.chmod(target, found.status.st_mode & 0o777 | 0o600)
-                os.utime(target, ns=(found.status.st_atime_ns, found.status.st_mtime_ns))
-
-
-def _copy_content(source: BinaryIO, file: BinaryIO) -> None:
-    """Holes stay holes: a file of any length can be made in no time and no room."""
-    while piece := next(pieces_of(source), b""):
-        if piece != _HOLE:
-            file.write(piece)
-            continue
-        if sys.platform != "win32":
-            try:
-                source.seek(source.tell(), os.SEEK_DATA)
-            except OSError as error:
-                if error.errno == errno.ENXIO:  # Nothing but a hole is left.
-                    source.seek(0, os.SEEK_END)
-        file.seek(source.tell())
-    file.truncate()
-
-
-def _bring_links_home(folder: Path, copy: Path) -> None:
-    """A link that names a place in the game by its full path is to lead to the copy's own."""
-    for found in walk(copy, lambda _: False):
-        if found.is_link:
-            target = Path(os.fsdecode(found.parent.read_link(found.name)))
-            if target.is_relative_to(folder):
-                way = os.path.relpath(copy / target.relative_to(folder), (copy / found.path).parent)
-                found.parent.unlock(0o700)
-                found.parent.remove(found.name)
-                found.parent.make_link(found.name, os.fsencode(way.replace(os.sep, "/")))
+        copy_entries(walk(folder, _is_unwanted, place.path), copy)

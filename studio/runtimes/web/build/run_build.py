@@ -12,7 +12,6 @@ from studio.base.errors import StudioError
 from studio.files.folder import entered
 from studio.files.temp_folder import room_explained
 from studio.files.threads import in_thread
-from studio.files.visible_files import page_in
 from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
 from studio.runtimes.web.build.output import Built, OutputFinder
 from studio.runtimes.web.build.referenced_files import site_root
@@ -24,6 +23,7 @@ from studio.runtimes.web.build.source_text import (
     resolve,
 )
 from studio.runtimes.web.npm import packages_ready, script_command
+from studio.runtimes.web.preview.pages import page_in
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from studio import harness
+from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
-from studio.games.access.restrictions import record_refused_files
+from studio.games.access.game_sandbox import record_refused_files
 from studio.harness.ports import MARK
 from studio.runtimes.web.dev_server.page_address import PageAddress, announced_in, page_at
 from studio.runtimes.web.npm import script_command
@@ -109,7 +110,7 @@ class DevServer:
             return self._trouble("ended without serving a page", "server_pageless")
         return self._trouble("stopped", "server_failed")
 
-    def _trouble(self, what: str, code: str) -> StudioError:
+    def _trouble(self, what: str, code: ErrorCode) -> StudioError:
         said = self._output.relevant()
         message = f"The game’s “{self._script}” script {what}" + (f":\n{said}" if said else ".")
         return StudioError(message, code=code)

@@ -1,55 +1,27 @@
-"""Keeps one folder ready to be played, by whichever means the game needs."""
+"""Keeps a game with scripts ready to be played, through its dev server or from a fresh build."""
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.library import Game
 from studio.runtimes.web.build import build, copy_of
 from studio.runtimes.web.dev_server import fingerprints
 from studio.runtimes.web.dev_server.compile_errors import CompileError
 from studio.runtimes.web.dev_server.process import DevServer
-from studio.runtimes.web.npm import locks_of, packages_ready
-from studio.runtimes.web.preview.source import PageSource
-from studio.runtimes.web.project import Project, read_project
-from studio.sandbox import ProcessSandbox, RunResult
-
-
-class PreviewTarget(NamedTuple):
-    """What a preview or a play-test is to be pointed at."""
-
-    folder: Path
-    source: PageSource
-    reach: Mapping[int, int] | None = None
+from studio.runtimes.web.npm import locks_of
+from studio.runtimes.web.preview.source import PageSource, WebTarget
+from studio.runtimes.web.project import Project
+from studio.sandbox import RunResult
 
 
 class _Build(NamedTuple):
-    showing: PreviewTarget
+    target: WebTarget
     stamp: fingerprints.Stamp
     removal: contextlib.AsyncExitStack
-
-
-def playable_project(folder: Path) -> Project:
-    """Blocks. Raises StudioError: `no_page`, `other_engine`, `bad_manifest`, `packages_missing`."""
-    project = read_project(folder)
-    if project.kind == "other_engine":
-        raise StudioError(
-            f"This is a {project.engine} game, and only browser games play here so far.",
-            f"If {project.engine} can export it for the web, open that export instead.",
-            code="other_engine",
-        )
-    if project.kind == "empty":
-        raise StudioError(
-            "The game has no page to play.",
-            "Put an index.html at the top of its folder.",
-            code="no_page",
-        )
-    if project.needs_packages and not packages_ready(folder, project):
-        raise StudioError("The game’s packages are not installed.", code="packages_missing")
-    return project
 
 
 class ScriptRunner:
@@ -57,11 +29,11 @@ class ScriptRunner:
 
     def __init__(
         self,
-        sandbox: ProcessSandbox,
+        sandbox: GameSandbox,
         game: Game,
-        on_line: Callable[[str], None] = lambda _: None,
-        on_end: Callable[[RunResult, StudioError | None], None] = lambda *_: None,
-        on_error: Callable[[str], None] = lambda _: None,
+        on_line: Callable[[str], None],
+        on_end: Callable[[RunResult, StudioError | None], None],
+        on_error: Callable[[str], None],
     ) -> None:
         """`on_end` hears of each dev server's end, with the error if it fell over while serving."""
         self.sandbox, self._game, self._on_line, self._on_end = sandbox, game, on_line, on_end
@@ -73,8 +45,8 @@ class ScriptRunner:
         self._builds: list[_Build] = []
         self._on_stage: _Build | None = None
 
-    async def showing(self, project: Project, *, on_stage: bool = False) -> PreviewTarget:
-        """A build that is `on_stage` is kept until the next one is: somebody is playing it."""
+    async def start(self, project: Project, *, on_stage: bool = False) -> WebTarget:
+        """Serve or build the game. A build that is `on_stage` is kept until the next one is."""
         folder = self._game.folder
         set_up = await asyncio.to_thread(fingerprints.of_set_up, folder, project)
         if set_up != self._set_up:
@@ -90,7 +62,7 @@ class ScriptRunner:
             else:
                 reach = server.reach
                 source = PageSource(server.address.page, tuple(reach), project.root)
-                return PreviewTarget(folder, source, reach)
+                return WebTarget(folder, source, reach)
         return await self._built(project, on_stage)
 
     @property
@@ -140,18 +112,18 @@ class ScriptRunner:
         if not ended.cancelled() and not ended.exception():
             self._on_end(ended.result(), server.why_ended() if server is self._server else None)
 
-    async def _built(self, project: Project, on_stage: bool) -> PreviewTarget:
+    async def _built(self, project: Project, on_stage: bool) -> WebTarget:
         stamp = await asyncio.to_thread(fingerprints.of_sources, self._game.folder)
         if not self._builds or self._builds[-1].stamp != stamp:
             async with contextlib.AsyncExitStack() as removal:
                 copy = await removal.enter_async_context(copy_of(self.sandbox, self._game))
                 built = await build(self.sandbox, self._game.folder, copy, project, self._on_line)
-                showing = PreviewTarget(built.folder, PageSource(built.page))
-                self._builds.append(_Build(showing, stamp, removal.pop_all()))
+                target = WebTarget(built.folder, PageSource(built.page))
+                self._builds.append(_Build(target, stamp, removal.pop_all()))
         newest = self._builds[-1]
         if on_stage:
             self._on_stage = newest
         for old in [each for each in self._builds[:-1] if each is not self._on_stage]:
             self._builds.remove(old)
             await old.removal.aclose()
-        return newest.showing
+        return newest.target

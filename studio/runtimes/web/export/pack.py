@@ -27,8 +27,8 @@ from studio.runtimes.web.export.file_filter import Choice
 from studio.runtimes.web.export.front_page import INDEX, front_page
 from studio.runtimes.web.export.limits import check_limits, refuse_if_hopeless
 from studio.runtimes.web.export.rewrite_paths import PathRewriter
-from studio.runtimes.web.export.secret_scan import key_in
 from studio.runtimes.web.export.vendor_modules import borrow
+from studio.runtimes.web.secret_scan import key_in
 
 _NEVER_NEEDED = ("packages", "settings")
 _TOOL_FILE = re.compile(r"(?:^|/)(?:package(?:-lock)?\.json|[jt]sconfig[^/]*|[^/]*\.config\.\w+)$")

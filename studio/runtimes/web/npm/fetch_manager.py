@@ -10,18 +10,18 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
-from studio.runtimes.web.npm.install_command import registry_environment, with_scopes
-from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.npm.environment import registry_environment, with_scopes
+from studio.npm.output import failure
+from studio.runtimes.web.npm.install_plan import NpmInstallPlan
 from studio.runtimes.web.npm.manager_store import keep
 from studio.runtimes.web.npm.managers import Manager
-from studio.runtimes.web.npm.output import failure
 from studio.sandbox import Overlay, ProcessSandbox
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside, search_path
 
 
 async def fetch_manager(
-    sandbox: ProcessSandbox, game: Path, manager: Manager, plan: InstallPlan
+    sandbox: ProcessSandbox, game: Path, manager: Manager, plan: NpmInstallPlan
 ) -> None:
     env, readable = await asyncio.to_thread(registry_environment, plan.settings)
     env["PATH"] = await asyncio.to_thread(search_path, without=game)
@@ -41,7 +41,7 @@ async def fetch_manager(
             if result.exit_code == 0:
                 fetched = folder / "node_modules" / manager.package
                 return await uninterrupted(asyncio.to_thread(keep, manager, fetched))
-            error = failure(result, plan, (), offline=False)
+            error = failure(result, plan.registries)
             if error.code != "no_such_package":
                 break
         raise StudioError(

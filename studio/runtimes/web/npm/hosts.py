@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from studio.npm.registries import host_of, registry_address
 from studio.runtimes.web.npm.lock_files import Lock
-from studio.runtimes.web.npm.registries import host_of, registry_address
 from studio.runtimes.web.npm.requirements import Requirements
 from studio.runtimes.web.project.workspaces import PNPM_FILE
 

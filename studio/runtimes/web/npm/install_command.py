@@ -1,20 +1,19 @@
 """The command line and environment of one install."""
 
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from urllib.parse import urlsplit
 
+from studio.npm.environment import registry_environment, with_scopes
+from studio.npm.registries import Registries, host_of, is_allowed
 from studio.runtimes.web.npm.hosts import named_hosts, own_registries
-from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.install_plan import NpmInstallPlan
 from studio.runtimes.web.npm.launcher import Launcher
 from studio.runtimes.web.npm.manager_store import lend
-from studio.runtimes.web.npm.registries import Registries, host_of, is_allowed
 from studio.runtimes.web.npm.requirements import Requirements
 from studio.runtimes.web.project.workspaces import is_workspace
-from studio.sandbox.host.guest_paths import path_inside, path_outside
+from studio.sandbox.host.guest_paths import path_inside
 
 # Test and desktop tools fetch a whole browser from another site as they install. No game needs it.
 _NO_SIDE_DOWNLOADS = {
@@ -64,7 +63,11 @@ fs.promises.writeFile = (file, data, ...rest) =>
 
 
 def install_command(
-    start: Launcher, needs: Requirements, plan: InstallPlan, allowed: Sequence[str], offline: bool
+    start: Launcher,
+    needs: Requirements,
+    plan: NpmInstallPlan,
+    allowed: Sequence[str],
+    offline: bool,
 ) -> Launcher:
     """Blocks. A registry of the game's own is used only if its host is allowed."""
     settings = _with_own_registries(plan.settings, needs, allowed)
@@ -93,34 +96,6 @@ def install_command(
     return Launcher(argv, start.cwd / needs.member if plan.add else start.cwd, env, readable)
 
 
-def registry_environment(settings: Registries) -> tuple[dict[str, str], list[Path]]:
-    """The variables that npm, pnpm and Yarn 1 read, and the files that those name."""
-    options = {
-        **settings.options,
-        "registry": settings.main,
-        "fetch-retries": "1",  # By default a blocked site is tried for over a minute.
-        "fetch-retry-mintimeout": "500",
-        "fetch-retry-maxtimeout": "2000",
-    }
-    certificates = [path_outside(options["cafile"])] if "cafile" in options else []
-    if certificates and not certificates[0].is_file():
-        del options["cafile"], certificates[0]
-    elif certificates:
-        options["cafile"] = path_inside(certificates[0])
-    env = {f"npm_config_{name.replace('-', '_')}": value for name, value in options.items()}
-    if certificates:
-        env["NODE_EXTRA_CA_CERTS"] = options["cafile"]
-    if any(re.match(r"(localhost|127\.0\.0\.1|\[?::1\]?)(:|$)", host) for host in settings.hosts):
-        env["NO_PROXY"] = env["no_proxy"] = ""  # The user's localhost lies beyond the proxy.
-    return env, certificates
-
-
-def with_scopes(settings: Registries, argv: list[str]) -> list[str]:
-    """A scope's variable has a name that only `env` can set."""
-    pairs = [f"npm_config_{scope}:registry={url}" for scope, url in settings.scoped.items()]
-    return ["env", *pairs, *argv] if pairs else argv
-
-
 def _with_own_registries(
     settings: Registries, needs: Requirements, allowed: Sequence[str]
 ) -> Registries:
@@ -135,7 +110,7 @@ def _with_own_registries(
     return replace(settings, main=chosen.pop(""), scoped=chosen)
 
 
-def _arguments(needs: Requirements, plan: InstallPlan, offline: bool) -> list[str]:
+def _arguments(needs: Requirements, plan: NpmInstallPlan, offline: bool) -> list[str]:
     family, kept = needs.manager.family, plan.lock == "kept"
     words = ["add" if plan.add else "install"]
     if plan.add and plan.dev:
@@ -157,7 +132,7 @@ def _arguments(needs: Requirements, plan: InstallPlan, offline: bool) -> list[st
     return [*words, *["--offline"] * offline, *plan.add]
 
 
-def _berry_environment(settings: Registries, plan: InstallPlan, offline: bool) -> dict[str, str]:
+def _berry_environment(settings: Registries, plan: NpmInstallPlan, offline: bool) -> dict[str, str]:
     scopes = {scope[1:]: {"npmRegistryServer": url} for scope, url in settings.scoped.items()}
     every = (settings.main, *settings.scoped.values())
     plain = [urlsplit(url).hostname or "" for url in every if url.startswith("http:")]

@@ -6,15 +6,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from studio.base.errors import StudioError
 from studio.files.game_files import join
+from studio.npm.registries import Registries, ask_machine
+from studio.runtimes.interface import InstallPlan
 from studio.runtimes.web.npm.hosts import named_hosts
 from studio.runtimes.web.npm.lock_files import OWNERS
 from studio.runtimes.web.npm.manager_store import is_at_hand
 from studio.runtimes.web.npm.readiness import packages_fingerprint
-from studio.runtimes.web.npm.registries import Registries, ask_machine
 from studio.runtimes.web.npm.requirements import Requirements, read_needs
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.manifest import NAME
@@ -30,16 +30,7 @@ _ARCHIVE = re.compile(r"\.(tgz|tar|tar\.gz) *$", re.IGNORECASE)  # Managers take
 
 
 @dataclass(frozen=True)
-class InstallPlan:
-    manager: str
-    fetches_manager: bool
-    registries: tuple[str, ...]
-    """The hosts in the user's own settings."""
-    other_hosts: tuple[str, ...]
-    """Every other host that the game's files name."""
-    names: tuple[str, ...]
-    lock_name: str
-    lock: Literal["kept", "updated", "created"]
+class NpmInstallPlan(InstallPlan):
     add: tuple[str, ...] = ()
     dev: bool = False
     fingerprint: str = ""
@@ -55,7 +46,7 @@ async def plan_install(
     add: Sequence[str] = (),
     dev: bool = False,
     update_lock: bool = False,
-) -> InstallPlan:
+) -> NpmInstallPlan:
     """Changes nothing. `add` takes registry names, each with a version or range or without."""
     _check_additions(add)
     needs = await asyncio.to_thread(read_needs, folder, project)
@@ -67,7 +58,7 @@ async def plan_install(
             code="no_manifest",
         )
     await asyncio.to_thread(_check_siblings, needs)
-    settings, node = await ask_machine(needs.files.top, needs.manager)
+    settings, node = await ask_machine(needs.files.top, needs.manager.command)
     if node < needs.manager.node_needed:
         raise StudioError(
             f"{needs.manager.title} needs Node.js {'.'.join(map(str, needs.manager.node_needed))} "
@@ -87,7 +78,7 @@ async def plan_install(
         )
     own_first = sorted(needs.manifests, key=lambda path: path != needs.member)
     declared = (name for path in own_first for name in needs.manifests[path].packages)
-    return InstallPlan(
+    return NpmInstallPlan(
         manager=needs.manager.title,
         fetches_manager=not await asyncio.to_thread(is_at_hand, needs),
         registries=settings.hosts,

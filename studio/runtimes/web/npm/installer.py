@@ -13,19 +13,14 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.files.game_files import join
+from studio.npm.environment import TIME_LIMIT
+from studio.npm.output import InstallProgress, failure, is_about_peers, is_about_the_store, outdated
 from studio.runtimes.web.npm.fetch_manager import fetch_manager
 from studio.runtimes.web.npm.install_command import install_command
-from studio.runtimes.web.npm.install_plan import InstallPlan
+from studio.runtimes.web.npm.install_plan import NpmInstallPlan
 from studio.runtimes.web.npm.launcher import Launcher, manager_command
 from studio.runtimes.web.npm.lock_files import BUN_NAMES, OWNERS
 from studio.runtimes.web.npm.manifest_backup import ManifestBackup, write
-from studio.runtimes.web.npm.output import (
-    InstallProgress,
-    failure,
-    is_about_peers,
-    is_about_the_store,
-    outdated,
-)
 from studio.runtimes.web.npm.readiness import Unfinished, packages_fingerprint
 from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_needs
 from studio.runtimes.web.project.manifest import NAME
@@ -33,15 +28,13 @@ from studio.sandbox import Overlay, ProcessSandbox, RunResult
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 
-TIME_LIMIT = 30 * 60  # A large game's packages over a slow line.
-
 _turns: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
 
 
 async def install(
     sandbox: ProcessSandbox,
     folder: Path,
-    plan: InstallPlan,
+    plan: NpmInstallPlan,
     *,
     allowed_hosts: Sequence[str] = (),
     on_progress: Callable[[str], None],
@@ -71,7 +64,7 @@ async def install(
             ) from error
 
 
-def _check(needs: Requirements, plan: InstallPlan) -> None:
+def _check(needs: Requirements, plan: NpmInstallPlan) -> None:
     planned = plan.manager, plan.lock_name, plan.lock == "created"
     is_same = packages_fingerprint(needs.files.top, plan.project) == plan.fingerprint
     if not is_same or planned != (needs.manager.title, needs.lock_name, needs.lock is None):
@@ -88,7 +81,7 @@ def _check(needs: Requirements, plan: InstallPlan) -> None:
 async def _manager(
     sandbox: ProcessSandbox,
     needs: Requirements,
-    plan: InstallPlan,
+    plan: NpmInstallPlan,
     on_progress: Callable[[str], None],
     offline: bool,
 ) -> Launcher:
@@ -111,7 +104,7 @@ class _Install:
         self,
         sandbox: ProcessSandbox,
         needs: Requirements,
-        plan: InstallPlan,
+        plan: NpmInstallPlan,
         allowed: Sequence[str],
         offline: bool,
         original: Path | None,
@@ -130,7 +123,9 @@ class _Install:
             await uninterrupted(asyncio.to_thread(self._begin))
             result = await self._attempt(command, progress)
             if result.exit_code:
-                error = failure(result, self._plan, self._allowed, self._offline)
+                plan, hosts = self._plan, [*self._allowed, *self._plan.registries]
+                kept = plan.lock_name if plan.lock == "kept" else ""
+                error = failure(result, hosts, kept_lock=kept, offline=self._offline)
                 raise error
         except BaseException:
             # These two are found before anything is unpacked.

@@ -7,8 +7,8 @@ in three numbers only.
 import re
 from typing import Literal, NamedTuple
 
+from studio.npm.versions import Version, release
 from studio.runtimes.web.npm.lock_files import Lock
-from studio.runtimes.web.npm.versions import Version, release
 
 Family = Literal["npm", "yarn", "berry", "pnpm"]
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.text import json_object
 from studio.files.game_files import decode, join, upwards
+from studio.npm.versions import is_outside, release
 from studio.runtimes.web.npm.lock_files import read_whole, table
 from studio.runtimes.web.npm.manager_store import is_at_hand
 from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_needs
-from studio.runtimes.web.npm.versions import is_outside, release
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.workspaces import PNPM_FILE
 from studio.sandbox.host.locations import locations, make_private_folder

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from studio.files.game_files import GameFiles, join
+from studio.npm.versions import is_outside, release
 from studio.runtimes.web.npm.lock_files import USUAL_NAMES, Lock, read_locks, table
 from studio.runtimes.web.npm.managers import Manager, declared, manager_for
-from studio.runtimes.web.npm.versions import is_outside, release
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.manifest import PackageManifest, read_manifest
 from studio.runtimes.web.project.workspaces import PNPM_FILE, members_of

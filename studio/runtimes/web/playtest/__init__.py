@@ -7,16 +7,13 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
-from studio.files.visible_files import has_page
-from studio.runtimes.report_text import describe
 from studio.runtimes.web.playtest.moves import check_moves
 from studio.runtimes.web.playtest.process import run_player
 from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
 from studio.runtimes.web.playtest.report import make_report
+from studio.runtimes.web.preview.pages import has_page
 from studio.runtimes.web.preview.source import PLAIN, PageSource
 from studio.sandbox import ProcessSandbox
-
-__all__ = ["describe", "playtest"]
 
 
 async def playtest(

@@ -14,9 +14,9 @@ from pathlib import Path
 import msgspec
 
 import studio
-from studio.base.rate_limit import one_line
+from studio.base.text import one_line
+from studio.games.access.sites import allowed_targets
 from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
-from studio.runtimes.web.preview.fence import allowed_targets
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.interpreter import python_command, python_paths
 from studio.sandbox.host.own_browser import BrowserEnding

@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 
 from studio.base.playtest import GameError, Report
-from studio.base.rate_limit import one_line
 from studio.base.temp_files import draft_in
+from studio.base.text import one_line
 from studio.runtimes.web.playtest.protocol import SIZE, Findings, failure
 
 _PICTURE_NAME = re.compile(r"picture-[0-9]+\.png")

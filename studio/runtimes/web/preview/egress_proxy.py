@@ -3,7 +3,8 @@
 import socket
 from collections.abc import Iterable
 
-from studio.runtimes.web.preview.fence import ProxyAddress, allowed_targets
+from studio.games.access.sites import allowed_targets
+from studio.runtimes.web.preview.fence import ProxyAddress
 from studio.sandbox.proxy.access import Gate, SiteRules
 from studio.sandbox.proxy.server import Proxy
 

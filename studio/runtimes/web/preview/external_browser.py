@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 
 from aiohttp import web
 
-from studio.runtimes.web.preview import fence
+from studio.games.access.sites import allowed_targets
 from studio.runtimes.web.preview.server import PreviewServer
 
 _MAY = (
@@ -101,7 +101,7 @@ class ExternalBrowserServer:
     def _game_policy(self) -> str:
         sites = sorted(
             f"{scheme}://{target}"
-            for target in fence.allowed_targets(self._server.source.sites)
+            for target in allowed_targets(self._server.source.sites)
             for scheme in ("http", "https", "ws", "wss")
         )
         own = f"'self' ws://{self._game_host} data: blob: 'unsafe-inline' 'unsafe-eval'"

@@ -12,12 +12,11 @@ Three layers hold this, because each misses something:
 This module decides and does no I/O; `proxy` owns the sockets.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
 
+from studio.games.access.sites import allowed_targets, target_of
 from studio.runtimes.web.preview.source import PLAIN, PageSource
-from studio.sandbox.proxy.domains import Target, address_of, split_authority
 
 KEY_HEADER = "X-Studio-Preview-Key"
 """Added by the interceptor, below the page's scripts, to requests for the game's own server."""
@@ -26,7 +25,6 @@ FRAMING_PORT = 81
 """Names the origin of the page that frames a hosted game. Nothing listens there."""
 
 _OWN_SCHEMES = ("http", "ws")
-_WEB_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 _MADE_BY_THE_PAGE = ("data:", "blob:", "about:blank", "about:srcdoc", "filesystem:")
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")  # As a dev server names itself.
 
@@ -86,43 +84,6 @@ def may_request(url: str, host: str, source: PageSource = PLAIN) -> bool:
         or is_own(url, host, source)
         or target_of(url) in allowed_targets(source.sites)
     )
-
-
-def site_of(url: str) -> str | None:
-    """The `host` or `host:port` that a creator may be asked to allow for `url`, if there is one."""
-    target = target_of(url)
-    if target is None:
-        return None
-    return target.host if target.port in _WEB_PORTS.values() else str(target)
-
-
-def target_of(url: str) -> Target | None:
-    """Where a web address leads, unless that is this computer, its network or a bare address."""
-    try:
-        parts = urlsplit(url)
-        host, port = split_authority(parts.netloc.rpartition("@")[2])
-    except ValueError:
-        return None
-    if parts.scheme not in _WEB_PORTS or "\\" in parts.netloc or not _is_public_name(host):
-        return None
-    return Target(host, port or _WEB_PORTS[parts.scheme])
-
-
-def allowed_targets(sites: Iterable[str]) -> set[Target]:
-    """A bare host means ports 80 and 443. What `site_of` would never offer opens nothing."""
-    targets: set[Target] = set()
-    for site in sites:
-        try:
-            host, port = split_authority(site)
-        except ValueError:
-            continue
-        if _is_public_name(host):
-            targets |= {Target(host, each) for each in ([port] if port else _WEB_PORTS.values())}
-    return targets
-
-
-def _is_public_name(host: str) -> bool:
-    return "." in host and not host.endswith((".localhost", ".local")) and not address_of(host)
 
 
 def chromium_flags(proxy_port: int) -> list[str]:

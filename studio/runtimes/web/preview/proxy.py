@@ -21,6 +21,7 @@ from contextlib import closing, suppress
 
 import h11
 
+from studio.games.access.sites import allowed_targets, target_of
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.fence import KEY_HEADER, Site
 
@@ -109,9 +110,9 @@ class FenceProxy:
 
     def _outlet_for(self, request: h11.Request) -> fence.ProxyAddress | None:
         url = request.target.decode("latin-1")
-        target = fence.target_of(f"https://{url}" if request.method == b"CONNECT" else url)
+        target = target_of(f"https://{url}" if request.method == b"CONNECT" else url)
         for site in self._sites:
-            if target in fence.allowed_targets(site.source.sites):
+            if target in allowed_targets(site.source.sites):
                 return site.outlet
         return None
 

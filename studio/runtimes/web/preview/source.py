@@ -1,5 +1,9 @@
 """What a preview or a play-test shows, and what that may load."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
 from msgspec import Struct
 
 
@@ -21,3 +25,24 @@ class PageSource(Struct, frozen=True):
 
 PLAIN = PageSource()
 """The folder's top index.html, with no outside site."""
+
+
+class WebTarget(NamedTuple):
+    """What the browser's view or a play-test is pointed at."""
+
+    folder: Path
+    source: PageSource
+    reach: Mapping[int, int] | None = None
+    """For each of the dev server's ports, the host's port that leads to it."""
+
+    @property
+    def runtime(self) -> str:
+        return "web"
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        return self.source.sites
+
+    @property
+    def server(self) -> object:
+        return self.reach

@@ -8,15 +8,14 @@ from PySide6.QtCore import QObject, QSize, Signal
 from PySide6.QtGui import QImage
 
 from studio.base.errors import StudioError
-from studio.runtimes.web.preview.media_types import media_type
 from studio.ui.stage.stage_context import StageContext
-from studio.workspace.assets.formats import advice
+from studio.ui.views import asset_previewer
 from studio.workspace.assets.inventory import Asset, read_asset
 from studio.workspace.assets.metadata import AssetMetadata
 from studio.workspace.assets.names import printable
 
 if TYPE_CHECKING:
-    from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer, Drawing
+    from studio.ui.views.interface import AssetPreviewer, Drawing
 
 _KEPT = 600  # More than the largest screen shows.
 _MAX_BYTES = 64 << 20
@@ -40,7 +39,7 @@ class Previews(QObject):
         self._context = context
         self._made: OrderedDict[Asset, Preview] = OrderedDict()
         self._wanted: dict[Asset, tuple[QSize, float]] = {}
-        self._sampler: AssetRenderer | None = None
+        self._previewer: AssetPreviewer | None = None
         self._drawing: asyncio.Task[object] | None = None
         self._sound: asyncio.Task[object] | None = None
         self.playing: Asset | None = None
@@ -76,15 +75,13 @@ class Previews(QObject):
                 task.cancel()
         self._drawing = self._sound = self.playing = None
         self._wanted.clear()
-        if self._sampler:
-            self._sampler.release()
+        if self._previewer:
+            self._previewer.release()
 
-    async def _browser(self) -> "AssetRenderer | None":
-        if not self._sampler and await self._context.readiness.ensure("preview", unasked=True):
-            from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
-
-            self._sampler = self._sampler or AssetRenderer(self)
-        return self._sampler
+    async def _browser(self) -> "AssetPreviewer | None":
+        if not self._previewer and await self._context.readiness.ensure("preview", unasked=True):
+            self._previewer = self._previewer or asset_previewer(self)
+        return self._previewer
 
     async def _read(self, asset: Asset) -> tuple[AssetMetadata, bytes]:
         limit = _MAX_BYTES if asset.kind in _DRAWINGS else 0
@@ -106,7 +103,7 @@ class Previews(QObject):
         if facts.unusable or is_heavy or not data or not (browser := await self._browser()):
             return Preview(facts, is_damaged=not asset.size)
         sides = round(size.width() * ratio), round(size.height() * ratio)
-        image = await browser.draw(_DRAWINGS[asset.kind], data, media_type(asset.name), *sides)
+        image = await browser.draw(_DRAWINGS[asset.kind], data, asset.name, *sides)
         if image:
             image.setDevicePixelRatio(ratio)
         return Preview(facts, image, is_damaged=image is None)
@@ -116,11 +113,11 @@ class Previews(QObject):
             facts, data = await self._read(asset)
             name = printable(asset.name)
             if facts.unusable:
-                raise StudioError(f"{name}: {advice(name, facts.unusable)}")
+                raise StudioError(f"{name}: {facts.advice}")
             if asset.size > _MAX_BYTES:
                 raise StudioError(f"{name} is over {_MAX_BYTES >> 20} MB, too large to play here.")
             browser = await self._browser()
-            if not browser or not await browser.play(data, media_type(asset.name)):
+            if not browser or not await browser.play(data, asset.name):
                 raise StudioError(f"{name} could not be played.", "The file may be damaged.")
         finally:
             if self._sound is asyncio.current_task():

@@ -15,7 +15,6 @@ from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_words
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.sheet import choose_files, choose_folder
-from studio.workspace.assets.formats import advice
 from studio.workspace.assets.inventory import Asset, matching, own_folder
 from studio.workspace.assets.names import printable
 from studio.workspace.assets.notes import MAX_LINES
@@ -103,7 +102,7 @@ class Assets(QWidget):
             asset, preview = chosen[0], self._previews.known(chosen[0])
             name, (detail, _) = printable(asset.path), caption(asset, preview)
             if preview and preview.facts.unusable:
-                detail = advice(asset.name, preview.facts.unusable).partition(". ")[2]
+                detail = preview.facts.advice.partition(". ")[2]
             elif preview and preview.facts.extent:
                 detail += f" · {size_words(asset.size)}"
         elif chosen:

@@ -19,7 +19,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QBoxLayout, QListView, QWidget
 
 from studio.base.errors import StudioError
-from studio.base.rate_limit import one_line
+from studio.base.text import one_line
 from studio.games.checkpoints import Checkpoints, Moment
 from studio.games.checkpoints.diff import Change, Difference, DiffLine
 from studio.games.checkpoints.wording import showable

@@ -4,18 +4,22 @@ import asyncio
 import contextlib
 import secrets
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Checkpoint, Checkpoints
-from studio.runtimes.web.preview.server import PreviewServer
+from studio.games.checkpoints import Checkpoint
+from studio.runtimes.detect import checkpoints_of
+from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError
 from studio.ui.stage.changes.strip import keep_small, time_of, title_of
 from studio.ui.stage.commands import button_for
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
+from studio.ui.views import PREVIEWS
+from studio.ui.views.interface import Preview, PreviewOptions
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -28,7 +32,7 @@ from studio.ui.widgets.basic import (
     row,
     set_words,
 )
-from studio.workspace.checkpoint_preview import earlier_version
+from studio.workspace.checkpoint_preview import open_checkpoint
 
 _PICTURE_SECONDS = 1.2
 _ADVICE_CHARACTERS = 600
@@ -107,28 +111,51 @@ class EarlierVersion(QWidget):
             self.left.emit()
             return
         try:
-            async with earlier_version(
+            async with open_checkpoint(
                 context.workspace, checkpoint.id, self._show_progress, download=download
-            ) as showing:
-                server = await PreviewServer.start(
-                    showing.folder,
-                    secrets.token_hex(8),
-                    lambda path: self._say(f"Missing file: {path}", "bad"),
-                    source=showing.source,
-                    reach=showing.reach,
+            ) as session:
+                target = await session.start(on_stage=True)
+                options = PreviewOptions(
+                    id=secrets.token_hex(8),
+                    title=title_of(checkpoint),
+                    saves=None,
+                    on_missing=lambda path: self._say(f"Missing file: {path}", "bad"),
+                    on_error=lambda text: None,
                 )
+                preview = PREVIEWS[target.runtime](options)
                 try:
-                    await self._show(server, checkpoint)
+                    await preview.serve(target)
+                    await self._show(preview, checkpoint)
                 finally:
-                    await server.close()
+                    await preview.close()
         except (StudioError, SandboxError) as error:
             self._show_why_not(error)
 
-    async def _show(self, server: PreviewServer, checkpoint: Checkpoint) -> None:
-        """Until it is canceled, or the page's process ends."""
-        from studio.runtimes.web.preview.qt.game_view import GameView
+    async def _show(self, preview: Preview, checkpoint: Checkpoint) -> None:
+        """Show the version until this is canceled, or the game's process ends."""
+        loaded, crashed = asyncio.Event(), asyncio.Event()
+        view = preview.make_view(self, partial(self._connect, loaded=loaded, crashed=crashed))
+        self._context.mute.toggled.connect(view.set_muted)
+        try:
+            self._pages.setCurrentIndex(self._pages.addWidget(view))
+            if self._leave.hasFocus():  # Or the game's first Space would stop it.
+                view.setFocus()
+            await loaded.wait()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(crashed.wait(), _PICTURE_SECONDS)
+            checkpoints = checkpoints_of(self._context.game)
+            is_known = await asyncio.to_thread(checkpoints.pictures.of, checkpoint.content)
+            if not is_known and view.isVisible() and not crashed.is_set():
+                await asyncio.to_thread(keep_small, checkpoints, checkpoint.content, view.picture())
+            await crashed.wait()
+            raise StudioError("It crashed.")
+        finally:
+            self._context.mute.toggled.disconnect(view.set_muted)
+            self._pages.removeWidget(view)
+            view.release()
+            view.deleteLater()
 
-        view, loaded, crashed = GameView(None, self), asyncio.Event(), asyncio.Event()
+    def _connect(self, view: GameView, loaded: asyncio.Event, crashed: asyncio.Event) -> None:
         view.setAccessibleName("The earlier version")
         view.loaded.connect(lambda: loaded.set())
         view.crashed.connect(loaded.set)
@@ -142,29 +169,9 @@ class EarlierVersion(QWidget):
         view.left.connect(lambda: self._leave.setFocus())
         view.message.connect(lambda text: self._say(f"The game says: {text}"))
         view.set_muted(self._context.mute.isChecked())
-        self._context.mute.toggled.connect(view.set_muted)
-        try:
-            view.show_game(server)
-            self._pages.setCurrentIndex(self._pages.addWidget(view))
-            if self._leave.hasFocus():  # Or the game's first Space would stop it.
-                view.setFocus()
-            await loaded.wait()
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(crashed.wait(), _PICTURE_SECONDS)
-            checkpoints = Checkpoints(self._context.game)
-            is_known = await asyncio.to_thread(checkpoints.pictures.of, checkpoint.content)
-            if not is_known and view.isVisible() and not crashed.is_set():
-                await asyncio.to_thread(keep_small, checkpoints, checkpoint.content, view.picture())
-            await crashed.wait()
-            raise StudioError("It crashed.")
-        finally:
-            self._context.mute.toggled.disconnect(view.set_muted)
-            self._pages.removeWidget(view)
-            view.release()
-            view.deleteLater()
 
     def _say(self, text: str, tone: str = "") -> None:
-        self._status.setText(self._context.workspace.mask(text))
+        self._status.setText(self._context.workspace.access.mask(text))
         if self._status.property("tone") != tone:
             restyle(self._status, tone=tone)
 
@@ -185,7 +192,7 @@ class EarlierVersion(QWidget):
 
     def _notice(self, headline: str, advice: str, action: str) -> None:
         self._headline.setText(headline)
-        lines = self._context.workspace.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
+        lines = self._context.workspace.access.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
         self._advice.setText("\n".join(lines[:10]))
         set_words(self._again, action)
         self._again.setVisible(bool(action))

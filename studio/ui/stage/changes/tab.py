@@ -9,8 +9,9 @@ from PySide6.QtWidgets import QStackedWidget
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.console.user_commands import save_checkpoint
-from studio.games.checkpoints import Checkpoint, Checkpoints, Moment
+from studio.games.checkpoints import Checkpoint, Moment
 from studio.games.checkpoints.wording import some_paths
+from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat import rewind_actions
 from studio.ui.export.export_dialog import export_from_window
 from studio.ui.stage.changes.changed_files import ChangedFiles
@@ -38,13 +39,15 @@ _HOW = "The game is saved before and after each message. You can also save it yo
 class Changes(QStackedWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
-        self._context, self._checkpoints = context, Checkpoints(context.game)
+        self._context, self._checkpoints = context, checkpoints_of(context.game)
         self._one_at_a_time = context.pane.sending.one_at_a_time
         self._reading: asyncio.Task[object] | None = None
         self._is_stale = True
 
         self._strip = Strip(self._checkpoints, context.operations)
-        self._files = ChangedFiles(self._checkpoints, context.operations, context.workspace.mask)
+        self._files = ChangedFiles(
+            self._checkpoints, context.operations, context.workspace.access.mask
+        )
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
         self._bars = (busy_bar(), busy_bar())

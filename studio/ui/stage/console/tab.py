@@ -1,7 +1,6 @@
 """The game's messages, what its installs, builds and servers print, and a line for commands."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
@@ -11,13 +10,11 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
 from studio.chat.console.lines import Kind, Lines, Unread, ending
+from studio.runtimes.view import GameView
 from studio.ui.stage.console.lines import ConsoleLines
 from studio.ui.stage.play.screen import Screen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import busy_bar, button, column, restyle, row, set_tip
-
-if TYPE_CHECKING:
-    from studio.runtimes.web.preview.qt.game_view import GameView
 
 _READ_MS = 50
 _INVITATION = "Type a command to run in the sandbox"
@@ -55,7 +52,7 @@ class Console(QWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context = context
-        self._lines, self._unread = Lines(context.workspace.mask), Unread()
+        self._lines, self._unread = Lines(context.workspace.access.mask), Unread()
         self._running: asyncio.Task[object] | None = None
         self._stopping = asyncio.Event()
         self._agent_works = False
@@ -97,8 +94,8 @@ class Console(QWidget):
             running.cancel()
             await asyncio.wait([running])
 
-    def _listen(self, view: "GameView") -> None:
-        view.chatter.said.connect(self._on_said)
+    def _listen(self, view: GameView) -> None:
+        view.logged.connect(self._on_said)
 
     def _on_said(self, is_warning: bool, text: str, file: str, line: int, times: int) -> None:
         place = f" ({file}:{line})" if file else ""

@@ -1,19 +1,16 @@
 """The controls of a running game: pause, sound, size, full screen and pointing."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QObject, QSize, Signal
 from PySide6.QtGui import QAction, QActionGroup, QImage
 
+from studio.runtimes.view import GameView
 from studio.ui.stage.commands import command
 from studio.ui.stage.play.full_screen import FullScreen
 from studio.ui.stage.play.pointer import HOW_TO_POINT, HOW_TO_SIZE, Pointer
 from studio.ui.stage.play.screen import Screen
 from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
-
-if TYPE_CHECKING:
-    from studio.runtimes.web.preview.qt.game_view import GameView
 
 _SIZES = {"Fit": None, "Phone": QSize(390, 844), "Tablet": QSize(820, 1180)}
 
@@ -83,7 +80,7 @@ class PlayControls(QObject):
             self.point.setChecked(False)  # The still would no longer lie on the game.
         return False
 
-    def _adopt(self, view: "GameView") -> None:
+    def _adopt(self, view: GameView) -> None:
         view.measured.connect(self._on_frames)
         view.frozen.connect(self._on_frozen)
         view.focused.connect(self._on_focus)
@@ -92,12 +89,12 @@ class PlayControls(QObject):
         view.pointer_locked.connect(partial(self._toast.mention, FREE_THE_MOUSE))
         view.full_screen_wanted.connect(self.full_screen.setChecked)
         self._has_keys = False
-        self._dress(view)
+        self._apply_controls(view)
 
     def _size(self) -> QSize | None:
         return _SIZES[self.sizes.checkedAction().text()]
 
-    def _dress(self, view: "GameView") -> None:
+    def _apply_controls(self, view: GameView) -> None:
         size = self._size()
         view.set_muted(self.mute.isChecked())
         view.set_paused(self.pause.isChecked() or self._pointer is not None)
@@ -106,7 +103,7 @@ class PlayControls(QObject):
     def _update(self) -> None:
         self.turn.setEnabled(self._size() is not None)
         if self._screen.view:
-            self._dress(self._screen.view)
+            self._apply_controls(self._screen.view)
         if not self._screen.is_playing or self._pointer:
             self._toast.stand("")
         elif self._frozen:
@@ -122,9 +119,16 @@ class PlayControls(QObject):
         self._update()
 
     def _on_page(self) -> None:
-        for action in (self.pause, self.full_screen, self.point):
-            action.setChecked(action.isChecked() and self._screen.is_playing)
-            action.setEnabled(self._screen.is_playing)
+        view, is_playing = self._screen.view, self._screen.is_playing
+        for action, is_possible in (
+            (self.pause, view is None or "pause" in view.features),
+            (self.point, view is None or "picture" in view.features),
+            (self.full_screen, True),
+        ):
+            action.setChecked(action.isChecked() and is_playing and is_possible)
+            action.setEnabled(is_playing and is_possible)
+        self.mute.setEnabled(view is None or "mute" in view.features)
+        self.sizes.setEnabled(view is None or "devices" in view.features)
         self._update()
 
     def _on_frames(self, frames: int) -> None:

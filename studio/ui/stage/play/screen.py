@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QImage
@@ -14,26 +13,18 @@ from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.games.library import Game
 from studio.games.library.saved_games import clear_saves
-from studio.runtimes.web.dev_server.playtest import GAME_FAULTS
-from studio.runtimes.web.dev_server.script_runner import PreviewTarget
-from studio.runtimes.web.preview.server import PreviewServer
+from studio.runtimes.failed_start import GAME_FAULTS
+from studio.runtimes.interface import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
+from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness
+from studio.ui.views import PREVIEWS
+from studio.ui.views.interface import Preview, PreviewOptions
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, row, set_words
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.pictures import encoded
-from studio.workspace.workspace import (
-    Changed,
-    CompileFailed,
-    Printed,
-    ServerFell,
-    Workspace,
-    WorkspaceNews,
-)
-
-if TYPE_CHECKING:
-    from studio.runtimes.web.preview.external_browser import ExternalBrowserServer
-    from studio.runtimes.web.preview.qt.game_view import GameView
+from studio.workspace.live_game import GameNews
+from studio.workspace.workspace import Workspace
 
 _THUMBNAIL_WIDTH, _THUMBNAIL_MS = 480, 1200
 _PATIENCE_MS = 300  # A reload that is quicker than this shows no notice in between.
@@ -62,9 +53,8 @@ class Screen(QStackedWidget):
         super().__init__()
         self._readiness = readiness
         self._workspace, self._game, self._operations = workspace, workspace.game, operations
-        self._server: PreviewServer | None = None
-        self._door: ExternalBrowserServer | None = None
-        self._showing: PreviewTarget | None = None
+        self.preview: Preview | None = None
+        self._target: PreviewTarget | None = None
         self.view: GameView | None = None
         self._loads: set[asyncio.Task[object]] = set()
         self._one_load = asyncio.Lock()
@@ -90,7 +80,7 @@ class Screen(QStackedWidget):
         self._slow.timeout.connect(self._show_starting)
         self._holding = QTimer(self, singleShot=True, interval=_HOLD_MS)
         self._holding.timeout.connect(self._let_updates)
-        self._unsubscribe = workspace.subscribe(self._on_news)
+        self._unsubscribe = workspace.live.subscribe(self._on_news)
 
     @property
     def is_playing(self) -> bool:
@@ -125,13 +115,10 @@ class Screen(QStackedWidget):
                 self.load(unasked=True)
 
     async def address_for_browser(self) -> str:
-        from studio.runtimes.web.preview.external_browser import ExternalBrowserServer
-
         async with self._one_load:
-            if self._server is None:
+            if self.preview is None or self._target is None:
                 raise StudioError("The game is not running.", "Start it, and try again.")
-            self._door = self._door or ExternalBrowserServer(self._server, self._game.name)
-            return await self._door.open()
+            return await self.preview.address_for_browser()
 
     async def release(self) -> None:
         if not self._released:
@@ -142,12 +129,8 @@ class Screen(QStackedWidget):
         async with self._one_load:
             await self._keep_thumbnail()
             if self.view:
-                await self.view.let_page_leave()
-            self._drop_view()
-            for listener in (self._door, self._server):
-                if listener:
-                    await listener.close()
-            self._door = self._server = None
+                await self.view.let_game_save()
+            await self._close_preview()
 
     async def _load(self, unasked: bool, offer: bool, clicked: bool) -> None:
         async with self._one_load:
@@ -155,9 +138,9 @@ class Screen(QStackedWidget):
             self.restarted.emit()
             self._slow.start()
             try:
-                showing = await self._workspace.showing(on_stage=True, unasked=unasked)
+                target = await self._workspace.live.start(on_stage=True, unasked=unasked)
                 if await self._readiness.ensure("preview", unasked=not clicked):
-                    await self._show(showing)
+                    await self._show(target)
                 else:
                     advice = "The game’s browser needs something set up first."
                     self._notice("The game can’t be shown yet", advice, "Set it up")
@@ -177,28 +160,35 @@ class Screen(QStackedWidget):
             finally:
                 self._slow.stop()
 
-    async def _show(self, showing: PreviewTarget) -> None:
-        if self._server is None:
-            self._server = await PreviewServer.start(showing.folder, self._game.id, self._missed)
-            self._server.on_error = lambda file, text: self.complained.emit(f"{text} ({file})")
+    async def _show(self, target: PreviewTarget) -> None:
+        if self._target and self._target.runtime != target.runtime:
+            await self._close_preview()
+        if self.preview is None:
+            game, complain = self._game, self.complained.emit
+            options = PreviewOptions(game.id, game.name, game.saves, self._missed, complain)
+            self.preview = PREVIEWS[target.runtime](options)
         self._let_updates()
-        self._server.show(showing.source, showing.folder, showing.reach)
-        self._showing = showing
+        await self.preview.serve(target)
+        self._target = target
         if self.view:
             self.view.reload()
         else:
             self._show_starting()
-            self.view = self._make_view(self._server)
+            self.view = self.preview.make_view(self, self._connect)
+            self.addWidget(self.view)
         self.setCurrentWidget(self.view)
 
+    async def _close_preview(self) -> None:
+        self._drop_view()
+        preview, self.preview, self._target = self.preview, None, None
+        if preview:
+            await preview.close()
+
     def _let_updates(self) -> None:
-        if self._server:  # A dev server would put each half-made change on the screen.
-            self._server.live_updates = not (self._working or self._holding.isActive())
+        if self.preview:  # A dev server would put each half-made change on the screen.
+            self.preview.set_live_updates(not (self._working or self._holding.isActive()))
 
-    def _make_view(self, server: PreviewServer) -> "GameView":
-        from studio.runtimes.web.preview.qt.game_view import GameView
-
-        view = GameView(self._game.saves, self)
+    def _connect(self, view: GameView) -> None:
         view.setAccessibleName("The game")
         view.loaded.connect(lambda: self._thumbnail_timer.start())
         view.loaded.connect(self.loaded)
@@ -210,13 +200,6 @@ class Screen(QStackedWidget):
         view.message.connect(lambda text: self.remarked.emit(f"The game says: {text}"))
         view.crashed.connect(lambda: self._notice("The game crashed", _CRASHED, "Restart the game"))
         self.view_made.emit(view)
-        try:
-            view.show_game(server)
-        except BaseException:
-            view.deleteLater()
-            raise
-        self.addWidget(view)
-        return view
 
     def _drop_view(self) -> None:
         """Or a game that can no longer be shown would play on unseen."""
@@ -225,16 +208,16 @@ class Screen(QStackedWidget):
             view.release()
             view.deleteLater()
 
-    def _on_news(self, news: WorkspaceNews) -> None:
+    def _on_news(self, news: GameNews) -> None:
         if isinstance(news, Printed):
             self.printed.emit(news.line)
         elif isinstance(news, CompileFailed):
             self.complained.emit(news.line)
-        elif isinstance(news, ServerFell):
+        elif isinstance(news, ServerStopped):
             self._show_why_not(news.error)
         elif isinstance(news, Changed):
-            source = self._showing.source if self._showing and self.is_playing else None
-            if source is None or source.ports or source.sites != self._workspace.sites():
+            shown = self._target if self.is_playing else None
+            if not shown or shown.server or shown.sites != self._workspace.access.sites():
                 self.load(unasked=True)
 
     def _missed(self, path: str) -> None:
@@ -279,7 +262,7 @@ class Screen(QStackedWidget):
         self, headline: str, advice: str, action: str = "", act: Callable[[], object] | None = None
     ) -> None:
         self._headline.setText(headline)
-        self._advice.setText(self._workspace.mask(advice))
+        self._advice.setText(self._workspace.access.mask(advice))
         self._advice.setVisible(bool(advice))
         set_words(self._action, action)
         self._action.setVisible(bool(action))

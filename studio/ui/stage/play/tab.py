@@ -174,7 +174,7 @@ class Play(QWidget):
         self._set_complaints([])
 
     def _complain(self, text: str) -> None:
-        text = self._context.workspace.mask(text)
+        text = self._context.workspace.access.mask(text)
         if text not in self._complaints and len(self._complaints) < _COMPLAINTS:
             self._set_complaints([*self._complaints, text])
 

@@ -7,13 +7,14 @@ from PySide6.QtGui import QGuiApplication
 
 from studio.base import events
 from studio.base.errors import StudioError
+from studio.runtimes.interface import Changed
 from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
 from studio.safety.safety_service import SafetyService
 from studio.sandbox import Violation
 from studio.sandbox.host.recovery import Quarantined
 from studio.ui.stage.stage_context import StageContext
-from studio.workspace.workspace import Changed, WorkspaceNews
+from studio.workspace.live_game import GameNews
 
 _GATHER_MS = 60  # Changes come in bursts.
 
@@ -38,8 +39,8 @@ class SafetyModel(QObject):
         self._reading: asyncio.Task[object] | None = None
         self._soon = QTimer(self, singleShot=True, interval=_GATHER_MS)
         self._soon.timeout.connect(self.look)
-        self._ends = [workspace.monitor.subscribe(self._on_monitor)]
-        self._ends.append(workspace.subscribe(self._on_workspace))
+        self._ends = [workspace.access.monitor.subscribe(self._on_monitor)]
+        self._ends.append(workspace.live.subscribe(self._on_workspace))
         context.news.connect(self._on_news)
         context.pane.switched.connect(self._stir)
         app = QGuiApplication.instance()
@@ -100,7 +101,7 @@ class SafetyModel(QObject):
         if self.quarantine and self._reading and self._reading.done():  # Settings can empty it.
             self.read_quarantine()
 
-    def _on_workspace(self, news: WorkspaceNews) -> None:
+    def _on_workspace(self, news: GameNews) -> None:
         if isinstance(news, Violation) or (isinstance(news, Changed) and self.quarantine):
             self.read_quarantine()
 

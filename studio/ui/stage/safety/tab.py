@@ -40,7 +40,7 @@ class Safety(QScrollArea):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context, self._safety_model = context, SafetyModel.of(context)
-        self._safety, self._monitor = self._safety_model.safety, context.workspace.monitor
+        self._safety, self._monitor = self._safety_model.safety, context.workspace.access.monitor
         self._offers: dict[tuple[str, ...], AccessOffer] = {}
         self._offered_under: object = None
         self._order: list[tuple[Any, ...]] = []
@@ -82,7 +82,9 @@ class Safety(QScrollArea):
             return
         safety_model, troubles, reach = self._safety_model, [], []
         if safety_model.works is False:
-            fix = Action("Set it up", lambda: self._begin(self._context.readiness.ensure("sandbox")))
+            fix = Action(
+                "Set it up", lambda: self._begin(self._context.readiness.ensure("sandbox"))
+            )
             troubles.append(
                 SafetyRow("The sandbox needs set-up", "Nothing runs without it.", (fix,))
             )
@@ -92,7 +94,9 @@ class Safety(QScrollArea):
         except StudioError as error:
             trouble = str(error)
         if trouble:
-            mend = Action("Open Settings", partial(self._context.pane.settings_wanted.emit, "Rules"))
+            mend = Action(
+                "Open Settings", partial(self._context.pane.settings_wanted.emit, "Rules")
+            )
             troubles.append(SafetyRow("A setting cannot be used", trouble, (mend,)))
         self._troubles.show_lines(troubles)
         self._held.show_lines([self._held_line(each) for each in safety_model.quarantine])

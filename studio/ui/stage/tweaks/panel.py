@@ -28,7 +28,7 @@ from studio.ui.widgets.basic import (
     small_button,
 )
 from studio.workspace.tweaks.format import Value
-from studio.workspace.tweaks.tweak_controller import TweakController, script_for
+from studio.workspace.tweaks.tweak_controller import TweakController
 
 _SAVE_MS = 400  # After the last move, so that a drag is one save and at most one reload.
 _READ_MS = 120  # An editor may save in several steps.
@@ -44,7 +44,11 @@ _EMPTY = "Tweaks are sliders, colours and switches that change the game while yo
 class Tweaks(QFrame):
     def __init__(self, context: StageContext, screen: Screen) -> None:
         super().__init__()
-        self._context, self._screen, self._controller = context, screen, TweakController(context.workspace)
+        self._context, self._screen, self._controller = (
+            context,
+            screen,
+            TweakController(context.workspace),
+        )
         self._rows: dict[str, TweakRow] = {}
         self._shape: object = None
         self._saving: asyncio.Task[object] | None = None
@@ -91,7 +95,9 @@ class Tweaks(QFrame):
             self._context.operations.present(str(error))
 
     def _move(self, values: Mapping[str, Value]) -> None:
-        values = {name: each for name, each in values.items() if name in self._controller.found.tweaks}
+        values = {
+            name: each for name, each in values.items() if name in self._controller.found.tweaks
+        }
         for name, value in values.items():
             self._controller.move(name, value)
         self._show_values(*values)
@@ -103,14 +109,14 @@ class Tweaks(QFrame):
         self._move({name: self._controller.original(name) for name in names if name in known})
 
     def _send(self, values: Mapping[str, Value], *, or_reload: bool = False) -> None:
-        def answered(was_taken: object) -> None:
-            if or_reload and was_taken is not True and not self._is_released:
+        def answered(was_taken: bool) -> None:
+            if or_reload and not was_taken and not self._is_released:
                 self._needs_reload = True
                 if not self._controller.unsaved:  # The answer came after the save.
                     self._save_timer.start()
 
         if values and (view := self._screen.view):
-            view.run_script(script_for(values), answered)
+            view.apply_tweaks(values, answered)
 
     def _save(self) -> None:
         if not self._is_released and (self._saving is None or self._saving.done()):
@@ -204,7 +210,7 @@ class Tweaks(QFrame):
                             return
 
     def _card_of_mistakes(self) -> QWidget:
-        found, mask = self._controller.found, self._context.workspace.mask
+        found, mask = self._controller.found, self._context.workspace.access.mask
         told = [mask(found.told(each)) for each in found.mistakes]
         lines = [label(each, "small", wrap=True) for each in told[:_MISTAKES_SHOWN]]
         if more := len(told) - len(lines):
@@ -228,7 +234,9 @@ class Tweaks(QFrame):
 
     def _show_values(self, *names: str) -> None:
         for name in self._rows.keys() & self._controller.found.tweaks.keys() & set(names):
-            self._rows[name].show_value(self._controller.value(name), self._controller.original(name))
+            self._rows[name].show_value(
+                self._controller.value(name), self._controller.original(name)
+            )
         self._reset_all.setVisible(bool(self._controller.moved()))
 
     def _say(self, text: str, *, failed: bool = False) -> None:

@@ -2,7 +2,8 @@ import tempfile
 
 import pytest
 
-from studio.games.access.game_sandbox import sandbox_for_game
+from studio.games.access.game_sandbox import GameSandbox, rules_for_game
+from studio.games.access.restrictions import Restrictions
 from studio.games.library import Library
 
 
@@ -31,5 +32,7 @@ def game(folder):
 
 @pytest.fixture
 async def sandbox(game):
-    async with await sandbox_for_game(game.folder, []) as made:
+    async with await GameSandbox.open(
+        Restrictions, None, **rules_for_game(game.folder, [])
+    ) as made:
         yield made

@@ -8,11 +8,12 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.files.temp_folder import temporary_folder
-from studio.games.checkpoints import Checkpoints
+from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.web.build import build, copy_of
 from studio.runtimes.web.build.run_build import relative_base
 from studio.runtimes.web.npm import install, packages_ready, plan_install
 from studio.runtimes.web.project import Project, read_project
+from studio.workspace.checkpoint_preview import saved_version
 from tests.runtimes.web.export.games import copies_in, lay, state_of, texts, with_build
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.registry import Registry
@@ -43,16 +44,16 @@ async def test_a_copy_holds_the_game_and_follows_nothing_out_of_it(
         assert (copy / "full").resolve() == copy / "index.html"
     assert not copies_in(temporary)
     assert (home / "secret/tax.txt").read_text() == CANARY
-    assert Checkpoints(game).history() == []
+    assert checkpoints_of(game).history() == []
 
 
 async def test_a_copy_of_a_checkpoint_is_removed_after_an_error(sandbox, game, folder, temporary):
     put(folder / "index.html", "then")
-    saved = Checkpoints(game).save("", "manual")
+    saved = checkpoints_of(game).save("", "manual")
     put(folder / "index.html", "now")
 
     async def look():
-        async with copy_of(sandbox, game, saved.id) as copy:
+        async with copy_of(sandbox, game, await saved_version(game, saved.id)) as copy:
             raise KeyError((copy / "index.html").read_text())
 
     with pytest.raises(KeyError, match="then"):
@@ -83,7 +84,7 @@ async def test_a_copy_gets_the_games_packages_or_cached_ones_or_none(
         if installed:
             plan = await plan_install(folder, read_project(folder))
             await install(sandbox, folder, plan, on_progress=print)
-        return Checkpoints(game).save("", "manual").id
+        return checkpoints_of(game).save("", "manual").id
 
     script = "write('node_modules/.vite/x', ''); write('node_modules/dice/mine', '');"
     with_build(folder, script + "write('dist/index.html', require('dice'))")
@@ -97,12 +98,12 @@ async def test_a_copy_gets_the_games_packages_or_cached_ones_or_none(
         put(folder / "node_modules/dice/index.js", "module.exports = 'as installed'")
         before, asked = state_of(folder), len(registry.requests)
         assert (await built(sandbox, game))[2] == {"index.html": "as installed"}
-        async with copy_of(sandbox, game, same) as copy:
+        async with copy_of(sandbox, game, await saved_version(game, same)) as copy:
             assert "as installed" in (copy / "node_modules/dice/index.js").read_text()
         assert state_of(folder) == before
-        async with copy_of(sandbox, game, old) as copy:
+        async with copy_of(sandbox, game, await saved_version(game, old)) as copy:
             assert "1.0.0" in (copy / "node_modules/dice/index.js").read_text()
-        async with copy_of(sandbox, game, never) as copy:
+        async with copy_of(sandbox, game, await saved_version(game, never)) as copy:
             assert not packages_ready(copy, read_project(copy))
         assert len(registry.requests) == asked
         assert state_of(folder).keys() == before.keys()

@@ -2,7 +2,7 @@ import json
 import struct
 import zipfile
 
-from studio.games.checkpoints import Checkpoints
+from studio.runtimes.detect import checkpoints_of
 from tests.runtimes.web.export.games import KEY, copies_in, lay, state_of, with_build
 from tests.support.games import GAME, PAGE
 from tests.support.machine import put, studio_command
@@ -12,7 +12,7 @@ from tests.support.registry import Registry
 def test_a_checkpoint_is_built_mended_played_and_zipped(game, folder, home, temporary, monkeypatch):
     script = "write('dist/index.html', require('page')); fs.copyFileSync('a.js', 'dist/game.js')"
     with_build(folder, script, {"a.js": GAME, "dist/game.js": "stale"}, dependencies={"page": "1"})
-    saved = Checkpoints(game).save("", "manual")
+    saved = checkpoints_of(game).save("", "manual")
     put(folder / "a.js", "broken since")
     before = state_of(folder)
     words = ("export", folder, home / "fox.zip", "--checkpoint", saved.id, "--pictures")

@@ -7,7 +7,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
 
-from studio.games.checkpoints import Checkpoints
+from studio.runtimes.detect import checkpoints_of
 from tests.runtimes.web.export.games import copies_in, lay, with_build
 from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
@@ -44,7 +44,7 @@ async def test_a_checkpoint_with_a_warning_is_exported_anyway_and_a_bad_place_ca
 ):
     page = '<h1>Then</h1><img src="&lt;b&gt;.png">'
     lay(folder, {"index.html": page, ".env": ""})
-    Checkpoints(game).save("First", "manual")
+    checkpoints_of(game).save("First", "manual")
     put(folder / "index.html", "<h1>Now</h1>")
     await begin(creator, folder, version=1)
     await sees_whole(creator, "asks for <b>.png")

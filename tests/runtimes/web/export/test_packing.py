@@ -8,8 +8,8 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Report
 from studio.runtimes.web.export.limits import MB, check_limits
-from studio.runtimes.web.export.secret_scan import key_in, without_keys
 from studio.runtimes.web.export.warnings import judge
+from studio.runtimes.web.secret_scan import key_in, without_keys
 from tests.runtimes.web.export.games import KEY, lay, packed, texts, why
 from tests.support.machine import CANARY, put
 

@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from studio.base.errors import StudioError
-from studio.runtimes.web.export import Prepared, write
+from studio.runtimes.export_result import Prepared
+from studio.workspace.export.zip_writer import write
 from tests.runtimes.web.export.games import lay, texts
 from tests.support.machine import CANARY, put
 from tests.support.waiting import until

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from studio.base.errors import StudioError
+from studio.npm.versions import is_outside
 from studio.runtimes.web.npm import packages_fingerprint
 from studio.runtimes.web.npm.hosts import named_hosts
 from studio.runtimes.web.npm.requirements import read_needs
-from studio.runtimes.web.npm.versions import is_outside
 
 DICE = {"dependencies": {"dice": "^1.0.0"}}
 NPM = {"lockfileVersion": 3, "packages": {"node_modules/dice": {"version": "1.2.0"}}}

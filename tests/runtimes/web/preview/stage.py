@@ -10,7 +10,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWebEngineCore import QWebEnginePage
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.runtimes.web.preview.qt.game_view import GameView
+from studio.runtimes.web.preview.qt.web_game_view import WebGameView
 from studio.runtimes.web.preview.server import PreviewServer
 from tests.support.waiting import until
 
@@ -33,7 +33,7 @@ class Game:
         self.failures: list[tuple[str, str]] = []
         server.on_missing = self.missing.append
         server.on_error = lambda *failure: self.failures.append(failure)
-        self.view = GameView(storage)
+        self.view = WebGameView(storage)
         self.view.loaded.connect(self.loads.append)
         self.view.blocked.connect(self.blocked.append)
         self.view.link_refused.connect(self.blocked.append)

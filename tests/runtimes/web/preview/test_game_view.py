@@ -10,8 +10,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.errors import StudioError
-from studio.base.rate_limit import MAX_DISTINCT, MAX_TEXT
-from studio.runtimes.web.preview.qt.game_view import GameView
+from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.text import MAX_TEXT
+from studio.runtimes.web.preview.qt.web_game_view import WebGameView
 from tests.runtimes.web.preview.stage import Stage, write
 from tests.support.waiting import until
 
@@ -188,7 +189,7 @@ async def test_a_view_may_be_released_from_its_own_signal(stage: Stage) -> None:
 async def test_a_view_that_is_deleted_without_a_release_goes_quietly(stage: Stage) -> None:
     game = await stage.open(plain("#ff0000"))
     view, profile = game.view, game.page.profile()
-    game.view = GameView(None)
+    game.view = WebGameView(None)
     view.deleteLater()
     await until(lambda: not shiboken6.isValid(profile))
 
@@ -196,7 +197,7 @@ async def test_a_view_that_is_deleted_without_a_release_goes_quietly(stage: Stag
 @pytest.mark.qt_log_ignore("Unable to create new profile")
 async def test_two_views_cannot_share_a_folder_of_saves(stage: Stage, tmp_path: Path) -> None:
     game = await stage.open(plain("#ff0000"), storage=tmp_path / "saves")
-    second = GameView(tmp_path / "saves")
+    second = WebGameView(tmp_path / "saves")
     with pytest.raises(StudioError, match="already open"):
         second.show_game(game.server)
     game.view.release()

@@ -179,5 +179,6 @@ async def test_the_proxy_carries_only_keyed_requests_to_admitted_games(
 
 
 def test_importing_the_server_loads_neither_aiohttp_nor_qt() -> None:
-    check = "import sys, studio.runtimes.web.preview.server; assert not {'aiohttp', 'PySide6'} & {*sys.modules}"
+    check = "import sys, studio.runtimes.web.preview.server\n"
+    check += "assert not {'aiohttp', 'PySide6'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -3,7 +3,8 @@
 from typing import Generic, TypeVar
 
 from studio.base.playtest import GameError
-from studio.base.rate_limit import MAX_DISTINCT, clip
+from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.text import clip
 from studio.runtimes.web.preview.server import PreviewServer
 
 T = TypeVar("T")

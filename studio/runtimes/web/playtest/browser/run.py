@@ -3,7 +3,6 @@
 import time
 from pathlib import Path
 
-from studio.files.visible_files import has_page
 from studio.runtimes.web.playtest.browser import autoplay
 from studio.runtimes.web.playtest.browser.judge import is_blank, responds_to_input
 from studio.runtimes.web.playtest.browser.pictures import as_png
@@ -11,6 +10,7 @@ from studio.runtimes.web.playtest.browser.recording import PlayRecorder
 from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Tab
 from studio.runtimes.web.playtest.protocol import Findings, Job
 from studio.runtimes.web.preview.fence import ProxyAddress
+from studio.runtimes.web.preview.pages import has_page
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.server import PreviewServer
 

@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from studio.base.playtest import GameError
-from studio.base.rate_limit import MAX_DISTINCT, MAX_TEXT, clip
-from studio.base.text import json_object
+from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.text import MAX_TEXT, clip, json_object
 from studio.runtimes.web.preview.dev_site.file_names import Naming
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]{0,20}m")

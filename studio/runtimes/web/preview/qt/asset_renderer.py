@@ -19,6 +19,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings, QWebEngineUrlRequestInfo
 
+from studio.runtimes.web.preview.media_types import media_type
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
 
@@ -57,13 +58,15 @@ class AssetRenderer(QObject):
         self._jobs: dict[str, asyncio.Future[str]] = {}
 
     async def draw(
-        self, drawing: Drawing, data: bytes, media_type: str, width: int, height: int
+        self, drawing: Drawing, data: bytes, name: str, width: int, height: int
     ) -> QImage | None:
         """None if the browser cannot decode it. A font and a wave are white, to be tinted."""
         async with self._one_at_a_time:
             try:
                 async with asyncio.timeout(PATIENCE_SECONDS):
-                    answer = await (await self._start(drawing, data, media_type, width, height))
+                    answer = await (
+                        await self._start(drawing, data, media_type(name), width, height)
+                    )
                 pixels = base64.b64decode(answer)
             except TimeoutError:
                 self.release()
@@ -75,11 +78,11 @@ class AssetRenderer(QObject):
         image = QImage(pixels, width, height, QImage.Format.Format_RGBA8888)
         return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
-    async def play(self, data: bytes, media_type: str) -> bool:
+    async def play(self, data: bytes, name: str) -> bool:
         """Until the sound ends or this is canceled. False if the browser cannot play it."""
         try:
             async with self._one_at_a_time:
-                ended = await self._start("play", data, media_type)
+                ended = await self._start("play", data, media_type(name))
             return bool(await ended)
         except asyncio.CancelledError:
             if self._page:

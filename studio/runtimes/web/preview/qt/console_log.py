@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from studio.base.rate_limit import RateLimit, clip
+from studio.base.rate_limit import RateLimit
+from studio.base.text import clip
 from studio.runtimes.web.preview.server import PreviewServer
 
 MAX_IN_A_SECOND = 500  # Different messages. Repeats are only counted.

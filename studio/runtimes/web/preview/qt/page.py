@@ -10,6 +10,7 @@ from PySide6.QtWebEngineCore import (
     QWebEngineProfile,
 )
 
+from studio.games.access.sites import target_of
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.qt.profile import address_of
 from studio.runtimes.web.preview.server import PreviewServer
@@ -56,7 +57,7 @@ class GamePage(QWebEnginePage):
     def _takes_the_key(self, address: str, kind: QWebEnginePage.NavigationType) -> bool:
         """A frame's redirect keeps its headers, and the interceptor is not shown them."""
         is_redirect = kind == QWebEnginePage.NavigationType.NavigationTypeRedirect
-        return is_redirect and fence.target_of(address) is not None
+        return is_redirect and target_of(address) is not None
 
     def javaScriptConsoleMessage(
         self, level: QWebEnginePage.JavaScriptConsoleMessageLevel, text: str, line: int, source: str

@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from studio.base.rate_limit import FirstFew, clip
+from studio.base.rate_limit import FirstFew
+from studio.base.text import clip
 from studio.runtimes.web.preview.server import PreviewServer
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,9 @@ from PySide6.QtWebEngineCore import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from studio.base.rate_limit import FirstFew, RateLimit, clip
+from studio.base.rate_limit import FirstFew, RateLimit
+from studio.base.text import clip
+from studio.runtimes.view import GameView
 from studio.runtimes.web.preview.qt.console_log import ConsoleLog
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.live import scripts
@@ -37,35 +40,10 @@ _LEAST_ZOOM = 0.25  # Chromium's.
 _KEYS = (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress, QEvent.Type.KeyRelease)
 
 
-class GameView(QWidget):
-    """Shows one game behind the network fence. All text in its signals is untrusted.
+class WebGameView(GameView):
+    """Shows one game behind the network fence."""
 
-    The game is paused while it is hidden. With the focus it keeps every key but Shift+Escape.
-    """
-
-    loaded = Signal(bool)
-    blocked = Signal(str)
-    """An address that the game tried to load. Each is told once a reload."""
-    link_refused = Signal(str)
-    """An address that it tried to go to or to open, as with a link."""
-    problem = Signal(str, str, int)
-    """An uncaught error or console.error: message, game-relative file, line. Once a reload."""
-    crashed = Signal()
-    """The page's process ended. `reload` starts a new one."""
-    message = Signal(str)
-    """The text of an alert()."""
-    frozen = Signal(bool)
-    """The page has not answered for some seconds, or does so again. `reload` replaces it."""
-    measured = Signal(int)
-    """Frames a second."""
-    focused = Signal(bool)
-    left = Signal()
-    """Shift+Escape has moved the focus on."""
-    poked = Signal()
-    """The player wants a paused game to go on."""
-    pointer_locked = Signal()
-    full_screen_wanted = Signal(bool)
-    """By the game, or by Escape. Unless the owner does more, the game fills only this widget."""
+    features = frozenset({"pause", "mute", "devices", "picture", "tweaks"})
     _soon = Signal(object)
 
     def __init__(self, storage: Path | None, parent: QWidget | None = None) -> None:
@@ -82,22 +60,22 @@ class GameView(QWidget):
         self._may_be_stale = False
         self._errors, self._addresses = Errors(self._tell_problem), FirstFew()
         self._alerts = RateLimit(count=5, seconds=5)
-        self.chatter = ConsoleLog(self)
+        self.console = ConsoleLog(self)
+        self.console.said.connect(self.logged)
 
         self._soon.connect(self._call, Qt.ConnectionType.QueuedConnection)
         self._interceptor = Interceptor(self)
         self._interceptor.blocked.connect(self._on_blocked)
         self._stuck = QTimer(self, singleShot=True, interval=STUCK_MS)
         self._stuck.timeout.connect(self._start_afresh)
-        self._pulse = Heartbeat(self.run_script, self)
-        self._pulse.measured.connect(partial(self._tell, self.measured))
-        self._pulse.frozen.connect(partial(self._tell, self.frozen))
+        self._heartbeat = Heartbeat(self.run_script, self)
+        self._heartbeat.measured.connect(partial(self._tell, self.measured))
+        self._heartbeat.frozen.connect(partial(self._tell, self.frozen))
         self.setAccessibleDescription("Shift+Escape leaves the game.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     @property
     def area(self) -> QRect:
-        """The part of this widget that the game takes."""
         if self._device is None:
             return self.rect()
         size = self._device.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
@@ -107,7 +85,6 @@ class GameView(QWidget):
 
     @property
     def page_size(self) -> QSize:
-        """The size that the game takes its screen to be."""
         return self.area.size() / self._zoom()
 
     def show_game(self, server: PreviewServer) -> None:
@@ -118,8 +95,7 @@ class GameView(QWidget):
         self._start_afresh()
 
     def reload(self) -> None:
-        """Starts the game again from its newest files, even if it has crashed or is stuck."""
-        if self._view is not None and (self._crashed or self._pulse.is_frozen):
+        if self._view is not None and (self._crashed or self._heartbeat.is_frozen):
             self._start_afresh()
         elif self._view is not None and not self._stuck.isActive():
             # A page that answers is left in the ordinary way, so that it can save as it goes.
@@ -131,15 +107,11 @@ class GameView(QWidget):
         self._hold()
 
     def set_paused(self, paused: bool) -> None:
-        """Stops the game's frames, timers, sound and clock, and keeps input from it."""
         self._paused = paused
         self._hold()
 
     def set_device(self, size: QSize | None) -> None:
-        """A touch screen of that size, scaled to fit, or None to fill this widget.
-
-        Gaining or losing touch reloads the game, which looks for it only as it starts.
-        """
+        """Set the device. A change of touch reloads the game, which looks for it as it starts."""
         self._device = size
         self._fit()
         if self._view is not None and self._view.touch != (size is not None):
@@ -147,7 +119,6 @@ class GameView(QWidget):
             self.reload()
 
     def set_full_screen(self, is_on: bool) -> None:
-        """While it is on, Escape asks to leave it and does not reach the game."""
         was_on, self._full_screen = self._full_screen, is_on
         if self._view is not None:
             self._view.takes_escape = is_on
@@ -159,16 +130,19 @@ class GameView(QWidget):
         if self._view is not None:
             self._view.page().runJavaScript(script, scripts.GAME_WORLD, answer or (lambda _: None))
 
+    def apply_tweaks(self, values: Mapping[str, object], answer: Callable[[bool], object]) -> None:
+        detail = f"JSON.parse({json.dumps(json.dumps(values))})"
+        event = f"new CustomEvent('tweaks', {{detail: {detail}, cancelable: true}})"
+        self.run_script(f"!dispatchEvent({event})", lambda taken: answer(taken is True))
+
     def picture(self) -> QImage:
-        """What the game shows now; a null image if no game is shown."""
         return QImage() if self._view is None else self._view.grab().toImage()
 
     def input_target(self) -> QWidget:
         """The widget that takes the game's key and mouse events. It changes when a page loads."""
         return self if self._view is None else self._view.focusProxy() or self._view
 
-    async def let_page_leave(self) -> None:
-        """Before `release`, so that a game that saves as its page closes gets to."""
+    async def let_game_save(self) -> None:
         if self._view is not None:
             left = asyncio.Event()
             self._view.page().windowCloseRequested.connect(lambda: left.set())
@@ -181,7 +155,7 @@ class GameView(QWidget):
         self._drop_view()
         self._errors.forget()
         self._set_server(None)
-        self.chatter.follow(None)
+        self.console.follow(None)
         profile, self._profile = self._profile, None
         if profile is not None:
             shiboken6.delete(profile)
@@ -200,7 +174,7 @@ class GameView(QWidget):
 
     def _hold(self) -> None:
         held = self._paused or self._hidden
-        self._pulse.set_running(self._view is not None and not held and not self._crashed)
+        self._heartbeat.set_running(self._view is not None and not held and not self._crashed)
         if self._view is not None:
             self._view.paused = held
             self._view.page().setAudioMuted(self._muted or held)
@@ -242,7 +216,7 @@ class GameView(QWidget):
         page.blocked.connect(self._on_blocked)
         page.link_refused.connect(partial(self._on_refused, self.link_refused))
         page.errored.connect(self._on_error)
-        page.logged.connect(self.chatter.hear)
+        page.logged.connect(self.console.hear)
         page.alerted.connect(self._on_alert)
         page.loadingChanged.connect(self._on_loading)
         page.renderProcessTerminated.connect(self._on_process_ended)
@@ -262,8 +236,8 @@ class GameView(QWidget):
 
     def _drop_view(self) -> None:
         self._stuck.stop()
-        self._pulse.set_running(False)
-        self._pulse.reset()
+        self._heartbeat.set_running(False)
+        self._heartbeat.reset()
         self._crashed = False
         view, self._view = self._view, None
         if view is not None:
@@ -275,7 +249,7 @@ class GameView(QWidget):
         assert self._server is not None
         self._errors.forget()
         self._addresses.clear()
-        self.chatter.follow(self._server)
+        self.console.follow(self._server)
         self._may_be_stale = True
         self._view.load(QUrl(self._server.start_url))
 
@@ -329,7 +303,7 @@ class GameView(QWidget):
 
     def _on_process_ended(self) -> None:
         self._crashed = True
-        self._pulse.set_running(False)
+        self._heartbeat.set_running(False)
         self._tell(self.crashed)
 
     def _on_full_screen(self, request: QWebEngineFullScreenRequest) -> None:

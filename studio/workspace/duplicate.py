@@ -8,11 +8,12 @@ from typing import NamedTuple
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.rules import rules_path
+from studio.files.copy import copy_sources
 from studio.files.threads import in_thread
+from studio.games.library import Game, Library
 from studio.games.library.create import create_named
-from studio.games.library.library import Game, Library
 from studio.games.library.thumbnails import keep_thumbnail
-from studio.runtimes.web.build.copies import copy_sources
+from studio.runtimes.detect import is_rebuilt
 from studio.sandbox.child import uninterrupted
 
 
@@ -39,7 +40,7 @@ async def duplicate(
     copy = create_named(root, f"{game.file_name} copy", None)
     try:
         try:
-            left_out = await in_thread(copy_sources, game.folder, copy, on_progress)
+            left_out = await in_thread(copy_sources, game.folder, copy, is_rebuilt, on_progress)
             rules = rules_path(game.id)
             written = rules.read_bytes() if rules.is_file() else None
         except OSError as error:

@@ -1,0 +1,41 @@
+"""Lists the runtimes, and picks the one for a folder. To add a runtime, add it to RUNTIMES."""
+
+from pathlib import Path
+
+from studio.files.folder import Folder
+from studio.files.walk import WalkEntry
+from studio.games.checkpoints import Checkpoints
+from studio.games.library import Game
+from studio.runtimes.assets import AssetRoot
+from studio.runtimes.interface import Runtime
+from studio.runtimes.web.runtime import WebRuntime
+
+RUNTIMES: tuple[Runtime, ...] = (WebRuntime(),)
+"""The first that recognises a folder plays it. The browser takes any, so it stays last."""
+
+
+def runtime_for(folder: Path) -> Runtime:
+    """Pick the runtime for the folder as it is now: a turn can turn an empty one into any game."""
+    return next(runtime for runtime in RUNTIMES if runtime.recognises(folder))
+
+
+def asset_root_of(folder: Path) -> AssetRoot:
+    """Find where the game keeps its assets. Blocks, and raises StudioError."""
+    return runtime_for(folder).asset_root(folder)
+
+
+def checkpoints_of(game: Game) -> Checkpoints:
+    return Checkpoints(game, is_generated)
+
+
+def is_generated(parent: Folder, name: str, path: str) -> bool:
+    """Whether any runtime generates this folder.
+
+    All are asked, so that a checkpoint skips the same after a rewind has changed the runtime.
+    """
+    return any(runtime.is_generated(parent, name, path) for runtime in RUNTIMES)
+
+
+def is_rebuilt(entry: WalkEntry) -> bool:
+    """Whether any runtime makes this again at a game's first start."""
+    return any(runtime.is_rebuilt(entry) for runtime in RUNTIMES)

@@ -1,0 +1,225 @@
+"""What a runtime does for the studio. Nothing outside a runtime's package knows more of it.
+
+A `Runtime` has no state. Its plain methods may block, and all raise StudioError.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+
+if TYPE_CHECKING:
+    from studio.base.errors import StudioError
+    from studio.base.playtest import Move, Report
+    from studio.files.folder import Folder
+    from studio.files.walk import WalkEntry
+    from studio.games.access.game_access import GameAccess
+    from studio.games.access.game_sandbox import GameSandbox
+    from studio.games.library import Game
+    from studio.runtimes.assets import AssetFormats, AssetRoot
+    from studio.runtimes.export_result import Prepared
+    from studio.sandbox import Violation
+
+
+class Instructions(NamedTuple):
+    """A runtime's part of the agent's system prompt."""
+
+    games: str
+    """What the agent makes, such as "browser games"."""
+    rules: str
+    """How such a game is written, in Markdown."""
+
+
+@dataclass(frozen=True)
+class InstallPlan:
+    """What an install would do, for the creator to agree to."""
+
+    manager: str
+    fetches_manager: bool
+    registries: tuple[str, ...]
+    """The hosts in the user's own settings."""
+    other_hosts: tuple[str, ...]
+    """Every other host that the game's files name."""
+    names: tuple[str, ...]
+    lock_name: str
+    lock: Literal["kept", "updated", "created"]
+
+
+OnProgress = Callable[[str, str], None]
+"""Gets the step in a creator's words, and the latest line of its output or nothing."""
+AskToInstall = Callable[[InstallPlan], Awaitable[Sequence[str] | None]]
+"""Answers with the further hosts that the install may reach, or None to decline."""
+
+
+class SavedVersion(NamedTuple):
+    """A checkpoint of a game, to be used in place of its present files."""
+
+    copy_to: Callable[[Path], None]
+    """Writes its files into a new folder. It blocks."""
+    left_out: tuple[str, ...] = ()
+    """The files that the checkpoint could not save."""
+
+
+class ExportRequest(NamedTuple):
+    game: Game
+    version: SavedVersion | None
+    """None for the present files."""
+    out: Path
+    """Where the export will be saved. It is never packed."""
+    sites: Sequence[str]
+    ask_to_install: AskToInstall | None
+    on_progress: OnProgress
+
+
+class Printed(NamedTuple):
+    """A line of output from one of the game's own scripts."""
+
+    line: str
+
+
+class CompileFailed(NamedTuple):
+    line: str
+
+
+class ServerStopped(NamedTuple):
+    """The process that served the game has ended by itself."""
+
+    error: StudioError
+
+
+class Changed(NamedTuple):
+    """What is on stage is out of date: its server was restarted, or what it may load is new."""
+
+
+SessionNews = Printed | CompileFailed | ServerStopped | Changed
+
+
+class GameScript(NamedTuple):
+    """One of a game's own scripts, which is about to run."""
+
+    name: str
+    builds: bool
+    """Whether it builds the game, rather than serves it."""
+    fingerprint: str
+    """Differs for another game in the same place, and for scripts that were changed."""
+
+
+class SessionHost(NamedTuple):
+    """What a session is given."""
+
+    access: GameAccess
+    """That of the game, also when the session runs a copy of it."""
+    sandbox: Callable[[], Awaitable[GameSandbox]]
+    """Called only when a process has to start, as a plain page plays with no sandbox."""
+    before_scripts: Callable[[GameScript], None]
+    """Raises StudioError to keep the script from running."""
+    on_news: Callable[[SessionNews | Violation], None]
+
+
+class PreviewTarget(Protocol):
+    """What a view or a play-test is pointed at. Only the runtime and its view know the rest."""
+
+    @property
+    def runtime(self) -> str:
+        """The name of the runtime, by which the window finds the view."""
+
+    @property
+    def sites(self) -> tuple[str, ...]:
+        """The outside sites that the game may load."""
+
+    @property
+    def server(self) -> object:
+        """Differs for each start of the process that serves the game. None if none does."""
+
+
+class Session(Protocol):
+    """One running copy of a game. It starts nothing until asked, and can start again after `close`.
+
+    Its owner never lets `start` overlap another `start` or a `stop`.
+    """
+
+    @property
+    def runs_scripts(self) -> bool:
+        """Whether it has run the game's own scripts, whose processes and output may live on."""
+
+    async def start(self, *, on_stage: bool = False) -> PreviewTarget:
+        """Make the folder playable as it is now. A target `on_stage` lasts until the next one."""
+
+    async def play(self, target: PreviewTarget, pictures: Path, moves: Sequence[Move]) -> Report:
+        """Play these moves, or explore, on a clock that stands still between them.
+
+        The report has the errors and names the pictures, which are saved in `pictures`.
+        """
+
+    async def stop(self) -> None:
+        """End every process, so that the game's files can be changed."""
+
+    async def close(self) -> None:
+        """Stop, and remove all that it made."""
+
+
+class Runtime(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def asset_formats(self) -> AssetFormats: ...
+
+    def recognises(self, folder: Path) -> bool:
+        """Whether the folder holds a game for this runtime. It is asked often, so it is quick."""
+
+    def instructions(self) -> Instructions: ...
+
+    def is_generated(self, parent: Folder, name: str, path: str) -> bool:
+        """Whether a folder holds packages or build output, which checkpoints skip."""
+
+    def is_rebuilt(self, entry: WalkEntry) -> bool:
+        """Whether a duplicate of a game can do without this, as a first start makes it again."""
+
+    def asset_root(self, folder: Path) -> AssetRoot: ...
+
+    def needs_packages(self, folder: Path) -> bool:
+        """Whether playing the game takes packages, installed or not."""
+
+    def has_packages(self, folder: Path) -> bool:
+        """Whether all that the game declares is installed."""
+
+    async def plan_install(
+        self, folder: Path, *, add: Sequence[str] = (), dev: bool = False, update_lock: bool = False
+    ) -> InstallPlan:
+        """Work out what an install would do. Nothing changes."""
+
+    async def install(
+        self,
+        sandbox: GameSandbox,
+        folder: Path,
+        plan: InstallPlan,
+        allowed_hosts: Sequence[str],
+        on_progress: Callable[[str], None],
+    ) -> str:
+        """Carry out a plan of this runtime's, and return a sentence for the creator."""
+
+    def copy(
+        self,
+        sandbox: GameSandbox,
+        game: Game,
+        version: SavedVersion,
+        on_progress: OnProgress,
+        *,
+        download: bool,
+    ) -> AbstractAsyncContextManager[Path]:
+        """Make a temporary copy of a version, with its packages if they are at hand.
+
+        With `download`, the rest come from the user's registry.
+        """
+
+    def open(self, folder: Path, host: SessionHost) -> Session:
+        """Make a session for the game's own folder, or for a copy."""
+
+    def export(
+        self, sandbox: GameSandbox, request: ExportRequest
+    ) -> AbstractAsyncContextManager[Prepared]:
+        """Build, pack and check the files of an export. Nothing is saved."""

@@ -1,0 +1,85 @@
+"""The widget in which a game is played. Each runtime has a subclass, which `ui.views` makes."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from PySide6.QtCore import QRect, QSize, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+Feature = Literal["pause", "mute", "devices", "picture", "tweaks"]
+
+
+class GameView(QWidget):
+    """Shows one running game. All text in its signals is the game's, and untrusted.
+
+    The game is paused while it is hidden. With the focus it keeps every key but Shift+Escape.
+    A subclass overrides the methods of the `features` that it names; the others do nothing.
+    """
+
+    features: frozenset[Feature] = frozenset()
+
+    loaded = Signal(bool)
+    blocked = Signal(str)
+    """An address that the game tried to load. Each is told once a reload."""
+    link_refused = Signal(str)
+    """An address that it tried to go to or to open, as with a link."""
+    problem = Signal(str, str, int)
+    """An error: its message, game-relative file and line. Each is told once a reload."""
+    logged = Signal(bool, str, str, int, int)
+    """What the game printed: whether it is a warning, the text, file, line, and how many times."""
+    crashed = Signal()
+    """The game's process ended. `reload` starts a new one."""
+    message = Signal(str)
+    """The text of a dialog that the game tried to open."""
+    frozen = Signal(bool)
+    """The game has not answered for some seconds, or does so again. `reload` replaces it."""
+    measured = Signal(int)
+    """Frames a second."""
+    focused = Signal(bool)
+    left = Signal()
+    """Shift+Escape has moved the focus on."""
+    poked = Signal()
+    """The player wants a paused game to go on."""
+    pointer_locked = Signal()
+    full_screen_wanted = Signal(bool)
+    """By the game, or by Escape. Unless the owner does more, the game fills only this widget."""
+
+    @property
+    def area(self) -> QRect:
+        """The part of this widget that the game takes."""
+        return self.rect()
+
+    @property
+    def page_size(self) -> QSize:
+        """The size that the game takes its screen to be."""
+        return self.size()
+
+    def reload(self) -> None:
+        """Start the game again from its newest files, even if it has crashed or is stuck."""
+
+    def set_paused(self, paused: bool) -> None:
+        """Stop the game's frames, timers, sound and clock, and keep input from it."""
+
+    def set_muted(self, muted: bool) -> None:
+        """Silence the game."""
+
+    def set_device(self, size: QSize | None) -> None:
+        """Act as a touch screen of that size, scaled to fit. None fills this widget."""
+
+    def set_full_screen(self, is_on: bool) -> None:
+        """While it is on, have Escape ask to leave it and not reach the game."""
+
+    def picture(self) -> QImage:
+        """Return what the game shows now, or a null image."""
+        return QImage()
+
+    def apply_tweaks(self, values: Mapping[str, object], answer: Callable[[bool], object]) -> None:
+        """Hand values to the running game. `answer` may hear whether it took them."""
+        answer(False)
+
+    async def let_game_save(self) -> None:
+        """Before `release`, wait briefly for a game that saves as it closes."""
+
+    def release(self) -> None:
+        """End the game, and free what showed it."""

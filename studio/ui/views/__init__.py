@@ -1,0 +1,42 @@
+"""Shows each runtime's games in the window. No other part of `ui` imports a runtime's package.
+
+To show a new runtime, write a `Preview` beside `web.py` and add it to PREVIEWS. Everything loads
+late, as Home needs none of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from PySide6.QtCore import QObject
+
+    from studio.ui.views.interface import AssetPreviewer, Preview, PreviewOptions
+
+SLOW_TO_LOAD = ("studio.runtimes.web.session", "studio.runtimes.web.preview.server")
+"""What a first game needs, and another thread can load, as it uses no Qt."""
+
+
+def _web_preview(options: PreviewOptions) -> Preview:
+    from studio.ui.views.web import WebPreview
+
+    return WebPreview(options)
+
+
+PREVIEWS: dict[str, Callable[[PreviewOptions], Preview]] = {"web": _web_preview}
+"""By the runtime's name."""
+
+
+def prepare_application() -> None:
+    """Settle what the views need before QApplication exists."""
+    from studio.runtimes.web.preview.qt.environment import prepare
+
+    prepare()
+
+
+def asset_previewer(parent: QObject) -> AssetPreviewer:
+    """Make the previewer for any game's assets: a browser that can load nothing."""
+    from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
+
+    return AssetRenderer(parent)

@@ -1,0 +1,1 @@
+"""Turns a game into a zip for itch.io: `preparation` checks it, and `zip_writer` saves it."""

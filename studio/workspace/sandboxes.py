@@ -1,0 +1,61 @@
+"""Makes the sandboxes of one game. Each keeps to the game's restrictions."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from studio.base.resources import resource
+from studio.games.access.game_access import GameAccess
+from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox, rules_for_game
+from studio.games.library import Library
+from studio.sandbox.host.search_path import toolchain_path
+
+
+class GameSandboxes:
+    def __init__(self, access: GameAccess, library: Library) -> None:
+        self._access, self._library = access, library
+        self._main: GameSandbox | None = None
+        self._making = asyncio.Lock()
+
+    async def main(self) -> GameSandbox:
+        """Return the sandbox that the game's tools and scripts share, starting it if need be."""
+        self._access.game.check_there()
+        async with self._making:
+            if self._main is None or self._main.closed:
+                if self._main:
+                    await self._main.close()
+                self._main = await self.create()
+            return self._main
+
+    async def create(self, guest: str = "", **rules: Any) -> GameSandbox:
+        """Make one more, with a localhost of its own. The caller closes it.
+
+        `guest` is the title of the agent that it is for.
+        """
+        access, rubrics = self._access, [resource("rubrics")]
+        return await GameSandbox.open(
+            access.restrictions,
+            access.monitor,
+            guest=guest,
+            **rules_for_game(access.game.folder, self._library.games()),
+            memory_mib=AGENT_MEMORY_MIB,
+            readable_roots=rubrics,
+            deny_write=rubrics,
+            **rules,
+        )
+
+    async def create_for_copy(self, copy: Path) -> GameSandbox:
+        """Make one for an earlier version, with no view of the game. The caller closes it."""
+        return await GameSandbox.open(
+            self._access.restrictions,
+            None,
+            readable_roots=[copy],
+            path_resolver=toolchain_path,
+            memory_mib=AGENT_MEMORY_MIB,
+        )
+
+    async def close(self) -> None:
+        """Close the main one. The next call of `main` starts another."""
+        main, self._main = self._main, None
+        if main:
+            await main.close()
