@@ -6,8 +6,8 @@ from studio.base.temp_files import draft_in, sweep, temporary_directory
 from tests.support.machine import put
 
 DIES = """import os, pathlib, sys
-from studio.base.temp_files import Leftovers
-leftovers = Leftovers()
+from studio.base.temp_files import TempFiles
+leftovers = TempFiles()
 for folder in sys.argv[1:]:
     leftovers.name_in(pathlib.Path(folder), "draft-").write_text("half")
 os._exit(0)"""

@@ -21,7 +21,7 @@ from studio.runtimes.interface import (
 from studio.runtimes.web.dev_server import fingerprints
 from studio.runtimes.web.dev_server.script_runner import ScriptRunner
 from studio.runtimes.web.npm import packages_ready
-from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource, WebTarget
 from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import RunResult

@@ -15,8 +15,8 @@ from tests.support.machine import put
 
 SAVER = """
 import pathlib, sys
-from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
 checkpoints = checkpoints_of(Game("game", pathlib.Path(sys.argv[1]), 0))
 assert not checkpoints.recover() and "pygit2" not in sys.modules
 checkpoints.save("Process", "manual")

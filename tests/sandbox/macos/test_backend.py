@@ -28,7 +28,7 @@ box, create, game, site = promises.box, promises.create, promises.game, promises
 STUDIO = """
 import asyncio, pathlib, sys
 from studio.sandbox import ProcessSandbox, local
-from tests.macos import stand_in
+from tests.sandbox.macos import stand_in
 
 async def main(folder, game, script):
     local.running_platform = lambda: stand_in.platform(pathlib.Path(folder))

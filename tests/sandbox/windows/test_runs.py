@@ -12,7 +12,8 @@ from tests.support.waiting import until
 FETCH = "import sys, urllib.request as u; print(len(u.urlopen(sys.argv[1]).read()))"
 STUDIO = """
 import asyncio, pathlib, sys
-from studio.sandbox import ProcessSandbox, interpreter
+from studio.sandbox import ProcessSandbox
+from studio.sandbox.host import interpreter
 from studio.sandbox.windows import machine
 interpreter.through_wsl = lambda: True
 machine.system_program = lambda name: f"{sys.argv[1]}/{name}"

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from studio.files.names import windows_objection
 from studio.runtimes.web.asset_root import find_asset_root
+from studio.runtimes.web.runtime import WebRuntime
 from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_stock
 from studio.workspace.assets.metadata import AssetMetadata, measure
 from studio.workspace.assets.names import name_in_zip, web_safe
@@ -96,6 +97,7 @@ def mp4(*codecs):
     return b"\0\0\0\x10ftypisom\0\0\0\0" + bytes(600_000) + tracks
 
 
+FORMATS = WebRuntime.asset_formats
 SVG = '<svg viewBox="0 0 30 20" stroke-width="2"{}><rect width="1" height="1"/></svg>'
 
 
@@ -114,7 +116,10 @@ def test_headers_give_the_size_the_length_and_the_true_format():
         ("a.mp4", mp4(b"vp09", b"Opus"), AssetMetadata()),
         ("a.m4a", mp4(b"mp4a"), AssetMetadata(unusable="AAC")),
     ]:
-        assert measure(name, io.BytesIO(data)) == facts, (name, data[:40])
+        assert (found := measure(name, io.BytesIO(data), FORMATS))._replace(advice="") == facts, (
+            name
+        )
+        assert (f"{found.unusable} files. Save it as" in found.advice) == bool(facts.unusable)
     assert [AssetMetadata(seconds=s).extent for s in (0.444, 125)] == ["0.44 s", "2 min 5 s"]
 
 
@@ -127,7 +132,7 @@ def test_a_header_that_never_ends_is_not_read_to_its_end():
             return super().read(size)
 
     endless = Counting(b"RIFF\xff\xff\xff\xffWAVE" + b"junk\0\0\0\0" * 200_000)
-    assert measure("a.wav", endless) == AssetMetadata()
+    assert measure("a.wav", endless, FORMATS) == AssetMetadata()
     assert 1000 < endless.reads < 25_000
 
 

@@ -17,7 +17,7 @@ from studio.runtimes.web.build.copies import install_in_copy, lines_to
 from studio.runtimes.web.export.pack import Pack
 from studio.runtimes.web.export.warnings import judge
 from studio.runtimes.web.npm import packages_ready
-from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
 from studio.runtimes.web.project import Project, read_project
 from studio.runtimes.web.secret_scan import without_keys

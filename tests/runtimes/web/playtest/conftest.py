@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.runner import playtest
 from studio.sandbox import ProcessSandbox
 from tests.runtimes.web.playtest.games import Game
 from tests.support.machine import SYSTEM_PATH

@@ -14,7 +14,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.runner import playtest
 from studio.sandbox import ProcessSandbox
 from tests.runtimes.web.playtest.games import FAULTY, GAMES
 

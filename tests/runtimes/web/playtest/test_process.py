@@ -12,8 +12,8 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move
 from studio.runtimes.report_text import describe
-from studio.runtimes.web.playtest import playtest
 from studio.runtimes.web.playtest.report import make_report
+from studio.runtimes.web.playtest.runner import playtest
 from studio.sandbox import ProcessSandbox
 from tests.runtimes.web.playtest.games import SCENE, Game
 

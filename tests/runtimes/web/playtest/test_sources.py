@@ -12,7 +12,7 @@ from aiohttp import web
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move
 from studio.runtimes.report_text import describe
-from studio.runtimes.web.playtest import playtest
+from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.playtest.games import CANVAS, GAMES, MODULE, SCENE, SCRIPT, STEERING, Game
 from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying

@@ -1,0 +1,54 @@
+"""Plays a game in a browser of its own and reports on it. This side imports no Qt."""
+
+import asyncio
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from studio.base.errors import StudioError
+from studio.base.playtest import Move, Report
+from studio.runtimes.web.playtest.moves import check_moves
+from studio.runtimes.web.playtest.process import run_player
+from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
+from studio.runtimes.web.playtest.report import make_report
+from studio.runtimes.web.preview.pages import has_page
+from studio.runtimes.web.preview.source import PLAIN, PageSource
+from studio.sandbox import ProcessSandbox
+
+
+async def playtest(
+    sandbox: ProcessSandbox,
+    folder: Path,
+    pictures: Path,
+    moves: Sequence[Move] = (),
+    *,
+    source: PageSource = PLAIN,
+    reach: Mapping[int, int] | None = None,
+    size: tuple[int, int] = SIZE,
+) -> Report:
+    """Plays the game in `folder`: by itself, or with exactly `moves`. Canceling ends the browser.
+
+    The screenshots go into `pictures`, and replace those of an earlier play-test there. A dev
+    server that `source` names must be running in `sandbox`, and `reach` gives the host's port for
+    each of its own.
+
+    Raises StudioError with the code `bad_moves`, `bad_size`, `no_page` or `playtest_failed`.
+    """
+    check_moves(moves)
+    if not all(MIN_SIDE <= side <= MAX_SIDE for side in size):
+        raise StudioError(
+            f"A game cannot be played at {size[0]} by {size[1]}.",
+            f"Give each side from {MIN_SIDE} to {MAX_SIDE} pixels.",
+            code="bad_size",
+        )
+    if not source.ports and not await asyncio.to_thread(has_page, folder, source):
+        raise StudioError(
+            "The game has no page to play.",
+            f"Put {source.page} back in its folder."
+            if source.page
+            else "Put an index.html at the top of its folder.",
+            code="no_page",
+        )
+    job = Job(tuple(moves), source, size, dict(reach or {}))
+    answer = await run_player(sandbox, Path(os.path.realpath(folder)), job)
+    return await asyncio.to_thread(make_report, answer, pictures, size)
