@@ -1,12 +1,34 @@
-"""Makes the best of text that came from outside. Nothing here raises."""
+"""Decodes and tidies text that came from outside."""
 
 import json
 import re
 from typing import Any
 
 
+def encoding_of(data: bytes) -> str:
+    """Name the codec that the byte order mark asks for, or "utf-8" if there is no mark.
+
+    The others are "utf-8-sig", "utf-16" and "utf-32". Each drops the mark as it decodes.
+    """
+    name = json.detect_encoding(data)
+    # A byte order in the name is a guess from zero bytes, which would take a binary file for text.
+    return "utf-8" if name.endswith(("-le", "-be")) else name
+
+
+def decode_text(data: bytes, errors: str = "replace") -> str:
+    """Decode UTF-8, or UTF-16 or UTF-32 with a byte order mark. Line ends stay as they are.
+
+    Raises UnicodeDecodeError only if `errors` is "strict".
+    """
+    return data.decode(encoding_of(data), errors)
+
+
+def with_unix_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def whole_text(text: str) -> str:
-    """Lone surrogates, which UTF-8 cannot hold, become question marks.
+    """Replace lone surrogates, which UTF-8 cannot hold, with question marks.
 
     A terminal, a clipboard, JSON or a file's name can give them.
     """
@@ -14,7 +36,7 @@ def whole_text(text: str) -> str:
 
 
 def json_object(text: str) -> dict[str, Any]:
-    """Empty for anything else."""
+    """Parse a JSON object. Any other text gives an empty one."""
     try:
         found = json.loads(text)
     except (ValueError, RecursionError):
@@ -31,7 +53,7 @@ def clip(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    """Clipped, and unable to drive a terminal or to pass for a line of ours."""
+    """Clip text to one line that cannot drive a terminal or pass for a line of ours."""
     return _CONTROL.sub(" ", clip(text)).strip()
 
 
@@ -41,5 +63,5 @@ _ESCAPES = re.compile(
 
 
 def without_escapes(text: str) -> str:
-    """No colour codes or other control characters, but for tabs and line ends."""
+    """Remove colour codes and other control characters, except tabs and line ends."""
     return _ESCAPES.sub("", text)
