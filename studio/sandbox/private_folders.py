@@ -1,11 +1,11 @@
 """A sandbox's own folders on the host: home, scratch and /tmp, and its game's package cache."""
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
 
 from . import launch
+from .host.file_lock import locked_folder
 from .host.locations import locations, make_private_folder, package_cache
 from .policy.paths import join
 from .protection.safe_dirs import remove_tree
@@ -19,9 +19,10 @@ class PrivateFolders:
         cache = os.path.realpath(join(locations().cache, "sandbox"))
         all_sandboxes = all_sandboxes or make_private_folder(join(cache, "private"))
         self.root = join(all_sandboxes, os.urandom(6).hex())
+        self._lock = contextlib.ExitStack()
         with swept(all_sandboxes):
             os.mkdir(self.root, 0o700)
-            self._lock = _lock(self.root, fcntl.LOCK_EX)
+            self._lock.enter_context(locked_folder(self.root))
         self.mounts = {
             launch.HOME: join(self.root, "home"),
             launch.SCRATCH: join(self.root, "scratch"),
@@ -40,32 +41,18 @@ class PrivateFolders:
     def close(self) -> None:
         for name in ("home", "scratch", "tmp", ""):
             remove_tree(join(self.root, name).rstrip("/"))
-        os.close(self._lock)
+        self._lock.close()
 
 
 @contextlib.contextmanager
 def swept(all_sandboxes: str) -> Iterator[None]:
     """Removes what crashes left. No other process sweeps until this is over."""
-    guard = _lock(all_sandboxes, fcntl.LOCK_EX)
-    try:
+    with locked_folder(all_sandboxes):
         for name in os.listdir(all_sandboxes):
             _remove_if_abandoned(join(all_sandboxes, name))
         yield
-    finally:
-        os.close(guard)
-
-
-def _lock(folder: str, how: int) -> int:
-    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(fd, how)
-    except OSError:
-        os.close(fd)
-        raise
-    return fd
 
 
 def _remove_if_abandoned(folder: str) -> None:
-    with contextlib.suppress(OSError):
-        os.close(_lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+    with contextlib.suppress(OSError), locked_folder(folder, wait=False):
         remove_tree(folder)

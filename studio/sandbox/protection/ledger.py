@@ -9,13 +9,13 @@ Invariants:
 """
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
 from ..errors import Refused
+from ..host.file_lock import lock_file, locked_folder, try_lock_file
 from ..host.locations import locations, make_private_folder
 from ..policy.paths import Kind, inside, join, parent, upwards
 from ..results import Violation
@@ -48,10 +48,10 @@ class Ledger:
 
         With `at_once`, raises WouldWait in place of doing anything that could take long.
         """
-        fd = os.open(make_private_folder(self._folder), os.O_RDONLY)
-        try:
+        folder = make_private_folder(self._folder)
+        with contextlib.ExitStack() as lock:
             try:
-                fcntl.flock(fd, fcntl.LOCK_EX | (fcntl.LOCK_NB if at_once else 0))
+                lock.enter_context(locked_folder(folder, wait=not at_once))
             except BlockingIOError:
                 raise WouldWait from None
             dead = self._catch_up()
@@ -60,8 +60,6 @@ class Ledger:
             if dead:
                 quarantine.finish_cut_off()
             yield [each for name, record in dead.items() for each in self._finish(name, record)]
-        finally:
-            os.close(fd)
 
     @contextlib.contextmanager
     def locked_between_runs(self) -> Iterator[None]:
@@ -97,7 +95,7 @@ class Ledger:
         fd = os.open(join(self._folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         claim = Claim(name, fd, record)
         try:
-            fcntl.flock(fd, fcntl.LOCK_EX)
+            lock_file(fd)
             with open(fd, "wb", closefd=False) as file:
                 file.write(record.encode())
             for path in sorted(wanted):
@@ -152,12 +150,10 @@ class Ledger:
                     record = Record()  # Its owner died writing it, before doing anything else.
                 except KeyError:
                     continue  # A newer studio's, which will finish it.
-                try:
-                    fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    live[name] = record
-                else:
+                if try_lock_file(file, shared=True):
                     dead[name] = record
+                else:
+                    live[name] = record
         self._live = live
         return dead
 

@@ -10,7 +10,6 @@ Invariants:
 """
 
 import contextlib
-import fcntl
 import hashlib
 import json
 import os
@@ -19,6 +18,7 @@ from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from ...errors import Refused
+from ...host.file_lock import lock_file, locked_folder, try_lock_file
 from ...host.locations import locations, make_private_folder
 from ...policy.paths import Disk, inside, join, parent
 from ...policy.rules import PathRules
@@ -56,7 +56,7 @@ class ProtectedFiles:
         while self._held:
             with _locked(), self._held.pop() as file:
                 self._undone += _restore(json.load(file))
-                if _is_alone(file):
+                if try_lock_file(file):
                     os.unlink(file.name)
         return self._undone
 
@@ -64,7 +64,7 @@ class ProtectedFiles:
         with _locked() as folder:
             name = join(folder, hashlib.sha256(os.fsencode(f"{place}\0{tops}")).hexdigest()[:32])
             with contextlib.suppress(FileNotFoundError), open(name) as left:
-                if _is_alone(left):
+                if try_lock_file(left):
                     self._undone += _restore(json.load(left))
                     os.unlink(name)
             if not os.path.exists(name):
@@ -74,26 +74,14 @@ class ProtectedFiles:
                     json.dump(copy, draft)
                 os.replace(draft.name, name)
             self._held.append(open(name))  # noqa: SIM115
-            fcntl.flock(self._held[-1], fcntl.LOCK_SH)
+            lock_file(self._held[-1], shared=True)
 
 
 @contextlib.contextmanager
 def _locked() -> Iterator[str]:
     folder = make_private_folder(join(locations().data, f"sandbox/copies/{VERSION}"))
-    fd = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(fd, fcntl.LOCK_EX)
+    with locked_folder(folder):
         yield folder
-    finally:
-        os.close(fd)
-
-
-def _is_alone(file: IO[str]) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
 
 
 def _protected_in(game: str) -> list[str]:
