@@ -1,0 +1,87 @@
+"""A runtime and its view are all that a new kind of game needs: two lines register them."""
+
+import json
+
+import pytest
+from PySide6.QtWidgets import QAbstractButton
+
+from studio.base import events
+from studio.base.settings import Settings, save_settings
+from studio.runtimes import detect
+from studio.ui import views
+from studio.workspace.assets.inventory import read_asset
+from tests.runtimes.story_runtime import STORY, StoryPreview, StoryRuntime
+from tests.support.creator import open_window
+from tests.support.machine import put
+from tests.support.model_server import ModelServer
+from tests.support.turns import choice_for, read, write
+from tests.support.waiting import until
+
+
+@pytest.fixture(autouse=True)
+def story_runtime(monkeypatch):
+    monkeypatch.setattr(detect, "RUNTIMES", (StoryRuntime(), *detect.RUNTIMES))
+    monkeypatch.setitem(views.PREVIEWS, "story", StoryPreview)
+
+
+async def test_a_turn_is_instructed_played_and_repaired_by_the_games_runtime(bench):
+    put(bench.folder / STORY, "Once. The end")
+    ending = await bench.turn(
+        *(read(STORY), write(STORY, "Twice."), "Done."),
+        *(write(STORY, "Twice. The end"), "Mended."),
+    )
+    sent = json.dumps(bench.server.requests[0])
+    assert ("You make stories" in sent, "Keep the story in" in sent) == (True, True)
+    assert "Web Audio" not in sent
+    [repair] = bench.of(events.Nudged)
+    assert "It has no end." in repair.text
+    assert [each.report.ok for each in bench.of(events.Playtested)] == [False, True]
+    assert ending.playtest_ok
+
+
+async def test_a_folder_that_no_other_runtime_takes_is_a_browser_game(bench):
+    await bench.turn("Hello.")
+    sent = json.dumps(bench.server.requests[0])
+    assert ("You make browser games" in sent, "Web Audio" in sent) == (True, True)
+
+
+async def test_checkpoints_skip_what_any_runtime_generates(bench, tmp_path):
+    for name in (STORY, "printed/page", "node_modules/a/index.js", "drafts/page"):
+        put(bench.folder / name)
+    checkpoints = detect.checkpoints_of(bench.game)
+    checkpoints.copy_to(checkpoints.save("First", "manual").id, tmp_path / "copy")
+    assert sorted(each.name for each in (tmp_path / "copy").iterdir()) == ["drafts", STORY]
+
+
+def test_assets_follow_the_runtimes_folder_and_formats(tmp_path):
+    put(tmp_path / "fox.tga"), put(tmp_path / "fox.psd")
+
+    def state():
+        advice = [read_asset(tmp_path, name)[0].advice for name in ("fox.tga", "fox.psd")]
+        return detect.asset_root_of(tmp_path).folder, [
+            a.partition("Save it as ")[2] for a in advice
+        ]
+
+    assert state() == ("assets", ["PNG, JPEG or WebP instead."] * 2)
+    put(tmp_path / STORY)
+    assert state() == ("plates", ["", "TGA instead."])
+
+
+async def test_the_stage_changes_view_with_the_runtime_and_offers_only_what_it_can_do(qtbot, home):
+    folder = put(home / "game/index.html", '<body style="background:#12ab34">').parent
+    with ModelServer() as server:
+        save_settings(Settings(models=(choice_for(server),)))
+        async with open_window() as creator:
+            creator.window.open_folder(folder)
+            await creator.sees_in_game("#12ab34")
+            buttons = [await creator.find(name, QAbstractButton) for name in ("Pause", "Mute")]
+
+            put(folder / STORY, "Once upon a time")
+            await creator.click("Reload")
+            await creator.sees("Once upon a time")
+            assert [each.isEnabled() for each in buttons] == [False, False]
+
+            (folder / STORY).unlink()
+            await creator.click("Reload")
+            await creator.sees_in_game("#12ab34")
+            await until(lambda: all(each.isEnabled() for each in buttons))
