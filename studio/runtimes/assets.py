@@ -16,7 +16,7 @@ class AssetFormats(NamedTuple):
 
 
 class AssetRoot(NamedTuple):
-    """Paths are relative to the game."""
+    """Where a game keeps its assets. Paths are relative to the game."""
 
     folder: str
     """Where new assets go."""
@@ -25,7 +25,7 @@ class AssetRoot(NamedTuple):
     serves_all: bool = False
 
     def address_of(self, path: str) -> str | None:
-        """Relative to the game's page. None if the file has to be imported."""
+        """Return a file's address from the game's page, or None if it has to be imported."""
         if self.served is None:
             return None
         relative = posixpath.relpath(f"/{path}", f"/{self.served}")

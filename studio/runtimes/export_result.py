@@ -13,7 +13,7 @@ class LeftOut(Struct, frozen=True):
     reason: str
 
 
-class Mended(Struct, frozen=True):
+class RewrittenPath(Struct, frozen=True):
     file: str
     before: str
     after: str
@@ -25,7 +25,7 @@ class FailedCheck(Struct, frozen=True):
 
 
 class Prepared(Struct, frozen=True):
-    """Good until its `prepare` block ends."""
+    """The checked files of an export. They exist until the `prepare` block ends."""
 
     folder: Path
     """Holds exactly `files`."""
@@ -33,7 +33,7 @@ class Prepared(Struct, frozen=True):
     size: int
     """Of the files, in bytes, before they are compressed."""
     left_out: tuple[LeftOut, ...]
-    mended: tuple[Mended, ...]
+    mended: tuple[RewrittenPath, ...]
     warnings: tuple[FailedCheck, ...]
     sites: tuple[str, ...]
     """The allowed outside sites that its files name."""

@@ -26,7 +26,9 @@ class Duplicate(NamedTuple):
 async def duplicate(
     library: Library, game: Game, on_progress: Callable[[float], None]
 ) -> Duplicate:
-    """`on_progress` gets 0 to 1, in another thread. Stopped or failed, it leaves nothing.
+    """Copy a game into the library. Stopped or failed, it leaves nothing.
+
+    `on_progress` gets 0 to 1, in another thread.
 
     The copy keeps to the rules written for the game. It has none of its chats or answers to cards.
     """

@@ -13,7 +13,10 @@ from studio.sandbox.host.recovery import finish_crashed_runs
 
 
 def recover(library: Library) -> None:
-    """It blocks. What it cannot do now is done, or refused in the open, at the game's next use."""
+    """Clean up after killed runs, and finish rewinds that were cut off. It blocks.
+
+    What it cannot do now is done, or refused in the open, at the game's next use.
+    """
     finish_crashed_runs()
     sweep()
     for game in being_rewound(library):
@@ -25,12 +28,12 @@ def recover(library: Library) -> None:
 
 
 def rewind_note(game_id: str) -> Path:
-    """It exists from before a rewind changes a file until the chat has been told."""
+    """Name the note that exists from before a rewind's first change until the chat is told."""
     return Path(locations().data, "rewinds", "1", game_id)
 
 
 def being_rewound(library: Library) -> list[Game]:
-    """Those whose files or chat a rewind has yet to finish with."""
+    """List the games whose files or chat a rewind has yet to finish with."""
     found: set[str] = set()
     with contextlib.suppress(OSError):
         stores = Path(locations().data, "checkpoints")

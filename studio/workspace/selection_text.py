@@ -35,7 +35,7 @@ class Selection(NamedTuple):
         return _NINTHS[min(down, 2)][min(across, 2)]
 
     def in_words(self, picture: int) -> str:
-        """`picture` counts the message's pictures from 1."""
+        """Describe the box for the model. `picture` counts the message's pictures from 1."""
         return (
             f"Picture {picture} is what I am pointing at, {self.roughly} in the running game: "
             f"x {self.x} to {self.x + self.width}, y {self.y} to {self.y + self.height}, "
@@ -44,5 +44,5 @@ class Selection(NamedTuple):
 
 
 def without_places(message: str) -> str:
-    """What the creator typed. The figures are for the model."""
+    """Remove the descriptions of boxes, leaving what the creator typed."""
     return _IN_WORDS.sub("", message)

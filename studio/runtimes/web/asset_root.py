@@ -22,7 +22,7 @@ _VITE_CONFIGS = [f"vite.config.{ending}" for ending in ("js", "mjs", "ts", "cjs"
 
 
 def find_asset_root(game: Path) -> AssetRoot:
-    """Blocks. Raises StudioError if the game's package.json cannot be read."""
+    """Find where new assets go. Blocks, and raises StudioError for a bad package.json."""
     project, files = read_project(game), GameFiles(game)
     if project.kind != "scripts":
         return AssetRoot(join(parent(project.page), _ASSETS), parent(project.page), serves_all=True)
@@ -51,7 +51,7 @@ def _served(files: GameFiles, project: Project) -> str | None:
 
 
 def _vites_folder(files: GameFiles, root: str, commands: str) -> str | None:
-    """Read from the config's text, which is never run."""
+    """Find Vite's public folder in the config's text, which is never run."""
     named = re.findall(r"(?:--config|\s-c)[ =]+[\"']?([\w./-]+)", commands)
     given = re.search(r"\bvite(?: +(?:dev|serve|build))?+ +([\w.][\w./-]*)", commands)
     top = given[1] if given else ""

@@ -21,7 +21,7 @@ _ERROR = re.compile(r"\berror\b|\wError\b", re.IGNORECASE)
 
 
 class ScriptOutput:
-    """Fed in pieces. Paths lose the game's own folder, and blank lines go."""
+    """Collects a script's output. Paths lose the game's own folder, and blank lines go."""
 
     def __init__(self, tops: Sequence[Path], on_line: Callable[[str], None]) -> None:
         spellings = "|".join(re.escape(path_inside(top)) for top in tops)
@@ -48,7 +48,7 @@ class ScriptOutput:
         return any(map(_ERROR.search, self.kept))
 
     def relevant(self) -> str:
-        """The end, or from the first error on if the end would miss it."""
+        """Return the last lines, or those from the first error on if the end would miss it."""
         lines = [line for line in self.kept if not _NOISE.match(line)] or list(self.kept)
         first = next((n for n, line in enumerate(lines) if _ERROR.search(line)), len(lines))
         start = max(min(first - 3, len(lines) - _SHOWN), 0)

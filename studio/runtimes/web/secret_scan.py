@@ -45,7 +45,7 @@ _MEDIA = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|OggS\0|fLaC\0|\x1aE\xd
 
 
 def key_in(pieces: Iterable[bytes]) -> str | None:
-    """The kind of the first key, such as "an OpenAI key"."""
+    """Name the kind of the first key, such as "an OpenAI key", or return None."""
     tail = b""
     for piece in pieces:
         if not tail and _MEDIA.match(piece):
@@ -61,7 +61,7 @@ def key_in(pieces: Iterable[bytes]) -> str | None:
 
 
 def without_keys(text: str) -> str:
-    """A build's error may quote the very line that holds one."""
+    """Hide each line that holds a key, as a build's error may quote one."""
     lines = text.split("\n")
     hidden = "(a line that holds a key)"
     return "\n".join(hidden if key_in([n.encode(errors="replace")]) else n for n in lines)

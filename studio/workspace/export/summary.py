@@ -20,7 +20,7 @@ def contents(prepared: Prepared, written: Written) -> str:
 
 
 def notes(prepared: Prepared) -> str:
-    """What was left out and what was changed; empty if nothing was."""
+    """Describe what was left out and what was changed. Empty if nothing was."""
     keys_first = sorted(prepared.left_out, key=lambda each: each.code != "key")
     mended = [
         f"{each.before} is the zip’s {each.after}"

@@ -23,12 +23,12 @@ _FULL = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 
 async def write(prepared: Prepared, out: Path, *, pictures: bool = False) -> Written:
-    """Replaces files of the same names. Raises StudioError with the code `not_written`."""
+    """Save the zip and pictures, replacing files of those names. Raises `not_written`."""
     return await in_thread(_write, prepared, out, pictures)
 
 
 def check_place(out: Path) -> Path:
-    """The zip's full path, if one can be written there. A link in its place is not followed."""
+    """Return the zip's full path, if one can be written there. A link is not followed."""
     with _explained(out):
         out = Path(os.path.expanduser(out))
         place = Path(os.path.realpath(out.parent), out.name)

@@ -1,1 +1,1 @@
-"""Makes a game playable: as its files stand, through its dev server, or from a fresh build."""
+"""Plays a game that has scripts of its own: through its dev server, or from a fresh build."""

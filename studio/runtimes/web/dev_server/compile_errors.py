@@ -12,7 +12,7 @@ _RUNNERS_TAG = re.compile(r"^\[(?!watch\]|!\])[\w: -]{1,30}\] ")  # As `concurre
 
 
 class CompileError:
-    """The error that stands at this moment."""
+    """The bundler's present error, if it has one."""
 
     def __init__(self) -> None:
         self._lines: list[str] = []
@@ -23,7 +23,7 @@ class CompileError:
         return "\n".join(self._lines)
 
     def hear(self, line: str) -> bool:
-        """True if the line begins a new error."""
+        """Take a line of output, and return whether it begins a new error."""
         line = _RUNNERS_TAG.sub("", line)
         self._esbuild_watches |= line.startswith("[watch]")
         if _TRIES_AGAIN.search(line):

@@ -24,7 +24,7 @@ def of_sources(folder: Path) -> Stamp:
 
 
 def of_set_up(folder: Path, project: Project) -> Stamp:
-    """What a dev server reads once, as it starts."""
+    """Fingerprint the files that a dev server reads once, as it starts."""
     named = _NAMED.findall(" ".join(project.scripts.values()))
     files = _files(folder / project.root, depth=1)
     return frozenset(
@@ -35,7 +35,7 @@ def of_set_up(folder: Path, project: Project) -> Stamp:
 
 
 def of_scripts(folder: Path, project: Project) -> str:
-    """Differs for another game in the same place, and for scripts that were changed."""
+    """Fingerprint the scripts. Another game in the same place gets another value."""
     facts = (folder.stat().st_ino, sorted(project.scripts.items()))
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 

@@ -26,7 +26,7 @@ def announced_in(line: str) -> list[PageAddress]:
 
 
 async def page_at(address: PageAddress, host_port: int) -> PageAddress | None:
-    """Where the page is, after redirects; None if the server has none there.
+    """Follow redirects to the page, and return None if the server has none there.
 
     A server error counts as the page: that is how a dev server shows a mistake in the game.
     """

@@ -25,7 +25,9 @@ from studio.sandbox.proxy.forward import ExposedPort
 START_SECONDS = 120  # A first webpack compile of a large game on a slow laptop.
 PAGELESS_SECONDS = 15  # For a server that listens and keeps saying that it has no page.
 MAX_PORTS = 8
-_OVERHEARD = 2000  # Characters of each burst of errors in which a blocked file is looked for.
+_SEARCHED_CHARACTERS = (
+    2000  # Characters of each burst of errors in which a blocked file is looked for.
+)
 _ANNOUNCE_SECONDS = 1.0  # A server opens its port, and a moment later says where the page is.
 
 _HARNESS = os.path.dirname(os.path.realpath(harness.__file__))
@@ -33,7 +35,7 @@ _QUIET = {"BROWSER": "none", "NO_COLOR": "1", "FORCE_COLOR": "0"}
 
 
 class DevServer:
-    """Call `start` once, and `stop` whatever came of it."""
+    """One run of a dev script. Call `start` once, and `stop` whatever came of it."""
 
     address: PageAddress
 
@@ -60,7 +62,7 @@ class DevServer:
         return {port: self._host_port(port) for port in ports}
 
     async def start(self, project: Project) -> None:
-        """Returns once it serves a page. Raises `server_failed` or `server_pageless`."""
+        """Run the script until it serves a page. Raises `server_failed` or `server_pageless`."""
         assert project.dev is not None
         self._script, folder = project.dev, self._folder
         script = await asyncio.to_thread(script_command, folder, project, project.dev)
@@ -89,14 +91,14 @@ class DevServer:
         if not self.running:
             raise self.why_ended()
         if not search.done() or (address := search.result()) is None:
-            raise self._trouble("serves no page", "server_pageless")
+            raise self._failure("serves no page", "server_pageless")
         self.address = address
 
     async def stop(self) -> None:
         await self._parts.aclose()
 
     def take_errors(self) -> str:
-        """What it has complained of since the last call."""
+        """Return the errors that it has printed since the last call."""
         said = self._output.relevant() if self._output.has_error() else ""
         self._output.kept.clear()
         return said
@@ -107,10 +109,10 @@ class DevServer:
         stops = [each.detail for each in result.violations if each.kind != "quarantine"]
         self._output.kept.extend(stops)
         if result.exit_code == 0:
-            return self._trouble("ended without serving a page", "server_pageless")
-        return self._trouble("stopped", "server_failed")
+            return self._failure("ended without serving a page", "server_pageless")
+        return self._failure("stopped", "server_failed")
 
-    def _trouble(self, what: str, code: ErrorCode) -> StudioError:
+    def _failure(self, what: str, code: ErrorCode) -> StudioError:
         said = self._output.relevant()
         message = f"The game’s “{self._script}” script {what}" + (f":\n{said}" if said else ".")
         return StudioError(message, code=code)
@@ -127,7 +129,9 @@ class DevServer:
             while data := await stream.read(1 << 14):
                 self._output.feed(name, text := decoder.decode(data))
                 if name == "stderr":
-                    lines, _, unfinished = (unfinished + text)[-_OVERHEARD:].rpartition("\n")
+                    lines, _, unfinished = (unfinished + text)[-_SEARCHED_CHARACTERS:].rpartition(
+                        "\n"
+                    )
                     await record_refused_files(self._sandbox, "dev server", lines)
                 await asyncio.sleep(0.001)  # A flood must leave the window its turn.
 

@@ -25,7 +25,7 @@ class _Build(NamedTuple):
 
 
 class ScriptRunner:
-    """For a game of kind "scripts". Its caller makes one call at a time."""
+    """Runs the scripts of one game. Its caller makes one call at a time."""
 
     def __init__(
         self,

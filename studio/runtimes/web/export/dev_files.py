@@ -5,9 +5,9 @@ import re
 
 from studio.base.paths import ATTACHMENTS, OWN_TOOLS
 from studio.runtimes.web.build.source_text import CODE, addresses_in, is_one_of, read_text
-from studio.runtimes.web.export.file_filter import Choice
+from studio.runtimes.web.export.file_filter import FileSelection
 
-_PAPERS = re.compile(
+_DEV_FILES = re.compile(
     r"package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?"
     r"|(agents|claude|gemini|notes)(\.local)?\.md|.*\.(env|log)",
     re.IGNORECASE,
@@ -16,17 +16,17 @@ _FOLDERS = (f"{ATTACHMENTS}/", f"{OWN_TOOLS}/")
 _REASON = "It is for making the game, and may hold something private."
 
 
-def leave_out_papers(choice: Choice) -> None:
-    """But for those that the game's code names."""
-    papers = set(filter(_is_paper, choice.files))
-    for path in choice.files:
-        if papers and is_one_of(path, CODE):
-            text = read_text(choice.root, choice.files[path].real).content
+def leave_out_dev_files(selection: FileSelection) -> None:
+    """Leave out the development files, but for those that the game's code names."""
+    dev_files = set(filter(_is_dev_file, selection.files))
+    for path in selection.files:
+        if dev_files and is_one_of(path, CODE):
+            text = read_text(selection.root, selection.files[path].real).content
             named = set(map(posixpath.basename, addresses_in(text)))
-            papers = {each for each in papers if posixpath.basename(each) not in named}
-    for path in papers:
-        choice.leave_out(path, "papers", _REASON)
+            dev_files = {each for each in dev_files if posixpath.basename(each) not in named}
+    for path in dev_files:
+        selection.leave_out(path, "papers", _REASON)
 
 
-def _is_paper(path: str) -> bool:
-    return path.startswith(_FOLDERS) or bool(_PAPERS.fullmatch(posixpath.basename(path)))
+def _is_dev_file(path: str) -> bool:
+    return path.startswith(_FOLDERS) or bool(_DEV_FILES.fullmatch(posixpath.basename(path)))

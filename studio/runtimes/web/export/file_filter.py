@@ -17,7 +17,7 @@ from studio.files.names import is_plain, objection
 from studio.files.walk import WalkEntry, open_in, walk
 from studio.runtimes.export_result import LeftOut
 from studio.runtimes.web.build.source_text import is_under
-from studio.runtimes.web.export.limits import refuse_if_hopeless
+from studio.runtimes.web.export.limits import refuse_if_far_too_big
 from studio.sandbox.protection.names import is_protected
 
 REASONS = {
@@ -38,19 +38,19 @@ REASONS = {
 _PICTURE = re.compile(r"(.*)-(?:cover|screenshot-[0-9]+)\.png", re.DOTALL)
 
 
-class Chosen(NamedTuple):
+class SelectedFile(NamedTuple):
     real: str
     """Relative to the game."""
     size: int
 
 
-class Choice:
+class FileSelection:
     """The files of the site at `top` in the game at `root`, by their paths in the site."""
 
     def __init__(self, root: Path, top: str, out: str | None = None) -> None:
         """`out` is the zip's own path relative to the game, if it lies there."""
         self.root, self._top = root, top
-        self.files: dict[str, Chosen] = {}
+        self.files: dict[str, SelectedFile] = {}
         self.left_out: dict[str, LeftOut] = {}
         self._seen = self._size = 0
         self._largest = (0, "")
@@ -62,7 +62,7 @@ class Choice:
         self.left_out[path] = LeftOut(path, code, reason or REASONS[code])
 
     def add_from_packages(self, path: str) -> bool:
-        """Whether it names a file in node_modules that is now chosen, and was not before."""
+        """Add a file of node_modules, and return whether it is newly chosen."""
         names = path.split("/")
         if "node_modules" not in names or any(name.startswith(".") for name in names):
             return False
@@ -114,7 +114,7 @@ class Choice:
             self._add(path, real, status, (*trail, link))
 
     def _follow(self, path: str) -> tuple[str, os.stat_result | None]:
-        """Where a path really leads and what is there; or why it must not be followed, and None."""
+        """Return where a path leads and its status, or else why not to follow it, and None."""
         try:
             target = Path(os.path.realpath(self.root / path))
             if not target.is_relative_to(self.root):
@@ -137,15 +137,15 @@ class Choice:
         elif path.lower().endswith(".zip") and self._is_a_zipped_game(real):
             self.leave_out(path, "export")
         else:
-            self.files[path] = Chosen(real, status.st_size)
+            self.files[path] = SelectedFile(real, status.st_size)
             self._largest = max(self._largest, (status.st_size, path))
             self._count(status.st_size)
 
     def _count(self, size: int, *, is_file: bool = True) -> None:
-        """Folders count a little, or links to folders could multiply without end."""
+        """Count an entry against the limits. Folders count too, or links to them could multiply."""
         self._seen += 4 if is_file else 1
         self._size += size
-        refuse_if_hopeless(self._seen // 4, self._size, self._largest[1])
+        refuse_if_far_too_big(self._seen // 4, self._size, self._largest[1])
 
     def _is_a_zipped_game(self, real: str) -> bool:
         try:

@@ -18,7 +18,7 @@ _MINDS_A_BASE = re.compile(r"""<base\s|href\s*=\s*["']?#|\blocation\.(?:href|pat
 
 
 def front_page(page: str, text: Text) -> Text:
-    """The page itself wherever that works, and otherwise one that goes straight to it."""
+    """Return the page itself wherever that works, and otherwise one that goes straight to it."""
     folder = posixpath.dirname(page)
     if text.content and not folder:
         return text

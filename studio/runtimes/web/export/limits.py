@@ -17,16 +17,16 @@ MAX_FILE_BYTES = 200 * MB
 MAX_BYTES = 500 * MB
 
 # Up to here a zip may still serve another site, or itch.io with a limit raised on request.
-HOPELESS_FILES = 20 * MAX_FILES
-HOPELESS_BYTES = 4 * MAX_BYTES
+REFUSED_FILES = 20 * MAX_FILES
+REFUSED_BYTES = 4 * MAX_BYTES
 
 
-def refuse_if_hopeless(count: int, size: int, largest: str) -> None:
-    if count > HOPELESS_FILES:
-        excess = f"over {HOPELESS_FILES:,} files, and itch.io takes {MAX_FILES:,}"
-    elif size > HOPELESS_BYTES:
+def refuse_if_far_too_big(count: int, size: int, largest: str) -> None:
+    if count > REFUSED_FILES:
+        excess = f"over {REFUSED_FILES:,} files, and itch.io takes {MAX_FILES:,}"
+    elif size > REFUSED_BYTES:
         excess = (
-            f"over {size_words(HOPELESS_BYTES)} of files, and itch.io takes "
+            f"over {size_words(REFUSED_BYTES)} of files, and itch.io takes "
             f"{size_words(MAX_BYTES)}. The largest so far is {some_paths([largest])}"
         )
     else:

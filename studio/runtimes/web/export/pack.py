@@ -11,7 +11,7 @@ from studio.files.game_files import upwards
 from studio.files.threads import stop_if_canceled
 from studio.files.walk import open_in, pieces_of
 from studio.games.checkpoints.wording import showable, some_paths
-from studio.runtimes.export_result import FailedCheck, LeftOut, Mended
+from studio.runtimes.export_result import FailedCheck, LeftOut, RewrittenPath
 from studio.runtimes.web.build.referenced_files import site_root
 from studio.runtimes.web.build.source_text import (
     CODE,
@@ -22,12 +22,12 @@ from studio.runtimes.web.build.source_text import (
     read_text,
     resolve,
 )
-from studio.runtimes.web.export.dev_files import leave_out_papers
-from studio.runtimes.web.export.file_filter import Choice
+from studio.runtimes.web.export.dev_files import leave_out_dev_files
+from studio.runtimes.web.export.file_filter import FileSelection
 from studio.runtimes.web.export.front_page import INDEX, front_page
-from studio.runtimes.web.export.limits import check_limits, refuse_if_hopeless
+from studio.runtimes.web.export.limits import check_limits, refuse_if_far_too_big
 from studio.runtimes.web.export.rewrite_paths import PathRewriter
-from studio.runtimes.web.export.vendor_modules import borrow
+from studio.runtimes.web.export.vendor_modules import add_package_files
 from studio.runtimes.web.secret_scan import key_in
 
 _NEVER_NEEDED = ("packages", "settings")
@@ -36,7 +36,7 @@ _BARE_DOT_NAME = re.compile(r"\.(?:env.*|git.*|DS_Store|vscode|idea|claude|cache
 
 
 class Pack:
-    """Every method blocks, and is made for `in_thread`. It raises StudioError and OSError."""
+    """The files of one zip. Each method blocks, and raises StudioError and OSError."""
 
     def __init__(self, root: Path, site: Path, page: str, folder: Path, out: Path | None) -> None:
         """Packs `page` of `site`, which lies in the game at `root`, into the new `folder`."""
@@ -45,26 +45,26 @@ class Pack:
         inside = out.relative_to(root).as_posix() if out and out.is_relative_to(root) else None
         self.folder = folder
         self.sizes: dict[str, int] = {}
-        self.mended: list[Mended] = []
+        self.mended: list[RewrittenPath] = []
         self._page = posixpath.relpath(page, within or ".")
-        self._choice = Choice(root, self._top, inside)
+        self._selection = FileSelection(root, self._top, inside)
         self._copied: set[str] = set()
         self._garbled: list[str] = []
         self._displaced = False
         folder.mkdir()
-        leave_out_papers(self._choice)
-        borrow(self._choice, self._page)
+        leave_out_dev_files(self._selection)
+        add_package_files(self._selection, self._page)
         self._copy_new()
         self._make_front_page()
 
     @property
     def left_out(self) -> list[LeftOut]:
-        found = self._choice.left_out
+        found = self._selection.left_out
         return [LeftOut(showable(p), found[p].code, found[p].reason) for p in sorted(found)]
 
     def add_from_packages(self, asked: Iterable[str]) -> bool:
-        """Whether any of the files that a play-test missed could be supplied."""
-        if not borrow(self._choice, self._page, asked):
+        """Supply the package files that a play-test missed, and return whether there were any."""
+        if not add_package_files(self._selection, self._page, asked):
             return False
         self._copy_new()
         return True
@@ -79,7 +79,7 @@ class Pack:
             yield FailedCheck("index_replaced", message)
 
     def needed_but_left_out(self) -> list[LeftOut]:
-        """What the game's code names, though a play-test may never get far enough to load it."""
+        """List the left-out files that the code names, which a play-test may never load."""
         gone = {each.path: each for each in self.left_out if each.code not in _NEVER_NEEDED}
         home, needed = posixpath.dirname(self._page), set()
         for path in self.sizes if gone else ():
@@ -92,10 +92,10 @@ class Pack:
         return [gone[path] for path in sorted(needed) if not _BARE_DOT_NAME.fullmatch(path)]
 
     def note_unsaved(self, paths: Iterable[str]) -> None:
-        """What a checkpoint could not save, relative to the game."""
+        """List as left out what a checkpoint could not save. Paths are relative to the game."""
         for path in paths:
             if is_under(path, self._top):
-                self._choice.leave_out(posixpath.relpath(path, self._top or "."), "not_saved")
+                self._selection.leave_out(posixpath.relpath(path, self._top or "."), "not_saved")
 
     def sites_named(self, sites: Iterable[str]) -> list[str]:
         unseen, named = set(sites), set()
@@ -107,53 +107,56 @@ class Pack:
         return sorted(named)
 
     def _copy_new(self) -> None:
-        new = sorted(self._choice.files.keys() - self._copied)
+        new = sorted(self._selection.files.keys() - self._copied)
         self._copied.update(new)
         copied = [name for path in new if (name := self._copy(path))]
         texts = [path for path in copied if is_one_of(path, TEXTS)]
-        mender = PathRewriter(self.sizes, _in_utf8(self._page))
+        rewriter = PathRewriter(self.sizes, _in_utf8(self._page))
         for path in texts:
             stop_if_canceled()
-            mender.study(path, read_text(self.folder, path).content)
+            rewriter.scan(path, read_text(self.folder, path).content)
         for path in texts:
             stop_if_canceled()
             text = read_text(self.folder, path)
-            if (content := mender.mend(path, text.content)) != text.content:
+            if (content := rewriter.rewrite(path, text.content)) != text.content:
                 self._put(path, text._replace(content=content).encoded())
         self.mended += [
-            Mended(m.file, showable(m.before), showable(m.after)) for m in mender.mended
+            RewrittenPath(m.file, showable(m.before), showable(m.after)) for m in rewriter.mended
         ]
 
     def _copy(self, path: str) -> str | None:
-        """The key is looked for in the copy, as the original may change at any moment."""
+        """Copy one file, and return its name in the zip unless it is left out.
+
+        A key is looked for in the copy, as the original may change at any moment.
+        """
         name = _in_utf8(path)
         target = self.folder / name
-        unpacked = self._choice.left_out.get(re.sub(r"\.(?:gz|br)\Z", "", path))
+        unpacked = self._selection.left_out.get(re.sub(r"\.(?:gz|br)\Z", "", path))
         if unpacked and unpacked.code == "key":  # Its compressed twin holds the key too.
-            self._choice.leave_out(path, "key", unpacked.reason)
+            self._selection.leave_out(path, "key", unpacked.reason)
             return None
         try:
-            source = open_in(self._choice.root, self._choice.files[path].real)
+            source = open_in(self._selection.root, self._selection.files[path].real)
         except OSError:
-            self._choice.leave_out(path, "unreadable")
+            self._selection.leave_out(path, "unreadable")
             return None
         with source:
             try:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 file = target.open("x+b")
             except (FileExistsError, NotADirectoryError):
-                self._choice.leave_out(path, "name_taken")
+                self._selection.leave_out(path, "name_taken")
                 return None
             with file:
                 for piece in pieces_of(source):
                     file.write(piece)
-                    refuse_if_hopeless(0, file.tell(), path)
+                    refuse_if_far_too_big(0, file.tell(), path)
                 size = file.tell()
                 file.seek(0)
                 key = key_in(pieces_of(file))
         if key:
             target.unlink()
-            self._choice.leave_out(path, "key", f"It holds what looks like {key}.")
+            self._selection.leave_out(path, "key", f"It holds what looks like {key}.")
             return None
         if name != path:
             self._garbled.append(name)
@@ -163,7 +166,7 @@ class Pack:
     def _make_front_page(self) -> None:
         page = _in_utf8(self._page)
         if page not in self.sizes:
-            why = self._choice.left_out.get(self._page)
+            why = self._selection.left_out.get(self._page)
             raise StudioError(
                 f"The game’s page, {page}, cannot be exported. {why.reason if why else ''}".strip(),
                 "Ask the agent to take the key out: every player could read it."
@@ -184,7 +187,7 @@ class Pack:
             self.sizes[INDEX] = self.sizes.pop(page)
         else:  # It also stays where it is, for the links that lead back to it.
             self._put(INDEX, front_page(page, read_text(self.folder, page)).encoded())
-        self.mended.append(Mended(INDEX, page, INDEX))
+        self.mended.append(RewrittenPath(INDEX, page, INDEX))
 
     def _put(self, path: str, content: bytes) -> None:
         self.sizes[path] = (self.folder / path).write_bytes(content)

@@ -15,7 +15,7 @@ from studio.runtimes.interface import ExportRequest
 from studio.runtimes.web.build import build, copy_of
 from studio.runtimes.web.build.copies import install_in_copy, lines_to
 from studio.runtimes.web.export.pack import Pack
-from studio.runtimes.web.export.warnings import judge
+from studio.runtimes.web.export.warnings import warnings_from
 from studio.runtimes.web.npm import packages_ready
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
@@ -61,7 +61,7 @@ async def prepare(sandbox: GameSandbox, request: ExportRequest) -> AsyncIterator
 
 
 def _needs_copy(folder: Path) -> bool:
-    """A plain page is packed straight from the game, so that a huge one is refused quickly."""
+    """Whether to work in a copy. A plain page needs none, so a huge one is refused quickly."""
     project = read_project(folder)
     return project.kind == "scripts" or _lacks_packages(folder, project)
 
@@ -90,7 +90,7 @@ def _sum_up(pack: Pack, played: Report | StudioError, sites: Sequence[str]) -> P
     report = played if isinstance(played, Report) else None
     warnings = [
         *pack.check(),
-        *judge(report, pack.sizes, pack.left_out, pack.needed_but_left_out()),
+        *warnings_from(report, pack.sizes, pack.left_out, pack.needed_but_left_out()),
     ]
     if isinstance(played, StudioError):
         warnings.append(FailedCheck("not_played", played.message))

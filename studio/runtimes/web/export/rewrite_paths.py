@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection
 from urllib.parse import quote
 
 from studio.files.game_files import upwards
-from studio.runtimes.export_result import Mended
+from studio.runtimes.export_result import RewrittenPath
 from studio.runtimes.web.build.source_text import PAGES, SCRIPTS, is_one_of, path_of, resolve
 from studio.runtimes.web.export.front_page import INDEX
 
@@ -37,23 +37,23 @@ _ROOT_FOR_PRELOADS = re.compile(r"modulepreload.{0,40}(?:return|=>)\s*\Z", re.DO
 
 
 class PathRewriter:
-    """`study` every text first, then `mend` each."""
+    """Rewrites the addresses in a zip's texts. `scan` every text first, then `rewrite` each."""
 
     def __init__(self, files: Collection[str], page: str) -> None:
         self._files, self._home = set(files), posixpath.dirname(page)
         self._folders = {each for path in files for each in upwards(posixpath.dirname(path))}
         self._bases: set[str] = set()
         self._workers: set[str] = set()
-        self.mended: dict[Mended, None] = {}
+        self.mended: dict[RewrittenPath, None] = {}
 
-    def study(self, path: str, text: str) -> None:
+    def scan(self, path: str, text: str) -> None:
         self._workers.update(posixpath.basename(path_of(each)) for each in _WORKER.findall(text))
         if is_one_of(path, PAGES):
             for address in map(path_of, _LINKED.findall(text)):
                 if (found := self._find(address)) and found[0]:
                     self._bases.add(found[0])
 
-    def mend(self, path: str, text: str) -> str:
+    def rewrite(self, path: str, text: str) -> str:
         own = posixpath.dirname(path)
         is_worker = posixpath.basename(path) in self._workers
         start = (
@@ -76,7 +76,7 @@ class PathRewriter:
             return found[1] + self._relative(path, start, found[2])
 
         def climbing(found: re.Match[str]) -> str:
-            """At a site's root a browser ignores a ".." too many. Under a subpath it does not."""
+            """Drop each ".." too many, which a browser ignores only at a site's root."""
             before = found.string[max(found.start() - 80, 0) : found.start()]
             is_own = _IMPORTS.search(before) or _FROM_MODULE.match(found.string, found.end())
             base = own if is_own else start
@@ -88,7 +88,7 @@ class PathRewriter:
             ):
                 return found[0]
             after = f"{quote(posixpath.relpath('.', base or '.'))}/{found[3]}"
-            self.mended[Mended(path, path_of(found[2] + found[3]), path_of(after))] = None
+            self.mended[RewrittenPath(path, path_of(found[2] + found[3]), path_of(after))] = None
             return found[1] + after
 
         steps: list[tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = [
@@ -111,11 +111,11 @@ class PathRewriter:
         rest = address[1:].split("/", base.count("/"))[-1]
         way = quote(posixpath.relpath(top or ".", start or "."), errors="replace")
         after = f"{way}/{rest}" if way.startswith(".") else f"./{way}/{rest}"
-        self.mended[Mended(file, path_of(address), path_of(after))] = None
+        self.mended[RewrittenPath(file, path_of(address), path_of(after))] = None
         return after
 
     def _find(self, address: str) -> tuple[str, str] | None:
-        """The base before the path, such as "my-game/", and the root that the rest counts from."""
+        """Split an address into its base, such as "my-game/", and the root that the rest is in."""
         names = address[1:].split("/")
         if not {".", ".."}.isdisjoint(names):
             return None

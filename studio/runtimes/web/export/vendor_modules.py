@@ -15,33 +15,35 @@ from studio.runtimes.web.build.source_text import (
     read_text,
     resolve,
 )
-from studio.runtimes.web.export.file_filter import Choice
+from studio.runtimes.web.export.file_filter import FileSelection
 
 _IMPORT_MAP = re.compile(r"""type=["']?importmap[^<>]{0,200}>([^<]*)""", re.IGNORECASE)
 _IMPORT = re.compile(r"""\b(?:from|import)\s*+\(?\s*+["']([^"'\n]{1,300})["']""")
 
 
-def borrow(choice: Choice, page: str, asked: Iterable[str] = ()) -> bool:
-    """Adds them to the choice, with those that the page `asked` for. Whether any was new."""
-    if not any(each.code == "packages" for each in choice.left_out.values()):
+def add_package_files(selection: FileSelection, page: str, asked: Iterable[str] = ()) -> bool:
+    """Add the package files that the code names or the page `asked` for. True if any is new."""
+    if not any(each.code == "packages" for each in selection.left_out.values()):
         return False
-    count, home = len(choice.files), posixpath.dirname(page)
+    count, home = len(selection.files), posixpath.dirname(page)
     for path in asked:
-        choice.add_from_packages(path)
-    unread = [path for path in choice.files if is_one_of(path, CODE)]
+        selection.add_from_packages(path)
+    unread = [path for path in selection.files if is_one_of(path, CODE)]
     mapped: dict[str, str] = {}
     for path in unread:
         if is_one_of(path, PAGES):
-            mapped |= _import_map(read_text(choice.root, choice.files[path].real).content, path)
+            mapped |= _import_map(
+                read_text(selection.root, selection.files[path].real).content, path
+            )
     while unread:
         stop_if_canceled()
         path = unread.pop()
-        text = read_text(choice.root, choice.files[path].real).content
+        text = read_text(selection.root, selection.files[path].real).content
         starts = {posixpath.dirname(path), home}
         named = {resolve(start, each) for each in addresses_in(text) for start in starts}
         named.update(_through(mapped, name) for name in _IMPORT.findall(text))
-        unread += [n for n in named if choice.add_from_packages(n) and is_one_of(n, CODE)]
-    return len(choice.files) > count
+        unread += [n for n in named if selection.add_from_packages(n) and is_one_of(n, CODE)]
+    return len(selection.files) > count
 
 
 def _import_map(text: str, page: str) -> dict[str, str]:

@@ -14,13 +14,13 @@ MAX_LISTED = 5  # Of each kind; the first ones hold the cause.
 MAX_MESSAGE = 300
 
 
-def judge(
+def warnings_from(
     report: Report | None,
     files: Collection[str],
     left_out: Sequence[LeftOut],
     named: Sequence[LeftOut],
 ) -> Iterator[FailedCheck]:
-    """`named` is the part of `left_out` that the game's code names."""
+    """Word what the play-test found. `named` is the part of `left_out` that the code names."""
     needed, missing = dict.fromkeys(named), []
     for path in report.missing if report else ():
         why = [each for each in left_out if is_under(path.lstrip("/"), each.path)]

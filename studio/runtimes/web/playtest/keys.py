@@ -30,7 +30,7 @@ _NAMED_ALIKE = ("Escape", "Backspace", "Delete", "Home", "End", "PageUp", "PageD
 
 
 def code_of(character: str) -> str:
-    """The key that types a letter, a digit or one of the unshifted marks."""
+    """Name the key that types a letter, a digit or one of the unshifted marks."""
     kind = "Digit" if character.isdigit() else "Key"
     return _PUNCTUATION.get(character, kind + character.upper())
 

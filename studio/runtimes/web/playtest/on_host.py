@@ -57,7 +57,7 @@ async def run_on_host(argv: Sequence[str], cwd: str, job: Job, timeout: float) -
 
 
 def _set_up(job: Job, cleanup: contextlib.ExitStack) -> dict[str, str]:
-    """Gives the process's whole environment."""
+    """Make the process's home and proxy, and return its whole environment."""
     homes = data_folder("browsers")
     for old in homes.iterdir():
         with contextlib.suppress(OSError):
@@ -74,7 +74,7 @@ def _set_up(job: Job, cleanup: contextlib.ExitStack) -> dict[str, str]:
         # Without a screen, Qt does not ask Windows for its fonts.
         env |= {"PATH": str(system / "System32"), "QT_QPA_FONTDIR": str(system / "Fonts")}
     if job.source.sites:
-        outlet = cleanup.enter_context(contextlib.closing(EgressProxy()))
-        outlet.allow(job.source.sites)
-        env["HTTP_PROXY"] = f"http://run:{outlet.address.password}@127.0.0.1:{outlet.address.port}"
+        egress = cleanup.enter_context(contextlib.closing(EgressProxy()))
+        egress.allow(job.source.sites)
+        env["HTTP_PROXY"] = f"http://run:{egress.address.password}@127.0.0.1:{egress.address.port}"
     return env

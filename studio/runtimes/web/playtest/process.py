@@ -29,8 +29,8 @@ _LIBRARIES = ("PySide6", "shiboken6", "qasync", "aiohttp", "h11", "msgspec")
 _FONT_CACHE = "/var/cache/fontconfig"  # Without it every start reads every font.
 
 
-async def run_player(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
-    """The process's answer, which is untrusted."""
+async def run_playtest_process(sandbox: ProcessSandbox, folder: Path, job: Job) -> str:
+    """Run the play-test process, and return its answer, which is untrusted."""
     libraries = _library_folders()
     argv = [
         *python_command(_PACKAGE, "runtimes.web.playtest.browser.entry"),

@@ -45,7 +45,7 @@ elif sys.platform == "darwin":
 else:
 
     def usage_of(pid: int) -> ProcessUsage | None:
-        """None if the process is gone, or the system will not say."""
+        """Measure a process. Return None if it is gone, or the system will not say."""
         try:
             with open(f"/proc/{pid}/task/{pid}/stat", "rb") as file:
                 fields = file.read().rpartition(b")")[2].split()  # From `state` on.

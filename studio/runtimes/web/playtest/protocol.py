@@ -29,7 +29,7 @@ class Job(Struct, frozen=True):
 
     @property
     def max_answer_bytes(self) -> int:
-        """Each picture fits even if it is pure noise, in base64, and so does all the text."""
+        """The longest answer: each picture as pure noise, in base64, and all the text."""
         pictures = max(4, 1 + sum(move.picture for move in self.moves) + 1)
         return pictures * self.size[0] * self.size[1] * 5 + (8 << 20)
 

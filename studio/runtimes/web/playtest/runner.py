@@ -8,7 +8,7 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
 from studio.runtimes.web.playtest.moves import check_moves
-from studio.runtimes.web.playtest.process import run_player
+from studio.runtimes.web.playtest.process import run_playtest_process
 from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
 from studio.runtimes.web.playtest.report import make_report
 from studio.runtimes.web.preview.pages import has_page
@@ -50,5 +50,5 @@ async def playtest(
             code="no_page",
         )
     job = Job(tuple(moves), source, size, dict(reach or {}))
-    answer = await run_player(sandbox, Path(os.path.realpath(folder)), job)
+    answer = await run_playtest_process(sandbox, Path(os.path.realpath(folder)), job)
     return await asyncio.to_thread(make_report, answer, pictures, size)

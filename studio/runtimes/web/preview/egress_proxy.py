@@ -19,11 +19,11 @@ class EgressProxy:
         self.address = ProxyAddress(self._proxy.acceptor.port, self._gate.issue(SiteRules()).token)
 
     def allow(self, sites: Iterable[str]) -> None:
-        """Opens exactly these, and cuts the connections to any other."""
+        """Open exactly these sites, and cut the connections to any other."""
         rules = SiteRules.of([str(target) for target in allowed_targets(sites)])
         before, self._opening = self._opening, self._gate.open(rules)
         before.close()
 
     def close(self) -> None:
-        """Waits for a thread."""
+        """Stop the proxy. It blocks until its thread has ended."""
         self._proxy.close()

@@ -1,6 +1,6 @@
 """Lets the creator's own browser play a game, as fenced as headers can make it.
 
-- The door listens on loopback, under a random host name that is its only key. The name is the
+- The server listens on loopback, under a random host name that is its only key. The name is the
   game's alone, so the game sees no cookies or storage of other local programs.
 - The game runs only inside a sandboxed frame of our page: it cannot open a window, download a
   file or go to another address.
@@ -47,7 +47,7 @@ class ExternalBrowserServer:
         )
 
     async def open(self) -> str:
-        """The address, which works until `close`."""
+        """Start listening, and return the address, which works until `close`."""
         if not self._host:
             await self._runner.setup()
             await web.TCPSite(self._runner, "127.0.0.1", 0).start()

@@ -1,4 +1,4 @@
-"""Answers HTTP requests from a game's folder. `files` decides what may be opened."""
+"""Answers HTTP requests from a game's folder. `studio.files` decides what may be opened."""
 
 import asyncio
 import io
@@ -22,7 +22,7 @@ _ONE_RANGE = re.compile(r"bytes=([0-9]{0,19})-([0-9]{0,19})")
 
 
 class FolderSite:
-    """A path that the game's folder lacks is also looked for in the folder of `page`."""
+    """Serves a folder. A path that it lacks is also looked for in the folder of `page`."""
 
     def __init__(self, root: Path, page: str, on_missing: Callable[[str], None]) -> None:
         self._root = root
@@ -48,7 +48,7 @@ class FolderSite:
             return await _send(request, names[-1], file)
 
     def file_of(self, path: str) -> str:
-        """The game-relative file that answers a URL's path, or else the one that it asks for."""
+        """Name the game-relative file that answers a URL's path, or else the one asked for."""
         try:
             names, file = self._open(path)
         except (OSError, UnicodeError):
@@ -90,14 +90,17 @@ def names_in(path: str) -> list[str]:
 
 
 def _encoding(name: str, file: io.FileIO) -> str | None:
-    """As on itch.io, the browser unpacks these. Brotli has no mark, so its name is believed."""
+    """Name the encoding that the browser should unpack, as on itch.io.
+
+    Brotli has no signature, so its file name is believed.
+    """
     if name.lower().endswith(".br"):
         return "br"
     return "gzip" if name.lower().endswith(".gz") and file.read(2) == b"\x1f\x8b" else None
 
 
 def _wanted_bytes(header: str, size: int) -> range | None:
-    """The part that a Range header asks for: empty if it lies past the end, None for everything.
+    """Return the part that a Range header asks for: empty past the end, None for everything.
 
     HTTP lets a server ignore the header, which is done for malformed and multiple ranges.
     """

@@ -22,7 +22,7 @@ _FRAMING_PAGE = """<!doctype html><title>Game</title>
 
 
 class HostedSite(FolderSite):
-    """The game is under a subpath, in a frame of a page of another origin."""
+    """Serves the game under a subpath, in a frame of a page of another origin."""
 
     def __init__(self, root: Path, page: str, url: str, on_missing: Callable[[str], None]) -> None:
         super().__init__(root, page, on_missing)
@@ -35,7 +35,7 @@ class HostedSite(FolderSite):
         return web.Response(text=page, content_type="text/html", headers=NEVER_CACHE)
 
     def _as_asked(self, path: str) -> str:
-        """A path that left the game keeps the "/" or "../" that took it out."""
+        """Spell a missing path. One that left the game keeps the "/" or "../" that took it out."""
         for folder, spelling in ((SUBPATH, ""), ("/html/", "../")):
             if path.startswith(folder):
                 return spelling + unquote(path.removeprefix(folder)) or "./"

@@ -19,7 +19,7 @@ def has_page(folder: Path, source: PageSource) -> bool:
 
 
 def page_in(root: Path, names: Sequence[str]) -> str | None:
-    """The name of index.html in `root/names`, in any letter case, if it can be served."""
+    """Find index.html in `root/names`, in any letter case, if it can be served."""
     try:
         spellings = [name for name in names_in(root, names) if name.lower() == PAGE]
     except OSError:

@@ -51,23 +51,27 @@ class FenceProxy:
 
     def _run(self) -> None:
         async def serve() -> None:
-            server = await asyncio.start_server(self._meet, sock=self._listener, limit=BUFFER_BYTES)
+            server = await asyncio.start_server(
+                self._serve_connection, sock=self._listener, limit=BUFFER_BYTES
+            )
             await server.serve_forever()
 
         asyncio.run(serve())
 
-    async def _meet(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def _serve_connection(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         with closing(writer), suppress(OSError, EOFError, asyncio.LimitOverrunError):
             head, request = await _read_request(reader)
             if request is not None and self._is_tunnel_to_a_game(request):
                 # This is how a WebSocket starts. Its key comes in the request inside.
                 writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
                 head, request = await _read_request(reader)
-            elif request is not None and (leave := self._leave_for_the_key(request)):
+            elif request is not None and (leave := self._preflight_answer(request)):
                 writer.write(leave)
                 return
-            elif request is not None and (outlet := self._outlet_for(request)):
-                await _join(reader, writer, outlet.port, _for_outlet(request, outlet))
+            elif request is not None and (egress := self._egress_for(request)):
+                await _join(reader, writer, egress.port, _for_egress(request, egress))
                 return
             port = None if request is None else self._port_for(request)
             if port is None:
@@ -89,9 +93,11 @@ class FenceProxy:
                 return site.port
         return None
 
-    def _leave_for_the_key(self, request: h11.Request) -> bytes | None:
-        """A dev server's own address is another origin, so the browser asks before it sends the
-        key there. That question passes no interceptor and has no key, so it is answered here.
+    def _preflight_answer(self, request: h11.Request) -> bytes | None:
+        """Answer a CORS preflight for a dev server's own address, or return None.
+
+        That address is another origin, so the browser asks before it sends the key there. The
+        question passes no interceptor and has no key.
         """
         headers = dict(request.headers)
         method = headers.get(b"access-control-request-method")
@@ -108,20 +114,23 @@ class FenceProxy:
         ]
         return _head(b"HTTP/1.1 204 No Content", allowed)
 
-    def _outlet_for(self, request: h11.Request) -> fence.ProxyAddress | None:
+    def _egress_for(self, request: h11.Request) -> fence.ProxyAddress | None:
         url = request.target.decode("latin-1")
         target = target_of(f"https://{url}" if request.method == b"CONNECT" else url)
         for site in self._sites:
             if target in allowed_targets(site.source.sites):
-                return site.outlet
+                return site.egress
         return None
 
 
-def _for_outlet(request: h11.Request, outlet: fence.ProxyAddress) -> bytes:
-    """The filtering proxy takes one request a connection, so no later one goes unchecked."""
+def _for_egress(request: h11.Request, egress: fence.ProxyAddress) -> bytes:
+    """Rewrite a request for the filtering proxy, without the key.
+
+    That proxy takes one request a connection, so no later one goes unchecked.
+    """
     ours = (_KEY, b"proxy-authorization")
     headers = [each for each in request.headers.raw_items() if each[0].lower() not in ours]
-    login = base64.b64encode(f"run:{outlet.password}".encode())
+    login = base64.b64encode(f"run:{egress.password}".encode())
     headers.append((b"Proxy-Authorization", b"Basic " + login))
     return _head(b"%s %s HTTP/1.1" % (request.method, request.target), headers)
 

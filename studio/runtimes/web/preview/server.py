@@ -34,7 +34,7 @@ _ICON = re.compile(r"(^|/)(favicon|apple-touch-icon)[^/]*\.(ico|png|svg|gif)$", 
 
 
 class PreviewServer:
-    """Make one with `start`. It runs on the caller's loop and reads files on other threads."""
+    """A game's server, made with `start`. It reads files off the caller's loop."""
 
     _site: "FolderSite | DevSite"
 
@@ -48,7 +48,7 @@ class PreviewServer:
         self.key = secrets.token_urlsafe(32)
         self.port: int | None = None
         """The loopback port, or None once closed."""
-        self.outlet: fence.ProxyAddress | None = None
+        self.egress: fence.ProxyAddress | None = None
         """The filtering proxy through which the allowed sites are reached."""
         self.on_missing = on_missing
         """Called on the server's loop with the game-relative path of each 404, favicons aside."""
@@ -66,7 +66,7 @@ class PreviewServer:
         self._reach: Mapping[int, int] | None = None
         self._told = FirstFew()
         self._dev: DevSite | None = None
-        self._own_outlet: EgressProxy | None = None
+        self._own_egress: EgressProxy | None = None
         self._closing: set[asyncio.Task[None]] = set()
         self._runner: web.ServerRunner | None = None
 
@@ -79,11 +79,13 @@ class PreviewServer:
         *,
         source: PageSource = PLAIN,
         reach: Mapping[int, int] | None = None,
-        outlet: fence.ProxyAddress | None = None,
+        egress: fence.ProxyAddress | None = None,
     ) -> "PreviewServer":
-        """`reach` gives, for each of `source.ports`, where it answers on our own 127.0.0.1.
+        """Start serving a folder.
 
-        Without `outlet`, the server runs a filtering proxy of its own once a site is allowed.
+        `reach` gives, for each of `source.ports`, where it answers on our own 127.0.0.1.
+
+        Without `egress`, the server runs a filtering proxy of its own once a site is allowed.
         """
         if not _GAME_ID.fullmatch(game_id):
             raise ValueError(f"A game id is a short lowercase hex string, not {game_id!r}.")
@@ -93,7 +95,7 @@ class PreviewServer:
                 importlib.import_module, f"studio.runtimes.web.preview.{module}"
             )
         server = cls(await asyncio.to_thread(folder.resolve), game_id, on_missing)
-        server.outlet = outlet
+        server.egress = egress
         try:
             server.show(source, reach=reach)
             await server._listen()
@@ -141,26 +143,26 @@ class PreviewServer:
     async def close(self) -> None:
         """Stops listening and drops transfers under way. Safe to call twice."""
         runner, self._runner, self.port = self._runner, None, None
-        outlet, self._own_outlet, self.outlet = self._own_outlet, None, None
+        egress, self._own_egress, self.egress = self._own_egress, None, None
         if runner is not None:
             await runner.cleanup()
-        if outlet is not None:
-            await asyncio.to_thread(outlet.close)
+        if egress is not None:
+            await asyncio.to_thread(egress.close)
         self._drop_dev_site()
         await asyncio.gather(*self._closing)
 
     async def answer(self, request: "web.BaseRequest") -> "web.StreamResponse":
-        """For a request that the caller has admitted by a key of its own."""
+        """Answer a request that the caller has admitted by a key of its own."""
         return await self._site.answer(request)
 
     def file_of(self, url: str) -> str:
-        """The game-relative file that a URL of this game names. Any other URL is kept as it is."""
+        """Return the game-relative file that a URL of this game names, or else the URL."""
         if fence.is_own(url, self.host, self.source):
             return self._site.file_of(urlsplit(url).path or "/")
         return self._dev.module_of(url) if self._dev and url.startswith("webpack") else url
 
     async def place_of(self, url: str, line: int) -> tuple[str, int]:
-        """Like `file_of`, with the line, and through a dev server's source maps."""
+        """Find the game's file and line behind a script's, through any source map."""
         mapped = await self._dev.place_of(url, line) if self._dev and line > 0 else None
         return mapped or (self.file_of(url), line)
 
@@ -175,11 +177,11 @@ class PreviewServer:
     def _allow(self, sites: tuple[str, ...]) -> None:
         from studio.runtimes.web.preview.egress_proxy import EgressProxy
 
-        if sites and self.outlet is None:
-            self._own_outlet = EgressProxy()
-            self.outlet = self._own_outlet.address
-        if self._own_outlet is not None:
-            self._own_outlet.allow(sites)
+        if sites and self.egress is None:
+            self._own_egress = EgressProxy()
+            self.egress = self._own_egress.address
+        if self._own_egress is not None:
+            self._own_egress.allow(sites)
 
     def _drop_dev_site(self) -> None:
         dev, self._dev = self._dev, None

@@ -8,7 +8,7 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Report
 from studio.runtimes.web.export.limits import MB, check_limits
-from studio.runtimes.web.export.warnings import judge
+from studio.runtimes.web.export.warnings import warnings_from
 from studio.runtimes.web.secret_scan import key_in, without_keys
 from tests.runtimes.web.export.games import KEY, lay, packed, texts, why
 from tests.support.machine import CANARY, put
@@ -260,22 +260,22 @@ def test_every_finding_of_a_play_test_is_a_warning_with_its_cause(folder):
     missing = ("art/fox.png", ".levels/1.json", "/top.png")
     errors, blocked = (GameError("x is not defined", "a.js", 3),), ("https://example.com/a.js",)
     report = Report(False, True, True, None, 0, errors, missing, blocked, ())
-    said = [each.message for each in judge(report, pack.sizes, pack.left_out, [])]
+    said = [each.message for each in warnings_from(report, pack.sizes, pack.left_out, [])]
     causes = ("uses .levels", "named Art/Fox.png", "leads out", "a.js, line 3: x is not defined")
     causes += ("froze", "flat colour", "from example.com")
     assert all(cause in message for cause, message in zip(causes, said, strict=True))
     healthy = Report(True, False, False, True, 60, (), (), (), ())
-    assert list(judge(healthy, pack.sizes, pack.left_out, [])) == []
+    assert list(warnings_from(healthy, pack.sizes, pack.left_out, [])) == []
 
 
 def test_the_makers_papers_stay_behind_unless_the_game_loads_them(folder):
-    papers = ("secrets.env", "package.json", "yarn.lock", "CLAUDE.md", "old/npm-debug.log")
-    papers += ("attachments/brief.pdf", "NOTES.md")
-    lay(folder, dict.fromkeys(papers, CANARY))
+    dev_files = ("secrets.env", "package.json", "yarn.lock", "CLAUDE.md", "old/npm-debug.log")
+    dev_files += ("attachments/brief.pdf", "NOTES.md")
+    lay(folder, dict.fromkeys(dev_files, CANARY))
     lay(folder, {"index.html": "<script>fetch('ship.log')</script>", "ship.log": "Day 1"})
     lay(folder, {"upload.sh": f"BUTLER_API_KEY={'a1B2' * 10} butler push"})
     pack = packed(folder)
-    assert why(pack) == {**dict.fromkeys(papers, "papers"), "upload.sh": "key"}
+    assert why(pack) == {**dict.fromkeys(dev_files, "papers"), "upload.sh": "key"}
     assert set(texts(pack.folder)) == {"index.html", "ship.log"}
 
 

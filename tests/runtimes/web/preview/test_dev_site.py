@@ -8,7 +8,7 @@ from aiohttp import web
 
 from studio.base.playtest import GameError
 from studio.runtimes.web.preview.dev_site.compile_errors import fault_in_response, faults_in_message
-from studio.runtimes.web.preview.dev_site.file_names import Naming
+from studio.runtimes.web.preview.dev_site.file_names import FileNames
 from studio.runtimes.web.preview.dev_site.source_maps import original_place
 from studio.runtimes.web.preview.fence import KEY_HEADER
 from studio.runtimes.web.preview.source import PageSource
@@ -179,7 +179,7 @@ async def test_a_stopped_server_is_an_error_and_saves_outlast_a_switch(stage, de
 )
 def test_a_compile_error_has_its_file_and_line(tmp_path, message):
     message = json.loads(json.dumps(message).replace("/g/", f"{tmp_path}/"))
-    naming = Naming(tmp_path, PageSource(root="web"))
+    naming = FileNames(tmp_path, PageSource(root="web"))
     assert faults_in_message(message, naming) == [GameError("No", "web/a.ts", 3)]
 
 
@@ -187,7 +187,7 @@ def test_a_compile_error_has_its_file_and_line(tmp_path, message):
     "odd", [None, 7, [None], [[]], {"loc": 1, "id": [], "ansi": [{"frames": [1]}]}]
 )
 def test_an_odd_error_or_source_map_is_borne(tmp_path, odd):
-    naming = Naming(tmp_path, PageSource())
+    naming = FileNames(tmp_path, PageSource())
     for kind, field in [("error", "err"), ("error", "diagnostics"), ("errors", "data")]:
         faults = faults_in_message({"type": kind, field: odd}, naming)
         assert set(faults) <= {GameError("The game does not compile.", "", 0)}
@@ -199,7 +199,7 @@ def test_an_odd_error_or_source_map_is_borne(tmp_path, odd):
 
 def test_a_path_is_named_after_the_file_that_the_game_has(tmp_path):
     write(tmp_path, dict.fromkeys(["web/src/main.ts", "web/index.html", "lib/é.ts"], ""))
-    naming = Naming(tmp_path, PageSource(page="base/", root="web"))
+    naming = FileNames(tmp_path, PageSource(page="base/", root="web"))
     paths = ["/base/", "/base/main.ts", f"/base/@fs{tmp_path}/lib/%C3%A9.ts", "/hero.png"]
     names = ["web/index.html", "web/src/main.ts", "lib/é.ts", "/hero.png"]
     assert [naming.of_path(path) for path in paths] == names

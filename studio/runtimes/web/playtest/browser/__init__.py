@@ -1,1 +1,1 @@
-"""The play-test process. `studio.runtimes.web.playtest` starts it, and sees to its sandbox."""
+"""The play-test process. `playtest.process` starts it, and sees to its sandbox."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from studio.base.playtest import Move
 from studio.runtimes.web.playtest.browser.recording import PlayRecorder
-from studio.runtimes.web.playtest.browser.tab import Sight
+from studio.runtimes.web.playtest.browser.tab import Screenshot
 from studio.runtimes.web.playtest.keys import KEYS, code_of
 
 TAP = 0.04
@@ -67,14 +67,14 @@ async def explore(run: PlayRecorder) -> None:
         await run.skip(LATER_SECONDS)
 
 
-async def _wait_for_a_picture(run: PlayRecorder) -> Sight:
-    sight = await run.look()
+async def _wait_for_a_picture(run: PlayRecorder) -> Screenshot:
+    screenshot = await run.look()
     for _ in range(MAX_LOADING_SECONDS):
-        if not sight.flat:
+        if not screenshot.flat:
             break
         await run.skip(1)
-        sight = await run.look()
-    return sight
+        screenshot = await run.look()
+    return screenshot
 
 
 async def _press_start(run: PlayRecorder, pressed: set[str]) -> bool:

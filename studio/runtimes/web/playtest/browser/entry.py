@@ -21,7 +21,7 @@ _FLAGS = (
 
 
 def main() -> None:
-    """Never returns: Chromium's orderly exit would wait for a frozen page."""
+    """Play the job and exit at once: Chromium's orderly exit would wait for a frozen page."""
     folder, *libraries = sys.argv[1:]
     sys.path.extend(libraries)
     gc.set_threshold(200_000)  # Loading modules makes many objects and no garbage.
@@ -37,7 +37,7 @@ def main() -> None:
 
 
 def _load_web_server() -> None:
-    """As it loads, aiohttp reads the trusted certificates twice. Only Chromium needs any."""
+    """Import aiohttp without the trusted certificates, which it would read twice for nothing."""
     before = dict(os.environ)
     os.environ["SSL_CERT_FILE"] = os.devnull
     import aiohttp  # noqa: F401
@@ -52,7 +52,7 @@ def _answer(folder: Path, order: bytes) -> bytes:
     import qasync
     from PySide6.QtWidgets import QApplication
 
-    from studio.runtimes.web.playtest.browser.run import examine
+    from studio.runtimes.web.playtest.browser.run import run_playtest
     from studio.runtimes.web.playtest.protocol import Job
     from studio.runtimes.web.preview.fence import ProxyAddress
     from studio.runtimes.web.preview.qt.environment import prepare
@@ -60,7 +60,7 @@ def _answer(folder: Path, order: bytes) -> bytes:
     job = msgspec.json.decode(order, type=Job)
     # The filtering proxy is for the fence's use alone: Qt would find it in these variables.
     proxy = urlsplit(os.environ.get("HTTP_PROXY", ""))
-    outlet = ProxyAddress(proxy.port, proxy.password) if proxy.port and proxy.password else None
+    egress = ProxyAddress(proxy.port, proxy.password) if proxy.port and proxy.password else None
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         del os.environ[name]
     os.makedirs(os.environ["HOME"], 0o700, exist_ok=not job.in_sandbox)
@@ -74,5 +74,5 @@ def _answer(folder: Path, order: bytes) -> bytes:
         raise PermissionError("No sandbox would hold the game.")
     app = QApplication(["playtest"])
     app.setQuitOnLastWindowClosed(False)
-    work = examine(folder, job, outlet)
+    work = run_playtest(folder, job, egress)
     return msgspec.json.encode(qasync.QEventLoop(app).run_until_complete(work))

@@ -12,7 +12,7 @@ T = TypeVar("T")
 MAX_AT_ONE_LINE = 5  # A message that holds a counter must not crowd out the other errors.
 
 
-class Few(Generic[T]):
+class DistinctItems(Generic[T]):
     def __init__(self) -> None:
         self.items: tuple[T, ...] = ()
 
@@ -24,9 +24,12 @@ class Few(Generic[T]):
 class RunFindings:
     def __init__(self, server: PreviewServer) -> None:
         self._server = server
-        self._faults = Few[GameError]()
-        self._errors, self._logged = Few[GameError](), Few[GameError]()  # With URLs for files.
-        self.missing, self.blocked = Few[str](), Few[str]()
+        self._faults = DistinctItems[GameError]()
+        self._errors, self._logged = (
+            DistinctItems[GameError](),
+            DistinctItems[GameError](),
+        )  # With URLs for files.
+        self.missing, self.blocked = DistinctItems[str](), DistinctItems[str]()
 
     def note_error(self, text: str, url: str, line: int) -> None:
         self._note(self._errors, text, url, line)
@@ -44,20 +47,20 @@ class RunFindings:
         self.blocked.add(clip(url))
 
     async def errors(self) -> tuple[GameError, ...]:
-        """A dev server's come first: they cause the others."""
+        """List the errors, with a dev server's first: they cause the others."""
         return (*self._faults.items, *await self._placed(self._errors))[:MAX_DISTINCT]
 
     async def logged(self) -> tuple[GameError, ...]:
         return await self._placed(self._logged)
 
-    def _note(self, among: Few[GameError], text: str, url: str, line: int) -> None:
+    def _note(self, among: DistinctItems[GameError], text: str, url: str, line: int) -> None:
         if self._server.file_of(url) == url:  # It is no file of the game.
             url, line = "", 0
         if sum((each.file, each.line) == (url, line) for each in among.items) < MAX_AT_ONE_LINE:
             among.add(GameError(clip(text), url, line))
 
-    async def _placed(self, errors: Few[GameError]) -> tuple[GameError, ...]:
-        placed = Few[GameError]()
+    async def _placed(self, errors: DistinctItems[GameError]) -> tuple[GameError, ...]:
+        placed = DistinctItems[GameError]()
         for error in errors.items:
             file, line = await self._server.place_of(error.file, error.line)
             placed.add(GameError(error.message, clip(file), line))

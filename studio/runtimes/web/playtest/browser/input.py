@@ -25,7 +25,7 @@ class InputSender:
         self._pressed_at: Point | None = None
 
     def press(self, keys: tuple[str, ...], click: Point | None) -> int:
-        """Holds them until `let_go`. Both give the number of key and button events sent."""
+        """Hold keys and the button until `let_go`. Both return the number of events sent."""
         for code in keys:
             self._keys.append(code)
             self._key(QEvent.Type.KeyPress, code)

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from studio.runtimes.web.playtest.browser.pictures import differ
 from studio.runtimes.web.playtest.browser.recording import RecordedStep, replay
-from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Sight, Tab
+from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Screenshot, Tab
 
 COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
 
@@ -14,7 +14,9 @@ COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
 async def responds_to_input(
     steps: Sequence[RecordedStep], open_tab: Callable[[], Tab]
 ) -> bool | None:
-    """Leaving the title screen is no proof of working controls, so the runs compared all leave it.
+    """Replay the run without its input, and tell whether that looks different.
+
+    Leaving the title screen is no proof of working controls, so the runs compared all leave it.
 
     Only if what lies behind it never repeats itself does that step count as the answer.
     """
@@ -34,7 +36,9 @@ async def responds_to_input(
 async def _compare(
     steps: Sequence[RecordedStep], deaf_from: int, open_tab: Callable[[], Tab]
 ) -> bool | None:
-    """A difference counts only if two runs without the input agree with each other at that moment.
+    """Tell whether the input from `deaf_from` on changed a picture, or return None if unsure.
+
+    A difference counts only if two runs without the input agree with each other at that moment.
 
     One of them is hurried and one is not, so whatever follows real time makes them disagree.
     """
@@ -47,28 +51,31 @@ async def _compare(
         return None
     with closing(open_tab()) as tab:
         moments = replay(tab, steps[: index + 1], deaf_from=deaf_from, paced=True)
-        paced = [sight async for _, sight in moments][-1]
+        paced = [screenshot async for _, screenshot in moments][-1]
     return None if differ(hurried.picture, paced.picture) else True
 
 
 async def _first_difference(
     tab: Tab, steps: Sequence[RecordedStep], deaf_from: int
-) -> tuple[int, Sight] | None:
-    last = max(index for index, step in enumerate(steps) if step.sight)
-    async for index, sight in replay(tab, steps[: last + 1], deaf_from=deaf_from, paced=False):
-        recorded = steps[index].sight
-        if recorded and differ(recorded.picture, sight.picture):
-            return index, sight
+) -> tuple[int, Screenshot] | None:
+    last = max(index for index, step in enumerate(steps) if step.screenshot)
+    async for index, screenshot in replay(tab, steps[: last + 1], deaf_from=deaf_from, paced=False):
+        recorded = steps[index].screenshot
+        if recorded and differ(recorded.picture, screenshot.picture):
+            return index, screenshot
     return None
 
 
 def is_blank(steps: Sequence[RecordedStep]) -> bool:
-    """Nothing was ever shown, or a title screen gave way to nothing.
+    """Whether nothing was ever shown, or a title screen gave way to nothing.
 
     A flat colour that changes into another is a picture.
     """
     start = next((index for index, step in enumerate(steps) if step.has_input), 0)
-    title = [step.sight for step in steps[:start] if step.sight][-1:]
-    sights = [sight for sight in title if sight.flat]
-    sights += [step.sight for step in steps[start:] if step.sight]
-    return all(sight.flat and not differ(sight.picture, sights[0].picture) for sight in sights)
+    title = [step.screenshot for step in steps[:start] if step.screenshot][-1:]
+    screenshots = [screenshot for screenshot in title if screenshot.flat]
+    screenshots += [step.screenshot for step in steps[start:] if step.screenshot]
+    return all(
+        screenshot.flat and not differ(screenshot.picture, screenshots[0].picture)
+        for screenshot in screenshots
+    )

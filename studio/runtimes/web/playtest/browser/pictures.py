@@ -26,7 +26,7 @@ def differ(one: QImage, other: QImage) -> bool:
 
 
 def _differences(one: QImage, other: QImage) -> bytes:
-    """How far apart the colour values are. Paints over `one`."""
+    """Return how far apart the colour values are. It paints over `one`."""
     if one == other:
         return b""
     with QPainter(one) as painter:

@@ -41,12 +41,12 @@ class ProbedPage(GamePage):
         server: PreviewServer,
         parent: QObject,
         *,
-        notes: RunFindings,
+        findings: RunFindings,
         settings: dict[str, object],
         on_message: Callable[[str, Any], None],
     ) -> None:
         super().__init__(profile, server, parent)
-        self._notes, self._on_message = notes, on_message
+        self._findings, self._on_message = findings, on_message
         self._token = f"probe{secrets.token_hex(8)}"
         self._scripts = profile.scripts()
         self._clicked_link = self._leaving_for = ""
@@ -57,7 +57,7 @@ class ProbedPage(GamePage):
         self.configure(**settings)
 
     def configure(self, **settings: object) -> None:
-        """Holds from the next page that is loaded."""
+        """Change the probe's settings, from the next page that is loaded."""
         self._settings.update(settings)
         given = json.dumps(self._settings)
         script = QWebEngineScript()
@@ -89,9 +89,9 @@ class ProbedPage(GamePage):
             pass
         elif text.startswith("Uncaught"):
             reason = text.removeprefix("Uncaught ").removeprefix("(in promise) ")
-            self._notes.note_error(text, *self._origins.get(reason, (source, line)))
+            self._findings.note_error(text, *self._origins.get(reason, (source, line)))
         else:
-            self._notes.note_logged(text.removeprefix(self._token).strip(), source, line)
+            self._findings.note_logged(text.removeprefix(self._token).strip(), source, line)
 
     def acceptNavigationRequest(
         self, url: QUrl | str, kind: QWebEnginePage.NavigationType, is_main_frame: bool
@@ -100,13 +100,17 @@ class ProbedPage(GamePage):
         # Qt does not say which frame it is, so a hosted game's probe announces its own moves.
         is_game = address == self._leaving_for if self._server.source.hosted else is_main_frame
         leaves = is_game and not fence.is_own(address, self._server.host)
-        if leaves or self._takes_the_key(address, kind) or not self._may_go(address, is_main_frame):
+        if (
+            leaves
+            or self._would_leak_key(address, kind)
+            or not self._may_go(address, is_main_frame)
+        ):
             if address != self._clicked_link:  # Qt calls a script's navigation a click too.
-                self._notes.note_blocked(address)
+                self._findings.note_blocked(address)
             return False
         if is_game and not self._server.has(address):  # A 404 would replace the game.
             if address != self._clicked_link:
-                self._notes.note_missing(self._server.file_of(address))
+                self._findings.note_missing(self._server.file_of(address))
             self._call("stay()")
             return False
         return True
@@ -114,11 +118,11 @@ class ProbedPage(GamePage):
     def _refuse_window(self, request: QWebEngineNewWindowRequest) -> None:
         address = address_of(request.requestedUrl())
         if not request.isUserInitiated() and not self._may_go(address, False):
-            self._notes.note_blocked(address)
+            self._findings.note_blocked(address)
 
     def _hear(self, kind: str, value: Any) -> None:
         if kind == "error":
-            self._notes.note_error(*value)
+            self._findings.note_error(*value)
         elif kind == "origin":
             self._origins[value[0]] = (value[1], value[2])
         elif kind == "link":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from PySide6.QtGui import QImage
 
 from studio.runtimes.web.playtest.browser.input import Point
-from studio.runtimes.web.playtest.browser.tab import Sight, Tab
+from studio.runtimes.web.playtest.browser.tab import Screenshot, Tab
 
 LONG_FRAME_MS = 200
 
@@ -18,7 +18,7 @@ class RecordedStep:
     held: Sequence[float] = ()
     """The length of each frame while the input is held, and below, after it is let go."""
     after: Sequence[float] = ()
-    sight: Sight | None = None
+    screenshot: Screenshot | None = None
     starts: bool = False
     """The input is of the kind that only gets past a title screen."""
 
@@ -39,9 +39,9 @@ class PlayRecorder:
         """Holds the input, lets go, and gives the game one frame to notice that."""
         step = RecordedStep(tuple(dict.fromkeys(keys)), click, starts=starts)
         self.steps.append(step)
-        step.held = await self.tab.play(seconds, self.tab.hands.press(step.keys, click))
+        step.held = await self.tab.play(seconds, self.tab.input.press(step.keys, click))
         if step.has_input:
-            step.after = await self.tab.play(0, self.tab.hands.let_go())
+            step.after = await self.tab.play(0, self.tab.input.let_go())
 
     async def skip(self, seconds: float) -> None:
         """Lets the game's time pass faster than real time, in long frames."""
@@ -49,25 +49,25 @@ class PlayRecorder:
         self.steps.append(step)
         await self.tab.replay(step.held, 0, paced=False)
 
-    async def look(self, *, keep: bool = False) -> Sight:
+    async def look(self, *, keep: bool = False) -> Screenshot:
         """Marks a moment at which runs are compared. A kept one is also a screenshot."""
-        sight = await self.tab.look()
-        self.steps.append(RecordedStep(sight=sight))
+        screenshot = await self.tab.look()
+        self.steps.append(RecordedStep(screenshot=screenshot))
         if keep:
-            self.screenshots.append(sight.picture)
-        return sight
+            self.screenshots.append(screenshot.picture)
+        return screenshot
 
 
 async def replay(
     tab: Tab, steps: Sequence[RecordedStep], *, deaf_from: int, paced: bool
-) -> AsyncIterator[tuple[int, Sight]]:
+) -> AsyncIterator[tuple[int, Screenshot]]:
     """Yields each recorded moment's place in `steps`, and what `tab` shows then."""
     for index, step in enumerate(steps):
         if index == deaf_from:
-            await tab.deafen()
-        if step.sight:
+            await tab.ignore_input()
+        if step.screenshot:
             yield index, await tab.look()
             continue
-        await tab.replay(step.held, tab.hands.press(step.keys, step.click), paced=paced)
+        await tab.replay(step.held, tab.input.press(step.keys, step.click), paced=paced)
         if step.has_input:
-            await tab.replay(step.after, tab.hands.let_go(), paced=paced)
+            await tab.replay(step.after, tab.input.let_go(), paced=paced)

@@ -17,11 +17,11 @@ from studio.runtimes.web.preview.server import PreviewServer
 MAX_RUNS = 3  # Vite reloads the page when it first meets a package, and may meet more then.
 
 
-async def examine(folder: Path, job: Job, outlet: ProxyAddress | None) -> Findings:
+async def run_playtest(folder: Path, job: Job, egress: ProxyAddress | None) -> Findings:
     if not job.source.ports and not has_page(folder, job.source):
         raise FileNotFoundError("The sandbox hides the game's page.")
     server = await PreviewServer.start(
-        folder, "0", source=job.source, reach=job.reach, outlet=outlet
+        folder, "0", source=job.source, reach=job.reach, egress=egress
     )
     if fault := await server.check_page():
         return Findings(True, False, None, 0, (fault,), (), (), (), ())
@@ -44,7 +44,7 @@ async def _play(server: PreviewServer, job: Job) -> Findings:
         frozen = True
         run.screenshots.append(tab.grab())
     except Crashed as crash:
-        tab.notes.note_error(f"The page crashed: {crash}.", "", 0)
+        tab.findings.note_error(f"The page crashed: {crash}.", "", 0)
     else:
         tab.close()
         again = {**settings, "canceled": tab.canceled}
@@ -55,9 +55,9 @@ async def _play(server: PreviewServer, job: Job) -> Findings:
         frozen=frozen,
         responds_to_input=responds,
         fps=tab.fps,
-        errors=await tab.notes.errors(),
-        logged=await tab.notes.logged(),
-        missing=tab.notes.missing.items,
-        blocked=tab.notes.blocked.items,
+        errors=await tab.findings.errors(),
+        logged=await tab.findings.logged(),
+        missing=tab.findings.missing.items,
+        blocked=tab.findings.blocked.items,
         pictures=tuple(map(as_png, run.screenshots)),
     )

@@ -34,18 +34,18 @@ class Crashed(Exception):
     """The page's process ended, or has to. The text says which."""
 
 
-class Sight(NamedTuple):
+class Screenshot(NamedTuple):
     picture: QImage
     flat: bool
 
 
 class Tab:
-    """Each coroutine raises Frozen or Crashed when that happens to the page."""
+    """One load of the game. Each coroutine raises Frozen or Crashed if the page does that."""
 
     def __init__(
         self, server: PreviewServer, size: tuple[int, int], settings: dict[str, object]
     ) -> None:
-        self.notes = RunFindings(server)
+        self.findings = RunFindings(server)
         self.canceled: list[str] = []
         """The input events on which the game called `preventDefault`."""
         self._drawn, self._seconds_drawing = 0, 0.0
@@ -60,12 +60,17 @@ class Tab:
         self._owner = QObject()
         self._interceptor = Interceptor(self._owner)
         self._interceptor.site = server
-        self._interceptor.blocked.connect(self.notes.note_blocked)
-        server.on_missing = self.notes.note_missing
-        server.on_fault = self.notes.note_fault
+        self._interceptor.blocked.connect(self.findings.note_blocked)
+        server.on_missing = self.findings.note_missing
+        server.on_fault = self.findings.note_fault
         self._profile = make_profile(None, self._interceptor)
         self._page = ProbedPage(
-            self._profile, server, view, notes=self.notes, settings=settings, on_message=self._hear
+            self._profile,
+            server,
+            view,
+            findings=self.findings,
+            settings=settings,
+            on_message=self._hear,
         )
         attribute = QWebEngineSettings.WebAttribute
         self._page.settings().setAttribute(attribute.AutoLoadIconsForPage, False)
@@ -73,7 +78,7 @@ class Tab:
         self._page.settings().setAttribute(attribute.FocusOnNavigationEnabled, True)
         self._page.renderProcessTerminated.connect(self._on_process_ended)
         self._watchdog = Watchdog(self._page.renderProcessPid)
-        self.hands = InputSender(view)
+        self.input = InputSender(view)
         view.setPage(self._page)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         view.setFixedSize(*size)
@@ -110,17 +115,17 @@ class Tab:
             }
         )
 
-    async def deafen(self) -> None:
+    async def ignore_input(self) -> None:
         """Keeps input from the game's listeners, on this page and on those that follow it."""
         self._page.configure(deaf=True)
         await self._ask(lambda: {"do": "deafen"})
 
     async def controls(self) -> Any:
-        """What the page offers a player now; see `looking.js`."""
+        """Find the keys and buttons that the page offers a player now; see `looking.js`."""
         return await self._ask(lambda: {"do": "controls"})
 
-    async def look(self) -> Sight:
-        """The page marks its corner pixel, which shows when the screen has caught up with it."""
+    async def look(self) -> Screenshot:
+        """Take a picture, once a mark in the corner shows that the screen has caught up."""
         mark = QColor(self._serial * 37 % 256, self._serial * 101 % 256, 77)
         canvas = await self._ask(lambda: {"do": "pose", "mark": mark.name()})
         give_up = time.monotonic() + PAINT_SECONDS
@@ -130,16 +135,16 @@ class Tab:
         ):
             await asyncio.sleep(0.01)
         picture = self.grab()
-        return Sight(picture, is_flat(picture, canvas))
+        return Screenshot(picture, is_flat(picture, canvas))
 
     def grab(self) -> QImage:
-        """What is on the screen, whatever state the page is in."""
+        """Take a picture of the screen, whatever state the page is in."""
         picture = self._view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
         picture.setPixelColor(0, 0, picture.pixelColor(1, 0))
         return picture
 
     async def _ask(self, order: Callable[[], dict[str, object]]) -> Any:
-        """If the game goes to another page meanwhile, that one is asked for what is left."""
+        """Send the page a command and await its answer. A new page is asked for what is left."""
         self._serial += 1
         self._frames, self._answers = [], []
         self._watchdog.feed()

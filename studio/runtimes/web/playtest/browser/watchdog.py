@@ -24,7 +24,7 @@ class Watchdog:
         self._worked: float | None = None
 
     def is_frozen(self) -> bool:
-        """Ask several times a second."""
+        """Whether the page has stopped answering. Call it several times a second."""
         silence, usage = time.monotonic() - self._heard, usage_of(self._renderer())
         worked = usage.seconds if usage else None
         if self._worked is None:

@@ -7,7 +7,7 @@ from typing import Any
 from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
 from studio.base.text import MAX_TEXT, clip, json_object
-from studio.runtimes.web.preview.dev_site.file_names import Naming
+from studio.runtimes.web.preview.dev_site.file_names import FileNames
 
 _COLOURS = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _DRAWING = re.compile(r"[\u2500-\u257f]+")  # The boxes around quoted code.
@@ -17,50 +17,50 @@ _PARCEL_PAGE = re.compile(r"(.*?)</h2>(?:.{0,200}?\?file=[^>]*>([^<]*))?", re.S)
 _MARKUP = re.compile(r"<(style|script)\b.*?(</\1>|$)|<[^<>]*>", re.S)
 
 
-def faults_in_message(message: dict[str, Any], naming: Naming) -> list[GameError]:
+def faults_in_message(message: dict[str, Any], file_names: FileNames) -> list[GameError]:
     if message.get("type") == "errors":
-        return [_of_webpack(each, naming) for each in _list(message, "data")]
+        return [_of_webpack(each, file_names) for each in _list(message, "data")]
     if message.get("type") != "error":
         return []
     if "diagnostics" in message:
-        return [_of_parcel(each, naming) for each in _list(message, "diagnostics", "ansi")]
-    return [_of_vite(message.get("err") or message.get("error") or message.get("data"), naming)]
+        return [_of_parcel(each, file_names) for each in _list(message, "diagnostics", "ansi")]
+    return [_of_vite(message.get("err") or message.get("error") or message.get("data"), file_names)]
 
 
-def fault_in_response(status: int, body: str, file: str, naming: Naming) -> GameError:
-    """An error page gives the same error as the socket, so that it is listed once."""
+def fault_in_response(status: int, body: str, file: str, file_names: FileNames) -> GameError:
+    """Read the error on an error page. It equals the socket's, so that it is listed once."""
     if error := json_object(body.partition("const error = ")[2].partition("\n")[0]):
-        return _of_vite(error, naming)
+        return _of_vite(error, file_names)
     if found := _PARCEL_PAGE.match(body.partition('class="error-message">')[2][: 4 * MAX_TEXT]):
         frames = [{"location": html.unescape(found[2] or "")}]
-        return _of_parcel({"message": _unmarked(found[1], ""), "frames": frames}, naming)
+        return _of_parcel({"message": _unmarked(found[1], ""), "frames": frames}, file_names)
     said = _plain(_unmarked(body, " "))
     return GameError(clip(f"The dev server answered {status}. {said}".strip()), file, 0)
 
 
-def _of_vite(error: object, naming: Naming) -> GameError:
+def _of_vite(error: object, file_names: FileNames) -> GameError:
     text = _plain(error if isinstance(error, str) else _at(error, "message"))
     place = _PLACE.search(text)  # Newer versions give the line only in the text.
     file = _at(error, "loc", "file") or _at(error, "id") or (place and place[1])
-    return _fault(text, file, _at(error, "loc", "line") or (place and place[2]), naming)
+    return _fault(text, file, _at(error, "loc", "line") or (place and place[2]), file_names)
 
 
-def _of_webpack(error: object, naming: Naming) -> GameError:
+def _of_webpack(error: object, file_names: FileNames) -> GameError:
     text = _plain(error if isinstance(error, str) else _at(error, "message"))
     place = _PLACE.search(text)
     file = _at(error, "moduleName") or _at(error, "file") or (place and place[1])
-    return _fault(text, file, _at(error, "loc") or (place and place[2]), naming)
+    return _fault(text, file, _at(error, "loc") or (place and place[2]), file_names)
 
 
-def _of_parcel(error: object, naming: Naming) -> GameError:
+def _of_parcel(error: object, file_names: FileNames) -> GameError:
     frames = _list(error, "frames")
     place = re.fullmatch(r"(.*):(\d+):\d+", _plain(_at(frames[0], "location")) if frames else "")
-    return _fault(_plain(_at(error, "message")), place and place[1], place and place[2], naming)
+    return _fault(_plain(_at(error, "message")), place and place[1], place and place[2], file_names)
 
 
-def _fault(text: str, file: object, line: object, naming: Naming) -> GameError:
+def _fault(text: str, file: object, line: object, file_names: FileNames) -> GameError:
     number = _LINE.match(str(line))
-    name = naming.of_module(_plain(file))
+    name = file_names.of_module(_plain(file))
     return GameError(text or "The game does not compile.", name, int(number[0]) if number else 0)
 
 

@@ -14,14 +14,14 @@ _WEBPACK_URL = re.compile(r"webpack(-internal)?://[^/]*/")
 _PARCEL_ROOT = "/__parcel_source_root/"
 
 
-class Naming:
+class FileNames:
     def __init__(self, folder: Path, source: PageSource) -> None:
         self._folder, self._root = folder, source.root.strip("/")
         page = source.page.lstrip("/")
         self._base = f"/{page}" if page.endswith("/") else "/"
 
     def of_path(self, path: str) -> str:
-        """The file behind a URL's path. A missing one outside the base keeps its "/"."""
+        """Name the file behind a URL's path. A missing one outside the base keeps its "/"."""
         path = unquote(path)
         under_base = path.startswith(self._base)
         rest = path.removeprefix(self._base if under_base else "/")
@@ -40,7 +40,7 @@ class Naming:
         return "" if tries[0] == "." else tries[0]
 
     def of_module(self, name: str) -> str:
-        """The file that a compiler names: in full, or from the folder that it runs in."""
+        """Name the file that a compiler spells in full, or from the folder that it runs in."""
         name = _WEBPACK_URL.sub("", name).removeprefix(_PARCEL_ROOT)
         name = name.rpartition("!")[2].partition("?")[0]  # Without loaders and options.
         if not name.startswith("/"):

@@ -13,9 +13,9 @@ from studio.base.playtest import GameError
 from studio.base.text import json_object
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.dev_site import compile_errors, sockets, source_maps
-from studio.runtimes.web.preview.dev_site.file_names import Naming
+from studio.runtimes.web.preview.dev_site.file_names import FileNames
 from studio.runtimes.web.preview.dev_site.updates import UpdateWatcher
-from studio.runtimes.web.preview.dev_site.upstream import Upstream, end_to_end, read_start
+from studio.runtimes.web.preview.dev_site.upstream import DevServerClient, end_to_end, read_start
 from studio.runtimes.web.preview.folder_site import NEVER_CACHE
 from studio.runtimes.web.preview.source import PageSource
 
@@ -35,7 +35,7 @@ _HIDDEN = re.compile(
 )
 
 
-class Owner(Protocol):
+class DevSiteOwner(Protocol):
     host: str
     live_updates: bool
     reloads: int
@@ -47,11 +47,11 @@ class Owner(Protocol):
 
 class DevSite:
     def __init__(
-        self, owner: Owner, folder: Path, source: PageSource, reach: Mapping[int, int] | None
+        self, owner: DevSiteOwner, folder: Path, source: PageSource, reach: Mapping[int, int] | None
     ) -> None:
         self._owner, self._source = owner, source
-        self._naming = Naming(folder, source)
-        self._upstream = Upstream(reach)
+        self._file_names = FileNames(folder, source)
+        self._upstream = DevServerClient(reach)
         self._is_parcel = False
         self._own_path = f"{folder.as_posix()}/"
         self._needs_reload = False
@@ -60,10 +60,10 @@ class DevSite:
         await self._upstream.client.close()
 
     def file_of(self, path: str) -> str:
-        return self._naming.of_path(path)
+        return self._file_names.of_path(path)
 
     def module_of(self, name: str) -> str:
-        return self._naming.of_module(name)
+        return self._file_names.of_module(name)
 
     def has(self, path: str) -> bool:
         return True  # Only the dev server knows.
@@ -85,7 +85,9 @@ class DevSite:
                     allow_redirects=False,
                 )
             async with reply:
-                return await self._instead(request, reply) or await self._pass_on(request, reply)
+                return await self._replacement(request, reply) or await self._pass_on(
+                    request, reply
+                )
         except (ClientError, OSError) as error:
             how = "in time" if isinstance(error, TimeoutError) else "and may have stopped"
             text = f"The game's dev server does not answer {how}."
@@ -111,7 +113,7 @@ class DevSite:
         return None
 
     async def place_of(self, url: str, line: int) -> tuple[str, int] | None:
-        """The file and line that the script's source map gives, if it has one."""
+        """Find the file and line that the script's source map gives, if it has one."""
         address = await asyncio.to_thread(source_maps.map_address, await self._read(url))
         try:
             if address.startswith("data:"):
@@ -147,13 +149,13 @@ class DevSite:
         return fence.own_names(self._owner.host, self._source)[name]
 
     def _leads_outside(self, location: str) -> bool:
-        """Read as loosely as a browser reads it."""
+        """Whether a redirect leaves the game, read as loosely as a browser reads it."""
         plain = re.sub(r"[\0- ]", "", location).replace("\\", "/")
         if found := re.match(r"(?i)(?:[a-z][a-z0-9+.-]*:/*|//+)([^/?#]*)", plain):
             return not fence.is_own(f"http://{found[1]}/", self._owner.host, self._source)
         return False
 
-    async def _instead(
+    async def _replacement(
         self, request: web.BaseRequest, reply: ClientResponse
     ) -> web.Response | None:
         """Notes what is wrong with a reply, and gives another if the page should not get it."""
@@ -180,7 +182,7 @@ class DevSite:
             async with asyncio.timeout(ANSWER_SECONDS):
                 body = await read_start(reply, MAX_ERROR_BYTES)
             file = await asyncio.to_thread(self.file_of, path)
-            fault = compile_errors.fault_in_response(reply.status, body, file, self._naming)
+            fault = compile_errors.fault_in_response(reply.status, body, file, self._file_names)
             self._owner.note_fault(fault)
             return _plain(reply.status, f"{fault.file}\n{fault.message}".strip())
         return None
@@ -207,7 +209,7 @@ class DevSite:
         return response
 
     def _redirected(self, location: str, asked: str) -> str:
-        """An address of the dev server becomes the one that the page knows it by."""
+        """Rewrite an address of the dev server to the one that the page knows it by."""
         if not fence.is_own(location, self._owner.host, self._source):
             return location
         parts = urlsplit(location)
@@ -246,7 +248,7 @@ class DevSite:
     def _passes(self, watcher: UpdateWatcher, text: str) -> bool:
         if watcher.is_the_games or not watcher.is_change(message := json_object(text)):
             return True
-        for fault in compile_errors.faults_in_message(message, self._naming):
+        for fault in compile_errors.faults_in_message(message, self._file_names):
             self._owner.note_fault(fault)
         if message["type"] == "full-reload":
             self._owner.reloads += 1

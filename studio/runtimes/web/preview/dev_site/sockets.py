@@ -19,7 +19,11 @@ async def carry(
     passes: Callable[[str], bool],
     may_end: Callable[[], bool],
 ) -> None:
-    """The page gets the server's texts that `passes`, and learns of its end once `may_end`."""
+    """Relay messages both ways until the socket ends.
+
+    The page gets only the server's texts that `passes` accepts, and learns of the server's end once
+    `may_end` is true.
+    """
 
     async def downward() -> None:
         ending = await _pump(server, page, passes)
@@ -41,7 +45,7 @@ async def carry(
 
 
 async def _pump(source: Socket, sink: Socket, passes: Callable[[str], bool]) -> tuple[int, bytes]:
-    """Gives the code and the reason with which `source` closed."""
+    """Copy messages, and return the code and the reason with which `source` closed."""
     while (message := await source.receive()).type in (WSMsgType.TEXT, WSMsgType.BINARY):
         with suppress(OSError, ClientError):  # The other pump sees to a sink that has gone.
             if message.type == WSMsgType.BINARY:

@@ -26,7 +26,7 @@ def inline_map(address: str) -> str:
 
 
 def original_place(source_map: str, line: int) -> tuple[str, int] | None:
-    """The source and line behind the start of `line`. Lines count from 1."""
+    """Find the source and line behind the start of `line`. Lines count from 1."""
     found = json_object(source_map)
     try:
         source = original = 0

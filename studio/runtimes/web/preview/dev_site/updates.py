@@ -21,7 +21,7 @@ class UpdateWatcher:
 
     @property
     def is_the_games(self) -> bool:
-        """Then its messages need not be read."""
+        """Whether the socket is the game's own, so that its messages need not be read."""
         return not (self.carries_updates or self._may_be_parcel or self._is_first)
 
     def is_change(self, message: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""The way to a dev server.
+"""The HTTP client that reaches a dev server.
 
 Invariants:
 
@@ -24,7 +24,7 @@ _NOT_PASSED_ON = {KEY_HEADER.lower(), "host", "accept-encoding", "expect"}
 
 
 class _Loopback(AbstractResolver):
-    """A server that binds "localhost" may have taken either address."""
+    """Resolves to both loopback addresses, as a server on "localhost" may take either."""
 
     def __init__(self, with_ipv6: bool) -> None:
         self._places = [(socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")][: 1 + with_ipv6]
@@ -42,7 +42,7 @@ class _Loopback(AbstractResolver):
         pass
 
 
-class Upstream:
+class DevServerClient:
     def __init__(self, reach: Mapping[int, int] | None) -> None:
         self._reach = None if reach is None else dict(reach)
         no_redirects = aiohttp.TraceConfig()  # `ws_connect` has no switch for them.
@@ -62,7 +62,7 @@ class Upstream:
         return URL(f"http://localhost:{near}/{path.removeprefix('/')}", encoded=True)
 
     def headers(self, request: web.BaseRequest, port: int) -> list[tuple[str, str]]:
-        """As if the page had been opened at the dev server's own address, which it checks."""
+        """Rewrite the headers as if the page came from the dev server, which checks that."""
         own = {"origin": f"http://localhost:{port}", "sec-fetch-site": "same-origin"}
         return [("Host", f"localhost:{port}")] + [
             (name, own.get(name.lower(), value))

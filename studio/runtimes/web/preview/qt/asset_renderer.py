@@ -60,7 +60,7 @@ class AssetRenderer(QObject):
     async def draw(
         self, drawing: Drawing, data: bytes, name: str, width: int, height: int
     ) -> QImage | None:
-        """None if the browser cannot decode it. A font and a wave are white, to be tinted."""
+        """Draw a file, or return None if it cannot be decoded. A font and a wave are white."""
         async with self._one_at_a_time:
             try:
                 async with asyncio.timeout(PATIENCE_SECONDS):
@@ -79,7 +79,7 @@ class AssetRenderer(QObject):
         return image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
     async def play(self, data: bytes, name: str) -> bool:
-        """Until the sound ends or this is canceled. False if the browser cannot play it."""
+        """Play a sound until it ends or this is canceled. Return whether it could be played."""
         try:
             async with self._one_at_a_time:
                 ended = await self._start("play", data, media_type(name))

@@ -44,7 +44,7 @@ class ConsoleLog(QObject):
         self._ready.connect(self.said, Qt.ConnectionType.QueuedConnection)
 
     def follow(self, server: PreviewServer | None) -> None:
-        """For each load of the page; None once there is no page."""
+        """Start afresh for a new load of the page, or for no page."""
         self._server, self._last, self._repeats, self._left_out = server, None, 0, 0
         self._places.clear()
         self._unplaced.clear()

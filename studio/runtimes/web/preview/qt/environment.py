@@ -24,7 +24,7 @@ _VIRTUAL_DRIVERS = {"virtio_gpu", "virtio-pci", "vmwgfx", "qxl", "vboxvideo", "v
 
 
 def prepare() -> None:
-    """Call before creating QApplication. Calling it again changes nothing."""
+    """Set Chromium's flags and Qt's backend. Call it before creating QApplication."""
     if QCoreApplication.instance() is None:
         QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_ShareOpenGLContexts)
     if is_plain_x11(os.environ):
@@ -40,7 +40,7 @@ def prepare() -> None:
 
 @functools.cache
 def fence_proxy() -> "FenceProxy":
-    """The proxy that `prepare` pointed Chromium at. Without one, no game may be shown."""
+    """Return the proxy that `prepare` pointed Chromium at. Without one, no game may be shown."""
     from studio.runtimes.web.preview.proxy import FenceProxy
 
     if fence.chromium_flags(_port())[0] not in os.environ.get(_FLAGS, "").split():
@@ -87,7 +87,7 @@ def _flags() -> list[str]:
 
 @functools.cache
 def _listener() -> socket.socket:
-    """Bound now and never closed, so that no other program can take the proxy's port."""
+    """Bind the proxy's port for good, so that no other program can take it."""
     return socket.create_server(("127.0.0.1", 0))
 
 

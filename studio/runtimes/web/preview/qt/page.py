@@ -41,7 +41,7 @@ class GamePage(QWebEnginePage):
         self, url: QUrl | str, kind: QWebEnginePage.NavigationType, is_main_frame: bool
     ) -> bool:
         address = address_of(QUrl(url))
-        if self._may_go(address, is_main_frame) and not self._takes_the_key(address, kind):
+        if self._may_go(address, is_main_frame) and not self._would_leak_key(address, kind):
             return True
         (self.link_refused if is_main_frame else self.blocked).emit(address)
         return False
@@ -54,8 +54,11 @@ class GamePage(QWebEnginePage):
             return address == server.start_url
         return fence.is_own(address, server.host)
 
-    def _takes_the_key(self, address: str, kind: QWebEnginePage.NavigationType) -> bool:
-        """A frame's redirect keeps its headers, and the interceptor is not shown them."""
+    def _would_leak_key(self, address: str, kind: QWebEnginePage.NavigationType) -> bool:
+        """Whether this is a redirect to an outside site, which would carry the key there.
+
+        A frame's redirect keeps its headers, and the interceptor is not shown them.
+        """
         is_redirect = kind == QWebEnginePage.NavigationType.NavigationTypeRedirect
         return is_redirect and target_of(address) is not None
 
@@ -72,11 +75,11 @@ class GamePage(QWebEnginePage):
         self.alerted.emit(text)
 
     def javaScriptConfirm(self, origin: QUrl | str, text: str) -> bool:
-        """Yes, so that "Play again?" goes on. This also answers "Leave this page?"."""
+        """Answer yes, so that "Play again?" goes on. This also answers "Leave this page?"."""
         return True
 
     def javaScriptPrompt(self, origin: QUrl | str, text: str, default: str) -> tuple[bool, str]:
-        """Never empty, because games ask for a name again and again until they get one."""
+        """Answer with a name, because games ask again and again until they get one."""
         return True, default or "Player"
 
     def chooseFiles(
@@ -92,5 +95,5 @@ class GamePage(QWebEnginePage):
             permission.deny()
 
     def _refuse_window(self, request: QWebEngineNewWindowRequest) -> None:
-        """A window opens only if `request.openIn` is called."""
+        """Report a pop-up. It would open only if `request.openIn` were called."""
         self.link_refused.emit(address_of(request.requestedUrl()))

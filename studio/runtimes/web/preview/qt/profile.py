@@ -63,7 +63,7 @@ class Interceptor(QWebEngineUrlRequestInterceptor):
 
 
 def make_profile(storage: Path | None, interceptor: Interceptor) -> QWebEngineProfile:
-    """The caller deletes it, after its pages. Nothing accepts downloads, so none run."""
+    """Make a fenced profile that takes no download. The caller deletes it, after its pages."""
     profile = _stored_profile(storage) if storage else QWebEngineProfile()
     profile.setUrlRequestInterceptor(interceptor)
     profile.setPersistentPermissionsPolicy(

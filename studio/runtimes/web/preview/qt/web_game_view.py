@@ -25,7 +25,7 @@ from studio.runtimes.view import GameView
 from studio.runtimes.web.preview.qt.console_log import ConsoleLog
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.live import scripts
-from studio.runtimes.web.preview.qt.live.errors import Errors
+from studio.runtimes.web.preview.qt.live.errors import ErrorReporter
 from studio.runtimes.web.preview.qt.live.heartbeat import Heartbeat
 from studio.runtimes.web.preview.qt.live.web_view import WebView
 from studio.runtimes.web.preview.qt.page import GamePage
@@ -58,7 +58,7 @@ class WebGameView(GameView):
         self._muted = self._paused = self._full_screen = self._crashed = False
         self._hidden = True
         self._may_be_stale = False
-        self._errors, self._addresses = Errors(self._tell_problem), FirstFew()
+        self._errors, self._addresses = ErrorReporter(self._tell_problem), FirstFew()
         self._alerts = RateLimit(count=5, seconds=5)
         self.console = ConsoleLog(self)
         self.console.said.connect(self.logged)
@@ -104,18 +104,18 @@ class WebGameView(GameView):
 
     def set_muted(self, muted: bool) -> None:
         self._muted = muted
-        self._hold()
+        self._apply_pause()
 
     def set_paused(self, paused: bool) -> None:
         self._paused = paused
-        self._hold()
+        self._apply_pause()
 
     def set_device(self, size: QSize | None) -> None:
         """Set the device. A change of touch reloads the game, which looks for it as it starts."""
         self._device = size
         self._fit()
         if self._view is not None and self._view.touch != (size is not None):
-            self._equip(self._view)
+            self._install_scripts(self._view)
             self.reload()
 
     def set_full_screen(self, is_on: bool) -> None:
@@ -126,7 +126,7 @@ class WebGameView(GameView):
                 self._view.triggerPageAction(QWebEnginePage.WebAction.ExitFullScreen)
 
     def run_script(self, script: str, answer: Callable[[object], object] | None = None) -> None:
-        """Runs among the game's own scripts, so the answer is untrusted and may never come."""
+        """Run a script among the game's own. The answer is untrusted, and may never come."""
         if self._view is not None:
             self._view.page().runJavaScript(script, scripts.GAME_WORLD, answer or (lambda _: None))
 
@@ -139,7 +139,7 @@ class WebGameView(GameView):
         return QImage() if self._view is None else self._view.grab().toImage()
 
     def input_target(self) -> QWidget:
-        """The widget that takes the game's key and mouse events. It changes when a page loads."""
+        """Return the widget that takes the game's input. It changes when a page loads."""
         return self if self._view is None else self._view.focusProxy() or self._view
 
     async def let_game_save(self) -> None:
@@ -167,12 +167,12 @@ class WebGameView(GameView):
             return True
         if kind in (QEvent.Type.Show, QEvent.Type.Hide):  # Also as the window is minimised.
             self._hidden = kind == QEvent.Type.Hide
-            self._hold()
+            self._apply_pause()
         elif kind == QEvent.Type.Resize:
             self._fit()
         return super().event(event)
 
-    def _hold(self) -> None:
+    def _apply_pause(self) -> None:
         held = self._paused or self._hidden
         self._heartbeat.set_running(self._view is not None and not held and not self._crashed)
         if self._view is not None:
@@ -189,9 +189,9 @@ class WebGameView(GameView):
             self._view.setGeometry(self.area)
             self._view.setZoomFactor(self._zoom())
 
-    def _equip(self, view: WebView) -> None:
+    def _install_scripts(self, view: WebView) -> None:
         view.touch = self._device is not None
-        scripts.equip(view.page(), touch=view.touch)
+        scripts.install_scripts(view.page(), touch=view.touch)
 
     def _set_server(self, server: PreviewServer | None) -> None:
         if self._server is not None:
@@ -226,11 +226,11 @@ class WebGameView(GameView):
         self._profile.setParent(None)
         self._profile.setParent(self)
         self.setFocusProxy(view)
-        self._equip(view)
+        self._install_scripts(view)
         self._fit()
         view.show()
         self._load()
-        self._hold()
+        self._apply_pause()
         if had_focus:
             view.setFocus()
 
@@ -274,11 +274,11 @@ class WebGameView(GameView):
                 self._view.page().runJavaScript(
                     "!!navigator.serviceWorker?.controller", _OUR_WORLD, self._bypass_worker
                 )
-            self._soon.emit(self._hold)
+            self._soon.emit(self._apply_pause)
             self._tell(self.loaded, True)
 
     def _bypass_worker(self, is_controlled: object) -> None:
-        """A game's service worker may have answered with old files from a cache of its own."""
+        """Reload past a service worker, which may have answered with old files from its cache."""
         if is_controlled and self._view is not None:
             self._view.triggerPageAction(QWebEnginePage.WebAction.ReloadAndBypassCache)
 
@@ -307,7 +307,7 @@ class WebGameView(GameView):
         self._tell(self.crashed)
 
     def _on_full_screen(self, request: QWebEngineFullScreenRequest) -> None:
-        """Chromium asks only after a click or a key. Refusing would throw in the game's code."""
+        """Accept, as refusing would throw in the game. Chromium asks only after real input."""
         request.accept()
         self._soon.emit(partial(self.set_full_screen, request.toggleOn()))
         self._tell(self.full_screen_wanted, request.toggleOn())

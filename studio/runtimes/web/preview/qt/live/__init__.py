@@ -1,1 +1,1 @@
-"""What a person needs of a game that plays live: pause, a pulse, the keyboard and touch."""
+"""What a person needs of a game that plays live: pause, a heartbeat, the keyboard and touch."""

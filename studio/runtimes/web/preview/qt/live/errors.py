@@ -8,7 +8,7 @@ from studio.base.text import clip
 from studio.runtimes.web.preview.server import PreviewServer
 
 
-class Errors:
+class ErrorReporter:
     def __init__(self, tell: Callable[[str, str, int], None]) -> None:
         """`tell` takes the message, the game-relative file and the line."""
         self._tell = tell

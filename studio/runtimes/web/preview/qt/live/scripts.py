@@ -12,8 +12,8 @@ FRAME_RATE = "window.__playpenLive?.rate() ?? 0"
 _ONE_FINGER = "Object.defineProperty(Navigator.prototype, 'maxTouchPoints', {get: () => 1});"
 
 
-def equip(page: QWebEnginePage, *, touch: bool) -> None:
-    """Holds from the next load."""
+def install_scripts(page: QWebEnginePage, *, touch: bool) -> None:
+    """Have the page's next load run our scripts, with or without a touch screen."""
     script = QWebEngineScript()
     script.setSourceCode(_source() + _ONE_FINGER * touch)
     script.setInjectionPoint(QWebEngineScript.InjectionPoint.DocumentCreation)

@@ -36,13 +36,13 @@ class WebView(QWebEngineView):
         self.setAcceptDrops(False)
 
     def childEvent(self, event: QChildEvent) -> None:
-        """Input goes to a child, which Qt replaces with the page's process."""
+        """Filter each new child's events: input goes to one that Qt replaces with the process."""
         if event.added() and event.child().isWidgetType():
             event.child().installEventFilter(self)
         super().childEvent(event)
 
     def focusNextPrevChild(self, forwards: bool) -> bool:
-        """Chromium asks for this when Tab has passed the page's last control."""
+        """Keep the focus, which Chromium gives up when Tab passes the page's last control."""
         return False
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
