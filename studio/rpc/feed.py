@@ -9,11 +9,10 @@ import contextlib
 
 from msgspec.structs import replace
 
-from studio.base import events
+from studio.base import events, jsonrpc
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
 from studio.chat.store.chat_store import ChatStore
-from studio.rpc.protocol import notification
 from studio.rpc.transport import Transport
 
 MAX_LAG = 1000  # Events. A client that is further behind gets the last page, and replays the rest.
@@ -73,15 +72,18 @@ class Feed:
             self._skip(session, last)
             page = []
         if not page and session in self._unstored:
-            self._wire.send(notification("turn/event", self._unstored.pop(session)))
+            self._notify("turn/event", self._unstored.pop(session))
         for event in page:
             await self._wire.until_below(_UNSENT_BYTES)
-            self._wire.send(notification("turn/event", event))
+            self._notify("turn/event", event)
             self._sent[session] = event.seq
         return bool(page)
 
     def _skip(self, session: str, through: int) -> None:
         if through > self._sent[session]:
             gap = {"session": session, "after": self._sent[session], "through": through}
-            self._wire.send(notification("turn/gap", gap))
+            self._notify("turn/gap", gap)
             self._sent[session] = through
+
+    def _notify(self, method: str, params: object) -> None:
+        self._wire.send(jsonrpc.encode(jsonrpc.notification(method, params)))

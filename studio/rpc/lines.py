@@ -1,11 +1,15 @@
-"""Cuts a stream of bytes into lines, and never holds more than one line's limit. Does no I/O."""
+"""Splits a stream of bytes into lines, and never holds more than one line's limit. Does no I/O.
+
+Every other stream of lines is read with asyncio's `readline`, and ends at a line that is too long.
+This one must go on with the next line, and may be UTF-16, as Windows PowerShell saves a file.
+"""
 
 import codecs
 from collections.abc import Iterator
 
-MAX_LINE_BYTES = 64 * 2**20  # Holds all of a message's files, or all of its pictures, in base64.
+from studio.base.text import encoding_of
 
-_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # As Windows PowerShell saves a file.
+MAX_LINE_BYTES = 64 * 2**20  # Holds all of a message's files, or all of its pictures, in base64.
 
 
 class LineCutter:
@@ -43,6 +47,6 @@ class LineCutter:
                 self._start = chunk
                 return b""
             self._start = None
-            if chunk.startswith(_UTF16):
+            if encoding_of(chunk[:2]) == "utf-16":
                 self._utf16 = codecs.getincrementaldecoder("utf-16")("replace")
         return self._utf16.decode(chunk, is_last).encode() if self._utf16 else chunk

@@ -8,11 +8,12 @@ from collections.abc import Callable
 from typing import Any
 
 from studio.base.errors import StudioError
+from studio.base.jsonrpc import INVALID_REQUEST
 from studio.core import Studio
 from studio.rpc.client import RpcClient
 from studio.rpc.feed import Feed
 from studio.rpc.methods import methods_for
-from studio.rpc.protocol import INVALID_REQUEST, RpcDispatcher, failure
+from studio.rpc.protocol import RpcDispatcher, error_line
 from studio.rpc.transport import Transport
 
 MAX_CALLS = 256  # At once. Further lines wait in the pipe, as they do past `_BACKLOG_BYTES`.
@@ -98,7 +99,7 @@ class RpcServer:
         words = f"A line holds up to {self._wire.limit:,} bytes. This one was not read."
         advice = "Send fewer or smaller attachments."
         self._wire.send(
-            failure(None, INVALID_REQUEST, words, code="line_too_long", next_step=advice)
+            error_line(None, INVALID_REQUEST, words, code="line_too_long", next_step=advice)
         )
 
     async def _end_turns(self) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+from studio.base import jsonrpc
 from studio.base.errors import StudioError
 from studio.harness.loop import Outcome
 from studio.sandbox import Child
@@ -45,6 +46,8 @@ _METHODS: dict[str, type[Question]] = {
 
 
 class _Message(Struct, forbid_unknown_fields=True):
+    """All that the harness may send, which is far less than JSON-RPC allows."""
+
     jsonrpc: Literal["2.0"]
     id: int
     method: str | None = None
@@ -84,9 +87,9 @@ async def _talk(
     child: Child, params: dict[str, Any], answer: Callable[[Question], Awaitable[dict[str, Any]]]
 ) -> Outcome | None:
     """None if the harness closes its output without a result."""
-    outgoing: dict[str, Any] = {"id": 0, "method": "turn.run", "params": params}
+    outgoing = jsonrpc.request(0, "turn.run", params)
     while True:
-        child.stdin.write(msgspec.json.encode({"jsonrpc": "2.0", **outgoing}) + b"\n")
+        child.stdin.write(jsonrpc.encode(outgoing) + b"\n")
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 line = await child.stdout.readline()
@@ -100,7 +103,7 @@ async def _talk(
             raise misbehaved("it stopped answering") from None
         except (ValueError, KeyError, RecursionError, msgspec.DecodeError):
             raise misbehaved("it sent a message that makes no sense") from None
-        outgoing = {"id": message.id, "result": await answer(question)}
+        outgoing = jsonrpc.response(message.id, await answer(question))
 
 
 async def _last_words(child: Child) -> str:

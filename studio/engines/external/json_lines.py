@@ -2,12 +2,12 @@
 
 import asyncio
 import contextlib
-import json
 import time
 from collections.abc import Iterator
 from typing import Any
 
 from studio.base.errors import StudioError
+from studio.base.jsonrpc import decode_object, encode_ascii
 from studio.engines.external.failures import SEND_AGAIN
 from studio.sandbox import Child
 
@@ -29,7 +29,7 @@ class JsonLines:
     def send(self, message: object) -> None:
         """If the agent has gone, the next `receive` says so."""
         if not self._child.stdin.is_closing():
-            self._child.stdin.write(json.dumps(message).encode() + b"\n")
+            self._child.stdin.write(encode_ascii(message) + b"\n")
 
     async def receive(self) -> dict[str, Any]:
         """The next JSON object; other lines are skipped. One task at a time may wait here.
@@ -39,11 +39,9 @@ class JsonLines:
         self.stir()
         while True:
             await asyncio.sleep(0)  # Or a flood would leave no room for Stop.
-            line = await self._line()
-            with contextlib.suppress(ValueError, RecursionError):
-                if isinstance(message := json.loads(line), dict):
-                    self._patience = SILENT_SECONDS
-                    return message
+            if (message := decode_object(await self._line())) is not None:
+                self._patience = SILENT_SECONDS
+                return message
 
     def stir(self) -> None:
         """The agent has shown a sign of life."""

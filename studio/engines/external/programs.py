@@ -10,7 +10,7 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
-from studio.base.text import json_object
+from studio.base.text import decode_text, json_object
 from studio.engines.external.catalogue import CatalogueEntry, entry_of
 from studio.npm.versions import release
 from studio.sandbox import Overlay, ProcessSandbox
@@ -114,7 +114,7 @@ def _version_of(file: Path, entry: CatalogueEntry) -> str:
 
 def _manifest(folder: Path) -> Mapping[str, object]:
     with contextlib.suppress(OSError, UnicodeError):
-        return json_object((folder / "package.json").read_text("utf-8-sig"))
+        return json_object(decode_text((folder / "package.json").read_bytes(), "strict"))
     return {}
 
 

@@ -5,12 +5,12 @@ Its output is read only while an answer is due, so between calls a flood just fi
 
 import asyncio
 import contextlib
-import itertools
-import json
 from collections.abc import Callable
 from typing import Any
 
-from studio.engines.mcp.protocol import NO_SUCH_METHOD, STUDIO, VERSIONS
+from studio.base import jsonrpc
+from studio.base.jsonrpc import METHOD_NOT_FOUND, PendingRequests, RpcRequest, RpcResponse
+from studio.engines.mcp.protocol import STUDIO, VERSIONS
 from studio.models.dialect import Json, dig
 from studio.sandbox import Child
 
@@ -37,7 +37,7 @@ class Declined(Exception):
 class McpClient:
     def __init__(self, child: Child, mask: Callable[[str], str]) -> None:
         self._child, self._mask = child, mask
-        self._numbers, self._tail = itertools.count(1), b""
+        self._pending, self._tail = PendingRequests(), b""
         self._stamp: Json = {}
         self._draining = asyncio.create_task(self._drain())
 
@@ -61,7 +61,7 @@ class McpClient:
         hello = {"protocolVersion": VERSIONS[0], "capabilities": {}, "clientInfo": STUDIO}
         try:
             await self.request("initialize", hello)
-            self._send(method="notifications/initialized")
+            self._send(jsonrpc.notification("notifications/initialized"))
         except Declined:  # Later versions have no handshake.
             self._stamp = {"_meta": _STATELESS}
         tools: list[Any] = []
@@ -77,22 +77,17 @@ class McpClient:
         raise Broken("sent a list of tools with no end")
 
     async def request(self, method: str, params: Json) -> Json:
-        number, room = next(self._numbers), MAX_BYTES
-        self._send(id=number, method=method, params=params | self._stamp)
-        for _ in range(_MAX_LINES):
-            await asyncio.sleep(0)  # Or a flood would leave no room for Stop.
-            line = await self._line()
-            if (room := room - len(line)) < 0:
-                break
-            message = self._parsed(line)
-            if "method" in message:
-                self._answer(message)
-            elif type(message.get("id")) is int and message["id"] == number:
-                if message.get("error"):
-                    raise Declined(str(dig(message, "error", "message") or message["error"]))
-                if not isinstance(result := message.get("result"), dict):
-                    raise Broken("sent an answer that the studio cannot read")
-                return result
+        room = MAX_BYTES
+        with self._pending.open() as (id_, answer):
+            self._send(jsonrpc.request(id_, method, params | self._stamp))
+            for _ in range(_MAX_LINES):
+                await asyncio.sleep(0)  # Or a flood would leave no room for Stop.
+                line = await self._line()
+                if (room := room - len(line)) < 0:
+                    break
+                self._handle(line)
+                if answer.done():
+                    return _result_of(answer.result())
         raise Broken("sent a flood of output in place of an answer")
 
     async def _line(self) -> bytes:
@@ -109,25 +104,22 @@ class McpClient:
                 raise Broken(f"ended unexpectedly, with exit status {status}")
         raise Broken("closed its output")
 
-    def _parsed(self, line: bytes) -> Json:
-        with contextlib.suppress(ValueError, RecursionError):
-            if isinstance(message := json.loads(line), dict):
-                return message
-        self._keep(line)
-        return {}
-
-    def _answer(self, message: Json) -> None:
-        """It gets no model, no folders and no word with the creator."""
-        if not isinstance(number := message.get("id"), int | str):
+    def _handle(self, line: bytes) -> None:
+        """Act on one line. A server gets no model, no folders and no word with the creator."""
+        if (members := jsonrpc.decode_object(line)) is None:
+            self._keep(line)
             return
-        if message["method"] == "ping":
-            self._send(id=number, result={})
-        else:
-            self._send(id=number, error={"code": NO_SUCH_METHOD, "message": "Not offered."})
+        match jsonrpc.parse(members):
+            case RpcResponse() as response:
+                self._pending.resolve(response)
+            case RpcRequest(id=int() | str() as id_, method="ping"):
+                self._send(jsonrpc.response(id_, {}))
+            case RpcRequest(id=int() | str() as id_):
+                self._send(jsonrpc.error_response(id_, METHOD_NOT_FOUND, "Not offered."))
 
-    def _send(self, **fields: object) -> None:
+    def _send(self, message: Json) -> None:
         if not self._child.stdin.is_closing():
-            self._child.stdin.write(json.dumps({"jsonrpc": "2.0", **fields}).encode() + b"\n")
+            self._child.stdin.write(jsonrpc.encode_ascii(message) + b"\n")
 
     def _keep(self, data: bytes) -> None:
         self._tail = (self._tail + data)[-_TAIL_BYTES:]
@@ -136,3 +128,11 @@ class McpClient:
         while data := await self._child.stderr.read(1 << 16):
             self._keep(data)
             await asyncio.sleep(0.01)  # A flood is held to 6 MB/s.
+
+
+def _result_of(response: RpcResponse) -> Json:
+    if response.error:
+        raise Declined(str(dig(response.error, "message") or response.error))
+    if not isinstance(response.result, dict):
+        raise Broken("sent an answer that the studio cannot read")
+    return response.result

@@ -1,8 +1,4 @@
-"""Serves tools to an agent: MCP over streamable HTTP, at /mcp.
-
-The `mcp` library is not used. Importing it takes 0.9 s, which each agent's first turn would wait
-for, and it wants a second web server. A server of tools alone has four methods.
-"""
+"""Serves tools to an agent: MCP over streamable HTTP, at /mcp."""
 
 import asyncio
 import base64
@@ -12,17 +8,25 @@ import json
 import secrets
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from typing import Any
 
-import msgspec
 from aiohttp import web
 
+from studio.base import jsonrpc
 from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
 from studio.base.events import ToolResult
+from studio.base.jsonrpc import (
+    INVALID_PARAMS,
+    INVALID_REQUEST,
+    METHOD_NOT_FOUND,
+    InvalidRequest,
+    RpcMessage,
+    RpcRequest,
+    RpcResponse,
+)
 from studio.base.text import whole_text
 from studio.engines.loopback_server import body_of, new_token, refusal, serving
-from studio.engines.mcp.protocol import NO_SUCH_METHOD, STUDIO, VERSIONS
+from studio.engines.mcp.protocol import STUDIO, VERSIONS
 from studio.models.dialect import Json, dig
 from studio.sandbox.child import uninterrupted
 
@@ -33,13 +37,6 @@ KEEP_ALIVE_SECONDS = 10.0  # Clients give up on a stream that is silent for a mi
 MAX_BODY_BYTES = 4 << 20
 _MAX_CALLS = 32  # At once.
 _SESSION = "Mcp-Session-Id"  # Keeps apart the request ids of an agent's connections.
-_BAD_REQUEST, _BAD_PARAMS = -32600, -32602
-
-
-class _Message(msgspec.Struct):
-    id: int | str | None = None
-    method: str | None = None
-    params: dict[str, Any] | None = None
 
 
 @contextlib.asynccontextmanager
@@ -79,41 +76,43 @@ class _Desk:
         if (body := await body_of(request, MAX_BODY_BYTES)) is None:
             return refusal(413, f"The request is over {MAX_BODY_BYTES >> 20} MiB.")
         try:
-            message = msgspec.convert(json.loads(body), _Message)
-        except (ValueError, RecursionError, msgspec.ValidationError):
-            return _error(None, _BAD_REQUEST, "That is not one JSON-RPC message.", status=400)
+            message = jsonrpc.parse_typed(jsonrpc.decode_object(body))
+        except InvalidRequest as error:
+            return _error(error.id, error.code, error.message, status=400)
         if request.headers.get("MCP-Protocol-Version", VERSIONS[0]) not in VERSIONS:
             text = f"Begin with initialize, for version {VERSIONS[0]} or earlier."
-            return _error(message.id, _BAD_REQUEST, text, status=400)
+            return _error(message.id, INVALID_REQUEST, text, status=400)
         return await self._dispatch(request, message)
 
-    async def _dispatch(self, request: web.BaseRequest, message: _Message) -> web.StreamResponse:
-        params, session = message.params or {}, request.headers.get(_SESSION, "")
+    async def _dispatch(self, request: web.BaseRequest, message: RpcMessage) -> web.StreamResponse:
+        if isinstance(message, RpcResponse):
+            return web.Response(status=202)
+        params, session = message.params, request.headers.get(_SESSION, "")
         if message.method == "notifications/cancelled":
             for task, owner in self._running.items():
                 if owner == (session, params.get("requestId")):
                     _cancel_once(task)
-        if message.id is None or message.method is None:
+        if not isinstance(message, RpcRequest):
             return web.Response(status=202)
         match message.method:
             case "initialize":
                 wanted = params.get("protocolVersion")
                 version = wanted if wanted in VERSIONS else VERSIONS[0]
                 offer = {"capabilities": {"tools": {}}, "serverInfo": STUDIO}
-                reply = _reply(message.id, {"protocolVersion": version, **offer})
+                reply = jsonrpc.response(message.id, {"protocolVersion": version, **offer})
                 return web.json_response(reply, headers={_SESSION: secrets.token_hex(16)})
             case "ping":
-                return web.json_response(_reply(message.id, {}))
+                return web.json_response(jsonrpc.response(message.id, {}))
             case "tools/list":
                 tools = [
                     {"name": s.name, "description": s.description, "inputSchema": s.parameters}
                     for s in self._specs
                 ]
-                return web.json_response(_reply(message.id, {"tools": tools}))
+                return web.json_response(jsonrpc.response(message.id, {"tools": tools}))
             case "tools/call" if not isinstance(params.get("name"), str):
-                return _error(message.id, _BAD_PARAMS, "The call names no tool.")
+                return _error(message.id, INVALID_PARAMS, "The call names no tool.")
             case "tools/call" if len(self._running) >= _MAX_CALLS:
-                return _error(message.id, _BAD_REQUEST, "Too many calls are running at once.")
+                return _error(message.id, INVALID_REQUEST, "Too many calls are running at once.")
             case "tools/call":
                 task = asyncio.create_task(self._result(params))
                 self._running[task] = (session, message.id)
@@ -123,7 +122,7 @@ class _Desk:
                     return await _stream(request, message.id, token, task)
                 finally:
                     _cancel_once(task)
-        return _error(message.id, NO_SUCH_METHOD, "The studio serves only tools.")
+        return _error(message.id, METHOD_NOT_FOUND, "The studio serves only tools.")
 
     async def _result(self, params: Json) -> Json:
         arguments = json.dumps(params.get("arguments") or {}, ensure_ascii=False)
@@ -140,7 +139,7 @@ class _Desk:
 
 
 async def _stream(
-    request: web.BaseRequest, number: int | str, token: object, task: asyncio.Task[Json]
+    request: web.BaseRequest, id_: object, token: object, task: asyncio.Task[Json]
 ) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     with contextlib.suppress(ConnectionError):
@@ -150,10 +149,10 @@ async def _stream(
                 break
             # Only progress resets a client's own timer, but it may be sent only when asked for.
             params = {"progressToken": token, "progress": beat}
-            progress = {"jsonrpc": "2.0", "method": "notifications/progress", "params": params}
+            progress = jsonrpc.notification("notifications/progress", params)
             await response.write(b": waiting\n\n" if token is None else _event(progress))
         if not task.cancelled():
-            await response.write(_event(_reply(number, task.result())))
+            await response.write(_event(jsonrpc.response(id_, task.result())))
     return response
 
 
@@ -164,13 +163,8 @@ def _cancel_once(task: asyncio.Task[Json]) -> None:
 
 
 def _event(message: Json) -> bytes:
-    return f"event: message\ndata: {json.dumps(message)}\n\n".encode()
+    return b"event: message\ndata: %b\n\n" % jsonrpc.encode_ascii(message)
 
 
-def _reply(number: int | str, result: Json) -> Json:
-    return {"jsonrpc": "2.0", "id": number, "result": result}
-
-
-def _error(number: int | str | None, code: int, text: str, status: int = 200) -> web.Response:
-    error = {"jsonrpc": "2.0", "id": number, "error": {"code": code, "message": text}}
-    return web.json_response(error, status=status)
+def _error(id_: object, code: int, text: str, status: int = 200) -> web.Response:
+    return web.json_response(jsonrpc.error_response(id_, code, text), status=status)

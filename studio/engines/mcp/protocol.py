@@ -1,4 +1,9 @@
-"""What the studio's MCP server and client share."""
+"""What the studio's MCP server and client share.
+
+The `mcp` library (2.4) is not used. Importing it takes over a second of CPU time, which the first
+message would wait for. Its stdio client starts the server itself, outside the sandbox, and limits
+no line; its types refuse a whole list of tools for one bad entry; and it needs a second web server.
+"""
 
 from studio import __version__
 
@@ -6,4 +11,3 @@ VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 """Those that open with `initialize`, newest first. A peer of a later one falls back to these."""
 
 STUDIO = {"name": "playpen-studio", "version": __version__}
-NO_SUCH_METHOD = -32601

@@ -7,6 +7,7 @@ from studio import __version__
 from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
+from studio.base.jsonrpc import INVALID_PARAMS, RpcError
 from studio.base.settings import load_settings
 from studio.chat import limits
 from studio.engines.external.catalogue import all_engines, entry_of
@@ -17,7 +18,7 @@ from studio.models.services import default_base_url, find_local
 from studio.rpc.client import Answerer, RpcClient
 from studio.rpc.lines import MAX_LINE_BYTES
 from studio.rpc.methods.shapes import OfProfile
-from studio.rpc.protocol import INVALID_PARAMS, MAX_BATCH, BadRequest, Params
+from studio.rpc.protocol import MAX_BATCH, Params
 from studio.setup.problems import Need
 
 PROTOCOL = 1  # Rises only when a client of the one before would break.
@@ -91,7 +92,7 @@ class About:
             ]
             return {"models": studio.saved_models(), "engines": engines}
         if params.local and (params.provider or params.base_url):
-            raise BadRequest(INVALID_PARAMS, "Give `local` or a server, not both - at `$.local`.")
+            raise RpcError(INVALID_PARAMS, "Give `local` or a server, not both - at `$.local`.")
         if params.local:
             found = await find_local(studio.services)
             servers = [(each.provider, each.base_url, models) for each, models in found]

@@ -9,6 +9,7 @@ from typing import Any
 
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
+from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
 from studio.engines.external.acp import messages
 from studio.engines.external.acp.call_tracker import Calls, Translate
 from studio.engines.external.acp.failures import failure_of
@@ -16,7 +17,7 @@ from studio.engines.external.acp.handshake import greet, open_session
 from studio.engines.external.acp.messages import AcpCapabilities, ToolNews, read, read_each
 from studio.engines.external.interface import AgentHost, Prompt
 from studio.engines.external.json_lines import JsonLines
-from studio.engines.external.peer import METHOD_NOT_FOUND, AgentPeer, PeerError
+from studio.engines.external.peer import AgentPeer
 
 _EXPLANATIONS = 5  # Each may lead to further refusals.
 _NOTE = "[A note from the studio, not from the creator] {}\n[End of the note]"
@@ -48,7 +49,7 @@ class Conversation:
                 if self._able.load_session or self._able.has("resume"):
                     self.host.began(self._session)
                 await self.work(prompt)
-            except PeerError as error:
+            except RpcError as error:
                 raise failure_of(error, self.title, self.host.config) from None
 
     async def open(self, able: AcpCapabilities) -> tuple[str, Prompt]:
@@ -93,7 +94,7 @@ class Conversation:
 
     async def on_request(self, method: str, params: Any) -> object:
         if method != "session/request_permission":
-            raise PeerError(METHOD_NOT_FOUND, "Method not found")
+            raise RpcError(METHOD_NOT_FOUND, "Method not found")
         asking = read(params, messages.Asking)
         options = {
             each.kind: each.option_id

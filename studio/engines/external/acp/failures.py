@@ -3,10 +3,10 @@
 import re
 
 from studio.base.errors import StudioError
+from studio.base.jsonrpc import RpcError
 from studio.engines.external import failures
 from studio.engines.external.acp.messages import AUTH_REQUIRED
 from studio.engines.external.interface import AgentConfig
-from studio.engines.external.peer import PeerError
 
 # The protocol has no code for these. JSON-RPC's -32000 also stands for any fault of a server.
 _NO_QUOTA = re.compile(
@@ -20,7 +20,7 @@ _SIGNED_OUT = re.compile(
 )
 
 
-def failure_of(error: PeerError, title: str, config: AgentConfig) -> StudioError:
+def failure_of(error: RpcError, title: str, config: AgentConfig) -> StudioError:
     data = error.data if isinstance(error.data, dict) else {"message": error.data}
     parts = (error.message, data.get("details") or data.get("message"))
     said = " ".join(": ".join(each for each in parts if isinstance(each, str) and each).split())

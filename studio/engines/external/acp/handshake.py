@@ -3,10 +3,11 @@
 from typing import Any
 
 from studio.base.errors import StudioError
+from studio.base.jsonrpc import RpcError
 from studio.engines.external.acp import messages
 from studio.engines.external.acp.messages import AcpCapabilities, SettingValue, read, read_each
 from studio.engines.external.interface import MCP_NAME, AgentConfig, AgentHost, SessionLost
-from studio.engines.external.peer import AgentPeer, PeerError
+from studio.engines.external.peer import AgentPeer
 
 _NO_SERVICES = {"fs": {"readTextFile": False, "writeTextFile": False}, "terminal": False}
 _CHECK = "Check its command under Agents in Settings, or choose another agent."
@@ -73,7 +74,7 @@ async def _reopen(
     try:
         method = "session/resume" if able.has("resume") else "session/load"
         return read(await peer.request(method, asked), messages.SessionOpened)
-    except PeerError:
+    except RpcError:
         raise SessionLost from None  # Any other cause shows again in the new session.
 
 

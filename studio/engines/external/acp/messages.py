@@ -1,8 +1,9 @@
 """The parts of the Agent Client Protocol, version 1, that the studio reads.
 
-These and `peer` stand in for the `agent-client-protocol` library. Importing that takes 0.8 s,
-which the first message would wait for, and its connection would replace the `Wire` that finds an
-agent's crash, hang or endless line. The studio needs a dozen of its shapes.
+The `agent-client-protocol` library (1.1) is not used. Importing it takes over a second of CPU time,
+which the first message would wait for. Its connection limits neither a line nor the open requests,
+lets notifications overtake each other, and goes on after a handler has failed; its types can refuse
+a whole tool call for one odd field.
 """
 
 import contextlib
@@ -11,8 +12,10 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct, field
 
+from studio.base.jsonrpc import SERVER_ERROR
+
 VERSION = 1
-AUTH_REQUIRED = -32000
+AUTH_REQUIRED = SERVER_ERROR
 
 Count = Annotated[int, Meta(ge=0, le=1 << 40)]
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import convert
 
 from studio.base.conversation import Usage
+from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
 from studio.engines.external import failures
 from studio.engines.external.codex import messages
 from studio.engines.external.codex.failures import TITLE, hopeless, reason_of
@@ -17,7 +18,7 @@ from studio.engines.external.codex.item_tracker import ItemTracker
 from studio.engines.external.codex.launch import thread_settings
 from studio.engines.external.interface import AgentHost, Prompt, SessionLost
 from studio.engines.external.json_lines import JsonLines
-from studio.engines.external.peer import METHOD_NOT_FOUND, AgentPeer, PeerError
+from studio.engines.external.peer import AgentPeer
 from studio.models.dialect import data_url
 
 _HELLO = {
@@ -51,7 +52,7 @@ class CodexTurn:
                     await self._ask(prompts)
                     async with self._steering:
                         prompts, self._undelivered = self._undelivered, []
-        except PeerError as error:
+        except RpcError as error:
             raise failures.failed(TITLE, error.message) from None
         except msgspec.ValidationError:
             raise failures.misbehaved(TITLE, "gave an unreadable answer") from None
@@ -75,7 +76,7 @@ class CodexTurn:
             wanted = {"threadId": thread, "excludeTurns": True}
             try:
                 opened = await request("thread/resume", settings | wanted)
-            except PeerError:
+            except RpcError:
                 raise SessionLost from None
         else:
             opened, given = await request("thread/start", settings), digest
@@ -102,7 +103,7 @@ class CodexTurn:
             place = {"threadId": self._thread, "expectedTurnId": self._turn}
             try:
                 await self._peer.request("turn/steer", place | {"input": _input(prompts)})
-            except PeerError:
+            except RpcError:
                 self._undelivered += prompts
 
     async def _answer(self, method: str, params: Any) -> object:
@@ -112,10 +113,10 @@ class CodexTurn:
             case "item/fileChange/requestApproval":
                 refusal = await self._work.permit_patch(convert(params, messages.Approval))
             case _:
-                raise PeerError(METHOD_NOT_FOUND, "The studio does not offer that.")
+                raise RpcError(METHOD_NOT_FOUND, "The studio does not offer that.")
         if refusal is None:
             return {"decision": "accept"}
-        with contextlib.suppress(PeerError):  # A decision has no room for its reason.
+        with contextlib.suppress(RpcError):  # A decision has no room for its reason.
             await self._tell("user", _REFUSED.format(refusal))
         return {"decision": "decline"}
 

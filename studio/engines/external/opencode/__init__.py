@@ -13,6 +13,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, field
 
+from studio.base.jsonrpc import RpcError
 from studio.engines.external.acp import game_settings
 from studio.engines.external.acp.call_tracker import Call
 from studio.engines.external.acp.conversation import Conversation, usage_of
@@ -24,7 +25,6 @@ from studio.engines.external.interface import AgentHost, Prompt
 from studio.engines.external.json_lines import JsonLines
 from studio.engines.external.opencode.launch import prepared, sweep
 from studio.engines.external.opencode.steps import steps_of
-from studio.engines.external.peer import PeerError
 
 UNASKED = ""
 
@@ -132,7 +132,7 @@ class _OpenCode(Conversation):
         return self.calls.note(ToolNews(call_id))
 
     def _on_retry(self, retry: _Retry) -> None:
-        failure = failure_of(PeerError(0, retry.message), self.title, self.host.config)
+        failure = failure_of(RpcError(0, retry.message), self.title, self.host.config)
         is_hopeless = retry.attempt > _RETRIES or retry.seconds > _LONGEST_RETRY_SECONDS
         if is_hopeless or failure.code != "agent_failed":
             raise failure

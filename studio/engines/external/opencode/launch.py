@@ -15,7 +15,7 @@ from typing import Any
 
 from studio.base.resources import resource
 from studio.base.temp_files import temporary_directory
-from studio.base.text import json_object
+from studio.base.text import decode_text, json_object
 from studio.engines.external.failures import signed_out
 from studio.engines.external.interface import (
     LONGEST_WAIT_MS,
@@ -98,7 +98,7 @@ def _sign_in(home: Path) -> str:
     """Only keys and tokens. An entry of the kind "wellknown" names further config to load."""
     entries: dict[str, Any] = {}
     with contextlib.suppress(OSError), open_file(home.resolve(), _SIGN_IN) as file:
-        entries = dict(json_object(file.read(_SIGN_IN_BYTES).decode("utf-8-sig", "replace")))
+        entries = dict(json_object(decode_text(file.read(_SIGN_IN_BYTES))))
     kept = {
         name: entry
         for name, entry in entries.items()
