@@ -1,6 +1,7 @@
 """Runs untrusted processes. This package imports nothing else of the studio.
 
-The names below are the public API; docs/reference/process-sandbox.md describes them.
+The names below are the public API; docs/reference/process-sandbox.md describes them. The rest of
+the studio may also use `host`, the inner interface, and nothing else in here.
 """
 
 from .child import Child

@@ -6,14 +6,14 @@ import os
 import select
 import socket
 import sys
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Literal, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 from .errors import SandboxError
+from .host.cancellation import uninterrupted as uninterrupted
 from .output import CappedOutput
 from .results import RunResult
 
-T = TypeVar("T")
 StreamName = Literal["stdout", "stderr"]
 
 _CHUNK = 1 << 16
@@ -119,22 +119,6 @@ class _OneWay(asyncio.StreamReaderProtocol):
 def _abort(transport: asyncio.WriteTransport) -> None:
     if not transport.is_closing() or transport.get_write_buffer_size():
         transport.abort()
-
-
-async def uninterrupted(work: Awaitable[T]) -> T:
-    """Finish the work even if the caller is canceled, and only then pass the cancellation on."""
-    task = asyncio.ensure_future(work)
-    canceled = None
-    while not task.done():
-        try:
-            await asyncio.wait([task])
-        except asyncio.CancelledError as error:
-            canceled = error
-    if canceled:
-        if not task.cancelled():
-            task.exception()
-        raise canceled
-    return task.result()
 
 
 class Collector:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Coroutine, Iterable
 from functools import partial
 from typing import Any, TypeVar
 
-from .child import Child, uninterrupted
+from .child import Child
+from .host.cancellation import uninterrupted
 from .results import RunResult, Violation
 
 T = TypeVar("T")

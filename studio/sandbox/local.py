@@ -9,9 +9,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from .child import Child, uninterrupted
+from .child import Child
 from .enforcer import Explain, RunRequest, SandboxConfig
 from .errors import Refused
+from .host.cancellation import uninterrupted
 from .host.locations import make_private_folder
 from .launch import Backend
 from .policy.base_policy import BasePolicy, SystemLayout, linux_layout

@@ -9,10 +9,11 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Literal, Self
 
-from .child import Child, Collector, StreamName, uninterrupted
+from .child import Child, Collector, StreamName
 from .enforcer import Enforcer, Explain, RunRequest, SandboxConfig, explained
 from .errors import Refused, SandboxError, SetupProblem
 from .host import interpreter
+from .host.cancellation import uninterrupted
 from .policy.paths import StrPath, absolute
 from .policy.rules import Command, Overlay, PathRules, argv_of, path_list, positive
 from .proxy.access import Opening, SiteRules

@@ -25,8 +25,7 @@ from studio.games.access.blocked_log import (
     read_blocks,
 )
 from studio.sandbox import Violation
-from studio.sandbox.proxy.access import OPENING, STANDING, Gate
-from studio.sandbox.proxy.domains import Pattern
+from studio.sandbox.host.network import OPENING, SANDBOX_WIDE, Gate, Pattern
 
 
 class Party(NamedTuple):
@@ -62,7 +61,7 @@ def _party_of(label: str, guest: str) -> Party | None:
     if label.startswith(_SERVER):
         return Party("server", f"The MCP server “{label.removeprefix(_SERVER)}”")
     if guest:
-        return Party("own", guest) if label == STANDING else AGENT
+        return Party("own", guest) if label == SANDBOX_WIDE else AGENT
     return _BY_LABEL.get(label) or Party("other", "A hook" if os.sep in label else "A command")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.sandbox import Overlay
-from studio.sandbox.proxy.domains import Pattern, Target, split_authority
+from studio.sandbox.host.network import Pattern, Target, split_authority
 
 
 class Restrictions(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from studio.sandbox.proxy.domains import Target, address_of, split_authority
+from studio.sandbox.host.network import Target, address_of, split_authority
 
 _WEB_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 

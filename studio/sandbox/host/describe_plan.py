@@ -17,15 +17,15 @@ from ..linux.plan import Argument, plan
 from ..macos.confinement import confine, environment
 from ..macos.layout import MACOS, SANDBOX_EXEC
 from ..macos.profile import profile
+from ..policy.base_policy import BasePolicy, SystemLayout, linux_layout
+from ..policy.file_policy import FilePolicy
+from ..policy.paths import join
+from ..policy.policy_builder import BuiltPolicy, PolicyBuilder
+from ..policy.rules import PathRules
+from ..policy.secret_paths import known_secrets
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, NameIndex
 from ..protection.record import Record, Watched
-from .base_policy import BasePolicy, SystemLayout, linux_layout
-from .file_policy import FilePolicy
-from .paths import join
-from .policy_builder import BuiltPolicy, PolicyBuilder
-from .rules import PathRules
-from .secret_paths import known_secrets
 
 RUNNING = {"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux")
 
@@ -114,7 +114,7 @@ def _linux(run: Launch) -> list[str]:
         seccomp=b"",
         bind_by_fd=False,
         fixed_anchors=set(),
-        as_root=RUNNING == "linux" and os.getuid() == 0,
+        as_root=sys.platform == "linux" and os.getuid() == 0,
     )
     heading = "# It starts in the sandbox's own network, whose only way out is the proxy."
     return [heading, _wrapped(["bwrap", *map(_word, planned.options), "--", *planned.command])]

@@ -5,6 +5,7 @@ Windows has no `flock`. This module can be imported there, but not called.
 
 import contextlib
 import os
+import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -14,6 +15,8 @@ def lock_file(file: int | IO[Any], *, shared: bool = False, wait: bool = True) -
 
     Without `wait`, raises BlockingIOError if another holder is in the way.
     """
+    if sys.platform == "win32":
+        raise NotImplementedError
     import fcntl
 
     fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
@@ -31,6 +34,8 @@ def try_lock_file(file: int | IO[Any], *, shared: bool = False) -> bool:
 @contextlib.contextmanager
 def locked_folder(folder: str, *, wait: bool = True) -> Iterator[None]:
     """Hold a folder's exclusive lock until the block ends. Raises as `lock_file` does."""
+    if sys.platform == "win32":
+        raise NotImplementedError
     fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         lock_file(fd, wait=wait)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..launch import CACHE as CACHE
 from ..policy.paths import StrPath, inside
 from . import interpreter
 from .search_path import toolchain_folders, toolchain_path
@@ -99,7 +100,7 @@ async def ask_program(argv: Sequence[str], on_line: Callable[[str], None]) -> bo
         from .trusted import run_trusted
 
         return await run_trusted(argv, on_line, path=toolchain_path()) == 0
-    from ..windows.node import ask_toolchain
+    from .wsl_node import ask_toolchain
 
     lines = await asyncio.to_thread(ask_toolchain, argv)
     for line in lines:

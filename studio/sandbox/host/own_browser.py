@@ -9,8 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import IO, NamedTuple, TypeVar
 
-from ..child import uninterrupted
 from ..errors import Refused
+from .cancellation import uninterrupted
 from .process_group import ProcessGroup
 
 _T = TypeVar("_T")

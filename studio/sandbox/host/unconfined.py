@@ -9,12 +9,12 @@ import time
 from collections.abc import Mapping
 from typing import IO
 
-from ..child import uninterrupted
 from ..environment import passed_on
 from ..errors import Refused
 from ..output import CappedOutput
 from ..policy.rules import argv_of
 from ..results import RunResult
+from .cancellation import uninterrupted
 from .process_group import ProcessGroup
 from .search_path import toolchain_path
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import SetupProblem
-from .session import WslSession, ask_once
+from ..windows.session import WslSession, ask_once
 
 _NPM_SETTINGS = ("registry", "strict_ssl", "cafile")
 

@@ -8,6 +8,9 @@ import sys
 
 from ..errors import Fix, SetupProblem
 from ..host.installers import install_fix, system_manager
+from ..host.user_namespaces import APPARMOR_SWITCH as APPARMOR_SWITCH
+from ..host.user_namespaces import namespace_fix as namespace_fix
+from ..host.user_namespaces import sysctl as sysctl
 
 _AGENT_OFF = "Until then you can play your games, but the agent stays off."
 
@@ -17,13 +20,11 @@ _LOAD_APPARMOR_PROFILE = (
     f" && install -m 644 {_APPARMOR_PROFILE} /etc/apparmor.d/"
     " && apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
 )
-_SYSCTL_FILE = "/etc/sysctl.d/99-playpen-studio.conf"  # Or it would be undone by a restart.
 _CONTAINER_OPTIONS = Fix(
     "In a container, start it with --security-opt seccomp=unconfined "
     "and --security-opt systempaths=unconfined.",
     (),
 )
-APPARMOR_SWITCH = "kernel.apparmor_restrict_unprivileged_userns"
 
 
 def missing_tool() -> SetupProblem:
@@ -75,21 +76,6 @@ def problem_from(message: str) -> SetupProblem:
     if code != "nested_sandbox" and any(map(os.path.exists, ("/.dockerenv", "/run/.containerenv"))):
         fixes.append(_CONTAINER_OPTIONS)
     return SetupProblem(code, title, f"{detail} {_AGENT_OFF}", tuple(fixes), message.strip())
-
-
-def namespace_fix() -> Fix:
-    debians = "kernel.unprivileged_userns_clone"
-    setting = f"{debians}=1" if sysctl(debians) == "0" else "user.max_user_namespaces=16384"
-    script = f"sysctl -w {setting} && echo {setting} >> {_SYSCTL_FILE}"
-    return Fix("Switch them on", ("sh", "-c", script))
-
-
-def sysctl(name: str) -> str | None:
-    try:
-        with open(f"/proc/sys/{name.replace('.', '/')}") as switch:
-            return switch.read().strip()
-    except OSError:
-        return None
 
 
 def _install(label: str) -> Fix:

@@ -17,7 +17,7 @@ from .domains import Pattern, Target
 
 _MAX_VIOLATIONS = 50  # For one run; a loop over made-up names must not fill the memory.
 
-STANDING, OPENING = "(standing)", "(opening)"
+SANDBOX_WIDE, OPENING = "(sandbox)", "(opening)"
 """In place of a run's label: for the sandbox's own rules, and for `open_domains`."""
 
 
@@ -135,7 +135,10 @@ class Gate:
     def open_patterns(self) -> list[tuple[str, Pattern]]:
         """Each that is not wholly denied, with its holder's label."""
         with self._lock:
-            held = [(STANDING, self._rules), *((OPENING, each._rules) for each in self._openings)]
+            held = [
+                (SANDBOX_WIDE, self._rules),
+                *((OPENING, each._rules) for each in self._openings),
+            ]
             held += [(each.label, each.rules) for each in self._passes.values()]
         return [
             (label, pattern)
@@ -147,7 +150,7 @@ class Gate:
     def shut(self, labels: Collection[str], patterns: Collection[Pattern]) -> None:
         """Takes the patterns from the present holders with those labels."""
         with self._lock:
-            if STANDING in labels:
+            if SANDBOX_WIDE in labels:
                 self._rules = self._rules.without(patterns)
             for opening in self._openings if OPENING in labels else ():
                 opening._rules = opening._rules.without(patterns)

@@ -8,9 +8,10 @@ import socket
 import tempfile
 from dataclasses import replace
 
-from ..child import Collector, uninterrupted
+from ..child import Collector
 from ..enforcer import Enforcer, probe_order
 from ..errors import SandboxError
+from ..host.cancellation import uninterrupted
 from ..policy.rules import PathRules
 from . import machine, problems
 from .distribution import Distribution

@@ -13,10 +13,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from ..child import Child, uninterrupted
+from ..child import Child
 from ..children import Children
 from ..enforcer import Explain, RunRequest, SandboxConfig
 from ..errors import SandboxError
+from ..host.cancellation import uninterrupted
 from ..policy.rules import PathRules
 from ..proxy.access import Gate, Opening, ProxyTicket, SiteRules
 from ..proxy.forward import ExposedPort

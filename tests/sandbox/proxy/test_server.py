@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from studio.sandbox.proxy.access import Gate, SiteRules
 from studio.sandbox.proxy.dialling import ProxyLimits
 from studio.sandbox.proxy.server import Proxy
+from tests.support.sites import Site
 from tests.support.waiting import until
 
 PUBLIC, OWN = "93.184.215.14", "93.184.215.15"
@@ -78,6 +79,12 @@ class Rig(contextlib.ExitStack):
 
     def status(self, url):
         return int(self.exchange(self.head(f"GET {url}")).split()[1])
+
+
+@pytest.fixture
+def site():
+    with Site() as started:
+        yield started
 
 
 @pytest.fixture

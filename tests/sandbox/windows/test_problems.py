@@ -4,8 +4,8 @@ import tarfile
 import pytest
 
 from studio.sandbox import ProcessSandbox, SandboxError, SetupProblem
-from studio.sandbox.host import recovery
-from studio.sandbox.windows import machine, node, wsl
+from studio.sandbox.host import recovery, wsl_node
+from studio.sandbox.windows import machine, wsl
 
 HEAD = "  NAME   STATE   VERSION\n"
 FAILED = "Der Vorgang ist fehlgeschlagen.\nFehlercode: Wsl/Service/CreateInstance/CreateVm/{}\n"
@@ -112,10 +112,10 @@ def node_archive(path, script):
 
 async def test_node_is_unpacked_where_runs_find_it_and_a_broken_one_changes_nothing(windows, home):
     windows.uninstall("node", "npm")
-    assert await node.find_node() == (None, False)
-    await node.install_node(node_archive(home / "good.tar.gz", b"#!/bin/sh\necho v99.0.0"))
+    assert await wsl_node.find_node() == (None, False)
+    await wsl_node.install_node(node_archive(home / "good.tar.gz", b"#!/bin/sh\necho v99.0.0"))
     with pytest.raises(SandboxError, match="does not start"):
-        await node.install_node(node_archive(home / "bad.tar.gz", b"#!/bin/sh\nexit 1"))
-    assert await node.find_node() == ("v99.0.0", True)
+        await wsl_node.install_node(node_archive(home / "bad.tar.gz", b"#!/bin/sh\nexit 1"))
+    assert await wsl_node.find_node() == ("v99.0.0", True)
     async with await ProcessSandbox.create() as sandbox:
         assert (await sandbox.run(["node"])).stdout == "v99.0.0\n"

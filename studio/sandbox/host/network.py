@@ -1,0 +1,20 @@
+"""Host names, their patterns and the filtering proxy, for use outside the sandbox package."""
+
+from ..proxy.access import OPENING, SANDBOX_WIDE, Gate, SiteRules
+from ..proxy.domains import Pattern, Target, address_of, clean_host, split_authority
+from ..proxy.forward import ExposedPort
+from ..proxy.server import Proxy
+
+__all__ = [
+    "OPENING",
+    "SANDBOX_WIDE",
+    "ExposedPort",
+    "Gate",
+    "Pattern",
+    "Proxy",
+    "SiteRules",
+    "Target",
+    "address_of",
+    "clean_host",
+    "split_authority",
+]
