@@ -6,6 +6,7 @@ import dataclasses
 import socket
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Literal, Self
 
@@ -20,10 +21,10 @@ from .proxy.access import Opening, SiteRules
 from .proxy.forward import ExposedPort, check_port
 from .results import Capabilities, RunResult, Violation
 from .stdio import Wiring
+from .supervisor import Supervisor
 
 Streams = Literal["capture", "inherit", "tee"]
 
-_NO_OVERLAY = Overlay()
 _WIRING: dict[Streams, tuple[Wiring, Wiring, Wiring]] = {
     "capture": ("closed", "pipe", "pipe"),
     "inherit": ("inherit", "inherit", "inherit"),
@@ -37,8 +38,11 @@ class ProcessSandbox:
     Make one with `create`. It belongs to the event loop that made it.
     """
 
-    def __init__(self, enforcer: Enforcer, paths: PathRules, memory_mib: int | None) -> None:
+    def __init__(
+        self, enforcer: Enforcer, paths: PathRules, memory_mib: int | None, supervisor: Supervisor
+    ) -> None:
         self._enforcer, self._paths, self._memory_mib = enforcer, paths, memory_mib
+        self._supervisor = supervisor
         self._exposed: list[ExposedPort] = []
         self._closing: asyncio.Future[None] | None = None
 
@@ -75,7 +79,9 @@ class ProcessSandbox:
             own_home,
             path_resolver,
         )
-        sandbox = cls(_enforcer_for(terms), terms.paths, positive("memory limit", memory_mib))
+        sandbox = cls(
+            _enforcer_for(terms), terms.paths, positive("memory limit", memory_mib), Supervisor()
+        )
         try:
             await sandbox._enforcer.open()
         except BaseException as error:
@@ -136,13 +142,17 @@ class ProcessSandbox:
             with contextlib.suppress(SandboxError):
                 self._enforcer.report_later((await child.wait()).violations)
             raise
-        return dataclasses.replace(
+        result = dataclasses.replace(
             result,
             stdout=stdout,
             stderr=stderr,
             truncated=collector.stdout.truncated or collector.stderr.truncated,
             violations=(*result.violations, *blocked),
         )
+        if self._supervisor.is_result_ignored(label):
+            self._enforcer.report_later(result.violations)
+        self._supervisor.on_result(result)
+        return result
 
     async def spawn(
         self,
@@ -200,7 +210,10 @@ class ProcessSandbox:
             for exposed in self._exposed:
                 exposed.close()
             self._closing = asyncio.ensure_future(self._enforcer.close())
-        await uninterrupted(self._closing)
+        try:
+            await uninterrupted(self._closing)
+        finally:
+            self._supervisor.on_close()
 
     async def __aenter__(self) -> Self:
         return self
@@ -209,7 +222,9 @@ class ProcessSandbox:
         await self.close()
 
     async def _start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
-        return await self._enforcer.start(order, line_limit)
+        child, explain = await self._enforcer.start(order, line_limit)
+        self._supervisor.on_start(order.label, child, partial(explained, explain))
+        return child, explain
 
     def _check_open(self) -> None:
         if self.closed:
@@ -233,8 +248,8 @@ class ProcessSandbox:
         memory_mib: int | None,
         wiring: tuple[Wiring, Wiring, Wiring],
     ) -> RunRequest:
+        extra = self._supervisor.restrict(overlay or Overlay())
         self._check_open()
-        extra = overlay or _NO_OVERLAY
         paths = PathRules.of(
             extra.readable_roots, extra.writable_roots, extra.deny_read, extra.deny_write
         )

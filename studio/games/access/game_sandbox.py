@@ -9,16 +9,15 @@ from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.library import Game, games_root
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
-from studio.sandbox.enforcer import Explain, RunRequest, explained
+from studio.sandbox.host.network import Gate
 from studio.sandbox.host.search_path import toolchain_path
-from studio.sandbox.policy.paths import StrPath
-from studio.sandbox.policy.rules import Command
+from studio.sandbox.host.supervised import FindRefusedFiles, SupervisedSandbox, Supervisor
 
 AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
 
 
 def rules_for_game(
-    folder: Path, library: Iterable[Game], also_writable: Iterable[StrPath] = ()
+    folder: Path, library: Iterable[Game], also_writable: Iterable[str | Path] = ()
 ) -> dict[str, Any]:
     """Return the arguments of `ProcessSandbox.create` that open one game and hide the others."""
     return {
@@ -29,13 +28,18 @@ def rules_for_game(
     }
 
 
-class GameSandbox(ProcessSandbox):
-    """Make one with `open`."""
+class GameSandbox(SupervisedSandbox):
+    """A sandbox whose every run keeps to a game's restrictions. Make one with `open`."""
 
-    restrictions: Callable[[], Restrictions]
-    """Raises StudioError for rules that cannot be read, and nothing then runs."""
-    _monitor: AccessMonitor | None = None
-    _live: dict[Child, tuple[str, Explain]]
+    def __init__(
+        self,
+        fresh: ProcessSandbox,
+        restrictions: Callable[[], Restrictions],
+        monitor: AccessMonitor | None,
+        guest: str,
+    ) -> None:
+        self._game_supervisor = _GameSupervisor(restrictions, monitor, guest)
+        super().__init__(fresh, self._game_supervisor)
 
     @classmethod
     async def open(
@@ -48,44 +52,35 @@ class GameSandbox(ProcessSandbox):
     ) -> Self:
         """Create a sandbox whose every run keeps to `restrictions`, as they are when it starts.
 
-        `guest` is the title of the agent whose own sandbox this is. `rules` are for `create`.
+        `guest` is the title of the agent whose own sandbox this is. `rules` are the arguments of
+        `ProcessSandbox.create`.
         """
-        sandbox = await cls.create(**rules)
-        sandbox.restrictions, sandbox._monitor, sandbox._live = restrictions, monitor, {}
-        if monitor:
-            monitor.follow(sandbox._enforcer.gate, guest)
-        return sandbox
+        return cls(await ProcessSandbox.create(**rules), restrictions, monitor, guest)
 
-    async def close(self) -> None:
-        try:
-            await super().close()
-        finally:
-            if self._monitor:
-                self._monitor.forget(self._enforcer.gate)
+    def restrictions(self) -> Restrictions:
+        """Read the restrictions as they are now. If this raises StudioError, so does every run."""
+        return self._game_supervisor.restrictions()
 
-    async def run(
-        self, command: Command, *, overlay: Overlay | None = None, **how: Any
-    ) -> RunResult:
-        result = await super().run(command, overlay=self._restricted(overlay), **how)
-        if result.label.startswith("trial "):  # Nobody reads it, and it may hold a crash's news.
-            self._enforcer.report_later(result.violations)
-        if self._monitor:  # It has heard of the sites already.
-            files = (each for each in result.violations if each.kind != "network")
-            self._monitor.note(self._enforcer.gate, result.label, files)
-        return result
 
-    async def spawn(self, command: Command, *, overlay: Overlay | None = None, **how: Any) -> Child:
-        return await super().spawn(command, overlay=self._restricted(overlay), **how)
+async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
+    """Record the files that a long-lived process was refused, going by its error output."""
+    if isinstance(sandbox, GameSandbox):
+        await sandbox._game_supervisor.record_refused_files(label, errors)
 
-    async def _start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
-        child, explain = await super()._start(order, line_limit)
-        if self._monitor:
-            self._live = {each: about for each, about in self._live.items() if each.running}
-            self._live[child] = (order.label, explain)
-        return child, explain
 
-    def _restricted(self, given: Overlay | None) -> Overlay:
-        restrictions, overlay = self.restrictions(), given or Overlay()
+class _GameSupervisor(Supervisor):
+    """Adds the restrictions to each run, and tells the monitor what was blocked."""
+
+    _gate: Gate
+
+    def __init__(
+        self, restrictions: Callable[[], Restrictions], monitor: AccessMonitor | None, guest: str
+    ) -> None:
+        self.restrictions, self._monitor, self._guest = restrictions, monitor, guest
+        self._running: dict[Child, tuple[str, FindRefusedFiles]] = {}
+
+    def restrict(self, overlay: Overlay) -> Overlay:
+        restrictions = self.restrictions()
         asked = overlay.asked if isinstance(overlay, ApprovedOverlay) else frozenset()
         unread = [each for each in restrictions.ask_read if ("read", each) not in asked]
         unwritten = [each for each in restrictions.ask_write if ("write", each) not in asked]
@@ -99,9 +94,29 @@ class GameSandbox(ProcessSandbox):
             denied_domains=[*overlay.denied_domains, *domains],
         )
 
+    def is_result_ignored(self, label: str) -> bool:
+        return label.startswith("trial ")
 
-async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
-    """Records the files that a long-lived process was refused, going by what it complains of."""
-    if isinstance(sandbox, GameSandbox) and (monitor := sandbox._monitor):
-        for explain in [how for name, how in sandbox._live.values() if name == label][-1:]:
-            monitor.note(sandbox._enforcer.gate, label, await explained(explain, errors))
+    def on_open(self, gate: Gate) -> None:
+        self._gate = gate
+        if self._monitor:
+            self._monitor.follow(gate, self._guest)
+
+    def on_start(self, label: str, child: Child, find_refused_files: FindRefusedFiles) -> None:
+        if self._monitor:
+            self._running = {each: about for each, about in self._running.items() if each.running}
+            self._running[child] = (label, find_refused_files)
+
+    def on_result(self, result: RunResult) -> None:
+        if self._monitor:  # The gate has already reported the sites.
+            files = (each for each in result.violations if each.kind != "network")
+            self._monitor.note(self._gate, result.label, files)
+
+    def on_close(self) -> None:
+        if self._monitor:
+            self._monitor.forget(self._gate)
+
+    async def record_refused_files(self, label: str, errors: str) -> None:
+        finders = [find for name, find in self._running.values() if name == label]
+        if self._monitor and finders:
+            self._monitor.note(self._gate, label, await finders[-1](errors))
