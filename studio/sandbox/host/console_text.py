@@ -1,9 +1,12 @@
 """Reads what a program of the system prints, in whichever encoding it chose.
 
 On Windows wsl.exe prints UTF-16, newer tools UTF-8, and the rest the console's old code page.
+wsl.exe writes no byte order mark, and before WSL 0.64 it ignores WSL_UTF8. The standard library has
+no codec that tells these apart, so this module is the one place in the sandbox that does.
 """
 
 import codecs
+import itertools
 import locale
 import re
 import sys
@@ -17,7 +20,7 @@ def lines_of(pipe: IO[bytes], other_encoding: str | None = None) -> Iterator[str
     """Each line as soon as it is whole. One that is not UTF-8 is taken to be in the other."""
     other = other_encoding or ("oem" if sys.platform == "win32" else locale.getencoding())
     held, after_return = b"", False
-    for piece in _narrowed(pipe):
+    for piece in _without_utf16(pipe):
         *lines, held = _LINE_END.split(
             held + (piece.removeprefix(b"\n") if after_return else piece)
         )
@@ -27,21 +30,32 @@ def lines_of(pipe: IO[bytes], other_encoding: str | None = None) -> Iterator[str
         yield _decoded(held, other)
 
 
-def _narrowed(pipe: IO[bytes]) -> Iterator[bytes]:
-    """UTF-16 comes out as UTF-8. It shows by its mark, or by a zero byte near the start."""
-    pieces = iter(lambda: pipe.read(1 << 16), b"")
+def decode_wsl_output(data: bytes) -> str:
+    """Decode wsl.exe's own messages, and the UTF-8 of a Linux program that may follow them."""
+    end = _utf16_length(data)
+    text = data[:end].decode("utf-16-le", "replace") + data[end:].decode(errors="replace")
+    return text.replace("\ufeff", "").replace("\r", "")
+
+
+def _utf16_length(data: bytes) -> int:
+    """Count the leading bytes that are UTF-16, which end with its last line. 0 for other text."""
+    if b"\n\0" in data:
+        return data.rfind(b"\n\0") + 2
+    return len(data) if data.startswith(codecs.BOM_UTF16_LE) or b"\0" in data[1::2] else 0
+
+
+def _without_utf16(pipe: IO[bytes]) -> Iterator[bytes]:
+    """Read a pipe in pieces. If its first line is UTF-16, convert all of it to UTF-8."""
+    rest = iter(lambda: pipe.read(1 << 16), b"")
     start = b""
-    for piece in pieces:
+    for piece in rest:
         start += piece
         if len(start) > 1 and _LINE_END.search(start):
             break
-    if not start.startswith(codecs.BOM_UTF16_LE) and b"\0" not in start[1::2]:
-        yield start
-        yield from pieces
-        return
-    decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
-    yield decoder.decode(start).encode()
-    yield from (decoder.decode(piece).encode() for piece in pieces)
+    pieces = itertools.chain([start], rest)
+    if _utf16_length(start):
+        return map(str.encode, codecs.iterdecode(pieces, "utf-16-le", "replace"))
+    return pieces
 
 
 def _decoded(line: bytes, other: str) -> str:

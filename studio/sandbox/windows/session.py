@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ..errors import Fix, Refused, SandboxError, SetupProblem
+from ..host.console_text import decode_wsl_output
 from . import job, machine, plan, problems, wsl
 from .distribution import Distribution
 from .layout import WslPaths
@@ -119,7 +120,7 @@ class WslSession:
         while not said.endswith(GREETING) and (line := self._process.stdout.readline(1 << 16)):
             said += line
         patience.cancel()
-        return None if said.endswith(GREETING) else wsl.decode(said)
+        return None if said.endswith(GREETING) else decode_wsl_output(said)
 
     def _keep_complaints(self) -> None:
         assert self._process.stderr
@@ -128,7 +129,7 @@ class WslSession:
                 self._complaints.append(data)
 
     def _complaint(self) -> str:
-        return wsl.decode(b"".join(self._complaints.copy()))
+        return decode_wsl_output(b"".join(self._complaints.copy()))
 
     def _receive(self, message: Message | None) -> None:
         if message is None:

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Sequence
 
+from ..host.console_text import decode_wsl_output
 from . import machine, problems
 
 START_SECONDS = 90  # The first command after a restart has to boot the virtual machine.
@@ -40,18 +41,11 @@ def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
         raise problems.from_output(f"{program} could not be started: {error}") from None
 
 
-def decode(data: bytes) -> str:
-    """wsl.exe's own words are UTF-16. Those of a Linux program are UTF-8, and can follow them."""
-    end = data.rfind(b"\n\0") + 2 if b"\n\0" in data else len(data) * (b"\0" in data)
-    text = data[:end].decode("utf-16-le", "replace") + data[end:].decode(errors="replace")
-    return text.replace("\ufeff", "").replace("\r", "")
-
-
 def choose_distribution() -> str:
     """The default one if it will do, or else the first that will. Raises SetupProblem."""
     with start(["--list", "--verbose"]) as process:
         try:
-            text = "\n".join(map(decode, process.communicate(timeout=START_SECONDS)))
+            text = "\n".join(map(decode_wsl_output, process.communicate(timeout=START_SECONDS)))
         except subprocess.TimeoutExpired:
             process.kill()
             raise problems.from_output("wsl.exe --list did not answer.") from None

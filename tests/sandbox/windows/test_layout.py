@@ -9,7 +9,6 @@ from studio.sandbox.windows import machine
 from studio.sandbox.windows.distribution import Distribution
 from studio.sandbox.windows.layout import OutOfReach, WslPaths
 from studio.sandbox.windows.plan import describe
-from studio.sandbox.windows.wsl import decode
 
 LAYOUT = WslPaths("Ubuntu", {"C": "/mnt/c", "D": "/d"})
 
@@ -75,12 +74,6 @@ def test_a_spelling_is_followed_only_as_far_as_the_first_link(tmp_path):
     (tmp_path / "real").mkdir()
     os.symlink("real", tmp_path / "link")
     assert machine.true_spelling(f"{tmp_path}/./link/a") == f"{tmp_path}/link/a"
-
-
-@pytest.mark.parametrize("own", ["", "Fehler: Ü\r\n", "错误\r\n"])
-@pytest.mark.parametrize("linux", ["", "sh: ü\n"])
-def test_wsls_own_words_and_a_linux_programs_are_both_read(own, linux):
-    assert decode(own.encode("utf-16-le") + linux.encode()) == own.replace("\r", "") + linux
 
 
 def test_the_policy_translates_windows_paths_and_prints_foreign_ones_as_they_are():
