@@ -3,6 +3,8 @@
 import os
 import sys
 
+from .. import __file__ as _sandbox_init
+
 
 def through_wsl() -> bool:
     """Whether sandboxed processes run in another system than the studio does."""
@@ -27,8 +29,8 @@ def python_paths(package: str) -> list[str]:
 
 def own_code() -> list[str]:
     """What the host will run next time, and a sandboxed process must therefore never change."""
-    sandbox = os.path.dirname(os.path.dirname(__file__))
-    return [os.path.dirname(sandbox), sys.prefix, sys.base_prefix]
+    studio = os.path.dirname(os.path.dirname(_sandbox_init))
+    return [studio, sys.prefix, sys.base_prefix]
 
 
 def python_executable() -> str:
