@@ -1,6 +1,20 @@
 """Why a process did not run. Each type says whose fault it is."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# Programs read these. Add to them, and never respell one.
+# fmt: off
+SetupProblemCode = Literal[
+    # Any platform.
+    "nested_sandbox", "sandbox_broken", "sandbox_tool_missing", "unsupported_platform",
+    # Linux, also inside WSL.
+    "apparmor_blocks_sandbox", "user_namespaces_disabled", "user_namespaces_unsupported",
+    # Windows.
+    "drive_not_in_wsl", "game_in_other_distribution", "game_on_network_drive", "restart_pending",
+    "virtualisation_off", "wsl_1", "wsl_broken", "wsl_missing", "wsl_no_distribution",
+    "wsl_outdated", "wsl_python_missing", "wsl_too_old",
+]
+# fmt: on
 
 
 class SandboxError(Exception):
@@ -23,7 +37,12 @@ class SetupProblem(SandboxError):
     """This machine cannot sandbox until something is installed or switched on."""
 
     def __init__(
-        self, code: str, title: str, detail: str, fixes: tuple[Fix, ...] = (), evidence: str = ""
+        self,
+        code: SetupProblemCode,
+        title: str,
+        detail: str,
+        fixes: tuple[Fix, ...] = (),
+        evidence: str = "",
     ) -> None:
         super().__init__(f"{title}. {detail}")
         self.code = code

@@ -6,7 +6,7 @@ A message that is recognised always gives its code. What else is known only refi
 import os
 import sys
 
-from ..errors import Fix, SetupProblem
+from ..errors import Fix, SetupProblem, SetupProblemCode
 from ..host.installers import install_fix, system_manager
 from ..host.user_namespaces import APPARMOR_SWITCH as APPARMOR_SWITCH
 from ..host.user_namespaces import namespace_fix as namespace_fix
@@ -45,6 +45,7 @@ def problem_from(message: str) -> SetupProblem:
     def said(*phrases: str) -> bool:
         return any(phrase in message for phrase in phrases)
 
+    code: SetupProblemCode
     fixes: list[Fix]
     if wrapper := _wrapper():
         code, title = "nested_sandbox", f"Playpen is running inside a {wrapper}"

@@ -1,6 +1,6 @@
 """Turns the ways in which Seatbelt fails into setup problems."""
 
-from ..errors import Fix, SetupProblem
+from ..errors import Fix, SetupProblem, SetupProblemCode
 
 _AGENT_OFF = "You can play your games, but the agent stays off."
 
@@ -17,6 +17,7 @@ def missing_tool(path: str) -> SetupProblem:
 
 
 def problem_from(message: str) -> SetupProblem:
+    code: SetupProblemCode
     if "sandbox_apply" in message:
         code, title = "nested_sandbox", "Playpen is running inside another sandbox"
         detail = "macOS does not let a sandboxed program make a sandbox of its own."

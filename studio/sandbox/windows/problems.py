@@ -2,7 +2,7 @@
 
 import re
 
-from ..errors import Fix, SetupProblem
+from ..errors import Fix, SetupProblem, SetupProblemCode
 from ..host.installers import install_fix, manager_of
 from . import machine
 from .layout import OutOfReach
@@ -103,6 +103,7 @@ def not_in_force(evidence: str) -> SetupProblem:
 
 def out_of_reach(path: str, error: OutOfReach) -> SetupProblem:
     fixes = [Fix("Move the game to a folder on this computer’s own disk, and open it there.", ())]
+    code: SetupProblemCode
     if error.why == "distribution":
         code, title = "game_in_other_distribution", "This game is in another Linux"
         detail = f"{path} is in {error.name}, and the sandbox runs in WSL’s default Linux."
@@ -139,5 +140,7 @@ def _wsl(label: str, *arguments: str, administrator: bool = False) -> Fix:
     return Fix(label, (machine.system_program("wsl.exe"), *arguments), administrator)
 
 
-def _problem(code: str, title: str, detail: str, evidence: str, *fixes: Fix) -> SetupProblem:
+def _problem(
+    code: SetupProblemCode, title: str, detail: str, evidence: str, *fixes: Fix
+) -> SetupProblem:
     return SetupProblem(code, title, f"{detail} {_AGENT_OFF}", fixes, evidence.strip()[-2000:])
