@@ -19,7 +19,7 @@ class Supervisor:
         return overlay
 
     def is_result_ignored(self, label: str) -> bool:
-        """Say whether nobody reads such a run's result. A later one then repeats its quarantines."""
+        """Say whether nobody reads such a run's result. A later one repeats its quarantines."""
         return False
 
     def on_open(self, gate: Gate) -> None:

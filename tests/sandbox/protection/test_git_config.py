@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from studio.sandbox.protection import git_config
