@@ -32,7 +32,7 @@ async def test_a_turn_is_instructed_played_and_repaired_by_the_games_runtime(ben
     )
     sent = json.dumps(bench.server.requests[0])
     assert ("You make stories" in sent, "Keep the story in" in sent) == (True, True)
-    assert "Web Audio" not in sent
+    assert "no CDNs" not in sent
     [repair] = bench.of(events.Nudged)
     assert "It has no end." in repair.text
     assert [each.report.ok for each in bench.of(events.Playtested)] == [False, True]
@@ -42,7 +42,7 @@ async def test_a_turn_is_instructed_played_and_repaired_by_the_games_runtime(ben
 async def test_a_folder_that_no_other_runtime_takes_is_a_browser_game(bench):
     await bench.turn("Hello.")
     sent = json.dumps(bench.server.requests[0])
-    assert ("You make browser games" in sent, "Web Audio" in sent) == (True, True)
+    assert ("You make browser games" in sent, "no CDNs" in sent) == (True, True)
 
 
 async def test_checkpoints_skip_what_any_runtime_generates(bench, tmp_path):
