@@ -13,12 +13,12 @@ from studio.base.errors import StudioError
 from studio.base.settings import change_settings, load_settings, save_settings
 from studio.chat.chats import Chats
 from studio.chat.store.chat_store import ChatStore
+from studio.engines.model_keys import ModelKeys
 from studio.games.library import Game, Library
 from studio.games.library.create import create_named
 from studio.games.library.folder_names import name_for
 from studio.games.library.starters import Starter
 from studio.guard.grants import Secrets
-from studio.models.addresses import host_of, is_loopback
 from studio.models.keys import KeyStore
 from studio.models.services import SERVICES, Service, find_local
 from studio.sandbox import Refused, Violation
@@ -26,9 +26,7 @@ from studio.workspace.recovery import being_rewound, recover
 
 if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not delay Home.
     from studio.chat.chat import Chat
-    from studio.chat.turn.context import TurnServices
-    from studio.engines.interface import TurnContext
-    from studio.models.interface import Model, ModelInfo
+    from studio.models.interface import ModelInfo
     from studio.workspace.live_game import GameNews
     from studio.workspace.workspace import Workspace
 
@@ -51,9 +49,16 @@ class Studio:
         self.store = ChatStore()
         self.keys = KeyStore()
         self.services = services
-        self._key, self._attended = key, attended
+        self._model_keys = ModelKeys(self.keys, key)
         self.secrets = Secrets()
-        self.chats = Chats(self.store, self.library, self._services, self.workspace)
+        self.chats = Chats(
+            self.store,
+            self.library,
+            self.workspace,
+            keys=self._model_keys,
+            secrets=self.secrets,
+            attended=attended,
+        )
         self._workspaces: dict[str, Workspace] = {}
         self._closing: set[str] = set()
         self._retiring: list[asyncio.Future[None]] = []
@@ -175,7 +180,9 @@ class Studio:
     ) -> list[ModelInfo]:
         from studio.models.connect import list_models
 
-        return await list_models(provider, base_url, key or await self._key_for(provider, base_url))
+        return await list_models(
+            provider, base_url, key or await self._model_keys.get(provider, base_url)
+        )
 
     async def close(self) -> None:
         await asyncio.gather(self.chats.close(), *self._retiring)
@@ -189,46 +196,8 @@ class Studio:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _services(self) -> TurnServices:
-        from studio.chat.turn.context import TurnServices
-
-        return TurnServices(self._run_engine, self._open_model, self.secrets, self._attended)
-
     def _on_workspace_news(self, game: Game, news: GameNews) -> None:
-        from studio.engines.builtin.engine import quarantine_notice
+        from studio.engines.notices import quarantine_notice
 
         if isinstance(news, Violation):
             self.chats.in_charge(game).record(quarantine_notice(news))
-
-    async def _key_for(self, provider: Provider, base_url: str) -> str | None:
-        if self._key:
-            return self._key
-        try:
-            return await self.keys.get(provider, base_url)
-        except StudioError:
-            # A locked keyring must not stop a model on this computer, which rarely has a key.
-            if is_loopback(host_of(base_url)):
-                return None
-            raise
-
-    async def _run_engine(self, turn: TurnContext) -> None:
-        choice = turn.choice
-        if choice.engine == "builtin":
-            from studio.engines.builtin.engine import run_builtin
-
-            return await run_builtin(turn)
-        from studio.engines.external.auth.auth_status import recording_auth_status
-        from studio.engines.external.run import run_agent
-
-        key = None if choice.signed_in else await self._key_for(choice.provider, choice.base_url)
-        with recording_auth_status(choice):
-            return await run_agent(turn, key)
-
-    async def _open_model(self, choice: ModelChoice) -> Model:
-        if choice.signed_in:
-            from studio.engines.external.agent_model import AgentModel
-
-            return AgentModel(choice)
-        from studio.models.connect import open_model
-
-        return open_model(choice, await self._key_for(choice.provider, choice.base_url))

@@ -15,6 +15,7 @@ TOOL_NAMES = (
     "remember",
     "use_skill",
 )
+"""The built-in tools, in the order that a model sees. Each is defined in engines/tools/NAME.py."""
 
 SERVERS_FILE = "mcp.toml"
 SERVER_NAME = r"[a-z][a-z0-9-]{0,19}"

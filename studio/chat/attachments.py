@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from studio.base import events
 from studio.base.conversation import File
 from studio.base.paths import ATTACHMENTS
+from studio.base.text import decode_text
 from studio.chat.queue import Waiting
 from studio.files.names import windows_objection
 from studio.guard.profiles import Profile
@@ -62,7 +63,7 @@ def _plain(name: str) -> str:
 
 def _as_text(data: bytes) -> str:
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        text = decode_text(data, "strict")
     except UnicodeDecodeError:
         return ""
     return "" if "\0" in text else text.replace("\r\n", "\n")

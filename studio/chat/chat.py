@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 import dataclasses
 import logging
-import secrets
 import time
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from functools import partial
+from secrets import token_hex
 from typing import Literal, cast
 
 from studio.base import events
@@ -24,11 +24,12 @@ from studio.chat.queue import Ticket, Waiting
 from studio.chat.rewind import carry_out, finish_rewind, plan_rewind, point_in_chat
 from studio.chat.skill_draft import draft_from_chat
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.turn.context import TurnServices
 from studio.chat.turn.metering import Spending
 from studio.chat.turn.turn_task import mark_interrupted
-from studio.engines.builtin.engine import quarantine_notice
+from studio.engines.model_keys import ModelKeys
+from studio.engines.notices import report_quarantined
 from studio.games.access.permits import Kind
+from studio.guard.grants import Secrets
 from studio.guard.profiles import load_profile
 from studio.guard.tool_guard import ToolGuard
 from studio.runtimes.detect import checkpoints_of
@@ -46,13 +47,22 @@ _log = logging.getLogger(__name__)
 
 class Chat:
     def __init__(
-        self, store: ChatStore, session: str, workspace: Workspace, services: TurnServices
+        self,
+        store: ChatStore,
+        session: str,
+        workspace: Workspace,
+        *,
+        keys: ModelKeys,
+        secrets: Secrets,
+        attended: bool,
     ) -> None:
         self.id, self.game, self.workspace = session, workspace.game, workspace
         self.checkpoints = checkpoints_of(self.game)
-        self._store, self._services = store, services
+        self._store, self._keys, self._secrets = store, keys, secrets
         self._listeners: list[Listener] = []
-        self._turns = turns = TurnDispatcher(store, session, workspace, services, self._tell)
+        self._turns = turns = TurnDispatcher(
+            store, session, workspace, self._tell, keys=keys, secrets=secrets, attended=attended
+        )
         self.approvals, self.installs, self.queue = turns.approvals, turns.installs, turns.queue
         self.record = turns.record
         if store.unfinished_turn(session) and (lock := TurnLock.take(self.game.id)):
@@ -155,7 +165,7 @@ class Chat:
         """
         check_message(text, pictures, files)
         message = Waiting(
-            id=secrets.token_hex(8),
+            id=token_hex(8),
             text=whole_text(text),
             model=model,
             pictures=tuple(pictures),
@@ -206,9 +216,7 @@ class Chat:
         return self.send(text, model=model, task=task)
 
     async def draft_skill(self) -> SkillDraft:
-        return await draft_from_chat(
-            self._store, self.id, self._services, self.workspace.access.mask
-        )
+        return await draft_from_chat(self._store, self.id, self._keys, self.workspace.access.mask)
 
     async def cancel(self, turn_id: str) -> bool:
         """A running turn or a waiting one; the queue goes on. False if it is neither."""
@@ -235,8 +243,8 @@ class Chat:
         await self.stop()
         await self.installs.close()
         await self._turns.until_idle()
-        if self._turns.afterwards:
-            await asyncio.wait(self._turns.afterwards)
+        if self._turns.background_hooks:
+            await asyncio.wait(self._turns.background_hooks)
 
     async def run_command(
         self, command: str, on_output: Callable[[str, str], None], stop: asyncio.Event
@@ -249,14 +257,12 @@ class Chat:
             self.approvals,
             partial(self._store.cards, self.id),
             lambda: dataclasses.replace(load_profile(self.profile), tools=None),
-            self._services.secrets,
+            self._secrets,
         )
         outcome = await user_commands.run_command(
-            self.workspace, tool_guard, command, on_output, stop
+            self.workspace.game, self.workspace.sandboxes.main, tool_guard, command, on_output, stop
         )
-        for violation in outcome.violations:
-            if violation.kind == "quarantine":
-                self.record(quarantine_notice(violation))
+        report_quarantined(outcome.violations, self.record)
         return outcome
 
     async def changed_by_hand(self, checkpoint_id: str) -> list[str]:
@@ -278,7 +284,9 @@ class Chat:
         async def rewind() -> events.Rewound:
             planned = plan_rewind(await self.whole_history(), target, keep, with_chat=with_chat)
             await self.installs.close()
-            return await carry_out(self.workspace, self.id, planned, keep, self.record)
+            return await carry_out(
+                self.workspace.game, self.workspace.live, self.id, planned, keep, self.record
+            )
 
         async with self._no_turn():
             return await uninterrupted(rewind())

@@ -22,8 +22,9 @@ from studio.guard.profiles import load_profile
 
 if TYPE_CHECKING:  # Home needs none of these.
     from studio.chat.chat import Chat
-    from studio.chat.turn.context import TurnServices
+    from studio.engines.model_keys import ModelKeys
     from studio.games.access.restrictions import Restrictions
+    from studio.guard.grants import Secrets
     from studio.workspace.workspace import Workspace
 
 _INHERITED = ("model", "profile", "cap_tokens", "cap_dollars")
@@ -36,11 +37,16 @@ class Chats:
         self,
         store: ChatStore,
         library: Library,
-        services: Callable[[], TurnServices],
         workspace: Callable[[Game], Workspace],
+        *,
+        keys: ModelKeys,
+        secrets: Secrets,
+        attended: bool,
     ) -> None:
+        """`attended` says whether a person is there to answer a card."""
         self._store, self._sessions, self._library = store, store.sessions, library
-        self._services, self._workspace = services, workspace
+        self._workspace, self._keys = workspace, keys
+        self._secrets, self._attended = secrets, attended
         self._open: dict[str, Chat] = {}
         self._listeners: builtins.list[Listener] = []
 
@@ -144,7 +150,12 @@ class Chats:
         workspace = self._workspace(game)
         if session.id not in self._open:
             self._open[session.id] = chat = Chat(
-                self._store, session.id, workspace, self._services()
+                self._store,
+                session.id,
+                workspace,
+                keys=self._keys,
+                secrets=self._secrets,
+                attended=self._attended,
             )
             chat.subscribe(partial(self._tell, chat))
         return self._open[session.id]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from studio.base import events
+from studio.engines.tools.registry import TOOLS
 from studio.games.checkpoints import Checkpoints
 
 Span = tuple[float, float]
@@ -57,7 +58,7 @@ def _spans(log: Sequence[events.Event]) -> tuple[list[Span], dict[str, list[Span
             call_began = event.time
         elif isinstance(event, events.ToolResult):
             is_open_ended = event.status == "interrupted" and not _ends_in_order(log, event.turn)
-            if event.name in ("write_file", "edit_file", "run_command") and not is_open_ended:
+            if event.name in TOOLS and TOOLS[event.name].writes_files and not is_open_ended:
                 tools.setdefault(event.turn, []).append((call_began - _SLACK_SECONDS, event.time))
     return turns, tools
 

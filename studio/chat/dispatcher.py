@@ -17,12 +17,14 @@ from studio.chat.queue import Queue, Ticket, Waiting, end_with
 from studio.chat.rewind import finish_rewind
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
-from studio.chat.turn.context import Desk, IncomingMessage, TurnServices
 from studio.chat.turn.failures import failure_of
+from studio.chat.turn.intake import IncomingMessage
 from studio.chat.turn.metering import check_cap
 from studio.chat.turn.turn import Turn
 from studio.chat.turn.turn_task import TurnTask, mark_interrupted
+from studio.engines.model_keys import ModelKeys
 from studio.guard.approvals import Approvals
+from studio.guard.grants import Secrets
 from studio.guard.guardrails import Guardrails, load_guardrails
 from studio.guard.profiles import Profile, load_profile, narrowed
 from studio.guard.tool_guard import ToolGuard
@@ -39,20 +41,23 @@ class TurnDispatcher:
         store: ChatStore,
         session: str,
         workspace: Workspace,
-        services: TurnServices,
         tell: Callable[[events.Event | Activity], None],
+        *,
+        keys: ModelKeys,
+        secrets: Secrets,
+        attended: bool,
     ) -> None:
         self._store, self._session, self._workspace = store, session, workspace
-        self._services, self._tell = services, tell
+        self._keys, self._secrets, self._tell = keys, secrets, tell
         self._between_turns = EventRecorder(store, session, "", tell)
         self._cards = partial(store.cards, session)
         self._pump: asyncio.Task[None] | None = None
         self._beginning: EventRecorder | None = None
         self.running: TurnTask | None = None
         """The latest turn, which may be over."""
-        self.afterwards: set[asyncio.Task[None]] = set()
+        self.background_hooks: set[asyncio.Task[None]] = set()
         """The closing hooks of stopped turns, for which Stop does not wait."""
-        self.approvals = Approvals(self.record, attended=services.attended)
+        self.approvals = Approvals(self.record, attended=attended)
         self.installs = InstallApprovals(workspace, self.approvals, self._cards, self.record)
         self.queue = Queue(store.database, session, self.record, self._make_way)
 
@@ -137,22 +142,21 @@ class TurnDispatcher:
             raise
         finally:
             self._beginning = None
-        tool_guard = ToolGuard(
-            self._workspace, self.approvals, self._cards, profile, self._services.secrets
-        )
+        tool_guard = ToolGuard(self._workspace, self.approvals, self._cards, profile, self._secrets)
         self.installs.begin_turn(may_ask=tool_guard.may_ask_for_network)
-        desk = Desk(
-            self._workspace,
-            self.installs,
-            tool_guard,
-            guardrails,
-            store,
-            recorder,
-            self._steering,
-            self._tell,
+        turn = Turn(
+            start,
+            said,
+            next_steering=self._steering,
+            workspace=self._workspace,
+            installs=self.installs,
+            tool_guard=tool_guard,
+            guardrails=guardrails,
+            keys=self._keys,
+            store=store,
+            recorder=recorder,
         )
-        turn = Turn(desk, self._services, start, said)
-        self.running = TurnTask(turn, message, recorder, lock, store, self.afterwards)
+        self.running = TurnTask(turn, message, recorder, lock, store, self.background_hooks)
         return self.running
 
     def _stored(self, said: IncomingMessage) -> IncomingMessage:

@@ -14,9 +14,9 @@ from studio.chat.store.chat_store import ChatStore
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import SandboxError
+from studio.workspace.live_game import LiveGame
 from studio.workspace.recovery import rewind_note
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workspace
 
 
 class _Note(msgspec.Struct):
@@ -37,15 +37,15 @@ def plan_rewind(
 
 
 async def carry_out(
-    workspace: Workspace,
+    game: Game,
+    live: LiveGame,
     session: str,
     planned: events.Rewound,
     keep: Collection[str],
     record: Callable[[events.Event], None],
 ) -> events.Rewound:
     """The caller holds the game's lock. `keep` has the paths as the disk spells them."""
-    game = workspace.game
-    async with workspace.live.suspended():
+    async with live.suspended():
         await asyncio.to_thread(_announce, game, session, planned)
         undo, complaint = await _restore_files(game, planned.checkpoint, keep)
     record(rewound := msgspec.structs.replace(planned, undo=undo))

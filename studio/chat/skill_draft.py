@@ -6,15 +6,16 @@ from studio.base.errors import StudioError
 from studio.base.events import Compacted
 from studio.chat.markdown import as_markdown
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.turn.context import TurnServices
 from studio.chat.turn.metering import MeteredModel
+from studio.engines.model_keys import ModelKeys
+from studio.engines.selection import model_for
 from studio.guard.guardrail_filter import as_heard
 from studio.guard.guardrails import load_guardrails
 from studio.skills.skills import SkillDraft, draft_skill
 
 
 async def draft_from_chat(
-    store: ChatStore, chat: str, services: TurnServices, mask: Callable[[str], str]
+    store: ChatStore, chat: str, keys: ModelKeys, mask: Callable[[str], str]
 ) -> SkillDraft:
     session, history = store.sessions.get(chat), as_heard(store.since_summary(chat))
     if session.model is None or not history:
@@ -22,7 +23,7 @@ async def draft_from_chat(
     summaries = [each.summary for each in history if isinstance(each, Compacted)]
     conversation = mask("\n".join([*summaries, as_markdown(session.name, history)]))
     model = MeteredModel(
-        await services.open_model(session.model), session.model, store.sessions, chat, None
+        await model_for(session.model, keys), session.model, store.sessions, chat, None
     )
     try:
         draft = await draft_skill(model, conversation)

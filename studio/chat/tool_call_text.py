@@ -2,30 +2,23 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from studio.base.events import ToolCall
 from studio.base.text import whole_text
 from studio.base.tool_names import is_of_servers
+from studio.engines.tools import request_access
+from studio.engines.tools.interface import PREPARING, Tally
+from studio.engines.tools.registry import TOOLS
 from studio.models.interface import Busy
 
 _MAX_SUBJECT = 80
 
-# For each tool: the argument that says what it works on, and the verb while and after it runs.
-_WORDS = {
-    "list_files": ("", "Looking at the files", "Looked at the files"),
-    "search": ("pattern", "Searching for", "Searched for"),
-    "read_file": ("path", "Reading", "Read"),
-    "write_file": ("path", "Writing", "Wrote"),
-    "edit_file": ("path", "Editing", "Edited"),
-    "run_command": ("command", "Running", "Ran"),
-    "playtest": ("", "Playing the game", "Played the game"),
-    "install_packages": ("", "Installing packages", "Installed packages"),
-    "ask": ("", "Asking you", "Asked you"),
-    "remember": ("", "Updating its notes", "Updated its notes"),
-    "use_skill": ("name", "Reading the skill", "Read the skill"),
-    "request_access": ("", "Asking for access", "Asked for access"),
+_UNKNOWN = Tally(80, "tried", "tool")
+_WORDS = {name: tool.words for name, tool in TOOLS.items()} | {
+    request_access.NAME: request_access.WORDS
 }
 
 
@@ -45,46 +38,41 @@ def describe_call(call: ToolCall) -> ToolCallText:
         is_plain = re.fullmatch(r"\w{1,40}", call.name, re.ASCII)
         tool = f"the tool {call.name}" if is_plain else "an unknown tool"
         return ToolCallText(call.name, "", f"Trying {tool}", f"Tried {tool}")
-    key, doing, done = _WORDS[call.name]
+    words = _WORDS[call.name]
     try:
-        subject = str(json.loads(call.arguments, strict=False)[key])
+        subject = str(json.loads(call.arguments, strict=False)[words.subject])
     except (ValueError, LookupError, TypeError, RecursionError):
         subject = ""
     short = " ".join(whole_text(subject[: 4 * _MAX_SUBJECT]).split())
     if len(short) > _MAX_SUBJECT:
         short = short[: _MAX_SUBJECT - 1] + "…"
-    if key and not short:
-        short = {"command": "a command", "name": ""}.get(key, "a file")
-    return ToolCallText(call.name, subject, f"{doing} {short}".strip(), f"{done} {short}".strip())
+    if words.subject and not short:
+        short = words.no_subject
+    doing, done = f"{words.doing} {short}".strip(), f"{words.done} {short}".strip()
+    return ToolCallText(call.name, subject, doing, done)
 
 
 def summarize(steps: Sequence[ToolCallText]) -> str:
-    """Such as "Edited 3 files, ran a command"."""
-
-    def counted(verb: str, count: int, noun: str) -> str:
-        return "" if count == 0 else f"{verb} a {noun}" if count == 1 else f"{verb} {count} {noun}s"
-
-    def subjects(*tools: str) -> set[str]:
-        return {step.subject for step in steps if step.tool in tools}
-
-    parts = [
-        "looked around" if subjects("list_files", "search") else "",
-        counted("used", len(subjects("use_skill")), "skill"),
-        counted("read", len(subjects("read_file")), "file"),
-        counted("edited", len(subjects("write_file", "edit_file")), "file"),
-        counted("ran", sum(step.tool == "run_command" for step in steps), "command"),
-        "installed packages" if subjects("install_packages") else "",
-        "played the game" if subjects("playtest") else "",
-        counted("tried", len({step.tool for step in steps} - _WORDS.keys()), "tool"),
-        "asked you" if subjects("ask", "request_access") else "",
-        "updated its notes" if subjects("remember") else "",
-    ]
-    return ", ".join(filter(None, parts)).capitalize()
+    """Sum several calls up in one line, such as "Edited 3 files, ran a command"."""
+    subjects: defaultdict[Tally, list[str]] = defaultdict(list)
+    for step in steps:
+        if words := _WORDS.get(step.tool):
+            subjects[words.tally].append(step.subject)
+        else:
+            subjects[_UNKNOWN].append(step.tool)
+    return ", ".join(_phrase(tally, subjects[tally]) for tally in sorted(subjects)).capitalize()
 
 
 def describe_busy(busy: Busy) -> str:
-    """While the model thinks, or writes out a call that has yet to run."""
+    """Say that the model is thinking, or is writing out a call that has yet to run."""
     if busy.tool is None:
         return "Thinking…"
-    doing = "Writing code" if busy.tool in ("write_file", "edit_file") else "Preparing a step"
-    return f"{doing}… {busy.characters:,} characters"
+    words = _WORDS.get(busy.tool)
+    return f"{words.preparing if words else PREPARING}… {busy.characters:,} characters"
+
+
+def _phrase(tally: Tally, subjects: Sequence[str]) -> str:
+    if not tally.noun:
+        return tally.verb
+    count = len(subjects if tally.counts_repeats else set(subjects))
+    return f"{tally.verb} a {tally.noun}" if count == 1 else f"{tally.verb} {count} {tally.noun}s"

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from studio.base.conversation import ModelChoice, Picture, ToolSpec, Usage
 from studio.base.events import Event, UserMessage
 from studio.base.playtest import Move, Report
+from studio.engines.model_keys import ModelKeys
 from studio.guard.guardrail_filter import GuardrailFilter
 from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
@@ -15,19 +16,22 @@ from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
 from studio.workspace.workspace import Workspace
 
-Playtest = Callable[[Sequence[Move]], Awaitable[Report]]
-
 
 class Meter(Protocol):
-    """For requests to a model that do not go through `TurnContext.model`."""
+    """Counts spending, also for requests that do not go through `TurnContext.model`."""
+
+    spent: int
+    """Tokens, in this turn."""
 
     def admit(self) -> None:
-        """Raises, if the chat or the turn has spent all that it may."""
+        """Raise if the chat or the turn has spent all that it may."""
 
     def charge(self, usage: Usage) -> None: ...
 
 
 class Served(NamedTuple):
+    """What one of the user's MCP servers answered to a call."""
+
     text: str
     ok: bool
     pictures: tuple[Picture, ...] = ()
@@ -40,42 +44,53 @@ class Servers(Protocol):
     def specs(self) -> Sequence[ToolSpec]: ...
 
     async def call(self, name: str, arguments: dict[str, Any]) -> Served:
-        """For one of `specs`, once the guard has admitted it. The text is not masked or cut."""
+        """Call one of `specs` that the guard has admitted. The text is not masked or cut."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TurnContext:
-    game: Path
-    game_id: str
-    chat: str
-    choice: ModelChoice
-    meter: Meter
+    """All that the repair loop, an engine and the tools may use. A turn builds it once."""
+
     workspace: Workspace
     sandbox: ProcessSandbox
-    tool_guard: ToolGuard
-    hooks: Hooks
+    """The workspace's main sandbox, as it was when the turn began."""
+    chat: str
+    choice: ModelChoice
+    keys: ModelKeys
     model: GuardrailFilter
     """The model behind the guardrails, which also judge each call and result."""
-    history: Sequence[Event]
-    """The chat since its last summary, ending with what the creator or the studio has just said.
+    meter: Meter
+    tool_guard: ToolGuard
+    hooks: Hooks
+    read_history: Callable[[], Sequence[Event]]
+    """Read the chat since its last summary, as a model may see it.
 
-    If there is a summary, its Compacted event comes first.
+    If there is a summary, its Compacted event comes first. When an engine starts, the history ends
+    with what the creator or the studio has just said.
     """
     emit: Callable[[Event], Event]
-    """Gives the event back as it is stored, with its `seq`."""
+    """Store and show an event, and return it with its `seq`."""
+    show_progress: Callable[[str | Busy], None]
+    """Show what is going on, without storing it."""
     take_steering: Callable[[], Awaitable[Sequence[UserMessage]]]
-    """What the creator has said since the last call. It is emitted already."""
-    on_busy: Callable[[Busy], None]
-    """Progress that is shown and not stored."""
-    playtest: Playtest
+    """Take what the creator has said since the last call. It is emitted already."""
+    playtest: Callable[[Sequence[Move]], Awaitable[Report]]
+    """Play-test the game with these moves, or with none by itself. The report is masked."""
     install: Callable[[Sequence[str], bool], Awaitable[str]]
-    """Asks the creator, adds these packages (as tools, if true), and says what it did."""
-    servers: Servers | None = None
-    """Set by `with_user_servers`."""
+    """Ask the creator, add these packages (as build tools, if true), and say what was done."""
+
+    @property
+    def game(self) -> Path:
+        """The game's folder."""
+        return self.workspace.game.folder
+
+    @property
+    def game_id(self) -> str:
+        return self.workspace.game.id
 
 
 Engine = Callable[[TurnContext], Awaitable[None]]
-"""Runs one turn to its end, or raises StudioError. When canceled, it leaves no process behind.
+"""Let the agent work until it ends, or raise StudioError. When canceled, leave no process behind.
 
-The chat closes any reply or tool call that an engine leaves open.
+A turn calls it again for each repair. The chat closes any reply or tool call that it leaves open.
 """

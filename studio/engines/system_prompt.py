@@ -12,10 +12,9 @@ from studio.base.errors import StudioError
 from studio.base.resources import resource
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.game_instructions import game_instructions
-from studio.engines.interface import TurnContext
+from studio.engines.interface import Servers, TurnContext
 from studio.engines.notices import notify_once
 from studio.engines.tools.result_text import cut
-from studio.engines.tools.runner import restrictions_of
 from studio.engines.tools.specs import tool_specs
 from studio.engines.transcript import tokens_in
 from studio.guard.profiles import Profile
@@ -41,7 +40,9 @@ class SystemPrompt(NamedTuple):
     tools: list[ToolSpec]
 
 
-def build_system_prompt(turn: TurnContext, limits: Limits | None = None) -> SystemPrompt:
+def build_system_prompt(
+    turn: TurnContext, limits: Limits | None = None, servers: Servers | None = None
+) -> SystemPrompt:
     """With `limits`, the optional parts that would crowd that context are left out."""
     profile = turn.tool_guard.profile()
     instructions = Template(resource("prompts", "system.md").read_text("utf-8")).substitute(
@@ -72,14 +73,16 @@ def build_system_prompt(turn: TurnContext, limits: Limits | None = None) -> Syst
             room -= _tokens(extra)
             parts.append(extra.system)
             tools += extra.tools
-    briefing = SystemPrompt("\n\n".join(filter(None, parts)), tools)
-    tools += _server_tools(turn, briefing, limits)
-    return briefing
+    prompt = SystemPrompt("\n\n".join(filter(None, parts)), tools)
+    tools += _server_tools(turn, servers, prompt, limits)
+    return prompt
 
 
-def _server_tools(turn: TurnContext, rest: SystemPrompt, limits: Limits | None) -> list[ToolSpec]:
+def _server_tools(
+    turn: TurnContext, servers: Servers | None, rest: SystemPrompt, limits: Limits | None
+) -> list[ToolSpec]:
     """The creator has asked for these, so only the context limits them, and not silently."""
-    offered = list(turn.servers.specs) if turn.servers else []
+    offered = list(servers.specs) if servers else []
     if not offered or not limits:
         return offered
     room, taken = int((limits.context_tokens - limits.reply_tokens) * _SHARE) - _tokens(rest), []
@@ -107,7 +110,9 @@ def _extras(
         may_write = "remember" in optional and not profile.sandbox.read_only
         text = notes and _NOTES + _fenced("notes", notes)
         yield [SystemPrompt(text, [optional["remember"]] if may_write else [])]
-    if own := turn.tool_guard.mask(game_instructions(turn.game, restrictions_of(turn))):
+    if own := turn.tool_guard.mask(
+        game_instructions(turn.game, turn.workspace.access.restrictions())
+    ):
         sizes = (16_000, 4_000, 1_000)
         yield [SystemPrompt(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
     yield [SystemPrompt(resource("prompts", "tweaks.md").read_text(encoding="utf-8").strip(), [])]
@@ -118,7 +123,7 @@ def _extras(
             SystemPrompt(_SKILLS + "\n".join(lines), [optional["use_skill"]]) for lines in wordings
         ]
     if profile.tools is None or "run_command" in profile.tools:
-        for spec in own_tools(turn.game, restrictions_of(turn)):
+        for spec in own_tools(turn.game, turn.workspace.access.restrictions()):
             described = msgspec.json.encode(spec).decode()
             is_hidden = spec.name.startswith(SERVER_PREFIX)
             if not is_hidden and turn.tool_guard.mask(described) == described:

@@ -6,13 +6,14 @@ from collections.abc import Awaitable, Callable, Sequence
 from studio.base.events import Event
 from studio.base.questions import Choice, Question
 from studio.base.rules import load_rules
+from studio.games.access.game_access import GameAccess
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import covers
 from studio.guard import wording
 from studio.guard.access_requests import asking_rules, exact, would_open
 from studio.guard.answers import AccessRequest, latest_answers
 from studio.guard.current_access import lasting
 from studio.guard.profiles import Profile
-from studio.workspace.workspace import Workspace
 
 
 class Refusal(Exception):
@@ -22,36 +23,33 @@ class Refusal(Exception):
 class AccessPrompter:
     def __init__(
         self,
-        workspace: Workspace,
+        access: GameAccess,
+        get_sandbox: Callable[[], Awaitable[GameSandbox]],
         cards: Callable[[], Sequence[Event]],
         profile: Callable[[], Profile],
         insist: Callable[[Question], Awaitable[Choice]],
     ) -> None:
         """`insist` raises Refusal for anything but a yes."""
-        self._workspace, self._cards, self._profile, self._insist = (
-            workspace,
-            cards,
-            profile,
-            insist,
-        )
+        self._access, self._get_sandbox = access, get_sandbox
+        self._cards, self._profile, self._insist = cards, profile, insist
         self.is_shared = False
         """Whether the agent's commands share its sandbox, which no card can change at once."""
         self.opened_for_agent: list[AccessRequest] = []
         """In this turn, whose repairs each start such an agent anew."""
 
     def lasting(self) -> set[AccessRequest]:
-        return lasting(self._workspace.access.permits, dict(latest_answers(self._cards())))
+        return lasting(self._access.permits, dict(latest_answers(self._cards())))
 
     async def offerable(self, wanted: AccessRequest) -> AccessRequest:
         """What a card would name. Raises Refusal."""
-        workspace, restrictions = self._workspace, self._workspace.access.restrictions()
-        need = await asyncio.to_thread(exact, wanted, workspace.game.folder, restrictions)
+        access, restrictions = self._access, self._access.restrictions()
+        need = await asyncio.to_thread(exact, wanted, access.game.folder, restrictions)
         if (
             need is None
             or (need.kind == "write" and self._profile().sandbox.read_only)
             # A card must show its whole target, so that can hide nothing and hold no secret.
-            or wording.visible(workspace.access.mask(need.target)) != need.target
-            or not await would_open(need, await workspace.sandboxes.main())
+            or wording.visible(access.mask(need.target)) != need.target
+            or not await would_open(need, await self._get_sandbox())
         ):
             raise Refusal(wording.cannot_open(wanted))
         return need
@@ -65,7 +63,7 @@ class AccessPrompter:
         had: Sequence[AccessRequest] = (),
     ) -> list[AccessRequest]:
         """What the creator has now allowed; nothing if it was open already. Raises Refusal."""
-        need, game = await self.offerable(wanted), self._workspace.game
+        need, game = await self.offerable(wanted), self._access.game
         rules = load_rules(game.id, game.folder)
         if need.kind == "site":
             every_time = covers(rules.targets("ask", "Domain"), need.target)
@@ -73,7 +71,7 @@ class AccessPrompter:
             is_open = covers(allowed, need.target) and not is_retry
         else:
             every_time, is_open = (
-                bool(asking_rules(need, self._workspace.access.restrictions())),
+                bool(asking_rules(need, self._access.restrictions())),
                 False,
             )
         if need in had or (not every_time and (is_open or need in self.lasting())):
@@ -85,5 +83,5 @@ class AccessPrompter:
         question = wording.need_question(need, reason, every_time=every_time, is_retry=is_retry)
         question = wording.for_a_whole_turn(question) if self.is_shared else question
         if await self._insist(question) == "game":
-            self._workspace.access.set_permit(need.kind, need.target, True)
+            self._access.set_permit(need.kind, need.target, True)
         return [need]

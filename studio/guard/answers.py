@@ -17,6 +17,16 @@ class AccessRequest(NamedTuple):
     """A `host[:port]`, or a real path."""
 
 
+def access_requests(
+    sites: Iterable[str], read: Iterable[str], write: Iterable[str]
+) -> tuple[AccessRequest, ...]:
+    return (
+        *(AccessRequest("site", each) for each in sites),
+        *(AccessRequest("read", each) for each in read),
+        *(AccessRequest("write", each) for each in write),
+    )
+
+
 def latest_answers(history: Iterable[Event]) -> dict[tuple[str, str], Choice]:
     """By the kind and target of the card. Only a person's answers count."""
     cards, answers = {}, {}

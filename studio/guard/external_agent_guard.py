@@ -8,6 +8,7 @@ tightened since then.
 from collections.abc import Mapping, Sequence
 
 from studio.base.errors import StudioError
+from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import ApprovedOverlay, Restrictions, targets_of
 from studio.guard.access_prompt import Refusal
 from studio.guard.access_requests import need_behind
@@ -15,18 +16,15 @@ from studio.guard.answers import AccessRequest
 from studio.guard.profiles import profile_environment
 from studio.guard.tool_guard import MAX_CARDS, ToolGuard, ToolIntent
 from studio.sandbox import ProcessSandbox, Violation
-from studio.workspace.workspace import Workspace
 
 
 class ExternalAgentGuard:
-    def __init__(
-        self, tool_guard: ToolGuard, workspace: Workspace, sandbox: ProcessSandbox
-    ) -> None:
-        self._tool_guard, self._workspace, self._sandbox = tool_guard, workspace, sandbox
-        self._opener = tool_guard.access_prompter
-        self._opener.is_shared = True
+    def __init__(self, tool_guard: ToolGuard, access: GameAccess, sandbox: ProcessSandbox) -> None:
+        self._tool_guard, self._access, self._sandbox = tool_guard, access, sandbox
+        self._prompter = tool_guard.access_prompter
+        self._prompter.is_shared = True
         self._at_start = (Restrictions(), ApprovedOverlay())
-        self._opened = self._opener.opened_for_agent
+        self._opened = self._prompter.opened_for_agent
         self._open_sites(self._opened)
         self._lasting: set[AccessRequest] = set()
         """Opened since it started, for longer than the turn. The creator can take these back."""
@@ -36,7 +34,7 @@ class ExternalAgentGuard:
     async def current_access(self) -> tuple[ApprovedOverlay, Mapping[str, str]]:
         """What the agent is to be started with."""
         profile = await self._tool_guard.get_ready()
-        self._at_start = (self._workspace.access.restrictions(), self._tool_guard.overlay())
+        self._at_start = (self._access.restrictions(), self._tool_guard.overlay())
         return self._at_start[1], profile_environment(profile)
 
     async def admit(self, intent: ToolIntent) -> None:
@@ -44,13 +42,13 @@ class ExternalAgentGuard:
         await self._tool_guard.admit(intent)
         (restrictions, overlay), now = self._at_start, self._tool_guard.overlay()
         wider_then = [
-            *zip(self._workspace.access.restrictions(), restrictions, strict=True),
+            *zip(self._access.restrictions(), restrictions, strict=True),
             (now.denied_domains, overlay.denied_domains),
             (overlay.allowed_domains, now.allowed_domains),
             (overlay.readable_roots, now.readable_roots),
             (overlay.writable_roots, now.writable_roots),
         ]
-        is_taken_back = self._lasting and self._lasting - self._opener.lasting()
+        is_taken_back = self._lasting and self._lasting - self._prompter.lasting()
         if is_taken_back or any(set(more) - set(less) for more, less in wider_then):
             raise StudioError(
                 "The agent was stopped, because it started before you tightened its rules.",
@@ -85,8 +83,8 @@ class ExternalAgentGuard:
         return opened
 
     async def _open(self, need: AccessRequest, reason: str) -> list[AccessRequest]:
-        granted = await self._opener.open(need, reason, is_retry=False, had=self._opened)
-        lasting = self._opener.lasting()
+        granted = await self._prompter.open(need, reason, is_retry=False, had=self._opened)
+        lasting = self._prompter.lasting()
         self._opened += [each for each in granted if each not in lasting]
         self._lasting |= {each for each in granted if each in lasting and each.kind == "site"}
         self._open_sites(granted)

@@ -84,7 +84,9 @@ class ToolGuard:
         self._game, self.profile, self.secrets = workspace.game, profile, secrets
         self._grants: tuple[Grant, ...] = ()
         self._values: dict[str, str] = {}
-        self.access_prompter = AccessPrompter(workspace, cards, profile, self._insist)
+        self.access_prompter = AccessPrompter(
+            workspace.access, workspace.sandboxes.main, cards, profile, self._insist
+        )
         self._tried: tuple[Rules, Profile] | None = None
 
     def mask(self, text: str) -> str:

@@ -54,7 +54,7 @@ class Handlers:
     def __init__(self, workspace: Workspace, identity: str, notify: Callable[[str], None]) -> None:
         """Raises StudioError if a list, or a script that may be needed, cannot be read."""
         self._identity, self._mask = identity, workspace.access.mask
-        self._runner = HookRunner(workspace, notify)
+        self._runner = HookRunner(workspace.access, workspace.sandboxes.main, notify)
         self._scripts = [
             script
             for owner in every_owner()

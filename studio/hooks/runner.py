@@ -11,7 +11,7 @@ Invariants:
 import asyncio
 import dataclasses
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -19,6 +19,8 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules
+from studio.games.access.game_access import GameAccess
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import EVERY_SITE
 from studio.guard.current_access import overlay_for, profile_restrictions
 from studio.guard.profiles import Profile, profile_environment
@@ -27,7 +29,6 @@ from studio.hooks.index import HookScript
 from studio.hooks.source import ScriptSource, read_source
 from studio.sandbox import Overlay, RunResult, SandboxError
 from studio.sandbox.host.guest_paths import path_inside, python_command, python_paths, search_path
-from studio.workspace.workspace import Workspace
 
 PROTOCOL = 1
 MAX_OUTPUT_BYTES = 2 << 20  # The longest message fits, with every character escaped.
@@ -65,8 +66,13 @@ A = TypeVar("A", bound=ScriptAnswer)
 class HookRunner:
     """Runs the scripts of one turn or one message in turn, and carries their state."""
 
-    def __init__(self, workspace: Workspace, notify: Callable[[str], None]) -> None:
-        self._workspace, self._notify = workspace, notify
+    def __init__(
+        self,
+        access: GameAccess,
+        get_sandbox: Callable[[], Awaitable[GameSandbox]],
+        notify: Callable[[str], None],
+    ) -> None:
+        self._access, self._get_sandbox, self._notify = access, get_sandbox, notify
         self._state: dict[str, Any] = {}
         self._running = asyncio.Lock()
 
@@ -79,7 +85,7 @@ class HookRunner:
                 result = await self._start(script, profile, facts)
                 answer = self._read(script, result, expected)
             except (StudioError, SandboxError) as error:
-                why = self._workspace.access.mask(str(error))
+                why = self._access.mask(str(error))
                 await asyncio.to_thread(failures.note, script, why)
                 raise StudioError(f"The {script} failed. {why}", code="script_failed") from None
         failures.forget(script)
@@ -88,14 +94,14 @@ class HookRunner:
         return answer
 
     def shown(self, words: str) -> str:
-        words = self._workspace.access.mask(words).strip()
+        words = self._access.mask(words).strip()
         return words if len(words) <= MAX_SHOWN else words[:MAX_SHOWN] + "…"
 
     async def _start(
         self, script: HookScript, profile: Profile, facts: Mapping[str, object]
     ) -> RunResult:
-        source, folder = read_source(script.path), self._workspace.game.folder
-        sandbox = await self._workspace.sandboxes.main()
+        source, folder = read_source(script.path), self._access.game.folder
+        sandbox = await self._get_sandbox()
         env = {
             **profile_environment(profile),
             "PATH": await asyncio.to_thread(search_path, without=folder),
@@ -122,11 +128,9 @@ class HookRunner:
 
     def _overlay(self, profile: Profile, source: ScriptSource) -> Overlay:
         """The sandbox adds the walls of the game's chat, which a handler's profile may not be."""
-        game = self._workspace.game
+        game = self._access.game
         own, rules = profile_restrictions(profile, game.folder), load_rules(game.id, game.folder)
-        overlay = overlay_for(
-            game.folder, profile, rules, self._workspace.access.restrictions(), (), ()
-        )
+        overlay = overlay_for(game.folder, profile, rules, self._access.restrictions(), (), ())
         python = python_paths(_LAUNCHER) if source.language == "python" else []
         denied = [each for each in own.denied_domains if each != EVERY_SITE]
         return dataclasses.replace(
@@ -142,7 +146,7 @@ class HookRunner:
             raise StudioError(f"It was stopped at its time limit of {script.entry.timeout:g} s.")
         if result.exit_code != 0:
             how = f"signal {result.signal}" if result.signal else f"status {result.exit_code}"
-            said = self._workspace.access.mask(result.stderr.strip() or result.stdout.strip())
+            said = self._access.mask(result.stderr.strip() or result.stdout.strip())
             raise StudioError(f"It ended with {how}.", said[-MAX_SHOWN:])
         if result.truncated:
             raise StudioError(f"It printed more than {MAX_OUTPUT_BYTES >> 20} MiB.")

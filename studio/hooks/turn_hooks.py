@@ -34,9 +34,11 @@ class Hooks:
         turn: str,
         notify: Callable[[str], None],
     ) -> None:
-        self._mask, self._profile, self._notify = workspace.access.mask, profile, notify
+        self._mask, self._profile, self._show_notice = workspace.access.mask, profile, notify
+        self.is_quiet = False
+        """Whether notices are dropped, as they must be after a turn's last event."""
         self._ids = {"session": session, "turn": turn}
-        self._runner = HookRunner(workspace, notify)
+        self._runner = HookRunner(workspace.access, workspace.sandboxes.main, self._notify)
         self._reported: set[str] = set()
         self._chosen: list[HookScript] | None = None
 
@@ -124,6 +126,10 @@ class Hooks:
         if isinstance(value, list):
             return [self._masked(each, room - 1) for each in value]
         return self._mask(value) if isinstance(value, str) else value
+
+    def _notify(self, text: str) -> None:
+        if not self.is_quiet:
+            self._show_notice(text)
 
     def _report(self, error: StudioError) -> None:
         """Once a turn, as a broken hook fails the same way at every step."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from studio.base.events import Event
 from studio.base.rules import Rules, load_rules
+from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import ApprovedOverlay, Restrictions
 from studio.guard.answers import AccessRequest, latest_answers
 from studio.guard.current_access import lasting, overlay_for
 from studio.guard.profiles import Profile, load_profile
-from studio.workspace.workspace import Workspace
 
 
 class EffectivePolicy(NamedTuple):
@@ -25,15 +25,11 @@ class EffectivePolicy(NamedTuple):
     """Those of them that outlast this chat."""
 
 
-def policy_of(workspace: Workspace, profile_name: str, cards: Sequence[Event]) -> EffectivePolicy:
+def policy_of(access: GameAccess, profile_name: str, cards: Sequence[Event]) -> EffectivePolicy:
     """By the same calls as the doorman's. Raises StudioError."""
-    game, profile, restrictions = (
-        workspace.game,
-        load_profile(profile_name),
-        workspace.access.restrictions(),
-    )
+    game, profile, restrictions = access.game, load_profile(profile_name), access.restrictions()
     rules = load_rules(game.id, game.folder)
-    granted = frozenset(lasting(workspace.access.permits, dict(latest_answers(cards))))
+    granted = frozenset(lasting(access.permits, dict(latest_answers(cards))))
     overlay = overlay_for(game.folder, profile, rules, restrictions, granted, ())
-    for_good = frozenset(lasting(workspace.access.permits, {}))
+    for_good = frozenset(lasting(access.permits, {}))
     return EffectivePolicy(game.folder, profile, rules, restrictions, overlay, granted, for_good)

@@ -57,7 +57,7 @@ class SafetyService:
     def policy(self) -> EffectivePolicy:
         """Raises StudioError for rules or a profile that cannot be read."""
         chat = self._chat()
-        return policy_of(self._workspace, chat.profile, self._cards(chat.id))
+        return policy_of(self._workspace.access, chat.profile, self._cards(chat.id))
 
     def sites(self, policy: EffectivePolicy | None) -> list[OpenSite]:
         """With no policy nothing new can start, but what runs already keeps its sites."""
@@ -85,7 +85,13 @@ class SafetyService:
     async def offer(self, block: BlockedAccess, policy: EffectivePolicy) -> AccessOffer:
         if block.role not in ("agent", "page"):
             return AccessOffer(why_not=_NO_PERMIT.get(block.role, ""))
-        access_prompter = AccessPrompter(self._workspace, tuple, lambda: policy.profile, _never_ask)
+        access_prompter = AccessPrompter(
+            self._workspace.access,
+            self._workspace.sandboxes.main,
+            tuple,
+            lambda: policy.profile,
+            _never_ask,
+        )
         try:
             need = await access_prompter.offerable(AccessRequest(block.kind, block.target))
         except (Refusal, SandboxError):

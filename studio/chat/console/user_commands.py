@@ -5,11 +5,12 @@ Each holds the game's turn lock, so two never write one game at once.
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import NamedTuple, cast
 
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
 from studio.guard.access_prompt import Refusal
@@ -18,7 +19,6 @@ from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import RunResult, SandboxError, SetupProblem, Violation
 from studio.sandbox.child import uninterrupted
 from studio.workspace.turn_lock import TurnLock
-from studio.workspace.workspace import Workspace
 
 MAX_COMMAND = 10_000
 MAX_LABEL = 100
@@ -42,7 +42,8 @@ async def save_checkpoint(game: Game, label: str) -> Checkpoint:
 
 
 async def run_command(
-    workspace: Workspace,
+    game: Game,
+    get_sandbox: Callable[[], Awaitable[GameSandbox]],
     tool_guard: ToolGuard,
     command: str,
     on_output: Callable[[str, str], None],
@@ -56,9 +57,9 @@ async def run_command(
         raise StudioError(
             f"A command is plain text of at most {MAX_COMMAND:,} characters.", code="bad_command"
         )
-    with _alone(workspace.game) as lock, _explained():
+    with _alone(game) as lock, _explained():
         given = await tool_guard.admit_creator(command)
-        sandbox, checkpoints = await workspace.sandboxes.main(), checkpoints_of(workspace.game)
+        sandbox, checkpoints = await get_sandbox(), checkpoints_of(game)
 
         async def save(moment: str) -> Checkpoint | None:
             label = _one_line(f"{moment} your command: {tool_guard.mask(command)}")
@@ -68,7 +69,7 @@ async def run_command(
         running = asyncio.create_task(
             sandbox.run(
                 command,
-                cwd=workspace.game.folder,
+                cwd=game.folder,
                 env={**_PLAIN, **given.env},
                 timeout=TIME_LIMIT,
                 label="console",

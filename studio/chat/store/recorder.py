@@ -6,6 +6,7 @@ from collections.abc import Callable
 from studio.base.errors import StudioError
 from studio.base.events import Event, TextDelta
 from studio.base.text import whole_text
+from studio.chat.activity import Activity
 from studio.chat.store.chat_store import ChatStore
 
 _MERGE_SECONDS = 0.04  # Text still looks fluid, at a fraction of the writes.
@@ -13,7 +14,7 @@ _MERGE_SECONDS = 0.04  # Text still looks fluid, at a fraction of the writes.
 
 class EventRecorder:
     def __init__(
-        self, store: ChatStore, session: str, turn: str, show: Callable[[Event], None]
+        self, store: ChatStore, session: str, turn: str, show: Callable[[Event | Activity], None]
     ) -> None:
         self._store, self.session, self.turn, self.show = store, session, turn, show
         self._pieces: list[str] = []
@@ -28,6 +29,13 @@ class EventRecorder:
         self.flush()
         self.show(stored := self._store.append(self.session, self.turn, event))
         return stored
+
+    def show_activity(self, text: str) -> None:
+        self.show(Activity(text))
+
+    def history(self) -> list[Event]:
+        """Read the chat since its last summary."""
+        return self._store.since_summary(self.session)
 
     def flush(self) -> None:
         if self._timer:

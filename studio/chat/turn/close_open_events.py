@@ -13,7 +13,9 @@ _CHECK_FIRST = " It may have done part of its work, so check before you repeat i
 _NOT_BEGUN = "This call was never run, as the turn ended first."
 
 
-def loose_ends(turn: Sequence[events.Event], status: events.TurnStatus) -> Iterator[events.Event]:
+def closing_events(
+    turn: Sequence[events.Event], status: events.TurnStatus
+) -> Iterator[events.Event]:
     """A reply for text that was still streaming, and a result for each call that has none."""
     streamed: list[str] = []
     waiting: list[ToolRequest] = []

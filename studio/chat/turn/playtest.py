@@ -10,34 +10,38 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import GameError, Move, Report
 from studio.chat.install_approvals import InstallApprovals
-from studio.workspace.workspace import Workspace
+from studio.games.access.game_access import GameAccess
+from studio.workspace.live_game import LiveGame
 
 _KEPT = 50  # Play-tests of one game whose pictures stay on disk, at about 1 MB each.
 _SITE_ROUNDS = 3  # One site's files can name another's, as a font's style sheet does.
 
 
-async def play_now(
-    workspace: Workspace, installs: InstallApprovals, moves: Sequence[Move] = ()
+async def playtest_game(
+    access: GameAccess, live: LiveGame, installs: InstallApprovals, moves: Sequence[Move]
 ) -> Report:
-    shelf = data_folder("playtests", workspace.game.id, "chat")
-    for old in sorted(shelf.iterdir())[:-_KEPT]:
+    """Play-test the game, and again if the creator allows packages or sites that it lacks."""
+    kept = data_folder("playtests", access.game.id, "chat")
+    for old in sorted(kept.iterdir())[:-_KEPT]:
         shutil.rmtree(old, ignore_errors=True)
-    pictures = shelf / str(time.time_ns())
+    pictures = kept / str(time.time_ns())
     try:
-        report = await workspace.live.play(pictures, moves)
+        report = await live.play(pictures, moves)
     except StudioError as error:
         if error.code != "packages_missing":
             raise
         await installs.install()
-        report = await workspace.live.play(pictures, moves)
+        report = await live.play(pictures, moves)
     for _ in range(_SITE_ROUNDS):
         if not await installs.ask_for_sites(report.blocked):
             break
-        report = await workspace.live.play(pictures, moves)
-    return report
+        report = await live.play(pictures, moves)
+    return _masked(report, access.mask)
 
 
-def masked(report: Report, mask: Callable[[str], str]) -> Report:
+def _masked(report: Report, mask: Callable[[str], str]) -> Report:
+    """Mask a report: a command can put a granted secret into the game, whose errors quote it."""
+
     def of(errors: Sequence[GameError]) -> tuple[GameError, ...]:
         return tuple(GameError(mask(each.message), mask(each.file), each.line) for each in errors)
 

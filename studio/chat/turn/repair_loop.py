@@ -1,16 +1,15 @@
 """Lets the agent work, play-tests what it made, and sends back what it broke."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
 
 from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.playtest import Move, Report
 from studio.chat.turn.baseline import Baseline, unchecked_since
-from studio.chat.turn.context import Desk
 from studio.chat.turn.fault_comparison import compare, needs_comparing
-from studio.chat.turn.playtest import masked, play_now
+from studio.chat.turn.folder_watch import stop_if_folder_goes
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
+from studio.engines.interface import TurnContext
+from studio.engines.selection import engine_for
 from studio.games.checkpoints import Checkpoint
 
 MAX_REPAIRS = 3
@@ -24,80 +23,74 @@ _REPAIR = (
 
 
 class RepairLoop:
-    def __init__(
-        self, desk: Desk, saves: TurnCheckpoints, run_engine: Callable[[], Awaitable[None]]
-    ) -> None:
-        self._desk, self._saves, self._run_engine = desk, saves, run_engine
+    def __init__(self, turn: TurnContext, checkpoints: TurnCheckpoints) -> None:
+        self._turn, self._checkpoints = turn, checkpoints
         self._old_mistakes: dict[str, str] = {}
 
-    async def build(self, *, with_leftovers: bool) -> bool:
+    async def run(self, *, check_unfinished: bool) -> bool:
         """Let the agent work, and send back what it broke. Says whether the game changed.
 
-        `with_leftovers` also checks what stopped turns just before this one left half done.
+        `check_unfinished` also checks what stopped turns just before this one left half done.
         """
-        before = self._saves.last
-        if half_done := with_leftovers and unchecked_since(self._desk.history()):
-            before = await asyncio.to_thread(self._saves.checkpoints.find, half_done)
+        before = self._checkpoints.last
+        if half_done := check_unfinished and unchecked_since(self._turn.read_history()):
+            before = await asyncio.to_thread(self._checkpoints.store.find, half_done)
         self._old_mistakes = await self._mistakes_in_tweaks()
         await self._let_agent_work()
-        if self._saves.last.content == before.content:
+        if self._checkpoints.last.content == before.content:
             return False
         earlier = self.baseline(before)
-        wrong = await self.newly_wrong(earlier)
+        wrong = await self.find_new_faults(earlier)
         for _ in range(MAX_REPAIRS):
             if not wrong:
                 break
             listed = "\n".join(f"- {each}" for each in wrong)
-            self._desk.emit(events.Nudged(_REPAIR.format(listed), "repair"))
+            self._turn.emit(events.Nudged(_REPAIR.format(listed), "repair"))
             if await self._let_agent_work():
-                wrong = await self.newly_wrong(earlier)
+                wrong = await self.find_new_faults(earlier)
         if wrong:
             text = f"The agent tried {MAX_REPAIRS} times and could not mend this: {wrong[0]}"
-            self._desk.emit(events.Notice(f"{text}\nYou can ask again, or rewind your message."))
+            self._turn.emit(events.Notice(f"{text}\nYou can ask again, or rewind your message."))
         return True
 
-    async def play(self, moves: Sequence[Move] = ()) -> Report:
-        """A command can put a granted secret into the game, whose errors then quote it."""
-        report = await play_now(self._desk.workspace, self._desk.installs, moves)
-        return masked(report, self._desk.tool_guard.mask)
-
-    async def newly_wrong(self, earlier: Baseline) -> tuple[str, ...]:
-        self._desk.say_busy("Playing the game…")
+    async def find_new_faults(self, earlier: Baseline) -> tuple[str, ...]:
+        self._turn.show_progress("Playing the game…")
         try:
             try:
-                report = await self.play()
+                report = await self._turn.playtest(())
             except StudioError as error:
                 if error.code != "no_page":
                     raise
                 if await earlier.report() is None:
                     return ()
-                self._saves.playtest_ok = False
+                self._checkpoints.playtest_ok = False
                 return (_NO_PAGE,)
             faults = compare(report, await earlier.report() if needs_comparing(report) else None)
         except StudioError as error:
-            self._desk.emit(events.Notice(f"The game could not be play-tested. {error}"))
+            self._turn.emit(events.Notice(f"The game could not be play-tested. {error}"))
             return ()
-        faults = faults._replace(new=faults.new + await self._newly_wrong_in_tweaks())
-        self._saves.playtest_ok = report.ok
-        content, pictures = self._saves.last.content, self._saves.checkpoints.pictures
+        faults = faults._replace(new=faults.new + await self._new_faults_in_tweaks())
+        self._checkpoints.playtest_ok = report.ok
+        content, pictures = self._checkpoints.last.content, self._checkpoints.store.pictures
         await asyncio.to_thread(pictures.keep_best, content, report.screenshots)
-        self._desk.emit(events.Playtested(report, content, *faults))
+        self._turn.emit(events.Playtested(report, content, *faults))
         return faults.new
 
     def baseline(self, checkpoint: Checkpoint) -> Baseline:
-        return Baseline(self._desk.workspace, checkpoint, self._desk.history())
+        return Baseline(self._turn.workspace, checkpoint, self._turn.read_history())
 
-    async def _newly_wrong_in_tweaks(self) -> tuple[str, ...]:
+    async def _new_faults_in_tweaks(self) -> tuple[str, ...]:
         now = await self._mistakes_in_tweaks()
-        return tuple(told for what, told in now.items() if what not in self._old_mistakes)
+        return tuple(text for what, text in now.items() if what not in self._old_mistakes)
 
     async def _mistakes_in_tweaks(self) -> dict[str, str]:
         from studio.workspace.tweaks.tweak_controller import mistakes_in  # Home has no need of it.
 
-        return await mistakes_in(self._desk.workspace)
+        return await mistakes_in(self._turn.workspace)
 
     async def _let_agent_work(self) -> bool:
-        self._saves.is_behind = True
-        self._desk.say_busy("Thinking…")
-        await self._run_engine()
-        return await self._saves.save("after")
+        self._checkpoints.is_behind = True
+        self._turn.show_progress("Thinking…")
+        async with stop_if_folder_goes(self._turn.workspace.access):
+            await engine_for(self._turn.choice)(self._turn)
+        return await self._checkpoints.save("after")

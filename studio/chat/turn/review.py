@@ -11,8 +11,9 @@ from studio.base.errors import StudioError
 from studio.base.events import Reviewed
 from studio.base.playtest import Report
 from studio.base.resources import resource
+from studio.engines.tools.arguments import read_arguments
 from studio.engines.tools.result_text import cut, screenshots
-from studio.engines.tools.specs import read_arguments, spec_of
+from studio.engines.tools.specs import spec_of
 from studio.models.interface import Model, Request
 from studio.runtimes.report_text import describe
 

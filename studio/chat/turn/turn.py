@@ -1,192 +1,168 @@
-"""One turn's work: it takes the message in, and hands it to the agent or the reviewer."""
+"""One turn: builds its context, takes the message in, and starts the work that it asks for."""
 
-import asyncio
 import contextlib
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 
 from studio.base import events
-from studio.base.errors import StudioError
-from studio.chat.attachments import put_file
+from studio.chat.install_approvals import InstallApprovals
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.recorder import EventRecorder
 from studio.chat.tool_call_text import describe_busy
-from studio.chat.turn.context import Desk, IncomingMessage, TurnServices
 from studio.chat.turn.improve import Improver
+from studio.chat.turn.intake import IncomingMessage, MessageIntake
 from studio.chat.turn.metering import MeteredModel
+from studio.chat.turn.playtest import playtest_game
 from studio.chat.turn.repair_loop import RepairLoop
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
-from studio.engines.builtin.engine import quarantine_notice
 from studio.engines.interface import TurnContext
+from studio.engines.model_keys import ModelKeys
+from studio.engines.notices import quarantine_notice
+from studio.engines.selection import model_for
 from studio.guard.guardrail_filter import GuardrailFilter, as_heard
+from studio.guard.guardrails import Guardrails
+from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
+from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
 from studio.workspace.selection_text import without_places
+from studio.workspace.workspace import Workspace
 
 _LABEL_CHARACTERS = 60
 _NAME_CHARACTERS = 40
-_LOOK_SECONDS = 1
 
 
 class Turn:
-    _sandbox: ProcessSandbox
-    _model: MeteredModel
-    _guardrail_filter: GuardrailFilter
-
     def __init__(
-        self, desk: Desk, services: TurnServices, start: events.TurnStarted, said: IncomingMessage
+        self,
+        start: events.TurnStarted,
+        message: IncomingMessage,
+        *,
+        next_steering: Callable[[], IncomingMessage | None],
+        workspace: Workspace,
+        installs: InstallApprovals,
+        tool_guard: ToolGuard,
+        guardrails: Guardrails,
+        keys: ModelKeys,
+        store: ChatStore,
+        recorder: EventRecorder,
     ) -> None:
-        self._desk, self._services, self._start, self._said = desk, services, start, said
-        self._saves = TurnCheckpoints(
-            desk, "your message" if said.event.screened else _label(said.event)
+        self._start, self._message = start, message
+        self._workspace, self._installs, self._keys = workspace, installs, keys
+        self._tool_guard, self._guardrails = tool_guard, guardrails
+        self._store, self._recorder = store, recorder
+        label = "your message" if message.event.screened else _label(message.event)
+        self._checkpoints = TurnCheckpoints(workspace.game, recorder, label)
+        self._intake = MessageIntake(
+            message,
+            next_steering,
+            folder=workspace.game.folder,
+            recorder=recorder,
+            checkpoints=self._checkpoints,
         )
-        self._builder = RepairLoop(desk, self._saves, self._run_engine)
-        self._hooked = self._quiet = False
-        self._to_put = said.event.files
-        chat, turn = desk.recorder.session, desk.recorder.turn
-        self._hooks = Hooks(desk.workspace, desk.tool_guard.profile, chat, turn, self._notify)
+        self._started_hooks: Hooks | None = None
 
     @property
     def playtest_ok(self) -> bool | None:
-        return self._saves.playtest_ok
+        return self._checkpoints.playtest_ok
 
     async def run(self) -> None:
         try:
-            await self._run()
+            async with self._open_context() as turn:
+                await self._work(turn)
         except Exception:
-            self._desk.workspace.game.check_there()  # If it has gone, that is the cause to name.
+            self._workspace.game.check_there()  # If it has gone, that is the cause to name.
             raise
 
-    async def _run(self) -> None:
-        desk, task, choice = self._desk, self._start.task, self._start.model
-        async with contextlib.AsyncExitStack() as stack:
-            await desk.tool_guard.get_ready()
-            self._sandbox = await desk.workspace.sandboxes.main()
-            await desk.installs.until_installed()
-            stack.callback(self._report_quarantine)
-            self._report_quarantine()
-            model, chat = await self._services.open_model(choice), desk.recorder.session
-            self._model = MeteredModel(model, choice, desk.store.sessions, chat, task.tokens)
-            stack.push_async_callback(self._model.close)
-            self._guardrail_filter = GuardrailFilter(desk.guardrails, self._model)
-            await self._saves.save("before")
-            if (heard := await self._take_in(self._said)) is None:
-                return
-            self._name_things_after(heard)
-            await self._hooks.turn_started(heard.text)
-            self._hooked = True
-            improver = Improver(
-                desk, self._saves, self._builder, self._model, self._guardrail_filter
-            )
-            if task.kind == "build":
-                await self._builder.build(with_leftovers=True)
-            elif task.kind == "review":
-                desk.emit(await improver.review())
-            else:
-                await improver.improve(task.rounds)
-
     async def conclude(self) -> None:
-        """The closing checkpoint, however the turn ended."""
-        if self._to_put:
-            paths = ", ".join(each.path for each in self._to_put)
-            self._desk.emit(events.Notice(f"The turn ended before these were put in: {paths}."))
-        if self._saves.is_behind:
-            await self._saves.save("after")
+        """Save the closing checkpoint, however the turn ended."""
+        if pending := self._intake.pending_files:
+            paths = ", ".join(each.path for each in pending)
+            self._recorder.emit(events.Notice(f"The turn ended before these were put in: {paths}."))
+        if self._checkpoints.is_behind:
+            await self._checkpoints.save("after")
 
-    async def sign_off(self, status: events.TurnStatus, *, quietly: bool = False) -> None:
-        """Runs the closing hooks. `quietly` is for a turn whose last event has been written."""
-        if self._hooked:
-            self._quiet, recorder = quietly, self._desk.recorder
-            last = self._desk.store.last(recorder.session, "assistant_message")
-            is_ours = isinstance(last, events.AssistantMessage) and last.turn == recorder.turn
-            await self._hooks.turn_finished(status, getattr(last, "text", "") if is_ours else "")
+    async def run_closing_hooks(self, status: events.TurnStatus, *, quietly: bool = False) -> None:
+        """Run the turn-end hooks: `quietly` if the turn's last event may be written already."""
+        if hooks := self._started_hooks:
+            hooks.is_quiet = quietly
+            last = self._store.last(self._recorder.session, "assistant_message")
+            is_ours = isinstance(last, events.AssistantMessage) and last.turn == self._recorder.turn
+            await hooks.turn_finished(status, getattr(last, "text", "") if is_ours else "")
 
-    def _notify(self, text: str) -> None:
-        if not self._quiet:
-            self._desk.emit(events.Notice(text))
+    async def _work(self, turn: TurnContext) -> None:
+        await self._checkpoints.save("before")
+        message = await self._intake.take(self._message, turn.model, turn.sandbox)
+        if message is None:
+            return
+        self._name_chat_and_checkpoints(message)
+        await turn.hooks.turn_started(message.text)
+        self._started_hooks = turn.hooks
+        task, loop = self._start.task, RepairLoop(turn, self._checkpoints)
+        if task.kind == "build":
+            await loop.run(check_unfinished=True)
+        elif task.kind == "review":
+            turn.emit(await Improver(turn, self._checkpoints, loop).review())
+        else:
+            await Improver(turn, self._checkpoints, loop).improve(task.rounds)
 
-    def _name_things_after(self, heard: events.UserMessage) -> None:
-        sessions, chat = self._desk.store.sessions, self._desk.recorder.session
-        self._saves.label = _label(heard if self._said.event.screened else self._said.event)
-        if not sessions.get(chat).name:
-            sessions.change(chat, name=_shortened(self._saves.label))
+    @contextlib.asynccontextmanager
+    async def _open_context(self) -> AsyncIterator[TurnContext]:
+        """Check the rules, start the sandbox and open the model, for the length of the block."""
+        workspace, recorder, choice = self._workspace, self._recorder, self._start.model
 
-    async def _take_in(self, said: IncomingMessage) -> events.UserMessage | None:
-        """The message as the model may read it, with its files in the game; None if withheld."""
-        desk, told = self._desk, list[events.Event]([said.event])
-        self._to_put = said.event.files
-        if said.event.screened:
-            desk.say_busy("Reading your message…")
-            told.append(verdict := await self._guardrail_filter.of_message(said.event))
-            desk.emit(verdict)
-            if verdict.text is None:
-                self._to_put = ()
-                if said.event.steers:  # A reply of the agent's would end its turn.
-                    desk.emit(events.Notice(verdict.reply))
-                else:
-                    desk.emit(events.TextDelta(verdict.reply))
-                    desk.emit(events.AssistantMessage(verdict.reply))
-                return None
-        self._saves.is_behind |= bool(said.files)
-        for file, attachment in zip(said.files, said.event.files, strict=True):
-            if not await put_file(self._sandbox, desk.workspace.game.folder, attachment, file):
-                desk.emit(events.Notice(f"{attachment.path} could not be put into the game."))
-            self._to_put = self._to_put[1:]
-        heard = as_heard(told)[0]
-        assert isinstance(heard, events.UserMessage)
-        return heard
+        def notify(text: str) -> None:
+            recorder.emit(events.Notice(text))
 
-    async def _take_steering(self) -> list[events.UserMessage]:
-        taken = []
-        while said := self._desk.next_steering():
-            if heard := await self._take_in(said):
-                taken.append(heard)
-        return taken
-
-    def _report_quarantine(self) -> None:
-        for violation in self._sandbox.take_violations():
-            self._desk.emit(quarantine_notice(violation))
-
-    async def _run_engine(self) -> None:
-        """Once the game's folder has gone, whatever an agent went on to do would be wasted."""
-        workspace = self._desk.workspace
-
-        async def watch(limit: asyncio.Timeout) -> None:
-            while await asyncio.to_thread(workspace.game.is_there):
-                await asyncio.sleep(_LOOK_SECONDS)
-            limit.reschedule(0)
-
-        try:
-            async with asyncio.timeout(None) as limit:
-                watching = asyncio.create_task(watch(limit))
-                try:
-                    await self._hand_to_engine()
-                finally:
-                    watching.cancel()
-        except TimeoutError:
-            if not limit.expired():
-                raise
-            message = f"{workspace.game.folder} was gone for a moment, so the agent was stopped."
-            raise StudioError(message, "Send your message again.", code="no_folder") from None
-
-    async def _hand_to_engine(self) -> None:
-        desk = self._desk
-        await self._services.engine(
-            TurnContext(
-                desk.workspace.game.folder,
-                desk.workspace.game.id,
-                desk.recorder.session,
-                self._start.model,
-                self._model,
-                desk.workspace,
-                self._sandbox,
-                desk.tool_guard,
-                self._hooks,
-                self._guardrail_filter,
-                as_heard(desk.history()),
-                desk.emit,
-                self._take_steering,
-                lambda busy: desk.say_busy(describe_busy(busy)),
-                self._builder.play,
-                desk.installs.install,
+        def show_progress(progress: str | Busy) -> None:
+            recorder.show_activity(
+                describe_busy(progress) if isinstance(progress, Busy) else progress
             )
-        )
+
+        async with contextlib.AsyncExitStack() as stack:
+            await self._tool_guard.get_ready()
+            sandbox = await workspace.sandboxes.main()
+            await self._installs.until_installed()
+            stack.callback(self._report_quarantine, sandbox)
+            self._report_quarantine(sandbox)
+            meter = MeteredModel(
+                await model_for(choice, self._keys),
+                choice,
+                self._store.sessions,
+                recorder.session,
+                self._start.task.tokens,
+            )
+            stack.push_async_callback(meter.close)
+            model = GuardrailFilter(self._guardrails, meter)
+            yield TurnContext(
+                workspace=workspace,
+                sandbox=sandbox,
+                chat=recorder.session,
+                choice=choice,
+                keys=self._keys,
+                model=model,
+                meter=meter,
+                tool_guard=self._tool_guard,
+                hooks=Hooks(
+                    workspace, self._tool_guard.profile, recorder.session, recorder.turn, notify
+                ),
+                read_history=lambda: as_heard(recorder.history()),
+                emit=recorder.emit,
+                show_progress=show_progress,
+                take_steering=partial(self._intake.take_steering, model, sandbox),
+                playtest=partial(playtest_game, workspace.access, workspace.live, self._installs),
+                install=self._installs.install,
+            )
+
+    def _name_chat_and_checkpoints(self, screened: events.UserMessage) -> None:
+        sessions, chat, original = self._store.sessions, self._recorder.session, self._message.event
+        self._checkpoints.label = label = _label(screened if original.screened else original)
+        if not sessions.get(chat).name:
+            sessions.change(chat, name=_shortened(label))
+
+    def _report_quarantine(self, sandbox: ProcessSandbox) -> None:
+        for violation in sandbox.take_violations():
+            self._recorder.emit(quarantine_notice(violation))
 
 
 def _label(message: events.UserMessage) -> str:

@@ -4,8 +4,9 @@ import asyncio
 from typing import Literal
 
 from studio.base import events
-from studio.chat.turn.context import Desk
+from studio.chat.store.recorder import EventRecorder
 from studio.games.checkpoints import Checkpoint
+from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.child import uninterrupted
 
@@ -15,9 +16,9 @@ _NAMES_SHOWN = 5
 class TurnCheckpoints:
     last: Checkpoint
 
-    def __init__(self, desk: Desk, label: str) -> None:
-        self._desk, self.label = desk, label
-        self.checkpoints = checkpoints_of(desk.workspace.game)
+    def __init__(self, game: Game, recorder: EventRecorder, label: str) -> None:
+        self._recorder, self.label = recorder, label
+        self.store = checkpoints_of(game)
         self.is_behind = False
         """Whether the files may have changed since `last`."""
         self.playtest_ok: bool | None = None
@@ -25,16 +26,16 @@ class TurnCheckpoints:
 
     async def save(self, moment: Literal["before", "after"]) -> bool:
         """Says whether the files have changed since this turn's last checkpoint."""
-        self._desk.say_busy("Saving a checkpoint…")
+        self._recorder.show_activity("Saving a checkpoint…")
         return await uninterrupted(self._save(moment))
 
     async def _save(self, moment: Literal["before", "after"]) -> bool:
         label = f"{moment.capitalize()}: {self.label}"
         by: Literal["agent", "creator"] = "agent" if moment == "after" else "creator"
-        saved = await asyncio.to_thread(self.checkpoints.save, label, "turn", by=by)
+        saved = await asyncio.to_thread(self.store.save, label, "turn", by=by)
         changed = moment == "after" and saved.content != self.last.content
         self.last, self.is_behind = saved, False
-        self._desk.emit(events.Checkpointed(saved.id, moment, changed))
+        self._recorder.emit(events.Checkpointed(saved.id, moment, changed))
         self._warn_of_left_out(saved)
         if changed:
             self.playtest_ok = None
@@ -44,6 +45,6 @@ class TurnCheckpoints:
         if saved.left_out:
             names = ", ".join(saved.left_out[:_NAMES_SHOWN])
             text = f"Checkpoints cannot hold these, so a rewind will not bring them back: {names}."
-            told = (e.text for e in self._desk.history() if isinstance(e, events.Notice))
+            told = (e.text for e in self._recorder.history() if isinstance(e, events.Notice))
             if text not in told:
-                self._desk.emit(events.Notice(text))
+                self._recorder.emit(events.Notice(text))

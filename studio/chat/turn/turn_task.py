@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from studio.base import events
 from studio.base.errors import StudioError
+from studio.chat.activity import Activity
 from studio.chat.queue import Waiting
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
-from studio.chat.turn.close_open_events import loose_ends
+from studio.chat.turn.close_open_events import closing_events
 from studio.chat.turn.failures import failure_of
 from studio.chat.turn.turn import Turn
 from studio.workspace.turn_lock import TurnLock
@@ -22,9 +23,9 @@ class TurnTask:
         recorder: EventRecorder,
         lock: TurnLock,
         store: ChatStore,
-        afterwards: set[asyncio.Task[None]],
+        background_hooks: set[asyncio.Task[None]],
     ) -> None:
-        self.message, self.recorder, self._afterwards = message, recorder, afterwards
+        self.message, self.recorder, self._background_hooks = message, recorder, background_hooks
         self._turn, self._lock, self._store = turn, lock, store
         self.is_over = self.was_seized = self._is_stopped = False
         self._closing_hooks: asyncio.Task[None] | None = None
@@ -41,17 +42,17 @@ class TurnTask:
             if task and not task.cancelling():
                 task.cancel()
 
-    async def _give_way(self) -> None:
+    async def _cancel_when_seized(self) -> None:
         await self._lock.until_wanted()
         self.was_seized = True
         self.cancel()
 
-    async def _sign_off(self, status: events.TurnStatus) -> None:
+    async def _run_closing_hooks(self, status: events.TurnStatus) -> None:
         """After a Stop the closing hooks run in the background. A Stop while they run ends them."""
-        hooks = asyncio.create_task(self._turn.sign_off(status, quietly=self._is_stopped))
+        hooks = asyncio.create_task(self._turn.run_closing_hooks(status, quietly=self._is_stopped))
         if self._is_stopped:
-            self._afterwards.add(hooks)
-            hooks.add_done_callback(self._afterwards.discard)
+            self._background_hooks.add(hooks)
+            hooks.add_done_callback(self._background_hooks.discard)
             return
         self._closing_hooks = hooks
         await asyncio.wait([hooks])
@@ -59,15 +60,15 @@ class TurnTask:
             hooks.result()
 
     async def _conclude(self) -> events.TurnFinished:
-        work, watch = self._work, asyncio.create_task(self._give_way())
+        work, watch = self._work, asyncio.create_task(self._cancel_when_seized())
         await asyncio.wait([work])
         status: events.TurnStatus = "canceled" if work.cancelled() else "completed"
         error = None if work.cancelled() else work.exception()
         try:
             try:
-                _tie_up(self._store, self.recorder, "failed" if error else status)
+                _close_open_events(self._store, self.recorder, "failed" if error else status)
                 await self._turn.conclude()
-                await self._sign_off("failed" if error else status)
+                await self._run_closing_hooks("failed" if error else status)
             except Exception as closing_error:
                 error = error or closing_error
             failure = failure_of(error) if error else None
@@ -89,15 +90,19 @@ class TurnTask:
             self._lock.release()
 
 
-def mark_interrupted(store: ChatStore, session: str, show: Callable[[events.Event], None]) -> None:
+def mark_interrupted(
+    store: ChatStore, session: str, show: Callable[[events.Event | Activity], None]
+) -> None:
     """The caller holds the game's lock, so a turn with no end is one whose studio died."""
     if unfinished := store.unfinished_turn(session):
         recorder = EventRecorder(store, session, unfinished[0].turn, show)
-        _tie_up(store, recorder, "interrupted")
+        _close_open_events(store, recorder, "interrupted")
         recorder.emit(events.TurnFinished("interrupted"))
 
 
-def _tie_up(store: ChatStore, recorder: EventRecorder, status: events.TurnStatus) -> None:
+def _close_open_events(
+    store: ChatStore, recorder: EventRecorder, status: events.TurnStatus
+) -> None:
     recorder.flush()
-    for event in loose_ends(store.unfinished_turn(recorder.session), status):
+    for event in closing_events(store.unfinished_turn(recorder.session), status):
         recorder.emit(event)

@@ -40,6 +40,7 @@ class ContextBudget:
     def __init__(
         self,
         turn: TurnContext,
+        history: Sequence[events.Event],
         transcript: Transcript,
         limits: Limits,
         system: str,
@@ -58,7 +59,7 @@ class ContextBudget:
                 "Choose a model with a larger context, or shorten the profile’s instructions.",
                 code="too_long",
             )
-        self._recall_count()
+        self._recall_count(history)
 
     @property
     def budget(self) -> int:
@@ -103,9 +104,9 @@ class ContextBudget:
         if scale >= _PARTIAL_COUNT and not has_pictures:
             self._scale = min(max(scale, _SCALES[0]), _SCALES[1])
 
-    def _recall_count(self) -> None:
+    def _recall_count(self, history: Sequence[events.Event]) -> None:
         """Starts from the last reply's count, if this model made it since the last summary."""
-        history, models = self._turn.history, set()
+        models = set()
         since = history[0].seq if history and isinstance(history[0], events.Compacted) else 0
         last: events.AssistantMessage | None = None
         for event in reversed(history):
@@ -190,7 +191,7 @@ class ContextBudget:
         is_needed = must or self._is_over(1)
         if not freed or (freed < self.budget * _WORTH_SUMMARISING and not is_needed):
             return
-        self._turn.on_busy(Busy(None, 0))
+        self._turn.show_progress(Busy(None, 0))
         try:
             summary = await summarise(
                 self._turn.model.unscreened,

@@ -1,11 +1,11 @@
 """The built-in engine: starts the harness for a turn, and does for it all that it cannot."""
 
-from functools import partial
 from typing import Any
 
 from studio.base import events
+from studio.base.conversation import ToolRequest
 from studio.base.errors import StudioError
-from studio.base.tool_names import SERVER_PREFIX, TOOL_NAMES
+from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.builtin import harness_rpc
 from studio.engines.builtin.context_budget import ContextBudget
 from studio.engines.builtin.harness_rpc import (
@@ -16,21 +16,22 @@ from studio.engines.builtin.harness_rpc import (
     Question,
     misbehaved,
 )
-from studio.engines.interface import TurnContext
-from studio.engines.mcp.user_servers import with_user_servers
+from studio.engines.interface import Servers, TurnContext
+from studio.engines.mcp.user_servers import start_user_servers
+from studio.engines.notices import report_quarantined
 from studio.engines.system_prompt import build_system_prompt
-from studio.engines.tools.pipeline import guarded_call
-from studio.engines.tools.runner import HARNESS_FOLDER, Tools
+from studio.engines.tools.pipeline import ToolPipeline
+from studio.engines.tools.registry import TOOLS
+from studio.engines.tools.sandboxed import HARNESS_FOLDER
 from studio.engines.transcript import CHARACTERS_A_TOKEN, Transcript
 from studio.harness.loop import Outcome
 from studio.models.interface import Limits, Progress, Retrying, TextArrived
-from studio.sandbox import Overlay, Violation
+from studio.sandbox import Overlay
 from studio.sandbox.host.guest_paths import python_command, python_paths
 
 MAX_STEPS = 100  # Requests to the model in one turn. A whole game takes a few dozen.
 _RESULT_CHARACTERS = (1_000, 48_000)  # The least and the most, whatever the context.
 
-_MAY_CHANGE = ("run_command", "install_packages")
 _ANOTHER_MODEL = "Try again, or choose a larger model."
 _FAILURES: dict[Outcome, tuple[str, str]] = {
     "step_limit": (
@@ -62,8 +63,8 @@ async def run_builtin(turn: TurnContext) -> None:
         label="harness",
         line_limit=harness_rpc.MAX_LINE_BYTES,
     )
-    async with child, with_user_servers(turn) as served:
-        host = _Host(served, await turn.model.limits())
+    async with child, start_user_servers(turn) as servers:
+        host = _Host(turn, await turn.model.limits(), servers)
         outcome = await harness_rpc.converse(child, host.briefing(), host.answer)
     if outcome == "unchanged":
         text = "The model showed code but did not put it in the game, so nothing has changed."
@@ -73,14 +74,15 @@ async def run_builtin(turn: TurnContext) -> None:
 
 
 class _Host:
-    def __init__(self, turn: TurnContext, limits: Limits) -> None:
+    def __init__(self, turn: TurnContext, limits: Limits, servers: Servers | None) -> None:
         self._turn = turn
-        self._transcript = Transcript(turn.history)
-        system, self._specs = build_system_prompt(turn, limits)
-        self._context = ContextBudget(turn, self._transcript, limits, system, self._specs)
+        history = turn.read_history()
+        self._transcript = Transcript(history)
+        system, self._specs = build_system_prompt(turn, limits, servers)
+        self._context = ContextBudget(turn, history, self._transcript, limits, system, self._specs)
         least, most = _RESULT_CHARACTERS
         room = min(most, max(least, self._context.budget // 4 * CHARACTERS_A_TOKEN))
-        self._tools = Tools(turn, room)
+        self._pipeline = ToolPipeline(turn, room=room, servers=servers)
         self._steps = 0
         self._reply = events.AssistantMessage("")
         self._answered = 0
@@ -136,26 +138,26 @@ class _Host:
         elif isinstance(progress, Retrying):
             self._turn.emit(events.Retried(progress.reason, progress.seconds))
         else:
-            self._turn.on_busy(progress)
+            self._turn.show_progress(progress)
 
     async def _call_tool(self) -> dict[str, Any]:
         call = self._reply.calls[self._answered]
         self._answered += 1
         cut_off = self._reply.stop == "length" and self._answered == len(self._reply.calls)
-        result, violations = await guarded_call(
-            self._turn, call, partial(self._tools.run, seen=self._transcript.seen, cut_off=cut_off)
+        result, violations = await self._pipeline.run(
+            call, self._announce, seen=self._transcript.seen, cut_off=cut_off
         )
         self._record(result)
-        for violation in violations:
-            if violation.kind == "quarantine":
-                self._turn.emit(quarantine_notice(violation))
-        # Nobody knows here what a command did, so it gets the benefit of the doubt.
-        is_own = call.name not in TOOL_NAMES and not call.name.startswith(SERVER_PREFIX)
-        runs = call.name in _MAY_CHANGE or (is_own and result.status == "ok")
-        changed = bool(result.file and result.file.diff) or runs
-        return {"ok": result.status == "ok", "changed": changed}
+        report_quarantined(violations, self._turn.emit)
+        return {"ok": result.status == "ok", "changed": _may_have_changed_game(result)}
+
+    def _announce(self, call: ToolRequest) -> None:
+        self._turn.emit(events.ToolCall(call.id, call.name, call.arguments))
 
 
-def quarantine_notice(violation: Violation) -> events.Notice:
-    text = violation.detail.encode(errors="replace").decode()
-    return events.Notice(text, violation.quarantine_id)
+def _may_have_changed_game(result: events.ToolResult) -> bool:
+    """Nobody knows here what a command did, so it gets the benefit of the doubt."""
+    if result.name in TOOLS:
+        return TOOLS[result.name].may_change_game or bool(result.file and result.file.diff)
+    is_own_tool = not result.name.startswith(SERVER_PREFIX)
+    return is_own_tool and result.status == "ok"

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from studio.base.errors import StudioError
 from studio.base.rules import load_rules
 from studio.base.settings import load_settings
-from studio.engines.external.turn_host import AGENTS_OWN
 from studio.engines.interface import TurnContext
+from studio.engines.tools.registry import AGENTS_OWN
 
 
 def check_honoured(turn: TurnContext, title: str, unasked: str, sites: Sequence[str]) -> list[str]:

@@ -1,39 +1,19 @@
-"""The tools that the studio lends to an agent, over MCP."""
+"""Offers the studio's tools to an external agent over MCP, and passes its calls to the pipeline."""
 
-import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import Annotated
-
-from msgspec import Meta, Struct
 
 from studio.base import events
 from studio.base.conversation import ToolRequest, ToolSpec
-from studio.engines.builtin.engine import quarantine_notice
 from studio.engines.external.catalogue import entry_of
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.external.process import AgentProcess
-from studio.engines.external.turn_host import AGENTS_OWN
 from studio.engines.interface import TurnContext
-from studio.engines.tools.pipeline import guarded_call
-from studio.engines.tools.runner import Done, Tools
-from studio.engines.tools.specs import BadCall, Few, checked, spec_of
-from studio.guard.access_prompt import Refusal
-from studio.guard.answers import AccessRequest
-from studio.guard.external_agent_guard import ExternalAgentGuard
-
-_RESULT_CHARACTERS = 24_000
-_ACCESS = "request_access"
-
-
-class RequestAccess(Struct):
-    """Ask the creator to open what the sandbox blocks. A site opens at once, for your commands; a
-    folder opens from the creator's next message. For packages use install_packages."""
-
-    reason: Annotated[str, Meta(description="Why, in a sentence for the creator.")]
-    sites: Annotated[Few, Meta(description="Hosts.")] = []
-    read: Annotated[Few, Meta(description="Paths outside the game to read.")] = []
-    write: Annotated[Few, Meta(description="Paths outside the game to change.")] = []
+from studio.engines.notices import report_quarantined
+from studio.engines.tools import request_access
+from studio.engines.tools.pipeline import ToolPipeline
+from studio.engines.tools.registry import AGENTS_OWN
+from studio.engines.tools.specs import spec_of
 
 
 class McpToolBridge:
@@ -41,17 +21,13 @@ class McpToolBridge:
         self,
         turn: TurnContext,
         process: AgentProcess,
-        agent_guard: ExternalAgentGuard,
+        pipeline: ToolPipeline,
         writer: EventWriter,
         offered: Sequence[ToolSpec],
     ) -> None:
-        self._turn, self._process, self._agent_guard, self._writer = (
-            turn,
-            process,
-            agent_guard,
-            writer,
-        )
-        self._tools, self._numbers = Tools(turn, _RESULT_CHARACTERS), itertools.count()
+        """Of the `offered` tools, the agent gets those for which it has none of its own."""
+        self._turn, self._process, self._pipeline, self._writer = turn, process, pipeline, writer
+        self._numbers = itertools.count()
         entry = entry_of(turn.choice.engine)
         own = set(AGENTS_OWN).difference(entry.borrows)
         has_commands = any(spec.name == "run_command" for spec in offered)
@@ -59,42 +35,22 @@ class McpToolBridge:
             own -= {"list_files", "search", "read_file"}
         self.specs = [spec for spec in offered if spec.name not in own]
         if turn.tool_guard.profile().approvals != "never":
-            self.specs.append(spec_of(_ACCESS, RequestAccess))
+            self.specs.append(spec_of(request_access.NAME, request_access.RequestAccess))
 
     async def call(self, name: str, arguments: str) -> events.ToolResult:
         key = f"lent {next(self._numbers)}"
         if all(spec.name != name for spec in self.specs):
             return events.ToolResult(key, "", "error", "The studio has no such tool.")
 
-        def show(event: events.Event) -> events.Event:
-            assert isinstance(event, events.ToolCall)
-            self._writer.start(key, event.name, event.arguments)
-            return event
+        def announce(call: ToolRequest) -> None:
+            self._writer.start(key, call.name, call.arguments)
 
         result = events.ToolResult(key, name, "canceled", "This call was stopped while it ran.")
         with self._process.attending():
             try:
-                turn = dataclasses.replace(self._turn, emit=show)
                 asked = ToolRequest(key, name, arguments)
-                result, violations = await guarded_call(turn, asked, self._run)
+                result, violations = await self._pipeline.run(asked, announce, seen={})
             finally:
                 self._writer.end(key, result)
-            for violation in violations:
-                if violation.kind == "quarantine":
-                    self._turn.emit(quarantine_notice(violation))
+            report_quarantined(violations, self._turn.emit)
         return result
-
-    async def _run(self, call: ToolRequest) -> Done:
-        if call.name != _ACCESS:
-            return await self._tools.run(call, {}, cut_off=False)
-        try:
-            asked = checked(call, RequestAccess, cut_off=False)
-            needs = [
-                *(AccessRequest("site", each) for each in asked.sites),
-                *(AccessRequest("read", each) for each in asked.read),
-                *(AccessRequest("write", each) for each in asked.write),
-            ]
-            text = await self._agent_guard.request(needs, asked.reason)
-        except (BadCall, Refusal) as error:
-            return Done(events.ToolResult(call.id, call.name, "error", str(error)))
-        return Done(events.ToolResult(call.id, call.name, "ok", text))

@@ -4,15 +4,16 @@ import asyncio
 import contextlib
 import dataclasses
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from studio.base import events
+from studio.base.conversation import ModelChoice
 from studio.base.paths import data_folder
 from studio.base.resources import resource
-from studio.engines.builtin.engine import quarantine_notice
+from studio.engines.external.auth.auth_status import recording_auth_status
 from studio.engines.external.catalogue import check_speaks, home_of, sites_of, title_of
 from studio.engines.external.compatibility import check_honoured
 from studio.engines.external.context_size import context_size
@@ -22,27 +23,40 @@ from studio.engines.external.mcp_tools import McpToolBridge
 from studio.engines.external.process import AgentProcess, driver_for
 from studio.engines.external.programs import find_agent
 from studio.engines.external.resume import fold, prompt_for, resumable
-from studio.engines.external.turn_host import AGENTS_OWN, TurnHost
+from studio.engines.external.turn_host import TurnHost
 from studio.engines.gateway import serve_gateway
 from studio.engines.interface import TurnContext
 from studio.engines.mcp.http_server import serve_tools
-from studio.engines.mcp.user_servers import with_user_servers
+from studio.engines.mcp.user_servers import start_user_servers
+from studio.engines.notices import report_quarantined
 from studio.engines.system_prompt import build_system_prompt
+from studio.engines.tools.pipeline import ToolPipeline
+from studio.engines.tools.registry import AGENTS_OWN
 from studio.guard.external_agent_guard import ExternalAgentGuard
 from studio.sandbox.host.guest_paths import path_inside
 
+_RESULT_CHARACTERS = 24_000  # Of one call of the studio's tools.
 _RETRIES = 3  # After the creator has opened a site.
 _OPENED = "The creator has opened {} for you. Try again what it blocked, if that is still needed."
 
 
-async def run_agent(turn: TurnContext, key: str | None) -> None:
+async def run_agent(turn: TurnContext) -> None:
+    choice, history = turn.choice, turn.read_history()
+    key = None if choice.signed_in else await turn.keys.get(choice.provider, choice.base_url)
+    with recording_auth_status(choice):
+        await _run_in_own_sandbox(turn, history, key)
+
+
+async def _run_in_own_sandbox(
+    turn: TurnContext, history: Sequence[events.Event], key: str | None
+) -> None:
     choice = turn.choice
     if not choice.signed_in:
         check_speaks(choice.engine, choice.provider)
     agent = await find_agent(choice.engine, turn.game)
     driver, size = driver_for(choice.engine), await context_size(choice, key)
-    turn = dataclasses.replace(turn, choice=replace(choice, context_tokens=size.tokens))
-    if folded := fold(turn.history, resumable(turn.history, turn.chat, choice)):
+    choice = replace(choice, context_tokens=size.tokens)
+    if folded := fold(history, resumable(history, turn.chat, choice)):
         turn.emit(folded)
     name = re.sub(r"\W", "-", f"{turn.chat}-{choice.engine}")
     home = home_of(choice.engine) if choice.signed_in else data_folder("agents", name)
@@ -53,17 +67,23 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
     async with await making as sandbox:
         process = AgentProcess(sandbox, choice.engine, agent, turn.game)
         notices = check_honoured(turn, process.title, driver.UNASKED, sites)
-        agent_guard = ExternalAgentGuard(turn.tool_guard, turn.workspace, sandbox)
+        agent_guard = ExternalAgentGuard(turn.tool_guard, turn.workspace.access, sandbox)
         writer = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
         status: events.ToolStatus = "interrupted"
         try:
-            async with (
-                with_user_servers(turn) as served,
-                _seated(served, key, process, agent_guard, writer, home) as host,
-            ):
+            async with _serve_agent(
+                turn,
+                history=history,
+                choice=choice,
+                key=key,
+                home=home,
+                process=process,
+                agent_guard=agent_guard,
+                writer=writer,
+            ) as host:
                 for notice in filter(None, (*notices, size.notice)):
                     host.notice(notice)
-                await _work(turn, driver, process, agent_guard, host)
+                await _drive(turn, history, driver, process, agent_guard, host)
             if held := writer.take_held():
                 writer.close(status)
                 writer.release(await turn.model.of_reply(held))
@@ -72,18 +92,18 @@ async def run_agent(turn: TurnContext, key: str | None) -> None:
             raise
         finally:
             writer.close(status)
-            for violation in (*process.violations, *sandbox.take_violations()):
-                if violation.kind == "quarantine":
-                    turn.emit(quarantine_notice(violation))
+            report_quarantined((*process.violations, *sandbox.take_violations()), turn.emit)
 
 
-async def _work(
+async def _drive(
     turn: TurnContext,
+    history: Sequence[events.Event],
     driver: Driver,
     process: AgentProcess,
     agent_guard: ExternalAgentGuard,
     host: TurnHost,
 ) -> None:
+    """Let the agent work, and start it again whenever the creator opens a site that blocked it."""
     for retries_left in reversed(range(_RETRIES + 1)):
         turn.meter.admit()
         process.overlay, process.env = await agent_guard.current_access()
@@ -91,7 +111,7 @@ async def _work(
         try:
             await process.drive(driver.run(host))
         except SessionLost:
-            afresh = prompt_for(turn.history, None)
+            afresh = prompt_for(history, None)
             host.config = dataclasses.replace(host.config, resume=None, prompt=afresh)
             await process.drive(driver.run(host))
         host.said()
@@ -101,24 +121,26 @@ async def _work(
         if not opened:
             return
         nudge = events.Nudged(_OPENED.format(", ".join(opened)))
-        prompt = prompt_for([*([] if host.session else turn.history), turn.emit(nudge)], None)
+        prompt = prompt_for([*([] if host.session else history), turn.emit(nudge)], None)
         host.config = dataclasses.replace(host.config, resume=host.session, prompt=prompt)
 
 
 @contextlib.asynccontextmanager
-async def _seated(
+async def _serve_agent(
     turn: TurnContext,
+    *,
+    history: Sequence[events.Event],
+    choice: ModelChoice,
     key: str | None,
+    home: Path,
     process: AgentProcess,
     agent_guard: ExternalAgentGuard,
     writer: EventWriter,
-    home: Path,
 ) -> AsyncIterator[TurnHost]:
-    choice, profile = turn.choice, turn.tool_guard.profile()
-    system, offered = build_system_prompt(turn)
-    bridge = McpToolBridge(turn, process, agent_guard, writer, offered)
-    session = resumable(turn.history, turn.chat, choice)
+    """Serve the tools and the gateway on the agent's localhost, and yield its driver's host.
 
+    `choice` is the turn's, with the context size that the model really runs with.
+    """
     host: TurnHost
 
     def admit() -> None:
@@ -126,6 +148,13 @@ async def _seated(
             turn.meter.admit()
 
     async with contextlib.AsyncExitStack() as stack:
+        servers = await stack.enter_async_context(start_user_servers(turn))
+        profile, session = turn.tool_guard.profile(), resumable(history, turn.chat, choice)
+        system, offered = build_system_prompt(turn, servers=servers)
+        pipeline = ToolPipeline(
+            turn, room=_RESULT_CHARACTERS, servers=servers, agent_guard=agent_guard
+        )
+        bridge = McpToolBridge(turn, process, pipeline, writer, offered)
         listener, url = stack.enter_context(process.port())
         token = await stack.enter_async_context(serve_tools(listener, bridge.specs, bridge.call))
         tools, gateway = Endpoint(f"{url}/mcp", token), None
@@ -155,6 +184,16 @@ async def _seated(
             allowed=frozenset(AGENTS_OWN if profile.tools is None else profile.tools),
             instructions=f"{system}\n\n{resource('prompts', 'agent.md').read_text('utf-8')}",
             resume=session.id if session else None,
-            prompt=prompt_for(turn.history, session),
+            prompt=prompt_for(history, session),
         )
-        yield (host := TurnHost(turn, process, agent_guard, writer, config))
+        yield (
+            host := TurnHost(
+                turn,
+                history=history,
+                process=process,
+                agent_guard=agent_guard,
+                pipeline=pipeline,
+                writer=writer,
+                config=config,
+            )
+        )

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from studio.base import events
@@ -12,17 +13,17 @@ from studio.engines.external.interface import AgentConfig, AgentStep, Prompt
 from studio.engines.external.process import AgentProcess
 from studio.engines.external.resume import as_prompt
 from studio.engines.interface import TurnContext
-from studio.engines.tools.guard_request import marked
-from studio.engines.tools.result_text import cut
+from studio.engines.tools.edit_file import EditFile
+from studio.engines.tools.pipeline import ToolPipeline
+from studio.engines.tools.registry import AGENTS_OWN
+from studio.engines.tools.result_text import cut, fit
+from studio.engines.tools.write_file import WriteFile
 from studio.games.access.game_sandbox import record_refused_files
 from studio.guard.access_prompt import Refusal
 from studio.guard.external_agent_guard import ExternalAgentGuard
 from studio.guard.tool_guard import ToolIntent
 from studio.models.interface import Busy
 from studio.sandbox.host.guest_paths import path_outside
-
-AGENTS_OWN = ("list_files", "search", "read_file", "write_file", "edit_file", "run_command")
-"""Every agent has its own for these."""
 
 _RESULT_CHARACTERS = 16_000
 _DIFF_CHARACTERS = 100_000
@@ -31,20 +32,21 @@ _NOTICES = 10
 
 
 class TurnHost:
+    """The `AgentHost` that a driver talks to during a turn."""
+
     def __init__(
         self,
         turn: TurnContext,
+        *,
+        history: Sequence[events.Event],
         process: AgentProcess,
         agent_guard: ExternalAgentGuard,
+        pipeline: ToolPipeline,
         writer: EventWriter,
         config: AgentConfig,
     ) -> None:
-        self._turn, self._process, self._agent_guard, self._writer = (
-            turn,
-            process,
-            agent_guard,
-            writer,
-        )
+        self._turn, self._history, self._process = turn, history, process
+        self._agent_guard, self._pipeline, self._writer = agent_guard, pipeline, writer
         self.config, self.launch = config, process.launch
         self.session: str | None = None
         self._notices: set[str] = set()
@@ -63,7 +65,7 @@ class TurnHost:
         self._writer.said()
 
     def thinking(self) -> None:
-        self._turn.on_busy(Busy(None, 0))
+        self._turn.show_progress(Busy(None, 0))
 
     def retrying(self, reason: str, seconds: float) -> None:
         self._writer.retrying(self._shown(reason, 300), seconds)
@@ -89,13 +91,7 @@ class TurnHost:
             try:
                 intent = self._intent(step)
                 call = ToolRequest(step.id, step.tool, self._arguments(step))
-                if (changed := await self._turn.model.of_call(call)) != call:
-                    raise Refusal(
-                        "A guardrail stopped this call, and nothing ran. It would allow this in "
-                        f"its place: {cut(changed.arguments, 1000)}"
-                    )
-                await self._turn.hooks.tool_started(call.name, call.arguments)
-                await self._agent_guard.admit(intent)
+                await self._pipeline.permit(call, intent)
             except Refusal as refusal:
                 text = self._shown(str(refusal), _RESULT_CHARACTERS)
                 self._writer.end(step.id, events.ToolResult("", "", "error", text))
@@ -114,7 +110,7 @@ class TurnHost:
         if not ok:
             await record_refused_files(self._process.sandbox, self._process.title, text)
         with self._process.attending():
-            await self._turn.hooks.tool_finished(call.name, call.arguments, status, text)
+            await self._pipeline.finish(call, status, text)
             if self.config.gateway is None:
                 self._turn.meter.admit()
 
@@ -126,7 +122,7 @@ class TurnHost:
             return [as_prompt(e.text, e.pictures) for e in await self._turn.take_steering()]
 
     def notice(self, text: str) -> None:
-        told = (each.text for each in self._turn.history if isinstance(each, events.Notice))
+        told = (each.text for each in self._history if isinstance(each, events.Notice))
         text = self._shown(text, 600)
         if len(self._notices) < _NOTICES and text not in self._notices and text not in told:
             self._notices.add(text)
@@ -145,12 +141,13 @@ class TurnHost:
             if not given("command").strip():
                 raise Refusal("Nothing ran, as the studio was not shown the command.")
             return ToolIntent(step.tool, given("command"))
-        change = {
-            "write_file": marked("+", given("content")),
-            "edit_file": f"{marked('-', given('old'))}\n{marked('+', given('new'))}",
-        }
+        content, old, new = given("content"), given("old"), given("new")
         path = self._in_game(given("path")) or "."
-        return ToolIntent(step.tool, path=path, change=change.get(step.tool))
+        if step.tool == "write_file":
+            return WriteFile(path, content).intent(step.tool)
+        if step.tool == "edit_file":
+            return EditFile(path, old, new).intent(step.tool)
+        return ToolIntent(step.tool, path=path)
 
     def _arguments(self, step: AgentStep) -> str:
         arguments: dict[str, Any] = dict(step.arguments)
@@ -171,7 +168,7 @@ class TurnHost:
         return str(path_outside(path)) if path.startswith("/") else path
 
     def _shown(self, text: str, room: int) -> str:
-        return whole_text(cut(self._turn.tool_guard.mask(text), room))
+        return whole_text(fit(text, self._turn.tool_guard.mask, room))
 
 
 def _plain(tool: str) -> str:

@@ -1,6 +1,7 @@
-"""Words what a process or a play-test did, for a model."""
+"""Describes to a model what a process or a play-test did."""
 
 import signal
+from collections.abc import Callable
 from pathlib import Path
 
 from studio.base.conversation import Picture
@@ -10,8 +11,14 @@ from studio.sandbox import RunResult
 _MAX_PICTURES = 4
 
 
-def describe_run(run: RunResult, room: int) -> str:
-    stdout, stderr = run.stdout.rstrip(), run.stderr.rstrip()
+def fit(text: str, mask: Callable[[str], str], room: int) -> str:
+    """Mask a text and then cut it, so that no secret is cut into parts that the mask misses."""
+    return cut(mask(text), room)
+
+
+def describe_run(run: RunResult, mask: Callable[[str], str], room: int) -> str:
+    """Put a process's masked output, and how it ended, into about `room` characters."""
+    stdout, stderr = mask(run.stdout).rstrip(), mask(run.stderr).rstrip()
     # Each stream is cut by itself, so that a flood on one cannot push out the other.
     errors = cut(stderr, max(room // 2, room - len(stdout)))
     output = cut(stdout, room - len(errors))
@@ -22,17 +29,22 @@ def describe_run(run: RunResult, room: int) -> str:
 
 
 def screenshots(report: Report) -> tuple[Picture, ...]:
-    """The last few, for a model. One that cannot see gets the text alone."""
+    """Load a play-test's last few pictures. A model that cannot see gets the text alone."""
     paths = map(Path, report.screenshots[-_MAX_PICTURES:])
     return tuple(Picture("image/png", path.read_bytes()) for path in paths if path.is_file())
 
 
 def cut(text: str, room: int) -> str:
-    """The head and the tail: a command says what it is doing first, and how it failed last."""
+    """Keep the head and the tail: a command says first what it does, and last how it failed."""
     if len(text) <= room:
         return text
     half = max(1, room // 2 - 30)
     return f"{text[:half]}\n[… {len(text) - 2 * half} characters left out …]\n{text[-half:]}"
+
+
+def prefix_lines(sign: str, text: str) -> str:
+    """Mark each line as added or removed, for a card."""
+    return "\n".join(f"{sign} {line}" for line in text.split("\n"))
 
 
 def _ending(run: RunResult) -> str:

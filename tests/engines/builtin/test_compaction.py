@@ -40,7 +40,7 @@ def wishes_in(request):
 
 async def engine_with_its_loop_in_a_thread(turn):
     """Saves starting a process, which is half of a short turn's time."""
-    host, home = builtin._Host(turn, await turn.model.limits()), asyncio.get_running_loop()
+    host, home = builtin._Host(turn, await turn.model.limits(), None), asyncio.get_running_loop()
 
     def ask(method, params):
         question = msgspec.convert(params, harness_rpc._METHODS[method])
@@ -173,8 +173,10 @@ class Talk:
         model = SimpleNamespace(
             complete=self._reply, unscreened=SimpleNamespace(complete=self._sum)
         )
-        turn = SimpleNamespace(history=history, emit=self.emit, on_busy=lambda _: None, model=model)
-        return ContextBudget(turn, Transcript(history), self.limits, "Build games. " * 300, [])
+        turn = SimpleNamespace(emit=self.emit, show_progress=lambda _: None, model=model)
+        return ContextBudget(
+            turn, history, Transcript(history), self.limits, "Build games. " * 300, []
+        )
 
     async def ask(self):
         await self.open().complete(lambda _: None)

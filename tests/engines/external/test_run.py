@@ -118,9 +118,9 @@ async def test_a_site_stays_open_for_repairs_unless_it_is_denied(web, puppet, be
     async def thrice(turn):
         for denied in ([], [], ["Domain(art.example.test)"]):
             set_rules(deny=denied)
-            await run_agent(turn, KEY)
+            await run_agent(turn)
 
-    monkeypatch.setattr(run, "run_agent", lambda turn, _: thrice(turn))
+    monkeypatch.setattr(run, "run_agent", thrice)
     bench.answer_with("once")
     await puppet.turn(play)
     assert (heard, len(questions(bench))) == (["hello", "hello", ""], 1)

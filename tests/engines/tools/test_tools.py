@@ -3,7 +3,8 @@ import os
 import pytest
 
 from studio.base import events
-from studio.engines.tools.specs import TOOLS, ByTheStudio
+from studio.engines.tools.registry import TOOLS
+from studio.engines.tools.sandboxed import SandboxedTool
 from tests.support.machine import CANARY, put
 from tests.support.model_server import Call, Say
 from tests.support.turns import KEY, choice_for, edit, read, run, write
@@ -20,7 +21,7 @@ async def test_each_provider_builds_a_game_with_the_file_tools(bench, provider):
         Call("search", {"pattern": "fox"}),
         run("cat js/a.js | tr s S"),
     )
-    in_a_process = {name for name, kind in TOOLS.items() if not issubclass(kind, ByTheStudio)}
+    in_a_process = {name for name, kind in TOOLS.items() if issubclass(kind, SandboxedTool)}
     assert {result.name for result in results} == in_a_process
     assert [result.text for result in results[3:]] == [
         "speed = 2",

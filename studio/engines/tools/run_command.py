@@ -1,0 +1,110 @@
+"""The tool that runs a shell command, and the agent's own tools, each of which comes to one."""
+
+from collections.abc import Collection
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, field
+
+from studio.base.conversation import ToolRequest
+from studio.engines.interface import TurnContext
+from studio.engines.tools.arguments import Targets, check_arguments
+from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, ToolOutput
+from studio.engines.tools.result_text import describe_run
+from studio.engines.tools.sandboxed import SandboxedTool
+from studio.guard.answers import access_requests
+from studio.guard.tool_guard import Permission, ToolIntent
+from studio.skills.own_tools import own_tool
+
+
+class RunCommand(SandboxedTool):
+    """Run a shell command in the game's folder, and wait for it to end. It has no network and no
+    other folder, but for what the creator has opened."""
+
+    command: Annotated[str, Meta(min_length=1)]
+    seconds: Annotated[int, Meta(ge=1, le=600, description="Its time limit.")] = 120
+    sites: Annotated[
+        Targets, Meta(description="Hosts that it must reach. The creator is asked.")
+    ] = field(default_factory=list)
+    read: Annotated[Targets, Meta(description="Paths outside the game that it must read.")] = field(
+        default_factory=list
+    )
+    write: Annotated[Targets, Meta(description="Paths outside the game that it must change.")] = (
+        field(default_factory=list)
+    )
+    outside_sandbox: Annotated[bool, Meta(description="A last resort. The creator is asked.")] = (
+        False
+    )
+    reason: Annotated[str, Meta(description="Why, in a sentence for the creator.")] = ""
+
+    words = ChatWords(
+        "Running",
+        "Ran",
+        Tally(50, "ran", "command", counts_repeats=True),
+        subject="command",
+        no_subject="a command",
+    )
+    agents_have_own = True
+    may_change_game = True
+    writes_files = True
+
+    @classmethod
+    def hidden_arguments(cls, *, may_request: bool, may_leave: bool) -> Collection[str]:
+        usable = {
+            **dict.fromkeys(("sites", "read", "write"), may_request),
+            "outside_sandbox": may_leave,
+            "reason": may_request or may_leave,
+        }
+        return [name for name, is_usable in usable.items() if not is_usable]
+
+    def intent(self, name: str) -> ToolIntent:
+        return ToolIntent(
+            "run_command",  # Also for one of the agent's own tools.
+            self.command,
+            needs=access_requests(self.sites, self.read, self.write),
+            outside=self.outside_sandbox,
+            reason=self.reason,
+        )
+
+    async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
+        turn = call.turn
+        if permission.outside:
+            from studio.sandbox.host.unconfined import run_unconfined
+
+            env = {**permission.env, **permission.overlay.grants}
+            run = await run_unconfined(
+                self.command, cwd=str(turn.game), env=env, timeout=self.seconds
+            )
+        else:
+            run = await turn.sandbox.run(
+                self.command,
+                cwd=turn.game,
+                env=permission.env,
+                stdin=self.stdin if isinstance(self, RunOwnTool) else None,
+                timeout=self.seconds,
+                label="run_command",
+                overlay=permission.overlay,
+            )
+        text = describe_run(run, turn.tool_guard.mask, call.room)
+        return ToolOutput(text, run.exit_code == 0 and not run.timed_out, violations=run.violations)
+
+
+class RunOwnTool(RunCommand):
+    """A call of one of the agent's own tools, as the command that it comes to."""
+
+    stdin: bytes = b""
+
+
+def parse_own_call(turn: TurnContext, call: ToolRequest, *, cut_off: bool) -> RunOwnTool | None:
+    """Turn a call of one of the agent's own tools into a command, or None if it is no such call.
+
+    The manifest is read now, so a tool works as soon as it is written.
+    """
+    if (manifest := own_tool(turn.game, turn.workspace.access.restrictions(), call.name)) is None:
+        return None
+    arguments = msgspec.json.encode(check_arguments(call, manifest.checker(), cut_off=cut_off))
+    reason = f"My own tool {call.name}, given {arguments.decode()}"
+    return RunOwnTool(manifest.command, manifest.seconds, reason=reason, stdin=arguments + b"\n")
+
+
+TOOL = RunCommand

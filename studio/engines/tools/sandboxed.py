@@ -1,0 +1,115 @@
+"""The bases of the tools that run as a fresh process in the game's sandbox."""
+
+import contextlib
+import dataclasses
+import os
+from pathlib import Path
+
+import msgspec
+
+from studio import harness
+from studio.base.events import FileSeen
+from studio.base.temp_files import TempFiles
+from studio.base.text import whole_text
+from studio.engines.tools.interface import NOTE_ROOM, AdmittedCall, Tool, ToolOutput
+from studio.engines.tools.result_text import cut, describe_run, fit
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.guard.tool_guard import Permission, ToolIntent
+from studio.sandbox import RunResult, Violation
+from studio.sandbox.host.guest_paths import python_command, python_paths
+
+HARNESS_FOLDER = os.path.dirname(os.path.realpath(harness.__file__))
+
+_FILE_TOOL_SECONDS = 30
+_FILE_TOOL_BYTES = 1 << 20  # Above the largest result and diff together.
+_MIN_NOTES_CHARACTERS = 700
+_MAX_VIOLATIONS = 8
+_NOT_REPORTED = ("quarantine", "overruled")  # The first are gathered from every attempt.
+
+
+class SandboxedTool(Tool):
+    """A tool whose process is run again for as long as the creator opens what blocked it."""
+
+    errors_end_turn = True  # They come from the sandbox or from its rules.
+
+    async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
+        """Run the process once, and return its output with all of its violations."""
+        raise NotImplementedError
+
+    async def run(self, call: AdmittedCall) -> ToolOutput:
+        guard = call.turn.tool_guard
+        quarantined: list[Violation] = []
+        retry_or_note: Permission | str = call.permission
+        while isinstance(retry_or_note, Permission):
+            output = await self.attempt(call, retry_or_note)
+            quarantined += [each for each in output.violations if each.kind == "quarantine"]
+            retry_or_note = await guard.after_block(
+                call.intent, retry_or_note, output.violations, failed=not output.ok
+            )
+        reported = [each for each in output.violations if each.kind not in _NOT_REPORTED]
+        reported += quarantined
+        lines = [
+            *(each.detail for each in reported[:_MAX_VIOLATIONS]),
+            *filter(None, [retry_or_note]),
+        ]
+        notes = guard.mask("".join(f"\nSandbox: {line}" for line in lines))
+        notes = cut(notes, max(_MIN_NOTES_CHARACTERS, call.room // 2))
+        text = cut(output.text, call.room - len(notes)) + notes if notes else output.text
+        return output._replace(text=whole_text(text), violations=tuple(reported))
+
+
+class _HarnessAnswer(msgspec.Struct):
+    text: str
+    ok: bool = True
+    file: FileSeen | None = None
+
+
+class FileTool(SandboxedTool):
+    """A tool with a `path`, whose work is done by the function of its name in harness/tool.py."""
+
+    agents_have_own = True
+
+    def intent(self, name: str) -> ToolIntent:
+        return ToolIntent(name, path=msgspec.structs.asdict(self)["path"] or ".")
+
+    async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
+        turn, path = call.turn, call.intent.path
+        context = {"seen": call.seen, "room": call.room - NOTE_ROOM}
+        arguments = msgspec.structs.asdict(self) | {"path": path}
+        readable = [*permission.overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
+        with TempFiles() as temp_files:
+            if self.writes_files:
+                context |= _draft_for(turn.game, path, temp_files)
+            request = {"name": call.name, "arguments": arguments, "context": context}
+            run = await turn.sandbox.run(
+                python_command(HARNESS_FOLDER, "tool"),
+                cwd=turn.game,
+                stdin=msgspec.json.encode(request),
+                timeout=_FILE_TOOL_SECONDS,
+                output_cap=_FILE_TOOL_BYTES,
+                label=call.name,
+                overlay=dataclasses.replace(permission.overlay, readable_roots=readable),
+            )
+        return _read_answer(run, call)._replace(violations=run.violations)
+
+
+def _read_answer(run: RunResult, call: AdmittedCall) -> ToolOutput:
+    mask = call.turn.tool_guard.mask
+    try:
+        answer = msgspec.json.decode(run.stdout, type=_HarnessAnswer)
+    except msgspec.DecodeError:
+        text = f"The tool did not finish.\n{describe_run(run, mask, call.room)}"
+        return ToolOutput(text, ok=False)
+    file = answer.file and msgspec.structs.replace(answer.file, diff=mask(answer.file.diff))
+    return ToolOutput(fit(answer.text, mask, call.room), answer.ok, file)
+
+
+def _draft_for(game: Path, path: str, temp_files: TempFiles) -> dict[str, str]:
+    """Name the file that the tool writes first, beside the real one."""
+    with contextlib.suppress(ValueError):  # The tool says what is wrong with the path.
+        # On Windows, even looking at a path on another drive can call up a server.
+        if (game / path).drive == game.drive:
+            path = path if os.path.lexists(game / path) else path.replace("\\", "/")
+            folder = Path(os.path.realpath(game / path)).parent
+            return {"draft": temp_files.name_in(folder, DRAFT_PREFIX).name}
+    return {}
