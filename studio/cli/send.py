@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import codecs
 import os
 import sys
 from functools import partial
@@ -10,7 +9,7 @@ from functools import partial
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.text import whole_text
+from studio.base.text import decode_text, whole_text
 from studio.chat.inbox import InboxOutcome, check_letter, deliver, too_long
 from studio.cli.terminal import complain, harmless, on_stop_signal, write_out
 from studio.core import Studio
@@ -42,8 +41,7 @@ def _piped() -> str:
     data = sys.stdin.buffer.read(_MAX_BYTES + 1) if sys.stdin else b""
     if len(data) > _MAX_BYTES:
         raise too_long()
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    text = data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    text = decode_text(data)
     if "\0" in text:
         raise StudioError("What was piped in is not text.", "Send it as UTF-8.", code="not_text")
     return text

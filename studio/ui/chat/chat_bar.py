@@ -27,8 +27,8 @@ from studio.ui.widgets.basic import (
     set_words,
     small_button,
 )
+from studio.ui.widgets.file_dialogs import choose_new_file
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import choose_new_file
 from studio.ui.widgets.text_dialog import TextDialog
 
 _UNNAMED = "Untitled chat"

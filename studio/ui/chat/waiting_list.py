@@ -6,9 +6,10 @@ from PySide6.QtWidgets import QLayout
 
 from studio.chat.chat import Chat
 from studio.chat.queue import Waiting
-from studio.ui.widgets.basic import OneLine, Tray, icon_button, label, row, set_tip, small_button
+from studio.ui.widgets.basic import OneLine, icon_button, label, row, set_tip, small_button
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.text_dialog import TextDialog
+from studio.ui.widgets.tray import Tray
 
 _CHARACTERS_SHOWN = 300
 

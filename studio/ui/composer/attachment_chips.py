@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QPushButton
 from studio.base.conversation import File
 from studio.base.sizes import size_words
 from studio.ui.composer.attachments import Attached, Pointed
-from studio.ui.widgets.basic import STRETCH, Tray, button, restyle, row, set_tip, set_words
+from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_tip, set_words
 from studio.ui.widgets.pictures import small_pixmap
+from studio.ui.widgets.tray import Tray
 
 _NAME_WIDTH, _GAP, _SCROLL_BAR = 105, 6, 12
 

@@ -31,8 +31,8 @@ from studio.ui.widgets.basic import (
     row,
     set_tip,
 )
+from studio.ui.widgets.file_dialogs import choose_files
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import choose_files
 from studio.ui.widgets.theme import set_icon
 from studio.workspace.selection_text import Selection
 

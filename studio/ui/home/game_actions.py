@@ -11,8 +11,9 @@ from studio.core import Studio
 from studio.games.library import Game
 from studio.games.library.locate import look_for
 from studio.ui.widgets.basic import STRETCH, button, label, row
+from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import Sheet, choose_folder
+from studio.ui.widgets.sheet import Sheet
 from studio.ui.widgets.text_dialog import TextDialog
 from studio.workspace.turn_lock import TurnLock
 

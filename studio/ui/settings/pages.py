@@ -1,48 +1,52 @@
-"""Which pages Settings has."""
+"""Which pages Settings has.
 
+To add one, write a subclass of `SettingsPage` in a file of its own and add a line to a table here.
+"""
+
+import pkgutil
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from studio.ui.settings.agents_page import AgentsPage
 from studio.ui.settings.dialog import Pages, SettingsDialog
 from studio.ui.settings.general_page import Connect, GeneralPage
-from studio.ui.settings.grants_page import GrantsPage
-from studio.ui.settings.guardrails_page import GuardrailsPage
-from studio.ui.settings.hooks_page import HooksPage
-from studio.ui.settings.mcp_page import McpPage
-from studio.ui.settings.memory_page import MemoryPage
-from studio.ui.settings.page import SettingsContext
-from studio.ui.settings.profiles_page import ProfilesPage
-from studio.ui.settings.rules_page import RulesPage
-from studio.ui.settings.safety_page import SafetyPage
-from studio.ui.settings.skills_page import SkillsPage
-from studio.ui.settings.storage_page import StoragePage
+from studio.ui.settings.page import Page, SettingsContext
 
-_ADVANCED: Pages = {
-    "Rules": RulesPage,
-    "Profiles": ProfilesPage,
-    "Grants": GrantsPage,
-    "Guardrails": GuardrailsPage,
-    "Hooks": HooksPage,
-    "MCP servers": McpPage,
+# Each page's title and class, in their order after General. A module loads when its page is shown.
+_USUAL = {
+    "Agents": "studio.ui.settings.agents_page:AgentsPage",
+    "Safety": "studio.ui.settings.safety_page:SafetyPage",
+    "Memory": "studio.ui.settings.memory_page:MemoryPage",
+    "Skills": "studio.ui.settings.skills_page:SkillsPage",
+    "Storage": "studio.ui.settings.storage_page:StoragePage",
+}
+_ADVANCED = {
+    "Rules": "studio.ui.settings.rules_page:RulesPage",
+    "Profiles": "studio.ui.settings.profiles_page:ProfilesPage",
+    "Grants": "studio.ui.settings.grants_page:GrantsPage",
+    "Guardrails": "studio.ui.settings.guardrails_page:GuardrailsPage",
+    "Hooks": "studio.ui.settings.hooks_page:HooksPage",
+    "MCP servers": "studio.ui.settings.mcp_page:McpPage",
 }
 
 
 async def show_settings(
     window: QWidget, around: SettingsContext, connect: Connect, page: str | None = None
 ) -> None:
-    usual: Pages = {
-        "General": partial(GeneralPage, connect),
-        "Agents": AgentsPage,
-        "Safety": SafetyPage,
-        "Memory": MemoryPage,
-        "Skills": SkillsPage,
-        "Storage": StoragePage,
-    }
-    dialog = SettingsDialog(window, around, usual, _ADVANCED)
+    """Show Settings, at the page titled `page` or else at General, until it is closed."""
+    usual = {"General": partial(GeneralPage, connect), **_makers(_USUAL)}
+    dialog = SettingsDialog(window, around, usual, _makers(_ADVANCED))
     if page:
         dialog.show_page(page)
     await dialog.ask()
     if around.game:
         around.studio.workspace(around.game).live.rules_changed()
+
+
+def _makers(table: dict[str, str]) -> Pages:
+    return {title: partial(_make_page, name) for title, name in table.items()}
+
+
+def _make_page(name: str, around: SettingsContext) -> Page:
+    page: Page = pkgutil.resolve_name(name)(around)
+    return page

@@ -5,11 +5,11 @@ from functools import partial
 from PySide6.QtWidgets import QCheckBox
 
 from studio.base.settings import change_settings, load_settings
+from studio.games.access.game_access import GameAccess
 from studio.games.access.permits import Kind
 from studio.ui.settings.page import Page, SettingsContext, row_button
 from studio.ui.widgets.basic import column, empty_out, frame, label, row
 from studio.ui.widgets.text_block import TextBlock
-from studio.workspace.workspace import Workspace
 
 _MEANINGS: dict[Kind, str] = {
     "page_site": "The game may load from",
@@ -44,10 +44,10 @@ class SafetyPage(Page):
 
     def _show(self) -> None:
         empty_out(self._list)
-        if workspace := self.game and self.studio.workspace(self.game):
+        if access := self.game and self.studio.workspace(self.game).access:
             for kind in _MEANINGS:
-                for target in workspace.access.permits.of(kind):
-                    self._add(workspace, kind, target)
+                for target in access.permits.of(kind):
+                    self._add(access, kind, target)
         if not self._list.count():
             nothing = (
                 "Nothing. The Safety tab shows all that is open."
@@ -56,14 +56,14 @@ class SafetyPage(Page):
             )
             self._list.addWidget(label(nothing, "muted"))
 
-    def _add(self, workspace: Workspace, kind: Kind, target: str) -> None:
-        take = partial(self._take_back, workspace, kind, target)
+    def _add(self, access: GameAccess, kind: Kind, target: str) -> None:
+        take = partial(self._take_back, access, kind, target)
         undo = row_button("Take back", f"Take back {target}", take)
         words = column(label(_MEANINGS[kind], "small"), TextBlock("Allowed", target), gap=2)
         self._list.addWidget(frame("inset", row(words, undo, margins=(14, 8, 10, 8))))
 
-    def _take_back(self, workspace: Workspace, kind: Kind, target: str) -> None:
-        self.attempt(lambda: workspace.access.set_permit(kind, target, False))
+    def _take_back(self, access: GameAccess, kind: Kind, target: str) -> None:
+        self.attempt(lambda: access.set_permit(kind, target, False))
         self._show()
 
     def _switch(self, wanted: bool) -> None:

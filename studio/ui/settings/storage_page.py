@@ -26,7 +26,8 @@ from studio.ui.widgets.basic import (
     row,
     set_tip,
 )
-from studio.ui.widgets.sheet import Sheet, choose_folder
+from studio.ui.widgets.file_dialogs import choose_folder
+from studio.ui.widgets.sheet import Sheet
 
 _ROWS_SHOWN = 7
 

@@ -18,8 +18,8 @@ from studio.core import Studio
 from studio.sandbox.host.search_path import ask_login_shell
 from studio.setup.checks import NEEDS, Checks, check_agent
 from studio.setup.problems import Depth, Need, Problem
+from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import choose_folder
 
 if TYPE_CHECKING:
     from studio.ui.setup.setup_dialog import Check

@@ -18,8 +18,8 @@ from studio.ui.home.home_page import Home
 from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.views import SLOW_TO_LOAD
+from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import choose_folder
 
 if TYPE_CHECKING:
     from studio.ui.shell.workspace_page import WorkspacePage

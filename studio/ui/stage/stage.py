@@ -1,6 +1,6 @@
 """The row of tabs. Play and Console are always there; the others are made when first shown."""
 
-import importlib
+import pkgutil
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -8,30 +8,31 @@ from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from studio.base import events
 from studio.ui.stage.assets.feed import AssetFeed
-from studio.ui.stage.console.tab import Console
-from studio.ui.stage.play.tab import Play
+from studio.ui.stage.console.tab import ConsoleTab
+from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, row
 
-# Each is a class of that name, in a module of that name. It takes a Scene, and has `release`.
-_TABS = (
-    "Play",
-    "Changes",
-    "Assets",
-    "Console",
-    "Safety",
-)
+# Each tab's title and class, in their order. A tab is a widget that takes a StageContext and has an
+# async `release`. Its module is imported when it is first shown, unless it is imported above.
+_TABS = {
+    "Play": "studio.ui.stage.play.tab:PlayTab",
+    "Changes": "studio.ui.stage.changes.tab:ChangesTab",
+    "Assets": "studio.ui.stage.assets.tab:AssetsTab",
+    "Console": "studio.ui.stage.console.tab:ConsoleTab",
+    "Safety": "studio.ui.stage.safety.tab:SafetyTab",
+}
 
 
 class Stage(QWidget):
-    names = _TABS
+    names = tuple(_TABS)
 
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context = context
-        self.console = Console(context)
-        self.play = Play(context)
+        self.console = ConsoleTab(context)
+        self.play = PlayTab(context)
         self.console.follow(self.play.game_screen)
         self._made: dict[str, Any] = {"Play": self.play, "Console": self.console}
         self._assets = AssetFeed(context, self, self.play)
@@ -53,7 +54,7 @@ class Stage(QWidget):
         context.news.connect(self._on_news)
 
     def show_tab(self, name: str) -> None:
-        self._tabs.setCurrentIndex(_TABS.index(name))
+        self._tabs.setCurrentIndex(self.names.index(name))
 
     async def release(self) -> None:
         SafetyModel.of(self._context).release()
@@ -66,14 +67,13 @@ class Stage(QWidget):
             self.show_tab("Play")
 
     def _on_tab(self, index: int) -> None:
-        name = _TABS[index]
+        name = self.names[index]
         if name not in self._made:
-            module = importlib.import_module(f"{__package__}.{name.lower()}.tab")
-            self._made[name] = getattr(module, name)(self._context)
+            self._made[name] = pkgutil.resolve_name(_TABS[name])(self._context)
             self._pages.addWidget(self._made[name])
         self._pages.setCurrentWidget(self._made[name])
         self.play.controls.setVisible(name == "Play")
 
     def _show_count(self, count: int) -> None:
         text = f"Console ({count})" if count else "Console"
-        self._tabs.setTabText(_TABS.index("Console"), text)
+        self._tabs.setTabText(self.names.index("Console"), text)

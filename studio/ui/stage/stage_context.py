@@ -5,6 +5,7 @@ from PySide6.QtGui import QAction
 
 from studio.chat.chat import Chat
 from studio.core import Studio
+from studio.games.access.game_access import GameAccess
 from studio.ui.chat.chat_pane import ChatPane
 from studio.ui.setup.readiness import Readiness
 from studio.ui.widgets.operations import Operations
@@ -25,6 +26,7 @@ class StageContext(QObject):
         self.studio, self.pane = studio, pane
         self.operations, self.readiness = operations, readiness
         self.workspace: Workspace = pane.chat.workspace
+        self.access: GameAccess = self.workspace.access
         self.game = self.workspace.game
         self.mute = QAction("Mute", self, checkable=True)
         """For the game and for its earlier versions."""

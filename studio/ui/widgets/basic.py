@@ -1,7 +1,7 @@
 """Small parts that every page uses. None of them ever takes its text for markup."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -137,30 +137,6 @@ def empty_out(layout: QLayout) -> None:
         if widget := item.widget():
             widget.hide()
             widget.deleteLater()
-
-
-class Tray(QScrollArea):
-    """Rows of one height, which scroll once there are more than `most`. Hidden while empty."""
-
-    def __init__(self, name: str, row_height: int, most: int) -> None:
-        super().__init__()
-        self._row_height, self._most = row_height, most
-        self._rows = column(gap=0)
-        self.setAccessibleName(name)
-        self.setProperty("kind", "tray")
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scrolling(self, self._rows)
-        self.hide()
-
-    def set_rows(self, rows: Sequence[QLayout]) -> None:
-        empty_out(self._rows)
-        for layout in rows:
-            line = frame("", layout)
-            line.setFixedHeight(self._row_height)
-            self._rows.addWidget(line)
-        # Half a row shows that there are more.
-        self.setFixedHeight(int(min(len(rows), self._most + 0.5) * self._row_height))
-        self.setVisible(bool(rows))
 
 
 class OneLine(QLabel):

@@ -14,7 +14,7 @@ from studio.base import events
 from studio.base.conversation import File
 from studio.base.errors import StudioError
 from studio.ui.stage.assets.replace_dialog import ReplaceDialog
-from studio.ui.stage.play.tab import Play
+from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, frame, label, row
 from studio.workspace.assets.asset_manager import AssetChange, AssetManager
@@ -32,7 +32,7 @@ class AssetFeed(QObject):
     """`progress` or `outcome` has changed."""
     _heard = Signal(object)
 
-    def __init__(self, context: StageContext, stage: QWidget, play: Play) -> None:
+    def __init__(self, context: StageContext, stage: QWidget, play: PlayTab) -> None:
         super().__init__(context)
         self._context, self._stage, self._play = context, stage, play
         self.stock: Inventory | None = None

@@ -14,7 +14,7 @@ from studio.ui.stage.assets.previews import Previews
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_words
 from studio.ui.widgets.desktop import show_folder
-from studio.ui.widgets.sheet import choose_files, choose_folder
+from studio.ui.widgets.file_dialogs import choose_files, choose_folder
 from studio.workspace.assets.inventory import Asset, matching, own_folder
 from studio.workspace.assets.names import printable
 from studio.workspace.assets.notes import MAX_LINES
@@ -26,7 +26,7 @@ _INVITATION = (
 )
 
 
-class Assets(QWidget):
+class AssetsTab(QWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         feed = context.findChild(AssetFeed)

@@ -171,7 +171,7 @@ class EarlierVersion(QWidget):
         view.set_muted(self._context.mute.isChecked())
 
     def _say(self, text: str, tone: str = "") -> None:
-        self._status.setText(self._context.workspace.access.mask(text))
+        self._status.setText(self._context.access.mask(text))
         if self._status.property("tone") != tone:
             restyle(self._status, tone=tone)
 
@@ -192,7 +192,7 @@ class EarlierVersion(QWidget):
 
     def _notice(self, headline: str, advice: str, action: str) -> None:
         self._headline.setText(headline)
-        lines = self._context.workspace.access.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
+        lines = self._context.access.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
         self._advice.setText("\n".join(lines[:10]))
         set_words(self._again, action)
         self._again.setVisible(bool(action))

@@ -36,7 +36,7 @@ _SAVE = "Save a checkpoint"
 _HOW = "The game is saved before and after each message. You can also save it yourself."
 
 
-class Changes(QStackedWidget):
+class ChangesTab(QStackedWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context, self._checkpoints = context, checkpoints_of(context.game)
@@ -45,9 +45,7 @@ class Changes(QStackedWidget):
         self._is_stale = True
 
         self._strip = Strip(self._checkpoints, context.operations)
-        self._files = ChangedFiles(
-            self._checkpoints, context.operations, context.workspace.access.mask
-        )
+        self._files = ChangedFiles(self._checkpoints, context.operations, context.access.mask)
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
         self._bars = (busy_bar(), busy_bar())

@@ -45,14 +45,14 @@ class _CommandLine(QLineEdit):
         self.setText([*self._earlier, self._draft][self._place])
 
 
-class Console(QWidget):
+class ConsoleTab(QWidget):
     files_changed = Signal()
     """By a command."""
 
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context = context
-        self._lines, self._unread = Lines(context.workspace.access.mask), Unread()
+        self._lines, self._unread = Lines(context.access.mask), Unread()
         self._running: asyncio.Task[object] | None = None
         self._stopping = asyncio.Event()
         self._agent_works = False

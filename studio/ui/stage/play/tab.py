@@ -17,7 +17,7 @@ from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.theme import set_icon
 
 if TYPE_CHECKING:
-    from studio.ui.stage.tweaks.panel import Tweaks
+    from studio.ui.stage.tweaks.panel import TweaksPanel
 
 _COMPLAINTS = 1000
 _SIDE_WIDTH = 260
@@ -37,7 +37,7 @@ _OUTSIDE = (
 )
 
 
-class Play(QWidget):
+class PlayTab(QWidget):
     counted = Signal(int)
     """How many things have gone wrong while the creator played."""
 
@@ -94,7 +94,7 @@ class Play(QWidget):
         self._new_version.hide()
         self._fix.hide()
         self._add_toggle(player.point, "selection")
-        self._tweaks: Tweaks | None = None
+        self._tweaks: TweaksPanel | None = None
         self.commands["tweaks"] = self.add_side("Tweaks", "sliders-horizontal", self._make_tweaks)
         self.commands |= others
         self._remark_timer = QTimer(self, singleShot=True, interval=_REMARK_MS)
@@ -156,9 +156,9 @@ class Play(QWidget):
         self.game_screen.load()
 
     def _make_tweaks(self) -> QWidget:
-        from studio.ui.stage.tweaks.panel import Tweaks
+        from studio.ui.stage.tweaks.panel import TweaksPanel
 
-        self._tweaks = Tweaks(self._context, self.game_screen)
+        self._tweaks = TweaksPanel(self._context, self.game_screen)
         return self._tweaks
 
     def _set_working(self, working: bool) -> None:
@@ -174,7 +174,7 @@ class Play(QWidget):
         self._set_complaints([])
 
     def _complain(self, text: str) -> None:
-        text = self._context.workspace.access.mask(text)
+        text = self._context.access.mask(text)
         if text not in self._complaints and len(self._complaints) < _COMPLAINTS:
             self._set_complaints([*self._complaints, text])
 

@@ -36,11 +36,11 @@ _HELD = (
 _REACH = "It cannot see your own files, other games or keys, unless they are listed here."
 
 
-class Safety(QScrollArea):
+class SafetyTab(QScrollArea):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context, self._safety_model = context, SafetyModel.of(context)
-        self._safety, self._monitor = self._safety_model.safety, context.workspace.access.monitor
+        self._safety, self._monitor = self._safety_model.safety, context.access.monitor
         self._offers: dict[tuple[str, ...], AccessOffer] = {}
         self._offered_under: object = None
         self._order: list[tuple[Any, ...]] = []

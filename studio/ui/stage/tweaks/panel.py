@@ -41,7 +41,7 @@ _ADD = (
 _EMPTY = "Tweaks are sliders, colours and switches that change the game while you play."
 
 
-class Tweaks(QFrame):
+class TweaksPanel(QFrame):
     def __init__(self, context: StageContext, screen: Screen) -> None:
         super().__init__()
         self._context, self._screen, self._controller = (
@@ -210,7 +210,7 @@ class Tweaks(QFrame):
                             return
 
     def _card_of_mistakes(self) -> QWidget:
-        found, mask = self._controller.found, self._context.workspace.access.mask
+        found, mask = self._controller.found, self._context.access.mask
         told = [mask(found.told(each)) for each in found.mistakes]
         lines = [label(each, "small", wrap=True) for each in told[:_MISTAKES_SHOWN]]
         if more := len(told) - len(lines):

@@ -1,0 +1,40 @@
+"""The system's dialogs for choosing files and folders, awaited without blocking anything else."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+
+
+async def choose_folder(over: QWidget, title: str) -> Path | None:
+    dialog = QFileDialog(over, title, str(Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.setOption(QFileDialog.Option.ShowDirsOnly)
+    return next(iter(await _chosen(dialog)), None)
+
+
+async def choose_files(over: QWidget, title: str) -> list[Path]:
+    dialog = QFileDialog(over, title, str(Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    return await _chosen(dialog)
+
+
+async def choose_new_file(over: QWidget, title: str, name: str) -> Path | None:
+    """The dialog asks before it gives a file that exists."""
+    dialog = QFileDialog(over, title, str(Path.home()))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(Path(name).suffix)
+    dialog.selectFile(name)
+    return next(iter(await _chosen(dialog)), None)
+
+
+async def _chosen(dialog: QFileDialog) -> list[Path]:
+    closed = asyncio.Event()
+    dialog.finished.connect(lambda: closed.set())
+    dialog.open()
+    try:
+        await closed.wait()
+        chosen = dialog.selectedFiles() if dialog.result() == QDialog.DialogCode.Accepted else []
+        return [Path(each) for each in chosen]
+    finally:
+        dialog.deleteLater()
