@@ -25,7 +25,7 @@ def in_words(question: Question) -> str:
 
 
 class Prompter:
-    """One card at a time. Anything but a number that was offered is a no."""
+    """Asks about each card in turn. Anything but a number that was offered is a no."""
 
     def __init__(self, approvals: Approvals) -> None:
         self._approvals = approvals
@@ -56,7 +56,7 @@ class Prompter:
 
 
 async def _read(prompt: str) -> str:
-    """On a thread that cannot hold up the program's end."""
+    """Print a prompt and read a line, on a thread that cannot hold up the program's end."""
     print(harmless(prompt), end="", file=sys.stderr, flush=True)
     loop = asyncio.get_running_loop()
     typed: asyncio.Queue[bytes] = asyncio.Queue()

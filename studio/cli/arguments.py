@@ -1,4 +1,4 @@
-"""Every command and flag. These names are a promise: add to them, and never change one."""
+"""Every command and flag. The names are public: add to them, and never change one."""
 
 import argparse
 import sys

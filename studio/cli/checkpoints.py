@@ -1,4 +1,4 @@
-"""`studio checkpoint`, `studio history` and `studio rewind`"""
+"""`studio checkpoint`, `studio history` and `studio rewind`: save, list and restore checkpoints."""
 
 import argparse
 import asyncio

@@ -13,6 +13,7 @@ from studio.sandbox import SandboxError, SetupProblem
 
 
 def run_command(arguments: argparse.Namespace) -> int:
+    """Run the `run` of the command's module in this package, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -1,4 +1,4 @@
-"""`studio doctor`"""
+"""`studio doctor`: lists this computer's problems, and applies a fix."""
 
 import argparse
 import asyncio
@@ -55,7 +55,7 @@ async def _fix(code: str, problems: list[Problem]) -> None:
 
 
 class _Teller:
-    """A line for each tenth of a download, and each line of a command."""
+    """Prints a fix's progress: each tenth of a download, and each line of a command."""
 
     def __init__(self) -> None:
         self._tenth = -1

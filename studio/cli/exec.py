@@ -1,4 +1,4 @@
-"""`studio exec`"""
+"""`studio exec`: runs one process in the sandbox."""
 
 import argparse
 import contextlib
@@ -63,7 +63,7 @@ async def _execute(arguments: argparse.Namespace) -> int:
 
 
 def _both_readings(paths: list[str], game: Path) -> list[str]:
-    """A relative deny may be meant from here or from the game, and must not miss either."""
+    """Add each relative deny as seen from the game too, since either could be meant."""
     in_game = [
         str(game / path)
         for path in paths
@@ -82,7 +82,7 @@ def _variable(text: str) -> tuple[str, str]:
 
 @contextlib.contextmanager
 def _report_file(path: Path) -> Iterator[TextIO]:
-    """Opened before the run and through no last link, which a process could plant in the game."""
+    """Open the report before the run. A link is refused, as a process could plant one."""
     try:
         fd = _open_to_write(path)
     except OSError as error:

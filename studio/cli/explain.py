@@ -1,4 +1,4 @@
-"""`studio explain`"""
+"""`studio explain`: prints the gate's verdict on a command."""
 
 import argparse
 import contextlib

@@ -1,4 +1,4 @@
-"""`studio export`"""
+"""`studio export`: builds, checks and zips a game."""
 
 import argparse
 import json
@@ -64,7 +64,7 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
 
 
 class _Steps:
-    """Names each step once, for someone who is watching."""
+    """Prints each step's name once, if the stream is a terminal."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream, self._last = stream, ""

@@ -1,4 +1,4 @@
-"""`studio install`"""
+"""`studio install`: installs a game's packages."""
 
 import argparse
 import shlex

@@ -1,4 +1,4 @@
-"""`studio new`"""
+"""`studio new`: makes a game from a starter."""
 
 import argparse
 import contextlib

@@ -1,4 +1,4 @@
-"""`studio playtest`"""
+"""`studio playtest`: plays a game in the sandbox, and prints the report."""
 
 import argparse
 from pathlib import Path

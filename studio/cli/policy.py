@@ -1,4 +1,4 @@
-"""`studio policy`"""
+"""`studio policy`: prints how a platform would start a command in a game."""
 
 import argparse
 import os
@@ -22,13 +22,13 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _games_root() -> Path:
-    """Opening the library would create it."""
+    """Return the games folder without creating the library, as opening it would."""
     has_library = os.path.exists(os.path.join(locations().data, "library.db"))
     return games_root() if has_library else Path.home() / DEFAULT_ROOT
 
 
 def _spelling(folder: Path) -> str:
-    """Absolute, unless it is another platform's path."""
+    """Make a path absolute, unless it is another platform's."""
     if _FROM_WINDOWS.match(str(folder)):
         return str(folder)
     if folder.root and not folder.is_absolute():  # As Windows reads /Users/me.

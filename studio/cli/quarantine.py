@@ -1,4 +1,4 @@
-"""`studio quarantine`"""
+"""`studio quarantine`: lists what was taken out of games, or puts it back."""
 
 import argparse
 import json

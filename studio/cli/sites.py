@@ -1,4 +1,4 @@
-"""`studio sites`"""
+"""`studio sites`: lists, allows and blocks the sites that a game's page may load from."""
 
 import argparse
 import contextlib

@@ -1,4 +1,4 @@
-"""Printing text that a model or a game had a say in, and being told to stop."""
+"""Prints text that a model or a game had a say in, and handles the signals to stop."""
 
 import asyncio
 import errno
@@ -13,23 +13,24 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def harmless(text: str) -> str:
-    """Without the control characters by which text can drive a terminal."""
+    """Remove the control characters by which text can drive a terminal."""
     return _CONTROL.sub("", text)
 
 
 def as_typed(path: object) -> str:
-    """For a command that the user is to copy."""
+    """Quote a path for a command that the user is to copy."""
     import shlex
 
     return f'"{path}"' if sys.platform == "win32" else shlex.quote(str(path))
 
 
 def complain(text: str) -> None:
+    """Print a line on standard error, after the program's name."""
     print(f"studio: {harmless(text)}", file=sys.stderr, flush=True)
 
 
 def write_out(data: bytes) -> None:
-    """If the reader has gone, the work goes on without one."""
+    """Write to standard output. If the reader has gone, discard this and all later output."""
     try:
         sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
@@ -40,6 +41,7 @@ def write_out(data: bytes) -> None:
 
 
 def on_stop_signal(stop: Callable[[int], object]) -> None:
+    """Call `stop` with the number of each signal to stop, unless that signal is ignored."""
     loop = asyncio.get_running_loop()
 
     def hand_over(number: int, _: object) -> None:
@@ -56,7 +58,10 @@ def on_stop_signal(stop: Callable[[int], object]) -> None:
 
 
 def run_until_stopped(work: Coroutine[Any, Any, int]) -> int:
-    """Its exit status. A stop signal cancels it, and the status is then as a shell gives it."""
+    """Run `work` and return its exit status.
+
+    A stop signal cancels it, and the status is then 128 plus the signal, as a shell gives it.
+    """
 
     async def main() -> int:
         task, signals = asyncio.create_task(work), []

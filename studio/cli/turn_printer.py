@@ -18,7 +18,7 @@ def print_json(news: events.Event | Activity) -> None:
 
 
 class TurnPrinter:
-    """The reply on standard output; the steps on standard error."""
+    """Prints the reply on standard output, and the steps on standard error."""
 
     def __init__(self) -> None:
         self._mid_line = False

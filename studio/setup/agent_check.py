@@ -19,7 +19,7 @@ from studio.setup.problems import STILL_WORKS, Depth, Problem, Progress, Remedy,
 
 
 async def find_agent_problem(choice: ModelChoice, depth: Depth) -> Problem | None:
-    """A thorough check puts one question to an agent whose last turn was refused."""
+    """Check the chosen agent. A thorough check asks one whose last turn was refused."""
     try:
         await find_agent(choice.engine, home_of(choice.engine))
         return await _find_sign_in_problem(choice, depth) if choice.signed_in else None
@@ -35,7 +35,7 @@ async def find_agent_problem(choice: ModelChoice, depth: Depth) -> Problem | Non
 
 
 async def find_npm_problem(engine: str) -> Problem | None:
-    """An old Node.js is left alone, as these programs hardly use it."""
+    """Check that Node.js and npm exist. An old one passes, as these agents hardly use it."""
     problem = await find_node_problem()
     if problem is None or not problem.code.endswith("missing"):
         return None
@@ -60,7 +60,7 @@ def install_problem(engine: str, error: StudioError) -> Problem:
 
 
 def refusal_problem(engine: str, standing: AuthStatus) -> Problem:
-    """For an agent that is signed out, unless `standing` says that it is out of quota."""
+    """Describe an agent as signed out, or as out of quota if `status` says so."""
     name = title_of(engine)
     if standing.state == "agent_out_of_quota":
         wait = Remedy("Check again once it is renewed, or use another model until then.")
@@ -109,7 +109,10 @@ async def _find_sign_in_problem(choice: ModelChoice, depth: Depth) -> Problem | 
 
 
 async def _put_one_question(choice: ModelChoice) -> None:
-    """Any other failure, such as no network, leaves the standing as it was."""
+    """Ask the agent something short, which records its auth status.
+
+    Any other failure, such as no network, leaves the status as it was.
+    """
     from studio.engines.external.agent_model import AgentModel
 
     with contextlib.suppress(StudioError):

@@ -25,12 +25,12 @@ class Checks:
     def __init__(self, services: Sequence[Service]) -> None:
         self._services = services
         self.capabilities: Capabilities | None = None
-        """Of the sandbox, if its last probe passed."""
+        """The sandbox's capabilities, if its last probe passed."""
 
     async def find(
         self, need: Need, *, model: ModelChoice | None = None, game: Path | None = None
     ) -> Problem | None:
-        """`model` is the one to be used, if it is not the last one saved."""
+        """Probe one need. `model` is the one to be used, if it is not the last one saved."""
         match need:
             case "sandbox":
                 found = await probe_sandbox(game)
@@ -62,6 +62,7 @@ class Checks:
                 return find_settings_problem()
 
     async def find_all(self) -> list[Problem]:
+        """Probe every need thoroughly, side by side."""
         from studio.setup.preview_check import find_preview_problem
 
         thorough = {
@@ -74,7 +75,7 @@ class Checks:
 
 
 async def check_agent(choice: ModelChoice | None, depth: Depth) -> Problem | None:
-    """Whoever uses the built-in agent waits for none of this, not even its imports."""
+    """Check an external agent. For the built-in one, return before even importing the check."""
     if choice is None or choice.engine == "builtin":
         return None
     from studio.setup.agent_check import find_agent_problem

@@ -23,6 +23,8 @@ _UAC_CANCELED, _RESTART_NEEDED = 1223, 3010  # Windows' own error numbers.
 
 
 class Elevated(NamedTuple):
+    """A command wrapped in the system's password prompt."""
+
     argv: list[str]
     dismissed: tuple[int, ...] = ()
     """The statuses by which the prompt says that no password was given."""
@@ -48,7 +50,7 @@ def elevated(command: Sequence[str], platform: str) -> Elevated:
 
 
 def command_to_type(problem: Problem, remedy: Remedy) -> str:
-    """Empty for advice."""
+    """Return the command that applies a remedy in a terminal. Advice has none."""
     if remedy.action:
         return f"studio doctor --fix {problem.code}"
     if sys.platform == "win32":
@@ -58,7 +60,7 @@ def command_to_type(problem: Problem, remedy: Remedy) -> str:
 
 
 async def apply_remedy(remedy: Remedy, tell: Tell) -> None:
-    """Raises StudioError."""
+    """Run a remedy's action or command, and report its progress. Raises StudioError."""
     if remedy.action:
         await remedy.action(tell)
         return
@@ -95,10 +97,10 @@ async def apply_remedy(remedy: Remedy, tell: Tell) -> None:
 
 
 def _in_powershell(text: str) -> str:
-    """PowerShell takes the typographic apostrophes for quotes too."""
+    """Quote text for PowerShell, which takes the typographic apostrophes for quotes too."""
     return "'" + "".join(each * 2 if each in "'‘’‚‛" else each for each in text) + "'"
 
 
 def _in_windows(words: Sequence[str]) -> str:
-    """The words are the studio's own, and hold no quote."""
+    """Join words into a Windows command line. They are the studio's own, and hold no quote."""
     return " ".join(f'"{word}"' if " " in word or not word else word for word in words)

@@ -17,7 +17,10 @@ _ELSEWHERE = Remedy("Or choose another folder in the window.")
 
 
 def find_folder_problem(root: Path, *, must_exist: bool) -> Problem | None:
-    """Blocks. A folder that need not exist is made with the first game."""
+    """Check that `root` can be written and has room.
+
+    It blocks. A folder that need not exist is made with the first game.
+    """
     place = root
     if not must_exist:
         place = next(each for each in (root, *root.parents) if os.path.lexists(each))

@@ -24,7 +24,10 @@ _FREE_SPACE = Remedy("Free some disk space, then check again.")
 async def find_model_problem(
     services: Sequence[Service], saved: Sequence[ModelChoice]
 ) -> Problem | None:
-    """`saved[0]`, if there is one, is the model in use. A hosted one is taken on trust."""
+    """Check the model in use, `saved[0]`, or look for a local one if none is saved.
+
+    A hosted model is taken on trust.
+    """
     local = [service for service in map(_cleaned_if_local, services) if service]
     ollamas = [service.base_url for service in local if service.provider == "ollama"]
     if saved:

@@ -30,7 +30,7 @@ _PACKAGES: Mapping[Manager, tuple[str, ...]] = {
 
 
 def is_recent(version: tuple[int, int]) -> bool:
-    """As Vite asks: 20.19 and later of that line, or 22.12 and later."""
+    """Whether Vite runs on this Node.js: 20.19 and later of that line, or 22.12 and later."""
     return (20, 19) <= version < (21, 0) or version >= (22, 12)
 
 

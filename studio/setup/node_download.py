@@ -69,6 +69,7 @@ async def _platform() -> str:
 
 
 def _build_for(system: str, sums: str) -> tuple[str, str]:
+    """Find the checksum and the file name of a system's build in the list of sums."""
     found = re.search(
         rf"(?m)^([0-9a-f]{{64}}) +(node-v[0-9.]+-{re.escape(system)}\.tar\.gz)$", sums
     )
@@ -78,7 +79,7 @@ def _build_for(system: str, sums: str) -> tuple[str, str]:
 
 
 async def _fetch(client: "httpx.AsyncClient", url: str, target: Path, tell: Tell) -> str:
-    """Gives the file's SHA-256."""
+    """Download `url` to `target`, and return the file's SHA-256."""
     digest, count = hashlib.sha256(), 0
     async with client.stream("GET", url) as response:
         if response.status_code != 200:
@@ -97,7 +98,10 @@ async def _fetch(client: "httpx.AsyncClient", url: str, target: Path, tell: Tell
 
 
 def _unpack(archive: Path, place: Path) -> None:
-    """Links are made last, so nothing is written through one. It appears whole or not at all."""
+    """Unpack the archive to `place`, whole or not at all.
+
+    Links are made last, so nothing is written through one.
+    """
     top, links = archive.with_name("unpacked"), []
     with tarfile.open(archive) as files:
         for member in files:

@@ -21,7 +21,10 @@ _LOAD_PROFILE = f'printf "%s\\n" "$0" > {_PROFILE_FILE} && apparmor_parser -r {_
 
 
 async def find_preview_problem(*, thorough: bool = False) -> Problem | None:
-    """Unless `thorough`, the second that a real start takes is spent only where there is doubt."""
+    """Check that the game's browser can start.
+
+    A real start takes a second, so unless `thorough` it is tried only where there is doubt.
+    """
     if sys.platform == "linux":
         if missing := await asyncio.to_thread(missing_libraries, "window", "preview"):
             title = "Showing a game needs system libraries that are missing"
@@ -36,6 +39,7 @@ async def find_preview_problem(*, thorough: bool = False) -> Problem | None:
 
 
 def problem_from(said: str) -> Problem:
+    """Turn the output of a browser that failed to start into a problem."""
     from studio.sandbox.linux.problems import APPARMOR_SWITCH, namespace_fix, sysctl
 
     no_sandbox = re.search(r"No usable sandbox|credentials\.cc|zygote_host", said)
@@ -55,7 +59,7 @@ def problem_from(said: str) -> Problem:
 
 
 def _apparmor_remedy() -> Remedy:
-    """For that one program, and never for Python, which runs anything."""
+    """Allow namespaces for the browser's program alone: never Python, which runs anything."""
     found = importlib.util.find_spec("PySide6")
     folder = os.path.dirname(found.origin) if found and found.origin else ""
     program = os.path.realpath(os.path.join(folder, "Qt", "libexec", "QtWebEngineProcess"))

@@ -21,7 +21,7 @@ reports a quota that the last turn found used up; `thorough` trusts nothing that
 class Progress(NamedTuple):
     text: str
     done: float | None = None
-    """From 0 to 1, if that is known."""
+    """The share that is done, from 0 to 1, if that is known."""
     visit: SignInPrompt | None = None
     """What the creator has to do meanwhile."""
 
@@ -31,7 +31,7 @@ Tell = Callable[[Progress], None]
 
 @dataclass(frozen=True)
 class Remedy:
-    """With neither `command` nor `action`, the label is advice."""
+    """One way to fix a problem. With neither `command` nor `action`, the label is advice."""
 
     label: str
     command: tuple[str, ...] = ()
@@ -48,7 +48,7 @@ class Problem:
     need: Need
     code: str
     title: str
-    """Without a full stop."""
+    """The problem in a few words, without a full stop."""
     detail: str
     """Why it matters, and what still works."""
     remedies: tuple[Remedy, ...] = ()

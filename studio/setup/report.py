@@ -1,4 +1,4 @@
-"""Setup problems as they are told: to a terminal, to a program, and in a bug report.
+"""Describes setup problems: for a terminal, for a program, and in a bug report.
 
 Invariant: no text from here holds a key, or a password from an address.
 """
@@ -40,7 +40,7 @@ def without_secrets(text: str) -> str:
 
 
 def in_words(problem: Problem) -> str:
-    """With the command to type for each remedy that has one."""
+    """Describe a problem, with the command to type for each remedy that has one."""
     lines = [without_secrets(f"{problem.title}. {problem.detail}\n{problem.evidence}".strip())]
     for remedy in problem.remedies:
         command = command_to_type(problem, remedy)
@@ -49,11 +49,12 @@ def in_words(problem: Problem) -> str:
 
 
 def limits_of(capabilities: Capabilities | None) -> list[str]:
+    """List what the sandbox cannot enforce on this computer."""
     return [*(capabilities.why_not if capabilities else ()), *[_AS_ROOT] * is_administrator()]
 
 
 def as_fields(capabilities: Capabilities | None, problems: Sequence[Problem]) -> dict[str, object]:
-    """What `studio doctor --json` prints and the RPC server answers."""
+    """Return what `studio doctor --json` prints and the RPC server answers."""
     why_not = limits_of(capabilities)
     why_not += [f"{each.title}." for each in problems if each.need == "sandbox"]
     return {
@@ -64,7 +65,7 @@ def as_fields(capabilities: Capabilities | None, problems: Sequence[Problem]) ->
 
 
 def bug_report(problems: Sequence[Problem], log: str = "") -> str:
-    """The user's name goes too, with the home folder's path."""
+    """Write a report to copy. The home folder's path is left out, and so the user's name."""
     machine = f"{platform.platform()}, Python {platform.python_version()}"
     parts = [f"Playpen Studio {__version__} on {machine}"]
     parts += [f"[{each.code}] {in_words(each)}" for each in problems]

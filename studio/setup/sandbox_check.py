@@ -7,7 +7,7 @@ from studio.setup.problems import Problem, Remedy, from_sandbox
 
 
 async def probe_sandbox(game: Path | None = None) -> Capabilities | Problem:
-    """Starts a real sandbox. With a game, it also finds what is wrong with that game's place."""
+    """Start a real sandbox. With a game, also find what is wrong with its folder's place."""
     try:
         async with await ProcessSandbox.create(readable_roots=[game] if game else []) as sandbox:
             return sandbox.capabilities

@@ -34,7 +34,7 @@ def find_screen_problem() -> Problem | None:
 
 
 def _wayland_answers() -> bool:
-    """If it does not, Qt goes on to X11."""
+    """Whether the Wayland socket accepts a connection. If not, Qt goes on to X11."""
     name = os.environ.get("WAYLAND_DISPLAY")
     if sys.platform != "linux" or not name:
         return False
@@ -45,7 +45,10 @@ def _wayland_answers() -> bool:
 
 
 def _display_answers() -> bool:
-    """A good connection is left open: an X server may reset when its only client leaves."""
+    """Whether the X server accepts a connection.
+
+    A good connection is left open, as an X server may reset when its only client leaves.
+    """
     if not os.environ.get("DISPLAY"):
         return False
     xcb = ctypes.CDLL("libxcb.so.1")

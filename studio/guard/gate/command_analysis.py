@@ -34,10 +34,12 @@ class Doubt(NamedTuple):
 
     reason: str
     command: SimpleCommand | None
-    """The outermost one that it arose in."""
+    """The outermost command that it arose in."""
 
 
 class CommandAnalysis:
+    """All that a command's text shows it would run, and the reasons to ask or refuse."""
+
     def __init__(self, text: str) -> None:
         self.scripts: list[ShellScript] = []
         self.calls: list[list[str]] = []
@@ -144,11 +146,15 @@ class CommandAnalysis:
                 self._script(value, "sh")
 
     def _subscripts(self, words: list[str]) -> None:
-        """Bash runs the `$(…)` in `'a[$(…)]'`, quoted as it is, once that is used as a number."""
+        """Analyse the commands in array subscripts.
+
+        Bash runs the `$(…)` in `'a[$(…)]'`, quoted as it is, once that is used as a number.
+        """
         for word in filter(_COMMAND_IN_SUBSCRIPT.search, words):
             self._script(f": <<{'_' * 9}\n{word}", "bash")
 
     def _input(self, name: str, shell: str, command: SimpleCommand) -> None:
+        """Analyse what a shell would read from its standard input."""
         texts = _input_of(command)
         # A function or an alias could stand in for `echo` or `cat`.
         may_be_replaced = self._aliases or any(script.defines for script in self.scripts)
@@ -159,7 +165,7 @@ class CommandAnalysis:
             self._script(text, shell)
 
     def _any_text_could_run(self) -> None:
-        """A shell's input could not be traced, so it may be any text that the command spells."""
+        """Analyse every text in the command as a script, for a shell with untraced input."""
         for command in self.commands:
             documents = [each.target for each in command.redirects if each.is_text]
             for text in (*documents, *(_printed(command.words) or ())):
@@ -170,7 +176,7 @@ class CommandAnalysis:
 
 
 def _input_of(command: SimpleCommand) -> list[str] | None:
-    """What it could read, if the command's text says so."""
+    """Return the texts that a command could read, or None if its text does not show them."""
     while not (inputs := [each for each in command.redirects if each.is_input]):
         source = command.piped_from
         if source is None or any(not each.is_input for each in source.redirects):
@@ -182,7 +188,10 @@ def _input_of(command: SimpleCommand) -> list[str] | None:
 
 
 def _printed(words: list[str]) -> list[str] | None:
-    """What `echo` or `printf` writes. The shells disagree on whether `echo` decodes backslashes."""
+    """Return what `echo` or `printf` could write, or None for another program.
+
+    There can be two texts, as the shells disagree on whether `echo` decodes backslashes.
+    """
     if words[:1] == ["echo"]:
         text = re.sub(r"^(-[neE]+ )+", "", " ".join(words[1:]))
         texts = [text, _decoded(text)]
@@ -203,5 +212,5 @@ def _printed(words: list[str]) -> list[str] | None:
 
 
 def _decoded(text: str) -> str:
-    """`\\c` and `\\0…` mean different things to each `echo` and `printf`."""
+    """Decode backslashes. `\\c` and `\\0…` differ for each `echo` and `printf`, so are unknown."""
     return unescaped(re.sub(r"\\[c0]", UNKNOWN, text))

@@ -11,7 +11,7 @@ from studio.guard.gate.words import SPLIT, is_known, may_be_option, may_be_sever
 
 class GitCall(NamedTuple):
     words: list[str]
-    """From the git command on, without git's own options."""
+    """The words from the git command on, without git's own options."""
     outcomes: list[GitOutcome]
 
 
@@ -34,6 +34,7 @@ def is_command(name: str) -> bool:
 
 
 def examine(arguments: list[str]) -> GitCall:
+    """Judge the arguments of one call of git."""
     outcomes: list[GitOutcome] = []
     at = 0
     while at < len(arguments) and arguments[at].startswith("-"):
@@ -99,7 +100,10 @@ def _command(name: str, arguments: list[str]) -> Iterator[GitOutcome]:
 
 
 def _is_plain_name(path: str) -> bool:
-    """`git mv` follows a link among the folders of its destination, which could lead into .git."""
+    """Whether a destination of `git mv` is a bare name outside .git.
+
+    `git mv` follows a link among the folders of its destination, which could lead into .git.
+    """
     return is_known(path) and "/" not in path and not path.lower().startswith(".git")
 
 
@@ -158,7 +162,7 @@ class _Given:
         return not choices or any(all(map(self._has, each.split("+"))) for each in choices)
 
     def could_fit(self, row: GitRule) -> bool:
-        """Whether a computed word could make it fit."""
+        """Whether a computed word could make the row fit."""
         if row.outcome is rules.HARMLESS:
             return False
         verb = "".join(self.operands[:1])

@@ -15,12 +15,16 @@ _BASH = tree_sitter.Language(tree_sitter_bash.language())
 
 
 def is_grammatical(outline: list[str]) -> bool:
+    """Whether an outline parses, with as many commands as the reader found."""
     return _count_commands(" ".join(outline)) == outline.count("c")
 
 
 @functools.lru_cache(maxsize=64)
 def _count_commands(outline: str) -> int | None:
-    """A stray `fi` or `done` is no error to the library, but it counts as one command too many."""
+    """Count an outline's commands, or return None if it does not parse.
+
+    A stray `fi` or `done` is no error to the library, but it counts as one command too many.
+    """
     root = tree_sitter.Parser(_BASH).parse(f"{outline}\n".encode()).root_node
     if root.has_error:
         return None

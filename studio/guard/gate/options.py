@@ -7,6 +7,8 @@ from studio.guard.gate.words import may_be_option, may_be_several
 
 
 class Syntax(NamedTuple):
+    """Which of a program's options take a value."""
+
     short: str = ""
     """The letters that take a value, joined or as the next word."""
     long: str = ""
@@ -19,7 +21,7 @@ class Syntax(NamedTuple):
 
 class Parsed(NamedTuple):
     options: list[tuple[str, str]]
-    """Each as its letter or whole name, with its value."""
+    """Each option's letter or whole name, with its value."""
     rest: list[str]
     is_sure: bool
     """False if a computed word could move the place where the rest starts."""
@@ -29,7 +31,7 @@ class Parsed(NamedTuple):
 
 
 def parse(arguments: Sequence[str], syntax: Syntax, until: Sequence[str] = ()) -> Parsed:
-    """Stops at the first word that is no option, or after an option that is in `until`."""
+    """Read options up to the first word that is none, or through one that is in `until`."""
     options: list[tuple[str, str]] = []
     at, is_sure = 0, True
     while at < len(arguments) and arguments[at].startswith("-"):

@@ -39,7 +39,10 @@ _BASH_KEYWORDS = {"[[", "function", "select", "time", "coproc"}
 
 
 def read(text: str, bash: bool, budget: Budget) -> ShellScript:
-    """A shell runs the lines before a mistake, so what was found until then is kept."""
+    """Read a script as bash or as dash does.
+
+    A shell runs the lines before a mistake, so the commands found until then are kept.
+    """
     script = ShellScript()
     try:
         _Reader(text, bash, script, budget).commands()
@@ -58,7 +61,7 @@ class _List:
     command: SimpleCommand = field(default_factory=SimpleCommand)
     outline: list[str] = field(default_factory=list)
     documents: list[tuple[Redirect, bool]] = field(default_factory=list)
-    """Those whose text starts on the next line, and whether the delimiter is quoted."""
+    """The here-documents that start on the next line, and whether each delimiter is quoted."""
     parentheses: int = 0
 
     @property
@@ -78,6 +81,7 @@ class _Reader(Scanner):
             self.script.is_grammatical = False
 
     def _step(self, state: _List) -> bool:
+        """Read one operator, redirect or word. Return False at the end of the list."""
         self.take(_GAP)
         if self.at == len(self.text):
             if state.in_substitution:
@@ -98,7 +102,7 @@ class _Reader(Scanner):
         return True
 
     def _next_word(self) -> tuple[str, str]:
-        """Its value, and its text as typed."""
+        """Read a word. Return its value, and its text as typed."""
         self.take(_GAP)
         start, word = self.at, self.word()
         if word is None:
@@ -205,6 +209,7 @@ class _Reader(Scanner):
         return typed
 
     def _keyword(self, state: _List, typed: str) -> bool:
+        """Handle a word at a command's start if it is a keyword, and say whether it was."""
         if typed in _BASH_KEYWORDS and not self.reads_as_bash():
             return False
         if typed in _OPENERS or typed in _CLOSERS:
@@ -270,7 +275,7 @@ class _Reader(Scanner):
             self.budget.spend()
 
     def _stand_in(self, state: _List) -> None:
-        """For `[[…]]` and `((…))`, which are compound commands that start no program."""
+        """Outline a `[[…]]` or `((…))`, which is a compound command that starts no program."""
         self.script.defines = True
         state.outline += ["(", "c", ")"]
 

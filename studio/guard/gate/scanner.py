@@ -36,23 +36,29 @@ class Scanner(abc.ABC):
     def commands(self, *, until_parenthesis: bool = False) -> None: ...
 
     def take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Consume `pattern` if it matches here."""
         if match := pattern.match(self.text, self.at):
             self.at = match.end()
         return match
 
     def need(self, pattern: re.Pattern[str]) -> re.Match[str]:
+        """Consume `pattern`, or raise UnreadableScript."""
         if match := self.take(pattern):
             return match
         raise UnreadableScript
 
     def skip(self, character: str) -> bool:
+        """Consume `character` if it is next after any line continuations, and say whether it was."""
         self.take(_JOIN)
         found = self.text.startswith(character, self.at)
         self.at += found
         return found
 
     def reads_as_bash(self) -> bool:
-        """Asked wherever the two shells part ways."""
+        """Whether this is bash's reading.
+
+        Call it wherever the two shells differ. It marks the script as needing dash's reading too.
+        """
         self.script.needs_dash_reading = True
         return self.bash
 
@@ -61,7 +67,7 @@ class Scanner(abc.ABC):
             raise DashStops
 
     def word(self) -> str | None:
-        """With its braces still marked. None if no word starts here."""
+        """Read a word, with its braces still marked. Return None if none starts here."""
         start, parts = self.at, []
         while True:
             self.budget.spend()
@@ -88,7 +94,7 @@ class Scanner(abc.ABC):
         return word if self.at > start else None
 
     def arithmetic(self) -> bool:
-        """After one `(`. False, with nothing read, if this is not `((…))` after all."""
+        """Read the rest of `((…))` after its first `(`. If it is not that, read nothing: False."""
         start = self.at
         if self.skip("("):
             self._bracketed("(", ")", quoted=True)
@@ -99,7 +105,7 @@ class Scanner(abc.ABC):
         return False
 
     def document(self, redirect: Redirect, *, quoted: bool, in_substitution: bool) -> None:
-        """Reads a here-document's lines, and puts its text in place of its delimiter."""
+        """Read a here-document's lines, and put its text in place of its delimiter."""
         end, lines = redirect.target, []
         while self.at < len(self.text):
             typed = self.need(_LINE if quoted else _CONTINUED_LINE)[0]
@@ -119,7 +125,7 @@ class Scanner(abc.ABC):
         redirect.target = text if quoted else self._inside(text).expanded_text()
 
     def expanded_text(self) -> str:
-        """All the rest, read as the text of a here-document."""
+        """Read all the rest as the text of a here-document."""
         parts = []
         while self.at < len(self.text):
             self.budget.spend()
@@ -202,7 +208,7 @@ class Scanner(abc.ABC):
                 self._inside(each).commands()
 
     def _bracketed(self, access_prompter: str, closer: str, *, quoted: bool) -> None:
-        """Passes over an expansion up to its closer, and reads each substitution in it."""
+        """Pass over an expansion up to its closer, and read each substitution in it."""
         depth = 1
         with self.budget:
             while depth:

@@ -21,7 +21,7 @@ class DashStops(Exception):
 
 
 class Budget:
-    """Shared by all the readings of one command."""
+    """The steps and the depth left for all the readings of one command. `with` goes one deeper."""
 
     def __init__(self) -> None:
         self._steps, self._depth = MAX_STEPS, 0
@@ -64,7 +64,7 @@ class Redirect:
 
 @dataclass
 class SimpleCommand:
-    """A simple command. It has no words if it only assigns or redirects."""
+    """One program call. It has no words if it only assigns or redirects."""
 
     words: list[str] = field(default_factory=list)
     assignments: list[str] = field(default_factory=list)
@@ -81,7 +81,7 @@ class SimpleCommand:
 @dataclass
 class ShellScript:
     commands: list[SimpleCommand] = field(default_factory=list)
-    """Those inside substitutions, functions and loops too."""
+    """Every command, also those inside substitutions, functions and loops."""
     loose_words: list[str] = field(default_factory=list)
     """The words of `for`, `case`, `[[` and arrays, which belong to no command."""
     substitutes: bool = False

@@ -15,7 +15,7 @@ class _Wanted(NamedTuple):
     text: str
     is_prefix: bool
     words: list[str]
-    """Empty unless the rule names one simple command."""
+    """The command's words. Empty unless the rule names one simple command."""
     spelling: list[str]
 
 
@@ -32,6 +32,7 @@ def _wanted(target: str) -> _Wanted:
 
 
 def objections(survey: CommandAnalysis, rules: Rules) -> Iterator[Finding]:
+    """Yield a finding for each `deny` or `ask` rule that the command matches, or might."""
     calls: dict[str, list[list[str]]] = {}
     for call in survey.calls if rules.deny or rules.ask else ():
         calls.setdefault(program_name(call[0]), []).append(call[1:])
@@ -48,7 +49,7 @@ def objections(survey: CommandAnalysis, rules: Rules) -> Iterator[Finding]:
 
 
 def is_lifted(doubt: Doubt, text: str, rules: Rules) -> bool:
-    """By a rule for the whole text, or for the very command that is in doubt, as it is spelt."""
+    """Whether an `allow` rule names the whole text, or the doubted command as it is spelt."""
     command = doubt.command
     for wanted in map(_wanted, rules.targets("allow", "Bash")):
         if wanted.text == text.strip():
@@ -61,7 +62,7 @@ def is_lifted(doubt: Doubt, text: str, rules: Rules) -> bool:
 
 
 def _matches(rule: Rule, survey: CommandAnalysis, calls: dict[str, list[list[str]]]) -> bool | None:
-    """None if that depends on a computed word."""
+    """Whether a rule matches the command. None if that depends on a computed word."""
     if rule.kind != "Bash":
         return False
     wanted = _wanted(rule.target)
@@ -75,7 +76,11 @@ def _matches(rule: Rule, survey: CommandAnalysis, calls: dict[str, list[list[str
 
 
 def _fits(wanted: list[str], given: list[str], is_prefix: bool) -> bool | None:
-    """A prefix also fits with options in between, as in `npm --prefix web publish`."""
+    """Whether the arguments fit a rule's.
+
+    None if that depends on a computed word. A prefix also fits with options in between, as in `npm
+    --prefix web publish`.
+    """
     at, is_sure, previous = 0, True, ""
     for word in given:
         if at == len(wanted) and is_prefix:

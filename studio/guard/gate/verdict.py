@@ -1,4 +1,4 @@
-"""Weighs what a survey found, and the user's rules."""
+"""Turns a command's analysis and the user's rules into a verdict."""
 
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ class GateVerdict(NamedTuple):
 
 
 def judge(command: str, rules: Rules) -> GateVerdict:
-    """The verdict on a command for `/bin/sh -c`. It never raises."""
+    """Decide on a command for `/bin/sh -c`. It never raises."""
     survey = CommandAnalysis(command)
     findings = [*survey.findings, *objections(survey, rules)]
     if refusal := _first("deny", findings):
@@ -43,7 +43,10 @@ def judge(command: str, rules: Rules) -> GateVerdict:
 
 
 def why_not_outside(command: str) -> str | None:
-    """Outside the sandbox, a person must be able to see all that a command does from its text."""
+    """Say why a command may not leave the sandbox, or return None if it may.
+
+    Outside the sandbox, a person must be able to see all that a command does from its text.
+    """
     survey = CommandAnalysis(command)
     if refusal := _first("deny", survey.findings):
         return refusal

@@ -51,28 +51,30 @@ def may_be_option(word: str) -> bool:
 
 
 def program_name(word: str) -> str:
-    """macOS finds a program in any letter case, and WSL finds those of Windows."""
+    """Return a program's bare name, in lower case and without `.exe`. macOS finds a program in any letter case, and WSL finds those of Windows."""
     return word.rpartition("/")[2].lower().removesuffix(".exe")
 
 
 def shown(*words: str) -> str:
+    """Quote words briefly for a message, with an ellipsis for each computed part."""
     start = " ".join(word[:200] for word in words[:40]).translate(_SHOWN)
     text = " ".join(start.split()).encode(errors="replace").decode()
     return f"`{text}`" if len(text) <= 80 else f"`{text[:79]}…`"
 
 
 def unquoted(text: str) -> str:
+    """Mark the wildcards, braces and commas of unquoted text."""
     return text.translate(_UNQUOTED)
 
 
 def finished(word: str) -> str:
-    """With its braces as plain text, and a `[` that never closes too."""
+    """Turn a word's marked braces, and a `[` that never closes, back into plain text."""
     word = word.translate(_PLAIN_BRACES)
     return word if "]" in word else word.replace(f"{GLOB}[", "[")
 
 
 def with_braces_expanded(word: str, budget: Budget) -> list[str]:
-    """As bash makes `a{b,c}` two words. Nested braces may give a word twice."""
+    """Expand braces as bash does: `a{b,c}` is two words. Nesting may give one twice."""
     done: list[str] = []
     waiting = [word]
     for _ in range(4 * MAX_BRACE_WORDS if len(word) < 1024 else 0):
@@ -104,7 +106,7 @@ def _choices(inside: str) -> list[str]:
 
 
 def unescaped(text: str) -> str:
-    """Decodes the backslashes of `$'…'`, which `printf` and `echo` share for the most part."""
+    """Decode the backslashes of `$'…'`, which `printf` and `echo` share for the most part."""
     return _ESCAPE.sub(_character, text)
 
 

@@ -11,6 +11,8 @@ from studio.guard.gate.words import SPLIT, UNKNOWN, is_known, may_be_several, se
 
 @dataclass
 class Inner:
+    """What a wrapper would run: programs with their words, shell scripts, or its own input."""
+
     calls: list[list[str]] = field(default_factory=list)
     scripts: list[str] = field(default_factory=list)
     assignments: list[str] = field(default_factory=list)
@@ -58,7 +60,7 @@ _GNU_ON_MACOS = {f"g{name}": name for name in ("env", "find", "nice", "time", "t
 
 
 def unwrap(name: str, arguments: list[str]) -> Inner | None:
-    """None for a program that is no wrapper."""
+    """Find what a wrapper would run. Return None for a program that is no wrapper."""
     name = _GNU_ON_MACOS.get(name, name)
     if name in _PREFIXES:
         syntax, between = _PREFIXES[name]
@@ -163,7 +165,7 @@ def _trap(arguments: list[str]) -> Inner:
 
 
 def _alias(arguments: list[str]) -> Inner:
-    """Any words may follow an alias where it is used."""
+    """Take each alias's value for a script, followed by any words, as where it is used."""
     values = [word.partition("=")[2] for word in arguments if "=" in word]
     scripts = [f'{value} "$@"' for value in values]
     return Inner(scripts=scripts, is_sure=all(map(is_known, arguments)))

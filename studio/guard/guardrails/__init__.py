@@ -7,5 +7,5 @@ __all__ = ["Guardrail", "GuardrailOutcome", "Guardrails", "Mode", "Stage", "load
 
 
 def load_guardrails() -> Guardrails:
-    """Raises StudioError if any entry is bad, even one that is off."""
+    """Read the guardrails. Raises StudioError if any entry is bad, even one that is off."""
     return Guardrails(read_guardrails())

@@ -36,7 +36,7 @@ _HEAD = f"version = {VERSION}\n"
 
 
 def add(new: Guardrail) -> None:
-    """It goes last, in a file of its own."""
+    """Add a guardrail last in the order, with its instructions in a file of their own."""
     others = read_guardrails()
     order = max((each.order for each in others), default=0) + _ORDER_STEP
     new = replace(new, order=order, file=_free_file(new.name, others))
@@ -47,7 +47,7 @@ def add(new: Guardrail) -> None:
 
 
 def change(name: str, /, **changes: Any) -> None:
-    """`changes` are fields of a Guardrail."""
+    """Change the named guardrail. `changes` are fields of a Guardrail."""
     others = list(read_guardrails())
     old = others.pop(_place(name, others))
     new = replace(old, **changes)
@@ -63,7 +63,7 @@ def change(name: str, /, **changes: Any) -> None:
 
 
 def move(name: str, step: int) -> None:
-    """Swaps its order with that of its neighbour: -1 is up, and 1 is down."""
+    """Swap a guardrail's order with that of its neighbour: -1 is up, and 1 is down."""
     guardrails = read_guardrails()
     at = _place(name, guardrails)
     if 0 <= at + step < len(guardrails):
@@ -84,7 +84,10 @@ def delete(name: str) -> None:
 
 @contextlib.contextmanager
 def _list() -> Iterator[Any]:
-    """The entries of the creator's own index, which is saved afterwards."""
+    """Yield the entries of the creator's own index, and save it afterwards.
+
+    The shipped guardrails are copied first if the creator has no list yet.
+    """
     source, folder = folder_in_use(), own_folder()
     if source != folder:
         shipped = read_guardrails()
@@ -107,7 +110,7 @@ def _list() -> Iterator[Any]:
 
 
 def _attach_comments(entries: AoT) -> None:
-    """tomlkit counts the comments above an entry as the end of the one before it."""
+    """Tie comments to the entry below them. tomlkit counts them with the one above."""
     for before, entry in itertools.pairwise(entries.body):
         lines = before.value.body
         while lines and lines[-1][0] is None:

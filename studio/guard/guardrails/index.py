@@ -57,7 +57,7 @@ def own_folder() -> Path:
 
 
 def folder_in_use() -> Path:
-    """The shipped guardrails stand in until the creator has a list."""
+    """Return the creator's folder, or the shipped one until the creator has a list."""
     folder = own_folder()
     try:
         names = sorted(os.listdir(folder))
@@ -76,7 +76,7 @@ def shipped_guardrails() -> tuple[Guardrail, ...]:
 
 
 def read_guardrails() -> tuple[Guardrail, ...]:
-    """All of them, in order. Raises StudioError."""
+    """Read every guardrail, on or off, in order. Raises StudioError."""
     return _read(found_in(folder_in_use(), INDEX))
 
 
@@ -94,7 +94,7 @@ def _read(index: Path) -> tuple[Guardrail, ...]:
 
 
 def check(guardrails: Sequence[Guardrail]) -> None:
-    """Raises Mistake."""
+    """Raise Mistake if a guardrail is incomplete, too long, or clashes with another."""
     owners: dict[tuple[str, str], str] = {}
     for each in guardrails:
         name = f"“{each.name[:MAX_NAME]}”"
@@ -115,16 +115,17 @@ def check(guardrails: Sequence[Guardrail]) -> None:
 
 
 def folded(name: str) -> str:
+    """Normalise a name's case, spaces and Unicode form, for comparing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def file_for(name: str) -> str:
-    """Where the instructions are if the entry does not say."""
+    """Return the name of the instructions' file for an entry that gives none."""
     return "-".join(re.findall(r"\w+", folded(name)) or ["guardrail"]) + ".md"
 
 
 def found_in(folder: Path, name: str) -> Path:
-    """In any letter case, as on macOS and Windows."""
+    """Find a file in a folder in any letter case, as macOS and Windows do."""
     if os.path.lexists(folder / name):
         return folder / name
     alike = [path for path in folder.iterdir() if folded(path.name) == folded(name)]

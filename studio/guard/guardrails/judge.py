@@ -30,7 +30,7 @@ _STOPS = {
 
 
 class _Unchecked(Exception):
-    """The text says why, in whole sentences."""
+    """The check could not be made. The message says why, in whole sentences."""
 
 
 class Judge:
@@ -41,7 +41,10 @@ class Judge:
     async def verdict(
         self, guardrail: Guardrail, content: Content, may_reflect: bool
     ) -> GuardrailVerdict:
-        """Its text is safe to pass on. Only the output stage can get `revise`."""
+        """Judge content by one guardrail.
+
+        The verdict's text is safe to pass on. Only the output stage can get `revise`.
+        """
         try:
             verdict = await self._by_mode(guardrail, content, may_reflect)
             if verdict.decision == "rewrite" and content.stage == "pre_tool":
@@ -106,6 +109,7 @@ def _require_object(text: str) -> None:
 
 
 def _discreet(verdict: GuardrailVerdict, instructions: str, content: Content) -> GuardrailVerdict:
+    """Replace a verdict's text if it would reveal the instructions or the withheld content."""
     stock = GuardrailVerdict("deny", _STOCK_REPLIES[content.stage])
     if verdict.decision == "allow":
         return verdict

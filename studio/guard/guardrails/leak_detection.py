@@ -11,7 +11,7 @@ _ESCAPE_DEPTH = 3  # JSON in a string in JSON is as deep as any reader here goes
 
 
 def letters(text: str) -> bytes:
-    """Without JSON's escapes, letter case, spaces and marks."""
+    """Reduce text to its letters and digits, without JSON's escapes or letter case."""
     for _ in range(_ESCAPE_DEPTH):
         text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), text)
     text = re.sub(r"\\[nrt]", " ", text)

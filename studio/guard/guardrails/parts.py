@@ -15,7 +15,7 @@ _MOST_OVERLAP = 1000
 
 
 def room_beside(request: Request, limits: Limits) -> int:
-    """The tokens that a question with no content leaves free."""
+    """Count the tokens that a question with no content leaves free."""
     tools = json.dumps([(each.description, each.parameters) for each in request.tools])
     prompt = request.system + tools + "".join(each.text for each in request.messages)
     used = len(prompt.encode(errors="replace")) // _PROMPT_BYTES_A_TOKEN
@@ -23,7 +23,10 @@ def room_beside(request: Request, limits: Limits) -> int:
 
 
 def divide(content: Content, tokens: int) -> list[Content] | None:
-    """Parts that together hold all of it, or None if that takes too many or they cannot fit."""
+    """Split content into parts of at most `tokens`, which together hold all of it.
+
+    Return None if that takes too many parts, or they cannot fit.
+    """
     data, pictures = content.text.encode(errors="replace"), content.pictures
     if len(data) / _CONTENT_BYTES_A_TOKEN + len(pictures) * _PICTURE_TOKENS <= tokens:
         return [content]

@@ -43,6 +43,8 @@ _JOINER = "\u2060"
 
 @dataclass(frozen=True)
 class Content:
+    """What a guardrail judges."""
+
     stage: Stage
     text: str
     tool: str = ""
@@ -85,6 +87,7 @@ class GuardrailQuestion:
         self.request = Request(system, [said], [self._spec()])
 
     def verdict_in(self, reply: Reply) -> GuardrailVerdict | None:
+        """Read the verdict from a reply. Return None unless it holds one clear verdict."""
         said = reply.message
         if said.calls:
             found = {
@@ -137,7 +140,7 @@ def _object_in(written: str) -> dict[str, Any]:
 
 @cache
 def _sections() -> dict[str, str]:
-    """The frame of the prompt under "", and each stage's and task's words under its name."""
+    """Load the prompt's frame under "", and each stage's and task's words under its name."""
     page = resource("prompts", "guardrail_cases.md").read_text(encoding="utf-8")
     cases = re.findall(r"(?m)^## (\w+)\s+(.+)", page)
     return {"": resource("prompts", "guardrail.md").read_text(encoding="utf-8"), **dict(cases)}

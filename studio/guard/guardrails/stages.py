@@ -16,7 +16,7 @@ _MAX_TOOL_NAME = 200  # A model can make up a name of any length.
 @dataclass(frozen=True)
 class GuardrailOutcome:
     text: str
-    """After the transforms. It is empty when denied, so that it cannot be passed on by mistake."""
+    """The text after the transforms. Empty when denied, so it cannot be passed on by mistake."""
     denied: bool = False
     reply: str = ""
     """Kind words for the creator or the agent, when denied."""
@@ -28,10 +28,13 @@ class GuardrailOutcome:
 
 
 class Guardrails:
+    """The guardrails that are on, in their order."""
+
     def __init__(self, guardrails: Sequence[Guardrail] = ()) -> None:
         self._on = sorted((each for each in guardrails if each.on), key=lambda each: each.order)
 
     def at(self, stage: Stage) -> bool:
+        """Whether any guardrail checks this stage."""
         return any(stage in each.stages for each in self._on)
 
     async def apply(
@@ -44,7 +47,9 @@ class Guardrails:
         pictures: Sequence[Picture] = (),
         may_reflect: bool = True,
     ) -> GuardrailOutcome:
-        """Each guardrail sees the text as the earlier ones left it, until one denies.
+        """Take text through the stage's guardrails until one denies.
+
+        Each sees the text as the earlier ones left it.
 
         Feedback does not stop the later ones, so the text has always passed them all. Without
         `may_reflect`, a reflect guardrail still makes one call, and can only allow or deny.
@@ -69,7 +74,7 @@ class Guardrails:
 
 
 def _unescaped(arguments: str) -> str:
-    """The judge must read the letters that the tool will get, not their code numbers."""
+    """Decode JSON's `\\u` escapes, so the judge reads the letters that the tool will get."""
     if "\\u" not in arguments:
         return arguments
     try:

@@ -38,7 +38,7 @@ _NAME = re.compile(r"\w[\w .-]{0,39}")
 
 
 def change_profile(name: str, changes: Mapping[str, Any]) -> None:
-    """`changes` is shaped like the file, and holds only what is to change."""
+    """Change a profile's file. `changes` is shaped like it, and holds only what changes."""
     profile, form, path = read(name)
     with _refusing():
         _checked(profile.name, form, changes)
@@ -50,7 +50,7 @@ def change_profile(name: str, changes: Mapping[str, Any]) -> None:
 
 
 def check_grant(name: str, grant: Grant) -> None:
-    """Raises what `add_grant` would."""
+    """Raise what `add_grant` would, and change nothing."""
     profile, form, _ = read(name)
     with _refusing():
         wider = _checked(profile.name, form, {"grants": _spelt(_with(profile, grant))})
@@ -63,7 +63,7 @@ def check_grant(name: str, grant: Grant) -> None:
 
 
 def add_grant(name: str, grant: Grant) -> None:
-    """It takes the place of one with the same name."""
+    """Add a grant to a profile, in place of any with the same name."""
     check_grant(name, grant)
     change_profile(name, {"grants": _spelt(_with(read(name)[0], grant))})
 
@@ -74,7 +74,7 @@ def remove_grant(name: str, grant: Grant) -> None:
 
 
 def change_variables(name: str, changes: Mapping[str, str | None]) -> None:
-    """None removes a variable."""
+    """Set variables in a profile's `.env`. None removes one."""
     profile, path = read(name)[0], env_path(name)
     profile_environment(profile)
     with _refusing():
@@ -86,7 +86,7 @@ def change_variables(name: str, changes: Mapping[str, str | None]) -> None:
 
 
 def copy_profile(source: str, name: str) -> str:
-    """Gives the new name. Neither the `.env` nor the values of grants are copied."""
+    """Copy a profile, without its `.env` or its grants' values. Return the new name."""
     name = name.strip()
     if not _NAME.fullmatch(name) or windows_objection(name):
         raise StudioError(
@@ -121,7 +121,7 @@ def delete_profile(name: str) -> None:
 
 
 def restore_profile(name: str) -> None:
-    """An edited file is kept as `profile.toml.old`. The `.env` stays."""
+    """Reset a built-in profile. An edited file is kept as `profile.toml.old`; `.env` stays."""
     key, folder = folders.key_of(name), folders.folder_of(name)
     if key not in folders.BUILT_IN:
         raise StudioError(f"“{name}” is not built in.", code="bad_profile")
@@ -132,7 +132,7 @@ def restore_profile(name: str) -> None:
 
 
 def is_edited(name: str) -> bool:
-    """Of a built-in."""
+    """Whether a built-in profile's file differs from the shipped one, or cannot be read."""
     key = folders.key_of(name)
     try:
         return folders.file_in_force(key, folders.folder_of(name)) != folders.shipped_file(key)
@@ -142,6 +142,7 @@ def is_edited(name: str) -> bool:
 
 @contextlib.contextmanager
 def _refusing() -> Iterator[None]:
+    """Turn the errors of checking and writing into a StudioError."""
     try:
         yield
     except (Mistake, msgspec.ValidationError, TOMLKitError) as error:
@@ -204,7 +205,7 @@ def _update(table: MutableMapping[str, Any], changes: Mapping[str, Any]) -> None
 
 
 def _update_list(items: list[Any], wanted: Sequence[Any]) -> None:
-    """Order means nothing in any of a profile's lists."""
+    """Make `items` hold `wanted`, touching only what differs. No profile list is ordered."""
     kept = [_meaning(item) for item in wanted]
     for at in reversed(range(len(items))):
         if _meaning(items[at]) not in kept:
@@ -216,6 +217,7 @@ def _update_list(items: list[Any], wanted: Sequence[Any]) -> None:
 
 
 def _meaning(item: Any) -> object:
+    """Return a list item in a form that is the same for every spelling of one grant."""
     if not isinstance(item, dict):
         return item
     grant = {key.lower(): value.strip() for key, value in item.items()}

@@ -30,7 +30,7 @@ _ENTRY = re.compile(
 
 
 def profile_environment(profile: Profile) -> dict[str, str]:
-    """Empty if there is no file. Raises `bad_profile`."""
+    """Read a profile's variables, which are none without a file. Raises `bad_profile`."""
     path = env_path(profile.name)
     try:
         return variables_in(env_text(path), profile)
@@ -47,7 +47,7 @@ def env_text(path: Path) -> str:
 
 
 def variables_in(text: str, profile: Profile) -> dict[str, str]:
-    """Raises Mistake."""
+    """Parse and check the text of a profile's `.env`. Raises Mistake."""
     if len(text.encode(errors="replace")) > _MAX_BYTES:
         raise Mistake("it is larger than 64 KiB")
     granted = {grant.name for grant in profile.grants}
@@ -70,7 +70,7 @@ def variables_in(text: str, profile: Profile) -> dict[str, str]:
 
 
 def changed_text(text: str, changes: Mapping[str, str | None]) -> str:
-    """None removes a variable. Comments and all other lines stay as they are."""
+    """Apply changes to a `.env` text. None removes a variable; all other lines stay."""
     left, parts = dict(changes), []
     for _, binding in _numbered(text):
         source = binding.original.string
@@ -95,7 +95,7 @@ def _quoted(value: str) -> str:
 
 
 def _numbered(text: str) -> Iterator[tuple[int, Binding]]:
-    """The parser counts an entry from the blank lines before it."""
+    """Yield each entry with its line. The parser counts from the blank lines before it."""
     from dotenv.parser import parse_stream
 
     for binding in parse_stream(io.StringIO(text)):

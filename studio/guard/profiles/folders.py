@@ -27,7 +27,7 @@ _STAMP = "# Playpen Studio keeps this file up to date until you edit it."
 
 
 def profile_names() -> list[str]:
-    """Built-ins first."""
+    """List the profiles, built-ins first."""
     for name in BUILT_IN:
         with contextlib.suppress(StudioError, OSError, Mistake):  # Loading it says what is wrong.
             file_in_force(name, folder_of(name))
@@ -36,7 +36,7 @@ def profile_names() -> list[str]:
 
 
 def key_of(name: str) -> str:
-    """The same for every spelling of a name."""
+    """Return a key that is the same for every spelling of a name."""
     return unicodedata.normalize("NFC", name.strip().casefold())
 
 
@@ -51,7 +51,7 @@ def folders() -> list[Path]:
 
 
 def folder_of(name: str) -> Path:
-    """That of a built-in may not exist. Raises `no_profile` and `bad_profile`."""
+    """Find a profile's folder. A built-in's may not exist. Raises `no_profile`, `bad_profile`."""
     key = key_of(name)
     found = [folder for folder in folders() if key_of(folder.name) == key]
     if len(found) > 1:
@@ -72,7 +72,10 @@ def folder_of(name: str) -> Path:
 
 
 def file_in_force(key: str, folder: Path) -> Path:
-    """The person's file, or the shipped one while theirs is unedited. Raises OSError, Mistake."""
+    """Return the person's file, or the shipped one while theirs is unedited.
+
+    An unedited copy is brought up to date. Raises OSError and Mistake.
+    """
     path = folder / FILE
     if key not in BUILT_IN:
         return path
@@ -103,11 +106,15 @@ def shipped_text(key: str) -> str:
 
 
 def unstamped(text: str) -> str:
+    """Remove the fingerprint line from a file's text."""
     return text.partition("\n")[2] if text.startswith(_STAMP) else text
 
 
 def is_there(path: Path) -> bool:
-    """A broken link is there: what it led to may have been stricter. Raises OSError."""
+    """Whether a path exists.
+
+    A broken link counts, as what it led to may have been stricter. Raises OSError.
+    """
     try:
         path.lstat()
     except (FileNotFoundError, NotADirectoryError):

@@ -38,7 +38,7 @@ class GrantForm(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
 
 
 class Form(Struct, frozen=True, forbid_unknown_fields=True):
-    """A new field needs a default, so that older files still load."""
+    """The keys of `profile.toml`. A new field needs a default, so that older files still load."""
 
     version: Annotated[int, Meta(ge=1)] = VERSION
     description: str = ""
@@ -55,7 +55,7 @@ class Form(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Flaw(Mistake):
-    """`key` and `value` are what to look for in the file, to find the line."""
+    """A mistake in a profile. `key` and `value` are what to look for, to find its line."""
 
     def __init__(self, what: str, key: str, value: str = "") -> None:
         super().__init__(what)
@@ -63,7 +63,7 @@ class Flaw(Mistake):
 
 
 def profile_of(name: str, form: Form) -> Profile:
-    """Raises Flaw."""
+    """Check a form, and make the profile. Raises ProfileMistake."""
     if len(form.prompt) > _MAX_PROMPT:
         raise Flaw(f"the prompt is longer than {_MAX_PROMPT:,} characters", "prompt")
     if form.grants and key_of(name) == "hermetic":
@@ -150,7 +150,10 @@ def _domain(text: str) -> str:
 
 
 def _path(text: str) -> str:
-    """Refuses what would be taken for another path than was meant, so that a deny would miss."""
+    """Check a path and expand its `~`.
+
+    One that would be taken for another path than was meant is refused, as a deny would then miss.
+    """
     shown = repr(text[:80])
     if not text or len(text) > 4096:
         raise ValueError("a path is empty, or longer than 4,096 characters")

@@ -15,7 +15,7 @@ SOURCES = ("shipped", "shared", "profile")
 
 @dataclass(frozen=True)
 class Grant:
-    """Says where a secret comes from. It never holds one."""
+    """Where a secret comes from. It never holds the secret."""
 
     name: str
     """The variable that commands see."""
@@ -29,7 +29,7 @@ class Grant:
 
 @dataclass(frozen=True, kw_only=True)
 class SandboxPolicy:
-    """Paths have `~` expanded. Relative ones count from the game."""
+    """A profile's sites and paths. Paths have `~` expanded; relative ones start at the game."""
 
     network: bool = True
     """If False, no site can ever be opened."""
@@ -48,7 +48,7 @@ class Profile:
     name: str
     description: str = ""
     tools: frozenset[str] | None = None
-    """None is all of them."""
+    """The names of the tools, or None for all of them."""
     approvals: ApprovalPolicy = "on-request"
     ask_before_changes: bool = False
     prompt: str = ""
@@ -62,7 +62,10 @@ class Profile:
     grants: tuple[Grant, ...] = ()
 
     def has_server_tool(self, tool: str) -> bool:
-        """Nobody knows what an MCP tool changes, so a read-only profile must name it in full."""
+        """Whether the profile has this MCP tool.
+
+        Nobody knows what such a tool changes, so a read-only profile must name it in full.
+        """
         if self.sandbox.read_only:
             return tool in (self.tools or ())
         return self.tools is None or not self.tools.isdisjoint(groups_of(tool))
@@ -71,7 +74,7 @@ class Profile:
 def narrowed(
     profile: Profile, *, tools: Collection[str] | None = None, approvals: str | None = None
 ) -> Profile:
-    """The profile for one turn; None keeps what it has. Raises `cannot_widen`."""
+    """Narrow a profile for one turn; None keeps what it has. Raises `cannot_widen`."""
     if tools is not None:
         wanted = frozenset(tool.strip().lower() for tool in tools)
         held = [tool for tool in TOOL_NAMES if profile.tools is None or tool in profile.tools]

@@ -18,7 +18,7 @@ _SETTLED_SECONDS = 3  # Until then a second edit could get the same time, on a d
 
 
 def load_profile(name: str) -> Profile:
-    """Raises `no_profile`, `bad_profile` and `data_too_new`."""
+    """Load a profile by name. Raises `no_profile`, `bad_profile` and `data_too_new`."""
     path = folders.folder_of(name) / folders.FILE
     try:
         found = path.stat()
@@ -35,7 +35,7 @@ def _as_of(name: str, _stamp: object) -> Profile:
 
 
 def read(name: str) -> tuple[Profile, Form, Path]:
-    """Also gives how it is spelt, and the file that this came from."""
+    """Read a profile with no cache. Return it, its form, and the file that it came from."""
     key, folder = folders.key_of(name), folders.folder_of(name)
     try:
         path = folders.file_in_force(key, folder)
@@ -66,13 +66,14 @@ def _table(path: Path) -> dict[str, Any]:
 
 
 def _over(shipped: Any, own: Any) -> Any:
-    """What an edited built-in leaves out stays as shipped."""
+    """Merge an edited built-in over the shipped one, so what it leaves out stays as shipped."""
     if isinstance(shipped, dict) and isinstance(own, dict):
         return shipped | {key: _over(shipped.get(key), value) for key, value in own.items()}
     return own
 
 
 def _place(flaw: Flaw, text: str) -> str:
+    """Return " (at line N)" for a mistake, or nothing if its key is not in the text."""
     key = re.compile(rf"""(?i)(^|[\[{{,.])\s*["']?{flaw.key}["']?\s*[=\]]""")
     value = re.compile(rf"""(?i)["']\s*{re.escape(flaw.value[:200])}\s*["']""")
     lines = ["" if line.lstrip().startswith("#") else line for line in text.split("\n")]

@@ -21,7 +21,10 @@ _REFUSED = (
 
 
 def objection_to(name: str) -> str | None:
-    """A clause. It never repeats a text that is no name, as that may be a pasted secret."""
+    """Say in a clause why a variable is refused, or return None.
+
+    It never repeats a text that is no name, as that may be a pasted secret.
+    """
     if not _NAME.fullmatch(name):
         return "a variable's name has only letters, digits and underscores, and no digit first"
     reasons = (reason for pattern, reason in _REFUSED if re.fullmatch(pattern, name, re.I))

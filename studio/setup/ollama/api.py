@@ -22,7 +22,10 @@ Standing = Literal["ready", "no_tools", "missing", "unknown"]
 
 @contextlib.asynccontextmanager
 async def client_for(base_url: str) -> "AsyncIterator[httpx.AsyncClient]":
-    """Blocks on an import, so use it in `on_own_loop`. An HTTP error raises `RequestRefused`."""
+    """Open an HTTP client whose error statuses raise `RequestRefused`.
+
+    It blocks on an import, so use it in `on_own_loop`.
+    """
     with importing:
         import httpx
 
@@ -60,7 +63,7 @@ async def answers(base_url: str, path: str = "/api/version") -> bool:
 
 
 async def version_of(base_url: str) -> tuple[int, ...] | None:
-    """None if it does not say. One that was built from source says 0.0.0."""
+    """Ask Ollama's version. Return None if it gives none, or 0.0.0 as a source build does."""
 
     async def ask() -> tuple[int, ...]:
         async with client_for(base_url) as client, asyncio.timeout(ANSWER_SECONDS):
@@ -75,7 +78,10 @@ async def version_of(base_url: str) -> tuple[int, ...] | None:
 
 
 async def standing_of(base_url: str, model: str) -> Standing:
-    """Ollama matches the name itself, whatever its letter case and with or without `:latest`."""
+    """Ask Ollama whether it has a model, and whether that can call tools.
+
+    Ollama matches the name itself, in any letter case and with or without `:latest`.
+    """
 
     async def ask() -> Standing:
         async with client_for(base_url) as client, asyncio.timeout(ANSWER_SECONDS):

@@ -12,7 +12,7 @@ class ModelOffer(NamedTuple):
     name: str
     size: int
     memory_gb: int
-    """Holds the model, a context of 32,768 tokens, the studio and the system."""
+    """Enough memory for the model, a context of 32,768 tokens, the studio and the system."""
     since: tuple[int, ...]
     """The first Ollama that runs it."""
 
@@ -30,7 +30,7 @@ OFFERS = (
 
 
 def fits_memory(offer: ModelOffer, memory: int | None) -> bool:
-    """A computer that does not tell its memory gets the smallest."""
+    """Whether a model fits this much memory. If that is unknown, only the smallest does."""
     return offer == SMALLEST if memory is None else memory >= offer.memory_gb * GIB * USABLE
 
 
@@ -39,7 +39,7 @@ def fits_disk(offer: ModelOffer, room: int | None) -> bool:
 
 
 def offers_for(memory: int | None, version: tuple[int, ...] | None) -> list[ModelOffer]:
-    """Those that this computer and this Ollama can run, best first."""
+    """List the models that this computer and this Ollama can run, best first."""
     return [o for o in OFFERS if fits_memory(o, memory) and (version or o.since) >= o.since]
 
 

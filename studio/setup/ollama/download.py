@@ -62,7 +62,7 @@ class _Line(msgspec.Struct):
 
 
 class _Interrupted(Exception):
-    """Another attempt may get further."""
+    """A failure after which another attempt may get further."""
 
     def __init__(self, reason: str, advice: str = "Check your internet connection") -> None:
         super().__init__(reason)
@@ -92,7 +92,7 @@ class _Meter:
 
 
 async def download(base_url: str, model: str, tell: Tell, *, expected: int = 0) -> None:
-    """Returns once `model` is there and can call tools. `expected` is its size, if known."""
+    """Download `model`, and confirm that it can call tools. `expected` is its size, if known."""
     loop, listening = asyncio.get_running_loop(), True
 
     def relay(progress: Progress) -> None:
@@ -120,6 +120,7 @@ async def download(base_url: str, model: str, tell: Tell, *, expected: int = 0) 
 
 
 async def _persist(base_url: str, model: str, expected: int, tell: Tell) -> None:
+    """Repeat the download until it succeeds, or the retries bring nothing more."""
     meter, furthest, retries = _Meter(model, expected, tell), 0, 0
     while True:
         try:
@@ -168,7 +169,7 @@ async def _attempt(base_url: str, model: str, meter: _Meter, tell: Tell) -> None
 def _follower(
     model: str, meter: _Meter, tell: Tell, allow: Callable[[float], None]
 ) -> Callable[[_Line], bool]:
-    """Gives a function that takes each line of one attempt, and is true for the last."""
+    """Make a function that takes each line of one attempt, and returns True for the last."""
     seen: dict[str, int] = {}
 
     def follow(line: _Line) -> bool:

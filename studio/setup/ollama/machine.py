@@ -11,12 +11,12 @@ SERVICE_HOMES = ("/usr/share/ollama", "/var/lib/ollama")  # Of Ollama as a Linux
 
 
 def memory_bytes(root: Path = Path("/")) -> int | None:
-    """The installed memory, or a container's limit if that is less. None if it is not known."""
+    """Return the installed memory, or a container's limit if less. None if it is not known."""
     return min(filter(None, (_installed(), *_cgroup_limits(root))), default=None)
 
 
 def room_bytes() -> int | None:
-    """The disk space for a download, counting what an unfinished one already holds.
+    """Return the disk space for a download, counting what an unfinished one already holds.
 
     Ollama does not say where it keeps models. So this is the roomiest of the places that exist,
     and None if there is none.
@@ -53,7 +53,10 @@ def _installed() -> int | None:
 
 
 def _cgroup_limits(root: Path) -> Iterator[int]:
-    """A limit on any group above ours holds too. A container may see its own group as the top."""
+    """Yield the memory limit of our cgroup and of each above it, as all of them hold.
+
+    A container may see its own group as the top.
+    """
     try:
         lines = os.fsdecode((root / "proc/self/cgroup").read_bytes()).splitlines()
     except OSError:

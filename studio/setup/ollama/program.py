@@ -42,7 +42,10 @@ FIRST_FEDORA = 43  # Earlier ones have no Ollama, or one too old for the models 
 
 
 def find_program(system: str = sys.platform) -> str | None:
-    """Blocks. Unlike `shutil.which` on Windows, it never looks in the current folder."""
+    """Find Ollama's program.
+
+    It blocks. Unlike `shutil.which` on Windows, it never looks in the current folder.
+    """
     usual = (os.path.expanduser(os.path.expandvars(f)) for f in USUAL_FOLDERS.get(system, ()))
     name = "ollama.exe" if system == "win32" else "ollama"
     for folder in filter(os.path.isabs, (*toolchain_folders(), *usual)):
@@ -53,7 +56,7 @@ def find_program(system: str = sys.platform) -> str | None:
 
 
 def package_for(manager: Manager, os_release: Mapping[str, str]) -> str | None:
-    """None where the system's own sources have no Ollama, as on Debian, Ubuntu, RHEL and Leap."""
+    """Name the system's package of Ollama. Debian, Ubuntu, RHEL and Leap have none."""
     name, version = os_release.get("ID", ""), os_release.get("VERSION_ID", "")
     packaged = {
         "dnf": name == "fedora" and version.isdecimal() and int(version) >= FIRST_FEDORA,
@@ -66,7 +69,7 @@ def package_for(manager: Manager, os_release: Mapping[str, str]) -> str | None:
 
 
 def install_remedy() -> Remedy:
-    """Blocks."""
+    """Return the command that installs Ollama here, or else advice. It blocks."""
     try:
         release = platform.freedesktop_os_release()
     except OSError:
@@ -79,13 +82,16 @@ def install_remedy() -> Remedy:
 
 
 def can_start_at(base_url: str) -> bool:
-    """Ollama itself serves neither TLS nor a path; such an address is something in front of it."""
+    """Whether Ollama itself could serve this address.
+
+    It serves neither TLS nor a path, so such an address is something in front of it.
+    """
     address = urlsplit(base_url)
     return address.scheme == "http" and not address.path
 
 
 def start_remedies(program: str, base_url: str) -> tuple[Remedy, ...]:
-    """Blocks."""
+    """Return the ways to start Ollama at this address, the system's service first. It blocks."""
     own = Remedy(
         "Start Ollama",
         action=lambda tell: start(program, base_url, tell),
@@ -102,7 +108,7 @@ def start_remedies(program: str, base_url: str) -> tuple[Remedy, ...]:
 
 
 async def start(program: str, base_url: str, tell: Tell) -> None:
-    """Returns once it answers. Canceling stops the wait, not Ollama."""
+    """Start Ollama, and wait until it answers. Canceling stops the wait, and not Ollama."""
     tell(Progress("Starting Ollama…"))
     if await answers(base_url):
         return

@@ -27,7 +27,10 @@ _LOCKS_OWN = ("lock", "format.json")  # Whoever waits for a checkpoint store hol
 async def free(
     kind: Kind, parts: Sequence[StorageItem], games: Sequence[Game], in_use: Callable[[Game], bool]
 ) -> list[str]:
-    """Says why, for each part that stays. `in_use` is whether a game is open or installing."""
+    """Delete the items, and return a reason for each that stays.
+
+    `in_use` says whether a game is open or installing.
+    """
     reasons = []
     for part in parts:
         try:
@@ -45,6 +48,7 @@ async def free(
 
 @contextlib.contextmanager
 def _no_turn(games: Sequence[Game]) -> Iterator[None]:
+    """Hold the turn locks of these games, or raise StudioError if one is taken."""
     with contextlib.ExitStack() as locks:
         for game in games:
             if (lock := TurnLock.take(game.id)) is None:
@@ -76,7 +80,10 @@ def _erase_deleted_chats() -> None:
 
 
 def _forget_checkpoints(part: StorageItem) -> None:
-    """The contents go last, so a deletion that is cut short leaves nothing that names them."""
+    """Delete a game's checkpoints.
+
+    The contents go last, so a deletion that is cut short leaves nothing that names them.
+    """
     with store_folder.locked(part.path):
         if part.game and (part.path / REWIND_JOURNAL).exists():
             raise StudioError(f"A rewind of “{part.name}” is unfinished. Open that game first.")
@@ -85,7 +92,7 @@ def _forget_checkpoints(part: StorageItem) -> None:
 
 
 def _empty(folder: Path, but: Sequence[str] = ()) -> None:
-    """The folder stays, as an idle sandbox may have it mounted."""
+    """Delete what is in a folder. The folder stays, as an idle sandbox may have it mounted."""
     for path in [each for each in folder.iterdir() if each.name not in but]:
         if path.is_dir() and not path.is_symlink():
             remove_folder(path)

@@ -34,11 +34,13 @@ class StorageItem(NamedTuple):
 
 
 class StorageGroup(NamedTuple):
+    """All that is stored of one kind."""
+
     kind: Kind
     size: int
-    """With what cannot be deleted from here."""
+    """The bytes in all, including what cannot be deleted from here."""
     parts: tuple[StorageItem, ...]
-    """Largest first."""
+    """What can be deleted, largest first."""
 
 
 class Measurer:
@@ -47,11 +49,11 @@ class Measurer:
         self._stopped = threading.Event()
 
     def stop(self) -> None:
-        """From any thread. What is being measured then comes out too small."""
+        """Stop measuring, from any thread. What is being measured then comes out too small."""
         self._stopped.set()
 
     def measure(self, kind: Kind) -> StorageGroup:
-        """Raises StudioError."""
+        """Measure one kind of storage. Raises StudioError."""
         if kind == "chats":
             return self._chats()
         listers: dict[Kind, Callable[[], Iterator[StorageItem]]] = {
@@ -114,7 +116,10 @@ class Measurer:
         return StorageGroup("chats", size, (part,) if count else ())
 
     def _size(self, top: Path) -> int:
-        """Follows no link, opens no file, and counts a file with several names once."""
+        """Add up the files under a path.
+
+        Follow no link, open no file, and count hard links once.
+        """
         total, waiting, linked = 0, [str(top)], set()
         while waiting and not self._stopped.is_set():
             with contextlib.suppress(OSError):

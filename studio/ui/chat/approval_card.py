@@ -1,4 +1,4 @@
-"""A question in the chat: its buttons, then the work that a yes began, then how that ended."""
+"""An approval request in the chat: its buttons, the work that a yes began, and the outcome."""
 
 from functools import partial
 
@@ -36,12 +36,12 @@ _LINES_SHOWN, _LINE_WIDTH = 12, 40
 
 class ApprovalCard(QFrame):
     answered = Signal(str, object)
-    """The choice, and the ticked sites."""
+    """Gives the choice, and the ticked sites."""
     mind_changed = Signal(str)
     stop_wanted = Signal()
 
     def __init__(self, asked: events.ApprovalRequested, *, is_open: bool) -> None:
-        """A card that is not open stays hidden until `show_answer` gives it a creator's answer."""
+        """Build the card. One that is not open stays hidden until the creator's answer is shown."""
         super().__init__()
         self._question = question = asked.question
         self._is_past = not is_open
@@ -121,7 +121,7 @@ class ApprovalCard(QFrame):
 
 
 def _subject(question: Question) -> list[QWidget]:
-    """Nothing of a command may be out of sight without the card saying so."""
+    """Build the widgets that show what is asked. No part of a command is hidden without a note."""
     lines = sum(len(line) // _LINE_WIDTH + 1 for line in question.shown.split("\n"))
     if lines <= _LINES_SHOWN:
         text = question.target or question.shown

@@ -1,4 +1,4 @@
-"""The boxes in a chat. Each is made from an event and says what its buttons do."""
+"""Builds the chat's boxes from events: message bubbles, and cards for play-tests and reviews."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
@@ -89,6 +89,7 @@ def rewound_card(rewound: events.Rewound, undo: Callable[[], object]) -> QWidget
 
 
 def summary_line(compacted: events.Compacted) -> QWidget:
+    """Build the divider that marks a compaction, and opens to show its summary."""
     summary = TextBlock("Summary", compacted.summary, "small")
     words = "Earlier messages were summarised here"
     toggle = small_button(words, lambda: summary.setVisible(summary.isHidden()))
@@ -107,6 +108,6 @@ def _health(report: Report) -> str:
 
 
 def _last_picture(report: Report) -> list[QWidget]:
-    """Old play-tests' pictures are cleared away."""
+    """Return a label with the report's last screenshot, unless that has been cleared away."""
     paths = [path for path in map(Path, report.screenshots[-1:]) if path.is_file()]
     return [picture_label(Picture("image/png", path.read_bytes()), 96) for path in paths]

@@ -1,4 +1,4 @@
-"""What the creator can set going in a chat: messages, reviews, improving and rewinds."""
+"""What the creator can start in a chat: messages, reviews, improving and rewinds."""
 
 import asyncio
 import os
@@ -20,13 +20,16 @@ _FAULTS_SENT = 10
 
 
 def open_choice(chat: Chat) -> str | None:
-    """The card that a typed message would answer."""
+    """Return the id of the open choice card, which a typed message would answer."""
     cards = chat.approvals.open_cards()
     return next((card for card, question in cards.items() if question.kind == "choice"), None)
 
 
 class ChatActions:
-    """Each acts on the chat that was on show at the click, whichever is by the time it is done."""
+    """The chat pane's operations.
+
+    Each acts on the chat that was shown at the click, even if another is shown by the time it ends.
+    """
 
     def __init__(
         self,
@@ -40,13 +43,14 @@ class ChatActions:
         self._task: asyncio.Task[object] | None = None
 
     def one_at_a_time(self, work: Coroutine[Any, Any, object]) -> None:
-        """A second click must not send or rewind twice."""
+        """Start `work` unless an action is under way, so that a second click does nothing."""
         if self._task is None or self._task.done():
             self._task = self._operations.start(work, self._composer)
         else:
             work.close()
 
     def submit(self, when_busy: Literal["queue", "steer"]) -> None:
+        """Send what is in the composer. While a choice card is open, steering text answers it."""
         chat, composer = self._shown(), self._composer
 
         async def send(model: ModelChoice) -> None:
@@ -64,6 +68,7 @@ class ChatActions:
         self._with_model(send)
 
     def retry(self, after_refusal: bool = False) -> None:
+        """Send the last turn's message again, with those of its files that are gone from the game."""
         chat = self._shown()
 
         async def send(model: ModelChoice) -> None:
@@ -83,11 +88,12 @@ class ChatActions:
         self._with_model(send, after_refusal)
 
     def fix(self, faults: Sequence[str]) -> None:
+        """Ask the agent to fix the reported faults."""
         listed = "\n".join(f"> {' '.join(fault.split())}" for fault in faults[:_FAULTS_SENT])
         self.ask(f"Please fix what was reported here:\n{listed}")
 
     def ask(self, text: str) -> None:
-        """For a button that speaks for the creator. What is typed in the box stays."""
+        """Send `text` on the creator's behalf, and leave what is typed in the composer."""
         chat = self._shown()
 
         async def send(model: ModelChoice) -> None:
@@ -136,6 +142,10 @@ class ChatActions:
     def _with_model(
         self, work: Callable[[ModelChoice], Coroutine[Any, Any, None]], after_refusal: bool = False
     ) -> None:
+        """Run `work` once a model is ready.
+
+        If the spending cap stops it, offer to raise the cap.
+        """
         chat = self._shown()
 
         async def once_ready() -> None:

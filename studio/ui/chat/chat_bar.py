@@ -72,7 +72,7 @@ class ChatBar(QFrame):
         set_tip(self._name, f"{name}. Click for this game’s other chats.")
 
     def show_working(self, working: Chat | None) -> None:
-        """The game's chat that has a turn under way."""
+        """Say so if another chat of the game has a turn under way. `working` is that chat."""
         self._working = working
         self._other.setVisible(working is not None and working is not self._chat)
         asks = working is not None and working.approvals.waiting

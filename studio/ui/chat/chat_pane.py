@@ -1,4 +1,4 @@
-"""The left side of a workspace: one chat, and the means to talk in it."""
+"""The left side of a game's page: one chat, with its bar and its composer."""
 
 from collections.abc import Callable
 from functools import partial
@@ -110,7 +110,7 @@ class ChatPane(QFrame):
         self._view.show_quarantine(held)
 
     def catch_up(self) -> None:
-        """With what a command in a terminal has done to the chat."""
+        """Show what another process, such as a command in a terminal, has added to the chat."""
         if not self.chat.busy and not self._view.is_showing(self.chat.history(turns=1)):
             self._show_history()
 
@@ -148,7 +148,7 @@ class ChatPane(QFrame):
         self._view.show_earlier(history, has_earlier=has_earlier)
 
     def _last(self, turns: int) -> tuple[list[events.Event], bool]:
-        """And whether there are more."""
+        """Return the events of the last `turns` turns, and whether there are earlier ones."""
         history = self.chat.history(turns=turns + 1)
         starts = [i for i, event in enumerate(history) if isinstance(event, events.TurnStarted)]
         return (history[starts[-turns] :], True) if len(starts) > turns else (history, False)

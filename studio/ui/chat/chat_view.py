@@ -72,13 +72,13 @@ _ABOUT_A_CARD = (events.ApprovalAnswered, events.Installed)
 
 @dataclass
 class _Page:
-    """A run of turns, and the parts of it that the next event may add to."""
+    """A run of turns, and the widgets in it that the next event may add to."""
 
     items: QBoxLayout
     reply: ReplyText | None = None
     streamed: str = ""
     steps: Steps | None = None
-    """The latest run. A notice may stand below it before its last result has come."""
+    """The latest run of tool calls. A notice may come below it before its last result does."""
     offers: list[QPushButton] = field(default_factory=list)
     under_message: QBoxLayout = field(default_factory=row)
 
@@ -101,7 +101,7 @@ class ChatView(Scrollback):
     install_stop_wanted = Signal()
 
     def __init__(self, is_open: Callable[[str], bool], game: Game) -> None:
-        """`is_open` says whether a card still waits for its answer."""
+        """Build an empty view. `is_open` says whether a card still waits for its answer."""
         super().__init__()
         self._is_open, self._game = is_open, game
         self._cards: dict[str, ApprovalCard | ChoiceCard] = {}
@@ -120,7 +120,7 @@ class ChatView(Scrollback):
             self._show(event)
 
     def show_earlier(self, history: Sequence[events.Event], *, has_earlier: bool) -> None:
-        """Puts those of the events that precede what is shown above it."""
+        """Insert above the view those events of `history` that precede what is shown."""
         earlier = [event for event in history if event.seq < self._events[0].seq]
         newest, self._page = self._page, _Page(self.add_above(has_earlier=has_earlier))
         later = (e for e in self._events if isinstance(e, _ABOUT_A_CARD))
@@ -134,6 +134,7 @@ class ChatView(Scrollback):
         return sum(isinstance(event, events.TurnStarted) for event in self._events)
 
     def is_showing(self, history: Sequence[events.Event]) -> bool:
+        """Whether the view ends with the same event as `history`."""
         return self._events[-1:] == list(history[-1:])
 
     def add(self, event: events.Event) -> None:
@@ -147,7 +148,10 @@ class ChatView(Scrollback):
         self._show(event)
 
     def show_quarantine(self, held: set[str]) -> None:
-        """The Safety tab and Settings can put a file back too, or delete it."""
+        """Update the "Put it back" buttons to the ids that are still in quarantine.
+
+        The Safety tab and Settings can also put a file back, or delete it.
+        """
         self._held = held
         for item, offer in self._put_backs.items():
             if offer.text() != IS_BACK:
@@ -257,7 +261,7 @@ class ChatView(Scrollback):
         return list(self._page.offers)
 
     def _withdraw_offers(self) -> None:
-        """What an earlier card offered no longer fits the game."""
+        """Hide the buttons of the previous card, which no longer fit the game."""
         while self._page.offers:
             self._page.offers.pop().hide()
 
@@ -287,7 +291,7 @@ class ChatView(Scrollback):
         return card("warning", [TextBlock("Notice", text)], actions)
 
     def _refused(self, refusal: events.Dequeued) -> QWidget:
-        """With its text, which would otherwise be lost."""
+        """Build the card for a refused waiting message, with its text, which would be lost."""
         texts = [
             e.text for e in self._events if isinstance(e, events.Queued) and e.id == refusal.id
         ]

@@ -13,7 +13,7 @@ from studio.ui.widgets.text_block import TextBlock
 
 class ChoiceCard(QFrame):
     answered = Signal(str)
-    """Empty if the creator leaves it to the agent."""
+    """Gives the chosen text, which is empty if the creator leaves it to the agent."""
 
     def __init__(self, question: Question, *, is_open: bool) -> None:
         super().__init__()
@@ -43,7 +43,7 @@ class ChoiceCard(QFrame):
 
 
 class _Choice(QPushButton):
-    """A button whose words wrap."""
+    """A button whose text wraps."""
 
     def __init__(self, text: str) -> None:
         super().__init__()

@@ -36,4 +36,5 @@ class ImproveDialog(Sheet):
 
     @property
     def limits(self) -> tuple[int, int | None]:
+        """The most rounds, and the most tokens if the creator has set a limit."""
         return self._rounds.value(), self._tokens.value() or None

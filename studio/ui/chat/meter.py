@@ -18,6 +18,7 @@ _NO_PRICE = "A cap in dollars needs the model’s price. Give it under Choose an
 
 
 def show_spending(meter: QPushButton, spending: Spending) -> None:
+    """Label the composer's usage button with how full the context is."""
     percent = _percent(spending)
     set_words(meter, "Usage" if percent is None else f"{percent}% full")
     meter.setAccessibleName("Usage")
@@ -87,6 +88,7 @@ def _facts(spending: Spending) -> list[tuple[str, str]]:
 
 
 def _count(typed: str) -> int | None:
+    """Parse a typed number of tokens, which may have group separators. Blank gives None."""
     if not (typed := typed.strip()):
         return None
     if not re.fullmatch(r"\d{1,12}|\d{1,3}([,. ]\d{3}){1,3}", typed, re.ASCII):

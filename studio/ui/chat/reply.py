@@ -74,7 +74,11 @@ class ReplyText(TextBlock):
 
 
 def _first_open(tokens: Sequence["Token"]) -> tuple[int, int]:
-    """Its token and its line. Only a paragraph or a heading with text makes a clean joint."""
+    """Find the first block that later text could change.
+
+    Return its token's index and its line. Only a paragraph or a heading with text makes a clean
+    joint.
+    """
     starts = [(i, each.map[0]) for i, each in enumerate(tokens) if each.level == 0 and each.map]
     for index, line in reversed(starts[1 : len(starts) - _OPEN_BLOCKS + 1]):
         is_prose = tokens[index - 1].type in ("paragraph_close", "heading_close")

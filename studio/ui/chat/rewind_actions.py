@@ -10,7 +10,10 @@ from studio.ui.chat.rewind_dialog import RewindDialog
 async def rewind_to_message(
     window: QWidget, chat: Chat, checkpoint_id: str
 ) -> events.UserMessage | None:
-    """Gives the message if it has left the chat, for the creator to try it differently."""
+    """Ask, then rewind to just before a message.
+
+    Return the message if it has left the chat, so that the creator can try it differently.
+    """
     history = await chat.whole_history()
     about = "It goes back to how it was before this message."
     rewound = await _ask_and_rewind(window, chat, checkpoint_id, about, offer_chat=True)
@@ -31,7 +34,10 @@ async def rewind_to_checkpoint(window: QWidget, chat: Chat, checkpoint_id: str) 
 
 
 async def undo_rewind(window: QWidget, chat: Chat, rewound: events.Rewound) -> None:
-    """At once, unless something has happened since that the creator may want to keep."""
+    """Undo a rewind.
+
+    Ask first if something has happened since that the creator may want to keep.
+    """
     if await chat.changed_by_hand(rewound.undo) or chat.history(turns=1)[-1].seq != rewound.seq:
         about = "It goes back to how it was before that rewind."
         await _ask_and_rewind(window, chat, rewound.undo, about, offer_chat=True)

@@ -39,6 +39,7 @@ class RewindDialog(Sheet):
 
     @property
     def keep(self) -> list[str]:
+        """The paths of the creator's own changes that are ticked."""
         ticks = (self._mine.item(index).checkState() for index in range(len(self._by_hand)))
         return [
             p for p, tick in zip(self._by_hand, ticks, strict=True) if tick == Qt.CheckState.Checked

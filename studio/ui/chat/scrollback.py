@@ -1,4 +1,4 @@
-"""A column that keeps up with its end, and asks for more when it is scrolled to its top."""
+"""A scrolling column that follows its end, and asks for more when it is scrolled to its top."""
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QScrollArea
@@ -35,7 +35,7 @@ class Scrollback(QScrollArea):
         self.follow()
 
     def add_above(self, *, has_earlier: bool) -> QBoxLayout:
-        """What is in view stays there while the new part grows to its height."""
+        """Add an empty layout at the top and return it. What is in view stays there as it fills."""
         bar = self.verticalScrollBar()
         self._following, self._from_end = False, bar.maximum() - bar.value()
         self._more.setVisible(has_earlier)
@@ -43,11 +43,12 @@ class Scrollback(QScrollArea):
         return items
 
     def follow(self) -> None:
+        """Scroll to the end, and stay there as the content grows."""
         self._following, self._from_end = True, None
         self._keep_up(0, self.verticalScrollBar().maximum())
 
     def let_go(self) -> None:
-        """From now on it grows at its end."""
+        """Stop holding the place that `add_above` kept, as new content now comes at the end."""
         self._from_end = None
 
     def _keep_up(self, _: int, end: int) -> None:

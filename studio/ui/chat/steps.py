@@ -14,7 +14,7 @@ _NOT_DONE = {"error": "Failed", "canceled": "Stopped", "interrupted": "Interrupt
 
 
 class _Fold(QPushButton):
-    """A line with an arrow, shortened to fit."""
+    """A line of text with an arrow, shortened to fit, that opens and closes what is below it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -46,6 +46,8 @@ class _DiffColours(QSyntaxHighlighter):
 
 
 class StepRow(QWidget):
+    """One tool call, which opens to its diff or its output."""
+
     def __init__(self, call: ToolCall) -> None:
         super().__init__()
         self.words = describe_call(call)
@@ -92,7 +94,7 @@ class StepRow(QWidget):
 
 
 class Steps(QWidget):
-    """A step that went wrong stays in sight while the rest are folded."""
+    """A run of tool calls under one summary line. A failed one stays in sight when folded."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -16,7 +16,7 @@ from studio.workspace.selection_text import Selection
 
 
 class Pointed(Picture, frozen=True):
-    """A part of the running game."""
+    """A picture of the part of the running game that the creator pointed at."""
 
     place: Selection
 
@@ -29,7 +29,10 @@ _LIMIT = f"{MAX_FILE_BYTES >> 20} MB"  # A round figure, a little under what is 
 
 
 def can_attach(offer: QMimeData) -> bool:
-    """Office programs offer copied text as a picture too; browsers add a picture's address."""
+    """Whether a paste or a drop holds files or a picture, and is not to be taken as text.
+
+    Office programs offer copied text as a picture too, and browsers add a picture's address.
+    """
     text = offer.text().strip()
     is_picture = offer.hasImage() and (not text or text.startswith(("http:", "https:", "data:")))
     return is_picture or any(url.isLocalFile() for url in offer.urls())
@@ -41,7 +44,10 @@ def sources_in(offer: QMimeData) -> list[Source]:
 
 
 def read_attachments(sources: Sequence[Source], held: Sequence[Attached]) -> list[Attached]:
-    """All of them or none. It may block."""
+    """Read all of the sources, or raise StudioError.
+
+    `held` counts towards the limits. It may block.
+    """
     pictures = sum(map(_is_picture, (*held, *sources)))
     if pictures > MAX_PICTURES or len(held) + len(sources) - pictures > MAX_FILES:
         raise StudioError(
@@ -98,4 +104,5 @@ def _read(source: Source) -> Attached:
 
 
 def _without_waiting(path: str, flags: int) -> int:
+    """Open a file without blocking, in case it has become a pipe since it was checked."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))

@@ -1,4 +1,4 @@
-"""Where the creator types."""
+"""The message box, with its attachments and its buttons."""
 
 import asyncio
 from collections.abc import Sequence
@@ -54,6 +54,8 @@ class _Editor(QPlainTextEdit):
 
 
 class _Drops(QObject):
+    """An event filter that takes dropped files and pictures."""
+
     offered = Signal(object)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -67,7 +69,7 @@ class _Drops(QObject):
 
 
 class Composer(QFrame):
-    """What is typed is kept under `place` until `clear`, also over a restart."""
+    """The message box. Its draft is stored under `place` until `clear`, and survives a restart."""
 
     submitted = Signal()
     queued = Signal()
@@ -129,7 +131,7 @@ class Composer(QFrame):
 
     @property
     def message(self) -> str:
-        """The text, and the place of each picture that points at the game."""
+        """The text to send: what is typed, then where each picture that points at the game is from."""
         held = enumerate((item for item in self._shelf.items if isinstance(item, Picture)), 1)
         places = [item.place.in_words(number) for number, item in held if isinstance(item, Pointed)]
         return "\n\n".join([self.text, *places]).strip()
@@ -152,7 +154,7 @@ class Composer(QFrame):
         self._shelf.set_items([*pictures, *files, *self._shelf.items])
 
     def move_to(self, place: str) -> None:
-        """Puts what is in the box aside, and shows what was left at that place."""
+        """Put the present draft aside, and show the one that was left at `place`."""
         if place != self._place:
             self.keep_draft()
             self._aside[self._place], self._place = self._shelf.items, place
@@ -176,6 +178,7 @@ class Composer(QFrame):
         self._update()
 
     def take_drops_on(self, area: QWidget) -> None:
+        """Attach the files and pictures that are dropped on `area`."""
         area.setAcceptDrops(True)
         area.installEventFilter(self._drops)
 

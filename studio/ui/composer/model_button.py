@@ -67,7 +67,7 @@ class ModelButton(QPushButton):
         menu.popup(self.mapToGlobal(self.rect().bottomLeft()))
 
     def _add_agents(self, menu: QMenu, known: Sequence[ModelChoice]) -> None:
-        """Each with the latest model that it can speak to, and each with its own sign-in."""
+        """List each agent with the latest model that it can use, then with its own sign-in."""
         engines = all_engines()
         for engine in ("builtin", *engines):
             fitting = (c for c in known if not c.signed_in and c.provider in providers_of(engine))

@@ -24,6 +24,10 @@ class SlashList(QListWidget):
         self.hide()
 
     def offer_for(self, text: str) -> None:
+        """List the commands that match `text`.
+
+        Hide unless it is one word that starts with a slash.
+        """
         if not text.startswith("/") or text.split() != [text]:
             self._commands = None
             self.hide()
@@ -40,7 +44,10 @@ class SlashList(QListWidget):
         self.setVisible(bool(self._names))
 
     def takes(self, key: int) -> bool:
-        """Whether the key was one for the list. The message box keeps the focus."""
+        """Handle a key if it is one for the list, and say whether it was.
+
+        The composer keeps the focus.
+        """
         if self.isHidden():
             return False
         if step := {Qt.Key.Key_Down.value: 1, Qt.Key.Key_Up.value: -1}.get(key):

@@ -47,7 +47,7 @@ async def export_from_window(
 
 
 class ExportDialog(Sheet):
-    """Each page is a heading, a choice of the parts below, and two buttons."""
+    """The export's pages. Each is a heading, some of the shared parts, and two buttons."""
 
     def __init__(
         self,
@@ -91,7 +91,7 @@ class ExportDialog(Sheet):
         self._version.choose(checkpoint_id)
 
     async def stop(self) -> None:
-        """Returns when the work has ended and its temporary files are gone."""
+        """Cancel the export, and wait until its temporary files are gone."""
         self._is_stopping = True
         if self._work:
             self._work.cancel()
@@ -114,7 +114,7 @@ class ExportDialog(Sheet):
         (self._next if is_safe else self).setFocus()
 
     def _fit(self) -> None:
-        """Pages differ in height, and a tall one must not hang out of a small window."""
+        """Resize to the present page and centre again, so a tall page stays inside a small window."""
         for layout in self.findChildren(QLayout):
             layout.invalidate()
         if own := self.layout():

@@ -56,7 +56,10 @@ class PlaceChoice(QWidget):
 
     @property
     def out(self) -> Path:
-        """A bare name goes into the usual folder, and one without ".zip" gets it."""
+        """The zip's path.
+
+        A bare name goes into the usual folder, and one without ".zip" gets it.
+        """
         typed = os.path.expanduser(self._path.text().strip() or "game")
         return self._folder / (typed if typed.lower().endswith(".zip") else f"{typed}.zip")
 

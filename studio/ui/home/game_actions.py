@@ -77,7 +77,10 @@ class GameActions(QObject):
             )
 
     async def missing_among(self, games: list[Game]) -> set[str]:
-        """Their ids. A folder that has moved nearby is reconnected, and is not missing."""
+        """Return the ids of the games whose folders are missing.
+
+        A folder that has moved nearby is reconnected, and does not count.
+        """
         moved, missing = await asyncio.to_thread(look_for, games, self._library.games_root())
         for game, folder in moved.items():
             try:
@@ -90,7 +93,10 @@ class GameActions(QObject):
         return {game.id for game in missing}
 
     async def find(self, game: Game) -> Game | None:
-        """The game where it is now. If it is missing, the creator is asked."""
+        """Return the game where it is now.
+
+        If its folder is missing, ask the creator to locate it.
+        """
         if await self.missing_among([game]):
             self.changed.emit()
             if not await self._ask_to_locate(game) or not await self.locate(game):
@@ -109,6 +115,7 @@ class GameActions(QObject):
         self._studio.renew(self._library.relocate(game, folder))
 
     def _while_idle(self, game: Game) -> TurnLock:
+        """Take the game's turn lock, or raise `busy`."""
         if lock := TurnLock.take(game.id):
             return lock
         raise StudioError(

@@ -71,7 +71,7 @@ class GameList(QWidget):
         return not self._games
 
     def refresh(self) -> None:
-        """At once from the library, and again once the folders have been looked for."""
+        """Show the library's games at once, and again when their folders have been looked for."""
         self._read()
         self._look_soon()
 
@@ -191,7 +191,7 @@ def _matches(game: Game, words: list[str]) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Without case or accents."""
+    """Remove letter case and accents, for searching."""
     letters = unicodedata.normalize("NFKD", text.casefold().replace("’", "'"))
     return (
         letters
@@ -201,6 +201,7 @@ def _plain(text: str) -> str:
 
 
 def ago(seconds: float) -> str:
+    """Put an age into words, such as "3 days ago"."""
     for unit, length in _SECONDS_IN.items():
         if (count := int(seconds // length)) > 0:
             return f"{count} {unit}{'s' * (count > 1)} ago"

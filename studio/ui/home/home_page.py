@@ -1,4 +1,4 @@
-"""One question, the starters, and the creator's games."""
+"""The first page: the box for an idea, the starters, and the creator's games."""
 
 from functools import partial
 

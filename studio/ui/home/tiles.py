@@ -43,7 +43,7 @@ class Tile(QPushButton):
         self._pixmap, self._is_stale = QPixmap(), False
         self._pop_up: Callable[[QPoint], object] | None = None
         self.last_stop: QWidget = self
-        """For the Tab key."""
+        """The last widget of this tile that the Tab key reaches."""
         self.setProperty("kind", "tile")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -164,7 +164,10 @@ class TileGrid(QWidget):
             self._grid.addWidget(QWidget(), 0, index)
 
     def set_tiles(self, tiles: list[Tile], after: QWidget) -> None:
-        """One that is here already stays, with its focus. The Tab key comes to them `after`."""
+        """Show these tiles, next after `after` in the Tab order.
+
+        One that is here keeps its focus.
+        """
         if tiles == self._tiles:
             return
         for tile in self._tiles:
@@ -181,5 +184,6 @@ class TileGrid(QWidget):
                     self.setTabOrder(after, after := stop)
 
     def step(self, tile: Tile, by: int) -> None:
+        """Move the focus `by` places from `tile`, if there is a tile there."""
         if 0 <= (index := self._tiles.index(tile) + by) < len(self._tiles):
             self._tiles[index].setFocus(Qt.FocusReason.ShortcutFocusReason)

@@ -26,7 +26,7 @@ _PLAIN_QUOTES = str.maketrans("“”‘’\xa0", "\"\"'' ")
 
 
 class AgentForm(Sheet):
-    """Once accepted, the agent is saved."""
+    """A dialog that adds or changes a named agent, and saves it when accepted."""
 
     def __init__(self, window: QWidget, agent: NamedAgent | None) -> None:
         title = "Change this agent" if agent else "Add another agent"
@@ -81,7 +81,7 @@ class AgentForm(Sheet):
 
 
 def _split(text: str) -> list[str]:
-    """A backslash stays, as it is part of a path on Windows."""
+    """Split typed arguments as a shell does, but keep backslashes, for paths on Windows."""
     reader = shlex.shlex(text.translate(_PLAIN_QUOTES), posix=True)
     reader.whitespace_split, reader.escape, reader.commenters = True, "", ""
     return list(reader)

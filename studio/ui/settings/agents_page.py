@@ -60,7 +60,7 @@ class AgentsPage(Page):
             self.attempt(self._show)
 
     async def delete(self, engine: str) -> None:
-        """With its sign-in, which another agent of that name would otherwise be given."""
+        """Remove a named agent and its sign-in, which another of that name would otherwise get."""
         await sign_out(engine)
         save_named_agent(None, engine)
         await self.studio.forget_server(own_sign_in(engine))

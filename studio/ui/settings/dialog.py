@@ -1,4 +1,4 @@
-"""A list of pages beside the one that is shown."""
+"""The Settings dialog: a list of pages beside the one that is shown."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -40,7 +40,7 @@ class SettingsDialog(Sheet):
         self.show_page(next(iter(usual)))
 
     def show_page(self, name: str) -> None:
-        """Made afresh each time, so that it shows what is stored now."""
+        """Build the named page afresh, so that it shows what is stored now, and switch to it."""
         if self._may_leave():
             if old := self._stack.currentWidget():
                 old.hide()
@@ -62,7 +62,7 @@ class SettingsDialog(Sheet):
             super().done(result)
 
     def _may_leave(self) -> bool:
-        """What cannot be saved holds the creator up once, and is then given up."""
+        """Have the page save, and say whether it may go. A failure stops the first try only."""
         may = self._page is None or self._page.leave() or self._was_warned
         self._was_warned = not may
         return may

@@ -135,7 +135,7 @@ class GrantsPage(Page):
         self._show(f"{grant.name} is granted{' until you quit' if in_memory else ''}.")
 
     async def _remove(self, profile: str, grant: Grant) -> None:
-        """The grant goes first: a locked keyring must not keep it in force."""
+        """Remove a grant, then its secret, so that a locked keyring cannot keep it in force."""
         editing.remove_grant(profile, grant)
         self._show(f"{grant.name} is removed.")
         if grant.variable is None:

@@ -59,12 +59,12 @@ class GuardrailForm(QWidget):
         self._name.setFocus()
 
     def changes(self) -> dict[str, object]:
-        """Only the fields that the creator has changed."""
+        """Return the fields that the creator has changed."""
         before = vars(self._shown)
         return {key: value for key, value in vars(self._typed()).items() if value != before[key]}
 
     def filled(self) -> Guardrail:
-        """Raises StudioError if something is left out."""
+        """Return the guardrail as typed. Raises StudioError if something is left out."""
         typed = self._typed()
         for value, wish in (
             (typed.name, "Give the guardrail a name."),

@@ -225,6 +225,7 @@ class _Form(QWidget):
 
 
 def _trouble(script: HookScript) -> str:
+    """Say why a script cannot be read or why its last run failed. Empty if all is well."""
     try:
         read_source(script.path)
     except StudioError as error:

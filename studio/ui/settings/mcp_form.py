@@ -40,7 +40,10 @@ class ServerForm(QWidget):
         self._shown = {key: field.toPlainText() for key, field in self._lists.items()}
 
     def entry(self) -> McpServerConfig:
-        """A list that was not touched stays as it is, with any empty argument."""
+        """Return the server as typed.
+
+        A list that was not touched stays, with any empty argument.
+        """
         lists = {
             key: getattr(self.saved, key)
             if (text := field.toPlainText()) == self._shown[key]
@@ -57,7 +60,10 @@ class ServerForm(QWidget):
         )
 
     def values(self) -> dict[str, str]:
-        """The secrets that have been typed. Raises StudioError for half of one."""
+        """Return the secrets that were typed.
+
+        Raises StudioError if a name or a value is missing.
+        """
         typed = [(name.text().strip(), value.text()) for name, value in self._secrets]
         for name, value in typed:
             if bool(name) != bool(value) and name not in self.saved.secrets:

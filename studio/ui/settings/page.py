@@ -16,14 +16,20 @@ from studio.ui.widgets.text_block import TextBlock
 
 
 class SettingsContext(NamedTuple):
+    """What every page of Settings is given."""
+
     studio: Studio
     operations: Operations
     game: Game | None
-    """The one that is open."""
+    """The game that is open, if any."""
 
 
 class Page(QWidget):
-    """It is about 600 by 480 pixels, and scrolls if it is taller. It is made when first shown."""
+    """The base of a page of Settings.
+
+    A page is about 600 by 480 pixels, and scrolls if it is taller. It is made anew each time that
+    it is shown.
+    """
 
     def __init__(self, around: SettingsContext) -> None:
         super().__init__()
@@ -32,22 +38,25 @@ class Page(QWidget):
         self._status.hide()
 
     def fill(self, title: str, about: str, *parts: Part) -> None:
+        """Lay out the page: its title, a line about it, the status line, and then `parts`."""
         heading = (label(title, "heading"), label(about, "muted", wrap=True), self._status)
         self.setLayout(column(*heading, 2, *parts, gap=10))
 
     def leave(self) -> bool:
-        """Called before another page is shown or the dialog closes. Saves what is typed.
+        """Save what is typed, before another page is shown or the dialog closes.
 
-        False if that cannot be saved: the page has said why, and stays, once.
+        Return False if it cannot be saved, after saying why. The page then stays, once.
         """
         return True
 
     def say(self, text: str, tone: str = "") -> None:
+        """Set the status line. Empty text hides it."""
         self._status.setPlainText(text)
         self._status.setVisible(bool(text))
         restyle(self._status, tone=tone)
 
     def attempt(self, action: Callable[[], object], done: str = "") -> bool:
+        """Call `action`, put `done` or its error on the status line, and say whether it worked."""
         try:
             action()
         except StudioError as error:
@@ -63,11 +72,12 @@ class Page(QWidget):
             self.say(str(error), "bad")
 
     def begin(self, work: Coroutine[Any, Any, object]) -> None:
+        """Start `work`, which ends with the page. Its StudioError goes to the status line."""
         self.operations.start_reporting(work, self, lambda error: self.say(str(error), "bad"))
 
 
 def row_button(words: str, name: str, on_click: Callable[[], object]) -> QPushButton:
-    """For one line of a list. `name` says what it acts on, for a screen reader."""
+    """Make a compact button for a list's row. `name` tells a screen reader what it acts on."""
     made = button(words, on_click)
     made.setProperty("compact", True)
     made.setAccessibleName(name)

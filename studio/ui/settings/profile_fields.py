@@ -35,7 +35,7 @@ _LISTS = {
 
 
 class ProfileFields:
-    """`agent`, `knowledge` and `sandbox` are the panes."""
+    """The controls for a profile's settings, in the panes `agent`, `knowledge` and `sandbox`."""
 
     def __init__(self, form: Form) -> None:
         self._description = line("Description", form.description)
@@ -95,7 +95,7 @@ class ProfileFields:
         self._saved = self._values()
 
     def changes(self) -> dict[str, Any]:
-        """Shaped like the file."""
+        """Return what has changed since `mark_saved`, shaped like the profile's file."""
         return _difference(self._saved, self._values())
 
     def _values(self) -> dict[str, Any]:
@@ -151,7 +151,7 @@ class VariableFields(QWidget):
         self._saved = self._values()
 
     def changes(self) -> dict[str, str | None]:
-        """None is for one that was removed. Raises StudioError."""
+        """Return the changed variables, with None for a removed one. Raises StudioError."""
         now = self._values()
         return dict.fromkeys(self._saved.keys() - now.keys()) | _difference(self._saved, now)
 

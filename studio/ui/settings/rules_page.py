@@ -119,6 +119,8 @@ class RulesPage(Page):
 
 
 class _List(QWidget):
+    """The rules of one decision, and the form that adds one."""
+
     def __init__(
         self,
         decision: Decision,
@@ -154,6 +156,7 @@ class _List(QWidget):
         return shape.format(text.removesuffix(":*") if ":*" in shape else text)
 
     def show_rules(self, faults: dict[str, str]) -> None:
+        """List the rules. `faults` maps each rule to what is wrong with it, if anything."""
         self.complain("")
         empty_out(self._rows)
         for text, fault in faults.items():

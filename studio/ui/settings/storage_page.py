@@ -36,7 +36,7 @@ class _Words(NamedTuple):
     title: str
     about: str
     loss: str
-    """Empty for what is made again by itself, which goes without a question."""
+    """What deleting costs. Empty for what comes back by itself, which goes without a question."""
 
 
 _WORDS: dict[Kind, _Words] = {
@@ -132,7 +132,7 @@ class StoragePage(Page):
             self.say("New games go there. The ones that you have stay where they are.")
 
     async def _measure(self, kinds: Sequence[Kind]) -> None:
-        """Leaving the page stops it."""
+        """Measure each kind in a thread, and show its size. Leaving the page stops this."""
         measurer = Measurer([*self.studio.library.listed(), *self.studio.library.games()])
         self._bar.show()
         try:

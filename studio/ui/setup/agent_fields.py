@@ -18,7 +18,7 @@ _PLANS = {"claude": "Use my Claude subscription", "codex": "Use my ChatGPT subsc
 
 
 def agent_name(engine: str) -> str:
-    """Also for one that has been removed since a chat used it."""
+    """Return an agent's title, even if the agent has been removed since a chat used it."""
     try:
         return BUILT_IN if engine == "builtin" else title_of(engine)
     except StudioError:
@@ -39,11 +39,12 @@ def in_words(choice: ModelChoice) -> str:
 
 
 def own_sign_in(engine: str) -> ModelChoice:
+    """Return the choice that stands for an agent on its own sign-in, with its usual model."""
     return ModelChoice("openai", "", "", engine=engine, signed_in=True)
 
 
 def plan_offer(use: Callable[[str], None]) -> QWidget:
-    """A button for each subscription. `use` is given its agent."""
+    """Build a button for each subscription. A click calls `use` with that one's engine."""
     buttons = [button(words, partial(use, engine)) for engine, words in _PLANS.items()]
     question = label("Do you pay for Claude or ChatGPT? Then you need no key.", "strong")
     return frame("inset", column(question, row(*buttons, STRETCH), margins=(14, 12, 14, 14)))

@@ -31,7 +31,7 @@ from studio.ui.widgets.sheet import Sheet
 
 
 class ConnectDialog(Sheet):
-    """Once accepted, `choice` is the model and its key is stored."""
+    """The dialog that connects a model. Once accepted, `choice` is set and its key is stored."""
 
     def __init__(
         self, window: QWidget, studio: Studio, operations: Operations, current: ModelChoice | None
@@ -121,7 +121,10 @@ class ConnectDialog(Sheet):
         self.accept()
 
     def _on_agent(self) -> None:
-        """A service that is connected stays so, if this agent can speak to it too."""
+        """Adapt the form to the chosen agent.
+
+        A connected service stays, if this agent can use it.
+        """
         spoken = providers_of(self._agent.engine)
         fitting = [at for at, each in enumerate(self._studio.services) if each.provider in spoken]
         if not self._agent.signed_in and fitting and self._chosen.provider not in spoken:
@@ -167,6 +170,7 @@ class ConnectDialog(Sheet):
         self._say(terms_of(self._agent.engine) if self._agent.signed_in else "")
 
     def _offer(self, models: list[ModelInfo] | None) -> None:
+        """List the service's models. None means that it is not connected yet."""
         self._models = models
         self._show_rows()
         what = "agent" if self._agent.signed_in else "model"
@@ -183,7 +187,7 @@ class ConnectDialog(Sheet):
         self._context.setValue((saved and saved.context_tokens) or 0)
 
     def _show_prices(self, model: str) -> None:
-        """One model's price must not pass for another's."""
+        """Show the prices saved for this model, so that another's never pass for its own."""
         saved = self._saved() if self._models is not None else None
         self._prices.show_choice(saved if saved and saved.model == model.strip() else None)
 
@@ -193,7 +197,7 @@ class ConnectDialog(Sheet):
         return next((each for each in known if server_of(each) == server), None)
 
     def _blank(self) -> ModelChoice:
-        """The agent and its server, with no model yet."""
+        """Return a choice of the agent and its server, with no model yet."""
         if self._agent.signed_in:
             return own_sign_in(self._agent.engine)
         return ModelChoice(self._chosen.provider, self._base_url(), "", engine=self._agent.engine)

@@ -30,6 +30,8 @@ _FIRST_PAINT_SECONDS = 0.15  # Loading the sandbox sooner would hold up that, an
 
 
 class Readiness(QObject):
+    """The window's set-up checks, their dialogs (one at a time), and the model for new chats."""
+
     model_changed = Signal()
     sandbox_checked = Signal(bool)
 
@@ -42,10 +44,10 @@ class Readiness(QObject):
         self._put_off: Counter[Need] = Counter()
         self._connected: ModelChoice | None = None
         self.model: ModelChoice | None = None
-        """For new chats."""
+        """The model for new chats."""
 
     async def begin(self) -> None:
-        """What is looked at unasked, once the window is up."""
+        """Run the first checks, once the window is up: the model, the sandbox and the settings."""
 
         async def probe() -> None:
             await asyncio.sleep(_FIRST_PAINT_SECONDS)
@@ -57,9 +59,10 @@ class Readiness(QObject):
             await self._find_model()  # The settings have been corrected.
 
     async def ensure(self, need: Need, *, unasked: bool = False) -> bool:
-        """False if it is not there and the creator leaves it for later.
+        """Check a need, and offer to fix it.
 
-        After that, only a click of theirs brings its dialog back, and not a call that is `unasked`.
+        Return False if the creator leaves that for later. From then on only a click of theirs
+        brings the dialog back, and not a call that is `unasked`.
         """
         times_put_off = self._put_off[need]
         if need in self._passed or (problem := await self._check(need)) is None:
@@ -80,7 +83,10 @@ class Readiness(QObject):
         await self._check(need)
 
     async def check_everything(self) -> bool:
-        """Shows each problem in turn, unless an earlier fix has mended it. False if one is left."""
+        """Check every need, and show each problem that an earlier fix has not mended.
+
+        Return False if one is left.
+        """
         needs = [need for need in NEEDS if need != "window"]
         problems = filter(None, await together(*map(self._check, needs)))
         mended = [await self.ensure(problem.need) for problem in problems]
@@ -88,7 +94,7 @@ class Readiness(QObject):
         return all(mended)
 
     async def mend_place(self, game: Path) -> bool:
-        """For a sandbox that works, but not for this game."""
+        """Check that the sandbox works in this game's folder, and offer a fix if it does not."""
         check = partial(self._checks.find, "sandbox", game=game)
         return (problem := await check()) is None or await self._mend(problem, check)
 
@@ -98,14 +104,14 @@ class Readiness(QObject):
         self._operations.attempt(lambda: self._studio.remember_model(choice))
 
     async def ask_for_model(self, current: ModelChoice | None) -> ModelChoice | None:
-        """None if the creator cancels or disconnects."""
+        """Open the connect dialog. Return None if the creator cancels or disconnects."""
         async with self._one_dialog:
             return await self.connect_over(self._window, current)
 
     async def model_for_turn(
         self, of_chat: ModelChoice | None, after_refusal: bool = False
     ) -> ModelChoice | None:
-        """The model to send to once all is ready, or None if the creator backs out.
+        """Get a model, the sandbox and the agent ready. Return None if the creator backs out.
 
         `after_refusal` is for a turn that has just failed with one of an agent's problems.
         """
@@ -132,7 +138,10 @@ class Readiness(QObject):
     async def _with_agent_ready(
         self, choice: ModelChoice, show: Callable[[Problem, Check], Awaitable[bool]], depth: Depth
     ) -> ModelChoice | None:
-        """The creator may connect another instead, which is then made ready in turn."""
+        """Show the agent's problems until it is ready, and return the choice to use.
+
+        The creator may connect another instead, which is then made ready in turn.
+        """
         while problem := await check_agent(choice, depth):
             self._connected = None
             if not await show(problem, partial(check_agent, choice, "thorough")):
@@ -185,7 +194,10 @@ class Readiness(QObject):
         return self._connected is not None
 
     async def connect_over(self, over: QWidget, current: ModelChoice | None) -> ModelChoice | None:
-        """A chosen agent is set up at once. With Later it stays chosen, until it is needed."""
+        """Open the connect dialog over `over`, and set the chosen agent up at once.
+
+        If the creator answers Later, the agent stays chosen and is set up when it is needed.
+        """
         choice = await self._connect(over, current)
         if choice is None:
             return None

@@ -37,14 +37,17 @@ _LOG_LINES = 500
 
 
 class WayRound(NamedTuple):
-    """A remedy that takes a choice in the window. True from `take` ends the dialog."""
+    """A remedy that needs a choice in the window. The dialog ends if `take` returns True."""
 
     label: str
     take: Callable[[QWidget], Awaitable[bool]]
 
 
 class SetupDialog(Sheet):
-    """Accepts itself once `check` passes. If that finds another problem, it shows that one."""
+    """Shows a problem and its remedies, and accepts itself once `check` passes.
+
+    If the check finds another problem, the dialog shows that one.
+    """
 
     def __init__(
         self,
@@ -54,7 +57,10 @@ class SetupDialog(Sheet):
         check: Check | None,
         way_round: WayRound | None = None,
     ) -> None:
-        """With no `check`, the creator has clicked for the remedy itself, which begins at once."""
+        """Build the dialog.
+
+        With no `check`, the creator asked for the remedy: it begins at once.
+        """
         super().__init__(window, "One thing to set up")
         self._operations, self._check, self._way_round = operations, check, way_round
         self._task: asyncio.Task[object] | None = None
@@ -174,7 +180,10 @@ class SetupDialog(Sheet):
             self._show(problem)
 
     def _cancel(self) -> None:
-        """A system's package manager is never cut short: only the waiting for it ends."""
+        """Stop the remedy.
+
+        A system's package manager is never cut short; only the wait for it ends.
+        """
         if self._task:
             self._task.cancel()
         self._set_busy(False)

@@ -29,6 +29,7 @@ _QUIET_SECONDS = 120  # After the report is closed. One fault tends to bring oth
 
 
 def describe(error: BaseException) -> str:
+    """Describe an error and its causes by their types and stack frames, with no message."""
     lines: list[str] = []
     cause: BaseException | None = error
     for depth in range(_MOST_CAUSES):
@@ -52,6 +53,8 @@ def _detail(error: BaseException) -> str:
 
 
 class _Logged(logging.Handler):
+    """Passes on the exception of each error that is logged."""
+
     def __init__(self, caught: Callable[[BaseException | None], None]) -> None:
         super().__init__(logging.ERROR)
         self._caught = caught
@@ -62,7 +65,7 @@ class _Logged(logging.Handler):
 
 class ErrorReports:
     def __init__(self, window: QWidget, operations: Operations, keep: Callable[[], None]) -> None:
-        """`keep` saves what the creator has typed."""
+        """Set up with no errors. `keep` saves what the creator has typed."""
         self._window, self._operations, self._keep = window, operations, keep
         self._times: dict[str, int] = {}
         self._showing: asyncio.Task[object] | None = None
@@ -70,7 +73,7 @@ class ErrorReports:
 
     @contextlib.contextmanager
     def catching(self) -> Iterator[None]:
-        """Errors in slots, threads, tasks and the loop, and those that the studio only logs."""
+        """Catch errors in slots, threads, tasks and the loop, and those that are only logged."""
         loop = asyncio.get_running_loop()
 
         def caught(error: BaseException | None) -> None:
@@ -105,6 +108,7 @@ class ErrorReports:
             self._showing = self._operations.start(self._show())
 
     def _note(self, fault: str) -> None:
+        """Count an error. For a new one, save the drafts, print it, and offer the report."""
         if fault in self._times:
             self._times[fault] += 1
         elif len(self._times) < _MOST_KEPT:

@@ -1,4 +1,4 @@
-"""The sheets of the Help menu."""
+"""The dialogs of the Help menu."""
 
 import asyncio
 import platform

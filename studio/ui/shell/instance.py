@@ -25,13 +25,14 @@ _ENDING = ".open"
 
 
 def mailbox() -> Path:
+    """Return the private folder in which later starts leave their requests."""
     folder = data_folder("requests", "1")
     folder.chmod(0o700)  # This also fails for a folder that is somebody else's.
     return folder
 
 
 def claim(folder: Path | None) -> TurnLock | None:
-    """The right to open the window, or None once the open one has taken the request."""
+    """Take the lock on the window, or pass `folder` to the open window and return None."""
     if lock := TurnLock.take("window"):
         return lock
     request = mailbox() / f"{time.time_ns()}-{os.getpid()}{_ENDING}"
@@ -56,7 +57,7 @@ def claim(folder: Path | None) -> TurnLock | None:
 
 
 def take_requests(box: Path) -> Iterator[Path | None]:
-    """The folder that each asks for, oldest first. Whatever else is there is thrown away."""
+    """Take each request, oldest first, and yield its folder. Delete anything else there."""
     for path in sorted(box.glob(f"*{_ENDING}")):
         data = None
         with contextlib.suppress(OSError):

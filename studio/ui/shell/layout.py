@@ -25,7 +25,7 @@ class WindowLayout(msgspec.Struct):
     geometry: bytes = b""
     """Qt's own record, which it fits to the screens that are there when it is restored."""
     chat_width: Annotated[int, msgspec.Meta(ge=0, le=20_000)] = 0
-    """0 is the usual width."""
+    """In pixels, or 0 for the usual width."""
     welcomed: bool = False
 
     @classmethod
@@ -40,9 +40,11 @@ class WindowLayout(msgspec.Struct):
                 write_whole(_path(), msgspec.json.encode(self))
 
     def note(self, window: QWidget) -> None:
+        """Record the window's present size and position."""
         self.geometry = bytes(window.saveGeometry().data())
 
     def place(self, window: QWidget) -> None:
+        """Restore the window's size and position, or give it the first size that fits the screen."""
         if self.geometry and window.restoreGeometry(self.geometry):
             # It is a game that fills the screen, and none is open yet.
             window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)

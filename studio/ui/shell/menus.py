@@ -104,6 +104,7 @@ class Menus:
         self._menus["&View"].aboutToShow.connect(lambda: notify.setChecked(notifications_are_on()))
 
     def follow(self, workspace: "WorkspacePage | None") -> None:
+        """Replace the entries that belong to a game with those of `workspace`. None is for Home."""
         while self._lent:
             menu, action = self._lent.pop()
             menu.removeAction(action)
@@ -120,7 +121,7 @@ class Menus:
             self._lend("&View", action, [f"Ctrl+{number}"])
 
     def shortcuts(self) -> Iterator[tuple[str, str]]:
-        """What each does, and its keys as this system writes them."""
+        """Yield each shortcut's action, and its keys as this system writes them."""
         for title, menu in self._menus.items():
             for action in menu.actions():
                 is_plain = title == "&Edit" and action is not self._actions["find"]

@@ -16,13 +16,13 @@ _PATIENCE_SECONDS = 5  # The bus may have to start the desktop's service first.
 
 class Notifications(Protocol):
     async def show(self, key: str, title: str, words: str) -> bool:
-        """False if the desktop shows none."""
+        """Show a notification. Return False if the desktop shows none."""
 
     async def close(self) -> None: ...
 
 
 class TrayNotifications:
-    """For macOS and Windows, where Qt sends them by way of a tray icon, as plain text."""
+    """Notifications for macOS and Windows, which Qt sends through a tray icon as plain text."""
 
     def __init__(self, window: QWidget, clicked: Callable[[str], object]) -> None:
         self._window, self._key = window, ""
@@ -45,7 +45,7 @@ class TrayNotifications:
 
 
 class BusNotifications:
-    """For Linux, where Qt's way needs a tray, and GNOME has none."""
+    """Notifications for Linux, over D-Bus. Qt's own way needs a tray, and GNOME has none."""
 
     def __init__(self, clicked: Callable[[str], object]) -> None:
         self._clicked = clicked
@@ -72,7 +72,7 @@ class BusNotifications:
         return True
 
     async def close(self) -> None:
-        """Once the studio has gone, a click on one would lead nowhere."""
+        """Withdraw the notifications, as a click on one would lead nowhere once we quit."""
         with contextlib.suppress(Exception):
             async with asyncio.timeout(1):
                 for number in self._numbers.values():

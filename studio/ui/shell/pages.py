@@ -1,4 +1,4 @@
-"""Home, or one game's workspace, and every way from one to another."""
+"""The window's two pages, Home and one open game, and every way from one to the other."""
 
 import asyncio
 import importlib
@@ -72,6 +72,7 @@ class Pages(QStackedWidget):
         return self.workspace or self.home
 
     def turn(self) -> None:
+        """Show the open game's page, or else Home, and focus its composer."""
         if self.workspace is None:
             self._operations.attempt(self.home.refresh)
         self.setCurrentWidget(self.page)
@@ -103,7 +104,7 @@ class Pages(QStackedWidget):
             self.workspace.pane.bar.choose(chat_id)
 
     async def open_folder(self, folder: Path) -> None:
-        """In place of the game that is open, once any dialog about that one has been closed."""
+        """Open a folder in place of the open game, once any dialog about that one is closed."""
         while self.workspace and isinstance(dialog := QApplication.activeModalWidget(), QDialog):
             closed = asyncio.Event()
             for signal in (dialog.finished, dialog.destroyed):
@@ -117,7 +118,7 @@ class Pages(QStackedWidget):
                 self._enter(game)
 
     async def _open_new(self, make: Callable[[], Game]) -> "WorkspacePage | None":
-        """None if a second click got here first."""
+        """Make a game and open it. Return None if a second click got here first."""
         async with self._moving:
             await _load_for_a_game()
             return None if self.workspace else self._enter(make())
@@ -150,6 +151,7 @@ class Pages(QStackedWidget):
         self._layout.chat_width = width
 
     def _take_name(self) -> None:
+        """Give the open page the name that its game now has in the library."""
         if self.workspace:
             name = self._studio.library.get(self.workspace.game.id).title
             self.workspace.game = self.workspace.context.game = self.workspace.game._replace(

@@ -1,4 +1,4 @@
-"""Decides when the window may go."""
+"""Decides when the window may close."""
 
 import asyncio
 import sys
@@ -22,7 +22,7 @@ class Quitting(QObject):
     def __init__(
         self, window: QWidget, studio: Studio, operations: Operations, keep: Callable[[], None]
     ) -> None:
-        """`keep` saves what the creator has typed."""
+        """Listen for a logout. `keep` saves what the creator has typed."""
         super().__init__(window)
         self._window, self._studio, self._operations = window, studio, operations
         self._keep = keep
@@ -34,13 +34,14 @@ class Quitting(QObject):
         app.commitDataRequest.connect(self.on_logout)
 
     def ask(self) -> None:
-        """Only if a turn would be stopped, and somebody is there to answer."""
+        """Quit, but ask first if a turn would be stopped and somebody is there to answer."""
         if not self._studio.chats.working() or time.monotonic() < self._logout_until:
             self.now()
         elif not self.decided.is_set() and (self._asking is None or self._asking.done()):
             self._asking = self._operations.start(self._ask())
 
     def now(self) -> None:
+        """Quit without asking."""
         self.decided.set()
 
     def on_logout(self) -> None:

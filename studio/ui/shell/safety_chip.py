@@ -35,7 +35,7 @@ class SafetyChip(QPushButton):
         readiness.sandbox_checked.connect(self._on_checked)
 
     def follow(self, context: "StageContext | None") -> None:
-        """The open game's, or None at Home."""
+        """Show the safety of the open game. None is for Home."""
         if context is self._context:
             return
         self._context, self._safety_model = context, None

@@ -25,6 +25,7 @@ _COLLECT_AFTER = (10_000, 1, 100)
 
 
 def open_window(folder: Path | None) -> int:
+    """Run the window until it closes, and return the exit status."""
     try:
         if folder is not None:
             from studio.games.library import game_folder
@@ -113,7 +114,10 @@ async def _run(folder: Path | None) -> int:
 
 @contextlib.contextmanager
 def _taking_requests(window: "Window") -> Iterator[None]:
-    """Those of later starts. One that comes as the window closes waits, and opens its own."""
+    """Act on the requests of later starts until the block ends.
+
+    A start that comes as the window closes waits, and then opens its own.
+    """
     from PySide6.QtCore import QFileSystemWatcher, QTimer
 
     from studio.ui.shell.instance import mailbox, take_requests

@@ -1,7 +1,7 @@
-"""Tells the creator of a turn that they are not watching.
+"""Tells the creator about a turn that they are not watching.
 
 A notification holds the game's name and fixed words: nothing from a model, and nothing that should
-not stand on a locked screen.
+not appear on a locked screen.
 """
 
 import contextlib
@@ -35,7 +35,7 @@ def notifications_are_on() -> bool:
 
 class TurnNotifier(QObject):
     clicked = Signal(str)
-    """The id of the chat that a notification was about."""
+    """Gives the id of the chat that a notification was about."""
     changed = Signal()
     """Some game's turn has started or ended, or waits or goes on."""
 

@@ -86,7 +86,7 @@ class Window(QMainWindow):
         self._operations.start(self._readiness.begin())
 
     async def release(self) -> None:
-        """The studio's turns are still to be stopped after this."""
+        """Save the drafts and end the window's work. The studio's turns are stopped after this."""
         self.quitting.now()
         self._keep()
         if self._studio.chats.working():
@@ -167,6 +167,7 @@ class Window(QMainWindow):
             self.workspace.set_chat_width(0)
 
     def _keep(self) -> None:
+        """Save the drafts and the layout."""
         self._pages.keep_drafts()
         self._layout.note(self)
         self._layout.save()
@@ -202,5 +203,6 @@ class Window(QMainWindow):
         self._operations.start(show_settings(self, around, connect, page))
 
     def _present(self, text: str) -> None:
+        """Show a message in the banner."""
         self._trouble.setPlainText(text)
         self._banner.show()

@@ -56,7 +56,7 @@ class WorkspacePage(QSplitter):
         return self.pane.chat
 
     def set_chat_width(self, width: int) -> None:
-        """0 is the usual width. The stage takes what is left."""
+        """Set the chat's width, or the usual one for 0. The stage takes what is left."""
         width = width or _CHAT_WIDTH
         self.setSizes([width, max(self.width() - width - self.handleWidth(), _STAGE_LEAST)])
 
@@ -68,7 +68,7 @@ class WorkspacePage(QSplitter):
         self._one_at_a_time(export())
 
     async def release(self) -> None:
-        """A turn that is running goes on."""
+        """Stop following the chats, and end the game on the stage. A running turn goes on."""
         while self._watched:
             self._watched.popitem()[1]()
         self.pane.release()
@@ -100,7 +100,7 @@ class WorkspacePage(QSplitter):
         self._operations.attempt(lambda: self.chat.installs.offer_sites([url]))
 
     def _watch(self) -> None:
-        """The stage follows every chat of the game, whichever is on show."""
+        """Subscribe to every chat of the game, as the stage follows them all."""
         for chat in self._studio.chats.of(self.game):
             if chat not in self._watched:
                 self._watched[chat] = chat.subscribe(self._on_news)

@@ -11,13 +11,14 @@ from studio.ui.widgets.theme import set_icon
 
 
 def command(owner: QWidget, name: str, act: Callable[[], object], checks: bool = False) -> QAction:
+    """Make an action that calls `act`. One that `checks` is a toggle."""
     action = QAction(name, owner, checkable=checks)
     (action.toggled if checks else action.triggered).connect(lambda: act())
     return action
 
 
 def menu_button(name: str, icon: str, entries: Sequence[QAction | None]) -> QPushButton:
-    """The menu opens upwards. None is a line in it."""
+    """Make a round button whose menu opens upwards. None in `entries` is a separator."""
 
     def pop_up() -> None:
         size = menu.sizeHint()
@@ -34,7 +35,7 @@ def menu_button(name: str, icon: str, entries: Sequence[QAction | None]) -> QPus
 
 
 def button_for(action: QAction, icon: str, checked_icon: str = "") -> QPushButton:
-    """An icon, named after the action, that follows its state."""
+    """Make an icon button that is named after an action and follows its state."""
     made = button("", action.trigger, "chip")
     made.setProperty("round", True)
     made.setCheckable(action.isCheckable())

@@ -29,9 +29,9 @@ class StageContext(QObject):
         self.access: GameAccess = self.workspace.access
         self.game = self.workspace.game
         self.mute = QAction("Mute", self, checkable=True)
-        """For the game and for its earlier versions."""
+        """The one mute switch, for the game and for its earlier versions."""
 
     @property
     def chat(self) -> Chat:
-        """The one on show."""
+        """The chat that is shown."""
         return self.pane.chat

@@ -29,16 +29,18 @@ class Toast(QFrame):
         over.installEventFilter(self)
 
     def stand(self, words: str, action: str = "", act: Callable[[], object] | None = None) -> None:
-        """Until other words come. Empty ones take it away."""
+        """Show a message until another replaces it. Empty text takes it away."""
         if (words, action) != self._standing:
             self._standing, self._act = (words, action), act
             self.hush()
 
     def mention(self, words: str) -> None:
+        """Show a message for a few seconds, over the lasting one."""
         self._show(words, "")
         self._timer.start()
 
     def hush(self) -> None:
+        """End the brief message, and go back to the lasting one."""
         self._timer.stop()
         self._show(*self._standing)
 

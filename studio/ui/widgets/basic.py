@@ -1,4 +1,7 @@
-"""Small parts that every page uses. None of them ever takes its text for markup."""
+"""Shorthand for Qt's plain widgets and layouts.
+
+No widget here takes its text for markup. A `kind` selects a look in resources/themes/style.qss.
+"""
 
 import html
 from collections.abc import Callable
@@ -49,6 +52,7 @@ def button(
 
 
 def set_words(target: QPushButton, text: str) -> None:
+    """Set a button's text, as plain text, and its accessible name."""
     target.setText(text.replace("&", "&&"))
     target.setAccessibleName(text)
 
@@ -73,6 +77,7 @@ def set_tip(widget: QWidget, text: str) -> None:
 
 
 def restyle(widget: QWidget, **properties: object) -> None:
+    """Set properties that the style sheet selects on, and apply the sheet again."""
     for name, value in properties.items():
         widget.setProperty(name, value)
     widget.style().unpolish(widget)
@@ -110,6 +115,7 @@ def frame(kind: str, layout: QLayout) -> QFrame:
 
 
 def scrolling(area: QScrollArea, layout: QLayout) -> None:
+    """Give `area` a page with this layout, which scrolls up and down only."""
     page = QWidget()
     page.setObjectName("page")
     page.setLayout(layout)
@@ -133,6 +139,7 @@ def busy_bar() -> QProgressBar:
 
 
 def empty_out(layout: QLayout) -> None:
+    """Remove every item from a layout, and delete its widgets."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()

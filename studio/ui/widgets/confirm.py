@@ -8,6 +8,7 @@ from studio.ui.widgets.text_block import TextBlock
 
 
 async def confirm(over: QWidget, question: str, about: str, verb: str) -> bool:
+    """Ask a question, and return whether the creator chose `verb`. Cancel has the focus."""
     sheet = Sheet(over, question)
     cancel = button("Cancel", sheet.reject)
     sheet.fill(

@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 
 
 def show_folder(folder: Path) -> None:
-    """Never a file, which the desktop might run."""
+    """Open a folder in the file manager. A file is refused, as the desktop might run it."""
     if not folder.is_dir():
         raise StudioError(f"The folder {folder} is not there.")
     if not QDesktopServices.openUrl(QUrl.fromLocalFile(folder)):

@@ -20,7 +20,7 @@ async def choose_files(over: QWidget, title: str) -> list[Path]:
 
 
 async def choose_new_file(over: QWidget, title: str, name: str) -> Path | None:
-    """The dialog asks before it gives a file that exists."""
+    """Ask where to save a file. The dialog asks before it gives one that exists."""
     dialog = QFileDialog(over, title, str(Path.home()))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(Path(name).suffix)

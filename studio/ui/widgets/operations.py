@@ -20,7 +20,7 @@ class Operations:
     def start(
         self, work: Coroutine[Any, Any, object], owner: QObject | None = None
     ) -> "asyncio.Task[object]":
-        """The work is canceled if its owner is destroyed first."""
+        """Run `work` as a task, and present its failure. It is canceled if `owner` is destroyed."""
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._on_done)
@@ -34,7 +34,7 @@ class Operations:
         owner: QObject,
         report: Callable[[StudioError], object],
     ) -> "asyncio.Task[object]":
-        """As `start`, for an owner that shows an expected failure itself."""
+        """Run `work` as `start` does, but pass a StudioError to `report`."""
 
         async def reporting() -> None:
             try:
@@ -47,6 +47,7 @@ class Operations:
         return task
 
     def attempt(self, action: Callable[[], object]) -> None:
+        """Call `action`, and present a StudioError."""
         try:
             action()
         except StudioError as error:

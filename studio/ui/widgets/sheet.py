@@ -26,7 +26,10 @@ class Sheet(QDialog):
         self.setLayout(layout)
 
     async def ask(self) -> bool:
-        """Whether it was accepted. `exec` would freeze every other task. Deletes the dialog."""
+        """Show the dialog, wait for it, delete it, and return whether it was accepted.
+
+        Use this in place of `exec`, which would freeze every other task.
+        """
         answer: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         self.finished.connect(lambda code: None if answer.done() else answer.set_result(code))
         self._veil = veil = QFrame(self._window)
@@ -45,7 +48,7 @@ class Sheet(QDialog):
             self._window.activateWindow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """It grows downwards, which must not take its buttons off the screen."""
+        """Move up if growing downwards would take the buttons off the screen."""
         super().resizeEvent(event)
         room, whole = self.screen().availableGeometry(), self.frameGeometry()
         if self.isVisible() and (beyond := whole.bottom() - room.bottom()) > 0:

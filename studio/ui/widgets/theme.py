@@ -36,11 +36,13 @@ def _tokens(scheme: str) -> dict[str, str]:
 
 
 def colour(token: str) -> QColor:
+    """Return the present theme's colour for a token of resources/themes/tokens.toml."""
     app = QApplication.instance()
     return QColor(_tokens((app and app.property("scheme")) or "dark")[token])
 
 
 def dress(app: QApplication) -> None:
+    """Give the application its style, its font and the saved theme."""
     app.setStyle("Fusion")
     font = app.font()
     font.setFamilies(["Inter", font.family()])
@@ -54,7 +56,10 @@ def dress(app: QApplication) -> None:
 
 @contextlib.contextmanager
 def styled_once() -> Iterator[None]:
-    """For building many widgets. Qt would style a whole branch anew for each parent it gains."""
+    """Hold the style sheet off while many widgets are built.
+
+    Qt would otherwise style a whole branch anew for each parent that it gains.
+    """
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     sheet = app.styleSheet()
@@ -87,7 +92,7 @@ def apply_theme(app: QApplication, scheme: str) -> None:
 
 
 def set_icon(button: QAbstractButton, glyph: str, token: str = "muted") -> None:
-    """`glyph` names a Phosphor icon. The icon font loads after the window's first paint."""
+    """Give a button the Phosphor icon `glyph`. The icon font loads after the first paint."""
     button.setProperty("glyph", f"{glyph} {token}" if glyph else "")
     QTimer.singleShot(0, button, lambda: _draw_icon(button))
 

@@ -1,4 +1,4 @@
-"""What goes on for a game's assets whichever tab is shown: drops on the stage, and reloads."""
+"""Keeps a game's assets current whichever tab is shown: drops on the stage, and reloads."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,7 @@ from studio.workspace.assets.source_tracker import SourceTracker
 
 
 class AssetFeed(QObject):
-    """A child of the scene, where the Assets tab finds it."""
+    """Adds, removes and watches assets. It is a child of the context, where the tab finds it."""
 
     stocked = Signal()
     reported = Signal()
@@ -139,7 +139,10 @@ class AssetFeed(QObject):
         self.reported.emit()
 
     def _on_heard(self, stock: Inventory) -> None:
-        """It may be out of date by now, so it is only a reason to look."""
+        """React to the watcher's inventory.
+
+        It may be stale, so it is only a reason to look again.
+        """
         if self.stock is None:
             self.stock = stock
             self.stocked.emit()
@@ -149,6 +152,7 @@ class AssetFeed(QObject):
             self._start(self._bring_originals(), self._chores)
 
     async def _bring_originals(self) -> None:
+        """Copy in the assets whose source files have been saved again outside the game."""
         async with self._one_copy:
             kept = await self.manager.bring_saved_originals()
         self._catch_up()
@@ -159,6 +163,7 @@ class AssetFeed(QObject):
             )
 
     async def _look(self) -> None:
+        """Take the inventory, reload the game if that is due, and note saved assets for the agent."""
         async with self._one_look:
             before, self.stock = self.stock, await asyncio.to_thread(take_stock, self._folder)
         if before != self.stock:
@@ -176,7 +181,10 @@ class AssetFeed(QObject):
         return self._context.game.folder
 
     def _catch_up(self) -> None:
-        """A game that is out of sight reloads when it is next shown."""
+        """Reload the game if its assets have changed.
+
+        A hidden game reloads when it is next shown.
+        """
         is_due = self._is_behind and not self._endings and self._play.isVisible()
         if is_due and self.manager.is_game_at_rest():
             self._is_behind = False
@@ -194,7 +202,11 @@ class AssetFeed(QObject):
             self._start(self._after_ending(is_shown), self._chores)
 
     async def _after_ending(self, is_shown: bool) -> None:
-        """`is_shown`: the workspace loads that version or offers it, assets and all."""
+        """Take the inventory after a turn or a rewind.
+
+        With `is_shown` the page loads or offers that version itself, so no reload is due for its
+        assets.
+        """
         try:
             await self._look()
             self._is_behind &= not is_shown

@@ -30,7 +30,7 @@ _GLYPHS = {"picture": "image", "sound": "music-notes", "font": "text-aa", "video
 
 
 def caption(asset: Asset, preview: Preview | None) -> tuple[str, bool]:
-    """And whether that is a warning."""
+    """Return the line below an asset's name, and whether it is a warning."""
     if preview and preview.facts.unusable:
         return "Wrong format", True
     if preview and preview.is_damaged:
@@ -76,7 +76,7 @@ class Grid(QListView):
         return [asset for first, last in runs for asset in self.assets[first : last + 1]]
 
     def show_assets(self, assets: Sequence[Asset]) -> None:
-        """What was chosen stays so, and the list stays where it was scrolled to."""
+        """Show these assets, and keep the selection and the scroll position."""
         paths = [asset.path for asset in assets]
         if paths == [asset.path for asset in self.assets]:
             self.assets = assets

@@ -48,7 +48,10 @@ class Previews(QObject):
         return self._made.get(asset)
 
     def want(self, asset: Asset, size: QSize, ratio: float) -> Preview | None:
-        """None until it has been made."""
+        """Return an asset's preview, or ask for one and return None.
+
+        `changed` tells when it is made.
+        """
         if asset in self._made:
             self._made.move_to_end(asset)
             return self._made[asset]
@@ -58,7 +61,7 @@ class Previews(QObject):
         return None
 
     def forget_wanted(self) -> None:
-        """What is still in sight is asked for again as it is painted."""
+        """Drop the pending requests. What is still in sight is asked for again when painted."""
         self._wanted.clear()
 
     def toggle_sound(self, asset: Asset) -> None:
@@ -69,7 +72,7 @@ class Previews(QObject):
         self.changed.emit()
 
     def rest(self) -> None:
-        """Ends the browser's process. The previews are kept."""
+        """Stop drawing and playing, and end the browser's process. The previews are kept."""
         for task in (self._drawing, self._sound):
             if task:
                 task.cancel()

@@ -27,7 +27,7 @@ class ReplaceDialog(Sheet):
         )
 
     async def choose(self) -> list[str] | None:
-        """The paths to replace, or None to add nothing."""
+        """Ask, and return the paths to replace, or None to add nothing."""
         return self._replaced if await self.ask() else None
 
     def _replace(self) -> None:

@@ -36,6 +36,7 @@ _TONES = {"+": "good", "-": "bad"}
 
 
 def _decoded(data: bytes) -> tuple[QImage, QSize]:
+    """Decode a picture at a bounded size. Return it, null if too large, and its true size."""
     source = QBuffer()
     source.setData(data)
     reader = QImageReader(source)

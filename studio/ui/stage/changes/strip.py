@@ -43,7 +43,7 @@ def time_of(checkpoint: Checkpoint) -> str:
 
 
 def keep_small(checkpoints: Checkpoints, content: str, picture: QImage) -> QImage:
-    """Blocks. Stores it as the picture of that content, and gives what was stored."""
+    """Shrink a picture, store it for that content, and return the small one. It blocks."""
     small = picture.scaledToWidth(_KEPT_WIDTH, Qt.TransformationMode.SmoothTransformation)
     buffer = QBuffer()
     small.save(buffer, "JPEG", 85)  # type: ignore[call-overload]  # The stubs ask for bytes.
@@ -52,7 +52,7 @@ def keep_small(checkpoints: Checkpoints, content: str, picture: QImage) -> QImag
 
 
 def _picture_of(checkpoints: Checkpoints, content: str) -> QImage:
-    """The core cannot scale pictures, so one is made small when it is first shown."""
+    """Load a checkpoint's picture. The core cannot scale, so it is shrunk when first shown."""
     picture = QImage.fromData(checkpoints.pictures.of(content))
     return keep_small(checkpoints, content, picture) if picture.width() > _KEPT_WIDTH else picture
 
@@ -77,7 +77,10 @@ class _Moments(QAbstractListModel):
         return f"<p>{html.escape(words)}</p>" if role == _Role.ToolTipRole else words
 
     def picture(self, content: str) -> QPixmap | None:
-        """None until it has been looked for."""
+        """Return a content's picture, or start loading it and return None.
+
+        It is null if there is none.
+        """
         if content not in self.pictures and content not in self._wanted:
             self._wanted = [*self._wanted[-_CACHED // 4 :], content]
             if self._loading is None or self._loading.done():
@@ -160,7 +163,7 @@ class Strip(QListView):
         return self._model.moments[index.row()] if index.isValid() else None
 
     def set_moments(self, moments: list[Moment]) -> None:
-        """The choice stays where it is, unless it was the newest."""
+        """Show these checkpoints. The selection stays where it is, unless it was the newest."""
         model, before = self._model, self.moment
         for content in [content for content, picture in model.pictures.items() if not picture]:
             del model.pictures[content]

@@ -91,7 +91,7 @@ class ChangesTab(QStackedWidget):
         self._refresh()
 
     def _on_news(self, news: object) -> None:
-        """A disk may give no notice of changes."""
+        """Refresh after an event that stores a checkpoint, as a disk may give no notice of changes."""
         if isinstance(news, events.Checkpointed | events.Playtested | events.Rewound):
             self._on_stored()
 

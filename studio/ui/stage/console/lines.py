@@ -37,10 +37,11 @@ class ConsoleLines(QPlainTextEdit):
         self.setPlaceholderText(_EMPTY)
 
     def all_text(self) -> str:
-        """Also of what is not drawn yet."""
+        """Return every line that passes the filter, also those that are not drawn yet."""
         return "\n".join(map(_text, self._lines.matching(self._words, self._problems_only)))
 
     def narrow(self, words: str, problems_only: bool) -> None:
+        """Show only the lines that match the filter."""
         self._words, self._problems_only = words, problems_only
         self.setPlaceholderText("No line matches." if words or problems_only else _EMPTY)
         self.redraw()
@@ -51,6 +52,7 @@ class ConsoleLines(QPlainTextEdit):
         self.catch_up()
 
     def catch_up(self) -> None:
+        """Draw the new lines soon."""
         if self.isVisible() and not self._soon.isActive():
             self._soon.start(_PAUSE_MS)
 

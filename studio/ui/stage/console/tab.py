@@ -22,7 +22,7 @@ _WAIT = "Commands can run once the agent has finished"
 
 
 class _CommandLine(QLineEdit):
-    """The arrow keys go through earlier commands, and back to what was being typed."""
+    """A command field. The arrow keys go through earlier commands, and back to the draft."""
 
     def __init__(self) -> None:
         super().__init__(placeholderText=_INVITATION)
@@ -47,7 +47,7 @@ class _CommandLine(QLineEdit):
 
 class ConsoleTab(QWidget):
     files_changed = Signal()
-    """By a command."""
+    """A command has changed the game's files."""
 
     def __init__(self, context: StageContext) -> None:
         super().__init__()
@@ -83,6 +83,7 @@ class ConsoleTab(QWidget):
         self._show_state()
 
     def follow(self, screen: Screen) -> None:
+        """Collect the output and the errors of the game on `screen`."""
         screen.printed.connect(lambda line: self._add("output", line))
         screen.complained.connect(lambda text: self._add("error", text))
         screen.blocked.connect(lambda url: self._add("error", f"Blocked: {url}"))

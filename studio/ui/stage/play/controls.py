@@ -51,7 +51,10 @@ class PlayControls(QObject):
         self._on_page()
 
     def status(self, news: str) -> str:
-        """The line below the game."""
+        """Return the line below the game.
+
+        `news` is a message to show in place of the usual hint.
+        """
         if not self._screen.is_playing:
             return news
         if self._pointer:
@@ -64,7 +67,10 @@ class PlayControls(QObject):
         )
 
     def mention_way_out(self) -> None:
-        """For when the line below the game has other things to say. Once a load."""
+        """Show the key that leaves the game in a toast, once a load.
+
+        It is for when the line below the game is taken by an error.
+        """
         if self._has_keys and not (self._knows_way_out or self._frozen):
             self._knows_way_out = True
             self._toast.mention(WAY_OUT)

@@ -16,7 +16,7 @@ _FULL = Qt.WindowState.WindowFullScreen
 
 class FullScreen(QObject):
     ended = Signal()
-    """By Escape, or by the desktop."""
+    """Escape, or the desktop, has ended full screen."""
 
     def __init__(self, widget: QWidget) -> None:
         super().__init__(widget)
@@ -55,6 +55,7 @@ class FullScreen(QObject):
         return False
 
     def _clear_round(self, kept: QWidget, parent: QWidget) -> None:
+        """Hide the siblings of `kept` and remove the margins, noting how to undo each step."""
         if isinstance(parent, QSplitter):
             self._undo.append((parent, partial(parent.restoreState, parent.saveState())))
         for other in parent.children():

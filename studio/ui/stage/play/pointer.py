@@ -31,11 +31,11 @@ _ARROWS: dict[int, QPoint] = {
 
 class Pointer(QWidget):
     chosen = Signal(QImage, object)
-    """The part of the picture, and its Place."""
+    """Gives the part of the picture, and its Selection."""
     canceled = Signal()
 
     def __init__(self, parent: QWidget, area: QRect, still: QImage, page: QSize) -> None:
-        """`page` is the size that the game takes its screen to be."""
+        """Cover `area` with the still. `page` is the size that the game takes its screen to be."""
         super().__init__(parent)
         self._still, self._page = still, page
         self._anchor: QPoint | None = None
@@ -104,6 +104,7 @@ class Pointer(QWidget):
         self.update()
 
     def _box_on(self, whole: QSize) -> QRect:
+        """Return the box scaled from this widget to a picture of size `whole`."""
         across, down, box = whole.width() / self.width(), whole.height() / self.height(), self._box
         sides = (box.x() * across, box.y() * down, box.width() * across, box.height() * down)
         return QRect(*map(round, sides)) & QRect(QPoint(), whole)

@@ -33,7 +33,7 @@ _CRASHED = "It may have run out of memory. Your files and your chat are safe."
 
 
 class Screen(QStackedWidget):
-    """All text in its signals is the game's, and untrusted."""
+    """The game's view, or a notice in its place. All text in its signals is untrusted."""
 
     restarted = Signal()
     wanted = Signal()
@@ -46,7 +46,7 @@ class Screen(QStackedWidget):
     remarked = Signal(str)
     blocked = Signal(str)
     packages_wanted = Signal(bool)
-    """Whether by a click."""
+    """The game needs its packages. Gives whether the creator clicked for them."""
     setup_wanted = Signal()
 
     def __init__(self, workspace: Workspace, operations: Operations, readiness: Readiness) -> None:
@@ -87,7 +87,11 @@ class Screen(QStackedWidget):
         return self.view is not None and self.currentWidget() is self.view
 
     def load(self, *, unasked: bool = False, offer: bool = False, clicked: bool = False) -> None:
-        """If `unasked`, scripts start only if they have run before. `offer` raises the card."""
+        """Start or reload the game.
+
+        If `unasked`, its scripts start only if they have run before. With `offer`, missing packages
+        raise the install card.
+        """
         if not self._released:
             self._loads.add(
                 task := self._operations.start(self._load(unasked, offer, clicked), self)
@@ -101,7 +105,10 @@ class Screen(QStackedWidget):
             self._show_nothing_yet()
 
     def hold_updates(self) -> None:
-        """Before saving what the running game has already, so that no dev server reloads it."""
+        """Keep a dev server from reloading the game for a moment.
+
+        Call it before saving a change that the running game has already.
+        """
         self._holding.start()
         self._let_updates()
 
@@ -202,7 +209,7 @@ class Screen(QStackedWidget):
         self.view_made.emit(view)
 
     def _drop_view(self) -> None:
-        """Or a game that can no longer be shown would play on unseen."""
+        """Release the view, or a game that can no longer be shown would play on unseen."""
         view, self.view = self.view, None
         if view:
             view.release()
@@ -278,6 +285,6 @@ class Screen(QStackedWidget):
 
 
 def _save_whole(picture: QImage, game: Game) -> None:
-    """Making a PNG takes longer than a frame."""
+    """Save a game's thumbnail. Call it in a thread: making a PNG takes longer than a frame."""
     with contextlib.suppress(OSError, StudioError):
         write_whole(game.thumbnail, encoded(picture, "PNG"))

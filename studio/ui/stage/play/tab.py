@@ -1,4 +1,4 @@
-"""The running game with its controls, and what it complains of."""
+"""The Play tab: the running game, its controls, and its errors."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -39,7 +39,7 @@ _OUTSIDE = (
 
 class PlayTab(QWidget):
     counted = Signal(int)
-    """How many things have gone wrong while the creator played."""
+    """Gives how many things have gone wrong while the creator played."""
 
     def __init__(self, context: StageContext) -> None:
         super().__init__()
@@ -113,7 +113,7 @@ class PlayTab(QWidget):
         screen.remarked.connect(self._set_remark)
 
     def add_side(self, name: str, icon: str, make: Callable[[], QWidget]) -> QAction:
-        """Adds a toggle for a panel beside the game, which is made when it is first opened."""
+        """Add a toggle for a panel beside the game. The panel is made when it is first opened."""
         panel: QWidget | None = None
 
         def toggle() -> None:
@@ -134,7 +134,10 @@ class PlayTab(QWidget):
         return action
 
     def offer_new_version(self) -> None:
-        """Play is not interrupted, unless the creator has asked for that."""
+        """Load the new version, or show a button for it if that would interrupt play.
+
+        With auto-reload on it loads at once.
+        """
         if self.game_screen.is_playing and not self._auto_reload.isChecked():
             self._fix.hide()  # Those errors belong to the old version.
             self._new_version.show()
@@ -211,7 +214,7 @@ class PlayTab(QWidget):
         self._fit_words()
 
     def _fit_words(self) -> None:
-        """Names give way to the status line where there is little room."""
+        """Show the toggles' names only if they leave room for the status line."""
         is_crowded = not (self._fix.isHidden() and self._new_version.isHidden())
         has_room = self.width() >= (_ROOM_FOR_ALL if is_crowded else _ROOM_FOR_NAMES)
         for toggle in self._worded:

@@ -22,11 +22,13 @@ class Action(NamedTuple):
     words: str
     run: Callable[[], object]
     name: str = ""
-    """For a screen reader, if the words alone do not say what it acts on."""
+    """The name for a screen reader, if the words alone do not say what it acts on."""
     kind: str = ""
 
 
 class SafetyRow(NamedTuple):
+    """One line of a section, with its buttons."""
+
     title: str
     about: str
     actions: tuple[Action, ...] = ()
@@ -36,7 +38,7 @@ class SafetyRow(NamedTuple):
 
 class Section(QWidget):
     def __init__(self, title: str, about: str = "", *, empty: str = "", tone: str = "") -> None:
-        """With nothing to say when it is `empty`, it is hidden then."""
+        """Build the card. Without lines it shows `empty`, or hides if that is blank."""
         super().__init__()
         self._rows: dict[object, QFrame] = {}
         self._list, self._tools = column(gap=0), row(gap=12)
@@ -51,7 +53,7 @@ class Section(QWidget):
         self.hide()
 
     def show_lines(self, lines: Sequence[SafetyRow], tools: Sequence[Action] = ()) -> None:
-        """Lines that stay keep their widgets, and so the keyboard's place."""
+        """Show these lines. One that stays keeps its widgets, and so the keyboard's focus."""
         wanted = {(each.title, each.about, each.subject): each for each in lines}
         for key in [each for each in self._rows if each not in wanted]:
             self._drop(self._rows.pop(key))
@@ -70,7 +72,10 @@ class Section(QWidget):
         self.setVisible(bool(lines or self._empty.text()))
 
     def _drop(self, line: QFrame) -> None:
-        """The focus must not fall on the next line's button, which a held key would then press."""
+        """Remove a line.
+
+        The focus must not pass to the next one's button, which a held key would press.
+        """
         if any(each.hasFocus() for each in line.findChildren(QPushButton)):
             above = self.parentWidget()
             while above and not isinstance(above, QScrollArea):

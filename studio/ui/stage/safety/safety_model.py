@@ -30,7 +30,7 @@ class SafetyModel(QObject):
             workspace, lambda: studio.chats.in_charge(game), studio.store.cards
         )
         self.works: bool | None = None
-        """Whether the sandbox does, once that is known."""
+        """Whether the sandbox works, once that is known."""
         self.policy: EffectivePolicy | None = None
         self.trouble = ""
         """Why there is no policy."""
@@ -51,6 +51,7 @@ class SafetyModel(QObject):
 
     @classmethod
     def of(cls, context: StageContext) -> "SafetyModel":
+        """Return the context's one model, which is made on first use."""
         return context.findChild(cls) or cls(context)
 
     def release(self) -> None:
@@ -61,6 +62,7 @@ class SafetyModel(QObject):
             self._ends.pop()()
 
     def look(self) -> None:
+        """Read the policy and the open sites again, and emit `changed`."""
         if not self._ends:
             return
         try:

@@ -128,7 +128,10 @@ class SafetyTab(QScrollArea):
             self._blocks.show_lines(lines, [*more, clear] if blocks else [])
 
     def _in_steady_order(self, blocks: list[BlockedAccess]) -> list[BlockedAccess]:
-        """New ones go below, or a game could slip its own line under a click on another."""
+        """Choose the blocks to show, with new ones last.
+
+        Otherwise a game could slip its own line under a click on another.
+        """
         by_key = {each[:4]: each for each in blocks}
         kept = [key for key in self._order if key in by_key]
         new = [key for key in list(by_key)[: None if self._shows_all else _FEW] if key not in kept]

@@ -84,7 +84,7 @@ class TweaksPanel(QFrame):
         self._read()
 
     async def release(self) -> None:
-        """What is unsaved is saved now, even during a turn."""
+        """Stop the panel's work, and save what is unsaved, even during a turn."""
         self._is_released = True
         for task in self._tasks:
             task.cancel()
@@ -109,6 +109,11 @@ class TweaksPanel(QFrame):
         self._move({name: self._controller.original(name) for name in names if name in known})
 
     def _send(self, values: Mapping[str, Value], *, or_reload: bool = False) -> None:
+        """Hand values to the running game.
+
+        With `or_reload`, one that ignores them reloads after the save.
+        """
+
         def answered(was_taken: bool) -> None:
             if or_reload and not was_taken and not self._is_released:
                 self._needs_reload = True
@@ -169,7 +174,10 @@ class TweaksPanel(QFrame):
         self._show_values(*self._rows)
 
     def _watch(self) -> bool:
-        """Says whether anything is newly watched. A file that is replaced has to be, each time."""
+        """Watch the tweaks file and the folders above it, and say whether any is newly watched.
+
+        A file that is replaced has to be watched again each time.
+        """
         game, found = self._context.game.folder, self._controller.found
         paths = [game / each for each in upwards(found.path)]
         wanted = {str(each) for each in paths if each.exists() and each.resolve() == each}
@@ -223,6 +231,7 @@ class TweaksPanel(QFrame):
         return card
 
     def _for_the_agent(self, asking: QWidget) -> QWidget:
+        """Disable a button that asks the agent for something while the agent is working."""
         asking.setDisabled(self._is_working)
         self._context.working.connect(asking.setDisabled)
         return asking

@@ -84,7 +84,7 @@ class _NumberRow(TweakRow):
 
 
 class _ColourRow(TweakRow):
-    """The picker opens in the row, since a dialog would cover the game."""
+    """A row for a colour. Its picker opens in the row, since a dialog would cover the game."""
 
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
         super().__init__(tweak, reset)
@@ -116,6 +116,7 @@ class _ColourRow(TweakRow):
         self._picker.setVisible(self._swatch.isChecked())
 
     def _mixed(self, part: int = 0, at: int | None = None) -> str:
+        """Return the sliders' colour, or what it would be with slider `part` moved to `at`."""
         parts = [each.value() for each in self._sliders]
         parts[part] = parts[part] if at is None else at
         return QColor.fromHsl(*parts).name()
@@ -180,7 +181,7 @@ class _Slider(QSlider):
             self.setStyleSheet(sheet)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        """The handle jumps to a click beside it, and can be dragged on from there."""
+        """Move the handle to a click beside it, so that it can be dragged on from there."""
         at, room = round(event.position().x() - _HANDLE / 2), self.width() - _HANDLE
         now = QStyle.sliderPositionFromValue(0, self.maximum(), self.value(), room)
         if event.button() == Qt.MouseButton.LeftButton and abs(at - now) > _HANDLE / 2:
