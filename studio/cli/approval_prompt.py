@@ -10,7 +10,7 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.questions import Question
 from studio.chat.activity import Activity
-from studio.cli.terminal import harmless
+from studio.cli.terminal import without_controls
 from studio.guard.approvals import Approvals
 
 
@@ -18,13 +18,13 @@ def has_terminal() -> bool:
     return os.isatty(0) and os.isatty(2)
 
 
-def in_words(question: Question) -> str:
+def describe_question(question: Question) -> str:
     reason = question.reason and f"The agent says: {question.reason}"
     asked = " ".join(filter(None, (question.title, question.target, question.detail, reason)))
     return asked + "".join(f"\n    {line}" for line in question.shown.splitlines())
 
 
-class Prompter:
+class ApprovalPrompter:
     """Asks about each card in turn. Anything but a number that was offered is a no."""
 
     def __init__(self, approvals: Approvals) -> None:
@@ -32,9 +32,9 @@ class Prompter:
         self._one = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def __call__(self, news: events.Event | Activity) -> None:
-        if isinstance(news, events.ApprovalRequested):
-            self._tasks.add(task := asyncio.create_task(self._put(news)))
+    def __call__(self, event: events.Event | Activity) -> None:
+        if isinstance(event, events.ApprovalRequested):
+            self._tasks.add(task := asyncio.create_task(self._put(event)))
             task.add_done_callback(self._tasks.discard)
 
     async def _put(self, card: events.ApprovalRequested) -> None:
@@ -44,7 +44,9 @@ class Prompter:
             question = card.question
             options = {str(number): each for number, each in enumerate(question.options, 1)}
             menu = "".join(f"  {number}. {each.label}\n" for number, each in options.items())
-            option = options.get(await _read(f"{in_words(question)}\n{menu}Choose a number: "))
+            option = options.get(
+                await _read(f"{describe_question(question)}\n{menu}Choose a number: ")
+            )
             choice = option.choice if option else "no"
             extras = [
                 site
@@ -57,7 +59,7 @@ class Prompter:
 
 async def _read(prompt: str) -> str:
     """Print a prompt and read a line, on a thread that cannot hold up the program's end."""
-    print(harmless(prompt), end="", file=sys.stderr, flush=True)
+    print(without_controls(prompt), end="", file=sys.stderr, flush=True)
     loop = asyncio.get_running_loop()
     typed: asyncio.Queue[bytes] = asyncio.Queue()
 

@@ -6,7 +6,7 @@ import json
 
 from studio.base.text import whole_text
 from studio.chat.console.user_commands import save_checkpoint
-from studio.cli.terminal import complain, harmless
+from studio.cli.terminal import complain, without_controls
 from studio.core import Studio
 from studio.games.checkpoints import Checkpoint
 from studio.runtimes.detect import checkpoints_of
@@ -40,7 +40,7 @@ async def _run(arguments: argparse.Namespace) -> None:
             shown = {"id": rewound.checkpoint, "undo": rewound.undo, "kept": rewound.kept}
             words = "".join(f"Kept {path}\n" for path in rewound.kept)
             words += f"Rewound to {rewound.checkpoint}. To undo that, rewind to {rewound.undo}."
-    print(json.dumps(shown) if arguments.json else harmless(words))
+    print(json.dumps(shown) if arguments.json else without_controls(words))
 
 
 def _fields(checkpoint: Checkpoint) -> dict[str, str]:

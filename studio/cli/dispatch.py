@@ -36,6 +36,6 @@ def run_command(arguments: argparse.Namespace) -> int:
 
 def _with_fixes(problem: SetupProblem) -> str:
     from studio.setup.problems import from_sandbox
-    from studio.setup.report import in_words
+    from studio.setup.report import describe_problem
 
-    return in_words(from_sandbox(problem))
+    return describe_problem(from_sandbox(problem))

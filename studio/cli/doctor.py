@@ -10,12 +10,12 @@ from collections.abc import Callable
 
 from studio.base.errors import StudioError
 from studio.base.sign_in_prompt import SignInPrompt
-from studio.cli.terminal import harmless
+from studio.cli.terminal import without_controls
 from studio.models.services import SERVICES
 from studio.setup.checks import Checks
 from studio.setup.fixing import apply_remedy
 from studio.setup.problems import Problem, Progress
-from studio.setup.report import as_fields, in_words, limits_of, without_secrets
+from studio.setup.report import as_fields, describe_problem, limits_of, without_secrets
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -34,8 +34,12 @@ async def _run(arguments: argparse.Namespace) -> int:
         print(json.dumps(as_fields(checks.capabilities, problems)))
     else:
         verdict = "The sandbox works, so the agent can run." if ready else "The agent cannot run."
-        parts = [*(f"[{each.code}] {in_words(each)}" for each in problems), *limits, verdict]
-        print(harmless("\n\n".join(parts)))
+        parts = [
+            *(f"[{each.code}] {describe_problem(each)}" for each in problems),
+            *limits,
+            verdict,
+        ]
+        print(without_controls("\n\n".join(parts)))
     return 0 if ready and all(each.code != code for each in problems) else 1
 
 
@@ -47,40 +51,40 @@ async def _fix(code: str, problems: list[Problem]) -> None:
     # What the studio does itself comes first: that is what a copied --fix stands for.
     usable = [each for each in problem.remedies if each.action or each.command]
     if not usable:
-        raise StudioError("The studio cannot mend that itself.", in_words(problem))
+        raise StudioError("The studio cannot mend that itself.", describe_problem(problem))
     remedy = min(usable, key=lambda each: each.action is None)
     if remedy.about:
-        print(harmless(remedy.about), file=sys.stderr, flush=True)
-    await apply_remedy(remedy, _Teller())
+        print(without_controls(remedy.about), file=sys.stderr, flush=True)
+    await apply_remedy(remedy, _ProgressPrinter())
 
 
-class _Teller:
+class _ProgressPrinter:
     """Prints a fix's progress: each tenth of a download, and each line of a command."""
 
     def __init__(self) -> None:
         self._tenth = -1
-        self._visit: SignInPrompt | None = None
+        self._sign_in: SignInPrompt | None = None
         self._is_reading = False
 
     def __call__(self, progress: Progress) -> None:
         tenth = -1 if progress.done is None else int(progress.done * 10)
         if tenth < 0 or tenth != self._tenth:
-            print(harmless(without_secrets(progress.text)), file=sys.stderr, flush=True)
+            print(without_controls(without_secrets(progress.text)), file=sys.stderr, flush=True)
         self._tenth = tenth
-        if progress.visit and progress.visit != self._visit:
-            self._visit = progress.visit
-            self._explain(progress.visit)
+        if progress.sign_in and progress.sign_in != self._sign_in:
+            self._sign_in = progress.sign_in
+            self._explain(progress.sign_in)
 
-    def _explain(self, visit: SignInPrompt) -> None:
+    def _explain(self, sign_in: SignInPrompt) -> None:
         steps = [
-            f"Open {visit.address}",
-            *[f"Type this code there: {visit.code}"] * bool(visit.code),
+            f"Open {sign_in.address}",
+            *[f"Type this code there: {sign_in.code}"] * bool(sign_in.code),
         ]
-        steps += ["Paste here what the page gives you, and press Enter."] * bool(visit.answer)
+        steps += ["Paste here what the page gives you, and press Enter."] * bool(sign_in.answer)
         print(*steps, sep="\n", file=sys.stderr, flush=True)
-        if visit.answer and not self._is_reading:
+        if sign_in.answer and not self._is_reading:
             self._is_reading = True
-            arguments = (asyncio.get_running_loop(), visit.answer)
+            arguments = (asyncio.get_running_loop(), sign_in.answer)
             threading.Thread(target=_pass_on_lines, args=arguments, daemon=True).start()
 
 

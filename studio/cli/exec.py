@@ -45,7 +45,7 @@ async def _execute(arguments: argparse.Namespace) -> int:
             await stack.enter_async_context(sandbox)
             if all(game.folder != folder for game in games):
                 library.open(folder)
-        stack.callback(lambda: _tell(sandbox.take_violations()))
+        stack.callback(lambda: _print_violations(sandbox.take_violations()))
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
@@ -108,14 +108,14 @@ def _open_to_write(path: Path) -> int:
     return fd
 
 
-def _tell(violations: Sequence[Violation]) -> None:
+def _print_violations(violations: Sequence[Violation]) -> None:
     for violation in violations:
         if violation.kind not in ("read", "write"):  # The program has already shown those errors.
             complain(violation.detail)
 
 
 def _conclude(result: RunResult, timeout: float | None, report: TextIO | None) -> None:
-    _tell(result.violations)
+    _print_violations(result.violations)
     if result.timed_out:
         complain(f"The command was stopped at its time limit of {timeout:g} s.")
     if report:

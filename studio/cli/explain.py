@@ -5,7 +5,7 @@ import contextlib
 import json
 
 from studio.base.rules import load_rules
-from studio.cli.terminal import harmless
+from studio.cli.terminal import without_controls
 from studio.games.library import Library
 from studio.guard.gate import judge
 
@@ -17,6 +17,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(verdict._asdict()))
     else:
-        print(harmless(f"{verdict.decision}: {verdict.reason}"))
+        print(without_controls(f"{verdict.decision}: {verdict.reason}"))
         print(f".git is {'writable' if verdict.git_writable else 'read-only'}.")
     return 0

@@ -10,7 +10,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.cli.open_workspace import workspace_at
-from studio.cli.terminal import complain, harmless, run_until_stopped, write_out
+from studio.cli.terminal import complain, run_until_stopped, without_controls, write_out
 from studio.runtimes.export_result import Prepared, Written
 from studio.runtimes.interface import InstallPlan
 from studio.workspace.export.preparation import prepare
@@ -38,7 +38,7 @@ async def _run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         write_out(json.dumps(_fields(prepared, written), default=str).encode() + b"\n")
     else:
-        _tell(prepared, written)
+        _print_result(prepared, written)
     return 0 if written else 1
 
 
@@ -55,7 +55,7 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
             checkpoint_id=arguments.checkpoint,
             sites=workspace.access.sites(),
             ask_to_install=consent if arguments.install else None,
-            on_progress=_Steps(None if arguments.json else sys.stderr).tell,
+            on_progress=_StepPrinter(None if arguments.json else sys.stderr).report,
         ) as prepared,
     ):
         if prepared.warnings and not arguments.anyway:
@@ -63,13 +63,13 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
         return prepared, await write(prepared, arguments.out, pictures=arguments.pictures)
 
 
-class _Steps:
+class _StepPrinter:
     """Prints each step's name once, if the stream is a terminal."""
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream, self._last = stream, ""
 
-    def tell(self, step: str, line: str) -> None:
+    def report(self, step: str, line: str) -> None:
         if self._stream and self._stream.isatty() and step != self._last:
             print(f"{step}…", file=self._stream, flush=True)
         self._last = step
@@ -90,14 +90,14 @@ def _fields(prepared: Prepared, written: Written | None) -> dict[str, object]:
     }
 
 
-def _tell(prepared: Prepared, written: Written | None) -> None:
+def _print_result(prepared: Prepared, written: Written | None) -> None:
     parts = [notes(prepared)]
     if written:
         pictures = [f"Picture: {path}" for path in (written.cover, *written.screenshots) if path]
         wrote = f"Wrote {written.zip} ({contents(prepared, written)})."
         parts += ["\n".join([wrote, *pictures]), HOW_TO_UPLOAD]
     if text := "\n\n".join(filter(None, parts)):
-        write_out(harmless(text).encode(errors="replace") + b"\n")
+        write_out(without_controls(text).encode(errors="replace") + b"\n")
     for warning in prepared.warnings:
         complain(f"Warning: {warning.message}")
     if not written:

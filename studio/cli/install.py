@@ -5,7 +5,7 @@ import shlex
 
 from studio.base.errors import StudioError
 from studio.cli.open_workspace import workspace_at
-from studio.cli.terminal import harmless, run_until_stopped, write_out
+from studio.cli.terminal import run_until_stopped, without_controls, write_out
 from studio.npm.registries import is_allowed
 from studio.workspace.workspace import Workspace
 
@@ -50,4 +50,4 @@ async def _install(workspace: Workspace, arguments: argparse.Namespace) -> str:
 
 
 def _say(line: str) -> None:
-    write_out(harmless(line).encode(errors="replace") + b"\n")
+    write_out(without_controls(line).encode(errors="replace") + b"\n")

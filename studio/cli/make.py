@@ -6,7 +6,7 @@ import os
 
 from studio.base.errors import StudioError
 from studio.chat.limits import check_message
-from studio.cli.approval_prompt import Prompter, has_terminal
+from studio.cli.approval_prompt import ApprovalPrompter, has_terminal
 from studio.cli.terminal import on_stop_signal
 from studio.cli.turn_printer import TurnPrinter, print_json
 from studio.core import Studio
@@ -38,7 +38,7 @@ async def _run(arguments: argparse.Namespace) -> int:
         if profile:
             chat.use_profile(profile)
         chat.subscribe(print_json if arguments.json else TurnPrinter())
-        chat.subscribe(Prompter(chat.approvals))
+        chat.subscribe(ApprovalPrompter(chat.approvals))
         if is_make:
             named = arguments.tools and arguments.tools.lower().replace(",", " ").split()
             tools = None if named is None else set(named) - {"none"}

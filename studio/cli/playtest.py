@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import Report
 from studio.cli.open_workspace import workspace_at
-from studio.cli.terminal import as_typed, complain, harmless, run_until_stopped, write_out
+from studio.cli.terminal import as_typed, complain, run_until_stopped, without_controls, write_out
 from studio.runtimes.report_text import describe
 from studio.sandbox import Violation
 from studio.workspace.live_game import GameNews
@@ -25,13 +25,13 @@ async def _run(arguments: argparse.Namespace) -> int:
         write_out(msgspec.json.encode(report) + b"\n")
     else:
         lines = [describe(report), *(f"Picture: {path}" for path in report.screenshots)]
-        write_out(harmless("\n".join(lines)).encode(errors="replace") + b"\n")
+        write_out(without_controls("\n".join(lines)).encode(errors="replace") + b"\n")
     return 0 if report.ok else 1
 
 
 async def _play(folder: Path) -> Report:
     async with workspace_at(folder) as workspace:
-        workspace.live.subscribe(_tell_of_quarantine)
+        workspace.live.subscribe(_print_violation)
         try:
             return await workspace.live.play(data_folder("playtests", workspace.game.id, "latest"))
         except StudioError as error:
@@ -41,6 +41,6 @@ async def _play(folder: Path) -> Report:
             raise StudioError(error.message, advice, code=error.code) from None
 
 
-def _tell_of_quarantine(news: GameNews) -> None:
-    if isinstance(news, Violation):
-        complain(news.detail)
+def _print_violation(event: GameNews) -> None:
+    if isinstance(event, Violation):
+        complain(event.detail)

@@ -5,7 +5,7 @@ import os
 import re
 from pathlib import Path
 
-from studio.cli.terminal import harmless
+from studio.cli.terminal import without_controls
 from studio.games.library.library import DEFAULT_ROOT, games_root
 from studio.sandbox.host.locations import locations
 from studio.sandbox.host.search_path import toolchain_path
@@ -17,7 +17,7 @@ _FROM_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 def run(arguments: argparse.Namespace) -> int:
     platform = arguments.platform or RUNNING
     folder, root = _spelling(arguments.folder), _spelling(_games_root())
-    print(harmless(describe(platform, folder, root, toolchain_path())))
+    print(without_controls(describe(platform, folder, root, toolchain_path())))
     return 0
 
 

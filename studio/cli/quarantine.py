@@ -3,14 +3,16 @@
 import argparse
 import json
 
-from studio.cli.terminal import harmless
+from studio.cli.terminal import without_controls
 from studio.sandbox.host.recovery import put_back, quarantined
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.put_back is not None:
         path = put_back(arguments.put_back)
-        print(json.dumps({"path": path}) if arguments.json else harmless(f"Put back {path}."))
+        print(
+            json.dumps({"path": path}) if arguments.json else without_controls(f"Put back {path}.")
+        )
     elif arguments.json:
         fields = ("id", "path", "created", "kept_at")
         print(
@@ -18,5 +20,5 @@ def run(arguments: argparse.Namespace) -> int:
         )
     else:
         lines = [f"{item.id}  {item.path}" for item in quarantined()]
-        print(harmless("\n".join(lines)) or "Nothing is in quarantine.")
+        print(without_controls("\n".join(lines)) or "Nothing is in quarantine.")
     return 0

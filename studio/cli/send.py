@@ -11,7 +11,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.text import decode_text, whole_text
 from studio.chat.inbox import InboxOutcome, check_letter, deliver, too_long
-from studio.cli.terminal import complain, harmless, on_stop_signal, write_out
+from studio.cli.terminal import complain, on_stop_signal, without_controls, write_out
 from studio.core import Studio
 from studio.hooks.handlers import MAX_TEXT
 from studio.models.choosing import choose_model
@@ -31,7 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
     elif outcome.error:
         raise StudioError(outcome.error.message, outcome.error.next_step)
     elif outcome.reply:
-        write_out(harmless(outcome.reply).removesuffix("\n").encode(errors="replace") + b"\n")
+        write_out(
+            without_controls(outcome.reply).removesuffix("\n").encode(errors="replace") + b"\n"
+        )
     elif outcome.status != "completed":
         complain(f"The message was {outcome.status}.")
     return 0 if outcome.status in ("completed", "dropped") else 1

@@ -12,7 +12,7 @@ from typing import Any
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-def harmless(text: str) -> str:
+def without_controls(text: str) -> str:
     """Remove the control characters by which text can drive a terminal."""
     return _CONTROL.sub("", text)
 
@@ -26,7 +26,7 @@ def as_typed(path: object) -> str:
 
 def complain(text: str) -> None:
     """Print a line on standard error, after the program's name."""
-    print(f"studio: {harmless(text)}", file=sys.stderr, flush=True)
+    print(f"studio: {without_controls(text)}", file=sys.stderr, flush=True)
 
 
 def write_out(data: bytes) -> None:

@@ -15,7 +15,7 @@ from studio.engines.external.programs import find_agent
 from studio.models.interface import Request
 from studio.sandbox import SandboxError
 from studio.setup.node_check import find_node_problem
-from studio.setup.problems import STILL_WORKS, Depth, Problem, Progress, Remedy, Tell
+from studio.setup.problems import STILL_WORKS, Depth, Problem, Progress, Remedy, ReportProgress
 
 
 async def find_agent_problem(choice: ModelChoice, depth: Depth) -> Problem | None:
@@ -46,8 +46,8 @@ async def find_npm_problem(engine: str) -> Problem | None:
 def install_problem(engine: str, error: StudioError) -> Problem:
     entry, is_old = entry_of(engine), error.code == "agent_too_old"
 
-    async def install(tell: Tell) -> None:
-        await install_agent(engine, lambda words: tell(Progress(words)))
+    async def install(report: ReportProgress) -> None:
+        await install_agent(engine, lambda words: report(Progress(words)))
 
     about = (
         f"Downloads {entry.title} {entry.tested} from npm into the studio’s own folder. "
@@ -59,26 +59,26 @@ def install_problem(engine: str, error: StudioError) -> Problem:
     return Problem("agent", error.code, title, f"{why} {STILL_WORKS}", (remedy,), error.message)
 
 
-def refusal_problem(engine: str, standing: AuthStatus) -> Problem:
+def refusal_problem(engine: str, status: AuthStatus) -> Problem:
     """Describe an agent as signed out, or as out of quota if `status` says so."""
     name = title_of(engine)
-    if standing.state == "agent_out_of_quota":
+    if status.state == "agent_out_of_quota":
         wait = Remedy("Check again once it is renewed, or use another model until then.")
-        detail = f"{standing.said} {STILL_WORKS}".strip()
-        return Problem("agent", standing.state, "The agent’s quota is used up", detail, (wait,))
+        detail = f"{status.said} {STILL_WORKS}".strip()
+        return Problem("agent", status.state, "The agent’s quota is used up", detail, (wait,))
     detail = (
         "The studio keeps a sign-in of its own for it, and never reads the one in your home "
         f"folder. {STILL_WORKS}"
     )
-    remedies = _ways_in(engine)
-    return Problem(
-        "agent", "agent_signed_out", f"Sign in to {name}", detail, remedies, standing.said
-    )
+    remedies = _sign_in_remedies(engine)
+    return Problem("agent", "agent_signed_out", f"Sign in to {name}", detail, remedies, status.said)
 
 
-def _ways_in(engine: str) -> tuple[Remedy, ...]:
-    async def begin(tell: Tell, *, by_code: bool) -> None:
-        await sign_in(engine, lambda words, at: tell(Progress(words, visit=at)), by_code=by_code)
+def _sign_in_remedies(engine: str) -> tuple[Remedy, ...]:
+    async def begin(report: ReportProgress, *, by_code: bool) -> None:
+        await sign_in(
+            engine, lambda words, at: report(Progress(words, sign_in=at)), by_code=by_code
+        )
 
     if (login := login_of(engine)) is None:
         return (Remedy("Give it a command to sign in with, under Agents in Settings."),)
@@ -100,15 +100,15 @@ async def _find_sign_in_problem(choice: ModelChoice, depth: Depth) -> Problem | 
         if state == "unknown" and is_in:
             record_auth_status(engine, AuthStatus("good"))
         elif state.startswith("agent_"):
-            await _put_one_question(choice)
-    standing = auth_status_of(engine)
-    is_refused = standing.state == "agent_signed_out" or (
-        depth != "quick" and standing.state == "agent_out_of_quota"
+            await _ask_one_question(choice)
+    status = auth_status_of(engine)
+    is_refused = status.state == "agent_signed_out" or (
+        depth != "quick" and status.state == "agent_out_of_quota"
     )
-    return refusal_problem(engine, standing) if is_refused else None
+    return refusal_problem(engine, status) if is_refused else None
 
 
-async def _put_one_question(choice: ModelChoice) -> None:
+async def _ask_one_question(choice: ModelChoice) -> None:
     """Ask the agent something short, which records its auth status.
 
     Any other failure, such as no network, leaves the status as it was.

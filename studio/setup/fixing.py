@@ -11,7 +11,7 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.sandbox.host.search_path import ask_login_shell_again
 from studio.sandbox.host.trusted import run_trusted
-from studio.setup.problems import Problem, Progress, Remedy, Tell
+from studio.setup.problems import Problem, Progress, Remedy, ReportProgress
 
 _BY_HAND = "You can try again, or copy the command and run it in a terminal."
 _APPLESCRIPT = (
@@ -59,10 +59,10 @@ def command_to_type(problem: Problem, remedy: Remedy) -> str:
     return shlex.join(("sudo", *remedy.command) if needs_sudo else remedy.command)
 
 
-async def apply_remedy(remedy: Remedy, tell: Tell) -> None:
+async def apply_remedy(remedy: Remedy, report: ReportProgress) -> None:
     """Run a remedy's action or command, and report its progress. Raises StudioError."""
     if remedy.action:
-        await remedy.action(tell)
+        await remedy.action(report)
         return
     asks = remedy.administrator and not is_administrator()
     run = elevated(remedy.command, sys.platform) if asks else Elevated(list(remedy.command))
@@ -76,9 +76,9 @@ async def apply_remedy(remedy: Remedy, tell: Tell) -> None:
         nonlocal last
         if line.strip():
             last = line
-            tell(Progress(line))
+            report(Progress(line))
 
-    tell(Progress("Waiting for your password…" if asks else "Starting…"))
+    report(Progress("Waiting for your password…" if asks else "Starting…"))
     try:
         status = await run_trusted(run.argv, on_line, path=path)
     except OSError as error:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
-from studio.setup.problems import Problem, Remedy, Tell
+from studio.setup.problems import Problem, Remedy, ReportProgress
 
 LEAST_FREE_MB = 50  # A starter with its packages, near enough.
 
@@ -47,7 +47,7 @@ def find_folder_problem(root: Path, *, must_exist: bool) -> Problem | None:
 
 
 def _missing(root: Path, place: Path) -> Problem:
-    async def make(_: Tell) -> None:
+    async def make(_: ReportProgress) -> None:
         try:
             root.mkdir()
         except OSError as error:
@@ -67,7 +67,7 @@ def _missing(root: Path, place: Path) -> Problem:
 
 
 def _read_only(root: Path, place: Path, error: OSError) -> Problem:
-    async def unlock(_: Tell) -> None:
+    async def unlock(_: ReportProgress) -> None:
         try:
             place.chmod(stat.S_IMODE(place.stat().st_mode) | stat.S_IRWXU)
         except OSError as refusal:

@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.models.keys import is_secret_service, system_keyring
 from studio.models.threads import in_thread
 from studio.sandbox.host.installers import install_fix, system_manager
-from studio.setup.problems import Problem, Progress, Remedy, Tell
+from studio.setup.problems import Problem, Progress, Remedy, ReportProgress
 
 PROBE_SECONDS = 5.0  # Enough for D-Bus to start the service, after which it would wait for 25 s.
 _SECURITY = "/System/Library/Frameworks/Security.framework/Security"
@@ -114,8 +114,8 @@ def _install_remedies() -> tuple[Remedy, ...]:
     return (Remedy(fix.label, fix.command, fix.administrator),)
 
 
-async def _unlock(tell: Tell) -> None:
-    tell(Progress("Waiting for the keyring’s password…"))
+async def _unlock(report: ReportProgress) -> None:
+    report(Progress("Waiting for the keyring’s password…"))
     with contextlib.suppress(Exception):  # A dismissed prompt, or none; the probe tells.
         await in_thread(_prompt)
     if await _probe() != "ready":

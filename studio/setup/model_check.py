@@ -77,10 +77,10 @@ async def _check_saved(choice: ModelChoice, ollamas: Sequence[str]) -> Problem |
         if program.can_start_at(address):
             return _silent(address, await in_thread(program.install_remedy))
         return _silent(address)
-    standing = await api.standing_of(address, choice.model)
-    if standing == "missing":
+    status = await api.status_of(address, choice.model)
+    if status == "missing":
         return await _lacks_saved(address, choice.model)
-    if standing == "no_tools":
+    if status == "no_tools":
         return await _saved_has_no_tools(address, choice.model)
     return None
 
@@ -160,7 +160,7 @@ def _download_remedy(address: str, model: str, offer: ModelOffer | None) -> Reme
     )
     return Remedy(
         f"Download {model}",
-        action=lambda tell: download(address, model, tell, expected=offer.size if offer else 0),
+        action=lambda report: download(address, model, report, expected=offer.size if offer else 0),
         about=f"Ollama downloads {model}, {size}. You can stop, and carry on later.",
     )
 

@@ -17,7 +17,7 @@ from studio.base.temp_files import temporary_directory
 from studio.sandbox import SandboxError
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.locations import make_private_folder, tools_folder
-from studio.setup.problems import Progress, Tell
+from studio.setup.problems import Progress, ReportProgress
 
 if TYPE_CHECKING:
     import httpx
@@ -32,12 +32,12 @@ ABOUT = (
 _PROCESSORS = {"x86_64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 
 
-async def download_node(tell: Tell) -> None:
+async def download_node(report: ReportProgress) -> None:
     import httpx
 
     mirror = os.environ.get("NODEJS_ORG_MIRROR") or "https://nodejs.org/dist"
     release = f"{mirror.rstrip('/')}/latest-v{MAJOR}.x"
-    tell(Progress("Asking for the newest version…"))
+    report(Progress("Asking for the newest version…"))
     try:
         tools = Path(make_private_folder(tools_folder()))
         with temporary_directory(".node-", tools) as holder:
@@ -45,9 +45,9 @@ async def download_node(tell: Tell) -> None:
             async with httpx.AsyncClient(follow_redirects=True, timeout=60) as client:
                 await _fetch(client, f"{release}/SHASUMS256.txt", sums, lambda _: None)
                 digest, name = _build_for(await _platform(), sums.read_text(errors="replace"))
-                if await _fetch(client, f"{release}/{name}", archive, tell) != digest:
+                if await _fetch(client, f"{release}/{name}", archive, report) != digest:
                     raise _failure("what arrived does not match its checksum")
-            tell(Progress("Unpacking…"))
+            report(Progress("Unpacking…"))
             if sys.platform == "win32":
                 from studio.sandbox.windows.node import install_node
 
@@ -78,7 +78,9 @@ def _build_for(system: str, sums: str) -> tuple[str, str]:
     return found[1], found[2]
 
 
-async def _fetch(client: "httpx.AsyncClient", url: str, target: Path, tell: Tell) -> str:
+async def _fetch(
+    client: "httpx.AsyncClient", url: str, target: Path, report: ReportProgress
+) -> str:
     """Download `url` to `target`, and return the file's SHA-256."""
     digest, count = hashlib.sha256(), 0
     async with client.stream("GET", url) as response:
@@ -93,7 +95,7 @@ async def _fetch(client: "httpx.AsyncClient", url: str, target: Path, tell: Tell
                     raise _failure("the file is far larger than Node.js")
                 digest.update(piece)
                 done = min(count / total, 1) if total else None
-                tell(Progress(f"Downloading Node.js… {count // 10**6} MB", done))
+                report(Progress(f"Downloading Node.js… {count // 10**6} MB", done))
     return digest.hexdigest()
 
 

@@ -22,11 +22,11 @@ class Progress(NamedTuple):
     text: str
     done: float | None = None
     """The share that is done, from 0 to 1, if that is known."""
-    visit: SignInPrompt | None = None
+    sign_in: SignInPrompt | None = None
     """What the creator has to do meanwhile."""
 
 
-Tell = Callable[[Progress], None]
+ReportProgress = Callable[[Progress], None]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Remedy:
     command: tuple[str, ...] = ()
     """A fixed argv. No game, model or typed text has a say in it."""
     administrator: bool = False
-    action: Callable[[Tell], Awaitable[None]] | None = None
+    action: Callable[[ReportProgress], Awaitable[None]] | None = None
     """What the studio does itself, in place of a command. Can be canceled; raises StudioError."""
     about: str = ""
     """What an action will do, shown before the click."""

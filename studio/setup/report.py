@@ -39,7 +39,7 @@ def without_secrets(text: str) -> str:
     return "\n".join(_RANDOM.sub("(hidden)", _NAMED.sub(r"\1(hidden)", line)) for line in lines)
 
 
-def in_words(problem: Problem) -> str:
+def describe_problem(problem: Problem) -> str:
     """Describe a problem, with the command to type for each remedy that has one."""
     lines = [without_secrets(f"{problem.title}. {problem.detail}\n{problem.evidence}".strip())]
     for remedy in problem.remedies:
@@ -68,7 +68,7 @@ def bug_report(problems: Sequence[Problem], log: str = "") -> str:
     """Write a report to copy. The home folder's path is left out, and so the user's name."""
     machine = f"{platform.platform()}, Python {platform.python_version()}"
     parts = [f"Playpen Studio {__version__} on {machine}"]
-    parts += [f"[{each.code}] {in_words(each)}" for each in problems]
+    parts += [f"[{each.code}] {describe_problem(each)}" for each in problems]
     text = "\n\n".join([*parts, without_secrets(log)]).strip()
     home = str(Path.home())
     return text.replace(home, "~") if len(home) > 1 else text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.settings import load_settings, settings_path
-from studio.setup.problems import Problem, Remedy, Tell
+from studio.setup.problems import Problem, Remedy, ReportProgress
 
 
 def find_settings_problem() -> Problem | None:
@@ -14,7 +14,7 @@ def find_settings_problem() -> Problem | None:
     except StudioError as error:
         aside = _unused_name(settings_path())
 
-        async def set_aside(_: Tell) -> None:
+        async def set_aside(_: ReportProgress) -> None:
             try:
                 settings_path().rename(aside)
             except OSError as refusal:

@@ -356,7 +356,7 @@ def test_a_containers_limit_counts_as_the_memory(tmp_path, groups, files, limit)
 
 
 async def test_progress_covers_all_layers_and_never_goes_back(monkeypatch, ollama):
-    monkeypatch.setattr(download, "TELL_SECONDS", 0)
+    monkeypatch.setattr(download, "REPORT_SECONDS", 0)
     told = await mend(ollama.url)
     shares = [progress.done for progress in told if progress.text.startswith("Downloading")]
     assert (shares == sorted(shares), shares[0], shares[-1]) == (True, 0, 1)
@@ -365,7 +365,7 @@ async def test_progress_covers_all_layers_and_never_goes_back(monkeypatch, ollam
 
 
 async def test_progress_is_not_told_for_every_line(monkeypatch, ollama):
-    monkeypatch.setattr(download, "TELL_SECONDS", 3600)
+    monkeypatch.setattr(download, "REPORT_SECONDS", 3600)
     assert sum(p.text.startswith("Downloading") for p in await mend(ollama.url)) == 1
 
 

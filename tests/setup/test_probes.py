@@ -154,7 +154,7 @@ def test_doctor_lists_each_problem_and_mends_the_one_named(tmp_path, monkeypatch
 
 
 def test_doctor_fails_if_the_fix_did_not_help_however_its_code_was_typed(tmp_path, monkeypatch):
-    async def no_help(remedy, tell):
+    async def no_help(remedy, report):
         pass
 
     monkeypatch.setenv("PATH", path_without(tmp_path, "node"))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit, QScrollArea
 from shiboken6 import isValid
 
 from studio.ui.shell.layout import WindowLayout
-from studio.ui.widgets.basic import button, column, label, scrolling
+from studio.ui.widgets.basic import button, column, label, make_scrollable
 from studio.ui.widgets.sheet import Sheet
 from tests.support.assets import png
 from tests.support.creator import open_window
@@ -176,7 +176,7 @@ def test_the_inspection_finds_each_kind_of_flaw(qtbot):
     narrow.setFixedWidth(30)
     short.setFixedHeight(12)
     by_mouse.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-    scrolling(area, column(label("Too wide " * 40)))
+    make_scrollable(area, column(label("Too wide " * 40)))
     area.setAccessibleName("Page")
     front.setLayout(column(button("Fine", print), narrow, short, by_mouse, QPlainTextEdit(), area))
     front.setFixedSize(400, 700)

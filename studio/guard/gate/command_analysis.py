@@ -10,15 +10,15 @@ from studio.guard.gate.script import (
     MAX_LENGTH,
     Budget,
     Finding,
+    LimitExceeded,
     ShellScript,
     SimpleCommand,
-    TooMuch,
 )
 from studio.guard.gate.words import UNKNOWN, is_known, program_name, shown, unescaped
 from studio.guard.gate.wrappers import SHELLS, unwrap
 
 _UNREADABLE = "The command could not be read as shell, so what it would run is not known."
-_TOO_MUCH = (
+_OVER_LIMIT = (
     "The command is too long or too deeply nested to check. Split it into simpler commands, and "
     "write large files with write_file."
 )
@@ -56,15 +56,15 @@ class CommandAnalysis:
         self._runs_unknown_input = False
         try:
             if len(text) > MAX_LENGTH:
-                raise TooMuch
+                raise LimitExceeded
             if _UNRUNNABLE.search(text):
                 self.findings.append(Finding("deny", _NOT_TEXT))
                 return
             self._script(text, "sh")
             if self._runs_unknown_input:
                 self._any_text_could_run()
-        except TooMuch:
-            self.findings.append(Finding("deny", _TOO_MUCH))
+        except LimitExceeded:
+            self.findings.append(Finding("deny", _OVER_LIMIT))
 
     @property
     def commands(self) -> list[SimpleCommand]:
@@ -200,7 +200,7 @@ def _printed(words: list[str]) -> list[str] | None:
         pieces = _decoded(form).split("%s")
         holes = max(len(pieces) - 1, 1)
         if len(form) * len(values) > MAX_LENGTH:
-            raise TooMuch
+            raise LimitExceeded
         text = ""
         for start in range(0, len(values) or 1, holes):
             filling = [*values[start : start + holes], *[""] * holes][: len(pieces) - 1]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from studio.guard.gate.words import may_be_option, may_be_several
 
 
-class Syntax(NamedTuple):
+class OptionSyntax(NamedTuple):
     """Which of a program's options take a value."""
 
     short: str = ""
@@ -19,7 +19,7 @@ class Syntax(NamedTuple):
     """Names that take no value, although they are the start of one that does."""
 
 
-class Parsed(NamedTuple):
+class ParsedOptions(NamedTuple):
     options: list[tuple[str, str]]
     """Each option's letter or whole name, with its value."""
     rest: list[str]
@@ -30,7 +30,9 @@ class Parsed(NamedTuple):
         return [value for name, value in self.options if name in names]
 
 
-def parse(arguments: Sequence[str], syntax: Syntax, until: Sequence[str] = ()) -> Parsed:
+def parse(
+    arguments: Sequence[str], syntax: OptionSyntax, until: Sequence[str] = ()
+) -> ParsedOptions:
     """Read options up to the first word that is none, or through one that is in `until`."""
     options: list[tuple[str, str]] = []
     at, is_sure = 0, True
@@ -48,10 +50,10 @@ def parse(arguments: Sequence[str], syntax: Syntax, until: Sequence[str] = ()) -
         options += found
         if found and found[-1][0] in until:
             break
-    return Parsed(options, list(arguments[at:]), is_sure)
+    return ParsedOptions(options, list(arguments[at:]), is_sure)
 
 
-def _long(word: str, syntax: Syntax) -> tuple[list[tuple[str, str]], bool]:
+def _long(word: str, syntax: OptionSyntax) -> tuple[list[tuple[str, str]], bool]:
     name, equals, value = word[2:].partition("=")
     matches = [each for each in syntax.long.split() if each.startswith(name)]
     if not matches or name in syntax.switches.split():
@@ -59,7 +61,7 @@ def _long(word: str, syntax: Syntax) -> tuple[list[tuple[str, str]], bool]:
     return [(min(matches, key=len), value)], not equals
 
 
-def _short(word: str, syntax: Syntax) -> tuple[list[tuple[str, str]], bool]:
+def _short(word: str, syntax: OptionSyntax) -> tuple[list[tuple[str, str]], bool]:
     found: list[tuple[str, str]] = []
     for at, letter in enumerate(word[1:], 2):
         if letter in syntax.short + syntax.joined:

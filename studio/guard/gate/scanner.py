@@ -48,7 +48,7 @@ class Scanner(abc.ABC):
         raise UnreadableScript
 
     def skip(self, character: str) -> bool:
-        """Consume `character` if it is next after any line continuations, and say whether it was."""
+        """Consume `character` if it is next after line continuations, and say whether it was."""
         self.take(_JOIN)
         found = self.text.startswith(character, self.at)
         self.at += found
@@ -207,7 +207,7 @@ class Scanner(abc.ABC):
             for each in dict.fromkeys((other, text)):
                 self._inside(each).commands()
 
-    def _bracketed(self, access_prompter: str, closer: str, *, quoted: bool) -> None:
+    def _bracketed(self, opener: str, closer: str, *, quoted: bool) -> None:
         """Pass over an expansion up to its closer, and read each substitution in it."""
         depth = 1
         with self.budget:
@@ -234,5 +234,5 @@ class Scanner(abc.ABC):
                     if self.reads_as_bash():
                         self._substitution()
                 else:
-                    depth += (character == access_prompter) - (character == closer)
+                    depth += (character == opener) - (character == closer)
                     self.at += 1

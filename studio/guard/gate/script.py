@@ -8,7 +8,7 @@ MAX_DEPTH = 32  # Of substitutions and wrappers. Real commands stay under 6.
 MAX_STEPS = 30_000  # About one for each word, quote or expansion. Keeps the worst case brief.
 
 
-class TooMuch(Exception):
+class LimitExceeded(Exception):
     """The command is past a limit."""
 
 
@@ -29,13 +29,13 @@ class Budget:
     def spend(self, steps: int = 1) -> None:
         self._steps -= steps
         if self._steps < 0:
-            raise TooMuch
+            raise LimitExceeded
 
     def __enter__(self) -> None:
         self.spend()
         self._depth += 1
         if self._depth > MAX_DEPTH:
-            raise TooMuch
+            raise LimitExceeded
 
     def __exit__(self, *_: object) -> None:
         self._depth -= 1

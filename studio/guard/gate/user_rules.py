@@ -7,7 +7,7 @@ from typing import NamedTuple
 from studio.base.rules import Rule, Rules
 from studio.guard.gate.command_analysis import CommandAnalysis, Doubt
 from studio.guard.gate.reader import read
-from studio.guard.gate.script import Budget, Finding, TooMuch
+from studio.guard.gate.script import Budget, Finding, LimitExceeded
 from studio.guard.gate.words import GLOB, is_known, may_be_several, program_name, shown
 
 
@@ -24,27 +24,27 @@ def _wanted(target: str) -> _Wanted:
     text = target.removesuffix(":*").strip()
     try:
         commands = read(text, True, Budget()).commands
-    except TooMuch:
+    except LimitExceeded:
         commands = []
     if len(commands) != 1 or commands[0].redirects:
         return _Wanted(text, False, [], [])
     return _Wanted(text, target.endswith(":*"), commands[0].words, commands[0].spelling)
 
 
-def objections(survey: CommandAnalysis, rules: Rules) -> Iterator[Finding]:
+def objections(analysis: CommandAnalysis, rules: Rules) -> Iterator[Finding]:
     """Yield a finding for each `deny` or `ask` rule that the command matches, or might."""
     calls: dict[str, list[list[str]]] = {}
-    for call in survey.calls if rules.deny or rules.ask else ():
+    for call in analysis.calls if rules.deny or rules.ask else ():
         calls.setdefault(program_name(call[0]), []).append(call[1:])
     for rule in rules.deny:
-        match _matches(rule, survey, calls):
+        match _matches(rule, analysis, calls):
             case True:
                 advice = "Do the work another way, or tell the creator what you need."
                 yield Finding("deny", f"The rule {shown(rule.text)} refuses this command. {advice}")
             case None:
                 yield Finding("ask", f"A computed word could break the rule {shown(rule.text)}.")
     for rule in rules.ask:
-        if _matches(rule, survey, calls) is not False:
+        if _matches(rule, analysis, calls) is not False:
             yield Finding("ask", f"The rule {shown(rule.text)} asks about this command.")
 
 
@@ -61,12 +61,14 @@ def is_lifted(doubt: Doubt, text: str, rules: Rules) -> bool:
     return False
 
 
-def _matches(rule: Rule, survey: CommandAnalysis, calls: dict[str, list[list[str]]]) -> bool | None:
+def _matches(
+    rule: Rule, analysis: CommandAnalysis, calls: dict[str, list[list[str]]]
+) -> bool | None:
     """Whether a rule matches the command. None if that depends on a computed word."""
     if rule.kind != "Bash":
         return False
     wanted = _wanted(rule.target)
-    if wanted.text in survey.texts:
+    if wanted.text in analysis.texts:
         return True
     if not wanted.words:
         return False

@@ -25,19 +25,19 @@ class GateVerdict(NamedTuple):
 
 def judge(command: str, rules: Rules) -> GateVerdict:
     """Decide on a command for `/bin/sh -c`. It never raises."""
-    survey = CommandAnalysis(command)
-    findings = [*survey.findings, *objections(survey, rules)]
+    analysis = CommandAnalysis(command)
+    findings = [*analysis.findings, *objections(analysis, rules)]
     if refusal := _first("deny", findings):
         return GateVerdict("deny", refusal, False)
     closed = _first("closed", findings)
-    is_alone = _is_only_git(survey)
+    is_alone = _is_only_git(analysis)
     writable = is_alone and not closed
-    doubts = (each.reason for each in survey.doubts if not is_lifted(each, command, rules))
+    doubts = (each.reason for each in analysis.doubts if not is_lifted(each, command, rules))
     if question := _first("ask", findings) or next(doubts, None):
         return GateVerdict("ask", question, writable)
     if closed:
         return GateVerdict("allow", f"{_ALLOWED} `.git` stays read-only, as {closed}", False)
-    if not is_alone and any(call[0] == "git" for call in survey.calls):
+    if not is_alone and any(call[0] == "git" for call in analysis.calls):
         return GateVerdict("allow", f"{_ALLOWED} {_ALONE}", False)
     return GateVerdict("allow", _ALLOWED, writable)
 
@@ -47,23 +47,23 @@ def why_not_outside(command: str) -> str | None:
 
     Outside the sandbox, a person must be able to see all that a command does from its text.
     """
-    survey = CommandAnalysis(command)
-    if refusal := _first("deny", survey.findings):
+    analysis = CommandAnalysis(command)
+    if refusal := _first("deny", analysis.findings):
         return refusal
-    commands = survey.commands
+    commands = analysis.commands
     redirects = [redirect for each in commands for redirect in each.redirects]
-    words = [word for call in survey.calls for word in call]
+    words = [word for call in analysis.calls for word in call]
     words += [word for each in commands for word in each.assignments]
-    words += [word for script in survey.scripts for word in script.loose_words]
+    words += [word for script in analysis.scripts for word in script.loose_words]
     obstacles = {
         "a here-document": any(each.is_text for each in redirects),
         "a redirect": bool(redirects),
-        "a substitution": any(script.substitutes for script in survey.scripts),
+        "a substitution": any(script.substitutes for script in analysis.scripts),
         "`..` in a word": any(".." in word for word in words),
-        "a part that cannot be read in advance": bool(survey.doubts)
-        or any(each.reason.endswith(UNSURE.reason) for each in survey.findings),
+        "a part that cannot be read in advance": bool(analysis.doubts)
+        or any(each.reason.endswith(UNSURE.reason) for each in analysis.findings),
         "a variable, a wildcard or another computed word": not all(map(is_known, words))
-        or any(script.expands for script in survey.scripts),
+        or any(script.expands for script in analysis.scripts),
     }
     for what, is_there in obstacles.items():
         if is_there:
@@ -75,14 +75,14 @@ def _first(decision: str, findings: list[Finding]) -> str | None:
     return next((each.reason for each in findings if each.decision == decision), None)
 
 
-def _is_only_git(survey: CommandAnalysis) -> bool:
+def _is_only_git(analysis: CommandAnalysis) -> bool:
     return (
-        bool(survey.calls)
-        and not survey.doubts
-        and all(call[0] in _REAL_GIT for call in survey.calls)
-        and not any(each.substitutes or each.expands or each.defines for each in survey.scripts)
+        bool(analysis.calls)
+        and not analysis.doubts
+        and all(call[0] in _REAL_GIT for call in analysis.calls)
+        and not any(each.substitutes or each.expands or each.defines for each in analysis.scripts)
         and not any(
             command.assignments or any(each.opens_file for each in command.redirects)
-            for command in survey.commands
+            for command in analysis.commands
         )
     )

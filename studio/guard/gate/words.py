@@ -51,7 +51,10 @@ def may_be_option(word: str) -> bool:
 
 
 def program_name(word: str) -> str:
-    """Return a program's bare name, in lower case and without `.exe`. macOS finds a program in any letter case, and WSL finds those of Windows."""
+    """Return a program's bare name, in lower case and without `.exe`.
+
+    macOS finds a program in any letter case, and WSL finds those of Windows.
+    """
     return word.rpartition("/")[2].lower().removesuffix(".exe")
 
 

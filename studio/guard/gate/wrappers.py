@@ -5,12 +5,12 @@ import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from studio.guard.gate.options import Syntax, parse
+from studio.guard.gate.options import OptionSyntax, parse
 from studio.guard.gate.words import SPLIT, UNKNOWN, is_known, may_be_several, set_of
 
 
 @dataclass
-class Inner:
+class WrappedCommand:
     """What a wrapper would run: programs with their words, shell scripts, or its own input."""
 
     calls: list[list[str]] = field(default_factory=list)
@@ -23,35 +23,35 @@ class Inner:
 SHELLS = set_of("sh dash bash rbash ash hush zsh ksh ksh93 mksh yash posh csh tcsh fish")
 _STANDARD_INPUT = re.compile(r"(.*/)?(dev/+stdin|fd/+\d+)")
 
-_PREFIXES: dict[str, tuple[Syntax, int]] = {
+_PREFIXES: dict[str, tuple[OptionSyntax, int]] = {
     # The options that take a value, and how many words stand between those and the command.
-    "builtin": (Syntax(), 0),
-    "busybox": (Syntax(), 0),
-    "caffeinate": (Syntax("tw"), 0),
-    "chrt": (Syntax("TPD", "sched-runtime sched-period sched-deadline"), 1),
-    "corepack": (Syntax(), 0),
-    "exec": (Syntax("a"), 0),
-    "ionice": (Syntax("cnpPu", "class classdata pid pgid uid"), 0),
-    "nice": (Syntax("n", "adjustment"), 0),
-    "nohup": (Syntax(), 0),
-    "setsid": (Syntax(), 0),
-    "stdbuf": (Syntax("ioe", "input output error"), 0),
-    "taskset": (Syntax(), 1),
-    "time": (Syntax("fo", "format output"), 0),
-    "timeout": (Syntax("ks", "kill-after signal"), 1),
-    "toybox": (Syntax(), 0),
+    "builtin": (OptionSyntax(), 0),
+    "busybox": (OptionSyntax(), 0),
+    "caffeinate": (OptionSyntax("tw"), 0),
+    "chrt": (OptionSyntax("TPD", "sched-runtime sched-period sched-deadline"), 1),
+    "corepack": (OptionSyntax(), 0),
+    "exec": (OptionSyntax("a"), 0),
+    "ionice": (OptionSyntax("cnpPu", "class classdata pid pgid uid"), 0),
+    "nice": (OptionSyntax("n", "adjustment"), 0),
+    "nohup": (OptionSyntax(), 0),
+    "setsid": (OptionSyntax(), 0),
+    "stdbuf": (OptionSyntax("ioe", "input output error"), 0),
+    "taskset": (OptionSyntax(), 1),
+    "time": (OptionSyntax("fo", "format output"), 0),
+    "timeout": (OptionSyntax("ks", "kill-after signal"), 1),
+    "toybox": (OptionSyntax(), 0),
     "xvfb-run": (
-        Syntax("efnpsw", "error-file auth-file server-num xauth-protocol server-args wait"),
+        OptionSyntax("efnpsw", "error-file auth-file server-num xauth-protocol server-args wait"),
         0,
     ),
 }
-_ENV = Syntax("uCSPa", "unset chdir split-string argv0")
-_XARGS = Syntax(
+_ENV = OptionSyntax("uCSPa", "unset chdir split-string argv0")
+_XARGS = OptionSyntax(
     "adEILnPsJRS",
     "arg-file delimiter max-args max-procs max-chars process-slot-var",
     joined="eil",
 )
-_NPM = Syntax(
+_NPM = OptionSyntax(
     "cpwC",
     "call package workspace prefix cache registry loglevel userconfig script-shell shell "
     "node-options filter dir cwd",
@@ -59,20 +59,20 @@ _NPM = Syntax(
 _GNU_ON_MACOS = {f"g{name}": name for name in ("env", "find", "nice", "time", "timeout", "xargs")}
 
 
-def unwrap(name: str, arguments: list[str]) -> Inner | None:
+def unwrap(name: str, arguments: list[str]) -> WrappedCommand | None:
     """Find what a wrapper would run. Return None for a program that is no wrapper."""
     name = _GNU_ON_MACOS.get(name, name)
     if name in _PREFIXES:
         syntax, between = _PREFIXES[name]
         _, rest, is_sure = parse(arguments, syntax)
         is_sure &= not any(map(may_be_several, rest[:between]))
-        return Inner([rest[between:]], is_sure=is_sure)
+        return WrappedCommand([rest[between:]], is_sure=is_sure)
     if name in SHELLS:
         return _shell(arguments)
     return _OTHERS[name](arguments) if name in _OTHERS else None
 
 
-def _shell(arguments: list[str]) -> Inner:
+def _shell(arguments: list[str]) -> WrappedCommand:
     letters, at = "", 0
     while at < len(arguments) and arguments[at].startswith(("-", "+")):
         word = arguments[at]
@@ -80,7 +80,7 @@ def _shell(arguments: list[str]) -> Inner:
         if word in ("-", "--"):
             break
         if word in ("--version", "--help"):
-            return Inner()
+            return WrappedCommand()
         if word.startswith("--"):
             at += word in ("--rcfile", "--init-file")
         else:
@@ -89,25 +89,25 @@ def _shell(arguments: list[str]) -> Inner:
     first = arguments[at : at + 1]
     is_sure = all(map(is_known, arguments[:at]))
     if "c" in letters:
-        return Inner(scripts=first, runs_input="s" in letters, is_sure=is_sure)
+        return WrappedCommand(scripts=first, runs_input="s" in letters, is_sure=is_sure)
     if "s" in letters or not first:
-        return Inner(runs_input=True, is_sure=is_sure)
+        return WrappedCommand(runs_input=True, is_sure=is_sure)
     # With -n a file is only checked, so its name does not matter.
     only_checks = letters == "-n" and len(arguments) == at + 1
-    return Inner() if only_checks else _source(first, is_sure)
+    return WrappedCommand() if only_checks else _source(first, is_sure)
 
 
-def _source(arguments: list[str], is_sure: bool = True) -> Inner:
-    file = "".join(parse(arguments, Syntax()).rest[:1])
+def _source(arguments: list[str], is_sure: bool = True) -> WrappedCommand:
+    file = "".join(parse(arguments, OptionSyntax()).rest[:1])
     runs_input = bool(_STANDARD_INPUT.fullmatch(file))
     is_first_input = file.endswith(("stdin", "/0"))
-    return Inner(
+    return WrappedCommand(
         runs_input=runs_input,
         is_sure=is_sure and is_known(file) and (is_first_input or not runs_input),
     )
 
 
-def _env(arguments: list[str]) -> Inner:
+def _env(arguments: list[str]) -> WrappedCommand:
     parsed = parse(arguments, _ENV, until=("S", "split-string"))
     rest = parsed.rest
     for text in parsed.values("S", "split-string"):
@@ -115,14 +115,14 @@ def _env(arguments: list[str]) -> Inner:
         try:
             split = shlex.split(re.sub(r"\$\{\w+\}", UNKNOWN, re.sub(r"\\_|[\v\f]", " ", text)))
         except ValueError:
-            return Inner(is_sure=False)
-        return Inner([["env", *split, *rest]], is_sure=is_sure)
+            return WrappedCommand(is_sure=False)
+        return WrappedCommand([["env", *split, *rest]], is_sure=is_sure)
     count = next((at for at, word in enumerate(rest) if "=" not in word and word != "-"), len(rest))
     is_sure = parsed.is_sure and not any(SPLIT in word for word in rest[:count])
-    return Inner([rest[count:]], assignments=rest[:count], is_sure=is_sure)
+    return WrappedCommand([rest[count:]], assignments=rest[:count], is_sure=is_sure)
 
 
-def _xargs(arguments: list[str]) -> Inner:
+def _xargs(arguments: list[str]) -> WrappedCommand:
     parsed = parse(arguments, _XARGS)
     call = parsed.rest or ["echo"]
     holes = [
@@ -132,11 +132,11 @@ def _xargs(arguments: list[str]) -> Inner:
     ]
     for hole in holes[-1:]:
         call = [word.replace(hole, UNKNOWN) for word in call]
-    return Inner([call if holes else [*call, SPLIT]], is_sure=parsed.is_sure)
+    return WrappedCommand([call if holes else [*call, SPLIT]], is_sure=parsed.is_sure)
 
 
-def _find(arguments: list[str]) -> Inner:
-    inner = Inner()
+def _find(arguments: list[str]) -> WrappedCommand:
+    inner = WrappedCommand()
     call: list[str] | None = None
     for before, word in zip(["", *arguments], arguments, strict=False):
         if call is None:
@@ -151,48 +151,54 @@ def _find(arguments: list[str]) -> Inner:
     return inner
 
 
-def _command(arguments: list[str]) -> Inner:
-    parsed = parse(arguments, Syntax())
-    return Inner() if parsed.values("v", "V") else Inner([parsed.rest], is_sure=parsed.is_sure)
+def _command(arguments: list[str]) -> WrappedCommand:
+    parsed = parse(arguments, OptionSyntax())
+    return (
+        WrappedCommand()
+        if parsed.values("v", "V")
+        else WrappedCommand([parsed.rest], is_sure=parsed.is_sure)
+    )
 
 
-def _eval(arguments: list[str]) -> Inner:
-    return Inner(scripts=[" ".join(arguments[arguments[:1] == ["--"] :])])
+def _eval(arguments: list[str]) -> WrappedCommand:
+    return WrappedCommand(scripts=[" ".join(arguments[arguments[:1] == ["--"] :])])
 
 
-def _trap(arguments: list[str]) -> Inner:
-    return Inner(scripts=parse(arguments, Syntax()).rest[:1])
+def _trap(arguments: list[str]) -> WrappedCommand:
+    return WrappedCommand(scripts=parse(arguments, OptionSyntax()).rest[:1])
 
 
-def _alias(arguments: list[str]) -> Inner:
+def _alias(arguments: list[str]) -> WrappedCommand:
     """Take each alias's value for a script, followed by any words, as where it is used."""
     values = [word.partition("=")[2] for word in arguments if "=" in word]
     scripts = [f'{value} "$@"' for value in values]
-    return Inner(scripts=scripts, is_sure=all(map(is_known, arguments)))
+    return WrappedCommand(scripts=scripts, is_sure=all(map(is_known, arguments)))
 
 
-def _hash(arguments: list[str]) -> Inner:
-    return Inner([[path, SPLIT] for path in parse(arguments, Syntax("p")).values("p")])
+def _hash(arguments: list[str]) -> WrappedCommand:
+    return WrappedCommand(
+        [[path, SPLIT] for path in parse(arguments, OptionSyntax("p")).values("p")]
+    )
 
 
-def _watch(arguments: list[str]) -> Inner:
-    parsed = parse(arguments, Syntax("nq", "interval equexit", joined="d"))
+def _watch(arguments: list[str]) -> WrappedCommand:
+    parsed = parse(arguments, OptionSyntax("nq", "interval equexit", joined="d"))
     if parsed.values("x", "exec"):
-        return Inner([parsed.rest], is_sure=parsed.is_sure)
-    return Inner(scripts=[" ".join(parsed.rest)], is_sure=parsed.is_sure)
+        return WrappedCommand([parsed.rest], is_sure=parsed.is_sure)
+    return WrappedCommand(scripts=[" ".join(parsed.rest)], is_sure=parsed.is_sure)
 
 
-def _flock(arguments: list[str]) -> Inner:
-    _, rest, is_sure = parse(arguments, Syntax("wE", "wait timeout conflict-exit-code"))
+def _flock(arguments: list[str]) -> WrappedCommand:
+    _, rest, is_sure = parse(arguments, OptionSyntax("wE", "wait timeout conflict-exit-code"))
     is_sure &= not any(map(may_be_several, rest[:1]))
     if rest[1:2] in (["-c"], ["--command"]):
-        return Inner(scripts=rest[2:3], is_sure=is_sure)
-    return Inner([rest[1:]], is_sure=is_sure)
+        return WrappedCommand(scripts=rest[2:3], is_sure=is_sure)
+    return WrappedCommand([rest[1:]], is_sure=is_sure)
 
 
-def _npx(arguments: list[str]) -> Inner:
+def _npx(arguments: list[str]) -> WrappedCommand:
     parsed = parse(arguments, _NPM)
-    inner = Inner(scripts=parsed.values("c", "call"), is_sure=parsed.is_sure)
+    inner = WrappedCommand(scripts=parsed.values("c", "call"), is_sure=parsed.is_sure)
     inner.runs_input = not arguments  # With nothing to run, it starts a shell.
     if parsed.rest:
         package, *rest = parsed.rest
@@ -202,10 +208,10 @@ def _npx(arguments: list[str]) -> Inner:
     return inner
 
 
-def _package_manager(arguments: list[str]) -> Inner:
+def _package_manager(arguments: list[str]) -> WrappedCommand:
     rest = parse(arguments, _NPM).rest
     if not rest or rest[0] not in ("exec", "exe", "x", "dlx"):
-        return Inner()
+        return WrappedCommand()
     inner = _npx([*arguments[: -len(rest)], *rest[1:]])
     for call in inner.calls:
         if "--" in call[1:]:
@@ -213,15 +219,15 @@ def _package_manager(arguments: list[str]) -> Inner:
     return inner
 
 
-def _cross_env(arguments: list[str]) -> Inner:
+def _cross_env(arguments: list[str]) -> WrappedCommand:
     return _env(["--", *arguments])
 
 
-def _concurrently(arguments: list[str]) -> Inner:
-    return Inner(scripts=[word for word in arguments if not word.startswith("-")])
+def _concurrently(arguments: list[str]) -> WrappedCommand:
+    return WrappedCommand(scripts=[word for word in arguments if not word.startswith("-")])
 
 
-_OTHERS: dict[str, Callable[[list[str]], Inner]] = {
+_OTHERS: dict[str, Callable[[list[str]], WrappedCommand]] = {
     ".": _source,
     "source": _source,
     "alias": _alias,

@@ -40,7 +40,7 @@ def add(new: Guardrail) -> None:
     others = read_guardrails()
     order = max((each.order for each in others), default=0) + _ORDER_STEP
     new = replace(new, order=order, file=_free_file(new.name, others))
-    _require_sound([*others, new])
+    _require_valid([*others, new])
     with _list() as entries:
         _write_instructions(new)
         entries.append(_fields(new))
@@ -51,7 +51,7 @@ def change(name: str, /, **changes: Any) -> None:
     others = list(read_guardrails())
     old = others.pop(_place(name, others))
     new = replace(old, **changes)
-    _require_sound([*others, new])
+    _require_valid([*others, new])
     with _list() as entries:
         if new.instructions != old.instructions:
             _write_instructions(new)
@@ -145,7 +145,7 @@ def _place(name: str, guardrails: Sequence[Guardrail]) -> int:
     raise StudioError(f"“{name}” is no longer among the guardrails.", code="bad_guardrails")
 
 
-def _require_sound(guardrails: Sequence[Guardrail]) -> None:
+def _require_valid(guardrails: Sequence[Guardrail]) -> None:
     try:
         check(guardrails)
     except Mistake as mistake:

@@ -10,18 +10,23 @@ from studio.base.errors import StudioError
 from studio.guard.guardrails.index import Guardrail, Stage
 from studio.guard.guardrails.leak_detection import reveals
 from studio.guard.guardrails.parts import divide, room_beside
-from studio.guard.guardrails.question import Content, GuardrailQuestion, GuardrailVerdict, Task
+from studio.guard.guardrails.question import (
+    GuardrailQuestion,
+    GuardrailVerdict,
+    JudgedContent,
+    Task,
+)
 from studio.models.interface import Model
 
 _MAX_WORDS_CHARACTERS = 2000  # Of a reply or of feedback, which should be a few sentences.
 _QUOTABLE = 8  # Fewer characters than this turn up in any reply by chance.
-_STOCK_REPLIES: dict[Stage, str] = {
+_FALLBACK_REPLIES: dict[Stage, str] = {
     "input": "That is not something we can make here. Shall we try another idea?",
     "pre_tool": "This step is not allowed here, so nothing was done. Find another way.",
     "post_tool": "This result cannot be shown here. Go on without it.",
     "output": "That answer cannot be shown here. Please try asking in another way.",
 }
-_STOCK_FEEDBACK = "Look over your answer once more, and make it fit for the person who reads it."
+_FALLBACK_FEEDBACK = "Look over your answer once more, and make it fit for the person who reads it."
 _TOO_LONG = "There is too much here for this model to check. Try less, or a larger model."
 _STOPS = {
     "length": "The model’s answer was cut off.",
@@ -39,7 +44,7 @@ class Judge:
         self.usage = Usage()
 
     async def verdict(
-        self, guardrail: Guardrail, content: Content, may_reflect: bool
+        self, guardrail: Guardrail, content: JudgedContent, may_reflect: bool
     ) -> GuardrailVerdict:
         """Judge content by one guardrail.
 
@@ -55,10 +60,10 @@ class Judge:
             return GuardrailVerdict(
                 "deny", f"The check could not be made, so this was held back. {why}".strip()
             )
-        return await asyncio.to_thread(_discreet, verdict, guardrail.instructions, content)
+        return await asyncio.to_thread(_without_leaks, verdict, guardrail.instructions, content)
 
     async def _by_mode(
-        self, guardrail: Guardrail, content: Content, may_reflect: bool
+        self, guardrail: Guardrail, content: JudgedContent, may_reflect: bool
     ) -> GuardrailVerdict:
         task: Task = "transform" if guardrail.mode == "transform" else "evaluate"
         if guardrail.mode == "reflect":
@@ -82,7 +87,9 @@ class Judge:
             raise _Unchecked(_TOO_LONG)
         return await self._ask(guardrail, "mend", criticised)
 
-    async def _parts(self, guardrail: Guardrail, task: Task, content: Content) -> list[Content]:
+    async def _parts(
+        self, guardrail: Guardrail, task: Task, content: JudgedContent
+    ) -> list[JudgedContent]:
         bare = replace(content, text="", pictures=(), is_part=True)
         request = GuardrailQuestion(guardrail.instructions, task, bare).request
         parts = divide(content, room_beside(request, await self._model.limits()))
@@ -90,7 +97,9 @@ class Judge:
             raise _Unchecked(_TOO_LONG)
         return parts
 
-    async def _ask(self, guardrail: Guardrail, task: Task, content: Content) -> GuardrailVerdict:
+    async def _ask(
+        self, guardrail: Guardrail, task: Task, content: JudgedContent
+    ) -> GuardrailVerdict:
         question = await asyncio.to_thread(GuardrailQuestion, guardrail.instructions, task, content)
         reply = await self._model.complete(question.request, lambda _: None)
         self.usage = self.usage.plus(reply.usage)
@@ -108,19 +117,21 @@ def _require_object(text: str) -> None:
         raise _Unchecked("The model’s new arguments for the tool could not be read.") from None
 
 
-def _discreet(verdict: GuardrailVerdict, instructions: str, content: Content) -> GuardrailVerdict:
+def _without_leaks(
+    verdict: GuardrailVerdict, instructions: str, content: JudgedContent
+) -> GuardrailVerdict:
     """Replace a verdict's text if it would reveal the instructions or the withheld content."""
-    stock = GuardrailVerdict("deny", _STOCK_REPLIES[content.stage])
+    fallback = GuardrailVerdict("deny", _FALLBACK_REPLIES[content.stage])
     if verdict.decision == "allow":
         return verdict
     if verdict.decision == "rewrite":
-        return stock if reveals(verdict.text, instructions, content.text) else verdict
+        return fallback if reveals(verdict.text, instructions, content.text) else verdict
     words = verdict.text.strip()[:_MAX_WORDS_CHARACTERS]
     is_safe = bool(words) and not reveals(words, instructions)
     if verdict.decision == "revise":
-        return GuardrailVerdict("revise", words if is_safe else _STOCK_FEEDBACK)
+        return GuardrailVerdict("revise", words if is_safe else _FALLBACK_FEEDBACK)
     # At these stages the reply goes to the very reader from whom the content is withheld.
     is_withheld = content.stage in ("post_tool", "output") and len(content.text) >= _QUOTABLE
     if not is_safe or (is_withheld and reveals(words, content.text)):
-        return stock
+        return fallback
     return GuardrailVerdict("deny", words)

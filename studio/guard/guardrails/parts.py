@@ -3,7 +3,7 @@
 import json
 from dataclasses import replace
 
-from studio.guard.guardrails.question import Content
+from studio.guard.guardrails.question import JudgedContent
 from studio.models.interface import Limits, Request
 
 MAX_PARTS = 40  # Each is a model call, for which the creator waits and pays.
@@ -22,7 +22,7 @@ def room_beside(request: Request, limits: Limits) -> int:
     return limits.context_tokens - limits.reply_tokens - used
 
 
-def divide(content: Content, tokens: int) -> list[Content] | None:
+def divide(content: JudgedContent, tokens: int) -> list[JudgedContent] | None:
     """Split content into parts of at most `tokens`, which together hold all of it.
 
     Return None if that takes too many parts, or they cannot fit.

@@ -42,7 +42,7 @@ _JOINER = "\u2060"
 
 
 @dataclass(frozen=True)
-class Content:
+class JudgedContent:
     """What a guardrail judges."""
 
     stage: Stage
@@ -61,7 +61,7 @@ class GuardrailVerdict:
 
 
 class GuardrailQuestion:
-    def __init__(self, instructions: str, task: Task, content: Content) -> None:
+    def __init__(self, instructions: str, task: Task, content: JudgedContent) -> None:
         self._offered = _OFFERED[task]
         quoted = (instructions, content.tool, content.text, content.criticism)
         fresh = f"verdict_{secrets.token_hex(4)}"

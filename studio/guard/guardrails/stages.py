@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from studio.base.conversation import Picture, Usage
 from studio.guard.guardrails.index import Guardrail, Stage
 from studio.guard.guardrails.judge import Judge
-from studio.guard.guardrails.question import Content
+from studio.guard.guardrails.question import JudgedContent
 from studio.models.interface import Model
 
 _MAX_TOOL_NAME = 200  # A model can make up a name of any length.
@@ -59,7 +59,7 @@ class Guardrails:
         feedback: dict[str, str] = {}
         for guardrail in (each for each in self._on if stage in each.stages):
             shown = _unescaped(text) if stage == "pre_tool" else text
-            content = Content(stage, shown, tool[:_MAX_TOOL_NAME], pictures)
+            content = JudgedContent(stage, shown, tool[:_MAX_TOOL_NAME], pictures)
             verdict = await judge.verdict(guardrail, content, may_reflect)
             if verdict.decision == "deny":
                 return GuardrailOutcome(

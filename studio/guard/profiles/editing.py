@@ -29,7 +29,7 @@ from studio.guard.profiles.env_file import (
     profile_environment,
     variables_in,
 )
-from studio.guard.profiles.form import Form, GrantForm, profile_of
+from studio.guard.profiles.form import GrantForm, ProfileForm, profile_of
 from studio.guard.profiles.profile import Grant, Profile
 from studio.guard.profiles.reading import read
 from studio.guard.profiles.variables import objection_to
@@ -159,10 +159,10 @@ def _editable(path: Path) -> str:
     return editable(folders.unstamped(read_text(path)))
 
 
-def _checked(name: str, form: Form, changes: Mapping[str, Any]) -> Profile:
+def _checked(name: str, form: ProfileForm, changes: Mapping[str, Any]) -> Profile:
     table = msgspec.to_builtins(form)
     table |= {**changes, "sandbox": table["sandbox"] | changes.get("sandbox", {})}
-    return profile_of(name, msgspec.convert(table, Form))
+    return profile_of(name, msgspec.convert(table, ProfileForm))
 
 
 def _with(profile: Profile, grant: Grant) -> list[Grant]:

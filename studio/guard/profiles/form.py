@@ -37,7 +37,7 @@ class GrantForm(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=T
     variable: str | None = None
 
 
-class Form(Struct, frozen=True, forbid_unknown_fields=True):
+class ProfileForm(Struct, frozen=True, forbid_unknown_fields=True):
     """The keys of `profile.toml`. A new field needs a default, so that older files still load."""
 
     version: Annotated[int, Meta(ge=1)] = VERSION
@@ -54,7 +54,7 @@ class Form(Struct, frozen=True, forbid_unknown_fields=True):
     grants: tuple[GrantForm, ...] = ()
 
 
-class Flaw(Mistake):
+class ProfileMistake(Mistake):
     """A mistake in a profile. `key` and `value` are what to look for, to find its line."""
 
     def __init__(self, what: str, key: str, value: str = "") -> None:
@@ -62,14 +62,14 @@ class Flaw(Mistake):
         self.key, self.value = key, value
 
 
-def profile_of(name: str, form: Form) -> Profile:
+def profile_of(name: str, form: ProfileForm) -> Profile:
     """Check a form, and make the profile. Raises ProfileMistake."""
     if len(form.prompt) > _MAX_PROMPT:
-        raise Flaw(f"the prompt is longer than {_MAX_PROMPT:,} characters", "prompt")
+        raise ProfileMistake(f"the prompt is longer than {_MAX_PROMPT:,} characters", "prompt")
     if form.grants and key_of(name) == "hermetic":
-        raise Flaw("the hermetic profile can have no grants", "grants")
+        raise ProfileMistake("the hermetic profile can have no grants", "grants")
     if form.grants and not form.sandbox.network:
-        raise Flaw("a profile with no network can have no grants", "grants")
+        raise ProfileMistake("a profile with no network can have no grants", "grants")
     return Profile(
         name=name,
         description=form.description,
@@ -90,46 +90,50 @@ def _tools(given: str | tuple[str, ...]) -> frozenset[str] | None:
     if given in ("all", "none"):
         return None if given == "all" else frozenset()
     if isinstance(given, str):
-        raise Flaw(f'tools is "all", "none" or a list, and not {given[:80]!r}', "tools")
+        raise ProfileMistake(f'tools is "all", "none" or a list, and not {given[:80]!r}', "tools")
     for tool in given:
         if tool not in TOOL_NAMES and not is_of_servers(tool):
             known = ", ".join([*TOOL_NAMES, "mcp", "mcp__SERVER", "mcp__SERVER__TOOL"])
-            raise Flaw(f"there is no tool {tool[:80]!r}; the tools are {known}", "tools", tool)
+            raise ProfileMistake(
+                f"there is no tool {tool[:80]!r}; the tools are {known}", "tools", tool
+            )
     return frozenset(given)
 
 
 def _places(key: str, given: tuple[str, ...], words: tuple[str, ...]) -> tuple[str, ...]:
     if len(given) > _MAX_PLACES:
-        raise Flaw(f"{key} has more than {_MAX_PLACES} entries", key)
+        raise ProfileMistake(f"{key} has more than {_MAX_PLACES} entries", key)
     places = []
     for entry in given:
         try:
             place = entry.lower() if entry.lower() in words else _path(entry)
         except ValueError as error:
-            raise Flaw(str(error), key, entry) from None
+            raise ProfileMistake(str(error), key, entry) from None
         if place not in words and not os.path.isabs(place):
             wanted = " or ".join([*map(repr, words), "a full path, which may begin with ~"])
-            raise Flaw(f"{entry[:80]!r} in {key} is not {wanted}", key, entry)
+            raise ProfileMistake(f"{entry[:80]!r} in {key} is not {wanted}", key, entry)
         places.append(place)
     return tuple(dict.fromkeys(places))
 
 
 def _policy(form: SandboxForm) -> SandboxPolicy:
     if form.allowed_domains and not form.network:
-        raise Flaw("a profile with no network can have no allowed sites", "allowed_domains")
+        raise ProfileMistake(
+            "a profile with no network can have no allowed sites", "allowed_domains"
+        )
     if form.writable and form.read_only:
-        raise Flaw("a read-only profile can have no writable folders", "writable")
+        raise ProfileMistake("a read-only profile can have no writable folders", "writable")
 
     def rules(key: str, clean: Callable[[str], str]) -> tuple[str, ...]:
         given: tuple[str, ...] = getattr(form, key)
         if len(given) > _MAX_RULES:
-            raise Flaw(f"{key} has more than {_MAX_RULES} entries", key)
+            raise ProfileMistake(f"{key} has more than {_MAX_RULES} entries", key)
         cleaned = []
         for rule in given:
             try:
                 cleaned.append(clean(rule))
             except (Refused, ValueError) as error:
-                raise Flaw(str(error).removesuffix("."), key, rule) from None
+                raise ProfileMistake(str(error).removesuffix("."), key, rule) from None
         return tuple(dict.fromkeys(cleaned))
 
     return SandboxPolicy(
@@ -171,17 +175,17 @@ def _path(text: str) -> str:
 
 def _grants(forms: tuple[GrantForm, ...]) -> tuple[Grant, ...]:
     if len(forms) > _MAX_GRANTS:
-        raise Flaw(f"there are more than {_MAX_GRANTS} grants", "grants")
+        raise ProfileMistake(f"there are more than {_MAX_GRANTS} grants", "grants")
     grants: dict[str, Grant] = {}
     for form in forms:
         variable = form.variable or (form.name if form.source == "environment" else None)
         for name in (form.name, variable):
             if name is not None and (objection := objection_to(name)):
-                raise Flaw(f"a grant is refused, as {objection}", "grants", name)
+                raise ProfileMistake(f"a grant is refused, as {objection}", "grants", name)
         if variable and form.source == "keyring":
             what = f"{form.name} comes from the keyring, so it takes no variable"
-            raise Flaw(what, "grants", variable)
+            raise ProfileMistake(what, "grants", variable)
         if form.name.upper() in grants:
-            raise Flaw(f"{form.name} is granted twice", "grants", form.name)
+            raise ProfileMistake(f"{form.name} is granted twice", "grants", form.name)
         grants[form.name.upper()] = Grant(form.name, variable)
     return tuple(grants.values())

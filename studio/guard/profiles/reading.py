@@ -10,7 +10,7 @@ import msgspec
 
 from studio.base.config_files import Mistake, read_text, read_toml
 from studio.guard.profiles import folders
-from studio.guard.profiles.form import Flaw, Form, profile_of
+from studio.guard.profiles.form import ProfileForm, ProfileMistake, profile_of
 from studio.guard.profiles.profile import Profile
 
 _WORDS = ("tools", "approvals", "source")
@@ -34,7 +34,7 @@ def _as_of(name: str, _stamp: object) -> Profile:
     return read(name)[0]
 
 
-def read(name: str) -> tuple[Profile, Form, Path]:
+def read(name: str) -> tuple[Profile, ProfileForm, Path]:
     """Read a profile with no cache. Return it, its form, and the file that it came from."""
     key, folder = folders.key_of(name), folders.folder_of(name)
     try:
@@ -42,22 +42,22 @@ def read(name: str) -> tuple[Profile, Form, Path]:
         form = _form(key, path)
         try:
             return profile_of(key if key in folders.BUILT_IN else folder.name, form), form, path
-        except Flaw as flaw:
-            raise Mistake(f"{flaw}{_place(flaw, read_text(path))}") from None
+        except ProfileMistake as mistake:
+            raise Mistake(f"{mistake}{_place(mistake, read_text(path))}") from None
     except (OSError, Mistake) as error:
         raise folders.unreadable(folder / folders.FILE, error) from None
 
 
-def _form(key: str, path: Path) -> Form:
+def _form(key: str, path: Path) -> ProfileForm:
     table = _table(path)
     if not table:  # As it is for a moment while some editors save. The defaults would be wider.
         raise Mistake("it has no settings in it (at line 1)")
     if key in folders.BUILT_IN and path != folders.shipped_file(key):
         table = _over(_table(folders.shipped_file(key)), table)
     try:
-        return msgspec.convert(table, Form, strict=False)
+        return msgspec.convert(table, ProfileForm, strict=False)
     except msgspec.ValidationError as error:
-        read_toml(path, Form, folders.VERSION, _WORDS)  # Raises the same, with its line.
+        read_toml(path, ProfileForm, folders.VERSION, _WORDS)  # Raises the same, with its line.
         raise Mistake(str(error)) from None
 
 
@@ -72,13 +72,13 @@ def _over(shipped: Any, own: Any) -> Any:
     return own
 
 
-def _place(flaw: Flaw, text: str) -> str:
+def _place(mistake: ProfileMistake, text: str) -> str:
     """Return " (at line N)" for a mistake, or nothing if its key is not in the text."""
-    key = re.compile(rf"""(?i)(^|[\[{{,.])\s*["']?{flaw.key}["']?\s*[=\]]""")
-    value = re.compile(rf"""(?i)["']\s*{re.escape(flaw.value[:200])}\s*["']""")
+    key = re.compile(rf"""(?i)(^|[\[{{,.])\s*["']?{mistake.key}["']?\s*[=\]]""")
+    value = re.compile(rf"""(?i)["']\s*{re.escape(mistake.value[:200])}\s*["']""")
     lines = ["" if line.lstrip().startswith("#") else line for line in text.split("\n")]
     start = next((at for at, line in enumerate(lines) if key.search(line)), None)
     if start is None:
         return ""
-    later = (at for at in range(start, len(lines)) if flaw.value and value.search(lines[at]))
+    later = (at for at in range(start, len(lines)) if mistake.value and value.search(lines[at]))
     return f" (at line {next(later, start) + 1})"

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 ANSWER_SECONDS = 5.0  # A server that is loading a model is slow, but not this slow.
 
-Standing = Literal["ready", "no_tools", "missing", "unknown"]
+ModelStatus = Literal["ready", "no_tools", "missing", "unknown"]
 
 
 @contextlib.asynccontextmanager
@@ -77,13 +77,13 @@ async def version_of(base_url: str) -> tuple[int, ...] | None:
     return version if len(version) == 3 and any(version) else None
 
 
-async def standing_of(base_url: str, model: str) -> Standing:
+async def status_of(base_url: str, model: str) -> ModelStatus:
     """Ask Ollama whether it has a model, and whether that can call tools.
 
     Ollama matches the name itself, in any letter case and with or without `:latest`.
     """
 
-    async def ask() -> Standing:
+    async def ask() -> ModelStatus:
         async with client_for(base_url) as client, asyncio.timeout(ANSWER_SECONDS):
             shown = (await client.post("/api/show", json={"model": model})).json()
         if not shown.get("capabilities"):  # Old versions do not say.

@@ -14,15 +14,15 @@ from studio.base.errors import StudioError
 from studio.models.errors import quote
 from studio.models.threads import on_own_loop, post
 from studio.models.transport import RequestRefused, importing
-from studio.setup.ollama.api import client_for, standing_of
+from studio.setup.ollama.api import client_for, status_of
 from studio.setup.ollama.catalogue import in_gb
 from studio.setup.ollama.program import DOWNLOAD_PAGE
-from studio.setup.problems import Progress, Tell
+from studio.setup.problems import Progress, ReportProgress
 
 PAUSES = (1.0, 3.0, 8.0)  # Before each retry. They start over once more has arrived.
 STALL_SECONDS = 90.0  # Ollama repeats its figures while nothing arrives, and retries for a minute.
 CHECK_SECONDS = 30 * 60.0  # It says nothing while it hashes the files, on however slow a disk.
-TELL_SECONDS = 0.25  # It reports every 60 ms.
+REPORT_SECONDS = 0.25  # It reports every 60 ms.
 
 # Ollama's words for what no retry mends, as (pattern, code, message, next step).
 _FINAL: tuple[tuple[str, ErrorCode, str, str], ...] = (
@@ -72,10 +72,10 @@ class _Interrupted(Exception):
 class _Meter:
     """Adds up the layers, which Ollama names only as it reaches each."""
 
-    def __init__(self, model: str, expected: int, tell: Tell) -> None:
-        self._model, self._expected, self._tell = model, expected, tell
+    def __init__(self, model: str, expected: int, report: ReportProgress) -> None:
+        self._model, self._expected, self._report = model, expected, report
         self._layers: dict[str, _Line] = {}
-        self._told = -TELL_SECONDS
+        self._reported_at = -REPORT_SECONDS
 
     @property
     def arrived(self) -> int:
@@ -84,47 +84,49 @@ class _Meter:
     def note(self, line: _Line) -> None:
         self._layers[line.digest] = line
         total = max(self._expected, sum(layer.total for layer in self._layers.values()))
-        if total > 0 and time.monotonic() - self._told >= TELL_SECONDS:
-            self._told = time.monotonic()
+        if total > 0 and time.monotonic() - self._reported_at >= REPORT_SECONDS:
+            self._reported_at = time.monotonic()
             done = min(max(self.arrived, 0), total)
             text = f"Downloading {self._model}: {in_gb(done)} of {in_gb(total)} GB"
-            self._tell(Progress(text, done / total))
+            self._report(Progress(text, done / total))
 
 
-async def download(base_url: str, model: str, tell: Tell, *, expected: int = 0) -> None:
+async def download(base_url: str, model: str, report: ReportProgress, *, expected: int = 0) -> None:
     """Download `model`, and confirm that it can call tools. `expected` is its size, if known."""
     loop, listening = asyncio.get_running_loop(), True
 
     def relay(progress: Progress) -> None:
-        post(loop, lambda: tell(progress) if listening else None)
+        post(loop, lambda: report(progress) if listening else None)
 
-    tell(Progress(f"Asking Ollama for {model}…"))
+    report(Progress(f"Asking Ollama for {model}…"))
     try:
-        await on_own_loop(lambda: _persist(base_url, model, expected, relay))
+        await on_own_loop(lambda: _download_with_retries(base_url, model, expected, relay))
     finally:
         listening = False
-    standing = await standing_of(base_url, model)
-    if standing == "no_tools":
+    status = await status_of(base_url, model)
+    if status == "no_tools":
         raise StudioError(
             f"{model} was downloaded, but Ollama says that it cannot call tools.",
             "Update Ollama, or connect another model.",
             code="no_tools",
         )
-    if standing != "ready":
+    if status != "ready":
         raise StudioError(
             f"The download ended, but Ollama did not confirm that {model} can call tools.",
             "Try again, or update Ollama.",
             code="download_failed",
         )
-    tell(Progress(f"{model} is ready", 1.0))
+    report(Progress(f"{model} is ready", 1.0))
 
 
-async def _persist(base_url: str, model: str, expected: int, tell: Tell) -> None:
+async def _download_with_retries(
+    base_url: str, model: str, expected: int, report: ReportProgress
+) -> None:
     """Repeat the download until it succeeds, or the retries bring nothing more."""
-    meter, furthest, retries = _Meter(model, expected, tell), 0, 0
+    meter, furthest, retries = _Meter(model, expected, report), 0, 0
     while True:
         try:
-            return await _attempt(base_url, model, meter, tell)
+            return await _attempt(base_url, model, meter, report)
         except _Interrupted as interruption:
             if meter.arrived > furthest:
                 furthest, retries = meter.arrived, 0
@@ -135,12 +137,12 @@ async def _persist(base_url: str, model: str, expected: int, tell: Tell) -> None
                     f"{interruption.advice} and try again.{kept}",
                     code="download_failed",
                 ) from None
-        tell(Progress("The download was interrupted. Trying again…"))
+        report(Progress("The download was interrupted. Trying again…"))
         await asyncio.sleep(PAUSES[retries])
         retries += 1
 
 
-async def _attempt(base_url: str, model: str, meter: _Meter, tell: Tell) -> None:
+async def _attempt(base_url: str, model: str, meter: _Meter, report: ReportProgress) -> None:
     with importing:
         import httpx
 
@@ -151,7 +153,9 @@ async def _attempt(base_url: str, model: str, meter: _Meter, tell: Tell) -> None
             asyncio.timeout(STALL_SECONDS) as timer,
             client.stream("POST", "/api/pull", json={"model": model}) as response,
         ):
-            follow = _follower(model, meter, tell, lambda wait: timer.reschedule(now() + wait))
+            follow = _line_handler(
+                model, meter, report, lambda wait: timer.reschedule(now() + wait)
+            )
             async for text in response.aiter_lines():
                 if text.strip() and follow(msgspec.json.decode(text, type=_Line)):
                     return
@@ -166,8 +170,8 @@ async def _attempt(base_url: str, model: str, meter: _Meter, tell: Tell) -> None
     raise _Interrupted("Ollama stopped answering.", "Check that Ollama is running")
 
 
-def _follower(
-    model: str, meter: _Meter, tell: Tell, allow: Callable[[float], None]
+def _line_handler(
+    model: str, meter: _Meter, report: ReportProgress, allow: Callable[[float], None]
 ) -> Callable[[_Line], bool]:
     """Make a function that takes each line of one attempt, and returns True for the last."""
     seen: dict[str, int] = {}
@@ -182,7 +186,7 @@ def _follower(
             meter.note(line)
         elif line.status.startswith("verifying"):
             allow(CHECK_SECONDS)
-            tell(Progress(f"Checking {model}…"))
+            report(Progress(f"Checking {model}…"))
         return line.status == "success"
 
     return follow

@@ -18,7 +18,7 @@ from studio.sandbox.host.daemon import Daemon, start_daemon
 from studio.sandbox.host.installers import Manager, install_fix, system_manager
 from studio.sandbox.host.search_path import toolchain_folders
 from studio.setup.ollama.api import answers
-from studio.setup.problems import Progress, Remedy, Tell
+from studio.setup.problems import Progress, Remedy, ReportProgress
 
 DOWNLOAD_PAGE = "https://ollama.com/download"
 START_SECONDS = 60.0  # It looks for graphics cards before it answers.
@@ -94,7 +94,7 @@ def start_remedies(program: str, base_url: str) -> tuple[Remedy, ...]:
     """Return the ways to start Ollama at this address, the system's service first. It blocks."""
     own = Remedy(
         "Start Ollama",
-        action=lambda tell: start(program, base_url, tell),
+        action=lambda report: start(program, base_url, report),
         about=f"Runs “{program} serve” at {_listen_address(base_url)}, for this computer only. "
         "It keeps running after you quit the studio.",
     )
@@ -107,9 +107,9 @@ def start_remedies(program: str, base_url: str) -> tuple[Remedy, ...]:
     return (Remedy("Start the Ollama service", command, administrator=True), own)
 
 
-async def start(program: str, base_url: str, tell: Tell) -> None:
+async def start(program: str, base_url: str, report: ReportProgress) -> None:
     """Start Ollama, and wait until it answers. Canceling stops the wait, and not Ollama."""
-    tell(Progress("Starting Ollama…"))
+    report(Progress("Starting Ollama…"))
     if await answers(base_url):
         return
     try:

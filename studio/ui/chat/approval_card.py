@@ -20,7 +20,7 @@ from studio.ui.widgets.basic import (
     label,
     restyle,
     row,
-    set_words,
+    set_caption,
 )
 from studio.ui.widgets.text_block import TextBlock
 
@@ -86,7 +86,7 @@ class ApprovalCard(QFrame):
         ]
         if kind in LASTING and offered and answer.choice != "once":
             self._otherwise = "no" if allowed else offered[0]
-            set_words(self._undo, "Block it again" if allowed else "Allow it after all")
+            set_caption(self._undo, "Block it again" if allowed else "Allow it after all")
             self._undo.show()
 
     def show_progress(self, text: str) -> None:

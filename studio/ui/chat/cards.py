@@ -51,8 +51,8 @@ def bubble(message: events.UserMessage) -> QWidget:
     if typed != message.text:
         content.addWidget(OneLine("Sent with the place that you pointed at", "small"))
     if message.assets:
-        content.addWidget(told := OneLine("Sent with the details of your assets", "small"))
-        set_tip(told, "; ".join(message.assets))
+        content.addWidget(note := OneLine("Sent with the details of your assets", "small"))
+        set_tip(note, "; ".join(message.assets))
     return frame("", row(50, frame("bubble", content), gap=0))
 
 

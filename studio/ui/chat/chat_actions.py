@@ -68,7 +68,7 @@ class ChatActions:
         self._with_model(send)
 
     def retry(self, after_refusal: bool = False) -> None:
-        """Send the last turn's message again, with those of its files that are gone from the game."""
+        """Send the last turn's message again, with any of its files that the game has lost."""
         chat = self._shown()
 
         async def send(model: ModelChoice) -> None:
@@ -125,8 +125,8 @@ class ChatActions:
         window, chat = self._composer.window(), self._shown()
 
         async def rewind() -> None:
-            if said := await rewind_actions.rewind_to_message(window, chat, checkpoint_id):
-                self._composer.take_back(said.text, said.pictures, chat.files_of(said))
+            if message := await rewind_actions.rewind_to_message(window, chat, checkpoint_id):
+                self._composer.take_back(message.text, message.pictures, chat.files_of(message))
 
         self.one_at_a_time(rewind())
 

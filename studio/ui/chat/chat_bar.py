@@ -23,8 +23,8 @@ from studio.ui.widgets.basic import (
     frame,
     icon_button,
     row,
+    set_caption,
     set_tip,
-    set_words,
     small_button,
 )
 from studio.ui.widgets.file_dialogs import choose_new_file
@@ -66,7 +66,7 @@ class ChatBar(QFrame):
 
     def show_name(self) -> None:
         name = self._name_of(self._chat.id)
-        set_words(self._name, self._short(name, _NAME_WIDTH))
+        set_caption(self._name, self._short(name, _NAME_WIDTH))
         self._name.setAccessibleName("Chats")
         self._name.setAccessibleDescription(name)
         set_tip(self._name, f"{name}. Click for this game’s other chats.")

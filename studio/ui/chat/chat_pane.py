@@ -30,7 +30,7 @@ from studio.ui.widgets.basic import (
     column,
     frame,
     row,
-    set_words,
+    set_caption,
     small_button,
 )
 from studio.ui.widgets.operations import Operations
@@ -56,27 +56,29 @@ class ChatPane(QFrame):
         self._view = view = ChatView(lambda card: self.chat.approvals.is_open(card), chat.game)
         self._waiting = WaitingList(operations)
         self._activity = OneLine(kind="small")
-        self._moving = busy_bar()
-        doing = column(self._activity, self._moving, gap=5, margins=(4, 0, 4, 0))
+        self._activity_bar = busy_bar()
+        doing = column(self._activity, self._activity_bar, gap=5, margins=(4, 0, 4, 0))
         self._progress = frame("", doing)
         hint = "Say what to change, or type / for commands…"
         self.composer = composer = Composer(studio, operations, chat.id, hint=hint, verb="Send")
-        self.sending = sending = ChatActions(lambda: self.chat, composer, operations, readiness)
+        self.chat_actions = chat_actions = ChatActions(
+            lambda: self.chat, composer, operations, readiness
+        )
         self._meter = small_button("", self._open_spending)
         composer.chips.addWidget(self._meter)
-        review = button("Review", sending.review, "chip", "magnifying-glass")
-        improve = button("Keep improving", sending.improve, "chip", "sparkle")
+        review = button("Review", chat_actions.review, "chip", "magnifying-glass")
+        improve = button("Keep improving", chat_actions.improve, "chip", "sparkle")
         self._profile = ProfileButton()
-        self._helpers = frame("", row(review, improve, STRETCH, self._profile, gap=6))
-        parts = (self._helpers, self._progress, self._waiting, composer)
+        self._idle_buttons = frame("", row(review, improve, STRETCH, self._profile, gap=6))
+        parts = (self._idle_buttons, self._progress, self._waiting, composer)
         layout = column(self.bar, view, column(*parts, margins=(18, 8, 18, 18)), gap=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
         composer.take_drops_on(self)
         composer.commands.source = lambda: dict(slash_commands(load_profile(self.chat.profile)))
-        composer.submitted.connect(lambda: sending.submit("steer"))
-        composer.queued.connect(lambda: sending.submit("queue"))
+        composer.submitted.connect(lambda: chat_actions.submit("steer"))
+        composer.queued.connect(lambda: chat_actions.submit("queue"))
         composer.stop_wanted.connect(self._stop)
         composer.model.chosen.connect(self.use_model)
         composer.model.connect_wanted.connect(self._ask_for_model)
@@ -86,12 +88,12 @@ class ChatPane(QFrame):
         view.model_wanted.connect(self._ask_for_model)
         view.cap_wanted.connect(self._open_spending)
         view.earlier_wanted.connect(lambda: operations.attempt(self._show_earlier))
-        view.retry_wanted.connect(sending.retry)
-        view.agent_fix_wanted.connect(lambda: sending.retry(after_refusal=True))
-        view.fix_wanted.connect(sending.fix)
-        view.rewind_wanted.connect(sending.rewind_to_message)
-        view.round_wanted.connect(sending.rewind_to_round)
-        view.undo_wanted.connect(sending.undo_rewind)
+        view.retry_wanted.connect(chat_actions.retry)
+        view.agent_fix_wanted.connect(lambda: chat_actions.retry(after_refusal=True))
+        view.fix_wanted.connect(chat_actions.fix)
+        view.rewind_wanted.connect(chat_actions.rewind_to_message)
+        view.round_wanted.connect(chat_actions.rewind_to_round)
+        view.undo_wanted.connect(chat_actions.undo_rewind)
         view.fork_wanted.connect(self._fork)
         view.put_back_wanted.connect(self._put_back)
         view.settings_wanted.connect(self.settings_wanted)
@@ -111,7 +113,7 @@ class ChatPane(QFrame):
 
     def catch_up(self) -> None:
         """Show what another process, such as a command in a terminal, has added to the chat."""
-        if not self.chat.busy and not self._view.is_showing(self.chat.history(turns=1)):
+        if not self.chat.busy and not self._view.ends_like(self.chat.history(turns=1)):
             self._show_history()
 
     def release(self) -> None:
@@ -128,7 +130,7 @@ class ChatPane(QFrame):
         self._unsubscribe()
         self.composer.move_to(self.chat.id)
         self.chat.resume()
-        self._unsubscribe = self.chat.subscribe(self._on_news)
+        self._unsubscribe = self.chat.subscribe(self._on_event)
         self._show_history()
         if progress := self.chat.installs.progress:
             self._view.show_progress(progress.card, progress.text)
@@ -156,42 +158,42 @@ class ChatPane(QFrame):
     def _show_model(self) -> None:
         self.composer.model.show_choice(self.chat.model or self._readiness.model)
 
-    def _show_doing(self, words: str) -> None:
+    def _show_activity(self, words: str) -> None:
         self._activity.setText(words)
-        self._moving.setVisible(words != _WAITING)
+        self._activity_bar.setVisible(words != _WAITING)
 
     def _show_busy(self, busy: bool) -> None:
-        self._show_doing(_WAITING if self.chat.approvals.waiting else "Thinking…")
+        self._show_activity(_WAITING if self.chat.approvals.waiting else "Thinking…")
         self._progress.setVisible(busy)
-        self._helpers.setVisible(not busy)
+        self._idle_buttons.setVisible(not busy)
         hint = "Type your own answer…" if open_choice(self.chat) else "Steer the agent as it works…"
         self.composer.set_busy(busy, hint if busy else "")
 
-    def _on_news(self, news: events.Event | Activity) -> None:
-        if isinstance(news, Activity):
-            self._show_doing(news.text)
-            self._view.show_progress(news.card, news.text)
+    def _on_event(self, event: events.Event | Activity) -> None:
+        if isinstance(event, Activity):
+            self._show_activity(event.text)
+            self._view.show_progress(event.card, event.text)
             return
-        if isinstance(news, events.Rewound):
+        if isinstance(event, events.Rewound):
             self._show_history()
             return
-        self._view.add(news)
-        if isinstance(news, (*_TURNS, events.ApprovalRequested, events.ToolResult)):
+        self._view.add(event)
+        if isinstance(event, (*_TURNS, events.ApprovalRequested, events.ToolResult)):
             self._show_busy(self.chat.busy)
-        elif isinstance(news, events.ApprovalAnswered):
-            self._show_doing("Thinking…")
-        elif isinstance(news, events.TextDelta | events.ToolCall):
-            self._show_doing("Working…")
-        elif isinstance(news, events.Retried):
-            self._show_doing(f"Trying again in {news.seconds:.0f} s…")
-        if isinstance(news, (*_TURNS, events.UserMessage, events.Queued, events.Dequeued)):
+        elif isinstance(event, events.ApprovalAnswered):
+            self._show_activity("Thinking…")
+        elif isinstance(event, events.TextDelta | events.ToolCall):
+            self._show_activity("Working…")
+        elif isinstance(event, events.Retried):
+            self._show_activity(f"Trying again in {event.seconds:.0f} s…")
+        if isinstance(event, (*_TURNS, events.UserMessage, events.Queued, events.Dequeued)):
             self._waiting.show_chat(self.chat)
-        if isinstance(news, _SPENDS):
+        if isinstance(event, _SPENDS):
             self.bar.show_name()  # A chat is named during its first turn.
             show_spending(self._meter, self.chat.spending())
 
     def _stop(self) -> None:
-        self._show_doing("Stopping…")
+        self._show_activity("Stopping…")
         self._operations.start(self.chat.stop())
 
     def _fork(self, message: events.UserMessage) -> None:
@@ -233,7 +235,7 @@ class ChatPane(QFrame):
     def _put_back(self, quarantine_id: str, asked_by: QPushButton) -> None:
         async def put_back() -> None:
             await self._studio.put_back(self.chat.game, quarantine_id)
-            set_words(asked_by, IS_BACK)
+            set_caption(asked_by, IS_BACK)
             asked_by.setEnabled(False)
 
         self._operations.start(put_back(), asked_by)

@@ -22,15 +22,15 @@ from studio.ui.chat.cards import (
 from studio.ui.chat.choice_card import ChoiceCard
 from studio.ui.chat.reply import ReplyText
 from studio.ui.chat.scrollback import Scrollback
-from studio.ui.chat.steps import Steps
+from studio.ui.chat.steps import StepList
 from studio.ui.widgets.basic import (
     STRETCH,
     button,
     column,
     frame,
     row,
+    set_caption,
     set_tip,
-    set_words,
     small_button,
 )
 from studio.ui.widgets.text_block import TextBlock
@@ -77,7 +77,7 @@ class _Page:
     items: QBoxLayout
     reply: ReplyText | None = None
     streamed: str = ""
-    steps: Steps | None = None
+    steps: StepList | None = None
     """The latest run of tool calls. A notice may come below it before its last result does."""
     offers: list[QPushButton] = field(default_factory=list)
     under_message: QBoxLayout = field(default_factory=row)
@@ -106,7 +106,7 @@ class ChatView(Scrollback):
         self._is_open, self._game = is_open, game
         self._cards: dict[str, ApprovalCard | ChoiceCard] = {}
         self._put_backs: dict[str, QPushButton] = {}
-        self._held: set[str] | None = None
+        self._quarantined: set[str] | None = None
         """The ids of what is in quarantine, once that is known."""
         self._events: list[events.Event] = []
         self._page = _Page(self.newest)
@@ -133,30 +133,36 @@ class ChatView(Scrollback):
     def turns(self) -> int:
         return sum(isinstance(event, events.TurnStarted) for event in self._events)
 
-    def is_showing(self, history: Sequence[events.Event]) -> bool:
+    def ends_like(self, history: Sequence[events.Event]) -> bool:
         """Whether the view ends with the same event as `history`."""
         return self._events[-1:] == list(history[-1:])
 
     def add(self, event: events.Event) -> None:
         self._events.append(event)
-        self.let_go()
+        self.release_anchor()
         if isinstance(event, events.UserMessage):
             self.welcome.hide()
             self.follow()
-        elif isinstance(event, events.Notice) and event.quarantine_id and self._held is not None:
-            self._held.add(event.quarantine_id)
+        elif (
+            isinstance(event, events.Notice)
+            and event.quarantine_id
+            and self._quarantined is not None
+        ):
+            self._quarantined.add(event.quarantine_id)
         self._show(event)
 
-    def show_quarantine(self, held: set[str]) -> None:
+    def show_quarantine(self, quarantined: set[str]) -> None:
         """Update the "Put it back" buttons to the ids that are still in quarantine.
 
         The Safety tab and Settings can also put a file back, or delete it.
         """
-        self._held = held
+        self._quarantined = quarantined
         for item, offer in self._put_backs.items():
             if offer.text() != IS_BACK:
-                set_words(offer, "Put it back" if item in held else "No longer in quarantine")
-                offer.setEnabled(item in held)
+                set_caption(
+                    offer, "Put it back" if item in quarantined else "No longer in quarantine"
+                )
+                offer.setEnabled(item in quarantined)
 
     def show_progress(self, card_id: str, text: str) -> None:
         if isinstance(found := self._cards.get(card_id), ApprovalCard):
@@ -204,7 +210,7 @@ class ChatView(Scrollback):
                     self._page.steps is None
                     or self._page.items.indexOf(self._page.steps) < self._page.items.count() - 1
                 ):
-                    self._append(steps := Steps())
+                    self._append(steps := StepList())
                     self._page.steps = steps
                 self._page.steps.begin(event)
             case events.ToolResult() if self._page.steps:
@@ -282,8 +288,8 @@ class ChatView(Scrollback):
             wanted = partial(self.put_back_wanted.emit, notice.quarantine_id, actions[0])
             actions[0].clicked.connect(lambda: wanted())
             self._put_backs[notice.quarantine_id] = actions[0]
-            if self._held is not None:
-                self.show_quarantine(self._held)
+            if self._quarantined is not None:
+                self.show_quarantine(self._quarantined)
         if notice.better_checkpoint:
             go_back = partial(self.round_wanted.emit, notice.better_checkpoint)
             actions.append(button("Go back to the better one", go_back))

@@ -8,7 +8,7 @@ from studio.base.errors import StudioError
 from studio.chat.chat import Chat
 from studio.chat.turn.metering import Spending
 from studio.ui.setup.prices import DollarField
-from studio.ui.widgets.basic import STRETCH, Part, button, label, restyle, row, set_tip, set_words
+from studio.ui.widgets.basic import STRETCH, Part, button, label, restyle, row, set_caption, set_tip
 from studio.ui.widgets.sheet import Sheet
 
 _NEARLY_FULL = 80
@@ -20,7 +20,7 @@ _NO_PRICE = "A cap in dollars needs the model’s price. Give it under Choose an
 def show_spending(meter: QPushButton, spending: Spending) -> None:
     """Label the composer's usage button with how full the context is."""
     percent = _percent(spending)
-    set_words(meter, "Usage" if percent is None else f"{percent}% full")
+    set_caption(meter, "Usage" if percent is None else f"{percent}% full")
     meter.setAccessibleName("Usage")
     meter.setAccessibleDescription(meter.text())
     set_tip(meter, "How full the model’s context is. Click for tokens, money and a spending cap.")

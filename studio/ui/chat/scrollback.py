@@ -3,7 +3,15 @@
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QBoxLayout, QScrollArea
 
-from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, scrolling
+from studio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    make_scrollable,
+)
 
 _NEAR_AN_END, _GAP = 40, 14
 
@@ -19,7 +27,7 @@ class Scrollback(QScrollArea):
         self._more = button("Show earlier messages", self.earlier_wanted.emit, "quiet")
         self._above, self.newest = column(gap=_GAP), column(gap=_GAP)
         parts = (self.welcome, self._more, self._above, self.newest, STRETCH)
-        scrolling(self, column(*parts, gap=_GAP, margins=(18, 12, 18, 8)))
+        make_scrollable(self, column(*parts, gap=_GAP, margins=(18, 12, 18, 8)))
         self._following = True
         self._from_end: int | None = None
         bar = self.verticalScrollBar()
@@ -29,8 +37,8 @@ class Scrollback(QScrollArea):
         bar.sliderReleased.connect(self._on_scroll)
 
     def start_over(self, *, has_earlier: bool) -> None:
-        empty_out(self._above)
-        empty_out(self.newest)
+        clear_layout(self._above)
+        clear_layout(self.newest)
         self._more.setVisible(has_earlier)
         self.follow()
 
@@ -47,7 +55,7 @@ class Scrollback(QScrollArea):
         self._following, self._from_end = True, None
         self._keep_up(0, self.verticalScrollBar().maximum())
 
-    def let_go(self) -> None:
+    def release_anchor(self) -> None:
         """Stop holding the place that `add_above` kept, as new content now comes at the end."""
         self._from_end = None
 
@@ -59,7 +67,7 @@ class Scrollback(QScrollArea):
         self._following = position >= self.verticalScrollBar().maximum() - _NEAR_AN_END
 
     def _on_scroll(self) -> None:
-        self.let_go()
+        self.release_anchor()
         QTimer.singleShot(0, self, self._ask_at_top)  # The bar has yet to move.
 
     def _ask_at_top(self) -> None:

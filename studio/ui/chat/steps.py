@@ -26,14 +26,14 @@ class _Fold(QPushButton):
         self.toggled.connect(self._point)
         self._point(False)
 
-    def set_words(self, words: str) -> None:
+    def set_caption(self, words: str) -> None:
         self.setAccessibleName(words)
         room = self.width() - self.iconSize().width() - 16
         shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, room)
         self.setText(shown.replace("&", "&&"))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.set_words(self.accessibleName())
+        self.set_caption(self.accessibleName())
 
     def _point(self, is_open: bool) -> None:
         set_icon(self, "caret-down" if is_open else "caret-right")
@@ -53,7 +53,7 @@ class StepRow(QWidget):
         self.words = describe_call(call)
         self.result: ToolResult | None = None
         self._fold = _Fold()
-        self._fold.set_words(f"{self.words.doing}…")
+        self._fold.set_caption(f"{self.words.doing}…")
         self._fold.toggled.connect(self._show_detail)
         self._detail: QPlainTextEdit | None = None
         self._layout = column(self._fold, gap=2, margins=(18, 0, 0, 0))
@@ -66,10 +66,10 @@ class StepRow(QWidget):
     def finish(self, result: ToolResult) -> None:
         self.result = result
         if result.status == "ok":
-            self._fold.set_words(self.words.done)
+            self._fold.set_caption(self.words.done)
         else:
             doing = self.words.doing[0].lower() + self.words.doing[1:]
-            self._fold.set_words(f"{_NOT_DONE[result.status]}: {doing}")
+            self._fold.set_caption(f"{_NOT_DONE[result.status]}: {doing}")
             restyle(self._fold, tone="bad" if result.status == "error" else "warning")
         self._show_detail(self._fold.isChecked())
 
@@ -93,7 +93,7 @@ class StepRow(QWidget):
         box.setFixedHeight(lines * box.fontMetrics().lineSpacing() + 26)
 
 
-class Steps(QWidget):
+class StepList(QWidget):
     """A run of tool calls under one summary line. A failed one stays in sight when folded."""
 
     def __init__(self) -> None:
@@ -117,6 +117,6 @@ class Steps(QWidget):
         last = self._steps[-1]
         done = [step.words for step in self._steps if step.result and not step.went_wrong]
         tried = "Tried a step" if len(self._steps) == 1 else f"Tried {len(self._steps)} steps"
-        self._fold.set_words(summarize(done) or tried if last.result else f"{last.words.doing}…")
+        self._fold.set_caption(summarize(done) or tried if last.result else f"{last.words.doing}…")
         for step in self._steps:
             step.setVisible(self._fold.isChecked() or step.went_wrong)

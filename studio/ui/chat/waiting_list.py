@@ -9,12 +9,12 @@ from studio.chat.queue import Waiting
 from studio.ui.widgets.basic import OneLine, icon_button, label, row, set_tip, small_button
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.text_dialog import TextDialog
-from studio.ui.widgets.tray import Tray
+from studio.ui.widgets.tray import RowTray
 
 _CHARACTERS_SHOWN = 300
 
 
-class WaitingList(Tray):
+class WaitingList(RowTray):
     def __init__(self, operations: Operations) -> None:
         super().__init__("Waiting messages", row_height=28, most=3)
         self._operations = operations

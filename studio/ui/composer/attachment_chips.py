@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QPushButton
 
 from studio.base.conversation import File
 from studio.base.sizes import size_words
-from studio.ui.composer.attachments import Attached, Pointed
-from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_tip, set_words
+from studio.ui.composer.attachments import Attached, PointedPicture
+from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_caption, set_tip
 from studio.ui.widgets.pictures import small_pixmap
-from studio.ui.widgets.tray import Tray
+from studio.ui.widgets.tray import RowTray
 
 _NAME_WIDTH, _GAP, _SCROLL_BAR = 105, 6, 12
 
 
-class AttachmentChips(Tray):
+class AttachmentChips(RowTray):
     changed = Signal()
 
     def __init__(self) -> None:
@@ -45,7 +45,7 @@ class AttachmentChips(Tray):
         if isinstance(item, File):
             name = " ".join(item.name.split())
             short = chip.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
-            set_words(chip, f"{short}  ✕")
+            set_caption(chip, f"{short}  ✕")
             chip.setAccessibleName(f"Remove {name}")
             set_tip(chip, f"{name}, {size_words(len(item.data))}. Click to remove.")
         else:
@@ -53,8 +53,8 @@ class AttachmentChips(Tray):
             chip.setIconSize(QSize(24, 24))
             chip.setAccessibleName("Remove picture")
             set_tip(chip, "Click to remove")
-        if isinstance(item, Pointed):
-            set_words(chip, f" {item.place.roughly.capitalize()}  ✕")
+        if isinstance(item, PointedPicture):
+            set_caption(chip, f" {item.place.roughly.capitalize()}  ✕")
             chip.setAccessibleName(f"Remove what you pointed at, {item.place.roughly}")
         restyle(chip)
         chip.setFixedHeight(34)

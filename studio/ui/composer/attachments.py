@@ -15,7 +15,7 @@ from studio.ui.widgets.pictures import picture_from_file, picture_from_image
 from studio.workspace.selection_text import Selection
 
 
-class Pointed(Picture, frozen=True):
+class PointedPicture(Picture, frozen=True):
     """A picture of the part of the running game that the creator pointed at."""
 
     place: Selection
@@ -91,7 +91,7 @@ def _check(path: Path, found: os.stat_result) -> None:
 def _read(source: Source) -> Attached:
     if isinstance(source, tuple):
         picture = picture_from_image(source[0])
-        return Pointed(picture.media_type, picture.data, source[1])
+        return PointedPicture(picture.media_type, picture.data, source[1])
     if isinstance(source, QImage):
         if source.isNull():
             raise StudioError("That picture could not be read.", "Save it, and attach the file.")

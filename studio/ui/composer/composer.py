@@ -13,7 +13,7 @@ from studio.core import Studio
 from studio.ui.composer.attachment_chips import AttachmentChips
 from studio.ui.composer.attachments import (
     Attached,
-    Pointed,
+    PointedPicture,
     Source,
     can_attach,
     read_attachments,
@@ -93,7 +93,7 @@ class Composer(QFrame):
         self._editor.document().documentLayout().documentSizeChanged.connect(self._fit)
         self.setFocusProxy(self._editor)
         self._editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._shelf, self.commands = AttachmentChips(), SlashList()
+        self._attachments, self.commands = AttachmentChips(), SlashList()
         self.model = ModelButton(lambda: studio.saved_models(or_none=True))
         self.chips = row(self.model, gap=6)
         self._chips = frame("", self.chips)
@@ -105,7 +105,7 @@ class Composer(QFrame):
         attach = icon_button("Attach pictures or files", self._choose, "plus", "chip")
         attach.setFixedWidth(30)
         actions = row(attach, self._chips, STRETCH, self._queue, self._send, self._stop, gap=6)
-        parts = (self.commands, self._shelf, self._editor, actions)
+        parts = (self.commands, self._attachments, self._editor, actions)
         self.setLayout(column(*parts, gap=4, margins=(12, 8, 12, 12)))
 
         self._draft_timer = QTimer(self, singleShot=True, interval=_DRAFT_MS)
@@ -116,7 +116,7 @@ class Composer(QFrame):
         self._drops = _Drops(self)
         self._drops.offered.connect(self._attach)
         self.take_drops_on(self._editor.viewport())
-        self._shelf.changed.connect(self._update)
+        self._attachments.changed.connect(self._update)
         self.commands.chosen.connect(self.set_text)
         self._update()
 
@@ -126,19 +126,21 @@ class Composer(QFrame):
 
     @property
     def pictures(self) -> list[Picture]:
-        held = (item for item in self._shelf.items if isinstance(item, Picture))
+        held = (item for item in self._attachments.items if isinstance(item, Picture))
         return [Picture(item.media_type, item.data) for item in held]
 
     @property
     def message(self) -> str:
-        """The text to send: what is typed, then where each picture that points at the game is from."""
-        held = enumerate((item for item in self._shelf.items if isinstance(item, Picture)), 1)
-        places = [item.place.in_words(number) for number, item in held if isinstance(item, Pointed)]
+        """The text to send: what is typed, then the place of each part that was pointed at."""
+        held = enumerate((item for item in self._attachments.items if isinstance(item, Picture)), 1)
+        places = [
+            item.place.in_words(number) for number, item in held if isinstance(item, PointedPicture)
+        ]
         return "\n\n".join([self.text, *places]).strip()
 
     @property
     def files(self) -> list[File]:
-        return [item for item in self._shelf.items if isinstance(item, File)]
+        return [item for item in self._attachments.items if isinstance(item, File)]
 
     def set_text(self, text: str) -> None:
         self._editor.setPlainText(text)
@@ -151,19 +153,19 @@ class Composer(QFrame):
     def take_back(self, text: str, pictures: Sequence[Picture], files: Sequence[File]) -> None:
         """Put a message back in the box, ahead of whatever is there."""
         self.set_text(f"{text}\n{self.text}".strip())
-        self._shelf.set_items([*pictures, *files, *self._shelf.items])
+        self._attachments.set_items([*pictures, *files, *self._attachments.items])
 
     def move_to(self, place: str) -> None:
         """Put the present draft aside, and show the one that was left at `place`."""
         if place != self._place:
             self.keep_draft()
-            self._aside[self._place], self._place = self._shelf.items, place
+            self._aside[self._place], self._place = self._attachments.items, place
             self.set_text(self._studio.store.draft(place))
-            self._shelf.set_items(self._aside.pop(place, []))
+            self._attachments.set_items(self._aside.pop(place, []))
 
     def clear(self) -> None:
         self._editor.clear()
-        self._shelf.set_items([])
+        self._attachments.set_items([])
         self.keep_draft()
 
     def keep_draft(self) -> None:
@@ -203,7 +205,7 @@ class Composer(QFrame):
         self._operations.attempt(lambda: self.commands.offer_for(self._editor.toPlainText()))
 
     def _update(self) -> None:
-        filled = bool(self.text or self._shelf.items)
+        filled = bool(self.text or self._attachments.items)
         for sends in (self._send, self._queue):
             sends.setEnabled(filled and not self._reading.locked())
         self._chips.setHidden(self._busy and filled)
@@ -226,8 +228,10 @@ class Composer(QFrame):
             try:
                 async with self._reading:
                     self._update()
-                    more = await asyncio.to_thread(read_attachments, sources, self._shelf.items)
-                    self._shelf.set_items([*self._shelf.items, *more])
+                    more = await asyncio.to_thread(
+                        read_attachments, sources, self._attachments.items
+                    )
+                    self._attachments.set_items([*self._attachments.items, *more])
             finally:
                 if isValid(self):
                     self._update()

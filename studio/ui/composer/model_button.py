@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMenu, QPushButton
 from studio.base.conversation import Effort, ModelChoice
 from studio.base.settings import server_of
 from studio.engines.external.catalogue import all_engines
-from studio.ui.setup.agent_fields import agent_name, in_words, own_sign_in, providers_of
-from studio.ui.widgets.basic import restyle, set_tip, set_words
+from studio.ui.setup.agent_fields import agent_name, describe_model, own_sign_in, providers_of
+from studio.ui.widgets.basic import restyle, set_caption, set_tip
 from studio.ui.widgets.theme import set_icon
 
 EFFORTS: dict[Effort, str] = {
@@ -38,11 +38,11 @@ class ModelButton(QPushButton):
 
     def show_choice(self, choice: ModelChoice | None) -> None:
         self.choice = choice
-        name = in_words(choice) if choice else "Connect a model"
+        name = describe_model(choice) if choice else "Connect a model"
         brief = agent_name(choice.engine) if choice and choice.engine != "builtin" else name
         self.ensurePolished()
         short = self.fontMetrics().elidedText(brief, Qt.TextElideMode.ElideLeft, _MAX_WIDTH)
-        set_words(self, short if choice else name)
+        set_caption(self, short if choice else name)
         self.setAccessibleName(f"Model: {name}" if choice else name)
         where = f" at {choice.base_url}" if choice and not choice.signed_in else ""
         set_tip(self, name + where if choice else "Use a subscription, a key or a local model")
@@ -57,7 +57,7 @@ class ModelButton(QPushButton):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         others = [each for each in self._saved() if _identity(each) != _identity(current)]
         for choice in (current, *others):
-            self._add(menu, in_words(choice), choice)
+            self._add(menu, describe_model(choice), choice)
         menu.addSeparator()
         self._add_agents(menu.addMenu("Agent"), [current, *others])
         thinking = menu.addMenu("Thinking")
@@ -78,7 +78,7 @@ class ModelButton(QPushButton):
         for engine in engines:
             earlier = (each for each in known if each.signed_in and each.engine == engine)
             choice = next(earlier, own_sign_in(engine))
-            self._add(menu, in_words(choice), choice)
+            self._add(menu, describe_model(choice), choice)
 
     def _add(self, menu: QMenu, words: str, choice: ModelChoice) -> None:
         action = menu.addAction(words.replace("&", "&&"))

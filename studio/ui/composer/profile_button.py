@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from studio.guard.profiles import DEFAULT, profile_names
-from studio.ui.widgets.basic import restyle, set_tip, set_words
+from studio.ui.widgets.basic import restyle, set_caption, set_tip
 from studio.ui.widgets.theme import set_icon
 
 _MAX_WIDTH = 90
@@ -27,7 +27,7 @@ class ProfileButton(QPushButton):
     def show_profile(self, name: str) -> None:
         self._name = name
         words = self.fontMetrics().elidedText(_shown(name), Qt.TextElideMode.ElideRight, _MAX_WIDTH)
-        set_words(self, words)
+        set_caption(self, words)
         self.setAccessibleName(f"Profile: {name}")
         restyle(self, tone="" if name == DEFAULT else "accent")
 

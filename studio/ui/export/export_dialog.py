@@ -15,7 +15,16 @@ from studio.runtimes.export_result import Prepared, Written
 from studio.runtimes.interface import InstallPlan
 from studio.sandbox import SandboxError
 from studio.ui.export.export_form import PlaceChoice, VersionChoice
-from studio.ui.widgets.basic import STRETCH, OneLine, busy_bar, button, frame, label, row, set_words
+from studio.ui.widgets.basic import (
+    STRETCH,
+    OneLine,
+    busy_bar,
+    button,
+    frame,
+    label,
+    row,
+    set_caption,
+)
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
@@ -68,9 +77,9 @@ class ExportDialog(Sheet):
         self._cover = QLabel()
         self._cover.setAccessibleName("Cover")
         self._cover.setFixedSize(*_COVER_SIZE)
-        self._main = _Words("Result", _COVER_SIZE[1])
+        self._main = _TextBox("Result", _COVER_SIZE[1])
         self._result = frame("inset", row(self._cover, self._main, gap=14, margins=(12,) * 4))
-        self._notes = _Words("What was left out or changed", 96)
+        self._notes = _TextBox("What was left out or changed", 96)
         self._notes_box = frame("inset", row(self._notes, margins=(12, 8, 12, 8)))
         self._upload = label(HOW_TO_UPLOAD, wrap=True)
         self._folder = button("Show folder", self._show_folder)
@@ -104,7 +113,7 @@ class ExportDialog(Sheet):
         for part in sorted(self._parts, key=lambda part: part in parts):
             part.setVisible(part in parts)
         for target, words in ((self._back, back), (self._next, go)):
-            set_words(target, words)
+            set_caption(target, words)
             target.setVisible(bool(words))
         self._folder.setVisible(self._upload in parts)
         self._fit()
@@ -114,7 +123,7 @@ class ExportDialog(Sheet):
         (self._next if is_safe else self).setFocus()
 
     def _fit(self) -> None:
-        """Resize to the present page and centre again, so a tall page stays inside a small window."""
+        """Fit the present page and centre again, so a tall page stays inside a small window."""
         for layout in self.findChildren(QLayout):
             layout.invalidate()
         if own := self.layout():
@@ -212,7 +221,7 @@ class ExportDialog(Sheet):
         text = f"Besides the package registry, the game asks for these sites:\n{sites}"
         parts = self._result_parts(text) if sites else []
         self._show("Download packages?", about, *parts, back="Back", go="Download")
-        await self._until_told_to_go_on()
+        await self._wait_for_next_click()
         return plan.other_hosts
 
     async def _warn(self, prepared: Prepared) -> None:
@@ -220,7 +229,7 @@ class ExportDialog(Sheet):
         about = "Nothing is saved yet. You can ask the agent to fix this first."
         parts = self._result_parts(text, prepared)
         self._show("It may not work on itch.io", about, *parts, back="Back", go="Export anyway")
-        await self._until_told_to_go_on()
+        await self._wait_for_next_click()
 
     async def _write(self, prepared: Prepared) -> Written:
         while True:
@@ -230,14 +239,14 @@ class ExportDialog(Sheet):
             except StudioError as error:
                 parts = [*self._result_parts(error.message), self._place]
                 self._show("It was not saved", error.next_step, *parts, back="Back", go="Try again")
-            await self._until_told_to_go_on()
+            await self._wait_for_next_click()
 
-    async def _until_told_to_go_on(self) -> None:
+    async def _wait_for_next_click(self) -> None:
         self._go_on.clear()
         await self._go_on.wait()
 
 
-class _Words(QPlainTextEdit):
+class _TextBox(QPlainTextEdit):
     """Plain text that can be copied, and scrolls if there is much of it."""
 
     def __init__(self, name: str, height: int) -> None:

@@ -53,19 +53,19 @@ class GameActions(QObject):
     async def duplicate(self, game: Game) -> None:
         from studio.workspace.duplicate import duplicate
 
-        told = 0
+        last_step = 0
 
-        def tell(share: float) -> None:
-            nonlocal told
-            if (step := int(share * _STEPS)) != told:
-                self._progressed.emit(told := step)
+        def report_progress(share: float) -> None:
+            nonlocal last_step
+            if (step := int(share * _STEPS)) != last_step:
+                self._progressed.emit(last_step := step)
 
         lock = self._while_idle(game)
-        copying = asyncio.create_task(duplicate(self._library, game, tell))
+        copying = asyncio.create_task(duplicate(self._library, game, report_progress))
         copying.add_done_callback(lambda _: lock.release())
         try:
             if not (await asyncio.wait([copying], timeout=_QUICK_SECONDS))[0]:
-                await self._show_progress(game, copying, told)
+                await self._show_progress(game, copying, last_step)
         finally:
             copying.cancel()
             await asyncio.wait([copying])
@@ -143,9 +143,11 @@ class GameActions(QObject):
         locate.setFocus()
         return await sheet.ask()
 
-    async def _show_progress(self, game: Game, copying: "asyncio.Task[object]", told: int) -> None:
+    async def _show_progress(
+        self, game: Game, copying: "asyncio.Task[object]", last_step: int
+    ) -> None:
         sheet = Sheet(self._owner.window(), "Making a copy")
-        bar = QProgressBar(maximum=_STEPS, value=told, textVisible=False)
+        bar = QProgressBar(maximum=_STEPS, value=last_step, textVisible=False)
         bar.setAccessibleName("Copied so far")
         self._progressed.connect(bar.setValue)
         words = label(f"Copying the files of “{game.name}”…", "muted", wrap=True)

@@ -22,16 +22,16 @@ _AT_A_TIME = 15
 _SECONDS_IN = {"month": 30 * 86400, "week": 7 * 86400, "day": 86400, "hour": 3600, "minute": 60}
 _RENAME, _DUPLICATE, _REMOVE = "F2", "Ctrl+D", "Del"
 
-Act = Callable[[Game], Coroutine[Any, Any, object]]
+_GameAction = Callable[[Game], Coroutine[Any, Any, object]]
 
 
 class GameList(QWidget):
     chosen = Signal(object)
     folder_wanted = Signal()
 
-    def __init__(self, studio: Studio, operations: Operations, acts: GameActions) -> None:
+    def __init__(self, studio: Studio, operations: Operations, game_actions: GameActions) -> None:
         super().__init__()
-        self._studio, self._operations, self._acts = studio, operations, acts
+        self._studio, self._operations, self._game_actions = studio, operations, game_actions
         self._games: dict[str, Game] = {}
         self._tiles: dict[str, Tile] = {}
         self._missing: set[str] = set()
@@ -58,10 +58,16 @@ class GameList(QWidget):
 
         self.search.textChanged.connect(self._on_search)
         self.search.returnPressed.connect(self._open_first)
-        acts.changed.connect(lambda: operations.attempt(self.refresh))
-        acts.removed.connect(self._on_removed)
-        keys = {_RENAME: acts.rename, _DUPLICATE: acts.duplicate, _REMOVE: acts.remove}
-        for key, act in (keys | {"Ctrl+Backspace": acts.remove}).items():  # The last is the Mac's.
+        game_actions.changed.connect(lambda: operations.attempt(self.refresh))
+        game_actions.removed.connect(self._on_removed)
+        keys = {
+            _RENAME: game_actions.rename,
+            _DUPLICATE: game_actions.duplicate,
+            _REMOVE: game_actions.remove,
+        }
+        for key, act in (
+            keys | {"Ctrl+Backspace": game_actions.remove}
+        ).items():  # The last is the Mac's.
             shortcut = QShortcut(QKeySequence(key), self._grid, autoRepeat=False)
             shortcut.setContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             shortcut.activated.connect(partial(self._on_key, act))
@@ -93,7 +99,7 @@ class GameList(QWidget):
         while self._must_look:
             self._must_look = False
             shown = [self._games[game_id] for game_id in self._tiles]
-            missing = await self._acts.missing_among(shown)
+            missing = await self._game_actions.missing_among(shown)
             self._missing = self._missing - {game.id for game in shown} | missing
             self._read()
 
@@ -137,24 +143,24 @@ class GameList(QWidget):
         return tile
 
     def _pop_up(self, game_id: str, at: QPoint) -> None:
-        game, acts, menu = self._games[game_id], self._acts, QMenu(self)
+        game, game_actions, menu = self._games[game_id], self._game_actions, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
-        def add(words: str, act: Act, keys: str = "") -> None:
+        def add(words: str, act: _GameAction, keys: str = "") -> None:
             shown = QKeySequence(keys).toString(QKeySequence.SequenceFormat.NativeText)
             menu.addAction(f"{words}\t{shown}", lambda: self._operations.start(act(game)))
 
-        add("Rename…", acts.rename, _RENAME)
+        add("Rename…", game_actions.rename, _RENAME)
         if game_id in self._missing:
-            add("Locate…", acts.locate)
+            add("Locate…", game_actions.locate)
         else:
-            add("Duplicate", acts.duplicate, _DUPLICATE)
-            add("Show folder", acts.show_folder)
+            add("Duplicate", game_actions.duplicate, _DUPLICATE)
+            add("Show folder", game_actions.show_folder)
         menu.addSeparator()
-        add("Remove from the list", acts.remove, _REMOVE)
+        add("Remove from the list", game_actions.remove, _REMOVE)
         menu.popup(at)
 
-    def _on_key(self, act: Act) -> None:
+    def _on_key(self, act: _GameAction) -> None:
         focus = QApplication.focusWidget()
         for game_id, tile in self._tiles.items():
             if focus in (tile, tile.last_stop):

@@ -12,7 +12,7 @@ from studio.ui.home.game_actions import GameActions
 from studio.ui.home.game_list import GameList
 from studio.ui.home.tiles import Tile, TileGrid
 from studio.ui.shell.layout import WindowLayout
-from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row, scrolling
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, make_scrollable, row
 from studio.ui.widgets.operations import Operations
 
 _BOX_WIDTH = 720
@@ -24,7 +24,7 @@ _WELCOME = (
 )
 
 
-class Home(QScrollArea):
+class HomePage(QScrollArea):
     starter_chosen = Signal(object)
 
     def __init__(self, studio: Studio, operations: Operations, layout: WindowLayout) -> None:
@@ -42,8 +42,8 @@ class Home(QScrollArea):
             tiles.append(tile := Tile(operations, partial(self.starter_chosen.emit, each)))
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)
-        self.acts = GameActions(self, studio, operations)
-        self.games = GameList(studio, operations, self.acts)
+        self.game_actions = GameActions(self, studio, operations)
+        self.games = GameList(studio, operations, self.game_actions)
 
         middle = QWidget()
         middle.setMaximumWidth(980)
@@ -56,7 +56,7 @@ class Home(QScrollArea):
         )
         centred = row(margins=(24, 32, 24, 32))
         centred.addWidget(middle)
-        scrolling(self, centred)
+        make_scrollable(self, centred)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.composer.take_drops_on(self.viewport())
         self.verticalScrollBar().valueChanged.connect(self._on_scroll)

@@ -24,7 +24,7 @@ from studio.sandbox import SandboxError
 from studio.setup.agent_check import find_npm_problem, install_problem, refusal_problem
 from studio.setup.problems import Problem
 from studio.ui.settings.agent_form import AgentForm
-from studio.ui.settings.page import Page, SettingsContext, row_button
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.setup.agent_fields import own_sign_in
 from studio.ui.setup.setup_dialog import Check, SetupDialog
 from studio.ui.widgets.basic import (
@@ -32,13 +32,13 @@ from studio.ui.widgets.basic import (
     OneLine,
     busy_bar,
     button,
+    clear_layout,
     column,
-    empty_out,
     label,
     row,
 )
 
-Action = Callable[[], Coroutine[Any, Any, object]]
+_AgentAction = Callable[[], Coroutine[Any, Any, object]]
 
 _ABOUT = (
     "Another maker’s coding agent can build your games, in the same sandbox. Choose it with the "
@@ -46,9 +46,9 @@ _ABOUT = (
 )
 
 
-class AgentsPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class AgentsPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._list = column()
         add = button("Add another agent", lambda: self.begin(self.edit(None)))
         self.fill("Agents", _ABOUT, self._list, row(add, STRETCH))
@@ -67,7 +67,7 @@ class AgentsPage(Page):
         self.attempt(self._show)
 
     def _show(self) -> None:
-        empty_out(self._list)
+        clear_layout(self._list)
         for engine in ENGINES:
             self._list.addWidget(_Card(self, engine))
         for agent in named_agents():
@@ -109,7 +109,7 @@ class _Card(QFrame):
         self._show_account(isinstance(found, Agent), is_in)
 
     def _show_program(self, found: Agent | StudioError) -> None:
-        entry, actions = self._entry, dict[str, Action]()
+        entry, actions = self._entry, dict[str, _AgentAction]()
         if isinstance(found, StudioError):
             self._program.setText(found.message)
         elif found.is_studios:
@@ -130,7 +130,7 @@ class _Card(QFrame):
         self._offer(self._for_program, actions)
 
     def _show_account(self, is_installed: bool, is_in: bool | None) -> None:
-        state, actions = auth_status_of(self._engine).state, dict[str, Action]()
+        state, actions = auth_status_of(self._engine).state, dict[str, _AgentAction]()
         has_login = login_of(self._engine) is not None
         has_token = is_in or (is_in is None and state != "unknown")
         is_good = has_token and state != "agent_signed_out"
@@ -143,13 +143,13 @@ class _Card(QFrame):
         self._account.setVisible(bool(actions))
         self._offer(self._for_account, actions)
 
-    def _offer(self, place: QBoxLayout, actions: dict[str, Action]) -> None:
-        empty_out(place)
+    def _offer(self, place: QBoxLayout, actions: dict[str, _AgentAction]) -> None:
+        clear_layout(place)
         for verb, action in actions.items():
             name = f"{verb}: {self._entry.title}"
             place.addWidget(row_button(verb, name, partial(self._begin, action)))
 
-    def _begin(self, action: Action) -> None:
+    def _begin(self, action: _AgentAction) -> None:
         async def work() -> None:
             self._page.say("")
             self._set_busy(True)
@@ -176,14 +176,14 @@ class _Card(QFrame):
     async def _install(self, is_update: bool) -> None:
         needs_npm = partial(find_npm_problem, self._engine)
         problem = await needs_npm()
-        if problem is None or await self._mend(problem, needs_npm):
+        if problem is None or await self._fix_problem(problem, needs_npm):
             words = f"The studio was tested with {self._entry.tested}."
             error = StudioError(words, code="agent_too_old" if is_update else "agent_missing")
-            await self._mend(install_problem(self._engine, error))
+            await self._fix_problem(install_problem(self._engine, error))
 
     async def _sign_in(self) -> None:
-        await self._mend(refusal_problem(self._engine, AuthStatus()))
+        await self._fix_problem(refusal_problem(self._engine, AuthStatus()))
 
-    async def _mend(self, problem: Problem, check: Check | None = None) -> bool:
+    async def _fix_problem(self, problem: Problem, check: Check | None = None) -> bool:
         over, operations = self._page.window(), self._page.operations
         return await SetupDialog(over, operations, problem, check).ask()

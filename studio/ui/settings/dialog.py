@@ -5,23 +5,23 @@ from functools import partial
 
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
-from studio.ui.settings.page import Page, SettingsContext
-from studio.ui.widgets.basic import STRETCH, button, column, frame, row, scrolling
+from studio.ui.settings.page import SettingsContext, SettingsPage
+from studio.ui.widgets.basic import STRETCH, button, column, frame, make_scrollable, row
 from studio.ui.widgets.sheet import Sheet
 from studio.ui.widgets.theme import set_icon
 
-Pages = Mapping[str, Callable[[SettingsContext], Page]]
+PageMakers = Mapping[str, Callable[[SettingsContext], SettingsPage]]
 
 _SIZE, _LIST_WIDTH = (880, 580), 180
 
 
 class SettingsDialog(Sheet):
     def __init__(
-        self, window: QWidget, around: SettingsContext, usual: Pages, advanced: Pages
+        self, window: QWidget, context: SettingsContext, usual: PageMakers, advanced: PageMakers
     ) -> None:
         super().__init__(window, "Settings")
-        self._around, self._makers = around, {**usual, **advanced}
-        self._page: Page | None = None
+        self._context, self._makers = context, {**usual, **advanced}
+        self._page: SettingsPage | None = None
         self._was_warned = False
         self._tabs = {name: self._tab(name) for name in self._makers}
         self._folded = frame(
@@ -45,11 +45,11 @@ class SettingsDialog(Sheet):
             if old := self._stack.currentWidget():
                 old.hide()
                 old.deleteLater()
-            self._name, self._page = name, self._makers[name](self._around)
+            self._name, self._page = name, self._makers[name](self._context)
             area = QScrollArea()
             area.setProperty("kind", "sheet")
             area.setAccessibleName(f"{name} page")
-            scrolling(area, column(self._page, STRETCH, margins=(0, 0, 12, 0)))
+            make_scrollable(area, column(self._page, STRETCH, margins=(0, 0, 12, 0)))
             self._stack.setCurrentIndex(self._stack.addWidget(area))
         for each, tab in self._tabs.items():
             tab.setChecked(each == self._name)

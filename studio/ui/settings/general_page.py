@@ -7,19 +7,28 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from studio.base.conversation import ModelChoice
 from studio.base.settings import Theme, change_settings, load_settings
-from studio.ui.settings.page import Page, SettingsContext, row_button
-from studio.ui.setup.agent_fields import in_words
-from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
+from studio.ui.setup.agent_fields import describe_model
+from studio.ui.widgets.basic import (
+    STRETCH,
+    OneLine,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    row,
+)
 from studio.ui.widgets.theme import choose_theme
 
-Connect = Callable[[QWidget, ModelChoice | None], Awaitable[object]]
+ConnectModel = Callable[[QWidget, ModelChoice | None], Awaitable[object]]
 
 _THEMES: dict[Theme, str] = {"system": "Like the system", "dark": "Dark", "light": "Light"}
 
 
-class GeneralPage(Page):
-    def __init__(self, connect: Connect, around: SettingsContext) -> None:
-        super().__init__(around)
+class GeneralPage(SettingsPage):
+    def __init__(self, connect: ConnectModel, context: SettingsContext) -> None:
+        super().__init__(context)
         self._connect = connect
         self._list = column()
         add = button("Connect a model", partial(self._change, None), "primary")
@@ -43,9 +52,9 @@ class GeneralPage(Page):
         self.attempt(lambda: change_settings(theme=theme))
 
     def _show(self) -> None:
-        empty_out(self._list)
+        clear_layout(self._list)
         for choice in self.studio.saved_models():
-            service, name = self.studio.service_of(choice), in_words(choice)
+            service, name = self.studio.service_of(choice), describe_model(choice)
             where = service.label if service.base_url else choice.base_url
             where = "Paid for by your account with its maker" if choice.signed_in else where
             change = row_button("Change", f"Change {name}", partial(self._change, choice))

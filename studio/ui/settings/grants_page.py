@@ -6,13 +6,13 @@ from studio.base.errors import StudioError
 from studio.guard.grants import Grant
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_names
 from studio.models.keys import KEYRING_TROUBLE
-from studio.ui.settings.page import Page, SettingsContext, row_button
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
+    clear_layout,
     column,
-    empty_out,
     frame,
     label,
     restyle,
@@ -21,9 +21,9 @@ from studio.ui.widgets.basic import (
 from studio.ui.widgets.fields import captioned, chooser, line
 
 
-class GrantsPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class GrantsPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._profile, self._source = chooser("Profile"), chooser("Comes from")
         self._source.addItems(["The keyring", "A variable, read at launch"])
         self._name, self._variable = line("Name"), line("Variable")
@@ -77,7 +77,7 @@ class GrantsPage(Page):
             if not profile.grants:
                 self._list.addWidget(label("This profile has no grants.", "muted"))
 
-        empty_out(self._list)
+        clear_layout(self._list)
         self._keep.hide()
         self._adding.setVisible(self.attempt(show, done))
 

@@ -66,13 +66,13 @@ class GuardrailForm(QWidget):
     def filled(self) -> Guardrail:
         """Return the guardrail as typed. Raises StudioError if something is left out."""
         typed = self._typed()
-        for value, wish in (
+        for value, request in (
             (typed.name, "Give the guardrail a name."),
             (typed.stages, "Tick at least one thing for it to check."),
             (typed.instructions, "Write its instructions."),
         ):
             if not value:
-                raise StudioError(wish, code="bad_guardrails")
+                raise StudioError(request, code="bad_guardrails")
         return typed
 
     def _typed(self) -> Guardrail:

@@ -15,8 +15,17 @@ from studio.guard.guardrails.index import (
     shipped_guardrails,
 )
 from studio.ui.settings.guardrail_form import MODES, STAGES, GuardrailForm
-from studio.ui.settings.page import Page, SettingsContext, row_button
-from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
+from studio.ui.widgets.basic import (
+    STRETCH,
+    OneLine,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    row,
+)
 
 _ABOUT = (
     "A guardrail is a set of instructions by which your model checks a chat, from the top of this "
@@ -26,11 +35,11 @@ _ABOUT = (
 _BLANK = Guardrail("", 0, True, ("input", "output"), "evaluate", "")
 
 
-class GuardrailsPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class GuardrailsPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._edited = _BLANK
-        self._doomed = ""
+        self._to_delete = ""
         self._rows = column()
         self._listing = frame("", self._rows)
         self._form = GuardrailForm()
@@ -48,13 +57,13 @@ class GuardrailsPage(Page):
         focus = self.focusWidget()
         focused = focus.accessibleName() if focus else ""
         self._editor.hide()
-        empty_out(self._rows)
+        clear_layout(self._rows)
         try:
             parts = self._parts(read_guardrails())
         except StudioError as error:
             self.say(str(error), "bad")
-            opener = button("Open the folder", self._open_folder)
-            parts = [frame("", row(opener, button("Try again", self._cancel), STRETCH))]
+            folder_button = button("Open the folder", self._open_folder)
+            parts = [frame("", row(folder_button, button("Try again", self._cancel), STRETCH))]
         for part in parts:
             self._rows.addWidget(part)
             part.show()
@@ -78,7 +87,7 @@ class GuardrailsPage(Page):
 
     def _card(self, guardrail: Guardrail, among: tuple[Guardrail, ...]) -> QWidget:
         name = guardrail.name
-        if name == self._doomed:
+        if name == self._to_delete:
             question = label(f"Delete “{name}” and its instructions?", wrap=True)
             yes = button("Delete it", partial(self._do, partial(editing.delete, name)))
             answers = row(STRETCH, button("Keep it", self._cancel), yes)
@@ -101,7 +110,7 @@ class GuardrailsPage(Page):
         return frame("inset", column(top, summary, gap=2, margins=(12, 8, 12, 10)))
 
     def _do(self, action: Callable[[], object]) -> None:
-        self._doomed = ""
+        self._to_delete = ""
         self.attempt(action)
         self._show_list()
 
@@ -112,7 +121,7 @@ class GuardrailsPage(Page):
         self._do(partial(editing.move, name, step))
 
     def _ask_to_delete(self, name: str) -> None:
-        self._doomed = name
+        self._to_delete = name
         self._show_list()
 
     def _edit(self, guardrail: Guardrail) -> None:

@@ -29,14 +29,14 @@ from studio.hooks.index import (
     unusable,
 )
 from studio.hooks.source import read_source
-from studio.ui.settings.page import Page, SettingsContext, row_button
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
+    clear_layout,
     code_box,
     column,
-    empty_out,
     frame,
     label,
     restyle,
@@ -63,10 +63,10 @@ _TIME_LIMITS = (2, 10, 30, 120, MAX_SECONDS)
 _SCRIPT_HEIGHT = 280
 
 
-class HooksPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
-        self._doomed: HookScript | None = None
+class HooksPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
+        self._to_delete: HookScript | None = None
         self._form: _Form | None = None
         self._rows, self._editor = column(), column()
         self._kind, self._owner = QComboBox(), QComboBox(minimumContentsLength=10)
@@ -92,8 +92,8 @@ class HooksPage(Page):
         focus = self.focusWidget()
         focused = focus.accessibleName() if focus else ""
         self._form = None
-        empty_out(self._editor)
-        empty_out(self._rows)
+        clear_layout(self._editor)
+        clear_layout(self._rows)
         parts = [part for owner in self._owners for part in self._parts(owner)]
         self._listing.show()
         for part in parts or [
@@ -109,8 +109,10 @@ class HooksPage(Page):
         try:
             scripts = scripts_of(owner)
         except StudioError as error:
-            opener = button("Open the folder", lambda: self.open_folder(index_path(owner).parent))
-            ways = row(opener, button("Try again", self._cancel), STRETCH)
+            folder_button = button(
+                "Open the folder", lambda: self.open_folder(index_path(owner).parent)
+            )
+            ways = row(folder_button, button("Try again", self._cancel), STRETCH)
             return [_inset(_complaint(error.message), frame("", ways))]
         ordered = [[each for each in scripts if each.entry.kind == kind] for kind in _KINDS]
         return [self._card(each, alike) for alike in ordered for each in alike]
@@ -118,7 +120,7 @@ class HooksPage(Page):
     def _card(self, script: HookScript, alike: list[HookScript]) -> QWidget:
         entry, at = script.entry, alike.index(script)
         name = entry.file + (f" of {script.profile}" if script.profile else "")
-        if script == self._doomed:
+        if script == self._to_delete:
             yes = button("Delete it", partial(self._do, partial(editing.delete, script)))
             answers = row(STRETCH, button("Keep it", self._cancel), yes)
             return _inset(TextBlock("Question", f"Delete “{name}”?"), frame("", answers))
@@ -139,7 +141,7 @@ class HooksPage(Page):
         return _inset(frame("", top), summary, *([_complaint(trouble)] if trouble else []))
 
     def _do(self, action: Callable[[], object]) -> None:
-        self._doomed = None
+        self._to_delete = None
         self.attempt(action)
         self._show_list()
 
@@ -147,7 +149,7 @@ class HooksPage(Page):
         self._do(lambda: None)
 
     def _ask_to_delete(self, script: HookScript) -> None:
-        self._doomed = script
+        self._to_delete = script
         self._show_list()
 
     def _add(self) -> None:

@@ -11,8 +11,17 @@ from studio.engines.mcp import config, server_settings
 from studio.engines.mcp.config import McpServerConfig
 from studio.models.keys import KEYRING_TROUBLE
 from studio.ui.settings.mcp_form import ServerForm
-from studio.ui.settings.page import Page, SettingsContext, row_button
-from studio.ui.widgets.basic import STRETCH, OneLine, button, column, empty_out, frame, label, row
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
+from studio.ui.widgets.basic import (
+    STRETCH,
+    OneLine,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    row,
+)
 from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = (
@@ -22,9 +31,9 @@ _ABOUT = (
 _TOOLS_SHOWN = 12
 
 
-class McpPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class McpPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._form: ServerForm | None = None
         self._body = column()
         self._busy = asyncio.Lock()
@@ -42,7 +51,7 @@ class McpPage(Page):
         return True
 
     def _show(self, *parts: QWidget) -> None:
-        empty_out(self._body)
+        clear_layout(self._body)
         for part in parts:
             self._body.addWidget(part)
             part.show()

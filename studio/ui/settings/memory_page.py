@@ -2,16 +2,16 @@
 
 from studio.base.errors import StudioError
 from studio.skills.memory import MAX_CHARACTERS, read_memory, write_memory
-from studio.ui.settings.page import Page, SettingsContext
+from studio.ui.settings.page import SettingsContext, SettingsPage
 from studio.ui.widgets.basic import STRETCH, button, frame, label, restyle, row
 from studio.ui.widgets.fields import text_field
 
 _ABOUT = "The agent keeps these notes, and reads them in every chat about this game."
 
 
-class MemoryPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class MemoryPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         if self.game is None:
             self.fill("Memory", "Each game has its own notes. Open a game to see them.")
             return

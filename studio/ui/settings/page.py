@@ -24,16 +24,16 @@ class SettingsContext(NamedTuple):
     """The game that is open, if any."""
 
 
-class Page(QWidget):
+class SettingsPage(QWidget):
     """The base of a page of Settings.
 
     A page is about 600 by 480 pixels, and scrolls if it is taller. It is made anew each time that
     it is shown.
     """
 
-    def __init__(self, around: SettingsContext) -> None:
+    def __init__(self, context: SettingsContext) -> None:
         super().__init__()
-        self.studio, self.operations, self.game = around
+        self.studio, self.operations, self.game = context
         self._status = TextBlock("Status", kind="small")
         self._status.hide()
 

@@ -8,9 +8,9 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from studio.ui.settings.dialog import Pages, SettingsDialog
-from studio.ui.settings.general_page import Connect, GeneralPage
-from studio.ui.settings.page import Page, SettingsContext
+from studio.ui.settings.dialog import PageMakers, SettingsDialog
+from studio.ui.settings.general_page import ConnectModel, GeneralPage
+from studio.ui.settings.page import SettingsContext, SettingsPage
 
 # Each page's title and class, in their order after General. A module loads when its page is shown.
 _USUAL = {
@@ -31,22 +31,22 @@ _ADVANCED = {
 
 
 async def show_settings(
-    window: QWidget, around: SettingsContext, connect: Connect, page: str | None = None
+    window: QWidget, context: SettingsContext, connect: ConnectModel, page: str | None = None
 ) -> None:
     """Show Settings, at the page titled `page` or else at General, until it is closed."""
-    usual = {"General": partial(GeneralPage, connect), **_makers(_USUAL)}
-    dialog = SettingsDialog(window, around, usual, _makers(_ADVANCED))
+    usual: PageMakers = {"General": partial(GeneralPage, connect), **_makers(_USUAL)}
+    dialog = SettingsDialog(window, context, usual, _makers(_ADVANCED))
     if page:
         dialog.show_page(page)
     await dialog.ask()
-    if around.game:
-        around.studio.workspace(around.game).live.rules_changed()
+    if context.game:
+        context.studio.workspace(context.game).live.rules_changed()
 
 
-def _makers(table: dict[str, str]) -> Pages:
+def _makers(table: dict[str, str]) -> PageMakers:
     return {title: partial(_make_page, name) for title, name in table.items()}
 
 
-def _make_page(name: str, around: SettingsContext) -> Page:
-    page: Page = pkgutil.resolve_name(name)(around)
+def _make_page(name: str, context: SettingsContext) -> SettingsPage:
+    page: SettingsPage = pkgutil.resolve_name(name)(context)
     return page

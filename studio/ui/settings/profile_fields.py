@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 
 from studio.base.errors import StudioError
 from studio.base.tool_names import EVERY_SERVER, TOOL_NAMES, is_of_servers
-from studio.guard.profiles.form import Form
+from studio.guard.profiles.form import ProfileForm
 from studio.guard.profiles.profile import SOURCES
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 from studio.ui.widgets.fields import captioned, chooser, line, text_field
@@ -37,7 +37,7 @@ _LISTS = {
 class ProfileFields:
     """The controls for a profile's settings, in the panes `agent`, `knowledge` and `sandbox`."""
 
-    def __init__(self, form: Form) -> None:
+    def __init__(self, form: ProfileForm) -> None:
         self._description = line("Description", form.description)
         self._prompt = _field("Extra instructions", form.prompt)
         self._approvals = chooser("When a site or folder is blocked")

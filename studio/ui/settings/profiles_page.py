@@ -9,9 +9,18 @@ from studio.base.errors import StudioError
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_environment, profile_names
 from studio.guard.profiles.folders import BUILT_IN, folder_of
 from studio.guard.profiles.reading import read
-from studio.ui.settings.page import Page, SettingsContext
+from studio.ui.settings.page import SettingsContext, SettingsPage
 from studio.ui.settings.profile_fields import ProfileFields, VariableFields
-from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, restyle, row
+from studio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    restyle,
+    row,
+)
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.fields import chooser, line
 from studio.ui.widgets.text_block import TextBlock
@@ -20,9 +29,9 @@ _PANES = ("Agent", "Knowledge", "Sandbox", "Variables")
 _PADDING = (12, 10, 12, 10)
 
 
-class ProfilesPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class ProfilesPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._name, self._pane = DEFAULT, _PANES[0]
         self._fields: ProfileFields | None = None
         self._variables: VariableFields | None = None
@@ -61,8 +70,8 @@ class ProfilesPage(Page):
     def _show(self, name: str) -> None:
         self._name, self._fields, self._variables, self._panes = name, None, None, {}
         self.say("")
-        empty_out(self._question)
-        empty_out(self._body)
+        clear_layout(self._question)
+        clear_layout(self._body)
         self._chooser.clear()
         try:
             self._chooser.addItems(profile_names())
@@ -119,8 +128,8 @@ class ProfilesPage(Page):
         return is_saved
 
     def _ask(self, words: str, *controls: QWidget) -> None:
-        empty_out(self._question)
-        cancel = button("Cancel", lambda: empty_out(self._question))
+        clear_layout(self._question)
+        cancel = button("Cancel", lambda: clear_layout(self._question))
         answers = row(*controls, cancel) if len(controls) > 1 else row(*controls, cancel, STRETCH)
         card = frame("card", column(label(words, wrap=True), answers, margins=_PADDING))
         self._question.addWidget(card)

@@ -12,8 +12,17 @@ from studio.base.config_files import Mistake
 from studio.base.errors import StudioError
 from studio.base.rules import Decision
 from studio.guard.gate import judge
-from studio.ui.settings.page import Page, SettingsContext
-from studio.ui.widgets.basic import STRETCH, button, column, empty_out, frame, label, restyle, row
+from studio.ui.settings.page import SettingsContext, SettingsPage
+from studio.ui.widgets.basic import (
+    STRETCH,
+    button,
+    clear_layout,
+    column,
+    frame,
+    label,
+    restyle,
+    row,
+)
 from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = (
@@ -32,9 +41,9 @@ _WHOLE_RULE = re.compile(r"(?i)(bash|read|write|domain)\(.*\)")
 _VERDICTS = {"allow": "Runs without asking.", "ask": "Asks you first.", "deny": "Refused."}
 
 
-class RulesPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class RulesPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._folder = self.game.folder if self.game else Path.home()
         self._game_id = self.game.id if self.game else None
         self._path = rules.rules_path(None)
@@ -158,7 +167,7 @@ class _List(QWidget):
     def show_rules(self, faults: dict[str, str]) -> None:
         """List the rules. `faults` maps each rule to what is wrong with it, if anything."""
         self.complain("")
-        empty_out(self._rows)
+        clear_layout(self._rows)
         for text, fault in faults.items():
             removing = button("Remove", partial(self._remove, self, text), "quiet")
             removing.setAccessibleName(f"Remove {text} from {self.decision.capitalize()}")

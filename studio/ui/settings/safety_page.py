@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox
 from studio.base.settings import change_settings, load_settings
 from studio.games.access.game_access import GameAccess
 from studio.games.access.permits import Kind
-from studio.ui.settings.page import Page, SettingsContext, row_button
-from studio.ui.widgets.basic import column, empty_out, frame, label, row
+from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
+from studio.ui.widgets.basic import clear_layout, column, frame, label, row
 from studio.ui.widgets.text_block import TextBlock
 
 _MEANINGS: dict[Kind, str] = {
@@ -24,9 +24,9 @@ _RISK = (
 )
 
 
-class SafetyPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class SafetyPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._list = column(gap=6)
         self._outside = QCheckBox(_OUTSIDE)
         self._outside.setAccessibleName(_OUTSIDE)
@@ -43,7 +43,7 @@ class SafetyPage(Page):
         self._outside.clicked.connect(self._switch)
 
     def _show(self) -> None:
-        empty_out(self._list)
+        clear_layout(self._list)
         if access := self.game and self.studio.workspace(self.game).access:
             for kind in _MEANINGS:
                 for target in access.permits.of(kind):

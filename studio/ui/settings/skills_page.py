@@ -12,13 +12,13 @@ from studio.skills.documents import Document, find, in_force
 from studio.skills.editing import SkillDraft
 from studio.skills.places import Kind, SkillProblem, places
 from studio.ui.chat.save_skill_dialog import DraftFields
-from studio.ui.settings.page import Page, SettingsContext
+from studio.ui.settings.page import SettingsContext, SettingsPage
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
+    clear_layout,
     column,
-    empty_out,
     frame,
     label,
     restyle,
@@ -38,13 +38,13 @@ _ABOUT = "The agent loads a skill when it needs one. Type / in the chat to call 
 _PADDING = (12, 8, 12, 8)
 
 
-def _folder_button(page: Page, file: Path) -> QWidget:
+def _folder_button(page: SettingsPage, file: Path) -> QWidget:
     return button("Open its folder", lambda: page.open_folder(file.parent), "quiet")
 
 
-class SkillsPage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
+class SkillsPage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
         self._kind: Kind = "skills"
         self._fields: DraftFields | None = None
         self._opened: Document | None = None
@@ -74,7 +74,7 @@ class SkillsPage(Page):
         self._bar.show()
         for each, tab in self._tabs.items():
             tab.setChecked(each == kind)
-        empty_out(self._body)
+        clear_layout(self._body)
         self.attempt(self._add_rows)
 
     def _add_rows(self) -> None:
@@ -106,7 +106,7 @@ class SkillsPage(Page):
     def _open(self, document: Document | None) -> None:
         self.say("")
         self._bar.hide()
-        empty_out(self._body)
+        clear_layout(self._body)
         self._opened, self._fields = document, DraftFields(self._profile.currentText())
         fields, back = self._fields, button("Back", lambda: self._list(self._kind), "quiet")
         actions: list[QWidget] = [button("Save", self._save, "primary")]
@@ -150,7 +150,7 @@ class SkillsPage(Page):
                 self.say(f"“{document.name}” is deleted.")
 
         self._fields = None
-        empty_out(self._body)
+        clear_layout(self._body)
         with_files = ", with all the files in its folder" if self._kind == "skills" else ""
         words = label(f"Delete “{document.name}”{with_files}? This cannot be undone.", wrap=True)
         cancel = button("Cancel", partial(self._open, document))

@@ -14,7 +14,7 @@ from studio.games.library import Game
 from studio.safety.access_summary import place_words
 from studio.setup.storage.freeing import free
 from studio.setup.storage.measuring import Kind, Measurer, StorageGroup, StorageItem
-from studio.ui.settings.page import Page, SettingsContext
+from studio.ui.settings.page import SettingsContext, SettingsPage
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -72,10 +72,10 @@ _WORDS: dict[Kind, _Words] = {
 }
 
 
-class StoragePage(Page):
-    def __init__(self, around: SettingsContext) -> None:
-        super().__init__(around)
-        self._shelves: dict[Kind, StorageGroup] = {}
+class StoragePage(SettingsPage):
+    def __init__(self, context: SettingsContext) -> None:
+        super().__init__(context)
+        self._groups: dict[Kind, StorageGroup] = {}
         self._one_at_a_time = asyncio.Lock()
         self._root, self._total, self._bar = OneLine(), label(kind="muted"), busy_bar()
         self._bar.setFixedWidth(90)
@@ -138,23 +138,23 @@ class StoragePage(Page):
         try:
             for kind in kinds:
                 try:
-                    self._shelves[kind] = shelf = await asyncio.to_thread(measurer.measure, kind)
+                    self._groups[kind] = group = await asyncio.to_thread(measurer.measure, kind)
                 except StudioError as error:
                     self._sizes[kind].setText("Unknown")
                     self.say(str(error), "bad")
                 else:
-                    self._sizes[kind].setText(size_words(shelf.size) if shelf.size else "Empty")
-                    self._buttons[kind].setVisible(bool(shelf.parts))
+                    self._sizes[kind].setText(size_words(group.size) if group.size else "Empty")
+                    self._buttons[kind].setVisible(bool(group.parts))
         finally:
             measurer.stop()
         self._bar.hide()
-        self._total.setText(f"{size_words(sum(s.size for s in self._shelves.values()))} in all")
+        self._total.setText(f"{size_words(sum(s.size for s in self._groups.values()))} in all")
 
     def _on_free(self, kind: Kind) -> None:
         self.begin(self._free(kind))
 
     async def _free(self, kind: Kind) -> None:
-        before, parts = self._shelves[kind].size, self._shelves[kind].parts
+        before, parts = self._groups[kind].size, self._groups[kind].parts
         if _WORDS[kind].loss:
             picker = _Picker(self.window(), _WORDS[kind], parts)
             if not await picker.ask():
@@ -165,7 +165,7 @@ class StoragePage(Page):
         async with self._one_at_a_time:  # Or one would take the other's lock for a turn.
             reasons = await free(kind, parts, self.studio.library.games(), self._is_in_use)
         await self._measure([kind])
-        freed = before - self._shelves[kind].size
+        freed = before - self._groups[kind].size
         done = f"{size_words(freed)} freed." if freed > 0 else "" if reasons else "Deleted."
         self.say(" ".join([done, *reasons[:3]]).strip(), "bad" if reasons else "")
 

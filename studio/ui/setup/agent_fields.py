@@ -29,7 +29,7 @@ def providers_of(engine: str) -> tuple[Provider, ...]:
     return get_args(Provider) if engine == "builtin" else entry_of(engine).providers
 
 
-def in_words(choice: ModelChoice) -> str:
+def describe_model(choice: ModelChoice) -> str:
     if choice.engine == "builtin":
         return choice.model
     name = agent_name(choice.engine)

@@ -22,9 +22,9 @@ from studio.models.services import Service, find_local
 from studio.setup.keyring_check import find_keyring_problem
 from studio.ui.composer.model_button import EFFORTS
 from studio.ui.setup.agent_fields import AgentFields, own_sign_in, plan_offer, providers_of
-from studio.ui.setup.prices import Prices
+from studio.ui.setup.prices import PriceFields
 from studio.ui.setup.setup_dialog import SetupDialog
-from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_words
+from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_caption
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
@@ -56,7 +56,7 @@ class ConnectDialog(Sheet):
         self._context = QSpinBox(minimum=0, maximum=10_000_000, singleStep=4096, suffix=" tokens")
         self._context.setSpecialValueText("Automatic")
         self._context.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
-        self._prices, self._agent = Prices(), AgentFields(self, current)
+        self._prices, self._agent = PriceFields(), AgentFields(self, current)
         self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=10)
         self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         for name, field in (
@@ -73,7 +73,9 @@ class ConnectDialog(Sheet):
         self._status, self._progress = label(kind="muted", wrap=True), busy_bar()
         self._get_key = button("Get a key", self._open_key_page, "quiet", "arrow-square-out")
         self._forget = button("Disconnect", lambda: self._begin(self._disconnect()), "quiet")
-        self._keyring = button("Set up the keyring", lambda: self._begin(self._mend()), "quiet")
+        self._keyring = button(
+            "Set up the keyring", lambda: self._begin(self._fix_problem()), "quiet"
+        )
         self._go = button("Connect", self._advance, "primary")
         self._go.setDefault(True)
         about = (
@@ -174,7 +176,7 @@ class ConnectDialog(Sheet):
         self._models = models
         self._show_rows()
         what = "agent" if self._agent.signed_in else "model"
-        set_words(self._go, "Connect" if models is None else f"Use this {what}")
+        set_caption(self._go, "Connect" if models is None else f"Use this {what}")
         saved = self._saved() if models is not None else None
         self._forget.setVisible(saved is not None)
         self._model.clear()
@@ -278,10 +280,10 @@ class ConnectDialog(Sheet):
         except StudioError as error:
             if error.code in KEYRING_TROUBLE:
                 self._key_in_memory = True
-                set_words(self._go, "Keep the key until I quit")
+                set_caption(self._go, "Keep the key until I quit")
             raise
 
-    async def _mend(self) -> None:
+    async def _fix_problem(self) -> None:
         problem = await find_keyring_problem()
         if (
             not problem

@@ -29,7 +29,7 @@ class DollarField(QLineEdit):
         return float(typed.replace(",", ".")) if typed else None
 
 
-class Prices(QWidget):
+class PriceFields(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._input = DollarField("Input price", "Unknown")

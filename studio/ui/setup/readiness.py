@@ -41,7 +41,7 @@ class Readiness(QObject):
         self._checks = Checks(studio.services)
         self._one_dialog = asyncio.Lock()
         self._passed: set[Need] = set()
-        self._put_off: Counter[Need] = Counter()
+        self._postponed: Counter[Need] = Counter()
         self._connected: ModelChoice | None = None
         self.model: ModelChoice | None = None
         """The model for new chats."""
@@ -64,17 +64,17 @@ class Readiness(QObject):
         Return False if the creator leaves that for later. From then on only a click of theirs
         brings the dialog back, and not a call that is `unasked`.
         """
-        times_put_off = self._put_off[need]
+        times_postponed = self._postponed[need]
         if need in self._passed or (problem := await self._check(need)) is None:
             return True
         is_stale = self._one_dialog.locked()
         async with self._one_dialog:
-            if self._put_off[need] > (0 if unasked else times_put_off):
+            if self._postponed[need] > (0 if unasked else times_postponed):
                 return need in self._passed
             found = await self._check(need) if is_stale else problem
             if found is None or await self._show(found, partial(self._check, need)):
                 return True
-            self._put_off[need] += 1
+            self._postponed[need] += 1
             if found.code == "node_too_old":  # An old game may well run on it.
                 self._passed.add(need)
         return need in self._passed
@@ -89,14 +89,14 @@ class Readiness(QObject):
         """
         needs = [need for need in NEEDS if need != "window"]
         problems = filter(None, await together(*map(self._check, needs)))
-        mended = [await self.ensure(problem.need) for problem in problems]
+        fixed = [await self.ensure(problem.need) for problem in problems]
         await self._find_model()
-        return all(mended)
+        return all(fixed)
 
-    async def mend_place(self, game: Path) -> bool:
+    async def fix_game_location(self, game: Path) -> bool:
         """Check that the sandbox works in this game's folder, and offer a fix if it does not."""
         check = partial(self._checks.find, "sandbox", game=game)
-        return (problem := await check()) is None or await self._mend(problem, check)
+        return (problem := await check()) is None or await self._fix_problem(problem, check)
 
     def use_model(self, choice: ModelChoice) -> None:
         self.model = choice
@@ -121,7 +121,7 @@ class Readiness(QObject):
             problem = await check()
             if problem and any(each.command or each.action for each in problem.remedies):
                 self._connected = None
-                if not await self._mend(problem, check):
+                if not await self._fix_problem(problem, check):
                     return None
                 choice = self._connected or choice
             if choice is None and (choice := await self._studio.find_local_model()):
@@ -132,7 +132,7 @@ class Readiness(QObject):
         if choice is None or not await self.ensure("sandbox"):
             return None
         return await self._with_agent_ready(
-            choice, self._mend, "last" if after_refusal else "quick"
+            choice, self._fix_problem, "last" if after_refusal else "quick"
         )
 
     async def _with_agent_ready(
@@ -168,20 +168,22 @@ class Readiness(QObject):
             self.sandbox_checked.emit(problem is None)
         return problem
 
-    async def _mend(self, problem: Problem, check: Check) -> bool:
+    async def _fix_problem(self, problem: Problem, check: Check) -> bool:
         async with self._one_dialog:
             return await self._show(problem, check)
 
     async def _show(self, problem: Problem, check: Check, over: QWidget | None = None) -> bool:
-        from studio.ui.setup.setup_dialog import SetupDialog, WayRound
+        from studio.ui.setup.setup_dialog import SetupDialog, Workaround
 
-        ways = {
-            "games": WayRound("Choose another folder", self._choose_games_folder),
-            "model": WayRound("Connect a model", self._connect_instead),
-            "agent": WayRound("Use another model", self._connect_instead),
+        workarounds = {
+            "games": Workaround("Choose another folder", self._choose_games_folder),
+            "model": Workaround("Connect a model", self._connect_instead),
+            "agent": Workaround("Use another model", self._connect_instead),
         }
-        way = ways.get(problem.need)
-        return await SetupDialog(over or self._window, self._operations, problem, check, way).ask()
+        workaround = workarounds.get(problem.need)
+        return await SetupDialog(
+            over or self._window, self._operations, problem, check, workaround
+        ).ask()
 
     async def _choose_games_folder(self, over: QWidget) -> bool:
         folder = await choose_folder(over, "Choose a folder for your games")

@@ -23,7 +23,7 @@ from studio.ui.widgets.basic import (
     label,
     restyle,
     row,
-    set_words,
+    set_caption,
 )
 from studio.ui.widgets.desktop import copy_text
 from studio.ui.widgets.operations import Operations
@@ -36,7 +36,7 @@ _STEPS = 1000
 _LOG_LINES = 500
 
 
-class WayRound(NamedTuple):
+class Workaround(NamedTuple):
     """A remedy that needs a choice in the window. The dialog ends if `take` returns True."""
 
     label: str
@@ -55,17 +55,17 @@ class SetupDialog(Sheet):
         operations: Operations,
         problem: Problem,
         check: Check | None,
-        way_round: WayRound | None = None,
+        workaround: Workaround | None = None,
     ) -> None:
         """Build the dialog.
 
         With no `check`, the creator asked for the remedy: it begins at once.
         """
         super().__init__(window, "One thing to set up")
-        self._operations, self._check, self._way_round = operations, check, way_round
+        self._operations, self._check, self._workaround = operations, check, workaround
         self._task: asyncio.Task[object] | None = None
         self._can_stop = False
-        self._visit = SignInPanel()
+        self._sign_in = SignInPanel()
         self._title = label(kind="heading", wrap=True)
         self._why = label(kind="muted", wrap=True)
         self._command = TextBlock("Command", kind="command")
@@ -87,7 +87,9 @@ class SetupDialog(Sheet):
         self._again = button("Check again", lambda: self._begin(None))
         self._fix = button("", lambda: self._begin(self._remedy), "primary")
         self._other = button("Show another way", self._show_other, "quiet")
-        self._round = button(way_round.label if way_round else "", self._go_round)
+        self._workaround_button = button(
+            workaround.label if workaround else "", self._take_workaround
+        )
         details = button("Details", self._toggle_details, "quiet", "caret-right")
         self.fill(
             label("ONE THING TO SET UP", "eyebrow"),
@@ -96,9 +98,9 @@ class SetupDialog(Sheet):
                 self._why,
                 self._command_box,
                 self._hint,
-                row(self._round, self._other, STRETCH),
+                row(self._workaround_button, self._other, STRETCH),
             ),
-            *(self._visit, self._progress, self._outcome, self._details, 8),
+            *(self._sign_in, self._progress, self._outcome, self._details, 8),
             row(details, STRETCH, button("Later", self.reject), self._again, self._fix),
         )
         for widget in (self._progress, self._outcome, self._details):
@@ -131,30 +133,30 @@ class SetupDialog(Sheet):
         hints = [each.label for each in self._problem.remedies if each not in self._usable]
         if remedy:
             self._command.setPlainText(command_to_type(self._problem, remedy))
-            set_words(self._fix, remedy.label)
+            set_caption(self._fix, remedy.label)
             asks = remedy.administrator and not is_administrator()
             hints.insert(0, "Your computer will ask for your password." if asks else remedy.about)
         self._hint.setText(" ".join(filter(None, hints)))
         self._hint.setVisible(bool(self._hint.text()))
         self._other.setVisible(len(self._usable) > 1)
-        self._round.setVisible(self._way_round is not None)
-        restyle(self._round, kind="" if remedy else "primary")
+        self._workaround_button.setVisible(self._workaround is not None)
+        restyle(self._workaround_button, kind="" if remedy else "primary")
 
     def _show_other(self) -> None:
         if self._remedy:
             self._remedy = self._usable[self._usable.index(self._remedy) - 1]
             self._show_remedy()
 
-    def _go_round(self) -> None:
-        async def take(way: WayRound) -> None:
+    def _take_workaround(self) -> None:
+        async def take(way: Workaround) -> None:
             try:
                 if await way.take(self):
                     self.accept()
             except StudioError as error:
                 self._set_busy(False, str(error))
 
-        if self._way_round:
-            self._task = self._operations.start(take(self._way_round), self)
+        if self._workaround:
+            self._task = self._operations.start(take(self._workaround), self)
 
     def _begin(self, remedy: Remedy | None) -> None:
         self._can_stop = remedy is not None and remedy.action is not None
@@ -164,8 +166,8 @@ class SetupDialog(Sheet):
     async def _work(self, remedy: Remedy | None) -> None:
         try:
             if remedy:
-                await apply_remedy(remedy, self._tell)
-            self._tell(Progress("Checking…"))
+                await apply_remedy(remedy, self._show_progress)
+            self._show_progress(Progress("Checking…"))
             problem = await self._check() if self._check else None
         except StudioError as error:
             self._set_busy(False, without_secrets(str(error)))
@@ -188,11 +190,11 @@ class SetupDialog(Sheet):
             self._task.cancel()
         self._set_busy(False)
 
-    def _tell(self, progress: Progress) -> None:
+    def _show_progress(self, progress: Progress) -> None:
         text = without_secrets(progress.text)
         self._doing.setText(text)
-        self._visit.show_visit(progress.visit)
-        if progress.visit:
+        self._sign_in.show_prompt(progress.sign_in)
+        if progress.sign_in:
             self._command_box.hide()
         self._bar.setMaximum(0 if progress.done is None else _STEPS)
         if progress.done is None:
@@ -202,12 +204,12 @@ class SetupDialog(Sheet):
 
     def _set_busy(self, busy: bool, outcome: str = "") -> None:
         self._progress.setVisible(busy)
-        self._visit.show_visit(None)
+        self._sign_in.show_prompt(None)
         self._show_remedy()
         self._stop.setVisible(self._can_stop)
         self._outcome.setText(outcome)
         self._outcome.setVisible(bool(outcome))
-        for each in (self._fix, self._again, self._other, self._round):
+        for each in (self._fix, self._again, self._other, self._workaround_button):
             each.setEnabled(not busy)
 
     def _toggle_details(self) -> None:

@@ -15,30 +15,30 @@ from studio.ui.widgets.sheet import Sheet
 _TITLE = "The studio has mended its data"
 
 
-class DamageNews(QFileSystemWatcher):
+class DamageNotifier(QFileSystemWatcher):
     def __init__(
         self, window: QWidget, operations: Operations, refresh: Callable[[], None]
     ) -> None:
         super().__init__(window)
         self._window, self._operations, self._refresh = window, operations, refresh
-        self._telling: asyncio.Task[object] | None = None
+        self._dialog_task: asyncio.Task[object] | None = None
         with contextlib.suppress(OSError):
             self.addPath(str(damaged_folder()))
-        self.directoryChanged.connect(self._look)
-        self._look()
+        self.directoryChanged.connect(self._check)
+        self._check()
 
-    def _look(self) -> None:
-        is_free = self._telling is None or self._telling.done()
-        if is_free and self._window.isVisible() and (news := take_news()):
-            self._telling = self._operations.start(self._tell(news))
+    def _check(self) -> None:
+        is_free = self._dialog_task is None or self._dialog_task.done()
+        if is_free and self._window.isVisible() and (notices := take_news()):
+            self._dialog_task = self._operations.start(self._show(notices))
 
-    async def _tell(self, news: list[str]) -> None:
-        while news:
+    async def _show(self, notices: list[str]) -> None:
+        while notices:
             self._refresh()
             sheet = Sheet(self._window, _TITLE)
-            words = label("\n\n".join(news), "muted", wrap=True)
+            words = label("\n\n".join(notices), "muted", wrap=True)
             words.setMaximumWidth(504)
             answer = row(STRETCH, button("Carry on", sheet.accept, "primary"))
             sheet.fill(label(_TITLE, "heading"), words, 8, answer)
             await sheet.ask()
-            news = take_news()
+            notices = take_news()

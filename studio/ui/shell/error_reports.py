@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.base.errors import StudioError
 from studio.setup.report import bug_report
-from studio.ui.widgets.basic import STRETCH, button, code_box, label, row, set_words
+from studio.ui.widgets.basic import STRETCH, button, code_box, label, row, set_caption
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
 
@@ -52,7 +52,7 @@ def _detail(error: BaseException) -> str:
     return ""
 
 
-class _Logged(logging.Handler):
+class _LogHandler(logging.Handler):
     """Passes on the exception of each error that is logged."""
 
     def __init__(self, caught: Callable[[BaseException | None], None]) -> None:
@@ -64,11 +64,13 @@ class _Logged(logging.Handler):
 
 
 class ErrorReports:
-    def __init__(self, window: QWidget, operations: Operations, keep: Callable[[], None]) -> None:
-        """Set up with no errors. `keep` saves what the creator has typed."""
-        self._window, self._operations, self._keep = window, operations, keep
-        self._times: dict[str, int] = {}
-        self._showing: asyncio.Task[object] | None = None
+    def __init__(
+        self, window: QWidget, operations: Operations, save_state: Callable[[], None]
+    ) -> None:
+        """Set up with no errors. `save_state` saves the drafts and the layout."""
+        self._window, self._operations, self._save_state = window, operations, save_state
+        self._counts: dict[str, int] = {}
+        self._dialog_task: asyncio.Task[object] | None = None
         self._quiet_until = 0.0
 
     @contextlib.contextmanager
@@ -80,7 +82,7 @@ class ErrorReports:
             if isinstance(error, StudioError):
                 loop.call_soon_threadsafe(self._operations.present, str(error))
             elif isinstance(error, Exception):
-                loop.call_soon_threadsafe(self._note, describe(error))
+                loop.call_soon_threadsafe(self._record, describe(error))
 
         def in_loop(_: object, context: dict[str, Any]) -> None:
             # Asyncio also tells of each connection that its other end has dropped.
@@ -90,7 +92,7 @@ class ErrorReports:
         hooks, logger, logged = (
             (sys.excepthook, threading.excepthook),
             logging.getLogger("studio"),
-            _Logged(caught),
+            _LogHandler(caught),
         )
         sys.excepthook = lambda _kind, error, _trace: caught(error)
         threading.excepthook = lambda raised: caught(raised.exc_value)
@@ -104,32 +106,32 @@ class ErrorReports:
             sys.excepthook, threading.excepthook = hooks
 
     def show(self) -> None:
-        if self._showing is None or self._showing.done():
-            self._showing = self._operations.start(self._show())
+        if self._dialog_task is None or self._dialog_task.done():
+            self._dialog_task = self._operations.start(self._show())
 
-    def _note(self, fault: str) -> None:
+    def _record(self, fault: str) -> None:
         """Count an error. For a new one, save the drafts, print it, and offer the report."""
-        if fault in self._times:
-            self._times[fault] += 1
-        elif len(self._times) < _MOST_KEPT:
-            self._times[fault] = 1
+        if fault in self._counts:
+            self._counts[fault] += 1
+        elif len(self._counts) < _MOST_KEPT:
+            self._counts[fault] = 1
             with contextlib.suppress(Exception):
-                self._keep()
+                self._save_state()
             with contextlib.suppress(OSError):
                 print(f"studio: unexpected {fault}", file=sys.stderr)
             if time.monotonic() >= self._quiet_until:
                 self.show()
 
     def _report(self) -> str:
-        faults = (f"{text}\n  ({n} times)" if n > 1 else text for text, n in self._times.items())
+        faults = (f"{text}\n  ({n} times)" if n > 1 else text for text, n in self._counts.items())
         return bug_report([], "\n\n".join(faults) or "Nothing unexpected has happened.")
 
     async def _show(self) -> None:
-        title = "Something unexpected went wrong" if self._times else "Report a problem"
+        title = "Something unexpected went wrong" if self._counts else "Report a problem"
         try:
             await ReportSheet(self._window, title, self._report).ask()
         finally:
-            self._quiet_until = time.monotonic() + _QUIET_SECONDS * bool(self._times)
+            self._quiet_until = time.monotonic() + _QUIET_SECONDS * bool(self._counts)
 
 
 class ReportSheet(Sheet):
@@ -149,4 +151,4 @@ class ReportSheet(Sheet):
     def _copy_it(self) -> None:
         self._box.setPlainText(report := self._report())
         QApplication.clipboard().setText(report)
-        set_words(self._copy, "Copied")
+        set_caption(self._copy, "Copied")

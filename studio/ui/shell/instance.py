@@ -19,12 +19,12 @@ from studio.base.paths import data_folder
 from studio.workspace.turn_lock import TurnLock
 
 MAX_BYTES = 32 * 1024  # More than any system's longest usual path.
-_PATIENCE_SECONDS = 30  # The first may still be starting, or be stopping a turn as it quits.
+_TIMEOUT_SECONDS = 30  # The first may still be starting, or be stopping a turn as it quits.
 _LOOK_SECONDS = 0.02
 _ENDING = ".open"
 
 
-def mailbox() -> Path:
+def requests_folder() -> Path:
     """Return the private folder in which later starts leave their requests."""
     folder = data_folder("requests", "1")
     folder.chmod(0o700)  # This also fails for a folder that is somebody else's.
@@ -35,8 +35,8 @@ def claim(folder: Path | None) -> TurnLock | None:
     """Take the lock on the window, or pass `folder` to the open window and return None."""
     if lock := TurnLock.take("window"):
         return lock
-    request = mailbox() / f"{time.time_ns()}-{os.getpid()}{_ENDING}"
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    request = requests_folder() / f"{time.time_ns()}-{os.getpid()}{_ENDING}"
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     try:
         draft = request.with_suffix(".part")
         draft.write_bytes(bytes(folder) if folder else b"")
@@ -56,13 +56,13 @@ def claim(folder: Path | None) -> TurnLock | None:
         request.unlink(missing_ok=True)
 
 
-def take_requests(box: Path) -> Iterator[Path | None]:
+def take_requests(requests: Path) -> Iterator[Path | None]:
     """Take each request, oldest first, and yield its folder. Delete anything else there."""
-    for path in sorted(box.glob(f"*{_ENDING}")):
+    for path in sorted(requests.glob(f"*{_ENDING}")):
         data = None
         with contextlib.suppress(OSError):
             status = path.lstat()
-            is_fresh = time.time() - status.st_mtime < 2 * _PATIENCE_SECONDS
+            is_fresh = time.time() - status.st_mtime < 2 * _TIMEOUT_SECONDS
             if stat.S_ISREG(status.st_mode) and status.st_size <= MAX_BYTES and is_fresh:
                 data = path.read_bytes()
             path.unlink()

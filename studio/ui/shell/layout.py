@@ -44,7 +44,7 @@ class WindowLayout(msgspec.Struct):
         self.geometry = bytes(window.saveGeometry().data())
 
     def place(self, window: QWidget) -> None:
-        """Restore the window's size and position, or give it the first size that fits the screen."""
+        """Restore the window's size and position, or give it a first size that fits."""
         if self.geometry and window.restoreGeometry(self.geometry):
             # It is a game that fills the screen, and none is open yet.
             window.setWindowState(window.windowState() & ~Qt.WindowState.WindowFullScreen)

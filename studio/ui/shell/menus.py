@@ -87,7 +87,7 @@ class Menus:
         self._window, self._operations = window, operations
         self._menus: dict[str, QMenu] = {}
         self._actions: dict[str, QAction] = {}
-        self._lent: list[tuple[QMenu, QAction]] = []
+        self._game_entries: list[tuple[QMenu, QAction]] = []
         own = {name: partial(_edit, name) for name in _OF_TEXT} | {"notify": self._keep_notify}
         for title, entries in _MENUS.items():
             self._menus[title] = menu = window.menuBar().addMenu(title)
@@ -105,8 +105,8 @@ class Menus:
 
     def follow(self, workspace: "WorkspacePage | None") -> None:
         """Replace the entries that belong to a game with those of `workspace`. None is for Home."""
-        while self._lent:
-            menu, action = self._lent.pop()
+        while self._game_entries:
+            menu, action = self._game_entries.pop()
             menu.removeAction(action)
             self._window.removeAction(action)
         for name in _OF_A_GAME:
@@ -114,11 +114,11 @@ class Menus:
         if workspace is None:
             return
         for name, action in workspace.stage.play.commands.items():
-            self._lend("&Game", action, _PLAY_KEYS.get(name, []))
+            self._add_game_entry("&Game", action, _PLAY_KEYS.get(name, []))
         for number, name in enumerate(workspace.stage.names, 1):
             action = QAction(name, workspace)
             action.triggered.connect(partial(self._run, partial(workspace.stage.show_tab, name)))
-            self._lend("&View", action, [f"Ctrl+{number}"])
+            self._add_game_entry("&View", action, [f"Ctrl+{number}"])
 
     def shortcuts(self) -> Iterator[tuple[str, str]]:
         """Yield each shortcut's action, and its keys as this system writes them."""
@@ -129,9 +129,9 @@ class Menus:
                     native = QKeySequence.SequenceFormat.NativeText
                     yield action.text().rstrip("…"), action.shortcut().toString(native)
 
-    def _lend(self, title: str, action: QAction, keys: list[Keys]) -> None:
+    def _add_game_entry(self, title: str, action: QAction, keys: list[Keys]) -> None:
         self._add(self._menus[title], action, keys, _Role.NoRole)
-        self._lent.append((self._menus[title], action))
+        self._game_entries.append((self._menus[title], action))
 
     def _add(self, menu: QMenu, action: QAction, keys: list[Keys], role: QAction.MenuRole) -> None:
         found: dict[str, QKeySequence] = {}  # The same keys twice would cancel each other.

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QSystemTrayIcon, QWidget
 from studio.base.resources import resource
 
 _NAME, _PATH = "org.freedesktop.Notifications", "/org/freedesktop/Notifications"
-_PATIENCE_SECONDS = 5  # The bus may have to start the desktop's service first.
+_TIMEOUT_SECONDS = 5  # The bus may have to start the desktop's service first.
 
 
 class Notifications(Protocol):
@@ -58,7 +58,7 @@ class BusNotifications:
         icon = str(resource("icons", "playpen.svg"))
         async with self._one_at_a_time:
             try:
-                async with asyncio.timeout(_PATIENCE_SECONDS):
+                async with asyncio.timeout(_TIMEOUT_SECONDS):
                     self._router = self._router or await self._connect()
                     # The title is plain by the standard, and the body may be taken for markup.
                     body, replaces = html.escape(words), self._numbers.get(key, 0)

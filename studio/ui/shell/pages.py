@@ -14,7 +14,7 @@ from studio.chat.limits import check_message
 from studio.core import Studio
 from studio.games.library import Game
 from studio.games.library.starters import Starter
-from studio.ui.home.home_page import Home
+from studio.ui.home.home_page import HomePage
 from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.views import SLOW_TO_LOAD
@@ -34,8 +34,8 @@ async def _load_for_a_game() -> None:
             await asyncio.to_thread(importlib.import_module, name)
 
 
-class Pages(QStackedWidget):
-    turned = Signal()
+class PageStack(QStackedWidget):
+    page_changed = Signal()
     entered = Signal()
     settings_wanted = Signal(str)
 
@@ -48,7 +48,7 @@ class Pages(QStackedWidget):
         self._moving = asyncio.Lock()
         self._making: asyncio.Task[object] | None = None
         self.workspace: WorkspacePage | None = None
-        self.home = home = Home(studio, operations, layout)
+        self.home = home = HomePage(studio, operations, layout)
         self.addWidget(home)
 
         model = home.composer.model
@@ -61,22 +61,22 @@ class Pages(QStackedWidget):
         home.starter_chosen.connect(lambda each: operations.start(self._make_from_starter(each)))
         home.games.chosen.connect(lambda game: operations.start(self.open_game(game)))
         home.games.folder_wanted.connect(lambda: operations.start(self.choose_folder()))
-        home.acts.changed.connect(self._take_name)
+        home.game_actions.changed.connect(self._refresh_name)
 
     @property
     def game(self) -> Game | None:
         return self.workspace.game if self.workspace else None
 
     @property
-    def page(self) -> "WorkspacePage | Home":
+    def page(self) -> "WorkspacePage | HomePage":
         return self.workspace or self.home
 
-    def turn(self) -> None:
+    def show_current(self) -> None:
         """Show the open game's page, or else Home, and focus its composer."""
         if self.workspace is None:
             self._operations.attempt(self.home.refresh)
         self.setCurrentWidget(self.page)
-        self.turned.emit()
+        self.page_changed.emit()
         self.page.composer.setFocus()
 
     def keep_drafts(self) -> None:
@@ -87,14 +87,14 @@ class Pages(QStackedWidget):
     async def go_home(self) -> None:
         async with self._moving:
             await self._leave_game()
-            self.turn()
+            self.show_current()
 
     async def choose_folder(self) -> None:
         if folder := await choose_folder(self.window(), "Open a game’s folder"):
             await self.open_folder(folder)
 
     async def open_game(self, game: Game) -> None:
-        if found := game if game.is_there() else await self.home.acts.find(game):
+        if found := game if game.is_there() else await self.home.game_actions.find(game):
             await self.open_folder(found.folder)
 
     async def open_chat(self, chat_id: str) -> None:
@@ -137,7 +137,7 @@ class Pages(QStackedWidget):
             self.entered.emit()
             return opened
         finally:
-            self.turn()
+            self.show_current()
 
     async def _leave_game(self) -> None:
         if workspace := self.workspace:
@@ -150,14 +150,14 @@ class Pages(QStackedWidget):
     def _note_chat_width(self, width: int) -> None:
         self._layout.chat_width = width
 
-    def _take_name(self) -> None:
+    def _refresh_name(self) -> None:
         """Give the open page the name that its game now has in the library."""
         if self.workspace:
             name = self._studio.library.get(self.workspace.game.id).title
             self.workspace.game = self.workspace.context.game = self.workspace.game._replace(
                 title=name
             )
-            self.turned.emit()
+            self.page_changed.emit()
 
     def _on_idea(self) -> None:
         if self._making is None or self._making.done():

@@ -18,14 +18,18 @@ _LOGOUT_SECONDS = 60  # A logout can be called off, and the desktop does not say
 _MOST_NAMED = 3
 
 
-class Quitting(QObject):
+class QuitController(QObject):
     def __init__(
-        self, window: QWidget, studio: Studio, operations: Operations, keep: Callable[[], None]
+        self,
+        window: QWidget,
+        studio: Studio,
+        operations: Operations,
+        save_state: Callable[[], None],
     ) -> None:
-        """Listen for a logout. `keep` saves what the creator has typed."""
+        """Listen for a logout. `save_state` saves the drafts and the layout."""
         super().__init__(window)
         self._window, self._studio, self._operations = window, studio, operations
-        self._keep = keep
+        self._save_state = save_state
         self.decided = asyncio.Event()
         self._asking: asyncio.Task[object] | None = None
         self._logout_until = 0.0
@@ -47,7 +51,7 @@ class Quitting(QObject):
     def on_logout(self) -> None:
         self._logout_until = time.monotonic() + _LOGOUT_SECONDS
         if not self.decided.is_set():
-            self._keep()
+            self._save_state()
         if sys.platform == "win32":  # It ends the process next, and closes no window first.
             self.now()
 

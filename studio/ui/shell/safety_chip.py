@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
 from studio.ui.setup.readiness import Readiness
-from studio.ui.widgets.basic import restyle, set_tip, set_words
+from studio.ui.widgets.basic import restyle, set_caption, set_tip
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.theme import set_icon
 
@@ -30,7 +30,7 @@ class SafetyChip(QPushButton):
         self.setProperty("kind", "chip")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        set_words(self, "Checking…")
+        set_caption(self, "Checking…")
         self.clicked.connect(self._on_click)
         readiness.sandbox_checked.connect(self._on_checked)
 
@@ -45,7 +45,7 @@ class SafetyChip(QPushButton):
             self._safety_model = SafetyModel.of(context)
             self._safety_model.works = self._works
             self._safety_model.changed.connect(self._show)
-            self._safety_model.look()
+            self._safety_model.refresh()
         self._show()
 
     def _on_click(self) -> None:
@@ -67,7 +67,7 @@ class SafetyChip(QPushButton):
         self._works = works
         if self._safety_model:
             self._safety_model.works = works
-            self._safety_model.look()
+            self._safety_model.refresh()
         self._show()
 
     def _show(self) -> None:
@@ -75,7 +75,7 @@ class SafetyChip(QPushButton):
             return
         words, tone, glyph = self._summary()
         if words != self.accessibleName():
-            set_words(self, words)
+            set_caption(self, words)
             set_tip(self, _PROTECTED if self._works else "The agent stays off until this is done.")
             set_icon(self, glyph, tone)
             restyle(self, tone=tone)

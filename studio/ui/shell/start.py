@@ -35,9 +35,9 @@ def open_window(folder: Path | None) -> int:
         print(f"studio: {error}", file=sys.stderr)
         return 1
     if problem := find_screen_problem():
-        from studio.setup.report import in_words
+        from studio.setup.report import describe_problem
 
-        print(f"studio: {' '.join(in_words(problem).splitlines())}", file=sys.stderr)
+        print(f"studio: {' '.join(describe_problem(problem).splitlines())}", file=sys.stderr)
         return 1
     from studio.ui.shell.instance import claim
 
@@ -95,7 +95,7 @@ async def _run(folder: Path | None) -> int:
                 with contextlib.suppress(NotImplementedError, AttributeError):
                     loop = asyncio.get_running_loop()
                     loop.add_signal_handler(getattr(signal, name), window.quitting.now)
-            with window.faults.catching(), _taking_requests(window):
+            with window.error_reports.catching(), _taking_requests(window):
                 window.begin()
                 if folder is not None:
                     window.open_folder(folder)
@@ -120,7 +120,7 @@ def _taking_requests(window: "Window") -> Iterator[None]:
     """
     from PySide6.QtCore import QFileSystemWatcher, QTimer
 
-    from studio.ui.shell.instance import mailbox, take_requests
+    from studio.ui.shell.instance import requests_folder, take_requests
 
     def take() -> None:
         for folder in take_requests(box):
@@ -130,7 +130,7 @@ def _taking_requests(window: "Window") -> Iterator[None]:
 
     watcher = QFileSystemWatcher(window)
     with contextlib.suppress(OSError):
-        watcher.addPath(str(box := mailbox()))
+        watcher.addPath(str(box := requests_folder()))
         watcher.directoryChanged.connect(take)
         QTimer.singleShot(0, watcher, take)
     try:

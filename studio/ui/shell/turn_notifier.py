@@ -49,53 +49,53 @@ class TurnNotifier(QObject):
         super().__init__(window)
         self._window, self._operations, self._on_show = window, operations, on_show
         self._started: dict[str, float] = {}
-        self._notes: Notifications | None = None
-        self._unsubscribe = studio.chats.subscribe(self._on_news)
+        self._notifications: Notifications | None = None
+        self._unsubscribe = studio.chats.subscribe(self._on_event)
 
     async def release(self) -> None:
         self._unsubscribe()
-        if self._notes:
-            await self._notes.close()
+        if self._notifications:
+            await self._notifications.close()
 
-    def _on_news(self, chat: "Chat", news: events.Event | Activity) -> None:
-        match news:
+    def _on_event(self, chat: "Chat", event: events.Event | Activity) -> None:
+        match event:
             case events.TurnStarted():
-                self._started[chat.id] = news.time
+                self._started[chat.id] = event.time
             case events.ApprovalRequested() if chat.busy:
-                self._tell(chat, "The agent needs your answer.")
+                self._notify(chat, "The agent needs your answer.")
             case events.ApprovalAnswered():
                 pass
             case events.TurnFinished():
-                seconds = news.time - self._started.pop(chat.id, float("inf"))
+                seconds = event.time - self._started.pop(chat.id, float("inf"))
                 goes_on = chat.queue.is_live  # The last turn of the queue tells.
-                if news.status == "failed" and seconds >= 0:
-                    self._tell(chat, "The agent could not finish.")
-                elif news.status == "completed" and seconds >= LONG_SECONDS and not goes_on:
-                    is_broken = news.playtest_ok is False
-                    self._tell(
+                if event.status == "failed" and seconds >= 0:
+                    self._notify(chat, "The agent could not finish.")
+                elif event.status == "completed" and seconds >= LONG_SECONDS and not goes_on:
+                    is_broken = event.playtest_ok is False
+                    self._notify(
                         chat, f"The agent has finished{', but the game has a fault' * is_broken}."
                     )
             case _:
                 return
         self.changed.emit()
 
-    def _tell(self, chat: "Chat", words: str) -> None:
+    def _notify(self, chat: "Chat", words: str) -> None:
         shown = self._on_show()
         is_watched = shown and shown.id == chat.game.id and _is_in_front()
         if not is_watched and notifications_are_on():
             self._operations.start(self._send(chat, words))
 
     async def _send(self, chat: "Chat", words: str) -> None:
-        if self._notes is None:
+        if self._notifications is None:
             from studio.ui.shell.notifications import BusNotifications, TrayNotifications
 
             clicked = self.clicked.emit
-            self._notes = (
+            self._notifications = (
                 BusNotifications(clicked)
                 if sys.platform == "linux"
                 else TrayNotifications(self._window, clicked)
             )
-        if not await self._notes.show(chat.id, chat.game.name, words):
+        if not await self._notifications.show(chat.id, chat.game.name, words):
             QApplication.alert(self._window)
             # An alert does nothing for a window that is in front, and Home says it on the tile.
             if (shown := self._on_show()) and shown.id != chat.game.id:

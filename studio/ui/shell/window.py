@@ -13,13 +13,13 @@ from studio.base.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.core import Studio
 from studio.ui.setup.readiness import Readiness
-from studio.ui.shell.damage import DamageNews
+from studio.ui.shell.damage import DamageNotifier
 from studio.ui.shell.error_reports import ErrorReports
 from studio.ui.shell.help import show_about, show_licences, show_shortcuts
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.shell.menus import Menus
-from studio.ui.shell.pages import Pages
-from studio.ui.shell.quitting import Quitting
+from studio.ui.shell.pages import PageStack
+from studio.ui.shell.quitting import QuitController
 from studio.ui.shell.safety_chip import SafetyChip
 from studio.ui.shell.turn_notifier import TurnNotifier
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, row
@@ -40,12 +40,12 @@ class Window(QMainWindow):
         self._studio, self._layout = studio, WindowLayout.load()
         self._operations = operations = Operations(self._present)
         self._readiness = Readiness(self, studio, operations)
-        self.faults = ErrorReports(self, operations, self._keep)
-        self.quitting = Quitting(self, studio, operations, self._keep)
+        self.error_reports = ErrorReports(self, operations, self._save_state)
+        self.quitting = QuitController(self, studio, operations, self._save_state)
         self.setWindowIcon(QIcon(str(resource("icons", "playpen.svg"))))
         self.setMinimumSize(1000, 640)
 
-        self._pages = pages = Pages(studio, operations, self._readiness, self._layout)
+        self._pages = pages = PageStack(studio, operations, self._readiness, self._layout)
         self.home = pages.home
         self._notifier = TurnNotifier(self, studio, operations, lambda: pages.game)
         commands = self._commands()
@@ -67,13 +67,13 @@ class Window(QMainWindow):
         if os.environ.get("QT_QUICK_BACKEND") != "software":
             QRhiWidget(self).hide()
 
-        pages.turned.connect(self._on_turned)
+        pages.page_changed.connect(self._on_turned)
         pages.entered.connect(self._banner.hide)
         pages.settings_wanted.connect(self._on_settings)
         self._notifier.clicked.connect(self._on_notification)
         self._notifier.changed.connect(self._refresh_home)
         self._layout.place(self)
-        pages.turn()
+        pages.show_current()
 
     @property
     def workspace(self) -> "WorkspacePage | None":
@@ -82,13 +82,13 @@ class Window(QMainWindow):
     def begin(self) -> None:
         """Show the window. The probes run after it is up."""
         self.show()
-        DamageNews(self, self._operations, self._refresh_home)
+        DamageNotifier(self, self._operations, self._refresh_home)
         self._operations.start(self._readiness.begin())
 
     async def release(self) -> None:
         """Save the drafts and end the window's work. The studio's turns are stopped after this."""
         self.quitting.now()
-        self._keep()
+        self._save_state()
         if self._studio.chats.working():
             self._present("Stopping the agent, and saving what it has finished…")
             self.setEnabled(False)
@@ -132,14 +132,14 @@ class Window(QMainWindow):
             "quit": self.quitting.ask,
             "find": lambda: start(self._go_home_to(self.home.games.search)),
             "stop": in_game(lambda opened: start(self._studio.chats.in_charge(opened.game).stop())),
-            "rename": in_game(lambda opened: start(self.home.acts.rename(opened.game))),
+            "rename": in_game(lambda opened: start(self.home.game_actions.rename(opened.game))),
             "message": lambda: pages.page.composer.setFocus(),
             "reset": self._reset_layout,
             "shortcuts": lambda: start(
                 show_shortcuts(self, self._menus.shortcuts(), self.workspace is None)
             ),
             "check": lambda: start(self._check_setup()),
-            "report": self.faults.show,
+            "report": self.error_reports.show,
             "licences": lambda: start(show_licences(self)),
             "about": lambda: start(show_about(self)),
         }
@@ -166,7 +166,7 @@ class Window(QMainWindow):
         if self.workspace:
             self.workspace.set_chat_width(0)
 
-    def _keep(self) -> None:
+    def _save_state(self) -> None:
         """Save the drafts and the layout."""
         self._pages.keep_drafts()
         self._layout.note(self)
@@ -199,8 +199,8 @@ class Window(QMainWindow):
             if (choice := await self._readiness.connect_over(over, current)) and self.workspace:
                 self.workspace.pane.use_model(choice)
 
-        around = SettingsContext(self._studio, self._operations, self._pages.game)
-        self._operations.start(show_settings(self, around, connect, page))
+        context = SettingsContext(self._studio, self._operations, self._pages.game)
+        self._operations.start(show_settings(self, context, connect, page))
 
     def _present(self, text: str) -> None:
         """Show a message in the banner."""

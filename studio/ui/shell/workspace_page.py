@@ -34,7 +34,10 @@ class WorkspacePage(QSplitter):
         self._watched: dict[Chat, Callable[[], None]] = {}
 
         self.pane = ChatPane(studio, studio.chats.latest(game), operations, readiness)
-        self.composer, self._one_at_a_time = self.pane.composer, self.pane.sending.one_at_a_time
+        self.composer, self._one_at_a_time = (
+            self.pane.composer,
+            self.pane.chat_actions.one_at_a_time,
+        )
         self.context = StageContext(studio, self.pane, operations, readiness)
         self.stage = Stage(self.context)
         self._screen = self.stage.play.game_screen
@@ -86,7 +89,7 @@ class WorkspacePage(QSplitter):
     async def _set_up(self) -> None:
         await self._readiness.recheck("sandbox")
         ready = self._readiness
-        if await ready.ensure("sandbox") and await ready.mend_place(self.game.folder):
+        if await ready.ensure("sandbox") and await ready.fix_game_location(self.game.folder):
             self._screen.load()
 
     def _offer_install(self, clicked: bool) -> None:
@@ -103,7 +106,7 @@ class WorkspacePage(QSplitter):
         """Subscribe to every chat of the game, as the stage follows them all."""
         for chat in self._studio.chats.of(self.game):
             if chat not in self._watched:
-                self._watched[chat] = chat.subscribe(self._on_news)
+                self._watched[chat] = chat.subscribe(self._on_event)
         self._show_working()
 
     def _show_working(self) -> None:
@@ -111,9 +114,9 @@ class WorkspacePage(QSplitter):
         self.context.working.emit(working is not None)
         self.pane.bar.show_working(working)
 
-    def _on_news(self, news: events.Event | Activity) -> None:
-        self.context.news.emit(news)
-        match news:
+    def _on_event(self, event: events.Event | Activity) -> None:
+        self.context.chat_event.emit(event)
+        match event:
             case events.Rewound():
                 self._screen.load(unasked=True, offer=True)
             case events.ToolCall(name="install_packages"):
@@ -133,5 +136,5 @@ class WorkspacePage(QSplitter):
                 if self._changed:
                     self.stage.play.offer_new_version()
                 self._changed, self._first = False, None
-                if news.error and news.error.setup and not news.error.code.startswith("agent_"):
+                if event.error and event.error.setup and not event.error.code.startswith("agent_"):
                     self._operations.start(self._set_up(), self)

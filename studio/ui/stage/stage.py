@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from studio.base import events
-from studio.ui.stage.assets.feed import AssetFeed
+from studio.ui.stage.assets.feed import AssetController
 from studio.ui.stage.console.tab import ConsoleTab
 from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.safety.safety_model import SafetyModel
@@ -34,24 +34,24 @@ class Stage(QWidget):
         self.console = ConsoleTab(context)
         self.play = PlayTab(context)
         self.console.follow(self.play.game_screen)
-        self._made: dict[str, Any] = {"Play": self.play, "Console": self.console}
-        self._assets = AssetFeed(context, self, self.play)
+        self._built: dict[str, Any] = {"Play": self.play, "Console": self.console}
+        self._assets = AssetController(context, self, self.play)
         self._pages = QStackedWidget()
         self._tabs = QTabBar(drawBase=False, expanding=False)
         self._tabs.setAccessibleName("Stage")
         self._tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for name in _TABS:
             self._tabs.addTab(name)
-        for page in self._made.values():
+        for page in self._built.values():
             self._pages.addWidget(page)
-        top = row(self._tabs, STRETCH, self.play.controls, gap=6)
+        top = row(self._tabs, STRETCH, self.play.toolbar, gap=6)
         self.setLayout(column(top, self._pages, gap=10, margins=(18, 8, 18, 12)))
 
         self._tabs.currentChanged.connect(self._on_tab)
-        self.play.counted.connect(self._show_count)
+        self.play.error_count_changed.connect(self._show_count)
         self.console.files_changed.connect(self.play.offer_new_version)
         context.tab_wanted.connect(self.show_tab)
-        context.news.connect(self._on_news)
+        context.chat_event.connect(self._on_event)
 
     def show_tab(self, name: str) -> None:
         self._tabs.setCurrentIndex(self.names.index(name))
@@ -59,20 +59,20 @@ class Stage(QWidget):
     async def release(self) -> None:
         SafetyModel.of(self._context).release()
         await self._assets.release()
-        for page in self._made.values():
+        for page in self._built.values():
             await page.release()
 
-    def _on_news(self, news: object) -> None:
-        if isinstance(news, events.Rewound):  # Whoever goes back wants to see where to.
+    def _on_event(self, event: object) -> None:
+        if isinstance(event, events.Rewound):  # Whoever goes back wants to see where to.
             self.show_tab("Play")
 
     def _on_tab(self, index: int) -> None:
         name = self.names[index]
-        if name not in self._made:
-            self._made[name] = pkgutil.resolve_name(_TABS[name])(self._context)
-            self._pages.addWidget(self._made[name])
-        self._pages.setCurrentWidget(self._made[name])
-        self.play.controls.setVisible(name == "Play")
+        if name not in self._built:
+            self._built[name] = pkgutil.resolve_name(_TABS[name])(self._context)
+            self._pages.addWidget(self._built[name])
+        self._pages.setCurrentWidget(self._built[name])
+        self.play.toolbar.setVisible(name == "Play")
 
     def _show_count(self, count: int) -> None:
         text = f"Console ({count})" if count else "Console"

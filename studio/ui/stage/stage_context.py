@@ -13,7 +13,7 @@ from studio.workspace.workspace import Workspace
 
 
 class StageContext(QObject):
-    news = Signal(object)
+    chat_event = Signal(object)
     """An event or an activity of any chat of the game."""
     working = Signal(bool)
     """Whether the agent is at work on the game."""

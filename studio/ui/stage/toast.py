@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
-from studio.ui.widgets.basic import OneLine, button, row, set_words
+from studio.ui.widgets.basic import OneLine, button, row, set_caption
 
-WAY_OUT = "Shift+Esc leaves the game"
+HOW_TO_LEAVE = "Shift+Esc leaves the game"
 FREE_THE_MOUSE = "Press Esc to free the mouse"
 
 _PASSING_MS, _MARGIN = 4000, 12
@@ -17,32 +17,34 @@ class Toast(QFrame):
     def __init__(self, over: QWidget) -> None:
         super().__init__(over)
         self._over = over
-        self._standing = ("", "")
+        self._lasting = ("", "")
         self._act: Callable[[], object] | None = None
         self._words = OneLine()
         self._button = button("", lambda: self._act and self._act(), "primary")
         self._timer = QTimer(self, singleShot=True, interval=_PASSING_MS)
-        self._timer.timeout.connect(self.hush)
+        self._timer.timeout.connect(self.clear_brief)
         self.setProperty("kind", "toast")
         self.setLayout(row(self._words, self._button, gap=12, margins=(14, 8, 14, 8)))
         self.hide()
         over.installEventFilter(self)
 
-    def stand(self, words: str, action: str = "", act: Callable[[], object] | None = None) -> None:
+    def show_lasting(
+        self, words: str, action: str = "", act: Callable[[], object] | None = None
+    ) -> None:
         """Show a message until another replaces it. Empty text takes it away."""
-        if (words, action) != self._standing:
-            self._standing, self._act = (words, action), act
-            self.hush()
+        if (words, action) != self._lasting:
+            self._lasting, self._act = (words, action), act
+            self.clear_brief()
 
-    def mention(self, words: str) -> None:
+    def show_briefly(self, words: str) -> None:
         """Show a message for a few seconds, over the lasting one."""
         self._show(words, "")
         self._timer.start()
 
-    def hush(self) -> None:
+    def clear_brief(self) -> None:
         """End the brief message, and go back to the lasting one."""
         self._timer.stop()
-        self._show(*self._standing)
+        self._show(*self._lasting)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -51,7 +53,7 @@ class Toast(QFrame):
 
     def _show(self, words: str, action: str) -> None:
         self._words.setText(words)
-        set_words(self._button, action)
+        set_caption(self._button, action)
         self._button.setVisible(bool(action))
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents, not action)
         self.setVisible(bool(words))

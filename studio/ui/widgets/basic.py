@@ -45,13 +45,13 @@ def button(
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setAutoDefault(False)
     made.clicked.connect(lambda: on_click())
-    set_words(made, text)
+    set_caption(made, text)
     if icon:
         set_icon(made, icon)
     return made
 
 
-def set_words(target: QPushButton, text: str) -> None:
+def set_caption(target: QPushButton, text: str) -> None:
     """Set a button's text, as plain text, and its accessible name."""
     target.setText(text.replace("&", "&&"))
     target.setAccessibleName(text)
@@ -114,7 +114,7 @@ def frame(kind: str, layout: QLayout) -> QFrame:
     return made
 
 
-def scrolling(area: QScrollArea, layout: QLayout) -> None:
+def make_scrollable(area: QScrollArea, layout: QLayout) -> None:
     """Give `area` a page with this layout, which scrolls up and down only."""
     page = QWidget()
     page.setObjectName("page")
@@ -138,7 +138,7 @@ def busy_bar() -> QProgressBar:
     return bar
 
 
-def empty_out(layout: QLayout) -> None:
+def clear_layout(layout: QLayout) -> None:
     """Remove every item from a layout, and delete its widgets."""
     while item := layout.takeAt(0):
         if widget := item.widget():

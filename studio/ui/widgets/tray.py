@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea
 
-from studio.ui.widgets.basic import column, empty_out, frame, scrolling
+from studio.ui.widgets.basic import clear_layout, column, frame, make_scrollable
 
 
-class Tray(QScrollArea):
+class RowTray(QScrollArea):
     """Rows of one height, which scroll once there are more than `most`. Hidden while empty."""
 
     def __init__(self, name: str, row_height: int, most: int) -> None:
@@ -18,11 +18,11 @@ class Tray(QScrollArea):
         self.setAccessibleName(name)
         self.setProperty("kind", "tray")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scrolling(self, self._rows)
+        make_scrollable(self, self._rows)
         self.hide()
 
     def set_rows(self, rows: Sequence[QLayout]) -> None:
-        empty_out(self._rows)
+        clear_layout(self._rows)
         for layout in rows:
             line = frame("", layout)
             line.setFixedHeight(self._row_height)

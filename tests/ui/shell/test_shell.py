@@ -246,7 +246,7 @@ async def test_unexpected_errors_make_one_report_that_holds_no_secret(qtbot, ser
 
     async with open_window() as creator:
         await creator.type("Message", "half a thought")
-        with creator.window.faults.catching():
+        with creator.window.error_reports.catching():
             for _ in range(50):
                 QTimer.singleShot(0, in_slot)
             (thread := threading.Thread(target=in_thread)).start()

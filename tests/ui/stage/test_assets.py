@@ -1,21 +1,15 @@
-"""The Assets tab, and the browser that decodes for it."""
+"""The Assets tab, by drops, clicks and keys."""
 
-import asyncio
-import os
-import signal
-import socket
 import threading
 from pathlib import Path
 
 import pytest
 import qtawesome
-from PySide6.QtCore import QBuffer, QObject, Qt, QUrl, Slot
+from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 
-from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
-from studio.ui.stage.assets.feed import AssetFeed
-from studio.workspace.assets.formats import unusable_format
+from studio.ui.stage.assets.feed import AssetController
 from tests.support.assets import png, wav, zipped
 from tests.support.machine import put
 from tests.support.model_server import Say
@@ -88,17 +82,17 @@ async def test_dropped_art_is_shown_played_told_and_reloaded(creator, server, fo
     server.steps[:] = [run("cp next.bin assets/My-Hero.png"), Say("Not yet", hold=hold)]
     workspace = creator.window.workspace
     workspace.stage.play.game_screen.restarted.connect(lambda: loads.append(1))
-    feed = workspace.context.findChild(AssetFeed)
-    before = feed.stock
+    controller = workspace.context.findChild(AssetController)
+    before = controller.inventory
     await creator.say("for jumping")
-    await until(lambda: feed.stock != before)
+    await until(lambda: controller.inventory != before)
     await creator.sees("Sent with the details of your assets")
     assert "assets/pack/jump.wav: sound, 20 s, load it as" in server.heard()
     assert "My-Hero.png: picture, 7×5 px" in workspace.chat.history()[1].assets[-1]
     await creator.click("Stop")
     hold.set()
     await creator.find("New version ready")
-    await until(lambda: not feed._chores)
+    await until(lambda: not controller._chores)
     assert not loads
     await creator.click("New version ready")
     await creator.sees_in_game("#ff00ff")
@@ -136,70 +130,3 @@ async def test_files_are_chosen_replaced_removed_and_brought_back(talker, tmp_pa
     await talker.choose("The last picture in the chat")
     await talker.sees("Added chat-picture.png")
     assert QImage(assets / "chat-picture.png").size().toTuple() == (40, 30)
-
-
-async def test_the_real_browser_refuses_just_the_formats_that_are_named(qtbot):
-    def saved_as(kind):
-        (buffer := QBuffer()).open(QBuffer.OpenModeFlag.WriteOnly)
-        assert QImage.fromData(png(16, 16)).save(buffer, kind)
-        return bytes(buffer.data().data())
-
-    sampler = AssetRenderer()
-    files = [("picture", kind, saved_as(kind)) for kind in ("png", "jpg", "webp", "ico", "tiff")]
-    files += [("wave", "wav", wav(0.1, *how)) for how in ((1, 16), (3, 32), (3, 64), (2, 4))]
-    try:
-        for drawing, ending, data in [*files, ("font", "ttf", FONT.read_bytes())]:
-            drawn = await sampler.draw(drawing, data, "", 40, 30)
-            assert bool(drawn) != bool(unusable_format(f"a.{ending}", data)), data[:40]
-        for ending, kind in {
-            "mp3": "audio/mpeg",
-            "ogg": "audio/ogg; codecs=vorbis",
-            "flac": "audio/flac",
-            "webm": "video/webm; codecs=vp9",
-            "m4a": "audio/mp4; codecs=mp4a.40.2",
-            "aac": "audio/aac",
-            "aiff": "audio/aiff",
-            "mid": "audio/midi",
-            "ogv": "video/ogg; codecs=theora",
-            "mov": "video/mp4; codecs=avc1.42E01E",
-        }.items():
-            said = asyncio.get_running_loop().create_future()
-            sampler._page.runJavaScript(f"new Audio().canPlayType('{kind}')", 0, said.set_result)
-            assert bool(await said) != bool(unusable_format(f"a.{ending}")), ending
-        assert await sampler.play(wav(0.05), "audio/wav")
-        assert not await sampler.play(b"no sound", "audio/wav")
-    finally:
-        sampler.release()
-
-
-async def test_a_picture_loads_nothing_and_a_crash_or_a_hang_costs_one_preview(
-    qtbot, tmp_path, monkeypatch
-):
-    sampler, secret = AssetRenderer(), put(tmp_path / "secret.png", png())
-    with socket.create_server(("127.0.0.1", 0)) as site:
-        site.setblocking(False)
-        address = f"http://127.0.0.1:{site.getsockname()[1]}/"
-        svg = (
-            '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">'
-            f'<rect width="9" height="9" fill="#00f"/><script>fetch("{address}")</script>'
-            f'<image href="{secret.as_uri()}" width="9" height="9"/><image href="{address}"/></svg>'
-        )
-        try:
-            drawn = await sampler.draw("picture", svg.encode(), "image/svg+xml", 90, 90)
-            assert drawn.pixelColor(70, 70).name() == "#0000ff"
-            with pytest.raises(BlockingIOError):
-                site.accept()
-
-            playing = asyncio.ensure_future(sampler.play(wav(20), "audio/wav"))
-            await asyncio.sleep(0)
-            os.kill(sampler._page.renderProcessPid(), signal.SIGKILL)
-            assert not await playing
-            assert await sampler.draw("picture", png(), "image/png", 9, 9)
-
-            sampler._page.runJavaScript("for (;;);")
-            with monkeypatch.context() as patch:
-                patch.setattr("studio.runtimes.web.preview.qt.asset_renderer.PATIENCE_SECONDS", 0.1)
-                assert not await sampler.draw("picture", png(), "image/png", 9, 9)
-            assert await sampler.draw("picture", png(), "image/png", 9, 9)
-        finally:
-            sampler.release()

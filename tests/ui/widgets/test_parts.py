@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.base import events
 from studio.ui.chat.chat_view import ChatView
-from studio.ui.chat.steps import StepRow, Steps
+from studio.ui.chat.steps import StepList, StepRow
 from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.sheet import Sheet
 from tests.support.waiting import until
@@ -26,7 +26,7 @@ def test_a_step_gets_its_result_even_if_a_notice_comes_in_between(qtbot, tmp_pat
         events.ToolResult("b", "run_command", "ok", "Exit 0"),
     ):
         view.add(event)
-    runs = [each.findChildren(StepRow) for each in view.findChildren(Steps)]
+    runs = [each.findChildren(StepRow) for each in view.findChildren(StepList)]
     assert [[step.result and step.result.id for step in run] for run in runs] == [["a"], ["b"]]
 
 

@@ -24,32 +24,32 @@ from studio.workspace.assets.inventory import Asset, Inventory, take_stock
 from studio.workspace.assets.source_tracker import SourceTracker
 
 
-class AssetFeed(QObject):
+class AssetController(QObject):
     """Adds, removes and watches assets. It is a child of the context, where the tab finds it."""
 
-    stocked = Signal()
+    inventory_changed = Signal()
     reported = Signal()
     """`progress` or `outcome` has changed."""
-    _heard = Signal(object)
+    _watcher_fired = Signal(object)
 
     def __init__(self, context: StageContext, stage: QWidget, play: PlayTab) -> None:
         super().__init__(context)
         self._context, self._stage, self._play = context, stage, play
-        self.stock: Inventory | None = None
+        self.inventory: Inventory | None = None
         self.progress = ""
         self.outcome: AssetChange | None = None
         self._changes: set[asyncio.Task[object]] = set()
-        self._chores: set[asyncio.Task[object]] = set()
-        self._one_change, self._one_look, self._one_copy = (asyncio.Lock() for _ in range(3))
-        self._is_behind = self._turn_changed_it = self._is_released = False
+        self._background: set[asyncio.Task[object]] = set()
+        self._one_change, self._one_inventory, self._one_copy = (asyncio.Lock() for _ in range(3))
+        self._needs_reload = self._turn_changed_it = self._is_released = False
         self._endings = 0
         """Turns and rewinds whose last changes are yet to be looked at."""
 
-        self._heard.connect(self._on_heard, Qt.ConnectionType.QueuedConnection)
-        self._watcher = watcher = Watcher(context.game.folder, self._heard.emit)
+        self._watcher_fired.connect(self._on_watcher, Qt.ConnectionType.QueuedConnection)
+        self._watcher = watcher = Watcher(context.game.folder, self._watcher_fired.emit)
         self.destroyed.connect(lambda: watcher.close())
-        self._follower = SourceTracker(context.game.folder, watcher.follow)
-        self.manager = AssetManager(context.workspace, self._follower)
+        self._source_tracker = SourceTracker(context.game.folder, watcher.follow)
+        self.manager = AssetManager(context.workspace, self._source_tracker)
         self.manager.on_progress = self._show_progress
 
         words = row(STRETCH, label("Drop to add to the game", "title"), STRETCH)
@@ -59,7 +59,7 @@ class AssetFeed(QObject):
         stage.setAcceptDrops(True)
         stage.installEventFilter(self)
         play.installEventFilter(self)
-        context.news.connect(self._on_news)
+        context.chat_event.connect(self._on_event)
 
     def add(self, sources: Sequence[Path | File]) -> None:
         async def ask(taken: list[str]) -> Collection[str] | None:
@@ -88,14 +88,14 @@ class AssetFeed(QObject):
 
     async def release(self) -> None:
         self._is_released = True
-        tasks = [*self._changes, *self._chores]
+        tasks = [*self._changes, *self._background]
         for task in tasks:
             task.cancel()
         await asyncio.gather(asyncio.to_thread(self._watcher.close), *tasks, return_exceptions=True)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show and watched is self._play:
-            self._context.operations.attempt(self._catch_up)
+            self._context.operations.attempt(self._reload_if_due)
         elif event.type() == QEvent.Type.DragLeave:
             self._hint.hide()
         elif isinstance(event, QDropEvent) and watched is self._stage:
@@ -128,7 +128,7 @@ class AssetFeed(QObject):
                         self.outcome = AssetChange(error.message, [error.next_step or "Try again."])
                     finally:
                         self._show_progress("")
-                        await self._look()
+                        await self._take_inventory()
             finally:
                 work.close()
 
@@ -138,40 +138,45 @@ class AssetFeed(QObject):
         self.progress = text
         self.reported.emit()
 
-    def _on_heard(self, stock: Inventory) -> None:
+    def _on_watcher(self, inventory: Inventory) -> None:
         """React to the watcher's inventory.
 
         It may be stale, so it is only a reason to look again.
         """
-        if self.stock is None:
-            self.stock = stock
-            self.stocked.emit()
-        elif stock != self.stock:
-            self._start(self._look(), self._chores)
-        if self._follower.has_any:
-            self._start(self._bring_originals(), self._chores)
+        if self.inventory is None:
+            self.inventory = inventory
+            self.inventory_changed.emit()
+        elif inventory != self.inventory:
+            self._start(self._take_inventory(), self._background)
+        if self._source_tracker.has_any:
+            self._start(self._copy_saved_sources(), self._background)
 
-    async def _bring_originals(self) -> None:
+    async def _copy_saved_sources(self) -> None:
         """Copy in the assets whose source files have been saved again outside the game."""
         async with self._one_copy:
             kept = await self.manager.bring_saved_originals()
-        self._catch_up()
+        self._reload_if_due()
         if kept:
             self._context.operations.present(
                 f"{listed(kept)} has been changed in the game too, so it was not replaced. "
                 "Add your file again to replace it."
             )
 
-    async def _look(self) -> None:
-        """Take the inventory, reload the game if that is due, and note saved assets for the agent."""
-        async with self._one_look:
-            before, self.stock = self.stock, await asyncio.to_thread(take_stock, self._folder)
-        if before != self.stock:
-            self._is_behind |= before is not None and before.assets != self.stock.assets
-            self.stocked.emit()
-        self._catch_up()
+    async def _take_inventory(self) -> None:
+        """Take the inventory, reload the game if due, and note saved assets for the agent."""
+        async with self._one_inventory:
+            before, self.inventory = (
+                self.inventory,
+                await asyncio.to_thread(take_stock, self._folder),
+            )
+        if before != self.inventory:
+            self._needs_reload |= before is not None and before.assets != self.inventory.assets
+            self.inventory_changed.emit()
+        self._reload_if_due()
         if before and not self._endings and not self._one_change.locked():
-            saved = [p for p, asset in self.stock.assets.items() if asset != before.assets.get(p)]
+            saved = [
+                p for p, asset in self.inventory.assets.items() if asset != before.assets.get(p)
+            ]
             if saved and self.manager.is_game_at_rest():
                 with contextlib.suppress(StudioError):  # The Play tab tells of a broken game.
                     await self.manager.mention(saved)
@@ -180,26 +185,26 @@ class AssetFeed(QObject):
     def _folder(self) -> Path:
         return self._context.game.folder
 
-    def _catch_up(self) -> None:
+    def _reload_if_due(self) -> None:
         """Reload the game if its assets have changed.
 
         A hidden game reloads when it is next shown.
         """
-        is_due = self._is_behind and not self._endings and self._play.isVisible()
+        is_due = self._needs_reload and not self._endings and self._play.isVisible()
         if is_due and self.manager.is_game_at_rest():
-            self._is_behind = False
+            self._needs_reload = False
             self._play.game_screen.load(unasked=True)
 
-    def _on_news(self, news: object) -> None:
-        if isinstance(news, events.TurnStarted | events.Rewound) and self.outcome:
+    def _on_event(self, event: object) -> None:
+        if isinstance(event, events.TurnStarted | events.Rewound) and self.outcome:
             self.report(None)  # Its Undo would now take back more than it did.
-        if isinstance(news, events.Checkpointed):
-            self._turn_changed_it |= news.changed
-        elif isinstance(news, events.TurnFinished | events.Rewound):
-            is_shown = self._turn_changed_it or isinstance(news, events.Rewound)
+        if isinstance(event, events.Checkpointed):
+            self._turn_changed_it |= event.changed
+        elif isinstance(event, events.TurnFinished | events.Rewound):
+            is_shown = self._turn_changed_it or isinstance(event, events.Rewound)
             self._turn_changed_it = False
             self._endings += 1
-            self._start(self._after_ending(is_shown), self._chores)
+            self._start(self._after_ending(is_shown), self._background)
 
     async def _after_ending(self, is_shown: bool) -> None:
         """Take the inventory after a turn or a rewind.
@@ -208,8 +213,8 @@ class AssetFeed(QObject):
         assets.
         """
         try:
-            await self._look()
-            self._is_behind &= not is_shown
+            await self._take_inventory()
+            self._needs_reload &= not is_shown
         finally:
             self._endings -= 1
-        self._catch_up()
+        self._reload_if_due()

@@ -17,7 +17,7 @@ from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from studio.base.sizes import size_words
-from studio.ui.stage.assets.previews import Preview, Previews
+from studio.ui.stage.assets.previews import AssetPreview, AssetPreviews
 from studio.ui.widgets.glyphs import paint_glyph
 from studio.ui.widgets.theme import colour
 from studio.workspace.assets.formats import ending_of
@@ -29,7 +29,7 @@ _GAP, _SCROLL_BAR = 4, 12
 _GLYPHS = {"picture": "image", "sound": "music-notes", "font": "text-aa", "video": "film-strip"}
 
 
-def caption(asset: Asset, preview: Preview | None) -> tuple[str, bool]:
+def caption(asset: Asset, preview: AssetPreview | None) -> tuple[str, bool]:
     """Return the line below an asset's name, and whether it is a warning."""
     if preview and preview.facts.unusable:
         return "Wrong format", True
@@ -39,13 +39,13 @@ def caption(asset: Asset, preview: Preview | None) -> tuple[str, bool]:
     return (preview and preview.facts.extent) or plain, False
 
 
-class Grid(QListView):
+class AssetGrid(QListView):
     pressed_on = Signal(object)
     """An asset was clicked, or had Space pressed on it."""
     use_wanted = Signal()
     remove_wanted = Signal()
 
-    def __init__(self, previews: Previews) -> None:
+    def __init__(self, previews: AssetPreviews) -> None:
         super().__init__()
         self.previews = previews
         self.assets: Sequence[Asset] = ()
@@ -123,7 +123,7 @@ class Grid(QListView):
 
 
 class _Tiles(QStyledItemDelegate):
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: AssetGrid) -> None:
         super().__init__(grid)
         self._grid = grid
 
@@ -161,7 +161,7 @@ class _Tiles(QStyledItemDelegate):
         painter.restore()
 
     def _paint_preview(
-        self, painter: QPainter, well: QRect, asset: Asset, preview: Preview
+        self, painter: QPainter, well: QRect, asset: Asset, preview: AssetPreview
     ) -> None:
         is_playing = asset == self._grid.previews.playing
         is_bad = preview.is_damaged or bool(preview.facts.unusable)

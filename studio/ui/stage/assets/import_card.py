@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame
 
-from studio.ui.stage.assets.feed import AssetFeed
+from studio.ui.stage.assets.feed import AssetController
 from studio.ui.widgets.basic import (
     busy_bar,
     button,
@@ -18,26 +18,26 @@ _WARNINGS_SHOWN = 4
 
 
 class ImportCard(QFrame):
-    def __init__(self, feed: AssetFeed) -> None:
+    def __init__(self, controller: AssetController) -> None:
         super().__init__()
-        self._feed = feed
+        self._controller = controller
         self.setProperty("kind", "card")
         self._text, self._warnings = label(wrap=True), label(kind="small", wrap=True)
         self._warnings.setProperty("tone", "warning")
         self._bar = busy_bar()
-        self._undo, self._stop = button("Undo", feed.undo), button("Cancel", feed.stop)
-        self._close = icon_button("Dismiss", lambda: feed.report(None), "x")
+        self._undo, self._stop = button("Undo", controller.undo), button("Cancel", controller.stop)
+        self._close = icon_button("Dismiss", lambda: controller.report(None), "x")
         for words in (self._text, self._warnings):
             words.setMinimumWidth(1)  # A long name must not widen the window.
         first = row(self._text, self._undo, self._stop, self._close)
         first.setStretch(0, 1)
         self.setLayout(column(first, self._warnings, self._bar, gap=6, margins=(14, 10, 10, 10)))
-        feed.reported.connect(self._show)
+        controller.reported.connect(self._show)
         self._show()
 
     def _show(self) -> None:
-        progress = self._feed.progress
-        outcome = None if progress else self._feed.outcome
+        progress = self._controller.progress
+        outcome = None if progress else self._controller.outcome
         text, warnings = (outcome.text, list(outcome.warnings)) if outcome else (progress, [])
         set_tip(self._warnings, " ".join(warnings))
         if more := len(warnings[_WARNINGS_SHOWN:]):

@@ -17,7 +17,7 @@ from studio.workspace.assets.names import printable
 if TYPE_CHECKING:
     from studio.ui.views.interface import AssetPreviewer, Drawing
 
-_KEPT = 600  # More than the largest screen shows.
+_MAX_CACHED = 600  # More than the largest screen shows.
 _MAX_BYTES = 64 << 20
 _MAX_PIXELS = 8192 * 8192
 _WAVE_SECONDS = 60  # A whole sound is decoded to draw it.
@@ -25,29 +25,29 @@ _LEAST_BYTES_A_SECOND = 4000  # For one whose header does not say how long it is
 _DRAWINGS: "dict[str, Drawing]" = {"picture": "picture", "font": "font", "sound": "wave"}
 
 
-class Preview(NamedTuple):
+class AssetPreview(NamedTuple):
     facts: AssetMetadata
     image: QImage | None = None
     is_damaged: bool = False
 
 
-class Previews(QObject):
+class AssetPreviews(QObject):
     changed = Signal()
 
     def __init__(self, context: StageContext, parent: QObject) -> None:
         super().__init__(parent)
         self._context = context
-        self._made: OrderedDict[Asset, Preview] = OrderedDict()
+        self._made: OrderedDict[Asset, AssetPreview] = OrderedDict()
         self._wanted: dict[Asset, tuple[QSize, float]] = {}
         self._previewer: AssetPreviewer | None = None
         self._drawing: asyncio.Task[object] | None = None
         self._sound: asyncio.Task[object] | None = None
         self.playing: Asset | None = None
 
-    def known(self, asset: Asset) -> Preview | None:
+    def known(self, asset: Asset) -> AssetPreview | None:
         return self._made.get(asset)
 
-    def want(self, asset: Asset, size: QSize, ratio: float) -> Preview | None:
+    def want(self, asset: Asset, size: QSize, ratio: float) -> AssetPreview | None:
         """Return an asset's preview, or ask for one and return None.
 
         `changed` tells when it is made.
@@ -95,21 +95,21 @@ class Previews(QObject):
             asset, (size, ratio) = next(iter(self._wanted.items()))
             self._made[asset] = await self._draw(asset, size, ratio)
             self._wanted.pop(asset, None)
-            if len(self._made) > _KEPT:
+            if len(self._made) > _MAX_CACHED:
                 self._made.popitem(last=False)
             self.changed.emit()
 
-    async def _draw(self, asset: Asset, size: QSize, ratio: float) -> Preview:
+    async def _draw(self, asset: Asset, size: QSize, ratio: float) -> AssetPreview:
         facts, data = await self._read(asset)
         seconds = facts.seconds or (asset.size / _LEAST_BYTES_A_SECOND) * (asset.kind == "sound")
         is_heavy = facts.width * facts.height > _MAX_PIXELS or seconds > _WAVE_SECONDS
         if facts.unusable or is_heavy or not data or not (browser := await self._browser()):
-            return Preview(facts, is_damaged=not asset.size)
+            return AssetPreview(facts, is_damaged=not asset.size)
         sides = round(size.width() * ratio), round(size.height() * ratio)
         image = await browser.draw(_DRAWINGS[asset.kind], data, asset.name, *sides)
         if image:
             image.setDevicePixelRatio(ratio)
-        return Preview(facts, image, is_damaged=image is None)
+        return AssetPreview(facts, image, is_damaged=image is None)
 
     async def _play(self, asset: Asset) -> None:
         try:

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QWidget
 from studio.base import events
 from studio.base.conversation import File, Picture
 from studio.base.sizes import size_words
-from studio.ui.stage.assets.feed import AssetFeed
-from studio.ui.stage.assets.grid import Grid, caption
+from studio.ui.stage.assets.feed import AssetController
+from studio.ui.stage.assets.grid import AssetGrid, caption
 from studio.ui.stage.assets.import_card import ImportCard
-from studio.ui.stage.assets.previews import Previews
+from studio.ui.stage.assets.previews import AssetPreviews
 from studio.ui.stage.stage_context import StageContext
-from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_words
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_caption
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.file_dialogs import choose_files, choose_folder
 from studio.workspace.assets.inventory import Asset, matching, own_folder
@@ -29,11 +29,11 @@ _INVITATION = (
 class AssetsTab(QWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
-        feed = context.findChild(AssetFeed)
-        assert feed is not None
-        self._context, self._feed = context, feed
-        self._previews = previews = Previews(context, self)
-        self._grid = grid = Grid(previews)
+        controller = context.findChild(AssetController)
+        assert controller is not None
+        self._context, self._controller = context, controller
+        self._previews = previews = AssetPreviews(context, self)
+        self._grid = grid = AssetGrid(previews)
 
         self._search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self._search.setAccessibleName("Search assets")
@@ -58,11 +58,13 @@ class AssetsTab(QWidget):
         below.setStretch(0, 1)
         self._below = frame("", below)
         self._below.setFixedHeight(40)
-        self.setLayout(whole := column(top, ImportCard(feed), self._pages, self._below, gap=10))
+        self.setLayout(
+            whole := column(top, ImportCard(controller), self._pages, self._below, gap=10)
+        )
         whole.setStretchFactor(self._pages, 1)
 
-        self._search.textChanged.connect(self._show_stock)
-        feed.stocked.connect(self._show_stock)
+        self._search.textChanged.connect(self._show_inventory)
+        controller.inventory_changed.connect(self._show_inventory)
         previews.changed.connect(self._show_chosen)
         grid.selectionModel().selectionChanged.connect(self._show_chosen)
         grid.pressed_on.connect(self._listen)
@@ -74,19 +76,21 @@ class AssetsTab(QWidget):
         self._previews.rest()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._show_stock()
+        self._show_inventory()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._previews.rest()
 
-    def _show_stock(self) -> None:
+    def _show_inventory(self) -> None:
         if not self.isVisible():
             return
-        stock = self._feed.stock
-        self._grid.show_assets(found := matching(stock, self._search.text()) if stock else [])
-        if stock is None:
+        inventory = self._controller.inventory
+        self._grid.show_assets(
+            found := matching(inventory, self._search.text()) if inventory else []
+        )
+        if inventory is None:
             words = "Looking for assets…", ""
-        elif stock.assets:
+        elif inventory.assets:
             words = "Nothing matches", "Try part of a name, or “picture”, “sound” or “font”."
         else:
             words = "No pictures, sounds or fonts yet", _INVITATION
@@ -97,7 +101,7 @@ class AssetsTab(QWidget):
         self._show_chosen()
 
     def _show_chosen(self) -> None:
-        chosen, stock = self._grid.chosen, self._feed.stock
+        chosen, inventory = self._grid.chosen, self._controller.inventory
         if len(chosen) == 1:
             asset, preview = chosen[0], self._previews.known(chosen[0])
             name, (detail, _) = printable(asset.path), caption(asset, preview)
@@ -111,12 +115,12 @@ class AssetsTab(QWidget):
             count = len(self._grid.assets)
             name = f"{count:,} file{'s' * (count != 1)}"
             detail = "Click one to use it, or drop more here."
-            if stock and stock.is_cut_short:
+            if inventory and inventory.is_cut_short:
                 detail = "The game has more than can be listed. Show folder has them all."
         self._name.setText(name)
         self._detail.setText(detail)
         self._play.setVisible(len(chosen) == 1 and chosen[0].kind == "sound")
-        set_words(self._play, "Silence" if chosen[:1] == [self._previews.playing] else "Listen")
+        set_caption(self._play, "Silence" if chosen[:1] == [self._previews.playing] else "Listen")
         self._remove.setVisible(bool(chosen))
         self._use.setVisible(bool(chosen))
 
@@ -126,11 +130,11 @@ class AssetsTab(QWidget):
 
     def _remove_chosen(self) -> None:
         if chosen := self._grid.chosen:
-            self._feed.remove(chosen)
+            self._controller.remove(chosen)
 
     def _use_chosen(self) -> None:
         async def use() -> None:
-            await self._feed.manager.mention(paths)
+            await self._controller.manager.mention(paths)
             names = ", ".join(map(printable, paths[:MAX_LINES]))
             rest = f" and {len(paths) - MAX_LINES:,} more" if paths[MAX_LINES:] else ""
             composer.set_text(f"{composer.text or 'Use'} {names}{rest} ")
@@ -147,11 +151,11 @@ class AssetsTab(QWidget):
 
     def _offer_sources(self) -> None:
         async def files() -> None:
-            self._feed.add(await choose_files(self, "Add files or zips to the game"))
+            self._controller.add(await choose_files(self, "Add files or zips to the game"))
 
         async def folder() -> None:
             if chosen := await choose_folder(self, "Add a folder to the game"):
-                self._feed.add([chosen])
+                self._controller.add([chosen])
 
         start, menu = self._context.operations.start, QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -165,7 +169,7 @@ class AssetsTab(QWidget):
             text = (
                 "The last pictures in the chat" if pictures[1:] else "The last picture in the chat"
             )
-            menu.addAction(text, lambda: self._feed.add(pictures))
+            menu.addAction(text, lambda: self._controller.add(pictures))
         corner = self._add.mapToGlobal(self._add.rect().bottomRight())
         corner.setX(corner.x() - menu.sizeHint().width())
         menu.popup(corner)

@@ -14,10 +14,10 @@ from studio.games.checkpoints import Checkpoint
 from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError
-from studio.ui.stage.changes.strip import keep_small, time_of, title_of
+from studio.ui.stage.changes.strip import store_thumbnail, time_of, title_of
 from studio.ui.stage.commands import button_for
 from studio.ui.stage.stage_context import StageContext
-from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
+from studio.ui.stage.toast import FREE_THE_MOUSE, HOW_TO_LEAVE, Toast
 from studio.ui.views import PREVIEWS
 from studio.ui.views.interface import Preview, PreviewOptions
 from studio.ui.widgets.basic import (
@@ -30,7 +30,7 @@ from studio.ui.widgets.basic import (
     label,
     restyle,
     row,
-    set_words,
+    set_caption,
 )
 from studio.workspace.checkpoint_preview import open_checkpoint
 
@@ -146,7 +146,9 @@ class EarlierVersion(QWidget):
             checkpoints = checkpoints_of(self._context.game)
             is_known = await asyncio.to_thread(checkpoints.pictures.of, checkpoint.content)
             if not is_known and view.isVisible() and not crashed.is_set():
-                await asyncio.to_thread(keep_small, checkpoints, checkpoint.content, view.picture())
+                await asyncio.to_thread(
+                    store_thumbnail, checkpoints, checkpoint.content, view.picture()
+                )
             await crashed.wait()
             raise StudioError("It crashed.")
         finally:
@@ -164,8 +166,10 @@ class EarlierVersion(QWidget):
         view.blocked.connect(lambda url: self._say(f"Blocked: {url}", "bad"))
         view.frozen.connect(lambda is_frozen: self._say(_FROZEN if is_frozen else _UNTOUCHED))
         toast = Toast(view)
-        view.focused.connect(lambda has_keys: toast.mention(WAY_OUT) if has_keys else toast.hush())
-        view.pointer_locked.connect(lambda: toast.mention(FREE_THE_MOUSE))
+        view.focused.connect(
+            lambda has_keys: toast.show_briefly(HOW_TO_LEAVE) if has_keys else toast.clear_brief()
+        )
+        view.pointer_locked.connect(lambda: toast.show_briefly(FREE_THE_MOUSE))
         view.left.connect(lambda: self._leave.setFocus())
         view.message.connect(lambda text: self._say(f"The game says: {text}"))
         view.set_muted(self._context.mute.isChecked())
@@ -194,7 +198,7 @@ class EarlierVersion(QWidget):
         self._headline.setText(headline)
         lines = self._context.access.mask(advice)[:_ADVICE_CHARACTERS].splitlines()
         self._advice.setText("\n".join(lines[:10]))
-        set_words(self._again, action)
+        set_caption(self._again, action)
         self._again.setVisible(bool(action))
         self._bar.setVisible(not action)
         self._pages.setCurrentIndex(0)

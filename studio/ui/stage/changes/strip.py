@@ -42,7 +42,7 @@ def time_of(checkpoint: Checkpoint) -> str:
     return f"{'Today' if when.date() == now.date() else day}, {when:%H:%M}"
 
 
-def keep_small(checkpoints: Checkpoints, content: str, picture: QImage) -> QImage:
+def store_thumbnail(checkpoints: Checkpoints, content: str, picture: QImage) -> QImage:
     """Shrink a picture, store it for that content, and return the small one. It blocks."""
     small = picture.scaledToWidth(_KEPT_WIDTH, Qt.TransformationMode.SmoothTransformation)
     buffer = QBuffer()
@@ -54,10 +54,12 @@ def keep_small(checkpoints: Checkpoints, content: str, picture: QImage) -> QImag
 def _picture_of(checkpoints: Checkpoints, content: str) -> QImage:
     """Load a checkpoint's picture. The core cannot scale, so it is shrunk when first shown."""
     picture = QImage.fromData(checkpoints.pictures.of(content))
-    return keep_small(checkpoints, content, picture) if picture.width() > _KEPT_WIDTH else picture
+    return (
+        store_thumbnail(checkpoints, content, picture) if picture.width() > _KEPT_WIDTH else picture
+    )
 
 
-class _Moments(QAbstractListModel):
+class _MomentsModel(QAbstractListModel):
     def __init__(self, strip: QListView, checkpoints: Checkpoints, operations: Operations) -> None:
         super().__init__(strip)
         self._strip, self._checkpoints, self._operations = strip, checkpoints, operations
@@ -98,7 +100,7 @@ class _Moments(QAbstractListModel):
 
 
 class _Cell(QStyledItemDelegate):
-    def __init__(self, model: _Moments) -> None:
+    def __init__(self, model: _MomentsModel) -> None:
         super().__init__(model)
         self._model = model
 
@@ -142,12 +144,12 @@ class _Cell(QStyledItemDelegate):
         painter.restore()
 
 
-class Strip(QListView):
+class CheckpointStrip(QListView):
     chosen = Signal()
 
     def __init__(self, checkpoints: Checkpoints, operations: Operations) -> None:
         super().__init__(uniformItemSizes=True, flow=QListView.Flow.LeftToRight)
-        self._model = _Moments(self, checkpoints, operations)
+        self._model = _MomentsModel(self, checkpoints, operations)
         self.setModel(self._model)
         self.setItemDelegate(_Cell(self._model))
         self.setAccessibleName("Checkpoints")

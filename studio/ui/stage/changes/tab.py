@@ -16,7 +16,7 @@ from studio.ui.chat import rewind_actions
 from studio.ui.export.export_dialog import export_from_window
 from studio.ui.stage.changes.changed_files import ChangedFiles
 from studio.ui.stage.changes.earlier_version import EarlierVersion
-from studio.ui.stage.changes.strip import Strip, time_of, title_of
+from studio.ui.stage.changes.strip import CheckpointStrip, time_of, title_of
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -40,11 +40,11 @@ class ChangesTab(QStackedWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context, self._checkpoints = context, checkpoints_of(context.game)
-        self._one_at_a_time = context.pane.sending.one_at_a_time
+        self._one_at_a_time = context.pane.chat_actions.one_at_a_time
         self._reading: asyncio.Task[object] | None = None
         self._is_stale = True
 
-        self._strip = Strip(self._checkpoints, context.operations)
+        self._strip = CheckpointStrip(self._checkpoints, context.operations)
         self._files = ChangedFiles(self._checkpoints, context.operations, context.access.mask)
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
@@ -77,7 +77,7 @@ class ChangesTab(QStackedWidget):
         self._watcher.directoryChanged.connect(self._on_stored)
         self._strip.chosen.connect(self._on_chosen)
         self._earlier.left.connect(self._leave_earlier)
-        context.news.connect(self._on_news)
+        context.chat_event.connect(self._on_event)
         context.working.connect(self._set_working)
         self._set_working(any(chat.busy for chat in context.studio.chats.of(context.game)))
 
@@ -90,9 +90,9 @@ class ChangesTab(QStackedWidget):
         self._is_stale = True
         self._refresh()
 
-    def _on_news(self, news: object) -> None:
-        """Refresh after an event that stores a checkpoint, as a disk may give no notice of changes."""
-        if isinstance(news, events.Checkpointed | events.Playtested | events.Rewound):
+    def _on_event(self, event: object) -> None:
+        """Refresh after each new checkpoint, as a disk may give no notice of changes."""
+        if isinstance(event, events.Checkpointed | events.Playtested | events.Rewound):
             self._on_stored()
 
     def _on_stored(self) -> None:

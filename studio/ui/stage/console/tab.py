@@ -12,7 +12,7 @@ from studio.chat.activity import Activity
 from studio.chat.console.lines import Kind, Lines, Unread, ending
 from studio.runtimes.view import GameView
 from studio.ui.stage.console.lines import ConsoleLines
-from studio.ui.stage.play.screen import Screen
+from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import busy_bar, button, column, restyle, row, set_tip
 
@@ -78,14 +78,14 @@ class ConsoleTab(QWidget):
         self._reading.timeout.connect(self._read)
         self._filter.textChanged.connect(self._narrow)
         self._command.returnPressed.connect(self._on_run)
-        context.news.connect(self._on_news)
+        context.chat_event.connect(self._on_event)
         context.working.connect(self._set_working)
         self._show_state()
 
-    def follow(self, screen: Screen) -> None:
+    def follow(self, screen: GameScreen) -> None:
         """Collect the output and the errors of the game on `screen`."""
         screen.printed.connect(lambda line: self._add("output", line))
-        screen.complained.connect(lambda text: self._add("error", text))
+        screen.error_reported.connect(lambda text: self._add("error", text))
         screen.blocked.connect(lambda url: self._add("error", f"Blocked: {url}"))
         screen.restarted.connect(self._forget_game)
         screen.view_made.connect(self._listen)
@@ -96,18 +96,18 @@ class ConsoleTab(QWidget):
             await asyncio.wait([running])
 
     def _listen(self, view: GameView) -> None:
-        view.logged.connect(self._on_said)
+        view.logged.connect(self._on_logged)
 
-    def _on_said(self, is_warning: bool, text: str, file: str, line: int, times: int) -> None:
+    def _on_logged(self, is_warning: bool, text: str, file: str, line: int, times: int) -> None:
         place = f" ({file}:{line})" if file else ""
         self._add("warning" if is_warning else "log", text + place, times)
 
-    def _on_news(self, news: events.Event | Activity) -> None:
-        if isinstance(news, Activity) and news.card:
-            self._add("output", news.text)
-        elif isinstance(news, events.Installed):
-            self._add("output" if news.ok else "failure", news.text)
-        elif isinstance(news, events.Queued) and self._running:
+    def _on_event(self, event: events.Event | Activity) -> None:
+        if isinstance(event, Activity) and event.card:
+            self._add("output", event.text)
+        elif isinstance(event, events.Installed):
+            self._add("output" if event.ok else "failure", event.text)
+        elif isinstance(event, events.Queued) and self._running:
             self._add("note", "Your message waits until this command ends or you stop it.")
 
     def _add(self, kind: Kind, text: str, times: int = 1) -> None:
@@ -151,10 +151,10 @@ class ConsoleTab(QWidget):
                 self._problems.click()
             self._view.verticalScrollBar().setValue(self._view.verticalScrollBar().maximum())
             self._stopping.clear()
-            self._running = self._context.operations.start(self._carry_out(command), self)
+            self._running = self._context.operations.start(self._run_command(command), self)
             self._show_state()
 
-    async def _carry_out(self, command: str) -> None:
+    async def _run_command(self, command: str) -> None:
         self._add("command", command)
         try:
             if not await self._context.readiness.ensure("sandbox"):

@@ -8,9 +8,9 @@ from PySide6.QtGui import QAction, QActionGroup, QImage
 from studio.runtimes.view import GameView
 from studio.ui.stage.commands import command
 from studio.ui.stage.play.full_screen import FullScreen
-from studio.ui.stage.play.pointer import HOW_TO_POINT, HOW_TO_SIZE, Pointer
-from studio.ui.stage.play.screen import Screen
-from studio.ui.stage.toast import FREE_THE_MOUSE, WAY_OUT, Toast
+from studio.ui.stage.play.pointer import HOW_TO_POINT, HOW_TO_SIZE, RegionPicker
+from studio.ui.stage.play.screen import GameScreen
+from studio.ui.stage.toast import FREE_THE_MOUSE, HOW_TO_LEAVE, Toast
 
 _SIZES = {"Fit": None, "Phone": QSize(390, 844), "Tablet": QSize(820, 1180)}
 
@@ -22,13 +22,13 @@ class PlayControls(QObject):
     left = Signal()
     """The game has given the keyboard back."""
 
-    def __init__(self, screen: Screen, mute: QAction) -> None:
+    def __init__(self, screen: GameScreen, mute: QAction) -> None:
         super().__init__(screen)
         self._screen = screen
         self._toast, self._full = Toast(screen), FullScreen(screen)
-        self._pointer: Pointer | None = None
+        self._picker: RegionPicker | None = None
         self._frames, self._frozen, self._has_keys = 0, False, False
-        self._knows_way_out = False
+        self._knows_how_to_leave = False
 
         self.pause = command(screen, "Pause", self._update, checks=True)
         self.mute = mute
@@ -44,36 +44,36 @@ class PlayControls(QObject):
         mute.toggled.connect(self._update)
         self.sizes.triggered.connect(self._update)
         self._full.ended.connect(self._leave_full_screen)
-        screen.view_made.connect(self._adopt)
+        screen.view_made.connect(self._connect_view)
         screen.restarted.connect(self._start_afresh)
         screen.currentChanged.connect(self._on_page)
         screen.installEventFilter(self)
         self._on_page()
 
-    def status(self, news: str) -> str:
+    def status(self, message: str) -> str:
         """Return the line below the game.
 
-        `news` is a message to show in place of the usual hint.
+        `message` is a message to show in place of the usual hint.
         """
         if not self._screen.is_playing:
-            return news
-        if self._pointer:
+            return message
+        if self._picker:
             return HOW_TO_SIZE
-        if news or self._frozen:
-            return news
-        hint = WAY_OUT if self._has_keys else "Click the game to play"
+        if message or self._frozen:
+            return message
+        hint = HOW_TO_LEAVE if self._has_keys else "Click the game to play"
         return (
             f"{hint} · {self._frames} fps" if self._frames and not self.pause.isChecked() else hint
         )
 
-    def mention_way_out(self) -> None:
+    def show_how_to_leave(self) -> None:
         """Show the key that leaves the game in a toast, once a load.
 
         It is for when the line below the game is taken by an error.
         """
-        if self._has_keys and not (self._knows_way_out or self._frozen):
-            self._knows_way_out = True
-            self._toast.mention(WAY_OUT)
+        if self._has_keys and not (self._knows_how_to_leave or self._frozen):
+            self._knows_how_to_leave = True
+            self._toast.show_briefly(HOW_TO_LEAVE)
 
     def release(self) -> None:
         self.point.setChecked(False)
@@ -86,13 +86,13 @@ class PlayControls(QObject):
             self.point.setChecked(False)  # The still would no longer lie on the game.
         return False
 
-    def _adopt(self, view: GameView) -> None:
+    def _connect_view(self, view: GameView) -> None:
         view.measured.connect(self._on_frames)
         view.frozen.connect(self._on_frozen)
         view.focused.connect(self._on_focus)
         view.left.connect(self.left)
         view.poked.connect(lambda: self.pause.setChecked(False))
-        view.pointer_locked.connect(partial(self._toast.mention, FREE_THE_MOUSE))
+        view.pointer_locked.connect(partial(self._toast.show_briefly, FREE_THE_MOUSE))
         view.full_screen_wanted.connect(self.full_screen.setChecked)
         self._has_keys = False
         self._apply_controls(view)
@@ -103,23 +103,23 @@ class PlayControls(QObject):
     def _apply_controls(self, view: GameView) -> None:
         size = self._size()
         view.set_muted(self.mute.isChecked())
-        view.set_paused(self.pause.isChecked() or self._pointer is not None)
+        view.set_paused(self.pause.isChecked() or self._picker is not None)
         view.set_device(size.transposed() if size and self.turn.isChecked() else size)
 
     def _update(self) -> None:
         self.turn.setEnabled(self._size() is not None)
         if self._screen.view:
             self._apply_controls(self._screen.view)
-        if not self._screen.is_playing or self._pointer:
-            self._toast.stand("")
+        if not self._screen.is_playing or self._picker:
+            self._toast.show_lasting("")
         elif self._frozen:
-            self._toast.stand("The game has frozen", "Restart the game", self._screen.load)
+            self._toast.show_lasting("The game has frozen", "Restart the game", self._screen.load)
         else:
-            self._toast.stand("Paused. Click to go on" if self.pause.isChecked() else "")
+            self._toast.show_lasting("Paused. Click to go on" if self.pause.isChecked() else "")
         self.changed.emit()
 
     def _start_afresh(self) -> None:
-        self._frames, self._frozen, self._knows_way_out = 0, False, False
+        self._frames, self._frozen, self._knows_how_to_leave = 0, False, False
         self.point.setChecked(False)
         self.pause.setChecked(False)
         self._update()
@@ -162,32 +162,32 @@ class PlayControls(QObject):
             self._screen.wanted.emit()
             view.setFocus()
             self._full.enter()
-            self._toast.mention("Press Esc to leave full screen")
+            self._toast.show_briefly("Press Esc to leave full screen")
         else:
             self._full.leave()
-            self._toast.hush()
+            self._toast.clear_brief()
 
     def _on_point(self) -> None:
         view = self._screen.view
-        if pointer := self._pointer:
-            self._pointer = None
-            if view and pointer.hasFocus():
+        if picker := self._picker:
+            self._picker = None
+            if view and picker.hasFocus():
                 view.setFocus()
-            pointer.hide()
-            pointer.deleteLater()
+            picker.hide()
+            picker.deleteLater()
         elif view:
             self._screen.wanted.emit()
             # The picture comes first: many games show a pause screen once they lose the keyboard.
-            self._pointer = pointer = Pointer(view, view.area, view.picture(), view.page_size)
-            pointer.canceled.connect(lambda: self.point.setChecked(False))
-            pointer.chosen.connect(self._on_chosen)
-            pointer.show()
-            pointer.setFocus()
+            self._picker = picker = RegionPicker(view, view.area, view.picture(), view.page_size)
+            picker.canceled.connect(lambda: self.point.setChecked(False))
+            picker.chosen.connect(self._on_chosen)
+            picker.show()
+            picker.setFocus()
         self._update()
-        if self._pointer:
-            self._toast.mention(HOW_TO_POINT)
+        if self._picker:
+            self._toast.show_briefly(HOW_TO_POINT)
         else:
-            self._toast.hush()
+            self._toast.clear_brief()
 
     def _on_chosen(self, picture: QImage, place: object) -> None:
         self._leave_full_screen()

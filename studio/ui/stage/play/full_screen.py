@@ -31,7 +31,7 @@ class FullScreen(QObject):
             return
         window, kept = self._widget.window(), self._widget
         while kept is not window and (parent := kept.parentWidget()):
-            self._clear_round(kept, parent)
+            self._hide_siblings(kept, parent)
             kept = parent
         self._undo.append((window, partial(window.setWindowState, window.windowState())))
         window.setWindowState(window.windowState() | _FULL)
@@ -54,7 +54,7 @@ class FullScreen(QObject):
             self.ended.emit()
         return False
 
-    def _clear_round(self, kept: QWidget, parent: QWidget) -> None:
+    def _hide_siblings(self, kept: QWidget, parent: QWidget) -> None:
         """Hide the siblings of `kept` and remove the margins, noting how to undo each step."""
         if isinstance(parent, QSplitter):
             self._undo.append((parent, partial(parent.restoreState, parent.saveState())))

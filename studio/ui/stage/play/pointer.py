@@ -29,7 +29,7 @@ _ARROWS: dict[int, QPoint] = {
 }
 
 
-class Pointer(QWidget):
+class RegionPicker(QWidget):
     chosen = Signal(QImage, object)
     """Gives the part of the picture, and its Selection."""
     canceled = Signal()

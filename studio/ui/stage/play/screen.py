@@ -20,19 +20,28 @@ from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness
 from studio.ui.views import PREVIEWS
 from studio.ui.views.interface import Preview, PreviewOptions
-from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, row, set_words
+from studio.ui.widgets.basic import (
+    STRETCH,
+    busy_bar,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    set_caption,
+)
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.pictures import encoded
 from studio.workspace.live_game import GameNews
 from studio.workspace.workspace import Workspace
 
 _THUMBNAIL_WIDTH, _THUMBNAIL_MS = 480, 1200
-_PATIENCE_MS = 300  # A reload that is quicker than this shows no notice in between.
+_NOTICE_DELAY_MS = 300  # A reload that is quicker than this shows no notice in between.
 _HOLD_MS = 3000  # Time for a dev server to notice a saved file, and to compile.
 _CRASHED = "It may have run out of memory. Your files and your chat are safe."
 
 
-class Screen(QStackedWidget):
+class GameScreen(QStackedWidget):
     """The game's view, or a notice in its place. All text in its signals is untrusted."""
 
     restarted = Signal()
@@ -41,9 +50,9 @@ class Screen(QStackedWidget):
     view_made = Signal(object)
     loaded = Signal()
     """A page has loaded in `view`."""
-    complained = Signal(str)
+    error_reported = Signal(str)
     printed = Signal(str)
-    remarked = Signal(str)
+    notice_given = Signal(str)
     blocked = Signal(str)
     packages_wanted = Signal(bool)
     """The game needs its packages. Gives whether the creator clicked for them."""
@@ -76,11 +85,11 @@ class Screen(QStackedWidget):
         self._thumbnail_timer.timeout.connect(
             lambda: operations.start(self._keep_thumbnail(), self)
         )
-        self._slow = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
-        self._slow.timeout.connect(self._show_starting)
-        self._holding = QTimer(self, singleShot=True, interval=_HOLD_MS)
-        self._holding.timeout.connect(self._let_updates)
-        self._unsubscribe = workspace.live.subscribe(self._on_news)
+        self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_DELAY_MS)
+        self._notice_timer.timeout.connect(self._show_starting)
+        self._hold_timer = QTimer(self, singleShot=True, interval=_HOLD_MS)
+        self._hold_timer.timeout.connect(self._apply_live_updates)
+        self._unsubscribe = workspace.live.subscribe(self._on_event)
 
     @property
     def is_playing(self) -> bool:
@@ -100,7 +109,7 @@ class Screen(QStackedWidget):
 
     def set_working(self, working: bool) -> None:
         self._working = working
-        self._let_updates()
+        self._apply_live_updates()
         if self._empty:
             self._show_nothing_yet()
 
@@ -109,8 +118,8 @@ class Screen(QStackedWidget):
 
         Call it before saving a change that the running game has already.
         """
-        self._holding.start()
-        self._let_updates()
+        self._hold_timer.start()
+        self._apply_live_updates()
 
     async def clear_saves(self) -> None:
         async with self._one_load:
@@ -143,7 +152,7 @@ class Screen(QStackedWidget):
         async with self._one_load:
             self._empty = False
             self.restarted.emit()
-            self._slow.start()
+            self._notice_timer.start()
             try:
                 target = await self._workspace.live.start(on_stage=True, unasked=unasked)
                 if await self._readiness.ensure("preview", unasked=not clicked):
@@ -165,16 +174,16 @@ class Screen(QStackedWidget):
             except SandboxError as error:
                 self._show_why_not(StudioError(str(error)))
             finally:
-                self._slow.stop()
+                self._notice_timer.stop()
 
     async def _show(self, target: PreviewTarget) -> None:
         if self._target and self._target.runtime != target.runtime:
             await self._close_preview()
         if self.preview is None:
-            game, complain = self._game, self.complained.emit
-            options = PreviewOptions(game.id, game.name, game.saves, self._missed, complain)
+            game, report_error = self._game, self.error_reported.emit
+            options = PreviewOptions(game.id, game.name, game.saves, self._on_missing, report_error)
             self.preview = PREVIEWS[target.runtime](options)
-        self._let_updates()
+        self._apply_live_updates()
         await self.preview.serve(target)
         self._target = target
         if self.view:
@@ -191,20 +200,22 @@ class Screen(QStackedWidget):
         if preview:
             await preview.close()
 
-    def _let_updates(self) -> None:
+    def _apply_live_updates(self) -> None:
         if self.preview:  # A dev server would put each half-made change on the screen.
-            self.preview.set_live_updates(not (self._working or self._holding.isActive()))
+            self.preview.set_live_updates(not (self._working or self._hold_timer.isActive()))
 
     def _connect(self, view: GameView) -> None:
         view.setAccessibleName("The game")
         view.loaded.connect(lambda: self._thumbnail_timer.start())
         view.loaded.connect(self.loaded)
         view.problem.connect(
-            lambda text, file, line: self.complained.emit(f"{text} ({file}:{line})")
+            lambda text, file, line: self.error_reported.emit(f"{text} ({file}:{line})")
         )
         view.blocked.connect(self.blocked)
-        view.link_refused.connect(lambda url: self.remarked.emit(f"Links don’t open here: {url}"))
-        view.message.connect(lambda text: self.remarked.emit(f"The game says: {text}"))
+        view.link_refused.connect(
+            lambda url: self.notice_given.emit(f"Links don’t open here: {url}")
+        )
+        view.message.connect(lambda text: self.notice_given.emit(f"The game says: {text}"))
         view.crashed.connect(lambda: self._notice("The game crashed", _CRASHED, "Restart the game"))
         self.view_made.emit(view)
 
@@ -215,20 +226,20 @@ class Screen(QStackedWidget):
             view.release()
             view.deleteLater()
 
-    def _on_news(self, news: GameNews) -> None:
-        if isinstance(news, Printed):
-            self.printed.emit(news.line)
-        elif isinstance(news, CompileFailed):
-            self.complained.emit(news.line)
-        elif isinstance(news, ServerStopped):
-            self._show_why_not(news.error)
-        elif isinstance(news, Changed):
+    def _on_event(self, event: GameNews) -> None:
+        if isinstance(event, Printed):
+            self.printed.emit(event.line)
+        elif isinstance(event, CompileFailed):
+            self.error_reported.emit(event.line)
+        elif isinstance(event, ServerStopped):
+            self._show_why_not(event.error)
+        elif isinstance(event, Changed):
             shown = self._target if self.is_playing else None
             if not shown or shown.server or shown.sites != self._workspace.access.sites():
                 self.load(unasked=True)
 
-    def _missed(self, path: str) -> None:
-        self.complained.emit(f"Missing file: {path}")
+    def _on_missing(self, path: str) -> None:
+        self.error_reported.emit(f"Missing file: {path}")
 
     def _show_why_not(self, error: StudioError) -> None:
         self._drop_view()
@@ -245,7 +256,7 @@ class Screen(QStackedWidget):
         else:
             self._notice("The game could not start", str(error), "Try again")
             if error.code in GAME_FAULTS:
-                self.complained.emit(error.message)
+                self.error_reported.emit(error.message)
 
     def _show_nothing_yet(self) -> None:
         self._empty = True
@@ -271,7 +282,7 @@ class Screen(QStackedWidget):
         self._headline.setText(headline)
         self._advice.setText(self._workspace.access.mask(advice))
         self._advice.setVisible(bool(advice))
-        set_words(self._action, action)
+        set_caption(self._action, action)
         self._action.setVisible(bool(action))
         self._on_action = act or partial(self.load, clicked=True)
         self._bar.hide()
@@ -281,10 +292,10 @@ class Screen(QStackedWidget):
         if self.view and self.view.isVisible() and not (picture := self.view.picture()).isNull():
             smooth = Qt.TransformationMode.SmoothTransformation
             small = picture.scaledToWidth(_THUMBNAIL_WIDTH, smooth)
-            await asyncio.to_thread(_save_whole, small, self._game)
+            await asyncio.to_thread(_save_thumbnail, small, self._game)
 
 
-def _save_whole(picture: QImage, game: Game) -> None:
+def _save_thumbnail(picture: QImage, game: Game) -> None:
     """Save a game's thumbnail. Call it in a thread: making a PNG takes longer than a frame."""
     with contextlib.suppress(OSError, StudioError):
         write_whole(game.thumbnail, encoded(picture, "PNG"))

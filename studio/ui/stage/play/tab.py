@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.ui.stage.commands import button_for, command, menu_button
 from studio.ui.stage.play.controls import PlayControls
-from studio.ui.stage.play.screen import Screen
+from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets import desktop
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, restyle, row
@@ -19,10 +19,10 @@ from studio.ui.widgets.theme import set_icon
 if TYPE_CHECKING:
     from studio.ui.stage.tweaks.panel import TweaksPanel
 
-_COMPLAINTS = 1000
+_MAX_ERRORS = 1000
 _SIDE_WIDTH = 260
 _BY_TAB = Qt.FocusPolicy.TabFocus
-_REMARK_MS = 8000
+_NOTICE_MS = 8000
 _ROOM_FOR_NAMES, _ROOM_FOR_ALL = 500, 680
 _SIZE_ICONS = {"Fit": "monitor", "Phone": "device-mobile", "Tablet": "device-tablet"}
 _CLEARING = (
@@ -38,25 +38,27 @@ _OUTSIDE = (
 
 
 class PlayTab(QWidget):
-    counted = Signal(int)
+    error_count_changed = Signal(int)
     """Gives how many things have gone wrong while the creator played."""
 
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context = context
-        self._complaints: list[str] = []
-        self.game_screen = screen = Screen(context.workspace, context.operations, context.readiness)
+        self._errors: list[str] = []
+        self.game_screen = screen = GameScreen(
+            context.workspace, context.operations, context.readiness
+        )
 
-        self._player = player = PlayControls(screen, context.mute)
-        self._remark = ""
-        self._worded: list[QPushButton] = []
+        self._controls = controls = PlayControls(screen, context.mute)
+        self._notice = ""
+        self._toggle_buttons: list[QPushButton] = []
 
         self.commands: dict[str, QAction] = {
             "reload": command(self, "Reload", self._reload),
-            "pause": player.pause,
-            "mute": player.mute,
-            "full_screen": player.full_screen,
-            "point": player.point,
+            "pause": controls.pause,
+            "mute": controls.mute,
+            "full_screen": controls.full_screen,
+            "point": controls.point,
         }
         others = {
             "open_in_browser": command(self, "Open in my browser…", self._open_in_browser),
@@ -69,17 +71,17 @@ class PlayTab(QWidget):
         self._auto_reload.toggled.connect(self._keep_auto_reload)
         above = (
             button_for(self.commands["reload"], "arrow-clockwise"),
-            button_for(player.pause, "pause", "play"),
-            button_for(player.mute, "speaker-high", "speaker-slash"),
-            button_for(player.full_screen, "corners-out"),
+            button_for(controls.pause, "pause", "play"),
+            button_for(controls.mute, "speaker-high", "speaker-slash"),
+            button_for(controls.full_screen, "corners-out"),
         )
-        self.controls = frame("", row(*above, gap=4))
+        self.toolbar = frame("", row(*above, gap=4))
         self._size = menu_button(
-            "Screen size", "monitor", [*player.sizes.actions(), None, player.turn]
+            "Screen size", "monitor", [*controls.sizes.actions(), None, controls.turn]
         )
         entries = [self._auto_reload, None, *others.values()]
         more = menu_button("More for this game", "dots-three", entries)
-        self._fix = button("Fix this", lambda: context.pane.sending.fix(self._complaints))
+        self._fix = button("Fix this", lambda: context.pane.chat_actions.fix(self._errors))
 
         self._status = OneLine(kind="small")
         self._status.setMinimumHeight(36)
@@ -93,24 +95,24 @@ class PlayTab(QWidget):
         self.setLayout(column(self._beside, below, gap=10))
         self._new_version.hide()
         self._fix.hide()
-        self._add_toggle(player.point, "selection")
+        self._add_toggle(controls.point, "selection")
         self._tweaks: TweaksPanel | None = None
         self.commands["tweaks"] = self.add_side("Tweaks", "sliders-horizontal", self._make_tweaks)
         self.commands |= others
-        self._remark_timer = QTimer(self, singleShot=True, interval=_REMARK_MS)
-        self._remark_timer.timeout.connect(lambda: self._set_remark(""))
+        self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MS)
+        self._notice_timer.timeout.connect(lambda: self._set_notice(""))
         self._show_status()
 
-        player.changed.connect(self._show_status)
-        player.sizes.triggered.connect(self._show_size)
-        player.left.connect(lambda: context.pane.composer.setFocus())
-        player.pointed.connect(context.pane.composer.point_at)
+        controls.changed.connect(self._show_status)
+        controls.sizes.triggered.connect(self._show_size)
+        controls.left.connect(lambda: context.pane.composer.setFocus())
+        controls.pointed.connect(context.pane.composer.point_at)
         screen.wanted.connect(lambda: context.tab_wanted.emit("Play"))
         context.working.connect(self._set_working)
         screen.restarted.connect(self._start_afresh)
-        screen.complained.connect(self._complain)
-        screen.blocked.connect(lambda url: self._complain(f"Blocked: {url}"))
-        screen.remarked.connect(self._set_remark)
+        screen.error_reported.connect(self._add_error)
+        screen.blocked.connect(lambda url: self._add_error(f"Blocked: {url}"))
+        screen.notice_given.connect(self._set_notice)
 
     def add_side(self, name: str, icon: str, make: Callable[[], QWidget]) -> QAction:
         """Add a toggle for a panel beside the game. The panel is made when it is first opened."""
@@ -124,10 +126,10 @@ class PlayTab(QWidget):
                 self._beside.addWidget(panel)
             panel.setVisible(action.isChecked())
             # Tab would have to cross the game to get there, and the game keeps Tab.
-            if action.isChecked() and any(each.hasFocus() for each in self._worded):
+            if action.isChecked() and any(each.hasFocus() for each in self._toggle_buttons):
                 parts = panel.findChildren(QWidget)
-                takers = (p for p in parts if p.isVisible() and p.focusPolicy() & _BY_TAB)
-                next(takers, panel).setFocus()
+                focusable = (p for p in parts if p.isVisible() and p.focusPolicy() & _BY_TAB)
+                next(focusable, panel).setFocus()
 
         action = command(self, name, toggle, checks=True)
         self._add_toggle(action, icon)
@@ -141,18 +143,18 @@ class PlayTab(QWidget):
         if self.game_screen.is_playing and not self._auto_reload.isChecked():
             self._fix.hide()  # Those errors belong to the old version.
             self._new_version.show()
-            self._fit_words()
+            self._fit_captions()
         else:
             self.game_screen.load()
 
     async def release(self) -> None:
-        self._player.release()
+        self._controls.release()
         if self._tweaks:
             await self._tweaks.release()
         await self.game_screen.release()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_words()
+        self._fit_captions()
 
     def _reload(self) -> None:
         self.game_screen.wanted.emit()
@@ -174,50 +176,50 @@ class PlayTab(QWidget):
 
     def _start_afresh(self) -> None:
         self._new_version.hide()
-        self._set_complaints([])
+        self._set_errors([])
 
-    def _complain(self, text: str) -> None:
+    def _add_error(self, text: str) -> None:
         text = self._context.access.mask(text)
-        if text not in self._complaints and len(self._complaints) < _COMPLAINTS:
-            self._set_complaints([*self._complaints, text])
+        if text not in self._errors and len(self._errors) < _MAX_ERRORS:
+            self._set_errors([*self._errors, text])
 
-    def _set_complaints(self, complaints: list[str]) -> None:
-        self._complaints = complaints
-        self._fix.setVisible(bool(complaints) and self._new_version.isHidden())
-        self.counted.emit(len(complaints))
-        self._fit_words()
-        self._set_remark("")
+    def _set_errors(self, errors: list[str]) -> None:
+        self._errors = errors
+        self._fix.setVisible(bool(errors) and self._new_version.isHidden())
+        self.error_count_changed.emit(len(errors))
+        self._fit_captions()
+        self._set_notice("")
 
-    def _set_remark(self, remark: str) -> None:
-        self._remark = remark
-        if remark:
-            self._remark_timer.start()
+    def _set_notice(self, notice: str) -> None:
+        self._notice = notice
+        if notice:
+            self._notice_timer.start()
         self._show_status()
 
     def _show_status(self) -> None:
-        player = self._player
-        is_bad = bool(self._complaints) and not self._remark and not player.point.isChecked()
-        self._status.setText(player.status(self._complaints[-1] if is_bad else self._remark))
+        controls = self._controls
+        is_bad = bool(self._errors) and not self._notice and not controls.point.isChecked()
+        self._status.setText(controls.status(self._errors[-1] if is_bad else self._notice))
         if self._status.property("tone") != (tone := "bad" if is_bad else ""):
             restyle(self._status, tone=tone)
         if is_bad:
-            player.mention_way_out()
+            controls.show_how_to_leave()
         self.commands["open_in_browser"].setEnabled(self.game_screen.is_playing)
 
     def _show_size(self, size: QAction) -> None:
         set_icon(self._size, _SIZE_ICONS[size.text()])
 
     def _add_toggle(self, action: QAction, icon: str) -> None:
-        self._worded.append(button_for(action, icon))
-        self._toggles.addWidget(self._worded[-1])
-        self.setTabOrder((self._new_version, *self._worded)[-2], self._worded[-1])
-        self._fit_words()
+        self._toggle_buttons.append(button_for(action, icon))
+        self._toggles.addWidget(self._toggle_buttons[-1])
+        self.setTabOrder((self._new_version, *self._toggle_buttons)[-2], self._toggle_buttons[-1])
+        self._fit_captions()
 
-    def _fit_words(self) -> None:
+    def _fit_captions(self) -> None:
         """Show the toggles' names only if they leave room for the status line."""
         is_crowded = not (self._fix.isHidden() and self._new_version.isHidden())
         has_room = self.width() >= (_ROOM_FOR_ALL if is_crowded else _ROOM_FOR_NAMES)
-        for toggle in self._worded:
+        for toggle in self._toggle_buttons:
             toggle.setText(f" {toggle.accessibleName()} " if has_room else "")
 
     def _clear_saves(self) -> None:
@@ -232,7 +234,7 @@ class PlayTab(QWidget):
         async def hand_over() -> None:
             if await confirm(self.window(), "Open the game in your browser?", _OUTSIDE, "Open it"):
                 desktop.open_in_browser(await self.game_screen.address_for_browser())
-                self._player.pause.setChecked(self.game_screen.is_playing)
+                self._controls.pause.setChecked(self.game_screen.is_playing)
 
         self._context.operations.start(hand_over(), self)
 

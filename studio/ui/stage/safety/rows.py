@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QWidget
 from studio.ui.widgets.basic import (
     STRETCH,
     button,
+    clear_layout,
     column,
-    empty_out,
     frame,
     label,
     row,
@@ -18,7 +18,7 @@ from studio.ui.widgets.basic import (
 from studio.ui.widgets.text_block import TextBlock
 
 
-class Action(NamedTuple):
+class RowAction(NamedTuple):
     words: str
     run: Callable[[], object]
     name: str = ""
@@ -31,12 +31,12 @@ class SafetyRow(NamedTuple):
 
     title: str
     about: str
-    actions: tuple[Action, ...] = ()
+    actions: tuple[RowAction, ...] = ()
     subject: object = None
     """What the actions act on. A line is kept for as long as this and its words stay."""
 
 
-class Section(QWidget):
+class SafetySection(QWidget):
     def __init__(self, title: str, about: str = "", *, empty: str = "", tone: str = "") -> None:
         """Build the card. Without lines it shows `empty`, or hides if that is blank."""
         super().__init__()
@@ -52,7 +52,7 @@ class Section(QWidget):
         self.setLayout(column(heading, *notes, 2, card, gap=4))
         self.hide()
 
-    def show_lines(self, lines: Sequence[SafetyRow], tools: Sequence[Action] = ()) -> None:
+    def show_lines(self, lines: Sequence[SafetyRow], tools: Sequence[RowAction] = ()) -> None:
         """Show these lines. One that stays keeps its widgets, and so the keyboard's focus."""
         wanted = {(each.title, each.about, each.subject): each for each in lines}
         for key in [each for each in self._rows if each not in wanted]:
@@ -65,7 +65,7 @@ class Section(QWidget):
             made.findChildren(QFrame)[0].setVisible(place > 0)
         if (words := [each.words for each in tools]) != self._tool_words:
             self._tool_words = words
-            empty_out(self._tools)
+            clear_layout(self._tools)
             for tool in tools:
                 self._tools.addWidget(small_button(tool.words, tool.run))
         self._empty.setVisible(not lines)

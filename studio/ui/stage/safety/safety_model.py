@@ -38,15 +38,15 @@ class SafetyModel(QObject):
         self.quarantine: list[Quarantined] = []
         self._reading: asyncio.Task[object] | None = None
         self._soon = QTimer(self, singleShot=True, interval=_GATHER_MS)
-        self._soon.timeout.connect(self.look)
-        self._ends = [workspace.access.monitor.subscribe(self._on_monitor)]
-        self._ends.append(workspace.live.subscribe(self._on_workspace))
-        context.news.connect(self._on_news)
-        context.pane.switched.connect(self._stir)
+        self._soon.timeout.connect(self.refresh)
+        self._unsubscribes = [workspace.access.monitor.subscribe(self._on_monitor)]
+        self._unsubscribes.append(workspace.live.subscribe(self._on_game_event))
+        context.chat_event.connect(self._on_event)
+        context.pane.switched.connect(self._refresh_soon)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
         app.applicationStateChanged.connect(self._on_state)
-        self._stir()
+        self._refresh_soon()
         self.read_quarantine()
 
     @classmethod
@@ -58,12 +58,12 @@ class SafetyModel(QObject):
         self._soon.stop()
         if self._reading:
             self._reading.cancel()
-        while self._ends:
-            self._ends.pop()()
+        while self._unsubscribes:
+            self._unsubscribes.pop()()
 
-    def look(self) -> None:
+    def refresh(self) -> None:
         """Read the policy and the open sites again, and emit `changed`."""
-        if not self._ends:
+        if not self._unsubscribes:
             return
         try:
             self.policy, self.trouble = self.safety.policy(), ""
@@ -83,33 +83,33 @@ class SafetyModel(QObject):
             except StudioError:
                 if self.works:  # Otherwise the set-up dialog says what is wrong.
                     raise
-            self._stir()
+            self._refresh_soon()
 
         if self._reading:
             self._reading.cancel()
-        if self._ends:
+        if self._unsubscribes:
             self._reading = self._context.operations.start(read(), self)
 
-    def _stir(self) -> None:
-        if self._ends and not self._soon.isActive():
+    def _refresh_soon(self) -> None:
+        if self._unsubscribes and not self._soon.isActive():
             self._soon.start()
 
     def _on_state(self, state: Qt.ApplicationState) -> None:
         if state == Qt.ApplicationState.ApplicationActive:  # Rules can be edited by hand.
-            self._stir()
+            self._refresh_soon()
 
     def _on_monitor(self) -> None:
-        self._stir()
+        self._refresh_soon()
         if self.quarantine and self._reading and self._reading.done():  # Settings can empty it.
             self.read_quarantine()
 
-    def _on_workspace(self, news: GameNews) -> None:
-        if isinstance(news, Violation) or (isinstance(news, Changed) and self.quarantine):
+    def _on_game_event(self, event: GameNews) -> None:
+        if isinstance(event, Violation) or (isinstance(event, Changed) and self.quarantine):
             self.read_quarantine()
 
-    def _on_news(self, news: object) -> None:
-        match news:
+    def _on_event(self, event: object) -> None:
+        match event:
             case events.Notice(quarantine_id=str()) | events.TurnFinished() | events.Installed():
                 self.read_quarantine()
             case events.ApprovalAnswered() | events.TurnStarted() | events.Rewound():
-                self._stir()
+                self._refresh_soon()

@@ -19,21 +19,21 @@ from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
 from studio.safety.safety_service import AccessOffer
 from studio.sandbox.host.recovery import Quarantined
-from studio.ui.stage.safety.rows import Action, SafetyRow, Section
+from studio.ui.stage.safety.rows import RowAction, SafetyRow, SafetySection
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
-from studio.ui.widgets.basic import STRETCH, column, restyle, scrolling
+from studio.ui.widgets.basic import STRETCH, column, make_scrollable, restyle
 from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.text_block import TextBlock
 
 _FEW = 5  # Blocks that show before "Show all".
 _AT_A_TIME = 3  # New lines between two turns of the loop, so that the window never stalls.
 _TRIED = {"site": "tried to reach it", "read": "tried to read it", "write": "tried to change it"}
-_HELD = (
+_ABOUT_QUARANTINE = (
     "Other programs on your computer could run these by themselves, so they were taken out of "
     "the game. Put one back only if you trust it."
 )
-_REACH = "It cannot see your own files, other games or keys, unless they are listed here."
+_ABOUT_ACCESS = "It cannot see your own files, other games or keys, unless they are listed here."
 
 
 class SafetyTab(QScrollArea):
@@ -50,17 +50,17 @@ class SafetyTab(QScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._status = TextBlock("Status", kind="muted")
         self._status.hide()
-        self._troubles = Section("The agent is off", tone="warning")
-        self._held = Section("In quarantine", _HELD, tone="warning")
-        self._sites = Section(
+        self._troubles = SafetySection("The agent is off", tone="warning")
+        self._quarantined = SafetySection("In quarantine", _ABOUT_QUARANTINE, tone="warning")
+        self._sites = SafetySection(
             "Open sites", empty="None. When the game or the agent needs one, you are asked first."
         )
-        self._blocks = Section(
+        self._blocks = SafetySection(
             "Blocked", empty="Nothing so far. Blocked sites and folders are listed here."
         )
-        self._reach = Section("What the agent can touch", _REACH)
-        parts = (self._troubles, self._held, self._sites, self._blocks, self._reach)
-        scrolling(self, column(self._status, *parts, STRETCH, gap=18, margins=(0, 4, 6, 8)))
+        self._access = SafetySection("What the agent can touch", _ABOUT_ACCESS)
+        parts = (self._troubles, self._quarantined, self._sites, self._blocks, self._access)
+        make_scrollable(self, column(self._status, *parts, STRETCH, gap=18, margins=(0, 4, 6, 8)))
         self._safety_model.changed.connect(self._show)
 
     async def release(self) -> None:
@@ -74,7 +74,7 @@ class SafetyTab(QScrollArea):
         self._say("")
         self._order.clear()
         self._offers.clear()  # A folder may have come or gone.
-        self._safety_model.look()
+        self._safety_model.refresh()
         self._safety_model.read_quarantine()
 
     def _show(self) -> None:
@@ -82,7 +82,7 @@ class SafetyTab(QScrollArea):
             return
         safety_model, troubles, reach = self._safety_model, [], []
         if safety_model.works is False:
-            fix = Action(
+            fix = RowAction(
                 "Set it up", lambda: self._begin(self._context.readiness.ensure("sandbox"))
             )
             troubles.append(
@@ -94,15 +94,17 @@ class SafetyTab(QScrollArea):
         except StudioError as error:
             trouble = str(error)
         if trouble:
-            mend = Action(
+            mend = RowAction(
                 "Open Settings", partial(self._context.pane.settings_wanted.emit, "Rules")
             )
             troubles.append(SafetyRow("A setting cannot be used", trouble, (mend,)))
         self._troubles.show_lines(troubles)
-        self._held.show_lines([self._held_line(each) for each in safety_model.quarantine])
+        self._quarantined.show_lines(
+            [self._quarantine_line(each) for each in safety_model.quarantine]
+        )
         self._sites.show_lines([self._site_line(each) for each in safety_model.sites])
-        check = Action("Check the set-up", lambda: self._begin(self._check_set_up()))
-        self._reach.show_lines([self._reach_line(each) for each in reach], [check])
+        check = RowAction("Check the set-up", lambda: self._begin(self._check_set_up()))
+        self._access.show_lines([self._access_line(each) for each in reach], [check])
         self._is_stale = True
         if self._listing is None or self._listing.done():
             self._listing = self._begin(self._list_blocks())
@@ -120,8 +122,10 @@ class SafetyTab(QScrollArea):
             blocks = await self._monitor.blocks()
             had, shown = len(self._order), self._in_steady_order(blocks)
             lines = [self._block_line(each, await self._offer(each, policy)) for each in shown]
-            more = [Action(f"Show all {len(blocks)}", self._show_all)] * (len(blocks) > len(shown))
-            clear = Action("Clear the list", lambda: self._begin(self._monitor.clear()))
+            more = [RowAction(f"Show all {len(blocks)}", self._show_all)] * (
+                len(blocks) > len(shown)
+            )
+            clear = RowAction("Clear the list", lambda: self._begin(self._monitor.clear()))
             for count in range(had + _AT_A_TIME, len(lines), _AT_A_TIME):
                 self._blocks.show_lines(lines[:count], [*more, clear])
                 await asyncio.sleep(0.01)
@@ -149,7 +153,7 @@ class SafetyTab(QScrollArea):
         self._shows_all = True
         self._show()
 
-    def _held_line(self, item: Quarantined) -> SafetyRow:
+    def _quarantine_line(self, item: Quarantined) -> SafetyRow:
         name = visible(os.path.relpath(item.path, self._context.game.folder))
 
         async def put_back() -> None:
@@ -162,15 +166,15 @@ class SafetyTab(QScrollArea):
                 self._safety_model.read_quarantine()
 
         actions = (
-            Action("Put it back", lambda: self._begin(put_back()), f"Put back {name}"),
-            Action("Delete", lambda: self._begin(delete()), f"Delete {name}"),
+            RowAction("Put it back", lambda: self._begin(put_back()), f"Put back {name}"),
+            RowAction("Delete", lambda: self._begin(delete()), f"Delete {name}"),
         )
         return SafetyRow(name, f"Taken out {_when(item.created)}", actions, item.id)
 
     def _site_line(self, entry: OpenSite) -> SafetyRow:
         name = f"Close {entry.site} for {entry.party.who}"
         close = partial(self._attempt, partial(self._safety.close, entry))
-        return SafetyRow(entry.site, entry.about, (Action("Close", close, name),), entry)
+        return SafetyRow(entry.site, entry.about, (RowAction("Close", close, name),), entry)
 
     def _block_line(self, block: BlockedAccess, offer: AccessOffer) -> SafetyRow:
         title = visible(block.target) if block.kind == "site" else place_words(block.target)
@@ -185,16 +189,16 @@ class SafetyTab(QScrollArea):
             self._begin(self._safety.allow(block, need))
 
         name = f"Allow {title} for {block.who}"
-        return SafetyRow(title, about, (Action("Allow for this game", allow, name),), need)
+        return SafetyRow(title, about, (RowAction("Allow for this game", allow, name),), need)
 
-    def _reach_line(self, reach: AccessSummary) -> SafetyRow:
+    def _access_line(self, reach: AccessSummary) -> SafetyRow:
         actions = []
         if reach.permit:
             close = partial(self._attempt, partial(self._safety.take_back, reach.permit))
-            actions.append(Action("Close", close, f"Close {place_words(reach.permit.target)}"))
+            actions.append(RowAction("Close", close, f"Close {place_words(reach.permit.target)}"))
         elif reach.page:
             change = partial(self._context.pane.settings_wanted.emit, reach.page)
-            actions.append(Action("Settings…", change, f"Settings for: {reach.title}", "quiet"))
+            actions.append(RowAction("Settings…", change, f"Settings for: {reach.title}", "quiet"))
         return SafetyRow(reach.title, reach.about, tuple(actions), reach)
 
     def _attempt(self, action: Callable[[], str | None]) -> None:

@@ -11,20 +11,20 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.files.game_files import upwards
-from studio.ui.stage.play.screen import Screen
+from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.stage.tweaks.rows import TweakRow, row_for
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
     button,
+    clear_layout,
     column,
-    empty_out,
     frame,
     label,
+    make_scrollable,
     restyle,
     row,
-    scrolling,
     small_button,
 )
 from studio.workspace.tweaks.format import Value
@@ -32,7 +32,7 @@ from studio.workspace.tweaks.tweak_controller import TweakController
 
 _SAVE_MS = 400  # After the last move, so that a drag is one save and at most one reload.
 _READ_MS = 120  # An editor may save in several steps.
-_ROWS_AT_ONCE, _BREATH_SECONDS = 8, 0.005  # So that a long list does not stall the window.
+_ROWS_AT_ONCE, _YIELD_SECONDS = 8, 0.005  # So that a long list does not stall the window.
 _MISTAKES_SHOWN = 3
 _ADD = (
     "Please add tweaks to this game, in {}: sliders, colours and switches for what is most fun to "
@@ -42,7 +42,7 @@ _EMPTY = "Tweaks are sliders, colours and switches that change the game while yo
 
 
 class TweaksPanel(QFrame):
-    def __init__(self, context: StageContext, screen: Screen) -> None:
+    def __init__(self, context: StageContext, screen: GameScreen) -> None:
         super().__init__()
         self._context, self._screen, self._controller = (
             context,
@@ -61,7 +61,7 @@ class TweaksPanel(QFrame):
         area = QScrollArea()
         area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         area.setProperty("kind", "tray")
-        scrolling(area, column(self._list, STRETCH, margins=(14, 0, 12, 8)))
+        make_scrollable(area, column(self._list, STRETCH, margins=(14, 0, 12, 8)))
         self._status = label(kind="small", wrap=True)
         self._again = small_button("Try again", self._save)
         top = row(label("Tweaks", "strong"), STRETCH, self._reset_all, margins=(14, 0, 12, 0))
@@ -78,7 +78,7 @@ class TweaksPanel(QFrame):
         self._watcher = QFileSystemWatcher(self)
         self._watcher.fileChanged.connect(self._read_soon)
         self._watcher.directoryChanged.connect(self._read_soon)
-        context.news.connect(self._on_news)
+        context.chat_event.connect(self._on_event)
         context.working.connect(self._set_working)
         screen.loaded.connect(self._on_loaded)
         self._read()
@@ -197,10 +197,10 @@ class TweaksPanel(QFrame):
         if found.mistakes:
             self._list.addWidget(self._card_of_mistakes())
         elif not found.tweaks:
-            ask = partial(self._context.pane.sending.ask, _ADD.format(found.path))
+            ask = partial(self._context.pane.chat_actions.ask, _ADD.format(found.path))
             add = button("Ask the agent to add some", ask)
             words = (label("No tweaks yet"), label(_EMPTY, "small", wrap=True))
-            self._list.addWidget(frame("", column(6, *words, 4, self._for_the_agent(add))))
+            self._list.addWidget(frame("", column(6, *words, 4, self._disabled_while_working(add))))
         for group in dict.fromkeys(sorted((k.group for k in kinds), key=bool)):
             if group:
                 heading = OneLine(group, "group")
@@ -213,24 +213,26 @@ class TweaksPanel(QFrame):
                     self._show_values(name)
                     self._list.addWidget(made)
                     if len(self._rows) % _ROWS_AT_ONCE == 0:
-                        await asyncio.sleep(_BREATH_SECONDS)
+                        await asyncio.sleep(_YIELD_SECONDS)
                         if self._shape is not shape:
                             return
 
     def _card_of_mistakes(self) -> QWidget:
         found, mask = self._controller.found, self._context.access.mask
-        told = [mask(found.told(each)) for each in found.mistakes]
-        lines = [label(each, "small", wrap=True) for each in told[:_MISTAKES_SHOWN]]
-        if more := len(told) - len(lines):
+        messages = [mask(found.told(each)) for each in found.mistakes]
+        lines = [label(each, "small", wrap=True) for each in messages[:_MISTAKES_SHOWN]]
+        if more := len(messages) - len(lines):
             lines.append(label(f"And {more} more.", "small"))
         for line in lines:
             line.setMinimumWidth(1)  # A long word must not widen the panel.
-        fix = self._for_the_agent(button("Fix this", lambda: self._context.pane.sending.fix(told)))
+        fix = self._disabled_while_working(
+            button("Fix this", lambda: self._context.pane.chat_actions.fix(messages))
+        )
         card = frame("card", column(*lines, fix, margins=(10, 10, 10, 10)))
         card.setProperty("tone", "bad")
         return card
 
-    def _for_the_agent(self, asking: QWidget) -> QWidget:
+    def _disabled_while_working(self, asking: QWidget) -> QWidget:
         """Disable a button that asks the agent for something while the agent is working."""
         asking.setDisabled(self._is_working)
         self._context.working.connect(asking.setDisabled)
@@ -239,7 +241,7 @@ class TweaksPanel(QFrame):
     def _clear(self, shape: object) -> None:
         self._shape, self._rows = shape, {}
         self._reset_all.hide()
-        empty_out(self._list)
+        clear_layout(self._list)
 
     def _show_values(self, *names: str) -> None:
         for name in self._rows.keys() & self._controller.found.tweaks.keys() & set(names):
@@ -259,8 +261,8 @@ class TweaksPanel(QFrame):
         task.add_done_callback(self._tasks.discard)
         return task
 
-    def _on_news(self, news: object) -> None:
-        if isinstance(news, events.Checkpointed | events.Rewound):
+    def _on_event(self, event: object) -> None:
+        if isinstance(event, events.Checkpointed | events.Rewound):
             self._read_soon()
 
     def _on_loaded(self) -> None:
