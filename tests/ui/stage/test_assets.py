@@ -92,7 +92,7 @@ async def test_dropped_art_is_shown_played_told_and_reloaded(creator, server, fo
     await creator.click("Stop")
     hold.set()
     await creator.find("New version ready")
-    await until(lambda: not controller._chores)
+    await until(lambda: not controller._background)
     assert not loads
     await creator.click("New version ready")
     await creator.sees_in_game("#ff00ff")
