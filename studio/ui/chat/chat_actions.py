@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.chat.chat import BUILD, Chat
 from studio.ui.chat import rewind_actions
 from studio.ui.chat.improve_dialog import ImproveDialog
-from studio.ui.chat.meter import SpendingDialog
+from studio.ui.chat.usage import SpendingDialog
 from studio.ui.composer.composer import Composer
 from studio.ui.setup.readiness import Readiness
 from studio.ui.widgets.operations import Operations

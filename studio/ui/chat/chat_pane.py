@@ -17,7 +17,7 @@ from studio.skills.commands import slash_commands
 from studio.ui.chat.chat_actions import ChatActions, open_choice
 from studio.ui.chat.chat_bar import ChatBar
 from studio.ui.chat.chat_view import IS_BACK, ChatView
-from studio.ui.chat.meter import SpendingDialog, show_spending
+from studio.ui.chat.usage import SpendingDialog, show_spending
 from studio.ui.chat.waiting_list import WaitingList
 from studio.ui.composer.composer import Composer
 from studio.ui.composer.profile_button import ProfileButton

@@ -18,7 +18,7 @@ from studio.ui.shell.error_reports import ErrorReports
 from studio.ui.shell.help import show_about, show_licences, show_shortcuts
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.shell.menus import Menus
-from studio.ui.shell.pages import PageStack
+from studio.ui.shell.page_stack import PageStack
 from studio.ui.shell.quitting import QuitController
 from studio.ui.shell.safety_chip import SafetyChip
 from studio.ui.shell.turn_notifier import TurnNotifier

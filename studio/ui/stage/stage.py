@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from studio.base import events
-from studio.ui.stage.assets.feed import AssetController
+from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.console.tab import ConsoleTab
 from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.safety.safety_model import SafetyModel

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, QUrl, Slot
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 
-from studio.ui.stage.assets.feed import AssetController
+from studio.ui.stage.assets.controller import AssetController
 from tests.support.assets import png, wav, zipped
 from tests.support.machine import put
 from tests.support.model_server import Say

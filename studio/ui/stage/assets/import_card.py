@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame
 
-from studio.ui.stage.assets.feed import AssetController
+from studio.ui.stage.assets.controller import AssetController
 from studio.ui.widgets.basic import (
     busy_bar,
     button,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QWidget
 from studio.base import events
 from studio.base.conversation import File, Picture
 from studio.base.sizes import size_words
-from studio.ui.stage.assets.feed import AssetController
+from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.assets.grid import AssetGrid, caption
 from studio.ui.stage.assets.import_card import ImportCard
 from studio.ui.stage.assets.previews import AssetPreviews

@@ -8,7 +8,7 @@ from PySide6.QtGui import QAction, QActionGroup, QImage
 from studio.runtimes.view import GameView
 from studio.ui.stage.commands import command
 from studio.ui.stage.play.full_screen import FullScreen
-from studio.ui.stage.play.pointer import HOW_TO_POINT, HOW_TO_SIZE, RegionPicker
+from studio.ui.stage.play.region_picker import HOW_TO_POINT, HOW_TO_SIZE, RegionPicker
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.toast import FREE_THE_MOUSE, HOW_TO_LEAVE, Toast
 
