@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, Self
 
+from studio.base.locks import FOREVER, lock_file
 from studio.sandbox.host.locations import locations, make_private_folder
 
 _FOLDER = ".d"
@@ -101,9 +102,7 @@ def _new_note(token: str) -> BinaryIO:
         with contextlib.ExitStack() as undo:
             note = undo.enter_context(open(path, "xb", buffering=0))
             if sys.platform != "win32":
-                import fcntl
-
-                fcntl.flock(note, fcntl.LOCK_EX)
+                lock_file(note, FOREVER)
             if os.path.exists(path):  # Or a sweep came before the lock.
                 undo.pop_all()
                 return note
@@ -114,10 +113,8 @@ def _read_abandoned(path: str) -> bytes:
     if sys.platform == "win32":
         os.replace(path, path)
         return Path(path).read_bytes()
-    import fcntl
-
     with open(path, "rb") as note:
-        fcntl.flock(note, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        lock_file(note)
         if not (data := note.read()):
             os.unlink(path)  # Under the lock, as its owner may be just about to take that.
             raise FileNotFoundError(path)

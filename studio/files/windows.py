@@ -15,7 +15,6 @@ _SHARE_DATA, _SHARE_ALL = 0x3, 0x7  # The second lets others rename and delete, 
 _CREATE_NEW, _OPEN_EXISTING = 1, 3
 _THE_THING_ITSELF = 0x00200000 | 0x02000000  # Even if it is a link, or a folder.
 _SET_REPARSE_POINT, _GET_REPARSE_POINT = 0x900A4, 0x900A8
-_EXCLUSIVE = 2
 _MAX_REPARSE_BYTES = 16 * 1024
 
 _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
@@ -40,19 +39,6 @@ def open_to_read(path: str) -> int:
 def held(path: str) -> contextlib.AbstractContextManager[int]:
     """Until the end of the block nobody can rename, delete or replace this folder."""
     return _itself(path, _LIST, _SHARE_DATA, _OPEN_EXISTING)
-
-
-@contextlib.contextmanager
-def locked(descriptor: int) -> Iterator[None]:
-    """Waits its turn. Closing the file would let go too, but only after a while."""
-    handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
-    first_byte = (0, 1, 0, (ctypes.c_uint64 * 4)())  # The last is an OVERLAPPED, at offset 0.
-    if not _kernel.LockFileEx(handle, _EXCLUSIVE, *first_byte):
-        raise ctypes.WinError(ctypes.get_last_error())
-    try:
-        yield
-    finally:
-        _kernel.UnlockFileEx(handle, *first_byte)
 
 
 def read_reparse_point(path: str) -> bytes:

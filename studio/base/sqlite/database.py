@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from studio.base.errors import StudioError
+from studio.base.locks import FileLock
 from studio.base.paths import data_folder
 from studio.base.sqlite import damaged_files
 from studio.base.sqlite.salvage import migrate, read_only, salvage
@@ -81,10 +82,7 @@ class Database:
         self._connection.close()
         self._is_stale = True
         with self._explained():
-            lock = data_folder("locks") / self._path.name
-            with contextlib.closing(sqlite3.connect(lock, _MENDING_SECONDS)) as only_one:
-                only_one.execute("PRAGMA journal_mode = OFF")
-                only_one.execute("BEGIN EXCLUSIVE")
+            with FileLock(data_folder("locks") / self._path.name, _MENDING_SECONDS):
                 if self._file_now() == self._file:
                     self._replace()
             self._connect()

@@ -11,11 +11,11 @@ import asyncio
 import contextlib
 import os
 import shutil
-import sqlite3
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from studio.base.errors import StudioError
+from studio.base.locks import FileLock
 from studio.base.paths import data_folder
 from studio.engines.external.catalogue import CatalogueEntry, entry_of
 from studio.engines.external.programs import installed_folder
@@ -38,46 +38,48 @@ _NEXT_STEPS = {
 }
 
 
-async def install_agent(engine: str, tell: Callable[[str], None]) -> None:
+async def install_agent(engine: str, on_progress: Callable[[str], None]) -> None:
     """The version that the studio was tested with. Can be canceled; raises StudioError."""
     entry = entry_of(engine)
-    async with _yard(engine, entry) as yard:
-        tell(f"Downloading {entry.title} {entry.tested}…")
-        await _fetch(engine, entry, yard, tell)
-        await uninterrupted(asyncio.to_thread(_put_in_place, engine, yard / "new"))
+    async with _staging_folder(engine, entry) as staging:
+        on_progress(f"Downloading {entry.title} {entry.tested}…")
+        await _fetch(engine, entry, staging, on_progress)
+        await uninterrupted(asyncio.to_thread(_put_in_place, engine, staging / "new"))
 
 
 async def remove_agent(engine: str) -> None:
     """Only the studio's own copy. Its sign-in is kept."""
-    async with _yard(engine, entry_of(engine)) as yard:
+    async with _staging_folder(engine, entry_of(engine)) as staging:
         with contextlib.suppress(FileNotFoundError):
-            installed_folder(engine).rename(yard / "removed")
+            installed_folder(engine).rename(staging / "removed")
 
 
 async def _fetch(
-    engine: str, entry: CatalogueEntry, yard: Path, tell: Callable[[str], None]
+    engine: str, entry: CatalogueEntry, staging: Path, on_progress: Callable[[str], None]
 ) -> None:
-    registries, _ = await ask_machine(yard, "npm")
+    registries, _ = await ask_machine(staging, "npm")
     env, readable = await asyncio.to_thread(registry_environment, registries)
-    async with await ProcessSandbox.create(own_home=yard, path_resolver=toolchain_path) as sandbox:
-        inside = path_inside(yard)
+    async with await ProcessSandbox.create(
+        own_home=staging, path_resolver=toolchain_path
+    ) as sandbox:
+        inside = path_inside(staging)
         argv = ["npm", "install", f"--prefix={inside}/new", f"--cache={inside}/cache", *_FLAGS]
         result = await sandbox.run(
             with_scopes(registries, [*argv, f"{entry.package}@{entry.tested}"]),
-            cwd=yard,
+            cwd=staging,
             env=env,
             overlay=Overlay(readable_roots=readable, intranet_domains=registries.patterns),
             timeout=TIME_LIMIT,
-            on_output=InstallProgress(tell).feed,
+            on_output=InstallProgress(on_progress).feed,
             label="install",
         )
         if result.exit_code:
             raise _not_fetched(entry, result, registries.hosts)
-        tell(f"Checking that {entry.title} starts…")
+        on_progress(f"Checking that {entry.title} starts…")
         program = [f"{inside}/new/node_modules/.bin/{engine}", "--version"]
         offline = Overlay(offline=True)
-        result = await sandbox.run(program, cwd=yard, overlay=offline, timeout=_START_SECONDS)
-    if result.exit_code or (yard / "new").is_symlink():
+        result = await sandbox.run(program, cwd=staging, overlay=offline, timeout=_START_SECONDS)
+    if result.exit_code or (staging / "new").is_symlink():
         why = " ".join(result.stderr.split())[-300:]
         raise StudioError(
             f"{entry.title} was downloaded, but does not start on this computer. {why}".strip(),
@@ -107,36 +109,38 @@ def _set_aside(engine: str) -> Path:
     return installed_folder(engine).with_name(f".{engine}-old")
 
 
-def _tidy(engine: str, yard: Path) -> None:
+def _tidy(engine: str, staging: Path) -> None:
     """Also after an install that was killed, perhaps between its two renames."""
     place, old = installed_folder(engine), _set_aside(engine)
     if os.path.isdir(old) and not os.path.lexists(place):
         old.rename(place)
-    for folder in (old, yard):
+    for folder in (old, staging):
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _install_lock(engine: str, entry: CatalogueEntry) -> FileLock:
+    try:
+        return FileLock(data_folder("locks") / f"install-{engine}")
+    except BlockingIOError:
+        message = f"{entry.title} is being installed or removed already."
+        raise StudioError(message, "Wait for that to end.", code="busy") from None
+
+
 @contextlib.asynccontextmanager
-async def _yard(engine: str, entry: CatalogueEntry) -> AsyncIterator[Path]:
+async def _staging_folder(engine: str, entry: CatalogueEntry) -> AsyncIterator[Path]:
     """An empty folder on the installed one's disk, for one install at a time in any process."""
     try:
-        lock = sqlite3.connect(data_folder("locks") / f"install-{engine}", 0, isolation_level=None)
-        with contextlib.closing(lock):
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-            yard = data_folder("agents") / f"installing.{engine}"
+        with _install_lock(engine, entry):
+            staging = data_folder("agents") / f"installing.{engine}"
             try:
-                await uninterrupted(asyncio.to_thread(_tidy, engine, yard))
-                yard.mkdir(0o700)
-                yield yard
+                await uninterrupted(asyncio.to_thread(_tidy, engine, staging))
+                staging.mkdir(0o700)
+                yield staging
             finally:
-                await uninterrupted(asyncio.to_thread(_tidy, engine, yard))
+                await uninterrupted(asyncio.to_thread(_tidy, engine, staging))
     except SandboxError as error:
         raise StudioError(str(error), code="sandbox_failed") from None
-    except (OSError, sqlite3.Error) as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            message = f"{entry.title} is being installed or removed already."
-            raise StudioError(message, "Wait for that to end.", code="busy") from None
+    except OSError as error:
         raise StudioError(
             f"The studio’s copy of {entry.title} could not be changed: {error}.",
             "Check that the disk has room and that you may write there.",

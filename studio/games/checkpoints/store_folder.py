@@ -13,6 +13,7 @@ from pathlib import Path
 import msgspec
 
 from studio.base.errors import StudioError
+from studio.base.locks import FOREVER, FileLock
 
 VERSION = 1
 
@@ -47,27 +48,9 @@ def check_version(store: Path) -> bool:
 def locked(store: Path) -> Iterator[None]:
     """Waits for other threads and processes. A process that is killed lets go."""
     check_version(store)  # Before even the lock file is made.
-    descriptor = os.open(store / "lock", os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        with _holding(descriptor):
-            if not check_version(store):
-                replace_file(store / "format.json", msgspec.json.encode(_Format(VERSION)))
-            yield
-    finally:
-        os.close(descriptor)
-
-
-@contextlib.contextmanager
-def _holding(descriptor: int) -> Iterator[None]:
-    if sys.platform == "win32":
-        from studio.files import windows
-
-        with windows.locked(descriptor):
-            yield
-    else:
-        import fcntl
-
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+    with FileLock(store / "lock", FOREVER):
+        if not check_version(store):
+            replace_file(store / "format.json", msgspec.json.encode(_Format(VERSION)))
         yield
 
 

@@ -1,0 +1,84 @@
+"""Exclusive locks on files, between threads and processes alike.
+
+- The system frees a lock when its holder ends, even by a kill, so none is ever stale.
+- A lock file is never read, written or removed: whatever file is at the path will do.
+"""
+
+import contextlib
+import errno
+import math
+import os
+import sys
+import time
+from pathlib import Path
+from typing import BinaryIO, Self
+
+FOREVER = math.inf
+
+_POLL_SECONDS = 0.01
+
+
+class FileLock:
+    """A lock that is held from its creation until `release`, or the end of a `with` block."""
+
+    def __init__(self, path: Path, wait_seconds: float = 0) -> None:
+        """Raises BlockingIOError if another still holds it after the wait, and other OSErrors."""
+        with contextlib.ExitStack() as undo:
+            self._file = undo.enter_context(open(path, "ab", buffering=0, opener=_open_private))
+            lock_file(self._file, wait_seconds)
+            undo.pop_all()
+
+    def release(self) -> None:
+        """Free the lock. Any thread may do so, and more than once."""
+        if not self._file.closed:
+            # Closing alone is not prompt on Windows, or while a child is between fork and exec.
+            with self._file, contextlib.suppress(OSError):
+                _unlock(self._file.fileno())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+
+def lock_file(file: BinaryIO, wait_seconds: float = 0) -> None:
+    """Lock an open file until it is closed. Raises BlockingIOError if the wait runs out."""
+    deadline = time.monotonic() + wait_seconds
+    while not _lock(file.fileno(), may_block=wait_seconds == FOREVER):
+        if time.monotonic() >= deadline:
+            raise BlockingIOError(errno.EAGAIN, "Another process holds the lock")
+        time.sleep(_POLL_SECONDS)
+
+
+def _open_private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int, *, may_block: bool) -> bool:
+        """Try to lock the first byte. The blocking mode is no use: it looks only once a second."""
+        os.lseek(descriptor, 0, os.SEEK_SET)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int, *, may_block: bool) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if may_block else fcntl.LOCK_NB))
+        except BlockingIOError:
+            return False
+        return True
+
+    def _unlock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
