@@ -13,6 +13,7 @@ replaced. Any reparse point that stands for another place counts as a link; see 
 
 import contextlib
 import errno
+import itertools
 import os
 import stat
 import sys
@@ -77,6 +78,14 @@ class Folder:
         with contextlib.suppress(PermissionError):
             self.set_mode(self.mode() | access)
 
+    def names(self) -> list[str]:
+        return os.listdir(self._itself)
+
+    def first_entries(self, limit: int) -> list[tuple[str, bool]]:
+        """List up to `limit` names, each with whether it is a folder and not a link to one."""
+        with os.scandir(self._itself) as entries:
+            return [(each.name, _is_folder(each)) for each in itertools.islice(entries, limit)]
+
     def survey(self) -> tuple[list[str], list[os.stat_result]]:
         """The names here, and the status of each."""
         names = os.listdir(self._itself)
@@ -99,6 +108,11 @@ class Folder:
         return self._status(self._path(name))
 
     def open_file(self, name: str) -> BinaryIO:
+        """Open a regular file for reading. Anything else is an OSError."""
+        return open(self.open_descriptor(name), "rb")
+
+    def open_descriptor(self, name: str) -> int:
+        """Open a file as `open_file` does. The caller closes the descriptor."""
         path = self._path(name)
         before = None if HOLDS_FOLDERS else links.as_seen(os.lstat(path))
         if before and stat.S_ISLNK(before.st_mode):
@@ -111,7 +125,7 @@ class Folder:
         if not stat.S_ISREG(now.st_mode) or (before and not os.path.samestat(before, now)):
             os.close(descriptor)
             raise OSError(errno.EINVAL, "Not a regular file")
-        return open(descriptor, "rb")
+        return descriptor
 
     def read_link(self, name: str) -> bytes:
         if sys.platform == "win32":
@@ -183,6 +197,13 @@ class Folder:
             if locked:
                 os.chmod(path, locked)
             raise
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    is_folder = entry.is_dir(follow_symlinks=False)
+    if is_folder and sys.platform == "win32":  # It may be a junction.
+        return stat.S_ISDIR(links.as_seen(entry.stat(follow_symlinks=False)).st_mode)
+    return is_folder
 
 
 @contextlib.contextmanager

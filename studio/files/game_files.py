@@ -1,30 +1,19 @@
-"""Reads the files that describe a game, hidden ones too.
+"""Reads the files that describe a game, hidden ones too, under the `PROJECT` policy.
 
 A link counts only if it ends inside the game. Whatever cannot be read safely counts as missing.
 """
 
-import codecs
 import contextlib
-import itertools
 import os
-import stat
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.files import links
+from studio.base.text import decode_text, with_unix_line_ends
 from studio.files.folder import Folder, entered
-from studio.files.names import is_plain
+from studio.files.lookup import PROJECT, folder_at, open_file_at
 
 MAX_NAMES = 5000  # Of one folder. More than these are assets, not a project's files.
-
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class Listing(NamedTuple):
@@ -49,19 +38,20 @@ def upwards(path: str) -> Iterator[str]:
 
 
 def decode(data: bytes) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8-sig")
-    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    """Decode a game's text file leniently, with Unix line ends."""
+    return with_unix_line_ends(decode_text(data))
 
 
 class GameFiles:
+    """One game's files, by relative paths with "/" between their names."""
+
     def __init__(self, folder: Path) -> None:
         self.top = Path(os.path.realpath(folder))
 
     def read(self, path: str, limit: int) -> bytes | None:
-        """At most `limit` bytes."""
+        """Read at most `limit` bytes of a file. Return None if it counts as missing."""
         try:
-            *above, name = self._resolve(path)
-            with self.enter("/".join(above)) as folder, folder.open_file(name) as file:
+            with open_file_at(self.top, path, PROJECT) as file:
                 return file.read(limit)
         except (OSError, ValueError):
             return None
@@ -73,25 +63,13 @@ class GameFiles:
         return self.read(path, 0) is not None
 
     def listing(self, path: str) -> Listing:
+        """List a folder's first `MAX_NAMES` names, sorted."""
         found = Listing([], [])
-        with (
-            contextlib.suppress(OSError, ValueError),
-            os.scandir(self.top.joinpath(*self._resolve(path))) as entries,
-        ):
-            for entry in itertools.islice(entries, MAX_NAMES):
-                is_folder = entry.is_dir(follow_symlinks=False)
-                if is_folder and sys.platform == "win32":
-                    status = links.as_seen(entry.stat(follow_symlinks=False))
-                    is_folder = stat.S_ISDIR(status.st_mode)
-                (found.folders if is_folder else found.files).append(entry.name)
-        return Listing(sorted(found.files), sorted(found.folders))
+        with contextlib.suppress(OSError, ValueError), folder_at(self.top, path, PROJECT) as folder:
+            for name, is_folder in sorted(folder.first_entries(MAX_NAMES)):
+                (found.folders if is_folder else found.files).append(name)
+        return found
 
     def enter(self, path: str) -> contextlib.AbstractContextManager[Folder]:
-        """Follows no link at all."""
+        """Open a folder through no link at all, as a write needs. Raises OSError."""
         return entered(self.top, path)
-
-    def _resolve(self, path: str) -> tuple[str, ...]:
-        """Raises ValueError for a place outside the game."""
-        if not is_plain(path):
-            raise ValueError(path)
-        return Path(os.path.realpath(self.top / path)).relative_to(self.top).parts

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from studio.files.folder import Folder, entered
+from studio.files.lookup import NO_LINKS, open_file_at
 from studio.files.threads import stop_if_canceled
 
 PIECE_BYTES = 2**20
@@ -54,9 +55,8 @@ def _walk(folder: Folder, prefix: str, skip: Callable[[WalkEntry], bool]) -> Ite
 
 
 def open_in(root: Path, path: str) -> BinaryIO:
-    above, _, name = path.rpartition("/")
-    with entered(root, above) as folder:
-        return folder.open_file(name)
+    """Open a regular file for reading, through no link."""
+    return open_file_at(root, path, NO_LINKS)
 
 
 def pieces_of(file: BinaryIO) -> Iterator[bytes]:

@@ -6,7 +6,6 @@ Invariants:
 - The schema that a model sees is rebuilt from checked parts, so no manifest can break a request.
 """
 
-import itertools
 import json
 import os
 import re
@@ -20,6 +19,7 @@ from studio.base.config_files import Mistake
 from studio.base.conversation import ToolSpec
 from studio.base.paths import OWN_TOOLS
 from studio.base.tool_names import TOOL_NAMES
+from studio.files.folder import entered
 from studio.files.visible_files import open_file
 from studio.games.access.restrictions import Restrictions
 from studio.skills.places import text_in
@@ -113,12 +113,9 @@ def _check(manifest: ToolManifest) -> None:
 
 def _manifests(game: Path) -> dict[str, str]:
     """Each tool's name, and its file's."""
-    folder = Path(os.path.realpath(game), OWN_TOOLS)
     try:
-        if os.path.realpath(folder).casefold() != str(folder).casefold():
-            return {}
-        with os.scandir(folder) as entries:
-            files = sorted(entry.name for entry in itertools.islice(entries, _MAX_ENTRIES))
+        with entered(Path(os.path.realpath(game)), OWN_TOOLS) as folder:
+            files = sorted(name for name, _ in folder.first_entries(_MAX_ENTRIES))
     except OSError:
         return {}
     found = ((re.fullmatch(rf"({_NAME})\.json", file.lower()), file) for file in files)

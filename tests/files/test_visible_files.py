@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from studio.files import visible_files
+from studio.files import folder, visible_files
 from studio.files.visible_files import open_file
 from studio.runtimes.web.preview.pages import page_in
 
@@ -15,6 +15,7 @@ from studio.runtimes.web.preview.pages import page_in
 @pytest.fixture(params=[True, False], ids=["by descriptor", "by path"])
 def game(request: pytest.FixtureRequest, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     monkeypatch.setattr(visible_files, "WALKS_BY_DESCRIPTOR", request.param)
+    monkeypatch.setattr(folder, "HOLDS_FOLDERS", request.param)
     for name in ("game/art/hero", "game/.env", "game/.git/config", "game-other/hero"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(name)
