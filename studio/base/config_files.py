@@ -1,6 +1,5 @@
 """Reads the TOML files that a person may edit, however their editor saved them."""
 
-import codecs
 import os
 import re
 import stat
@@ -13,6 +12,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
+from studio.base.text import decode_text, with_unix_line_ends
 
 T = TypeVar("T")
 
@@ -31,14 +31,13 @@ def read_text(path: Path) -> str:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Mistake("it is larger than 1 MiB")
-    return decoded(data).replace("\r\n", "\n").replace("\r", "\n")
+    return with_unix_line_ends(decoded(data))
 
 
 def decoded(data: bytes) -> str:
     """Its line ends stay as they are. Raises Mistake."""
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
+        return decode_text(data, "strict")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Mistake(f"it is not saved as UTF-8 (at line {line})") from None
@@ -67,6 +66,13 @@ def read_toml(path: Path, kind: type[T], version: int, words: Collection[str] = 
         return msgspec.convert(table, kind, strict=False)
     except msgspec.ValidationError as error:
         raise Mistake(_placed(str(error), text)) from None
+
+
+def write_toml(path: Path, content: msgspec.Struct) -> None:
+    """Replace a file with a struct's fields as TOML. Raises StudioError."""
+    import tomlkit  # Late: it is slow to load, and most starts save nothing.
+
+    write_whole(path, tomlkit.dumps(msgspec.to_builtins(content)).encode())
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_toml, write_whole
+from studio.base.config_files import Mistake, read_toml, write_toml
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
@@ -62,7 +62,7 @@ def load_settings() -> Settings:
 
 
 def save_settings(settings: Settings) -> None:
-    write_whole(settings_path(), msgspec.toml.encode(settings))
+    write_toml(settings_path(), settings)
 
 
 def change_settings(**changes: object) -> None:

@@ -1,9 +1,12 @@
 """Reads and writes the YAML block at the top of a Markdown file. Does no I/O.
 
-Only text at the top level is understood: plain, quoted or as a block. Whatever is nested, and every
-key that is not asked for, is passed over and kept.
+People and models write front matter that is not valid YAML, such as `description: Use when: stuck`.
+So the block is split into top-level entries by line, plain text counts as typed, and PyYAML reads
+what is quoted or a block. It only scans: no alias is expanded, and no object is built.
+Whatever is nested, and every key that the studio has no use for, is passed over and kept.
 """
 
+import itertools
 import json
 import re
 from collections.abc import Mapping
@@ -12,18 +15,23 @@ from studio.base.config_files import Mistake
 
 _FENCE = re.compile(r"(?m)^---[ \t]*$")
 _KEY = re.compile(r"""["']?(\w[\w-]*)["']?[ \t]*:(.*)""")
-_BLOCK = re.compile(r"[|>][-+\d]{0,2}(\s+#.*)?")
-_QUOTED = re.compile(r"""(?:"((?:\\.|[^"\\])*)"|'((?:''|[^'])*)')(?:\s+#.*)?""")
+_FIELDS = ("name", "description")
+_BLOCK_INDENT = " " * 9  # The most that a block's header can ask for.
+_BADLY_ESCAPED = re.compile(r""""((?:\\.|[^"\\])*)"(?: #.*)?""")  # Such as "C:\games".
 
 
 def parse(text: str) -> tuple[dict[str, str], str]:
-    """The fields, each as one line under its key in lower case, and the body. Raises Mistake."""
+    """Return the name and description that are given, each as one line, and the body.
+
+    Keys count in any letter case. Raises Mistake.
+    """
     head, body = _split(text)
-    return {key: _value(head[start:end]) for key, (start, end) in _spans(head).items()}, body
+    spans = _spans(head)
+    return {key: _value(head[slice(*spans[key])]) for key in _FIELDS if key in spans}, body
 
 
 def rewritten(text: str, fields: Mapping[str, str], body: str) -> str:
-    """`text` with these fields and this body. Its other keys and its comments stay."""
+    """Return `text` with these fields and this body. Its other keys and its comments stay."""
     head = _split(text)[0]
     for key, value in fields.items():
         start, end = _spans(head).get(key, (len(head), len(head)))
@@ -38,6 +46,7 @@ def _quoted(value: str) -> str:
 
 
 def _split(text: str) -> tuple[list[str], str]:
+    """Split a file into the lines of its front matter, and its body."""
     text = text.lstrip()
     if not (opening := _FENCE.match(text)):
         return [], text.strip()
@@ -48,6 +57,7 @@ def _split(text: str) -> tuple[list[str], str]:
 
 
 def _spans(head: list[str]) -> dict[str, tuple[int, int]]:
+    """Map each top-level key, in lower case, to the range of lines that its entry takes."""
     spans: dict[str, tuple[int, int]] = {}
     key = ""
     for at, line in enumerate(head):
@@ -66,15 +76,30 @@ def _spans(head: list[str]) -> dict[str, tuple[int, int]]:
 
 
 def _value(lines: list[str]) -> str:
-    first = lines[0].partition(":")[2].strip()
-    if _BLOCK.fullmatch(first):
-        return " ".join(" ".join(lines[1:]).split())
-    text = " ".join(" ".join([first, *lines[1:]]).split())
-    if not (quoted := _QUOTED.fullmatch(text)):
-        return f" {text}".partition(" #")[0].strip()
-    if quoted[1] is None:
-        return quoted[2].replace("''", "'")
+    """Read one entry's value as a line of text."""
+    parts = [" ".join(line.split()) for line in (lines[0].partition(":")[2], *lines[1:])]
+    text = " ".join(filter(None, parts))
+    is_block = parts[0].startswith(("|", ">"))
+    if is_block or text.startswith(("'", '"')):
+        scalar = _yaml_scalar(f"\n{_BLOCK_INDENT}".join(parts) if is_block else text)
+        if scalar is not None:
+            return " ".join(scalar.split())
+        if quoted := _BADLY_ESCAPED.fullmatch(text):
+            return quoted[1]
+    return f" {text}".partition(" #")[0].strip()
+
+
+def _yaml_scalar(source: str) -> str | None:
+    """Read YAML that is one scalar. Return None for anything else."""
+    import yaml  # Late: most files have neither quotes nor blocks.
+
+    # Text pasted from elsewhere may hold control characters, which YAML would refuse.
+    lenient = type("Lenient", (yaml.BaseLoader,), {"check_printable": lambda *_: None})
     try:
-        return " ".join(json.loads(f'"{quoted[1]}"').encode(errors="replace").decode().split())
-    except ValueError:  # YAML has a few more escapes than JSON.
-        return quoted[1]
+        _, token, end = itertools.islice(yaml.scan(source, lenient), 3)
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return None
+    if not (isinstance(token, yaml.ScalarToken) and isinstance(end, yaml.StreamEndToken)):
+        return None
+    # An emoji that was escaped in JSON's way comes as two surrogates.
+    return str(token.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -10,6 +10,7 @@ from pathlib import Path
 from studio.base.config_files import Mistake, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
+from studio.base.text import with_unix_line_ends
 
 MAX_CHARACTERS = 3000  # They go with every request to the model.
 
@@ -69,7 +70,7 @@ def revised(notes: str, old: str, new: str) -> str:
 
 
 def _tidied(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").strip()
+    return with_unix_line_ends(text.removeprefix("\ufeff")).strip()
 
 
 def _path(game_id: str) -> Path:

@@ -12,6 +12,7 @@ from typing import BinaryIO, Literal, NamedTuple
 from studio.base.config_files import Mistake, decoded
 from studio.base.paths import config_file
 from studio.base.resources import resource
+from studio.base.text import with_unix_line_ends
 from studio.guard.profiles import Profile
 from studio.guard.profiles.folders import folder_of
 from studio.guard.profiles.profile import SOURCES
@@ -104,4 +105,4 @@ def text_in(file: BinaryIO, limit: int = MAX_BYTES) -> str:
     text = decoded(data)
     if "\0" in text:
         raise Mistake("it is not text saved as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return with_unix_line_ends(text)

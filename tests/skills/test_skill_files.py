@@ -73,6 +73,30 @@ def test_front_matter_reads_each_way_to_spell_a_text(spelling):
     assert (fields["description"], body) == ("It's: good", "B\n---\nC")
 
 
+@pytest.mark.parametrize(
+    ("spelling", "meant"),
+    [
+        ("[WIP] [two] *stars* & more", "[WIP] [two] *stars* & more"),
+        ('"Boss" fights', '"Boss" fights'),
+        ("> than before", "> than before"),
+        ("yes", "yes"),
+        ('"In C:\\games" # Mine.', "In C:\\games"),
+        ('"\\ud83e\\udd8a caf\\xe9"', "🦊 café"),
+        ('"\\UFFFFFFFF"', "\\UFFFFFFFF"),
+        ('"a\x9d \\"b\\""', 'a\x9d "b"'),
+        ("|2\n\tTabs\n    and spaces", "Tabs and spaces"),
+    ],
+)
+def test_front_matter_is_read_as_it_was_meant_even_if_it_is_not_valid_yaml(spelling, meant):
+    assert front_matter.parse(f"---\ndescription: {spelling}\n---\nB")[0] == {"description": meant}
+
+
+def test_front_matter_expands_no_alias():
+    levels = [f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]" for n in range(99)]
+    text = "\n".join(["---", "k0: &k0 x", *levels, "description: *k99", "---", "B"])
+    assert front_matter.parse(text) == ({"description": "*k99"}, "B")
+
+
 def test_the_nearest_source_wins_and_a_profile_chooses_its_sources(home):
     skill(config_file("skills/game-feel"), "Shared.")
     skill(config_file("profiles/mine/skills/game-feel"), "Own.")

@@ -1,16 +1,15 @@
 """What differs between two saved trees: which files, and which lines of one."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from studio.base.pictures import picture_in
 from studio.base.sizes import size_words
+from studio.base.text import decode_text, encoding_of, with_unix_line_ends
 from studio.games.checkpoints.objects import Objects, library
 from studio.games.checkpoints.store_file import PIECE_BYTES
 from studio.games.checkpoints.trees import TreeEntry, listing_of, read_listing
-from studio.games.checkpoints.wording import showable
 
 MAX_TEXT_BYTES = 2**20  # Comparing holds the interpreter's lock. Larger texts are made by tools.
 MAX_PICTURE_BYTES = 16 * 2**20
@@ -140,15 +139,10 @@ def _content(objects: Objects, entry: TreeEntry | None) -> bytes:
     return b"A link to " + data if entry and entry.kind == "link" else data
 
 
-def _is_utf16(data: bytes) -> bool:
-    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-
-
 def _is_binary(data: bytes) -> bool:
-    return b"\0" in data[:8000] and not _is_utf16(data)
+    return b"\0" in data[:8000] and encoding_of(data).startswith("utf-8")
 
 
 def _text(data: bytes) -> str:
-    text = showable(data.decode("utf-16" if _is_utf16(data) else "utf-8-sig", "replace"))
-    text = _UNSHOWABLE.sub("\ufffd", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = _UNSHOWABLE.sub("\ufffd", with_unix_line_ends(decode_text(data)))
     return text if text.endswith("\n") or not text else f"{text}\n"

@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from studio.base.text import decode_text
 from studio.files.folder import Folder
 from studio.files.walk import WalkEntry
 
@@ -44,7 +45,7 @@ def _writes_to(name: str, script: str) -> bool:
 def _scripts(folder: Folder) -> list[str]:
     try:
         with folder.open_file("package.json") as file:
-            text = file.read(_MAX_PACKAGE_BYTES).decode("utf-8-sig")
+            text = decode_text(file.read(_MAX_PACKAGE_BYTES), "strict")
         scripts = msgspec.json.decode(text, type=_Package).scripts
     except (OSError, ValueError, RecursionError, msgspec.DecodeError):
         return []

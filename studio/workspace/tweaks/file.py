@@ -6,7 +6,6 @@ Invariants:
 - A save changes only the named values, in the text as it is at that moment, all at once.
 """
 
-import codecs
 import os
 import stat
 from collections.abc import Mapping
@@ -17,6 +16,7 @@ from studio.base.config_files import Mistake as NotText
 from studio.base.config_files import decoded
 from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
+from studio.base.text import encoding_of
 from studio.files.folder import Folder
 from studio.files.game_files import GameFiles, join, parent
 from studio.games.access.restrictions import Restrictions
@@ -89,7 +89,7 @@ def save_values(
     try:
         with GameFiles(game).enter(parent(path)) as folder:
             for _ in range(_TRIES):
-                text, mark, status = _read(folder)
+                text, encoding, status = _read(folder)
                 if not status.st_mode & stat.S_IWUSR:
                     raise UnreadableJson("It is marked as read-only.")
                 tweaks = read_sheet(text).tweaks
@@ -99,7 +99,7 @@ def save_values(
                     if name in tweaks and still_holds(tweaks[name], old, new)
                 }
                 if not values or _replace(
-                    folder, game / parent(path), mark + with_values(text, values).encode(), status
+                    folder, game / parent(path), with_values(text, values).encode(encoding), status
                 ):
                     return values
         why = "Another program keeps changing it."
@@ -128,8 +128,11 @@ def _places(game: Path) -> list[str]:
     return list(dict.fromkeys(join(each, NAME) for each in folders))
 
 
-def _read(folder: Folder) -> tuple[str, bytes, os.stat_result]:
-    """The text, and the mark to save it with. UTF-16 gets none: a page reads only UTF-8."""
+def _read(folder: Folder) -> tuple[str, str, os.stat_result]:
+    """Read the file's text, the encoding to save it in, and its status.
+
+    It is always saved as UTF-8, the only encoding that a page reads. A UTF-8 BOM is kept.
+    """
     if (status := folder.status(NAME)) and not stat.S_ISREG(status.st_mode):
         kind = "a link" if stat.S_ISLNK(status.st_mode) else "something else"
         raise UnreadableJson(f"It has to be an ordinary file, and is {kind}.")
@@ -138,7 +141,7 @@ def _read(folder: Folder) -> tuple[str, bytes, os.stat_result]:
     if len(data) > MAX_BYTES:
         raise UnreadableJson(f"It is larger than {MAX_BYTES >> 10} KB.")
     try:
-        return decoded(data), codecs.BOM_UTF8 * data.startswith(codecs.BOM_UTF8), status
+        return decoded(data), "utf-8-sig" if encoding_of(data) == "utf-8-sig" else "utf-8", status
     except NotText as error:
         raise UnreadableJson(f"I{str(error)[1:]}.") from None
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from studio.base.errors import StudioError
+from studio.base.text import decode_text
 from studio.files.folder import entered
 from studio.files.temp_folder import room_explained
 from studio.files.threads import in_thread
@@ -135,8 +136,8 @@ def _with_relative_base(copy: Path, project: Project) -> Project:
     if scripts == project.scripts:
         return project
     with contextlib.suppress(ValueError, RecursionError):
-        text = read_text(copy, posixpath.join(project.root, "package.json")).content
-        package = json.loads(text.removeprefix("\ufeff")) | {"scripts": scripts}
+        data = read_text(copy, posixpath.join(project.root, "package.json")).encoded()
+        package = json.loads(decode_text(data, "surrogateescape")) | {"scripts": scripts}
         with entered(copy, project.root) as folder:
             folder.remove("package.json")
             folder.make_file("package.json", [json.dumps(package, indent=2).encode()], 0o644)

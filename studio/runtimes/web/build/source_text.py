@@ -1,12 +1,12 @@
 """A game's pages, scripts and styles as text, and the paths that they name."""
 
-import codecs
 import posixpath
 import re
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from studio.base.text import encoding_of
 from studio.files.walk import open_in
 
 PAGES = (".html", ".htm")
@@ -16,7 +16,6 @@ TEXTS = (*CODE, ".json", ".webmanifest")
 
 MAX_TEXT_BYTES = 32 * 2**20  # It is held in memory. A larger file is embedded data, not code.
 
-_MARKS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _QUOTED = re.compile(r"""["'`]([^"'`<>\\\n{}$]{1,300})(?=["'`\\]|\$\{)""")
 _BARE = re.compile(r"""(?:url\(|(?:src|href)=)\s*([^\s"'`<>(){}]{1,300})""", re.IGNORECASE)
 
@@ -45,7 +44,8 @@ def read_text(root: Path, path: str) -> Text:
         return Text("")
     if len(data) > MAX_TEXT_BYTES:
         return Text("")
-    if (encoding := _MARKS.get(data[:2])) and len(data) % 2 == 0:
+    if encoding_of(data) == "utf-16" and len(data) % 2 == 0:
+        encoding = "utf-16-le" if data[0] == 0xFF else "utf-16-be"  # These keep mark and order.
         return Text(data.decode(encoding, "surrogatepass"), encoding)
     return Text(data.decode("utf-8", "surrogateescape"))
 
