@@ -29,7 +29,7 @@ def search(context: FileToolContext, pattern: str, path: str) -> Result:
 
 
 def _walk(top: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Shallow files first, so that a list that is cut still shows the shape of the game."""
+    """Walk breadth first, so that a list that is cut short still shows the game's shape."""
     folders = deque([top])
     while folders:
         folder = folders.popleft()
@@ -73,6 +73,7 @@ def _matches(name: str, expression: re.Pattern[str]) -> Iterator[str]:
 
 
 def _fill(lines: Iterator[str], room: int, advice: str) -> str:
+    """Join as many lines as fit in `room` characters, and say so if there are more."""
     kept = []
     for line in lines:
         room -= len(line) + 1

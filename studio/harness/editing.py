@@ -77,7 +77,7 @@ def edit_file(context: FileToolContext, path: str, old: str, new: str, every: bo
 
 
 def _locate(path: str) -> tuple[str, str]:
-    """The real path, and its one name, however the model spelt it."""
+    """Return the real path, and the file's one name, however the model spelt it."""
     if "\\" in path and not os.path.lexists(path):
         path = path.replace("\\", "/")
     real = os.path.realpath(path)
@@ -86,6 +86,7 @@ def _locate(path: str) -> tuple[str, str]:
 
 
 def _load_unchanged(context: FileToolContext, real: str, name: str) -> TextFile:
+    """Load a file, unless it has changed since the agent last saw it."""
     file = load(real)
     if context.seen.get(name, file.version) != file.version:
         raise ToolError(
@@ -120,6 +121,7 @@ def _diff(before: list[str], after: list[str]) -> str:
 
 
 def _hint(text: str, old: str) -> str:
+    """Suggest why `old` was not found in the text."""
     words = old.split()
     loose = words and re.search(r"\s+".join(map(re.escape, words)), text)
     if loose:

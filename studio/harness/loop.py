@@ -31,6 +31,8 @@ _ADVICE: dict[Stuck | Literal["repeating"], str] = {
 
 
 class AgentLoop:
+    """The steps of one turn. `ask` calls the studio, which owns the model and the tools."""
+
     def __init__(self, ask: Ask, tools: Sequence[str], max_steps: int) -> None:
         self._ask, self._tools, self._max_steps = ask, tools, max_steps
         self._repeats = Repeats()
@@ -50,6 +52,7 @@ class AgentLoop:
         return "step_limit"
 
     def _run_calls(self, calls: list[dict[str, str]]) -> Outcome | None:
+        """Run a reply's tool calls. Returns an outcome only if the turn must end."""
         most = 0
         for index, call in enumerate(calls):
             result = self._ask("tool.call", {"index": index})
@@ -62,6 +65,7 @@ class AgentLoop:
         return None
 
     def _judge(self, reply: dict[str, Any]) -> Outcome | None:
+        """Decide how a reply with no calls ends the turn, or nudge the model and return None."""
         habit: Stuck
         if reply["stop"] == "refusal":
             return "refused"

@@ -11,7 +11,7 @@ _SNIPPET_LINES = 15  # After real edits, this much code in a reply is only an il
 
 
 def printed_code(text: str, tools: Sequence[str], *, changed_files: bool) -> bool:
-    """Whether a reply holds code, or a tool call as text, that was meant for the game."""
+    """Say whether a reply holds code, or a tool call as text, that was meant for the game."""
     names = "|".join(map(re.escape, tools))
     as_json, as_code = rf'"name"\s*:\s*"(?:{names})"', rf"""^\W*(?:{names})\((?:\w+=)?["'{{]"""
     if re.search(f"<tool_call>|<function=|{as_json}|{as_code}", text, re.MULTILINE):
@@ -30,6 +30,7 @@ class Repeats:
         self._lately: Counter[str] = Counter()
 
     def note(self, name: str, arguments: str, succeeded: bool) -> int:
+        """Count a call, and return how often it has been made lately."""
         try:
             arguments = json.dumps(json.loads(arguments), sort_keys=True)
         except (ValueError, RecursionError):

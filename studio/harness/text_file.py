@@ -20,10 +20,12 @@ _MARKS = (
 
 
 class ToolError(Exception):
-    """The text is for the model, and says what to do instead."""
+    """A tool's failure. Its text is for the model, and says what to do instead."""
 
 
 class TextFile(NamedTuple):
+    """A file's text, with the encoding and byte order mark that it was saved with."""
+
     text: str
     encoding: str = "utf-8"
     mark: bytes = b""
@@ -31,6 +33,7 @@ class TextFile(NamedTuple):
 
     @property
     def plain(self) -> str:
+        """The text with Unix line ends."""
         return LINE_END.sub("\n", self.text)
 
     def encode(self, text: str) -> bytes:
@@ -69,6 +72,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def load(path: str) -> TextFile:
+    """Read a text file, and note how it was saved. Raises ToolError if it is not text."""
     data = read_bytes(path)
     # Latin-1 takes any bytes and gives them back unchanged, so no old encoding is ever damaged.
     guesses = [*_MARKS, (b"", "utf-8"), (b"", "cp1252"), (b"", "latin-1")]
@@ -82,7 +86,7 @@ def load(path: str) -> TextFile:
 
 
 def save(path: str, data: bytes, replacing: TextFile | None, draft: str) -> None:
-    """All or nothing, and only if the file is still the one that was loaded."""
+    """Write a file atomically, and only if it is still the one that was loaded."""
     folder = os.path.dirname(path)
     if replacing and not os.access(path, os.W_OK):
         os.close(os.open(path, os.O_WRONLY))  # Raises with the kernel's own reason.

@@ -22,7 +22,7 @@ _DRAIN_SECONDS = 2.0
 
 
 class Pipes(NamedTuple):
-    """The host's ends; None where the child uses the host's own stream."""
+    """The host's ends of a child's streams; None where the child uses the host's own."""
 
     stdin: int | None
     stdout: int | None
@@ -30,7 +30,9 @@ class Pipes(NamedTuple):
 
 
 class Child:
-    """From `ProcessSandbox.spawn`. Read `stdout` and `stderr`, or a full pipe stalls the process.
+    """A process from `ProcessSandbox.spawn`.
+
+    Read `stdout` and `stderr`, or a full pipe stalls the process.
 
     As an async context manager it stops the process tree and closes the pipes on the way out.
     """
@@ -86,7 +88,7 @@ class Child:
         return not self._outcome.done()
 
     async def wait(self) -> RunResult:
-        """The result, once the whole tree has ended. Its `stdout` and `stderr` are empty."""
+        """Wait until the whole tree has ended. The result's `stdout` and `stderr` are empty."""
         return await asyncio.shield(self._outcome)
 
     async def stop(self) -> RunResult:
@@ -171,6 +173,7 @@ class Collector:
 
 
 def write_all(fd: int, data: bytes) -> bool:
+    """Write all the bytes, waiting if need be. Returns False if the reader has gone."""
     try:
         while data:
             if sys.platform != "win32":  # There it takes only sockets, and writes always wait.

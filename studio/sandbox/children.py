@@ -1,4 +1,4 @@
-"""The runs that one sandbox owns, from their start until their result has been heard.
+"""The runs that one sandbox owns, from their start until their result has been delivered.
 
 Invariant: a run whose start is canceled is stopped, and its quarantines go into a later result.
 """
@@ -36,6 +36,7 @@ class Children:
             raise
 
     def adopt(self, finishing: Coroutine[Any, Any, RunResult], stop: Callable[[], None]) -> Child:
+        """Make the Child of a run that has started, and own it until `finishing` ends."""
         outcome = asyncio.create_task(finishing)
         child = Child(outcome, stop)
         self._running.add(child)
@@ -50,11 +51,11 @@ class Children:
         self._unreported.extend(violations)
 
     def report_later(self, violations: Iterable[Violation]) -> None:
-        """Of a result that nobody got, only the quarantines still matter."""
+        """Keep the quarantines of a result that nobody got, for a later result."""
         self.add_unreported(each for each in violations if each.kind == "quarantine")
 
     def take_unreported(self) -> list[Violation]:
-        """What was quarantined on behalf of runs that crashed, or whose result nobody got."""
+        """Take what was quarantined for runs that crashed, or whose result nobody got."""
         found, self._unreported = self._unreported, []
         return found
 

@@ -31,7 +31,7 @@ class SandboxConfig(NamedTuple):
 
 @dataclass(frozen=True)
 class RunRequest:
-    """One run."""
+    """One run, as the caller asked for it, with the sandbox's own rules added."""
 
     argv: Sequence[str]
     cwd: str | None
@@ -48,6 +48,7 @@ class RunRequest:
 
 
 def probe_order(argv: Sequence[str], paths: PathRules) -> RunRequest:
+    """Build the request for a run that checks the sandbox itself."""
     return RunRequest(
         argv=argv,
         cwd=None,
@@ -69,15 +70,18 @@ Explain = Callable[[str], Sequence[Violation] | Awaitable[Sequence[Violation]]]
 
 
 async def explained(explain: Explain, errors: str) -> Sequence[Violation]:
+    """Call `explain`, and await its answer if it is asynchronous."""
     found = explain(errors)
     return await found if isinstance(found, Awaitable) else found
 
 
 class Enforcer(Protocol):
+    """One platform's sandbox: `LocalEnforcer` on Linux and macOS, `WslEnforcer` on Windows."""
+
     gate: Gate
 
     async def open(self) -> None:
-        """Start, and prove itself with canaries. `close` follows, whether or not this raises."""
+        """Start, and check that the sandbox holds. `close` follows, even if this raises."""
 
     async def close(self) -> None: ...
 
@@ -91,7 +95,7 @@ class Enforcer(Protocol):
     def scratch_on_host(self) -> str: ...
 
     def check(self, paths: PathRules) -> None:
-        """Raises Refused for rules that cannot be enforced."""
+        """Raise Refused for rules that cannot be enforced."""
 
     async def start(self, order: RunRequest, line_limit: int = ...) -> tuple[Child, Explain]: ...
 

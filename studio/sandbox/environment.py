@@ -34,13 +34,13 @@ MAX_STRING_BYTES = 128 * 1024 - 1  # The kernel's limit for one argument or vari
 
 
 def without_model_keys(environ: Mapping[str, str]) -> dict[str, str]:
-    """For the studio's own fixed commands, which need the rest of the user's settings."""
+    """Drop the model keys, for the studio's own commands, which need the other settings."""
     withheld = ("STUDIO_", "ANTHROPIC_", "OPENAI_", "OPENROUTER_")
     return {name: value for name, value in environ.items() if not name.startswith(withheld)}
 
 
 def passed_on(host: Mapping[str, str]) -> dict[str, str]:
-    """The host's variables that are harmless and that programs need."""
+    """Pick the host's variables that are harmless and that programs need."""
     return {k: v for k, v in host.items() if k in _PASSED_ON or k.startswith("LC_")}
 
 
@@ -55,7 +55,7 @@ def build_environment(
     extra: Mapping[str, str],
     replace: bool,
 ) -> dict[str, str]:
-    """The allow-list (unless `replace`), the sandbox's own variables, then `extra`."""
+    """Combine the allow-list (unless `replace`), the sandbox's own variables, then `extra`."""
     for name, value in extra.items():
         _check(name, value)
     env = {} if replace else dict(allowed)

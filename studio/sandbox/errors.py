@@ -26,6 +26,8 @@ class Refused(SandboxError, ValueError):
 
 
 class Fix(NamedTuple):
+    """One way to mend a SetupProblem."""
+
     label: str
     command: tuple[str, ...]
     """A fixed argv; empty when the label is all there is to do."""

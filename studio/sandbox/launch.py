@@ -25,6 +25,8 @@ TMP = "/tmp"
 
 
 class Launch(NamedTuple):
+    """All that a backend needs to start one run."""
+
     argv: Sequence[str]
     cwd: str
     env: Mapping[str, str]
@@ -47,7 +49,7 @@ class RunEnding(NamedTuple):
 
 
 class Backend(Protocol):
-    """One kernel's way to hold a process. It is asked for `private_folders` first."""
+    """One kernel's way to confine a process. `private_folders` is called first."""
 
     alive: bool
     needs_placeholders: bool
@@ -57,25 +59,28 @@ class Backend(Protocol):
     def capabilities(self) -> "Capabilities": ...
 
     def private_folders(self, game: str | None) -> "PrivateFolders":
-        """Blocks."""
+        """Make the sandbox's private folders. Blocks."""
 
     async def ready(self) -> None: ...
 
     async def prove(self, runner: "SandboxRunner") -> None:
-        """Raises SetupProblem. Opens no game, so creating a sandbox changes none."""
+        """Check with a real process that the sandbox holds. Raises SetupProblem.
+
+        It opens no game, so creating a sandbox changes none.
+        """
 
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
-        """Start a run. Gives its ending, known after its last process, and a way to stop it."""
+        """Start a run. Returns its ending, known after its last process, and a way to stop it."""
 
     def explain(self, run: Launch, errors: str) -> Sequence["Violation"]: ...
 
     def host_sockets(self) -> set[str]:
-        """The host's Unix sockets, if a run could connect to those that it can see."""
+        """List the host's Unix sockets, if a run could connect to those that it can see."""
 
     def make_listener(self) -> "socket.socket":
-        """A TCP socket, not yet bound, whose port on 127.0.0.1 the runs will be able to reach."""
+        """Make an unbound TCP socket whose port on 127.0.0.1 the runs will be able to reach."""
 
     def expose(self, port: int, host_port: int) -> "ExposedPort": ...
 

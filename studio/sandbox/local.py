@@ -120,7 +120,7 @@ class LocalEnforcer:
 
 
 def base_policy_of(terms: SandboxConfig, layout: SystemLayout | None = None) -> BasePolicy:
-    """Blocks."""
+    """Look at the disk and build a sandbox's base policy. Blocks."""
     return BasePolicy(
         terms.paths,
         layout=layout,

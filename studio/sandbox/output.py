@@ -24,7 +24,10 @@ class CappedOutput:
             self._dropped += surplus
 
     def text(self) -> str:
-        """As UTF-8, with a line in place of what was dropped. No character is cut in two."""
+        """Decode what was kept as UTF-8, with a line in place of what was dropped.
+
+        No character is cut in two.
+        """
         if not self._dropped:
             return (self._head + self._tail).decode(errors="replace")
         decoder = codecs.getincrementaldecoder("utf-8")("replace")

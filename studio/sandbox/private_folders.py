@@ -12,10 +12,13 @@ from .protection.safe_dirs import remove_tree
 
 
 class PrivateFolders:
-    """Removed on close. Each is locked while in use, so that a crash's leftovers can be told."""
+    """One sandbox's folders, which `close` removes.
+
+    They are locked while in use, which tells them from what a crash left.
+    """
 
     def __init__(self, game: str | None, all_sandboxes: str | None = None) -> None:
-        """`all_sandboxes` is the folder to make them in, if not the studio's cache."""
+        """Make the folders in `all_sandboxes`, by default in the studio's cache."""
         cache = os.path.realpath(join(locations().cache, "sandbox"))
         all_sandboxes = all_sandboxes or make_private_folder(join(cache, "private"))
         self.root = join(all_sandboxes, os.urandom(6).hex())
@@ -46,7 +49,7 @@ class PrivateFolders:
 
 @contextlib.contextmanager
 def swept(all_sandboxes: str) -> Iterator[None]:
-    """Removes what crashes left. No other process sweeps until this is over."""
+    """Remove what crashes left, and keep other processes from sweeping until the block ends."""
     with locked_folder(all_sandboxes):
         for name in os.listdir(all_sandboxes):
             _remove_if_abandoned(join(all_sandboxes, name))

@@ -15,7 +15,7 @@ _NOTHING_OPEN = PathRules()
 async def ask(
     runner: SandboxRunner, argv: Sequence[str], paths: PathRules = _NOTHING_OPEN
 ) -> tuple[str, str]:
-    """The command's output and its errors. Raises SandboxError if it could not be started."""
+    """Run a command and return its output and errors. Raises SandboxError if it cannot start."""
     collector = Collector(4096, None, echo=False)
     child, _ = await runner.start(probe_order(argv, paths))
     try:

@@ -1,4 +1,4 @@
-"""The public face of the sandbox."""
+"""The sandbox's public class."""
 
 import asyncio
 import contextlib
@@ -102,7 +102,7 @@ class ProcessSandbox:
 
     @property
     def closed(self) -> bool:
-        """True after `close`, and if the sandbox's launcher has died."""
+        """Whether `close` was called, or the sandbox's launcher has died."""
         return self._closing is not None or not self._enforcer.alive
 
     async def run(
@@ -196,12 +196,12 @@ class ProcessSandbox:
         return exposed
 
     def listen(self, port: int = 0) -> socket.socket:
-        """A listening socket on the sandbox's 127.0.0.1, for the caller to serve and close."""
+        """Make a listening socket on the sandbox's 127.0.0.1. The caller serves and closes it."""
         self._check_open()
         return self._enforcer.listen(check_port(port, allow_any=True))
 
     def take_violations(self) -> tuple[Violation, ...]:
-        """What was quarantined for crashed or canceled runs. Otherwise the next result has it."""
+        """Take what was quarantined for crashed or canceled runs. Else the next result has it."""
         return tuple(self._enforcer.take_unreported())
 
     async def close(self) -> None:

@@ -198,7 +198,10 @@ class SandboxRunner:
 
 
 async def _promptly(work: Callable[[bool], T]) -> T:
-    """The usual case takes about as long as the trip to a thread would, so it stays here."""
+    """Do the work on the event loop, or on a thread if it raises WouldWait.
+
+    The usual case takes about as long as the trip to a thread would.
+    """
     try:
         return work(True)
     except WouldWait:

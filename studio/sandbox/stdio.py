@@ -15,7 +15,10 @@ Wiring = Literal["pipe", "closed", "inherit"]
 def wire(
     wiring: Sequence[Wiring], child_ends: contextlib.ExitStack, undo: contextlib.ExitStack
 ) -> tuple[list[int], Pipes]:
-    """The child's descriptors, which `child_ends` closes, and the host's, which `undo` does."""
+    """Open a run's streams.
+
+    Returns the child's descriptors, which `child_ends` closes, and the host's, which `undo` does.
+    """
     theirs: list[int] = []
     ours: list[int | None] = []
     for number, how in enumerate(wiring):
@@ -32,7 +35,10 @@ def wire(
 
 
 def _lend(number: int) -> int:
-    """Through /dev/stdin a process could open a file again, for writing. It gets a copy."""
+    """Return a descriptor by which a child shares one of the host's streams.
+
+    A file on stdin is copied through a pipe, as /dev/stdin could open it again for writing.
+    """
     mode = os.fstat(number).st_mode
     if number != 0 or not (stat.S_ISREG(mode) or stat.S_ISDIR(mode) or stat.S_ISBLK(mode)):
         return os.dup(number)

@@ -1,6 +1,6 @@
 """Follows every sandbox that works for one game: what is open in it, and what it blocks.
 
-It only looks on and closes. Nothing here can open a site, and its failure stops no run.
+It only observes and closes. Nothing here can open a site, and its failure stops no run.
 """
 
 import asyncio
@@ -29,6 +29,8 @@ from studio.sandbox.host.network import OPENING, SANDBOX_WIDE, Gate, Pattern
 
 
 class Party(NamedTuple):
+    """Whoever a run works for: its role, and its name as the creator reads it."""
+
     role: Role
     who: str
 
@@ -51,11 +53,12 @@ _log = logging.getLogger(__name__)
 
 
 def site_name(pattern: str) -> str:
-    """The web's two ports go without saying."""
+    """Drop port 80 or 443 from a pattern, for display."""
     return pattern.removesuffix(":80").removesuffix(":443")
 
 
 def _party_of(label: str, guest: str) -> Party | None:
+    """Tell from a run's label whom it works for. The studio's own runs give None."""
     if label.startswith(_STUDIOS_OWN):
         return None
     if label.startswith(_SERVER):
@@ -74,16 +77,20 @@ class AccessMonitor:
         self._saving: asyncio.Task[None] | None = None
 
     def subscribe(self, listener: Callable[[], None]) -> Callable[[], None]:
+        """Call `listener` at every change. Returns the function that unsubscribes it."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def notify(self) -> None:
-        """Something may have opened, closed or been blocked."""
+        """Tell the listeners that something may have opened, closed or been blocked."""
         for listener in list(self._listeners):
             listener()
 
     def follow(self, gate: Gate, guest: str = "") -> None:
-        """`guest` is the title of the agent whose own sandbox it is."""
+        """Start to observe a sandbox's gate.
+
+        `guest` is the title of the agent whose own sandbox it is.
+        """
         loop = asyncio.get_running_loop()
 
         def on_block(label: str, violation: Violation) -> None:
@@ -98,19 +105,20 @@ class AccessMonitor:
         self.notify()
 
     def open_sites(self) -> Iterator[tuple[Party, Pattern]]:
-        """As the proxies have them at this moment."""
+        """List the sites that are open at this moment, each with the party that has it."""
         for gate, guest in self._gates.items():
             for label, pattern in gate.open_patterns():
                 if party := _party_of(label, guest):
                     yield party, pattern
 
     def shut(self, party: Party, patterns: Collection[Pattern]) -> None:
-        """For what is running now. Its connections there are cut."""
+        """Close sites to a party's running processes, and cut its connections there."""
         for gate, guest in list(self._gates.items()):
             labels = {label for label, _ in gate.open_patterns()}
             gate.shut({each for each in labels if _party_of(each, guest) == party}, patterns)
 
     def note(self, gate: Gate, label: str, violations: Iterable[Violation]) -> None:
+        """Record the sites and files that the run with this label was refused."""
         if (party := _party_of(label, self._gates.get(gate, ""))) is None:
             return
         for each in violations:
@@ -120,14 +128,14 @@ class AccessMonitor:
                 self._add(BlockedAccess(*party, each.kind, each.target, 0))
 
     def note_page(self, urls: Iterable[str]) -> None:
-        """Only the site is kept: the rest of an address can hold anything."""
+        """Record the page's blocked requests. Only the site is kept, as a URL can hold anything."""
         for url in urls:
             with contextlib.suppress(ValueError):
                 if site := urlsplit(url).netloc.rpartition("@")[2]:
                     self._add(BlockedAccess(*PAGE, "site", site_name(site), 0))
 
     async def blocks(self) -> list[BlockedAccess]:
-        """Latest first. Raises StudioError."""
+        """Read what was blocked, latest first. Raises StudioError."""
         await self.until_saved()
         return await asyncio.to_thread(read_blocks, self._game)
 

@@ -34,6 +34,7 @@ class BlockedAccess(NamedTuple):
 
 
 def add_blocks(game_id: str, blocks: Iterable[BlockedAccess]) -> None:
+    """Save blocks, and drop all but the latest `KEPT` of each role."""
     with _opened() as database:
         for block in blocks:
             database.query("REPLACE INTO blocks VALUES (?, ?, ?, ?, ?, ?)", game_id, *block)
@@ -46,7 +47,7 @@ def add_blocks(game_id: str, blocks: Iterable[BlockedAccess]) -> None:
 
 
 def read_blocks(game_id: str) -> list[BlockedAccess]:
-    """Latest first."""
+    """Read a game's blocks, latest first."""
     with _opened() as database:
         rows = database.query(
             "SELECT role, who, kind, target, time FROM blocks WHERE game = ? "

@@ -10,7 +10,10 @@ from studio.games.library import Game
 
 
 class GameAccess:
-    """It starts nothing. Its safety state is given to it, and has no default."""
+    """One game's restrictions, permits and monitor.
+
+    It starts nothing. Its safety state is given to it, and has no default.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What the creator has allowed for one game, for good. It is kept outside the game."""
+"""What the creator has allowed permanently for one game. It is kept outside the game."""
 
 from typing import Literal
 

@@ -24,16 +24,17 @@ class Restrictions(NamedTuple):
         return covers(self.denied_domains, site)
 
     def freezes(self, folder: Path) -> bool:
+        """Say whether a rule makes the whole folder read-only."""
         unwritten = (*self.deny_write, *self.ask_write)
         return any(folder.is_relative_to(os.path.realpath(each)) for each in unwritten)
 
     def hides(self, path: Path) -> bool:
-        """In any letter case, as the disk may ignore that."""
+        """Say whether a rule denies reading a path, in any letter case, as a disk may ignore it."""
         real, hidden = Path(os.path.realpath(path).casefold()), (*self.deny_read, *self.ask_read)
         return any(real.is_relative_to(os.path.realpath(each).casefold()) for each in hidden)
 
     def hidden_in(self, folder: Path) -> list[Path]:
-        """Relative to it."""
+        """List the paths in a folder that may not be read, relative to it."""
         hidden = (Path(os.path.realpath(each)) for each in (*self.deny_read, *self.ask_read))
         return [each.relative_to(folder) for each in hidden if each.is_relative_to(folder)]
 
@@ -42,12 +43,13 @@ EVERY_SITE = "*"
 
 
 def targets_of(site: str) -> list[Target]:
-    """A site with no port stands for its two web ports."""
+    """Expand a site to hosts with ports. One with no port stands for ports 80 and 443."""
     host, port = split_authority(site)
     return [Target(host, each) for each in ([port] if port else [80, 443])]
 
 
 def covers(patterns: tuple[str, ...], site: str) -> bool:
+    """Say whether any of the patterns matches a site."""
     targets = targets_of(site)
     return EVERY_SITE in patterns or any(
         Pattern.parse(each).matches(target) for each in patterns for target in targets
@@ -56,5 +58,7 @@ def covers(patterns: tuple[str, ...], site: str) -> bool:
 
 @dataclass(frozen=True, kw_only=True)
 class ApprovedOverlay(Overlay):
+    """An overlay that also lifts the ask rules that the creator has approved."""
+
     asked: frozenset[tuple[str, str]] = frozenset()
     """The kinds and paths of the ask rules that the creator has opened for this run."""

@@ -9,7 +9,7 @@ _WEB_PORTS = {"http": 80, "ws": 80, "https": 443, "wss": 443}
 
 
 def site_of(url: str) -> str | None:
-    """The `host` or `host:port` that a creator may be asked to allow for `url`, if there is one."""
+    """Return the `host` or `host:port` that a creator may be asked to allow for `url`, if any."""
     target = target_of(url)
     if target is None:
         return None
@@ -17,7 +17,7 @@ def site_of(url: str) -> str | None:
 
 
 def target_of(url: str) -> Target | None:
-    """Where a web address leads, unless that is this computer, its network or a bare address."""
+    """Return where a URL leads, unless to this computer, its network or a bare address."""
     try:
         parts = urlsplit(url)
         host, port = split_authority(parts.netloc.rpartition("@")[2])
@@ -29,7 +29,10 @@ def target_of(url: str) -> Target | None:
 
 
 def allowed_targets(sites: Iterable[str]) -> set[Target]:
-    """A bare host means ports 80 and 443. What `site_of` would never offer opens nothing."""
+    """Expand allowed sites to hosts with ports.
+
+    A bare host means ports 80 and 443. What `site_of` would never offer opens nothing.
+    """
     targets: set[Target] = set()
     for site in sites:
         try:

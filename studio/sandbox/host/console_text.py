@@ -17,7 +17,10 @@ _LINE_END = re.compile(rb"\r\n?|\n")  # A progress bar ends each of its states w
 
 
 def lines_of(pipe: IO[bytes], other_encoding: str | None = None) -> Iterator[str]:
-    """Each line as soon as it is whole. One that is not UTF-8 is taken to be in the other."""
+    """Yield each line as soon as it is whole.
+
+    A line that is neither UTF-16 nor UTF-8 is read in `other_encoding`, by default the system's.
+    """
     other = other_encoding or ("oem" if sys.platform == "win32" else locale.getencoding())
     held, after_return = b"", False
     for piece in _without_utf16(pipe):

@@ -1,4 +1,4 @@
-"""Starts a server of the creator's own, such as Ollama, outside the sandbox and to stay."""
+"""Starts a server of the creator's own, such as Ollama, outside the sandbox and detached."""
 
 import contextlib
 import os
@@ -26,6 +26,7 @@ class Daemon:
         self._process.kill()
 
     def last_lines(self) -> list[str]:
+        """Read the end of its log, without the blank lines."""
         try:
             with open(self._log, "rb") as log:
                 log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))

@@ -37,7 +37,10 @@ _HOME = re.compile(r"/(Users|home)/[^/]+")
 
 
 def describe(platform: str, folder: str, games_root: str, path: str) -> str:
-    """`path` is the PATH for toolchains. Raises Refused for a folder that cannot be a game."""
+    """Describe how a run in `folder` would be started on a platform.
+
+    `path` is the PATH for toolchains. Raises Refused for a folder that cannot be a game.
+    """
     if platform == "windows":
         from ..windows.plan import describe as describe_windows
 
@@ -96,6 +99,7 @@ def _survey(base: BasePolicy, rules: PathRules) -> BuiltPolicy:
 
 
 def _imagine(layout: SystemLayout, game: str, games_root: str) -> BuiltPolicy:
+    """Make up a plain game's policy, without looking at the disk."""
     named = _HOME.match(game)
     home = named[0] if named else os.path.expanduser("~")
     policy = FilePolicy(system=set(layout.system), hidden={home, games_root}, writable={game})
@@ -133,12 +137,12 @@ def _macos(run: Launch, games_root: str) -> list[str]:
 
 
 def _wrapped(argv: Sequence[str]) -> str:
-    """One option a line."""
+    """Quote an argv, with one option on each line."""
     return "".join(f"{_LINE if word.startswith('-') else ' '}{_quoted(word)}" for word in argv)[1:]
 
 
 def _quoted(word: str) -> str:
-    """As a shell reads it. A control character is spelt out, so that it cannot drive a terminal."""
+    """Quote a word for a shell. Control characters are escaped, so none can drive a terminal."""
     if word.isprintable():
         return shlex.quote(word)
     return "$'" + "".join(map(_escaped, word)) + "'"

@@ -1,4 +1,4 @@
-"""What a command or a variable must say, to be right where sandboxed processes run.
+"""Translates paths and commands for the place where sandboxed processes run.
 
 Rules and `cwd` take the host's paths on every platform. A path in an argv or a variable is only
 text to the sandbox, so it goes through here. On Windows these describe the Linux in WSL; there they
@@ -29,6 +29,8 @@ _POLLING = {
 
 
 class Program(NamedTuple):
+    """A program on the sandbox's PATH."""
+
     command: str
     """For `ask_program`."""
     file: Path
@@ -36,29 +38,31 @@ class Program(NamedTuple):
 
 
 def path_inside(path: StrPath) -> str:
+    """Translate a host path to the one by which a sandboxed process knows it."""
     linux = _wsl()
     return linux.inside(path) if linux else os.fspath(path)
 
 
 def path_outside(text: str) -> Path:
-    """The host's path for one that a program in there has named."""
+    """Translate a path that a sandboxed program has named to the host's."""
     linux = _wsl()
     return Path(linux.setting_outside(text) if linux else text)
 
 
 def python_command(package: str, module: str) -> list[str]:
-    """As `interpreter.python_command`, for a run that can read `python_paths`."""
+    """Build `interpreter.python_command` for a run that can read `python_paths`."""
     if linux := _wsl():
         return interpreter.python_command(linux.inside(package), module, linux.python)
     return interpreter.python_command(package, module)
 
 
 def python_paths(package: str) -> list[str]:
+    """List the host paths that a run must be able to read for `python_command`."""
     return [package] if interpreter.through_wsl() else interpreter.python_paths(package)
 
 
 def search_path(first: Sequence[Path] = (), *, without: Path | None = None) -> str:
-    """A value for PATH: `first`, then the toolchains that do not lie in `without`."""
+    """Build a value for PATH: `first`, then the toolchains that do not lie in `without`."""
     if linux := _wsl():
         kept = [p for p in linux.path if not (without and inside(p, linux.inside(without)))]
     else:
@@ -73,12 +77,15 @@ def is_on_a_windows_drive(folder: Path) -> bool:
 
 
 def watch_variables(folder: Path) -> dict[str, str]:
-    """For a process that watches this folder. An edit made on Windows raises no event in WSL."""
+    """Return the variables that make a file watcher poll, if this folder needs that.
+
+    An edit made on Windows raises no event in WSL.
+    """
     return dict(_POLLING) if is_on_a_windows_drive(folder) else {}
 
 
 def find_program(name: str, game: Path) -> Program | None:
-    """Node or a package manager on PATH, but never one that the game could have put there."""
+    """Find Node or a package manager on PATH, but never one that the game could have planted."""
     if linux := _wsl():
         places = linux.programs.get(name)
         if not places or any(inside(each, linux.inside(game)) for each in places):

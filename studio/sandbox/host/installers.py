@@ -33,7 +33,10 @@ def manager_of(os_release: Mapping[str, str]) -> Manager | None:
 
 
 def system_manager() -> Manager | None:
-    """None where there is none that can simply install, as on NixOS or Fedora Atomic."""
+    """Find the system's package manager.
+
+    Returns None where there is none that can simply install, as on NixOS or Fedora Atomic.
+    """
     import platform
 
     if sys.platform == "darwin":
@@ -48,7 +51,7 @@ def system_manager() -> Manager | None:
 
 
 def install_fix(manager: Manager, label: str, *packages: str) -> Fix:
-    """`packages` are the studio's own constants."""
+    """Build the fix that installs `packages`, which must be the studio's own constants."""
     if manager == "apt":  # A new system has no lists yet, and one dead source must not stop it.
         install = f"DEBIAN_FRONTEND=noninteractive apt-get install -y {' '.join(packages)}"
         return Fix(label, ("sh", "-c", f"apt-get update; {install}"))

@@ -7,12 +7,12 @@ from .. import __file__ as _sandbox_init
 
 
 def through_wsl() -> bool:
-    """Whether sandboxed processes run in another system than the studio does."""
+    """Say whether sandboxed processes run in another system than the studio does."""
     return sys.platform == "win32"
 
 
 def python_command(package: str, module: str, python: str | None = None) -> list[str]:
-    """An argv that calls `main()` of a module in a standard-library-only package.
+    """Build an argv that calls `main()` of a module in a standard-library-only package.
 
     The package is loaded from its folder, alone: no site packages, no environment settings and
     none of the studio's other code, so it starts fast and needs only `python_paths` to be visible.
@@ -23,15 +23,17 @@ def python_command(package: str, module: str, python: str | None = None) -> list
 
 
 def python_paths(package: str) -> list[str]:
+    """List the paths that a run must be able to read for `python_command`."""
     libraries = {os.path.join(sys.base_prefix, name) for name in ("lib", sys.platlibdir)}
     return [python_executable(), package, *filter(os.path.isdir, sorted(libraries))]
 
 
 def own_code() -> list[str]:
-    """What the host will run next time, and a sandboxed process must therefore never change."""
+    """List what the host will run next time, which a sandboxed process must never change."""
     studio = os.path.dirname(os.path.dirname(_sandbox_init))
     return [studio, sys.prefix, sys.base_prefix]
 
 
 def python_executable() -> str:
+    """Return the real interpreter, and not a virtual environment's link to it."""
     return os.path.realpath(getattr(sys, "_base_executable", sys.executable))

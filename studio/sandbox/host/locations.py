@@ -13,7 +13,7 @@ class Locations(NamedTuple):
 
 
 def locations() -> Locations:
-    """The platform's usual folders, or three folders under STUDIO_HOME."""
+    """Return the platform's usual folders, or three folders under STUDIO_HOME."""
     if home := os.environ.get("STUDIO_HOME"):
         root = os.path.abspath(os.path.expanduser(home))
         return Locations(*(os.path.join(root, name) for name in Locations._fields))
@@ -27,12 +27,15 @@ def locations() -> Locations:
 
 
 def tools_folder() -> str:
-    """For programs that the studio installs: all of its data that can be opened for reading."""
+    """Return the folder of the programs that the studio installs.
+
+    It is the only part of the studio's data that a run can be allowed to read.
+    """
     return os.path.join(locations().data, "tools")
 
 
 def package_cache(game: str) -> str:
-    """For the game with that real folder."""
+    """Return the package cache of the game with this real folder."""
     import hashlib
 
     key = hashlib.sha256(os.fsencode(game)).hexdigest()[:16]

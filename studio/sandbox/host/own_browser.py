@@ -21,6 +21,8 @@ _DYING_SECONDS = 10  # Only a process that has left the tree could hold the pipe
 
 
 class BrowserEnding(NamedTuple):
+    """How the browser's process ended, and what it printed."""
+
     status: int | None
     """Negative after a signal; None if the time ran out."""
     output: str
@@ -73,7 +75,10 @@ async def run_own_browser(
 
 
 def _on_a_thread(function: Callable[..., _T], *arguments: object) -> asyncio.Future[_T]:
-    """Its own: these wait for one another, and a full pool would leave them waiting for good."""
+    """Call a function on a thread of its own.
+
+    These calls wait for one another, so a full pool would deadlock them.
+    """
     outcome: Future[_T] = Future()
     outcome.set_running_or_notify_cancel()
 
@@ -93,6 +98,7 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _drain(pipe: IO[bytes], dropped: slice) -> bytes:
+    """Read a pipe to its end, and delete the slice `dropped` after each read."""
     kept = bytearray()
     with pipe:
         while piece := os.read(pipe.fileno(), _CHUNK):

@@ -15,7 +15,7 @@ _WATCHER = ("/bin/sh", "-c", "read nothing; kill -s KILL 0")
 
 
 class ProcessGroup:
-    """For one process. `cut` may come from any thread, at any moment, and does not wait."""
+    """One process and all that it starts."""
 
     _process: subprocess.Popen[bytes]
 
@@ -28,7 +28,7 @@ class ProcessGroup:
     def start(
         self, argv: Sequence[str], cwd: str, env: Mapping[str, str]
     ) -> subprocess.Popen[bytes]:
-        """With three pipes. Raises OSError."""
+        """Start the process, with a pipe for each of its three streams. Raises OSError."""
         try:
             return self._start(argv, cwd, env)
         except OSError:
@@ -66,13 +66,14 @@ class ProcessGroup:
         return process
 
     def wait(self) -> int:
-        """Until the process ends; what it leaves behind is then ended too."""
+        """Wait until the process ends, then end whatever it left behind."""
         status = self._process.wait()
         self.cut()
         self._reap()
         return status
 
     def cut(self) -> None:
+        """Kill the tree without waiting. Any thread may call this, even before `start`."""
         with self._lock:
             self._is_cut = True
             self._ending.close()

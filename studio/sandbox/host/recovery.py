@@ -17,6 +17,8 @@ _STOP_SECONDS = 10
 
 
 class Quarantined(NamedTuple):
+    """An item in quarantine, with the host's paths."""
+
     id: str
     path: str
     """Where it came from."""
@@ -26,7 +28,7 @@ class Quarantined(NamedTuple):
 
 
 def quarantined() -> list[Quarantined]:
-    """Oldest first."""
+    """List what is in quarantine, oldest first."""
     if interpreter.through_wsl():
         from ..windows import recovery
 
@@ -75,7 +77,7 @@ def stop_runs(game: str) -> None:
 
 
 def finish_crashed_runs() -> None:
-    """Do now what the next sandbox would. The next run still tells of what was quarantined.
+    """Clean up after crashed runs now. The next run still reports what was quarantined.
 
     On Windows it is left to that sandbox, as starting WSL would delay every start.
     """

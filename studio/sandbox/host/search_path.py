@@ -22,7 +22,7 @@ _of_login_shell = ""
 
 
 def toolchain_folders() -> list[str]:
-    """The studio's own Node, then the login shell's PATH, then ours. May block, briefly."""
+    """List the studio's own Node, then the login shell's PATH, then ours. May block briefly."""
     if _asking:
         _asking.join()
     own = os.path.join(tools_folder(), "node", "bin")
@@ -35,7 +35,7 @@ def toolchain_path() -> str:
 
 
 def ask_login_shell() -> None:
-    """Returns at once."""
+    """Start to read the login shell's PATH in the background."""
     global _asking
     shell = os.environ.get("SHELL", "")
     if sys.platform != "win32" and os.path.isabs(shell):
@@ -45,7 +45,7 @@ def ask_login_shell() -> None:
 
 
 def ask_login_shell_again() -> None:
-    """After an install, if it was asked before."""
+    """Read the login shell's PATH again after an install, if it was read before."""
     if _asking:
         ask_login_shell()
 

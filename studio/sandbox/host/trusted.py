@@ -62,8 +62,10 @@ async def run_trusted(
 
 
 def windows_argv(argv: Sequence[str], folders: Sequence[str]) -> list[str]:
-    """With the program's full path. Windows itself would miss npm.cmd, and would look first in the
-    working folder, which may be a game. Raises OSError.
+    """Give an argv its program's full path. Raises OSError.
+
+    Windows itself would miss npm.cmd, and would look first in the working folder, which may be a
+    game.
     """
     name, *arguments = argv
     endings = (".exe", ".com", ".cmd", ".bat")

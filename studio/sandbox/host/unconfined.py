@@ -26,7 +26,10 @@ _DESKTOP = ("HOME", "USER", "LOGNAME", "DISPLAY", "WAYLAND_DISPLAY", "XDG_RUNTIM
 async def run_unconfined(
     command: str, *, cwd: str, env: Mapping[str, str], timeout: float
 ) -> RunResult:
-    """It gets no key from our environment. Its process group ends with it, and with the studio."""
+    """Run a shell command outside the sandbox.
+
+    It gets no key from our environment. Its process group ends with it, and with the studio.
+    """
     argv, began, group = argv_of(command), time.monotonic(), ProcessGroup()
     whole = passed_on(os.environ) | {n: os.environ[n] for n in _DESKTOP if n in os.environ}
     whole |= {"PATH": await asyncio.to_thread(toolchain_path), **env}

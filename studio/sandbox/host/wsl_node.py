@@ -13,12 +13,12 @@ _NPM_SETTINGS = ("registry", "strict_ssl", "cafile")
 
 
 async def find_node() -> tuple[str | None, bool]:
-    """What `node --version` says, or None; and whether npm is there."""
+    """Return what `node --version` says, or None; and whether npm is there."""
     return await asyncio.to_thread(_find_node)
 
 
 async def archive_platform() -> str:
-    """Which official archive fits: "linux-x64" or "linux-arm64"."""
+    """Name the official archive that fits: "linux-x64" or "linux-arm64"."""
     return str(await asyncio.to_thread(ask_once, "node_platform"))
 
 
@@ -31,7 +31,10 @@ async def install_node(archive: Path) -> None:
 
 
 def ask_toolchain(argv: Sequence[str]) -> list[str]:
-    """A program's lines, or none if it fails. npm gets the creator's Windows settings. Blocks."""
+    """Run a program in WSL and return its lines, or none if it fails. Blocks.
+
+    npm gets the creator's Windows settings.
+    """
     with contextlib.closing(WslSession()) as session:
         given = {name.lower(): value for name, value in os.environ.items()}
         names = (f"npm_config_{name}" for name in _NPM_SETTINGS)

@@ -41,7 +41,7 @@ class LinuxBackend:
     needs_placeholders = True
 
     def __init__(self, untrusted: Set[str]) -> None:
-        """Starts the launcher; `ready` waits for it."""
+        """Start the launcher. `ready` waits for it."""
         machine = os.uname().machine
         if machine not in seccomp.MACHINES:
             raise problem_from(f"There is no system call filter for {machine} processors.")
@@ -126,7 +126,7 @@ class LinuxBackend:
         return ExposedPort(port, host_port, self._make_socket)
 
     def _make_socket(self, family: int) -> socket.socket:
-        """A TCP socket that lives in the sandbox's network. May be called from any thread."""
+        """Make a TCP socket in the sandbox's network. May be called from any thread."""
         with self._socket_lock:
             self._sockets.send(bytes([family]))
             _, fds, _, _ = socket.recv_fds(self._sockets, 1, 1)
@@ -136,7 +136,7 @@ class LinuxBackend:
         return socket.socket(fileno=fds[0])
 
     def host_sockets(self) -> set[str]:
-        """Where the host's programs listen. A read-only mount would not stop a connection."""
+        """List the host's Unix sockets. A read-only mount would not stop a connection to one."""
         with open("/proc/self/net/unix", "rb") as table:
             return set(map(os.fsdecode, _SOCKET_PATH.findall(table.read())))
 
@@ -147,7 +147,10 @@ class LinuxBackend:
             self._sockets.close()
 
     def _adopt_anchors(self, run: Launch) -> None:
-        """Only while nothing runs, as a live process could still turn one into a link."""
+        """Note the folders in /tmp that every later run mounts over.
+
+        Call it only while nothing runs, as a live process could still turn one into a link.
+        """
         for path in tmp_anchors(run.policy) - self._anchors:
             mount_point = run.private[TMP] + path.removeprefix(TMP)
             found = Disk().resolve(mount_point)
@@ -192,7 +195,7 @@ def _settle(future: "asyncio.Future[RunEnding]", ending: RunEnding) -> None:
 
 
 def _find_bwrap(untrusted: Set[str]) -> str:
-    """On the studio's own PATH, and never where a sandboxed process could have put it."""
+    """Find bwrap on the studio's PATH, but never where a sandboxed process could have put it."""
     disk = Disk()
     for folder in os.environ.get("PATH", os.defpath).split(":"):
         if folder.startswith("/") and "/node_modules/" not in folder:

@@ -38,7 +38,7 @@ class BubblewrapPlan(NamedTuple):
 
 
 def tmp_anchors(policy: FilePolicy) -> set[str]:
-    """The names in /tmp below which something of the host's /tmp is shown."""
+    """List the entries of /tmp below which something of the host's /tmp is shown."""
     shown = (*policy.readable, *policy.writable, *policy.links)
     return {"/".join(path.split("/")[:3]) for path in shown if inside(path, launch.TMP)}
 
@@ -46,7 +46,10 @@ def tmp_anchors(policy: FilePolicy) -> set[str]:
 def plan(
     run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str], as_root: bool
 ) -> BubblewrapPlan:
-    """`fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over."""
+    """Build bubblewrap's arguments for a run. Raises Refused if it needs too many mounts.
+
+    `fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over.
+    """
     policy = run.policy
     options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp]
     if as_root:  # The kernel's settings in /proc/sys ask only for user 0, not for a capability.
@@ -106,7 +109,7 @@ def plan(
 
 
 def _mounts(policy: FilePolicy, access_to: Callable[[str], Access]) -> dict[str, Access]:
-    """Each path whose access differs from its folder's, parents first."""
+    """List each path whose access differs from its folder's, parents first."""
     mounts = {}
     for path, kind in policy.kinds.items():
         if kind == "missing":

@@ -86,7 +86,10 @@ def _install(label: str) -> Fix:
 
 
 def _wrapper() -> str | None:
-    """A terminal inside an editor's Snap hands SNAP down to programs that are not in it."""
+    """Name the Flatpak or Snap that the studio runs in, if any.
+
+    A terminal inside an editor's Snap hands SNAP down to programs that are not in it.
+    """
     if os.path.exists("/.flatpak-info"):
         return "Flatpak"
     snap = os.environ.get("SNAP")

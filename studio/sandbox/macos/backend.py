@@ -144,7 +144,7 @@ class MacBackend:
     def _request(
         self, run: Launch, policy: Confinement, named: tuple[set[int], set[int]] | None, mark: str
     ) -> WatchRequest:
-        """Blocks, to look at the ports and write the profile."""
+        """Look at the ports, write the profile and build the watcher's request. Blocks."""
         ports = None if named is None else named[0] | self._ports.unshared(named[1])
         made, file = profile(policy, ports=ports, mark=mark), join(self._root, mark)
         _write(file, run.git_config)
@@ -185,7 +185,7 @@ class MacBackend:
 
 
 async def _converse(line: socket.socket, request: WatchRequest, stopping: asyncio.Event) -> bytes:
-    """Gives all that the watcher says before it ends."""
+    """Send the watcher its request, and a stop if one comes. Returns all that it answers."""
     loop = asyncio.get_running_loop()
     line.setblocking(False)
 

@@ -40,7 +40,10 @@ class Confinement(FilePolicy):
 def confine(
     run: Launch, places: Mapping[str, str], games_root: str | None, other_games: Iterable[str]
 ) -> Confinement:
-    """`places` gives the real path of each private folder and of the git config."""
+    """Adapt a run's policy to macOS.
+
+    `places` gives the real path of each private folder and of the git config.
+    """
     policy = Confinement(**{name: each.copy() for name, each in vars(run.policy).items()})
     record = run.record or Record()
     policy.games = {*record.games, *(g for g in other_games if inside_any(g, policy.writable))}
@@ -56,7 +59,7 @@ def confine(
 
 
 def relocate(value: str, places: Mapping[str, str]) -> str:
-    """A path in one of the sandbox's own folders, as it is found here. Other text is kept."""
+    """Translate a path in one of the private folders to its real place. Other text is kept."""
     for inner, real in places.items():
         if inside(value, inner):
             return real + value.removeprefix(inner)

@@ -66,7 +66,7 @@ _ONLY_TO_LOOK = 0x8000  # O_EVTONLY, which does not fetch a file from iCloud.
 
 
 def kernel_spelling(path: str) -> str:
-    """The name under which Seatbelt knows a path that exists and holds no link."""
+    """Return the name under which Seatbelt knows a path that exists and holds no link."""
     import fcntl
 
     try:
@@ -80,7 +80,7 @@ def kernel_spelling(path: str) -> str:
 
 
 class MacDisk(Disk):
-    """Also resolves letter case, Unicode form and firmlinks, so that paths compare as strings."""
+    """A Disk that also resolves case, Unicode form and firmlinks, so paths compare as strings."""
 
     def __init__(self, spelling: Callable[[str], str] = kernel_spelling) -> None:
         super().__init__()

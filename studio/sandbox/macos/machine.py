@@ -24,12 +24,15 @@ class Mac(NamedTuple):
 
     @property
     def layout(self) -> SystemLayout:
-        """The profiles are in the short folder too, so no opening may ever cover it."""
+        """The system's layout, with the short folder as a secret, since it holds the profiles."""
         own: Row = ("the sandboxes' own files", "user", (f"{self.short_folder}/",))
         return self.files._replace(secrets=(*self.files.secrets, own))
 
     def claim_short_folder(self) -> str:
-        """It lies where every user can write, so another could have made it first."""
+        """Make the short folder, and raise SetupProblem unless it is private.
+
+        It lies where every user can write, so another could have made it first.
+        """
         os.makedirs(self.short_folder, mode=0o700, exist_ok=True)
         status = os.lstat(self.short_folder)
         is_private = stat.S_ISDIR(status.st_mode) and not status.st_mode & 0o077

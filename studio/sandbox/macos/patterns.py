@@ -34,13 +34,16 @@ def depth(path: str) -> int:
 
 
 def names_at(segments: int, names: Iterable[str]) -> str:
-    """Any of the names, and all below it, in a folder that is so many segments deep."""
+    """Match any of the names, and all below it, in a folder that is so many segments deep."""
     choices = "|".join("".join(_pieces(name)) for name in names)
     return f"^{_SEGMENT * segments}/({choices}){_AND_BELOW}"
 
 
 def any_spelling(folder: str, path: str, *, and_below: bool) -> str:
-    """The part of a path below a folder. One that is too long matches all that begins like it."""
+    """Match the part of a path below a folder, in any letter case or Unicode form.
+
+    A pattern that would be too long matches all that begins like the path.
+    """
     pattern, ending = f"^{_SEGMENT * depth(folder)}", _AND_BELOW if and_below else _EXACTLY
     for piece in _pieces(path[len(folder.rstrip("/")) :]):
         if size(pattern + piece + ending) > MAX_STRING_BYTES:

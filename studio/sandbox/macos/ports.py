@@ -21,7 +21,7 @@ _ADDRESSES = (
 
 
 class _SamePort(ExposedPort):
-    """A server inside already answers the host at its own port, so nothing is forwarded."""
+    """A port that needs no forwarding, as the server inside already answers the host on it."""
 
     def __init__(self, port: int) -> None:
         self.port, self._closed = port, False
@@ -55,14 +55,14 @@ class MacPorts:
         return exposed
 
     def named(self) -> tuple[set[int], set[int]]:
-        """The ports on which the host listens for runs, and those that are exposed."""
+        """Return the ports on which the host listens for runs, and those that are exposed."""
         self._listeners = [each for each in self._listeners if each.fileno() != -1]
         self._exposed = [(port, each) for port, each in self._exposed if not each.closed]
         listening = {each.getsockname()[1] for each in self._listeners}
         return listening, {port for port, _ in self._exposed}
 
     def unshared(self, ports: Collection[int]) -> set[int]:
-        """Those that are free, or on which only this sandbox listens. Blocks."""
+        """Pick the ports that are free, or on which only this sandbox listens. Blocks."""
         ours, theirs = self._listened_on() if ports else (set(), set())
         return {port for port in ports if port not in theirs and (port in ours or _is_free(port))}
 
@@ -73,7 +73,10 @@ class MacPorts:
         return socket.socket(family)
 
     def _listened_on(self) -> tuple[set[int], set[int]]:
-        """By this sandbox, and by the user's other programs. macOS lets two share a port."""
+        """Return the ports that this sandbox listens on, and those of the user's other programs.
+
+        macOS lets two programs share a port.
+        """
         ours: set[int] = set()
         theirs: set[int] = set()
         trees = self._trees()
@@ -84,7 +87,7 @@ class MacPorts:
 
 
 def _is_free(port: int) -> bool:
-    """Also of the system's servers, which cannot be listed."""
+    """Try to bind a port, which also finds the system's servers, that cannot be listed."""
     for family, address in _ADDRESSES:
         try:
             with socket.socket(family) as trial:

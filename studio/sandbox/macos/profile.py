@@ -32,13 +32,13 @@ class SeatbeltProfile(NamedTuple):
     parameters: dict[str, str]
 
     def command(self, sandbox_exec: str, file: str, argv: Sequence[str]) -> list[str]:
-        """`file` holds the text."""
+        """Build the argv that runs `argv` under this profile, whose text is in `file`."""
         values = [word for each in self.parameters.items() for word in ("-D", "=".join(each))]
         return [sandbox_exec, "-f", file, *values, "--", *argv]
 
 
 def refuse_unfit(policy: Confinement) -> None:
-    """Raises Refused for a path that would void the profile."""
+    """Raise Refused for a path that would void the profile."""
     anchors = (*policy.readable, *policy.writable, *policy.games, policy.games_root or "/")
     for path in (*anchors, *policy.secrets, *policy.deny_read, *policy.deny_write):
         if size(path) > MAX_STRING_BYTES:
@@ -49,7 +49,10 @@ def refuse_unfit(policy: Confinement) -> None:
 
 
 def profile(policy: Confinement, *, ports: Collection[int] | None, mark: str) -> SeatbeltProfile:
-    """`ports` are those on localhost that the run may connect to; None is no network at all."""
+    """Write the profile for a run.
+
+    `ports` are those on localhost that the run may connect to; None is no network at all.
+    """
     refuse_unfit(policy)
     writer = _Writer(policy)
     sections = [
@@ -127,6 +130,7 @@ class _Writer:
         ]
 
     def _pinned(self) -> set[str]:
+        """List the writable paths whose renaming would take a path out from under its rule."""
         policy = self._policy
         denied = (*policy.secrets, *policy.deny_read, *policy.deny_write)
         roots = (*policy.writable, *policy.games, *filter(None, [policy.games_root]))
@@ -135,7 +139,7 @@ class _Writer:
         return {step for step in steps if inside_any(step, policy.writable)}
 
     def _spellings(self, path: str, *, and_below: bool = True) -> str:
-        """A path that does not exist yet can be made under any name that the disk takes for it."""
+        """Match a path under every name that the disk takes for it, as it may not exist yet."""
         exact = self._filter("subpath" if and_below else "literal", path)
         opening = next((step for step in upwards(path) if step in self._opened), path)
         if opening == path or path in self._policy.games:
@@ -144,6 +148,7 @@ class _Writer:
         return f"(require-any {exact} (require-all {self._filter('subpath', opening)} {pattern}))"
 
     def _but(self, matching: str, path: str, exceptions: Iterable[str]) -> str:
+        """Narrow a filter by the exceptions that lie in `path`."""
         holes = self._all("subpath", [each for each in exceptions if inside(each, path)])
         spared = "".join(f" (require-not {hole})" for hole in holes)
         return f"(require-all {matching}{spared})" if holes else matching

@@ -37,7 +37,10 @@ _SCRIPT = "\n".join(f"( {how} ) && echo {name}" for name, (how, _) in _TRIALS.it
 
 
 async def prove(runner: SandboxRunner, named: socket.socket, beside: str) -> None:
-    """`named` is from the backend's `make_listener`. The canaries are made in `beside`."""
+    """Run the trials, and raise SetupProblem if one goes the wrong way.
+
+    `named` is from the backend's `make_listener`. The canaries are made in `beside`.
+    """
     async with contextlib.AsyncExitStack() as stack:
         stack.enter_context(named).bind(("127.0.0.1", 0))
         named.listen()

@@ -95,6 +95,7 @@ class BasePolicy:
         self.toolchains = list(toolchains.readable.values())
 
     def secret_map(self) -> SecretMap:
+        """Return where the secrets lie, looking again if the disk has changed."""
         if not self._secret_map.disk.is_current():
             self._secret_map = SecretMap(self._secrets, self.disk())
         return self._secret_map
@@ -138,7 +139,7 @@ class BasePolicy:
 
 
 def _home_folders() -> Iterator[str]:
-    """HOME can be moved, and the account's real home holds secrets all the same."""
+    """Yield HOME and the account's real home, which holds secrets even if HOME was moved."""
     import pwd  # Windows has none, and reads the layouts above.
 
     yield os.path.abspath(os.path.expanduser("~"))

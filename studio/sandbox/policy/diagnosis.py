@@ -29,6 +29,7 @@ _MAX_LINES, _MAX_LINE, _MAX_FOUND = 200, 2000, 10  # Output is untrusted and can
 def file_violations(
     text: str, cwd: str, policy: FilePolicy, disk: Disk, *, seatbelt: bool = False
 ) -> list[Violation]:
+    """Find the paths in a run's error output that its policy forbids."""
     found: dict[str, Violation] = {}
     for line in text.splitlines()[-_MAX_LINES:]:
         line = line[:_MAX_LINE]
@@ -48,7 +49,7 @@ def file_violations(
 
 
 def _paths_in(line: str) -> Iterator[str]:
-    """Last first: a line begins with the program's name and ends with the file at fault."""
+    """Yield a line's paths, last first: it begins with a program and ends with the bad file."""
     matches = list(_QUOTED.finditer(line)) or list(_BEFORE_COLON.finditer(line))[-1:]
     for match in reversed(matches):
         path = match[match.lastindex or 0]

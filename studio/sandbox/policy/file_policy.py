@@ -40,7 +40,7 @@ class FilePolicy:
         return self.judge(path)[0]
 
     def judge(self, path: str) -> tuple[Access, str | None]:
-        """The access to a path, and the reason of the deny that limits it, if one does."""
+        """Return the access to a path, and the reason of the deny that limits it, if one does."""
         granted, read_only_because = Access.NONE, None
         exempt = hidden = False
         while True:

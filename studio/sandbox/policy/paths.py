@@ -20,7 +20,7 @@ _CLOCK_TICK_SECONDS = 2  # Two changes this close together can leave a folder wi
 
 
 def absolute(path: StrPath) -> str:
-    """The caller's spelling made absolute. `..` is kept, as it may follow a link."""
+    """Make the caller's spelling absolute. `..` is kept, as it may follow a link."""
     text = os.fspath(path)
     if not isinstance(text, str) or not text or "\0" in text:
         raise Refused(f"{text!r} is not a usable path.")
@@ -41,12 +41,12 @@ def join(folder: str, name: str) -> str:
 
 
 def inside(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies below it."""
+    """Say whether `path` is `folder` or lies below it."""
     return path == folder or folder == "/" or path.startswith(folder + "/")
 
 
 def upwards(path: str) -> Iterator[str]:
-    """The path, then each folder above it."""
+    """Yield the path, then each folder above it."""
     while path != "/":
         yield path
         path = parent(path)
@@ -62,6 +62,8 @@ def inside_any(path: str, folders: Container[str]) -> bool:
 
 
 class Resolved(NamedTuple):
+    """Where a path really leads, and what is there."""
+
     real: str
     kind: Kind
     links: tuple[tuple[str, str], ...] = ()
@@ -77,7 +79,7 @@ class Disk:
         self._stamps: dict[str, tuple[int, int]] = {}
 
     def is_current(self) -> bool:
-        """Whether asking again would give the same answers. Much cheaper than asking again."""
+        """Say whether asking again would give the same answers, much more cheaply than asking."""
         for folder, looks in self._looks.items():
             try:
                 status = os.lstat(folder)
@@ -119,7 +121,7 @@ class Disk:
 
 
 def _look(path: str) -> tuple[Kind, str | None]:
-    """What is at a path, and its text if it is a link."""
+    """Return what is at a path, and its text if it is a link."""
     if not os.access(path, os.F_OK, follow_symlinks=False):  # Spares most paths an exception.
         return "missing", None
     try:
@@ -131,7 +133,7 @@ def _look(path: str) -> tuple[Kind, str | None]:
 
 
 def links_in(folder: str) -> list[str]:
-    """The links that lie directly in a folder; none if it cannot be listed."""
+    """List the links that lie directly in a folder; none if it cannot be listed."""
     try:
         with os.scandir(folder) as entries:
             return [entry.path for entry in entries if entry.is_symlink()]
@@ -140,7 +142,7 @@ def links_in(folder: str) -> list[str]:
 
 
 def read_small(path: str, limit: int = 1 << 20) -> str | None:
-    """The text of a regular file, or None. Never follows a last link or waits on a FIFO."""
+    """Read a regular file's text, or return None. Never follows a last link or waits on a FIFO."""
     try:
         fd = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:

@@ -32,6 +32,8 @@ class LiveRuns(Protocol):
 
 @dataclass
 class BuiltPolicy:
+    """A run's policy, with its journal entry and what the runner must still act on."""
+
     policy: FilePolicy
     record: Record
     missing: dict[str, Kind] = field(default_factory=dict)
@@ -40,6 +42,8 @@ class BuiltPolicy:
 
 
 class PolicyBuilder:
+    """Builds one run's policy in `built`. Making one raises Refused for bad rules."""
+
     def __init__(self, base: BasePolicy, rules: PathRules, git_writable: bool) -> None:
         self._base, self._rules, self._git_writable = base, rules, git_writable
         self._disk = base.disk()
@@ -49,7 +53,10 @@ class PolicyBuilder:
         self._deny_named_paths()
 
     def protect_games(self, ledger: LiveRuns, index: NameIndex) -> None:
-        """Call with the ledger locked, as what is trusted depends on the other live runs."""
+        """Deny the protected names of every game in which the run can write.
+
+        Call it with the ledger locked, as what is trusted depends on the other live runs.
+        """
         for game in self._games():
             self._protect(game, ledger, index)
 
@@ -184,7 +191,7 @@ class PolicyBuilder:
             self._policy.deny_write[self._note(self._disk.resolve(above))] = reason
 
     def _games(self) -> list[str]:
-        """Every game in which this run can write."""
+        """List every game in which this run can write."""
         roots = [found.real for found in self._roots if found.kind == "dir"]
         games = dict.fromkeys(roots)
         known = list(self._base.other_games)
@@ -225,10 +232,14 @@ class PolicyBuilder:
             self._protect_git(game, watched, ledger)
 
     def _keep(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
+        """Make a path read-only."""
         self._deny(self._disk.resolve(path), self._policy.deny_write, reason, stand_in)
 
     def _keep_with_links(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
-        """Also what its entries link to, as in .git/hooks/pre-commit -> ../../scripts/check."""
+        """Make a path read-only, with whatever its entries link to.
+
+        An example is .git/hooks/pre-commit -> ../../scripts/check.
+        """
         for each in (path, *links_in(path)):
             self._keep(each, reason, stand_in if each == path else "file")
 
@@ -272,6 +283,9 @@ class PolicyBuilder:
 
 
 def _likely_kind(path: str) -> Kind:
-    """For a placeholder. The user can save over an empty .env file, and not over a folder."""
+    """Guess whether a missing path's placeholder should be a file or a folder.
+
+    The user can save over an empty .env file, and not over a folder.
+    """
     name = path.rpartition("/")[2]
     return "file" if "." in name[1:] or (name.endswith(("env", "rc")) and name[0] == ".") else "dir"

@@ -175,7 +175,7 @@ _XDG_DEFAULTS = {
 def known_secrets(
     homes: Sequence[str], environ: Mapping[str, str], more: Sequence[Row] = ()
 ) -> list[Secret]:
-    """Every row of the table, spelt out for these home folders and this environment."""
+    """Expand every row of the table for these home folders and this environment."""
     return [
         Secret(path, reason, owner, pattern.endswith("/"))
         for reason, owner, patterns in (*_TABLE, *more)
@@ -185,7 +185,7 @@ def known_secrets(
 
 
 def linked_from(secrets: Sequence[Secret], disk: Disk) -> Iterator[Secret]:
-    """Files that a secret folder links to, as dotfile managers arrange them."""
+    """Yield the files that a secret folder links to, as dotfile managers arrange them."""
     for secret in secrets:
         if (
             secret.is_folder

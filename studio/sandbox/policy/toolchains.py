@@ -17,7 +17,7 @@ _INSTALLATION_PARTS = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg"
 
 
 class _Manager(NamedTuple):
-    """A version manager, whose stand-ins on PATH start programs that it keeps elsewhere."""
+    """A version manager, whose shims on PATH start programs that it keeps elsewhere."""
 
     on_path: str
     variable: str
@@ -107,7 +107,7 @@ class Toolchains:
             yield from (join(prefix, part) for part in _INSTALLATION_PARTS)
 
     def _open_user_packages(self, entry: str) -> None:
-        """The scripts of `pip install --user` are files, not links, and import from here."""
+        """Open the packages of `pip install --user`, whose scripts are files and not links."""
         base = parent(entry)
         if entry.endswith("/.local/bin") and os.path.isdir(f"{base}/lib"):
             for name in os.listdir(f"{base}/lib"):

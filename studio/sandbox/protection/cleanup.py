@@ -14,7 +14,10 @@ from .safe_dirs import holder_of, regain, unlock_tree
 
 
 def settle(record: Record, others: list[Record], index: NameIndex) -> list[Violation]:
-    """`others` are the runs that are still live. One failure never stops the rest."""
+    """Quarantine what a run planted, restore links and remove placeholders.
+
+    `others` are the runs that are still live. One failure never stops the rest.
+    """
     found = []
     for game, watched in list(record.games.items()):
         if watched.inode and _inode(game) != watched.inode:
@@ -45,7 +48,7 @@ def settle(record: Record, others: list[Record], index: NameIndex) -> list[Viola
 
 
 def is_untouched(record: Record, index: NameIndex) -> bool:
-    """Whether `settle` will surely have nothing to do but remove placeholders."""
+    """Say whether `clean_up` will surely have nothing to do but remove placeholders."""
     try:
         return not (record.links or record.games_root) and all(
             watched.git_folder is None
@@ -65,7 +68,7 @@ def _inode(path: str) -> int | None:
 
 
 def _find_renamed(game: str, watched: Watched) -> str | None:
-    """Also finds a game that a `chmod` above it had hidden."""
+    """Find a game by its inode after a rename, or after a `chmod` above it hid it."""
     regain(game)
     with contextlib.suppress(OSError):
         beside = (join(parent(game), name) for name in os.listdir(parent(game)))
@@ -134,7 +137,7 @@ def _restore_link(link: str, text: str) -> Iterator[Violation]:
 
 
 def _remove_placeholder(path: str) -> None:
-    """Only while it is empty: whatever is in one was put there from outside the sandbox."""
+    """Remove a placeholder if it is empty. Anything in one came from outside the sandbox."""
     try:
         with holder_of(path) as (holder, name):
             status = os.lstat(name, dir_fd=holder)

@@ -19,7 +19,7 @@ def is_folder(path: str) -> bool:
 
 
 def control_files(folder: str) -> list[str]:
-    """Those that exist, in a repository and in those of its worktrees and submodules."""
+    """List the control files of a repository, its worktrees and its submodules."""
     found, repositories = [], [folder]
     while repositories:
         repository = repositories.pop()
@@ -43,7 +43,7 @@ def _has_git_files(folder: str) -> bool:
 
 
 def worktrees(folder: str) -> Iterator[tuple[str, str]]:
-    """Where the repository keeps its records of each linked worktree, and where that lies."""
+    """Yield each linked worktree's records in the repository, and the worktree's own folder."""
     holder = join(folder, "worktrees")
     for name in os.listdir(holder) if is_folder(holder) else ():
         records = join(holder, name)
@@ -53,7 +53,7 @@ def worktrees(folder: str) -> Iterator[tuple[str, str]]:
 
 
 def outer_folder(game: str, disk: Disk, policy: FilePolicy) -> str | None:
-    """The repository of a game that is a worktree or a submodule.
+    """Find the repository of a game that is a worktree or a submodule.
 
     The game's `.git` file is untrusted, so it counts only if the place that it names lies out of
     the game, and points back at the game.
@@ -76,7 +76,7 @@ def outer_folder(game: str, disk: Disk, policy: FilePolicy) -> str | None:
 
 
 def redirections(game: str, folder: str) -> Iterator[tuple[str, Kind]]:
-    """Where the repository's config says that more config, or its hooks, are kept."""
+    """Yield the places where the repository's config says that more config or its hooks are."""
     files = [join(folder, "config"), join(folder, "config.worktree")]
     for _ in range(_MAX_INCLUDES):
         included = []
@@ -97,7 +97,7 @@ def redirections(game: str, folder: str) -> Iterator[tuple[str, Kind]]:
 
 
 def dangers(path: str) -> Iterator[tuple[str, str | None]]:
-    """For a control file that a run made: each path to quarantine, and a text to put there."""
+    """Yield each path to quarantine for a new control file, with the text to put there, if any."""
     name = path.rpartition("/")[2]
     if name == "hooks" and is_folder(path):
         hooks = (hook for hook in os.listdir(path) if not hook.endswith(".sample"))

@@ -45,7 +45,7 @@ class GitSetting(NamedTuple):
 
 
 def parse(text: str) -> Iterator[GitSetting | None]:
-    """Each setting, and None for each line that is not understood."""
+    """Yield each setting, and None for each line that is not understood."""
     section, subsection = "", None
     for raw in text.split("\n"):
         line = raw.strip(" \t\r")
@@ -100,7 +100,7 @@ def render(settings: list[GitSetting]) -> str:
 
 
 def identity_config(home: str) -> str:
-    """A global config that holds the creator's name and email, and nothing else of theirs."""
+    """Write a global config that holds the creator's name and email, and nothing else."""
     config_home = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
     files = [f"{config_home}/git/config", f"{home}/.gitconfig"]
     if moved := os.environ.get("GIT_CONFIG_GLOBAL"):

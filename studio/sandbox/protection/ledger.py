@@ -27,10 +27,12 @@ from .safe_dirs import holder_of
 
 
 class WouldWait(Exception):
-    """Nothing has been done; try again where waiting does no harm."""
+    """The work would block, so nothing was done. Try again on a thread."""
 
 
 class Claim(NamedTuple):
+    """A live run's journal entry, with the descriptor that holds its lock."""
+
     name: str
     fd: int
     record: Record
@@ -63,7 +65,7 @@ class Ledger:
 
     @contextlib.contextmanager
     def locked_between_runs(self) -> Iterator[None]:
-        """As `locked`, but what it quarantines stays in the journal for the next run to report."""
+        """Lock as `locked` does, but leave what is quarantined for the next run to report."""
         with self.locked() as found:
             if found:
                 entry = join(self._folder, os.urandom(8).hex())
@@ -72,7 +74,7 @@ class Ledger:
             yield
 
     def sort_out(self, game: str, paths: list[str], watched: Watched) -> None:
-        """File each protected path as trusted, or as possibly the work of a live run."""
+        """Classify each protected path as trusted, or as possibly the work of a live run."""
         for path in paths:
             suspect = any(_could_have_made(other, game, path) for other in self._live.values())
             (watched.inherited if suspect else watched.trusted).append(path)
@@ -109,7 +111,7 @@ class Ledger:
         return claim
 
     def release(self, claim: Claim) -> list[Violation]:
-        """Finish a run's job. The caller then closes the claim's descriptor."""
+        """Clean up after a run and remove its entry. The caller then closes the claim's `fd`."""
         self._live.pop(claim.name, None)
         return self._finish(claim.name, claim.record)
 
@@ -140,7 +142,7 @@ class Ledger:
         return found
 
     def _catch_up(self) -> dict[str, Record]:
-        """Note the live records, and give the dead ones."""
+        """Read the journal: note the live records, and return those of crashed runs."""
         live, dead = {}, {}
         for name in os.listdir(self._folder):
             with open(join(self._folder, name), "rb", buffering=0) as file:
@@ -168,7 +170,7 @@ def _could_have_made(run: Record, game: str, path: str) -> bool:
 
 
 def _make_placeholder(path: str, kind: Kind) -> bool:
-    """False where the run could not create the path either."""
+    """Make an empty file or folder. Returns False where the run could not create it either."""
     try:
         with holder_of(path) as (holder, name):
             if kind == "dir":

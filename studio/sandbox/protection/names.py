@@ -22,7 +22,7 @@ _EVENT = struct.Struct("iIII")
 
 
 def is_protected(name: str) -> bool:
-    """In any letter case: a game may be copied to a disk that ignores it."""
+    """Say whether a name is protected, in any case: a game may move to a disk that ignores it."""
     return name.casefold() in _PROTECTED
 
 
@@ -31,7 +31,10 @@ def _is_head(name: str) -> bool:
 
 
 def _looks_bare(game: str) -> bool:
-    """Asks the disk, as one that ignores case gives git `head` when it asks for HEAD."""
+    """Say whether git would take the game's root for a repository.
+
+    It asks the disk, as one that ignores case gives git `head` when it asks for HEAD.
+    """
     found = [os.path.lexists(join(game, name)) for name in (_BARE_REPOSITORY, *_BARE_PARTS)]
     return found[0] and any(found[1:])
 
@@ -50,7 +53,10 @@ def games_under(games_root: str) -> list[str]:
 
 
 class NameIndex:
-    """Lists small folders afresh. For a large one, inotify tells of each name that is added."""
+    """Finds the protected names in games.
+
+    A small folder is listed afresh. For a large one, inotify reports each name that is added.
+    """
 
     def __init__(self) -> None:
         self._large: dict[str, _LargeFolder] = {}
@@ -84,7 +90,7 @@ class _LargeFolder:
         self.names = set(filter(is_protected, os.listdir(path)))
 
     def catch_up(self) -> bool:
-        """Take in the news. False if some were lost, or the folder is no longer the same."""
+        """Read the waiting events. Returns False if some were lost, or the folder was replaced."""
         while True:
             try:
                 data = os.read(self.fd, 1 << 16)

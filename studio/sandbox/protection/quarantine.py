@@ -77,7 +77,7 @@ def _ids() -> list[str]:
 
 
 def items() -> list[QuarantineItem]:
-    """Everything in quarantine, oldest first."""
+    """List everything in quarantine, oldest first."""
     return sorted(filter(None, map(find, _ids())), key=lambda item: item.created)
 
 
@@ -92,7 +92,7 @@ def find(item_id: str) -> QuarantineItem | None:
 
 
 def put_back(item: QuarantineItem) -> None:
-    """Call with the ledger locked and no run live in the game."""
+    """Return an item to its place. Call with the ledger locked and no run live in the game."""
     try:
         with holder_of(item.path) as (holder, _):
             target = through(holder, item.path)

@@ -27,6 +27,8 @@ class Watched:
 
 @dataclass
 class Record:
+    """What one run could change, and the placeholders that were made for it."""
+
     games: dict[str, Watched] = field(default_factory=dict)
     games_root: str | None = None
     """Set if the run can make new games there."""
@@ -37,6 +39,8 @@ class Record:
     """The violations of crashed runs that were finished when no run was there to tell of them."""
 
     def moved(self, old: str, new: str) -> "Record":
+        """Return a copy in which the paths below `old` lie below `new`."""
+
         def translated(value: Any) -> Any:
             if isinstance(value, dict):
                 return {translated(key): translated(each) for key, each in value.items()}
@@ -55,7 +59,10 @@ class Record:
 
     @classmethod
     def decode(cls, data: bytes) -> "Record":
-        """Raises ValueError for a half-written record, and KeyError for one of another version."""
+        """Parse a record.
+
+        Raises ValueError for a half-written one, and KeyError for one of another version.
+        """
         fields = json.loads(data)
         if fields.pop("version") != VERSION:
             raise KeyError("version")

@@ -14,7 +14,7 @@ HAS_PROC = sys.platform == "linux"  # And O_PATH, which opens a folder that cann
 
 @contextlib.contextmanager
 def holder_of(path: str) -> Iterator[tuple[int, str]]:
-    """A descriptor of the real path's folder, reached through no link, and the name in it."""
+    """Open a real path's folder through no link. Yields its descriptor and the path's name."""
     folder = parent(path)
     fd = os.open(folder, os.O_PATH | os.O_DIRECTORY) if HAS_PROC else _open_by_steps(folder)
     try:
@@ -37,7 +37,10 @@ def _open_by_steps(folder: str) -> int:
 
 
 def through(holder: int, path: str) -> str:
-    """A spelling of the path for calls that take no descriptor; by its holder, if there is one."""
+    """Spell a path by way of its folder's descriptor, for calls that take none.
+
+    Without /proc, the path is returned as it is.
+    """
     return f"/proc/self/fd/{holder}/{path.rpartition('/')[2]}" if HAS_PROC else path
 
 
@@ -88,6 +91,7 @@ def remove_tree(path: str) -> None:
 
 
 def unlock_tree(path: str) -> None:
+    """Give the owner access to every folder in a tree."""
     folders = [path]
     while folders:
         folder = folders.pop()

@@ -42,7 +42,7 @@ class SiteRules(NamedTuple):
 
 
 class Blocked(Exception):
-    """The policy says no. The text is the reason, to follow "was blocked:"."""
+    """A connection that the policy refuses. The text is the reason, to follow "was blocked:"."""
 
 
 class OpenConnection:
@@ -63,6 +63,7 @@ class ProxyTicket:
         self._blocked: dict[str, Violation] = {}
 
     def note_blocked(self, target: Target, reason: str) -> str:
+        """Record a refusal, and return the sentence that explains it."""
         detail = f"The connection to {target} was blocked: {reason}."
         if len(self._blocked) < _MAX_VIOLATIONS and str(target) not in self._blocked:
             self._blocked[str(target)] = violation = Violation("network", str(target), detail)
@@ -70,13 +71,13 @@ class ProxyTicket:
         return detail
 
     def revoke(self) -> list[Violation]:
-        """Cut the run's connections, and give what it was refused."""
+        """Cut the run's connections, and return what it was refused."""
         self._gate.withdraw(self)
         return list(self._blocked.copy().values())
 
 
 class Opening:
-    """From `ProcessSandbox.open_domains`. Closing it never closes another holder's domains."""
+    """Sites opened by `ProcessSandbox.open_domains`. Closing it never closes another's."""
 
     def __init__(self, gate: "Gate", rules: SiteRules) -> None:
         self._gate, self._rules = gate, rules
@@ -92,6 +93,8 @@ class Opening:
 
 
 class Gate:
+    """One proxy's rules, openings and tickets, and the connections that they admitted."""
+
     def __init__(self, rules: SiteRules) -> None:
         self._rules = rules
         self._lock = threading.Lock()
@@ -111,6 +114,7 @@ class Gate:
         return opening
 
     def issue(self, rules: SiteRules, label: str = "") -> ProxyTicket:
+        """Make a run's ticket, which opens `rules` to that run alone."""
         ticket = ProxyTicket(self, rules, label)
         with self._lock:
             self._passes[ticket.token] = ticket
@@ -133,7 +137,7 @@ class Gate:
             self.on_change()
 
     def open_patterns(self) -> list[tuple[str, Pattern]]:
-        """Each that is not wholly denied, with its holder's label."""
+        """List each open pattern that is not wholly denied, with its holder's label."""
         with self._lock:
             held = [
                 (SANDBOX_WIDE, self._rules),
@@ -148,7 +152,7 @@ class Gate:
         ]
 
     def shut(self, labels: Collection[str], patterns: Collection[Pattern]) -> None:
-        """Takes the patterns from the present holders with those labels."""
+        """Take the patterns from the present holders with those labels, and cut the connections."""
         with self._lock:
             if SANDBOX_WIDE in labels:
                 self._rules = self._rules.without(patterns)
@@ -161,7 +165,10 @@ class Gate:
         self.on_change()
 
     def admit(self, ticket: ProxyTicket, target: Target, cut: Callable[[], None]) -> OpenConnection:
-        """Raises Blocked. Otherwise `cut` is called if the host closes before `leave`."""
+        """Admit a connection, or raise Blocked.
+
+        `cut` is called if the host is closed before `leave`.
+        """
         with self._lock:
             if reason := self._objection(ticket, target, None):
                 raise Blocked(reason)
@@ -170,7 +177,7 @@ class Gate:
             return visit
 
     def admit_address(self, visit: OpenConnection, address: str, is_private: bool) -> None:
-        """Raises Blocked if the visit may not go to this address of its host."""
+        """Raise Blocked if the connection may not go to this address of its host."""
         place = Target(address, visit.target.port)
         private = place if is_private else None
         with self._lock:

@@ -30,7 +30,7 @@ class Connection:
         return other
 
     def client_has_left(self) -> bool:
-        """Or has only finished sending; the two look alike until something is written."""
+        """Say whether the client has hung up or only finished sending, which look alike."""
         with self._lock:
             return any(map(has_hung_up, self._sockets[:1]))
 
@@ -104,7 +104,7 @@ class Acceptor:
             raise
 
     def _make_room(self) -> None:
-        """Clients that gave up on a silent site would otherwise hold their places until idle."""
+        """Cut the clients that have left, which would otherwise hold their places until idle."""
         with self._lock:
             for connection in [each for each in self._open if each.client_has_left()]:
                 connection.cut()

@@ -29,7 +29,7 @@ class UpstreamRoute(NamedTuple):
 
 
 class ProxySession:
-    """One client's dealings with the gate."""
+    """One client's connection to the proxy, and its way on to a site."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class ProxySession:
             self.gate.leave(self._visit)
 
     def reach(self, ticket: ProxyTicket, target: Target, *, tunnel: bool) -> UpstreamRoute:
-        """Raises Blocked, after noting it on the pass, or Unreachable."""
+        """Connect to a target. Raises Blocked, after noting it on the ticket, or Unreachable."""
         try:
             self._visit = self.gate.admit(ticket, target, self.connection.cut)
             via = company_proxy(self._environ, target, tunnel)

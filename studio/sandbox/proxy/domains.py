@@ -25,6 +25,7 @@ class Target(NamedTuple):
 
 
 def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
+    """Parse an IP address, or return None for anything else."""
     if "%" in host:
         return None
     try:
@@ -35,7 +36,7 @@ def address_of(host: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | Non
 
 
 def clean_host(text: str) -> str:
-    """The one spelling of a name or an address. Raises ValueError."""
+    """Return the one spelling of a name or an address. Raises ValueError."""
     if len(text) > 4 * _MAX_NAME:
         raise ValueError("the name is too long")
     if address := address_of(text):
@@ -57,7 +58,7 @@ def clean_host(text: str) -> str:
 
 
 def split_authority(text: str) -> tuple[str, int | None]:
-    """`host`, `host:port` or `[v6]:port`, as a clean host and its port. Raises ValueError."""
+    """Split `host`, `host:port` or `[v6]:port` into a clean host and port. Raises ValueError."""
     match = _AUTHORITY.fullmatch(text)
     if not match:
         raise ValueError("it is not a host with an optional port")
@@ -99,7 +100,7 @@ class Pattern(NamedTuple):
         return named and self.port in (None, target.port)
 
     def covers(self, other: "Pattern") -> bool:
-        """Whether it matches all that the other does."""
+        """Say whether this pattern matches all that the other does."""
         same = (self.host, self.below) == (other.host, other.below)
         named = same or (self.below and other.host.endswith(f".{self.host}"))
         return named and self.port in (None, other.port)

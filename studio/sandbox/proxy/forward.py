@@ -19,7 +19,7 @@ def check_port(port: int, *, allow_any: bool = False) -> int:
 
 
 class ExposedPort:
-    """From `ProcessSandbox.expose`. `port` is where it answers on the host's 127.0.0.1."""
+    """A port forwarded by `ProcessSandbox.expose`. It answers at `port` on the host's loopback."""
 
     def __init__(
         self, inner_port: int, host_port: int, make_socket: Callable[[int], socket.socket]

@@ -89,7 +89,7 @@ def plain_response(status: int, text: str) -> bytes:
 
 
 def destination(method: bytes, target: bytes) -> tuple[Target, bytes, bytes]:
-    """Where a request goes, its Host header, and its path. Raises Rejected."""
+    """Return where a request goes, its Host header, and its path. Raises Rejected."""
     authority, path, default_port = target, b"", None
     if method != b"CONNECT":
         url = _URL.fullmatch(target)
@@ -109,7 +109,7 @@ def destination(method: bytes, target: bytes) -> tuple[Target, bytes, bytes]:
 def open_tunnel(
     session: ProxySession, ticket: ProxyTicket, target: Target
 ) -> tuple[socket.socket, bytes]:
-    """A socket that leads to the target, and the first bytes that have already come from it."""
+    """Connect to a target. Returns the socket, and any bytes that have already come from it."""
     route = session.reach(ticket, target, tunnel=True)
     if route.via is None:
         return route.socket, b""
@@ -163,7 +163,10 @@ def _passed_on(headers: Iterable[tuple[bytes, bytes]], also_drop: set[bytes]) ->
 
 
 def _rewritten(request: h11.Request, route: UpstreamRoute, host: bytes, path: bytes) -> h11.Request:
-    """The Host header is ours: the client's could pick another site at the same address."""
+    """Rewrite a request for the site.
+
+    The Host header is ours, as the client's could pick another site at the same address.
+    """
     upgrade = any(name == b"upgrade" for name, _ in request.headers)
     headers = [
         (b"Host", host),

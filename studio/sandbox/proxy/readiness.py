@@ -13,7 +13,7 @@ _GLANCE_SECONDS = 0.25  # On Windows nothing but a time limit ends a wait on a s
 
 
 def is_ready(which: socket.socket, seconds: float | None, *, to_write: bool) -> bool:
-    """It may say no before the time is up."""
+    """Wait until a socket can be read or written. It may return False before the time is up."""
     if sys.platform != "win32" and HAS_POLL:
         poll = select.poll()
         poll.register(which, select.POLLOUT if to_write else select.POLLIN)
@@ -24,7 +24,7 @@ def is_ready(which: socket.socket, seconds: float | None, *, to_write: bool) -> 
 
 
 def has_hung_up(which: socket.socket) -> bool:
-    """Never waits. Outside Linux, bytes that nobody has read yet hide the hang-up."""
+    """Say, without waiting, whether the peer hung up. Outside Linux, unread bytes hide that."""
     if sys.platform == "linux" and LINUX_SOCKETS:
         poll = select.poll()
         poll.register(which, select.POLLRDHUP)

@@ -55,7 +55,7 @@ class SocketRelay:
                     _bulk_pipes.release()
 
     def _splice(self, source: socket.socket, sink: socket.socket) -> None:
-        """The same through a pipe, so that the bytes never leave the kernel."""
+        """Copy through a pipe, so that the bytes never leave the kernel."""
         if sys.platform != "linux":
             raise NotImplementedError
         import fcntl
@@ -84,7 +84,7 @@ class SocketRelay:
                 return moved
 
     def _wait(self, which: socket.socket, *, to_write: bool) -> None:
-        """Traffic in either direction keeps both alive."""
+        """Wait until a socket is ready. Traffic in either direction resets the idle time."""
         while not readiness.is_ready(which, self._seconds_left(), to_write=to_write):
             if self._connection.is_cut:
                 raise ConnectionAbortedError("the connection was cut")

@@ -15,7 +15,7 @@ _CARRY_IPV4 = (ipaddress.IPv6Network("64:ff9b::/96"), ipaddress.IPv6Network("::/
 
 
 class Unreachable(Exception):
-    """The policy says yes, but the network does not. The text says why."""
+    """A site that the policy allows but the network does not reach. The text says why."""
 
 
 class Network:
@@ -29,7 +29,7 @@ class Network:
         return socket.create_connection((address, port), _DIAL_SECONDS)
 
     def is_own(self, address: str) -> bool:
-        """Asks the routing table which address we would send from; no packet is sent."""
+        """Ask the routing table whether an address is this computer's. No packet is sent."""
         family = socket.AF_INET6 if ":" in address else socket.AF_INET
         try:
             with socket.socket(family, socket.SOCK_DGRAM) as probe:
@@ -58,7 +58,7 @@ class CompanyProxy(NamedTuple):
 
 
 def company_proxy(environ: Mapping[str, str], target: Target, tunnel: bool) -> CompanyProxy | None:
-    """The proxy that the host's own settings name for this target, if any."""
+    """Return the proxy that the host's own settings name for this target, if any."""
 
     def setting(name: str) -> str:
         return (environ.get(name) or environ.get(name.upper()) or "").strip()
@@ -83,7 +83,7 @@ def company_proxy(environ: Mapping[str, str], target: Target, tunnel: bool) -> C
 
 
 def _names(entry: str, target: Target) -> bool:
-    """Whether one entry of NO_PROXY covers the target."""
+    """Say whether one entry of NO_PROXY covers the target."""
     if entry == "*":
         return True
     if not address_of(entry):

@@ -42,7 +42,10 @@ _EXPECTED = ["read-control", "write-control", "connect-control"]
 
 
 async def prove(enforcer: Enforcer, linux: Distribution) -> None:
-    """Once for each distribution while the studio runs. Raises SetupProblem."""
+    """Check that Windows is out of reach, or raise SetupProblem.
+
+    It is checked once for each distribution while the studio runs.
+    """
     if any(each.layout == linux.layout for each in _proven):
         return
     stack = contextlib.ExitStack()

@@ -22,22 +22,27 @@ class Distribution(NamedTuple):
     """For Node and each package manager: where it is on that PATH, and where that leads."""
 
     def inside(self, path: StrPath) -> str:
-        """Raises SetupProblem for a place that WSL cannot see."""
+        """Translate a host path to Linux's. Raises SetupProblem for one that WSL cannot see."""
         try:
             return self.layout.to_linux(machine.as_windows(machine.true_spelling(os.fspath(path))))
         except OutOfReach as error:
             raise problems.out_of_reach(os.fspath(path), error) from None
 
     def outside(self, path: str) -> str:
+        """Translate a path of Linux's to the host's."""
         return machine.as_native(self.layout.to_windows(path))
 
     def setting_outside(self, text: str) -> str:
-        """npm in Linux takes a Windows path in a setting for a relative one, and puts / first."""
+        """Translate a path in a setting to the host's.
+
+        npm in Linux takes a Windows path there for a relative one, and puts / first.
+        """
         if written := re.fullmatch(r"/?([A-Za-z]:[\\/].*)", text):
             return machine.as_native(PureWindowsPath(written[1]))
         return self.outside(text)
 
     def violation(self, found: Violation) -> Violation:
+        """Rewrite a violation with the host's paths."""
         if not found.target.startswith("/"):
             return found
         target = self.outside(found.target)
@@ -46,7 +51,7 @@ class Distribution(NamedTuple):
 
     @staticmethod
     def reworded(layout: WslPaths, text: str) -> str:
-        """A sentence, with the paths on drives as the creator knows them."""
+        """Rewrite the paths on drives in a sentence as the creator knows them."""
         for mount in layout.drives.values():
             text = re.sub(
                 # A name with a space is taken whole if the path goes on after it.

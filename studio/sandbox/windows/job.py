@@ -28,7 +28,10 @@ if sys.platform == "win32":
     _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
 
     def hold(pid: int) -> Callable[[], object]:
-        """Gives the call that ends the process sooner; make it once. Raises OSError."""
+        """Put a process in a job that ends with the studio. Raises OSError.
+
+        Returns the function that ends it sooner, which may be called once.
+        """
         job = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
         process = wintypes.HANDLE(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid))
         limits = _Limits(flags=_KILL_ON_CLOSE)

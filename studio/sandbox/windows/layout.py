@@ -24,6 +24,8 @@ _TO_LINUX = {stored: code for code, stored in _TO_WINDOWS.items()}
 
 
 class OutOfReach(Exception):
+    """A Windows path that WSL cannot see."""
+
     def __init__(self, why: Literal["network", "drive", "distribution", "foreign"], name: str = ""):
         super().__init__(why, name)
         self.why, self.name = why, name
@@ -35,7 +37,7 @@ class WslPaths(NamedTuple):
     """Each capital drive letter, and where that drive is mounted."""
 
     def to_linux(self, path: PureWindowsPath) -> str:
-        """Raises OutOfReach."""
+        """Translate a Windows path. Raises OutOfReach."""
         text = str(path)
         if verbatim := _VERBATIM.match(text):
             text = ("\\\\" if verbatim[1] else "") + text[verbatim.end() :]

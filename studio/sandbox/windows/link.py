@@ -56,7 +56,7 @@ class Stream:
             self._link._put(_DATA, self.number, piece)
 
     def recv(self) -> bytes:
-        """Empty at the end."""
+        """Wait for the next bytes. Returns none at the end of the stream."""
         with self._changed:
             self._changed.wait_for(lambda: self._received or self._ended or self._closed)
             if not self._received:
@@ -67,7 +67,7 @@ class Stream:
         return data
 
     def end(self) -> None:
-        """Nothing more will be sent."""
+        """Tell the other side that nothing more will be sent."""
         self._link._put(_END, self.number)
 
     def close(self) -> None:
@@ -118,7 +118,10 @@ class Stream:
 
 
 class Link:
-    """`on_message` is called on the reading thread, must not block, and gets None at the end."""
+    """One end of the pipes between the studio and the guest.
+
+    `on_message` is called on the reading thread, must not block, and gets None at the end.
+    """
 
     def __init__(
         self,
@@ -139,14 +142,14 @@ class Link:
         in_background(self._read)
 
     def tell(self, message: Message) -> None:
-        """Never blocks. Raises ValueError if it is too long."""
+        """Queue a message, without blocking. Raises ValueError if it is too long."""
         data = json.dumps(message).encode()
         if len(data) > MAX_FRAME:
             raise ValueError("the message is too long")
         self._put(_MESSAGE, 0, data)
 
     def open(self) -> Stream:
-        """A new stream. Tell the other side its number, for `stream`."""
+        """Open a new stream. Send the other side its number, for `stream`."""
         stream = Stream(self, next(self._numbers))
         self._streams[stream.number] = stream
         self._put(_OPEN, stream.number)
@@ -162,7 +165,7 @@ class Link:
         return found
 
     def hang_up(self) -> None:
-        """After what is waiting has been sent."""
+        """Close the outgoing pipe, after what is queued has been sent."""
         self._outgoing.put(b"")
 
     def _put(self, kind: int, number: int, data: bytes = b"") -> None:

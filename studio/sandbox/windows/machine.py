@@ -11,7 +11,7 @@ _RESTART_KEY = r"SOFTWARE\Microsoft\Windows\CurrentVersion\Component Based Servi
 
 
 def system_program(name: str) -> str:
-    """Never by PATH or the current folder, where a game could have put one."""
+    """Return a program's path in System32. PATH and the working folder could hold a game's."""
     return os.path.join(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32", name)
 
 
@@ -24,7 +24,7 @@ def as_native(path: PureWindowsPath) -> str:
 
 
 def true_spelling(path: str) -> str:
-    """With the disk's own letter case, long names for 8.3 ones, and mapped drives undone.
+    """Spell a path with the disk's letter case, no 8.3 names and no mapped drives.
 
     It stops at a link, as the sandbox must see a link to judge whether it can be trusted.
     """

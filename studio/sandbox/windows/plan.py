@@ -24,13 +24,16 @@ _SHELL = (
 
 
 def guest_arguments(distribution: str, studio_folder: str) -> list[str]:
-    """With --exec no shell of the user's reads the words, and no start-up file runs."""
+    """Build the arguments that start the guest.
+
+    With --exec no shell of the user's reads the words, and no start-up file runs.
+    """
     options = ["--distribution", distribution, "--cd", "/"]
     return [*options, "--exec", "/bin/sh", "-c", _SHELL, "playpen", _PYTHON, studio_folder]
 
 
 def describe(folder: str, games_root: str) -> str:
-    """For `studio policy`. A path that is foreign to Windows is printed as it is."""
+    """Describe the sandbox for `studio policy`. A path foreign to Windows is printed as it is."""
     command = subprocess.list2cmdline(["wsl.exe", *guest_arguments("DISTRIBUTION", "STUDIO")])
     lines = [
         "The Linux sandbox runs inside WSL 2, and is driven over this command's stdin and stdout:",

@@ -41,7 +41,7 @@ class HostPorts:
         session.on_news = self._on_connection
 
     def listen(self, port: int) -> Listener:
-        """Waits for one answer of the guest's."""
+        """Listen on the sandbox's localhost. Blocks for one answer from the guest."""
         number, listener = next(_numbers), Listener()
         try:
             if exclusive := getattr(socket, "SO_EXCLUSIVEADDRUSE", None):

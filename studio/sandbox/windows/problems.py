@@ -22,7 +22,7 @@ _NO_KERNEL = ("aka.ms/wsl2kernel", "0x1bc", "0x800701bc")
 
 
 def from_output(text: str, distribution: str = "") -> SetupProblem:
-    """`text` is what wsl.exe printed in place of doing its job."""
+    """Tell the problem from what wsl.exe printed in place of doing its job."""
 
     def said(phrases: tuple[str, ...]) -> bool:
         return any(phrase in text for phrase in phrases)
@@ -119,7 +119,7 @@ def out_of_reach(path: str, error: OutOfReach) -> SetupProblem:
 
 
 def as_root(distribution: str, fix: Fix) -> Fix:
-    """A fix for Linux, to be run from Windows. WSL lets its owner be root with no password."""
+    """Make a fix for Linux run from Windows. WSL lets its owner be root with no password."""
     if not fix.command:
         return fix
     user = ("--user", "root") if fix.administrator else ()

@@ -1,4 +1,4 @@
-"""`sandbox.recovery` for runs and a quarantine that are inside WSL. The calls block."""
+"""`host.recovery` for runs and a quarantine that are inside WSL. The calls block."""
 
 import contextlib
 from typing import Any
@@ -30,6 +30,6 @@ def discard(item_id: str) -> None:
 
 
 def stop_runs(game: str) -> None:
-    """Where the sandbox cannot start or cannot see the game, nothing runs in it."""
+    """End a game's runs. Where the sandbox cannot start or see the game, there are none."""
     with contextlib.suppress(SetupProblem), contextlib.closing(WslSession()) as session:
         session.call("stop_runs", game=session.distribution.inside(game))

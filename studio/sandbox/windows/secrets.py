@@ -55,7 +55,7 @@ WAYS_OUT = ("/run/WSL", "/mnt/wslg", "/mnt/wsl")
 
 
 def profile_secrets(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """Each path with its reason. A folder that policy has moved is listed in both places."""
+    """Yield each secret path with its reason. A folder that policy moved is in both places."""
     profile = environ.get("USERPROFILE", "")
     usual = {_ROAMING: f"{profile}/AppData/Roaming", _LOCAL: f"{profile}/AppData/Local"}
     for reason, places in TABLE.items():

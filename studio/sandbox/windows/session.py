@@ -26,20 +26,23 @@ _last_seen: list[Distribution] = []
 
 
 def distribution() -> Distribution:
-    """As the latest session found it. Blocks if there has been none, and may raise SetupProblem."""
+    """Return the distribution as the latest session found it.
+
+    If there has been none, this blocks and may raise SetupProblem.
+    """
     if not _last_seen:
         WslSession().close()
     return _last_seen[-1]
 
 
 def ask_once(verb: str, **arguments: Any) -> Any:
-    """Blocks."""
+    """Make one call to the guest, in a session of its own. Blocks."""
     with contextlib.closing(WslSession()) as session:
         return session.call(verb, **arguments)
 
 
 class WslSession:
-    """Making and closing one both block. Raises SetupProblem."""
+    """One running guest. Making it and closing it block, and making it can raise SetupProblem."""
 
     def __init__(self) -> None:
         self._name = wsl.choose_distribution()
@@ -70,10 +73,11 @@ class WslSession:
         _last_seen[:] = [self.distribution]
 
     def tell(self, verb: str, **arguments: Any) -> None:
+        """Call the guest without waiting for an answer."""
         self.link.tell({"verb": verb, "arguments": arguments})
 
     def call(self, verb: str, **arguments: Any) -> Any:
-        """Blocks."""
+        """Call the guest, and block until it answers."""
         try:
             return self.begin(verb, **arguments).result(_ANSWER_SECONDS)
         except TimeoutError:
@@ -105,7 +109,7 @@ class WslSession:
         release()
 
     def _await_greeting(self) -> str | None:
-        """None, or what came in its place."""
+        """Wait for the guest's greeting. Returns None, or what came in its place."""
         assert self._process.stdout
         try:
             self._release = job.hold(self._process.pid)

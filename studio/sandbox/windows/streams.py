@@ -20,7 +20,7 @@ class Streams:
         self.numbers = [stream and stream.number for stream in self._streams]
 
     def connect(self) -> list[socket.socket | None]:
-        """A socket for each pipe, as every event loop on Windows can wait on one."""
+        """Make a socket for each pipe, as every event loop on Windows can wait on one."""
         ends: list[socket.socket | None] = [None, None, None]
         for fd, (how, stream) in enumerate(zip(self._wiring, self._streams, strict=True)):
             if stream and how == "pipe":

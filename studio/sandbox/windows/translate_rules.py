@@ -19,7 +19,10 @@ from .secrets import WAYS_OUT, profile_secrets
 
 
 def rules_inside(linux: Distribution, rules: PathRules) -> PathRules:
-    """A root that WSL cannot see is a setup problem. A deny there has nothing to do."""
+    """Translate path rules for the guest.
+
+    A root that WSL cannot see raises SetupProblem. A deny there is dropped, as nothing reaches it.
+    """
     writable = tuple(map(linux.inside, rules.writable))
     code = [path for path in _seen(linux, own_code()) if inside_any(path, writable)]
     return PathRules(
@@ -31,6 +34,8 @@ def rules_inside(linux: Distribution, rules: PathRules) -> PathRules:
 
 
 def terms_inside(linux: Distribution, terms: SandboxConfig) -> dict[str, Any]:
+    """Translate a sandbox's config to the arguments of the guest's `open`."""
+
     def optional(path: StrPath | None) -> str | None:
         return None if path is None else linux.inside(absolute(path))
 
@@ -55,7 +60,7 @@ def terms_inside(linux: Distribution, terms: SandboxConfig) -> dict[str, Any]:
 
 
 def _secrets(linux: Distribution) -> dict[str, str]:
-    """The common table adds what a variable such as CODEX_HOME has moved."""
+    """List the Windows profile's secrets, and those that a variable such as CODEX_HOME moved."""
     moved = {*known_secrets([], os.environ)} - {*known_secrets([], {})}
     listed = [(each.path, each.reason) for each in moved if each.owner != "studio"]
     reasons = dict.fromkeys(WAYS_OUT, "the sockets that lead to Windows")
@@ -65,6 +70,7 @@ def _secrets(linux: Distribution) -> dict[str, str]:
 
 
 def _seen(linux: Distribution, paths: Iterable[StrPath], *, links_too: bool = False) -> list[str]:
+    """Translate the paths that WSL can see, and drop the rest."""
     found = []
     for path in map(absolute, paths):
         for spelling in (path, machine.real(path)) if links_too else (path,):

@@ -20,7 +20,7 @@ _NOT_FOR_US = re.compile(r"(docker-desktop|rancher-desktop|podman-).*", re.IGNOR
 
 
 def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
-    """With no console window. WSL would pass on PATH and whatever WSLENV names, so both go."""
+    """Start wsl.exe with no console window, and without PATH and WSLENV, which it would pass on."""
     program = machine.system_program("wsl.exe")
     folder = os.path.dirname(program)
     env = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.fullmatch(name)}
@@ -42,7 +42,7 @@ def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
 
 
 def choose_distribution() -> str:
-    """The default one if it will do, or else the first that will. Raises SetupProblem."""
+    """Pick the default distribution, or else the first that will do. Raises SetupProblem."""
     with start(["--list", "--verbose"]) as process:
         try:
             text = "\n".join(map(decode_wsl_output, process.communicate(timeout=START_SECONDS)))

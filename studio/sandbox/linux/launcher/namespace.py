@@ -18,7 +18,7 @@ class Failed(Exception):
 
 
 def enter(bwrap: str) -> bool:
-    """Returns whether this bubblewrap can mount a descriptor."""
+    """Make the namespace and join it. Returns whether this bubblewrap can mount a descriptor."""
     libc = ctypes.CDLL(None, use_errno=True)
     libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     usage_read, usage_write = os.pipe()

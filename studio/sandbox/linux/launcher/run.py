@@ -17,10 +17,13 @@ _MAY_GO_ON = 0o200  # Any studio process can stop a run, by making its journal e
 
 
 class Run:
-    """The caller polls `waits_on`, calls `advance` when it is readable and `tick` at `due`."""
+    """One bubblewrap and the processes under it.
+
+    The caller polls `waits_on`, calls `advance` when that is readable, and `tick` at `due`.
+    """
 
     def __init__(self, bwrap: str, fds: list[int]) -> None:
-        """Takes over `fds`: the request, the journal's lock, and the three streams."""
+        """Start the run, and take over `fds`: the request, the journal's lock and the streams."""
         request, self._journal, stdin, stdout, stderr = fds
         self.waits_on, status_write = os.pipe()
         # bubblewrap reads this byte once the sandbox stands, so a later failure is the program's.
@@ -60,7 +63,10 @@ class Run:
         self.due = min(now + self._interval, self._deadline)
 
     def advance(self) -> bool:
-        """True once no process of the run is left. `waits_on` may have changed."""
+        """Read bubblewrap's status. Returns True once no process of the run is left.
+
+        `waits_on` may have changed afterwards.
+        """
         if self._monitor_ended:
             return True
         data = os.read(self.waits_on, 4096)
@@ -79,6 +85,7 @@ class Run:
         return False
 
     def tick(self, now: float) -> None:
+        """Check the time limit, the memory limit, a stop from outside and the guarded paths."""
         self.due = now + self._interval
         if self._monitor_ended:
             return
@@ -106,13 +113,13 @@ class Run:
                 self.kill()
 
     def kill(self) -> None:
-        """If bubblewrap has not yet named the first process, it is killed as soon as it has."""
+        """Kill the tree: now, or as soon as bubblewrap has named its first process."""
         self._kill_at = time.monotonic()
         if self._init is not None:
             send(self._init, KILL)
 
     def finish(self) -> tuple[int, str, str]:
-        """Release everything, and give the fields of an `Ending`."""
+        """Release everything, and return the fields of a `RunEnding`."""
         code = number_after(b'"exit-code":', self._status)
         if code is None and self._cause == "exited":
             if os.read(self._go, 1):

@@ -42,7 +42,7 @@ def main() -> None:
 def _step(
     control: _socket.socket, sockets: _socket.socket, bwrap: str, runs: dict[int, Run]
 ) -> bool:
-    """False once the studio has gone."""
+    """Wait for events and handle them. Returns False once the studio has gone."""
     poll = select.poll()
     for fd in (0, 1, *(run.waits_on for run in runs.values())):
         poll.register(fd, select.POLLIN)
@@ -63,6 +63,7 @@ def _step(
 
 
 def _obey(control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> bool:
+    """Start or stop a run, as the studio asks. Returns False once the studio has gone."""
     room = _socket.CMSG_SPACE(_FDS_OF_A_RUN * _FD_BYTES)
     data, extra, _, _ = control.recvmsg(256, room, _socket.MSG_CMSG_CLOEXEC)
     if not data:
@@ -91,7 +92,7 @@ def _make_socket(sockets: _socket.socket) -> bool:
 
 
 def _reap(flags: int) -> bool:
-    """Whether any child is left."""
+    """Reap the children that have ended, and say whether any is left."""
     try:
         while os.waitpid(-1, flags)[0]:
             pass

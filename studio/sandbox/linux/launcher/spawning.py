@@ -9,7 +9,7 @@ _SIGPIPE, _SIGXFSZ = 13, 25  # Python ignores these, and a child would inherit t
 
 
 def spawn(argv: list[str], fds: dict[int, int]) -> int:
-    """`fds` maps each of the child's numbers to one of ours. The environment is empty."""
+    """Start a program with no environment. `fds` maps each of its numbers to one of ours."""
     clear = max(fds) + 1
     copies = {n: fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, clear) for n, fd in fds.items()}
     try:
@@ -23,13 +23,14 @@ def spawn(argv: list[str], fds: dict[int, int]) -> int:
 
 
 def file_of(data: bytes) -> int:
+    """Return the descriptor of an in-memory file that holds `data`."""
     fd = memfd_create("sandbox")
     os.pwrite(fd, data, 0)
     return fd
 
 
 def open_exactly(path: str) -> int:
-    """A descriptor of a real path; an error if any part of the path has become a link."""
+    """Open a real path. Raises OSError if any part of it has become a link."""
     fd = os.open(path, os.O_PATH)
     if os.readlink(f"/proc/self/fd/{fd}") != path:
         os.close(fd)
@@ -38,7 +39,7 @@ def open_exactly(path: str) -> int:
 
 
 def number_after(label: bytes, text: bytes) -> int | None:
-    """Picks a number out of bubblewrap's JSON or a file in /proc; `json` is slow to import."""
+    """Pick a number out of bubblewrap's JSON or a file in /proc; `json` is slow to import."""
     words = text.partition(label)[2].split(maxsplit=1)
     digits = words[0].rstrip(b",") if words else b""
     return int(digits) if digits.isdigit() else None

@@ -27,7 +27,7 @@ class LinuxProcessTree:
         self._namespace = f"pid:[{namespace}]"
 
     def terminate(self) -> bool:
-        """Send TERM to all. False if the command has not begun, so there is nobody to tell."""
+        """Send TERM to every process. Returns False if the command has not begun."""
         processes = self._open_all()
         for fd in processes:
             send(fd, TERM)
@@ -35,6 +35,7 @@ class LinuxProcessTree:
         return bool(processes)
 
     def exceeds(self, limit_kib: int) -> bool:
+        """Say whether the tree's memory, with its /dev/shm, is over the limit."""
         processes = self._open_all()
         try:
             if not processes:

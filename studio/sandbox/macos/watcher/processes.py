@@ -24,7 +24,7 @@ def system_library() -> ctypes.CDLL:
 
 
 class Processes:
-    """A process that has gone, or is another user's, has no memory and no ports."""
+    """The Mac's processes. One that has gone, or is another user's, has no memory or ports."""
 
     def __init__(self, library: Any) -> None:
         self._library = library
@@ -43,12 +43,12 @@ class Processes:
         return filled == len(info) and _number(info, _STATUS_AT) != _ZOMBIE
 
     def look_up_verdict(self, pid: int, service: str) -> int:
-        """Whether its sandbox lets it find a Mach service: 0 if so, 1 if not, else an error."""
+        """Ask whether a process may find a Mach service: 0 if so, 1 if not, else an error."""
         how = _BY_SERVICE_NAME | _UNLOGGED
         return int(self._library.sandbox_check(pid, b"mach-lookup", how, service.encode()))
 
     def footprint(self, pid: int) -> int:
-        """In bytes, as Activity Monitor counts: private pages, compressed ones included."""
+        """Return its bytes of private memory, compressed included, as Activity Monitor counts."""
         usage = ctypes.create_string_buffer(_USAGE_BYTES)
         failed = self._library.proc_pid_rusage(pid, 0, usage)
         return 0 if failed else _number(usage, _FOOTPRINT_AT, "Q")

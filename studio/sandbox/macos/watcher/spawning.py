@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 
 def spawn(argv: list[str], env: Mapping[str, str], fds: Sequence[int], *, group: bool) -> int:
-    """The child finds `fds` at 0, 1, 2 and on. With `group`, it leads a new process group."""
+    """Start a program with `fds` at 0, 1, 2 and on. With `group`, it leads a process group."""
     copies = [fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, len(fds)) for fd in fds]
     try:
         actions = [(os.POSIX_SPAWN_DUP2, copy, number) for number, copy in enumerate(copies)]
@@ -23,7 +23,7 @@ def spawn(argv: list[str], env: Mapping[str, str], fds: Sequence[int], *, group:
 
 
 def keep_descriptors_private() -> None:
-    """A library of the studio may have opened something that children would inherit."""
+    """Keep children from inheriting anything that a library of the studio left open."""
     for fd in map(int, os.listdir("/dev/fd")):
         try:
             os.set_inheritable(fd, False)

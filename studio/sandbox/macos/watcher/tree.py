@@ -26,9 +26,11 @@ class MacProcessTree:
             return False
 
     def marks(self, pid: int) -> bool:
-        """A process with no sandbox, or a lax one, may find any name; so ask about another too.
+        """Say whether a process bears this run's mark.
 
-        That comes first, or a stranger that entered its own sandbox between the two would pass.
+        A process with no sandbox, or a lax one, may find any name, so another name is asked about
+        too. That comes first, or a stranger that entered its own sandbox between the two would
+        pass.
         """
         verdict = self._processes.look_up_verdict
         return verdict(pid, f"{self._mark}.never") == 1 and verdict(pid, self._mark) == 0
@@ -40,7 +42,7 @@ class MacProcessTree:
         return sum(map(self._processes.footprint, self.members())) > limit_bytes
 
     def send(self, number: int) -> int:
-        """Signal them all, and count them."""
+        """Signal every process of the run, and count them."""
         reached = 0
         for pid in self.members():
             try:
@@ -53,7 +55,7 @@ class MacProcessTree:
         return reached
 
     def kill(self) -> None:
-        """Returns when none is left."""
+        """Kill every process of the run, and return when none is left."""
         clean = 0
         while clean < _CLEAN_LOOKS:
             clean = 0 if self.send(signal.SIGKILL) else clean + 1

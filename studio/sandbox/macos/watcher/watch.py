@@ -1,4 +1,4 @@
-"""The watcher's life.
+"""The watcher's main loop.
 
 Descriptor 3 is a socket to the studio: a request comes in, then any byte means stop and its end
 means that the studio has gone; the ending goes out. 4 is the journal's lock, 5 to 7 the streams.
@@ -96,7 +96,7 @@ def _run(request: WatchRequest, tree: MacProcessTree, woken: int) -> tuple[int, 
 def _supervise(
     command: int, request: WatchRequest, tree: MacProcessTree, woken: int
 ) -> tuple[int | None, str]:
-    """Returns when it is time to kill: the command's status if it has ended, and the cause."""
+    """Wait until it is time to kill. Returns the command's status, if it ended, and the cause."""
     deadline = time.monotonic() + (request.timeout or float("inf"))
     interval = _MEMORY_SECONDS if request.memory_mib else _JOURNAL_SECONDS
     cause = "exited"

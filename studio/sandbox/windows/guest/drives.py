@@ -19,7 +19,7 @@ class Drives:
         self._mounts, self._secrets = set(mounts), secrets
 
     def writable(self, rules: PathRules) -> list[str]:
-        """The real folders on drives in which a run can write."""
+        """List the real folders on drives in which a run can write."""
         disk = Disk()
         closed = {disk.resolve(path).real for path in (*rules.deny_read, *rules.deny_write)}
         return [
@@ -30,7 +30,10 @@ class Drives:
         ]
 
     def narrowed(self, rules: PathRules) -> PathRules:
-        """Raises Refused for what cannot be enforced."""
+        """Replace each readable folder that holds a denied path with its other entries.
+
+        Raises Refused for what cannot be enforced.
+        """
         disk = Disk()
         reasons = {disk.resolve(path).real: "a path that is denied" for path in rules.deny_read}
         denied = {
@@ -63,7 +66,7 @@ class Drives:
         return rules._replace(readable=tuple(readable))
 
     def with_reason(self, found: Violation) -> Violation:
-        """The Linux sandbox knows Windows' secrets only as private data."""
+        """Name the secret in a violation, which the Linux sandbox knows only as private data."""
         for path, reason in self._secrets.items():
             if inside(found.target, path):
                 found = replace(found, detail=found.detail.replace("private data", reason))
@@ -76,7 +79,7 @@ def _below(folder: str, denied: Mapping[str, str]) -> list[str]:
 
 
 def _around(folder: str, denied: Mapping[str, str]) -> Iterator[str]:
-    """All in a folder that is neither denied nor a link."""
+    """Yield all in a folder that is neither denied nor a link."""
     try:
         entries = list(os.scandir(folder))
     except OSError:

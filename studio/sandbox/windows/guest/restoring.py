@@ -1,4 +1,4 @@
-"""Puts right a game's protected files on a Windows drive, when a run ends.
+"""Restores a game's protected files on a Windows drive, when a run ends.
 
 A read-only mount guards one spelling of a name, and on a drive .CLAUDE and CLAUDE~1 lead past it.
 
@@ -36,7 +36,10 @@ Entry = list[Any]  # Its kind, its content as text, and its mode.
 
 
 class ProtectedFiles:
-    """Begin one before a run, and `finish` it after the run's last process. Both block."""
+    """A copy of the protected files of a run's games.
+
+    Make one before the run, and `finish` it after the run's last process. Both block.
+    """
 
     def __init__(self, games: Sequence[str], rules: PathRules) -> None:
         self._held: list[IO[str]] = []
@@ -85,7 +88,10 @@ def _locked() -> Iterator[str]:
 
 
 def _protected_in(game: str) -> list[str]:
-    """A name that is missing is the Linux sandbox's to quarantine, but for its placeholder."""
+    """List the paths to copy.
+
+    A missing name is the Linux sandbox's to quarantine, except for its placeholder.
+    """
     tops = []
     names = {".claude": ".claude"} | {n.lower(): n for n in os.listdir(game) if is_protected(n)}
     for name in names.values():
@@ -121,7 +127,7 @@ def _children(folder: str) -> list[str]:
 
 
 def _look(path: str) -> Entry | None:
-    """Follows no link, and waits on no FIFO."""
+    """Read what is at a path. Follows no link, and waits on no FIFO."""
     try:
         with holder_of(path) as (holder, name):
             mode = os.lstat(name, dir_fd=holder).st_mode

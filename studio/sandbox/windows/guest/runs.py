@@ -1,4 +1,4 @@
-"""One Linux sandbox and its runs, at the studio's call.
+"""One Linux sandbox and its runs, driven by the studio's messages.
 
 Its own proxy has no site open, and no run is told its address: runs get the one on Windows.
 """

@@ -18,6 +18,7 @@ _ANSWER_SECONDS = 45
 
 
 def facts(letters: Sequence[str]) -> dict[str, Any]:
+    """Find where these drives are mounted, and the distribution's Python, PATH and programs."""
     ask_login_shell()
     drives = {}
     for letter in letters:  # WSL's own tool knows of a moved automount root, and of fstab.
@@ -33,7 +34,7 @@ def facts(letters: Sequence[str]) -> dict[str, Any]:
 
 
 def ask(argv: Sequence[str], env: Mapping[str, str], path: Sequence[str]) -> list[str]:
-    """For the studio's own fixed commands. No lines if it fails."""
+    """Run one of the studio's own fixed commands. Returns its lines, or none if it fails."""
     try:
         return subprocess.check_output(
             argv,
