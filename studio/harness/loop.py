@@ -9,7 +9,7 @@ Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
 Stuck = Literal["printed_code", "silent", "cut_off"]
 Outcome = Literal["done", "unchanged", "refused", "step_limit", "repeating"] | Stuck
 
-_NUDGES = 2  # For each bad habit in one turn.
+_NUDGES = 2  # For each kind of problem in one turn.
 _WARN_AT_REPEAT, _STOP_AT_REPEAT = 3, 5
 
 _ADVICE: dict[Stuck | Literal["repeating"], str] = {
@@ -66,22 +66,22 @@ class AgentLoop:
 
     def _judge(self, reply: dict[str, Any]) -> Outcome | None:
         """Decide how a reply with no calls ends the turn, or nudge the model and return None."""
-        habit: Stuck
+        problem: Stuck
         if reply["stop"] == "refusal":
             return "refused"
         if printed_code(reply["text"], self._tools, changed_files=self._changed_files):
-            habit = "printed_code"
+            problem = "printed_code"
         elif reply["stop"] == "length":
-            habit = "cut_off"
+            problem = "cut_off"
         elif not reply["text"].strip():
-            habit = "silent"
+            problem = "silent"
         else:
-            in_vain = "printed_code" in self._nudges and not self._changed_files
-            return "unchanged" if in_vain else "done"
-        if self._nudges.count(habit) == _NUDGES:
-            return habit
-        self._nudges.append(habit)
-        self._nudge(_ADVICE[habit])
+            only_printed = "printed_code" in self._nudges and not self._changed_files
+            return "unchanged" if only_printed else "done"
+        if self._nudges.count(problem) == _NUDGES:
+            return problem
+        self._nudges.append(problem)
+        self._nudge(_ADVICE[problem])
         return None
 
     def _nudge(self, text: str) -> None:

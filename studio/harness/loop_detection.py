@@ -26,8 +26,8 @@ class Repeats:
     """Counts each call since the last one that was both new and successful."""
 
     def __init__(self) -> None:
-        self._ever: set[str] = set()
-        self._lately: Counter[str] = Counter()
+        self._seen: set[str] = set()
+        self._recent: Counter[str] = Counter()
 
     def note(self, name: str, arguments: str, succeeded: bool) -> int:
         """Count a call, and return how often it has been made lately."""
@@ -36,8 +36,8 @@ class Repeats:
         except (ValueError, RecursionError):
             arguments = "broken"
         call = f"{name} {arguments}"
-        if succeeded and call not in self._ever:
-            self._lately.clear()
-        self._ever.add(call)
-        self._lately[call] += 1
-        return self._lately[call]
+        if succeeded and call not in self._seen:
+            self._recent.clear()
+        self._seen.add(call)
+        self._recent[call] += 1
+        return self._recent[call]

@@ -17,13 +17,13 @@ def main() -> None:
     if not os.path.isdir("/proc/net"):  # As on macOS.
         return
     began = time.monotonic()
-    told: set[int] = set()
+    reported: set[int] = set()
     for until, pause in _PACE:
         while time.monotonic() - began < until:
-            if (ports := _own_ports()) != told:
+            if (ports := _own_ports()) != reported:
                 # The kernel's table is no snapshot: one reading can show a port and miss an older.
-                told = ports | _own_ports()
-                os.write(1, f"\n{MARK}{' '.join(map(str, sorted(told)))}\n".encode())
+                reported = ports | _own_ports()
+                os.write(1, f"\n{MARK}{' '.join(map(str, sorted(reported)))}\n".encode())
             time.sleep(pause)
 
 

@@ -10,7 +10,7 @@ from .policy.paths import StrPath
 from .policy.rules import PathRules
 from .proxy.access import Gate, Opening, SiteRules
 from .results import Capabilities, Violation
-from .stdio import Wiring
+from .stdio import StreamMode
 
 if TYPE_CHECKING:
     from .proxy.forward import ExposedPort
@@ -44,10 +44,10 @@ class RunRequest:
     timeout: float | None
     memory_mib: int | None
     label: str
-    wiring: tuple[Wiring, Wiring, Wiring]
+    stream_modes: tuple[StreamMode, StreamMode, StreamMode]
 
 
-def probe_order(argv: Sequence[str], paths: PathRules) -> RunRequest:
+def probe_request(argv: Sequence[str], paths: PathRules) -> RunRequest:
     """Build the request for a run that checks the sandbox itself."""
     return RunRequest(
         argv=argv,
@@ -61,7 +61,7 @@ def probe_order(argv: Sequence[str], paths: PathRules) -> RunRequest:
         timeout=30,
         memory_mib=None,
         label="probe",
-        wiring=("closed", "pipe", "pipe"),
+        stream_modes=("closed", "pipe", "pipe"),
     )
 
 
@@ -97,7 +97,7 @@ class Enforcer(Protocol):
     def check(self, paths: PathRules) -> None:
         """Raise Refused for rules that cannot be enforced."""
 
-    async def start(self, order: RunRequest, line_limit: int = ...) -> tuple[Child, Explain]: ...
+    async def start(self, request: RunRequest, line_limit: int = ...) -> tuple[Child, Explain]: ...
 
     def open_domains(self, sites: SiteRules) -> Opening: ...
 

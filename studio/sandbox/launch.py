@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import socket
 
     from .private_folders import PrivateFolders
-    from .protection.record import Record
+    from .protection.record import RunRecord
     from .proxy.forward import ExposedPort
     from .results import Capabilities, Violation
     from .runner import SandboxRunner
@@ -37,7 +37,7 @@ class Launch(NamedTuple):
     offline: bool
     timeout: float | None
     memory_mib: int | None
-    record: "Record | None" = None
+    record: "RunRecord | None" = None
     """Its journal entry, which names the games that it can write in."""
 
 

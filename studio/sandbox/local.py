@@ -41,14 +41,14 @@ def running_platform() -> Platform:
 
 
 class LocalEnforcer:
-    def __init__(self, terms: SandboxConfig) -> None:
-        self._terms = terms
-        self.gate = Gate(terms.sites)
+    def __init__(self, config: SandboxConfig) -> None:
+        self._config = config
+        self.gate = Gate(config.sites)
         self._parts = contextlib.AsyncExitStack()
 
     async def open(self) -> None:
         platform = running_platform()
-        base = await asyncio.to_thread(base_policy_of, self._terms, platform.layout)
+        base = await asyncio.to_thread(base_policy_of, self._config, platform.layout)
         await uninterrupted(self._open(platform, base))
 
     async def _open(self, platform: Platform, base: BasePolicy) -> None:
@@ -58,7 +58,7 @@ class LocalEnforcer:
         from .policy.policy_builder import PolicyBuilder
         from .runner import SandboxRunner
 
-        paths = self._terms.paths
+        paths = self._config.paths
         PolicyBuilder(base, paths, git_writable=False)  # Refuses before anything is made.
         game = base.disk().resolve(paths.writable[0]).real if paths.writable else None
         private = await asyncio.to_thread(self._backend.private_folders, game)
@@ -91,8 +91,8 @@ class LocalEnforcer:
     def check(self, paths: PathRules) -> None:
         self._runner.check(paths)
 
-    async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
-        child, plan = await self._runner.start(order, line_limit)
+    async def start(self, request: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+        child, plan = await self._runner.start(request, line_limit)
         return child, partial(self._backend.explain, plan)
 
     def open_domains(self, sites: SiteRules) -> Opening:
@@ -119,15 +119,15 @@ class LocalEnforcer:
         self._runner.children.report_later(violations)
 
 
-def base_policy_of(terms: SandboxConfig, layout: SystemLayout | None = None) -> BasePolicy:
+def base_policy_of(config: SandboxConfig, layout: SystemLayout | None = None) -> BasePolicy:
     """Look at the disk and build a sandbox's base policy. Blocks."""
     return BasePolicy(
-        terms.paths,
+        config.paths,
         layout=layout,
-        secret_paths=terms.secret_paths,
-        games_root=terms.games_root,
-        other_games=terms.other_games,
-        scratch_dir=terms.scratch_dir,
-        own_home=terms.own_home,
-        path=terms.path_resolver() if terms.path_resolver else os.environ.get("PATH", os.defpath),
+        secret_paths=config.secret_paths,
+        games_root=config.games_root,
+        other_games=config.other_games,
+        scratch_dir=config.scratch_dir,
+        own_home=config.own_home,
+        path=config.path_resolver() if config.path_resolver else os.environ.get("PATH", os.defpath),
     )

@@ -23,7 +23,7 @@ class PrivateFolders:
         all_sandboxes = all_sandboxes or make_private_folder(join(cache, "private"))
         self.root = join(all_sandboxes, os.urandom(6).hex())
         self._lock = contextlib.ExitStack()
-        with swept(all_sandboxes):
+        with remove_abandoned(all_sandboxes):
             os.mkdir(self.root, 0o700)
             self._lock.enter_context(locked_folder(self.root))
         self.mounts = {
@@ -48,7 +48,7 @@ class PrivateFolders:
 
 
 @contextlib.contextmanager
-def swept(all_sandboxes: str) -> Iterator[None]:
+def remove_abandoned(all_sandboxes: str) -> Iterator[None]:
     """Remove what crashes left, and keep other processes from sweeping until the block ends."""
     with locked_folder(all_sandboxes):
         for name in os.listdir(all_sandboxes):

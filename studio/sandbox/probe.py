@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 
 from .child import Collector
-from .enforcer import probe_order
+from .enforcer import probe_request
 from .errors import SandboxError
 from .policy.rules import PathRules
 from .runner import SandboxRunner
@@ -12,12 +12,12 @@ from .runner import SandboxRunner
 _NOTHING_OPEN = PathRules()
 
 
-async def ask(
+async def run_probe(
     runner: SandboxRunner, argv: Sequence[str], paths: PathRules = _NOTHING_OPEN
 ) -> tuple[str, str]:
     """Run a command and return its output and errors. Raises SandboxError if it cannot start."""
     collector = Collector(4096, None, echo=False)
-    child, _ = await runner.start(probe_order(argv, paths))
+    child, _ = await runner.start(probe_request(argv, paths))
     try:
         result = await collector.collect(child, None)
     finally:

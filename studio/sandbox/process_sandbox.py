@@ -20,12 +20,12 @@ from .policy.rules import Command, Overlay, PathRules, argv_of, path_list, posit
 from .proxy.access import Opening, SiteRules
 from .proxy.forward import ExposedPort, check_port
 from .results import Capabilities, RunResult, Violation
-from .stdio import Wiring
+from .stdio import StreamMode
 from .supervisor import Supervisor
 
 Streams = Literal["capture", "inherit", "tee"]
 
-_WIRING: dict[Streams, tuple[Wiring, Wiring, Wiring]] = {
+_STREAM_MODES: dict[Streams, tuple[StreamMode, StreamMode, StreamMode]] = {
     "capture": ("closed", "pipe", "pipe"),
     "inherit": ("inherit", "inherit", "inherit"),
     "tee": ("inherit", "pipe", "pipe"),
@@ -69,7 +69,7 @@ class ProcessSandbox:
 
         Raises Refused for bad rules and SetupProblem if this machine cannot sandbox.
         """
-        terms = SandboxConfig(
+        config = SandboxConfig(
             PathRules.of(readable_roots, writable_roots, deny_read, deny_write),
             SiteRules.of(allowed_domains, intranet_domains, denied_domains),
             path_list(secret_paths),
@@ -80,7 +80,7 @@ class ProcessSandbox:
             path_resolver,
         )
         sandbox = cls(
-            _enforcer_for(terms), terms.paths, positive("memory limit", memory_mib), Supervisor()
+            _enforcer_for(config), config.paths, positive("memory limit", memory_mib), Supervisor()
         )
         try:
             await sandbox._enforcer.open()
@@ -123,15 +123,17 @@ class ProcessSandbox:
     ) -> RunResult:
         """Run an argv, or a string with `sh -c`, to its end. Canceling ends the whole tree."""
         positive("output cap", output_cap)
-        if streams not in _WIRING:
-            raise Refused(f"streams must be one of {', '.join(_WIRING)}, not {streams!r}.")
-        wiring = _WIRING[streams] if stdin is None else ("pipe", *_WIRING[streams][1:])
+        if streams not in _STREAM_MODES:
+            raise Refused(f"streams must be one of {', '.join(_STREAM_MODES)}, not {streams!r}.")
+        stream_modes = (
+            _STREAM_MODES[streams] if stdin is None else ("pipe", *_STREAM_MODES[streams][1:])
+        )
         data = stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else stdin
-        order = self._order(
-            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, wiring
+        request = self._request(
+            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, stream_modes
         )
         collector = Collector(output_cap, on_output, echo=streams == "tee")
-        child, explain = await self._start(order)
+        child, explain = await self._start(request)
         try:
             async with child:
                 result = await collector.collect(child, data)
@@ -168,11 +170,11 @@ class ProcessSandbox:
         line_limit: int = 1 << 16,
     ) -> Child:
         """Start a long-lived process with three pipes. It ends at the latest with the sandbox."""
-        wiring: tuple[Wiring, Wiring, Wiring] = ("pipe", "pipe", "pipe")
-        order = self._order(
-            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, wiring
+        stream_modes: tuple[StreamMode, StreamMode, StreamMode] = ("pipe", "pipe", "pipe")
+        request = self._request(
+            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, stream_modes
         )
-        return (await self._start(order, line_limit))[0]
+        return (await self._start(request, line_limit))[0]
 
     def allow_write(self, path: StrPath) -> None:
         """Open a path for writing, from the next process on. Denies still win."""
@@ -221,9 +223,9 @@ class ProcessSandbox:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
-        child, explain = await self._enforcer.start(order, line_limit)
-        self._supervisor.on_start(order.label, child, partial(explained, explain))
+    async def _start(self, request: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+        child, explain = await self._enforcer.start(request, line_limit)
+        self._supervisor.on_start(request.label, child, partial(explained, explain))
         return child, explain
 
     def _check_open(self) -> None:
@@ -236,7 +238,7 @@ class ProcessSandbox:
         self._enforcer.check(paths)
         self._paths = paths
 
-    def _order(
+    def _request(
         self,
         command: Command,
         cwd: StrPath | None,
@@ -246,7 +248,7 @@ class ProcessSandbox:
         label: str,
         overlay: Overlay | None,
         memory_mib: int | None,
-        wiring: tuple[Wiring, Wiring, Wiring],
+        stream_modes: tuple[StreamMode, StreamMode, StreamMode],
     ) -> RunRequest:
         extra = self._supervisor.restrict(overlay or Overlay())
         self._check_open()
@@ -269,15 +271,15 @@ class ProcessSandbox:
             timeout=positive("timeout", timeout),
             memory_mib=min(filter(None, limits), default=None),
             label=label,
-            wiring=wiring,
+            stream_modes=stream_modes,
         )
 
 
-def _enforcer_for(terms: SandboxConfig) -> Enforcer:
+def _enforcer_for(config: SandboxConfig) -> Enforcer:
     if interpreter.through_wsl():
         from .windows.enforcer import WslEnforcer
 
-        return WslEnforcer(terms)
+        return WslEnforcer(config)
     if sys.platform not in ("linux", "darwin"):
         raise SetupProblem(
             "unsupported_platform",
@@ -287,4 +289,4 @@ def _enforcer_for(terms: SandboxConfig) -> Enforcer:
         )
     from .local import LocalEnforcer
 
-    return LocalEnforcer(terms)
+    return LocalEnforcer(config)

@@ -32,7 +32,7 @@ from .protection.ledger import Claim, Ledger, WouldWait
 from .proxy.access import ProxyTicket
 from .proxy.server import Proxy
 from .results import RunResult, Violation
-from .stdio import wire
+from .stdio import open_streams
 
 T = TypeVar("T")
 
@@ -65,45 +65,47 @@ class SandboxRunner:
             if inside(self._base.disk().resolve(path).real, self.scratch_on_host):
                 raise Refused(f"{path} cannot be denied: all of the scratch folder is shared.")
 
-    async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
+    async def start(self, request: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
         if self.children.count() >= MAX_LIVE_RUNS:
             raise Refused(f"One sandbox runs at most {MAX_LIVE_RUNS} commands at a time.")
-        return await self.children.start(self._start(order, line_limit))
+        return await self.children.start(self._start(request, line_limit))
 
     async def close(self) -> None:
         await self.children.stop()
         self._ledger.index.close()
 
-    async def _start(self, order: RunRequest, line_limit: int) -> tuple[Child, Launch]:
+    async def _start(self, request: RunRequest, line_limit: int) -> tuple[Child, Launch]:
         began = time.monotonic()
         with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
-            ticket = None if order.offline else self._proxy.gate.issue(order.sites, order.label)
+            ticket = (
+                None if request.offline else self._proxy.gate.issue(request.sites, request.label)
+            )
             if ticket:
                 undo.callback(ticket.revoke)
-            env = self._environment(order, ticket)
-            survey, cwd, claim = await _promptly(partial(self._prepare, order))
+            env = self._environment(request, ticket)
+            built, cwd, claim = await _inline_or_on_thread(partial(self._prepare, request))
             undo.callback(os.close, claim.fd)
             undo.callback(self._release, claim, False)
             plan = Launch(
-                order.argv,
+                request.argv,
                 cwd,
                 env,
-                survey.policy,
+                built.policy,
                 self._private,
                 self._git_config,
-                order.offline,
-                order.timeout,
-                order.memory_mib,
-                survey.record,
+                request.offline,
+                request.timeout,
+                request.memory_mib,
+                built.record,
             )
-            theirs, ours = wire(order.wiring, child_ends, undo)
+            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
             ended, stop = self._backend.launch(plan, theirs, claim.fd)
             undo.pop_all()
-        child = self.children.adopt(self._finish(ended, order, began, claim, ticket, survey), stop)
+        child = self.children.adopt(self._finish(ended, request, began, claim, ticket, built), stop)
         await child._connect(ours, line_limit)
         return child, plan
 
-    def _environment(self, order: RunRequest, ticket: ProxyTicket | None) -> dict[str, str]:
+    def _environment(self, request: RunRequest, ticket: ProxyTicket | None) -> dict[str, str]:
         return build_environment(
             allowed=self._base.variables,
             home=launch.HOME,
@@ -111,43 +113,43 @@ class SandboxRunner:
             cache=launch.CACHE,
             git_config=launch.GIT_CONFIG,
             proxy_url=self._proxy.url(ticket) if ticket else None,
-            extra=order.env,
-            replace=order.replace_env,
+            extra=request.env,
+            replace=request.replace_env,
         )
 
-    def _prepare(self, order: RunRequest, at_once: bool) -> tuple[BuiltPolicy, str, Claim]:
-        self._refuse_denies_in_scratch(order.paths)
+    def _prepare(self, request: RunRequest, at_once: bool) -> tuple[BuiltPolicy, str, Claim]:
+        self._refuse_denies_in_scratch(request.paths)
         try:
             with self._ledger.locked(at_once=at_once) as recovered:
-                self.children.add_unreported(recovered + self._ledger.mend_links())
-                surveyor = PolicyBuilder(self._base, order.paths, order.git_writable)
-                surveyor.protect_games(self._ledger, self._ledger.index)
-                surveyor.deny_sockets(self._backend.host_sockets())
-                surveyor.report_overruled(order.paths)
-                survey = surveyor.survey
-                cwd = self._working_folder(order, survey.policy)
-                missing = survey.missing if self._backend.needs_placeholders else {}
-                claim = self._ledger.claim(survey.record, missing, survey.policy.kinds)
-                return survey, cwd, claim
+                self.children.add_unreported(recovered + self._ledger.restore_links())
+                builder = PolicyBuilder(self._base, request.paths, request.git_writable)
+                builder.protect_games(self._ledger, self._ledger.index)
+                builder.deny_sockets(self._backend.host_sockets())
+                builder.report_overruled(request.paths)
+                built = builder.built
+                cwd = self._working_folder(request, built.policy)
+                missing = built.missing if self._backend.needs_placeholders else {}
+                claim = self._ledger.claim(built.record, missing, built.policy.kinds)
+                return built, cwd, claim
         except OSError as error:
             raise SandboxError(f"The run could not be prepared: {error}.") from error
 
-    def _working_folder(self, order: RunRequest, policy: FilePolicy) -> str:
-        if order.cwd is None:
-            roots = map(self._base.disk().resolve, order.paths.writable[:1])
+    def _working_folder(self, request: RunRequest, policy: FilePolicy) -> str:
+        if request.cwd is None:
+            roots = map(self._base.disk().resolve, request.paths.writable[:1])
             usable = (
                 root.real for root in roots if root.kind == "dir" and policy.access(root.real)
             )
             return next(usable, self._scratch)
-        found = self._base.disk().resolve(order.cwd)
+        found = self._base.disk().resolve(request.cwd)
         if found.real == self.scratch_on_host:
             return self._scratch
         access, reason = policy.judge(found.real)
         if not access or not inside_any(found.real, policy.writable | policy.readable):
             why = reason or "it is outside every folder that the sandbox opens"
-            raise Refused(f"{order.cwd} cannot be the working folder: {why}.")
+            raise Refused(f"{request.cwd} cannot be the working folder: {why}.")
         if found.kind != "dir":
-            raise Refused(f"{order.cwd} cannot be the working folder: it is not a folder.")
+            raise Refused(f"{request.cwd} cannot be the working folder: it is not a folder.")
         return found.real
 
     def _release(self, claim: Claim, at_once: bool) -> list[Violation]:
@@ -159,16 +161,16 @@ class SandboxRunner:
     async def _finish(
         self,
         ended: "asyncio.Future[RunEnding]",
-        order: RunRequest,
+        request: RunRequest,
         began: float,
         claim: Claim,
         ticket: ProxyTicket | None,
-        survey: BuiltPolicy,
+        built: BuiltPolicy,
     ) -> RunResult:
         ending = await ended
         blocked = ticket.revoke() if ticket else []
         try:
-            undone = await _promptly(partial(self._release, claim))
+            undone = await _inline_or_on_thread(partial(self._release, claim))
         except OSError as error:
             raise SandboxError(f"Cleaning up after the run failed: {error}.") from error
         finally:
@@ -187,17 +189,17 @@ class SandboxRunner:
             truncated=False,
             sandboxed=True,
             violations=(
-                *survey.overruled,
+                *built.overruled,
                 *blocked,
-                *_why_ended(ending, order),
+                *_why_ended(ending, request),
                 *undone,
                 *self.children.take_unreported(),
             ),
-            label=order.label,
+            label=request.label,
         )
 
 
-async def _promptly(work: Callable[[bool], T]) -> T:
+async def _inline_or_on_thread(work: Callable[[bool], T]) -> T:
     """Do the work on the event loop, or on a thread if it raises WouldWait.
 
     The usual case takes about as long as the trip to a thread would.
@@ -208,9 +210,9 @@ async def _promptly(work: Callable[[bool], T]) -> T:
         return await asyncio.to_thread(work, False)
 
 
-def _why_ended(ending: RunEnding, order: RunRequest) -> list[Violation]:
+def _why_ended(ending: RunEnding, request: RunRequest) -> list[Violation]:
     if ending.cause == "memory":
-        limit = f"{order.memory_mib} MiB"
+        limit = f"{request.memory_mib} MiB"
         detail = f"The command was stopped because it passed its memory limit of {limit}."
         return [Violation("memory", limit, detail)]
     if ending.cause == "protection":

@@ -9,11 +9,11 @@ from typing import Literal
 
 from .child import Pipes
 
-Wiring = Literal["pipe", "closed", "inherit"]
+StreamMode = Literal["pipe", "closed", "inherit"]
 
 
-def wire(
-    wiring: Sequence[Wiring], child_ends: contextlib.ExitStack, undo: contextlib.ExitStack
+def open_streams(
+    stream_modes: Sequence[StreamMode], child_ends: contextlib.ExitStack, undo: contextlib.ExitStack
 ) -> tuple[list[int], Pipes]:
     """Open a run's streams.
 
@@ -21,20 +21,20 @@ def wire(
     """
     theirs: list[int] = []
     ours: list[int | None] = []
-    for number, how in enumerate(wiring):
+    for number, how in enumerate(stream_modes):
         host_end = None
         if how == "pipe":
             child_end, host_end = os.pipe()[:: 1 if number == 0 else -1]
             undo.callback(os.close, host_end)
         else:
-            child_end = _lend(number) if how == "inherit" else os.open(os.devnull, os.O_RDWR)
+            child_end = _inherited(number) if how == "inherit" else os.open(os.devnull, os.O_RDWR)
         child_ends.callback(os.close, child_end)
         theirs.append(child_end)
         ours.append(host_end)
     return theirs, Pipes(*ours)
 
 
-def _lend(number: int) -> int:
+def _inherited(number: int) -> int:
     """Return a descriptor by which a child shares one of the host's streams.
 
     A file on stdin is copied through a pipe, as /dev/stdin could open it again for writing.

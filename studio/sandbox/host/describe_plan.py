@@ -25,7 +25,7 @@ from ..policy.rules import PathRules
 from ..policy.secret_paths import known_secrets
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, NameIndex
-from ..protection.record import Record, Watched
+from ..protection.record import GameRecord, RunRecord
 
 RUNNING = {"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux")
 
@@ -58,10 +58,10 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
             path=path,
             layout=layout,
         )
-        survey, variables = _survey(base, rules), base.variables
+        built, variables = _build_policy(base, rules), base.variables
         folder, games_root = base.disk().resolve(rules.writable[0]).real, base.games_root or ""
     else:
-        survey, variables = _imagine(layout, folder, games_root), {}
+        built, variables = _example_policy(layout, folder, games_root), {}
     env = build_environment(
         allowed=variables,
         home=launch.HOME,
@@ -73,9 +73,7 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
         replace=False,
     )
     private = {inner: f"/PRIVATE/{inner.rpartition('/')[2]}" for inner in _PRIVATE}
-    run = Launch(
-        _COMMAND, folder, env, survey.policy, private, "", False, None, None, survey.record
-    )
+    run = Launch(_COMMAND, folder, env, built.policy, private, "", False, None, None, built.record)
     lines = _macos(run, games_root) if platform == "macos" else _linux(run)
     note = (
         f"# Words in capitals, and the proxy's port {_PROXY_PORT}, stand for what a run is given."
@@ -84,21 +82,21 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
 
 
 class _NoLiveRuns:
-    def sort_out(self, game: str, paths: list[str], watched: Watched) -> None:
-        watched.trusted += paths
+    def classify(self, game: str, paths: list[str], game_record: GameRecord) -> None:
+        game_record.trusted += paths
 
 
-def _survey(base: BasePolicy, rules: PathRules) -> BuiltPolicy:
-    surveyor, index = PolicyBuilder(base, rules, git_writable=False), NameIndex()
+def _build_policy(base: BasePolicy, rules: PathRules) -> BuiltPolicy:
+    builder, index = PolicyBuilder(base, rules, git_writable=False), NameIndex()
     try:
-        surveyor.protect_games(_NoLiveRuns(), index)
+        builder.protect_games(_NoLiveRuns(), index)
     finally:
         index.close()
-    surveyor.survey.policy.kinds.update(surveyor.survey.missing)
-    return surveyor.survey
+    builder.built.policy.kinds.update(builder.built.missing)
+    return builder.built
 
 
-def _imagine(layout: SystemLayout, game: str, games_root: str) -> BuiltPolicy:
+def _example_policy(layout: SystemLayout, game: str, games_root: str) -> BuiltPolicy:
     """Make up a plain game's policy, without looking at the disk."""
     named = _HOME.match(game)
     home = named[0] if named else os.path.expanduser("~")
@@ -108,7 +106,7 @@ def _imagine(layout: SystemLayout, game: str, games_root: str) -> BuiltPolicy:
         policy.kinds[secret.path] = "dir" if secret.is_folder else "file"
     policy.deny_write = {join(game, ".claude"): AGENT_SETTINGS, join(game, ".git"): git.READ_ONLY}
     policy.kinds.update(dict.fromkeys((*layout.system, game, *policy.deny_write), "dir"))
-    return BuiltPolicy(policy, Record(games={game: Watched()}))
+    return BuiltPolicy(policy, RunRecord(games={game: GameRecord()}))
 
 
 def _linux(run: Launch) -> list[str]:

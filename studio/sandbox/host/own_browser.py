@@ -16,8 +16,8 @@ from .process_group import ProcessGroup
 _T = TypeVar("_T")
 
 _CHUNK = 1 << 16
-_LAST_WORDS = 4096
-_DYING_SECONDS = 10  # Only a process that has left the tree could hold the pipes open so long.
+_STDERR_TAIL_BYTES = 4096
+_EXIT_SECONDS = 10  # Only a process that has left the tree could hold the pipes open so long.
 
 
 class BrowserEnding(NamedTuple):
@@ -49,7 +49,7 @@ async def run_own_browser(
         raise Refused("The browser’s own sandbox does not work for root. Start without sudo.")
     group = ProcessGroup()
 
-    async def attend() -> BrowserEnding:
+    async def communicate() -> BrowserEnding:
         process = await _on_a_thread(group.start, argv, cwd, env)
         assert process.stdin is not None
         assert process.stdout is not None
@@ -57,19 +57,19 @@ async def run_own_browser(
         _, output, errors, status = await asyncio.gather(
             _on_a_thread(_feed, process.stdin, stdin),
             _on_a_thread(_drain, process.stdout, slice(output_cap, None)),
-            _on_a_thread(_drain, process.stderr, slice(-_LAST_WORDS)),
+            _on_a_thread(_drain, process.stderr, slice(-_STDERR_TAIL_BYTES)),
             _on_a_thread(group.wait),
         )
         return BrowserEnding(
             status, output.decode(errors="replace"), errors.decode(errors="replace")
         )
 
-    work = asyncio.create_task(attend())
+    work = asyncio.create_task(communicate())
     try:
         in_time, _ = await asyncio.wait([work], timeout=timeout)
     finally:
-        group.cut()
-        await uninterrupted(asyncio.wait([work], timeout=_DYING_SECONDS))
+        group.kill()
+        await uninterrupted(asyncio.wait([work], timeout=_EXIT_SECONDS))
         work.cancel()
     return work.result() if in_time else BrowserEnding(None, "", "")
 

@@ -21,7 +21,7 @@ class ProcessGroup:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._is_cut = False
+        self._is_killed = False
         self._ending = contextlib.ExitStack()
         self._reap: Callable[[], object] = lambda: None
 
@@ -61,21 +61,21 @@ class ProcessGroup:
                 undo.callback(process.kill)
                 undo.callback(hold(process.pid))
             with self._lock:
-                if not self._is_cut:
+                if not self._is_killed:
                     self._ending = undo.pop_all()
         return process
 
     def wait(self) -> int:
         """Wait until the process ends, then end whatever it left behind."""
         status = self._process.wait()
-        self.cut()
+        self.kill()
         self._reap()
         return status
 
-    def cut(self) -> None:
+    def kill(self) -> None:
         """Kill the tree without waiting. Any thread may call this, even before `start`."""
         with self._lock:
-            self._is_cut = True
+            self._is_killed = True
             self._ending.close()
 
     def _new_group(self, undo: contextlib.ExitStack) -> int:

@@ -89,9 +89,9 @@ def finish_crashed_runs() -> None:
                 pass
     with contextlib.suppress(OSError):
         if os.listdir(private := os.path.join(locations().cache, "sandbox/private")):
-            from ..private_folders import swept
+            from ..private_folders import remove_abandoned
 
-            with swept(os.path.realpath(private)):
+            with remove_abandoned(os.path.realpath(private)):
                 pass
 
 

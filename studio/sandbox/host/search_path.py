@@ -1,7 +1,7 @@
 """Where toolchains are looked for. The sandbox's own programs never come from here.
 
 An app that is started from the desktop has a bare PATH, without nvm, Volta or Homebrew. So the
-window has the login shell asked, once.
+window asks the login shell for its PATH, once.
 """
 
 import contextlib

@@ -46,18 +46,18 @@ async def run_trusted(
         creationflags=flags,
     )
 
-    def tell(function: Callable[..., None], value: object) -> None:
+    def post(function: Callable[..., None], value: object) -> None:
         if not loop.is_closed():
             loop.call_soon_threadsafe(lambda: None if ended.done() else function(value))
 
-    def follow() -> None:
+    def read_output() -> None:
         with process:
             assert process.stdout is not None
             for line in lines_of(process.stdout):
-                tell(on_line, line.rstrip())
-        tell(ended.set_result, process.returncode)
+                post(on_line, line.rstrip())
+        post(ended.set_result, process.returncode)
 
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=read_output, daemon=True).start()
     return await ended
 
 

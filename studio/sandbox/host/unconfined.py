@@ -48,7 +48,7 @@ async def run_unconfined(
     try:
         in_time, _ = await asyncio.wait([ended], timeout=timeout)
     finally:
-        group.cut()
+        group.kill()
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             process.kill()
         await uninterrupted(_finish(ended, readers))

@@ -176,7 +176,7 @@ class LinuxBackend:
             self._greeting.set_result(marshal.loads(data))
         else:
             number, *ending = marshal.loads(data)
-            _settle(self._runs.pop(number), RunEnding(*ending))
+            _resolve(self._runs.pop(number), RunEnding(*ending))
 
     def _hang_up(self) -> None:
         if self.alive:
@@ -186,10 +186,10 @@ class LinuxBackend:
             if not self._greeting.done():
                 self._greeting.set_result(("failed", "The launcher ended as it started."))
             while self._runs:
-                _settle(self._runs.popitem()[1], _GONE)
+                _resolve(self._runs.popitem()[1], _GONE)
 
 
-def _settle(future: "asyncio.Future[RunEnding]", ending: RunEnding) -> None:
+def _resolve(future: "asyncio.Future[RunEnding]", ending: RunEnding) -> None:
     if not future.done():
         future.set_result(ending)
 

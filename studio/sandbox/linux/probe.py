@@ -1,7 +1,7 @@
 """Proves a new sandbox with a real process, before anything else runs in it."""
 
 from ..errors import SandboxError
-from ..probe import ask
+from ..probe import run_probe
 from ..runner import SandboxRunner
 from .problems import problem_from
 
@@ -20,9 +20,9 @@ _EXPECTED = "writes hides denies isolates filters"
 
 async def prove(runner: SandboxRunner, hidden: str) -> None:
     try:
-        said, errors = await ask(runner, ["/bin/sh", "-c", _SCRIPT, "probe", hidden])
+        output, errors = await run_probe(runner, ["/bin/sh", "-c", _SCRIPT, "probe", hidden])
     except SandboxError as error:
         raise problem_from(str(error)) from None
-    if said != _EXPECTED:
-        found = f"{said!r} {errors}"
+    if output != _EXPECTED:
+        found = f"{output!r} {errors}"
         raise problem_from(f"The probe did not find the sandbox in force. It said: {found}")

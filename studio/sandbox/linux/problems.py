@@ -42,7 +42,7 @@ def missing_tool() -> SetupProblem:
 
 
 def problem_from(message: str) -> SetupProblem:
-    def said(*phrases: str) -> bool:
+    def mentions(*phrases: str) -> bool:
         return any(phrase in message for phrase in phrases)
 
     code: SetupProblemCode
@@ -51,22 +51,22 @@ def problem_from(message: str) -> SetupProblem:
         code, title = "nested_sandbox", f"Playpen is running inside a {wrapper}"
         detail = f"A {wrapper} does not let it make a sandbox of its own."
         fixes = [Fix(f"Install Playpen’s own package, and start it outside the {wrapper}.", ())]
-    elif said("Can't mount proc on"):
+    elif mentions("Can't mount proc on"):
         code, title = "nested_sandbox", "Playpen is running inside a container"
         detail = "The container does not let it make a sandbox of its own."
         fixes = [Fix("Start Playpen outside it.", ()), _CONTAINER_OPTIONS]
-    elif said("Failed RTM_NEWADDR", "setting up uid map: Permission denied"):
+    elif mentions("Failed RTM_NEWADDR", "setting up uid map: Permission denied"):
         code, title = "apparmor_blocks_sandbox", "Your system needs to allow the sandbox tool"
         detail = "AppArmor stops bubblewrap from working until its profile is loaded."
         fixes = [Fix("Allow it for me", ("sh", "-c", _LOAD_APPARMOR_PROFILE))]
         if sysctl(APPARMOR_SWITCH) != "1":
             fixes.append(Fix("If that does not help, another security rule is in the way.", ()))
-    elif said("kernel does not support user namespaces"):
+    elif mentions("kernel does not support user namespaces"):
         code, title = "user_namespaces_unsupported", "This system’s kernel cannot make a sandbox"
         detail = "It was built without user namespaces, as WSL 1 is."
         advice = "In WSL, run “wsl --set-version NAME 2” on Windows. Elsewhere, use your system’s"
         fixes = [Fix(f"{advice} standard kernel.", ())]
-    elif said("No permissions to creat", "Creating new namespace failed", "ENOSPC"):
+    elif mentions("No permissions to creat", "Creating new namespace failed", "ENOSPC"):
         code, title = "user_namespaces_disabled", "Sandboxes are switched off on this system"
         detail = "The sandbox needs the kernel feature called user namespaces."
         fixes = [namespace_fix()]

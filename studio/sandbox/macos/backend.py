@@ -9,7 +9,7 @@ import socket
 from collections.abc import Awaitable, Callable, Sequence
 
 from .. import launch
-from ..enforcer import probe_order
+from ..enforcer import probe_request
 from ..errors import SandboxError
 from ..launch import Launch, RunEnding
 from ..policy.base_policy import BasePolicy
@@ -25,10 +25,10 @@ from .confinement import Confinement, confine, environment, relocate
 from .machine import Mac
 from .ports import MacPorts
 from .problems import missing_tool
-from .profile import profile, refuse_unfit
+from .profile import check_path_limits, profile
 from .watcher.spawning import spawn
 from .watcher.tree import MacProcessTree
-from .watcher.watch import ANNOUNCER, WatchRequest
+from .watcher.watch import REPORT_START, WatchRequest
 
 _OWN_PROGRAMS = os.path.join(os.path.dirname(os.path.realpath(__file__)), "bin")
 _WATCHER_GONE = RunEnding(137, "failed", "its watcher ended, so every process was killed.")
@@ -84,8 +84,10 @@ class MacBackend:
     async def prove(self, runner: SandboxRunner) -> None:
         beside = parent(self._mac.short_folder)
         await self_test.prove(runner, self.make_listener(), beside)
-        order = probe_order(["/bin/sh", "-c", "echo $$; read -r line"], PathRules())
-        child, _ = await runner.start(dataclasses.replace(order, wiring=("pipe", "pipe", "pipe")))
+        request = probe_request(["/bin/sh", "-c", "echo $$; read -r line"], PathRules())
+        child, _ = await runner.start(
+            dataclasses.replace(request, stream_modes=("pipe", "pipe", "pipe"))
+        )
         async with child:
             pid = (await child.stdout.readline()).strip()
             trees = self._trees.values()
@@ -96,7 +98,7 @@ class MacBackend:
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
         policy = self._confine(run)
-        refuse_unfit(policy)
+        check_path_limits(policy)
         named = None if run.offline else self._ports.named()
         ours, theirs = socket.socketpair()
         try:
@@ -150,7 +152,7 @@ class MacBackend:
         _write(file, run.git_config)
         os.replace(file, self._real[launch.GIT_CONFIG])  # Whole, as other runs may be reading it.
         _write(file, made.text)
-        argv = made.command(self._mac.sandbox_exec, file, [*ANNOUNCER, *run.argv])
+        argv = made.command(self._mac.sandbox_exec, file, [*REPORT_START, *run.argv])
         cwd, env = relocate(run.cwd, self._real), environment(run.env, self._shown)
         if "PATH" in env:
             env["PATH"] = f"{_OWN_PROGRAMS}:{env['PATH']}"
@@ -160,21 +162,21 @@ class MacBackend:
         self,
         watcher: int,
         mark: str,
-        line: socket.socket,
+        channel: socket.socket,
         planned: Awaitable[WatchRequest],
         stopping: asyncio.Event,
     ) -> RunEnding:
         try:
-            with line:
-                answer = await _converse(line, await planned, stopping)
+            with channel:
+                answer = await _exchange(channel, await planned, stopping)
             ending = RunEnding(*marshal.loads(answer)) if answer else _WATCHER_GONE
         except OSError as error:
             ending = RunEnding(137, "failed", f"{error}.")
-        await asyncio.to_thread(self._clear_up, watcher, mark, ending)
+        await asyncio.to_thread(self._clean_up, watcher, mark, ending)
         del self._trees[mark]
         return ending
 
-    def _clear_up(self, watcher: int, mark: str, ending: RunEnding) -> None:
+    def _clean_up(self, watcher: int, mark: str, ending: RunEnding) -> None:
         if ending.cause == "failed":  # Before the watcher is reaped, while its id is still its own.
             with contextlib.suppress(OSError):
                 self._trees[mark].kill()
@@ -184,25 +186,27 @@ class MacBackend:
             os.unlink(join(self._root, mark))
 
 
-async def _converse(line: socket.socket, request: WatchRequest, stopping: asyncio.Event) -> bytes:
+async def _exchange(
+    channel: socket.socket, request: WatchRequest, stopping: asyncio.Event
+) -> bytes:
     """Send the watcher its request, and a stop if one comes. Returns all that it answers."""
     loop = asyncio.get_running_loop()
-    line.setblocking(False)
+    channel.setblocking(False)
 
-    async def speak() -> None:
+    async def send() -> None:
         with contextlib.suppress(OSError):
-            await loop.sock_sendall(line, request.encode())
+            await loop.sock_sendall(channel, request.encode())
             await stopping.wait()
-            await loop.sock_sendall(line, b"!")
+            await loop.sock_sendall(channel, b"!")
 
-    speaking, answer = asyncio.create_task(speak()), b""
+    sending, answer = asyncio.create_task(send()), b""
     try:
         with contextlib.suppress(ConnectionResetError):  # It ended with a stop still unread.
-            while data := await loop.sock_recv(line, 1 << 16):
+            while data := await loop.sock_recv(channel, 1 << 16):
                 answer += data
     finally:
-        speaking.cancel()
-        await asyncio.wait([speaking])
+        sending.cancel()
+        await asyncio.wait([sending])
     return answer
 
 

@@ -9,7 +9,7 @@ from ..policy.file_policy import Access, FilePolicy
 from ..policy.paths import inside, inside_any, join, parent, upwards
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, SETTINGS_NAMES
-from ..protection.record import Record
+from ..protection.record import RunRecord
 
 _REDIRECTS_GIT = ("config", "config.worktree", "commondir")
 
@@ -45,16 +45,16 @@ def confine(
     `places` gives the real path of each private folder and of the git config.
     """
     policy = Confinement(**{name: each.copy() for name, each in vars(run.policy).items()})
-    record = run.record or Record()
+    record = run.record or RunRecord()
     policy.games = {*record.games, *(g for g in other_games if inside_any(g, policy.writable))}
     policy.games_root, policy.kept_links = games_root, set(record.links)
     for inner, real in places.items():
         (policy.readable if inner == launch.GIT_CONFIG else policy.writable).add(real)
         policy.exempt.add(real)
     policy.socket_folders = {places[launch.HOME], places[launch.SCRATCH]}
-    for watched in record.games.values():
-        for name in _REDIRECTS_GIT if watched.git_folder else ():
-            policy.deny_write.setdefault(join(watched.git_folder or "", name), git.CONTROL)
+    for game_record in record.games.values():
+        for name in _REDIRECTS_GIT if game_record.git_folder else ():
+            policy.deny_write.setdefault(join(game_record.git_folder or "", name), git.CONTROL)
     return policy
 
 
@@ -68,7 +68,7 @@ def relocate(value: str, places: Mapping[str, str]) -> str:
 
 def environment(env: Mapping[str, str], places: Mapping[str, str]) -> dict[str, str]:
     scratch = places[launch.SCRATCH]
-    # zsh and Xcode's stand-ins for git and python3 ignore TMPDIR. The host's xcrun_db stays closed,
-    # as it says which programs those stand-ins start.
+    # zsh and Xcode's shims for git and python3 ignore TMPDIR. The host's xcrun_db stays closed,
+    # as it says which programs those shims start.
     own = {"TMPPREFIX": f"{scratch}/zsh", "xcrun_db": f"{scratch}/xcrun_db"}
     return own | {name: relocate(value, places) for name, value in env.items()}

@@ -62,7 +62,7 @@ _SECRETS: tuple[Row, ...] = (
 )
 
 _GET_PATH, _PATH_BYTES = 50, 1024  # F_GETPATH and MAXPATHLEN
-_ONLY_TO_LOOK = 0x8000  # O_EVTONLY, which does not fetch a file from iCloud.
+_O_EVTONLY = 0x8000  # O_EVTONLY, which does not fetch a file from iCloud.
 
 
 def kernel_spelling(path: str) -> str:
@@ -70,7 +70,7 @@ def kernel_spelling(path: str) -> str:
     import fcntl
 
     try:
-        fd = os.open(path, _ONLY_TO_LOOK | os.O_NOFOLLOW | os.O_NONBLOCK)
+        fd = os.open(path, _O_EVTONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
             return os.fsdecode(fcntl.fcntl(fd, _GET_PATH, bytes(_PATH_BYTES)).partition(b"\0")[0])
         finally:

@@ -37,7 +37,7 @@ class SeatbeltProfile(NamedTuple):
         return [sandbox_exec, "-f", file, *values, "--", *argv]
 
 
-def refuse_unfit(policy: Confinement) -> None:
+def check_path_limits(policy: Confinement) -> None:
     """Raise Refused for a path that would void the profile."""
     anchors = (*policy.readable, *policy.writable, *policy.games, policy.games_root or "/")
     for path in (*anchors, *policy.secrets, *policy.deny_read, *policy.deny_write):
@@ -53,7 +53,7 @@ def profile(policy: Confinement, *, ports: Collection[int] | None, mark: str) ->
 
     `ports` are those on localhost that the run may connect to; None is no network at all.
     """
-    refuse_unfit(policy)
+    check_path_limits(policy)
     writer = _Writer(policy)
     sections = [
         ESSENTIALS,

@@ -13,7 +13,7 @@ import tempfile
 from ..errors import SandboxError
 from ..policy.paths import join
 from ..policy.rules import PathRules
-from ..probe import ask
+from ..probe import run_probe
 from ..protection.safe_dirs import remove_tree
 from ..runner import SandboxRunner
 from .problems import problem_from
@@ -47,14 +47,14 @@ async def prove(runner: SandboxRunner, named: socket.socket, beside: str) -> Non
         other = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         folder = tempfile.mkdtemp(prefix="playpen-check-", dir=beside)
         stack.push_async_callback(asyncio.to_thread, remove_tree, folder)
-        paths = await asyncio.to_thread(_lay_canaries, folder)
+        paths = await asyncio.to_thread(_make_canaries, folder)
         ports = [str(each.getsockname()[1]) for each in (named, other)]
         try:
             argv = ["/bin/bash", "-c", _SCRIPT, "probe", *ports]
-            said, errors = await ask(runner, argv, paths)
+            output, errors = await run_probe(runner, argv, paths)
         except SandboxError as error:
             raise problem_from(str(error)) from None
-    worked = said.split()
+    worked = output.split()
     wrong = [
         f"{name} {'was blocked' if should else 'was not blocked'}"
         for name, (_, should) in _TRIALS.items()
@@ -64,7 +64,7 @@ async def prove(runner: SandboxRunner, named: socket.socket, beside: str) -> Non
         raise problem_from(f"The check found that {', '.join(wrong)}.\n{errors}")
 
 
-def _lay_canaries(folder: str) -> PathRules:
+def _make_canaries(folder: str) -> PathRules:
     game = join(folder, "game")
     os.makedirs(join(game, "deep"))
     for name in ("outside", "game/open", "game/denied", "game/kept"):

@@ -87,10 +87,10 @@ class Disk:
                 return False
             stamp = (status.st_ino, status.st_ctime_ns)
             if self._stamps.get(folder) != stamp:
-                is_at_rest = time.time() - status.st_ctime > _CLOCK_TICK_SECONDS
+                is_settled = time.time() - status.st_ctime > _CLOCK_TICK_SECONDS
                 if any(_look(path) != answer for path, answer in looks.items()):
                     return False
-                if is_at_rest:
+                if is_settled:
                     self._stamps[folder] = stamp
         return True
 

@@ -14,7 +14,7 @@ from typing import Protocol
 from ..errors import Refused
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, NameIndex, games_under
-from ..protection.record import Record, Watched
+from ..protection.record import GameRecord, RunRecord
 from ..results import Violation
 from .base_policy import BasePolicy
 from .file_policy import Access, FilePolicy
@@ -27,7 +27,7 @@ _NOT_PART_OF_ROOT = _RESERVED | {"/tmp", "/run"}
 
 
 class LiveRuns(Protocol):
-    def sort_out(self, game: str, paths: list[str], watched: Watched) -> None: ...
+    def classify(self, game: str, paths: list[str], game_record: GameRecord) -> None: ...
 
 
 @dataclass
@@ -35,9 +35,9 @@ class BuiltPolicy:
     """A run's policy, with its journal entry and what the runner must still act on."""
 
     policy: FilePolicy
-    record: Record
+    record: RunRecord
     missing: dict[str, Kind] = field(default_factory=dict)
-    """Denied paths that the run could create, and what must stand in for each."""
+    """Denied paths that the run could create, and the kind of placeholder for each."""
     overruled: list[Violation] = field(default_factory=list)
 
 
@@ -48,7 +48,7 @@ class PolicyBuilder:
         self._base, self._rules, self._git_writable = base, rules, git_writable
         self._disk = base.disk()
         self._policy = FilePolicy()
-        self.survey = BuiltPolicy(self._policy, Record())
+        self.built = BuiltPolicy(self._policy, RunRecord())
         self._roots = self._open_roots()
         self._deny_named_paths()
 
@@ -72,14 +72,14 @@ class PolicyBuilder:
                 access, reason = self._policy.judge(self._disk.resolve(path).real)
                 if access < wanted and reason:
                     detail = f"{path} was opened, but a deny wins: {reason}."
-                    self.survey.overruled.append(Violation("overruled", path, detail))
+                    self.built.overruled.append(Violation("overruled", path, detail))
 
     def _note(self, found: Resolved) -> str:
         self._policy.kinds[found.real] = found.kind
         return found.real
 
-    def _open(self, found: Resolved, among: set[str]) -> None:
-        among.add(self._note(found))
+    def _open(self, found: Resolved, into: set[str]) -> None:
+        into.add(self._note(found))
         self._policy.links.update(found.links)
 
     def _open_roots(self) -> list[Resolved]:
@@ -172,13 +172,13 @@ class PolicyBuilder:
         return found
 
     def _deny(
-        self, found: Resolved, among: dict[str, str], reason: str, stand_in: Kind = "dir"
+        self, found: Resolved, into: dict[str, str], reason: str, placeholder_kind: Kind = "dir"
     ) -> None:
         writable = self._policy.writable
         for link, text in found.links:
             if inside_any(parent(link), writable):
-                self.survey.record.links[link] = text
-        among[self._note(found)] = reason
+                self.built.record.links[link] = text
+        into[self._note(found)] = reason
         is_loop = any(inside(found.real, link) for link, _ in found.links)
         if found.kind != "missing" or is_loop or not inside_any(found.real, writable):
             return
@@ -186,7 +186,7 @@ class PolicyBuilder:
         if self._policy.access(above) is not Access.WRITE:
             return
         if self._disk.resolve(above).kind == "dir":
-            self.survey.missing[found.real] = stand_in
+            self.built.missing[found.real] = placeholder_kind
         else:  # A file is in the way, and must not be swapped for a folder.
             self._policy.deny_write[self._note(self._disk.resolve(above))] = reason
 
@@ -197,7 +197,7 @@ class PolicyBuilder:
         known = list(self._base.other_games)
         if games_root := self._base.games_root:
             if self._policy.access(games_root) is Access.WRITE:
-                self.survey.record.games_root = games_root
+                self.built.record.games_root = games_root
                 known += games_under(games_root)
             known += [p for root in roots for p in upwards(root) if parent(p) == games_root]
         for game in known:
@@ -216,43 +216,45 @@ class PolicyBuilder:
         except OSError as error:
             raise Refused(f"{game} cannot be listed: {error.strerror}.") from None
         dot_git = join(game, ".git")
-        watched = self.survey.record.games[game] = Watched(
+        game_record = self.built.record.games[game] = GameRecord(
             inode=os.stat(game).st_ino,
             can_write=self._policy.access(game) is Access.WRITE,
         )
-        ledger.sort_out(game, present, watched)
-        for path in watched.trusted:
+        ledger.classify(game, present, game_record)
+        for path in game_record.trusted:
             if path != dot_git:
-                self._keep_with_links(path, AGENT_SETTINGS)
+                self._make_read_only_with_links(path, AGENT_SETTINGS)
         claude = join(game, ".claude")
         if claude not in present:
-            self._keep(claude, AGENT_SETTINGS)
-            watched.trusted.append(claude)
+            self._make_read_only(claude, AGENT_SETTINGS)
+            game_record.trusted.append(claude)
         if dot_git in present:
-            self._protect_git(game, watched, ledger)
+            self._protect_git(game, game_record, ledger)
 
-    def _keep(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
+    def _make_read_only(self, path: str, reason: str, placeholder_kind: Kind = "dir") -> None:
         """Make a path read-only."""
-        self._deny(self._disk.resolve(path), self._policy.deny_write, reason, stand_in)
+        self._deny(self._disk.resolve(path), self._policy.deny_write, reason, placeholder_kind)
 
-    def _keep_with_links(self, path: str, reason: str, stand_in: Kind = "dir") -> None:
+    def _make_read_only_with_links(
+        self, path: str, reason: str, placeholder_kind: Kind = "dir"
+    ) -> None:
         """Make a path read-only, with whatever its entries link to.
 
         An example is .git/hooks/pre-commit -> ../../scripts/check.
         """
         for each in (path, *links_in(path)):
-            self._keep(each, reason, stand_in if each == path else "file")
+            self._make_read_only(each, reason, placeholder_kind if each == path else "file")
 
-    def _protect_git(self, game: str, watched: Watched, ledger: LiveRuns) -> None:
+    def _protect_git(self, game: str, game_record: GameRecord, ledger: LiveRuns) -> None:
         policy, dot_git = self._policy, join(game, ".git")
         found = self._disk.resolve(dot_git)
         is_plain_folder = found == Resolved(dot_git, "dir")
-        if dot_git not in watched.trusted:
+        if dot_git not in game_record.trusted:
             if is_plain_folder and not self._git_writable:
-                self._keep(dot_git, git.READ_ONLY)
+                self._make_read_only(dot_git, git.READ_ONLY)
             return
         if not (is_plain_folder and self._git_writable):
-            self._keep(dot_git, git.CONTROL if self._git_writable else git.READ_ONLY)
+            self._make_read_only(dot_git, git.CONTROL if self._git_writable else git.READ_ONLY)
         folder = dot_git if is_plain_folder else git.outer_folder(game, self._disk, policy)
         if folder is None:
             return
@@ -262,24 +264,24 @@ class PolicyBuilder:
                 self._disk.resolve(folder), policy.writable if can_write else policy.readable
             )
         if not can_write:
-            self._keep(folder, git.READ_ONLY)
+            self._make_read_only(folder, git.READ_ONLY)
         else:
-            watched.git_folder = folder
-            ledger.sort_out(game, git.control_files(folder), watched)
-            for path in watched.trusted:
+            game_record.git_folder = folder
+            ledger.classify(game, git.control_files(folder), game_record)
+            for path in game_record.trusted:
                 if inside(parent(path), folder):
-                    self._keep(path, git.CONTROL)
+                    self._make_read_only(path, git.CONTROL)
             for records, worktree in git.worktrees(folder):
                 # Git takes a worktree that it cannot see for deleted, and would prune its records.
                 is_ours = policy.access(self._disk.resolve(worktree).real) is Access.WRITE
-                if not is_ours and join(records, "gitdir") in watched.trusted:
-                    self._keep(records, "it belongs to another worktree")
+                if not is_ours and join(records, "gitdir") in game_record.trusted:
+                    self._make_read_only(records, "it belongs to another worktree")
         hooks = join(folder, "hooks")
-        if hooks not in watched.inherited:
-            self._keep_with_links(hooks, git.CONTROL)
+        if hooks not in game_record.inherited:
+            self._make_read_only_with_links(hooks, git.CONTROL)
         for path, kind in git.redirections(game, folder):
             if inside_any(self._disk.resolve(path).real, policy.writable):
-                self._keep_with_links(path, git.CONTROL, kind)
+                self._make_read_only_with_links(path, git.CONTROL, kind)
 
 
 def _likely_kind(path: str) -> Kind:

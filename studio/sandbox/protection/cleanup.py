@@ -9,19 +9,19 @@ from ..policy.paths import join, parent
 from ..results import Violation
 from . import git, quarantine
 from .names import AGENT_SETTINGS, NameIndex, games_under
-from .record import Record, Watched
-from .safe_dirs import holder_of, regain, unlock_tree
+from .record import GameRecord, RunRecord
+from .safe_dirs import open_parent, restore_access, unlock_tree
 
 
-def settle(record: Record, others: list[Record], index: NameIndex) -> list[Violation]:
+def clean_up(record: RunRecord, others: list[RunRecord], index: NameIndex) -> list[Violation]:
     """Quarantine what a run planted, restore links and remove placeholders.
 
     `others` are the runs that are still live. One failure never stops the rest.
     """
     found = []
-    for game, watched in list(record.games.items()):
-        if watched.inode and _inode(game) != watched.inode:
-            if renamed := _find_renamed(game, watched):
+    for game, game_record in list(record.games.items()):
+        if game_record.inode and _inode(game) != game_record.inode:
+            if renamed := _find_renamed(game, game_record):
                 record = record.moved(game, renamed)
                 others = [other.moved(game, renamed) for other in others]
             else:
@@ -30,10 +30,13 @@ def settle(record: Record, others: list[Record], index: NameIndex) -> list[Viola
     steps = [(link, _restore_link(link, text)) for link, text in record.links.items()]
     games = dict(record.games)
     if record.games_root:
-        regain(record.games_root)
+        restore_access(record.games_root)
         for game in games_under(record.games_root):
-            games.setdefault(game, Watched())
-    steps += [(game, _settle_game(game, watched, others, index)) for game, watched in games.items()]
+            games.setdefault(game, GameRecord())
+    steps += [
+        (game, _clean_up_game(game, game_record, others, index))
+        for game, game_record in games.items()
+    ]
     for path, step in steps:
         try:
             for violation in step:
@@ -47,14 +50,14 @@ def settle(record: Record, others: list[Record], index: NameIndex) -> list[Viola
     return found
 
 
-def is_untouched(record: Record, index: NameIndex) -> bool:
+def is_untouched(record: RunRecord, index: NameIndex) -> bool:
     """Say whether `clean_up` will surely have nothing to do but remove placeholders."""
     try:
         return not (record.links or record.games_root) and all(
-            watched.git_folder is None
-            and _inode(game) == watched.inode
-            and all(join(game, name) in watched.trusted for name in index.protected_in(game))
-            for game, watched in record.games.items()
+            game_record.git_folder is None
+            and _inode(game) == game_record.inode
+            and all(join(game, name) in game_record.trusted for name in index.protected_in(game))
+            for game, game_record in record.games.items()
         )
     except OSError:
         return False
@@ -67,55 +70,57 @@ def _inode(path: str) -> int | None:
         return None
 
 
-def _find_renamed(game: str, watched: Watched) -> str | None:
+def _find_renamed(game: str, game_record: GameRecord) -> str | None:
     """Find a game by its inode after a rename, or after a `chmod` above it hid it."""
-    regain(game)
+    restore_access(game)
     with contextlib.suppress(OSError):
         beside = (join(parent(game), name) for name in os.listdir(parent(game)))
-        return next((path for path in beside if _inode(path) == watched.inode), None)
+        return next((path for path in beside if _inode(path) == game_record.inode), None)
     return None
 
 
-def _settle_game(
-    game: str, watched: Watched, others: list[Record], index: NameIndex
+def _clean_up_game(
+    game: str, game_record: GameRecord, others: list[RunRecord], index: NameIndex
 ) -> Iterator[Violation]:
     if not os.access(game, os.R_OK | os.X_OK):
-        regain(game)
+        restore_access(game)
     if not git.is_folder(game):
         return
     # What an earlier run made is left for that run to answer for, while it lives.
     siblings = [other.games[game] for other in others if game in other.games]
-    theirs = {p for p in watched.inherited if any(p not in each.inherited for each in siblings)}
-    known = theirs.union(watched.trusted)
-    folder, dot_git = watched.git_folder, join(game, ".git")
-    for name in index.protected_in(game) if watched.can_write else ():
+    theirs = {p for p in game_record.inherited if any(p not in each.inherited for each in siblings)}
+    known = theirs.union(game_record.trusted)
+    folder, dot_git = game_record.git_folder, join(game, ".git")
+    for name in index.protected_in(game) if game_record.can_write else ():
         path = join(game, name)
-        if path == dot_git and path not in watched.trusted and git.is_folder(path):
+        if path == dot_git and path not in game_record.trusted and git.is_folder(path):
             folder = path
         elif path not in known:
-            yield _take(path, git.CONTROL if name.upper() in (".GIT", "HEAD") else AGENT_SETTINGS)
+            yield _quarantine(
+                path, git.CONTROL if name.upper() in (".GIT", "HEAD") else AGENT_SETTINGS
+            )
     if folder:
         if os.getuid() != 0:  # Root is not stopped by a mode that hides a hook from the search.
             _unlock_repository(folder)
         for control in git.control_files(folder):
             if control not in known:
                 for path, replacement in git.dangers(control):
-                    yield _take(path, git.CONTROL, replacement)
+                    yield _quarantine(path, git.CONTROL, replacement)
 
 
 def _unlock_repository(folder: str) -> None:
-    regain(folder)
+    restore_access(folder)
     for name in ("hooks", "modules", "worktrees"):
         if git.is_folder(join(folder, name)):
             unlock_tree(join(folder, name))
 
 
-def _take(path: str, reason: str, replacement: str | None = None) -> Violation:
+def _quarantine(path: str, reason: str, replacement: str | None = None) -> Violation:
     try:
         item = quarantine.take(path, replaced=replacement is not None)
         if replacement is not None:
-            with holder_of(path) as (holder, name):
-                fd = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=holder)
+            with open_parent(path) as (parent_fd, name):
+                fd = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=parent_fd)
                 with open(fd, "w", encoding="utf-8") as file:
                     file.write(replacement)
     except OSError as error:
@@ -130,23 +135,23 @@ def _restore_link(link: str, text: str) -> Iterator[Violation]:
         if os.readlink(link) == text:
             return
     if os.path.lexists(link):
-        yield _take(link, "it replaced a protected link")
-    regain(link)
-    with holder_of(link) as (holder, name):
-        os.symlink(text, name, dir_fd=holder)
+        yield _quarantine(link, "it replaced a protected link")
+    restore_access(link)
+    with open_parent(link) as (parent_fd, name):
+        os.symlink(text, name, dir_fd=parent_fd)
 
 
 def _remove_placeholder(path: str) -> None:
     """Remove a placeholder if it is empty. Anything in one came from outside the sandbox."""
     try:
-        with holder_of(path) as (holder, name):
-            status = os.lstat(name, dir_fd=holder)
+        with open_parent(path) as (parent_fd, name):
+            status = os.lstat(name, dir_fd=parent_fd)
             if stat.S_ISDIR(status.st_mode):
-                os.rmdir(name, dir_fd=holder)
+                os.rmdir(name, dir_fd=parent_fd)
             elif stat.S_ISREG(status.st_mode) and status.st_size == 0:
-                os.unlink(name, dir_fd=holder)
+                os.unlink(name, dir_fd=parent_fd)
     except PermissionError:
-        if regain(path):
+        if restore_access(path):
             _remove_placeholder(path)
     except OSError:
         pass

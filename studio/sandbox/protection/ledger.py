@@ -20,10 +20,10 @@ from ..host.locations import locations, make_private_folder
 from ..policy.paths import Kind, inside, join, parent, upwards
 from ..results import Violation
 from . import quarantine
-from .cleanup import settle
+from .cleanup import clean_up
 from .names import NameIndex
-from .record import Record, Watched
-from .safe_dirs import holder_of
+from .record import GameRecord, RunRecord
+from .safe_dirs import open_parent
 
 
 class WouldWait(Exception):
@@ -35,13 +35,13 @@ class Claim(NamedTuple):
 
     name: str
     fd: int
-    record: Record
+    record: RunRecord
 
 
 class Ledger:
     def __init__(self) -> None:
         self._folder = make_private_folder(join(locations().data, "sandbox/runs"))
-        self._live: dict[str, Record] = {}
+        self._live: dict[str, RunRecord] = {}
         self.index = NameIndex()
 
     @contextlib.contextmanager
@@ -56,11 +56,11 @@ class Ledger:
                 lock.enter_context(locked_folder(folder, wait=not at_once))
             except BlockingIOError:
                 raise WouldWait from None
-            dead = self._catch_up()
+            dead = self._read_records()
             if at_once and (dead or any(run.links for run in self._live.values())):
                 raise WouldWait
             if dead:
-                quarantine.finish_cut_off()
+                quarantine.finish_interrupted()
             yield [each for name, record in dead.items() for each in self._finish(name, record)]
 
     @contextlib.contextmanager
@@ -70,21 +70,23 @@ class Ledger:
             if found:
                 entry = join(self._folder, os.urandom(8).hex())
                 with contextlib.suppress(OSError), open(entry, "xb") as file:
-                    file.write(Record(unreported=list(map(vars, found))).encode())
+                    file.write(RunRecord(unreported=list(map(vars, found))).encode())
             yield
 
-    def sort_out(self, game: str, paths: list[str], watched: Watched) -> None:
+    def classify(self, game: str, paths: list[str], game_record: GameRecord) -> None:
         """Classify each protected path as trusted, or as possibly the work of a live run."""
         for path in paths:
             suspect = any(_could_have_made(other, game, path) for other in self._live.values())
-            (watched.inherited if suspect else watched.trusted).append(path)
+            (game_record.inherited if suspect else game_record.trusted).append(path)
 
-    def mend_links(self) -> list[Violation]:
+    def restore_links(self) -> list[Violation]:
         """Undo live runs' changes to protected links, before those links are followed."""
         links = {link: text for other in self._live.values() for link, text in other.links.items()}
-        return settle(Record(links=links), [], self.index)
+        return clean_up(RunRecord(links=links), [], self.index)
 
-    def claim(self, record: Record, missing: Mapping[str, Kind], kinds: dict[str, Kind]) -> Claim:
+    def claim(
+        self, record: RunRecord, missing: Mapping[str, Kind], kinds: dict[str, Kind]
+    ) -> Claim:
         """Journal a run and make its placeholders, noting each in `kinds`."""
         wanted: dict[str, Kind] = {}
         for path, kind in missing.items():
@@ -134,22 +136,22 @@ class Ledger:
             quarantine.put_back(item)
             return item.path
 
-    def _finish(self, name: str, record: Record) -> list[Violation]:
+    def _finish(self, name: str, record: RunRecord) -> list[Violation]:
         found = [Violation(**each) for each in record.unreported]
-        found += settle(record, list(self._live.values()), self.index)
+        found += clean_up(record, list(self._live.values()), self.index)
         with contextlib.suppress(FileNotFoundError):
             os.unlink(join(self._folder, name))
         return found
 
-    def _catch_up(self) -> dict[str, Record]:
+    def _read_records(self) -> dict[str, RunRecord]:
         """Read the journal: note the live records, and return those of crashed runs."""
         live, dead = {}, {}
         for name in os.listdir(self._folder):
             with open(join(self._folder, name), "rb", buffering=0) as file:
                 try:
-                    record = self._live.get(name) or Record.decode(file.read())
+                    record = self._live.get(name) or RunRecord.decode(file.read())
                 except ValueError:
-                    record = Record()  # Its owner died writing it, before doing anything else.
+                    record = RunRecord()  # Its owner died writing it, before doing anything else.
                 except KeyError:
                     continue  # A newer studio's, which will finish it.
                 if try_lock_file(file, shared=True):
@@ -160,23 +162,23 @@ class Ledger:
         return dead
 
 
-def _could_have_made(run: Record, game: str, path: str) -> bool:
-    watched = run.games.get(game)
-    if watched is None:
+def _could_have_made(run: RunRecord, game: str, path: str) -> bool:
+    game_record = run.games.get(game)
+    if game_record is None:
         return run.games_root == parent(game)
-    if path in watched.trusted:
+    if path in game_record.trusted:
         return False
-    return watched.can_write if parent(path) == game else watched.git_folder is not None
+    return game_record.can_write if parent(path) == game else game_record.git_folder is not None
 
 
 def _make_placeholder(path: str, kind: Kind) -> bool:
     """Make an empty file or folder. Returns False where the run could not create it either."""
     try:
-        with holder_of(path) as (holder, name):
+        with open_parent(path) as (parent_fd, name):
             if kind == "dir":
-                os.mkdir(name, 0o700, dir_fd=holder)
+                os.mkdir(name, 0o700, dir_fd=parent_fd)
             else:
-                os.close(os.open(name, os.O_CREAT | os.O_EXCL, 0o600, dir_fd=holder))
+                os.close(os.open(name, os.O_CREAT | os.O_EXCL, 0o600, dir_fd=parent_fd))
     except OSError as error:
         above = next(step for step in upwards(path) if os.path.lexists(step))
         foreign = os.lstat(above).st_uid != os.getuid() and not os.access(above, os.W_OK)

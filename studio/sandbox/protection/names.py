@@ -63,7 +63,7 @@ class NameIndex:
 
     def protected_in(self, game: str) -> list[str]:
         large = self._large.get(game)
-        if large and large.catch_up():
+        if large and large.read_events():
             names = [name for name in large.names if os.path.lexists(join(game, name))]
         else:
             names = self._list(game)
@@ -89,7 +89,7 @@ class _LargeFolder:
         self._identity = os.stat(path)
         self.names = set(filter(is_protected, os.listdir(path)))
 
-    def catch_up(self) -> bool:
+    def read_events(self) -> bool:
         """Read the waiting events. Returns False if some were lost, or the folder was replaced."""
         while True:
             try:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import Refused
 from ..host.locations import locations, make_private_folder
 from ..policy.paths import join, parent, read_small
-from .safe_dirs import holder_of, regain, remove_tree, through
+from .safe_dirs import open_parent, path_via, remove_tree, restore_access
 
 VERSION = 1
 
@@ -33,27 +33,27 @@ def take(path: str, *, replaced: bool = False) -> QuarantineItem:
     """Move a path out of its game. If it cannot be moved, it stays there under a harmless name."""
     item_id = os.urandom(6).hex()
     aside = f"quarantined-{item_id}"
-    regain(path)
-    with holder_of(path) as (holder, name):
+    restore_access(path)
+    with open_parent(path) as (parent_fd, name):
         item = QuarantineItem(item_id, path, time.time(), join(parent(path), aside), replaced)
         with contextlib.suppress(OSError):  # First, so that a kill cannot lose track of it.
             make_private_folder(join(_folder(), item_id))
-            _describe(item)
+            _write_item(item)
         try:
-            os.rename(name, aside, src_dir_fd=holder, dst_dir_fd=holder)
+            os.rename(name, aside, src_dir_fd=parent_fd, dst_dir_fd=parent_fd)
         except OSError:
             remove_tree(join(_folder(), item_id))
             raise
         with contextlib.suppress(OSError, RecursionError):
             if find(item_id):
                 content = join(_folder(), f"{item_id}/content")
-                _move(through(holder, item.kept_at), content)
+                _move(path_via(parent_fd, item.kept_at), content)
                 item = item._replace(kept_at=content)
-                _describe(item)
+                _write_item(item)
     return item
 
 
-def finish_cut_off() -> None:
+def finish_interrupted() -> None:
     """Finish or forget each `take` that a kill cut off. Call with the ledger locked."""
     for item_id in _ids():
         home, item = join(_folder(), item_id), find(item_id)
@@ -63,13 +63,13 @@ def finish_cut_off() -> None:
                 remove_tree(home)
             elif item and parent(item.kept_at) != home:
                 if not os.path.lexists(content):
-                    with holder_of(item.kept_at) as (holder, _):
-                        if not os.path.lexists(aside := through(holder, item.kept_at)):
+                    with open_parent(item.kept_at) as (parent_fd, _):
+                        if not os.path.lexists(aside := path_via(parent_fd, item.kept_at)):
                             remove_tree(home)
                             continue
                         _move(aside, content)
                 if not os.path.lexists(item.kept_at):  # Or a copy between disks is half made.
-                    _describe(item._replace(kept_at=content))
+                    _write_item(item._replace(kept_at=content))
 
 
 def _ids() -> list[str]:
@@ -94,8 +94,8 @@ def find(item_id: str) -> QuarantineItem | None:
 def put_back(item: QuarantineItem) -> None:
     """Return an item to its place. Call with the ledger locked and no run live in the game."""
     try:
-        with holder_of(item.path) as (holder, _):
-            target = through(holder, item.path)
+        with open_parent(item.path) as (parent_fd, _):
+            target = path_via(parent_fd, item.path)
             if os.path.lexists(target):
                 if not item.replaced:
                     raise Refused(f"{item.path} exists again. Remove or rename it first.")
@@ -112,20 +112,20 @@ def discard(item_id: str) -> None:
         return
     home = join(_folder(), item_id)
     if parent(item.kept_at) != home:  # It could not be moved, and lies in its game.
-        with contextlib.suppress(OSError), holder_of(item.kept_at) as (holder, name):
+        with contextlib.suppress(OSError), open_parent(item.kept_at) as (parent_fd, name):
             try:
-                os.unlink(name, dir_fd=holder)
+                os.unlink(name, dir_fd=parent_fd)
             except OSError:
                 import shutil
 
-                shutil.rmtree(name, dir_fd=holder)
+                shutil.rmtree(name, dir_fd=parent_fd)
     if parent(item.kept_at) == home or not os.path.lexists(item.kept_at):
         remove_tree(home)
     if os.path.lexists(item.kept_at):
         raise Refused(f"{item.kept_at} could not be deleted.")
 
 
-def _describe(item: QuarantineItem) -> None:
+def _write_item(item: QuarantineItem) -> None:
     path = f"{_folder()}/{item.id}/item.json"
     with open(path + ".new", "w") as file:
         json.dump({"version": VERSION, **item._asdict()}, file)

@@ -10,7 +10,7 @@ VERSION = 1
 
 
 @dataclass
-class Watched:
+class GameRecord:
     """One game, as it was when the run began."""
 
     trusted: list[str] = field(default_factory=list)
@@ -26,10 +26,10 @@ class Watched:
 
 
 @dataclass
-class Record:
+class RunRecord:
     """What one run could change, and the placeholders that were made for it."""
 
-    games: dict[str, Watched] = field(default_factory=dict)
+    games: dict[str, GameRecord] = field(default_factory=dict)
     games_root: str | None = None
     """Set if the run can make new games there."""
     links: dict[str, str] = field(default_factory=dict)
@@ -38,7 +38,7 @@ class Record:
     unreported: list[dict[str, Any]] = field(default_factory=list)
     """The violations of crashed runs that were finished when no run was there to tell of them."""
 
-    def moved(self, old: str, new: str) -> "Record":
+    def moved(self, old: str, new: str) -> "RunRecord":
         """Return a copy in which the paths below `old` lie below `new`."""
 
         def translated(value: Any) -> Any:
@@ -58,7 +58,7 @@ class Record:
         return json.dumps({"version": VERSION, **vars(self)}, default=vars).encode()
 
     @classmethod
-    def decode(cls, data: bytes) -> "Record":
+    def decode(cls, data: bytes) -> "RunRecord":
         """Parse a record.
 
         Raises ValueError for a half-written one, and KeyError for one of another version.
@@ -66,5 +66,7 @@ class Record:
         fields = json.loads(data)
         if fields.pop("version") != VERSION:
             raise KeyError("version")
-        games = {game: Watched(**watched) for game, watched in fields.pop("games").items()}
+        games = {
+            game: GameRecord(**game_record) for game, game_record in fields.pop("games").items()
+        }
         return cls(games=games, **fields)

@@ -13,7 +13,7 @@ HAS_PROC = sys.platform == "linux"  # And O_PATH, which opens a folder that cann
 
 
 @contextlib.contextmanager
-def holder_of(path: str) -> Iterator[tuple[int, str]]:
+def open_parent(path: str) -> Iterator[tuple[int, str]]:
     """Open a real path's folder through no link. Yields its descriptor and the path's name."""
     folder = parent(path)
     fd = os.open(folder, os.O_PATH | os.O_DIRECTORY) if HAS_PROC else _open_by_steps(folder)
@@ -36,35 +36,35 @@ def _open_by_steps(folder: str) -> int:
     return fd
 
 
-def through(holder: int, path: str) -> str:
+def path_via(parent_fd: int, path: str) -> str:
     """Spell a path by way of its folder's descriptor, for calls that take none.
 
     Without /proc, the path is returned as it is.
     """
-    return f"/proc/self/fd/{holder}/{path.rpartition('/')[2]}" if HAS_PROC else path
+    return f"/proc/self/fd/{parent_fd}/{path.rpartition('/')[2]}" if HAS_PROC else path
 
 
-def regain(path: str) -> bool:
+def restore_access(path: str) -> bool:
     """Undo a `chmod` that locks the owner out of a path. Says whether anything changed."""
     changed = False
     to_pass = stat.S_IXUSR if HAS_PROC else stat.S_IXUSR | stat.S_IRUSR
     for step in reversed(list(upwards(path))[:-1]):
         needed = stat.S_IRWXU if step in (path, parent(path)) else to_pass
-        with contextlib.suppress(OSError), holder_of(step) as (holder, name):
-            changed |= _grant(holder, name, needed)
+        with contextlib.suppress(OSError), open_parent(step) as (parent_fd, name):
+            changed |= _grant(parent_fd, name, needed)
     return changed
 
 
-def _grant(holder: int, name: str, needed: int) -> bool:
-    fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=holder) if HAS_PROC else None
+def _grant(parent_fd: int, name: str, needed: int) -> bool:
+    fd = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=parent_fd) if HAS_PROC else None
     try:
-        status = os.lstat(name, dir_fd=holder) if fd is None else os.fstat(fd)
+        status = os.lstat(name, dir_fd=parent_fd) if fd is None else os.fstat(fd)
         locked = stat.S_ISDIR(status.st_mode) and status.st_mode & needed != needed
         if not locked or status.st_uid != os.getuid():
             return False
         mode = stat.S_IMODE(status.st_mode) | needed
         if fd is None:
-            os.chmod(name, mode, dir_fd=holder, follow_symlinks=False)
+            os.chmod(name, mode, dir_fd=parent_fd, follow_symlinks=False)
         else:
             os.chmod(f"/proc/self/fd/{fd}", mode)
         return True
@@ -97,6 +97,6 @@ def unlock_tree(path: str) -> None:
         folder = folders.pop()
         with contextlib.suppress(OSError):
             if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
-                regain(folder)
+                restore_access(folder)
             with os.scandir(folder) as entries:
                 folders += [each.path for each in entries if each.is_dir(follow_symlinks=False)]

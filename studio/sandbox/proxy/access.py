@@ -2,7 +2,7 @@
 
 Invariants:
 - A deny beats every allow.
-- A run's own domains open only to the holder of its pass, and only until the pass is revoked.
+- A run's own domains open only to the holder of its ticket, and only until that is revoked.
 - A connection is admitted and recorded in one step, so whatever closes a domain also finds it.
 """
 
@@ -132,7 +132,7 @@ class Gate:
                 self._passes.pop(holder.token, None)
             else:
                 self._openings.discard(holder)
-            self._cut_strays()
+            self._cut_disallowed()
         if isinstance(holder, Opening) or holder.rules.allowed:
             self.on_change()
 
@@ -161,7 +161,7 @@ class Gate:
             for ticket in self._passes.values():
                 if ticket.label in labels:
                     ticket.rules = ticket.rules.without(patterns)
-            self._cut_strays()
+            self._cut_disallowed()
         self.on_change()
 
     def admit(self, ticket: ProxyTicket, target: Target, cut: Callable[[], None]) -> OpenConnection:
@@ -170,37 +170,39 @@ class Gate:
         `cut` is called if the host is closed before `leave`.
         """
         with self._lock:
-            if reason := self._objection(ticket, target, None):
+            if reason := self._why_refused(ticket, target, None):
                 raise Blocked(reason)
-            visit = OpenConnection(ticket, target, cut)
-            self._visits.add(visit)
-            return visit
+            admitted = OpenConnection(ticket, target, cut)
+            self._visits.add(admitted)
+            return admitted
 
-    def admit_address(self, visit: OpenConnection, address: str, is_private: bool) -> None:
+    def admit_address(self, admitted: OpenConnection, address: str, is_private: bool) -> None:
         """Raise Blocked if the connection may not go to this address of its host."""
-        place = Target(address, visit.target.port)
+        place = Target(address, admitted.target.port)
         private = place if is_private else None
         with self._lock:
-            if any(p.matches(place) for rules in self._all(visit.ticket) for p in rules.denied):
+            if any(p.matches(place) for rules in self._all(admitted.ticket) for p in rules.denied):
                 raise Blocked("a rule denies its address")
-            if reason := self._objection(visit.ticket, visit.target, private):
+            if reason := self._why_refused(admitted.ticket, admitted.target, private):
                 raise Blocked(reason)
-            visit.private = private
+            admitted.private = private
 
-    def leave(self, visit: OpenConnection) -> None:
+    def leave(self, admitted: OpenConnection) -> None:
         with self._lock:
-            self._visits.discard(visit)
+            self._visits.discard(admitted)
 
-    def _cut_strays(self) -> None:
-        for visit in self._visits:
-            if self._objection(visit.ticket, visit.target, visit.private):
-                visit.cut()
+    def _cut_disallowed(self) -> None:
+        for admitted in self._visits:
+            if self._why_refused(admitted.ticket, admitted.target, admitted.private):
+                admitted.cut()
 
     def _all(self, ticket: ProxyTicket) -> Iterator[SiteRules]:
         yield from (self._rules, ticket.rules)
         yield from (opening._rules for opening in self._openings)
 
-    def _objection(self, ticket: ProxyTicket, target: Target, private: Target | None) -> str | None:
+    def _why_refused(
+        self, ticket: ProxyTicket, target: Target, private: Target | None
+    ) -> str | None:
         if ticket.token not in self._passes:
             return "its command has ended"
         every = list(self._all(ticket))

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from .readiness import Door, has_hung_up
+from .readiness import InterruptibleListener, has_hung_up
 
 MAX_CONNECTIONS = 128  # Package managers use up to 64. Each takes two threads and two descriptors.
 
@@ -57,7 +57,7 @@ class Acceptor:
         when_full: bytes = b"",
         limit: int = MAX_CONNECTIONS,
     ) -> None:
-        self._door, self._serve = Door(listener), serve
+        self._listener, self._serve = InterruptibleListener(listener), serve
         self._when_full, self._limit = when_full, limit
         self._lock = threading.Lock()
         self._open: set[Connection] = set()
@@ -71,9 +71,9 @@ class Acceptor:
             return
         self.closed = True
         with contextlib.suppress(OSError):
-            self._door.interrupt()
+            self._listener.interrupt()
         self._thread.join()
-        self._door.close()
+        self._listener.close()
         with self._lock:
             for connection in self._open:
                 connection.cut()
@@ -81,7 +81,7 @@ class Acceptor:
     def _accept(self) -> None:
         while not self.closed:
             try:
-                self._take(self._door.accept())
+                self._take(self._listener.accept())
             except (OSError, RuntimeError):
                 if not self.closed:
                     time.sleep(0.05)  # Out of descriptors or threads; connections will end.
@@ -98,7 +98,7 @@ class Acceptor:
         with self._lock:
             self._open.add(connection)
         try:
-            threading.Thread(target=self._attend, args=(connection,), daemon=True).start()
+            threading.Thread(target=self._handle, args=(connection,), daemon=True).start()
         except RuntimeError:
             self._forget(connection)
             raise
@@ -110,7 +110,7 @@ class Acceptor:
                 connection.cut()
                 self._open.discard(connection)
 
-    def _attend(self, connection: Connection) -> None:
+    def _handle(self, connection: Connection) -> None:
         try:
             with contextlib.suppress(OSError):
                 self._serve(connection)

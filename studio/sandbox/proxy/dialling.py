@@ -41,18 +41,18 @@ class ProxySession:
     ) -> None:
         self.connection, self.gate, self.limits = connection, gate, limits
         self._network, self._environ = network, environ
-        self._visit: OpenConnection | None = None
+        self._admitted: OpenConnection | None = None
 
     def close(self) -> None:
-        if self._visit:
-            self.gate.leave(self._visit)
+        if self._admitted:
+            self.gate.leave(self._admitted)
 
     def reach(self, ticket: ProxyTicket, target: Target, *, tunnel: bool) -> UpstreamRoute:
         """Connect to a target. Raises Blocked, after noting it on the ticket, or Unreachable."""
         try:
-            self._visit = self.gate.admit(ticket, target, self.connection.cut)
+            self._admitted = self.gate.admit(ticket, target, self.connection.cut)
             via = company_proxy(self._environ, target, tunnel)
-            reached = self._through(via, self._visit) if via else self._directly(self._visit)
+            reached = self._through(via, self._admitted) if via else self._directly(self._admitted)
         except Blocked as reason:
             raise Blocked(ticket.note_blocked(target, str(reason))) from None
         self.connection.adopt(reached).settimeout(self.limits.idle_seconds)
@@ -67,28 +67,28 @@ class ProxySession:
         except OSError:
             return []
 
-    def _admit(self, visit: OpenConnection, address: str) -> None:
+    def _admit(self, admitted: OpenConnection, address: str) -> None:
         private = not is_public(address) or self._network.is_own(address)
-        self.gate.admit_address(visit, address, private)
+        self.gate.admit_address(admitted, address, private)
 
-    def _directly(self, visit: OpenConnection) -> socket.socket:
+    def _directly(self, admitted: OpenConnection) -> socket.socket:
         failure: Exception = Unreachable("its name could not be found")
         dialled = False
-        for address in self._addresses(visit.target.host):
+        for address in self._addresses(admitted.target.host):
             try:
-                self._admit(visit, address)
+                self._admit(admitted, address)
                 dialled = True
-                return self._network.dial(address, visit.target.port)
+                return self._network.dial(address, admitted.target.port)
             except Blocked as blocked:
                 failure = failure if dialled else blocked
             except OSError as error:
                 failure = Unreachable(error.strerror or "it did not answer in time")
         raise failure
 
-    def _through(self, via: CompanyProxy, visit: OpenConnection) -> socket.socket:
+    def _through(self, via: CompanyProxy, admitted: OpenConnection) -> socket.socket:
         # The company's proxy resolves the name for itself, and often only it can.
-        for address in self._addresses(visit.target.host):
-            self._admit(visit, address)
+        for address in self._addresses(admitted.target.host):
+            self._admit(admitted, address)
         try:
             return self._network.dial(via.host, via.port)
         except OSError:

@@ -22,7 +22,7 @@ from .upstream import Unreachable
 Headers = list[tuple[bytes, bytes]]
 
 _URL = re.compile(rb"(?:http|ws)://([^/?#@]*)((?:[/?][^#]*)?)(?:#.*)?", re.I)
-_OUR_BUSINESS = {b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization"}
+_HOP_BY_HOP = {b"connection", b"keep-alive", b"proxy-connection", b"proxy-authorization"}
 _CHUNK = 1 << 16
 _LINGER_SECONDS = 2  # To read what a refused client is still sending, or it misses the answer.
 
@@ -170,7 +170,7 @@ def _rewritten(request: h11.Request, route: UpstreamRoute, host: bytes, path: by
     upgrade = any(name == b"upgrade" for name, _ in request.headers)
     headers = [
         (b"Host", host),
-        *_passed_on(request.headers.raw_items(), _OUR_BUSINESS | {b"host", b"expect"}),
+        *_passed_on(request.headers.raw_items(), _HOP_BY_HOP | {b"host", b"expect"}),
         (b"Connection", b"Upgrade" if upgrade else b"close"),
         *(route.via.headers if route.via else ()),
     ]
@@ -200,7 +200,7 @@ def _send_response(session: ProxySession, site: HttpPeer, client: HttpPeer) -> N
             SocketRelay(session.connection, session.limits.idle_seconds).run(site.socket)
             return
         if isinstance(event, h11.Response):
-            headers = _passed_on(event.headers.raw_items(), _OUR_BUSINESS)
+            headers = _passed_on(event.headers.raw_items(), _HOP_BY_HOP)
             headers.append((b"Connection", b"close"))
             status, reason = event.status_code, event.reason
             client.send(h11.Response(status_code=status, reason=reason, headers=headers))

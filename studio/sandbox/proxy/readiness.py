@@ -9,7 +9,7 @@ import sys
 LINUX_SOCKETS = sys.platform == "linux"
 HAS_POLL = hasattr(select, "poll")
 
-_GLANCE_SECONDS = 0.25  # On Windows nothing but a time limit ends a wait on a socket that was cut.
+_POLL_SECONDS = 0.25  # On Windows nothing but a time limit ends a wait on a socket that was cut.
 
 
 def is_ready(which: socket.socket, seconds: float | None, *, to_write: bool) -> bool:
@@ -18,7 +18,7 @@ def is_ready(which: socket.socket, seconds: float | None, *, to_write: bool) -> 
         poll = select.poll()
         poll.register(which, select.POLLOUT if to_write else select.POLLIN)
         return bool(poll.poll(None if seconds is None else seconds * 1000))
-    seconds = _GLANCE_SECONDS if seconds is None else min(seconds, _GLANCE_SECONDS)
+    seconds = _POLL_SECONDS if seconds is None else min(seconds, _POLL_SECONDS)
     reading, writing = ([], [which]) if to_write else ([which], [])
     return any(select.select(reading, writing, [], seconds))
 
@@ -40,30 +40,30 @@ def has_hung_up(which: socket.socket) -> bool:
         view.detach()
 
 
-class Door:
+class InterruptibleListener:
     """A listening socket whose `accept` another thread can interrupt."""
 
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener
-        self._bell = None if LINUX_SOCKETS else socket.socketpair()
-        if self._bell:
-            listener.settimeout(_GLANCE_SECONDS)  # A client may leave before it is accepted.
+        self._wakeup = None if LINUX_SOCKETS else socket.socketpair()
+        if self._wakeup:
+            listener.settimeout(_POLL_SECONDS)  # A client may leave before it is accepted.
 
     def accept(self) -> socket.socket:
-        if self._bell:
+        if self._wakeup:
             with selectors.DefaultSelector() as selector:
                 selector.register(self._listener, selectors.EVENT_READ)
-                selector.register(self._bell[0], selectors.EVENT_READ)
-                if any(key.fileobj is self._bell[0] for key, _ in selector.select()):
-                    raise ConnectionAbortedError("the door was shut")
+                selector.register(self._wakeup[0], selectors.EVENT_READ)
+                if any(key.fileobj is self._wakeup[0] for key, _ in selector.select()):
+                    raise ConnectionAbortedError("the listener was closed")
         return self._listener.accept()[0]
 
     def interrupt(self) -> None:
-        if self._bell:
-            self._bell[1].send(b"!")
+        if self._wakeup:
+            self._wakeup[1].send(b"!")
         else:
             self._listener.shutdown(socket.SHUT_RDWR)
 
     def close(self) -> None:
-        for each in (self._listener, *(self._bell or ())):
+        for each in (self._listener, *(self._wakeup or ())):
             each.close()

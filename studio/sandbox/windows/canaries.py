@@ -9,7 +9,7 @@ import tempfile
 from dataclasses import replace
 
 from ..child import Collector
-from ..enforcer import Enforcer, probe_order
+from ..enforcer import Enforcer, probe_request
 from ..errors import SandboxError
 from ..host.cancellation import uninterrupted
 from ..policy.rules import PathRules
@@ -50,7 +50,7 @@ async def prove(enforcer: Enforcer, linux: Distribution) -> None:
         return
     stack = contextlib.ExitStack()
     try:
-        folder, ports = await uninterrupted(asyncio.to_thread(_lay_out, enforcer, stack))
+        folder, ports = await uninterrupted(asyncio.to_thread(_make_canaries, enforcer, stack))
         worked, errors = await _try(enforcer, [linux.python, "-I", "-c", _SCRIPT, *ports], folder)
         if worked != _EXPECTED or not os.path.exists(os.path.join(folder, "written")):
             raise problems.not_in_force(f"These worked: {worked}, not {_EXPECTED}. {errors}")
@@ -59,7 +59,7 @@ async def prove(enforcer: Enforcer, linux: Distribution) -> None:
     _proven.append(linux)
 
 
-def _lay_out(enforcer: Enforcer, stack: contextlib.ExitStack) -> tuple[str, list[str]]:
+def _make_canaries(enforcer: Enforcer, stack: contextlib.ExitStack) -> tuple[str, list[str]]:
     holder = tempfile.TemporaryDirectory(prefix="playpen-check-", ignore_cleanup_errors=True)
     folder = os.path.join(stack.enter_context(holder), "open")
     os.mkdir(folder)
@@ -78,10 +78,10 @@ def _lay_out(enforcer: Enforcer, stack: contextlib.ExitStack) -> tuple[str, list
 
 
 async def _try(enforcer: Enforcer, argv: list[str], folder: str) -> tuple[list[str], str]:
-    order = replace(probe_order(argv, PathRules(writable=(folder,))), cwd=folder, timeout=60)
+    request = replace(probe_request(argv, PathRules(writable=(folder,))), cwd=folder, timeout=60)
     collector = Collector(4096, None, echo=False)
     try:
-        child, _ = await enforcer.start(order)
+        child, _ = await enforcer.start(request)
         async with child:
             enforcer.report_later((await collector.collect(child, None)).violations)
     except SandboxError as error:

@@ -26,8 +26,8 @@ from ..results import Capabilities, RunResult, Violation
 from .canaries import prove
 from .ports import HostPorts
 from .session import WslSession
-from .streams import Streams
-from .translate_rules import rules_inside, terms_inside
+from .streams import HostStreams
+from .translate_rules import config_inside, rules_inside
 
 _EXPLAINED_CHARACTERS = 400_000  # Only the last lines are looked at.
 _SPELLINGS = (
@@ -38,9 +38,9 @@ _SPELLINGS = (
 
 
 class WslEnforcer:
-    def __init__(self, terms: SandboxConfig) -> None:
-        self._terms = terms
-        self.gate = Gate(terms.sites)
+    def __init__(self, config: SandboxConfig) -> None:
+        self._config = config
+        self.gate = Gate(config.sites)
         self._parts = contextlib.AsyncExitStack()
         self._numbers = itertools.count()
         self._children = Children()
@@ -53,10 +53,10 @@ class WslEnforcer:
         self._session = await asyncio.to_thread(WslSession)
         self._parts.push_async_callback(asyncio.to_thread, self._session.close)
         self._linux, self._ports = self._session.distribution, HostPorts(self._session)
-        terms = await asyncio.to_thread(terms_inside, self._linux, self._terms)
-        opened = await self._session.ask("open", **terms)
+        config = await asyncio.to_thread(config_inside, self._linux, self._config)
+        opened = await self._session.ask("open", **config)
         self._scratch = self._linux.outside(opened["scratch"])
-        on_a_drive = any(map(self._linux.layout.is_on_a_drive, terms["paths"].writable))
+        on_a_drive = any(map(self._linux.layout.is_on_a_drive, config["paths"].writable))
         self._gaps = (*opened["why_not"], *[_SPELLINGS] * on_a_drive)
         self._children.add_unreported(self._violations(opened["unreported"]))
         self._proxy = Proxy(await asyncio.to_thread(self.listen, 0), self.gate)
@@ -81,8 +81,8 @@ class WslEnforcer:
     def check(self, paths: PathRules) -> None:
         self._session.call("check", paths=rules_inside(self._linux, paths))
 
-    async def start(self, order: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
-        return await self._children.start(self._start(order, line_limit))
+    async def start(self, request: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Explain]:
+        return await self._children.start(self._start(request, line_limit))
 
     def open_domains(self, sites: SiteRules) -> Opening:
         return self.gate.open(sites)
@@ -99,33 +99,35 @@ class WslEnforcer:
     def report_later(self, violations: Sequence[Violation]) -> None:
         self._children.report_later(violations)
 
-    async def _start(self, order: RunRequest, line_limit: int) -> tuple[Child, Explain]:
-        fields = await asyncio.to_thread(self._order_inside, order)
+    async def _start(self, request: RunRequest, line_limit: int) -> tuple[Child, Explain]:
+        fields = await asyncio.to_thread(self._request_inside, request)
         run = next(self._numbers)
         with contextlib.ExitStack() as undo:
-            ticket = None if order.offline else self.gate.issue(order.sites, order.label)
+            ticket = None if request.offline else self.gate.issue(request.sites, request.label)
             if ticket:
                 undo.callback(ticket.revoke)
-            streams = Streams(self._session.link, order.wiring)
+            streams = HostStreams(self._session.link, request.stream_modes)
             undo.callback(streams.close)
             proxy = ticket and self._proxy.url(ticket)
             await self._session.ask(
                 "start", run=run, streams=streams.numbers, proxy=proxy, **fields
             )
             undo.pop_all()
-        stop = partial(self._session.tell, "stop", run=run)
+        stop = partial(self._session.notify, "stop", run=run)
         child = self._children.adopt(self._finish(run, ticket, streams), stop)
         await child._connect_sockets(streams.connect(), line_limit)
         return child, partial(self._explain, run)
 
-    def _order_inside(self, order: RunRequest) -> dict[str, Any]:
-        fields = {**vars(order), "env": dict(order.env)}
-        del fields["sites"], fields["wiring"]
-        fields["paths"] = rules_inside(self._linux, order.paths)
-        fields["cwd"] = order.cwd and self._linux.inside(order.cwd)
+    def _request_inside(self, request: RunRequest) -> dict[str, Any]:
+        fields = {**vars(request), "env": dict(request.env)}
+        del fields["sites"], fields["stream_modes"]
+        fields["paths"] = rules_inside(self._linux, request.paths)
+        fields["cwd"] = request.cwd and self._linux.inside(request.cwd)
         return fields
 
-    async def _finish(self, run: int, ticket: ProxyTicket | None, streams: Streams) -> RunResult:
+    async def _finish(
+        self, run: int, ticket: ProxyTicket | None, streams: HostStreams
+    ) -> RunResult:
         try:
             fields = await self._session.ask("wait", run=run)
         finally:

@@ -48,5 +48,5 @@ if sys.platform == "win32":
 else:
 
     def hold(pid: int) -> Callable[[], object]:
-        """Only Windows has jobs. Everywhere, the guest ends when its stdin does."""
+        """Do nothing, as only Windows has jobs. Everywhere, the guest ends when its stdin does."""
         return lambda: None

@@ -141,7 +141,7 @@ class Link:
         in_background(self._write)
         in_background(self._read)
 
-    def tell(self, message: Message) -> None:
+    def send_message(self, message: Message) -> None:
         """Queue a message, without blocking. Raises ValueError if it is too long."""
         data = json.dumps(message).encode()
         if len(data) > MAX_FRAME:

@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 from string import ascii_uppercase
 
 from .layout import OutOfReach, WslPaths
-from .secrets import TABLE, WAYS_OUT
+from .secrets import INTEROP_FOLDERS, TABLE
 
 LINUX_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/usr/local/sbin"
 NO_PYTHON, OLD_PYTHON = "playpen-no-python", "playpen-old-python"
@@ -45,7 +45,8 @@ def describe(folder: str, games_root: str) -> str:
         "",
         "Hidden:",
         "  /mnt, and so every Windows drive, except the game",
-        f"  {', '.join(WAYS_OUT)}: the sockets that start Windows programs and reach the desktop",
+        f"  {', '.join(INTEROP_FOLDERS)}: "
+        "the sockets that start Windows programs and reach the desktop",
         "  Windows' PATH and environment",
         "",
         "Denied, even under an opened folder:",

@@ -38,7 +38,7 @@ class HostPorts:
     def __init__(self, session: WslSession) -> None:
         self._session = session
         self._listeners: weakref.WeakValueDictionary[int, Listener] = weakref.WeakValueDictionary()
-        session.on_news = self._on_connection
+        session.on_notification = self._on_connection
 
     def listen(self, port: int) -> Listener:
         """Listen on the sandbox's localhost. Blocks for one answer from the guest."""
@@ -61,10 +61,14 @@ class HostPorts:
 
     def _forget(self, number: int) -> None:
         self._listeners.pop(number, None)
-        self._session.tell("close_port", number=number)
+        self._session.notify("close_port", number=number)
 
-    def _on_connection(self, news: Message) -> None:
-        in_background(self._deliver, news["listener"], self._session.link.stream(news["stream"]))
+    def _on_connection(self, notification: Message) -> None:
+        in_background(
+            self._deliver,
+            notification["listener"],
+            self._session.link.stream(notification["stream"]),
+        )
 
     def _deliver(self, number: int, stream: Stream) -> None:
         try:
@@ -81,17 +85,17 @@ class _Exposed(ExposedPort):
         self._session, self._number = session, next(_numbers)
         self._streams: set[Stream] = set()
         super().__init__(port, host_port, socket.socket)
-        session.tell("expose", number=self._number, port=port)
+        session.notify("expose", number=self._number, port=port)
 
     def close(self) -> None:
         super().close()
-        self._session.tell("close_port", number=self._number)
+        self._session.notify("close_port", number=self._number)
         for stream in self._streams.copy():
             stream.close()
 
     def _serve(self, connection: Connection) -> None:
         stream = self._session.link.open()
         self._streams.add(stream)
-        self._session.tell("dial", number=self._number, stream=stream.number)
+        self._session.notify("dial", number=self._number, stream=stream.number)
         stream.join(connection.client)
         self._streams.discard(stream)

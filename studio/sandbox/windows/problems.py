@@ -15,7 +15,7 @@ _NO_VIRTUALISATION = ("HCS_E_HYPERV_NOT_INSTALLED", "0x80370102")
 _NO_COMPONENT = (
     *("WSL_E_WSL_OPTIONAL_COMPONENT_REQUIRED", "WSL_E_VIRTUAL_MACHINE_PLATFORM_REQUIRED"),
     *("HCS_E_SERVICE_NOT_AVAILABLE", "0x8007019e", "0x80370114", "aka.ms/wslinstall"),
-    "--exec, -e",  # Windows 10's stand-in for WSL answers everything with its usage.
+    "--exec, -e",  # Windows 10's stub of WSL answers everything with its usage.
 )
 _NO_DISTRIBUTION = ("WSL_E_DEFAULT_DISTRO_NOT_FOUND", "aka.ms/wslstore", "--list --online")
 _NO_KERNEL = ("aka.ms/wsl2kernel", "0x1bc", "0x800701bc")
@@ -24,7 +24,7 @@ _NO_KERNEL = ("aka.ms/wsl2kernel", "0x1bc", "0x800701bc")
 def from_output(text: str, distribution: str = "") -> SetupProblem:
     """Tell the problem from what wsl.exe printed in place of doing its job."""
 
-    def said(phrases: tuple[str, ...]) -> bool:
+    def mentions(phrases: tuple[str, ...]) -> bool:
         return any(phrase in text for phrase in phrases)
 
     if NO_PYTHON in text:
@@ -33,9 +33,9 @@ def from_output(text: str, distribution: str = "") -> SetupProblem:
         detail = f"The sandbox needs Python 3.10 or newer, and {distribution} has an older one."
         advice = "Install a current Ubuntu from the Microsoft Store, and make it WSL’s default."
         return _problem("wsl_too_old", "The Linux in WSL is too old", detail, text, Fix(advice, ()))
-    if said(_NO_VIRTUALISATION + _NO_COMPONENT) and machine.restart_is_pending():
+    if mentions(_NO_VIRTUALISATION + _NO_COMPONENT) and machine.restart_is_pending():
         return _restart_pending(text)
-    if said(_NO_VIRTUALISATION):
+    if mentions(_NO_VIRTUALISATION):
         return _problem(
             "virtualisation_off",
             "Virtualisation is switched off",
@@ -44,12 +44,12 @@ def from_output(text: str, distribution: str = "") -> SetupProblem:
             _wsl("Switch it on in Windows", "--install", "--no-distribution", administrator=True),
             Fix("If that does not help, switch on VT-x, AMD-V or SVM in the firmware.", ()),
         )
-    if said(_NO_COMPONENT):
+    if mentions(_NO_COMPONENT):
         return no_wsl(text)
-    if said(_NO_DISTRIBUTION):
+    if mentions(_NO_DISTRIBUTION):
         return no_distribution(text)
     update = _wsl("Update WSL", "--update", administrator=True)
-    if said(_NO_KERNEL):
+    if mentions(_NO_KERNEL):
         return _problem("wsl_outdated", "WSL needs an update", "Its kernel is old.", text, update)
     detail = "It did not run Playpen’s sandbox. Restarting Windows or updating WSL often helps."
     return _problem("wsl_broken", "WSL didn’t start", detail, text, update)

@@ -51,7 +51,7 @@ TABLE: dict[str, dict[str, tuple[str, ...]]] = {
 }
 
 # Through the sockets in these, a process could start a Windows program or use the desktop.
-WAYS_OUT = ("/run/WSL", "/mnt/wslg", "/mnt/wsl")
+INTEROP_FOLDERS = ("/run/WSL", "/mnt/wslg", "/mnt/wsl")
 
 
 def profile_secrets(environ: Mapping[str, str]) -> Iterator[tuple[str, str]]:

@@ -48,22 +48,22 @@ class WslSession:
         self._name = wsl.choose_distribution()
         self._numbers = itertools.count()
         self._waiting: dict[int, Future[Any]] = {}
-        self._complaints: deque[bytes] = deque(maxlen=16)
+        self._stderr_chunks: deque[bytes] = deque(maxlen=16)
         self._layout = WslPaths(self._name, {})
-        self.on_news: Callable[[Message], None] = lambda _: None
+        self.on_notification: Callable[[Message], None] = lambda _: None
         folder = str(machine.as_windows(_STUDIO_FOLDER))
         process = self._process = wsl.start(plan.guest_arguments(self._name, folder))
         assert process.stdin
         assert process.stdout
         self.link = Link(process.stdout, process.stdin, self._receive, is_host=True)
         self._release: Callable[[], object] = lambda: None
-        self._listening = in_background(self._keep_complaints)
+        self._listening = in_background(self._read_stderr)
         try:
-            said = self._await_greeting()
+            output = self._await_greeting()
             self.link.start()
-            if said is not None:
+            if output is not None:
                 self._listening.join(5)
-                raise problems.from_output(f"{said}\n{self._complaint()}", self._name)
+                raise problems.from_output(f"{output}\n{self._stderr_text()}", self._name)
             facts = self.call("facts", letters=machine.local_drives())
         except BaseException:
             self.close()
@@ -72,9 +72,9 @@ class WslSession:
         self.distribution = Distribution(self._layout, **facts)
         _last_seen[:] = [self.distribution]
 
-    def tell(self, verb: str, **arguments: Any) -> None:
+    def notify(self, verb: str, **arguments: Any) -> None:
         """Call the guest without waiting for an answer."""
-        self.link.tell({"verb": verb, "arguments": arguments})
+        self.link.send_message({"verb": verb, "arguments": arguments})
 
     def call(self, verb: str, **arguments: Any) -> Any:
         """Call the guest, and block until it answers."""
@@ -91,7 +91,7 @@ class WslSession:
         answer.set_running_or_notify_cancel()
         self._waiting[number] = answer
         try:
-            self.link.tell({"id": number, "verb": verb, "arguments": arguments})
+            self.link.send_message({"id": number, "verb": verb, "arguments": arguments})
         except ValueError:
             del self._waiting[number]
             raise Refused("The command and its variables are too long.") from None
@@ -117,32 +117,32 @@ class WslSession:
             if self._process.poll() is None:
                 self._process.kill()
                 return f"wsl.exe could not be put in a job: {error}"
-        patience = threading.Timer(wsl.START_SECONDS, self._process.kill)
-        patience.daemon = True
-        patience.start()
-        said = b""
-        while not said.endswith(GREETING) and (line := self._process.stdout.readline(1 << 16)):
-            said += line
-        patience.cancel()
-        return None if said.endswith(GREETING) else decode_wsl_output(said)
+        timer = threading.Timer(wsl.START_SECONDS, self._process.kill)
+        timer.daemon = True
+        timer.start()
+        output = b""
+        while not output.endswith(GREETING) and (line := self._process.stdout.readline(1 << 16)):
+            output += line
+        timer.cancel()
+        return None if output.endswith(GREETING) else decode_wsl_output(output)
 
-    def _keep_complaints(self) -> None:
+    def _read_stderr(self) -> None:
         assert self._process.stderr
         with self._process.stderr as errors:
             while data := os.read(errors.fileno(), 4096):
-                self._complaints.append(data)
+                self._stderr_chunks.append(data)
 
-    def _complaint(self) -> str:
-        return decode_wsl_output(b"".join(self._complaints.copy()))
+    def _stderr_text(self) -> str:
+        return decode_wsl_output(b"".join(self._stderr_chunks.copy()))
 
     def _receive(self, message: Message | None) -> None:
         if message is None:
-            gone = f"The sandbox failed: WSL has stopped. {self._complaint()[-500:]}".strip()
+            gone = f"The sandbox failed: WSL has stopped. {self._stderr_text()[-500:]}".strip()
             with contextlib.suppress(KeyError):
                 while True:
                     self._waiting.popitem()[1].set_exception(SandboxError(gone))
         elif "id" not in message:
-            self.on_news(message)
+            self.on_notification(message)
         elif "error" in message:
             self._waiting.pop(message["id"]).set_exception(self._error(**message["error"]))
         else:

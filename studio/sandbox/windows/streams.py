@@ -8,14 +8,14 @@ import threading
 from collections.abc import Sequence
 
 from ..child import write_all
-from ..stdio import Wiring
+from ..stdio import StreamMode
 from .link import CHUNK, Link, Stream, in_background
 
 
-class Streams:
-    def __init__(self, link: Link, wiring: Sequence[Wiring]) -> None:
-        self._wiring = wiring
-        self._streams = [None if how == "closed" else link.open() for how in wiring]
+class HostStreams:
+    def __init__(self, link: Link, stream_modes: Sequence[StreamMode]) -> None:
+        self._wiring = stream_modes
+        self._streams = [None if how == "closed" else link.open() for how in stream_modes]
         self._echoes: list[threading.Thread] = []
         self.numbers = [stream and stream.number for stream in self._streams]
 
@@ -27,7 +27,7 @@ class Streams:
                 ends[fd], far_end = socket.socketpair()
                 in_background(stream.join, far_end)
             elif stream and fd == 0:
-                in_background(_lend_input, stream)
+                in_background(_forward_input, stream)
             elif stream:
                 self._echoes.append(in_background(_echo, stream, fd))
         return ends
@@ -42,7 +42,7 @@ class Streams:
             stream.close()
 
 
-def _lend_input(stream: Stream) -> None:
+def _forward_input(stream: Stream) -> None:
     with contextlib.suppress(OSError):
         while data := os.read(0, CHUNK):
             stream.send(data)

@@ -15,7 +15,7 @@ from ..policy.rules import PathRules
 from ..policy.secret_paths import known_secrets
 from . import machine
 from .distribution import Distribution
-from .secrets import WAYS_OUT, profile_secrets
+from .secrets import INTEROP_FOLDERS, profile_secrets
 
 
 def rules_inside(linux: Distribution, rules: PathRules) -> PathRules:
@@ -24,35 +24,35 @@ def rules_inside(linux: Distribution, rules: PathRules) -> PathRules:
     A root that WSL cannot see raises SetupProblem. A deny there is dropped, as nothing reaches it.
     """
     writable = tuple(map(linux.inside, rules.writable))
-    code = [path for path in _seen(linux, own_code()) if inside_any(path, writable)]
+    code = [path for path in _reachable(linux, own_code()) if inside_any(path, writable)]
     return PathRules(
         tuple(map(linux.inside, rules.readable)),
         writable,
-        tuple(_seen(linux, rules.deny_read)),
-        (*_seen(linux, rules.deny_write), *code),
+        tuple(_reachable(linux, rules.deny_read)),
+        (*_reachable(linux, rules.deny_write), *code),
     )
 
 
-def terms_inside(linux: Distribution, terms: SandboxConfig) -> dict[str, Any]:
+def config_inside(linux: Distribution, config: SandboxConfig) -> dict[str, Any]:
     """Translate a sandbox's config to the arguments of the guest's `open`."""
 
     def optional(path: StrPath | None) -> str | None:
         return None if path is None else linux.inside(absolute(path))
 
-    games_root = _seen(linux, filter(None, [terms.games_root]))
+    games_root = _reachable(linux, filter(None, [config.games_root]))
     certificates = {
         name: found[0]
         for name in CA_VARIABLES
-        if (value := os.environ.get(name)) and (found := _seen(linux, [value]))
+        if (value := os.environ.get(name)) and (found := _reachable(linux, [value]))
     }
     return {
-        "paths": rules_inside(linux, terms.paths),
-        "private": _seen(linux, [*terms.secret_paths, *locations()], links_too=True),
+        "paths": rules_inside(linux, config.paths),
+        "private": _reachable(linux, [*config.secret_paths, *locations()], links_too=True),
         "secrets": _secrets(linux),
         "games_root": games_root[0] if games_root else None,
-        "other_games": _seen(linux, terms.other_games),
-        "scratch_dir": optional(terms.scratch_dir),
-        "own_home": optional(terms.own_home),
+        "other_games": _reachable(linux, config.other_games),
+        "scratch_dir": optional(config.scratch_dir),
+        "own_home": optional(config.own_home),
         "path": linux.path,
         "drives": list(linux.layout.drives.values()),
         "variables": certificates,
@@ -63,13 +63,15 @@ def _secrets(linux: Distribution) -> dict[str, str]:
     """List the Windows profile's secrets, and those that a variable such as CODEX_HOME moved."""
     moved = {*known_secrets([], os.environ)} - {*known_secrets([], {})}
     listed = [(each.path, each.reason) for each in moved if each.owner != "studio"]
-    reasons = dict.fromkeys(WAYS_OUT, "the sockets that lead to Windows")
+    reasons = dict.fromkeys(INTEROP_FOLDERS, "the sockets that lead to Windows")
     for path, reason in (*listed, *profile_secrets(os.environ)):
-        reasons |= dict.fromkeys(_seen(linux, [path], links_too=True), reason)
+        reasons |= dict.fromkeys(_reachable(linux, [path], links_too=True), reason)
     return reasons
 
 
-def _seen(linux: Distribution, paths: Iterable[StrPath], *, links_too: bool = False) -> list[str]:
+def _reachable(
+    linux: Distribution, paths: Iterable[StrPath], *, links_too: bool = False
+) -> list[str]:
     """Translate the paths that WSL can see, and drop the rest."""
     found = []
     for path in map(absolute, paths):

@@ -16,7 +16,7 @@ _KEPT_VARIABLES = re.compile(
 )
 _ROW = re.compile(r"(?m)^([* ]) (\S+) +\S.* ([12])\s*$")
 # Container tools keep these for themselves, and replace them at will.
-_NOT_FOR_US = re.compile(r"(docker-desktop|rancher-desktop|podman-).*", re.IGNORECASE)
+_CONTAINER_TOOLS = re.compile(r"(docker-desktop|rancher-desktop|podman-).*", re.IGNORECASE)
 
 
 def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
@@ -52,7 +52,7 @@ def choose_distribution() -> str:
     rows = _ROW.findall(text)
     if process.returncode or not rows:
         raise problems.from_output(text)
-    usable = [row for row in rows if not _NOT_FOR_US.fullmatch(row[1])]
+    usable = [row for row in rows if not _CONTAINER_TOOLS.fullmatch(row[1])]
     if not usable:
         raise problems.no_distribution(text)
     _, name, version = min(usable, key=lambda row: (row[2] != "2", row[0] != "*"))

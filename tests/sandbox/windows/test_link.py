@@ -29,7 +29,7 @@ def test_a_stream_that_nobody_reads_stalls_only_its_own_sender_and_loses_nothing
     stalled.send(data[:WINDOW])
     in_background(lambda: (stalled.send(data[WINDOW:]), sent.set(), stalled.close()))
     free.send(b"through")
-    host.tell({"text": "\udcff é"})
+    host.send_message({"text": "\udcff é"})
     assert heard.get() == {"text": "\udcff é"}
     assert guest.stream(free.number).recv() == b"through"
     assert not sent.is_set()

@@ -10,7 +10,7 @@ from .spawning import number_after, spawn
 _NS_GET_USERNS = 0xB701
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _PR_SET_CHILD_SUBREAPER = 36
-_PATIENCE_SECONDS = 20
+_ANSWER_SECONDS = 20
 
 
 class Failed(Exception):
@@ -38,32 +38,32 @@ def enter(bwrap: str) -> bool:
 
 def _make_network(bwrap: str) -> int:
     hold_read, hold_write = os.pipe()
-    said_read, said_write = os.pipe()
+    output_read, output_write = os.pipe()
     isolation = ["--unshare-user", "--unshare-net", "--die-with-parent", "--ro-bind", "/", "/"]
     # The shell speaks once loopback is up, and stays until the namespace has been opened.
     command = ["/bin/sh", "-c", 'echo "holder: $$ ready"; read -r line']
-    spawn([bwrap, *isolation, *command], {0: hold_read, 1: said_write, 2: said_write})
+    spawn([bwrap, *isolation, *command], {0: hold_read, 1: output_write, 2: output_write})
     os.close(hold_read)
-    os.close(said_write)
+    os.close(output_write)
     try:
-        said = _read(said_read, until=b" ready\n")
-        holder = number_after(b"holder:", said)
+        output = _read(output_read, until=b" ready\n")
+        holder = number_after(b"holder:", output)
         if holder is None:
-            raise Failed(said.decode(errors="replace") or "bwrap ended without a word.")
+            raise Failed(output.decode(errors="replace") or "bwrap ended without a word.")
         network = os.open(f"/proc/{holder}/ns/net", os.O_RDONLY)
         if os.path.samestat(os.fstat(network), os.stat("/proc/self/ns/net")):
             raise Failed("bwrap did not make a network namespace.")
         return network
     finally:
         os.close(hold_write)
-        os.close(said_read)
+        os.close(output_read)
 
 
 def _read(fd: int, until: bytes | None) -> bytes:
     text = b""
     while len(text) < 16384 and not (until and text.endswith(until)):
-        if not select.select([fd], [], [], _PATIENCE_SECONDS)[0]:
-            raise Failed(f"bwrap did not answer in {_PATIENCE_SECONDS} seconds.")
+        if not select.select([fd], [], [], _ANSWER_SECONDS)[0]:
+            raise Failed(f"bwrap did not answer in {_ANSWER_SECONDS} seconds.")
         if not (data := os.read(fd, 4096)):
             break
         text += data

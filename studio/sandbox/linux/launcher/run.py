@@ -13,7 +13,7 @@ _MEMORY_SECONDS = 0.05  # A process can fill about 100 MiB in this time.
 _GUARD_SECONDS = 0.2
 _GO, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
 _NOT_FOUND = 127
-_MAY_GO_ON = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
+_OWNER_WRITE = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
 
 
 class Run:
@@ -26,7 +26,7 @@ class Run:
         """Start the run, and take over `fds`: the request, the journal's lock and the streams."""
         request, self._journal, stdin, stdout, stderr = fds
         self.waits_on, status_write = os.pipe()
-        # bubblewrap reads this byte once the sandbox stands, so a later failure is the program's.
+        # bubblewrap reads this byte once the sandbox is up, so a later failure is the program's.
         self._go = file_of(b"!")
         temporary = [request, stdin, stdout, stderr, status_write]
         self._status, self._monitor_ended = b"", False
@@ -72,7 +72,7 @@ class Run:
         data = os.read(self.waits_on, 4096)
         self._status += data
         if self._tree is None and b"}" in self._status:
-            self._meet_init()
+            self._open_init()
         if data and not (b'"exit-code"' in self._status and data.endswith(b"\n")):
             return False
         self._monitor_ended = True
@@ -93,7 +93,7 @@ class Run:
             self.kill()
         elif self._kill_at is None and now >= self._deadline:
             self.stop("timeout")
-        elif self._kill_at is None and not os.fstat(self._journal).st_mode & _MAY_GO_ON:
+        elif self._kill_at is None and not os.fstat(self._journal).st_mode & _OWNER_WRITE:
             self.stop("stopped")
         elif self._memory_mib and self._tree and self._tree.exceeds(self._memory_mib * 1024):
             self._cause = "memory"
@@ -130,7 +130,7 @@ class Run:
             os.close(fd)
         return 128 + KILL if code is None else code, self._cause, self._detail
 
-    def _meet_init(self) -> None:
+    def _open_init(self) -> None:
         pid = number_after(b'"child-pid":', self._status)
         if pid is None:
             return

@@ -59,10 +59,10 @@ def _step(
             run.tick(now)
     if 1 in readable and not _make_socket(sockets):
         return False
-    return 0 not in readable or _obey(control, bwrap, runs)
+    return 0 not in readable or _handle_request(control, bwrap, runs)
 
 
-def _obey(control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> bool:
+def _handle_request(control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> bool:
     """Start or stop a run, as the studio asks. Returns False once the studio has gone."""
     room = _socket.CMSG_SPACE(_FDS_OF_A_RUN * _FD_BYTES)
     data, extra, _, _ = control.recvmsg(256, room, _socket.MSG_CMSG_CLOEXEC)

@@ -12,7 +12,7 @@ import time
 from .processes import Processes
 
 _PAUSE_SECONDS = 0.002
-_CLEAN_LOOKS = 2  # One look misses a process that forks and ends between the list and the check.
+_EMPTY_SCANS = 2  # One look misses a process that forks and ends between the list and the check.
 
 
 class MacProcessTree:
@@ -57,6 +57,6 @@ class MacProcessTree:
     def kill(self) -> None:
         """Kill every process of the run, and return when none is left."""
         clean = 0
-        while clean < _CLEAN_LOOKS:
+        while clean < _EMPTY_SCANS:
             clean = 0 if self.send(signal.SIGKILL) else clean + 1
             time.sleep(0 if clean else _PAUSE_SECONDS)

@@ -21,13 +21,13 @@ _LENGTH_BYTES = 4
 _GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
 _MEMORY_SECONDS = 0.1  # Each look goes through every process of the machine.
 _JOURNAL_SECONDS = 0.2
-_MAY_GO_ON = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
+_OWNER_WRITE = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
 _KILLED = 128 + signal.SIGKILL
-_TOLD_TO_END = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
+_END_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 
 # sandbox-exec's own failures have statuses that a program could have too. So a shell inside says on
-# descriptor 3 that the sandbox stands, and then becomes the program.
-ANNOUNCER = ("/bin/sh", "-c", 'printf . >&3 && exec "$@" 3>&-', "sh")
+# descriptor 3 that the sandbox is up, and then becomes the program.
+REPORT_START = ("/bin/sh", "-c", 'printf . >&3 && exec "$@" 3>&-', "sh")
 
 
 class WatchRequest(NamedTuple):
@@ -53,7 +53,7 @@ def serve(processes: Processes) -> None:
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
-    for number in (signal.SIGCHLD, *_TOLD_TO_END):
+    for number in (signal.SIGCHLD, *_END_SIGNALS):
         signal.signal(number, lambda *_: None)
     try:
         request = WatchRequest(*marshal.loads(_read(int.from_bytes(_read(_LENGTH_BYTES)))))
@@ -75,11 +75,11 @@ def _read(count: int) -> bytes:
 
 
 def _run(request: WatchRequest, tree: MacProcessTree, woken: int) -> tuple[int, str, str]:
-    heard, announce = os.pipe()
+    started_read, started_write = os.pipe()
     os.chdir(request.cwd)
-    command = spawn(request.argv, request.env, [*_STREAMS, announce], group=True)
+    command = spawn(request.argv, request.env, [*_STREAMS, started_write], group=True)
     try:
-        for fd in (*_STREAMS, announce):
+        for fd in (*_STREAMS, started_write):
             os.close(fd)
         status, cause = _supervise(command, request, tree, woken)
     except OSError:
@@ -88,7 +88,7 @@ def _run(request: WatchRequest, tree: MacProcessTree, woken: int) -> tuple[int, 
     finally:
         tree.kill()
     code = os.waitstatus_to_exitcode(os.waitpid(command, 0)[1] if status is None else status)
-    if cause == "exited" and not os.read(heard, 1):
+    if cause == "exited" and not os.read(started_read, 1):
         return _KILLED, "failed", "sandbox-exec could not set it up."
     return code if code >= 0 else 128 - code, cause, ""
 
@@ -108,13 +108,13 @@ def _supervise(
         ready = select.select([_STUDIO, woken], [], [], wait)[0]
         if _STUDIO in ready and not os.read(_STUDIO, 4096):
             return None, "stopped"
-        if woken in ready and set(os.read(woken, 4096)).intersection(_TOLD_TO_END):
+        if woken in ready and set(os.read(woken, 4096)).intersection(_END_SIGNALS):
             return None, "stopped"
         is_late = time.monotonic() >= deadline
         if cause != "exited":
             if is_late:
                 return None, cause
-        elif is_late or _STUDIO in ready or not os.fstat(_JOURNAL).st_mode & _MAY_GO_ON:
+        elif is_late or _STUDIO in ready or not os.fstat(_JOURNAL).st_mode & _OWNER_WRITE:
             cause = "timeout" if is_late else "stopped"
             deadline = time.monotonic() + _GRACE_SECONDS
             tree.send(signal.SIGTERM)

@@ -16,7 +16,7 @@ class GuestPorts:
     def listen(self, enforcer: Enforcer, number: int, port: int) -> int:
         def carry(connection: Connection) -> None:
             stream = self._link.open()
-            self._link.tell({"listener": number, "stream": stream.number})
+            self._link.send_message({"listener": number, "stream": stream.number})
             stream.join(connection.client)
 
         self._open[number] = Acceptor(enforcer.listen(port), carry)

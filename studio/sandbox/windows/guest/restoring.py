@@ -24,7 +24,7 @@ from ...policy.paths import Disk, inside, join, parent
 from ...policy.rules import PathRules
 from ...protection import git, quarantine
 from ...protection.names import is_protected
-from ...protection.safe_dirs import holder_of
+from ...protection.safe_dirs import open_parent
 from ...results import Violation
 
 VERSION = 1
@@ -109,7 +109,7 @@ def _copy(place: str, tops: Sequence[str]) -> dict[str, Entry]:
     entries, size, waiting = {}, 0, list(tops)
     while waiting:
         path = waiting.pop()
-        if entry := _look(path):
+        if entry := _read_entry(path):
             entries[path], size = entry, size + len(entry[1])
             waiting += _children(path) if entry == _FOLDER else []
         if len(entries) > MAX_FILES or size > MAX_BYTES:
@@ -126,16 +126,16 @@ def _children(folder: str) -> list[str]:
     return [join(folder, name) for name in os.listdir(folder) if name not in _LEFT_OUT]
 
 
-def _look(path: str) -> Entry | None:
+def _read_entry(path: str) -> Entry | None:
     """Read what is at a path. Follows no link, and waits on no FIFO."""
     try:
-        with holder_of(path) as (holder, name):
-            mode = os.lstat(name, dir_fd=holder).st_mode
+        with open_parent(path) as (parent_fd, name):
+            mode = os.lstat(name, dir_fd=parent_fd).st_mode
             if stat.S_ISLNK(mode):
-                return ["link", os.readlink(name, dir_fd=holder), 0]
+                return ["link", os.readlink(name, dir_fd=parent_fd), 0]
             if not stat.S_ISREG(mode):
                 return _FOLDER if stat.S_ISDIR(mode) else ["other", "", 0]
-            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=holder)
+            fd = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent_fd)
     except (FileNotFoundError, NotADirectoryError):
         return None
     with open(fd, "rb") as file:
@@ -151,8 +151,8 @@ def _restore(copy: dict[str, Any]) -> list[Violation]:
             continue
         seen.add(path)
         try:
-            found += _put_right(path, entries.get(path))
-            if _look(path) == _FOLDER:
+            found += _restore_path(path, entries.get(path))
+            if _read_entry(path) == _FOLDER:
                 waiting += {*_children(path), *(each for each in entries if parent(each) == path)}
         except OSError as error:
             detail = f"{path} could not be checked after the run: {error.strerror}."
@@ -160,8 +160,8 @@ def _restore(copy: dict[str, Any]) -> list[Violation]:
     return found
 
 
-def _put_right(path: str, before: Entry | None) -> Iterator[Violation]:
-    now = _look(path)
+def _restore_path(path: str, before: Entry | None) -> Iterator[Violation]:
+    now = _read_entry(path)
     if now is None and (before is None or not os.path.isdir(parent(path))):
         return
     if now is None and path.lower().endswith("/.git"):
@@ -175,12 +175,12 @@ def _put_right(path: str, before: Entry | None) -> Iterator[Violation]:
         yield Violation("quarantine", path, detail, item.id)
     if before:
         kind, content, mode = before
-        with holder_of(path) as (holder, name):
+        with open_parent(path) as (parent_fd, name):
             if kind == "folder":
-                os.mkdir(name, dir_fd=holder)
+                os.mkdir(name, dir_fd=parent_fd)
             elif kind == "link":
-                os.symlink(content, name, dir_fd=holder)
+                os.symlink(content, name, dir_fd=parent_fd)
             elif kind == "file":
                 flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-                with open(os.open(name, flags, mode, dir_fd=holder), "wb") as file:
+                with open(os.open(name, flags, mode, dir_fd=parent_fd), "wb") as file:
                     file.write(content.encode("latin-1"))

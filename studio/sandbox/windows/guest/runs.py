@@ -18,7 +18,7 @@ from ...local import LocalEnforcer
 from ...policy.rules import PathRules
 from ...proxy.access import SiteRules
 from ...results import RunResult
-from ...stdio import Wiring
+from ...stdio import StreamMode
 from ..link import CHUNK, Link, Stream, in_background
 from .drives import Drives
 from .ports import GuestPorts
@@ -58,7 +58,7 @@ class Runs:
     ) -> dict[str, Any]:
         os.environ.update(variables)
         self._drives = Drives(drives, {**dict.fromkeys(private, "private data"), **secrets})
-        terms = SandboxConfig(
+        config = SandboxConfig(
             paths=self._rules(paths),
             sites=SiteRules(),
             secret_paths=[*private, *secrets],
@@ -66,7 +66,7 @@ class Runs:
             **places,
         )
         async with self._changing:
-            self._local = LocalEnforcer(terms)
+            self._local = LocalEnforcer(config)
             self._parts.push_async_callback(self._local.close)
             await self._local.open()
         return {
@@ -94,27 +94,31 @@ class Runs:
         self, run: int, streams: list[int | None], proxy: str | None, **fields: Any
     ) -> None:
         ends = [None if number is None else self._link.stream(number) for number in streams]
-        wiring: list[Wiring] = ["pipe" if end else "closed" for end in ends]
+        stream_modes: list[StreamMode] = ["pipe" if end else "closed" for end in ends]
         if proxy:
             fields["env"] = dict.fromkeys(PROXY_VARIABLES, proxy) | fields["env"]
         async with self._changing:
-            watch = None
+            protected = None
             try:
                 fields["paths"] = paths = await asyncio.to_thread(self._rules, fields["paths"])
-                order = RunRequest(
-                    sites=SiteRules(), wiring=(wiring[0], wiring[1], wiring[2]), **fields
+                request = RunRequest(
+                    sites=SiteRules(),
+                    stream_modes=(stream_modes[0], stream_modes[1], stream_modes[2]),
+                    **fields,
                 )
-                watch = await asyncio.to_thread(ProtectedFiles, self._drives.writable(paths), paths)
-                child, self._explainers[run] = await self._local.start(order)
+                protected = await asyncio.to_thread(
+                    ProtectedFiles, self._drives.writable(paths), paths
+                )
+                child, self._explainers[run] = await self._local.start(request)
             except BaseException:
                 for unused in filter(None, ends):
                     unused.close()
-                if watch:
-                    self._local.report_later(await asyncio.to_thread(watch.finish))
+                if protected:
+                    self._local.report_later(await asyncio.to_thread(protected.finish))
                 self._check_launcher()
                 raise
             self._children[run] = child
-            self._outcomes[run] = asyncio.create_task(self._finish(run, watch, ends[0]))
+            self._outcomes[run] = asyncio.create_task(self._finish(run, protected, ends[0]))
         if ends[0]:
             in_background(self._feed, ends[0], child.stdin)
         for end, reader in zip(ends[1:], (child.stdout, child.stderr), strict=True):
@@ -144,14 +148,14 @@ class Runs:
         if not self._local.alive:
             self._loop.call_soon(self._give_up)
 
-    async def _finish(self, run: int, watch: ProtectedFiles, stdin: Stream | None) -> RunResult:
+    async def _finish(self, run: int, protected: ProtectedFiles, stdin: Stream | None) -> RunResult:
         try:
             result = await self._children[run].wait()
         finally:
             del self._children[run]
             if stdin:
                 stdin.close()
-            undone = await asyncio.to_thread(watch.finish)
+            undone = await asyncio.to_thread(protected.finish)
         for old in [each for each in self._explainers if each not in self._outcomes][
             :-_EXPLAINABLE
         ]:

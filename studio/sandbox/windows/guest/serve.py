@@ -72,4 +72,4 @@ async def _answer(link: Link, verbs: dict[str, Callable[..., Any]], message: Mes
         kind = "refused" if isinstance(error, Refused) else "failed"
         reply = {"error": {"kind": kind, "text": str(error) or repr(error)}}
     if "id" in message:
-        link.tell({"id": message["id"], **reply})
+        link.send_message({"id": message["id"], **reply})
