@@ -28,9 +28,8 @@ class MacProcessTree:
     def marks(self, pid: int) -> bool:
         """Say whether a process bears this run's mark.
 
-        A process with no sandbox, or a lax one, may find any name, so another name is asked about
-        too. That comes first, or a stranger that entered its own sandbox between the two would
-        pass.
+        A process with no sandbox, or a lax one, may find any name, so ask about another too.
+        That comes first, or a stranger that entered its own sandbox between the two would pass.
         """
         verdict = self._processes.look_up_verdict
         return verdict(pid, f"{self._mark}.never") == 1 and verdict(pid, self._mark) == 0
