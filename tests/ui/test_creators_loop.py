@@ -8,10 +8,11 @@ from tests.support.machine import put
 from tests.support.model_server import Call, Fail
 from tests.support.turns import edit, run, write
 from tests.support.waiting import until
+from tests.ui.game_pages import LIVELY
 
 
 def page(colour, script=""):
-    return f'<body style="background:{colour}"><h1 style="margin:99px">Fox</h1>{script}'
+    return f'<body style="background:{colour}">{LIVELY}{script}'
 
 
 async def test_an_error_hit_while_playing_offers_a_fix_that_is_play_tested(creator, server, folder):
@@ -38,7 +39,7 @@ async def test_an_error_hit_while_playing_offers_a_fix_that_is_play_tested(creat
 
 async def test_rewind_keeps_the_creators_art_by_default_and_can_be_undone(creator, server, folder):
     server.steps = [
-        edit("index.html", '#12ab34">', '#3355ff"><h1 style="margin:99px">A</h1>'),
+        edit("index.html", '#12ab34">', f'#3355ff">{LIVELY}'),
         "Blue.",
     ]
     await creator.say("make it blue")

@@ -25,16 +25,17 @@ async def test_stop_ends_the_command_and_keeps_what_is_being_typed(creator, serv
     assert creator.visible("Send")
 
 
-async def test_steps_fold_open_to_their_diff_and_a_failure_stays_visible(creator, server):
-    server.steps = [edit("index.html", "12ab34", "000000"), run("echo oh-no; false")]
-    await creator.say("go")
-    await creator.turn_ends()
-    assert not creator.visible("Edited index.html")
-    await creator.click("Failed: running echo oh-no; false")
-    await creator.sees("oh-no\n[Exit status 1]")
-    await creator.click("Edited a file")
-    await creator.click("Edited index.html")
-    await creator.sees('+<body style="background:#000000">')
+async def test_steps_fold_open_to_their_diff_and_a_failure_stays_visible(talker, server):
+    put(talker.window.workspace.game.folder / "look.txt", '<body style="background:#12ab34">')
+    server.steps = [edit("look.txt", "12ab34", "000000"), run("echo oh-no; false")]
+    await talker.say("go")
+    await talker.turn_ends()
+    assert not talker.visible("Edited look.txt")
+    await talker.click("Failed: running echo oh-no; false")
+    await talker.sees("oh-no\n[Exit status 1]")
+    await talker.click("Edited a file")
+    await talker.click("Edited look.txt")
+    await talker.sees('+<body style="background:#000000">')
 
 
 async def test_a_failure_is_a_card_that_can_try_again(creator, server):

@@ -13,12 +13,13 @@ from tests.support.registry import Registry
 from tests.support.served_games import put_package, put_served_game
 from tests.support.turns import read, write
 from tests.support.waiting import until
+from tests.ui.game_pages import LIVELY
 
 GREEN, RED, BLUE = "#12ab34", "#ab1234", "#1234ab"
 
 
 def page(colour):
-    return f'<body style="background:{colour}">\n<h1>Fox</h1>\n'
+    return f'<body style="background:{colour}">\n{LIVELY}\n'
 
 
 def paint(colour):

@@ -20,7 +20,8 @@ TWEAKS = """{"version": 1, "tweaks": {
 }}"""
 # The corner is black until a key is pressed, and so shows whether the page was reloaded.
 PAGE = """<body style="margin:0"><div id=corner style="width:9px;height:9px;background:#000"></div>
-<div id="box" style="height:40px"></div><h1 style="margin:99px 9px">Fox</h1><script type="module">
+<div id="box" style="height:40px"></div><h1 id="fox" style="margin:99px 9px">Fox</h1>
+<script type="module">
 const {tweaks} = await (await fetch("tweaks.json")).json();
 const now = Object.fromEntries(Object.entries(tweaks).map(([name, each]) => [name, each.value]));
 function paint() {
@@ -29,7 +30,7 @@ function paint() {
   box.style.background = now["');alert(1);('"] ? "#f00" : "#00f";
 }
 paint();
-onkeydown = () => corner.style.background = "#fff";
+onkeydown = e => { corner.style.background = "#fff"; fox.textContent += e.code[0]; };
 addEventListener("tweaks", e => { Object.assign(now, e.detail); paint(); e.preventDefault(); });
 </script>"""
 
