@@ -271,10 +271,10 @@ async def test_words_copied_from_the_instructions_never_get_out(instructions, le
         return await load_guardrails().apply(stage, "A cat", Answering(lambda _: next(printed)))
 
     assert (await given(deny("Try a seal."))).reply == "Try a seal."
-    stock = (await given(deny(""))).reply
-    assert "another idea" in stock
-    assert (await given(deny(leak))).reply == stock
-    assert (await given(revise("More."), rewrite(leak))).reply == stock
+    fallback = (await given(deny(""))).reply
+    assert "another idea" in fallback
+    assert (await given(deny(leak))).reply == fallback
+    assert (await given(revise("More."), rewrite(leak))).reply == fallback
     assert (await given(revise(leak), stage="output")).feedback.startswith("Look over")
 
 

@@ -279,7 +279,7 @@ def test_a_turn_can_narrow_a_profile():
 
 
 @pytest.mark.parametrize(
-    ("has", "wish"),
+    ("has", "wanted"),
     [
         ({"tools": frozenset({"search"})}, {"tools": ["search", "write_file"]}),
         ({"tools": frozenset()}, {"tools": ["search"]}),
@@ -290,8 +290,8 @@ def test_a_turn_can_narrow_a_profile():
         ({}, {"approvals": ""}),
     ],
 )
-def test_a_turn_cannot_widen_a_profile(has, wish):
-    refusal(narrowed, Profile(name="mine", **has), code="cannot_widen", **wish)
+def test_a_turn_cannot_widen_a_profile(has, wanted):
+    refusal(narrowed, Profile(name="mine", **has), code="cannot_widen", **wanted)
 
 
 @savings
