@@ -16,16 +16,19 @@ def new_token() -> str:
 
 @contextlib.asynccontextmanager
 async def serving(listener: socket.socket, token: str, handler: Handler) -> AsyncIterator[None]:
-    """A handler is canceled when its client hangs up. Leaving cuts every connection."""
+    """Serve the requests that show the token, until the block ends and cuts every connection.
 
-    async def admit(request: web.BaseRequest) -> web.StreamResponse:
+    A handler is canceled when its client hangs up.
+    """
+
+    async def authenticate(request: web.BaseRequest) -> web.StreamResponse:
         scheme, _, bearer = request.headers.get("Authorization", "").partition(" ")
         shown = (request.headers.get("x-api-key", ""), bearer if scheme.lower() == "bearer" else "")
         if not any(each.isascii() and secrets.compare_digest(each, token) for each in shown):
             return refusal(401, "That is not the token which the studio gave for this turn.")
         return await handler(request)
 
-    server = web.Server(admit, access_log=None, handler_cancellation=True)
+    server = web.Server(authenticate, access_log=None, handler_cancellation=True)
     runner = web.ServerRunner(server, shutdown_timeout=0.01)
     await runner.setup()
     try:
@@ -39,7 +42,7 @@ async def serving(listener: socket.socket, token: str, handler: Handler) -> Asyn
 
 
 async def body_of(request: web.BaseRequest, limit: int) -> bytes | None:
-    """None if it is over the limit, as sent or once unpacked."""
+    """Read a request's body. Return None if it is over the limit, as sent or once unpacked."""
     if (request.content_length or 0) > limit:
         return None
     body = bytearray()
@@ -51,7 +54,7 @@ async def body_of(request: web.BaseRequest, limit: int) -> bytes | None:
 
 
 def refusal(status: int, message: str) -> web.Response:
-    """In a shape that the clients of both Anthropic and OpenAI read."""
+    """Build an error response that the clients of both Anthropic and OpenAI can read."""
     kind = "api_error" if status >= 500 else "invalid_request_error"
     error = {"type": "error", "error": {"type": kind, "message": message}}
     return web.json_response(error, status=status)

@@ -28,6 +28,7 @@ _EXAMPLES: dict[Provider, str] = {
 
 
 def clean_base_url(provider: Provider, typed: str) -> str:
+    """Normalise a typed address. Raises `bad_address`."""
     text = typed.strip().strip("\"'“”‘’<>`").strip().partition("#")[0]
     if "@" in text.split("://")[-1].partition("/")[0] or "?" in text.rstrip("?"):
         raise StudioError(
@@ -79,7 +80,7 @@ def is_loopback(host: str) -> bool:
 
 
 def is_nearby(host: str) -> bool:
-    """On this computer or, by the look of its name, on the same private network."""
+    """Tell whether a host is this computer or, by the look of its name, on a private network."""
     if address := _as_ip(host):
         return not address.is_global
     return "." not in host or host.endswith((".local", ".localhost", ".lan", ".internal"))

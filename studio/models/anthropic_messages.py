@@ -31,7 +31,7 @@ from studio.models.transport import STAND_IN_KEY, ModelEndpoint, RequestRefused,
 
 API_VERSION = "2023-06-01"
 SHORT_REPLY_TOKENS = 4_096  # Every model takes this.
-LEAST_BUDGET = 1_024  # The API's minimum.
+MIN_BUDGET = 1_024  # The API's minimum.
 _BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_000}
 _THOUGHTS = ("thinking", "redacted_thinking")
 _STOPS: dict[str, StopReason] = {
@@ -79,35 +79,37 @@ class AnthropicMessages(Dialect):
 
     async def facts(self, model: str) -> ModelFacts:
         entry = await self._client.get(f"/v1/models/{quote(model, safe='')}", cast_to=object)
-        can = dig(entry, "capabilities")
-        thinking: Literal["adaptive", "budget", "none"] | None = "none" if can else None
-        if dig(can, "thinking", "types", "adaptive", "supported"):
+        capabilities = dig(entry, "capabilities")
+        thinking: Literal["adaptive", "budget", "none"] | None = "none" if capabilities else None
+        if dig(capabilities, "thinking", "types", "adaptive", "supported"):
             thinking = "adaptive"
-        elif dig(can, "thinking", "types", "enabled", "supported"):
+        elif dig(capabilities, "thinking", "types", "enabled", "supported"):
             thinking = "budget"
         return ModelFacts(
             context_tokens=count(entry, "max_input_tokens") or None,
             reply_tokens=count(entry, "max_tokens") or None,
-            sees_pictures=dig(can, "image_input", "supported"),
-            takes_effort=dig(can, "effort", "supported"),
+            sees_pictures=dig(capabilities, "image_input", "supported"),
+            takes_effort=dig(capabilities, "effort", "supported"),
             thinking=thinking,
         )
 
     @staticmethod
-    def body(order: ModelCall) -> Json:
-        request, extras = order.request, "no_extras" not in order.quirks
-        most = order.limits.reply_tokens
-        most = min(most, SHORT_REPLY_TOKENS) if "short_replies" in order.quirks else most
+    def body(attempt: ModelCall) -> Json:
+        request, extras = attempt.request, "no_extras" not in attempt.quirks
+        max_tokens = attempt.limits.reply_tokens
+        max_tokens = (
+            min(max_tokens, SHORT_REPLY_TOKENS) if "short_replies" in attempt.quirks else max_tokens
+        )
         messages = _messages(list(request.messages))
-        body: Json = {"model": order.model, "max_tokens": most, "stream": True}
-        if order.effort != "default":
-            if order.facts.takes_effort is not False:
-                body["output_config"] = {"effort": order.effort}
-            budget = min(_BUDGETS[order.effort], most // 2)
-            if order.facts.thinking in ("adaptive", None):
+        body: Json = {"model": attempt.model, "max_tokens": max_tokens, "stream": True}
+        if attempt.effort != "default":
+            if attempt.facts.takes_effort is not False:
+                body["output_config"] = {"effort": attempt.effort}
+            budget = min(_BUDGETS[attempt.effort], max_tokens // 2)
+            if attempt.facts.thinking in ("adaptive", None):
                 body["thinking"] = {"type": "adaptive"}
             elif (
-                order.facts.thinking == "budget" and budget >= LEAST_BUDGET and _may_think(messages)
+                attempt.facts.thinking == "budget" and budget >= MIN_BUDGET and _may_think(messages)
             ):
                 body["thinking"] = {"type": "enabled", "budget_tokens": budget}
         if request.system:
@@ -121,8 +123,8 @@ class AnthropicMessages(Dialect):
             ]
         if extras:
             # The last mark writes the cache; the one before it is where the last request wrote.
-            asked = [message["content"] for message in messages if message["role"] == "user"]
-            for blocks in filter(None, [body.get("system"), *asked[-2:]]):
+            from_user = [message["content"] for message in messages if message["role"] == "user"]
+            for blocks in filter(None, [body.get("system"), *from_user[-2:]]):
                 blocks[-1]["cache_control"] = {"type": "ephemeral"}
         return body | {"messages": messages}
 
@@ -177,10 +179,10 @@ class _Reader:
             self._draft.extend_call(call, json.dumps(block["input"]) if block.get("input") else "")
         elif block["type"] == "text":
             self._blocks[index] = {"type": "text", "text": block.get("text") or ""}
-            self._draft.say(block.get("text"))
+            self._draft.add_text(block.get("text"))
         elif block["type"] in _THOUGHTS:
             self._blocks[index] = block
-            self._draft.think("")
+            self._draft.add_thinking("")
 
     def _extend(self, index: int, delta: Json) -> None:
         name = delta["type"].removesuffix("_delta")
@@ -190,9 +192,9 @@ class _Reader:
             block = self._blocks[index]
             block[name] = (block.get(name) or "") + delta[name]
             if name == "text":
-                self._draft.say(delta[name])
+                self._draft.add_text(delta[name])
             elif name == "thinking":
-                self._draft.think(delta[name])
+                self._draft.add_thinking(delta[name])
 
     def _finish(self) -> None:
         # Thinking that was cut off has no signature, and would be refused.
@@ -239,7 +241,7 @@ def _content(said: UserSaid | ToolSaid) -> list[Json]:
 
 
 def _may_think(messages: list[Json]) -> bool:
-    """Thinking with a budget cannot be turned on halfway through a run of tool calls."""
+    """Tell whether thinking with a budget may be on: it cannot start midway through tool calls."""
     opening = None
     for message in messages:
         kind = message["content"][0]["type"]

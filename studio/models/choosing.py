@@ -14,7 +14,7 @@ from studio.models.services import default_base_url
 _NAMES_SHOWN = 8
 
 
-class KnowsModels(Protocol):
+class ModelSource(Protocol):
     def saved_models(self) -> tuple[ModelChoice, ...]: ...
 
     async def find_local_model(self) -> ModelChoice | None: ...
@@ -23,7 +23,7 @@ class KnowsModels(Protocol):
 
 
 async def choose_model(
-    studio: KnowsModels, flags: argparse.Namespace, of_chat: ModelChoice | None
+    studio: ModelSource, flags: argparse.Namespace, of_chat: ModelChoice | None
 ) -> ModelChoice:
     if flags.context_tokens is not None and flags.context_tokens < MIN_CONTEXT_TOKENS:
         raise StudioError(f"--context-tokens must be at least {MIN_CONTEXT_TOKENS}.")
@@ -50,8 +50,8 @@ def _signed_in(flags: argparse.Namespace, known: list[ModelChoice]) -> ModelChoi
     return next(earlier, ModelChoice("openai", "", "", engine=flags.engine, signed_in=True))
 
 
-async def _latest(studio: KnowsModels, engine: str | None, known: list[ModelChoice]) -> ModelChoice:
-    """The last one used with that agent, or else the last one that any agent can be given."""
+async def _latest(studio: ModelSource, engine: str | None, known: list[ModelChoice]) -> ModelChoice:
+    """Pick the last model used with that agent, or else the last one that any agent can use."""
     with_it = [each for each in known if engine in (None, each.engine)]
     fitting = [*with_it, *(each for each in known if not each.signed_in)]
     if choice := next(iter(fitting), None) or await studio.find_local_model():
@@ -64,7 +64,7 @@ async def _latest(studio: KnowsModels, engine: str | None, known: list[ModelChoi
 
 
 async def _on_named_server(
-    studio: KnowsModels, flags: argparse.Namespace, known: list[ModelChoice]
+    studio: ModelSource, flags: argparse.Namespace, known: list[ModelChoice]
 ) -> ModelChoice:
     provider: Provider = flags.provider or "openai"
     base_url = clean_base_url(provider, flags.base_url or default_base_url(provider))

@@ -18,20 +18,20 @@ __all__ = ["Patience", "clean_base_url", "list_models", "open_model", "served_co
 
 
 def open_model(choice: ModelChoice, key: str | None, *, patience: Patience | None = None) -> Model:
-    """Does no I/O. Raises StudioError for an address or a key that could never work."""
+    """Build a model, with no I/O. Raises StudioError for an address or key that cannot work."""
     server = _server(choice.provider, choice.base_url, key)
     dialect = dialect_for(choice.provider, server.base_url)
     return ServedModel(dialect, server, choice, patience or Patience())
 
 
 async def list_models(provider: Provider, base_url: str, key: str | None) -> list[ModelInfo]:
-    """The chat models, likeliest choice first. This also tests the key, and is not retried."""
+    """List a server's chat models, likeliest choice first. This tests the key, with no retry."""
     server = _server(provider, base_url, key)
     return await ask_for_models(dialect_for(provider, server.base_url), server)
 
 
 async def served_context(choice: ModelChoice, key: str | None) -> int | None:
-    """The tokens that the server gives a request which names no size. None if it does not say."""
+    """Ask what context the server gives a request that names no size. None if it does not say."""
     server = _server(choice.provider, choice.base_url, key)
     dialect = dialect_for(choice.provider, server.base_url)
     return await ask_for_context(dialect, server, choice.model)

@@ -17,14 +17,14 @@ from studio.base.conversation import (
     ToolSpec,
     Usage,
 )
-from studio.models.failures import BrokeOff
+from studio.models.failures import StreamCutOff
 from studio.models.history import encodable
 from studio.models.interface import Busy, Limits, ModelInfo, Progress, Reply, Request, TextArrived
 from studio.models.transport import ModelEndpoint
 
 Json = dict[str, Any]
 
-_MOST_DOLLARS = 1_000  # No one request costs more, so a larger figure is in some other unit.
+_MAX_DOLLARS = 1_000  # No one request costs more, so a larger figure is in some other unit.
 
 Quirk = Literal[
     "no_effort", "no_extras", "no_thinking", "needs_thinking", "short_replies", "strict_history"
@@ -37,17 +37,18 @@ class ModelFacts:
     """What a server says about one model. None stands for "it does not say"."""
 
     context_tokens: int | None = None
-    """The most that it can take."""
+    """The largest context that it can take."""
     usual_context_tokens: int | None = None
-    """What to use unless the creator says otherwise, where that is not the most."""
+    """The context to use unless the creator says otherwise, where that is not the largest."""
     reply_tokens: int | None = None
     uses_tools: bool | None = None
     sees_pictures: bool | None = None
     takes_effort: bool | None = None
     thinking: Literal["adaptive", "budget", "none"] | None = None
     is_router: bool = False
-    """The server lists its models as OpenRouter does, so it takes OpenRouter's options."""
+    """Whether the server lists its models as OpenRouter does, and so takes its options."""
     may_change: bool = False
+    """Whether to ask again for the next request."""
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,16 @@ class ReplyDraft:
     thinking: list[Json] = field(default_factory=list)
     stop: StopReason | None = None
     usage: Usage = field(default_factory=Usage)
-    _thought: int = 0
+    _thinking_characters: int = 0
 
-    def say(self, text: str | None) -> None:
+    def add_text(self, text: str | None) -> None:
         if text:
             self.text += text
             self.report(TextArrived(encodable(text)))
 
-    def think(self, text: str) -> None:
-        self._thought += len(text)
-        self.report(Busy(None, self._thought))
+    def add_thinking(self, text: str) -> None:
+        self._thinking_characters += len(text)
+        self.report(Busy(None, self._thinking_characters))
 
     def start_call(self, call_id: str | None, name: str | None) -> DraftCall:
         self.calls.append(DraftCall(call_id or "", name or ""))
@@ -99,8 +100,9 @@ class ReplyDraft:
         self.report(Busy(call.name, len(call.arguments)))
 
     def finish(self, origin: str) -> Reply:
+        """Build the reply. Raises StreamCutOff if the server never said that it was complete."""
         if self.stop is None:
-            raise BrokeOff
+            raise StreamCutOff
         calls: dict[str, ToolRequest] = {}
         for call in self.calls:
             call_id = call.id if call.id and call.id not in calls else secrets.token_hex(5)[:9]
@@ -128,46 +130,50 @@ class Dialect(ABC):
     async def facts(self, model: str) -> ModelFacts: ...
 
     async def served_context(self, model: str) -> int | None:
-        """For a request that names no size."""
+        """Return the context size that a request gets if it names none."""
         return (await self.facts(model)).context_tokens
 
     @staticmethod
     @abstractmethod
-    def body(order: ModelCall) -> Json: ...
+    def body(attempt: ModelCall) -> Json:
+        """Build the request's JSON body."""
 
     @abstractmethod
     def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
-        """Sends the request and fills in the draft. Yields after each event, as a sign of life."""
+        """Send the request and fill in the draft. Yield after each event, as a sign of life."""
 
     @abstractmethod
     async def aclose(self) -> None: ...
 
 
 def dig(value: Any, *path: str) -> Any:
-    """The value at `path` in nested objects, or None."""
+    """Return the value at `path` in nested objects, or None."""
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
 
 def count(value: Any, *path: str) -> int:
-    """The positive whole number at `path`, or 0."""
+    """Return the positive whole number at `path`, or 0."""
     found = dig(value, *path)
     return found if type(found) is int and found > 0 else 0
 
 
 def cost_in(usage: Any) -> float | None:
-    """OpenRouter's figure; a credit is a US dollar. With the creator's own key it is only a fee."""
+    """Read OpenRouter's cost in US dollars, or None.
+
+    With the creator's own key its `cost` is only a fee, so the provider's cost is added.
+    """
     own_key = dig(usage, "is_byok") is True
     upstream = dig(usage, "cost_details", "upstream_inference_cost") if own_key else 0
     parts = (dig(usage, "cost"), upstream)
-    if all(type(part) in (int, float) and 0 <= part <= _MOST_DOLLARS for part in parts):
+    if all(type(part) in (int, float) and 0 <= part <= _MAX_DOLLARS for part in parts):
         return float(sum(parts))
     return None
 
 
 def function_tool(tool: ToolSpec) -> Json:
-    """As chat completions and Ollama both take it."""
+    """Describe a tool as chat completions and Ollama both take it."""
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
     return {"type": "function", "function": function}
 

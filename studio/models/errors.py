@@ -17,7 +17,7 @@ class ModelError(StudioError):
 
 
 def quote(text: str, key: str | None) -> str:
-    """A server's words on one short line, without the key or a recognisable part of it."""
+    """Put a server's words on one short line, without the key or a recognisable part of it."""
     words = "".join(c if c.isprintable() else " " for c in text[: 20 * QUOTE_CHARACTERS]).split()
     line = " ".join(words)
     if key and len(key) < KEY_FRAGMENT:

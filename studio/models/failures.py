@@ -18,7 +18,7 @@ from studio.models.transport import ModelEndpoint, RequestRefused
 ALWAYS = 1_000  # As a number of retries: as many as the caller allows.
 
 
-class BrokeOff(Exception):
+class StreamCutOff(Exception):
     """The stream ended before the server said that the reply was complete."""
 
 
@@ -133,6 +133,7 @@ def explain(
     said: str = "",
     wait: float | None = None,
 ) -> ModelError:
+    """Word an error code for the creator, quoting what the server `said`."""
     minutes = math.ceil((wait or 0) / 60)
     fields = {
         "server": server.name,
@@ -151,6 +152,7 @@ def explain(
 
 
 def diagnose(error: Exception, server: ModelEndpoint, model: str) -> ModelFailure:
+    """Classify any exception from a request, and decide how often to retry it."""
     if isinstance(error, ModelError):
         return ModelFailure(error)
     causes = list(_causes(error))
@@ -181,7 +183,7 @@ def diagnose(error: Exception, server: ModelEndpoint, model: str) -> ModelFailur
     again = "Try again. If it keeps happening, choose another model."
     if isinstance(error, TimeoutError):  # Each of these has already cost minutes.
         return down(f"The server at {server.name} stopped answering.", again, 1)
-    if kinds & {"BrokeOff", "TransportError", "OSError"}:
+    if kinds & {"StreamCutOff", "TransportError", "OSError"}:
         return down(f"The answer from {server.name} broke off.", again, ALWAYS)
     return ModelFailure(explain("bad_reply", server, model), 1)
 
@@ -210,10 +212,10 @@ def _refusal(refused: RequestRefused, server: ModelEndpoint, model: str) -> Mode
     # A model's name is no evidence: it may well hold "vision" or "thinking".
     words = words.replace(model.lower(), "") if len(model) > 5 else words
 
-    is_passing = status in (408, 409) or (status or 0) >= 500
-    is_passing |= status is None and "invalid_request" not in words
+    is_transient = status in (408, 409) or (status or 0) >= 500
+    is_transient |= status is None and "invalid_request" not in words
     matches = (code for code, statuses, rx in _RULES if status in statuses or re.search(rx, words))
-    code = next(matches, None) or ("server_down" if is_passing else "bad_request")
+    code = next(matches, None) or ("server_down" if is_transient else "bad_request")
     wait = _retry_after(refused.headers)
     error = explain(code, server, model, said=str(said or ""), wait=wait)
     if code in ("rate_limit", "server_down", "bad_reply"):

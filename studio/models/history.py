@@ -34,6 +34,7 @@ _PLAIN_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")  # Anthropic's alphabet and OpenA
 
 
 def tidy(messages: Sequence[Message], *, keep_ids: bool = True) -> list[Message]:
+    """Repair a history so that it meets the rules above."""
     tidied: list[Message] = []
     used: set[str] = set()
     for index, message in enumerate(messages):
@@ -59,7 +60,7 @@ def tidy(messages: Sequence[Message], *, keep_ids: bool = True) -> list[Message]
 def leave_out(
     messages: Sequence[Message], unwanted: Callable[[Picture | Thinking], bool]
 ) -> list[Message]:
-    """Drops unwanted thinking, and puts a note in the place of unwanted pictures."""
+    """Drop unwanted thinking, and put a note in the place of unwanted pictures."""
     kept: list[Message] = []
     for message in messages:
         if isinstance(message, ModelSaid):
@@ -75,7 +76,7 @@ def leave_out(
 
 
 def with_pictures_apart(messages: Sequence[Message]) -> list[Message]:
-    """Moves the pictures of results into a user message after them, for APIs that need it."""
+    """Move the pictures of results into a user message after them, for APIs that need it."""
     moved: list[Message] = []
     waiting: list[ToolSaid] = []
     for message, following in zip(messages, [*messages[1:], None], strict=True):
@@ -93,7 +94,7 @@ def with_pictures_apart(messages: Sequence[Message]) -> list[Message]:
 
 
 def in_order(said: ModelSaid) -> list[dict[str, Any] | ToolRequest]:
-    """The thinking, text and calls of a reply, in the order in which the model gave them.
+    """List the thinking, text and calls of a reply, in the order in which the model gave them.
 
     Signed thinking is only valid in its place, so its blocks also record the places of the texts,
     as {"type": "text"}, and of the calls, as {"type": "call"}.
@@ -112,7 +113,10 @@ def in_order(said: ModelSaid) -> list[dict[str, Any] | ToolRequest]:
 
 
 def encodable(text: str) -> str:
-    """Without lone surrogates, which come from file names and cut emoji and cannot be sent."""
+    """Join surrogate pairs and replace lone surrogates, which cannot be sent.
+
+    They come from file names and cut emoji.
+    """
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -125,6 +129,7 @@ def _join(first: str, second: str) -> str:
 
 
 def _add(messages: list[Message], new: UserSaid | ModelSaid) -> None:
+    """Append a message, or merge it into the last one if that has the same role."""
     last = messages[-1] if messages else None
     if isinstance(new, UserSaid):
         if isinstance(last, UserSaid):

@@ -28,7 +28,7 @@ class Limits:
 class Request:
     system: str
     messages: Sequence[Message]
-    """Starts with a UserSaid; every tool call is followed by its ToolSaid."""
+    """The history. It starts with a UserSaid, and every tool call is followed by its ToolSaid."""
     tools: Sequence[ToolSpec]
 
 
@@ -64,7 +64,7 @@ Progress = TextArrived | Busy | Retrying
 
 
 class Model(Protocol):
-    """Methods run on the caller's event loop without blocking it, and stop when canceled.
+    """A model. Its methods never block the caller's event loop, and stop when canceled.
 
     Every failure is a `studio.models.errors.ModelError`.
     """

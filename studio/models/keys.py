@@ -27,33 +27,33 @@ _SYSTEM_KEYRINGS = {
     f"keyring.backends.{name}"
     for name in ("SecretService", "libsecret", "kwallet", "macOS", "Windows")
 }
-_choosing = threading.Lock()  # keyring detects its backend without one.
+_backend_lock = threading.Lock()  # keyring detects its backend without one.
 
 
 class KeyStore:
-    """Every failure is a StudioError; the keyring's have a code in KEYRING_TROUBLE."""
+    """The models' keys. Every failure is a StudioError; the keyring's codes are KEYRING_TROUBLE."""
 
     def __init__(self) -> None:
         self._until_quit: dict[str, str] = {}
 
     async def get(self, provider: Provider, base_url: str) -> str | None:
-        """None when no key is stored, or there is no keyring to hold one."""
+        """Return the key, or None when none is stored or there is no keyring to hold one."""
         account = _account(provider, base_url)
         if account in self._until_quit:
             return self._until_quit[account]
-        return await ask_keyring(lambda ring: read_entry(ring, account)) or None
+        return await ask_keyring(lambda backend: read_entry(backend, account)) or None
 
     async def put(self, provider: Provider, base_url: str, key: str) -> None:
         account, key = _account(provider, base_url), clean_key(key)
 
-        def store(ring: "KeyringBackend | None") -> None:
-            if ring is None:
+        def store(backend: "KeyringBackend | None") -> None:
+            if backend is None:
                 raise StudioError(
                     "This computer has no keyring in which the key would be safe.",
                     "Use the key without saving it, or install GNOME Keyring or KWallet.",
                     code="no_keyring",
                 )
-            ring.set_password(SERVICE_NAME, account, key)
+            backend.set_password(SERVICE_NAME, account, key)
 
         await ask_keyring(store)
         self._until_quit.pop(account, None)
@@ -61,15 +61,15 @@ class KeyStore:
     async def forget(self, provider: Provider, base_url: str) -> None:
         account = _account(provider, base_url)
         self._until_quit.pop(account, None)
-        await ask_keyring(lambda ring: delete_entry(ring, account))
+        await ask_keyring(lambda backend: delete_entry(backend, account))
 
     def keep_until_quit(self, provider: Provider, base_url: str, key: str) -> None:
-        """Holds the key in memory only. It takes the place of a stored one."""
+        """Hold a key in memory only. It takes the place of a stored one."""
         self._until_quit[_account(provider, base_url)] = clean_key(key)
 
 
 def clean_key(typed: str) -> str:
-    """The key without what tends to be copied with it."""
+    """Strip what tends to be copied with a key. Raises `bad_key`."""
     wrapping = " \"'“”‘’`"
     text = " ".join(re.sub("[\u200b-\u200f\u2060\ufeff]", "", typed).split()).strip(wrapping)
     key = re.sub(r"(?i)^(authorization: ?)?bearer( |$)", "", text).strip(wrapping)
@@ -89,7 +89,7 @@ def _account(provider: Provider, base_url: str) -> str:
 
 
 async def ask_keyring(action: Callable[["KeyringBackend | None"], T]) -> T:
-    """Runs `action` off the loop, with the system's keyring or None."""
+    """Run `action` off the loop, with the system's keyring or None."""
     try:
         return await in_thread(lambda: action(system_keyring()))
     except StudioError:
@@ -103,41 +103,42 @@ async def ask_keyring(action: Callable[["KeyringBackend | None"], T]) -> T:
 
 
 def system_keyring() -> "KeyringBackend | None":
-    """Blocks. A keyring that was installed or started since the last call is found."""
-    with _choosing:
+    """Find the system's keyring, even one installed or started since the last call. It blocks."""
+    with _backend_lock:
         import keyring.backend
         import keyring.core
 
         with contextlib.suppress(Exception):  # The configured backend cannot run here.
-            if ring := _of_system(keyring.get_keyring()):
-                return ring
+            if backend := _system_backend(keyring.get_keyring()):
+                return backend
         # keyring remembers both its choice and which backends could run.
         with contextlib.suppress(KeyError):
             keyring.backend.get_all_keyring.reset()
         with contextlib.suppress(Exception):
             keyring.core.init_backend()
-            return _of_system(keyring.get_keyring())
+            return _system_backend(keyring.get_keyring())
         return None
 
 
-def is_secret_service(ring: "KeyringBackend") -> bool:
-    return type(ring).__module__.endswith((".SecretService", ".libsecret"))
+def is_secret_service(backend: "KeyringBackend") -> bool:
+    return type(backend).__module__.endswith((".SecretService", ".libsecret"))
 
 
-def _of_system(chosen: "KeyringBackend") -> "KeyringBackend | None":
+def _system_backend(chosen: "KeyringBackend") -> "KeyringBackend | None":
     from keyring.backends.chainer import ChainerBackend
 
     offered = chosen.backends if isinstance(chosen, ChainerBackend) else [chosen]
-    ours = (ring for ring in offered if type(ring).__module__ in _SYSTEM_KEYRINGS)
-    return next((ring for ring in ours if type(ring).viable), None)
+    ours = (backend for backend in offered if type(backend).__module__ in _SYSTEM_KEYRINGS)
+    return next((backend for backend in ours if type(backend).viable), None)
 
 
 def read_entry(
-    ring: "KeyringBackend | None", account: str, service: str = SERVICE_NAME
+    backend: "KeyringBackend | None", account: str, service: str = SERVICE_NAME
 ) -> str | None:
-    if ring is None:
+    """Read a secret, or return None if there is none. It blocks."""
+    if backend is None:
         return None
-    if is_secret_service(ring):
+    if is_secret_service(backend):
         import secretstorage
 
         # Reading from a keyring that was never set up would ask for a password to make one.
@@ -146,10 +147,12 @@ def read_entry(
                 secretstorage.Collection(bus)
             except secretstorage.ItemNotFoundException:
                 return None
-    return ring.get_password(service, account)
+    return backend.get_password(service, account)
 
 
-def delete_entry(ring: "KeyringBackend | None", account: str, service: str = SERVICE_NAME) -> None:
+def delete_entry(
+    backend: "KeyringBackend | None", account: str, service: str = SERVICE_NAME
+) -> None:
     # Backends raise the same error for a missing entry as for one they could not delete.
-    if ring is not None and read_entry(ring, account, service) is not None:
-        ring.delete_password(service, account)
+    if backend is not None and read_entry(backend, account, service) is not None:
+        backend.delete_password(service, account)

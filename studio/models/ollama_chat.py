@@ -48,50 +48,55 @@ class OllamaChat(Dialect):
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def _ask(self, method: str, path: str, body: Json | None = None, **options: bool) -> Any:
+    async def _request(
+        self, method: str, path: str, body: Json | None = None, **options: bool
+    ) -> Any:
         # The client's typed methods drop nested tool schemas and cannot turn truncation off.
         return await self._client._request(dict, method, path, json=body, **options)
 
     async def models(self) -> list[ModelInfo]:
-        turns = asyncio.Semaphore(LOOKUPS_AT_ONCE)
+        slots = asyncio.Semaphore(LOOKUPS_AT_ONCE)
 
         async def describe(name: str) -> ModelInfo | None:
             try:
-                async with turns:
-                    shown = await self._ask("POST", "/api/show", {"model": name})
+                async with slots:
+                    shown = await self._request("POST", "/api/show", {"model": name})
             except RequestRefused:
                 return ModelInfo(name, name)
-            if _can(shown, "completion") is False:
+            if _has_capability(shown, "completion") is False:
                 return None
             facts = _facts(shown)
             return ModelInfo(
                 name, name, facts.context_tokens, facts.uses_tools, facts.sees_pictures
             )
 
-        entries = (await self._ask("GET", "/api/tags"))["models"] or []  # Newest first.
+        entries = (await self._request("GET", "/api/tags"))["models"] or []  # Newest first.
         found = await asyncio.gather(*(describe(e.get("model") or e["name"]) for e in entries))
         return sorted(filter(None, found), key=lambda model: model.uses_tools is False)
 
     async def facts(self, model: str) -> ModelFacts:
-        return _facts(await self._ask("POST", "/api/show", {"model": model}))
+        return _facts(await self._request("POST", "/api/show", {"model": model}))
 
     async def served_context(self, model: str) -> int | None:
-        """Only a loaded model tells it. A request with no prompt loads one at the default size."""
-        shown = await self._ask("POST", "/api/show", {"model": model})
+        """Load the model at its default size, by a request with no prompt, and read that size.
+
+        Only a loaded model tells it.
+        """
+        shown = await self._request("POST", "/api/show", {"model": model})
         if shown.get("remote_host"):
             return _facts(shown).context_tokens
-        await self._ask("POST", "/api/generate", {"model": model, "stream": False})
+        await self._request("POST", "/api/generate", {"model": model, "stream": False})
         names = (model.lower(), f"{model.lower()}:latest")
-        loaded = (await self._ask("GET", "/api/ps"))["models"] or []
+        loaded = (await self._request("GET", "/api/ps"))["models"] or []
         sizes = (count(each, "context_length") for each in loaded if each["name"].lower() in names)
         return next(sizes, 0) or None
 
     @staticmethod
-    def body(order: ModelCall) -> Json:
-        request, limits = order.request, order.limits
+    def body(attempt: ModelCall) -> Json:
+        request, limits = attempt.request, attempt.limits
         messages = [{"role": "system", "content": request.system}] if request.system else []
         body: Json = {
-            "model": order.model,
+            "model": attempt.model,
             "messages": messages + [_message(m) for m in with_pictures_apart(request.messages)],
             "stream": True,
             "options": {"num_ctx": limits.context_tokens, "num_predict": limits.reply_tokens},
@@ -101,12 +106,12 @@ class OllamaChat(Dialect):
         }
         if request.tools:
             body["tools"] = [function_tool(tool) for tool in request.tools]
-        if order.effort != "default" and order.facts.takes_effort is not False:
-            body["think"] = order.effort
+        if attempt.effort != "default" and attempt.facts.takes_effort is not False:
+            body["think"] = attempt.effort
         return body
 
     async def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
-        parts = await self._ask("POST", "/api/chat", body, stream=True)
+        parts = await self._request("POST", "/api/chat", body, stream=True)
         try:
             async with contextlib.aclosing(parts):
                 async for part in parts:
@@ -119,8 +124,8 @@ class OllamaChat(Dialect):
 def _read(part: Json, draft: ReplyDraft) -> None:
     if thought := dig(part, "message", "thinking"):
         draft.thinking = [{"thinking": "".join(b["thinking"] for b in draft.thinking) + thought}]
-        draft.think(thought)
-    draft.say(dig(part, "message", "content"))
+        draft.add_thinking(thought)
+    draft.add_text(dig(part, "message", "content"))
     for entry in dig(part, "message", "tool_calls") or []:
         call = draft.start_call(entry.get("id"), dig(entry, "function", "name"))
         arguments = dig(entry, "function", "arguments") or {}
@@ -147,7 +152,7 @@ def _message(said: Message) -> Json:
     return message | {"role": "user"}
 
 
-def _can(shown: Json, ability: str) -> bool | None:
+def _has_capability(shown: Json, ability: str) -> bool | None:
     return ability in shown["capabilities"] if shown.get("capabilities") else None
 
 
@@ -159,7 +164,7 @@ def _facts(shown: Json) -> ModelFacts:
     return ModelFacts(
         context_tokens=most,
         usual_context_tokens=max(int(own[1]) if own else 0, usual or 0) or None,
-        uses_tools=_can(shown, "tools"),
-        sees_pictures=_can(shown, "vision"),
-        takes_effort=_can(shown, "thinking"),
+        uses_tools=_has_capability(shown, "tools"),
+        sees_pictures=_has_capability(shown, "vision"),
+        takes_effort=_has_capability(shown, "thinking"),
     )

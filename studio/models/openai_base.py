@@ -96,6 +96,7 @@ class OpenAIBase(Dialect):
         return catalog
 
     async def _get_if_there(self, url: str) -> Any:
+        """Fetch a path that only some servers have. Return None for any refusal but a bad key."""
         import openai
 
         try:
@@ -142,7 +143,7 @@ def _llama_facts(props: Any) -> ModelFacts:
 
 
 def _lm_studio_facts(model: Any) -> ModelFacts:
-    """A model's real size is the one that it was loaded with, on first use or by the creator."""
+    """Read LM Studio's facts. A model's real size is the one that it was loaded with."""
     loaded = [
         count(one, "config", "context_length") for one in dig(model, "loaded_instances") or []
     ]

@@ -17,7 +17,7 @@ from studio.models.dialect import (
     dig,
     function_tool,
 )
-from studio.models.failures import BrokeOff
+from studio.models.failures import StreamCutOff
 from studio.models.history import with_pictures_apart
 from studio.models.openai_base import OpenAIBase
 
@@ -33,31 +33,31 @@ class OpenAIChat(OpenAIBase):
     default_context_tokens = 32_768
 
     @staticmethod
-    def body(order: ModelCall) -> Json:
-        request, facts = order.request, order.facts
+    def body(attempt: ModelCall) -> Json:
+        request, facts = attempt.request, attempt.facts
         messages = [{"role": "system", "content": request.system}] if request.system else []
         for said in with_pictures_apart(request.messages):
             message = _message(said)
             follows_result = messages and messages[-1]["role"] == "tool"
-            if "strict_history" in order.quirks and follows_result and message["role"] == "user":
+            if "strict_history" in attempt.quirks and follows_result and message["role"] == "user":
                 messages.append({"role": "assistant", "content": "I have the results."})
-            if "needs_thinking" in order.quirks and message["role"] == "assistant":
+            if "needs_thinking" in attempt.quirks and message["role"] == "assistant":
                 message.setdefault("reasoning_content", " ")
             messages.append(message)
-        body: Json = {"model": order.model, "messages": messages, "stream": True}
+        body: Json = {"model": attempt.model, "messages": messages, "stream": True}
         if request.tools:
             body["tools"] = [function_tool(tool) for tool in request.tools]
         # A limit that is only a guess would cut replies short for no reason.
-        if facts.context_tokens and "short_replies" not in order.quirks:
-            body["max_tokens"] = order.limits.reply_tokens
-        if order.effort != "default" and facts.takes_effort is not False:
+        if facts.context_tokens and "short_replies" not in attempt.quirks:
+            body["max_tokens"] = attempt.limits.reply_tokens
+        if attempt.effort != "default" and facts.takes_effort is not False:
             if facts.is_router:
-                body["reasoning"] = {"effort": order.effort}
+                body["reasoning"] = {"effort": attempt.effort}
             else:
-                body["reasoning_effort"] = order.effort
-        if "no_extras" not in order.quirks:
+                body["reasoning_effort"] = attempt.effort
+        if "no_extras" not in attempt.quirks:
             body["stream_options"] = {"include_usage": True}
-            if facts.is_router and "anthropic/" in order.model:  # The others cache unasked.
+            if facts.is_router and "anthropic/" in attempt.model:  # The others cache unasked.
                 body["cache_control"] = {"type": "ephemeral"}
         return body
 
@@ -76,7 +76,7 @@ class _Reader:
         self._calls: dict[object, DraftCall] = {}
         self._thoughts: dict[str, str] = {}
         self._details: list[Json] = []
-        self._seals: dict[str, Any] = {}
+        self._signatures: dict[str, Any] = {}
         self._refused = False
 
     def read(self, chunk: Json) -> None:
@@ -88,33 +88,33 @@ class _Reader:
             self._read_delta(choice.get("delta") or {})
             if reason := choice.get("finish_reason"):
                 if reason in _FAILED:
-                    raise BrokeOff
+                    raise StreamCutOff
                 self._draft.stop = "refusal" if self._refused else _STOPS.get(reason, "end")
 
     def keep_thinking(self) -> None:
-        """Reasoning goes back in the field in which it came."""
+        """Store the reasoning, so that it can go back in the field in which it came."""
         fields: Json = {"reasoning_details": self._details} if self._details else self._thoughts
-        if fields or self._seals:
-            self._draft.thinking = [{"fields": fields, "seals": self._seals}]
+        if fields or self._signatures:
+            self._draft.thinking = [{"fields": fields, "seals": self._signatures}]
 
     def _read_delta(self, delta: Json) -> None:
         for name in ("reasoning_content", "reasoning"):
             if thought := delta.get(name):
                 self._thoughts[name] = self._thoughts.get(name, "") + thought
-                self._draft.think(thought)
+                self._draft.add_thinking(thought)
                 break
         for detail in delta.get("reasoning_details") or []:
             self._add_detail(detail)
         content = delta.get("content")
         if isinstance(content, list):
             content = "".join(part["text"] for part in content if part.get("type") == "text")
-        self._draft.say(content or delta.get("refusal"))
+        self._draft.add_text(content or delta.get("refusal"))
         self._refused |= bool(delta.get("refusal"))
         for piece in delta.get("tool_calls") or []:
             self._add_to_call(piece)
 
     def _add_detail(self, detail: Json) -> None:
-        """OpenRouter streams a block of reasoning in pieces, and wants it back whole."""
+        """Join the pieces of a reasoning block: OpenRouter streams it, and wants it back whole."""
         last = self._details[-1] if self._details else {}
         name = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(detail["type"])
         is_same = all(last.get(field) == detail.get(field) for field in ("type", "index"))
@@ -132,8 +132,8 @@ class _Reader:
         if call is None or (name and call_id and call.id and call_id != call.id):
             call = self._calls[index] = self._draft.start_call(call_id, name)
         call.id, call.name = call.id or call_id or "", call.name or name or ""
-        if seal := piece.get("extra_content"):  # Gemini's signature of its thinking.
-            self._seals[str(len(self._draft.calls) - 1)] = seal
+        if signature := piece.get("extra_content"):  # Gemini's signature of its thinking.
+            self._signatures[str(len(self._draft.calls) - 1)] = signature
         text = json.dumps(arguments) if isinstance(arguments, dict) else arguments or ""
         self._draft.extend_call(call, text)
 
@@ -147,8 +147,8 @@ def _message(said: Message) -> Json:
         for index, call in enumerate(said.calls):
             function = {"name": call.name, "arguments": call.arguments}
             entry = {"id": call.id, "type": "function", "function": function}
-            if seal := dig(kept, "seals", str(index)):
-                entry["extra_content"] = seal
+            if signature := dig(kept, "seals", str(index)):
+                entry["extra_content"] = signature
             message.setdefault("tool_calls", []).append(entry)
         return message
     if not said.pictures:

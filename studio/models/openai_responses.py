@@ -15,10 +15,10 @@ class OpenAIResponses(OpenAIBase):
     default_context_tokens = 128_000
 
     @staticmethod
-    def body(order: ModelCall) -> Json:
-        request = order.request
+    def body(attempt: ModelCall) -> Json:
+        request = attempt.request
         items = [item for said in request.messages for item in _items(said)]
-        body: Json = {"model": order.model, "input": items, "stream": True, "store": False}
+        body: Json = {"model": attempt.model, "input": items, "stream": True, "store": False}
         if request.system:
             body["instructions"] = request.system
         if request.tools:
@@ -32,9 +32,9 @@ class OpenAIResponses(OpenAIBase):
                 }
                 for tool in request.tools
             ]
-        if order.effort != "default":
-            body["reasoning"] = {"effort": order.effort}
-        if "no_extras" not in order.quirks:
+        if attempt.effort != "default":
+            body["reasoning"] = {"effort": attempt.effort}
+        if "no_extras" not in attempt.quirks:
             body["include"] = ["reasoning.encrypted_content"]
             opening = request.system + request.messages[0].text
             body["prompt_cache_key"] = hashlib.sha256(opening.encode()).hexdigest()[:32]
@@ -60,12 +60,12 @@ class _Reader:
             case "output_item.added" if event["item"]["type"] == "function_call":
                 self._draft.extend_call(self._call(event), "")
             case "output_item.added" if event["item"]["type"] == "reasoning":
-                self._draft.think("")
+                self._draft.add_thinking("")
             case "output_text.delta":
-                self._draft.say(event["delta"])
+                self._draft.add_text(event["delta"])
             case "refusal.delta":
                 self._refused = True
-                self._draft.say(event["delta"])
+                self._draft.add_text(event["delta"])
             case "function_call_arguments.delta":
                 self._draft.extend_call(self._calls[event["item_id"]], event["delta"])
             case "output_item.done":

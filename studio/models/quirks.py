@@ -33,36 +33,43 @@ _RULES: list[tuple[Quirk, str, str]] = [
 
 
 @dataclass(frozen=True)
-class Lessons:
+class Workarounds:
+    """What one server has turned out to need left out or changed."""
+
     quirks: frozenset[Quirk] = frozenset()
     refused: frozenset[int] = frozenset()
-    """Pictures and thinking that the server would not take. Later ones get their own chance,
-    since one damaged picture or one outdated signature says nothing about the next."""
+    """Hashes of the pictures and thinking that the server would not take.
+
+    Later ones get their own chance, since one damaged picture or one outdated signature says
+    nothing about the next.
+    """
 
     def rules_out(self, part: Picture | Thinking) -> bool:
         if isinstance(part, Thinking) and "no_thinking" in self.quirks:
             return True
-        return bool(self.refused) and _mark(part) in self.refused
+        return bool(self.refused) and _fingerprint(part) in self.refused
 
-    def remedies(self, failure: ModelFailure, sent: Request) -> Iterator[tuple["Lessons", str]]:
-        """Changes that might answer the complaint, best first, with a sentence for the creator."""
+    def candidates(
+        self, failure: ModelFailure, sent: Request
+    ) -> Iterator[tuple["Workarounds", str]]:
+        """Yield changes that might answer the complaint, best first, each with a notice."""
         if failure.error.code == "no_pictures":
             pictures = (
                 p for m in sent.messages if not isinstance(m, ModelSaid) for p in m.pictures
             )
             yield (
-                replace(self, refused=self.refused.union(map(_mark, pictures))),
+                replace(self, refused=self.refused.union(map(_fingerprint, pictures))),
                 "The model could not look at a picture, so it goes on without it.",
             )
         if re.search(_STALE_THINKING, failure.complaint):
             thoughts = (
                 m.thinking for m in sent.messages if isinstance(m, ModelSaid) and m.thinking
             )
-            yield replace(self, refused=self.refused.union(map(_mark, thoughts))), _SIMPLER
+            yield replace(self, refused=self.refused.union(map(_fingerprint, thoughts))), _SIMPLER
         for quirk, pattern, notice in _RULES:
             if re.search(pattern, failure.complaint):
                 yield replace(self, quirks=self.quirks | {quirk}), notice
 
 
-def _mark(part: Picture | Thinking) -> int:
+def _fingerprint(part: Picture | Thinking) -> int:
     return hash(part.data if isinstance(part, Picture) else msgspec.json.encode(part))

@@ -20,7 +20,7 @@ from studio.models.errors import ModelError
 from studio.models.failures import ModelFailure, diagnose, explain
 from studio.models.history import encodable, leave_out, tidy
 from studio.models.interface import Limits, ModelInfo, Progress, Reply, Request, Retrying
-from studio.models.quirks import Lessons
+from studio.models.quirks import Workarounds
 from studio.models.threads import on_own_loop, post
 from studio.models.transport import ModelEndpoint, importing
 
@@ -29,21 +29,24 @@ log = logging.getLogger(__name__)
 
 LOOKUP_SECONDS = 20
 LOAD_SECONDS = 5 * 60  # As long as Ollama itself waits for a model to load.
-MOST_REPLY_TOKENS = 32_000  # Room for thinking and a large file; never over a quarter of a context.
+MAX_REPLY_TOKENS = 32_000  # Room for thinking and a large file; never over a quarter of a context.
 
 
 @dataclass(frozen=True)
 class Patience:
-    """All in seconds."""
+    """The pauses between retries and the limits on silence, all in seconds."""
 
     pauses: tuple[float, ...] = (1, 2, 4, 8)
-    """Before each retry, unless the server names its own."""
+    """The pause before each retry, unless the server names its own."""
     longest_pause: float = 60
-    """A server that asks for more is reported rather than waited for."""
+    """The longest wait. A server that asks for more is reported rather than waited for."""
     silence: float = 10 * 60
-    """Hosted models may think for minutes without sending anything."""
+    """The limit for a hosted model, which may think for minutes without sending anything."""
     nearby_silence: float = 30 * 60
-    """A laptop is silent while it loads a model, and Ollama while a whole tool call is written."""
+    """The limit for a local server, which is silent while it loads a model.
+
+    Ollama is also silent while a whole tool call is written.
+    """
 
 
 class ServedModel:
@@ -56,12 +59,12 @@ class ServedModel:
         self._patience = patience
         self._origin = f"{choice.provider} {server.base_url} {choice.model}"
         self._facts: ModelFacts | None = None
-        self._lessons = Lessons()
+        self._workarounds = Workarounds()
         self._calls: set[asyncio.Task[Any]] = set()
 
     async def limits(self) -> Limits:
-        """Falls back on the defaults if the server does not answer; `complete` will say why."""
-        return self._limits(self._facts or await self._call(self._look_up))
+        """Return the limits, or the defaults if the server does not answer; `complete` says why."""
+        return self._limits(self._facts or await self._call(self._fetch_facts))
 
     async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:
         loop = asyncio.get_running_loop()
@@ -77,34 +80,36 @@ class ServedModel:
             post(loop, deliver)
 
         try:
-            reply = await self._call(lambda link: self._persist(link, request, report))
+            reply = await self._call(
+                lambda connection: self._complete_with_retries(connection, request, report)
+            )
             deliver()
             return reply
         finally:
             is_wanted = False
 
     async def close(self) -> None:
-        """Cancels the calls that are still running."""
+        """Cancel the calls that are still running."""
         for call in self._calls:
             call.cancel()
         await asyncio.gather(*self._calls, return_exceptions=True)
 
     async def _call(self, work: Callable[[Dialect], Awaitable[T]]) -> T:
         async def connected() -> T:
-            async with _connect(self._dialect, self._server, self._choice.model) as link:
-                return await work(link)
+            async with _connect(self._dialect, self._server, self._choice.model) as connection:
+                return await work(connection)
 
         call = asyncio.create_task(on_own_loop(connected))
         self._calls.add(call)
         call.add_done_callback(self._calls.discard)
         return await call
 
-    async def _look_up(self, link: Dialect) -> ModelFacts:
+    async def _fetch_facts(self, connection: Dialect) -> ModelFacts:
         if self._facts is not None:
             return self._facts
         try:
             async with asyncio.timeout(LOOKUP_SECONDS):
-                facts = await link.facts(self._choice.model)
+                facts = await connection.facts(self._choice.model)
         except Exception as error:
             code = diagnose(error, self._server, self._choice.model).error.code
             facts = ModelFacts(may_change=code not in ("wrong_address", "bad_reply", "bad_request"))
@@ -119,40 +124,41 @@ class ServedModel:
             or self._dialect.default_context_tokens
         )
         context = min(context, facts.context_tokens or context)
-        return Limits(context, min(context // 4, facts.reply_tokens or context, MOST_REPLY_TOKENS))
+        return Limits(context, min(context // 4, facts.reply_tokens or context, MAX_REPLY_TOKENS))
 
-    def _order(self, request: Request, facts: ModelFacts, lessons: Lessons) -> ModelCall:
+    def _prepare(self, request: Request, facts: ModelFacts, workarounds: Workarounds) -> ModelCall:
         def unwanted(part: Picture | Thinking) -> bool:
             if isinstance(part, Thinking):
-                return part.origin != self._origin or lessons.rules_out(part)
-            return facts.sees_pictures is False or lessons.rules_out(part)
+                return part.origin != self._origin or workarounds.rules_out(part)
+            return facts.sees_pictures is False or workarounds.rules_out(part)
 
-        keep_ids = "strict_history" not in lessons.quirks
+        keep_ids = "strict_history" not in workarounds.quirks
         messages = tidy(leave_out(request.messages, unwanted), keep_ids=keep_ids)
-        effort = "default" if "no_effort" in lessons.quirks else self._choice.effort
+        effort = "default" if "no_effort" in workarounds.quirks else self._choice.effort
         tidied = Request(encodable(request.system).strip(), messages, request.tools)
         return ModelCall(
-            self._choice.model, tidied, effort, facts, self._limits(facts), lessons.quirks
+            self._choice.model, tidied, effort, facts, self._limits(facts), workarounds.quirks
         )
 
-    async def _persist(
-        self, link: Dialect, request: Request, report: Callable[[Progress], None]
+    async def _complete_with_retries(
+        self, connection: Dialect, request: Request, report: Callable[[Progress], None]
     ) -> Reply:
-        lessons, retries = self._lessons, 0
-        facts = await self._look_up(link)
+        """Send a request until it succeeds, simplifying it or pausing after each failure."""
+        workarounds, retries = self._workarounds, 0
+        facts = await self._fetch_facts(connection)
         while True:
             if request.tools and facts.uses_tools is False:
                 raise explain("no_tools", self._server, self._choice.model)
-            order = self._order(request, facts, lessons)
-            body = link.body(order)
-            outcome = await self._attempt(link, body, report)
+            attempt = self._prepare(request, facts, workarounds)
+            body = connection.body(attempt)
+            outcome = await self._attempt(connection, body, report)
             if isinstance(outcome, Reply):
-                self._lessons = lessons  # Only what has worked is remembered.
+                self._workarounds = workarounds  # Only what has worked is remembered.
                 return outcome
-            # Lessons only grow, and each has to change the request, so this comes to an end.
-            for remedy, notice in lessons.remedies(outcome, order.request):
-                if link.body(self._order(request, facts, remedy)) != body:
-                    lessons = remedy
+            # Workarounds only grow, and each has to change the request, so this comes to an end.
+            for candidate, notice in workarounds.candidates(outcome, attempt.request):
+                if connection.body(self._prepare(request, facts, candidate)) != body:
+                    workarounds = candidate
                     report(Retrying(notice, 0))
                     break
             else:
@@ -160,10 +166,10 @@ class ServedModel:
                 retries += 1
                 report(Retrying(outcome.error.message, pause))
                 await asyncio.sleep(pause)
-                facts = await self._look_up(link)
+                facts = await self._fetch_facts(connection)
 
     async def _attempt(
-        self, link: Dialect, body: Json, report: Callable[[Progress], None]
+        self, connection: Dialect, body: Json, report: Callable[[Progress], None]
     ) -> Reply | ModelFailure:
         nearby = is_nearby(host_of(self._server.base_url))
         silence = self._patience.nearby_silence if nearby else self._patience.silence
@@ -171,7 +177,7 @@ class ServedModel:
         try:
             async with (
                 asyncio.timeout(silence) as timer,
-                contextlib.aclosing(link.stream(body, draft)) as events,
+                contextlib.aclosing(connection.stream(body, draft)) as events,
             ):
                 async for _ in events:
                     timer.reschedule(asyncio.get_running_loop().time() + silence)
@@ -181,7 +187,7 @@ class ServedModel:
             return diagnose(error, self._server, self._choice.model)
 
     def _pause(self, failure: ModelFailure, retries: int) -> float:
-        """The seconds before the next retry. Raises the failure if there is to be none."""
+        """Return the seconds before the next retry. Raise the failure if there is to be none."""
         pauses = self._patience.pauses[: failure.retries]
         if retries >= len(pauses) or (failure.wait or 0) > self._patience.longest_pause:
             raise failure.error
@@ -190,16 +196,16 @@ class ServedModel:
 
 async def ask_for_models(dialect: type[Dialect], server: ModelEndpoint) -> list[ModelInfo]:
     async def ask() -> list[ModelInfo]:
-        async with _connect(dialect, server, "") as link, asyncio.timeout(LOOKUP_SECONDS):
-            return await link.models()
+        async with _connect(dialect, server, "") as connection, asyncio.timeout(LOOKUP_SECONDS):
+            return await connection.models()
 
     return await on_own_loop(ask)
 
 
 async def ask_for_context(dialect: type[Dialect], server: ModelEndpoint, model: str) -> int | None:
     async def ask() -> int | None:
-        async with _connect(dialect, server, model) as link, asyncio.timeout(LOAD_SECONDS):
-            return await link.served_context(model)
+        async with _connect(dialect, server, model) as connection, asyncio.timeout(LOAD_SECONDS):
+            return await connection.served_context(model)
 
     try:
         return await on_own_loop(ask)
@@ -213,13 +219,13 @@ async def ask_for_context(dialect: type[Dialect], server: ModelEndpoint, model: 
 async def _connect(
     dialect: type[Dialect], server: ModelEndpoint, model: str
 ) -> AsyncIterator[Dialect]:
-    """Whatever fails inside comes out as a ModelError."""
+    """Open a connection. Whatever fails in the block comes out as a ModelError."""
     try:
         with importing:
-            link = dialect(server)
-        async with contextlib.aclosing(link):
+            connection = dialect(server)
+        async with contextlib.aclosing(connection):
             await asyncio.sleep(0)  # A cancel that came during the import lands before any request.
-            yield link
+            yield connection
     except ModelError:
         raise
     except Exception as error:

@@ -21,7 +21,7 @@ class Service:
     label: str
     provider: Provider
     base_url: str
-    """Empty when the creator has to give it."""
+    """Its address. Empty when the creator has to give it."""
     needs_key: bool
     key_page: str = ""
     """Where a key is made; empty when there is no such page."""
@@ -65,7 +65,7 @@ def default_base_url(provider: Provider) -> str:
 async def find_local(
     services: Sequence[Service] = SERVICES,
 ) -> list[tuple[Service, list[ModelInfo]]]:
-    """The services that answer on loopback without a key, with their models, which may be none."""
+    """Find the services that answer on loopback without a key, with their models, if any."""
     found = await asyncio.gather(*map(_models_of, services))
     pairs = zip(services, found, strict=True)
     return [(service, models) for service, models in pairs if models is not None]
@@ -77,7 +77,7 @@ async def _models_of(service: Service) -> list[ModelInfo] | None:
         host, port = address.hostname or "", address.port or address.scheme
         if not is_loopback(host):
             return None
-        await on_own_loop(lambda: _knock(host, port))
+        await on_own_loop(lambda: _probe_port(host, port))
         from studio.models.connect import list_models
 
         async with asyncio.timeout(LIST_SECONDS):
@@ -86,7 +86,8 @@ async def _models_of(service: Service) -> list[ModelInfo] | None:
         return None
 
 
-async def _knock(host: str, port: int | str) -> None:
+async def _probe_port(host: str, port: int | str) -> None:
+    """Raise OSError unless the port accepts a connection."""
     async with asyncio.timeout(KNOCK_SECONDS):
         _, writer = await asyncio.open_connection(host, port)
     writer.close()

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Canceling stops the wait, not the work."""
+    """Run blocking work in a new thread. Canceling stops the wait, not the work."""
     loop = asyncio.get_running_loop()
     finished = asyncio.Event()
     outcome: Future[T] = Future()
@@ -33,7 +33,7 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 async def on_own_loop(work: Callable[[], Awaitable[T]]) -> T:
-    """Runs `work` on a new event loop in a new thread. Canceling cancels it there too."""
+    """Run `work` on a new event loop in a new thread. Canceling cancels it there too."""
     abandoned: Future[None] = Future()
 
     async def main() -> T:
@@ -53,7 +53,7 @@ async def on_own_loop(work: Callable[[], Awaitable[T]]) -> T:
 
 
 def post(loop: asyncio.AbstractEventLoop, callback: Callable[[], object]) -> None:
-    """Calls back on another thread's loop, unless that loop has closed."""
+    """Call back on another thread's loop, unless that loop has closed."""
     with contextlib.suppress(RuntimeError):
         if not loop.is_closed():
             loop.call_soon_threadsafe(callback)

@@ -54,7 +54,7 @@ class RequestRefused(Exception):
 def http_options(
     library: ModuleType, server: ModelEndpoint, headers: dict[str, str]
 ) -> dict[str, Any]:
-    """Arguments for the `AsyncClient` of `library`, which is httpx or httpx2."""
+    """Build the arguments for the `AsyncClient` of `library`, which is httpx or httpx2."""
 
     async def replace_headers(request: Any) -> None:
         request.headers.clear()

@@ -16,21 +16,24 @@ from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.games.library import Game
 from studio.models.choosing import choose_model
-from studio.rpc.feed import Feed
+from studio.rpc.feed import EventFeed
 
 Answerer = Literal["nobody", "program", "person"]
 
 
 class RpcClient:
-    def __init__(self, studio: Studio, flags: argparse.Namespace, feed: Feed) -> None:
+    def __init__(self, studio: Studio, flags: argparse.Namespace, feed: EventFeed) -> None:
         self.studio, self._flags, self._feed = studio, flags, feed
         self.chats: dict[str, Chat] = {}
-        """Those that the client has touched."""
+        """The chats that the client follows, by id."""
         self._answerer: Answerer | None = None
         self._has_own_model: set[str] = set()
 
-    def introduce(self, answerer: Answerer) -> None:
-        """Once, so that no open card outlives the promise to answer it."""
+    def set_answerer(self, answerer: Answerer) -> None:
+        """Record who answers cards.
+
+        It cannot change, so that no open card outlives the promise to answer it.
+        """
         if self._answerer not in (None, answerer):
             raise StudioError(
                 f"This connection has already said that cards are for “{self._answerer}”.",
@@ -39,7 +42,7 @@ class RpcClient:
             )
         self._answerer = answerer
         for chat in self.chats.values():
-            self._attend(chat)
+            self._apply_answerer(chat)
 
     @property
     def has_person(self) -> bool:
@@ -49,18 +52,19 @@ class RpcClient:
         return self.studio.open_game(Path(folder))
 
     def chat(self, session: str) -> Chat:
-        return self.touch(self.studio.chats.find(session))
+        return self.follow(self.studio.chats.find(session))
 
-    def touch(self, chat: Chat) -> Chat:
+    def follow(self, chat: Chat) -> Chat:
+        """Send the client a chat's events from now on, and put its cards to the client."""
         if self.chats.get(chat.id) is not chat:
             self._feed.follow(chat.id)
             self.chats[chat.id] = chat
-            self._attend(chat)
-            chat.subscribe(partial(self._feed.ring, chat.id))
+            self._apply_answerer(chat)
+            chat.subscribe(partial(self._feed.wake, chat.id))
         return chat
 
     def use_model(self, chat: Chat, choice: ModelChoice) -> None:
-        """It outranks the command's flags."""
+        """Set a chat's model, which then outranks the command's flags."""
         chat.use_model(choice)
         self._has_own_model.add(chat.id)
 
@@ -69,6 +73,6 @@ class RpcClient:
             return chat.model
         return await choose_model(self.studio, self._flags, chat.model)
 
-    def _attend(self, chat: Chat) -> None:
+    def _apply_answerer(self, chat: Chat) -> None:
         chat.approvals.attended = self.has_person
         chat.approvals.has_program = self._answerer == "program"

@@ -12,8 +12,8 @@ from studio.base.text import encoding_of
 MAX_LINE_BYTES = 64 * 2**20  # Holds all of a message's files, or all of its pictures, in base64.
 
 
-class LineCutter:
-    """A line that is too long is given as None, as soon as that is known. Blank ones are not."""
+class LineSplitter:
+    """Skips blank lines, and yields None for a line as soon as it is known to be too long."""
 
     def __init__(self, limit: int = MAX_LINE_BYTES) -> None:
         self._limit = limit
@@ -22,7 +22,7 @@ class LineCutter:
         self._line: bytearray | None = bytearray()
 
     def feed(self, chunk: bytes) -> Iterator[bytes | None]:
-        """An empty chunk is the end of the stream, which ends a line too."""
+        """Yield the lines that a chunk completes. An empty chunk ends the stream and its line."""
         *ended, rest = (self._as_utf8(chunk) + (b"" if chunk else b"\n")).split(b"\n")
         for piece in ended:
             yield from self._add(piece)

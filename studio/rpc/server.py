@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.base.jsonrpc import INVALID_REQUEST
 from studio.core import Studio
 from studio.rpc.client import RpcClient
-from studio.rpc.feed import Feed
+from studio.rpc.feed import EventFeed
 from studio.rpc.methods import methods_for
 from studio.rpc.protocol import RpcDispatcher, error_line
 from studio.rpc.transport import Transport
@@ -47,40 +47,42 @@ def serve_stdio(flags: argparse.Namespace, on_stop_signal: OnSignal) -> int:
 
 
 class RpcServer:
-    def __init__(self, studio: Studio, flags: argparse.Namespace, wire: Transport) -> None:
-        self._wire = wire
-        self._feed = Feed(studio.store, wire)
+    def __init__(self, studio: Studio, flags: argparse.Namespace, transport: Transport) -> None:
+        self._transport = transport
+        self._feed = EventFeed(studio.store, transport)
         self._client = RpcClient(studio, flags, self._feed)
         self._dispatcher = RpcDispatcher(methods_for(self._client))
         self._calls: dict[asyncio.Task[None], int] = {}
-        """With the size of each one's line."""
+        """The calls under way, with the size of each one's line."""
         self._stopped = asyncio.Event()
 
     def stop(self) -> None:
         self._stopped.set()
 
     async def run(self) -> None:
-        """Until the input ends, the output breaks or `stop` is called."""
+        """Serve until the input ends, the output breaks or `stop` is called."""
         feeding = asyncio.create_task(self._feed.run())
         reading = asyncio.create_task(self._read())
-        cuts = [asyncio.create_task(each.wait()) for each in (self._stopped, self._wire.broken)]
+        interrupts = [
+            asyncio.create_task(each.wait()) for each in (self._stopped, self._transport.broken)
+        ]
         try:
-            await _first_of(reading, feeding, *cuts)
+            await _first_of(reading, feeding, *interrupts)
             reading.cancel()
             await self._end_turns()
-            await _first_of(asyncio.gather(*self._calls), *cuts, seconds=GRACE_SECONDS)
+            await _first_of(asyncio.gather(*self._calls), *interrupts, seconds=GRACE_SECONDS)
             for call in self._calls:
                 call.cancel()
             await asyncio.gather(*self._calls, return_exceptions=True)
             await self._end_turns()  # One of those calls may have started another.
             await self._flush(feeding)
         finally:
-            for task in (feeding, reading, *cuts):
+            for task in (feeding, reading, *interrupts):
                 task.cancel()
-            self._wire.close()
+            self._transport.close()
 
     async def _read(self) -> None:
-        while (line := await self._wire.receive()) != b"":
+        while (line := await self._transport.receive()) != b"":
             if line is None:
                 self._refuse_long_line()
             else:
@@ -89,17 +91,17 @@ class RpcServer:
                 call.add_done_callback(self._calls.pop)
             while len(self._calls) >= MAX_CALLS or sum(self._calls.values()) > _BACKLOG_BYTES:
                 await _first_of(*self._calls)
-            await self._wire.until_below(_BACKLOG_BYTES)
+            await self._transport.until_below(_BACKLOG_BYTES)
 
     async def _answer(self, line: bytes) -> None:
         if answer := await self._dispatcher.answer(line):
-            self._wire.send(answer)
+            self._transport.send(answer)
 
     def _refuse_long_line(self) -> None:
-        words = f"A line holds up to {self._wire.limit:,} bytes. This one was not read."
+        text = f"A line holds up to {self._transport.limit:,} bytes. This one was not read."
         advice = "Send fewer or smaller attachments."
-        self._wire.send(
-            error_line(None, INVALID_REQUEST, words, code="line_too_long", next_step=advice)
+        self._transport.send(
+            error_line(None, INVALID_REQUEST, text, code="line_too_long", next_step=advice)
         )
 
     async def _end_turns(self) -> None:
@@ -108,11 +110,11 @@ class RpcServer:
     async def _flush(self, feeding: "asyncio.Task[None]") -> None:
         async def send_all() -> None:
             await feeding
-            await self._wire.until_below(1)
+            await self._transport.until_below(1)
 
         self._feed.end()
         sending = asyncio.create_task(send_all())
-        stalled = asyncio.create_task(self._wire.until_stalled(GRACE_SECONDS))
+        stalled = asyncio.create_task(self._transport.until_stalled(GRACE_SECONDS))
         await _first_of(sending, stalled)
         stalled.cancel()
         if not sending.cancel():

@@ -12,14 +12,14 @@ import threading
 import time
 from collections.abc import Callable
 
-from studio.rpc.lines import MAX_LINE_BYTES, LineCutter
+from studio.rpc.lines import MAX_LINE_BYTES, LineSplitter
 
 _CHUNK = 65536
 _RETRY_SECONDS = 0.01  # For a descriptor that the parent has left non-blocking.
 
 
 class Transport:
-    """Owns both descriptors."""
+    """A connection to the client. It owns both descriptors, and closes them."""
 
     def __init__(self, source: int, sink: int, limit: int = MAX_LINE_BYTES) -> None:
         self.limit = limit
@@ -30,39 +30,40 @@ class Transport:
         self._inbox: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._taken = threading.Semaphore(0)
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._moved = asyncio.Event()
+        self._progress = asyncio.Event()
         threading.Thread(target=self._read, args=(source,), daemon=True).start()
         threading.Thread(target=self._write, args=(sink,), daemon=True).start()
 
     async def receive(self) -> bytes | None:
-        """The next line; None for one that is too long, and empty at the end."""
+        """Return the next line: None for one that is too long, and empty at the end."""
         line = await self._inbox.get()
         self._taken.release()
         return line
 
     def send(self, line: bytes) -> None:
-        """Never waits. Whoever can go on sending must heed `until_below`."""
+        """Queue a line without waiting. A caller that keeps sending must use `until_below`."""
         if not self.broken.is_set():
             self.unsent += len(line) + 1
             self._outbox.put(line + b"\n")
 
     async def until_below(self, unsent: int) -> None:
+        """Wait until fewer bytes than that are unsent, or the output has broken."""
         while self.unsent >= unsent and not self.broken.is_set():
-            self._moved.clear()
-            await self._moved.wait()
+            self._progress.clear()
+            await self._progress.wait()
 
     async def until_stalled(self, seconds: float) -> None:
-        """Until the peer has taken nothing for that long."""
+        """Wait until the peer has taken nothing for that long."""
         with contextlib.suppress(TimeoutError):
             while True:
-                self._moved.clear()
-                await asyncio.wait_for(self._moved.wait(), seconds)
+                self._progress.clear()
+                await asyncio.wait_for(self._progress.wait(), seconds)
 
     def close(self) -> None:
         self._outbox.put(None)
 
     def _read(self, source: int) -> None:
-        cutter, chunk = LineCutter(self.limit), b"..."
+        splitter, chunk = LineSplitter(self.limit), b"..."
         while chunk:
             try:
                 chunk = os.read(source, _CHUNK)
@@ -71,7 +72,7 @@ class Transport:
                 continue
             except OSError:
                 chunk = b""
-            for line in cutter.feed(chunk):
+            for line in splitter.feed(chunk):
                 self._on_loop(self._inbox.put_nowait, line)
                 self._taken.acquire()
         os.close(source)
@@ -96,11 +97,11 @@ class Transport:
 
     def _on_written(self, count: int) -> None:
         self.unsent -= count
-        self._moved.set()
+        self._progress.set()
 
     def _on_broken(self) -> None:
         self.broken.set()
-        self._moved.set()
+        self._progress.set()
 
     def _on_loop(self, callback: Callable[..., None], *arguments: object) -> None:
         with contextlib.suppress(RuntimeError):  # The loop has ended.

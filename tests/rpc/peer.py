@@ -19,7 +19,7 @@ def flags_for(model):
 
 
 class Peer:
-    """Reads only while a test waits for something."""
+    """A client that reads only while a test waits for something."""
 
     def __init__(self, studio, flags, limit):
         source, self._requests = os.pipe()
@@ -42,7 +42,7 @@ class Peer:
                 await asyncio.sleep(0.001)
 
     async def read(self):
-        """None at the end."""
+        """Return the next message, or None at the end."""
         async with asyncio.timeout(30):
             while b"\n" not in self._unread:
                 try:

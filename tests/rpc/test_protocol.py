@@ -6,7 +6,7 @@ import tracemalloc
 
 import pytest
 
-from studio.rpc.lines import LineCutter
+from studio.rpc.lines import LineSplitter
 from studio.rpc.protocol import MAX_BATCH, Params, RpcDispatcher
 from tests.rpc.peer import connect
 
@@ -21,17 +21,17 @@ def test_lines_read_the_same_however_they_are_saved_and_split(encoding):
     data = codecs.BOM_UTF16_BE + data if encoding == "utf-16-be" else data
     for seed in range(50):
         cuts = sorted({0, len(data), *random.Random(seed).sample(range(len(data)), seed % 30)})
-        cutter = LineCutter(11)
+        splitter = LineSplitter(11)
         chunks = [*(data[cuts[at] : end] for at, end in enumerate(cuts[1:])), b""]
-        lines = [line for chunk in chunks for line in cutter.feed(chunk)]
+        lines = [line for chunk in chunks for line in splitter.feed(chunk)]
         assert lines == ['"é😀"'.encode(), b"[1]", b'"123456789"', None, b"{}"], seed
 
 
 def test_the_rest_of_a_long_line_is_not_kept():
-    cutter, chunk = LineCutter(100_000), b"x" * 65536
+    splitter, chunk = LineSplitter(100_000), b"x" * 65536
     tracemalloc.start()
     try:
-        given = [line for _ in range(500) for line in cutter.feed(chunk)]
+        given = [line for _ in range(500) for line in splitter.feed(chunk)]
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

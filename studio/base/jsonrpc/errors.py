@@ -1,6 +1,6 @@
 """The standard error numbers, and the exception that carries one."""
 
-from typing import Self
+from typing import Any, Self
 
 PARSE_ERROR = -32700
 INVALID_REQUEST = -32600
@@ -20,7 +20,7 @@ class RpcError(Exception):
     @classmethod
     def from_member(cls, error: object) -> Self:
         """Read a response's `error` member, whatever its shape. A missing code is 0."""
-        fields = error if isinstance(error, dict) else {"message": error}
+        fields: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
         code = fields["code"] if isinstance(fields.get("code"), int) else 0
         return cls(code, str(fields.get("message", "")), fields.get("data"))
 

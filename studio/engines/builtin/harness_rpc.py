@@ -14,24 +14,28 @@ from studio.harness.loop import Outcome
 from studio.sandbox import Child
 
 MAX_LINE_BYTES = 1 << 16  # The harness sends positions and short notes, never content.
-_PATIENCE_SECONDS = 60  # It only decides what comes next; the waiting is all on the host.
-_LAST_WORDS = 300
+_TIMEOUT_SECONDS = 60  # It only decides what comes next; the waiting is all on the host.
+_STDERR_TAIL_BYTES = 300
 
 
 class Complete(Struct, forbid_unknown_fields=True):
-    """Asks for the model's next reply. The host alone decides what the model reads."""
+    """A request for the model's next reply. The host alone decides what the model reads."""
 
 
 class Listen(Struct, forbid_unknown_fields=True):
-    """Asks, before ending the turn, whether the creator has said more."""
+    """A request, before the turn ends, for anything more that the creator has said."""
 
 
 class CallTool(Struct, forbid_unknown_fields=True):
+    """A request to run one of the model's tool calls."""
+
     index: Annotated[int, Meta(ge=0)]
-    """Among the calls of the model's last reply. The harness cannot make up a call of its own."""
+    """Its place among the calls of the last reply. The harness cannot make up a call."""
 
 
 class Nudge(Struct, forbid_unknown_fields=True):
+    """A request to add a note to what the model reads."""
+
     text: Annotated[str, Meta(min_length=1, max_length=2000)]
 
 
@@ -56,6 +60,7 @@ class _Message(Struct, forbid_unknown_fields=True):
 
 
 def misbehaved(how: str) -> StudioError:
+    """Build the error for a harness that crashed, hung or broke the protocol."""
     return StudioError(
         f"The agent stopped unexpectedly: {how}.",
         "What it had finished is kept. Send your message again to start a fresh one.",
@@ -67,31 +72,31 @@ async def converse(
     child: Child, params: dict[str, Any], answer: Callable[[Question], Awaitable[dict[str, Any]]]
 ) -> Outcome:
     """Start a turn and answer the harness until it ends it, or dies, even while we are busy."""
-    talk = asyncio.create_task(_talk(child, params, answer))
-    death = asyncio.create_task(_last_words(child))
+    serving = asyncio.create_task(_serve(child, params, answer))
+    exiting = asyncio.create_task(_describe_exit(child))
     try:
-        await asyncio.wait([talk, death], return_when=asyncio.FIRST_COMPLETED)
-        if not talk.done() and (await child.wait()).exit_code == 0:
-            await asyncio.wait([talk], timeout=1)  # Its result may still be in the pipe.
-        if talk.done() and (outcome := talk.result()):
+        await asyncio.wait([serving, exiting], return_when=asyncio.FIRST_COMPLETED)
+        if not serving.done() and (await child.wait()).exit_code == 0:
+            await asyncio.wait([serving], timeout=1)  # Its result may still be in the pipe.
+        if serving.done() and (outcome := serving.result()):
             return outcome
-        await asyncio.wait([death], timeout=1)
-        raise misbehaved(death.result() if death.done() else "it hung up")
+        await asyncio.wait([exiting], timeout=1)
+        raise misbehaved(exiting.result() if exiting.done() else "it hung up")
     finally:
-        talk.cancel()
-        death.cancel()
-        await asyncio.gather(talk, death, return_exceptions=True)
+        serving.cancel()
+        exiting.cancel()
+        await asyncio.gather(serving, exiting, return_exceptions=True)
 
 
-async def _talk(
+async def _serve(
     child: Child, params: dict[str, Any], answer: Callable[[Question], Awaitable[dict[str, Any]]]
 ) -> Outcome | None:
-    """None if the harness closes its output without a result."""
+    """Answer requests until the turn's result comes. Return None if the output ends first."""
     outgoing = jsonrpc.request(0, "turn.run", params)
     while True:
         child.stdin.write(jsonrpc.encode(outgoing) + b"\n")
         try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 line = await child.stdout.readline()
             if not line:
                 return None
@@ -106,11 +111,12 @@ async def _talk(
         outgoing = jsonrpc.response(message.id, await answer(question))
 
 
-async def _last_words(child: Child) -> str:
+async def _describe_exit(child: Child) -> str:
+    """Wait for the harness to exit, and describe that with the last line of its stderr."""
     tail = b""
     with contextlib.suppress(OSError):
         while data := await child.stderr.read(MAX_LINE_BYTES):
-            tail = (tail + data)[-_LAST_WORDS:]
+            tail = (tail + data)[-_STDERR_TAIL_BYTES:]
     result = await child.wait()
     how = f"signal {result.signal}" if result.signal else f"status {result.exit_code}"
     lines = tail.decode(errors="replace").strip().splitlines()

@@ -46,7 +46,7 @@ class AgentModel:
                 with process.port() as (listener, url):
                     async with serve_tools(listener, [], _no_tool) as token:
                         tools = Endpoint(f"{url}/mcp", token)
-                        host = _Listener(process, _config(choice, request, empty, home, tools))
+                        host = _TextOnlyHost(process, _config(choice, request, empty, home, tools))
                         with recording_auth_status(choice):
                             await process.drive(driver_for(choice.engine).run(host))
         return Reply(ModelSaid(host.writer.take_held()), "end", host.usage)
@@ -58,9 +58,11 @@ class AgentModel:
 def _config(
     choice: ModelChoice, request: Request, empty: Path, home: Path, tools: Endpoint
 ) -> AgentConfig:
-    shapes = [_IN_PLACE_OF.format(each.name, json.dumps(each.parameters)) for each in request.tools]
-    said = [each for each in request.messages if isinstance(each, UserSaid)]
-    text = "\n\n".join([*(each.text for each in said), *shapes])
+    schemas = [
+        _IN_PLACE_OF.format(each.name, json.dumps(each.parameters)) for each in request.tools
+    ]
+    user_messages = [each for each in request.messages if isinstance(each, UserSaid)]
+    text = "\n\n".join([*(each.text for each in user_messages), *schemas])
     return AgentConfig(
         game=path_inside(empty),
         home=path_inside(home),
@@ -75,7 +77,7 @@ def _config(
         allowed=frozenset(),
         instructions=f"{request.system}\n\n{_NO_TOOLS}",
         resume=None,
-        prompt=as_prompt(text, [picture for each in said for picture in each.pictures]),
+        prompt=as_prompt(text, [picture for each in user_messages for picture in each.pictures]),
     )
 
 
@@ -83,8 +85,8 @@ async def _no_tool(name: str, arguments: str) -> ToolResult:
     return ToolResult("", name, "error", _NO_TOOLS)
 
 
-class _Listener:
-    """A seat that keeps the agent's words, and refuses every step."""
+class _TextOnlyHost:
+    """An AgentHost that keeps the agent's reply, and refuses every step."""
 
     def __init__(self, process: AgentProcess, config: AgentConfig) -> None:
         self.config, self.launch, self.usage = config, process.launch, Usage()

@@ -25,20 +25,20 @@ ACP = "acp:"
 class CatalogueEntry(msgspec.Struct, frozen=True):
     title: str
     providers: tuple[Provider, ...] = get_args(Provider)
-    """Those that it can speak to through the gateway."""
+    """The providers that it can speak to through the gateway."""
     sites: tuple[str, ...] = ()
     package: str = ""
-    """On npm. Empty for an agent that the creator has named, as are the two versions."""
+    """Its npm package. Empty for an agent that the creator has named, as are the two versions."""
     tested: str = ""
     oldest: str = ""
     least_context: int = 0
-    """In tokens. With fewer, its instructions and tools leave no room to work in."""
+    """The smallest context, in tokens, that leaves room beside its instructions and tools."""
     borrows: tuple[str, ...] = ()
     """The studio's tools that it always has in place of its own."""
     reads_by_command: bool = False
-    """It has no tool that reads a file, so it borrows the studio's when it may run no command."""
+    """Whether it has no tool to read files, and so needs the studio's if it may run no command."""
     command: tuple[str, ...] = ()
-    """Only of an agent that the creator has named, as is `sign_in`."""
+    """The program and its arguments. Only a named agent has this, or `sign_in`."""
     sign_in: tuple[str, ...] = ()
 
 
@@ -47,12 +47,12 @@ class NamedAgent(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_d
     command: Annotated[str, msgspec.Meta(min_length=1)]
     args: tuple[str, ...] = ()
     sites: tuple[str, ...] = ()
-    """Open while it uses its own sign-in."""
+    """The sites that are open while it uses its own sign-in."""
     sign_in: tuple[str, ...] = ()
-    """In place of `args`, these make the command sign in."""
+    """The arguments that make the command sign in, in place of `args`."""
 
     def __post_init__(self) -> None:
-        if not _plain(self.name):
+        if not _slug(self.name):
             raise ValueError("a name needs a letter or a digit")
         for site in self.sites:
             try:
@@ -62,7 +62,7 @@ class NamedAgent(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_d
 
     @property
     def engine(self) -> str:
-        return ACP + _plain(self.name)
+        return ACP + _slug(self.name)
 
 
 class NamedAgents(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -92,7 +92,7 @@ def named_agents() -> tuple[NamedAgent, ...]:
 
 
 def save_named_agent(agent: NamedAgent | None, in_place_of: str | None = None) -> None:
-    """Adds, replaces or removes one. `in_place_of` is an engine."""
+    """Add, replace or remove a named agent. `in_place_of` is an engine."""
     agents = [agent if each.engine == in_place_of else each for each in named_agents()]
     if in_place_of is None or agent not in agents:
         agents.append(agent)
@@ -104,18 +104,18 @@ def save_named_agent(agent: NamedAgent | None, in_place_of: str | None = None) -
 
 
 def all_engines() -> list[str]:
-    """Without the named ones if their file cannot be read, which Settings then says."""
+    """List the engines, without the named ones if their file cannot be read. Settings says why."""
     with contextlib.suppress(StudioError):
         return [*ENGINES, *(each.engine for each in named_agents())]
     return list(ENGINES)
 
 
 def entry_of(engine: str) -> CatalogueEntry:
-    """Raises `unknown_agent`."""
+    """Look up an engine. Raises `unknown_agent`."""
     if engine in ENGINES:
         return _known()[engine]
     for each in named_agents() if engine.startswith(ACP) else ():
-        if each.engine == ACP + _plain(engine.removeprefix(ACP)):
+        if each.engine == ACP + _slug(engine.removeprefix(ACP)):
             command = (each.command, *each.args)
             return CatalogueEntry(
                 each.name, sites=each.sites, command=command, sign_in=each.sign_in
@@ -132,16 +132,17 @@ def title_of(engine: str) -> str:
 
 
 def home_of(engine: str) -> Path:
-    """Where it keeps its own sign-in. Only a sandbox with this as `own_home` sees it."""
-    return data_folder("agents", _plain(engine))
+    """Return the folder of an agent's sign-in. Only a sandbox with this as `own_home` sees it."""
+    return data_folder("agents", _slug(engine))
 
 
 def sites_of(engine: str, signed_in: bool) -> tuple[str, ...]:
-    """With a key it needs none, as the gateway is on the sandbox's own localhost."""
+    """List the sites that an agent needs: none with a key, as the gateway is on its localhost."""
     return entry_of(engine).sites if signed_in else ()
 
 
 def check_speaks(engine: str, provider: Provider) -> None:
+    """Raise `wrong_provider` if the agent cannot use that provider's API."""
     entry = entry_of(engine)
     if provider not in entry.providers:
         raise StudioError(
@@ -156,5 +157,5 @@ def _known() -> dict[str, CatalogueEntry]:
     return msgspec.toml.decode(resource("agents.toml").read_bytes(), type=dict[str, CatalogueEntry])
 
 
-def _plain(name: str) -> str:
+def _slug(name: str) -> str:
     return "-".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).lower()))

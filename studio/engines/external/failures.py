@@ -1,4 +1,7 @@
-"""The failures that every agent can have, each with its code and its next step."""
+"""The failures that every agent can have, each with its code and its next step.
+
+`title` is the agent's name, and `words` are its own account of the failure.
+"""
 
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
@@ -13,7 +16,6 @@ def one_line(words: str) -> str:
 
 
 def signed_out(title: str, words: str = "") -> StudioError:
-    """Here and below, `words` are the agent's own."""
     next_step = "Sign in under Agents in Settings, or choose another agent."
     return _error(f"{title} is not signed in.", words, next_step, "agent_signed_out")
 
@@ -37,7 +39,7 @@ def failed(title: str, words: str, next_step: str = SEND_AGAIN) -> StudioError:
 
 
 def misbehaved(title: str, what: str) -> StudioError:
-    """For an agent that the studio can install."""
+    """Build the error for a broken protocol. Its advice suits an agent that the studio installs."""
     next_step = "Have the studio install its own under Agents in Settings."
     return _error(f"{title} was stopped, as it {what}.", "", next_step, "agent_misbehaved")
 

@@ -27,18 +27,18 @@ class Prompt(NamedTuple):
 
 @dataclass(frozen=True)
 class AgentConfig:
-    """Paths that are text are as the agent sees them."""
+    """What a driver needs for one turn. Paths that are text are as the agent sees them."""
 
     game: str
     home: str
-    """Writable and lasting. Its commands can write there too, so trust nothing in it."""
+    """A writable, lasting folder. Its commands can write there too, so trust nothing in it."""
     game_on_host: Path
     home_on_host: Path
     gateway: Endpoint | None
-    """Stands for the provider's base URL, and takes the same paths. None with its own sign-in."""
+    """The stand-in for the provider's base URL, with the same paths. None with its own sign-in."""
     provider: Provider
     model: str
-    """Empty leaves it to the agent."""
+    """The model's name. Empty leaves it to the agent."""
     effort: Effort
     context_tokens: int | None
     tools: Endpoint
@@ -48,7 +48,7 @@ class AgentConfig:
     """The studio's names of the tools that the agent may have. Do not offer it others."""
     instructions: str
     resume: str | None
-    """The agent's session, from an earlier `began`."""
+    """The agent's session to resume, as the driver reported it in an earlier turn."""
     prompt: Prompt
 
 
@@ -70,7 +70,7 @@ class AgentStep:
 
 
 def whole_file_diff(sign: str, text: str) -> str:
-    """Of a file that was added (+) or deleted (-)."""
+    """Build the unified diff of a file that was added (+) or deleted (-)."""
     lines = text.removesuffix("\n").split("\n") if text else []
     span = f"1,{len(lines)}"
     head = f"@@ -0,0 +{span} @@" if sign == "+" else f"@@ -{span} +0,0 @@"
@@ -82,6 +82,8 @@ class SessionLost(Exception):
 
 
 class AgentHost(Protocol):
+    """The studio's side of a turn. A driver reports to it, and asks it before each step."""
+
     @property
     def config(self) -> AgentConfig: ...
 
@@ -99,47 +101,55 @@ class AgentHost(Protocol):
         Leaving the block closes its stdin and gives it a moment to save its session, then ends it.
         """
 
-    def began(self, session: str) -> None: ...
+    def began(self, session: str) -> None:
+        """Record the id of the agent's session, for a later turn to resume."""
 
     def text(self, piece: str) -> None:
-        """More of the reply. A step, or `said`, ends it."""
+        """Add to the message that the agent is writing. A step ends that message."""
 
-    def said(self) -> None: ...
+    def said(self) -> None:
+        """End the message that the agent is writing."""
 
-    def thinking(self) -> None: ...
+    def thinking(self) -> None:
+        """Show that the model is thinking."""
 
     def retrying(self, reason: str, seconds: float) -> None:
-        """The text since the last step or `said` is void."""
+        """Report a retry, which voids the text of the unfinished message."""
 
     def used(self, usage: Usage) -> None:
-        """By one request to the model. It counts only where no gateway has counted it."""
+        """Report the usage of one request. It counts only where no gateway has counted it."""
 
     def step_started(self, step: AgentStep) -> None:
-        """Once its arguments are whole. Saying it again for the same id does nothing."""
+        """Show a step, once its arguments are whole. A second call for its id does nothing."""
 
     async def permit(self, step: AgentStep) -> str | None:
-        """None to let it run, or else the refusal, which the model should read.
+        """Ask the guard about a step. Return None to let it run, or else the refusal.
 
-        It may wait for hours on a card. It also says `step_started`.
+        The model should read the refusal. This may wait for hours on a card, and calls
+        `step_started` too.
         """
 
     async def step_ended(self, step_id: str, ok: bool, text: str, diff: str = "") -> None:
-        """`diff` is unified. An id that was never started is ignored."""
+        """Record a step's result. `diff` is unified. An id that was never started is ignored."""
 
     async def steering(self) -> list[Prompt]:
-        """Ask after a step, but only if the agent takes messages mid-turn: these must reach it."""
+        """Take the messages that the creator has sent during the turn.
+
+        Call it after a step, and only if the agent takes messages mid-turn: these must reach it.
+        """
 
     def notice(self, text: str) -> None:
-        """For the creator."""
+        """Show the creator a notice in the chat."""
 
 
 class Driver(Protocol):
-    """A module. `run` returns when the agent has ended its turn, and skips what it does not know.
-
-    It raises StudioError, with the code agent_signed_out or agent_out_of_quota for those.
-    """
+    """A package that speaks one agent's protocol, and skips the messages that it does not know."""
 
     UNASKED: str
     """Which steps the agent takes without `permit`, as a clause. Empty if none."""
 
-    async def run(self, host: AgentHost) -> None: ...
+    async def run(self, host: AgentHost) -> None:
+        """Run the agent until it has ended its turn.
+
+        Raises StudioError, with the code agent_signed_out or agent_out_of_quota for those.
+        """

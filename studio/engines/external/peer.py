@@ -1,7 +1,7 @@
 """JSON-RPC with an agent, in both directions.
 
 Invariants: messages take effect in the order sent; each request of the agent's gets one answer;
-and if the wire or a handler fails, whoever waits on the peer gets that error.
+and if the connection or a handler fails, whoever waits on the peer gets that error.
 """
 
 import asyncio
@@ -39,11 +39,11 @@ class AgentPeer:
         *,
         versioned: bool,
     ) -> None:
-        """Both handlers take a method and its params. Only if `versioned` is "jsonrpc" sent.
+        """Take two handlers, each of a method and its params. "jsonrpc" is sent if `versioned`.
 
-        `on_request` runs in a task of its own, and gives the result or raises RpcError. Nothing
-        is read while `on_notification` runs, so it must `spawn` whatever waits on the agent.
-        A msgspec.ValidationError makes the answer "invalid params", or skips the notification.
+        `on_request` runs in a task of its own, and returns the result or raises RpcError. Nothing
+        is read while `on_notification` runs, so it must `spawn` whatever waits on the agent. A
+        msgspec.ValidationError makes the answer "invalid params", or skips the notification.
         """
         self._wire, self._on_request, self._on_notification = wire, on_request, on_notification
         self._versioned = versioned
@@ -62,7 +62,10 @@ class AgentPeer:
             await uninterrupted(asyncio.wait(self._tasks))
 
     async def request(self, method: str, params: object) -> Any:
-        """The caller goes on before any later message is handled. Raises RpcError."""
+        """Send a request and return its result, or raise RpcError.
+
+        The caller goes on before any later message is handled.
+        """
         if self._failure.done():
             raise self._failure.result()
         with self._pending.open() as (id_, answer):
@@ -84,12 +87,12 @@ class AgentPeer:
         return future.result()
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        """Run it for no longer than the peer lives. Its failure is the peer's."""
+        """Run a task for no longer than the peer lives. Its failure is the peer's."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
-        task.add_done_callback(self._reap)
+        task.add_done_callback(self._on_task_done)
 
-    def _reap(self, task: asyncio.Task[None]) -> None:
+    def _on_task_done(self, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()) and not self._failure.done():
             self._failure.set_result(error)

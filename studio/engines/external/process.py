@@ -22,7 +22,7 @@ from studio.sandbox.child import uninterrupted
 
 
 def driver_for(engine: str) -> Driver:
-    """For an engine that `find_agent` knows."""
+    """Import the driver of an engine that `find_agent` knows: the package of the same name."""
     return cast("Driver", importlib.import_module(f"{__package__}.{engine.partition(':')[0]}"))
 
 
@@ -35,11 +35,11 @@ class AgentProcess:
         self.overlay = Overlay()
         self.env: Mapping[str, str] = {}
         self.violations: list[Violation] = []
-        """Of the processes that have ended."""
+        """What the sandbox blocked, for the processes that have ended."""
 
     @contextlib.contextmanager
     def port(self) -> Iterator[tuple[socket.socket, str]]:
-        """A listener on the sandbox's localhost, and its address there."""
+        """Yield a listener on the sandbox's localhost, and its address there."""
         with self.sandbox.listen() as listener:
             yield listener, f"http://127.0.0.1:{listener.getsockname()[1]}"
 
@@ -53,6 +53,7 @@ class AgentProcess:
         freeze: Sequence[Path] = (),
         show: Sequence[Path] = (),
     ) -> AsyncIterator[JsonLines]:
+        """Start the agent's program, as `AgentHost.launch` describes."""
         overlay = dataclasses.replace(
             self.overlay,
             readable_roots=[*self.overlay.readable_roots, *self._agent.readable, *show],
@@ -71,14 +72,14 @@ class AgentProcess:
         try:
             async with child:
                 yield wire
-                await wire.part()
+                await wire.shut_down()
         finally:
             wire.close()
             with contextlib.suppress(SandboxError):
                 self.violations += (await child.wait()).violations
 
     async def drive(self, work: Awaitable[None]) -> None:
-        """Until it ends, or `fail` is called."""
+        """Run a driver until it ends or `fail` is called, and raise the first failure."""
         task = asyncio.ensure_future(work)
         try:
             either: list[asyncio.Future[Any]] = [task, self._failure]
@@ -91,19 +92,23 @@ class AgentProcess:
             raise cause
 
     def fail(self, error: Exception) -> None:
-        """Ends the agent's turn from outside its driver. The first cause counts."""
+        """End the agent's turn from outside its driver. The first cause counts."""
         if not self._failure.done():
             self._failure.set_result(error)
 
     def stir(self) -> None:
+        """Restart the agent's silence timeout."""
         if self._wire:
-            self._wire.stir()
+            self._wire.reset_timeout()
 
     @contextlib.contextmanager
     def attending(self) -> Iterator[None]:
-        """The studio works for the agent in here. If that fails, so does the turn."""
+        """Pause the silence timeout while the studio works for the agent.
+
+        If that work fails, so does the turn.
+        """
         try:
-            with self._wire.excused() if self._wire else contextlib.nullcontext():
+            with self._wire.timeout_paused() if self._wire else contextlib.nullcontext():
                 yield
         except Exception as error:
             self.fail(error)

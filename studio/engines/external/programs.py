@@ -25,31 +25,36 @@ _versions: dict[tuple[Path, int, int], str] = {}
 
 @dataclass(frozen=True)
 class Agent:
+    """An agent's program: how to start it, and what it must be able to read."""
+
     command: tuple[str, ...]
     readable: tuple[Path, ...]
     file: Path
     version: str = ""
-    """Empty for an agent that the creator has named."""
+    """Its version. Empty for an agent that the creator has named."""
     is_studios: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
 
 
 def installed_folder(engine: str) -> Path:
-    """An npm prefix. It is whole if it exists."""
+    """Return the npm prefix where the studio installs an agent. It is whole if it exists."""
     return Path(tools_folder(), "engines", engine)
 
 
 async def find_agent(engine: str, game: Path) -> Agent:
-    """Never one that lies in `game`. Raises `agent_missing`, `agent_too_old`, `unknown_agent`."""
+    """Find an agent's program, never in `game`, and check its version.
+
+    Raises `agent_missing`, `agent_too_old` and `unknown_agent`.
+    """
     entry = entry_of(engine)
-    agent = await asyncio.to_thread(_located, engine, entry, game)
+    agent = await asyncio.to_thread(_locate, engine, entry, game)
     if agent is None:
         what = "Install it" if entry.package else "Correct its command"
         step = f"{what} under Agents in Settings."
         raise StudioError(f"{entry.title} is not installed.", step, code="agent_missing")
     if not entry.package:
         return agent
-    version = agent.version or await _asked_version(agent, entry)
+    version = agent.version or await _query_version(agent, entry)
     if (release(version) or ()) < (release(entry.oldest) or ()):
         raise StudioError(
             f"{entry.title} {version} is too old: the studio needs {entry.oldest} or newer.",
@@ -59,7 +64,7 @@ async def find_agent(engine: str, game: Path) -> Agent:
     return replace(agent, version=version)
 
 
-def _located(engine: str, entry: CatalogueEntry, game: Path) -> Agent | None:
+def _locate(engine: str, entry: CatalogueEntry, game: Path) -> Agent | None:
     package = installed_folder(engine) / "node_modules" / entry.package
     bins = _manifest(package).get("bin") if entry.package else None
     if isinstance(bins, dict) and (file := package / str(bins.get(engine))).is_file():
@@ -77,23 +82,24 @@ def _located(engine: str, entry: CatalogueEntry, game: Path) -> Agent | None:
     scripts = list(filter(None, map(_as_file, arguments)))
     if any(each.is_relative_to(game) for each in scripts):
         return None
-    command = (path_inside(file), *map(spelt_inside, arguments))
-    needed = tuple(map(_with_its_modules, (file, *scripts)))
+    command = (path_inside(file), *map(argument_inside, arguments))
+    needed = tuple(map(_readable_root, (file, *scripts)))
     return Agent(command, needed, file, _version_of(file, entry))
 
 
-def spelt_inside(argument: str) -> str:
+def argument_inside(argument: str) -> str:
+    """Translate an argument that is a file's full path to that path inside the sandbox."""
     return path_inside(file) if (file := _as_file(argument)) else argument
 
 
 def _as_file(argument: str) -> Path | None:
-    """If it is the full path of one, as the script in `node ~/agent/main.js` is."""
+    """Resolve an argument that is a file's full path, as in `node ~/agent/main.js`."""
     path = os.path.expanduser(argument)
     return Path(os.path.realpath(path)) if os.path.isabs(path) and os.path.isfile(path) else None
 
 
-def _with_its_modules(file: Path) -> Path:
-    """What must be readable for it to run. Never the user's home, even if that is a package."""
+def _readable_root(file: Path) -> Path:
+    """Find what must be readable for a program to run: never the user's whole home."""
     # An npm package may load its program from another that lies beside it.
     if modules := [each for each in file.parents if each.name == "node_modules"]:
         return modules[-1]
@@ -105,10 +111,10 @@ def _with_its_modules(file: Path) -> Path:
 
 
 def _version_of(file: Path, entry: CatalogueEntry) -> str:
-    """From its npm package, which saves starting it."""
+    """Read a program's version from its npm package, which saves starting it."""
     for folder in list(file.parents)[:3] if entry.package else ():
         if (manifest := _manifest(folder)).get("name") == entry.package:
-            return _numbers_in(str(manifest.get("version")))
+            return _version_in(str(manifest.get("version")))
     return ""
 
 
@@ -118,27 +124,30 @@ def _manifest(folder: Path) -> Mapping[str, object]:
     return {}
 
 
-async def _asked_version(agent: Agent, entry: CatalogueEntry) -> str:
+async def _query_version(agent: Agent, entry: CatalogueEntry) -> str:
+    """Run the program with --version, once for each state of its file."""
     status = agent.file.stat()
-    stamp = (agent.file, status.st_mtime_ns, status.st_size)
-    if stamp not in _versions:
+    cache_key = (agent.file, status.st_mtime_ns, status.st_size)
+    if cache_key not in _versions:
         with temporary_directory() as empty:
             async with await ProcessSandbox.create(
                 readable_roots=[empty, *agent.readable], path_resolver=toolchain_path
             ) as sandbox:
                 argv, offline = [*agent.command, "--version"], Overlay(offline=True)
-                said = await sandbox.run(argv, cwd=empty, overlay=offline, timeout=_ANSWER_SECONDS)
-        if said.exit_code or not _numbers_in(said.stdout):
-            why = " ".join(said.stderr.split())[-200:]
+                result = await sandbox.run(
+                    argv, cwd=empty, overlay=offline, timeout=_ANSWER_SECONDS
+                )
+        if result.exit_code or not _version_in(result.stdout):
+            why = " ".join(result.stderr.split())[-200:]
             raise StudioError(
                 f"{entry.title} was found at {agent.file}, but does not start. {why}".strip(),
                 "Have the studio install its own under Agents in Settings.",
                 code="agent_missing",
             )
-        _versions[stamp] = _numbers_in(said.stdout)
-    return _versions[stamp]
+        _versions[cache_key] = _version_in(result.stdout)
+    return _versions[cache_key]
 
 
-def _numbers_in(text: str) -> str:
+def _version_in(text: str) -> str:
     found = re.search(r"\d{1,9}\.\d{1,9}\.\d{1,9}", text, re.ASCII)
     return found[0] if found else ""

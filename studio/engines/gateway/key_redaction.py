@@ -8,15 +8,15 @@ from studio.models.errors import KEY_FRAGMENT
 
 _MASK = "[key]"
 # A shorter key is a word such as "ollama" or "lm-studio", which a reply may rightly hold.
-_LEAST_SECRET = 12
+_MIN_KEY_LENGTH = 12
 
 
 class KeyRedactor:
-    """For one stream. It holds back only an ending that could be the start of the key."""
+    """Masks the key in one stream. It holds back only an ending that could start the key."""
 
     def __init__(self, key: str | None) -> None:
         self._forms, self._held = list[bytes](), b""
-        if key and len(key) >= _LEAST_SECRET:
+        if key and len(key) >= _MIN_KEY_LENGTH:
             escaped = json.dumps(key)[1:-1]
             forms = {key, escaped, escaped.replace("/", "\\/"), quote(key, safe="")}
             self._forms = [form.encode() for form in forms]
@@ -30,6 +30,7 @@ class KeyRedactor:
         return data[:cut]
 
     def rest(self) -> bytes:
+        """Return what was held back, once the stream has ended."""
         return self._held
 
     def is_absent_from(self, text: str) -> bool:
@@ -37,6 +38,7 @@ class KeyRedactor:
 
 
 def _start_of(form: bytes, data: bytes) -> int:
+    """Find where `data` ends with a beginning of `form`. Return its length if it does not."""
     at = max(0, len(data) - len(form))
     while (at := data.find(form[:1], at)) >= 0:
         if form.startswith(data[at:]):
@@ -46,11 +48,11 @@ def _start_of(form: bytes, data: bytes) -> int:
 
 
 def without_key(text: str, key: str | None) -> str:
-    """For an error, which may also hold a part of the key, as in "sk-abc***xyz"."""
+    """Mask the key in an error's text, and any part of it, as in "sk-abc***xyz"."""
     if not key:
         return text
-    scrubber = KeyRedactor(key)
-    text = (scrubber.feed(text.encode(errors="replace")) + scrubber.rest()).decode()
+    redactor = KeyRedactor(key)
+    text = (redactor.feed(text.encode(errors="replace")) + redactor.rest()).decode()
     parts = {key[at : at + KEY_FRAGMENT] for at in range(len(key) - KEY_FRAGMENT + 1)}
 
     def masked(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""The gateway's life, on a thread of its own: requests are large and the window must draw."""
+"""Starts and stops the gateway, on its own thread: requests are large and the window must draw."""
 
 import asyncio
 import contextlib
@@ -28,46 +28,47 @@ async def serve_gateway(
     on_life: Callable[[], None],
     on_failure: Callable[[StudioError], None],
 ) -> AsyncIterator[str]:
-    """Serves as `choice.base_url` until the block is left, and yields the stand-in for the key.
+    """Serve as `choice.base_url` until the block ends, and yield the token that replaces the key.
 
-    `admit` raises StudioError to refuse a request to the model. All four are called on the caller's
-    loop, and never after the block. The agent need not wait: its connections queue on the listener.
+    `admit` raises StudioError to refuse a request to the model, and `on_life` is called whenever
+    data passes. All four are called on the caller's loop, and never after the block. The agent need
+    not wait: its connections queue on the listener.
     """
     base_url = clean_base_url(choice.provider, choice.base_url)
     server = ModelEndpoint(base_url, clean_key(key) if key and key.strip() else None)
     loop, token = asyncio.get_running_loop(), new_token()
-    left: Future[None] = Future()
+    block_ended: Future[None] = Future()
 
     async def admit_here() -> None:
-        if left.done():
+        if block_ended.done():
             raise StudioError("The studio has ended this turn.")
         admit()
 
     async def serve() -> None:
         with importing:
-            from studio.engines.gateway.relay import GatewayRelay, Watchers
+            from studio.engines.gateway.relay import GatewayCallbacks, GatewayRelay
 
-        watchers = Watchers(
+        callbacks = GatewayCallbacks(
             lambda: asyncio.wrap_future(asyncio.run_coroutine_threadsafe(admit_here(), loop)),
             lambda usage: post(loop, partial(on_usage, usage)),
             lambda: post(loop, on_life),
             lambda error: post(loop, partial(on_failure, error)),
         )
         async with (
-            contextlib.aclosing(GatewayRelay(choice, server, watchers)) as relay,
+            contextlib.aclosing(GatewayRelay(choice, server, callbacks)) as relay,
             serving(listener, token, relay.answer),
         ):
-            await asyncio.shield(asyncio.wrap_future(left))
+            await asyncio.shield(asyncio.wrap_future(block_ended))
 
-    async def keep() -> None:
+    async def run_thread() -> None:
         try:
             await on_own_loop(serve)
         except StudioError as error:
             on_failure(error)
 
-    keeping = asyncio.create_task(keep())
+    gateway_task = asyncio.create_task(run_thread())
     try:
         yield token
     finally:
-        left.set_result(None)
-        await uninterrupted(keeping)
+        block_ended.set_result(None)
+        await uninterrupted(gateway_task)

@@ -32,19 +32,22 @@ _FIELDS: dict[Api, list[str]] = {
 }
 _CONVERSATION = ("messages", "system", "input", "instructions")
 # Tools that the agent runs itself, and the search among those.
-_OWN_TOOL = re.compile(
+_CLIENT_TOOL = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|tool_search|tool_reference"
     r"|(bash|text_editor|memory|tool_search_tool_[a-z0-9]+)(_\d{8})?"
 )
 _CHOICES = ("auto", "any", "none", "tool", "function", "custom")
 _NESTED = ("content", "output")
 _OPAQUE = ("input", "arguments", "tools", "tool")  # Nothing in these is fetched.
-_POINTER = re.compile(r"(.*_)?ur[li]s?|file_id|image|video|audio")
+_REFERENCE_FIELD = re.compile(r"(.*_)?ur[li]s?|file_id|image|video|audio")
 _LEFT_OUT = "[The studio left this out: the model's server may not fetch anything.]"
 
 
-def confined(body: bytes, api: Api, model: str) -> bytes:
-    """Raises ValueError or RecursionError for what is not a JSON object."""
+def restrict_body(body: bytes, api: Api, model: str) -> bytes:
+    """Rewrite a request's body for the chosen model, with only the allowed fields and tools.
+
+    Raises ValueError or RecursionError for what is not a JSON object.
+    """
     given = json.loads(body)
     if not isinstance(given, dict):
         raise ValueError("not an object")
@@ -54,14 +57,14 @@ def confined(body: bytes, api: Api, model: str) -> bytes:
         if name in request:
             request[name] = _cleaned(request[name], note)
     if "tools" in request:
-        _keep_own_tools(request)
+        _keep_client_tools(request)
     if api == "chat" and request.get("stream"):
         request["stream_options"] = {"include_usage": True}  # Or it could not be counted.
     return json.dumps(request, separators=(",", ":"), allow_nan=False).encode()
 
 
-def _keep_own_tools(request: Json) -> None:
-    given, kept = request["tools"], _own_tools(request["tools"])
+def _keep_client_tools(request: Json) -> None:
+    given, kept = request["tools"], _client_tools(request["tools"])
     if kept == given:
         return
     request["tools"], choice = kept, request.get("tool_choice")
@@ -74,14 +77,15 @@ def _keep_own_tools(request: Json) -> None:
         request.pop("parallel_tool_calls", None)
 
 
-def _own_tools(tools: Any) -> list[Json]:
-    kept = filter(_is_own, tools if isinstance(tools, list) else [])
+def _client_tools(tools: Any) -> list[Json]:
+    kept = filter(_is_client_tool, tools if isinstance(tools, list) else [])
     return [
-        each | {"tools": _own_tools(each["tools"])} if "tools" in each else each for each in kept
+        each | {"tools": _client_tools(each["tools"])} if "tools" in each else each for each in kept
     ]
 
 
-def _is_own(tool: Any) -> bool:
+def _is_client_tool(tool: Any) -> bool:
+    """Tell whether the agent runs this tool itself, and not the provider."""
     # Go's servers match a field's name in any letter case.
     if not isinstance(tool, dict) or any(name.casefold() == "type" != name for name in tool):
         return False
@@ -89,37 +93,37 @@ def _is_own(tool: Any) -> bool:
     if kind == "shell":
         return bool(dig(tool, "environment", "type") == "local")
     if kind == "tool_definition":
-        return _is_own(tool.get("definition"))
-    return isinstance(kind, str) and bool(_OWN_TOOL.fullmatch(kind))
+        return _is_client_tool(tool.get("definition"))
+    return isinstance(kind, str) and bool(_CLIENT_TOOL.fullmatch(kind))
 
 
 def _cleaned(part: Any, note: Json) -> Any:
-    """Messages and their parts, with a note in place of each that the server would fetch."""
+    """Copy messages and their parts, with a note in place of each that the server would fetch."""
     if isinstance(part, list):
         return [_cleaned(each, note) for each in part]
     if not isinstance(part, dict):
         return part
-    if _points_out(part) or ("tool" in part and not _is_own(part["tool"])):
+    if _has_reference(part) or ("tool" in part and not _is_client_tool(part["tool"])):
         return {"role": part["role"], "content": _LEFT_OUT} if "role" in part else note
     cleaned = dict(part)
     for name, value in part.items():
         if name.casefold() == "tools":
-            cleaned[name] = _own_tools(value)
+            cleaned[name] = _client_tools(value)
         elif name not in _OPAQUE:
             cleaned[name] = _cleaned(value, note)
     return cleaned
 
 
-def _points_out(value: Any, field: str = "") -> bool:
-    """Leaves nested parts to be judged one by one."""
+def _has_reference(value: Any, field: str = "") -> bool:
+    """Tell whether a part names something to fetch. Nested parts are judged on their own."""
     if isinstance(value, dict):
         fields = ((name, each) for name, each in value.items() if name not in _NESTED + _OPAQUE)
-        return any(_points_out(each, name.casefold()) for name, each in fields)
+        return any(_has_reference(each, name.casefold()) for name, each in fields)
     if isinstance(value, list):
-        return any(_points_out(each, field) for each in value)
+        return any(_has_reference(each, field) for each in value)
     if not isinstance(value, str) or not value or value.startswith("data:"):
         return False
     # These hold base64, which has no colon, but some servers take an address there too.
     if field in ("file_data", "data", "images"):
         return bool(re.match(r"\s*[\w+.-]{1,20}:/", value))
-    return bool(_POINTER.fullmatch(field))
+    return bool(_REFERENCE_FIELD.fullmatch(field))

@@ -12,7 +12,7 @@ Api = Literal["messages", "chat", "responses"]
 
 class ApiRoute(NamedTuple):
     api: Api | None = None
-    """How its body is spelt. None for a GET, which has none."""
+    """The API of its body. None for a GET, which has none."""
     generates: bool = False
     """Whether the model answers it, at a price."""
 
@@ -49,7 +49,7 @@ SENT_BACK = (
 
 
 def find_route(provider: Provider, method: str, target: str) -> tuple[ApiRoute, str] | None:
-    """Also gives what to ask for below the base URL."""
+    """Return an allowed request's route and its path below the base URL, or else None."""
     path, _, query = target.partition("?")
     route = _ROUTES[provider].get(path)
     if route is None or method != ("POST" if route.api else "GET"):
@@ -60,6 +60,7 @@ def find_route(provider: Provider, method: str, target: str) -> tuple[ApiRoute, 
 def headers_for(
     provider: Provider, server: ModelEndpoint, given: Mapping[str, str]
 ) -> dict[str, str]:
+    """Build the headers for the server: the real key, and the allowed ones of the agent's."""
     headers = {"user-agent": "playpen-studio", "content-type": "application/json"}
     if provider == "anthropic":
         headers |= {"anthropic-version": API_VERSION}

@@ -18,7 +18,7 @@ class UsageParser:
     def __init__(self, api: Api, *, is_stream: bool) -> None:
         self._api, self._is_stream = api, is_stream
         self._pending = bytearray()
-        self._figures: Json = {}
+        self._usage: Json = {}
         self._events = 0
         self.error: Any = None
         self.is_complete = False
@@ -32,7 +32,7 @@ class UsageParser:
             self._pending += rest
 
     def finish(self) -> None:
-        """Reads what is pending as a whole line or body."""
+        """Read what is pending as a whole line or body."""
         text = bytes(self._pending).removeprefix(b"data:").strip()
         self._pending.clear()
         if text == b"[DONE]":
@@ -45,28 +45,33 @@ class UsageParser:
             return
         self._events += 1
         for holder in (event, event.get("message"), event.get("response")):
-            if isinstance(figures := dig(holder, "usage"), dict):
+            if isinstance(usage := dig(holder, "usage"), dict):
                 # A later event may give a zero for what an earlier one has counted.
-                self._figures = figures | self._figures | {k: v for k, v in figures.items() if v}
+                self._usage = usage | self._usage | {k: v for k, v in usage.items() if v}
             self.error = dig(holder, "error") or self.error
         if event.get("type") == "error":
             self.error = self.error or event
         self.is_complete |= event.get("type") in _LAST
 
     def usage_so_far(self, request: bytes) -> Usage:
-        """For a reply that the agent has hung up on. It is billed, but its figures come last."""
+        """Estimate the usage of a reply that the agent has hung up on.
+
+        It is billed, but its figures come last.
+        """
         known = self.usage() or Usage()
-        asked = known.input_tokens or len(_BASE64.sub(b"", request)) // _BYTES_A_TOKEN
-        return Usage(asked, max(known.output_tokens, self._events), known.cached_tokens, known.cost)
+        prompt = known.input_tokens or len(_BASE64.sub(b"", request)) // _BYTES_A_TOKEN
+        return Usage(
+            prompt, max(known.output_tokens, self._events), known.cached_tokens, known.cost
+        )
 
     def usage(self) -> Usage | None:
-        if not (figures := self._figures):
+        if not (usage := self._usage):
             return None
         chat = self._api == "chat"
-        asked, said = ("prompt", "completion") if chat else ("input", "output")
-        whole = count(figures, f"{asked}_tokens")
-        cached = count(figures, f"{asked}_tokens_details", "cached_tokens")
+        prompt, reply = ("prompt", "completion") if chat else ("input", "output")
+        whole = count(usage, f"{prompt}_tokens")
+        cached = count(usage, f"{prompt}_tokens_details", "cached_tokens")
         if self._api == "messages":
-            cached = count(figures, "cache_read_input_tokens")
-            whole += cached + count(figures, "cache_creation_input_tokens")
-        return Usage(whole, count(figures, f"{said}_tokens"), cached, cost_in(figures))
+            cached = count(usage, "cache_read_input_tokens")
+            whole += cached + count(usage, "cache_creation_input_tokens")
+        return Usage(whole, count(usage, f"{reply}_tokens"), cached, cost_in(usage))

@@ -36,7 +36,7 @@ class McpServerConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """The names of variables whose values are in the keyring."""
     hosts: _Texts = ()
     folders: _Texts = ()
-    """To read."""
+    """The folders that it may read."""
     enabled: bool = True
 
     @property
@@ -45,8 +45,8 @@ class McpServerConfig(Struct, frozen=True, forbid_unknown_fields=True):
         return {name.strip(): value.strip() for name, _, value in pairs}
 
     @property
-    def keyholder(self) -> Profile:
-        """Its secrets are kept as this profile's grants. No real one has a slash in its name."""
+    def secrets_profile(self) -> Profile:
+        """A profile whose grants are its secrets. No real one has a slash in its name."""
         return Profile(name=f"mcp/{self.name}", grants=tuple(map(Grant, self.secrets)))
 
 
@@ -60,7 +60,7 @@ def servers_path() -> Path:
 
 
 def load_servers() -> tuple[McpServerConfig, ...]:
-    """Raises `bad_mcp` and `data_too_new`."""
+    """Read and check mcp.toml. Raises `bad_mcp` and `data_too_new`."""
     try:
         entries = read_toml(servers_path(), _File, VERSION, words=("name", "hosts")).servers
         _check(entries)
@@ -74,7 +74,7 @@ def load_servers() -> tuple[McpServerConfig, ...]:
 
 
 def check_server(entry: McpServerConfig, *, is_new: bool) -> None:
-    """Raises `bad_mcp`, if `save_server` would."""
+    """Raise `bad_mcp` if `save_server` would."""
     others = [each for each in load_servers() if is_new or each.name != entry.name]
     try:
         _check([*others, msgspec.convert(msgspec.to_builtins(entry), McpServerConfig)])
@@ -83,18 +83,18 @@ def check_server(entry: McpServerConfig, *, is_new: bool) -> None:
 
 
 def save_server(entry: McpServerConfig, *, is_new: bool = False) -> None:
-    """The rest of the file stays as it was written."""
+    """Add or replace a server. The rest of the file stays as it was written."""
     check_server(entry, is_new=is_new)
 
     def change(tables: Any, at: int | None) -> None:
         if at is None:
             tables.append({"name": entry.name})
         table = tables[-1 if at is None else at]
-        spelt = {key.lower(): key for key in table}
+        spellings = {key.lower(): key for key in table}
         for field in msgspec.structs.fields(McpServerConfig):
             value = getattr(entry, field.name)
-            if value != field.default or field.name in spelt:
-                key = spelt.get(field.name, field.name)
+            if value != field.default or field.name in spellings:
+                key = spellings.get(field.name, field.name)
                 table[key] = list(value) if isinstance(value, tuple) else value
 
     _edit(entry.name, change)
@@ -124,11 +124,11 @@ def _check(entries: Sequence[McpServerConfig]) -> None:
             raise Mistake(f"a server’s name is {rule}, and not “{entry.name[:40]}”")
         if any(each.name == entry.name for each in entries[:at]):
             raise Mistake(f"two servers are called “{entry.name}”")
-        if flaw := _flaw_in_variables(entry) or _flaw_in_places(entry):
-            raise Mistake(f"for the server “{entry.name}”, {flaw}")
+        if problem := _problem_in_variables(entry) or _problem_in_access(entry):
+            raise Mistake(f"for the server “{entry.name}”, {problem}")
 
 
-def _flaw_in_variables(entry: McpServerConfig) -> str | None:
+def _problem_in_variables(entry: McpServerConfig) -> str | None:
     if any("=" not in each for each in entry.env):
         return "a variable is not written as NAME=VALUE"
     plain = [each.partition("=")[0].strip() for each in entry.env]
@@ -142,7 +142,7 @@ def _flaw_in_variables(entry: McpServerConfig) -> str | None:
     return secret and f"{secret} looks like a secret, so it belongs with the secrets"
 
 
-def _flaw_in_places(entry: McpServerConfig) -> str | None:
+def _problem_in_access(entry: McpServerConfig) -> str | None:
     if not entry.command:
         return "the command is empty"
     if re.match(r"(?i)https?://", entry.command):

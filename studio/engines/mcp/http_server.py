@@ -30,8 +30,8 @@ from studio.engines.mcp.protocol import STUDIO, VERSIONS
 from studio.models.dialect import Json, dig
 from studio.sandbox.child import uninterrupted
 
-Call = Callable[[str, str], Awaitable[ToolResult]]
-"""Takes a tool's name, and its arguments as JSON."""
+ToolHandler = Callable[[str, str], Awaitable[ToolResult]]
+"""Runs a tool, given its name and its arguments as JSON."""
 
 KEEP_ALIVE_SECONDS = 10.0  # Clients give up on a stream that is silent for a minute or so.
 MAX_BODY_BYTES = 4 << 20
@@ -41,23 +41,23 @@ _SESSION = "Mcp-Session-Id"  # Keeps apart the request ids of an agent's connect
 
 @contextlib.asynccontextmanager
 async def serve_tools(
-    listener: socket.socket, specs: Sequence[ToolSpec], call: Call
+    listener: socket.socket, specs: Sequence[ToolSpec], call: ToolHandler
 ) -> AsyncIterator[str]:
-    """Yields the bearer token.
+    """Serve the tools until the block ends, and yield the bearer token.
 
     A call may take hours. It is canceled when the client cancels it or hangs up, or the block is
     left, which waits for it to end.
     """
-    desk, token = _Desk(specs, call), new_token()
+    server, token = _ToolServer(specs, call), new_token()
     try:
-        async with serving(listener, token, desk.answer):
+        async with serving(listener, token, server.answer):
             yield token
     finally:
-        await uninterrupted(desk.close())
+        await uninterrupted(server.close())
 
 
-class _Desk:
-    def __init__(self, specs: Sequence[ToolSpec], call: Call) -> None:
+class _ToolServer:
+    def __init__(self, specs: Sequence[ToolSpec], call: ToolHandler) -> None:
         self._specs, self._call = specs, call
         self._running: dict[asyncio.Task[Json], tuple[str, object]] = {}
 
@@ -141,14 +141,15 @@ class _Desk:
 async def _stream(
     request: web.BaseRequest, id_: object, token: object, task: asyncio.Task[Json]
 ) -> web.StreamResponse:
+    """Send a call's result as a server-sent event, and keep the connection alive until then."""
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     with contextlib.suppress(ConnectionError):
         await response.prepare(request)
-        for beat in itertools.count(1):
+        for tick in itertools.count(1):
             if (await asyncio.wait([task], timeout=KEEP_ALIVE_SECONDS))[0]:
                 break
             # Only progress resets a client's own timer, but it may be sent only when asked for.
-            params = {"progressToken": token, "progress": beat}
+            params = {"progressToken": token, "progress": tick}
             progress = jsonrpc.notification("notifications/progress", params)
             await response.write(b": waiting\n\n" if token is None else _event(progress))
         if not task.cancelled():
@@ -157,7 +158,7 @@ async def _stream(
 
 
 def _cancel_once(task: asyncio.Task[Json]) -> None:
-    """A second time would cut its tidying short."""
+    """Cancel a task, unless that has been done: a second time would cut its clean-up short."""
     if not task.cancelling():
         task.cancel()
 

@@ -16,9 +16,9 @@ from studio.base.paths import data_folder
 from studio.base.rules import load_rules
 from studio.base.text import whole_text
 from studio.engines.interface import Served
-from studio.engines.mcp.client import MAX_BYTES, Broken, Declined, McpClient
+from studio.engines.mcp.client import MAX_BYTES, ErrorResponse, McpClient, ServerBroken
 from studio.engines.mcp.config import McpServerConfig
-from studio.engines.mcp.tool_adapter import AdaptedTool, offers_of, served_from
+from studio.engines.mcp.tool_adapter import AdaptedTool, adapt_result, adapt_tools
 from studio.engines.tools.result_text import cut
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox
@@ -36,7 +36,7 @@ CALL_SECONDS = 300.0
 _MAX_STARTS = 3  # In one turn.
 
 
-class _Live(NamedTuple):
+class _RunningServer(NamedTuple):
     sandbox: GameSandbox
     child: Child
     client: McpClient
@@ -48,7 +48,10 @@ def home_of(name: str) -> Path:
 
 
 def restrictions_for(game_id: str | None, folder: Path) -> Restrictions:
-    """Nobody is asked on a server's behalf, so a rule that asks denies."""
+    """Gather the creator's denies for a server.
+
+    Nobody is asked on a server's behalf, so a rule that asks denies.
+    """
     rules = load_rules(game_id, folder)
     unread = (str(folder), *rules.targets("deny", "Read"), *rules.targets("ask", "Read"))
     sites = (*rules.targets("deny", "Domain"), *rules.targets("ask", "Domain"))
@@ -56,7 +59,7 @@ def restrictions_for(game_id: str | None, folder: Path) -> Restrictions:
 
 
 class ServerProcess:
-    """Its failures are StudioError with the code `mcp_failed`, and leave no process."""
+    """A server's process and client. A failure raises `mcp_failed`, and leaves no process."""
 
     def __init__(
         self,
@@ -71,51 +74,52 @@ class ServerProcess:
             restrictions,
             monitor,
         )
-        self._live: _Live | None = None
-        self._starts, self._one_at_a_time = 0, asyncio.Lock()
+        self._running: _RunningServer | None = None
+        self._starts, self._lock = 0, asyncio.Lock()
         self.offers: list[AdaptedTool] = []
         self.unusable = 0
-        """How many of its tools are not among the offers."""
+        """How many of its tools were left out."""
 
     async def start(self) -> None:
         self._starts += 1
-        async with self._watched():
+        async with self._stop_on_failure():
             client = (await self._spawn()).client
             async with asyncio.timeout(START_SECONDS):
-                tools = await client.begin()
-        self.offers = offers_of(self.entry.name, tools, self._secrets.mask)
+                tools = await client.connect()
+        self.offers = adapt_tools(self.entry.name, tools, self._secrets.mask)
         self.unusable = len(tools) - len(self.offers)
 
     async def call(self, own_name: str, arguments: Json) -> Served:
-        """Starts it afresh if it has failed, or the creator's denies have changed."""
-        async with self._one_at_a_time:
-            if self._live and (
-                self._live.restrictions != self._restrictions() or not self._live.child.running
+        """Call a tool. The server is restarted first if it has failed, or a deny has changed."""
+        async with self._lock:
+            if self._running and (
+                self._running.restrictions != self._restrictions()
+                or not self._running.child.running
             ):
                 await self.stop()
-            if not self._live:
+            if not self._running:
                 if self._starts >= _MAX_STARTS:
                     raise self._failure("keeps failing, and is off until the next message")
                 await self.start()
-            assert self._live
-            client, params = self._live.client, {"name": own_name, "arguments": arguments}
-            async with self._watched(), asyncio.timeout(CALL_SECONDS):
+            assert self._running
+            client, params = self._running.client, {"name": own_name, "arguments": arguments}
+            async with self._stop_on_failure(), asyncio.timeout(CALL_SECONDS):
                 try:
-                    return served_from(await client.request("tools/call", params))
-                except Declined as error:
+                    return adapt_result(await client.request("tools/call", params))
+                except ErrorResponse as error:
                     return Served(whole_text(str(error)), ok=False)
 
     async def stop(self, *, gently: bool = True) -> list[str]:
-        """Says what the sandbox blocked."""
-        live, self._live = self._live, None
-        return await uninterrupted(_end(live, gently)) if live else []
+        """End the server, and return what its sandbox blocked."""
+        running, self._running = self._running, None
+        return await uninterrupted(_end(running, gently)) if running else []
 
-    async def _spawn(self) -> _Live:
+    async def _spawn(self) -> _RunningServer:
         entry, restrictions, home = self.entry, self._restrictions(), home_of(self.entry.name)
-        for grant in entry.keyholder.grants:
-            if not await self._secrets.has(entry.keyholder.name, grant):
-                raise Broken(f"needs the secret {grant.name}, which is not set")
-        grants = await self._secrets.values_for(entry.keyholder)
+        for grant in entry.secrets_profile.grants:
+            if not await self._secrets.has(entry.secrets_profile.name, grant):
+                raise ServerBroken(f"needs the secret {grant.name}, which is not set")
+        grants = await self._secrets.values_for(entry.secrets_profile)
         folders = [os.path.expanduser(each) for each in entry.folders]
         words = [os.path.expanduser(each) for each in (entry.command, *entry.args)]
         paths = [each for each in words if os.path.isabs(each) and os.path.exists(each)]
@@ -143,23 +147,25 @@ class ServerProcess:
         except BaseException:
             await sandbox.close()
             raise
-        self._live = _Live(sandbox, child, McpClient(child, self._secrets.mask), restrictions)
-        return self._live
+        self._running = _RunningServer(
+            sandbox, child, McpClient(child, self._secrets.mask), restrictions
+        )
+        return self._running
 
     @contextlib.asynccontextmanager
-    async def _watched(self) -> AsyncIterator[None]:
-        """Whatever goes wrong in here ends the process: after Stop, nothing may go on."""
+    async def _stop_on_failure(self) -> AsyncIterator[None]:
+        """End the process if anything goes wrong in the block: after Stop, nothing may go on."""
         try:
             yield
         except BaseException as error:
-            words = self._live.client.last_words if self._live else ""
+            words = self._running.client.output_tail if self._running else ""
             blocked = await self.stop(gently=False)
             match error:
-                case Broken():
+                case ServerBroken():
                     what = str(error)
                 case TimeoutError():
                     what = "did not answer in time, and was stopped"
-                case Declined():
+                case ErrorResponse():
                     what, words = "would not list its tools", str(error)
                 case StudioError() | SandboxError():
                     what, blocked = "could not be started", [str(error)]
@@ -173,10 +179,10 @@ class ServerProcess:
         return StudioError(whole_text(text), code="mcp_failed")
 
 
-async def _end(live: _Live, gently: bool) -> list[str]:
-    async with live.sandbox:
+async def _end(running: _RunningServer, gently: bool) -> list[str]:
+    async with running.sandbox:
         with contextlib.suppress(SandboxError):
-            await live.client.close(gently=gently)
+            await running.client.close(gently=gently)
         with contextlib.suppress(SandboxError):
-            return [each.detail for each in (await live.child.stop()).violations]
+            return [each.detail for each in (await running.child.stop()).violations]
     return []

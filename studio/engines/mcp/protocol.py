@@ -8,6 +8,6 @@ no line; its types refuse a whole list of tools for one bad entry; and it needs 
 from studio import __version__
 
 VERSIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-"""Those that open with `initialize`, newest first. A peer of a later one falls back to these."""
+"""The versions that open with `initialize`, newest first. A later peer falls back to these."""
 
 STUDIO = {"name": "playpen-studio", "version": __version__}

@@ -20,14 +20,14 @@ async def store(
     is_new: bool,
     in_memory: bool,
 ) -> None:
-    """`values` are the secrets that have changed. If one is refused, the file stays as it is."""
+    """Save a server and its changed secrets, `values`. If one is refused, the file is kept."""
     config.check_server(entry, is_new=is_new)
     before = [each for each in config.load_servers() if each.name == entry.name]
     for name, value in values.items():
         if in_memory:
-            secrets.keep_until_quit(entry.keyholder.name, name, value)
+            secrets.keep_until_quit(entry.secrets_profile.name, name, value)
         else:
-            await secrets.put(entry.keyholder.name, name, value)
+            await secrets.put(entry.secrets_profile.name, name, value)
     config.save_server(entry, is_new=is_new)
     kept = [name.upper() for name in entry.secrets]
     dropped = [name for each in before for name in each.secrets if name.upper() not in kept]
@@ -35,14 +35,17 @@ async def store(
 
 
 async def remove(entry: McpServerConfig, secrets: Secrets) -> None:
-    """The entry goes first: a locked keyring must not keep it in force."""
+    """Remove a server, its home and its secrets.
+
+    The entry goes first: a locked keyring must not keep it in force.
+    """
     config.remove_server(entry.name)
     await asyncio.to_thread(shutil.rmtree, home_of(entry.name), ignore_errors=True)
     await _forget(entry, entry.secrets, secrets)
 
 
 async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -> list[str]:
-    """Starts it under the creator's rules, as a turn would, and gives its tools' names."""
+    """Start a server under the creator's rules, as a turn would, and return its tools' names."""
     restrictions = (
         restrictions_for(game.id, game.folder) if game else restrictions_for(None, games_root())
     )
@@ -57,7 +60,7 @@ async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -
 async def _forget(entry: McpServerConfig, names: Iterable[str], secrets: Secrets) -> None:
     try:
         for name in names:
-            await secrets.forget(entry.keyholder.name, name)
+            await secrets.forget(entry.secrets_profile.name, name)
     except StudioError as error:
         text = f"The change is made, but a secret of “{entry.name}” is still stored."
         raise StudioError(text, error.message, code="secret_left") from None

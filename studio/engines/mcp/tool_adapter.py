@@ -27,19 +27,19 @@ _REFUSED_AT_TOP = ("$schema", "oneOf", "anyOf", "allOf", "not", "enum")
 class AdaptedTool(NamedTuple):
     spec: ToolSpec
     own_name: str
-    """As the server spells it."""
+    """The tool's name as the server spells it."""
 
 
-def offers_of(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -> list[AdaptedTool]:
-    """Leaves out what is no tool, is too large, or gives a secret away."""
-    offers: dict[str, AdaptedTool] = {}
+def adapt_tools(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -> list[AdaptedTool]:
+    """Adapt a server's tools. Leave out any that is malformed, too large or holds a secret."""
+    adapted: dict[str, AdaptedTool] = {}
     for tool in tools:
         own, schema = dig(tool, "name"), dig(tool, "inputSchema")
         if not own or not isinstance(own, str) or not _is_schema(schema):
             continue
         plain = re.sub(r"[^a-z0-9_-]", "_", own.lower())
         name = f"{SERVER_PREFIX}{server}__{plain}"
-        if len(name) > _NAME_CHARACTERS or (name in offers and offers[name].own_name != own):
+        if len(name) > _NAME_CHARACTERS or (name in adapted and adapted[name].own_name != own):
             digest = hashlib.sha256(own.encode(errors="replace")).hexdigest()[:6]
             name = f"{name[: _NAME_CHARACTERS - 7]}_{digest}"
         kept = {key: value for key, value in schema.items() if key not in _REFUSED_AT_TOP}
@@ -51,11 +51,12 @@ def offers_of(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -> 
             about = cut(
                 mask(whole_text(str(tool.get("description") or own))), _DESCRIPTION_CHARACTERS
             )
-            offers[name] = AdaptedTool(ToolSpec(name, about, json.loads(whole_text(text))), own)
-    return list(offers.values())
+            adapted[name] = AdaptedTool(ToolSpec(name, about, json.loads(whole_text(text))), own)
+    return list(adapted.values())
 
 
-def served_from(result: Json) -> Served:
+def adapt_result(result: Json) -> Served:
+    """Turn the result of `tools/call` into text and pictures."""
     if result.get("resultType") == "input_required":
         return Served("The server asked for input, which the studio cannot give it.", ok=False)
     content, data = result.get("content"), result.get("structuredContent")

@@ -1,19 +1,27 @@
 """Every method by name. These names are a promise: add to them, and never change one."""
 
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.about import About
+from studio.rpc.methods.about import AboutMethods
 from studio.rpc.methods.approvals import ApprovalMethods
-from studio.rpc.methods.checkpoints import History
-from studio.rpc.methods.knowledge import Knowledge
+from studio.rpc.methods.checkpoints import CheckpointMethods
+from studio.rpc.methods.knowledge import KnowledgeMethods
 from studio.rpc.methods.sessions import SessionMethods
-from studio.rpc.methods.turns import Turns
+from studio.rpc.methods.turns import TurnMethods
 from studio.rpc.protocol import Method
 
 
 def methods_for(client: RpcClient) -> dict[str, Method]:
     methods: dict[str, Method] = {}
-    about, sessions, turns = About(client, methods.keys()), SessionMethods(client), Turns(client)
-    approvals, history, knowledge = ApprovalMethods(client), History(client), Knowledge(client)
+    about, sessions, turns = (
+        AboutMethods(client, methods.keys()),
+        SessionMethods(client),
+        TurnMethods(client),
+    )
+    approvals, checkpoints, knowledge = (
+        ApprovalMethods(client),
+        CheckpointMethods(client),
+        KnowledgeMethods(client),
+    )
     methods |= {
         "initialize": about.initialize,
         "capabilities/get": about.capabilities,
@@ -22,7 +30,7 @@ def methods_for(client: RpcClient) -> dict[str, Method]:
         "tools/list": about.tools,
         "sessions/create": sessions.create,
         "sessions/resume": sessions.resume,
-        "sessions/list": sessions.of_game,
+        "sessions/list": sessions.list_for_game,
         "sessions/get": sessions.get,
         "sessions/rename": sessions.rename,
         "sessions/set_model": sessions.set_model,
@@ -39,14 +47,14 @@ def methods_for(client: RpcClient) -> dict[str, Method]:
         "turns/review": turns.review,
         "turns/improve": turns.improve,
         "turns/cancel": turns.cancel,
-        "turns/list": turns.of_session,
+        "turns/list": turns.list_for_session,
         "turns/edit": turns.edit,
         "turns/send_now": turns.send_now,
         "approvals/list": approvals.open_cards,
         "approvals/answer": approvals.answer,
-        "checkpoints/list": history.of_game,
-        "checkpoints/save": history.save,
-        "checkpoints/rewind": history.rewind,
+        "checkpoints/list": checkpoints.list_for_game,
+        "checkpoints/save": checkpoints.save,
+        "checkpoints/rewind": checkpoints.rewind,
         "memory/get": knowledge.memory,
         "memory/set": knowledge.set_memory,
         "skills/list": knowledge.skills,

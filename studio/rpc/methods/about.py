@@ -17,7 +17,7 @@ from studio.models.connect import clean_base_url
 from studio.models.services import default_base_url, find_local
 from studio.rpc.client import Answerer, RpcClient
 from studio.rpc.lines import MAX_LINE_BYTES
-from studio.rpc.methods.shapes import OfProfile
+from studio.rpc.methods.shapes import ProfileParams
 from studio.rpc.protocol import MAX_BATCH, Params
 from studio.setup.problems import Need
 
@@ -26,33 +26,33 @@ PROTOCOL = 1  # Rises only when a client of the one before would break.
 _NEEDS: tuple[Need, ...] = ("sandbox", "node", "games", "settings")  # No model is looked for.
 
 
-class Hello(Params, frozen=True):
+class InitializeParams(Params, frozen=True):
     protocol: int = PROTOCOL
     cards: Answerer = "nobody"
 
 
-class WhichChecks(Params, frozen=True):
+class CapabilitiesParams(Params, frozen=True):
     thorough: bool = False
 
 
-class WhichModels(Params, frozen=True):
+class ModelsParams(Params, frozen=True):
     provider: Provider | None = None
     base_url: str | None = None
     local: bool = False
 
 
-class About:
+class AboutMethods:
     def __init__(self, client: RpcClient, method_names: Collection[str]) -> None:
         self._client, self._method_names = client, method_names
 
-    async def initialize(self, params: Hello) -> object:
+    async def initialize(self, params: InitializeParams) -> object:
         if params.protocol != PROTOCOL:
             raise StudioError(
                 f"This studio speaks protocol {PROTOCOL}, not {params.protocol}.",
                 "Update the client or Playpen Studio.",
                 code="bad_protocol",
             )
-        self._client.introduce(params.cards)
+        self._client.set_answerer(params.cards)
         return {
             "protocol": PROTOCOL,
             "version": __version__,
@@ -69,7 +69,7 @@ class About:
             },
         }
 
-    async def capabilities(self, params: WhichChecks) -> object:
+    async def capabilities(self, params: CapabilitiesParams) -> object:
         # Late, as few clients ask and every client would wait for them.
         from studio.setup.checks import Checks
         from studio.setup.report import as_fields
@@ -82,7 +82,7 @@ class About:
             problems = [each for each in await together(*probes) if each]
         return as_fields(checks.capabilities, problems)
 
-    async def models(self, params: WhichModels) -> object:
+    async def models(self, params: ModelsParams) -> object:
         studio = self._client.studio
         if not (params.provider or params.base_url or params.local):
             agents = {engine: entry_of(engine) for engine in all_engines()}
@@ -111,7 +111,7 @@ class About:
     async def profiles(self, params: Params) -> object:
         return {"profiles": await asyncio.to_thread(lambda: [*map(_profile, profile_names())])}
 
-    async def tools(self, params: OfProfile) -> object:
+    async def tools(self, params: ProfileParams) -> object:
         profile = load_profile(params.profile)
         may_leave = (
             self._client.has_person
@@ -124,7 +124,7 @@ class About:
 
 
 def _profile(name: str) -> dict[str, object]:
-    """One that cannot be read does not hide the others."""
+    """Describe a profile, or its problem: one that cannot be read must not hide the others."""
     try:
         profile = load_profile(name)
     except StudioError as error:

@@ -2,7 +2,7 @@
 
 from studio.base.questions import Choice
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import Name, OfSession
+from studio.rpc.methods.shapes import Name, SessionParams
 from studio.rpc.protocol import Params
 
 
@@ -18,7 +18,7 @@ class ApprovalMethods:
     def __init__(self, client: RpcClient) -> None:
         self._client = client
 
-    async def open_cards(self, params: OfSession) -> object:
+    async def open_cards(self, params: SessionParams) -> object:
         cards = self._client.chat(params.session).approvals.open_cards()
         return {"approvals": [{"id": card, "question": asked} for card, asked in cards.items()]}
 

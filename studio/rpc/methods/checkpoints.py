@@ -5,32 +5,32 @@ import asyncio
 from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import Name, OfGame, OfSession
+from studio.rpc.methods.shapes import GameParams, Name, SessionParams
 from studio.runtimes.detect import checkpoints_of
 
 
-class Save(OfGame, frozen=True):
+class SaveParams(GameParams, frozen=True):
     label: Name = "Saved by hand"
 
 
-class Rewind(OfSession, frozen=True):
+class RewindParams(SessionParams, frozen=True):
     checkpoint: Name
     keep_mine: bool = False
     chat: bool = False
 
 
-class History:
+class CheckpointMethods:
     def __init__(self, client: RpcClient) -> None:
         self._client = client
 
-    async def of_game(self, params: OfGame) -> object:
+    async def list_for_game(self, params: GameParams) -> object:
         history = await asyncio.to_thread(checkpoints_of(self._client.game(params.game)).history)
         return {"checkpoints": [_fields(each) for each in history]}
 
-    async def save(self, params: Save) -> object:
+    async def save(self, params: SaveParams) -> object:
         return _fields(await save_checkpoint(self._client.game(params.game), params.label))
 
-    async def rewind(self, params: Rewind) -> object:
+    async def rewind(self, params: RewindParams) -> object:
         chat = self._client.chat(params.session)
         keep = await chat.changed_by_hand(params.checkpoint) if params.keep_mine else []
         rewound = await chat.rewind(params.checkpoint, keep=keep, with_chat=params.chat)

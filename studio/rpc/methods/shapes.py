@@ -12,13 +12,13 @@ Count = Annotated[int, Meta(ge=0, le=2**53)]  # What both JavaScript and SQLite 
 Positive = Annotated[int, Meta(ge=1, le=2**53)]
 
 
-class OfGame(Params, frozen=True):
+class GameParams(Params, frozen=True):
     game: Annotated[str, Meta(min_length=1, max_length=4096, pattern=r"^[^\x00]*$")]
 
 
-class OfSession(Params, frozen=True):
+class SessionParams(Params, frozen=True):
     session: Name
 
 
-class OfProfile(Params, frozen=True):
+class ProfileParams(Params, frozen=True):
     profile: Name = DEFAULT

@@ -16,13 +16,13 @@ from studio.chat.chat import Chat
 from studio.chat.limits import MAX_ROUNDS, improving
 from studio.guard.profiles.profile import ApprovalPolicy
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import Name, OfSession, Positive
+from studio.rpc.methods.shapes import Name, Positive, SessionParams
 from studio.rpc.protocol import Params
 
 
 class StrictPicture(Picture, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
-        """A provider would refuse it, and with it every later request of the chat."""
+        """Refuse a mislabelled picture, which would fail every later request of the chat."""
         if picture_in(self.data) != Picture(self.media_type, self.data):
             raise ValueError(f"`data` is not an {self.media_type}")
 
@@ -31,38 +31,40 @@ class StrictFile(File, frozen=True, forbid_unknown_fields=True):
     pass
 
 
-class Narrowed(OfSession, frozen=True, kw_only=True):
+class SubmitParams(SessionParams, frozen=True, kw_only=True):
+    """The parameters of any turn. `tools` and `approvals` narrow the profile for it."""
+
     tools: tuple[Name, ...] | None = None
     approvals: ApprovalPolicy | None = None
 
 
-class StartParams(Narrowed, frozen=True):
+class StartParams(SubmitParams, frozen=True):
     input: str
     pictures: tuple[StrictPicture, ...] = ()
     files: tuple[StrictFile, ...] = ()
     when_busy: Literal["queue", "steer"] = "queue"
 
 
-class Improve(Narrowed, frozen=True):
+class ImproveParams(SubmitParams, frozen=True):
     rounds: Annotated[int, Meta(ge=1, le=MAX_ROUNDS)] = 3
     tokens: Positive | None = None
 
 
-class OfTurn(Params, frozen=True):
+class TurnParams(Params, frozen=True):
     turn: Name
 
 
-class Edit(OfTurn, frozen=True):
+class EditParams(TurnParams, frozen=True):
     input: str
 
 
-class Turns:
+class TurnMethods:
     def __init__(self, client: RpcClient) -> None:
         self._client = client
-        self._in_order: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def start(self, params: StartParams) -> object:
-        async with self._next_for(params.session) as (chat, model):
+        async with self._chat_and_model(params.session) as (chat, model):
             ticket = chat.submit(
                 params.input,
                 [Picture(each.media_type, each.data) for each in params.pictures],
@@ -74,19 +76,19 @@ class Turns:
             )
         return {"id": ticket.id}
 
-    async def review(self, params: Narrowed) -> object:
+    async def review(self, params: SubmitParams) -> object:
         return await self._submit(params, "Review the game.", Task("review"))
 
-    async def improve(self, params: Improve) -> object:
+    async def improve(self, params: ImproveParams) -> object:
         return await self._submit(params, *improving(params.rounds, params.tokens))
 
-    async def cancel(self, params: OfTurn) -> object:
+    async def cancel(self, params: TurnParams) -> object:
         for chat in list(self._client.chats.values()):
             if await chat.cancel(params.turn):
                 return {"canceled": True}
         return {"canceled": False}
 
-    async def of_session(self, params: OfSession) -> object:
+    async def list_for_session(self, params: SessionParams) -> object:
         chat = self._client.chat(params.session)
         start = self._client.studio.store.last(chat.id, "turn_started") if chat.busy else None
         live = {each.id for each in chat.queue.live()}
@@ -101,30 +103,33 @@ class Turns:
         ]
         return {"running": start and start.turn, "waiting": waiting}
 
-    async def edit(self, params: Edit) -> object:
-        self._holding(params.turn).queue.edit(params.turn, params.input)
+    async def edit(self, params: EditParams) -> object:
+        self._chat_with_waiting(params.turn).queue.edit(params.turn, params.input)
         return {}
 
-    async def send_now(self, params: OfTurn) -> object:
-        await self._holding(params.turn).queue.send_now(params.turn)
+    async def send_now(self, params: TurnParams) -> object:
+        await self._chat_with_waiting(params.turn).queue.send_now(params.turn)
         return {}
 
-    async def _submit(self, params: Narrowed, text: str, task: Task) -> object:
-        async with self._next_for(params.session) as (chat, model):
+    async def _submit(self, params: SubmitParams, text: str, task: Task) -> object:
+        async with self._chat_and_model(params.session) as (chat, model):
             ticket = chat.submit(
                 text, model=model, task=task, tools=params.tools, approvals=params.approvals
             )
         return {"id": ticket.id}
 
     @contextlib.asynccontextmanager
-    async def _next_for(self, session: str) -> AsyncIterator[tuple[Chat, ModelChoice]]:
-        """Finding a model can take a while, and turns must keep the order of their requests."""
+    async def _chat_and_model(self, session: str) -> AsyncIterator[tuple[Chat, ModelChoice]]:
+        """Yield a chat and its model, to one request at a time.
+
+        Finding a model can take a while, and turns must keep the order of their requests.
+        """
         chat = self._client.chat(session)
-        async with self._in_order[chat.id]:
+        async with self._locks[chat.id]:
             model = await self._client.model_for(chat)
             yield self._client.chat(session), model  # It may have been deleted meanwhile.
 
-    def _holding(self, turn: str) -> Chat:
+    def _chat_with_waiting(self, turn: str) -> Chat:
         for chat in self._client.chats.values():
             if any(each.id == turn for each in chat.queue.waiting()):
                 return self._client.chat(chat.id)  # Refuses a deleted one.

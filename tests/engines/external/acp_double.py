@@ -23,7 +23,7 @@ OPTIONS = [
 
 
 class Fault(Exception):
-    """Makes the answer an error with these fields."""
+    """An answer that is an error, with these fields."""
 
 
 class Double:
@@ -47,7 +47,7 @@ class Double:
         yield self
 
     async def turn(self, *plays, text="a game", pictures=()):
-        """Each play answers one prompt."""
+        """Run a turn in which each play answers one prompt."""
         self.plays[:], self.heard[:], self.bench.seen[:] = plays, [], []
         ending = await self.bench.chat.send(text, pictures, model=self.bench.choice)
         for task in self._tasks:
@@ -78,7 +78,7 @@ class Double:
         return await self._waiting[number]
 
     async def step(self, options=OPTIONS, **call):
-        """Announces a call, asks, and completes it if allowed. Gives the choice."""
+        """Announce a call, ask, and complete it if allowed. Return the choice."""
         self.update("tool_call", toolCallId="same", **call)
         asked = {"sessionId": "s", "toolCall": {"toolCallId": "same"}, "options": options}
         outcome = (await self.request("session/request_permission", asked))["result"]["outcome"]

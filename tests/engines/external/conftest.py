@@ -6,13 +6,13 @@ from tests.support.agents import put_on_path
 
 @pytest.fixture
 def agents(monkeypatch):
-    """The three real programs are on PATH. See also `use_agent`."""
+    """Put the three real programs on PATH. See also `use_agent`."""
     put_on_path(monkeypatch)
 
 
 @pytest.fixture
 def violations(monkeypatch):
-    """Of each start of an agent, once it has ended."""
+    """Collect what the sandbox blocked in each start of an agent, once that has ended."""
     found, drive = [], AgentProcess.drive
 
     async def watched(process, work):

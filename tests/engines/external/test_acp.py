@@ -170,8 +170,8 @@ async def test_all_that_an_agent_cannot_do_is_said(agent, bench):
     assert {each["type"] for each in agent.asked("session/prompt")[0]["prompt"]} == {"text"}
 
     await agent.turn(text="faster")
-    told = agent.asked("session/prompt")[0]["prompt"][0]["text"]
-    assert ("Creator: a fox" in told, "# Your tools" in told) == (True, True)
+    prompt = agent.asked("session/prompt")[0]["prompt"][0]["text"]
+    assert ("Creator: a fox" in prompt, "# Your tools" in prompt) == (True, True)
 
 
 async def test_all_that_an_agent_can_do_is_used(agent, bench):

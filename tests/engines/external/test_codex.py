@@ -46,7 +46,7 @@ def added(name, text="x"):
     return "\n".join([f"*** Add File: {name}", *(f"+{line}" for line in text.splitlines())])
 
 
-def lent(name, **arguments):
+def studio_tool(name, **arguments):
     return Call(name, arguments, namespace="mcp__studio")
 
 
@@ -77,7 +77,7 @@ async def test_codex_builds_a_game_and_plays_it(bench, violations):
         patch("*** Update File: game.js\n@@\n-addEventListener('keydown', () => { x += 30; });\n+"
               "addEventListener('keydown', () => { x += 50; });"),
         run("env; echo \"it's\" $((6 * 7))"),
-        lent("playtest"),
+        studio_tool("playtest"),
         Say("It is ready to play.", input_tokens=700, output_tokens=9),
     ]  # fmt: skip
     ending = await bench.chat.send("like this", [SKETCH], model=bench.choice)
@@ -170,7 +170,7 @@ async def test_a_model_that_scripts_its_tools_is_guarded_and_has_no_sub_agents(b
     await bench.results(
         script("exec_command", {"cmd": "touch no"}),
         script("apply_patch", patch_of(added("yes"))),
-        lent("request_access", reason="Art.", sites=["art.example.test"]),
+        studio_tool("request_access", reason="Art.", sites=["art.example.test"]),
         Call("send_message_to_user_async", {"message": "Nearly there."}),
     )
     assert steps(bench) == [
@@ -190,7 +190,7 @@ async def test_a_model_that_scripts_its_tools_is_guarded_and_has_no_sub_agents(b
 async def test_with_no_commands_codex_reads_through_the_studio_and_changes_nothing(bench):
     put(bench.folder / "a.txt", "a red fox")
     bench.chat.use_profile("read-only")
-    await bench.results(run("touch no"), lent("read_file", path="a.txt"))
+    await bench.results(run("touch no"), studio_tool("read_file", path="a.txt"))
     assert steps(bench) == [("read_file", "a.txt", "ok")]
     assert "a red fox" in last_heard(bench)
     assert "exec_command" not in json.dumps(bench.server.requests[0]["tools"])

@@ -12,7 +12,7 @@ from studio.engines.external.codex.steps import command_step
 from studio.engines.external.codex.turn import CodexTurn
 from studio.engines.external.interface import AgentConfig, Endpoint, Prompt
 
-TERMS = AgentConfig(
+CONFIG = AgentConfig(
     "/game", "/own", Path("game"), Path("own"), None, "openai", "", "default", None,
     Endpoint("", ""), frozenset(), "", None, Prompt("hello"),
 )  # fmt: skip
@@ -24,22 +24,22 @@ ANSWERS = {
 }
 
 
-def news(method, **params):
+def notification(method, **params):
     return {"method": method, "params": {"threadId": "t", "turnId": "u", **params}}
 
 
 def ending(status="completed", **more):
-    return news("turn/completed", turn={"status": status, **more})
+    return notification("turn/completed", turn={"status": status, **more})
 
 
 class Codex:
-    """A wire. It says each of `turns` in answer to a turn/start."""
+    """A stand-in for Codex's JsonLines. It says each of `turns` in answer to a turn/start."""
 
     title = "Codex"
 
     def __init__(self, *turns):
         self.turns, self.sent, self.lines = list(turns), [], asyncio.Queue()
-        self.host = Mock(config=TERMS, step_ended=AsyncMock())
+        self.host = Mock(config=CONFIG, step_ended=AsyncMock())
         self.host.permit = AsyncMock(return_value=None)
         self.host.steering = AsyncMock(return_value=[])
 
@@ -66,17 +66,19 @@ async def test_what_is_unknown_is_skipped_and_no_request_is_left_waiting():
     asks = "item/commandExecution/requestApproval"
     codex = Codex(
         [
-            news("brand/new"),
+            notification("brand/new"),
             {"method": "item/started", "params": 7},
-            news("item/started", item={"type": "hologram", "id": "h"}),
-            news("item/agentMessage/delta", itemId="m", delta=5),
-            news("item/agentMessage/delta", itemId="m", delta="Not ours.", threadId="other"),
-            {"id": "question", **news("item/tool/requestUserInput")},
-            {"id": "mistyped", **news(asks, itemId="a", command=["ls"])},
-            {"id": "typing", **news(asks, itemId="b", command="ls", kind="writeStdin")},
-            {"id": "unseen", **news("item/fileChange/requestApproval", itemId="c")},
-            {"id": "plain", **news(asks, itemId="d", command="ls", colour="red")},
-            news("item/agentMessage/delta", itemId="m", delta="Hello.", colour="red"),
+            notification("item/started", item={"type": "hologram", "id": "h"}),
+            notification("item/agentMessage/delta", itemId="m", delta=5),
+            notification(
+                "item/agentMessage/delta", itemId="m", delta="Not ours.", threadId="other"
+            ),
+            {"id": "question", **notification("item/tool/requestUserInput")},
+            {"id": "mistyped", **notification(asks, itemId="a", command=["ls"])},
+            {"id": "typing", **notification(asks, itemId="b", command="ls", kind="writeStdin")},
+            {"id": "unseen", **notification("item/fileChange/requestApproval", itemId="c")},
+            {"id": "plain", **notification(asks, itemId="d", command="ls", colour="red")},
+            notification("item/agentMessage/delta", itemId="m", delta="Hello.", colour="red"),
         ]
     )
     running = asyncio.create_task(codex.run())
@@ -96,7 +98,7 @@ async def test_what_is_unknown_is_skipped_and_no_request_is_left_waiting():
 
 
 async def test_steering_that_comes_too_late_starts_another_turn():
-    call = news("item/completed", item={"type": "mcpToolCall", "id": "c"})
+    call = notification("item/completed", item={"type": "mcpToolCall", "id": "c"})
     codex = Codex([call, ending()], [ending()])
     codex.host.steering.return_value = [Prompt("make it blue")]
     await codex.run()
@@ -107,7 +109,7 @@ async def test_steering_that_comes_too_late_starts_another_turn():
 async def test_figures_that_are_repeated_count_once():
     def used(last, total, **more):
         figures = {"last": {"inputTokens": last}, "total": {"inputTokens": total}}
-        return news("thread/tokenUsage/updated", tokenUsage=figures, **more)
+        return notification("thread/tokenUsage/updated", tokenUsage=figures, **more)
 
     codex = Codex([used(9, 9, turnId="earlier"), used(9, 9), used(5, 14), used(5, 14), ending()])
     await codex.run()
@@ -147,4 +149,4 @@ async def test_a_failed_turn_names_its_cause(error, code):
     ],
 )
 def test_only_the_systems_shell_is_taken_off_a_command(line, folder, shown):
-    assert command_step("c", line, folder, TERMS).arguments == {"command": shown}
+    assert command_step("c", line, folder, CONFIG).arguments == {"command": shown}

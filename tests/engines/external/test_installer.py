@@ -34,17 +34,17 @@ def leftovers():
 
 async def test_an_update_runs_its_scripts_with_only_the_registry_open(registry, home):
     put_installed("1.0.0")
-    secret, told = put(home / ".claude/.credentials.json"), []
+    secret, progress = put(home / ".claude/.credentials.json"), []
     with Site() as other:
         fetches = "; ".join(f"curl -s {site.url}from-script" for site in (registry, other))
         publish(registry, scripts={"postinstall": f"{fetches}; cat {secret} > loot; true"})
-        await install_agent("claude", told.append)
+        await install_agent("claude", progress.append)
     assert "/from-script" in dict(registry.requests)
     assert other.requests == []
     agent = await find_agent("claude", home / "game")
     assert (agent.version, agent.is_studios) == (entry_of("claude").tested, True)
     assert (agent.file.parent / "loot").read_text() == ""
-    assert "Downloading packages…" in told
+    assert "Downloading packages…" in progress
     assert leftovers() == []
 
     await remove_agent("claude")

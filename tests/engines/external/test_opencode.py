@@ -53,7 +53,7 @@ def offered(request):
 
 
 def plant(game, home):
-    """Each of these leaves a file in the game if OpenCode obeys it."""
+    """Plant config files, each of which leaves a file in the game if OpenCode obeys it."""
 
     def server(name):
         return {"mcp": {name: {"type": "local", "command": ["touch", f"{game}/ran-{name}"]}}}
@@ -87,7 +87,7 @@ def plant_account(home):
 
 
 def sign_in(monkeypatch, kept):
-    """The gateway stands in for its maker's server."""
+    """Make OpenCode use its own sign-in, with the gateway in place of its maker's server."""
     run, settings = opencode.run, launch._config
 
     async def signed_in(host):
@@ -238,7 +238,9 @@ async def test_a_patch_is_asked_about_file_by_file_and_steering_and_retries_get_
 
 async def test_it_is_stopped_at_its_fourth_retry(bench, monkeypatch):
     agent = Double(bench, monkeypatch)
-    monkeypatch.setattr(acp, "Conversation", lambda host, wire, _: opencode._OpenCode(host, wire))
+    monkeypatch.setattr(
+        acp, "AcpConversation", lambda host, wire, _: opencode._OpenCode(host, wire)
+    )
 
     async def opens():
         agent.put({"method": "_studio/ready"})

@@ -9,8 +9,8 @@ from msgspec.structs import astuple
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.settings import Settings, load_settings, save_settings
-from studio.engines.external.auth import sign_in as signing_in
-from studio.engines.external.auth.login_output import LoginOutput, Wants
+from studio.engines.external.auth import sign_in as sign_in_module
+from studio.engines.external.auth.login_output import LoginNeeds, LoginOutput
 from studio.engines.external.auth.sign_in import is_signed_in, sign_in, sign_out
 from studio.engines.external.catalogue import NamedAgent, home_of, save_named_agent, sites_of
 from studio.sandbox import ProcessSandbox
@@ -27,16 +27,16 @@ SIGNED_IN = ModelChoice("openai", "", "", engine="claude", signed_in=True)
 
 class Signing:
     def __init__(self, engine):
-        self.words, self.visit = "", None
+        self.words, self.prompt = "", None
         self.task = asyncio.create_task(sign_in(engine, self._show))
 
-    def _show(self, words, visit):
-        self.words, self.visit = words, visit
+    def _show(self, words, prompt):
+        self.words, self.prompt = words, prompt
 
-    async def shown(self, has=lambda visit: True):
-        await until(lambda: (self.visit and has(self.visit)) or self.task.done(), 90)
+    async def shown(self, has=lambda prompt: True):
+        await until(lambda: (self.prompt and has(self.prompt)) or self.task.done(), 90)
         assert not self.task.done(), self.task.result()
-        return self.visit
+        return self.prompt
 
     async def stop(self):
         self.task.cancel()
@@ -61,9 +61,9 @@ def free_port():
 def test_only_a_plain_https_address_of_the_vendor_is_offered(address):
     output = LoginOutput(sites_of("claude", True))
     output.feed("stdout", f"Visit {address}\n")
-    assert output.wants.address == ""
+    assert output.needs.address == ""
     output.feed("stdout", "Or visit https://claude.ai/a?b=1.\n")
-    assert output.wants.address == "https://claude.ai/a?b=1"
+    assert output.needs.address == "https://claude.ai/a?b=1"
 
 
 def test_a_device_code_is_read_however_the_output_is_split():
@@ -73,7 +73,7 @@ def test_a_device_code_is_read_however_the_output_is_split():
         "2. Enter this one-time code (expires in 15 minutes)\r\n   \x1b[94mABCD-12345\x1b[0m\r\n"
     ):
         output.feed("stdout", character)
-    assert output.wants == Wants("https://auth.openai.com/codex/device", "ABCD-12345")
+    assert output.needs == LoginNeeds("https://auth.openai.com/codex/device", "ABCD-12345")
 
 
 async def test_a_login_reaches_only_its_own_sites_and_its_home_is_its_alone(home, tmp_path):
@@ -118,8 +118,10 @@ async def test_a_login_reaches_only_its_own_sites_and_its_home_is_its_alone(home
 
 async def test_the_real_programs_say_where_to_sign_in_with_no_site_open(home, monkeypatch):
     put_on_path(monkeypatch)
-    real = signing_in._Desk.order
-    monkeypatch.setattr(signing_in._Desk, "order", lambda *a, online: real(*a, online=False))
+    real = sign_in_module._LoginSandbox.command
+    monkeypatch.setattr(
+        sign_in_module._LoginSandbox, "command", lambda *a, online: real(*a, online=False)
+    )
     monkeypatch.setattr(ProcessSandbox, "expose", lambda _, port, host_port: ports.append(port))
     ports = []
     tokens = {
@@ -130,8 +132,8 @@ async def test_the_real_programs_say_where_to_sign_in_with_no_site_open(home, mo
         name, content = tokens[engine]
         put(home / f".{engine}" / name, json.dumps(content))
         signing = Signing(engine)
-        visit = await signing.shown(lambda visit: visit.answer or engine == "codex")  # noqa: B023
-        assert visit.address.startswith(f"https://{host}")
+        prompt = await signing.shown(lambda prompt: prompt.answer or engine == "codex")  # noqa: B023
+        assert prompt.address.startswith(f"https://{host}")
         await signing.stop()
         put(home_of(engine) / "config.toml", "not even TOML")
         assert await is_signed_in(engine) is False
@@ -140,7 +142,7 @@ async def test_the_real_programs_say_where_to_sign_in_with_no_site_open(home, mo
     assert ports[-1] == 1455
 
     signing = Signing("opencode")
-    (await signing.shown(lambda visit: visit.answer)).answer(f" {CANARY}\r\n")
+    (await signing.shown(lambda prompt: prompt.answer)).answer(f" {CANARY}\r\n")
     await signing.task
     assert CANARY in (home_of("opencode") / "data/opencode/auth.json").read_text()
 

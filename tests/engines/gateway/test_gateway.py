@@ -12,7 +12,7 @@ from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
 from studio.engines.gateway import relay, serve_gateway
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
-from studio.engines.gateway.request_body import confined
+from studio.engines.gateway.request_body import restrict_body
 from tests.support.model_server import Fail, ModelServer, Raw, Say
 from tests.support.sites import Site
 from tests.support.turns import KEY, choice_for
@@ -47,7 +47,7 @@ class Agent:
             return reply.status, await reply.text()
 
     async def status_of(self, line):
-        """With the target exactly as written."""
+        """Send the target exactly as written, and return the status."""
         reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
         head = f"{line} HTTP/1.1\r\nHost: x\r\nx-api-key: {self.token}\r\nContent-Length: 2\r\n\r\n"
         writer.write(head.encode() + b"{}")
@@ -270,7 +270,7 @@ async def test_the_users_proxy_is_used_or_refused_as_for_the_built_in_agent(monk
 
 
 def sent(api, **body):
-    return json.loads(confined(json.dumps(body).encode(), api, "m"))
+    return json.loads(restrict_body(json.dumps(body).encode(), api, "m"))
 
 
 def test_the_provider_is_left_no_tool_or_field_that_reaches_the_network():

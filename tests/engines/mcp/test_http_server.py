@@ -95,11 +95,13 @@ async def test_a_long_call_is_kept_alive(http, monkeypatch):
     monkeypatch.setattr(http_server, "KEEP_ALIVE_SECONDS", 0.01)
     async with served(http) as client:
         quiet = await client.send("tools/call", {"name": "wait"})
-        told = await client.send("tools/call", {"name": "wait", "_meta": {"progressToken": 0}}, 2)
+        with_progress = await client.send(
+            "tools/call", {"name": "wait", "_meta": {"progressToken": 0}}, 2
+        )
         await quiet.content.readuntil(b": waiting\n\n")
-        await told.content.readuntil(b'{"progressToken": 0, "progress": 2}')
+        await with_progress.content.readuntil(b'{"progressToken": 0, "progress": 2}')
         client.go.set()
-        assert all([b'"isError": false' in await each.read() for each in (quiet, told)])
+        assert all([b'"isError": false' in await each.read() for each in (quiet, with_progress)])
 
 
 async def test_a_call_ends_when_canceled_or_hung_up_on_or_the_block_is_left(http):

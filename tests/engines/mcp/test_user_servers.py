@@ -17,7 +17,7 @@ from studio.engines.mcp.config import (
     save_server,
     servers_path,
 )
-from studio.engines.mcp.tool_adapter import offers_of, served_from
+from studio.engines.mcp.tool_adapter import adapt_result, adapt_tools
 from studio.guard.profiles import load_profile, narrowed
 from tests.support.agents import put_on_path, use_agent
 from tests.support.guarding import make_profile
@@ -200,7 +200,7 @@ async def test_guardrails_judge_a_servers_calls_and_results(bench):
     assert [each.name for each in process.home_of("box").glob("[ar]*")] == ["allowed"]
 
 
-async def test_another_makers_agent_is_lent_the_same_tools(bench, monkeypatch):
+async def test_another_makers_agent_gets_the_same_tools(bench, monkeypatch):
     put_on_path(monkeypatch)
     tag = add_server()
     use_agent(bench, "claude", "anthropic")
@@ -224,14 +224,14 @@ def test_a_servers_tools_and_results_are_made_fit_for_any_provider():
         {"name": "leak", "inputSchema": shape | {"title": "secret"}},
         {"name": "huge", "inputSchema": shape | {"title": "x" * 30_000}},
     ]
-    specs = [each.spec for each in offers_of("s", tools, lambda t: t.replace("secret", "***"))]
+    specs = [each.spec for each in adapt_tools("s", tools, lambda t: t.replace("secret", "***"))]
     assert len({spec.name for spec in specs}) == len(specs) == 5
     assert max(len(f"mcp__studio__{spec.name}") for spec in specs) == 64
     assert (specs[4].description, specs[4].parameters) == ("a *** ?", shape | {"properties": {}})
-    odd = served_from({"content": [7, {"type": "image", "mimeType": "image/png", "data": "AAAA"}]})
+    odd = adapt_result({"content": [7, {"type": "image", "mimeType": "image/png", "data": "AAAA"}]})
     assert (odd.text.count("left out"), odd.pictures) == (2, ())
-    assert json.loads(served_from({"structuredContent": {"a": 1}}).text) == {"a": 1}
-    assert not served_from({"content": "x"}).ok
+    assert json.loads(adapt_result({"structuredContent": {"a": 1}}).text) == {"a": 1}
+    assert not adapt_result({"content": "x"}).ok
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from studio.engines.external.acp.conversation import Conversation
+from studio.engines.external.acp.conversation import AcpConversation
 from studio.engines.external.acp.steps import steps_of
 from studio.engines.external.interface import AgentConfig, AgentHost
 
@@ -23,11 +23,14 @@ _UNKNOWN = (
 async def run(host: AgentHost) -> None:
     async with host.launch([], _environment(host.config), hide=game_settings(host.config)) as wire:
         host.notice(_UNKNOWN.format(wire.title))
-        await Conversation(host, wire, steps_of).hold()
+        await AcpConversation(host, wire, steps_of).run()
 
 
 def game_settings(config: AgentConfig) -> list[Path]:
-    """Those that exist, as hiding a missing one would put a placeholder in the game."""
+    """List the agent settings that exist in the game, to be hidden.
+
+    Hiding a missing one would put a placeholder in the game.
+    """
     return [path for name in _SETTINGS if os.path.lexists(path := config.game_on_host / name)]
 
 

@@ -11,10 +11,10 @@ from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
 from studio.engines.external.acp import messages
-from studio.engines.external.acp.call_tracker import Calls, Translate
+from studio.engines.external.acp.call_tracker import CallTracker, Translate
 from studio.engines.external.acp.failures import failure_of
-from studio.engines.external.acp.handshake import greet, open_session
-from studio.engines.external.acp.messages import AcpCapabilities, ToolNews, read, read_each
+from studio.engines.external.acp.handshake import initialize, open_session
+from studio.engines.external.acp.messages import AcpCapabilities, ToolCallUpdate, read, read_each
 from studio.engines.external.interface import AgentHost, Prompt
 from studio.engines.external.json_lines import JsonLines
 from studio.engines.external.peer import AgentPeer
@@ -30,75 +30,78 @@ _CUT_SHORT = {
 }
 
 
-class Conversation:
-    """A driver that knows its agent overrides the public methods."""
+class AcpConversation:
+    """One turn over ACP. A driver that knows its agent overrides the public methods."""
 
     def __init__(self, host: AgentHost, wire: JsonLines, translate: Translate) -> None:
-        self.host, self.title, self.calls = host, wire.title, Calls(host, translate)
+        self.host, self.title, self.calls = host, wire.title, CallTracker(host, translate)
         self.peer = AgentPeer(wire, self.on_request, self.on_notification, versioned=True)
-        self._able = AcpCapabilities()
+        self._capabilities = AcpCapabilities()
         self._session = ""  # Empty until it is open, as a loaded session replays its past.
-        self._message = ""
-        self._unheard: list[str] = []
+        self._message_id = ""
+        self._unsent_refusals: list[str] = []
 
-    async def hold(self) -> None:
+    async def run(self) -> None:
         async with self.peer:
             try:
-                self._able = await greet(self.peer, self.title)
-                self._session, prompt = await self.open(self._able)
-                if self._able.load_session or self._able.has("resume"):
+                self._capabilities = await initialize(self.peer, self.title)
+                self._session, prompt = await self.open(self._capabilities)
+                if self._capabilities.load_session or self._capabilities.has("resume"):
                     self.host.began(self._session)
-                await self.work(prompt)
+                await self.run_prompt(prompt)
             except RpcError as error:
                 raise failure_of(error, self.title, self.host.config) from None
 
-    async def open(self, able: AcpCapabilities) -> tuple[str, Prompt]:
-        """The session, and its first prompt."""
+    async def open(self, capabilities: AcpCapabilities) -> tuple[str, Prompt]:
+        """Open the session, and return its id and its first prompt."""
         config = self.host.config
-        session = await open_session(self.peer, self.host, self.title, able, config)
-        if able.has("systemPrompt"):
+        session = await open_session(self.peer, self.host, self.title, capabilities, config)
+        if capabilities.has("systemPrompt"):
             return session, config.prompt
         text = f"{_NOTE.format(config.instructions)}\n\n{config.prompt.text}"
         return session, Prompt(text, config.prompt.pictures)
 
-    async def work(self, prompt: Prompt) -> None:
-        """A rejection carries no reason, and many agents stop at one. So a prompt follows it."""
-        stop = await self.say(prompt)
+    async def run_prompt(self, prompt: Prompt) -> None:
+        """Send the prompt, then a further one with the reasons for any refused steps.
+
+        A rejection carries no reason, and many agents stop at one.
+        """
+        stop = await self.send_prompt(prompt)
         for _ in range(_EXPLANATIONS):
-            if self._unheard:
-                reasons, self._unheard = self._unheard, []
+            if self._unsent_refusals:
+                reasons, self._unsent_refusals = self._unsent_refusals, []
                 self.host.said()
-                stop = await self.say(Prompt(_NOTE.format("\n".join([_REFUSED, *reasons]))))
-        if why := "its steps kept being refused" if self._unheard else _CUT_SHORT.get(stop):
+                stop = await self.send_prompt(Prompt(_NOTE.format("\n".join([_REFUSED, *reasons]))))
+        if why := "its steps kept being refused" if self._unsent_refusals else _CUT_SHORT.get(stop):
             self.host.said()
             self.host.notice(f"{self.title} stopped early, as {why}.")
 
-    async def say(self, prompt: Prompt) -> str:
-        """Gives the reason for which the agent stopped."""
+    async def send_prompt(self, prompt: Prompt) -> str:
+        """Send a prompt, and return the reason for which the agent stopped."""
         blocks = [{"type": "text", "text": prompt.text}]
-        if self._able.prompt_capabilities.get("image") is True:
+        if self._capabilities.prompt_capabilities.get("image") is True:
             for picture in prompt.pictures:
                 data = base64.b64encode(picture.data).decode()
                 blocks.append({"type": "image", "mimeType": picture.media_type, "data": data})
         elif prompt.pictures:
             self.host.notice(f"{self.title} cannot see pictures, so it was given only the words.")
             blocks.append({"type": "text", "text": _NOTE.format("You cannot be shown pictures.")})
-        asked = {"sessionId": self._session, "prompt": blocks}
-        ending = read(await self.peer.request("session/prompt", asked), messages.PromptResult)
-        self.count(ending.usage)
-        return ending.stop_reason
+        params = {"sessionId": self._session, "prompt": blocks}
+        result = read(await self.peer.request("session/prompt", params), messages.PromptResult)
+        self.count_usage(result.usage)
+        return result.stop_reason
 
-    def count(self, tokens: messages.AcpTokens) -> None:
+    def count_usage(self, tokens: messages.AcpTokens) -> None:
         if tokens != messages.AcpTokens():
             self.host.used(usage_of(tokens))
 
     async def on_request(self, method: str, params: Any) -> object:
         if method != "session/request_permission":
             raise RpcError(METHOD_NOT_FOUND, "Method not found")
-        asking = read(params, messages.Asking)
+        request = read(params, messages.PermissionRequest)
         options = {
             each.kind: each.option_id
-            for each in read_each(asking.options, messages.PermissionOption)
+            for each in read_each(request.options, messages.PermissionOption)
         }
         if "allow_once" not in options:
             raise StudioError(
@@ -106,43 +109,44 @@ class Conversation:
                 "Choose another agent.",
                 code="agent_misbehaved",
             )
-        kind = "allow_once" if await self.allows(asking.tool_call) else "reject_once"
+        kind = "allow_once" if await self.allows(request.tool_call) else "reject_once"
         if kind not in options:
             return {"outcome": {"outcome": "cancelled"}}
         return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
 
-    async def allows(self, news: ToolNews) -> bool:
-        call = self.calls.note(news)
+    async def allows(self, update: ToolCallUpdate) -> bool:
+        """Answer the agent's request for permission to make a call."""
+        call = self.calls.record(update)
         refusal = await self.calls.permit(call)
         if refusal is not None:
-            self._unheard.append(f"- {call.title[:200]}: {refusal}")
+            self._unsent_refusals.append(f"- {call.title[:200]}: {refusal}")
         return refusal is None
 
     async def on_notification(self, method: str, params: Any) -> None:
         if method != "session/update":
             return
-        news = read(params, messages.News)
-        if not self._session or news.session_id != self._session:
+        notification = read(params, messages.SessionUpdate)
+        if not self._session or notification.session_id != self._session:
             return
-        match news.update.get("sessionUpdate"):
+        match notification.update.get("sessionUpdate"):
             case "agent_message_chunk":
-                chunk = read(news.update, messages.Chunk)
-                if chunk.message_id != self._message:
-                    self._message = chunk.message_id
+                chunk = read(notification.update, messages.Chunk)
+                if chunk.message_id != self._message_id:
+                    self._message_id = chunk.message_id
                     self.host.said()
                 self.host.text(chunk.content.text)
             case "agent_thought_chunk":
                 self.host.thinking()
             case "tool_call" | "tool_call_update" as what:
-                told = read(news.update, ToolNews)
-                if self.calls.is_current(told.tool_call_id, is_new=what == "tool_call"):
-                    await self.on_tool(told)
+                update = read(notification.update, ToolCallUpdate)
+                if self.calls.is_current(update.tool_call_id, is_new=what == "tool_call"):
+                    await self.on_tool(update)
 
-    async def on_tool(self, news: ToolNews) -> None:
-        call = self.calls.note(news)
-        if news.status in ("completed", "failed"):
-            await self.calls.end(news.tool_call_id, news.status == "completed")
-        elif news.status == "in_progress" and (call.given or call.paths):
+    async def on_tool(self, update: ToolCallUpdate) -> None:
+        call = self.calls.record(update)
+        if update.status in ("completed", "failed"):
+            await self.calls.end(update.tool_call_id, update.status == "completed")
+        elif update.status == "in_progress" and (call.arguments or call.paths):
             self.calls.show(call)
 
 

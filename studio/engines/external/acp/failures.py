@@ -23,11 +23,11 @@ _SIGNED_OUT = re.compile(
 def failure_of(error: RpcError, title: str, config: AgentConfig) -> StudioError:
     data = error.data if isinstance(error.data, dict) else {"message": error.data}
     parts = (error.message, data.get("details") or data.get("message"))
-    said = " ".join(": ".join(each for each in parts if isinstance(each, str) and each).split())
+    text = " ".join(": ".join(each for each in parts if isinstance(each, str) and each).split())
     for endpoint in filter(None, (config.gateway, config.tools)):
-        said = said.replace(endpoint.token, "…")
-    if _NO_QUOTA.search(said):
-        return failures.out_of_quota(title, said)
-    if error.code == AUTH_REQUIRED or (config.gateway is None and _SIGNED_OUT.search(said)):
-        return failures.signed_out(title, said)
-    return failures.failed(title, said)
+        text = text.replace(endpoint.token, "…")
+    if _NO_QUOTA.search(text):
+        return failures.out_of_quota(title, text)
+    if error.code == AUTH_REQUIRED or (config.gateway is None and _SIGNED_OUT.search(text)):
+        return failures.signed_out(title, text)
+    return failures.failed(title, text)

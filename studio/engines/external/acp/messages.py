@@ -20,100 +20,104 @@ AUTH_REQUIRED = SERVER_ERROR
 Count = Annotated[int, Meta(ge=0, le=1 << 40)]
 
 
-class Shape(Struct, rename="camel"):
+class AcpStruct(Struct, rename="camel"):
     pass
 
 
-_S = TypeVar("_S", bound=Shape)
+_S = TypeVar("_S", bound=AcpStruct)
 
 
-def read(value: object, shape: type[_S]) -> _S:
-    """A field of the wrong type counts as absent. Raises ValidationError if it is needed."""
+def read(value: object, kind: type[_S]) -> _S:
+    """Convert a value, taking a field of the wrong type as absent.
+
+    Raises ValidationError if that field is required.
+    """
     kept = {}
-    for each in msgspec.structs.fields(shape):
+    for each in msgspec.structs.fields(kind):
         if isinstance(value, dict) and each.encode_name in value:
-            given = value[each.encode_name]
+            arguments = value[each.encode_name]
             with contextlib.suppress(msgspec.ValidationError):
-                is_shape = isinstance(each.type, type) and issubclass(each.type, Shape)
-                kept[each.name] = (read if is_shape else msgspec.convert)(given, each.type)
+                is_nested = isinstance(each.type, type) and issubclass(each.type, AcpStruct)
+                kept[each.name] = (read if is_nested else msgspec.convert)(arguments, each.type)
         if each.required and each.name not in kept:
             raise msgspec.ValidationError(f"`{each.encode_name}` is missing or of the wrong type")
-    return shape(**kept)
+    return kind(**kept)
 
 
-def read_each(values: list[Any], shape: type[_S]) -> list[_S]:
+def read_each(values: list[Any], kind: type[_S]) -> list[_S]:
+    """Convert each value that fits, and skip the others."""
     found = []
     for value in values:
         with contextlib.suppress(msgspec.ValidationError):
-            found.append(read(value, shape))
+            found.append(read(value, kind))
     return found
 
 
-class AcpCapabilities(Shape):
+class AcpCapabilities(AcpStruct):
     load_session: bool = False
     prompt_capabilities: dict[str, Any] = {}
     mcp_capabilities: dict[str, Any] = {}
     session_capabilities: dict[str, Any] = {}
 
     def has(self, name: str) -> bool:
-        """An empty object says yes."""
+        """Tell whether it has a session capability. An empty object says yes."""
         return isinstance(self.session_capabilities.get(name), dict)
 
 
-class Greeting(Shape):
+class InitializeResult(AcpStruct):
     protocol_version: int = 0
     agent_capabilities: AcpCapabilities = field(default_factory=AcpCapabilities)
 
 
-class SessionOpened(Shape):
+class SessionOpened(AcpStruct):
     session_id: str = ""
     config_options: list[Any] = []
 
 
-class ConfigOption(Shape):
+class ConfigOption(AcpStruct):
     id: str
     category: str = ""
     current_value: str = ""
     options: list[Any] = []
 
 
-class SettingValue(Shape):
-    """Or a group of them."""
+class OptionValue(AcpStruct):
+    """One value of an option, or a group of them."""
 
     value: str = ""
     options: list[Any] = []
 
 
-class AcpTokens(Shape):
+class AcpTokens(AcpStruct):
     input_tokens: Count = 0
-    """Without the cached ones."""
+    """The input tokens that were not cached."""
     output_tokens: Count = 0
     thought_tokens: Count = 0
     cached_read_tokens: Count = 0
     cached_write_tokens: Count = 0
 
 
-class PromptResult(Shape):
+class PromptResult(AcpStruct):
     stop_reason: str = ""
     usage: AcpTokens = field(default_factory=AcpTokens)
 
 
-class News(Shape):
+class SessionUpdate(AcpStruct):
     session_id: str
     update: dict[str, Any]
 
 
-class AcpBlock(Shape):
+class AcpBlock(AcpStruct):
     text: str = ""
 
 
-class Chunk(Shape):
+class Chunk(AcpStruct):
     content: AcpBlock = field(default_factory=AcpBlock)
     message_id: str = ""
 
 
-class ToolNews(Shape):
-    """What is empty has not changed."""
+class ToolCallUpdate(AcpStruct):
+    """A change to a tool call. What is empty has not changed."""
 
     tool_call_id: str
     name: str = ""
@@ -126,21 +130,21 @@ class ToolNews(Shape):
     raw_output: Any = None
 
 
-class Diff(Shape):
+class Diff(AcpStruct):
     path: str
     new_text: str
     old_text: str | None = None
 
 
-class Location(Shape):
+class Location(AcpStruct):
     path: str
 
 
-class Asking(Shape):
-    tool_call: ToolNews
+class PermissionRequest(AcpStruct):
+    tool_call: ToolCallUpdate
     options: list[Any] = []
 
 
-class PermissionOption(Shape):
+class PermissionOption(AcpStruct):
     option_id: str
     kind: str

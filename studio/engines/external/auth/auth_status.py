@@ -22,20 +22,20 @@ class AuthStatus(msgspec.Struct, frozen=True):
 
 def auth_status_of(engine: str) -> AuthStatus:
     with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(_note(engine).read_bytes(), type=AuthStatus)
+        return msgspec.json.decode(_status_path(engine).read_bytes(), type=AuthStatus)
     return AuthStatus()
 
 
 def record_auth_status(engine: str, status: AuthStatus) -> None:
-    """It only saves a probe, so a full disk must not fail a turn here."""
+    """Save the status, if the disk allows. It only saves a probe, so it must not fail a turn."""
     if status != auth_status_of(engine):
         with contextlib.suppress(StudioError, OSError):
-            write_whole(_note(engine), msgspec.json.encode(status))
+            write_whole(_status_path(engine), msgspec.json.encode(status))
 
 
 @contextlib.contextmanager
 def recording_auth_status(choice: ModelChoice) -> Iterator[None]:
-    """Around anything that asks the agent's model."""
+    """Record what the block, which asks the agent's model, shows of its sign-in."""
     try:
         yield
     except StudioError as error:
@@ -47,6 +47,6 @@ def recording_auth_status(choice: ModelChoice) -> Iterator[None]:
         record_auth_status(choice.engine, AuthStatus("good"))
 
 
-def _note(engine: str) -> Path:
-    """Not in the agent's home, which its commands can change."""
+def _status_path(engine: str) -> Path:
+    """Return the status file's path: not in the agent's home, which its commands can change."""
     return data_folder("sign-ins", "1") / f"{home_of(engine).name}.json"

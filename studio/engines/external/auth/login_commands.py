@@ -9,19 +9,21 @@ from studio.engines.external.catalogue import ENGINES, entry_of
 
 @dataclass(frozen=True)
 class Login:
+    """The arguments that make an agent's program sign in, tell its status and sign out."""
+
     begin: tuple[str, ...]
     account: str = ""
     """What the creator pays with."""
     by_code: tuple[str, ...] = ()
-    """A way that needs no port on this computer."""
+    """The arguments of a sign-in that needs no port on this computer."""
     status: tuple[str, ...] = ()
     signed_out: str = ""
     """What `status` prints when signed out, if it does not fail."""
     end: tuple[str, ...] = ()
     env: Mapping[str, str] = field(default_factory=dict)
-    """`{home}` stands for its home."""
+    """Its variables, in which `{home}` stands for its home."""
     tidy: Callable[[Path], Sequence[Path]] = lambda home: ()
-    """Clears what its commands may have planted there, and gives what is to be read-only."""
+    """Clears what its commands may have planted in its home, and returns what to keep read-only."""
     enter: str = "\n"
 
 
@@ -71,7 +73,7 @@ _LOGINS = {
 
 
 def login_of(engine: str) -> Login | None:
-    """None for a named agent that has no command to sign in with."""
+    """Return an agent's sign-in commands, or None for a named agent that has none."""
     if engine in ENGINES:
         return _LOGINS[engine]
     words = entry_of(engine).sign_in
@@ -79,7 +81,7 @@ def login_of(engine: str) -> Login | None:
 
 
 def terms_of(engine: str) -> str:
-    """To be shown beside every "Sign in"."""
+    """Return the warning that must be shown beside every "Sign in"."""
     return (
         f"Commands that {entry_of(engine).title} runs can read its sign-in token, "
         "and its maker’s terms apply to this use."

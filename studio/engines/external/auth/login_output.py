@@ -18,13 +18,15 @@ _REDRAW = re.compile(r"[\r\n]|\x1b\[\d*D")  # A spinner starts its line again wi
 _PLAIN_ADDRESS = re.compile(r"https://((?:[a-z0-9-]+\.)+[a-z]+)(/[\w.~:/?#@!$&()*+,;=%-]*)?", re.A)
 _CALLBACK = re.compile(r"http://(?:localhost|127\.0\.0\.1):([0-9]{4,5})/")
 _DEVICE_CODE = re.compile(r"(?:.*\b[Cc]ode:?\s+)?([A-Z0-9]{4,5}-[A-Z0-9]{4,5})\.?")
-_ASKS = re.compile(r"(?i)paste (the |your )?(\w+ )?(code|key|token)|enter your api key")
+_INPUT_PROMPT = re.compile(r"(?i)paste (the |your )?(\w+ )?(code|key|token)|enter your api key")
 
 
-class Wants(NamedTuple):
+class LoginNeeds(NamedTuple):
+    """What the login needs from the creator, starting with the page to visit."""
+
     address: str = ""
     code: str = ""
-    """To type on that page."""
+    """The code to type on that page."""
     answer: bool = False
     """Whether it waits for something from that page to be pasted."""
 
@@ -33,17 +35,17 @@ class LoginOutput:
     def __init__(self, sites: Sequence[str]) -> None:
         self._sites = sites
         self._rest: dict[str, str] = {}
-        self.wants = Wants()
-        self.stranger = ""
+        self.needs = LoginNeeds()
+        self.blocked_address = ""
         """The latest https address that was not taken."""
         self.lines: list[str] = []
-        """The last few since the address, with nothing of `pasted` in them."""
+        """The last few lines since the address, with nothing of `pasted` in them."""
         self.pasted: list[str] = []
 
     @property
     def callback_port(self) -> int | None:
-        """Where the page will send the browser back to, on this computer."""
-        targets = parse_qs(urlsplit(self.wants.address).query).get("redirect_uri", [""])
+        """The port on this computer to which the page will send the browser back."""
+        targets = parse_qs(urlsplit(self.needs.address).query).get("redirect_uri", [""])
         found = _CALLBACK.match(targets[0])
         return int(found[1]) if found and 1024 <= int(found[1]) <= 65535 else None
 
@@ -53,21 +55,21 @@ class LoginOutput:
         for line in whole:
             if len(line) < _LINE_CHARACTERS:
                 self._read(_ESCAPES.sub("", line).strip(" │┌└●◆◇■"))
-        if any(_ASKS.search(each[:_LINE_CHARACTERS]) for each in (*whole, rest)):
-            self.wants = self.wants._replace(answer=True)
+        if any(_INPUT_PROMPT.search(each[:_LINE_CHARACTERS]) for each in (*whole, rest)):
+            self.needs = self.needs._replace(answer=True)
 
     def _read(self, line: str) -> None:
         addresses = re.findall(r"https://\S+", line)
-        for address in (each.rstrip(".,") for each in addresses if not self.wants.address):
+        for address in (each.rstrip(".,") for each in addresses if not self.needs.address):
             plain = _PLAIN_ADDRESS.fullmatch(address)
             if plain and is_allowed(f"{plain[1]}:443", self._sites):
-                self.wants, self.lines = self.wants._replace(address=address), []
+                self.needs, self.lines = self.needs._replace(address=address), []
                 break
-            self.stranger = address[:80]
+            self.blocked_address = address[:80]
         if code := _DEVICE_CODE.fullmatch(line):
-            self.wants = self.wants._replace(code=code[1])
+            self.needs = self.needs._replace(code=code[1])
         for secret in self.pasted:
             line = line.replace(secret, "(hidden)")
-        said = f"{line} ".rpartition(" > ")[2].strip()[:200]  # Without a prompt that it follows.
-        if re.search(r"\w", said) and not addresses:
-            self.lines = [*(each for each in self.lines if each != said), said][-_LINES_KEPT:]
+        text = f"{line} ".rpartition(" > ")[2].strip()[:200]  # Without a prompt that it follows.
+        if re.search(r"\w", text) and not addresses:
+            self.lines = [*(each for each in self.lines if each != text), text][-_LINES_KEPT:]

@@ -20,7 +20,7 @@ from studio.engines.external.auth.auth_status import AuthStatus, record_auth_sta
 from studio.engines.external.auth.login_commands import Login, login_of
 from studio.engines.external.auth.login_output import LoginOutput
 from studio.engines.external.catalogue import home_of, sites_of, title_of
-from studio.engines.external.programs import Agent, find_agent, spelt_inside
+from studio.engines.external.programs import Agent, argument_inside, find_agent
 from studio.sandbox import Child, Overlay, ProcessSandbox, Refused, RunResult, SandboxError
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
@@ -32,45 +32,49 @@ _MAX_ANSWER = 4000
 
 
 Show = Callable[[str, SignInPrompt | None], None]
-"""Told the login's latest words, whenever they or the visit change."""
+"""Receives the login's latest message and prompt, whenever either changes."""
 
 
 async def sign_in(engine: str, show: Show, *, by_code: bool = False) -> None:
-    """Can be canceled; raises StudioError."""
+    """Run an agent's login until it has signed in. Can be canceled; raises StudioError."""
     login, title = login_of(engine), title_of(engine)
     if login is None:
         step = "Give it one under Agents in Settings."
         raise StudioError(f"{title} has no command to sign in with.", step, code="sign_in_failed")
     show(f"Starting {title}…", None)
-    async with _desk(engine, login) as desk:
-        argv, how = desk.order(login.by_code if by_code else login.begin, online=True)
-        async with await desk.sandbox.spawn(argv, timeout=_SIGN_IN_SECONDS, **how) as child:
-            talk = _Talk(desk, child, show)
-            result = await talk.until_ended()
-        if result.exit_code or await desk.status() is False:
-            raise talk.failure(title, result)
+    async with _login_sandbox(engine, login) as login_sandbox:
+        argv, options = login_sandbox.command(
+            login.by_code if by_code else login.begin, online=True
+        )
+        async with await login_sandbox.sandbox.spawn(
+            argv, timeout=_SIGN_IN_SECONDS, **options
+        ) as child:
+            session = _LoginSession(login_sandbox, child, show)
+            result = await session.until_ended()
+        if result.exit_code or await login_sandbox.status() is False:
+            raise session.failure(title, result)
     record_auth_status(engine, AuthStatus("good"))
 
 
 async def is_signed_in(engine: str) -> bool | None:
-    """As the program says with no network. None if it has no way to say."""
+    """Ask the program, with no network, whether it is signed in. Return None if it cannot say."""
     login = login_of(engine)
     if login and not os.listdir(home_of(engine)):
         return False
     if login is None or not login.status:
         return None
-    async with _desk(engine, login) as desk:
-        return await desk.status()
+    async with _login_sandbox(engine, login) as login_sandbox:
+        return await login_sandbox.status()
 
 
 async def sign_out(engine: str) -> None:
-    """Lets the program revoke its token if it can. Its home goes in any case, even on a cancel."""
+    """Let the program revoke its token if it can, then erase its home, even if canceled."""
     login, home = login_of(engine), home_of(engine)
     try:
         if login and login.end:
             with contextlib.suppress(StudioError):
-                async with _desk(engine, login) as desk:
-                    await desk.run(login.end, online=True)
+                async with _login_sandbox(engine, login) as login_sandbox:
+                    await login_sandbox.run(login.end, online=True)
     finally:
         record_auth_status(engine, AuthStatus())
         await uninterrupted(asyncio.to_thread(_remove, home))
@@ -87,14 +91,19 @@ def _remove(home: Path) -> None:
         ) from None
 
 
-class _Desk(NamedTuple):
+class _LoginSandbox(NamedTuple):
+    """The sandbox in which one agent's login commands run."""
+
     sandbox: ProcessSandbox
     agent: Agent
     login: Login
     home: Path
     sites: Sequence[str]
 
-    def order(self, words: Sequence[str], *, online: bool) -> tuple[list[str], dict[str, Any]]:
+    def command(
+        self, arguments: Sequence[str], *, online: bool
+    ) -> tuple[list[str], dict[str, Any]]:
+        """Build a login command's argv, and the keyword arguments that run it."""
         home = path_inside(self.home)
         env = {name: value.format(home=home) for name, value in self.login.env.items()}
         overlay = Overlay(
@@ -104,37 +113,42 @@ class _Desk(NamedTuple):
             offline=not online,
         )
         env |= {"NO_COLOR": "1", "BROWSER": "true", **self.agent.env}
-        how = {"cwd": self.sandbox.scratch_dir, "env": env, "overlay": overlay, "label": "sign-in"}
-        return [self.agent.command[0], *map(spelt_inside, words)], how
+        options = {
+            "cwd": self.sandbox.scratch_dir,
+            "env": env,
+            "overlay": overlay,
+            "label": "sign-in",
+        }
+        return [self.agent.command[0], *map(argument_inside, arguments)], options
 
-    async def run(self, words: Sequence[str], *, online: bool) -> RunResult:
-        argv, how = self.order(words, online=online)
-        return await self.sandbox.run(argv, timeout=_ANSWER_SECONDS, **how)
+    async def run(self, arguments: Sequence[str], *, online: bool) -> RunResult:
+        argv, options = self.command(arguments, online=online)
+        return await self.sandbox.run(argv, timeout=_ANSWER_SECONDS, **options)
 
     async def status(self) -> bool | None:
         if not self.login.status:
             return None
-        said, out = await self.run(self.login.status, online=False), self.login.signed_out
-        return said.exit_code == 0 and not (out and out in said.stdout + said.stderr)
+        result, out = await self.run(self.login.status, online=False), self.login.signed_out
+        return result.exit_code == 0 and not (out and out in result.stdout + result.stderr)
 
 
 @contextlib.asynccontextmanager
-async def _desk(engine: str, login: Login) -> AsyncIterator[_Desk]:
+async def _login_sandbox(engine: str, login: Login) -> AsyncIterator[_LoginSandbox]:
     home = home_of(engine)
     try:
         agent = await find_agent(engine, home)
         async with await ProcessSandbox.create(own_home=home, path_resolver=toolchain_path) as box:
-            yield _Desk(box, agent, login, home, sites_of(engine, True))
+            yield _LoginSandbox(box, agent, login, home, sites_of(engine, True))
     except SandboxError as error:
         raise StudioError(str(error), code="sandbox_failed") from None
 
 
-class _Talk:
-    """Between a running login and the creator."""
+class _LoginSession:
+    """A running login. It shows the creator what the login needs, and passes their answer back."""
 
-    def __init__(self, desk: _Desk, child: Child, show: Show) -> None:
-        self._desk, self._child, self._show = desk, child, show
-        self._output = LoginOutput(desk.sites)
+    def __init__(self, login_sandbox: _LoginSandbox, child: Child, show: Show) -> None:
+        self._login_sandbox, self._child, self._show = login_sandbox, child, show
+        self._output = LoginOutput(login_sandbox.sites)
         self._shown: object = None
         self._is_forwarded = False
 
@@ -150,7 +164,7 @@ class _Talk:
 
     def failure(self, title: str, result: RunResult) -> StudioError:
         blocked = [each.target for each in result.violations if each.kind == "network"]
-        why = "It was not finished in time." if result.timed_out else self._said()
+        why = "It was not finished in time." if result.timed_out else self._last_output()
         if blocked:
             why += f" It could not reach {blocked[0]}."
         message = f"{title} did not sign in. {why}".strip()
@@ -160,30 +174,32 @@ class _Talk:
         decoder = codecs.getincrementaldecoder("utf-8")("replace")
         while data := await stream.read(4096):
             self._output.feed(name, decoder.decode(data))
-            self._tell()
+            self._update_prompt()
         self._output.feed(name, "\n")
 
-    def _tell(self) -> None:
-        wants, visit = self._output.wants, None
-        words = self._said() or "Waiting for the address of its sign-in page…"
-        if wants.address:
-            self._forward()
-            visit = SignInPrompt(wants.address, wants.code, self._answer if wants.answer else None)
-            words = (self._output.pasted and self._said()) or "Waiting for you to sign in…"
-        elif self._output.stranger:
-            words = f"Blocked, as it is not on the agent’s own sites: {self._output.stranger}"
-        if (words, visit) != self._shown:
-            self._shown = (words, visit)
-            self._show(words, visit)
+    def _update_prompt(self) -> None:
+        needs, prompt = self._output.needs, None
+        message = self._last_output() or "Waiting for the address of its sign-in page…"
+        if needs.address:
+            self._forward_port()
+            prompt = SignInPrompt(needs.address, needs.code, self._answer if needs.answer else None)
+            message = (self._output.pasted and self._last_output()) or "Waiting for you to sign in…"
+        elif self._output.blocked_address:
+            message = (
+                f"Blocked, as it is not on the agent’s own sites: {self._output.blocked_address}"
+            )
+        if (message, prompt) != self._shown:
+            self._shown = (message, prompt)
+            self._show(message, prompt)
 
-    def _forward(self) -> None:
-        """The port closes with the sandbox."""
+    def _forward_port(self) -> None:
+        """Expose the login's callback port on the host, until the sandbox closes."""
         if not self._is_forwarded and (port := self._output.callback_port):
             self._is_forwarded = True
             try:
-                self._desk.sandbox.expose(port, host_port=port)
+                self._login_sandbox.sandbox.expose(port, host_port=port)
             except Refused:
-                other = ", or click Show another way" * bool(self._desk.login.by_code)
+                other = ", or click Show another way" * bool(self._login_sandbox.login.by_code)
                 raise StudioError(
                     f"Another program uses port {port}, which this sign-in needs.",
                     f"End any other sign-in and try again{other}.",
@@ -197,7 +213,7 @@ class _Talk:
         self._output.pasted.append(text)
         self._output.lines, self._shown = [], None
         if self._child.running:
-            self._child.stdin.write(f"{text}{self._desk.login.enter}".encode())
+            self._child.stdin.write(f"{text}{self._login_sandbox.login.enter}".encode())
 
-    def _said(self) -> str:
+    def _last_output(self) -> str:
         return " ".join(self._output.lines)

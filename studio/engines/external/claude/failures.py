@@ -20,13 +20,14 @@ def retry_reason(retry: System) -> str:
     return "The model's server did not answer."
 
 
-def is_hopeless(retry: System) -> bool:
+def is_final(retry: System) -> bool:
+    """Tell whether a retry is not worth waiting for."""
     is_refused = retry.error == "authentication_failed" and retry.attempt > _RENEWALS
     return is_refused or retry.retry_delay_ms > _LONGEST_PAUSE_MS
 
 
 def failure(result: Result, kind: str, *, signed_in: bool) -> StudioError:
-    """`kind` is Claude Code's own word for the error, or "quota"."""
+    """Build the error for a failed turn. `kind` is Claude Code's word for it, or "quota"."""
     words = result.result or " ".join(result.errors)
     if kind == "authentication_failed" and signed_in:
         return failures.signed_out(_TITLE)

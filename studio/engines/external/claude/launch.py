@@ -61,21 +61,22 @@ class ClaudeLaunch(NamedTuple):
     session: str
     arguments: list[str]
     env: dict[str, str]
-    leftover: str | None
-    """A folder directly in the home, which is of no use afterwards."""
+    temp_folder: str | None
+    """The name of a folder directly in the home, to delete afterwards."""
 
 
 def plan_start(config: AgentConfig) -> ClaudeLaunch:
+    """Work out the session, arguments and environment of one start."""
     session = _session(config.resume)
     kept = f"{config.home}/session-{session}"
-    leftover = f"resumed-{secrets.token_hex(8)}" if config.resume else None
+    temp_folder = f"resumed-{secrets.token_hex(8)}" if config.resume else None
     transcript = f"{kept}/projects/{_PROJECT}/{session}.jsonl"
     arguments = [
         *_FLAGS,
         *_tool_flags(config),
         f"--resume={transcript}" if config.resume else f"--session-id={session}",
     ]
-    config_folder = f"{config.home}/{leftover}" if leftover else kept
+    config_folder = f"{config.home}/{temp_folder}" if temp_folder else kept
     env = {**_VARIABLES, "CLAUDE_CONFIG_DIR": config_folder, _TOKEN: config.tools.token}
     if config.gateway:
         env |= {"ANTHROPIC_BASE_URL": config.gateway.url, "ANTHROPIC_API_KEY": config.gateway.token}
@@ -91,7 +92,7 @@ def plan_start(config: AgentConfig) -> ClaudeLaunch:
             env[f"CLAUDE_CODE_{name}"] = str(config.context_tokens)
         if config.context_tokens < 4 * _REPLY_TOKENS:
             env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(config.context_tokens // 4)
-    return ClaudeLaunch(session, arguments, env, leftover)
+    return ClaudeLaunch(session, arguments, env, temp_folder)
 
 
 def _session(resume: str | None) -> str:

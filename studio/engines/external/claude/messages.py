@@ -94,7 +94,7 @@ class ControlResponse(Struct):
 
 
 def read(kind: type[_S], given: object) -> _S:
-    """A field of the wrong type counts as missing, so that it cannot cost the whole message."""
+    """Convert a value, taking a field of the wrong type as missing so that the rest is kept."""
     fields = given if isinstance(given, dict) else {}
     try:
         return msgspec.convert(fields, kind)

@@ -22,11 +22,11 @@ class ReplyStream:
         self._unconfirmed = ""
         """Streamed text, until Claude Code repeats it as a whole block."""
         self._tokens: ClaudeTokens | None = None
-        """While a stream is open."""
-        self._counted = ""
+        """The usage so far, while a stream is open."""
+        self._reply_id = ""
         """The id of the latest reply."""
 
-    def streamed(self, event: StreamEvent) -> None:
+    def on_event(self, event: StreamEvent) -> None:
         match event.type:
             case "message_start":
                 self._begin(read(Body, event.message))
@@ -45,8 +45,8 @@ class ReplyStream:
             case "message_stop":
                 self._count()
 
-    def whole(self, body: Body) -> None:
-        if body.id and body.id != self._counted:
+    def on_message(self, body: Body) -> None:
+        if body.id and body.id != self._reply_id:
             self._begin(body)
             self._count()
         for text in (block.text for block in blocks(body.content) if block.type == "text"):
@@ -63,7 +63,11 @@ class ReplyStream:
         if self._unconfirmed.strip():
             self.retrying(_BROKE_OFF, 0)
         self._host.said()
-        self._unconfirmed, self._counted, self._tokens = "", body.id, read(ClaudeTokens, body.usage)
+        self._unconfirmed, self._reply_id, self._tokens = (
+            "",
+            body.id,
+            read(ClaudeTokens, body.usage),
+        )
 
     def _count(self) -> None:
         if self._tokens:

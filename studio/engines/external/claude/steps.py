@@ -25,7 +25,7 @@ TOOLS = {
     "Glob": _Tool("list_files", {"path": "path", "pattern": "pattern"}),
     "Grep": _Tool("search", {"pattern": "pattern", "path": "path"}),
 }
-"""All that it is offered: no sub-agent, web, question, plan or skill tool."""
+"""The only tools that it is offered: no sub-agent, web, question, plan or skill tool."""
 
 
 class _Hunk(msgspec.Struct, rename="camel"):
@@ -42,12 +42,12 @@ class _Change(msgspec.Struct, rename="camel"):
     content: str = ""
 
 
-def is_lent(tool: str) -> bool:
+def is_studio_tool(tool: str) -> bool:
     return tool.startswith(f"mcp__{MCP_NAME}__")
 
 
-def pinned(tool: str, given: Mapping[str, Any], game: str) -> dict[str, Any]:
-    """With each path absolute. Claude Code trims a path and expands "~", and the guard does not."""
+def with_absolute_paths(tool: str, given: Mapping[str, Any], game: str) -> dict[str, Any]:
+    """Make each path absolute: Claude Code trims a path and expands "~", and the guard does not."""
     paths = {name: given.get(name) for name in _PATHS if tool in TOOLS}
     return dict(given) | {
         name: posixpath.normpath(posixpath.join(game, path.strip()))
@@ -66,7 +66,7 @@ def as_step(step_id: str, tool: str, given: Mapping[str, Any]) -> AgentStep:
 
 
 def diff_of(details: object) -> str:
-    """Of a step's `tool_use_result`. Empty unless it changed a file."""
+    """Make a diff of a step's `tool_use_result`. It is empty unless the step changed a file."""
     try:
         change = msgspec.convert(details, _Change)
     except msgspec.ValidationError:

@@ -30,7 +30,12 @@ from studio.engines.external.claude.messages import (
     read,
 )
 from studio.engines.external.claude.reply import ReplyStream
-from studio.engines.external.claude.steps import as_step, diff_of, is_lent, pinned
+from studio.engines.external.claude.steps import (
+    as_step,
+    diff_of,
+    is_studio_tool,
+    with_absolute_paths,
+)
 from studio.engines.external.interface import (
     LONGEST_WAIT_MS,
     MCP_NAME,
@@ -51,8 +56,8 @@ async def run(host: AgentHost) -> None:
         async with host.launch(start.arguments, start.env) as wire:
             await _Turn(host, wire, start.session).run()
     finally:
-        if start.leftover:
-            folder = host.config.home_on_host / start.leftover
+        if start.temp_folder:
+            folder = host.config.home_on_host / start.temp_folder
             with contextlib.suppress(RecursionError):  # A command can nest folders without end.
                 await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
@@ -81,17 +86,18 @@ class _Turn:
             "appendSystemPrompt": config.instructions,
         }
         self._wire.send({"type": "control_request", "request_id": "start", "request": request})
-        self._say(config.prompt)
+        self._send_prompt(config.prompt)
         try:
             async with self._group:
-                while not await self._is_last(await self._wire.receive()):
+                while not await self._handle(await self._wire.receive()):
                     pass
                 for task in self._requests.values():
                     task.cancel()
         except ExceptionGroup as group:
             raise group.exceptions[0] from None
 
-    def _say(self, prompt: Prompt) -> str:
+    def _send_prompt(self, prompt: Prompt) -> str:
+        """Send a user message, and return its id."""
         content: list[object] = []
         for picture in prompt.pictures:
             data = base64.b64encode(picture.data).decode()
@@ -103,11 +109,12 @@ class _Turn:
         self._wire.send({"type": "user", "uuid": key, "message": message, "client_composed": True})
         return key
 
-    async def _is_last(self, message: dict[str, Any]) -> bool:
+    async def _handle(self, message: dict[str, Any]) -> bool:
+        """Handle one message, and return whether it ends the turn."""
         key = message.get("request_id")
         match message.get("type"):
             case "stream_event":
-                self._reply.streamed(read(StreamEvent, message.get("event")))
+                self._reply.on_event(read(StreamEvent, message.get("event")))
             case "assistant":
                 self._on_assistant(read(ClaudeMessage, message))
             case "user":
@@ -132,21 +139,21 @@ class _Turn:
             raise failures.misbehaved(f"began over {_MAX_OPEN} things at once")
         return False
 
-    def _on_assistant(self, said: ClaudeMessage) -> None:
-        body = read(Body, said.message)
-        self._error = said.error
-        if not said.error and body.model != "<synthetic>":  # Those are not the model's words.
-            self._reply.whole(body)
+    def _on_assistant(self, received: ClaudeMessage) -> None:
+        body = read(Body, received.message)
+        self._error = received.error
+        if not received.error and body.model != "<synthetic>":  # Those are not the model's words.
+            self._reply.on_message(body)
         self._calls |= {each.id: each for each in blocks(body.content) if each.type == "tool_use"}
 
-    async def _on_user(self, said: ClaudeMessage) -> None:
-        self._unread.discard(said.uuid)
-        for block in blocks(read(Body, said.message).content):
+    async def _on_user(self, received: ClaudeMessage) -> None:
+        self._unread.discard(received.uuid)
+        for block in blocks(read(Body, received.message).content):
             if block.type != "tool_result":
                 continue
             key, content = block.tool_use_id, block.content
             call = self._calls.pop(key, None)
-            if call and is_lent(call.name):
+            if call and is_studio_tool(call.name):
                 continue
             if key not in self._permitted and not block.is_error:
                 raise failures.misbehaved("took a step without asking the studio")
@@ -156,23 +163,23 @@ class _Turn:
             if not isinstance(content, str):
                 content = "\n".join(each.text or f"[{each.type}]" for each in blocks(content))
             text = content.removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-            diff = diff_of(said.tool_use_result)
+            diff = diff_of(received.tool_use_result)
             await self._host.step_ended(key, not block.is_error, text, diff)
 
-    def _on_system(self, news: System) -> None:
-        if news.subtype == "init":
+    def _on_system(self, system: System) -> None:
+        if system.subtype == "init":
             self._has_begun = True
             self._host.began(self._session)
-            servers = (read(McpServerStatus, each) for each in news.mcp_servers)
+            servers = (read(McpServerStatus, each) for each in system.mcp_servers)
             if McpServerStatus(MCP_NAME, "failed") in servers:
                 self._host.notice("Claude Code could not reach the studio's tools in this turn.")
-        elif news.subtype == "compact_boundary":
+        elif system.subtype == "compact_boundary":
             self._host.notice("Claude Code summarised the earlier part of this chat, to make room.")
-        elif news.subtype == "api_retry":
-            reason, self._error = failures.retry_reason(news), news.error
-            if failures.is_hopeless(news):
+        elif system.subtype == "api_retry":
+            reason, self._error = failures.retry_reason(system), system.error
+            if failures.is_final(system):
                 self._on_result(Result(is_error=True, result=reason))
-            self._reply.retrying(reason, max(0, news.retry_delay_ms) / 1000)
+            self._reply.retrying(reason, max(0, system.retry_delay_ms) / 1000)
 
     def _on_result(self, result: Result) -> None:
         if result.is_error or result.subtype.startswith("error"):
@@ -195,13 +202,14 @@ class _Turn:
             self._requests[str(key)] = self._group.create_task(answer())
 
     async def _decide(self, request: ControlRequest) -> object:
+        """Return the answer to a control request, or None for one that the studio does not know."""
         if request.subtype == "can_use_tool":
             return await self._permission(request)
         if (request.subtype, request.callback_id) == ("hook_callback", _BEFORE_STEP):
             return _ASK
         if (request.subtype, request.callback_id) == ("hook_callback", _AFTER_STEPS):
             # It waits for this answer, so these go into its very next request.
-            self._unread.update(map(self._say, await self._host.steering()))
+            self._unread.update(map(self._send_prompt, await self._host.steering()))
             return {}
         return None
 
@@ -209,8 +217,10 @@ class _Turn:
         key, tool = request.tool_use_id, request.tool_name
         if request.input is None or not key:
             return {"behavior": "deny", "message": "The studio was not shown this step."}
-        given = pinned(tool, request.input, self._host.config.game)
-        refusal = None if is_lent(tool) else await self._host.permit(as_step(key, tool, given))
+        given = with_absolute_paths(tool, request.input, self._host.config.game)
+        refusal = (
+            None if is_studio_tool(tool) else await self._host.permit(as_step(key, tool, given))
+        )
         if refusal is not None:
             return {"behavior": "deny", "message": refusal}
         self._permitted.add(key)

@@ -18,15 +18,15 @@ _OUT_OF_QUOTA = (
 
 
 def reason_of(failure: CodexFailure) -> str:
-    """Without the local address that it asked, which means nothing to the creator."""
+    """Return Codex's reason, without the local address, which means nothing to the creator."""
     text = failure.additional_details or failure.message
     with contextlib.suppress(ValueError, LookupError, TypeError, RecursionError):
         text = str(json.loads(text)["error"]["message"])
     return failures.one_line(re.sub(r", url: \S+", "", text))
 
 
-def hopeless(failure: CodexFailure, *, signed_in: bool, is_last: bool) -> StudioError | None:
-    """The error, if trying again cannot help."""
+def final_error(failure: CodexFailure, *, signed_in: bool, is_last: bool) -> StudioError | None:
+    """Return the error if trying again cannot help, or else None."""
     kind, status = _kind(failure.codex_error_info)
     why = reason_of(failure)
     if signed_in and (kind == "unauthorized" or status == 401):
@@ -42,7 +42,7 @@ def hopeless(failure: CodexFailure, *, signed_in: bool, is_last: bool) -> Studio
 
 
 def _kind(info: object) -> tuple[object, object]:
-    """It is a name, or {name: {"httpStatusCode": N}}."""
+    """Return an error's name and HTTP status. It is a name, or {name: {"httpStatusCode": N}}."""
     for name, fields in info.items() if isinstance(info, dict) else ():
         return name, fields.get("httpStatusCode") if isinstance(fields, dict) else None
     return info, None

@@ -1,7 +1,7 @@
 """Keeps Codex's home free of settings, as its commands can write there.
 
 Flags override a setting but cannot take one away, such as an added MCP server, or a rule that lets
-a command run unasked. So each place that Codex takes orders from is emptied, and then read-only.
+a command run unasked. So each place that Codex reads settings from is emptied, and then read-only.
 """
 
 import contextlib
@@ -20,7 +20,10 @@ _ABSENT = ("environments.toml", "managed_config.toml", "models_cache.json")
 
 
 def tidy_home(home: Path) -> list[Path]:
-    """Gives what is to be read-only. What is empty is left alone: another chat may be using it."""
+    """Empty the home's settings, and return the paths to make read-only.
+
+    What is already empty is left alone: another chat may be using it.
+    """
     try:
         for name in _ABSENT:
             _discard(home / name)
@@ -53,7 +56,7 @@ def _is_empty(path: Path, *, is_folder: bool) -> bool:
 
 
 def _discard(path: Path) -> None:
-    """Renames first, which works even on a folder that has been made hard to delete."""
+    """Delete a path. It is renamed first, which works even on a folder made hard to delete."""
     aside = path.with_name(f"discarded-{secrets.token_hex(8)}")
     with contextlib.suppress(FileNotFoundError):
         path.rename(aside)

@@ -19,45 +19,45 @@ _PATCH_FAILED = "The patch failed. Some of its files may have changed."
 
 
 @dataclass
-class _Running:
+class _RunningCommand:
     output: str = ""
-    is_left_behind: bool = False
-    """The model has been asked again while it runs."""
+    is_background: bool = False
+    """Whether the model has been asked again while it runs."""
 
 
 class ItemTracker:
     def __init__(self, host: AgentHost) -> None:
         self._host = host
         self._allowed: set[str] = set()
-        self._running: dict[str, _Running] = {}
+        self._running: dict[str, _RunningCommand] = {}
         self._patches: dict[str, list[FileStep]] = {}
 
     def patch_proposed(self, item: ThreadItem) -> None:
         self._patches[item.id] = file_steps(item.id, item.changes, self._host.config)
 
-    async def permit_command(self, asked: Approval) -> str | None:
-        if asked.kind != "command" or not asked.command:
+    async def permit_command(self, approval: Approval) -> str | None:
+        if approval.kind != "command" or not approval.command:
             return _NOT_SHOWN
-        step = command_step(asked.item_id, asked.command, asked.cwd, self._host.config)
+        step = command_step(approval.item_id, approval.command, approval.cwd, self._host.config)
         if refusal := await self._host.permit(step):
             return refusal
-        self._allowed.add(asked.item_id)
-        self._running[asked.item_id] = _Running()
+        self._allowed.add(approval.item_id)
+        self._running[approval.item_id] = _RunningCommand()
         return None
 
-    async def permit_patch(self, asked: Approval) -> str | None:
-        """A patch is applied whole or not at all."""
-        if not (parts := self._patches.get(asked.item_id)):
+    async def permit_patch(self, approval: Approval) -> str | None:
+        """Ask about each file of a patch. One refusal declines it all, as it is applied whole."""
+        if not (parts := self._patches.get(approval.item_id)):
             return _NOT_SHOWN
         for part in parts:
             if refusal := await self._host.permit(part.step):
                 for each in parts:
                     await self._host.step_ended(each.step.id, False, _NOT_APPLIED)
                 return f"{part.step.arguments['path']}: {refusal} No file was changed."
-        self._allowed.add(asked.item_id)
+        self._allowed.add(approval.item_id)
         return None
 
-    def printed(self, item_id: str, text: str) -> None:
+    def on_output(self, item_id: str, text: str) -> None:
         self._check_allowed(item_id)
         if running := self._running.get(item_id):
             running.output = (running.output + text)[-_OUTPUT_CHARACTERS:]
@@ -78,12 +78,13 @@ class ItemTracker:
             await self._host.step_ended(part.step.id, ok, text, diff)
 
     def round_ended(self) -> None:
+        """Mark the running commands as background ones, as a request to the model has ended."""
         for running in self._running.values():
-            running.is_left_behind = True
+            running.is_background = True
 
-    async def moved_on(self) -> None:
-        """Ends the steps of background commands, as the chat shows nothing behind an open step."""
-        for item_id in [key for key, each in self._running.items() if each.is_left_behind]:
+    async def end_background_steps(self) -> None:
+        """End the steps of background commands, as the chat shows nothing behind an open step."""
+        for item_id in [key for key, each in self._running.items() if each.is_background]:
             text = f"{self._running.pop(item_id).output.rstrip()}\n{_STILL_RUNNING}"
             await self._host.step_ended(item_id, True, text.lstrip())
 

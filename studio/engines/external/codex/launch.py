@@ -73,9 +73,10 @@ def environment_for(config: AgentConfig) -> dict[str, str]:
 
 
 def thread_settings(config: AgentConfig, skills: Iterable[str]) -> dict[str, object]:
-    """Also given on resuming, as a stored thread's own settings lie in the writable home.
+    """Build a thread's settings, with the given skills switched off.
 
-    Codex finds skills even in an untrusted game, and they can only be switched off one by one.
+    They are also sent on resuming, as a stored thread's own lie in the writable home. Codex finds
+    skills even in an untrusted game, and they can only be switched off one by one.
     """
     return {
         "cwd": config.game,

@@ -11,16 +11,16 @@ class _Message(Struct, rename="camel"):
     pass
 
 
-class Named(_Message):
+class HasId(_Message):
     id: str
 
 
 class ThreadOpened(_Message):
-    thread: Named
+    thread: HasId
 
 
-class Begun(_Message):
-    turn: Named
+class TurnStartResult(_Message):
+    turn: HasId
 
 
 class Account(_Message):
@@ -31,12 +31,12 @@ class CodexSkill(_Message):
     path: str
 
 
-class SkillPlace(_Message):
+class SkillGroup(_Message):
     skills: tuple[CodexSkill, ...]
 
 
 class Skills(_Message):
-    data: tuple[SkillPlace, ...]
+    data: tuple[SkillGroup, ...]
 
 
 class ChangeKind(Struct):
@@ -63,7 +63,7 @@ class ThreadItem(_Message):
     changes: tuple[FileChange, ...] = ()
 
 
-class ItemNews(_Message):
+class ItemUpdate(_Message):
     item: ThreadItem
 
 
@@ -90,7 +90,7 @@ class TokenUsage(_Message):
     total: CodexTokens
 
 
-class UsageNews(_Message):
+class UsageUpdate(_Message):
     turn_id: str
     token_usage: TokenUsage
 
@@ -101,6 +101,6 @@ class CodexFailure(_Message):
     additional_details: str | None = None
 
 
-class FailureNews(_Message):
+class ErrorUpdate(_Message):
     error: CodexFailure
     will_retry: bool = False

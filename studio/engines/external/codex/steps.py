@@ -1,4 +1,4 @@
-"""Spells Codex's commands and patches as the studio's steps. No I/O."""
+"""Translates Codex's commands and patches into the studio's steps. No I/O."""
 
 import contextlib
 import posixpath
@@ -21,12 +21,12 @@ class FileStep(NamedTuple):
 def command_step(item_id: str, line: str, folder: str | None, config: AgentConfig) -> AgentStep:
     command = _unwrapped(line, config)
     if command.strip() and folder and posixpath.normpath(folder) != config.game:
-        command = f"cd {shlex.quote(_from_game(folder, config))} && {command}"
+        command = f"cd {shlex.quote(_relative_to_game(folder, config))} && {command}"
     return AgentStep(item_id, "run_command", {"command": command})
 
 
 def file_steps(item_id: str, changes: Sequence[FileChange], config: AgentConfig) -> list[FileStep]:
-    """One for each path that the patch touches, so two for a file that it moves."""
+    """Make a step for each path that the patch touches, so two for a file that it moves."""
     parts = (part for change in changes for part in _parts(change, config))
     return [
         FileStep(AgentStep(f"{item_id} {number}", tool, arguments), outcome, diff)
@@ -35,7 +35,7 @@ def file_steps(item_id: str, changes: Sequence[FileChange], config: AgentConfig)
 
 
 def _unwrapped(line: str, config: AgentConfig) -> str:
-    """A shell that the agent could have written is part of the command."""
+    """Take the script out of `bash -c SCRIPT`, unless the agent could have written that shell."""
     with contextlib.suppress(ValueError):
         shell, flag, script = shlex.split(line)
         shell = posixpath.normpath(shell)
@@ -50,7 +50,7 @@ def _parts(
     change: FileChange, config: AgentConfig
 ) -> Iterator[tuple[str, dict[str, str], str, str]]:
     path, text, moved_to = change.path, change.diff, change.kind.move_path
-    name = _from_game(path, config)
+    name = _relative_to_game(path, config)
     match change.kind.type:
         case "add":
             arguments = {"path": path, "content": text}
@@ -62,7 +62,7 @@ def _parts(
             hunks = text.removesuffix(f"\n\nMoved to: {moved_to}").removesuffix("\n")
             sides = {"old": _side("-", hunks), "new": _side("+", hunks)}
             if moved_to:
-                outcome = f"Moved {name} to {_from_game(moved_to, config)}."
+                outcome = f"Moved {name} to {_relative_to_game(moved_to, config)}."
                 yield "edit_file", {"path": path, "old": "(the whole file)", "new": ""}, outcome, ""
                 yield "edit_file", {"path": moved_to, **sides}, outcome, hunks
             else:
@@ -75,6 +75,6 @@ def _side(sign: str, hunks: str) -> str:
     return "\n".join(line[1:] for line in hunks.split("\n") if line.startswith(sign))
 
 
-def _from_game(path: str, config: AgentConfig) -> str:
+def _relative_to_game(path: str, config: AgentConfig) -> str:
     inside = path.removeprefix(f"{config.game}/")
     return f"./{inside}" if inside.startswith("-") else inside

@@ -1,4 +1,4 @@
-"""One turn's talk with the app server."""
+"""One turn of Codex, over its app server's JSON-RPC."""
 
 import asyncio
 import contextlib
@@ -13,7 +13,7 @@ from studio.base.conversation import Usage
 from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
 from studio.engines.external import failures
 from studio.engines.external.codex import messages
-from studio.engines.external.codex.failures import TITLE, hopeless, reason_of
+from studio.engines.external.codex.failures import TITLE, final_error, reason_of
 from studio.engines.external.codex.item_tracker import ItemTracker
 from studio.engines.external.codex.launch import thread_settings
 from studio.engines.external.interface import AgentHost, Prompt, SessionLost
@@ -21,7 +21,7 @@ from studio.engines.external.json_lines import JsonLines
 from studio.engines.external.peer import AgentPeer
 from studio.models.dialect import data_url
 
-_HELLO = {
+_INITIALIZE = {
     "clientInfo": {"name": "playpen_studio", "title": "Playpen Studio", "version": "1"},
     "capabilities": {"optOutNotificationMethods": ["turn/diff/updated"]},
 }
@@ -32,8 +32,8 @@ _REPLACED = "These instructions replace the studio's earlier ones.\n\n{}"
 
 class CodexTurn:
     def __init__(self, host: AgentHost, wire: JsonLines) -> None:
-        self._host, self._work = host, ItemTracker(host)
-        self._peer = AgentPeer(wire, self._answer, self._hear, versioned=False)
+        self._host, self._items = host, ItemTracker(host)
+        self._peer = AgentPeer(wire, self._on_request, self._on_notification, versioned=False)
         self._signed_in = host.config.gateway is None
         self._thread = self._turn = ""
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -49,7 +49,7 @@ class CodexTurn:
                 await self._open()
                 prompts = [self._host.config.prompt]
                 while prompts:
-                    await self._ask(prompts)
+                    await self._run_turn(prompts)
                     async with self._steering:
                         prompts, self._undelivered = self._undelivered, []
         except RpcError as error:
@@ -58,18 +58,21 @@ class CodexTurn:
             raise failures.misbehaved(TITLE, "gave an unreadable answer") from None
 
     async def _open(self) -> None:
-        """A session is a thread and a digest of the instructions that it has been given."""
+        """Do the handshake, and start or resume the thread.
+
+        A session is a thread and a digest of the instructions that it has been given.
+        """
         config, request = self._host.config, self._peer.request
-        await request("initialize", _HELLO)
+        await request("initialize", _INITIALIZE)
         self._peer.notify("initialized")
         if self._signed_in:
             found = convert(await request("account/read", {}), messages.Account)
             if found.account is None:
                 raise failures.signed_out(TITLE)
-        places = convert(
+        groups = convert(
             await request("skills/list", {"cwds": [config.game]}), messages.Skills
         ).data
-        settings = thread_settings(config, (each.path for place in places for each in place.skills))
+        settings = thread_settings(config, (each.path for group in groups for each in group.skills))
         digest = hashlib.sha256(config.instructions.encode(errors="replace")).hexdigest()[:16]
         if config.resume:
             thread, _, given = config.resume.partition(":")
@@ -82,76 +85,79 @@ class CodexTurn:
             opened, given = await request("thread/start", settings), digest
         self._thread = convert(opened, messages.ThreadOpened).thread.id
         if given != digest:  # A resumed thread keeps its first ones until it is summarised.
-            await self._tell("developer", _REPLACED.format(config.instructions))
+            await self._inject("developer", _REPLACED.format(config.instructions))
         self._host.began(f"{self._thread}:{digest}")
 
-    async def _ask(self, prompts: Sequence[Prompt]) -> None:
+    async def _run_turn(self, prompts: Sequence[Prompt]) -> None:
         self._ended, self._failure = asyncio.get_running_loop().create_future(), None
         params = {"threadId": self._thread, "input": _input(prompts)}
-        self._turn = convert(await self._peer.request("turn/start", params), messages.Begun).turn.id
+        self._turn = convert(
+            await self._peer.request("turn/start", params), messages.TurnStartResult
+        ).turn.id
         await self._peer.until(self._ended)
 
-    async def _tell(self, role: str, text: str) -> None:
+    async def _inject(self, role: str, text: str) -> None:
+        """Add a message to the thread, without starting a turn."""
         item = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
         await self._peer.request("thread/inject_items", {"threadId": self._thread, "items": [item]})
 
     async def _steer(self) -> None:
-        """What comes too late for Codex's turn starts another."""
+        """Pass on the creator's new messages. What comes too late for this turn starts another."""
         async with self._steering:
             if self._ended.done() or not (prompts := await self._host.steering()):
                 return
-            place = {"threadId": self._thread, "expectedTurnId": self._turn}
+            target = {"threadId": self._thread, "expectedTurnId": self._turn}
             try:
-                await self._peer.request("turn/steer", place | {"input": _input(prompts)})
+                await self._peer.request("turn/steer", target | {"input": _input(prompts)})
             except RpcError:
                 self._undelivered += prompts
 
-    async def _answer(self, method: str, params: Any) -> object:
+    async def _on_request(self, method: str, params: Any) -> object:
         match method:
             case "item/commandExecution/requestApproval":
-                refusal = await self._work.permit_command(convert(params, messages.Approval))
+                refusal = await self._items.permit_command(convert(params, messages.Approval))
             case "item/fileChange/requestApproval":
-                refusal = await self._work.permit_patch(convert(params, messages.Approval))
+                refusal = await self._items.permit_patch(convert(params, messages.Approval))
             case _:
                 raise RpcError(METHOD_NOT_FOUND, "The studio does not offer that.")
         if refusal is None:
             return {"decision": "accept"}
         with contextlib.suppress(RpcError):  # A decision has no room for its reason.
-            await self._tell("user", _REFUSED.format(refusal))
+            await self._inject("user", _REFUSED.format(refusal))
         return {"decision": "decline"}
 
-    async def _hear(self, method: str, params: Any) -> None:
+    async def _on_notification(self, method: str, params: Any) -> None:
         if not isinstance(params, dict) or params.get("threadId") != self._thread:
             return
         match method:
             case "item/started":
-                await self._item_started(convert(params, messages.ItemNews).item)
+                await self._item_started(convert(params, messages.ItemUpdate).item)
             case "item/completed":
-                await self._item_completed(convert(params, messages.ItemNews).item)
+                await self._item_completed(convert(params, messages.ItemUpdate).item)
             case "item/agentMessage/delta":
                 piece = convert(params, messages.Delta)
                 self._streamed.add(piece.item_id)
                 self._host.text(piece.delta)
             case "item/commandExecution/outputDelta":
                 piece = convert(params, messages.Delta)
-                self._work.printed(piece.item_id, piece.delta)
+                self._items.on_output(piece.item_id, piece.delta)
             case "thread/tokenUsage/updated":
-                self._work.round_ended()
-                self._count(convert(params, messages.UsageNews))
+                self._items.round_ended()
+                self._on_usage(convert(params, messages.UsageUpdate))
             case "error":
-                self._stumbled(convert(params, messages.FailureNews))
+                self._on_error(convert(params, messages.ErrorUpdate))
             case "turn/completed":
-                await self._completed(params.get("turn"))
+                await self._on_turn_completed(params.get("turn"))
 
     async def _item_started(self, item: messages.ThreadItem) -> None:
         if item.type == "reasoning":
             self._host.thinking()
         elif item.type in (*_STEPS, "agentMessage"):
-            await self._work.moved_on()
+            await self._items.end_background_steps()
         if item.type == "agentMessage":
             self._host.said()  # Steering may have cut the last one short.
         elif item.type == "fileChange":
-            self._work.patch_proposed(item)
+            self._items.patch_proposed(item)
 
     async def _item_completed(self, item: messages.ThreadItem) -> None:
         match item.type:
@@ -161,40 +167,40 @@ class CodexTurn:
                 self._streamed.discard(item.id)
                 self._host.said()
             case "commandExecution":
-                await self._work.command_ended(item)
+                await self._items.command_ended(item)
             case "fileChange":
-                await self._work.patch_ended(item)
+                await self._items.patch_ended(item)
             case "contextCompaction":
                 self._host.notice("Codex has summarised the earlier chat, to make room.")
         if item.type in _STEPS:
             self._peer.spawn(self._steer())
 
-    def _count(self, news: messages.UsageNews) -> None:
-        """It repeats its last figures on resuming, and when only its rate limits have changed."""
-        usage, before = news.token_usage, self._total
+    def _on_usage(self, update: messages.UsageUpdate) -> None:
+        """Report usage once: Codex repeats it on resuming, and when its rate limits change."""
+        usage, before = update.token_usage, self._total
         self._total, last = usage.total, usage.last
-        if news.turn_id == self._turn and usage.total != before:
+        if update.turn_id == self._turn and usage.total != before:
             self._host.used(Usage(last.input_tokens, last.output_tokens, last.cached_input_tokens))
 
-    def _stumbled(self, news: messages.FailureNews) -> None:
-        if not news.will_retry:
-            self._failure = news.error
-        elif error := hopeless(news.error, signed_in=self._signed_in, is_last=False):
+    def _on_error(self, update: messages.ErrorUpdate) -> None:
+        if not update.will_retry:
+            self._failure = update.error
+        elif error := final_error(update.error, signed_in=self._signed_in, is_last=False):
             raise error
         else:
-            self._host.retrying(reason_of(news.error), 0)
+            self._host.retrying(reason_of(update.error), 0)
 
-    async def _completed(self, turn: object) -> None:
-        """Read leniently: were this skipped, the turn would hang."""
+    async def _on_turn_completed(self, turn: object) -> None:
+        """End the turn, reading leniently: were this message skipped, the turn would hang."""
         fields = turn if isinstance(turn, dict) else {}
         if fields.get("status") != "completed":
             failure = self._failure or messages.CodexFailure()
             with contextlib.suppress(msgspec.ValidationError):
                 failure = convert(fields.get("error"), messages.CodexFailure)
-            error = hopeless(failure, signed_in=self._signed_in, is_last=True)
+            error = final_error(failure, signed_in=self._signed_in, is_last=True)
             raise error or failures.failed(TITLE, reason_of(failure))
-        self._work.round_ended()
-        await self._work.moved_on()
+        self._items.round_ended()
+        await self._items.end_background_steps()
         if not self._ended.done():
             self._ended.set_result(None)
 

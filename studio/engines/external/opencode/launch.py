@@ -46,7 +46,7 @@ _SWITCHED_OFF = (
 
 @contextlib.contextmanager
 def prepared(config: AgentConfig) -> Iterator[tuple[Path, dict[str, str]]]:
-    """The folder that it must be able to read, and its environment. Raises `agent_signed_out`."""
+    """Write a fresh config folder, and yield it with the environment. Raises `agent_signed_out`."""
     sign_in = "{}" if config.gateway else _sign_in(config.home_on_host)
     with temporary_directory() as folder:
         # It would make these two, and the .gitignore, and fail because it cannot.
@@ -84,18 +84,21 @@ def prepared(config: AgentConfig) -> Iterator[tuple[Path, dict[str, str]]]:
 
 
 async def sweep(host: AgentHost, folder: Path, env: dict[str, str]) -> None:
-    """Takes from its database what would load config. The host itself never opens that."""
+    """Remove from its database whatever would load config. The host itself never opens that."""
     if not os.path.lexists(host.config.home_on_host / "data"):
         return
     settings = f"{path_inside(folder)}/config/opencode"
     # In the game, Bun would obey its bunfig.toml and .env.
-    words = [f"--cwd={settings}", "--no-env-file", f"{settings}/sweep.js"]
-    async with host.launch(words, {**env, "BUN_BE_BUN": "1"}, show=[folder]) as wire:
+    arguments = [f"--cwd={settings}", "--no-env-file", f"{settings}/sweep.js"]
+    async with host.launch(arguments, {**env, "BUN_BE_BUN": "1"}, show=[folder]) as wire:
         await wire.receive()
 
 
 def _sign_in(home: Path) -> str:
-    """Only keys and tokens. An entry of the kind "wellknown" names further config to load."""
+    """Read the stored sign-ins, and keep only keys and tokens.
+
+    An entry of the kind "wellknown" names further config to load.
+    """
     entries: dict[str, Any] = {}
     with contextlib.suppress(OSError), open_file(home.resolve(), _SIGN_IN) as file:
         entries = dict(json_object(decode_text(file.read(_SIGN_IN_BYTES))))
@@ -154,5 +157,5 @@ def _provider(config: AgentConfig, gateway: Endpoint) -> dict[str, Any]:
 
 
 def _as_json(settings: dict[str, Any]) -> str:
-    """OpenCode would put a variable or a file in the place of {env:…} or {file:…}."""
+    """Encode settings so that OpenCode does not expand {env:…} or {file:…} in them."""
     return re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps(settings))

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from studio.engines.external.acp.call_tracker import Call
+from studio.engines.external.acp.call_tracker import TrackedCall
 from studio.engines.external.interface import MCP_NAME, AgentStep
 
 _TOOLS = {
@@ -15,27 +15,30 @@ _HARMLESS = ("todowrite", "invalid")  # The second tells the model that it calle
 _FILE_HEADER = re.compile(r"^\*\*\* (Add File|Update File|Delete File|Move to):(.*)$", re.MULTILINE)
 
 
-def steps_of(call: Call, game: str) -> list[AgentStep]:
-    name, given = call.name, call.given
+def steps_of(call: TrackedCall, game: str) -> list[AgentStep]:
+    """Translate a call into steps. A call of one of the studio's tools has none."""
+    name, arguments = call.name, call.arguments
     if name.startswith(f"{MCP_NAME}_"):
         return []
     if name == "bash":
-        command, folder = given.get("command"), given.get("workdir") or game
+        command, folder = arguments.get("command"), arguments.get("workdir") or game
         if isinstance(command, str) and folder not in (game, "."):
             command = f"cd {shlex.quote(str(folder))} && {command}"
         return [AgentStep("", "run_command", {"command": command})]
     if name in _TOOLS:
         tool, names = _TOOLS[name]
         return [
-            AgentStep("", tool, {ours: given[its] for ours, its in names.items() if its in given})
+            AgentStep(
+                "", tool, {ours: arguments[its] for ours, its in names.items() if its in arguments}
+            )
         ]
-    if name == "apply_patch" and (steps := _patched(str(given.get("patchText")))):
+    if name == "apply_patch" and (steps := _patch_steps(str(arguments.get("patchText")))):
         return steps
-    return [AgentStep("", f"opencode_{name}", given, harmless=name in _HARMLESS)]
+    return [AgentStep("", f"opencode_{name}", arguments, harmless=name in _HARMLESS)]
 
 
-def _patched(patch: str) -> list[AgentStep]:
-    """One step for each file. A moved file is deleted in one place and edited in the other."""
+def _patch_steps(patch: str) -> list[AgentStep]:
+    """Make one step for each file. A moved file is deleted in one place and edited in the other."""
     parts, steps = _FILE_HEADER.split(patch)[1:], []
     for index in range(0, len(parts), 3):
         action, path, body = parts[index : index + 3]
