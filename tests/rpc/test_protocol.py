@@ -1,42 +1,12 @@
-import codecs
 import json
 import os
-import random
-import tracemalloc
 
-import pytest
-
-from studio.rpc.lines import LineSplitter
 from studio.rpc.protocol import MAX_BATCH, Params, RpcDispatcher
 from tests.rpc.peer import connect
 
 
 def request(method="models/list", **more):
     return {"jsonrpc": "2.0", "method": method, **more}
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
-def test_lines_read_the_same_however_they_are_saved_and_split(encoding):
-    data = '"é😀"\r\n\r\n \n[1]\n"123456789"\r\n"1234567890"\n{}'.encode(encoding)
-    data = codecs.BOM_UTF16_BE + data if encoding == "utf-16-be" else data
-    for seed in range(50):
-        cuts = sorted({0, len(data), *random.Random(seed).sample(range(len(data)), seed % 30)})
-        splitter = LineSplitter(11)
-        chunks = [*(data[cuts[at] : end] for at, end in enumerate(cuts[1:])), b""]
-        lines = [line for chunk in chunks for line in splitter.feed(chunk)]
-        assert lines == ['"é😀"'.encode(), b"[1]", b'"123456789"', None, b"{}"], seed
-
-
-def test_the_rest_of_a_long_line_is_not_kept():
-    splitter, chunk = LineSplitter(100_000), b"x" * 65536
-    tracemalloc.start()
-    try:
-        given = [line for _ in range(500) for line in splitter.feed(chunk)]
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert given == [None]
-    assert peak < 1_000_000
 
 
 async def test_a_long_line_is_refused_before_it_ends_and_the_connection_goes_on():

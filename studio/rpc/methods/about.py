@@ -17,7 +17,7 @@ from studio.models.connect import clean_base_url
 from studio.models.services import default_base_url, find_local
 from studio.rpc.client import Answerer, RpcClient
 from studio.rpc.lines import MAX_LINE_BYTES
-from studio.rpc.methods.shapes import ProfileParams
+from studio.rpc.methods.params import ProfileParams
 from studio.rpc.protocol import MAX_BATCH, Params
 from studio.setup.problems import Need
 

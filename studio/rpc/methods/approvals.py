@@ -2,7 +2,7 @@
 
 from studio.base.questions import Choice
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import Name, SessionParams
+from studio.rpc.methods.params import Name, SessionParams
 from studio.rpc.protocol import Params
 
 

@@ -5,7 +5,7 @@ import asyncio
 from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import GameParams, Name, SessionParams
+from studio.rpc.methods.params import GameParams, Name, SessionParams
 from studio.runtimes.detect import checkpoints_of
 
 

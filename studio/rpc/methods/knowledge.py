@@ -4,7 +4,7 @@ import asyncio
 
 from studio.guard.profiles import load_profile
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import GameParams, Name, ProfileParams, SessionParams
+from studio.rpc.methods.params import GameParams, Name, ProfileParams, SessionParams
 from studio.rpc.protocol import Params
 from studio.skills.commands import slash_commands
 from studio.skills.memory import read_memory, write_memory

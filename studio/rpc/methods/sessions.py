@@ -12,7 +12,7 @@ from studio.chat.store.sessions import ChatSession
 from studio.engines.external.catalogue import check_speaks, entry_of
 from studio.models.connect import clean_base_url
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import Count, GameParams, Name, Positive, SessionParams
+from studio.rpc.methods.params import Count, GameParams, Name, Positive, SessionParams
 
 MAX_EVENTS = 10_000
 

@@ -16,7 +16,7 @@ from studio.chat.chat import Chat
 from studio.chat.limits import MAX_ROUNDS, improving
 from studio.guard.profiles.profile import ApprovalPolicy
 from studio.rpc.client import RpcClient
-from studio.rpc.methods.shapes import Name, Positive, SessionParams
+from studio.rpc.methods.params import Name, Positive, SessionParams
 from studio.rpc.protocol import Params
 
 
