@@ -8,7 +8,7 @@ T = TypeVar("T")
 
 
 async def together(*works: Awaitable[T]) -> list[T]:
-    """Their results, or the first one's error, once all have ended.
+    """Run all to their end, then return their results or raise the first one's error.
 
     A plain `gather` returns as soon as one is canceled, while the others are still cleaning up.
     """

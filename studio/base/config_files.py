@@ -20,11 +20,11 @@ MAX_BYTES = 1 << 20
 
 
 class Mistake(ValueError):
-    """Says what is wrong in a file and, where it can, on which line."""
+    """What is wrong in a file and, where that is known, on which line."""
 
 
 def read_text(path: Path) -> str:
-    """With or without a BOM, in UTF-8 or UTF-16, with any line ends. Raises OSError, Mistake."""
+    """Read a small text file, with Unix line ends. Raises OSError and Mistake."""
     if not stat.S_ISREG(path.stat().st_mode):
         raise Mistake("it is not an ordinary file")
     with path.open("rb") as file:
@@ -35,7 +35,7 @@ def read_text(path: Path) -> str:
 
 
 def decoded(data: bytes) -> str:
-    """Its line ends stay as they are. Raises Mistake."""
+    """Decode text strictly, keeping its line ends. Raises Mistake, which names the line."""
     try:
         return decode_text(data, "strict")
     except UnicodeDecodeError as error:
@@ -44,7 +44,9 @@ def decoded(data: bytes) -> str:
 
 
 def read_toml(path: Path, kind: type[T], version: int, words: Collection[str] = ()) -> T:
-    """Keys count in any letter case, as do the values of the keys in `words`.
+    """Read a TOML file into a struct.
+
+    Keys count in any letter case, as do the values of the keys in `words`.
 
     Raises OSError, Mistake, and StudioError for a file from a newer version.
     """
@@ -76,7 +78,10 @@ def write_toml(path: Path, content: msgspec.Struct) -> None:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """All or nothing, and through a link, as dotfile managers make them. Raises StudioError."""
+    """Replace a file in one step. Raises StudioError.
+
+    A link is written through, since dotfile managers make them.
+    """
     real = path.resolve()
     try:
         real.parent.mkdir(parents=True, exist_ok=True)
@@ -95,6 +100,7 @@ def write_whole(path: Path, data: bytes) -> None:
 
 
 def _tidied(value: Any, words: Collection[str], key: str = "") -> Any:
+    """Put keys and the values of `words` in lower case, and strip every string."""
     if isinstance(value, dict):
         names = [name.lower() for name in value]
         if twice := next((name for name in names if names.count(name) > 1), None):
@@ -108,7 +114,7 @@ def _tidied(value: Any, words: Collection[str], key: str = "") -> Any:
 
 
 def _placed(complaint: str, text: str) -> str:
-    """msgspec names a path such as `$.models[1].provider`; a person needs the line."""
+    """Reword msgspec's complaint, with a line in place of a path like `$.models[1].provider`."""
     what, _, place = complaint.partition(" - at `$")
     steps = re.findall(r"\.([\w-]+)(?:\[(\d+)\])?", place)
     if unknown := re.search(r"unknown field `(.*)`", what):

@@ -36,13 +36,15 @@ class Picture(Struct, frozen=True):
 
 
 class File(Struct, frozen=True):
-    """One that the creator attaches to a message."""
+    """A file that the creator attaches to a message."""
 
     name: str
     data: bytes
 
 
 class ToolSpec(Struct, frozen=True):
+    """A tool as it is described to a model."""
+
     name: str
     description: str
     parameters: dict[str, Any]
@@ -50,6 +52,8 @@ class ToolSpec(Struct, frozen=True):
 
 
 class ToolRequest(Struct, frozen=True):
+    """A model's call of a tool."""
+
     id: str
     name: str
     arguments: str

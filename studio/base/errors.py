@@ -19,7 +19,7 @@ class StudioError(Exception):
 
 
 class SitesBlocked(StudioError):
-    """A package's own install script wanted sites that none of the game's files name."""
+    """An install failed because a package's script wanted sites that no file of the game names."""
 
     def __init__(self, message: str, sites: Sequence[str]) -> None:
         advice = "Allow the site, or ask the agent to do without it."

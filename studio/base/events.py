@@ -20,7 +20,7 @@ ToolStatus = Literal["ok", "error", "canceled", "interrupted"]
 
 
 class Envelope(Struct, frozen=True, kw_only=True, tag_field="type"):
-    """The event log fills these in."""
+    """The fields that every event has. The event log fills them in."""
 
     seq: int = 0
     session: str = ""
@@ -43,6 +43,8 @@ class TurnStarted(Envelope, frozen=True, tag="turn_started"):
 
 
 class Attachment(Struct, frozen=True):
+    """A file that came with a message."""
+
     path: str
     """Where it is put in the game."""
     size: int
@@ -73,7 +75,7 @@ class Queued(Envelope, frozen=True, tag="turn_queued"):
 
 
 class Dequeued(Envelope, frozen=True, tag="turn_dequeued"):
-    """It will have no turn of its own."""
+    """A waiting message left the queue, and will have no turn of its own."""
 
     id: str
     why: Literal["canceled", "steered", "refused"]
@@ -91,12 +93,12 @@ class FileSeen(Struct, frozen=True):
 
 
 class Compacted(Envelope, frozen=True, tag="compacted"):
-    """The model reads this in place of the events before `keep_from`."""
+    """A summary, which the model reads in place of the events before `keep_from`."""
 
     summary: str
     keep_from: int
     files: tuple[FileSeen, ...] = ()
-    """Each as the agent last read or wrote it."""
+    """Each file as the agent last read or wrote it."""
 
 
 class Screened(Envelope, frozen=True, tag="screened"):
@@ -108,7 +110,10 @@ class Screened(Envelope, frozen=True, tag="screened"):
 
 
 class AgentSession(Envelope, frozen=True, tag="agent_session"):
-    """Another maker's agent keeps the chat under this id. A clone's `chat` is not its own."""
+    """The id under which another maker's agent keeps the chat.
+
+    In a cloned chat, `chat` names the original.
+    """
 
     engine: str
     id: str
@@ -136,7 +141,7 @@ class AssistantMessage(Envelope, frozen=True, tag="assistant_message"):
 
 
 class ToolCall(Envelope, frozen=True, tag="tool_call"):
-    """The call is about to run."""
+    """A tool call is about to run."""
 
     id: str
     name: str
@@ -186,7 +191,7 @@ class Reviewed(Envelope, frozen=True, tag="review"):
 
 
 class Rewound(Envelope, frozen=True, tag="rewound"):
-    """Stands between turns."""
+    """The game was rewound. This event comes between turns."""
 
     checkpoint: str
     undo: str
@@ -208,14 +213,14 @@ class Notice(Envelope, frozen=True, tag="notice"):
 
 
 class ApprovalRequested(Envelope, frozen=True, tag="approval_requested"):
-    """A card. It can stand inside a turn or between turns."""
+    """A card asks the creator something, inside a turn or between turns."""
 
     id: str
     question: Question
 
 
 class ApprovalAnswered(Envelope, frozen=True, tag="approval_answered"):
-    """A later answer to the same card replaces an earlier one."""
+    """The answer to a card. A later answer to the same card replaces an earlier one."""
 
     id: str
     choice: Choice

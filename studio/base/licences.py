@@ -17,7 +17,7 @@ class LicensedLibrary(NamedTuple):
 
 
 def libraries() -> list[LicensedLibrary]:
-    """It blocks."""
+    """List the studio's installed dependencies with their licences. Blocks."""
     found: dict[str, LicensedLibrary] = {}
     wanted = ["playpen-studio"]
     while wanted:
@@ -38,6 +38,7 @@ def libraries() -> list[LicensedLibrary]:
 
 
 def terms_of(package: metadata.Distribution) -> str:
+    """Return a package's licence names, followed by the texts that it came with."""
     fields = package.metadata
     named = [*fields.get_all("License-Expression", []), *fields.get_all("License", [])]
     kinds = (each for each in fields.get_all("Classifier", []) if each.startswith("License"))

@@ -22,7 +22,7 @@ class FileLock:
     """A lock that is held from its creation until `release`, or the end of a `with` block."""
 
     def __init__(self, path: Path, wait_seconds: float = 0) -> None:
-        """Raises BlockingIOError if another still holds it after the wait, and other OSErrors."""
+        """Take the lock. Raises OSError: BlockingIOError if it is still held after the wait."""
         with contextlib.ExitStack() as undo:
             self._file = undo.enter_context(open(path, "ab", buffering=0, opener=_open_private))
             lock_file(self._file, wait_seconds)

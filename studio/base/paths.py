@@ -14,5 +14,5 @@ def config_file(name: str) -> Path:
 
 
 def data_folder(*parts: str) -> Path:
-    """A folder of the studio's data, made if missing. No sandboxed process can see it."""
+    """Return a folder of the studio's data, made if missing. No sandboxed process can see it."""
     return Path(make_private_folder(str(Path(locations().data, *parts))))

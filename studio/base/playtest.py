@@ -30,7 +30,7 @@ class GameError(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True):
-    """All text in it comes from the game, and is untrusted."""
+    """What a play-test found. All text in it comes from the game, and is untrusted."""
 
     ok: bool
     """Not blank, not frozen, and no uncaught error."""

@@ -17,7 +17,7 @@ class Option(Struct, frozen=True):
 
 
 class Question(Struct, frozen=True):
-    """All of its text is shown as plain text."""
+    """What a card asks. All of its text is shown as plain text."""
 
     kind: Literal[
         "packages", "page_site", "site", "read", "write", "command", "change", "outside", "choice"

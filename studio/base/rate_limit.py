@@ -8,7 +8,7 @@ MAX_DISTINCT = 50  # More than a creator or a model can use; the first ones hold
 
 
 class FirstFew:
-    """Passes each report once, and only the first `MAX_DISTINCT` of them."""
+    """A filter that passes each report once, and only the first `MAX_DISTINCT` of them."""
 
     def __init__(self) -> None:
         self._seen: set[Hashable] = set()
@@ -24,7 +24,7 @@ class FirstFew:
 
 
 class RateLimit:
-    """Passes at most `count` events in any `seconds`. For what may rightly repeat."""
+    """A filter that passes at most `count` events in any `seconds`, for what may rightly repeat."""
 
     def __init__(
         self, count: int, seconds: float, clock: Callable[[], float] = time.monotonic

@@ -67,14 +67,17 @@ def rules_path(game_id: str | None) -> Path:
 
 
 def load_rules(game_id: str | None, folder: Path) -> Rules:
-    """The rules for all games, then this game's, as the files are now. Raises StudioError."""
+    """Read the rules for all games, then this game's, as the files are now. Raises StudioError."""
     shared = rules_in(rules_path(None), folder)
     own = rules_in(rules_path(game_id), folder) if game_id else Rules()
     return Rules(shared.allow + own.allow, shared.ask + own.ask, shared.deny + own.deny)
 
 
 def rules_in(path: Path, folder: Path) -> Rules:
-    """The file is read every time, as its time and size can stay the same across two saves."""
+    """Read one file's rules. Raises StudioError.
+
+    The file is read every time, as its time and size can stay the same across two saves.
+    """
     try:
         text = _text(path)
         return _understood(path, text, os.path.abspath(folder), os.path.expanduser("~"))
@@ -83,7 +86,7 @@ def rules_in(path: Path, folder: Path) -> Rules:
 
 
 def written_in(path: Path) -> dict[Decision, tuple[str, ...]]:
-    """Each list as it is written, with any rule that makes no sense. Raises StudioError."""
+    """Return each list as it is written, with any rule that makes no sense. Raises StudioError."""
     try:
         file = read_toml(path, _File, VERSION) if _text(path) else _File()
     except (OSError, Mistake) as error:
@@ -107,7 +110,7 @@ def remove_rule(path: Path, decision: Decision, text: str) -> None:
 
 
 def parse_rule(text: str, folder: Path) -> Rule:
-    """Raises Mistake."""
+    """Parse a rule such as `Read(art)`. A relative path starts at `folder`. Raises Mistake."""
     text = text.replace("\xa0", " ").strip()
     if len(text) > MAX_RULE_LENGTH:
         raise Mistake(f"it is longer than {MAX_RULE_LENGTH} characters")
@@ -171,7 +174,7 @@ def _text(path: Path) -> str:
 
 @functools.lru_cache(maxsize=32)
 def _understood(path: Path, text: str, folder: str, home: str) -> Rules:
-    """`home` is here for the cache's sake."""
+    """Parse a file whose content is `text`. `home` is only a part of the cache's key."""
     file = read_toml(path, _File, VERSION) if text else _File()
     if text and _text(path) != text:  # An answer must never be kept under another text.
         raise Mistake("it was being saved just then")
@@ -194,6 +197,7 @@ def _line_of(rule: str, text: str) -> int:
 
 
 def _edit(path: Path, decision: Decision, text: str, *, keep: bool) -> None:
+    """Add a rule if `keep`, or else remove it, leaving the rest of the file as it is."""
     import tomlkit
 
     try:

@@ -30,6 +30,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     New chats take the first."""
 
     def with_model(self, choice: ModelChoice) -> "Settings":
+        """Return these settings with `choice` first, in place of its server's last model."""
         return msgspec.structs.replace(self, models=(choice, *self.without_server(choice).models))
 
     def without_server(self, choice: ModelChoice) -> "Settings":
@@ -38,7 +39,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def server_of(choice: ModelChoice) -> tuple[str, str]:
-    """An agent's own sign-in counts as a server of its own, whatever address the choice holds."""
+    """Identify a choice's server. An agent's own sign-in is one, whatever address it holds."""
     return ("sign-in", choice.engine) if choice.signed_in else (choice.provider, choice.base_url)
 
 
@@ -47,7 +48,7 @@ def settings_path() -> Path:
 
 
 def load_settings() -> Settings:
-    """Raises StudioError for a file that cannot be understood, and leaves it as it is."""
+    """Read the settings. Raises StudioError for a bad file, and leaves it as it is."""
     path = settings_path()
     try:
         return read_toml(path, Settings, VERSION, words=("provider", "effort", "theme", "engine"))

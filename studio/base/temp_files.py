@@ -23,7 +23,7 @@ _FOLDER = ".d"
 
 
 class TempFiles:
-    """Hands out new names. Whatever has one of them at the end is removed."""
+    """A source of new names. Whatever has one of them when it is closed is removed."""
 
     def __init__(self) -> None:
         self._token = os.urandom(6).hex()
@@ -31,7 +31,7 @@ class TempFiles:
         self._note: BinaryIO | None = None
 
     def name_in(self, folder: Path, prefix: str, suffix: str = "") -> Path:
-        """The folder need not exist yet."""
+        """Return a new path in a folder, which need not exist yet."""
         name = f"{prefix}{self._token}{len(self._paths)}{suffix}"
         self._paths.append(path := os.path.join(os.path.realpath(folder), name))
         with contextlib.suppress(OSError):
@@ -56,22 +56,22 @@ class TempFiles:
 
 @contextlib.contextmanager
 def draft_in(folder: Path, prefix: str = ".draft-") -> Iterator[Path]:
-    """The name for a file that is to be written and then renamed."""
-    with TempFiles() as leftovers:
-        yield leftovers.name_in(folder, prefix)
+    """Yield the path for a file that is to be written and then renamed."""
+    with TempFiles() as temp_files:
+        yield temp_files.name_in(folder, prefix)
 
 
 @contextlib.contextmanager
 def temporary_directory(prefix: str = "playpen-", within: Path | None = None) -> Iterator[Path]:
-    """The real path of an empty, private folder; by default among the system's temporary files."""
-    with TempFiles() as leftovers:
-        folder = leftovers.name_in(within or _system_temporary(), prefix, _FOLDER)
+    """Make an empty, private folder, by default among temporary files, and yield its real path."""
+    with TempFiles() as temp_files:
+        folder = temp_files.name_in(within or _system_temporary(), prefix, _FOLDER)
         folder.mkdir(0o700)
         yield folder
 
 
 def sweep() -> None:
-    """Removes what killed studios left. It blocks, and never fails."""
+    """Remove what killed studios left. Blocks, and never fails."""
     with contextlib.suppress(OSError):
         for token in os.listdir(_notes()):
             note = os.path.join(_notes(), token)
@@ -82,7 +82,10 @@ def sweep() -> None:
 
 
 def _system_temporary() -> Path:
-    """`tempfile` finds it by writing a file there, which a kill would leave. So it comes last."""
+    """Find the system's temporary folder.
+
+    `tempfile` comes last, since it finds it by writing a file there, which a kill would leave.
+    """
     import tempfile
 
     usual = None if sys.platform == "win32" else "/tmp"
@@ -96,7 +99,7 @@ def _notes() -> str:
 
 
 def _new_note(token: str) -> BinaryIO:
-    """On Windows, having it open is holding it."""
+    """Create a note and hold it. On Windows, having it open is holding it."""
     path = os.path.join(make_private_folder(_notes()), token)
     while True:
         with contextlib.ExitStack() as undo:
@@ -109,7 +112,7 @@ def _new_note(token: str) -> BinaryIO:
 
 
 def _read_abandoned(path: str) -> bytes:
-    """Raises OSError while the note is held."""
+    """Read a dead studio's note. Raises OSError while the note is held."""
     if sys.platform == "win32":
         os.replace(path, path)
         return Path(path).read_bytes()
@@ -122,7 +125,7 @@ def _read_abandoned(path: str) -> bytes:
 
 
 def _remove_all(paths: Iterable[str]) -> bool:
-    """False if one is still there, for a later sweep to try."""
+    """Remove each path. Return False if one is still there, for a later sweep to try."""
     is_clean = True
     for path in filter(os.path.lexists, paths):
         if os.path.realpath(above := os.path.dirname(path)) == above:

@@ -34,7 +34,7 @@ def copy_entries(entries: Iterable[WalkEntry], copy: Path) -> None:
 
 
 def _copy_content(source: BinaryIO, file: BinaryIO) -> None:
-    """Holes stay holes: a file of any length can be made in no time and no room."""
+    """Copy a file and keep its holes: a sparse file of any length takes no time and no room."""
     while piece := next(pieces_of(source), b""):
         if piece != _HOLE:
             file.write(piece)
@@ -49,7 +49,7 @@ def _copy_content(source: BinaryIO, file: BinaryIO) -> None:
     file.truncate()
 
 
-def bring_links_home(folder: Path, copy: Path) -> None:
+def repoint_links(folder: Path, copy: Path) -> None:
     """Point each link that names a place in the game by its full path at the copy's own."""
     for found in walk(copy, lambda _: False):
         if found.is_link:
@@ -87,5 +87,5 @@ def copy_sources(
     left_out: list[str] = []
     total = sum(found.status.st_size + 1 for found in walk(folder, skip)) or 1
     copy_entries(watched(), copy)
-    bring_links_home(folder, copy)
+    repoint_links(folder, copy)
     return left_out

@@ -37,15 +37,19 @@ _CAREFULLY = sum(
 
 
 class Folder:
+    """An open folder, in which each method acts on one name and follows no link."""
+
     def __init__(self, descriptor: int | None, path: str) -> None:
         self._descriptor = descriptor
         self._prefix = os.path.join(path, "") if descriptor is None else ""
 
     @staticmethod
     def open(path: os.PathLike[str]) -> contextlib.AbstractContextManager["Folder"]:
+        """Open the folder at a path, whose last name must not be a link."""
         return Folder(None, "")._enter(literal(path))
 
     def enter(self, name: str) -> contextlib.AbstractContextManager["Folder"]:
+        """Open a subfolder until the block ends."""
         return self._enter(self._path(name))
 
     @contextlib.contextmanager
@@ -68,13 +72,13 @@ class Folder:
         return os.stat(self._itself).st_mode & 0o777
 
     def set_mode(self, mode: int) -> None:
-        """The bits beyond the nine permissions, such as set-group-ID, stay."""
+        """Set the nine permission bits. The others, such as set-group-ID, stay."""
         now = stat.S_IMODE(os.stat(self._itself).st_mode)
         if now & 0o777 != mode:
             os.chmod(self._itself, now & ~0o777 | mode)
 
     def unlock(self, access: int) -> None:
-        """Add permissions, if it is ours. If not, a write in it will say so."""
+        """Add permissions, if the folder is ours. If it is not, a later write in it fails."""
         with contextlib.suppress(PermissionError):
             self.set_mode(self.mode() | access)
 
@@ -86,8 +90,8 @@ class Folder:
         with os.scandir(self._itself) as entries:
             return [(each.name, _is_folder(each)) for each in itertools.islice(entries, limit)]
 
-    def survey(self) -> tuple[list[str], list[os.stat_result]]:
-        """The names here, and the status of each."""
+    def names_and_statuses(self) -> tuple[list[str], list[os.stat_result]]:
+        """List the names here, and the status of each."""
         names = os.listdir(self._itself)
         lstat, descriptor = os.lstat, self._descriptor
         if descriptor is not None:
@@ -97,7 +101,10 @@ class Folder:
         return list(found), list(found.values())
 
     def ignores_case(self) -> bool:
-        """As on most disks of macOS and Windows. Told from a name that is here, if one has case."""
+        """Tell whether the disk ignores letter case, as most do on macOS and Windows.
+
+        It is tested with a name that is here, if one has case.
+        """
         names = os.listdir(self._itself)
         for name in names:
             if name.isascii() and (other := name.swapcase()) != name:
@@ -105,6 +112,7 @@ class Folder:
         return sys.platform != "linux"
 
     def status(self, name: str) -> os.stat_result | None:
+        """Return a name's own status, or None if it is not here."""
         return self._status(self._path(name))
 
     def open_file(self, name: str) -> BinaryIO:
@@ -133,7 +141,7 @@ class Folder:
         return os.fsencode(os.readlink(self._path(name), dir_fd=self._descriptor))
 
     def make_file(self, name: str, pieces: Iterable[bytes], mode: int) -> None:
-        """It is private until it is whole."""
+        """Write a new file, which is private until it is whole."""
         path, flags = self._path(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL | _CAREFULLY
         with open(os.open(path, flags, 0o600, dir_fd=self._descriptor), "wb") as file:
             file.writelines(pieces)
@@ -153,7 +161,7 @@ class Folder:
         self._displace(new, lambda: os.replace(*paths, src_dir_fd=here, dst_dir_fd=here))
 
     def remove(self, name: str) -> None:
-        """A file or link, if it is there."""
+        """Remove a file or link, if it is there."""
         if self.status(name):
             self._displace(name, lambda: os.unlink(self._path(name), dir_fd=self._descriptor))
 
@@ -180,7 +188,11 @@ class Folder:
             return None
 
     def _displace(self, name: str, action: Callable[[], None]) -> None:
-        """Windows will not delete or replace what is read-only, or open in another program."""
+        """Run an action that deletes or replaces a name.
+
+        Windows refuses that for what is read-only or open in another program, so there the flag is
+        lifted and the action is retried.
+        """
         if sys.platform != "win32":
             return action()
         path, status = self._path(name), self.status(name)
@@ -208,7 +220,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 @contextlib.contextmanager
 def entered(root: os.PathLike[str], path: str) -> Iterator[Folder]:
-    """The folder at a relative path with "/" between its names, reached a name at a time."""
+    """Open the folder at a relative path with "/" between its names, one name at a time."""
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(Folder.open(root))
         for name in filter(None, path.split("/")):

@@ -19,7 +19,7 @@ MAX_NAMES = 5000  # Of one folder. More than these are assets, not a project's f
 class Listing(NamedTuple):
     files: list[str]
     folders: list[str]
-    """Without links to folders."""
+    """Real folders only. A link to one is among the files."""
 
 
 def join(*paths: str) -> str:
@@ -31,7 +31,7 @@ def parent(path: str) -> str:
 
 
 def upwards(path: str) -> Iterator[str]:
-    """The folder, and each above it up to the top of the game."""
+    """Yield the folder, and each above it up to the top of the game."""
     yield path
     while path:
         yield (path := parent(path))

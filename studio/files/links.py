@@ -20,7 +20,10 @@ _WSL_HEAD = struct.Struct("<IHHI")  # The tag, the length after the first 8 byte
 
 
 def as_seen(status: os.stat_result) -> os.stat_result:
-    """Python takes a junction for a folder, and WSL's link for a file."""
+    """Report any of Windows' links as a symbolic link.
+
+    Python takes a junction for a folder, and WSL's link for a file.
+    """
     if not getattr(status, "st_reparse_tag", 0) & _STANDS_FOR_ANOTHER:
         return status
     times = {name: getattr(status, name) for name in ("st_atime_ns", "st_mtime_ns", "st_ctime_ns")}
@@ -28,10 +31,12 @@ def as_seen(status: os.stat_result) -> os.stat_result:
 
 
 def wsl_link(target: bytes) -> bytes:
+    """Encode a target as the reparse data of one of WSL's links."""
     return _WSL_HEAD.pack(_WSL_TAG, 4 + len(target), 0, _WSL_VERSION) + target
 
 
 def wsl_target(data: bytes) -> bytes:
+    """Decode the reparse data of one of WSL's links. Raises OSError for any other kind."""
     target = data[_WSL_HEAD.size :]
     if not target or data != wsl_link(target):
         raise OSError(errno.EINVAL, "A kind of link that cannot be read")

@@ -18,7 +18,7 @@ _LITERAL = "\\\\?\\"
 
 
 def windows_objection(name: str) -> str | None:
-    """Why ordinary Windows programs cannot use this name, as the end of a sentence."""
+    """Say why ordinary Windows programs cannot use this name, as the end of a sentence."""
     if mark := _NEVER.search(name):
         return f"cannot hold {mark[0]!r}"
     if name.endswith((".", " ")):
@@ -27,19 +27,19 @@ def windows_objection(name: str) -> str | None:
 
 
 def objection(name: str) -> str | None:
-    """The same on Windows, and None on other systems."""
+    """Return `windows_objection` on Windows, and None on other systems."""
     return windows_objection(name) if WINDOWS_RULES else None
 
 
 def checked(name: str) -> str:
-    """The name, if it can only mean one thing in a `literal` folder. Raises OSError."""
+    """Return the name if it can mean only one thing in a `literal` folder. Raises OSError."""
     if WINDOWS_RULES and (_NEVER.search(name) or name in (".", "..")):
         raise OSError(errno.EINVAL, "Windows does not allow this name", name)
     return name
 
 
 def literal(path: os.PathLike[str] | str) -> str:
-    """A path below which every name is taken as it is spelt, and no length is too long."""
+    """Spell a path so that every name below it is taken as it is, and no length is too long."""
     return literal_on_windows(os.path.abspath(path)) if sys.platform == "win32" else os.fspath(path)
 
 
@@ -50,19 +50,19 @@ def literal_on_windows(full: str) -> str:
 
 
 def ordinary_on_windows(path: str) -> str:
-    """Undoes `literal_on_windows`."""
+    """Undo `literal_on_windows`."""
     if path.startswith(f"{_LITERAL}UNC\\"):
         return "\\" + path.removeprefix(f"{_LITERAL}UNC")
     return path.removeprefix(_LITERAL) if ntpath.isabs(path[4:]) else path
 
 
 def below(root: os.PathLike[str], path: str) -> str:
-    """The `literal` place of a relative path with "/" between its names. Raises OSError."""
+    """Join a relative path with "/" between its names to a `literal` root. Raises OSError."""
     return os.path.join(literal(root), *map(checked, filter(None, path.split("/"))))
 
 
 def is_plain(path: str) -> bool:
-    """Whether a path from a game can be joined to a folder and lead to no drive, host or device."""
+    """Tell whether a game's path can be joined to a folder and reach no drive, host or device."""
     if not WINDOWS_RULES:
         return True
     names = [name for name in path.split("/") if name not in (".", "..")]

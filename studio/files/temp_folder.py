@@ -20,7 +20,7 @@ PREFIX = "playpen-copy-"
 
 @contextlib.asynccontextmanager
 async def temporary_folder() -> AsyncIterator[Path]:
-    """An empty folder, removed on every way out."""
+    """Make an empty folder, and remove it however the block ends."""
     cleanup = contextlib.ExitStack()
     try:
         with room_explained():
@@ -32,6 +32,7 @@ async def temporary_folder() -> AsyncIterator[Path]:
 
 @contextlib.contextmanager
 def room_explained() -> Iterator[None]:
+    """Turn an OSError from making a temporary copy into a StudioError."""
     try:
         yield
     except OSError as error:
@@ -52,7 +53,7 @@ def _make(cleanup: contextlib.ExitStack) -> Path:
 
 
 def remove_by_names(holder: Path) -> None:
-    """Deletes what it can of a folder, read-only things too, and follows no link."""
+    """Delete as much of a folder as possible, read-only things too, following no link."""
     with contextlib.suppress(OSError, RecursionError), Folder.open(holder.parent) as above:
         _remove_folder(above, holder.name)
 
@@ -60,7 +61,7 @@ def remove_by_names(holder: Path) -> None:
 def _remove_folder(above: Folder, name: str) -> None:
     with above.enter(name) as folder:
         folder.unlock(stat.S_IRWXU)
-        for inner, status in zip(*folder.survey(), strict=True):
+        for inner, status in zip(*folder.names_and_statuses(), strict=True):
             with contextlib.suppress(OSError):
                 if stat.S_ISDIR(status.st_mode):
                     _remove_folder(folder, inner)

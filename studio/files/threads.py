@@ -20,23 +20,26 @@ class _Stopped(Exception):
 
 
 async def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """If canceled, waits until the thread has left `work`, so that its files can be removed."""
+    """Run `work` on a thread.
+
+    If canceled, wait until the thread has left `work`, so that its files can be removed.
+    """
     stop, context = threading.Event(), contextvars.copy_context()
     context.run(_stop.set, stop)
-    running = asyncio.get_running_loop().run_in_executor(
+    future = asyncio.get_running_loop().run_in_executor(
         None, lambda: context.run(work, *args, **kwargs)
     )
     try:
-        await asyncio.wait([running])
+        await asyncio.wait([future])
     except asyncio.CancelledError:
         stop.set()
         with contextlib.suppress(Exception):
-            await uninterrupted(running)
+            await uninterrupted(future)
         raise
-    return running.result()
+    return future.result()
 
 
 def stop_if_canceled() -> None:
-    """For the loops of work that `in_thread` runs."""
+    """Raise if the `in_thread` call around this work was canceled. Call it in long loops."""
     if (stop := _stop.get(None)) and stop.is_set():
         raise _Stopped

@@ -16,8 +16,10 @@ MAX_DEPTH = 100  # Each level holds a descriptor and a few frames of the stack.
 
 
 class WalkEntry(NamedTuple):
+    """A file, link or folder that a walk has found."""
+
     parent: Folder
-    """Open until the walk goes on."""
+    """The folder that holds it, which is open only until the walk goes on."""
     name: str
     path: str
     status: os.stat_result
@@ -36,13 +38,13 @@ class WalkEntry(NamedTuple):
 
 
 def walk(root: Path, skip: Callable[[WalkEntry], bool], start: str = "") -> Iterator[WalkEntry]:
-    """Everything below `start`, a folder before what it holds. Unreadable folders seem empty."""
+    """Yield everything below `start`, a folder before its contents. Unreadable ones seem empty."""
     with contextlib.suppress(PermissionError), entered(root, start) as folder:
         yield from _walk(folder, f"{start}/" if start else "", skip)
 
 
 def _walk(folder: Folder, prefix: str, skip: Callable[[WalkEntry], bool]) -> Iterator[WalkEntry]:
-    for name, status in sorted(zip(*folder.survey(), strict=True)):
+    for name, status in sorted(zip(*folder.names_and_statuses(), strict=True)):
         stop_if_canceled()
         found = WalkEntry(folder, name, prefix + name, status)
         if skip(found):
@@ -60,6 +62,7 @@ def open_in(root: Path, path: str) -> BinaryIO:
 
 
 def pieces_of(file: BinaryIO) -> Iterator[bytes]:
+    """Read a file piece by piece, and stop if the work is canceled."""
     while piece := file.read(PIECE_BYTES):
         stop_if_canceled()
         yield piece

@@ -31,13 +31,13 @@ _kernel.CloseHandle.argtypes = (wintypes.HANDLE,)
 
 
 def open_to_read(path: str) -> int:
-    """A binary descriptor that does not keep others from renaming or deleting the file."""
+    """Open a binary descriptor that does not keep others from renaming or deleting the file."""
     handle = _open(path, _READ, _SHARE_ALL, _OPEN_EXISTING, 0)
     return msvcrt.open_osfhandle(handle, os.O_RDONLY | os.O_NOINHERIT)
 
 
 def held(path: str) -> contextlib.AbstractContextManager[int]:
-    """Until the end of the block nobody can rename, delete or replace this folder."""
+    """Keep anybody from renaming, deleting or replacing this folder until the block ends."""
     return _itself(path, _LIST, _SHARE_DATA, _OPEN_EXISTING)
 
 

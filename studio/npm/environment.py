@@ -10,7 +10,7 @@ TIME_LIMIT = 30 * 60  # A large game's packages over a slow line.
 
 
 def registry_environment(settings: Registries) -> tuple[dict[str, str], list[Path]]:
-    """The variables that npm, pnpm and Yarn 1 read, and the files that those name."""
+    """Return the variables that npm, pnpm and Yarn 1 read, and the files that those name."""
     options = {
         **settings.options,
         "registry": settings.main,
@@ -32,6 +32,6 @@ def registry_environment(settings: Registries) -> tuple[dict[str, str], list[Pat
 
 
 def with_scopes(settings: Registries, argv: list[str]) -> list[str]:
-    """A scope's variable has a name that only `env` can set."""
+    """Prefix a command with the scopes' registries, whose variables only `env` can set."""
     pairs = [f"npm_config_{scope}:registry={url}" for scope, url in settings.scoped.items()]
     return ["env", *pairs, *argv] if pairs else argv

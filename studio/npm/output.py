@@ -52,10 +52,10 @@ _PEERS = re.compile(r"code ERESOLVE|npm (error|ERR!) (Missing|Invalid): ")
 
 
 class InstallProgress:
-    """Tells each stage once, and the number of packages now and then."""
+    """A reader of an install's output that reports each stage once, and a count now and then."""
 
-    def __init__(self, tell: Callable[[str], None]) -> None:
-        self._tell, self._told = tell, set[str]()
+    def __init__(self, on_progress: Callable[[str], None]) -> None:
+        self._on_progress, self._reported = on_progress, set[str]()
         self._rest: dict[str, str] = {}
         self._count = 0
 
@@ -72,9 +72,9 @@ class InstallProgress:
                 self._once(f"{self._count - self._count % _COUNT_STEP} packages so far…")
 
     def _once(self, words: str) -> None:
-        if words and words not in self._told:
-            self._told.add(words)
-            self._tell(words)
+        if words and words not in self._reported:
+            self._reported.add(words)
+            self._on_progress(words)
 
 
 def is_about_peers(result: RunResult) -> bool:
@@ -105,17 +105,17 @@ def failure(
     lines = [line[:300].rstrip() for line in text.split("\n") if line.strip()]
     lines = [line for line in lines if not _NOISE.search(line)]
     text = "\n".join(lines)
-    said = "\n".join(["", "", *lines[-12:], ""]) if lines else ""
+    details = "\n".join(["", "", *lines[-12:], ""]) if lines else ""
 
     def error(code: ErrorCode, message: str, next_step: str) -> StudioError:
-        return StudioError(message + said, next_step, code=code)
+        return StudioError(message + details, next_step, code=code)
 
     stops = [each for each in result.violations if each.kind in ("memory", "protection")]
     if result.timed_out or stops:
         why = stops[0].detail if stops else "The install took too long and was stopped."
         return error("install_failed", why, "Try again.")
     if kept_lock and _OUTDATED.search(text):
-        return outdated(kept_lock, said)
+        return outdated(kept_lock, details)
     if _OLD_NODE.search(text):
         return error("node_too_old", "A package needs another Node.js.", "Install a newer Node.js.")
     blocked = [each for each in result.violations if each.kind == "network"]
@@ -123,9 +123,9 @@ def failure(
         sites = list(dict.fromkeys(re.sub(r":(443|80)$", "", it.target) for it in blocked[:5]))
         was_open = is_allowed(blocked[0].target, open_hosts)
         if was_open:
-            return SitesBlocked(blocked[0].detail + said, ())
+            return SitesBlocked(blocked[0].detail + details, ())
         message = f"The install needs {', '.join(sites)}, which is not allowed."
-        return SitesBlocked(message + said, sites)
+        return SitesBlocked(message + details, sites)
     if offline and _NOT_CACHED.search(text):
         return error("not_cached", "Some packages have not been downloaded yet.", "Install them.")
     if _SIGN_IN.search(text):

@@ -26,6 +26,8 @@ _YARNS_OWN = re.compile(r"registry\.yarn[a-z]+\.com")
 
 @dataclass(frozen=True)
 class Registries:
+    """The user's main registry, those of their scopes, and the settings for reaching them."""
+
     main: str
     scoped: Mapping[str, str]
     built_in: str
@@ -40,15 +42,16 @@ class Registries:
 
     @property
     def patterns(self) -> list[str]:
-        """For the sandbox: the hosts' web ports, and no other service of those machines."""
+        """The sandbox's patterns for the hosts' web ports, and no other service of theirs."""
         return [str(target) for host in self.hosts for target in _targets(host)]
 
     def is_default(self, host: str) -> bool:
+        """Tell whether a host is npm's or Yarn's own default registry."""
         return host == self.built_in or _YARNS_OWN.fullmatch(host) is not None
 
 
 def host_of(address: str) -> str | None:
-    """With its port, if the address gives one. None unless it is one plain host."""
+    """Return an address's host, with its port if it gives one. None unless it is one plain host."""
     try:
         parts = urlsplit(address)
         host, port = clean_host(parts.hostname or ""), parts.port
@@ -64,12 +67,12 @@ def _targets(host: str) -> list[Target]:
 
 
 def is_allowed(host: str, patterns: Sequence[str]) -> bool:
-    """Whether one of the sandbox's domain patterns covers a host of a plan."""
+    """Tell whether one of the sandbox's domain patterns covers a host of a plan."""
     return any(Pattern.parse(each).matches(it) for each in patterns for it in _targets(host))
 
 
 def registry_address(text: str) -> str | None:
-    """Without a user name or password, and with a final slash."""
+    """Tidy a registry's address: no user name or password, and a final slash. None if invalid."""
     found = re.fullmatch(r"(https?://)(?:[^/]*@)?([!#-~]{1,500})", text.strip())
     return f"{found[1]}{found[2].rstrip('/')}/" if found and host_of(found[0]) else None
 
@@ -101,6 +104,7 @@ async def ask_machine(game: Path, command: str) -> tuple[Registries, Version]:
 
 
 def _from_listing(lines: list[str]) -> Registries:
+    """Read the output of `npm config list --long`."""
     chosen: dict[str, str] = {}
     built_in, among_defaults = "", False
     for line in lines:
@@ -137,7 +141,7 @@ def _plain(text: str) -> str:
 
 
 async def _yarns_choice(game: Path, registries: Registries) -> str:
-    """Yarn has settings of its own. Corepack's stand-in is not asked, as it would download."""
+    """Ask Yarn for its own registry. Corepack's stand-in is not asked, as it would download."""
     yarn = find_program("yarn", game)
     if yarn and "corepack" not in yarn.file.parts:
         for key in ("npmRegistryServer", "registry"):

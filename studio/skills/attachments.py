@@ -9,7 +9,10 @@ from studio.skills.places import problem, read_file
 
 
 def read_attachments(profile: Profile) -> list[tuple[str, str]]:
-    """Each one's name and text. Raises `bad_attachment`, as the agent would work without it."""
+    """Read each attachment's name and text.
+
+    Raises `bad_attachment`, as the agent would otherwise work without it.
+    """
     found = []
     for path in map(Path, profile.attachments):
         try:

@@ -18,19 +18,22 @@ _MAX_CHARACTERS = 500_000  # A template that has many slots multiplies its argum
 
 class SlashCommand(NamedTuple):
     name: str
-    """Without the slash."""
+    """The name without its slash."""
     description: str
 
 
 def slash_commands(profile: Profile) -> list[SlashCommand]:
-    """By name. A template hides a skill of the same name."""
+    """List the commands by name. A template hides a skill of the same name."""
     templates = find("commands", places("commands", profile))[0]
     found = in_force([*list_skills(profile), *templates])
     return [SlashCommand(each.name, each.description) for each in found.values()]
 
 
 def expand(text: str, profile: Profile) -> str:
-    """What the agent is sent, or "" if this is no command. Raises `no_command`, `bad_command`."""
+    """Expand a slash command into what the agent is sent, or return "" if the text is none.
+
+    Raises `no_command` and `bad_command`.
+    """
     if not (call := _CALL.fullmatch(text)):
         return ""
     name, arguments = key_of(call[1]), (call[2] or "").strip()

@@ -19,6 +19,8 @@ _FIRST_LINE = 80
 
 @dataclass(frozen=True)
 class Document:
+    """A skill or a prompt template."""
+
     name: str
     description: str
     source: str
@@ -28,12 +30,12 @@ class Document:
 
 
 def key_of(name: str) -> str:
-    """The same for every spelling of a name."""
+    """Reduce a name to a form that is the same for every spelling of it."""
     return re.sub(r"[\s_]+", "-", unicodedata.normalize("NFC", name.strip().lower()))
 
 
 def check(name: str, description: str, body: str) -> None:
-    """Raises Mistake."""
+    """Raise Mistake unless these parts make a valid document."""
     if not _NAME.fullmatch(name):
         raise Mistake("a name has up to 64 letters, digits and single dashes")
     if not 0 < len(description) <= MAX_DESCRIPTION:
@@ -43,7 +45,7 @@ def check(name: str, description: str, body: str) -> None:
 
 
 def find(kind: Kind, places: Iterable[SkillFolder]) -> tuple[list[Document], list[SkillProblem]]:
-    """Every one, also where a later one has the same name."""
+    """Read every document in these folders, also where a later one has the same name."""
     found: list[Document] = []
     problems: list[SkillProblem] = []
     for place in places:
@@ -61,6 +63,7 @@ def find(kind: Kind, places: Iterable[SkillFolder]) -> tuple[list[Document], lis
 
 
 def in_force(documents: Iterable[Document]) -> dict[str, Document]:
+    """Keep the last document of each name, sorted by name."""
     return dict(sorted({each.name: each for each in documents}.items()))
 
 

@@ -18,7 +18,7 @@ _AGAIN = UserSaid("Answer with the file alone: ---, name:, description:, ---, th
 
 
 async def draft_skill(model: Model, conversation: str) -> SkillDraft:
-    """Saves nothing. Raises `empty_chat`, `bad_draft` and ModelError."""
+    """Ask for a draft, saving nothing. Raises `empty_chat`, `bad_draft` and ModelError."""
     if not conversation.strip():
         raise StudioError("This chat has nothing to make a skill from yet.", code="empty_chat")
     system = resource("prompts", "skill.md").read_text(encoding="utf-8")
@@ -38,7 +38,7 @@ async def draft_skill(model: Model, conversation: str) -> SkillDraft:
 
 
 def _shortened(text: str, room: int) -> str:
-    """The start says what was wanted, and the end what worked."""
+    """Cut the middle out of a chat: the start says what was wanted, and the end what worked."""
     data, third = text.encode(errors="replace"), max(1, room // 3)
     if len(data) > room:
         data = data[:third] + b"\n[...]\n" + data[-2 * third :]
@@ -46,7 +46,7 @@ def _shortened(text: str, room: int) -> str:
 
 
 def _draft_in(text: str) -> SkillDraft | None:
-    """Models like to put a sentence before the file, and a code fence round it."""
+    """Find the draft in a reply, which may have a sentence before it and a code fence round it."""
     text = text.replace("\r\n", "\n")
     if not (start := re.search(r"(?m)^---[ \t]*$", text)):
         return None

@@ -20,7 +20,7 @@ class SkillDraft(NamedTuple):
 
 
 def save(kind: Kind, draft: SkillDraft, *, profile: str | None, overwrite: bool) -> str:
-    """Gives the name as saved. Other keys of the front matter, and further files, stay."""
+    """Save a draft and return its name as saved. Other front matter and further files stay."""
     name, description = key_of(draft.name), " ".join(draft.description.split())
     folder, noun = own_folder(kind, profile), kind.removesuffix("s")
     found, problems = find(kind, [SkillFolder("shared", folder)])
@@ -57,7 +57,7 @@ def is_editable(document: Document) -> bool:
 
 
 def delete(kind: Kind, document: Document) -> None:
-    """A skill goes with its further files. Of a link, only the link goes."""
+    """Delete a document; a skill goes with its further files. Of a link, only the link goes."""
     if not is_editable(document):
         raise StudioError(f"“{document.name}” is not in a folder that the studio changes.")
     path = document.path.parent if kind == "skills" else document.path

@@ -19,7 +19,7 @@ _writing = threading.Lock()
 
 
 def read_memory(game_id: str) -> str:
-    """Empty if there are none. Raises `bad_memory`."""
+    """Read a game's notes, which are empty if there are none. Raises `bad_memory`."""
     path = _path(game_id)
     try:
         return read_text(path).strip()
@@ -35,7 +35,10 @@ def read_memory(game_id: str) -> str:
 
 
 def write_memory(game_id: str, text: str, *, replacing: str | None = None) -> None:
-    """`replacing` is the text as it was read. Raises `too_long` and `memory_changed`."""
+    """Replace a game's notes. Raises `too_long`.
+
+    `replacing` is the text as it was read; if it has changed since, raise `memory_changed`.
+    """
     text = _tidied(text)
     if len(text) > MAX_CHARACTERS:
         raise StudioError(
@@ -55,7 +58,7 @@ def write_memory(game_id: str, text: str, *, replacing: str | None = None) -> No
 
 
 def revised(notes: str, old: str, new: str) -> str:
-    """With no `old`, adds `new` as a line. Otherwise `new`, if any, takes the line of `old`."""
+    """Add `new` as a line or, given `old`, put `new` (if any) in place of the line that has it."""
     lines, old, new = notes.split("\n"), old.strip(), " ".join(new.split())
     if not old:
         if not new:

@@ -50,6 +50,7 @@ class ToolManifest(Struct, forbid_unknown_fields=True):
     version: Literal[1] = 1
 
     def spec(self, name: str) -> ToolSpec:
+        """Describe the tool for a model."""
         properties = {}
         for key, argument in self.arguments.items():
             schema: dict[str, Any] = {"type": argument.type}
@@ -62,6 +63,7 @@ class ToolManifest(Struct, forbid_unknown_fields=True):
         return ToolSpec(name, f"A script in the game, which says: {self.description}", parameters)
 
     def checker(self) -> type[Struct]:
+        """Build a struct type that validates a call's arguments."""
         fields: list[Any] = []
         for key, argument in self.arguments.items():
             one: Any = _TYPES[argument.type]
@@ -72,7 +74,7 @@ class ToolManifest(Struct, forbid_unknown_fields=True):
 
 
 def own_tools(game: Path, restrictions: Restrictions) -> list[ToolSpec]:
-    """One that cannot be read is left out; calling it says why."""
+    """List the game's tools. One that cannot be read is left out; calling it says why."""
     specs: list[ToolSpec] = []
     for name in _manifests(game):
         try:
@@ -84,7 +86,7 @@ def own_tools(game: Path, restrictions: Restrictions) -> list[ToolSpec]:
 
 
 def own_tool(game: Path, restrictions: Restrictions, name: str) -> ToolManifest | None:
-    """As it is now; None if there is none of that name. Raises Mistake."""
+    """Read a tool's manifest as it is now, or return None if there is none. Raises Mistake."""
     if (file := _manifests(game).get(name)) is None:
         return None
     root = Path(os.path.realpath(game))
@@ -112,7 +114,7 @@ def _check(manifest: ToolManifest) -> None:
 
 
 def _manifests(game: Path) -> dict[str, str]:
-    """Each tool's name, and its file's."""
+    """Map each tool's name to the name of its file."""
     try:
         with entered(Path(os.path.realpath(game)), OWN_TOOLS) as folder:
             files = sorted(name for name, _ in folder.first_entries(_MAX_ENTRIES))

@@ -45,12 +45,12 @@ def problem(name: str, path: Path, error: OSError | Mistake) -> SkillProblem:
 
 
 def own_folder(kind: Kind, profile: str | None) -> Path:
-    """That of a profile, or else the shared one."""
+    """Return a profile's folder of this kind, or with no profile the shared one."""
     return config_file(kind) if profile is None else folder_of(profile) / kind
 
 
 def places(kind: Kind, profile: Profile) -> list[SkillFolder]:
-    """Where a name is in several, the last one counts."""
+    """List the folders that a profile reads. Where a name is in several, the last one counts."""
     given = profile.skills if kind == "skills" else profile.commands
     found = [SkillFolder("shipped", resource(kind))] if "shipped" in given else []
     found += [SkillFolder("shared", own_folder(kind, None))] if "shared" in given else []
@@ -59,6 +59,7 @@ def places(kind: Kind, profile: Profile) -> list[SkillFolder]:
 
 
 def entries(place: SkillFolder, problems: list[SkillProblem]) -> list[Path]:
+    """List a folder's visible entries, and add to `problems` what goes wrong."""
     try:
         names = sorted(name for name in os.listdir(place.folder) if not name.startswith("."))
     except OSError as error:
@@ -73,7 +74,10 @@ def entries(place: SkillFolder, problems: list[SkillProblem]) -> list[Path]:
 
 
 def real_path(path: Path, *, trusted: bool) -> Path:
-    """The home folder and the top of the disk may be links on any path. Raises Mistake."""
+    """Resolve a path. Unless it is `trusted`, raise Mistake if a link is on the way.
+
+    The home folder and the top of the disk may be links on any path.
+    """
     real = Path(os.path.realpath(path))
     if not trusted:
         path = Path(os.path.normpath(path))
@@ -84,7 +88,7 @@ def real_path(path: Path, *, trusted: bool) -> Path:
 
 
 def read_file(path: Path, *, trusted: bool) -> str:
-    """Raises OSError, Mistake."""
+    """Read a text file, through no link unless it is `trusted`. Raises OSError and Mistake."""
     real = path if trusted else real_path(path, trusted=False)
     before = real.stat(follow_symlinks=trusted)
     if not stat.S_ISREG(before.st_mode):
@@ -98,7 +102,7 @@ def read_file(path: Path, *, trusted: bool) -> str:
 
 
 def text_in(file: BinaryIO, limit: int = MAX_BYTES) -> str:
-    """With or without a BOM, in UTF-8 or UTF-16, with any line ends. Raises Mistake."""
+    """Read an open file as text, with Unix line ends. Raises Mistake."""
     data = file.read(limit + 1)
     if len(data) > limit:
         raise Mistake(f"it is larger than {limit // 1024} KiB")

@@ -21,12 +21,12 @@ _MAX_LISTED = 40  # Of a skill's further files, and of the folders that are sear
 
 
 def list_skills(profile: Profile) -> list[Skill]:
-    """By name. One that cannot be read is left out."""
+    """List a profile's skills by name. One that cannot be read is left out."""
     return list(in_force(find("skills", places("skills", profile))[0]).values())
 
 
 def load_skill(profile: Profile, name: str, file: str = "") -> str:
-    """Its instructions, or one of its further files. Raises `no_skill` and `bad_skill`."""
+    """Read a skill's instructions, or one of its further files. Raises `no_skill`, `bad_skill`."""
     found, problems = find("skills", places("skills", profile))
     skills = in_force(found)
     if (skill := skills.get(key_of(name))) is None:
@@ -56,7 +56,10 @@ def instructions(skill: Skill) -> str:
 
 
 def save_skill(draft: SkillDraft, *, profile: str | None = None, overwrite: bool = False) -> str:
-    """Shared, unless a profile is named. Gives its name. Raises `skill_exists` and `bad_skill`."""
+    """Save a skill, as a shared one unless a profile is named, and return its name.
+
+    Raises `skill_exists` and `bad_skill`.
+    """
     return editing.save("skills", draft, profile=profile, overwrite=overwrite)
 
 

@@ -1,4 +1,4 @@
-"""Keeps a damaged database aside, and holds the news of it until the creator has been told."""
+"""Keeps a damaged database aside, with a notice that waits until the creator has seen it."""
 
 import contextlib
 import os
@@ -9,16 +9,16 @@ from studio.base.paths import data_folder
 from studio.sandbox.host.locations import locations
 
 _FOLDER = "damaged"
-_UNTOLD = ".untold"
+_UNSHOWN = ".untold"
 
 
 def damaged_folder() -> Path:
-    """Its list of names changes when there is news."""
+    """Return the folder of damaged files, whose list of names changes with each new notice."""
     return data_folder(_FOLDER)
 
 
 def swap(path: Path, mended: Path, outcome: str) -> None:
-    """Puts `mended` in a database's place. At no moment is neither there. Raises OSError."""
+    """Put `mended` in a database's place, with no moment when neither is there. Raises OSError."""
     import shutil
 
     name = f"{time.strftime('%Y-%m-%d-%H%M%S')}-{os.urandom(2).hex()}"
@@ -39,15 +39,15 @@ def swap(path: Path, mended: Path, outcome: str) -> None:
     with contextlib.suppress(FileNotFoundError):
         log.replace(kept.with_name(log.name))
     mended.replace(path)
-    draft.replace(damaged_folder() / f"{name}{_UNTOLD}")
+    draft.replace(damaged_folder() / f"{name}{_UNSHOWN}")
 
 
 def take_news() -> list[str]:
-    """Each piece goes to one caller, who must show it."""
-    news = []
-    for note in sorted(Path(locations().data, _FOLDER).glob(f"*{_UNTOLD}")):
+    """Return and remove the waiting notices. Each goes to one caller, who must show it."""
+    notices = []
+    for note in sorted(Path(locations().data, _FOLDER).glob(f"*{_UNSHOWN}")):
         with contextlib.suppress(OSError):
             words = note.read_bytes().decode(errors="replace")
             note.unlink()
-            news.append(words)
-    return news
+            notices.append(words)
+    return notices

@@ -17,10 +17,11 @@ _BUSY_SECONDS = 10
 _MENDING_SECONDS = 120  # Another process may be copying a large file's rows.
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
-Refit = Callable[[sqlite3.Connection, bool], str]
-"""Makes sense of what was saved from a damaged file, and says in words what the creator has left.
+RepairRows = Callable[[sqlite3.Connection, bool], str]
+"""Repairs the rows saved from a damaged file, and says in words what the creator has left.
 
-It is told whether every row could be read."""
+It is told whether every row could be read.
+"""
 
 
 def _as_saved(connection: sqlite3.Connection, is_whole: bool) -> str:
@@ -28,7 +29,7 @@ def _as_saved(connection: sqlite3.Connection, is_whole: bool) -> str:
 
 
 class Database:
-    """`migrations[n]` holds the statements that lead from version n to n + 1.
+    """One SQLite file, where `migrations[n]` leads from schema version n to n + 1.
 
     Each statement commits by itself and survives a kill. Every failure is a StudioError.
     A damaged file is kept aside, and one with its readable rows takes its place in every process.
@@ -37,9 +38,9 @@ class Database:
     _connection: sqlite3.Connection
 
     def __init__(
-        self, name: str, migrations: Sequence[Sequence[str]], refit: Refit = _as_saved
+        self, name: str, migrations: Sequence[Sequence[str]], repair_rows: RepairRows = _as_saved
     ) -> None:
-        self._migrations, self._refit = migrations, refit
+        self._migrations, self._repair_rows = migrations, repair_rows
         self._name, self._file = name, 0
         self.is_new = False
         """Whether the file was missing or empty."""
@@ -62,7 +63,7 @@ class Database:
 
     @contextlib.contextmanager
     def together(self) -> Iterator[None]:
-        """The queries in here all count or none does, and no other process writes between them.
+        """Run the block's queries as one transaction, with no other process writing between them.
 
         After the code `data_mended` they can be tried again.
         """
@@ -78,7 +79,10 @@ class Database:
             raise StudioError(message, "Try again.", code="data_mended") from error
 
     def mend(self) -> None:
-        """Also for damage that only the meaning of a row shows."""
+        """Replace the file with a copy of its readable rows.
+
+        Call it also for damage that only the meaning of a row shows.
+        """
         self._connection.close()
         self._is_stale = True
         with self._explained():
@@ -105,7 +109,10 @@ class Database:
         self._is_stale, self.is_new = False, version == 0
 
     def _back_out(self) -> None:
-        """The last connection to close writes the log into the file, unless it may only read."""
+        """Close the connection without changing the file.
+
+        The last connection to close writes the log into the file, unless it may only read.
+        """
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(sqlite3.Error, UnicodeDecodeError, OSError):
                 if os.path.getsize(f"{self._name}-wal"):
@@ -116,7 +123,7 @@ class Database:
         return not self._is_stale and self._connection.in_transaction
 
     def _follow(self) -> None:
-        """To the file that has taken this one's place, or back to it after mending has failed."""
+        """Reconnect if another file has taken this one's place, or if mending has failed."""
         if self._is_stale or self._file_now() not in (0, self._file):
             self._connection.close()
             self._open()
@@ -142,7 +149,7 @@ class Database:
             with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as fresh:
                 fresh.execute("PRAGMA journal_mode = OFF")
                 fresh.execute("BEGIN")
-                outcome = self._refit(fresh, salvage(self._path, fresh, self._migrations))
+                outcome = self._repair_rows(fresh, salvage(self._path, fresh, self._migrations))
                 fresh.execute(f"PRAGMA user_version = {len(self._migrations)}")
                 fresh.execute("COMMIT")
                 fresh.execute("PRAGMA journal_mode = WAL")
@@ -168,7 +175,7 @@ class Database:
             self._connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
 
     def _use_wal(self) -> None:
-        """SQLite does not wait its turn for this, and two first starts can meet here."""
+        """Switch to WAL, retrying: SQLite does not wait for this, and two first starts can meet."""
         deadline = time.monotonic() + _BUSY_SECONDS
         while True:
             try:
@@ -200,7 +207,7 @@ class Database:
 
 
 def _is_damage(error: Exception) -> bool:
-    """Text that is not UTF-8 is too, which Python finds rather than SQLite."""
+    """Tell whether an error means a damaged file, as text that is not UTF-8 does."""
     if isinstance(error, UnicodeDecodeError) or str(error).startswith("Could not decode to UTF-8"):
         return True
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -12,7 +12,7 @@ _UNREADABLE = (sqlite3.DatabaseError, UnicodeDecodeError, MemoryError)
 
 
 def salvage(damaged: Path, fresh: sqlite3.Connection, migrations: Sequence[Sequence[str]]) -> bool:
-    """Gives the empty `fresh` the newest schema and the rows. Says whether that was every row."""
+    """Give the empty `fresh` the newest schema and the rows. Return whether that was every row."""
     with read_only(damaged) as old:
         version, is_whole = 0, False
         with contextlib.suppress(*_UNREADABLE):
@@ -47,7 +47,7 @@ def _copy(old: sqlite3.Connection, fresh: sqlite3.Connection, table: str) -> boo
 
 
 def _rows(old: sqlite3.Connection, statement: str) -> Iterator[tuple[Any, ...] | None]:
-    """None stands for something unreadable."""
+    """Yield each readable row, and None for each unreadable stretch."""
     start, misses = 0, 0
     while start < _LAST_ROW:
         # Python reads a row ahead, and drops the good one if that fails: so singly, after a miss.

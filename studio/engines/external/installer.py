@@ -39,7 +39,7 @@ _NEXT_STEPS = {
 
 
 async def install_agent(engine: str, on_progress: Callable[[str], None]) -> None:
-    """The version that the studio was tested with. Can be canceled; raises StudioError."""
+    """Install the version that the studio was tested with. Can be canceled; raises StudioError."""
     entry = entry_of(engine)
     async with _staging_folder(engine, entry) as staging:
         on_progress(f"Downloading {entry.title} {entry.tested}…")
@@ -48,7 +48,7 @@ async def install_agent(engine: str, on_progress: Callable[[str], None]) -> None
 
 
 async def remove_agent(engine: str) -> None:
-    """Only the studio's own copy. Its sign-in is kept."""
+    """Remove the studio's own copy of an agent. Its sign-in is kept."""
     async with _staging_folder(engine, entry_of(engine)) as staging:
         with contextlib.suppress(FileNotFoundError):
             installed_folder(engine).rename(staging / "removed")
@@ -57,6 +57,7 @@ async def remove_agent(engine: str) -> None:
 async def _fetch(
     engine: str, entry: CatalogueEntry, staging: Path, on_progress: Callable[[str], None]
 ) -> None:
+    """Install the agent into `staging/new`, and check that it starts."""
     registries, _ = await ask_machine(staging, "npm")
     env, readable = await asyncio.to_thread(registry_environment, registries)
     async with await ProcessSandbox.create(
@@ -110,7 +111,7 @@ def _set_aside(engine: str) -> Path:
 
 
 def _tidy(engine: str, staging: Path) -> None:
-    """Also after an install that was killed, perhaps between its two renames."""
+    """Remove what an install left, even one that was killed between its two renames."""
     place, old = installed_folder(engine), _set_aside(engine)
     if os.path.isdir(old) and not os.path.lexists(place):
         old.rename(place)
@@ -128,7 +129,7 @@ def _install_lock(engine: str, entry: CatalogueEntry) -> FileLock:
 
 @contextlib.asynccontextmanager
 async def _staging_folder(engine: str, entry: CatalogueEntry) -> AsyncIterator[Path]:
-    """An empty folder on the installed one's disk, for one install at a time in any process."""
+    """Yield an empty folder on the installed one's disk, to one install at a time."""
     try:
         with _install_lock(engine, entry):
             staging = data_folder("agents") / f"installing.{engine}"

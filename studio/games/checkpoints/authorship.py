@@ -13,39 +13,39 @@ from studio.games.checkpoints.trees import (
     read_omitted,
 )
 
-Handiwork = dict[str, TreeEntry | None]
+CreatorEdits = dict[str, TreeEntry | None]
 """Each path as the creator last left it; None if they deleted it."""
 
 
-def handiwork(
+def creator_edits(
     objects: Objects, records: Sequence[Record], since: Saved, present: Snapshot
-) -> Handiwork:
-    """What the creator did after a checkpoint. What is not saved yet counts as theirs."""
-    mine: Handiwork = {}
+) -> CreatorEdits:
+    """Work out what the creator did after a checkpoint. What is not saved yet counts as theirs."""
+    edits: CreatorEdits = {}
     later = records[records.index(since) + 1 :]
     revisited = {record.target for record in later if isinstance(record, RewindRecord)}
-    mine_at: dict[str, Handiwork] = {}
+    edits_at: dict[str, CreatorEdits] = {}
     previous = since.snapshot
     for record in later:
         if isinstance(record, RewindRecord):
             # What a rewind takes away is no longer theirs. What it brings back is theirs again.
-            then = mine_at.get(record.target, {})
+            then = edits_at.get(record.target, {})
             for path, entry in differences(objects, previous.tree, record.snapshot.tree):
                 if path in then:
-                    mine[path] = then[path]
-                elif path in mine and mine[path] != entry:
-                    del mine[path]
+                    edits[path] = then[path]
+                elif path in edits and edits[path] != entry:
+                    del edits[path]
         else:
             if record.by == "creator":
-                mine |= _edits(objects, previous, record.snapshot)
+                edits |= _edits(objects, previous, record.snapshot)
             if record.checkpoint.id in revisited:
-                mine_at[record.checkpoint.id] = dict(mine)
+                edits_at[record.checkpoint.id] = dict(edits)
         previous = record.snapshot
-    return mine | _edits(objects, previous, present)
+    return edits | _edits(objects, previous, present)
 
 
-def _edits(objects: Objects, before: Snapshot, after: Snapshot) -> Handiwork:
-    """A folder that only began or ceased to be left out was not edited."""
+def _edits(objects: Objects, before: Snapshot, after: Snapshot) -> CreatorEdits:
+    """List what changed, except folders that only began or ceased to be left out."""
     changed = dict(differences(objects, before.tree, after.tree))
     if not changed:
         return {}

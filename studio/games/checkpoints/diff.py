@@ -21,7 +21,7 @@ _UNSHOWABLE = re.compile(r"[\0-\b\v-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 class Change(NamedTuple):
-    """Of a file or a link."""
+    """A file or link that was added, removed or changed."""
 
     path: str
     old: TreeEntry | None
@@ -36,11 +36,13 @@ class DiffLine(NamedTuple):
     sign: str
     """One of "+", "-" and " "; empty for the gap between two places."""
     number: int
-    """In the old file if the line was removed, or else in the new one."""
+    """The line's number in the old file if it was removed, or else in the new one."""
     text: str
 
 
 class Difference(NamedTuple):
+    """How one file changed, ready to show."""
+
     summary: str
     lines: tuple[DiffLine, ...] = ()
     pictures: tuple[bytes, bytes] | None = None
@@ -51,9 +53,9 @@ def changed_files(
     objects: Objects, before: str | None, after: str | None, prefix: str = ""
 ) -> Iterator[Change]:
     if before != after:
-        olds, news = read_listing(objects, before), read_listing(objects, after)
-        for name in sorted(olds | news, key=str.casefold):
-            old, new = olds.get(name), news.get(name)
+        old_entries, new_entries = read_listing(objects, before), read_listing(objects, after)
+        for name in sorted(old_entries | new_entries, key=str.casefold):
+            old, new = old_entries.get(name), new_entries.get(name)
             leaves = [None if each and each.kind == "folder" else each for each in (old, new)]
             if leaves[0] != leaves[1]:
                 yield Change(prefix + name, *leaves)
@@ -61,6 +63,7 @@ def changed_files(
 
 
 def compare(objects: Objects, change: Change, mask: Callable[[str], str]) -> Difference:
+    """Describe a change. `mask` hides secrets in both texts before they are compared."""
     sides = (change.old, change.new)
     if len({side and (side.kind, side.objects) for side in sides}) == 1:
         return Difference("Only its permissions changed.")
@@ -112,7 +115,7 @@ def _of_texts(before: str, after: str) -> Difference:
 
 
 def _first_difference(signs: list[str], texts: list[str]) -> int:
-    """A minified file is one line, and its change may lie far along it."""
+    """Find the column where a change begins, which may lie far along a minified file's one line."""
     if "-" not in signs or "+" not in signs:
         return 0
     old, new = texts[signs.index("-")], texts[signs.index("+")]

@@ -13,5 +13,5 @@ IsGenerated = Callable[[Folder, str, str], bool]
 
 
 def is_never_saved(name: str) -> bool:
-    """At any depth, whether it is a file, a link or a folder."""
+    """Tell whether a name is left out at any depth, be it a file, a link or a folder."""
     return name.casefold() == ".git" or name.startswith(DRAFT_PREFIX)

@@ -29,6 +29,8 @@ class Checkpoint(msgspec.Struct, frozen=True):
 
 
 class Saved(msgspec.Struct, frozen=True, tag="saved"):
+    """The log's record of a checkpoint."""
+
     checkpoint: Checkpoint
     omitted: str
     by: Author
@@ -52,7 +54,10 @@ _DECODER = msgspec.json.Decoder(Record)
 
 
 class Log:
-    """Used under the store's lock. A last line with no end was cut short, and does not count."""
+    """One game's log, used under the store's lock.
+
+    A last line with no end was cut short, and does not count.
+    """
 
     def __init__(self, store: Path) -> None:
         self._path = store / LOG_NAME
@@ -63,7 +68,7 @@ class Log:
         self._data = data[: data.rfind(b"\n") + 1]
 
     def records(self) -> list[Record]:
-        """Without any damaged line, which must not cost the creator every other checkpoint."""
+        """Read every record. A damaged line is skipped, so that it costs no other checkpoint."""
         records: list[Record] = []
         for line in self._data.splitlines():
             with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):

@@ -23,7 +23,7 @@ _MANY = 500  # With more new objects, flushing the whole disk is quicker than fl
 
 
 def library() -> ModuleType:
-    """Loaded late, because it is slow to load."""
+    """Import pygit2, late because it is slow to load. Raises StudioError."""
     try:
         import pygit2
     except Exception as error:  # It loads the TLS certificates too, and fails if they are bad.
@@ -36,7 +36,7 @@ def library() -> ModuleType:
 
 
 class Objects:
-    """For the length of one operation, under the store's lock."""
+    """The object database, for the length of one operation under the store's lock."""
 
     def __init__(self, store: Path) -> None:
         self._folder = store / "objects"
@@ -61,7 +61,7 @@ class Objects:
         return object_id
 
     def get(self, object_id: str) -> bytes:
-        """The data, checked against its hash."""
+        """Read an object, checked against its hash. Raises Damaged."""
         pygit2 = library()
         try:
             return self._database.read(object_id)[1]
@@ -69,7 +69,7 @@ class Objects:
             raise Damaged(object_id) from error
 
     def flush(self) -> None:
-        """Call before anything that names the new objects is written."""
+        """Wait until the new objects are on the disk. Call it before writing what names them."""
         if len(self._unflushed) > _MANY and sys.platform == "linux":
             os.sync()
         elif self._unflushed:

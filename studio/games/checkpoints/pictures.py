@@ -18,7 +18,7 @@ class Pictures:
         self.folder = store / "pictures"
 
     def of(self, content: str) -> bytes:
-        """Empty if there is none."""
+        """Read the picture of a saved state. It is empty if there is none."""
         try:
             return (self.folder / content).read_bytes()
         except OSError:
@@ -32,7 +32,7 @@ class Pictures:
                 draft.replace(self.folder / content)
 
     def keep_best(self, content: str, screenshots: Iterable[str]) -> None:
-        """Of a play-test's. The largest PNG shows the most."""
+        """Keep the best of a play-test's screenshots: the largest PNG shows the most."""
         with contextlib.suppress(OSError):
             if best := max(screenshots, key=os.path.getsize, default=None):
                 self.keep(content, Path(best).read_bytes())
@@ -40,7 +40,7 @@ class Pictures:
     def keep_preview(
         self, content: str, game: Game, paths: Callable[[], Iterable[str]], *, is_saved: bool
     ) -> None:
-        """The game's own thumbnail, if it is newer than its `paths` and the last checkpoint.
+        """Keep the game's thumbnail, if it is newer than its `paths` and the last checkpoint.
 
         Content that `is_saved` is the last checkpoint's, and its paths must be older than that.
         The top folder's own time says nothing, as each sandboxed run touches it.

@@ -28,6 +28,8 @@ _FINAL = {
 
 
 class Restoration:
+    """One pass over a folder. `refused` collects the paths that could not be changed."""
+
     def __init__(self, objects: Objects, draft: str) -> None:
         self._objects, self._draft = objects, draft
         self.refused: list[str] = []
@@ -37,13 +39,18 @@ class Restoration:
     ) -> None:
         """Change what the folder holds, and leave it with `mode`."""
         if before != after:
-            olds, news = read_listing(self._objects, before), read_listing(self._objects, after)
+            old_entries, new_entries = (
+                read_listing(self._objects, before),
+                read_listing(self._objects, after),
+            )
             folder.unlock(OWNER_ACCESS)
             folder.remove(self._draft)
             # Removals go first: on some disks "Hero.png" is in the way of "hero.png".
-            for name in (*(name for name in olds if name not in news), *news):
-                if olds.get(name) != news.get(name):
-                    self._try(folder, name, olds.get(name), news.get(name), prefix + name)
+            for name in (*(name for name in old_entries if name not in new_entries), *new_entries):
+                if old_entries.get(name) != new_entries.get(name):
+                    self._try(
+                        folder, name, old_entries.get(name), new_entries.get(name), prefix + name
+                    )
         folder.set_mode(mode)
 
     def _try(
@@ -118,6 +125,6 @@ class Restoration:
 
 
 def _is_still(parent: Folder, name: str, before: os.stat_result | None) -> bool:
-    """Copying a large file takes long enough for an editor to save in the meantime."""
+    """Tell whether a name is unchanged: an editor may save while a large file is being copied."""
     now = parent.status(name)
     return (now and stamp_of(now)) == (before and stamp_of(before))

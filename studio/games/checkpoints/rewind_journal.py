@@ -27,6 +27,8 @@ from studio.games.checkpoints.wording import some_paths
 
 
 class Journal(msgspec.Struct, frozen=True):
+    """All that is needed to finish a rewind that was cut off."""
+
     undo: str
     target: str
     before: Snapshot
@@ -39,6 +41,7 @@ class Journal(msgspec.Struct, frozen=True):
 
 
 def begin(store: Path, objects: Objects, log: Log, game: Folder, journal: Journal) -> None:
+    """Write the journal, and carry the rewind out."""
     # A damaged store must show now, while the game is still whole.
     for _, entry in differences(objects, journal.before.tree, journal.goal):
         for piece in entry.objects if entry else ():
@@ -51,6 +54,7 @@ def begin(store: Path, objects: Objects, log: Log, game: Folder, journal: Journa
 def resume(
     store: Path, objects: Objects, log: Log, game: Folder, is_generated: IsGenerated
 ) -> None:
+    """Finish the rewind whose journal is in the store."""
     journal = msgspec.json.decode((store / REWIND_JOURNAL).read_bytes(), type=Journal)
     if any(isinstance(each, RewindRecord) and each.undo == journal.undo for each in log.records()):
         (store / REWIND_JOURNAL).unlink()
@@ -93,6 +97,7 @@ def _finish(store: Path, objects: Objects, log: Log, game: Folder, journal: Jour
 
 
 def _reached(objects: Objects, journal: Journal, refused: set[str]) -> str:
+    """Return the tree that the game now has: the goal, except for the paths that were refused."""
     if not refused:
         return journal.goal
     before, goal = read_files(objects, journal.before.tree), read_files(objects, journal.goal)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection
 
-from studio.games.checkpoints.authorship import Handiwork
+from studio.games.checkpoints.authorship import CreatorEdits
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.trees import (
     Files,
@@ -16,43 +16,42 @@ from studio.games.checkpoints.trees import (
     read_omitted,
 )
 
-_PRIVATE_FOLDER = TreeEntry(
-    "folder", 0o777 if sys.platform == "win32" else 0o700
-)  # As it will read.
+# With the mode that a scan will read back.
+_PRIVATE_FOLDER = TreeEntry("folder", 0o777 if sys.platform == "win32" else 0o700)
 
 
 class RewindPlan:
     def __init__(
-        self, objects: Objects, present: Snapshot, target: Snapshot, mine: Handiwork
+        self, objects: Objects, present: Snapshot, target: Snapshot, edits: CreatorEdits
     ) -> None:
         self._present = read_files(objects, present.tree)
         self._target = read_files(objects, target.tree)
         self._left_out_now = read_omitted(objects, present)
         self._untouchable = self._left_out_now | read_omitted(objects, target)
-        self._mine = mine
+        self._edits = edits
 
-    def at_stake(self) -> list[str]:
-        """The creator's changes that an exact rewind would alter.
+    def conflicts(self) -> list[str]:
+        """List the creator's changes that an exact rewind would alter.
 
         A folder is named only if nothing in it is.
         """
         goal = self.goal(())
         paths = {
             path
-            for path, entry in self._mine.items()
+            for path, entry in self._edits.items()
             if goal.get(path) not in (entry, self._present.get(path))
         }
         implied = {parent for path in paths for parent in parents(path) if self._only_holds(parent)}
         return sorted(paths - implied)
 
     def altered(self) -> list[str]:
-        """The files and links that an exact rewind would replace or remove."""
+        """List the files and links that an exact rewind would replace or remove."""
         goal = self.goal(())
         present = self._present.items()
         return [path for path, entry in present if not is_folder(entry) and goal.get(path) != entry]
 
     def goal(self, keep: Collection[str]) -> Files:
-        """The target, then the kept paths over it, then what is left out over both."""
+        """Lay the kept paths over the target, and what is left out over both."""
         goal = dict(self._target)
         if keep:
             self._keep(goal, set(keep))
@@ -65,10 +64,10 @@ class RewindPlan:
         return {p: e for p, e in goal.items() if all(is_folder(goal.get(up)) for up in parents(p))}
 
     def _keep(self, goal: Files, keep: set[str]) -> None:
-        kept = {path: self._mine.get(path, self._present.get(path)) for path in keep}
+        kept = {path: self._edits.get(path, self._present.get(path)) for path in keep}
         for parent in {parent for path in keep for parent in parents(path)}:
-            if parent in self._mine and self._only_holds(parent):
-                kept.setdefault(parent, self._mine[parent])
+            if parent in self._edits and self._only_holds(parent):
+                kept.setdefault(parent, self._edits[parent])
         for path in sorted(kept):
             if entry := kept[path]:
                 goal[path] = entry
@@ -80,19 +79,20 @@ class RewindPlan:
             goal.pop(path, None)
 
     def _make_room(self, goal: Files, path: str) -> None:
+        """Make each parent of a path a folder in the goal."""
         for parent in parents(path):
             if not is_folder(goal.get(parent)):
-                known = (self._present.get(parent), self._mine.get(parent))
+                known = (self._present.get(parent), self._edits.get(parent))
                 goal[parent] = next(filter(is_folder, known), _PRIVATE_FOLDER)
 
     def _only_holds(self, path: str) -> bool:
-        """True unless it is, or was, a file or a link."""
-        versions = (self._mine.get(path), self._target.get(path))
+        """Tell whether a path is a folder or nothing, both in the target and for the creator."""
+        versions = (self._edits.get(path), self._target.get(path))
         return all(entry is None or entry.kind == "folder" for entry in versions)
 
 
-def without_twins(goal: Files, keep: Collection[str]) -> Files:
-    """For a disk on which "Art" and "art" are one name. A kept path wins, and folders merge."""
+def without_case_duplicates(goal: Files, keep: Collection[str]) -> Files:
+    """Merge paths that differ only in letter case, for a disk that ignores it. A kept path wins."""
     favoured = {each for path in keep if path in goal for each in (path, *parents(path))}
     spelt: dict[str, str] = {}
     merged: Files = {}

@@ -25,9 +25,9 @@ class Scan(NamedTuple):
 
 
 def scan(store: Path, objects: Objects, game: Folder, is_generated: exclusions.IsGenerated) -> Scan:
-    """All that the result names is on the disk when this returns."""
+    """Store the game's present state. All that the result names is on the disk on return."""
     walk = _Walk(objects, stat_cache.load(store), is_generated)
-    tree = walk.folder(game, "", *game.survey())
+    tree = walk.folder(game, "", *game.names_and_statuses())
     snapshot = Snapshot(tree, write_omitted(objects, walk.by_rule + walk.unsaveable))
     objects.flush()
     if walk.seen != walk.seen_before:
@@ -39,28 +39,31 @@ class _Walk:
     def __init__(
         self,
         objects: Objects,
-        seen_before: dict[bytes, stat_cache.Seen],
+        seen_before: dict[bytes, stat_cache.CachedFolder],
         is_generated: exclusions.IsGenerated,
     ) -> None:
         self._objects, self._is_generated = objects, is_generated
         self._began_ns = time.time_ns()
         self.seen_before = seen_before
-        self.seen: dict[bytes, stat_cache.Seen] = {}
+        self.seen: dict[bytes, stat_cache.CachedFolder] = {}
         self.by_rule: list[str] = []
         self.unsaveable: list[str] = []
 
     def folder(
         self, folder: Folder, prefix: str, names: list[str], statuses: list[os.stat_result]
     ) -> str:
-        """Gives the folder's listing. In an unchanged folder, no code here runs for each file."""
+        """Store a folder and return its listing's id.
+
+        In an unchanged folder, no code here runs for each file.
+        """
         key, joined = os.fsencode(prefix), os.fsencode("\0".join(names))
         packed = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
         last = self.seen_before.get(key)
         found: dict[int, TreeEntry | None] = {}
         if last and last.names == joined and last.stamps == packed:
             found = {i: self._entry(folder, prefix, names[i], statuses[i]) for i in last.others}
-            has_news = any(self._can_trust(found[i], statuses[i]) for i in found)
-            if found == last.others and not has_news:
+            has_newly_settled = any(self._can_trust(found[i], statuses[i]) for i in found)
+            if found == last.others and not has_newly_settled:
                 self.seen[key] = last
                 return last.listing
 
@@ -83,7 +86,7 @@ class _Walk:
                 others[index] = entry
         listing = write_listing(self._objects, entries)
         vouched_for = msgspec.msgpack.encode(settled)
-        self.seen[key] = stat_cache.Seen(joined, packed, vouched_for, others, listing)
+        self.seen[key] = stat_cache.CachedFolder(joined, packed, vouched_for, others, listing)
         return listing
 
     def _can_trust(self, entry: TreeEntry | None, status: os.stat_result) -> bool:
@@ -94,7 +97,7 @@ class _Walk:
     def _entry(
         self, parent: Folder, prefix: str, name: str, status: os.stat_result
     ) -> TreeEntry | None:
-        """None for what is left out."""
+        """Store one name's content and return its entry, or None if it is left out."""
         if not prefix and is_protected(name):
             return None
         path, is_folder = prefix + name, stat.S_ISDIR(status.st_mode)
@@ -120,5 +123,5 @@ class _Walk:
         with contextlib.ExitStack() as stack:
             with from_the_game():
                 folder = stack.enter_context(parent.enter(name))
-                names, statuses = folder.survey()
+                names, statuses = folder.names_and_statuses()
             return self.folder(folder, f"{path}/", names, statuses)

@@ -25,14 +25,14 @@ _FILE = "stamps"
 
 
 def is_settled(status: os.stat_result, now_ns: int) -> bool:
-    """Whether any edit from now on must change the stamp."""
+    """Tell whether any edit from now on must change the stamp."""
     if sys.platform == "win32":  # It gives the time of creation in place of the change time.
         return False
     return status.st_ctime_ns % _COARSE_NS != 0 and status.st_ctime_ns < now_ns - _TICK_NS
 
 
-class Seen(msgspec.Struct, array_like=True):
-    """One folder. What is per file stays encoded, and is compared without being decoded."""
+class CachedFolder(msgspec.Struct, array_like=True):
+    """One folder as last scanned. What is per file stays encoded, and is compared that way."""
 
     names: bytes
     stamps: bytes
@@ -50,16 +50,16 @@ class Seen(msgspec.Struct, array_like=True):
         return {name: (stamp, entry) for name, stamp, entry in rows if entry}
 
 
-def load(store: Path) -> dict[bytes, Seen]:
+def load(store: Path) -> dict[bytes, CachedFolder]:
     with contextlib.suppress(OSError, msgspec.DecodeError):
         data = memoryview((store / _FILE).read_bytes())
         if data[:4] == zlib.crc32(data[4:]).to_bytes(4):
-            return msgspec.msgpack.decode(data[4:], type=dict[bytes, Seen])
+            return msgspec.msgpack.decode(data[4:], type=dict[bytes, CachedFolder])
     return {}
 
 
-def keep(store: Path, folders: dict[bytes, Seen]) -> None:
-    """The checksum catches a write that was cut short."""
+def keep(store: Path, folders: dict[bytes, CachedFolder]) -> None:
+    """Write the cache, with a checksum that catches a write that was cut short."""
     data = msgspec.msgpack.encode(folders)
     with contextlib.suppress(OSError):
         (store / _FILE).write_bytes(zlib.crc32(data).to_bytes(4) + data)

@@ -13,7 +13,7 @@ from studio.games.checkpoints.trees import TreeEntry
 
 PIECE_BYTES = 2**19  # Storing a piece holds the interpreter's lock, so a big one stalls the window.
 
-_OUR_TROUBLE = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # These say nothing about the file.
+_OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # These say nothing about the file.
 
 
 class Unsaveable(Exception):
@@ -22,17 +22,20 @@ class Unsaveable(Exception):
 
 @contextlib.contextmanager
 def from_the_game() -> Iterator[None]:
-    """Wraps reads only: a failure to write the store must never pass for an unreadable file."""
+    """Turn a failed read into Unsaveable.
+
+    Wrap only reads in it: a failure to write the store must never pass for an unreadable file.
+    """
     try:
         yield
     except OSError as error:
-        if error.errno in _OUR_TROUBLE:
+        if error.errno in _OUT_OF_RESOURCES:
             raise
         raise Unsaveable from error
 
 
 def read_entry(objects: Objects, folder: Folder, name: str, status: os.stat_result) -> TreeEntry:
-    """For anything but a folder. Raises Unsaveable."""
+    """Store a file or a link, and return its entry. Raises Unsaveable."""
     if stat.S_ISLNK(status.st_mode):
         with from_the_game():
             target = folder.read_link(name)

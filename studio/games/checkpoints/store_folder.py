@@ -46,7 +46,7 @@ def check_version(store: Path) -> bool:
 
 @contextlib.contextmanager
 def locked(store: Path) -> Iterator[None]:
-    """Waits for other threads and processes. A process that is killed lets go."""
+    """Hold the store's lock, waiting for other threads and processes. A new store is begun."""
     check_version(store)  # Before even the lock file is made.
     with FileLock(store / "lock", FOREVER):
         if not check_version(store):
@@ -55,7 +55,7 @@ def locked(store: Path) -> Iterator[None]:
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    """All or nothing. Needs the lock, since the name of the draft is fixed."""
+    """Replace a file in one step. Needs the lock, since the name of the draft is fixed."""
     draft = path.with_name(_DRAFT)
     with draft.open("wb") as file:
         file.write(data)
@@ -66,7 +66,7 @@ def replace_file(path: Path, data: bytes) -> None:
 
 
 def remove_half_written(store: Path) -> None:
-    """What a kill left of a file or of an object. Needs the lock."""
+    """Remove what a kill left of a file or of an object. Needs the lock."""
     for path in (store / _DRAFT, *store.glob("objects/tmp_object_*")):
         with contextlib.suppress(OSError):
             path.chmod(0o600)  # Windows will not delete a read-only file.

@@ -9,25 +9,28 @@ from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL, data_folder
+from studio.base.text import whole_text
 from studio.files.folder import Folder
 from studio.games.checkpoints import rewind_journal, stat_cache, store_folder
-from studio.games.checkpoints.authorship import handiwork
+from studio.games.checkpoints.authorship import creator_edits
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsGenerated
 from studio.games.checkpoints.log import LOG_NAME, Author, Checkpoint, Log, Reason, Saved
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.rewind_plan import RewindPlan, without_twins
+from studio.games.checkpoints.rewind_plan import RewindPlan, without_case_duplicates
 from studio.games.checkpoints.scan import Scan, scan
 from studio.games.checkpoints.trees import read_files, write_files
-from studio.games.checkpoints.wording import explained, showable
+from studio.games.checkpoints.wording import explained
 from studio.games.library import Game
 
 MAX_LEFT_OUT = 100  # The list is for showing. The store knows them all.
 
 
 class Moment(NamedTuple):
+    """A checkpoint as the Changes tab lists it, with what to compare it to."""
+
     checkpoint: Checkpoint
     base: str | None
     """The content that it grew from: the previous checkpoint's, or what a rewind left."""
@@ -46,7 +49,9 @@ class _Store(NamedTuple):
 
 
 class Checkpoints:
-    """Every call blocks, may come from any thread or process, and raises only StudioError.
+    """One game's checkpoints.
+
+    Every call blocks, may come from any thread or process, and raises only StudioError.
 
     Each one first finishes a rewind that was cut off. No state is kept between calls.
     """
@@ -55,12 +60,12 @@ class Checkpoints:
         self._game, self._is_generated = game, is_generated
 
     def save(self, label: str, reason: Reason, *, by: Author = "creator") -> Checkpoint:
-        """`by` says who made the changes since the previous checkpoint."""
+        """Save a checkpoint. `by` says who made the changes since the previous one."""
         with self._store() as store, self._folder() as folder:
             return _save(store, folder, label, reason, by).checkpoint
 
     def save_if_changed(self, label: str) -> Checkpoint | None:
-        """None if the files are those of the latest checkpoint."""
+        """Save a checkpoint, or return None if the files are those of the latest one."""
         with self._store() as store, self._folder() as folder:
             found, earlier = store.scan(folder), store.log.saved()
             if earlier and earlier[-1].checkpoint.content == found.snapshot.tree:
@@ -68,7 +73,7 @@ class Checkpoints:
             return _record(store, found, label, "manual", "creator").checkpoint
 
     def moments(self) -> list[Moment]:
-        """Newest first, without a turn's checkpoints that add nothing to an earlier one."""
+        """List checkpoints newest first, without a turn's that add nothing to an earlier one."""
         with self._store() as store:
             if records := store.log.records():  # The preview may have caught up with it since.
                 _keep_preview(store, records[-1].snapshot.tree, is_saved=True)
@@ -96,41 +101,43 @@ class Checkpoints:
             return Pictures(self._path())
 
     def places_to_watch(self) -> list[Path]:
-        """One of these changes with each new checkpoint or picture. They may not exist yet."""
+        """List paths of which one changes with each checkpoint or picture. They may not exist."""
         pictures = self.pictures.folder
         return [pictures.parent, pictures.parent / LOG_NAME, pictures]
 
     def history(self) -> list[Checkpoint]:
-        """Oldest first."""
+        """List every checkpoint, oldest first."""
         with self._store() as store:
             return [saved.checkpoint for saved in store.log.saved()]
 
     def undos(self, id: str) -> list[str]:
-        """For each finished rewind to that checkpoint, oldest first, the one that undoes it."""
+        """List the checkpoint that undoes each finished rewind to `id`, oldest first."""
         with self._store() as store:
             rewinds = (each for each in store.log.records() if not isinstance(each, Saved))
             return [each.undo for each in rewinds if each.target == id]
 
     def find(self, id: str) -> Checkpoint:
-        """By its id or a unique start of it, in any letter case."""
+        """Find a checkpoint by its id or a unique start of it, in any letter case."""
         with self._store() as store:
             return _find(store.log, id).checkpoint
 
     def changed_by_hand(self, id: str) -> list[str]:
-        """What the creator added, changed or deleted since then, and a rewind would alter.
+        """List what the creator added, changed or deleted since then, and a rewind would alter.
 
         Paths are relative to the game, with "/", and decoded as by `os.fsdecode`.
         """
         with self._store() as store, self._folder() as folder:
             target = _find(store.log, id)
             present = store.scan(folder).snapshot
-            mine = handiwork(store.objects, store.log.records(), target, present)
+            edits = creator_edits(store.objects, store.log.records(), target, present)
             return (
-                RewindPlan(store.objects, present, target.snapshot, mine).at_stake() if mine else []
+                RewindPlan(store.objects, present, target.snapshot, edits).conflicts()
+                if edits
+                else []
             )
 
     def altered_since(self, id: str) -> list[str]:
-        """The present files that an exact rewind would replace or remove, whoever changed them."""
+        """List the files that an exact rewind would replace or remove, whoever changed them."""
         with self._store() as store, self._folder() as folder:
             present = store.scan(folder).snapshot
             return RewindPlan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
@@ -146,10 +153,10 @@ class Checkpoints:
             target = _find(log, id)
             label = f"Before rewinding to {target.checkpoint.id}"
             undo = _save(store, folder, label, "before_rewind", "creator")
-            mine = handiwork(objects, log.records(), target, undo.snapshot) if keep else {}
-            goal = RewindPlan(objects, undo.snapshot, target.snapshot, mine).goal(keep)
+            edits = creator_edits(objects, log.records(), target, undo.snapshot) if keep else {}
+            goal = RewindPlan(objects, undo.snapshot, target.snapshot, edits).goal(keep)
             if keep and folder.ignores_case():
-                goal = without_twins(goal, keep)
+                goal = without_case_duplicates(goal, keep)
             journal = rewind_journal.Journal(
                 undo=undo.checkpoint.id,
                 target=target.checkpoint.id,
@@ -203,7 +210,7 @@ class Checkpoints:
                 folder = stack.enter_context(Folder.open(self._game.folder))
             except OSError as error:
                 raise StudioError(
-                    f"{showable(str(self._game.folder))} cannot be opened: {error.strerror}.",
+                    f"{whole_text(str(self._game.folder))} cannot be opened: {error.strerror}.",
                     "Put the game’s folder back, or open the game from its new place.",
                     code="no_folder",
                 ) from error
@@ -221,10 +228,10 @@ def _record(store: _Store, found: Scan, label: str, reason: Reason, by: Author) 
     checkpoint = Checkpoint(
         id=store.log.unused_id(),
         created=datetime.now(UTC).isoformat(timespec="seconds"),
-        label=showable(label),
+        label=whole_text(label),
         reason=reason,
         content=snapshot.tree,
-        left_out=tuple(map(showable, unsaveable[:MAX_LEFT_OUT])),
+        left_out=tuple(map(whole_text, unsaveable[:MAX_LEFT_OUT])),
     )
     saved = Saved(checkpoint, snapshot.omitted, by)
     store.log.add(saved)

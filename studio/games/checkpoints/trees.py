@@ -21,7 +21,7 @@ class TreeEntry(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """A file's pieces in order, a link's target, or a folder's listing."""
 
     def alone(self) -> "TreeEntry":
-        """Without what a folder holds."""
+        """Return this entry without a folder's contents."""
         return TreeEntry("folder", self.mode) if self.kind == "folder" else self
 
 
@@ -40,7 +40,7 @@ def is_folder(entry: TreeEntry | None) -> TypeGuard[TreeEntry]:
 
 
 def parents(path: str) -> Iterator[str]:
-    """Nearest first, without the game itself."""
+    """Yield the folders above a path, nearest first, without the game itself."""
     while path := path.rpartition("/")[0]:
         yield path
 
@@ -79,12 +79,12 @@ def read_omitted(objects: Objects, snapshot: Snapshot) -> set[str]:
 def differences(
     objects: Objects, before: str | None, after: str | None, prefix: str = ""
 ) -> Iterator[tuple[str, TreeEntry | None]]:
-    """Each path that differs between two trees, with what it is afterwards."""
+    """Yield each path that differs between two trees, with what it is afterwards."""
     if before == after:
         return
-    olds, news = read_listing(objects, before), read_listing(objects, after)
-    for name in olds | news:
-        old, new = olds.get(name), news.get(name)
+    old_entries, new_entries = read_listing(objects, before), read_listing(objects, after)
+    for name in old_entries | new_entries:
+        old, new = old_entries.get(name), new_entries.get(name)
         if old != new:
             if (old and old.alone()) != (new and new.alone()):
                 yield prefix + name, new and new.alone()
@@ -96,7 +96,7 @@ def read_files(objects: Objects, tree: str) -> Files:
 
 
 def write_files(objects: Objects, files: Files) -> str:
-    """The tree of these paths, without any whose parent is not a folder."""
+    """Store these paths as a tree, without any whose parent is not a folder, and return its id."""
     inside: defaultdict[str, Files] = defaultdict(dict)
     for path in sorted(files, reverse=True):  # So a folder comes after all that it holds.
         entry = files[path]

@@ -12,7 +12,7 @@ _NAMED = 3  # More would make the sentence hard to read.
 
 
 def showable(text: str) -> str:
-    """Bytes of a name that are not UTF-8 become question marks."""
+    """Replace the bytes of a name that are not UTF-8 with question marks."""
     return text.encode(errors="replace").decode()
 
 
@@ -23,6 +23,7 @@ def some_paths(paths: Sequence[str]) -> str:
 
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
+    """Turn a failure of the store into a StudioError."""
     try:
         yield
     except (Damaged, msgspec.DecodeError) as error:

@@ -1,4 +1,4 @@
-"""The games that the studio knows: finding, creating and duplicating them."""
+"""The games that the studio knows: finding, creating and naming them."""
 
 from studio.games.library.library import Game, Library, game_folder, games_root
 

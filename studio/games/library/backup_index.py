@@ -22,14 +22,14 @@ _COLUMNS = "id, folder, title, mark, removed, displaced"
 Query = Callable[..., list[Any]]
 
 
-class _Roster(msgspec.Struct):
+class _BackupIndex(msgspec.Struct):
     games: list[tuple[str, bytes, str, str, int, int]] = []
     places: list[tuple[str, bytes]] = []
 
 
 def keep(query: Query) -> None:
-    """On a full disk it falls behind, until the next game is opened."""
-    now = _Roster(
+    """Bring the index up to date. On a full disk it falls behind until the next game is opened."""
+    now = _BackupIndex(
         query(f"SELECT {_COLUMNS} FROM games ORDER BY rowid"),
         query("SELECT name, folder FROM places"),
     )
@@ -39,7 +39,7 @@ def keep(query: Query) -> None:
 
 
 def restore(query: Query) -> None:
-    """Adds what the library lacks."""
+    """Add to the library what the index has and it lacks."""
     kept = _read()
     for game in kept.games:
         query(
@@ -50,7 +50,8 @@ def restore(query: Query) -> None:
         query("INSERT OR IGNORE INTO places VALUES (?, ?)", *place)
 
 
-def refit(connection: sqlite3.Connection, is_whole: bool) -> str:
+def repair_rows(connection: sqlite3.Connection, is_whole: bool) -> str:
+    """Complete a salvaged library from the index, and say what the creator has left."""
     connection.execute("DELETE FROM games WHERE typeof(folder) != 'blob'")
     restore(lambda statement, *values: connection.execute(statement, values).fetchall())
     if is_whole:
@@ -63,11 +64,11 @@ def refit(connection: sqlite3.Connection, is_whole: bool) -> str:
     )
 
 
-def _read() -> _Roster:
+def _read() -> _BackupIndex:
     try:
-        return msgspec.json.decode(_path().read_bytes(), type=_Roster)
+        return msgspec.json.decode(_path().read_bytes(), type=_BackupIndex)
     except (OSError, ValueError, msgspec.DecodeError):
-        return _Roster()
+        return _BackupIndex()
 
 
 def _path() -> Path:

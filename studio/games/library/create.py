@@ -11,11 +11,15 @@ from studio.files.names import objection
 from studio.games.library.library import check_place, real_path
 from studio.games.library.starters import Starter
 
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}  # File managers leave these in empty folders.
+_OS_CLUTTER = {
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+}  # File managers leave these in empty folders.
 
 
 def create_named(root: Path, name: str, starter: Starter | None) -> Path:
-    """In `root`, as "Name", or else "Name 2" and so on."""
+    """Make a game in `root`, in a folder called "Name", or else "Name 2" and so on."""
     _check_names(Path(name))
     with _explained(root):
         root.mkdir(parents=True, exist_ok=True)
@@ -32,12 +36,12 @@ def create_named(root: Path, name: str, starter: Starter | None) -> Path:
 
 
 def create_at(folder: Path, starter: Starter | None) -> Path:
-    """In exactly this folder, which must be missing or empty."""
+    """Make a game in exactly this folder, which must be missing or empty."""
     _check_names(folder)
     real = real_path(folder)
     check_place(real)
     with _explained(real):
-        if real.exists() and (not real.is_dir() or set(os.listdir(real)) - _LITTER):
+        if real.exists() and (not real.is_dir() or set(os.listdir(real)) - _OS_CLUTTER):
             raise StudioError(
                 f"{folder} already exists and is not an empty folder.",
                 "Choose another name.",
@@ -58,7 +62,7 @@ def _check_names(folder: Path) -> None:
 
 
 def _fill(folder: Path, starter: Starter | None, made: list[Path]) -> None:
-    """If it fails, what was `made` goes again: half a game would block the next try."""
+    """Copy a starter in. On failure, remove what was `made`: half a game would block a retry."""
     try:
         for name, source in (starter.files() if starter else {}).items():
             for above in (folder / each for each in reversed(Path(name).parents)):

@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import Any
 
 UNKNOWN = ""
-"""The disk tells nothing that lasts."""
+"""The mark of a folder whose disk tells nothing that lasts."""
 
 _VAGUE = "born "  # Only the time at which it was made, which another folder may share.
 _MOST_LOOKED_AT = 5000
 
 
 def mark_of(folder: Path) -> str | None:
-    """None if no folder is there. A link is not one."""
+    """Return a folder's mark, or None if no folder is there. A link is not one."""
     try:
         status = os.lstat(folder)
         if os.path.islink(folder) or not os.path.isdir(folder):
@@ -41,6 +41,7 @@ def mark_of(folder: Path) -> str | None:
 
 
 def first_mark_of(folder: Path) -> str:
+    """Return the mark to record for a folder that is being opened."""
     if sys.platform == "linux" and _kind_of_disk(folder) == _OVERLAY:
         # In a container, an image's folder is born again at its first change. So that is now.
         with contextlib.suppress(OSError):
@@ -49,12 +50,12 @@ def first_mark_of(folder: Path) -> str:
 
 
 def is_certain(mark: str) -> bool:
-    """Whether it can tell a folder from every other, wherever that is."""
+    """Tell whether a mark sets its folder apart from every other, wherever that is."""
     return mark[:1].isdigit()
 
 
 def find_marked(marks: Collection[str], beside: Iterable[Path], root: Path) -> dict[str, Path]:
-    """Looks in each of `beside`, in `root`, and in the folders of `root`."""
+    """Find the folders with these marks in each of `beside`, in `root`, and one level below it."""
     inodes = {int(mark.split()[0]) for mark in marks if is_certain(mark)}
     found: dict[str, Path] = {}
     if inodes:
@@ -68,7 +69,7 @@ def find_marked(marks: Collection[str], beside: Iterable[Path], root: Path) -> d
 
 
 def _folders_in(place: Path) -> Iterator[os.DirEntry[str]]:
-    """Not hidden ones, such as a wastebasket."""
+    """Yield a place's folders, except hidden ones such as a wastebasket."""
     with contextlib.suppress(OSError), os.scandir(place) as entries:
         for entry in islice(entries, _MOST_LOOKED_AT):
             if not entry.name.startswith(".") and entry.is_dir(follow_symlinks=False):
@@ -95,7 +96,7 @@ if sys.platform == "linux":
         return int(struct.unpack_from("l", answer)[0])
 
     def _born(folder: Path) -> int:
-        """In nanoseconds, or 0. Python's own `stat` does not give it on Linux."""
+        """Return the creation time in nanoseconds, or 0. Python's `stat` lacks it on Linux."""
         import ctypes
 
         call, answer = _of_libc("statx"), ctypes.create_string_buffer(_STATX_SIZE)

@@ -15,11 +15,11 @@ _FILLER = frozenset(
 
 
 def name_for(idea: str) -> str:
-    """The first few words that carry meaning, such as "Fox Collects Fireflies"."""
+    """Make a name of the first few words that carry meaning, such as "Fox Collects Fireflies"."""
     text = unicodedata.normalize("NFC", idea[:500])
     # Letters, marks and digits; `\w` would split words of scripts whose vowels are marks.
     words = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()
-    telling = [w for w in words if w.casefold() not in _FILLER and any(map(str.isalnum, w))]
-    name = " ".join(word[0].upper() + word[1:] for word in telling[:_MAX_WORDS])
+    meaningful = [w for w in words if w.casefold() not in _FILLER and any(map(str.isalnum, w))]
+    name = " ".join(word[0].upper() + word[1:] for word in meaningful[:_MAX_WORDS])
     name = name[:_MAX_CHARACTERS].strip()
     return f"{name} Game" if windows_objection(name) else name or _FALLBACK

@@ -15,7 +15,7 @@ _WINDOWS_VARIABLES = (
 
 
 def wide_places(platform: str, home: PurePath, near: PurePath) -> list[PurePath]:
-    """Those of this computer, with the top of the drive that `near` is on."""
+    """List this computer's forbidden folders, with the top of the drive that `near` is on."""
     kind = type(home)
     places = [kind(near.anchor), *(home / name for name in _PERSONAL)]
     if platform == "win32":
@@ -30,7 +30,10 @@ def wide_places(platform: str, home: PurePath, near: PurePath) -> list[PurePath]
 
 
 def holds(outer: Path, inner: Path) -> bool:
-    """Of real paths. Some disks ignore letter case, so what exists is compared by identity too."""
+    """Tell whether one real path is, or holds, another.
+
+    Some disks ignore letter case, so what exists is compared by identity too.
+    """
     if inner.is_relative_to(outer):
         return True
     if len(inner.parts) < len(outer.parts):
@@ -42,7 +45,7 @@ def holds(outer: Path, inner: Path) -> bool:
 
 
 def _moved_on_windows() -> list[str]:
-    """OneDrive and companies move these out of the home folder."""
+    """Find the personal folders, which OneDrive and companies move out of the home folder."""
     import platformdirs
 
     finders = (

@@ -64,17 +64,18 @@ class Game(NamedTuple):
 
     @property
     def file_name(self) -> str:
-        """Its name, as any disk takes it."""
+        """The game's name in a form that any disk takes."""
         name = " ".join(re.sub(r'[\x00-\x1f<>:"/\\|?*]', " ", self.name).split())
         name = name.encode()[:_FILE_NAME_BYTES].decode(errors="ignore").strip(". ")
         return f"Game {name}".strip() if not name or windows_objection(name) else name
 
     def is_there(self) -> bool:
-        """Whether its own folder is at its path, and not another one or none."""
+        """Tell whether the game's own folder is at its path, and not another one or none."""
         found = mark_of(self.folder)
         return found is not None and self.mark in (UNKNOWN, found)
 
     def check_there(self) -> None:
+        """Raise StudioError unless the game's own folder is at its path."""
         game_folder(self.folder)
         if not self.is_there():
             raise StudioError(
@@ -94,8 +95,10 @@ class Game(NamedTuple):
 
 
 class Library:
+    """The list of games, kept in `library.db`."""
+
     def __init__(self) -> None:
-        self._database = Database("library.db", MIGRATIONS, backup_index.refit)
+        self._database = Database("library.db", MIGRATIONS, backup_index.repair_rows)
         if self._database.is_new:
             backup_index.restore(self._database.query)
 
@@ -103,24 +106,30 @@ class Library:
         self._database.close()
 
     def games(self) -> list[Game]:
-        """One for each folder, last opened first. A removed game's folder is still untrusted."""
+        """List one game for each folder, last opened first.
+
+        Removed games are included, as their folders are still untrusted.
+        """
         return self._where("NOT displaced")
 
     def listed(self) -> list[Game]:
-        """Those that the creator sees, last opened first. Some may have lost their folder."""
+        """List the games that the creator sees, last opened first. Some may have no folder."""
         return self._where("NOT removed")
 
     def get(self, game_id: str) -> Game:
         return self._where("id = ?", game_id)[0]
 
     def games_root(self) -> Path:
-        """Where new games are made."""
+        """Return the folder in which new games are made."""
         for (folder,) in self._database.query("SELECT folder FROM places WHERE name = 'games'"):
             return Path(os.fsdecode(folder))
         return Path.home() / DEFAULT_ROOT
 
     def set_games_root(self, folder: Path) -> None:
-        """Every folder in it counts as a game, so one that holds other things gets a subfolder."""
+        """Choose where new games are made.
+
+        Every folder in it counts as a game, so one that holds other things gets a subfolder.
+        """
         real = Path(os.path.realpath(folder))
         games = {game.folder for game in self.games()}
         try:
@@ -138,7 +147,7 @@ class Library:
         return Permits(self._database, game.id)
 
     def open(self, folder: Path, *, is_new: bool = False) -> Game:
-        """The game in a folder, added if unknown.
+        """Return the game in a folder, adding it if it is unknown.
 
         A game that was removed or has moved comes back. Another folder at its path is another game.
         """
@@ -167,7 +176,7 @@ class Library:
         return self._changed(game_id)
 
     def rename(self, game: Game, name: str) -> Game:
-        """Its folder keeps its own name, so nothing that knows the path is broken."""
+        """Rename a game. Its folder keeps its own, so nothing that knows the path breaks."""
         words = name[: MAX_NAME * 4].split()
         title = "".join(c for c in " ".join(words) if c.isprintable() or c in _JOINERS).strip()
         if not title.strip(f" {_JOINERS}") or len(title) > MAX_NAME or len(name) > MAX_NAME * 4:
@@ -176,12 +185,15 @@ class Library:
         return self._changed(game.id)
 
     def set_removed(self, game: Game, removed: bool) -> None:
-        """Only from the list. Its folder, chats and checkpoints stay."""
+        """Take a game off the list, or put it back. Its folder, chats and checkpoints stay."""
         self._database.query("UPDATE games SET removed = ? WHERE id = ?", removed, game.id)
         self._changed(game.id)
 
     def note_missing(self, game: Game) -> None:
-        """With no mark to go by, whatever appears at its path later must count as another."""
+        """Record that a game's folder has gone.
+
+        With no mark to go by, whatever appears at its path later must count as another.
+        """
         self._database.query(
             "UPDATE games SET mark = ? WHERE id = ? AND mark = ?", _LOST, game.id, UNKNOWN
         )
@@ -189,7 +201,10 @@ class Library:
             self._changed(game.id)
 
     def relocate(self, game: Game, folder: Path) -> Game:
-        """Its history goes with it. Its permits do only if this is certainly the same folder."""
+        """Point a game at another folder.
+
+        Its history goes with it. Its permits do only if this is certainly the same folder.
+        """
         real = game_folder(folder)
         mark = first_mark_of(real)
         with self._database.together():
@@ -210,6 +225,7 @@ class Library:
         return self.get(game_id)
 
     def _known(self, real: Path, mark: str) -> str | None:
+        """Return the id of the game that this folder is, if it is a known one."""
         rows = self._database.query(
             "SELECT id FROM games WHERE folder = ?1 AND "
             "iif(mark = ?3, NOT removed AND NOT displaced, mark = ?2) "
@@ -222,6 +238,7 @@ class Library:
         return next((game.id for game in alike if not game.is_there()), None)
 
     def _place(self, game_id: str, real: Path, mark: str) -> None:
+        """Give a game this folder, displacing any other game that had the path."""
         self._database.query(
             "UPDATE games SET displaced = 1, mark = iif(mark IN (?3, ?4), ?5, mark) "
             "WHERE folder = ?1 AND id != ?2",
@@ -247,7 +264,7 @@ def games_root() -> Path:
 
 
 def game_folder(folder: Path) -> Path:
-    """The real path of a folder that may be a game. Raises StudioError."""
+    """Return the real path of a folder that may be a game. Raises StudioError."""
     real = real_path(folder)
     if not os.path.isdir(real):
         what = "is not a folder" if os.path.exists(real) else "does not exist"
@@ -257,7 +274,7 @@ def game_folder(folder: Path) -> Path:
 
 
 def real_path(folder: Path) -> Path:
-    """The one spelling of a folder, so that it is one game however it is named."""
+    """Return the one spelling of a folder, so that it is one game however it is named."""
     real = os.path.realpath(os.path.expanduser(folder))
     if sys.platform == "darwin":  # There `realpath` keeps the letter case that it was given.
         import fcntl
@@ -273,7 +290,7 @@ def real_path(folder: Path) -> Path:
 
 
 def check_place(real: Path) -> None:
-    """Refuse a place that is too wide for an agent to be let loose in."""
+    """Refuse a folder that holds too much else for an agent to be given it."""
     data, home = data_folder().resolve(), Path.home().resolve()
     wide = (Path(os.path.realpath(each)) for each in wide_places(sys.platform, home, real))
     if holds(real, home):

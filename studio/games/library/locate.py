@@ -9,8 +9,10 @@ from studio.games.library.library import Game
 
 
 class GameLocations(NamedTuple):
+    """The games whose folders are no longer at their paths."""
+
     moved: dict[Game, Path]
-    """Each of these is certainly the same folder."""
+    """The new path of each game whose folder was found with certainty."""
     missing: list[Game]
 
 

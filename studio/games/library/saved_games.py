@@ -10,7 +10,7 @@ _TRIES, _PAUSE_SECONDS = 20, 0.1  # The browser closes its files a moment after 
 
 
 def clear_saves(game: Game) -> None:
-    """No view may have the game open. It blocks."""
+    """Delete what the game has stored. No view may have the game open. Blocks."""
     for tries_left in reversed(range(_TRIES)):
         try:
             if game.saves.exists():

@@ -23,7 +23,7 @@ class Starter(NamedTuple):
         return resource("starters", "thumbnails", f"{self.name}.png")
 
     def files(self) -> dict[Path, Path]:
-        """Each path in a new game, and the shipped file that it is a copy of."""
+        """Map each path in a new game to the shipped file that it is a copy of."""
         layers = {"common": self.common, self.name: ["**/*"]}
         return {
             path.relative_to(resource("starters", layer)): path
@@ -40,6 +40,8 @@ def starters() -> list[Starter]:
 
 
 def find_starter(name: str) -> Starter:
+    """Find a starter by its name or an alias, however that is spelt. Raises StudioError."""
+
     def plain(text: str) -> str:
         return "".join(filter(str.isalnum, text.casefold()))
 

@@ -9,6 +9,6 @@ from studio.games.library.library import Game
 
 
 def keep_thumbnail(game: Game, picture: Path) -> None:
-    """It blocks. A picture that cannot be kept is no reason to fail."""
+    """Save a picture as the game's thumbnail, ignoring any failure. Blocks."""
     with contextlib.suppress(OSError, StudioError):
         write_whole(game.thumbnail, picture.read_bytes())

@@ -15,8 +15,8 @@ _PACKAGES_AND_CACHES = frozenset(
 )
 _YARN_PACKAGES = ("/.yarn/cache", "/.yarn/unplugged")
 # A folder of one of these names may as well be the game itself. It is build output only if a
-# script in the package.json beside it runs a tool that writes there by habit, or is told to.
-_WRITES_BY_HABIT = {
+# script in the package.json beside it runs a tool that writes there by default or by a flag.
+_WRITES_BY_DEFAULT = {
     "dist": r"vite build|webpack|parcel|rollup|rspack|rsbuild build|tsup|astro build",
     "build": r"react-scripts build",
     "out": r"next export",
@@ -30,16 +30,16 @@ class _Package(msgspec.Struct):
 
 
 def is_generated(parent: Folder, name: str, path: str) -> bool:
-    """Whether a folder holds packages or build output."""
+    """Tell whether a folder holds packages or build output."""
     if name in _PACKAGES_AND_CACHES or f"/{path}".endswith(_YARN_PACKAGES):
         return True
-    return name in _WRITES_BY_HABIT and any(_writes_to(name, each) for each in _scripts(parent))
+    return name in _WRITES_BY_DEFAULT and any(_writes_to(name, each) for each in _scripts(parent))
 
 
 def _writes_to(name: str, script: str) -> bool:
-    if told := re.findall(_OUTPUT_FLAG + r"([^\s/\"';&]+)", script):
-        return name in told
-    return bool(re.search(rf"(?<![\w.-])(?:{_WRITES_BY_HABIT[name]})(?!\S)", script))
+    if named := re.findall(_OUTPUT_FLAG + r"([^\s/\"';&]+)", script):
+        return name in named
+    return bool(re.search(rf"(?<![\w.-])(?:{_WRITES_BY_DEFAULT[name]})(?!\S)", script))
 
 
 def _scripts(folder: Folder) -> list[str]:
@@ -53,5 +53,5 @@ def _scripts(folder: Folder) -> list[str]:
 
 
 def is_rebuilt(found: WalkEntry) -> bool:
-    """Whether a duplicate of the game can do without this: its packages and caches."""
+    """Tell whether this is packages or a cache, which a duplicate of the game can do without."""
     return found.name in CACHES or f"/{found.path}".endswith("/node_modules")

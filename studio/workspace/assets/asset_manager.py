@@ -26,40 +26,46 @@ T = TypeVar("T")
 Ask = Callable[[list[str]], Awaitable[Collection[str] | None]]
 """Given the paths that are taken, gives those to replace; or None to add nothing."""
 
-_LOOK_SECONDS = 0.1  # Only while waiting for a turn, which may be another process's.
+_POLL_SECONDS = 0.1  # Only while waiting for a turn, which may be another process's.
 _PROGRESS_EVERY = 50
 
 
 class AssetChange(NamedTuple):
+    """The outcome of a change, to show to the creator and to undo."""
+
     text: str
     warnings: Sequence[str] = ()
     paths: Sequence[str] = ()
     """What was written or removed."""
     checkpoint: str = ""
-    """From just before that."""
+    """The checkpoint from just before the change."""
 
 
 class AssetManager:
-    """Canceling a call stops it with nothing changed, unless it is all but done."""
+    """The changes that the creator can make to a game's assets.
 
-    def __init__(self, workspace: Workspace, follower: SourceTracker) -> None:
-        self._workspace, self._game, self._follower = workspace, workspace.game, follower
+    Canceling a call stops it with nothing changed, unless it is all but done.
+    """
+
+    def __init__(self, workspace: Workspace, tracker: SourceTracker) -> None:
+        self._workspace, self._game, self._tracker = workspace, workspace.game, tracker
         self._checkpoints = checkpoints_of(self._game)
         self.on_progress: Callable[[str], object] = lambda _: None
 
     async def add(self, sources: Sequence[Path | File], ask: Ask) -> AssetChange | None:
+        """Import files, folders and zips. Return None if the creator declines when asked."""
         folder, stop = self._game.folder, threading.Event()
-        with ImportScan(folder, stop) as delivery:
+        with ImportScan(folder, stop) as scan:
             self.on_progress("Looking through the files…")
-            await _on_thread(lambda: delivery.look_through(sources), stop)
-            parcels, left_out = delivery.parcels, delivery.left_out
-            if not parcels:
+            await _on_thread(lambda: scan.look_through(sources), stop)
+            incoming, left_out = scan.incoming, scan.left_out
+            if not incoming:
                 why = import_summary.warnings({}, left_out) or ["There are no files in it."]
                 return AssetChange("Nothing was added.", why)
             async with self._between_turns():  # A turn may make a page into a Vite game.
                 place = await asyncio.to_thread(asset_root_of, folder)
                 targets = await _on_thread(
-                    lambda: import_write.find_targets(folder, place.folder, parcels)
+                    lambda: import_write.find_targets(folder, place.folder, incoming)
                 )
                 await self._check([each.path for each in targets])
             taken = [each.path for each in targets if each.holds == "another"]
@@ -68,11 +74,11 @@ class AssetManager:
             async with self._between_turns():
                 chosen = set(replace)
                 targets = await _on_thread(
-                    lambda: import_write.find_targets(folder, place.folder, parcels, chosen)
+                    lambda: import_write.find_targets(folder, place.folder, incoming, chosen)
                 )
                 paths = [each.path for each in targets if each.holds != "the same"]
                 checkpoint = await self._prepare("adding", paths) if paths else ""
-                unusable = await self._land(targets, place, stop)
+                unusable = await self._write_files(targets, place, stop)
         text = f"The game has {import_summary.counted([each.path for each in targets])} already."
         if paths:
             text = f"Added {import_summary.counted(paths)} to {place.folder}/."
@@ -93,7 +99,7 @@ class AssetManager:
         return AssetChange(f"Removed {import_summary.counted(paths)}.", (), paths, checkpoint)
 
     async def undo(self, outcome: AssetChange) -> AssetChange:
-        """The game's other files stay as they are."""
+        """Take back a change. The game's other files stay as they are."""
 
         def rewind() -> None:
             saved, to = self._checkpoints, outcome.checkpoint
@@ -108,7 +114,7 @@ class AssetManager:
         return AssetChange(f"Undid the change to {import_summary.counted(outcome.paths)}.")
 
     async def mention(self, paths: Sequence[str]) -> None:
-        """Has the agent told of these with the next message."""
+        """Describe these assets to the agent with the next message."""
 
         def describe() -> dict[str, str]:
             folder, place = self._game.folder, asset_root_of(self._game.folder)
@@ -118,33 +124,36 @@ class AssetManager:
         notes.note(self._game, await asyncio.to_thread(describe), paths[notes.MAX_LINES :])
 
     async def bring_saved_originals(self) -> list[str]:
-        """Copies each original that was saved again. Gives the paths whose copy was kept."""
-        if not await asyncio.to_thread(self._follower.saved_again):
+        """Copy in each original that was saved again. Return the paths whose copy was kept."""
+        if not await asyncio.to_thread(self._tracker.saved_again):
             return []
         async with self._between_turns(quietly=True):
-            targets, kept = await _on_thread(self._follower.take_saved)
+            targets, kept = await _on_thread(self._tracker.take_saved)
             if paths := [each.path for each in targets]:
                 await self._prepare("updating", paths, quietly=True)
                 await _on_thread(
-                    lambda: import_write.land(self._game.folder, targets, threading.Event())
+                    lambda: import_write.write_files(self._game.folder, targets, threading.Event())
                 )
-                await _on_thread(lambda: self._follower.follow(targets))
+                await _on_thread(lambda: self._tracker.follow(targets))
                 await self.mention(paths)
         return kept
 
     def is_game_at_rest(self) -> bool:
-        """Whether no turn, rewind or change of ours is under way, in any process."""
+        """Tell whether no turn, rewind or change of ours is under way, in any process."""
         if lock := TurnLock.take(self._game.id):
             lock.release()
         return lock is not None
 
     @contextlib.asynccontextmanager
     async def _between_turns(self, *, quietly: bool = False) -> AsyncIterator[None]:
-        """A turn's checkpoint would take our files for the agent's, and a rewind lose them."""
+        """Wait for the game's lock, and hold it until the block ends.
+
+        A turn's checkpoint would take our files for the agent's, and a rewind would lose them.
+        """
         if (lock := TurnLock.take(self._game.id)) is None and not quietly:
             self.on_progress("Waiting until the agent has finished…")
         while lock is None:
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
             lock = TurnLock.take(self._game.id)
         try:
             yield
@@ -156,49 +165,53 @@ class AssetManager:
         await asyncio.to_thread(import_write.check_allowed, self._game.folder, restrictions, paths)
 
     async def _prepare(self, doing: str, paths: Sequence[str], *, quietly: bool = False) -> str:
+        """Check that the paths may be changed, save a checkpoint, and return its id."""
         await self._check(paths)
         if not quietly:
             self.on_progress("Saving a checkpoint…")
         label = f"Before {doing} {import_summary.counted(paths)}"
         return (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
 
-    async def _land(
+    async def _write_files(
         self, targets: Sequence[ImportTarget], place: AssetRoot, stop: threading.Event
     ) -> dict[str, str]:
         loop, new = asyncio.get_running_loop(), [b for b in targets if b.holds != "the same"]
 
-        def tell(done: int) -> None:
+        def report(done: int) -> None:
             if done % _PROGRESS_EVERY == 0:
                 loop.call_soon_threadsafe(self.on_progress, f"Adding {done:,} of {len(new):,}…")
 
-        def land() -> dict[str, str]:
-            import_write.land(self._game.folder, new, stop, tell)
+        def write() -> dict[str, str]:
+            import_write.write_files(self._game.folder, new, stop, report)
             return self._take_note(targets, place)
 
         self.on_progress("Adding…")
-        return await _on_thread(land, stop)
+        return await _on_thread(write, stop)
 
     def _take_note(self, targets: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
         """Note the new assets for the agent, and return advice for each unusable one."""
-        self._follower.follow(targets)
-        facts = {each.path: read_asset(self._game.folder, each.path)[0] for each in targets}
-        has_data = any(kind_of(path) == "data" for path in facts)  # It may name the other files.
+        self._tracker.follow(targets)
+        metadata = {each.path: read_asset(self._game.folder, each.path)[0] for each in targets}
+        has_data = any(kind_of(path) == "data" for path in metadata)  # It may name the other files.
         lines = {}
-        for parcel, path, _ in targets[: notes.MAX_LINES]:
-            was = parcel.given_name if has_data and not path.endswith(parcel.given_name) else ""
-            lines[path] = notes.line_about(path, facts[path], place, was)
-        notes.note(self._game, lines, list(facts)[notes.MAX_LINES :])
-        return {path: each.advice for path, each in facts.items() if each.unusable}
+        for item, path, _ in targets[: notes.MAX_LINES]:
+            was = item.given_name if has_data and not path.endswith(item.given_name) else ""
+            lines[path] = notes.line_about(path, metadata[path], place, was)
+        notes.note(self._game, lines, list(metadata)[notes.MAX_LINES :])
+        return {path: each.advice for path, each in metadata.items() if each.unusable}
 
 
 async def _on_thread(work: Callable[[], T], stop: threading.Event | None = None) -> T:
-    """If canceled, it sets `stop` and waits for the work, so that no lock is let go too soon."""
-    running = asyncio.ensure_future(asyncio.to_thread(work))
+    """Run `work` on a thread.
+
+    If canceled, set `stop` and wait for the work, so that no lock is released too soon.
+    """
+    task = asyncio.ensure_future(asyncio.to_thread(work))
     try:
-        return await asyncio.shield(running)
+        return await asyncio.shield(task)
     except asyncio.CancelledError:
         if stop:
             stop.set()
         with contextlib.suppress(Stopped, StudioError):
-            await uninterrupted(running)
+            await uninterrupted(task)
         raise

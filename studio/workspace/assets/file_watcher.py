@@ -21,10 +21,10 @@ _log = logging.getLogger(__name__)
 
 
 class Watcher:
-    """Calls `on_stock` on its own thread: with how things stand, and after each change."""
+    """A thread that calls `on_inventory` once at the start, and again after each change."""
 
-    def __init__(self, game: Path, on_stock: Callable[[Inventory], None]) -> None:
-        self._game, self._on_stock = game, on_stock
+    def __init__(self, game: Path, on_inventory: Callable[[Inventory], None]) -> None:
+        self._game, self._on_inventory = game, on_inventory
         self._originals: frozenset[str] = frozenset()
         self._folders, self._failures = list[str](), 0
         self._wake, self._is_closed = threading.Event(), False
@@ -32,11 +32,12 @@ class Watcher:
         self._thread.start()
 
     def follow(self, originals: Collection[Path]) -> None:
+        """Also watch these files outside the game, in place of those given before."""
         self._originals = frozenset(map(str, originals))
         self._wake.set()
 
     def close(self) -> None:
-        """Blocks for a moment."""
+        """Stop watching. Blocks until the thread has ended."""
         self._is_closed = True
         self._wake.set()
         self._thread.join()
@@ -54,13 +55,13 @@ class Watcher:
                 self._look()
 
     def _look(self) -> None:
-        stock = take_stock(self._game)
-        self._folders = stock.folders
+        inventory = take_stock(self._game)
+        self._folders = inventory.folders
         if not self._is_closed:
-            self._on_stock(stock)
+            self._on_inventory(inventory)
 
     def _watch(self) -> None:
-        """Until the folders to watch are others."""
+        """Report changes until the set of folders to watch is a different one."""
         from watchfiles._rust_notify import RustNotify  # Only this says when it has begun.
 
         self._wake.clear()
@@ -83,10 +84,10 @@ class Watcher:
                     return
                 changed: list[str] = []
                 while not any(map(matters, changed)):
-                    heard = system.watch(_LONGEST_MS, _QUIET_MS, 0, self._wake)
-                    if isinstance(heard, str):
+                    changes = system.watch(_LONGEST_MS, _QUIET_MS, 0, self._wake)
+                    if isinstance(changes, str):
                         return
-                    changed = [path for _, path in heard]
+                    changed = [path for _, path in changes]
                 if inside.intersection(changed):  # A folder of the same name may be a new one.
                     self._look()
                     return

@@ -56,7 +56,7 @@ def ending_of(name: str) -> str:
 
 
 def kind_of(name: str) -> AssetKind | None:
-    """None for what is no asset, such as code."""
+    """Tell an asset's kind by its ending. Return None for what is no asset, such as code."""
     return _KINDS.get(ending_of(name))
 
 

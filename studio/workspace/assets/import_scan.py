@@ -26,27 +26,29 @@ from studio.files.folder import Folder
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.sandbox.protection.names import is_protected
 from studio.workspace.assets.formats import ending_of, kind_of
-from studio.workspace.assets.metadata import Rationed
+from studio.workspace.assets.metadata import LimitedReader
 from studio.workspace.assets.names import name_in_zip, numbered, printable, web_safe
 
 MAX_FILES, MAX_BYTES = 10_000, 1 << 30
 _MAX_LOOKED_AT, _MAX_DEPTH = 5 * MAX_FILES, 12
 _ZIP_INDEX_BYTES = 8 << 20  # Room for the names of that many files.
-_FREE_BYTES, _MAX_SWELLING = 50 << 20, 100  # Past the first, a zip may grow only this many times.
+_FREE_BYTES, _MAX_EXPANSION = 50 << 20, 100  # Past the first, a zip may grow only this many times.
 _ENCRYPTED = 0x1
 
-_LITTER = re.compile(r"__macosx|\._.*|\.ds_store|thumbs\.db|desktop\.ini|icon\r", re.I | re.S)
+_OS_CLUTTER = re.compile(r"__macosx|\._.*|\.ds_store|thumbs\.db|desktop\.ini|icon\r", re.I | re.S)
 _SETTINGS = re.compile(r"(package(-lock)?|[tj]sconfig.*)\.json|node_modules", re.I)
 _LICENCE = re.compile(r"(licen[sc]e|copying|credits|ofl)(\.md)?", re.I)
 
 
 class Stopped(Exception):
-    """The creator asked for that."""
+    """The creator stopped the import."""
 
 
 class IncomingFile(NamedTuple):
+    """A file that passed the scan."""
+
     path: str
-    """Below the game's folder of assets."""
+    """Its path below the game's folder of assets."""
     given_name: str
     size: int
     open: Callable[[], contextlib.AbstractContextManager[IO[bytes]]]
@@ -55,7 +57,7 @@ class IncomingFile(NamedTuple):
 
 @contextlib.contextmanager
 def open_original(path: Path) -> Iterator[IO[bytes]]:
-    """It may lie where an agent can write, so no link may have come into its path."""
+    """Open a dropped file. An agent may be able to write there, so no link is followed."""
     if Path(os.path.realpath(path.parent)) != path.parent:
         raise OSError(0, "Its folder has become a link")
     with Folder.open(path.parent) as folder, folder.open_file(path.name) as file:
@@ -63,19 +65,19 @@ def open_original(path: Path) -> Iterator[IO[bytes]]:
 
 
 class ImportScan(contextlib.ExitStack):
-    """Holds its zips open until it is closed."""
+    """The files found in one drop, and those left out. Its zips stay open until it is closed."""
 
     def __init__(self, game: Path, stop: threading.Event) -> None:
         super().__init__()
         self._game, self._stop = game, stop
-        self.parcels: list[IncomingFile] = []
+        self.incoming: list[IncomingFile] = []
         self.left_out: dict[str, list[str]] = {}
         """Names, under the reason."""
         self._taken: set[str] = set()
         self._looked_at = self._bytes = 0
 
     def look_through(self, sources: Sequence[Path | File]) -> None:
-        """Blocks. Raises StudioError or Stopped."""
+        """Add what the sources hold to this scan. Blocks. Raises StudioError or Stopped."""
         for source in sources:
             with self._or_left_out(source.name):
                 if isinstance(source, File):
@@ -88,16 +90,16 @@ class ImportScan(contextlib.ExitStack):
         try:
             yield
         except OSError as error:
-            self._leave(name, f"unreadable: {error.strerror or error}")
+            self._leave_out(name, f"unreadable: {error.strerror or error}")
 
     def _look_at(self, path: Path) -> None:
         if path.is_relative_to(self._game):
-            self._leave(path.name, "in the game already")
+            self._leave_out(path.name, "in the game already")
             return
         with Folder.open(path.parent) as folder:
             status = folder.status(path.name) if path.name else None
             if status is None:
-                self._leave(path.name, "no longer there")
+                self._leave_out(path.name, "no longer there")
             elif stat.S_ISREG(status.st_mode) and ending_of(path.name) == "zip":
                 self._look_in_zip(path)
             else:
@@ -112,25 +114,25 @@ class ImportScan(contextlib.ExitStack):
             self._offer(names, status.st_size, partial(open_original, path), path)
         elif path != self._game:
             with self._or_left_out(path.name), above.enter(path.name) as folder:
-                for name, inner in sorted(zip(*folder.survey(), strict=True)):
+                for name, inner in sorted(zip(*folder.names_and_statuses(), strict=True)):
                     self._look_on_disk(folder, path / name, [*names, name], inner)
 
     def _look_in_zip(self, path: Path) -> None:
         file = self.enter_context(open_original(path))
-        rationed = Rationed(file, _ZIP_INDEX_BYTES, math.inf)
+        limited = LimitedReader(file, _ZIP_INDEX_BYTES, math.inf)
         try:
-            archive = self.enter_context(zipfile.ZipFile(rationed))
+            archive = self.enter_context(zipfile.ZipFile(limited))
         except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError):
-            if rationed.bytes_left < 0:
+            if limited.bytes_left < 0:
                 raise _too_much(f"{MAX_FILES:,} files") from None
-            self._leave(path.name, "damaged, or not a zip")
+            self._leave_out(path.name, "damaged, or not a zip")
             return
-        rationed.bytes_left = math.inf
+        limited.bytes_left = math.inf
         entries = archive.infolist()
-        room = max(_FREE_BYTES, os.fstat(file.fileno()).st_size * _MAX_SWELLING)
+        room = max(_FREE_BYTES, os.fstat(file.fileno()).st_size * _MAX_EXPANSION)
         if sum(entry.file_size for entry in entries) > room:
             raise StudioError(
-                f"{printable(path.name)} unpacks to over {_MAX_SWELLING} times its size, "
+                f"{printable(path.name)} unpacks to over {_MAX_EXPANSION} times its size, "
                 "so nothing was added.",
                 "If you trust it, unpack it yourself and add the files.",
                 code="too_much",
@@ -143,12 +145,12 @@ class ImportScan(contextlib.ExitStack):
             if not names or name.endswith("/") or stat.S_ISDIR(mode):
                 continue
             if re.match(r"/|[A-Za-z]:", name) or ".." in names:
-                self._leave(name, "a path that leads out of the zip")
+                self._leave_out(name, "a path that leads out of the zip")
             elif entry.flag_bits & _ENCRYPTED:
-                self._leave(name, "password needed; unpack the zip yourself")
+                self._leave_out(name, "password needed; unpack the zip yourself")
             elif entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 # Python unpacks the other methods with no limit on memory.
-                self._leave(name, "packed in a rare way; unpack the zip yourself")
+                self._leave_out(name, "packed in a rare way; unpack the zip yourself")
             elif self._admits(names, mode):
                 admitted.append((names, entry))
         tops = {names[0] if names[1:] else None for names, _ in admitted}
@@ -162,7 +164,7 @@ class ImportScan(contextlib.ExitStack):
             raise _too_much(f"{MAX_FILES:,} files")
         if self._stop.is_set():
             raise Stopped
-        if any(map(_LITTER.fullmatch, names)):
+        if any(map(_OS_CLUTTER.fullmatch, names)):
             return False
         if any(name.startswith(".") for name in names) or any(map(_is_a_setting, names)):
             why = "hidden, or a tool’s settings"
@@ -174,7 +176,7 @@ class ImportScan(contextlib.ExitStack):
             why = f"over {_MAX_DEPTH} folders deep"
         else:
             return True
-        self._leave("/".join(names), why)
+        self._leave_out("/".join(names), why)
         return False
 
     def _offer(
@@ -187,28 +189,31 @@ class ImportScan(contextlib.ExitStack):
         *folders, given = names
         name = f"{given.partition('.')[0]}.txt" if _LICENCE.fullmatch(given) else given
         if not kind_of(name):
-            self._leave(given, "not a picture, sound, font, video, model or map")
+            self._leave_out(given, "not a picture, sound, font, video, model or map")
             return
         if size > MAX_FILE_BYTES:
-            self._leave(given, f"larger than {MAX_FILE_BYTES >> 20} MB")
+            self._leave_out(given, f"larger than {MAX_FILE_BYTES >> 20} MB")
             return
         safe = [*map(web_safe, folders), web_safe(name, is_file=True)]
         if any(map(_is_a_setting, safe)):
-            self._leave(given, "hidden, or a tool’s settings")
+            self._leave_out(given, "hidden, or a tool’s settings")
             return
         self._bytes += size
-        if len(self.parcels) >= MAX_FILES or self._bytes > MAX_BYTES:
+        if len(self.incoming) >= MAX_FILES or self._bytes > MAX_BYTES:
             raise _too_much(f"{MAX_FILES:,} files and {MAX_BYTES >> 30} GB")
         path = next(p for p in numbered("/".join(safe)) if p.casefold() not in self._taken)
         self._taken.add(path.casefold())
-        self.parcels.append(IncomingFile(path, given, size, opener, original))
+        self.incoming.append(IncomingFile(path, given, size, opener, original))
 
-    def _leave(self, name: str, why: str) -> None:
+    def _leave_out(self, name: str, why: str) -> None:
         self.left_out.setdefault(why, []).append(printable(name))
 
 
 def _is_a_setting(name: str) -> bool:
-    """A folder named "head" is ordinary art, and means something only at the top of a game."""
+    """Tell whether a name is that of a tool's settings.
+
+    A folder named "head" is ordinary art, and means something only at the top of a game.
+    """
     return (is_protected(name) and name.casefold() != "head") or bool(_SETTINGS.fullmatch(name))
 
 

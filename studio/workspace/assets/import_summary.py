@@ -19,7 +19,7 @@ def counted(paths: Sequence[str]) -> str:
 
 
 def warnings(unusable: Mapping[str, str], left_out: Mapping[str, Sequence[str]]) -> list[str]:
-    """`unusable` gives the advice for each path; `left_out` the names under each reason."""
+    """Word the warnings from each unusable path's advice, and the names left out by reason."""
     by_advice: dict[str, list[str]] = {}
     for path, advice in unusable.items():
         by_advice.setdefault(advice, []).append(path)

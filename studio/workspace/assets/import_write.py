@@ -33,31 +33,33 @@ _UNREADABLE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZi
 
 
 class ImportTarget(NamedTuple):
-    parcel: IncomingFile
+    """Where an incoming file goes, and what is there now."""
+
+    item: IncomingFile
     path: str
-    """In the game."""
+    """Its path in the game."""
     holds: Literal["nothing", "the same", "another"]
 
 
 def digest_in(game: Path, path: str) -> bytes | None:
-    """None if it is not an ordinary file that a checkpoint can hold."""
+    """Hash a game's file. Return None unless it is an ordinary file that a checkpoint can hold."""
     with contextlib.suppress(OSError), opened(game, path) as file:
         return _digest(file)
     return None
 
 
-def digest_of(parcel: IncomingFile) -> bytes | None:
-    with contextlib.suppress(*_UNREADABLE), parcel.open() as file:
+def digest_of(item: IncomingFile) -> bytes | None:
+    with contextlib.suppress(*_UNREADABLE), item.open() as file:
         return _digest(file)
     return None
 
 
 def check_allowed(game: Path, restrictions: Restrictions, paths: Collection[str]) -> None:
-    """In any letter case, as the disk may ignore that."""
+    """Refuse paths that a rule forbids, in any letter case, as the disk may ignore that."""
     for denied in (*restrictions.deny_write, *restrictions.deny_read):
-        wall = os.path.join(os.path.realpath(denied), "").casefold()
+        prefix = os.path.join(os.path.realpath(denied), "").casefold()
         for path in paths:
-            if os.path.join(game, *path.split("/"), "").casefold().startswith(wall):
+            if os.path.join(game, *path.split("/"), "").casefold().startswith(prefix):
                 raise StudioError(
                     f"A rule or this chat’s profile forbids changing {printable(path)}.",
                     "Choose another profile under the chat, or change the rule in Settings.",
@@ -66,21 +68,27 @@ def check_allowed(game: Path, restrictions: Restrictions, paths: Collection[str]
 
 
 def find_targets(
-    game: Path, folder: str, parcels: Sequence[IncomingFile], replace: Collection[str] | None = None
+    game: Path,
+    folder: str,
+    incoming: Sequence[IncomingFile],
+    replace: Collection[str] | None = None,
 ) -> list[ImportTarget]:
-    """Blocks. Given `replace`, a parcel whose name is taken by any other file gets a number."""
+    """Choose a path in the game for each file. Blocks.
+
+    Given `replace`, a file whose name is taken by one that is not listed there gets a number.
+    """
     files, listings = GameFiles(game), dict[str, dict[str, tuple[str, int, int]]]()
 
     def listing(path: str) -> dict[str, tuple[str, int, int]]:
         if path not in listings:
             listings[path] = {}
             with contextlib.suppress(FileNotFoundError), files.enter(path) as inside:
-                for name, status in sorted(zip(*inside.survey(), strict=True)):
+                for name, status in sorted(zip(*inside.names_and_statuses(), strict=True)):
                     listings[path][name.casefold()] = (name, status.st_mode, status.st_size)
         return listings[path]
 
-    def target_of(parcel: IncomingFile) -> ImportTarget:
-        *folders, wanted = join(folder, parcel.path).split("/")
+    def target_of(item: IncomingFile) -> ImportTarget:
+        *folders, wanted = join(folder, item.path).split("/")
         above = ""
         for name in folders:
             name, mode, _ = listing(above).setdefault(name.casefold(), (name, stat.S_IFDIR, 0))
@@ -97,42 +105,42 @@ def find_targets(
             name, mode, size = here[name.casefold()]
             path = join(above, name)
             if stat.S_ISREG(mode) and size <= MAX_FILE_BYTES:
-                if size == parcel.size and digest_in(game, path) == (digest_of(parcel) or b""):
+                if size == item.size and digest_in(game, path) == (digest_of(item) or b""):
                     here[name.casefold()] = (name, 0, 0)
-                    return ImportTarget(parcel, path, "the same")
+                    return ImportTarget(item, path, "the same")
                 if replace is None or path in replace:
                     here[name.casefold()] = (name, 0, 0)
-                    return ImportTarget(parcel, path, "another")
+                    return ImportTarget(item, path, "another")
         here[name.casefold()] = (name, 0, 0)
-        return ImportTarget(parcel, join(above, name), "nothing")
+        return ImportTarget(item, join(above, name), "nothing")
 
     try:
-        return [target_of(parcel) for parcel in parcels]
+        return [target_of(item) for item in incoming]
     except OSError as error:
         raise StudioError(f"The game’s folder cannot be read: {error.strerror}.") from None
 
 
-def land(
+def write_files(
     game: Path,
     targets: Sequence[ImportTarget],
     stop: threading.Event,
     on_progress: Callable[[int], object] = lambda _: None,
 ) -> None:
-    """Blocks. Raises StudioError or Stopped."""
-    files, leftovers = GameFiles(game), TempFiles()
+    """Write the files into the game. Blocks. Raises StudioError or Stopped."""
+    files, temp_files = GameFiles(game), TempFiles()
     drafts: list[tuple[str, str]] = []
     made: list[str] = []
     there, path, rest = {""}, "", "Nothing was added."
     try:
-        for index, (parcel, path, _) in enumerate(targets):
+        for index, (item, path, _) in enumerate(targets):
             for each in reversed([above for above in upwards(parent(path)) if above not in there]):
                 with contextlib.suppress(FileExistsError), files.enter(parent(each)) as folder:
                     folder.make_folder(_name(each), 0o755)
                     made.append(each)
                 there.add(each)
-            draft = leftovers.name_in(game / parent(path), DRAFT_PREFIX).name
+            draft = temp_files.name_in(game / parent(path), DRAFT_PREFIX).name
             drafts.append((path, draft))
-            with files.enter(parent(path)) as folder, parcel.open() as source:
+            with files.enter(parent(path)) as folder, item.open() as source:
                 folder.make_file(draft, _pieces(source, stop), 0o644)
             on_progress(index + 1)
         while drafts:
@@ -145,14 +153,14 @@ def land(
         why = error.strerror if isinstance(error, OSError) else "the zip is damaged"
         raise StudioError(f"{printable(path)} could not be added: {why}.", rest) from None
     finally:
-        leftovers.close()
+        temp_files.close()
         for each in reversed(made):
             with contextlib.suppress(OSError), files.enter(parent(each)) as folder:
                 folder.remove_if_empty(_name(each))
 
 
 def remove(game: Path, paths: Sequence[str]) -> None:
-    """Blocks."""
+    """Remove these files from the game. Blocks."""
     files = GameFiles(game)
     for path in paths:
         try:

@@ -4,12 +4,12 @@ import contextlib
 import os
 import re
 import stat
-from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from studio.files.folder import Folder
-from studio.files.game_files import GameFiles, join, parent
+from studio.files.game_files import join, parent
+from studio.files.walk import open_in
 from studio.runtimes.assets import AssetKind
 from studio.runtimes.detect import is_generated, runtime_for
 from studio.workspace.assets.formats import kind_of
@@ -26,7 +26,7 @@ class Asset(NamedTuple):
     kind: AssetKind
     size: int
     stamp: Stamp
-    """Differs after each save."""
+    """A value that differs after each save."""
 
     @property
     def name(self) -> str:
@@ -47,28 +47,30 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def is_listed(name: str) -> bool:
-    """Hidden files are not served, and data files are mostly the agent's own."""
+    """Tell whether a file is shown. Hidden ones are not served, and data is mostly the agent's."""
     return not name.startswith(".") and kind_of(name) not in (None, "data")
 
 
 def _as_people_sort(entry: tuple[str, os.stat_result]) -> tuple[str, str]:
-    """Frame 2 comes before frame 10."""
+    """Make a sort key by which frame 2 comes before frame 10."""
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), entry[0].casefold()), entry[0]
 
 
 def take_stock(game: Path) -> Inventory:
-    """Blocks. Packages and build output are left out, as is whatever cannot be read."""
-    stock = Inventory({}, [])
+    """List the game's assets, without packages, build output or what cannot be read. Blocks."""
+    inventory = Inventory({}, [])
 
     def look_in(folder: Folder, path: str) -> None:
-        stock.folders.append(path)
-        for name, status in sorted(zip(*folder.survey(), strict=True), key=_as_people_sort):
-            if stock.is_cut_short:
+        inventory.folders.append(path)
+        for name, status in sorted(
+            zip(*folder.names_and_statuses(), strict=True), key=_as_people_sort
+        ):
+            if inventory.is_cut_short:
                 return
             inner = join(path, name)
             if stat.S_ISREG(status.st_mode):
                 if is_listed(name) and (kind := kind_of(name)):
-                    stock.assets[inner] = Asset(inner, kind, status.st_size, stamp_of(status))
+                    inventory.assets[inner] = Asset(inner, kind, status.st_size, stamp_of(status))
             elif (
                 stat.S_ISDIR(status.st_mode)
                 and not name.startswith(".")
@@ -80,41 +82,39 @@ def take_stock(game: Path) -> Inventory:
 
     with contextlib.suppress(OSError), Folder.open(game) as top:
         look_in(top, "")
-    return stock
+    return inventory
 
 
-@contextlib.contextmanager
-def opened(game: Path, path: str) -> Iterator[BinaryIO]:
-    """Raises OSError."""
-    with (
-        GameFiles(game).enter(parent(path)) as folder,
-        folder.open_file(path.rpartition("/")[2]) as file,
-    ):
-        yield file
+def opened(game: Path, path: str) -> BinaryIO:
+    """Open a game's file through no link. Raises OSError."""
+    return open_in(Path(os.path.realpath(game)), path)
 
 
 def read_asset(game: Path, path: str, limit: int = 0) -> tuple[AssetMetadata, bytes]:
-    """Blocks. The bytes are empty if there are more than `limit`, or if it cannot be read."""
+    """Read an asset's metadata and its bytes. Blocks.
+
+    The bytes are empty if there are more than `limit`, or if the file cannot be read.
+    """
     try:
         with opened(game, path) as file:
-            facts = measure(path, file, runtime_for(game).asset_formats)
+            metadata = measure(path, file, runtime_for(game).asset_formats)
             fits = file.seek(0, os.SEEK_END) <= limit
             file.seek(0)
-            return facts, file.read(limit) if fits else b""
+            return metadata, file.read(limit) if fits else b""
     except OSError:
         return AssetMetadata(), b""
 
 
-def matching(stock: Inventory, search: str) -> list[Asset]:
-    """Those with each word in their path or their kind, in any letter case."""
-    found = list(stock.assets.values())
+def matching(inventory: Inventory, search: str) -> list[Asset]:
+    """List the assets that have each word in their path or their kind, in any letter case."""
+    found = list(inventory.assets.values())
     for word in search.casefold().split():
         found = [a for a in found if word in a.path.casefold() or word in (a.kind, f"{a.kind}s")]
     return found
 
 
 def own_folder(game: Path, path: str) -> Path:
-    """The asset's folder; or the game's, if opening that one might run or lead to something."""
+    """Return the asset's folder; or the game's, if opening that might run or lead to something."""
     folder = game / parent(path)
     # macOS starts a folder named like "x.app", and Windows follows one named like "x.{…}".
     is_plain = "." not in parent(path) and Path(os.path.realpath(folder)) == folder

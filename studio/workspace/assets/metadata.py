@@ -18,7 +18,7 @@ _NUMBER = r"(\d{1,7}(?:\.\d+)?)"
 
 
 class AssetMetadata(NamedTuple):
-    """Zero for what is not known."""
+    """What an asset's header says, with zero for what is not known."""
 
     width: int = 0
     height: int = 0
@@ -37,8 +37,8 @@ class AssetMetadata(NamedTuple):
         return f"{round(self.seconds, 2):g} s" if self.seconds else ""
 
 
-class Rationed(io.RawIOBase):
-    """A file for a parser that believes what it reads. Raises OSError once the ration is used."""
+class LimitedReader(io.RawIOBase):
+    """A file for a parser that believes what it reads. Raises OSError past its limits."""
 
     def __init__(self, file: IO[bytes], size: float, reads: float) -> None:
         self._file, self.bytes_left, self.reads_left = file, size, reads
@@ -68,25 +68,25 @@ def measure(name: str, file: BinaryIO, formats: AssetFormats) -> AssetMetadata:
     head = file.read(_END_BYTES)
     file.seek(max(len(head), file.seek(0, os.SEEK_END) - _END_BYTES))
     unusable = unusable_format(formats, name, head, file.read(_END_BYTES))
-    facts = AssetMetadata(unusable=unusable, advice=unusable and advice(formats, name, unusable))
-    header = cast("BinaryIO", Rationed(file, _HEADER_BYTES, _HEADER_READS))
+    metadata = AssetMetadata(unusable=unusable, advice=unusable and advice(formats, name, unusable))
+    header = cast("BinaryIO", LimitedReader(file, _HEADER_BYTES, _HEADER_READS))
     if kind == "picture":
         import imagesize
 
         sides = _svg_size(head) if ending_of(name) == "svg" else imagesize.get(header)
         if all(1 <= side <= _LONGEST_SIDE for side in sides):
-            return facts._replace(width=round(sides[0]), height=round(sides[1]))
+            return metadata._replace(width=round(sides[0]), height=round(sides[1]))
     elif kind in ("sound", "video"):
         from tinytag import TinyTag, TinyTagException
 
         with contextlib.suppress(TinyTagException, OSError):
             seconds = TinyTag.get(name, header, tags=False).duration or 0
-            return facts._replace(seconds=seconds if 0 < seconds < _LONGEST_SECONDS else 0)
-    return facts
+            return metadata._replace(seconds=seconds if 0 < seconds < _LONGEST_SECONDS else 0)
+    return metadata
 
 
 def _svg_size(head: bytes) -> tuple[float, float]:
-    """imagesize takes the first `width` that it meets, which may be that of a shape."""
+    """Read an SVG's size. imagesize takes the first `width` that it meets, maybe a shape's."""
     root = _SVG_ROOT.search(decode(head[: 1 << 16]))
     for pattern in (
         rf"""^(?=.*\swidth=["']{_NUMBER}(?:px)?["'])(?=.*\sheight=["']{_NUMBER}(?:px)?["'])""",

@@ -26,7 +26,10 @@ _CODE_PAGES = {
 
 
 def web_safe(name: str, *, is_file: bool = False) -> str:
-    """Letter case stays, as an atlas or a model names its pictures by it."""
+    """Make a name safe for any disk and for an address.
+
+    Letter case stays, as an atlas or a model names its pictures by it.
+    """
     stem, _, ending = name.rpartition(".") if is_file else (name, "", "")
     stem = "".join(map(_safe_letter, unicodedata.normalize("NFKC", stem[:1000])))
     stem = re.sub(r"-*\0[-\0]*", "-", stem)
@@ -37,7 +40,7 @@ def web_safe(name: str, *, is_file: bool = False) -> str:
 
 
 def numbered(name: str) -> Iterator[str]:
-    """The name, and then name-2, name-3…"""
+    """Yield the name, and then name-2, name-3…"""
     stem, _, ending = name.rpartition(".")
     yield name
     for number in itertools.count(2):
@@ -45,12 +48,15 @@ def numbered(name: str) -> Iterator[str]:
 
 
 def printable(text: str) -> str:
-    """For a name that anybody may have chosen."""
+    """Make an untrusted name short and safe to show."""
     return "".join(letter if letter.isprintable() else "?" for letter in text[-200:])
 
 
 def name_in_zip(entry: "ZipInfo") -> str:
-    """A zip need not say how its names are encoded, and most do not."""
+    """Decode an entry's name. A zip need not say how its names are encoded, and most do not.
+
+    A general detector will not do: on so few bytes it misreads common names such as "niño.png".
+    """
     name = entry.orig_filename
     if entry.flag_bits & _IS_UTF8:
         return name
@@ -60,15 +66,15 @@ def name_in_zip(entry: "ZipInfo") -> str:
     for encoding in ("utf-8", *local):
         with contextlib.suppress(UnicodeDecodeError):
             return raw.decode(encoding)
-    for encoding, telltale in (("cp932", "[ぁ-ヿ]{2}"), ("cp866", "[а-я]{4}")):
+    for encoding, pattern in (("cp932", "[ぁ-ヿ]{2}"), ("cp866", "[а-я]{4}")):
         with contextlib.suppress(UnicodeDecodeError):
-            if re.search(telltale, text := raw.decode(encoding)):
+            if re.search(pattern, text := raw.decode(encoding)):
                 return text
     return name
 
 
 def _safe_letter(letter: str) -> str:
-    """NUL for one that has to go."""
+    """Return a letter's safe form, or NUL if it has to go."""
     bare = unicodedata.normalize("NFD", letter)[0]
     if bare.isascii():
         return bare if bare.isalnum() or bare in "._-" else "\0"

@@ -1,4 +1,4 @@
-"""What the agent has yet to be told of a game's assets. It goes with the next message."""
+"""Notes on a game's new assets, which go to the agent with the next message."""
 
 import contextlib
 import json
@@ -25,15 +25,16 @@ _MAX_FOLDERS = 10
 
 class _Notes(msgspec.Struct):
     lines: dict[str, str] = {}
-    """By path."""
+    """The line about each asset, by its path."""
     more: dict[str, int] = {}
     """How many files in each folder have no line."""
 
 
-def line_about(path: str, facts: AssetMetadata, place: AssetRoot, given_name: str = "") -> str:
-    parts = [kind_of(path) or "file", facts.extent]
-    if facts.unusable:
-        parts.append(f"in {facts.unusable} format, which the game’s browser cannot use")
+def line_about(path: str, metadata: AssetMetadata, place: AssetRoot, given_name: str = "") -> str:
+    """Describe an asset for the agent, with how to load it."""
+    parts = [kind_of(path) or "file", metadata.extent]
+    if metadata.unusable:
+        parts.append(f"in {metadata.unusable} format, which the game’s browser cannot use")
     elif address := place.address_of(path):
         parts.append(f'load it as "{address}"')
     else:
@@ -44,7 +45,7 @@ def line_about(path: str, facts: AssetMetadata, place: AssetRoot, given_name: st
 
 
 def note(game: Game, lines: Mapping[str, str], others: Sequence[str] = ()) -> None:
-    """The newest keep their lines. `others` are only counted."""
+    """Add to the notes. The newest assets keep their lines; `others` are only counted."""
     notes = _read(game)
     kept = [each for each in notes.lines.items() if each[0] not in lines]
     kept += [(printable(path), line) for path, line in lines.items()]
@@ -54,6 +55,7 @@ def note(game: Game, lines: Mapping[str, str], others: Sequence[str] = ()) -> No
 
 
 def take_back(game: Game, paths: Sequence[str]) -> None:
+    """Drop the notes on these paths."""
     notes, gone = _read(game), set(map(printable, paths))
     more = Counter(notes.more) - Counter(map(parent, gone - notes.lines.keys()))
     _write(game, _Notes({p: line for p, line in notes.lines.items() if p not in gone}, dict(more)))
@@ -70,21 +72,22 @@ def _write(game: Game, notes: _Notes) -> None:
 
 
 def untold(game: Game, restrictions: Callable[[], Restrictions]) -> tuple[str, ...]:
-    """Without what has since left the game, or been hidden from the agent."""
+    """Return the waiting lines, without what has left the game or is hidden from the agent."""
 
-    def stands(path: str) -> bool:
+    def is_present(path: str) -> bool:
         return os.path.lexists(game.folder / path) and not now.hides(game.folder / path)
 
     if (notes := _read(game)) == _Notes():
         return ()
     now = restrictions()
-    more = [f"{n} more in {folder}/" for folder, n in notes.more.items() if stands(folder)]
+    more = [f"{n} more in {folder}/" for folder, n in notes.more.items() if is_present(folder)]
     if rest := more[_MAX_FOLDERS:]:
         more[_MAX_FOLDERS:] = [f"more in {len(rest)} other folders"]
-    return (*(line for path, line in notes.lines.items() if stands(path)), *more)
+    return (*(line for path, line in notes.lines.items() if is_present(path)), *more)
 
 
 def mark_told(game: Game) -> None:
+    """Drop all notes, once they have gone with a message."""
     with contextlib.suppress(OSError):
         _file(game).unlink()
 

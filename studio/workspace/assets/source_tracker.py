@@ -12,13 +12,13 @@ from studio.workspace.assets.inventory import Stamp, stamp_of
 class _Copy(NamedTuple):
     target: ImportTarget
     stamp: Stamp | None
-    """Of the original, when it was last looked at."""
+    """The original's stamp, when it was last looked at."""
     digest: bytes | None
-    """Of what was put into the game."""
+    """The digest of what was put into the game."""
 
 
 class SourceTracker:
-    """Its calls block."""
+    """The originals of the files that were added. Its calls block."""
 
     def __init__(self, game: Path, watch: Callable[[Collection[Path]], None]) -> None:
         self._game, self._watch = game, watch
@@ -29,28 +29,28 @@ class SourceTracker:
         return bool(self._copies)
 
     def follow(self, targets: Sequence[ImportTarget]) -> None:
-        """These have just been put into the game."""
+        """Start tracking the originals of files that have just been put into the game."""
         copies = dict(self._copies)
         for target in targets:
             copies.pop(target.path, None)
-            if target.parcel.original:
+            if target.item.original:
                 stamp, digest = _stamp(target), digest_in(self._game, target.path)
-                is_current = digest_of(target.parcel) == digest  # Or it was saved meanwhile.
+                is_current = digest_of(target.item) == digest  # Or it was saved meanwhile.
                 copies[target.path] = _Copy(target, stamp if is_current else None, digest)
         self._copies = copies
-        self._watch([original for c in copies.values() if (original := c.target.parcel.original)])
+        self._watch([original for c in copies.values() if (original := c.target.item.original)])
 
     def saved_again(self) -> dict[str, Stamp]:
-        """One that is missing or empty is in the middle of being saved."""
+        """Find the originals that have changed. A missing or empty one is still being saved."""
         stamps = ((path, _stamp(copy.target), copy.stamp) for path, copy in self._copies.items())
         return {path: now for path, now, before in stamps if now and now[0] and now != before}
 
     def take_saved(self) -> tuple[list[ImportTarget], list[str]]:
-        """Those to copy again, and the paths that would lose a change made in the game."""
+        """Return the files to copy again, and the paths that would lose a change in the game."""
         targets, kept = [], []
         for path, stamp in self.saved_again().items():
             copy = self._copies[path] = self._copies[path]._replace(stamp=stamp)
-            in_game, original = digest_in(self._game, path), digest_of(copy.target.parcel)
+            in_game, original = digest_in(self._game, path), digest_of(copy.target.item)
             if in_game is None or original in (None, in_game):
                 continue
             if in_game == copy.digest:
@@ -62,5 +62,5 @@ class SourceTracker:
 
 def _stamp(target: ImportTarget) -> Stamp | None:
     with contextlib.suppress(OSError):
-        return stamp_of(target.parcel.original.lstat()) if target.parcel.original else None
+        return stamp_of(target.item.original.lstat()) if target.item.original else None
     return None

@@ -12,8 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.config_files import Mistake as NotText
-from studio.base.config_files import decoded
+from studio.base.config_files import Mistake, decoded
 from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
 from studio.base.text import encoding_of
@@ -24,7 +23,7 @@ from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.runtimes.detect import asset_root_of
 from studio.workspace.assets.import_write import check_allowed
 from studio.workspace.assets.inventory import stamp_of
-from studio.workspace.tweaks.format import Tweak, TweakSet, Value, read_sheet, with_values
+from studio.workspace.tweaks.format import Tweak, TweakSet, Value, read_tweaks, with_values
 from studio.workspace.tweaks.json_spans import TweakMistake, UnreadableJson
 
 NAME = "tweaks.json"
@@ -33,25 +32,28 @@ _TRIES = 5
 
 
 class TweaksFile(NamedTuple):
+    """A game's tweaks.json, as it was found."""
+
     path: str
-    """In the game. If there is no file, where one belongs."""
-    sheet: TweakSet | None
-    """None if there is no file."""
+    """Its path in the game or, if there is no file, where one belongs."""
+    tweak_set: TweakSet | None
+    """What it holds, or None if there is no file."""
 
     @property
     def tweaks(self) -> Mapping[str, Tweak]:
-        return self.sheet.tweaks if self.sheet else {}
+        return self.tweak_set.tweaks if self.tweak_set else {}
 
     @property
     def mistakes(self) -> tuple[TweakMistake, ...]:
-        return self.sheet.mistakes if self.sheet else ()
+        return self.tweak_set.mistakes if self.tweak_set else ()
 
     def told(self, mistake: TweakMistake) -> str:
+        """Word a mistake with its file and line."""
         return f"{self.path}{f', line {mistake.line}' if mistake.line else ''}: {mistake.what}"
 
 
 def find_tweaks(game: Path, restrictions: Restrictions) -> TweaksFile:
-    """Raises StudioError if a rule hides the file."""
+    """Find and read the game's tweaks. Raises StudioError if a rule hides the file."""
     paths = _places(game)
     for path in paths:
         if not os.path.lexists(game / path):
@@ -65,7 +67,7 @@ def find_tweaks(game: Path, restrictions: Restrictions) -> TweaksFile:
                         "Choose another profile under the chat, or change the rule in Settings.",
                         code="forbidden",
                     )
-                return TweaksFile(path, read_sheet(_read(folder)[0]))
+                return TweaksFile(path, read_tweaks(_read(folder)[0]))
         except FileNotFoundError:
             continue
         except UnreadableJson as error:
@@ -80,7 +82,7 @@ def find_tweaks(game: Path, restrictions: Restrictions) -> TweaksFile:
 def save_values(
     game: Path, restrictions: Restrictions, path: str, changes: Mapping[str, tuple[Value, Value]]
 ) -> dict[str, Value]:
-    """Each change is the value that the file had, and the new one. Gives those that were saved.
+    """Save changes, each an old and a new value, and return the values that were saved.
 
     One is dropped if somebody else has since changed that value, or made the new one unfit.
     Raises StudioError.
@@ -92,7 +94,7 @@ def save_values(
                 text, encoding, status = _read(folder)
                 if not status.st_mode & stat.S_IWUSR:
                     raise UnreadableJson("It is marked as read-only.")
-                tweaks = read_sheet(text).tweaks
+                tweaks = read_tweaks(text).tweaks
                 values = {
                     name: new
                     for name, (old, new) in changes.items()
@@ -111,14 +113,14 @@ def save_values(
 
 
 def still_holds(tweak: Tweak, old: Value, new: Value) -> bool:
-    """Whether a change from `old` to `new` can be made to this."""
+    """Tell whether a change from `old` to `new` can be made to this tweak."""
     if not type(tweak.value) is type(old) is type(new) or tweak.value != old:
         return False
     return not isinstance(new, float) or tweak.least <= new <= tweak.most
 
 
 def _places(game: Path) -> list[str]:
-    """Where the game serves files as they are; then where its code might import one from."""
+    """List where to look: where the game serves files, then where its code may import one."""
     try:
         place = asset_root_of(game)
     except StudioError:  # The Play tab tells of a broken package.json.
@@ -142,12 +144,12 @@ def _read(folder: Folder) -> tuple[str, str, os.stat_result]:
         raise UnreadableJson(f"It is larger than {MAX_BYTES >> 10} KB.")
     try:
         return decoded(data), "utf-8-sig" if encoding_of(data) == "utf-8-sig" else "utf-8", status
-    except NotText as error:
+    except Mistake as error:
         raise UnreadableJson(f"I{str(error)[1:]}.") from None
 
 
 def _replace(folder: Folder, place: Path, data: bytes, read: os.stat_result) -> bool:
-    """False if the file is no longer the one that was read."""
+    """Replace the file, or return False if it is no longer the one that was read."""
     with draft_in(place, DRAFT_PREFIX) as draft:
         folder.make_file(draft.name, [data], read.st_mode & 0o777)
         if not (now := folder.status(NAME)) or stamp_of(now) != stamp_of(read):

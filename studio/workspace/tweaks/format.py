@@ -41,7 +41,7 @@ class Tweak(NamedTuple):
 
     @property
     def decimals(self) -> int:
-        """Enough for each step, and for the value as it is written."""
+        """The number of decimals that shows each step, and the value as it is written."""
         numbers = (self.least, self.most, self.step, float(self.value))
         exponents = (Decimal(repr(each)).normalize().as_tuple().exponent for each in numbers)
         return min(MAX_DECIMALS, max(0, *(-int(each) for each in exponents)))
@@ -52,8 +52,8 @@ class TweakSet(NamedTuple):
     mistakes: tuple[TweakMistake, ...] = ()
 
 
-def read_sheet(text: str) -> TweakSet:
-    """An entry with a mistake is left out. Raises Unreadable if no entry can be told."""
+def read_tweaks(text: str) -> TweakSet:
+    """Read the tweaks, without any that has a mistake. Raises UnreadableJson for a bad file."""
     tweaks: dict[str, Tweak] = {}
     mistakes, seen = [], set()
     for count, entry in enumerate(_entries(text)):
@@ -64,10 +64,10 @@ def read_sheet(text: str) -> TweakSet:
         try:
             if entry.name in seen:
                 tweaks.pop(entry.name, None)
-                raise _Wrong("is there twice")
+                raise _BadEntry("is there twice")
             seen.add(entry.name)
             tweaks[entry.name] = _tweak(entry)
-        except _Wrong as wrong:
+        except _BadEntry as wrong:
             if wrong.field:
                 line = line_at(text, _field(text, entry, wrong.field).start)
             mistakes.append(TweakMistake(f"“{_plain(entry.name)}” {wrong}.", line))
@@ -75,7 +75,10 @@ def read_sheet(text: str) -> TweakSet:
 
 
 def with_values(text: str, values: Mapping[str, Value]) -> str:
-    """Every other character stays. Each name is that of a sound entry of the text."""
+    """Put new values into the text, and keep every other character.
+
+    Each name must be that of a valid entry.
+    """
     for entry in reversed([each for each in _entries(text)[:MAX_TWEAKS] if each.name in values]):
         old, new = _field(text, entry, "value"), values[entry.name]
         is_whole = isinstance(new, float) and new.is_integer()
@@ -84,12 +87,13 @@ def with_values(text: str, values: Mapping[str, Value]) -> str:
 
 
 def as_colour(text: str) -> str | None:
+    """Return a colour as "#rrggbb" in small letters, or None if the text is not one."""
     if not _COLOUR.fullmatch(text):
         return None
     return "#" + "".join(digit * (2 if len(text) == 4 else 1) for digit in text[1:].lower())
 
 
-class _Wrong(Exception):
+class _BadEntry(Exception):
     def __init__(self, what: str, field: str = "") -> None:
         super().__init__(what)
         self.field = field
@@ -111,19 +115,19 @@ def _entries(text: str) -> list[Member]:
 
 
 def _field(text: str, entry: Member, name: str) -> Member:
-    """The last of that name, as a browser takes it."""
+    """Find the last field of that name, which is the one that a browser takes."""
     return [each for each in members(text, entry.start) if each.name == name][-1]
 
 
 def _tweak(entry: Member) -> Tweak:
     fields = entry.value
     if not 0 < len(entry.name) <= MAX_NAME or not entry.name.isprintable():
-        raise _Wrong(f"needs a name of 1 to {MAX_NAME} plain characters")
+        raise _BadEntry(f"needs a name of 1 to {MAX_NAME} plain characters")
     if not isinstance(fields, dict) or "value" not in fields:
-        raise _Wrong('needs a "value", in small letters, inside { }')
+        raise _BadEntry('needs a "value", in small letters, inside { }')
     for field in ("label", "group"):
         if not isinstance(fields.get(field, ""), str):
-            raise _Wrong(f'needs a "{field}" in quotes', field)
+            raise _BadEntry(f'needs a "{field}" in quotes', field)
     label = _plain(fields.get("label", "")) or _spelled_out(entry.name)
     value, named = fields["value"], (entry.name, label, _plain(fields.get("group", "")))
     if isinstance(value, float):
@@ -132,25 +136,25 @@ def _tweak(entry: Member) -> Tweak:
         return Tweak(*named, value)
     if isinstance(value, str) and (colour := as_colour(value)):
         return Tweak(*named, colour)
-    raise _Wrong('needs a number, a colour such as "#ff8800", true or false', "value")
+    raise _BadEntry('needs a number, a colour such as "#ff8800", true or false', "value")
 
 
 def _range(fields: dict[str, Any]) -> tuple[float, float, float]:
     if "min" not in fields or "max" not in fields:
-        raise _Wrong('is a number, and needs a "min" and a "max"')
+        raise _BadEntry('is a number, and needs a "min" and a "max"')
     for field in ("value", "min", "max", "step"):
         number = fields.get(field, 0.0)
         if not isinstance(number, float) or abs(number) > MAX_NUMBER:
-            raise _Wrong(f'needs a "{field}" that is a number, a billion at most', field)
+            raise _BadEntry(f'needs a "{field}" that is a number, a billion at most', field)
     value, least, most = fields["value"], fields["min"], fields["max"]
     finest = 10.0**-MAX_DECIMALS
     if most - least < finest:
-        raise _Wrong('needs a "max" above its "min"', "max")
+        raise _BadEntry('needs a "max" above its "min"', "max")
     if not least <= value <= most:
-        raise _Wrong(f"is {value:g}, which is not from {least:g} to {most:g}", "value")
+        raise _BadEntry(f"is {value:g}, which is not from {least:g} to {most:g}", "value")
     if "step" in fields:
         if not finest <= fields["step"] <= most - least + finest:
-            raise _Wrong(f'needs a "step" from {finest:f} to {most - least:g}', "step")
+            raise _BadEntry(f'needs a "step" from {finest:f} to {most - least:g}', "step")
         return least, most, fields["step"]
     if most - least > 1 and all(each.is_integer() for each in (value, least, most)):
         return least, most, 1.0  # It may be a count.
@@ -165,5 +169,5 @@ def _plain(text: str) -> str:
 
 
 def _spelled_out(name: str) -> str:
-    """As "Fox jump speed" for "fox.jumpSpeed"."""
+    """Make a label from a name, such as "Fox jump speed" from "fox.jumpSpeed"."""
     return " ".join(re.sub(r"[._-]|(?<=[a-z])(?=[A-Z])", " ", name).split()).capitalize() or name

@@ -1,4 +1,4 @@
-"""Reads JSON as a browser does, and knows where each value stands in the text."""
+"""Reads JSON as a browser does, and knows where each value is in the text."""
 
 import json
 import re
@@ -14,7 +14,7 @@ _TEXT_OR_CONSTANT = re.compile(r'"(?:[^"\\]|\\.)*"|(NaN|Infinity)')
 class TweakMistake(NamedTuple):
     what: str
     line: int = 0
-    """0 if it is about the whole file."""
+    """The line, or 0 if the mistake is about the whole file."""
 
 
 class UnreadableJson(Exception):
@@ -24,6 +24,8 @@ class UnreadableJson(Exception):
 
 
 class Member(NamedTuple):
+    """One member of a JSON object, with the span of its value in the text."""
+
     name: str
     value: Any
     start: int
@@ -35,7 +37,7 @@ def line_at(text: str, index: int) -> int:
 
 
 def parse(text: str) -> Any:
-    """Raises Unreadable."""
+    """Parse JSON strictly. Raises UnreadableJson."""
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -49,7 +51,7 @@ def parse(text: str) -> Any:
 
 
 def members(text: str, start: int) -> Iterator[Member]:
-    """Of the object at `start`, in a text that `parse` has taken."""
+    """Yield the members of the object at `start`, in a text that `parse` has accepted."""
 
     def skip(index: int) -> int:
         between = _BETWEEN.match(text, index)

@@ -22,7 +22,7 @@ def load_moves(game_id: str) -> Moves:
 
 
 def save_moves(game_id: str, moves: Moves) -> None:
-    """If this fails, Reset still works until the game is closed."""
+    """Save the moves, ignoring a failure: Reset then still works until the game is closed."""
     with contextlib.suppress(OSError, StudioError):
         write_whole(_path(game_id), msgspec.json.encode(moves))
 

@@ -11,11 +11,11 @@ from studio.workspace.tweaks.format import Value
 from studio.workspace.tweaks.originals import Moves, load_moves, save_moves
 from studio.workspace.workspace import Workspace
 
-_LOOK_SECONDS = 0.2  # Only while a save waits for a turn, which may be another process's.
+_POLL_SECONDS = 0.2  # Only while a save waits for a turn, which may be another process's.
 
 
 async def mistakes_in(workspace: Workspace) -> dict[str, str]:
-    """Each in full, by the words that stay when it moves to another line."""
+    """Map each mistake's words, which stay if it moves to another line, to its full message."""
     try:
         found = await asyncio.to_thread(
             find_tweaks, workspace.game.folder, workspace.access.restrictions()
@@ -26,7 +26,7 @@ async def mistakes_in(workspace: Workspace) -> dict[str, str]:
 
 
 class TweakController:
-    """Of two changes to one value, the later one wins."""
+    """The tweaks of one open game. Of two changes to one value, the later one wins."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._game = workspace, workspace.game
@@ -43,7 +43,7 @@ class TweakController:
         return self._unsaved[name][1] if name in self._unsaved else self.found.tweaks[name].value
 
     def original(self, name: str) -> Value:
-        """As the starter, the agent or an editor last left it."""
+        """Return a value as the starter, the agent or an editor last left it."""
         tweak = self.found.tweaks[name]
         was, made = (self._moves or {}).get(name, (tweak.value, tweak.value))
         return was if still_holds(tweak, made, was) else tweak.value
@@ -55,7 +55,7 @@ class TweakController:
         self._unsaved[name] = self.found.tweaks[name].value, value
 
     async def refresh(self) -> dict[str, Value]:
-        """Gives the values that somebody else has changed. Raises StudioError."""
+        """Read the file again, and return the values that others changed. Raises StudioError."""
         async with self._one_at_a_time:
             if self._moves is None:
                 self._moves = await asyncio.to_thread(load_moves, self._game.id)
@@ -65,10 +65,10 @@ class TweakController:
             return self._follow(found)
 
     async def save(self, on_wait: Callable[[], object], on_write: Callable[[], object]) -> None:
-        """Between turns, or the agent would write over it, and be taken for its author."""
+        """Save once no turn runs: the agent would write over it, and be taken for its author."""
         while (lock := TurnLock.take(self._game.id)) is None:
             on_wait()
-            await asyncio.sleep(_LOOK_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS)
         try:
             on_write()
             await self.save_now()
@@ -76,12 +76,12 @@ class TweakController:
             lock.release()
 
     async def save_now(self) -> None:
-        """Raises StudioError, and the values then stay unsaved."""
+        """Save without waiting for a turn. Raises StudioError, and the values then stay unsaved."""
         await uninterrupted(self._save())
 
     async def _save(self) -> None:
         async with self._one_at_a_time:
-            (path, sheet), changes = self.found, dict(self._unsaved)
+            (path, tweak_set), changes = self.found, dict(self._unsaved)
             if not changes:
                 return
             restrictions = self._workspace.access.restrictions()
@@ -95,7 +95,7 @@ class TweakController:
                 tweaks[name] = tweaks[name]._replace(value=saved[name])
             self._moves, self.found = (
                 moves,
-                TweaksFile(path, sheet and sheet._replace(tweaks=tweaks)),
+                TweaksFile(path, tweak_set and tweak_set._replace(tweaks=tweaks)),
             )
             self._unsaved = {  # The creator may have moved on meanwhile.
                 name: (saved.get(name, old), new)

@@ -30,10 +30,10 @@ def test_links_out_of_the_game_are_neither_read_nor_written_through(game, checkp
 def test_a_swap_during_a_save_leads_nowhere(game, checkpoints, tmp_path, monkeypatch, swap):
     secret = put(tmp_path / "outside/a")
     path = put(game / "art/a", "mine")
-    survey, put_object, stored = folder.Folder.survey, Objects.put, []
+    names_and_statuses, put_object, stored = folder.Folder.names_and_statuses, Objects.put, []
 
-    def survey_then_swap(self):
-        names, statuses = survey(self)
+    def list_then_swap(self):
+        names, statuses = names_and_statuses(self)
         if swap == "folder for link" and names == ["art"]:
             remove(path.parent)
             path.parent.symlink_to(secret.parent)
@@ -42,7 +42,7 @@ def test_a_swap_during_a_save_leads_nowhere(game, checkpoints, tmp_path, monkeyp
             path.symlink_to(secret) if swap == "file for link" else os.mkfifo(path)
         return names, statuses
 
-    monkeypatch.setattr(folder.Folder, "survey", survey_then_swap)
+    monkeypatch.setattr(folder.Folder, "names_and_statuses", list_then_swap)
     monkeypatch.setattr(Objects, "put", lambda s, data: stored.append(data) or put_object(s, data))
     saved = checkpoints.save("Swapped", "manual")
     assert saved.left_out == ("art" if swap == "folder for link" else "art/a",)

@@ -15,7 +15,7 @@ from studio.games.access.restrictions import Restrictions
 from studio.workspace.assets import import_scan
 from studio.workspace.assets.asset_manager import AssetManager
 from studio.workspace.assets.file_watcher import Watcher
-from studio.workspace.assets.import_write import find_targets, land
+from studio.workspace.assets.import_write import find_targets, write_files
 from studio.workspace.assets.inventory import take_stock
 from studio.workspace.assets.notes import untold
 from studio.workspace.assets.source_tracker import SourceTracker
@@ -106,9 +106,9 @@ async def test_a_zip_that_is_too_much_or_damaged_adds_nothing(
 def test_a_stop_halfway_leaves_the_game_as_it_was(tmp_path):
     with import_scan.ImportScan(tmp_path, stop := threading.Event()) as dropped:
         dropped.look_through([File("a.png", BLUE), File("b.png", BLUE)])
-    targets = find_targets(tmp_path, "public/assets", dropped.parcels)
+    targets = find_targets(tmp_path, "public/assets", dropped.incoming)
     with pytest.raises(import_scan.Stopped):
-        land(tmp_path, targets, stop, lambda _: stop.set())
+        write_files(tmp_path, targets, stop, lambda _: stop.set())
     assert list(tmp_path.iterdir()) == []
 
 

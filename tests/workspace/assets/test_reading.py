@@ -144,9 +144,9 @@ def test_only_the_games_own_ordinary_files_are_listed_or_read(tmp_path):
     (game / "linked").symlink_to(outside.parent)
     os.mkfifo(game / "pipe.png")
 
-    stock = take_stock(game)
-    assert list(stock.assets) == ["art/Hero.png", "x.app/jump.ogg"]
-    assert [[a.name for a in matching(stock, s)] for s in ("ART her", "sounds")] == [
+    inventory = take_stock(game)
+    assert list(inventory.assets) == ["art/Hero.png", "x.app/jump.ogg"]
+    assert [[a.name for a in matching(inventory, s)] for s in ("ART her", "sounds")] == [
         ["Hero.png"],
         ["jump.ogg"],
     ]

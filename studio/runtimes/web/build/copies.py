@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.files.copy import bring_links_home, copy_entries
+from studio.files.copy import copy_entries, repoint_links
 from studio.files.folder import entered
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
@@ -35,7 +35,7 @@ _PACKAGES = ("/node_modules", "/.yarn/cache", "/.yarn/unplugged")
 async def copy_of(
     sandbox: GameSandbox, game: Game, version: SavedVersion | None = None
 ) -> AsyncIterator[Path]:
-    """A copy of the present game or of a checkpoint, removed on every way out.
+    """Yield a copy of the present game or of a checkpoint, and remove it however the block ends.
 
     It has the game's installed packages if they are the ones that it asks for, or else what the
     game's cache can install with no network. Failing both, `packages_ready` is false for it.
@@ -60,6 +60,7 @@ async def copy_of(
 
 
 def lines_to(on_progress: OnProgress, step: str) -> Callable[[str], None]:
+    """Make a callback that reports each line under one step, with keys masked."""
     return lambda line: on_progress(step, without_keys(line))
 
 
@@ -82,16 +83,16 @@ async def install_in_copy(
         )
     step = "Installing packages"
     on_progress(step, "")
-    tell = lines_to(on_progress, step)
+    on_line = lines_to(on_progress, step)
     attempt = partial(
-        install, sandbox, copy, allowed_hosts=hosts, on_progress=tell, original=game.folder
+        install, sandbox, copy, allowed_hosts=hosts, on_progress=on_line, original=game.folder
     )
     try:
         await attempt(plan)
     except StudioError as error:
         if error.code != "lock_outdated":
             raise
-        tell(f"{plan.lock_name} does not fit this version, so a copy of it is updated.")
+        on_line(f"{plan.lock_name} does not fit this version, so a copy of it is updated.")
         await attempt(await plan_install(copy, project, update_lock=True))
 
 
@@ -114,12 +115,12 @@ def _fill(copy: Path, game: Game, version: SavedVersion | None) -> Project:
     project = read_project(copy)
     if version is None or _can_share_packages(folder, copy, project):
         _copy_packages(folder, copy)
-    bring_links_home(folder, copy)
+    repoint_links(folder, copy)
     return project
 
 
 def _remove(copy: Path, hidden: Iterable[Path]) -> None:
-    """What a rule hides in the game, a build script must not find in its copy."""
+    """Remove what a rule hides in the game, so that no build script finds it in the copy."""
     for path in (copy / each for each in hidden):
         if not Path(os.path.realpath(path.parent)).is_relative_to(copy.resolve()):
             continue

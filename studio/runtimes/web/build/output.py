@@ -33,6 +33,8 @@ Stamps = dict[str, tuple[int, int, int, int]]
 
 
 class Built(NamedTuple):
+    """The site that a build made."""
+
     folder: Path
     """The root of the built site, in the copy."""
     page: str
@@ -40,15 +42,17 @@ class Built(NamedTuple):
 
 
 class OutputFinder:
-    """Make one just before a build, and ask it just after."""
+    """A record of the copy's files. Make one just before a build, and ask it just after."""
 
     def __init__(self, copy: Path, *, everywhere: bool = False) -> None:
-        """Tools leave a file alone if it seems up to date, and fresh output would then look old.
+        """Record the files, and make old output look out of date.
+
+        Tools leave a file alone if it seems up to date, and fresh output would then look old.
 
         So code in the usual output folders, or `everywhere`, gets a line end added for the while.
         """
         self._copy = copy
-        self._nudged: list[str] = []
+        self._padded: list[str] = []
         for found in _files(copy):
             if found.name.endswith(".tsbuildinfo"):
                 found.parent.remove(found.name)
@@ -57,13 +61,14 @@ class OutputFinder:
                 if text.content and text.encoding == "utf-8":
                     with contextlib.suppress(PermissionError):
                         self._replace(found.path, text.encoded() + b"\n")
-                        self._nudged.append(found.path)
+                        self._padded.append(found.path)
         self._before = _stamps(copy)
 
     def result(self) -> Built | None:
+        """Return the site that the build made, or None if it made none."""
         after = _stamps(self._copy)
         fresh = {path for path, stamp in after.items() if self._before.get(path) != stamp}
-        for path in self._nudged:
+        for path in self._padded:
             if path in after and path not in fresh:
                 self._replace(path, read_text(self._copy, path).encoded()[:-1])
         pages = [path for path in after if is_one_of(path, PAGES) and not _REPORT.search(path)]
@@ -82,7 +87,7 @@ class OutputFinder:
         return Built(self._copy / top, posixpath.relpath(page, top or "."))
 
     def _loads(self, page: str, files: Collection[str]) -> str | None:
-        """The nearest folder that holds the page and those of `files` that it names, if any."""
+        """Find the nearest folder that holds the page and those of `files` that it names."""
         folder, reached = posixpath.dirname(page), []
         for address in addresses_in(read_text(self._copy, page).content):
             tops = upwards(folder) if address.startswith("/") else [folder]
@@ -105,8 +110,8 @@ class OutputFinder:
         return posixpath.commonpath([next(usual, folder), folder if reach is None else reach])
 
     def _drop_stale(self, top: str, fresh: set[str]) -> None:
-        """Code that an earlier build left beside the new page, and that nothing names any more."""
-        inside = [path for path in self._nudged if is_under(path, top)]
+        """Remove code that an earlier build left beside the new page, and that nothing names."""
+        inside = [path for path in self._padded if is_under(path, top)]
         stale = {path for path in inside if path not in fresh}
         readers = [path for path in fresh if is_under(path, top) and is_one_of(path, TEXTS)]
         while readers and stale:

@@ -18,7 +18,7 @@ from studio.runtimes.web.build.source_text import (
 
 
 def site_root(root: Path, page: str) -> str:
-    """The nearest folder that holds the page and whatever the files there name."""
+    """Find the nearest folder that holds the page and whatever the files there name."""
     home = top = posixpath.dirname(page)
     while top and (wider := _widened(root, top, home)) != top:
         top = wider
@@ -36,7 +36,7 @@ def _widened(root: Path, top: str, home: str) -> str:
 
 
 def _holder(root: Path, top: str, address: str, starts: tuple[str, str]) -> str | None:
-    """The folder above `top` that the address needs, if it needs one."""
+    """Find the folder above `top` that the address needs, if it needs one."""
     if address.startswith("/") and address.strip("/"):
         tops = (each for each in upwards(starts[1]) if _exists(root, resolve("", address, each)))
         nearest = next(tops, top)

@@ -45,7 +45,7 @@ async def build(
     project: Project,
     on_line: Callable[[str], None],
 ) -> Built:
-    """The site that the copy's game makes. `on_line` gets the build's output as plain text.
+    """Build the copy's game and return its site. `on_line` gets the output as plain text.
 
     Raises StudioError with the code `build_failed`, `no_build`, `no_page` or `packages_missing`.
     """
@@ -65,10 +65,10 @@ async def build(
         project = await in_thread(_with_relative_base, copy, project)
     for everywhere in (False, True):
         with room_explained():
-            watch = await in_thread(OutputFinder, copy, everywhere=everywhere)
+            finder = await in_thread(OutputFinder, copy, everywhere=everywhere)
         await _run(sandbox, game_folder, copy, project, ScriptOutput((copy, game_folder), on_line))
         with room_explained():
-            if built := await in_thread(watch.result):
+            if built := await in_thread(finder.result):
                 return built
     raise StudioError(
         f"The game’s “{project.build}” script ran, but made no page and nothing that a page loads.",
@@ -127,7 +127,10 @@ async def _run(
 
 
 def relative_base(script: str) -> str:
-    """Arguments after `npm run` would reach only the last command of a chain."""
+    """Give each `vite build` in a script `--base=./`.
+
+    Arguments after `npm run` would reach only the last command of a chain.
+    """
     return _VITE_BUILD.sub(lambda call: f"{call[1]} --base=./{_BASE.sub('', call[2])}", script)
 
 
@@ -145,7 +148,7 @@ def _with_relative_base(copy: Path, project: Project) -> Project:
 
 
 def _page_without_build(copy: Path, project: Project) -> Built:
-    """A dev script that only serves files leaves a page that works as it stands."""
+    """Find the page of a game whose dev script only serves files, if it works unbuilt."""
     for place in ("", "public", "www", "src"):
         folder = resolve(project.root, place)
         if name := page_in(copy, folder.split("/") if folder else []):

@@ -21,7 +21,7 @@ _BARE = re.compile(r"""(?:url\(|(?:src|href)=)\s*([^\s"'`<>(){}]{1,300})""", re.
 
 
 class Text(NamedTuple):
-    """Encoding `content` gives back the very bytes that were read, with any byte order mark."""
+    """A file's text, which encodes back to the very bytes that were read, with any BOM."""
 
     content: str
     encoding: str = "utf-8"
@@ -36,7 +36,7 @@ def is_one_of(path: str, endings: tuple[str, ...]) -> bool:
 
 
 def read_text(root: Path, path: str) -> Text:
-    """Empty if the file is too large or cannot be read."""
+    """Read a file through no link. The text is empty if it is too large or cannot be read."""
     try:
         with open_in(root, path) as file:
             data = file.read(MAX_TEXT_BYTES + 1)
@@ -51,7 +51,7 @@ def read_text(root: Path, path: str) -> Text:
 
 
 def addresses_in(text: str) -> set[str]:
-    """Whatever could be the path of a file, without its query. Most of them are not."""
+    """Find whatever could be the path of a file, without its query. Most of them are not."""
     found = {*_QUOTED.findall(text), *_BARE.findall(text)}
     return {path for each in found if (path := path_of(each)) and not path.startswith("//")}
 
@@ -61,7 +61,10 @@ def path_of(address: str) -> str:
 
 
 def resolve(folder: str, address: str, top: str = "") -> str:
-    """As a browser would, with `top` as the site's root. It begins with ".." if it leads out."""
+    """Resolve an address as a browser would, with `top` as the site's root.
+
+    The result begins with ".." if it leads out.
+    """
     start = top if address.startswith("/") else folder
     path = posixpath.normpath(posixpath.join(start, address.lstrip("/")))
     return "" if path == "." else path

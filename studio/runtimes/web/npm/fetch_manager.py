@@ -23,6 +23,7 @@ from studio.sandbox.host.guest_paths import path_inside, search_path
 async def fetch_manager(
     sandbox: ProcessSandbox, game: Path, manager: Manager, plan: NpmInstallPlan
 ) -> None:
+    """Download a package manager into the studio's cache. Raises StudioError."""
     env, readable = await asyncio.to_thread(registry_environment, plan.settings)
     env["PATH"] = await asyncio.to_thread(search_path, without=game)
     staging = contextlib.ExitStack()

@@ -30,30 +30,34 @@ _REGISTRY_LINE = re.compile(
 )
 
 
-def named_hosts(needs: Requirements) -> list[str]:
-    """Where packages come from; not the links that only describe one."""
+def named_hosts(requirements: Requirements) -> list[str]:
+    """List the hosts that packages come from, without those of links that only describe one."""
     specs = [
         spec
-        for manifest in needs.manifests.values()
+        for manifest in requirements.manifests.values()
         for fields in (manifest.fields, manifest.fields.get("pnpm"))
         if isinstance(fields, Mapping)
         for name in _SPEC_FIELDS
         for spec in _texts(fields.get(name))
     ]
-    specs += _sources(needs.lock) if needs.lock else []
-    specs += own_registries(needs).values()
-    specs += re.findall(r"""(?m)^ +[^#\s]+: +["']?(\S+)""", needs.text(PNPM_FILE))
-    specs += re.findall(r"(?mi)^[\w-]*(?:mirror|binary[\w-]{0,40}) *= *(\S+)", needs.text(".npmrc"))
+    specs += _sources(requirements.lock) if requirements.lock else []
+    specs += own_registries(requirements).values()
+    specs += re.findall(r"""(?m)^ +[^#\s]+: +["']?(\S+)""", requirements.text(PNPM_FILE))
+    specs += re.findall(
+        r"(?mi)^[\w-]*(?:mirror|binary[\w-]{0,40}) *= *(\S+)", requirements.text(".npmrc")
+    )
     found = dict.fromkeys(host for spec in dict.fromkeys(specs) for host in _hosts_in(spec))
     return list(found | dict.fromkeys(_DOWNLOADS_OF[h] for h in found if h in _DOWNLOADS_OF))
 
 
-def own_registries(needs: Requirements) -> dict[str, str]:
-    """Those that the game chooses, by scope; the empty scope is for all other packages."""
-    lines = _REGISTRY_LINE.findall(f"{needs.text('.npmrc')}\n{needs.text('.yarnrc')}")
+def own_registries(requirements: Requirements) -> dict[str, str]:
+    """Return the registries that the game chooses, by scope; "" is for all other packages."""
+    lines = _REGISTRY_LINE.findall(f"{requirements.text('.npmrc')}\n{requirements.text('.yarnrc')}")
     found = {key.removesuffix("registry").rstrip(":"): value for key, value in lines}
     above = ""
-    for indent, key, value in re.findall(r"(?m)^( *)([^\s#:]+): *(\S*)", needs.text(".yarnrc.yml")):
+    for indent, key, value in re.findall(
+        r"(?m)^( *)([^\s#:]+): *(\S*)", requirements.text(".yarnrc.yml")
+    ):
         if key == "npmRegistryServer":
             found[f"@{above}" if indent else ""] = value
         elif not value:

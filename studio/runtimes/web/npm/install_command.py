@@ -10,7 +10,7 @@ from studio.npm.registries import Registries, host_of, is_allowed
 from studio.runtimes.web.npm.hosts import named_hosts, own_registries
 from studio.runtimes.web.npm.install_plan import NpmInstallPlan
 from studio.runtimes.web.npm.launcher import Launcher
-from studio.runtimes.web.npm.manager_store import lend
+from studio.runtimes.web.npm.manager_store import run_folder
 from studio.runtimes.web.npm.requirements import Requirements
 from studio.runtimes.web.project.workspaces import is_workspace
 from studio.sandbox.host.guest_paths import path_inside
@@ -64,43 +64,47 @@ fs.promises.writeFile = (file, data, ...rest) =>
 
 def install_command(
     start: Launcher,
-    needs: Requirements,
+    requirements: Requirements,
     plan: NpmInstallPlan,
     allowed: Sequence[str],
     offline: bool,
 ) -> Launcher:
-    """Blocks. A registry of the game's own is used only if its host is allowed."""
-    settings = _with_own_registries(plan.settings, needs, allowed)
+    """Build the command. A game's own registry is used only if its host is allowed. Blocks."""
+    settings = _with_own_registries(plan.settings, requirements, allowed)
     env, readable = registry_environment(settings)
     env, readable = _NO_SIDE_DOWNLOADS | start.env | env, start.readable_roots + readable
-    argv = [*start.argv, *_arguments(needs, plan, offline)]
-    if needs.manager.family == "berry":
+    argv = [*start.argv, *_arguments(requirements, plan, offline)]
+    if requirements.manager.family == "berry":
         env |= _berry_environment(settings, plan, offline)
         argv = ["sh", "-c", _START_BERRY, "sh", *argv]
     else:
         env["YARN_REGISTRY"] = settings.main
         argv = with_scopes(settings, argv)
         hosts = [
-            h for h in named_hosts(needs) if settings.is_default(h) and h not in plan.registries
+            h
+            for h in named_hosts(requirements)
+            if settings.is_default(h) and h not in plan.registries
         ]
         if hosts:
-            lent = lend(_REDIRECT, lambda folder: (folder / "redirect.cjs").write_text(_REDIRECT))
-            readable.append(lent)
-            env["NODE_OPTIONS"] = (
-                f"--require {json.dumps(path_inside(lent / 'redirect.cjs'), ensure_ascii=False)}"
+            copy = run_folder(
+                _REDIRECT, lambda folder: (folder / "redirect.cjs").write_text(_REDIRECT)
             )
-            lock = path_inside(start.cwd / needs.lock_name)
+            readable.append(copy)
+            env["NODE_OPTIONS"] = (
+                f"--require {json.dumps(path_inside(copy / 'redirect.cjs'), ensure_ascii=False)}"
+            )
+            lock = path_inside(start.cwd / requirements.lock_name)
             env["PLAYPEN_REDIRECT"] = json.dumps(
                 {"lock": lock, "hosts": hosts, "registry": settings.main}
             )
-    return Launcher(argv, start.cwd / needs.member if plan.add else start.cwd, env, readable)
+    return Launcher(argv, start.cwd / requirements.member if plan.add else start.cwd, env, readable)
 
 
 def _with_own_registries(
-    settings: Registries, needs: Requirements, allowed: Sequence[str]
+    settings: Registries, requirements: Requirements, allowed: Sequence[str]
 ) -> Registries:
     chosen = {"": settings.main, **settings.scoped}
-    for scope, address in own_registries(needs).items():
+    for scope, address in own_registries(requirements).items():
         host = host_of(address) or ""
         if host in settings.hosts or is_allowed(host, allowed):
             if not settings.is_default(host):
@@ -110,14 +114,16 @@ def _with_own_registries(
     return replace(settings, main=chosen.pop(""), scoped=chosen)
 
 
-def _arguments(needs: Requirements, plan: NpmInstallPlan, offline: bool) -> list[str]:
-    family, kept = needs.manager.family, plan.lock == "kept"
+def _arguments(requirements: Requirements, plan: NpmInstallPlan, offline: bool) -> list[str]:
+    family, kept = requirements.manager.family, plan.lock == "kept"
     words = ["add" if plan.add else "install"]
     if plan.add and plan.dev:
         words.append("-D")
     if family == "berry":
         return [*words, *plan.add]
-    at_top_of_workspace = plan.add and not needs.member and is_workspace(needs.files, needs.top)
+    at_top_of_workspace = (
+        plan.add and not requirements.member and is_workspace(requirements.files, requirements.top)
+    )
     if family == "npm":
         words[0] = "ci" if kept else "install"
         words += ["--include=dev", "--loglevel=http", "--no-progress"]

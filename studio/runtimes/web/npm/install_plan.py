@@ -13,9 +13,9 @@ from studio.npm.registries import Registries, ask_machine
 from studio.runtimes.interface import InstallPlan
 from studio.runtimes.web.npm.hosts import named_hosts
 from studio.runtimes.web.npm.lock_files import OWNERS
-from studio.runtimes.web.npm.manager_store import is_at_hand
+from studio.runtimes.web.npm.manager_store import is_available
 from studio.runtimes.web.npm.readiness import packages_fingerprint
-from studio.runtimes.web.npm.requirements import Requirements, read_needs
+from studio.runtimes.web.npm.requirements import Requirements, read_requirements
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.manifest import NAME
 from studio.runtimes.web.project.workspaces import is_workspace
@@ -34,7 +34,7 @@ class NpmInstallPlan(InstallPlan):
     add: tuple[str, ...] = ()
     dev: bool = False
     fingerprint: str = ""
-    """Of the packages that were asked for when the plan was made."""
+    """A digest of the packages that were asked for when the plan was made."""
     project: Project = field(default=Project("empty"), repr=False)
     settings: Registries = field(default=Registries("", {}, ""), repr=False)
 
@@ -47,26 +47,29 @@ async def plan_install(
     dev: bool = False,
     update_lock: bool = False,
 ) -> NpmInstallPlan:
-    """Changes nothing. `add` takes registry names, each with a version or range or without."""
+    """Work out what an install would do, changing nothing. Raises StudioError.
+
+    `add` takes registry names, each with a version or range or without.
+    """
     _check_additions(add)
-    needs = await asyncio.to_thread(read_needs, folder, project)
-    await asyncio.to_thread(_check_files, needs)
-    if not needs.manifests and not add:
+    requirements = await asyncio.to_thread(read_requirements, folder, project)
+    await asyncio.to_thread(_check_files, requirements)
+    if not requirements.manifests and not add:
         raise StudioError(
             "This game has no package.json, so there are no packages to install.",
             "If it needs some, ask the agent to add them.",
             code="no_manifest",
         )
-    await asyncio.to_thread(_check_siblings, needs)
-    settings, node = await ask_machine(needs.files.top, needs.manager.command)
-    if node < needs.manager.node_needed:
+    await asyncio.to_thread(_check_siblings, requirements)
+    settings, node = await ask_machine(requirements.files.top, requirements.manager.command)
+    if node < (oldest := requirements.manager.node_needed):
         raise StudioError(
-            f"{needs.manager.title} needs Node.js {'.'.join(map(str, needs.manager.node_needed))} "
+            f"{requirements.manager.title} needs Node.js {'.'.join(map(str, oldest))} "
             f"or newer, and this computer has {'.'.join(map(str, node))}.",
             "Install a newer Node.js.",
             code="node_too_old",
         )
-    named = await asyncio.to_thread(named_hosts, needs)
+    named = await asyncio.to_thread(named_hosts, requirements)
     others = [
         host for host in named if host not in settings.hosts and not settings.is_default(host)
     ]
@@ -76,16 +79,16 @@ async def plan_install(
             "Ask the agent to take them from the registry.",
             code="too_many_sites",
         )
-    own_first = sorted(needs.manifests, key=lambda path: path != needs.member)
-    declared = (name for path in own_first for name in needs.manifests[path].packages)
+    own_first = sorted(requirements.manifests, key=lambda path: path != requirements.member)
+    declared = (name for path in own_first for name in requirements.manifests[path].packages)
     return NpmInstallPlan(
-        manager=needs.manager.title,
-        fetches_manager=not await asyncio.to_thread(is_at_hand, needs),
+        manager=requirements.manager.title,
+        fetches_manager=not await asyncio.to_thread(is_available, requirements),
         registries=settings.hosts,
         other_hosts=tuple(others),
         names=tuple(dict.fromkeys(add or declared)),
-        lock_name=needs.lock_name,
-        lock="created" if not needs.lock else "updated" if add or update_lock else "kept",
+        lock_name=requirements.lock_name,
+        lock="created" if not requirements.lock else "updated" if add or update_lock else "kept",
         add=tuple(add),
         dev=dev,
         fingerprint=await asyncio.to_thread(packages_fingerprint, folder, project),
@@ -106,12 +109,12 @@ def _check_additions(add: Sequence[str]) -> None:
             )
 
 
-def _check_files(needs: Requirements) -> None:
-    for folder in {needs.top, join(needs.top, needs.member)}:
-        listing = needs.files.listing(folder)
+def _check_files(requirements: Requirements) -> None:
+    for folder in {requirements.top, join(requirements.top, requirements.member)}:
+        listing = requirements.files.listing(folder)
         for name in {NAME, *OWNERS}.intersection([*listing.files, *listing.folders]):
             path = join(folder, name)
-            start = needs.files.read(path, 4)
+            start = requirements.files.read(path, 4)
             if start is None or b"\0" in start:
                 why = (
                     "is not an ordinary file in the game"
@@ -125,11 +128,12 @@ def _check_files(needs: Requirements) -> None:
                 )
 
 
-def _check_siblings(needs: Requirements) -> None:
-    alone = not is_workspace(needs.files, needs.top)
-    for folder, name, spec in needs.required():
+def _check_siblings(requirements: Requirements) -> None:
+    """Refuse a game that takes a package from outside its folder."""
+    alone = not is_workspace(requirements.files, requirements.top)
+    for folder, name, spec in requirements.required():
         path = re.match(r"(?:file:|link:|portal:|(?=\.\./))(.*)", spec)
-        place = posixpath.normpath(join(needs.top, folder, path[1])) if path else ""
+        place = posixpath.normpath(join(requirements.top, folder, path[1])) if path else ""
         if (alone and spec.startswith(("workspace:", "catalog:"))) or place.split("/")[0] == "..":
             raise StudioError(
                 f"This game takes “{name[:80]}” from a larger project around its folder, and "

@@ -1,4 +1,4 @@
-"""Carries out a plan.
+"""Carries out an install plan.
 
 Invariants:
 - The registries and the allowed hosts are open to the manager's own run, and to nothing else.
@@ -21,14 +21,14 @@ from studio.runtimes.web.npm.install_plan import NpmInstallPlan
 from studio.runtimes.web.npm.launcher import Launcher, manager_command
 from studio.runtimes.web.npm.lock_files import BUN_NAMES, OWNERS
 from studio.runtimes.web.npm.manifest_backup import ManifestBackup, write
-from studio.runtimes.web.npm.readiness import Unfinished, packages_fingerprint
-from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_needs
+from studio.runtimes.web.npm.readiness import UnfinishedInstall, packages_fingerprint
+from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_requirements
 from studio.runtimes.web.project.manifest import NAME
 from studio.sandbox import Overlay, ProcessSandbox, RunResult
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 
-_turns: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
+_install_locks: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()
 
 
 async def install(
@@ -41,20 +41,22 @@ async def install(
     offline: bool = False,
     original: Path | None = None,
 ) -> str:
-    """Gives a sentence for the creator. With `offline`, only the game's package cache is used.
+    """Install a plan's packages, and return a sentence for the creator.
+
+    With `offline`, only the game's package cache is used.
 
     If `folder` is a copy, `original` is the game, which then stays read-only.
     """
-    async with _turns.setdefault(folder, asyncio.Lock()):
+    async with _install_locks.setdefault(folder, asyncio.Lock()):
         try:
-            needs = await asyncio.to_thread(read_needs, folder, plan.project)
-            await asyncio.to_thread(_check, needs, plan)
-            start = await _manager(sandbox, needs, plan, on_progress, offline)
+            requirements = await asyncio.to_thread(read_requirements, folder, plan.project)
+            await asyncio.to_thread(_check, requirements, plan)
+            start = await _manager(sandbox, requirements, plan, on_progress, offline)
             command = await asyncio.to_thread(
-                install_command, start, needs, plan, allowed_hosts, offline
+                install_command, start, requirements, plan, allowed_hosts, offline
             )
             on_progress(f"Installing packages with {plan.manager}…")
-            job = _Install(sandbox, needs, plan, allowed_hosts, offline, original)
+            job = _Install(sandbox, requirements, plan, allowed_hosts, offline, original)
             return await job.carry_out(command, InstallProgress(on_progress))
         except OSError as error:
             raise StudioError(
@@ -64,32 +66,36 @@ async def install(
             ) from error
 
 
-def _check(needs: Requirements, plan: NpmInstallPlan) -> None:
+def _check(requirements: Requirements, plan: NpmInstallPlan) -> None:
     planned = plan.manager, plan.lock_name, plan.lock == "created"
-    is_same = packages_fingerprint(needs.files.top, plan.project) == plan.fingerprint
-    if not is_same or planned != (needs.manager.title, needs.lock_name, needs.lock is None):
+    is_same = packages_fingerprint(requirements.files.top, plan.project) == plan.fingerprint
+    if not is_same or planned != (
+        requirements.manager.title,
+        requirements.lock_name,
+        requirements.lock is None,
+    ):
         raise StudioError(
             "The game’s list of packages has changed since this install was offered.",
             "Install again.",
             code="plan_outdated",
         )
     # Yarn 1 lets a workspace's stale lock pass; and npm would go online only to say the same.
-    if plan.lock == "kept" and needs.lock and needs.misses(needs.lock):
+    if plan.lock == "kept" and requirements.lock and requirements.misses(requirements.lock):
         raise outdated(plan.lock_name)
 
 
 async def _manager(
     sandbox: ProcessSandbox,
-    needs: Requirements,
+    requirements: Requirements,
     plan: NpmInstallPlan,
     on_progress: Callable[[str], None],
     offline: bool,
 ) -> Launcher:
-    start = await asyncio.to_thread(manager_command, needs)
+    start = await asyncio.to_thread(manager_command, requirements)
     if start is None and not offline:
         on_progress(f"Fetching {plan.manager}…")
-        await fetch_manager(sandbox, needs.files.top, needs.manager, plan)
-        start = await asyncio.to_thread(manager_command, needs)
+        await fetch_manager(sandbox, requirements.files.top, requirements.manager, plan)
+        start = await asyncio.to_thread(manager_command, requirements)
     if start is None:
         raise StudioError(
             f"This game needs {plan.manager}, which has not been fetched.",
@@ -103,20 +109,20 @@ class _Install:
     def __init__(
         self,
         sandbox: ProcessSandbox,
-        needs: Requirements,
+        requirements: Requirements,
         plan: NpmInstallPlan,
         allowed: Sequence[str],
         offline: bool,
         original: Path | None,
     ) -> None:
-        self._sandbox, self._needs, self._plan = sandbox, needs, plan
+        self._sandbox, self._requirements, self._plan = sandbox, requirements, plan
         self._allowed, self._offline, self._original = allowed, offline, original
-        self._lock = join(needs.top, plan.lock_name)
-        self._manifest = join(needs.top, needs.member, NAME)
-        self._note = Unfinished(needs.files.top / needs.top)
+        self._lock = join(requirements.top, plan.lock_name)
+        self._manifest = join(requirements.top, requirements.member, NAME)
+        self._note = UnfinishedInstall(requirements.files.top / requirements.top)
 
     async def carry_out(self, command: Launcher, progress: InstallProgress) -> str:
-        originals = await asyncio.to_thread(ManifestBackup, self._needs.files, self._guarded())
+        backup = await asyncio.to_thread(ManifestBackup, self._requirements.files, self._guarded())
         was_unfinished = await asyncio.to_thread(self._note.holds)
         error = None
         try:
@@ -131,27 +137,28 @@ class _Install:
             # These two are found before anything is unpacked.
             harmless = "no_such_package" if self._plan.add else "lock_outdated"
             intact = error is not None and error.code == harmless and not was_unfinished
-            await uninterrupted(asyncio.to_thread(self._give_up, originals, intact))
+            await uninterrupted(asyncio.to_thread(self._give_up, backup, intact))
             raise
-        return await uninterrupted(asyncio.to_thread(self._finish, originals))
+        return await uninterrupted(asyncio.to_thread(self._finish, backup))
 
     def _guarded(self) -> list[str]:
-        needs = self._needs
-        paths = [join(needs.top, name) for name in OWNERS]
-        if needs.manager.family == "berry":  # It tidies these as it goes.
-            paths += [join(needs.top, member, NAME) for member in needs.manifests]
-            paths.append(join(needs.top, ".yarnrc.yml"))
-            if not needs.keeps_pnp:
-                paths += [join(needs.top, name) for name in (*PNP_FILES, ".pnp.loader.mjs")]
+        """List the files to back up before the install."""
+        requirements = self._requirements
+        paths = [join(requirements.top, name) for name in OWNERS]
+        if requirements.manager.family == "berry":  # It tidies these as it goes.
+            paths += [join(requirements.top, member, NAME) for member in requirements.manifests]
+            paths.append(join(requirements.top, ".yarnrc.yml"))
+            if not requirements.keeps_pnp:
+                paths += [join(requirements.top, name) for name in (*PNP_FILES, ".pnp.loader.mjs")]
         return [*paths, self._manifest] if self._plan.add else paths
 
     def _begin(self) -> None:
         self._note.begin()
-        if self._needs.member not in self._needs.manifests:
-            write(self._needs.files, self._manifest, b'{\n  "private": true\n}\n')
+        if self._requirements.member not in self._requirements.manifests:
+            write(self._requirements.files, self._manifest, b'{\n  "private": true\n}\n')
 
     async def _attempt(self, command: Launcher, progress: InstallProgress) -> RunResult:
-        result, family = await self._run(command, progress), self._needs.manager.family
+        result, family = await self._run(command, progress), self._requirements.manager.family
         if result.exit_code and family == "npm" and is_about_peers(result):
             # Many games were made with an npm that let peer packages disagree.
             lenient = command._replace(argv=[*command.argv, "--legacy-peer-deps"])
@@ -159,7 +166,7 @@ class _Install:
         if result.exit_code and family == "pnpm" and is_about_the_store(result):
             # pnpm adds nothing to packages from the creator's own store, so they are made anew.
             fresh = 'rm -rf "$0/node_modules" && exec "$@"'
-            top = path_inside(self._needs.files.top / self._needs.top)
+            top = path_inside(self._requirements.files.top / self._requirements.top)
             return await self._run(
                 command._replace(argv=["sh", "-c", fresh, top, *command.argv]), progress
             )
@@ -167,7 +174,7 @@ class _Install:
 
     async def _run(self, command: Launcher, progress: InstallProgress) -> RunResult:
         overlay = Overlay(
-            writable_roots=[self._needs.files.top],
+            writable_roots=[self._requirements.files.top],
             readable_roots=command.readable_roots,
             deny_write=[self._original] if self._original else [],
             intranet_domains=() if self._offline else self._plan.settings.patterns,
@@ -184,17 +191,17 @@ class _Install:
             label="install",
         )
 
-    def _give_up(self, originals: ManifestBackup, intact: bool) -> None:
-        originals.restore()
+    def _give_up(self, backup: ManifestBackup, intact: bool) -> None:
+        backup.restore()
         if intact:
             self._note.clear()
         else:
             self._note.fail()
 
-    def _finish(self, originals: ManifestBackup) -> str:
-        plan, needs = self._plan, self._needs
+    def _finish(self, backup: ManifestBackup) -> str:
+        plan, requirements = self._plan, self._requirements
         may_change = [self._lock] * (plan.lock != "kept") + [self._manifest] * bool(plan.add)
-        originals.restore(but=may_change)
+        backup.restore(but=may_change)
         self._note.clear()
         names = [name[:80] for name in plan.names[:3]]
         if len(plan.names) > 3:
@@ -203,9 +210,12 @@ class _Install:
         words = (
             f"{'Added' if plan.add else 'Installed'} {listed or 'no packages'} with {plan.manager}."
         )
-        if originals.changed(self._lock):
+        if backup.changed(self._lock):
             words += f" {plan.lock_name} was {plan.lock}."
-        bun = next((name for name in BUN_NAMES if needs.files.has(join(needs.top, name))), None)
+        bun = next(
+            (name for name in BUN_NAMES if requirements.files.has(join(requirements.top, name))),
+            None,
+        )
         if bun and plan.lock == "created":
             words += f" Playpen cannot use {bun}, so the versions may differ from those in it."
         return words

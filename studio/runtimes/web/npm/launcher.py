@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.files.game_files import join
-from studio.runtimes.web.npm.manager_store import ENTRIES, lend_manager
-from studio.runtimes.web.npm.requirements import Requirements, read_needs
+from studio.runtimes.web.npm.manager_store import ENTRIES, manager_copy
+from studio.runtimes.web.npm.requirements import Requirements, read_requirements
 from studio.runtimes.web.project import Project
 from studio.sandbox.host.guest_paths import is_on_a_windows_drive, path_inside, search_path
 from studio.sandbox.launch import CACHE
@@ -39,6 +39,8 @@ _WITHOUT_PNP = {
 
 
 class Launcher(NamedTuple):
+    """A command, with what the sandbox needs to run it."""
+
     argv: list[str]
     cwd: Path
     env: dict[str, str]
@@ -46,56 +48,60 @@ class Launcher(NamedTuple):
 
 
 def script_command(folder: Path, project: Project, script: str, *arguments: str) -> Launcher:
-    """Runs one of the game's scripts, and needs no network. Blocks, to read and copy files."""
+    """Build the command that runs a game's script offline. Blocks, to read and copy files."""
     if script.startswith("-"):
         raise StudioError(
             f"The script “{script[:80]}” cannot be run, as its name begins with a dash.",
             "Ask the agent to rename it.",
             code="bad_manifest",
         )
-    needs = read_needs(folder, project)
-    launcher = _run_script(needs, project, script, arguments)
-    webpack = needs.text("node_modules/webpack/package.json")
+    requirements = read_requirements(folder, project)
+    launcher = _run_script(requirements, project, script, arguments)
+    webpack = requirements.text("node_modules/webpack/package.json")
     if re.search(r'"version":\s*"[1-4]\.', webpack):  # It hashes with MD4, which Node 17 dropped.
         launcher.env["NODE_OPTIONS"] = "--openssl-legacy-provider"
     return launcher
 
 
 def _run_script(
-    needs: Requirements, project: Project, script: str, arguments: Sequence[str]
+    requirements: Requirements, project: Project, script: str, arguments: Sequence[str]
 ) -> Launcher:
-    start = manager_command(needs)
-    manager, cwd = needs.manager, needs.files.top / project.root
+    start = manager_command(requirements)
+    manager, cwd = requirements.manager, requirements.files.top / project.root
     if start is None:
         return Launcher(["npm", "run", script, "--", *arguments], cwd, dict(_QUIET), [])
-    if manager.family == "berry" and not needs.keeps_pnp and not _is_linked_by_berry(needs):
+    if (
+        manager.family == "berry"
+        and not requirements.keeps_pnp
+        and not _is_linked_by_berry(requirements)
+    ):
         return start._replace(argv=["npm", "run", script, "--", *arguments], cwd=cwd)
     words = {"npm": ["run", script, "--"], "yarn": ["--offline", "run", script]}
     run = words.get(manager.family, ["run", script])
     return start._replace(argv=[*start.argv, *run, *arguments], cwd=cwd)
 
 
-def manager_command(needs: Requirements) -> Launcher | None:
-    """The manager with no arguments yet, if it is at hand."""
-    manager, cwd = needs.manager, needs.files.top / needs.top
+def manager_command(requirements: Requirements) -> Launcher | None:
+    """Build the manager's command with no arguments yet. Return None if it must be fetched."""
+    manager, cwd = requirements.manager, requirements.files.top / requirements.top
     if manager.family == "npm":
         return Launcher(["npm"], cwd, dict(_QUIET), [])
-    lent = lend_manager(needs)
-    if lent is None:
+    copy = manager_copy(requirements)
+    if copy is None:
         return None
-    env = {**_QUIET, **_SETTINGS[manager.family], "PATH": search_path([lent / "bin"])}
+    env = {**_QUIET, **_SETTINGS[manager.family], "PATH": search_path([copy / "bin"])}
     if manager.family == "pnpm" and is_on_a_windows_drive(cwd):
         env["npm_config_node_linker"] = "hoisted"  # Windows cannot follow the links of WSL's.
     if manager.family == "berry":
-        own = re.search(r"""(?m)^yarnPath: *["']?([^"'\n]+)""", needs.text(".yarnrc.yml"))
-        if not (own and needs.files.has(join(needs.top, own[1].strip()))):
+        own = re.search(r"""(?m)^yarnPath: *["']?([^"'\n]+)""", requirements.text(".yarnrc.yml"))
+        if not (own and requirements.files.has(join(requirements.top, own[1].strip()))):
             env["YARN_IGNORE_PATH"] = "1"
-        if not needs.keeps_pnp:
+        if not requirements.keeps_pnp:
             env |= _WITHOUT_PNP
             env["YARN_INSTALL_STATE_PATH"] = path_inside(cwd / env["YARN_INSTALL_STATE_PATH"])
-    entry = path_inside(lent / "package" / ENTRIES[manager.command])
-    return Launcher(["node", entry], cwd, env, [lent])
+    entry = path_inside(copy / "package" / ENTRIES[manager.command])
+    return Launcher(["node", entry], cwd, env, [copy])
 
 
-def _is_linked_by_berry(needs: Requirements) -> bool:
-    return needs.files.has(join(needs.top, "node_modules/.yarn-state.yml"))
+def _is_linked_by_berry(requirements: Requirements) -> bool:
+    return requirements.files.has(join(requirements.top, "node_modules/.yarn-state.yml"))

@@ -25,6 +25,8 @@ BUN_NAMES = ("bun.lock", "bun.lockb")
 
 @dataclass(frozen=True)
 class Lock:
+    """A package manager's lock file."""
+
     name: str
     text: str
 
@@ -41,11 +43,11 @@ class Lock:
 
     @functools.cached_property
     def fields(self) -> dict[str, Any]:
-        """Of an npm lock."""
+        """The parsed JSON of an npm lock."""
         return json_object(self.text)
 
     def version_of(self, member: str, name: str, spec: str) -> str | None:
-        """For a direct package of a workspace's member. None if it is not in the lock."""
+        """Return the locked version of a workspace member's direct package, if it has one."""
         if self.owner == "yarn":
             return self._yarn.get(f"{name}@{spec}") or self._yarn.get(f"{name}@npm:{spec}")
         if self.owner == "pnpm":
@@ -81,6 +83,7 @@ def read_locks(files: GameFiles, folder: str) -> list[Lock]:
 
 
 def read_whole(files: GameFiles, path: str) -> bytes | None:
+    """Read a file of up to `MAX_BYTES`, or return None if it is missing. Raises StudioError."""
     data = files.read(path, MAX_BYTES + 1)
     if data and len(data) > MAX_BYTES:
         raise StudioError(

@@ -23,16 +23,17 @@ from studio.sandbox.host.locations import locations, make_private_folder
 
 ENTRIES = {"yarn": "bin/yarn.js", "pnpm": "bin/pnpm.cjs"}
 
-_lent: dict[object, Path] = {}
-_lending = threading.Lock()
+_run_folders: dict[object, Path] = {}
+_run_folders_lock = threading.Lock()
 
 
-def is_at_hand(needs: Requirements) -> bool:
-    return needs.manager.family == "npm" or _source(needs) is not None
+def is_available(requirements: Requirements) -> bool:
+    """Tell whether the game's package manager can run without being fetched."""
+    return requirements.manager.family == "npm" or _source(requirements) is not None
 
 
 def keep(manager: Manager, fetched: Path) -> None:
-    """It appears whole or not at all."""
+    """Put a fetched manager into the cache, where it appears whole or not at all."""
     place = _kept(manager)
     with temporary_directory(within=Path(make_private_folder(str(place.parent)))) as folder:
         copy = shutil.copytree(fetched, Path(folder, "copy"), symlinks=True)
@@ -45,9 +46,9 @@ def keep(manager: Manager, fetched: Path) -> None:
                 raise
 
 
-def lend_manager(needs: Requirements) -> Path | None:
-    """A folder to open for reading, with the manager in `package` and its command in `bin`."""
-    source, command = _source(needs), needs.manager.command
+def manager_copy(requirements: Requirements) -> Path | None:
+    """Return a folder for a run to read: the manager in `package` and its command in `bin`."""
+    source, command = _source(requirements), requirements.manager.command
     if source is None:
         return None
 
@@ -59,17 +60,18 @@ def lend_manager(needs: Requirements) -> Path | None:
         starter.write_bytes(os.fsencode(script))
         starter.chmod(0o755)
 
-    return lend(source, fill)
+    return run_folder(source, fill)
 
 
-def lend(key: object, fill: Callable[[Path], object]) -> Path:
-    with _lending:
-        if key not in _lent or not _lent[key].is_dir():
+def run_folder(key: object, fill: Callable[[Path], object]) -> Path:
+    """Return the temporary folder for `key`, calling `fill` on it the first time."""
+    with _run_folders_lock:
+        if key not in _run_folders or not _run_folders[key].is_dir():
             atexit.register((cleanup := contextlib.ExitStack()).close)
             folder = cleanup.enter_context(temporary_directory("playpen-manager-"))
             fill(folder)
-            _lent[key] = folder
-        return _lent[key]
+            _run_folders[key] = folder
+        return _run_folders[key]
 
 
 def _kept(manager: Manager) -> Path:
@@ -80,14 +82,14 @@ def _is_whole(manager: Manager, package: Path) -> bool:
     return (package / ENTRIES[manager.command]).is_file()
 
 
-def _source(needs: Requirements) -> Path | None:
-    manager = needs.manager
+def _source(requirements: Requirements) -> Path | None:
+    manager = requirements.manager
     if manager.family == "npm":
         return None
     if _is_whole(manager, _kept(manager)):
         return _kept(manager)
     try:
-        program = find_program(manager.command, needs.files.top)
+        program = find_program(manager.command, requirements.files.top)
     except SetupProblem:
         return None
     package = program.file.parent.parent if program else None

@@ -30,6 +30,8 @@ _NODE_NEEDED: dict[tuple[Family, int], Version] = {
 
 
 class Manager(NamedTuple):
+    """A package manager, and the version of it that a game needs."""
+
     family: Family
     version: str = ""
     """One number, for the latest of that line, or three."""
@@ -64,13 +66,13 @@ NPM = Manager("npm")
 
 
 def declared(field: str) -> tuple[str, Version | None]:
-    """The manager and version in a `packageManager` field."""
+    """Parse the manager and version in a `packageManager` field."""
     name, _, version = field.partition("@")
     return name, release(version.partition("+")[0])
 
 
 def manager_for(command: str, lock: Lock | None, asked: Version | None) -> Manager:
-    """The version asked for, unless it cannot read the lock or is not one that we can run."""
+    """Choose a version: the one asked for, unless it cannot read the lock or cannot be run."""
     exact = ".".join(map(str, asked or ()))
     has_entries = lock is not None and re.search(r"(?m)^[^#\s]", lock.text) is not None
     if command == "pnpm":

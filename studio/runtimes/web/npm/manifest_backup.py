@@ -1,4 +1,4 @@
-"""Puts back the files that a package manager changed and had no leave to."""
+"""Puts back the files that a package manager changed without permission."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +11,8 @@ from studio.runtimes.web.project import Project
 
 
 class ManifestBackup:
+    """The content of some files of a game, held in memory."""
+
     def __init__(self, files: GameFiles, paths: Iterable[str]) -> None:
         self._files = files
         self._before = {path: read_whole(files, path) for path in paths}
@@ -25,7 +27,7 @@ class ManifestBackup:
         return self._files.read(path, len(before or b"") + 1) != before
 
     def restore(self, but: Iterable[str] = ()) -> None:
-        """A file that was missing is removed. Raises OSError."""
+        """Put back each file that has changed, removing one that was missing. Raises OSError."""
         for path in filter(self.changed, self._before.keys() - set(but)):
             if (before := self._before[path]) is None:
                 above, _, name = path.rpartition("/")
@@ -36,13 +38,13 @@ class ManifestBackup:
 
 
 def locks_of(folder: Path, project: Project) -> ManifestBackup:
-    """Blocks. Those that exist: a script may make a first one."""
+    """Back up the lock files that exist; a script may make a first one. Blocks."""
     files = GameFiles(folder)
     return ManifestBackup(files, filter(files.has, (join(project.install_root, n) for n in OWNERS)))
 
 
 def write(files: GameFiles, path: str, data: bytes, mode: int = 0o644) -> None:
-    """Whole or not at all, and never through a link."""
+    """Write a game's file whole or not at all, and never through a link."""
     above, _, name = path.rpartition("/")
     with files.enter(above) as folder, draft_in(files.top / above, DRAFT_PREFIX) as draft:
         folder.make_file(draft.name, [data], mode)

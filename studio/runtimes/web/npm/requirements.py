@@ -19,13 +19,15 @@ PNP_FILES = (".pnp.cjs", ".pnp.js", ".pnp.data.json")
 
 @dataclass(frozen=True)
 class Requirements:
+    """A game's manifests and lock, and the manager that reads them."""
+
     files: GameFiles
     top: str
     """Where packages are installed, from the top of the game."""
     member: str
     """The game's own folder, from `top`."""
     manifests: dict[str, PackageManifest]
-    """Of `top` and each member of its workspace, by folder from `top`."""
+    """The manifest of `top` and of each member of its workspace, by folder from `top`."""
     lock: Lock | None
     manager: Manager
 
@@ -35,7 +37,7 @@ class Requirements:
 
     @functools.cached_property
     def keeps_pnp(self) -> bool:
-        """Plug'n'Play stays only if its map leads to archives in the game, not in the home."""
+        """Whether Plug'n'Play stays: only if its map leads to archives in the game itself."""
         return self.manager.family == "berry" and any(
             '"./.yarn/cache/' in self.text(name) for name in PNP_FILES
         )
@@ -44,13 +46,13 @@ class Requirements:
         return self.files.text(join(self.top, name))
 
     def required(self) -> Iterator[tuple[str, str, str]]:
-        """The folder, name and range of each package that the game and its workspace declare."""
+        """Yield the folder, name and range of each package of the game and its workspace."""
         for folder in dict.fromkeys((self.member, "")):
             if manifest := self.manifests.get(folder):
                 yield from ((folder, name, spec) for name, spec in manifest.required.items())
 
     def is_overridden(self, name: str) -> bool:
-        """If so, its range in package.json may not hold."""
+        """Tell whether a package is overridden, so that its range in package.json may not hold."""
         return name in self._overridden
 
     @functools.cached_property
@@ -62,7 +64,7 @@ class Requirements:
         return {re.sub(r"^\*\*/|(?<=.)@.*", "", key) for key in keys}
 
     def misses(self, lock: Lock) -> int:
-        """How many declared packages the lock plainly does not cover."""
+        """Count the declared packages that the lock plainly does not cover."""
         members = {manifest.word("name") for manifest in self.manifests.values()}
         count = 0
         for folder, name, spec in self.required():
@@ -76,8 +78,8 @@ class Requirements:
         return count
 
 
-def read_needs(folder: Path, project: Project) -> Requirements:
-    """Blocks. Raises StudioError for a file that cannot be understood."""
+def read_requirements(folder: Path, project: Project) -> Requirements:
+    """Read a game's requirements. Blocks. Raises StudioError for a file that makes no sense."""
     files, top = GameFiles(folder), project.install_root
     paths = dict.fromkeys((top, project.root, *members_of(files, top)))
     manifests = {

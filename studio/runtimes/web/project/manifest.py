@@ -17,12 +17,13 @@ class PackageManifest:
     fields: Mapping[str, Any]
 
     def table(self, name: str) -> dict[str, str]:
-        """The entries of a field that are text."""
+        """Return those entries of a field that are text."""
         found = self.fields.get(name)
         entries = found.items() if isinstance(found, dict) else ()
         return {key: value for key, value in entries if isinstance(value, str)}
 
     def word(self, name: str) -> str:
+        """Return a field if it is text, and otherwise ""."""
         found = self.fields.get(name)
         return found if isinstance(found, str) else ""
 
@@ -43,7 +44,7 @@ class PackageManifest:
 
 
 def read_manifest(files: GameFiles, folder: str) -> PackageManifest | None:
-    """None if there is none. Raises StudioError if there is one that cannot be understood."""
+    """Read a folder's package.json, if it has one. Raises StudioError if it makes no sense."""
     path = join(folder, NAME)
     data = files.read(path, MAX_BYTES + 1)
     if data is None:
@@ -63,6 +64,7 @@ def read_manifest(files: GameFiles, folder: str) -> PackageManifest | None:
 
 
 def readable_manifest(files: GameFiles, folder: str) -> PackageManifest | None:
+    """Read a folder's package.json, taking a broken one for missing."""
     try:
         return read_manifest(files, folder)
     except StudioError:

@@ -9,10 +9,10 @@ Kind = Literal["empty", "page", "scripts", "other_engine"]
 
 @dataclass(frozen=True)
 class Project:
-    """Paths are relative to the game, with "/"; the top of the game is the empty string."""
+    """How a game plays. Paths are relative to the game, with "/"; its top is the empty string."""
 
     kind: Kind
-    """A "page" plays as its files stand. "scripts" needs the game's dev server or its build."""
+    """A "page" plays as its files are. "scripts" needs the game's dev server or its build."""
     page: str = ""
     """The entry page of a "page" game."""
     root: str = ""

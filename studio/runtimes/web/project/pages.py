@@ -11,7 +11,7 @@ from studio.files.game_files import GameFiles, join, parent
 
 Need = Literal["nothing", "packages", "missing_file", "bundler"]
 
-_MAX_BYTES = 256 * 1024  # Of a page or a module; imports stand at the top.
+_MAX_BYTES = 256 * 1024  # Of a page or a module; imports are at the top.
 _MAX_MODULES = 40
 
 _ELSEWHERE = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
@@ -54,7 +54,10 @@ class _Page(HTMLParser):
 
 
 def need_of(files: GameFiles, path: str) -> Need:
-    """A page with no script at all counts as missing one, which a bundler may put in."""
+    """Work out what a page needs before it can play.
+
+    A page with no script at all counts as missing one, which a bundler may put in.
+    """
     text = files.text(path, _MAX_BYTES)
     page, folder = _Page(text), parent(path)
     import_map = page.inline.get("importmap", "") + page.inline.get("importmap-shim", "")

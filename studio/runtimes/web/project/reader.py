@@ -49,7 +49,7 @@ _ENGINES = (
 
 
 def read_project(folder: Path) -> Project:
-    """Blocks. Raises StudioError if the game needs a package.json that cannot be read."""
+    """Find the game in a folder. Blocks. Raises StudioError if it needs a broken package.json."""
     files = GameFiles(folder)
     tree = dict(_walk(files))
     pages = sorted(_pages(files, tree), key=_page_rank)[:_MAX_CANDIDATES]
@@ -106,7 +106,7 @@ def _engine_of(listing: Listing) -> str:
 
 
 def _is_export(files: GameFiles, page: str) -> bool:
-    """Not an engine's template for its exports, nor the project's web site."""
+    """Tell whether a page is an engine's web export, and not its template or a web site."""
     return bool(_EXPORTED.search(files.text(page))) and need_of(files, page) == "nothing"
 
 
@@ -124,7 +124,7 @@ def _is_index(page: str) -> bool:
 
 
 def _pages(files: GameFiles, tree: dict[str, Listing]) -> Iterator[str]:
-    """At most one for each folder."""
+    """Yield the likeliest page of each folder that has one."""
     for path, listing in tree.items():
         names = [name for name in listing.files if re.fullmatch(r"(?i)[^.].*\.html?", name)]
         names = [name for name in names if not _NOT_A_GAME.fullmatch(name.lower())]
@@ -155,7 +155,10 @@ def _page_rank(page: str) -> tuple[object, ...]:
 
 
 def _project_rank(files: GameFiles, project: Project) -> tuple[object, ...]:
-    """A workspace's own scripts mostly pass the work on, and lose to the member that does it."""
+    """Rank a project, best first.
+
+    A workspace's own scripts mostly pass the work on, and lose to the member that does it.
+    """
     manifest = readable_manifest(files, project.root) or PackageManifest({})
     scripts = read_scripts(project.scripts, manifest.packages)
     is_game = _uses_game_library(files, project.root)
@@ -165,7 +168,7 @@ def _project_rank(files: GameFiles, project: Project) -> tuple[object, ...]:
 
 
 def _scripted(files: GameFiles, root: str, pages: list[str]) -> Project | None:
-    """The folder's project, if its scripts are the way to play."""
+    """Return the folder's project, if its scripts are the way to play."""
     manifest = readable_manifest(files, root)
     if manifest is None:
         return None

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Literal, NamedTuple
 
-Deed = Literal["serves", "may_serve", "static", "builds", "may_build", "watches", "desktop"]
+Effect = Literal["serves", "may_serve", "static", "builds", "may_build", "watches", "desktop"]
 
 MAX_SCRIPTS = 300
 MAX_SCRIPT_LENGTH = 4000
@@ -20,7 +20,7 @@ _BUILD_NAMES = (
     *("prod", "production", "dist", "bundle", "compile"),
 )
 # Scripts with these words in their names are not for playing, whatever they start.
-_ASIDE = re.compile(
+_NOT_FOR_PLAYING = re.compile(
     r"(^|[^a-z])(tests?|e2e|lint|docs?|storybook|deploy|publish|release|analy[sz]e|coverage|"
     r"electron|tauri|android|ios|desktop|clean|prepare|(pre|post)?install)([^a-z]|$)"
 )
@@ -35,7 +35,7 @@ _STATIC = {
     *("static-server", "five-server", "ws", "superstatic", "reload", "httpster", "ecstatic"),
 }
 _SERVERS = {"webpack-dev-server", "webpack-serve", "budo", "beefy", "wds", "web-dev-server"}
-_SERVE_UNLESS_TOLD = {"vite", "parcel", "wmr", "next", "rsbuild", "farm"}
+_SERVE_BY_DEFAULT = {"vite", "parcel", "wmr", "next", "rsbuild", "farm"}
 _WITH_VERBS = {
     *("webpack", "webpack-cli", "rspack", "snowpack", "react-scripts", "craco", "ng", "astro"),
     *("vue-cli-service", "react-app-rewired", "nuxt", "nuxi", "svelte-kit", "kaplay", "brunch"),
@@ -49,19 +49,23 @@ _TASK_RUNNERS = {"gulp", "grunt", "make", "turbo", "nx", "lerna"}
 
 
 class Scripts(NamedTuple):
+    """The names of the scripts that serve and build a game, and what kind they are."""
+
     dev: str | None
     build: str | None
     bundles: bool
-    """A known bundler or compiler makes the game."""
+    """Whether a known bundler or compiler makes the game."""
     own_server: bool
-    """`dev` starts more than a plain server of files."""
+    """Whether `dev` starts more than a plain server of files."""
 
 
 def read_scripts(scripts: Mapping[str, str], packages: Mapping[str, str]) -> Scripts:
     reader = _Reader(scripts, packages)
-    deeds = {name: reader.script(name) for name in reader.scripts if not _ASIDE.search(name)}
-    deeds = {name: does for name, does in deeds.items() if "desktop" not in does}
-    hooks = {when + name for name in deeds for when in ("pre", "post")}
+    effects = {
+        name: reader.script(name) for name in reader.scripts if not _NOT_FOR_PLAYING.search(name)
+    }
+    effects = {name: does for name, does in effects.items() if "desktop" not in does}
+    hooks = {when + name for name in effects for when in ("pre", "post")}
 
     def by_name(names: tuple[str, ...]) -> list[str]:
         def rank(name: str) -> tuple[int, int]:
@@ -70,28 +74,28 @@ def read_scripts(scripts: Mapping[str, str], packages: Mapping[str, str]) -> Scr
                 return 0, names.index(name)
             return (1, names.index(head)) if head in names else (2, 0)
 
-        return sorted(deeds.keys() - hooks, key=lambda name: (rank(name), len(name), name))
+        return sorted(effects.keys() - hooks, key=lambda name: (rank(name), len(name), name))
 
     def serves(name: str) -> bool:
-        does = deeds[name]
+        does = effects[name]
         named = re.split(r"[:_-]", name)[0] in _DEV_NAMES[:-1]
         return "serves" in does or "static" in does or (named and "may_serve" in does)
 
     def builds(name: str) -> bool:
-        does = deeds[name]
+        does = effects[name]
         ends = not does & {"serves", "static", "watches"}
         return ends and ("builds" in does or name in _BUILD_NAMES or name.startswith("build"))
 
     def is_current(name: str) -> bool:
-        """A plain server beside a build shows what was built last, which may be stale."""
-        return not (build and deeds[name] == {"static"})
+        """Rule out a plain server beside a build: what was built last may be stale."""
+        return not (build and effects[name] == {"static"})
 
     build = next(filter(builds, by_name(_BUILD_NAMES)), None)
     servers = [name for name in by_name(_DEV_NAMES) if serves(name) and is_current(name)]
-    dev = min(servers, key=lambda name: "serves" not in deeds[name], default=None)
-    serving = deeds[dev] if dev else set()
+    dev = min(servers, key=lambda name: "serves" not in effects[name], default=None)
+    serving = effects[dev] if dev else set()
     bundles = bool(serving & {"serves", "builds", "watches"}) or (
-        build is not None and "builds" in deeds[build]
+        build is not None and "builds" in effects[build]
     )
     return Scripts(dev, build, bundles, bool(serving & {"serves", "may_serve"}))
 
@@ -99,26 +103,26 @@ def read_scripts(scripts: Mapping[str, str], packages: Mapping[str, str]) -> Scr
 class _Reader:
     def __init__(self, scripts: Mapping[str, str], packages: Mapping[str, str]) -> None:
         self.scripts = dict(list(scripts.items())[:MAX_SCRIPTS])
-        self._known: dict[str, set[Deed]] = {}
-        self._matched: dict[str, set[Deed]] = {}
+        self._known: dict[str, set[Effect]] = {}
+        self._matched: dict[str, set[Effect]] = {}
         self._rollup_serves = any(re.search(r"rollup.*(serve|-dev$)", name) for name in packages)
 
-    def script(self, name: str, depth: int = 0) -> set[Deed]:
+    def script(self, name: str, depth: int = 0) -> set[Effect]:
         if name not in self._known and name in self.scripts and depth < _MAX_NESTING:
             self._known[name] = set()  # Ends a loop of scripts.
             self._known[name] = self._line(self.scripts[name], depth + 1)
             self._known[name] |= self.script(f"pre{name}", depth + 1) & {"builds"}
         return self._known.get(name, set())
 
-    def _line(self, text: str, depth: int) -> set[Deed]:
+    def _line(self, text: str, depth: int) -> set[Effect]:
         commands = _commands(text[:MAX_SCRIPT_LENGTH]) if depth <= _MAX_NESTING else ()
         return {
-            deed
+            effect
             for words in islice(commands, _MAX_COMMANDS)
-            for deed in self._command(words, depth)
+            for effect in self._command(words, depth)
         }
 
-    def _command(self, words: list[str], depth: int) -> set[Deed]:
+    def _command(self, words: list[str], depth: int) -> set[Effect]:
         while words and (words[0] in _PREFIXES or re.match(r"\w+=|-|\.env", words[0])):
             words = words[1:]
         if not words:
@@ -136,12 +140,12 @@ class _Reader:
             return self._matching(short, depth).union(*lines)
         if program == "node" and plain and "node_modules" in plain[0]:
             return self._command(rest[rest.index(plain[0]) :], depth)
-        deeds = _deeds_of(program, rest, plain)
-        if program == "rollup" and "watches" in deeds and self._rollup_serves:
+        effects = _effects_of(program, rest, plain)
+        if program == "rollup" and "watches" in effects and self._rollup_serves:
             return {"serves"}
-        return deeds
+        return effects
 
-    def _through_manager(self, rest: list[str], depth: int) -> set[Deed]:
+    def _through_manager(self, rest: list[str], depth: int) -> set[Effect]:
         if any(
             re.match(r"--(workspace|filter|prefix|cwd|dir)|-[wFCr]$|workspace", w) for w in rest
         ):
@@ -152,12 +156,12 @@ class _Reader:
         if not words or words[0] not in self.scripts:
             return self._command(words, depth)
         text = self.scripts[words[0]]
-        if words[1:] and text.strip() in _SERVE_UNLESS_TOLD | _WITH_VERBS:
+        if words[1:] and text.strip() in _SERVE_BY_DEFAULT | _WITH_VERBS:
             return self._command([text.strip(), *words[1:]], depth)
         return self.script(words[0], depth) | _added_by(words[1:])
 
-    def _matching(self, patterns: list[str], depth: int) -> set[Deed]:
-        found: set[Deed] = set()
+    def _matching(self, patterns: list[str], depth: int) -> set[Effect]:
+        found: set[Effect] = set()
         for pattern in patterns[:_MAX_COMMANDS]:
             if pattern not in self._matched and len(self._matched) < MAX_SCRIPTS:
                 self._matched[pattern] = set()
@@ -167,13 +171,13 @@ class _Reader:
         return found
 
 
-def _added_by(flags: list[str]) -> set[Deed]:
+def _added_by(flags: list[str]) -> set[Effect]:
     if any(re.match(r"--serve(dir)?(=|$)", flag) for flag in flags):
         return {"serves"}
     return {"watches"} if any(re.match(r"-c?wc?$|--watch", flag) for flag in flags) else set()
 
 
-def _deeds_of(program: str, rest: list[str], plain: list[str]) -> set[Deed]:
+def _effects_of(program: str, rest: list[str], plain: list[str]) -> set[Effect]:
     added = _added_by(rest)
     if program in _DESKTOP:
         return {"desktop"}
@@ -181,7 +185,7 @@ def _deeds_of(program: str, rest: list[str], plain: list[str]) -> set[Deed]:
         return {"static"}
     if program in _SERVERS:
         return {"serves"}
-    if program in _SERVE_UNLESS_TOLD:
+    if program in _SERVE_BY_DEFAULT:
         if "build" in plain:
             return added or {"builds"}
         if "watch" in plain:

@@ -12,7 +12,7 @@ _MAX_FOLDERS = 1000
 
 
 def install_root_of(files: GameFiles, root: str) -> str:
-    """The workspace that counts this folder among its members, or else the folder itself."""
+    """Find the workspace that counts this folder among its members, or else the folder itself."""
     for above in list(upwards(root))[1:]:
         if _is_member(root.removeprefix(above).strip("/"), _patterns(files, above)):
             return above

@@ -32,9 +32,9 @@ async def test_a_missing_manager_is_fetched_once(game, monkeypatch, home, field,
     assert game.read("package.json") == json.dumps(manifest)
     assert '1000 ["--port","1"]' in (await game.run("outer", "--port", "1")).stdout
 
-    (lent,) = script_command(game.folder, game.project, "outer").readable_roots
+    (copy,) = script_command(game.folder, game.project, "outer").readable_roots
     tried = await game.sandbox.run(
-        f"ls {lent} && touch {lent}/package/planted", overlay=Overlay(readable_roots=[lent])
+        f"ls {copy} && touch {copy}/package/planted", overlay=Overlay(readable_roots=[copy])
     )
     assert ("package" in tried.stdout, "Read-only" in tried.stderr) == (True, True)
 

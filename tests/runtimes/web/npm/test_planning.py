@@ -8,7 +8,7 @@ from studio.base.errors import StudioError
 from studio.npm.versions import is_outside
 from studio.runtimes.web.npm import packages_fingerprint
 from studio.runtimes.web.npm.hosts import named_hosts
-from studio.runtimes.web.npm.requirements import read_needs
+from studio.runtimes.web.npm.requirements import read_requirements
 
 DICE = {"dependencies": {"dice": "^1.0.0"}}
 NPM = {"lockfileVersion": 3, "packages": {"node_modules/dice": {"version": "1.2.0"}}}
@@ -44,7 +44,7 @@ PNPM_9 = (
 )
 def test_the_lock_picks_the_manager(files, field, locks, manager):
     files.write({"package.json": {**DICE, "packageManager": field}, **locks})
-    assert " ".join(read_needs(files.folder, files.project).manager[:2]) == manager
+    assert " ".join(read_requirements(files.folder, files.project).manager[:2]) == manager
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_every_source_of_packages_is_named_and_no_other_link(files):
             ".yarnrc.yml": 'npmScopes:\n  dog:\n    npmRegistryServer: "https://g.example"\n',
         }
     )
-    assert set(named_hosts(read_needs(files.folder, files.project))) == {
+    assert set(named_hosts(read_requirements(files.folder, files.project))) == {
         *("github.com", "codeload.github.com", "gitlab.com", "b.example:8443"),
         *(f"{letter}.example" for letter in "acdefg"),
     }
