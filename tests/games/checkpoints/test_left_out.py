@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions
 from tests.games.checkpoints.games import picture, remove
 from tests.support.machine import put
@@ -131,7 +132,7 @@ def test_a_folder_that_holds_something_left_out_does_not_give_way_to_a_file(game
 
 def test_folders_nested_too_deeply_are_left_out(game, checkpoints):
     empty = checkpoints.save("Empty", "manual")
-    deepest = put(game.joinpath(*"d" * (exclusions.MAX_DEPTH + 1), "a"))
-    shallower = put(game.joinpath(*"d" * exclusions.MAX_DEPTH, "a"))
-    assert checkpoints.rewind(empty.id).left_out == ("/".join("d" * (exclusions.MAX_DEPTH + 1)),)
+    deepest = put(game.joinpath(*"d" * (MAX_DEPTH + 1), "a"))
+    shallower = put(game.joinpath(*"d" * MAX_DEPTH, "a"))
+    assert checkpoints.rewind(empty.id).left_out == ("/".join("d" * (MAX_DEPTH + 1)),)
     assert (deepest.exists(), shallower.exists()) == (True, False)
