@@ -2,20 +2,18 @@ import asyncio
 import json
 import os
 import re
-from types import SimpleNamespace
 
 import msgspec
 import pytest
 
 from studio.base import events
-from studio.base.conversation import ModelSaid, Usage
+from studio.base.conversation import ModelSaid, ToolSpec, Usage
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource
-from studio.engines.system_prompt import build_system_prompt
+from studio.engines.system_prompt import SystemPrompt
 from studio.engines.transcript import tokens_in
 from studio.games.access.restrictions import Restrictions
-from studio.guard.profiles import load_profile
 from studio.models.interface import Limits, Reply
 from studio.skills.memory import read_memory, write_memory
 from studio.skills.own_tools import MAX_TOOLS, own_tools
@@ -23,7 +21,7 @@ from studio.skills.skills import SkillDraft, draft_skill
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, put
 from tests.support.model_server import Call
-from tests.support.turns import read, write
+from tests.support.turns import choice_for, read, write
 
 
 def manifest(command="cat", **more):
@@ -175,19 +173,17 @@ def test_only_sound_manifests_that_lie_readable_in_the_game_are_offered(tmp_path
     assert len(own_tools(game, Restrictions())) == MAX_TOOLS
 
 
-def test_optional_parts_give_way_to_a_small_context(tmp_path):
-    tool_guard = SimpleNamespace(
-        profile=lambda: load_profile("default"), may_go_outside=lambda: False, mask=str
-    )
-    turn = SimpleNamespace(
-        game=tmp_path, game_id="a", tool_guard=tool_guard, sandbox=None, servers=None
-    )
-    write_memory("a", "Likes teal.")
-    own(tmp_path, "mine")
-    small, usual = (
-        build_system_prompt(turn, Limits(4096, 1024)),
-        build_system_prompt(turn, Limits(8192, 2048)),
-    )
+async def test_optional_parts_give_way_to_a_small_context(bench):
+    async def prompt_within(context_tokens):
+        bench.new_chat()
+        bench.choice = choice_for(bench.server, context_tokens=context_tokens)
+        await bench.results()
+        specs = [ToolSpec(**each["function"]) for each in bench.server.requests[-1]["tools"]]
+        return SystemPrompt(system(bench), specs)
+
+    write_memory(bench.game.id, "Likes teal.")
+    own(bench.folder, "mine")
+    small, usual = await prompt_within(4096), await prompt_within(8192)
     assert tokens_in(small.system) + tokens_in(msgspec.json.encode(small.tools).decode()) < 2250
     extra = {each.name for each in usual.tools} - {each.name for each in small.tools}
     assert extra == {"ask", "remember", "use_skill", "mine"}
