@@ -16,7 +16,7 @@ CHECKOUT = Path(__file__).resolve().parents[3]
 sys.path.append(str(CHECKOUT))
 
 from tests.end_to_end.installed.clean_root import HOME, CleanRoot  # noqa: E402
-from tests.end_to_end.installed.desk import PATIENCE, open_desk, until  # noqa: E402
+from tests.end_to_end.installed.desktop import PATIENCE, open_desk, until  # noqa: E402
 from tests.support.model_server import Call, ModelServer  # noqa: E402
 
 OPT = "/opt/playpen-studio"
