@@ -43,7 +43,7 @@ def main() -> None:
 
 
 def _deliver(made: list[Path], out: Path, sums: str) -> None:
-    """Nothing reaches `out` until everything has been made and has passed its checks."""
+    """Move the files to `out`, with checksums, once all are made and have passed their checks."""
     out.mkdir(parents=True)
     lines = []
     for path in made:

@@ -9,7 +9,7 @@ from terminal import BootstrapError, say, succeeds
 
 
 def are_ready(checkout: Path) -> bool:
-    """Their tests need Linux."""
+    """Tell whether the agents are installed. Only Linux runs their tests, and needs them."""
     stamp, wanted = _folder(checkout) / "installed.stamp", _wanted(checkout)
     if sys.platform != "linux" or not wanted:
         return True

@@ -71,17 +71,17 @@ def _get_ready(job: str, environment: Environment) -> None:
 
 @contextmanager
 def _one_at_a_time(checkout: Path) -> Iterator[int]:
-    """The kernel frees this lock however its holders end, so it is never stale."""
+    """Hold the checkout's lock. The kernel frees it however its holders end."""
     (checkout / ".tools").mkdir(exist_ok=True)
     with open(checkout / ".tools" / "setup.lock", "ab") as file:
-        if not _takes(file.fileno()):
+        if not _try_lock(file.fileno()):
             say("Waiting for another call to finish setting up.")
-            while not _takes(file.fileno()):
+            while not _try_lock(file.fileno()):
                 time.sleep(0.1)
         yield file.fileno()
 
 
-def _takes(lock: int) -> bool:
+def _try_lock(lock: int) -> bool:
     with suppress(BlockingIOError, PermissionError):
         if sys.platform == "win32":
             import msvcrt
@@ -100,14 +100,14 @@ def _become(program: Path, arguments: list[str]) -> NoReturn:
 
 
 def _only_pytest(environment: Environment, arguments: list[str]) -> NoReturn:
-    """Paths are read from the caller's folder. With no path, the whole suite is meant."""
+    """Become pytest. Paths are read from the caller's folder; no path means the whole suite."""
     if not any(os.path.exists(argument.partition("::")[0]) for argument in arguments):
         os.chdir(environment.checkout)
     _become(environment.program("pytest"), arguments)
 
 
 def _all_checks_pass(environment: Environment) -> bool:
-    """Runs them all, so that one call shows everything that is wrong."""
+    """Run every check, so that one call shows everything that is wrong."""
     import subprocess
 
     failed: list[str] = []

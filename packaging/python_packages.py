@@ -38,7 +38,7 @@ class Environment:
         )
 
     def install(self, job: str, lock: int) -> None:
-        """Pip inherits `lock`, so that it stays held if pip outlives us. Not on Windows."""
+        """Install a job's packages. Off Windows, pip inherits `lock`, in case it outlives us."""
         say("Installing the studio's Python packages. The first time, this takes a few minutes.")
         if not self._is_sound():
             self._create()
@@ -69,14 +69,14 @@ class Environment:
         return _read(self._stamp("compiled")) == self._sources()
 
     def compile(self) -> None:
-        """The sandbox sees the source read-only, so Python cannot cache byte code from there."""
+        """Write the byte code, which Python cannot do in the sandbox: the source is read-only."""
         sources = self._sources()
         # A file that does not compile is reported by whatever imports it.
         succeeds([self._python, "-I", "-m", "compileall", self.checkout / "studio"], quiet=True)
         self._stamp("compiled").write_text(sources)
 
     def _is_sound(self) -> bool:
-        """False after an interrupted install, a move of the checkout or a change of Python."""
+        """Tell whether .venv is usable: not half installed, moved or made by another Python."""
         return (
             not self._unfinished.exists()
             and str(self._python.parent) in _read(self.program("pip"))

@@ -14,7 +14,7 @@ _TRIED = "STUDIO_BOOTSTRAP_PYTHON"
 
 
 def require() -> None:
-    """Returns on a supported Python. Otherwise starts again on one, or exits with a sentence."""
+    """Return on a supported Python. Otherwise start again on one, or exit with a sentence."""
     version = ".".join(str(part) for part in sys.version_info[:2])
     already_tried = os.environ.pop(_TRIED, None)
     if version in SUPPORTED:
@@ -33,7 +33,7 @@ def require() -> None:
 
 
 def become(command: "list[str]") -> "NoReturn":
-    """On Windows `exec` returns to the prompt at once and loses the status, so there this waits."""
+    """Replace this process. On Windows wait instead, as `exec` there loses the exit status."""
     if sys.platform != "win32":
         os.execv(command[0], command)
     import signal

@@ -134,7 +134,7 @@ def has_ensurepip() -> bool:
 
 
 def _has_mesa() -> bool:
-    """Looks for the software driver's file, since loading it would load all of LLVM."""
+    """Look for the software driver's file, since loading it would load all of LLVM."""
     folders = ("/usr/lib", "/usr/lib64", "/usr/lib/*-linux-gnu")
     return any(glob.glob(f"{folder}/dri/swrast_dri.so") for folder in folders)
 

@@ -22,13 +22,13 @@ _INSTALL = {
 
 
 def unmet(needs: Sequence[Need], settled: Path) -> list[Need]:
-    """What is missing, apart from what the file `settled` says not to try again."""
+    """List what is missing, apart from what the file `settled` says not to try again."""
     names = settled.read_text().splitlines() if settled.exists() else []
     return [need for need in needs if need.name not in names and not need.is_met()]
 
 
 def plan(manager: str, missing: Sequence[Need], system: Path = Path("/")) -> list[list[str]]:
-    """The commands that root would run. Each runs even if the one before it failed."""
+    """List the commands that root would run. Each runs even if the one before it failed."""
     # Releases with 64-bit time renamed some libraries, apt's own among them.
     t64 = "t64" if manager == "apt-get" and any(system.glob("var/lib/dpkg/info/*t64*")) else ""
     installs = []
@@ -55,7 +55,7 @@ def _preparations(manager: str, system: Path) -> list[list[str]]:
 
 
 def install(missing: Sequence[Need], settled: Path) -> None:
-    """As root directly, and otherwise after asking. A failure is tried again on the next call."""
+    """Install as root directly, and otherwise after asking. The next call retries a failure."""
     manager = next((name for name in _INSTALL if shutil.which(name)), None)
     commands = plan(manager, missing) if manager else []
     terminal.say(f"This machine lacks: {', '.join(need.name for need in missing)}.")

@@ -14,7 +14,7 @@ def say(text: str) -> None:
 
 
 def ask(question: str) -> bool | None:
-    """The answer, or None if nobody is there to give one."""
+    """Ask a yes-or-no question. Return None if nobody is there to answer."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return None
     print(f"{question} [Y/n] ", end="", file=sys.stderr, flush=True)
@@ -29,7 +29,7 @@ def succeeds(
     quiet: bool = False,
     holding: Sequence[int] = (),
 ) -> bool:
-    """Runs a program with its output on stderr. It inherits the descriptors in `holding`."""
+    """Run a program with its output on stderr. It inherits the descriptors in `holding`."""
     import subprocess  # Late: a call with nothing to install never gets here.
 
     output = subprocess.DEVNULL if quiet else 2

@@ -44,7 +44,7 @@ def full(request: pytest.FixtureRequest) -> bool:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """Covers collection and the fixtures that outlive one test."""
+    """Isolate the whole process, for collection and the fixtures that outlive one test."""
     folder = tempfile.TemporaryDirectory(prefix="studio-tests-", ignore_cleanup_errors=True)
     config.add_cleanup(folder.cleanup)
     for name in [name for name in os.environ if _PERSONAL_VARIABLE.fullmatch(name)]:
@@ -60,7 +60,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_collection() -> Generator[None, object, object]:
-    """What is loaded now lives for the whole run, so no garbage collection need look at it."""
+    """Collect with the garbage collector off: what is loaded now lives for the whole run."""
     gc.disable()
     try:
         return (yield)
@@ -116,7 +116,7 @@ def pytest_asyncio_loop_factories(
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object]:
-    """Frees a test's Qt objects here. Left alone, they would be collected on any thread."""
+    """Free a test's Qt objects here. Left alone, they would be collected on any thread."""
     result = yield
     if _uses_qt(item):
         _collect_garbage()
@@ -125,7 +125,7 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, object, object
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
-    """pytest-qt stops listening for warnings before teardown, where lifetime mistakes show."""
+    """Fail on Qt's warnings in teardown, where lifetime mistakes show and pytest-qt misses them."""
     if not _uses_qt(item):
         return (yield)
     with qt.collect_warnings() as warnings:
@@ -146,7 +146,7 @@ async def bench(home: Path) -> "AsyncIterator[Bench]":
 
 @pytest.fixture
 def web(monkeypatch: pytest.MonkeyPatch) -> "Iterator[Site]":
-    """Stands for every site under example.test, as a company's proxy would."""
+    """A company's proxy that answers for every site under example.test."""
     from tests.support.sites import Site
 
     with Site() as company_proxy:

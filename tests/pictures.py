@@ -4,7 +4,6 @@ The model is scripted: it writes the platformer starter's files. All else is the
 """
 
 import asyncio
-from pathlib import Path
 
 from PySide6.QtGui import QImage
 
@@ -14,10 +13,11 @@ from studio.base.settings import Settings, save_settings
 from studio.ui.widgets.theme import choose_theme
 from tests.support.creator import open_window
 from tests.support.model_server import ModelServer, Say
+from tests.support.paths import CHECKOUT
 from tests.support.turns import write
 from tests.support.waiting import until
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = CHECKOUT / "docs"
 IDEA = "A fox who collects fireflies on floating islands, at night"
 READY = (
     "Your game is ready. Run with the **arrow keys** and jump with **Space**. Gather the "

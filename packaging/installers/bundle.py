@@ -51,14 +51,14 @@ def assemble(plan: Plan, wheel: Path) -> Path:
 
 
 def prove(python: Path, launcher: Path) -> None:
-    """Starts the finished bundle, which only the system that it is for can do."""
+    """Start the finished bundle, which only the system that it is for can do."""
     modules = [f"PySide6.Qt{name}" for name in sorted(qt.modules_used(CHECKOUT / "studio"))]
     run(python, "-IBc", f"import {', '.join([*modules, *_MUST_LOAD.split()])}")
     run(launcher, "--version")
 
 
 def locked_for(target: Target) -> list[str]:
-    """pip judges a marker by the system that it runs on, so they are judged here."""
+    """List the lock's pins for a target. pip would judge their markers by this system."""
     pins = map(Requirement, (CHECKOUT / "packaging/run.lock").read_text().splitlines())
     return [f"{pin.name}{pin.specifier}" for pin in pins if _applies(pin, target)]
 

@@ -64,7 +64,7 @@ def add_system_files(root: Path) -> None:
 
 
 def dependencies(manager: str, *, optional: bool = False) -> list[str]:
-    """The same as ./packaging/run installs."""
+    """List the system packages to declare: the same as ./packaging/run installs."""
     needs = needs_of("run", lacks_pip=False)
     names = sorted(need.packages[manager] for need in needs if need.optional == optional)
     # The newer name comes first: there the old one may also stand for some other package.
@@ -79,7 +79,7 @@ def check_size(deb: Path) -> None:
 
 
 def _deb(plan: Plan, root: Path) -> Path:
-    """Packed by hand, as dpkg-deb can read xz's filter for machine code but cannot write it."""
+    """Pack the .deb by hand: dpkg-deb can read xz's filter for machine code but not write it."""
     files, parts = files_in(root), plan.work / "deb"
     sums = (f"{hashlib.md5(f.read_bytes()).hexdigest()}  {f.relative_to(root)}\n" for f in files)
     put(parts / "control/md5sums", "".join(sums))

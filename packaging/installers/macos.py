@@ -85,7 +85,9 @@ def package(plan: Plan, tree: Path) -> list[Path]:
 
 
 def _lay_out(tree: Path, contents: Path) -> None:
-    """Python itself lies in MacOS, so that the system takes the process for this app. It finds
+    """Arrange the .app's contents.
+
+    Python itself lies in MacOS, so that the system takes the process for this app. It finds
     its libraries at ../lib; they lie in Resources, the one place for a mix of code and data.
     """
     put(contents / "MacOS" / NAME, filled("launcher.sh", PYTHON=_PYTHON), program=True)
@@ -106,7 +108,7 @@ def _lay_out(tree: Path, contents: Path) -> None:
 
 
 def _sign(plan: Plan, app: Path, identity: str | None) -> None:
-    """From the inside out, as each signature seals those within it."""
+    """Sign the app from the inside out, as each signature seals those within it."""
     sign = ["codesign", "--force", "--sign", identity or "-"]
     sign += ["--timestamp", "--options", "runtime"] if identity else []
     binaries = []

@@ -41,7 +41,7 @@ def _of_conda_package(folder: Path) -> tuple[str, str]:
 
 
 def _built_in(site: Path) -> str:
-    """From the bills of materials that wheels with compiled parts come with."""
+    """List the code that is compiled into the wheels, from their bills of materials."""
     lines = set()
     for path in site.glob("*.dist-info/sboms/*.json"):
         if not re.search(r"pyside6|shiboken6", path.name):  # Those list only Qt's own modules.

@@ -87,12 +87,12 @@ def run(*command: str | Path, folder: Path | None = None) -> None:
 
 
 def output_of(*command: str | Path) -> str:
-    """For a tool whose words say more than its status."""
+    """Run a tool and return its output, whatever its status."""
     return subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
 
 def filled(template: str, **values: str) -> str:
-    """One of `files/`, with each @NAME@ replaced."""
+    """Read a template in `files/`, with each @NAME@ replaced."""
     text = (FILES / template).read_text("utf-8")
     for name, value in {"VERSION": VERSION, "DESCRIPTION": DESCRIPTION, **values}.items():
         text = text.replace(f"@{name}@", value)

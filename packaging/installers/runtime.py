@@ -29,7 +29,7 @@ _SHARED_LIBRARY = re.compile(r"lib/(?!libpython)[^/]+\.(so[.\d]*|dylib)|(Library
 
 
 def fetch(target: Target) -> list[Path]:
-    """The unpacked packages of the newest Python of our series, so that a build has its fixes."""
+    """Fetch and unpack the newest Python of our series, so that a build has its fixes."""
     try:
         return asyncio.run(_fetch(target, CHECKOUT / ".tools/conda" / target.conda))
     except Exception as error:  # The library's errors have no common base.
@@ -93,7 +93,9 @@ def _place(target: Target, path: str) -> str | None:
 
 
 def _set_prefix(target: Target, file: Path, old: bytes, is_binary: bool) -> None:
-    """Python finds its own files from where it is. The folder compiled in is only where OpenSSL
+    """Replace the build folder that is compiled into a file.
+
+    Python finds its own files from where it is. The folder compiled in is only where OpenSSL
     looks for settings and certificates, and zoneinfo for zones: it must be one that only root
     can write, and never the folder of a build.
     """

@@ -33,7 +33,7 @@ CODE = "const label = `Score: ${score}`; draw(label, 10, 20);\n" * 10
 
 
 def fill(bench, turns):
-    """Each turn has 25 events: a wish, five steps and a streamed reply."""
+    """Store turns of 25 events each: a message, five steps and a streamed reply."""
     store, chat = bench.studio.store, bench.chat.id
     store.database.query("BEGIN")
     for turn in range(turns):
@@ -53,7 +53,7 @@ def fill(bench, turns):
 
 
 async def opening(table, root):
-    """Each has a database of its own, which a new Studio opens every time."""
+    """Time opening a long and a short chat, each from its own database in a new Studio."""
 
     async def open_chat(home):
         os.environ["STUDIO_HOME"] = str(home / "studio")
@@ -93,7 +93,7 @@ async def sending(table, bench):
 
 
 async def stopping(table, bench):
-    """The slowest Stop of each phase, until the turn's last event is stored."""
+    """Time the slowest Stop of each phase, until the turn's last event is stored."""
     seconds = mark()
     phases = {
         "a reply": (

@@ -29,7 +29,7 @@ def git(folder, *words):
 
 
 def make_game(folder, folders):
-    """All committed, and old enough that git has no need to read any file again."""
+    """Make a game that is all committed, and old enough that git has to read no file again."""
     chance = random.Random(folders)
     for number in range(FILES):
         content = chance.randbytes(chance.randrange(100, 2000)).hex()

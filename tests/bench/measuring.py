@@ -19,7 +19,7 @@ def timed(work):
 
 
 async def medians(rounds, **rivals):
-    """Each rival gives its own time in seconds. The first round only warms up."""
+    """Return each rival's median. A rival times itself, in seconds; the first round warms up."""
     samples = {name: [] for name in rivals}
     names = list(rivals)
     for number in range(rounds + 1):

@@ -21,10 +21,10 @@ from pathlib import Path
 from studio.sandbox import ProcessSandbox
 from tests.bench.measuring import Table, medians, timed
 from tests.support.machine import SYSTEM_PATH, put
+from tests.support.paths import CHECKOUT
 
 SRT, SRT_VERSION = "@anthropic-ai/sandbox-runtime", "0.0.78"
-ROOT = Path(__file__).parents[2]
-TOOLS = ROOT / ".tools" / f"srt-{SRT_VERSION}"
+TOOLS = CHECKOUT / ".tools" / f"srt-{SRT_VERSION}"
 SECRETS = [".ssh", ".aws", ".config/gh", ".gnupg", ".pki", ".claude", ".codex"]
 BARE = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all", "true"]
 GIGABYTE, BLOCK = 10**9, 4 * 10**6
@@ -39,7 +39,7 @@ def install_peer():
 
 
 def make_game(folder, files=0, per_folder=1000):
-    """A repository with editor settings, so that every kind of protection is at work."""
+    """Make a repository with editor settings, so that every kind of protection is at work."""
     put(folder / ".vscode/settings.json", "{}")
     subprocess.run(["git", "init", "-q", folder], check=True)
     for number in range(files):
@@ -50,7 +50,7 @@ def make_game(folder, files=0, per_folder=1000):
 
 
 def start_origin():
-    """A site that sends a gigabyte at almost no cost to the processor."""
+    """Start a site that sends a gigabyte at almost no cost to the processor."""
     listener, block = socket.create_server(("127.0.0.2", 0)), os.memfd_create("block")
     os.write(block, bytes(BLOCK))
 
@@ -137,7 +137,7 @@ async def measure(home, stack):
 
 async def main():
     install_peer()
-    compileall.compile_dir(ROOT / "studio", quiet=1)
+    compileall.compile_dir(CHECKOUT / "studio", quiet=1)
     with tempfile.TemporaryDirectory(prefix="bench", dir="/var/tmp") as home:
         os.environ.clear()
         os.environ.update(HOME=home, PATH=SYSTEM_PATH, LANG="C.UTF-8")

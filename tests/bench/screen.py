@@ -53,7 +53,7 @@ class Screen:
         self.window = None
 
     def take_window(self):
-        """Gives the keyboard to the first window that appears."""
+        """Give the keyboard to the first window that appears."""
         self.window = self._next(_MAPPED)[_MAPPED_WINDOW]
         self._x("SetInputFocus", self.window, 1, 0)
 
@@ -76,7 +76,7 @@ class Screen:
         self._x("Flush")
 
     def copied(self, *chords, every=0.15):
-        """Presses these and Ctrl+C until something is copied. Gives when that was, and the text."""
+        """Press these and Ctrl+C until something is copied; return the time and the text."""
         clipboard = self._atom("CLIPBOARD")
         self._x("SetSelectionOwner", clipboard, 0, 0)
 
@@ -94,7 +94,7 @@ class Screen:
         return when, (text.value or b"").decode()
 
     def longest_gap(self, is_over):
-        """Between two answers to _NET_WM_PING, which Qt gives from its UI thread's event loop."""
+        """Time the longest gap between answers to _NET_WM_PING, which Qt's UI thread gives."""
         ping = _Event(_MESSAGE)
         ping[_WINDOW], ping[_MESSAGE_TYPE] = self.window, self._atom("WM_PROTOCOLS")
         ping[_FORMAT], ping[_DATA], ping[_DATA + 2] = 32, self._atom("_NET_WM_PING"), self.window

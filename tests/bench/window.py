@@ -36,6 +36,7 @@ from studio.games.library.starters import find_starter
 from tests.bench.screen import SIZE, private_screen, wait_for
 from tests.support.machine import SYSTEM_PATH, descendants, put
 from tests.support.model_server import PIECE, ModelServer, Say
+from tests.support.paths import CHECKOUT
 from tests.support.sites import Site
 from tests.support.turns import choice_for, run
 
@@ -86,7 +87,7 @@ REPLY = "".join(map(SECTION.format, range(30)))
 
 
 class Program:
-    """Started in a new, empty home. Its processes are all of ours, but for the X server."""
+    """A program in a new, empty home. All our descendants but the X server count as its own."""
 
     def __init__(self, screen, home, argv):
         self.screen, self._argv = screen, argv
@@ -140,11 +141,11 @@ class Program:
         return 100 * sum(used) / IDLE_SECONDS
 
     def game(self):
-        """Its width, height and frames so far, once it takes keys."""
+        """Read the game's width, height and frames so far, once it takes keys."""
         return [int(number) for number in self.screen.copied()[1].split()]
 
     def play(self):
-        """Gives the memory, and the frames a second."""
+        """Play the game, and return the memory and the frames a second."""
         self.screen.press("Return")
         began, first = time.perf_counter(), self.game()[2]
         time.sleep(SETTLE_SECONDS)
@@ -217,7 +218,7 @@ class Run:
             self.note("chromium", playing=memory, rate=rate)
 
     def open(self, program, name):
-        """A second start hands the folder to the open window. Its draft shows that it has."""
+        """Hand a folder to the open window by a second start, and wait to see its draft."""
         subprocess.run([STUDIO, "open", self.root / "pages" / name], env=program.environment)
         wait_for(lambda: self.screen.copied("Control_L+a")[1] == name, f"{name} to open")
 
@@ -231,7 +232,7 @@ class Run:
         return program.game()
 
     def stall(self, program):
-        """From Send to the end of the turn. Another game's agent downloads all the while."""
+        """Time the longest stall in a turn, while another game's agent downloads."""
         address = f"{self.site.url}mib/100000"
         self.model.steps[:] = [
             run(f"curl -sS --limit-rate 100M -o /dev/null {address}"),
@@ -269,7 +270,7 @@ class Run:
 
 
 async def prepare(root, model, site):
-    """The data of a creator who has only connected a model, and of one with a long chat."""
+    """Write the data of a creator who has only connected a model, and of one with a long chat."""
     put(root / "pages/blank.html", "<!doctype html><textarea autofocus></textarea>")
     page = create_at(root / "pages/starter", find_starter("platformer")) / "index.html"
     page.write_text(page.read_text().replace("<head>", f"<head>{REPORTER}"))
@@ -337,7 +338,7 @@ def set_up():
     os.environ["PATH"] = SYSTEM_PATH
     if missing := [name for name in ("chromium", "Xvfb", "curl") if not shutil.which(name)]:
         sys.exit(f"This needs {', '.join(missing)}. On Debian: apt install chromium xvfb curl")
-    compileall.compile_dir(Path(__file__).parents[2] / "studio", quiet=1)
+    compileall.compile_dir(CHECKOUT / "studio", quiet=1)
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: orphans are counted too.
     with contextlib.ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))

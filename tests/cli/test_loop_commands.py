@@ -18,7 +18,7 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
     saved = as_json("checkpoint", tmp_path, "--label", "empty")
     assert (set(saved), saved["reason"]) == ({"id", "created", "label", "reason"}, "manual")
     with ModelServer([write("agents.js")]) as server:
-        studio_command("make", tmp_path, "a wish", "--base-url", server.url, "--model", "m")
+        studio_command("make", tmp_path, "a first idea", "--base-url", server.url, "--model", "m")
         put(tmp_path / "art.png")
         exact = as_json("rewind", tmp_path, saved["id"])
         assert os.listdir(tmp_path) == []
@@ -36,7 +36,7 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
         ]
         assert os.listdir(tmp_path) == ["art.png"]
         studio_command("make", tmp_path, "another")
-        assert "a wish" not in str(server.requests[-1])
+        assert "a first idea" not in str(server.requests[-1])
     for words, named in ((["nope"], "no checkpoint"), ([saved["id"], "--chat"], "files alone")):
         refused = studio_command("rewind", tmp_path, *words)
         assert (refused.returncode, named in refused.stderr) == (1, True)

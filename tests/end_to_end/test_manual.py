@@ -10,12 +10,12 @@ import pytest
 from markdown_it import MarkdownIt
 
 from studio.cli.arguments import parse_arguments
+from tests.support.paths import CHECKOUT
 
-ROOT = Path(__file__).parents[2]
 PAGES = [
     page
     for pattern in ("*.md", "docs/**/*.md", "packaging/**/*.md", "resources/**/*.md")
-    for page in sorted(ROOT.glob(pattern))
+    for page in sorted(CHECKOUT.glob(pattern))
 ]
 
 
@@ -25,7 +25,7 @@ def tokens(page):
 
 
 def anchors(page):
-    """As GitHub makes them: lower case, no punctuation, and a number after a repeat."""
+    """List a page's anchors as GitHub makes them: lower case, no punctuation, repeats numbered."""
     found = []
     for opening, heading in zip(tokens(page), tokens(page)[1:], strict=False):
         if opening.type == "heading_open":
@@ -38,7 +38,7 @@ def anchors(page):
 
 
 def links(page):
-    """Each relative link and picture, as the file that it names and its anchor."""
+    """Yield each relative link and picture, as the file that it names and its anchor."""
     for block in tokens(page):
         for part in block.children or ():
             address = urlsplit(part.attrs.get("href") or part.attrs.get("src") or "")
@@ -58,7 +58,9 @@ def broken_links(page):
 
 
 def test_every_relative_link_and_anchor_resolves():
-    broken = [f"{page.relative_to(ROOT)}: {link}" for page in PAGES for link in broken_links(page)]
+    broken = [
+        f"{page.relative_to(CHECKOUT)}: {link}" for page in PAGES for link in broken_links(page)
+    ]
     assert not broken, "\n".join(broken)
 
 
@@ -72,19 +74,19 @@ def test_a_missing_file_picture_or_heading_counts_as_broken(tmp_path):
 
 
 def test_the_readme_links_to_every_page_of_the_docs():
-    linked = {target for target, _ in links(ROOT / "README.md")}
-    assert set(ROOT.glob("docs/**/*.md")) - linked == set()
+    linked = {target for target, _ in links(CHECKOUT / "README.md")}
+    assert set(CHECKOUT.glob("docs/**/*.md")) - linked == set()
 
 
 def test_every_page_that_the_code_names_exists():
     named = {
         path
         for folder in ("studio", "packaging", "tests/bench")
-        for source in (ROOT / folder).rglob("*.py")
+        for source in (CHECKOUT / folder).rglob("*.py")
         for path in re.findall(r"\bdocs/[\w/-]+\.md", source.read_text("utf-8"))
     }
     assert named
-    assert [path for path in named if not (ROOT / path).is_file()] == []
+    assert [path for path in named if not (CHECKOUT / path).is_file()] == []
 
 
 def test_the_commands_page_has_exactly_the_commands_and_flags_of_the_help(capsys):
@@ -99,7 +101,7 @@ def test_the_commands_page_has_exactly_the_commands_and_flags_of_the_help(capsys
     def usage(*command):
         return flags(helped(*command).partition("\n\n")[0])
 
-    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    page = (CHECKOUT / "docs" / "commands.md").read_text("utf-8")
     # A synopsis says [MODEL FLAGS] for the first column of the table under "Model flags".
     groups = {
         f"[{title.upper()}]": " ".join(re.findall(r"(?m)^\| `.*?` \|", body))

@@ -28,7 +28,7 @@ _LASTING = re.compile(
 
 
 def lost_events(output, stored):
-    """A line that the kill cut short was never shown."""
+    """List events that were shown but not stored. A line cut short was never shown."""
     kept = {event.seq: json.loads(msgspec.json.encode(event)) for event in stored}
     shown = map(json.loads, output.split("\n")[:-1])
     return [f"lost: {each}" for each in shown if kept.get(each["seq"]) != each]
@@ -46,14 +46,14 @@ def open_ends(stored):
 
 
 def mixed_state(found, *states):
-    """The game must be wholly one of them."""
+    """Check that the game is wholly in one of the states."""
     differing = (sorted({path for path, _ in found.items() ^ each.items()}) for each in states)
     nearest = min(differing, key=len)
     return [f"the game is in no whole state: {nearest}"] if nearest else []
 
 
 def torn_files(found, *states):
-    """Each path must be as in one of them."""
+    """Check that each path is as in one of the states."""
     paths = {path for each in (found, *states) for path in each}
     torn = (path for path in paths if found.get(path) not in [each.get(path) for each in states])
     return [f"torn or stray in the game: {path}" for path in sorted(torn)]
@@ -64,15 +64,17 @@ def strays_in(folder, wanted="(?!)"):
     return [f"stray in {folder.name}: {name}" for name in names if not re.fullmatch(wanted, name)]
 
 
-def still_to_tell(home):
-    """The journal entries that wait for the next run to report a quarantine, each with its ids."""
+def unreported_quarantines(home):
+    """Map each journal entry that waits to report a quarantine to its ids."""
     entries = {path: path.read_bytes() for path in home.glob("data/sandbox/runs/*")}
     found = {path: re.findall(rb'"quarantine_id": "(\w+)"', data) for path, data in entries.items()}
     return {path: list(map(bytes.decode, ids)) for path, ids in found.items() if ids}
 
 
 def strays_of_the_studio(home):
-    paths = {path for path in home.rglob("*") if not path.is_dir()} - still_to_tell(home).keys()
+    paths = {path for path in home.rglob("*") if not path.is_dir()} - unreported_quarantines(
+        home
+    ).keys()
     files = (path.relative_to(home).as_posix() for path in paths)
     found = [f"stray in the studio: {name}" for name in files if not _LASTING.fullmatch(name)]
     private = home / "cache/sandbox/private"
@@ -91,7 +93,7 @@ def torn_zip(path, earlier, files):
 
 
 def unsound_checkpoints(checkpoints, known, copy, *states):
-    """None of the `known` ids is gone, and each new one can be restored, as one of `states`."""
+    """Check that no `known` id is gone, and that each new one restores as one of `states`."""
     history = [each.id for each in checkpoints.history()]
     found = [f"checkpoint {each} is gone" for each in known if each not in history]
     for each in (each for each in history if each not in known):

@@ -11,7 +11,7 @@ AWKWARD = (
 
 
 def fuzzing(full, quick, many):
-    """The quick size tries the same inputs on every run, and the full size fresh ones."""
+    """Make Hypothesis's settings: the same inputs on every quick run, fresh ones on a full one."""
     return settings(
         max_examples=many if full else quick,
         derandomize=not full,

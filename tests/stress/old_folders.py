@@ -11,7 +11,7 @@ HOME = Path("/srv/home")  # Where they were written.
 
 
 def copy_into(home, folder):
-    """Gives the game's folder. The quarantine names whole paths, which move with the home."""
+    """Copy a version's data and return its game's folder. Quarantined paths move with the home."""
     for part in ("config", "data"):
         shutil.copytree(folder / part, home / "studio" / part)
     for item in home.glob("studio/data/sandbox/quarantine/*/item.json"):

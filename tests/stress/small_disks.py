@@ -58,9 +58,9 @@ def refused():
 
 
 async def fill_during_a_turn(bench, disk, at):
-    """Says whether the turn had that many events."""
+    """Fill the disk at event `at`; return whether the turn got that far, and its error."""
 
-    def fill(news):
+    def fill(_event):
         if len(bench.of(events.Envelope)) == at + 1:
             disk.fill()
 

@@ -22,8 +22,8 @@ def size_of(folder):
 
 
 async def test_a_folder_that_is_deleted_at_any_point_is_named_and_not_made_again(bench, full):
-    def delete(at, news):
-        if len(bench.of(events.Envelope)) == at + 1 and isinstance(news, events.Envelope):
+    def delete(at, event):
+        if len(bench.of(events.Envelope)) == at + 1 and isinstance(event, events.Envelope):
             shutil.rmtree(bench.folder, ignore_errors=True)
 
     for at in range(1, 10) if full else (4,):

@@ -47,7 +47,7 @@ LINES = mangled(SOUND) | st.builds(
 
 
 async def hear(pieces):
-    """The outcome or the failure's code, the questions that got through, and what was answered."""
+    """Feed the host; return the outcome or error code, the requests let in, and the answers."""
     stdout, stderr = (asyncio.StreamReader(harness_rpc.MAX_LINE_BYTES) for _ in range(2))
     asked, answered = [], io.BytesIO()
 

@@ -95,7 +95,7 @@ def no_relay(monkeypatch):
 
 
 def serve(request, answer):
-    """What the client heard, what the site heard, and what was looked up and dialled."""
+    """Proxy one request; return what each end received, and what was looked up and dialled."""
     gate, client = Gate(SiteRules.of(["a.test:80"], (), ())), Wire(request)
     with mock.patch("os.urandom", return_value=bytes.fromhex(TOKEN)):
         gate.issue(SiteRules())
@@ -121,11 +121,11 @@ def test_a_spoilt_request_reaches_only_the_open_site_however_it_is_cut(full):
     @fuzzing(full, 150, 10_000)
     @given(mangled(REQUESTS, HEADERS), st.data())
     def check(request, data):
-        told, heard, asked = serve(data.draw(split(request)), [OK])
+        reply, heard, asked = serve(data.draw(split(request)), [OK])
         assert asked in ([], ["a.test", (ADDRESS, 80)])
         assert asked == serve([request], [OK])[2]
         if request[:1] != b"\5":
-            assert re.match(rb"HTTP/1\.1 \d\d\d |$", told)
+            assert re.match(rb"HTTP/1\.1 \d\d\d |$", reply)
             if heard and not request.startswith(b"CONNECT"):
                 check_one_request(heard)
         reached.add((request[:1] == b"\5", bool(asked)))
@@ -140,10 +140,10 @@ def test_a_spoilt_answer_is_passed_on_or_explained(full):
     @fuzzing(full, 100, 5000)
     @given(st.sampled_from(REQUESTS[:6]), mangled(ANSWERS, HEADERS).flatmap(split))
     def check(request, answer):
-        told = serve([request], answer)[0].removeprefix(b"HTTP/1.1 100 \r\n\r\n")
-        assert re.match(rb"HTTP/1\.1 \d\d\d ", told)
-        assert b"Playpen sandbox" not in told or told.startswith(b"HTTP/1.1 502")
-        statuses.add(told[9:12])
+        reply = serve([request], answer)[0].removeprefix(b"HTTP/1.1 100 \r\n\r\n")
+        assert re.match(rb"HTTP/1\.1 \d\d\d ", reply)
+        assert b"Playpen sandbox" not in reply or reply.startswith(b"HTTP/1.1 502")
+        statuses.add(reply[9:12])
 
     check()
     assert {b"200", b"502"} <= statuses

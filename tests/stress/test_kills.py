@@ -65,7 +65,7 @@ class World:
         return picture(self.game)
 
     def words_for(self, kind):
-        """Gets ready for that command, and gives it."""
+        """Prepare for a command of that kind, and return its arguments."""
         self.known = [each.id for each in self.checkpoints.history()]
         self.server.steps[:] = TURN
         put(self.zip, EARLIER_ZIP)
@@ -82,7 +82,7 @@ class World:
         }[kind] + ["--anyway"] * (kind == "export")
 
     async def faults(self, kind, outcome):
-        """Starts the studio again, judges what it then holds, and takes the next turn."""
+        """Start the studio again, check what it holds and take a turn; list what is wrong."""
         found = [f"still runs: {each}" for each in outcome.survivors]
         files = {path for path, what in self.new.items() if what[0] == "file"}
         found += aftermath.torn_zip(self.zip, EARLIER_ZIP, files)
@@ -92,21 +92,22 @@ class World:
             stored = studio.store.events(chat.id)
             found += aftermath.open_ends(stored)
             found += aftermath.lost_events(outcome.output * (kind == "turn"), stored)
-            is_told = isinstance(stored[-1], events.Rewound) and bool(stored[-1].chat_from)
-            if is_told != (picture(self.game) == self.old):
+            is_rewound = isinstance(stored[-1], events.Rewound) and bool(stored[-1].chat_from)
+            if is_rewound != (picture(self.game) == self.old):
                 found.append("the chat and the game disagree about the rewind")
             states = (self.before, self.after_turn) if kind == "turn" else (self.before,)
             found += aftermath.unsound_checkpoints(self.checkpoints, self.known, self.copy, *states)
             found += aftermath.strays_of_the_studio(self.home)
             found += [f"not kept: {e}" for e in quarantined() if not os.path.lexists(e.kept_at)]
-            to_tell = set().union(*aftermath.still_to_tell(self.home).values())
+            unreported = set().union(*aftermath.unreported_quarantines(self.home).values())
             await chat.rewind(self.new_id)  # Also spares the next turn a play-test.
             found += aftermath.mixed_state(picture(self.game), self.new)
             self.server.steps.clear()
             ending = await chat.send("Go on", model=choice_for(self.server))
             notices = (each for each in chat.history(turns=1) if isinstance(each, events.Notice))
             found += [
-                f"never told: {each}" for each in to_tell - {e.quarantine_id for e in notices}
+                f"never reported: {each}"
+                for each in unreported - {e.quarantine_id for e in notices}
             ]
         if ending.status != "completed" or self.server.rejected:
             found.append(f"the next turn failed: {ending.error} {self.server.rejected}")
@@ -141,7 +142,7 @@ async def world(home, tmp_path, monkeypatch, run_studio):
 
 
 def points(steps, chance):
-    """Two in three are the very start of a step, each kind in turn; the third is any moment."""
+    """Yield kill points: two in three at the start of a step, and the third at any moment."""
     counts = collections.Counter(name for name, _, _ in steps[:-1])
     gaps = [later[2] - step[2] for step, later in itertools.pairwise(steps)]
     for number, name in enumerate(itertools.cycle(chance.sample(sorted(counts), len(counts)))):
@@ -176,7 +177,7 @@ async def test_nothing_is_lost_or_left_wherever_the_studio_is_killed(world, full
 
 
 async def test_a_file_tool_that_dies_as_it_writes_leaves_nothing(world):
-    """Its steps are in the sandbox, and too short for chance to find."""
+    """Kill on sight of the draft: the steps are in the sandbox, and too short for chance."""
     story = "Once upon a time" + ", and then" * 700_000
     for _ in range(20):
         put(world.game / "story.txt", story)

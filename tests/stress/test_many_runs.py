@@ -30,7 +30,7 @@ KINDS = ("holds",) * 3 + ("tries",) * 3 + ("own", "not its own", "canceled", "ti
 
 
 class Crowd:
-    """Keeps its own count of each site's holders, and judges every fetch by that."""
+    """Many runs at once, whose fetches are judged by a separate count of each site's holders."""
 
     def __init__(self, box, sites, private):
         self.box, self.sites, self.private = box, sites, private
@@ -117,7 +117,7 @@ async def crowd(home, monkeypatch):
 
 
 def holdings(crowd, home):
-    """A number for each thing that could pile up."""
+    """Count each thing that could pile up."""
     for site in (*crowd.sites, crowd.private):
         site.requests.clear()
     gc.collect()
@@ -146,7 +146,7 @@ def _memory_of(pid):
 
 
 async def growth(crowd, home, before, seconds=30):
-    """What has grown past its margin, once threads and connections have had time to end."""
+    """Find what has grown past its margin, once threads and connections have had time to end."""
     deadline = time.monotonic() + seconds
     while True:
         grown = {name: now - before[name] for name, now in holdings(crowd, home).items()}

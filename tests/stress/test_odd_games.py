@@ -119,7 +119,7 @@ async def test_a_fifo_a_loop_and_2_gb_hold_nothing_up_and_stay_as_they_are(
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("kind", ODD)
 async def test_no_file_that_the_studio_reads_can_hold_it_up(bench, home, kind, full):
-    """Each is answered, by a result or by a sentence."""
+    """Expect a result or a refusal in words for each odd file."""
     set_rules(deny=["Read(notes/diary.txt)"])
     for number, names in enumerate([BESIDE_THE_PAGE, *zip(ONE_BY_ONE * full)]):
         folder = put_game(home / f"game {number}").parent

@@ -36,7 +36,7 @@ from tests.support.turns import choice_for
 
 
 def holds(now, then):
-    """Later versions may add fields."""
+    """Tell whether `now` has all that `then` had. Later versions may add fields."""
     if isinstance(then, dict):
         return all(key in now and holds(now[key], value) for key, value in then.items())
     if isinstance(then, list):

@@ -27,6 +27,7 @@ from typing import NamedTuple
 import studio
 from studio.__main__ import main
 from tests.support.machine import descendants
+from tests.support.paths import CHECKOUT
 
 _LOADED = (
     *(f"studio.cli.{name}" for name in ("arguments", "dispatch", "make", "checkpoints", "export")),
@@ -68,13 +69,16 @@ class Outcome(NamedTuple):
 
 @contextlib.contextmanager
 def victims(folder):
-    """Gives a function that runs one command. `folder` is for what that prints."""
+    """Yield a function that runs one command. `folder` is for what that prints."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     command = [sys.executable, "-m", __spec__.name, str(folder)]
-    with subprocess.Popen(command, cwd=Path(__file__).parents[2], **pipes) as parent:
+    with subprocess.Popen(command, cwd=CHECKOUT, **pipes) as parent:
 
         def run(words, point=None, *, patience=30, orphan=None, on_sight=None):
-            """`orphan` is a program to leave running. `on_sight` kills once that glob is found."""
+            """Run and kill at `point`, or once the glob `on_sight` matches.
+
+            `orphan` is a program to leave running.
+            """
             order = [list(map(str, words)), dict(os.environ), point, patience, orphan, on_sight]
             print(json.dumps(order), file=parent.stdin, flush=True)
             status, survivors = json.loads(parent.stdout.readline())
@@ -160,7 +164,7 @@ def _run(folder, words, environment, point, patience, orphan, on_sight):
 
 
 def _survivors(patience):
-    """Every orphan becomes this process's child, however it has detached."""
+    """List and kill what outlives the studio. Every orphan becomes this process's child."""
     deadline, left = time.monotonic() + patience, {}
     with contextlib.suppress(ChildProcessError):
         while True:

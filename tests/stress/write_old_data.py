@@ -162,8 +162,8 @@ def keep(out):
         shutil.copytree(HOME / "studio" / part, out / part, ignore=shutil.ignore_patterns("locks"))
     files = {path: path.read_bytes() for path in out.rglob("*") if path.is_file()}
     ours = (Path.cwd(), sys.base_prefix, socket.gethostname(), f"/{getpass.getuser()}/")
-    told = [(p, each) for p, data in files.items() for each in ours if os.fsencode(each) in data]
-    assert not told, f"These tell of this machine: {told}"
+    leaks = [(p, each) for p, data in files.items() for each in ours if os.fsencode(each) in data]
+    assert not leaks, f"These tell of this machine: {leaks}"
     size = sum(map(len, files.values()))
     assert size < MOST_BYTES, size
     print(f"{len(files)} files, {size:,} bytes. Add them with `git add --force {out}`.")

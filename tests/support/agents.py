@@ -2,15 +2,15 @@
 
 import base64
 import os
-from pathlib import Path
 
 import pygit2
 
 from studio.base.conversation import Picture
 from tests.support.machine import put
+from tests.support.paths import CHECKOUT
 from tests.support.turns import choice_for
 
-AGENT_BIN = Path(__file__).parents[2] / ".tools/agents/node_modules/.bin"
+AGENT_BIN = CHECKOUT / ".tools/agents/node_modules/.bin"
 DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmM"
 DOT += "IQAAAABJRU5ErkJggg=="
 SKETCH = Picture("image/png", base64.b64decode(DOT))
@@ -22,7 +22,7 @@ def put_on_path(monkeypatch):
 
 
 def plant_git(game):
-    """A `git status` in the game then leaves the files ran-filter and ran-monitor."""
+    """Make a repository in which `git status` leaves the files ran-filter and ran-monitor."""
     repository = pygit2.init_repository(game)
     repository.index.add(put(game / ".gitattributes", "* filter=own").name)
     repository.index.write()

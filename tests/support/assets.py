@@ -17,7 +17,7 @@ def png(width=4, height=4, colour="#ff0000"):
 
 
 def wav(seconds=0.5, codec=1, bits=16):
-    """A fading tone, if the codec is plain PCM."""
+    """Make a WAV file: a fading tone in plain PCM, and silence in any other codec."""
     count = int(8000 * seconds)
     tone = (int(9000 * math.sin(at / 3) * (1 - at / count)) for at in range(count))
     data = struct.pack(f"<{count}h", *tone) if codec == 1 else bytes(count * bits // 8)
@@ -27,7 +27,7 @@ def wav(seconds=0.5, codec=1, bits=16):
 
 
 def zipped(entries, method=zipfile.ZIP_DEFLATED):
-    """Keys are names or ZipInfos."""
+    """Make a zip from a mapping of names or ZipInfos to contents."""
     with zipfile.ZipFile(made := io.BytesIO(), "w", method) as archive:
         for name, data in entries.items():
             archive.writestr(name, data)

@@ -61,7 +61,7 @@ class Creator:
         await self.click("Send")
 
     def words(self):
-        """All the text that is on show."""
+        """Return all the text that is on show."""
         shown = [w for w in self.front.findChildren(QWidget) if w.isVisible()]
         texts = [w.text() for w in shown if isinstance(w, QLabel)]
         texts += [w.toPlainText() for w in shown if isinstance(w, QTextEdit | QPlainTextEdit)]
@@ -90,7 +90,7 @@ class Creator:
         await until(lambda: self.pixel(x, y) == colour)
 
     async def plays_until(self, key, condition):
-        """Clicks the game and presses a key. Chromium drops input until it has drawn."""
+        """Click the game and press a key repeatedly, as Chromium drops input until it has drawn."""
 
         def tried():
             target = self.game_view.input_target()
@@ -113,7 +113,7 @@ class Creator:
         dialog.accept()
 
     async def drop(self, name, *paths):
-        """As a file manager does, which would move the files if the window let it."""
+        """Drop files as a file manager does, which would move them if the window let it."""
         target, offer = await self.find(name), QMimeData()
         offer.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
         place = target.mapTo(self.window, target.rect().center())
@@ -125,7 +125,7 @@ class Creator:
         return event.dropAction()
 
     async def choose(self, *path):
-        """An entry of the menu that is open, through its submenus."""
+        """Click an entry of the open menu, through its submenus."""
         menu = await until(QApplication.activePopupWidget)
         for text in path:
             action = next(each for each in menu.actions() if re.match(text, each.text()))

@@ -26,7 +26,7 @@ _CONTROLS = _WHOLES | QAbstractButton | QAbstractSlider | QAbstractItemView | QP
 
 
 def flaws(front):
-    """`front` is the window or a dialog."""
+    """List what is clipped, nameless or out of the keyboard's reach in a window or dialog."""
     found = []
     if front.width() > SMALLEST[0] or front.height() > SMALLEST[1]:
         found.append(f"It is {front.width()} by {front.height()}")
@@ -74,7 +74,7 @@ def _is_squeezed(widget):
 
 
 def _sticks_out(widget):
-    """Of what holds it. Below the end of a page that scrolls is in reach."""
+    """Tell whether it overflows a parent. Below the end of a page that scrolls is in reach."""
     holder = widget
     while not holder.isWindow():
         inner, holder = holder, holder.parentWidget()

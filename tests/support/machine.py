@@ -20,12 +20,12 @@ def put(path, content=CANARY, mode=None):
 
 
 def mark():
-    """A number of seconds to sleep, by which a test finds its own processes."""
+    """Make a unique number of seconds to sleep, by which a test finds its own processes."""
     return f"77.{int.from_bytes(os.urandom(4))}"
 
 
 def processes_with(word):
-    """The ids of the processes that have `word` as a whole argument."""
+    """List the ids of the processes that have `word` as a whole argument."""
     found = []
     for cmdline in Path("/proc").glob("[0-9]*/cmdline"):
         with contextlib.suppress(OSError):
@@ -35,7 +35,7 @@ def processes_with(word):
 
 
 def descendants(pid):
-    """Each process below one, with its arguments."""
+    """Map the id of each process below `pid` to its arguments."""
     found = {}
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
         with contextlib.suppress(OSError):

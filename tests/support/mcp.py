@@ -9,7 +9,7 @@ SCRIPT = str(Path(__file__).with_name("mcp_server.js"))
 
 
 def add_server(name="box", mode="fine", **more):
-    """Gives an argument by which its process can be found."""
+    """Save the server, and return an argument by which its process can be found."""
     tag = mark()
     save_server(McpServerConfig(name, "node", (SCRIPT, mode, tag), **more))
     return tag

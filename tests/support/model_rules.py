@@ -13,7 +13,7 @@ def _need(holds: object, fault: str) -> None:
 
 
 class _Pairs:
-    """Holds that each call has a usable id and name, and exactly one result before talk goes on."""
+    """A check that each call has a usable id and name, and one result before the next message."""
 
     def __init__(self) -> None:
         self.seen: set[str] = set()

@@ -80,7 +80,7 @@ Step = str | Call | Say | Fail | Raw
 
 class ModelServer:
     def __init__(self, steps: Iterable[Step] = (), *, key: str | None = None) -> None:
-        """With a `key`, a request that lacks it gets a 401 which echoes what it sent."""
+        """Start serving. A request without the `key`, if any, gets a 401 that echoes its own."""
         self.steps = list(steps)
         self.key = key
         self.requests: list[Json] = []
@@ -227,7 +227,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(f"{line}\n".encode())
 
     def text_of(self, say: Say) -> Iterator[str]:
-        """The pieces of the text, with the pause and the mishap that the step asks for."""
+        """Yield the pieces of the text, with the pause and the fault that the step asks for."""
         pieces = _pieces(say.text)
         yield from pieces[:1]
         if say.hold is not None:

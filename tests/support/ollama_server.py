@@ -22,7 +22,7 @@ STEPS = 100  # Lines for each layer.
 
 @dataclass(frozen=True)
 class Trouble:
-    """Befalls one pull, once `at` percent of the first layer has arrived."""
+    """A fault in one pull, once `at` percent of the first layer has arrived."""
 
     kind: Literal["drop", "end", "stall", "silence", "garble", "error", "refuse"]
     at: int = 0
@@ -146,7 +146,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def install_stand_in(folder: Path, script: Iterable[str] = ()) -> Path:
-    """Writes `folder/ollama`, which notes its id in `folder/pids` and its variables in
+    """Write `folder/ollama`, which notes its id in `folder/pids` and its variables in
     `folder/env`. It then runs the shell lines of `script`, or else serves at OLLAMA_HOST."""
     serve = f'exec {shlex.join([sys.executable, "-I", "-S", __file__])} "$@"'
     here = shlex.quote(str(folder))

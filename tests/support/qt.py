@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @functools.cache
 def application() -> "QApplication":
-    """The application, set up as the window sets it up."""
+    """Create the application, set up as the window sets it up."""
     from PySide6.QtWidgets import QApplication
 
     from studio.runtimes.web.preview.qt.environment import prepare
@@ -34,12 +34,12 @@ def application() -> "QApplication":
 
 
 def event_loop() -> asyncio.AbstractEventLoop:
-    """A fresh asyncio loop that runs on Qt's."""
+    """Make a fresh asyncio loop that runs on Qt's."""
     app = application()
     import qasync
 
     class Loop(qasync.QEventLoop):
-        """Between a test and its fixtures Qt's events go on, and step tasks of a stopped loop."""
+        """A loop whose tasks Qt may step while it is stopped, between fixtures and a test."""
 
         def call_later(self, delay, callback, *args, context=None):
             return super().call_later(delay, self._as_running, callback, *args, context=context)
@@ -75,7 +75,7 @@ def collect_warnings() -> Iterator[list[str]]:
 
 @functools.cache
 def _private_screen() -> tuple[subprocess.Popen[bytes], str]:
-    """Starts Xvfb. With -terminate it ends with its last client, however the test run ends."""
+    """Start Xvfb. With -terminate it ends with its last client, however the test run ends."""
     if shutil.which("Xvfb") is None:
         raise RuntimeError("Xvfb is missing. Run ./packaging/test, which installs it.")
     server = subprocess.Popen(

@@ -31,8 +31,9 @@ class _RegistryHandler(_Handler):
 
 
 class Registry(Site):
-    """`with Registry() as registry:`, then `registry.use(monkeypatch)` and `registry.add(...)`.
+    """An npm registry on loopback.
 
+    `with Registry() as registry:`, then `registry.use(monkeypatch)` and `registry.add(...)`.
     `requests` holds (path, headers) pairs.
     """
 
@@ -46,7 +47,7 @@ class Registry(Site):
         monkeypatch.setenv("npm_config_registry", self.url)
 
     def add(self, name, version, files=None, **manifest):
-        """Publish a version, which becomes the latest. Gives the address of its tarball."""
+        """Publish a version, which becomes the latest, and return the address of its tarball."""
         manifest = {"name": name, "version": version, **manifest}
         data = _tarball({"package.json": json.dumps(manifest), **(files or {})})
         path = f"{name}/-/{name.rpartition('/')[2]}-{version}.tgz"

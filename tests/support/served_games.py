@@ -28,7 +28,7 @@ def put_package(folder, **fields):
 
 
 def put_served_game(folder, *, before="", scripts=None, script=GAME, **fields):
-    """`before` is code that the dev server runs first."""
+    """Write a game with a dev server and a build. The server runs the code `before` first."""
     put(folder / "src/index.html", PAGE)
     put(folder / "src/game.js", script)
     put(folder / "server.js", before + SERVER)

@@ -12,12 +12,12 @@ from tests.support.waiting import until
 
 @contextlib.asynccontextmanager
 async def open_page(page, folder=None):
-    """Gives the creator. `page` is the class; `folder` is the game that counts as open."""
+    """Show the page of class `page`, with the game in `folder` open, and yield the creator."""
     async with open_window() as creator:
         operations = Operations(print)
         game = folder and creator.studio.open_game(folder)
-        around = SettingsContext(creator.studio, operations, game)
-        dialog = SettingsDialog(creator.window, around, {"Page": page}, {})
+        context = SettingsContext(creator.studio, operations, game)
+        dialog = SettingsDialog(creator.window, context, {"Page": page}, {})
         shown = asyncio.create_task(dialog.ask())
         await until(lambda: creator.front is dialog)
         try:

@@ -32,7 +32,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer([body])
 
     def do_CONNECT(self):
-        """As a company's proxy would, but the tunnel ends here."""
+        """Accept a tunnel as a company's proxy would, but end it here."""
         self.server.requests.append((self.path, self.headers))
         self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
         self.close_connection = False
@@ -51,13 +51,13 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Site(ThreadingHTTPServer):
-    """GET says hello, or sends one of `files`, or N MiB for /mib/N. POST echoes."""
+    """A web site. GET says hello, or sends one of `files`, or N MiB for /mib/N. POST echoes."""
 
     daemon_threads = True
     request_queue_size = 256
 
     def __init__(self, address="127.0.0.2"):
-        """Not 127.0.0.1 by default, which programs in a sandbox take for the sandbox's own."""
+        """Start serving. Not on 127.0.0.1, which programs in a sandbox take for their own."""
         self.requests, self.files, self.connections, self.open = [], {}, 0, set()
         super().__init__((address, 0), _Handler)
         self.port = self.server_port

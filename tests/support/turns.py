@@ -32,6 +32,8 @@ def choice_for(server, provider="openai", **more):
 
 
 class Bench:
+    """A studio with one game and its chat. `seen` holds the events of the latest turn."""
+
     def __init__(self, studio, server, folder):
         self.studio, self.server, self.folder = studio, server, folder
         self.game = studio.open_game(folder)
@@ -48,12 +50,14 @@ class Bench:
         chat.subscribe(self._on_card)
 
     def answer_with(self, choice, *ticked):
-        """Every card from now on."""
+        """Give this answer to every card from now on."""
         self._answer = (choice, ticked)
 
-    def _on_card(self, news):
-        if isinstance(news, events.ApprovalRequested) and self._answer:
-            asyncio.get_running_loop().call_soon(self.chat.approvals.answer, news.id, *self._answer)
+    def _on_card(self, event):
+        if isinstance(event, events.ApprovalRequested) and self._answer:
+            asyncio.get_running_loop().call_soon(
+                self.chat.approvals.answer, event.id, *self._answer
+            )
 
     def start(self, *steps, text="a game"):
         self.server.steps[:] = steps

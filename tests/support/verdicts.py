@@ -22,7 +22,7 @@ def deny(reply):
 
 
 def rewrite(text):
-    """For a tool call, `text` is its new arguments as JSON."""
+    """Replace what is judged. For a tool call, `text` is its new arguments as JSON."""
     return Call(TOOL, {KEY: "rewrite", "text": text})
 
 
@@ -31,7 +31,7 @@ def revise(feedback):
 
 
 def add_guardrail(name, stages, mode="evaluate", instructions=INSTRUCTIONS, *, on=True):
-    """Appends one to this test's config."""
+    """Append a guardrail to this test's config."""
     index = config_file("guardrails/guardrails.toml")
     index.parent.mkdir(parents=True, exist_ok=True)
     text = index.read_text() if index.exists() else "version = 1\n"

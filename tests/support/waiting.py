@@ -12,7 +12,7 @@ _LONGEST_PAUSE = 0.15
 
 
 async def until(condition: Callable[[], T | None], seconds: float = 20, pause: float = 0.01) -> T:
-    """Lets the loop run until `condition()` is true, and returns that value.
+    """Let the loop run until `condition()` is true, and return that value.
 
     It looks less often as time passes, so the condition must stay true once it is.
     Use this, not `qtbot.waitUntil`, which hangs inside a coroutine.

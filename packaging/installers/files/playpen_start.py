@@ -13,7 +13,7 @@ _CERTIFICATES = (
 
 
 def certificates() -> str:
-    """Our OpenSSL cannot know where this Linux keeps them. certifi's are the last resort."""
+    """Find this Linux's certificates, which our OpenSSL cannot know, or else certifi's."""
     carried = os.path.join(os.path.dirname(__file__), "certifi", "cacert.pem")
     return next(filter(os.path.isfile, _CERTIFICATES), carried)
 

@@ -7,17 +7,14 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[3]
-sys.path.append(str(CHECKOUT))
-
-from tests.end_to_end.installed.clean_root import HOME, CleanRoot  # noqa: E402
-from tests.end_to_end.installed.desktop import PATIENCE, open_desk, until  # noqa: E402
-from tests.support.model_server import Call, ModelServer  # noqa: E402
+from tests.end_to_end.installed.clean_root import HOME, CleanRoot
+from tests.end_to_end.installed.desktop import PATIENCE, open_desktop, until
+from tests.support.model_server import Call, ModelServer
+from tests.support.paths import CHECKOUT
 
 OPT = "/opt/playpen-studio"
 GAME = "AI Games/Fox Collects Fireflies"
@@ -57,13 +54,13 @@ def main():
     step(f"Making a clean Debian {arguments.suite}, and installing {deb.name}")
     root = CleanRoot(work, arguments.suite)
     install(root, deb)
-    with open_desk(work, int(root.as_user("id -u"))) as desk:
+    with open_desktop(work, int(root.as_user("id -u"))) as desktop:
         step("Making, playing and exporting a game in the window")
-        first_game(root, desk)
+        first_game(root, desktop)
         step("Upgrading")
         upgrade(root, deb)
-        with window(root, desk, "playpen-studio"):
-            the_game_and_chat_are_there(desk, "upgraded")
+        with window(root, desktop, "playpen-studio"):
+            the_game_and_chat_are_there(desktop, "upgraded")
         step("Removing")
         remove(root)
         step("Opening the same game and chat with the portable archive")
@@ -71,8 +68,8 @@ def main():
         root.as_user(
             "mkdir 'my apps'; tar -xf /tmp/portable.tar.gz -C 'my apps' --strip-components=1"
         )
-        with window(root, desk, "'my apps/playpen-studio'"):
-            the_game_and_chat_are_there(desk, "portable")
+        with window(root, desktop, "'my apps/playpen-studio'"):
+            the_game_and_chat_are_there(desktop, "portable")
         root.as_user(f"'my apps/playpen-studio' playtest '{GAME}'")
     check_apparmor(root)
     shutil.rmtree(root.folder)
@@ -108,16 +105,16 @@ def install(root, deb):
 
 
 @contextlib.contextmanager
-def window(root, desk, command):
+def window(root, desktop, command):
     with tempfile.TemporaryFile("w+") as log:
-        started = root.user_command(command, *desk.variables)
+        started = root.user_command(command, *desktop.variables)
         process = subprocess.Popen(started, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             yield
-            desk.press("ctrl+q")
+            desktop.press("ctrl+q")
             assert process.wait(PATIENCE) == 0
         except BaseException:
-            desk.photograph("failure")
+            desktop.photograph("failure")
             raise
         finally:
             process.kill()
@@ -127,7 +124,7 @@ def window(root, desk, command):
         assert "Traceback" not in said
 
 
-def first_game(root, desk):
+def first_game(root, desktop):
     root.as_user("echo secret > canary")
     hook = root.as_user("studio template turn-start").splitlines()[0]
     (root.folder / hook[1:]).write_text(HOOK)
@@ -136,41 +133,41 @@ def first_game(root, desk):
         Call("run_command", {"command": LOOK_AROUND % f"{HOME}/canary"}),
         REPLY,
     ]
-    with ModelServer(steps, key=KEY) as server, window(root, desk, "playpen-studio"):
-        desk.type("Message", "A fox who collects fireflies")
-        desk.click("Make it")
-        desk.click("Anthropic")
-        desk.click("Another OpenAI-compatible server")
-        desk.type("Address", server.url)
-        desk.type("Key", KEY)
-        desk.click("Connect")
-        desk.click("Use this model")
-        desk.click("Keep the key until I quit")
-        desk.find("Play-test passed")
+    with ModelServer(steps, key=KEY) as server, window(root, desktop, "playpen-studio"):
+        desktop.type("Message", "A fox who collects fireflies")
+        desktop.click("Make it")
+        desktop.click("Anthropic")
+        desktop.click("Another OpenAI-compatible server")
+        desktop.type("Address", server.url)
+        desktop.type("Key", KEY)
+        desktop.click("Connect")
+        desktop.click("Use this model")
+        desktop.click("Keep the key until I quit")
+        desktop.find("Play-test passed")
         assert (root.home / GAME / "hook.txt").read_text() == OPT
         assert (root.home / GAME / "seen.txt").read_text() == "paths=;hidden\n"
-        desk.click_at(*until(lambda: desk.spot("#ff6600"), "the game"))
-        until(lambda: desk.press("space") or desk.spot("#00cc66"), "the game to answer a key")
-        desk.photograph("played")
+        desktop.click_at(*until(lambda: desktop.spot("#ff6600"), "the game"))
+        until(lambda: desktop.press("space") or desktop.spot("#00cc66"), "the game to answer a key")
+        desktop.photograph("played")
 
-        desk.click("Export")
-        desk.find("Export for itch.io")
-        desk.press("Return")
-        desk.find("It passed every check")
-        desk.photograph("exported")
-        desk.click("Done")
-        desk.click("Message")
+        desktop.click("Export")
+        desktop.find("Export for itch.io")
+        desktop.press("Return")
+        desktop.find("It passed every check")
+        desktop.photograph("exported")
+        desktop.click("Done")
+        desktop.click("Message")
     (exported,) = root.home.rglob("*.zip")
     assert zipfile.ZipFile(exported).read("index.html").decode().count("getContext('webgl')") == 1
     assert json.loads(root.as_user(f"studio history '{GAME}' --json"))
 
 
-def the_game_and_chat_are_there(desk, picture):
-    desk.click("Fox Collects Fireflies")
-    desk.find("Play-test passed")
-    until(lambda: desk.spot("#ff6600"), "the game")
-    desk.photograph(picture)
-    desk.click("Message")
+def the_game_and_chat_are_there(desktop, picture):
+    desktop.click("Fox Collects Fireflies")
+    desktop.find("Play-test passed")
+    until(lambda: desktop.spot("#ff6600"), "the game")
+    desktop.photograph(picture)
+    desktop.click("Message")
 
 
 def contents_of(folder):
@@ -179,7 +176,7 @@ def contents_of(folder):
 
 
 def upgrade(root, deb):
-    """To the same files under a higher version, which spares compressing them again."""
+    """Upgrade to the same files under a higher version, which spares compressing them again."""
     newer = shutil.copy(deb, root.folder / "tmp/newer.deb")
     with tempfile.TemporaryDirectory() as folder:
         script = """control=$(ar t "$0" | grep ^control); dpkg-deb --control "$0" c

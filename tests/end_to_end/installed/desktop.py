@@ -35,8 +35,8 @@ def until(condition, what):
 
 
 @contextlib.contextmanager
-def open_desk(work: Path, user: int):
-    """Both sockets are abstract, so they can be reached from another root."""
+def open_desktop(work: Path, user: int):
+    """Start a screen and a bus. Their sockets are abstract, so another root can reach them."""
     address = f"unix:abstract=playpen-check-{uuid.uuid4().hex}"
     (work / "bus.conf").write_text(_BUS.format(address=address, user=user))
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1440x900x24", "-noreset"]
@@ -49,24 +49,24 @@ def open_desk(work: Path, user: int):
             said.append(process.stdout.readline().decode().strip())
             assert said[-1], f"{command[0]} did not start."
         os.environ["DISPLAY"] = f":{said[0]}"
-        desk = Desk(address, work)
-        stack.callback(desk.close)
-        yield desk
+        desktop = Desktop(address, work)
+        stack.callback(desktop.close)
+        yield desktop
 
 
-class Desk:
+class Desktop:
     def __init__(self, address: str, work: Path) -> None:
         self.variables = (f"DISPLAY={os.environ['DISPLAY']}", f"AT_SPI_BUS_ADDRESS={address}")
         self._work = work
         self._bus = open_dbus_connection(address)
-        self._qt = QGuiApplication(["desk", "-platform", "xcb"])
+        self._qt = QGuiApplication(["desktop", "-platform", "xcb"])
 
     def close(self):
         self._bus.close()
         self._qt.shutdown()
 
     def find(self, name, state=0):
-        """The middle of the last usable control or label whose name holds these words."""
+        """Wait for the last usable control or label whose name holds `name`; give its middle."""
 
         def look():
             with contextlib.suppress(DBusErrorResponse, TimeoutError):  # It changed meanwhile.
@@ -97,7 +97,7 @@ class Desk:
         subprocess.check_call(["xdotool", "key", key])
 
     def spot(self, colour):
-        """A place in a patch of this colour, or None."""
+        """Find a place in a patch of this colour, or None."""
         image = self._picture().toImage()
         grid = ((x, y) for y in range(0, image.height(), 20) for x in range(0, image.width(), 20))
         found = [at for at in grid if image.pixelColor(*at).name() == colour]

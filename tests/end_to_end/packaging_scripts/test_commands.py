@@ -11,8 +11,9 @@ from typing import Any
 import pytest
 
 from tests.end_to_end.packaging_scripts import tiny_backend
+from tests.support.paths import CHECKOUT
 
-PACKAGING = Path(__file__).resolve().parents[3] / "packaging"
+PACKAGING = CHECKOUT / "packaging"
 INSTALLING = "Installing the studio's Python packages"
 
 
@@ -60,7 +61,7 @@ class Checkout:
 
 
 def finish(process: subprocess.Popen[str]) -> tuple[int, list[Any], str]:
-    """The exit status, what each program said of its call, and stderr."""
+    """Wait, and return the exit status, what each program said of its call, and stderr."""
     out, err = process.communicate()
     calls = [json.loads(line) for line in out.splitlines() if not line.startswith("== ")]
     return process.returncode, calls, err

@@ -2,7 +2,6 @@
 
 import tomllib
 from importlib import metadata
-from pathlib import Path
 
 import pytest
 import python_version
@@ -10,13 +9,14 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-ROOT = Path(__file__).resolve().parents[3]
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+from tests.support.paths import CHECKOUT
+
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())
 REFRESH = "Run ./packaging/lock."
 
 
 def locked(job: str) -> list[Requirement]:
-    lines = (ROOT / f"packaging/{job}.lock").read_text().splitlines()
+    lines = (CHECKOUT / f"packaging/{job}.lock").read_text().splitlines()
     return [Requirement(line) for line in lines]
 
 

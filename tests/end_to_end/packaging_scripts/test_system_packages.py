@@ -33,7 +33,7 @@ class Machine:
         )
 
     def call(self) -> list[str]:
-        """One bootstrap; returns the commands that it ran."""
+        """Bootstrap once, and return the commands that it ran."""
         self.log.write_text("")
         if missing := system_packages.unmet(self.needs, self.settled):
             system_packages.install(missing, self.settled)

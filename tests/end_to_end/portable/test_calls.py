@@ -4,9 +4,9 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[3]
+from tests.support.paths import CHECKOUT
+
 # What never runs on that system itself. On Windows the local enforcer's parts run inside WSL.
 # `safe_dirs`, `search_path` and `describe_plan` choose by platform in a way mypy cannot follow.
 ELSEWHERE = {
@@ -31,13 +31,13 @@ LACKS = re.compile(
 
 def test_the_host_side_calls_only_what_each_system_has(tmp_path):
     (tmp_path / "planted.py").write_text(PLANTED)
-    files = [p.relative_to(ROOT).as_posix() for p in ROOT.glob("studio/**/*.py")]
-    files += [p.relative_to(ROOT).as_posix() for p in ROOT.glob("packaging/*.py")]
+    files = [p.relative_to(CHECKOUT).as_posix() for p in CHECKOUT.glob("studio/**/*.py")]
+    files += [p.relative_to(CHECKOUT).as_posix() for p in CHECKOUT.glob("packaging/*.py")]
     checks = {}
     for system, elsewhere in ELSEWHERE.items():
         listed = [name for name in files if not re.match(elsewhere, name) and _may_matter(name)]
         words = ["--platform", system, "--cache-dir", os.devnull, tmp_path / "planted.py", *listed]
-        checks[system] = subprocess.Popen([*MYPY, *words], cwd=ROOT, stdout=-1, text=True)
+        checks[system] = subprocess.Popen([*MYPY, *words], cwd=CHECKOUT, stdout=-1, text=True)
     found = {
         system: [line for line in check.communicate()[0].splitlines() if LACKS.match(line)]
         for system, check in checks.items()
@@ -48,4 +48,4 @@ def test_the_host_side_calls_only_what_each_system_has(tmp_path):
 
 def _may_matter(name):
     modules = "os|signal|socket|select|time|errno|stat|fcntl|pwd|grp|resource|termios|tty|pty|mmap"
-    return re.search(rf"(import|from) ({modules})\b|stat\(", (ROOT / name).read_text("utf-8"))
+    return re.search(rf"(import|from) ({modules})\b|stat\(", (CHECKOUT / name).read_text("utf-8"))

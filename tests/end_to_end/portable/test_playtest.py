@@ -25,7 +25,7 @@ LIBRARY, OTHER = "http://cdn.example.test/lib.js", "http://other.example.test/li
 
 
 def renderers_under(pid):
-    """On Linux: whether each has process ids of its own and a seccomp filter."""
+    """Tell, on Linux, whether each renderer has process ids of its own and a seccomp filter."""
     found = {}
     for child, words in descendants(pid).items():
         with contextlib.suppress(OSError):

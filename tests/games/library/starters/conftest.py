@@ -11,6 +11,7 @@ import pytest
 
 from studio.games.library.create import create_named
 from studio.games.library.starters import find_starter
+from tests.support.paths import CHECKOUT
 
 HERE = Path(__file__).parent
 PRELUDE = """
@@ -23,7 +24,7 @@ import { settings } from "./settings.js";
 
 @pytest.fixture
 def starters() -> Path:
-    return HERE.parents[3] / "resources" / "starters"
+    return CHECKOUT / "resources" / "starters"
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ def game(name: str, tmp_path: Path) -> Path:
 
 @pytest.fixture
 def run(game: Path) -> Callable[[str], Any]:
-    """Runs JavaScript after PRELUDE and returns what it passes to `report`."""
+    """A function that runs JavaScript after PRELUDE and returns what it passes to `report`."""
     shutil.copytree(HERE / "scripts", game / "scripts")
     (game / "package.json").write_text('{"type": "module"}')
 

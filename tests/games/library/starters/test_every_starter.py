@@ -4,15 +4,15 @@ import json
 import re
 import struct
 import tomllib
-from pathlib import Path
 
 import pytest
 
 from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import find_starter
 from studio.workspace.tweaks.file import find_tweaks
+from tests.support.paths import CHECKOUT
 
-CATALOG = Path(__file__).parents[4] / "resources" / "starters" / "catalog.toml"
+CATALOG = CHECKOUT / "resources" / "starters" / "catalog.toml"
 ENTRIES = {entry["name"]: entry for entry in tomllib.loads(CATALOG.read_text("utf-8"))["starter"]}
 
 pytestmark = pytest.mark.parametrize("name", ENTRIES)
