@@ -17,8 +17,8 @@ from terminal import BootstrapError, say
 
 # The settings of each are in pyproject.toml. pytest is last, so its summary ends the output.
 # Two workers for each core, as a play-test or a window spends half of its time waiting.
-_PYTEST = f"pytest -n {min((os.cpu_count() or 1) * 2, 6)} --dist worksteal"
-_CHECKS = ("ruff check .", "ruff format --check .", "mypy", "lint-imports", _PYTEST)
+_PYTEST = f"pytest -n {min((os.cpu_count() or 1) * 2, 6)} --dist worksteal --durations 20"
+_STATIC_CHECKS = ("ruff check .", "ruff format --check .", "mypy", "lint-imports")
 _SCRIPTS = {
     "build": "packaging/building.py",
     "check-deb": "tests/end_to_end/installed/check_deb.py",
@@ -111,10 +111,35 @@ def _all_checks_pass(environment: Environment) -> bool:
     import subprocess
 
     failed: list[str] = []
-    for check in _CHECKS:
+
+    def run(check: str) -> None:
         note = f" (already failed: {', '.join(failed)})" if failed else ""
         print(f"== {check}{note}", flush=True)
         program, *arguments = check.split()
         if subprocess.call([environment.program(program), *arguments], cwd=environment.checkout):
             failed.append(check)
+
+    with _compiling_tests(environment):
+        for check in _STATIC_CHECKS:
+            run(check)
+    run(_PYTEST)
     return not failed
+
+
+@contextmanager
+def _compiling_tests(environment: Environment) -> Iterator[None]:
+    """In a fresh checkout, have pytest write the tests' byte code during the block.
+
+    Rewriting the asserts is over half of the time that collection takes. Each worker would do it
+    for itself, whereas the static checks leave a core idle.
+    """
+    import subprocess
+
+    if (environment.checkout / "tests" / "__pycache__").exists():
+        yield
+        return
+    # With -I it is written whatever PYTHONDONTWRITEBYTECODE says. The real run reports any error.
+    collect = [str(environment.program("python")), "-I", "-m", "pytest", "--collect-only", "-qq"]
+    null = subprocess.DEVNULL
+    with subprocess.Popen(collect, cwd=environment.checkout, stdin=null, stdout=null, stderr=null):
+        yield

@@ -5,9 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+import venv
 from pathlib import Path
 from typing import Any
 
+import pip
 import pytest
 
 from tests.end_to_end.packaging_scripts import tiny_backend
@@ -39,6 +41,13 @@ class Checkout:
     def lock(self, version: str) -> None:
         (self.root / "packaging/run.lock").write_text(f"tiny=={version}")
         (self.root / "packaging/test.lock").write_text(f"tiny=={version}\ntools==1")
+
+    def borrow_pip(self) -> None:
+        """Make an empty .venv with the tests' own pip, as installing one takes many seconds."""
+        venv.create(folder := self.root / ".venv", symlinks=True)
+        [site] = folder.glob("lib/*/site-packages")
+        (site / "pip").symlink_to(Path(pip.__file__).parent)
+        (folder / "bin/pip").write_text(f"#!{folder}/bin/python\n")
 
     def start(self, job: str, *arguments: str, failing: str = "") -> subprocess.Popen[str]:
         environment = {
@@ -98,11 +107,13 @@ def test_run_installs_once_and_mends_a_changed_lock_a_failure_and_a_move(tmp_pat
 
 def test_the_test_command_runs_every_check_or_only_pytest(tmp_path: Path) -> None:
     checkout = Checkout(tmp_path)
+    checkout.borrow_pip()
     for failing, expected in (("", 0), ("ruff", 1), ("pytest", 1)):
         status, calls, _ = finish(checkout.start("test", failing=failing))
         assert status == expected
         assert [call[0] for call in calls] == ["ruff", "ruff", "mypy", "lint-imports", "pytest"]
         assert {call[2] for call in calls} == {str(checkout.root)}
+        assert "--durations" in calls[-1][1]
 
     (tmp_path / "test_here.py").touch()
     for arguments, folder in ((["-k", "x"], checkout.root), (["test_here.py::x"], tmp_path)):
