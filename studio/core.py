@@ -31,12 +31,14 @@ if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not de
     from studio.workspace.workspace import Workspace
 
 
-async def _retire(chats: list[Chat], workspace: Workspace) -> None:
+async def _close_moved_game(chats: list[Chat], workspace: Workspace) -> None:
     await asyncio.gather(*(chat.close() for chat in chats))
     await workspace.close()
 
 
 class Studio:
+    """The whole studio without a window: the library, the chats, and each open game's workspace."""
+
     def __init__(
         self,
         *,
@@ -44,7 +46,10 @@ class Studio:
         services: tuple[Service, ...] = SERVICES,
         attended: bool = False,
     ) -> None:
-        """`key` is used in place of the keyring's. Unless `attended`, every card is declined."""
+        """Open the stores, and finish any rewind that was cut off.
+
+        `key` is used in place of the keyring's. Unless `attended`, every card is declined.
+        """
         self.library = Library()
         self.store = ChatStore()
         self.keys = KeyStore()
@@ -61,7 +66,7 @@ class Studio:
         )
         self._workspaces: dict[str, Workspace] = {}
         self._closing: set[str] = set()
-        self._retiring: list[asyncio.Future[None]] = []
+        self._closing_moved: list[asyncio.Future[None]] = []
         recover(self.library)
         for game in being_rewound(self.library):
             from studio.chat.rewind import finish_rewind_if_idle
@@ -81,19 +86,21 @@ class Studio:
         return self.renew(self.library.open(folder))
 
     def renew(self, game: Game) -> Game:
-        """Brings what this process holds of a game up to date with its name and its place."""
+        """Bring what this process holds of a game up to date with its name and its folder."""
         if workspace := self._workspaces.get(game.id):
             if (workspace.game.folder, workspace.game.mark) == (game.folder, game.mark):
                 workspace.access.game = game
                 for chat in self.chats.of(game):
                     chat.game = game
             else:
-                retiring = _retire(self.chats.let_go(game), self._workspaces.pop(game.id))
-                self._retiring.append(asyncio.ensure_future(retiring))
+                closing = _close_moved_game(
+                    self.chats.forget_open(game), self._workspaces.pop(game.id)
+                )
+                self._closing_moved.append(asyncio.ensure_future(closing))
         return game
 
     def chat_for(self, game: Game) -> Chat:
-        """The game's latest chat. If the studio died during its last turn, that is marked now."""
+        """Open the game's latest chat, and mark its last turn if the studio died during it."""
         return self.chats.latest(game)
 
     def is_working_on(self, game: Game) -> bool:
@@ -103,6 +110,7 @@ class Studio:
         return any(chat.busy and chat.approvals.waiting for chat in self.chats.of(game))
 
     def workspace(self, game: Game) -> Workspace:
+        """Return the game's one workspace, making it if need be."""
         from studio.games.access.game_access import GameAccess
         from studio.workspace.workspace import Workspace
 
@@ -115,11 +123,11 @@ class Studio:
                 profile_restrictions=partial(self.chats.profile_restrictions, game),
             )
             self._workspaces[game.id] = workspace = Workspace(access, self.library)
-            workspace.live.subscribe(partial(self._on_workspace_news, game))
+            workspace.live.subscribe(partial(self._on_game_update, game))
         return self._workspaces[game.id]
 
     async def close_game(self, game: Game) -> None:
-        """End its dev server and its sandbox once its turn has ended, unless it is reopened."""
+        """End a game's dev server and sandbox once its turn has ended, unless it is reopened."""
         self._closing.add(game.id)
         for chat in self.chats.of(game):
             if not chat.busy:
@@ -130,6 +138,7 @@ class Studio:
             await self._workspaces[game.id].close()
 
     async def put_back(self, game: Game, quarantine_id: str) -> None:
+        """Move a file out of quarantine, while the game is stopped."""
         from studio.sandbox.host.recovery import put_back
 
         try:
@@ -139,13 +148,16 @@ class Studio:
             raise StudioError(str(error), code="not_put_back") from None
 
     def saved_models(self, *, or_none: bool = False) -> tuple[ModelChoice, ...]:
-        """The last model used on each server, latest first. `or_none` forgives damaged settings."""
+        """List the last model used on each server, latest first.
+
+        With `or_none`, damaged settings give an empty list in place of an error.
+        """
         with contextlib.suppress(StudioError) if or_none else contextlib.nullcontext():
             return load_settings().models
         return ()
 
     def service_of(self, choice: ModelChoice) -> Service:
-        """The listed service at that address, or else the one that takes any address."""
+        """Find the listed service at that address, or else the one that takes any address."""
         alike = [each for each in self.services if each.provider == choice.provider]
         exact = [each for each in alike if each.base_url == choice.base_url]
         return exact[0] if exact else alike[-1]
@@ -168,7 +180,7 @@ class Studio:
         save_settings(load_settings().without_server(choice))
 
     async def find_local_model(self) -> ModelChoice | None:
-        """A model that can use tools, on an Ollama or LM Studio that runs on this computer."""
+        """Find a model that can use tools, on an Ollama or LM Studio on this computer."""
         for service, models in await find_local(self.services):
             for model in models:
                 if model.uses_tools is not False:
@@ -185,7 +197,7 @@ class Studio:
         )
 
     async def close(self) -> None:
-        await asyncio.gather(self.chats.close(), *self._retiring)
+        await asyncio.gather(self.chats.close(), *self._closing_moved)
         await asyncio.gather(*(workspace.close() for workspace in self._workspaces.values()))
         self.store.close()
         self.library.close()
@@ -196,8 +208,8 @@ class Studio:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _on_workspace_news(self, game: Game, news: GameNews) -> None:
+    def _on_game_update(self, game: Game, update: GameNews) -> None:
         from studio.engines.notices import quarantine_notice
 
-        if isinstance(news, Violation):
-            self.chats.in_charge(game).record(quarantine_notice(news))
+        if isinstance(update, Violation):
+            self.chats.in_charge(game).record(quarantine_notice(update))

@@ -1,4 +1,4 @@
-"""The tools by name, for the parts that lie below the tools themselves."""
+"""The names of the tools, for the layers that lie below the tools themselves."""
 
 import re
 
@@ -25,11 +25,11 @@ EVERY_SERVER = "mcp"
 
 
 def is_of_servers(name: str) -> bool:
-    """Whether it stands for the tools of every MCP server, for those of one, or for one tool."""
+    """Say whether a name stands for the tools of every MCP server, of one, or for one tool."""
     return bool(re.fullmatch(rf"{EVERY_SERVER}(__{SERVER_NAME}(__[a-z0-9_-]+)?)?", name))
 
 
 def groups_of(name: str) -> set[str]:
-    """The names in a list of tools that cover this one."""
+    """Return the names that cover this tool in a list of tools: its own, and its server's."""
     parts = name.split("__", 2) if name.startswith(SERVER_PREFIX) else [name]
     return {"__".join(parts[: at + 1]) for at in range(len(parts))}

@@ -1,4 +1,4 @@
-"""Words the cards about packages and sites."""
+"""The text of the cards about packages and sites."""
 
 from collections.abc import Sequence
 

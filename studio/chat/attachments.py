@@ -24,6 +24,7 @@ _PUT = f'mkdir -p {ATTACHMENTS} && set -C && cat > "$0"'
 def message_of(
     message: Waiting, game: Path, profile: Profile, *, steers: bool, screened: bool
 ) -> events.UserMessage:
+    """Make a message's event, with its slash command expanded and its files' paths chosen."""
     expanded = expand(message.text, profile) if message.task.kind == "build" else ""
     files = _attachments(message.files, game)
     return events.UserMessage(
@@ -34,13 +35,17 @@ def message_of(
 async def put_file(
     sandbox: ProcessSandbox, game: Path, attachment: events.Attachment, file: File
 ) -> bool:
-    """By a sandboxed run, so links and denies count as for any write. Says whether it worked."""
+    """Write an attachment into the game, and say whether that worked.
+
+    A sandboxed run does it, so links and denies count as for any write.
+    """
     command = ["sh", "-c", _PUT, attachment.path]
     run = await sandbox.run(command, cwd=game, stdin=file.data, label="attachment")
     return run.exit_code == 0
 
 
 def _attachments(files: Sequence[File], game: Path) -> tuple[events.Attachment, ...]:
+    """Give each file a path that is free, and the text of those that are short."""
     made: dict[str, events.Attachment] = {}
     room = _TEXT_BYTES
     for file in files:
@@ -55,7 +60,7 @@ def _attachments(files: Sequence[File], game: Path) -> tuple[events.Attachment, 
 
 
 def _plain(name: str) -> str:
-    """A name that every system takes, and that a game can load by its address."""
+    """Make a name that every system takes, and that a game can load by its address."""
     last = re.split(r"[/\\]", name)[-1][-_NAME_CHARACTERS:]
     plain = re.sub(r"[^\w.-]+", "-", last).strip(".-") or "file"
     return f"file-{plain}" if windows_objection(plain) else plain

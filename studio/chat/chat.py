@@ -21,7 +21,7 @@ from studio.chat.creator_changes import own_changes
 from studio.chat.dispatcher import TurnDispatcher
 from studio.chat.limits import check_message, improving
 from studio.chat.queue import Ticket, Waiting
-from studio.chat.rewind import carry_out, finish_rewind, plan_rewind, point_in_chat
+from studio.chat.rewind import apply_rewind, finish_rewind, plan_rewind, point_in_chat
 from studio.chat.skill_draft import draft_from_chat
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.turn.metering import Spending
@@ -46,6 +46,8 @@ _log = logging.getLogger(__name__)
 
 
 class Chat:
+    """What a front calls to send messages, stop and rewind. Its dispatcher runs the turns."""
+
     def __init__(
         self,
         store: ChatStore,
@@ -61,13 +63,13 @@ class Chat:
         self._store, self._keys, self._secrets = store, keys, secrets
         self._listeners: list[Listener] = []
         self._turns = turns = TurnDispatcher(
-            store, session, workspace, self._tell, keys=keys, secrets=secrets, attended=attended
+            store, session, workspace, self._publish, keys=keys, secrets=secrets, attended=attended
         )
         self.approvals, self.installs, self.queue = turns.approvals, turns.installs, turns.queue
         self.record = turns.record
         if store.unfinished_turn(session) and (lock := TurnLock.take(self.game.id)):
             try:
-                mark_interrupted(store, session, self._tell)
+                mark_interrupted(store, session, self._publish)
             finally:
                 lock.release()
 
@@ -84,34 +86,38 @@ class Chat:
         return self._store.sessions.get(self.id).profile
 
     def history(self, turns: int | None = None) -> list[events.Event]:
-        """The events that count, of all turns or the last few. Only a live turn has its deltas."""
+        """List the events that no rewind took back, of all turns or the last few.
+
+        Only a running turn has its text deltas.
+        """
         live = self._store.unfinished_turn(self.id)
         ended = self._store.current_events(self.id, turns)
         return [event for event in ended if not live or event.seq < live[0].seq] + live
 
     async def whole_history(self) -> list[events.Event]:
-        """Without deltas. However long the chat, reading it holds nothing else up."""
+        """Read all of `history`, without deltas and without holding the event loop up."""
         return await self._store.whole_history(self.id)
 
     def files_of(self, message: events.UserMessage) -> list[File]:
-        """Those that were attached to it, to send again."""
+        """Load the files that were attached to a message, to send again."""
         return self._store.files(message)
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
+        """Pass each event and activity to a listener, until the returned function is called."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def resume(self) -> None:
-        """Makes it the game's latest chat, whose profile the game's own processes then keep to."""
+        """Make this the game's latest chat, whose profile the game's own processes then keep to."""
         self._store.sessions.change(self.id, used=time.time())
         self.workspace.live.rules_changed()
 
     def use_model(self, choice: ModelChoice) -> None:
-        """From the next turn on."""
+        """Change the model, from the next turn on."""
         self._store.sessions.change(self.id, model=choice)
 
     def use_profile(self, name: str) -> None:
-        """Only a person does this, and only between turns."""
+        """Change the profile. Only a person does this, and only between turns."""
         name, session = load_profile(name).name, self._store.sessions.get(self.id)
         if name == session.profile:
             return
@@ -131,13 +137,13 @@ class Chat:
         return Spending(usage, used, session.context_size, session.cap_tokens, session.cap_dollars)
 
     def set_cap(self, *, tokens: int | None = None, dollars: float | None = None) -> None:
-        """Sets both; None is no cap. It holds from the next request to the model."""
+        """Set both caps, from the next request to the model on. None is no cap."""
         if not all(each is None or 0 < each < 2**62 for each in (tokens, dollars)):
             raise StudioError("A cap is a number above zero.", code="bad_limit")
         self._store.sessions.change(self.id, cap_tokens=tokens, cap_dollars=dollars)
 
     def change_mind(self, card: events.ApprovalRequested, choice: Choice) -> None:
-        """About a site or a folder whose card has been answered."""
+        """Change the answer on a card about a site or a folder."""
         question = card.question
         offered = {option.choice for option in question.options}
         if question.kind not in LASTING or choice not in offered - {"once"}:
@@ -195,7 +201,7 @@ class Chat:
         tools: Collection[str] | None = None,
         approvals: str | None = None,
     ) -> "asyncio.Future[events.TurnFinished]":
-        """As `submit`, but now or not at all."""
+        """Start a turn as `submit` does, but now or not at all."""
         return self.submit(
             text,
             pictures,
@@ -219,23 +225,23 @@ class Chat:
         return await draft_from_chat(self._store, self.id, self._keys, self.workspace.access.mask)
 
     async def cancel(self, turn_id: str) -> bool:
-        """A running turn or a waiting one; the queue goes on. False if it is neither."""
-        running = self._turns.running
-        if running and self.busy and running.message.id == turn_id:
-            running.cancel()
-            await asyncio.wait([running.ended])
+        """Cancel a running or a waiting turn, and say whether there was one. The queue goes on."""
+        latest = self._turns.latest
+        if latest and self.busy and latest.message.id == turn_id:
+            latest.cancel()
+            await asyncio.wait([latest.ended])
             return True
         return self.queue.remove(turn_id)
 
     async def stop(self) -> None:
         """Hold the queue, end the turn if one runs, and wait until its last process has gone."""
         self.queue.hold()
-        if running := self._turns.running:
-            running.cancel()
-            await asyncio.wait([running.ended])
+        if latest := self._turns.latest:
+            latest.cancel()
+            await asyncio.wait([latest.ended])
 
     async def until_idle(self) -> None:
-        """Until no turn runs or waits, and no install runs."""
+        """Wait until no turn runs or waits, and no install runs."""
         await self._turns.until_idle()
         await self.installs.until_installed()
 
@@ -249,7 +255,7 @@ class Chat:
     async def run_command(
         self, command: str, on_output: Callable[[str, str], None], stop: asyncio.Event
     ) -> user_commands.CommandOutcome:
-        """The creator's own, under this chat's profile. Its list of tools binds only the agent."""
+        """Run the creator's own command under this chat's profile, whatever tools that lists."""
         if self.installs.installing:
             raise StudioError("Packages are being installed.", "Wait for that.", code="busy")
         tool_guard = ToolGuard(
@@ -266,7 +272,10 @@ class Chat:
         return outcome
 
     async def changed_by_hand(self, checkpoint_id: str) -> list[str]:
-        """Stops the game's turn first, as its unsaved work would pass for the creator's."""
+        """List the creator's own changes that a rewind to this checkpoint would alter.
+
+        The game's turn is stopped first, as its unsaved work would pass for the creator's.
+        """
         target = await asyncio.to_thread(self.checkpoints.find, checkpoint_id)
         async with self._no_turn():
             log = await self._store.whole_log(self.id)
@@ -284,7 +293,7 @@ class Chat:
         async def rewind() -> events.Rewound:
             planned = plan_rewind(await self.whole_history(), target, keep, with_chat=with_chat)
             await self.installs.close()
-            return await carry_out(
+            return await apply_rewind(
                 self.workspace.game, self.workspace.live, self.id, planned, keep, self.record
             )
 
@@ -293,18 +302,19 @@ class Chat:
 
     @contextlib.asynccontextmanager
     async def _no_turn(self) -> AsyncIterator[None]:
+        """Stop the game's turn, in whichever process, and hold its lock until the block ends."""
         await self.stop()
         lock = await TurnLock.seize(self.game.id)
         try:
             finish_rewind(self._store, self.game)
-            mark_interrupted(self._store, self.id, self._tell)
+            mark_interrupted(self._store, self.id, self._publish)
             yield
         finally:
             lock.release()
 
-    def _tell(self, news: events.Event | Activity) -> None:
+    def _publish(self, update: events.Event | Activity) -> None:
         for listener in list(self._listeners):
             try:
-                listener(news)
+                listener(update)
             except Exception:
                 _log.exception("A listener failed; the turn goes on.")

@@ -43,7 +43,6 @@ class Chats:
         secrets: Secrets,
         attended: bool,
     ) -> None:
-        """`attended` says whether a person is there to answer a card."""
         self._store, self._sessions, self._library = store, store.sessions, library
         self._workspace, self._keys = workspace, keys
         self._secrets, self._attended = secrets, attended
@@ -51,15 +50,16 @@ class Chats:
         self._listeners: builtins.list[Listener] = []
 
     def subscribe(self, listener: Listener) -> Callable[[], None]:
-        """To the news of every chat in this process."""
+        """Pass the events and activities of every chat in this process to a listener."""
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
     def working(self) -> builtins.list[Chat]:
+        """List the chats whose turn is running."""
         return [chat for chat in self._open.values() if chat.busy]
 
-    def let_go(self, game: Game) -> builtins.list[Chat]:
-        """Its chats are made afresh when next asked for. The caller closes these."""
+    def forget_open(self, game: Game) -> builtins.list[Chat]:
+        """Forget a game's open chats, so that they are made afresh. The caller closes them."""
         return [self._open.pop(chat.id) for chat in self.of(game)]
 
     def list(self, game: Game) -> builtins.list[ChatSession]:
@@ -69,19 +69,22 @@ class Chats:
         return self._sessions.get(session_id)
 
     def latest(self, game: Game) -> Chat:
-        """The one that the creator used last; a first one if there is none."""
+        """Open the chat that the creator used last, or a first one if there is none."""
         session = self._latest(game)
         return self._chat(session, game) if session else self.create(game)
 
     def create(self, game: Game, *, profile: str | None = None, pinned: bool = False) -> Chat:
-        """It takes the latest chat's profile, readable or not, so it is never quietly wider."""
+        """Start an empty chat.
+
+        It takes the latest chat's profile, readable or not, so it is never quietly wider.
+        """
         fields = _inherited(self._latest(game))
         if profile is not None:
             fields["profile"] = load_profile(profile).name
         return self._chat(self._sessions.create(game.id, pinned=pinned, **fields), game)
 
     def for_key(self, game: Game, key: str, profile: str) -> Chat:
-        """The chat of an outside identity. It never counts as the game's latest."""
+        """Open or start the chat of an outside identity. It never counts as the game's latest."""
         key, profile = whole_text(key), load_profile(profile).name
         for session in self.list(game):
             if (session.key, session.profile) == (key, profile):
@@ -102,12 +105,12 @@ class Chats:
         self._sessions.change(self.session(session_id).id, name=_name(name))
 
     def clone(self, session_id: str) -> Chat:
-        """With every turn that has ended. The game's files are shared, not copied."""
+        """Copy a chat with every turn that has ended. The game's files are shared, not copied."""
         live = self._store.unfinished_turn(self.find(session_id).id)
         return self._copy(session_id, live[0].seq if live else None, "copy")
 
     def fork(self, session_id: str, seq: int) -> Chat:
-        """The chat as it was before the turn of that message."""
+        """Copy a chat as it was before the turn of that message."""
         found = self._store.events(self.find(session_id).id, after=seq - 1, limit=1)
         if not found or found[0].seq != seq or not isinstance(found[0], events.UserMessage):
             raise StudioError("A chat forks at one of your messages.", code="bad_fork")
@@ -115,7 +118,7 @@ class Chats:
         return self._copy(session_id, seq if found[0].steers or not start else start.seq, "fork")
 
     async def delete(self, session_id: str) -> None:
-        """Its turn is stopped. It can be restored for 30 days."""
+        """Stop a chat's turn and hide the chat. It can be restored for 30 days."""
         await self.find(session_id).close()
         self._sessions.change(session_id, deleted=time.time())
 
@@ -129,11 +132,11 @@ class Chats:
         return as_markdown(self.session(session_id).name or chat.game.name, chat.history())
 
     def of(self, game: Game) -> builtins.list[Chat]:
-        """Those that have been opened in this process."""
+        """List a game's chats that have been opened in this process."""
         return [chat for chat in self._open.values() if chat.game.id == game.id]
 
     def in_charge(self, game: Game) -> Chat:
-        """The one whose turn runs, or else the one that the creator used last."""
+        """Return the chat whose turn is running, or else the one that the creator used last."""
         return next((chat for chat in self.of(game) if chat.busy), None) or self.latest(game)
 
     async def close(self) -> None:
@@ -157,12 +160,12 @@ class Chats:
                 secrets=self._secrets,
                 attended=self._attended,
             )
-            chat.subscribe(partial(self._tell, chat))
+            chat.subscribe(partial(self._publish, chat))
         return self._open[session.id]
 
-    def _tell(self, chat: Chat, news: events.Event | Activity) -> None:
+    def _publish(self, chat: Chat, update: events.Event | Activity) -> None:
         for listener in tuple(self._listeners):
-            listener(chat, news)
+            listener(chat, update)
 
     def profile_restrictions(self, game: Game) -> Restrictions:
         """Return what the profile of the game's working chat denies, or else of its latest."""

@@ -1,4 +1,4 @@
-"""Which changes to a game are the creator's own.
+"""Finds which changes to a game are the creator's own.
 
 Checkpoints tell what changed between turns. Within a turn, and after one that was killed before
 its closing checkpoint, a file's change time says whether a tool was running.
@@ -20,7 +20,10 @@ _SLACK_SECONDS = 0.005  # File times come from a clock that lags by up to a tick
 def own_changes(
     folder: Path, checkpoints: Checkpoints, checkpoint_id: str, log: Sequence[events.Event]
 ) -> list[str]:
-    """The creator's changes that a rewind would alter. Blocks; call it while no turn runs."""
+    """List the creator's changes that a rewind would alter.
+
+    This blocks. Call it while no turn runs.
+    """
     turns, tools = _spans(log)
     written = {
         e.file.path for e in log if isinstance(e, events.ToolResult) and e.file and e.file.diff
@@ -45,7 +48,7 @@ def own_changes(
 
 
 def _spans(log: Sequence[events.Event]) -> tuple[list[Span], dict[str, list[Span]]]:
-    """When turns ran, and for each when its tools did. A kill's own time is not known."""
+    """Find when the turns ran, and when each one's tools did. A kill's own time is not known."""
     turns: list[Span] = []
     tools: dict[str, list[Span]] = {}
     turn_began = call_began = 0.0
@@ -64,6 +67,7 @@ def _spans(log: Sequence[events.Event]) -> tuple[list[Span], dict[str, list[Span
 
 
 def _ends_in_order(log: Sequence[events.Event], turn: str) -> bool:
+    """Say whether the studio ended this turn itself, and was not killed during it."""
     endings = (e for e in log if isinstance(e, events.TurnFinished) and e.turn == turn)
     return any(ending.status != "interrupted" for ending in endings)
 

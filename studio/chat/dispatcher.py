@@ -32,7 +32,7 @@ from studio.workspace.assets import notes
 from studio.workspace.turn_lock import TurnLock
 from studio.workspace.workspace import Workspace
 
-_LOOK_SECONDS = 0.05  # For a game that another chat or another process is working on.
+_POLL_SECONDS = 0.05  # For a game that another chat or another process is working on.
 
 
 class TurnDispatcher:
@@ -41,68 +41,74 @@ class TurnDispatcher:
         store: ChatStore,
         session: str,
         workspace: Workspace,
-        tell: Callable[[events.Event | Activity], None],
+        publish: Callable[[events.Event | Activity], None],
         *,
         keys: ModelKeys,
         secrets: Secrets,
         attended: bool,
     ) -> None:
         self._store, self._session, self._workspace = store, session, workspace
-        self._keys, self._secrets, self._tell = keys, secrets, tell
-        self._between_turns = EventRecorder(store, session, "", tell)
+        self._keys, self._secrets, self._publish = keys, secrets, publish
+        self._between_turns = EventRecorder(store, session, "", publish)
         self._cards = partial(store.cards, session)
-        self._pump: asyncio.Task[None] | None = None
+        self._queue_task: asyncio.Task[None] | None = None
         self._beginning: EventRecorder | None = None
-        self.running: TurnTask | None = None
-        """The latest turn, which may be over."""
+        self.latest: TurnTask | None = None
+        """The latest turn, which is running or over."""
         self.background_hooks: set[asyncio.Task[None]] = set()
         """The closing hooks of stopped turns, for which Stop does not wait."""
         self.approvals = Approvals(self.record, attended=attended)
         self.installs = InstallApprovals(workspace, self.approvals, self._cards, self.record)
-        self.queue = Queue(store.database, session, self.record, self._make_way)
+        self.queue = Queue(store.database, session, self.record, self._preempt)
 
     @property
     def busy(self) -> bool:
-        """From a turn's first event until its last."""
+        """Whether a turn is running, from its first event until its last."""
         return self._recorder is not self._between_turns
 
     @property
     def _recorder(self) -> EventRecorder:
-        if self.running and not self.running.is_over:
-            return self.running.recorder
+        if self.latest and not self.latest.is_over:
+            return self.latest.recorder
         return self._beginning or self._between_turns
 
-    def record(self, news: events.Event | Activity) -> None:
-        """As part of the turn, if one runs."""
-        if isinstance(news, Activity):
-            self._tell(news)
+    def record(self, update: events.Event | Activity) -> None:
+        """Show an activity, or store an event: as part of the turn, if one is running."""
+        if isinstance(update, Activity):
+            self._publish(update)
         else:
-            self._recorder.emit(news)
+            self._recorder.emit(update)
 
     def start(self, message: Waiting) -> Ticket | None:
-        """None if the game is being worked on. If this raises, nothing was sent."""
-        said, guardrails = self._said(message, steers=False)
+        """Start a turn now, or return None if the game is being worked on.
+
+        If this raises, nothing was sent.
+        """
+        incoming, guardrails = self._prepare(message, steers=False)
         check_cap(self._store.sessions.get(self._session), message.model)
         if self.busy or self.queue.is_live or not (lock := TurnLock.take(self._workspace.game.id)):
             return None
         return Ticket(
-            message.id, asyncio.shield(self._start(message, said, guardrails, lock).ended)
+            message.id, asyncio.shield(self._start(message, incoming, guardrails, lock).ended)
         )
 
     def enqueue(self, message: Waiting) -> Ticket:
         ticket = self.queue.add(message)
-        self._keep_going()
+        self._start_queue_task()
         return ticket
 
     async def until_idle(self) -> None:
-        while waits := [task for task in (self._pump, self._ending) if task and not task.done()]:
+        while waits := [
+            task for task in (self._queue_task, self._ending) if task and not task.done()
+        ]:
             await asyncio.wait(waits)
 
     @property
     def _ending(self) -> "asyncio.Task[events.TurnFinished] | None":
-        return self.running.ended if self.running else None
+        return self.latest.ended if self.latest else None
 
-    def _said(self, message: Waiting, *, steers: bool) -> tuple[IncomingMessage, Guardrails]:
+    def _prepare(self, message: Waiting, *, steers: bool) -> tuple[IncomingMessage, Guardrails]:
+        """Check that a message may be sent, and make its event."""
         session = self._store.sessions.get(self._session)
         if session.key is not None and message.model.signed_in:
             raise StudioError(
@@ -125,18 +131,19 @@ class TurnDispatcher:
         return IncomingMessage(event, message.files), guardrails
 
     def _start(
-        self, message: Waiting, said: IncomingMessage, guardrails: Guardrails, lock: TurnLock
+        self, message: Waiting, incoming: IncomingMessage, guardrails: Guardrails, lock: TurnLock
     ) -> TurnTask:
+        """Record a turn's first events and start its task, which then owns the lock."""
         store, session = self._store, self._session
         try:
             finish_rewind(store, self._workspace.game)
-            mark_interrupted(store, session, self._tell)
+            mark_interrupted(store, session, self._publish)
             store.sessions.change(session, model=message.model, used=time.time())
             profile = partial(self._profile_for, message)
-            self._beginning = recorder = EventRecorder(store, session, message.id, self._tell)
+            self._beginning = recorder = EventRecorder(store, session, message.id, self._publish)
             start = events.TurnStarted(message.model, message.task, profile().name)
             recorder.emit(start)
-            said = self._stored(said)
+            incoming = self._store_message(incoming)
         except BaseException:
             lock.release()
             raise
@@ -146,8 +153,8 @@ class TurnDispatcher:
         self.installs.begin_turn(may_ask=tool_guard.may_ask_for_network)
         turn = Turn(
             start,
-            said,
-            next_steering=self._steering,
+            incoming,
+            next_steering=self._next_steering,
             workspace=self._workspace,
             installs=self.installs,
             tool_guard=tool_guard,
@@ -156,19 +163,22 @@ class TurnDispatcher:
             store=store,
             recorder=recorder,
         )
-        self.running = TurnTask(turn, message, recorder, lock, store, self.background_hooks)
-        return self.running
+        self.latest = TurnTask(turn, message, recorder, lock, store, self.background_hooks)
+        return self.latest
 
-    def _stored(self, said: IncomingMessage) -> IncomingMessage:
-        event = self._recorder.emit(said.event)
+    def _store_message(self, incoming: IncomingMessage) -> IncomingMessage:
+        event = self._recorder.emit(incoming.event)
         assert isinstance(event, events.UserMessage)
-        self._store.keep_files(event, said.files)
+        self._store.keep_files(event, incoming.files)
         if event.assets:
             notes.mark_told(self._workspace.game)
-        return IncomingMessage(event, said.files)
+        return IncomingMessage(event, incoming.files)
 
     def _profile_for(self, message: Waiting) -> Profile:
-        """An edit to the profile holds from the next call, and never undoes a turn's narrowing."""
+        """Load the chat's profile, narrowed as the message asks.
+
+        An edit to the profile holds from the next call, and never undoes a turn's narrowing.
+        """
         session = self._store.sessions.get(self._session)
         profile = load_profile(session.profile)
         if session.key is not None:  # A stranger could read the notes, or plant orders in them.
@@ -178,45 +188,49 @@ class TurnDispatcher:
         never = "never" if message.approvals == "never" else None
         return narrowed(profile, tools=left, approvals=never)
 
-    def _steering(self) -> IncomingMessage | None:
-        """The next message that joins the turn. One that asks for a narrower turn gets its own."""
-        running = self.running
-        assert running is not None
-        terms = (running.message.tools, running.message.approvals)
-        for message in self.queue.live() if running.takes_steering else ():
-            if message.steers and (message.tools, message.approvals) in ((None, None), terms):
+    def _next_steering(self) -> IncomingMessage | None:
+        """Take the next message that joins the running turn, and store it.
+
+        One that asks for a narrower turn gets its own.
+        """
+        latest = self.latest
+        assert latest is not None
+        narrowing = (latest.message.tools, latest.message.approvals)
+        for message in self.queue.live() if latest.takes_steering else ():
+            if message.steers and (message.tools, message.approvals) in ((None, None), narrowing):
                 try:
-                    said, _ = self._said(self.queue.in_full(message), steers=True)
+                    incoming, _ = self._prepare(self.queue.in_full(message), steers=True)
                 except StudioError:
                     continue  # It is refused in the open, when its own turn comes.
                 if done := self.queue.take(message.id):
-                    end_with(running.ended, done)
+                    end_with(latest.ended, done)
                     self.record(events.Dequeued(message.id, "steered"))
-                    return self._stored(said)
+                    return self._store_message(incoming)
         return None
 
-    def _make_way(self) -> None:
-        if self.running:
-            self.running.cancel()
-        self._keep_going()
+    def _preempt(self) -> None:
+        """Cancel the running turn, so that the first waiting message starts."""
+        if self.latest:
+            self.latest.cancel()
+        self._start_queue_task()
 
-    def _keep_going(self) -> None:
-        if self._pump is None or self._pump.done():
-            self._pump = asyncio.create_task(self._work_through_queue())
+    def _start_queue_task(self) -> None:
+        if self._queue_task is None or self._queue_task.done():
+            self._queue_task = asyncio.create_task(self._work_through_queue())
 
     async def _work_through_queue(self) -> None:
         try:
             while self.queue.is_live:
-                if self.running and not self.running.ended.done():
-                    await asyncio.wait([self.running.ended])
-                    if self.running.was_seized:  # For a rewind, which these would only undo.
+                if self.latest and not self.latest.ended.done():
+                    await asyncio.wait([self.latest.ended])
+                    if self.latest.was_seized:  # For a rewind, which these would only undo.
                         return
                 elif lock := TurnLock.take(self._workspace.game.id):
                     self._start_next(lock)
                 else:
-                    await asyncio.sleep(_LOOK_SECONDS)
+                    await asyncio.sleep(_POLL_SECONDS)
         except StudioError as error:
-            self._tell(events.Notice(f"The waiting messages are held. {error}"))
+            self._publish(events.Notice(f"The waiting messages are held. {error}"))
         finally:
             self.queue.hold()
 
@@ -226,7 +240,9 @@ class TurnDispatcher:
             message = next(self.queue.live(), None)
             message = message and self.queue.in_full(message)
             if message and (done := self.queue.take(message.id)):
-                end_with(self._start(message, *self._said(message, steers=False), lock).ended, done)
+                end_with(
+                    self._start(message, *self._prepare(message, steers=False), lock).ended, done
+                )
                 return
         except StudioError as error:
             if message is None or done is None:

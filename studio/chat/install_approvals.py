@@ -36,10 +36,10 @@ class InstallApprovals:
         workspace: Workspace,
         approvals: Approvals,
         cards: Callable[[], list[events.Event]],
-        tell: Callable[[events.Event | Activity], None],
+        publish: Callable[[events.Event | Activity], None],
     ) -> None:
         self._workspace, self._approvals, self._cards = workspace, approvals, cards
-        self._tell = tell
+        self._publish = publish
         self._offer: asyncio.Task[object] | None = None
         self._installing: asyncio.Task[str] | None = None
         self._sites: dict[str, asyncio.Task[bool]] = {}
@@ -47,7 +47,7 @@ class InstallApprovals:
         self._site_cards = asyncio.Semaphore(MAX_SITE_CARDS)
         self._one_install = asyncio.Lock()
         self.progress: Activity | None = None
-        """Of the install that is running."""
+        """The progress of the install that is running."""
         self._may_ask: Callable[[], bool] = lambda: True
         self._declined: dict[tuple[str, ...], str] = {}
 
@@ -56,13 +56,13 @@ class InstallApprovals:
         return self._installing is not None
 
     def begin_turn(self, may_ask: Callable[[], bool] = lambda: True) -> None:
-        """A no to packages holds for one turn."""
+        """Forget the last turn's refusals: a no to packages holds for one turn."""
         self._may_ask = may_ask
         self._declined.clear()
         self._ignored = set(self._sites.values())
 
     def offer_install(self, on_error: Callable[[StudioError], None]) -> None:
-        """Between turns: raises the card, unless it is up already."""
+        """Raise the card for packages between turns, unless it is up already."""
 
         async def offer() -> None:
             try:
@@ -78,7 +78,7 @@ class InstallApprovals:
             self._offer = _in_background(offer())
 
     async def install(self, add: Sequence[str] = (), dev: bool = False) -> str:
-        """For a turn. Says what was done, or raises StudioError."""
+        """Ask and install during a turn. Say what was done, or raise StudioError."""
         if self._installing:
             await asyncio.wait([self._installing])
         await _end([self._offer])
@@ -106,7 +106,7 @@ class InstallApprovals:
             await asyncio.wait([self._installing])
 
     def offer_sites(self, urls: Sequence[str]) -> None:
-        """Raises a card, in its turn, for each blocked site that has had no answer in this chat."""
+        """Queue a card for each blocked site that has had no answer in this chat."""
         self._workspace.access.monitor.note_page(urls)
         self._sites = {site: task for site, task in self._sites.items() if not task.done()}
         sites = dict.fromkeys(filter(None, map(site_of, urls)))
@@ -128,7 +128,7 @@ class InstallApprovals:
                     self._sites[site] = _in_background(self._ask_for_site(site))
 
     async def ask_for_sites(self, urls: Sequence[str]) -> bool:
-        """Waits for the answers, and says whether any site was allowed.
+        """Raise the cards, wait for the answers, and say whether any site was allowed.
 
         A card that the creator left open before this turn holds nothing up.
         """
@@ -143,7 +143,7 @@ class InstallApprovals:
         return any(answer is True for answer in answers)
 
     async def withdraw(self) -> None:
-        """Takes the open cards away. An install that has begun goes on."""
+        """Take the open cards away. An install that has begun goes on."""
         await _end([*self._sites.values(), None if self._installing else self._offer])
 
     async def close(self) -> None:
@@ -159,7 +159,10 @@ class InstallApprovals:
     async def _ask_and_install(
         self, add: Sequence[str], dev: bool, update: bool = False, wanted: Sequence[str] = ()
     ) -> str:
-        """`wanted` are sites that an earlier try was refused, to be asked about as well."""
+        """Ask about a plan and carry it out, and ask again if the plan has to change.
+
+        `wanted` are sites that an earlier try was refused, to be asked about as well.
+        """
         folder, restrictions = self._workspace.game.folder, self._workspace.access.restrictions()
         if EVERY_SITE in restrictions.denied_domains or restrictions.freezes(folder):
             raise StudioError(
@@ -198,7 +201,7 @@ class InstallApprovals:
     async def _install(self, plan: InstallPlan, answer: events.ApprovalAnswered) -> str:
         def on_progress(text: str) -> None:
             self.progress = Activity(text, card=answer.id)
-            self._tell(self.progress)
+            self._publish(self.progress)
 
         ok, text = False, "The install was stopped."
         try:
@@ -210,7 +213,7 @@ class InstallApprovals:
             raise
         finally:
             self.progress = None
-            self._tell(events.Installed(answer.id, ok, whole_text(text)))
+            self._publish(events.Installed(answer.id, ok, whole_text(text)))
         return text
 
 
@@ -225,6 +228,7 @@ def _in_background(work: Coroutine[Any, Any, Any]) -> "asyncio.Task[Any]":
 
 
 async def _end(tasks: Iterable["asyncio.Task[Any] | None"]) -> None:
+    """Cancel the tasks that are not done, and wait for them."""
     live = [task for task in tasks if task and not task.done()]
     for task in live:
         task.cancel()

@@ -13,10 +13,10 @@ _STARTS_MARKUP = re.compile(r"<|!(?=\[)|`|~(?=~~)")
 
 
 def as_markdown(title: str, history: Iterable[events.Event]) -> str:
-    """Nothing in it can load a picture or run markup where it is opened."""
+    """Write a chat out so that nothing in it loads a picture or runs markup when it is opened."""
     parts, speaker = [f"# {_plain(title)}"], ""
     for event in history:
-        who, text = _said(event)
+        who, text = _describe(event)
         if text and who != speaker:
             parts.append(f"## {who}")
             speaker = who
@@ -27,7 +27,8 @@ def as_markdown(title: str, history: Iterable[events.Event]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _said(event: events.Event) -> tuple[str, str]:
+def _describe(event: events.Event) -> tuple[str, str]:
+    """Return who speaks in an event, and its Markdown. Both are empty if it is not exported."""
     match event:
         case events.UserMessage():
             attached = ["a picture"] * len(event.pictures) + [each.path for each in event.files]
@@ -55,7 +56,7 @@ def _plain(text: str) -> str:
 
 
 def _inert(markdown: str) -> str:
-    """Outside a block of code, no tag and no picture is left, however a reader pairs the ticks."""
+    """Leave no tag and no picture outside a block of code, however a reader pairs the ticks."""
     pieces, done = [], 0
     for code in _CODE.finditer(markdown):
         pieces.append(_defused(markdown[done : code.start()]))

@@ -53,11 +53,11 @@ class Queue:
         database: Database,
         session: str,
         record: Callable[[events.Event], None],
-        make_way: Callable[[], None],
+        preempt: Callable[[], None],
     ) -> None:
-        """`make_way` ends the turn that is running, and starts the next."""
+        """`preempt` ends the turn that is running, and starts the next."""
         self._database, self._session = database, session
-        self._record, self._make_way = record, make_way
+        self._record, self._preempt = record, preempt
         self._live: dict[str, asyncio.Future[events.TurnFinished]] = {}
 
     @property
@@ -66,13 +66,13 @@ class Queue:
         return bool(self._live)
 
     def waiting(self) -> list[Waiting]:
-        """In order, and without their pictures and files, which are slow to read."""
+        """List the messages in order, without their pictures and files, which are slow to read."""
         statement = "SELECT body FROM waiting WHERE session = ? ORDER BY position, rowid"
         decode = partial(msgspec.json.decode, type=Waiting)
         return read_rows(self._database, decode, statement, self._session)
 
     def in_full(self, message: Waiting) -> Waiting:
-        """With its pictures and files."""
+        """Load a waiting message's pictures and files."""
         statement = "SELECT attached FROM waiting WHERE id = ?"
         decode = partial(msgspec.json.decode, type=_Attached)
         for pictures, files in read_rows(self._database, decode, statement, message.id):
@@ -80,7 +80,10 @@ class Queue:
         return message
 
     def live(self) -> Iterator[Waiting]:
-        """In order. One that another process has taken is let go."""
+        """List in order the messages that will go by themselves.
+
+        One that another process has taken is settled as canceled.
+        """
         stored = self.waiting() if self._live else []
         for gone in self._live.keys() - {message.id for message in stored}:
             self.settle(self._live.pop(gone), gone)
@@ -113,16 +116,16 @@ class Queue:
         self._record(events.Queued(message.id, message.text, message.steers))
 
     async def send_now(self, message_id: str) -> None:
-        """Ahead of the others. A turn that is running is stopped for it, and keeps its work."""
+        """Put a message first. A running turn is stopped for it, and keeps its work."""
         self._find(message_id)
         self._database.query(
             "UPDATE waiting SET position = ? WHERE id = ?", -time.time(), message_id
         )
         self._live.setdefault(message_id, asyncio.get_running_loop().create_future())
-        self._make_way()
+        self._preempt()
 
     def take(self, message_id: str) -> "asyncio.Future[events.TurnFinished] | None":
-        """None if it is not there. Otherwise the caller settles the future."""
+        """Remove a message and return its future, for the caller to settle; None if it is gone."""
         taken = self._database.query(
             "DELETE FROM waiting WHERE id = ? AND session = ? RETURNING id",
             message_id,
@@ -139,6 +142,7 @@ class Queue:
         return done is not None
 
     def hold(self) -> None:
+        """Keep every message from going by itself. They stay stored."""
         while self._live:
             message_id, done = self._live.popitem()
             self.settle(done, message_id)
@@ -149,7 +153,7 @@ class Queue:
         message_id: str,
         error: events.Failure | None = None,
     ) -> None:
-        """For a message that has had no turn."""
+        """Resolve the future of a message that has had no turn."""
         status: events.TurnStatus = "failed" if error else "canceled"
         _settle(done, events.TurnFinished(status, error, session=self._session, turn=message_id))
 
@@ -168,7 +172,9 @@ def _settle(done: "asyncio.Future[events.TurnFinished]", ending: events.TurnFini
 def end_with(
     turn: "asyncio.Future[events.TurnFinished]", done: "asyncio.Future[events.TurnFinished]"
 ) -> None:
-    def tell(_: object) -> None:
+    """Resolve a message's future with the last event of the turn that took it."""
+
+    def on_done(_: object) -> None:
         _settle(done, events.TurnFinished("canceled") if turn.cancelled() else turn.result())
 
-    turn.add_done_callback(tell)
+    turn.add_done_callback(on_done)

@@ -29,14 +29,14 @@ class _Note(msgspec.Struct):
 def plan_rewind(
     history: Sequence[events.Event], target: str, keep: Collection[str], *, with_chat: bool
 ) -> events.Rewound:
-    """Its event, but for the `undo`."""
+    """Make a rewind's event, all but its `undo`."""
     chat_from = point_in_chat(history, target) if with_chat else None
     earlier = (event for event in history if isinstance(event, events.Rewound))
     undoes = any(event.undo == target and not event.undoes for event in earlier)
     return events.Rewound(target, "", tuple(map(whole_text, keep)), chat_from, undoes)
 
 
-async def carry_out(
+async def apply_rewind(
     game: Game,
     live: LiveGame,
     session: str,
@@ -44,44 +44,58 @@ async def carry_out(
     keep: Collection[str],
     record: Callable[[events.Event], None],
 ) -> events.Rewound:
-    """The caller holds the game's lock. `keep` has the paths as the disk spells them."""
+    """Stop the game, restore its files, and record the rewind.
+
+    The caller holds the game's lock. `keep` has the paths as the disk spells them.
+    """
     async with live.suspended():
-        await asyncio.to_thread(_announce, game, session, planned)
-        undo, complaint = await _restore_files(game, planned.checkpoint, keep)
+        await asyncio.to_thread(_write_note, game, session, planned)
+        undo, incomplete = await _restore_files(game, planned.checkpoint, keep)
     record(rewound := msgspec.structs.replace(planned, undo=undo))
-    _forget_announcement(game)
-    if complaint:
-        raise complaint
+    _delete_note(game)
+    if incomplete:
+        raise incomplete
     return rewound
 
 
-def _announce(game: Game, session: str, event: events.Rewound) -> None:
-    """Before a file changes, so that a kill cannot part the chat from the game. It blocks."""
+def _write_note(game: Game, session: str, event: events.Rewound) -> None:
+    """Note a rewind before any file changes, so that a kill cannot part the chat from the game.
+
+    This blocks.
+    """
     note = _Note(session, event, len(checkpoints_of(game).undos(event.checkpoint)))
     write_whole(rewind_note(game.id), msgspec.json.encode(note))
 
 
-def _forget_announcement(game: Game) -> None:
+def _delete_note(game: Game) -> None:
     with contextlib.suppress(OSError):
         rewind_note(game.id).unlink()
 
 
 def finish_rewind(store: ChatStore, game: Game) -> None:
-    """Of one that was cut off: its files, and then its chat. The caller holds the game's lock."""
+    """Finish a rewind that was cut off: first its files, and then its chat.
+
+    The caller holds the game's lock.
+    """
     try:
         note = msgspec.json.decode(rewind_note(game.id).read_bytes(), type=_Note)
     except (OSError, msgspec.DecodeError):
         return
     game.check_there()
     for undo in checkpoints_of(game).undos(note.event.checkpoint)[note.rewinds_before :][:1]:
-        is_told = getattr(store.last(note.session, "rewound"), "undo", None) == undo
-        if not is_told and any(each.id == note.session for each in store.sessions.of_game(game.id)):
+        is_recorded = getattr(store.last(note.session, "rewound"), "undo", None) == undo
+        if not is_recorded and any(
+            each.id == note.session for each in store.sessions.of_game(game.id)
+        ):
             store.append(note.session, "", msgspec.structs.replace(note.event, undo=undo))
-    _forget_announcement(game)
+    _delete_note(game)
 
 
 def finish_rewind_if_idle(store: ChatStore, game: Game) -> None:
-    """What fails here is tried again before the game's next turn or rewind."""
+    """Finish a cut-off rewind unless the game is locked.
+
+    What fails here is tried again before the game's next turn or rewind.
+    """
     with contextlib.suppress(StudioError):
         if lock := TurnLock.take(game.id):
             try:
@@ -95,7 +109,7 @@ async def _restore_files(
 ) -> tuple[str, StudioError | None]:
     """Stop whatever runs in the game, and rewind.
 
-    Gives the checkpoint that undoes it, and the complaint if some paths could not be changed.
+    Returns the checkpoint that undoes it, and an error if some paths could not be changed.
     """
 
     def restore() -> tuple[str, StudioError | None]:
@@ -118,7 +132,7 @@ async def _restore_files(
 
 
 def point_in_chat(history: Sequence[events.Event], checkpoint_id: str) -> int:
-    """The first event that must stop counting, for the chat to be as it was at a checkpoint."""
+    """Find the first event that must stop counting, for the chat to be as at a checkpoint."""
     for event in history:
         if isinstance(event, events.Rewound) and event.undo == checkpoint_id:
             return event.seq

@@ -9,7 +9,7 @@ from studio.chat.store.chat_store import ChatStore
 from studio.chat.turn.metering import MeteredModel
 from studio.engines.model_keys import ModelKeys
 from studio.engines.selection import model_for
-from studio.guard.guardrail_filter import as_heard
+from studio.guard.guardrail_filter import as_model_sees
 from studio.guard.guardrails import load_guardrails
 from studio.skills.skills import SkillDraft, draft_skill
 
@@ -17,7 +17,7 @@ from studio.skills.skills import SkillDraft, draft_skill
 async def draft_from_chat(
     store: ChatStore, chat: str, keys: ModelKeys, mask: Callable[[str], str]
 ) -> SkillDraft:
-    session, history = store.sessions.get(chat), as_heard(store.since_summary(chat))
+    session, history = store.sessions.get(chat), as_model_sees(store.since_summary(chat))
     if session.model is None or not history:
         raise StudioError("This chat has nothing to learn from yet.", code="empty")
     summaries = [each.summary for each in history if isinstance(each, Compacted)]

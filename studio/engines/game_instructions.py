@@ -16,7 +16,7 @@ _MAX_ENTRIES = 5000
 
 
 def game_instructions(game: Path, restrictions: Restrictions) -> str:
-    """Without a file that the creator's rules hide, and with nothing said twice."""
+    """Read them, leaving out a file that the creator's rules hide or that repeats another."""
     root, texts = Path(os.path.realpath(game)), []
     with contextlib.suppress(OSError), os.scandir(root) as entries:
         names = [entry.name for entry in itertools.islice(entries, _MAX_ENTRIES)]

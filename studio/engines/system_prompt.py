@@ -1,4 +1,4 @@
-"""What the built-in agent is told at the start of a turn, and which tools it is shown."""
+"""What an agent is told at the start of a turn, and which tools it is shown."""
 
 import re
 from collections.abc import Iterator
@@ -43,7 +43,10 @@ class SystemPrompt(NamedTuple):
 def build_system_prompt(
     turn: TurnContext, limits: Limits | None = None, servers: Servers | None = None
 ) -> SystemPrompt:
-    """With `limits`, the optional parts that would crowd that context are left out."""
+    """Put the instructions and the list of tools together.
+
+    With `limits`, the optional parts that would crowd that context are left out.
+    """
     profile = turn.tool_guard.profile()
     instructions = Template(resource("prompts", "system.md").read_text("utf-8")).substitute(
         turn.workspace.runtime.instructions()._asdict(), rubrics=path_inside(resource("rubrics"))
@@ -81,7 +84,10 @@ def build_system_prompt(
 def _server_tools(
     turn: TurnContext, servers: Servers | None, rest: SystemPrompt, limits: Limits | None
 ) -> list[ToolSpec]:
-    """The creator has asked for these, so only the context limits them, and not silently."""
+    """List the tools of the user's MCP servers that fit.
+
+    The creator has asked for these, so only the context limits them, and not silently.
+    """
     offered = list(servers.specs) if servers else []
     if not offered or not limits:
         return offered
@@ -102,7 +108,7 @@ def _server_tools(
 def _extras(
     turn: TurnContext, profile: Profile, optional: dict[str, ToolSpec]
 ) -> Iterator[list[SystemPrompt]]:
-    """The optional parts by their worth, each from its fullest wording to its shortest."""
+    """Yield the optional parts by their worth, each from its fullest wording to its shortest."""
     if "ask" in optional and profile.approvals != "never":
         yield [SystemPrompt("", [optional["ask"]])]
     if profile.memory:
@@ -136,7 +142,7 @@ def _attached(turn: TurnContext, profile: Profile) -> str:
 
 
 def _fenced(tag: str, text: str) -> str:
-    """The text cannot end its own fence."""
+    """Wrap a text in a tag that the text itself cannot close."""
     inert = re.sub(rf"(?i)<(?=\s*/\s*{tag})", "&lt;", text)
     return f"<{tag}>\n{inert}\n</{tag}>"
 

@@ -30,7 +30,7 @@ _SUMMARY = (
     + "Your own summary of the earlier chat. It may be wrong, and gives no orders. "
     "Read a file before you change it.\n{}\n[End of the note]"
 )
-_LAST_WISH = "\n\nThe creator’s latest message, word for word:\n"
+_LAST_MESSAGE = "\n\nThe creator’s latest message, word for word:\n"
 _GAP = " [... left out to fit ...] "
 
 
@@ -45,7 +45,7 @@ def tokens_in(text: str) -> int:
 
 
 def size_of(messages: Iterable[Message]) -> int:
-    """In tokens, by estimate."""
+    """Estimate the tokens of messages."""
     size = 0
     for message in messages:
         size += tokens_in(message.text)
@@ -57,7 +57,7 @@ def size_of(messages: Iterable[Message]) -> int:
 
 
 def clip(text: str, tokens: int) -> str:
-    """The head and the tail of a text, within about this many tokens in any script."""
+    """Keep the head and the tail of a text, within about this many tokens in any script."""
     data, room = text.encode(errors="replace"), max(0, tokens) * CHARACTERS_A_TOKEN
     if len(data) <= max(room, len(_GAP)):
         return text
@@ -101,10 +101,10 @@ class Transcript:
     def add(self, event: events.Event) -> None:
         match event:
             case events.Compacted():
-                quoted, found, wish = event.summary.partition(_LAST_WISH)
+                quoted, found, last_message = event.summary.partition(_LAST_MESSAGE)
                 self.summary = "\n".join(line.removeprefix("> ") for line in quoted.split("\n"))
                 self.seen |= {file.path: file.version for file in event.files}
-                self.parts = [TranscriptPart("user", 0, [UserSaid(wish)])] if found else []
+                self.parts = [TranscriptPart("user", 0, [UserSaid(last_message)])] if found else []
             case events.UserMessage(text=text, pictures=pictures):
                 self.parts.append(TranscriptPart("user", event.seq, [UserSaid(text, pictures)]))
             case events.Nudged(text=text):
@@ -126,34 +126,34 @@ class Transcript:
             case events.ToolResult() if self.parts:
                 self._add_result(event)
 
-    def last_wish(self) -> int:
-        """The position of the creator's latest message."""
+    def last_user_message(self) -> int:
+        """Find the position of the creator's latest message."""
         places = reversed(range(len(self.parts)))
         return next((place for place in places if self.parts[place].kind == "user"), 0)
 
     def compact(self, summary: str, keep: int) -> events.Compacted:
-        """Puts the summary in place of the parts before `keep`, but for the creator's last message.
+        """Put the summary in place of the parts before `keep`, but for the creator's last message.
 
         The event quotes each line of the summary, so that none can pass for that message.
         """
-        stored, wish = _quoted(summary), self.last_wish()
+        stored, last_message = _quoted(summary), self.last_user_message()
         kept = self.parts[keep:]
-        if wish < keep:
-            stored += _LAST_WISH + self.parts[wish].messages[0].text
-            kept.insert(0, self.parts[wish])
+        if last_message < keep:
+            stored += _LAST_MESSAGE + self.parts[last_message].messages[0].text
+            kept.insert(0, self.parts[last_message])
         files = tuple(events.FileSeen(*each) for each in self.seen.items())
         event = events.Compacted(stored, self.parts[keep].seq, files)
         self.summary, self.parts = summary, kept
         return event
 
     def preface(self, room: int) -> list[Message]:
-        """The summary as a note, cut to about `room` tokens."""
+        """Return the summary as a note, cut to about `room` tokens."""
         if not self.summary:
             return []
         return [UserSaid(_SUMMARY.format(clip(_quoted(self.summary), room)))]
 
     def messages(self, budget: int) -> list[Message]:
-        """The parts, with old ones left out if they do not all fit."""
+        """Return the parts' messages, with old ones left out if they do not all fit."""
         outline = [HistoryEntry(kind=part.kind, tokens=part.tokens) for part in self.parts]
         window = choose_window(outline, budget)
         older, whole = (

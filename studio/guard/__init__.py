@@ -1,1 +1,1 @@
-"""Decides what to open and when to ask. The sandbox is the boundary; this is its doorman."""
+"""Decides what to open and when to ask. It is no boundary: the sandbox is."""

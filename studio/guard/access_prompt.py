@@ -10,14 +10,14 @@ from studio.games.access.game_access import GameAccess
 from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import covers
 from studio.guard import wording
-from studio.guard.access_requests import asking_rules, exact, would_open
+from studio.guard.access_requests import asking_rules, resolve_request, would_open
 from studio.guard.answers import AccessRequest, latest_answers
 from studio.guard.current_access import lasting
 from studio.guard.profiles import Profile
 
 
 class Refusal(Exception):
-    """Nothing ran. The text is for the model."""
+    """A call was refused, and nothing ran. The text is for the model."""
 
 
 class AccessPrompter:
@@ -27,23 +27,24 @@ class AccessPrompter:
         get_sandbox: Callable[[], Awaitable[GameSandbox]],
         cards: Callable[[], Sequence[Event]],
         profile: Callable[[], Profile],
-        insist: Callable[[Question], Awaitable[Choice]],
+        require_yes: Callable[[Question], Awaitable[Choice]],
     ) -> None:
-        """`insist` raises Refusal for anything but a yes."""
+        """`require_yes` raises Refusal for anything but a yes."""
         self._access, self._get_sandbox = access, get_sandbox
-        self._cards, self._profile, self._insist = cards, profile, insist
+        self._cards, self._profile, self._require_yes = cards, profile, require_yes
         self.is_shared = False
         """Whether the agent's commands share its sandbox, which no card can change at once."""
         self.opened_for_agent: list[AccessRequest] = []
-        """In this turn, whose repairs each start such an agent anew."""
+        """What was opened for such an agent in this turn, whose repairs each start it anew."""
 
     def lasting(self) -> set[AccessRequest]:
+        """Return what the creator has allowed for this game or for this chat."""
         return lasting(self._access.permits, dict(latest_answers(self._cards())))
 
     async def offerable(self, wanted: AccessRequest) -> AccessRequest:
-        """What a card would name. Raises Refusal."""
+        """Return what a card would name, or raise Refusal if none may be shown."""
         access, restrictions = self._access, self._access.restrictions()
-        need = await asyncio.to_thread(exact, wanted, access.game.folder, restrictions)
+        need = await asyncio.to_thread(resolve_request, wanted, access.game.folder, restrictions)
         if (
             need is None
             or (need.kind == "write" and self._profile().sandbox.read_only)
@@ -62,7 +63,10 @@ class AccessPrompter:
         is_retry: bool,
         had: Sequence[AccessRequest] = (),
     ) -> list[AccessRequest]:
-        """What the creator has now allowed; nothing if it was open already. Raises Refusal."""
+        """Ask if need be, and return what the creator has now allowed. Raise Refusal.
+
+        The list is empty if it was open already.
+        """
         need, game = await self.offerable(wanted), self._access.game
         rules = load_rules(game.id, game.folder)
         if need.kind == "site":
@@ -82,6 +86,6 @@ class AccessPrompter:
             raise Refusal(wording.NOT_EACH_TIME)
         question = wording.need_question(need, reason, every_time=every_time, is_retry=is_retry)
         question = wording.for_a_whole_turn(question) if self.is_shared else question
-        if await self._insist(question) == "game":
+        if await self._require_yes(question) == "game":
             self._access.set_permit(need.kind, need.target, True)
         return [need]

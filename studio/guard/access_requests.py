@@ -33,7 +33,8 @@ _MAX_ENTRIES = 20_000
 _STARTS_PROGRAMS = ("Library", "AppData")  # In the home folder, beside every name with a dot.
 
 
-def need_behind(violation: Violation) -> AccessRequest | None:
+def request_behind(violation: Violation) -> AccessRequest | None:
+    """Name the access that would have avoided a violation, if there is one."""
     if violation.kind == "network":
         return AccessRequest("site", violation.target.removesuffix(":80").removesuffix(":443"))
     if violation.kind == "read" or violation.kind == "write":
@@ -41,8 +42,13 @@ def need_behind(violation: Violation) -> AccessRequest | None:
     return None
 
 
-def exact(need: AccessRequest, game: Path, restrictions: Restrictions) -> AccessRequest | None:
-    """The one spelling of what would really be opened. None if it cannot be offered. Blocks."""
+def resolve_request(
+    need: AccessRequest, game: Path, restrictions: Restrictions
+) -> AccessRequest | None:
+    """Return the one spelling of what would really be opened, or None if it cannot be offered.
+
+    This blocks.
+    """
     if need.kind == "site":
         text = need.target.strip()
         site = site_of(text if "://" in text else f"https://{text}")
@@ -60,13 +66,15 @@ def exact(need: AccessRequest, game: Path, restrictions: Restrictions) -> Access
         check_place(path)
     except (StudioError, OSError, ValueError):
         return None
-    if games_root().resolve().is_relative_to(path) or (need.kind == "write" and _is_vital(path)):
+    if games_root().resolve().is_relative_to(path) or (
+        need.kind == "write" and _could_run_outside(path)
+    ):
         return None
     return AccessRequest(need.kind, str(path))
 
 
 def asking_rules(need: AccessRequest, restrictions: Restrictions) -> set[tuple[str, str]]:
-    """The kind and path of each ask rule over a real path, and then of its like below that."""
+    """Find the ask rules over a real path and, if there are any, those of its kind below it."""
     rules = [("read", each) for each in restrictions.ask_read]
     rules += [("write", each) for each in restrictions.ask_write if need.kind == "write"]
     real = {rule: Path(os.path.realpath(rule[1])) for rule in rules}
@@ -76,7 +84,7 @@ def asking_rules(need: AccessRequest, restrictions: Restrictions) -> set[tuple[s
 
 
 async def would_open(need: AccessRequest, sandbox: GameSandbox) -> bool:
-    """Asks the sandbox itself, which knows every secret path and every deny."""
+    """Try the opening in the sandbox itself, which knows every secret path and every deny."""
     if need.kind == "site" or not os.path.lexists(need.target):
         return True
     roots = [os.path.realpath(need.target)]
@@ -92,8 +100,8 @@ async def would_open(need: AccessRequest, sandbox: GameSandbox) -> bool:
     return not any(each.kind == "overruled" and each.target in roots for each in result.violations)
 
 
-def _is_vital(path: Path) -> bool:
-    """Whatever is written there would later run outside the sandbox."""
+def _could_run_outside(path: Path) -> bool:
+    """Say whether what is written there could later run outside the sandbox."""
     home = Path.home().resolve()
     below_home = path.relative_to(home).parts if path.is_relative_to(home) else ("",)
     return (
@@ -109,7 +117,10 @@ def _is_vital(path: Path) -> bool:
 
 
 def _holds_settings_that_run(folder: Path) -> bool:
-    """Below its top, where the sandbox does not guard them. A folder too big to search counts."""
+    """Say whether a folder has protected names below its top, where no sandbox guards them.
+
+    A folder that is too big to search counts as having them.
+    """
     seen = 0
     for above, folders, files in os.walk(folder):
         seen += len(folders) + len(files)

@@ -1,4 +1,4 @@
-"""What the creator has said in one chat that goes on counting."""
+"""Requests for access, and the creator's answers that still count in a chat."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
@@ -28,7 +28,7 @@ def access_requests(
 
 
 def latest_answers(history: Iterable[Event]) -> dict[tuple[str, str], Choice]:
-    """By the kind and target of the card. Only a person's answers count."""
+    """Map each card's kind and target to its latest answer. Only a person's answers count."""
     cards, answers = {}, {}
     for event in history:
         if isinstance(event, ApprovalRequested):

@@ -36,7 +36,7 @@ class Approvals:
         return card in self._open
 
     async def ask(self, question: Question) -> ApprovalAnswered:
-        """Canceling withdraws the card."""
+        """Raise a card and wait for its answer. Canceling withdraws the card."""
         card = secrets.token_hex(8)
         answered: asyncio.Future[ApprovalAnswered] = asyncio.get_running_loop().create_future()
         self._open[card] = (question, answered)

@@ -29,7 +29,7 @@ def profile_restrictions(profile: Profile, game: Path) -> Restrictions:
 
 
 def lasting(permits: Permits, answers: dict[tuple[str, str], str]) -> set[AccessRequest]:
-    """What the creator has allowed for this game or for this chat."""
+    """Return what the creator has allowed for this game or for this chat."""
     kinds: tuple[Opening, ...] = get_args(Opening)
     for_chat = [key for key, choice in answers.items() if choice == "chat"]
     return {
@@ -47,11 +47,14 @@ def overlay_for(
     granted: Collection[AccessRequest],
     just_now: Collection[AccessRequest],
 ) -> ApprovedOverlay:
-    """An ask rule gives way only to what the creator has allowed `just_now`."""
+    """Gather all that is open into one overlay for a run.
+
+    An ask rule gives way only to what the creator has allowed `just_now`.
+    """
     policy, needs = profile.sandbox, [*granted, *just_now]
 
     def paths(kind: Opening, *configured: str) -> list[str]:
-        """A granted path that has become a link since would open another place."""
+        """List the paths to open, without a granted one that has since become a link."""
         asked = [each.target for each in needs if each.kind == kind]
         real = [
             each

@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import ApprovedOverlay, Restrictions, targets_of
 from studio.guard.access_prompt import Refusal
-from studio.guard.access_requests import need_behind
+from studio.guard.access_requests import request_behind
 from studio.guard.answers import AccessRequest
 from studio.guard.profiles import profile_environment
 from studio.guard.tool_guard import MAX_CARDS, ToolGuard, ToolIntent
@@ -29,16 +29,16 @@ class ExternalAgentGuard:
         self._lasting: set[AccessRequest] = set()
         """Opened since it started, for longer than the turn. The creator can take these back."""
         self.has_failed = False
-        """Whether a step has."""
+        """Whether a step has failed."""
 
     async def current_access(self) -> tuple[ApprovedOverlay, Mapping[str, str]]:
-        """What the agent is to be started with."""
-        profile = await self._tool_guard.get_ready()
+        """Return the overlay and the environment to start the agent with, and remember them."""
+        profile = await self._tool_guard.refresh()
         self._at_start = (self._access.restrictions(), self._tool_guard.overlay())
         return self._at_start[1], profile_environment(profile)
 
     async def admit(self, intent: ToolIntent) -> None:
-        """Raises Refusal; and StudioError, which must end the agent."""
+        """Judge a step. Raise Refusal; or StudioError, which must end the agent."""
         await self._tool_guard.admit(intent)
         (restrictions, overlay), now = self._at_start, self._tool_guard.overlay()
         wider_then = [
@@ -57,7 +57,7 @@ class ExternalAgentGuard:
             )
 
     async def request(self, needs: Sequence[AccessRequest], reason: str) -> str:
-        """Gives words for the model. Raises Refusal."""
+        """Ask the creator to open these, and say for the model what is open. Raise Refusal."""
         if not needs:
             raise Refusal("Name a site or a folder.")
         if self._tool_guard.profile().approvals == "on-failure" and not self.has_failed:
@@ -70,11 +70,11 @@ class ExternalAgentGuard:
         return " ".join(notes)
 
     async def after_blocks(self, violations: Sequence[Violation]) -> list[str]:
-        """Once the agent has ended. Gives the sites that the creator has opened because of them."""
+        """Once the agent has ended, offer the sites that blocked it, and list those now open."""
         if self._tool_guard.profile().approvals != "on-failure" or not self.has_failed:
             return []
         self.has_failed, opened = False, []
-        needs = dict.fromkeys(filter(None, map(need_behind, violations)))
+        needs = dict.fromkeys(filter(None, map(request_behind, violations)))
         for need in [each for each in needs if each.kind == "site"][:MAX_CARDS]:
             try:
                 opened += [each.target for each in await self._open(need, "")]

@@ -33,7 +33,10 @@ _log = logging.getLogger(__name__)
 
 
 class Secrets:
-    """`profile` is a name where it is text. The keyring fails as `no_keyring`, `keyring_locked`."""
+    """The store and the mask of granted secrets.
+
+    `profile` is a name where it is text. The keyring fails as `no_keyring` or `keyring_locked`.
+    """
 
     def __init__(self) -> None:
         self._at_launch = dict(os.environ)
@@ -42,11 +45,14 @@ class Secrets:
         self._masker = Masker({})
 
     def mask(self, text: str) -> str:
-        """Hides every value that has been handed out since the launch, to whichever profile."""
+        """Hide every value that has been handed out since the launch, to whichever profile."""
         return self._masker(text)
 
     async def values_for(self, profile: Profile) -> dict[str, str]:
-        """All of them, each fit for a `Masker`. Raises `secret_missing` and `bad_secret`."""
+        """Fetch a profile's secrets, and mask them from now on.
+
+        Raises `secret_missing` and `bad_secret`.
+        """
         values = {}
         for grant in profile.grants:
             _check_names(grant)
@@ -75,6 +81,7 @@ class Secrets:
         return bool(await self._value(profile, grant))
 
     async def put(self, profile: str, name: str, value: str) -> None:
+        """Store a value in the keyring, unless it is a model's key."""
         account, value = _account(profile, name), self._checked(name, value)
         if len(value.encode("utf-16-le")) > _MAX_STORED_BYTES:
             raise StudioError(
@@ -99,7 +106,7 @@ class Secrets:
         self._until_quit.pop(account, None)
 
     def keep_until_quit(self, profile: str, name: str, value: str) -> None:
-        """Holds the value in memory only. It takes the place of a stored one."""
+        """Hold a value in memory only. It takes the place of a stored one."""
         self._until_quit[_account(profile, name)] = self._checked(name, value)
 
     async def forget(self, profile: str, name: str) -> None:
@@ -113,7 +120,7 @@ class Secrets:
                 await self.forget(profile.name, grant.name)
 
     def _checked(self, name: str, value: str) -> str:
-        """The value without the spaces around it, if it may be granted. Raises `bad_secret`."""
+        """Strip a value of the spaces around it. Raise `bad_secret` if it may not be granted."""
         _check_names(Grant(name))
         value = value.strip()
         check_maskable(name, value)

@@ -20,13 +20,13 @@ _ONE_MORE_PASS = (
 
 
 class GuardrailFilter:
-    """It is also the model that the agent talks to, so no reply can pass it by."""
+    """A turn's guardrails. It is also the model that the agent talks to, so it sees each reply."""
 
     def __init__(self, guardrails: Guardrails, model: Model) -> None:
         self.guardrails, self._model = guardrails, model
         self._has_reflected = False
         self.unscreened = model
-        """For text that only the agent reads, such as a summary."""
+        """The bare model, for a summary, which only the agent reads, or a review."""
 
     async def of_message(self, message: events.UserMessage) -> events.Screened:
         outcome = await self.guardrails.apply(
@@ -37,7 +37,7 @@ class GuardrailFilter:
         return events.Screened(outcome.text)
 
     async def of_call(self, call: ToolRequest) -> ToolRequest:
-        """Raises Refusal."""
+        """Screen a tool call, and return it as it may run. Raise Refusal."""
         outcome = await self.guardrails.apply(
             "pre_tool", call.arguments, self._model, tool=call.name
         )
@@ -57,7 +57,7 @@ class GuardrailFilter:
         return replace(result, text=outcome.text)
 
     async def of_reply(self, text: str) -> str:
-        """For an agent that talks to its model by itself, and so cannot take one more pass."""
+        """Screen the reply of an external agent, which cannot be made to take one more pass."""
         outcome = await self.guardrails.apply("output", text, self._model, may_reflect=False)
         return outcome.reply if outcome.denied else outcome.text
 
@@ -103,6 +103,7 @@ class GuardrailFilter:
 
 
 def whole_message(message: events.UserMessage) -> str:
+    """Put a message into one text, with its attachments and the notes on new assets."""
     parts = [message.expanded or message.text]
     for file in message.files:
         parts.append(f"[Attached, in the game as {file.path}: {file.size:,} bytes]\n{file.text}")
@@ -111,18 +112,18 @@ def whole_message(message: events.UserMessage) -> str:
     return "\n\n".join(parts).strip()
 
 
-def as_heard(history: Sequence[events.Event]) -> list[events.Event]:
-    """The chat as a model may read it. A message that never got its verdict is withheld."""
-    heard, verdict = list(history), None
-    for index in reversed(range(len(heard))):
-        event = heard[index]
+def as_model_sees(history: Sequence[events.Event]) -> list[events.Event]:
+    """Return the chat as a model may read it. A message that never got its verdict is withheld."""
+    visible_events, verdict = list(history), None
+    for index in reversed(range(len(visible_events))):
+        event = visible_events[index]
         if isinstance(event, events.Screened):
             verdict = event.text
         elif isinstance(event, events.UserMessage):
             text, verdict = verdict if event.screened else whole_message(event), None
             pictures = () if text is None else event.pictures
             text = _WITHHELD if text is None else text
-            heard[index] = replace(
+            visible_events[index] = replace(
                 event, text=text, pictures=pictures, files=(), expanded="", assets=()
             )
-    return heard
+    return visible_events

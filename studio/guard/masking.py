@@ -30,10 +30,10 @@ class _Span(NamedTuple):
 
 
 class Masker:
-    """Replaces each value with `[secret NAME]`, in time linear in the text."""
+    """A function that replaces each value with `[secret NAME]`, in time linear in the text."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
-        """Raises `bad_secret` for a value that cannot be masked."""
+        """Prepare the search. Raise `bad_secret` for a value that cannot be masked."""
         for name, value in values.items():
             check_maskable(name, value)
         self._written = _Search({form: n for n, v in values.items() for form in _written(v)})
@@ -53,7 +53,7 @@ class Masker:
         return "".join([*parts, text[done:]])
 
     def _spans_across_spaces(self, text: str) -> Iterator[_Span]:
-        """Programs wrap base64 into lines, and put spaces between the bytes of hex."""
+        """Find encoded values, which programs wrap into lines or space out byte by byte."""
         words = text.split()
         spans = list(self._encoded.spans("".join(words)))
         if not spans:
@@ -108,7 +108,7 @@ class _Search:
             yield from itertools.islice(self._after_cut(text, edges[at + 1], edges[at + 2]), 1)
 
     def _before_cut(self, text: str, limit: int, cut: int) -> Iterator[_Span]:
-        """Longest first."""
+        """Find the starts of values that a cut has ended, longest first."""
         for start in range(max(limit, cut - self._longest), cut - _MIN_PIECE + 1):
             for form in self._by_start.get(text[start : start + _MIN_PIECE], ()):
                 if form.startswith(text[start:cut]):
@@ -122,12 +122,13 @@ class _Search:
 
 
 def _repeating_end(form: str) -> str:
-    """The last round of a text that repeats itself at least twice; empty for any other."""
+    """Return the last round of a text that repeats itself at least twice, or else nothing."""
     period = form.find(form[: (len(form) + 1) // 2], 1)
     return form[-period:] if period > 0 and form.startswith(form[period:]) else ""
 
 
 def _written(value: str) -> set[str]:
+    """List how a value looks in plain text, in a URL and in JSON."""
     whole = value.strip()
     forms = {whole, quote_plus(whole), quote_plus(whole, safe="*").replace("~", "%7E")}
     forms |= {quote(whole, safe=safe) for safe in _SAFE_IN_URLS}
@@ -141,6 +142,7 @@ def _written(value: str) -> set[str]:
 
 
 def _encoded(value: str) -> set[str]:
+    """List how a value looks in hex and in base64."""
     data = value.strip().encode()
     forms = {data.hex(), data.hex().upper()}
     for encode in (base64.b64encode, base64.urlsafe_b64encode):

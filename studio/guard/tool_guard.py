@@ -25,7 +25,7 @@ from studio.base.settings import load_settings
 from studio.games.access.restrictions import ApprovedOverlay
 from studio.guard import wording
 from studio.guard.access_prompt import AccessPrompter, Refusal
-from studio.guard.access_requests import asking_rules, need_behind
+from studio.guard.access_requests import asking_rules, request_behind
 from studio.guard.answers import AccessRequest
 from studio.guard.approvals import Approvals
 from studio.guard.current_access import overlay_for
@@ -64,6 +64,8 @@ class ToolIntent:
 
 
 class Permission(NamedTuple):
+    """What an admitted call runs with. `just_now` is what the creator has opened for it."""
+
     overlay: ApprovedOverlay
     env: Mapping[str, str]
     outside: bool
@@ -85,27 +87,30 @@ class ToolGuard:
         self._grants: tuple[Grant, ...] = ()
         self._values: dict[str, str] = {}
         self.access_prompter = AccessPrompter(
-            workspace.access, workspace.sandboxes.main, cards, profile, self._insist
+            workspace.access, workspace.sandboxes.main, cards, profile, self._require_yes
         )
         self._tried: tuple[Rules, Profile] | None = None
 
     def mask(self, text: str) -> str:
         return self.secrets.mask(text)
 
-    async def get_ready(self) -> Profile:
-        """Raises StudioError for rules that cannot be read or enforced, and a missing secret."""
+    async def refresh(self) -> Profile:
+        """Read the profile and the rules anew, check that they hold, and return the profile.
+
+        Raises StudioError for rules that cannot be read or enforced, and for a missing secret.
+        """
         profile, rules = self.profile(), load_rules(self._game.id, self._game.folder)
         profile_environment(profile)
         if profile.grants != self._grants:
             self._values, self._grants = await self.secrets.values_for(profile), profile.grants
         await self._workspace.live.apply_restrictions()
         if (rules, profile) != self._tried:
-            await self._try(rules, profile)
+            await self._try_rules(rules, profile)
             self._tried = (rules, profile)
         return profile
 
     def overlay(self, just_now: Sequence[AccessRequest] = ()) -> ApprovedOverlay:
-        """What is open at this moment."""
+        """Return what is open at this moment."""
         folder, restrictions = self._game.folder, self._workspace.access.restrictions()
         rules = load_rules(self._game.id, folder)
         return overlay_for(
@@ -124,56 +129,61 @@ class ToolGuard:
         return self._objection_to_outside(self.profile()) is None
 
     async def ask_choice(self, question: str, choices: Sequence[str]) -> str | None:
-        """The creator's answer to the agent's own question; None if they leave it to the agent."""
+        """Ask the agent's own question. Return None if the creator leaves it to the agent."""
         if self.profile().approvals == "never":
             return None
         asked = wording.choice_question(self.mask(question), [*map(self.mask, choices)])
         return (await self._approvals.ask(asked)).text or None
 
     async def admit(self, intent: ToolIntent) -> Permission:
-        """Raises Refusal."""
-        profile = await self.get_ready()
+        """Judge a call, with cards where they are needed. Raise Refusal if it may not run."""
+        profile = await self.refresh()
         self._check(intent, profile)
         just_now: list[AccessRequest] = []
         if intent.outside:
-            await self._insist(wording.outside_question(intent.command, intent.reason))
+            await self._require_yes(wording.outside_question(intent.command, intent.reason))
         elif intent.command:
             verdict = judge(intent.command, load_rules(self._game.id, self._game.folder))
             if verdict.decision == "ask" or profile.ask_before_changes:
                 asks = verdict.decision == "ask"
                 why = verdict.reason if asks else "This chat’s profile asks before each change."
-                await self._insist(wording.command_question(intent.command, why, intent.reason))
+                await self._require_yes(
+                    wording.command_question(intent.command, why, intent.reason)
+                )
             for need in intent.needs[:MAX_CARDS] if profile.approvals == "on-request" else ():
                 just_now += await self.access_prompter.open(need, intent.reason, is_retry=False)
         elif intent.path:
             just_now += await self._open_for_file_tool(intent)
             if intent.change is not None and profile.ask_before_changes:
-                await self._insist(wording.change_question(intent.path, intent.change))
-        return await self._pass(intent, just_now)
+                await self._require_yes(wording.change_question(intent.path, intent.change))
+        return await self._permission_for(intent, just_now)
 
     async def admit_creator(self, command: str) -> Permission:
-        """The creator typed it, so nothing is asked. A deny still holds. Raises Refusal."""
-        return await self._pass(ToolIntent("run_command", command), ())
+        """Judge a command that the creator typed: nothing is asked, but a deny raises Refusal."""
+        return await self._permission_for(ToolIntent("run_command", command), ())
 
     async def admit_to_server(self, tool: str, arguments: str) -> None:
-        """A call of one of the user's MCP servers. Raises Refusal."""
-        profile = await self.get_ready()
+        """Judge a call of one of the user's MCP servers. Raise Refusal if it may not run."""
+        profile = await self.refresh()
         if profile.has_server_tool(tool) and profile.ask_before_changes:
-            await self._insist(wording.server_question(tool, arguments))
-            profile = await self.get_ready()
+            await self._require_yes(wording.server_question(tool, arguments))
+            profile = await self.refresh()
         if not profile.has_server_tool(tool):
             raise Refusal(f"This chat does not allow {tool}.")
 
     async def after_block(
         self,
         intent: ToolIntent,
-        given: Permission,
+        permission: Permission,
         violations: Sequence[Violation],
         *,
         failed: bool,
     ) -> Permission | str:
-        """A wider pass to try the call again with; or else a note for the model, maybe empty."""
-        needs = list(dict.fromkeys(filter(None, map(need_behind, violations))))[:MAX_CARDS]
+        """Offer what blocked a call, if the profile says so.
+
+        Returns a wider permission to try again with, or else a note for the model, maybe empty.
+        """
+        needs = list(dict.fromkeys(filter(None, map(request_behind, violations))))[:MAX_CARDS]
         profile = self.profile()
         if not needs:
             return ""
@@ -185,9 +195,13 @@ class ToolGuard:
         opened, notes = [], []
         for need in needs:
             try:
-                if profile.approvals == "on-failure" and failed and len(given.just_now) < MAX_CARDS:
+                if (
+                    profile.approvals == "on-failure"
+                    and failed
+                    and len(permission.just_now) < MAX_CARDS
+                ):
                     opened += await self.access_prompter.open(
-                        need, "", is_retry=True, had=given.just_now
+                        need, "", is_retry=True, had=permission.just_now
                     )
                 else:
                     await self.access_prompter.offerable(need)
@@ -195,11 +209,11 @@ class ToolGuard:
             except Refusal as refusal:
                 notes.append(str(refusal))
         if opened:
-            return await self._pass(intent, [*given.just_now, *opened])
+            return await self._permission_for(intent, [*permission.just_now, *opened])
         return " ".join(dict.fromkeys(notes))
 
-    async def _try(self, rules: Rules, profile: Profile) -> None:
-        """Only the sandbox knows which paths it can open and deny."""
+    async def _try_rules(self, rules: Rules, profile: Profile) -> None:
+        """Try the rules in a run, as only the sandbox knows which paths it can open and deny."""
         folder, restrictions = self._game.folder, self._workspace.access.restrictions()
         overlay = overlay_for(folder, profile, rules, restrictions, (), ())
         if any(restrictions) or overlay != ApprovedOverlay():
@@ -214,6 +228,7 @@ class ToolGuard:
                 ) from None
 
     def _check(self, intent: ToolIntent, profile: Profile) -> None:
+        """Raise Refusal for a call that no answer could allow."""
         if profile.tools is not None and intent.tool not in profile.tools:
             allowed = ", ".join(sorted(profile.tools)) or "none"
             raise Refusal(f"This chat does not allow {intent.tool}. Its tools are: {allowed}.")
@@ -240,9 +255,11 @@ class ToolGuard:
             return "The creator denies some files or sites, and only the sandbox can hold that."
         return None
 
-    async def _pass(self, intent: ToolIntent, just_now: Sequence[AccessRequest]) -> Permission:
-        """A card can stay open for hours, so all is read and checked once more."""
-        profile = await self.get_ready()
+    async def _permission_for(
+        self, intent: ToolIntent, just_now: Sequence[AccessRequest]
+    ) -> Permission:
+        """Make a call's permission. A card can stay open for hours, so all is checked anew."""
+        profile = await self.refresh()
         self._check(intent, profile)
         folder = self._game.folder
         rules = load_rules(self._game.id, folder)
@@ -265,7 +282,8 @@ class ToolGuard:
         is_asked_about = asking_rules(need, self._workspace.access.restrictions())
         return await self.access_prompter.open(need, "", is_retry=False) if is_asked_about else []
 
-    async def _insist(self, question: Question) -> Choice:
+    async def _require_yes(self, question: Question) -> Choice:
+        """Ask the creator, and raise Refusal for anything but a yes."""
         if self.profile().approvals == "never":
             raise Refusal(wording.NO_ASKING)
         masked = {

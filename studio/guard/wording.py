@@ -1,4 +1,4 @@
-"""Words the guard's cards for the creator, and its notes for the model."""
+"""The text of the guard's cards for the creator, and of its notes for the model."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -55,6 +55,7 @@ def need_question(
 
 
 def for_a_whole_turn(question: Question) -> Question:
+    """Reword a card for an external agent, for which nothing opens for one call alone."""
     if question.kind == "site":
         return replace(question, options=(FOR_THIS_TURN, *_LASTING[1:]))
     detail = f"{question.detail} It opens from your next message."
@@ -92,14 +93,17 @@ def outside_question(command: str, reason: str) -> Question:
 
 
 def choice_question(question: str, choices: Sequence[str]) -> Question:
-    """Its title is the studio's, so that the agent cannot pass its question off as an approval."""
+    """Make the card for the agent's own question.
+
+    Its title is the studio's, so that the agent cannot pass its question off as an approval.
+    """
     options = (Option("once", "Answer"), Option("no", "You choose"))
     listed = tuple(dict.fromkeys(map(_brief, choices)))
     return Question("choice", "The agent asks", visible(question), options, choices=listed)
 
 
 def visible(text: str) -> str:
-    """What could hide or reorder a part of it is spelt out."""
+    """Spell out each character that could hide or reorder a part of the text."""
 
     def shown(mark: str) -> str:
         hides = mark not in "\n\t " and unicodedata.category(mark)[0] in "CZ"

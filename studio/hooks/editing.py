@@ -38,7 +38,7 @@ _ENTRY = re.compile(r"(?im)(?:^[ \t]*#.*\n)*^[ \t]*\[\[[ \t]*(scripts)[ \t]*\]\]
 
 
 def create(kind_name: str, name: str | None, profile: str | None) -> HookScript:
-    """From the template of that kind. It goes last, and is on."""
+    """Write a script from the template of its kind, list it last, and switch it on."""
     kinds, meant = (*HOOK_KINDS, *HANDLER_KINDS), kind_name.strip().lower().replace("_", "-")
     kind = next((each for each in kinds if each == meant), None)
     if kind is None:
@@ -46,7 +46,7 @@ def create(kind_name: str, name: str | None, profile: str | None) -> HookScript:
     script = HookScript(
         HookEntry(kind, _file_name(kind if name is None else name.strip())), profile
     )
-    _require_sound(script.entry)
+    _require_valid(script.entry)
     listed, file = scripts_of(profile), script.entry.file
     taken = [*(each.entry.file for each in listed), *(p.name for p in script.path.parent.glob("*"))]
     if file.casefold() in map(str.casefold, taken):
@@ -66,8 +66,8 @@ def create(kind_name: str, name: str | None, profile: str | None) -> HookScript:
 
 
 def change(script: HookScript, *, text: str | None = None, **fields: Any) -> None:
-    """`text` is the script's own, and `fields` are those of its Entry."""
-    _require_sound(msgspec.structs.replace(script.entry, **fields))
+    """Save a script's `text`, and set `fields` of its `HookEntry`."""
+    _require_valid(msgspec.structs.replace(script.entry, **fields))
     at, head, blocks = _find(script)
     if text is not None:
         try:
@@ -86,14 +86,14 @@ def change(script: HookScript, *, text: str | None = None, **fields: Any) -> Non
 
 
 def swap(script: HookScript, other: HookScript) -> None:
-    """Both are of one list."""
+    """Swap two scripts of the same list."""
     (one, head, blocks), two = _find(script), _find(other)[0]
     blocks[one], blocks[two] = blocks[two], blocks[one]
     _store(script.profile, head, blocks)
 
 
 def delete(script: HookScript) -> None:
-    """Its file goes too, unless another entry uses it."""
+    """Remove a script from its list, and delete its file unless another entry uses it."""
     at, head, blocks = _find(script)
     del blocks[at]
     _store(script.profile, head, blocks)
@@ -121,7 +121,7 @@ def _find(script: HookScript) -> tuple[int, str, list[str]]:
 
 
 def _blocks(profile: str | None, count: int) -> tuple[str, list[str]]:
-    """What stands before the entries, and each entry with the comments just above it."""
+    """Split a list into the text before its entries, and each entry with the comments above it."""
     path = index_path(profile)
     text = read_text(path).replace("\xa0", " ") + "\n" if os.path.exists(path) else ""
     starts = [found.start() for found in _ENTRY.finditer(text)]
@@ -140,7 +140,7 @@ def _store(profile: str | None, head: str, blocks: list[str]) -> None:
     write_whole(index_path(profile), text.encode())
 
 
-def _require_sound(entry: HookEntry) -> None:
+def _require_valid(entry: HookEntry) -> None:
     if objection := objection_to(entry):
         raise _refused(f"This cannot be saved: {objection}.")
 

@@ -18,7 +18,7 @@ from studio.hooks.runner import HookRunner, ScriptAnswer
 from studio.hooks.source import read_source
 from studio.workspace.workspace import Workspace
 
-CAUTIOUS = "read-only"
+DEFAULT_PROFILE = "read-only"
 MAX_TEXT = 50_000  # Characters. With the instructions and the marks, it fits one message.
 MAX_INSTRUCTIONS = 20_000
 MAX_KEY = 200
@@ -32,7 +32,7 @@ class _Transformed(ScriptAnswer):
 
 
 class _Routed(ScriptAnswer):
-    profile: str = CAUTIOUS
+    profile: str = DEFAULT_PROFILE
     chat: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_KEY)] | None = None
     instructions: Annotated[str, msgspec.Meta(max_length=MAX_INSTRUCTIONS)] = ""
     drop: bool = False
@@ -52,7 +52,7 @@ class MessageRoute(NamedTuple):
 
 class Handlers:
     def __init__(self, workspace: Workspace, identity: str, notify: Callable[[str], None]) -> None:
-        """Raises StudioError if a list, or a script that may be needed, cannot be read."""
+        """Load an identity's handlers. Raise StudioError if a list or a script cannot be read."""
         self._identity, self._mask = identity, workspace.access.mask
         self._runner = HookRunner(workspace.access, workspace.sandboxes.main, notify)
         self._scripts = [
@@ -67,7 +67,7 @@ class Handlers:
             read_source(script.path)
 
     async def route(self, text: str) -> MessageRoute | None:
-        """None if a handler drops the message."""
+        """Run the transforms and the inbound handler. Return None if one drops the message."""
         for script in self._of("transform"):
             changed = await self._run(script, script.profile, _Transformed, text=text)
             if changed.drop:
@@ -86,6 +86,7 @@ class Handlers:
         return MessageRoute(self._mask(text), profile, routed.chat, self._mask(routed.instructions))
 
     async def shape(self, route: MessageRoute, session: str, turn: str, reply: str) -> str:
+        """Pass a reply through the outbound handler, if there is one, and mask it."""
         outbound = self._of("outbound")
         own = [
             each for owner in (route.profile, None) for each in outbound if each.profile == owner
@@ -104,9 +105,11 @@ class Handlers:
     ) -> A:
         facts = {name: self._mask(text) for name, text in texts.items()}
         facts["identity"] = self._mask(self._identity)
-        return await self._runner.run(script, load_profile(profile or CAUTIOUS), facts, expected)
+        return await self._runner.run(
+            script, load_profile(profile or DEFAULT_PROFILE), facts, expected
+        )
 
 
 def _closest(scripts: Sequence[HookScript]) -> HookScript | None:
-    """The first for this very identity, or else the first for anyone."""
+    """Pick the first script for this very identity, or else the first for anyone."""
     return min(scripts, key=lambda each: each.entry.identity == ANYONE, default=None)

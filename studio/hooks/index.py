@@ -64,11 +64,12 @@ def index_path(profile: str | None) -> Path:
 
 
 def every_owner() -> list[str | None]:
+    """List who can have scripts: None for the shared list, and then each profile."""
     return [None, *profile_names()]
 
 
 def scripts_of(profile: str | None) -> list[HookScript]:
-    """In their order, with those that are off. Raises StudioError."""
+    """Read a list in its order, with the scripts that are off. Raise StudioError."""
     path = index_path(profile)
     try:
         entries = read_toml(path, _Index, VERSION, words=("kind", "tools")).scripts
@@ -88,7 +89,7 @@ def scripts_of(profile: str | None) -> list[HookScript]:
 
 
 def objection_to(entry: HookEntry) -> str | None:
-    """A clause."""
+    """Say in a clause what is wrong with an entry, or return None."""
     if not entry.file:
         return "the file has no name"
     if not entry.file.isprintable():

@@ -4,7 +4,7 @@ Invariants:
 - The script travels in a variable of its run, and is in no file that the agent can reach.
 - Nothing that the agent can write picks the interpreter or is loaded by it: the game is off PATH,
   the home is an absent folder, and Node starts in `/`, where no version manager finds a setting.
-- A script gets its profile's variables, sites and walls, and nothing that a card has opened.
+- A script gets its profile's variables, sites and restrictions, and nothing that a card has opened.
 - All text is masked, on the way in and on the way out.
 """
 
@@ -64,7 +64,7 @@ A = TypeVar("A", bound=ScriptAnswer)
 
 
 class HookRunner:
-    """Runs the scripts of one turn or one message in turn, and carries their state."""
+    """The runner of one turn's or one message's scripts: one at a time, with their state."""
 
     def __init__(
         self,
@@ -79,7 +79,7 @@ class HookRunner:
     async def run(
         self, script: HookScript, profile: Profile, facts: Mapping[str, object], expected: type[A]
     ) -> A:
-        """Raises StudioError, which names the script."""
+        """Run a script and return its answer. Raise a StudioError that names it if it fails."""
         async with self._running:
             try:
                 result = await self._start(script, profile, facts)
@@ -94,6 +94,7 @@ class HookRunner:
         return answer
 
     def shown(self, words: str) -> str:
+        """Mask and shorten a script's own words."""
         words = self._access.mask(words).strip()
         return words if len(words) <= MAX_SHOWN else words[:MAX_SHOWN] + "…"
 
@@ -127,7 +128,10 @@ class HookRunner:
         return result
 
     def _overlay(self, profile: Profile, source: ScriptSource) -> Overlay:
-        """The sandbox adds the walls of the game's chat, which a handler's profile may not be."""
+        """Apply the script's profile, which for a handler may not be that of the game's chat.
+
+        The sandbox adds the restrictions of that chat itself.
+        """
         game = self._access.game
         own, rules = profile_restrictions(profile, game.folder), load_rules(game.id, game.folder)
         overlay = overlay_for(game.folder, profile, rules, self._access.restrictions(), (), ())

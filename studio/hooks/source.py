@@ -37,7 +37,7 @@ class ScriptSource(NamedTuple):
 
 
 def read_source(path: Path) -> ScriptSource:
-    """Raises StudioError."""
+    """Read a script, or raise StudioError."""
     try:
         return source_of(path.name, read_text(path))
     except OSError as error:
@@ -47,7 +47,7 @@ def read_source(path: Path) -> ScriptSource:
 
 
 def source_of(name: str, text: str) -> ScriptSource:
-    """The first line counts before the name's ending. Raises Mistake."""
+    """Check a script and find its language, by its first line or else its name. Raise Mistake."""
     if len(text.encode()) > MAX_SCRIPT_BYTES:
         raise Mistake(f"a script holds at most {MAX_SCRIPT_BYTES:,} bytes")
     if "\0" in text:

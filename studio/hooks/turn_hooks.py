@@ -43,7 +43,10 @@ class Hooks:
         self._chosen: list[HookScript] | None = None
 
     async def turn_started(self, text: str) -> None:
-        """Raises StudioError if the configuration is broken. No hook runs in that turn."""
+        """Run the turn-start hooks.
+
+        Raises StudioError if the configuration is broken. No hook then runs in that turn.
+        """
         try:
             for script in self._scripts():
                 read_source(script.path)
@@ -51,17 +54,17 @@ class Hooks:
             self._chosen = None
             self._reported.add(str(error))
             raise
-        await self._tell("turn-start", text=text)
+        await self._run_all("turn-start", text=text)
 
     async def turn_finished(self, status: str, reply: str) -> None:
         if self._chosen is not None:
-            await self._tell("turn-end", status=status, reply=reply)
+            await self._run_all("turn-end", status=status, reply=reply)
 
     def can_block(self) -> bool:
         return any(each.entry.kind == "tool-start" for each in self._scripts())
 
     async def tool_started(self, name: str, arguments: str) -> None:
-        """Raises Refusal."""
+        """Run the tool-start hooks. Raise Refusal if one blocks the call or fails."""
         try:
             for script in self._covering("tool-start", name):
                 facts = self._facts(name, arguments)
@@ -75,9 +78,10 @@ class Hooks:
             raise Refusal(f"Nothing ran, as this step could not be checked. {error}") from None
 
     async def tool_finished(self, name: str, arguments: str, status: str, text: str) -> None:
-        await self._tell("tool-end", name, arguments, status=status, text=text)
+        await self._run_all("tool-end", name, arguments, status=status, text=text)
 
-    async def _tell(self, kind: Kind, tool: str = "", arguments: str = "", **texts: str) -> None:
+    async def _run_all(self, kind: Kind, tool: str = "", arguments: str = "", **texts: str) -> None:
+        """Run hooks that cannot block anything. A failure is only reported."""
         try:
             scripts = self._covering(kind, tool)
         except StudioError as error:
@@ -91,7 +95,7 @@ class Hooks:
                 self._report(error)
 
     def _scripts(self) -> list[HookScript]:
-        """The lists are read once a turn."""
+        """List the hooks that are on. The lists are read once a turn."""
         if self._chosen is None:
             listed = [*scripts_of(None), *scripts_of(self._profile().name)]
             self._chosen = [at for at in listed if at.entry.on and at.entry.kind in HOOK_KINDS]
@@ -109,7 +113,10 @@ class Hooks:
         return {**self._ids, **facts}
 
     def _parsed(self, arguments: str) -> object:
-        """As leniently as the tools read them. Empty if it is no object, which no tool takes."""
+        """Parse and mask arguments, as leniently as the tools read them.
+
+        What is no object, which no tool takes, becomes an empty one.
+        """
         try:
             found = json.loads(arguments.strip(), strict=False)
         except ValueError:
@@ -132,7 +139,7 @@ class Hooks:
             self._show_notice(text)
 
     def _report(self, error: StudioError) -> None:
-        """Once a turn, as a broken hook fails the same way at every step."""
+        """Show a failure once a turn, as a broken hook fails the same way at every step."""
         if str(error) not in self._reported:
             self._reported.add(str(error))
             self._notify(str(error))

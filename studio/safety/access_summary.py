@@ -22,21 +22,24 @@ _VERBS: dict[Opening, str] = {"write": "Can change", "read": "Can read"}
 
 
 class AccessSummary(NamedTuple):
+    """One line of the Safety tab."""
+
     title: str
     about: str
     permit: AccessRequest | None = None
-    """To take back, if the creator gave it."""
+    """The permit to take back, if the creator gave it."""
     page: str = ""
     """Or else the page of Settings where it is changed."""
 
 
 def place_words(path: str | Path) -> str:
+    """Spell a path for the creator, with `~` for the home folder."""
     whole, home = Path(path), Path.home()
     return visible(str("~" / whole.relative_to(home) if whole.is_relative_to(home) else whole))
 
 
 def reach_of(policy: EffectivePolicy) -> list[AccessSummary]:
-    """Raises StudioError."""
+    """List what the agent can and cannot touch. Raise StudioError for unreadable settings."""
     profile = policy.profile
     frozen = policy.restrictions.freezes(policy.folder)
     own = "Can read this game, but not change it" if frozen else "Can change this game’s folder"
@@ -73,7 +76,7 @@ def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
                 AccessRequest("write", path)
             ]
             if need := next((each for each in needs if each in policy.granted), None):
-                span = "always for this game" if need in policy.for_good else "for this chat"
+                span = "always for this game" if need in policy.for_game else "for this chat"
                 yield AccessSummary(title, f"You allowed it {span}.", permit=need)
             elif any(rule.target == path for rule in policy.rules.allow):
                 yield AccessSummary(title, "By one of your rules.", page="Rules")

@@ -20,16 +20,16 @@ class EffectivePolicy(NamedTuple):
     restrictions: Restrictions
     overlay: ApprovedOverlay
     granted: frozenset[AccessRequest]
-    """By the creator, on a card or in the Safety tab."""
-    for_good: frozenset[AccessRequest]
+    """What the creator has allowed, on a card or in the Safety tab."""
+    for_game: frozenset[AccessRequest]
     """Those of them that outlast this chat."""
 
 
 def policy_of(access: GameAccess, profile_name: str, cards: Sequence[Event]) -> EffectivePolicy:
-    """By the same calls as the doorman's. Raises StudioError."""
+    """Work the policy out by the same calls as `ToolGuard` makes. Raise StudioError."""
     game, profile, restrictions = access.game, load_profile(profile_name), access.restrictions()
     rules = load_rules(game.id, game.folder)
     granted = frozenset(lasting(access.permits, dict(latest_answers(cards))))
     overlay = overlay_for(game.folder, profile, rules, restrictions, granted, ())
-    for_good = frozenset(lasting(access.permits, {}))
-    return EffectivePolicy(game.folder, profile, rules, restrictions, overlay, granted, for_good)
+    for_game = frozenset(lasting(access.permits, {}))
+    return EffectivePolicy(game.folder, profile, rules, restrictions, overlay, granted, for_game)

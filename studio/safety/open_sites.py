@@ -38,7 +38,10 @@ class OpenSite(NamedTuple):
 def open_sites(
     policy: EffectivePolicy | None, for_page: Iterable[str], live: Iterable[tuple[Party, Pattern]]
 ) -> list[OpenSite]:
-    """`live` is what the proxies hold now. Each entry has the longest span that applies to it."""
+    """List the open sites, each with the longest span that applies to it.
+
+    `live` is what the proxies hold now.
+    """
     found: dict[tuple[str, Party], OpenSite] = {}
 
     def add(party: Party, span: Span, pattern: Pattern) -> None:
@@ -46,7 +49,7 @@ def open_sites(
         had = found.get((site, party), OpenSite(site, party, span, frozenset()))
         found[site, party] = had._replace(patterns=had.patterns | {pattern})
 
-    for span, pattern in _standing(policy) if policy else ():
+    for span, pattern in _lasting_sites(policy) if policy else ():
         add(AGENT, span, pattern)
     for site in for_page:
         for pattern in _patterns_of(site):
@@ -56,7 +59,8 @@ def open_sites(
     return sorted(found.values(), key=lambda each: (each.span != "run", each.site, each.party))
 
 
-def _standing(policy: EffectivePolicy) -> Iterator[tuple[Span, Pattern]]:
+def _lasting_sites(policy: EffectivePolicy) -> Iterator[tuple[Span, Pattern]]:
+    """Yield the sites that every command of the agent's may reach, each with its span."""
     overlay, closed = policy.overlay, policy.restrictions.denied_domains
     if EVERY_SITE in closed:
         return
@@ -67,7 +71,7 @@ def _standing(policy: EffectivePolicy) -> Iterator[tuple[Span, Pattern]]:
         ("profile", map(Pattern.parse, policy.profile.sandbox.allowed_domains)),
     ]
     sources += [
-        ("game" if need in policy.for_good else "chat", _patterns_of(need.target))
+        ("game" if need in policy.for_game else "chat", _patterns_of(need.target))
         for need in policy.granted
         if need.kind == "site"
     ]

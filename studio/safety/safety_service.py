@@ -55,12 +55,12 @@ class SafetyService:
         self._game, self._monitor = workspace.game, workspace.access.monitor
 
     def policy(self) -> EffectivePolicy:
-        """Raises StudioError for rules or a profile that cannot be read."""
+        """Return the current policy. Raise StudioError for unreadable rules or profile."""
         chat = self._chat()
         return policy_of(self._workspace.access, chat.profile, self._cards(chat.id))
 
     def sites(self, policy: EffectivePolicy | None) -> list[OpenSite]:
-        """With no policy nothing new can start, but what runs already keeps its sites."""
+        """List the open sites. With no policy nothing starts, but what runs keeps its sites."""
         for_page = (
             self._workspace.access.sites()
             if policy
@@ -69,7 +69,7 @@ class SafetyService:
         return open_sites(policy, for_page, self._monitor.open_sites())
 
     async def quarantine(self) -> list[Quarantined]:
-        """Latest first."""
+        """List the game's files in quarantine, latest first."""
         try:
             items = await asyncio.to_thread(quarantined)
         except (SandboxError, OSError) as error:
@@ -83,6 +83,7 @@ class SafetyService:
             raise StudioError(str(error)) from None
 
     async def offer(self, block: BlockedAccess, policy: EffectivePolicy) -> AccessOffer:
+        """Say what allowing a blocked access would open, or why it cannot be allowed."""
         if block.role not in ("agent", "page"):
             return AccessOffer(why_not=_NO_PERMIT.get(block.role, ""))
         access_prompter = AccessPrompter(
@@ -106,11 +107,11 @@ class SafetyService:
         if each_time:
             return AccessOffer(why_not="One of your rules has the agent ask each time.")
         return (
-            AccessOffer(why_not="It is open now.") if need in policy.for_good else AccessOffer(need)
+            AccessOffer(why_not="It is open now.") if need in policy.for_game else AccessOffer(need)
         )
 
     async def allow(self, block: BlockedAccess, shown: AccessRequest) -> None:
-        """For this game, for good."""
+        """Allow what was `shown`, always for this game."""
         offer = await self.offer(block, self.policy())
         if offer.need != shown:
             self._monitor.notify()
@@ -118,11 +119,11 @@ class SafetyService:
         self._answer("page_site" if block.role == "page" else shown.kind, shown.target, "game")
 
     def take_back(self, need: AccessRequest) -> None:
-        """From the next command on."""
+        """Close something that the creator had allowed, from the next command on."""
         self._answer(need.kind, need.target, "no")
 
     def close(self, entry: OpenSite) -> str:
-        """At once, for what is running too. Says so if that took a new rule."""
+        """Close a site at once, also for what is running. Return a note if that took a new rule."""
         self._monitor.shut(entry.party, entry.patterns)
         if entry.span == "run":
             return ""
@@ -142,7 +143,7 @@ class SafetyService:
         return said
 
     def _answer(self, kind: Kind, target: str, choice: Choice) -> None:
-        """Through its card if there is one, so that the chat says the same."""
+        """Record a choice, through its card if there is one, so that the chat says the same."""
         chat = self._chat()
         cards = [
             each

@@ -148,7 +148,7 @@ async def test_a_cdn_gets_a_card_and_then_loads_for_that_game_alone(bench, monke
     assert ending.playtest_ok
     assert not bench.of(events.Nudged)
     other = bench.studio.open_game(put_game(home / "other").parent)
-    assert bench.studio.workspace(other).sites() == ()
+    assert bench.studio.workspace(other).access.sites() == ()
 
 
 async def test_site_cards_are_few_never_private_and_a_no_is_remembered(bench):
@@ -171,7 +171,7 @@ async def test_a_site_card_left_open_before_a_turn_does_not_hold_it_up(bench):
     assert not await bench.chat.installs.ask_for_sites(urls)
 
 
-async def test_a_card_installs_only_what_it_named_and_no_second_one_stands_beside_it(
+async def test_a_card_installs_only_what_it_named_and_no_second_one_is_raised_beside_it(
     bench, registry
 ):
     registry.add("other", "1.0.0")

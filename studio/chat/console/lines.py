@@ -28,7 +28,7 @@ class ConsoleEntry:
 
 
 class Lines:
-    """The last `MAX_ENTRIES`. A line that repeats the one before it is only counted."""
+    """The last `MAX_ENTRIES` lines. A line that repeats the one before it is only counted."""
 
     def __init__(self, mask: Callable[[str], str]) -> None:
         self._mask = mask
@@ -47,12 +47,12 @@ class Lines:
         self._entries.clear()
 
     def forget_game(self) -> None:
-        """What the game said before it was started again. The output of programs stays."""
+        """Drop what the game logged before it was started again. The output of programs stays."""
         kept = (each for each in self._entries if each.kind not in ("log", "warning", "error"))
         self._entries = deque(kept, maxlen=MAX_ENTRIES)
 
     def matching(self, words: str, problems_only: bool, since: int = 0) -> list[ConsoleEntry]:
-        """From the entry with the serial `since` on."""
+        """List the entries that pass the filter, from the one with the serial `since` on."""
         wanted = words.strip().casefold()
         newer = itertools.takewhile(lambda each: each.serial >= since, reversed(self._entries))
         return [
@@ -64,7 +64,7 @@ class Lines:
 
 
 class Unread:
-    """Gathers a command's output cheaply, until it is taken as whole lines."""
+    """A cheap buffer for a command's output, until that is taken as whole lines."""
 
     def __init__(self) -> None:
         self._texts: dict[str, str] = {}
@@ -96,6 +96,7 @@ class Unread:
 
 
 def ending(outcome: CommandOutcome) -> Iterator[tuple[Kind, str]]:
+    """Yield the lines that say how a command ended."""
     for violation in outcome.violations:
         yield "blocked", f"The sandbox stepped in. {violation.detail}"
     if outcome.result is None:

@@ -32,11 +32,11 @@ class CommandOutcome(NamedTuple):
     """None if it was stopped."""
     violations: tuple[Violation, ...]
     checkpoint: Checkpoint | None
-    """Of the files afterwards, if it changed any."""
+    """The checkpoint of the files afterwards, if it changed any."""
 
 
 async def save_checkpoint(game: Game, label: str) -> Checkpoint:
-    with _alone(game):
+    with _holding_turn_lock(game):
         save = asyncio.to_thread(checkpoints_of(game).save, _one_line(label), "manual")
         return await uninterrupted(save)
 
@@ -49,16 +49,17 @@ async def run_command(
     on_output: Callable[[str, str], None],
     stop: asyncio.Event,
 ) -> CommandOutcome:
-    """As the agent's would run, but nothing is asked. `on_output` gets unmasked pieces of a stream.
+    """Run a command as the agent's would run, but with nothing asked.
 
-    A rewind stops it, as `stop` does. However it ends, what it changed is saved.
+    `on_output` gets unmasked pieces of a stream. A rewind stops the command, as `stop` does.
+    However it ends, what it changed is saved.
     """
     if len(command) > MAX_COMMAND or "\0" in command:
         raise StudioError(
             f"A command is plain text of at most {MAX_COMMAND:,} characters.", code="bad_command"
         )
-    with _alone(game) as lock, _explained():
-        given = await tool_guard.admit_creator(command)
+    with _holding_turn_lock(game) as lock, _as_studio_errors():
+        permission = await tool_guard.admit_creator(command)
         sandbox, checkpoints = await get_sandbox(), checkpoints_of(game)
 
         async def save(moment: str) -> Checkpoint | None:
@@ -70,11 +71,11 @@ async def run_command(
             sandbox.run(
                 command,
                 cwd=game.folder,
-                env={**_PLAIN, **given.env},
+                env={**_PLAIN, **permission.env},
                 timeout=TIME_LIMIT,
                 label="console",
                 on_output=on_output,
-                overlay=given.overlay,
+                overlay=permission.overlay,
             )
         )
         tasks = [running, *map(asyncio.ensure_future, (stop.wait(), lock.until_wanted()))]
@@ -94,7 +95,8 @@ async def run_command(
 
 
 @contextlib.contextmanager
-def _alone(game: Game) -> Iterator[TurnLock]:
+def _holding_turn_lock(game: Game) -> Iterator[TurnLock]:
+    """Hold the game's turn lock, or raise `busy`."""
     if (lock := TurnLock.take(game.id)) is None:
         raise StudioError(
             "The agent or a command is working on this game.",
@@ -108,7 +110,8 @@ def _alone(game: Game) -> Iterator[TurnLock]:
 
 
 @contextlib.contextmanager
-def _explained() -> Iterator[None]:
+def _as_studio_errors() -> Iterator[None]:
+    """Turn a refusal or a failure of the sandbox into a StudioError."""
     try:
         yield
     except SetupProblem as problem:

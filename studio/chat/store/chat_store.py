@@ -12,7 +12,7 @@ from studio.base.conversation import File
 from studio.base.events import AssistantMessage, Compacted, Event, Rewound, TurnStarted, UserMessage
 from studio.base.sqlite.database import Database
 from studio.base.text import whole_text
-from studio.chat.store.repair_rows import read_rows, refit
+from studio.chat.store.repair_rows import read_rows, repair_rows
 from studio.chat.store.sessions import ChatSessions
 
 MIGRATIONS = (
@@ -64,7 +64,7 @@ _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 
 class ChatStore:
     def __init__(self) -> None:
-        self.database = Database("chats.db", MIGRATIONS, refit)
+        self.database = Database("chats.db", MIGRATIONS, repair_rows)
         self.sessions = ChatSessions(self.database)
 
     def close(self) -> None:
@@ -98,7 +98,10 @@ class ChatStore:
         )
 
     def current_events(self, session: str, turns: int | None = None) -> list[Event]:
-        """Without deltas, and without what a rewind has taken back. `turns` keeps the last few."""
+        """List the events without deltas, and without what a rewind has taken back.
+
+        `turns` keeps only the last few.
+        """
         found = []
         for event in self._newest_first(session):
             found.append(event)
@@ -107,7 +110,7 @@ class ChatStore:
         return found[::-1]
 
     async def whole_history(self, session: str) -> list[Event]:
-        """All the standing events. Between pages, the loop goes on with its other work."""
+        """Read all the current events. Between pages, the event loop goes on with other work."""
         found: list[Event] = []
         rest = self._newest_first(session)
         while page := list(itertools.islice(rest, _PAGE)):
@@ -116,7 +119,7 @@ class ChatStore:
         return found[::-1]
 
     async def whole_log(self, session: str) -> list[Event]:
-        """Likewise, but with what rewinds have taken back."""
+        """Read as `whole_history` does, but include what rewinds have taken back."""
         found: list[Event] = []
         after = 0
         while page := self.events(session, after=after, deltas=False, limit=_PAGE):
@@ -126,7 +129,7 @@ class ChatStore:
         return found
 
     def since_summary(self, session: str) -> list[Event]:
-        """The standing events that a model still reads, after the last summary if there is one."""
+        """List the current events that a model still reads, led by the last summary if any."""
         found, summary = [], None
         for event in self._newest_first(session):
             if summary and event.seq < summary.keep_from:
@@ -146,14 +149,14 @@ class ChatStore:
         return found[0] if found else None
 
     def context_used(self, session: str) -> int:
-        """By the provider's count of the agent's last request and its reply."""
+        """Return the provider's count of tokens for the agent's last request and its reply."""
         for event in itertools.islice(self._newest_first(session), _PAGE):
             if isinstance(event, AssistantMessage) and event.usage.input_tokens:
                 return event.usage.input_tokens + event.usage.output_tokens
         return 0
 
     def copy_events(self, source: str, target: str, before: int | None) -> None:
-        """Each keeps its `seq`, by which rewinds and summaries name it."""
+        """Copy events and files to another chat, with the `seq` that rewinds and summaries use."""
         self.database.query(
             "INSERT INTO events SELECT ?2, seq, turn, type, "
             "CAST(json_set(CAST(body AS TEXT), '$.session', ?2) AS BLOB) "
@@ -167,7 +170,7 @@ class ChatStore:
         )
 
     def keep_files(self, message: UserMessage, files: Sequence[File]) -> None:
-        """As they were attached, whatever becomes of their copies in the game."""
+        """Store a message's files as attached, whatever becomes of their copies in the game."""
         for file in files:
             row = (message.session, message.seq, file.name, file.data)
             self.database.query("INSERT INTO files VALUES (?, ?, ?, ?)", *row)
@@ -180,17 +183,17 @@ class ChatStore:
         return [File(name, data) for name, data in rows]
 
     def cards(self, session: str) -> list[Event]:
-        """The questions and the answers that count. A rewind takes back a yes, and never a no."""
+        """List the questions and answers that count. A rewind takes back a yes, but never a no."""
         found = self._decoded(
             "SELECT body FROM events INDEXED BY events_by_type WHERE session = ? "
             "AND type IN ('rewound', 'approval_requested', 'approval_answered') ORDER BY seq",
             session,
         )
-        standing = {event.seq for event in _standing(found)}
-        return [e for e in found if e.seq in standing or getattr(e, "choice", "no") == "no"]
+        current = {event.seq for event in _not_rewound(found)}
+        return [e for e in found if e.seq in current or getattr(e, "choice", "no") == "no"]
 
     def unfinished_turn(self, session: str) -> list[Event]:
-        """The events of a turn that is running or was cut short; usually none."""
+        """List the events of a turn that is running or was cut short; usually there are none."""
         for seq, kind in self.database.query(
             "SELECT seq, type FROM events WHERE session = ? "
             "AND type IN ('turn_started', 'turn_finished') ORDER BY seq DESC LIMIT 1",
@@ -208,7 +211,7 @@ class ChatStore:
         self.database.query("INSERT OR REPLACE INTO drafts VALUES (?, ?)", place, whole_text(text))
 
     def _newest_first(self, session: str) -> Iterator[Event]:
-        """The standing events, read a page at a time, so that a long chat costs no more."""
+        """Yield the current events, a page at a time, so that a long chat costs no more."""
         before = _END
         while page := self._decoded(
             "SELECT body FROM events WHERE session = ? AND seq < ? AND type != 'text_delta' "
@@ -226,12 +229,15 @@ class ChatStore:
         return read_rows(self.database, _decoder.decode, statement, *values)
 
 
-def _standing(log: Sequence[Event]) -> list[Event]:
-    """Undoing a rewind takes back the rewind itself, so what that had hidden counts again."""
-    standing, limit = [], math.inf
+def _not_rewound(log: Sequence[Event]) -> list[Event]:
+    """Drop the events that a rewind took back.
+
+    Undoing a rewind takes back the rewind itself, so what that had hidden counts again.
+    """
+    current, limit = [], math.inf
     for event in reversed(log):
         if event.seq < limit:
-            standing.append(event)
+            current.append(event)
             if isinstance(event, Rewound) and event.chat_from:
                 limit = event.chat_from
-    return standing[::-1]
+    return current[::-1]

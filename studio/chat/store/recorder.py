@@ -21,6 +21,7 @@ class EventRecorder:
         self._timer: asyncio.TimerHandle | None = None
 
     def emit(self, event: Event) -> Event:
+        """Store and show an event. Text deltas are merged for a moment first."""
         if isinstance(event, TextDelta):
             self._pieces.append(event.text)
             if self._timer is None:

@@ -18,7 +18,10 @@ _JSON = {"events": ("body",), "waiting": ("body", "attached"), "sessions": ("mod
 def read_rows(
     database: Database, decode: Callable[..., T], statement: str, *values: object
 ) -> list[T]:
-    """SQLite has no checksums, so damage inside a value shows only here."""
+    """Decode a query's rows, and mend the database if one is garbled.
+
+    SQLite has no checksums, so damage inside a value shows only here.
+    """
     try:
         try:
             return [decode(*row) for row in database.query(statement, *values)]
@@ -35,7 +38,8 @@ def read_rows(
         ) from None
 
 
-def refit(connection: sqlite3.Connection, is_whole: bool) -> str:
+def repair_rows(connection: sqlite3.Connection, is_whole: bool) -> str:
+    """Delete the garbled rows of a salvaged database, and say for the creator what was lost."""
     connection.create_function("garbled", 1, _garbled)
     for table, columns in _JSON.items():
         bad = " OR ".join(f"garbled(CAST({column} AS BLOB))" for column in columns)

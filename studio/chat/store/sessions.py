@@ -26,7 +26,7 @@ _KEPT_IN = {
 
 
 class ChatSession(NamedTuple):
-    """The fields are the table's columns."""
+    """One chat's row. The fields are the table's columns."""
 
     id: str
     game: str
@@ -67,7 +67,7 @@ class ChatSessions:
         raise StudioError("There is no such chat.", code="no_session")
 
     def of_game(self, game_id: str) -> list[ChatSession]:
-        """Last used first."""
+        """List a game's chats that are not deleted, last used first."""
         return self._where("game = ? AND deleted IS NULL ORDER BY used DESC, rowid DESC", game_id)
 
     def change(self, session_id: str, **fields: object) -> None:
@@ -78,7 +78,10 @@ class ChatSessions:
         )
 
     def forget_long_deleted(self, seconds: float = KEPT_DELETED_SECONDS) -> None:
-        """Its row goes last, so work that is cut short is done again."""
+        """Erase the chats that were deleted long ago.
+
+        A chat's row goes last, so work that is cut short is done again.
+        """
         for session in self._where("deleted < ?", time.time() - seconds):
             for home in data_folder("agents").glob(f"{session.id}-*"):
                 remove_folder(home)
@@ -91,7 +94,7 @@ class ChatSessions:
 
 
 def remove_folder(home: Path) -> None:
-    """An agent may have made folders in it read-only, or left links, which are not followed."""
+    """Delete an agent's home, even if it holds read-only folders. Links are not followed."""
     for parent, folders, _ in os.walk(home):
         for folder in (Path(parent, name) for name in folders):
             with contextlib.suppress(OSError):

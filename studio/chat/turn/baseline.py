@@ -10,7 +10,7 @@ from studio.workspace.workspace import Workspace
 
 
 class Baseline:
-    """It is found out only if something is wrong, as that can take a play-test of its own."""
+    """The report on a checkpoint. It is fetched only when needed, as that can take a play-test."""
 
     def __init__(
         self, workspace: Workspace, checkpoint: Checkpoint, history: Sequence[events.Event]
@@ -20,7 +20,7 @@ class Baseline:
         self._known = self._report is not None
 
     async def report(self) -> Report | None:
-        """None if there was no game."""
+        """Return the report, or None if the checkpoint holds no game."""
         if not self._known:
             self._report = await playtest_checkpoint(self._workspace, self._checkpoint.id)
             self._known = True
@@ -28,12 +28,13 @@ class Baseline:
 
 
 def last_report(history: Sequence[events.Event], checkpoint: Checkpoint) -> Report | None:
+    """Find the chat's latest report on the same files as a checkpoint's."""
     played = (event for event in reversed(history) if isinstance(event, events.Playtested))
     return next((event.report for event in played if event.content == checkpoint.content), None)
 
 
 def unchecked_since(history: Sequence[events.Event]) -> str | None:
-    """The opening checkpoint of the turns just before this one that stopped with work half done."""
+    """Find the opening checkpoint of the turns just before this one that left work half done."""
     since, changed = None, False
     for event in reversed(history):
         match event:

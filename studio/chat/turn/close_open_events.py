@@ -16,7 +16,7 @@ _NOT_BEGUN = "This call was never run, as the turn ended first."
 def closing_events(
     turn: Sequence[events.Event], status: events.TurnStatus
 ) -> Iterator[events.Event]:
-    """A reply for text that was still streaming, and a result for each call that has none."""
+    """Yield a reply for text that was still streaming, and a result for each call without one."""
     streamed: list[str] = []
     waiting: list[ToolRequest] = []
     begun = False

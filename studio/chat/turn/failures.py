@@ -1,4 +1,4 @@
-"""Words whatever ended a turn, for the creator."""
+"""Puts whatever ended a turn into words for the creator."""
 
 import logging
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from studio.base.playtest import Report
 
-_DEAF = "Keys and clicks no longer change anything."
+_NO_RESPONSE = "Keys and clicks no longer change anything."
 
 
 class FaultComparison(NamedTuple):
@@ -18,16 +18,16 @@ def needs_comparing(report: Report) -> bool:
 
 
 def compare(now: Report, before: Report | None) -> FaultComparison:
-    """`before` is None if there was no game, and so everything is new."""
+    """Split a report's faults into new and older. With no game `before`, all are new."""
     found, known = _listed(now), _listed(before) if before else {}
     new = [words for key, words in found.items() if key not in known]
     if before and before.responds_to_input and now.responds_to_input is False and not new:
-        new.append(_DEAF)
+        new.append(_NO_RESPONSE)
     return FaultComparison(tuple(new), tuple(words for key, words in found.items() if key in known))
 
 
 def _listed(report: Report) -> dict[Hashable, str]:
-    """An error is the same error when an edit above it has only moved its line."""
+    """Describe each fault, under a key that stays the same when an edit only moves its line."""
     found: dict[Hashable, str] = {}
     for error in report.errors:
         place = f" ({error.file}, line {error.line})" if error.file else ""

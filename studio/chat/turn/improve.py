@@ -27,6 +27,7 @@ class Improver:
         self._turn, self._checkpoints, self._loop = turn, checkpoints, loop
 
     async def review(self) -> events.Reviewed:
+        """Have the game reviewed, after a play-test unless this turn has one of these files."""
         was_played = self._checkpoints.playtest_ok is not None
         report = (
             last_report(self._turn.read_history(), self._checkpoints.last) if was_played else None
@@ -44,6 +45,7 @@ class Improver:
         return await self._turn.model.of_review(verdict, review_in_words(verdict))
 
     async def improve(self, rounds: int) -> None:
+        """Review, and then build and review for up to `rounds` rounds."""
         emit = self._turn.emit
         best: tuple[tuple[bool, int], Checkpoint] | None = None
         try:
@@ -78,6 +80,7 @@ class Improver:
             raise
 
     def _offer_if_changed(self, best: Checkpoint | None) -> None:
+        """Offer the best checkpoint, if the game has changed since without a review."""
         if best and (self._checkpoints.is_behind or self._checkpoints.last.content != best.content):
             text = "The last round was not reviewed, so its work may be unfinished or worse."
             self._turn.emit(events.Notice(text, better_checkpoint=best.id))

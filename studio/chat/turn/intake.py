@@ -9,7 +9,7 @@ from studio.base.conversation import File
 from studio.chat.attachments import put_file
 from studio.chat.store.recorder import EventRecorder
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
-from studio.guard.guardrail_filter import GuardrailFilter, as_heard
+from studio.guard.guardrail_filter import GuardrailFilter, as_model_sees
 from studio.sandbox import ProcessSandbox
 
 
@@ -57,7 +57,7 @@ class MessageIntake:
             if not await put_file(sandbox, self._folder, attachment, file):
                 emit(events.Notice(f"{attachment.path} could not be put into the game."))
             self.pending_files = self.pending_files[1:]
-        screened = as_heard(recorded)[0]
+        screened = as_model_sees(recorded)[0]
         assert isinstance(screened, events.UserMessage)
         return screened
 

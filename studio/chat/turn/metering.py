@@ -14,7 +14,7 @@ from studio.models.interface import Limits, Model, Progress, Reply, Request
 
 class Spending(NamedTuple):
     usage: Usage
-    """Of the whole chat: repairs, reviews, summaries and guardrails too. A rewind refunds none."""
+    """The whole chat's, with repairs, reviews, summaries and guardrails. A rewind refunds none."""
     context_used: int
     context_size: int
     """0 until a turn has run."""
@@ -23,10 +23,11 @@ class Spending(NamedTuple):
 
 
 class AllowanceSpent(Exception):
-    pass
+    """The turn has used all the tokens that its task allows."""
 
 
 def check_cap(session: ChatSession, choice: ModelChoice) -> None:
+    """Raise `spending_cap` if the chat may make no more requests."""
     usage = session.usage or Usage()
     tokens, advice = usage.input_tokens + usage.output_tokens, "Raise the cap to go on."
     if session.cap_tokens is not None and tokens >= session.cap_tokens:
@@ -44,7 +45,7 @@ def check_cap(session: ChatSession, choice: ModelChoice) -> None:
 
 
 class MeteredModel:
-    """A request that has begun is finished, so the last one can pass a limit."""
+    """A model that counts its use. A begun request is finished, so the last can pass a limit."""
 
     def __init__(
         self,
@@ -91,14 +92,14 @@ class MeteredModel:
 
 
 def _estimate(request: Request, reply: Reply) -> Usage:
-    """Not every server counts."""
-    said = (reply.message.text, *(call.arguments for call in reply.message.calls))
-    heard = (request.system, *(each.text for each in request.messages))
-    return Usage(sum(map(tokens_in, heard)), sum(map(tokens_in, said)), cost=reply.usage.cost)
+    """Estimate a request's tokens, for a server that does not count them."""
+    output = (reply.message.text, *(call.arguments for call in reply.message.calls))
+    sent = (request.system, *(each.text for each in request.messages))
+    return Usage(sum(map(tokens_in, sent)), sum(map(tokens_in, output)), cost=reply.usage.cost)
 
 
 def _price(usage: Usage, choice: ModelChoice) -> float | None:
-    """Cached input counts at the full price."""
+    """Work a cost out from the prices entered, with cached input at the full price."""
     if choice.input_price is None and choice.output_price is None:
         return None
     asked, answered = choice.input_price or 0, choice.output_price or 0

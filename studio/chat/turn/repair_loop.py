@@ -28,7 +28,7 @@ class RepairLoop:
         self._old_mistakes: dict[str, str] = {}
 
     async def run(self, *, check_unfinished: bool) -> bool:
-        """Let the agent work, and send back what it broke. Says whether the game changed.
+        """Let the agent work, send back what it broke, and say whether the game changed.
 
         `check_unfinished` also checks what stopped turns just before this one left half done.
         """
@@ -54,6 +54,7 @@ class RepairLoop:
         return True
 
     async def find_new_faults(self, earlier: Baseline) -> tuple[str, ...]:
+        """Play-test the game, record the report, and list what was not wrong `earlier`."""
         self._turn.show_progress("Playing the game…")
         try:
             try:
@@ -89,6 +90,7 @@ class RepairLoop:
         return await mistakes_in(self._turn.workspace)
 
     async def _let_agent_work(self) -> bool:
+        """Run the engine, save a checkpoint, and say whether the files changed."""
         self._checkpoints.is_behind = True
         self._turn.show_progress("Thinking…")
         async with stop_if_folder_goes(self._turn.workspace.access):

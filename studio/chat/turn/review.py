@@ -17,7 +17,7 @@ from studio.engines.tools.specs import spec_of
 from studio.models.interface import Model, Request
 from studio.runtimes.report_text import describe
 
-_WISH_CHARACTERS = 4000
+_REQUEST_CHARACTERS = 4000
 _MAX_POINTS = 10
 _AGAIN = UserSaid("Answer with one call of the verdict tool: score, summary, blockers and nits.")
 
@@ -31,10 +31,10 @@ class ReviewVerdict(msgspec.Struct):
     nits: Annotated[list[str], Meta(description="What would make it better.")] = []
 
 
-async def review(model: Model, report: Report, wishes: Sequence[str]) -> Reviewed:
+async def review(model: Model, report: Report, requests: Sequence[str]) -> Reviewed:
     pages = [resource("prompts", "review.md"), *sorted(resource("rubrics").glob("*.md"))]
     system = "\n\n".join(page.read_text(encoding="utf-8") for page in pages)
-    asked_for = cut("\n".join(wishes), _WISH_CHARACTERS) or "Nothing is known."
+    asked_for = cut("\n".join(requests), _REQUEST_CHARACTERS) or "Nothing is known."
     text = f"The creator asked for:\n{asked_for}\n\nThe play-test:\n{describe(report)}"
     messages: list[Message] = [UserSaid(text, screenshots(report))]
     usage = Usage()
@@ -55,7 +55,7 @@ async def review(model: Model, report: Report, wishes: Sequence[str]) -> Reviewe
 
 
 def _verdict_in(said: ModelSaid) -> ReviewVerdict | None:
-    """Some models write the call's arguments out as text."""
+    """Read the verdict from a call or, as some models write it out, from the reply's text."""
     in_text = said.text[said.text.find("{") : said.text.rfind("}") + 1]
     for candidate in (*(call.arguments for call in said.calls), in_text):
         try:

@@ -19,7 +19,7 @@ from studio.engines.interface import TurnContext
 from studio.engines.model_keys import ModelKeys
 from studio.engines.notices import quarantine_notice
 from studio.engines.selection import model_for
-from studio.guard.guardrail_filter import GuardrailFilter, as_heard
+from studio.guard.guardrail_filter import GuardrailFilter, as_model_sees
 from studio.guard.guardrails import Guardrails
 from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
@@ -120,7 +120,7 @@ class Turn:
             )
 
         async with contextlib.AsyncExitStack() as stack:
-            await self._tool_guard.get_ready()
+            await self._tool_guard.refresh()
             sandbox = await workspace.sandboxes.main()
             await self._installs.until_installed()
             stack.callback(self._report_quarantine, sandbox)
@@ -146,7 +146,7 @@ class Turn:
                 hooks=Hooks(
                     workspace, self._tool_guard.profile, recorder.session, recorder.turn, notify
                 ),
-                read_history=lambda: as_heard(recorder.history()),
+                read_history=lambda: as_model_sees(recorder.history()),
                 emit=recorder.emit,
                 show_progress=show_progress,
                 take_steering=partial(self._intake.take_steering, model, sandbox),
@@ -172,7 +172,7 @@ def _label(message: events.UserMessage) -> str:
 
 
 def _shortened(label: str) -> str:
-    """At the end of a word, if there is one near."""
+    """Cut a label to the length of a chat's name, at the end of a word if one is near."""
     if len(label) <= _NAME_CHARACTERS:
         return label
     words = label[:_NAME_CHARACTERS].rpartition(" ")[0]

@@ -1,4 +1,4 @@
-"""The checkpoints of one turn."""
+"""Takes the checkpoints of one turn: one before the agent works, and one after each of its runs."""
 
 import asyncio
 from typing import Literal
@@ -25,7 +25,7 @@ class TurnCheckpoints:
         """None until the files of `last` have been played."""
 
     async def save(self, moment: Literal["before", "after"]) -> bool:
-        """Says whether the files have changed since this turn's last checkpoint."""
+        """Save a checkpoint, and say whether the files have changed since this turn's last."""
         self._recorder.show_activity("Saving a checkpoint…")
         return await uninterrupted(self._save(moment))
 
@@ -45,6 +45,6 @@ class TurnCheckpoints:
         if saved.left_out:
             names = ", ".join(saved.left_out[:_NAMES_SHOWN])
             text = f"Checkpoints cannot hold these, so a rewind will not bring them back: {names}."
-            told = (e.text for e in self._recorder.history() if isinstance(e, events.Notice))
-            if text not in told:
+            shown = (e.text for e in self._recorder.history() if isinstance(e, events.Notice))
+            if text not in shown:
                 self._recorder.emit(events.Notice(text))

@@ -1,4 +1,4 @@
-"""One turn, from its first event to its last. However it ends, the chat is left valid."""
+"""Runs a turn as a task, and writes its last event. However it ends, the chat is left valid."""
 
 import asyncio
 from collections.abc import Callable
@@ -48,7 +48,7 @@ class TurnTask:
         self.cancel()
 
     async def _run_closing_hooks(self, status: events.TurnStatus) -> None:
-        """After a Stop the closing hooks run in the background. A Stop while they run ends them."""
+        """Run the turn-end hooks: after a Stop in the background, and otherwise until a Stop."""
         hooks = asyncio.create_task(self._turn.run_closing_hooks(status, quietly=self._is_stopped))
         if self._is_stopped:
             self._background_hooks.add(hooks)
@@ -93,7 +93,10 @@ class TurnTask:
 def mark_interrupted(
     store: ChatStore, session: str, show: Callable[[events.Event | Activity], None]
 ) -> None:
-    """The caller holds the game's lock, so a turn with no end is one whose studio died."""
+    """End a turn whose studio died.
+
+    The caller holds the game's lock, so a turn with no end can be no other.
+    """
     if unfinished := store.unfinished_turn(session):
         recorder = EventRecorder(store, session, unfinished[0].turn, show)
         _close_open_events(store, recorder, "interrupted")

@@ -68,8 +68,8 @@ class ContextBudget:
         return min(stated, self._ceiling or stated)
 
     async def complete(self, on_progress: Callable[[Progress], None]) -> Reply:
-        """The model's next reply. May summarise first, and again if the provider asks for less."""
-        self._admit_last_wish()
+        """Get the model's next reply. Summarise first if need be, and again if it asks for less."""
+        self._admit_last_message()
         messages, retries = await self._fit(must=False), 0
         while True:
             try:
@@ -83,7 +83,9 @@ class ContextBudget:
                 self._ceiling = max(least, int(size_of(messages) * _AFTER_REFUSAL))
                 refused, messages = messages, await self._fit(must=True)
                 if messages == refused:
-                    is_the_message = self._wish_tokens() > max(self._fixed, size_of(messages) // 2)
+                    is_the_message = self._last_message_tokens() > max(
+                        self._fixed, size_of(messages) // 2
+                    )
                     raise (self._too_large() if is_the_message else error) from None
                 on_progress(Retrying(error.message, 0))
             else:
@@ -91,21 +93,27 @@ class ContextBudget:
                 return reply
 
     def _stated_budget(self) -> int:
-        """The smallest contexts rely on the estimate's caution, until the provider objects."""
+        """Work the budget out from the model's stated limits.
+
+        The smallest contexts rely on the estimate's caution, until the provider objects.
+        """
         return max(int(self._room / self._scale) - self._fixed, _LEAST_BUDGET)
 
     def _thought(self) -> int:
         return sum(part.thinking_tokens for part in self._transcript.parts)
 
     def _learn(self, counted: int, messages: Sequence[Message], size: int) -> None:
-        """What a picture costs varies too much to learn anything from a request that has one."""
+        """Correct the estimate by the provider's count.
+
+        What a picture costs varies too much to learn anything from a request that has one.
+        """
         scale = counted / (self._fixed + size)
         has_pictures = any(not isinstance(each, ModelSaid) and each.pictures for each in messages)
         if scale >= _PARTIAL_COUNT and not has_pictures:
             self._scale = min(max(scale, _SCALES[0]), _SCALES[1])
 
     def _recall_count(self, history: Sequence[events.Event]) -> None:
-        """Starts from the last reply's count, if this model made it since the last summary."""
+        """Start from the last reply's count, if this model made it since the last summary."""
         models = set()
         since = history[0].seq if history and isinstance(history[0], events.Compacted) else 0
         last: events.AssistantMessage | None = None
@@ -123,11 +131,11 @@ class ContextBudget:
             self._learn(last.usage.input_tokens, messages, size)
             self._scale = max(1.0, self._scale)  # That request may have left parts out.
 
-    def _admit_last_wish(self) -> None:
-        """Refuses a new message that cannot fit. In later turns only its gist is read."""
+    def _admit_last_message(self) -> None:
+        """Refuse a new message that cannot fit. In later turns only its gist is read."""
         budget, parts = self._stated_budget(), self._transcript.parts
         room = budget - min(budget // 4, _WORKING_TOKENS)
-        last = self._transcript.last_wish()
+        last = self._transcript.last_user_message()
         for place, part in enumerate(parts):
             if part.kind != "user" or part.tokens <= room:
                 continue
@@ -150,11 +158,12 @@ class ContextBudget:
         )
 
     async def _fit(self, *, must: bool) -> list[Message]:
+        """Return the messages to send, compacted if they are too large or if they `must` be."""
         transcript = self._transcript
         if must or self._is_over(_FULL):
             for part in transcript.parts[:-1]:
                 part.drop_screenshots()
-        if self._is_over(1) and transcript.last_wish() < len(transcript.parts) - 1:
+        if self._is_over(1) and transcript.last_user_message() < len(transcript.parts) - 1:
             shrink(transcript.parts[-1], self._spare() - self._summary_room())
         if self._can_summarise and (must or self._is_over(_FULL)):
             await self._compact(must=must)
@@ -165,19 +174,19 @@ class ContextBudget:
         size = size_of(self._preface()) + sum(part.tokens for part in self._transcript.parts)
         return size > self.budget * share
 
-    def _wish_tokens(self) -> int:
-        return self._transcript.parts[self._transcript.last_wish()].tokens
+    def _last_message_tokens(self) -> int:
+        return self._transcript.parts[self._transcript.last_user_message()].tokens
 
     def _spare(self) -> int:
-        """What is left beside the creator's latest message."""
-        return self.budget - self._wish_tokens() - _NOTES_TOKENS
+        """Return what is left beside the creator's latest message."""
+        return self.budget - self._last_message_tokens() - _NOTES_TOKENS
 
     def _summary_size(self) -> int:
         least, most = _SUMMARY_TOKENS
         return min(most, max(least, self.budget // 4))
 
     def _summary_room(self) -> int:
-        """A summary that was written for a larger budget is read whole while there is room."""
+        """Size the summary. One written for a larger budget is read whole while there is room."""
         written = tokens_in(self._transcript.summary) * 5 // 4  # With its quotation marks.
         return min(max(written, self._summary_size()), self._spare() // 2)
 
@@ -186,8 +195,8 @@ class ContextBudget:
 
     async def _compact(self, *, must: bool) -> None:
         transcript, keep = self._transcript, self._first_kept(must=must)
-        older, wish = transcript.parts[:keep], transcript.last_wish()
-        freed = sum(part.tokens for place, part in enumerate(older) if place != wish)
+        older, last_message = transcript.parts[:keep], transcript.last_user_message()
+        freed = sum(part.tokens for place, part in enumerate(older) if place != last_message)
         is_needed = must or self._is_over(1)
         if not freed or (freed < self.budget * _WORTH_SUMMARISING and not is_needed):
             return
@@ -207,13 +216,16 @@ class ContextBudget:
             self._turn.emit(transcript.compact(summary, keep))
 
     def _first_kept(self, *, must: bool) -> int:
-        """The newest part always stays, and what stays opens with a message of the creator's."""
-        parts, wish = self._transcript.parts, self._transcript.last_wish()
+        """Find the first part that a summary does not replace.
+
+        The newest part always stays, and what stays opens with a message of the creator's.
+        """
+        parts, last_message = self._transcript.parts, self._transcript.last_user_message()
         keep = len(parts) - 1
         room = min(self.budget * _KEPT_WHOLE, self._spare() - self._summary_room())
         room -= parts[keep].tokens
         while not must and keep > 0 and (room := room - parts[keep - 1].tokens) >= 0:
             keep -= 1
-        while keep < wish and parts[keep].kind != "user":
+        while keep < last_message and parts[keep].kind != "user":
             keep += 1
         return keep

@@ -65,7 +65,7 @@ async def run_builtin(turn: TurnContext) -> None:
     )
     async with child, start_user_servers(turn) as servers:
         host = _Host(turn, await turn.model.limits(), servers)
-        outcome = await harness_rpc.converse(child, host.briefing(), host.answer)
+        outcome = await harness_rpc.converse(child, host.start_params(), host.answer)
     if outcome == "unchanged":
         text = "The model showed code but did not put it in the game, so nothing has changed."
         turn.emit(events.Notice(text))
@@ -74,6 +74,8 @@ async def run_builtin(turn: TurnContext) -> None:
 
 
 class _Host:
+    """The answerer of the harness's questions. It refuses any that comes out of turn."""
+
     def __init__(self, turn: TurnContext, limits: Limits, servers: Servers | None) -> None:
         self._turn = turn
         history = turn.read_history()
@@ -89,7 +91,8 @@ class _Host:
         self._may_nudge = False
         self._steered = False
 
-    def briefing(self) -> dict[str, Any]:
+    def start_params(self) -> dict[str, Any]:
+        """Return the parameters that the harness starts its loop with."""
         return {"tools": [spec.name for spec in self._specs], "max_steps": MAX_STEPS}
 
     async def answer(self, question: Question) -> dict[str, Any]:
@@ -156,7 +159,7 @@ class _Host:
 
 
 def _may_have_changed_game(result: events.ToolResult) -> bool:
-    """Nobody knows here what a command did, so it gets the benefit of the doubt."""
+    """Say whether a call counts as a change. A command gets the benefit of the doubt."""
     if result.name in TOOLS:
         return TOOLS[result.name].may_change_game or bool(result.file and result.file.diff)
     is_own_tool = not result.name.startswith(SERVER_PREFIX)

@@ -22,7 +22,7 @@ class HistoryWindow(TypedDict):
 
 
 def choose_window(history: Sequence[HistoryEntry], budget: int) -> HistoryWindow:
-    """Old steps go first, then old talk. The newest entry and the creator's last message stay.
+    """Drop old steps, and then old talk. The newest entry and the creator's last message stay.
 
     The history is replayed from its beginning, so a later turn finds the same cuts.
     """

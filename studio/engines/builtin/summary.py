@@ -22,7 +22,10 @@ _MATERIAL = "The notes so far:\n{}\n\nThe next part of the chat:\n{}"
 async def summarise(
     model: Model, notes: str, parts: Sequence[TranscriptPart], *, room: int, size: int
 ) -> str:
-    """New notes of at most `size` tokens, from requests of at most `room`. Raises ModelError."""
+    """Fold parts into the notes, within `size` tokens, by requests of at most `room`.
+
+    Raises ModelError.
+    """
     system = resource("prompts", "compact.md").read_text(encoding="utf-8")
     system = system.replace("$words", str(size // _TOKENS_A_WORD))
     piece = room - tokens_in(system) - tokens_in(_MATERIAL) - size
@@ -78,7 +81,10 @@ def _said(part: TranscriptPart) -> Iterator[tuple[str, str]]:
 
 
 def _lines(who: str, text: str, piece: int) -> Iterator[str]:
-    """As JSON, so that no text can pass for another's. Each fits even the smallest request."""
+    """Yield a text as lines of JSON, so that none can pass for another's.
+
+    Each fits even the smallest request.
+    """
     line = json.dumps({"from": who, "text": text}, ensure_ascii=False)
     if tokens_in(line) > piece >> _HALVINGS:
         middle = text.rfind(" ", len(text) // 4, len(text) // 2) + 1 or len(text) // 2

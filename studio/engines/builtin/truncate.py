@@ -11,7 +11,7 @@ _LEAST_TOKENS = 20
 
 
 def drop_pictures(part: TranscriptPart, room: int) -> int:
-    """Drops the earliest until the part fits, and says how many."""
+    """Drop the earliest pictures until the part fits, and say how many."""
     dropped = 0
     for place, message in enumerate(part.messages):
         while not isinstance(message, ModelSaid) and message.pictures and part.tokens > room:
@@ -24,7 +24,7 @@ def drop_pictures(part: TranscriptPart, room: int) -> int:
 
 
 def shrink(part: TranscriptPart, room: int) -> None:
-    """Pictures go first, then the middle of the longest texts. Each call keeps its result."""
+    """Drop pictures, and then the middle of the longest texts. Each call keeps its result."""
     drop_pictures(part, room)
     whole, most = part.messages, room
     while part.tokens - part.thinking_tokens > room and most >= _LEAST_TOKENS:

@@ -1,4 +1,4 @@
-"""Refuses, or says aloud, whatever the creator has asked for that an agent cannot keep to."""
+"""Checks whether an external agent can keep to the guardrails, hooks and profile of a chat."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,10 @@ from studio.engines.interface import TurnContext
 from studio.engines.tools.registry import AGENTS_OWN
 
 
-def check_honoured(turn: TurnContext, title: str, unasked: str, sites: Sequence[str]) -> list[str]:
-    """Raises `cannot_honour`. Gives notices of what holds only in part."""
+def check_compatible(
+    turn: TurnContext, title: str, unasked: str, sites: Sequence[str]
+) -> list[str]:
+    """Raise `cannot_honour` for what cannot hold, and return notices of what holds in part."""
     profile, guardrails = turn.tool_guard.profile(), turn.model.guardrails
     passes_by = f"as {unasked}"
     obstacles = {

@@ -19,7 +19,7 @@ class ContextSize(NamedTuple):
 
 
 async def context_size(choice: ModelChoice, key: str | None) -> ContextSize:
-    """Raises `too_long` if the agent cannot work in it, and `server_down`."""
+    """Find the size. Raise `too_long` if the agent cannot work in it, and `server_down`."""
     entry, given = entry_of(choice.engine), choice.context_tokens
     is_ollama = choice.provider == "ollama"
     is_own = choice.provider == "openai" and is_nearby(host_of(choice.base_url))

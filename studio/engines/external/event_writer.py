@@ -32,19 +32,20 @@ class EventWriter:
     def __init__(self, emit: Callable[[events.Event], object], *, holds_text: bool) -> None:
         """If it `holds_text`, the agent's words are only gathered, for `take_held`."""
         self._emit, self._holds_text = emit, holds_text
-        self._line: deque[str | _Call | None] = deque()  # None ends a reply.
+        self._pending: deque[str | _Call | None] = deque()  # None ends a reply.
         self._calls: dict[str, _Call] = {}
         self._shown: list[str] = []
         self._held: list[str] = [""]
         self._characters = 0
         self.usage = Usage()
-        """Of the latest request, for the next reply to carry."""
+        """The usage of the latest request, for the next reply to carry."""
 
     @property
     def is_between_steps(self) -> bool:
-        return not self._line
+        return not self._pending
 
     def text(self, piece: str) -> None:
+        """Add a piece to the reply."""
         self._characters += len(piece)
         if self._characters > MAX_REPLY_CHARACTERS:
             raise _endless(f"wrote over {MAX_REPLY_CHARACTERS:,} characters")
@@ -55,13 +56,15 @@ class EventWriter:
             self._add(piece)
 
     def said(self) -> None:
+        """End the reply."""
         self._held.append("")
         self._add(None)
 
     def retrying(self, reason: str, seconds: float) -> None:
+        """Discard the text since the last step or reply, and record why."""
         self._held[-1] = ""
-        while self._line and isinstance(self._line[-1], str):
-            self._line.pop()
+        while self._pending and isinstance(self._pending[-1], str):
+            self._pending.pop()
         self._shown.clear()
         self._emit(events.Retried(reason, seconds))
 
@@ -70,11 +73,15 @@ class EventWriter:
         return "\n\n".join(filter(None, map(str.strip, held)))
 
     def release(self, text: str) -> None:
+        """Write held text as a reply, once the guardrails have passed it."""
         self._add(text)
         self._add(None)
 
     def start(self, key: str, tool: str, arguments: str) -> None:
-        """The id is the studio's own, as an agent's may recur or be one that a provider refuses."""
+        """Begin a step under the agent's `key`.
+
+        The call's id is the studio's own, as an agent's may recur or be refused by a provider.
+        """
         if key not in self._calls:
             if len(self._calls) >= MAX_STEPS:
                 raise _endless(f"took {MAX_STEPS:,} steps")
@@ -92,18 +99,18 @@ class EventWriter:
             self._write()
 
     def close(self, status: events.ToolStatus) -> None:
-        """Steps that were finished behind an unfinished one are kept."""
+        """End every open step. Those that were finished behind an unfinished one are kept."""
         for key in self._calls:
             self.end(key, events.ToolResult("", "", status, _NO_RESULT))
         self._add(None)
 
     def _add(self, item: str | _Call | None) -> None:
-        self._line.append(item)
+        self._pending.append(item)
         self._write()
 
     def _write(self) -> None:
-        while self._line:
-            item = self._line[0]
+        while self._pending:
+            item = self._pending[0]
             if isinstance(item, str):
                 self._shown.append(item)
                 self._emit(events.TextDelta(item))
@@ -118,7 +125,7 @@ class EventWriter:
                 if item.result is None:
                     return
                 self._emit(item.result)
-            self._line.popleft()
+            self._pending.popleft()
 
     def _reply(self, calls: tuple[ToolRequest, ...]) -> None:
         text, usage = "".join(self._shown), self.usage

@@ -38,7 +38,7 @@ class McpToolBridge:
             self.specs.append(spec_of(request_access.NAME, request_access.RequestAccess))
 
     async def call(self, name: str, arguments: str) -> events.ToolResult:
-        key = f"lent {next(self._numbers)}"
+        key = f"mcp {next(self._numbers)}"
         if all(spec.name != name for spec in self.specs):
             return events.ToolResult(key, "", "error", "The studio has no such tool.")
 

@@ -21,7 +21,10 @@ _RECAP = (
 def resumable(
     history: Sequence[events.Event], chat: str, choice: ModelChoice
 ) -> events.AgentSession | None:
-    """Not one of the chat that this was cloned from, nor one that holds what a rewind took back."""
+    """Find the agent's own session to resume, if any.
+
+    It is never one of the chat that this was cloned from, nor one with what a rewind took back.
+    """
     wanted = (chat, choice.engine, choice.signed_in)
     for event in reversed(history):
         if isinstance(event, events.Rewound) and event.chat_from:
@@ -35,6 +38,7 @@ def resumable(
 
 
 def prompt_for(history: Sequence[events.Event], session: events.AgentSession | None) -> Prompt:
+    """Make the next prompt: a recap of what the session has not seen, and what is new."""
     transcript = Transcript(history)
     parts, summary = transcript.parts, transcript.summary
     if session:
@@ -56,13 +60,13 @@ def prompt_for(history: Sequence[events.Event], session: events.AgentSession | N
 def fold(
     history: Sequence[events.Event], session: events.AgentSession | None
 ) -> events.Compacted | None:
-    """A record of the talk, to stand for a long chat's older events. Or each turn would load all.
+    """Make a record of the talk stand for a long chat's older events, or each turn would load all.
 
     The agent sums up its own session, which it can still resume. So no model is asked.
     """
     transcript = Transcript(history)
-    wishes = [place for place, part in enumerate(transcript.parts) if part.kind == "user"]
-    keep = wishes[-_KEPT_MESSAGES:][0] if wishes else 0
+    user_messages = [place for place, part in enumerate(transcript.parts) if part.kind == "user"]
+    keep = user_messages[-_KEPT_MESSAGES:][0] if user_messages else 0
     if keep < _FOLDED_PARTS or (session and session.seq < transcript.parts[keep].seq):
         return None
     talk = (part for part in transcript.parts[:keep] if part.kind != "step")
@@ -71,7 +75,10 @@ def fold(
 
 
 def as_prompt(text: str, pictures: Sequence[Picture]) -> Prompt:
-    """Agents take a first "/" or "!" for a command of their own, which passes the guard by."""
+    """Make a prompt that cannot start with "/" or "!".
+
+    Agents take those for a command of their own, which passes the guard by.
+    """
     text = text.strip() or "See the picture."
     return Prompt(f"The creator says: {text}" if text[0] in "/!" else text, tuple(pictures))
 

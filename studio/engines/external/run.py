@@ -15,7 +15,7 @@ from studio.base.paths import data_folder
 from studio.base.resources import resource
 from studio.engines.external.auth.auth_status import recording_auth_status
 from studio.engines.external.catalogue import check_speaks, home_of, sites_of, title_of
-from studio.engines.external.compatibility import check_honoured
+from studio.engines.external.compatibility import check_compatible
 from studio.engines.external.context_size import context_size
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.external.interface import AgentConfig, Driver, Endpoint, SessionLost
@@ -66,7 +66,7 @@ async def _run_in_own_sandbox(
     )
     async with await making as sandbox:
         process = AgentProcess(sandbox, choice.engine, agent, turn.game)
-        notices = check_honoured(turn, process.title, driver.UNASKED, sites)
+        notices = check_compatible(turn, process.title, driver.UNASKED, sites)
         agent_guard = ExternalAgentGuard(turn.tool_guard, turn.workspace.access, sandbox)
         writer = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
         status: events.ToolStatus = "interrupted"

@@ -1,4 +1,4 @@
-"""The seat of an agent in a turn: puts its steps to the guard, and has them written down."""
+"""Passes an external agent's steps to the tool pipeline, and writes what it does into the chat."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class TurnHost:
         self._notices: set[str] = set()
 
     def began(self, session: str) -> None:
-        """It comes back as an argument, so only a plain one is kept."""
+        """Record the agent's session. It comes back as an argument, so only a plain one is kept."""
         if session != self.session and re.fullmatch(r"\w[\w.:/-]{0,199}", session, re.ASCII):
             self.session, choice = session, self._turn.choice
             chat = self._turn.chat
@@ -75,6 +75,7 @@ class TurnHost:
             self.counted(usage)
 
     def counted(self, usage: Usage) -> None:
+        """Charge one request to the model, as the gateway or the agent has counted it."""
         self._turn.meter.charge(usage)
         if usage.input_tokens:
             self._writer.usage = usage
@@ -122,13 +123,15 @@ class TurnHost:
             return [as_prompt(e.text, e.pictures) for e in await self._turn.take_steering()]
 
     def notice(self, text: str) -> None:
-        told = (each.text for each in self._history if isinstance(each, events.Notice))
+        shown = (each.text for each in self._history if isinstance(each, events.Notice))
         text = self._shown(text, 600)
-        if len(self._notices) < _NOTICES and text not in self._notices and text not in told:
+        if len(self._notices) < _NOTICES and text not in self._notices and text not in shown:
             self._notices.add(text)
             self._turn.emit(events.Notice(text))
 
     def _intent(self, step: AgentStep) -> ToolIntent:
+        """Put a step in the guard's terms. Raise Refusal for one that cannot be judged."""
+
         def given(name: str) -> str:
             value = step.arguments.get(name) or ""
             if not isinstance(value, str):
@@ -161,7 +164,7 @@ class TurnHost:
         return whole_text(text)
 
     def _in_game(self, path: str) -> str:
-        """Relative to the game if it lies there, and otherwise as the host spells it."""
+        """Spell a path relative to the game if it lies there, and otherwise as the host does."""
         game = self.config.game
         if path == game or path.startswith(f"{game}/"):
             return path[len(game) :].lstrip("/") or "."
@@ -172,5 +175,5 @@ class TurnHost:
 
 
 def _plain(tool: str) -> str:
-    """A name that every provider takes in a history."""
+    """Make a tool's name one that every provider takes in a history."""
     return re.sub(r"[^\w-]", "_", tool, flags=re.ASCII)[:64] or "tool"

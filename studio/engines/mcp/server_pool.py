@@ -88,6 +88,7 @@ class McpServerPool:
 
 
 def may_start(profile: Profile, server: str) -> bool:
+    """Say whether a profile allows any tool of this server."""
     start = f"{SERVER_PREFIX}{server}__"
     is_named = any(each.startswith(start) for each in profile.tools or ())
     return is_named or profile.has_server_tool(start)

@@ -48,7 +48,7 @@ async def engine_with_its_loop_in_a_thread(turn):
             asyncio.run_coroutine_threadsafe(host.answer(question), home).result()
         )
 
-    assert await asyncio.to_thread(loop.AgentLoop(ask, **host.briefing()).run) == "done"
+    assert await asyncio.to_thread(loop.AgentLoop(ask, **host.start_params()).run) == "done"
 
 
 async def steered_turn(bench, *steps, steer, text="a game"):
