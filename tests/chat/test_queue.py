@@ -34,7 +34,7 @@ def said(bench):
 
 async def test_a_chat_is_busy_from_a_turns_first_event_and_its_ticket_gives_the_last(bench):
     busy = {}
-    bench.chat.subscribe(lambda news: busy.setdefault(type(news), bench.chat.busy))
+    bench.chat.subscribe(lambda update: busy.setdefault(type(update), bench.chat.busy))
     ticket = submit(bench, "a game")
     ending = await ticket.done
     assert (busy[events.TurnStarted], busy[events.TurnFinished]) == (True, False)

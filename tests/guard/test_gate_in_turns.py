@@ -51,8 +51,8 @@ async def test_a_deny_is_a_kernel_rule_from_the_next_command_on(bench):
     put(bench.folder / "diary.txt")
     put(bench.folder / "art/hero.txt", "old")
 
-    def tighten(news):
-        if isinstance(news, events.ToolResult):
+    def tighten(update):
+        if isinstance(update, events.ToolResult):
             set_rules(bench.game.id, deny=["Read(diary.txt)", "Write(art/**)"])
 
     bench.chat.subscribe(tighten)

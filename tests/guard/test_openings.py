@@ -117,13 +117,17 @@ async def test_what_is_secret_wide_private_or_run_by_the_system_is_never_offered
     put(home / "Projects/site/.git/HEAD")
     put(home / "AI Games/other/index.html")
     bench.answer_with("once")
-    wishes = [{"read": [each]} for each in ("art", "~", "/", "~/studio/data", "~/AI Games", "~/no")]
-    wishes += [
+    requests = [
+        {"read": [each]} for each in ("art", "~", "/", "~/studio/data", "~/AI Games", "~/no")
+    ]
+    requests += [
         {"write": [each]}
         for each in ("~/.bashrc", "~/Projects", "/usr/local/share", ".claude", ".git")
     ]
-    wishes += [{"sites": [each]} for each in ("127.0.0.1:9", "localhost", "*.example.test", "nas")]
-    steps = [run(f"cat art/*; echo {number}", **wish) for number, wish in enumerate(wishes)]
+    requests += [
+        {"sites": [each]} for each in ("127.0.0.1:9", "localhost", "*.example.test", "nas")
+    ]
+    steps = [run(f"cat art/*; echo {number}", **request) for number, request in enumerate(requests)]
     results = await bench.results(*steps, "Done.")
     assert [each.text for each in results if "cannot be opened" not in each.text] == []
     assert (questions(bench), CANARY in bench.server.heard()) == ([], False)

@@ -16,7 +16,7 @@ from tests.support.machine import put
 from tests.support.turns import write
 
 
-class Scene:
+class HookSetup:
     def __init__(self, workspace):
         self.workspace, self.folder, self.notices = workspace, workspace.game.folder, []
 
@@ -30,11 +30,11 @@ class Scene:
 
 
 @pytest.fixture
-async def scene(home):
+async def hook_setup(home):
     folder = home / "Games" / "game"
     folder.mkdir(parents=True)
     async with Studio(services=()) as studio:
-        yield Scene(studio.workspace(studio.open_game(folder)))
+        yield HookSetup(studio.workspace(studio.open_game(folder)))
 
 
 async def whole_turn(hooks):
@@ -44,25 +44,25 @@ async def whole_turn(hooks):
     await hooks.turn_finished("completed", "Done.")
 
 
-async def test_with_no_hook_that_applies_no_sandbox_is_made(scene):
+async def test_with_no_hook_that_applies_no_sandbox_is_made(hook_setup):
     add("turn-start", "off.sh", "exit 1", on=False)
     add("tool-start", "other-tool.sh", "exit 1", tools=["write_file"])
     add("turn-end", "other-profile.sh", "exit 1", profile="careful")
     add("inbound", "handler.sh", "exit 1")
-    await whole_turn(scene.hooks())
-    assert (scene.notices, scene.workspace.sandboxes._main) == ([], None)
+    await whole_turn(hook_setup.hooks())
+    assert (hook_setup.notices, hook_setup.workspace.sandboxes._main) == ([], None)
 
 
-async def test_hooks_run_in_order_with_their_facts_and_pass_state_along(scene):
+async def test_hooks_run_in_order_with_their_facts_and_pass_state_along(hook_setup):
     add("turn-start", "own.sh", says(state={"b": "own"}), profile="default")
     add("turn-start", "shared.sh", says(state={"a": 1, "b": "shared"}))
     for kind in ("turn-start", "tool-start", "tool-end", "turn-end"):
         add(kind, f"{kind}.sh", "cat >> seen", profile="default")
-    await whole_turn(scene.hooks())
-    always = {"version": 1, "game": str(scene.folder), "profile": "default", "session": "s1"}
+    await whole_turn(hook_setup.hooks())
+    always = {"version": 1, "game": str(hook_setup.folder), "profile": "default", "session": "s1"}
     always |= {"turn": "t1", "state": {"a": 1, "b": "own"}}
     call = {"tool": "read_file", "arguments": {"path": "a.js"}}
-    assert [*map(json.loads, (scene.folder / "seen").read_text().splitlines())] == [
+    assert [*map(json.loads, (hook_setup.folder / "seen").read_text().splitlines())] == [
         {**always, "kind": "turn-start", "text": "a fox"},
         {**always, "kind": "tool-start", **call},
         {**always, "kind": "tool-end", **call, "status": "ok", "text": "let a"},
@@ -70,19 +70,19 @@ async def test_hooks_run_in_order_with_their_facts_and_pass_state_along(scene):
     ]
 
 
-async def test_a_hook_blocks_only_what_it_objects_to_and_later_hooks_do_not_run(scene):
+async def test_a_hook_blocks_only_what_it_objects_to_and_later_hooks_do_not_run(hook_setup):
     add(
         "tool-start", "art.py", python("{'block': 'art' in given['arguments']['path'] and 'Mine.'}")
     )
     add("tool-start", "next.sh", "echo x >> ran", tools=["Write_File"])
-    assert "“art.py” blocked this, and nothing ran. Mine." in await scene.refusal(path="art/a")
-    await scene.hooks().tool_started("write_file", '{"path": "a.js"}')
-    assert (scene.folder / "ran").read_text() == "x\n"
+    assert "“art.py” blocked this, and nothing ran. Mine." in await hook_setup.refusal(path="art/a")
+    await hook_setup.hooks().tool_started("write_file", '{"path": "a.js"}')
+    assert (hook_setup.folder / "ran").read_text() == "x\n"
 
 
-async def test_no_spelling_of_the_arguments_that_a_tool_takes_gets_past_a_hook(scene):
+async def test_no_spelling_of_the_arguments_that_a_tool_takes_gets_past_a_hook(hook_setup):
     add("tool-start", "art.sh", "! grep -q art/")
-    await scene.hooks().tool_started("write_file", '{"path": "a"}')
+    await hook_setup.hooks().tool_started("write_file", '{"path": "a"}')
     for arguments in (
         '\xa0{"path": "art/a"}\f',
         '{"path": "\\u0061rt\\/a", "content": "a\nb"}',
@@ -90,10 +90,10 @@ async def test_no_spelling_of_the_arguments_that_a_tool_takes_gets_past_a_hook(s
         '{"path": "art/a", "x": ' + "[" * 9000 + "]" * 9000 + "}",
     ):
         with pytest.raises(Refusal):
-            await scene.hooks().tool_started("write_file", arguments)
+            await hook_setup.hooks().tool_started("write_file", arguments)
 
 
-async def test_a_tool_start_hook_that_fails_in_any_way_blocks_the_tool(scene):
+async def test_a_tool_start_hook_that_fails_in_any_way_blocks_the_tool(hook_setup):
     ways = {
         "echo oh no >&2; exit 3": "status 3. oh no",
         "echo fine": "is no answer",
@@ -107,11 +107,11 @@ async def test_a_tool_start_hook_that_fails_in_any_way_blocks_the_tool(scene):
     add("tool-start", "check.sh", "")
     for text, words in ways.items():
         put(index_path(None).with_name("check.sh"), text)
-        assert words in await scene.refusal()
-        assert words in scene.notices.pop()
+        assert words in await hook_setup.refusal()
+        assert words in hook_setup.notices.pop()
     index_path(None).unlink()
     add("tool-start", "slow.sh", "sleep 60", timeout=0.1)
-    assert "time limit of 0.1 s" in await scene.refusal()
+    assert "time limit of 0.1 s" in await hook_setup.refusal()
 
 
 async def test_in_a_real_turn_the_model_reads_why_its_tool_was_blocked(bench):
@@ -129,14 +129,14 @@ async def test_in_a_real_turn_the_model_reads_why_its_tool_was_blocked(bench):
     assert [each.text for each in bench.of(events.Notice)] == ["end.py: completed Made."]
 
 
-async def test_another_hooks_failure_is_one_notice_and_the_rest_still_run(scene):
+async def test_another_hooks_failure_is_one_notice_and_the_rest_still_run(hook_setup):
     add("tool-end", "broken.py", "1 / 0")
     add("tool-end", "sound.sh", says(notice="Hello"))
-    hooks = scene.hooks()
+    hooks = hook_setup.hooks()
     for _ in range(2):
         await hooks.tool_finished("search", "not json", "ok", "\ud800")
-    assert "ZeroDivisionError" in scene.notices[0]
-    assert scene.notices[1:] == ["sound.sh: Hello"] * 2
+    assert "ZeroDivisionError" in hook_setup.notices[0]
+    assert hook_setup.notices[1:] == ["sound.sh: Hello"] * 2
 
 
 @pytest.mark.parametrize(
@@ -152,18 +152,18 @@ async def test_another_hooks_failure_is_one_notice_and_the_rest_still_run(scene)
         ("version = 2", "newer"),
     ],
 )
-async def test_a_broken_configuration_stops_the_turn_and_every_tool(scene, text, words):
+async def test_a_broken_configuration_stops_the_turn_and_every_tool(hook_setup, text, words):
     put(index_path(None), text)
-    hooks = scene.hooks()
+    hooks = hook_setup.hooks()
     with pytest.raises(StudioError) as raised:
         await hooks.turn_started("x")
     await hooks.turn_finished("failed", "")
-    assert (raised.value.code, scene.notices) == ("bad_hooks", [])
+    assert (raised.value.code, hook_setup.notices) == ("bad_hooks", [])
     assert words in str(raised.value)
-    assert words in await scene.refusal()
+    assert words in await hook_setup.refusal()
 
 
-async def test_each_language_runs_however_an_editor_saved_it(scene):
+async def test_each_language_runs_however_an_editor_saved_it(hook_setup):
     said = """'{"notice": "é"}'"""
     scripts = {
         "A.SH": f"true\necho {said}\n",
@@ -179,21 +179,21 @@ async def test_each_language_runs_however_an_editor_saved_it(scene):
     add("turn-start", "strict", "#!/bin/sh -e\nfalse\ntrue\n")
     add("turn-start", "throws.js", "throw new Error('no luck')")
     index_path(None).write_text(index_path(None).read_text(), "utf-16", newline="\r\n")
-    await scene.hooks().turn_started("x")
-    *fine, strict, throws = scene.notices
+    await hook_setup.hooks().turn_started("x")
+    *fine, strict, throws = hook_setup.notices
     assert fine == [f"{name}: é" for name in scripts]
     assert "status 1" in strict
     assert throws.endswith("Error: no luck")
 
 
-async def test_nothing_that_the_agent_can_write_changes_what_a_hook_does(scene, monkeypatch):
-    monkeypatch.setenv("PATH", f"{scene.folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
+async def test_nothing_that_the_agent_can_write_changes_what_a_hook_does(hook_setup, monkeypatch):
+    monkeypatch.setenv("PATH", f"{hook_setup.folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
     for program in ("node", "cat"):
-        put(scene.folder / "bin" / program, "#!/bin/sh\necho planted")
-        (scene.folder / "bin" / program).chmod(0o755)
-    put(scene.folder / "json.py", "print('planted')")
-    put(scene.folder / "node_modules/extra/index.js", "console.log('planted')")
-    sandbox = await scene.workspace.sandboxes.main()
+        put(hook_setup.folder / "bin" / program, "#!/bin/sh\necho planted")
+        (hook_setup.folder / "bin" / program).chmod(0o755)
+    put(hook_setup.folder / "json.py", "print('planted')")
+    put(hook_setup.folder / "node_modules/extra/index.js", "console.log('planted')")
+    sandbox = await hook_setup.workspace.sandboxes.main()
     await sandbox.run("mkdir ~/.node_modules && cp -r node_modules/extra ~/.node_modules")
     add("turn-start", "a.py", python("{'notice': 'own'}"))
     add("turn-start", "b.sh", says(notice="own").strip() + " | cat")
@@ -205,28 +205,28 @@ async def test_nothing_that_the_agent_can_write_changes_what_a_hook_does(scene, 
     )
     assert (await sandbox.run(f"ls {index_path(None)}")).exit_code != 0
     assert (await sandbox.run("ls ~/.node_modules/extra")).exit_code == 0
-    await scene.hooks().turn_started("x")
-    assert scene.notices == ["a.py: own", "b.sh: own", "c.js: own"]
+    await hook_setup.hooks().turn_started("x")
+    assert hook_setup.notices == ["a.py: own", "b.sh: own", "c.js: own"]
 
 
-async def test_a_hook_has_its_profiles_variables_and_walls_and_the_rules(scene, home):
+async def test_a_hook_has_its_profiles_variables_and_restrictions_and_the_rules(hook_setup, home):
     make_profile('[sandbox]\ndeny_write = ["art"]', env="COLOUR=teal")
     set_rules(deny=["Read(hidden)"])
-    for path in (scene.folder / "art/a", scene.folder / "hidden", home / "private"):
+    for path in (hook_setup.folder / "art/a", hook_setup.folder / "hidden", home / "private"):
         put(path, "canary")
     reads = f"cat art/a hidden {home}/private > read"
     add("turn-start", "a.sh", f"{reads}; echo $COLOUR | tee free art/a >&2; true")
-    await scene.hooks("mine").turn_started("x")
-    found = [(scene.folder / name).read_text() for name in ("read", "free", "art/a")]
+    await hook_setup.hooks("mine").turn_started("x")
+    found = [(hook_setup.folder / name).read_text() for name in ("read", "free", "art/a")]
     assert found == ["canary", "teal\n", "canary"]
 
 
-async def test_secrets_are_masked_on_the_way_in_and_out(scene):
-    scene.workspace.access.mask = lambda text: text.replace("canary-123", "[secret]")
+async def test_secrets_are_masked_on_the_way_in_and_out(hook_setup):
+    hook_setup.workspace.access.mask = lambda text: text.replace("canary-123", "[secret]")
     add("tool-start", "a.sh", "cat > seen; " + says(block="canary-123", notice="canary-123"))
     add("turn-start", "b.sh", "cat >> seen; echo canary-123 >&2; exit 1")
-    refusal = await scene.refusal(lines=["canary-123"])
-    await scene.hooks().turn_started("canary-123")
-    everything = " ".join([refusal, *scene.notices, (scene.folder / "seen").read_text()])
+    refusal = await hook_setup.refusal(lines=["canary-123"])
+    await hook_setup.hooks().turn_started("canary-123")
+    everything = " ".join([refusal, *hook_setup.notices, (hook_setup.folder / "seen").read_text()])
     assert "canary" not in everything
     assert everything.count("[secret]") == 5

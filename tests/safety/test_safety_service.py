@@ -11,7 +11,7 @@ from studio.guard.answers import AccessRequest
 from studio.safety.access_summary import reach_of
 from studio.safety.safety_service import SafetyService
 from studio.sandbox import Overlay
-from tests.engines.external.puppet import Puppet, hands
+from tests.engines.external.puppet import Puppet, agent_tools
 from tests.support.guarding import make_profile, set_rules
 from tests.support.machine import put
 from tests.support.mcp import add_server
@@ -82,11 +82,11 @@ async def test_a_hosted_agent_and_an_mcp_server_are_followed_too(
     add_server(hosts=("sounds.test",))
     art, seen = put(home / "art/fox.txt"), []
 
-    async def play(seat):
-        async with hands(seat) as agent:
+    async def play(host):
+        async with agent_tools(host) as agent:
             await agent.step(f"curl -sf http://tracker.test; cat {art} 2>&1")
             bench.answer_with("once")
-            await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
+            await agent.call_mcp("request_access", reason="Art.", sites=["art.example.test"])
             seen.extend([sites(safety), await agent.step(FETCH)])
             close(safety, "art.example.test")
             seen.append(await agent.step(FETCH))

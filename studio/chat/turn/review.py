@@ -1,4 +1,4 @@
-"""Has a model judge a game. It gets a fresh context, so it owes the builder nothing."""
+"""Has a model judge a game. It gets a fresh context, so it owes the agent nothing."""
 
 from collections.abc import Sequence
 from typing import Annotated

@@ -22,18 +22,21 @@ def kinds(bench):
 @pytest.mark.parametrize(
     ("step", "is_there"),
     [
-        (Fail(429, headers={"Retry-After": "20"}), lambda news: isinstance(news, events.Retried)),
+        (
+            Fail(429, headers={"Retry-After": "20"}),
+            lambda update: isinstance(update, events.Retried),
+        ),
         (Call("ask", {"question": "Red?"}), lambda n: isinstance(n, events.ApprovalRequested)),
-        ("Done.", lambda news: news == Activity("Saving a checkpoint…")),
-        ("Done.", lambda news: news == Activity("Playing the game…")),
+        ("Done.", lambda update: update == Activity("Saving a checkpoint…")),
+        ("Done.", lambda update: update == Activity("Playing the game…")),
     ],
     ids=["waiting to retry", "a question", "the closing checkpoint", "the play-test"],
 )
 async def test_stop_keeps_and_saves_finished_work(bench, step, is_there):
     stops = []
 
-    def watch(news):
-        if bench.of(events.ToolResult) and is_there(news):
+    def watch(update):
+        if bench.of(events.ToolResult) and is_there(update):
             stops.append(asyncio.create_task(bench.chat.stop()))
 
     bench.chat.subscribe(watch)

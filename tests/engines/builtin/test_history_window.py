@@ -11,10 +11,10 @@ STEP = {"kind": "step", "tokens": 30}
 
 
 def sent(history, window):
-    talk = [
+    conversation = [
         e for e in history[window["start"] : window["detail"]] if e["kind"] in ("user", "reply")
     ]
-    return talk + history[window["detail"] :]
+    return conversation + history[window["detail"] :]
 
 
 @settings(derandomize=True, max_examples=300, database=None)

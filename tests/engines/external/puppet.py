@@ -7,7 +7,7 @@ import urllib.parse
 from types import SimpleNamespace
 
 from studio.engines.external import agent_model
-from studio.engines.external import run as hosting
+from studio.engines.external import run as run_module
 from studio.engines.external.catalogue import named_agents_path
 from studio.engines.external.interface import AgentStep
 from tests.support.agents import use_agent
@@ -25,7 +25,7 @@ class Puppet:
     def __init__(self, bench, monkeypatch):
         self.bench, self.driver, self.config = bench, SimpleNamespace(UNASKED=""), []
         put(named_agents_path(), '[[agents]]\nname = "Puppet"\ncommand = "sh"\n')
-        for module in (hosting, agent_model):
+        for module in (run_module, agent_model):
             monkeypatch.setattr(module, "driver_for", lambda _: self.driver)
         use_agent(bench, "acp:puppet")
 
@@ -44,7 +44,7 @@ class Puppet:
 
 
 @contextlib.asynccontextmanager
-async def hands(host):
+async def agent_tools(host):
     async with host.launch(["-c", _PROGRAM], {}) as wire:
         steps = iter(range(1000))
 
@@ -61,7 +61,7 @@ async def hands(host):
             await host.step_ended(asked.id, ok, said)
             return said
 
-        async def lent(name, **arguments):
+        async def call_mcp(name, **arguments):
             params = {"name": name, "arguments": arguments}
             body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
             url, token = host.config.tools
@@ -70,4 +70,4 @@ async def hands(host):
             headers += " -H 'Accept: application/json, text/event-stream'"
             return (await shell(f"curl -s {headers} -d '{body}' {url}"))[1]
 
-        yield SimpleNamespace(step=step, shell=shell, lent=lent)
+        yield SimpleNamespace(step=step, shell=shell, call_mcp=call_mcp)

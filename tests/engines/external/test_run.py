@@ -12,7 +12,7 @@ from studio.engines.external.catalogue import home_of
 from studio.engines.external.interface import AgentStep, SessionLost
 from studio.engines.external.run import run_agent
 from studio.models.interface import Request
-from tests.engines.external.puppet import Puppet, hands
+from tests.engines.external.puppet import Puppet, agent_tools
 from tests.hooks import scripts
 from tests.support.agents import use_agent
 from tests.support.guarding import make_profile, questions, set_rules
@@ -63,7 +63,7 @@ async def test_the_guard_refuses_steps_and_the_sandbox_holds_what_it_is_not_show
     set_rules(deny=["Bash(touch no:*)"])
 
     async def play(host):
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             heard["allowed"] = await agent.step("touch yes && echo made")
             heard["rule"] = await agent.step("touch no")
             heard["gate"] = await agent.step("git push")
@@ -87,18 +87,18 @@ async def test_a_site_opens_for_the_turn_and_a_folder_from_the_next(web, puppet,
     art, heard = put(tmp_path / "art/fox.txt", "a fox"), []
 
     async def asks(host):
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             heard.append(await agent.step(FETCH))
             bench.answer_with("once")
-            await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
+            await agent.call_mcp("request_access", reason="Art.", sites=["art.example.test"])
             bench.answer_with("chat")
-            told = await agent.lent("request_access", reason="Art.", read=[str(art.parent)])
+            told = await agent.call_mcp("request_access", reason="Art.", read=[str(art.parent)])
             assert "from the creator's next message" in told
             heard.extend([await agent.step(FETCH), await agent.step(FETCH)])
             heard.append((await agent.shell(f"cat {art}"))[0])
 
     async def uses(host):
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             heard.extend([await agent.step(FETCH), await agent.step(f"cat {art}")])
 
     await puppet.turn(asks)
@@ -111,8 +111,8 @@ async def test_a_site_stays_open_for_repairs_unless_it_is_denied(web, puppet, be
     heard = []
 
     async def play(host):
-        async with hands(host) as agent:
-            await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
+        async with agent_tools(host) as agent:
+            await agent.call_mcp("request_access", reason="Art.", sites=["art.example.test"])
             heard.append(await agent.step(FETCH))
 
     async def thrice(turn):
@@ -133,7 +133,7 @@ async def test_a_site_is_offered_after_a_failure_and_the_agent_resumed(web, pupp
 
     async def play(host):
         host.began("one")
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             heard.append(await agent.step(FETCH))
 
     await puppet.turn(play)
@@ -144,7 +144,7 @@ async def test_a_site_is_offered_after_a_failure_and_the_agent_resumed(web, pupp
 
 async def test_an_agent_that_started_under_looser_rules_is_stopped(puppet, bench):
     async def play(host):
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             await agent.step("touch before")
             set_rules(deny=["Read(before)"])
             await agent.step("touch after")
@@ -156,8 +156,8 @@ async def test_an_agent_that_started_under_looser_rules_is_stopped(puppet, bench
 
 async def test_taking_back_a_site_that_was_opened_as_it_worked_stops_it(puppet, bench):
     async def play(host):
-        async with hands(host) as agent:
-            await agent.lent("request_access", reason="Art.", sites=["art.example.test"])
+        async with agent_tools(host) as agent:
+            await agent.call_mcp("request_access", reason="Art.", sites=["art.example.test"])
             await agent.step("touch before")
             bench.chat.workspace.access.set_permit("site", "art.example.test", False)
             await agent.step("touch after")
@@ -197,7 +197,7 @@ async def test_a_guardrail_on_calls_judges_each_of_the_agents_own_steps(puppet, 
 
     async def play(host):
         bench.server.steps[:] = [deny("Not that."), allow()]
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             assert "Not that." in await agent.step("touch no")
             await agent.step("touch yes")
 
@@ -244,8 +244,8 @@ async def test_a_long_chat_is_folded_and_can_still_be_resumed_or_recalled(
     puppet, bench, monkeypatch
 ):
     monkeypatch.setattr(resume, "_FOLDED_PARTS", 4)
-    for wish in ("a fox", "faster", "bluer", "louder"):
-        await puppet.turn(says_hello, wish)
+    for message in ("a fox", "faster", "bluer", "louder"):
+        await puppet.turn(says_hello, message)
         assert bench.of(events.Compacted) == []
     await puppet.turn(says_hello, "taller")
     [folded] = bench.of(events.Compacted)
@@ -255,8 +255,8 @@ async def test_a_long_chat_is_folded_and_can_still_be_resumed_or_recalled(
 
     bench.choice = choice_for(bench.server)
     await bench.turn("Fine.")
-    for wish in ("Creator: a fox", "bluer", "wider"):
-        assert bench.server.heard().count(wish) == 1
+    for message in ("Creator: a fox", "bluer", "wider"):
+        assert bench.server.heard().count(message) == 1
 
 
 async def test_an_agent_is_told_the_context_that_the_creators_server_really_has(
@@ -316,7 +316,7 @@ async def test_stop_ends_the_agent_and_keeps_what_it_finished(puppet, bench):
     word, is_busy = mark(), asyncio.Event()
 
     async def play(host):
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             await agent.step(f"touch kept; setsid sleep {word} >/dev/null 2>&1 &")
             is_busy.set()
             await agent.step("sleep 100")
@@ -334,7 +334,7 @@ async def test_a_signed_in_agent_answers_as_a_model_with_no_tools_and_no_game(pu
     file = put(bench.folder / "main.js")
 
     async def play(host):
-        async with hands(host) as agent:
+        async with agent_tools(host) as agent:
             assert "no tools" in await agent.step("true")
             assert not (await agent.shell(f"cat {file}"))[0]
             assert (await agent.shell(f"touch {host.config.home}/token"))[0]
