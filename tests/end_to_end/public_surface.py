@@ -27,6 +27,7 @@ from studio.base.error_codes import ErrorCode
 from studio.base.events import Envelope, Event
 from studio.cli.arguments import parse_arguments
 from studio.rpc.methods import methods_for
+from studio.sandbox.errors import SetupProblemCode
 from tests.support.machine import STUDIO, put
 from tests.support.model_server import ModelServer
 
@@ -86,7 +87,10 @@ def _narrowings(then, now):
 def read_surface(folder):
     """Read the whole surface. `folder` is an empty place for a home and a game."""
     parts = (_commands(), _rpc_parameters(), _rpc_process(folder), _events(), _files(), _sandbox())
-    entries = [(("error codes",), {"choices": sorted(typing.get_args(ErrorCode))})]
+    codes = {"error codes": ErrorCode, "setup problem codes": SetupProblemCode}
+    entries = [
+        ((name,), {"choices": sorted(typing.get_args(kind))}) for name, kind in codes.items()
+    ]
     entries += [entry for part in parts for entry in part]
     return json.loads(json.dumps({SEPARATOR.join(path): facts for path, facts in entries}))
 
@@ -230,7 +234,7 @@ def _sandbox():
             yield from _parameters(path, kind)
             continue
         if bases and "__init__" in vars(kind):
-            yield from _parameters(path, kind)
+            yield from _parameters(path, kind, _read_type_names)
         for field, hint in typing.get_type_hints(kind).items():
             if not field.startswith("_"):
                 yield (*path, field), {"types": _type_names(hint)}
@@ -245,11 +249,11 @@ def _sandbox():
                 yield from _parameters((*path, f"{member}()"), value)
 
 
-def _parameters(path, function):
+def _parameters(path, function, names_of=None):
     parameters = inspect.signature(function, eval_str=True).parameters.values()
     named = [each for each in parameters if each.name not in ("self", "_")]
     for position, each in enumerate(named):
-        facts = {"types": _type_names(each.annotation)}
+        facts = {"types": (names_of or _type_names)(each.annotation)}
         if each.kind != each.KEYWORD_ONLY:
             facts["position"] = position
         if each.default is each.empty:
@@ -257,6 +261,13 @@ def _parameters(path, function):
         elif isinstance(each.default, str | int | float | tuple | None):
             facts["default"] = each.default
         yield (*path, each.name), facts
+
+
+def _read_type_names(hint):
+    """Name the type of an error's field. Callers only read it, so a Literal of texts is a `str`."""
+    if typing.get_origin(hint) is typing.Literal:
+        return sorted({type(each).__name__ for each in typing.get_args(hint)})
+    return _type_names(hint)
 
 
 def _type_names(hint):
