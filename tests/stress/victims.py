@@ -32,12 +32,9 @@ from tests.support.paths import CHECKOUT
 _LOADED = (
     *(f"studio.cli.{name}" for name in ("arguments", "dispatch", "make", "checkpoints", "export")),
     *(f"studio.sandbox.{name}" for name in ("local", "runner", "host.recovery", "linux.backend")),
-    *(
-        "studio.chat.chat",
-        "studio.workspace.tweaks.tweak_controller",
-        "studio.engines.builtin.engine",
-        "pygit2",
-    ),
+    *(f"studio.runtimes.web.{name}" for name in ("session", "export.preparation")),
+    *("studio.chat.chat", "studio.engines.builtin.engine"),
+    *("studio.workspace.tweaks.tweak_controller", "dotenv", "httpcore2", "keyring", "pygit2"),
     *("studio.models.connect", "studio.models.openai_chat", "openai.resources.chat"),
 )
 _CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink"}
