@@ -82,7 +82,7 @@ async def test_the_game_keeps_its_name_rules_and_checkpoints(game, chat, how):
         assert [each.name for each in studio.library.listed()] == ["Moon hop"]
         opened = studio.open_game(game.folder)
         assert checkpoints_of(opened).history() == [saved]
-        assert studio.workspace(opened).restrictions().hides(game.folder / "secret.txt")
+        assert studio.workspace(opened).access.restrictions().hides(game.folder / "secret.txt")
         history = studio.chat_for(opened).history()
         assert bool(history) == (how == "cut in half")
         read_blocks(game.id)

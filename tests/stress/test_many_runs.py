@@ -110,7 +110,7 @@ async def crowd(home, monkeypatch):
     async with contextlib.AsyncExitStack() as stack:
         private, *sites = (stack.enter_context(Site()) for _ in range(SITES + 1))
         studio = await stack.enter_async_context(Studio(services=()))
-        box = await studio.workspace(studio.open_game(home / "game")).sandbox()
+        box = await studio.workspace(studio.open_game(home / "game")).sandboxes.main()
         made = Crowd(box, sites, private)
         made.launcher = box._enforcer._backend._process.pid
         yield made
