@@ -10,7 +10,7 @@ from studio.base import events
 from studio.base.conversation import File
 from studio.base.paths import ATTACHMENTS
 from studio.base.text import decode_text
-from studio.chat.queue import Waiting
+from studio.chat.queue import QueuedMessage
 from studio.files.names import windows_objection
 from studio.guard.profiles import Profile
 from studio.sandbox import ProcessSandbox
@@ -22,7 +22,7 @@ _PUT = f'mkdir -p {ATTACHMENTS} && set -C && cat > "$0"'
 
 
 def message_of(
-    message: Waiting, game: Path, profile: Profile, *, steers: bool, screened: bool
+    message: QueuedMessage, game: Path, profile: Profile, *, steers: bool, screened: bool
 ) -> events.UserMessage:
     """Make a message's event, with its slash command expanded and its files' paths chosen."""
     expanded = expand(message.text, profile) if message.task.kind == "build" else ""

@@ -19,8 +19,8 @@ from studio.chat.activity import Activity
 from studio.chat.console import user_commands
 from studio.chat.creator_changes import own_changes
 from studio.chat.dispatcher import TurnDispatcher
-from studio.chat.limits import check_message, improving
-from studio.chat.queue import Ticket, Waiting
+from studio.chat.limits import check_message, improve_task
+from studio.chat.queue import QueuedMessage, Ticket
 from studio.chat.rewind import apply_rewind, finish_rewind, plan_rewind, point_in_chat
 from studio.chat.skill_draft import draft_from_chat
 from studio.chat.store.chat_store import ChatStore
@@ -170,7 +170,7 @@ class Chat:
         `tools` and `approvals` narrow the chat's profile, for this turn.
         """
         check_message(text, pictures, files)
-        message = Waiting(
+        message = QueuedMessage(
             id=token_hex(8),
             text=whole_text(text),
             model=model,
@@ -218,7 +218,7 @@ class Chat:
     def improve(
         self, rounds: int, tokens: int | None, *, model: ModelChoice
     ) -> "asyncio.Future[events.TurnFinished]":
-        text, task = improving(rounds, tokens)
+        text, task = improve_task(rounds, tokens)
         return self.send(text, model=model, task=task)
 
     async def draft_skill(self) -> SkillDraft:

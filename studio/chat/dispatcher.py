@@ -13,7 +13,7 @@ from studio.base.errors import StudioError
 from studio.chat.activity import Activity
 from studio.chat.attachments import message_of
 from studio.chat.install_approvals import InstallApprovals
-from studio.chat.queue import Queue, Ticket, Waiting, end_with
+from studio.chat.queue import Queue, QueuedMessage, Ticket, end_with
 from studio.chat.rewind import finish_rewind
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
@@ -79,7 +79,7 @@ class TurnDispatcher:
         else:
             self._recorder.emit(update)
 
-    def start(self, message: Waiting) -> Ticket | None:
+    def start(self, message: QueuedMessage) -> Ticket | None:
         """Start a turn now, or return None if the game is being worked on.
 
         If this raises, nothing was sent.
@@ -92,7 +92,7 @@ class TurnDispatcher:
             message.id, asyncio.shield(self._start(message, incoming, guardrails, lock).ended)
         )
 
-    def enqueue(self, message: Waiting) -> Ticket:
+    def enqueue(self, message: QueuedMessage) -> Ticket:
         ticket = self.queue.add(message)
         self._start_queue_task()
         return ticket
@@ -107,7 +107,9 @@ class TurnDispatcher:
     def _ending(self) -> "asyncio.Task[events.TurnFinished] | None":
         return self.latest.ended if self.latest else None
 
-    def _prepare(self, message: Waiting, *, steers: bool) -> tuple[IncomingMessage, Guardrails]:
+    def _prepare(
+        self, message: QueuedMessage, *, steers: bool
+    ) -> tuple[IncomingMessage, Guardrails]:
         """Check that a message may be sent, and make its event."""
         session = self._store.sessions.get(self._session)
         if session.key is not None and message.model.signed_in:
@@ -131,7 +133,11 @@ class TurnDispatcher:
         return IncomingMessage(event, message.files), guardrails
 
     def _start(
-        self, message: Waiting, incoming: IncomingMessage, guardrails: Guardrails, lock: TurnLock
+        self,
+        message: QueuedMessage,
+        incoming: IncomingMessage,
+        guardrails: Guardrails,
+        lock: TurnLock,
     ) -> TurnTask:
         """Record a turn's first events and start its task, which then owns the lock."""
         store, session = self._store, self._session
@@ -174,7 +180,7 @@ class TurnDispatcher:
             notes.mark_told(self._workspace.game)
         return IncomingMessage(event, incoming.files)
 
-    def _profile_for(self, message: Waiting) -> Profile:
+    def _profile_for(self, message: QueuedMessage) -> Profile:
         """Load the chat's profile, narrowed as the message asks.
 
         An edit to the profile holds from the next call, and never undoes a turn's narrowing.

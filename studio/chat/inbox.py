@@ -38,7 +38,7 @@ def too_long() -> StudioError:
     )
 
 
-def check_letter(text: str, identity: str) -> None:
+def check_outside_message(text: str, identity: str) -> None:
     """Raise StudioError for a text or an identity that cannot be taken."""
     if len(text) > MAX_TEXT:
         raise too_long()
@@ -64,8 +64,8 @@ async def deliver(
 
     `chat_for` takes a key and a profile. Raises StudioError, also if a handler fails.
     """
-    check_letter(text, identity)
-    handlers = Handlers(workspace, identity, notify)
+    check_outside_message(text, identity)
+    handlers = Handlers(workspace.access, workspace.sandboxes.main, identity, notify)
     route = await handlers.route(text)
     if route is None:
         return InboxOutcome("dropped")

@@ -35,7 +35,7 @@ def check_message(text: str, pictures: Sequence[Picture] = (), files: Sequence[F
         )
 
 
-def improving(rounds: int, tokens: int | None) -> tuple[str, Task]:
+def improve_task(rounds: int, tokens: int | None) -> tuple[str, Task]:
     """Check the limits of "Keep improving", and make its message and its task."""
     if not 1 <= rounds <= MAX_ROUNDS or (tokens is not None and tokens < 1):
         raise StudioError(

@@ -24,7 +24,7 @@ from studio.chat.limits import MAX_WAITING, check_message
 from studio.chat.store.repair_rows import read_rows
 
 
-class Waiting(msgspec.Struct, frozen=True):
+class QueuedMessage(msgspec.Struct, frozen=True):
     """A message, with all that its turn needs."""
 
     id: str
@@ -65,13 +65,13 @@ class Queue:
         """Whether any message will go by itself."""
         return bool(self._live)
 
-    def waiting(self) -> list[Waiting]:
+    def waiting(self) -> list[QueuedMessage]:
         """List the messages in order, without their pictures and files, which are slow to read."""
         statement = "SELECT body FROM waiting WHERE session = ? ORDER BY position, rowid"
-        decode = partial(msgspec.json.decode, type=Waiting)
+        decode = partial(msgspec.json.decode, type=QueuedMessage)
         return read_rows(self._database, decode, statement, self._session)
 
-    def in_full(self, message: Waiting) -> Waiting:
+    def in_full(self, message: QueuedMessage) -> QueuedMessage:
         """Load a waiting message's pictures and files."""
         statement = "SELECT attached FROM waiting WHERE id = ?"
         decode = partial(msgspec.json.decode, type=_Attached)
@@ -79,7 +79,7 @@ class Queue:
             return replace(message, pictures=pictures, files=files)
         return message
 
-    def live(self) -> Iterator[Waiting]:
+    def live(self) -> Iterator[QueuedMessage]:
         """List in order the messages that will go by themselves.
 
         One that another process has taken is settled as canceled.
@@ -89,7 +89,7 @@ class Queue:
             self.settle(self._live.pop(gone), gone)
         return (message for message in stored if message.id in self._live)
 
-    def add(self, message: Waiting) -> Ticket:
+    def add(self, message: QueuedMessage) -> Ticket:
         [(count,)] = self._database.query(
             "SELECT count(*) FROM waiting WHERE session = ?", self._session
         )
@@ -157,7 +157,7 @@ class Queue:
         status: events.TurnStatus = "failed" if error else "canceled"
         _settle(done, events.TurnFinished(status, error, session=self._session, turn=message_id))
 
-    def _find(self, message_id: str) -> Waiting:
+    def _find(self, message_id: str) -> QueuedMessage:
         for message in self.waiting():
             if message.id == message_id:
                 return message

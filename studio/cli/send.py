@@ -10,7 +10,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.text import decode_text, whole_text
-from studio.chat.inbox import InboxOutcome, check_letter, deliver, too_long
+from studio.chat.inbox import InboxOutcome, check_outside_message, deliver, too_long
 from studio.cli.terminal import complain, on_stop_signal, without_controls, write_out
 from studio.core import Studio
 from studio.hooks.handlers import MAX_TEXT
@@ -24,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     # A byte of an argument that is no character has become half a surrogate pair.
     text = whole_text(text).replace("\r\n", "\n")
     identity = arguments.identity.strip()
-    check_letter(text, identity)
+    check_outside_message(text, identity)
     outcome = asyncio.run(_run(arguments, text, identity))
     if arguments.json:
         write_out(msgspec.json.encode(outcome) + b"\n")

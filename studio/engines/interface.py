@@ -29,7 +29,7 @@ class Meter(Protocol):
     def charge(self, usage: Usage) -> None: ...
 
 
-class Served(NamedTuple):
+class ServerResult(NamedTuple):
     """What one of the user's MCP servers answered to a call."""
 
     text: str
@@ -43,7 +43,7 @@ class Servers(Protocol):
     @property
     def specs(self) -> Sequence[ToolSpec]: ...
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Served:
+    async def call(self, name: str, arguments: dict[str, Any]) -> ServerResult:
         """Call one of `specs` that the guard has admitted. The text is not masked or cut."""
 
 

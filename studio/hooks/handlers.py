@@ -6,17 +6,18 @@ Invariants:
 - A handler that fails raises StudioError, and the message goes no further.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, NamedTuple, TypeVar
 
 import msgspec
 
 from studio.base.errors import StudioError
+from studio.games.access.game_access import GameAccess
+from studio.games.access.game_sandbox import GameSandbox
 from studio.guard.profiles import load_profile
 from studio.hooks.index import ANYONE, HANDLER_KINDS, HookScript, Kind, every_owner, scripts_of
 from studio.hooks.runner import HookRunner, ScriptAnswer
 from studio.hooks.source import read_source
-from studio.workspace.workspace import Workspace
 
 DEFAULT_PROFILE = "read-only"
 MAX_TEXT = 50_000  # Characters. With the instructions and the marks, it fits one message.
@@ -51,10 +52,16 @@ class MessageRoute(NamedTuple):
 
 
 class Handlers:
-    def __init__(self, workspace: Workspace, identity: str, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        access: GameAccess,
+        get_sandbox: Callable[[], Awaitable[GameSandbox]],
+        identity: str,
+        notify: Callable[[str], None],
+    ) -> None:
         """Load an identity's handlers. Raise StudioError if a list or a script cannot be read."""
-        self._identity, self._mask = identity, workspace.access.mask
-        self._runner = HookRunner(workspace.access, workspace.sandboxes.main, notify)
+        self._identity, self._mask = identity, access.mask
+        self._runner = HookRunner(access, get_sandbox, notify)
         self._scripts = [
             script
             for owner in every_owner()

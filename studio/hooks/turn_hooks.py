@@ -6,16 +6,17 @@ Invariants:
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from studio.base.errors import StudioError
 from studio.base.tool_names import TOOL_NAMES, groups_of
+from studio.games.access.game_access import GameAccess
+from studio.games.access.game_sandbox import GameSandbox
 from studio.guard.access_prompt import Refusal
 from studio.guard.profiles import Profile
 from studio.hooks.index import HOOK_KINDS, HookScript, Kind, scripts_of
 from studio.hooks.runner import HookRunner, ScriptAnswer
 from studio.hooks.source import read_source
-from studio.workspace.workspace import Workspace
 
 _MAX_DEPTH = 50  # Every script's JSON reader can take this.
 _TOO_DEEP = "A tool’s arguments are nested too deeply to be given to a hook."
@@ -28,17 +29,18 @@ class _Verdict(ScriptAnswer):
 class Hooks:
     def __init__(
         self,
-        workspace: Workspace,
+        access: GameAccess,
+        get_sandbox: Callable[[], Awaitable[GameSandbox]],
         profile: Callable[[], Profile],
         session: str,
         turn: str,
         notify: Callable[[str], None],
     ) -> None:
-        self._mask, self._profile, self._show_notice = workspace.access.mask, profile, notify
+        self._mask, self._profile, self._show_notice = access.mask, profile, notify
         self.is_quiet = False
         """Whether notices are dropped, as they must be after a turn's last event."""
         self._ids = {"session": session, "turn": turn}
-        self._runner = HookRunner(workspace.access, workspace.sandboxes.main, self._notify)
+        self._runner = HookRunner(access, get_sandbox, self._notify)
         self._reported: set[str] = set()
         self._chosen: list[HookScript] | None = None
 

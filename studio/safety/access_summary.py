@@ -32,18 +32,18 @@ class AccessSummary(NamedTuple):
     """Or else the page of Settings where it is changed."""
 
 
-def place_words(path: str | Path) -> str:
+def display_path(path: str | Path) -> str:
     """Spell a path for the creator, with `~` for the home folder."""
     whole, home = Path(path), Path.home()
     return visible(str("~" / whole.relative_to(home) if whole.is_relative_to(home) else whole))
 
 
-def reach_of(policy: EffectivePolicy) -> list[AccessSummary]:
+def summarize_access(policy: EffectivePolicy) -> list[AccessSummary]:
     """List what the agent can and cannot touch. Raise StudioError for unreadable settings."""
     profile = policy.profile
     frozen = policy.restrictions.freezes(policy.folder)
     own = "Can read this game, but not change it" if frozen else "Can change this game’s folder"
-    found = [AccessSummary(own, place_words(policy.folder)), *_opened(policy), *_closed(policy)]
+    found = [AccessSummary(own, display_path(policy.folder)), *_opened(policy), *_closed(policy)]
     if profile.grants:
         names = ", ".join(grant.name for grant in profile.grants)
         found.append(AccessSummary("Its commands are given secrets", names, page="Grants"))
@@ -70,7 +70,7 @@ def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
             can: Opening = (
                 "write" if kind == "write" and not restrictions.freezes(Path(path)) else "read"
             )
-            title = f"{_VERBS[can]} {place_words(path)}"
+            title = f"{_VERBS[can]} {display_path(path)}"
             # A read-only profile turns a permit to change into one to read.
             needs = [AccessRequest("read", path)] * (kind == "read") + [
                 AccessRequest("write", path)
@@ -90,7 +90,7 @@ def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:
     def places(paths: Iterable[str]) -> list[str]:
         inside = {each: Path(each).is_relative_to(policy.folder) for each in paths}
         return [
-            visible(os.path.relpath(each, policy.folder)) if is_inside else place_words(each)
+            visible(os.path.relpath(each, policy.folder)) if is_inside else display_path(each)
             for each, is_inside in inside.items()
             if Path(each) != policy.folder
         ]

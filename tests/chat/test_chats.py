@@ -14,7 +14,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.sqlite.database import Database
 from studio.chat.markdown import as_markdown
-from studio.chat.queue import Queue, Waiting
+from studio.chat.queue import Queue, QueuedMessage
 from studio.chat.store.chat_store import MIGRATIONS, ChatStore
 from studio.chat.store.sessions import KEPT_DELETED_SECONDS
 from studio.skills.memory import read_memory, write_memory
@@ -128,7 +128,7 @@ def test_markdown_never_loads_a_picture(around):
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS)))
 def test_chats_of_every_earlier_version_lose_nothing(version):
     model = ModelChoice("openai", "http://127.0.0.1:1", "m")
-    waiting = Waiting("w", "a sün", model, (Picture("image/png", b"\x89PNG"),), (MAP,))
+    waiting = QueuedMessage("w", "a sün", model, (Picture("image/png", b"\x89PNG"),), (MAP,))
     body = b'{"type":"user_message","seq":1,"session":"s","turn":"t","text":"a moon"}'
     with contextlib.closing(Database("chats.db", MIGRATIONS[:1])) as first:
         first.query("INSERT INTO sessions VALUES ('s', 'g', 5, ?)", msgspec.json.encode(model))

@@ -9,7 +9,7 @@ import pytest
 
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.chat.inbox import check_letter, deliver
+from studio.chat.inbox import check_outside_message, deliver
 from studio.cli.arguments import parse_arguments
 from studio.cli.dispatch import run_command
 from studio.hooks.handlers import MAX_TEXT, Handlers
@@ -31,7 +31,8 @@ async def send(bench, text, identity="ann", steps=("Thanks.",)):
 
 
 def handlers(bench, identity="ann"):
-    return Handlers(bench.studio.workspace(bench.game), identity, print)
+    workspace = bench.studio.workspace(bench.game)
+    return Handlers(workspace.access, workspace.sandboxes.main, identity, print)
 
 
 async def test_with_no_handler_each_sender_gets_a_read_only_chat_and_is_marked(bench):
@@ -132,14 +133,14 @@ async def test_a_message_waits_for_the_creators_turn_and_leaves_the_queue_if_giv
 
 
 def test_the_limits_of_a_message_and_an_identity_are_exact():
-    check_letter("x" * MAX_TEXT, "é" * 200)
+    check_outside_message("x" * MAX_TEXT, "é" * 200)
     for text, identity, code in (
         ("x" * (MAX_TEXT + 1), "a", "message_too_long"),
         (" \n", "a", "empty"),
         *(("x", each, "bad_identity") for each in ("", "a\nb", "a" * 201)),
     ):
         with pytest.raises(StudioError) as raised:
-            check_letter(text, identity)
+            check_outside_message(text, identity)
         assert raised.value.code == code
 
 

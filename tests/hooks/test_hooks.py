@@ -21,7 +21,14 @@ class HookSetup:
         self.workspace, self.folder, self.notices = workspace, workspace.game.folder, []
 
     def hooks(self, profile="default"):
-        return Hooks(self.workspace, lambda: load_profile(profile), "s1", "t1", self.notices.append)
+        return Hooks(
+            self.workspace.access,
+            self.workspace.sandboxes.main,
+            lambda: load_profile(profile),
+            "s1",
+            "t1",
+            self.notices.append,
+        )
 
     async def refusal(self, tool="write_file", **arguments):
         with pytest.raises(Refusal) as refused:

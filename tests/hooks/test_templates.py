@@ -22,14 +22,21 @@ async def test_every_template_works_as_it_is_written(bench):
         assert kind in TEMPLATE_KINDS
         assert template(kind) == 0
     notices, workspace = [], bench.studio.workspace(bench.game)
-    hooks = Hooks(workspace, lambda: load_profile("default"), "s", "t", notices.append)
+    hooks = Hooks(
+        workspace.access,
+        workspace.sandboxes.main,
+        lambda: load_profile("default"),
+        "s",
+        "t",
+        notices.append,
+    )
     await hooks.turn_started("x")
     await hooks.tool_started("write_file", '{"path": "a.js"}')
     with pytest.raises(Refusal, match="writes the credits"):
         await hooks.tool_started("write_file", '{"path": "CREDITS.md"}')
     await hooks.tool_finished("write_file", "{}", "error", "No.")
     await hooks.turn_finished("completed", "Done.")
-    handlers = Handlers(workspace, "player:1", notices.append)
+    handlers = Handlers(workspace.access, workspace.sandboxes.main, "player:1", notices.append)
     route = await handlers.route("Write to me@example.com")
     assert (route.text, route.profile) == ("Write to [email]", "read-only")
     assert await handlers.shape(route, "s", "t", "Noted.") == "Noted.\n\nThank you for playing!"

@@ -8,7 +8,7 @@ from studio.games.access import blocked_log
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.blocked_log import BlockedAccess, add_blocks, read_blocks
 from studio.guard.answers import AccessRequest
-from studio.safety.access_summary import reach_of
+from studio.safety.access_summary import summarize_access
 from studio.safety.safety_service import SafetyService
 from studio.sandbox import Overlay
 from tests.engines.external.puppet import Puppet, agent_tools
@@ -144,7 +144,7 @@ async def test_only_what_a_card_could_offer_is_allowed(bench, safety, home):
     shown = (await safety.offer(block, safety.policy())).need
     assert shown == AccessRequest("write", str(art.parent))
     await safety.allow(block, shown)
-    assert "Can change ~/art" in [each.title for each in reach_of(safety.policy())]
+    assert "Can change ~/art" in [each.title for each in summarize_access(safety.policy())]
 
 
 async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, safety, monkeypatch):
@@ -153,7 +153,7 @@ async def test_the_words_follow_the_profile_and_name_no_secrets_value(bench, saf
     profile += '[[grants]]\nname = "SCORES"\nsource = "environment"'
     bench.chat.use_profile(make_profile(profile))
     set_rules(deny=["Read(notes)", "Domain(ads.test)"])
-    assert [each[:2] for each in reach_of(safety.policy())][:4] == [
+    assert [each[:2] for each in summarize_access(safety.policy())][:4] == [
         ("Can read this game, but not change it", "~/Games/game"),
         ("Cannot read", "notes"),
         ("Cannot reach", "ads.test"),

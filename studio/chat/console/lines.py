@@ -63,7 +63,7 @@ class Lines:
         ][::-1]
 
 
-class Unread:
+class OutputBuffer:
     """A cheap buffer for a command's output, until that is taken as whole lines."""
 
     def __init__(self) -> None:
@@ -95,7 +95,7 @@ class Unread:
                 yield "output", line.rstrip("\r").rpartition("\r")[2]  # As a progress bar ends.
 
 
-def ending(outcome: CommandOutcome) -> Iterator[tuple[Kind, str]]:
+def closing_lines(outcome: CommandOutcome) -> Iterator[tuple[Kind, str]]:
     """Yield the lines that say how a command ended."""
     for violation in outcome.violations:
         yield "blocked", f"The sandbox stepped in. {violation.detail}"

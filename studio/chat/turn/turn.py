@@ -144,7 +144,12 @@ class Turn:
                 meter=meter,
                 tool_guard=self._tool_guard,
                 hooks=Hooks(
-                    workspace, self._tool_guard.profile, recorder.session, recorder.turn, notify
+                    workspace.access,
+                    workspace.sandboxes.main,
+                    self._tool_guard.profile,
+                    recorder.session,
+                    recorder.turn,
+                    notify,
                 ),
                 read_history=lambda: as_model_sees(recorder.history()),
                 emit=recorder.emit,

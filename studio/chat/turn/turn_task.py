@@ -6,7 +6,7 @@ from collections.abc import Callable
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
-from studio.chat.queue import Waiting
+from studio.chat.queue import QueuedMessage
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
 from studio.chat.turn.close_open_events import closing_events
@@ -19,7 +19,7 @@ class TurnTask:
     def __init__(
         self,
         turn: Turn,
-        message: Waiting,
+        message: QueuedMessage,
         recorder: EventRecorder,
         lock: TurnLock,
         store: ChatStore,

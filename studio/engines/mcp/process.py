@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.rules import load_rules
 from studio.base.text import whole_text
-from studio.engines.interface import Served
+from studio.engines.interface import ServerResult
 from studio.engines.mcp.client import MAX_BYTES, ErrorResponse, McpClient, ServerBroken
 from studio.engines.mcp.config import McpServerConfig
 from studio.engines.mcp.tool_adapter import AdaptedTool, adapt_result, adapt_tools
@@ -89,7 +89,7 @@ class ServerProcess:
         self.offers = adapt_tools(self.entry.name, tools, self._secrets.mask)
         self.unusable = len(tools) - len(self.offers)
 
-    async def call(self, own_name: str, arguments: Json) -> Served:
+    async def call(self, own_name: str, arguments: Json) -> ServerResult:
         """Call a tool. The server is restarted first if it has failed, or a deny has changed."""
         async with self._lock:
             if self._running and (
@@ -107,7 +107,7 @@ class ServerProcess:
                 try:
                     return adapt_result(await client.request("tools/call", params))
                 except ErrorResponse as error:
-                    return Served(whole_text(str(error)), ok=False)
+                    return ServerResult(whole_text(str(error)), ok=False)
 
     async def stop(self, *, gently: bool = True) -> list[str]:
         """End the server, and return what its sandbox blocked."""

@@ -5,7 +5,7 @@ import asyncio
 from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
 from studio.base.tool_names import SERVER_PREFIX
-from studio.engines.interface import Served, TurnContext
+from studio.engines.interface import ServerResult, TurnContext
 from studio.engines.mcp.config import McpServerConfig, load_servers
 from studio.engines.mcp.process import ServerProcess, restrictions_for
 from studio.engines.notices import notify_once
@@ -55,14 +55,14 @@ class McpServerPool:
                     f"used: they are malformed, too large, or past the limit of {_MAX_TOOLS}.",
                 )
 
-    async def call(self, name: str, arguments: Json) -> Served:
+    async def call(self, name: str, arguments: Json) -> ServerResult:
         process, own_name = self._routes[name]
         try:
             return await process.call(own_name, arguments)
         except StudioError as error:
             if error.code != "mcp_failed":
                 raise
-            return Served(str(error), ok=False)
+            return ServerResult(str(error), ok=False)
 
     async def aclose(self) -> None:
         task = asyncio.current_task()

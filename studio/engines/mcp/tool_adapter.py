@@ -11,7 +11,7 @@ from studio.base.conversation import Picture, ToolSpec
 from studio.base.pictures import picture_in
 from studio.base.text import whole_text
 from studio.base.tool_names import SERVER_PREFIX
-from studio.engines.interface import Served
+from studio.engines.interface import ServerResult
 from studio.engines.tools.result_text import cut
 from studio.models.dialect import Json, dig
 
@@ -55,13 +55,15 @@ def adapt_tools(server: str, tools: Sequence[Any], mask: Callable[[str], str]) -
     return list(adapted.values())
 
 
-def adapt_result(result: Json) -> Served:
+def adapt_result(result: Json) -> ServerResult:
     """Turn the result of `tools/call` into text and pictures."""
     if result.get("resultType") == "input_required":
-        return Served("The server asked for input, which the studio cannot give it.", ok=False)
+        return ServerResult(
+            "The server asked for input, which the studio cannot give it.", ok=False
+        )
     content, data = result.get("content"), result.get("structuredContent")
     if not isinstance(content, list) and data is None:
-        return Served("The server sent a result that the studio cannot read.", ok=False)
+        return ServerResult("The server sent a result that the studio cannot read.", ok=False)
     texts: list[str] = []
     pictures: list[Picture] = []
     for part in content if isinstance(content, list) else []:
@@ -77,7 +79,7 @@ def adapt_result(result: Json) -> Served:
     if not texts and data is not None:
         texts.append(json.dumps(data, ensure_ascii=False))
     text = whole_text("\n".join(texts)) or "(The result holds no text.)"
-    return Served(text, not result.get("isError"), tuple(pictures))
+    return ServerResult(text, not result.get("isError"), tuple(pictures))
 
 
 def _is_schema(schema: Any) -> bool:

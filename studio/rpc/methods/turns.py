@@ -13,7 +13,7 @@ from studio.base.errors import StudioError
 from studio.base.events import Task
 from studio.base.pictures import picture_in
 from studio.chat.chat import Chat
-from studio.chat.limits import MAX_ROUNDS, improving
+from studio.chat.limits import MAX_ROUNDS, improve_task
 from studio.guard.profiles.profile import ApprovalPolicy
 from studio.rpc.client import RpcClient
 from studio.rpc.methods.params import Name, Positive, SessionParams
@@ -80,7 +80,7 @@ class TurnMethods:
         return await self._submit(params, "Review the game.", Task("review"))
 
     async def improve(self, params: ImproveParams) -> object:
-        return await self._submit(params, *improving(params.rounds, params.tokens))
+        return await self._submit(params, *improve_task(params.rounds, params.tokens))
 
     async def cancel(self, params: TurnParams) -> object:
         for chat in list(self._client.chats.values()):

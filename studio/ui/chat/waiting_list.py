@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QLayout
 
 from studio.chat.chat import Chat
-from studio.chat.queue import Waiting
+from studio.chat.queue import QueuedMessage
 from studio.ui.widgets.basic import OneLine, icon_button, label, row, set_tip, small_button
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.text_dialog import TextDialog
@@ -24,7 +24,7 @@ class WaitingList(RowTray):
         live = {each.id for each in chat.queue.live()}
         self.set_rows([self._row(chat, each, is_live=each.id in live) for each in soonest])
 
-    def _row(self, chat: Chat, waiting: Waiting, *, is_live: bool) -> QLayout:
+    def _row(self, chat: Chat, waiting: QueuedMessage, *, is_live: bool) -> QLayout:
         start = self._operations.start
         text = waiting.text[:_CHARACTERS_SHOWN] or "Attachments"
         words = OneLine(text)
@@ -43,7 +43,7 @@ class WaitingList(RowTray):
         line.setStretch(1, 1)
         return line
 
-    def _edit(self, chat: Chat, waiting: Waiting) -> None:
+    def _edit(self, chat: Chat, waiting: QueuedMessage) -> None:
         keep = partial(chat.queue.edit, waiting.id)
         dialog = TextDialog(self.window(), "Waiting message", waiting.text, keep)
         self._operations.start(dialog.ask(), self)

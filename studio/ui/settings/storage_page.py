@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from studio.base.errors import StudioError
 from studio.base.sizes import size_words
 from studio.games.library import Game
-from studio.safety.access_summary import place_words
+from studio.safety.access_summary import display_path
 from studio.setup.storage.freeing import free
 from studio.setup.storage.measuring import Kind, Measurer, StorageGroup, StorageItem
 from studio.ui.settings.page import SettingsContext, SettingsPage
@@ -114,7 +114,7 @@ class StoragePage(SettingsPage):
         return frame("", row(about, STRETCH, self._sizes[kind], 8, action))
 
     def _name_root(self) -> None:
-        root = place_words(self.studio.library.games_root())
+        root = display_path(self.studio.library.games_root())
         self._root.setText(root)
         set_tip(self._root, root)
 

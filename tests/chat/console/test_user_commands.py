@@ -7,7 +7,13 @@ from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.chat.console import user_commands
-from studio.chat.console.lines import MAX_ENTRIES, MAX_LINES_AT_ONCE, Lines, Unread, ending
+from studio.chat.console.lines import (
+    MAX_ENTRIES,
+    MAX_LINES_AT_ONCE,
+    Lines,
+    OutputBuffer,
+    closing_lines,
+)
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.model_server import Say
 from tests.support.waiting import until
@@ -15,9 +21,9 @@ from tests.support.waiting import until
 
 async def console(bench, command):
     """All that the Console would show."""
-    lines, unread = Lines(bench.chat.workspace.access.mask), Unread()
+    lines, unread = Lines(bench.chat.workspace.access.mask), OutputBuffer()
     outcome = await bench.chat.run_command(command, unread.feed, asyncio.Event())
-    for kind, text in (*unread.take(to_the_end=True), *ending(outcome)):
+    for kind, text in (*unread.take(to_the_end=True), *closing_lines(outcome)):
         lines.add(kind, text)
     return "\n".join(map(str, lines.matching("", False)))
 
@@ -76,7 +82,7 @@ async def test_a_command_ends_at_its_time_limit(bench, monkeypatch):
 def test_output_is_read_as_a_terminal_shows_it_however_it_is_cut():
     text = "\x1b[31mred\x1b[0m\r\n10%\r100%\nsame\nsame\n\ufffd\x01\ufffdP\n\x1b]0;title\x07no end"
     for size in range(1, len(text) + 1):
-        lines, unread = Lines(str), Unread()
+        lines, unread = Lines(str), OutputBuffer()
         for start in range(0, len(text), size):
             unread.feed("stdout", text[start : start + size])
             for kind, line in unread.take(to_the_end=start + size >= len(text)):
@@ -87,7 +93,7 @@ def test_output_is_read_as_a_terminal_shows_it_however_it_is_cut():
 
 
 def test_a_flood_keeps_its_end_and_counts_the_rest():
-    lines, unread = Lines(str), Unread()
+    lines, unread = Lines(str), OutputBuffer()
     for start in range(0, 100_000, 5000):
         unread.feed("stdout", "".join(f"{n}\n" for n in range(start, start + 5000)))
     taken = [text for _, text in unread.take()]

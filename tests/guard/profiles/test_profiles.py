@@ -8,7 +8,7 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.tool_names import TOOL_NAMES
-from studio.engines.tools.specs import TOOLS
+from studio.engines.tools.registry import TOOLS
 from studio.guard.grants import Grant
 from studio.guard.profiles import (
     Profile,

@@ -64,7 +64,14 @@ async def test_a_broken_list_and_a_failed_run_are_shown_until_mended(qapp, tmp_p
     put(index_path("careful"), "\nscript = 1")
     async with open_page(HooksPage) as creator:
         workspace = creator.studio.workspace(creator.studio.open_game(tmp_path))
-        await Hooks(workspace, lambda: load_profile("default"), "s", "t", print).turn_started("x")
+        await Hooks(
+            workspace.access,
+            workspace.sandboxes.main,
+            lambda: load_profile("default"),
+            "s",
+            "t",
+            print,
+        ).turn_started("x")
         await creator.sees("(at line 2)")
         index_path("careful").unlink()
         await creator.click("Try again")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
-from studio.chat.console.lines import Kind, Lines, Unread, ending
+from studio.chat.console.lines import Kind, Lines, OutputBuffer, closing_lines
 from studio.runtimes.view import GameView
 from studio.ui.stage.console.lines import ConsoleLines
 from studio.ui.stage.play.screen import GameScreen
@@ -52,7 +52,7 @@ class ConsoleTab(QWidget):
     def __init__(self, context: StageContext) -> None:
         super().__init__()
         self._context = context
-        self._lines, self._unread = Lines(context.access.mask), Unread()
+        self._lines, self._unread = Lines(context.access.mask), OutputBuffer()
         self._running: asyncio.Task[object] | None = None
         self._stopping = asyncio.Event()
         self._agent_works = False
@@ -165,7 +165,7 @@ class ConsoleTab(QWidget):
             self._add("failure", str(error))
         else:
             self._read(to_the_end=True)
-            for kind, text in ending(outcome):
+            for kind, text in closing_lines(outcome):
                 self._add(kind, text)
             if outcome.checkpoint:
                 self.files_changed.emit()

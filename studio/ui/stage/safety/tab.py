@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QScrollArea
 from studio.base.errors import StudioError
 from studio.games.access.blocked_log import BlockedAccess
 from studio.guard.wording import visible
-from studio.safety.access_summary import AccessSummary, place_words, reach_of
+from studio.safety.access_summary import AccessSummary, display_path, summarize_access
 from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
 from studio.safety.safety_service import AccessOffer
@@ -89,7 +89,7 @@ class SafetyTab(QScrollArea):
                 SafetyRow("The sandbox needs set-up", "Nothing runs without it.", (fix,))
             )
         try:
-            reach = reach_of(safety_model.policy) if safety_model.policy else []
+            reach = summarize_access(safety_model.policy) if safety_model.policy else []
             trouble = safety_model.trouble
         except StudioError as error:
             trouble = str(error)
@@ -177,13 +177,13 @@ class SafetyTab(QScrollArea):
         return SafetyRow(entry.site, entry.about, (RowAction("Close", close, name),), entry)
 
     def _block_line(self, block: BlockedAccess, offer: AccessOffer) -> SafetyRow:
-        title = visible(block.target) if block.kind == "site" else place_words(block.target)
+        title = visible(block.target) if block.kind == "site" else display_path(block.target)
         about = f"{block.who} {_TRIED[block.kind]} {_when(block.time)}. {offer.why_not}".strip()
         if (need := offer.need) is None:
             return SafetyRow(title, about)
         if need.kind != "site" and (need.target != block.target or os.path.isdir(need.target)):
             verb = "change" if need.kind == "write" else "read"
-            about += f" Allowing it lets the agent {verb} all of {place_words(need.target)}."
+            about += f" Allowing it lets the agent {verb} all of {display_path(need.target)}."
 
         def allow() -> None:
             self._begin(self._safety.allow(block, need))
@@ -195,7 +195,7 @@ class SafetyTab(QScrollArea):
         actions = []
         if reach.permit:
             close = partial(self._attempt, partial(self._safety.take_back, reach.permit))
-            actions.append(RowAction("Close", close, f"Close {place_words(reach.permit.target)}"))
+            actions.append(RowAction("Close", close, f"Close {display_path(reach.permit.target)}"))
         elif reach.page:
             change = partial(self._context.pane.settings_wanted.emit, reach.page)
             actions.append(RowAction("Settings…", change, f"Settings for: {reach.title}", "quiet"))
