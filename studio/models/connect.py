@@ -11,17 +11,19 @@ from studio.models.keys import clean_key
 from studio.models.ollama_chat import OllamaChat
 from studio.models.openai_chat import OpenAIChat
 from studio.models.openai_responses import OpenAIResponses
-from studio.models.served import Patience, ServedModel, ask_for_context, ask_for_models
+from studio.models.served import RetryPolicy, ServedModel, ask_for_context, ask_for_models
 from studio.models.transport import ModelEndpoint
 
-__all__ = ["Patience", "clean_base_url", "list_models", "open_model", "served_context"]
+__all__ = ["RetryPolicy", "clean_base_url", "list_models", "open_model", "served_context"]
 
 
-def open_model(choice: ModelChoice, key: str | None, *, patience: Patience | None = None) -> Model:
+def open_model(
+    choice: ModelChoice, key: str | None, *, retry_policy: RetryPolicy | None = None
+) -> Model:
     """Build a model, with no I/O. Raises StudioError for an address or key that cannot work."""
     server = _server(choice.provider, choice.base_url, key)
     dialect = dialect_for(choice.provider, server.base_url)
-    return ServedModel(dialect, server, choice, patience or Patience())
+    return ServedModel(dialect, server, choice, retry_policy or RetryPolicy())
 
 
 async def list_models(provider: Provider, base_url: str, key: str | None) -> list[ModelInfo]:

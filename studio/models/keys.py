@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 SERVICE_NAME = "Playpen Studio"
-KEYRING_TROUBLE = ("no_keyring", "keyring_locked")  # The codes of its failures.
+KEYRING_ERRORS = ("no_keyring", "keyring_locked")  # The codes of its failures.
 _SYSTEM_KEYRINGS = {
     f"keyring.backends.{name}"
     for name in ("SecretService", "libsecret", "kwallet", "macOS", "Windows")
@@ -31,7 +31,7 @@ _backend_lock = threading.Lock()  # keyring detects its backend without one.
 
 
 class KeyStore:
-    """The models' keys. Every failure is a StudioError; the keyring's codes are KEYRING_TROUBLE."""
+    """The models' keys. Every failure is a StudioError; the keyring's codes are KEYRING_ERRORS."""
 
     def __init__(self) -> None:
         self._until_quit: dict[str, str] = {}

@@ -33,7 +33,7 @@ MAX_REPLY_TOKENS = 32_000  # Room for thinking and a large file; never over a qu
 
 
 @dataclass(frozen=True)
-class Patience:
+class RetryPolicy:
     """The pauses between retries and the limits on silence, all in seconds."""
 
     pauses: tuple[float, ...] = (1, 2, 4, 8)
@@ -51,12 +51,16 @@ class Patience:
 
 class ServedModel:
     def __init__(
-        self, dialect: type[Dialect], server: ModelEndpoint, choice: ModelChoice, patience: Patience
+        self,
+        dialect: type[Dialect],
+        server: ModelEndpoint,
+        choice: ModelChoice,
+        retry_policy: RetryPolicy,
     ) -> None:
         self._dialect = dialect
         self._server = server
         self._choice = choice
-        self._patience = patience
+        self._retry_policy = retry_policy
         self._origin = f"{choice.provider} {server.base_url} {choice.model}"
         self._facts: ModelFacts | None = None
         self._workarounds = Workarounds()
@@ -172,7 +176,7 @@ class ServedModel:
         self, connection: Dialect, body: Json, report: Callable[[Progress], None]
     ) -> Reply | ModelFailure:
         nearby = is_nearby(host_of(self._server.base_url))
-        silence = self._patience.nearby_silence if nearby else self._patience.silence
+        silence = self._retry_policy.nearby_silence if nearby else self._retry_policy.silence
         draft = ReplyDraft(report)
         try:
             async with (
@@ -188,8 +192,8 @@ class ServedModel:
 
     def _pause(self, failure: ModelFailure, retries: int) -> float:
         """Return the seconds before the next retry. Raise the failure if there is to be none."""
-        pauses = self._patience.pauses[: failure.retries]
-        if retries >= len(pauses) or (failure.wait or 0) > self._patience.longest_pause:
+        pauses = self._retry_policy.pauses[: failure.retries]
+        if retries >= len(pauses) or (failure.wait or 0) > self._retry_policy.longest_pause:
             raise failure.error
         return pauses[retries] * random.uniform(0.8, 1) if failure.wait is None else failure.wait
 

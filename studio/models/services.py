@@ -11,7 +11,7 @@ from studio.models.addresses import OLLAMA_PORT, clean_base_url, is_loopback
 from studio.models.interface import ModelInfo
 from studio.models.threads import on_own_loop
 
-KNOCK_SECONDS = 0.5  # Windows takes two seconds to report a closed port.
+PORT_PROBE_SECONDS = 0.5  # Windows takes two seconds to report a closed port.
 LIST_SECONDS = 15  # Includes importing a client on a slow computer.
 
 
@@ -88,6 +88,6 @@ async def _models_of(service: Service) -> list[ModelInfo] | None:
 
 async def _probe_port(host: str, port: int | str) -> None:
     """Raise OSError unless the port accepts a connection."""
-    async with asyncio.timeout(KNOCK_SECONDS):
+    async with asyncio.timeout(PORT_PROBE_SECONDS):
         _, writer = await asyncio.open_connection(host, port)
     writer.close()

@@ -6,7 +6,7 @@ from typing import Any
 import pytest
 
 from studio.base.conversation import Message, ModelChoice, Picture, ToolSpec, UserSaid
-from studio.models.connect import Patience, open_model
+from studio.models.connect import RetryPolicy, open_model
 from studio.models.errors import ModelError
 from studio.models.interface import Model, Progress, Reply, Request, Retrying
 from studio.models.openai_responses import OpenAIResponses
@@ -16,7 +16,7 @@ from tests.support.model_server import ModelServer
 
 APIS = ("anthropic", "chat", "responses", "ollama")
 KEY = "sk-made-up-0123456789abcdef"
-HASTY = Patience(pauses=(0, 0, 0))
+HASTY = RetryPolicy(pauses=(0, 0, 0))
 PICTURE = Picture("image/png", b"the bytes of a picture")
 PICTURE_AS_SENT = "dGhlIGJ5dGVzIG9mIGEgcGljdHVyZQ=="
 SCHEMA = {
@@ -36,13 +36,15 @@ class Rig:
     server: ModelServer
     progress: list[Progress] = field(default_factory=list)
 
-    def open(self, *, key: str | None = KEY, patience: Patience = HASTY, **chosen: Any) -> Model:
+    def open(
+        self, *, key: str | None = KEY, retry_policy: RetryPolicy = HASTY, **chosen: Any
+    ) -> Model:
         provider = "openai" if self.api in ("chat", "responses") else self.api
         choice = ModelChoice(provider, **{"base_url": self.server.url, "model": "m"} | chosen)
         if self.api == "responses":  # open_model picks this API for OpenAI's own address only.
             server = ModelEndpoint(f"{choice.base_url}/v1", key)
-            return ServedModel(OpenAIResponses, server, choice, patience)
-        return open_model(choice, key, patience=patience)
+            return ServedModel(OpenAIResponses, server, choice, retry_policy)
+        return open_model(choice, key, retry_policy=retry_policy)
 
     async def ask(self, *messages: Message, model: Model | None = None) -> Reply:
         request = Request("Build games.", messages or [UserSaid("Hello")], TOOLS)

@@ -5,7 +5,7 @@ import traceback
 import pytest
 
 from studio.base.conversation import UserSaid
-from studio.models.connect import Patience
+from studio.models.connect import RetryPolicy
 from studio.models.errors import QUOTE_CHARACTERS, quote
 from studio.models.failures import diagnose
 from studio.models.interface import Request
@@ -119,7 +119,7 @@ async def test_a_stream_that_always_ends_early_is_a_failure(rig):
 
 async def test_a_stalled_stream_times_out(rig):
     rig.server.steps = [Say("Half of", hold=threading.Event())] * 2
-    model = rig.open(patience=Patience(pauses=(0, 0, 0), nearby_silence=0.2))
+    model = rig.open(retry_policy=RetryPolicy(pauses=(0, 0, 0), nearby_silence=0.2))
     assert "stopped answering" in (await rig.failure(model)).message
     assert len(rig.retries) == 1
 

@@ -69,8 +69,8 @@ async def test_a_stream_that_stalls_or_breaks_off_leaves_a_chat_that_goes_on(
     bench, monkeypatch, provider
 ):
     def be_patient_for(seconds):
-        patience = connect.Patience(pauses=(0,), nearby_silence=seconds)
-        monkeypatch.setattr(connect, "open_model", partial(open_model, patience=patience))
+        retry_policy = connect.RetryPolicy(pauses=(0,), nearby_silence=seconds)
+        monkeypatch.setattr(connect, "open_model", partial(open_model, retry_policy=retry_policy))
 
     open_model, bench.choice = connect.open_model, choice_for(bench.server, provider)
     broken, stalled = Say("Half of", break_off=True), Say("Half of", hold=threading.Event())

@@ -91,7 +91,7 @@ class _TextOnlyHost:
     def __init__(self, process: AgentProcess, config: AgentConfig) -> None:
         self.config, self.launch, self.usage = config, process.launch, Usage()
         self.writer = EventWriter(lambda _: None, holds_text=True)
-        self.text, self.said = self.writer.text, self.writer.said
+        self.text, self.message_ended = self.writer.text, self.writer.said
         self.retrying = self.writer.retrying
 
     def used(self, usage: Usage) -> None:
@@ -104,7 +104,7 @@ class _TextOnlyHost:
     async def steering(self) -> list[Prompt]:
         return []
 
-    def began(self, session: str) -> None: ...
+    def session_started(self, session: str) -> None: ...
 
     def thinking(self) -> None: ...
 

@@ -33,7 +33,7 @@ class CatalogueEntry(msgspec.Struct, frozen=True):
     oldest: str = ""
     least_context: int = 0
     """The smallest context, in tokens, that leaves room beside its instructions and tools."""
-    borrows: tuple[str, ...] = ()
+    studio_tools: tuple[str, ...] = ()
     """The studio's tools that it always has in place of its own."""
     reads_by_command: bool = False
     """Whether it has no tool to read files, and so needs the studio's if it may run no command."""

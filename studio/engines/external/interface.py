@@ -101,13 +101,13 @@ class AgentHost(Protocol):
         Leaving the block closes its stdin and gives it a moment to save its session, then ends it.
         """
 
-    def began(self, session: str) -> None:
+    def session_started(self, session: str) -> None:
         """Record the id of the agent's session, for a later turn to resume."""
 
     def text(self, piece: str) -> None:
         """Add to the message that the agent is writing. A step ends that message."""
 
-    def said(self) -> None:
+    def message_ended(self) -> None:
         """End the message that the agent is writing."""
 
     def thinking(self) -> None:

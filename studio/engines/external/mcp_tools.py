@@ -29,7 +29,7 @@ class McpToolBridge:
         self._turn, self._process, self._pipeline, self._writer = turn, process, pipeline, writer
         self._numbers = itertools.count()
         entry = entry_of(turn.choice.engine)
-        own = set(AGENTS_OWN).difference(entry.borrows)
+        own = set(AGENTS_OWN).difference(entry.studio_tools)
         has_commands = any(spec.name == "run_command" for spec in offered)
         if entry.reads_by_command and not has_commands:
             own -= {"list_files", "search", "read_file"}
@@ -46,7 +46,7 @@ class McpToolBridge:
             self._writer.start(key, call.name, call.arguments)
 
         result = events.ToolResult(key, name, "canceled", "This call was stopped while it ran.")
-        with self._process.attending():
+        with self._process.working_for_agent():
             try:
                 asked = ToolRequest(key, name, arguments)
                 result, violations = await self._pipeline.run(asked, announce, seen={})

@@ -16,7 +16,7 @@ from studio.base.errors import StudioError
 from studio.engines.external.catalogue import title_of
 from studio.engines.external.interface import Driver
 from studio.engines.external.json_lines import MAX_LINE_BYTES, JsonLines
-from studio.engines.external.programs import Agent
+from studio.engines.external.programs import AgentProgram
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError, Violation
 from studio.sandbox.child import uninterrupted
 
@@ -27,7 +27,9 @@ def driver_for(engine: str) -> Driver:
 
 
 class AgentProcess:
-    def __init__(self, sandbox: ProcessSandbox, engine: str, agent: Agent, folder: Path) -> None:
+    def __init__(
+        self, sandbox: ProcessSandbox, engine: str, agent: AgentProgram, folder: Path
+    ) -> None:
         self.sandbox, self.title = sandbox, title_of(engine)
         self._agent, self._folder = agent, folder
         self._wire: JsonLines | None = None
@@ -96,13 +98,13 @@ class AgentProcess:
         if not self._failure.done():
             self._failure.set_result(error)
 
-    def stir(self) -> None:
+    def reset_timeout(self) -> None:
         """Restart the agent's silence timeout."""
         if self._wire:
             self._wire.reset_timeout()
 
     @contextlib.contextmanager
-    def attending(self) -> Iterator[None]:
+    def working_for_agent(self) -> Iterator[None]:
         """Pause the silence timeout while the studio works for the agent.
 
         If that work fails, so does the turn.

@@ -24,7 +24,7 @@ _versions: dict[tuple[Path, int, int], str] = {}
 
 
 @dataclass(frozen=True)
-class Agent:
+class AgentProgram:
     """An agent's program: how to start it, and what it must be able to read."""
 
     command: tuple[str, ...]
@@ -32,7 +32,7 @@ class Agent:
     file: Path
     version: str = ""
     """Its version. Empty for an agent that the creator has named."""
-    is_studios: bool = False
+    installed_by_studio: bool = False
     env: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -41,7 +41,7 @@ def installed_folder(engine: str) -> Path:
     return Path(tools_folder(), "engines", engine)
 
 
-async def find_agent(engine: str, game: Path) -> Agent:
+async def find_agent(engine: str, game: Path) -> AgentProgram:
     """Find an agent's program, never in `game`, and check its version.
 
     Raises `agent_missing`, `agent_too_old` and `unknown_agent`.
@@ -64,12 +64,12 @@ async def find_agent(engine: str, game: Path) -> Agent:
     return replace(agent, version=version)
 
 
-def _locate(engine: str, entry: CatalogueEntry, game: Path) -> Agent | None:
+def _locate(engine: str, entry: CatalogueEntry, game: Path) -> AgentProgram | None:
     package = installed_folder(engine) / "node_modules" / entry.package
     bins = _manifest(package).get("bin") if entry.package else None
     if isinstance(bins, dict) and (file := package / str(bins.get(engine))).is_file():
         readable, version = (installed_folder(engine),), _version_of(file, entry)
-        return Agent((path_inside(file),), readable, file, version, is_studios=True)
+        return AgentProgram((path_inside(file),), readable, file, version, installed_by_studio=True)
     name, *arguments = entry.command or (engine,)
     if (given := Path(os.path.expanduser(name))).is_absolute():
         file = Path(os.path.realpath(given))
@@ -84,7 +84,7 @@ def _locate(engine: str, entry: CatalogueEntry, game: Path) -> Agent | None:
         return None
     command = (path_inside(file), *map(argument_inside, arguments))
     needed = tuple(map(_readable_root, (file, *scripts)))
-    return Agent(command, needed, file, _version_of(file, entry))
+    return AgentProgram(command, needed, file, _version_of(file, entry))
 
 
 def argument_inside(argument: str) -> str:
@@ -124,7 +124,7 @@ def _manifest(folder: Path) -> Mapping[str, object]:
     return {}
 
 
-async def _query_version(agent: Agent, entry: CatalogueEntry) -> str:
+async def _query_version(agent: AgentProgram, entry: CatalogueEntry) -> str:
     """Run the program with --version, once for each state of its file."""
     status = agent.file.stat()
     cache_key = (agent.file, status.st_mtime_ns, status.st_size)

@@ -114,7 +114,7 @@ async def _drive(
             afresh = prompt_for(history, None)
             host.config = dataclasses.replace(host.config, resume=None, prompt=afresh)
             await process.drive(driver.run(host))
-        host.said()
+        host.message_ended()
         opened = (
             await agent_guard.after_blocks(process.violations[earlier:]) if retries_left else []
         )
@@ -144,7 +144,7 @@ async def _serve_agent(
     host: TurnHost
 
     def admit() -> None:
-        with process.attending():
+        with process.working_for_agent():
             turn.meter.admit()
 
     async with contextlib.AsyncExitStack() as stack:
@@ -166,7 +166,7 @@ async def _serve_agent(
                 key,
                 admit=admit,
                 on_usage=lambda usage: host.counted(usage),
-                on_life=process.stir,
+                on_life=process.reset_timeout,
                 on_failure=process.fail,
             )
             gateway = Endpoint(url, await stack.enter_async_context(serving))

@@ -51,7 +51,7 @@ class TurnHost:
         self.session: str | None = None
         self._notices: set[str] = set()
 
-    def began(self, session: str) -> None:
+    def session_started(self, session: str) -> None:
         """Record the agent's session. It comes back as an argument, so only a plain one is kept."""
         if session != self.session and re.fullmatch(r"\w[\w.:/-]{0,199}", session, re.ASCII):
             self.session, choice = session, self._turn.choice
@@ -61,7 +61,7 @@ class TurnHost:
     def text(self, piece: str) -> None:
         self._writer.text(piece)
 
-    def said(self) -> None:
+    def message_ended(self) -> None:
         self._writer.said()
 
     def thinking(self) -> None:
@@ -88,7 +88,7 @@ class TurnHost:
         if step.harmless:
             return None
         self.step_started(step)
-        with self._process.attending():
+        with self._process.working_for_agent():
             try:
                 intent = self._intent(step)
                 call = ToolRequest(step.id, step.tool, self._arguments(step))
@@ -110,7 +110,7 @@ class TurnHost:
         self._agent_guard.has_failed |= not ok
         if not ok:
             await record_refused_files(self._process.sandbox, self._process.title, text)
-        with self._process.attending():
+        with self._process.working_for_agent():
             await self._pipeline.finish(call, status, text)
             if self.config.gateway is None:
                 self._turn.meter.admit()
@@ -119,7 +119,7 @@ class TurnHost:
         if not self._writer.is_between_steps:
             return []
         self._writer.said()
-        with self._process.attending():
+        with self._process.working_for_agent():
             return [as_prompt(e.text, e.pictures) for e in await self._turn.take_steering()]
 
     def notice(self, text: str) -> None:

@@ -16,14 +16,14 @@ from studio.engines.gateway.routes import SENT_BACK, ApiRoute, find_route, heade
 from studio.engines.gateway.usage_parser import UsageParser
 from studio.engines.loopback_server import body_of, refusal
 from studio.models.failures import StreamCutOff, diagnose
-from studio.models.served import Patience
+from studio.models.served import RetryPolicy
 from studio.models.transport import ERROR_BYTES, ModelEndpoint, RequestRefused, http_options
 
 MAX_BODY_BYTES = 32 << 20  # Anthropic's own limit.
 _AT_ONCE = 8  # Each holds a body in memory, and is admitted before the others are charged.
 # The agent can do nothing about these. It can shorten a chat, or leave out a picture.
 _FINAL = ("wrong_key", "not_allowed", "no_credit", "unknown_model", "wrong_address", "no_tools")
-_RETRY_POLICY = Patience()
+_RETRY_POLICY = RetryPolicy()
 
 
 class GatewayCallbacks(NamedTuple):

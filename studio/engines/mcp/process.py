@@ -76,7 +76,7 @@ class ServerProcess:
         )
         self._running: _RunningServer | None = None
         self._starts, self._lock = 0, asyncio.Lock()
-        self.offers: list[AdaptedTool] = []
+        self.tools: list[AdaptedTool] = []
         self.unusable = 0
         """How many of its tools were left out."""
 
@@ -86,8 +86,8 @@ class ServerProcess:
             client = (await self._spawn()).client
             async with asyncio.timeout(START_SECONDS):
                 tools = await client.connect()
-        self.offers = adapt_tools(self.entry.name, tools, self._secrets.mask)
-        self.unusable = len(tools) - len(self.offers)
+        self.tools = adapt_tools(self.entry.name, tools, self._secrets.mask)
+        self.unusable = len(tools) - len(self.tools)
 
     async def call(self, own_name: str, arguments: Json) -> ServerResult:
         """Call a tool. The server is restarted first if it has failed, or a deny has changed."""

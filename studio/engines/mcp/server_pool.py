@@ -44,7 +44,7 @@ class McpServerPool:
                 self._processes.append(made)
                 group.create_task(self._start(made))
         for process in self._processes:
-            allowed = [each for each in process.offers if profile.has_server_tool(each.spec.name)]
+            allowed = [each for each in process.tools if profile.has_server_tool(each.spec.name)]
             taken = allowed[: _MAX_TOOLS - len(self.specs)]
             self.specs += [each.spec for each in taken]
             self._routes |= {each.spec.name: (process, each.own_name) for each in taken}

@@ -44,7 +44,7 @@ async def remove(entry: McpServerConfig, secrets: Secrets) -> None:
     await _forget(entry, entry.secrets, secrets)
 
 
-async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -> list[str]:
+async def check_starts(entry: McpServerConfig, secrets: Secrets, game: Game | None) -> list[str]:
     """Start a server under the creator's rules, as a turn would, and return its tools' names."""
     restrictions = (
         restrictions_for(game.id, game.folder) if game else restrictions_for(None, games_root())
@@ -54,7 +54,7 @@ async def try_out(entry: McpServerConfig, secrets: Secrets, game: Game | None) -
         await process.start()
     finally:
         await process.stop()
-    return [each.spec.name for each in process.offers]
+    return [each.spec.name for each in process.tools]
 
 
 async def _forget(entry: McpServerConfig, names: Iterable[str], secrets: Secrets) -> None:

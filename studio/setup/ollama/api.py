@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
-from studio.models.services import KNOCK_SECONDS
+from studio.models.services import PORT_PROBE_SECONDS
 from studio.models.threads import on_own_loop
 from studio.models.transport import ModelEndpoint, RequestRefused, http_options, importing
 
@@ -41,7 +41,9 @@ async def answers(base_url: str, path: str = "/api/version") -> bool:
 
     async def ask() -> None:
         # Windows is slow to report a closed port, and `localhost` is closed on one of its two.
-        async with asyncio.timeout(KNOCK_SECONDS if sys.platform == "win32" else ANSWER_SECONDS):
+        async with asyncio.timeout(
+            PORT_PROBE_SECONDS if sys.platform == "win32" else ANSWER_SECONDS
+        ):
             _, writer = await asyncio.open_connection(
                 address.hostname, address.port or address.scheme, happy_eyeballs_delay=0.05
             )

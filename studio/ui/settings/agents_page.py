@@ -18,7 +18,7 @@ from studio.engines.external.catalogue import (
     save_named_agent,
 )
 from studio.engines.external.installer import remove_agent
-from studio.engines.external.programs import Agent, find_agent, installed_folder
+from studio.engines.external.programs import AgentProgram, find_agent, installed_folder
 from studio.npm.versions import release
 from studio.sandbox import SandboxError
 from studio.setup.agent_check import find_npm_problem, install_problem, refusal_problem
@@ -96,7 +96,7 @@ class _Card(QFrame):
         page.operations.start(self._look(), self)
 
     async def _look(self) -> None:
-        found: Agent | StudioError
+        found: AgentProgram | StudioError
         try:
             found = await find_agent(self._engine, home_of(self._engine))
             is_in = await is_signed_in(self._engine)
@@ -106,26 +106,26 @@ class _Card(QFrame):
             found, is_in = error, None
         self._set_busy(False)
         self._show_program(found)
-        self._show_account(isinstance(found, Agent), is_in)
+        self._show_account(isinstance(found, AgentProgram), is_in)
 
-    def _show_program(self, found: Agent | StudioError) -> None:
+    def _show_program(self, found: AgentProgram | StudioError) -> None:
         entry, actions = self._entry, dict[str, _AgentAction]()
         if isinstance(found, StudioError):
             self._program.setText(found.message)
-        elif found.is_studios:
+        elif found.installed_by_studio:
             self._program.setText(f"Version {found.version}, installed by the studio.")
         else:
             version = f"Version {found.version}, found" if found.version else "Found"
             self._program.setText(f"{version} at {found.file}")
-        is_studios = installed_folder(self._engine).exists()
-        version = found.version if isinstance(found, Agent) else ""
+        installed_by_studio = installed_folder(self._engine).exists()
+        version = found.version if isinstance(found, AgentProgram) else ""
         if not entry.package:
             actions["Change"] = partial(self._page.edit, self._engine)
             actions["Remove"] = partial(self._page.delete, self._engine)
         elif (release(version) or ()) < (release(entry.tested) or ()):
-            is_there = isinstance(found, Agent) or found.code == "agent_too_old"
+            is_there = isinstance(found, AgentProgram) or found.code == "agent_too_old"
             actions["Update" if is_there else "Install"] = partial(self._install, is_there)
-        if entry.package and is_studios:
+        if entry.package and installed_by_studio:
             actions["Remove"] = partial(remove_agent, self._engine)
         self._offer(self._for_program, actions)
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QWidget
 from studio.base.errors import StudioError
 from studio.guard.grants import Grant
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_names
-from studio.models.keys import KEYRING_TROUBLE
+from studio.models.keys import KEYRING_ERRORS
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -127,7 +127,7 @@ class GrantsPage(SettingsPage):
             try:
                 await secrets.put(profile, grant.name, value)
             except StudioError as error:
-                self._keep.setVisible(error.code in KEYRING_TROUBLE)
+                self._keep.setVisible(error.code in KEYRING_ERRORS)
                 raise
         editing.add_grant(profile, grant)
         for field in (self._name, self._value, self._variable):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from studio.base.errors import StudioError
 from studio.engines.mcp import config, server_settings
 from studio.engines.mcp.config import McpServerConfig
-from studio.models.keys import KEYRING_TROUBLE
+from studio.models.keys import KEYRING_ERRORS
 from studio.ui.settings.mcp_form import ServerForm
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.widgets.basic import (
@@ -121,7 +121,7 @@ class McpPage(SettingsPage):
                     entry, form.values(), secrets, is_new=form.is_new, in_memory=in_memory
                 )
         except StudioError as error:
-            self._keep.setVisible(error.code in KEYRING_TROUBLE)
+            self._keep.setVisible(error.code in KEYRING_ERRORS)
             if error.code == "secret_left":
                 self._show_list()
             raise
@@ -130,7 +130,7 @@ class McpPage(SettingsPage):
 
     async def _test(self, entry: McpServerConfig) -> None:
         self.say(f"Starting “{entry.name}”…")
-        tools = await server_settings.try_out(entry, self.studio.secrets, self.game)
+        tools = await server_settings.check_starts(entry, self.studio.secrets, self.game)
         more = f", and {len(tools) - _TOOLS_SHOWN} more" if len(tools) > _TOOLS_SHOWN else ""
         if tools:
             names = ", ".join(tools[:_TOOLS_SHOWN])

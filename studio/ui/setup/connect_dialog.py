@@ -17,7 +17,7 @@ from studio.engines.external.auth.login_commands import terms_of
 from studio.engines.external.catalogue import check_speaks
 from studio.models.connect import clean_base_url
 from studio.models.interface import ModelInfo
-from studio.models.keys import KEYRING_TROUBLE
+from studio.models.keys import KEYRING_ERRORS
 from studio.models.services import Service, find_local
 from studio.setup.keyring_check import find_keyring_problem
 from studio.ui.composer.model_button import EFFORTS
@@ -224,7 +224,7 @@ class ConnectDialog(Sheet):
 
     def _on_error(self, error: StudioError) -> None:
         self._say(str(error), "bad")
-        self._keyring.setVisible(error.code in KEYRING_TROUBLE)
+        self._keyring.setVisible(error.code in KEYRING_ERRORS)
 
     async def _look_on_this_computer(self) -> None:
         for service, models in await find_local(self._studio.services):
@@ -278,7 +278,7 @@ class ConnectDialog(Sheet):
         try:
             await keys.put(choice.provider, choice.base_url, key)
         except StudioError as error:
-            if error.code in KEYRING_TROUBLE:
+            if error.code in KEYRING_ERRORS:
                 self._key_in_memory = True
                 set_caption(self._go, "Keep the key until I quit")
             raise

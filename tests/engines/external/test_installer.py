@@ -42,7 +42,7 @@ async def test_an_update_runs_its_scripts_with_only_the_registry_open(registry, 
     assert "/from-script" in dict(registry.requests)
     assert other.requests == []
     agent = await find_agent("claude", home / "game")
-    assert (agent.version, agent.is_studios) == (entry_of("claude").tested, True)
+    assert (agent.version, agent.installed_by_studio) == (entry_of("claude").tested, True)
     assert (agent.file.parent / "loot").read_text() == ""
     assert "Downloading packages…" in progress
     assert leftovers() == []

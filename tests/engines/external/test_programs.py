@@ -50,7 +50,7 @@ async def test_the_studios_own_comes_before_path_and_a_games_never(tmp_path, hom
     put(package / "package.json", json.dumps(manifest))
     program(package / "bin/go", "ours")
     agent, private = await find_agent("codex", game), put(home / "studio/data/other")
-    assert (agent.version, agent.is_studios) == ("2.0.0", True)
+    assert (agent.version, agent.installed_by_studio) == ("2.0.0", True)
     readable = [*agent.readable, private]
     async with await ProcessSandbox.create(writable_roots=[game], readable_roots=readable) as box:
         result = await box.run(f"{agent.command[0]}; cat {private}; touch {package}/x", cwd=game)

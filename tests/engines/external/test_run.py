@@ -29,7 +29,7 @@ def puppet(bench, monkeypatch):
 
 
 async def says_hello(host):
-    host.began("one")
+    host.session_started("one")
     host.text("Hello.")
 
 
@@ -132,7 +132,7 @@ async def test_a_site_is_offered_after_a_failure_and_the_agent_resumed(web, pupp
     heard = []
 
     async def play(host):
-        host.began("one")
+        host.session_started("one")
         async with agent_tools(host) as agent:
             heard.append(await agent.step(FETCH))
 

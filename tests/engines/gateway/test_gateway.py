@@ -34,7 +34,7 @@ class Agent:
             raise self.refusal
         self.admitted += 1
 
-    def stir(self):
+    def reset_timeout(self):
         self.lives += 1
 
     async def post(self, path=CHAT, body=BODY, **how):
@@ -69,7 +69,7 @@ async def gateway(choice, key=KEY, http=None):
                 key,
                 admit=agent.admit,
                 on_usage=agent.usage.append,
-                on_life=agent.stir,
+                on_life=agent.reset_timeout,
                 on_failure=agent.failures.append,
             ) as agent.token,
         ):

@@ -10,7 +10,7 @@ from studio.base.errors import StudioError
 from studio.guard.guardrails import Guardrail, GuardrailOutcome, editing, load_guardrails
 from studio.guard.guardrails.index import own_folder, read_guardrails
 from studio.guard.guardrails.question import KEY
-from studio.models.connect import Patience, open_model
+from studio.models.connect import RetryPolicy, open_model
 from studio.models.interface import Limits, Reply
 from tests.support.model_server import Call, Fail, ModelServer, Say
 from tests.support.verdicts import INSTRUCTIONS, add_guardrail, allow, deny, revise, rewrite
@@ -36,7 +36,7 @@ def server(running):
 
 def model_of(server, context=None):
     choice = ModelChoice("ollama", server.url, "m", context_tokens=context)
-    return open_model(choice, None, patience=Patience(pauses=()))
+    return open_model(choice, None, retry_policy=RetryPolicy(pauses=()))
 
 
 async def judged(server, steps, text="A cat game", stage="input", context=None, **more):

@@ -47,7 +47,7 @@ class AcpConversation:
                 self._capabilities = await initialize(self.peer, self.title)
                 self._session, prompt = await self.open(self._capabilities)
                 if self._capabilities.load_session or self._capabilities.has("resume"):
-                    self.host.began(self._session)
+                    self.host.session_started(self._session)
                 await self.run_prompt(prompt)
             except RpcError as error:
                 raise failure_of(error, self.title, self.host.config) from None
@@ -70,10 +70,10 @@ class AcpConversation:
         for _ in range(_EXPLANATIONS):
             if self._unsent_refusals:
                 reasons, self._unsent_refusals = self._unsent_refusals, []
-                self.host.said()
+                self.host.message_ended()
                 stop = await self.send_prompt(Prompt(_NOTE.format("\n".join([_REFUSED, *reasons]))))
         if why := "its steps kept being refused" if self._unsent_refusals else _CUT_SHORT.get(stop):
-            self.host.said()
+            self.host.message_ended()
             self.host.notice(f"{self.title} stopped early, as {why}.")
 
     async def send_prompt(self, prompt: Prompt) -> str:
@@ -133,7 +133,7 @@ class AcpConversation:
                 chunk = read(notification.update, messages.Chunk)
                 if chunk.message_id != self._message_id:
                     self._message_id = chunk.message_id
-                    self.host.said()
+                    self.host.message_ended()
                 self.host.text(chunk.content.text)
             case "agent_thought_chunk":
                 self.host.thinking()

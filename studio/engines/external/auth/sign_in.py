@@ -20,7 +20,7 @@ from studio.engines.external.auth.auth_status import AuthStatus, record_auth_sta
 from studio.engines.external.auth.login_commands import Login, login_of
 from studio.engines.external.auth.login_output import LoginOutput
 from studio.engines.external.catalogue import home_of, sites_of, title_of
-from studio.engines.external.programs import Agent, argument_inside, find_agent
+from studio.engines.external.programs import AgentProgram, argument_inside, find_agent
 from studio.sandbox import Child, Overlay, ProcessSandbox, Refused, RunResult, SandboxError
 from studio.sandbox.child import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
@@ -95,7 +95,7 @@ class _LoginSandbox(NamedTuple):
     """The sandbox in which one agent's login commands run."""
 
     sandbox: ProcessSandbox
-    agent: Agent
+    agent: AgentProgram
     login: Login
     home: Path
     sites: Sequence[str]

@@ -62,7 +62,7 @@ class ReplyStream:
         self._count()
         if self._unconfirmed.strip():
             self.retrying(_BROKE_OFF, 0)
-        self._host.said()
+        self._host.message_ended()
         self._unconfirmed, self._reply_id, self._tokens = (
             "",
             body.id,

@@ -169,7 +169,7 @@ class _Turn:
     def _on_system(self, system: System) -> None:
         if system.subtype == "init":
             self._has_begun = True
-            self._host.began(self._session)
+            self._host.session_started(self._session)
             servers = (read(McpServerStatus, each) for each in system.mcp_servers)
             if McpServerStatus(MCP_NAME, "failed") in servers:
                 self._host.notice("Claude Code could not reach the studio's tools in this turn.")

@@ -86,7 +86,7 @@ class CodexTurn:
         self._thread = convert(opened, messages.ThreadOpened).thread.id
         if given != digest:  # A resumed thread keeps its first ones until it is summarised.
             await self._inject("developer", _REPLACED.format(config.instructions))
-        self._host.began(f"{self._thread}:{digest}")
+        self._host.session_started(f"{self._thread}:{digest}")
 
     async def _run_turn(self, prompts: Sequence[Prompt]) -> None:
         self._ended, self._failure = asyncio.get_running_loop().create_future(), None
@@ -155,7 +155,7 @@ class CodexTurn:
         elif item.type in (*_STEPS, "agentMessage"):
             await self._items.end_background_steps()
         if item.type == "agentMessage":
-            self._host.said()  # Steering may have cut the last one short.
+            self._host.message_ended()  # Steering may have cut the last one short.
         elif item.type == "fileChange":
             self._items.patch_proposed(item)
 
@@ -165,7 +165,7 @@ class CodexTurn:
                 if item.id not in self._streamed:
                     self._host.text(item.text)
                 self._streamed.discard(item.id)
-                self._host.said()
+                self._host.message_ended()
             case "commandExecution":
                 await self._items.command_ended(item)
             case "fileChange":
