@@ -128,7 +128,9 @@ class TurnDispatcher:
         if message.task.kind == "build" and session.key is None:  # Not for a stranger's chat.
             event = replace(
                 event,
-                assets=notes.untold(self._workspace.game, self._workspace.access.restrictions),
+                assets=notes.pending_lines(
+                    self._workspace.game, self._workspace.access.restrictions
+                ),
             )
         return IncomingMessage(event, message.files), guardrails
 
@@ -177,7 +179,7 @@ class TurnDispatcher:
         assert isinstance(event, events.UserMessage)
         self._store.keep_files(event, incoming.files)
         if event.assets:
-            notes.mark_told(self._workspace.game)
+            notes.clear_pending(self._workspace.game)
         return IncomingMessage(event, incoming.files)
 
     def _profile_for(self, message: QueuedMessage) -> Profile:

@@ -6,7 +6,7 @@ import io
 import sys
 
 from studio.base.errors import StudioError
-from studio.base.sqlite.damaged_files import take_news
+from studio.base.sqlite.damaged_files import take_notices
 from studio.cli.arguments import REFUSED
 from studio.cli.terminal import complain
 from studio.sandbox import SandboxError, SetupProblem
@@ -29,7 +29,7 @@ def run_command(arguments: argparse.Namespace) -> int:
     else:
         return status
     finally:
-        for words in take_news():
+        for words in take_notices():
             complain(words)
     return REFUSED if arguments.command == "exec" else 1
 

@@ -9,7 +9,7 @@ import pytest
 from studio.base import events
 from studio.base.paths import data_folder
 from studio.base.questions import Question
-from studio.base.sqlite.damaged_files import damaged_folder, take_news
+from studio.base.sqlite.damaged_files import damaged_folder, take_notices
 from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio
 from studio.games.access.blocked_log import BlockedAccess, add_blocks, read_blocks
@@ -87,10 +87,10 @@ async def test_the_game_keeps_its_name_rules_and_checkpoints(game, chat, how):
         assert bool(history) == (how == "cut in half")
         read_blocks(game.id)
     assert {path.name: path.read_bytes() for path in damaged_folder().glob("*/*.db")} == spoilt
-    assert sorted(words.split()[0] for words in take_news()) == sorted(spoilt)
+    assert sorted(words.split()[0] for words in take_notices()) == sorted(spoilt)
     async with Studio(services=()) as studio:
         assert studio.chat_for(studio.open_game(game.folder)).history() == history
-    assert take_news() == []
+    assert take_notices() == []
 
 
 @pytest.mark.parametrize("how", [lambda _: b"", None], ids=["emptied", "a bad page"])
@@ -109,21 +109,21 @@ def test_a_bad_page_met_in_use_costs_only_its_rows_and_every_connection_moves_on
     spoil("chats.db", page_with(b"Message 60. "))
     with contextlib.closing(ChatStore()) as store, contextlib.closing(ChatStore()) as other:
         other.keep_draft("home", "Typed before")
-        assert take_news() == []
+        assert take_notices() == []
         left = texts(store, chat)
         assert MESSAGES - 10 < len(left) < MESSAGES
         assert left == [each for each in before if each in left]
         assert store.cards(chat) == []
         other.append(chat, "t", events.UserMessage("Afterwards"))
         assert (texts(store, chat)[-1], store.draft("home")) == ("Afterwards", "Typed before")
-    assert ["may be missing" in words for words in take_news()] == [True]
+    assert ["may be missing" in words for words in take_notices()] == [True]
 
 
 def test_a_bad_index_costs_nothing_and_garbled_words_cost_one_message(chat):
     spoil("chats.db", root_page("chats.db", "sqlite_autoindex_events_1"))
     with contextlib.closing(ChatStore()) as store:
         assert len(texts(store, chat)) == MESSAGES
-    assert "are whole" in take_news()[0]
+    assert "are whole" in take_notices()[0]
     spoil("chats.db", lambda data: data.replace(b"Message 60.", b'\xff\0"ssage 60'))
     with contextlib.closing(ChatStore()) as store:
         assert len(texts(store, chat)) == MESSAGES - 1
@@ -143,7 +143,7 @@ async def test_any_page_of_a_real_chat_may_be_lost_and_the_next_turn_completes(h
         put(data_folder() / name, sound[name][:at] + noise + sound[name][at + PAGE :])
         async with open_bench(folder) as bench:
             assert (await bench.turn("Hello.")).status == "completed", (name, at)
-    assert take_news()
+    assert take_notices()
 
 
 def test_a_command_says_so_and_does_its_work(game):

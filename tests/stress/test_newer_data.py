@@ -12,7 +12,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.rules import add_rule, load_rules, remove_rule, rules_path
 from studio.base.settings import change_settings, load_settings
-from studio.base.sqlite.damaged_files import take_news
+from studio.base.sqlite.damaged_files import take_notices
 from studio.chat.store.chat_store import ChatStore
 from studio.engines.external.catalogue import NamedAgent, named_agents, save_named_agent
 from studio.engines.mcp.config import McpServerConfig, load_servers, remove_server, save_server
@@ -120,7 +120,7 @@ def test_a_newer_database_is_refused_with_its_log_left_too(game, tmp_path, name,
     before = files_in(path, log)
     with pytest.raises(StudioError, match="newer Playpen Studio"):
         DATABASES[name]()
-    assert (files_in(path, log), take_news()) == (before, [])
+    assert (files_in(path, log), take_notices()) == (before, [])
 
 
 async def test_freeing_storage_leaves_newer_checkpoints(game):

@@ -11,7 +11,7 @@ from studio.base import events
 from studio.base.paths import data_folder
 from studio.base.rules import load_rules
 from studio.base.settings import load_settings
-from studio.base.sqlite.damaged_files import take_news
+from studio.base.sqlite.damaged_files import take_notices
 from studio.core import Studio
 from studio.engines.external.auth.auth_status import auth_status_of
 from studio.engines.external.catalogue import named_agents
@@ -87,7 +87,9 @@ async def check_game(studio, game):
     assert [each.name for each in own_tools(game.folder, workspace.access.restrictions())] == [
         "moons"
     ]
-    assert notes.untold(game, workspace.access.restrictions) == ("attachments/idea.txt: file",)
+    assert notes.pending_lines(game, workspace.access.restrictions) == (
+        "attachments/idea.txt: file",
+    )
     assert game.thumbnail.read_bytes().startswith(b"\x89PNG")
     await (controller := TweakController(workspace)).refresh()
     assert (controller.value("speed"), controller.original("speed")) == (5, 3)
@@ -121,4 +123,4 @@ async def test_everything_is_whole_and_work_goes_on(version, home):
             chat.checkpoints.copy_to(checkpoint.id, home / checkpoint.id)
         await chat.rewind(next(each.id for each in saved if each.label == "By hand"))
         assert '"value": 3' in (folder / "tweaks.json").read_text()
-    assert take_news() == []
+    assert take_notices() == []

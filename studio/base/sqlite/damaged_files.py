@@ -42,7 +42,7 @@ def swap(path: Path, mended: Path, outcome: str) -> None:
     draft.replace(damaged_folder() / f"{name}{_UNSHOWN}")
 
 
-def take_news() -> list[str]:
+def take_notices() -> list[str]:
     """Return and remove the waiting notices. Each goes to one caller, who must show it."""
     notices = []
     for note in sorted(Path(locations().data, _FOLDER).glob(f"*{_UNSHOWN}")):

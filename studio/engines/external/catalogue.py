@@ -9,7 +9,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_toml, write_whole
+from studio.base.config_files import Mistake, read_toml, write_toml
 from studio.base.conversation import Provider
 from studio.base.errors import StudioError
 from studio.base.paths import config_file, data_folder
@@ -100,7 +100,7 @@ def save_named_agent(agent: NamedAgent | None, in_place_of: str | None = None) -
         kept = NamedAgents(agents=tuple(filter(None, agents)))
     except ValueError:
         raise StudioError("Another agent has that name.", "Choose another.") from None
-    write_whole(named_agents_path(), msgspec.toml.encode(kept))
+    write_toml(named_agents_path(), kept)
 
 
 def all_engines() -> list[str]:

@@ -91,7 +91,7 @@ class RewindPlan:
         return all(entry is None or entry.kind == "folder" for entry in versions)
 
 
-def without_twins(goal: Files, keep: Collection[str]) -> Files:
+def without_case_duplicates(goal: Files, keep: Collection[str]) -> Files:
     """Merge paths that differ only in letter case, for a disk that ignores it. A kept path wins."""
     favoured = {each for path in keep if path in goal for each in (path, *parents(path))}
     spelt: dict[str, str] = {}

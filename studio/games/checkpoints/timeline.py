@@ -19,7 +19,7 @@ from studio.games.checkpoints.log import LOG_NAME, Author, Checkpoint, Log, Reas
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.rewind_plan import RewindPlan, without_twins
+from studio.games.checkpoints.rewind_plan import RewindPlan, without_case_duplicates
 from studio.games.checkpoints.scan import Scan, scan
 from studio.games.checkpoints.trees import read_files, write_files
 from studio.games.checkpoints.wording import explained
@@ -156,7 +156,7 @@ class Checkpoints:
             edits = creator_edits(objects, log.records(), target, undo.snapshot) if keep else {}
             goal = RewindPlan(objects, undo.snapshot, target.snapshot, edits).goal(keep)
             if keep and folder.ignores_case():
-                goal = without_twins(goal, keep)
+                goal = without_case_duplicates(goal, keep)
             journal = rewind_journal.Journal(
                 undo=undo.checkpoint.id,
                 target=target.checkpoint.id,

@@ -6,18 +6,14 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from studio.base.errors import StudioError
+from studio.base.text import whole_text
 from studio.games.checkpoints.store_folder import Damaged
 
 _NAMED = 3  # More would make the sentence hard to read.
 
 
-def showable(text: str) -> str:
-    """Replace the bytes of a name that are not UTF-8 with question marks."""
-    return text.encode(errors="replace").decode()
-
-
 def some_paths(paths: Sequence[str]) -> str:
-    named = ", ".join(map(showable, paths[:_NAMED]))
+    named = ", ".join(map(whole_text, paths[:_NAMED]))
     return named if len(paths) <= _NAMED else f"{named} and {len(paths) - _NAMED} more"
 
 

@@ -14,7 +14,7 @@ _WINDOWS_VARIABLES = (
 )
 
 
-def wide_places(platform: str, home: PurePath, near: PurePath) -> list[PurePath]:
+def forbidden_roots(platform: str, home: PurePath, near: PurePath) -> list[PurePath]:
     """List this computer's forbidden folders, with the top of the drive that `near` is on."""
     kind = type(home)
     places = [kind(near.anchor), *(home / name for name in _PERSONAL)]

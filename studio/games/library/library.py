@@ -16,7 +16,7 @@ from studio.files.names import windows_objection
 from studio.games.access.permits import Permits
 from studio.games.library import backup_index
 from studio.games.library.folder_identity import UNKNOWN, first_mark_of, is_certain, mark_of
-from studio.games.library.forbidden_roots import holds, wide_places
+from studio.games.library.forbidden_roots import forbidden_roots, holds
 
 DEFAULT_ROOT = "AI Games"
 MAX_NAME = 80
@@ -292,7 +292,7 @@ def real_path(folder: Path) -> Path:
 def check_place(real: Path) -> None:
     """Refuse a folder that holds too much else for an agent to be given it."""
     data, home = data_folder().resolve(), Path.home().resolve()
-    wide = (Path(os.path.realpath(each)) for each in wide_places(sys.platform, home, real))
+    wide = (Path(os.path.realpath(each)) for each in forbidden_roots(sys.platform, home, real))
     if holds(real, home):
         what = "your home folder"
     elif holds(data, real) or any(holds(real, each) for each in (data, *wide)):

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QFileSystemWatcher
 from PySide6.QtWidgets import QWidget
 
-from studio.base.sqlite.damaged_files import damaged_folder, take_news
+from studio.base.sqlite.damaged_files import damaged_folder, take_notices
 from studio.ui.widgets.basic import STRETCH, button, label, row
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
@@ -29,7 +29,7 @@ class DamageNotifier(QFileSystemWatcher):
 
     def _check(self) -> None:
         is_free = self._dialog_task is None or self._dialog_task.done()
-        if is_free and self._window.isVisible() and (notices := take_news()):
+        if is_free and self._window.isVisible() and (notices := take_notices()):
             self._dialog_task = self._operations.start(self._show(notices))
 
     async def _show(self, notices: list[str]) -> None:
@@ -41,4 +41,4 @@ class DamageNotifier(QFileSystemWatcher):
             answer = row(STRETCH, button("Carry on", sheet.accept, "primary"))
             sheet.fill(label(_TITLE, "heading"), words, 8, answer)
             await sheet.ask()
-            notices = take_news()
+            notices = take_notices()

@@ -138,7 +138,7 @@ class AssetManager:
                 await self.mention(paths)
         return kept
 
-    def is_game_at_rest(self) -> bool:
+    def is_game_idle(self) -> bool:
         """Tell whether no turn, rewind or change of ours is under way, in any process."""
         if lock := TurnLock.take(self._game.id):
             lock.release()

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from studio.base.text import whole_text
-from studio.workspace.assets.inventory import Inventory, is_listed, take_stock
+from studio.workspace.assets.inventory import Inventory, is_listed, take_inventory
 
 _QUIET_MS = 200  # A save is over when nothing has been written for this long.
 _LONGEST_MS = 5000
@@ -20,7 +20,7 @@ _TRIES = 3  # A folder may go between being listed and being watched.
 _log = logging.getLogger(__name__)
 
 
-class Watcher:
+class AssetWatcher:
     """A thread that calls `on_inventory` once at the start, and again after each change."""
 
     def __init__(self, game: Path, on_inventory: Callable[[Inventory], None]) -> None:
@@ -55,7 +55,7 @@ class Watcher:
                 self._look()
 
     def _look(self) -> None:
-        inventory = take_stock(self._game)
+        inventory = take_inventory(self._game)
         self._folders = inventory.folders
         if not self._is_closed:
             self._on_inventory(inventory)

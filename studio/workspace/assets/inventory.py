@@ -56,7 +56,7 @@ def _as_people_sort(entry: tuple[str, os.stat_result]) -> tuple[str, str]:
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(12), entry[0].casefold()), entry[0]
 
 
-def take_stock(game: Path) -> Inventory:
+def take_inventory(game: Path) -> Inventory:
     """List the game's assets, without packages, build output or what cannot be read. Blocks."""
     inventory = Inventory({}, [])
 

@@ -71,7 +71,7 @@ def _write(game: Game, notes: _Notes) -> None:
         raise StudioError(message, "Name the files in your message.") from None
 
 
-def untold(game: Game, restrictions: Callable[[], Restrictions]) -> tuple[str, ...]:
+def pending_lines(game: Game, restrictions: Callable[[], Restrictions]) -> tuple[str, ...]:
     """Return the waiting lines, without what has left the game or is hidden from the agent."""
 
     def is_present(path: str) -> bool:
@@ -86,7 +86,7 @@ def untold(game: Game, restrictions: Callable[[], Restrictions]) -> tuple[str, .
     return (*(line for path, line in notes.lines.items() if is_present(path)), *more)
 
 
-def mark_told(game: Game) -> None:
+def clear_pending(game: Game) -> None:
     """Drop all notes, once they have gone with a message."""
     with contextlib.suppress(OSError):
         _file(game).unlink()

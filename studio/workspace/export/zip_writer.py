@@ -12,10 +12,10 @@ from typing import BinaryIO
 
 from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
+from studio.base.text import whole_text
 from studio.files.names import objection
 from studio.files.threads import in_thread, stop_if_canceled
 from studio.files.walk import pieces_of
-from studio.games.checkpoints.wording import showable
 from studio.runtimes.export_result import Prepared, Written
 
 _COMPRESSED = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".ogg", ".mp3", ".m4a", ".mp4", ".webm")
@@ -37,7 +37,7 @@ def check_place(out: Path) -> Path:
         _check_free(place)
         if place.suffix.lower() != ".zip":
             raise StudioError(
-                f"{showable(str(out))} is not the name of a zip file.",
+                f"{whole_text(str(out))} is not the name of a zip file.",
                 "Choose a name that ends in .zip.",
                 code="not_written",
             )
@@ -91,7 +91,7 @@ def _check_free(target: Path) -> None:
     if os.path.lexists(target) and not (target.is_symlink() or target.is_file()):
         what = "a folder" if target.is_dir() else "not an ordinary file"
         raise StudioError(
-            f"{showable(str(target))} is {what}.",
+            f"{whole_text(str(target))} is {what}.",
             "Choose another name for the zip.",
             code="not_written",
         )
@@ -112,7 +112,7 @@ def _explained(out: Path) -> Iterator[None]:
             "its disk has no room for it" if is_full else getattr(error, "strerror", None) or error
         )
         raise StudioError(
-            f"{showable(str(out))} could not be written: {why}.",
+            f"{whole_text(str(out))} could not be written: {why}.",
             "Free some space, or choose another place." if is_full else "Choose another place.",
             code="not_written",
         ) from error

@@ -47,7 +47,7 @@ class TweaksFile(NamedTuple):
     def mistakes(self) -> tuple[TweakMistake, ...]:
         return self.tweak_set.mistakes if self.tweak_set else ()
 
-    def told(self, mistake: TweakMistake) -> str:
+    def describe(self, mistake: TweakMistake) -> str:
         """Word a mistake with its file and line."""
         return f"{self.path}{f', line {mistake.line}' if mistake.line else ''}: {mistake.what}"
 

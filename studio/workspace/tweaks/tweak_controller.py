@@ -22,7 +22,7 @@ async def mistakes_in(workspace: Workspace) -> dict[str, str]:
         )
     except StudioError:  # The agent is not to hear of a file that a rule hides.
         return {}
-    return {each.what: workspace.access.mask(found.told(each)) for each in found.mistakes}
+    return {each.what: workspace.access.mask(found.describe(each)) for each in found.mistakes}
 
 
 class TweakController:

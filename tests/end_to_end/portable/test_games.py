@@ -21,7 +21,7 @@ from studio.files.names import below
 from studio.files.temp_folder import PREFIX, remove_by_names
 from studio.files.visible_files import open_file
 from studio.games.access.restrictions import Restrictions
-from studio.games.checkpoints.rewind_plan import without_twins
+from studio.games.checkpoints.rewind_plan import without_case_duplicates
 from studio.games.checkpoints.trees import TreeEntry
 from studio.games.library import Game
 from studio.games.library.create import create_at
@@ -119,8 +119,8 @@ def test_twin_folders_merge_and_a_kept_file_displaces_a_twin_folder():
     )
     target = {"Art": folder, "Art/Hero": old, "Art/sky": old, "Map": folder, "Map/a": old}
     kept = {"art": folder, "art/hero": mine, "map": mine}
-    assert without_twins(target | kept, ["art/hero", "map"]) == kept | {"art/sky": old}
-    assert without_twins(target, ["Art/Hero"]) == target
+    assert without_case_duplicates(target | kept, ["art/hero", "map"]) == kept | {"art/sky": old}
+    assert without_case_duplicates(target, ["Art/Hero"]) == target
 
 
 def test_names_that_only_wsl_makes_and_long_paths_come_back(game, checkpoints):

@@ -7,7 +7,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.files.names import literal_on_windows, ordinary_on_windows
-from studio.games.library.forbidden_roots import wide_places
+from studio.games.library.forbidden_roots import forbidden_roots
 from studio.games.library.library import check_place, game_folder
 from studio.sandbox.host.locations import APP_NAME, locations
 
@@ -30,7 +30,7 @@ def test_a_wide_place_is_known_and_a_game_inside_it_is_not(system, place, monkey
     monkeypatch.setenv("ONEDRIVE", "C:/Users/Ada/OneDrive")
 
     def is_wide(folder):
-        return any(e.is_relative_to(folder) for e in wide_places(system, HOMES[system], folder))
+        return any(e.is_relative_to(folder) for e in forbidden_roots(system, HOMES[system], folder))
 
     folder = type(HOMES[system])(place)
     assert (is_wide(folder), is_wide(folder / "games/fox")) == (True, False)

@@ -14,10 +14,10 @@ from studio.base.errors import StudioError
 from studio.games.access.restrictions import Restrictions
 from studio.workspace.assets import import_scan
 from studio.workspace.assets.asset_manager import AssetManager
-from studio.workspace.assets.file_watcher import Watcher
+from studio.workspace.assets.file_watcher import AssetWatcher
 from studio.workspace.assets.import_write import find_targets, write_files
-from studio.workspace.assets.inventory import take_stock
-from studio.workspace.assets.notes import untold
+from studio.workspace.assets.inventory import take_inventory
+from studio.workspace.assets.notes import pending_lines
 from studio.workspace.assets.source_tracker import SourceTracker
 from tests.support.assets import png, wav, zipped
 from tests.support.guarding import set_rules
@@ -130,11 +130,11 @@ async def test_a_file_is_replaced_only_if_asked_and_each_change_can_be_undone(be
     put(bench.folder / "mine.txt")
     await manager.undo(replaced)
     assert hero.read_bytes() == png()
-    assert [line.split(":")[0] for line in untold(bench.game, Restrictions)] == [
+    assert [line.split(":")[0] for line in pending_lines(bench.game, Restrictions)] == [
         "Assets/hero-2.png"
     ]
 
-    removed = await manager.remove(list(take_stock(bench.folder).assets.values()))
+    removed = await manager.remove(list(take_inventory(bench.folder).assets.values()))
     assert files_in(bench.folder) == ["mine.txt"]
     await manager.undo(removed)
     assert files_in(bench.folder) == ["Assets/Hero.png", "Assets/hero-2.png", "mine.txt"]
@@ -157,7 +157,7 @@ async def test_nothing_is_written_through_a_link_or_against_a_rule(bench, manage
     assert (await manager.add(new, never)).paths == ["assets/a-2.png"]
     set_rules(deny=["Write(ASSETS)"])
     with pytest.raises(StudioError, match="forbids"):
-        await manager.remove(list(take_stock(bench.folder).assets.values()))
+        await manager.remove(list(take_inventory(bench.folder).assets.values()))
     assert (files_in(outside.parent), outside.read_text()) == (["a.png"], "mine")
     assert files_in(assets) == ["a-2.png", "a.png"]
 
@@ -218,7 +218,7 @@ def test_saves_are_heard_in_place_by_rename_and_in_new_folders(tmp_path):
         while getattr(heard.get(timeout=20).assets.get(path), "size", None) != size:
             pass
 
-    watcher = Watcher(game, heard.put)
+    watcher = AssetWatcher(game, heard.put)
     try:
         hears("art/a.png", 1)
         hears("art/a.png", 1)  # It is watching now.

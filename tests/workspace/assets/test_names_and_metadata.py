@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from studio.files.names import windows_objection
 from studio.runtimes.web.asset_root import find_asset_root
 from studio.runtimes.web.runtime import WebRuntime
-from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_stock
+from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_inventory
 from studio.workspace.assets.metadata import AssetMetadata, measure
 from studio.workspace.assets.names import name_in_zip, web_safe
 from tests.support.assets import png, wav
@@ -144,7 +144,7 @@ def test_only_the_games_own_ordinary_files_are_listed_or_read(tmp_path):
     (game / "linked").symlink_to(outside.parent)
     os.mkfifo(game / "pipe.png")
 
-    inventory = take_stock(game)
+    inventory = take_inventory(game)
     assert list(inventory.assets) == ["art/Hero.png", "x.app/jump.ogg"]
     assert [[a.name for a in matching(inventory, s)] for s in ("ART her", "sounds")] == [
         ["Hero.png"],
@@ -155,6 +155,6 @@ def test_only_the_games_own_ordinary_files_are_listed_or_read(tmp_path):
     for path in ("link.png", "linked/secret.png", "pipe.png"):
         assert read_asset(game, path, 999) == (AssetMetadata(), b"")
     frames = [put(tmp_path / "frames" / name).name for name in ("a2.png", "A10.png", "b.png")]
-    assert list(take_stock(tmp_path / "frames").assets) == frames
+    assert list(take_inventory(tmp_path / "frames").assets) == frames
     shown = [own_folder(game, f"{each}/a.png") for each in ("art", "linked", "x.app")]
     assert shown == [game / "art", game, game]

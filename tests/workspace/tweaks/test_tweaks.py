@@ -32,7 +32,7 @@ def game(tmp_path):
 
 def told(game):
     found = find_tweaks(game, Restrictions())
-    return [found.told(each) for each in found.mistakes]
+    return [found.describe(each) for each in found.mistakes]
 
 
 def save(game, restrictions=None, **changes):

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from studio.base.errors import StudioError
+from studio.base.text import whole_text
 from studio.files.game_files import upwards
 from studio.files.threads import stop_if_canceled
 from studio.files.walk import open_in, pieces_of
-from studio.games.checkpoints.wording import showable, some_paths
+from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.export_result import FailedCheck, LeftOut, RewrittenPath
 from studio.runtimes.web.build.referenced_files import site_root
 from studio.runtimes.web.build.source_text import (
@@ -60,7 +61,7 @@ class Pack:
     @property
     def left_out(self) -> list[LeftOut]:
         found = self._selection.left_out
-        return [LeftOut(showable(p), found[p].code, found[p].reason) for p in sorted(found)]
+        return [LeftOut(whole_text(p), found[p].code, found[p].reason) for p in sorted(found)]
 
     def add_from_packages(self, asked: Iterable[str]) -> bool:
         """Supply the package files that a play-test missed, and return whether there were any."""
@@ -75,7 +76,7 @@ class Pack:
             message = "itch.io needs names in UTF-8, so these were changed in the zip"
             yield FailedCheck("name_not_utf8", f"{message}: {some_paths(self._garbled)}.")
         if self._displaced:
-            message = f"{showable(self._page)} takes the place of the game’s other {INDEX}."
+            message = f"{whole_text(self._page)} takes the place of the game’s other {INDEX}."
             yield FailedCheck("index_replaced", message)
 
     def needed_but_left_out(self) -> list[LeftOut]:
@@ -121,7 +122,8 @@ class Pack:
             if (content := rewriter.rewrite(path, text.content)) != text.content:
                 self._put(path, text._replace(content=content).encoded())
         self.mended += [
-            RewrittenPath(m.file, showable(m.before), showable(m.after)) for m in rewriter.mended
+            RewrittenPath(m.file, whole_text(m.before), whole_text(m.after))
+            for m in rewriter.mended
         ]
 
     def _copy(self, path: str) -> str | None:

@@ -18,9 +18,9 @@ from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, frame, label, row
 from studio.workspace.assets.asset_manager import AssetChange, AssetManager
-from studio.workspace.assets.file_watcher import Watcher
+from studio.workspace.assets.file_watcher import AssetWatcher
 from studio.workspace.assets.import_summary import listed
-from studio.workspace.assets.inventory import Asset, Inventory, take_stock
+from studio.workspace.assets.inventory import Asset, Inventory, take_inventory
 from studio.workspace.assets.source_tracker import SourceTracker
 
 
@@ -46,7 +46,7 @@ class AssetController(QObject):
         """Turns and rewinds whose last changes are yet to be looked at."""
 
         self._watcher_fired.connect(self._on_watcher, Qt.ConnectionType.QueuedConnection)
-        self._watcher = watcher = Watcher(context.game.folder, self._watcher_fired.emit)
+        self._watcher = watcher = AssetWatcher(context.game.folder, self._watcher_fired.emit)
         self.destroyed.connect(lambda: watcher.close())
         self._source_tracker = SourceTracker(context.game.folder, watcher.follow)
         self.manager = AssetManager(context.workspace, self._source_tracker)
@@ -167,7 +167,7 @@ class AssetController(QObject):
         async with self._one_inventory:
             before, self.inventory = (
                 self.inventory,
-                await asyncio.to_thread(take_stock, self._folder),
+                await asyncio.to_thread(take_inventory, self._folder),
             )
         if before != self.inventory:
             self._needs_reload |= before is not None and before.assets != self.inventory.assets
@@ -177,7 +177,7 @@ class AssetController(QObject):
             saved = [
                 p for p, asset in self.inventory.assets.items() if asset != before.assets.get(p)
             ]
-            if saved and self.manager.is_game_at_rest():
+            if saved and self.manager.is_game_idle():
                 with contextlib.suppress(StudioError):  # The Play tab tells of a broken game.
                     await self.manager.mention(saved)
 
@@ -191,7 +191,7 @@ class AssetController(QObject):
         A hidden game reloads when it is next shown.
         """
         is_due = self._needs_reload and not self._endings and self._play.isVisible()
-        if is_due and self.manager.is_game_at_rest():
+        if is_due and self.manager.is_game_idle():
             self._needs_reload = False
             self._play.game_screen.load(unasked=True)
 

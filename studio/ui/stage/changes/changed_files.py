@@ -19,10 +19,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QBoxLayout, QListView, QWidget
 
 from studio.base.errors import StudioError
-from studio.base.text import one_line
+from studio.base.text import one_line, whole_text
 from studio.games.checkpoints import Checkpoints, Moment
 from studio.games.checkpoints.diff import Change, Difference, DiffLine
-from studio.games.checkpoints.wording import showable
 from studio.ui.widgets.basic import OneLine, code_box, column, frame, row
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.theme import colour
@@ -133,7 +132,7 @@ class ChangedFiles(QWidget):
     async def _list_files(self, moment: Moment) -> None:
         def read() -> tuple[list[Change], list[str]]:
             changes = self._checkpoints.changes(moment)
-            return changes, [f"{c.what}   {one_line(showable(c.path))}" for c in changes]
+            return changes, [f"{c.what}   {one_line(whole_text(c.path))}" for c in changes]
 
         try:
             self._changes, names = await asyncio.to_thread(read)

@@ -219,7 +219,7 @@ class TweaksPanel(QFrame):
 
     def _card_of_mistakes(self) -> QWidget:
         found, mask = self._controller.found, self._context.access.mask
-        messages = [mask(found.told(each)) for each in found.mistakes]
+        messages = [mask(found.describe(each)) for each in found.mistakes]
         lines = [label(each, "small", wrap=True) for each in messages[:_MISTAKES_SHOWN]]
         if more := len(messages) - len(lines):
             lines.append(label(f"And {more} more.", "small"))
