@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from .errors import SandboxError
-from .host.cancellation import uninterrupted as uninterrupted
+from .host.cancellation import uninterrupted
 from .output import CappedOutput
 from .results import RunResult
 

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 from studio.core import Studio
 from studio.models.services import Service
 from studio.ui.shell.window import Window
-from studio.ui.widgets.theme import dress
+from studio.ui.widgets.theme import style_application
 from tests.support.waiting import until
 
 ANY_SERVER = Service("other", "Another server", "openai", "", False)
@@ -44,7 +44,12 @@ class Creator:
         return (await until(lambda: self.visible(name, kind)))[-1]
 
     async def click(self, name):
-        QTest.mouseClick(await self.find(name, QAbstractButton), Qt.MouseButton.LeftButton)
+        """Click a button once it can be hit. A new one has no height until its layout has run."""
+
+        def laid_out():
+            return [b for b in self.visible(name, QAbstractButton)[-1:] if not b.size().isEmpty()]
+
+        QTest.mouseClick((await until(laid_out))[0], Qt.MouseButton.LeftButton)
 
     async def open_tab(self, name):
         tabs = await self.find("Stage", QTabBar)
@@ -141,7 +146,7 @@ class Creator:
 async def open_window(*services):
     app = QApplication.instance()
     if not app.property("scheme"):
-        dress(app)
+        style_application(app)
     async with Studio(services=(*services, ANY_SERVER), attended=True) as studio:
         window = Window(studio)
         window.begin()

@@ -11,7 +11,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..launch import CACHE as CACHE
 from ..policy.paths import StrPath, inside
 from . import interpreter
 from .search_path import toolchain_folders, toolchain_path

@@ -8,9 +8,7 @@ import sys
 
 from ..errors import Fix, SetupProblem, SetupProblemCode
 from ..host.installers import install_fix, system_manager
-from ..host.user_namespaces import APPARMOR_SWITCH as APPARMOR_SWITCH
-from ..host.user_namespaces import namespace_fix as namespace_fix
-from ..host.user_namespaces import sysctl as sysctl
+from ..host.user_namespaces import APPARMOR_SWITCH, namespace_fix, sysctl
 
 _AGENT_OFF = "Until then you can play your games, but the agent stays off."
 

@@ -67,14 +67,14 @@ def _application() -> "QApplication":
     from PySide6.QtWidgets import QApplication
 
     from studio.ui.views import prepare_application
-    from studio.ui.widgets.theme import dress
+    from studio.ui.widgets.theme import style_application
 
     prepare_application()
     app = QApplication(["playpen-studio"])
     app.setApplicationName("playpen-studio")
     app.setDesktopFileName("playpen-studio")  # Wayland finds the icon by it.
     app.setQuitOnLastWindowClosed(False)
-    dress(app)
+    style_application(app)
     return app
 
 

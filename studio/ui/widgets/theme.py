@@ -41,7 +41,7 @@ def colour(token: str) -> QColor:
     return QColor(_tokens((app and app.property("scheme")) or "dark")[token])
 
 
-def dress(app: QApplication) -> None:
+def style_application(app: QApplication) -> None:
     """Give the application its style, its font and the saved theme."""
     app.setStyle("Fusion")
     font = app.font()

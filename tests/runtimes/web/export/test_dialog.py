@@ -13,7 +13,7 @@ from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.waiting import until
-from tests.ui.stage.test_assets import Desktop
+from tests.ui.stage.assets.test_tab import Desktop
 
 
 @pytest.fixture
