@@ -71,14 +71,14 @@ if sys.platform == "win32":
         msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
 
 else:
-    import fcntl
+    from studio.sandbox.host import file_lock
 
     def _lock(descriptor: int, *, may_block: bool) -> bool:
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if may_block else fcntl.LOCK_NB))
+            file_lock.lock_file(descriptor, wait=may_block)
         except BlockingIOError:
             return False
         return True
 
     def _unlock(descriptor: int) -> None:
-        fcntl.flock(descriptor, fcntl.LOCK_UN)
+        file_lock.unlock_file(descriptor)

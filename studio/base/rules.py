@@ -15,8 +15,8 @@ from studio.base.config_files import Mistake, read_text, read_toml, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.toml_edits import key_in
-from studio.sandbox.errors import Refused
-from studio.sandbox.proxy.domains import Pattern
+from studio.sandbox import Refused
+from studio.sandbox.host.network import Pattern
 
 Decision = Literal["allow", "ask", "deny"]
 Kind = Literal["Bash", "Read", "Write", "Domain"]

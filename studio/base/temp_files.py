@@ -150,7 +150,7 @@ def _remove(path: str) -> None:
 
         shutil.rmtree(path, onerror=again) if is_folder else again(None, path, None)
     elif is_folder:
-        from studio.sandbox.protection.safe_dirs import remove_tree
+        from studio.sandbox.host.protection import remove_tree
 
         remove_tree(path)
     else:

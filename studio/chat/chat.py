@@ -33,7 +33,7 @@ from studio.guard.grants import Secrets
 from studio.guard.profiles import load_profile
 from studio.guard.tool_guard import ToolGuard
 from studio.runtimes.detect import checkpoints_of
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.skills.skills import SkillDraft
 from studio.workspace.turn_lock import TurnLock
 from studio.workspace.workspace import Workspace

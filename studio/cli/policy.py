@@ -7,9 +7,9 @@ from pathlib import Path
 
 from studio.cli.terminal import without_controls
 from studio.games.library.library import DEFAULT_ROOT, games_root
+from studio.sandbox.host.describe_plan import RUNNING, describe
 from studio.sandbox.host.locations import locations
 from studio.sandbox.host.search_path import toolchain_path
-from studio.sandbox.policy.describe_plan import RUNNING, describe
 
 _FROM_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 

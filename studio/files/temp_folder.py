@@ -13,7 +13,7 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.temp_files import sweep, temporary_directory
 from studio.files.folder import Folder
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 PREFIX = "playpen-copy-"
 

@@ -13,8 +13,8 @@ from studio.games.access.sites import site_of
 from studio.games.library.library import check_place, games_root
 from studio.guard.answers import AccessRequest
 from studio.sandbox import Refused, Violation
+from studio.sandbox.host.protection import is_protected
 from studio.sandbox.host.search_path import toolchain_folders
-from studio.sandbox.protection.names import is_protected
 
 _SYSTEM = (
     "/bin",

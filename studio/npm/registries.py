@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from studio.base.errors import StudioError
 from studio.npm.versions import Version, release
 from studio.sandbox.host.guest_paths import ask_program, find_program
-from studio.sandbox.proxy.domains import Pattern, Target, address_of, clean_host, split_authority
+from studio.sandbox.host.network import Pattern, Target, address_of, clean_host, split_authority
 
 _ANSWER_SECONDS = 60
 _SETTING = re.compile(r"(; )?(\S+) = (.*?)( ; overridden by .*| \(overridden\))?")

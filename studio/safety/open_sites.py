@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from studio.games.access.access_monitor import AGENT, PAGE, Party, site_name
 from studio.games.access.restrictions import EVERY_SITE, targets_of
 from studio.safety.effective_policy import EffectivePolicy
-from studio.sandbox.proxy.domains import Pattern
+from studio.sandbox.host.network import Pattern
 
 Span = Literal["rule", "profile", "game", "chat", "run"]
 

@@ -23,8 +23,8 @@ from studio.guard.answers import AccessRequest
 from studio.safety.effective_policy import EffectivePolicy, policy_of
 from studio.safety.open_sites import OpenSite, open_sites
 from studio.sandbox import SandboxError
+from studio.sandbox.host.network import Pattern
 from studio.sandbox.host.recovery import Quarantined, discard, quarantined
-from studio.sandbox.proxy.domains import Pattern
 from studio.workspace.workspace import Workspace
 
 _NO_PERMIT: dict[Role, str] = {

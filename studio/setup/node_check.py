@@ -67,7 +67,7 @@ def _remedies(is_missing: bool) -> tuple[Remedy, ...]:
 
 async def _versions() -> tuple[tuple[int, int] | None, tuple[int, int] | None]:
     if sys.platform == "win32":
-        from studio.sandbox.windows.node import find_node
+        from studio.sandbox.host.wsl_node import find_node
 
         text, has_npm = await find_node()
         return _parsed(text or ""), (LEAST_NPM, 0) if has_npm else None

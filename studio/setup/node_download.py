@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.sandbox import SandboxError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.locations import make_private_folder, tools_folder
 from studio.setup.problems import Progress, ReportProgress
 
@@ -49,7 +49,7 @@ async def download_node(report: ReportProgress) -> None:
                     raise _failure("what arrived does not match its checksum")
             report(Progress("Unpacking…"))
             if sys.platform == "win32":
-                from studio.sandbox.windows.node import install_node
+                from studio.sandbox.host.wsl_node import install_node
 
                 await install_node(archive)
             else:
@@ -62,7 +62,7 @@ async def download_node(report: ReportProgress) -> None:
 
 async def _platform() -> str:
     if sys.platform == "win32":
-        from studio.sandbox.windows.node import archive_platform
+        from studio.sandbox.host.wsl_node import archive_platform
 
         return await archive_platform()
     return f"{sys.platform}-{_PROCESSORS.get(platform.machine().lower())}"

@@ -40,7 +40,7 @@ async def find_preview_problem(*, thorough: bool = False) -> Problem | None:
 
 def problem_from(said: str) -> Problem:
     """Turn the output of a browser that failed to start into a problem."""
-    from studio.sandbox.linux.problems import APPARMOR_SWITCH, namespace_fix, sysctl
+    from studio.sandbox.host.user_namespaces import APPARMOR_SWITCH, namespace_fix, sysctl
 
     no_sandbox = re.search(r"No usable sandbox|credentials\.cc|zygote_host", said)
     if re.search(r"credentials\.cc.*Permission denied", said) or (
@@ -69,7 +69,7 @@ def _apparmor_remedy() -> Remedy:
 
 
 def _namespaces_in_doubt() -> bool:
-    from studio.sandbox.linux.problems import APPARMOR_SWITCH, sysctl
+    from studio.sandbox.host.user_namespaces import APPARMOR_SWITCH, sysctl
 
     if is_administrator():  # Chromium then runs without its own sandbox.
         return False

@@ -14,7 +14,7 @@ from studio.games.library import Game, Library
 from studio.games.library.create import create_named
 from studio.games.library.thumbnails import keep_thumbnail
 from studio.runtimes.detect import is_rebuilt
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 
 class Duplicate(NamedTuple):

@@ -28,7 +28,7 @@ from studio.runtimes.interface import (
     SessionNews,
 )
 from studio.sandbox import Violation
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.sandboxes import GameSandboxes
 
 GameNews = SessionNews | Violation

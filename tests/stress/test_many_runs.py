@@ -132,7 +132,9 @@ def holdings(crowd, home):
         "threads": len(os.listdir("/proc/self/task")) - pooled,
         "tasks": len(asyncio.all_tasks()),
         "processes": len(descendants(os.getpid())),
-        "openings, passes and visits": len(gate._openings) + len(gate._passes) + len(gate._visits),
+        "openings, tickets and connections": len(gate._openings)
+        + len(gate._tickets)
+        + len(gate._admitted),
         "connections": sum(len(site.open) for site in (*crowd.sites, crowd.private)),
         "files": sum(1 for place in places for _ in place.rglob("*")),
         "studio's KiB": _memory_of("self"),

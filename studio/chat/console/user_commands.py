@@ -17,7 +17,7 @@ from studio.guard.access_prompt import Refusal
 from studio.guard.tool_guard import ToolGuard
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import RunResult, SandboxError, SetupProblem, Violation
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.turn_lock import TurnLock
 
 MAX_COMMAND = 10_000

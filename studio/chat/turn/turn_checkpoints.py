@@ -8,7 +8,7 @@ from studio.chat.store.recorder import EventRecorder
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 _NAMES_SHOWN = 5
 

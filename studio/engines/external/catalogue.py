@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import config_file, data_folder
 from studio.base.resources import resource
 from studio.sandbox import Refused
-from studio.sandbox.proxy.domains import Pattern
+from studio.sandbox.host.network import Pattern
 
 VERSION = 1
 ENGINES = ("claude", "codex", "opencode")

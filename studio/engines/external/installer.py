@@ -23,7 +23,7 @@ from studio.npm.environment import TIME_LIMIT, registry_environment, with_scopes
 from studio.npm.output import InstallProgress, failure
 from studio.npm.registries import ask_machine
 from studio.sandbox import Overlay, ProcessSandbox, RunResult, SandboxError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 from studio.sandbox.host.locations import make_private_folder
 from studio.sandbox.host.search_path import toolchain_path

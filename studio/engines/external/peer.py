@@ -23,7 +23,7 @@ from studio.base.jsonrpc import (
 )
 from studio.engines.external.failures import SEND_AGAIN
 from studio.engines.external.json_lines import JsonLines
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 _MAX_TASKS = 256  # An agent asks about a few steps at once. Each open request holds its arguments.
 

@@ -18,7 +18,7 @@ from studio.engines.external.interface import Driver
 from studio.engines.external.json_lines import MAX_LINE_BYTES, JsonLines
 from studio.engines.external.programs import AgentProgram
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError, Violation
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 
 def driver_for(engine: str) -> Driver:

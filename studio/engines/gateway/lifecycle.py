@@ -14,7 +14,7 @@ from studio.models.addresses import clean_base_url
 from studio.models.keys import clean_key
 from studio.models.threads import on_own_loop, post
 from studio.models.transport import ModelEndpoint, importing
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 
 @contextlib.asynccontextmanager

@@ -17,7 +17,7 @@ from studio.base.tool_names import SERVER_NAME, SERVERS_FILE
 from studio.guard.profiles.profile import Grant, Profile
 from studio.guard.profiles.variables import objection_to
 from studio.sandbox import Refused
-from studio.sandbox.proxy.domains import Pattern
+from studio.sandbox.host.network import Pattern
 
 VERSION = 1
 MAX_SERVERS = 16  # Each is a sandbox of its own, started with every turn.

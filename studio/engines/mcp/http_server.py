@@ -28,7 +28,7 @@ from studio.base.text import whole_text
 from studio.engines.loopback_server import body_of, new_token, refusal, serving
 from studio.engines.mcp.protocol import STUDIO, VERSIONS
 from studio.models.dialect import Json, dig
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 ToolHandler = Callable[[str, str], Awaitable[ToolResult]]
 """Runs a tool, given its name and its arguments as JSON."""

@@ -27,7 +27,7 @@ from studio.games.library import games_root
 from studio.guard.grants import Secrets
 from studio.models.dialect import Json
 from studio.sandbox import Child, Overlay, SandboxError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 from studio.sandbox.host.search_path import toolchain_path
 

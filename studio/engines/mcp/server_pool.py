@@ -12,7 +12,7 @@ from studio.engines.notices import notify_once
 from studio.games.access.restrictions import EVERY_SITE, Restrictions
 from studio.guard.profiles import Profile
 from studio.models.dialect import Json
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 
 _MAX_TOOLS = 90  # OpenAI takes 128, and an agent has a few dozen of its own.
 _WHERE = "See Settings, under MCP servers."

@@ -15,7 +15,7 @@ from studio.games.checkpoints import exclusions, stat_cache
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.store_file import Unsaveable, from_the_game, read_entry
 from studio.games.checkpoints.trees import Snapshot, TreeEntry, write_listing, write_omitted
-from studio.sandbox.protection.names import is_protected
+from studio.sandbox.host.protection import is_protected
 
 
 class Scan(NamedTuple):

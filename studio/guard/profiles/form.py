@@ -12,7 +12,7 @@ from studio.guard.profiles.folders import VERSION, key_of
 from studio.guard.profiles.profile import SOURCES, ApprovalPolicy, Grant, Profile, SandboxPolicy
 from studio.guard.profiles.variables import objection_to
 from studio.sandbox import Refused
-from studio.sandbox.proxy.domains import Pattern
+from studio.sandbox.host.network import Pattern
 
 _MAX_RULES = 200  # Of one kind. Each path is a mount, and a run has room for 900.
 _MAX_GRANTS = 50  # Each is a look-up in the keyring, and a search of every output.

@@ -22,6 +22,15 @@ def lock_file(file: int | IO[Any], *, shared: bool = False, wait: bool = True) -
     fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
 
 
+def unlock_file(file: int | IO[Any]) -> None:
+    """Free a lock at once, even while a child that is starting holds a copy of the descriptor."""
+    if sys.platform == "win32":
+        raise NotImplementedError
+    import fcntl
+
+    fcntl.flock(file, fcntl.LOCK_UN)
+
+
 def try_lock_file(file: int | IO[Any], *, shared: bool = False) -> bool:
     """Take the lock if that needs no waiting, and say whether it was taken."""
     try:

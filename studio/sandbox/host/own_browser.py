@@ -26,7 +26,7 @@ class BrowserEnding(NamedTuple):
     status: int | None
     """Negative after a signal; None if the time ran out."""
     output: str
-    last_words: str
+    stderr_tail: str
     """The end of what it wrote to stderr."""
 
 

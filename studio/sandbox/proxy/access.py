@@ -99,8 +99,8 @@ class Gate:
         self._rules = rules
         self._lock = threading.Lock()
         self._openings: set[Opening] = set()
-        self._passes: dict[str, ProxyTicket] = {}
-        self._visits: set[OpenConnection] = set()
+        self._tickets: dict[str, ProxyTicket] = {}
+        self._admitted: set[OpenConnection] = set()
         self.on_change: Callable[[], None] = lambda: None
         """Called when a site opens or closes, in the thread that did it."""
         self.on_block: Callable[[str, Violation], None] = lambda label, violation: None
@@ -117,19 +117,19 @@ class Gate:
         """Make a run's ticket, which opens `rules` to that run alone."""
         ticket = ProxyTicket(self, rules, label)
         with self._lock:
-            self._passes[ticket.token] = ticket
+            self._tickets[ticket.token] = ticket
         if rules.allowed:
             self.on_change()
         return ticket
 
     def find(self, token: str) -> ProxyTicket | None:
         with self._lock:
-            return self._passes.get(token)
+            return self._tickets.get(token)
 
     def withdraw(self, holder: Opening | ProxyTicket) -> None:
         with self._lock:
             if isinstance(holder, ProxyTicket):
-                self._passes.pop(holder.token, None)
+                self._tickets.pop(holder.token, None)
             else:
                 self._openings.discard(holder)
             self._cut_disallowed()
@@ -143,7 +143,7 @@ class Gate:
                 (SANDBOX_WIDE, self._rules),
                 *((OPENING, each._rules) for each in self._openings),
             ]
-            held += [(each.label, each.rules) for each in self._passes.values()]
+            held += [(each.label, each.rules) for each in self._tickets.values()]
         return [
             (label, pattern)
             for label, rules in held
@@ -158,7 +158,7 @@ class Gate:
                 self._rules = self._rules.without(patterns)
             for opening in self._openings if OPENING in labels else ():
                 opening._rules = opening._rules.without(patterns)
-            for ticket in self._passes.values():
+            for ticket in self._tickets.values():
                 if ticket.label in labels:
                     ticket.rules = ticket.rules.without(patterns)
             self._cut_disallowed()
@@ -173,7 +173,7 @@ class Gate:
             if reason := self._why_refused(ticket, target, None):
                 raise Blocked(reason)
             admitted = OpenConnection(ticket, target, cut)
-            self._visits.add(admitted)
+            self._admitted.add(admitted)
             return admitted
 
     def admit_address(self, admitted: OpenConnection, address: str, is_private: bool) -> None:
@@ -189,10 +189,10 @@ class Gate:
 
     def leave(self, admitted: OpenConnection) -> None:
         with self._lock:
-            self._visits.discard(admitted)
+            self._admitted.discard(admitted)
 
     def _cut_disallowed(self) -> None:
-        for admitted in self._visits:
+        for admitted in self._admitted:
             if self._why_refused(admitted.ticket, admitted.target, admitted.private):
                 admitted.cut()
 
@@ -203,7 +203,7 @@ class Gate:
     def _why_refused(
         self, ticket: ProxyTicket, target: Target, private: Target | None
     ) -> str | None:
-        if ticket.token not in self._passes:
+        if ticket.token not in self._tickets:
             return "its command has ended"
         every = list(self._all(ticket))
         allowed = [pattern for rules in every for pattern in rules.allowed]

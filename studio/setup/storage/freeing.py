@@ -16,7 +16,7 @@ from studio.chat.store.sessions import remove_folder
 from studio.games.checkpoints import store_folder
 from studio.games.library import Game
 from studio.sandbox import SandboxError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.recovery import discard
 from studio.setup.storage.measuring import Kind, StorageItem
 from studio.workspace.turn_lock import TurnLock

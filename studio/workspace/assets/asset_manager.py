@@ -12,7 +12,7 @@ from studio.base.errors import StudioError
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.runtimes.assets import AssetRoot
 from studio.runtimes.detect import asset_root_of, checkpoints_of
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.assets import import_summary, import_write, notes
 from studio.workspace.assets.formats import kind_of
 from studio.workspace.assets.import_scan import ImportScan, Stopped

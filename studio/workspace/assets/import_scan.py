@@ -24,7 +24,7 @@ from studio.base.conversation import File
 from studio.base.errors import StudioError
 from studio.files.folder import Folder
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
-from studio.sandbox.protection.names import is_protected
+from studio.sandbox.host.protection import is_protected
 from studio.workspace.assets.formats import ending_of, kind_of
 from studio.workspace.assets.metadata import LimitedReader
 from studio.workspace.assets.names import name_in_zip, numbered, printable, web_safe

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from studio.base.errors import StudioError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.turn_lock import TurnLock
 from studio.workspace.tweaks.file import NAME, TweaksFile, find_tweaks, save_values, still_holds
 from studio.workspace.tweaks.format import Value

@@ -8,11 +8,11 @@ import sys
 from tests.support.paths import CHECKOUT
 
 # What never runs on that system itself. On Windows the local enforcer's parts run inside WSL.
-# `safe_dirs`, `search_path` and `describe_plan` choose by platform in a way mypy cannot follow.
+# `safe_dirs` and `search_path` choose by platform in a way mypy cannot follow.
 ELSEWHERE = {
     "darwin": r"studio/sandbox/(linux/|windows/|protection/safe_dirs\.py)",
     "win32": r"studio/harness/|studio/sandbox/(linux/|macos/|protection/|windows/guest/"
-    r"|(policy/(base_policy|paths|describe_plan)|host/(guest_paths|search_path)|private_folders)\.py)",
+    r"|(policy/(base_policy|paths)|host/(guest_paths|search_path)|private_folders)\.py)",
 }
 PLANTED = "import os, select\nos.O_NOFOLLOW\nselect.epoll\n"
 # Only the standard library's stubs are read, which takes a fraction of a full check's time.

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from studio.sandbox.proxy.dialling import ProxyLimits
-from tests.sandbox.linux import test_proxy as on_linux
+from tests.sandbox.proxy import test_server as on_linux
 from tests.support.sites import Site
 from tests.support.waiting import until
 

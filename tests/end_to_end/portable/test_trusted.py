@@ -87,7 +87,7 @@ print(input(), os.environ.get('SECRET'), os.environ['GIVEN'], 'x' * 200_000)
 sys.exit('y' * 200_000 + 'end')"""
     ending = await browse(code, "job", env=ENV | {"GIVEN": "yes"}, output_cap=14)
     assert (ending.status, ending.output) == (1, "job None yes x")
-    assert (ending.last_words.split("y")[-1].strip(), len(ending.last_words)) == ("end", 4096)
+    assert (ending.stderr_tail.split("y")[-1].strip(), len(ending.stderr_tail)) == ("end", 4096)
 
 
 @pytest.mark.parametrize("how", ["its own end", "cancel", "the studio is killed"])

@@ -22,7 +22,7 @@ from studio.engines.external.auth.login_output import LoginOutput
 from studio.engines.external.catalogue import home_of, sites_of, title_of
 from studio.engines.external.programs import AgentProgram, argument_inside, find_agent
 from studio.sandbox import Child, Overlay, ProcessSandbox, Refused, RunResult, SandboxError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 from studio.sandbox.host.search_path import toolchain_path
 

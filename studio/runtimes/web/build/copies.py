@@ -24,7 +24,7 @@ from studio.runtimes.web.generated_files import CACHES
 from studio.runtimes.web.npm import install, packages_fingerprint, packages_ready, plan_install
 from studio.runtimes.web.project import Project, read_project
 from studio.runtimes.web.secret_scan import without_keys
-from studio.sandbox.protection.names import is_protected
+from studio.sandbox.host.protection import is_protected
 
 MAX_COPY_BYTES = 8 * 10**9  # Sixteen times the largest upload, so that sources of assets fit.
 

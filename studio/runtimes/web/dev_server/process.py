@@ -20,7 +20,7 @@ from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
 from studio.sandbox.host.guest_paths import python_command, python_paths, watch_variables
-from studio.sandbox.proxy.forward import ExposedPort
+from studio.sandbox.host.network import ExposedPort
 
 START_SECONDS = 120  # A first webpack compile of a large game on a slow laptop.
 PAGELESS_SECONDS = 15  # For a server that listens and keeps saying that it has no page.

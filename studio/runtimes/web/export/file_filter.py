@@ -18,7 +18,7 @@ from studio.files.walk import WalkEntry, open_in, walk
 from studio.runtimes.export_result import LeftOut
 from studio.runtimes.web.build.source_text import is_under
 from studio.runtimes.web.export.limits import refuse_if_far_too_big
-from studio.sandbox.protection.names import is_protected
+from studio.sandbox.host.protection import is_protected
 
 REASONS = {
     "hidden": "It is hidden: its name starts with a dot.",

@@ -16,7 +16,7 @@ from studio.runtimes.web.npm.install_plan import NpmInstallPlan
 from studio.runtimes.web.npm.manager_store import keep
 from studio.runtimes.web.npm.managers import Manager
 from studio.sandbox import Overlay, ProcessSandbox
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside, search_path
 
 

@@ -25,7 +25,7 @@ from studio.runtimes.web.npm.readiness import UnfinishedInstall, packages_finger
 from studio.runtimes.web.npm.requirements import PNP_FILES, Requirements, read_requirements
 from studio.runtimes.web.project.manifest import NAME
 from studio.sandbox import Overlay, ProcessSandbox, RunResult
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 
 _install_locks: weakref.WeakValueDictionary[Path, asyncio.Lock] = weakref.WeakValueDictionary()

@@ -10,8 +10,7 @@ from studio.files.game_files import join
 from studio.runtimes.web.npm.manager_store import ENTRIES, manager_copy
 from studio.runtimes.web.npm.requirements import Requirements, read_requirements
 from studio.runtimes.web.project import Project
-from studio.sandbox.host.guest_paths import is_on_a_windows_drive, path_inside, search_path
-from studio.sandbox.launch import CACHE
+from studio.sandbox.host.guest_paths import CACHE, is_on_a_windows_drive, path_inside, search_path
 
 _QUIET = {"NO_COLOR": "1", "npm_config_audit": "false", "npm_config_fund": "false"}
 _SETTINGS = {

@@ -28,7 +28,7 @@ from studio.base.paths import data_folder
 from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
 from studio.runtimes.web.preview.egress_proxy import EgressProxy
 from studio.sandbox import SandboxError
-from studio.sandbox.child import uninterrupted
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.own_browser import BrowserEnding, run_own_browser
 
 _KEPT = ("LANG", "LANGUAGE", "LC_ALL", "TZ")

@@ -48,7 +48,7 @@ async def run_playtest_process(sandbox: ProcessSandbox, folder: Path, job: Job) 
         raise failure(f"it did not end within {TIME_LIMIT} s")
     if ending.status:
         # Python's last line names the cause. After a signal, that line is only Chromium's chatter.
-        cause = "" if ending.status < 0 else ending.last_words[-400:].strip().rpartition("\n")[2]
+        cause = "" if ending.status < 0 else ending.stderr_tail[-400:].strip().rpartition("\n")[2]
         status = 128 - ending.status if ending.status < 0 else ending.status
         raise failure(one_line(f"its browser ended with status {status}. {cause}"))
     return ending.output

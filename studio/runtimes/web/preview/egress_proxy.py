@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from studio.games.access.sites import allowed_targets
 from studio.runtimes.web.preview.fence import ProxyAddress
-from studio.sandbox.proxy.access import Gate, SiteRules
-from studio.sandbox.proxy.server import Proxy
+from studio.sandbox.host.network import Gate, Proxy, SiteRules
 
 
 class EgressProxy:
