@@ -216,7 +216,7 @@ class ToolGuard:
         """Try the rules in a run, as only the sandbox knows which paths it can open and deny."""
         folder, restrictions = self._game.folder, self._workspace.access.restrictions()
         overlay = overlay_for(folder, profile, rules, restrictions, (), ())
-        if any(restrictions) or overlay != ApprovedOverlay():
+        if any(restrictions) or any(vars(overlay).values()):
             try:
                 sandbox = await self._workspace.sandboxes.main()
                 await sandbox.run("true", cwd=folder, overlay=overlay, label="trial of the rules")
