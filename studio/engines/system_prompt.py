@@ -121,7 +121,7 @@ def _extras(
     ):
         sizes = (16_000, 4_000, 1_000)
         yield [SystemPrompt(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
-    yield [SystemPrompt(resource("prompts", "tweaks.md").read_text(encoding="utf-8").strip(), [])]
+    yield [SystemPrompt(turn.workspace.runtime.instructions().tweaks, [])]
     if "use_skill" in optional and (skills := list_skills(profile)):
         full = [f"- {skill.name}: {skill.description}" for skill in skills]
         wordings = (full, [line[:160] for line in full], [f"- {each.name}" for each in skills])

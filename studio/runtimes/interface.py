@@ -31,6 +31,8 @@ class Instructions(NamedTuple):
     """What the agent makes, such as "browser games"."""
     rules: str
     """How such a game is written, in Markdown."""
+    tweaks: str = ""
+    """How such a game takes tweaks. It is left out where the model's context is short of room."""
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ async def test_a_turn_is_instructed_played_and_repaired_by_the_games_runtime(ben
     )
     sent = json.dumps(bench.server.requests[0])
     assert ("You make stories" in sent, "Keep the story in" in sent) == (True, True)
-    assert "no CDNs" not in sent
+    assert ("no CDNs" in sent, "tweaks.json" in sent) == (False, False)
     [repair] = bench.of(events.Nudged)
     assert "It has no end." in repair.text
     assert [each.report.ok for each in bench.of(events.Playtested)] == [False, True]

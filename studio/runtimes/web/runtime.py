@@ -46,8 +46,11 @@ class WebRuntime:
         return True
 
     def instructions(self) -> Instructions:
-        rules = resource("prompts", "web.md").read_text(encoding="utf-8")
-        return Instructions("browser games", rules.strip())
+        rules, tweaks = (
+            resource("prompts", name).read_text(encoding="utf-8").strip()
+            for name in ("web.md", "web_tweaks.md")
+        )
+        return Instructions("browser games", rules, tweaks)
 
     def asset_root(self, folder: Path) -> AssetRoot:
         from studio.runtimes.web.asset_root import find_asset_root

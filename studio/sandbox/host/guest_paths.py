@@ -11,9 +11,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from .. import launch
 from ..policy.paths import StrPath, inside
 from . import interpreter
 from .search_path import toolchain_folders, toolchain_path
+
+CACHE = launch.CACHE
+"""Where a sandboxed process finds its game's package cache."""
 
 if TYPE_CHECKING:
     from ..windows.distribution import Distribution
