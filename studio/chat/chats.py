@@ -168,12 +168,15 @@ class Chats:
             listener(chat, update)
 
     def profile_restrictions(self, game: Game) -> Restrictions:
-        """Return what the profile of the game's working chat denies, or else of its latest."""
+        """Return what the profile of the game's working chat denies, or else of its latest.
+
+        While no chat of the game is open, as when a handler routes a message, no profile applies.
+        """
         from studio.games.access.restrictions import Restrictions
         from studio.guard.current_access import profile_restrictions
 
         busy = next((chat for chat in self.of(game) if chat.busy), None)
-        holder = busy or self._latest(game)
+        holder = busy or (self._latest(game) if self.of(game) else None)
         return (
             profile_restrictions(load_profile(holder.profile), game.folder)
             if holder

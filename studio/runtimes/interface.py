@@ -150,6 +150,9 @@ class Session(Protocol):
     async def start(self, *, on_stage: bool = False) -> PreviewTarget:
         """Make the folder playable as it is now. A target `on_stage` lasts until the next one."""
 
+    async def check_can_play(self) -> None:
+        """Raise if a play-test could not keep to the game's restrictions. It starts no script."""
+
     async def play(self, target: PreviewTarget, pictures: Path, moves: Sequence[Move]) -> Report:
         """Play these moves, or explore, on a clock that stands still between them.
 

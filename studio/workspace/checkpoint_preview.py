@@ -50,14 +50,16 @@ async def open_checkpoint(
         copy = await stack.enter_async_context(
             workspace.runtime.copy(main, workspace.game, version, on_progress, download=download)
         )
-        sandboxes: list[GameSandbox] = []
+        made: GameSandbox | None = None
+        # Entered now, so that a sandbox that is made later still closes after the session.
         closing = await stack.enter_async_context(contextlib.AsyncExitStack())
 
         async def sandbox() -> GameSandbox:
-            if not sandboxes:
+            nonlocal made
+            if made is None:
                 made = await workspace.sandboxes.create_for_copy(copy)
-                sandboxes.append(await closing.enter_async_context(made))
-            return sandboxes[0]
+                closing.push_async_callback(made.close)
+            return made
 
         step = ""
 

@@ -56,13 +56,12 @@ class LiveGame:
 
         `unasked`, it runs no script of a game whose scripts have never run here.
         """
-        return (await self._start(on_stage, unasked))[1]
+        return (await self._start(on_stage=on_stage, unasked=unasked))[1]
 
     async def play(self, pictures: Path, moves: Sequence[Move] = ()) -> Report:
         """Play-test the game. Its last picture becomes its thumbnail."""
-        await self._sandboxes.main()  # A missing sandbox is named before any fault of the game.
         try:
-            session, target = await self._start(on_stage=False, unasked=False)
+            session, target = await self._start(to_play=True)
         except StudioError as error:
             return report_of_failed_start(error)
         report = await session.play(target, pictures, moves)
@@ -108,11 +107,13 @@ class LiveGame:
         if self._session:
             await self._session.close()
 
-    async def _start(self, on_stage: bool, unasked: bool) -> tuple[Session, PreviewTarget]:
+    async def _start(
+        self, *, on_stage: bool = False, unasked: bool = False, to_play: bool = False
+    ) -> tuple[Session, PreviewTarget]:
         while True:  # An install or a rewind may cut in, and the start is then made afresh.
             async with self._one_at_a_time:
-                self._is_unasked = unasked
-                self._starting = starting = asyncio.create_task(self._start_once(on_stage))
+                self._is_unasked = unasked  # For `_before_scripts`, under this lock.
+                self._starting = starting = asyncio.create_task(self._start_once(on_stage, to_play))
                 try:
                     await asyncio.wait([starting])
                 finally:
@@ -127,7 +128,7 @@ class LiveGame:
             self._tell(Changed())
         return session, target
 
-    async def _start_once(self, on_stage: bool) -> tuple[Session, PreviewTarget]:
+    async def _start_once(self, on_stage: bool, to_play: bool) -> tuple[Session, PreviewTarget]:
         folder, before = self._access.game.folder, self._started_under
         with contextlib.suppress(StudioError):  # Bad rules stop every run, but a page is none.
             self._started_under = self._access.restrictions()
@@ -137,6 +138,8 @@ class LiveGame:
         if self._session is None or runtime is not self._runtime:
             host = SessionHost(self._access, self._sandboxes.main, self._before_scripts, self._tell)
             self._runtime, self._session = runtime, runtime.open(folder, host)
+        if to_play:
+            await self._session.check_can_play()
         return self._session, await self._session.start(on_stage=on_stage)
 
     def _before_scripts(self, script: GameScript) -> None:

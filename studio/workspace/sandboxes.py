@@ -54,8 +54,7 @@ class GameSandboxes:
             memory_mib=AGENT_MEMORY_MIB,
         )
 
-    async def close(self) -> None:
-        """Close the main one. The next call of `main` starts another."""
+    def detach_main(self) -> GameSandbox | None:
+        """Give the main one to the caller to close. The next call of `main` starts another."""
         main, self._main = self._main, None
-        if main:
-            await main.close()
+        return main

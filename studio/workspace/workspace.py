@@ -11,7 +11,7 @@ from studio.workspace.sandboxes import GameSandboxes
 
 
 class Workspace:
-    """It starts nothing until asked, and can be used again after `close`.
+    """The parts of one open game, which start nothing until asked and restart after `close`.
 
     Code that needs only one of its parts takes that part.
     """
@@ -41,8 +41,10 @@ class Workspace:
             )
 
     async def close(self) -> None:
+        sandbox = self.sandboxes.detach_main()  # First, as the game may be reopened meanwhile.
         try:
             await self.live.close()
         finally:
-            await self.sandboxes.close()
+            if sandbox:
+                await sandbox.close()
             await self.access.monitor.until_saved()

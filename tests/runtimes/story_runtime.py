@@ -37,7 +37,7 @@ class StorySession:
     async def stop(self):
         pass
 
-    close = stop
+    close = check_can_play = stop
 
 
 class StoryRuntime:

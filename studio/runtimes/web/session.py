@@ -48,16 +48,18 @@ class WebSession:
             target = await self._start_scripts(project, on_stage)
         return target._replace(source=replace(target.source, sites=self._access.sites()))
 
-    async def play(self, target: PreviewTarget, pictures: Path, moves: Sequence[Move]) -> Report:
-        assert isinstance(target, WebTarget)
-        sandbox = await self._host.sandbox()
-        plays_on_host = sandbox.capabilities.backend != "bubblewrap"
+    async def check_can_play(self) -> None:
+        plays_on_host = (await self._host.sandbox()).capabilities.backend != "bubblewrap"
         if plays_on_host and self._access.restrictions().hidden_in(self._folder):
             raise StudioError(
                 "On this system a play-test cannot keep to a rule that hides a file of the game.",
                 "Move that file out of the game, or remove the rule.",
                 code="playtest_failed",
             )
+
+    async def play(self, target: PreviewTarget, pictures: Path, moves: Sequence[Move]) -> Report:
+        assert isinstance(target, WebTarget)
+        sandbox = await self._host.sandbox()
         report = await playtest(
             sandbox, target.folder, pictures, moves, source=target.source, reach=target.reach
         )

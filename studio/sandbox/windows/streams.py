@@ -14,7 +14,7 @@ from .link import CHUNK, Link, Stream, in_background
 
 class HostStreams:
     def __init__(self, link: Link, stream_modes: Sequence[StreamMode]) -> None:
-        self._wiring = stream_modes
+        self._stream_modes = stream_modes
         self._streams = [None if how == "closed" else link.open() for how in stream_modes]
         self._echoes: list[threading.Thread] = []
         self.numbers = [stream and stream.number for stream in self._streams]
@@ -22,7 +22,7 @@ class HostStreams:
     def connect(self) -> list[socket.socket | None]:
         """Make a socket for each pipe, as every event loop on Windows can wait on one."""
         ends: list[socket.socket | None] = [None, None, None]
-        for fd, (how, stream) in enumerate(zip(self._wiring, self._streams, strict=True)):
+        for fd, (how, stream) in enumerate(zip(self._stream_modes, self._streams, strict=True)):
             if stream and how == "pipe":
                 ends[fd], far_end = socket.socketpair()
                 in_background(stream.join, far_end)

@@ -235,7 +235,11 @@ class GameScreen(QStackedWidget):
             self._show_why_not(event.error)
         elif isinstance(event, Changed):
             shown = self._target if self.is_playing else None
-            if not shown or shown.server or shown.sites != self._workspace.access.sites():
+            if (
+                not shown
+                or shown.server is not None
+                or shown.sites != self._workspace.access.sites()
+            ):
                 self.load(unasked=True)
 
     def _on_missing(self, path: str) -> None:
