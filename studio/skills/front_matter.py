@@ -17,7 +17,9 @@ _FENCE = re.compile(r"(?m)^---[ \t]*$")
 _KEY = re.compile(r"""["']?(\w[\w-]*)["']?[ \t]*:(.*)""")
 _FIELDS = ("name", "description")
 _BLOCK_INDENT = " " * 9  # The most that a block's header can ask for.
-_BADLY_ESCAPED = re.compile(r""""((?:\\.|[^"\\])*)"(?: #.*)?""")  # Such as "C:\games".
+_DOUBLE_QUOTED = re.compile(r""""((?:\\.|[^"\\])*)"(?: #.*)?""")
+# An escape that JSON lacks shows that the backslashes are meant as typed, as in "C:\assets".
+_ODD_ESCAPE = re.compile(r"""(?:[^\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+\\""")
 
 
 def parse(text: str) -> tuple[dict[str, str], str]:
@@ -80,12 +82,12 @@ def _value(lines: list[str]) -> str:
     parts = [" ".join(line.split()) for line in (lines[0].partition(":")[2], *lines[1:])]
     text = " ".join(filter(None, parts))
     is_block = parts[0].startswith(("|", ">"))
+    if (quoted := _DOUBLE_QUOTED.fullmatch(text)) and _ODD_ESCAPE.match(quoted[1]):
+        return quoted[1]
     if is_block or text.startswith(("'", '"')):
         scalar = _yaml_scalar(f"\n{_BLOCK_INDENT}".join(parts) if is_block else text)
         if scalar is not None:
             return " ".join(scalar.split())
-        if quoted := _BADLY_ESCAPED.fullmatch(text):
-            return quoted[1]
     return f" {text}".partition(" #")[0].strip()
 
 
