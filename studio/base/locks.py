@@ -2,6 +2,8 @@
 
 - The system frees a lock when its holder ends, even by a kill, so none is ever stale.
 - A lock file is never read, written or removed: whatever file is at the path will do.
+- A lock also excludes version 0.1.0, which holds some of these files as SQLite transactions and
+  may still be running after an upgrade. So it covers the bytes that SQLite locks.
 """
 
 import contextlib
@@ -16,6 +18,7 @@ from typing import BinaryIO, Self
 FOREVER = math.inf
 
 _POLL_SECONDS = 0.01
+_LOCKED_BYTES = 0x40000200  # From the start to the end of SQLite's lock bytes.
 
 
 class FileLock:
@@ -59,26 +62,40 @@ if sys.platform == "win32":
     import msvcrt
 
     def _lock(descriptor: int, *, may_block: bool) -> bool:
-        """Try to lock the first byte. The blocking mode is no use: it looks only once a second."""
+        """Try to take the lock. The blocking mode is no use: it looks only once a second."""
         os.lseek(descriptor, 0, os.SEEK_SET)
         try:
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, _LOCKED_BYTES)
         except PermissionError:
             return False
         return True
 
     def _unlock(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+        msvcrt.locking(descriptor, msvcrt.LK_UNLCK, _LOCKED_BYTES)
 
 else:
+    import fcntl
+    import struct
+
     from studio.sandbox.host import file_lock
+
+    _F_OFD_SETLK = 37  # Not every build of Python names it.
+
+    def _set_byte_lock(descriptor: int, kind: int) -> None:
+        """Set a byte-range lock as well, where `flock` does not conflict with those by itself."""
+        if sys.platform == "linux":
+            request = struct.pack("hhqqi4x", kind, os.SEEK_SET, 0, _LOCKED_BYTES, 0)
+            fcntl.fcntl(descriptor, _F_OFD_SETLK, request)
 
     def _lock(descriptor: int, *, may_block: bool) -> bool:
         try:
             file_lock.lock_file(descriptor, wait=may_block)
+            _set_byte_lock(descriptor, fcntl.F_WRLCK)
         except BlockingIOError:
+            file_lock.unlock_file(descriptor)
             return False
         return True
 
     def _unlock(descriptor: int) -> None:
+        _set_byte_lock(descriptor, fcntl.F_UNLCK)
         file_lock.unlock_file(descriptor)

@@ -48,3 +48,15 @@ def test_any_file_serves_as_a_lock_and_is_left_as_it_is(tmp_path):
         with FileLock(path), pytest.raises(BlockingIOError):
             FileLock(path)
         assert path.read_bytes() == before
+
+
+def test_a_lock_and_the_first_releases_sqlite_lock_exclude_each_other(tmp_path):
+    path = tmp_path / "lock"
+    with contextlib.closing(sqlite3.connect(path, 0, isolation_level=None)) as released:
+        released.execute("PRAGMA journal_mode = OFF")
+        with FileLock(path), pytest.raises(sqlite3.OperationalError, match="locked"):
+            released.execute("BEGIN EXCLUSIVE")
+        released.execute("BEGIN EXCLUSIVE")
+        with pytest.raises(BlockingIOError):
+            FileLock(path)
+    FileLock(path).release()
