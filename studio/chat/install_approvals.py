@@ -83,7 +83,7 @@ class InstallApprovals:
             await asyncio.wait([self._installing])
         await _end([self._offer])
         folder = self._workspace.game.folder
-        if not add and await asyncio.to_thread(self._workspace.runtime.has_packages, folder):
+        if not add and await asyncio.to_thread(self._workspace.packages.are_installed, folder):
             return "The game’s packages are installed already."
         if not self._may_ask():
             raise StudioError("This chat’s profile lets no packages be installed.", code="declined")
@@ -170,7 +170,7 @@ class InstallApprovals:
                 "Choose another profile, or change the rule.",
                 code="not_allowed",
             )
-        plan = await self._workspace.runtime.plan_install(
+        plan = await self._workspace.packages.plan_install(
             folder, add=add, dev=dev, update_lock=update
         )
         plan = dataclasses.replace(plan, other_hosts=(*plan.other_hosts, *wanted))

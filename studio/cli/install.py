@@ -31,11 +31,11 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 
 async def _install(workspace: Workspace, arguments: argparse.Namespace) -> str:
-    folder, runtime = workspace.game.folder, workspace.runtime
+    folder, packages = workspace.game.folder, workspace.packages
     try:
-        plan = await runtime.plan_install(folder, update_lock=arguments.update_lock)
+        plan = await packages.plan_install(folder, update_lock=arguments.update_lock)
     except StudioError as error:
-        if error.code == "no_manifest" and not runtime.needs_packages(folder):
+        if error.code == "no_manifest" and not packages.are_needed(folder):
             return error.message
         raise
     allowed = arguments.allow_domain or []

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
     from studio.base.errors import StudioError
+    from studio.base.needs import Need
     from studio.base.playtest import Move, Report
     from studio.files.folder import Folder
     from studio.files.walk import WalkEntry
@@ -33,6 +34,15 @@ class Instructions(NamedTuple):
     """How such a game is written, in Markdown."""
     tweaks: str = ""
     """How such a game takes tweaks. It is left out where the model's context is short of room."""
+
+
+class SetupNeeds(NamedTuple):
+    """What this computer must have for a runtime. `setup.checks` has a check for each need."""
+
+    to_show: Need
+    """For its view in the window."""
+    for_scripts: Need
+    """For a game's installs, builds and servers."""
 
 
 @dataclass(frozen=True)
@@ -166,30 +176,13 @@ class Session(Protocol):
         """Stop, and remove all that it made."""
 
 
-class Runtime(Protocol):
-    @property
-    def name(self) -> str: ...
+class Packages(Protocol):
+    """Installs what a game declares that it needs."""
 
-    @property
-    def asset_formats(self) -> AssetFormats: ...
-
-    def recognises(self, folder: Path) -> bool:
-        """Whether the folder holds a game for this runtime. It is asked often, so it is quick."""
-
-    def instructions(self) -> Instructions: ...
-
-    def is_generated(self, parent: Folder, name: str, path: str) -> bool:
-        """Whether a folder holds packages or build output, which checkpoints skip."""
-
-    def is_rebuilt(self, entry: WalkEntry) -> bool:
-        """Whether a duplicate of a game can do without this, as a first start makes it again."""
-
-    def asset_root(self, folder: Path) -> AssetRoot: ...
-
-    def needs_packages(self, folder: Path) -> bool:
+    def are_needed(self, folder: Path) -> bool:
         """Whether playing the game takes packages, installed or not."""
 
-    def has_packages(self, folder: Path) -> bool:
+    def are_installed(self, folder: Path) -> bool:
         """Whether all that the game declares is installed."""
 
     async def plan_install(
@@ -205,7 +198,35 @@ class Runtime(Protocol):
         allowed_hosts: Sequence[str],
         on_progress: Callable[[str], None],
     ) -> str:
-        """Carry out a plan of this runtime's, and return a sentence for the creator."""
+        """Carry out a plan of its own, and return a sentence for the creator."""
+
+
+class Runtime(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def asset_formats(self) -> AssetFormats: ...
+
+    @property
+    def needs(self) -> SetupNeeds: ...
+
+    @property
+    def packages(self) -> Packages | None:
+        """None if its games take no packages."""
+
+    def recognises(self, folder: Path) -> bool:
+        """Whether the folder holds a game for this runtime. It is asked often, so it is quick."""
+
+    def instructions(self) -> Instructions: ...
+
+    def is_generated(self, parent: Folder, name: str, path: str) -> bool:
+        """Whether a folder holds packages or build output, which checkpoints skip."""
+
+    def is_rebuilt(self, entry: WalkEntry) -> bool:
+        """Whether a duplicate of a game can do without this, as a first start makes it again."""
+
+    def asset_root(self, folder: Path) -> AssetRoot: ...
 
     def copy(
         self,

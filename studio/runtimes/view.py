@@ -7,7 +7,8 @@ from PySide6.QtCore import QRect, QSize, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-Feature = Literal["pause", "mute", "devices", "picture", "tweaks"]
+Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser"]
+"""With "browser", its `Preview` has an address for the creator's own browser."""
 
 
 class GameView(QWidget):

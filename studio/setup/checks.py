@@ -8,12 +8,13 @@ from typing import get_args
 from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.needs import Need
 from studio.base.settings import load_settings
 from studio.games.library.library import DEFAULT_ROOT, games_root
 from studio.models.services import Service
 from studio.sandbox import Capabilities
 from studio.setup.folder_check import find_folder_problem
-from studio.setup.problems import Depth, Need, Problem, Remedy
+from studio.setup.problems import Depth, Problem, Remedy
 from studio.setup.sandbox_check import probe_sandbox
 from studio.setup.screen_check import find_screen_problem
 from studio.setup.settings_check import find_settings_problem

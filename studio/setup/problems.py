@@ -4,15 +4,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from studio.base.needs import Need
 from studio.base.sign_in_prompt import SignInPrompt
 from studio.sandbox import SetupProblem
 
 STILL_WORKS = "You can still open, play, rewind and export games."
 
-Need = Literal[
-    "window", "preview", "sandbox", "node", "model", "agent", "keyring", "games", "settings"
-]
-"""Each problem blocks only what has this need."""
 Depth = Literal["quick", "last", "thorough"]
 """How an agent is checked. `quick` is for before a turn, which itself tries the quota; `last` also
 reports a quota that the last turn found used up; `thorough` trusts nothing that was learnt."""

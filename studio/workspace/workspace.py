@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
+from studio.base.errors import StudioError
 from studio.games.access.game_access import GameAccess
 from studio.games.library import Game, Library
 from studio.runtimes.detect import runtime_for
-from studio.runtimes.interface import InstallPlan, Runtime
+from studio.runtimes.interface import InstallPlan, Packages, Runtime
 from studio.workspace.live_game import LiveGame
 from studio.workspace.sandboxes import GameSandboxes
 
@@ -29,6 +30,13 @@ class Workspace:
     def runtime(self) -> Runtime:
         return runtime_for(self.game.folder)
 
+    @property
+    def packages(self) -> Packages:
+        """The runtime's package manager. Raises StudioError if it has none."""
+        if (packages := self.runtime.packages) is None:
+            raise StudioError("This kind of game has no packages to install.", code="no_manifest")
+        return packages
+
     async def install(
         self, plan: InstallPlan, allowed_hosts: Sequence[str], on_progress: Callable[[str], None]
     ) -> str:
@@ -36,7 +44,7 @@ class Workspace:
         async with self.live.suspended():
             self.live.allow_scripts()
             sandbox = await self.sandboxes.main()
-            return await self.runtime.install(
+            return await self.packages.install(
                 sandbox, self.game.folder, plan, allowed_hosts, on_progress
             )
 

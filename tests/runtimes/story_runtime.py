@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QLabel, QVBoxLayout
 
+from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Report
 from studio.files.temp_folder import temporary_folder
 from studio.runtimes.assets import AssetFormats, AssetRoot
-from studio.runtimes.interface import Instructions
+from studio.runtimes.export_result import Prepared
+from studio.runtimes.interface import Instructions, SetupNeeds
 from studio.runtimes.view import GameView
 
 STORY = "story.txt"
@@ -42,6 +44,8 @@ class StorySession:
 
 class StoryRuntime:
     name = "story"
+    needs = SetupNeeds(to_show="window", for_scripts="sandbox")
+    packages = None
     asset_formats = AssetFormats({"picture": "TGA"}, also_usable=frozenset({"TGA"}))
 
     def recognises(self, folder):
@@ -68,6 +72,12 @@ class StoryRuntime:
     def open(self, folder, host):
         return StorySession(folder)
 
+    @contextlib.asynccontextmanager
+    async def export(self, sandbox, request):
+        async with temporary_folder() as folder:
+            size = (folder / STORY).write_bytes((request.game.folder / STORY).read_bytes())
+            yield Prepared(folder, (STORY,), size, (), (), (), (), None, None, ())
+
 
 class StoryView(GameView):
     def __init__(self, parent, preview):
@@ -93,6 +103,9 @@ class StoryPreview:
 
     def set_live_updates(self, allowed):
         pass
+
+    async def address_for_browser(self):
+        raise StudioError("A story is read here.")
 
     async def close(self):
         pass

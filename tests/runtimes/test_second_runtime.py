@@ -1,6 +1,7 @@
 """A runtime and its view are all that a new kind of game needs: two lines register them."""
 
 import json
+import zipfile
 
 import pytest
 from PySide6.QtWidgets import QAbstractButton
@@ -10,10 +11,12 @@ from studio.base.settings import Settings, save_settings
 from studio.runtimes import detect
 from studio.ui import views
 from studio.workspace.assets.inventory import read_asset
+from studio.workspace.export import zip_writer
+from studio.workspace.export.preparation import prepare
 from tests.runtimes.story_runtime import STORY, StoryPreview, StoryRuntime
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import ModelServer
+from tests.support.model_server import Call, ModelServer
 from tests.support.turns import choice_for, read, write
 from tests.support.waiting import until
 
@@ -53,6 +56,17 @@ async def test_checkpoints_skip_what_any_runtime_generates(bench, tmp_path):
     assert sorted(each.name for each in (tmp_path / "copy").iterdir()) == ["drafts", STORY]
 
 
+async def test_a_runtime_exports_its_own_files_and_need_have_no_packages(bench, tmp_path):
+    put(bench.folder / STORY, "Once. The end")
+    [result] = await bench.results(Call("install_packages", {"packages": ["three"]}), "Sorry.")
+    assert (result.status, "no packages" in result.text) == ("error", True)
+    sandbox, out = await bench.chat.workspace.sandboxes.main(), tmp_path / "story.zip"
+    async with prepare(sandbox, bench.game, out) as prepared:
+        await zip_writer.write(prepared, out)
+    with zipfile.ZipFile(out) as archive:
+        assert archive.read(STORY) == b"Once. The end"
+
+
 def test_assets_follow_the_runtimes_folder_and_formats(tmp_path):
     put(tmp_path / "fox.tga"), put(tmp_path / "fox.psd")
 
@@ -76,10 +90,12 @@ async def test_the_stage_changes_view_with_the_runtime_and_offers_only_what_it_c
             await creator.sees_in_game("#12ab34")
             buttons = [await creator.find(name, QAbstractButton) for name in ("Pause", "Mute")]
 
+            buttons.append(creator.window.workspace.stage.play.commands["open_in_browser"])
+
             put(folder / STORY, "Once upon a time")
             await creator.click("Reload")
             await creator.sees("Once upon a time")
-            assert [each.isEnabled() for each in buttons] == [False, False]
+            assert [each.isEnabled() for each in buttons] == [False] * 3
 
             (folder / STORY).unlink()
             await creator.click("Reload")

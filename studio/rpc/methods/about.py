@@ -8,6 +8,7 @@ from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
 from studio.base.jsonrpc import INVALID_PARAMS, RpcError
+from studio.base.needs import Need
 from studio.base.settings import load_settings
 from studio.chat import limits
 from studio.engines.external.catalogue import all_engines, entry_of
@@ -19,7 +20,6 @@ from studio.rpc.client import Answerer, RpcClient
 from studio.rpc.lines import MAX_LINE_BYTES
 from studio.rpc.methods.params import ProfileParams
 from studio.rpc.protocol import MAX_BATCH, Params
-from studio.setup.problems import Need
 
 PROTOCOL = 1  # Rises only when a client of the one before would break.
 

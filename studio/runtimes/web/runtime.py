@@ -20,6 +20,7 @@ from studio.runtimes.interface import (
     SavedVersion,
     Session,
     SessionHost,
+    SetupNeeds,
 )
 from studio.runtimes.web import generated_files
 
@@ -28,41 +29,13 @@ if TYPE_CHECKING:
     from studio.runtimes.export_result import Prepared
 
 
-class WebRuntime:
-    name = "web"
-    asset_formats = AssetFormats(
-        instead={
-            "picture": "PNG, JPEG or WebP",
-            "sound": "OGG, MP3 or 16-bit WAV",
-            "font": "TTF or WOFF2",
-            "video": "WebM",
-        }
-    )
-    is_generated = staticmethod(generated_files.is_generated)
-    is_rebuilt = staticmethod(generated_files.is_rebuilt)
-
-    def recognises(self, folder: Path) -> bool:
-        """Take any folder: a new game is a browser game, and a session says why one cannot play."""
-        return True
-
-    def instructions(self) -> Instructions:
-        rules, tweaks = (
-            resource("prompts", name).read_text(encoding="utf-8").strip()
-            for name in ("web.md", "web_tweaks.md")
-        )
-        return Instructions("browser games", rules, tweaks)
-
-    def asset_root(self, folder: Path) -> AssetRoot:
-        from studio.runtimes.web.asset_root import find_asset_root
-
-        return find_asset_root(folder)
-
-    def needs_packages(self, folder: Path) -> bool:
+class NpmPackages:
+    def are_needed(self, folder: Path) -> bool:
         from studio.runtimes.web.project import read_project
 
         return read_project(folder).needs_packages
 
-    def has_packages(self, folder: Path) -> bool:
+    def are_installed(self, folder: Path) -> bool:
         from studio.runtimes.web.npm import packages_ready
         from studio.runtimes.web.project import read_project
 
@@ -92,6 +65,38 @@ class WebRuntime:
             sandbox, folder, plan, allowed_hosts=allowed_hosts, on_progress=on_progress
         )
 
+
+class WebRuntime:
+    name = "web"
+    needs = SetupNeeds(to_show="preview", for_scripts="node")
+    packages = NpmPackages()
+    asset_formats = AssetFormats(
+        instead={
+            "picture": "PNG, JPEG or WebP",
+            "sound": "OGG, MP3 or 16-bit WAV",
+            "font": "TTF or WOFF2",
+            "video": "WebM",
+        }
+    )
+    is_generated = staticmethod(generated_files.is_generated)
+    is_rebuilt = staticmethod(generated_files.is_rebuilt)
+
+    def recognises(self, folder: Path) -> bool:
+        """Take any folder: a new game is a browser game, and a session says why one cannot play."""
+        return True
+
+    def instructions(self) -> Instructions:
+        rules, tweaks = (
+            resource("prompts", name).read_text(encoding="utf-8").strip()
+            for name in ("web.md", "web_tweaks.md")
+        )
+        return Instructions("browser games", rules, tweaks)
+
+    def asset_root(self, folder: Path) -> AssetRoot:
+        from studio.runtimes.web.asset_root import find_asset_root
+
+        return find_asset_root(folder)
+
     @contextlib.asynccontextmanager
     async def copy(
         self,
@@ -105,7 +110,7 @@ class WebRuntime:
         from studio.runtimes.web.build.copies import copy_of, install_in_copy
 
         async with copy_of(sandbox, game, version) as copy:
-            if download and not await asyncio.to_thread(self.has_packages, copy):
+            if download and not await asyncio.to_thread(self.packages.are_installed, copy):
                 await install_in_copy(sandbox, game, copy, _only_the_registry, on_progress)
             yield copy
 

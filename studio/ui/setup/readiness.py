@@ -14,10 +14,11 @@ from PySide6.QtWidgets import QWidget
 
 from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice
+from studio.base.needs import Need
 from studio.core import Studio
 from studio.sandbox.host.search_path import ask_login_shell
 from studio.setup.checks import NEEDS, Checks, check_agent
-from studio.setup.problems import Depth, Need, Problem
+from studio.setup.problems import Depth, Problem
 from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
 

@@ -7,6 +7,7 @@ from typing import Literal
 from PySide6.QtWidgets import QSplitter
 
 from studio.base import events
+from studio.base.needs import Need
 from studio.chat.activity import Activity
 from studio.chat.chat import Chat
 from studio.core import Studio
@@ -94,10 +95,13 @@ class WorkspacePage(QSplitter):
 
     def _offer_install(self, clicked: bool) -> None:
         async def offer() -> None:
-            if await self._readiness.ensure("node", unasked=not clicked):
+            if await self._readiness.ensure(self._scripts_need(), unasked=not clicked):
                 self.chat.installs.offer_install(lambda error: self._operations.present(str(error)))
 
         self._operations.start(offer(), self)
+
+    def _scripts_need(self) -> Need:
+        return self.context.workspace.runtime.needs.for_scripts
 
     def _offer_site(self, url: str) -> None:
         self._operations.attempt(lambda: self.chat.installs.offer_sites([url]))
@@ -120,7 +124,9 @@ class WorkspacePage(QSplitter):
             case events.Rewound():
                 self._screen.load(unasked=True, offer=True)
             case events.ToolCall(name="install_packages"):
-                self._operations.start(self._readiness.ensure("node", unasked=True), self)
+                self._operations.start(
+                    self._readiness.ensure(self._scripts_need(), unasked=True), self
+                )
             case events.TurnStarted() | events.ApprovalRequested() | events.ToolResult():
                 self._show_working()
             case events.Checkpointed(changed=True):

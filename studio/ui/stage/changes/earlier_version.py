@@ -106,7 +106,8 @@ class EarlierVersion(QWidget):
             await asyncio.wait([last])
         context = self._context
         if not (
-            await context.readiness.ensure("sandbox") and await context.readiness.ensure("preview")
+            await context.readiness.ensure("sandbox")
+            and await context.readiness.ensure(context.workspace.runtime.needs.to_show)
         ):
             self.left.emit()
             return

@@ -153,9 +153,10 @@ class GameScreen(QStackedWidget):
             self._empty = False
             self.restarted.emit()
             self._notice_timer.start()
+            needs = self._workspace.runtime.needs
             try:
                 target = await self._workspace.live.start(on_stage=True, unasked=unasked)
-                if await self._readiness.ensure("preview", unasked=not clicked):
+                if await self._readiness.ensure(needs.to_show, unasked=not clicked):
                     await self._show(target)
                 else:
                     advice = "The game’s browser needs something set up first."
@@ -164,7 +165,7 @@ class GameScreen(QStackedWidget):
                 self._show_why_not(error)
                 if error.code in ("server_failed", "build_failed"):
                     self._operations.start(
-                        self._readiness.ensure("node", unasked=not clicked), self
+                        self._readiness.ensure(needs.for_scripts, unasked=not clicked), self
                     )
                 if offer and error.code == "packages_missing" and not self._working:
                     self.packages_wanted.emit(False)

@@ -204,7 +204,8 @@ class PlayTab(QWidget):
             restyle(self._status, tone=tone)
         if is_bad:
             controls.show_how_to_leave()
-        self.commands["open_in_browser"].setEnabled(self.game_screen.is_playing)
+        view = self.game_screen.view if self.game_screen.is_playing else None
+        self.commands["open_in_browser"].setEnabled(view is not None and "browser" in view.features)
 
     def _show_size(self, size: QAction) -> None:
         set_icon(self._size, _SIZE_ICONS[size.text()])

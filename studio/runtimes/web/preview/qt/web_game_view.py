@@ -43,7 +43,7 @@ _KEYS = (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress, QEvent.Type.KeyRele
 class WebGameView(GameView):
     """Shows one game behind the network fence."""
 
-    features = frozenset({"pause", "mute", "devices", "picture", "tweaks"})
+    features = frozenset({"pause", "mute", "devices", "picture", "tweaks", "browser"})
     _soon = Signal(object)
 
     def __init__(self, storage: Path | None, parent: QWidget | None = None) -> None:
