@@ -1,4 +1,4 @@
-"""Wires the parts together and owns their lifetimes. Every front works through a Studio."""
+"""Wires the parts together and owns their lifetimes. Every chat works through a Studio."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from studio.workspace.recovery import being_rewound, recover
 if TYPE_CHECKING:  # What a game or a turn needs is loaded then, and does not delay Home.
     from studio.chat.chat import Chat
     from studio.models.interface import ModelInfo
-    from studio.workspace.live_game import GameNews
+    from studio.workspace.live_game import GameEvent
     from studio.workspace.workspace import Workspace
 
 
@@ -208,7 +208,7 @@ class Studio:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _on_game_update(self, game: Game, update: GameNews) -> None:
+    def _on_game_update(self, game: Game, update: GameEvent) -> None:
         from studio.engines.notices import quarantine_notice
 
         if isinstance(update, Violation):

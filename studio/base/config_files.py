@@ -19,28 +19,28 @@ T = TypeVar("T")
 MAX_BYTES = 1 << 20
 
 
-class Mistake(ValueError):
+class ConfigError(ValueError):
     """What is wrong in a file and, where that is known, on which line."""
 
 
 def read_text(path: Path) -> str:
-    """Read a small text file, with Unix line ends. Raises OSError and Mistake."""
+    """Read a small text file, with Unix line ends. Raises OSError and ConfigError."""
     if not stat.S_ISREG(path.stat().st_mode):
-        raise Mistake("it is not an ordinary file")
+        raise ConfigError("it is not an ordinary file")
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise Mistake("it is larger than 1 MiB")
+        raise ConfigError("it is larger than 1 MiB")
     return with_unix_line_ends(decoded(data))
 
 
 def decoded(data: bytes) -> str:
-    """Decode text strictly, keeping its line ends. Raises Mistake, which names the line."""
+    """Decode text strictly, keeping its line ends. Raises ConfigError, which names the line."""
     try:
         return decode_text(data, "strict")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise Mistake(f"it is not saved as UTF-8 (at line {line})") from None
+        raise ConfigError(f"it is not saved as UTF-8 (at line {line})") from None
 
 
 def read_toml(path: Path, kind: type[T], version: int, words: Collection[str] = ()) -> T:
@@ -48,7 +48,7 @@ def read_toml(path: Path, kind: type[T], version: int, words: Collection[str] = 
 
     Keys count in any letter case, as do the values of the keys in `words`.
 
-    Raises OSError, Mistake, and StudioError for a file from a newer version.
+    Raises OSError, ConfigError, and StudioError for a file from a newer version.
     """
     # The final line end makes an error in the last line name that line.
     text = read_text(path).replace("\xa0", " ") + "\n"
@@ -56,7 +56,7 @@ def read_toml(path: Path, kind: type[T], version: int, words: Collection[str] = 
         table = _tidied(tomllib.loads(text), words)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         last = f"at line {len(text.rstrip().splitlines())}"
-        raise Mistake(str(error).replace("at end of document", last)) from None
+        raise ConfigError(str(error).replace("at end of document", last)) from None
     found = table.get("version")
     if isinstance(found, int) and found > version:
         raise StudioError(
@@ -67,7 +67,7 @@ def read_toml(path: Path, kind: type[T], version: int, words: Collection[str] = 
     try:
         return msgspec.convert(table, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise Mistake(_placed(str(error), text)) from None
+        raise ConfigError(_placed(str(error), text)) from None
 
 
 def write_toml(path: Path, content: msgspec.Struct) -> None:
@@ -104,7 +104,7 @@ def _tidied(value: Any, words: Collection[str], key: str = "") -> Any:
     if isinstance(value, dict):
         names = [name.lower() for name in value]
         if twice := next((name for name in names if names.count(name) > 1), None):
-            raise Mistake(f"`{twice}` is there twice, in different letter case")
+            raise ConfigError(f"`{twice}` is there twice, in different letter case")
         return {name.lower(): _tidied(each, words, name.lower()) for name, each in value.items()}
     if isinstance(value, list):
         return [_tidied(each, words, key) for each in value]

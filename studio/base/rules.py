@@ -11,7 +11,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_text, read_toml, write_whole
+from studio.base.config_files import ConfigError, read_text, read_toml, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.toml_edits import key_in
@@ -81,7 +81,7 @@ def rules_in(path: Path, folder: Path) -> Rules:
     try:
         text = _text(path)
         return _understood(path, text, os.path.abspath(folder), os.path.expanduser("~"))
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         raise _unusable(path, error) from None
 
 
@@ -89,7 +89,7 @@ def written_in(path: Path) -> dict[Decision, tuple[str, ...]]:
     """Return each list as it is written, with any rule that makes no sense. Raises StudioError."""
     try:
         file = read_toml(path, _File, VERSION) if _text(path) else _File()
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         raise _unusable(path, error) from None
     return {"allow": file.allow, "ask": file.ask, "deny": file.deny}
 
@@ -97,7 +97,7 @@ def written_in(path: Path) -> dict[Decision, tuple[str, ...]]:
 def add_rule(path: Path, decision: Decision, text: str, folder: Path) -> None:
     try:
         rule = parse_rule(text, folder)
-    except Mistake as error:
+    except ConfigError as error:
         message = f"{text!r:.120} is not a rule: {error}."
         raise StudioError(message, code="bad_rules") from None
     if rule.text not in written_in(path)[decision]:
@@ -110,25 +110,25 @@ def remove_rule(path: Path, decision: Decision, text: str) -> None:
 
 
 def parse_rule(text: str, folder: Path) -> Rule:
-    """Parse a rule such as `Read(art)`. A relative path starts at `folder`. Raises Mistake."""
+    """Parse a rule such as `Read(art)`. A relative path starts at `folder`. Raises ConfigError."""
     text = text.replace("\xa0", " ").strip()
     if len(text) > MAX_RULE_LENGTH:
-        raise Mistake(f"it is longer than {MAX_RULE_LENGTH} characters")
+        raise ConfigError(f"it is longer than {MAX_RULE_LENGTH} characters")
     shape = _SHAPE.fullmatch(text)
     if not shape or shape[1].lower() not in _KINDS:
-        raise Mistake("write Bash(command:*), Read(path), Write(path) or Domain(host)")
+        raise ConfigError("write Bash(command:*), Read(path), Write(path) or Domain(host)")
     kind, target = _KINDS[shape[1].lower()], shape[2].strip()
     if not target:
-        raise Mistake("there is nothing between its brackets")
+        raise ConfigError("there is nothing between its brackets")
     if re.search("[\0-\x08\x0b-\x1f\ud800-\udfff]" if kind == "Bash" else "[\0-\x1f]", target):
-        raise Mistake("it holds a control character; in double quotes, write a backslash twice")
+        raise ConfigError("it holds a control character; in double quotes, write a backslash twice")
     if kind == "Bash":
         return Rule(kind, _command(target), text)
     if kind == "Domain":
         try:
             Pattern.parse(target)
         except Refused as error:
-            raise Mistake(str(error).rstrip(".")) from None
+            raise ConfigError(str(error).rstrip(".")) from None
         return Rule(kind, target, text)
     return Rule(kind, _path(target, folder), text)
 
@@ -138,28 +138,30 @@ def _command(target: str) -> str:
     bare = _QUOTED.sub("_", command)
     try:
         if not shlex.split(command) or command.startswith("#"):
-            raise Mistake("it names no command")
+            raise ConfigError("it names no command")
     except ValueError as error:
-        raise Mistake(str(error).lower()) from None
+        raise ConfigError(str(error).lower()) from None
     is_prefix = target.endswith(":*")
     if is_prefix and re.search(r"[;&|<>()`\n]", bare):
-        raise Mistake("`:*` can only follow one command, with no operator or redirect")
+        raise ConfigError("`:*` can only follow one command, with no operator or redirect")
     if re.search(r"[*?]", bare) if is_prefix else re.search(r"^\S*\*|\s\*$", bare):
-        raise Mistake("a star is no wildcard here; for any words after a command, write npm run:*")
+        raise ConfigError(
+            "a star is no wildcard here; for any words after a command, write npm run:*"
+        )
     return f"{command}:*" if is_prefix else command
 
 
 def _path(target: str, folder: Path) -> str:
     path = re.sub(r"(^|(?<=[/\\]))\*\*?$", "", target)
     if re.search(r"[*?]|\[.*\]|\{.*,.*\}", path):
-        raise Mistake("a path can have no wildcard, except for /** at its end")
+        raise ConfigError("a path can have no wildcard, except for /** at its end")
     if re.search(r"\$[{A-Za-z_]|%\w+%", path):
-        raise Mistake("a path can have no variable; write ~ for your home folder")
+        raise ConfigError("a path can have no variable; write ~ for your home folder")
     if re.fullmatch(r"""(['"]).*\1""", path):
-        raise Mistake("a path needs no quotes, even with spaces in it")
+        raise ConfigError("a path needs no quotes, even with spaces in it")
     path = os.path.expanduser(path)
     if path.startswith("~"):
-        raise Mistake("there is no such home folder")
+        raise ConfigError("there is no such home folder")
     return os.path.abspath(os.path.join(folder, re.sub("^//(?!/)", "/", path)))
 
 
@@ -168,7 +170,7 @@ def _text(path: Path) -> str:
         return read_text(path)
     except FileNotFoundError:
         if any(os.path.islink(each) and not os.path.exists(each) for each in (path, path.parent)):
-            raise Mistake("it is a link to a file that is missing") from None
+            raise ConfigError("it is a link to a file that is missing") from None
         return ""
 
 
@@ -177,13 +179,13 @@ def _understood(path: Path, text: str, folder: str, home: str) -> Rules:
     """Parse a file whose content is `text`. `home` is only a part of the cache's key."""
     file = read_toml(path, _File, VERSION) if text else _File()
     if text and _text(path) != text:  # An answer must never be kept under another text.
-        raise Mistake("it was being saved just then")
+        raise ConfigError("it was being saved just then")
 
     def parsed(rule: str) -> Rule:
         try:
             return parse_rule(rule, Path(folder))
-        except Mistake as error:
-            raise Mistake(f"{rule!r:.120} at line {_line_of(rule, text)}: {error}") from None
+        except ConfigError as error:
+            raise ConfigError(f"{rule!r:.120} at line {_line_of(rule, text)}: {error}") from None
 
     return Rules(*(tuple(map(parsed, each)) for each in (file.allow, file.ask, file.deny)))
 

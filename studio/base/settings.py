@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_toml, write_toml
+from studio.base.config_files import ConfigError, read_toml, write_toml
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
@@ -54,7 +54,7 @@ def load_settings() -> Settings:
         return read_toml(path, Settings, VERSION, words=("provider", "effort", "theme", "engine"))
     except FileNotFoundError:
         return Settings()
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         raise StudioError(
             f"The settings in {path} cannot be read: {error}.",
             "Correct the file, or move it away to start with fresh settings.",

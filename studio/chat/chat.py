@@ -142,7 +142,7 @@ class Chat:
             raise StudioError("A cap is a number above zero.", code="bad_limit")
         self._store.sessions.change(self.id, cap_tokens=tokens, cap_dollars=dollars)
 
-    def change_mind(self, card: events.ApprovalRequested, choice: Choice) -> None:
+    def revise_answer(self, card: events.ApprovalRequested, choice: Choice) -> None:
         """Change the answer on a card about a site or a folder."""
         question = card.question
         offered = {option.choice for option in question.options}

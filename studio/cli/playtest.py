@@ -12,7 +12,7 @@ from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import as_typed, complain, run_until_stopped, without_controls, write_out
 from studio.runtimes.report_text import describe
 from studio.sandbox import Violation
-from studio.workspace.live_game import GameNews
+from studio.workspace.live_game import GameEvent
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -41,6 +41,6 @@ async def _play(folder: Path) -> Report:
             raise StudioError(error.message, advice, code=error.code) from None
 
 
-def _print_violation(event: GameNews) -> None:
+def _print_violation(event: GameEvent) -> None:
     if isinstance(event, Violation):
         complain(event.detail)

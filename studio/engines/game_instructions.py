@@ -5,10 +5,10 @@ import itertools
 import os
 from pathlib import Path
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.files.visible_files import open_file
 from studio.games.access.restrictions import Restrictions
-from studio.skills.places import text_in
+from studio.skills.locations import text_in
 
 _NAMES = ("agents.md", "claude.md")
 _MAX_BYTES = 256 * 1024
@@ -22,6 +22,6 @@ def game_instructions(game: Path, restrictions: Restrictions) -> str:
         names = [entry.name for entry in itertools.islice(entries, _MAX_ENTRIES)]
         for name in sorted((each for each in names if each.lower() in _NAMES), key=str.lower):
             if not restrictions.hides(root / name):
-                with contextlib.suppress(OSError, Mistake), open_file(root, [name]) as file:
+                with contextlib.suppress(OSError, ConfigError), open_file(root, [name]) as file:
                     texts.append(text_in(file, _MAX_BYTES).strip())
     return "\n\n".join(dict.fromkeys(filter(None, texts)))

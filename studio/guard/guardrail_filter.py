@@ -28,7 +28,7 @@ class GuardrailFilter:
         self.unscreened = model
         """The bare model, for a summary, which only the agent reads, or a review."""
 
-    async def of_message(self, message: events.UserMessage) -> events.Screened:
+    async def screen_message(self, message: events.UserMessage) -> events.Screened:
         outcome = await self.guardrails.apply(
             "input", whole_message(message), self._model, pictures=message.pictures
         )
@@ -36,7 +36,7 @@ class GuardrailFilter:
             return events.Screened(None, outcome.reply)
         return events.Screened(outcome.text)
 
-    async def of_call(self, call: ToolRequest) -> ToolRequest:
+    async def screen_call(self, call: ToolRequest) -> ToolRequest:
         """Screen a tool call, and return it as it may run. Raise Refusal."""
         outcome = await self.guardrails.apply(
             "pre_tool", call.arguments, self._model, tool=call.name
@@ -45,7 +45,7 @@ class GuardrailFilter:
             raise Refusal(f"A guardrail stopped this call, and nothing ran: {outcome.reply}")
         return replace(call, arguments=outcome.text)
 
-    async def of_result(self, result: events.ToolResult) -> events.ToolResult:
+    async def screen_result(self, result: events.ToolResult) -> events.ToolResult:
         outcome = await self.guardrails.apply(
             "post_tool", result.text, self._model, tool=result.name, pictures=result.pictures
         )
@@ -56,12 +56,12 @@ class GuardrailFilter:
             return replace(result, status="error", text=text, pictures=())
         return replace(result, text=outcome.text)
 
-    async def of_reply(self, text: str) -> str:
+    async def screen_reply(self, text: str) -> str:
         """Screen the reply of an external agent, which cannot be made to take one more pass."""
         outcome = await self.guardrails.apply("output", text, self._model, may_reflect=False)
         return outcome.reply if outcome.denied else outcome.text
 
-    async def of_review(self, review: events.Reviewed, in_words: str) -> events.Reviewed:
+    async def screen_review(self, review: events.Reviewed, in_words: str) -> events.Reviewed:
         outcome = await self.guardrails.apply("output", in_words, self._model, may_reflect=False)
         if not outcome.denied and outcome.text == in_words:
             return review

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from .editing import FileToolContext, Result
+from .file_tools import FileToolContext, Result
 from .text_file import ToolError, load
 
 _NOT_ENTERED = {"node_modules", ".git", "__pycache__"}

@@ -9,16 +9,16 @@ import signal
 import sys
 from collections.abc import Callable
 
-from . import browsing, editing
-from .editing import FileToolContext, Result
+from . import file_tools, search_tools
+from .file_tools import FileToolContext, Result
 from .text_file import ToolError
 
 _TOOLS: dict[str, Callable[..., Result]] = {
-    "list_files": browsing.list_files,
-    "search": browsing.search,
-    "read_file": editing.read_file,
-    "write_file": editing.write_file,
-    "edit_file": editing.edit_file,
+    "list_files": search_tools.list_files,
+    "search": search_tools.search,
+    "read_file": file_tools.read_file,
+    "write_file": file_tools.write_file,
+    "edit_file": file_tools.edit_file,
 }
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 import tomlkit
 
-from studio.base.config_files import Mistake, read_text, write_whole
+from studio.base.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.resources import resource
 from studio.base.toml_edits import editable, key_in
@@ -72,7 +72,7 @@ def change(script: HookScript, *, text: str | None = None, **fields: Any) -> Non
     if text is not None:
         try:
             source_of(script.entry.file, text)
-        except Mistake as mistake:
+        except ConfigError as mistake:
             raise _refused(f"This cannot be saved: {mistake}.") from None
         write_whole(script.path, text.encode())
         failures.forget(script)

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_toml
+from studio.base.config_files import ConfigError, read_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.tool_names import TOOL_NAMES
@@ -75,13 +75,13 @@ def scripts_of(profile: str | None) -> list[HookScript]:
         entries = read_toml(path, _Index, VERSION, words=("kind", "tools")).scripts
         for entry in entries:
             if objection := objection_to(entry):
-                raise Mistake(f"in the entry for “{entry.file}”, {objection}")
+                raise ConfigError(f"in the entry for “{entry.file}”, {objection}")
     except OSError as error:
         is_dangling = any(os.path.islink(at) and not at.exists() for at in (path, path.parent))
         if isinstance(error, FileNotFoundError) and not is_dangling:
             return []
         raise unusable(path, error.strerror) from None
-    except Mistake as mistake:
+    except ConfigError as mistake:
         raise unusable(path, mistake) from None
     except StudioError as error:
         raise StudioError(error.message, error.next_step, code="bad_hooks") from None

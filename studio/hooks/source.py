@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from studio.base.config_files import Mistake, read_text
+from studio.base.config_files import ConfigError, read_text
 from studio.hooks.index import unusable
 
 MAX_SCRIPT_BYTES = 100_000  # It travels in one variable, and those hold 128 KiB.
@@ -42,23 +42,25 @@ def read_source(path: Path) -> ScriptSource:
         return source_of(path.name, read_text(path))
     except OSError as error:
         raise unusable(path, error.strerror) from None
-    except Mistake as mistake:
+    except ConfigError as mistake:
         raise unusable(path, mistake) from None
 
 
 def source_of(name: str, text: str) -> ScriptSource:
-    """Check a script and find its language, by its first line or else its name. Raise Mistake."""
+    """Check a script and find its language, by its first line or else its name. Raise ConfigError."""
     if len(text.encode()) > MAX_SCRIPT_BYTES:
-        raise Mistake(f"a script holds at most {MAX_SCRIPT_BYTES:,} bytes")
+        raise ConfigError(f"a script holds at most {MAX_SCRIPT_BYTES:,} bytes")
     if "\0" in text:
-        raise Mistake("it is not saved as UTF-8 text")
+        raise ConfigError("it is not saved as UTF-8 text")
     if not text.strip():
-        raise Mistake("it is empty")
+        raise ConfigError("it is empty")
     if first := _FIRST_LINE.match(text):
         language = _PROGRAMS.get(first[1].lower().rstrip("0123456789."))
         if language is None:
-            raise Mistake(f"its first line names “{first[1][:40]}”, not sh, bash, node or python")
+            raise ConfigError(
+                f"its first line names “{first[1][:40]}”, not sh, bash, node or python"
+            )
         return ScriptSource(text, language, tuple(first[2].split()))
     if language := ENDINGS.get(Path(name).suffix.lower()):
         return ScriptSource(text, language, ())
-    raise Mistake("its name must end in .sh, .js or .py, or its first line be like #!/bin/sh")
+    raise ConfigError("its name must end in .sh, .js or .py, or its first line be like #!/bin/sh")

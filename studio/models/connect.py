@@ -11,7 +11,7 @@ from studio.models.keys import clean_key
 from studio.models.ollama_chat import OllamaChat
 from studio.models.openai_chat import OpenAIChat
 from studio.models.openai_responses import OpenAIResponses
-from studio.models.served import RetryPolicy, ServedModel, ask_for_context, ask_for_models
+from studio.models.retrying_model import RetryPolicy, ServedModel, ask_for_context, ask_for_models
 from studio.models.transport import ModelEndpoint
 
 __all__ = ["RetryPolicy", "clean_base_url", "list_models", "open_model", "served_context"]

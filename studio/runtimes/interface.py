@@ -106,7 +106,7 @@ class Changed(NamedTuple):
     """What is on stage is out of date: its server was restarted, or what it may load is new."""
 
 
-SessionNews = Printed | CompileFailed | ServerStopped | Changed
+SessionEvent = Printed | CompileFailed | ServerStopped | Changed
 
 
 class GameScript(NamedTuple):
@@ -128,7 +128,7 @@ class SessionHost(NamedTuple):
     """Called only when a process has to start, as a plain page plays with no sandbox."""
     before_scripts: Callable[[GameScript], None]
     """Raises StudioError to keep the script from running."""
-    on_news: Callable[[SessionNews | Violation], None]
+    on_event: Callable[[SessionEvent | Violation], None]
 
 
 class PreviewTarget(Protocol):

@@ -40,7 +40,7 @@ class GameView(QWidget):
     focused = Signal(bool)
     left = Signal()
     """Shift+Escape has moved the focus on."""
-    poked = Signal()
+    resume_requested = Signal()
     """The player wants a paused game to go on."""
     pointer_locked = Signal()
     full_screen_wanted = Signal(bool)

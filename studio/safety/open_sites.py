@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from studio.games.access.access_monitor import AGENT, PAGE, Party, site_name
+from studio.games.access.access_monitor import AGENT, PAGE, RunOwner, site_name
 from studio.games.access.restrictions import EVERY_SITE, targets_of
 from studio.safety.effective_policy import EffectivePolicy
 from studio.sandbox.host.network import Pattern
@@ -21,7 +21,7 @@ _SPANS: dict[Span, str] = {
 
 class OpenSite(NamedTuple):
     site: str
-    party: Party
+    party: RunOwner
     span: Span
     patterns: frozenset[Pattern]
 
@@ -36,15 +36,17 @@ class OpenSite(NamedTuple):
 
 
 def open_sites(
-    policy: EffectivePolicy | None, for_page: Iterable[str], live: Iterable[tuple[Party, Pattern]]
+    policy: EffectivePolicy | None,
+    for_page: Iterable[str],
+    live: Iterable[tuple[RunOwner, Pattern]],
 ) -> list[OpenSite]:
     """List the open sites, each with the longest span that applies to it.
 
     `live` is what the proxies hold now.
     """
-    found: dict[tuple[str, Party], OpenSite] = {}
+    found: dict[tuple[str, RunOwner], OpenSite] = {}
 
-    def add(party: Party, span: Span, pattern: Pattern) -> None:
+    def add(party: RunOwner, span: Span, pattern: Pattern) -> None:
         site = site_name(str(pattern))
         had = found.get((site, party), OpenSite(site, party, span, frozenset()))
         found[site, party] = had._replace(patterns=had.patterns | {pattern})

@@ -155,7 +155,7 @@ class SafetyService:
         if cards and chat.approvals.is_open(cards[-1].id):
             chat.approvals.answer(cards[-1].id, choice)
         elif cards:
-            chat.change_mind(cards[-1], choice)
+            chat.revise_answer(cards[-1], choice)
             return
         self._workspace.access.set_permit(kind, target, choice == "game")
 

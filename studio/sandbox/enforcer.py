@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from .child import Child
 from .policy.paths import StrPath
 from .policy.rules import PathRules
-from .proxy.access import Gate, Opening, SiteRules
+from .proxy.access import Opening, ProxyPolicy, SiteRules
 from .results import Capabilities, Violation
 from .stdio import StreamMode
 
@@ -78,7 +78,7 @@ async def explained(explain: Explain, errors: str) -> Sequence[Violation]:
 class Enforcer(Protocol):
     """One platform's sandbox: `LocalEnforcer` on Linux and macOS, `WslEnforcer` on Windows."""
 
-    gate: Gate
+    gate: ProxyPolicy
 
     async def open(self) -> None:
         """Start, and check that the sandbox holds. `close` follows, even if this raises."""

@@ -17,7 +17,7 @@ from .host.locations import make_private_folder
 from .launch import Backend
 from .policy.base_policy import BasePolicy, SystemLayout, linux_layout
 from .policy.rules import PathRules
-from .proxy.access import Gate, Opening, SiteRules
+from .proxy.access import Opening, ProxyPolicy, SiteRules
 from .proxy.forward import ExposedPort
 from .proxy.server import Proxy
 from .results import Capabilities, Violation
@@ -43,7 +43,7 @@ def running_platform() -> Platform:
 class LocalEnforcer:
     def __init__(self, config: SandboxConfig) -> None:
         self._config = config
-        self.gate = Gate(config.sites)
+        self.gate = ProxyPolicy(config.sites)
         self._parts = contextlib.AsyncExitStack()
 
     async def open(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from .child import Child
 from .policy.rules import Overlay
-from .proxy.access import Gate
+from .proxy.access import ProxyPolicy
 from .results import RunResult, Violation
 
 FindRefusedFiles = Callable[[str], Awaitable[Sequence[Violation]]]
@@ -22,7 +22,7 @@ class Supervisor:
         """Say whether nobody reads such a run's result. A later one repeats its quarantines."""
         return False
 
-    def on_open(self, gate: Gate) -> None:
+    def on_open(self, gate: ProxyPolicy) -> None:
         """Take the gate of the sandbox's proxy, before the first run."""
 
     def on_start(self, label: str, child: Child, find_refused_files: FindRefusedFiles) -> None:

@@ -14,7 +14,7 @@ from typing import Literal
 from studio.base.errors import StudioError
 from studio.models.keys import is_secret_service, system_keyring
 from studio.models.threads import in_thread
-from studio.sandbox.host.installers import install_fix, system_manager
+from studio.sandbox.host.system_packages import install_fix, system_manager
 from studio.setup.problems import Problem, Progress, Remedy, ReportProgress
 
 PROBE_SECONDS = 5.0  # Enough for D-Bus to start the service, after which it would wait for 25 s.

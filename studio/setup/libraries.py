@@ -4,7 +4,7 @@ import ctypes
 from collections.abc import Sequence
 from typing import Literal
 
-from studio.sandbox.host.installers import install_fix, system_manager
+from studio.sandbox.host.system_packages import install_fix, system_manager
 from studio.setup.problems import Remedy
 
 User = Literal["window", "x11", "preview"]

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.errors import StudioError
 from studio.guard.profiles import Profile
-from studio.skills.places import problem, read_file
+from studio.skills.locations import problem, read_file
 
 
 def read_attachments(profile: Profile) -> list[tuple[str, str]]:
@@ -17,7 +17,7 @@ def read_attachments(profile: Profile) -> list[tuple[str, str]]:
     for path in map(Path, profile.attachments):
         try:
             found.append((path.name, read_file(path, trusted=False).strip()))
-        except (OSError, Mistake) as error:
+        except (OSError, ConfigError) as error:
             raise StudioError(
                 str(problem("", path, error)),
                 f"Correct it, or take it off the attachments of the profile “{profile.name}”.",

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.guard.profiles import Profile
 from studio.skills.documents import find, in_force, key_of
-from studio.skills.places import places
+from studio.skills.locations import places
 from studio.skills.skills import instructions, list_skills
 
 _CALL = re.compile(r"\s*/([\w-]{1,64})(?:\s(.*))?", re.DOTALL)

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.skills import front_matter
-from studio.skills.places import Kind, SkillFolder, SkillProblem, entries, problem, read_file
+from studio.skills.locations import Kind, SkillFolder, SkillProblem, entries, problem, read_file
 
 SKILL_FILE = "SKILL.md"
 MAX_DESCRIPTION = 1024  # This and the rule for names are those of the Agent Skills format.
@@ -35,13 +35,13 @@ def key_of(name: str) -> str:
 
 
 def check(name: str, description: str, body: str) -> None:
-    """Raise Mistake unless these parts make a valid document."""
+    """Raise ConfigError unless these parts make a valid document."""
     if not _NAME.fullmatch(name):
-        raise Mistake("a name has up to 64 letters, digits and single dashes")
+        raise ConfigError("a name has up to 64 letters, digits and single dashes")
     if not 0 < len(description) <= MAX_DESCRIPTION:
-        raise Mistake(f"it needs a description, of up to {MAX_DESCRIPTION:,} characters")
+        raise ConfigError(f"it needs a description, of up to {MAX_DESCRIPTION:,} characters")
     if not body.strip():
-        raise Mistake("it has no instructions")
+        raise ConfigError("it has no instructions")
 
 
 def find(kind: Kind, places: Iterable[SkillFolder]) -> tuple[list[Document], list[SkillProblem]]:
@@ -57,7 +57,7 @@ def find(kind: Kind, places: Iterable[SkillFolder]) -> tuple[list[Document], lis
             try:
                 path = _skill_file(entry) if is_skill else entry
                 found.append(_read(kind, name, path, place.source))
-            except (OSError, Mistake) as error:
+            except (OSError, ConfigError) as error:
                 problems.append(problem(name, path, error))
     return found, problems
 
@@ -70,7 +70,7 @@ def in_force(documents: Iterable[Document]) -> dict[str, Document]:
 def _skill_file(folder: Path) -> Path:
     spellings = [name for name in os.listdir(folder) if name.lower() == SKILL_FILE.lower()]
     if not spellings:
-        raise Mistake(f"it has no {SKILL_FILE}")
+        raise ConfigError(f"it has no {SKILL_FILE}")
     return folder / min(spellings)
 
 
@@ -80,6 +80,6 @@ def _read(kind: Kind, name: str, path: Path, source: str) -> Document:
     if kind == "commands":
         description = description or body.partition("\n")[0].lstrip("# ")[:_FIRST_LINE] or name
     elif key_of(fields.get("name", name)) != name:
-        raise Mistake(f"its name, {fields['name'][:80]!r}, is not that of its folder")
+        raise ConfigError(f"its name, {fields['name'][:80]!r}, is not that of its folder")
     check(name, description, body)
     return Document(name, description, source, body, path)

@@ -2,7 +2,7 @@
 
 import re
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.conversation import Message, UserSaid
 from studio.base.errors import StudioError
 from studio.base.resources import resource
@@ -58,6 +58,6 @@ def _draft_in(text: str) -> SkillDraft | None:
         name = "-".join(re.findall(r"[^\W_]+", key_of(fields.get("name", ""))))[:64].strip("-")
         draft = SkillDraft(name, fields.get("description", "")[:MAX_DESCRIPTION], body)
         check(*draft)
-    except Mistake:
+    except ConfigError:
         return None
     return draft

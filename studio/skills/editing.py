@@ -4,13 +4,13 @@ import os
 import shutil
 from typing import NamedTuple
 
-from studio.base.config_files import Mistake, write_whole
+from studio.base.config_files import ConfigError, write_whole
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
 from studio.files.names import windows_objection
 from studio.skills import front_matter
 from studio.skills.documents import SKILL_FILE, Document, check, find, key_of
-from studio.skills.places import MAX_BYTES, Kind, SkillFolder, own_folder, read_file
+from studio.skills.locations import MAX_BYTES, Kind, SkillFolder, own_folder, read_file
 
 
 class SkillDraft(NamedTuple):
@@ -31,9 +31,9 @@ def save(kind: Kind, draft: SkillDraft, *, profile: str | None, overwrite: bool)
     try:
         check(name, description, draft.body)
         if windows_objection(name):
-            raise Mistake("Windows keeps that name for itself")
+            raise ConfigError("Windows keeps that name for itself")
         if broken := [each for each in problems if each.name == name]:
-            raise Mistake(str(broken[0]).removesuffix("."))
+            raise ConfigError(str(broken[0]).removesuffix("."))
         if (exists := os.path.lexists(path)) and not overwrite:
             raise StudioError(
                 f"There is already a {noun} called “{name}”.",
@@ -44,8 +44,8 @@ def save(kind: Kind, draft: SkillDraft, *, profile: str | None, overwrite: bool)
         old = read_file(path, trusted=True) if exists else ""
         data = front_matter.rewritten(old, fields, draft.body).encode(errors="replace")
         if len(data) > MAX_BYTES or b"\0" in data:
-            raise Mistake(f"it must be text of up to {MAX_BYTES // 1024} KiB")
-    except (OSError, Mistake) as error:
+            raise ConfigError(f"it must be text of up to {MAX_BYTES // 1024} KiB")
+    except (OSError, ConfigError) as error:
         code: ErrorCode = "bad_skill" if kind == "skills" else "bad_command"
         raise StudioError(f"That was not saved: {error}.", code=code) from None
     write_whole(path, data)

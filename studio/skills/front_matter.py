@@ -11,7 +11,7 @@ import json
 import re
 from collections.abc import Mapping
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 
 _FENCE = re.compile(r"(?m)^---[ \t]*$")
 _KEY = re.compile(r"""["']?(\w[\w-]*)["']?[ \t]*:(.*)""")
@@ -25,7 +25,7 @@ _ODD_ESCAPE = re.compile(r"""(?:[^\\]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+\\""")
 def parse(text: str) -> tuple[dict[str, str], str]:
     """Return the name and description that are given, each as one line, and the body.
 
-    Keys count in any letter case. Raises Mistake.
+    Keys count in any letter case. Raises ConfigError.
     """
     head, body = _split(text)
     spans = _spans(head)
@@ -53,7 +53,7 @@ def _split(text: str) -> tuple[list[str], str]:
     if not (opening := _FENCE.match(text)):
         return [], text.strip()
     if not (closing := _FENCE.search(text, opening.end())):
-        raise Mistake("its front matter has no closing --- (at line 1)")
+        raise ConfigError("its front matter has no closing --- (at line 1)")
     head = text[opening.end() : closing.start()].replace("\xa0", " ")
     return head.split("\n")[1:-1], text[closing.end() :].strip()
 
@@ -70,10 +70,10 @@ def _spans(head: list[str]) -> dict[str, tuple[int, int]]:
         elif entry := _KEY.fullmatch(line):
             key = entry[1].lower()
             if key in spans:
-                raise Mistake(f"`{key[:80]}` is there twice (at line {at + 2})")
+                raise ConfigError(f"`{key[:80]}` is there twice (at line {at + 2})")
             spans[key] = (at, at + 1)
         else:
-            raise Mistake(f"a line is not of the form key: value (at line {at + 2})")
+            raise ConfigError(f"a line is not of the form key: value (at line {at + 2})")
     return spans
 
 

@@ -9,7 +9,7 @@ import stat
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from studio.base.config_files import Mistake, decoded
+from studio.base.config_files import ConfigError, decoded
 from studio.base.paths import config_file
 from studio.base.resources import resource
 from studio.base.text import with_unix_line_ends
@@ -40,7 +40,7 @@ class SkillProblem(NamedTuple):
         return f"{self.path} cannot be used: {self.why}."
 
 
-def problem(name: str, path: Path, error: OSError | Mistake) -> SkillProblem:
+def problem(name: str, path: Path, error: OSError | ConfigError) -> SkillProblem:
     return SkillProblem(name, path, str(error.strerror if isinstance(error, OSError) else error))
 
 
@@ -74,7 +74,7 @@ def entries(place: SkillFolder, problems: list[SkillProblem]) -> list[Path]:
 
 
 def real_path(path: Path, *, trusted: bool) -> Path:
-    """Resolve a path. Unless it is `trusted`, raise Mistake if a link is on the way.
+    """Resolve a path. Unless it is `trusted`, raise ConfigError if a link is on the way.
 
     The home folder and the top of the disk may be links on any path.
     """
@@ -83,30 +83,30 @@ def real_path(path: Path, *, trusted: bool) -> Path:
         path = Path(os.path.normpath(path))
         top = Path.home() if path.is_relative_to(Path.home()) else Path(*path.parts[:2])
         if real != Path(os.path.realpath(top), path.relative_to(top)):
-            raise Mistake("a link is on the way to it; name the real path")
+            raise ConfigError("a link is on the way to it; name the real path")
     return real
 
 
 def read_file(path: Path, *, trusted: bool) -> str:
-    """Read a text file, through no link unless it is `trusted`. Raises OSError and Mistake."""
+    """Read a text file, through no link unless it is `trusted`. Raises OSError and ConfigError."""
     real = path if trusted else real_path(path, trusted=False)
     before = real.stat(follow_symlinks=trusted)
     if not stat.S_ISREG(before.st_mode):
-        raise Mistake("it is not an ordinary file")
+        raise ConfigError("it is not an ordinary file")
     flags = getattr(os, "O_NONBLOCK", 0) | (0 if trusted else getattr(os, "O_NOFOLLOW", 0))
     with open(real, "rb", opener=lambda name, how: os.open(name, how | flags)) as file:
         is_same = os.path.samestat(before, os.fstat(file.fileno()))
         if not trusted and not (is_same and real_path(path, trusted=False) == real):
-            raise Mistake("it changed while it was opened")
+            raise ConfigError("it changed while it was opened")
         return text_in(file)
 
 
 def text_in(file: BinaryIO, limit: int = MAX_BYTES) -> str:
-    """Read an open file as text, with Unix line ends. Raises Mistake."""
+    """Read an open file as text, with Unix line ends. Raises ConfigError."""
     data = file.read(limit + 1)
     if len(data) > limit:
-        raise Mistake(f"it is larger than {limit // 1024} KiB")
+        raise ConfigError(f"it is larger than {limit // 1024} KiB")
     text = decoded(data)
     if "\0" in text:
-        raise Mistake("it is not text saved as UTF-8")
+        raise ConfigError("it is not text saved as UTF-8")
     return with_unix_line_ends(text)

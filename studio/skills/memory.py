@@ -7,7 +7,7 @@ import re
 import threading
 from pathlib import Path
 
-from studio.base.config_files import Mistake, read_text, write_whole
+from studio.base.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.text import with_unix_line_ends
@@ -25,7 +25,7 @@ def read_memory(game_id: str) -> str:
         return read_text(path).strip()
     except FileNotFoundError:
         return ""
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         why = error.strerror if isinstance(error, OSError) else error
         raise StudioError(
             f"The notes in {path} cannot be read: {why}.",

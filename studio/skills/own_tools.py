@@ -15,14 +15,14 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.conversation import ToolSpec
 from studio.base.paths import OWN_TOOLS
 from studio.base.tool_names import TOOL_NAMES
 from studio.files.folder import entered
 from studio.files.visible_files import open_file
 from studio.games.access.restrictions import Restrictions
-from studio.skills.places import text_in
+from studio.skills.locations import text_in
 
 MAX_TOOLS = 16  # Each goes with every request to the model.
 
@@ -80,37 +80,37 @@ def own_tools(game: Path, restrictions: Restrictions) -> list[ToolSpec]:
         try:
             if len(specs) < MAX_TOOLS and (manifest := own_tool(game, restrictions, name)):
                 specs.append(manifest.spec(name))
-        except Mistake:
+        except ConfigError:
             continue
     return specs
 
 
 def own_tool(game: Path, restrictions: Restrictions, name: str) -> ToolManifest | None:
-    """Read a tool's manifest as it is now, or return None if there is none. Raises Mistake."""
+    """Read a tool's manifest as it is now, or return None if there is none. Raises ConfigError."""
     if (file := _manifests(game).get(name)) is None:
         return None
     root = Path(os.path.realpath(game))
     try:
         if restrictions.hides(root / OWN_TOOLS / file):
-            raise Mistake("the creator does not allow it to be read")
+            raise ConfigError("the creator does not allow it to be read")
         with open_file(root, [OWN_TOOLS, file]) as opened:
             manifest = msgspec.convert(json.loads(text_in(opened, _MAX_BYTES)), ToolManifest)
         msgspec.json.encode(manifest)  # Refuses half a surrogate pair.
         _check(manifest)
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
         why = error.strerror if isinstance(error, OSError) else error
-        raise Mistake(f"{OWN_TOOLS}/{file} cannot be used: {why}.") from None
+        raise ConfigError(f"{OWN_TOOLS}/{file} cannot be used: {why}.") from None
     return manifest
 
 
 def _check(manifest: ToolManifest) -> None:
     if not manifest.command.strip() or "\0" in manifest.command:
-        raise Mistake("`command` must be a shell command")
+        raise ConfigError("`command` must be a shell command")
     for key, argument in manifest.arguments.items():
         if not re.fullmatch(_NAME, key, re.IGNORECASE | re.ASCII):
-            raise Mistake("an argument's name has only letters, digits and underscores")
+            raise ConfigError("an argument's name has only letters, digits and underscores")
         if argument.choices and argument.type != "string":
-            raise Mistake(f"`{key}` has choices, so it must be a string")
+            raise ConfigError(f"`{key}` has choices, so it must be a string")
 
 
 def _manifests(game: Path) -> dict[str, str]:

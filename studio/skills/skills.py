@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.errors import StudioError
 from studio.files.visible_files import open_file
 from studio.guard.profiles import Profile
@@ -11,7 +11,7 @@ from studio.skills import editing
 from studio.skills.documents import Document, find, in_force, key_of
 from studio.skills.drafting import draft_skill
 from studio.skills.editing import SkillDraft
-from studio.skills.places import places, real_path, text_in
+from studio.skills.locations import places, real_path, text_in
 
 __all__ = ["Skill", "SkillDraft", "draft_skill", "list_skills", "load_skill", "save_skill"]
 
@@ -44,7 +44,7 @@ def load_skill(profile: Profile, name: str, file: str = "") -> str:
         folder = real_path(skill.path.parent, trusted=skill.source != "folder")
         with open_file(folder, names) as opened:
             return text_in(opened)
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         why = error.strerror if isinstance(error, OSError) else error
         raise StudioError(f"{file[:200]!r} cannot be read: {why}.", code="bad_skill") from None
 

@@ -68,11 +68,11 @@ async def open_checkpoint(
             step = "Building this version" if script.builds else "Starting this version"
             on_progress(step, "")
 
-        def on_news(news: object) -> None:
-            if isinstance(news, Printed):
-                on_progress(step, news.line)
+        def on_event(event: object) -> None:
+            if isinstance(event, Printed):
+                on_progress(step, event.line)
 
-        host = SessionHost(workspace.access, sandbox, before_scripts, on_news)
+        host = SessionHost(workspace.access, sandbox, before_scripts, on_event)
         session = runtime_for(copy).open(copy, host)
         stack.push_async_callback(session.close)
         yield session

@@ -24,14 +24,14 @@ from studio.runtimes.interface import (
     PreviewTarget,
     Runtime,
     Session,
+    SessionEvent,
     SessionHost,
-    SessionNews,
 )
 from studio.sandbox import Violation
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.sandboxes import GameSandboxes
 
-GameNews = SessionNews | Violation
+GameEvent = SessionEvent | Violation
 
 
 class LiveGame:
@@ -44,10 +44,10 @@ class LiveGame:
         self._staged: PreviewTarget | None = None
         self._started_under = Restrictions()
         self._may_run_scripts = self._is_unasked = False
-        self._listeners: list[Callable[[GameNews], None]] = []
+        self._listeners: list[Callable[[GameEvent], None]] = []
         access.on_sites_changed(lambda: self._tell(Changed()))
 
-    def subscribe(self, listener: Callable[[GameNews], None]) -> Callable[[], None]:
+    def subscribe(self, listener: Callable[[GameEvent], None]) -> Callable[[], None]:
         self._listeners.append(listener)
         return lambda: self._listeners.remove(listener)
 
@@ -153,6 +153,6 @@ class LiveGame:
             self._access.permits.give("scripts", script.fingerprint)
         self.allow_scripts()
 
-    def _tell(self, news: GameNews) -> None:
+    def _tell(self, event: GameEvent) -> None:
         for listener in list(self._listeners):
-            listener(news)
+            listener(event)

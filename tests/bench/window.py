@@ -284,7 +284,7 @@ async def prepare(root, model, site):
             chat = studio.chats.latest(game := studio.open_game(root / "pages" / name))
             studio.library.permits(game).give("site", site.host)
             store.keep_draft(chat.id, name)
-        with store.database.together():
+        with store.database.transaction():
             for turn in range(MESSAGES // 2):
                 add = partial(store.append, chat.id, str(turn))
                 first = add(events.TurnStarted(choice_for(model))).seq

@@ -37,7 +37,7 @@ SEPARATOR = " > "
 FILE_FORMATS = {
     "settings.toml": "studio.base.settings",
     "rules.toml": "studio.base.rules",
-    "profile.toml": "studio.guard.profiles.form",
+    "profile.toml": "studio.guard.profiles.schema",
     "guardrails.toml": "studio.guard.guardrails.index",
     "hooks.toml": "studio.hooks.index",
     "mcp.toml": "studio.engines.mcp.config",

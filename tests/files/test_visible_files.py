@@ -9,7 +9,7 @@ import pytest
 
 from studio.files import folder, visible_files
 from studio.files.visible_files import open_file
-from studio.runtimes.web.preview.pages import page_in
+from studio.runtimes.web.preview.entry_page import page_in
 
 
 @pytest.fixture(params=[True, False], ids=["by descriptor", "by path"])

@@ -44,10 +44,10 @@ async def test_a_no_is_remembered_for_the_chat_until_the_creator_changes_it(benc
     [card] = bench.of(events.ApprovalRequested)
     [again] = await bench.results(ASK, "Done.")
     assert ("said no" in again.text, questions(bench)) == (True, [])
-    bench.chat.change_mind(card, "chat")
+    bench.chat.revise_answer(card, "chat")
     assert await reaches(bench)
     before = bench.of(events.Checkpointed)[0].id
-    bench.chat.change_mind(card, "no")
+    bench.chat.revise_answer(card, "no")
     await bench.chat.rewind(before, with_chat=True)
     assert not await reaches(bench)
 

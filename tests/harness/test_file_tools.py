@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from studio.harness import browsing, editing
-from studio.harness.editing import FileToolContext
+from studio.harness import file_tools, search_tools
+from studio.harness.file_tools import FileToolContext
 from studio.harness.text_file import MAX_BYTES, ToolError
 from tests.support.machine import put
 
@@ -32,10 +32,10 @@ def test_a_file_reads_the_same_and_is_saved_as_it_was(tmp_path, bom, encoding, l
         return bom + text.replace("\n", line_end).encode(encoding)
 
     file = put(tmp_path / "a.js", saved(TEXT), 0o755)
-    assert editing.read_file(FRESH, "a.js", 1, 1)["text"] == TEXT.rstrip()
-    editing.edit_file(FRESH, "a.js", "2;\nlet size", "5;\n// é\nlet size", False)
+    assert file_tools.read_file(FRESH, "a.js", 1, 1)["text"] == TEXT.rstrip()
+    file_tools.edit_file(FRESH, "a.js", "2;\nlet size", "5;\n// é\nlet size", False)
     assert file.read_bytes() == saved(TEXT.replace("2;\n", "5;\n// é\n"))
-    editing.write_file(FRESH, "a.js", "ü\nb\n")
+    file_tools.write_file(FRESH, "a.js", "ü\nb\n")
     assert file.read_bytes() == saved("ü\nb\n")
     assert file.stat().st_mode & 0o777 == 0o755
     assert os.listdir() == ["a.js"]
@@ -43,26 +43,26 @@ def test_a_file_reads_the_same_and_is_saved_as_it_was(tmp_path, bom, encoding, l
 
 def test_an_edit_leaves_mixed_line_ends_and_unknown_bytes_alone(tmp_path):
     file = put(tmp_path / "a.js", b"a\r\nb\nc\r\n\x81\x8d d")
-    editing.edit_file(FRESH, "a.js", "b", "B", False)
+    file_tools.edit_file(FRESH, "a.js", "b", "B", False)
     assert file.read_bytes() == b"a\r\nB\nc\r\n\x81\x8d d"
 
 
 def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
     file = put(tmp_path / "a.js", b"caf\xe9")
     with pytest.raises(ToolError, match="cp1252"):
-        editing.edit_file(FRESH, "a.js", "caf", "🦊", False)
+        file_tools.edit_file(FRESH, "a.js", "caf", "🦊", False)
     assert file.read_bytes() == b"caf\xe9"
 
 
 def test_an_edit_must_match_once_unless_told_otherwise(tmp_path):
     file = put(tmp_path / "a.js", "x = 1;\n\tx = 1;\n")
     with pytest.raises(ToolError, match="2 times"):
-        editing.edit_file(FRESH, "a.js", "x = 1", "y", False)
+        file_tools.edit_file(FRESH, "a.js", "x = 1", "y", False)
     with pytest.raises(ToolError, match=r"white space.*line 1"):
-        editing.edit_file(FRESH, "a.js", "x = 1;\n    x", "y", False)
+        file_tools.edit_file(FRESH, "a.js", "x = 1;\n    x", "y", False)
     with pytest.raises(ToolError, match="empty"):
-        editing.edit_file(FRESH, "a.js", "", "y", False)
-    editing.edit_file(FRESH, "a.js", "x = 1", r"\1$&", True)
+        file_tools.edit_file(FRESH, "a.js", "", "y", False)
+    file_tools.edit_file(FRESH, "a.js", "x = 1", r"\1$&", True)
     assert file.read_text() == "\\1$&;\n\t\\1$&;\n"
 
 
@@ -71,16 +71,16 @@ def test_a_change_since_the_last_read_is_never_overwritten(tmp_path, spelling):
     file = put(tmp_path / "a.js", "old")
     (tmp_path / "sub").mkdir()
     (tmp_path / "link.js").symlink_to("a.js")
-    seen = editing.read_file(FRESH, "a.js", 1, 1)["file"]
+    seen = file_tools.read_file(FRESH, "a.js", 1, 1)["file"]
     context = FileToolContext({seen["path"]: seen["version"]}, 100)
     file.write_text("old, by hand")
     with pytest.raises(ToolError, match="changed since"):
-        editing.write_file(context, spelling, "new")
+        file_tools.write_file(context, spelling, "new")
     with pytest.raises(ToolError, match="changed since"):
-        editing.edit_file(context, spelling, "old", "new", False)
+        file_tools.edit_file(context, spelling, "old", "new", False)
     assert file.read_text() == "old, by hand"
     file.write_text("old")
-    editing.write_file(context, spelling, "new")
+    file_tools.write_file(context, spelling, "new")
     assert file.read_text() == "new"
     assert (tmp_path / "link.js").is_symlink()
 
@@ -90,7 +90,7 @@ def test_following_the_hints_reads_all_of_a_long_file(tmp_path):
     put(tmp_path / "a.js", text)
     got, line, column = "", 1, 1
     while True:
-        part = editing.read_file(FileToolContext({}, 200), "a.js", line, column)["text"]
+        part = file_tools.read_file(FileToolContext({}, 200), "a.js", line, column)["text"]
         more = re.search(r"\n\[.*line=(\d+)(?:, column=(\d+))?\.\]$", part)
         if not more:
             break
@@ -107,22 +107,22 @@ def test_what_is_not_a_text_file_is_named_and_left_alone(tmp_path):
     cases = {"a.png": "not text", "pipe": "not an ordinary", ".": "folder", "huge": "8 MiB"}
     for path, words in cases.items():
         with pytest.raises(ToolError, match=words):
-            editing.read_file(FRESH, path, 1, 1)
+            file_tools.read_file(FRESH, path, 1, 1)
         with pytest.raises(ToolError, match=words):
-            editing.write_file(FRESH, path, "x")
+            file_tools.write_file(FRESH, path, "x")
     assert picture.read_bytes().startswith(b"\x89PNG")
 
 
 def test_listing_and_searching_skip_packages_and_say_when_they_are_cut(tmp_path):
-    assert browsing.list_files(FRESH, ".")["text"] == "(The folder is empty.)"
+    assert search_tools.list_files(FRESH, ".")["text"] == "(The folder is empty.)"
     put(tmp_path / "src/a.js", "one\r\nJump(2)\r\n")
     put(tmp_path / "node_modules/b/b.js", "jump(")
     os.mkfifo("pipe")
     (tmp_path / "loop").symlink_to(".")
-    assert browsing.list_files(FRESH, ".")["text"].splitlines() == [
+    assert search_tools.list_files(FRESH, ".")["text"].splitlines() == [
         *("loop (a link)", "node_modules/", "pipe (0 bytes)", "src/", "src/a.js (14 bytes)")
     ]
     for pattern in ("jump(", "jump(2)", r"j\w+p"):
-        assert browsing.search(FRESH, pattern, ".")["text"] == "src/a.js:2: Jump(2)"
-    assert browsing.search(FRESH, "fly", ".")["text"] == "(Nothing matches.)"
-    assert "There is more" in browsing.list_files(FileToolContext({}, 20), ".")["text"]
+        assert search_tools.search(FRESH, pattern, ".")["text"] == "src/a.js:2: Jump(2)"
+    assert search_tools.search(FRESH, "fly", ".")["text"] == "(Nothing matches.)"
+    assert "There is more" in search_tools.list_files(FileToolContext({}, 20), ".")["text"]

@@ -10,7 +10,7 @@ from studio.models.connect import RetryPolicy, open_model
 from studio.models.errors import ModelError
 from studio.models.interface import Model, Progress, Reply, Request, Retrying
 from studio.models.openai_responses import OpenAIResponses
-from studio.models.served import ServedModel
+from studio.models.retrying_model import ServedModel
 from studio.models.transport import ModelEndpoint
 from tests.support.model_server import ModelServer
 

@@ -47,7 +47,7 @@ async def test_an_untidy_history_still_makes_a_valid_request(rig, history):
 
 
 async def test_the_scripted_server_refuses_a_history_that_was_not_tidied(rig, monkeypatch):
-    monkeypatch.setattr("studio.models.served.tidy", lambda messages, **_: messages)
+    monkeypatch.setattr("studio.models.retrying_model.tidy", lambda messages, **_: messages)
     with pytest.raises(ModelError, match="Invalid request"):
         await rig.ask(*UNTIDY["a call without a result"])
 

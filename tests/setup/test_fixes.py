@@ -6,7 +6,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.sandbox.host import search_path
-from studio.sandbox.host.installers import install_fix, manager_of
+from studio.sandbox.host.system_packages import install_fix, manager_of
 from studio.setup import fixing, libraries
 from studio.setup.fixing import apply_remedy, elevated
 from studio.setup.problems import Problem, Remedy

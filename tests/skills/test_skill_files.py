@@ -10,8 +10,8 @@ from studio.skills import front_matter
 from studio.skills.attachments import read_attachments
 from studio.skills.commands import expand, slash_commands
 from studio.skills.documents import find
+from studio.skills.locations import places
 from studio.skills.memory import MAX_CHARACTERS, read_memory, revised, write_memory
-from studio.skills.places import places
 from studio.skills.skills import SkillDraft, list_skills, load_skill, save_skill
 from tests.support.guarding import make_profile
 from tests.support.machine import CANARY, put

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.sandbox.proxy import http, socks
-from studio.sandbox.proxy.access import Gate, SiteRules
+from studio.sandbox.proxy.access import ProxyPolicy, SiteRules
 from studio.sandbox.proxy.connections import Connection
 from studio.sandbox.proxy.dialling import ProxyLimits, ProxySession
 from studio.sandbox.proxy.domains import Target, clean_host, split_authority
@@ -96,7 +96,7 @@ def no_relay(monkeypatch):
 
 def serve(request, answer):
     """Proxy one request; return what each end received, and what was looked up and dialled."""
-    gate, client = Gate(SiteRules.of(["a.test:80"], (), ())), Wire(request)
+    gate, client = ProxyPolicy(SiteRules.of(["a.test:80"], (), ())), Wire(request)
     with mock.patch("os.urandom", return_value=bytes.fromhex(TOKEN)):
         gate.issue(SiteRules())
     network = MadeUpNetwork(answer)

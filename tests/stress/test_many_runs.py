@@ -17,7 +17,7 @@ import pytest
 
 from studio.core import Studio
 from studio.sandbox import Overlay
-from studio.sandbox.proxy.access import OPENING, Gate
+from studio.sandbox.proxy.access import OPENING, ProxyPolicy
 from tests.support.machine import SYSTEM_PATH, descendants, put
 from tests.support.sites import Site
 from tests.support.waiting import until
@@ -183,12 +183,12 @@ async def test_each_check_can_fail(crowd, home, monkeypatch):
     await until(lambda: not descendants(crowd.launcher))
     before, site, stop = holdings(crowd, home), crowd.sites[0], threading.Event()
     with monkeypatch.context() as patch:
-        patch.setattr(Gate, "withdraw", lambda gate, _: gate._openings.clear())
+        patch.setattr(ProxyPolicy, "withdraw", lambda gate, _: gate._openings.clear())
         with crowd.holding(site):
             await crowd.one("holds", site)
             await crowd.fetch(site)
         assert crowd.faults == {"counts", "open"}
-        patch.setattr(Gate, "withdraw", lambda *_: None)
+        patch.setattr(ProxyPolicy, "withdraw", lambda *_: None)
         await crowd.one("holds", site)
         await crowd.fetch(site)
         assert crowd.faults == {"counts", "open", "closed"}

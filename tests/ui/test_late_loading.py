@@ -80,7 +80,7 @@ def test_an_icon_has_its_colour_and_is_sharp_at_twice_the_size(qtbot):
 async def test_other_work_goes_on_while_a_long_chat_is_read():
     async with Studio(services=()) as studio:
         store = studio.store
-        with store.database.together():
+        with store.database.transaction():
             said = [store.append("chat", "turn", events.UserMessage("More.")) for _ in range(2001)]
         for read in (store.whole_history, store.whole_log):
             reading, turns = asyncio.ensure_future(read("chat")), 0

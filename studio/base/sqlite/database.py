@@ -62,7 +62,7 @@ class Database:
             return self._connection.execute(statement, values).fetchall()
 
     @contextlib.contextmanager
-    def together(self) -> Iterator[None]:
+    def transaction(self) -> Iterator[None]:
         """Run the block's queries as one transaction, with no other process writing between them.
 
         After the code `data_mended` they can be tried again.

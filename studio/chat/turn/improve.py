@@ -42,7 +42,7 @@ class Improver:
         verdict = await review(
             self._turn.model.unscreened, report, _requests(self._turn.read_history())
         )
-        return await self._turn.model.of_review(verdict, review_in_words(verdict))
+        return await self._turn.model.screen_review(verdict, review_in_words(verdict))
 
     async def improve(self, rounds: int) -> None:
         """Review, and then build and review for up to `rounds` rounds."""

@@ -42,7 +42,7 @@ class MessageIntake:
         self.pending_files = message.event.files
         if message.event.screened:
             self._recorder.show_activity("Reading your message…")
-            recorded.append(verdict := await guardrails.of_message(message.event))
+            recorded.append(verdict := await guardrails.screen_message(message.event))
             emit(verdict)
             if verdict.text is None:
                 self.pending_files = ()

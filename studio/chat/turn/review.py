@@ -1,4 +1,4 @@
-"""Has a model judge a game. It gets a fresh context, so it owes the agent nothing."""
+"""Has a model judge a game, in a fresh context that holds none of the agent's words."""
 
 from collections.abc import Sequence
 from typing import Annotated

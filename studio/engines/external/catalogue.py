@@ -9,7 +9,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_toml, write_toml
+from studio.base.config_files import ConfigError, read_toml, write_toml
 from studio.base.conversation import Provider
 from studio.base.errors import StudioError
 from studio.base.paths import config_file, data_folder
@@ -83,7 +83,7 @@ def named_agents() -> tuple[NamedAgent, ...]:
         return read_toml(named_agents_path(), NamedAgents, VERSION).agents
     except FileNotFoundError:
         return ()
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         raise StudioError(
             f"The agents in {named_agents_path()} cannot be read: {error}.",
             "Correct the file, or move it away.",

@@ -86,7 +86,7 @@ async def _run_in_own_sandbox(
                 await _drive(turn, history, driver, process, agent_guard, host)
             if held := writer.take_held():
                 writer.close(status)
-                writer.release(await turn.model.of_reply(held))
+                writer.release(await turn.model.screen_reply(held))
         except asyncio.CancelledError:
             status = "canceled"
             raise

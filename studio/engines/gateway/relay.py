@@ -16,7 +16,7 @@ from studio.engines.gateway.routes import SENT_BACK, ApiRoute, find_route, heade
 from studio.engines.gateway.usage_parser import UsageParser
 from studio.engines.loopback_server import body_of, refusal
 from studio.models.failures import StreamCutOff, diagnose
-from studio.models.served import RetryPolicy
+from studio.models.retrying_model import RetryPolicy
 from studio.models.transport import ERROR_BYTES, ModelEndpoint, RequestRefused, http_options
 
 MAX_BODY_BYTES = 32 << 20  # Anthropic's own limit.

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.config_files import Mistake, read_text, read_toml, write_whole
+from studio.base.config_files import ConfigError, read_text, read_toml, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.toml_edits import editable, key_in
@@ -66,7 +66,7 @@ def load_servers() -> tuple[McpServerConfig, ...]:
         _check(entries)
     except FileNotFoundError:
         return ()
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         why = error.strerror if isinstance(error, OSError) else error
         text = f"{servers_path()} cannot be used: {why}."
         raise StudioError(text, "Correct that file.", code="bad_mcp") from None
@@ -78,7 +78,7 @@ def check_server(entry: McpServerConfig, *, is_new: bool) -> None:
     others = [each for each in load_servers() if is_new or each.name != entry.name]
     try:
         _check([*others, msgspec.convert(msgspec.to_builtins(entry), McpServerConfig)])
-    except (Mistake, msgspec.ValidationError) as error:
+    except (ConfigError, msgspec.ValidationError) as error:
         raise StudioError(f"That cannot be used: {error}.", code="bad_mcp") from None
 
 
@@ -117,15 +117,15 @@ def _edit(name: str, change: Callable[[Any, int | None], object]) -> None:
 
 def _check(entries: Sequence[McpServerConfig]) -> None:
     if len(entries) > MAX_SERVERS:
-        raise Mistake(f"there are more than {MAX_SERVERS} servers")
+        raise ConfigError(f"there are more than {MAX_SERVERS} servers")
     for at, entry in enumerate(entries):
         if not re.fullmatch(SERVER_NAME, entry.name):
             rule = "up to 20 letters, digits and hyphens, with a letter first"
-            raise Mistake(f"a server’s name is {rule}, and not “{entry.name[:40]}”")
+            raise ConfigError(f"a server’s name is {rule}, and not “{entry.name[:40]}”")
         if any(each.name == entry.name for each in entries[:at]):
-            raise Mistake(f"two servers are called “{entry.name}”")
+            raise ConfigError(f"two servers are called “{entry.name}”")
         if problem := _problem_in_variables(entry) or _problem_in_access(entry):
-            raise Mistake(f"for the server “{entry.name}”, {problem}")
+            raise ConfigError(f"for the server “{entry.name}”, {problem}")
 
 
 def _problem_in_variables(entry: McpServerConfig) -> str | None:

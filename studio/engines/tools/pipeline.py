@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.conversation import ToolRequest
 from studio.base.errors import StudioError
 from studio.base.events import ToolResult, ToolStatus
@@ -79,10 +79,10 @@ class ToolPipeline:
             return CallOutcome(ToolResult(asked.id, asked.name, "error", str(refusal)))
         try:
             output = await self._admit_and_run(call, seen, cut_off)
-        except (BadCall, Mistake, Refusal, Refused) as error:
+        except (BadCall, ConfigError, Refusal, Refused) as error:
             output = ToolOutput(self._fit(str(error)), ok=False)
         status: ToolStatus = "ok" if output.ok else "error"
-        result = await self._turn.model.of_result(
+        result = await self._turn.model.screen_result(
             ToolResult(
                 call.id, call.name, status, output.text, output.file, pictures=output.pictures
             )
@@ -108,7 +108,7 @@ class ToolPipeline:
     ) -> ToolRequest:
         """Take steps 1 and 2, and return the call that goes on to the guard. Raise Refusal."""
         try:
-            call = await self._turn.model.of_call(asked)
+            call = await self._turn.model.screen_call(asked)
         except Refusal:
             announce(replace(asked, arguments="{}"))
             raise

@@ -1,4 +1,4 @@
-"""The tool that runs a shell command, and the agent's own tools, each of which comes to one."""
+"""The tool that runs a shell command. The agent's own tools run through it too."""
 
 from collections.abc import Collection
 from typing import Annotated

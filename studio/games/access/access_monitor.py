@@ -25,26 +25,26 @@ from studio.games.access.blocked_log import (
     read_blocks,
 )
 from studio.sandbox import Violation
-from studio.sandbox.host.network import OPENING, SANDBOX_WIDE, Gate, Pattern
+from studio.sandbox.host.network import OPENING, SANDBOX_WIDE, Pattern, ProxyPolicy
 
 
-class Party(NamedTuple):
+class RunOwner(NamedTuple):
     """Whoever a run works for: its role, and its name as the creator reads it."""
 
     role: Role
     who: str
 
 
-AGENT, PAGE = Party("agent", "The agent"), Party("page", "The game’s page")
+AGENT, PAGE = RunOwner("agent", "The agent"), RunOwner("page", "The game’s page")
 
-_INSTALL = Party("install", "The package install")
+_INSTALL = RunOwner("install", "The package install")
 _BY_LABEL = {
     **dict.fromkeys((*TOOL_NAMES, OPENING), AGENT),
     "play-test": PAGE,
     "install": _INSTALL,
     "fetch": _INSTALL,
-    "dev server": Party("script", "The dev server"),
-    "build": Party("script", "The build"),
+    "dev server": RunOwner("script", "The dev server"),
+    "build": RunOwner("script", "The build"),
 }
 _SERVER = "MCP server "
 _STUDIOS_OWN = ("probe", "harness", "trial ")
@@ -57,21 +57,21 @@ def site_name(pattern: str) -> str:
     return pattern.removesuffix(":80").removesuffix(":443")
 
 
-def _party_of(label: str, guest: str) -> Party | None:
+def _party_of(label: str, guest: str) -> RunOwner | None:
     """Tell from a run's label whom it works for. The studio's own runs give None."""
     if label.startswith(_STUDIOS_OWN):
         return None
     if label.startswith(_SERVER):
-        return Party("server", f"The MCP server “{label.removeprefix(_SERVER)}”")
+        return RunOwner("server", f"The MCP server “{label.removeprefix(_SERVER)}”")
     if guest:
-        return Party("own", guest) if label == SANDBOX_WIDE else AGENT
-    return _BY_LABEL.get(label) or Party("other", "A hook" if os.sep in label else "A command")
+        return RunOwner("own", guest) if label == SANDBOX_WIDE else AGENT
+    return _BY_LABEL.get(label) or RunOwner("other", "A hook" if os.sep in label else "A command")
 
 
 class AccessMonitor:
     def __init__(self, game_id: str, mask: Callable[[str], str]) -> None:
         self._game, self._mask = game_id, mask
-        self._gates: dict[Gate, str] = {}
+        self._gates: dict[ProxyPolicy, str] = {}
         self._listeners: list[Callable[[], None]] = []
         self._unsaved: dict[tuple[str, ...], BlockedAccess] = {}
         self._saving: asyncio.Task[None] | None = None
@@ -86,7 +86,7 @@ class AccessMonitor:
         for listener in list(self._listeners):
             listener()
 
-    def follow(self, gate: Gate, guest: str = "") -> None:
+    def follow(self, gate: ProxyPolicy, guest: str = "") -> None:
         """Start to observe a sandbox's gate.
 
         `guest` is the title of the agent whose own sandbox it is.
@@ -100,24 +100,24 @@ class AccessMonitor:
         self._gates[gate], gate.on_change, gate.on_block = guest, self.notify, on_block
         self.notify()
 
-    def forget(self, gate: Gate) -> None:
+    def forget(self, gate: ProxyPolicy) -> None:
         self._gates.pop(gate, None)
         self.notify()
 
-    def open_sites(self) -> Iterator[tuple[Party, Pattern]]:
+    def open_sites(self) -> Iterator[tuple[RunOwner, Pattern]]:
         """List the sites that are open at this moment, each with the party that has it."""
         for gate, guest in self._gates.items():
             for label, pattern in gate.open_patterns():
                 if party := _party_of(label, guest):
                     yield party, pattern
 
-    def shut(self, party: Party, patterns: Collection[Pattern]) -> None:
+    def shut(self, party: RunOwner, patterns: Collection[Pattern]) -> None:
         """Close sites to a party's running processes, and cut its connections there."""
         for gate, guest in list(self._gates.items()):
             labels = {label for label, _ in gate.open_patterns()}
             gate.shut({each for each in labels if _party_of(each, guest) == party}, patterns)
 
-    def note(self, gate: Gate, label: str, violations: Iterable[Violation]) -> None:
+    def note(self, gate: ProxyPolicy, label: str, violations: Iterable[Violation]) -> None:
         """Record the sites and files that the run with this label was refused."""
         if (party := _party_of(label, self._gates.get(gate, ""))) is None:
             return

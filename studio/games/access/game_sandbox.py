@@ -9,7 +9,7 @@ from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.library import Game, games_root
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
-from studio.sandbox.host.network import Gate
+from studio.sandbox.host.network import ProxyPolicy
 from studio.sandbox.host.search_path import toolchain_path
 from studio.sandbox.host.supervised import FindRefusedFiles, SupervisedSandbox, Supervisor
 
@@ -71,7 +71,7 @@ async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str)
 class _GameSupervisor(Supervisor):
     """Adds the restrictions to each run, and tells the monitor what was blocked."""
 
-    _gate: Gate
+    _gate: ProxyPolicy
 
     def __init__(
         self, restrictions: Callable[[], Restrictions], monitor: AccessMonitor | None, guest: str
@@ -97,7 +97,7 @@ class _GameSupervisor(Supervisor):
     def is_result_ignored(self, label: str) -> bool:
         return label.startswith("trial ")
 
-    def on_open(self, gate: Gate) -> None:
+    def on_open(self, gate: ProxyPolicy) -> None:
         self._gate = gate
         if self._monitor:
             self._monitor.follow(gate, self._guest)

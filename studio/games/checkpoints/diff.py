@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from studio.base.pictures import picture_in
 from studio.base.sizes import size_words
 from studio.base.text import decode_text, encoding_of, with_unix_line_ends
-from studio.games.checkpoints.objects import Objects, library
+from studio.games.checkpoints.objects import Objects, load_pygit2
 from studio.games.checkpoints.store_file import PIECE_BYTES
 from studio.games.checkpoints.trees import TreeEntry, listing_of, read_listing
 
@@ -88,7 +88,7 @@ def compare(objects: Objects, change: Change, mask: Callable[[str], str]) -> Dif
 
 def _of_texts(before: str, after: str) -> Difference:
     old, new = before.encode(), after.encode()  # The patch points into these, and holds neither.
-    patch = library().Patch.create_from(old, new, context_lines=_CONTEXT_LINES)
+    patch = load_pygit2().Patch.create_from(old, new, context_lines=_CONTEXT_LINES)
     _, added, removed = patch.line_stats
     if not added + removed:
         return Difference("Only a hidden secret changed.")

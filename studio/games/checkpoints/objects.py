@@ -22,7 +22,7 @@ _FASTEST_COMPRESSION = 1  # Most of a game's bytes are pictures and sounds, comp
 _MANY = 500  # With more new objects, flushing the whole disk is quicker than flushing each.
 
 
-def library() -> ModuleType:
+def load_pygit2() -> ModuleType:
     """Import pygit2, late because it is slow to load. Raises StudioError."""
     try:
         import pygit2
@@ -44,7 +44,7 @@ class Objects:
 
     def put(self, data: bytes) -> str:
         """Store data and give its id. A damaged copy of it is mended."""
-        pygit2 = library()
+        pygit2 = load_pygit2()
         object_id = str(pygit2.hash(data))
         path = self._folder / object_id[:2] / object_id[2:]
         if path.exists():
@@ -62,7 +62,7 @@ class Objects:
 
     def get(self, object_id: str) -> bytes:
         """Read an object, checked against its hash. Raises Damaged."""
-        pygit2 = library()
+        pygit2 = load_pygit2()
         try:
             return self._database.read(object_id)[1]
         except (pygit2.GitError, KeyError, ValueError, OSError) as error:
@@ -79,7 +79,7 @@ class Objects:
 
     @functools.cached_property
     def _database(self) -> "Odb":
-        pygit2 = library()
+        pygit2 = load_pygit2()
         self._folder.mkdir(exist_ok=True)
         database: Odb = pygit2.Odb()
         backend = pygit2.OdbBackendLoose(str(self._folder), _FASTEST_COMPRESSION, False)

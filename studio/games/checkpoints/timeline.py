@@ -28,7 +28,7 @@ from studio.games.library import Game
 MAX_LEFT_OUT = 100  # The list is for showing. The store knows them all.
 
 
-class Moment(NamedTuple):
+class TimelineEntry(NamedTuple):
     """A checkpoint as the Changes tab lists it, with what to compare it to."""
 
     checkpoint: Checkpoint
@@ -72,7 +72,7 @@ class Checkpoints:
                 return None
             return _record(store, found, label, "manual", "creator").checkpoint
 
-    def moments(self) -> list[Moment]:
+    def moments(self) -> list[TimelineEntry]:
         """List checkpoints newest first, without a turn's that add nothing to an earlier one."""
         with self._store() as store:
             if records := store.log.records():  # The preview may have caught up with it since.
@@ -82,12 +82,12 @@ class Checkpoints:
             content = record.snapshot.tree
             if isinstance(record, Saved):
                 if record.checkpoint.reason != "turn" or content != base or content not in seen:
-                    moments.append(Moment(record.checkpoint, base))
+                    moments.append(TimelineEntry(record.checkpoint, base))
                 seen.add(content)
             base = content
         return moments[::-1]
 
-    def changes(self, moment: Moment) -> list[Change]:
+    def changes(self, moment: TimelineEntry) -> list[Change]:
         with self._store() as store:
             return list(changed_files(store.objects, moment.base, moment.checkpoint.content))
 

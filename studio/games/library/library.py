@@ -161,7 +161,7 @@ class Library:
 
     def _open(self, real: Path, is_new: bool) -> Game:
         mark = first_mark_of(real)
-        with self._database.together():
+        with self._database.transaction():
             game_id = None if is_new else self._known(real, mark)
             if game_id is None:
                 game_id = os.urandom(8).hex()
@@ -207,7 +207,7 @@ class Library:
         """
         real = game_folder(folder)
         mark = first_mark_of(real)
-        with self._database.together():
+        with self._database.transaction():
             others = self._where("folder = ? AND NOT removed AND id != ?", bytes(real), game.id)
             if taken := next((each for each in others if each.is_there()), None):
                 raise StudioError(

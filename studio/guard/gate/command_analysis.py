@@ -5,7 +5,7 @@ import shlex
 from typing import NamedTuple
 
 from studio.guard.gate import git, git_rules, programs
-from studio.guard.gate.reader import read
+from studio.guard.gate.parser import read
 from studio.guard.gate.script import (
     MAX_LENGTH,
     Budget,
@@ -29,7 +29,7 @@ _SUBSCRIPTS = {"let", "test", "[", "printf", "read", "unset", *_DECLARES}
 _COMMAND_IN_SUBSCRIPT = re.compile(r"\w\[[^\]]{0,200}(\$\(|`)")
 
 
-class Doubt(NamedTuple):
+class AskReason(NamedTuple):
     """A reason to ask that a user's `allow` rule can lift."""
 
     reason: str
@@ -48,7 +48,7 @@ class CommandAnalysis:
         """The command, and each script inside it."""
         self.findings: list[Finding] = []
         """`deny`, `ask`, or `closed` for what keeps .git read-only."""
-        self.doubts: list[Doubt] = []
+        self.doubts: list[AskReason] = []
         self._budget = Budget()
         self._seen: set[tuple[str, ...]] = set()
         self._outermost: SimpleCommand | None = None
@@ -86,7 +86,7 @@ class CommandAnalysis:
                 readings.append(read(text, False, self._budget))
             # What only bash can parse is just an error to dash, after the commands found so far.
             if not readings[0].is_grammatical or not all(each.is_readable for each in readings):
-                self.doubts.append(Doubt(_UNREADABLE, owner))
+                self.doubts.append(AskReason(_UNREADABLE, owner))
             self.scripts += readings
             for reading in readings:
                 self._subscripts(reading.loose_words)
@@ -172,7 +172,7 @@ class CommandAnalysis:
                 self._script(text, "sh")
 
     def _doubt(self, what: str) -> None:
-        self.doubts.append(Doubt(f"{what}, so what would run is not known.", self._outermost))
+        self.doubts.append(AskReason(f"{what}, so what would run is not known.", self._outermost))
 
 
 def _input_of(command: SimpleCommand) -> list[str] | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from studio.guard.gate import words
 from studio.guard.gate.grammar import is_grammatical
-from studio.guard.gate.scanner import JOIN, Scanner
+from studio.guard.gate.lexer import JOIN, Scanner
 from studio.guard.gate.script import (
     Budget,
     DashStops,

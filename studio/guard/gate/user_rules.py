@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from studio.base.rules import Rule, Rules
-from studio.guard.gate.command_analysis import CommandAnalysis, Doubt
-from studio.guard.gate.reader import read
+from studio.guard.gate.command_analysis import AskReason, CommandAnalysis
+from studio.guard.gate.parser import read
 from studio.guard.gate.script import Budget, Finding, LimitExceeded
 from studio.guard.gate.words import GLOB, is_known, may_be_several, program_name, shown
 
@@ -48,7 +48,7 @@ def objections(analysis: CommandAnalysis, rules: Rules) -> Iterator[Finding]:
             yield Finding("ask", f"The rule {shown(rule.text)} asks about this command.")
 
 
-def is_lifted(doubt: Doubt, text: str, rules: Rules) -> bool:
+def is_lifted(doubt: AskReason, text: str, rules: Rules) -> bool:
     """Whether an `allow` rule names the whole text, or the doubted command as it is spelt."""
     command = doubt.command
     for wanted in map(_wanted, rules.targets("allow", "Bash")):

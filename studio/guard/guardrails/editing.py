@@ -13,7 +13,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT
 
-from studio.base.config_files import Mistake, read_text, write_whole
+from studio.base.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.toml_edits import editable, key_in
 from studio.files.names import windows_objection
@@ -148,5 +148,5 @@ def _place(name: str, guardrails: Sequence[Guardrail]) -> int:
 def _require_valid(guardrails: Sequence[Guardrail]) -> None:
     try:
         check(guardrails)
-    except Mistake as mistake:
+    except ConfigError as mistake:
         raise StudioError(f"This cannot be saved: {mistake}.", code="bad_guardrails") from None

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from studio.base.config_files import Mistake, read_text, read_toml
+from studio.base.config_files import ConfigError, read_text, read_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource
@@ -88,29 +88,31 @@ def _read(index: Path) -> tuple[Guardrail, ...]:
         raise _bad(index, "that file is missing, though its folder is in use") from None
     except OSError as error:
         raise _bad(index, f"it cannot be read ({error.strerror})") from None
-    except Mistake as mistake:
+    except ConfigError as mistake:
         raise _bad(index, str(mistake)) from None
     return tuple(sorted(guardrails, key=lambda each: each.order))
 
 
 def check(guardrails: Sequence[Guardrail]) -> None:
-    """Raise Mistake if a guardrail is incomplete, too long, or clashes with another."""
+    """Raise ConfigError if a guardrail is incomplete, too long, or clashes with another."""
     owners: dict[tuple[str, str], str] = {}
     for each in guardrails:
         name = f"“{each.name[:MAX_NAME]}”"
         if not each.name:
-            raise Mistake(f"the guardrail with order {each.order} has no name")
+            raise ConfigError(f"the guardrail with order {each.order} has no name")
         if len(each.name) > MAX_NAME or len(each.name.splitlines()) > 1:
-            raise Mistake(f"the name {name} must be one line of at most {MAX_NAME} characters")
+            raise ConfigError(f"the name {name} must be one line of at most {MAX_NAME} characters")
         if not each.stages:
-            raise Mistake(f"{name} has no stage, so it would check nothing")
+            raise ConfigError(f"{name} has no stage, so it would check nothing")
         if not each.instructions:
-            raise Mistake(f"{name} has no instructions: {each.file} is empty")
+            raise ConfigError(f"{name} has no instructions: {each.file} is empty")
         if len(each.instructions) > MAX_INSTRUCTIONS:
-            raise Mistake(f"the instructions of {name} are over {MAX_INSTRUCTIONS:,} characters")
+            raise ConfigError(
+                f"the instructions of {name} are over {MAX_INSTRUCTIONS:,} characters"
+            )
         for what, value in (("name", each.name), ("order", str(each.order)), ("file", each.file)):
             if other := owners.get((what, folded(value))):
-                raise Mistake(f"{other} and {name} have the same {what}, {value}")
+                raise ConfigError(f"{other} and {name} have the same {what}, {value}")
             owners[what, folded(value)] = name
 
 
@@ -134,10 +136,10 @@ def found_in(folder: Path, name: str) -> Path:
 
 def _entries(index: Path) -> list[_Entry]:
     if not read_text(index).strip():
-        raise Mistake("it is empty")
+        raise ConfigError("it is empty")
     try:
         return read_toml(index, _Index, VERSION, _WORDS).guardrails
-    except Mistake as mistake:
+    except ConfigError as mistake:
         tables = read_toml(index, dict[str, Any], VERSION, _WORDS).get("guardrails")
         for table in tables if isinstance(tables, list) else ():
             try:
@@ -146,7 +148,7 @@ def _entries(index: Path) -> list[_Entry]:
                 name = table.get("name") if isinstance(table, dict) else None
                 # The mistake may be outside the list, in a file whose entry is bad as well.
                 if name and str(error).partition(" - at")[0].split()[-1] in str(mistake):
-                    raise Mistake(f"in “{str(name)[:MAX_NAME]}”, {mistake}") from None
+                    raise ConfigError(f"in “{str(name)[:MAX_NAME]}”, {mistake}") from None
                 break
         raise
 
@@ -155,17 +157,17 @@ def _with_instructions(entry: _Entry, folder: Path) -> Guardrail:
     file = entry.file or file_for(entry.name)
     whose = f"the file {file} of “{entry.name[:MAX_NAME]}”"
     if entry.file and (windows_objection(file) or not file.lower().endswith(".md")):
-        raise Mistake(f"{whose} must be a .md file in the same folder")
+        raise ConfigError(f"{whose} must be a .md file in the same folder")
     try:
         instructions = read_text(found_in(folder, file)).replace("\xa0", " ").strip()
     except FileNotFoundError:
-        raise Mistake(f"{whose} is missing") from None
+        raise ConfigError(f"{whose} is missing") from None
     except OSError as error:
-        raise Mistake(f"{whose} cannot be read ({error.strerror})") from None
-    except Mistake as mistake:
-        raise Mistake(f"{whose} cannot be read, as {mistake}") from None
+        raise ConfigError(f"{whose} cannot be read ({error.strerror})") from None
+    except ConfigError as mistake:
+        raise ConfigError(f"{whose} cannot be read, as {mistake}") from None
     if "\0" in instructions:
-        raise Mistake(f"{whose} is not saved as UTF-8")
+        raise ConfigError(f"{whose} is not saved as UTF-8")
     stages = tuple(dict.fromkeys(entry.stages))
     return Guardrail(entry.name, entry.order, entry.on, stages, entry.mode, instructions, file)
 

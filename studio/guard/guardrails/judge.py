@@ -7,9 +7,9 @@ import msgspec
 
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
+from studio.guard.guardrails.chunking import divide, room_beside
 from studio.guard.guardrails.index import Guardrail, Stage
 from studio.guard.guardrails.leak_detection import reveals
-from studio.guard.guardrails.parts import divide, room_beside
 from studio.guard.guardrails.question import (
     GuardrailQuestion,
     GuardrailVerdict,

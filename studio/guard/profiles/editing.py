@@ -16,7 +16,7 @@ import msgspec
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from studio.base.config_files import Mistake, read_text
+from studio.base.config_files import ConfigError, read_text
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.toml_edits import editable, key_in
@@ -29,9 +29,9 @@ from studio.guard.profiles.env_file import (
     profile_environment,
     variables_in,
 )
-from studio.guard.profiles.form import GrantForm, ProfileForm, profile_of
 from studio.guard.profiles.profile import Grant, Profile
 from studio.guard.profiles.reading import read
+from studio.guard.profiles.schema import GrantForm, ProfileForm, profile_of
 from studio.guard.profiles.variables import objection_to
 
 _NAME = re.compile(r"\w[\w .-]{0,39}")
@@ -79,7 +79,7 @@ def change_variables(name: str, changes: Mapping[str, str | None]) -> None:
     profile_environment(profile)
     with _refusing():
         if objection := next(filter(None, map(objection_to, changes)), None):
-            raise Mistake(objection)
+            raise ConfigError(objection)
         text = changed_text(env_text(path), changes)
         variables_in(text, profile)
     folders.write(path, text)
@@ -136,7 +136,7 @@ def is_edited(name: str) -> bool:
     key = folders.key_of(name)
     try:
         return folders.file_in_force(key, folders.folder_of(name)) != folders.shipped_file(key)
-    except (StudioError, OSError, Mistake):
+    except (StudioError, OSError, ConfigError):
         return True
 
 
@@ -145,7 +145,7 @@ def _refusing() -> Iterator[None]:
     """Turn the errors of checking and writing into a StudioError."""
     try:
         yield
-    except (Mistake, msgspec.ValidationError, TOMLKitError) as error:
+    except (ConfigError, msgspec.ValidationError, TOMLKitError) as error:
         raise StudioError(f"That was not saved: {error}.", code="bad_profile") from None
     except OSError as error:
         raise StudioError(

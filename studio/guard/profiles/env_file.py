@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from studio.base.config_files import Mistake, read_text
+from studio.base.config_files import ConfigError, read_text
 from studio.guard.profiles import folders
 from studio.guard.profiles.profile import Profile
 from studio.guard.profiles.variables import objection_to
@@ -34,7 +34,7 @@ def profile_environment(profile: Profile) -> dict[str, str]:
     path = env_path(profile.name)
     try:
         return variables_in(env_text(path), profile)
-    except (OSError, Mistake) as error:
+    except (OSError, ConfigError) as error:
         raise folders.unreadable(path, error) from None
 
 
@@ -47,9 +47,9 @@ def env_text(path: Path) -> str:
 
 
 def variables_in(text: str, profile: Profile) -> dict[str, str]:
-    """Parse and check the text of a profile's `.env`. Raises Mistake."""
+    """Parse and check the text of a profile's `.env`. Raises ConfigError."""
     if len(text.encode(errors="replace")) > _MAX_BYTES:
-        raise Mistake("it is larger than 64 KiB")
+        raise ConfigError("it is larger than 64 KiB")
     granted = {grant.name for grant in profile.grants}
     found: dict[str, str] = {}
     for line, binding in _numbered(text):
@@ -57,14 +57,14 @@ def variables_in(text: str, profile: Profile) -> dict[str, str]:
         if name is None and not binding.error:
             continue
         if name is None or value is None or "\0" in value:
-            raise Mistake(f"a line is not of the form NAME=value (at line {line})")
+            raise ConfigError(f"a line is not of the form NAME=value (at line {line})")
         if objection := objection_to(name):
-            raise Mistake(f"{objection} (at line {line})")
+            raise ConfigError(f"{objection} (at line {line})")
         if name in found or name in granted:
             clash = "set twice" if name in found else "also a grant"
-            raise Mistake(f"{name} is {clash} (at line {line})")
+            raise ConfigError(f"{name} is {clash} (at line {line})")
         if re.match(r"[^=]*=\s*[“”‘’„]", binding.original.string):
-            raise Mistake(f'{name} has curly quotes; use straight ones, " (at line {line})')
+            raise ConfigError(f'{name} has curly quotes; use straight ones, " (at line {line})')
         found[name] = value
     return found
 

@@ -13,7 +13,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from studio.base.config_files import Mistake, read_text, write_whole
+from studio.base.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource
@@ -29,7 +29,9 @@ _STAMP = "# Playpen Studio keeps this file up to date until you edit it."
 def profile_names() -> list[str]:
     """List the profiles, built-ins first."""
     for name in BUILT_IN:
-        with contextlib.suppress(StudioError, OSError, Mistake):  # Loading it says what is wrong.
+        with contextlib.suppress(
+            StudioError, OSError, ConfigError
+        ):  # Loading it says what is wrong.
             file_in_force(name, folder_of(name))
     own = {key_of(folder.name): folder.name for folder in folders() if _has_file(folder)}
     return [*BUILT_IN, *(own[key] for key in sorted(own) if key not in BUILT_IN)]
@@ -74,7 +76,7 @@ def folder_of(name: str) -> Path:
 def file_in_force(key: str, folder: Path) -> Path:
     """Return the person's file, or the shipped one while theirs is unedited.
 
-    An unedited copy is brought up to date. Raises OSError and Mistake.
+    An unedited copy is brought up to date. Raises OSError and ConfigError.
     """
     path = folder / FILE
     if key not in BUILT_IN:
@@ -122,7 +124,7 @@ def is_there(path: Path) -> bool:
     return True
 
 
-def unreadable(path: Path, error: OSError | Mistake) -> StudioError:
+def unreadable(path: Path, error: OSError | ConfigError) -> StudioError:
     why = error.strerror if isinstance(error, OSError) else error
     return StudioError(
         f"{path} cannot be used: {why}.", "Correct it and try again.", code="bad_profile"

@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from studio.base.config_files import Mistake, read_text, read_toml
+from studio.base.config_files import ConfigError, read_text, read_toml
 from studio.guard.profiles import folders
-from studio.guard.profiles.form import ProfileForm, ProfileMistake, profile_of
 from studio.guard.profiles.profile import Profile
+from studio.guard.profiles.schema import ProfileForm, ProfileMistake, profile_of
 
 _WORDS = ("tools", "approvals", "source")
 _SETTLED_SECONDS = 3  # Until then a second edit could get the same time, on a disk such as FAT.
@@ -43,22 +43,22 @@ def read(name: str) -> tuple[Profile, ProfileForm, Path]:
         try:
             return profile_of(key if key in folders.BUILT_IN else folder.name, form), form, path
         except ProfileMistake as mistake:
-            raise Mistake(f"{mistake}{_place(mistake, read_text(path))}") from None
-    except (OSError, Mistake) as error:
+            raise ConfigError(f"{mistake}{_place(mistake, read_text(path))}") from None
+    except (OSError, ConfigError) as error:
         raise folders.unreadable(folder / folders.FILE, error) from None
 
 
 def _form(key: str, path: Path) -> ProfileForm:
     table = _table(path)
     if not table:  # As it is for a moment while some editors save. The defaults would be wider.
-        raise Mistake("it has no settings in it (at line 1)")
+        raise ConfigError("it has no settings in it (at line 1)")
     if key in folders.BUILT_IN and path != folders.shipped_file(key):
         table = _over(_table(folders.shipped_file(key)), table)
     try:
         return msgspec.convert(table, ProfileForm, strict=False)
     except msgspec.ValidationError as error:
         read_toml(path, ProfileForm, folders.VERSION, _WORDS)  # Raises the same, with its line.
-        raise Mistake(str(error)) from None
+        raise ConfigError(str(error)) from None
 
 
 def _table(path: Path) -> dict[str, Any]:

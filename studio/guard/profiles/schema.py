@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.tool_names import TOOL_NAMES, is_of_servers
 from studio.guard.profiles.folders import VERSION, key_of
 from studio.guard.profiles.profile import SOURCES, ApprovalPolicy, Grant, Profile, SandboxPolicy
@@ -54,7 +54,7 @@ class ProfileForm(Struct, frozen=True, forbid_unknown_fields=True):
     grants: tuple[GrantForm, ...] = ()
 
 
-class ProfileMistake(Mistake):
+class ProfileMistake(ConfigError):
     """A mistake in a profile. `key` and `value` are what to look for, to find its line."""
 
     def __init__(self, what: str, key: str, value: str = "") -> None:

@@ -122,7 +122,7 @@ class WebRuntime:
     def export(
         self, sandbox: "GameSandbox", request: ExportRequest
     ) -> contextlib.AbstractAsyncContextManager["Prepared"]:
-        from studio.runtimes.web.export.preparation import prepare
+        from studio.runtimes.web.export.build_export import prepare
 
         return prepare(sandbox, request)
 

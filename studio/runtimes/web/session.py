@@ -88,7 +88,7 @@ class WebSession:
         self._host.before_scripts(GameScript(name, not project.dev, fingerprint))
         if self._access.restrictions().freezes(self._folder) and project.build:
             project = dataclasses.replace(project, dev=None)  # A dev server must write.
-        sandbox, tell = await self._host.sandbox(), self._host.on_news
+        sandbox, tell = await self._host.sandbox(), self._host.on_event
         if self._scripts is None or self._scripts.sandbox is not sandbox:
             await self.close()
             self._scripts = ScriptRunner(
@@ -101,7 +101,7 @@ class WebSession:
         return await self._scripts.start(project, on_stage=on_stage)
 
     def _on_server_end(self, result: RunResult, error: StudioError | None) -> None:
-        tell = self._host.on_news
+        tell = self._host.on_event
         for violation in result.violations:
             if violation.kind == "quarantine":
                 tell(violation)

@@ -1,6 +1,6 @@
 """Host names, their patterns and the filtering proxy, for use outside the sandbox package."""
 
-from ..proxy.access import OPENING, SANDBOX_WIDE, Gate, SiteRules
+from ..proxy.access import OPENING, SANDBOX_WIDE, ProxyPolicy, SiteRules
 from ..proxy.domains import Pattern, Target, address_of, clean_host, split_authority
 from ..proxy.forward import ExposedPort
 from ..proxy.server import Proxy
@@ -9,9 +9,9 @@ __all__ = [
     "OPENING",
     "SANDBOX_WIDE",
     "ExposedPort",
-    "Gate",
     "Pattern",
     "Proxy",
+    "ProxyPolicy",
     "SiteRules",
     "Target",
     "address_of",

@@ -7,7 +7,7 @@ import os
 import sys
 
 from ..errors import Fix, SetupProblem, SetupProblemCode
-from ..host.installers import install_fix, system_manager
+from ..host.system_packages import install_fix, system_manager
 from ..host.user_namespaces import APPARMOR_SWITCH, namespace_fix, sysctl
 
 _AGENT_OFF = "Until then you can play your games, but the agent stays off."

@@ -79,7 +79,7 @@ class MacBackend:
         return private
 
     async def ready(self) -> None:
-        """Nothing is started ahead of the first run."""
+        """Do nothing, as no process starts ahead of the first run."""
 
     async def prove(self, runner: SandboxRunner) -> None:
         beside = parent(self._mac.short_folder)

@@ -16,8 +16,8 @@ from typing import NamedTuple
 from ..errors import Refused
 from ..policy.paths import inside, inside_any, parent, upwards
 from ..protection.names import SETTINGS_NAMES
+from .base_profile import ESSENTIALS
 from .confinement import Confinement
-from .essentials import ESSENTIALS
 from .patterns import MAX_STRING_BYTES, any_spelling, depth, names_at, size
 
 MAX_DEPTH = 64  # Each folder above a game takes six bytes of a pattern.

@@ -56,7 +56,7 @@ class OpenConnection:
 class ProxyTicket:
     """One run's credential."""
 
-    def __init__(self, gate: "Gate", rules: SiteRules, label: str) -> None:
+    def __init__(self, gate: "ProxyPolicy", rules: SiteRules, label: str) -> None:
         self.token = os.urandom(16).hex()
         self.rules, self.label = rules, label
         self._gate = gate
@@ -79,7 +79,7 @@ class ProxyTicket:
 class Opening:
     """Sites opened by `ProcessSandbox.open_domains`. Closing it never closes another's."""
 
-    def __init__(self, gate: "Gate", rules: SiteRules) -> None:
+    def __init__(self, gate: "ProxyPolicy", rules: SiteRules) -> None:
         self._gate, self._rules = gate, rules
 
     def close(self) -> None:
@@ -92,7 +92,7 @@ class Opening:
         self.close()
 
 
-class Gate:
+class ProxyPolicy:
     """One proxy's rules, openings and tickets, and the connections that they admitted."""
 
     def __init__(self, rules: SiteRules) -> None:

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from .readiness import InterruptibleListener, has_hung_up
+from .socket_wait import InterruptibleListener, has_hung_up
 
 MAX_CONNECTIONS = 128  # Package managers use up to 64. Each takes two threads and two descriptors.
 

@@ -9,7 +9,7 @@ import socket
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .access import Blocked, Gate, OpenConnection, ProxyTicket
+from .access import Blocked, OpenConnection, ProxyPolicy, ProxyTicket
 from .connections import Connection
 from .domains import Target, address_of
 from .upstream import CompanyProxy, Network, Unreachable, company_proxy, is_public
@@ -34,7 +34,7 @@ class ProxySession:
     def __init__(
         self,
         connection: Connection,
-        gate: Gate,
+        gate: ProxyPolicy,
         network: Network,
         environ: Mapping[str, str],
         limits: ProxyLimits,

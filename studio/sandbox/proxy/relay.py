@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 
-from . import readiness
+from . import socket_wait
 from .connections import Connection
 
 _CHUNK = 1 << 16
@@ -47,7 +47,7 @@ class SocketRelay:
             while data:
                 self._wait(sink, to_write=True)
                 data = data[sink.send(data) :]
-            if is_bulk and readiness.LINUX_SOCKETS and _bulk_pipes.acquire(blocking=False):
+            if is_bulk and socket_wait.LINUX_SOCKETS and _bulk_pipes.acquire(blocking=False):
                 try:
                     self._splice(source, sink)
                     return
@@ -85,7 +85,7 @@ class SocketRelay:
 
     def _wait(self, which: socket.socket, *, to_write: bool) -> None:
         """Wait until a socket is ready. Traffic in either direction resets the idle time."""
-        while not readiness.is_ready(which, self._seconds_left(), to_write=to_write):
+        while not socket_wait.is_ready(which, self._seconds_left(), to_write=to_write):
             if self._connection.is_cut:
                 raise ConnectionAbortedError("the connection was cut")
         self._moved_at = time.monotonic()

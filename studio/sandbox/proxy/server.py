@@ -4,7 +4,7 @@ import os
 import socket
 from typing import TYPE_CHECKING
 
-from .access import Gate, ProxyTicket
+from .access import ProxyPolicy, ProxyTicket
 from .connections import MAX_CONNECTIONS, Acceptor, Connection
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Proxy:
     def __init__(
         self,
         listener: socket.socket,
-        gate: Gate,
+        gate: ProxyPolicy,
         *,
         network: "Network | None" = None,
         limits: "ProxyLimits | None" = None,

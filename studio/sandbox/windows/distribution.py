@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..policy.paths import StrPath
 from ..results import Violation
 from . import machine, problems
-from .layout import OutOfReach, WslPaths
+from .path_mapping import OutOfReach, WslPaths
 
 
 class Distribution(NamedTuple):

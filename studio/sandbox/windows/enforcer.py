@@ -19,7 +19,7 @@ from ..enforcer import Explain, RunRequest, SandboxConfig
 from ..errors import SandboxError
 from ..host.cancellation import uninterrupted
 from ..policy.rules import PathRules
-from ..proxy.access import Gate, Opening, ProxyTicket, SiteRules
+from ..proxy.access import Opening, ProxyPolicy, ProxyTicket, SiteRules
 from ..proxy.forward import ExposedPort
 from ..proxy.server import Proxy
 from ..results import Capabilities, RunResult, Violation
@@ -40,7 +40,7 @@ _SPELLINGS = (
 class WslEnforcer:
     def __init__(self, config: SandboxConfig) -> None:
         self._config = config
-        self.gate = Gate(config.sites)
+        self.gate = ProxyPolicy(config.sites)
         self._parts = contextlib.AsyncExitStack()
         self._numbers = itertools.count()
         self._children = Children()

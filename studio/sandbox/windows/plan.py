@@ -4,7 +4,7 @@ import subprocess
 from pathlib import PureWindowsPath
 from string import ascii_uppercase
 
-from .layout import OutOfReach, WslPaths
+from .path_mapping import OutOfReach, WslPaths
 from .secrets import INTEROP_FOLDERS, TABLE
 
 LINUX_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/usr/local/sbin"

@@ -3,9 +3,9 @@
 import re
 
 from ..errors import Fix, SetupProblem, SetupProblemCode
-from ..host.installers import install_fix, manager_of
+from ..host.system_packages import install_fix, manager_of
 from . import machine
-from .layout import OutOfReach
+from .path_mapping import OutOfReach
 from .plan import NO_PYTHON, OLD_PYTHON
 
 _AGENT_OFF = "Until then you can play your games, but the agent stays off."

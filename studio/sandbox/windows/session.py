@@ -15,8 +15,8 @@ from ..errors import Fix, Refused, SandboxError, SetupProblem
 from ..host.console_text import decode_wsl_output
 from . import job, machine, plan, problems, wsl
 from .distribution import Distribution
-from .layout import WslPaths
 from .link import GREETING, Link, Message, in_background
+from .path_mapping import WslPaths
 
 _ANSWER_SECONDS = 60
 _CLOSE_SECONDS = 30  # To end the runs, check the games and delete the private folders.

@@ -230,7 +230,7 @@ class ChatPane(QFrame):
         self._operations.attempt(lambda: self.chat.approvals.answer(card, choice, text=text))
 
     def _change_mind(self, card: events.ApprovalRequested, choice: Choice) -> None:
-        self._operations.attempt(lambda: self.chat.change_mind(card, choice))
+        self._operations.attempt(lambda: self.chat.revise_answer(card, choice))
 
     def _put_back(self, quarantine_id: str, asked_by: QPushButton) -> None:
         async def put_back() -> None:

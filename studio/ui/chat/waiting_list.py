@@ -8,8 +8,8 @@ from studio.chat.chat import Chat
 from studio.chat.queue import QueuedMessage
 from studio.ui.widgets.basic import OneLine, icon_button, label, row, set_tip, small_button
 from studio.ui.widgets.operations import Operations
+from studio.ui.widgets.row_tray import RowTray
 from studio.ui.widgets.text_dialog import TextDialog
-from studio.ui.widgets.tray import RowTray
 
 _CHARACTERS_SHOWN = 300
 

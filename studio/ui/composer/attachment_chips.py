@@ -12,7 +12,7 @@ from studio.base.sizes import size_words
 from studio.ui.composer.attachments import Attached, PointedPicture
 from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_caption, set_tip
 from studio.ui.widgets.pictures import small_pixmap
-from studio.ui.widgets.tray import RowTray
+from studio.ui.widgets.row_tray import RowTray
 
 _NAME_WIDTH, _GAP, _SCROLL_BAR = 105, 6, 12
 

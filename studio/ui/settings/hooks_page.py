@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.base.config_files import Mistake, read_text
+from studio.base.config_files import ConfigError, read_text
 from studio.base.errors import StudioError
 from studio.hooks import editing, failures
 from studio.hooks.index import (
@@ -166,7 +166,7 @@ class HooksPage(SettingsPage):
         try:
             with contextlib.suppress(FileNotFoundError):
                 text = read_text(script.path)
-        except (OSError, Mistake) as error:
+        except (OSError, ConfigError) as error:
             why = error.strerror if isinstance(error, OSError) else error
             self.say(unusable(script.path, why).message, "bad")
             return

@@ -14,8 +14,8 @@ from PySide6.QtWidgets import (
 
 from studio.base.errors import StudioError
 from studio.base.tool_names import EVERY_SERVER, TOOL_NAMES, is_of_servers
-from studio.guard.profiles.form import ProfileForm
 from studio.guard.profiles.profile import SOURCES
+from studio.guard.profiles.schema import ProfileForm
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 from studio.ui.widgets.fields import captioned, chooser, line, text_field
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from studio.base import rules
-from studio.base.config_files import Mistake
+from studio.base.config_files import ConfigError
 from studio.base.errors import StudioError
 from studio.base.rules import Decision
 from studio.guard.gate import judge
@@ -85,7 +85,7 @@ class RulesPage(SettingsPage):
     def _fault(self, text: str) -> str:
         try:
             rules.parse_rule(text, self._folder)
-        except Mistake as error:
+        except ConfigError as error:
             return f"No command runs until this rule is removed: {error}."
         return ""
 

@@ -10,7 +10,7 @@ from studio.guard.profiles import DEFAULT, load_profile, profile_names
 from studio.skills import editing
 from studio.skills.documents import Document, find, in_force
 from studio.skills.editing import SkillDraft
-from studio.skills.places import Kind, SkillProblem, places
+from studio.skills.locations import Kind, SkillProblem, places
 from studio.ui.chat.save_skill_dialog import DraftFields
 from studio.ui.settings.page import SettingsContext, SettingsPage
 from studio.ui.widgets.basic import (

@@ -8,7 +8,7 @@ import msgspec
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QWidget
 
-from studio.base.config_files import Mistake, read_text, write_whole
+from studio.base.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 
@@ -30,7 +30,7 @@ class WindowLayout(msgspec.Struct):
 
     @classmethod
     def load(cls) -> "WindowLayout":
-        with contextlib.suppress(OSError, Mistake, msgspec.DecodeError, RecursionError):
+        with contextlib.suppress(OSError, ConfigError, msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(read_text(_path()), type=cls)
         return cls()
 
@@ -54,7 +54,7 @@ class WindowLayout(msgspec.Struct):
 
 
 def _is_newer() -> bool:
-    with contextlib.suppress(OSError, Mistake, msgspec.DecodeError, RecursionError):
+    with contextlib.suppress(OSError, ConfigError, msgspec.DecodeError, RecursionError):
         return (
             msgspec.json.decode(read_text(_path()), type=_Versioned).version
             > WindowLayout().version

@@ -39,7 +39,7 @@ def open_window(folder: Path | None) -> int:
 
         print(f"studio: {' '.join(describe_problem(problem).splitlines())}", file=sys.stderr)
         return 1
-    from studio.ui.shell.instance import claim
+    from studio.ui.shell.single_instance import claim
 
     try:
         if (only_one := claim(folder)) is None:
@@ -120,7 +120,7 @@ def _taking_requests(window: "Window") -> Iterator[None]:
     """
     from PySide6.QtCore import QFileSystemWatcher, QTimer
 
-    from studio.ui.shell.instance import requests_folder, take_requests
+    from studio.ui.shell.single_instance import requests_folder, take_requests
 
     def take() -> None:
         for folder in take_requests(box):

@@ -13,7 +13,7 @@ from studio.base.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.core import Studio
 from studio.ui.setup.readiness import Readiness
-from studio.ui.shell.damage import DamageNotifier
+from studio.ui.shell.damage_notifier import DamageNotifier
 from studio.ui.shell.error_reports import ErrorReports
 from studio.ui.shell.help import show_about, show_licences, show_shortcuts
 from studio.ui.shell.layout import WindowLayout

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.config_files import Mistake, decoded
+from studio.base.config_files import ConfigError, decoded
 from studio.base.errors import StudioError
 from studio.base.temp_files import draft_in
 from studio.base.text import encoding_of
@@ -144,7 +144,7 @@ def _read(folder: Folder) -> tuple[str, str, os.stat_result]:
         raise UnreadableJson(f"It is larger than {MAX_BYTES >> 10} KB.")
     try:
         return decoded(data), "utf-8-sig" if encoding_of(data) == "utf-8-sig" else "utf-8", status
-    except Mistake as error:
+    except ConfigError as error:
         raise UnreadableJson(f"I{str(error)[1:]}.") from None
 
 

@@ -6,17 +6,17 @@ On Linux they take the paths that Windows takes, as far as Linux has the calls f
 import pytest
 
 from studio.files import folder, names, visible_files
-from studio.sandbox.proxy import readiness
+from studio.sandbox.proxy import socket_wait
 
 
 @pytest.fixture(autouse=True)
 def without_linux(monkeypatch):
     monkeypatch.setattr(names, "WINDOWS_RULES", True)
-    if readiness.LINUX_SOCKETS:
+    if socket_wait.LINUX_SOCKETS:
         monkeypatch.setattr(folder, "HOLDS_FOLDERS", False)
         monkeypatch.setattr(visible_files, "WALKS_BY_DESCRIPTOR", False)
-        monkeypatch.setattr(readiness, "LINUX_SOCKETS", False)
-        monkeypatch.setattr(readiness, "HAS_POLL", False)
+        monkeypatch.setattr(socket_wait, "LINUX_SOCKETS", False)
+        monkeypatch.setattr(socket_wait, "HAS_POLL", False)
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from studio.sandbox.proxy.access import Gate, SiteRules
+from studio.sandbox.proxy.access import ProxyPolicy, SiteRules
 from studio.sandbox.proxy.dialling import ProxyLimits
 from studio.sandbox.proxy.server import Proxy
 from tests.support.sites import Site
@@ -41,7 +41,7 @@ class Rig(contextlib.ExitStack):
         self.network = MadeUpNetwork(site)
 
     def start(self, allowed=("*.test",), intranet=(), denied=(), **how):
-        gate = Gate(SiteRules.of(allowed, intranet, denied))
+        gate = ProxyPolicy(SiteRules.of(allowed, intranet, denied))
         listener = socket.create_server(("127.0.0.1", 0))
         self.proxy = Proxy(listener, gate, network=self.network, **how)
         self.callback(self.proxy.close)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from studio.sandbox.windows import machine
 from studio.sandbox.windows.distribution import Distribution
-from studio.sandbox.windows.layout import OutOfReach, WslPaths
+from studio.sandbox.windows.path_mapping import OutOfReach, WslPaths
 from studio.sandbox.windows.plan import describe
 
 LAYOUT = WslPaths("Ubuntu", {"C": "/mnt/c", "D": "/d"})

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from studio.base.errors import StudioError
-from studio.ui.shell import instance
-from studio.ui.shell.instance import MAX_BYTES, claim, requests_folder, take_requests
+from studio.ui.shell import single_instance
+from studio.ui.shell.single_instance import MAX_BYTES, claim, requests_folder, take_requests
 from tests.support.machine import put
 from tests.support.turns import run
 from tests.support.waiting import until
@@ -29,7 +29,7 @@ def test_only_a_small_fresh_request_for_a_whole_path_is_taken(home):
 async def test_a_second_start_waits_for_a_first_that_is_quitting_and_not_for_ever(monkeypatch):
     first = claim(None)
     with monkeypatch.context() as patch:
-        patch.setattr(instance, "_TIMEOUT_SECONDS", 0)
+        patch.setattr(single_instance, "_TIMEOUT_SECONDS", 0)
         with pytest.raises(StudioError, match="does not answer"):
             claim(None)
     with ThreadPoolExecutor() as pool:

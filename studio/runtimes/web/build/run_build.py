@@ -24,7 +24,7 @@ from studio.runtimes.web.build.source_text import (
     resolve,
 )
 from studio.runtimes.web.npm import packages_ready, script_command
-from studio.runtimes.web.preview.pages import page_in
+from studio.runtimes.web.preview.entry_page import page_in
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError

@@ -1,1 +1,1 @@
-"""Lays out and checks the files of a browser game's export. `preparation` has the steps."""
+"""Lays out and checks the files of a browser game's export. `build_export` has the steps."""

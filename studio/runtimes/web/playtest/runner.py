@@ -11,7 +11,7 @@ from studio.runtimes.web.playtest.moves import check_moves
 from studio.runtimes.web.playtest.process import run_playtest_process
 from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
 from studio.runtimes.web.playtest.report import make_report
-from studio.runtimes.web.preview.pages import has_page
+from studio.runtimes.web.preview.entry_page import has_page
 from studio.runtimes.web.preview.source import PLAIN, PageSource
 from studio.sandbox import ProcessSandbox
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from studio.games.access.sites import allowed_targets
 from studio.runtimes.web.preview.fence import ProxyAddress
-from studio.sandbox.host.network import Gate, Proxy, SiteRules
+from studio.sandbox.host.network import Proxy, ProxyPolicy, SiteRules
 
 
 class EgressProxy:
     """The sandbox's proxy, on this computer's loopback and for one game."""
 
     def __init__(self) -> None:
-        self._gate = Gate(SiteRules())
+        self._gate = ProxyPolicy(SiteRules())
         self._opening = self._gate.open(SiteRules())
         self._proxy = Proxy(socket.create_server(("127.0.0.1", 0)), self._gate)
         self.address = ProxyAddress(self._proxy.acceptor.port, self._gate.issue(SiteRules()).token)

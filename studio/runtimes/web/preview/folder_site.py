@@ -11,8 +11,8 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 from aiohttp import web
 
 from studio.files.visible_files import open_file
+from studio.runtimes.web.preview.entry_page import PAGE, page_in
 from studio.runtimes.web.preview.media_types import media_type
-from studio.runtimes.web.preview.pages import PAGE, page_in
 
 CHUNK_BYTES = 512 * 1024  # Bounds the memory of one transfer, in few trips to a thread.
 

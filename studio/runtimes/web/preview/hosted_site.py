@@ -8,9 +8,9 @@ from urllib.parse import quote, unquote
 from aiohttp import web
 
 from studio.files.visible_files import is_spelt_exactly, open_file
+from studio.runtimes.web.preview.entry_page import PAGE
 from studio.runtimes.web.preview.fence import FRAMING_PORT
 from studio.runtimes.web.preview.folder_site import NEVER_CACHE, FolderSite, names_in
-from studio.runtimes.web.preview.pages import PAGE
 
 SUBPATH = "/html/123456/"
 

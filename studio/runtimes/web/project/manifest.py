@@ -29,7 +29,7 @@ class PackageManifest:
 
     @property
     def required(self) -> dict[str, str]:
-        """The packages that an install always brings; one with two ranges gets none."""
+        """The packages that an install always brings. One with two different ranges has none."""
         optional = self.table("optionalDependencies")
         main = self.table("dependencies")
         return {

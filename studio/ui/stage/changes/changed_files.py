@@ -20,7 +20,7 @@ from PySide6.QtWidgets import QBoxLayout, QListView, QWidget
 
 from studio.base.errors import StudioError
 from studio.base.text import one_line, whole_text
-from studio.games.checkpoints import Checkpoints, Moment
+from studio.games.checkpoints import Checkpoints, TimelineEntry
 from studio.games.checkpoints.diff import Change, Difference, DiffLine
 from studio.ui.widgets.basic import OneLine, code_box, column, frame, row
 from studio.ui.widgets.operations import Operations
@@ -103,7 +103,7 @@ class ChangedFiles(QWidget):
         self.setLayout(self._layout)
         self._list.selectionModel().currentChanged.connect(self._on_file)
 
-    def show_moment(self, moment: Moment) -> None:
+    def show_moment(self, moment: TimelineEntry) -> None:
         self._changes = []  # So a click on the old list cannot cut in.
         self._start(self._list_files(moment))
 
@@ -129,7 +129,7 @@ class ChangedFiles(QWidget):
             self._work.cancel()
         self._work = self._operations.start(work, self)
 
-    async def _list_files(self, moment: Moment) -> None:
+    async def _list_files(self, moment: TimelineEntry) -> None:
         def read() -> tuple[list[Change], list[str]]:
             changes = self._checkpoints.changes(moment)
             return changes, [f"{c.what}   {one_line(whole_text(c.path))}" for c in changes]

@@ -19,7 +19,7 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QImage, QPainter, QPainterPath, QPen, QPixmap
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from studio.games.checkpoints import Checkpoint, Checkpoints, Moment
+from studio.games.checkpoints import Checkpoint, Checkpoints, TimelineEntry
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.theme import colour
 
@@ -63,7 +63,7 @@ class _MomentsModel(QAbstractListModel):
     def __init__(self, strip: QListView, checkpoints: Checkpoints, operations: Operations) -> None:
         super().__init__(strip)
         self._strip, self._checkpoints, self._operations = strip, checkpoints, operations
-        self.moments: list[Moment] = []
+        self.moments: list[TimelineEntry] = []
         self.pictures: OrderedDict[str, QPixmap] = OrderedDict()
         self._wanted: list[str] = []
         self._loading: asyncio.Task[object] | None = None
@@ -160,11 +160,11 @@ class CheckpointStrip(QListView):
         self.selectionModel().currentChanged.connect(lambda: self.chosen.emit())
 
     @property
-    def moment(self) -> Moment | None:
+    def moment(self) -> TimelineEntry | None:
         index = self.currentIndex()
         return self._model.moments[index.row()] if index.isValid() else None
 
-    def set_moments(self, moments: list[Moment]) -> None:
+    def set_moments(self, moments: list[TimelineEntry]) -> None:
         """Show these checkpoints. The selection stays where it is, unless it was the newest."""
         model, before = self._model, self.moment
         for content in [content for content, picture in model.pictures.items() if not picture]:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QStackedWidget
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.console.user_commands import save_checkpoint
-from studio.games.checkpoints import Checkpoint, Moment
+from studio.games.checkpoints import Checkpoint, TimelineEntry
 from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat import rewind_actions
@@ -121,7 +121,7 @@ class ChangesTab(QStackedWidget):
             if place.as_posix() not in watched and place.exists():
                 self._watcher.addPath(place.as_posix())
 
-    def _show(self, moments: list[Moment], headline: str, advice: str) -> None:
+    def _show(self, moments: list[TimelineEntry], headline: str, advice: str) -> None:
         self._strip.set_moments(moments)
         self._headline.setText(headline)
         self._advice.setText(advice)

@@ -91,7 +91,7 @@ class PlayControls(QObject):
         view.frozen.connect(self._on_frozen)
         view.focused.connect(self._on_focus)
         view.left.connect(self.left)
-        view.poked.connect(lambda: self.pause.setChecked(False))
+        view.resume_requested.connect(lambda: self.pause.setChecked(False))
         view.pointer_locked.connect(partial(self._toast.show_briefly, FREE_THE_MOUSE))
         view.full_screen_wanted.connect(self.full_screen.setChecked)
         self._has_keys = False

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QStackedWidget
 from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.games.library import Game
-from studio.games.library.saved_games import clear_saves
+from studio.games.library.player_saves import clear_saves
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.interface import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
 from studio.runtimes.view import GameView
@@ -32,7 +32,7 @@ from studio.ui.widgets.basic import (
 )
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.pictures import encoded
-from studio.workspace.live_game import GameNews
+from studio.workspace.live_game import GameEvent
 from studio.workspace.workspace import Workspace
 
 _THUMBNAIL_WIDTH, _THUMBNAIL_MS = 480, 1200
@@ -227,7 +227,7 @@ class GameScreen(QStackedWidget):
             view.release()
             view.deleteLater()
 
-    def _on_event(self, event: GameNews) -> None:
+    def _on_event(self, event: GameEvent) -> None:
         if isinstance(event, Printed):
             self.printed.emit(event.line)
         elif isinstance(event, CompileFailed):

@@ -14,7 +14,7 @@ from studio.safety.safety_service import SafetyService
 from studio.sandbox import Violation
 from studio.sandbox.host.recovery import Quarantined
 from studio.ui.stage.stage_context import StageContext
-from studio.workspace.live_game import GameNews
+from studio.workspace.live_game import GameEvent
 
 _GATHER_MS = 60  # Changes come in bursts.
 
@@ -103,7 +103,7 @@ class SafetyModel(QObject):
         if self.quarantine and self._reading and self._reading.done():  # Settings can empty it.
             self.read_quarantine()
 
-    def _on_game_event(self, event: GameNews) -> None:
+    def _on_game_event(self, event: GameEvent) -> None:
         if isinstance(event, Violation) or (isinstance(event, Changed) and self.quarantine):
             self.read_quarantine()
 

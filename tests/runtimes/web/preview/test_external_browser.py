@@ -35,13 +35,13 @@ Promise.allSettled([
 
 
 @asynccontextmanager
-async def open_door(folder, missing=None, **options):
+async def open_external(folder, missing=None, **options):
     server = await PreviewServer.start(folder, "a1", missing, **options)
-    door = ExternalBrowserServer(server, "</title><b>Fox")
+    external = ExternalBrowserServer(server, "</title><b>Fox")
     try:
-        yield await door.open()
+        yield await external.open()
     finally:
-        await door.close()
+        await external.close()
         await server.close()
 
 
@@ -69,7 +69,7 @@ async def test_a_game_plays_in_a_plain_browser_and_reaches_nothing_else(qtbot, t
     outside = web.Application()
     outside.router.add_static("/control", tmp_path)
     outside.router.add_get("/{way:(free|fenced)/.*}", note)
-    async with TestServer(outside) as other, open_door(tmp_path, missing.append) as address:
+    async with TestServer(outside) as other, open_external(tmp_path, missing.append) as address:
         put(tmp_path / "index.html", TRIES.replace("OUTSIDE", str(other.make_url("/"))))
         put(tmp_path / "worker.js", "")
         async with plain_browser(address):
@@ -97,7 +97,7 @@ async def test_only_the_games_own_frame_is_let_in_and_a_dev_server_is_fenced_too
     source = PageSource(ports=(5173,), sites=("fonts.example.com:443", "a.com; script-src *"))
     async with (
         TestServer(dev) as upstream,
-        open_door(tmp_path, source=source, reach={5173: upstream.port}) as address,
+        open_external(tmp_path, source=source, reach={5173: upstream.port}) as address,
         aiohttp.ClientSession(f"http://127.0.0.1:{urlsplit(address).port}") as client,
     ):
         host = urlsplit(address).netloc

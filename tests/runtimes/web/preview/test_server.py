@@ -15,7 +15,7 @@ import pytest
 from yarl import URL
 
 from studio.runtimes.web.preview.fence import KEY_HEADER
-from studio.runtimes.web.preview.proxy import FenceProxy
+from studio.runtimes.web.preview.fence_proxy import FenceProxy
 from studio.runtimes.web.preview.server import PreviewServer
 
 

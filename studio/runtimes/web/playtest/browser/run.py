@@ -9,8 +9,8 @@ from studio.runtimes.web.playtest.browser.pictures import as_png
 from studio.runtimes.web.playtest.browser.recording import PlayRecorder
 from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Tab
 from studio.runtimes.web.playtest.protocol import Findings, Job
+from studio.runtimes.web.preview.entry_page import has_page
 from studio.runtimes.web.preview.fence import ProxyAddress
-from studio.runtimes.web.preview.pages import has_page
 from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.server import PreviewServer
 

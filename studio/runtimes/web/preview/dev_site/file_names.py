@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from studio.files.visible_files import is_file
-from studio.runtimes.web.preview.pages import page_in
+from studio.runtimes.web.preview.entry_page import page_in
 from studio.runtimes.web.preview.source import PageSource
 
 _SERVED_FOLDERS = ("", "src", "public")  # What dev servers are commonly told to serve as "/".

@@ -45,7 +45,7 @@ class _Page(QWebEnginePage):
 
 
 class AssetRenderer(QObject):
-    """Its page starts with the first job, and again after `release`."""
+    """Decodes assets in a browser page, which starts with the first job after each `release`."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)

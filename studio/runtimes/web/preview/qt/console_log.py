@@ -1,4 +1,4 @@
-"""What a game prints with console.log and console.warn, at a price that a flood cannot raise."""
+"""Passes on what a game prints with console.log and console.warn, at a bounded cost."""
 
 import asyncio
 from collections import deque

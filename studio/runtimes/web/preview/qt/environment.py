@@ -13,7 +13,7 @@ from PySide6.QtCore import QCoreApplication, Qt
 from studio.runtimes.web.preview import fence
 
 if TYPE_CHECKING:
-    from studio.runtimes.web.preview.proxy import FenceProxy
+    from studio.runtimes.web.preview.fence_proxy import FenceProxy
 
 _FLAGS = "QTWEBENGINE_CHROMIUM_FLAGS"
 # The only inherited flags that are kept: others could open the fence or the sandbox.
@@ -41,7 +41,7 @@ def prepare() -> None:
 @functools.cache
 def fence_proxy() -> "FenceProxy":
     """Return the proxy that `prepare` pointed Chromium at. Without one, no game may be shown."""
-    from studio.runtimes.web.preview.proxy import FenceProxy
+    from studio.runtimes.web.preview.fence_proxy import FenceProxy
 
     if fence.chromium_flags(_port())[0] not in os.environ.get(_FLAGS, "").split():
         raise RuntimeError("The network fence is not up: call prepare() before QApplication.")

@@ -208,7 +208,7 @@ class WebGameView(GameView):
         self._view = view = WebView(self)
         view.takes_escape = self._full_screen
         view.focused.connect(partial(self._tell, self.focused))
-        view.poked.connect(partial(self._tell, self.poked))
+        view.resume_requested.connect(partial(self._tell, self.resume_requested))
         view.escaped.connect(partial(self._soon.emit, self._leave_full_screen))
         view.left.connect(partial(self._soon.emit, self._leave))
         page = GamePage(self._profile, self._server, view)

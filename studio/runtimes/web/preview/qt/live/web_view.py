@@ -26,7 +26,7 @@ class WebView(QWebEngineView):
     """Escape, while `takes_escape`."""
     left = Signal()
     """Shift+Escape, which the game never gets."""
-    poked = Signal()
+    resume_requested = Signal()
     """A click, Space or Enter while `paused`."""
 
     def __init__(self, parent: QWidget) -> None:
@@ -56,7 +56,7 @@ class WebView(QWebEngineView):
             return True
         elif self.paused and kind in _HELD_BACK:
             if kind in (*_CLICKS, _Type.TouchBegin):
-                self.poked.emit()
+                self.resume_requested.emit()
             return True
         elif self.touch and kind in _TOUCHES and isinstance(event, QMouseEvent):
             self._touch(watched, event)
@@ -70,7 +70,7 @@ class WebView(QWebEngineView):
         elif is_escape and self.takes_escape:
             self.escaped.emit()
         elif self.paused and event.key() in _GO_ON:
-            self.poked.emit()
+            self.resume_requested.emit()
         else:
             return False
         return True
