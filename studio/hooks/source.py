@@ -47,7 +47,7 @@ def read_source(path: Path) -> ScriptSource:
 
 
 def source_of(name: str, text: str) -> ScriptSource:
-    """Check a script and find its language, by its first line or else its name. Raise ConfigError."""
+    """Check a script and find its language, by its first line or its name. Raise ConfigError."""
     if len(text.encode()) > MAX_SCRIPT_BYTES:
         raise ConfigError(f"a script holds at most {MAX_SCRIPT_BYTES:,} bytes")
     if "\0" in text:
