@@ -31,6 +31,7 @@ _PERSONAL_VARIABLE = re.compile(
     r"|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|SESSION_MANAGER|SSH_AUTH_SOCK|SHELL",
     re.IGNORECASE,
 )
+_BRIEF_PLAYTESTS = ("chat", "engines", "guard", "ui")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -97,6 +98,30 @@ def home(
 
             keyring.set_keyring(keyring.backends.fail.Keyring())
         yield folder
+
+
+@pytest.fixture(autouse=True)
+def brief_playtests(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Have a play-test that is given no moves only load the game and watch it for a moment.
+
+    The sandbox, the browser and the report are real; exploring, which takes two thirds of the time,
+    is left out. It stays in the folders that test it, and in tests marked `explores`.
+    """
+    folder = request.path.relative_to(Path(__file__).parent).parts[0]
+    if folder not in _BRIEF_PLAYTESTS or request.node.get_closest_marker("explores"):
+        yield
+        return
+    from studio.base.playtest import Move
+    from studio.runtimes.web.session import WebSession
+
+    play, watching = WebSession.play, [Move(seconds=0.2)]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            WebSession,
+            "play",
+            lambda self, target, pictures, moves: play(self, target, pictures, moves or watching),
+        )
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -47,6 +47,6 @@ async def test_a_chats_profile_binds_the_game_only_once_a_chat_is_open(bench):
     bench.chat.use_profile("read-only")
     access = bench.chat.workspace.access
     assert access.restrictions().freezes(bench.game.folder)
-    for chat in bench.studio.chats.let_go(bench.game):
+    for chat in bench.studio.chats.forget_open(bench.game):
         await chat.close()
     assert not any(access.restrictions())

@@ -15,6 +15,7 @@ def repairs(bench):
     return [nudge.text for nudge in bench.of(events.Nudged) if nudge.reason == "repair"]
 
 
+@pytest.mark.explores
 async def test_what_a_turn_broke_is_sent_back_and_mended(bench):
     broken = Say(calls=[write("index.html", PAGE), write("game.js", "\ndrawTheMoon();")])
     ending = await bench.turn(broken, "Done.", write("game.js", GAME), "Mended.")
