@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TextIO
 
 from studio.cli.terminal import complain, run_until_stopped
-from studio.games.access.game_sandbox import rules_for_game
+from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
 from studio.workspace.recovery import recover

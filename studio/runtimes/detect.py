@@ -1,14 +1,19 @@
 """Lists the runtimes, and picks the one for a folder. To add a runtime, add it to RUNTIMES."""
 
-from pathlib import Path
+from __future__ import annotations
 
-from studio.files.folder import Folder
-from studio.files.walk import WalkEntry
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
-from studio.runtimes.assets import AssetRoot
 from studio.runtimes.interface import Runtime
 from studio.runtimes.web.runtime import WebRuntime
+
+if TYPE_CHECKING:
+    from studio.files.folder import Folder
+    from studio.files.walk import WalkEntry
+    from studio.runtimes.assets import AssetRoot
 
 RUNTIMES: tuple[Runtime, ...] = (WebRuntime(),)
 """The first that recognises a folder plays it. The browser takes any, so it stays last."""
@@ -33,7 +38,10 @@ def is_generated(parent: Folder, name: str, path: str) -> bool:
 
     All are asked, so that a checkpoint skips the same after a rewind has changed the runtime.
     """
-    return any(runtime.is_generated(parent, name, path) for runtime in RUNTIMES)
+    for runtime in RUNTIMES:  # noqa: SIM110  It runs for each folder of each checkpoint.
+        if runtime.is_generated(parent, name, path):
+            return True
+    return False
 
 
 def is_rebuilt(entry: WalkEntry) -> bool:

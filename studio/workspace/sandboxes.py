@@ -6,7 +6,8 @@ from typing import Any
 
 from studio.base.resources import resource
 from studio.games.access.game_access import GameAccess
-from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox, rules_for_game
+from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox
+from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library
 from studio.sandbox.host.search_path import toolchain_path
 

@@ -1,31 +1,16 @@
 """The sandbox that a game's processes run in: it keeps to the user's rules, and reports blocks."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any, Self
 
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
-from studio.games.library import Game, games_root
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
 from studio.sandbox.host.network import ProxyPolicy
-from studio.sandbox.host.search_path import toolchain_path
 from studio.sandbox.host.supervised import FindRefusedFiles, SupervisedSandbox, Supervisor
 
 AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
-
-
-def rules_for_game(
-    folder: Path, library: Iterable[Game], also_writable: Iterable[str | Path] = ()
-) -> dict[str, Any]:
-    """Return the arguments of `ProcessSandbox.create` that open one game and hide the others."""
-    return {
-        "writable_roots": [folder, *also_writable],
-        "path_resolver": toolchain_path,
-        "games_root": games_root(),
-        "other_games": [game.folder for game in library if game.folder != folder],
-    }
 
 
 class GameSandbox(SupervisedSandbox):

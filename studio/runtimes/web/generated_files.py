@@ -1,12 +1,15 @@
 """Tells the folders that a package manager or a bundler makes from those that a person made."""
 
 import re
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from studio.base.text import decode_text
 from studio.files.folder import Folder
-from studio.files.walk import WalkEntry
+
+if TYPE_CHECKING:
+    from studio.files.walk import WalkEntry
 
 CACHES = frozenset({".vite", ".vite-temp", ".parcel-cache", ".turbo", ".next", ".pnpm-store"})
 _PACKAGES_AND_CACHES = frozenset(
@@ -52,6 +55,6 @@ def _scripts(folder: Folder) -> list[str]:
     return [script for script in scripts.values() if isinstance(script, str)]
 
 
-def is_rebuilt(found: WalkEntry) -> bool:
+def is_rebuilt(found: "WalkEntry") -> bool:
     """Tell whether this is packages or a cache, which a duplicate of the game can do without."""
     return found.name in CACHES or f"/{found.path}".endswith("/node_modules")

@@ -3,14 +3,12 @@
 from ..proxy.access import OPENING, SANDBOX_WIDE, ProxyPolicy, SiteRules
 from ..proxy.domains import Pattern, Target, address_of, clean_host, split_authority
 from ..proxy.forward import ExposedPort
-from ..proxy.server import Proxy
 
 __all__ = [
     "OPENING",
     "SANDBOX_WIDE",
     "ExposedPort",
     "Pattern",
-    "Proxy",
     "ProxyPolicy",
     "SiteRules",
     "Target",

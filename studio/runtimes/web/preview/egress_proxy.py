@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from studio.games.access.sites import allowed_targets
 from studio.runtimes.web.preview.fence import ProxyAddress
-from studio.sandbox.host.network import Proxy, ProxyPolicy, SiteRules
+from studio.sandbox.host.network import ProxyPolicy, SiteRules
+from studio.sandbox.host.proxy_server import Proxy
 
 
 class EgressProxy:

@@ -84,14 +84,3 @@ def may_request(url: str, host: str, source: PageSource = PLAIN) -> bool:
         or is_own(url, host, source)
         or target_of(url) in allowed_targets(source.sites)
     )
-
-
-def chromium_flags(proxy_port: int) -> list[str]:
-    return [
-        f"--proxy-server=http://127.0.0.1:{proxy_port}",
-        "--proxy-bypass-list=<-loopback>",  # Otherwise loopback and link-local go direct.
-        "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-        "--disable-quic",
-        # A lookup alone can carry data out, in the name. Only the proxy's address may resolve.
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-    ]

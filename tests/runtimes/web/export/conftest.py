@@ -2,8 +2,9 @@ import tempfile
 
 import pytest
 
-from studio.games.access.game_sandbox import GameSandbox, rules_for_game
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import Restrictions
+from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library
 
 

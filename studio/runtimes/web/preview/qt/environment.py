@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, Qt
 
-from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.chromium_flags import chromium_flags
 
 if TYPE_CHECKING:
     from studio.runtimes.web.preview.fence_proxy import FenceProxy
@@ -43,7 +43,7 @@ def fence_proxy() -> "FenceProxy":
     """Return the proxy that `prepare` pointed Chromium at. Without one, no game may be shown."""
     from studio.runtimes.web.preview.fence_proxy import FenceProxy
 
-    if fence.chromium_flags(_port())[0] not in os.environ.get(_FLAGS, "").split():
+    if chromium_flags(_port())[0] not in os.environ.get(_FLAGS, "").split():
         raise RuntimeError("The network fence is not up: call prepare() before QApplication.")
     return FenceProxy(_listener())
 
@@ -82,7 +82,7 @@ def _flags() -> list[str]:
             flags.append("--disable-gpu-compositing")  # Or pictures of the game come out blank.
     if is_plain_x11(os.environ) and not any(flag.startswith("--use-gl=") for flag in flags):
         flags.append("--use-gl=angle")  # Or Qt's software backend would turn WebGL off.
-    return sorted(set(flags)) + fence.chromium_flags(_port())
+    return sorted(set(flags)) + chromium_flags(_port())
 
 
 @functools.cache
