@@ -1,4 +1,4 @@
-"""Host names, their patterns and the filtering proxy, for use outside the sandbox package."""
+"""Host names, their patterns and the proxy's rules, for use outside the sandbox package."""
 
 from ..proxy.access import OPENING, SANDBOX_WIDE, ProxyPolicy, SiteRules
 from ..proxy.domains import Pattern, Target, address_of, clean_host, split_authority
