@@ -28,7 +28,7 @@ class FileLock:
         """Take the lock. Raises OSError: BlockingIOError if it is still held after the wait."""
         with contextlib.ExitStack() as undo:
             self._file = undo.enter_context(open(path, "ab", buffering=0, opener=_open_private))
-            lock_file(self._file, wait_seconds)
+            _take(self._file, wait_seconds)
             undo.pop_all()
 
     def release(self) -> None:
@@ -45,8 +45,8 @@ class FileLock:
         self.release()
 
 
-def lock_file(file: BinaryIO, wait_seconds: float = 0) -> None:
-    """Lock an open file until it is closed. Raises BlockingIOError if the wait runs out."""
+def _take(file: BinaryIO, wait_seconds: float) -> None:
+    """Lock a file that is open for writing. Raises BlockingIOError if the wait runs out."""
     deadline = time.monotonic() + wait_seconds
     while not _lock(file.fileno(), may_block=wait_seconds == FOREVER):
         if time.monotonic() >= deadline:

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, Self
 
-from studio.base.locks import FOREVER, lock_file
+from studio.sandbox.host.file_lock import lock_file
 from studio.sandbox.host.locations import locations, make_private_folder
 
 _FOLDER = ".d"
@@ -105,7 +105,7 @@ def _new_note(token: str) -> BinaryIO:
         with contextlib.ExitStack() as undo:
             note = undo.enter_context(open(path, "xb", buffering=0))
             if sys.platform != "win32":
-                lock_file(note, FOREVER)
+                lock_file(note)
             if os.path.exists(path):  # Or a sweep came before the lock.
                 undo.pop_all()
                 return note
@@ -117,7 +117,7 @@ def _read_abandoned(path: str) -> bytes:
         os.replace(path, path)
         return Path(path).read_bytes()
     with open(path, "rb") as note:
-        lock_file(note)
+        lock_file(note, wait=False)
         if not (data := note.read()):
             os.unlink(path)  # Under the lock, as its owner may be just about to take that.
             raise FileNotFoundError(path)

@@ -32,7 +32,7 @@ from tests.support.paths import CHECKOUT
 _LOADED = (
     *(f"studio.cli.{name}" for name in ("arguments", "dispatch", "make", "checkpoints", "export")),
     *(f"studio.sandbox.{name}" for name in ("local", "runner", "host.recovery", "linux.backend")),
-    *(f"studio.runtimes.web.{name}" for name in ("session", "export.preparation")),
+    *(f"studio.runtimes.web.{name}" for name in ("session", "export.build_export")),
     *("studio.chat.chat", "studio.engines.builtin.engine"),
     *("studio.workspace.tweaks.tweak_controller", "dotenv", "httpcore2", "keyring", "pygit2"),
     *("studio.models.connect", "studio.models.openai_chat", "openai.resources.chat"),
