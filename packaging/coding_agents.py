@@ -1,5 +1,6 @@
 """Installs the coding agents that the tests run, at the versions that the studio installs."""
 
+import json
 import shutil
 import sys
 import tomllib
@@ -21,6 +22,8 @@ def install(checkout: Path) -> None:
     folder, wanted = _folder(checkout), _wanted(checkout)
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
+    scripts = {each.rpartition("@")[0]: True for each in wanted}  # npm 12 runs no others.
+    (folder / "package.json").write_text(json.dumps({"allowScripts": scripts}))
     npm = ["npm", "install", f"--prefix={folder}", "--no-package-lock", "--no-audit", "--no-fund"]
     if not succeeds([*npm, "--save-exact", *wanted], folder=folder):
         raise BootstrapError(

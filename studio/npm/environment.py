@@ -17,6 +17,9 @@ def registry_environment(settings: Registries) -> tuple[dict[str, str], list[Pat
         "fetch-retries": "1",  # By default a blocked site is tried for over a minute.
         "fetch-retry-mintimeout": "500",
         "fetch-retry-maxtimeout": "2000",
+        # npm 12 refuses these, even a mirror's own tarballs. Here the sandbox decides on each host.
+        "allow-git": "all",
+        "allow-remote": "all",
     }
     certificates = [path_outside(options["cafile"])] if "cafile" in options else []
     if certificates and not certificates[0].is_file():

@@ -1,5 +1,6 @@
 """A package registry of the tests' own, on loopback, and the way to this machine's real one."""
 
+import atexit
 import base64
 import functools
 import gzip
@@ -10,6 +11,7 @@ import os
 import pwd
 import subprocess
 import tarfile
+import tempfile
 from urllib.parse import unquote
 
 from tests.support.sites import Site, _Handler
@@ -83,13 +85,36 @@ def use_real_registry(monkeypatch):
         monkeypatch.setenv("NODE_EXTRA_CA_CERTS", certificates)
 
 
+def use_npm(monkeypatch, major):
+    """Put that npm first on PATH. One that this machine lacks comes from its real registry."""
+    if folder := _fetched_npm(major):
+        monkeypatch.setenv("PATH", f"{folder.name}/bin:{os.environ['PATH']}")
+
+
 _AT_START = dict(os.environ)
+
+
+def _real_npm(*arguments):
+    env = {**_AT_START, "HOME": pwd.getpwuid(os.getuid()).pw_dir}
+    asked = ["npm", *arguments, "--logs-max=0"]
+    return subprocess.run(
+        asked, env=env, cwd="/", capture_output=True, text=True, check=True
+    ).stdout
+
+
+@functools.cache
+def _fetched_npm(major):
+    if _real_npm("--version").startswith(f"{major}."):
+        return None
+    folder = tempfile.TemporaryDirectory(prefix="npm-")
+    atexit.register(folder.cleanup)
+    _real_npm("install", f"--prefix={folder.name}", "--no-audit", f"npm@{major}")
+    os.symlink("node_modules/.bin", f"{folder.name}/bin")  # A sandbox ignores that folder on PATH.
+    return folder
 
 
 @functools.cache
 def _real_settings():
-    env = {**_AT_START, "HOME": pwd.getpwuid(os.getuid()).pw_dir}
-    asked = ["npm", "config", "get", "registry", "cafile", "--logs-max=0"]
-    answer = subprocess.run(asked, env=env, cwd="/", capture_output=True, text=True, check=True)
-    pairs = (line.partition("=") for line in answer.stdout.splitlines())
+    answer = _real_npm("config", "get", "registry", "cafile")
+    pairs = (line.partition("=") for line in answer.splitlines())
     return {name: value for name, _, value in pairs if value != "null"}

@@ -9,6 +9,7 @@ Invariants:
 
 import asyncio
 import contextlib
+import json
 import os
 import shutil
 from collections.abc import AsyncIterator, Callable
@@ -29,7 +30,6 @@ from studio.sandbox.host.locations import make_private_folder
 from studio.sandbox.host.search_path import toolchain_path
 
 _START_SECONDS = 120
-# Claude Code and OpenCode put their program in place with a script.
 _FLAGS = ("--ignore-scripts=false", "--no-audit", "--no-fund", "--loglevel=http", "--no-progress")
 _NEXT_STEPS = {
     "registry_unreachable": "Check your connection and your own .npmrc, then try again.",
@@ -60,6 +60,7 @@ async def _fetch(
     """Install the agent into `staging/new`, and check that it starts."""
     registries, _ = await ask_machine(staging, "npm")
     env, readable = await asyncio.to_thread(registry_environment, registries)
+    await asyncio.to_thread(_allow_its_script, entry, staging / "new")
     async with await ProcessSandbox.create(
         own_home=staging, path_resolver=toolchain_path
     ) as sandbox:
@@ -87,6 +88,15 @@ async def _fetch(
             "Nothing was changed.",
             code="install_failed",
         )
+
+
+def _allow_its_script(entry: CatalogueEntry, prefix: Path) -> None:
+    """Let npm 12 run the script with which Claude Code and OpenCode put their program in place.
+
+    The entry has no version, as npm cannot tell one from the addresses of every mirror.
+    """
+    prefix.mkdir()
+    (prefix / "package.json").write_text(json.dumps({"allowScripts": {entry.package: True}}))
 
 
 def _not_fetched(entry: CatalogueEntry, result: RunResult, hosts: tuple[str, ...]) -> StudioError:

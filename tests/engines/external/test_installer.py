@@ -6,11 +6,11 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.engines.external.catalogue import entry_of
+from studio.engines.external.catalogue import ENGINES, entry_of
 from studio.engines.external.installer import install_agent, remove_agent
 from studio.engines.external.programs import find_agent, installed_folder
 from tests.support.machine import mark, processes_with, put
-from tests.support.registry import Registry
+from tests.support.registry import Registry, use_npm, use_real_registry
 from tests.support.sites import Site
 from tests.support.stand_in_agent import publish, put_installed
 from tests.support.waiting import until
@@ -32,18 +32,24 @@ def leftovers():
     return [*beside, *data_folder("agents").glob("installing*")]
 
 
-async def test_an_update_runs_its_scripts_with_only_the_registry_open(registry, home):
+@pytest.mark.parametrize("npm", [11, 12])
+async def test_an_update_runs_its_scripts_with_only_the_registry_open(
+    registry, home, monkeypatch, npm
+):
+    use_npm(monkeypatch, npm)
     put_installed("1.0.0")
     secret, progress = put(home / ".claude/.credentials.json"), []
     with Site() as other:
         fetches = "; ".join(f"curl -s {site.url}from-script" for site in (registry, other))
-        publish(registry, scripts={"postinstall": f"{fetches}; cat {secret} > loot; true"})
+        told = "echo $npm_config_user_agent > by"
+        publish(registry, scripts={"postinstall": f"{fetches}; cat {secret} > loot; {told}"})
         await install_agent("claude", progress.append)
     assert "/from-script" in dict(registry.requests)
     assert other.requests == []
     agent = await find_agent("claude", home / "game")
     assert (agent.version, agent.installed_by_studio) == (entry_of("claude").tested, True)
     assert (agent.file.parent / "loot").read_text() == ""
+    assert (agent.file.parent / "by").read_text().startswith(f"npm/{npm}.")
     assert "Downloading packages…" in progress
     assert leftovers() == []
 
@@ -89,3 +95,16 @@ async def test_neither_a_kill_nor_stop_leaves_half_an_install(registry, home):
         await task
     assert processes_with(seconds) == leftovers() == []
     assert await installed_version(home) == "99.0.0"
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("npm", [11, 12])
+async def test_the_real_agents_install_and_start(full, home, monkeypatch, npm):
+    if not full:
+        pytest.skip("This downloads over a gigabyte, and so needs --full.")
+    use_npm(monkeypatch, npm)
+    use_real_registry(monkeypatch)
+    for engine in ENGINES:
+        await install_agent(engine, print)
+        assert (await find_agent(engine, home / "game")).version == entry_of(engine).tested
+        await remove_agent(engine)

@@ -1,6 +1,7 @@
 """The command line and environment of one install."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import urlsplit
@@ -79,6 +80,9 @@ def install_command(
         argv = ["sh", "-c", _START_BERRY, "sh", *argv]
     else:
         env["YARN_REGISTRY"] = settings.main
+        if requirements.manager.family == "npm" and not _lists_allowed_scripts(requirements):
+            # npm 12 would skip them all and still succeed. They run in the sandbox, as with npm 11.
+            env["npm_config_dangerously_allow_all_scripts"] = "true"
         argv = with_scopes(settings, argv)
         hosts = [
             h
@@ -98,6 +102,13 @@ def install_command(
                 {"lock": lock, "hosts": hosts, "registry": settings.main}
             )
     return Launcher(argv, start.cwd / requirements.member if plan.add else start.cwd, env, readable)
+
+
+def _lists_allowed_scripts(requirements: Requirements) -> bool:
+    """Tell whether the game itself says which packages may run their install scripts."""
+    manifest = requirements.manifests.get("")
+    in_npmrc = re.search(r"(?m)^\s*allow-scripts\b", requirements.text(".npmrc"))
+    return bool(in_npmrc or (manifest and "allowScripts" in manifest.fields))
 
 
 def _with_own_registries(

@@ -3,13 +3,16 @@
 import asyncio
 import json
 import shutil
+import subprocess
 import sys
 
 import pytest
 
 from studio.base.errors import StudioError
 from studio.runtimes.web.npm import install, plan_install
-from tests.support.registry import Registry
+from studio.sandbox import ProcessSandbox
+from studio.sandbox.host.search_path import toolchain_path
+from tests.support.registry import Registry, use_npm
 
 DICE = {"dependencies": {"dice": "^1.0.0"}}
 SAY = "console.log(require('dice'), JSON.stringify(process.argv.slice(2)))"
@@ -84,6 +87,29 @@ async def test_another_host_is_reached_only_when_allowed(game, registry):
         )
         await game.install(plan, allowed_hosts=plan.other_hosts)
         assert game.ready
+
+
+async def test_npm_12_installs_what_npm_11_did_unless_the_game_lists_its_scripts(
+    files, registry, monkeypatch
+):
+    use_npm(monkeypatch, 12)
+    files.write({"own/package.json": {"name": "own", "version": "1.0.0"}})
+    git = "git init -q && git add . && git -c user.name=a -c user.email=a@a.test commit -qm a"
+    subprocess.run(git, shell=True, cwd=files.folder / "own", check=True)
+    registry.add("built", "1.0.0", scripts={"install": "echo $npm_config_user_agent > ran"})
+    ran = files.folder / "node_modules/built/ran"
+    async with await ProcessSandbox.create(
+        writable_roots=[files.folder], path_resolver=toolchain_path
+    ) as files.sandbox:
+        with Registry("127.0.0.3") as other:
+            far, own = other.add("far", "1.0.0"), f"git+file://{files.folder}/own"
+            files.write({"package.json": {"dependencies": {"built": "1", "far": far, "own": own}}})
+            await files.install(allowed_hosts=[other.host])
+        assert (files.ready, ran.read_text()[:7]) == (True, "npm/12.")
+        shutil.rmtree(files.folder / "node_modules")
+        files.write({"package.json": {"dependencies": {"built": "1"}, "allowScripts": {}}})
+        await files.install(await files.plan(update_lock=True))
+        assert (files.ready, ran.exists()) == (True, False)
 
 
 async def test_the_users_scopes_pass_in_and_their_tokens_do_not(game, registry, home):
