@@ -11,10 +11,12 @@ from aiohttp import web
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
+from studio.engines.gateway.plain_responses import PlainResponses
 from studio.engines.gateway.request_body import restrict_body
 from studio.engines.gateway.routes import SENT_BACK, ApiRoute, find_route, headers_for
 from studio.engines.gateway.usage_parser import UsageParser
 from studio.engines.loopback_server import body_of, refusal
+from studio.models.addresses import host_of
 from studio.models.failures import StreamCutOff, diagnose
 from studio.models.retrying_model import RetryPolicy
 from studio.models.transport import ERROR_BYTES, ModelEndpoint, RequestRefused, http_options
@@ -24,6 +26,7 @@ _AT_ONCE = 8  # Each holds a body in memory, and is admitted before the others a
 # The agent can do nothing about these. It can shorten a chat, or leave out a picture.
 _FINAL = ("wrong_key", "not_allowed", "no_credit", "unknown_model", "wrong_address", "no_tools")
 _RETRY_POLICY = RetryPolicy()
+_OPENAI = "api.openai.com"
 
 
 class GatewayCallbacks(NamedTuple):
@@ -60,13 +63,16 @@ class GatewayRelay:
         provider = self._choice.provider
         if (found := find_route(provider, request.method, request.raw_path)) is None:
             return refusal(404, "The studio passes on only requests to the model.")
-        (route, path), body = found, None
+        (route, path), body, plain = found, None, PlainResponses()
+        simplifies = route.api == "responses" and host_of(self._server.base_url) != _OPENAI
         async with self._slots:
             if route.api:
                 if (body := await body_of(request, MAX_BODY_BYTES)) is None:
                     return refusal(413, f"The request is over {MAX_BODY_BYTES >> 20} MiB.")
                 try:
-                    body = restrict_body(body, route.api, self._choice.model)
+                    body = restrict_body(
+                        body, route.api, self._choice.model, plain if simplifies else None
+                    )
                 except (ValueError, RecursionError):
                     return refusal(400, "The request is not a JSON object.")
             if route.generates:
@@ -78,15 +84,19 @@ class GatewayRelay:
             headers = headers_for(provider, self._server, request.headers)
             url = self._server.base_url + path
             upstream = httpx2.Request(request.method, url, headers=headers, content=body)
-            return await self._exchange(request, upstream, route)
+            return await self._exchange(request, upstream, route, plain)
 
     async def _exchange(
-        self, request: web.BaseRequest, upstream: httpx2.Request, route: ApiRoute
+        self,
+        request: web.BaseRequest,
+        upstream: httpx2.Request,
+        route: ApiRoute,
+        plain: PlainResponses,
     ) -> web.StreamResponse:
         try:
             async with contextlib.aclosing(await self._client.send(upstream, stream=True)) as reply:
                 if reply.is_success and "text/html" not in reply.headers.get("content-type", ""):
-                    return await self._stream(request, reply, route)
+                    return await self._stream(request, reply, route, plain)
                 return await self._relay_error(reply, route)
         except (httpx2.HTTPError, OSError) as error:
             return refusal(502, str(self._on_failure(error, route)))
@@ -106,7 +116,11 @@ class GatewayRelay:
         return web.Response(status=status, body=body, headers=self._headers(reply))
 
     async def _stream(
-        self, request: web.BaseRequest, reply: httpx2.Response, route: ApiRoute
+        self,
+        request: web.BaseRequest,
+        reply: httpx2.Response,
+        route: ApiRoute,
+        plain: PlainResponses,
     ) -> web.StreamResponse:
         """Pass on a reply as it arrives, without the key, and report its usage once."""
         response = web.StreamResponse(status=reply.status_code, headers=self._headers(reply))
@@ -133,13 +147,13 @@ class GatewayRelay:
                 reader.feed(chunk)
                 if reader.is_complete or reader.error:
                     settle()  # Before the agent hears of the end, and acts on it.
-                if passed := redactor.feed(chunk):
+                if passed := redactor.feed(plain.feed(chunk, is_stream=is_stream)):
                     await response.write(passed)
             reader.finish()
             # Some servers of chat completions never say that they are done.
             is_cut = is_stream and route.api != "chat" and not reader.is_complete
             settle(StreamCutOff() if is_cut else None)
-            await response.write_eof(redactor.rest())
+            await response.write_eof(redactor.feed(plain.rest()) + redactor.rest())
         except ConnectionError:  # The agent's connection: httpx wraps the server's.
             pass
         except (httpx2.HTTPError, OSError) as error:

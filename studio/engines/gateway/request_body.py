@@ -8,6 +8,7 @@ import json
 import re
 from typing import Any
 
+from studio.engines.gateway.plain_responses import PlainResponses
 from studio.engines.gateway.routes import Api
 from studio.models.dialect import Json, dig
 
@@ -43,10 +44,10 @@ _REFERENCE_FIELD = re.compile(r"(.*_)?ur[li]s?|file_id|image|video|audio")
 _LEFT_OUT = "[The studio left this out: the model's server may not fetch anything.]"
 
 
-def restrict_body(body: bytes, api: Api, model: str) -> bytes:
+def restrict_body(body: bytes, api: Api, model: str, plain: PlainResponses | None = None) -> bytes:
     """Rewrite a request's body for the chosen model, with only the allowed fields and tools.
 
-    Raises ValueError or RecursionError for what is not a JSON object.
+    `plain` then simplifies it. Raises ValueError or RecursionError for what is not a JSON object.
     """
     given = json.loads(body)
     if not isinstance(given, dict):
@@ -60,6 +61,8 @@ def restrict_body(body: bytes, api: Api, model: str) -> bytes:
         _keep_client_tools(request)
     if api == "chat" and request.get("stream"):
         request["stream_options"] = {"include_usage": True}  # Or it could not be counted.
+    if plain:
+        plain.simplify(request)
     return json.dumps(request, separators=(",", ":"), allow_nan=False).encode()
 
 

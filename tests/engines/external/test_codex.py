@@ -47,7 +47,7 @@ def added(name, text="x"):
 
 
 def studio_tool(name, **arguments):
-    return Call(name, arguments, namespace="mcp__studio")
+    return Call(f"mcp__studio__{name}", arguments)
 
 
 def script(tool, argument):
@@ -106,6 +106,11 @@ async def test_codex_builds_a_game_and_plays_it(bench, violations):
     assert last_heard(bench).count('"input_image"') > 1
     own = {each["name"] for each in first["tools"] if "mcp" not in each["name"]}
     assert own == {"exec_command", "write_stdin"}
+    assert {each["type"] for each in first["tools"]} == {"function"}
+    assert "Playpen Studio" in first["instructions"]
+    assert not re.search('"(developer|namespace)"', bench.server.heard())
+    before, after = (each["input"] for each in bench.server.requests[-2:])
+    assert after[: len(before)] == before
     assert KEY not in bench.server.heard()
     assert violations == []
 
@@ -181,7 +186,7 @@ async def test_a_model_that_scripts_its_tools_is_guarded_and_has_no_sub_agents(b
     assert [each.name for each in bench.folder.iterdir()] == ["yes"]
     assert "Refused, and nothing ran" in last_heard(bench)
     assert "Nearly there." in [each.text for each in bench.of(events.AssistantMessage)]
-    offered = json.dumps(bench.server.requests[0]["input"][0]["tools"])
+    offered = json.dumps(bench.server.requests[0]["tools"])
     assert not re.search("spawn_agent|web_search|view_image|request_user_input|image_gen", offered)
     stored = "".join(each.read_text() for each in home_of(bench).rglob("rollout-*.jsonl"))
     assert '"model_context_window":47500' in stored  # Codex keeps a twentieth spare.
