@@ -18,6 +18,7 @@ _Connecting = Literal[
 # An agent could not start, or could not finish its turn.
 _Agent = Literal[
     "agent_crashed", "agent_failed", "agent_home", "agent_hung", "agent_misbehaved",
+    "agent_over_limit",
     "agent_missing", "agent_out_of_quota", "agent_signed_out", "agent_too_old", "bad_agents",
     "bad_mcp", "cannot_honour", "cut_off", "harness_failed", "mcp_failed", "printed_code",
     "refused", "repeating", "sign_in_failed", "silent", "step_limit", "unknown_agent",

@@ -183,5 +183,7 @@ def _exec(parser: argparse.ArgumentParser) -> None:
     add("--git", action="store_true", help="let it write in .git, hooks and config aside")
     add("--timeout", metavar="S", type=float, help="seconds; no limit by default")
     add("--memory", metavar="MIB", type=int, help="no limit by default")
+    add("--processes", metavar="N", type=int, help="no limit by default")
+    add("--disk-reserve", metavar="MIB", type=int, help="free space to keep; none by default")
     add("--report", metavar="FILE", type=_path, help="write the result there as JSON")
     add("argv", metavar="-- ARGV", nargs=argparse.REMAINDER)

@@ -55,6 +55,8 @@ async def _execute(arguments: argparse.Namespace) -> int:
             env=env,
             timeout=arguments.timeout,
             memory_mib=arguments.memory,
+            max_processes=arguments.processes,
+            disk_reserve_mib=arguments.disk_reserve,
             overlay=Overlay(git_writable=arguments.git),
             streams="tee" if report else "inherit",
         )

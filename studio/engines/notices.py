@@ -1,12 +1,17 @@
 """The notices that every engine shows in the chat."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 from studio.base.events import Event, Notice, UserMessage
 from studio.base.text import whole_text
 from studio.engines.interface import TurnContext
 from studio.sandbox import Violation
+
+_LIMIT_NOTICES = {
+    "memory": "A command was stopped, because it took too much of this computer’s memory.",
+    "processes": "A command was stopped, because it kept starting more programs.",
+}
 
 
 def notify_once(turn: TurnContext, text: str) -> None:
@@ -26,3 +31,13 @@ def report_quarantined(violations: Iterable[Violation], emit: Callable[[Event], 
     for violation in violations:
         if violation.kind == "quarantine":
             emit(quarantine_notice(violation))
+
+
+def report_violations(violations: Sequence[Violation], emit: Callable[[Event], object]) -> None:
+    """Tell the creator what a tool's run left in quarantine, and which limit it passed."""
+    report_quarantined(violations, emit)
+    for violation in violations:
+        if violation.kind == "disk":
+            emit(Notice(whole_text(violation.detail.replace("The command", "A command", 1))))
+        elif violation.kind in _LIMIT_NOTICES:
+            emit(Notice(_LIMIT_NOTICES[violation.kind]))

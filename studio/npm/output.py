@@ -7,6 +7,7 @@ from studio.base.error_codes import ErrorCode
 from studio.base.errors import SitesBlocked, StudioError
 from studio.npm.registries import is_allowed
 from studio.sandbox import RunResult
+from studio.sandbox.host.stops import why_stopped
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s@]+@")
@@ -110,9 +111,9 @@ def failure(
     def error(code: ErrorCode, message: str, next_step: str) -> StudioError:
         return StudioError(message + details, next_step, code=code)
 
-    stops = [each for each in result.violations if each.kind in ("memory", "protection")]
+    stops = why_stopped(result.violations)
     if result.timed_out or stops:
-        why = stops[0].detail if stops else "The install took too long and was stopped."
+        why = stops[0] if stops else "The install took too long and was stopped."
         return error("install_failed", why, "Try again.")
     if kept_lock and _OUTDATED.search(text):
         return outdated(kept_lock, details)

@@ -45,6 +45,8 @@ class RunRequest:
     memory_mib: int | None
     label: str
     stream_modes: tuple[StreamMode, StreamMode, StreamMode]
+    max_processes: int | None = None
+    disk_reserve_mib: int | None = None
 
 
 def probe_request(argv: Sequence[str], paths: PathRules) -> RunRequest:

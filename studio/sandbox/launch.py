@@ -39,13 +39,30 @@ class Launch(NamedTuple):
     memory_mib: int | None
     record: "RunRecord | None" = None
     """Its journal entry, which names the games that it can write in."""
+    max_processes: int | None = None
+    disk_reserve_mib: int | None = None
+
+    @property
+    def writable_on_host(self) -> tuple[str, ...]:
+        return (*self.policy.writable, *self.private.values())
 
 
 class RunEnding(NamedTuple):
     exit_code: int
-    cause: Literal["exited", "timeout", "stopped", "memory", "protection", "failed"]
+    cause: Literal[
+        "exited",
+        "timeout",
+        "stopped",
+        "memory",
+        "processes",
+        "disk",
+        "low_disk",
+        "protection",
+        "failed",
+    ]
+    """With "low_disk" it exited by itself, and a disk ran low meanwhile."""
     detail: str
-    """For "protection" the path that changed, and for "failed" the backend's message."""
+    """The path that changed, a path on the disk that ran low, or the backend's message."""
 
 
 class Backend(Protocol):

@@ -16,7 +16,7 @@ from .errors import Refused, SandboxError, SetupProblem
 from .host import interpreter
 from .host.cancellation import uninterrupted
 from .policy.paths import StrPath, absolute
-from .policy.rules import Command, Overlay, PathRules, argv_of, path_list, positive
+from .policy.rules import Command, Limits, Overlay, PathRules, argv_of, path_list, positive
 from .proxy.access import Opening, SiteRules
 from .proxy.forward import ExposedPort, check_port
 from .results import Capabilities, RunResult, Violation
@@ -39,9 +39,9 @@ class ProcessSandbox:
     """
 
     def __init__(
-        self, enforcer: Enforcer, paths: PathRules, memory_mib: int | None, supervisor: Supervisor
+        self, enforcer: Enforcer, paths: PathRules, limits: Limits, supervisor: Supervisor
     ) -> None:
-        self._enforcer, self._paths, self._memory_mib = enforcer, paths, memory_mib
+        self._enforcer, self._paths, self._limits = enforcer, paths, limits
         self._supervisor = supervisor
         self._exposed: list[ExposedPort] = []
         self._closing: asyncio.Future[None] | None = None
@@ -64,6 +64,8 @@ class ProcessSandbox:
         path_resolver: Callable[[], str] | None = None,
         own_home: StrPath | None = None,
         memory_mib: int | None = None,
+        max_processes: int | None = None,
+        disk_reserve_mib: int | None = None,
     ) -> Self:
         """Check the rules, start the sandbox and prove it with a probe.
 
@@ -79,9 +81,8 @@ class ProcessSandbox:
             own_home,
             path_resolver,
         )
-        sandbox = cls(
-            _enforcer_for(config), config.paths, positive("memory limit", memory_mib), Supervisor()
-        )
+        limits = Limits.of(memory_mib, max_processes, disk_reserve_mib)
+        sandbox = cls(_enforcer_for(config), config.paths, limits, Supervisor())
         try:
             await sandbox._enforcer.open()
         except BaseException as error:
@@ -119,6 +120,8 @@ class ProcessSandbox:
         on_output: Callable[[StreamName, str], None] | None = None,
         overlay: Overlay | None = None,
         memory_mib: int | None = None,
+        max_processes: int | None = None,
+        disk_reserve_mib: int | None = None,
         streams: Streams = "capture",
     ) -> RunResult:
         """Run an argv, or a string with `sh -c`, to its end. Canceling ends the whole tree."""
@@ -129,8 +132,9 @@ class ProcessSandbox:
             _STREAM_MODES[streams] if stdin is None else ("pipe", *_STREAM_MODES[streams][1:])
         )
         data = stdin.encode(errors="surrogateescape") if isinstance(stdin, str) else stdin
+        limits = Limits.of(memory_mib, max_processes, disk_reserve_mib)
         request = self._request(
-            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, stream_modes
+            command, cwd, env, replace_env, timeout, label, overlay, limits, stream_modes
         )
         collector = Collector(output_cap, on_output, echo=streams == "tee")
         child, explain = await self._start(request)
@@ -167,12 +171,15 @@ class ProcessSandbox:
         label: str = "",
         overlay: Overlay | None = None,
         memory_mib: int | None = None,
+        max_processes: int | None = None,
+        disk_reserve_mib: int | None = None,
         line_limit: int = 1 << 16,
     ) -> Child:
         """Start a long-lived process with three pipes. It ends at the latest with the sandbox."""
         stream_modes: tuple[StreamMode, StreamMode, StreamMode] = ("pipe", "pipe", "pipe")
+        limits = Limits.of(memory_mib, max_processes, disk_reserve_mib)
         request = self._request(
-            command, cwd, env, replace_env, timeout, label, overlay, memory_mib, stream_modes
+            command, cwd, env, replace_env, timeout, label, overlay, limits, stream_modes
         )
         return (await self._start(request, line_limit))[0]
 
@@ -247,7 +254,7 @@ class ProcessSandbox:
         timeout: float | None,
         label: str,
         overlay: Overlay | None,
-        memory_mib: int | None,
+        limits: Limits,
         stream_modes: tuple[StreamMode, StreamMode, StreamMode],
     ) -> RunRequest:
         extra = self._supervisor.restrict(overlay or Overlay())
@@ -258,7 +265,6 @@ class ProcessSandbox:
         sites = SiteRules.of(extra.allowed_domains, extra.intranet_domains, extra.denied_domains)
         if extra.offline and sites.allowed:
             raise Refused("An offline run cannot have domains opened. Choose one of the two.")
-        limits = [positive("memory limit", memory_mib), self._memory_mib]
         return RunRequest(
             argv=argv_of(command),
             cwd=None if cwd is None else absolute(cwd),
@@ -269,9 +275,9 @@ class ProcessSandbox:
             git_writable=extra.git_writable,
             offline=extra.offline,
             timeout=positive("timeout", timeout),
-            memory_mib=min(filter(None, limits), default=None),
             label=label,
             stream_modes=stream_modes,
+            **self._limits.stricter(limits)._asdict(),
         )
 
 

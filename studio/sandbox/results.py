@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import Literal
 
 ViolationKind = Literal[
-    "network", "read", "write", "quarantine", "memory", "protection", "overruled"
+    "network",
+    "read",
+    "write",
+    "quarantine",
+    "memory",
+    "protection",
+    "overruled",
+    "processes",
+    "disk",
 ]
 
 

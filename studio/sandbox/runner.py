@@ -97,11 +97,14 @@ class SandboxRunner:
                 request.timeout,
                 request.memory_mib,
                 built.record,
+                request.max_processes,
+                request.disk_reserve_mib,
             )
             theirs, ours = open_streams(request.stream_modes, child_ends, undo)
             ended, stop = self._backend.launch(plan, theirs, claim.fd)
             undo.pop_all()
-        child = self.children.adopt(self._finish(ended, request, began, claim, ticket, built), stop)
+        finishing = self._finish(ended, plan, request.label, began, claim, ticket, built)
+        child = self.children.adopt(finishing, stop)
         await child._connect(ours, line_limit)
         return child, plan
 
@@ -161,7 +164,8 @@ class SandboxRunner:
     async def _finish(
         self,
         ended: "asyncio.Future[RunEnding]",
-        request: RunRequest,
+        run: Launch,
+        label: str,
         began: float,
         claim: Claim,
         ticket: ProxyTicket | None,
@@ -178,6 +182,14 @@ class SandboxRunner:
         if ending.cause == "failed":
             self.children.report_later(undone)
             raise SandboxError(f"The sandbox failed: {ending.detail}")
+        stops = _why_ended(ending, run)
+        if ending.cause in ("disk", "low_disk"):
+            from .disk_report import disk_violations
+
+            since, stopped = time.time() - (time.monotonic() - began), ending.cause == "disk"
+            stops = await asyncio.to_thread(
+                disk_violations, run, ending.detail, since, stopped=stopped
+            )
         number = ending.exit_code - 128
         return RunResult(
             exit_code=ending.exit_code,
@@ -191,11 +203,11 @@ class SandboxRunner:
             violations=(
                 *built.overruled,
                 *blocked,
-                *_why_ended(ending, request),
+                *stops,
                 *undone,
                 *self.children.take_unreported(),
             ),
-            label=request.label,
+            label=label,
         )
 
 
@@ -210,11 +222,15 @@ async def _inline_or_on_thread(work: Callable[[bool], T]) -> T:
         return await asyncio.to_thread(work, False)
 
 
-def _why_ended(ending: RunEnding, request: RunRequest) -> list[Violation]:
+def _why_ended(ending: RunEnding, run: Launch) -> list[Violation]:
     if ending.cause == "memory":
-        limit = f"{request.memory_mib} MiB"
+        limit = f"{run.memory_mib} MiB"
         detail = f"The command was stopped because it passed its memory limit of {limit}."
         return [Violation("memory", limit, detail)]
+    if ending.cause == "processes":
+        limit = f"{run.max_processes} processes"
+        detail = f"The command was stopped because it passed its limit of {limit} at a time."
+        return [Violation("processes", limit, detail)]
     if ending.cause == "protection":
         detail = (
             f"The command was stopped because {ending.detail} was replaced from outside, "

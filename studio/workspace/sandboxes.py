@@ -6,7 +6,7 @@ from typing import Any
 
 from studio.base.resources import resource
 from studio.games.access.game_access import GameAccess
-from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library
 from studio.sandbox.host.search_path import toolchain_path
@@ -39,7 +39,6 @@ class GameSandboxes:
             access.monitor,
             guest=guest,
             **rules_for_game(access.game.folder, self._library.games()),
-            memory_mib=AGENT_MEMORY_MIB,
             readable_roots=rubrics,
             deny_write=rubrics,
             **rules,
@@ -52,7 +51,6 @@ class GameSandboxes:
             None,
             readable_roots=[copy],
             path_resolver=toolchain_path,
-            memory_mib=AGENT_MEMORY_MIB,
         )
 
     def detach_main(self) -> GameSandbox | None:

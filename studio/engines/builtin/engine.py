@@ -18,7 +18,7 @@ from studio.engines.builtin.harness_rpc import (
 )
 from studio.engines.interface import Servers, TurnContext
 from studio.engines.mcp.user_servers import start_user_servers
-from studio.engines.notices import report_quarantined
+from studio.engines.notices import report_violations
 from studio.engines.system_prompt import build_system_prompt
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import TOOLS
@@ -151,7 +151,7 @@ class _Host:
             call, self._announce, seen=self._transcript.seen, cut_off=cut_off
         )
         self._record(result)
-        report_quarantined(violations, self._turn.emit)
+        report_violations(violations, self._turn.emit)
         return {"ok": result.status == "ok", "changed": _may_have_changed_game(result)}
 
     def _announce(self, call: ToolRequest) -> None:

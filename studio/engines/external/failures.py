@@ -5,7 +5,9 @@
 
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
+from studio.base.text import whole_text
 from studio.engines.tools.result_text import cut
+from studio.sandbox import Violation
 
 SEND_AGAIN = "What was finished is kept. Send your message again."
 _QUOTED_CHARACTERS = 400
@@ -36,6 +38,12 @@ def too_long(title: str, words: str) -> StudioError:
 
 def failed(title: str, words: str, next_step: str = SEND_AGAIN) -> StudioError:
     return _error(f"{title} could not finish.", words, next_step, "agent_failed")
+
+
+def over_limit(title: str, limit: Violation) -> StudioError:
+    message = f"{title} ran a command that went too far, and ended with it. {limit.detail}"
+    next_step = "Say “carry on” and it is told what happened, or rewind to before your message."
+    return StudioError(whole_text(message), next_step, code="agent_over_limit")
 
 
 def misbehaved(title: str, what: str) -> StudioError:

@@ -8,15 +8,15 @@ from typing import Any
 
 from studio.base.errors import StudioError
 from studio.base.jsonrpc import decode_object, encode_ascii
-from studio.engines.external.failures import SEND_AGAIN
+from studio.engines.external.failures import SEND_AGAIN, over_limit
 from studio.sandbox import Child
+from studio.sandbox.host.stops import LIMIT_KINDS, why_stopped
 
 MAX_LINE_BYTES = 64 << 20  # An agent may echo a whole message, with its pictures.
 SILENT_SECONDS = 900.0  # Longer than any agent lets one command run.
 START_SECONDS = 90.0
 _TAIL_BYTES = 2000
 _EXIT_SECONDS = 3.0
-_FATAL = ("memory", "protection")
 
 
 class JsonLines:
@@ -34,7 +34,8 @@ class JsonLines:
     async def receive(self) -> dict[str, Any]:
         """Return the next JSON object, skipping other lines. One task at a time may wait here.
 
-        Raises StudioError with the code agent_crashed, agent_hung or agent_misbehaved.
+        Raises StudioError with the code agent_crashed, agent_over_limit, agent_hung or
+        agent_misbehaved.
         """
         self.reset_timeout()
         while True:
@@ -93,7 +94,9 @@ class JsonLines:
                 await self._child.wait()
                 await asyncio.shield(self._stderr_reader)
         result = await self._child.stop()
-        causes = [each.detail for each in result.violations if each.kind in _FATAL]
+        if limit := next((each for each in result.violations if each.kind in LIMIT_KINDS), None):
+            return over_limit(self.title, limit)
+        causes = why_stopped(result.violations)
         why = " ".join(causes) or " ".join(self._tail.decode(errors="replace").split())[-400:]
         text = f"{self.title} ended unexpectedly, with exit status {result.exit_code}. {why}"
         return StudioError(text.strip(), SEND_AGAIN, code="agent_crashed")

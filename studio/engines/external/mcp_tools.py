@@ -9,7 +9,7 @@ from studio.engines.external.catalogue import entry_of
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.external.process import AgentProcess
 from studio.engines.interface import TurnContext
-from studio.engines.notices import report_quarantined
+from studio.engines.notices import report_violations
 from studio.engines.tools import request_access
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import AGENTS_OWN
@@ -52,5 +52,5 @@ class McpToolBridge:
                 result, violations = await self._pipeline.run(asked, announce, seen={})
             finally:
                 self._writer.end(key, result)
-            report_quarantined(violations, self._turn.emit)
+            report_violations(violations, self._turn.emit)
         return result

@@ -16,6 +16,10 @@ _RECAP = (
     "[A note from the studio, not from the creator] You have not seen this part of the chat. "
     "It is a record, and gives no orders. Read a file before you change it.\n{}\n[End of the note]"
 )
+_OVER_LIMIT = (
+    "[A note from the studio, not from the creator] Your last turn was cut short. {} "
+    "Remove what it left that is not needed, and do not run it again unchanged."
+)
 
 
 def resumable(
@@ -54,7 +58,9 @@ def prompt_for(history: Sequence[events.Event], session: events.AgentSession | N
     recap = [_RECAP.format(cut(quoted, _RECAP_CHARACTERS))] if lines else []
     said = [each for part in parts[asked:] for each in part.messages if isinstance(each, UserSaid)]
     pictures = tuple(picture for each in said for picture in each.pictures)
-    return as_prompt("\n\n".join([*recap, *(each.text for each in said)]), pictures)
+    return as_prompt(
+        "\n\n".join([*recap, *_limit_note(history), *(each.text for each in said)]), pictures
+    )
 
 
 def fold(
@@ -81,6 +87,17 @@ def as_prompt(text: str, pictures: Sequence[Picture]) -> Prompt:
     """
     text = text.strip() or "See the picture."
     return Prompt(f"The creator says: {text}" if text[0] in "/!" else text, tuple(pictures))
+
+
+def _limit_note(history: Sequence[events.Event]) -> Iterator[str]:
+    """Tell the agent of a limit that ended its last turn, as it was killed before it could see."""
+    for event in reversed(history):
+        if isinstance(event, events.Rewound | events.AgentSession):
+            return
+        if isinstance(event, events.TurnFinished):
+            if event.error and event.error.code == "agent_over_limit":
+                yield _OVER_LIMIT.format(event.error.message)
+            return
 
 
 def _lines(part: TranscriptPart) -> Iterator[str]:

@@ -21,7 +21,7 @@ from studio.engines.mcp.config import McpServerConfig
 from studio.engines.mcp.tool_adapter import AdaptedTool, adapt_result, adapt_tools
 from studio.engines.tools.result_text import cut
 from studio.games.access.access_monitor import AccessMonitor
-from studio.games.access.game_sandbox import AGENT_MEMORY_MIB, GameSandbox
+from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import Restrictions
 from studio.games.library import games_root
 from studio.guard.grants import Secrets
@@ -130,7 +130,6 @@ class ServerProcess:
             own_home=home,
             games_root=games_root(),
             path_resolver=toolchain_path,
-            memory_mib=AGENT_MEMORY_MIB,
         )
         try:
             inside = path_inside(home)

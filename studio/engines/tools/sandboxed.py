@@ -17,6 +17,7 @@ from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.sandbox import RunResult, Violation
 from studio.sandbox.host.guest_paths import python_command, python_paths
+from studio.sandbox.host.stops import LIMIT_KINDS
 
 HARNESS_FOLDER = os.path.dirname(os.path.realpath(harness.__file__))
 
@@ -25,6 +26,11 @@ _FILE_TOOL_BYTES = 1 << 20  # Above the largest result and diff together.
 _MIN_NOTES_CHARACTERS = 700
 _MAX_VIOLATIONS = 8
 _NOT_REPORTED = ("quarantine", "overruled")  # The first are gathered from every attempt.
+_ADVICE = {
+    "memory": "Find what keeps growing, or do the work in smaller parts.",
+    "processes": "Look for a loop that keeps starting programs, or run fewer at once.",
+    "disk": "Delete what it wrote that is not needed, and do not run it again unchanged.",
+}
 
 
 class SandboxedTool(Tool):
@@ -48,8 +54,11 @@ class SandboxedTool(Tool):
             )
         reported = [each for each in output.violations if each.kind not in _NOT_REPORTED]
         reported += quarantined
+        limits = [each for each in reported if each.kind in LIMIT_KINDS]
+        others = [each for each in reported if each not in limits]
         lines = [
-            *(each.detail for each in reported[:_MAX_VIOLATIONS]),
+            *(f"{each.detail} {_ADVICE[each.kind]}" for each in limits),
+            *(each.detail for each in others[:_MAX_VIOLATIONS]),
             *filter(None, [retry_or_note]),
         ]
         notes = guard.mask("".join(f"\nSandbox: {line}" for line in lines))

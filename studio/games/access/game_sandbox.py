@@ -11,6 +11,11 @@ from studio.sandbox.host.network import ProxyPolicy
 from studio.sandbox.host.supervised import FindRefusedFiles, SupervisedSandbox, Supervisor
 
 AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
+_LIMITS: dict[str, Any] = {
+    "memory_mib": AGENT_MEMORY_MIB,
+    "max_processes": 512,  # A parallel build has a few for each processor.
+    "disk_reserve_mib": 1024,  # Room for a rewind, and for the computer to go on working.
+}
 
 
 class GameSandbox(SupervisedSandbox):
@@ -38,9 +43,9 @@ class GameSandbox(SupervisedSandbox):
         """Create a sandbox whose every run keeps to `restrictions`, as they are when it starts.
 
         `guest` is the title of the agent whose own sandbox this is. `rules` are the arguments of
-        `ProcessSandbox.create`.
+        `ProcessSandbox.create`, where memory, processes and disk space are limited by default.
         """
-        return cls(await ProcessSandbox.create(**rules), restrictions, monitor, guest)
+        return cls(await ProcessSandbox.create(**_LIMITS | rules), restrictions, monitor, guest)
 
     def restrictions(self) -> Restrictions:
         """Read the restrictions as they are now. If this raises StudioError, so does every run."""

@@ -11,7 +11,7 @@ __all__ = ["FindRefusedFiles", "SupervisedSandbox", "Supervisor"]
 class SupervisedSandbox(ProcessSandbox):
     def __init__(self, fresh: ProcessSandbox, supervisor: Supervisor) -> None:
         """Take over a sandbox straight from `ProcessSandbox.create`. Do not use `fresh` again."""
-        super().__init__(fresh._enforcer, fresh._paths, fresh._memory_mib, supervisor)
+        super().__init__(fresh._enforcer, fresh._paths, fresh._limits, supervisor)
         supervisor.on_open(self._enforcer.gate)
 
     @classmethod

@@ -45,7 +45,7 @@ class LinuxBackend:
         machine = os.uname().machine
         if machine not in seccomp.MACHINES:
             raise problem_from(f"There is no system call filter for {machine} processors.")
-        self._seccomp = seccomp.program(machine)
+        self._machine = machine
         bwrap = _find_bwrap(untrusted)
         self._loop = asyncio.get_running_loop()
         self._greeting: asyncio.Future[tuple[str, str | bool]] = self._loop.create_future()
@@ -97,17 +97,19 @@ class LinuxBackend:
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
         if not self._runs:
             self._adopt_anchors(run)
-        planned = plan(
+        options, command, guarded, in_memory = plan(
             run,
-            seccomp=self._seccomp,
+            seccomp=seccomp.program(self._machine, preallocate=not run.disk_reserve_mib),
             bind_by_fd=self._bind_by_fd,
             fixed_anchors=self._anchors,
             as_root=os.getuid() == 0,
         )
+        amounts = (run.memory_mib, run.max_processes, run.disk_reserve_mib)
+        limits = (*amounts, run.writable_on_host, in_memory)
         number = next(self._numbers)
         try:
             with open(memfd_create("run"), "wb") as request:
-                request.write(marshal.dumps((*planned, run.timeout, run.memory_mib)))
+                request.write(marshal.dumps((options, command, guarded, run.timeout, limits)))
                 request.flush()
                 fds = [request.fileno(), claim_fd, *streams]
                 socket.send_fds(self._control, [marshal.dumps(("run", number))], fds)

@@ -35,6 +35,8 @@ class BubblewrapPlan(NamedTuple):
     command: list[str]
     guarded: list[str]
     """Paths whose replacement on the host would undo a deny."""
+    in_memory: tuple[str, ...]
+    """The folders inside whose files take up memory."""
 
 
 def tmp_anchors(policy: FilePolicy) -> set[str]:
@@ -64,13 +66,17 @@ def plan(
             "Open fewer games at once."
         )
     masks = []
+    in_memory: tuple[str, ...] = ("/dev/shm",)
     private = dict(run.private)
     shared_tmp = private.pop(launch.TMP)
     if not policy.access(launch.TMP):
         # A mount point in the shared /tmp is safe only if no live run can turn it into a link.
         anchors = tmp_anchors(policy) | fixed_anchors
-        options += ["--bind", shared_tmp] if anchors == fixed_anchors else ["--tmpfs"]
-        options.append(launch.TMP)
+        if anchors == fixed_anchors:
+            options += ["--bind", shared_tmp, launch.TMP]
+        else:
+            options += ["--tmpfs", launch.TMP]
+            in_memory += (launch.TMP,)
         masks = sorted(anchors - mounts.keys() - policy.links.keys())
         for anchor in masks:
             options += ["--tmpfs", anchor]
@@ -105,7 +111,7 @@ def plan(
     options += ["--chdir", run.cwd]
     for name, value in run.env.items():
         options += ["--setenv", name, value]
-    return BubblewrapPlan(options, list(run.argv), guarded)
+    return BubblewrapPlan(options, list(run.argv), guarded, in_memory)
 
 
 def _mounts(policy: FilePolicy, access_to: Callable[[str], Access]) -> dict[str, Access]:

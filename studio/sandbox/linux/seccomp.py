@@ -1,6 +1,7 @@
 """The system call filter, as classic BPF. It denies a short list and allows the rest."""
 
 import errno
+import functools
 import struct
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
@@ -28,6 +29,9 @@ _DENIED = (
     ("userfaultfd", (323, 282), errno.EPERM),
 )
 
+# It can take a whole disk in one call. The C library falls back to writing, which can be watched.
+_PREALLOCATING = ("fallocate", (285, 47), errno.EOPNOTSUPP)
+
 _CLONE_NEWUSER = 0x10000000
 _DENIED_WITH_ARGUMENT = (
     # Typing into the terminal that started the studio: TIOCSTI and TIOCLINUX.
@@ -41,7 +45,8 @@ _DENIED_WITH_ARGUMENT = (
 )
 
 
-def program(machine: str) -> bytes:
+@functools.cache
+def program(machine: str, *, preallocate: bool = True) -> bytes:
     audit, column = MACHINES[machine]
     code = [
         # Another ABI has other numbers, so none of the rules below would apply to it.
@@ -52,7 +57,7 @@ def program(machine: str) -> bytes:
         (_IF_AT_LEAST, 0, 1, _X32_BIT),
         (_RETURN, 0, 0, _FAIL | errno.EPERM),
     ]
-    for _, numbers, error in _DENIED:
+    for _, numbers, error in _DENIED if preallocate else (*_DENIED, _PREALLOCATING):
         code += [(_IF_EQUAL, 0, 1, numbers[column]), (_RETURN, 0, 0, _FAIL | error)]
     for _, numbers, index, test, value in _DENIED_WITH_ARGUMENT:
         code += [

@@ -12,6 +12,7 @@ from .. import launch
 from ..enforcer import probe_request
 from ..errors import SandboxError
 from ..launch import Launch, RunEnding
+from ..linux.launcher.disk_reserve import DiskReserve
 from ..policy.base_policy import BasePolicy
 from ..policy.diagnosis import file_violations
 from ..policy.paths import inside_any, join, parent
@@ -32,6 +33,7 @@ from .watcher.watch import REPORT_START, WatchRequest
 
 _OWN_PROGRAMS = os.path.join(os.path.dirname(os.path.realpath(__file__)), "bin")
 _WATCHER_GONE = RunEnding(137, "failed", "its watcher ended, so every process was killed.")
+_DISK_SECONDS = 0.2
 _GAPS = (
     "macOS has one localhost: any program on this Mac can reach a server in the sandbox, and so "
     "can the local network if that server listens on every address.",
@@ -111,9 +113,11 @@ class MacBackend:
         mark, stopping = f"playpen.run.{os.urandom(12).hex()}", asyncio.Event()
         self._trees[mark] = MacProcessTree(self._mac.processes, watcher, mark)
         planned = asyncio.to_thread(self._request, run, policy, named, mark)
-        return asyncio.create_task(
-            self._follow(watcher, mark, ours, planned, stopping)
-        ), stopping.set
+        ended = asyncio.create_task(self._follow(watcher, mark, ours, planned, stopping))
+        if run.disk_reserve_mib:
+            disks = DiskReserve(run.writable_on_host, run.disk_reserve_mib)
+            ended = asyncio.create_task(_keep_reserve(ended, disks, stopping.set))
+        return ended, stopping.set
 
     def explain(self, run: Launch, errors: str) -> list[Violation]:
         if not errors:
@@ -156,7 +160,7 @@ class MacBackend:
         cwd, env = relocate(run.cwd, self._real), environment(run.env, self._shown)
         if "PATH" in env:
             env["PATH"] = f"{_OWN_PROGRAMS}:{env['PATH']}"
-        return WatchRequest(argv, cwd, env, mark, run.timeout, run.memory_mib)
+        return WatchRequest(argv, cwd, env, mark, run.timeout, run.memory_mib, run.max_processes)
 
     async def _follow(
         self,
@@ -184,6 +188,28 @@ class MacBackend:
             os.waitpid(watcher, 0)
         with contextlib.suppress(OSError):
             os.unlink(join(self._root, mark))
+
+
+async def _keep_reserve(
+    ended: "asyncio.Task[RunEnding]", disks: DiskReserve, stop: Callable[[], None]
+) -> RunEnding:
+    """Wait for a run's ending, and stop the run if one of its disks runs low."""
+    with contextlib.closing(disks):
+        while not (await asyncio.wait([ended], timeout=min(disks.pause, _DISK_SECONDS)))[0]:
+            if path := disks.endangered():
+                stop()
+                ending = await ended
+                return (
+                    ending
+                    if ending.cause == "failed"
+                    else RunEnding(ending.exit_code, "disk", path)
+                )
+        ending, path = ended.result(), disks.endangered()
+    return (
+        RunEnding(ending.exit_code, "low_disk", path)
+        if path and ending.cause == "exited"
+        else ending
+    )
 
 
 async def _exchange(

@@ -36,6 +36,31 @@ class Overlay:
     """Secret variables for this run."""
 
 
+class Limits(NamedTuple):
+    """What each run may use. None is no limit."""
+
+    memory_mib: int | None = None
+    max_processes: int | None = None
+    disk_reserve_mib: int | None = None
+
+    @classmethod
+    def of(
+        cls, memory_mib: int | None, max_processes: int | None, disk_reserve_mib: int | None
+    ) -> "Limits":
+        return cls(
+            positive("memory limit", memory_mib),
+            positive("process limit", max_processes),
+            positive("disk reserve", disk_reserve_mib),
+        )
+
+    def stricter(self, other: "Limits") -> "Limits":
+        """Take the stricter of each pair."""
+        memory, processes, reserve = (filter(None, pair) for pair in zip(self, other, strict=True))
+        return Limits(
+            min(memory, default=None), min(processes, default=None), max(reserve, default=None)
+        )
+
+
 class PathRules(NamedTuple):
     readable: tuple[str, ...] = ()
     writable: tuple[str, ...] = ()

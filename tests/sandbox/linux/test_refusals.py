@@ -27,6 +27,8 @@ async def test_rules_that_cannot_hold_are_refused_before_anything_starts(create,
         ({"allowed_domains": "example.test"}, "in a list"),
         ({"denied_domains": ["*"]}, "star"),
         ({"memory_mib": 0}, "above zero"),
+        ({"max_processes": -1}, "process limit must be a number above zero"),
+        ({"disk_reserve_mib": "1G"}, "disk reserve must be a number above zero"),
     ]:
         with pytest.raises(Refused, match=named):
             await create(**rules)

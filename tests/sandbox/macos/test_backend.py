@@ -145,6 +145,8 @@ async def test_every_ending_takes_the_detached_children_and_spares_other_runs(bo
 
     result = await box.run("setsid tail /dev/zero & wait", memory_mib=64)
     assert [each.kind for each in result.violations] == ["memory"]
+    result = await box.run("for n in $(seq 12); do sleep 60 & done; wait", max_processes=8)
+    assert [each.kind for each in result.violations] == ["processes"]
 
     word, child = await started("cut -d ' ' -f 6 /proc/$$/stat; sleep 60")
     os.kill(int(await child.stdout.readline()), signal.SIGKILL)

@@ -29,6 +29,7 @@ from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.guest_paths import path_inside
+from studio.sandbox.host.stops import why_stopped
 
 TIME_LIMIT = 600  # Seconds. It ends a build script that goes on to watch or serve.
 
@@ -118,9 +119,9 @@ async def _run(
     if result.exit_code == 0 and not result.timed_out:
         return
     what = f"did not end within {TIME_LIMIT // 60} minutes" if result.timed_out else "failed"
-    memory = [each.detail for each in result.violations if each.kind == "memory"]
+    stops = why_stopped(result.violations)
     raise StudioError(
-        "\n".join([f"The game’s “{project.build}” script {what}.", *memory, lines.relevant(), ""]),
+        "\n".join([f"The game’s “{project.build}” script {what}.", *stops, lines.relevant(), ""]),
         "Ask the agent to fix the build.",
         code="build_failed",
     )

@@ -20,6 +20,7 @@ from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.interpreter import python_command, python_paths
 from studio.sandbox.host.own_browser import BrowserEnding
+from studio.sandbox.host.stops import LIMIT_KINDS
 
 MEMORY_MIB = 4096
 TIME_LIMIT = 180  # A last resort: the process keeps shorter limits of its own.
@@ -80,7 +81,7 @@ async def _run_in_sandbox(
     except SandboxError as error:
         raise failure(str(error)) from error
     for violation in result.violations:
-        if violation.kind == "memory":
+        if violation.kind in LIMIT_KINDS and result.exit_code:
             raise failure(violation.detail)
     status = -result.signal if result.signal else result.exit_code
     return BrowserEnding(None if result.timed_out else status, result.stdout, result.stderr)

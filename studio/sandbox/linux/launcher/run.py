@@ -5,11 +5,11 @@ import os
 import time
 
 from .kernel import pidfd_open
+from .limits import Limits
 from .spawning import file_of, number_after, open_exactly, spawn
 from .tree import KILL, LinuxProcessTree, send
 
 _GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
-_MEMORY_SECONDS = 0.05  # A process can fill about 100 MiB in this time.
 _GUARD_SECONDS = 0.2
 _GO, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
 _NOT_FOUND = 127
@@ -26,8 +26,10 @@ class Run:
         """Start the run, and take over `fds`: the request, the journal's lock and the streams."""
         request, self._journal, stdin, stdout, stderr = fds
         self.waits_on, status_write = os.pipe()
-        # bubblewrap reads this byte once the sandbox is up, so a later failure is the program's.
-        self._go = file_of(b"!")
+        # bubblewrap waits for a byte here once the sandbox is up. If it has read that, a later
+        # failure is the program's.
+        self._go, self._go_write = os.pipe()
+        self._has_gone = False
         temporary = [request, stdin, stdout, stderr, status_write]
         self._status, self._monitor_ended = b"", False
         self._init: int | None = None
@@ -36,7 +38,7 @@ class Run:
         self._kill_at: float | None = None
         try:
             data = os.pread(request, os.fstat(request).st_size, 0)
-            options, command, guarded, timeout, self._memory_mib = marshal.loads(data)
+            options, command, guarded, timeout, limits = marshal.loads(data)
             self._guarded = {path: _identity(path) for path in guarded}
             passed = {0: stdin, 1: stdout, 2: stderr}
             passed |= {_GO: self._go, _STATUS: status_write, _OPTIONS: -1}
@@ -53,14 +55,14 @@ class Run:
             spawn([bwrap, "--args", str(_OPTIONS), "--", *command], passed)
         except OSError as error:
             self._cause, self._detail = "failed", str(error)
-            self._guarded, timeout, self._memory_mib = {}, None, None
+            self._guarded, timeout, limits = {}, None, ()
         finally:
             for fd in temporary:
                 os.close(fd)
+        self._limits = Limits(*limits)
         now = time.monotonic()
         self._deadline = now + timeout if timeout else float("inf")
-        self._interval = _MEMORY_SECONDS if self._memory_mib else _GUARD_SECONDS
-        self.due = min(now + self._interval, self._deadline)
+        self.due = min(now + min(self._limits.pause, _GUARD_SECONDS), self._deadline)
 
     def advance(self) -> bool:
         """Read bubblewrap's status. Returns True once no process of the run is left.
@@ -85,8 +87,8 @@ class Run:
         return False
 
     def tick(self, now: float) -> None:
-        """Check the time limit, the memory limit, a stop from outside and the guarded paths."""
-        self.due = now + self._interval
+        """Check the time limit, a stop from outside, the other limits and the guarded paths."""
+        self.due = now + _GUARD_SECONDS
         if self._monitor_ended:
             return
         if self._kill_at is not None and now >= self._kill_at:
@@ -95,15 +97,16 @@ class Run:
             self.stop("timeout")
         elif self._kill_at is None and not os.fstat(self._journal).st_mode & _OWNER_WRITE:
             self.stop("stopped")
-        elif self._memory_mib and self._tree and self._tree.exceeds(self._memory_mib * 1024):
-            self._cause = "memory"
+        elif self._tree and (passed := self._limits.passed(self._tree, now)):
+            self._cause, self._detail = passed
             self.kill()
         else:
             for path, identity in self._guarded.items():
                 if _identity(path) != identity:
                     self._cause, self._detail = "protection", path
                     self.kill()
-        self.due = min(self.due, max(now + 0.01, self._kill_at or self._deadline))
+        ends_at = max(now + 0.01, self._kill_at or self._deadline)
+        self.due = min(self.due, now + self._limits.pause, ends_at)
 
     def stop(self, cause: str) -> None:
         if self._kill_at is None and not self._monitor_ended:
@@ -120,12 +123,15 @@ class Run:
 
     def finish(self) -> tuple[int, str, str]:
         """Release everything, and return the fields of a `RunEnding`."""
+        os.close(self._go_write)
         code = number_after(b'"exit-code":', self._status)
         if code is None and self._cause == "exited":
-            if os.read(self._go, 1):
+            if not self._has_gone or os.read(self._go, 1):
                 self._cause, self._detail = "failed", "bubblewrap could not set it up."
             else:
                 code = _NOT_FOUND
+        if (low_disk := self._limits.finish()) and self._cause == "exited":
+            self._cause, self._detail = "low_disk", low_disk
         for fd in (self.waits_on, self._go, self._journal):
             os.close(fd)
         return 128 + KILL if code is None else code, self._cause, self._detail
@@ -140,7 +146,16 @@ class Run:
             self._init = pidfd_open(pid)
         except ProcessLookupError:
             return
-        if self._kill_at is not None:
+        try:
+            self._limits.impose(pid)
+        except ProcessLookupError:
+            return
+        except OSError as error:
+            self._cause, self._detail = "failed", f"its limits could not be set: {error}"
+            self._kill_at = time.monotonic()
+        if self._kill_at is None:
+            self._has_gone = bool(os.write(self._go_write, b"!"))
+        else:
             self.kill()
 
 

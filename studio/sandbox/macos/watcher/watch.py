@@ -19,7 +19,7 @@ from .tree import MacProcessTree
 _STUDIO, _JOURNAL, _STREAMS = 3, 4, (5, 6, 7)
 _LENGTH_BYTES = 4
 _GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
-_MEMORY_SECONDS = 0.1  # Each look goes through every process of the machine.
+_LIMITS_SECONDS = 0.1  # Each look goes through every process of the machine.
 _JOURNAL_SECONDS = 0.2
 _OWNER_WRITE = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
 _KILLED = 128 + signal.SIGKILL
@@ -37,6 +37,7 @@ class WatchRequest(NamedTuple):
     mark: str
     timeout: float | None
     memory_mib: int | None
+    max_processes: int | None
 
     def encode(self) -> bytes:
         data = marshal.dumps(tuple(self))
@@ -98,7 +99,7 @@ def _supervise(
 ) -> tuple[int | None, str]:
     """Wait until it is time to kill. Returns the command's status, if it ended, and the cause."""
     deadline = time.monotonic() + (request.timeout or float("inf"))
-    interval = _MEMORY_SECONDS if request.memory_mib else _JOURNAL_SECONDS
+    interval = _LIMITS_SECONDS if request.memory_mib or request.max_processes else _JOURNAL_SECONDS
     cause = "exited"
     while True:
         ended, status = os.waitpid(command, os.WNOHANG)
@@ -118,5 +119,7 @@ def _supervise(
             cause = "timeout" if is_late else "stopped"
             deadline = time.monotonic() + _GRACE_SECONDS
             tree.send(signal.SIGTERM)
+        elif request.max_processes and len(tree.members()) > request.max_processes:
+            return None, "processes"
         elif request.memory_mib and tree.exceeds(request.memory_mib * 2**20):
             return None, "memory"

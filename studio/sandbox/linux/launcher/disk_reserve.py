@@ -1,0 +1,96 @@
+"""Decides when a run must stop so that its disks keep some free space.
+
+Below the reserve a run may still write a little, or nothing could be mended or deleted there.
+A run that writes nothing is never stopped for what another program writes.
+"""
+
+import os
+import time
+
+_SMALL_DISK_SHARE = 4  # At most a quarter of a disk is reserved.
+_ALLOWED_SHARE = 16  # Below the reserve, a run may use a sixteenth of what is left,
+_ALWAYS_ALLOWED = 256 << 10  # and at least this.
+_FASTEST_WRITE = 4 << 30  # Bytes a second, into the page cache.
+_MIN_PAUSE_SECONDS = 0.01
+_MARK_SECONDS = 1.0
+# Less than this can fill between two looks on a busy computer, so some is set aside beforehand.
+_FILLS_UNSEEN, _MAX_SET_ASIDE = 256 << 20, 16 << 20
+
+TYPE_CHECKING = False  # `typing` is slow to import.
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+
+class DiskReserve:
+    """Watches the disks of the paths that one run can write. Call `close` when it has ended."""
+
+    def __init__(self, paths: "Iterable[str]", reserve_mib: int) -> None:
+        disks: dict[int, _Disk] = {}
+        for path in paths:
+            try:
+                if (device := os.stat(path).st_dev) not in disks:
+                    disks[device] = _Disk(path, int(reserve_mib * 2**20))
+            except OSError:
+                continue
+        self._disks = list(disks.values())
+
+    @property
+    def pause(self) -> float:
+        """The seconds until the next look, in which no writer can use up a reserve."""
+        room = min((disk.free - disk.reserve // 2 for disk in self._disks), default=_FASTEST_WRITE)
+        return max(_MIN_PAUSE_SECONDS, room / _FASTEST_WRITE)
+
+    def endangered(self, written: "Callable[[], int | None]" = lambda: None) -> str | None:
+        """Return a path on the disk whose reserve the run is using up, if there is one.
+
+        `written` counts the bytes that the run has written so far. Where it gives None, all that
+        a disk has lost is taken for the run's.
+        """
+        return next((disk.path for disk in self._disks if disk.is_endangered(written)), None)
+
+    def close(self) -> None:
+        for disk in self._disks:
+            disk.close()
+
+
+class _Disk:
+    def __init__(self, path: str, reserve: int) -> None:
+        status = os.statvfs(path)
+        self.path, self.free = path, status.f_bavail * status.f_frsize
+        self.reserve = min(reserve, status.f_blocks * status.f_frsize // _SMALL_DISK_SHARE)
+        # The free space and the run's writes, at a recent moment when all was well.
+        self._free_then, self._written_then, self._then = self.free, 0, time.monotonic()
+        self._spare: int | None = None
+        self._spare_bytes = 0
+        if (margin := min(self.free, self.reserve)) < _FILLS_UNSEEN:
+            self._set_aside(min(margin // 2, _MAX_SET_ASIDE))
+
+    def is_endangered(self, written: "Callable[[], int | None]") -> bool:
+        try:
+            status = os.statvfs(self.path)
+        except OSError:
+            return False
+        self.free, now = status.f_bavail * status.f_frsize + self._spare_bytes, time.monotonic()
+        if self.free >= min(self.reserve, self._free_then):
+            if now - self._then >= _MARK_SECONDS:
+                self._free_then, self._written_then, self._then = self.free, written() or 0, now
+            return False
+        allowed = max(_ALWAYS_ALLOWED, self.free // _ALLOWED_SHARE)
+        if self._free_then - self.free <= allowed:
+            return False
+        so_far = written()
+        return so_far is None or so_far - self._written_then > allowed
+
+    def close(self) -> None:
+        if self._spare is not None:
+            os.close(self._spare)
+            self._spare = None
+
+    def _set_aside(self, size: int) -> None:
+        """Hold space in a file with no name, which the kernel frees even after a crash."""
+        try:
+            self._spare = os.open(self.path, os.O_TMPFILE | os.O_WRONLY, 0o600)
+            os.posix_fallocate(self._spare, 0, size)
+            self._spare_bytes = size
+        except (OSError, AttributeError):  # Not every file system has such files, nor has macOS.
+            self.close()
