@@ -1,8 +1,9 @@
 """The part of every profile that is the same: what sh, Node, npm, git and Python need to start.
 
 Left out on purpose, as each would act for the process outside its sandbox: Launch Services and
-Apple Events (start programs), the Keychain, the pasteboard, preferences, mDNSResponder (a name
-look-up carries data out) and trustd (fetches addresses that a certificate names).
+Apple Events (start programs), the Keychain, the pasteboard, preferences (`profile` opens one
+domain to Codex), mDNSResponder (a name look-up carries data out) and trustd (fetches addresses that
+a certificate names).
 """
 
 _SYSCTLS = (

@@ -24,6 +24,8 @@ class Confinement(FilePolicy):
     socket_folders: set[str] = field(default_factory=set)
     listable: set[str] = field(default_factory=set)
     """Folders whose names can be read, though not what they name."""
+    preferences: set[str] = field(default_factory=set)
+    """The domains whose preferences can be read."""
 
     def judge(self, path: str) -> tuple[Access, str | None]:
         access, reason = super().judge(path)
@@ -52,6 +54,8 @@ def confine(
         (policy.readable if inner == launch.GIT_CONFIG else policy.writable).add(real)
         policy.exempt.add(real)
     policy.socket_folders = {places[launch.HOME], places[launch.SCRATCH]}
+    if "CODEX_HOME" in run.env:  # Codex exits unless it can look for a company's settings.
+        policy.preferences = {"com.openai.codex"}
     for game_record in record.games.values():
         for name in _REDIRECTS_GIT if game_record.git_folder else ():
             policy.deny_write.setdefault(join(game_record.git_folder or "", name), git.CONTROL)
@@ -68,7 +72,13 @@ def relocate(value: str, places: Mapping[str, str]) -> str:
 
 def environment(env: Mapping[str, str], places: Mapping[str, str]) -> dict[str, str]:
     scratch = places[launch.SCRATCH]
-    # zsh and Xcode's shims for git and python3 ignore TMPDIR. The host's xcrun_db stays closed,
-    # as it says which programs those shims start.
-    own = {"TMPPREFIX": f"{scratch}/zsh", "xcrun_db": f"{scratch}/xcrun_db"}
+    own = {
+        # zsh, Claude Code and Xcode's shims for git and python3 ignore TMPDIR. The host's xcrun_db
+        # stays closed, as it says which programs those shims start.
+        "TMPPREFIX": f"{scratch}/zsh",
+        "CLAUDE_CODE_TMPDIR": scratch,
+        "xcrun_db": f"{scratch}/xcrun_db",
+        # With this, Codex and others check certificates themselves. trustd is closed to them.
+        "SSL_CERT_FILE": "/private/etc/ssl/cert.pem",
+    }
     return own | {name: relocate(value, places) for name, value in env.items()}

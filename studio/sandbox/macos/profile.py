@@ -25,6 +25,12 @@ MAX_DEPTH = 64  # Each folder above a game takes six bytes of a pattern.
 _READ, _WRITE = "file-read* process-exec", "file-write* file-link"
 # The disk that holds /Users and /private is mounted here too. Seatbelt sees the short spelling.
 _FIRMLINKED = '(subpath "/System/Volumes/Data")'
+_PREFERENCE_SERVICES = (
+    '(global-name "com.apple.cfprefsd.daemon")',
+    '(global-name "com.apple.cfprefsd.agent")',
+    '(local-name "com.apple.cfprefsd.agent")',
+)
+_CFPREFS = ('(ipc-posix-name-prefix "apple.cfprefs.")',)
 
 
 class SeatbeltProfile(NamedTuple):
@@ -59,6 +65,7 @@ def profile(policy: Confinement, *, ports: Collection[int] | None, mark: str) ->
         ESSENTIALS,
         _rule("By which the watcher knows this run", "allow mach-lookup", [_service(mark)]),
         *writer.openings(),
+        *writer.preferences(),
         *writer.denies(),
         *writer.network(ports),
     ]
@@ -86,6 +93,13 @@ class _Writer:
         yield _rule("Names only", "allow file-read*", self._all("literal", policy.listable))
         links = self._all("literal", policy.links)
         yield _rule("Links that lead to them", "allow file-read-metadata", links)
+
+    def preferences(self) -> Iterator[str]:
+        """Open the preferences service, which itself checks each domain against this profile."""
+        if domains := self._all("preference-domain", self._policy.preferences):
+            yield _rule("Preferences", "allow user-preference-read", domains)
+            yield _rule("Their service", "allow mach-lookup", _PREFERENCE_SERVICES)
+            yield _rule("Its record of what has changed", "allow ipc-posix-shm-read*", _CFPREFS)
 
     def denies(self) -> Iterator[str]:
         policy = self._policy

@@ -10,11 +10,12 @@ MAX_STRING_BYTES = 1025
 _TOKEN = re.compile(r'\s+|;[^\n]*|([()])|#"([^"]*)"|"((?:[^"\\]|\\.)*)"|([^\s()";]+)', re.DOTALL)
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _PLAIN_REGEX = re.compile(rb"(\\[][\\^$*+?(){}|]|\[\^?[^][\\]+\]|\((?!\?)|[^][\\{}(])*+", re.DOTALL)
-_FAMILIES = ("file-read", "file-write", "process-info")
+_FAMILIES = ("file-read", "file-write", "process-info", "ipc-posix-shm-read")
 _OPEN_DESPITE_THE_DEFAULT = {"file-link", "file-clone", "system-fcntl", "process-info-pidinfo"}
 _FACTS = {
     *("vnode-type", "target", "global-name", "sysctl-name", "extension", "socket-domain"),
     *("fcntl-command", "iokit-registry-entry-class", "xpc-service-name"),
+    *("local-name", "preference-domain", "ipc-posix-name"),
 }
 
 

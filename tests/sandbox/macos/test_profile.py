@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studio.sandbox import Refused
-from studio.sandbox.macos.confinement import Confinement
+from studio.sandbox import Refused, launch
+from studio.sandbox.launch import Launch
+from studio.sandbox.macos.confinement import Confinement, confine, environment
 from studio.sandbox.macos.layout import MACOS, MacDisk
 from studio.sandbox.macos.profile import MAX_DEPTH, profile
 from studio.sandbox.policy.base_policy import BasePolicy
@@ -266,3 +267,32 @@ def test_policy_prints_each_platforms_plan_and_changes_nothing(home):
     assert ["deny", "default"] in read(text.partition("# PROFILE\n")[2])
     assert "D:\\Games\\fox -> /mnt/d/Games/fox" in plan("D:\\Games\\fox", "--platform", "windows")
     assert (os.listdir(home), os.listdir(game)) == (["fox"], [".vscode"])
+
+
+@pytest.mark.parametrize("env", [{}, {"CODEX_HOME": f"{HOME}/codex"}])
+def test_only_codex_can_read_preferences_and_only_its_own(env):
+    run = Launch(["codex"], FOX, env, FilePolicy(), {}, "", False, None, None)
+    sandbox = sandbox_of(confine(run, {launch.HOME: CACHE, launch.SCRATCH: SCRATCH}, GAMES, ()))
+    needed = [
+        sandbox.allows("user-preference-read", preference_domain="com.openai.codex"),
+        sandbox.allows("ipc-posix-shm-read-data", ipc_posix_name="apple.cfprefs.501v1"),
+        sandbox.allows("mach-lookup", global_name="com.apple.cfprefsd.daemon"),
+        sandbox.allows("mach-lookup", local_name="com.apple.cfprefsd.agent"),
+    ]
+    assert needed == [bool(env)] * 4
+    assert not sandbox.allows("user-preference-read", preference_domain="com.apple.Safari")
+    assert not sandbox.allows("user-preference-write", preference_domain="com.openai.codex")
+    assert not sandbox.allows("ipc-posix-shm-write-data", ipc_posix_name="apple.cfprefs.501v1")
+    assert not sandbox.allows("ipc-posix-shm-read-data", ipc_posix_name="other")
+    assert not sandbox.allows("mach-lookup", global_name="com.apple.trustd.agent")
+
+
+def test_programs_that_ignore_tmpdir_or_need_trustd_are_given_places_that_are_open(wide):
+    given = environment({}, {launch.SCRATCH: SCRATCH})
+    assert access(wide, f"{given['CLAUDE_CODE_TMPDIR']}/claude-501") == WRITE
+    assert (given["SSL_CERT_FILE"], access(wide, given["SSL_CERT_FILE"])) == (
+        "/private/etc/ssl/cert.pem",
+        READ,
+    )
+    own = {"SSL_CERT_FILE": "/opt/company.pem"}
+    assert environment(own, {launch.SCRATCH: SCRATCH}).items() >= own.items()
