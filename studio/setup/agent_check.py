@@ -7,7 +7,7 @@ from functools import partial
 from studio.base.conversation import ModelChoice, UserSaid
 from studio.base.errors import StudioError
 from studio.engines.external.auth.auth_status import AuthStatus, auth_status_of, record_auth_status
-from studio.engines.external.auth.login_commands import login_of, terms_of
+from studio.engines.external.auth.login_commands import LoginMethod, login_of, terms_of
 from studio.engines.external.auth.sign_in import is_signed_in, sign_in
 from studio.engines.external.catalogue import entry_of, home_of, title_of
 from studio.engines.external.installer import install_agent
@@ -67,25 +67,22 @@ def refusal_problem(engine: str, status: AuthStatus) -> Problem:
         detail = f"{status.said} {STILL_WORKS}".strip()
         return Problem("agent", status.state, "The agent’s quota is used up", detail, (wait,))
     detail = (
-        "The studio keeps a sign-in of its own for it, and never reads the one in your home "
-        f"folder. {STILL_WORKS}"
+        f"This runs {name}’s own sign-in, and keeps it apart from any in your home folder. "
+        f"The studio never reads either. {STILL_WORKS}"
     )
     remedies = _sign_in_remedies(engine)
     return Problem("agent", "agent_signed_out", f"Sign in to {name}", detail, remedies, status.said)
 
 
 def _sign_in_remedies(engine: str) -> tuple[Remedy, ...]:
-    async def begin(report: ReportProgress, *, by_code: bool) -> None:
-        await sign_in(
-            engine, lambda words, at: report(Progress(words, sign_in=at)), by_code=by_code
-        )
+    async def begin(method: LoginMethod, report: ReportProgress) -> None:
+        await sign_in(engine, lambda words, at: report(Progress(words, sign_in=at)), method)
 
     if (login := login_of(engine)) is None:
         return (Remedy("Give it a command to sign in with, under Agents in Settings."),)
-    ways = {"Sign in": False} | ({"Sign in with a code": True} if login.by_code else {})
     return tuple(
-        Remedy(words, action=partial(begin, by_code=by_code), about=terms_of(engine))
-        for words, by_code in ways.items()
+        Remedy(method.label, action=partial(begin, method), about=terms_of(engine))
+        for method in login.methods
     )
 
 

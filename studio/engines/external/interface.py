@@ -95,9 +95,11 @@ class AgentHost(Protocol):
         hide: Sequence[Path] = (),
         freeze: Sequence[Path] = (),
         show: Sequence[Path] = (),
+        through: Sequence[str] = (),
     ) -> AbstractAsyncContextManager[JsonLines]:
         """Start the agent's program in the game, with paths unreadable, unwritable or readable.
 
+        `through` is a command that starts it in turn, as `env` would.
         Leaving the block closes its stdin and gives it a moment to save its session, then ends it.
         """
 

@@ -54,6 +54,7 @@ class AgentProcess:
         hide: Sequence[Path] = (),
         freeze: Sequence[Path] = (),
         show: Sequence[Path] = (),
+        through: Sequence[str] = (),
     ) -> AsyncIterator[JsonLines]:
         """Start the agent's program, as `AgentHost.launch` describes."""
         overlay = dataclasses.replace(
@@ -63,7 +64,7 @@ class AgentProcess:
             deny_write=[*self.overlay.deny_write, *freeze],
         )
         child = await self.sandbox.spawn(
-            [*self._agent.command, *arguments],
+            [*through, *self._agent.command, *arguments],
             cwd=self._folder,
             env={**self.env, **self._agent.env, **env},
             overlay=overlay,

@@ -80,7 +80,7 @@ class ChatPane(QFrame):
         composer.submitted.connect(lambda: chat_actions.submit("steer"))
         composer.queued.connect(lambda: chat_actions.submit("queue"))
         composer.stop_wanted.connect(self._stop)
-        composer.model.chosen.connect(self.use_model)
+        composer.model.chosen.connect(lambda choice: readiness.choose_model(choice, self.use_model))
         composer.model.connect_wanted.connect(self._ask_for_model)
         readiness.model_changed.connect(self._show_model)
         self.bar.switched.connect(self._switch)

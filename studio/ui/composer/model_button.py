@@ -45,7 +45,7 @@ class ModelButton(QPushButton):
         set_caption(self, short if choice else name)
         self.setAccessibleName(f"Model: {name}" if choice else name)
         where = f" at {choice.base_url}" if choice and not choice.signed_in else ""
-        set_tip(self, name + where if choice else "Use a subscription, a key or a local model")
+        set_tip(self, name + where if choice else "Use a key, a local model or a coding agent")
         set_icon(self, "caret-down" if choice else "")
         restyle(self, tone="" if choice else "accent")
 

@@ -9,12 +9,11 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
-from studio.engines.external.auth.login_commands import login_of
 from studio.engines.external.catalogue import all_engines, entry_of, title_of
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 
 BUILT_IN = "The studio’s own"
-_PLANS = {"claude": "Use my Claude subscription", "codex": "Use my ChatGPT subscription"}
+_OFFERED = ("claude", "codex")
 
 
 def agent_name(engine: str) -> str:
@@ -44,9 +43,9 @@ def own_sign_in(engine: str) -> ModelChoice:
 
 
 def plan_offer(use: Callable[[str], None]) -> QWidget:
-    """Build a button for each subscription. A click calls `use` with that one's engine."""
-    buttons = [button(words, partial(use, engine)) for engine, words in _PLANS.items()]
-    question = label("Do you pay for Claude or ChatGPT? Then you need no key.", "strong")
+    """Build a button for each well-known agent. A click calls `use` with that one's engine."""
+    buttons = [button(f"Use {title_of(each)}", partial(use, each)) for each in _OFFERED]
+    question = label("Do you use one of these agents? It has its own sign-in.", "strong")
     return frame("inset", column(question, row(*buttons, STRETCH), margins=(14, 12, 14, 14)))
 
 
@@ -58,13 +57,11 @@ class AgentFields(QObject):
         self.agent, self.pays = QComboBox(), QComboBox()
         self._engines = ["builtin", *all_engines()]
         self.agent.addItems([*map(agent_name, self._engines)])
-        self.pays.addItems(["", "A key, or a model on this computer"])
+        self.pays.addItems(["The agent’s own sign-in", "A key, or a model on this computer"])
         if current and current.engine in self._engines:
             self.agent.setCurrentIndex(self._engines.index(current.engine))
         if current and not current.signed_in:
             self.pays.setCurrentIndex(1)
-        self._name_the_account()
-        self.agent.currentIndexChanged.connect(self._name_the_account)
         for field in (self.agent, self.pays):
             field.currentIndexChanged.connect(lambda: self.changed.emit())
 
@@ -75,7 +72,3 @@ class AgentFields(QObject):
     @property
     def signed_in(self) -> bool:
         return self.engine != "builtin" and self.pays.currentIndex() == 0
-
-    def _name_the_account(self) -> None:
-        login = None if self.engine == "builtin" else login_of(self.engine)
-        self.pays.setItemText(0, f"My {login.account if login else 'own account'}, by signing in")

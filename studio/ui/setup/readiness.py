@@ -104,6 +104,20 @@ class Readiness(QObject):
         self.model_changed.emit()
         self._operations.attempt(lambda: self._studio.remember_model(choice))
 
+    def choose_model(self, choice: ModelChoice, use: Callable[[ModelChoice], None]) -> None:
+        """Call `use` with a choice from a menu, but for an agent only once that is set up."""
+
+        async def set_up() -> None:
+            async with self._one_dialog:
+                ready = await self._set_up(choice, self._window)
+            if ready:
+                use(ready)
+
+        if choice.engine == "builtin":
+            use(choice)
+        else:
+            self._operations.start(set_up(), self)
+
     async def ask_for_model(self, current: ModelChoice | None) -> ModelChoice | None:
         """Open the connect dialog. Return None if the creator cancels or disconnects."""
         async with self._one_dialog:
@@ -129,7 +143,7 @@ class Readiness(QObject):
                 self.use_model(choice)
         if choice is None:
             async with self._one_dialog:
-                choice = await self._connect(self._window, None)
+                choice = await self.connect_over(self._window, None)
         if choice is None or not await self.ensure("sandbox"):
             return None
         return await self._with_agent_ready(
@@ -141,16 +155,22 @@ class Readiness(QObject):
     ) -> ModelChoice | None:
         """Show the agent's problems until it is ready, and return the choice to use.
 
-        The creator may connect another instead, which is then made ready in turn.
+        The creator may connect another instead.
         """
-        while problem := await check_agent(choice, depth):
-            self._connected = None
-            if not await show(problem, partial(check_agent, choice, "thorough")):
+        if (problem := await check_agent(choice, depth)) is None:
+            return choice
+        self._connected = None
+        is_ready = await show(problem, partial(check_agent, choice, "thorough"))
+        return (self._connected or choice) if is_ready else None
+
+    async def _set_up(self, choice: ModelChoice, over: QWidget) -> ModelChoice | None:
+        """Get a new choice's agent ready, and the sandbox in which it is installed."""
+        show, check_sandbox = partial(self._show, over=over), partial(self._check, "sandbox")
+        if choice.engine != "builtin" and "sandbox" not in self._passed:
+            problem = await check_sandbox()
+            if problem and not await show(problem, check_sandbox):
                 return None
-            if self._connected is None:
-                break
-            choice, depth = self._connected, "quick"
-        return choice
+        return await self._with_agent_ready(choice, show, "quick")
 
     async def _find_model(self) -> None:
         saved = self._studio.saved_models(or_none=True)
@@ -193,31 +213,23 @@ class Readiness(QObject):
         return folder is not None and await self._check("games") is None
 
     async def _connect_instead(self, over: QWidget) -> bool:
-        self._connected = await self._connect(over, None)
+        self._connected = await self.connect_over(over, None)
         return self._connected is not None
 
     async def connect_over(self, over: QWidget, current: ModelChoice | None) -> ModelChoice | None:
         """Open the connect dialog over `over`, and set the chosen agent up at once.
 
-        If the creator answers Later, the agent stays chosen and is set up when it is needed.
+        Nothing is chosen unless that succeeds.
         """
-        choice = await self._connect(over, current)
-        if choice is None:
-            return None
-        return (
-            await self._with_agent_ready(choice, partial(self._show, over=over), "quick")
-            or self.model
-        )
-
-    async def _connect(self, over: QWidget, current: ModelChoice | None) -> ModelChoice | None:
         from studio.ui.setup.connect_dialog import ConnectDialog
 
         dialog = ConnectDialog(over, self._studio, self._operations, current)
         if not await dialog.ask():
             return None
-        if dialog.choice:
-            self.use_model(dialog.choice)
-        else:
+        if dialog.choice is None:
             self.model = next(iter(self._studio.saved_models(or_none=True)), None)
             self.model_changed.emit()
-        return dialog.choice
+        elif ready := await self._set_up(dialog.choice, over):
+            self.use_model(ready)
+            return ready
+        return None

@@ -144,7 +144,7 @@ class SetupDialog(Sheet):
 
     def _show_other(self) -> None:
         if self._remedy:
-            self._remedy = self._usable[self._usable.index(self._remedy) - 1]
+            self._remedy = self._usable[(self._usable.index(self._remedy) + 1) % len(self._usable)]
             self._show_remedy()
 
     def _take_workaround(self) -> None:

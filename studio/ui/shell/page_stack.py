@@ -53,7 +53,7 @@ class PageStack(QStackedWidget):
 
         model = home.composer.model
         home.composer.submitted.connect(self._on_idea)
-        model.chosen.connect(readiness.use_model)
+        model.chosen.connect(lambda choice: readiness.choose_model(choice, readiness.use_model))
         model.connect_wanted.connect(
             lambda: operations.start(readiness.ask_for_model(readiness.model))
         )

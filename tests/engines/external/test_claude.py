@@ -302,3 +302,37 @@ async def test_its_own_sign_in_is_used_and_its_troubles_are_named(claude, monkey
     assert not {"Bash", "Read"} & offered(claude.server.requests[-1])
     assert (error.code, "5-hour limit" in error.message) == ("agent_out_of_quota", True)
     assert violations == []
+
+
+async def test_a_console_accounts_key_is_used_and_no_turn_can_change_its_file(claude, monkeypatch):
+    async def run(host):
+        config = host.config
+        address = {"ANTHROPIC_BASE_URL": config.gateway.url}
+        change_start(monkeypatch, lambda start: start._replace(env=start.env | address))
+        host.config = dataclasses.replace(config, gateway=None)
+        put(login / ".claude.json", json.dumps({"primaryApiKey": config.gateway.token}))
+        await turn.run(host)
+
+    monkeypatch.setattr("studio.engines.external.claude.run", run)
+    login = data_folder("agents", f"{claude.chat.id}-claude") / "login"
+    script = f"cd {login}/..; touch free; echo >> login/.claude.json || mv login other"
+    planting = bash(f"sh {put(claude.folder / 'plant.sh', script)}")
+    results = await claude.results(read(login / ".claude.json"), planting)
+    assert [each.status for each in results] == ["error", "error"]
+    assert (login.parent / "free").exists()
+    assert (login / ".claude.json").read_text().endswith("}")
+    assert "primaryApiKey" not in claude.server.heard()
+
+
+async def test_each_request_to_a_local_server_starts_as_the_one_before(claude):
+    use_agent(claude, "claude", "ollama", context_tokens=100_000)
+    await claude.results(bash("true"), bash("ls"))
+    first, *later = claude.server.requests
+    assert "x-anthropic-billing-header" not in claude.server.heard()
+
+    def instructions(request):  # Ollama moves every system message to the front.
+        found = [each["content"] for each in request["messages"] if each["role"] == "system"]
+        parts = (each if isinstance(each, list) else [{"text": each}] for each in found)
+        return [part["text"] for each in (request["system"], *parts) for part in each]
+
+    assert [*map(instructions, later)] == [instructions(first)] * 2

@@ -10,6 +10,7 @@ from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.settings import Settings, load_settings, save_settings
 from studio.engines.external.auth import sign_in as sign_in_module
+from studio.engines.external.auth.login_commands import login_of
 from studio.engines.external.auth.login_output import LoginNeeds, LoginOutput
 from studio.engines.external.auth.sign_in import is_signed_in, sign_in, sign_out
 from studio.engines.external.catalogue import NamedAgent, home_of, save_named_agent, sites_of
@@ -26,9 +27,11 @@ SIGNED_IN = ModelChoice("openai", "", "", engine="claude", signed_in=True)
 
 
 class Signing:
-    def __init__(self, engine):
+    def __init__(self, engine, method=0):
         self.words, self.prompt = "", None
-        self.task = asyncio.create_task(sign_in(engine, self._show))
+        self.task = asyncio.create_task(
+            sign_in(engine, self._show, login_of(engine).methods[method])
+        )
 
     def _show(self, words, prompt):
         self.words, self.prompt = words, prompt
@@ -140,6 +143,20 @@ async def test_the_real_programs_say_where_to_sign_in_with_no_site_open(home, mo
         put(home_of(engine) / name, json.dumps(content))
         assert await is_signed_in(engine) is True
     assert ports[-1] == 1455
+
+    for method, part in ((1, "https://platform.claude.com/"), (2, "login_method=sso")):
+        signing = Signing("claude", method)
+        assert part in (await signing.shown()).address
+        await signing.stop()
+    (home_of("claude") / ".credentials.json").unlink()
+    put(home_of("claude") / "login/.claude.json", json.dumps({"primaryApiKey": CANARY}))
+    assert await is_signed_in("claude") is True
+
+    (home_of("codex") / "auth.json").unlink()
+    signing = Signing("codex", 2)
+    (await signing.shown()).answer(CANARY)
+    await signing.task
+    assert CANARY in (home_of("codex") / "auth.json").read_text()
 
     signing = Signing("opencode")
     (await signing.shown(lambda prompt: prompt.answer)).answer(f" {CANARY}\r\n")

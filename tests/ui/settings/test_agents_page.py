@@ -20,9 +20,7 @@ async def sign_in(creator):
     await creator.click("Continue")
 
 
-async def test_from_a_subscription_and_nothing_else_to_a_game_by_clicks(
-    qtbot, tmp_path, monkeypatch
-):
+async def test_from_an_account_and_nothing_else_to_a_game_by_clicks(qtbot, tmp_path, monkeypatch):
     opened = []
     monkeypatch.setattr(desktop.QDesktopServices, "openUrl", lambda url: not opened.append(url))
     monkeypatch.setenv("PATH", path_without(tmp_path / "bin"))
@@ -32,7 +30,7 @@ async def test_from_a_subscription_and_nothing_else_to_a_game_by_clicks(
         async with open_window() as creator:
             await creator.type("Message", "a snail race")
             await creator.click("Make it")
-            await creator.click("Use my Claude subscription")
+            await creator.click("Use Claude Code")
             await creator.sees("Claude Code isn’t installed yet")
             await creator.click("Install it for me")
             await creator.sees("can read its sign-in token, and its maker’s terms apply")
@@ -82,6 +80,8 @@ async def test_an_agent_is_offered_only_the_services_that_it_can_speak_to(qtbot,
         await creator.click("Use this model")
         await creator.click("Model: Claude Code with m")
         await creator.choose("Agent", "Claude Code, own sign-in")
+        await creator.click("Sign in")
+        await sign_in(creator)
 
         asked = len(server.paths)
         await creator.click("Model: Claude Code, own sign-in")
@@ -89,8 +89,6 @@ async def test_an_agent_is_offered_only_the_services_that_it_can_speak_to(qtbot,
         await creator.type("Model", "opus")
         assert not creator.visible("Key")
         await creator.click("Use this agent")
-        await creator.sees("Sign in to Claude Code")
-        await creator.click("Later")
         await creator.find("Model: Claude Code, opus, own sign-in")
         assert len(server.paths) == asked
     assert load_settings().models == (
@@ -98,6 +96,35 @@ async def test_an_agent_is_offered_only_the_services_that_it_can_speak_to(qtbot,
         ModelChoice("anthropic", server.url, "m", engine="claude"),
         keyed,
     )
+
+
+async def test_backing_out_of_an_agents_set_up_changes_nothing(
+    qtbot, server, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("PATH", path_without(tmp_path / "bin"))
+    before = load_settings().models
+
+    async def back_out(creator):
+        await creator.click("Model: m")
+        await creator.choose("Agent", "Claude Code, own sign-in")
+        QTest.keyClick((await creator.find("Install it for me")).window(), Qt.Key.Key_Escape)
+        await creator.click("Model: m")
+        await creator.choose("Choose another model")
+        await creator.find("Use this model")
+        QTest.keyClick(await creator.find("Agent"), Qt.Key.Key_Down)
+        QTest.keyClick(await creator.find("Pay with"), Qt.Key.Key_Up)
+        await creator.click("Use this agent")
+        await creator.click("Later")
+        await creator.find("Model: m")
+
+    async with open_window() as creator:
+        await back_out(creator)
+        await creator.type("Message", "a snail race")
+        await creator.click("Make it")
+        await creator.turn_ends()
+        await back_out(creator)
+        assert creator.window.workspace.pane.chat.model == before[0]
+    assert load_settings().models == before
 
 
 async def test_settings_signs_in_and_out_removes_and_names_agents(qtbot, tmp_path, monkeypatch):

@@ -1,1 +1,1 @@
-"""Signs other makers' agents in with the creator's own subscription."""
+"""Runs the logins of other makers' agents."""

@@ -3,19 +3,26 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from studio.engines.external.catalogue import ENGINES, entry_of
+
+
+class LoginMethod(NamedTuple):
+    """One of the ways in which an agent's program signs in."""
+
+    label: str
+    arguments: tuple[str, ...]
+    page: str = ""
+    """Where the creator gets what the program reads from stdin, if it names no page itself."""
 
 
 @dataclass(frozen=True)
 class Login:
     """The arguments that make an agent's program sign in, tell its status and sign out."""
 
-    begin: tuple[str, ...]
-    account: str = ""
-    """What the creator pays with."""
-    by_code: tuple[str, ...] = ()
-    """The arguments of a sign-in that needs no port on this computer."""
+    methods: tuple[LoginMethod, ...]
+    """Every way that its login command has, the usual one first."""
     status: tuple[str, ...] = ()
     signed_out: str = ""
     """What `status` prints when signed out, if it does not fail."""
@@ -33,32 +40,53 @@ def _tidy_for_codex(home: Path) -> Sequence[Path]:
     return tidy_home(home)
 
 
-# Claude Code and OpenCode take their settings from the sandbox's own HOME here, which is empty.
+CLAUDE_LOGIN_FOLDER = "login"
+"""Claude Code's config folder as it signs in, which holds the key of a Console account."""
+CLAUDE_SIGN_IN_PLACES = {
+    "CLAUDE_SECURESTORAGE_CONFIG_DIR": "{home}",
+    "ANTHROPIC_CONFIG_DIR": "{home}/anthropic",
+}
+
+# OpenCode takes its settings from the sandbox's own HOME here, which is empty.
 _LOGINS = {
     "claude": Login(
-        ("auth", "login", "--claudeai"),
-        "Claude subscription",
+        (
+            LoginMethod("Sign in", ("auth", "login")),
+            LoginMethod("Sign in with a Console account", ("auth", "login", "--console")),
+            LoginMethod("Sign in through my company", ("auth", "login", "--sso")),
+        ),
         status=("auth", "status"),
         end=("auth", "logout"),
         env={
-            "CLAUDE_SECURESTORAGE_CONFIG_DIR": "{home}",
+            **CLAUDE_SIGN_IN_PLACES,
+            "CLAUDE_CONFIG_DIR": f"{{home}}/{CLAUDE_LOGIN_FOLDER}",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_TELEMETRY": "1",
         },
     ),
     "codex": Login(
-        ("login",),
-        "ChatGPT subscription",
-        by_code=("login", "--device-auth"),
+        (
+            LoginMethod("Sign in", ("login",)),
+            LoginMethod("Sign in with a code", ("login", "--device-auth")),
+            LoginMethod(
+                "Sign in with a key",
+                ("login", "--with-api-key"),
+                "https://platform.openai.com/api-keys",
+            ),
+            LoginMethod(
+                "Sign in with an access token",
+                ("login", "--with-access-token"),
+                "https://chatgpt.com/admin/access-tokens",
+            ),
+        ),
         status=("login", "status"),
         end=("logout",),
         env={"CODEX_HOME": "{home}"},
         tidy=_tidy_for_codex,
     ),
     "opencode": Login(
-        ("auth", "login", "--pure", "--provider", "opencode"),
-        "OpenCode account",
+        (LoginMethod("Sign in", ("auth", "login", "--pure", "--provider", "opencode")),),
         status=("auth", "list", "--pure"),
         signed_out=" 0 credentials",
         env={
@@ -77,7 +105,7 @@ def login_of(engine: str) -> Login | None:
     if engine in ENGINES:
         return _LOGINS[engine]
     words = entry_of(engine).sign_in
-    return Login(words, "own account", env={"HOME": "{home}"}) if words else None
+    return Login((LoginMethod("Sign in", words),), env={"HOME": "{home}"}) if words else None
 
 
 def terms_of(engine: str) -> str:

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from studio.base.errors import StudioError
 from studio.base.sign_in_prompt import SignInPrompt
 from studio.engines.external.auth.auth_status import AuthStatus, record_auth_status
-from studio.engines.external.auth.login_commands import Login, login_of
-from studio.engines.external.auth.login_output import LoginOutput
+from studio.engines.external.auth.login_commands import Login, LoginMethod, login_of
+from studio.engines.external.auth.login_output import LoginNeeds, LoginOutput
 from studio.engines.external.catalogue import home_of, sites_of, title_of
 from studio.engines.external.programs import AgentProgram, argument_inside, find_agent
 from studio.sandbox import Child, Overlay, ProcessSandbox, Refused, RunResult, SandboxError
@@ -35,21 +35,20 @@ Show = Callable[[str, SignInPrompt | None], None]
 """Receives the login's latest message and prompt, whenever either changes."""
 
 
-async def sign_in(engine: str, show: Show, *, by_code: bool = False) -> None:
-    """Run an agent's login until it has signed in. Can be canceled; raises StudioError."""
+async def sign_in(engine: str, show: Show, method: LoginMethod | None = None) -> None:
+    """Run an agent's login, by default its usual one. Can be canceled; raises StudioError."""
     login, title = login_of(engine), title_of(engine)
     if login is None:
         step = "Give it one under Agents in Settings."
         raise StudioError(f"{title} has no command to sign in with.", step, code="sign_in_failed")
     show(f"Starting {title}…", None)
     async with _login_sandbox(engine, login) as login_sandbox:
-        argv, options = login_sandbox.command(
-            login.by_code if by_code else login.begin, online=True
-        )
+        method = method or login.methods[0]
+        argv, options = login_sandbox.command(method.arguments, online=True)
         async with await login_sandbox.sandbox.spawn(
             argv, timeout=_SIGN_IN_SECONDS, **options
         ) as child:
-            session = _LoginSession(login_sandbox, child, show)
+            session = _LoginSession(login_sandbox, child, show, method.page)
             result = await session.until_ended()
         if result.exit_code or await login_sandbox.status() is False:
             raise session.failure(title, result)
@@ -146,11 +145,14 @@ async def _login_sandbox(engine: str, login: Login) -> AsyncIterator[_LoginSandb
 class _LoginSession:
     """A running login. It shows the creator what the login needs, and passes their answer back."""
 
-    def __init__(self, login_sandbox: _LoginSandbox, child: Child, show: Show) -> None:
+    def __init__(self, login_sandbox: _LoginSandbox, child: Child, show: Show, page: str) -> None:
         self._login_sandbox, self._child, self._show = login_sandbox, child, show
         self._output = LoginOutput(login_sandbox.sites)
         self._shown: object = None
-        self._is_forwarded = False
+        self._is_forwarded, self._reads_to_the_end = False, bool(page)
+        if page:
+            self._output.needs = LoginNeeds(page, answer=True)
+            self._update_prompt()
 
     async def until_ended(self) -> RunResult:
         streams = {"stdout": self._child.stdout, "stderr": self._child.stderr}
@@ -199,7 +201,7 @@ class _LoginSession:
             try:
                 self._login_sandbox.sandbox.expose(port, host_port=port)
             except Refused:
-                other = ", or click Show another way" * bool(self._login_sandbox.login.by_code)
+                other = ", or click Show another way" * bool(self._login_sandbox.login.methods[1:])
                 raise StudioError(
                     f"Another program uses port {port}, which this sign-in needs.",
                     f"End any other sign-in and try again{other}.",
@@ -214,6 +216,8 @@ class _LoginSession:
         self._output.lines, self._shown = [], None
         if self._child.running:
             self._child.stdin.write(f"{text}{self._login_sandbox.login.enter}".encode())
+            if self._reads_to_the_end:
+                self._child.stdin.close()
 
     def _last_output(self) -> str:
         return " ".join(self._output.lines)

@@ -3,6 +3,7 @@
 Invariant: each start gets a config folder that did not exist before. No flag stops Claude Code from
 taking variables from `.claude.json`, or running the scripts in `session-env`, and its commands can
 write both. Only a session's transcript and the sign-in are carried from one start to the next.
+The `.claude.json` that its login wrote is part of the sign-in, so no turn can change that one.
 """
 
 import json
@@ -10,6 +11,7 @@ import secrets
 import uuid
 from typing import NamedTuple
 
+from studio.engines.external.auth.login_commands import CLAUDE_LOGIN_FOLDER, CLAUDE_SIGN_IN_PLACES
 from studio.engines.external.claude.steps import TOOLS
 from studio.engines.external.interface import LONGEST_WAIT_MS, MCP_NAME, AgentConfig, SessionLost
 
@@ -55,6 +57,17 @@ _VARIABLES = {
     "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": str(LONGEST_WAIT_MS),
     "MCP_TOOL_TIMEOUT": str(LONGEST_WAIT_MS),
 }
+# Both can change the start of each request, so a local server would read the whole chat anew.
+_KEEPING_THE_CACHE = {
+    "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
+    "CLAUDE_CODE_TOTAL_TOKENS_REMINDER": "off",
+}
+# This runs in the sandbox, so the studio itself never opens the file.
+_COPY_SIGN_IN = """
+if [ -f "$0" ]; then mkdir "$CLAUDE_CONFIG_DIR" && cp "$0" "$CLAUDE_CONFIG_DIR" || exit; fi
+exec "$@"
+"""
+_SIGN_IN_FILES = (".credentials.json", "anthropic/**", "**/.claude.json*")
 
 
 class ClaudeLaunch(NamedTuple):
@@ -63,6 +76,8 @@ class ClaudeLaunch(NamedTuple):
     env: dict[str, str]
     temp_folder: str | None
     """The name of a folder directly in the home, to delete afterwards."""
+    through: tuple[str, ...]
+    """The command that starts the program, if any."""
 
 
 def plan_start(config: AgentConfig) -> ClaudeLaunch:
@@ -78,10 +93,13 @@ def plan_start(config: AgentConfig) -> ClaudeLaunch:
     ]
     config_folder = f"{config.home}/{temp_folder}" if temp_folder else kept
     env = {**_VARIABLES, "CLAUDE_CONFIG_DIR": config_folder, _TOKEN: config.tools.token}
+    through: tuple[str, ...] = ()
     if config.gateway:
         env |= {"ANTHROPIC_BASE_URL": config.gateway.url, "ANTHROPIC_API_KEY": config.gateway.token}
+        env |= _KEEPING_THE_CACHE
     else:
-        env["CLAUDE_SECURESTORAGE_CONFIG_DIR"] = config.home
+        env |= {name: at.format(home=config.home) for name, at in CLAUDE_SIGN_IN_PLACES.items()}
+        through = ("sh", "-c", _COPY_SIGN_IN, f"{config.home}/{CLAUDE_LOGIN_FOLDER}/.claude.json")
     if config.model:
         arguments.append(f"--model={config.model}")
     if config.effort != "default":
@@ -92,7 +110,7 @@ def plan_start(config: AgentConfig) -> ClaudeLaunch:
             env[f"CLAUDE_CODE_{name}"] = str(config.context_tokens)
         if config.context_tokens < 4 * _REPLY_TOKENS:
             env["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] = str(config.context_tokens // 4)
-    return ClaudeLaunch(session, arguments, env, temp_folder)
+    return ClaudeLaunch(session, arguments, env, temp_folder, through)
 
 
 def _session(resume: str | None) -> str:
@@ -108,7 +126,10 @@ def _tool_flags(config: AgentConfig) -> list[str]:
         # Without these it reads files, and runs commands that it thinks safe, unasked.
         "ask": list(TOOLS),
         # Or a chat that allows no commands could still change its config, or read its sign-in.
-        "deny": [f"Edit(/{config.home}/**)", f"Read(/{config.home}/.credentials.json)"],
+        "deny": [
+            f"Edit(/{config.home}/**)",
+            *(f"Read(/{config.home}/{name})" for name in _SIGN_IN_FILES),
+        ],
     }
     settings = {"permissions": rules, "sandbox": {"enabled": False}}
     server = {

@@ -13,6 +13,7 @@ import shutil
 import uuid
 from typing import Any
 
+from studio.engines.external.auth.login_commands import CLAUDE_LOGIN_FOLDER
 from studio.engines.external.claude import failures
 from studio.engines.external.claude.launch import plan_start
 from studio.engines.external.claude.messages import (
@@ -52,8 +53,11 @@ _ASK = {"hookSpecificOutput": {"hookEventName": _BEFORE_STEP, "permissionDecisio
 
 async def run(host: AgentHost) -> None:
     start = plan_start(host.config)
+    login = [] if host.config.gateway else [host.config.home_on_host / CLAUDE_LOGIN_FOLDER]
     try:
-        async with host.launch(start.arguments, start.env) as wire:
+        async with host.launch(
+            start.arguments, start.env, freeze=login, through=start.through
+        ) as wire:
             await _Turn(host, wire, start.session).run()
     finally:
         if start.temp_folder:
