@@ -90,6 +90,8 @@ class FileSeen(Struct, frozen=True):
     """A digest of its bytes afterwards."""
     diff: str = ""
     """Empty unless the tool changed it."""
+    unread: tuple[int, int] | None = None
+    """The span of its characters that the agent has not been shown, if it has seen only a part."""
 
 
 class Compacted(Envelope, frozen=True, tag="compacted"):

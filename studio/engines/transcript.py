@@ -92,8 +92,8 @@ class Transcript:
         self.summary = ""
         """The model's notes on what came before the parts."""
         self.parts: list[TranscriptPart] = []
-        self.seen: dict[str, str] = {}
-        """The version of each file as the agent last read or wrote it."""
+        self.seen: dict[str, events.FileSeen] = {}
+        """Each file as the agent last read or wrote it."""
         self._screenshots: deque[tuple[TranscriptPart, int]] = deque()
         for event in history:
             self.add(event)
@@ -103,7 +103,7 @@ class Transcript:
             case events.Compacted():
                 quoted, found, last_message = event.summary.partition(_LAST_MESSAGE)
                 self.summary = "\n".join(line.removeprefix("> ") for line in quoted.split("\n"))
-                self.seen |= {file.path: file.version for file in event.files}
+                self.seen |= {file.path: file for file in event.files}
                 self.parts = [TranscriptPart("user", 0, [UserSaid(last_message)])] if found else []
             case events.UserMessage(text=text, pictures=pictures):
                 self.parts.append(TranscriptPart("user", event.seq, [UserSaid(text, pictures)]))
@@ -141,7 +141,7 @@ class Transcript:
         if last_message < keep:
             stored += _LAST_MESSAGE + self.parts[last_message].messages[0].text
             kept.insert(0, self.parts[last_message])
-        files = tuple(events.FileSeen(*each) for each in self.seen.items())
+        files = tuple(self.seen.values())
         event = events.Compacted(stored, self.parts[keep].seq, files)
         self.summary, self.parts = summary, kept
         return event
@@ -168,7 +168,7 @@ class Transcript:
 
     def _add_result(self, result: events.ToolResult) -> None:
         if result.file:
-            self.seen[result.file.path] = result.file.version
+            self.seen[result.file.path] = replace(result.file, diff="")
         step, failed = self.parts[-1], result.status != "ok"
         said = ToolSaid(result.id, result.name, result.text, failed, result.pictures)
         step.messages.append(said)

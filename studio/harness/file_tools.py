@@ -2,10 +2,13 @@
 
 import os
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .placeholders import placeholder_advice
 from .text_file import LINE_END, TextFile, ToolError, load, save, usual_line_end, version_of
 
+_PAGE_END_LINES = 3
 _MAX_DIFF_CHARACTERS = 20_000
 _MAX_DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
 
@@ -17,9 +20,13 @@ class FileToolContext(NamedTuple):
     """How many characters a result may have."""
     draft: str = ".saving"
     """What to call a file while it is written. The host removes one that a kill leaves."""
+    unread: Mapping[str, Sequence[int]] = {}
+    """For each file in `seen` of which it knows only a part, the span that it was not shown."""
 
 
 Result = dict[str, Any]
+Span = tuple[int, int] | None
+"""Positions in a file's text with Unix line ends. None is an empty span."""
 
 
 def read_file(context: FileToolContext, path: str, line: int, column: int) -> Result:
@@ -31,16 +38,17 @@ def read_file(context: FileToolContext, path: str, line: int, column: int) -> Re
     if line > max(1, len(lines)):
         raise ToolError(f"The file has only {len(lines)} lines.")
     rest = "\n".join(lines[line - 1 :])[column - 1 :]
-    text = rest or "(The file is empty.)"
+    text = _page(rest, context.room)
+    start = sum(map(len, lines[: line - 1])) + line - 1 + column - 1
+    unread = _without(file.plain, _unread(context, name, file), start, start + len(text))
     if len(rest) > context.room:
-        text = rest[: context.room]
-        if "\n" in text:
-            text = text[: text.rindex("\n")]
+        if "\n" in rest[: context.room]:
             more = f"line={line + text.count(chr(10)) + 1}"
         else:
             more = f"line={line}, column={column + context.room}"
         text += f"\n[The file has {len(lines)} lines. For more, call read_file with {more}.]"
-    return {"text": text, "file": {"path": name, "version": file.version}}
+    seen = {"path": name, "version": file.version, "unread": unread}
+    return {"text": text or "(The file is empty.)", "file": seen}
 
 
 def write_file(context: FileToolContext, path: str, content: str) -> Result:
@@ -52,6 +60,8 @@ def write_file(context: FileToolContext, path: str, content: str) -> Result:
         content = LINE_END.sub(line_end, content)
     if before and before.mark:
         content = content.removeprefix("\ufeff")
+    if before:
+        _check_is_whole(context, name, before.plain, TextFile(content).plain)
     return _save(context, real, name, before, content, "Replaced" if before else "Created")
 
 
@@ -71,9 +81,70 @@ def edit_file(context: FileToolContext, path: str, old: str, new: str, every: bo
             f"`old` is in the file {count} times. Include more of the lines around it, "
             "or set every=true to replace them all."
         )
+    if advice := placeholder_advice(old, new):
+        raise ToolError(advice)
     usual = usual_line_end(before.text) or "\n"
     text = pattern.sub(lambda at: LINE_END.sub(usual_line_end(at[0]) or usual, new), before.text)
-    return _save(context, real, name, before, text, "Edited")
+    result = _save(context, real, name, before, text, "Edited")
+    if unread := _unread(context, name, before):
+        growth = len(TextFile(new).plain) - len(TextFile(old).plain)
+        ends = [at.end() for at in pattern.finditer(before.plain)]
+        start, end = (place + growth * sum(each <= place for each in ends) for place in unread)
+        if len(ends) == 1:  # The agent knows the text that it has just put there.
+            known = (ends[0] - len(TextFile(old).plain), ends[0] + growth)
+            result["file"]["unread"] = _without(TextFile(text).plain, (start, end), *known)
+        else:
+            result["file"]["unread"] = (start, end)
+    return result
+
+
+def _page(text: str, room: int) -> str:
+    """Take as much of a text as one result holds, in whole lines if it can."""
+    if len(text) <= room:
+        return text
+    page = text[:room]
+    return page[: page.rindex("\n")] if "\n" in page else page
+
+
+def _unread(context: FileToolContext, name: str, file: TextFile) -> Span:
+    """Return the span of a file that the agent has not been shown."""
+    if context.seen.get(name) != file.version:
+        return 0, len(file.plain)
+    span = context.unread.get(name)
+    return (span[0], span[1]) if span else None
+
+
+def _without(text: str, span: Span, start: int, end: int) -> Span:
+    """Take what was shown off either end of a span. White space need not be shown."""
+    if span is None:
+        return None
+    first, last = span
+    if not text[first:start].strip():
+        first = max(first, end)
+    elif not text[end:last].strip():
+        last = min(last, start)
+    return (first, last) if text[first:last].strip() else None
+
+
+def _check_is_whole(context: FileToolContext, name: str, before: str, after: str) -> None:
+    """Raise ToolError if `after` was made from only a part of the text that it replaces."""
+    if advice := placeholder_advice(before, after):
+        raise ToolError(advice)
+    span = context.unread.get(name)
+    if span is None and len(page := _page(before, context.room)) < len(before):
+        # It once saw the whole file, yet ends exactly where read_file's first part does.
+        ending = "\n".join(page.rstrip().split("\n")[-_PAGE_END_LINES:])
+        is_cut_there = after.rstrip().endswith(ending) and before.count(ending) == 1
+        span = (len(page), len(before)) if is_cut_there else None
+    if span and (unread := before[span[0] : span[1]].strip()) not in after:
+        start = before.index(unread, span[0])
+        line, column = before.count("\n", 0, start) + 1, start - before.rfind("\n", 0, start)
+        where = f"line={line}" + (f", column={column}" if column > context.room // 2 else "")
+        raise ToolError(
+            f"Nothing was written. You have read only a part of {name}, and this would delete "
+            f"the rest, up to line {line + unread.count(chr(10))}. Change it with edit_file, which "
+            f"keeps the rest. To replace all of it, first read on with {where}, or delete the file."
+        )
 
 
 def _locate(path: str) -> tuple[str, str]:
@@ -100,7 +171,7 @@ def _save(
     context: FileToolContext, real: str, name: str, before: TextFile | None, text: str, verb: str
 ) -> Result:
     data = (before or TextFile("")).encode(text)
-    file = {"path": name, "version": version_of(data)}
+    file: Result = {"path": name, "version": version_of(data)}
     if before and before.version == file["version"]:
         return {"text": f"{name} already has that content, so nothing changed.", "file": file}
     save(real, data, before, context.draft)

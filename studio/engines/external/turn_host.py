@@ -10,6 +10,7 @@ from studio.base.conversation import ToolRequest, Usage
 from studio.base.text import whole_text
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.external.interface import AgentConfig, AgentStep, Prompt
+from studio.engines.external.partial_views import PartialViews
 from studio.engines.external.process import AgentProcess
 from studio.engines.external.resume import as_prompt
 from studio.engines.interface import TurnContext
@@ -50,6 +51,7 @@ class TurnHost:
         self.config, self.launch = config, process.launch
         self.session: str | None = None
         self._notices: set[str] = set()
+        self._views = PartialViews(turn.game, turn.workspace.access)
 
     def session_started(self, session: str) -> None:
         """Record the agent's session. It comes back as an argument, so only a plain one is kept."""
@@ -92,6 +94,8 @@ class TurnHost:
             try:
                 intent = self._intent(step)
                 call = ToolRequest(step.id, step.tool, self._arguments(step))
+                if intent.change is not None:
+                    self._views.check(step.tool, intent.path, step.arguments)
                 await self._pipeline.permit(call, intent)
             except Refusal as refusal:
                 text = self._shown(str(refusal), _RESULT_CHARACTERS)
@@ -103,8 +107,10 @@ class TurnHost:
         if (call := self._writer.open_call(step_id)) is None:
             return
         status: events.ToolStatus = "ok" if ok else "error"
-        text = self._shown(text, _RESULT_CHARACTERS)
         path = str(json.loads(call.arguments).get("path", ""))
+        if ok and call.name == "read_file":
+            self._views.note_read(path, text)
+        text = self._shown(text, _RESULT_CHARACTERS)
         file = events.FileSeen(path, "", self._shown(diff, _DIFF_CHARACTERS)) if diff else None
         self._writer.end(step_id, events.ToolResult("", "", status, text, file))
         self._agent_guard.has_failed |= not ok

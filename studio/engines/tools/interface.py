@@ -52,8 +52,8 @@ class AdmittedCall:
     permission: Permission
     room: int
     """How many characters the result may hold."""
-    seen: Mapping[str, str]
-    """The version of each file as the agent last read or wrote it."""
+    seen: Mapping[str, FileSeen]
+    """Each file as the agent last read or wrote it."""
 
 
 class ToolOutput(NamedTuple):

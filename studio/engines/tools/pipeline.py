@@ -23,7 +23,7 @@ from msgspec.structs import replace
 from studio.base.config_files import ConfigError
 from studio.base.conversation import ToolRequest
 from studio.base.errors import StudioError
-from studio.base.events import ToolResult, ToolStatus
+from studio.base.events import FileSeen, ToolResult, ToolStatus
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import Servers, TurnContext
 from studio.engines.tools import request_access
@@ -64,7 +64,7 @@ class ToolPipeline:
         asked: ToolRequest,
         announce: Callable[[ToolRequest], object],
         *,
-        seen: Mapping[str, str],
+        seen: Mapping[str, FileSeen],
         cut_off: bool = False,
     ) -> CallOutcome:
         """Judge and run a call. The caller records the result.
@@ -122,7 +122,7 @@ class ToolPipeline:
         return call
 
     async def _admit_and_run(
-        self, call: ToolRequest, seen: Mapping[str, str], cut_off: bool
+        self, call: ToolRequest, seen: Mapping[str, FileSeen], cut_off: bool
     ) -> ToolOutput:
         """Take steps 3 and 4."""
         if call.name.startswith(SERVER_PREFIX):

@@ -83,7 +83,11 @@ class FileTool(SandboxedTool):
 
     async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
         turn, path = call.turn, call.intent.path
-        context = {"seen": call.seen, "room": call.room - NOTE_ROOM}
+        context = {
+            "seen": {name: file.version for name, file in call.seen.items()},
+            "unread": {name: file.unread for name, file in call.seen.items() if file.unread},
+            "room": call.room - NOTE_ROOM,
+        }
         arguments = msgspec.structs.asdict(self) | {"path": path}
         readable = [*permission.overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
         with TempFiles() as temp_files:

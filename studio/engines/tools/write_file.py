@@ -8,7 +8,8 @@ from studio.guard.tool_guard import ToolIntent
 
 
 class WriteFile(FileTool):
-    """Create a file with its folders, or replace all of one. For a small change use edit_file."""
+    """Create a file with its folders, or replace all of one: give every line. For a small change
+    use edit_file."""
 
     path: GamePath
     content: str

@@ -250,7 +250,7 @@ async def test_a_files_version_outlasts_the_summary_of_the_step_that_read_it():
         conversation.emit(events.UserMessage("more"))
         await conversation.ask()
     _, second = conversation.of(events.Compacted)
-    assert Transcript([second]).seen == {"a.js": "v1"}
+    assert Transcript([second]).seen == {"a.js": events.FileSeen("a.js", "v1")}
 
 
 async def test_a_chat_from_a_larger_model_is_summarised_in_parts_that_each_fit():

@@ -39,6 +39,10 @@ class LinuxProcessTree:
         """Measure what the tree uses. Returns `idle` if the command has not begun, or has ended."""
         return self._with_processes(lambda proc, pids: measure(Usage(proc, pids)), idle)
 
+    def bytes_written(self) -> int | None:
+        nothing: int | None = 0
+        return self.look(Usage.bytes_written, nothing)
+
     def kib_stored_in(self, tmpfs: str) -> int:
         try:
             status = os.statvfs(self._root + tmpfs)
