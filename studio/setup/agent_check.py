@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.engines.external.auth.auth_status import AuthStatus, auth_status_of, record_auth_status
 from studio.engines.external.auth.login_commands import LoginMethod, login_of, terms_of
 from studio.engines.external.auth.sign_in import is_signed_in, sign_in
-from studio.engines.external.catalogue import entry_of, home_of, title_of
+from studio.engines.external.catalogue import entry_of, title_of
 from studio.engines.external.installer import install_agent
 from studio.engines.external.programs import find_agent
 from studio.models.interface import Request
@@ -21,7 +21,7 @@ from studio.setup.problems import STILL_WORKS, Depth, Problem, Progress, Remedy,
 async def find_agent_problem(choice: ModelChoice, depth: Depth) -> Problem | None:
     """Check the chosen agent. A thorough check asks one whose last turn was refused."""
     try:
-        await find_agent(choice.engine, home_of(choice.engine))
+        await find_agent(choice.engine)
         return await _find_sign_in_problem(choice, depth) if choice.signed_in else None
     except SandboxError:
         return None  # The sandbox's own problem comes first.

@@ -15,7 +15,7 @@ from studio.models.services import Service
 from studio.sandbox import Capabilities
 from studio.setup.folder_check import find_folder_problem
 from studio.setup.problems import Depth, Problem, Remedy
-from studio.setup.sandbox_check import probe_sandbox
+from studio.setup.sandbox_check import forget_findings, probe_sandbox
 from studio.setup.screen_check import find_screen_problem
 from studio.setup.settings_check import find_settings_problem
 
@@ -66,6 +66,7 @@ class Checks:
         """Probe every need thoroughly, side by side."""
         from studio.setup.preview_check import find_preview_problem
 
+        forget_findings()
         thorough = {
             "preview": lambda: find_preview_problem(thorough=True),
             "agent": lambda: check_agent(next(iter(_saved()), None), "thorough"),

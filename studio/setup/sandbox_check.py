@@ -3,7 +3,16 @@
 from pathlib import Path
 
 from studio.sandbox import Capabilities, ProcessSandbox, SandboxError, SetupProblem
+from studio.sandbox.host import interpreter
 from studio.setup.problems import Problem, Remedy, from_sandbox
+
+
+def forget_findings() -> None:
+    """Make the next probe look afresh. Until then, what was found out about WSL is kept."""
+    if interpreter.through_wsl():
+        from studio.sandbox.host.wsl_node import forget_distribution
+
+        forget_distribution()
 
 
 async def probe_sandbox(game: Path | None = None) -> Capabilities | Problem:

@@ -12,9 +12,9 @@ import msgspec
 
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.base.paths import data_folder
 from studio.base.sqlite.database import Database
 from studio.chat.store.repair_rows import read_rows
+from studio.sandbox.host.agent_homes import agent_homes
 
 KEPT_DELETED_SECONDS = 30 * 86400
 
@@ -83,8 +83,9 @@ class ChatSessions:
         A chat's row goes last, so work that is cut short is done again.
         """
         for session in self._where("deleted < ?", time.time() - seconds):
-            for home in data_folder("agents").glob(f"{session.id}-*"):
-                remove_folder(home)
+            for home in agent_homes():
+                if home.name.startswith(f"{session.id}-"):
+                    remove_folder(home)
             for table, column in _KEPT_IN.items():
                 self._database.query(f"DELETE FROM {table} WHERE {column} = ?", session.id)
 

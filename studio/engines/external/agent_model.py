@@ -1,5 +1,6 @@
 """A signed-in agent, with no tools and no game, as the model for reviews and guardrails."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -33,7 +34,7 @@ class AgentModel:
         return _LIMITS
 
     async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:
-        choice, home = self._choice, home_of(self._choice.engine)
+        choice, home = self._choice, await asyncio.to_thread(home_of, self._choice.engine)
         with temporary_directory() as empty:
             agent = await find_agent(choice.engine, empty)
             async with await ProcessSandbox.create(

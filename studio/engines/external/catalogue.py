@@ -12,9 +12,10 @@ import msgspec
 from studio.base.config_files import ConfigError, read_toml, write_toml
 from studio.base.conversation import Provider
 from studio.base.errors import StudioError
-from studio.base.paths import config_file, data_folder
+from studio.base.paths import config_file
 from studio.base.resources import resource
 from studio.sandbox import Refused
+from studio.sandbox.host.agent_homes import agent_home
 from studio.sandbox.host.network import Pattern
 
 VERSION = 1
@@ -132,8 +133,15 @@ def title_of(engine: str) -> str:
 
 
 def home_of(engine: str) -> Path:
-    """Return the folder of an agent's sign-in. Only a sandbox with this as `own_home` sees it."""
-    return data_folder("agents", _slug(engine))
+    """Return the folder of an agent's sign-in. Only a sandbox with this as `own_home` sees it.
+
+    On Windows this blocks, and may raise SetupProblem, until a first sandbox has been made.
+    """
+    return agent_home(folder_name(engine))
+
+
+def folder_name(engine: str) -> str:
+    return _slug(engine)
 
 
 def sites_of(engine: str, signed_in: bool) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from studio.base.errors import StudioError
+from studio.base.paths import data_folder
 from studio.base.temp_files import temporary_directory
 from studio.base.text import decode_text, json_object
 from studio.engines.external.catalogue import CatalogueEntry, entry_of
@@ -41,13 +42,13 @@ def installed_folder(engine: str) -> Path:
     return Path(tools_folder(), "engines", engine)
 
 
-async def find_agent(engine: str, game: Path) -> AgentProgram:
+async def find_agent(engine: str, game: Path | None = None) -> AgentProgram:
     """Find an agent's program, never in `game`, and check its version.
 
     Raises `agent_missing`, `agent_too_old` and `unknown_agent`.
     """
     entry = entry_of(engine)
-    agent = await asyncio.to_thread(_locate, engine, entry, game)
+    agent = await asyncio.to_thread(_locate, engine, entry, game or data_folder("agents"))
     if agent is None:
         what = "Install it" if entry.package else "Correct its command"
         step = f"{what} under Agents in Settings."

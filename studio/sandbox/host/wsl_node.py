@@ -7,9 +7,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..errors import SetupProblem
+from ..windows import wsl
 from ..windows.session import WslSession, ask_once
 
 _NPM_SETTINGS = ("registry", "strict_ssl", "cafile")
+
+
+def forget_distribution() -> None:
+    """Have the next start of WSL look again for it and for its distributions."""
+    wsl.forget()
 
 
 async def find_node() -> tuple[str | None, bool]:

@@ -20,13 +20,15 @@ class Distribution(NamedTuple):
     """Its PATH for toolchains, with no Windows folder in it."""
     programs: Mapping[str, Sequence[str]]
     """For Node and each package manager: where it is on that PATH, and where that leads."""
+    data: str
+    """The studio's data folder in it."""
 
     def inside(self, path: StrPath) -> str:
         """Translate a host path to Linux's. Raises SetupProblem for one that WSL cannot see."""
         try:
             return self.layout.to_linux(machine.as_windows(machine.true_spelling(os.fspath(path))))
         except OutOfReach as error:
-            raise problems.out_of_reach(os.fspath(path), error) from None
+            raise problems.out_of_reach(os.fspath(path), error, self.layout.distribution) from None
 
     def outside(self, path: str) -> str:
         """Translate a path of Linux's to the host's."""

@@ -9,6 +9,8 @@ from .secrets import INTEROP_FOLDERS, TABLE
 
 LINUX_PATH = "/usr/bin:/bin:/usr/sbin:/sbin:/usr/local/bin:/usr/local/sbin"
 NO_PYTHON, OLD_PYTHON = "playpen-no-python", "playpen-old-python"
+AS_ROOT, USER_MADE = "playpen-as-root", "playpen-user-made"
+OWN_DISTRIBUTION, OWN_USER = "Playpen", "playpen"
 
 # Ubuntu 22.04 has Python 3.10, which lacks only `Self` of all that the guest imports.
 _PYTHON = (
@@ -18,9 +20,22 @@ _PYTHON = (
 )
 _SHELL = (
     f"export PATH={LINUX_PATH}; unset WSL_INTEROP WSLENV; "
+    f'[ "$(id -u)" != 0 ] || {{ echo {AS_ROOT}; exit 1; }}; '
     f"command -v python3 >/dev/null || {{ echo {NO_PYTHON}; cat /etc/os-release; exit 1; }}; "
     'code=$(wslpath -u "$2") && exec python3 -I -S -B -X utf8 -c "$1" "$code"'
 )
+# Drives are mounted for the default user, and only their owner can set a file's mode there.
+_USER_SETUP = (
+    f"export PATH={LINUX_PATH}; grep -qsx default={OWN_USER} /etc/wsl.conf && exit; "
+    f"id {OWN_USER} >/dev/null 2>&1 || useradd --create-home --shell /bin/bash {OWN_USER} || exit; "
+    f"printf '%s\\n' '' [user] default={OWN_USER} >> /etc/wsl.conf && echo {USER_MADE}"
+)
+
+
+def user_setup_arguments() -> list[str]:
+    """Build the arguments that give the studio's own distribution its user, if it has none yet."""
+    options = ["--distribution", OWN_DISTRIBUTION, "--user", "root", "--cd", "/"]
+    return [*options, "--exec", "/bin/sh", "-fc", _USER_SETUP]
 
 
 def guest_arguments(distribution: str, studio_folder: str) -> list[str]:
@@ -29,6 +44,7 @@ def guest_arguments(distribution: str, studio_folder: str) -> list[str]:
     With --exec no shell of the user's reads the words, and no start-up file runs.
     """
     options = ["--distribution", distribution, "--cd", "/"]
+    options += ["--user", OWN_USER] if distribution == OWN_DISTRIBUTION else []
     return [*options, "--exec", "/bin/sh", "-c", _SHELL, "playpen", _PYTHON, studio_folder]
 
 

@@ -6,9 +6,9 @@ from ..errors import Fix, SetupProblem, SetupProblemCode
 from ..host.system_packages import install_fix, manager_of
 from . import machine
 from .path_mapping import OutOfReach
-from .plan import NO_PYTHON, OLD_PYTHON
+from .plan import AS_ROOT, NO_PYTHON, OLD_PYTHON, OWN_DISTRIBUTION
 
-_AGENT_OFF = "Until then you can play your games, but the agent stays off."
+_AGENT_OFF = "Until then you can play and export your games, but the agent stays off."
 
 # wsl.exe speaks the user's language, so only its codes and the addresses in it can be relied on.
 _NO_VIRTUALISATION = ("HCS_E_HYPERV_NOT_INSTALLED", "0x80370102")
@@ -27,12 +27,13 @@ def from_output(text: str, distribution: str = "") -> SetupProblem:
     def mentions(phrases: tuple[str, ...]) -> bool:
         return any(phrase in text for phrase in phrases)
 
+    if AS_ROOT in text:  # Its home, with all that the studio keeps, would move once it has one.
+        return no_distribution(text, f"{distribution} has no user of its own yet.")
     if NO_PYTHON in text:
         return _no_python(distribution, text)
     if OLD_PYTHON in text:
         detail = f"The sandbox needs Python 3.10 or newer, and {distribution} has an older one."
-        advice = "Install a current Ubuntu from the Microsoft Store, and make it WSL’s default."
-        return _problem("wsl_too_old", "The Linux in WSL is too old", detail, text, Fix(advice, ()))
+        return _problem("wsl_too_old", "The Linux in WSL is too old", detail, text, *_install_own())
     if mentions(_NO_VIRTUALISATION + _NO_COMPONENT) and machine.restart_is_pending():
         return _restart_pending(text)
     if mentions(_NO_VIRTUALISATION):
@@ -72,16 +73,25 @@ def _restart_pending(evidence: str) -> SetupProblem:
     return _problem("restart_pending", "Windows needs a restart", detail, evidence, fix)
 
 
-def no_distribution(evidence: str) -> SetupProblem:
+def no_distribution(evidence: str, why: str = "None is installed.") -> SetupProblem:
     if machine.restart_is_pending():  # The install would do nothing, and say that it had worked.
         return _restart_pending(evidence)
     return _problem(
         "wsl_no_distribution",
-        "WSL has no Linux yet",
-        "The sandbox runs in a Linux inside WSL, and none is installed.",
+        "WSL has no Linux for Playpen yet",
+        f"The sandbox runs in a Linux inside WSL. {why}",
         evidence,
-        _wsl("Install Ubuntu for me", "--install", "--distribution", "Ubuntu", "--no-launch"),
-        Fix("If that fails, switch on VT-x, AMD-V or SVM in your computer’s firmware.", ()),
+        *_install_own(),
+        Fix("If both fail, switch on VT-x, AMD-V or SVM in your computer’s firmware.", ()),
+    )
+
+
+def _install_own() -> tuple[Fix, Fix]:
+    """Build the fix that installs the studio's own Ubuntu, and one for a WSL older than 2.4.4."""
+    install = ("--install", "Ubuntu-24.04", "--name", OWN_DISTRIBUTION, "--version", "2")
+    return (
+        _wsl("Install one for me", *install, "--no-launch"),
+        _wsl("Update WSL first", "--update", administrator=True),
     )
 
 
@@ -101,13 +111,13 @@ def not_in_force(evidence: str) -> SetupProblem:
     return _problem("sandbox_broken", "The sandbox in WSL failed its check", detail, evidence, fix)
 
 
-def out_of_reach(path: str, error: OutOfReach) -> SetupProblem:
+def out_of_reach(path: str, error: OutOfReach, distribution: str) -> SetupProblem:
     fixes = [Fix("Move the game to a folder on this computer’s own disk, and open it there.", ())]
     code: SetupProblemCode
     if error.why == "distribution":
         code, title = "game_in_other_distribution", "This game is in another Linux"
-        detail = f"{path} is in {error.name}, and the sandbox runs in WSL’s default Linux."
-        if re.fullmatch(r"\w[\w.-]*", error.name):
+        detail = f"{path} is in {error.name}, and the sandbox runs in {distribution}."
+        if distribution != OWN_DISTRIBUTION and re.fullmatch(r"\w[\w.-]*", error.name):
             fixes.insert(0, _wsl(f"Make {error.name} the default", "--set-default", error.name))
     elif error.why == "drive":
         code, title = "drive_not_in_wsl", "WSL cannot see this drive"

@@ -66,6 +66,7 @@ class WslSession:
                 raise problems.from_output(f"{output}\n{self._stderr_text()}", self._name)
             facts = self.call("facts", letters=machine.local_drives())
         except BaseException:
+            wsl.forget()  # The distribution may have been removed.
             self.close()
             raise
         self._layout = WslPaths(self._name, facts.pop("drives"))

@@ -3,10 +3,12 @@
 import os
 import re
 import subprocess
+import threading
 from collections.abc import Sequence
 
+from ..errors import SetupProblem
 from ..host.console_text import decode_wsl_output
-from . import machine, problems
+from . import machine, plan, problems
 
 START_SECONDS = 90  # The first command after a restart has to boot the virtual machine.
 
@@ -17,6 +19,9 @@ _KEPT_VARIABLES = re.compile(
 _ROW = re.compile(r"(?m)^([* ]) (\S+) +\S.* ([12])\s*$")
 # Container tools keep these for themselves, and replace them at will.
 _CONTAINER_TOOLS = re.compile(r"(docker-desktop|rancher-desktop|podman-).*", re.IGNORECASE)
+
+_choosing = threading.Lock()
+_chosen: list[str | SetupProblem] = []
 
 
 def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
@@ -42,20 +47,54 @@ def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
 
 
 def choose_distribution() -> str:
-    """Pick the default distribution, or else the first that will do. Raises SetupProblem."""
-    with start(["--list", "--verbose"]) as process:
-        try:
-            text = "\n".join(map(decode_wsl_output, process.communicate(timeout=START_SECONDS)))
-        except subprocess.TimeoutExpired:
-            process.kill()
-            raise problems.from_output("wsl.exe --list did not answer.") from None
-    rows = _ROW.findall(text)
-    if process.returncode or not rows:
+    """Pick the distribution, or raise SetupProblem. Either answer holds until `forget`."""
+    with _choosing:
+        known = _chosen
+        if not known:
+            try:
+                known.append(_choose())
+            except SetupProblem as problem:
+                known.append(problem)
+        answer = known[0]
+    if isinstance(answer, SetupProblem):
+        raise answer.with_traceback(None)
+    return answer
+
+
+def forget() -> None:
+    """Have the next `choose_distribution` ask Windows again. Does not block."""
+    global _chosen
+    _chosen = []
+
+
+def _choose() -> str:
+    """Pick the studio's own distribution, or else the default, or else the first that will do."""
+    # Without WSL, wsl.exe is a stub that answers this at once. At any other command it waits a
+    # minute for a key.
+    _ask("--status")
+    text = _ask("--list", "--verbose")
+    if not (rows := _ROW.findall(text)):
         raise problems.from_output(text)
     usable = [row for row in rows if not _CONTAINER_TOOLS.fullmatch(row[1])]
     if not usable:
         raise problems.no_distribution(text)
-    _, name, version = min(usable, key=lambda row: (row[2] != "2", row[0] != "*"))
+    own = plan.OWN_DISTRIBUTION
+    _, name, version = min(usable, key=lambda row: (row[1] != own, row[2] != "2", row[0] != "*"))
     if version != "2":
         raise problems.wsl_1(name, text)
+    if name == own and plan.USER_MADE in _ask(*plan.user_setup_arguments()):
+        _ask("--terminate", own)  # The drives are then mounted for that user.
     return str(name)
+
+
+def _ask(*arguments: str) -> str:
+    """Run wsl.exe, and return all that it says. Raises SetupProblem if it fails."""
+    with start(arguments) as process:
+        try:
+            text = "\n".join(map(decode_wsl_output, process.communicate(timeout=START_SECONDS)))
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise problems.from_output(f"wsl.exe {arguments[0]} did not answer.") from None
+    if process.returncode:
+        raise problems.from_output(text)
+    return text

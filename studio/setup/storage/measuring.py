@@ -14,6 +14,7 @@ from studio.engines.external.catalogue import title_of
 from studio.games.library import Game
 from studio.guard.wording import visible
 from studio.sandbox import SandboxError
+from studio.sandbox.host.agent_homes import agent_homes
 from studio.sandbox.host.locations import locations, package_cache, tools_folder
 from studio.sandbox.host.recovery import quarantined
 
@@ -107,7 +108,7 @@ class Measurer:
                 f" + (SELECT total(length(data)) FROM files {deleted})"
             )
         size = sum(self._size(self._data / name) for name in ("chats.db", "chats.db-wal"))
-        for home in _folders_in(self._data / "agents"):
+        for home in agent_homes():
             if (chat := home.name.partition("-")[0]) in chats:
                 size += (taken := self._size(home))
                 spare += taken * chats[chat]

@@ -13,7 +13,6 @@ from studio.engines.external.auth.sign_in import is_signed_in, sign_out
 from studio.engines.external.catalogue import (
     ENGINES,
     entry_of,
-    home_of,
     named_agents,
     save_named_agent,
 )
@@ -98,7 +97,7 @@ class _Card(QFrame):
     async def _look(self) -> None:
         found: AgentProgram | StudioError
         try:
-            found = await find_agent(self._engine, home_of(self._engine))
+            found = await find_agent(self._engine)
             is_in = await is_signed_in(self._engine)
         except SandboxError as error:
             found, is_in = StudioError(str(error)), None

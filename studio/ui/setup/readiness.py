@@ -19,6 +19,7 @@ from studio.core import Studio
 from studio.sandbox.host.search_path import ask_login_shell
 from studio.setup.checks import NEEDS, Checks, check_agent
 from studio.setup.problems import Depth, Problem
+from studio.setup.sandbox_check import forget_findings
 from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
 
@@ -88,6 +89,7 @@ class Readiness(QObject):
 
         Return False if one is left.
         """
+        forget_findings()
         needs = [need for need in NEEDS if need != "window"]
         problems = filter(None, await together(*map(self._check, needs)))
         fixed = [await self.ensure(problem.need) for problem in problems]

@@ -11,6 +11,7 @@ from studio.base.errors import StudioError
 from studio.setup.fixing import apply_remedy, command_to_type, is_administrator
 from studio.setup.problems import Problem, Progress, Remedy
 from studio.setup.report import bug_report, without_secrets
+from studio.setup.sandbox_check import forget_findings
 from studio.ui.setup.sign_in_panel import SignInPanel
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -168,6 +169,7 @@ class SetupDialog(Sheet):
             if remedy:
                 await apply_remedy(remedy, self._show_progress)
             self._show_progress(Progress("Checking…"))
+            forget_findings()
             problem = await self._check() if self._check else None
         except StudioError as error:
             self._set_busy(False, without_secrets(str(error)))

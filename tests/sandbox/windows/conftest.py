@@ -9,7 +9,7 @@ import pytest
 
 from studio.sandbox import ProcessSandbox
 from studio.sandbox.host import interpreter
-from studio.sandbox.windows import canaries, machine, session
+from studio.sandbox.windows import canaries, machine, session, wsl
 
 LISTING = "  NAME      STATE           VERSION\n* Ubuntu    Stopped         2\n"
 WSLPATH = """#!/bin/sh
@@ -28,7 +28,7 @@ class Windows:
         self.put_program("tools/wslpath", WSLPATH)
         self.put_program("hostname.exe", "MZ\0")
         self._state = {"list": [LISTING, 0], "start": "", "mounts": [], "linux": str(self.linux)}
-        self.set(bwrap=shutil.which("bwrap"))
+        self.set(bwrap=shutil.which("bwrap"), stub=False, name="Ubuntu", user="tester")
         self._anchors = {
             self.linux: "\\\\wsl.localhost\\Ubuntu\\",
             self.share: "\\\\nas\\games\\",
@@ -41,6 +41,7 @@ class Windows:
 
     def set(self, **state):
         self._state |= state
+        wsl.forget()
         (self.system / "state.json").write_text(json.dumps(self._state))
 
     def uninstall(self, *programs):

@@ -6,6 +6,7 @@ In that Linux this machine's files are drive C:, mounted at /win/c, and are nowh
 import json
 import os
 import sys
+import time
 
 FOLDER = os.path.dirname(sys.argv[0])
 with open(f"{FOLDER}/state.json") as file:
@@ -19,8 +20,9 @@ def say(text, status, stream=sys.stdout):
         sys.exit(status)
 
 
-def run_linux(command):
-    words = [STATE["bwrap"], "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
+def run_linux(command, user):
+    words = [STATE["bwrap"], "--unshare-user", "--uid", "0" if user == "root" else "1000"]
+    words += ["--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
     for top in ("/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib64"):
         if os.path.islink(top):
             words += ["--symlink", os.readlink(top), top]
@@ -35,6 +37,14 @@ def run_linux(command):
 arguments = sys.argv[1:]
 with open(f"{FOLDER}/calls", "a") as file:
     print(json.dumps({"arguments": arguments, "env": dict(os.environ)}), file=file)
+if STATE["stub"]:  # As on a Windows 11 that has no WSL.
+    say("WSL ist nicht installiert. https://aka.ms/wslinstall\n", None, sys.stderr)
+    if arguments != ["--status"]:
+        say("Press any key to install it. This prompt will time out in 60 seconds.\n", None)
+        time.sleep(60)
+    sys.exit(50)
+if arguments == ["--status"] or arguments[0] == "--terminate":
+    say("", 0)
 if arguments == ["--list", "--verbose"]:
     say(*STATE["list"])
 if STATE["start"]:
@@ -43,7 +53,7 @@ options, command = (
     arguments[: arguments.index("--exec")],
     arguments[arguments.index("--exec") + 1 :],
 )
-if options[:2] != ["--distribution", "Ubuntu"]:
+if options[:2] != ["--distribution", STATE["name"]]:
     say("There is no distribution.\nError code: Wsl/Service/WSL_E_DISTRO_NOT_FOUND\n", 255)
 say("wsl: A localhost proxy configuration was detected.\n", None, sys.stderr)
-run_linux(command)
+run_linux(command, options[options.index("--user") + 1] if "--user" in options else STATE["user"])

@@ -7,10 +7,15 @@ import urllib.request
 import pytest
 
 from studio.base.errors import StudioError
+from studio.base.paths import data_folder
+from studio.engines.external.catalogue import home_of
 from studio.runtimes.web.build import build
 from studio.runtimes.web.dev_server.process import DevServer
 from studio.runtimes.web.npm import install, packages_ready, plan_install
 from studio.runtimes.web.project import read_project
+from studio.sandbox import ProcessSandbox
+from studio.sandbox.host.agent_homes import agent_homes
+from studio.sandbox.host.guest_paths import path_inside
 from tests.support.machine import put
 from tests.support.registry import Registry
 from tests.support.served_games import put_served_game
@@ -28,6 +33,17 @@ async def test_a_whole_turn_writes_edits_and_runs(windows, game):
         assert [each.status for each in results] == ["ok", "ok", "ok", "error"]
         assert results[2].text == f"/win/c{game}"
         assert (game / "a.js").read_text() == "console.log(process.cwd())"
+
+
+async def test_an_agents_home_is_inside_wsl_and_one_on_the_drive_moves_there(windows, game):
+    put(data_folder("agents", "codex") / "auth.json", "kept")
+    home, other = home_of("codex"), put(home_of("claude") / "token")
+    assert home.is_relative_to(windows.linux_home)
+    assert set(agent_homes()) == {home, other.parent}
+    async with await ProcessSandbox.create(writable_roots=[game], own_home=home) as sandbox:
+        script = f"cd {path_inside(home)} && cat auth.json ../claude/token; touch new"
+        assert (await sandbox.run(script)).stdout == "kept"
+    assert (home / "new").exists()
 
 
 async def test_packages_come_from_the_registry_in_windows_own_npmrc(sandbox, game, home):

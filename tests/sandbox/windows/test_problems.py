@@ -6,11 +6,17 @@ import pytest
 from studio.sandbox import ProcessSandbox, SandboxError, SetupProblem
 from studio.sandbox.host import recovery, wsl_node
 from studio.sandbox.windows import machine, wsl
+from studio.sandbox.windows.session import WslSession
+from studio.setup.sandbox_check import forget_findings
+from tests.support.machine import put
 
 HEAD = "  NAME   STATE   VERSION\n"
 FAILED = "Der Vorgang ist fehlgeschlagen.\nFehlercode: Wsl/Service/CreateInstance/CreateVm/{}\n"
 INSTALL = (("--install", "--no-distribution"), True)
-UBUNTU = (("--install", "--distribution", "Ubuntu", "--no-launch"), False)
+UBUNTU = (
+    ("--install", "Ubuntu-24.04", "--name", "Playpen", "--version", "2", "--no-launch"),
+    False,
+)
 AS_ROOT = ("--distribution", "Ubuntu", "--user", "root", "--exec")
 
 
@@ -60,6 +66,35 @@ def test_a_usable_distribution_is_preferred_to_an_unusable_default(windows):
     rows = "* docker-desktop  Running  2\n  Old  Stopped  1\n  Ubuntu-24.04  Wird ausgeführt  2\n"
     windows.set(list=[HEAD + rows, 0])
     assert wsl.choose_distribution() == "Ubuntu-24.04"
+
+
+async def test_the_stub_is_asked_only_what_it_answers_at_once_and_only_on_checking_again(windows):
+    windows.set(stub=True)
+    assert [(await problem()).code, (await problem()).code] == ["wsl_missing"] * 2
+    assert recovery.quarantined() == []
+    assert [each["arguments"] for each in windows.calls] == [["--status"]]
+    forget_findings()
+    await problem()
+    assert [each["arguments"] for each in windows.calls] == [["--status"]] * 2
+
+
+async def test_a_linux_with_no_user_gives_way_to_one_of_the_studios_own(windows, tmp_path):
+    windows.set(user="root")
+    found = await problem()
+    assert (found.code, found.fixes[0].command[1:]) == ("wsl_no_distribution", UBUNTU[0])
+
+    settings = put(tmp_path / "etc/wsl.conf", "[boot]\nsystemd=true")
+    useradd = put(tmp_path / "useradd", '#!/bin/sh\necho "$@" >> /home/added', 0o755)
+    mounts = ["--bind", settings.parent, "/etc", "--ro-bind", useradd, "/usr/sbin/useradd"]
+    rows = f"{HEAD}* Ubuntu  Stopped  2\n  Playpen  Stopped  2\n"
+    for _ in range(2):
+        windows.set(name="Playpen", list=[rows, 0], mounts=[*map(str, mounts)])
+        WslSession().close()
+    assert settings.read_text() == "[boot]\nsystemd=true\n[user]\ndefault=playpen\n"
+    assert (windows.linux / "home/added").read_text().split().count("playpen") == 1
+    calls = [" ".join(each["arguments"]) for each in windows.calls]
+    assert calls.count("--terminate Playpen") == 1
+    assert calls[-1].startswith("--distribution Playpen --cd / --user playpen --exec")
 
 
 async def test_with_no_wsl_nothing_runs_and_a_rewind_can_still_go_ahead(windows, game):

@@ -11,7 +11,7 @@ from studio.base.config_files import write_whole
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.engines.external.catalogue import home_of
+from studio.engines.external.catalogue import folder_name
 
 
 class AuthStatus(msgspec.Struct, frozen=True):
@@ -49,4 +49,4 @@ def recording_auth_status(choice: ModelChoice) -> Iterator[None]:
 
 def _status_path(engine: str) -> Path:
     """Return the status file's path: not in the agent's home, which its commands can change."""
-    return data_folder("sign-ins", "1") / f"{home_of(engine).name}.json"
+    return data_folder("sign-ins", "1") / f"{folder_name(engine)}.json"

@@ -58,7 +58,7 @@ async def sign_in(engine: str, show: Show, method: LoginMethod | None = None) ->
 async def is_signed_in(engine: str) -> bool | None:
     """Ask the program, with no network, whether it is signed in. Return None if it cannot say."""
     login = login_of(engine)
-    if login and not os.listdir(home_of(engine)):
+    if login and not os.listdir(await _home(engine)):
         return False
     if login is None or not login.status:
         return None
@@ -68,7 +68,7 @@ async def is_signed_in(engine: str) -> bool | None:
 
 async def sign_out(engine: str) -> None:
     """Let the program revoke its token if it can, then erase its home, even if canceled."""
-    login, home = login_of(engine), home_of(engine)
+    login, home = login_of(engine), await _home(engine)
     try:
         if login and login.end:
             with contextlib.suppress(StudioError):
@@ -77,6 +77,13 @@ async def sign_out(engine: str) -> None:
     finally:
         record_auth_status(engine, AuthStatus())
         await uninterrupted(asyncio.to_thread(_remove, home))
+
+
+async def _home(engine: str) -> Path:
+    try:
+        return await asyncio.to_thread(home_of, engine)
+    except SandboxError as error:
+        raise StudioError(str(error), code="sandbox_failed") from None
 
 
 def _remove(home: Path) -> None:
@@ -133,7 +140,7 @@ class _LoginSandbox(NamedTuple):
 
 @contextlib.asynccontextmanager
 async def _login_sandbox(engine: str, login: Login) -> AsyncIterator[_LoginSandbox]:
-    home = home_of(engine)
+    home = await _home(engine)
     try:
         agent = await find_agent(engine, home)
         async with await ProcessSandbox.create(own_home=home, path_resolver=toolchain_path) as box:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...errors import SandboxError
 from ...host.interpreter import python_executable
-from ...host.locations import APP_NAME, make_private_folder
+from ...host.locations import APP_NAME, locations, make_private_folder
 from ...host.search_path import ask_login_shell, toolchain_folders
 from ...policy.paths import inside_any
 
@@ -30,7 +30,13 @@ def facts(letters: Sequence[str]) -> dict[str, Any]:
     path = [each for each in folders if not inside_any(os.path.realpath(each), mounts)]
     found = {name: shutil.which(name, path=":".join(path)) for name in _PROGRAMS}
     programs = {name: (at, os.path.realpath(at)) for name, at in found.items() if at}
-    return {"drives": drives, "python": python_executable(), "path": path, "programs": programs}
+    return {
+        "drives": drives,
+        "python": python_executable(),
+        "path": path,
+        "programs": programs,
+        "data": locations().data,
+    }
 
 
 def ask(argv: Sequence[str], env: Mapping[str, str], path: Sequence[str]) -> list[str]:
