@@ -3,14 +3,21 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
 from studio.ui.widgets.basic import OneLine, button, row, set_caption
 
 HOW_TO_LEAVE = "Shift+Esc leaves the game"
-FREE_THE_MOUSE = "Press Esc to free the mouse"
 
 _PASSING_MS, _MARGIN = 4000, 12
+
+
+def pointer_lock_hint() -> str:
+    """Say how to free the mouse. Qt can hold it on Wayland only if the desktop lets it warp."""
+    if QGuiApplication.platformName().startswith("wayland"):
+        return "Esc frees the mouse. If the view spins, use “Open in my browser”"
+    return "Press Esc to free the mouse"
 
 
 class Toast(QFrame):

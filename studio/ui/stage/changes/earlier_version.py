@@ -17,7 +17,7 @@ from studio.sandbox import SandboxError
 from studio.ui.stage.changes.strip import store_thumbnail, time_of, title_of
 from studio.ui.stage.commands import button_for
 from studio.ui.stage.stage_context import StageContext
-from studio.ui.stage.toast import FREE_THE_MOUSE, HOW_TO_LEAVE, Toast
+from studio.ui.stage.toast import HOW_TO_LEAVE, Toast, pointer_lock_hint
 from studio.ui.views import PREVIEWS
 from studio.ui.views.interface import Preview, PreviewOptions
 from studio.ui.widgets.basic import (
@@ -170,7 +170,7 @@ class EarlierVersion(QWidget):
         view.focused.connect(
             lambda has_keys: toast.show_briefly(HOW_TO_LEAVE) if has_keys else toast.clear_brief()
         )
-        view.pointer_locked.connect(lambda: toast.show_briefly(FREE_THE_MOUSE))
+        view.pointer_locked.connect(lambda: toast.show_briefly(pointer_lock_hint()))
         view.left.connect(lambda: self._leave.setFocus())
         view.message.connect(lambda text: self._say(f"The game says: {text}"))
         view.set_muted(self._context.mute.isChecked())

@@ -10,7 +10,7 @@ from studio.ui.stage.commands import command
 from studio.ui.stage.play.full_screen import FullScreen
 from studio.ui.stage.play.region_picker import HOW_TO_POINT, HOW_TO_SIZE, RegionPicker
 from studio.ui.stage.play.screen import GameScreen
-from studio.ui.stage.toast import FREE_THE_MOUSE, HOW_TO_LEAVE, Toast
+from studio.ui.stage.toast import HOW_TO_LEAVE, Toast, pointer_lock_hint
 
 _SIZES = {"Fit": None, "Phone": QSize(390, 844), "Tablet": QSize(820, 1180)}
 
@@ -92,7 +92,7 @@ class PlayControls(QObject):
         view.focused.connect(self._on_focus)
         view.left.connect(self.left)
         view.resume_requested.connect(lambda: self.pause.setChecked(False))
-        view.pointer_locked.connect(partial(self._toast.show_briefly, FREE_THE_MOUSE))
+        view.pointer_locked.connect(partial(self._toast.show_briefly, pointer_lock_hint()))
         view.full_screen_wanted.connect(self.full_screen.setChecked)
         self._has_keys = False
         self._apply_controls(view)

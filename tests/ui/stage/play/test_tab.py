@@ -350,3 +350,31 @@ async def test_pointing_goes_into_the_message_and_the_menu_acts_on_the_game(
         await until(lambda: window.workspace is None)
         with pytest.raises(aiohttp.ClientError):
             await browser.get("/")
+
+
+@pytest.mark.qt_log_ignore("cannot grab mouse: no event is currently being delivered")
+async def test_a_locked_pointer_is_warped_back_on_macos_and_wayland_gets_advice(
+    creator, monkeypatch
+):
+    warps, target = [], creator.game_view.input_target()
+    monkeypatch.setattr(pointer_warp, "_system_warp", lambda: warps.append)
+
+    def move_to(x):
+        at, none = QPointF(x, 9), Qt.MouseButton.NoButton
+        moved = QMouseEvent(QEvent.Type.MouseMove, at, at, none, none, Held.NoModifier)
+        QApplication.sendEvent(target, moved)
+
+    await click_game_to(creator, "document.body.requestPointerLock()")
+    await comes_true(creator, "!!document.pointerLockElement")
+    warps.clear()
+    move_to(5)
+    move_to(6)
+    assert warps == [target.mapToGlobal(target.rect().center())] * 2
+    await value(creator, "document.exitPointerLock()")
+    await comes_true(creator, "!document.pointerLockElement")
+    warps.clear()
+    move_to(7)
+    assert warps == []
+
+    monkeypatch.setattr(toast, "QGuiApplication", SimpleNamespace(platformName=lambda: "wayland"))
+    assert "Open in my browser" in toast.pointer_lock_hint()

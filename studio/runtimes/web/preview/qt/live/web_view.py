@@ -7,6 +7,8 @@ from PySide6.QtGui import QInputDevice, QKeyEvent, QMouseEvent, QPointingDevice,
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QWidget
 
+from studio.runtimes.web.preview.qt.live.pointer_warp import PointerWarp
+
 _Type = QEvent.Type
 _TOUCHES = {
     _Type.MouseButtonPress: _Type.TouchBegin,
@@ -32,6 +34,7 @@ class WebView(QWebEngineView):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.paused = self.touch = self.takes_escape = self._touching = False
+        self._pointer = PointerWarp()
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
         self.setAcceptDrops(False)
 
@@ -47,6 +50,8 @@ class WebView(QWebEngineView):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         kind = event.type()
+        if isinstance(event, QMouseEvent):
+            self._pointer.follow(event.globalPosition().toPoint())
         if kind == _Type.ShortcutOverride:
             event.accept()
             return True
