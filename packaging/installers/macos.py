@@ -8,11 +8,12 @@ MACOS_NOTARY_KEYCHAIN says where, if not in the usual place.
 import json
 import os
 import plistlib
+import re
 from pathlib import Path
 
 from terminal import BootstrapError, say
 
-from installers import bundle, icons
+from installers import bundle, icons, macho
 from installers.plan import (
     ID,
     MACOS,
@@ -29,7 +30,7 @@ from installers.plan import (
 from studio import __version__
 
 _PYTHON = f"python{PYTHON}"
-_UNIVERSAL, _THIN = b"\xca\xfe\xba\xbe", b"\xcf\xfa\xed\xfe"
+_BINDINGS = re.compile(r"(Qt\w+|Shiboken|libpyside6|libshiboken6)\.abi3\.")
 _INFO = {
     "CFBundleName": "Playpen Studio",
     "CFBundleDisplayName": "Playpen Studio",
@@ -58,6 +59,7 @@ def package(plan: Plan, tree: Path) -> list[Path]:
     identity, profile = map(os.environ.get, ("MACOS_SIGN_IDENTITY", "MACOS_NOTARY_PROFILE"))
     if profile and not identity:
         raise BootstrapError("MACOS_NOTARY_PROFILE needs MACOS_SIGN_IDENTITY as well.")
+    check_binaries(tree)
     app = plan.work / "image/Playpen Studio.app"
     _lay_out(tree, app / "Contents")
     if not plan.is_native:
@@ -82,6 +84,25 @@ def package(plan: Plan, tree: Path) -> list[Path]:
             raise BootstrapError(f"Apple did not notarise the .dmg: {said}")
         run("xcrun", "stapler", "staple", dmg)
     return [dmg]
+
+
+def check_binaries(tree: Path) -> None:
+    """Refuse a file that would not load on the oldest macOS that the app declares."""
+    declared = tuple(map(int, MACOS.split(".")))
+    for path in filter(_magic, files_in(tree)):
+        content = path.read_bytes()
+        # Qt's Python bindings name the system that built them, and not the one that they need.
+        if (needed := macho.oldest_macos(content)) > declared and not _BINDINGS.match(path.name):
+            raise BootstrapError(f"{path} needs macOS {needed[0]}.{needed[1]}, not {MACOS}.")
+        if macho.has_broken_signature(content):
+            raise BootstrapError(f"{path} was changed after it was signed.")
+
+
+def _magic(path: Path) -> bytes | None:
+    """Return the first bytes of a program or a library, and None for any other file."""
+    with path.open("rb") as file:
+        magic = file.read(4)
+    return magic if magic in (macho.UNIVERSAL, macho.THIN) else None
 
 
 def _lay_out(tree: Path, contents: Path) -> None:
@@ -113,11 +134,9 @@ def _sign(plan: Plan, app: Path, identity: str | None) -> None:
     sign += ["--timestamp", "--options", "runtime"] if identity else []
     binaries = []
     for path in files_in(app / "Contents/Resources"):
-        with path.open("rb") as file:
-            magic = file.read(4)
-        if magic == _UNIVERSAL:
+        if (magic := _magic(path)) == macho.UNIVERSAL:
             run("lipo", path, "-thin", plan.target.machine, "-output", path)
-        if magic in (_UNIVERSAL, _THIN) and ".framework/" not in path.as_posix():
+        if magic and ".framework/" not in path.as_posix():
             binaries.append(path)
     run(*sign, *binaries)
     for helper in app.glob("Contents/Resources/**/Versions/A/Helpers/*.app"):

@@ -18,7 +18,7 @@ NAME = "playpen-studio"
 ID = "local.playpen.studio"  # Shaped like a domain, as systems require; the project has none.
 PYTHON = "3.11"
 GLIBC = "2.34"  # This and the next are the oldest that Qt's wheels run on.
-MACOS = "14.0"
+MACOS = "14.4"
 DESCRIPTION = tomllib.loads((CHECKOUT / "pyproject.toml").read_text("utf-8"))["project"][
     "description"
 ]

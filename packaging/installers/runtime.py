@@ -8,6 +8,7 @@ from pathlib import Path
 
 from terminal import BootstrapError
 
+from installers import macho
 from installers.plan import CHECKOUT, GLIBC, MACOS, PYTHON, Target, files_in, remove, run
 
 _ASSUMED = {
@@ -109,6 +110,7 @@ def _set_prefix(target: Target, file: Path, old: bytes, is_binary: bool) -> None
             lambda found: found[0].replace(old, new).ljust(len(found[0]), b"\0"),
             content,
         )
+        content = macho.signed_again(content)  # The build runs this Python before it signs the app.
     else:
         content = content.replace(old, b"/usr")
     file.write_bytes(content)

@@ -1,12 +1,14 @@
 """The build's decisions. ./packaging/check-deb tries what it makes."""
 
+import hashlib
 import json
 import os
 import re
+import struct
 import subprocess
 
 import pytest
-from installers import bundle, icons, linux, qt, runtime
+from installers import bundle, icons, linux, macos, qt, runtime
 from installers.plan import CHECKOUT, TARGETS, filled, put
 from terminal import BootstrapError
 
@@ -76,6 +78,39 @@ def test_python_keeps_its_library_and_no_folder_of_the_machine_that_made_it(tmp_
     binary, text, test = (tmp_path / "app" / path for path in paths)
     assert binary.read_text() == "/private/etc/ssl".ljust(len(f"{old}/ssl"), "\0") + "\0next"
     assert (text.read_text(), test.exists()) == ("/usr/ssl\0next", False)
+
+
+def signed_library(data, oldest=(11, 0)):
+    """Build a Mach-O file with an ad hoc signature, as Apple's linker lays one out."""
+    version = struct.pack("<6I", 0x32, 24, 1, oldest[0] << 16 | oldest[1] << 8, 0, 0)
+    head = struct.pack("<8I", 0xFEEDFACF, 0x0100000C, 0, 6, 2, 40, 0, 0) + version
+    code = (head + struct.pack("<4I", 0x1D, 16, 5000, 128)).ljust(4200, b"\0") + data.ljust(800)
+    hashes = b"".join(hashlib.sha256(page).digest() for page in (code[:4096], code[4096:]))
+    directory = struct.pack(">9I4B4x", 0xFADE0C02, 108, 0x20001, 2, 44, 0, 0, 2, 5000, 32, 2, 0, 12)
+    return code + struct.pack(">5I", 0xFADE0CC0, 128, 1, 0, 20) + directory + hashes
+
+
+def test_a_patched_library_is_signed_again_and_one_that_cannot_load_fails_the_build(tmp_path):
+    old, path = b"/made/on/another/machine", "lib/libcrypto.3.dylib"
+    original = put(tmp_path / "package" / path, signed_library(old + b"\0")).read_bytes()
+    entry = {"_path": path, "prefix_placeholder": old.decode(), "file_mode": "binary"}
+    put(tmp_path / "package/info/paths.json", json.dumps({"paths": [entry]}))
+    runtime.lay_out(TARGETS["macos-arm64"], [tmp_path / "package"], app := tmp_path / "app")
+    assert (app / path).read_bytes() == signed_library(b"/private/etc".ljust(len(old) + 1, b"\0"))
+    put(app / "QtCore", signed_library(b"", (14, 4)))
+    macos.check_binaries(app)
+
+    def universal(thin):
+        return struct.pack(">7I", 0xCAFEBABE, 1, 0x0100000C, 0, 28, len(thin), 0) + thin
+
+    for content, why in (
+        (original.replace(b"made", b"Made"), "changed after it was signed"),
+        (universal(original.replace(b"made", b"Made")), "changed after it was signed"),
+        (universal(signed_library(b"", (14, 5))), r"needs macOS 14\.5"),
+    ):
+        put(app / "QtCore", content)
+        with pytest.raises(BootstrapError, match=why):
+            macos.check_binaries(app)
 
 
 def test_the_studio_uses_no_call_that_the_installers_python_lacks():
