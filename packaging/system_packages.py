@@ -56,7 +56,7 @@ def _preparations(manager: str, system: Path) -> list[list[str]]:
 
 def install(missing: Sequence[Need], settled: Path) -> None:
     """Install as root directly, and otherwise after asking. The next call retries a failure."""
-    manager = next((name for name in _INSTALL if shutil.which(name)), None)
+    manager = None if _is_read_only() else next(filter(shutil.which, _INSTALL), None)
     commands = plan(manager, missing) if manager else []
     terminal.say(f"This machine lacks: {', '.join(need.name for need in missing)}.")
     if not commands:
@@ -81,6 +81,13 @@ def install(missing: Sequence[Need], settled: Path) -> None:
         terminal.say(f"Going on without: {', '.join(need.name for need in left)}.")
         # What a successful install did not supply, the same install never will.
         _settle([need for need in left if all(results) or need.optional], settled)
+
+
+def _is_read_only() -> bool:
+    """Tell whether this is a system such as SteamOS, whose package manager cannot install."""
+    if sys.platform != "linux":
+        return False
+    return bool(os.statvfs("/usr").f_flag & os.ST_RDONLY or shutil.which("steamos-readonly"))
 
 
 def _settle(needs: Sequence[Need], settled: Path) -> None:

@@ -10,11 +10,10 @@ from system_needs import needs_of
 from terminal import BootstrapError, say
 
 from installers import bundle, icons
-from installers.plan import GLIBC, ID, NAME, PYTHON, Plan, files_in, filled, output_of, put, run
+from installers.plan import GLIBC, ID, NAME, Plan, files_in, filled, output_of, put, run
 
 MAX_DEB_BYTES = 130 << 20
 HOME = f"/opt/{NAME}"
-_BROWSER = f"{HOME}/lib/python{PYTHON}/site-packages/PySide6/Qt/libexec/QtWebEngineProcess"
 _ACCEPTED_HINTS = {"url-homepage-missing"}  # Newer validators want one, and the project has none.
 
 
@@ -31,6 +30,8 @@ def package(plan: Plan, app: Path) -> list[Path]:
     root = plan.work / "root"
     (root / "opt").mkdir(parents=True)
     app.rename(root / "opt" / NAME)
+    installed = filled("linux/launcher.sh", PYTHON=f"{HOME}/{plan.target.python}")
+    put(root / "opt" / NAME / NAME, installed, program=True)
     add_system_files(root)
     say("Packing the .rpm.")
     rpm = _rpm(plan, root)
@@ -48,7 +49,10 @@ def add_system_files(root: Path) -> None:
     for size in icons.SIZES:
         put(share / f"icons/hicolor/{size}x{size}/apps/{NAME}.png", icons.png(size))
     for profile in (f"{NAME}-bwrap", f"{NAME}-browser"):
-        put(share / NAME / "apparmor" / profile, filled(f"linux/{profile}", BROWSER=_BROWSER))
+        put(
+            share / NAME / "apparmor" / profile,
+            filled(f"linux/{profile}", LAUNCHER=f"{HOME}/{NAME}"),
+        )
     for link, to in ((f"bin/{NAME}", NAME), (f"share/doc/{NAME}/copyright", "NOTICES.txt")):
         (root / "usr" / link).parent.mkdir(parents=True, exist_ok=True)
         (root / "usr" / link).symlink_to(f"{HOME}/{to}")

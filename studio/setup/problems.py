@@ -9,6 +9,9 @@ from studio.base.sign_in_prompt import SignInPrompt
 from studio.sandbox import SetupProblem
 
 STILL_WORKS = "You can still open, play, rewind and export games."
+WEAK_SANDBOX, RESTART_PENDING = "preview_sandbox_weak", "preview_restart_pending"
+TOLERABLE = ("node_too_old", WEAK_SANDBOX, RESTART_PENDING)
+"""The problems that block nothing once the creator has answered Later."""
 
 Depth = Literal["quick", "last", "thorough"]
 """How an agent is checked. `quick` is for before a turn, which itself tries the quota; `last` also

@@ -11,7 +11,9 @@ from studio.base.errors import StudioError
 from studio.base.settings import Settings, save_settings, settings_path
 from studio.cli import doctor
 from studio.cli.arguments import parse_arguments
+from studio.sandbox.host import user_namespaces
 from studio.sandbox.host.locations import tools_folder
+from studio.sandbox.host.system_packages import manager_of
 from studio.sandbox.linux.problems import problem_from
 from studio.setup import preview_check
 from studio.setup.checks import Checks
@@ -108,7 +110,7 @@ def test_a_read_only_or_full_disk_is_found_by_writing(tmp_path, mount, code):
     assert said == f"{code}\n"
 
 
-async def test_ubuntus_refusal_of_the_preview_gives_a_profile_for_the_browser_alone(
+async def test_ubuntus_refusal_of_the_preview_gives_a_profile_for_the_studios_command_alone(
     tmp_path, monkeypatch
 ):
     said = "[1:1:FATAL:credentials.cc(127)] Check failed: . : Permission denied (13)"
@@ -116,10 +118,36 @@ async def test_ubuntus_refusal_of_the_preview_gives_a_profile_for_the_browser_al
         preview_check, "PROBE", [stand_in(tmp_path, "p", f"echo '{said}'; exit 133")]
     )
     problem = await preview_check.find_preview_problem(thorough=True)
-    profile = problem.remedies[0].command[-1]
-    assert problem.code == "apparmor_blocks_preview"
-    assert Path(profile.split('"')[1]).name == "QtWebEngineProcess"
-    assert Path(profile.split('"')[1]).is_file()
+    program = Path(problem.remedies[0].command[-1].split('"')[1])
+    assert (problem.code, program.name) == ("apparmor_blocks_preview", "studio")
+    assert "from studio.__main__ import main" in program.read_text()
+
+
+async def test_a_browser_that_is_refused_its_namespaces_is_reported(tmp_path, monkeypatch):
+    """The real browser starts as an ordinary user, with and without user namespaces."""
+    as_user, probe = ["bwrap", "--unshare-user", "--uid", "1000"], preview_check.PROBE
+
+    async def problem_with(*options):
+        words = [*as_user, *options, "--dev-bind", "/", "/", *probe]
+        monkeypatch.setattr(preview_check, "PROBE", words)
+        return await preview_check.find_preview_problem(thorough=True)
+
+    assert await problem_with() is None
+    monkeypatch.setattr(user_namespaces, "sysctl", lambda name: "1")
+    monkeypatch.setattr(preview_check, "_PROFILE_FILE", tmp_path / "profile")
+    problem = await problem_with("--disable-userns")
+    assert (problem.code, "same namespaces" in problem.evidence) == ("preview_sandbox_weak", True)
+    put(tmp_path / "profile", problem.remedies[0].command[-1] + "\n")
+    assert preview_check._weak_sandbox("").code == "preview_restart_pending"
+
+
+def test_a_system_with_a_read_only_usr_has_no_package_manager():
+    ask = "import platform; platform.freedesktop_os_release = lambda: {'ID': 'arch'}\n"
+    ask += "from studio.sandbox.host.system_packages import system_manager as m; print(m())"
+    for mount, manager in (("--bind", "pacman"), ("--ro-bind", "None")):
+        words = ["bwrap", "--dev-bind", "/", "/", mount, "/usr", "/usr", STUDIO[0], "-c", ask]
+        assert subprocess.check_output(words, text=True).strip() == manager
+    assert manager_of({"ID": "steamos", "ID_LIKE": "arch"}) is None
 
 
 def test_a_snap_is_blamed_only_when_the_studio_is_in_it(monkeypatch):

@@ -29,13 +29,15 @@ _HOMEBREW = ("/opt/homebrew/bin/brew", "/usr/local/bin/brew")  # Not on a deskto
 
 def manager_of(os_release: Mapping[str, str]) -> Manager | None:
     names = f"{os_release.get('ID', '')} {os_release.get('ID_LIKE', '')}".split()
+    if "steamos" in names:  # Its /usr is read-only, which its mount's flags need not show.
+        return None
     return next((_FAMILIES[name] for name in names if name in _FAMILIES), None)
 
 
 def system_manager() -> Manager | None:
     """Find the system's package manager.
 
-    Returns None where there is none that can simply install, as on NixOS or Fedora Atomic.
+    Returns None where there is none that can simply install, as on NixOS, Fedora Atomic or SteamOS.
     """
     import platform
 
@@ -47,7 +49,8 @@ def system_manager() -> Manager | None:
         release = platform.freedesktop_os_release()
     except OSError:
         return None
-    return None if os.path.exists("/run/ostree-booted") else manager_of(release)
+    is_read_only = os.path.exists("/run/ostree-booted") or os.statvfs("/usr").f_flag & os.ST_RDONLY
+    return None if is_read_only else manager_of(release)
 
 
 def install_fix(manager: Manager, label: str, *packages: str) -> Fix:

@@ -18,7 +18,7 @@ from studio.base.needs import Need
 from studio.core import Studio
 from studio.sandbox.host.search_path import ask_login_shell
 from studio.setup.checks import NEEDS, Checks, check_agent
-from studio.setup.problems import Depth, Problem
+from studio.setup.problems import TOLERABLE, Depth, Problem
 from studio.setup.sandbox_check import forget_findings
 from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
@@ -77,7 +77,7 @@ class Readiness(QObject):
             if found is None or await self._show(found, partial(self._check, need)):
                 return True
             self._postponed[need] += 1
-            if found.code == "node_too_old":  # An old game may well run on it.
+            if found.code in TOLERABLE:
                 self._passed.add(need)
         return need in self._passed
 

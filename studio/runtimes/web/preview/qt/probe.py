@@ -1,8 +1,13 @@
 """Loads an empty page, as a process of its own: where Chromium cannot start, it aborts."""
 
 import os
+import re
+import sys
+
+from studio.runtimes import NO_NAMESPACES_STATUS
 
 ALIVE = "the preview works"
+NO_NAMESPACES = "The page's process is in the same namespaces as the studio."
 
 
 def main() -> None:
@@ -15,6 +20,9 @@ def main() -> None:
     from studio.runtimes.web.preview.qt.environment import prepare
 
     def end(works: bool) -> None:
+        if works and _lacks_namespaces(page.renderProcessPid()):
+            print(NO_NAMESPACES, flush=True)
+            os._exit(NO_NAMESPACES_STATUS)
         print(ALIVE if works else "The page did not load.", flush=True)
         os._exit(not works)
 
@@ -26,6 +34,18 @@ def main() -> None:
     QTimer.singleShot(60_000, lambda: end(False))
     page.setHtml("<p>")
     app.exec()
+
+
+def _lacks_namespaces(renderer: int) -> bool:
+    """Tell whether Chromium was refused its namespaces. Qt's then goes on without a word."""
+    if sys.platform != "linux" or os.geteuid() == 0:
+        return False
+
+    def depth(process: int) -> int:
+        with open(f"/proc/{process}/status") as status:
+            return len("".join(re.findall(r"(?m)^NSpid:(.*)", status.read())).split())
+
+    return depth(renderer) <= depth(os.getpid())
 
 
 if __name__ == "__main__":
