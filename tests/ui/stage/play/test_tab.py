@@ -5,15 +5,18 @@ import json
 import os
 import signal
 import wave
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
-from PySide6.QtCore import QObject, QPoint, Qt, QTimer, QUrl, Slot
-from PySide6.QtGui import QDesktopServices, QImage, QKeySequence, QShortcut
+from PySide6.QtCore import QEvent, QObject, QPoint, QPointF, Qt, QTimer, QUrl, Slot
+from PySide6.QtGui import QDesktopServices, QImage, QKeySequence, QMouseEvent, QShortcut
 from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from studio.runtimes.web.preview.qt.live import pointer_warp
+from studio.ui.stage import toast
 from studio.ui.widgets.basic import column, frame
 from tests.support.machine import put
 from tests.support.waiting import until
@@ -369,7 +372,7 @@ async def test_a_locked_pointer_is_warped_back_on_macos_and_wayland_gets_advice(
     warps.clear()
     move_to(5)
     move_to(6)
-    assert warps == [target.mapToGlobal(target.rect().center())] * 2
+    assert warps == [target.mapToGlobal(QPoint(5, 200))] * 2
     await value(creator, "document.exitPointerLock()")
     await comes_true(creator, "!document.pointerLockElement")
     warps.clear()
