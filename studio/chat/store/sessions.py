@@ -13,6 +13,7 @@ import msgspec
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
 from studio.base.sqlite.database import Database
+from studio.chat.store.draft_attachments import keep_attachments
 from studio.chat.store.repair_rows import read_rows
 from studio.sandbox.host.agent_homes import agent_homes
 
@@ -86,6 +87,7 @@ class ChatSessions:
             for home in agent_homes():
                 if home.name.startswith(f"{session.id}-"):
                     remove_folder(home)
+            keep_attachments(session.id, ())
             for table, column in _KEPT_IN.items():
                 self._database.query(f"DELETE FROM {table} WHERE {column} = ?", session.id)
 

@@ -23,14 +23,30 @@ class AttachmentChips(RowTray):
     def __init__(self) -> None:
         super().__init__("Attachments", row_height=38, most=2)
         self.items: list[Attached] = []
+        self._before_removing: list[list[Attached]] = []
+
+    def show_stored(self, items: Sequence[Attached]) -> None:
+        """Show a stored draft's attachments, which is no change to them."""
+        self.items, self._before_removing = list(items), []
+        self.arrange()
 
     def set_items(self, items: Sequence[Attached]) -> None:
-        self.items = list(items)
+        is_changed = bool(items or self.items)
+        self.show_stored(items)
+        if is_changed:
+            self.changed.emit()
+
+    def arrange(self) -> None:
+        """Lay the chips out for the present width."""
+        chips = [self._chip(index, item) for index, item in enumerate(self.items)]
+        if self._before_removing:
+            chips.append(undo := button("Undo", self._undo_removing, "quiet"))
+            undo.setAccessibleName("Undo removing the attachment")
+            undo.setFixedHeight(34)
         room = (self.parentWidget() or self).width() - 24 - _SCROLL_BAR
         lines: list[list[QPushButton]] = []
         left = 0
-        for index, item in enumerate(self.items):
-            chip = self._chip(index, item)
+        for chip in chips:
             width = chip.sizeHint().width() + _GAP
             if width > left:
                 lines.append([])
@@ -38,7 +54,6 @@ class AttachmentChips(RowTray):
             lines[-1].append(chip)
             left -= width
         self.set_rows([row(*line, STRETCH, gap=_GAP) for line in lines])
-        self.changed.emit()
 
     def _chip(self, index: int, item: Attached) -> QPushButton:
         chip = button("✕", partial(self._remove, index), "chip")
@@ -61,4 +76,13 @@ class AttachmentChips(RowTray):
         return chip
 
     def _remove(self, index: int) -> None:
-        self.set_items(self.items[:index] + self.items[index + 1 :])
+        self._before_removing.append(self.items)
+        self._change_to(self.items[:index] + self.items[index + 1 :])
+
+    def _undo_removing(self) -> None:
+        self._change_to(self._before_removing.pop())
+
+    def _change_to(self, items: list[Attached]) -> None:
+        self.items = items
+        self.arrange()
+        self.changed.emit()

@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Sequence
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer, Signal
-from PySide6.QtGui import QDropEvent, QImage, QKeyEvent
+from PySide6.QtGui import QDropEvent, QImage, QKeyEvent, QResizeEvent, QTextCursor
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QSizePolicy, QWidget
 from shiboken6 import isValid
 
 from studio.base.conversation import File, Picture
 from studio.core import Studio
 from studio.ui.composer.attachment_chips import AttachmentChips
+from studio.ui.composer.attachment_keeper import AttachmentKeeper
 from studio.ui.composer.attachments import (
-    Attached,
     PointedPicture,
     Source,
     can_attach,
@@ -81,7 +81,7 @@ class Composer(QFrame):
         super().__init__()
         self._studio, self._operations, self._place, self._hint = studio, operations, place, hint
         self._busy = False
-        self._aside: dict[str, list[Attached]] = {}
+        self._keeper = AttachmentKeeper(operations)
         self._reading = asyncio.Lock()
         self.setProperty("kind", "composer")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
@@ -109,14 +109,14 @@ class Composer(QFrame):
         self.setLayout(column(*parts, gap=4, margins=(12, 8, 12, 12)))
 
         self._draft_timer = QTimer(self, singleShot=True, interval=_DRAFT_MS)
-        self._draft_timer.timeout.connect(self.keep_draft)
-        self.set_text(studio.store.draft(place))
+        self._draft_timer.timeout.connect(self._keep_text)
+        self._show_draft()
         self._editor.textChanged.connect(self._on_change)
         self._editor.offered.connect(self._attach)
         self._drops = _Drops(self)
         self._drops.offered.connect(self._attach)
         self.take_drops_on(self._editor.viewport())
-        self._attachments.changed.connect(self._update)
+        self._attachments.changed.connect(self._on_attachments)
         self.commands.chosen.connect(self.set_text)
         self._update()
 
@@ -143,8 +143,11 @@ class Composer(QFrame):
         return [item for item in self._attachments.items if isinstance(item, File)]
 
     def set_text(self, text: str) -> None:
-        self._editor.setPlainText(text)
-        self._editor.moveCursor(self._editor.textCursor().MoveOperation.End)
+        """Replace what is typed, as one step that Undo takes back."""
+        cursor = self._editor.textCursor()
+        cursor.select(QTextCursor.SelectionType.Document)
+        cursor.insertText(text)
+        self._editor.setTextCursor(cursor)
 
     def point_at(self, picture: QImage, place: Selection) -> None:
         self._attach([(picture, place)])
@@ -158,19 +161,20 @@ class Composer(QFrame):
     def move_to(self, place: str) -> None:
         """Put the present draft aside, and show the one that was left at `place`."""
         if place != self._place:
-            self.keep_draft()
-            self._aside[self._place], self._place = self._attachments.items, place
-            self.set_text(self._studio.store.draft(place))
-            self._attachments.set_items(self._aside.pop(place, []))
+            self._keep_text()
+            self._place = place
+            self._show_draft()
+            self._update()
 
     def clear(self) -> None:
         self._editor.clear()
         self._attachments.set_items([])
-        self.keep_draft()
+        self._keep_text()
 
     def keep_draft(self) -> None:
-        self._draft_timer.stop()
-        self._operations.attempt(lambda: self._studio.store.keep_draft(self._place, self.text))
+        """Store the draft now, with its attachments."""
+        self._keep_text()
+        self._keeper.wait()
 
     def set_busy(self, busy: bool, hint: str = "") -> None:
         self._busy = busy
@@ -198,6 +202,24 @@ class Composer(QFrame):
                 (self._queue if later else self._send).click()
                 return True
         return super().eventFilter(watched, event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._attachments.arrange()
+
+    def _show_draft(self) -> None:
+        self._editor.setPlainText(self._studio.store.draft(self._place))
+        self._editor.moveCursor(QTextCursor.MoveOperation.End)
+        self._attachments.show_stored(self._keeper.load(self._place))
+
+    def _keep_text(self) -> None:
+        self._draft_timer.stop()
+        self._operations.attempt(lambda: self._studio.store.keep_draft(self._place, self.text))
+
+    def _on_attachments(self) -> None:
+        self._keeper.keep(self._place, self._attachments.items)
+        self._update()
 
     def _on_change(self) -> None:
         self._draft_timer.start()

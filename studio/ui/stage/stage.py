@@ -13,6 +13,7 @@ from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, row
+from studio.workspace.tweaks.originals import load_moves
 
 # Each tab's title and class, in their order. A tab is a widget that takes a StageContext and has an
 # async `release`. Its module is imported when it is first shown, unless it is imported above.
@@ -52,6 +53,9 @@ class Stage(QWidget):
         self.console.files_changed.connect(self.play.offer_new_version)
         context.tab_wanted.connect(self.show_tab)
         context.chat_event.connect(self._on_event)
+        self._assets.report_unfinished()
+        if load_moves(context.game.id, unsaved=True):  # The panel saves what a kill left.
+            self.play.commands["tweaks"].trigger()
 
     def show_tab(self, name: str) -> None:
         self._tabs.setCurrentIndex(self.names.index(name))

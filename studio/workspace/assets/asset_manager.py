@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from studio.workspace.assets.import_scan import ImportScan, Stopped
 from studio.workspace.assets.import_write import ImportTarget
 from studio.workspace.assets.inventory import Asset, read_asset
 from studio.workspace.assets.source_tracker import SourceTracker
+from studio.workspace.assets.unfinished import ChangeNote, take_unfinished
 from studio.workspace.turn_lock import TurnLock
 from studio.workspace.workspace import Workspace
 
@@ -39,6 +41,8 @@ class AssetChange(NamedTuple):
     """What was written or removed."""
     checkpoint: str = ""
     """The checkpoint from just before the change."""
+    sources: Sequence[Path] = ()
+    """What to add again, to finish a change that was cut short."""
 
 
 class AssetManager:
@@ -52,7 +56,9 @@ class AssetManager:
         self._checkpoints = checkpoints_of(self._game)
         self.on_progress: Callable[[str], object] = lambda _: None
 
-    async def add(self, sources: Sequence[Path | File], ask: Ask) -> AssetChange | None:
+    async def add(
+        self, sources: Sequence[Path | File], ask: Ask, note: ChangeNote | None = None
+    ) -> AssetChange | None:
         """Import files, folders and zips. Return None if the creator declines when asked."""
         folder, stop = self._game.folder, threading.Event()
         with ImportScan(folder, stop) as scan:
@@ -77,7 +83,7 @@ class AssetManager:
                     lambda: import_write.find_targets(folder, place.folder, incoming, chosen)
                 )
                 paths = [each.path for each in targets if each.holds != "the same"]
-                checkpoint = await self._prepare("adding", paths) if paths else ""
+                checkpoint = await self._prepare("adding", paths, note) if paths else ""
                 unusable = await self._write_files(targets, place, stop)
         text = f"The game has {import_summary.counted([each.path for each in targets])} already."
         if paths:
@@ -85,7 +91,7 @@ class AssetManager:
         text += " Your next message tells the agent."
         return AssetChange(text, import_summary.warnings(unusable, left_out), paths, checkpoint)
 
-    async def remove(self, assets: Sequence[Asset]) -> AssetChange:
+    async def remove(self, assets: Sequence[Asset], note: ChangeNote | None = None) -> AssetChange:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
             raise StudioError(
                 f"A checkpoint cannot hold {import_summary.listed(large)}, "
@@ -94,7 +100,7 @@ class AssetManager:
             )
         paths = [each.path for each in assets]
         async with self._between_turns():
-            checkpoint = await self._prepare("removing", paths)
+            checkpoint = await self._prepare("removing", paths, note)
             await _on_thread(lambda: import_write.remove(self._game.folder, paths))
         return AssetChange(f"Removed {import_summary.counted(paths)}.", (), paths, checkpoint)
 
@@ -112,6 +118,21 @@ class AssetManager:
             self.on_progress("Undoing…")
             await _on_thread(rewind)
         return AssetChange(f"Undid the change to {import_summary.counted(outcome.paths)}.")
+
+    def take_unfinished(self) -> AssetChange | None:
+        """Describe the changes that a kill or leaving the game cut short, once."""
+        changes = take_unfinished(self._game)
+        sources = [Path(os.fsdecode(path)) for each in changes for path in each.sources]
+        # They run one at a time, so only one can have begun to write.
+        begun = next((each for each in changes if each.inodes), None)
+        if begun and (done := begun.changed_in(self._game)):
+            verb = "added" if begun.doing == "adding" else "removed"
+            text = f"The game closed with {len(done):,} of {len(begun.inodes):,} files {verb}."
+            return AssetChange(text, (), done, begun.checkpoint, sources)
+        if sources:
+            names = import_summary.listed([each.name for each in sources])
+            return AssetChange(f"The game closed before {names} could be added.", sources=sources)
+        return None
 
     async def mention(self, paths: Sequence[str]) -> None:
         """Describe these assets to the agent with the next message."""
@@ -164,13 +185,23 @@ class AssetManager:
         restrictions = self._workspace.access.restrictions()
         await asyncio.to_thread(import_write.check_allowed, self._game.folder, restrictions, paths)
 
-    async def _prepare(self, doing: str, paths: Sequence[str], *, quietly: bool = False) -> str:
+    async def _prepare(
+        self,
+        doing: str,
+        paths: Sequence[str],
+        note: ChangeNote | None = None,
+        *,
+        quietly: bool = False,
+    ) -> str:
         """Check that the paths may be changed, save a checkpoint, and return its id."""
         await self._check(paths)
         if not quietly:
             self.on_progress("Saving a checkpoint…")
         label = f"Before {doing} {import_summary.counted(paths)}"
-        return (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
+        checkpoint = (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
+        if note:
+            await _on_thread(lambda: note.about_to_change(paths, checkpoint))
+        return checkpoint
 
     async def _write_files(
         self, targets: Sequence[ImportTarget], place: AssetRoot, stop: threading.Event

@@ -1,4 +1,7 @@
-"""What each tweak was before the creator moved it. This is kept outside the game."""
+"""What each tweak was before the creator moved it, and the moves that are not yet in the game.
+
+Both are kept outside the game.
+"""
 
 import contextlib
 from pathlib import Path
@@ -14,18 +17,21 @@ Moves = dict[str, tuple[Value, Value]]
 """By name: what it was, and what the creator made it."""
 
 
-def load_moves(game_id: str) -> Moves:
+def load_moves(game_id: str, *, unsaved: bool = False) -> Moves:
     try:
-        return msgspec.json.decode(_path(game_id).read_bytes(), type=Moves)
+        return msgspec.json.decode(_path(game_id, unsaved).read_bytes(), type=Moves)
     except (OSError, msgspec.DecodeError):
         return {}
 
 
-def save_moves(game_id: str, moves: Moves) -> None:
-    """Save the moves, ignoring a failure: Reset then still works until the game is closed."""
+def save_moves(game_id: str, moves: Moves, *, unsaved: bool = False) -> None:
+    """Save the moves, ignoring a failure: they are then still known until the game is closed."""
     with contextlib.suppress(OSError, StudioError):
-        write_whole(_path(game_id), msgspec.json.encode(moves))
+        if moves:
+            write_whole(_path(game_id, unsaved), msgspec.json.encode(moves))
+        else:
+            _path(game_id, unsaved).unlink()
 
 
-def _path(game_id: str) -> Path:
-    return data_folder("tweaks", "1") / f"{game_id}.json"
+def _path(game_id: str, unsaved: bool) -> Path:
+    return data_folder("tweaks", "1") / f"{game_id}{'.unsaved' * unsaved}.json"

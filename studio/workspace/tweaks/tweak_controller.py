@@ -32,6 +32,7 @@ class TweakController:
         self._workspace, self._game = workspace, workspace.game
         self.found = TweaksFile(NAME, None)
         self._unsaved: Moves = {}
+        self._kept: Moves = {}
         self._moves: Moves | None = None
         self._one_at_a_time = asyncio.Lock()
 
@@ -59,10 +60,19 @@ class TweakController:
         async with self._one_at_a_time:
             if self._moves is None:
                 self._moves = await asyncio.to_thread(load_moves, self._game.id)
+                self._kept = load_moves(self._game.id, unsaved=True)
+                self._unsaved = dict(self._kept)
             found = await asyncio.to_thread(
                 find_tweaks, self._game.folder, self._workspace.access.restrictions()
             )
-            return self._follow(found)
+            changed = self._follow(found)
+            await self._keep()
+            return changed
+
+    async def keep_unsaved(self) -> None:
+        """Store the moves that wait for a save, so that a kill does not lose them."""
+        async with self._one_at_a_time:
+            await self._keep()
 
     async def save(self, on_wait: Callable[[], object], on_write: Callable[[], object]) -> None:
         """Save once no turn runs: the agent would write over it, and be taken for its author."""
@@ -84,6 +94,7 @@ class TweakController:
             (path, tweak_set), changes = self.found, dict(self._unsaved)
             if not changes:
                 return
+            await self._keep()
             restrictions = self._workspace.access.restrictions()
             saved = await asyncio.to_thread(
                 save_values, self._game.folder, restrictions, path, changes
@@ -103,6 +114,13 @@ class TweakController:
                 if changes.get(name) != (old, new)
             }
             await asyncio.to_thread(save_moves, self._game.id, self._moves)
+            await self._keep()
+
+    async def _keep(self) -> None:
+        moves = {name: (old, new) for name, (old, new) in self._unsaved.items() if old != new}
+        if moves != self._kept:
+            await uninterrupted(asyncio.to_thread(save_moves, self._game.id, moves, unsaved=True))
+            self._kept = moves
 
     def _follow(self, found: TweaksFile) -> dict[str, Value]:
         shown = {name: self.value(name) for name in self.found.tweaks}

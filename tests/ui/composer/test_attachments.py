@@ -8,8 +8,10 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
 from studio.base.errors import StudioError
+from studio.base.paths import data_folder
 from studio.chat.limits import MAX_FILE_BYTES, MAX_FILES
 from studio.ui.composer.attachments import can_attach, read_attachments
+from studio.workspace.selection_text import Selection
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.waiting import until
@@ -85,3 +87,36 @@ def test_copied_text_that_also_comes_as_a_picture_stays_text(text, attaches):
     offer.setImageData(red())
     offer.setText(text)
     assert can_attach(offer) is attaches
+
+
+async def test_a_draft_keeps_its_attachments_through_leaving_and_a_restart(
+    qtbot, server, home, tmp_path
+):
+    (folder := home / "plans").mkdir()
+    place = Selection(0, 0, 10, 10, 300, 300)
+    async with open_window() as creator:
+        await creator.drop("Message", put(tmp_path / "idea.txt"))
+        await creator.find("Remove idea.txt")
+        creator.window.open_folder(folder)
+        await creator.sees("Nothing to play yet")
+        await creator.drop("Chat", put(tmp_path / "level.txt", "##"))
+        await creator.find("Remove level.txt")
+        creator.window.workspace.composer.point_at(red(), place)
+        await creator.click("Remove what you pointed at, at the top left")
+        await creator.click("Undo removing the attachment")
+        await creator.click("Games")
+        await creator.find("Remove idea.txt")
+        creator.window.open_folder(folder)
+        await creator.find("Remove level.txt")
+    (tmp_path / "level.txt").unlink()
+
+    async with open_window() as creator:
+        await creator.find("Remove idea.txt")
+        creator.window.open_folder(folder)
+        await creator.find("Remove level.txt")
+        await creator.click("Send")
+        await creator.turn_ends()
+        message = creator.window.workspace.chat.history()[1]
+        assert (message.text, len(message.pictures)) == (place.in_words(1), 1)
+        assert (folder / message.files[0].path).read_text() == "##"
+    assert [path.name for path in data_folder("drafts", "1").iterdir()] == ["home"]

@@ -22,6 +22,7 @@ from studio.workspace.assets.file_watcher import AssetWatcher
 from studio.workspace.assets.import_summary import listed
 from studio.workspace.assets.inventory import Asset, Inventory, take_inventory
 from studio.workspace.assets.source_tracker import SourceTracker
+from studio.workspace.assets.unfinished import ChangeNote
 
 
 class AssetController(QObject):
@@ -68,10 +69,23 @@ class AssetController(QObject):
 
         if sources:
             self._context.tab_wanted.emit("Assets")
-            self._change(self.manager.add(sources, ask))
+            paths = [each for each in sources if isinstance(each, Path)]
+            note = ChangeNote(self._context.game, "adding", paths)
+            self._change(self.manager.add(sources, ask, note), note)
 
     def remove(self, assets: Sequence[Asset]) -> None:
-        self._change(self.manager.remove(assets))
+        note = ChangeNote(self._context.game, "removing")
+        self._change(self.manager.remove(assets, note), note)
+
+    def report_unfinished(self) -> None:
+        """Show what was cut short when the game was last open, if anything was."""
+        if outcome := self.manager.take_unfinished():
+            self.report(outcome)
+            self._context.tab_wanted.emit("Assets")
+
+    def finish_adding(self) -> None:
+        if self.outcome:
+            self.add(self.outcome.sources)
 
     def undo(self) -> None:
         if self.outcome and self.outcome.checkpoint:
@@ -118,7 +132,9 @@ class AssetController(QObject):
         among.add(task := self._context.operations.start(work))
         task.add_done_callback(among.discard)
 
-    def _change(self, work: Coroutine[Any, Any, AssetChange | None]) -> None:
+    def _change(
+        self, work: Coroutine[Any, Any, AssetChange | None], note: ChangeNote | None = None
+    ) -> None:
         async def change() -> None:
             try:
                 async with self._one_change:
@@ -127,10 +143,16 @@ class AssetController(QObject):
                     except StudioError as error:
                         self.outcome = AssetChange(error.message, [error.next_step or "Try again."])
                     finally:
+                        forget()
                         self._show_progress("")
                         await self._take_inventory()
             finally:
                 work.close()
+                forget()
+
+        def forget() -> None:
+            if note and not self._is_released:  # Or the creator is told when the game next opens.
+                note.discard()
 
         self._start(change(), self._changes)
 

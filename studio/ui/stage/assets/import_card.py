@@ -26,10 +26,11 @@ class ImportCard(QFrame):
         self._warnings.setProperty("tone", "warning")
         self._bar = busy_bar()
         self._undo, self._stop = button("Undo", controller.undo), button("Cancel", controller.stop)
+        self._finish = button("Finish adding", controller.finish_adding)
         self._close = icon_button("Dismiss", lambda: controller.report(None), "x")
         for words in (self._text, self._warnings):
             words.setMinimumWidth(1)  # A long name must not widen the window.
-        first = row(self._text, self._undo, self._stop, self._close)
+        first = row(self._text, self._finish, self._undo, self._stop, self._close)
         first.setStretch(0, 1)
         self.setLayout(column(first, self._warnings, self._bar, gap=6, margins=(14, 10, 10, 10)))
         controller.reported.connect(self._show)
@@ -49,6 +50,7 @@ class ImportCard(QFrame):
         self._bar.setVisible(bool(progress))
         self._stop.setVisible(bool(progress))
         self._undo.setVisible(bool(outcome and outcome.checkpoint))
+        self._finish.setVisible(bool(outcome and outcome.sources))
         self._close.setVisible(not progress)
         restyle(self, tone="warning" if warnings else "")
         if self.parentWidget() or not (text or warnings):

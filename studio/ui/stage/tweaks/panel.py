@@ -57,6 +57,8 @@ class TweaksPanel(QFrame):
         self._is_working = any(chat.busy for chat in context.studio.chats.of(context.game))
 
         self._reset_all = small_button("Reset all", lambda: self._reset(*self._controller.moved()))
+        self._undo = small_button("Undo reset", self._undo_reset)
+        self._before_reset: dict[str, Value] = {}
         self._list = column(gap=6)
         area = QScrollArea()
         area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -64,11 +66,13 @@ class TweaksPanel(QFrame):
         make_scrollable(area, column(self._list, STRETCH, margins=(14, 0, 12, 8)))
         self._status = label(kind="small", wrap=True)
         self._again = small_button("Try again", self._save)
-        top = row(label("Tweaks", "strong"), STRETCH, self._reset_all, margins=(14, 0, 12, 0))
+        heading = label("Tweaks", "strong")
+        top = row(heading, STRETCH, self._undo, self._reset_all, margins=(14, 0, 12, 0))
         below = column(self._status, row(self._again, STRETCH), gap=2, margins=(14, 0, 12, 0))
         self.setLayout(column(top, area, below, gap=6, margins=(0, 12, 0, 10)))
         self.setProperty("kind", "card")
         self._reset_all.hide()
+        self._undo.hide()
         self._say("")
 
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_MS)
@@ -100,13 +104,20 @@ class TweaksPanel(QFrame):
         }
         for name, value in values.items():
             self._controller.move(name, value)
+            self._before_reset.pop(name, None)
         self._show_values(*values)
         self._send(values, or_reload=True)
         self._save_timer.start()
 
     def _reset(self, *names: str) -> None:
         known = self._controller.found.tweaks
-        self._move({name: self._controller.original(name) for name in names if name in known})
+        before = {name: self._controller.value(name) for name in names if name in known}
+        self._move({name: self._controller.original(name) for name in before})
+        self._before_reset |= before
+        self._show_values()
+
+    def _undo_reset(self) -> None:
+        self._move(dict(self._before_reset))
 
     def _send(self, values: Mapping[str, Value], *, or_reload: bool = False) -> None:
         """Hand values to the running game.
@@ -124,7 +135,10 @@ class TweaksPanel(QFrame):
             view.apply_tweaks(values, answered)
 
     def _save(self) -> None:
-        if not self._is_released and (self._saving is None or self._saving.done()):
+        if self._is_released:
+            return
+        self._start(self._controller.keep_unsaved())
+        if self._saving is None or self._saving.done():
             self._saving = self._start(self._keep_saving())
 
     async def _keep_saving(self) -> None:
@@ -164,6 +178,11 @@ class TweaksPanel(QFrame):
             self._list.addWidget(label(str(error), "muted", wrap=True))
             return
         is_first = self._shape is None
+        for name in changed:  # Of two changes to one value, the later one wins.
+            self._before_reset.pop(name, None)
+        if is_first and self._controller.unsaved:  # A studio that was killed left these.
+            self._needs_reload = True
+            self._save()
         if (changed or not self._controller.found.tweaks) and not self._controller.unsaved:
             self._say("")
         if self._watch():
@@ -241,6 +260,7 @@ class TweaksPanel(QFrame):
     def _clear(self, shape: object) -> None:
         self._shape, self._rows = shape, {}
         self._reset_all.hide()
+        self._undo.hide()
         clear_layout(self._list)
 
     def _show_values(self, *names: str) -> None:
@@ -249,6 +269,7 @@ class TweaksPanel(QFrame):
                 self._controller.value(name), self._controller.original(name)
             )
         self._reset_all.setVisible(bool(self._controller.moved()))
+        self._undo.setVisible(bool(self._before_reset.keys() & self._rows.keys()))
 
     def _say(self, text: str, *, failed: bool = False) -> None:
         self._status.setText(text)

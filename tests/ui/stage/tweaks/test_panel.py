@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider
 
 from studio.base.paths import config_file
+from studio.workspace.tweaks.originals import load_moves
 from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.support.creator import open_window
 from tests.support.machine import put
@@ -98,6 +99,8 @@ async def test_tweaks_change_the_running_game_and_are_saved_beside_the_agents_wo
         QTest.keyClick(slider, Qt.Key.Key_Home)
         await creator.sees("saved when the agent has finished")
         await creator.sees_in_game("#aa00aa")
+        game = creator.window.workspace.game
+        await until(lambda: load_moves(game.id, unsaved=True) == {"size": (45, 0)})
         go_on.set()
         await creator.turn_ends()
         assert "tweaks.json, line 3: “wind” is a number, and needs" in server.heard()
@@ -139,3 +142,26 @@ async def test_a_game_gets_tweaks_from_the_agent_and_is_reloaded_if_it_does_not_
     await creator.click("Reset all")
     await creator.sees_in_game("#0000ff", x=5)
     assert not creator.visible("Reset all")
+    await creator.click("Undo reset")
+    await until(lambda: saved(folder, "');alert(1);('") is True)
+    assert not creator.visible("Undo reset")
+
+
+async def test_a_move_that_a_kill_kept_from_being_saved_is_saved_when_the_game_opens(
+    qtbot, server, folder
+):
+    put(folder / "index.html", PAGE)
+    file = put(folder / "tweaks.json", TWEAKS)
+    async with open_window() as creator:
+        game = creator.studio.open_game(folder)
+        await (killed := TweakController(creator.studio.workspace(game))).refresh()
+        killed.move("sky", "#3355ff")
+        killed.move("size", 90.0)
+        await killed.keep_unsaved()
+        put(file, TWEAKS.replace('"value": 10', '"value": 20'))  # The agent's change is later.
+
+        creator.window.open_folder(folder)
+        await until(lambda: not load_moves(game.id, unsaved=True))
+        assert (saved(folder, "sky"), saved(folder, "size")) == ("#3355ff", 20)
+        await creator.sees_in_game("#3355ff", x=120)
+        await creator.find("Reset Sky")
