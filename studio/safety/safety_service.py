@@ -11,7 +11,7 @@ from typing import NamedTuple
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.questions import Choice, Question
-from studio.base.rules import add_rule, remove_rule, rules_in, rules_path
+from studio.base.rules import add_rule, remove_rule, rules_in, rules_path, written_in
 from studio.chat.chat import Chat
 from studio.games.access.access_monitor import AGENT, PAGE
 from studio.games.access.blocked_log import BlockedAccess, Role
@@ -118,6 +118,30 @@ class SafetyService:
             raise StudioError("That can no longer be allowed.", offer.why_not, code="bad_answer")
         self._answer("page_site" if block.role == "page" else shown.kind, shown.target, "game")
 
+    def undoer(self, kind: Kind, target: str) -> Callable[[], None]:
+        """Note what is allowed for a target now. Return a call that makes it so again."""
+        access, chat, own = self._workspace.access, self._chat(), rules_path(self._game.id)
+        had_permit, had_rules = target in access.permits.of(kind), written_in(own)
+        cards = self._cards_about(chat, kind, target)
+        answers = (
+            each for each in self._cards(chat.id) if isinstance(each, events.ApprovalAnswered)
+        )
+        answered = [each.choice for each in answers if cards and each.id == cards[-1].id]
+
+        def undo() -> None:
+            if answered and answered[-1] in ("chat", "game"):
+                chat.revise_answer(cards[-1], answered[-1])
+            access.set_permit(kind, target, had_permit)
+            if kind == "site":  # Closing one can change this game's rules.
+                if (denial := f"Domain({target})") not in had_rules["deny"]:
+                    remove_rule(own, "deny", denial)
+                for text in had_rules["allow"]:
+                    if target in text.lower():
+                        add_rule(own, "allow", text, self._game.folder)
+                self._workspace.live.rules_changed()
+
+        return undo
+
     def take_back(self, need: AccessRequest) -> None:
         """Close something that the creator had allowed, from the next command on."""
         self._answer(need.kind, need.target, "no")
@@ -147,10 +171,8 @@ class SafetyService:
         chat = self._chat()
         cards = [
             each
-            for each in self._cards(chat.id)
-            if isinstance(each, events.ApprovalRequested)
-            and (each.question.kind, each.question.target) == (kind, target)
-            and any(option.choice == choice for option in each.question.options)
+            for each in self._cards_about(chat, kind, target)
+            if any(option.choice == choice for option in each.question.options)
         ]
         if cards and chat.approvals.is_open(cards[-1].id):
             chat.approvals.answer(cards[-1].id, choice)
@@ -158,6 +180,14 @@ class SafetyService:
             chat.revise_answer(cards[-1], choice)
             return
         self._workspace.access.set_permit(kind, target, choice == "game")
+
+    def _cards_about(self, chat: Chat, kind: Kind, target: str) -> list[events.ApprovalRequested]:
+        return [
+            each
+            for each in self._cards(chat.id)
+            if isinstance(each, events.ApprovalRequested)
+            and (each.question.kind, each.question.target) == (kind, target)
+        ]
 
 
 async def _never_ask(question: Question) -> Choice:

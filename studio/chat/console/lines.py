@@ -43,8 +43,14 @@ class Lines:
         else:
             self._entries.append(ConsoleEntry(next(self._serials), kind, text, times))
 
-    def clear(self) -> None:
+    def clear(self) -> list[ConsoleEntry]:
+        """Drop every line, and return them for `bring_back`."""
+        dropped = list(self._entries)
         self._entries.clear()
+        return dropped
+
+    def bring_back(self, dropped: list[ConsoleEntry]) -> None:
+        self._entries = deque([*dropped, *self._entries], maxlen=MAX_ENTRIES)
 
     def forget_game(self) -> None:
         """Drop what the game logged before it was started again. The output of programs stays."""

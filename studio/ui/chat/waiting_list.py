@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLayout
 from studio.chat.chat import Chat
 from studio.chat.queue import QueuedMessage
 from studio.ui.widgets.basic import OneLine, icon_button, label, row, set_tip, small_button
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.row_tray import RowTray
 from studio.ui.widgets.text_dialog import TextDialog
@@ -36,12 +37,18 @@ class WaitingList(RowTray):
             words,
             now,
             icon_button("Edit message", partial(self._edit, chat, waiting), "pencil-simple"),
-            icon_button("Remove message", lambda: start(chat.cancel(waiting.id)), "x"),
+            icon_button("Remove message", lambda: start(self._remove(chat, waiting), self), "x"),
             gap=6,
             margins=(4, 0, 4, 0),
         )
         line.setStretch(1, 1)
         return line
+
+    async def _remove(self, chat: Chat, waiting: QueuedMessage) -> None:
+        """Ask, and remove the message. One that has been sent meanwhile is left to run."""
+        about = waiting.text[:_CHARACTERS_SHOWN] or "Its attachments go with it."
+        if await confirm(self.window(), "Remove this message?", about, "Remove it"):
+            chat.queue.remove(waiting.id)
 
     def _edit(self, chat: Chat, waiting: QueuedMessage) -> None:
         keep = partial(chat.queue.edit, waiting.id)

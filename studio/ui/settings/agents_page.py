@@ -36,6 +36,7 @@ from studio.ui.widgets.basic import (
     label,
     row,
 )
+from studio.ui.widgets.confirm import confirm
 
 _AgentAction = Callable[[], Coroutine[Any, Any, object]]
 
@@ -43,6 +44,11 @@ _ABOUT = (
     "Another maker’s coding agent can build your games, in the same sandbox. Choose it with the "
     "model button beside the message box."
 )
+# The actions that ask first: the question, what is lost, and the button that agrees.
+_QUESTIONS = {
+    "Remove": ("Remove {}?", "You would have to set it up again to use it.", "Remove it"),
+    "Sign out": ("Sign out of {}?", "You would have to sign in again in your browser.", "Sign out"),
+}
 
 
 class AgentsPage(SettingsPage):
@@ -146,10 +152,14 @@ class _Card(QFrame):
         clear_layout(place)
         for verb, action in actions.items():
             name = f"{verb}: {self._entry.title}"
-            place.addWidget(row_button(verb, name, partial(self._begin, action)))
+            place.addWidget(row_button(verb, name, partial(self._begin, verb, action)))
 
-    def _begin(self, action: _AgentAction) -> None:
+    def _begin(self, verb: str, action: _AgentAction) -> None:
         async def work() -> None:
+            if verb in _QUESTIONS:
+                question, about, yes = _QUESTIONS[verb]
+                if not await confirm(self.window(), question.format(self._entry.title), about, yes):
+                    return
             self._page.say("")
             self._set_busy(True)
             try:

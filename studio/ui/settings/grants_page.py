@@ -18,6 +18,7 @@ from studio.ui.widgets.basic import (
     restyle,
     row,
 )
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.fields import captioned, chooser, line
 
 
@@ -118,8 +119,13 @@ class GrantsPage(SettingsPage):
     async def _store(self, profile: str, grant: Grant, value: str, in_memory: bool) -> None:
         secrets = self.studio.secrets
         editing.check_grant(profile, grant)
+        had_secret = Grant(grant.name) in load_profile(profile).grants
+        if had_secret and await self._is_set(profile, Grant(grant.name)):
+            about = f"The secret that is stored for {grant.name} cannot be brought back."
+            if not await confirm(self.window(), "Replace this secret?", about, "Replace it"):
+                return
         if grant.variable is not None:
-            if Grant(grant.name) in load_profile(profile).grants:
+            if had_secret:
                 await secrets.forget(profile, grant.name)
         elif in_memory:
             secrets.keep_until_quit(profile, grant.name, value)
@@ -134,8 +140,18 @@ class GrantsPage(SettingsPage):
             field.clear()
         self._show(f"{grant.name} is granted{' until you quit' if in_memory else ''}.")
 
+    async def _is_set(self, profile: str, grant: Grant) -> bool:
+        try:
+            return await self.studio.secrets.has(profile, grant)
+        except StudioError:  # A locked keyring refuses to replace it too.
+            return False
+
     async def _remove(self, profile: str, grant: Grant) -> None:
         """Remove a grant, then its secret, so that a locked keyring cannot keep it in force."""
+        lost = "" if grant.variable else " Its secret is deleted, and cannot be brought back."
+        about = f"Commands will no longer get {grant.name}.{lost}"
+        if not await confirm(self.window(), "Remove this grant?", about, "Remove it"):
+            return
         editing.remove_grant(profile, grant)
         self._show(f"{grant.name} is removed.")
         if grant.variable is None:

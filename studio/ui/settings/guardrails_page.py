@@ -44,7 +44,7 @@ class GuardrailsPage(SettingsPage):
         self._listing = frame("", self._rows)
         self._form = GuardrailForm()
         actions = row(
-            STRETCH, button("Cancel", self._cancel), button("Save", self._save, "primary")
+            STRETCH, button("Cancel", self._cancel_form), button("Save", self._save, "primary")
         )
         self._editor = frame("", column(self._form, actions))
         self.fill("Guardrails", _ABOUT, self._listing, self._editor)
@@ -117,6 +117,9 @@ class GuardrailsPage(SettingsPage):
     def _cancel(self) -> None:
         self._do(lambda: None)
 
+    def _cancel_form(self) -> None:
+        self.discard(bool(self._form.changes()), self._cancel)
+
     def _move(self, name: str, step: int) -> None:
         self._do(partial(editing.move, name, step))
 
@@ -132,15 +135,24 @@ class GuardrailsPage(SettingsPage):
         self._form.show_guardrail(guardrail)
 
     def _save(self) -> bool:
+        old, changes = self._edited, self._form.changes()
+
+        def undo() -> None:
+            name = str(changes.get("name", old.name))
+            editing.change(name, **{key: getattr(old, key) for key in changes})
+            self._show_list()
+
         def store() -> None:
             filled = self._form.filled()
             if self._edited is _BLANK:
                 editing.add(filled)
-            elif changes := self._form.changes():
+            elif changes:
                 editing.change(self._edited.name, **changes)
 
         if is_saved := self.attempt(store):
             self._cancel()
+            if changes and old is not _BLANK:
+                self.say("Saved.", undo=undo)
         return is_saved
 
     def _open_folder(self) -> None:

@@ -148,6 +148,9 @@ class HooksPage(SettingsPage):
     def _cancel(self) -> None:
         self._do(lambda: None)
 
+    def _cancel_form(self) -> None:
+        self.discard(bool(self._form and self._form.changes()), self._cancel)
+
     def _ask_to_delete(self, script: HookScript) -> None:
         self._to_delete = script
         self._show_list()
@@ -173,19 +176,27 @@ class HooksPage(SettingsPage):
         self.say("")
         self._form = _Form(script, text)
         save = button("Save", self._save, "primary")
-        actions = row(STRETCH, button("Cancel", self._cancel), save)
+        actions = row(STRETCH, button("Cancel", self._cancel_form), save)
         self._listing.hide()
         self._editor.addWidget(frame("", column(self._form, actions)))
         self._form.setFocus()
 
     def _save(self) -> bool:
-        form = self._form
-        if form and (changes := form.changes()):
-            store = partial(editing.change, form.script, **changes)
-            if not self.attempt(store):
-                return False
-        if form:
-            self._cancel()
+        if (form := self._form) is None:
+            return True
+        script, changes = form.script, form.changes()
+        before = {key: form.as_opened[key] for key in changes}
+
+        def undo() -> None:
+            now = (each for each in scripts_of(script.profile) if each.path == script.path)
+            editing.change(next(now, script), **before)
+            self._show_list()
+
+        if changes and not self.attempt(partial(editing.change, script, **changes)):
+            return False
+        self._cancel()
+        if changes:
+            self.say("Saved.", undo=undo)
         return True
 
 
@@ -211,10 +222,10 @@ class _Form(QWidget):
             fields.addStretch(1)
         self.setLayout(column(OneLine(entry.file, "strong"), self._text, fields))
         self.setFocusProxy(self._text)
-        self._shown = self._typed()
+        self.as_opened = self._typed()
 
     def changes(self) -> dict[str, Any]:
-        return {key: value for key, value in self._typed().items() if value != self._shown[key]}
+        return {key: value for key, value in self._typed().items() if value != self.as_opened[key]}
 
     def _typed(self) -> dict[str, Any]:
         return {

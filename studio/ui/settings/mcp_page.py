@@ -38,7 +38,7 @@ class McpPage(SettingsPage):
         self._body = column()
         self._busy = asyncio.Lock()
         self._keep = button("Keep secrets until I quit", lambda: self._save(in_memory=True))
-        cancel = button("Cancel", self._cancel)
+        cancel = button("Cancel", self._cancel_form)
         save = button("Save", self._save, "primary")
         self._actions = frame("", row(STRETCH, self._keep, cancel, save))
         self.fill("MCP servers", _ABOUT, self._body, self._actions)
@@ -96,6 +96,9 @@ class McpPage(SettingsPage):
         facts = (" ".join([entry.command, *entry.args]), sites)
         lines = (OneLine(each, "small") for each in facts)
         return frame("inset", column(top, *lines, gap=4, margins=(12, 8, 12, 10)))
+
+    def _cancel_form(self) -> None:
+        self.discard(bool(self._form and self._form.has_changes()), self._cancel)
 
     def _cancel(self) -> None:
         self.say("")

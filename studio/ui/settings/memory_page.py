@@ -20,7 +20,7 @@ class MemoryPage(SettingsPage):
         self._count = label("", "small")
         self._notes.textChanged.connect(self._show_count)
         self._keep = button("Keep mine", lambda: self._save(anyway=True))
-        again = button("Undo changes", self._load, "quiet")
+        again = button("Undo changes", self._undo_typing, "quiet")
         save = button("Save", self._save, "primary")
         bar = frame("", row(self._count, STRETCH, again, self._keep, save))
         self.fill("Memory", _ABOUT, self._notes, bar)
@@ -31,6 +31,9 @@ class MemoryPage(SettingsPage):
 
     def _typed(self) -> str:
         return self._notes.toPlainText().strip()
+
+    def _undo_typing(self) -> None:
+        self.discard(self._typed() != self._stored, self._load)
 
     def _load(self) -> None:
         def load() -> None:
@@ -48,9 +51,16 @@ class MemoryPage(SettingsPage):
 
     def _save(self, *, anyway: bool = False) -> bool:
         assert self.game
+        game_id = self.game.id
+
+        def undo() -> None:
+            write_memory(game_id, before, replacing=self._stored)
+            self._load()
+
         try:
+            before = read_memory(game_id)
             notes = self.studio.secrets.mask(self._typed())
-            write_memory(self.game.id, notes, replacing=None if anyway else self._stored)
+            write_memory(game_id, notes, replacing=None if anyway else self._stored)
         except StudioError as error:
             is_stale = error.code == "memory_changed"
             stale = "The agent has changed the notes meanwhile. Keep yours, or undo your changes."
@@ -58,5 +68,5 @@ class MemoryPage(SettingsPage):
             self._keep.setVisible(is_stale)
             return False
         self._load()
-        self.say("Saved.")
+        self.say("Saved.", undo=undo if before != self._stored else None)
         return True

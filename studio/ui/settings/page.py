@@ -4,15 +4,16 @@ from collections.abc import Callable, Coroutine
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QPushButton, QScrollArea, QWidget
 
 from studio.base.errors import StudioError
 from studio.core import Studio
 from studio.games.library import Game
-from studio.ui.widgets.basic import Part, button, column, label, restyle
+from studio.ui.widgets.basic import Part, button, column, label
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.text_block import TextBlock
+from studio.ui.widgets.status_line import StatusLine, Undo
 
 
 class SettingsContext(NamedTuple):
@@ -34,8 +35,7 @@ class SettingsPage(QWidget):
     def __init__(self, context: SettingsContext) -> None:
         super().__init__()
         self.studio, self.operations, self.game = context
-        self._status = TextBlock("Status", kind="small")
-        self._status.hide()
+        self._status = StatusLine("small")
 
     def fill(self, title: str, about: str, *parts: Part) -> None:
         """Lay out the page: its title, a line about it, the status line, and then `parts`."""
@@ -49,11 +49,27 @@ class SettingsPage(QWidget):
         """
         return True
 
-    def say(self, text: str, tone: str = "") -> None:
-        """Set the status line. Empty text hides it."""
-        self._status.setPlainText(text)
-        self._status.setVisible(bool(text))
-        restyle(self._status, tone=tone)
+    def say(self, text: str, tone: str = "", undo: Undo | None = None) -> None:
+        """Set the status line. Empty text hides it. With `undo` it offers to take the step back."""
+        self._status.say(text, tone, undo)
+        above = self.parentWidget()
+        while above and not isinstance(above, QScrollArea):
+            above = above.parentWidget()
+        if undo and isinstance(above, QScrollArea):
+            above.verticalScrollBar().setValue(0)
+
+    def discard(self, is_changed: bool, then: Callable[[], object]) -> None:
+        """Call `then`, which drops what is typed. If that `is_changed`, ask first."""
+
+        async def ask() -> None:
+            about = "What you have changed here is not saved."
+            if await confirm(self.window(), "Discard your changes?", about, "Discard them"):
+                then()
+
+        if is_changed:
+            self.begin(ask())
+        else:
+            then()
 
     def attempt(self, action: Callable[[], object], done: str = "") -> bool:
         """Call `action`, put `done` or its error on the status line, and say whether it worked."""

@@ -98,6 +98,10 @@ class ProfileFields:
         """Return what has changed since `mark_saved`, shaped like the profile's file."""
         return _difference(self._saved, self._values())
 
+    def reverse_changes(self) -> dict[str, Any]:
+        """Return the changes that would take back those of `changes`."""
+        return _difference(self._values(), self._saved)
+
     def _values(self) -> dict[str, Any]:
         ticked = [name for name, tick in self._tools.items() if tick.isChecked()]
         lists = {key: _lines(field) for key, field in self._lists.items()}
@@ -154,6 +158,10 @@ class VariableFields(QWidget):
         """Return the changed variables, with None for a removed one. Raises StudioError."""
         now = self._values()
         return dict.fromkeys(self._saved.keys() - now.keys()) | _difference(self._saved, now)
+
+    def reverse_changes(self) -> dict[str, str | None]:
+        """Return the changes that would take back those of `changes`."""
+        return {name: self._saved.get(name) for name in self.changes()}
 
     def _values(self) -> dict[str, str]:
         values: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """Shows and changes the profiles."""
 
 import contextlib
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -44,7 +45,7 @@ class ProfilesPage(SettingsPage):
         self._tabs = {pane: button(pane, partial(self._show_pane, pane), "chip") for pane in _PANES}
         for tab in self._tabs.values():
             tab.setCheckable(True)
-        undo = button("Undo changes", lambda: self._show(self._name), "quiet")
+        undo = button("Undo changes", self._undo_typing, "quiet")
         self._bar = frame(
             "", row(*self._tabs.values(), STRETCH, undo, button("Save", self._save, "primary"))
         )
@@ -114,16 +115,37 @@ class ProfilesPage(SettingsPage):
     def _open_folder(self) -> None:
         show_folder(folder_of(self._name))
 
+    def _undo_typing(self) -> None:
+        try:
+            is_changed = any(form and form.changes() for form in (self._fields, self._variables))
+        except StudioError:  # What is typed has a mistake, which the stored values had not.
+            is_changed = True
+        self.discard(is_changed, lambda: self._show(self._name))
+
     def _save(self) -> bool:
+        name, reversals = self._name, list[Callable[[], None]]()
+
+        def undo() -> None:
+            for reverse in reversed(reversals):
+                reverse()
+            self._show(name)
+
         def save() -> None:
             if self._fields and (changes := self._fields.changes()):
                 editing.change_profile(self._name, changes)
+                reversals.append(
+                    partial(editing.change_profile, name, self._fields.reverse_changes())
+                )
                 self._fields.mark_saved()
             if self._variables and (variables := self._variables.changes()):
                 editing.change_variables(self._name, variables)
+                before = self._variables.reverse_changes()
+                reversals.append(partial(editing.change_variables, name, before))
                 self._variables.mark_saved()
 
         is_saved = self.attempt(save, "Saved." if self._fields else "")
+        if is_saved and reversals:
+            self.say("Saved.", undo=undo)
         self._show_actions()
         return is_saved
 

@@ -63,8 +63,12 @@ class SafetyPage(SettingsPage):
         self._list.addWidget(frame("inset", row(words, undo, margins=(14, 8, 10, 8))))
 
     def _take_back(self, access: GameAccess, kind: Kind, target: str) -> None:
-        self.attempt(lambda: access.set_permit(kind, target, False))
-        self._show()
+        def allow(is_allowed: bool) -> None:
+            access.set_permit(kind, target, is_allowed)
+            self._show()
+
+        if self.attempt(lambda: allow(False)):
+            self.say(f"{target} is no longer allowed.", undo=lambda: allow(True))
 
     def _switch(self, wanted: bool) -> None:
         if not self.attempt(lambda: change_settings(outside_sandbox=wanted)):

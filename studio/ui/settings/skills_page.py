@@ -67,7 +67,13 @@ class SkillsPage(SettingsPage):
             self._list("skills")
 
     def leave(self) -> bool:
-        return self._fields is None or self._fields.draft() == self._as_shown or self._save()
+        return not self._is_changed() or self._save()
+
+    def _is_changed(self) -> bool:
+        return self._fields is not None and self._fields.draft() != self._as_shown
+
+    def _back(self) -> None:
+        self.discard(self._is_changed(), lambda: self._list(self._kind))
 
     def _list(self, kind: Kind) -> None:
         self._kind, self._fields = kind, None
@@ -108,7 +114,7 @@ class SkillsPage(SettingsPage):
         self._bar.hide()
         clear_layout(self._body)
         self._opened, self._fields = document, DraftFields(self._profile.currentText())
-        fields, back = self._fields, button("Back", lambda: self._list(self._kind), "quiet")
+        fields, back = self._fields, button("Back", self._back, "quiet")
         actions: list[QWidget] = [button("Save", self._save, "primary")]
         if document:
             fields.show_draft(SkillDraft(document.name, document.description, document.body))
@@ -133,14 +139,21 @@ class SkillsPage(SettingsPage):
         assert self._fields
         draft = SkillDraft(*map(self.studio.secrets.mask, self._fields.draft()))
         is_own = self._opened is not None and editing.is_editable(self._opened)
+        save = partial(editing.save, self._kind, profile=self._fields.profile(), overwrite=is_own)
+        before = self._as_shown
+
+        def undo() -> None:
+            save(before)
+            self._list(self._kind)
+
         try:
-            name = editing.save(self._kind, draft, profile=self._fields.profile(), overwrite=is_own)
+            name = save(draft)
         except StudioError as error:
             is_taken = error.code.endswith("_exists")
             self.say(f"{error.message} Choose another name." if is_taken else str(error), "bad")
             return False
         self._list(self._kind)
-        self.say(f"“{name}” is saved.")
+        self.say(f"“{name}” is saved.", undo=undo if is_own else None)
         return True
 
     def _offer_delete(self, document: Document) -> None:
@@ -149,10 +162,16 @@ class SkillsPage(SettingsPage):
                 self._list(self._kind)
                 self.say(f"“{document.name}” is deleted.")
 
-        self._fields = None
+        def keep() -> None:
+            self._open(document)
+            assert self._fields
+            self._fields.show_draft(typed)
+
+        assert self._fields
+        typed, self._fields = self._fields.draft(), None
         clear_layout(self._body)
         with_files = ", with all the files in its folder" if self._kind == "skills" else ""
         words = label(f"Delete “{document.name}”{with_files}? This cannot be undone.", wrap=True)
-        cancel = button("Cancel", partial(self._open, document))
+        cancel = button("Cancel", keep)
         answers = row(button("Delete it", delete), cancel, STRETCH)
         self._body.addWidget(frame("inset", column(words, answers, margins=_PADDING)))

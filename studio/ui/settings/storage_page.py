@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -127,9 +128,13 @@ class StoragePage(SettingsPage):
 
     async def _change_root(self) -> None:
         if folder := await choose_folder(self.window(), "Choose a folder for your games"):
-            self.studio.library.set_games_root(folder)
-            self._name_root()
-            self.say("New games go there. The ones that you have stay where they are.")
+            undo = partial(self._set_root, self.studio.library.games_root())
+            self._set_root(folder)
+            self.say("New games go there. The ones that you have stay where they are.", undo=undo)
+
+    def _set_root(self, folder: Path) -> None:
+        self.studio.library.set_games_root(folder)
+        self._name_root()
 
     async def _measure(self, kinds: Sequence[Kind]) -> None:
         """Measure each kind in a thread, and show its size. Leaving the page stops this."""

@@ -25,6 +25,7 @@ from studio.ui.setup.agent_fields import AgentFields, own_sign_in, plan_offer, p
 from studio.ui.setup.prices import PriceFields
 from studio.ui.setup.setup_dialog import SetupDialog
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_caption
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
@@ -294,7 +295,8 @@ class ConnectDialog(Sheet):
             await (self._connect() if self._models is None else self._finish())
 
     async def _disconnect(self) -> None:
-        if saved := self._saved():
+        about = "The studio forgets this service and any key for it. Your games and chats stay."
+        if (saved := self._saved()) and await confirm(self, "Disconnect?", about, "Disconnect it"):
             await self._studio.forget_server(saved)
             self.choice = None
             self.accept()

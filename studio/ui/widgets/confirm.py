@@ -17,3 +17,9 @@ async def confirm(over: QWidget, question: str, about: str, verb: str) -> bool:
     )
     cancel.setFocus()
     return await sheet.ask()
+
+
+async def confirm_putting_back(over: QWidget) -> bool:
+    """Ask before a file leaves the quarantine."""
+    about = "Other programs on your computer may then run it by themselves, outside the sandbox."
+    return await confirm(over, "Put this file back in the game?", about, "I trust it")

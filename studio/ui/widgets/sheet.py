@@ -5,6 +5,7 @@ import asyncio
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QWidget
+from shiboken6 import isValid
 
 from studio.ui.widgets.basic import Part, column
 
@@ -41,11 +42,12 @@ class Sheet(QDialog):
         try:
             return await answer == QDialog.DialogCode.Accepted
         finally:
-            self._window.removeEventFilter(self)
-            for widget in (self, veil):
-                widget.hide()
-                widget.deleteLater()
-            self._window.activateWindow()
+            if isValid(self._window):  # A dialog under this one can be closed first, by a quit.
+                self._window.removeEventFilter(self)
+                for widget in (self, veil):
+                    widget.hide()
+                    widget.deleteLater()
+                self._window.activateWindow()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Move up if growing downwards would take the buttons off the screen."""

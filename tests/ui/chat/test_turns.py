@@ -52,6 +52,7 @@ async def test_waiting_messages_outlast_stop_and_are_edited_removed_or_sent(talk
     await talker.click("Stop")
     await talker.sees("On hold\na moon")
     await talker.click("Remove message")
+    await talker.click("Remove it")
     await until(lambda: "a sun" not in talker.words())
     await talker.click("Edit message")
     await talker.fill("Waiting message", " ")

@@ -53,6 +53,7 @@ async def test_a_server_can_be_disconnected(qtbot, server):
         await creator.click("Settings")
         await creator.click("Change m")
         await creator.click("Disconnect")
+        await creator.click("Disconnect it")
         await creator.sees("None is connected yet")
         await creator.click("Done")
         await creator.find("Connect a model")

@@ -70,6 +70,7 @@ async def test_a_guardrail_is_added_moved_and_edited():
         await creator.click("Edit <b>Pirate</b>")
         await creator.type("Name", " given up")
         await creator.click("Cancel")
+        await creator.click("Discard them")
         await creator.click("Edit <b>Pirate</b>")
         await creator.type("Name", " talk")
         await creator.click("Done")

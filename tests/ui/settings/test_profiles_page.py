@@ -98,6 +98,8 @@ async def test_a_copy_is_made_changed_in_every_field_and_deleted(qapp, home):
         await creator.click("Remove variable")
         await creator.click("Save")
         assert profile_environment(load_profile("hermetic jam")) == {}
+        await creator.click("Undo")
+        assert profile_environment(load_profile("hermetic jam")) == {"MODE": "a # b"}
         await creator.click("Delete")
         assert "Hermetic jam" in profile_names()
         await creator.click("Delete it")
@@ -170,6 +172,7 @@ async def test_with_no_keyring_a_secret_is_kept_until_quit_and_never_shown(qapp,
         await creator.sees("has no grants")
         await pick(creator, "Profile", "default")
         await creator.click("Remove SCORES")
+        await creator.click("Remove it")
         await creator.sees("has no grants")
         assert load_profile("default").grants == ()
         assert not await secrets.has("default", Grant("SCORES"))

@@ -34,6 +34,8 @@ async def test_a_rule_is_added_tried_and_removed_by_clicks(tmp_path):
         await creator.click("Remove Bash(npm publish:*) from Deny")
         await creator.sees("Runs without asking.")
         assert not load_rules(game.id, tmp_path).deny
+        await creator.click("Undo")
+        assert [rule.text for rule in load_rules(game.id, tmp_path).deny] == ["Bash(npm publish:*)"]
 
 
 async def test_a_bad_rule_is_explained_in_place_and_a_good_one_is_saved_on_leaving(tmp_path):
@@ -55,7 +57,7 @@ async def test_a_handwritten_file_keeps_its_comments_and_is_never_overwritten_wh
         await creator.sees("No command runs until this rule is removed")
         await creator.click("Remove Fetch(a) from Deny")
         await creator.sees("Bash(curl:*)")
-        assert "Fetch(a)" not in creator.words()
+        assert "Remove Fetch(a)" not in creator.words()
         assert path.read_text() == '# Mine\ndeny = [\n  "Bash(curl:*)", # No\n]\n'
 
         path.write_text("# Mine\ndenny = []\n")

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
-from studio.chat.console.lines import Kind, Lines, OutputBuffer, closing_lines
+from studio.chat.console.lines import ConsoleEntry, Kind, Lines, OutputBuffer, closing_lines
 from studio.runtimes.view import GameView
 from studio.ui.stage.console.lines import ConsoleLines
 from studio.ui.stage.play.screen import GameScreen
@@ -65,14 +65,17 @@ class ConsoleTab(QWidget):
         self._problems.setCheckable(True)
         copy, clear = button("Copy", self._copy, "chip"), button("Clear", self._clear, "chip")
         set_tip(copy, "Copy all the lines that are listed")
+        self._cleared: list[ConsoleEntry] = []
+        self._undo = button("Undo clear", self._undo_clear, "chip")
         self._command = _CommandLine()
         self._run = button("Run", self._on_run)
         self._stop = button("Stop the command", self._stopping.set)
         self._bar = busy_bar()
-        above = row(self._filter, self._problems, copy, clear, gap=6)
+        above = row(self._filter, self._problems, copy, self._undo, clear, gap=6)
         self.setLayout(
             column(above, self._view, self._bar, row(self._command, self._run, self._stop))
         )
+        self._undo.hide()
         self._reading = QTimer(self, singleShot=True, interval=_READ_MS)
 
         self._reading.timeout.connect(self._read)
@@ -119,7 +122,14 @@ class ConsoleTab(QWidget):
         self._view.redraw()
 
     def _clear(self) -> None:
-        self._lines.clear()
+        self._cleared = self._lines.clear() or self._cleared
+        self._undo.setVisible(bool(self._cleared))
+        self._view.redraw()
+
+    def _undo_clear(self) -> None:
+        self._lines.bring_back(self._cleared)
+        self._cleared = []
+        self._undo.hide()
         self._view.redraw()
 
     def _copy(self) -> None:

@@ -1,6 +1,7 @@
 """The Safety tab: what is in quarantine, open and blocked, and what the agent can touch."""
 
 import asyncio
+import contextlib
 import os
 from collections.abc import Callable, Coroutine
 from datetime import datetime
@@ -12,7 +13,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea
 
 from studio.base.errors import StudioError
+from studio.games.access.access_monitor import PAGE
 from studio.games.access.blocked_log import BlockedAccess
+from studio.games.access.permits import Kind
 from studio.guard.wording import visible
 from studio.safety.access_summary import AccessSummary, display_path, summarize_access
 from studio.safety.effective_policy import EffectivePolicy
@@ -22,9 +25,9 @@ from studio.sandbox.host.recovery import Quarantined
 from studio.ui.stage.safety.rows import RowAction, SafetyRow, SafetySection
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
-from studio.ui.widgets.basic import STRETCH, column, make_scrollable, restyle
-from studio.ui.widgets.confirm import confirm
-from studio.ui.widgets.text_block import TextBlock
+from studio.ui.widgets.basic import STRETCH, column, make_scrollable
+from studio.ui.widgets.confirm import confirm, confirm_putting_back
+from studio.ui.widgets.status_line import StatusLine, Undo
 
 _FEW = 5  # Blocks that show before "Show all".
 _AT_A_TIME = 3  # New lines between two turns of the loop, so that the window never stalls.
@@ -48,8 +51,7 @@ class SafetyTab(QScrollArea):
         self._is_stale = self._shows_all = False
         self.setAccessibleName("Safety")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self._status = TextBlock("Status", kind="muted")
-        self._status.hide()
+        self._status = StatusLine("muted")
         self._troubles = SafetySection("The agent is off", tone="warning")
         self._quarantined = SafetySection("In quarantine", _ABOUT_QUARANTINE, tone="warning")
         self._sites = SafetySection(
@@ -125,11 +127,16 @@ class SafetyTab(QScrollArea):
             more = [RowAction(f"Show all {len(blocks)}", self._show_all)] * (
                 len(blocks) > len(shown)
             )
-            clear = RowAction("Clear the list", lambda: self._begin(self._monitor.clear()))
+            clear = RowAction("Clear the list", lambda: self._begin(self._clear_blocks()))
             for count in range(had + _AT_A_TIME, len(lines), _AT_A_TIME):
                 self._blocks.show_lines(lines[:count], [*more, clear])
                 await asyncio.sleep(0.01)
             self._blocks.show_lines(lines, [*more, clear] if blocks else [])
+
+    async def _clear_blocks(self) -> None:
+        about = "The record of what was blocked is deleted. Nothing is opened by that."
+        if await confirm(self.window(), "Clear the list?", about, "Clear it"):
+            await self._monitor.clear()
 
     def _in_steady_order(self, blocks: list[BlockedAccess]) -> list[BlockedAccess]:
         """Choose the blocks to show, with new ones last.
@@ -157,8 +164,9 @@ class SafetyTab(QScrollArea):
         name = visible(os.path.relpath(item.path, self._context.game.folder))
 
         async def put_back() -> None:
-            await self._context.studio.put_back(self._context.game, item.id)
-            self._safety_model.read_quarantine()
+            if await confirm_putting_back(self.window()):
+                await self._context.studio.put_back(self._context.game, item.id)
+                self._safety_model.read_quarantine()
 
         async def delete() -> None:
             if await confirm(self.window(), "Delete it for good?", name, "Delete for good"):
@@ -173,7 +181,11 @@ class SafetyTab(QScrollArea):
 
     def _site_line(self, entry: OpenSite) -> SafetyRow:
         name = f"Close {entry.site} for {entry.party.who}"
-        close = partial(self._attempt, partial(self._safety.close, entry))
+        kind: Kind = "page_site" if entry.party == PAGE else "site"
+        # One that was open for a single command has nothing stored to bring back.
+        close = partial(
+            self._close, partial(self._safety.close, entry), kind, entry.site, entry.span != "run"
+        )
         return SafetyRow(entry.site, entry.about, (RowAction("Close", close, name),), entry)
 
     def _block_line(self, block: BlockedAccess, offer: AccessOffer) -> SafetyRow:
@@ -194,16 +206,24 @@ class SafetyTab(QScrollArea):
     def _access_line(self, reach: AccessSummary) -> SafetyRow:
         actions = []
         if reach.permit:
-            close = partial(self._attempt, partial(self._safety.take_back, reach.permit))
+            take_back = partial(self._safety.take_back, reach.permit)
+            close = partial(self._close, take_back, reach.permit.kind, reach.permit.target)
             actions.append(RowAction("Close", close, f"Close {display_path(reach.permit.target)}"))
         elif reach.page:
             change = partial(self._context.pane.settings_wanted.emit, reach.page)
             actions.append(RowAction("Settings…", change, f"Settings for: {reach.title}", "quiet"))
         return SafetyRow(reach.title, reach.about, tuple(actions), reach)
 
-    def _attempt(self, action: Callable[[], str | None]) -> None:
+    def _close(
+        self, close: Callable[[], str | None], kind: Kind, target: str, can_undo: bool = True
+    ) -> None:
+        """Close a site or a folder at once, and offer to open it again."""
+        undo = None
+        with contextlib.suppress(StudioError):  # Unreadable rules must not keep it open.
+            undo = self._safety.undoer(kind, target) if can_undo else None
+        name = visible(target) if kind.endswith("site") else display_path(target)
         try:
-            self._say(action() or "")
+            self._say(close() or f"{name} is closed.", undo=undo)
         except StudioError as error:
             self._say(str(error), "bad")
 
@@ -211,10 +231,8 @@ class SafetyTab(QScrollArea):
         operations = self._context.operations
         return operations.start_reporting(work, self, lambda error: self._say(str(error), "bad"))
 
-    def _say(self, text: str, tone: str = "") -> None:
-        self._status.setPlainText(text)
-        self._status.setVisible(bool(text))
-        restyle(self._status, tone=tone)
+    def _say(self, text: str, tone: str = "", undo: Undo | None = None) -> None:
+        self._status.say(text, tone, undo)
         if text:
             self.verticalScrollBar().setValue(0)
 

@@ -36,6 +36,11 @@ async def test_the_games_messages_and_the_creators_commands_share_the_console(cr
     await until(lambda: lines.toPlainText() == first.partition("\n")[2])
     await creator.click("Copy")
     assert QGuiApplication.clipboard().text() == lines.toPlainText()
+    copied = lines.toPlainText()
+    await creator.click("Clear")
+    await until(lambda: not lines.toPlainText())
+    await creator.click("Undo clear")
+    await until(lambda: lines.toPlainText() == copied)
     await creator.click("Clear")
 
     await run(creator, r"printf '\033[32mgreen\033[0m\n'; exit 3")

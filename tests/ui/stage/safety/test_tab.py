@@ -53,12 +53,18 @@ async def test_what_was_blocked_is_allowed_and_closed_again_with_one_click(
         close.setFocus()
         QTest.keyClick(close, Qt.Key.Key_Space)
         await talker.find("Protected · no sites open")
+        await talker.click("Undo")
+        await talker.click("Close art.example.test for The agent")
+        await talker.click("Close ~/<b>art/hero.txt")
+        await until(lambda: "Can read ~/<b>art" not in talker.words())
+        await talker.click("Undo")
         await talker.click("Close ~/<b>art/hero.txt")
         await until(lambda: "Can read ~/<b>art" not in talker.words())
         await does(talker, server, run(FETCH))
         assert len(company_proxy.requests) == 1
 
     await talker.click("Clear the list")
+    await talker.click("Clear it")
     await talker.sees("Nothing so far")
     set_rules(deny=["nonsense"])
     talker.window.workspace.context.workspace.live.rules_changed()
@@ -80,6 +86,7 @@ async def test_a_file_in_quarantine_is_put_back_or_deleted(talker, server, home)
     await talker.click("Done")
     await talker.click("2 files in quarantine")
     await talker.click("Put back .envrc")
+    await talker.click("I trust it")
     await talker.find("1 file in quarantine")
     assert len(talker.visible("Put it back")) == 1
     assert (home / "plans/.envrc").read_text() == "one\n"
@@ -114,3 +121,5 @@ async def test_allowing_a_site_for_the_page_answers_its_card(creator, folder, mo
         await creator.click("Close art.example.test for The game’s page")
         await creator.find("Protected · no sites open")
         assert creator.window.workspace.context.workspace.access.sites() == ()
+        await creator.click("Undo")
+        await creator.sees("The game’s page · always for this game")
