@@ -203,6 +203,10 @@ class Rewound(Envelope, frozen=True, tag="rewound"):
     """The events from this `seq` up to here no longer count."""
     undoes: bool = False
     """Whether it reverses a rewind, rather than being one."""
+    missed: tuple[str, ...] = ()
+    """The first paths that the checkpoint holds and that could not be restored."""
+    left_out: tuple[str, ...] = ()
+    """The first paths that stay as they were, because checkpoints cannot hold them."""
 
 
 class Notice(Envelope, frozen=True, tag="notice"):

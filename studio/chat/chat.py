@@ -17,7 +17,6 @@ from studio.base.questions import LASTING, Choice
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.console import user_commands
-from studio.chat.creator_changes import own_changes
 from studio.chat.dispatcher import TurnDispatcher
 from studio.chat.limits import check_message, improve_task
 from studio.chat.queue import QueuedMessage, Ticket
@@ -29,6 +28,7 @@ from studio.chat.turn.turn_task import mark_interrupted
 from studio.engines.model_keys import ModelKeys
 from studio.engines.notices import report_quarantined
 from studio.games.access.permits import Kind
+from studio.games.checkpoints import RewindForecast
 from studio.guard.grants import Secrets
 from studio.guard.profiles import load_profile
 from studio.guard.tool_guard import ToolGuard
@@ -271,21 +271,25 @@ class Chat:
         report_quarantined(outcome.violations, self.record)
         return outcome
 
-    async def changed_by_hand(self, checkpoint_id: str) -> list[str]:
-        """List the creator's own changes that a rewind to this checkpoint would alter.
-
-        The game's turn is stopped first, as its unsaved work would pass for the creator's.
-        """
+    async def forecast_rewind(self, checkpoint_id: str) -> RewindForecast:
+        """Stop the game's turn, and tell what a rewind to this checkpoint would meet."""
         target = await asyncio.to_thread(self.checkpoints.find, checkpoint_id)
         async with self._no_turn():
-            log = await self._store.whole_log(self.id)
-            folder = self.game.folder
-            return await asyncio.to_thread(own_changes, folder, self.checkpoints, target.id, log)
+            return await asyncio.to_thread(self.checkpoints.forecast, target.id)
+
+    async def changed_by_hand(self, checkpoint_id: str) -> list[str]:
+        """Stop the game's turn, and list the creator's changes that a rewind would alter."""
+        return (await self.forecast_rewind(checkpoint_id)).by_hand
 
     async def rewind(
-        self, checkpoint_id: str, *, keep: Collection[str] = (), with_chat: bool = False
+        self,
+        checkpoint_id: str,
+        *,
+        keep: Collection[str] = (),
+        delete: Collection[str] = (),
+        with_chat: bool = False,
     ) -> events.Rewound:
-        """Stop the game's turn and runs, save the present, and restore the files but for `keep`."""
+        """Stop the game's turn and runs, and rewind as `Checkpoints.rewind` does."""
         target = (await asyncio.to_thread(self.checkpoints.find, checkpoint_id)).id
         if with_chat:  # Refuses before anything has been stopped.
             point_in_chat(await self.whole_history(), target)
@@ -293,8 +297,9 @@ class Chat:
         async def rewind() -> events.Rewound:
             planned = plan_rewind(await self.whole_history(), target, keep, with_chat=with_chat)
             await self.installs.close()
+            game, live = self.workspace.game, self.workspace.live
             return await apply_rewind(
-                self.workspace.game, self.workspace.live, self.id, planned, keep, self.record
+                game, live, self.id, planned, self.record, keep=keep, delete=delete
             )
 
         async with self._no_turn():

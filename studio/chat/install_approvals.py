@@ -174,7 +174,8 @@ class InstallApprovals:
             folder, add=add, dev=dev, update_lock=update
         )
         plan = dataclasses.replace(plan, other_hosts=(*plan.other_hosts, *wanted))
-        answer = await self._approvals.ask(packages_question(plan, adding=bool(add)))
+        async with self._workspace.sandboxes.steps.paused():
+            answer = await self._approvals.ask(packages_question(plan, adding=bool(add)))
         if answer.choice == "no":
             raise StudioError(_DECLINED[answer.by], code="declined")
         self._installing = task = asyncio.create_task(self._install(plan, answer))

@@ -11,6 +11,8 @@ from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
 from studio.chat.store.chat_store import ChatStore
+from studio.games.checkpoints import Checkpoints
+from studio.games.checkpoints.log import RewindRecord
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import SandboxError
@@ -22,14 +24,14 @@ from studio.workspace.turn_lock import TurnLock
 class _Note(msgspec.Struct):
     session: str
     event: events.Rewound
-    """All but its `undo`, which the checkpoints know."""
+    """All but its outcome, which the checkpoints know."""
     rewinds_before: int
 
 
 def plan_rewind(
     history: Sequence[events.Event], target: str, keep: Collection[str], *, with_chat: bool
 ) -> events.Rewound:
-    """Make a rewind's event, all but its `undo`."""
+    """Make a rewind's event, all but its outcome."""
     chat_from = point_in_chat(history, target) if with_chat else None
     earlier = (event for event in history if isinstance(event, events.Rewound))
     undoes = any(event.undo == target and not event.undoes for event in earlier)
@@ -41,17 +43,19 @@ async def apply_rewind(
     live: LiveGame,
     session: str,
     planned: events.Rewound,
-    keep: Collection[str],
     record: Callable[[events.Event], None],
+    *,
+    keep: Collection[str],
+    delete: Collection[str],
 ) -> events.Rewound:
     """Stop the game, restore its files, and record the rewind.
 
-    The caller holds the game's lock. `keep` has the paths as the disk spells them.
+    The caller holds the game's lock. `keep` and `delete` are as `Checkpoints.rewind` takes them.
     """
     async with live.suspended():
         await asyncio.to_thread(_write_note, game, session, planned)
-        undo, incomplete = await _restore_files(game, planned.checkpoint, keep)
-    record(rewound := msgspec.structs.replace(planned, undo=undo))
+        rewound, incomplete = await _restore_files(game, planned, keep, delete)
+    record(rewound)
     _delete_note(game)
     if incomplete:
         raise incomplete
@@ -63,7 +67,7 @@ def _write_note(game: Game, session: str, event: events.Rewound) -> None:
 
     This blocks.
     """
-    note = _Note(session, event, len(checkpoints_of(game).undos(event.checkpoint)))
+    note = _Note(session, event, len(checkpoints_of(game).rewinds_to(event.checkpoint)))
     write_whole(rewind_note(game.id), msgspec.json.encode(note))
 
 
@@ -82,12 +86,13 @@ def finish_rewind(store: ChatStore, game: Game) -> None:
     except (OSError, msgspec.DecodeError):
         return
     game.check_there()
-    for undo in checkpoints_of(game).undos(note.event.checkpoint)[note.rewinds_before :][:1]:
-        is_recorded = getattr(store.last(note.session, "rewound"), "undo", None) == undo
+    checkpoints = checkpoints_of(game)
+    for done in checkpoints.rewinds_to(note.event.checkpoint)[note.rewinds_before :][:1]:
+        is_recorded = getattr(store.last(note.session, "rewound"), "undo", None) == done.undo
         if not is_recorded and any(
             each.id == note.session for each in store.sessions.of_game(game.id)
         ):
-            store.append(note.session, "", msgspec.structs.replace(note.event, undo=undo))
+            store.append(note.session, "", _completed(note.event, checkpoints, done))
     _delete_note(game)
 
 
@@ -104,26 +109,36 @@ def finish_rewind_if_idle(store: ChatStore, game: Game) -> None:
                 lock.release()
 
 
+def _completed(
+    planned: events.Rewound, checkpoints: Checkpoints, done: RewindRecord
+) -> events.Rewound:
+    """Add to a rewind's event what only its outcome tells. This blocks."""
+    unsaved = checkpoints.find(done.undo).left_out
+    left_out = tuple(path for path in unsaved if path not in (*done.missed, *planned.kept))
+    return msgspec.structs.replace(planned, undo=done.undo, missed=done.missed, left_out=left_out)
+
+
 async def _restore_files(
-    game: Game, checkpoint_id: str, keep: Collection[str]
-) -> tuple[str, StudioError | None]:
+    game: Game, planned: events.Rewound, keep: Collection[str], delete: Collection[str]
+) -> tuple[events.Rewound, StudioError | None]:
     """Stop whatever runs in the game, and rewind.
 
-    Returns the checkpoint that undoes it, and an error if some paths could not be changed.
+    Returns the rewind's event, and an error if some paths could not be restored.
     """
 
-    def restore() -> tuple[str, StudioError | None]:
+    def restore() -> tuple[events.Rewound, StudioError | None]:
         from studio.sandbox.host.recovery import stop_runs
 
         stop_runs(str(game.folder))
-        checkpoints = checkpoints_of(game)
+        checkpoints, incomplete = checkpoints_of(game), None
         try:
-            return checkpoints.rewind(checkpoint_id, keep=keep).id, None
+            checkpoints.rewind(planned.checkpoint, keep=keep, delete=delete)
         except StudioError as error:
             if error.code != "rewind_incomplete":
                 raise
-            saved = [each for each in checkpoints.history() if each.reason == "before_rewind"]
-            return saved[-1].id, error
+            incomplete = error
+        done = checkpoints.rewinds_to(planned.checkpoint)[-1]
+        return _completed(planned, checkpoints, done), incomplete
 
     try:
         return await asyncio.to_thread(restore)

@@ -37,8 +37,14 @@ async def _run(arguments: argparse.Namespace) -> None:
             chat = studio.chat_for(game)
             keep = await chat.changed_by_hand(arguments.id) if arguments.keep_mine else []
             rewound = await chat.rewind(arguments.id, keep=keep, with_chat=arguments.chat)
-            shown = {"id": rewound.checkpoint, "undo": rewound.undo, "kept": rewound.kept}
+            shown = {
+                "id": rewound.checkpoint,
+                "undo": rewound.undo,
+                "kept": rewound.kept,
+                "left_out": rewound.left_out,
+            }
             words = "".join(f"Kept {path}\n" for path in rewound.kept)
+            words += "".join(f"Left {path}, which cannot be saved\n" for path in rewound.left_out)
             words += f"Rewound to {rewound.checkpoint}. To undo that, rewind to {rewound.undo}."
     print(json.dumps(shown) if arguments.json else without_controls(words))
 

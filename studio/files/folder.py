@@ -82,6 +82,16 @@ class Folder:
         with contextlib.suppress(PermissionError):
             self.set_mode(self.mode() | access)
 
+    def let_owner_read(self, name: str) -> None:
+        """Give the owner the right to read a file, or to list a folder. A link is not followed."""
+        if (status := self.status(name)) and sys.platform != "win32":
+            more = stat.S_IRUSR | (stat.S_IXUSR if stat.S_ISDIR(status.st_mode) else 0)
+            mode = stat.S_IMODE(status.st_mode) | more
+            try:
+                os.chmod(self._path(name), mode, dir_fd=self._descriptor, follow_symlinks=False)
+            except (NotImplementedError, ValueError):  # It is a link, or the C library is old.
+                raise OSError(errno.ENOTSUP, os.strerror(errno.ENOTSUP)) from None
+
     def names(self) -> list[str]:
         return os.listdir(self._itself)
 

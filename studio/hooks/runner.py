@@ -112,16 +112,17 @@ class HookRunner:
         }
         setting = {"kind": script.entry.kind, "game": path_inside(folder), "profile": profile.name}
         given = {"version": PROTOCOL, **setting, **facts, "state": self._state}
-        result = await sandbox.run(
-            _command(source, script.entry.file),
-            cwd=folder,
-            stdin=json.dumps(given) + "\n",
-            env=env,
-            timeout=script.entry.timeout,
-            output_cap=MAX_OUTPUT_BYTES,
-            label=str(script),
-            overlay=self._overlay(profile, source),
-        )
+        async with sandbox.agents_step():
+            result = await sandbox.run(
+                _command(source, script.entry.file),
+                cwd=folder,
+                stdin=json.dumps(given) + "\n",
+                env=env,
+                timeout=script.entry.timeout,
+                output_cap=MAX_OUTPUT_BYTES,
+                label=str(script),
+                overlay=self._overlay(profile, source),
+            )
         for violation in result.violations:
             if violation.kind == "quarantine":
                 self._notify(self.shown(violation.detail))

@@ -30,18 +30,23 @@ def asset_root_of(folder: Path) -> AssetRoot:
 
 
 def checkpoints_of(game: Game) -> Checkpoints:
-    return Checkpoints(game, is_generated)
+    return Checkpoints(game, is_installed)
 
 
-def is_generated(parent: Folder, name: str, path: str) -> bool:
-    """Whether any runtime generates this folder.
+def is_installed(name: str, path: str) -> bool:
+    """Whether any runtime keeps only packages or a cache in this folder.
 
     All are asked, so that a checkpoint skips the same after a rewind has changed the runtime.
     """
     for runtime in RUNTIMES:  # noqa: SIM110  It runs for each folder of each checkpoint.
-        if runtime.is_generated(parent, name, path):
+        if runtime.is_installed(name, path):
             return True
     return False
+
+
+def is_generated(parent: Folder, name: str, path: str) -> bool:
+    """Whether any runtime generates this folder."""
+    return any(runtime.is_generated(parent, name, path) for runtime in RUNTIMES)
 
 
 def is_rebuilt(entry: WalkEntry) -> bool:

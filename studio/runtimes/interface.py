@@ -221,7 +221,10 @@ class Runtime(Protocol):
     def instructions(self) -> Instructions: ...
 
     def is_generated(self, parent: Folder, name: str, path: str) -> bool:
-        """Whether a folder holds packages or build output, which checkpoints skip."""
+        """Whether a folder holds packages or build output, which are not the game's assets."""
+
+    def is_installed(self, name: str, path: str) -> bool:
+        """Whether a folder holds only packages or a cache. Checkpoints skip it."""
 
     def is_rebuilt(self, entry: WalkEntry) -> bool:
         """Whether a duplicate of a game can do without this, as a first start makes it again."""

@@ -6,15 +6,18 @@ from typing import Any
 
 from studio.base.resources import resource
 from studio.games.access.game_access import GameAccess
-from studio.games.access.game_sandbox import GameSandbox
+from studio.games.access.game_sandbox import GameSandbox, Saving
 from studio.games.access.sandbox_rules import rules_for_game
+from studio.games.access.step_recorder import StepRecorder
 from studio.games.library import Library
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.host.search_path import toolchain_path
 
 
 class GameSandboxes:
     def __init__(self, access: GameAccess, library: Library) -> None:
         self._access, self._library = access, library
+        self.steps = StepRecorder(checkpoints_of(access.game))
         self._main: GameSandbox | None = None
         self._making = asyncio.Lock()
 
@@ -38,6 +41,7 @@ class GameSandboxes:
             access.restrictions,
             access.monitor,
             guest=guest,
+            saving=Saving(access.game.folder, self.steps),
             **rules_for_game(access.game.folder, self._library.games()),
             readable_roots=rubrics,
             deny_write=rubrics,

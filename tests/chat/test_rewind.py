@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import threading
@@ -105,9 +106,10 @@ async def test_a_killed_turns_files_are_not_offered_as_the_creators(bench, monke
     monkeypatch.setenv("STUDIO_API_KEY", KEY)
     with studio_process("make", bench.folder, "go", "--base-url", bench.server.url, "--model", "m"):
         await until(lambda: processes_with(seconds))
+    await until(lambda: not processes_with(seconds))
+    await asyncio.sleep(0.6)  # Until then, a change may be the dying command's.
     put(bench.folder / "art.png")
     put(bench.folder / "both.js")
-    await until(lambda: not processes_with(seconds))
     await bench.turn("Right.")
     assert await bench.chat.changed_by_hand(bench.chat.checkpoints.history()[0].id) == [
         "art.png",
@@ -120,7 +122,7 @@ async def test_the_creator_is_told_once_of_what_checkpoints_cannot_hold(bench):
     await bench.turn("Hello.")
     await bench.turn("Hello again.")
     [notice] = [event for event in bench.chat.history() if isinstance(event, events.Notice)]
-    assert "will not bring them back: pipe" in notice.text
+    assert "leaves them as they are: pipe" in notice.text
 
 
 async def test_during_a_turn_the_creators_art_is_theirs_and_the_agents_work_is_not(bench):

@@ -57,6 +57,9 @@ class StoryRuntime:
     def is_generated(self, parent, name, path):
         return name == "printed"
 
+    def is_installed(self, name, path):
+        return name == "printed"
+
     def is_rebuilt(self, entry):
         return entry.name == "printed"
 

@@ -22,6 +22,7 @@ _LASTING = re.compile(
             rf"data/playtests/{_ID}/chat/\d+/picture-\d+\.png",
             rf"data/sandbox/quarantine/{_ID}/(item\.json|content)",
             rf"{_STORE}/(format\.json|lock|log\.jsonl|stamps|pictures/{_ID}|objects/../{_ID})",
+            rf"{_STORE}/(left-out|steps\.jsonl|pending/{_ID})",
         ]
     )
 )
@@ -79,6 +80,13 @@ def strays_of_the_studio(home):
     found = [f"stray in the studio: {name}" for name in files if not _LASTING.fullmatch(name)]
     private = home / "cache/sandbox/private"
     return found + (strays_in(private) if private.exists() else [])
+
+
+def unthinned(home):
+    """Check that a checkpoint has left nothing of the steps or of a save that was cut off."""
+    names = ("steps.jsonl", "pending/*", "running/*")
+    found = (path for name in names for path in home.glob(f"data/checkpoints/*/{name}"))
+    return [f"left after a checkpoint: {path.relative_to(home)}" for path in found]
 
 
 def torn_zip(path, earlier, files):

@@ -109,6 +109,7 @@ class World:
                 f"never reported: {each}"
                 for each in unreported - {e.quarantine_id for e in notices}
             ]
+        found += aftermath.unthinned(self.home)
         if ending.status != "completed" or self.server.rejected:
             found.append(f"the next turn failed: {ending.error} {self.server.rejected}")
         return found
@@ -217,7 +218,10 @@ async def test_each_check_can_fail(world):
             studio.store.append(chat.id, "made-up", event)
     found = await world.faults("turn", outcome._replace(output='{"seq": 1}\n{"se'))
     found += aftermath.mixed_state(world.old | world.new, world.old, world.new)
+    put(next(world.home.glob("data/checkpoints/*")) / "pending/0")
+    found += aftermath.unthinned(world.home)
     expected = [
+        "left after a checkpoint",
         f"still runs: /bin/sleep {seconds}",
         "the zip is neither",
         "torn or stray in the game: .stray",

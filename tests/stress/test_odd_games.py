@@ -97,7 +97,7 @@ async def test_a_fifo_a_loop_and_2_gb_hold_nothing_up_and_stay_as_they_are(
         statuses = [each.status for each in history if isinstance(each, events.ToolResult)]
         assert statuses == ["error"] * len(tries) + ["ok"] * len(looks)
         assert history[-1].status == "completed"
-        await creator.sees("will not bring them back: assets/fifo.png, assets/huge.png")
+        await creator.sees("leaves them as they are: assets/fifo.png, assets/huge.png")
 
         put(folder / "later.txt")
         await chat.rewind(chat.checkpoints.history()[0].id)

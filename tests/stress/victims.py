@@ -34,7 +34,7 @@ _LOADED = (
     *(f"studio.sandbox.{name}" for name in ("local", "runner", "host.recovery", "linux.backend")),
     *(f"studio.runtimes.web.{name}" for name in ("session", "export.build_export")),
     *("studio.chat.chat", "studio.engines.builtin.engine"),
-    *("studio.workspace.tweaks.tweak_controller", "dotenv", "httpcore2", "keyring", "pygit2"),
+    *("studio.workspace.tweaks.tweak_controller", "dotenv", "httpcore2", "keyring"),
     *("studio.models.connect", "studio.models.openai_chat", "openai.resources.chat"),
 )
 _CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink"}

@@ -1,7 +1,9 @@
 """Opens one of the studio's SQLite files at the current schema version."""
 
 import contextlib
+import errno
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +17,7 @@ from studio.base.sqlite.salvage import migrate, read_only, salvage
 
 _BUSY_SECONDS = 10
 _MENDING_SECONDS = 120  # Another process may be copying a large file's rows.
+_FULL_BYTES = 2**16
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 RepairRows = Callable[[sqlite3.Connection, bool], str]
@@ -199,11 +202,26 @@ class Database:
                     "Move that file away and start again. Your games are not in it.",
                     code="data_damaged",
                 ) from error
+            if _is_full(error):
+                raise StudioError(
+                    "The disk is full, so the studio could not save its work.",
+                    "Make room on it, and try again. What was saved before is safe.",
+                    code="storage_failed",
+                ) from error
             raise StudioError(
                 f"{self._name} could not be used: {error}.",
                 "Check that its disk has room and that you may write there.",
                 code="storage_failed",
             ) from error
+
+
+def _is_full(error: Exception) -> bool:
+    """Tell whether an error comes of a full disk, which SQLite may report as any failed write."""
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN):
+        with contextlib.suppress(OSError):
+            return shutil.disk_usage(data_folder()).free < _FULL_BYTES
+    return code == sqlite3.SQLITE_FULL or getattr(error, "errno", 0) == errno.ENOSPC
 
 
 def _is_damage(error: Exception) -> bool:

@@ -31,8 +31,7 @@ class TurnCheckpoints:
 
     async def _save(self, moment: Literal["before", "after"]) -> bool:
         label = f"{moment.capitalize()}: {self.label}"
-        by: Literal["agent", "creator"] = "agent" if moment == "after" else "creator"
-        saved = await asyncio.to_thread(self.store.save, label, "turn", by=by)
+        saved = await asyncio.to_thread(self.store.save, label, "turn")
         changed = moment == "after" and saved.content != self.last.content
         self.last, self.is_behind = saved, False
         self._recorder.emit(events.Checkpointed(saved.id, moment, changed))
@@ -44,7 +43,7 @@ class TurnCheckpoints:
     def _warn_of_left_out(self, saved: Checkpoint) -> None:
         if saved.left_out:
             names = ", ".join(saved.left_out[:_NAMES_SHOWN])
-            text = f"Checkpoints cannot hold these, so a rewind will not bring them back: {names}."
+            text = f"Checkpoints cannot hold these, so a rewind leaves them as they are: {names}."
             shown = (e.text for e in self._recorder.history() if isinstance(e, events.Notice))
             if text not in shown:
                 self._recorder.emit(events.Notice(text))

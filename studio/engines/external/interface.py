@@ -131,8 +131,13 @@ class AgentHost(Protocol):
         `step_started` too.
         """
 
-    async def step_ended(self, step_id: str, ok: bool, text: str, diff: str = "") -> None:
-        """Record a step's result. `diff` is unified. An id that was never started is ignored."""
+    async def step_ended(
+        self, step_id: str, ok: bool, text: str, diff: str = "", *, goes_on: bool = False
+    ) -> None:
+        """Record a step's result. `diff` is unified. An id that was never started is ignored.
+
+        If the step `goes_on`, its command is still running in the background.
+        """
 
     async def steering(self) -> list[Prompt]:
         """Take the messages that the creator has sent during the turn.

@@ -23,6 +23,7 @@ from studio.engines.external.mcp_tools import McpToolBridge
 from studio.engines.external.process import AgentProcess, driver_for
 from studio.engines.external.programs import find_agent
 from studio.engines.external.resume import fold, prompt_for, resumable
+from studio.engines.external.step_records import ExternalSteps
 from studio.engines.external.turn_host import TurnHost
 from studio.engines.gateway import serve_gateway
 from studio.engines.interface import TurnContext
@@ -33,6 +34,7 @@ from studio.engines.system_prompt import build_system_prompt
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import AGENTS_OWN
 from studio.guard.external_agent_guard import ExternalAgentGuard
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 
 _RESULT_CHARACTERS = 24_000  # Of one call of the studio's tools.
@@ -69,6 +71,8 @@ async def _run_in_own_sandbox(
         notices = check_compatible(turn, process.title, driver.UNASKED, sites)
         agent_guard = ExternalAgentGuard(turn.tool_guard, turn.workspace.access, sandbox)
         writer = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
+        recorder = turn.workspace.sandboxes.steps
+        steps = ExternalSteps(recorder, sandbox, turn.game, always_asks=not driver.UNASKED)
         status: events.ToolStatus = "interrupted"
         try:
             async with _serve_agent(
@@ -79,6 +83,7 @@ async def _run_in_own_sandbox(
                 home=home,
                 process=process,
                 agent_guard=agent_guard,
+                steps=steps,
                 writer=writer,
             ) as host:
                 for notice in filter(None, (*notices, size.notice)):
@@ -91,6 +96,7 @@ async def _run_in_own_sandbox(
             status = "canceled"
             raise
         finally:
+            await uninterrupted(steps.close())
             writer.close(status)
             report_quarantined((*process.violations, *sandbox.take_violations()), turn.emit)
 
@@ -135,6 +141,7 @@ async def _serve_agent(
     home: Path,
     process: AgentProcess,
     agent_guard: ExternalAgentGuard,
+    steps: ExternalSteps,
     writer: EventWriter,
 ) -> AsyncIterator[TurnHost]:
     """Serve the tools and the gateway on the agent's localhost, and yield its driver's host.
@@ -193,6 +200,7 @@ async def _serve_agent(
                 process=process,
                 agent_guard=agent_guard,
                 pipeline=pipeline,
+                steps=steps,
                 writer=writer,
                 config=config,
             )

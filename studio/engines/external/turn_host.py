@@ -13,6 +13,7 @@ from studio.engines.external.interface import AgentConfig, AgentStep, Prompt
 from studio.engines.external.partial_views import PartialViews
 from studio.engines.external.process import AgentProcess
 from studio.engines.external.resume import as_prompt
+from studio.engines.external.step_records import ExternalSteps
 from studio.engines.interface import TurnContext
 from studio.engines.tools.edit_file import EditFile
 from studio.engines.tools.pipeline import ToolPipeline
@@ -43,12 +44,14 @@ class TurnHost:
         process: AgentProcess,
         agent_guard: ExternalAgentGuard,
         pipeline: ToolPipeline,
+        steps: ExternalSteps,
         writer: EventWriter,
         config: AgentConfig,
     ) -> None:
         self._turn, self._history, self._process = turn, history, process
         self._agent_guard, self._pipeline, self._writer = agent_guard, pipeline, writer
         self.config, self.launch = config, process.launch
+        self._steps = steps
         self.session: str | None = None
         self._notices: set[str] = set()
         self._views = PartialViews(turn.game, turn.workspace.access)
@@ -85,25 +88,33 @@ class TurnHost:
     def step_started(self, step: AgentStep) -> None:
         if not step.harmless:
             self._writer.start(step.id, _plain(step.tool), self._arguments(step))
+            if self._writer.open_call(step.id):
+                self._steps.announced(step.id, step.tool)
 
     async def permit(self, step: AgentStep) -> str | None:
         if step.harmless:
             return None
         self.step_started(step)
         with self._process.working_for_agent():
+            await self._steps.asked(step.id)
             try:
                 intent = self._intent(step)
                 call = ToolRequest(step.id, step.tool, self._arguments(step))
                 if intent.change is not None:
                     self._views.check(step.tool, intent.path, step.arguments)
                 await self._pipeline.permit(call, intent)
+                await self._steps.begin(step.id, intent)
             except Refusal as refusal:
                 text = self._shown(str(refusal), _RESULT_CHARACTERS)
                 self._writer.end(step.id, events.ToolResult("", "", "error", text))
                 return text
         return None
 
-    async def step_ended(self, step_id: str, ok: bool, text: str, diff: str = "") -> None:
+    async def step_ended(
+        self, step_id: str, ok: bool, text: str, diff: str = "", *, goes_on: bool = False
+    ) -> None:
+        with self._process.working_for_agent():
+            await self._steps.end(step_id, goes_on=goes_on)
         if (call := self._writer.open_call(step_id)) is None:
             return
         status: events.ToolStatus = "ok" if ok else "error"

@@ -19,6 +19,7 @@ class InstallPackages(Tool):
 
     words = ChatWords("Installing packages", "Installed packages", Tally(60, "installed packages"))
     may_change_game = True
+    writes_files = True
 
     async def run(self, call: AdmittedCall) -> str:
         return await call.turn.install(self.packages, self.dev)

@@ -79,7 +79,7 @@ class Tool(Struct):
     may_change_game: ClassVar[bool] = False
     """Whether a call counts as having changed the game even though it shows no diff."""
     writes_files: ClassVar[bool] = False
-    """Whether a file that changes during a call is the agent's work, and not the creator's."""
+    """Whether a call can change the game. If so it is saved first, and changes are the agent's."""
     errors_end_turn: ClassVar[bool] = False
     """Whether a StudioError from `run` ends the turn. Otherwise the model reads it."""
 

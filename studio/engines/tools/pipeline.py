@@ -5,7 +5,8 @@ A call goes through these steps in order, and any of the first three can refuse 
 1. The guardrails on calls, which may also rewrite it.
 2. The user's tool-start hooks.
 3. The guard: the profile, the command gate, the rules, and a card if one is needed.
-4. The tool. If the sandbox blocks it, the guard may allow another attempt: see sandboxed.py.
+4. The tool, with the game recorded before and after if it writes. If the sandbox blocks it, the
+   guard may allow another attempt: see sandboxed.py.
 5. The guardrails on results.
 6. The user's tool-end hooks.
 
@@ -16,6 +17,7 @@ result screened, so external/compatibility.py refuses a turn that would need ste
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -32,6 +34,8 @@ from studio.engines.tools.interface import AdmittedCall, Tool, ToolOutput
 from studio.engines.tools.registry import TOOLS
 from studio.engines.tools.result_text import cut, fit
 from studio.engines.tools.run_command import parse_own_call
+from studio.engines.tools.sandboxed import FileTool
+from studio.games.access.unsaved_paths import relative_path
 from studio.guard.access_prompt import Refusal
 from studio.guard.answers import access_requests
 from studio.guard.external_agent_guard import ExternalAgentGuard
@@ -141,12 +145,20 @@ class ToolPipeline:
             seen=seen,
         )
         try:
-            output = await tool.run(admitted)
+            async with self._recorded(tool, intent):
+                output = await tool.run(admitted)
         except StudioError as error:
             if tool.errors_end_turn:
                 raise
             return ToolOutput(self._fit(str(error)), ok=False)
         return ToolOutput(self._fit(output)) if isinstance(output, str) else output
+
+    def _recorded(self, tool: Tool, intent: ToolIntent) -> AbstractAsyncContextManager[None]:
+        """Save the game before a tool that writes, and record its changes as the agent's."""
+        if not tool.writes_files:
+            return nullcontext()
+        only = relative_path(self._turn.game, intent.path) if isinstance(tool, FileTool) else None
+        return self._turn.workspace.sandboxes.steps.agents(only)
 
     def _parse(self, call: ToolRequest, cut_off: bool) -> Tool:
         if call.name in TOOLS:

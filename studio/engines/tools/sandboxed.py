@@ -43,15 +43,17 @@ class SandboxedTool(Tool):
         raise NotImplementedError
 
     async def run(self, call: AdmittedCall) -> ToolOutput:
-        guard = call.turn.tool_guard
+        guard, steps = call.turn.tool_guard, call.turn.workspace.sandboxes.steps
         quarantined: list[Violation] = []
         retry_or_note: Permission | str = call.permission
         while isinstance(retry_or_note, Permission):
             output = await self.attempt(call, retry_or_note)
             quarantined += [each for each in output.violations if each.kind == "quarantine"]
-            retry_or_note = await guard.after_block(
-                call.intent, retry_or_note, output.violations, failed=not output.ok
-            )
+            may_ask = not output.ok and bool(output.violations)
+            async with steps.paused() if may_ask else contextlib.nullcontext():
+                retry_or_note = await guard.after_block(
+                    call.intent, retry_or_note, output.violations, failed=not output.ok
+                )
         reported = [each for each in output.violations if each.kind not in _NOT_REPORTED]
         reported += quarantined
         limits = [each for each in reported if each.kind in LIMIT_KINDS]
@@ -90,9 +92,12 @@ class FileTool(SandboxedTool):
         }
         arguments = msgspec.structs.asdict(self) | {"path": path}
         readable = [*permission.overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
+        overlay = dataclasses.replace(permission.overlay, readable_roots=readable)
         with TempFiles() as temp_files:
             if self.writes_files:
                 context |= _draft_for(turn.game, path, temp_files)
+            else:  # So the game need not be saved first.
+                overlay = dataclasses.replace(overlay, deny_write=[*overlay.deny_write, turn.game])
             request = {"name": call.name, "arguments": arguments, "context": context}
             run = await turn.sandbox.run(
                 python_command(HARNESS_FOLDER, "tool"),
@@ -101,7 +106,7 @@ class FileTool(SandboxedTool):
                 timeout=_FILE_TOOL_SECONDS,
                 output_cap=_FILE_TOOL_BYTES,
                 label=call.name,
-                overlay=dataclasses.replace(permission.overlay, readable_roots=readable),
+                overlay=overlay,
             )
         return _read_answer(run, call)._replace(violations=run.violations)
 

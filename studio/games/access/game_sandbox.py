@@ -1,14 +1,18 @@
 """The sandbox that a game's processes run in: it keeps to the user's rules, and reports blocks."""
 
+import contextlib
 import dataclasses
 from collections.abc import Callable
-from typing import Any, Self
+from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
+from studio.games.access.step_recorder import StepRecorder
+from studio.games.access.unsaved_paths import UnsavedPaths
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
 from studio.sandbox.host.network import ProxyPolicy
-from studio.sandbox.host.supervised import FindRefusedFiles, SupervisedSandbox, Supervisor
+from studio.sandbox.host.supervised import Command, FindRefusedFiles, SupervisedSandbox, Supervisor
 
 AGENT_MEMORY_MIB = 4096  # For one command. The largest web builds need about half of it.
 _LIMITS: dict[str, Any] = {
@@ -16,10 +20,21 @@ _LIMITS: dict[str, Any] = {
     "max_processes": 512,  # A parallel build has a few for each processor.
     "disk_reserve_mib": 1024,  # Room for a rewind, and for the computer to go on working.
 }
+_TRIAL = "trial "  # The start of the label of a run that only tries its rules, with `true`.
+
+
+class Saving(NamedTuple):
+    """The game that a sandbox can write in, and what saves it."""
+
+    game: Path
+    steps: StepRecorder
 
 
 class GameSandbox(SupervisedSandbox):
-    """A sandbox whose every run keeps to a game's restrictions. Make one with `open`."""
+    """A sandbox whose every run keeps to a game's restrictions. Make one with `open`.
+
+    Before a run that can write in the game, the game is saved. What cannot be is read-only to it.
+    """
 
     def __init__(
         self,
@@ -27,7 +42,11 @@ class GameSandbox(SupervisedSandbox):
         restrictions: Callable[[], Restrictions],
         monitor: AccessMonitor | None,
         guest: str,
+        saving: Saving | None,
     ) -> None:
+        self._saving = saving
+        self.unsaved_at_spawn = UnsavedPaths(Path())
+        """What was made read-only to the latest process that `spawn` started."""
         self._game_supervisor = _GameSupervisor(restrictions, monitor, guest)
         super().__init__(fresh, self._game_supervisor)
 
@@ -38,18 +57,47 @@ class GameSandbox(SupervisedSandbox):
         monitor: AccessMonitor | None,
         *,
         guest: str = "",
+        saving: Saving | None = None,
         **rules: Any,
     ) -> Self:
         """Create a sandbox whose every run keeps to `restrictions`, as they are when it starts.
 
-        `guest` is the title of the agent whose own sandbox this is. `rules` are the arguments of
-        `ProcessSandbox.create`, where memory, processes and disk space are limited by default.
+        `guest` is the title of the agent whose own sandbox this is. Only one that cannot write in
+        a game may lack `saving`. `rules` are the arguments of `ProcessSandbox.create`,
+        where memory, processes and disk space are limited by default.
         """
-        return cls(await ProcessSandbox.create(**_LIMITS | rules), restrictions, monitor, guest)
+        fresh = await ProcessSandbox.create(**_LIMITS | rules)
+        return cls(fresh, restrictions, monitor, guest, saving)
+
+    async def run(
+        self, command: Command, *, overlay: Overlay | None = None, label: str = "", **options: Any
+    ) -> RunResult:
+        overlay, unsaved = await self._save_first(overlay or Overlay(), label)
+        result = await super().run(command, overlay=overlay, label=label, **options)
+        return dataclasses.replace(result, violations=(*map(unsaved.explain, result.violations),))
+
+    async def spawn(
+        self, command: Command, *, overlay: Overlay | None = None, label: str = "", **options: Any
+    ) -> Child:
+        overlay, self.unsaved_at_spawn = await self._save_first(overlay or Overlay(), label)
+        return await super().spawn(command, overlay=overlay, label=label, **options)
+
+    def agents_step(self) -> contextlib.AbstractAsyncContextManager[None]:
+        """Count what the block's runs change as the agent's, and not the creator's."""
+        return self._saving.steps.agents() if self._saving else contextlib.nullcontext()
 
     def restrictions(self) -> Restrictions:
         """Read the restrictions as they are now. If this raises StudioError, so does every run."""
         return self._game_supervisor.restrictions()
+
+    async def _save_first(self, overlay: Overlay, label: str) -> tuple[Overlay, UnsavedPaths]:
+        """Save the game if a run can change it, and deny the run what could not be saved."""
+        denied = map(Path, (*overlay.deny_write, *overlay.deny_read))
+        if not self._saving or label.startswith(_TRIAL) or self._saving.game in denied:
+            return overlay, UnsavedPaths(Path())
+        unsaved = UnsavedPaths(self._saving.game, await self._saving.steps.before_run())
+        denies = [*overlay.deny_write, *unsaved.denies]
+        return dataclasses.replace(overlay, deny_write=denies), unsaved
 
 
 async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
@@ -85,7 +133,7 @@ class _GameSupervisor(Supervisor):
         )
 
     def is_result_ignored(self, label: str) -> bool:
-        return label.startswith("trial ")
+        return label.startswith(_TRIAL)
 
     def on_open(self, gate: ProxyPolicy) -> None:
         self._gate = gate

@@ -1,6 +1,9 @@
 """Saved states of a game's files, kept outside the game, and the way back to any of them."""
 
+from studio.games.checkpoints.agent_step import AgentStep
+from studio.games.checkpoints.exclusions import LeftOut
 from studio.games.checkpoints.log import Checkpoint
+from studio.games.checkpoints.rewinding import RewindForecast
 from studio.games.checkpoints.timeline import Checkpoints, TimelineEntry
 
-__all__ = ["Checkpoint", "Checkpoints", "TimelineEntry"]
+__all__ = ["AgentStep", "Checkpoint", "Checkpoints", "LeftOut", "RewindForecast", "TimelineEntry"]

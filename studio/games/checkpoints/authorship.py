@@ -18,9 +18,12 @@ CreatorEdits = dict[str, TreeEntry | None]
 
 
 def creator_edits(
-    objects: Objects, records: Sequence[Record], since: Saved, present: Snapshot
+    objects: Objects, records: Sequence[Record], since: Saved, unsaved: tuple[Snapshot, Snapshot]
 ) -> CreatorEdits:
-    """Work out what the creator did after a checkpoint. What is not saved yet counts as theirs."""
+    """Work out what the creator did after a checkpoint.
+
+    `unsaved` is the game before and after those of their changes that no checkpoint has yet.
+    """
     edits: CreatorEdits = {}
     later = records[records.index(since) + 1 :]
     revisited = {record.target for record in later if isinstance(record, RewindRecord)}
@@ -41,7 +44,7 @@ def creator_edits(
             if record.checkpoint.id in revisited:
                 edits_at[record.checkpoint.id] = dict(edits)
         previous = record.snapshot
-    return edits | _edits(objects, previous, present)
+    return edits | _edits(objects, *unsaved)
 
 
 def _edits(objects: Objects, before: Snapshot, after: Snapshot) -> CreatorEdits:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Literal, NamedTuple
 
+from studio.base.errors import StudioError
 from studio.base.pictures import picture_in
 from studio.base.sizes import size_words
 from studio.base.text import decode_text, encoding_of, with_unix_line_ends
-from studio.games.checkpoints.objects import Objects, load_pygit2
+from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.store_file import PIECE_BYTES
 from studio.games.checkpoints.trees import TreeEntry, listing_of, read_listing
 
@@ -88,7 +90,7 @@ def compare(objects: Objects, change: Change, mask: Callable[[str], str]) -> Dif
 
 def _of_texts(before: str, after: str) -> Difference:
     old, new = before.encode(), after.encode()  # The patch points into these, and holds neither.
-    patch = load_pygit2().Patch.create_from(old, new, context_lines=_CONTEXT_LINES)
+    patch = _load_pygit2().Patch.create_from(old, new, context_lines=_CONTEXT_LINES)
     _, added, removed = patch.line_stats
     if not added + removed:
         return Difference("Only a hidden secret changed.")
@@ -112,6 +114,19 @@ def _of_texts(before: str, after: str) -> Difference:
     ]
     more = f" The first {MAX_LINES:,} are shown." if len(lines) > MAX_LINES else ""
     return Difference(f"{', '.join(counts)}.{more}", tuple(lines[:MAX_LINES]))
+
+
+def _load_pygit2() -> ModuleType:
+    """Import pygit2, late because it is slow to load. Raises StudioError."""
+    try:
+        import pygit2
+    except Exception as error:  # It loads the TLS certificates too, and fails if they are bad.
+        raise StudioError(
+            f"Comparing files needs pygit2, which could not be loaded: {error}.",
+            "Check SSL_CERT_FILE and this computer’s CA certificates, or reinstall the studio.",
+            code="checkpoints_unusable",
+        ) from error
+    return pygit2
 
 
 def _first_difference(signs: list[str], texts: list[str]) -> int:

@@ -1,17 +1,56 @@
-"""What a checkpoint leaves out. In doubt a thing is saved: that costs only room."""
+"""What a checkpoint leaves out, and why. In doubt a thing is saved: that costs only room."""
 
-from collections.abc import Callable
-
-from studio.files.folder import Folder
+from collections.abc import Callable, Collection
+from typing import Literal, NamedTuple
 
 MAX_FILE_BYTES = 200 * 2**20  # A little over the largest file that itch.io takes in a web game.
 DRAFT_PREFIX = ".studio-rewind-"  # A file that a rewind is still writing.
 
+IsInstalled = Callable[[str, str], bool]
+"""Given a folder's name and path, tells whether it holds only packages or a cache."""
 
-IsGenerated = Callable[[Folder, str, str], bool]
-"""Given a folder's parent, name and path, tells whether it holds packages or build output."""
+Cause = Literal["large", "no_room", "unreadable", "special", "deep", "repository", "git_name"]
+
+_WHY: dict[Cause, str] = {
+    "large": f"it is larger than {MAX_FILE_BYTES // 2**20} MiB",
+    "no_room": "the disk has no room for a copy of it",
+    "unreadable": "it cannot be read",
+    "special": "it is not an ordinary file",
+    "deep": "it lies too many folders deep",
+    "repository": "it is the history of a git repository",
+    "git_name": "git gives that name a meaning at the top of a folder",
+}
 
 
-def is_never_saved(name: str) -> bool:
-    """Tell whether a name is left out at any depth, be it a file, a link or a folder."""
-    return name.casefold() == ".git" or name.startswith(DRAFT_PREFIX)
+class LeftOut(NamedTuple):
+    """Something that is in the game, is not saved, and cannot be made again."""
+
+    path: str
+    cause: Cause
+    size: int
+    stamp: tuple[int, ...]
+    is_agents: bool = False
+    """Whether it came to be so during a step of the agent's, and nobody has changed it since."""
+
+    @property
+    def why(self) -> str:
+        return _WHY["large" if self.cause == "no_room" and not self.lacks_only_room else self.cause]
+
+    @property
+    def lacks_only_room(self) -> bool:
+        return self.cause == "no_room" and self.size <= MAX_FILE_BYTES
+
+    @property
+    def is_read_only(self) -> bool:
+        """Whether sandboxed processes must be kept from changing it.
+
+        The agent may delete a repository that it cloned, and what it filled the disk with.
+        """
+        if self.is_agents and self.cause in ("repository", "no_room"):
+            return False
+        return self.cause != "special"
+
+
+def paths_of(left_out: Collection[LeftOut]) -> list[str]:
+    """List the paths that the creator would not expect to be left out."""
+    return [each.path for each in left_out if each.cause != "repository"]

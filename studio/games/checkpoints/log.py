@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -11,6 +12,7 @@ from studio.games.checkpoints.store_folder import sync
 from studio.games.checkpoints.trees import Snapshot
 
 LOG_NAME = "log.jsonl"
+MAX_NAMED = 100  # A record's lists of paths are for showing.
 
 Reason = Literal["turn", "manual", "before_rewind"]
 Author = Literal["creator", "agent"]
@@ -47,50 +49,91 @@ class RewindRecord(msgspec.Struct, frozen=True, tag="rewound"):
     undo: str
     target: str
     snapshot: Snapshot
+    missed: tuple[str, ...] = ()
+    """The first paths that the target holds and that could not be restored, made fit to show."""
 
 
 Record = Saved | RewindRecord
 _DECODER = msgspec.json.Decoder(Record)
 
 
+class JsonLines:
+    """A file that is only added to. A last line with no end was cut short, and does not count."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            data = path.read_bytes()
+        except FileNotFoundError:
+            data = b""
+        self.data = data[: data.rfind(b"\n") + 1]
+
+    def backwards(self) -> Iterator[bytes]:
+        """Yield the lines, last first."""
+        end = len(self.data)
+        while end:
+            start = self.data.rfind(b"\n", 0, end - 1) + 1
+            yield self.data[start:end]
+            end = start
+
+    def add(self, records: Sequence[object], *, flush: bool) -> None:
+        """Add all the records, or none if the disk refuses them."""
+        lines = msgspec.json.Encoder().encode_lines(records)
+        try:
+            with self._path.open("ab") as file:
+                if file.tell() != len(self.data):
+                    file.truncate(len(self.data))
+                file.write(lines)
+                file.flush()
+                if flush:
+                    os.fsync(file.fileno())
+            if flush and not self.data:
+                sync(self._path.parent)
+        except OSError:
+            with contextlib.suppress(OSError):
+                os.truncate(self._path, len(self.data))
+            raise
+        self.data += lines
+
+    def clear(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self.data = b""
+
+
 class Log:
     """One game's log, used under the store's lock.
 
-    A last line with no end was cut short, and does not count.
+    A damaged line is skipped, so that it costs no other checkpoint.
     """
 
     def __init__(self, store: Path) -> None:
-        self._path = store / LOG_NAME
-        try:
-            data = self._path.read_bytes()
-        except FileNotFoundError:
-            data = b""
-        self._data = data[: data.rfind(b"\n") + 1]
+        self._lines = JsonLines(store / LOG_NAME)
+
+    @property
+    def size(self) -> int:
+        return len(self._lines.data)
 
     def records(self) -> list[Record]:
-        """Read every record. A damaged line is skipped, so that it costs no other checkpoint."""
-        records: list[Record] = []
-        for line in self._data.splitlines():
-            with contextlib.suppress(msgspec.DecodeError, UnicodeDecodeError):
-                records.append(_DECODER.decode(line))
-        return records
+        return list(filter(None, map(_decoded, self._lines.data.splitlines())))
+
+    def last(self) -> Record | None:
+        return next(filter(None, map(_decoded, self._lines.backwards())), None)
 
     def saved(self) -> list[Saved]:
         return [record for record in self.records() if isinstance(record, Saved)]
 
     def unused_id(self) -> str:
-        while (candidate := os.urandom(4).hex()).encode() in self._data:
+        while (candidate := os.urandom(4).hex()).encode() in self._lines.data:
             pass
         return candidate
 
-    def add(self, record: Record) -> None:
-        line = msgspec.json.encode(record) + b"\n"
-        with self._path.open("ab") as file:
-            if file.tell() != len(self._data):
-                file.truncate(len(self._data))
-            file.write(line)
-            file.flush()
-            os.fsync(file.fileno())
-        if not self._data:
-            sync(self._path.parent)
-        self._data += line
+    def add(self, *records: Record) -> None:
+        self._lines.add(records, flush=True)
+
+
+def _decoded(line: bytes) -> Record | None:
+    try:
+        record: Record = _DECODER.decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    return record

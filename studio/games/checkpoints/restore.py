@@ -11,11 +11,12 @@ import os
 import stat
 
 from studio.files.folder import Folder
-from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.objects import Objects, id_of
 from studio.games.checkpoints.stat_cache import stamp_of
-from studio.games.checkpoints.store_file import Unsaveable, read_entry
+from studio.games.checkpoints.store_file import PIECE_BYTES, Unsaveable, read_entry
 from studio.games.checkpoints.store_folder import Damaged
 from studio.games.checkpoints.trees import TreeEntry, is_folder, listing_of, read_listing
+from studio.games.checkpoints.wording import NO_ROOM
 
 OWNER_ACCESS = 0o700  # A read-only folder has this while it is worked in.
 
@@ -27,12 +28,21 @@ _FINAL = {
 }
 
 
+class _Overtaken(Exception):
+    """A path holds neither what it did nor what it should."""
+
+
 class Restoration:
-    """One pass over a folder. `refused` collects the paths that could not be changed."""
+    """One pass over a folder."""
 
     def __init__(self, objects: Objects, draft: str) -> None:
         self._objects, self._draft = objects, draft
         self.refused: list[str] = []
+        """The paths that could not be changed."""
+        self.overtaken: list[str] = []
+        """The paths that were not restored because they hold newer work."""
+        self.no_room: OSError | None = None
+        """Set if something did not fit. The pass goes on, as its removals may make room."""
 
     def folder(
         self, folder: Folder, before: str | None, after: str | None, mode: int, prefix: str = ""
@@ -62,29 +72,36 @@ class Restoration:
                 self._over_folder(parent, name, old, new, path)
             else:
                 self._over_other(parent, name, old, new, path, status)
-        except Unsaveable:
-            pass  # It has become something that is left out.
+        except (_Overtaken, Unsaveable):
+            if new is not None:
+                self.overtaken.append(path)
         except Damaged:
             self.refused.append(path)
         except OSError as error:
-            if error.errno not in _FINAL:
+            if error.errno in NO_ROOM:
+                self.no_room = error
+            elif error.errno in _FINAL:
+                self.refused.append(path)
+            else:
                 raise
-            self.refused.append(path)
 
     def _over_folder(
         self, parent: Folder, name: str, old: TreeEntry | None, new: TreeEntry | None, path: str
     ) -> None:
         modes = [entry.mode for entry in (new, old) if is_folder(entry)]
         if not modes:
-            return
+            raise _Overtaken
         ours = {*modes, *(mode | OWNER_ACCESS for mode in modes)}
         if not is_folder(old):
             ours.add(OWNER_ACCESS)
         with parent.enter(name) as folder:
             mode = modes[0] if folder.mode() in ours else folder.mode()
             self.folder(folder, listing_of(old), listing_of(new), mode, f"{path}/")
-        if not is_folder(new) and parent.remove_if_empty(name) and new is not None:
-            self._write(parent, name, new, None)
+        if not is_folder(new):
+            if not parent.remove_if_empty(name):
+                raise _Overtaken
+            if new is not None:
+                self._write(parent, name, new, None)
 
     def _over_other(
         self,
@@ -98,12 +115,17 @@ class Restoration:
         if status is None:
             # Only a swap between a folder and something else passes through being absent.
             if old and is_folder(old) == is_folder(new):
+                raise _Overtaken
+        else:
+            most = PIECE_BYTES * max(len(each.objects) for each in (old, new) if each)
+            if (now := read_entry(parent, name, status, id_of, most)) == new:
                 return
-        elif old is None or read_entry(self._objects, parent, name, status) != old:
-            return
+            if now != old:
+                raise _Overtaken
         if new is not None and new.kind != "folder":
             self._write(parent, name, new, status)
-        elif _is_still(parent, name, status):
+        else:
+            _check_still(parent, name, status)
             parent.remove(name)
             if new is not None:
                 parent.make_folder(name, OWNER_ACCESS)
@@ -118,13 +140,14 @@ class Restoration:
                 parent.make_link(self._draft, b"".join(pieces))
             else:
                 parent.make_file(self._draft, pieces, entry.mode)
-            if _is_still(parent, name, over):
-                parent.rename(self._draft, name)
+            _check_still(parent, name, over)
+            parent.rename(self._draft, name)
         finally:
             parent.remove(self._draft)
 
 
-def _is_still(parent: Folder, name: str, before: os.stat_result | None) -> bool:
-    """Tell whether a name is unchanged: an editor may save while a large file is being copied."""
+def _check_still(parent: Folder, name: str, before: os.stat_result | None) -> None:
+    """Raise _Overtaken if a name has changed: an editor may save while a large file is copied."""
     now = parent.status(name)
-    return (now and stamp_of(now)) == (before and stamp_of(before))
+    if (now and stamp_of(now)) != (before and stamp_of(before)):
+        raise _Overtaken

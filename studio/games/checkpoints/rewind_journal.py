@@ -1,29 +1,30 @@
 """Carries a rewind through: a journal is written first, and removed when the game matches it."""
 
 import contextlib
-from pathlib import Path
 
 import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
-from studio.files.folder import Folder
-from studio.games.checkpoints.exclusions import DRAFT_PREFIX, IsGenerated
-from studio.games.checkpoints.log import Log, RewindRecord
+from studio.base.text import whole_text
+from studio.files.folder import Folder, entered
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX
+from studio.games.checkpoints.log import MAX_NAMED, RewindRecord
 from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.scan import scan
+from studio.games.checkpoints.store import Store
 from studio.games.checkpoints.store_folder import replace_file
 from studio.games.checkpoints.trees import (
     Snapshot,
     differences,
     is_within,
+    objects_of,
     parents,
     read_files,
     read_omitted,
     write_files,
 )
-from studio.games.checkpoints.wording import some_paths
+from studio.games.checkpoints.wording import NO_ROOM, some_paths
 
 
 class Journal(msgspec.Struct, frozen=True):
@@ -34,66 +35,80 @@ class Journal(msgspec.Struct, frozen=True):
     before: Snapshot
     goal: str
     game_mode: int
+    missed: tuple[str, ...] = ()
+    """What the target holds and the goal lacks, as something unsaved is in its way."""
 
     @property
     def draft(self) -> str:
         return DRAFT_PREFIX + self.undo
 
 
-def begin(store: Path, objects: Objects, log: Log, game: Folder, journal: Journal) -> None:
+def begin(store: Store, game: Folder, journal: Journal) -> None:
     """Write the journal, and carry the rewind out."""
+    objects = store.objects
     # A damaged store must show now, while the game is still whole.
     for _, entry in differences(objects, journal.before.tree, journal.goal):
         for piece in entry.objects if entry else ():
             objects.get(piece)
-    objects.flush()
-    replace_file(store / REWIND_JOURNAL, msgspec.json.encode(journal))
-    _finish(store, objects, log, game, journal)
+    objects.keep(objects_of(objects, [Snapshot(journal.goal, "")]))
+    objects.commit()
+    replace_file(store.path / REWIND_JOURNAL, msgspec.json.encode(journal))
+    _finish(store, game, journal, is_resumed=False)
 
 
-def resume(
-    store: Path, objects: Objects, log: Log, game: Folder, is_generated: IsGenerated
-) -> None:
+def resume(store: Store, game: Folder) -> None:
     """Finish the rewind whose journal is in the store."""
-    journal = msgspec.json.decode((store / REWIND_JOURNAL).read_bytes(), type=Journal)
-    if any(isinstance(each, RewindRecord) and each.undo == journal.undo for each in log.records()):
-        (store / REWIND_JOURNAL).unlink()
+    journal = msgspec.json.decode((store.path / REWIND_JOURNAL).read_bytes(), type=Journal)
+    if isinstance(last := store.log.last(), RewindRecord) and last.undo == journal.undo:
+        (store.path / REWIND_JOURNAL).unlink()
         return
     # The creator may have moved or copied the folder that held the half-written file.
-    for path in read_omitted(objects, scan(store, objects, game, is_generated).snapshot):
-        *folders, name = path.split("/")
+    for path in read_omitted(store.objects, store.scan(game).snapshot):
+        above, _, name = path.rpartition("/")
         if name == journal.draft:
-            with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
-                place = game
-                for folder in folders:
-                    place = stack.enter_context(place.enter(folder))
+            with contextlib.suppress(OSError), entered(store.game.folder, above) as place:
                 place.remove(name)
-    _finish(store, objects, log, game, journal)
+    _finish(store, game, journal, is_resumed=True)
 
 
-def _finish(store: Path, objects: Objects, log: Log, game: Folder, journal: Journal) -> None:
-    restoration = Restoration(objects, journal.draft)
-    mode = journal.game_mode if game.mode() == journal.game_mode | OWNER_ACCESS else game.mode()
+def _finish(store: Store, game: Folder, journal: Journal, *, is_resumed: bool) -> None:
+    objects = store.objects
     try:
-        restoration.folder(game, journal.before.tree, journal.goal, mode)
-        reached = _reached(objects, journal, set(restoration.refused))
-        objects.flush()
-        log.add(
-            RewindRecord(journal.undo, journal.target, Snapshot(reached, journal.before.omitted))
-        )
+        done = _restore(objects, game, journal)
+        # After a cut, what differs is the creator's work on a game that was already rewound.
+        missed = [*journal.missed, *done.refused, *(() if is_resumed else done.overtaken)]
+        reached = Snapshot(_reached(objects, journal, set(done.refused)), journal.before.omitted)
+        objects.keep(objects_of(objects, [reached]))
+        shown = tuple(map(whole_text, missed[:MAX_NAMED]))
+        store.log.add(RewindRecord(journal.undo, journal.target, reached, shown))
+        objects.commit()
     except OSError as error:
+        why = "the disk is full" if error.errno in NO_ROOM else error.strerror or error
         raise StudioError(
-            f"The rewind stopped partway: {error.strerror or error}. Nothing is lost.",
+            f"The rewind stopped partway: {why}. Nothing is lost.",
             "Check that the disk is writable and has room; the next checkpoint finishes it.",
             code="rewind_unfinished",
         ) from error
-    (store / REWIND_JOURNAL).unlink()
-    if restoration.refused:
+    (store.path / REWIND_JOURNAL).unlink()
+    if missed:
         raise StudioError(
-            f"The game was rewound, but {some_paths(restoration.refused)} could not be changed.",
-            f"Check the permissions and rewind again, or rewind to {journal.undo} to undo it.",
+            f"The rewind could not restore {some_paths(missed)}. The rest of the game went back.",
+            f"Move what is there out of the way, or check its permissions, and rewind again. "
+            f"To undo this rewind, rewind to {journal.undo}.",
             code="rewind_incomplete",
         )
+
+
+def _restore(objects: Objects, game: Folder, journal: Journal) -> Restoration:
+    """Change the game, in two passes if the first ran out of room before its last removal."""
+    mode = journal.game_mode if game.mode() == journal.game_mode | OWNER_ACCESS else game.mode()
+    for _ in range(2):
+        done = Restoration(objects, journal.draft)
+        done.folder(game, journal.before.tree, journal.goal, mode)
+        if done.no_room is None:
+            return done
+        no_room = done.no_room
+    raise no_room
 
 
 def _reached(objects: Objects, journal: Journal, refused: set[str]) -> str:

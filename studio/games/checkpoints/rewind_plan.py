@@ -30,16 +30,21 @@ class RewindPlan:
         self._untouchable = self._left_out_now | read_omitted(objects, target)
         self._edits = edits
 
-    def conflicts(self) -> list[str]:
-        """List the creator's changes that an exact rewind would alter.
+    def holds(self, path: str) -> bool:
+        """Tell whether the target has something at a path."""
+        return path in self._target
 
+    def conflicts(self) -> list[str]:
+        """List the creator's changes that an exact rewind would not leave in the game.
+
+        That includes a file of theirs that the agent has removed.
         A folder is named only if nothing in it is.
         """
         goal = self.goal(())
         paths = {
             path
             for path, entry in self._edits.items()
-            if goal.get(path) not in (entry, self._present.get(path))
+            if goal.get(path) != entry and (entry or goal.get(path) != self._present.get(path))
         }
         implied = {parent for path in paths for parent in parents(path) if self._only_holds(parent)}
         return sorted(paths - implied)
@@ -49,6 +54,14 @@ class RewindPlan:
         goal = self.goal(())
         present = self._present.items()
         return [path for path, entry in present if not is_folder(entry) and goal.get(path) != entry]
+
+    def blocked(self, keep: Collection[str]) -> list[str]:
+        """List what the target holds, is not kept, and has something unsaved in its way."""
+        if not self._untouchable:
+            return []
+        goal, kept = self.goal(()), set(keep)
+        paths = {p for p, e in self._target.items() if goal.get(p) != e and not is_within(p, kept)}
+        return sorted(path for path in paths if paths.isdisjoint(parents(path)))
 
     def goal(self, keep: Collection[str]) -> Files:
         """Lay the kept paths over the target, and what is left out over both."""

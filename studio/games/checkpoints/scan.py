@@ -1,9 +1,16 @@
-"""Walks the game and stores what is new in it."""
+"""Walks the game and stores what is new in it.
+
+A scan never takes the last of the disk. New files over 1 MiB are stored all together or not at all,
+so what a runaway command wrote is not copied until the disk is full.
+"""
 
 import contextlib
 import os
+import shutil
 import stat
 import time
+from collections.abc import Collection
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,42 +19,73 @@ import msgspec
 from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions, stat_cache
-from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
+from studio.games.checkpoints.objects import Objects, id_of
 from studio.games.checkpoints.store_file import Unsaveable, from_the_game, read_entry
 from studio.games.checkpoints.trees import Snapshot, TreeEntry, write_listing, write_omitted
 from studio.sandbox.host.protection import is_protected
 
+_SMALL_BYTES = 2**20
+_RESERVE_BYTES = 256 * 2**20  # Left free by large files. Small ones may take all but an eighth.
+_LOW_BYTES = 2**30  # With less than this free, a command that goes on writing is stopped.
+_RESERVE_SHARE = 16  # On a small disk, the reserve is this part of it.
+
 
 class Scan(NamedTuple):
     snapshot: Snapshot
-    unsaveable: list[str]
-    """The part of what was left out that the creator would not expect."""
+    left_out: list[LeftOut]
 
 
-def scan(store: Path, objects: Objects, game: Folder, is_generated: exclusions.IsGenerated) -> Scan:
-    """Store the game's present state. All that the result names is on the disk on return."""
-    walk = _Walk(objects, stat_cache.load(store), is_generated)
+def scan(
+    store: Path,
+    objects: Objects,
+    game: Folder,
+    is_installed: IsInstalled,
+    forced: Collection[str] = (),
+    *,
+    small_only: bool = False,
+) -> Scan:
+    """Store the game's present state. `forced` paths are stored whatever their size or name."""
+    cached = stat_cache.load(store)
+    walk = _Walk(store, objects, cached, is_installed, forced, stores_large=False)
     tree = walk.folder(game, "", *game.names_and_statuses())
-    snapshot = Snapshot(tree, write_omitted(objects, walk.by_rule + walk.unsaveable))
-    objects.flush()
-    if walk.seen != walk.seen_before:
+    if walk.waiting_bytes and not small_only and _has_room(store, walk.waiting_bytes):
+        walk = _Walk(store, objects, walk.seen, is_installed, forced, stores_large=True)
+        tree = walk.folder(game, "", *game.names_and_statuses())
+    omitted = write_omitted(objects, walk.by_rule + [each.path for each in walk.left_out])
+    if forced:  # The next scan must find these left out again.
+        stat_cache.forget(store)
+    elif walk.seen != cached:
         stat_cache.keep(store, walk.seen)
-    return Scan(snapshot, sorted(walk.unsaveable))
+    return Scan(Snapshot(tree, omitted), sorted(walk.left_out))
+
+
+def _has_room(store: Path, size: int) -> bool:
+    total, _, free = shutil.disk_usage(store)
+    reserve = min(_RESERVE_BYTES, total // _RESERVE_SHARE)
+    return free - size >= (reserve if size > _SMALL_BYTES else reserve // 8)
 
 
 class _Walk:
     def __init__(
         self,
+        store: Path,
         objects: Objects,
         seen_before: dict[bytes, stat_cache.CachedFolder],
-        is_generated: exclusions.IsGenerated,
+        is_installed: IsInstalled,
+        forced: Collection[str],
+        *,
+        stores_large: bool,
     ) -> None:
-        self._objects, self._is_generated = objects, is_generated
+        self._store, self._objects, self._is_installed = store, objects, is_installed
+        self._forced, self._stores_large = forced, stores_large
         self._began_ns = time.time_ns()
-        self.seen_before = seen_before
+        self._seen_before = seen_before
         self.seen: dict[bytes, stat_cache.CachedFolder] = {}
         self.by_rule: list[str] = []
-        self.unsaveable: list[str] = []
+        self.left_out: list[LeftOut] = []
+        self.waiting_bytes = 0
+        """The size of the new files that were left out for now, or for lack of room."""
 
     def folder(
         self, folder: Folder, prefix: str, names: list[str], statuses: list[os.stat_result]
@@ -58,7 +96,7 @@ class _Walk:
         """
         key, joined = os.fsencode(prefix), os.fsencode("\0".join(names))
         packed = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
-        last = self.seen_before.get(key)
+        last = self._seen_before.get(key)
         found: dict[int, TreeEntry | None] = {}
         if last and last.names == joined and last.stamps == packed:
             found = {i: self._entry(folder, prefix, names[i], statuses[i]) for i in last.others}
@@ -98,28 +136,51 @@ class _Walk:
         self, parent: Folder, prefix: str, name: str, status: os.stat_result
     ) -> TreeEntry | None:
         """Store one name's content and return its entry, or None if it is left out."""
-        if not prefix and is_protected(name):
-            return None
         path, is_folder = prefix + name, stat.S_ISDIR(status.st_mode)
-        if exclusions.is_never_saved(name) or (
-            is_folder and self._is_generated(parent, name, path)
+        if not prefix and is_protected(name):
+            if name.casefold() == "head":  # The sandbox guards it only beside git's other names.
+                self._leave_out(path, "git_name", status)
+        elif name.casefold() == ".git":
+            self._leave_out(path, "repository", status)
+        elif name.startswith(DRAFT_PREFIX) or (
+            is_folder and self._is_installed(name, path) and path not in self._forced
         ):
             self.by_rule.append(path)
-            return None
-        try:
-            if is_folder:
-                return TreeEntry(
-                    "folder", status.st_mode & 0o777, (self._inner(parent, name, path),)
-                )
-            return read_entry(self._objects, parent, name, status)
-        except Unsaveable as problem:
-            if not isinstance(problem.__cause__, FileNotFoundError):
-                self.unsaveable.append(path)
-            return None
+        else:
+            try:
+                if not is_folder:
+                    return self._file(parent, name, path, status)
+                listing = self._inner(parent, name, path)
+                return TreeEntry("folder", status.st_mode & 0o777, (listing,))
+            except Unsaveable as problem:
+                if not isinstance(problem.__cause__, FileNotFoundError):
+                    self._leave_out(path, problem.cause, status)
+        return None
+
+    def _leave_out(self, path: str, cause: Cause, status: os.stat_result) -> None:
+        if stat.S_ISLNK(status.st_mode):  # No mount can hold a link in place.
+            cause = "special"
+        self.left_out.append(LeftOut(path, cause, status.st_size, stat_cache.stamp_of(status)))
+
+    def _file(self, parent: Folder, name: str, path: str, status: os.stat_result) -> TreeEntry:
+        size, limit = status.st_size, exclusions.MAX_FILE_BYTES
+        if path in self._forced:
+            limit = max(limit, size)
+        elif size > limit and shutil.disk_usage(self._store).free < size + _LOW_BYTES:
+            raise Unsaveable("no_room")
+        may_store = (self._stores_large or size <= _SMALL_BYTES) and _has_room(self._store, size)
+        put = self._objects.put if may_store else partial(self._id_if_stored, size)
+        return read_entry(parent, name, status, put, limit)
+
+    def _id_if_stored(self, file_size: int, piece: bytes) -> str:
+        if not self._objects.has(object_id := id_of(piece)):
+            self.waiting_bytes += file_size
+            raise Unsaveable("no_room")
+        return object_id
 
     def _inner(self, parent: Folder, name: str, path: str) -> str:
         if path.count("/") >= MAX_DEPTH:
-            raise Unsaveable
+            raise Unsaveable("deep")
         with contextlib.ExitStack() as stack:
             with from_the_game():
                 folder = stack.enter_context(parent.enter(name))

@@ -61,8 +61,18 @@ def load(store: Path) -> dict[bytes, CachedFolder]:
 def keep(store: Path, folders: dict[bytes, CachedFolder]) -> None:
     """Write the cache, with a checksum that catches a write that was cut short."""
     data = msgspec.msgpack.encode(folders)
-    with contextlib.suppress(OSError):
-        (store / _FILE).write_bytes(zlib.crc32(data).to_bytes(4) + data)
+    try:
+        # In place: ext4 starts writing to the disk when a file is emptied or renamed over.
+        with open(store / _FILE, "r+b", opener=_open_or_create) as file:
+            file.write(zlib.crc32(data).to_bytes(4))
+            file.write(data)
+            file.truncate()
+    except OSError:
+        forget(store)  # An older cache may name objects that are about to be dropped.
+
+
+def _open_or_create(path: str, flags: int) -> int:
+    return os.open(path, flags | os.O_CREAT, 0o600)
 
 
 def forget(store: Path) -> None:

@@ -1,23 +1,25 @@
-"""Copies one file or link from the game into the store."""
+"""Reads one file or link of the game, as the pieces that the store holds."""
 
 import contextlib
 import errno
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from studio.files.folder import Folder
-from studio.games.checkpoints import exclusions
-from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.exclusions import Cause
 from studio.games.checkpoints.trees import TreeEntry
 
-PIECE_BYTES = 2**19  # Storing a piece holds the interpreter's lock, so a big one stalls the window.
+PIECE_BYTES = 2**19  # A change to part of a large file stores only the pieces that differ.
 
 _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOMEM)  # These say nothing about the file.
 
 
 class Unsaveable(Exception):
-    """A thing in the game is too large, unreadable or special, or has just gone."""
+    """A thing in the game cannot be saved, or has just gone."""
+
+    def __init__(self, cause: Cause) -> None:
+        self.cause: Cause = cause
 
 
 @contextlib.contextmanager
@@ -31,23 +33,27 @@ def from_the_game() -> Iterator[None]:
     except OSError as error:
         if error.errno in _OUT_OF_RESOURCES:
             raise
-        raise Unsaveable from error
+        raise Unsaveable("unreadable") from error
 
 
-def read_entry(objects: Objects, folder: Folder, name: str, status: os.stat_result) -> TreeEntry:
-    """Store a file or a link, and return its entry. Raises Unsaveable."""
+def read_entry(
+    folder: Folder, name: str, status: os.stat_result, put: Callable[[bytes], str], limit: int
+) -> TreeEntry:
+    """Give each piece of a file or link to `put`, and return its entry. Raises Unsaveable."""
     if stat.S_ISLNK(status.st_mode):
         with from_the_game():
             target = folder.read_link(name)
-        return TreeEntry("link", 0, (objects.put(target),))
-    if not stat.S_ISREG(status.st_mode) or status.st_size > exclusions.MAX_FILE_BYTES:
-        raise Unsaveable
-    return TreeEntry("file", status.st_mode & 0o777, tuple(map(objects.put, _pieces(folder, name))))
+        return TreeEntry("link", 0, (put(target),))
+    if not stat.S_ISREG(status.st_mode):
+        raise Unsaveable("special")
+    if status.st_size > limit:
+        raise Unsaveable("large")
+    return TreeEntry("file", status.st_mode & 0o777, tuple(map(put, _pieces(folder, name, limit))))
 
 
-def _pieces(folder: Folder, name: str) -> Iterator[bytes]:
+def _pieces(folder: Folder, name: str, limit: int) -> Iterator[bytes]:
     with from_the_game(), folder.open_file(name) as file:
         while piece := file.read(PIECE_BYTES):
-            if file.tell() > exclusions.MAX_FILE_BYTES:  # It is growing.
-                raise Unsaveable
+            if file.tell() > limit:  # It is growing.
+                raise Unsaveable("large")
             yield piece

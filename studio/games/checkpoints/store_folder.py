@@ -66,11 +66,9 @@ def replace_file(path: Path, data: bytes) -> None:
 
 
 def remove_half_written(store: Path) -> None:
-    """Remove what a kill left of a file or of an object. Needs the lock."""
-    for path in (store / _DRAFT, *store.glob("objects/tmp_object_*")):
-        with contextlib.suppress(OSError):
-            path.chmod(0o600)  # Windows will not delete a read-only file.
-            path.unlink()
+    """Remove what a kill or a full disk left of a file. Needs the lock."""
+    with contextlib.suppress(OSError):
+        (store / _DRAFT).unlink()
 
 
 def sync(path: Path) -> None:

@@ -2,30 +2,28 @@
 
 import contextlib
 from collections.abc import Callable, Collection, Iterator
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.paths import REWIND_JOURNAL, data_folder
-from studio.base.text import whole_text
+from studio.base.paths import OPEN_STEPS, REWIND_JOURNAL, data_folder
 from studio.files.folder import Folder
-from studio.games.checkpoints import rewind_journal, stat_cache, store_folder
-from studio.games.checkpoints.authorship import creator_edits
+from studio.games.checkpoints import rewind_journal, rewinding, store_folder
+from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
-from studio.games.checkpoints.exclusions import IsGenerated
-from studio.games.checkpoints.log import LOG_NAME, Author, Checkpoint, Log, Reason, Saved
-from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
+from studio.games.checkpoints.log import LOG_NAME, Checkpoint, Log, Reason, RewindRecord, Saved
+from studio.games.checkpoints.open_steps import StepMark, open_steps
 from studio.games.checkpoints.pictures import Pictures
+from studio.games.checkpoints.recording import keep_preview, mending, observe, record
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.rewind_plan import RewindPlan, without_case_duplicates
-from studio.games.checkpoints.scan import Scan, scan
-from studio.games.checkpoints.trees import read_files, write_files
-from studio.games.checkpoints.wording import explained
+from studio.games.checkpoints.rewind_plan import RewindPlan
+from studio.games.checkpoints.store import Store, opened
+from studio.games.checkpoints.wording import explained, no_room
 from studio.games.library import Game
 
-MAX_LEFT_OUT = 100  # The list is for showing. The store knows them all.
+_CREATORS_LABEL = "Your own changes"
 
 
 class TimelineEntry(NamedTuple):
@@ -36,18 +34,6 @@ class TimelineEntry(NamedTuple):
     """The content that it grew from: the previous checkpoint's, or what a rewind left."""
 
 
-class _Store(NamedTuple):
-    game: Game
-    path: Path
-    objects: Objects
-    log: Log
-    recovered: bool
-    is_generated: IsGenerated
-
-    def scan(self, folder: Folder) -> Scan:
-        return scan(self.path, self.objects, folder, self.is_generated)
-
-
 class Checkpoints:
     """One game's checkpoints.
 
@@ -56,33 +42,74 @@ class Checkpoints:
     Each one first finishes a rewind that was cut off. No state is kept between calls.
     """
 
-    def __init__(self, game: Game, is_generated: IsGenerated) -> None:
-        self._game, self._is_generated = game, is_generated
+    def __init__(self, game: Game, is_installed: IsInstalled) -> None:
+        self._game, self._is_installed = game, is_installed
 
-    def save(self, label: str, reason: Reason, *, by: Author = "creator") -> Checkpoint:
-        """Save a checkpoint. `by` says who made the changes since the previous one."""
-        with self._store() as store, self._folder() as folder:
-            return _save(store, folder, label, reason, by).checkpoint
+    def save(self, label: str, reason: Reason) -> Checkpoint:
+        """Save a checkpoint. A manual one fails if the disk has no room for all of it."""
+
+        def save() -> Checkpoint:
+            seen = observe(store, folder)
+            if reason == "manual" and any(each.lacks_only_room for each in seen.left_out):
+                raise no_room()
+            return record(store, seen, label, reason).checkpoint
+
+        with self._store() as store, store.folder() as folder:
+            return mending(store, save)
 
     def save_if_changed(self, label: str) -> Checkpoint | None:
         """Save a checkpoint, or return None if the files are those of the latest one."""
-        with self._store() as store, self._folder() as folder:
-            found, earlier = store.scan(folder), store.log.saved()
-            if earlier and earlier[-1].checkpoint.content == found.snapshot.tree:
+
+        def save() -> Checkpoint | None:
+            seen, earlier = observe(store, folder), store.log.saved()
+            if earlier and earlier[-1].checkpoint.content == seen.present.tree and seen.is_recorded:
                 return None
-            return _record(store, found, label, "manual", "creator").checkpoint
+            return record(store, seen, label, "manual").checkpoint
+
+        with self._store() as store, store.folder() as folder:
+            return mending(store, save)
+
+    def save_creators_changes(self) -> list[LeftOut]:
+        """Save what the creator has changed, if anything, and list what cannot be saved."""
+        with self._store() as store:
+            return _save_creators_changes(store)
+
+    def begin_step(self, path: str | None = None, *, has_begun: bool = False) -> AgentStep:
+        """Save what the creator has changed, and count further changes as the agent's.
+
+        `path` is the one file that the step can change. If the step `has_begun` without leave, all
+        since the last record counts as the agent's.
+        """
+
+        def record_midway() -> None:
+            with self._store() as store, store.folder() as folder:
+                observe(store, folder, is_midway=True)
+
+        def close(has_run: bool) -> None:
+            with self._store() as store:
+                if has_run:
+                    with store.folder() as folder:
+                        mending(store, partial(observe, store, folder))
+                mark.remove()
+
+        with self._store() as store:
+            left_out = [] if has_begun else _save_creators_changes(store)
+            store.objects.commit()
+            mark = StepMark(store.path, path)
+        follow = record_midway if path is None else None
+        return AgentStep(mark, left_out, record_midway=follow, close=close)
 
     def moments(self) -> list[TimelineEntry]:
         """List checkpoints newest first, without a turn's that add nothing to an earlier one."""
         with self._store() as store:
             if records := store.log.records():  # The preview may have caught up with it since.
-                _keep_preview(store, records[-1].snapshot.tree, is_saved=True)
+                keep_preview(store, records[-1].snapshot.tree, is_saved=True)
         moments, seen, base = [], set(), None
-        for record in records:
-            content = record.snapshot.tree
-            if isinstance(record, Saved):
-                if record.checkpoint.reason != "turn" or content != base or content not in seen:
-                    moments.append(TimelineEntry(record.checkpoint, base))
+        for each in records:
+            content = each.snapshot.tree
+            if isinstance(each, Saved):
+                if each.checkpoint.reason != "turn" or content != base or content not in seen:
+                    moments.append(TimelineEntry(each.checkpoint, base))
                 seen.add(content)
             base = content
         return moments[::-1]
@@ -110,62 +137,46 @@ class Checkpoints:
         with self._store() as store:
             return [saved.checkpoint for saved in store.log.saved()]
 
-    def undos(self, id: str) -> list[str]:
-        """List the checkpoint that undoes each finished rewind to `id`, oldest first."""
+    def rewinds_to(self, id: str) -> list[RewindRecord]:
+        """List the finished rewinds to a checkpoint, oldest first."""
         with self._store() as store:
-            rewinds = (each for each in store.log.records() if not isinstance(each, Saved))
-            return [each.undo for each in rewinds if each.target == id]
+            rewinds = (each for each in store.log.records() if isinstance(each, RewindRecord))
+            return [each for each in rewinds if each.target == id]
 
     def find(self, id: str) -> Checkpoint:
         """Find a checkpoint by its id or a unique start of it, in any letter case."""
         with self._store() as store:
             return _find(store.log, id).checkpoint
 
-    def changed_by_hand(self, id: str) -> list[str]:
-        """List what the creator added, changed or deleted since then, and a rewind would alter.
+    def forecast(self, id: str) -> rewinding.RewindForecast:
+        """Tell what a rewind to a checkpoint would meet.
 
         Paths are relative to the game, with "/", and decoded as by `os.fsdecode`.
         """
-        with self._store() as store, self._folder() as folder:
-            target = _find(store.log, id)
-            present = store.scan(folder).snapshot
-            edits = creator_edits(store.objects, store.log.records(), target, present)
-            return (
-                RewindPlan(store.objects, present, target.snapshot, edits).conflicts()
-                if edits
-                else []
-            )
+        with self._store() as store, store.folder() as folder:
+            return rewinding.forecast(store, folder, _find(store.log, id))
+
+    def changed_by_hand(self, id: str) -> list[str]:
+        """List what the creator added, changed or deleted since then, and a rewind would alter."""
+        return self.forecast(id).by_hand
 
     def altered_since(self, id: str) -> list[str]:
         """List the files that an exact rewind would replace or remove, whoever changed them."""
-        with self._store() as store, self._folder() as folder:
+        with self._store() as store, store.folder() as folder:
             present = store.scan(folder).snapshot
             return RewindPlan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
 
-    def rewind(self, id: str, *, keep: Collection[str] = ()) -> Checkpoint:
+    def rewind(
+        self, id: str, *, keep: Collection[str] = (), delete: Collection[str] = ()
+    ) -> Checkpoint:
         """Save the present, then restore a checkpoint. Rewinding to the result undoes it.
 
         Each `keep` path becomes what the creator last made it, without the agent's later edits.
-        One that the creator has not changed stays as it is now.
+        One that the creator has not changed stays as it is now. Each `delete` path that is still
+        `disposable` goes for good. Raises `rewind_incomplete` if a path could not be restored.
         """
-        with self._store() as store, self._folder() as folder:
-            objects, log = store.objects, store.log
-            target = _find(log, id)
-            label = f"Before rewinding to {target.checkpoint.id}"
-            undo = _save(store, folder, label, "before_rewind", "creator")
-            edits = creator_edits(objects, log.records(), target, undo.snapshot) if keep else {}
-            goal = RewindPlan(objects, undo.snapshot, target.snapshot, edits).goal(keep)
-            if keep and folder.ignores_case():
-                goal = without_case_duplicates(goal, keep)
-            journal = rewind_journal.Journal(
-                undo=undo.checkpoint.id,
-                target=target.checkpoint.id,
-                before=undo.snapshot,
-                goal=write_files(objects, goal),
-                game_mode=folder.mode(),
-            )
-            rewind_journal.begin(store.path, objects, log, folder, journal)
-            return undo.checkpoint
+        with self._store() as store, store.folder() as folder:
+            return rewinding.rewind(store, folder, _find(store.log, id), keep, delete).checkpoint
 
     def copy_to(self, id: str, target: Path) -> None:
         """Write a checkpoint's files into a new, private folder. The game is not touched."""
@@ -175,73 +186,46 @@ class Checkpoints:
             restoration = Restoration(store.objects, f".copying-{tree}")
             with Folder.open(target) as folder:
                 restoration.folder(folder, None, tree, OWNER_ACCESS)
+            if restoration.no_room:
+                raise restoration.no_room
             if restoration.refused:
                 raise store_folder.Damaged(tree)
 
     def recover(self) -> bool:
-        """Finish a rewind that was cut off, if there is one. Changes made since then stay."""
+        """Record a step that was cut off, and finish such a rewind. Say if there was a rewind.
+
+        Changes made since then stay.
+        """
         with explained():
-            if not (self._path() / REWIND_JOURNAL).exists():
+            was_rewinding = (self._path() / REWIND_JOURNAL).exists()
+            if not (was_rewinding or any(self._path().glob(f"{OPEN_STEPS}/*"))):
                 return False
         with self._store() as store:
-            return store.recovered
+            if any(each.cut_off_at is not None for each in open_steps(store.path)):
+                with store.folder() as folder:
+                    mending(store, partial(observe, store, folder))
+        return was_rewinding
 
     def _path(self) -> Path:
         return data_folder("checkpoints", self._game.id)
 
     @contextlib.contextmanager
-    def _store(self) -> Iterator[_Store]:
-        with explained(), store_folder.locked(path := self._path()):
-            objects, log = Objects(path), Log(path)
-            store_folder.remove_half_written(path)
-            try:
-                if was_cut_off := (path / REWIND_JOURNAL).exists():
-                    with self._folder() as folder:
-                        rewind_journal.resume(path, objects, log, folder, self._is_generated)
-                yield _Store(self._game, path, objects, log, was_cut_off, self._is_generated)
-            except store_folder.Damaged:
-                stat_cache.forget(path)  # The next save reads every file, and mends what it can.
-                raise
-
-    @contextlib.contextmanager
-    def _folder(self) -> Iterator[Folder]:
-        with contextlib.ExitStack() as stack:
-            try:
-                folder = stack.enter_context(Folder.open(self._game.folder))
-            except OSError as error:
-                raise StudioError(
-                    f"{whole_text(str(self._game.folder))} cannot be opened: {error.strerror}.",
-                    "Put the game’s folder back, or open the game from its new place.",
-                    code="no_folder",
-                ) from error
-            yield folder
+    def _store(self) -> Iterator[Store]:
+        with explained(), opened(self._game, self._path(), self._is_installed) as store:
+            if (store.path / REWIND_JOURNAL).exists():
+                with store.folder() as folder:
+                    rewind_journal.resume(store, folder)
+            yield store
 
 
-def _save(store: _Store, folder: Folder, label: str, reason: Reason, by: Author) -> Saved:
-    return _record(store, store.scan(folder), label, reason, by)
+def _save_creators_changes(store: Store) -> list[LeftOut]:
+    def save() -> list[LeftOut]:
+        if not (seen := observe(store, folder)).is_recorded:
+            record(store, seen, _CREATORS_LABEL, "manual")
+        return seen.left_out
 
-
-def _record(store: _Store, found: Scan, label: str, reason: Reason, by: Author) -> Saved:
-    snapshot, unsaveable = found
-    if by == "creator":
-        _keep_preview(store, snapshot.tree, is_saved=False)
-    checkpoint = Checkpoint(
-        id=store.log.unused_id(),
-        created=datetime.now(UTC).isoformat(timespec="seconds"),
-        label=whole_text(label),
-        reason=reason,
-        content=snapshot.tree,
-        left_out=tuple(map(whole_text, unsaveable[:MAX_LEFT_OUT])),
-    )
-    saved = Saved(checkpoint, snapshot.omitted, by)
-    store.log.add(saved)
-    return saved
-
-
-def _keep_preview(store: _Store, tree: str, *, is_saved: bool) -> None:
-    paths = partial(read_files, store.objects, tree)
-    with contextlib.suppress(store_folder.Damaged):
-        Pictures(store.path).keep_preview(tree, store.game, paths, is_saved=is_saved)
+    with store.folder() as folder:
+        return mending(store, save)
 
 
 def _find(log: Log, id: str) -> Saved:

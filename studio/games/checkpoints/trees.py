@@ -34,6 +34,8 @@ class Snapshot(msgspec.Struct, frozen=True):
 Files = dict[str, TreeEntry]
 """Every path of a tree, each folder `alone`."""
 
+_LISTING = msgspec.msgpack.Decoder(list[tuple[bytes, TreeEntry]])
+
 
 def is_folder(entry: TreeEntry | None) -> TypeGuard[TreeEntry]:
     return entry is not None and entry.kind == "folder"
@@ -57,8 +59,7 @@ def write_listing(objects: Objects, entries: Mapping[str, TreeEntry]) -> str:
 def read_listing(objects: Objects, listing: str | None) -> dict[str, TreeEntry]:
     if listing is None:
         return {}
-    entries = msgspec.msgpack.decode(objects.get(listing), type=list[tuple[bytes, TreeEntry]])
-    return {os.fsdecode(name): entry for name, entry in entries}
+    return {os.fsdecode(name): entry for name, entry in _LISTING.decode(objects.get(listing))}
 
 
 def listing_of(entry: TreeEntry | None) -> str | None:
@@ -105,3 +106,42 @@ def write_files(objects: Objects, files: Files) -> str:
         parent, _, name = path.rpartition("/")
         inside[parent][name] = entry
     return write_listing(objects, inside[""])
+
+
+def with_changes(objects: Objects, tree: str, changes: Mapping[str, TreeEntry | None]) -> str:
+    """Store a tree with some of its `differences` from another, and return its id."""
+    entries = read_listing(objects, tree)
+    inside: defaultdict[str, dict[str, TreeEntry | None]] = defaultdict(dict)
+    for path, entry in changes.items():
+        name, _, rest = path.partition("/")
+        if rest:
+            inside[name][rest] = entry
+        elif entry is None:
+            entries.pop(name, None)
+        elif entry.kind == "folder":
+            listing = listing_of(entries.get(name)) or write_listing(objects, {})
+            entries[name] = TreeEntry("folder", entry.mode, (listing,))
+        else:
+            entries[name] = entry
+    for name, inner in inside.items():
+        if is_folder(folder := entries.get(name)):
+            listing = with_changes(objects, folder.objects[0], inner)
+            entries[name] = TreeEntry("folder", folder.mode, (listing,))
+    return write_listing(objects, entries)
+
+
+def objects_of(objects: Objects, snapshots: Iterable[Snapshot]) -> Iterator[str]:
+    """Yield the id of every object that these snapshots need."""
+    seen: set[str] = set()
+    for snapshot in snapshots:
+        yield snapshot.omitted
+        listings = [snapshot.tree]
+        while listings:
+            if (listing := listings.pop()) not in seen:
+                seen.add(listing)
+                yield listing
+                for _, entry in _LISTING.decode(objects.get(listing)):
+                    if entry.kind == "folder":
+                        listings += entry.objects
+                    else:
+                        yield from entry.objects

@@ -1,6 +1,7 @@
 """Puts names and failures into words for the creator."""
 
 import contextlib
+import errno
 from collections.abc import Iterator, Sequence
 
 import msgspec
@@ -9,12 +10,22 @@ from studio.base.errors import StudioError
 from studio.base.text import whole_text
 from studio.games.checkpoints.store_folder import Damaged
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+
 _NAMED = 3  # More would make the sentence hard to read.
 
 
 def some_paths(paths: Sequence[str]) -> str:
     named = ", ".join(map(whole_text, paths[:_NAMED]))
     return named if len(paths) <= _NAMED else f"{named} and {len(paths) - _NAMED} more"
+
+
+def no_room() -> StudioError:
+    return StudioError(
+        "The disk is too full to save a checkpoint of the game. Its files are as they were.",
+        "Make room on the disk that holds the studio’s data, and try again.",
+        code="checkpoints_unusable",
+    )
 
 
 @contextlib.contextmanager
@@ -29,6 +40,8 @@ def explained() -> Iterator[None]:
             code="checkpoints_damaged",
         ) from error
     except OSError as error:
+        if error.errno in NO_ROOM:
+            raise no_room() from error
         raise StudioError(
             f"The game’s checkpoints could not be read or written: {error.strerror or error}.",
             "Check that the studio’s data folder is writable and that its disk has room.",

@@ -162,6 +162,7 @@ class Library:
     def _open(self, real: Path, is_new: bool) -> Game:
         mark = first_mark_of(real)
         with self._database.transaction():
+            self._respell(real)
             game_id = None if is_new else self._known(real, mark)
             if game_id is None:
                 game_id = os.urandom(8).hex()
@@ -223,6 +224,14 @@ class Library:
     def _changed(self, game_id: str) -> Game:
         backup_index.keep(self._database.query)
         return self.get(game_id)
+
+    def _respell(self, real: Path) -> None:
+        """Correct the path of a game that was recorded in other letter case than its folder has."""
+        for game in self.games():
+            is_alike = game.folder != real and str(game.folder).casefold() == str(real).casefold()
+            if is_alike and real_path(game.folder) == real:
+                query = "UPDATE OR IGNORE games SET folder = ? WHERE id = ?"
+                self._database.query(query, bytes(real), game.id)
 
     def _known(self, real: Path, mark: str) -> str | None:
         """Return the id of the game that this folder is, if it is a known one."""
@@ -286,7 +295,21 @@ def real_path(folder: Path) -> Path:
                 real = os.fsdecode(spelt.partition(b"\0")[0])
             finally:
                 os.close(descriptor)
+    elif sys.platform == "linux":  # So it does here, on a disk such as exFAT.
+        return _as_listed(Path(real))
     return Path(real)
+
+
+def _as_listed(real: Path) -> Path:
+    """Spell each name of a path as its folder lists it."""
+    if real == real.parent:
+        return real
+    parent, name = _as_listed(real.parent), real.name
+    if name.swapcase() != name and os.path.lexists(parent / name.swapcase()):
+        with contextlib.suppress(OSError):
+            if name not in (names := os.listdir(parent)):
+                name = next((each for each in names if each.casefold() == name.casefold()), name)
+    return parent / name
 
 
 def check_place(real: Path) -> None:

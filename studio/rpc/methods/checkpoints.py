@@ -34,7 +34,12 @@ class CheckpointMethods:
         chat = self._client.chat(params.session)
         keep = await chat.changed_by_hand(params.checkpoint) if params.keep_mine else []
         rewound = await chat.rewind(params.checkpoint, keep=keep, with_chat=params.chat)
-        return {"id": rewound.checkpoint, "undo": rewound.undo, "kept": rewound.kept}
+        return {
+            "id": rewound.checkpoint,
+            "undo": rewound.undo,
+            "kept": rewound.kept,
+            "left_out": rewound.left_out,
+        }
 
 
 def _fields(checkpoint: Checkpoint) -> dict[str, object]:

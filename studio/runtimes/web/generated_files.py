@@ -32,9 +32,14 @@ class _Package(msgspec.Struct):
     scripts: dict[str, object] = {}
 
 
+def is_installed(name: str, path: str) -> bool:
+    """Tell whether a folder holds only packages or a cache."""
+    return name in _PACKAGES_AND_CACHES or f"/{path}".endswith(_YARN_PACKAGES)
+
+
 def is_generated(parent: Folder, name: str, path: str) -> bool:
     """Tell whether a folder holds packages or build output."""
-    if name in _PACKAGES_AND_CACHES or f"/{path}".endswith(_YARN_PACKAGES):
+    if is_installed(name, path):
         return True
     return name in _WRITES_BY_DEFAULT and any(_writes_to(name, each) for each in _scripts(parent))
 

@@ -78,6 +78,7 @@ class WebRuntime:
             "video": "WebM",
         }
     )
+    is_installed = staticmethod(generated_files.is_installed)
     is_generated = staticmethod(generated_files.is_generated)
     is_rebuilt = staticmethod(generated_files.is_rebuilt)
 

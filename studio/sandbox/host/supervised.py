@@ -2,10 +2,11 @@
 
 from typing import Any, NoReturn
 
+from ..policy.rules import Command
 from ..process_sandbox import ProcessSandbox
 from ..supervisor import FindRefusedFiles, Supervisor
 
-__all__ = ["FindRefusedFiles", "SupervisedSandbox", "Supervisor"]
+__all__ = ["Command", "FindRefusedFiles", "SupervisedSandbox", "Supervisor"]
 
 
 class SupervisedSandbox(ProcessSandbox):

@@ -9,6 +9,7 @@ from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.playtest import Report
 from studio.base.sizes import size_words
+from studio.games.checkpoints.wording import some_paths
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -83,9 +84,14 @@ def rewound_card(rewound: events.Rewound, undo: Callable[[], object]) -> QWidget
     text = f"The game{' and the chat were' if rewound.chat_from else ' was'} rewound."
     if rewound.undoes:
         text = "The rewind was undone."
+    if rewound.missed:
+        text = f"The game went back only in part. Not restored: {some_paths(rewound.missed)}."
+    if rewound.left_out:
+        text += f" Left alone, as checkpoints cannot hold it: {some_paths(rewound.left_out)}."
     if count := len(rewound.kept):
         text += f" {count} of your own changes {'was' if count == 1 else 'were'} kept."
-    return card("", [row(TextBlock("Notice", text), button("Undo", undo))])
+    kind = "warning" if rewound.missed else ""
+    return card(kind, [row(TextBlock("Notice", text), button("Undo", undo))])
 
 
 def summary_line(compacted: events.Compacted) -> QWidget:

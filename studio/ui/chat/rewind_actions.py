@@ -1,10 +1,13 @@
 """The rewinds that the window offers."""
 
+import asyncio
+
 from PySide6.QtWidgets import QWidget
 
 from studio.base import events
+from studio.base.errors import StudioError
 from studio.chat.chat import Chat
-from studio.ui.chat.rewind_dialog import RewindDialog
+from studio.ui.chat.rewind_dialog import RewindDialog, rows_for
 
 
 async def rewind_to_message(
@@ -42,14 +45,28 @@ async def undo_rewind(window: QWidget, chat: Chat, rewound: events.Rewound) -> N
         about = "It goes back to how it was before that rewind."
         await _ask_and_rewind(window, chat, rewound.undo, about, offer_chat=True)
     else:
-        await chat.rewind(rewound.undo, with_chat=True)
+        await _rewind(chat, rewound.undo, [], [], True)
 
 
 async def _ask_and_rewind(
     window: QWidget, chat: Chat, checkpoint_id: str, about: str, *, offer_chat: bool = False
 ) -> events.Rewound | None:
-    by_hand = await chat.changed_by_hand(checkpoint_id)
-    dialog = RewindDialog(window, about, by_hand, offer_chat=offer_chat)
+    forecast = await chat.forecast_rewind(checkpoint_id)
+    rows = await asyncio.to_thread(rows_for, forecast.by_hand)
+    dialog = RewindDialog(window, about, forecast, rows, offer_chat=offer_chat)
     if not await dialog.ask():
         return None
-    return await chat.rewind(checkpoint_id, keep=dialog.keep, with_chat=dialog.with_chat)
+    return await _rewind(chat, checkpoint_id, dialog.keep, dialog.delete, dialog.with_chat)
+
+
+async def _rewind(
+    chat: Chat, checkpoint_id: str, keep: list[str], delete: list[str], with_chat: bool
+) -> events.Rewound:
+    """Rewind. If some paths could not be restored, the rewind's card says so, and no error does."""
+    try:
+        return await chat.rewind(checkpoint_id, keep=keep, delete=delete, with_chat=with_chat)
+    except StudioError as error:
+        last = chat.history(turns=1)[-1:] if error.code == "rewind_incomplete" else ()
+        if last and isinstance(last[0], events.Rewound) and last[0].checkpoint == checkpoint_id:
+            return last[0]
+        raise

@@ -1,50 +1,116 @@
-"""Asks how far a rewind should go, and which of the creator's own changes to keep."""
+"""Asks how far a rewind should go and what to keep, and says what it cannot do."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
+from studio.base.sizes import size_words
 from studio.base.text import whole_text
+from studio.games.checkpoints import RewindForecast
+from studio.games.checkpoints.wording import some_paths
 from studio.ui.widgets.basic import STRETCH, Part, button, label, row
 from studio.ui.widgets.sheet import Sheet
 
 _ROWS_SHOWN = 6
+_MAX_ROWS = 200
+
+
+class ChangeRow(NamedTuple):
+    """One line of the list of the creator's own changes."""
+
+    text: str
+    paths: list[str]
+
+
+def rows_for(paths: Sequence[str]) -> list[ChangeRow]:
+    """Give each path a row or, if they are too many to go through, each top folder."""
+    if len(paths) <= _MAX_ROWS:
+        return [ChangeRow(whole_text(path), [path]) for path in paths]
+    by_top = defaultdict[str, list[str]](list)
+    for path in paths:
+        by_top[path.partition("/")[0]].append(path)
+    rows = [
+        ChangeRow(
+            whole_text(f"{top}/ ({len(inside):,} files)" if inside[1:] else inside[0]), inside
+        )
+        for top, inside in list(by_top.items())[:_MAX_ROWS]
+    ]
+    rest = [path for inside in list(by_top.values())[_MAX_ROWS:] for path in inside]
+    return [*rows, ChangeRow(f"and {len(rest):,} more", rest)] if rest else rows
 
 
 class RewindDialog(Sheet):
     def __init__(
-        self, window: QWidget, about: str, by_hand: list[str], *, offer_chat: bool
+        self,
+        window: QWidget,
+        about: str,
+        forecast: RewindForecast,
+        rows: list[ChangeRow],
+        *,
+        offer_chat: bool,
     ) -> None:
+        """`rows` are those for the forecast's `by_hand`."""
         super().__init__(window, "Rewind")
-        self._by_hand = by_hand
+        self._rows, self._disposable = rows, [each.path for each in forecast.disposable]
         self._mine = QListWidget(self)
         self._mine.setAccessibleName("Your own changes")
-        for path in by_hand:
-            QListWidgetItem(whole_text(path), self._mine).setCheckState(Qt.CheckState.Checked)
-        self._mine.setFixedHeight(14 + 26 * min(len(by_hand), _ROWS_SHOWN))
-        self._mine.setVisible(bool(by_hand))
-        self._chat = QCheckBox("Take the chat back too", self)
+        for each in rows:
+            QListWidgetItem(each.text, self._mine).setCheckState(Qt.CheckState.Checked)
+        self._mine.setFixedHeight(14 + 26 * min(len(rows), _ROWS_SHOWN))
+        self._mine.setVisible(bool(rows))
+        self._chat = self._tick_box("Take the chat back too", offer_chat)
         self._chat.setChecked(offer_chat)
-        self._chat.setAccessibleName(self._chat.text())
-        self._chat.setVisible(offer_chat)
+        size = size_words(sum(each.size for each in forecast.disposable))
+        words = f"Delete the agent’s large files for good, which frees {size}"
+        self._delete = self._tick_box(words, bool(self._disposable))
         mine: list[Part] = [label("You changed these yourself since then. Ticked ones are kept.")]
         go = button("Rewind", self.accept, "primary")
         go.setDefault(True)
         self.fill(
             label("Rewind the game?", "heading"),
             label(f"{about} You can undo this.", "muted", wrap=True),
-            *(mine if by_hand else []),
-            *(self._mine, self._chat, 8),
+            *(mine if rows else []),
+            self._mine,
+            *(label(text, wrap=True) for text in _caveats(forecast)),
+            *(self._delete, self._chat, 8),
             row(STRETCH, button("Cancel", self.reject), go),
         )
 
     @property
     def keep(self) -> list[str]:
         """The paths of the creator's own changes that are ticked."""
-        ticks = (self._mine.item(index).checkState() for index in range(len(self._by_hand)))
         return [
-            p for p, tick in zip(self._by_hand, ticks, strict=True) if tick == Qt.CheckState.Checked
+            path
+            for index, each in enumerate(self._rows)
+            if self._mine.item(index).checkState() == Qt.CheckState.Checked
+            for path in each.paths
         ]
+
+    @property
+    def delete(self) -> list[str]:
+        """The paths of the agent's unsaved files, if the creator wants them gone."""
+        return self._disposable if self._delete.isChecked() else []
 
     @property
     def with_chat(self) -> bool:
         return self._chat.isChecked()
+
+    def _tick_box(self, text: str, is_shown: bool) -> QCheckBox:
+        box = QCheckBox(text, self)
+        box.setAccessibleName(text)
+        box.setVisible(is_shown)
+        return box
+
+
+def _caveats(forecast: RewindForecast) -> list[str]:
+    disposable = dict.fromkeys(each.path for each in forecast.disposable)
+    unsaved = [path for path in forecast.unsaved if path not in disposable]
+    sentences = (
+        ("Cannot be restored, as something unsaved is in the way: {}.", forecast.blocked),
+        ("Not in that checkpoint, and left as it is now: {}.", unsaved),
+        ("Made by the agent, and too large to save: {}.", list(disposable)),
+    )
+    return [sentence.format(some_paths(paths)) for sentence, paths in sentences if paths]

@@ -33,6 +33,7 @@ from studio.runtimes.web.preview.fence import KEY_HEADER
 from studio.runtimes.web.preview.server import PreviewServer
 from studio.workspace.export.zip_writer import check_place
 from studio.workspace.turn_lock import TurnLock
+from tests.games.checkpoints.games import save_as_agents
 from tests.support.machine import CANARY, STUDIO, put
 
 AWKWARD = b"a\r\nb\n\x1a\0\xff"  # A text-mode descriptor would change it, or stop at Ctrl-Z.
@@ -96,11 +97,11 @@ def test_a_kept_file_wins_over_its_twin_in_another_letter_case(game, checkpoints
     put(game / "Art/Hero.png", "old"), put(game / "Art/sky.png", "sky")
     saved = checkpoints.save("First", "manual")
     remove_by_names(game / "Art")
-    checkpoints.save("Agent", "turn", by="agent")
+    save_as_agents(checkpoints)
     put(game / "art/hero.png", "mine")
     checkpoints.save("Creator", "manual")
     put(game / "art/hero.png", "the agent's")
-    checkpoints.save("Agent", "turn", by="agent")
+    save_as_agents(checkpoints)
     undo = checkpoints.rewind(saved.id, keep=["art/hero.png"])
     assert [(game / name).read_text() for name in ("art/hero.png", "Art/sky.png")] == [
         "mine",

@@ -1,5 +1,6 @@
 """Real game folders, and a view of them that shares no code with the store."""
 
+import collections
 import contextlib
 import ctypes
 import os
@@ -18,6 +19,21 @@ def new_game(folder):
     return folder, checkpoints_of(Game(folder.name, folder, 0))
 
 
+@contextlib.contextmanager
+def agents_step(checkpoints, path=None):
+    step = checkpoints.begin_step(path)
+    try:
+        yield step
+    finally:
+        step.end()
+
+
+def save_as_agents(checkpoints):
+    """Save a checkpoint in which all that has changed since the last is the agent's."""
+    checkpoints.begin_step(has_begun=True).end()
+    return checkpoints.save("Turn", "turn")
+
+
 def picture(folder):
     """Each path, with a file's mode and bytes, a link's target, or a folder's mode."""
     found = {}
@@ -32,6 +48,22 @@ def picture(folder):
             found[path.name] = ("file", stat.S_IMODE(mode), path.read_bytes())
         else:
             found[path.name] = ("special",)
+    return found
+
+
+def stored_bytes(store):
+    return sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
+
+
+def versions_of(checkpoints, scratch):
+    """Find the content of every file of every checkpoint, by path, as a creator could."""
+    found = collections.defaultdict(set)
+    for each in {each.content: each for each in checkpoints.history()}.values():
+        checkpoints.copy_to(each.id, scratch)
+        for path, what in picture(scratch).items():
+            if what[0] == "file":
+                found[path].add(what[2].decode(errors="replace"))
+        remove(scratch)
     return found
 
 

@@ -8,7 +8,7 @@ import pytest
 from studio.base.errors import StudioError
 from studio.files import folder
 from studio.games.checkpoints.objects import Objects
-from tests.games.checkpoints.games import during_each_write, picture, remove
+from tests.games.checkpoints.games import during_each_write, picture, remove, save_as_agents
 from tests.support.machine import CANARY, put
 
 
@@ -66,7 +66,8 @@ def test_an_editor_that_saves_during_a_rewind_wins(game, checkpoints, monkeypatc
     saved = checkpoints.save("First", "manual")
     path.write_text("2")
     during_each_write(monkeypatch, lambda: path.write_text("just now"))
-    checkpoints.rewind(saved.id)
+    with pytest.raises(StudioError, match=r"could not restore game\.js"):
+        checkpoints.rewind(saved.id)
     assert (os.listdir(game), path.read_text()) == (["game.js"], "just now")
 
 
@@ -74,7 +75,7 @@ def test_a_path_that_cannot_be_changed_is_named_and_blocks_nothing(game, checkpo
     stuck, free = put(game / "stuck", "1"), put(game / "free", "1")
     saved = checkpoints.save("First", "manual")
     put(stuck, "2"), put(free, "2")
-    checkpoints.save("Turn", "turn", by="agent")
+    save_as_agents(checkpoints)
     replace = os.replace
 
     def refuse(old, new, **where):
@@ -83,7 +84,7 @@ def test_a_path_that_cannot_be_changed_is_named_and_blocks_nothing(game, checkpo
         replace(old, new, **where)
 
     monkeypatch.setattr(os, "replace", refuse)
-    with pytest.raises(StudioError, match="stuck could not be changed"):
+    with pytest.raises(StudioError, match="could not restore stuck"):
         checkpoints.rewind(saved.id)
     assert {name: what[2] for name, what in picture(game).items()} == {"stuck": b"2", "free": b"1"}
     assert not checkpoints.recover()

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.games.checkpoints.games import picture, remove
+from tests.games.checkpoints.games import picture, remove, save_as_agents
 from tests.support.machine import put
 
 
@@ -21,7 +21,7 @@ def turn(game, checkpoints):
         checkpoints.save("Before", "turn")
         for name, text in files.items():
             remove(game / name) if text is None else put(game / name, text)
-        return checkpoints.save("After", "turn", by="agent").id
+        return save_as_agents(checkpoints).id
 
     return run
 
@@ -66,13 +66,17 @@ def test_a_kept_file_loses_the_agents_later_edits(game, checkpoints, start, turn
     assert texts(game)["game.js"] == "mine"
 
 
-def test_a_change_that_is_already_gone_is_not_listed(game, checkpoints, start, turn):
+def test_a_file_that_the_agent_removed_is_listed_and_a_change_taken_back_is_not(
+    game, checkpoints, start, turn
+):
     put(game / "notes.txt", "mine")
     put(game / "hero.png", "mine")
     turn({"hero.png": None})
     put(game / "notes.txt", "start")
     turn({"notes.txt": "agent"})
-    assert checkpoints.changed_by_hand(start) == []
+    assert checkpoints.changed_by_hand(start) == ["hero.png"]
+    checkpoints.rewind(start, keep=["hero.png"])
+    assert texts(game)["hero.png"] == "mine"
 
 
 def test_a_rewind_is_not_the_creators_work_but_an_undo_gives_it_back(

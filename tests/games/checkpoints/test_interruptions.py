@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from studio.base.errors import StudioError
-from tests.games.checkpoints.games import new_game, picture, remove
+from tests.games.checkpoints.games import new_game, picture, remove, save_as_agents
 from tests.support.machine import put
 
 
@@ -97,7 +97,7 @@ def test_what_the_creator_does_after_a_kill_outlives_the_recovery(tmp_path, cut_
         first = checkpoints.save("First", "manual")
         for name in ("edited", "deleted", "art/old", "plain", "doomed/a"):
             put(game / name, "second")
-        checkpoints.save("Second", "turn", by="agent")
+        save_as_agents(checkpoints)
         if cut_off(game, "kill", step, "rewind", first.id) == "finished":
             break
         put(game / "edited", "mine")

@@ -5,9 +5,11 @@ import os
 
 import pytest
 
+from studio.base.errors import StudioError
 from studio.files.walk import MAX_DEPTH
-from studio.games.checkpoints import exclusions
-from tests.games.checkpoints.games import picture, remove
+from studio.games.checkpoints import Checkpoints, exclusions
+from studio.games.library import Game
+from tests.games.checkpoints.games import agents_step, picture, remove
 from tests.support.machine import put
 
 
@@ -16,32 +18,19 @@ def package(script):
 
 
 @pytest.mark.parametrize(
-    ("manifest", "path", "is_saved"),
+    ("path", "is_saved"),
     [
-        (None, "node_modules/phaser/a.js", False),
-        (None, "tools/node_modules/a.js", False),
-        (None, ".yarn/cache/a.zip", False),
-        (None, ".yarn/patches/a.patch", True),
-        (None, "dist/game.js", True),
-        (None, "Build/game.wasm", True),
-        (None, "vendor/.GIT", False),
-        (None, "docs/.vscode/settings.json", True),
-        (package("tsc && vite build"), "dist/a.js", False),
-        (package("tsc && vite build"), "build/game.wasm", True),
-        (package("tsc && vite build"), "lib/dist/phaser.js", True),
-        (package("vite build --outDir ./build"), "build/a.js", False),
-        (package("vite build --outDir ./build"), "dist/a.js", True),
-        (package("esbuild a.js --outfile=out/a.js"), "out/a.js", False),
-        (package("react-scripts build"), "build/a.js", False),
-        (package("webpack --config build/prod.js"), "build/prod.js", True),
-        (package("zip -r game.zip dist"), "dist/game.js", True),
-        ("{broken", "dist/game.js", True),
-        ('{"scripts": []}', "dist/game.js", True),
+        ("node_modules/phaser/a.js", False),
+        ("tools/node_modules/a.js", False),
+        (".yarn/cache/a.zip", False),
+        (".yarn/patches/a.patch", True),
+        ("dist/by-hand.txt", True),
+        ("vendor/.GIT", False),
+        ("docs/.vscode/settings.json", True),
     ],
 )
-def test_packages_and_real_build_output_are_left_out(game, checkpoints, manifest, path, is_saved):
-    if manifest:
-        put(game / "package.json", manifest)
+def test_packages_are_left_out_and_build_output_is_not(game, checkpoints, path, is_saved):
+    put(game / "package.json", package("vite build"))
     put(game / path, "old")
     saved = checkpoints.save("First", "manual")
     put(game / path, "new")
@@ -94,40 +83,93 @@ def test_the_list_is_bounded_but_everything_left_out_is_known(game, checkpoints,
     assert len(os.listdir(game)) == 120
 
 
-def test_a_file_that_outgrew_the_limit_is_not_overwritten(game, checkpoints):
-    music = put(game / "music.wav")
-    saved = checkpoints.save("Small", "manual")
-    os.truncate(music, exclusions.MAX_FILE_BYTES + 1)
-    assert checkpoints.changed_by_hand(saved.id) == []
+@pytest.fixture
+def small_limit(monkeypatch):
+    monkeypatch.setattr(exclusions, "MAX_FILE_BYTES", 100)
+
+
+def swap_for_pipe(path):
+    path.unlink()
+    os.mkfifo(path)
+
+
+@pytest.mark.usefixtures("small_limit")
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda game: put(game / "art/deep/hero", "x" * 101),
+        lambda game: (put(game / "art/deep/hero", "new"), (game / "art").chmod(0o600)),
+        lambda game: [put(game / "art/deep/hero", "new", 0), (game / "art/deep").chmod(0)],
+        lambda game: swap_for_pipe(game / "art/deep/hero"),
+        lambda game: (put(game / "art/deep/hero", "new"), game.chmod(0)),
+    ],
+)
+def test_what_the_agent_made_unsaveable_is_restored(game, checkpoints, spoil):
+    put(game / "art/deep/hero", "mine")
+    saved, before = checkpoints.save("First", "manual"), picture(game)
+    with agents_step(checkpoints):
+        spoil(game)
+    forecast = checkpoints.forecast(saved.id)
+    assert (forecast.by_hand, forecast.blocked, forecast.unsaved) == ([], [], [])
     checkpoints.rewind(saved.id)
-    assert music.stat().st_size == exclusions.MAX_FILE_BYTES + 1
+    assert picture(game) == before
 
 
-@pytest.mark.parametrize("scripts", [("vite build", "true"), ("true", "vite build")])
-def test_output_is_left_alone_when_the_rule_changed_in_between(game, checkpoints, scripts):
-    put(game / "package.json", package(scripts[0]))
-    put(game / "dist/a.js", "old")
+@pytest.mark.usefixtures("small_limit")
+def test_a_painting_that_outgrew_the_limit_is_kept_or_else_can_be_had_back(game, checkpoints):
+    painting = put(game / "sky.psd", "small")
     saved = checkpoints.save("First", "manual")
-    put(game / "package.json", package(scripts[1]))
-    put(game / "dist/a.js", "new")
-    put(game / "dist/b.js", "new")
-    present, output = picture(game), picture(game / "dist")
-    assert checkpoints.changed_by_hand(saved.id) == ["package.json"]
+    painting.write_text(large := "x" * 101)
+    assert checkpoints.changed_by_hand(saved.id) == ["sky.psd"]
+    checkpoints.rewind(saved.id, keep=["sky.psd"])
+    assert painting.read_text() == large
     undo = checkpoints.rewind(saved.id)
-    assert picture(game / "dist") == output
-    assert (game / "package.json").read_text() == package(scripts[0])
+    assert painting.read_text() == "small"
     checkpoints.rewind(undo.id)
-    assert picture(game) == present
+    assert painting.read_text() == large
+    assert checkpoints.save("Again", "manual").left_out == ("sky.psd",)
 
 
-def test_a_folder_that_holds_something_left_out_does_not_give_way_to_a_file(game, checkpoints):
+@pytest.mark.usefixtures("small_limit")
+def test_only_the_agents_large_files_can_be_deleted_by_a_rewind(game, checkpoints):
+    saved = checkpoints.save("Empty", "manual")
+    put(game / "mine", "x" * 101)
+    with agents_step(checkpoints):
+        put(game / "junk", "x" * 101), put(game / "adopted", "x" * 101)
+    put(game / "adopted", "x" * 102)
+    forecast = checkpoints.forecast(saved.id)
+    assert [each.path for each in forecast.disposable] == ["junk"]
+    assert forecast.unsaved == ["adopted", "junk", "mine"]
+    assert checkpoints.rewind(saved.id).left_out == ("adopted", "junk", "mine")
+    checkpoints.rewind(saved.id, delete=forecast.unsaved)
+    assert sorted(os.listdir(game)) == ["adopted", "mine"]
+
+
+def test_output_that_a_checkpoint_left_out_is_left_alone(game, checkpoints):
+    """As in the checkpoints of version 0.1.0, which skipped build output."""
+    put(game / "dist/a.js", "old"), put(game / "game.js", "old")
+    earlier = Checkpoints(Game(game.name, game, 0), lambda name, _: name == "dist")
+    saved = earlier.save("First", "manual")
+    put(game / "dist/a.js", "new"), put(game / "game.js", "new")
+    assert checkpoints.changed_by_hand(saved.id) == ["game.js"]
+    undo = checkpoints.rewind(saved.id)
+    assert [(game / name).read_text() for name in ("dist/a.js", "game.js")] == ["new", "old"]
+    put(game / "dist/a.js", "newest")
+    earlier.rewind(undo.id)
+    assert (game / "dist/a.js").read_text() == "new"
+
+
+def test_a_file_whose_place_holds_something_left_out_is_named(game, checkpoints):
     put(game / "tools")
     saved = checkpoints.save("First", "manual")
     remove(game / "tools")
     put(game / "tools/node_modules/a.js")
     put(game / "tools/index.js")
-    checkpoints.rewind(saved.id)
+    assert checkpoints.forecast(saved.id).blocked == ["tools"]
+    with pytest.raises(StudioError, match="could not restore tools"):
+        checkpoints.rewind(saved.id)
     assert set(picture(game / "tools")) == {"node_modules", "node_modules/a.js"}
+    assert checkpoints.rewinds_to(saved.id)[0].missed == ("tools",)
 
 
 def test_folders_nested_too_deeply_are_left_out(game, checkpoints):

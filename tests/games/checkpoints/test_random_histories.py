@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from tests.games.checkpoints.games import new_game, picture, remove
+from tests.games.checkpoints.games import new_game, picture, remove, save_as_agents
 from tests.support.machine import put
 
 ODD = os.fsdecode(b"\xff") if sys.platform == "linux" else "é"
@@ -44,14 +44,16 @@ def test_any_run_of_edits_saves_rewinds_and_undos_is_exact(tmp_path, seed):
         present, target = picture(game), chance.choice(list(pictures))
         action = chance.choice(["save", "save", "rewind", "keep"])
         if action == "save":
-            by = chance.choice(["creator", "agent"])
-            pictures[checkpoints.save("Step", "turn", by=by)] = present
+            is_agents = chance.choice([False, True])
+            saved = save_as_agents(checkpoints) if is_agents else checkpoints.save("Step", "turn")
+            pictures[saved] = present
         elif action == "rewind":
             pictures[checkpoints.rewind(target.id)] = present
             assert picture(game) == pictures[target]
         else:
             mine = checkpoints.changed_by_hand(target.id)
-            assert all(present.get(path) != pictures[target].get(path) for path in mine)
+            then, states = pictures[target], (present, *pictures.values())
+            assert all(any(e.get(path) != then.get(path) for e in states) for path in mine)
             undo = checkpoints.rewind(target.id, keep=mine)
             pictures[undo] = present
             assert checkpoints.changed_by_hand(undo.id) == []

@@ -1,8 +1,10 @@
 """The list of checkpoints, and the store's own troubles."""
 
 import os
+import random
 import subprocess
 import sys
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
@@ -10,7 +12,7 @@ import pygit2
 import pytest
 
 from studio.base.errors import StudioError
-from tests.games.checkpoints.games import during_each_write, picture, remove
+from tests.games.checkpoints.games import during_each_write, picture, remove, stored_bytes
 from tests.support.machine import put
 
 SAVER = """
@@ -144,6 +146,44 @@ def test_a_store_that_cannot_be_written_fails_the_save(game, checkpoints, store)
     assert checkpoints.save("First", "manual").left_out == ()
 
 
-def test_a_library_that_will_not_load_is_explained(checkpoints, monkeypatch):
+def test_a_library_that_will_not_load_stops_only_comparing(game, checkpoints, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygit2", None)
+    put(game / "game.js")
+    checkpoints.save("First", "manual")
+    [change] = checkpoints.changes(checkpoints.moments()[0])
+    assert refusal(checkpoints.compare, change) == "checkpoints_unusable"
+
+
+def test_objects_are_gits_loose_blobs(game, checkpoints, store):
+    put(game / "game.js", "first")
+    checkpoints.save("First", "manual")
+    database = pygit2.Odb(str(store / "objects"))
+    assert database.read(pygit2.hash(b"first"))[1] == b"first"
+
+
+def test_whatever_is_done_to_an_object_it_is_reported_as_damaged(game, checkpoints, store):
+    put(game / "game.js", "first " * 50)
+    first = checkpoints.save("First", "manual")
+    name = str(pygit2.hash(b"first " * 50))
+    path = store / "objects" / name[:2] / name[2:]
+    whole, chance = path.read_bytes(), random.Random(1)
+    huge = zlib.compress(b"blob %d\0first" % 2**60)
+    spoilt = [huge, *(whole[:n] for n in range(len(whole))), b"\xbf" + b"\xff" * 8 + whole]
+    for number, data in enumerate([*spoilt, *(chance.randbytes(99) for _ in range(100))]):
+        path.write_bytes(data)
+        assert refusal(checkpoints.copy_to, first.id, game / str(number)) == "checkpoints_damaged"
+
+
+def test_a_failed_save_leaves_nothing_behind(game, checkpoints, store):
+    checkpoints.save("Empty", "manual")
+    before = stored_bytes(store)
+    for number in range(3):
+        put(game / f"{number}.png", os.urandom(600_000))
+    (store / "log.jsonl").chmod(0o400)
     assert refusal(checkpoints.save, "First", "manual") == "checkpoints_unusable"
+    assert stored_bytes(store) <= before
+    (store / "log.jsonl").chmod(0o600)
+    whole, saved = picture(game), checkpoints.save("First", "manual")
+    remove(game / "0.png")
+    checkpoints.rewind(saved.id)
+    assert picture(game) == whole

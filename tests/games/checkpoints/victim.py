@@ -10,9 +10,8 @@ import signal
 import sys
 from pathlib import Path
 
-import pygit2  # noqa: F401  Loaded once, not in each child.
-
 from studio.base.errors import StudioError
+from studio.files.folder import Folder
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from tests.games.checkpoints.games import bound_by_permissions
@@ -22,6 +21,10 @@ CHANGES = NEED_ROOM | {"unlink", "rmdir", "chmod"}
 ENDINGS = {0: "finished", 3: "refused", 4: "survived", -signal.SIGKILL: "killed"}
 
 
+def no_room(*_):
+    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
 def run(folder, how, count, method, arguments):
     def watch(frame, event, function):
         nonlocal count
@@ -29,8 +32,9 @@ def run(folder, how, count, method, arguments):
             count -= 1
             if count < 0 and how == "kill":
                 os.kill(os.getpid(), signal.SIGKILL)
-            if count < 0:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            if count < 0:  # Raising ends the profiling, and the disk must stay full.
+                Folder.make_file = Folder.make_link = Folder.make_folder = no_room
+                no_room()
 
     call = getattr(checkpoints_of(Game(Path(folder).name, Path(folder), 0)), method)
     os.fsync = os.fstat  # Flushing matters only to a power cut.

@@ -86,7 +86,7 @@ class ItemTracker:
         """End the steps of background commands, as the chat shows nothing behind an open step."""
         for item_id in [key for key, each in self._running.items() if each.is_background]:
             text = f"{self._running.pop(item_id).output.rstrip()}\n{_STILL_RUNNING}"
-            await self._host.step_ended(item_id, True, text.lstrip())
+            await self._host.step_ended(item_id, True, text.lstrip(), goes_on=True)
 
     def _check_allowed(self, item_id: str) -> None:
         if item_id not in self._allowed:

@@ -1,0 +1,105 @@
+"""Records the steps that an external agent takes with its own tools."""
+
+import asyncio
+import contextlib
+import re
+from pathlib import Path
+
+from studio.base.errors import StudioError
+from studio.base.text import whole_text
+from studio.engines.tools.registry import TOOLS
+from studio.games.access.game_sandbox import GameSandbox
+from studio.games.access.step_recorder import RecordedStep, StepRecorder
+from studio.games.access.unsaved_paths import UnsavedPaths, relative_path
+from studio.guard.access_prompt import Refusal
+from studio.guard.tool_guard import ToolIntent
+
+_MAY_DETACH = re.compile(r"(?<![&<>|])&(?![&>])|\b(?:nohup|setsid|disown|coproc)\b")
+
+
+class ExternalSteps:
+    """The writing steps of one agent's run. Call `close` once its process has gone.
+
+    A step is open from the studio's leave until the agent reports its end. One that may have left a
+    process behind stays open until `close`.
+    """
+
+    def __init__(
+        self, recorder: StepRecorder, sandbox: GameSandbox, game: Path, *, always_asks: bool
+    ) -> None:
+        self._recorder, self._sandbox, self._game = recorder, sandbox, game
+        self._always_asks = always_asks
+        self._open: dict[str, RecordedStep] = {}
+        self._unasked: dict[str, asyncio.Task[None]] = {}
+        self._lasting: RecordedStep | None = None
+        self._detaching: set[str] = set()
+
+    def announced(self, key: str, tool: str) -> None:
+        """Open a step that may be running already, as this agent does not always ask first."""
+        if not self._always_asks and key not in self._open and _may_write(tool):
+            self._open[key] = step = self._recorder.step()
+            self._unasked[key] = asyncio.create_task(step.begin(has_begun=True))
+
+    async def asked(self, key: str) -> None:
+        """Note that a step has not run yet, since the agent is asking for leave."""
+        if key in self._unasked:
+            await (await self._take(key)).end(has_run=False)
+
+    async def begin(self, key: str, intent: ToolIntent) -> None:
+        """Save the game for a step that has leave. Raise Refusal; or StudioError, to end it all."""
+        if not _may_write(intent.tool) or key in self._open:
+            return
+        self._open[key] = step = self._recorder.step()
+        await step.begin()
+        if intent.command:
+            self._check_nothing_is_exposed(step)
+            if _MAY_DETACH.search(intent.command):
+                self._detaching.add(key)
+        elif (path := relative_path(self._game, intent.path)) and (
+            why := UnsavedPaths(self._game, step.left_out).why(path)
+        ):
+            await self.end(key)
+            raise Refusal(why)
+
+    async def end(self, key: str, *, goes_on: bool = False) -> None:
+        """Record what a step changed. If it `goes_on`, its process is still running."""
+        if key in self._open:
+            step = await self._take(key)
+            if (goes_on or key in self._detaching) and self._lasting is None:
+                self._lasting = step
+            else:
+                await step.end()
+
+    async def close(self) -> None:
+        async with contextlib.AsyncExitStack() as stack:
+            if self._lasting:
+                stack.push_async_callback(self._lasting.end)
+            for key in self._open:
+                stack.push_async_callback(self._end_now, key)
+
+    async def _end_now(self, key: str) -> None:
+        await (await self._take(key)).end()
+
+    async def _take(self, key: str) -> RecordedStep:
+        """Remove a step from the open ones, once it has begun. A failure to begin is let pass."""
+        if beginning := self._unasked.get(key):
+            await asyncio.wait([beginning])
+            self._unasked.pop(key).exception()
+        return self._open.pop(key)
+
+    def _check_nothing_is_exposed(self, step: RecordedStep) -> None:
+        """End the agent if something that cannot be saved has appeared since its process began."""
+        for each in step.left_out:
+            is_guarded = self._sandbox.unsaved_at_spawn.covers(each.path)
+            if each.is_read_only and not (each.is_agents or is_guarded):
+                raise StudioError(
+                    f"The agent was stopped to protect {whole_text(each.path)}, which is new and "
+                    f"which checkpoints cannot hold: {each.why}.",
+                    "Its work so far is kept. Say “carry on”, and that will be read-only to it.",
+                    code="rules_changed",
+                )
+
+
+def _may_write(tool: str) -> bool:
+    """Tell whether a step of this kind can change the game. One of an unknown kind can."""
+    return tool not in TOOLS or TOOLS[tool].writes_files

@@ -1,0 +1,65 @@
+"""Makes what checkpoints cannot hold read-only to a run, and says why."""
+
+import dataclasses
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from studio.base.text import whole_text
+from studio.games.checkpoints import LeftOut
+from studio.games.checkpoints.trees import is_within, parents
+from studio.sandbox import Violation
+
+_MAX_MOUNTS = 300  # Each path takes one of a run's 900, and so does each folder above it.
+_MAX_DEPTH = 16
+
+
+class UnsavedPaths:
+    """The paths of one game that a run must not change."""
+
+    def __init__(self, game: Path, left_out: Iterable[LeftOut] = ()) -> None:
+        self._game = game
+        self._reasons = {each.path: each.why for each in left_out if each.is_read_only}
+        # If there are too many, the folders that hold them take their place.
+        for depth in range(_MAX_DEPTH, -1, -1):
+            self._paths = {"/".join(path.split("/")[:depth]) for path in self._reasons}
+            if len(self._paths.union(*map(parents, self._paths))) <= _MAX_MOUNTS:
+                break
+
+    @property
+    def denies(self) -> list[Path]:
+        return [self._game / path for path in sorted(self._paths)]
+
+    def covers(self, path: str) -> bool:
+        """Tell whether a path, relative to the game, is read-only."""
+        return "" in self._paths or is_within(path, self._paths)
+
+    def why(self, path: str) -> str | None:
+        """Tell the model why a path, relative to the game, is read-only, if it is."""
+        if not self.covers(path):
+            return None
+        names = {path, *parents(path)}
+        cause = max(self._reasons, key=lambda each: len(names & {each, *parents(each)}))
+        return whole_text(
+            f"{path} is read-only, because checkpoints cannot hold {cause}: "
+            f"{self._reasons[cause]}. Work around it, or ask the creator to change it."
+        )
+
+    def explain(self, violation: Violation) -> Violation:
+        """Give a blocked write its real reason, if this is it."""
+        path = relative_path(self._game, violation.target) if violation.kind == "write" else None
+        why = path and self.why(path)
+        return dataclasses.replace(violation, detail=why) if why else violation
+
+
+def relative_path(game: Path, path: str) -> str | None:
+    """Spell the file that a path leads to as checkpoints do. None if it is not in the game."""
+    try:
+        # On Windows, even looking at a path on another drive can call up a server.
+        if (game / path).drive != game.drive:
+            return None
+        path = path if os.path.lexists(game / path) else path.replace("\\", "/")
+        real = Path(os.path.realpath(game / path))
+    except ValueError:
+        return None
+    return real.relative_to(game).as_posix() if game in real.parents else None

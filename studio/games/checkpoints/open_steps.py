@@ -1,0 +1,99 @@
+"""Marks the steps of the agent's that are running, in a way that outlives a kill.
+
+Each has two files in `running/`: a note, and a lock that its studio holds. The note's modification
+time is the last moment at which that studio was known to be alive. Files are made and removed under
+the store's lock.
+"""
+
+import contextlib
+import os
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from studio.base.locks import FileLock
+from studio.base.paths import OPEN_STEPS
+
+_LOCK = ".lock"
+
+
+class _Note(msgspec.Struct):
+    began: float = 0
+    path: bytes | None = None
+
+
+class OpenStep(NamedTuple):
+    """A step whose changes have yet to be recorded in full."""
+
+    note: Path
+    path: str | None
+    """The one file that it can change, or None if it can change any."""
+    seconds: float
+    """How long it has run."""
+    cut_off_at: float | None
+    """When it was last known to run, or None if it still does."""
+
+
+class StepMark:
+    """The files of one step, held by the studio that runs it."""
+
+    def __init__(self, store: Path, path: str | None) -> None:
+        (store / OPEN_STEPS).mkdir(exist_ok=True)
+        self.note = store / OPEN_STEPS / os.urandom(8).hex()
+        self._lock = FileLock(self.note.with_suffix(_LOCK))
+        try:
+            note = _Note(time.time(), None if path is None else os.fsencode(path))
+            self.note.write_bytes(msgspec.msgpack.encode(note))
+        except OSError:
+            self.remove()
+            raise
+
+    def still_running(self) -> None:
+        """Renew the note's time. That needs no room on the disk."""
+        with contextlib.suppress(OSError):
+            os.utime(self.note)
+
+    def abandon(self) -> None:
+        """Leave the note behind, as a kill would, for the store's next use to act on."""
+        self._lock.release()
+
+    def remove(self) -> None:
+        self._lock.release()
+        remove(self.note)
+
+
+def open_steps(store: Path) -> list[OpenStep]:
+    try:
+        names = os.listdir(store / OPEN_STEPS)
+    except FileNotFoundError:
+        return []
+    found = []
+    for name in {name.removesuffix(_LOCK) for name in names}:
+        path = store / OPEN_STEPS / name
+        try:
+            data, alive = path.read_bytes(), path.stat().st_mtime
+        except FileNotFoundError:  # Its studio was killed before the step began, or after it ended.
+            remove(path)
+            continue
+        note = _Note()
+        with contextlib.suppress(msgspec.DecodeError):
+            note = msgspec.msgpack.decode(data, type=_Note)
+        cut_off_at = None if _is_held(path.with_suffix(_LOCK)) else alive
+        only = None if note.path is None else os.fsdecode(note.path)
+        found.append(OpenStep(path, only, (cut_off_at or time.time()) - note.began, cut_off_at))
+    return found
+
+
+def remove(note: Path) -> None:
+    for path in (note, note.with_suffix(_LOCK)):
+        path.unlink(missing_ok=True)
+
+
+def _is_held(lock: Path) -> bool:
+    try:
+        FileLock(lock).release()
+    except BlockingIOError:
+        return True
+    return False

@@ -1,0 +1,67 @@
+"""One game's store, as an operation sees it while it holds the lock."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from studio.base.errors import StudioError
+from studio.base.text import whole_text
+from studio.files.folder import Folder
+from studio.games.checkpoints import stat_cache, store_folder
+from studio.games.checkpoints.exclusions import IsInstalled
+from studio.games.checkpoints.log import Log
+from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.scan import Scan, scan
+from studio.games.checkpoints.step_log import StepLog
+from studio.games.library import Game
+
+_MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
+
+
+class Store:
+    def __init__(self, game: Game, path: Path, is_installed: IsInstalled) -> None:
+        self.game, self.path, self._is_installed = game, path, is_installed
+        self.objects, self.log = Objects(path), Log(path)
+        self.steps = StepLog(path, self.log)
+
+    def scan(
+        self, folder: Folder, forced: Collection[str] = (), *, small_only: bool = False
+    ) -> Scan:
+        where = (self.path, self.objects, folder)
+        return scan(*where, self._is_installed, forced, small_only=small_only)
+
+    @contextlib.contextmanager
+    def folder(self) -> Iterator[Folder]:
+        """Open the game's folder, first giving back its owner's right to list it."""
+        path = self.game.folder
+        with contextlib.ExitStack() as stack:
+            try:
+                mode = os.lstat(path).st_mode
+                if stat.S_ISDIR(mode) and mode & _MAY_LIST != _MAY_LIST:
+                    os.chmod(path, stat.S_IMODE(mode) | _MAY_LIST)
+                folder = stack.enter_context(Folder.open(path))
+            except OSError as error:
+                raise StudioError(
+                    f"{whole_text(str(path))} cannot be opened: {error.strerror}.",
+                    "Put the game’s folder back, or open the game from its new place.",
+                    code="no_folder",
+                ) from error
+            yield folder
+
+
+@contextlib.contextmanager
+def opened(game: Game, path: Path, is_installed: IsInstalled) -> Iterator[Store]:
+    """Hold a store's lock. If the block fails, what it stored and did not record is deleted."""
+    with store_folder.locked(path):
+        store = Store(game, path, is_installed)
+        try:
+            yield store
+        except BaseException as error:
+            if store.objects.has_uncommitted or isinstance(error, store_folder.Damaged):
+                stat_cache.forget(path)  # The next scan reads every file, and mends what it can.
+                store.objects.roll_back()
+            raise
+        finally:
+            store_folder.remove_half_written(path)

@@ -1,0 +1,131 @@
+"""Whatever runs in a game's sandbox, the creator's work is saved first or is read-only to it."""
+
+import asyncio
+import os
+
+import pytest
+
+from studio.base import events
+from studio.games.access import unsaved_paths
+from studio.games.checkpoints import exclusions
+from tests.games.checkpoints.games import versions_of
+from tests.hooks import scripts
+from tests.support.machine import put
+from tests.support.model_server import Call
+from tests.support.registry import Registry
+from tests.support.turns import read, run, write
+from tests.support.waiting import until
+
+
+def first(bench):
+    return bench.chat.checkpoints.history()[0].id
+
+
+async def keep_mine(bench):
+    mine = await bench.chat.changed_by_hand(first(bench))
+    await bench.chat.rewind(first(bench), keep=mine)
+    return mine
+
+
+def large(path):
+    os.truncate(put(path), exclusions.MAX_FILE_BYTES + 1)
+    return path
+
+
+async def test_saves_made_while_the_model_thinks_outlive_its_steps(bench, tmp_path):
+    saves = iter([("levels.txt", "one"), ("levels.txt", "two"), ("art/hero.txt", "hero")])
+
+    def creator_saves(_request):
+        for name, text in [each for each in [next(saves, None)] if each]:
+            put(bench.folder / name, text)
+
+    bench.server.intercept = creator_saves
+    await bench.results(run("echo x > levels.txt"), write("a.js"), run("rm -r art levels.txt"))
+    assert os.listdir(bench.folder) == ["a.js"]
+    assert versions_of(bench.chat.checkpoints, tmp_path / "copy")["levels.txt"] >= {"one", "two"}
+    assert await keep_mine(bench) == ["art/hero.txt", "levels.txt"]
+    assert (bench.folder / "levels.txt").read_text() == "two"
+
+
+async def test_what_cannot_be_saved_is_read_only_and_the_agent_is_told_why(bench):
+    painting, history = large(bench.folder / "art/sky.psd"), put(bench.folder / "engine/.git/HEAD")
+    head, plain = put(bench.folder / "head/face.txt"), put(bench.folder / "art/plain.txt")
+    removed, emptied, moved, written, looked = await bench.results(
+        run("rm -rf art engine head"),
+        run(": > art/sky.psd"),
+        run("mv engine other"),
+        write("engine/.git/new"),
+        read("engine/.git/HEAD"),
+    )
+    assert painting.stat().st_size > exclusions.MAX_FILE_BYTES
+    assert (history.exists(), head.exists(), plain.exists()) == (True, True, False)
+    assert [each.status for each in (removed, emptied, moved, written)] == ["error"] * 4
+    assert "checkpoints cannot hold art/sky.psd: it is larger than 200 MiB" in emptied.text
+    assert "cannot hold engine/.git: it is the history of a git repository" in removed.text
+    assert "cannot hold engine/.git" in written.text
+    assert looked.status == "ok"
+
+
+async def test_the_agent_may_delete_a_repository_of_its_own_until_the_creator_uses_it(bench):
+    await bench.results(run("mkdir -p a/.git b/.git"), run("rm -r a"))
+    put(bench.folder / "b/.git/COMMIT_EDITMSG")
+    [removed] = await bench.results(run("rm -r b"))
+    assert (removed.status, os.listdir(bench.folder)) == ("error", ["b"])
+
+
+async def test_more_unsaved_paths_than_mounts_are_guarded_by_their_folders(bench, monkeypatch):
+    monkeypatch.setattr(unsaved_paths, "_MAX_MOUNTS", 5)
+    histories = [put(bench.folder / f"mods/{number}/.git/HEAD") for number in range(6)]
+    await bench.results(run("rm -rf mods; touch made"))
+    assert all(path.exists() for path in (*histories, bench.folder / "made"))
+
+
+async def test_a_hand_made_file_among_build_output_comes_back(bench):
+    put(bench.folder / "package.json", '{"scripts": {"build": "vite build"}}')
+    levels = put(bench.folder / "dist/levels.txt", "by hand")
+    await bench.results(run("rm -r dist package.json"))
+    await bench.chat.rewind(first(bench))
+    assert levels.read_text() == "by hand"
+
+
+async def test_a_hooks_changes_are_not_the_creators_even_after_the_turn(bench):
+    notes, painting = put(bench.folder / "notes.txt", "mine"), large(bench.folder / "sky.psd")
+    scripts.add("turn-end", "tidy.sh", "rm -f notes.txt sky.psd 2>/dev/null; echo '{}'\n")
+    await bench.turn("Done.")
+    assert (notes.exists(), painting.exists()) == (False, True)
+    assert await keep_mine(bench) == []
+    assert notes.read_text() == "mine"
+
+
+async def test_the_consoles_changes_are_the_creators_and_it_cannot_lose_anything(bench):
+    painting = large(bench.folder / "sky.psd")
+    await bench.chat.run_command("touch made; rm sky.psd", lambda *_: None, asyncio.Event())
+    assert painting.exists()
+    assert await keep_mine(bench) == ["made"]
+
+
+async def test_a_process_that_lives_on_starts_only_once_the_game_is_saved(bench, tmp_path):
+    put(bench.folder / "notes.txt", "mine"), (painting := large(bench.folder / "sky.psd"))
+    sandbox = await bench.chat.workspace.sandboxes.main()
+    async with await sandbox.spawn("rm -f notes.txt sky.psd", cwd=bench.folder) as child:
+        await child.wait()
+    assert os.listdir(bench.folder) == [painting.name]
+    assert versions_of(bench.chat.checkpoints, tmp_path / "copy") == {"notes.txt": {"mine"}}
+
+
+@pytest.fixture
+def registry(monkeypatch):
+    with Registry() as started:
+        started.use(monkeypatch)
+        started.add("paint", "1.0.0", {"index.js": ""})
+        yield started
+
+
+async def test_an_install_is_the_agents_and_a_save_while_its_card_waits_is_not(bench, registry):
+    turn = bench.start(Call("install_packages", {"packages": ["paint"]}), "Done.")
+    [card] = await until(lambda: bench.of(events.ApprovalRequested))
+    put(bench.folder / "art.png")
+    bench.chat.approvals.answer(card.id, "once")
+    await turn
+    assert (bench.folder / "package-lock.json").exists()
+    assert await bench.chat.changed_by_hand(first(bench)) == ["art.png"]

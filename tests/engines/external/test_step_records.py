@@ -1,0 +1,101 @@
+"""Whose a change is, when the agent runs its own tools."""
+
+import asyncio
+import os
+
+import pytest
+
+from studio.base import events
+from studio.engines.external.interface import AgentStep
+from studio.games.checkpoints import exclusions
+from tests.engines.external.acp_double import Double
+from tests.engines.external.puppet import Puppet, agent_tools
+from tests.support.agents import use_agent
+from tests.support.machine import put
+from tests.support.model_server import Call
+
+COMMANDS = {
+    "claude": ("anthropic", "Bash", "command"),
+    "codex": ("openai", "exec_command", "cmd"),
+    "opencode": ("openai", "bash", "command"),
+}
+
+
+async def by_hand(bench):
+    return await bench.chat.changed_by_hand(bench.chat.checkpoints.history()[0].id)
+
+
+@pytest.mark.parametrize("engine", COMMANDS)
+async def test_a_real_agent_loses_neither_a_save_nor_a_repository(agents, bench, engine):
+    provider, tool, argument = COMMANDS[engine]
+    history, levels = put(bench.folder / "engine/.git/HEAD"), bench.folder / "levels.txt"
+    put(bench.folder / "engine/e.js")
+
+    def creator_saves(_request):
+        if bench.server.steps:
+            put(levels, "mine")
+
+    bench.server.intercept = creator_saves
+    command = Call(tool, {argument: "rm -r levels.txt engine < /dev/null; touch made"})
+    assert (await use_agent(bench, engine, provider).turn(command)).status == "completed"
+    assert sorted(os.listdir(bench.folder)) == ["engine", "made"]
+    assert (history.exists(), await by_hand(bench)) == (True, ["levels.txt"])
+
+
+async def test_what_a_command_left_running_does_is_the_agents(bench, monkeypatch):
+    async def play(host):
+        put(bench.folder / "art.png")
+        for key, command in enumerate(["a && b 2>&1", "watch-files &"]):
+            await host.permit(AgentStep(str(key), "run_command", {"command": command}))
+            await host.step_ended(str(key), True, "")
+            put(bench.folder / f"after-{key}")
+
+    await Puppet(bench, monkeypatch).turn(play)
+    assert await by_hand(bench) == ["after-0", "art.png"]
+
+
+async def test_a_step_that_never_ends_is_the_agents(bench, monkeypatch):
+    async def play(host):
+        await host.permit(AgentStep("a", "run_command", {"command": "build"}))
+        put(bench.folder / "half.js")
+
+    await Puppet(bench, monkeypatch).turn(play)
+    put(bench.folder / "art.png")
+    assert await by_hand(bench) == ["art.png"]
+
+
+async def test_no_command_runs_that_could_lose_what_has_just_been_added(bench, monkeypatch):
+    painting, heard = bench.folder / "sky.psd", []
+
+    async def play(host):
+        async with agent_tools(host) as agent:
+            if not painting.exists():
+                os.truncate(put(painting), exclusions.MAX_FILE_BYTES + 1)
+            heard.append(await host.permit(AgentStep("w", "write_file", {"path": "sky.psd"})))
+            await agent.step("rm sky.psd; touch ran")
+
+    puppet = Puppet(bench, monkeypatch)
+    stopped = await puppet.start(play, "a game")
+    assert "stopped to protect sky.psd" in stopped.error.message
+    assert "it is larger than 200 MiB" in heard[0]
+    assert (await puppet.turn(play)).status == "completed"
+    assert sorted(os.listdir(bench.folder)) == ["ran", "sky.psd"]
+
+
+async def test_a_step_that_was_taken_without_asking_is_the_agents(bench, monkeypatch):
+    agent = Double(bench, monkeypatch)
+    call = {"kind": "execute", "title": "A command", "rawInput": {"command": "touch made"}}
+
+    async def play():
+        put(bench.folder / "before.png")
+        await agent.step(**call)
+        while not bench.of(events.ToolResult):
+            await asyncio.sleep(0.01)
+        put(bench.folder / "made")
+        agent.update("tool_call", toolCallId="unasked", status="completed", **call)
+        while len(bench.of(events.ToolResult)) < 2:
+            await asyncio.sleep(0.01)
+        put(bench.folder / "after.png")
+
+    assert (await agent.turn(play)).status == "completed"
+    assert await by_hand(bench) == ["after.png", "before.png"]

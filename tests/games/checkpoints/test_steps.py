@@ -1,0 +1,177 @@
+"""What is recorded around the agent's steps, whose it is, and what of it lasts."""
+
+import os
+import random
+import time
+
+import pytest
+
+from studio.base.errors import StudioError
+from studio.games.checkpoints import recording
+from tests.games.checkpoints.games import agents_step, picture, remove, stored_bytes, versions_of
+from tests.support.machine import put
+
+
+@pytest.fixture
+def start(game, checkpoints):
+    for name in ("game.js", "levels.txt", "art/hero.txt"):
+        put(game / name, "start")
+    return checkpoints.save("Start", "turn").id
+
+
+@pytest.fixture
+def no_dying_time(monkeypatch):
+    monkeypatch.setattr(recording, "_DYING_SECONDS", 0)
+
+
+def kill(step):
+    """Leave a step as its studio's death does, and let the clock of file times move on."""
+    step._close = lambda _: None
+    step.end()
+    time.sleep(0.012)
+
+
+def texts(game):
+    return {path: what[2].decode() for path, what in picture(game).items() if what[0] == "file"}
+
+
+def test_each_save_between_steps_is_a_checkpoint_and_the_creators(
+    game, checkpoints, start, tmp_path
+):
+    for version in ("one", "two"):
+        put(game / "levels.txt", version)
+        with agents_step(checkpoints):
+            put(game / "levels.txt", "agent"), put(game / "game.js", f"agent {version}")
+    checkpoints.save("After", "turn")
+    assert versions_of(checkpoints, tmp_path / "copy")["levels.txt"] >= {"start", "one", "two"}
+    mine = [each for each in checkpoints.moments() if each.checkpoint.label == "Your own changes"]
+    assert [[change.path for change in checkpoints.changes(each)] for each in mine] == [
+        ["levels.txt"]
+    ] * 2
+    checkpoints.rewind(start, keep=checkpoints.changed_by_hand(start))
+    assert texts(game) == {"game.js": "start", "levels.txt": "two", "art/hero.txt": "start"}
+
+
+def test_a_file_tool_owns_only_its_file(game, checkpoints, start):
+    with agents_step(checkpoints, "src/new/a.js"):
+        put(game / "src/new/a.js"), put(game / "src/mine.js"), remove(game / "art")
+    assert checkpoints.changed_by_hand(start) == ["art/hero.txt", "src/mine.js"]
+
+
+def test_saving_the_same_bytes_again_changes_nothing(game, checkpoints, start):
+    with agents_step(checkpoints):
+        put(game / "game.js", "agent")
+    for path, text in texts(game).items():
+        put(game / "synced", text).replace(game / path)
+    assert checkpoints.changed_by_hand(start) == []
+    with agents_step(checkpoints):
+        pass
+    assert len(checkpoints.history()) == 1
+
+
+@pytest.mark.usefixtures("no_dying_time")
+def test_after_a_kill_the_damage_is_the_agents_and_later_work_is_not(game, checkpoints, start):
+    step = checkpoints.begin_step()
+    remove(game / "art"), put(game / "levels.txt", "spoilt"), put(game / "new/junk")
+    kill(step)
+    put(game / "game.js", "mine"), put(game / "new/mine")
+    assert checkpoints.changed_by_hand(start) == ["game.js", "new/mine"]
+    put(game / "levels.txt", "spoilt")
+    assert checkpoints.changed_by_hand(start) == ["game.js", "new/mine"]
+
+
+@pytest.mark.usefixtures("no_dying_time")
+def test_a_sync_after_a_kill_does_not_make_the_damage_the_creators(game, checkpoints, start, store):
+    step = checkpoints.begin_step()
+    put(game / "levels.txt", "spoilt")
+    deadline = time.monotonic() + 20
+    while not (store / "steps.jsonl").exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    kill(step)
+    put(game / "levels.txt", "spoilt")
+    assert checkpoints.changed_by_hand(start) == []
+
+
+def test_a_step_whose_end_cannot_be_recorded_is_still_the_agents(game, checkpoints, start, store):
+    (store / "pending").mkdir(0o500)
+    with agents_step(checkpoints):
+        remove(game / "art"), put(game / "game.js", "spoilt")
+    with pytest.raises(StudioError):
+        checkpoints.begin_step()
+    (store / "pending").chmod(0o700)
+    assert checkpoints.changed_by_hand(start) == []
+
+
+def test_the_agents_drafts_are_thinned_away(game, checkpoints, start, store):
+    before = stored_bytes(store)
+    for number in range(10):
+        with agents_step(checkpoints, "level.bin" if number % 2 else None):
+            put(game / "level.bin", os.urandom(100_000))
+    assert stored_bytes(store) > 1_000_000
+    last, after = picture(game), checkpoints.save("After", "turn")
+    assert 100_000 < stored_bytes(store) - before < 110_000
+    assert len(checkpoints.history()) == 2
+    checkpoints.rewind(start), checkpoints.rewind(after.id)
+    assert picture(game) == last
+
+
+def test_the_only_copy_of_what_appeared_during_a_long_command_is_kept(
+    game, checkpoints, start, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(recording, "LONG_SECONDS", 0)
+    for path, text in [("kept.txt", "stays"), ("levels.txt", "perhaps mine"), ("more.txt", "too")]:
+        with agents_step(checkpoints):
+            put(game / path, text)
+    with agents_step(checkpoints, "levels.txt"):
+        put(game / "levels.txt", "agent")
+    checkpoints.save("After", "turn")
+    assert "perhaps mine" in versions_of(checkpoints, tmp_path / "copy")["levels.txt"]
+    assert len(checkpoints.history()) == 3
+
+
+def test_step_records_that_a_power_cut_spoilt_stop_no_save(game, checkpoints, start, store):
+    time.sleep(0.06)
+    with agents_step(checkpoints):
+        put(game / "game.js", "agent")
+        time.sleep(0.06)  # So that the cache vouches for it.
+    for path in store.glob("pending/*"):
+        path.write_bytes(b"")
+    after = checkpoints.save("After", "turn")
+    assert checkpoints.changed_by_hand(start) == []
+    checkpoints.rewind(start), checkpoints.rewind(after.id)
+    assert texts(game)["game.js"] == "agent"
+
+
+@pytest.mark.usefixtures("no_dying_time")
+@pytest.mark.parametrize("seed", range(10))
+def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
+    game, checkpoints, tmp_path, seed
+):
+    """`mine` models the creator's last version of each file, which a rewind to the start keeps."""
+    chance, names = random.Random(seed), ["a", "b", "art/c", "art/deep/d"]
+    start, mine, unsaved, owed = checkpoints.save("Start", "turn").id, {}, {}, set()
+    for number in range(40):
+        action, name = chance.choice(["save"] * 3 + ["step"] * 4 + ["turn", "rewind"]), None
+        if action == "save":
+            name = chance.choice(names)
+            mine[name] = unsaved[name] = put(game / name, f"mine {number}").read_text()
+            continue
+        owed |= set(unsaved.items())
+        unsaved.clear()
+        if action == "turn":
+            checkpoints.save("After", "turn")
+        elif action == "rewind":
+            checkpoints.rewind(start, keep=checkpoints.changed_by_hand(start))
+            assert texts(game) == mine
+        else:
+            name = chance.choice([None, *names])
+            step = checkpoints.begin_step(name)
+            for path in [name] if name else chance.sample(names, 2):
+                put(game / path, f"agent {number}")
+            if name is None and chance.random() < 0.3:
+                remove(game / "art")
+            kill(step) if chance.random() < 0.3 else step.end()
+        assert checkpoints.changed_by_hand(start) == sorted(mine)
+    found = versions_of(checkpoints, tmp_path / "copy")
+    assert owed
+    assert [(name, text) for name, text in owed if text not in found[name]] == []
