@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import msgspec
 
-from studio.runtimes.web.playtest.protocol import Job
+from studio.runtimes.web.player.protocol import Job
 from studio.runtimes.web.playtest.runner import playtest
 
 SEATBELT = SimpleNamespace(capabilities=SimpleNamespace(backend="seatbelt"))

@@ -11,7 +11,7 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.playtest import Move, Report
-from studio.runtimes.web.playtest.protocol import SIZE, Job
+from studio.runtimes.web.player.protocol import SIZE, Job
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
 from tests.end_to_end.portable.player import SEATBELT

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from studio.runtimes.web.playtest.process_usage import usage_of
+from studio.runtimes.web.driver.process_usage import usage_of
 from studio.sandbox import Refused
 from studio.sandbox.host import own_browser
 from studio.sandbox.host.console_text import lines_of

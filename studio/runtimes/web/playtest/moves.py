@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from studio.base.errors import StudioError
 from studio.base.playtest import MAX_MOVES, Move
-from studio.runtimes.web.playtest.keys import KEYS
+from studio.runtimes.web.driver.keys import KEYS
 
 MAX_SECONDS = 30  # In all. They are played in real time, and then again without the input.
 MAX_MOVE_SECONDS = 10

@@ -13,7 +13,7 @@ import msgspec
 from studio.base.playtest import GameError, Report
 from studio.base.temp_files import draft_in
 from studio.base.text import one_line
-from studio.runtimes.web.playtest.protocol import SIZE, Findings, failure
+from studio.runtimes.web.player.protocol import SIZE, Findings, failure
 
 _PICTURE_NAME = re.compile(r"picture-[0-9]+\.png")
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
+from studio.runtimes.web.player.process import run_playtest_process
+from studio.runtimes.web.player.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
 from studio.runtimes.web.playtest.moves import check_moves
-from studio.runtimes.web.playtest.process import run_playtest_process
-from studio.runtimes.web.playtest.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
 from studio.runtimes.web.playtest.report import make_report
 from studio.runtimes.web.preview.entry_page import has_page
 from studio.runtimes.web.preview.source import PLAIN, PageSource

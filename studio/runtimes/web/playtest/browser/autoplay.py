@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from studio.base.playtest import Move
+from studio.runtimes.web.driver.keys import KEYS, code_of
+from studio.runtimes.web.driver.tab import Screenshot
 from studio.runtimes.web.playtest.browser.recording import PlayRecorder
-from studio.runtimes.web.playtest.browser.tab import Screenshot
-from studio.runtimes.web.playtest.keys import KEYS, code_of
 
 TAP = 0.04
 MAX_MENUS = 3  # Screens of buttons between the title and the game.

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from studio.runtimes.web.playtest.browser.pictures import differ
+from studio.runtimes.web.driver.pictures import differ
+from studio.runtimes.web.driver.tab import Crashed, Frozen, Screenshot, Tab
 from studio.runtimes.web.playtest.browser.recording import RecordedStep, replay
-from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Screenshot, Tab
 
 COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
 

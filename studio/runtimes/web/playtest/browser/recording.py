@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from PySide6.QtGui import QImage
 
-from studio.runtimes.web.playtest.browser.input import Point
-from studio.runtimes.web.playtest.browser.tab import Screenshot, Tab
+from studio.runtimes.web.driver.input import Point
+from studio.runtimes.web.driver.tab import Screenshot, Tab
 
 LONG_FRAME_MS = 200
 

@@ -3,12 +3,12 @@
 import time
 from pathlib import Path
 
+from studio.runtimes.web.driver.pictures import as_png
+from studio.runtimes.web.driver.tab import Crashed, Frozen, Tab
+from studio.runtimes.web.player.protocol import Findings, Job
 from studio.runtimes.web.playtest.browser import autoplay
 from studio.runtimes.web.playtest.browser.judge import is_blank, responds_to_input
-from studio.runtimes.web.playtest.browser.pictures import as_png
 from studio.runtimes.web.playtest.browser.recording import PlayRecorder
-from studio.runtimes.web.playtest.browser.tab import Crashed, Frozen, Tab
-from studio.runtimes.web.playtest.protocol import Findings, Job
 from studio.runtimes.web.preview.entry_page import has_page
 from studio.runtimes.web.preview.fence import ProxyAddress
 from studio.runtimes.web.preview.qt.environment import fence_proxy

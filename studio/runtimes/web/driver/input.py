@@ -4,7 +4,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.runtimes.web.playtest.keys import KEYS
+from studio.runtimes.web.driver.keys import KEYS
 
 Point = tuple[float, float]
 """Each from 0 to 1 across the screen."""

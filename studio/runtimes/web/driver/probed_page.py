@@ -18,19 +18,19 @@ from PySide6.QtWebEngineCore import (
     QWebEngineScript,
 )
 
-from studio.runtimes.web.playtest.browser.findings import RunFindings
+from studio.runtimes.web.driver.findings import RunFindings
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.qt.profile import address_of
 from studio.runtimes.web.preview.server import PreviewServer
 
-_PARTS = ("faults", "chance", "clock", "animations", "loading", "input", "looking", "driver")
+_PARTS = ("faults", "chance", "clock", "animations", "loading", "input", "looking", "probe")
 _GAME_WORLD = QWebEngineScript.ScriptWorldId.MainWorld
 
 
 @functools.cache
 def _probe_source() -> str:
-    folder = files("studio.runtimes.web.playtest.browser") / "page"
+    folder = files("studio.runtimes.web.driver") / "page"
     return "\n".join((folder / f"{part}.js").read_text("utf-8") for part in _PARTS)
 
 

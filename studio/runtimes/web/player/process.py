@@ -16,7 +16,7 @@ import msgspec
 import studio
 from studio.base.text import one_line
 from studio.games.access.sites import allowed_targets
-from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
+from studio.runtimes.web.player.protocol import OWN_FOLDERS, Job, failure
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.interpreter import python_command, python_paths
 from studio.sandbox.host.own_browser import BrowserEnding
@@ -34,7 +34,7 @@ async def run_playtest_process(sandbox: ProcessSandbox, folder: Path, job: Job) 
     """Run the play-test process, and return its answer, which is untrusted."""
     libraries = _library_folders()
     argv = [
-        *python_command(_PACKAGE, "runtimes.web.playtest.browser.entry"),
+        *python_command(_PACKAGE, "runtimes.web.player.entry"),
         str(folder),
         *libraries,
     ]
@@ -42,7 +42,7 @@ async def run_playtest_process(sandbox: ProcessSandbox, folder: Path, job: Job) 
         job = msgspec.structs.replace(job, reach=None, in_sandbox=True)
         ending = await _run_in_sandbox(sandbox, argv, folder, libraries, job)
     else:
-        from studio.runtimes.web.playtest.on_host import run_on_host
+        from studio.runtimes.web.player.on_host import run_on_host
 
         ending = await run_on_host(argv, _PACKAGE, job, TIME_LIMIT)
     if ending.status is None:

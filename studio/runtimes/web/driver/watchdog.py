@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from studio.runtimes.web.playtest.process_usage import usage_of
+from studio.runtimes.web.driver.process_usage import usage_of
 
 SILENT_SECONDS = 4.5  # Leaves time to start, play and report within ten seconds.
 # The page's own thread must have worked this long in its silence. Otherwise it is waiting for

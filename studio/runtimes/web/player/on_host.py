@@ -25,7 +25,7 @@ from pathlib import Path
 import msgspec
 
 from studio.base.paths import data_folder
-from studio.runtimes.web.playtest.protocol import OWN_FOLDERS, Job, failure
+from studio.runtimes.web.player.protocol import OWN_FOLDERS, Job, failure
 from studio.runtimes.web.preview.egress_proxy import EgressProxy
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted

@@ -52,8 +52,8 @@ def _answer(folder: Path, order: bytes) -> bytes:
     import qasync
     from PySide6.QtWidgets import QApplication
 
+    from studio.runtimes.web.player.protocol import Job
     from studio.runtimes.web.playtest.browser.run import run_playtest
-    from studio.runtimes.web.playtest.protocol import Job
     from studio.runtimes.web.preview.fence import ProxyAddress
     from studio.runtimes.web.preview.qt.environment import prepare
 

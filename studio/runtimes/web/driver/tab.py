@@ -12,11 +12,11 @@ from PySide6.QtGui import QColor, QImage
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineSettings
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.runtimes.web.playtest.browser.findings import RunFindings
-from studio.runtimes.web.playtest.browser.input import InputSender
-from studio.runtimes.web.playtest.browser.pictures import is_flat
-from studio.runtimes.web.playtest.browser.probed_page import ProbedPage
-from studio.runtimes.web.playtest.browser.watchdog import PAGE_MEMORY_MIB, Watchdog
+from studio.runtimes.web.driver.findings import RunFindings
+from studio.runtimes.web.driver.input import InputSender
+from studio.runtimes.web.driver.pictures import is_flat
+from studio.runtimes.web.driver.probed_page import ProbedPage
+from studio.runtimes.web.driver.watchdog import PAGE_MEMORY_MIB, Watchdog
 from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
 from studio.runtimes.web.preview.server import PreviewServer
 
