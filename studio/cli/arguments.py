@@ -72,6 +72,10 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     playtest = command("playtest", "Play a game in the sandbox, and report what is wrong.")
     playtest.add_argument("folder", metavar="DIR", type=_path)
     playtest.add_argument("--json", action="store_true")
+    check = command("check", "Run the game's checks, or those that are named.")
+    check.add_argument("folder", metavar="DIR", type=_path)
+    check.add_argument("names", metavar="NAME", nargs="*")
+    check.add_argument("--json", action="store_true")
     explain = command("explain", "Say whether the agent could run a command, and why.")
     explain.add_argument("-C", dest="folder", metavar="DIR", type=_path, default=Path())
     explain.add_argument("text", metavar="COMMAND")
@@ -93,6 +97,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
         rest = _Parser(add_help=False)
         rest.add_argument(late, nargs="?")
         unknown = rest.parse_known_args(unknown, arguments)[1]
+    if arguments.command == "check":
+        arguments.names += [word for word in unknown if not word.startswith("-")]
+        unknown = [word for word in unknown if word.startswith("-")]
     if unknown:
         at_fault = commands.choices.get(arguments.command, parser)
         at_fault.error(f"unrecognized arguments: {' '.join(unknown)}")

@@ -1,6 +1,8 @@
 """`studio playtest`: plays a game in the sandbox, and prints the report."""
 
 import argparse
+import contextlib
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 import msgspec
@@ -13,6 +15,7 @@ from studio.cli.terminal import as_typed, complain, run_until_stopped, without_c
 from studio.runtimes.report_text import describe
 from studio.sandbox import Violation
 from studio.workspace.live_game import GameEvent
+from studio.workspace.workspace import Workspace
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -30,10 +33,17 @@ async def _run(arguments: argparse.Namespace) -> int:
 
 
 async def _play(folder: Path) -> Report:
+    async with game_to_play(folder) as workspace:
+        return await workspace.live.play(data_folder("playtests", workspace.game.id, "latest"))
+
+
+@contextlib.asynccontextmanager
+async def game_to_play(folder: Path) -> AsyncIterator[Workspace]:
+    """Open a game, print what its sandbox blocks, and say how to get packages that it lacks."""
     async with workspace_at(folder) as workspace:
         workspace.live.subscribe(_print_violation)
         try:
-            return await workspace.live.play(data_folder("playtests", workspace.game.id, "latest"))
+            yield workspace
         except StudioError as error:
             if error.code != "packages_missing":
                 raise

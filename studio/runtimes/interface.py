@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
+    from studio.base.checks import CheckResult, CheckRun
     from studio.base.errors import StudioError
     from studio.base.needs import Need
+    from studio.base.play import Device, Step, StepResult
     from studio.base.playtest import Move, Report
     from studio.files.folder import Folder
     from studio.files.walk import WalkEntry
@@ -147,6 +149,19 @@ class PreviewTarget(Protocol):
         """Differs for each start of the process that serves the game. None if none does."""
 
 
+class Player(Protocol):
+    """A game that is played step by step, on a clock that stands still between the steps.
+
+    Pictures are saved in the folder that each call names, which it has to itself.
+    """
+
+    async def start(self, device: Device, pictures: Path) -> StepResult:
+        """Load the game afresh, with empty storage and the fixed seed."""
+
+    async def step(self, step: Step, pictures: Path) -> StepResult:
+        """Do one step. What goes wrong in the game, or with the step, is in the result."""
+
+
 class Session(Protocol):
     """One running copy of a game. It starts nothing until asked, and can start again after `close`.
 
@@ -168,6 +183,18 @@ class Session(Protocol):
 
         The report has the errors and names the pictures, which are saved in `pictures`.
         """
+
+    async def check(
+        self,
+        target: PreviewTarget,
+        checks: Sequence[CheckRun],
+        pictures: Path,
+        on_start: Callable[[CheckRun], object],
+    ) -> list[CheckResult]:
+        """Run checks, each on a fresh load of the game. Their pictures go below `pictures`."""
+
+    def player(self, target: PreviewTarget) -> AbstractAsyncContextManager[Player]:
+        """Keep a player for the length of the block."""
 
     async def stop(self) -> None:
         """End every process, so that the game's files can be changed."""
@@ -204,6 +231,10 @@ class Packages(Protocol):
 class Runtime(Protocol):
     @property
     def name(self) -> str: ...
+
+    @property
+    def check_suffix(self) -> str:
+        """How the name of a check's file ends."""
 
     @property
     def asset_formats(self) -> AssetFormats: ...

@@ -22,7 +22,7 @@ from studio.runtimes.interface import (
 )
 from studio.workspace.workspace import Workspace
 
-_NOTHING_TO_PLAY = ("no_page", "other_engine", "bad_manifest", "packages_missing")
+NOTHING_TO_PLAY = ("no_page", "other_engine", "bad_manifest", "packages_missing")
 
 
 async def saved_version(game: Game, checkpoint_id: str) -> SavedVersion:
@@ -84,7 +84,7 @@ async def playtest_checkpoint(workspace: Workspace, checkpoint_id: str) -> Repor
         try:
             target = await session.start()
         except StudioError as error:
-            if error.code in _NOTHING_TO_PLAY:
+            if error.code in NOTHING_TO_PLAY:
                 return None
             return report_of_failed_start(error)
         with temporary_directory() as pictures:

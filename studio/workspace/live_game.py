@@ -70,6 +70,10 @@ class LiveGame:
             await asyncio.to_thread(keep_thumbnail, self._access.game, Path(report.screenshots[-1]))
         return report
 
+    async def ready_to_play(self) -> tuple[Session, PreviewTarget]:
+        """Start the game for checks or for steps of play."""
+        return await self._start(to_play=True)
+
     def allow_scripts(self) -> None:
         """Let the game's scripts start unasked until `close`."""
         self._may_run_scripts = True

@@ -44,6 +44,7 @@ class StorySession:
 
 class StoryRuntime:
     name = "story"
+    check_suffix = ".check.txt"
     needs = SetupNeeds(to_show="window", for_scripts="sandbox")
     packages = None
     asset_formats = AssetFormats({"picture": "TGA"}, also_usable=frozenset({"TGA"}))

@@ -22,7 +22,7 @@ from studio.runtimes.interface import (
     SessionHost,
     SetupNeeds,
 )
-from studio.runtimes.web import generated_files
+from studio.runtimes.web import CHECK_SUFFIX, generated_files
 
 if TYPE_CHECKING:
     from studio.games.access.game_sandbox import GameSandbox
@@ -68,6 +68,7 @@ class NpmPackages:
 
 class WebRuntime:
     name = "web"
+    check_suffix = CHECK_SUFFIX
     needs = SetupNeeds(to_show="preview", for_scripts="node")
     packages = NpmPackages()
     asset_formats = AssetFormats(

@@ -1,12 +1,14 @@
 """One running copy of a browser game: its page as it stands, its dev server, or a build of it."""
 
 import asyncio
+import contextlib
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from studio.base.checks import CheckResult, CheckRun
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move, Report
 from studio.runtimes.interface import (
@@ -21,6 +23,7 @@ from studio.runtimes.interface import (
 from studio.runtimes.web.dev_server import fingerprints
 from studio.runtimes.web.dev_server.script_runner import ScriptRunner
 from studio.runtimes.web.npm import packages_ready
+from studio.runtimes.web.player.client import WebPlayer, player_for, run_checks
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource, WebTarget
 from studio.runtimes.web.project import Project, read_project
@@ -72,6 +75,22 @@ class WebSession:
             logged = GameError(f"The dev server printed: {said}", "", 0)
             return replace(report, logged=(logged, *report.logged))
         return report
+
+    async def check(
+        self,
+        target: PreviewTarget,
+        checks: Sequence[CheckRun],
+        pictures: Path,
+        on_start: Callable[[CheckRun], object],
+    ) -> list[CheckResult]:
+        assert isinstance(target, WebTarget)
+        return await run_checks(await self._host.sandbox(), target, checks, pictures, on_start)
+
+    @contextlib.asynccontextmanager
+    async def player(self, target: PreviewTarget) -> AsyncIterator[WebPlayer]:
+        assert isinstance(target, WebTarget)
+        async with player_for(await self._host.sandbox(), target) as process:
+            yield WebPlayer(process)
 
     async def stop(self) -> None:
         if self._scripts:

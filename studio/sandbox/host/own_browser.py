@@ -1,13 +1,14 @@
-"""Runs the studio's own browser outside the sandbox, for a play-test on macOS and Windows."""
+"""Runs the studio's own browser outside the sandbox, for play on macOS and Windows."""
 
 import asyncio
 import contextlib
 import os
+import subprocess
 import sys
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from typing import IO, NamedTuple, TypeVar
+from typing import IO, Any, NamedTuple, Self, TypeVar
 
 from ..errors import Refused
 from .cancellation import uninterrupted
@@ -21,57 +22,63 @@ _EXIT_SECONDS = 10  # Only a process that has left the tree could hold the pipes
 
 
 class BrowserEnding(NamedTuple):
-    """How the browser's process ended, and what it printed."""
+    """How the browser's process ended."""
 
-    status: int | None
-    """Negative after a signal; None if the time ran out."""
-    output: str
+    status: int
+    """Negative after a signal."""
     stderr_tail: str
     """The end of what it wrote to stderr."""
 
 
-async def run_own_browser(
-    argv: Sequence[str],
-    *,
-    stdin: bytes,
-    cwd: str,
-    env: Mapping[str, str],
-    timeout: float,
-    output_cap: int,
-) -> BrowserEnding:
-    """Run the studio's own browser where it cannot be sandboxed by us, and Chromium holds the page.
+class OwnBrowser:
+    """The studio's own browser, where it cannot be sandboxed by us and Chromium holds the page.
 
-    It gets exactly `env`, and must start nothing before it has read its stdin. Its whole tree ends
-    with it, on a timeout or cancel, and with the studio. Output past the cap is dropped.
-    Raises Refused as root, for whom Chromium has no sandbox, and OSError if it cannot start.
+    Its whole tree ends with it, on `stop`, and with the studio.
     """
-    if sys.platform != "win32" and os.geteuid() == 0:
-        raise Refused("The browser’s own sandbox does not work for root. Start without sudo.")
-    group = ProcessGroup()
 
-    async def communicate() -> BrowserEnding:
-        process = await _on_a_thread(group.start, argv, cwd, env)
+    def __init__(self, group: ProcessGroup, process: "subprocess.Popen[bytes]") -> None:
         assert process.stdin is not None
         assert process.stdout is not None
         assert process.stderr is not None
-        _, output, errors, status = await asyncio.gather(
-            _on_a_thread(_feed, process.stdin, stdin),
-            _on_a_thread(_drain, process.stdout, slice(output_cap, None)),
-            _on_a_thread(_drain, process.stderr, slice(-_STDERR_TAIL_BYTES)),
-            _on_a_thread(group.wait),
-        )
-        return BrowserEnding(
-            status, output.decode(errors="replace"), errors.decode(errors="replace")
-        )
+        self._group, self._stdin, self._stdout = group, process.stdin, process.stdout
+        self._errors = _on_a_thread(_tail_of, process.stderr)
+        self._status = _on_a_thread(group.wait)
 
-    work = asyncio.create_task(communicate())
-    try:
-        in_time, _ = await asyncio.wait([work], timeout=timeout)
-    finally:
-        group.kill()
-        await uninterrupted(asyncio.wait([work], timeout=_EXIT_SECONDS))
-        work.cancel()
-    return work.result() if in_time else BrowserEnding(None, "", "")
+    @classmethod
+    async def start(cls, argv: Sequence[str], *, cwd: str, env: Mapping[str, str]) -> Self:
+        """Start it with exactly `env`. It must start nothing before it has read from its stdin.
+
+        Raises Refused as root, for whom Chromium has no sandbox, and OSError if it cannot start.
+        """
+        if sys.platform != "win32" and os.geteuid() == 0:
+            raise Refused("The browser’s own sandbox does not work for root. Start without sudo.")
+        group = ProcessGroup()
+
+        async def started() -> Self:
+            return cls(group, await _on_a_thread(group.start, argv, cwd, env))
+
+        try:
+            return await uninterrupted(started())
+        except asyncio.CancelledError:
+            group.kill()
+            raise
+
+    async def exchange(self, lines: bytes, limit: int) -> bytes:
+        """Write to it, and read a line of at most `limit` bytes, or nothing if it has ended."""
+        await _on_a_thread(_feed, self._stdin, lines)
+        return await _on_a_thread(self._stdout.readline, limit)
+
+    async def ending(self) -> BrowserEnding:
+        """Wait until it has ended."""
+        status, errors = await asyncio.shield(asyncio.gather(self._status, self._errors))
+        return BrowserEnding(status, errors.decode(errors="replace"))
+
+    async def stop(self) -> None:
+        self._group.kill()
+        ended: list[asyncio.Future[Any]] = [self._status, self._errors]
+        await uninterrupted(asyncio.wait(ended, timeout=_EXIT_SECONDS))
+        for pipe in (self._stdin, self._stdout):
+            _on_a_thread(_close, pipe)  # It waits for a thread that is still using the pipe.
 
 
 def _on_a_thread(function: Callable[..., _T], *arguments: object) -> asyncio.Future[_T]:
@@ -93,15 +100,19 @@ def _on_a_thread(function: Callable[..., _T], *arguments: object) -> asyncio.Fut
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
-    with contextlib.suppress(OSError), pipe:
+    with contextlib.suppress(OSError):
         pipe.write(data)
+        pipe.flush()
 
 
-def _drain(pipe: IO[bytes], dropped: slice) -> bytes:
-    """Read a pipe to its end, and delete the slice `dropped` after each read."""
-    kept = bytearray()
+def _close(pipe: IO[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        pipe.close()
+
+
+def _tail_of(pipe: IO[bytes]) -> bytes:
+    kept = b""
     with pipe:
         while piece := os.read(pipe.fileno(), _CHUNK):
-            kept += piece
-            del kept[dropped]
-    return bytes(kept)
+            kept = (kept + piece)[-_STDERR_TAIL_BYTES:]
+    return kept

@@ -10,8 +10,8 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.base.playtest import Move, Report
-from studio.runtimes.web.player.protocol import SIZE, Job
+from studio.base.playtest import Report
+from studio.runtimes.web.player.protocol import Job
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
 from tests.end_to_end.portable.player import SEATBELT
@@ -45,8 +45,7 @@ async def test_a_game_reaches_its_dev_server_and_allowed_sites_and_nothing_else(
             company.files[LIBRARY] = SCENE.encode()
             server.files = {"/game.js": f"{STEERING}fetch('{neighbour.url}/').catch(() => {{}});"}
             source = PageSource(ports=(5173,), sites=("cdn.example.test",))
-            moves = (Move(keys=["ArrowRight"], seconds=0.2),)
-            job = Job(moves, source, SIZE, {source.ports[0]: server.port})
+            job = Job(source, {source.ports[0]: server.port})
             words = [
                 sys.executable,
                 "-m",

@@ -13,7 +13,7 @@ from studio.runtimes.web.driver.process_usage import usage_of
 from studio.sandbox import Refused
 from studio.sandbox.host import own_browser
 from studio.sandbox.host.console_text import lines_of
-from studio.sandbox.host.own_browser import run_own_browser
+from studio.sandbox.host.own_browser import OwnBrowser
 from studio.sandbox.host.trusted import run_trusted, windows_argv
 from tests.end_to_end.portable.users import PYTHON
 from tests.support.machine import put
@@ -21,17 +21,19 @@ from tests.support.machine import put
 ENV = {name: os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ}
 # A grandchild that holds a connection to the test for as long as it lives.
 FAMILY = """import subprocess, sys
-port, then = sys.stdin.read().split()
+port, then = input().split()
 code = f"import socket; s = socket.create_connection(('127.0.0.1', {port})); print(flush=True); "
 child = subprocess.Popen([sys.executable, "-c", code + "s.recv(1)"], stdout=subprocess.PIPE)
 child.stdout.readline()
 then == "leave" or child.wait()
 """
 STUDIO = """import asyncio, os, sys
-from studio.sandbox.host.own_browser import run_own_browser
+from studio.sandbox.host.own_browser import OwnBrowser
 os.geteuid = lambda: 1000
-asyncio.run(run_own_browser(sys.argv[2:], stdin=sys.argv[1].encode(), cwd=".", env=os.environ,
-                            timeout=60, output_cap=0))
+async def main():
+    browser = await OwnBrowser.start(sys.argv[2:], cwd=".", env=os.environ)
+    await browser.exchange(f"{sys.argv[1]}\\n".encode(), 1)
+asyncio.run(main())
 """
 
 
@@ -40,9 +42,12 @@ def ordinary(monkeypatch):
     monkeypatch.setattr(os, "geteuid", lambda: 1000, raising=False)
 
 
-def browse(code, stdin="", **how):
-    how = {"env": ENV, "timeout": 60, "output_cap": 1000} | how
-    return run_own_browser([PYTHON, "-I", "-c", code], stdin=stdin.encode(), cwd=".", **how)
+async def browse(code, line="", env=ENV, limit=1000):
+    browser = await OwnBrowser.start([PYTHON, "-I", "-c", code], cwd=".", env=env)
+    try:
+        return await browser.exchange(f"{line}\n".encode(), limit), await browser.ending()
+    finally:
+        await browser.stop()
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4096])
@@ -83,10 +88,10 @@ def test_a_batch_file_gets_nothing_that_cmd_would_obey(game, word):
 async def test_the_browser_inherits_nothing_and_its_output_is_bounded(ordinary, monkeypatch):
     monkeypatch.setenv("SECRET", "canary")
     code = """import os, sys
-print(input(), os.environ.get('SECRET'), os.environ['GIVEN'], 'x' * 200_000)
+print(input(), os.environ.get('SECRET'), os.environ['GIVEN'], 'x' * 2000, flush=True)
 sys.exit('y' * 200_000 + 'end')"""
-    ending = await browse(code, "job", env=ENV | {"GIVEN": "yes"}, output_cap=14)
-    assert (ending.status, ending.output) == (1, "job None yes x")
+    answer, ending = await browse(code, "job", env=ENV | {"GIVEN": "yes"}, limit=14)
+    assert (ending.status, answer) == (1, b"job None yes x")
     assert (ending.stderr_tail.split("y")[-1].strip(), len(ending.stderr_tail)) == ("end", 4096)
 
 
@@ -103,7 +108,7 @@ async def test_the_browsers_whole_tree_ends(ordinary, how):
         grandchild, _ = await asyncio.to_thread(listener.accept)
     with grandchild:
         if how == "its own end":
-            assert (await task).status == 0
+            assert (await task)[1].status == 0
         elif how == "cancel":
             task.cancel()
             with pytest.raises(asyncio.CancelledError):
@@ -114,10 +119,6 @@ async def test_the_browsers_whole_tree_ends(ordinary, how):
         grandchild.settimeout(30)
         with contextlib.suppress(ConnectionResetError):
             assert grandchild.recv(1) == b""
-
-
-async def test_the_browser_has_a_time_limit(ordinary):
-    assert (await browse("import time; time.sleep(600)", timeout=0.2)).status is None
 
 
 async def test_root_gets_no_browser(monkeypatch, game):

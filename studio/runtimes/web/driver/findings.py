@@ -1,6 +1,7 @@
 """What went wrong in one run of a game: each thing once, and only the first few."""
 
 from typing import Generic, TypeVar
+from urllib.parse import unquote, urlsplit
 
 from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
@@ -25,10 +26,8 @@ class RunFindings:
     def __init__(self, server: PreviewServer) -> None:
         self._server = server
         self._faults = DistinctItems[GameError]()
-        self._errors, self._logged = (
-            DistinctItems[GameError](),
-            DistinctItems[GameError](),
-        )  # With URLs for files.
+        self._errors = DistinctItems[GameError]()  # These two have addresses for files.
+        self._logged = DistinctItems[GameError]()
         self.missing, self.blocked = DistinctItems[str](), DistinctItems[str]()
 
     def note_error(self, text: str, url: str, line: int) -> None:
@@ -59,9 +58,17 @@ class RunFindings:
         if sum((each.file, each.line) == (url, line) for each in among.items) < MAX_AT_ONE_LINE:
             among.add(GameError(clip(text), url, line))
 
+    async def place(self, message: str, url: str, line: int) -> GameError:
+        """Give a message the game's file and line behind a script's address and line."""
+        if self._server.file_of(url) == url:
+            return GameError(message, "", 0)
+        if (path := unquote(urlsplit(url).path)) in self._server.own_files:
+            return GameError(message, path.lstrip("/"), line)
+        file, line = await self._server.place_of(url, line)
+        return GameError(message, clip(file), line)
+
     async def _placed(self, errors: DistinctItems[GameError]) -> tuple[GameError, ...]:
         placed = DistinctItems[GameError]()
         for error in errors.items:
-            file, line = await self._server.place_of(error.file, error.line)
-            placed.add(GameError(error.message, clip(file), line))
+            placed.add(await self.place(error.message, error.file, error.line))
         return placed.items

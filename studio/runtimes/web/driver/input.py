@@ -1,48 +1,60 @@
-"""Presses keys and clicks. The page gets these as trusted events, as from a player."""
+"""Sends keys, the mouse and fingers to a view. Its page gets trusted events, as from a player."""
 
-from PySide6.QtCore import QCoreApplication, QEvent, QPointF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent
+import functools
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import (
+    QInputEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPointingDevice,
+    QWheelEvent,
+)
+from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from studio.runtimes.web.driver.keys import KEYS
 
-Point = tuple[float, float]
-"""Each from 0 to 1 across the screen."""
-
-_Modifier = Qt.KeyboardModifier
+_Modifier, _Button, _Type = Qt.KeyboardModifier, Qt.MouseButton, QEvent.Type
 _MODIFIERS = {
     "Shift": _Modifier.ShiftModifier,
     "Control": _Modifier.ControlModifier,
     "Alt": _Modifier.AltModifier,
 }
-_LEFT, _NONE = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+_BUTTONS = (_Button.LeftButton, _Button.MiddleButton, _Button.RightButton)
+_WHEEL_PIXELS, _WHEEL_ANGLE = 60, 120  # Of one notch: Qt scrolls three lines of 20 pixels.
+
+
+@functools.cache
+def _touch_screen() -> QPointingDevice:
+    return QTest.createTouchDevice()
 
 
 class InputSender:
     def __init__(self, view: QWebEngineView) -> None:
         self._view = view
-        self._keys: list[str] = []
-        self._pressed_at: Point | None = None
+        self._keys: set[str] = set()
+        self._buttons = _Button.NoButton
+        self._ms = 0
 
-    def press(self, keys: tuple[str, ...], click: Point | None) -> int:
-        """Hold keys and the button until `let_go`. Both return the number of events sent."""
-        for code in keys:
-            self._keys.append(code)
-            self._key(QEvent.Type.KeyPress, code)
-        if click:
-            self._pressed_at = click
-            self._mouse(QEvent.Type.MouseMove, click, _NONE, _NONE)
-            self._mouse(QEvent.Type.MouseButtonPress, click, _LEFT, _LEFT)
-        return len(keys) + bool(click)
+    def send(self, events: Sequence[Sequence[Any]], ms: int) -> None:
+        """Send the events of `controller/input.js`, and then the key that says that all are there.
 
-    def let_go(self) -> int:
-        sent = len(self._keys) + bool(self._pressed_at)
-        if self._pressed_at:
-            self._mouse(QEvent.Type.MouseButtonRelease, self._pressed_at, _LEFT, _NONE)
-            self._pressed_at = None
-        while self._keys:
-            self._key(QEvent.Type.KeyRelease, self._keys.pop())
-        return sent
+        `ms` is the game's time, by which the browser tells a double click from two clicks.
+        """
+        self._ms = ms
+        for kind, *given in events:
+            if kind.startswith("key"):
+                self._key(kind == "keydown", *given)
+            elif kind.startswith("mouse"):
+                self._mouse(kind, *given)
+            elif kind.startswith("touch"):
+                self._touch(kind, *given)
+            else:
+                self._wheel(*given)
+        self._send(QKeyEvent(_Type.KeyRelease, Qt.Key.Key_F24, _Modifier.NoModifier))
 
     def _modifiers(self) -> Qt.KeyboardModifier:
         held = _Modifier.NoModifier
@@ -50,19 +62,60 @@ class InputSender:
             held |= _MODIFIERS.get(KEYS[code].qt_name, _Modifier.NoModifier)
         return held
 
-    def _key(self, kind: QEvent.Type, code: str) -> None:
+    def _key(self, is_down: bool, code: str, typed: str | None) -> None:
+        kind = _Type.KeyPress if is_down else _Type.KeyRelease
+        if not code:
+            self._send(QKeyEvent(kind, Qt.Key.Key_unknown, _Modifier.NoModifier, typed or ""))
+            return
+        (self._keys.add if is_down else self._keys.discard)(code)
         key, held = KEYS[code], self._modifiers()
+        if typed and typed.isupper():
+            held |= _Modifier.ShiftModifier
         number = Qt.Key[f"Key_{key.qt_name}"].value if key.qt_name else ord(key.text.upper())
         text = key.text.upper() if held & _Modifier.ShiftModifier else key.text
         self._send(QKeyEvent(kind, number, held, text))
 
-    def _mouse(
-        self, kind: QEvent.Type, at: Point, button: Qt.MouseButton, held: Qt.MouseButton
-    ) -> None:
-        last = self._view.rect().bottomRight()
-        place = QPointF(round(at[0] * last.x()), round(at[1] * last.y()))
+    def _mouse(self, name: str, x: float, y: float, number: int = 0) -> None:
+        kind, button = _Type.MouseMove, _Button.NoButton
+        if name == "mousedown":
+            kind, button = _Type.MouseButtonPress, _BUTTONS[number]
+            self._buttons |= button
+        elif name == "mouseup":
+            kind, button = _Type.MouseButtonRelease, _BUTTONS[number]
+            self._buttons &= ~button
+        place = self._place(x, y)
         on_screen = self._view.mapToGlobal(place)
-        self._send(QMouseEvent(kind, place, on_screen, button, held, self._modifiers()))
+        self._send(QMouseEvent(kind, place, on_screen, button, self._buttons, self._modifiers()))
 
-    def _send(self, event: QEvent) -> None:
+    def _wheel(self, x: float, y: float, right: float, down: float) -> None:
+        place = self._place(x, y)
+        pixels = QPoint(*(-round(max(-1e6, min(part, 1e6))) for part in (right, down)))
+        self._send(
+            QWheelEvent(
+                place,
+                self._view.mapToGlobal(place),
+                pixels,
+                pixels * (_WHEEL_ANGLE / _WHEEL_PIXELS),
+                self._buttons,
+                self._modifiers(),
+                Qt.ScrollPhase.NoScrollPhase,
+                False,
+            )
+        )
+
+    def _touch(self, name: str, places: Sequence[Sequence[float]]) -> None:
+        # Only QTest can make a touch event whose points have a place in the widget.
+        window = self._view.window()
+        events = QTest.touchEvent(window.windowHandle(), _touch_screen(), False)
+        act = {"touchstart": events.press, "touchmove": events.move}.get(name, events.release)
+        for finger, (x, y) in enumerate(places):
+            place = self._view.mapTo(window, self._place(x, y).toPoint())
+            act(finger, place, window.windowHandle())
+        events.commit(False)
+
+    def _place(self, x: float, y: float) -> QPointF:
+        return QPointF(x, y) * self._view.zoomFactor()
+
+    def _send(self, event: QInputEvent) -> None:
+        event.setTimestamp(self._ms + 1)
         QCoreApplication.sendEvent(self._view.focusProxy() or self._view, event)

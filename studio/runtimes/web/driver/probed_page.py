@@ -3,11 +3,8 @@
 They are a script apart, so the game's files are served unchanged and its line numbers hold.
 """
 
-import functools
 import json
-import secrets
 from collections.abc import Callable
-from importlib.resources import files
 from typing import Any
 
 from PySide6.QtCore import QObject, QUrl
@@ -16,22 +13,21 @@ from PySide6.QtWebEngineCore import (
     QWebEnginePage,
     QWebEngineProfile,
     QWebEngineScript,
+    QWebEngineSettings,
 )
 
 from studio.runtimes.web.driver.findings import RunFindings
+from studio.runtimes.web.driver.scripts import script_of
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.qt.profile import address_of
 from studio.runtimes.web.preview.server import PreviewServer
 
-_PARTS = ("faults", "chance", "clock", "animations", "loading", "input", "looking", "probe")
+EMPTY_PAGE = "/__playpen__/"
+"""Loaded before the game, to open the controller's window at the game's origin."""
+
+_OPENS_WINDOWS = QWebEngineSettings.WebAttribute.JavascriptCanOpenWindows
 _GAME_WORLD = QWebEngineScript.ScriptWorldId.MainWorld
-
-
-@functools.cache
-def _probe_source() -> str:
-    folder = files("studio.runtimes.web.driver") / "page"
-    return "\n".join((folder / f"{part}.js").read_text("utf-8") for part in _PARTS)
 
 
 class ProbedPage(GamePage):
@@ -42,38 +38,39 @@ class ProbedPage(GamePage):
         parent: QObject,
         *,
         findings: RunFindings,
-        settings: dict[str, object],
+        token: str,
+        on_controller: Callable[[QWebEngineNewWindowRequest], None],
         on_message: Callable[[str, Any], None],
     ) -> None:
         super().__init__(profile, server, parent)
         self._findings, self._on_message = findings, on_message
-        self._token = f"probe{secrets.token_hex(8)}"
+        self._token = token
+        self._on_controller: Callable[[QWebEngineNewWindowRequest], None] | None = on_controller
+        self.empty_page = server.url + EMPTY_PAGE.lstrip("/")
+        self.settings().setAttribute(_OPENS_WINDOWS, True)
         self._scripts = profile.scripts()
         self._clicked_link = self._leaving_for = ""
         self._origins: dict[str, tuple[str, int]] = {}
         self.setAudioMuted(True)
         self.fullScreenRequested.connect(lambda request: request.accept())
-        self._settings: dict[str, object] = {"token": self._token, "hosted": server.source.hosted}
-        self.configure(**settings)
+        self._settings: dict[str, object] = {
+            "token": token,
+            "hosted": server.source.hosted,
+            "emptyPage": self.empty_page,
+        }
+        self.configure()
 
     def configure(self, **settings: object) -> None:
         """Change the probe's settings, from the next page that is loaded."""
         self._settings.update(settings)
-        given = json.dumps(self._settings)
         script = QWebEngineScript()
-        # Without a name of its own, the browser would count the probe's lines as the page's.
-        script.setSourceCode(
-            f'((settings) => {{"use strict";\n{_probe_source()}\n}})({given});\n//# sourceURL=probe'
-        )
+        script.setSourceCode(script_of("page", self._settings))
         script.setInjectionPoint(QWebEngineScript.InjectionPoint.DocumentCreation)
         script.setWorldId(_GAME_WORLD)
         script.setRunsOnSubFrames(True)
         # The profile's, because Qt loses a page's own scripts after a refused navigation.
         self._scripts.clear()
         self._scripts.insert(script)
-
-    def command(self, order: dict[str, object]) -> None:
-        self._call(f"obey({json.dumps(order)})")
 
     def _call(self, call: str) -> None:
         top = self.mainFrame()
@@ -97,6 +94,8 @@ class ProbedPage(GamePage):
         self, url: QUrl | str, kind: QWebEnginePage.NavigationType, is_main_frame: bool
     ) -> bool:
         address = address_of(QUrl(url))
+        if address == self.empty_page:
+            return self._on_controller is not None
         # Qt does not say which frame it is, so a hosted game's probe announces its own moves.
         is_game = address == self._leaving_for if self._server.source.hosted else is_main_frame
         leaves = is_game and not fence.is_own(address, self._server.host)
@@ -116,6 +115,11 @@ class ProbedPage(GamePage):
         return True
 
     def _refuse_window(self, request: QWebEngineNewWindowRequest) -> None:
+        if on_controller := self._on_controller:  # Only the empty page has run so far.
+            self._on_controller = None
+            self.settings().resetAttribute(_OPENS_WINDOWS)
+            on_controller(request)
+            return
         address = address_of(request.requestedUrl())
         if not request.isUserInitiated() and not self._may_go(address, False):
             self._findings.note_blocked(address)
@@ -128,6 +132,8 @@ class ProbedPage(GamePage):
         elif kind == "link":
             self._clicked_link = address_of(QUrl(value))
         elif kind == "leaving":
-            self._leaving_for = address_of(QUrl(value))
+            self._leaving_for = address_of(QUrl(value[0]))
+            # The next page goes on in time, and does not meet the same luck again.
+            self.configure(epoch=value[1], seed=hash((self._settings["seed"], 1)) % 2**31)
         else:
             self._on_message(kind, value)

@@ -3,16 +3,17 @@
 import posixpath
 import re
 
+from studio.base.checks import CHECKS_FOLDER
 from studio.base.paths import ATTACHMENTS, OWN_TOOLS
 from studio.runtimes.web.build.source_text import CODE, addresses_in, is_one_of, read_text
 from studio.runtimes.web.export.file_filter import FileSelection
 
 _DEV_FILES = re.compile(
     r"package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?"
-    r"|(agents|claude|gemini|notes)(\.local)?\.md|.*\.(env|log)",
+    r"|(agents|claude|gemini|notes)(\.local)?\.md|.*\.(env|log|check\.js)",
     re.IGNORECASE,
 )
-_FOLDERS = (f"{ATTACHMENTS}/", f"{OWN_TOOLS}/")
+_FOLDERS = (f"{ATTACHMENTS}/", f"{OWN_TOOLS}/", f"{CHECKS_FOLDER}/")
 _REASON = "It is for making the game, and may hold something private."
 
 
@@ -20,7 +21,7 @@ def leave_out_dev_files(selection: FileSelection) -> None:
     """Leave out the development files, but for those that the game's code names."""
     dev_files = set(filter(_is_dev_file, selection.files))
     for path in selection.files:
-        if dev_files and is_one_of(path, CODE):
+        if dev_files and is_one_of(path, CODE) and not path.startswith(f"{CHECKS_FOLDER}/"):
             text = read_text(selection.root, selection.files[path].real).content
             named = set(map(posixpath.basename, addresses_in(text)))
             dev_files = {each for each in dev_files if posixpath.basename(each) not in named}

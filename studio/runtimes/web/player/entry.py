@@ -1,10 +1,14 @@
-"""Reads a job on stdin and writes the findings on stdout. Arguments: the game, library folders."""
+"""The player's start. It speaks `protocol` on stdin and stdout.
+
+Arguments: the game, and then the folders of the libraries.
+"""
 
 import gc
 import os
 import sys
 import traceback
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import urlsplit
 
 _FLAGS = (
@@ -21,14 +25,14 @@ _FLAGS = (
 
 
 def main() -> None:
-    """Play the job and exit at once: Chromium's orderly exit would wait for a frozen page."""
+    """Serve until stdin ends, and exit at once: Chromium's own exit waits for a frozen page."""
     folder, *libraries = sys.argv[1:]
     sys.path.extend(libraries)
     gc.set_threshold(200_000)  # Loading modules makes many objects and no garbage.
     try:
-        with open(os.dup(1), "wb") as answer:
-            os.dup2(2, 1)  # Whatever a library prints must stay out of the answer.
-            answer.write(_answer(Path(folder), sys.stdin.buffer.read()))
+        with open(os.dup(1), "wb") as answers:
+            os.dup2(2, 1)  # Whatever a library prints must stay out of the answers.
+            _serve(Path(folder), sys.stdin.buffer, answers)
     except BaseException:
         traceback.print_exc()
         sys.stderr.flush()
@@ -46,18 +50,18 @@ def _load_web_server() -> None:
     os.environ.update(before)
 
 
-def _answer(folder: Path, order: bytes) -> bytes:
+def _serve(folder: Path, orders: BinaryIO, answers: BinaryIO) -> None:
     _load_web_server()
     import msgspec
     import qasync
     from PySide6.QtWidgets import QApplication
 
+    from studio.runtimes.web.player.orders import serve
     from studio.runtimes.web.player.protocol import Job
-    from studio.runtimes.web.playtest.browser.run import run_playtest
     from studio.runtimes.web.preview.fence import ProxyAddress
     from studio.runtimes.web.preview.qt.environment import prepare
 
-    job = msgspec.json.decode(order, type=Job)
+    job = msgspec.json.decode(orders.readline(), type=Job)
     # The filtering proxy is for the fence's use alone: Qt would find it in these variables.
     proxy = urlsplit(os.environ.get("HTTP_PROXY", ""))
     egress = ProxyAddress(proxy.port, proxy.password) if proxy.port and proxy.password else None
@@ -74,5 +78,4 @@ def _answer(folder: Path, order: bytes) -> bytes:
         raise PermissionError("No sandbox would hold the game.")
     app = QApplication(["playtest"])
     app.setQuitOnLastWindowClosed(False)
-    work = run_playtest(folder, job, egress)
-    return msgspec.json.encode(qasync.QEventLoop(app).run_until_complete(work))
+    qasync.QEventLoop(app).run_until_complete(serve(folder, job, egress, orders, answers))

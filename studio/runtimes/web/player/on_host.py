@@ -1,11 +1,11 @@
-"""Runs the play-test process outside the game's sandbox, as macOS and Windows must.
+"""Starts the player outside the game's sandbox, as macOS and Windows must.
 
 Chromium's sandbox cannot start inside Seatbelt, and WSL has no Qt. So a game is held there as it is
 in the window's preview. Invariants:
 
-- Chromium's own sandbox is on, or there is no play-test.
+- Chromium's own sandbox is on, or nothing is played.
 - The network fence stands. It leads only to the game, its dev server's forwarded ports and, through
-  a filtering proxy of this play-test's own, its allowed sites.
+  a filtering proxy of this player's own, its allowed sites.
 - The process inherits only the language and the time zone, and has an empty home that no sandboxed
   process can see.
 
@@ -19,41 +19,39 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-
-import msgspec
 
 from studio.base.paths import data_folder
 from studio.runtimes.web.player.protocol import OWN_FOLDERS, Job, failure
 from studio.runtimes.web.preview.egress_proxy import EgressProxy
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
-from studio.sandbox.host.own_browser import BrowserEnding, run_own_browser
+from studio.sandbox.host.own_browser import OwnBrowser
 
 _KEPT = ("LANG", "LANGUAGE", "LC_ALL", "TZ")
 _WINDOWS_HOMES = ("USERPROFILE", "APPDATA", "LOCALAPPDATA")
-_FORGOTTEN_SECONDS = 3600  # Far past the time limit: a studio that was killed left it.
+_FORGOTTEN_SECONDS = 86400  # Far longer than a turn: a studio that was killed left it.
 
 
-async def run_on_host(argv: Sequence[str], cwd: str, job: Job, timeout: float) -> BrowserEnding:
+@contextlib.asynccontextmanager
+async def started_on_host(argv: Sequence[str], cwd: str, job: Job) -> AsyncIterator[OwnBrowser]:
     if not (job.reach or {}).keys() >= set(job.source.ports):
         raise failure("the dev server’s ports do not lead out of the sandbox")
-    cleanup = contextlib.ExitStack()
+    cleanup, browser = contextlib.ExitStack(), None
     try:
-        env = await uninterrupted(asyncio.to_thread(_set_up, job, cleanup))
-        return await run_own_browser(
-            argv,
-            stdin=msgspec.json.encode(job),
-            cwd=cwd,
-            env=env,
-            timeout=timeout,
-            output_cap=job.max_answer_bytes,
-        )
-    except (SandboxError, OSError) as error:
-        raise failure(str(error)) from error
+        try:
+            env = await uninterrupted(asyncio.to_thread(_set_up, job, cleanup))
+            browser = await OwnBrowser.start(argv, cwd=cwd, env=env)
+        except (SandboxError, OSError) as error:
+            raise failure(str(error)) from error
+        yield browser
     finally:
-        await uninterrupted(asyncio.to_thread(cleanup.close))
+        try:
+            if browser:
+                await browser.stop()
+        finally:
+            await uninterrupted(asyncio.to_thread(cleanup.close))
 
 
 def _set_up(job: Job, cleanup: contextlib.ExitStack) -> dict[str, str]:

@@ -1,10 +1,15 @@
-"""What the host and the play-test process say to each other: one JSON value each way."""
+"""What the host and the player say to each other, in lines of JSON.
+
+The first line is the job. Each line after it is an order, which gets one line in answer.
+"""
 
 from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from studio.base.checks import MAX_CHECK_PICTURES, CheckResult
 from studio.base.errors import StudioError
+from studio.base.play import Device, Step, StepResult
 from studio.base.playtest import MAX_MOVES, GameError, Move
 from studio.base.rate_limit import MAX_DISTINCT
 from studio.runtimes.web.preview.source import PageSource
@@ -15,23 +20,47 @@ OWN_FOLDERS = ("HOME", "TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "XDG_RUNTIME_D
 SIZE = (800, 600)
 MIN_SIDE, MAX_SIDE = 200, 1920  # Larger screens are too slow to draw without a graphics card.
 
+MAX_ANSWER_BYTES = 128 << 20  # Forty pictures of pure noise, in base64.
+
 _FEW = Meta(max_length=MAX_DISTINCT)
 
 
 class Job(Struct, frozen=True):
-    moves: tuple[Move, ...]
     source: PageSource
-    size: tuple[int, int]
     reach: dict[int, int] | None = None
     """Where the dev server's ports answer on the host. Only the game's sandbox goes without."""
     in_sandbox: bool = False
     """Whether the game's sandbox is around the browser, in place of Chromium's own."""
 
-    @property
-    def max_answer_bytes(self) -> int:
-        """The longest answer: each picture as pure noise, in base64, and all the text."""
-        pictures = max(4, 1 + sum(move.picture for move in self.moves) + 1)
-        return pictures * self.size[0] * self.size[1] * 5 + (8 << 20)
+
+class PlaytestOrder(Struct, frozen=True, tag=True):
+    """Answered with `Findings`."""
+
+    moves: tuple[Move, ...]
+    size: tuple[int, int]
+
+
+class CheckOrder(Struct, frozen=True, tag=True):
+    """Answered with a `CheckAnswer`."""
+
+    name: str
+    files: dict[str, str]
+    without_input: bool
+
+
+class StartOrder(Struct, frozen=True, tag=True):
+    """Start the game afresh, for the steps that follow. Answered with a `StepAnswer`."""
+
+    device: Device
+
+
+class StepOrder(Struct, frozen=True, tag=True):
+    """Answered with a `StepAnswer`."""
+
+    step: Step
+
+
+Order = PlaytestOrder | CheckOrder | StartOrder | StepOrder
 
 
 class Findings(Struct, frozen=True):
@@ -44,12 +73,23 @@ class Findings(Struct, frozen=True):
     missing: Annotated[tuple[str, ...], _FEW]
     blocked: Annotated[tuple[str, ...], _FEW]
     pictures: Annotated[tuple[bytes, ...], Meta(max_length=MAX_MOVES + 1)]
-    """PNG files of the job's size."""
+    """PNG files of the order's size."""
+
+
+class CheckAnswer(Struct, frozen=True):
+    result: CheckResult
+    pictures: Annotated[tuple[bytes, ...], Meta(max_length=MAX_CHECK_PICTURES + 1)]
+
+
+class StepAnswer(Struct, frozen=True):
+    result: StepResult
+    pictures: Annotated[tuple[tuple[str, bytes], ...], Meta(max_length=2)]
+    """Each with its label."""
 
 
 def failure(why: str) -> StudioError:
     return StudioError(
-        f"The play-test could not be done: {why.rstrip('.')}.",
+        f"The game could not be played: {why.rstrip('.')}.",
         "This says nothing about the game. Try again.",
         code="playtest_failed",
     )

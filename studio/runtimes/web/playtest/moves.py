@@ -4,15 +4,11 @@ from collections.abc import Sequence
 
 from studio.base.errors import StudioError
 from studio.base.playtest import MAX_MOVES, Move
-from studio.runtimes.web.driver.keys import KEYS
+from studio.runtimes.web.driver.keys import KEY_NAMES, KEYS
 
-MAX_SECONDS = 30  # In all. They are played in real time, and then again without the input.
+MAX_SECONDS = 30  # In all. They are played, and then again without the input.
 MAX_MOVE_SECONDS = 10
 MAX_KEYS = 6
-
-_KEY_NAMES = ", ".join(
-    ["KeyA to KeyZ", "Digit0 to Digit9", *(k for k in KEYS if not k.startswith(("Key", "Digit")))]
-)
 
 
 def check_moves(moves: Sequence[Move]) -> None:
@@ -30,7 +26,7 @@ def _check(name: str, move: Move) -> None:
         if key not in KEYS:
             raise _bad(
                 f"{name} has the unknown key {key[:40]!r}.",
-                f"Name keys as KeyboardEvent.code does: {_KEY_NAMES}.",
+                f"Name keys as KeyboardEvent.code does: {KEY_NAMES}.",
             )
     if len(move.keys) > MAX_KEYS:
         raise _bad(f"{name} holds {len(move.keys)} keys.", f"Hold at most {MAX_KEYS} together.")

@@ -1,17 +1,22 @@
 """Plays a game in a browser of its own and reports on it. This side imports no Qt."""
 
 import asyncio
-import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
-from studio.runtimes.web.player.process import run_playtest_process
-from studio.runtimes.web.player.protocol import MAX_SIDE, MIN_SIDE, SIZE, Job
+from studio.runtimes.web.player.process import start_player
+from studio.runtimes.web.player.protocol import (
+    MAX_SIDE,
+    MIN_SIDE,
+    SIZE,
+    Findings,
+    Job,
+    PlaytestOrder,
+)
 from studio.runtimes.web.playtest.moves import check_moves
 from studio.runtimes.web.playtest.report import make_report
-from studio.runtimes.web.preview.entry_page import has_page
 from studio.runtimes.web.preview.source import PLAIN, PageSource
 from studio.sandbox import ProcessSandbox
 
@@ -41,14 +46,6 @@ async def playtest(
             f"Give each side from {MIN_SIDE} to {MAX_SIDE} pixels.",
             code="bad_size",
         )
-    if not source.ports and not await asyncio.to_thread(has_page, folder, source):
-        raise StudioError(
-            "The game has no page to play.",
-            f"Put {source.page} back in its folder."
-            if source.page
-            else "Put an index.html at the top of its folder.",
-            code="no_page",
-        )
-    job = Job(tuple(moves), source, size, dict(reach or {}))
-    answer = await run_playtest_process(sandbox, Path(os.path.realpath(folder)), job)
-    return await asyncio.to_thread(make_report, answer, pictures, size)
+    async with start_player(sandbox, folder, Job(source, dict(reach or {}))) as player:
+        found = await player.ask(PlaytestOrder(tuple(moves), size), Findings)
+    return await asyncio.to_thread(make_report, found, pictures, size)

@@ -19,6 +19,7 @@ from msgspec.structs import replace
 from studio.base.playtest import GameError
 from studio.base.rate_limit import FirstFew
 from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.media_types import media_type
 from studio.runtimes.web.preview.source import PLAIN, PageSource
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 
 _GAME_ID = re.compile(r"[0-9a-f]{1,63}")  # One label of a host name.
+_CODE = ("script", "style", "font", "worker")
 _ICON = re.compile(r"(^|/)(favicon|apple-touch-icon)[^/]*\.(ico|png|svg|gif)$", re.IGNORECASE)
 
 
@@ -63,6 +65,10 @@ class PreviewServer:
         """While False, a dev server's hot updates and reloads are dropped."""
         self.reloads = 0
         """How often a dev server has found the loaded page out of date."""
+        self.own_files: dict[str, str] = {}
+        """Pages and scripts by their paths, which are served ahead of the game's files."""
+        self.code_requests = self.code_answers = 0
+        """How many scripts, styles and fonts have been asked for, and answered."""
         self._reach: Mapping[int, int] | None = None
         self._told = FirstFew()
         self._dev: DevSite | None = None
@@ -190,6 +196,22 @@ class PreviewServer:
             self._closing.add(task)
             task.add_done_callback(self._closing.discard)
 
+    async def _answer_page(self, request: "web.BaseRequest") -> "web.StreamResponse":
+        from aiohttp import web
+
+        if (text := self.own_files.get(request.path)) is not None:
+            kind = media_type(request.path + "index.html" * request.path.endswith("/"))
+            # A page with other isolation headers than the game's would be cut off from it.
+            isolation = self._dev.isolation_headers if self._dev else {}
+            headers = {"Content-Type": kind, "Cache-Control": "no-store", **isolation}
+            return web.Response(body=text.encode(), headers=headers)
+        is_code = request.headers.get("Sec-Fetch-Dest") in _CODE
+        self.code_requests += is_code
+        try:
+            return await self._site.answer(request)
+        finally:
+            self.code_answers += is_code
+
     async def _listen(self) -> None:
         from aiohttp import web
 
@@ -202,7 +224,7 @@ class PreviewServer:
             ):
                 if request.headers.get("Sec-Fetch-Dest") == "document":
                     self._told.clear()
-                return await self._site.answer(request)
+                return await self._answer_page(request)
             return web.Response(status=403, text="Only the studio's preview may load this game.")
 
         # A paused video holds its response open for good, so closing does not wait for any.

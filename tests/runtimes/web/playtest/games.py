@@ -174,7 +174,7 @@ HEALTHY = {
         WEBGL.replace("WORK", "1")
         + """c.onclick = () => c.requestPointerLock();
         document.onpointerlockerror = () => { throw new Error('no lock'); };
-        onmousemove = e => { if (document.pointerLockElement === c) turn += e.movementX / 77; };"""
+        onmousemove = e => { if (document.pointerLockElement === c) turn += e.movementX / 79; };"""
     ),
     "slow WebGL": Game(WEBGL.replace("WORK", "50") + "onkeydown = () => { turn += 0.13; };"),
     "slow frames and a slow start": Game(

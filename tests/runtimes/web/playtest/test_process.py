@@ -12,7 +12,9 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.playtest import GameError, Move
 from studio.runtimes.report_text import describe
-from studio.runtimes.web.playtest.report import make_report
+from studio.runtimes.web.player.process import decode_answer
+from studio.runtimes.web.player.protocol import Findings
+from studio.runtimes.web.playtest import report as reports
 from studio.runtimes.web.playtest.runner import playtest
 from studio.sandbox import ProcessSandbox
 from tests.runtimes.web.playtest.games import SCENE, Game
@@ -25,6 +27,10 @@ def answer(**changes) -> str:
     lists = dict.fromkeys(["errors", "logged", "missing", "blocked", "pictures"], ())
     fields = {"blank": False, "frozen": False, "responds_to_input": True, "fps": 60, **lists}
     return json.dumps(fields | changes, default=lambda data: base64.b64encode(data).decode())
+
+
+def make_report(text, pictures):
+    return reports.make_report(decode_answer(text, Findings), pictures)
 
 
 def namespaces_playing(folder: Path) -> set[str]:

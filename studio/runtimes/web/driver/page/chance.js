@@ -1,6 +1,6 @@
 // Randomness that is the same in every run.
 
-let seed = 0x2f6e2b1;
+let seed = settings.seed;
 
 function randomWord() {
   seed = (seed + 0x9e3779b9) | 0;

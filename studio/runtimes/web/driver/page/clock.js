@@ -6,7 +6,7 @@ const READING_MS = 0.0005;
 const FREE_READINGS = 20000;
 const TIMER_ROUNDS = 5; // How often one timer may fire in a frame; a slow one must not pile up.
 
-const clock = { now: 100, frameTime: 100, readings: 0, spinningSince: 0, hurried: false };
+const clock = { now: 100, frameTime: 100, frame: 0, readings: 0, spinningSince: 0, hurried: true };
 
 function readClock() {
   const spun = ++clock.readings - FREE_READINGS;
@@ -18,7 +18,6 @@ function readClock() {
 }
 
 const readDate = () => settings.epoch + Math.floor(readClock());
-const getter = (owner, name, get) => Object.defineProperty(owner, name, { get, configurable: true });
 
 Performance.prototype.now = readClock;
 getter(Performance.prototype, "timeOrigin", () => settings.epoch);
@@ -63,42 +62,55 @@ function countdown(ms) {
   return () => Math.max(0, (ms -= 0.01));
 }
 
-// Each callback gets a task of its own. So its promises settle before the next one runs, and the
-// browser reports what it throws as uncaught, at the game's own line.
 const channel = new MessageChannel();
-const tasks = [];
-channel.port1.onmessage = () => tasks.shift()();
+const waitingForTask = [];
+channel.port1.onmessage = () => waitingForTask.shift()();
+
+function nextTask() {
+  channel.port2.postMessage(0);
+  return new real.Promise((resolve) => waitingForTask.push(resolve));
+}
+
+// A callback runs as a listener, so the browser reports what it throws as uncaught, at the game's
+// own line. The task that follows lets its promises settle before the next one runs.
+const caller = new EventTarget();
+const call = new real.Event("call");
+let called = nothing;
+caller.addEventListener("call", () => called());
 
 function inTask(callback) {
-  return new real.Promise((resolve) => {
-    tasks.push(callback, resolve);
-    channel.port2.postMessage(0);
-    channel.port2.postMessage(0);
-  });
+  called = callback;
+  real.dispatch(caller, call);
+  return nextTask();
+}
+
+function timersDue(until) {
+  const due = [];
+  for (const entry of timers) if (entry[1].due <= until) due.push(entry);
+  return due.sort((a, b) => a[1].due - b[1].due);
+}
+
+function runTimer(id, timer) {
+  clock.now = Math.max(clock.now, timer.due);
+  if (timer.repeats) timer.due = clock.now + timer.wait;
+  else timers.delete(id);
+  timer.run.apply(window, timer.given);
 }
 
 async function runTimers(until) {
-  for (let round = 0; round < TIMER_ROUNDS; round++) {
-    const due = [...timers].filter(([, timer]) => timer.due <= until);
-    for (const [id, timer] of due.sort((a, b) => a[1].due - b[1].due)) {
-      await inTask(() => {
-        if (!timers.has(id)) return;
-        clock.now = Math.max(clock.now, timer.due);
-        if (timer.repeats) timer.due = clock.now + timer.wait;
-        else timers.delete(id);
-        timer.run.apply(window, timer.given);
-      });
-    }
+  for (let round = 0, due; round < TIMER_ROUNDS && (due = timersDue(until)).length; round++) {
+    for (const [id, timer] of due) if (timers.has(id)) await inTask(() => runTimer(id, timer));
   }
 }
 
 async function runFrame(ms) {
   clock.readings = 0;
+  clock.frame++;
   const until = clock.frameTime + ms;
-  await runTimers(until);
+  if (timers.size) await runTimers(until);
   clock.frameTime = clock.now = Math.max(clock.now, until);
-  const steps = [...frameCallbacks].map(([id, callback]) =>
-    inTask(() => frameCallbacks.delete(id) && callback.call(window, clock.frameTime)),
-  );
-  await steps.at(-1);
+  if (!frameCallbacks.size) return nextTask(); // The page stays able to answer.
+  for (const [id, callback] of [...frameCallbacks]) {
+    if (frameCallbacks.delete(id)) await inTask(() => callback.call(window, clock.frameTime));
+  }
 }

@@ -1,6 +1,8 @@
-// The line to the play-test process, and uncaught errors with their place in the game.
+// The line to the tab, and uncaught errors with their place in the game.
 // The files of this folder are joined into one function, which is given `settings`.
 
+if (window.name === settings.token) return; // This is the controller's window.
+if (location.href === settings.emptyPage) return void open("", settings.token);
 if (settings.hosted && window === top) return; // This page only frames the game.
 const gameWindow = settings.hosted ? top[0] : top;
 
@@ -13,13 +15,44 @@ const real = {
   frame: requestAnimationFrame.bind(window),
   timeout: setTimeout.bind(window),
   interval: setInterval.bind(window),
+  clearInterval: clearInterval.bind(window),
   listen: addEventListener.bind(window),
   say: console.info.bind(console),
   stringify: JSON.stringify,
+  evaluate: eval,
+  dispatch: Function.call.bind(EventTarget.prototype.dispatchEvent),
   Promise,
   Event,
 };
 const nothing = () => {};
+const getter = (owner, name, get) => Object.defineProperty(owner, name, { get, configurable: true });
+const fix = (owner, name, value) => Object.defineProperty(owner, name, { value, configurable: true });
+
+/** Calls `before(this, given)` ahead of each call of these methods, where the browser has them. */
+function beforeCalls(owner, names, before) {
+  for (const name of names) {
+    const original = owner[name];
+    if (!original) continue;
+    owner[name] = function (...given) {
+      before(this, given);
+      return original.apply(this, given);
+    };
+  }
+}
+
+/** Calls `before(this)` ahead of each change to these properties. */
+function beforeChanges(owner, names, before) {
+  for (const name of names) {
+    const { set } = Object.getOwnPropertyDescriptor(owner, name);
+    Object.defineProperty(owner, name, {
+      set(value) {
+        before(this);
+        set.call(this, value);
+      },
+    });
+  }
+}
+
 const tell = (kind, value = null) => real.say(`${settings.token}:${real.stringify([kind, value])}`);
 
 for (const name of ["log", "info", "debug", "warn", "table", "trace", "dir"]) console[name] = nothing;
@@ -51,6 +84,7 @@ function rethrow(reason, origin) {
 const reported = new Set();
 
 function report(event, text, place) {
+  leader.hasThrown = true;
   if (place || reported.size >= MAX_REPORTS) event.preventDefault();
   const entry = [text.slice(0, MAX_TEXT).toWellFormed(), ...(place ?? [])];
   if (reported.size >= MAX_REPORTS || reported.has(entry.join())) return;

@@ -1,24 +1,37 @@
 // Holds the clock while files load, so that they arrive in the same frame of every run.
 
-const PATIENCE_MS = 4000; // For loads that never end, such as a stream. It is spent only once.
+const LOAD_PATIENCE_MS = 4000; // For a load that never ends, such as a stream.
+const ANSWER_PATIENCE_MS = 500; // For a worker, which need not answer at all.
+const ALL_PATIENCE_MS = 8000; // Once so much has been spent in vain, nothing is waited for.
 
 const loads = new Set();
-let patience = PATIENCE_MS;
+let waitedInVain = 0;
 
 const pause = (ms) => new real.Promise((resolve) => real.timeout(resolve, ms));
 
-function beginLoad() {
-  const load = {};
-  loads.add(load);
+function beginLoad(patience = LOAD_PATIENCE_MS, giveUp = nothing) {
+  const load = { patience, waited: 0, giveUp };
+  if (waitedInVain < ALL_PATIENCE_MS) loads.add(load);
   return () => loads.delete(load);
 }
 
 async function loadsEnded() {
-  while (loads.size && patience > 0) {
+  while (loads.size) {
     const before = real.now();
-    await pause(2);
-    patience -= Math.min(real.now() - before, 20); // A busy machine does not use it up.
+    await pause(1);
+    const waited = Math.min(real.now() - before, 10); // A busy machine does not use it up.
+    for (const load of loads) {
+      if ((load.waited += waited) < load.patience) continue;
+      loads.delete(load);
+      waitedInVain += load.patience;
+      load.giveUp();
+    }
   }
+}
+
+function loadUntil(target, types, ...rest) {
+  const end = beginLoad(...rest);
+  for (const type of types) target.addEventListener(type, end, { once: true });
 }
 
 function watchPromises(owner, ...names) {
@@ -46,27 +59,49 @@ watchPromises(WebAssembly, "compile", "instantiate", "compileStreaming", "instan
 const sendRequest = XMLHttpRequest.prototype.send;
 XMLHttpRequest.prototype.send = function (...given) {
   sendRequest.apply(this, given);
-  if (this.readyState !== this.DONE) this.addEventListener("loadend", beginLoad(), { once: true });
+  if (this.readyState !== this.DONE) loadUntil(this, ["loadend"]);
 };
 
-const imageSource = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
-Object.defineProperty(HTMLImageElement.prototype, "src", {
-  ...imageSource,
-  set(address) {
-    imageSource.set.call(this, address);
-    if (this.loading === "lazy") return;
-    const end = beginLoad();
-    for (const type of ["load", "error"]) this.addEventListener(type, end, { once: true });
+beforeChanges(HTMLImageElement.prototype, ["src"], (image) => {
+  if (image.loading !== "lazy") loadUntil(image, ["load", "error"]);
+});
+
+const watchMedia = (media) => {
+  if (media.preload !== "none") loadUntil(media, ["canplaythrough", "error"], ANSWER_PATIENCE_MS);
+};
+beforeChanges(HTMLMediaElement.prototype, ["src"], watchMedia);
+window.Audio = new Proxy(Audio, {
+  construct(RealAudio, given, kind) {
+    const audio = Reflect.construct(RealAudio, given, kind);
+    if (given[0]) watchMedia(audio);
+    return audio;
   },
 });
 
+const silentWorkers = new WeakSet();
+beforeCalls(Worker.prototype, ["postMessage"], (worker) => {
+  if (silentWorkers.has(worker)) return;
+  loadUntil(worker, ["message", "error"], ANSWER_PATIENCE_MS, () => silentWorkers.add(worker));
+});
+
+for (const [owner, name, ends] of [
+  [IDBFactory.prototype, "open", ["success", "error", "blocked"]],
+  [IDBDatabase.prototype, "transaction", ["complete", "abort"]],
+]) {
+  const original = owner[name];
+  owner[name] = function (...given) {
+    const request = original.apply(this, given);
+    loadUntil(request, ends);
+    return request;
+  };
+}
+
 // Going to another page is a load too. It ends with this page, or with `stay` if it is refused.
-const leaving = {};
-const stay = () => loads.delete(leaving);
+let stay = nothing;
 
 window.navigation?.addEventListener("navigate", ({ destination, downloadRequest }) => {
   if (destination.sameDocument || downloadRequest !== null || window !== gameWindow) return;
-  tell("leaving", destination.url);
-  if (destination.url.startsWith(`${location.origin}/`)) loads.add(leaving);
-  else stay();
+  tell("leaving", [destination.url, readDate()]);
+  stay();
+  if (destination.url.startsWith(`${location.origin}/`)) stay = beginLoad();
 });

@@ -10,9 +10,7 @@ from studio.runtimes.web.playtest.browser.recording import PlayRecorder
 TAP = 0.04
 MAX_MENUS = 3  # Screens of buttons between the title and the game.
 MAX_LOADING_SECONDS = 4  # Of the game's time, for which a flat screen is waited out.
-# At the end a game is hurried on by this much, to meet what goes wrong a little later. That is
-# cheap only if it draws fast.
-LATER_SECONDS, FAST_FPS = 3, 20
+LATER_SECONDS = 3  # At the end a game runs on for so long, to meet what goes wrong a little later.
 
 # Opposite directions are held for different times, so that they do not cancel out.
 _STEERING = (
@@ -56,15 +54,14 @@ async def explore(run: PlayRecorder) -> None:
 
     await _press_start(run, pressed)  # A title that came late.
     await run.act(TAP, click=(0.5, 0.5))
-    targets = (await run.tab.controls())["targets"]
+    targets = (await run.tab.order("controls"))["targets"]
     for x, y in (*targets, *_ELSEWHERE):
         await run.act(0, click=(x, y))
     await run.act(0.1)
     await run.look(keep=True)
     await run.act(TAP, "Enter")
     await run.look()
-    if run.tab.fps >= FAST_FPS:
-        await run.skip(LATER_SECONDS)
+    await run.skip(LATER_SECONDS)
 
 
 async def _wait_for_a_picture(run: PlayRecorder) -> Screenshot:
@@ -80,7 +77,7 @@ async def _wait_for_a_picture(run: PlayRecorder) -> Screenshot:
 async def _press_start(run: PlayRecorder, pressed: set[str]) -> bool:
     """Presses the keys that the page names, and its buttons that start. True if it found any."""
     for _ in range(MAX_MENUS):
-        controls = await run.tab.controls()
+        controls = await run.tab.order("controls")
         for name in controls["keys"]:
             key = code_of(name) if len(name) == 1 else name.capitalize()
             if key in KEYS and key not in pressed:

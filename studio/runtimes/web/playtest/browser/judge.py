@@ -2,18 +2,19 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractAsyncContextManager
 
 from studio.runtimes.web.driver.pictures import differ
-from studio.runtimes.web.driver.tab import Crashed, Frozen, Screenshot, Tab
+from studio.runtimes.web.driver.tab import Crashed, Frozen, Screenshot, StepFailed, Tab
 from studio.runtimes.web.playtest.browser.recording import RecordedStep, replay
+
+OpenTab = Callable[[], AbstractAsyncContextManager[Tab]]
+"""Gives a new tab in which the game has loaded."""
 
 COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
 
 
-async def responds_to_input(
-    steps: Sequence[RecordedStep], open_tab: Callable[[], Tab]
-) -> bool | None:
+async def responds_to_input(steps: Sequence[RecordedStep], open_tab: OpenTab) -> bool | None:
     """Replay the run without its input, and tell whether that looks different.
 
     Leaving the title screen is no proof of working controls, so the runs compared all leave it.
@@ -28,38 +29,35 @@ async def responds_to_input(
                 verdict = await _compare(steps, deaf_from, open_tab)
                 if verdict or (verdict is False and deaf_from in in_play):
                     return verdict
-    except (Frozen, Crashed, TimeoutError):
+    except (Frozen, Crashed, StepFailed, TimeoutError):
         pass
     return None
 
 
-async def _compare(
-    steps: Sequence[RecordedStep], deaf_from: int, open_tab: Callable[[], Tab]
-) -> bool | None:
+async def _compare(steps: Sequence[RecordedStep], deaf_from: int, open_tab: OpenTab) -> bool | None:
     """Tell whether the input from `deaf_from` on changed a picture, or return None if unsure.
 
     A difference counts only if two runs without the input agree with each other at that moment.
-
-    One of them is hurried and one is not, so whatever follows real time makes them disagree.
+    Whatever follows real time makes them disagree.
     """
-    with closing(open_tab()) as tab:
+    async with open_tab() as tab:
         found = await _first_difference(tab, steps, deaf_from)
     if found is None:
         return False
-    index, hurried = found
+    index, first = found
     if index < deaf_from:
         return None
-    with closing(open_tab()) as tab:
-        moments = replay(tab, steps[: index + 1], deaf_from=deaf_from, paced=True)
-        paced = [screenshot async for _, screenshot in moments][-1]
-    return None if differ(hurried.picture, paced.picture) else True
+    async with open_tab() as tab:
+        moments = replay(tab, steps[: index + 1], deaf_from=deaf_from)
+        second = [screenshot async for _, screenshot in moments][-1]
+    return None if differ(first.picture, second.picture) else True
 
 
 async def _first_difference(
     tab: Tab, steps: Sequence[RecordedStep], deaf_from: int
 ) -> tuple[int, Screenshot] | None:
     last = max(index for index, step in enumerate(steps) if step.screenshot)
-    async for index, screenshot in replay(tab, steps[: last + 1], deaf_from=deaf_from, paced=False):
+    async for index, screenshot in replay(tab, steps[: last + 1], deaf_from=deaf_from):
         recorded = steps[index].screenshot
         if recorded and differ(recorded.picture, screenshot.picture):
             return index, screenshot

@@ -5,26 +5,22 @@ from dataclasses import dataclass, field
 
 from PySide6.QtGui import QImage
 
-from studio.runtimes.web.driver.input import Point
 from studio.runtimes.web.driver.tab import Screenshot, Tab
 
 LONG_FRAME_MS = 200
 
+Point = tuple[float, float]
+"""Each from 0 to 1 across the screen."""
+
 
 @dataclass
 class RecordedStep:
-    keys: tuple[str, ...] = ()
-    click: Point | None = None
-    held: Sequence[float] = ()
-    """The length of each frame while the input is held, and below, after it is let go."""
-    after: Sequence[float] = ()
-    screenshot: Screenshot | None = None
+    order: str = ""
+    given: tuple[object, ...] = ()
+    has_input: bool = False
     starts: bool = False
     """The input is of the kind that only gets past a title screen."""
-
-    @property
-    def has_input(self) -> bool:
-        return bool(self.keys or self.click)
+    screenshot: Screenshot | None = None
 
 
 @dataclass
@@ -33,24 +29,27 @@ class PlayRecorder:
     steps: list[RecordedStep] = field(default_factory=list)
     screenshots: list[QImage] = field(default_factory=list)
 
+    async def do(self, step: RecordedStep) -> None:
+        self.steps.append(step)
+        await self.tab.order(step.order, *step.given)
+
     async def act(
         self, seconds: float, *keys: str, click: Point | None = None, starts: bool = False
     ) -> None:
-        """Holds the input, lets go, and gives the game one frame to notice that."""
-        step = RecordedStep(tuple(dict.fromkeys(keys)), click, starts=starts)
-        self.steps.append(step)
-        step.held = await self.tab.play(seconds, self.tab.input.press(step.keys, click))
-        if step.has_input:
-            step.after = await self.tab.play(0, self.tab.input.let_go())
+        """Hold the input, let go, and give the game one frame to notice that."""
+        if click:
+            await self.do(RecordedStep("move", (click,), True, starts))
+        if held := [*dict.fromkeys(keys), *["MouseLeft"] * bool(click)]:
+            await self.do(RecordedStep("press", (held, seconds), True, starts))
+        else:
+            await self.do(RecordedStep("wait", (seconds,)))
 
     async def skip(self, seconds: float) -> None:
-        """Lets the game's time pass faster than real time, in long frames."""
-        step = RecordedStep(held=[LONG_FRAME_MS] * round(seconds * 1000 / LONG_FRAME_MS))
-        self.steps.append(step)
-        await self.tab.replay(step.held, 0, paced=False)
+        """Let the game's time pass in long frames."""
+        await self.do(RecordedStep("skip", (round(seconds * 1000 / LONG_FRAME_MS), LONG_FRAME_MS)))
 
     async def look(self, *, keep: bool = False) -> Screenshot:
-        """Marks a moment at which runs are compared. A kept one is also a screenshot."""
+        """Mark a moment at which runs are compared. A kept one is also a screenshot."""
         screenshot = await self.tab.look()
         self.steps.append(RecordedStep(screenshot=screenshot))
         if keep:
@@ -59,15 +58,13 @@ class PlayRecorder:
 
 
 async def replay(
-    tab: Tab, steps: Sequence[RecordedStep], *, deaf_from: int, paced: bool
+    tab: Tab, steps: Sequence[RecordedStep], *, deaf_from: int
 ) -> AsyncIterator[tuple[int, Screenshot]]:
-    """Yields each recorded moment's place in `steps`, and what `tab` shows then."""
+    """Yield each recorded moment's place in `steps`, and what `tab` shows then."""
     for index, step in enumerate(steps):
         if index == deaf_from:
             await tab.ignore_input()
         if step.screenshot:
             yield index, await tab.look()
-            continue
-        await tab.replay(step.held, tab.input.press(step.keys, step.click), paced=paced)
-        if step.has_input:
-            await tab.replay(step.after, tab.input.let_go(), paced=paced)
+        else:
+            await tab.order(step.order, *step.given)

@@ -26,6 +26,7 @@ MAX_SCRIPT_BYTES = 32 << 20  # Of a script or a source map that is read to place
 _PAGES = ("document", "iframe", "frame")
 _CODE = ("script", "style", "worker", "sharedworker", "serviceworker", "audioworklet")
 _NAMES_A_FILE = re.compile(r"\.(?!x?html?$|php$)\w{1,8}$", re.IGNORECASE)
+_ISOLATION = ("Cross-Origin-Opener-Policy", "Cross-Origin-Embedder-Policy")
 _OURS = ("cache-control", "access-control-allow-origin", "access-control-allow-credentials")
 
 # Dev servers hand out .env and .npmrc, which a plain game's page never gets. Tools' folders pass.
@@ -55,6 +56,8 @@ class DevSite:
         self._is_parcel = False
         self._own_path = f"{folder.as_posix()}/"
         self._needs_reload = False
+        self.isolation_headers: dict[str, str] = {}
+        """Those of the entry page, once `check_page` has seen it."""
 
     async def close(self) -> None:
         await self._upstream.client.close()
@@ -105,6 +108,9 @@ class DevSite:
                 asyncio.timeout(ANSWER_SECONDS),
                 self._upstream.client.get(near, headers=headers, allow_redirects=False) as reply,
             ):
+                self.isolation_headers = {
+                    name: reply.headers[name] for name in _ISOLATION if name in reply.headers
+                }
                 if 400 <= reply.status < 500:
                     text = f"The dev server has no page at {path}: it answered {reply.status}."
                     return GameError(text, "", 0)

@@ -1,0 +1,42 @@
+"""A game's checks, and what running them found. Results are stored in chats."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from msgspec import Struct
+
+CHECKS_FOLDER = "checks"
+MAX_CHECK_PICTURES = 8
+
+
+class CheckRun(NamedTuple):
+    """One check to run. It need not be of the same version as the game that it plays."""
+
+    name: str
+    files: Mapping[str, str]
+    """The text of each file in the checks' folder, by its path there."""
+    without_input: bool = False
+    """Whether its keys and clicks are kept from the game."""
+
+
+class CheckResult(Struct, frozen=True):
+    """How one check ended. All text in it comes from the game or the check, and is untrusted."""
+
+    name: str
+    title: str
+    """In the creator's words. It is the name if the check gives none."""
+    ok: bool
+    message: str = ""
+    """Why it failed."""
+    file: str = ""
+    """Where it failed, relative to the game; empty if unknown."""
+    line: int = 0
+    game_seconds: float = 0
+    pictures: tuple[str, ...] = ()
+    """Paths of PNG files: those that it took, and then the screen as it failed."""
+    gave_input: bool = False
+
+
+class CheckReport(Struct, frozen=True):
+    ok: bool
+    checks: tuple[CheckResult, ...]

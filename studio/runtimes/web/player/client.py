@@ -1,0 +1,111 @@
+"""Has the player run checks and steps of play. This side imports no Qt."""
+
+import asyncio
+import math
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+
+from studio.base.checks import CheckResult, CheckRun
+from studio.base.play import SCREENS, Device, LabelledPicture, Step, StepResult
+from studio.base.playtest import GameError
+from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.text import one_line, without_escapes
+from studio.runtimes.web.player.answers import clean_error, keep_pictures
+from studio.runtimes.web.player.process import PlayerProcess, start_player
+from studio.runtimes.web.player.protocol import (
+    CheckAnswer,
+    CheckOrder,
+    Job,
+    StartOrder,
+    StepAnswer,
+    StepOrder,
+)
+from studio.runtimes.web.preview.source import WebTarget
+from studio.sandbox import ProcessSandbox
+
+_MAX_TITLE = 200
+_MAX_JSON = 256 * 1024  # The page's own limit is lower, and has a sentence for the agent.
+
+
+def player_for(
+    sandbox: ProcessSandbox, target: WebTarget
+) -> AbstractAsyncContextManager[PlayerProcess]:
+    return start_player(sandbox, target.folder, Job(target.source, dict(target.reach or {})))
+
+
+async def run_checks(
+    sandbox: ProcessSandbox,
+    target: WebTarget,
+    checks: Sequence[CheckRun],
+    pictures: Path,
+    on_start: Callable[[CheckRun], object],
+) -> list[CheckResult]:
+    results = []
+    async with player_for(sandbox, target) as player:
+        for number, check in enumerate(checks, 1):
+            on_start(check)
+            order = CheckOrder(check.name, dict(check.files), check.without_input)
+            answer = await player.ask(order, CheckAnswer)
+            kept = await _keep(answer.pictures, pictures / f"check-{number}")
+            results.append(_clean_check(check.name, answer.result, kept))
+    return results
+
+
+class WebPlayer:
+    def __init__(self, process: PlayerProcess) -> None:
+        self._process = process
+
+    async def start(self, device: Device, pictures: Path) -> StepResult:
+        return await self._ask(StartOrder(device), pictures)
+
+    async def step(self, step: Step, pictures: Path) -> StepResult:
+        return await self._ask(StepOrder(step), pictures)
+
+    async def _ask(self, order: StartOrder | StepOrder, pictures: Path) -> StepResult:
+        answer = await self._process.ask(order, StepAnswer)
+        paths = await _keep([png for _, png in answer.pictures], pictures)
+        labels = (one_line(label) for label, _ in answer.pictures)
+        return _clean_step(answer.result, tuple(map(LabelledPicture, labels, paths)))
+
+
+async def _keep(pictures: Sequence[bytes], folder: Path) -> tuple[str, ...]:
+    sizes = [screen[:2] for screen in SCREENS.values()]
+    return await asyncio.to_thread(keep_pictures, pictures, folder, sizes)
+
+
+def _seconds(given: float) -> float:
+    return round(given, 2) if math.isfinite(given) and given > 0 else 0
+
+
+def _clean_check(name: str, found: CheckResult, pictures: tuple[str, ...]) -> CheckResult:
+    error = clean_error(GameError(found.message, found.file, found.line))
+    return CheckResult(
+        name=name,
+        title=one_line(found.title)[:_MAX_TITLE] or name,
+        ok=found.ok,
+        message=error.message,
+        file=error.file,
+        line=error.line,
+        game_seconds=_seconds(found.game_seconds),
+        pictures=pictures,
+        gave_input=found.gave_input,
+    )
+
+
+def _clean_step(found: StepResult, pictures: tuple[LabelledPicture, ...]) -> StepResult:
+    return StepResult(
+        game_seconds=_seconds(found.game_seconds),
+        failure=found.failure and clean_error(found.failure),
+        is_over=found.is_over,
+        value=found.value and found.value[:_MAX_JSON],
+        state=found.state and found.state[:_MAX_JSON],
+        state_problem=one_line(found.state_problem),
+        text=without_escapes(found.text[:_MAX_JSON]),
+        scenes=tuple(map(one_line, found.scenes[:MAX_DISTINCT])),
+        errors=tuple(map(clean_error, found.errors[:MAX_DISTINCT])),
+        logged=tuple(map(clean_error, found.logged[:MAX_DISTINCT])),
+        missing=tuple(map(one_line, found.missing[:MAX_DISTINCT])),
+        blocked=tuple(map(one_line, found.blocked[:MAX_DISTINCT])),
+        pictures=pictures,
+    )

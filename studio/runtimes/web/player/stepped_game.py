@@ -1,0 +1,119 @@
+"""The game that the agent plays step by step, in the player's own process."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Sequence
+from typing import Any, TypeVar
+
+from studio.base.play import SCREENS, Device, Step, StepResult
+from studio.base.playtest import GameError
+from studio.runtimes.web.driver.pictures import as_png
+from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, TabSettings
+from studio.runtimes.web.player.protocol import StepAnswer
+from studio.runtimes.web.preview.server import PreviewServer
+
+STEP_SECONDS = 120  # Of real time.
+
+_T = TypeVar("_T")
+
+
+class SteppedGame:
+    def __init__(self, server: PreviewServer) -> None:
+        self._server = server
+        self._tab: Tab | None = None
+        self._told: set[object] = set()
+
+    def close(self) -> None:
+        if self._tab:
+            self._tab.close()
+        self._tab, self._told = None, set()
+
+    async def start(self, device: Device) -> StepAnswer:
+        self.close()
+        self._tab = tab = Tab(self._server, TabSettings())
+        answer = await self._observe(tab, tab.load(SCREENS[device]))
+        self._server.live_updates = False  # The game stays as it was loaded.
+        return answer
+
+    async def step(self, step: Step) -> StepAnswer:
+        if (tab := self._tab) is None:
+            failure = GameError("The game is not running.", "", 0)
+            return StepAnswer(StepResult(0, failure, is_over=True), ())
+        return await self._observe(tab, tab.order(*_order_of(step)), step.do == "evaluate")
+
+    async def _observe(
+        self, tab: Tab, work: Awaitable[object], has_value: bool = False
+    ) -> StepAnswer:
+        """Wait for the work, and say how the game stands after it."""
+        failure, value, seen = None, None, None
+        try:
+            async with asyncio.timeout(STEP_SECONDS):
+                try:
+                    given = await work
+                    value = json.dumps(given, ensure_ascii=False) if has_value else None
+                except StepFailed as failed:
+                    failure = failed.error
+                seen = await tab.order("observe")
+        except StepFailed as failed:
+            failure = failed.error
+        except Frozen:
+            failure = GameError("The game froze, as it does in an endless loop.", "", 0)
+        except Crashed as crash:
+            failure = GameError(f"The page crashed: {crash}.", "", 0)
+        except TimeoutError:
+            failure = GameError(f"The step took over {STEP_SECONDS} s of real time.", "", 0)
+        about, found = seen or {}, tab.findings
+        result = StepResult(
+            game_seconds=tab.game_seconds,
+            failure=failure,
+            is_over=seen is None,
+            value=value,
+            state=about.get("state"),
+            state_problem=about.get("stateProblem", ""),
+            text=about.get("text", ""),
+            scenes=tuple(about.get("scenes", ())),
+            errors=self._new(await found.errors()),
+            logged=self._new(await found.logged()),
+            missing=self._new(found.missing.items),
+            blocked=self._new(found.blocked.items),
+        )
+        pictures = tuple((each.label, as_png(each.picture)) for each in tab.screenshots)
+        tab.screenshots.clear()
+        if result.is_over:
+            self.close()
+        return StepAnswer(result, pictures)
+
+    def _new(self, items: Sequence[_T]) -> tuple[_T, ...]:
+        new = tuple(item for item in items if item not in self._told)
+        self._told.update(new)
+        return new
+
+
+def _order_of(step: Step) -> tuple[Any, ...]:
+    """Turn a step into the controller's verb and its arguments, which that checks."""
+    seconds = (step.seconds,) if step.seconds else ()
+    keys = step.keys or step.text
+    place = step.at or step.text
+    match step.do:
+        case "wait":
+            return "wait", step.seconds or 1
+        case "until":
+            return "untilTrue", step.text, *seconds
+        case "press":
+            return "press", keys, *seconds
+        case "down" | "up":
+            return step.do, keys
+        case "click" | "move":
+            return step.do, place
+        case "drag":
+            return "drag", step.at, step.to, *seconds
+        case "wheel":
+            return "wheel", step.by[0] if len(step.by) == 1 else step.by, *filter(None, [step.at])
+        case "look":
+            return "look", *[*step.by, None, None][:2], *seconds
+        case "touch":
+            return "touch", [each for each in (place, step.to) if each], *seconds
+        case "gamepad":
+            return "gamepad", {"buttons": keys or [], "axes": step.by}, *seconds
+        case _:
+            return step.do, step.text

@@ -1,0 +1,1 @@
+"""A game's checks: reading them, running them, and telling what a turn did to them."""

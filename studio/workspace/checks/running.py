@@ -1,0 +1,102 @@
+"""Runs checks on the game as it is, or on one of its checkpoints."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from studio.base.checks import CHECKS_FOLDER, CheckReport, CheckResult, CheckRun
+from studio.base.errors import StudioError
+from studio.base.temp_files import temporary_directory
+from studio.runtimes.failed_start import GAME_FAULTS
+from studio.runtimes.interface import PreviewTarget, Session
+from studio.workspace.checkpoint_preview import NOTHING_TO_PLAY, open_checkpoint
+from studio.workspace.checks.files import MAX_FILE_BYTES, CheckSet, read_checks
+from studio.workspace.workspace import Workspace
+
+OnStart = Callable[[CheckRun], object]
+
+
+class Wanted(NamedTuple):
+    """One check of a set, to be run."""
+
+    checks: CheckSet
+    name: str
+    without_input: bool = False
+
+
+async def checks_of(workspace: Workspace) -> CheckSet:
+    restrictions = workspace.access.restrictions()
+    return await asyncio.to_thread(read_checks, workspace.game.folder, restrictions)
+
+
+async def check_game(
+    workspace: Workspace, names: Sequence[str], pictures: Path, on_start: OnStart = lambda _: None
+) -> CheckReport:
+    """Run the checks with these names, or with none all. A game without checks is not `ok`."""
+    checks = await checks_of(workspace)
+    wanted = [Wanted(checks, name) for name in checks.pick(names)]
+    results = await run_on_game(workspace, wanted, pictures, on_start)
+    return CheckReport(bool(results) and all(each.ok for each in results), tuple(results))
+
+
+async def run_on_game(
+    workspace: Workspace, wanted: Sequence[Wanted], pictures: Path, on_start: OnStart
+) -> list[CheckResult]:
+    """Run checks on the present files. Their text is masked, as a game can quote a secret."""
+    mask = workspace.access.mask
+    return [
+        replace(each, title=mask(each.title), message=mask(each.message), file=mask(each.file))
+        for each in await _run(workspace.live.ready_to_play, wanted, pictures, on_start)
+    ]
+
+
+async def passing_on_checkpoint(
+    workspace: Workspace, checkpoint_id: str, wanted: Sequence[Wanted]
+) -> list[bool]:
+    """Say whether each check passes on a checkpoint. None does if that holds nothing to play."""
+    async with open_checkpoint(workspace, checkpoint_id) as session:
+
+        async def start() -> tuple[Session, PreviewTarget]:
+            return session, await session.start()
+
+        try:
+            with temporary_directory() as pictures:
+                return [each.ok for each in await _run(start, wanted, pictures, lambda _: None)]
+        except StudioError as error:
+            if error.code not in NOTHING_TO_PLAY:
+                raise
+            return [False] * len(wanted)
+
+
+async def _run(
+    start: Callable[[], Awaitable[tuple[Session, PreviewTarget]]],
+    wanted: Sequence[Wanted],
+    pictures: Path,
+    on_start: OnStart,
+) -> list[CheckResult]:
+    refusals = [_refusal(each) for each in wanted]
+    runs = [
+        CheckRun(each.name, each.checks.files, each.without_input)
+        for each, refusal in zip(wanted, refusals, strict=True)
+        if refusal is None
+    ]
+    results = []
+    try:
+        if runs:
+            session, target = await start()
+            results = await session.check(target, runs, pictures, on_start)
+    except StudioError as error:
+        if error.code not in GAME_FAULTS:
+            raise
+        results = [CheckResult(run.name, run.name, False, error.message) for run in runs]
+    return [refusal or results.pop(0) for refusal in refusals]
+
+
+def _refusal(wanted: Wanted) -> CheckResult | None:
+    for path in wanted.checks.too_big.intersection(wanted.checks.source_of(wanted.name)):
+        message = f"The file is over the limit of {MAX_FILE_BYTES >> 10} KiB."
+        return CheckResult(wanted.name, wanted.name, False, message, f"{CHECKS_FOLDER}/{path}", 1)
+    return None
