@@ -40,3 +40,31 @@ class CheckResult(Struct, frozen=True):
 class CheckReport(Struct, frozen=True):
     ok: bool
     checks: tuple[CheckResult, ...]
+
+
+class ChangedCheck(Struct, frozen=True):
+    """A check that a turn edited or removed, itself or in a file beside it that it uses."""
+
+    name: str
+    title: str
+    """That of the earlier version."""
+    removed: bool
+    earlier_passes: bool
+    """Whether the earlier version passes on the game as it is now."""
+
+
+class TurnChecks(Struct, frozen=True):
+    """The checks after the agent's work, beside those of the turn's opening checkpoint."""
+
+    results: tuple[CheckResult, ...] = ()
+    broken: tuple[str, ...] = ()
+    """The names of those that passed before the turn, and fail now."""
+    changed: tuple[ChangedCheck, ...] = ()
+
+
+class CheckNames(Struct, frozen=True):
+    """How the checks stood when a turn ended."""
+
+    passed: tuple[str, ...] = ()
+    failed: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from studio.base.checks import CheckNames, TurnChecks
 from studio.base.conversation import (
     ModelChoice,
     Picture,
@@ -180,6 +181,7 @@ class Playtested(Envelope, frozen=True, tag="playtest"):
     new: tuple[str, ...] = ()
     """What is wrong since this turn, in words."""
     older: tuple[str, ...] = ()
+    checks: TurnChecks = TurnChecks()
 
 
 class Reviewed(Envelope, frozen=True, tag="review"):
@@ -258,6 +260,8 @@ class TurnFinished(Envelope, frozen=True, tag="turn_finished"):
     error: Failure | None = None
     playtest_ok: bool | None = None
     """None if the game as the turn left it was not play-tested."""
+    checks: CheckNames = CheckNames()
+    """Empty if the checks were not run on the game as the turn left it."""
 
 
 Event = (
