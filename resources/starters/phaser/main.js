@@ -1,5 +1,6 @@
 import * as Phaser from "phaser";
 import { createFlow } from "./kit/flow.js";
+import { spot } from "./kit/maths.js";
 import { levels } from "./levels.js";
 import { newGame, update } from "./rules.js";
 import { Boot } from "./scenes/boot.js";
@@ -15,6 +16,16 @@ function hud({ level, aliens }) {
   return { goal: `King ${Math.ceil((100 * king.health) / settings.aliens.king.health)}%`, urgent: true };
 }
 
+function describe({ cat, aliens, orbs, fish, lasers }) {
+  return {
+    cat: spot(cat),
+    aliens: aliens.map((alien) => ({ ...spot(alien), kind: alien.kind })),
+    orbs: orbs.map((orb) => ({ ...spot(orb), vx: Math.round(orb.vx), vy: Math.round(orb.vy) })),
+    fish: fish.map(spot),
+    lasers: lasers.length,
+  };
+}
+
 const game = new Phaser.Game({
   type: Phaser.WEBGL,
   canvas: document.getElementById("stage"),
@@ -26,7 +37,7 @@ const game = new Phaser.Game({
   banner: false,
   scene: [Boot, Sky, Cover, Play],
 });
-game.registry.set("flow", createFlow({ settings, newGame, update, hud }));
+game.registry.set("flow", createFlow({ settings, levels, newGame, update, hud, describe }));
 
 addEventListener("resize", () => {
   const { width, height } = canvasSize();

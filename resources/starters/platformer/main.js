@@ -1,7 +1,9 @@
 import { runGame } from "./kit/game.js";
+import { spot } from "./kit/maths.js";
 import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
 import { drawMascot } from "./fox.js";
+import { levels } from "./levels.js";
 import { newGame, update } from "./rules.js";
 import { settings } from "./settings.js";
 
@@ -10,4 +12,15 @@ function hud({ fireflies }) {
   return { goal: `Fireflies ${caught} / ${fireflies.length}` };
 }
 
-runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud });
+function describe({ fox, islands, lantern, fireflies, mushrooms, beetles, thorns }) {
+  return {
+    fox: { ...spot(fox), vx: Math.round(fox.vx), vy: Math.round(fox.vy), island: fox.island },
+    islands: islands.map((island) => ({ ...spot(island), width: island.width, drifts: island.drifts })),
+    lantern: spot(lantern),
+    caught: fireflies.filter((firefly) => firefly.caught).length,
+    mushrooms: mushrooms.map(spot),
+    dangers: [...beetles, ...thorns].map(spot),
+  };
+}
+
+runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

@@ -1,6 +1,7 @@
 import { runGame } from "./kit/game.js";
 import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
+import { levels } from "./levels.js";
 import { drawMascot } from "./penguin.js";
 import { movesLeft, newGame, update } from "./rules.js";
 import { settings } from "./settings.js";
@@ -10,4 +11,8 @@ function hud(state) {
   return { goal: `Moves left ${left}`, urgent: left <= settings.fewMoves };
 }
 
-runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud });
+function describe(state) {
+  return { board: state.board, movesLeft: movesLeft(state), outcome: state.outcome };
+}
+
+runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

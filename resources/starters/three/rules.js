@@ -10,15 +10,15 @@ const { duck: DUCK, jump: JUMP, points } = settings;
 const EDGE = settings.river.halfWidth - 0.8;
 const NEAR = 2; // Nothing further up or down the river can touch the duck.
 
-export function newGame() {
+export function newGame(level = 0) {
   const state = {
     status: "playing",
     score: 0,
     hearts: settings.hearts,
     events: [],
-    level: 0,
+    level,
     time: 0,
-    duck: { x: 0, y: 0, z: 0, vx: 0, vy: 0, speed: 0, askedAt: -99, hurtAt: -99 },
+    duck: { x: 0, y: 0, z: gates[level - 1] ?? 0, vx: 0, vy: 0, speed: 0, askedAt: -99, hurtAt: -99 },
     combo: { count: 0, at: -99 },
     taken: [],
   };

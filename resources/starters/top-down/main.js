@@ -1,7 +1,10 @@
 import { runGame } from "./kit/game.js";
+import { spot } from "./kit/maths.js";
 import { drawMascot } from "./bunny.js";
 import { draw, drawCover } from "./draw.js";
+import { flamesOf } from "./enemies.js";
 import { react } from "./feedback.js";
+import { levels } from "./levels.js";
 import { newGame, update } from "./rules.js";
 import { settings } from "./settings.js";
 
@@ -9,4 +12,9 @@ function hud({ gems, gemCount }) {
   return { goal: gems.length ? `Gems ${gemCount - gems.length} / ${gemCount}` : "Find the portal" };
 }
 
-runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud });
+function describe({ bunny, portal, gems, slimes, seeds, spinners }) {
+  const dangers = [...slimes, ...seeds, ...spinners.flatMap(flamesOf)];
+  return { bunny: spot(bunny), portal: spot(portal), gems: gems.map(spot), slimes: slimes.length, dangers: dangers.map(spot) };
+}
+
+runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

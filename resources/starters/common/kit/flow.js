@@ -13,27 +13,32 @@ const START_KEYS = ["Enter", "NumpadEnter", "Space"];
 const ENDING_SECONDS = 0.8;
 
 /**
- * newGame()                       a fresh state with `status`, `score`, `hearts` and `events`
+ * levels                          the list of levels
+ * newGame(level)                  a fresh state with `status`, `level`, `score`, `hearts` and `events`
  * update(state, controls, dt)     one step; sets `status` to "won" or "lost" to end the game
  * hud(state)                      { goal, urgent } for the score bar
+ * describe(state)                 what the checks need to see, as plain JSON
  * onStart()                       optional; runs as each game begins
  *
  * Returns the present `state`, the `screen` ("title", "play", "won" or "lost"), and `step(dt)`,
  * which runs the rules once and returns the events that they pushed.
  */
-export function createFlow({ settings, newGame, update, hud, onStart }) {
+export function createFlow({ settings, levels, newGame, update, hud, describe, onStart }) {
   const input = createInput();
   const bestKey = `${settings.title}: best score`;
   let best = load(bestKey, 0);
-  let state = newGame();
+  let state = newGame(0);
   let screen = "title";
   let ending = 0;
   let paused = false;
   let mostHearts = settings.hearts;
 
   function start() {
-    if (screen === "play") return;
-    state = newGame();
+    if (screen !== "play") startAt(0);
+  }
+
+  function startAt(level) {
+    state = newGame(level);
     screen = "play";
     ending = 0;
     input.forgetPresses();
@@ -52,6 +57,11 @@ export function createFlow({ settings, newGame, update, hud, onStart }) {
       start: "Play again",
       record: `Score ${state.score} · ${record}`,
     });
+  }
+
+  function endAs(status) {
+    state = { ...newGame(0), status };
+    finish();
   }
 
   function step(dt) {
@@ -95,6 +105,16 @@ export function createFlow({ settings, newGame, update, hud, onStart }) {
   });
   addEventListener("blur", () => setPaused(true));
   for (const type of ["focus", "keydown", "pointerdown"]) addEventListener(type, () => setPaused(false));
+
+  // For the checks, and for the studio's "Start from…" menu. Levels count from 1 here.
+  window.playpen = {
+    state: () => ({ screen, level: state.level + 1, hearts: state.hearts, score: state.score, best, ...describe(state) }),
+    scenes: {
+      ...Object.fromEntries(levels.map((_, level) => [`Level ${level + 1}`, () => startAt(level)])),
+      "Win screen": () => endAs("won"),
+      "Lose screen": () => endAs("lost"),
+    },
+  };
 
   return {
     step,

@@ -7,15 +7,15 @@ import { showMascot } from "./screens.js";
 import { createStage } from "./stage.js";
 
 /**
- * newGame, update, hud            see flow.js
+ * Takes what `createFlow` in flow.js takes, and:
  * react(event, state)             sound and sparkle for each event that the rules pushed
  * draw(stage, state, time, dt)    one frame of play
  * drawCover(stage, state, time)   the scenery behind the "title", "won" and "lost" screens
  * drawMascot(ctx, screen, time)   the hero on those screens
  */
-export function runGame({ settings, newGame, update, react, draw, drawCover, drawMascot, hud }) {
+export function runGame({ settings, react, draw, drawCover, drawMascot, ...rules }) {
   const stage = createStage(document.getElementById("stage"), settings.view);
-  const flow = createFlow({ settings, newGame, update, hud, onStart: clearEffects });
+  const flow = createFlow({ settings, ...rules, onStart: clearEffects });
 
   function step(dt) {
     updateEffects(dt);

@@ -6,6 +6,9 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
+/** Where a thing is, in whole units. */
+export const spot = ({ x, y }) => ({ x: Math.round(x), y: Math.round(y) });
+
 /** Moves `value` towards `target` by at most `amount`. */
 export const approach = (value, target, amount) => value + clamp(target - value, -amount, amount);
 
