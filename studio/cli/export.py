@@ -49,7 +49,7 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
     async with (
         workspace_at(arguments.folder) as workspace,
         prepare(
-            await workspace.sandboxes.main(),
+            workspace.sandboxes.main,
             workspace.game,
             arguments.out,
             checkpoint_id=arguments.checkpoint,

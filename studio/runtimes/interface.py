@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from studio.files.folder import Folder
     from studio.files.walk import WalkEntry
     from studio.games.access.game_access import GameAccess
-    from studio.games.access.game_sandbox import GameSandbox
+    from studio.games.access.game_sandbox import GameSandbox, GetSandbox
     from studio.games.library import Game
     from studio.runtimes.assets import AssetFormats, AssetRoot
     from studio.runtimes.export_result import Prepared
@@ -126,8 +126,7 @@ class SessionHost(NamedTuple):
 
     access: GameAccess
     """That of the game, also when the session runs a copy of it."""
-    sandbox: Callable[[], Awaitable[GameSandbox]]
-    """Called only when a process has to start, as a plain page plays with no sandbox."""
+    sandbox: GetSandbox
     before_scripts: Callable[[GameScript], None]
     """Raises StudioError to keep the script from running."""
     on_event: Callable[[SessionEvent | Violation], None]
@@ -280,6 +279,6 @@ class Runtime(Protocol):
         """Make a session for the game's own folder, or for a copy."""
 
     def export(
-        self, sandbox: GameSandbox, request: ExportRequest
+        self, sandbox: GetSandbox, request: ExportRequest
     ) -> AbstractAsyncContextManager[Prepared]:
         """Build, pack and check the files of an export. Nothing is saved."""

@@ -60,7 +60,7 @@ async def test_a_runtime_exports_its_own_files_and_need_have_no_packages(bench, 
     put(bench.folder / STORY, "Once. The end")
     [result] = await bench.results(Call("install_packages", {"packages": ["three"]}), "Sorry.")
     assert (result.status, "no packages" in result.text) == ("error", True)
-    sandbox, out = await bench.chat.workspace.sandboxes.main(), tmp_path / "story.zip"
+    sandbox, out = bench.chat.workspace.sandboxes.main, tmp_path / "story.zip"
     async with prepare(sandbox, bench.game, out) as prepared:
         await zip_writer.write(prepared, out)
     with zipfile.ZipFile(out) as archive:

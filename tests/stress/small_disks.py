@@ -148,7 +148,7 @@ async def an_exports_target(disk, folder):
     put(folder / "noise.png", os.urandom(200_000))
     out = put(disk.path / "game.zip", "an earlier export")
     async with open_bench(folder) as bench:
-        sandbox = await bench.chat.workspace.sandboxes.main()
+        sandbox = bench.chat.workspace.sandboxes.main
         async with prepare(sandbox, bench.game, out) as prepared:
             for room in (0, 100_000):
                 with disk.full(room), refused():

@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -158,3 +158,7 @@ class _GameSupervisor(Supervisor):
         finders = [find for name, find in self._running.values() if name == label]
         if self._monitor and finders:
             self._monitor.note(self._gate, label, await finders[-1](errors))
+
+
+GetSandbox = Callable[[], Awaitable[GameSandbox]]
+"""Starts a game's sandbox. It is called only when needed, as a plain page does without."""

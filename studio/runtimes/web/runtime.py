@@ -25,7 +25,7 @@ from studio.runtimes.interface import (
 from studio.runtimes.web import CHECK_SUFFIX, generated_files
 
 if TYPE_CHECKING:
-    from studio.games.access.game_sandbox import GameSandbox
+    from studio.games.access.game_sandbox import GameSandbox, GetSandbox
     from studio.runtimes.export_result import Prepared
 
 
@@ -122,7 +122,7 @@ class WebRuntime:
         return WebSession(folder, host)
 
     def export(
-        self, sandbox: "GameSandbox", request: ExportRequest
+        self, sandbox: "GetSandbox", request: ExportRequest
     ) -> contextlib.AbstractAsyncContextManager["Prepared"]:
         from studio.runtimes.web.export.build_export import prepare
 

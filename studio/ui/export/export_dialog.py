@@ -181,7 +181,7 @@ class ExportDialog(Sheet):
     async def _export(self) -> None:
         try:
             async with prepare(
-                await self._workspace.sandboxes.main(),
+                self._workspace.sandboxes.main,
                 self._workspace.game,
                 self._place.out,
                 checkpoint_id=self._version.checkpoint_id,

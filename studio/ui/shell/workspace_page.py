@@ -1,12 +1,14 @@
 """One open game: the chat on the left, the stage on the right."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtWidgets import QSplitter
 
 from studio.base import events
+from studio.base.errors import StudioError
 from studio.base.needs import Need
 from studio.chat.activity import Activity
 from studio.chat.chat import Chat
@@ -66,7 +68,8 @@ class WorkspacePage(QSplitter):
 
     def export(self) -> None:
         async def export() -> None:
-            if await self._readiness.ensure("sandbox"):
+            is_plain = not await asyncio.to_thread(self._needs_packages)
+            if is_plain or await self._readiness.ensure("sandbox"):
                 await export_from_window(self.window(), self._operations, self.chat.workspace)
 
         self._one_at_a_time(export())
@@ -99,6 +102,11 @@ class WorkspacePage(QSplitter):
                 self.chat.installs.offer_install(lambda error: self._operations.present(str(error)))
 
         self._operations.start(offer(), self)
+
+    def _needs_packages(self) -> bool:
+        with contextlib.suppress(StudioError):  # The export says what is wrong with the game.
+            return self.chat.workspace.packages.are_needed(self.game.folder)
+        return False
 
     def _scripts_need(self) -> Need:
         return self.context.workspace.runtime.needs.for_scripts

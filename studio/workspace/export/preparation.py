@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from studio.files.threads import in_thread
-from studio.games.access.game_sandbox import GameSandbox
+from studio.games.access.game_sandbox import GetSandbox
 from studio.games.library import Game
 from studio.runtimes.detect import runtime_for
 from studio.runtimes.export_result import Prepared
@@ -16,7 +16,7 @@ from studio.workspace.export.zip_writer import check_place
 
 @contextlib.asynccontextmanager
 async def prepare(
-    sandbox: GameSandbox,
+    sandbox: GetSandbox,
     game: Game,
     out: Path,
     *,

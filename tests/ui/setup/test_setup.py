@@ -198,3 +198,17 @@ async def test_a_setup_problem_that_ends_a_turn_opens_its_dialog(creator, monkey
     await creator.say("go")
     await creator.sees("Move it.")
     await creator.click("Later")
+
+
+async def test_a_plain_game_is_exported_with_no_sandbox(qtbot, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", path_without(tmp_path / "bin", "bwrap"))
+    put(tmp_path / "fox/index.html", "<h1>Fox</h1>")
+    async with open_window() as creator:
+        await creator.click("Later")
+        creator.window.open_folder(tmp_path / "fox")
+        await creator.click("Export")
+        await creator.sees("Export for itch.io")
+        await creator.click("Export")
+        await creator.sees("could not be play-tested. The sandbox tool isn’t installed yet.")
+        await creator.click("Export anyway")
+        await creator.sees("Your game is ready")

@@ -8,11 +8,11 @@ from studio.base.errors import StudioError
 from studio.base.playtest import Report
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
-from studio.games.access.game_sandbox import GameSandbox
+from studio.games.access.game_sandbox import GetSandbox
 from studio.games.library import game_folder
 from studio.runtimes.export_result import FailedCheck, Prepared
 from studio.runtimes.interface import ExportRequest
-from studio.runtimes.web.build import build, copy_of
+from studio.runtimes.web.build import Built, build, copy_of
 from studio.runtimes.web.build.copies import install_in_copy, lines_to
 from studio.runtimes.web.export.pack import Pack
 from studio.runtimes.web.export.warnings import warnings_from
@@ -21,14 +21,15 @@ from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
 from studio.runtimes.web.project import Project, read_project
 from studio.runtimes.web.secret_scan import without_keys
-from studio.sandbox import ProcessSandbox
+from studio.sandbox import SetupProblem
+from studio.sandbox.host import interpreter
 
 COVER_SIZE = (630, 500)  # What itch.io recommends.
 MAX_PLAYS = 4  # A package's file, once supplied, may ask for others.
 
 
 @contextlib.asynccontextmanager
-async def prepare(sandbox: GameSandbox, request: ExportRequest) -> AsyncIterator[Prepared]:
+async def prepare(sandbox: GetSandbox, request: ExportRequest) -> AsyncIterator[Prepared]:
     """Copy, build, pack and play-test the game. A failed check is only a warning."""
     game, version, out, sites, ask_to_install, on_progress = request
     async with temporary_folder() as holder:
@@ -37,19 +38,11 @@ async def prepare(sandbox: GameSandbox, request: ExportRequest) -> AsyncIterator
             inside = out.relative_to(root) if out.is_relative_to(root) else None
             if version is not None or await in_thread(_needs_copy, root):
                 on_progress("Copying the game", "")
-                root = await stack.enter_async_context(copy_of(sandbox, game, version))
+                root = await stack.enter_async_context(copy_of(await sandbox(), game, version))
             project = await in_thread(read_project, root)
             if await in_thread(_lacks_packages, root, project) and root != game.folder:
-                await install_in_copy(sandbox, game, root, ask_to_install, on_progress)
-            if project.kind == "scripts":
-                on_progress("Building", "")
-            try:
-                site, page = await build(
-                    sandbox, game.folder, root, project, lines_to(on_progress, "Building")
-                )
-            except StudioError as error:
-                message = without_keys(error.message)
-                raise StudioError(message, error.next_step, code=error.code) from None
+                await install_in_copy(await sandbox(), game, root, ask_to_install, on_progress)
+            site, page = await _build(sandbox, request, root, project)
             on_progress("Choosing the files", "")
             with room_explained():
                 own_zip = inside and root / inside
@@ -71,9 +64,29 @@ def _lacks_packages(folder: Path, project: Project) -> bool:
     return will_use and project.needs_packages and not packages_ready(folder, project)
 
 
+async def _build(
+    sandbox: GetSandbox, request: ExportRequest, root: Path, project: Project
+) -> Built:
+    if project.kind == "page":
+        return Built(root, project.page)
+    if project.kind == "scripts":
+        request.on_progress("Building", "")
+    on_line = lines_to(request.on_progress, "Building")
+    try:
+        return await build(await sandbox(), request.game.folder, root, project, on_line)
+    except StudioError as error:
+        raise StudioError(without_keys(error.message), error.next_step, code=error.code) from None
+
+
 async def _play(
-    sandbox: ProcessSandbox, pack: Pack, pictures: Path, sites: Sequence[str]
+    get_sandbox: GetSandbox, pack: Pack, pictures: Path, sites: Sequence[str]
 ) -> Report | StudioError:
+    try:
+        sandbox = await get_sandbox()
+    except SetupProblem as problem:
+        if not interpreter.through_wsl():
+            return StudioError(f"The export could not be play-tested. {problem.title}.")
+        sandbox = None  # On Windows a play-test never runs in WSL.
     source = PageSource(hosted=True, sites=tuple(sites))
     for plays_left in reversed(range(MAX_PLAYS)):
         try:

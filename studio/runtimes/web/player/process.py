@@ -73,7 +73,7 @@ def decode_answer(answer: bytes | str, kind: type[_Answer]) -> _Answer:
 
 @contextlib.asynccontextmanager
 async def start_player(
-    sandbox: ProcessSandbox, folder: Path, job: Job
+    sandbox: ProcessSandbox | None, folder: Path, job: Job
 ) -> AsyncIterator[PlayerProcess]:
     """Start a player for the game in `folder`, and end it with the block.
 
@@ -90,7 +90,7 @@ async def start_player(
         )
     folder, libraries = Path(os.path.realpath(folder)), _library_folders()
     argv = [*python_command(_PACKAGE, "runtimes.web.player.entry"), str(folder), *libraries]
-    if sandbox.capabilities.backend == "bubblewrap":
+    if sandbox and sandbox.capabilities.backend == "bubblewrap":
         job = msgspec.structs.replace(job, reach=None, in_sandbox=True)
         async with await _spawn(sandbox, argv, folder, libraries, job) as child:
             yield PlayerProcess(_InSandbox(child), job)

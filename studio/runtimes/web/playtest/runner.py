@@ -22,7 +22,7 @@ from studio.sandbox import ProcessSandbox
 
 
 async def playtest(
-    sandbox: ProcessSandbox,
+    sandbox: ProcessSandbox | None,
     folder: Path,
     pictures: Path,
     moves: Sequence[Move] = (),
@@ -35,7 +35,7 @@ async def playtest(
 
     The screenshots go into `pictures`, and replace those of an earlier play-test there. A dev
     server that `source` names must be running in `sandbox`, and `reach` gives the host's port for
-    each of its own.
+    each of its own. Only Windows, which plays outside the sandbox anyway, may give none.
 
     Raises StudioError with the code `bad_moves`, `bad_size`, `no_page` or `playtest_failed`.
     """
