@@ -12,7 +12,7 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v5
         with:
@@ -23,15 +23,30 @@ jobs:
       - name: The tag is the version
         if: github.ref_type == 'tag'
         run: test "$GITHUB_REF_NAME" = "v$(python -Bc 'import studio; print(studio.__version__)')"
+      # As root, this command and check-deb install their system packages without asking.
+      - run: sudo "$(command -v python)" packaging/build
+      # Ubuntu's limit on user namespaces still holds here, so this tries the AppArmor profiles.
+      - name: The self-test from the .deb, with each agent
+        run: |
+          sudo apt-get install -y -q ./dist/*/*.deb
+          playpen-studio doctor --self-test --install-agents
       # The clean root has no AppArmor profiles loaded, and Ubuntu has no key for Debian's packages.
       - name: Prepare for the clean Debian
         run: |
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           sudo apt-get update -q
           sudo apt-get install -y -q debian-archive-keyring
-      # As root, both commands install their system packages without asking.
-      - run: sudo "$(command -v python)" packaging/build
       - run: sudo "$(command -v python)" packaging/check-deb
+      - name: The self-test from the archive
+        run: |
+          tar -xf dist/*/*.tar.gz -C "$RUNNER_TEMP"
+          "$RUNNER_TEMP"/playpen-studio-*/playpen-studio doctor --self-test
+      # An ordinary container allows no sandbox inside it.
+      - name: The self-test from the .rpm, in Fedora
+        run: >-
+          docker run --rm --privileged --volume "$PWD/dist:/dist:ro" fedora sh -ec
+          "dnf install -y -q util-linux /dist/*/*.rpm; useradd creator;
+          runuser -l creator -c 'playpen-studio doctor --self-test'"
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
@@ -83,6 +98,12 @@ jobs:
           rm notary.p8
           printf '%s\n' MACOS_NOTARY_PROFILE=release "MACOS_NOTARY_KEYCHAIN=$keychain" >> "$GITHUB_ENV"
       - run: ./packaging/build
+      - name: The self-test from the .dmg, with each agent
+        run: |
+          hdiutil attach dist/*/*.dmg -nobrowse -mountpoint "$RUNNER_TEMP/image"
+          ditto "$RUNNER_TEMP/image/Playpen Studio.app" "/Applications/Playpen Studio.app"
+          hdiutil detach "$RUNNER_TEMP/image"
+          "/Applications/Playpen Studio.app/Contents/MacOS/playpen-studio" doctor --self-test --install-agents
       - uses: actions/upload-artifact@v4
         with:
           name: installers-macos
@@ -116,10 +137,11 @@ jobs:
       - run: python packaging\build
         env:
           WINDOWS_TIMESTAMP_URL: ${{ vars.WINDOWS_TIMESTAMP_URL }}
-      - name: Install it and start it
+      - run: ./.github/install-wsl.ps1
+      - name: The self-test from the installer, with each agent
         run: |
           Start-Process (Get-Item dist\*\*-setup.exe) /S -Wait
-          & "$env:LOCALAPPDATA\Programs\Playpen Studio\app\bin\studio.cmd" --version
+          & "$env:LOCALAPPDATA\Programs\Playpen Studio\app\bin\studio.cmd" doctor --self-test --install-agents
       - uses: actions/upload-artifact@v4
         with:
           name: installers-windows

@@ -56,6 +56,9 @@ jobs:
       - name: The doctor
         if: ${{ !cancelled() }}
         run: ./packaging/run doctor --json
+      - name: The self-test, with each agent
+        if: ${{ !cancelled() }}
+        run: ./packaging/run doctor --self-test --install-agents
 
   windows:
     runs-on: windows-2025
@@ -67,16 +70,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - name: Install Ubuntu in WSL 2
-        run: |
-          $PSNativeCommandUseErrorActionPreference = $true
-          wsl --set-default-version 2
-          wsl --install --distribution Ubuntu-24.04 --web-download --no-launch
-          wsl --set-default Ubuntu-24.04
-          wsl --user root --exec apt-get update -q
-          wsl --user root --exec apt-get install -y -q --no-install-recommends bubblewrap curl git nodejs npm
-          wsl --user root --exec useradd --create-home creator
-          wsl --manage Ubuntu-24.04 --set-default-user creator
+      - run: ./.github/install-wsl.ps1
       - name: The sandbox's promises
         run: python packaging\test tests/sandbox/test_promises.py
       - name: The host side
@@ -85,3 +79,6 @@ jobs:
       - name: The doctor
         if: ${{ !cancelled() }}
         run: python packaging\run doctor --json
+      - name: The self-test, with each agent
+        if: ${{ !cancelled() }}
+        run: python packaging\run doctor --self-test --install-agents

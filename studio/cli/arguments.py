@@ -81,7 +81,12 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     explain.add_argument("text", metavar="COMMAND")
     explain.add_argument("--json", action="store_true")
     doctor = command("doctor", "Check this computer, and say how to mend what is wrong.")
-    doctor.add_argument("--fix", metavar="CODE", help="apply that problem's first fix")
+    job = doctor.add_mutually_exclusive_group()
+    job.add_argument("--fix", metavar="CODE", help="apply that problem's first fix")
+    job.add_argument("--self-test", action="store_true", help="try it all on a throw-away game")
+    doctor.add_argument(
+        "--install-agents", action="store_true", help="with --self-test: first install each agent"
+    )
     doctor.add_argument("--json", action="store_true")
     policy = command("policy", "Print how a platform would start a command in the game.")
     policy.add_argument("-C", dest="folder", metavar="DIR", type=_path, default=Path())

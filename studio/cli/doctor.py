@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from studio.base.errors import StudioError
 from studio.base.sign_in_prompt import SignInPrompt
-from studio.cli.terminal import without_controls
+from studio.cli.terminal import run_until_stopped, without_controls
 from studio.models.services import SERVICES
 from studio.setup.checks import Checks
 from studio.setup.fixing import apply_remedy
@@ -19,6 +19,12 @@ from studio.setup.report import as_fields, describe_problem, limits_of, without_
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.self_test:
+        from studio.cli import self_test
+
+        return run_until_stopped(self_test.run(arguments))
+    if arguments.install_agents:
+        raise StudioError("--install-agents goes with --self-test.", "Give both, or neither.")
     return asyncio.run(_run(arguments))
 
 

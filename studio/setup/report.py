@@ -7,6 +7,7 @@ import dataclasses
 import os
 import platform
 import re
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -69,7 +70,14 @@ def bug_report(problems: Sequence[Problem], log: str = "") -> str:
     machine = f"{platform.platform()}, Python {platform.python_version()}"
     parts = [f"Playpen Studio {__version__} on {machine}"]
     parts += [f"[{each.code}] {describe_problem(each)}" for each in problems]
-    text = "\n\n".join([*parts, without_secrets(log)]).strip()
+    return without_home("\n\n".join([*parts, without_secrets(log)]).strip())
+
+
+def without_home(text: str) -> str:
+    """Replace the home folder's path, also as WSL spells it."""
+    if sys.platform == "win32":
+        below_drive = re.escape(Path.home().as_posix().partition(":")[2])
+        text = re.sub(rf"(?i)/mnt/\w{below_drive}", "~", text)
     home = str(Path.home())
     return text.replace(home, "~") if len(home) > 1 else text
 

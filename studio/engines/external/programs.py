@@ -65,6 +65,11 @@ async def find_agent(engine: str, game: Path | None = None) -> AgentProgram:
     return replace(agent, version=version)
 
 
+def is_installed(engine: str) -> bool:
+    """Tell whether an agent has a program at all, however old or broken. Blocks."""
+    return _locate(engine, entry_of(engine), data_folder("agents")) is not None
+
+
 def _locate(engine: str, entry: CatalogueEntry, game: Path) -> AgentProgram | None:
     package = installed_folder(engine) / "node_modules" / entry.package
     bins = _manifest(package).get("bin") if entry.package else None

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.conversation import ModelChoice
-from studio.base.paths import data_folder
 from studio.base.resources import resource
 from studio.engines.external.auth.auth_status import recording_auth_status
 from studio.engines.external.catalogue import check_speaks, home_of, sites_of, title_of
@@ -34,6 +33,7 @@ from studio.engines.system_prompt import build_system_prompt
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import AGENTS_OWN
 from studio.guard.external_agent_guard import ExternalAgentGuard
+from studio.sandbox.host.agent_homes import agent_home
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 
@@ -61,7 +61,7 @@ async def _run_in_own_sandbox(
     if folded := fold(history, resumable(history, turn.chat, choice)):
         turn.emit(folded)
     name = re.sub(r"\W", "-", f"{turn.chat}-{choice.engine}")
-    home = home_of(choice.engine) if choice.signed_in else data_folder("agents", name)
+    home = home_of(choice.engine) if choice.signed_in else agent_home(name)
     sites = sites_of(choice.engine, choice.signed_in)
     making = turn.workspace.sandboxes.create(
         title_of(choice.engine), own_home=home, allowed_domains=sites

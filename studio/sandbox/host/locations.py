@@ -29,9 +29,10 @@ def locations() -> Locations:
 def tools_folder() -> str:
     """Return the folder of the programs that the studio installs.
 
-    It is the only part of the studio's data that a run can be allowed to read.
+    It is the only part of the studio's data that a run can be allowed to read. The self-test,
+    whose other folders are throw-away ones, names the real one in a variable.
     """
-    return os.path.join(locations().data, "tools")
+    return os.environ.get("STUDIO_TOOLS_FOLDER") or os.path.join(locations().data, "tools")
 
 
 def package_cache(game: str) -> str:

@@ -40,6 +40,12 @@ async def show_shortcuts(
     await _sheet(window, "Keyboard shortcuts", grid, 4, label(note, "muted", wrap=True)).ask()
 
 
+async def run_self_test(window: QWidget) -> None:
+    from studio.ui.setup.self_test_dialog import show_self_test
+
+    await show_self_test(window)
+
+
 async def show_about(window: QWidget) -> None:
     about = "Describe a game, let a sandboxed coding agent build it, and play it beside the chat."
     versions = f"Version {__version__} · Python {platform.python_version()} · Qt {qt_version}"

@@ -57,6 +57,7 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
     "&Help": (
         ("shortcuts", "Keyboard shortcuts", "Ctrl+/"),
         ("check", "Check the set-up", ""),
+        ("self_test", "Run a self-test…", ""),
         ("report", "Report a problem…", ""),
         None,
         ("licences", "Licences", ""),

@@ -15,7 +15,7 @@ from studio.core import Studio
 from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.damage_notifier import DamageNotifier
 from studio.ui.shell.error_reports import ErrorReports
-from studio.ui.shell.help import show_about, show_licences, show_shortcuts
+from studio.ui.shell.help import run_self_test, show_about, show_licences, show_shortcuts
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.shell.menus import Menus
 from studio.ui.shell.page_stack import PageStack
@@ -139,6 +139,7 @@ class Window(QMainWindow):
                 show_shortcuts(self, self._menus.shortcuts(), self.workspace is None)
             ),
             "check": lambda: start(self._check_setup()),
+            "self_test": lambda: start(run_self_test(self)),
             "report": self.error_reports.show,
             "licences": lambda: start(show_licences(self)),
             "about": lambda: start(show_about(self)),

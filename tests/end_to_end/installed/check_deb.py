@@ -54,6 +54,8 @@ def main():
     step(f"Making a clean Debian {arguments.suite}, and installing {deb.name}")
     root = CleanRoot(work, arguments.suite)
     install(root, deb)
+    step("Running the self-test as an ordinary user")
+    self_test(root)
     with open_desktop(work, int(root.as_user("id -u"))) as desktop:
         step("Making, playing and exporting a game in the window")
         first_game(root, desktop)
@@ -102,6 +104,12 @@ def install(root, deb):
     )
     assert trusted == "/etc/ssl/certs/ca-certificates.crt True"
     print(root.as_user("studio doctor"))
+
+
+def self_test(root):
+    print(report := root.as_user("studio doctor --self-test"))
+    assert report.count(": passed") == 6  # No agent is installed there.
+    assert HOME not in report
 
 
 @contextlib.contextmanager
@@ -210,7 +218,7 @@ def check_apparmor(root):
         profiles = "/usr/share/playpen-studio/apparmor"
         root.as_root(f"apparmor_parser --skip-kernel-load --skip-cache {profiles}/*")
         profile = root.as_root(f"cat {profiles}/playpen-studio-browser")
-        root.as_root("test -x " + profile.split('"')[1])
+        assert profile.split('"')[1] == root.as_root("readlink -f /usr/bin/playpen-studio")
     else:
         print("This release's AppArmor is older than 4, so the profiles were not parsed.")
     root.apt("purge playpen-studio")

@@ -12,10 +12,14 @@ from studio.engines.external.catalogue import home_of
 from studio.runtimes.web.build import build
 from studio.runtimes.web.dev_server.process import DevServer
 from studio.runtimes.web.npm import install, packages_ready, plan_install
+from studio.runtimes.web.player import on_host
 from studio.runtimes.web.project import read_project
 from studio.sandbox import ProcessSandbox
 from studio.sandbox.host.agent_homes import agent_homes
 from studio.sandbox.host.guest_paths import path_inside
+from studio.self_test.sandbox_trials import try_sandbox
+from studio.workspace.export.preparation import prepare
+from tests.support.games import put_game
 from tests.support.machine import put
 from tests.support.registry import Registry
 from tests.support.served_games import put_served_game
@@ -82,3 +86,22 @@ async def test_a_build_finds_the_games_repository_and_its_errors_name_game_files
     assert built.page == "index.html"
     with pytest.raises(StudioError, match=r"access 'lost\.js'"):
         await build(sandbox, game, copy, read_project(copy), print)
+
+
+async def test_the_self_tests_canaries_hold(sandbox, game, tmp_path):
+    assert (await try_sandbox(sandbox, game, tmp_path)).startswith("wsl allowed")
+
+
+async def test_a_plain_game_is_exported_with_no_wsl(windows, game, tmp_path, monkeypatch):
+    def browser(*_):  # The real one refuses to run as root.
+        raise StudioError("Played on Windows.")
+
+    windows.set(stub=True)
+    monkeypatch.setattr(on_host, "started_on_host", browser)
+    put_game(game)
+    async with (
+        open_bench(game) as bench,
+        prepare(bench.chat.workspace.sandboxes.main, bench.game, tmp_path / "a.zip") as prepared,
+    ):
+        assert "index.html" in prepared.files
+        assert [each.message for each in prepared.warnings] == ["Played on Windows."]

@@ -1,0 +1,1 @@
+"""What the self-test runs inside the sandbox. It imports only the standard library."""
