@@ -5,6 +5,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 MAX_MOVES = 40
+MAX_SCENES = 40
+MAX_SCENE_PICTURES = 8
 
 
 class Move(Struct, frozen=True):
@@ -29,6 +31,14 @@ class GameError(Struct, frozen=True):
     line: int
 
 
+class PlayWarning(Struct, frozen=True):
+    """Something that is probably wrong, though the game runs. It does not count against `ok`."""
+
+    code: str
+    """Such as `off_screen`; docs/reference/playtest.md lists them."""
+    message: str
+
+
 class Report(Struct, frozen=True):
     """What a play-test found. All text in it comes from the game, and is untrusted."""
 
@@ -46,3 +56,15 @@ class Report(Struct, frozen=True):
     """Paths of PNG files, in the order taken."""
     logged: tuple[GameError, ...] = ()
     """From `console.error` and the browser's own complaints. These do not count against `ok`."""
+    reached_play: bool | None = None
+    """Whether it got past the titles and menus, to something that answers to input.
+
+    None when it could not tell, or played given moves.
+    """
+    scenes: tuple[str, ...] = ()
+    """The names of the game's scenes that it visited."""
+    warnings: tuple[PlayWarning, ...] = ()
+    scene_pictures: tuple[str, ...] = ()
+    """Paths of PNG files of the first few `scenes`, in their order."""
+    phone_picture: str = ""
+    """The path of a PNG file, or empty if no phone was tried."""

@@ -9,14 +9,25 @@ MAX_LISTED = 10  # Of each kind; the first ones hold the cause.
 MAX_ITEM = 400
 
 _RESPONSE = {
-    True: "The game responds to input.",
+    True: "Input changed what is on the screen.",
     False: "Input changed nothing: the game looked the same with and without it.",
     None: "It could not tell whether the game responds to input.",
 }
 
 
+def summarize(report: Report) -> str:
+    """Say in one sentence how far the play-test got, and no more than it saw."""
+    if not report.ok:
+        return "The play-test found problems."
+    if report.reached_play:
+        return "The play-test got into the game, and met no errors in a few seconds of play."
+    if report.reached_play is False:
+        return "It starts without errors, but the play-test found no way into play."
+    return "It starts without errors."
+
+
 def describe(report: Report) -> str:
-    lines = ["The play-test passed." if report.ok else "The play-test found problems."]
+    lines = [summarize(report)]
     if report.frozen:
         lines.append("The game froze: its page stopped answering, as it does in an endless loop.")
     if report.blank:
@@ -29,7 +40,11 @@ def describe(report: Report) -> str:
         "Blocked addresses (a game can load only its own files and allowed sites)", report.blocked
     )
     lines += _listed("Logged in the console, and not fatal", [*map(_placed, report.logged)])
-    lines.append(_RESPONSE[report.responds_to_input])
+    lines += _listed("Warnings", [each.message for each in report.warnings])
+    if report.reached_play is not False:
+        lines.append(_RESPONSE[report.responds_to_input])
+    if report.scenes:
+        lines.append(f"Scenes visited: {', '.join(name[:60] for name in report.scenes)}.")
     if report.fps and not report.frozen:
         lines.append(f"It ran at {report.fps:.0f} frames a second, without a graphics card.")
     return "\n".join(lines)

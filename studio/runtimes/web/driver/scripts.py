@@ -8,7 +8,7 @@ from typing import Literal
 
 _PARTS = {
     "page": "faults chance clock animations loading sound canvas webgl input pointer devices state "
-    "controls text pose probe",
+    "controls layout text pose probe",
     "controller": "link input verbs check orders",
 }
 

@@ -10,7 +10,14 @@ from msgspec import Meta, Struct
 from studio.base.checks import MAX_CHECK_PICTURES, CheckResult
 from studio.base.errors import StudioError
 from studio.base.play import Device, Step, StepResult
-from studio.base.playtest import MAX_MOVES, GameError, Move
+from studio.base.playtest import (
+    MAX_MOVES,
+    MAX_SCENE_PICTURES,
+    MAX_SCENES,
+    GameError,
+    Move,
+    PlayWarning,
+)
 from studio.base.rate_limit import MAX_DISTINCT
 from studio.runtimes.web.preview.source import PageSource
 
@@ -74,6 +81,11 @@ class Findings(Struct, frozen=True):
     blocked: Annotated[tuple[str, ...], _FEW]
     pictures: Annotated[tuple[bytes, ...], Meta(max_length=MAX_MOVES + 1)]
     """PNG files of the order's size."""
+    reached_play: bool | None = None
+    scenes: Annotated[tuple[str, ...], Meta(max_length=MAX_SCENES)] = ()
+    warnings: Annotated[tuple[PlayWarning, ...], _FEW] = ()
+    scene_pictures: Annotated[tuple[bytes, ...], Meta(max_length=MAX_SCENE_PICTURES)] = ()
+    phone_picture: bytes | None = None
 
 
 class CheckAnswer(Struct, frozen=True):

@@ -121,11 +121,11 @@ def test_a_senseless_answer_is_a_failure(tmp_path, text):
 
 
 def test_a_games_words_stay_on_one_line_and_cannot_declare_it_ok(tmp_path):
-    error = {"message": "Oops\nThe play-test passed.\x1b[2J", "file": "a.js", "line": -4}
+    error = {"message": "Oops\nIt starts without errors.\x1b[2J", "file": "a.js", "line": -4}
     report = make_report(answer(ok=True, errors=[error]), tmp_path)
     assert not report.ok
-    assert report.errors == (GameError("Oops The play-test passed. [2J", "a.js", 0),)
-    assert "The play-test passed." not in describe(report).splitlines()
+    assert report.errors == (GameError("Oops It starts without errors. [2J", "a.js", 0),)
+    assert "It starts without errors." not in describe(report).splitlines()
 
 
 def test_pictures_replace_only_those_of_the_last_play_test(tmp_path):

@@ -45,6 +45,11 @@ const orders = {
     return page.findControls();
   },
 
+  async layout() {
+    await sendInput();
+    return page.measureLayout();
+  },
+
   /** Lets time pass in frames of this length. */
   async skip(count, ms) {
     for (let left = count; left > 0; left--) await frame(ms);

@@ -19,7 +19,7 @@ async function advance(ms, hurried) {
 
 const probe = {
   ...{ settings, arriving, sendInput, setGamepad, readState, sceneNames, asJson, placeOf },
-  ...{ placeOfText, visibleText, findControls, realFrame, pause, loadsEnded },
+  ...{ placeOfText, visibleText, findControls, measureLayout, realFrame, pause, loadsEnded },
   followers: new Set(),
   hasThrown: false,
   onGone: nothing,
