@@ -1,6 +1,6 @@
 """What a platform's backend is asked to start, and how it says that the run has ended."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from .policy.file_policy import FilePolicy
@@ -41,6 +41,8 @@ class Launch(NamedTuple):
     """Its journal entry, which names the games that it can write in."""
     max_processes: int | None = None
     disk_reserve_mib: int | None = None
+    placeholders: Collection[str] = ()
+    """The empty files and folders that were made for this run."""
 
     @property
     def writable_on_host(self) -> tuple[str, ...]:
@@ -85,6 +87,9 @@ class Backend(Protocol):
 
         It opens no game, so creating a sandbox changes none.
         """
+
+    def expect(self, argv: Sequence[str], streams: Sequence[int]) -> Callable[[], None]:
+        """Get ready for a `launch` while its policy is built. Returns a way to call it off."""
 
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int

@@ -26,7 +26,6 @@ from .policy.paths import inside, inside_any
 from .policy.policy_builder import BuiltPolicy, PolicyBuilder
 from .policy.rules import PathRules
 from .private_folders import PrivateFolders
-from .protection.cleanup import is_untouched
 from .protection.git_config import identity_config
 from .protection.ledger import Claim, Ledger, WouldWait
 from .proxy.access import ProxyTicket
@@ -77,6 +76,8 @@ class SandboxRunner:
     async def _start(self, request: RunRequest, line_limit: int) -> tuple[Child, Launch]:
         began = time.monotonic()
         with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
+            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
+            undo.callback(self._backend.expect(request.argv, theirs))
             ticket = (
                 None if request.offline else self._proxy.gate.issue(request.sites, request.label)
             )
@@ -99,8 +100,8 @@ class SandboxRunner:
                 built.record,
                 request.max_processes,
                 request.disk_reserve_mib,
+                built.missing.keys(),
             )
-            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
             ended, stop = self._backend.launch(plan, theirs, claim.fd)
             undo.pop_all()
         finishing = self._finish(ended, plan, request.label, began, claim, ticket, built)
@@ -157,9 +158,10 @@ class SandboxRunner:
 
     def _release(self, claim: Claim, at_once: bool) -> list[Violation]:
         with self._ledger.locked(at_once=at_once) as recovered:
-            if at_once and not is_untouched(claim.record, self._ledger.index):
-                raise WouldWait
-            return recovered + self._ledger.release(claim)
+            if not at_once:
+                return recovered + self._ledger.release(claim)
+            self._ledger.release_at_once(claim)
+            return recovered
 
     async def _finish(
         self,

@@ -27,6 +27,7 @@ SRT, SRT_VERSION = "@anthropic-ai/sandbox-runtime", "0.0.78"
 TOOLS = CHECKOUT / ".tools" / f"srt-{SRT_VERSION}"
 SECRETS = [".ssh", ".aws", ".config/gh", ".gnupg", ".pki", ".claude", ".codex"]
 BARE = ["bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-all", "true"]
+LIMITS = {"memory_mib": 4096, "max_processes": 512, "disk_reserve_mib": 1024}
 GIGABYTE, BLOCK = 10**9, 4 * 10**6
 
 
@@ -98,7 +99,7 @@ async def measure(home, stack):
     boxes = []
     for game in games:
         box = await ProcessSandbox.create(
-            writable_roots=[game], games_root=root, allowed_domains=[origin], memory_mib=4096
+            writable_roots=[game], games_root=root, allowed_domains=[origin], **LIMITS
         )
         boxes.append(await stack.enter_async_context(box))
     files = {"allowWrite": [str(games[0])], "denyWrite": [str(games[0] / ".claude")]}
@@ -115,7 +116,7 @@ async def measure(home, stack):
     rivals = {"bare": process(*BARE, cwd=home), "srt": in_peer(peer, "true")}
     took = await medians(200, ours=empty, nested=nested, flat=flat, **rivals)
     work = '`run(["true"])` on a live sandbox'
-    table.row(work, took["ours"], "bwrap with no policy", took["bare"], at_most=2)
+    table.row(work, took["ours"], "bwrap with no policy", took["bare"], at_most=1.6)
     table.row("the same", took["ours"], "srt as a library", took["srt"], at_most=0.33)
     for name, where in (("nested", "in 100 folders"), ("flat", "in its top folder")):
         table.row(f"100,000 files {where}", took[name], "an empty game", took["ours"], at_most=1.1)

@@ -13,7 +13,8 @@ from collections.abc import Sequence
 from .. import launch
 from ..environment import build_environment
 from ..launch import Launch
-from ..linux.plan import Argument, plan
+from ..linux.launcher import Argument
+from ..linux.plan import plan
 from ..macos.confinement import confine, environment
 from ..macos.layout import MACOS, SANDBOX_EXEC
 from ..macos.profile import profile
@@ -74,6 +75,7 @@ def describe(platform: str, folder: str, games_root: str, path: str) -> str:
     )
     private = {inner: f"/PRIVATE/{inner.rpartition('/')[2]}" for inner in _PRIVATE}
     run = Launch(_COMMAND, folder, env, built.policy, private, "", False, None, None, built.record)
+    run = run._replace(placeholders=built.missing.keys())
     lines = _macos(run, games_root) if platform == "macos" else _linux(run)
     note = (
         f"# Words in capitals, and the proxy's port {_PROXY_PORT}, stand for what a run is given."

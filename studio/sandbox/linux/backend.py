@@ -20,8 +20,9 @@ from ..policy.paths import Disk, inside_any
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
 from . import seccomp
+from .launcher import MAX_MESSAGE
 from .launcher.kernel import memfd_create
-from .plan import plan, tmp_anchors
+from .plan import BubblewrapPlan, plan, tmp_anchors
 from .problems import missing_tool, problem_from
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ class LinuxBackend:
         self._loop = asyncio.get_running_loop()
         self._greeting: asyncio.Future[tuple[str, str | bool]] = self._loop.create_future()
         self._runs: dict[int, asyncio.Future[RunEnding]] = {}
+        self._last_plan: tuple[Launch, BubblewrapPlan] | None = None
+        self._expected: dict[tuple[int, ...], int] = {}
         self._numbers = itertools.count()
         self._socket_lock = threading.Lock()
         self._bind_by_fd = False
@@ -92,21 +95,27 @@ class LinuxBackend:
         gaps = () if self._bind_by_fd else (_NO_BIND_FD,)
         return Capabilities("bubblewrap", files=True, network=True, limits=True, why_not=gaps)
 
+    def expect(self, argv: Sequence[str], streams: Sequence[int]) -> Callable[[], None]:
+        number = self._expected[tuple(streams)] = next(self._numbers)
+        if len(message := marshal.dumps(("expect", number, *argv))) <= MAX_MESSAGE:
+            with contextlib.suppress(OSError):
+                socket.send_fds(self._control, [message], streams)
+
+        def call_off() -> None:
+            if self._expected.get(tuple(streams)) == number:
+                del self._expected[tuple(streams)]
+            with contextlib.suppress(OSError):
+                self._control.send(marshal.dumps(("stop", number)))
+
+        return call_off
+
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
-        if not self._runs:
-            self._adopt_anchors(run)
-        options, command, guarded, in_memory = plan(
-            run,
-            seccomp=seccomp.program(self._machine, preallocate=not run.disk_reserve_mib),
-            bind_by_fd=self._bind_by_fd,
-            fixed_anchors=self._anchors,
-            as_root=os.getuid() == 0,
-        )
+        options, command, guarded, in_memory = self._plan(run).running(run.argv, run.env)
         amounts = (run.memory_mib, run.max_processes, run.disk_reserve_mib)
         limits = (*amounts, run.writable_on_host, in_memory)
-        number = next(self._numbers)
+        number = self._expected.pop(tuple(streams))
         try:
             with open(memfd_create("run"), "wb") as request:
                 request.write(marshal.dumps((options, command, guarded, run.timeout, limits)))
@@ -147,6 +156,24 @@ class LinuxBackend:
         await asyncio.to_thread(self._process.wait)
         with self._socket_lock:
             self._sockets.close()
+
+    def _plan(self, run: Launch) -> BubblewrapPlan:
+        """Plan all but a run's command and variables. Most runs can have the last one's plan."""
+        run = run._replace(argv=(), env={}, timeout=None, record=None)
+        if self._last_plan and self._last_plan[0] == run:
+            return self._last_plan[1]
+        if not self._runs:
+            self._adopt_anchors(run)
+        planned = plan(
+            run,
+            seccomp=seccomp.program(self._machine, preallocate=not run.disk_reserve_mib),
+            bind_by_fd=self._bind_by_fd,
+            fixed_anchors=self._anchors,
+            as_root=os.getuid() == 0,
+        )
+        # With a /tmp of its own, the next run may yet get the shared one.
+        self._last_plan = None if TMP in planned.in_memory else (run, planned)
+        return planned
 
     def _adopt_anchors(self, run: Launch) -> None:
         """Note the folders in /tmp that every later run mounts over.

@@ -8,7 +8,7 @@ Invariants:
 """
 
 import functools
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from .. import launch
@@ -16,9 +16,7 @@ from ..errors import Refused
 from ..launch import Launch
 from ..policy.file_policy import Access, FilePolicy
 from ..policy.paths import inside, inside_any, parent, upwards
-
-# A word; or bytes to pass in a file; or ("open", path) for a descriptor of that very path.
-Argument = str | bytes | tuple[str, str]
+from .launcher import Argument
 
 MAX_MOUNTS = 900  # Each can need a descriptor, of the 1024 that a process usually has.
 
@@ -37,6 +35,11 @@ class BubblewrapPlan(NamedTuple):
     """Paths whose replacement on the host would undo a deny."""
     in_memory: tuple[str, ...]
     """The folders inside whose files take up memory."""
+
+    def running(self, argv: Sequence[str], env: Mapping[str, str]) -> "BubblewrapPlan":
+        """Return this plan with a command, and with more variables."""
+        variables = [word for name, value in env.items() for word in ("--setenv", name, value)]
+        return self._replace(options=[*self.options, *variables], command=list(argv))
 
 
 def tmp_anchors(policy: FilePolicy) -> set[str]:
@@ -86,7 +89,10 @@ def plan(
 
     guarded = []
     for path, access in mounts.items():
-        if access is not Access.NONE:
+        if access is Access.READ and path in run.placeholders and policy.kinds[path] == "dir":
+            options += ["--tmpfs", path]  # It needs no descriptor, so bubblewrap can start early.
+            masks.append(path)
+        elif access is not Access.NONE:
             flag = "--bind" if access is Access.WRITE else "--ro-bind"
             swappable = bind_by_fd and inside_any(parent(path), policy.writable)
             options += [f"{flag}-fd", ("open", path), path] if swappable else [flag, path, path]
@@ -109,9 +115,7 @@ def plan(
     for path in (*masks, "/"):
         options += ["--remount-ro", path]
     options += ["--chdir", run.cwd]
-    for name, value in run.env.items():
-        options += ["--setenv", name, value]
-    return BubblewrapPlan(options, list(run.argv), guarded, in_memory)
+    return BubblewrapPlan(options, [], guarded, in_memory).running(run.argv, run.env)
 
 
 def _mounts(policy: FilePolicy, access_to: Callable[[str], Access]) -> dict[str, Access]:

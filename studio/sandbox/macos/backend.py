@@ -96,6 +96,9 @@ class MacBackend:
             self._marks_work = pid.isdigit() and any(tree.marks(int(pid)) for tree in trees)
         runner.children.report_later((await child.wait()).violations)
 
+    def expect(self, argv: Sequence[str], streams: Sequence[int]) -> Callable[[], None]:
+        return lambda: None
+
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:

@@ -44,10 +44,15 @@ def clean_up(record: RunRecord, others: list[RunRecord], index: NameIndex) -> li
         except OSError as error:
             detail = f"{path} could not be checked after the run: {error.strerror}."
             found.append(Violation("protection", path, detail))
+    remove_placeholders(record, others)
+    return found
+
+
+def remove_placeholders(record: RunRecord, others: list[RunRecord]) -> None:
+    """Remove a run's placeholders, but for those that the live `others` use."""
     in_use = {path for other in others for path in other.placeholders}
     for path in sorted(set(record.placeholders) - in_use, reverse=True):
         _remove_placeholder(path)
-    return found
 
 
 def is_untouched(record: RunRecord, index: NameIndex) -> bool:

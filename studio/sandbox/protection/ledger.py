@@ -20,7 +20,7 @@ from ..host.locations import locations, make_private_folder
 from ..policy.paths import Kind, inside, join, parent, upwards
 from ..results import Violation
 from . import quarantine
-from .cleanup import clean_up
+from .cleanup import clean_up, is_untouched, remove_placeholders
 from .names import NameIndex
 from .record import GameRecord, RunRecord
 from .safe_dirs import open_parent
@@ -82,7 +82,7 @@ class Ledger:
     def restore_links(self) -> list[Violation]:
         """Undo live runs' changes to protected links, before those links are followed."""
         links = {link: text for other in self._live.values() for link, text in other.links.items()}
-        return clean_up(RunRecord(links=links), [], self.index)
+        return clean_up(RunRecord(links=links), [], self.index) if links else []
 
     def claim(
         self, record: RunRecord, missing: Mapping[str, Kind], kinds: dict[str, Kind]
@@ -116,6 +116,15 @@ class Ledger:
         """Clean up after a run and remove its entry. The caller then closes the claim's `fd`."""
         self._live.pop(claim.name, None)
         return self._finish(claim.name, claim.record)
+
+    def release_at_once(self, claim: Claim) -> None:
+        """Do as `release` does for a run that left nothing behind, or else raise WouldWait."""
+        if not is_untouched(claim.record, self.index):
+            raise WouldWait
+        self._live.pop(claim.name, None)
+        remove_placeholders(claim.record, list(self._live.values()))
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(join(self._folder, claim.name))
 
     def stop_runs(self, game: str) -> int:
         """Ask every run that can write in a game to end, whoever started it. Counts them."""

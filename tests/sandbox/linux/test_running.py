@@ -1,11 +1,13 @@
 import asyncio
 import os
+import shutil
 import signal
 import threading
 
 import pytest
 
 from studio.sandbox import Overlay, Refused, SandboxError
+from studio.sandbox.linux.launcher.bubblewrap import Bubblewrap
 from tests.sandbox.linux.probes import Shell, can, output, reported
 from tests.support.machine import CANARY, descendants, mark, processes_with, put
 from tests.support.waiting import until
@@ -223,3 +225,34 @@ async def test_descriptors_threads_and_folders_return_to_where_they_began(create
     await box.spawn(["sleep", "60"])
     await box.close()
     await until(lambda: held() == before)
+
+
+async def test_a_run_inherits_no_descriptor_that_the_run_before_it_needed(box, game):
+    put(game / ".vscode/settings.json")
+    put(game / "art/hero.png")
+    script = "ls /proc/$$/fd; for each in art .vscode; do touch $each/x && echo $each; done; true"
+    denied = Overlay(deny_write=[game / "art"])
+    for overlay, writable in [(denied, []), (denied, []), (None, ["art"]), (None, ["art"])] * 2:
+        assert (await output(box, script, overlay=overlay)).split() == ["0", "1", "2", *writable]
+
+
+async def test_a_run_that_is_refused_leaves_no_process(box, game):
+    await output(box, "true")
+    word = mark()
+    with pytest.raises(Refused, match="working folder"):
+        await box.run(["touch", game / word], cwd="/nowhere")
+    await output(box, "true")
+    await until(lambda: not processes_with(word))
+    assert not (game / word).exists()
+
+
+def test_a_bubblewrap_that_never_gets_its_options_runs_nothing():
+    errors, their_end = os.pipe()
+    early = Bubblewrap(shutil.which("bwrap"), ["true"], [their_end] * 3, [])
+    os.close(their_end)
+    os.close(early._waited_for)  # As when the launcher dies.
+    with open(errors) as said:
+        assert "Unknown option --not-set-" in said.read()
+    early._held.remove(early._waited_for)
+    os.waitid(os.P_PIDFD, early._process, os.WEXITED)
+    early.discard()

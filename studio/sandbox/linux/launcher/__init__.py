@@ -6,3 +6,8 @@ It ends every run when the studio goes away, and holds the limits even if the st
 It imports only the cheapest parts of the standard library, as its start is on the way to every
 first run.
 """
+
+MAX_MESSAGE = 1 << 13  # Bytes. A longer command goes only in the file that comes with its run.
+
+# A word; or bytes to pass in a file; or ("open", path) for a descriptor of that very path.
+Argument = str | bytes | tuple[str, str]

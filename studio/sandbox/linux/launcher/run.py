@@ -4,14 +4,14 @@ import marshal
 import os
 import time
 
+from .bubblewrap import Bubblewrap, descriptors_for
 from .kernel import pidfd_open
 from .limits import Limits
-from .spawning import file_of, number_after, open_exactly, spawn
+from .spawning import number_after
 from .tree import KILL, LinuxProcessTree, send
 
 _GRACE_SECONDS = 0.5  # Between TERM and KILL; Stop should feel immediate.
 _GUARD_SECONDS = 0.2
-_GO, _STATUS, _OPTIONS = 3, 4, 5  # The descriptors that bubblewrap finds them on.
 _NOT_FOUND = 127
 _OWNER_WRITE = 0o200  # Any studio process can stop a run, by making its journal entry read-only.
 
@@ -22,43 +22,38 @@ class Run:
     The caller polls `waits_on`, calls `advance` when that is readable, and `tick` at `due`.
     """
 
-    def __init__(self, bwrap: str, fds: list[int]) -> None:
-        """Start the run, and take over `fds`: the request, the journal's lock and the streams."""
-        request, self._journal, stdin, stdout, stderr = fds
-        self.waits_on, status_write = os.pipe()
-        # bubblewrap waits for a byte here once the sandbox is up. If it has read that, a later
-        # failure is the program's.
-        self._go, self._go_write = os.pipe()
-        self._has_gone = False
-        temporary = [request, stdin, stdout, stderr, status_write]
-        self._status, self._monitor_ended = b"", False
-        self._init: int | None = None
-        self._tree: LinuxProcessTree | None = None
-        self._cause, self._detail = "exited", ""
-        self._kill_at: float | None = None
+    def __init__(self, bwrap: str, fds: list[int], early: Bubblewrap | None) -> None:
+        """Start the run, and take over `fds`: the request, the journal's lock and the streams.
+
+        `early` was started for this run's command and streams. It is used if it suits the options.
+        Raises OSError, with nothing left open.
+        """
+        request, self._journal, *streams = fds
         try:
             data = os.pread(request, os.fstat(request).st_size, 0)
             options, command, guarded, timeout, limits = marshal.loads(data)
             self._guarded = {path: _identity(path) for path in guarded}
-            passed = {0: stdin, 1: stdout, 2: stderr}
-            passed |= {_GO: self._go, _STATUS: status_write, _OPTIONS: -1}
-            words = ["--block-fd", str(_GO), "--json-status-fd", str(_STATUS)]
-            for option in options:
-                if not isinstance(option, str):
-                    fd = file_of(option) if isinstance(option, bytes) else open_exactly(option[1])
-                    temporary.append(fd)
-                    option = str(len(passed))
-                    passed[len(passed)] = fd
-                words.append(option)
-            passed[_OPTIONS] = file_of(os.fsencode("\0".join(words) + "\0"))
-            temporary.append(passed[_OPTIONS])
-            spawn([bwrap, "--args", str(_OPTIONS), "--", *command], passed)
-        except OSError as error:
-            self._cause, self._detail = "failed", str(error)
-            self._guarded, timeout, limits = {}, None, ()
+            self.needs = descriptors_for(options)
+            if early and not early.suits(self.needs):
+                early.discard()
+                early = None
+            early = early or Bubblewrap(bwrap, command, streams, self.needs)
+            early.configure(options)
+        except OSError:
+            if early:
+                early.discard()
+            os.close(self._journal)
+            raise
         finally:
-            for fd in temporary:
+            for fd in (request, *streams):
                 os.close(fd)
+        # Once bubblewrap has read the byte that it waits for, a failure is the program's.
+        self.waits_on, self._go, self._go_write = early.status, early.go, early.go_write
+        self._status, self._monitor_ended, self._has_gone = b"", False, False
+        self._init: int | None = None
+        self._tree: LinuxProcessTree | None = None
+        self._cause, self._detail = "exited", ""
+        self._kill_at: float | None = None
         self._limits = Limits(*limits)
         now = time.monotonic()
         self._deadline = now + timeout if timeout else float("inf")

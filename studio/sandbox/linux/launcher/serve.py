@@ -7,9 +7,11 @@ import select
 import sys
 import time
 
-from . import namespace
+from . import MAX_MESSAGE, namespace
+from .bubblewrap import Bubblewrap
 from .kernel import pidfd_open
 from .run import Run
+from .tree import KILL
 
 _FD_BYTES = 4
 _FDS_OF_A_RUN = 5
@@ -26,8 +28,9 @@ def main() -> None:
         control.send(marshal.dumps(("failed", str(error))))
         return
     runs: dict[int, Run] = {}
+    requests = _Requests(control, bwrap, runs)
     try:
-        while _step(control, sockets, bwrap, runs):
+        while _step(control, sockets, requests, runs):
             pass
     finally:
         for run in runs.values():
@@ -40,7 +43,7 @@ def main() -> None:
 
 
 def _step(
-    control: _socket.socket, sockets: _socket.socket, bwrap: str, runs: dict[int, Run]
+    control: _socket.socket, sockets: _socket.socket, requests: "_Requests", runs: dict[int, Run]
 ) -> bool:
     """Wait for events and handle them. Returns False once the studio has gone."""
     poll = select.poll()
@@ -59,21 +62,52 @@ def _step(
             run.tick(now)
     if 1 in readable and not _make_socket(sockets):
         return False
-    return 0 not in readable or _handle_request(control, bwrap, runs)
+    return 0 not in readable or requests.handle_one()
 
 
-def _handle_request(control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> bool:
-    """Start or stop a run, as the studio asks. Returns False once the studio has gone."""
-    room = _socket.CMSG_SPACE(_FDS_OF_A_RUN * _FD_BYTES)
-    data, extra, _, _ = control.recvmsg(256, room, _socket.MSG_CMSG_CLOEXEC)
-    if not data:
-        return False
-    word, number = marshal.loads(data)
-    if word == "run":
-        runs[number] = Run(bwrap, list(memoryview(extra[0][2]).cast("i")))
-    elif number in runs:
-        runs[number].stop("stopped")
-    return True
+class _Requests:
+    """Starts and stops runs, as the studio asks."""
+
+    def __init__(self, control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> None:
+        self._control, self._bwrap, self._runs = control, bwrap, runs
+        self._early: dict[int, Bubblewrap] = {}
+        self._likely_needs: list[str | None] | None = None
+
+    def handle_one(self) -> bool:
+        """Handle the next request. Returns False once the studio has gone."""
+        room = _socket.CMSG_SPACE(_FDS_OF_A_RUN * _FD_BYTES)
+        data, extra, _, _ = self._control.recvmsg(MAX_MESSAGE, room, _socket.MSG_CMSG_CLOEXEC)
+        if not data:
+            return False
+        word, number, *command = marshal.loads(data)
+        fds = list(memoryview(extra[0][2]).cast("i")) if extra else []
+        if word == "expect":
+            self._start_early(number, command, fds)
+        elif word == "run":
+            self._start(number, fds)
+        elif number in self._runs:
+            self._runs[number].stop("stopped")
+        elif number in self._early:
+            self._early.pop(number).discard()
+        return True
+
+    def _start_early(self, number: int, command: list[str], streams: list[int]) -> None:
+        """Start bubblewrap with the descriptors that the last run needed."""
+        try:
+            if self._likely_needs is not None:
+                self._early[number] = Bubblewrap(self._bwrap, command, streams, self._likely_needs)
+        except OSError:
+            pass  # The run starts its own.
+        for fd in streams:
+            os.close(fd)
+
+    def _start(self, number: int, fds: list[int]) -> None:
+        try:
+            run = self._runs[number] = Run(self._bwrap, fds, self._early.pop(number, None))
+        except OSError as error:
+            self._control.send(marshal.dumps((number, 128 + KILL, "failed", str(error))))
+        else:
+            self._likely_needs = run.needs
 
 
 def _make_socket(sockets: _socket.socket) -> bool:

@@ -3,8 +3,6 @@
 import fcntl
 import os
 
-from .kernel import memfd_create
-
 _SIGPIPE, _SIGXFSZ = 13, 25  # Python ignores these, and a child would inherit that.
 
 
@@ -20,13 +18,6 @@ def spawn(argv: list[str], fds: dict[int, int]) -> int:
     finally:
         for copy in copies.values():
             os.close(copy)
-
-
-def file_of(data: bytes) -> int:
-    """Return the descriptor of an in-memory file that holds `data`."""
-    fd = memfd_create("sandbox")
-    os.pwrite(fd, data, 0)
-    return fd
 
 
 def open_exactly(path: str) -> int:
