@@ -28,6 +28,8 @@ class ModelChoice(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults
     signed_in: bool = False
     """Whether that agent uses its own sign-in. The studio then has no model of its own to ask,
     `provider` and `base_url` are not used, and an empty `model` leaves the choice to the agent."""
+    cached_price: Annotated[float, Meta(ge=0)] | None = None
+    """The price of input that is read from the cache; None is a tenth of `input_price`."""
 
 
 class Picture(Struct, frozen=True):
@@ -65,6 +67,8 @@ class Thinking(Struct, frozen=True):
 
     origin: str
     blocks: list[dict[str, Any]]
+    prefix: str = ""
+    """A digest of all that the model had read, where the thinking is valid only after that."""
 
 
 class Usage(Struct, frozen=True):
@@ -74,6 +78,8 @@ class Usage(Struct, frozen=True):
     cached_tokens: int = 0
     cost: float | None = None
     """In US dollars, if the provider says."""
+    cache_write_tokens: int = 0
+    """The part of the prompt that was put into a cache which charges for that."""
 
     def plus(self, other: "Usage") -> "Usage":
         costs = [each.cost for each in (self, other) if each.cost is not None]
@@ -82,6 +88,7 @@ class Usage(Struct, frozen=True):
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
             sum(costs) if costs else None,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
 

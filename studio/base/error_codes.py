@@ -10,6 +10,7 @@ from typing import Literal
 ModelErrorCode = Literal[
     "wrong_key", "not_allowed", "no_credit", "rate_limit", "server_down", "wrong_address",
     "no_tools", "no_pictures", "unknown_model", "too_long", "bad_request", "bad_reply",
+    "refused",
 ]
 # Choosing a model, and keeping its key.
 _Connecting = Literal[
@@ -21,7 +22,7 @@ _Agent = Literal[
     "agent_over_limit",
     "agent_missing", "agent_out_of_quota", "agent_signed_out", "agent_too_old", "bad_agents",
     "bad_mcp", "cannot_honour", "cut_off", "harness_failed", "mcp_failed", "printed_code",
-    "refused", "repeating", "sign_in_failed", "silent", "step_limit", "unknown_agent",
+    "no_work", "repeating", "sign_in_failed", "silent", "step_limit", "unknown_agent",
 ]
 # Chats, their messages and their cards.
 _Chat = Literal[

@@ -4,13 +4,13 @@ import re
 
 from studio.base.conversation import ModelChoice, Provider
 from studio.models.addresses import clean_base_url, host_of
-from studio.models.anthropic_messages import AnthropicMessages
+from studio.models.apis.anthropic_messages import AnthropicMessages
+from studio.models.apis.ollama_chat import OllamaChat
+from studio.models.apis.openai_chat import OpenAIChat
+from studio.models.apis.openai_responses import OpenAIResponses
 from studio.models.dialect import Dialect
 from studio.models.interface import Model, ModelInfo
 from studio.models.keys import clean_key
-from studio.models.ollama_chat import OllamaChat
-from studio.models.openai_chat import OpenAIChat
-from studio.models.openai_responses import OpenAIResponses
 from studio.models.retrying_model import RetryPolicy, ServedModel, ask_for_context, ask_for_models
 from studio.models.transport import ModelEndpoint
 
@@ -20,7 +20,7 @@ __all__ = ["RetryPolicy", "clean_base_url", "list_models", "open_model", "served
 def open_model(
     choice: ModelChoice, key: str | None, *, retry_policy: RetryPolicy | None = None
 ) -> Model:
-    """Build a model, with no I/O. Raises StudioError for an address or key that cannot work."""
+    """Build a model, without asking its server. Raises StudioError for a bad address or key."""
     server = _server(choice.provider, choice.base_url, key)
     dialect = dialect_for(choice.provider, server.base_url)
     return ServedModel(dialect, server, choice, retry_policy or RetryPolicy())

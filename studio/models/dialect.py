@@ -19,7 +19,17 @@ from studio.base.conversation import (
 )
 from studio.models.failures import StreamCutOff
 from studio.models.history import encodable
-from studio.models.interface import Busy, Limits, ModelInfo, Progress, Reply, Request, TextArrived
+from studio.models.interface import (
+    Busy,
+    Limits,
+    ModelInfo,
+    Progress,
+    Reply,
+    Request,
+    Retrying,
+    TextArrived,
+)
+from studio.models.thinking_tags import ThinkingFilter
 from studio.models.transport import ModelEndpoint
 
 Json = dict[str, Any]
@@ -27,8 +37,9 @@ Json = dict[str, Any]
 _MAX_DOLLARS = 1_000  # No one request costs more, so a larger figure is in some other unit.
 
 Quirk = Literal[
-    "no_effort", "no_extras", "no_thinking", "needs_thinking", "short_replies", "strict_history"
-]
+    "binds_thinking", "blind", "needs_thinking", "no_betas", "no_effort", "no_extras",
+    "no_thinking", "short_replies", "starts_thinking", "strict_history",
+]  # fmt: skip
 """A way in which a server has turned out to differ; see `studio.models.quirks`."""
 
 
@@ -45,6 +56,10 @@ class ModelFacts:
     sees_pictures: bool | None = None
     takes_effort: bool | None = None
     thinking: Literal["adaptive", "budget", "none"] | None = None
+    always_thinks: bool = False
+    """Whether its thinking cannot be turned off. Such a Claude writes its notes as thinking."""
+    prices: tuple[float, float] | None = None
+    """US dollars for a token of input, and for one of output."""
     is_router: bool = False
     """Whether the server lists its models as OpenRouter does, and so takes its options."""
     may_change: bool = False
@@ -61,6 +76,12 @@ class ModelCall:
     facts: ModelFacts
     limits: Limits
     quirks: frozenset[Quirk]
+    max_tokens: int
+    """How long the reply may be, thinking included."""
+    is_short_of_credit: bool = False
+    """Whether `max_tokens` is what the account can pay for, and so has to be sent."""
+    prefix: str = ""
+    """What the reply's thinking is bound to; see `Thinking.prefix`."""
 
 
 @dataclass
@@ -75,21 +96,40 @@ class ReplyDraft:
     """A reply while it streams. It is complete once `stop` is set."""
 
     report: Callable[[Progress], None]
+    tags: ThinkingFilter = field(default_factory=ThinkingFilter)
     text: str = ""
     calls: list[DraftCall] = field(default_factory=list)
     thinking: list[Json] = field(default_factory=list)
     stop: StopReason | None = None
     usage: Usage = field(default_factory=Usage)
     _thinking_characters: int = 0
+    _was_withdrawn: bool = False
 
     def add_text(self, text: str | None) -> None:
         if text:
-            self.text += text
-            self.report(TextArrived(encodable(text)))
+            thought = self.tags.thought_characters
+            self.tags.feed(text)
+            if self.tags.thought_characters > thought:
+                self.add_thinking("")
+            self._show_text()
+
+    def _show_text(self) -> None:
+        if self.tags.began_unmarked and not self._was_withdrawn:
+            self.text, self._was_withdrawn = "", True
+            self.report(Retrying("", 0))
+        if new := self.tags.text[len(self.text) :]:
+            self.text = self.tags.text
+            self.report(TextArrived(encodable(new)))
+
+    @property
+    def characters(self) -> int:
+        """How much the model has written so far, thinking and calls included."""
+        thought = self._thinking_characters + self.tags.thought_characters
+        return thought + len(self.text) + sum(len(call.arguments) for call in self.calls)
 
     def add_thinking(self, text: str) -> None:
         self._thinking_characters += len(text)
-        self.report(Busy(None, self._thinking_characters))
+        self.report(Busy(None, self._thinking_characters + self.tags.thought_characters))
 
     def start_call(self, call_id: str | None, name: str | None) -> DraftCall:
         self.calls.append(DraftCall(call_id or "", name or ""))
@@ -99,10 +139,17 @@ class ReplyDraft:
         call.arguments += arguments
         self.report(Busy(call.name, len(call.arguments)))
 
-    def finish(self, origin: str) -> Reply:
-        """Build the reply. Raises StreamCutOff if the server never said that it was complete."""
+    def finish(self, origin: str, prefix: str = "") -> Reply:
+        """Build the reply. Raises StreamCutOff if the server never said that it was complete.
+
+        A refused reply keeps no calls: they may be half written, or be what was refused.
+        """
         if self.stop is None:
             raise StreamCutOff
+        self.tags.finish(was_cut_off=self.stop == "length")
+        self._show_text()
+        if self.stop == "refusal":
+            return Reply(ModelSaid(encodable(self.text)), self.stop, self.usage)
         calls: dict[str, ToolRequest] = {}
         for call in self.calls:
             call_id = call.id if call.id and call.id not in calls else secrets.token_hex(5)[:9]
@@ -110,7 +157,7 @@ class ReplyDraft:
             arguments = call.arguments or ("" if self.stop == "length" else "{}")
             calls[call_id] = ToolRequest(call_id, encodable(call.name), encodable(arguments))
         stop = "tool_calls" if calls and self.stop == "end" else self.stop
-        thinking = Thinking(origin, self.thinking) if self.thinking else None
+        thinking = Thinking(origin, self.thinking, prefix) if self.thinking else None
         said = ModelSaid(encodable(self.text), tuple(calls.values()), thinking)
         return Reply(said, stop, self.usage)
 
@@ -119,6 +166,8 @@ class Dialect(ABC):
     """One connection through a maker's client. Building it imports that client, which is slow."""
 
     default_context_tokens: ClassVar[int]
+    binds_thinking: ClassVar[bool] = False
+    """Whether thinking may be refused once anything before it has changed."""
 
     @abstractmethod
     def __init__(self, server: ModelEndpoint) -> None: ...

@@ -11,9 +11,16 @@ KEY_FRAGMENT = 6  # Servers echo keys in part, as in "sk-abc***xyz"; this much o
 
 class ModelError(StudioError):
     def __init__(
-        self, message: str, next_step: str = "", *, code: ModelErrorCode = "bad_reply"
+        self,
+        message: str,
+        next_step: str = "",
+        *,
+        code: ModelErrorCode = "bad_reply",
+        link: str = "",
     ) -> None:
+        """`link` is the page on which to take the next step. It never comes from a server."""
         super().__init__(message, next_step, code=code)
+        self.link = link
 
 
 def quote(text: str, key: str | None) -> str:

@@ -1,19 +1,17 @@
-"""Reads what went wrong from a server's error, and words it for a creator. No I/O."""
+"""Reads what went wrong from a server's error, and whether to try again. No I/O."""
 
 import contextlib
 import json
-import math
 import re
 import ssl
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 
-from studio.base.error_codes import ModelErrorCode
 from studio.models.addresses import host_of, is_nearby
-from studio.models.errors import ModelError, quote
+from studio.models.errors import ModelError
+from studio.models.explanations import Cause, explain
 from studio.models.transport import ModelEndpoint, RequestRefused
+from studio.models.waits import asked_wait
 
 ALWAYS = 1_000  # As a number of retries: as many as the caller allows.
 
@@ -31,20 +29,38 @@ class ModelFailure:
     """The seconds that the server asked for."""
     complaint: str = ""
     """The server's words, for matching only, when a changed request might do better."""
+    affordable_tokens: int = 0
+    """The longest reply that the credit pays for, where the request asked for a longer one."""
 
 
 # Statuses mislead: no credit is a 400 at Anthropic, a 429 at OpenAI and a 402 at OpenRouter. So the
 # words count too. The first rule that matches a status or the words wins.
-_RULES: list[tuple[ModelErrorCode, tuple[int, ...], str]] = [
+_RULES: list[tuple[Cause, tuple[int, ...], str]] = [
+    # First, as it quotes the model's own text.
+    ("bad_reply", (), r"(error parsing|failed to parse) tool call|tool call parsing failed"),
+    ("several_workspaces", (), r"anthropic-workspace-id"),
+    ("spend_limit", (), r"spend_limit_|(specified|reached your) (workspace )?api usage limits"),
+    ("privacy", (), r"data policy|settings/privacy"),
+    ("batch_only", (), r"only available through the batch"),
+    ("not_in_plan", (), r"free_tier\w*, limit: 0\b"),
+    # Google names a wait of under a minute for these too.
+    ("daily_limit", (), r"perdayper|models-per-day"),
+    ("no_pictures", (), r"image_content_policy"),  # The chat can go on without that picture.
+    (
+        "refused",
+        (),
+        r"(usage|content|bio|cyber|misalignment)[ _](management )?polic|content_filter"
+        r"|(was|been) flagged|safety system",
+    ),
+    ("out_of_memory", (), r"more system memory|out of memory|insufficient system resources"),
     ("wrong_key", (401,), r"authentication_error|(invalid|incorrect).{1,3}api.key|key not valid"),
     (
         "no_credit",
         (402,),
         r"insufficient.(quota|credit|balance|funds)|credit.balance|billing_(error|hard_limit)"
-        r"|key limit exceeded|specified (workspace )?api usage limits",
+        r"|key limit exceeded",
     ),
-    ("rate_limit", (429,), r"rate.limit"),
-    ("bad_reply", (), r"(error parsing|failed to parse) tool call|tool call parsing failed"),
+    ("rate_limit", (429,), r"rate.limit|resource.exhausted|too many requests"),
     (
         "too_long",
         (413,),
@@ -72,83 +88,6 @@ _RULES: list[tuple[ModelErrorCode, tuple[int, ...], str]] = [
     ("not_allowed", (403,), r"permission_error"),
     ("wrong_address", (200, 301, 302, 303, 307, 308, 404, 405), r"(?!)"),
 ]
-
-_WORDING: dict[ModelErrorCode, tuple[str, str]] = {
-    "wrong_key": (
-        "{server} did not accept the key.",
-        "Copy the key again from your account there, or make a new one, and connect with that.",
-    ),
-    "not_allowed": (
-        "{server} does not allow this request with your key.",
-        "Check what your account there may use, or choose another model.",
-    ),
-    "no_credit": (
-        "Your account at {server} has no credit left.",
-        "Add credit or raise the spending limit on its billing page, then send your message again.",
-    ),
-    "rate_limit": (
-        "You have reached the rate limit of {server}: too many requests in a short time.",
-        "Wait {wait}, then send your message again.",
-    ),
-    "server_down": (
-        "The server at {server} is down or too busy.",
-        "Try again in a few minutes, or choose another model.",
-    ),
-    "wrong_address": (
-        "There is no model service of this kind at {address}.",
-        "Check the address, the kind of service and the model's name.",
-    ),
-    "no_tools": (
-        "{model} cannot use tools, so it cannot work on your game.",
-        "Choose a model that supports tools (also called function calling).",
-    ),
-    "no_pictures": (
-        "{model} could not look at a picture.",
-        "Describe the picture in words, or choose a model that sees pictures.",
-    ),
-    "unknown_model": (
-        "{server} has no model called “{name}”.",
-        "Choose a model from its list, or download this one there first.",
-    ),
-    "too_long": (
-        "This chat is too long for the model.",
-        "Start a new chat, or use a model with a larger context size.",
-    ),
-    "bad_request": (
-        "{server} turned the request down.",
-        "Try again in a new chat, or choose another model.",
-    ),
-    "bad_reply": (
-        "{server} sent an answer that the studio cannot read.",
-        "Try again. If it keeps happening, check the address or choose another model.",
-    ),
-}
-
-
-def explain(
-    code: ModelErrorCode,
-    server: ModelEndpoint,
-    model: str,
-    *,
-    said: str = "",
-    wait: float | None = None,
-) -> ModelError:
-    """Word an error code for the creator, quoting what the server `said`."""
-    minutes = math.ceil((wait or 0) / 60)
-    fields = {
-        "server": server.name,
-        "address": server.base_url,
-        "name": model,
-        "model": f"The model “{model}”",
-        "wait": f"{minutes} minutes" if minutes > 1 else "a minute",
-    }
-    message, next_step = (text.format_map(fields) for text in _WORDING[code])
-    if code == "wrong_key" and not server.key:
-        message = f"{server.name} needs a key, and none was given."
-        next_step = "Make a key in your account there, and connect with that."
-    if words := quote(said, server.key):
-        message += f" It said: “{words}”" + ("" if words[-1] in ".!?…" else ".")
-    return ModelError(message, next_step, code=code)
 
 
 def diagnose(error: Exception, server: ModelEndpoint, model: str) -> ModelFailure:
@@ -213,23 +152,17 @@ def _refusal(refused: RequestRefused, server: ModelEndpoint, model: str) -> Mode
     words = words.replace(model.lower(), "") if len(model) > 5 else words
 
     is_transient = status in (408, 409) or (status or 0) >= 500
-    is_transient |= status is None and "invalid_request" not in words
-    matches = (code for code, statuses, rx in _RULES if status in statuses or re.search(rx, words))
-    code = next(matches, None) or ("server_down" if is_transient else "bad_request")
-    wait = _retry_after(refused.headers)
-    error = explain(code, server, model, said=str(said or ""), wait=wait)
-    if code in ("rate_limit", "server_down", "bad_reply"):
+    is_transient |= status is None and not re.search("invalid_(request|prompt)", words)
+    matches = (each for each, statuses, rx in _RULES if status in statuses or re.search(rx, words))
+    cause: Cause = next(matches, "server_down" if is_transient else "bad_request")
+    sizes = re.search(r"limit:? (\d{1,12}), (?:used:? \d+, )?requested:? ~?(\d{1,12})", words)
+    if sizes and int(sizes[2]) > int(sizes[1]) and "tokens per min" in words:
+        cause = "over_minute_limit"
+    wait = asked_wait(refused.headers, words)
+    error = explain(cause, server, model, said=str(said or ""), wait=wait)
+    if cause in ("rate_limit", "server_down", "bad_reply"):
         return ModelFailure(error, ALWAYS, wait)
-    return ModelFailure(error, complaint=words if code in ("bad_request", "no_pictures") else "")
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    value = headers.get("retry-after", "")
-    try:
-        seconds = float(value)
-    except ValueError:
-        try:
-            seconds = parsedate_to_datetime(value).timestamp() - time.time()
-        except (ValueError, OverflowError):
-            return None
-    return max(seconds, 0) if math.isfinite(seconds) else None
+    if afforded := re.search(r"can only afford (\d[\d,]{0,11})", words):
+        return ModelFailure(error, affordable_tokens=int(afforded[1].replace(",", "")))
+    may_simplify = cause in ("bad_request", "no_pictures", "over_minute_limit")
+    return ModelFailure(error, complaint=words if may_simplify else "")

@@ -27,6 +27,7 @@ from studio.base.conversation import (
     ToolSaid,
     UserSaid,
 )
+from studio.models.interface import Request
 
 PICTURE_LEFT_OUT = "[A picture was left out here, because you cannot see it.]"
 NO_RESULT = "This call was interrupted and has no result."
@@ -75,6 +76,24 @@ def leave_out(
     return kept
 
 
+def without_outdated_thinking(request: Request) -> tuple[Request, str]:
+    """Drop the thinking that followed something other than what now comes before it.
+
+    Also return the digest of the whole request, which is the `prefix` of the next reply's thinking.
+    """
+    read = hashlib.sha256(msgspec.json.encode((request.system, request.tools)))
+    kept: list[Message] = []
+    for message in request.messages:
+        bare = message
+        if isinstance(message, ModelSaid) and message.thinking:
+            bare = replace(message, thinking=None)
+            is_valid = message.thinking.prefix in ("", read.hexdigest()[:16])
+            message = message if is_valid else bare
+        read.update(msgspec.msgpack.encode(bare))
+        kept.append(message)
+    return Request(request.system, kept, request.tools), read.hexdigest()[:16]
+
+
 def with_pictures_apart(messages: Sequence[Message]) -> list[Message]:
     """Move the pictures of results into a user message after them, for APIs that need it."""
     moved: list[Message] = []
@@ -97,7 +116,8 @@ def in_order(said: ModelSaid) -> list[dict[str, Any] | ToolRequest]:
     """List the thinking, text and calls of a reply, in the order in which the model gave them.
 
     Signed thinking is only valid in its place, so its blocks also record the places of the texts,
-    as {"type": "text"}, and of the calls, as {"type": "call"}.
+    as {"type": "text"}, and of the calls, as {"type": "call"}. A text marked
+    "is_copy" was shown from a thinking block, and goes back only in that.
     """
     blocks = said.thinking.blocks if said.thinking else []
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
@@ -108,7 +128,7 @@ def in_order(said: ModelSaid) -> list[dict[str, Any] | ToolRequest]:
     return [
         next(calls) if block["type"] == "call" else dict(block)
         for block in blocks
-        if block["type"] != "text" or block["text"].strip()
+        if block["type"] != "text" or (block["text"].strip() and not block.get("is_copy"))
     ]
 
 

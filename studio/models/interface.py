@@ -22,6 +22,8 @@ class Limits:
     context_tokens: int
     reply_tokens: int
     """The part of the context to keep free for one reply."""
+    sees_pictures: bool = True
+    """False if the model is known not to."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,22 @@ class Retrying:
     """The attempt failed and will be repeated; text that it streamed is void."""
 
     reason: str
+    """Empty if there is nothing to tell the creator."""
     seconds: float
 
 
-Progress = TextArrived | Busy | Retrying
+@dataclass(frozen=True)
+class Billed:
+    """What the attempt under way has cost so far, as counted or else estimated.
+
+    It is owed if the attempt has failed or is stopped. Otherwise the reply's own figures hold.
+    """
+
+    usage: Usage
+    has_failed: bool = False
+
+
+Progress = TextArrived | Busy | Retrying | Billed
 
 
 class Model(Protocol):

@@ -9,18 +9,21 @@ import contextlib
 import logging
 import random
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from studio.base.conversation import ModelChoice, Picture, Thinking
+from studio.base.conversation import ModelChoice, Picture, Thinking, Usage
 from studio.models.addresses import host_of, is_nearby
 from studio.models.dialect import Dialect, Json, ModelCall, ModelFacts, ReplyDraft
 from studio.models.errors import ModelError
-from studio.models.failures import ModelFailure, diagnose, explain
-from studio.models.history import encodable, leave_out, tidy
-from studio.models.interface import Limits, ModelInfo, Progress, Reply, Request, Retrying
-from studio.models.quirks import Workarounds
+from studio.models.estimates import longest_reply, usage_so_far
+from studio.models.explanations import explain
+from studio.models.failures import ModelFailure, diagnose
+from studio.models.history import encodable, leave_out, tidy, without_outdated_thinking
+from studio.models.interface import Billed, Limits, ModelInfo, Progress, Reply, Request, Retrying
+from studio.models.quirks import Workarounds, recall, remember
+from studio.models.thinking_tags import ThinkingFilter
 from studio.models.threads import on_own_loop, post
 from studio.models.transport import ModelEndpoint, importing
 
@@ -29,7 +32,11 @@ log = logging.getLogger(__name__)
 
 LOOKUP_SECONDS = 20
 LOAD_SECONDS = 5 * 60  # As long as Ollama itself waits for a model to load.
-MAX_REPLY_TOKENS = 32_000  # Room for thinking and a large file; never over a quarter of a context.
+MAX_REPLY_TOKENS = 32_000  # Kept free for thinking and a large file, up to a quarter of a context.
+LEAST_AFFORDED_TOKENS = 1_000  # A shorter reply holds no file, so the credit is as good as gone.
+_MOST_CHANGES = 12  # To one request, in answer to complaints.
+_BILLED_CHARACTERS = 200  # How much of a reply may arrive between two reports of its cost.
+_LOW_CREDIT = "Your credit is running low, so the model’s replies are kept shorter."
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,9 @@ class RetryPolicy:
 
     pauses: tuple[float, ...] = (1, 2, 4, 8)
     """The pause before each retry, unless the server names its own."""
-    longest_pause: float = 60
+    rate_limit_pauses: tuple[float, ...] = (2, 5, 10, 20, 30, 60)
+    """The same for a rate limit, which usually counts by the minute."""
+    longest_pause: float = 15 * 60
     """The longest wait. A server that asks for more is reported rather than waited for."""
     silence: float = 10 * 60
     """The limit for a hosted model, which may think for minutes without sending anything."""
@@ -63,7 +72,9 @@ class ServedModel:
         self._retry_policy = retry_policy
         self._origin = f"{choice.provider} {server.base_url} {choice.model}"
         self._facts: ModelFacts | None = None
-        self._workarounds = Workarounds()
+        self._quirks_key = f"{self._origin} {choice.effort}"
+        self._workarounds = recall(self._quirks_key)
+        self._affordable_tokens: int | None = None
         self._calls: set[asyncio.Task[Any]] = set()
 
     async def limits(self) -> Limits:
@@ -87,6 +98,10 @@ class ServedModel:
             reply = await self._call(
                 lambda connection: self._complete_with_retries(connection, request, report)
             )
+        except ModelError:
+            deliver()
+            raise
+        else:
             deliver()
             return reply
         finally:
@@ -128,42 +143,62 @@ class ServedModel:
             or self._dialect.default_context_tokens
         )
         context = min(context, facts.context_tokens or context)
-        return Limits(context, min(context // 4, facts.reply_tokens or context, MAX_REPLY_TOKENS))
+        reply = min(context // 4, facts.reply_tokens or context, MAX_REPLY_TOKENS)
+        return Limits(context, reply, _sees_pictures(facts, self._workarounds))
 
     def _prepare(self, request: Request, facts: ModelFacts, workarounds: Workarounds) -> ModelCall:
         def unwanted(part: Picture | Thinking) -> bool:
             if isinstance(part, Thinking):
                 return part.origin != self._origin or workarounds.rules_out(part)
-            return facts.sees_pictures is False or workarounds.rules_out(part)
+            return not _sees_pictures(facts, workarounds) or workarounds.rules_out(part)
 
         keep_ids = "strict_history" not in workarounds.quirks
         messages = tidy(leave_out(request.messages, unwanted), keep_ids=keep_ids)
         effort = "default" if "no_effort" in workarounds.quirks else self._choice.effort
         tidied = Request(encodable(request.system).strip(), messages, request.tools)
+        prefix = ""
+        # A model with a thinking budget binds none, and cannot go on thinking without its last.
+        if self._dialect.binds_thinking and facts.thinking != "budget":
+            tidied, prefix = without_outdated_thinking(tidied)
+        limits, afforded = self._limits(facts), self._affordable_tokens
+        most = longest_reply(tidied, facts, limits)
         return ModelCall(
-            self._choice.model, tidied, effort, facts, self._limits(facts), workarounds.quirks
+            model=self._choice.model,
+            request=tidied,
+            effort=effort,
+            facts=facts,
+            limits=limits,
+            quirks=workarounds.quirks,
+            max_tokens=min(most, afforded or most),
+            is_short_of_credit=afforded is not None,
+            prefix=prefix,
         )
 
     async def _complete_with_retries(
         self, connection: Dialect, request: Request, report: Callable[[Progress], None]
     ) -> Reply:
-        """Send a request until it succeeds, simplifying it or pausing after each failure."""
-        workarounds, retries = self._workarounds, 0
+        """Send a request until it succeeds, changing it or pausing after each failure."""
+        workarounds, retries, changes = self._workarounds, 0, 0
         facts = await self._fetch_facts(connection)
         while True:
             if request.tools and facts.uses_tools is False:
                 raise explain("no_tools", self._server, self._choice.model)
             attempt = self._prepare(request, facts, workarounds)
             body = connection.body(attempt)
-            outcome = await self._attempt(connection, body, report)
+            tags = ThinkingFilter(starts_open="starts_thinking" in workarounds.quirks)
+            draft = ReplyDraft(report, tags)
+            outcome = await self._attempt(connection, attempt, body, draft)
             if isinstance(outcome, Reply):
-                self._workarounds = workarounds  # Only what has worked is remembered.
+                if tags.began_unmarked:
+                    workarounds = workarounds.with_quirk("starts_thinking")
+                self._keep(workarounds)
                 return outcome
-            # Workarounds only grow, and each has to change the request, so this comes to an end.
-            for candidate, notice in workarounds.candidates(outcome, attempt.request):
+            options = self._changes(outcome, attempt, workarounds)
+            for candidate, notice in options if changes < _MOST_CHANGES else ():
                 if connection.body(self._prepare(request, facts, candidate)) != body:
-                    workarounds = candidate
-                    report(Retrying(notice, 0))
+                    workarounds, changes = candidate, changes + 1
+                    if notice or draft.text:
+                        report(Retrying(notice, 0))
                     break
             else:
                 pause = self._pause(outcome, retries)
@@ -172,12 +207,28 @@ class ServedModel:
                 await asyncio.sleep(pause)
                 facts = await self._fetch_facts(connection)
 
+    def _changes(
+        self, failure: ModelFailure, attempt: ModelCall, workarounds: Workarounds
+    ) -> Iterator[tuple[Workarounds, str]]:
+        """Yield what to try in answer to a failure, each with a notice for the creator or ""."""
+        if failure.affordable_tokens >= LEAST_AFFORDED_TOKENS:
+            self._affordable_tokens = failure.affordable_tokens
+            yield workarounds, "" if attempt.is_short_of_credit else _LOW_CREDIT
+        yield from workarounds.candidates(failure, attempt.request)
+
+    def _keep(self, workarounds: Workarounds) -> None:
+        """Remember the workarounds with which a request has succeeded."""
+        if workarounds != self._workarounds:
+            self._workarounds = workarounds
+            remember(self._quirks_key, workarounds)
+
     async def _attempt(
-        self, connection: Dialect, body: Json, report: Callable[[Progress], None]
+        self, connection: Dialect, attempt: ModelCall, body: Json, draft: ReplyDraft
     ) -> Reply | ModelFailure:
         nearby = is_nearby(host_of(self._server.base_url))
         silence = self._retry_policy.nearby_silence if nearby else self._retry_policy.silence
-        draft = ReplyDraft(report)
+        reported: int | None = None  # How much of the reply was last billed; None until it begins.
+        draft.report(Billed(usage_so_far(attempt, draft)))
         try:
             async with (
                 asyncio.timeout(silence) as timer,
@@ -185,17 +236,32 @@ class ServedModel:
             ):
                 async for _ in events:
                     timer.reschedule(asyncio.get_running_loop().time() + silence)
-            return draft.finish(self._origin)
+                    if reported is None or draft.characters - reported >= _BILLED_CHARACTERS:
+                        reported = draft.characters
+                        draft.report(Billed(usage_so_far(attempt, draft)))
+            return draft.finish(self._origin, attempt.prefix)
         except Exception as error:
             log.debug("An attempt failed with %s", type(error).__name__)  # Its text may echo a key.
+            # A request that was turned away costs nothing, even if that was said inside a stream.
+            was_served = draft.characters or draft.usage.input_tokens or type(error) is TimeoutError
+            usage = usage_so_far(attempt, draft) if was_served else Usage()
+            draft.report(Billed(usage, has_failed=True))
             return diagnose(error, self._server, self._choice.model)
 
     def _pause(self, failure: ModelFailure, retries: int) -> float:
         """Return the seconds before the next retry. Raise the failure if there is to be none."""
-        pauses = self._retry_policy.pauses[: failure.retries]
-        if retries >= len(pauses) or (failure.wait or 0) > self._retry_policy.longest_pause:
+        policy, is_limit = self._retry_policy, failure.error.code == "rate_limit"
+        pauses = (policy.rate_limit_pauses if is_limit else policy.pauses)[: failure.retries]
+        if retries >= len(pauses) or (failure.wait or 0) > policy.longest_pause:
             raise failure.error
-        return pauses[retries] * random.uniform(0.8, 1) if failure.wait is None else failure.wait
+        if failure.wait is None:
+            return pauses[retries] * random.uniform(0.8, 1)
+        # A limit that outlasts the waits that the server named is shared with other programs.
+        return max(failure.wait, pauses[retries]) if is_limit and retries > 1 else failure.wait
+
+
+def _sees_pictures(facts: ModelFacts, workarounds: Workarounds) -> bool:
+    return "blind" not in workarounds.quirks if facts.sees_pictures is None else facts.sees_pictures
 
 
 async def ask_for_models(dialect: type[Dialect], server: ModelEndpoint) -> list[ModelInfo]:

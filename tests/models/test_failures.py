@@ -8,7 +8,7 @@ from studio.base.conversation import UserSaid
 from studio.models.connect import RetryPolicy
 from studio.models.errors import QUOTE_CHARACTERS, quote
 from studio.models.failures import diagnose
-from studio.models.interface import Request
+from studio.models.interface import Request, Retrying
 from studio.models.transport import ModelEndpoint, RequestRefused
 from tests.models.rig import KEY, only
 from tests.support.model_server import Fail, Raw, Say
@@ -99,7 +99,9 @@ async def test_a_long_pause_is_reported_instead_of_waited_for(rig):
 async def test_a_pause_can_be_canceled(rig):
     rig.server.steps = [Fail(429, headers={"Retry-After": "50"})]
     request = Request("", [UserSaid("Go")], [])
-    asking = asyncio.create_task(rig.open().complete(request, lambda _: asking.cancel()))
+    asking = asyncio.create_task(
+        rig.open().complete(request, lambda step: isinstance(step, Retrying) and asking.cancel())
+    )
     with pytest.raises(asyncio.CancelledError):
         await asking
     assert len(rig.server.requests) == 1

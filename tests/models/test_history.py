@@ -108,7 +108,7 @@ async def test_a_model_known_to_be_blind_is_sent_a_note_instead_of_a_picture(rig
 
 async def thoughtful_history(rig):
     rig.server.steps = [Say("Reading.", [Call("read_file")], thinking="a private thought")]
-    stored = msgspec.json.encode((await rig.ask()).message)
+    stored = msgspec.json.encode((await rig.ask(GO)).message)
     said = msgspec.json.decode(stored, type=ModelSaid)
     return [GO, said, ToolSaid(said.calls[0].id, "read_file", "text")]
 

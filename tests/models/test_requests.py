@@ -5,11 +5,11 @@ import json
 import pytest
 
 from studio.base.conversation import ModelSaid, ToolRequest, ToolSaid, UserSaid
+from studio.models.apis.openai_chat import OpenAIChat
+from studio.models.apis.openai_responses import OpenAIResponses
 from studio.models.connect import dialect_for, list_models
 from studio.models.errors import ModelError
 from studio.models.interface import Limits, ModelInfo
-from studio.models.openai_chat import OpenAIChat
-from studio.models.openai_responses import OpenAIResponses
 from tests.models.rig import KEY, only
 from tests.support.model_server import CONTEXT_TOKENS, Fail, Raw
 

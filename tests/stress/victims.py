@@ -35,7 +35,7 @@ _LOADED = (
     *(f"studio.runtimes.web.{name}" for name in ("session", "export.build_export")),
     *("studio.chat.chat", "studio.engines.builtin.engine"),
     *("studio.workspace.tweaks.tweak_controller", "dotenv", "httpcore2", "keyring"),
-    *("studio.models.connect", "studio.models.openai_chat", "openai.resources.chat"),
+    *("studio.models.connect", "studio.models.apis.openai_chat", "openai.resources.chat"),
 )
 _CHANGES = {"os.mkdir", "os.rename", "os.remove", "os.rmdir", "os.chmod", "os.symlink"}
 _CHANGES |= {"fcntl.flock", "subprocess.Popen", "socket.sendmsg", "socket.connect"}

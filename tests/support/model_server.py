@@ -1,8 +1,9 @@
 """A scripted model server on loopback, for every test that needs a model.
 
 It speaks Anthropic messages, OpenAI chat completions and responses, and Ollama. Each completion
-request takes the next step. A history that the real API would refuse gets a 400 and takes none.
-Nor does a request to summarise the chat, which `summarise` answers.
+request takes the next step. A request that the real API would refuse, for its history, its size
+or its timing, gets that API's error and takes none. Nor does a request to summarise the chat,
+which `summarise` answers.
 
     with ModelServer([Call("read_file", {"path": "a.js"}), "It says hello."]) as server:
         choice = ModelChoice("openai", f"{server.url}/v1", "m")
@@ -13,13 +14,15 @@ import itertools
 import json
 import select
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from tests.support.model_rules import CHECKS, Json
+from tests.support.model_errors import Fail, Json, error_body, openai_wait
+from tests.support.model_rules import CHECKS, ThinkingChain, over_limit
 
 MODELS = ("m", "m2")
 CONTEXT_TOKENS = 100_000
@@ -57,14 +60,17 @@ class Say:
     input_tokens: int = 10
     output_tokens: int = 5
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    update: str = ""
+    """A note before the calls, which Claude sends as thinking, and only if that is asked for."""
 
 
 @dataclass
-class Fail:
-    status: int
-    body: Json | str = "The script says no."
-    """A string becomes the message of an error in the API's own shape."""
-    headers: dict[str, str] = field(default_factory=dict)
+class Wait:
+    """A rate limit, whose length is named only in OpenAI's words. Until it ends, none is served."""
+
+    seconds: float
+    in_stream: bool = False
 
 
 @dataclass
@@ -75,7 +81,7 @@ class Raw:
     content_type: str = "text/event-stream"
 
 
-Step = str | Call | Say | Fail | Raw
+Step = str | Call | Say | Fail | Wait | Raw
 
 
 class ModelServer:
@@ -90,16 +96,20 @@ class ModelServer:
         """Of every request, completion or not."""
         self.rejected: list[str] = []
         """Why each invalid history was refused."""
+        self.dropped_thinking = 0
+        """How many outdated blocks of Claude's were dropped, as their requests asked."""
         self.summarise: Callable[[Json], Step] = lambda _: "The creator wants a game."
         self.intercept: Callable[[Json], Step | None] = lambda _: None
         """Sees each valid request first, and may answer it in the script's place."""
-        self.documents: dict[str, Json | Fail | Raw] = _documents()
+        self.documents: dict[str, Json | Fail | Raw] = _documents(CONTEXT_TOKENS, {})
         """The answers to all other paths. Ollama's details are under /api/show/MODEL."""
         self.holding = threading.Event()
         """Set when a stream has reached its `hold`."""
         self.hung_up = threading.Event()
         """Set when a client has closed a held stream."""
         self._closing = threading.Event()
+        self._model = self.documents["/v1/models/m"]
+        self._closed_until = 0.0
         self._numbers = itertools.count(1)
         self._lock = threading.Lock()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), lambda *a: _Handler(self, *a))
@@ -114,23 +124,43 @@ class ModelServer:
         self._http.shutdown()
         self._http.server_close()
 
+    def describe_models(self, *, context_tokens: int = CONTEXT_TOKENS, **details: Any) -> None:
+        """Give the models this context size, and these further fields in their listing."""
+        self.documents = _documents(context_tokens, details)
+        self._model = self.documents["/v1/models/m"]
+
     def heard(self) -> str:
         return json.dumps(self.requests, ensure_ascii=False)
 
-    def _take(self, dialect: str, body: Json, headers: dict[str, str]) -> Step:
+    def _take(
+        self, dialect: str, body: Json, headers: dict[str, str]
+    ) -> tuple[Step, ThinkingChain | None]:
         with self._lock:
             self.headers.append(headers)
             self.requests.append(body)
+            chain = None
             try:
                 CHECKS[dialect](body)
+                if dialect == "anthropic":
+                    chain = ThinkingChain(body, headers.get("anthropic-beta", ""))
+                    self.dropped_thinking += chain.dropped
             except (ValueError, LookupError, TypeError) as fault:
                 self.rejected.append(repr(fault))
-                return Fail(400, f"Invalid request: {fault}")
-            if (step := self.intercept(body)) is not None:
-                return step
-            if is_summarising(body):
-                return self.summarise(body)
-            return self.steps.pop(0) if self.steps else "Done."
+                return Fail(400, f"Invalid request: {fault}"), None
+            return self._next_step(dialect, body), chain
+
+    def _next_step(self, dialect: str, body: Json) -> Step:
+        if (left := self._closed_until - time.monotonic()) > 0:
+            self.rejected.append("A request came before the wait was over.")
+            return Wait(left)
+        if refusal := over_limit(dialect, body, self._model):
+            self.rejected.append(str(refusal.body))
+            return refusal
+        if (step := self.intercept(body)) is not None:
+            return step
+        if is_summarising(body):
+            return self.summarise(body)
+        return self.steps.pop(0) if self.steps else "Done."
 
 
 def is_summarising(body: Json) -> bool:
@@ -138,12 +168,12 @@ def is_summarising(body: Json) -> bool:
     return SUMMARISING in str(system)
 
 
-def _documents() -> dict[str, Any]:
-    sizes = {"max_input_tokens": CONTEXT_TOKENS, "max_model_len": CONTEXT_TOKENS}
-    entries = [{"id": name, "display_name": name, **sizes} for name in MODELS]
+def _documents(context: int, details: Json) -> dict[str, Any]:
+    sizes = {"max_input_tokens": context, "max_model_len": context}
+    entries = [{"id": name, "display_name": name, **sizes, **details} for name in MODELS]
     shown = {
         "capabilities": ["completion", "tools", "vision", "thinking"],
-        "model_info": {"general.architecture": "llama", "llama.context_length": CONTEXT_TOKENS},
+        "model_info": {"general.architecture": "llama", "llama.context_length": context},
     }
     return {
         "/v1/models": {"object": "list", "data": entries, "has_more": False},
@@ -180,7 +210,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.script.key is not None and sent != self.script.key:
             self.answer(Fail(401, f"Incorrect API key provided: {sent}."))
         elif path in _ROUTES:
-            self.answer(self.script._take(self.dialect, body, headers))
+            self.body = body
+            step, self.chain = self.script._take(self.dialect, body, headers)
+            self.answer(step)
         else:
             name = f"{path}/{body['model']}" if path == "/api/show" else path
             self.answer(self.script.documents.get(name, Fail(404, "Not found.")))
@@ -198,8 +230,12 @@ class _Handler(BaseHTTPRequestHandler):
             case Raw():
                 self.whole(200, step.body, {"Content-Type": step.content_type})
             case Fail(body=str(message)):
-                error = message if self.dialect == "ollama" else {"message": message}
-                self.whole(step.status, json.dumps({"error": error}), step.headers)
+                body = error_body(self.dialect, step.status, message)
+                self.whole(step.status, json.dumps(body), step.headers)
+            case Wait():
+                self.script._closed_until = time.monotonic() + step.seconds
+                error = openai_wait(step.seconds)
+                self.answer(Say(error=error) if step.in_stream else Fail(429, {"error": error}))
             case Fail():
                 self.whole(step.status, json.dumps(step.body), step.headers)
             case Say():
@@ -269,19 +305,26 @@ class _Handler(BaseHTTPRequestHandler):
                 self.send(type="content_block_delta", index=index, delta=delta)
             self.send(type="content_block_stop", index=index)
 
+        def think(text: str) -> None:
+            thoughts = [{"type": "thinking_delta", "thinking": piece} for piece in _pieces(text)]
+            seal = {"type": "signature_delta", "signature": self.chain.sign(text)}
+            block({"type": "thinking", "thinking": "", "signature": ""}, [*thoughts, seal])
+
         usage = {
-            "input_tokens": say.input_tokens - say.cached_tokens,
+            "input_tokens": say.input_tokens - say.cached_tokens - say.cache_write_tokens,
+            "cache_creation_input_tokens": say.cache_write_tokens,
             "cache_read_input_tokens": say.cached_tokens,
             "output_tokens": 1,
         }
         opening = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "usage": usage}
         self.send(type="message_start", message=opening)
+        shows_updates = self.body.get("thinking", {}).get("display") == "updates"
         if say.thinking:
-            thoughts = [{"type": "thinking_delta", "thinking": p} for p in _pieces(say.thinking)]
-            seal = {"type": "signature_delta", "signature": f"sealed:{say.thinking}"}
-            block({"type": "thinking", "thinking": "", "signature": ""}, [*thoughts, seal])
+            think("" if shows_updates else say.thinking)
         texts = ({"type": "text_delta", "text": piece} for piece in self.text_of(say))
         block({"type": "text", "text": ""}, texts)
+        if say.update:
+            think(say.update if shows_updates else "")
         for call_id, name, arguments in self.calls_of(say):
             parts = [{"type": "input_json_delta", "partial_json": p} for p in _pieces(arguments)]
             block({"type": "tool_use", "id": call_id, "name": name, "input": {}}, parts)
@@ -307,7 +350,7 @@ class _Handler(BaseHTTPRequestHandler):
         usage = {
             "prompt_tokens": say.input_tokens,
             "completion_tokens": say.output_tokens,
-            "prompt_tokens_details": {"cached_tokens": say.cached_tokens},
+            "prompt_tokens_details": _cache_figures(say),
         }
         self.send(choices=[], usage=usage)
         self.wfile.write(b"data: [DONE]\n\n")
@@ -342,7 +385,7 @@ class _Handler(BaseHTTPRequestHandler):
             "total_tokens": say.input_tokens + say.output_tokens,
             "input_tokens": say.input_tokens,
             "output_tokens": say.output_tokens,
-            "input_tokens_details": {"cached_tokens": say.cached_tokens},
+            "input_tokens_details": _cache_figures(say),
         }
         if reason := {"length": "max_output_tokens", "refusal": "content_filter"}.get(stop):
             response = {"usage": usage, "incomplete_details": {"reason": reason}}
@@ -372,6 +415,10 @@ class _Handler(BaseHTTPRequestHandler):
             prompt_eval_cached_count=say.cached_tokens,
             eval_count=say.output_tokens,
         )
+
+
+def _cache_figures(say: Say) -> Json:
+    return {"cached_tokens": say.cached_tokens, "cache_write_tokens": say.cache_write_tokens}
 
 
 def _pieces(text: str) -> list[str]:

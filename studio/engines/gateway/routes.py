@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from studio.base.conversation import Provider
-from studio.models.anthropic_messages import API_VERSION
+from studio.models.apis.anthropic_messages import API_VERSION
 from studio.models.transport import ModelEndpoint
 
 Api = Literal["messages", "chat", "responses"]

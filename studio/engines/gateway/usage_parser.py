@@ -71,7 +71,9 @@ class UsageParser:
         prompt, reply = ("prompt", "completion") if chat else ("input", "output")
         whole = count(usage, f"{prompt}_tokens")
         cached = count(usage, f"{prompt}_tokens_details", "cached_tokens")
+        written = count(usage, f"{prompt}_tokens_details", "cache_write_tokens")
         if self._api == "messages":
             cached = count(usage, "cache_read_input_tokens")
-            whole += cached + count(usage, "cache_creation_input_tokens")
-        return Usage(whole, count(usage, f"{reply}_tokens"), cached, cost_in(usage))
+            written = count(usage, "cache_creation_input_tokens")
+            whole += cached + written
+        return Usage(whole, count(usage, f"{reply}_tokens"), cached, cost_in(usage), written)

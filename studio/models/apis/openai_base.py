@@ -3,18 +3,20 @@
 The model list has no standard field for a context size or an ability, so each server has its own.
 """
 
+import datetime
 import re
 from collections.abc import AsyncGenerator
 from dataclasses import replace
 from typing import Any
 
+from studio.models.apis.ranking import rank
 from studio.models.dialect import Dialect, Json, ModelFacts, count, dig
 from studio.models.interface import ModelInfo
 from studio.models.transport import STAND_IN_KEY, ModelEndpoint, RequestRefused, http_options
 
 _NOT_FOR_CHAT = re.compile(
     r"embed|rerank|whisper|dall-e|moderation|transcribe|realtime|davinci|babbage|turbo-instruct"
-    r"|\b(tts|audio|image|sora|search|deep-research|computer-use)\b"
+    r"|\b(tts|audio|image|sora|search|deep-research|computer-use|live)\b"
 )
 _SIZE_FIELDS = ("context_length", "max_model_len", "context_window", "max_context_length")
 
@@ -40,7 +42,7 @@ class OpenAIBase(Dialect):
         if any(facts.is_router for _, facts in catalog):
             await self._get_if_there("/key")  # OpenRouter lists its models for any key.
         chat = [(entry, facts) for entry, facts in catalog if _is_for_chat(entry)]
-        chat.sort(key=lambda pair: (pair[1].uses_tools is False, -count(pair[0], "created")))
+        chat.sort(key=lambda pair: _place(*pair))
         return [
             ModelInfo(
                 entry["id"],
@@ -109,27 +111,57 @@ class OpenAIBase(Dialect):
 
 
 def _is_for_chat(entry: Json) -> bool:
-    if outputs := dig(entry, "architecture", "output_modalities"):
+    name = entry["id"].lower()
+    if name.endswith(":batch") or "" < _last_day(entry) <= datetime.date.today().isoformat():
+        return False
+    if outputs := _modalities(entry, "output"):
         return "text" in outputs
-    return entry.get("owned_by") == "llamacpp" or not _NOT_FOR_CHAT.search(entry["id"].lower())
+    return entry.get("owned_by") == "llamacpp" or not _NOT_FOR_CHAT.search(name)
+
+
+def _place(entry: Json, facts: ModelFacts) -> tuple[int, ...]:
+    key = rank(entry["id"], uses_tools=facts.uses_tools, is_retiring=bool(_last_day(entry)))
+    return (*key, -count(entry, "created"))
+
+
+def _last_day(entry: Json) -> str:
+    """Return the ISO date on which OpenAI or OpenRouter shuts a model down, or ""."""
+    return str(entry.get("shutdown_date") or entry.get("expiration_date") or "")[:10]
+
+
+def _modalities(entry: Json, side: str) -> Any:
+    """Read what a model takes or gives, from OpenRouter's place for it or from DeepSeek's."""
+    return dig(entry, "architecture", f"{side}_modalities") or entry.get(f"{side}_modalities")
 
 
 def _listed_facts(entry: Json) -> ModelFacts:
     sizes = [count(entry, "top_provider", "context_length"), count(entry, "meta", "n_ctx")]
     sizes += [count(entry, name) for name in _SIZE_FIELDS]
-    facts = ModelFacts(context_tokens=min(filter(None, sizes), default=None))
+    inputs = _modalities(entry, "input")
+    facts = ModelFacts(
+        context_tokens=min(filter(None, sizes), default=None),
+        reply_tokens=count(entry, "max_output_tokens") or None,
+        sees_pictures="image" in inputs if inputs else None,
+    )
     options = entry.get("supported_parameters")
     if not isinstance(options, list):
         return facts
-    inputs = dig(entry, "architecture", "input_modalities")
     return replace(
         facts,
         reply_tokens=count(entry, "top_provider", "max_completion_tokens") or None,
         uses_tools="tools" in options if options else None,
-        sees_pictures="image" in inputs if inputs else None,
         takes_effort="reasoning" in options,
+        prices=_prices(entry),
         is_router=True,
     )
+
+
+def _prices(entry: Json) -> tuple[float, float] | None:
+    try:
+        asked, answered = (float(dig(entry, "pricing", side)) for side in ("prompt", "completion"))
+    except (TypeError, ValueError):
+        return None
+    return (asked, answered) if 0 <= asked < 1 and 0 <= answered < 1 else None  # -1 is "it varies".
 
 
 def _llama_facts(props: Any) -> ModelFacts:

@@ -5,9 +5,9 @@ import hashlib
 from collections.abc import AsyncGenerator
 
 from studio.base.conversation import Message, ModelSaid, ToolRequest, ToolSaid, Usage
+from studio.models.apis.openai_base import OpenAIBase
 from studio.models.dialect import DraftCall, Json, ModelCall, ReplyDraft, count, data_url, dig
 from studio.models.history import in_order
-from studio.models.openai_base import OpenAIBase
 from studio.models.transport import RequestRefused
 
 
@@ -103,8 +103,9 @@ class _Reader:
             self._draft.thinking = self._blocks
         usage = response.get("usage")
         cached = count(usage, "input_tokens_details", "cached_tokens")
+        written = count(usage, "input_tokens_details", "cache_write_tokens")
         self._draft.usage = Usage(
-            count(usage, "input_tokens"), count(usage, "output_tokens"), cached
+            count(usage, "input_tokens"), count(usage, "output_tokens"), cached, None, written
         )
         reason = dig(response, "incomplete_details", "reason")
         if self._refused or reason == "content_filter":

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 from typing import Any
 
 from studio.base.conversation import Message, ModelSaid, StopReason, ToolSaid, Usage
+from studio.models.apis.openai_base import OpenAIBase
 from studio.models.dialect import (
     DraftCall,
     Json,
@@ -19,7 +20,6 @@ from studio.models.dialect import (
 )
 from studio.models.failures import StreamCutOff
 from studio.models.history import with_pictures_apart
-from studio.models.openai_base import OpenAIBase
 
 _STOPS: dict[str, StopReason] = {
     "length": "length",
@@ -48,8 +48,9 @@ class OpenAIChat(OpenAIBase):
         if request.tools:
             body["tools"] = [function_tool(tool) for tool in request.tools]
         # A limit that is only a guess would cut replies short for no reason.
-        if facts.context_tokens and "short_replies" not in attempt.quirks:
-            body["max_tokens"] = attempt.limits.reply_tokens
+        is_known = facts.context_tokens and "short_replies" not in attempt.quirks
+        if is_known or attempt.is_short_of_credit:
+            body["max_tokens"] = attempt.max_tokens
         if attempt.effort != "default" and facts.takes_effort is not False:
             if facts.is_router:
                 body["reasoning"] = {"effort": attempt.effort}
@@ -82,8 +83,10 @@ class _Reader:
     def read(self, chunk: Json) -> None:
         if usage := chunk.get("usage"):
             cached = count(usage, "prompt_tokens_details", "cached_tokens")
+            cached = cached or count(usage, "prompt_cache_hit_tokens")  # DeepSeek's name for it.
+            written = count(usage, "prompt_tokens_details", "cache_write_tokens")
             tokens = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
-            self._draft.usage = Usage(*tokens, cached, cost_in(usage))
+            self._draft.usage = Usage(*tokens, cached, cost_in(usage), written)
         for choice in chunk.get("choices") or []:
             self._read_delta(choice.get("delta") or {})
             if reason := choice.get("finish_reason"):

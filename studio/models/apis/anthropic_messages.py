@@ -14,6 +14,7 @@ from studio.base.conversation import (
     Usage,
     UserSaid,
 )
+from studio.models.apis.ranking import rank
 from studio.models.dialect import (
     Dialect,
     DraftCall,
@@ -34,6 +35,10 @@ SHORT_REPLY_TOKENS = 4_096  # Every model takes this.
 MIN_BUDGET = 1_024  # The API's minimum.
 _BUDGETS = {"low": 2_048, "medium": 8_192, "high": 16_000}
 _THOUGHTS = ("thinking", "redacted_thinking")
+_BETAS = {
+    "block_binding": "thinking-binding-controls-2026-08-01",
+    "display": "thinking-display-updates-2026-08-18",
+}
 _STOPS: dict[str, StopReason] = {
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
@@ -43,6 +48,7 @@ _STOPS: dict[str, StopReason] = {
 
 class AnthropicMessages(Dialect):
     default_context_tokens = 200_000
+    binds_thinking = True
 
     def __init__(self, server: ModelEndpoint) -> None:
         import anthropic
@@ -50,6 +56,7 @@ class AnthropicMessages(Dialect):
 
         headers = {"anthropic-version": API_VERSION}
         headers |= {"x-api-key": server.key} if server.key else {}
+        self._headers = headers
         self._client = anthropic.AsyncAnthropic(
             api_key=STAND_IN_KEY,
             base_url=server.base_url,
@@ -65,7 +72,11 @@ class AnthropicMessages(Dialect):
         # One page of the largest size holds them all, newest first.
         page: Any = await self._client.get("/v1/models?limit=1000", cast_to=object)
         entries = [entry for entry in page["data"] if entry.get("lifecycle") != "retired"]
-        entries.sort(key=lambda entry: entry.get("lifecycle") == "deprecated")
+        entries.sort(
+            key=lambda entry: rank(
+                entry["id"], uses_tools=None, is_retiring=entry.get("lifecycle") == "deprecated"
+            )
+        )
         return [
             ModelInfo(
                 entry["id"],
@@ -91,12 +102,13 @@ class AnthropicMessages(Dialect):
             sees_pictures=dig(capabilities, "image_input", "supported"),
             takes_effort=dig(capabilities, "effort", "supported"),
             thinking=thinking,
+            always_thinks=dig(capabilities, "thinking", "types", "disabled", "supported") is False,
         )
 
     @staticmethod
     def body(attempt: ModelCall) -> Json:
         request, extras = attempt.request, "no_extras" not in attempt.quirks
-        max_tokens = attempt.limits.reply_tokens
+        max_tokens = attempt.max_tokens
         max_tokens = (
             min(max_tokens, SHORT_REPLY_TOKENS) if "short_replies" in attempt.quirks else max_tokens
         )
@@ -112,6 +124,8 @@ class AnthropicMessages(Dialect):
                 attempt.facts.thinking == "budget" and budget >= MIN_BUDGET and _may_think(messages)
             ):
                 body["thinking"] = {"type": "enabled", "budget_tokens": budget}
+        if options := _thinking_options(attempt):
+            body["thinking"] = body.get("thinking", {"type": "adaptive"}) | options
         if request.system:
             body["system"] = [{"type": "text", "text": request.system}]
         if request.tools:
@@ -131,6 +145,10 @@ class AnthropicMessages(Dialect):
     async def stream(self, body: Json, draft: ReplyDraft) -> AsyncGenerator[None, None]:
         import anthropic
 
+        thinking = body.get("thinking", {})
+        self._headers.pop("anthropic-beta", None)
+        if betas := [beta for option, beta in _BETAS.items() if option in thinking]:
+            self._headers["anthropic-beta"] = ",".join(betas)
         # Events are read as plain objects: the client's own accumulator parses tool arguments,
         # and so loses or trips over those that are cut off.
         events = await self._client.post(
@@ -140,7 +158,7 @@ class AnthropicMessages(Dialect):
             stream=True,
             stream_cls=anthropic.AsyncStream[object],
         )
-        reader = _Reader(draft)
+        reader = _Reader(draft, shows_updates="display" in thinking)
         try:
             async with events:
                 async for event in events:
@@ -151,8 +169,10 @@ class AnthropicMessages(Dialect):
 
 
 class _Reader:
-    def __init__(self, draft: ReplyDraft) -> None:
-        self._draft = draft
+    def __init__(self, draft: ReplyDraft, *, shows_updates: bool) -> None:
+        """With `shows_updates`, thinking that has text is a note for the creator."""
+        self._draft, self._shows_updates = draft, shows_updates
+        self._updates: dict[int, str] = {}
         self._blocks: dict[int, Json] = {}
         self._calls: dict[int, DraftCall] = {}
         self._usage: Json = {}
@@ -162,6 +182,7 @@ class _Reader:
         match event["type"]:
             case "message_start":
                 self._usage = dig(event, "message", "usage") or {}
+                self._count()
             case "content_block_start":
                 self._start(event["index"], event["content_block"])
             case "content_block_delta":
@@ -193,19 +214,50 @@ class _Reader:
             block[name] = (block.get(name) or "") + delta[name]
             if name == "text":
                 self._draft.add_text(delta[name])
+            elif name == "thinking" and self._shows_updates:
+                self._show_update(index, delta[name])
             elif name == "thinking":
                 self._draft.add_thinking(delta[name])
 
-    def _finish(self) -> None:
-        # Thinking that was cut off has no signature, and would be refused.
-        blocks = [b for b in self._blocks.values() if b["type"] != "thinking" or b.get("signature")]
-        if any(block["type"] in _THOUGHTS for block in blocks):
-            self._draft.thinking = blocks
+    def _show_update(self, index: int, text: str) -> None:
+        if text and index not in self._updates and self._draft.text:
+            text = f"\n\n{text}"
+        if text:
+            self._updates[index] = self._updates.get(index, "") + text
+            self._draft.add_text(text)
+
+    def _count(self) -> None:
         cached = count(self._usage, "cache_read_input_tokens")
         written = count(self._usage, "cache_creation_input_tokens")
         whole = count(self._usage, "input_tokens") + cached + written
-        self._draft.usage = Usage(whole, count(self._usage, "output_tokens"), cached)
+        self._draft.usage = Usage(whole, count(self._usage, "output_tokens"), cached, None, written)
+
+    def _finish(self) -> None:
+        blocks: list[Json] = []
+        for index, block in self._blocks.items():
+            # Thinking that was cut off has no signature, and would be refused.
+            if block["type"] != "thinking" or block.get("signature"):
+                blocks.append(block)
+            if index in self._updates:
+                blocks.append({"type": "text", "text": self._updates[index], "is_copy": True})
+        if any(block["type"] in _THOUGHTS for block in blocks):
+            self._draft.thinking = blocks
+        self._count()
         self._draft.stop = _STOPS.get(self._reason, "end")
+
+
+def _thinking_options(attempt: ModelCall) -> Json:
+    """Ask for notes between calls, and for outdated thinking to be dropped instead of refused.
+
+    Either turns thinking on, so they go only to a model that is known to think unasked.
+    """
+    options: Json = {}
+    if "no_betas" not in attempt.quirks:
+        if attempt.facts.always_thinks or "binds_thinking" in attempt.quirks:
+            options["block_binding"] = {"prefix_mismatch_behavior": "drop_block"}
+        if attempt.facts.always_thinks and attempt.request.tools:
+            options["display"] = "updates"
+    return options
 
 
 def _messages(history: list[Message]) -> list[Json]:

@@ -1,0 +1,1 @@
+"""One driver for each API that a model is reached through."""
