@@ -102,6 +102,33 @@ class Compacted(Envelope, frozen=True, tag="compacted"):
     keep_from: int
     files: tuple[FileSeen, ...] = ()
     """Each file as the agent last read or wrote it."""
+    pictures: tuple[Picture, ...] = ()
+    """Those of the creator's latest message, if `summary` ends with that message."""
+
+
+class Cut(Struct, frozen=True, omit_defaults=True):
+    """How much the model still reads of the message, or the reply with its results, at `seq`."""
+
+    seq: int
+    pictures: int | None = None
+    """How many of its last pictures stay."""
+    tokens: int | None = None
+
+
+class Trimmed(Envelope, frozen=True, tag="trimmed"):
+    """Parts of the chat were cut down for the model, to make room. The creator still sees all."""
+
+    cuts: tuple[Cut, ...]
+
+
+class Instructed(Envelope, frozen=True, tag="instructed"):
+    """The sections of the built-in agent's instructions that can change during a chat."""
+
+    basis: str
+    """A digest of all the rest: the other instructions, the tools and the model."""
+    sections: dict[str, str]
+    is_update: bool = False
+    """Whether these have changed and are told in a note. Otherwise they make the system prompt."""
 
 
 class Screened(Envelope, frozen=True, tag="screened"):
@@ -164,7 +191,7 @@ class Nudged(Envelope, frozen=True, tag="nudged"):
     """The studio told the model something, in the creator's place."""
 
     text: str
-    reason: Literal["habit", "repair", "round"] = "habit"
+    reason: Literal["habit", "unfounded", "repair", "round"] = "habit"
 
 
 class Checkpointed(Envelope, frozen=True, tag="checkpoint"):
@@ -253,6 +280,8 @@ class Failure(Struct, frozen=True):
     next_step: str
     setup: bool = False
     """Whether the cause is a setup problem, which has a fix."""
+    link: str = ""
+    """The web page on which to take the next step."""
 
 
 class TurnFinished(Envelope, frozen=True, tag="turn_finished"):
@@ -270,6 +299,8 @@ Event = (
     | Queued
     | Dequeued
     | Compacted
+    | Trimmed
+    | Instructed
     | Screened
     | AgentSession
     | TextDelta

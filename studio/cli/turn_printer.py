@@ -37,6 +37,10 @@ class TurnPrinter:
             case events.ToolResult(status="error"):
                 why = f": {event.text.splitlines()[-1][:200]}" if event.text else ""
                 print(without_controls(f"  failed{why}"), file=sys.stderr)
+            case events.Retried(reason=""):
+                complain("The text above is not part of the reply.")
+            case events.Nudged(reason="unfounded"):
+                complain("The model said that, but had changed nothing. It is asked again.")
             case events.Retried():
                 complain(f"{event.reason} Trying again in {event.seconds:.0f} s.")
             case events.Notice():
@@ -60,5 +64,7 @@ class TurnPrinter:
                 )
                 if event.better_checkpoint:
                     complain(f"That looks worse. Checkpoint {event.better_checkpoint} was better.")
+            case events.TurnFinished(error=events.Failure(link=link)) if link:
+                complain(f"The page for this: {link}")
             case events.TurnFinished(status="canceled"):
                 complain("Stopped. What was finished is kept.")

@@ -16,9 +16,9 @@ from studio.engines.interface import Servers, TurnContext
 from studio.engines.notices import notify_once
 from studio.engines.tools.result_text import cut
 from studio.engines.tools.specs import tool_specs
-from studio.engines.transcript import tokens_in
 from studio.guard.profiles import Profile
 from studio.models.interface import Limits
+from studio.models.sizes import instructions_size
 from studio.sandbox.host.guest_paths import path_inside
 from studio.skills.attachments import read_attachments
 from studio.skills.memory import read_memory
@@ -36,12 +36,32 @@ _ATTACHED = "# Attached by the creator\n"
 
 
 class SystemPrompt(NamedTuple):
-    system: str
+    core: str
+    """The studio's instructions and the profile's."""
+    sections: dict[str, str]
+    """What may change during a chat, such as the game's notes, each under a name of its own."""
+    tools: list[ToolSpec]
+
+    @property
+    def system(self) -> str:
+        return "\n\n".join([self.core, *self.sections.values()])
+
+
+class _Extra(NamedTuple):
+    """One wording of an optional section, with the tools that come with it."""
+
+    text: str
     tools: list[ToolSpec]
 
 
-def build_system_prompt(
-    turn: TurnContext, limits: Limits | None = None, servers: Servers | None = None
+def build_system_prompt(turn: TurnContext, servers: Servers | None) -> tuple[str, list[ToolSpec]]:
+    """Return the whole prompt and all the tools, for an agent that minds its own context."""
+    prompt = fit_system_prompt(turn, None, servers)
+    return prompt.system, prompt.tools
+
+
+def fit_system_prompt(
+    turn: TurnContext, limits: Limits | None, servers: Servers | None
 ) -> SystemPrompt:
     """Put the instructions and the list of tools together.
 
@@ -58,11 +78,13 @@ def build_system_prompt(
     )
     optional = {spec.name: spec for spec in offered if spec.name in _OPTIONAL}
     parts = [instructions.strip(), profile.prompt, _attached(turn, profile)]
+    core = "\n\n".join(filter(None, parts))
+    sections: dict[str, str] = {}
     tools = [spec for spec in offered if spec.name not in optional]
     room = _MAX_OPTIONAL_TOKENS
     if limits:
         free = limits.context_tokens - limits.reply_tokens
-        taken = _tokens(SystemPrompt("\n\n".join(parts), tools))
+        taken = instructions_size(core, tools)
         if profile.attachments and taken >= free:
             raise StudioError(
                 f"The attachments of the profile “{profile.name}” are too long for this model’s "
@@ -71,12 +93,12 @@ def build_system_prompt(
                 code="too_long",
             )
         room = min(room, int(free * _SHARE) - taken)
-    for wordings in _extras(turn, profile, optional) if room > 0 else ():
-        if extra := next((each for each in wordings if _tokens(each) <= room), None):
-            room -= _tokens(extra)
-            parts.append(extra.system)
+    for name, wordings in _extras(turn, profile, optional) if room > 0 else ():
+        if extra := next((each for each in wordings if instructions_size(*each) <= room), None):
+            room -= instructions_size(*extra)
+            sections |= {name: extra.text} if extra.text else {}
             tools += extra.tools
-    prompt = SystemPrompt("\n\n".join(filter(None, parts)), tools)
+    prompt = SystemPrompt(core, sections, tools)
     tools += _server_tools(turn, servers, prompt, limits)
     return prompt
 
@@ -91,9 +113,10 @@ def _server_tools(
     offered = list(servers.specs) if servers else []
     if not offered or not limits:
         return offered
-    room, taken = int((limits.context_tokens - limits.reply_tokens) * _SHARE) - _tokens(rest), []
+    room = int((limits.context_tokens - limits.reply_tokens) * _SHARE)
+    room, taken = room - instructions_size(rest.system, rest.tools), []
     for spec in offered:
-        if (size := _tokens(SystemPrompt("", [spec]))) <= room:
+        if (size := instructions_size("", [spec])) <= room:
             room -= size
             taken.append(spec)
     if len(taken) < len(offered):
@@ -107,33 +130,32 @@ def _server_tools(
 
 def _extras(
     turn: TurnContext, profile: Profile, optional: dict[str, ToolSpec]
-) -> Iterator[list[SystemPrompt]]:
-    """Yield the optional parts by their worth, each from its fullest wording to its shortest."""
+) -> Iterator[tuple[str, list[_Extra]]]:
+    """Yield the optional parts by their worth: each one's name, and its wordings, fullest first."""
     if "ask" in optional and profile.approvals != "never":
-        yield [SystemPrompt("", [optional["ask"]])]
+        yield "ask", [_Extra("", [optional["ask"]])]
     if profile.memory:
         notes = turn.tool_guard.mask(read_memory(turn.game_id))
         may_write = "remember" in optional and not profile.sandbox.read_only
         text = notes and _NOTES + _fenced("notes", notes)
-        yield [SystemPrompt(text, [optional["remember"]] if may_write else [])]
+        yield "memory", [_Extra(text, [optional["remember"]] if may_write else [])]
     if own := turn.tool_guard.mask(
         game_instructions(turn.game, turn.workspace.access.restrictions())
     ):
         sizes = (16_000, 4_000, 1_000)
-        yield [SystemPrompt(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
-    yield [SystemPrompt(turn.workspace.runtime.instructions().tweaks, [])]
+        yield "game", [_Extra(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
+    yield "tweaks", [_Extra(turn.workspace.runtime.instructions().tweaks, [])]
     if "use_skill" in optional and (skills := list_skills(profile)):
         full = [f"- {skill.name}: {skill.description}" for skill in skills]
         wordings = (full, [line[:160] for line in full], [f"- {each.name}" for each in skills])
-        yield [
-            SystemPrompt(_SKILLS + "\n".join(lines), [optional["use_skill"]]) for lines in wordings
-        ]
+        tool = optional["use_skill"]
+        yield "skills", [_Extra(_SKILLS + "\n".join(lines), [tool]) for lines in wordings]
     if profile.tools is None or "run_command" in profile.tools:
         for spec in own_tools(turn.game, turn.workspace.access.restrictions()):
             described = msgspec.json.encode(spec).decode()
             is_hidden = spec.name.startswith(SERVER_PREFIX)
             if not is_hidden and turn.tool_guard.mask(described) == described:
-                yield [SystemPrompt("", [spec])]
+                yield spec.name, [_Extra("", [spec])]
 
 
 def _attached(turn: TurnContext, profile: Profile) -> str:
@@ -145,7 +167,3 @@ def _fenced(tag: str, text: str) -> str:
     """Wrap a text in a tag that the text itself cannot close."""
     inert = re.sub(rf"(?i)<(?=\s*/\s*{tag})", "&lt;", text)
     return f"<{tag}>\n{inert}\n</{tag}>"
-
-
-def _tokens(part: SystemPrompt) -> int:
-    return tokens_in(part.system) + tokens_in(msgspec.json.encode(part.tools).decode())

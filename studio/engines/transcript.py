@@ -1,20 +1,21 @@
-"""The conversation as a model reads it, built from a chat's events and from nothing else."""
+"""The conversation as a model reads it, built from a chat's events and from nothing else.
 
-from collections import deque
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Literal
+It only grows, except at a `Compacted` or `Trimmed` event, and at new instructions. A later turn
+that reads the same events gets the same messages.
+"""
+
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.conversation import Message, ModelSaid, ToolSaid, UserSaid
 from studio.engines.builtin.history_window import HistoryEntry, choose_window
+from studio.engines.builtin.transcript_part import TranscriptPart, clip
+from studio.models.history import leave_out
+from studio.models.sizes import size_of, tokens_in
 
-CHARACTERS_A_TOKEN = 3  # Cautious for English and for code; other scripts are counted by bytes.
-PICTURE_TOKENS = 1600
-_MESSAGE_TOKENS = 8
-_RESULTS_WITH_PICTURES = 3  # Older screenshots show an older game, and requests have a size limit.
+__all__ = ["Transcript", "TranscriptPart", "review_in_words"]
 
 _FROM_THE_STUDIO = "[A note from the studio, not from the creator] "
 _LEFT_OUT = UserSaid(
@@ -31,7 +32,11 @@ _SUMMARY = (
     "Read a file before you change it.\n{}\n[End of the note]"
 )
 _LAST_MESSAGE = "\n\nThe creator’s latest message, word for word:\n"
-_GAP = " [... left out to fit ...] "
+_UPDATE = (
+    _FROM_THE_STUDIO
+    + "These parts of your instructions are new, or replace what they said before.\n\n{}\n"
+    "[End of the note]"
+)
 
 
 def review_in_words(review: events.Reviewed) -> str:
@@ -40,73 +45,34 @@ def review_in_words(review: events.Reviewed) -> str:
     return "\n".join(lines + [f"Nit: {each}" for each in review.nits])
 
 
-def tokens_in(text: str) -> int:
-    return len(text.encode(errors="replace")) // CHARACTERS_A_TOKEN + _MESSAGE_TOKENS
-
-
-def size_of(messages: Iterable[Message]) -> int:
-    """Estimate the tokens of messages."""
-    size = 0
-    for message in messages:
-        size += tokens_in(message.text)
-        if isinstance(message, ModelSaid):
-            size += sum(tokens_in(call.name + call.arguments) for call in message.calls)
-        else:
-            size += PICTURE_TOKENS * len(message.pictures)
-    return size
-
-
-def clip(text: str, tokens: int) -> str:
-    """Keep the head and the tail of a text, within about this many tokens in any script."""
-    data, room = text.encode(errors="replace"), max(0, tokens) * CHARACTERS_A_TOKEN
-    if len(data) <= max(room, len(_GAP)):
-        return text
-    half = max(1, (room - len(_GAP)) // 2)
-    return data[:half].decode(errors="ignore") + _GAP + data[-half:].decode(errors="ignore")
-
-
-@dataclass
-class TranscriptPart:
-    """A message; or a "step", which is a reply with tool calls together with their results."""
-
-    kind: Literal["user", "note", "reply", "step"]
-    seq: int
-    messages: list[Message]
-    thinking_tokens: int = 0
-    tokens: int = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.rewrite(self.messages)
-
-    def rewrite(self, messages: list[Message]) -> None:
-        self.messages, self.tokens = messages, size_of(messages) + self.thinking_tokens
-
-    def drop_screenshots(self) -> None:
-        self.rewrite(
-            [replace(m, pictures=()) if isinstance(m, ToolSaid) else m for m in self.messages]
-        )
-
-
 class Transcript:
-    def __init__(self, history: Iterable[events.Event]) -> None:
+    def __init__(self, history: Iterable[events.Event], *, sees_pictures: bool = True) -> None:
         self.summary = ""
         """The model's notes on what came before the parts."""
         self.parts: list[TranscriptPart] = []
         self.seen: dict[str, events.FileSeen] = {}
         """Each file as the agent last read or wrote it."""
-        self._screenshots: deque[tuple[TranscriptPart, int]] = deque()
+        self.instructions: events.Instructed | None = None
+        """What the system prompt was made from, unless there has been a summary since."""
+        self.sections: dict[str, str] = {}
+        """Its sections, with the updates that the model has been given."""
+        self._updates: set[int] = set()
+        self._summary_seq = self._kept_message_seq = 0
+        self._sees_pictures = sees_pictures
         for event in history:
             self.add(event)
 
     def add(self, event: events.Event) -> None:
         match event:
             case events.Compacted():
-                quoted, found, last_message = event.summary.partition(_LAST_MESSAGE)
-                self.summary = "\n".join(line.removeprefix("> ") for line in quoted.split("\n"))
-                self.seen |= {file.path: file for file in event.files}
-                self.parts = [TranscriptPart("user", 0, [UserSaid(last_message)])] if found else []
+                self._add_summary(event)
+            case events.Trimmed():
+                self.trim(event.cuts)
+            case events.Instructed() if event.seq > self._summary_seq:
+                self._add_instructions(event)
             case events.UserMessage(text=text, pictures=pictures):
-                self.parts.append(TranscriptPart("user", event.seq, [UserSaid(text, pictures)]))
+                message = self._as_seen(UserSaid(text, pictures))
+                self.parts.append(TranscriptPart("user", event.seq, [message]))
             case events.Nudged(text=text):
                 self.parts.append(
                     TranscriptPart("note", event.seq, [UserSaid(_FROM_THE_STUDIO + text)])
@@ -131,20 +97,29 @@ class Transcript:
         places = reversed(range(len(self.parts)))
         return next((place for place in places if self.parts[place].kind == "user"), 0)
 
-    def compact(self, summary: str, keep: int) -> events.Compacted:
-        """Put the summary in place of the parts before `keep`, but for the creator's last message.
+    def trim(self, cuts: Sequence[events.Cut]) -> list[events.Cut]:
+        """Make the cuts, and return those that took something away."""
+        parts = {part.seq: part for part in self.parts}
+        return [cut for cut in cuts if cut.seq in parts and parts[cut.seq].apply(cut)]
 
-        The event quotes each line of the summary, so that none can pass for that message.
+    def compact(self, summary: str, keep: int) -> events.Compacted:
+        """Make the event by which a summary replaces the parts before `keep`.
+
+        The creator's last message stays. The event quotes each line of the summary, so that none
+        can pass for that message.
         """
-        stored, last_message = _quoted(summary), self.last_user_message()
-        kept = self.parts[keep:]
-        if last_message < keep:
-            stored += _LAST_MESSAGE + self.parts[last_message].messages[0].text
-            kept.insert(0, self.parts[last_message])
+        stored, last_message = _quoted(summary), self.parts[self.last_user_message()]
+        pictures = []
+        if self.last_user_message() < keep:
+            stored += _LAST_MESSAGE + last_message.messages[0].text
+            pictures = last_message.pictures
         files = tuple(self.seen.values())
-        event = events.Compacted(stored, self.parts[keep].seq, files)
-        self.summary, self.parts = summary, kept
-        return event
+        keep_from = min(part.seq for part in self.parts[keep:])
+        return events.Compacted(stored, keep_from, files, tuple(pictures))
+
+    @property
+    def summary_tokens(self) -> int:
+        return tokens_in(_quoted(self.summary))
 
     def preface(self, room: int) -> list[Message]:
         """Return the summary as a note, cut to about `room` tokens."""
@@ -166,19 +141,41 @@ class Transcript:
             messages.append(_LEFT_OUT)
         return messages + [message for part in whole for message in part.messages]
 
+    def _add_summary(self, event: events.Compacted) -> None:
+        quoted, found, last_message = event.summary.partition(_LAST_MESSAGE)
+        self.summary = "\n".join(line.removeprefix("> ") for line in quoted.split("\n"))
+        self.seen |= {file.path: file for file in event.files}
+        self.instructions, self._summary_seq = None, event.seq
+        # The message that an earlier summary kept has that summary's number, and is in this one.
+        gone = self._updates | {self._kept_message_seq}
+        self.parts = [p for p in self.parts if p.seq >= event.keep_from and p.seq not in gone]
+        if found:
+            message = self._as_seen(UserSaid(last_message, event.pictures))
+            self.parts.insert(0, TranscriptPart("user", event.seq, [message]))
+            self._kept_message_seq = event.seq
+
+    def _add_instructions(self, event: events.Instructed) -> None:
+        if not event.is_update:
+            self.instructions, self.sections = event, dict(event.sections)
+            self.parts = [part for part in self.parts if part.seq not in self._updates]
+        elif self.instructions:
+            self.sections |= event.sections
+            self._updates.add(event.seq)
+            note = UserSaid(_UPDATE.format("\n\n".join(event.sections.values())))
+            # It goes before the message that has just come, which is what the model is to answer.
+            is_new = bool(self.parts) and self.parts[-1].kind in ("user", "note")
+            self.parts.insert(len(self.parts) - is_new, TranscriptPart("note", event.seq, [note]))
+
     def _add_result(self, result: events.ToolResult) -> None:
         if result.file:
             self.seen[result.file.path] = replace(result.file, diff="")
-        step, failed = self.parts[-1], result.status != "ok"
+        failed = result.status != "ok"
         said = ToolSaid(result.id, result.name, result.text, failed, result.pictures)
-        step.messages.append(said)
-        step.tokens += size_of([said])
-        if result.pictures:
-            self._screenshots.append((step, len(step.messages) - 1))
-        if len(self._screenshots) > _RESULTS_WITH_PICTURES:
-            old, place = self._screenshots.popleft()
-            old.messages[place] = replace(old.messages[place], pictures=())
-            old.rewrite(old.messages)
+        self.parts[-1].append(self._as_seen(said))
+
+    def _as_seen(self, message: Message) -> Message:
+        """Put a note in place of pictures that the model cannot see, so that they take no room."""
+        return message if self._sees_pictures else leave_out([message], lambda _: True)[0]
 
 
 def _quoted(text: str) -> str:

@@ -3,19 +3,14 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 _FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)(?:^ {0,3}```|\Z)", re.M | re.S)
 _WHOLE_PAGE = re.compile(r"^\s*<(?:!doctype html|html[ >])", re.I | re.M)
 _SNIPPET_LINES = 15  # After real edits, this much code in a reply is only an illustration.
 
 
-def printed_code(text: str, tools: Sequence[str], *, changed_files: bool) -> bool:
-    """Say whether a reply holds code, or a tool call as text, that was meant for the game."""
-    names = "|".join(map(re.escape, tools))
-    as_json, as_code = rf'"name"\s*:\s*"(?:{names})"', rf"""^\W*(?:{names})\((?:\w+=)?["'{{]"""
-    if re.search(f"<tool_call>|<function=|{as_json}|{as_code}", text, re.MULTILINE):
-        return True
+def printed_code(text: str, *, changed_files: bool) -> bool:
+    """Say whether a reply holds code that was meant for the game."""
     lines = sum(len(block.strip().splitlines()) for block in _FENCED.findall(text))
     if changed_files:
         return lines > _SNIPPET_LINES

@@ -46,7 +46,8 @@ async def test_a_chat_comes_back_with_its_model_pictures_and_usage(bench):
             choice,
             bench.chat.history(),
         )
-        assert chat.history()[3].usage.output_tokens == 9
+        [reply] = [each for each in chat.history() if isinstance(each, events.AssistantMessage)]
+        assert reply.usage.output_tokens == 9
         await chat.send("bigger", model=choice)
         assert all(w in str(bench.server.requests[-1]) for w in ("purple moon", "iVBORw==", "hmm"))
         fresh = again.chats.create(chat.game)

@@ -12,9 +12,9 @@ from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource
 from studio.engines.system_prompt import SystemPrompt
-from studio.engines.transcript import tokens_in
 from studio.games.access.restrictions import Restrictions
 from studio.models.interface import Limits, Reply
+from studio.models.sizes import tokens_in
 from studio.skills.memory import read_memory, write_memory
 from studio.skills.own_tools import MAX_TOOLS, own_tools
 from studio.skills.skills import SkillDraft, draft_skill
@@ -179,7 +179,7 @@ async def test_optional_parts_give_way_to_a_small_context(bench):
         bench.choice = choice_for(bench.server, context_tokens=context_tokens)
         await bench.results()
         specs = [ToolSpec(**each["function"]) for each in bench.server.requests[-1]["tools"]]
-        return SystemPrompt(system(bench), specs)
+        return SystemPrompt(system(bench), {}, specs)
 
     write_memory(bench.game.id, "Likes teal.")
     own(bench.folder, "mine")

@@ -5,6 +5,7 @@ import logging
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
+from studio.models.errors import ModelError
 from studio.sandbox import SandboxError, SetupProblem
 
 _AGENT_SETUP = ("agent_missing", "agent_too_old", "agent_signed_out", "agent_out_of_quota")
@@ -26,4 +27,5 @@ def failure_of(error: BaseException) -> events.Failure:
         parts = ("internal", message, "What was finished is kept. Send your message again.")
     code, message, next_step = map(whole_text, parts)
     has_fix = isinstance(error, SetupProblem) or code in _AGENT_SETUP
-    return events.Failure(code, message, next_step, has_fix)
+    link = error.link if isinstance(error, ModelError) else ""
+    return events.Failure(code, message, next_step, has_fix, link)

@@ -1,5 +1,6 @@
 """Counts what a chat's model calls use, and holds them to its cap and to a turn's allowance."""
 
+import contextlib
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,8 +9,12 @@ from msgspec.structs import replace
 from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
 from studio.chat.store.sessions import ChatSession, ChatSessions
-from studio.engines.transcript import tokens_in
-from studio.models.interface import Limits, Model, Progress, Reply, Request
+from studio.models.interface import Billed, Limits, Model, Progress, Reply, Request, Retrying
+from studio.models.sizes import instructions_size, size_of
+
+# Shares of the input price, as Anthropic and OpenAI charge. Some models read their cache for less.
+_CACHE_READ = 0.1
+_CACHE_WRITE = 1.25
 
 
 class Spending(NamedTuple):
@@ -54,7 +59,10 @@ class MeteredModel:
         sessions: ChatSessions,
         chat: str,
         allowance: int | None,
+        on_retry: Callable[[Retrying], object] = lambda _: None,
     ) -> None:
+        """`on_retry` is told of every retry in the caller's place, whoever made the request."""
+        self._on_retry = on_retry
         self._model, self._choice, self._allowance = model, choice, allowance
         self._sessions, self._chat = sessions, chat
         self._is_unpriced = False
@@ -67,7 +75,24 @@ class MeteredModel:
 
     async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:
         self.admit()
-        reply = await self._model.complete(request, on_progress)
+        under_way = Usage()
+
+        def follow(progress: Progress) -> None:
+            nonlocal under_way
+            if isinstance(progress, Billed):
+                under_way = Usage() if progress.has_failed else progress.usage
+                if progress.has_failed:
+                    self._charge_unfinished(progress.usage)
+            elif isinstance(progress, Retrying):
+                self._on_retry(progress)
+            else:
+                on_progress(progress)
+
+        try:
+            reply = await self._model.complete(request, follow)
+        except BaseException:
+            self._charge_unfinished(under_way)
+            raise
         self.charge(reply.usage if reply.usage.input_tokens else _estimate(request, reply))
         return reply
 
@@ -87,20 +112,28 @@ class MeteredModel:
         total = (self._sessions.get(self._chat).usage or Usage()).plus(usage)
         self._sessions.change(self._chat, usage=total)
 
+    def _charge_unfinished(self, usage: Usage) -> None:
+        """Count an attempt that was stopped or failed. Why it ended matters more than the count."""
+        if usage.input_tokens:
+            with contextlib.suppress(StudioError):
+                self.charge(usage)
+
     async def close(self) -> None:
         await self._model.close()
 
 
 def _estimate(request: Request, reply: Reply) -> Usage:
     """Estimate a request's tokens, for a server that does not count them."""
-    output = (reply.message.text, *(call.arguments for call in reply.message.calls))
-    sent = (request.system, *(each.text for each in request.messages))
-    return Usage(sum(map(tokens_in, sent)), sum(map(tokens_in, output)), cost=reply.usage.cost)
+    sent = instructions_size(request.system, request.tools) + size_of(request.messages)
+    return Usage(sent, size_of([reply.message]), cost=reply.usage.cost)
 
 
 def _price(usage: Usage, choice: ModelChoice) -> float | None:
-    """Work a cost out from the prices entered, with cached input at the full price."""
+    """Work a cost out from the prices entered."""
     if choice.input_price is None and choice.output_price is None:
         return None
     asked, answered = choice.input_price or 0, choice.output_price or 0
-    return (usage.input_tokens * asked + usage.output_tokens * answered) / 1e6
+    cached = asked * _CACHE_READ if choice.cached_price is None else choice.cached_price
+    fresh = max(0, usage.input_tokens - usage.cached_tokens - usage.cache_write_tokens)
+    uncached = fresh + usage.cache_write_tokens * _CACHE_WRITE
+    return (uncached * asked + usage.cached_tokens * cached + usage.output_tokens * answered) / 1e6

@@ -131,6 +131,7 @@ class Turn:
                 self._store.sessions,
                 recorder.session,
                 self._start.task.tokens,
+                lambda retry: recorder.emit(events.Retried(retry.reason, retry.seconds)),
             )
             stack.push_async_callback(meter.close)
             model = GuardrailFilter(self._guardrails, meter)

@@ -1,4 +1,8 @@
-"""Keeps each request of a turn within the model's context. Sizes are in estimated tokens."""
+"""Keeps each request of a turn within the model's context. Sizes are in estimated tokens.
+
+What has been sent is changed only at a compaction: old pictures go, and if that frees too little,
+older parts are summarised. Each is stored as an event, so that later turns send the same history.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -6,19 +10,22 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from studio.base import events
-from studio.base.conversation import Message, ModelSaid, ToolSpec
+from studio.base.conversation import Message, ModelSaid
 from studio.base.errors import StudioError
+from studio.engines.builtin.instructions import ChatInstructions
+from studio.engines.builtin.picture_limits import is_too_heavy, picture_cuts
 from studio.engines.builtin.summary import summarise
-from studio.engines.builtin.truncate import drop_pictures, shrink
 from studio.engines.interface import TurnContext
-from studio.engines.transcript import Transcript, size_of, tokens_in
+from studio.engines.transcript import Transcript
 from studio.models.errors import ModelError
 from studio.models.interface import Busy, Limits, Progress, Reply, Request, Retrying
+from studio.models.sizes import instructions_size, size_of, tokens_in
 
 log = logging.getLogger(__name__)
 
 # Shares of the budget. Compacting to well below it keeps the prompt cached for many steps.
 _FULL = 0.85
+_ROOMY = 0.6
 _KEPT_WHOLE = 0.3
 _WORTH_SUMMARISING = 0.15
 
@@ -29,6 +36,7 @@ _GIST_TOKENS = 100
 
 _RETRIES = 3
 _AFTER_REFUSAL = 0.6  # Of the size that the provider called too long.
+_MOST_BUDGET = 1_000_000  # More text would leave pictures no room within the bytes of a request.
 _LEAST_BUDGET = 1_000  # With less, no result is read whole and every step needs a summary.
 
 # The provider's tokens for each estimated one. A token is at least a byte, and seldom over four.
@@ -43,12 +51,11 @@ class ContextBudget:
         history: Sequence[events.Event],
         transcript: Transcript,
         limits: Limits,
-        system: str,
-        tools: Sequence[ToolSpec],
+        instructions: ChatInstructions,
     ) -> None:
         self._turn, self._transcript = turn, transcript
-        self._system, self._tools = system, tools
-        self._fixed = tokens_in(system) + tokens_in(msgspec.json.encode(tools).decode())
+        self._instructions = instructions
+        self._fixed = instructions_size(instructions.system, instructions.tools)
         self._room = limits.context_tokens - limits.reply_tokens
         self._scale = 1.0
         self._ceiling: int | None = None
@@ -73,7 +80,7 @@ class ContextBudget:
         messages, retries = await self._fit(must=False), 0
         while True:
             try:
-                request = Request(self._system, messages, self._tools)
+                request = Request(self._instructions.system, messages, self._instructions.tools)
                 reply = await self._turn.model.complete(request, on_progress)
             except ModelError as error:
                 if error.code != "too_long" or retries == _RETRIES:
@@ -97,7 +104,7 @@ class ContextBudget:
 
         The smallest contexts rely on the estimate's caution, until the provider objects.
         """
-        return max(int(self._room / self._scale) - self._fixed, _LEAST_BUDGET)
+        return min(max(int(self._room / self._scale) - self._fixed, _LEAST_BUDGET), _MOST_BUDGET)
 
     def _thought(self) -> int:
         return sum(part.thinking_tokens for part in self._transcript.parts)
@@ -144,10 +151,18 @@ class ContextBudget:
                 if is_new:
                     raise self._too_large()
                 if place != last and parts[place + 1].kind in ("user", "note"):  # Never answered.
-                    shrink(part, _GIST_TOKENS)
-            if (dropped := drop_pictures(part, room)) and is_new:
-                text = f"This model’s context has no room for {dropped} of your pictures."
-                self._turn.emit(events.Notice(f"{text} The agent goes on without them."))
+                    self._trim([events.Cut(part.seq, tokens=_GIST_TOKENS)])
+            self._trim([events.Cut(part.seq, pictures=part.pictures_within(room))])
+
+    def _trim(self, cuts: Sequence[events.Cut]) -> None:
+        """Make and store cuts. The creator is told if the latest message loses pictures."""
+        latest = self._transcript.parts[self._transcript.last_user_message()]
+        had = len(latest.pictures)
+        if made := self._transcript.trim(cuts):
+            self._turn.emit(events.Trimmed(tuple(made)))
+        if dropped := had - len(latest.pictures):
+            text = f"This model’s context has no room for {dropped} of your pictures."
+            self._turn.emit(events.Notice(f"{text} The agent goes on without them."))
 
     def _too_large(self) -> StudioError:
         return StudioError(
@@ -159,13 +174,18 @@ class ContextBudget:
 
     async def _fit(self, *, must: bool) -> list[Message]:
         """Return the messages to send, compacted if they are too large or if they `must` be."""
-        transcript = self._transcript
-        if must or self._is_over(_FULL):
-            for part in transcript.parts[:-1]:
-                part.drop_screenshots()
+        transcript, instructions = self._transcript, self._instructions
+        other_bytes = len(
+            msgspec.json.encode((instructions.system, instructions.tools, transcript.summary))
+        )
+        is_full = must or self._is_over(_FULL)
+        if is_full or is_too_heavy(transcript.parts, other_bytes):
+            latest = transcript.last_user_message()
+            self._trim(list(picture_cuts(transcript.parts, latest, other_bytes)))
         if self._is_over(1) and transcript.last_user_message() < len(transcript.parts) - 1:
-            shrink(transcript.parts[-1], self._spare() - self._summary_room())
-        if self._can_summarise and (must or self._is_over(_FULL)):
+            room = self._spare() - self._summary_room()
+            self._trim([events.Cut(transcript.parts[-1].seq, tokens=room)])
+        if self._can_summarise and is_full and (must or self._is_over(_ROOMY)):
             await self._compact(must=must)
         preface = self._preface()
         return preface + transcript.messages(self.budget - size_of(preface))
@@ -187,7 +207,7 @@ class ContextBudget:
 
     def _summary_room(self) -> int:
         """Size the summary. One written for a larger budget is read whole while there is room."""
-        written = tokens_in(self._transcript.summary) * 5 // 4  # With its quotation marks.
+        written = self._transcript.summary_tokens
         return min(max(written, self._summary_size()), self._spare() // 2)
 
     def _preface(self) -> list[Message]:
@@ -213,7 +233,9 @@ class ContextBudget:
             log.info("Summarising failed with %s, so old steps are left out", error.code)
             self._can_summarise = False
         else:
-            self._turn.emit(transcript.compact(summary, keep))
+            transcript.add(self._turn.emit(transcript.compact(summary, keep)))
+            self._instructions.renew()
+            self._fixed = instructions_size(self._instructions.system, self._instructions.tools)
 
     def _first_kept(self, *, must: bool) -> int:
         """Find the first part that a summary does not replace.

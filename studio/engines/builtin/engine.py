@@ -3,9 +3,8 @@
 from typing import Any
 
 from studio.base import events
-from studio.base.conversation import ToolRequest
+from studio.base.conversation import ToolRequest, ToolSpec
 from studio.base.errors import StudioError
-from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.builtin import harness_rpc
 from studio.engines.builtin.context_budget import ContextBudget
 from studio.engines.builtin.harness_rpc import (
@@ -16,16 +15,19 @@ from studio.engines.builtin.harness_rpc import (
     Question,
     misbehaved,
 )
+from studio.engines.builtin.instructions import ChatInstructions
+from studio.engines.builtin.mend_calls import mend_call
+from studio.engines.builtin.work_record import UNCHANGED, WorkRecord, asks_about_game
 from studio.engines.interface import Servers, TurnContext
 from studio.engines.mcp.user_servers import start_user_servers
-from studio.engines.notices import report_violations
-from studio.engines.system_prompt import build_system_prompt
+from studio.engines.notices import notify_once, report_violations
+from studio.engines.system_prompt import fit_system_prompt
 from studio.engines.tools.pipeline import ToolPipeline
-from studio.engines.tools.registry import TOOLS
 from studio.engines.tools.sandboxed import HARNESS_FOLDER
-from studio.engines.transcript import CHARACTERS_A_TOKEN, Transcript
+from studio.engines.transcript import Transcript
 from studio.harness.loop import Outcome
-from studio.models.interface import Limits, Progress, Retrying, TextArrived
+from studio.models.interface import Busy, Limits, Progress, Retrying, TextArrived
+from studio.models.sizes import CHARACTERS_A_TOKEN
 from studio.sandbox import Overlay
 from studio.sandbox.host.guest_paths import python_command, python_paths
 
@@ -44,6 +46,10 @@ _FAILURES: dict[Outcome, tuple[str, str]] = {
     ),
     "printed_code": (
         "This model writes code into the chat instead of into the game, even when reminded.",
+        "Choose a larger model, or one that is made for using tools.",
+    ),
+    "no_work": (
+        "The model kept saying that it had built the game, but it has written nothing.",
         "Choose a larger model, or one that is made for using tools.",
     ),
     "silent": ("The model kept sending empty replies.", _ANOTHER_MODEL),
@@ -66,11 +72,10 @@ async def run_builtin(turn: TurnContext) -> None:
     async with child, start_user_servers(turn) as servers:
         host = _Host(turn, await turn.model.limits(), servers)
         outcome = await harness_rpc.converse(child, host.start_params(), host.answer)
-    if outcome == "unchanged":
-        text = "The model showed code but did not put it in the game, so nothing has changed."
-        turn.emit(events.Notice(text))
-    elif outcome != "done":
+    if outcome != "done" and outcome != "unchanged":
         raise StudioError(*_FAILURES[outcome], code=outcome)
+    if warning := UNCHANGED if outcome == "unchanged" else host.warning():
+        notify_once(turn, warning)
 
 
 class _Host:
@@ -79,9 +84,11 @@ class _Host:
     def __init__(self, turn: TurnContext, limits: Limits, servers: Servers | None) -> None:
         self._turn = turn
         history = turn.read_history()
-        self._transcript = Transcript(history)
-        system, self._specs = build_system_prompt(turn, limits, servers)
-        self._context = ContextBudget(turn, history, self._transcript, limits, system, self._specs)
+        self._transcript = Transcript(history, sees_pictures=limits.sees_pictures)
+        prompt = fit_system_prompt(turn, limits, servers)
+        self._specs, self._work = prompt.tools, WorkRecord(turn)
+        instructions = ChatInstructions(turn, self._transcript, prompt, limits)
+        self._context = ContextBudget(turn, history, self._transcript, limits, instructions)
         least, most = _RESULT_CHARACTERS
         room = min(most, max(least, self._context.budget // 4 * CHARACTERS_A_TOKEN))
         self._pipeline = ToolPipeline(turn, room=room, servers=servers)
@@ -93,7 +100,12 @@ class _Host:
 
     def start_params(self) -> dict[str, Any]:
         """Return the parameters that the harness starts its loop with."""
-        return {"tools": [spec.name for spec in self._specs], "max_steps": MAX_STEPS}
+        tools = {spec.name: _argument_names(spec) for spec in self._specs}
+        return {"tools": tools, "max_steps": MAX_STEPS}
+
+    def warning(self) -> str:
+        """Word what the creator should know beside the last reply, or return ""."""
+        return self._work.warning(self._latest_message(), self._reply.text)
 
     async def answer(self, question: Question) -> dict[str, Any]:
         self._turn.workspace.game.check_there()
@@ -108,11 +120,14 @@ class _Host:
                 if self._steps < MAX_STEPS:  # Otherwise the message waits for a turn of its own.
                     await self._listen()
                 return {"steered": self._steered}
-            case Nudge(text=text) if not calls_left and self._may_nudge:
+            case Nudge(text=text, unfounded=unfounded) if not calls_left and self._may_nudge:
                 self._may_nudge = False
-                self._record(events.Nudged(text))
+                self._record(events.Nudged(text, "unfounded" if unfounded else "habit"))
                 return {}
         raise misbehaved("it asked for something out of turn")
+
+    def _latest_message(self) -> str:
+        return self._transcript.parts[self._transcript.last_user_message()].messages[0].text
 
     def _record(self, event: events.Event) -> None:
         self._transcript.add(self._turn.emit(event))
@@ -128,19 +143,27 @@ class _Host:
         self._steps += 1
         reply = await self._context.complete(self._on_progress)
         said = reply.message
+        calls = tuple(mend_call(call, self._specs) for call in said.calls)
         self._reply = events.AssistantMessage(
-            said.text, said.calls, reply.stop, reply.usage, said.thinking
+            said.text, calls, reply.stop, reply.usage, said.thinking
         )
         self._answered, self._may_nudge = 0, True
         self._record(self._reply)
-        return {"text": said.text, "calls": said.calls, "stop": reply.stop, "steered": steered}
+        return {
+            "text": said.text,
+            "calls": calls,
+            "stop": reply.stop,
+            "steered": steered,
+            "game_is_empty": not calls and self._work.game_is_empty(),
+            "asked_about_game": asks_about_game(self._latest_message()),
+        }
 
     def _on_progress(self, progress: Progress) -> None:
         if isinstance(progress, TextArrived):
             self._turn.emit(events.TextDelta(progress.text))
         elif isinstance(progress, Retrying):
             self._turn.emit(events.Retried(progress.reason, progress.seconds))
-        else:
+        elif isinstance(progress, Busy):
             self._turn.show_progress(progress)
 
     async def _call_tool(self) -> dict[str, Any]:
@@ -152,15 +175,15 @@ class _Host:
         )
         self._record(result)
         report_violations(violations, self._turn.emit)
-        return {"ok": result.status == "ok", "changed": _may_have_changed_game(result)}
+        return {"ok": result.status == "ok", "changed": self._work.note(result)}
 
     def _announce(self, call: ToolRequest) -> None:
         self._turn.emit(events.ToolCall(call.id, call.name, call.arguments))
 
 
-def _may_have_changed_game(result: events.ToolResult) -> bool:
-    """Say whether a call counts as a change. A command gets the benefit of the doubt."""
-    if result.name in TOOLS:
-        return TOOLS[result.name].may_change_game or bool(result.file and result.file.diff)
-    is_own_tool = not result.name.startswith(SERVER_PREFIX)
-    return is_own_tool and result.status == "ok"
+def _argument_names(tool: ToolSpec) -> dict[str, list[str]]:
+    """List a tool's arguments for the harness. The schema of a user's tool may hold anything."""
+    given, needed = tool.parameters.get("properties"), tool.parameters.get("required")
+    names = list(given) if isinstance(given, dict) else []
+    required = [name for name in names if isinstance(needed, list) and name in needed]
+    return {"arguments": names, "required": required}

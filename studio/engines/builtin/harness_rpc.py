@@ -37,6 +37,8 @@ class Nudge(Struct, forbid_unknown_fields=True):
     """A request to add a note to what the model reads."""
 
     text: Annotated[str, Meta(min_length=1, max_length=2000)]
+    unfounded: bool = False
+    """Whether the last reply claimed work that was not done."""
 
 
 Question = Complete | Listen | CallTool | Nudge

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from studio.base.conversation import ModelSaid, ToolSaid, UserSaid
 from studio.base.resources import resource
-from studio.engines.transcript import CHARACTERS_A_TOKEN, TranscriptPart, clip, tokens_in
+from studio.engines.builtin.transcript_part import TranscriptPart, clip
 from studio.models.errors import ModelError
 from studio.models.interface import Model, Request
+from studio.models.sizes import CHARACTERS_A_TOKEN, tokens_in
 
 _DETAIL_TOKENS = 120  # Of a call or a result. What they changed is in the files.
 _REPLY_TOKENS = 400

@@ -17,6 +17,7 @@ from studio.skills.commands import slash_commands
 from studio.ui.chat.chat_actions import ChatActions, open_choice
 from studio.ui.chat.chat_bar import ChatBar
 from studio.ui.chat.chat_view import IS_BACK, ChatView
+from studio.ui.chat.countdown import Countdown
 from studio.ui.chat.usage import SpendingDialog, show_spending
 from studio.ui.chat.waiting_list import WaitingList
 from studio.ui.composer.composer import Composer
@@ -33,6 +34,7 @@ from studio.ui.widgets.basic import (
     set_caption,
     small_button,
 )
+from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 
 _TURNS_AT_A_TIME = 20  # Building widgets for a whole long chat would make opening it slow.
@@ -57,6 +59,7 @@ class ChatPane(QFrame):
         self._waiting = WaitingList(operations)
         self._activity = OneLine(kind="small")
         self._activity_bar = busy_bar()
+        self._countdown = Countdown(self, self._activity.setText)
         doing = column(self._activity, self._activity_bar, gap=5, margins=(4, 0, 4, 0))
         self._progress = frame("", doing)
         hint = "Say what to change, or type / for commands…"
@@ -86,6 +89,7 @@ class ChatPane(QFrame):
         self.bar.switched.connect(self._switch)
         self._profile.chosen.connect(self._use_profile)
         view.model_wanted.connect(self._ask_for_model)
+        view.page_wanted.connect(lambda link: operations.attempt(partial(open_in_browser, link)))
         view.cap_wanted.connect(self._open_spending)
         view.earlier_wanted.connect(lambda: operations.attempt(self._show_earlier))
         view.retry_wanted.connect(chat_actions.retry)
@@ -144,6 +148,8 @@ class ChatPane(QFrame):
         self.bar.show_name()
         show_spending(self._meter, self.chat.spending())
         self._show_busy(self.chat.busy)
+        if self.chat.busy and history and isinstance(history[-1], events.Retried):
+            self._countdown.follow(history[-1])
 
     def _show_earlier(self) -> None:
         history, has_earlier = self._last(self._view.turns + _TURNS_AT_A_TIME)
@@ -159,6 +165,7 @@ class ChatPane(QFrame):
         self.composer.model.show_choice(self.chat.model or self._readiness.model)
 
     def _show_activity(self, words: str) -> None:
+        self._countdown.stop()
         self._activity.setText(words)
         self._activity_bar.setVisible(words != _WAITING)
 
@@ -185,7 +192,7 @@ class ChatPane(QFrame):
         elif isinstance(event, events.TextDelta | events.ToolCall):
             self._show_activity("Working…")
         elif isinstance(event, events.Retried):
-            self._show_activity(f"Trying again in {event.seconds:.0f} s…")
+            self._countdown.follow(event)
         if isinstance(event, (*_TURNS, events.UserMessage, events.Queued, events.Dequeued)):
             self._waiting.show_chat(self.chat)
         if isinstance(event, _SPENDS):

@@ -39,7 +39,7 @@ from studio.ui.widgets.text_block import TextBlock
 _MODEL_TROUBLE = {
     *("wrong_key", "not_allowed", "no_credit", "server_down", "wrong_address", "no_tools"),
     *("unknown_model", "too_long", "printed_code", "silent", "cut_off", "keyring_locked"),
-    *("unknown_agent", "wrong_provider", "agent_out_of_quota"),
+    *("unknown_agent", "wrong_provider", "agent_out_of_quota", "no_work", "rate_limit"),
 }
 _AGENT_FIXES = {
     "agent_missing": "Install the agent",
@@ -59,6 +59,7 @@ _SETTINGS_PAGES = {
 }
 _NUDGES = {
     "habit": "The studio asked the model to try again.",
+    "unfounded": "The model spoke of work that it had not done. The studio asked it again.",
     "repair": "Sent back to the agent to mend.",
     "round": "The next round of improving begins.",
 }
@@ -76,6 +77,8 @@ class _Page:
 
     items: QBoxLayout
     reply: ReplyText | None = None
+    last_reply: ReplyText | None = None
+    """The reply that has just ended, which is hidden if it turns out to be untrue."""
     streamed: str = ""
     steps: StepList | None = None
     """The latest run of tool calls. A notice may come below it before its last result does."""
@@ -85,6 +88,7 @@ class _Page:
 
 class ChatView(Scrollback):
     cap_wanted = Signal()
+    page_wanted = Signal(str)
     fork_wanted = Signal(object)
     choice_made = Signal(str, str)
     retry_wanted = Signal()
@@ -199,12 +203,14 @@ class ChatView(Scrollback):
                 self._write(self._page.streamed)
             case events.AssistantMessage():
                 self._write(event.text)
+                self._page.last_reply = self._page.reply
                 self._page.reply, self._page.streamed = None, ""
             case events.Retried():
                 if self._page.reply:
                     self._page.reply.hide()
                 self._page.reply, self._page.streamed = None, ""
-                self._append(TextBlock("Note", f"{event.reason} Trying again.", "muted"))
+                if event.reason:
+                    self._append(TextBlock("Note", f"{event.reason} Trying again.", "muted"))
             case events.ToolCall():
                 if (
                     self._page.steps is None
@@ -222,11 +228,15 @@ class ChatView(Scrollback):
             case events.Installed() if isinstance(found := self._cards.get(event.id), ApprovalCard):
                 found.show_outcome(event)
             case events.Nudged():
+                if event.reason == "unfounded" and self._page.last_reply:
+                    self._page.last_reply.hide()
                 self._withdraw_offers()
                 self._append(TextBlock("Note", _NUDGES[event.reason], "muted"))
             case events.Notice():
                 self._append(self._notice(event))
             case events.TurnFinished(error=events.Failure() as failure):
+                if failure.code == "no_work" and self._page.last_reply:
+                    self._page.last_reply.hide()
                 self._append(self._failure(failure))
             case events.TurnFinished(status=status) if status in _ENDINGS:
                 self._append(TextBlock("Note", _ENDINGS[status], "muted"))
@@ -313,6 +323,9 @@ class ChatView(Scrollback):
             self._page.offers.insert(0, button("Raise the cap", self.cap_wanted.emit, "primary"))
         if failure.setup and (fix := _AGENT_FIXES.get(failure.code)):
             self._page.offers = [button(fix, self.agent_fix_wanted.emit, "primary")]  # Retries too.
+        if failure.link:
+            wanted = partial(self.page_wanted.emit, failure.link)
+            self._page.offers.insert(0, button("Open that page", wanted, "primary"))
         if failure.code in _MODEL_TROUBLE:
             self._page.offers.append(button("Model settings", self.model_wanted.emit))
         if page := _SETTINGS_PAGES.get(failure.code):

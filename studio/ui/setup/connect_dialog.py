@@ -264,8 +264,7 @@ class ConnectDialog(Sheet):
             raise StudioError("Choose a model, or type its name.")
         if 0 < tokens < MIN_CONTEXT_TOKENS:
             raise StudioError(f"The context needs at least {MIN_CONTEXT_TOKENS} tokens.")
-        prices = dict(zip(("input_price", "output_price"), self._prices.values(), strict=True))
-        choice = replace(choice, context_tokens=tokens or None, **prices)
+        choice = replace(choice, context_tokens=tokens or None, **self._prices.values())
         if key := self._key.text().strip():
             await self._store_key(choice, key)
         return choice

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.ui.widgets.basic import column, label, row
+from studio.ui.widgets.basic import column, label, row, set_tip
 
 # Either sign may be the decimal one. "1,000" could be a thousand or one, and is refused.
 _AMOUNT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,7}([.,]\d*)?|[.,]\d+)", re.ASCII)
@@ -34,7 +34,12 @@ class PriceFields(QWidget):
         super().__init__()
         self._input = DollarField("Input price", "Unknown")
         self._output = DollarField("Output price", "Unknown")
-        fields = row(label("In", "muted"), self._input, 4, label("Out", "muted"), self._output)
+        self._cached = DollarField("Cached input price", "A tenth")
+        set_tip(self._cached, "For what the model has read before. Empty means a tenth of In.")
+        fields = row(
+            *(label("In", "muted"), self._input, 4, label("Out", "muted"), self._output, 4),
+            *(label("Cached", "muted"), self._cached),
+        )
         about = label(
             "Optional: US dollars for a million tokens, to see what a chat costs.", "small"
         )
@@ -43,9 +48,11 @@ class PriceFields(QWidget):
     def show_choice(self, choice: ModelChoice | None) -> None:
         self._input.show_amount(choice.input_price if choice else None)
         self._output.show_amount(choice.output_price if choice else None)
+        self._cached.show_amount(choice.cached_price if choice else None)
 
-    def values(self) -> tuple[float | None, float | None]:
-        prices = self._input.amount(), self._output.amount()
-        if prices.count(None) == 1:
-            raise StudioError("One price is missing.", "Give both prices, or neither.")
-        return prices
+    def values(self) -> dict[str, float | None]:
+        """Return the prices, under the names of their fields in a ModelChoice."""
+        prices, cached = (self._input.amount(), self._output.amount()), self._cached.amount()
+        if None in prices and (*prices, cached) != (None, None, None):
+            raise StudioError("One price is missing.", "Give both In and Out, or no price at all.")
+        return {"input_price": prices[0], "output_price": prices[1], "cached_price": cached}

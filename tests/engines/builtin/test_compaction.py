@@ -13,10 +13,11 @@ from studio.base.errors import StudioError
 from studio.engines.builtin import engine as builtin
 from studio.engines.builtin import harness_rpc
 from studio.engines.builtin.context_budget import ContextBudget
-from studio.engines.transcript import Transcript, size_of
+from studio.engines.transcript import Transcript
 from studio.harness import loop
 from studio.models.errors import ModelError
 from studio.models.interface import Limits, Reply
+from studio.models.sizes import size_of
 from tests.support.model_server import Call, Fail, Say, is_summarising
 from tests.support.turns import choice_for, open_bench, read, write
 from tests.support.waiting import until
@@ -176,9 +177,8 @@ class Conversation:
             complete=self._reply, unscreened=SimpleNamespace(complete=self._sum)
         )
         turn = SimpleNamespace(emit=self.emit, show_progress=lambda _: None, model=model)
-        return ContextBudget(
-            turn, history, Transcript(history), self.limits, "Build games. " * 300, []
-        )
+        instructions = SimpleNamespace(system="Build games. " * 300, tools=[], renew=lambda: None)
+        return ContextBudget(turn, history, Transcript(history), self.limits, instructions)
 
     async def ask(self):
         await self.open().complete(lambda _: None)

@@ -36,6 +36,43 @@ async def test_the_creator_is_told_when_it_only_claims_to_have(bench):
     assert "nothing has changed" in bench.of(events.Notice)[0].text
 
 
+BUILT = "I have built your fox game. Enjoy!"
+
+
+async def test_a_claim_with_an_empty_folder_is_nudged_and_then_fails_the_turn(bench):
+    ending = await bench.turn(run("ls"), *[BUILT] * 9)
+    assert (ending.error.code, len(bench.server.requests)) == ("no_work", 4)
+    assert [each.reason for each in bench.of(events.Nudged)] == ["unfounded"] * 2
+    assert (await bench.turn(BUILT, write("a.js"), BUILT)).status == "completed"
+    assert (len(bench.of(events.Nudged)), bench.of(events.Notice)) == (1, [])
+
+
+async def test_a_claim_about_a_game_that_did_not_change_is_doubted_unless_it_was_asked_for(bench):
+    put(bench.folder / "a.js")
+    assert (await bench.turn(*["I added a jump."] * 9, text="Can you add a jump?")).error is None
+    assert len(bench.of(events.Nudged)) == 1
+    assert "nothing has changed" in bench.of(events.Notice)[0].text
+    await bench.turn("I added a jump.", text="What did you change?")
+    assert bench.of(events.Nudged) == bench.of(events.Notice) == []
+
+
+@pytest.mark.parametrize(
+    ("steps", "warning"),
+    [
+        (["Kettupelisi on nyt valmis! Kerää tulikärpäsiä nuolinäppäimillä."], "still empty"),
+        ([edit("no.js", "a", "b"), "Valmis!"], "None of the agent’s edits"),
+    ],
+)
+async def test_the_creator_is_told_of_missing_work_in_any_language(bench, steps, warning):
+    await bench.turn(*steps)
+    assert [warning in each.text for each in bench.of(events.Notice)] == [True]
+
+
+async def test_the_calls_in_a_refused_reply_are_not_run(bench):
+    ending = await bench.turn(Say("No.", [write("a.js")], stop="refusal"))
+    assert (ending.error.code, os.listdir(bench.folder)) == ("refused", [])
+
+
 async def test_plain_answers_and_small_illustrations_are_not_nudged(bench):
     await bench.turn("Press Space to jump.")
     assert bench.of(events.Nudged) == []

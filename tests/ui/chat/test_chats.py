@@ -152,7 +152,7 @@ async def test_prices_give_a_cost_and_a_cap_is_raised_from_its_card(talker, serv
     await talker.choose("Choose another")
     await talker.type("Input price", "10")
     await talker.click("Use this model")
-    await talker.sees("Give both prices, or neither.")
+    await talker.sees("Give both In and Out")
     await talker.type("Output price", "$100,0")
     await talker.click("Use this model")
     await exchange(talker, server, "a moon", Say("Made.", input_tokens=18_000, output_tokens=200))
