@@ -52,21 +52,8 @@ class Folder:
         """Open a subfolder until the block ends."""
         return self._enter(self._path(name))
 
-    @contextlib.contextmanager
-    def _enter(self, path: str) -> Iterator["Folder"]:
-        if not HOLDS_FOLDERS:
-            with contextlib.ExitStack() as stack:
-                if sys.platform == "win32":
-                    stack.enter_context(windows.held(path))
-                if not stat.S_ISDIR(links.as_seen(os.lstat(path)).st_mode):
-                    raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
-                yield Folder(None, path)
-            return
-        descriptor = os.open(path, _ONLY_A_FOLDER | _CAREFULLY, dir_fd=self._descriptor)
-        try:
-            yield Folder(descriptor, path)
-        finally:
-            os.close(descriptor)
+    def _enter(self, path: str) -> contextlib.AbstractContextManager["Folder"]:
+        return _HeldFolder(path, self._descriptor) if HOLDS_FOLDERS else _folder_by_path(path)
 
     def mode(self) -> int:
         return os.stat(self._itself).st_mode & 0o777
@@ -100,13 +87,17 @@ class Folder:
         with os.scandir(self._itself) as entries:
             return [(each.name, _is_folder(each)) for each in itertools.islice(entries, limit)]
 
-    def names_and_statuses(self) -> tuple[list[str], list[os.stat_result]]:
-        """List the names here, and the status of each."""
-        names = os.listdir(self._itself)
+    def names_and_statuses(
+        self, names: list[str] | None = None
+    ) -> tuple[list[str], list[os.stat_result]]:
+        """List the names here, or those of `names` that are here, and the status of each."""
+        names = os.listdir(self._itself) if names is None else names
         lstat, descriptor = os.lstat, self._descriptor
         if descriptor is not None:
-            with contextlib.suppress(FileNotFoundError):  # Most of a checkpoint's time goes here.
+            try:  # Most of a checkpoint's time goes here.
                 return names, [lstat(name, dir_fd=descriptor) for name in names]
+            except FileNotFoundError:
+                pass
         found = {name: status for name in names if (status := self._status(self._prefix + name))}
         return list(found), list(found.values())
 
@@ -219,6 +210,30 @@ class Folder:
             if locked:
                 os.chmod(path, locked)
             raise
+
+
+class _HeldFolder:
+    """Holds a folder open for a block. A class, as a checkpoint makes one for every folder."""
+
+    def __init__(self, path: str, parent: int | None) -> None:
+        self._path, self._parent = path, parent
+
+    def __enter__(self) -> Folder:
+        self._descriptor = os.open(self._path, _ONLY_A_FOLDER | _CAREFULLY, dir_fd=self._parent)
+        return Folder(self._descriptor, self._path)
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self._descriptor)
+
+
+@contextlib.contextmanager
+def _folder_by_path(path: str) -> Iterator[Folder]:
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "win32":
+            stack.enter_context(windows.held(path))
+        if not stat.S_ISDIR(links.as_seen(os.lstat(path)).st_mode):
+            raise NotADirectoryError(errno.ENOTDIR, os.strerror(errno.ENOTDIR))
+        yield Folder(None, path)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

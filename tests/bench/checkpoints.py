@@ -1,4 +1,4 @@
-"""A checkpoint of 10,000 unchanged files, beside `git status` on the same files.
+"""A checkpoint, and what recording adds to a writing step. For 10,000 files, beside `git status`.
 
     .venv/bin/python -m tests.bench.checkpoints
 
@@ -14,13 +14,17 @@ import tempfile
 import time
 from pathlib import Path
 
+from studio.games.access.step_recorder import StepRecorder
 from studio.games.library import Game
+from studio.games.library.create import create_named
+from studio.games.library.starters import starters
 from studio.runtimes.detect import checkpoints_of
 from tests.bench.measuring import Table, medians, timed
 from tests.support.machine import SYSTEM_PATH, put
 
 FILES, ROUNDS = 10_000, 40
 LAYOUTS = {"in 100 folders": 100, "in 1,000 folders": 1000, "in one folder": 1}
+STEPS = {"tool": "A file tool's step", "command": "A command's step"}
 
 
 def git(folder, *words):
@@ -41,19 +45,42 @@ def make_game(folder, folders):
     return Game(folder.name, folder, 0)
 
 
+def steps_in(game, path):
+    """Return timers of a file tool's step and of a command's. Each changes the file at `path`."""
+    recorder = StepRecorder(checkpoints_of(game))
+
+    async def step(only):
+        async with recorder.agents(only):
+            with (game.folder / path).open("a") as file:
+                file.write("// One more line.\n")
+
+    return {"tool": timed(lambda: step(path)), "command": timed(lambda: step(None))}
+
+
+async def measure_starter(table, home):
+    starter = max(starters(), key=lambda each: len(each.files()))
+    game = Game("starter", create_named(Path(home), starter.game_name, starter), 0)
+    checkpoints_of(game).save("First", "manual")
+    time.sleep(0.1)
+    took = await medians(ROUNDS, **steps_in(game, "index.html"))
+    for name, whose in STEPS.items():
+        work = f"{whose} in the largest starter, of {len(starter.files())} files"
+        table.row(work, took[name], "the aim,", 0.010, at_most=1)
+
+
 async def measure(table, game, layout):
-    lasting = checkpoints_of(game)
-    first = await timed(lambda: lasting.save("First", "manual"))()
+    first = await timed(lambda: checkpoints_of(game).save("First", "manual"))()
     os.sync()
-    took = await medians(
-        ROUNDS,
-        lasting=timed(lambda: lasting.save("Again", "turn")),
-        fresh=timed(lambda: checkpoints_of(game).save("Again", "turn")),
-        git=timed(lambda: subprocess.run(["git", "status"], cwd=game.folder, capture_output=True)),
-    )
-    assert len({checkpoint.content for checkpoint in lasting.history()}) == 1
-    for name, work in (("lasting", f"{FILES:,} files {layout}"), ("fresh", "the same, new object")):
-        table.row(work, took[name], "`git status`", took["git"], at_most=3)
+    status = timed(lambda: subprocess.run(["git", "status"], cwd=game.folder, capture_output=True))
+    save = timed(lambda: checkpoints_of(game).save("Again", "turn"))
+    took = await medians(ROUNDS, save=save, git=status)
+    assert len({checkpoint.content for checkpoint in checkpoints_of(game).history()}) == 1
+    work = f"A checkpoint of {FILES:,} files {layout}"
+    table.row(work, took["save"], "`git status`", took["git"], at_most=3)
+    took = await medians(ROUNDS, git=status, **steps_in(game, "part-0/sprite-0.js"))
+    assert len(checkpoints_of(game).history()) == ROUNDS + 2  # No change passed for the creator's.
+    for name, whose in STEPS.items():
+        table.row(f"{whose} there", took[name], "`git status`", took["git"], at_most=3)
     return first
 
 
@@ -62,6 +89,7 @@ async def main():
         os.environ.clear()
         os.environ.update(HOME=home, PATH=SYSTEM_PATH, LANG="C.UTF-8")
         table = Table()
+        await measure_starter(table, home)
         firsts = [
             await measure(table, make_game(Path(home, f"game-{folders}"), folders), layout)
             for layout, folders in LAYOUTS.items()

@@ -21,7 +21,7 @@ _LASTING = re.compile(
             rf"data/thumbnails/{_ID}\.png",
             rf"data/playtests/{_ID}/chat/\d+/picture-\d+\.png",
             rf"data/sandbox/quarantine/{_ID}/(item\.json|content)",
-            rf"{_STORE}/(format\.json|lock|log\.jsonl|stamps|pictures/{_ID}|objects/../{_ID})",
+            rf"{_STORE}/(format\.json|lock|log\.jsonl|file-stamps|pictures/{_ID}|objects/../{_ID})",
             rf"{_STORE}/(left-out|steps\.jsonl|pending/{_ID})",
         ]
     )

@@ -35,14 +35,17 @@ class Objects:
         self._kept, self._pending = f"{store}/objects", f"{store}/pending"
         self._written: set[str] = set()
 
-    def put(self, data: bytes) -> str:
+    def put(self, data: bytes, *, is_listing: bool = False) -> str:
         """Store data and give its id. A damaged copy of it is mended."""
         if not self.has(object_id := id_of(data)):
             if not self._written:
                 os.makedirs(self._pending, exist_ok=True)
             self._written.add(object_id)
+            # A listing is mostly hashes, in which a search for repeats is time wasted.
+            strategy = zlib.Z_HUFFMAN_ONLY if is_listing else zlib.Z_DEFAULT_STRATEGY
+            packer = zlib.compressobj(_FASTEST_COMPRESSION, strategy=strategy)
             with open(f"{self._pending}/{object_id}", "wb") as file:
-                file.write(zlib.compress(_as_blob(data), _FASTEST_COMPRESSION))
+                file.write(packer.compress(_as_blob(data)) + packer.flush())
         return object_id
 
     def has(self, object_id: str) -> bool:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
 
@@ -24,6 +24,7 @@ from studio.games.checkpoints.exclusions import LeftOut, paths_of
 from studio.games.checkpoints.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
 from studio.games.checkpoints.open_steps import OpenStep
 from studio.games.checkpoints.pictures import Pictures
+from studio.games.checkpoints.scan import ScanOptions
 from studio.games.checkpoints.step_log import LONG_SECONDS, Moment
 from studio.games.checkpoints.store import Store
 from studio.games.checkpoints.store_folder import Damaged, replace_file
@@ -37,6 +38,11 @@ from studio.games.checkpoints.trees import (
 )
 
 T = TypeVar("T")
+Purpose = Literal["saving", "midway", "step_end"]
+"""Why the game is observed. Only for "saving" is the result sure to have the creator's changes.
+
+"midway", a later record will replace this one, so large files are not stored half written.
+"""
 
 _AGENTS_LABEL = "Partway through the agent’s work"
 _LEFT_OUT_FILE = "left-out"
@@ -55,15 +61,14 @@ class Observation(NamedTuple):
 
 
 def observe(
-    store: Store, folder: Folder, *, is_midway: bool = False, forced: Collection[str] = ()
+    store: Store, folder: Folder, purpose: Purpose = "saving", forced: Collection[str] = ()
 ) -> Observation:
-    """Scan the game, and record the part of its changes that open steps have made.
-
-    `is_midway` says that no step begins or ends now, so a later record will replace this one.
-    Then large files, which may be half written, are not stored.
-    """
-    steps = open_steps.open_steps(store.path)
-    present, left_out = store.scan(folder, forced, small_only=is_midway)
+    """Scan the game, and record the part of its changes that open steps have made."""
+    steps, is_midway = open_steps.open_steps(store.path), purpose == "midway"
+    is_brief = purpose != "saving" and all(each.cut_off_at is None for each in steps)
+    paths = [each.path for each in steps if each.path is not None]
+    only_in = {up for path in paths for up in parents(path)} if len(paths) == len(steps) else None
+    present, left_out = store.scan(folder, ScanOptions(forced, is_midway, is_brief, only_in))
     last_step = store.steps.last()
     last = last_step or store.log.last()
     recorded = last.snapshot if last else None

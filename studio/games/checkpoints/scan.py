@@ -4,7 +4,6 @@ A scan never takes the last of the disk. New files over 1 MiB are stored all tog
 so what a runaway command wrote is not copied until the disk is full.
 """
 
-import contextlib
 import os
 import shutil
 import stat
@@ -21,8 +20,14 @@ from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions, stat_cache
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
 from studio.games.checkpoints.objects import Objects, id_of
-from studio.games.checkpoints.store_file import Unsaveable, from_the_game, read_entry
-from studio.games.checkpoints.trees import Snapshot, TreeEntry, write_listing, write_omitted
+from studio.games.checkpoints.store_file import Unsaveable, raise_unreadable, read_entry
+from studio.games.checkpoints.trees import (
+    Snapshot,
+    TreeEntry,
+    listing_row,
+    write_omitted,
+    write_rows,
+)
 from studio.sandbox.host.protection import is_protected
 
 _SMALL_BYTES = 2**20
@@ -36,24 +41,28 @@ class Scan(NamedTuple):
     left_out: list[LeftOut]
 
 
+class ScanOptions(NamedTuple):
+    forced: Collection[str] = ()
+    """Paths that are stored whatever their size or name."""
+    small_only: bool = False
+    is_brief: bool = False
+    """Trusts a folder's own times to show new names, which some network disks do not."""
+    only_in: Collection[str] | None = None
+    """If it is brief: the folders in which a file may have changed while the folder has not."""
+
+
 def scan(
-    store: Path,
-    objects: Objects,
-    game: Folder,
-    is_installed: IsInstalled,
-    forced: Collection[str] = (),
-    *,
-    small_only: bool = False,
+    store: Path, objects: Objects, game: Folder, is_installed: IsInstalled, options: ScanOptions
 ) -> Scan:
-    """Store the game's present state. `forced` paths are stored whatever their size or name."""
+    """Store the game's present state."""
     cached = stat_cache.load(store)
-    walk = _Walk(store, objects, cached, is_installed, forced, stores_large=False)
-    tree = walk.folder(game, "", *game.names_and_statuses())
-    if walk.waiting_bytes and not small_only and _has_room(store, walk.waiting_bytes):
-        walk = _Walk(store, objects, walk.seen, is_installed, forced, stores_large=True)
-        tree = walk.folder(game, "", *game.names_and_statuses())
+    walk = _Walk(store, objects, cached, is_installed, options, stores_large=False)
+    tree = walk.folder(game, "", (), *game.names_and_statuses())
+    if walk.waiting_bytes and not options.small_only and _has_room(store, walk.waiting_bytes):
+        walk = _Walk(store, objects, walk.seen, is_installed, options, stores_large=True)
+        tree = walk.folder(game, "", (), *game.names_and_statuses())
     omitted = write_omitted(objects, walk.by_rule + [each.path for each in walk.left_out])
-    if forced:  # The next scan must find these left out again.
+    if options.forced:  # The next scan must find these left out again.
         stat_cache.forget(store)
     elif walk.seen != cached:
         stat_cache.keep(store, walk.seen)
@@ -73,12 +82,12 @@ class _Walk:
         objects: Objects,
         seen_before: dict[bytes, stat_cache.CachedFolder],
         is_installed: IsInstalled,
-        forced: Collection[str],
+        options: ScanOptions,
         *,
         stores_large: bool,
     ) -> None:
         self._store, self._objects, self._is_installed = store, objects, is_installed
-        self._forced, self._stores_large = forced, stores_large
+        self._options, self._forced, self._stores_large = options, options.forced, stores_large
         self._began_ns = time.time_ns()
         self._seen_before = seen_before
         self.seen: dict[bytes, stat_cache.CachedFolder] = {}
@@ -88,43 +97,47 @@ class _Walk:
         """The size of the new files that were left out for now, or for lack of room."""
 
     def folder(
-        self, folder: Folder, prefix: str, names: list[str], statuses: list[os.stat_result]
+        self,
+        folder: Folder,
+        prefix: str,
+        own_stamp: tuple[int, ...],
+        names: list[str],
+        statuses: list[os.stat_result],
     ) -> str:
         """Store a folder and return its listing's id.
 
         In an unchanged folder, no code here runs for each file.
         """
         key, joined = os.fsencode(prefix), os.fsencode("\0".join(names))
-        packed = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
-        last = self._seen_before.get(key)
+        stamps = list(map(stat_cache.stamp_of, statuses))
+        packed, last = msgspec.msgpack.encode(stamps), self._seen_before.get(key)
         found: dict[int, TreeEntry | None] = {}
+        listing = None
         if last and last.names == joined and last.stamps == packed:
-            found = {i: self._entry(folder, prefix, names[i], statuses[i]) for i in last.others}
-            has_newly_settled = any(self._can_trust(found[i], statuses[i]) for i in found)
-            if found == last.others and not has_newly_settled:
-                self.seen[key] = last
-                return last.listing
+            if last.others:
+                found = {i: self._entry(folder, prefix, names[i], statuses[i]) for i in last.others}
+            if found == last.others:
+                listing = last.listing
+                has_settled = found and any(self._can_trust(found[i], statuses[i]) for i in found)
+                if not has_settled and own_stamp == last.own_stamp:
+                    self.seen[key] = last
+                    return listing
 
-        known = last.settled_by_name() if last else {}
-        entries: dict[str, TreeEntry] = {}
-        settled: list[TreeEntry | None] = [None] * len(names)
+        rows = last.rows_for(names, stamps) if last else [b""] * len(names)
+        trusted, raw_names = rows.copy(), joined.split(b"\0")
         others: dict[int, TreeEntry | None] = {}
-        for index, (name, status) in enumerate(zip(names, statuses, strict=True)):
-            if index in found:
-                entry = found[index]
-            elif name in known and known[name][0] == stat_cache.stamp_of(status):
-                entry = known[name][1]
-            else:
-                entry = self._entry(folder, prefix, name, status)
+        for i in [i for i, row in enumerate(rows) if not row]:
+            entry = found[i] if i in found else self._entry(folder, prefix, names[i], statuses[i])
             if entry:
-                entries[name] = entry
-            if self._can_trust(entry, status):
-                settled[index] = entry
+                rows[i] = listing_row(raw_names[i], entry)
+            if self._can_trust(entry, statuses[i]):
+                trusted[i] = rows[i]
             else:
-                others[index] = entry
-        listing = write_listing(self._objects, entries)
-        vouched_for = msgspec.msgpack.encode(settled)
-        self.seen[key] = stat_cache.CachedFolder(joined, packed, vouched_for, others, listing)
+                others[i] = entry
+        listing = listing or write_rows(self._objects, raw_names, rows)
+        self.seen[key] = stat_cache.CachedFolder(
+            joined, packed, msgspec.msgpack.encode(trusted), others, listing, own_stamp
+        )
         return listing
 
     def _can_trust(self, entry: TreeEntry | None, status: os.stat_result) -> bool:
@@ -150,7 +163,7 @@ class _Walk:
             try:
                 if not is_folder:
                     return self._file(parent, name, path, status)
-                listing = self._inner(parent, name, path)
+                listing = self._inner(parent, name, path, status)
                 return TreeEntry("folder", status.st_mode & 0o777, (listing,))
             except Unsaveable as problem:
                 if not isinstance(problem.__cause__, FileNotFoundError):
@@ -178,11 +191,25 @@ class _Walk:
             raise Unsaveable("no_room")
         return object_id
 
-    def _inner(self, parent: Folder, name: str, path: str) -> str:
+    def _inner(self, parent: Folder, name: str, path: str, status: os.stat_result) -> str:
         if path.count("/") >= MAX_DEPTH:
             raise Unsaveable("deep")
-        with contextlib.ExitStack() as stack:
-            with from_the_game():
-                folder = stack.enter_context(parent.enter(name))
-                names, statuses = folder.names_and_statuses()
-            return self.folder(folder, f"{path}/", names, statuses)
+        prefix, known_names, only_in = f"{path}/", None, self._options.only_in
+        stamp = stat_cache.stamp_of(status) if stat_cache.is_settled(status, self._began_ns) else ()
+        if self._options.is_brief and stamp:
+            last = self._seen_before.get(key := os.fsencode(prefix))
+            if last and last.own_stamp == stamp:
+                if only_in is not None and path not in only_in and not last.others:
+                    self.seen[key] = last
+                    return last.listing
+                known_names = last.name_list()
+        is_listed = False
+        try:
+            with parent.enter(name) as folder:
+                names, statuses = folder.names_and_statuses(known_names)
+                is_listed = True
+                return self.folder(folder, prefix, stamp, names, statuses)
+        except OSError as error:
+            if is_listed:  # It is the store that has failed.
+                raise
+            raise_unreadable(error)

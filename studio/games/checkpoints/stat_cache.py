@@ -21,7 +21,7 @@ stamp_of = operator.attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns
 
 _TICK_NS = 50_000_000  # Kernels date files by a clock that moves every 10 ms or sooner.
 _COARSE_NS = 10_000_000  # FAT and exFAT count in such steps, and keep no true change time.
-_FILE = "stamps"
+_FILE = "file-stamps"  # Not "stamps": version 0.1.0 reads that, and knows no pending objects.
 
 
 def is_settled(status: os.stat_result, now_ns: int) -> bool:
@@ -31,23 +31,33 @@ def is_settled(status: os.stat_result, now_ns: int) -> bool:
     return status.st_ctime_ns % _COARSE_NS != 0 and status.st_ctime_ns < now_ns - _TICK_NS
 
 
-class CachedFolder(msgspec.Struct, array_like=True):
+class CachedFolder(msgspec.Struct, array_like=True, gc=False):
     """One folder as last scanned. What is per file stays encoded, and is compared that way."""
 
     names: bytes
     stamps: bytes
-    settled: bytes
-    """For each name, its entry if the stamp vouches for it."""
+    rows: bytes
+    """For each name, its row of the listing if the stamp vouches for it, and else nothing."""
     others: dict[int, TreeEntry | None]
     """By position, what was found for the rest: folders, fresh files and things left out."""
     listing: str
+    own_stamp: tuple[int, ...]
+    """The stamp of the folder itself, if it vouches for `names`, and else nothing."""
 
-    def settled_by_name(self) -> dict[str, tuple[tuple[int, ...], TreeEntry]]:
-        names = os.fsdecode(self.names).split("\0")
-        stamps = msgspec.msgpack.decode(self.stamps, type=list[tuple[int, ...]])
-        entries = msgspec.msgpack.decode(self.settled, type=list[TreeEntry | None])
-        rows = zip(names, stamps, entries, strict=False)  # An empty folder splits into one name.
-        return {name: (stamp, entry) for name, stamp, entry in rows if entry}
+    def name_list(self) -> list[str]:
+        return os.fsdecode(self.names).split("\0") if self.names else []
+
+    def rows_for(self, names: list[str], stamps: list[tuple[int, ...]]) -> list[bytes]:
+        """Find the row of each name whose stamp is as it was. The others get nothing."""
+        old_stamps = msgspec.msgpack.decode(self.stamps, type=list[tuple[int, ...]])
+        old_rows = msgspec.msgpack.decode(self.rows, type=list[bytes])
+        if (old_names := self.name_list()) != names:
+            positions = dict(zip(old_names, range(len(old_names)), strict=True))
+            found = [positions.get(name) for name in names]
+            old_stamps = [() if at is None else old_stamps[at] for at in found]
+            old_rows = [b"" if at is None else old_rows[at] for at in found]
+        same = map(operator.eq, old_stamps, stamps)
+        return [row if is_same else b"" for row, is_same in zip(old_rows, same, strict=True)]
 
 
 def load(store: Path) -> dict[bytes, CachedFolder]:

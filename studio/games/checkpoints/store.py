@@ -3,7 +3,7 @@
 import contextlib
 import os
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from studio.base.errors import StudioError
@@ -13,10 +13,11 @@ from studio.games.checkpoints import stat_cache, store_folder
 from studio.games.checkpoints.exclusions import IsInstalled
 from studio.games.checkpoints.log import Log
 from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.scan import Scan, scan
+from studio.games.checkpoints.scan import Scan, ScanOptions, scan
 from studio.games.checkpoints.step_log import StepLog
 from studio.games.library import Game
 
+_THOROUGH = ScanOptions()
 _MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
 
 
@@ -26,11 +27,8 @@ class Store:
         self.objects, self.log = Objects(path), Log(path)
         self.steps = StepLog(path, self.log)
 
-    def scan(
-        self, folder: Folder, forced: Collection[str] = (), *, small_only: bool = False
-    ) -> Scan:
-        where = (self.path, self.objects, folder)
-        return scan(*where, self._is_installed, forced, small_only=small_only)
+    def scan(self, folder: Folder, options: ScanOptions = _THOROUGH) -> Scan:
+        return scan(self.path, self.objects, folder, self._is_installed, options)
 
     @contextlib.contextmanager
     def folder(self) -> Iterator[Folder]:

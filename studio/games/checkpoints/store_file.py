@@ -5,6 +5,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable, Iterator
+from typing import NoReturn
 
 from studio.files.folder import Folder
 from studio.games.checkpoints.exclusions import Cause
@@ -31,9 +32,13 @@ def from_the_game() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in _OUT_OF_RESOURCES:
-            raise
-        raise Unsaveable("unreadable") from error
+        raise_unreadable(error)
+
+
+def raise_unreadable(error: OSError) -> NoReturn:
+    if error.errno in _OUT_OF_RESOURCES:
+        raise error
+    raise Unsaveable("unreadable") from error
 
 
 def read_entry(

@@ -83,13 +83,13 @@ class Checkpoints:
 
         def record_midway() -> None:
             with self._store() as store, store.folder() as folder:
-                observe(store, folder, is_midway=True)
+                observe(store, folder, "midway")
 
         def close(has_run: bool) -> None:
             with self._store() as store:
                 if has_run:
                     with store.folder() as folder:
-                        mending(store, partial(observe, store, folder))
+                        mending(store, partial(observe, store, folder, "step_end"))
                 mark.remove()
 
         with self._store() as store:

@@ -5,7 +5,7 @@ A path is relative to the game, with "/" between names that are decoded as `os.f
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, TypeGuard
 
 import msgspec
@@ -35,6 +35,8 @@ Files = dict[str, TreeEntry]
 """Every path of a tree, each folder `alone`."""
 
 _LISTING = msgspec.msgpack.Decoder(list[tuple[bytes, TreeEntry]])
+_ROWS = msgspec.msgpack.Decoder(list[msgspec.Raw])
+_ROW = msgspec.msgpack.Decoder(tuple[bytes, TreeEntry])
 
 
 def is_folder(entry: TreeEntry | None) -> TypeGuard[TreeEntry]:
@@ -52,8 +54,19 @@ def is_within(path: str, places: Collection[str]) -> bool:
 
 
 def write_listing(objects: Objects, entries: Mapping[str, TreeEntry]) -> str:
-    encoded = sorted((os.fsencode(name), entry) for name, entry in entries.items())
-    return objects.put(msgspec.msgpack.encode(encoded))
+    names = list(map(os.fsencode, entries))
+    return write_rows(objects, names, list(map(listing_row, names, entries.values())))
+
+
+def listing_row(name: bytes, entry: TreeEntry) -> bytes:
+    return msgspec.msgpack.encode((name, entry))
+
+
+def write_rows(objects: Objects, names: Sequence[bytes], rows: Sequence[bytes]) -> str:
+    """Store a listing, given the row of each name. A name with an empty row is not in it."""
+    order = sorted(range(len(rows)), key=names.__getitem__)
+    listing = list(map(msgspec.Raw, filter(None, map(rows.__getitem__, order))))
+    return objects.put(msgspec.msgpack.encode(listing), is_listing=True)
 
 
 def read_listing(objects: Objects, listing: str | None) -> dict[str, TreeEntry]:
@@ -83,13 +96,24 @@ def differences(
     """Yield each path that differs between two trees, with what it is afterwards."""
     if before == after:
         return
-    old_entries, new_entries = read_listing(objects, before), read_listing(objects, after)
+    old_entries, new_entries = _unlike_entries(objects, before, after)
     for name in old_entries | new_entries:
         old, new = old_entries.get(name), new_entries.get(name)
-        if old != new:
-            if (old and old.alone()) != (new and new.alone()):
-                yield prefix + name, new and new.alone()
-            yield from differences(objects, listing_of(old), listing_of(new), f"{prefix}{name}/")
+        if (old and old.alone()) != (new and new.alone()):
+            yield prefix + name, new and new.alone()
+        yield from differences(objects, listing_of(old), listing_of(new), f"{prefix}{name}/")
+
+
+def _unlike_entries(
+    objects: Objects, before: str | None, after: str | None
+) -> tuple[dict[str, TreeEntry], dict[str, TreeEntry]]:
+    """Read the entries of each of two listings that the other lacks. Only those are decoded."""
+    if before is None or after is None:
+        return read_listing(objects, before), read_listing(objects, after)
+    old, new = (set(map(bytes, _ROWS.decode(objects.get(each)))) for each in (before, after))
+    rows = (sorted(map(_ROW.decode, each)) for each in (old - new, new - old))
+    old_entries, new_entries = ({os.fsdecode(name): e for name, e in each} for each in rows)
+    return old_entries, new_entries
 
 
 def read_files(objects: Objects, tree: str) -> Files:

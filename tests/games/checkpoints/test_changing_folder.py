@@ -32,8 +32,8 @@ def test_a_swap_during_a_save_leads_nowhere(game, checkpoints, tmp_path, monkeyp
     path = put(game / "art/a", "mine")
     names_and_statuses, put_object, stored = folder.Folder.names_and_statuses, Objects.put, []
 
-    def list_then_swap(self):
-        names, statuses = names_and_statuses(self)
+    def list_then_swap(self, *known):
+        names, statuses = names_and_statuses(self, *known)
         if swap == "folder for link" and names == ["art"]:
             remove(path.parent)
             path.parent.symlink_to(secret.parent)
@@ -42,8 +42,12 @@ def test_a_swap_during_a_save_leads_nowhere(game, checkpoints, tmp_path, monkeyp
             path.symlink_to(secret) if swap == "file for link" else os.mkfifo(path)
         return names, statuses
 
+    def note_and_put(self, data, **how):
+        stored.append(data)
+        return put_object(self, data, **how)
+
     monkeypatch.setattr(folder.Folder, "names_and_statuses", list_then_swap)
-    monkeypatch.setattr(Objects, "put", lambda s, data: stored.append(data) or put_object(s, data))
+    monkeypatch.setattr(Objects, "put", note_and_put)
     saved = checkpoints.save("Swapped", "manual")
     assert saved.left_out == ("art" if swap == "folder for link" else "art/a",)
     assert CANARY.encode() not in stored

@@ -58,6 +58,16 @@ def test_a_file_tool_owns_only_its_file(game, checkpoints, start):
     assert checkpoints.changed_by_hand(start) == ["art/hero.txt", "src/mine.js"]
 
 
+@pytest.mark.parametrize("only", [None, "art/hero.txt"])
+def test_a_change_in_place_in_a_folder_that_has_long_been_still_is_the_agents(
+    game, checkpoints, start, only
+):
+    put(game / "sounds/a.ogg"), checkpoints.save("More", "manual"), time.sleep(0.06)
+    with agents_step(checkpoints, only), (game / "art/hero.txt").open("a") as file:
+        file.write("agent"), file.flush(), put(game / "sounds/b.ogg")
+    assert checkpoints.changed_by_hand(start) == ["sounds/a.ogg", *["sounds/b.ogg"] * bool(only)]
+
+
 def test_saving_the_same_bytes_again_changes_nothing(game, checkpoints, start):
     with agents_step(checkpoints):
         put(game / "game.js", "agent")

@@ -81,7 +81,7 @@ def test_damaged_lines_and_a_spoilt_cache_do_no_harm(game, checkpoints, store):
     first = checkpoints.save("First", "manual")
     with (store / "log.jsonl").open("ab") as log:
         log.write(b'\0\xff\n{"type": "sav')
-    put(store / "stamps", (store / "stamps").read_bytes()[:-1] + b"?")
+    put(store / "file-stamps", (store / "file-stamps").read_bytes()[:-1] + b"?")
     assert checkpoints.history() == [first]
     second = checkpoints.save("Second", "manual")
     assert checkpoints.history() == [first, second]
