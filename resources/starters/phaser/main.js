@@ -17,12 +17,13 @@ function hud({ level, aliens }) {
 }
 
 function describe({ cat, aliens, orbs, fish, lasers }) {
+  const moving = (thing) => ({ ...spot(thing), vx: Math.round(thing.vx), vy: Math.round(thing.vy) });
   return {
     cat: spot(cat),
     aliens: aliens.map((alien) => ({ ...spot(alien), kind: alien.kind })),
-    orbs: orbs.map((orb) => ({ ...spot(orb), vx: Math.round(orb.vx), vy: Math.round(orb.vy) })),
+    orbs: orbs.map(moving),
     fish: fish.map(spot),
-    lasers: lasers.length,
+    lasers: lasers.map(moving),
   };
 }
 

@@ -35,7 +35,7 @@ export const settings = {
     catchRadius: 34,
   },
   beetle: { speed: 48, radius: 13, bounceSpeed: 560 },
-  mushroom: { bounceSpeed: 1010, radius: 20, height: 22 },
+  mushroom: { bounceSpeed: 1050, radius: 20, height: 22 },
   drift: { distance: 60, seconds: 4.5 },
   lantern: { reach: 34, celebration: 1.4 },
   points: { firefly: 10, beetle: 25, lantern: 50, everyFirefly: 100, heartLeft: 50 },

@@ -12,9 +12,16 @@ function hud({ gems, gemCount }) {
   return { goal: gems.length ? `Gems ${gemCount - gems.length} / ${gemCount}` : "Find the portal" };
 }
 
-function describe({ bunny, portal, gems, slimes, seeds, spinners }) {
-  const dangers = [...slimes, ...seeds, ...spinners.flatMap(flamesOf)];
-  return { bunny: spot(bunny), portal: spot(portal), gems: gems.map(spot), slimes: slimes.length, dangers: dangers.map(spot) };
+function describe({ level, bunny, portal, gems, slimes, seeds, spinners }) {
+  return {
+    bunny: spot(bunny),
+    portal: spot(portal),
+    gems: gems.map(spot),
+    slimes: slimes.map(spot),
+    dangers: [...slimes, ...seeds, ...spinners.flatMap(flamesOf)].map(spot),
+    tile: settings.tile,
+    map: levels[level].map,
+  };
 }
 
 runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

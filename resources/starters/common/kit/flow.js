@@ -60,7 +60,7 @@ export function createFlow({ settings, levels, newGame, update, hud, describe, o
   }
 
   function endAs(status) {
-    state = { ...newGame(0), status };
+    state.status = status;
     finish();
   }
 

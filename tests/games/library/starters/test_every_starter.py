@@ -52,14 +52,14 @@ def test_every_action_can_be_reached_by_touch(run):
     assert pad | set(touch["buttons"]) == set(keys)
 
 
-def test_the_page_loads_every_file_of_the_game_and_nothing_else(game, name):
+def test_the_page_and_the_checks_load_every_file_of_the_game_and_nothing_else(game, name):
     manifest = game / "package.json"
     declared = json.loads(manifest.read_bytes())["dependencies"] if manifest.exists() else {}
     unloaded = {"NOTES.md", find_tweaks(game, Restrictions()).path}
     if find_starter(name).needs_packages:
         unloaded |= {"package.json", "vite.config.js", ".gitignore"}
     reference = re.compile(r'(?:from |src=|href=)"(?!data:)([^"]+)"')
-    loaded, packages = [game / "index.html"], set()
+    loaded, packages = [game / "index.html", *game.glob("checks/*.check.js")], set()
     for file in loaded:
         for target in reference.findall(file.read_text("utf-8")):
             path = (file.parent / target).resolve()

@@ -1,0 +1,11 @@
+export const title = "Falling costs a heart, and the last heart ends the game";
+
+export default async function (play) {
+  await play.scene("Level 1");
+  const { hearts } = await play.state();
+  await play.down("ArrowRight");
+  await play.until((now) => now.hearts === hearts - 1, 10);
+  await play.until((now) => now.screen === "lost", 60);
+  await play.click("Play again");
+  play.expect((await play.state()).hearts === hearts, "a new game has all its hearts");
+}

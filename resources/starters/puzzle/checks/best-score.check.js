@@ -1,0 +1,12 @@
+import { solve } from "./bot.js";
+
+export const title = "The best score is still there after a reload";
+
+export default async function (play) {
+  await play.scene("Level 1");
+  for (const key of solve(await play.state())) await play.press(key);
+  await play.scene("Lose screen");
+  const { score } = await play.state();
+  await play.reload();
+  play.expect(score > 0 && (await play.text()).includes(`Best ${score}`), "the title screen shows the best score");
+}
