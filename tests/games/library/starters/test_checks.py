@@ -82,7 +82,8 @@ def test_a_planted_bug_fails_the_check_for_its_rule(full, request, game, name):
         (game / path).write_text(healthy.replace(right, wrong), "utf-8")
         result = check(failing)[failing]
         assert not result["ok"], right
-        assert result["file"].startswith("checks/") and result["game_seconds"] > 0, result
+        assert result["file"].startswith("checks/"), result
+        assert result["game_seconds"] > 0, result
         (game / path).write_text(healthy, "utf-8")
 
 
