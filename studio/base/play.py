@@ -23,6 +23,7 @@ SCREENS: dict[Device, Screen] = {
 }
 
 MAX_STEP_SECONDS = 600
+MAX_STEPS, MAX_PICTURES = 40, 4  # In one call of the tool.
 
 Verb = Literal[
     "wait", "until", "press", "down", "up", "type", "click", "move", "drag", "wheel", "look",

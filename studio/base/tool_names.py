@@ -10,6 +10,8 @@ TOOL_NAMES = (
     "edit_file",
     "run_command",
     "playtest",
+    "play",
+    "run_checks",
     "install_packages",
     "ask",
     "remember",

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from studio.base import events
 from studio.chat.tool_call_text import describe_call
 from studio.engines.transcript import review_in_words
+from studio.runtimes.check_text import describe_for_creator
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|!]")
 _CODE = re.compile(r"(?ms)^```(?P<language>[\w+-]*)[^\n`]*\n(?P<block>.*?)^```[ \t]*$|`[^`\n]+`")
@@ -42,13 +43,19 @@ def _describe(event: events.Event) -> tuple[str, str]:
             return "Agent", "- That step failed."
         case events.Playtested():
             faults = " ".join((*event.new, *event.older)) or "passed"
-            return "Agent", f"- Play-test: {_plain(' '.join(faults.split()))}"
+            return "Agent", "\n".join(
+                [f"- Play-test: {_plain(' '.join(faults.split()))}", *_checks(event)]
+            )
         case events.Reviewed():
             return "Agent", _plain(review_in_words(event)).replace("\n", "  \n")
         case events.TurnFinished(status=status) if status != "completed":
             why = f" {_plain(event.error.message)}" if event.error else ""
             return "Agent", f"*This turn {'failed' if event.error else f'was {status}'}.*{why}"
     return "", ""
+
+
+def _checks(event: events.Playtested) -> list[str]:
+    return [f"- {_plain(line)}" for line in describe_for_creator(event.checks)]
 
 
 def _plain(text: str) -> str:

@@ -10,6 +10,7 @@ from studio.chat.tool_call_text import describe_call
 from studio.cli.approval_prompt import describe_question, has_terminal
 from studio.cli.terminal import complain, without_controls, write_out
 from studio.engines.transcript import review_in_words
+from studio.runtimes.check_text import describe_for_creator
 
 
 def print_json(event: events.Event | Activity) -> None:
@@ -55,7 +56,8 @@ class TurnPrinter:
                 print(without_controls(f"· {event.text}"), file=sys.stderr)
             case events.Playtested():
                 verdict = " ".join((*event.new, *event.older)) or "passed"
-                print(without_controls(f"· Play-test: {verdict}"), file=sys.stderr)
+                for line in (f"Play-test: {verdict}", *describe_for_creator(event.checks)):
+                    print(without_controls(f"· {line}"), file=sys.stderr)
             case events.Reviewed():
                 write_out(
                     f"{without_controls(review_in_words(event))}\n".encode(

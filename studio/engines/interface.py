@@ -14,6 +14,8 @@ from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
 from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
+from studio.workspace.checks.comparison import CheckComparison
+from studio.workspace.live_player import LivePlayer
 from studio.workspace.workspace import Workspace
 
 
@@ -76,6 +78,9 @@ class TurnContext:
     """Take what the creator has said since the last call. It is emitted already."""
     playtest: Callable[[Sequence[Move]], Awaitable[Report]]
     """Play-test the game with these moves, or with none by itself. The report is masked."""
+    player: LivePlayer
+    """The game that the agent plays step by step. It ends with the turn."""
+    checks: CheckComparison
     install: Callable[[Sequence[str], bool], Awaitable[str]]
     """Ask the creator, add these packages (as build tools, if true), and say what was done."""
 

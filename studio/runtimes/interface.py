@@ -36,6 +36,8 @@ class Instructions(NamedTuple):
     """How such a game is written, in Markdown."""
     tweaks: str = ""
     """How such a game takes tweaks. It is left out where the model's context is short of room."""
+    checks: str = ""
+    """How such a game offers its state and keeps checks. It comes with the tools for that."""
 
 
 class SetupNeeds(NamedTuple):

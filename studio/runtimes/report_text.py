@@ -1,8 +1,7 @@
-"""Reports and checks' results in plain words, for a creator or a model."""
+"""A report in plain words, for a creator or a model."""
 
 from collections.abc import Sequence
 
-from studio.base.checks import CHECKS_FOLDER, CheckResult
 from studio.base.playtest import GameError, Report
 
 MAX_LISTED = 10  # Of each kind; the first ones hold the cause.
@@ -48,21 +47,6 @@ def describe(report: Report) -> str:
     if report.fps and not report.frozen:
         lines.append(f"It ran at {report.fps:.0f} frames a second, without a graphics card.")
     return "\n".join(lines)
-
-
-def describe_checks(results: Sequence[CheckResult]) -> str:
-    if not results:
-        return f"The game has no checks. They belong in its “{CHECKS_FOLDER}” folder."
-    passed = sum(each.ok for each in results)
-    return "\n".join([f"{passed} of {len(results)} checks passed.", *map(describe_check, results)])
-
-
-def describe_check(result: CheckResult) -> str:
-    line = f"{'Passed' if result.ok else 'FAILED'} {result.name}: {result.title}"
-    if result.ok:
-        return f"{line} ({result.game_seconds:g} s of play)"
-    error = _placed(GameError(result.message, result.file, result.line))
-    return f"{line}\n  After {result.game_seconds:g} s of play, {error}"
 
 
 def _placed(error: GameError) -> str:

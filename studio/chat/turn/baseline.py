@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from studio.base import events
+from studio.base.checks import CheckResult
 from studio.base.playtest import Report
 from studio.games.checkpoints import Checkpoint
 from studio.workspace.checkpoint_preview import playtest_checkpoint
@@ -31,6 +32,12 @@ def last_report(history: Sequence[events.Event], checkpoint: Checkpoint) -> Repo
     """Find the chat's latest report on the same files as a checkpoint's."""
     played = (event for event in reversed(history) if isinstance(event, events.Playtested))
     return next((event.report for event in played if event.content == checkpoint.content), None)
+
+
+def last_checks(history: Sequence[events.Event], checkpoint: Checkpoint) -> Sequence[CheckResult]:
+    """Find the chat's latest results of checks on the same files as a checkpoint's."""
+    played = (event for event in reversed(history) if isinstance(event, events.Playtested))
+    return next((e.checks.results for e in played if e.content == checkpoint.content), ())
 
 
 def unchecked_since(history: Sequence[events.Event]) -> str | None:

@@ -1,19 +1,16 @@
 """Play-tests a game for a turn, after asking for what it lacks."""
 
-import shutil
-import time
 from collections.abc import Callable, Sequence
 
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.paths import data_folder
 from studio.base.playtest import GameError, Move, Report
 from studio.chat.install_approvals import InstallApprovals
 from studio.games.access.game_access import GameAccess
 from studio.workspace.live_game import LiveGame
+from studio.workspace.play_pictures import new_picture_folder
 
-_KEPT = 50  # Play-tests of one game whose pictures stay on disk, at about 1 MB each.
 _SITE_ROUNDS = 3  # One site's files can name another's, as a font's style sheet does.
 
 
@@ -21,10 +18,7 @@ async def playtest_game(
     access: GameAccess, live: LiveGame, installs: InstallApprovals, moves: Sequence[Move]
 ) -> Report:
     """Play-test the game, and again if the creator allows packages or sites that it lacks."""
-    kept = data_folder("playtests", access.game.id, "chat")
-    for old in sorted(kept.iterdir())[:-_KEPT]:
-        shutil.rmtree(old, ignore_errors=True)
-    pictures = kept / str(time.time_ns())
+    pictures = new_picture_folder(access.game.id)
     try:
         report = await live.play(pictures, moves)
     except StudioError as error:

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 
 from studio.base import events
+from studio.base.checks import CheckNames
 from studio.chat.install_approvals import InstallApprovals
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
@@ -25,6 +26,8 @@ from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
 from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
+from studio.workspace.checks.comparison import CheckComparison
+from studio.workspace.live_player import LivePlayer
 from studio.workspace.selection_text import without_places
 from studio.workspace.workspace import Workspace
 
@@ -65,6 +68,10 @@ class Turn:
     @property
     def playtest_ok(self) -> bool | None:
         return self._checkpoints.playtest_ok
+
+    @property
+    def checks(self) -> CheckNames:
+        return self._checkpoints.checks
 
     async def run(self) -> None:
         try:
@@ -135,6 +142,8 @@ class Turn:
             )
             stack.push_async_callback(meter.close)
             model = GuardrailFilter(self._guardrails, meter)
+            player = LivePlayer(workspace)
+            stack.push_async_callback(player.close)
             yield TurnContext(
                 workspace=workspace,
                 sandbox=sandbox,
@@ -157,6 +166,8 @@ class Turn:
                 show_progress=show_progress,
                 take_steering=partial(self._intake.take_steering, model, sandbox),
                 playtest=partial(playtest_game, workspace.access, workspace.live, self._installs),
+                player=player,
+                checks=CheckComparison(workspace),
                 install=self._installs.install,
             )
 

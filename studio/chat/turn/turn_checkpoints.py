@@ -4,6 +4,7 @@ import asyncio
 from typing import Literal
 
 from studio.base import events
+from studio.base.checks import CheckNames, TurnChecks
 from studio.chat.store.recorder import EventRecorder
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
@@ -23,6 +24,15 @@ class TurnCheckpoints:
         """Whether the files may have changed since `last`."""
         self.playtest_ok: bool | None = None
         """None until the files of `last` have been played."""
+        self.checks = CheckNames()
+
+    def note_checks(self, found: TurnChecks) -> None:
+        """Take these as the checks of `last`. One that changed in an earlier round stays listed."""
+        self.checks = CheckNames(
+            tuple(each.name for each in found.results if each.ok),
+            tuple(each.name for each in found.results if not each.ok),
+            tuple(dict.fromkeys([*self.checks.changed, *(each.name for each in found.changed)])),
+        )
 
     async def save(self, moment: Literal["before", "after"]) -> bool:
         """Save a checkpoint, and say whether the files have changed since this turn's last."""
@@ -37,7 +47,7 @@ class TurnCheckpoints:
         self._recorder.emit(events.Checkpointed(saved.id, moment, changed))
         self._warn_of_left_out(saved)
         if changed:
-            self.playtest_ok = None
+            self.playtest_ok, self.checks = None, CheckNames(changed=self.checks.changed)
         return changed
 
     def _warn_of_left_out(self, saved: Checkpoint) -> None:

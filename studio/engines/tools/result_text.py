@@ -1,14 +1,13 @@
 """Describes to a model what a process or a play-test did."""
 
 import signal
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from studio.base.conversation import Picture
+from studio.base.play import MAX_PICTURES
 from studio.base.playtest import Report
 from studio.sandbox import RunResult
-
-_MAX_PICTURES = 4
 
 
 def fit(text: str, mask: Callable[[str], str], room: int) -> str:
@@ -30,8 +29,12 @@ def describe_run(run: RunResult, mask: Callable[[str], str], room: int) -> str:
 
 def screenshots(report: Report) -> tuple[Picture, ...]:
     """Load a play-test's last few pictures. A model that cannot see gets the text alone."""
-    paths = map(Path, report.screenshots[-_MAX_PICTURES:])
-    return tuple(Picture("image/png", path.read_bytes()) for path in paths if path.is_file())
+    return load_pictures(report.screenshots[-MAX_PICTURES:])
+
+
+def load_pictures(paths: Iterable[str]) -> tuple[Picture, ...]:
+    files = filter(Path.is_file, map(Path, paths))
+    return tuple(Picture("image/png", path.read_bytes()) for path in files)
 
 
 def cut(text: str, room: int) -> str:

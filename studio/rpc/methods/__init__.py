@@ -4,6 +4,7 @@ from studio.rpc.client import RpcClient
 from studio.rpc.methods.about import AboutMethods
 from studio.rpc.methods.approvals import ApprovalMethods
 from studio.rpc.methods.checkpoints import CheckpointMethods
+from studio.rpc.methods.checks import CheckMethods
 from studio.rpc.methods.knowledge import KnowledgeMethods
 from studio.rpc.methods.sessions import SessionMethods
 from studio.rpc.methods.turns import TurnMethods
@@ -55,6 +56,7 @@ def methods_for(client: RpcClient) -> dict[str, Method]:
         "checkpoints/list": checkpoints.list_for_game,
         "checkpoints/save": checkpoints.save,
         "checkpoints/rewind": checkpoints.rewind,
+        "checks/run": CheckMethods(client).run,
         "memory/get": knowledge.memory,
         "memory/set": knowledge.set_memory,
         "skills/list": knowledge.skills,

@@ -88,11 +88,11 @@ class WebRuntime:
         return True
 
     def instructions(self) -> Instructions:
-        rules, tweaks = (
+        parts = (
             resource("prompts", name).read_text(encoding="utf-8").strip()
-            for name in ("web.md", "web_tweaks.md")
+            for name in ("web.md", "web_tweaks.md", "web_checks.md")
         )
-        return Instructions("browser games", rules, tweaks)
+        return Instructions("browser games", *parts)
 
     def asset_root(self, folder: Path) -> AssetRoot:
         from studio.runtimes.web.asset_root import find_asset_root

@@ -1,7 +1,7 @@
 """Reads the checks of a game, or of a copy of it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from studio.base.checks import CHECKS_FOLDER
 from studio.base.errors import StudioError
 from studio.base.text import one_line, whole_text
 from studio.files.game_files import GameFiles, decode, join
-from studio.games.access.restrictions import Restrictions
 from studio.runtimes.detect import runtime_for
 
 MAX_CHECKS = 100
@@ -55,8 +54,8 @@ class CheckSet(NamedTuple):
         return found
 
 
-def read_checks(folder: Path, restrictions: Restrictions) -> CheckSet:
-    """Read the folder of checks, but for what a rule hides. Blocks, and raises StudioError."""
+def read_checks(folder: Path, may_read: Callable[[str], bool]) -> CheckSet:
+    """Read the folder of checks, as far as it `may_read`. Blocks, and raises StudioError."""
     game, suffix = GameFiles(folder), runtime_for(folder).check_suffix
     kinds = (os.path.splitext(suffix)[1], ".json", ".mjs")
     files, too_big, folders = {}, set(), [""]
@@ -65,7 +64,7 @@ def read_checks(folder: Path, restrictions: Restrictions) -> CheckSet:
         if inner.count("/") < _MAX_DEPTH - 1:
             folders += [join(inner, name) for name in listing.folders if _is_visible(name)]
         for path in (join(inner, name) for name in listing.files if _is_visible(name)):
-            if not path.endswith(kinds) or restrictions.hides(folder / CHECKS_FOLDER / path):
+            if not path.endswith(kinds) or not may_read(join(CHECKS_FOLDER, path)):
                 continue
             if (data := game.read(join(CHECKS_FOLDER, path), MAX_FILE_BYTES + 1)) is None:
                 continue

@@ -27,9 +27,12 @@ class Wanted(NamedTuple):
     without_input: bool = False
 
 
-async def checks_of(workspace: Workspace) -> CheckSet:
-    restrictions = workspace.access.restrictions()
-    return await asyncio.to_thread(read_checks, workspace.game.folder, restrictions)
+async def checks_of(workspace: Workspace, copy: Path | None = None) -> CheckSet:
+    """Read the checks of the game, or of a copy of it, but for those that a rule hides."""
+    folder, restrictions = workspace.game.folder, workspace.access.restrictions()
+    return await asyncio.to_thread(
+        read_checks, copy or folder, lambda path: not restrictions.hides(folder / path)
+    )
 
 
 async def check_game(
