@@ -25,7 +25,7 @@ WAYS = {
     "one path": "pen.clearRect(0, 0, 60, 40); pen.lineTo(n % 60, n * 3 % 40); pen.stroke();",
     "clips for good": """if (n === 9) { pen.beginPath(); pen.rect(0, 0, 20, 40); pen.clip(); }
         pen.fillStyle = `hsl(${n * 9} 90% 50%)`; pen.fillRect(0, 0, 60, 40);""",
-    "never restores": "pen.clearRect(0, 0, 60, 40); pen.save(); pen.translate(0.2, 0); dot(pen, 5);",
+    "only saves": "pen.clearRect(0, 0, 60, 40); pen.save(); pen.translate(0.2, 0); dot(pen, 5);",
     "keeps its styles": """if (n === 5) { pen.font = '20px serif';
         pen.globalAlpha = 0.9; pen.scale(1, 2); }
         pen.clearRect(0, 0, 60, 40); pen.save(); pen.globalAlpha *= 0.5; pen.fillStyle = 'red';
