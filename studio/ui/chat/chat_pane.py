@@ -34,6 +34,7 @@ from studio.ui.widgets.basic import (
     set_caption,
     small_button,
 )
+from studio.ui.widgets.confirm import confirm_putting_back
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 
@@ -241,6 +242,8 @@ class ChatPane(QFrame):
 
     def _put_back(self, quarantine_id: str, asked_by: QPushButton) -> None:
         async def put_back() -> None:
+            if not await confirm_putting_back(self.window()):
+                return
             await self._studio.put_back(self.chat.game, quarantine_id)
             set_caption(asked_by, IS_BACK)
             asked_by.setEnabled(False)

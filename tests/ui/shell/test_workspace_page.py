@@ -119,6 +119,7 @@ async def test_a_quarantined_file_can_be_put_back(creator, server, folder):
     await creator.turn_ends()
     assert not (folder / ".envrc").exists()
     await creator.click("Put it back")
+    await creator.click("I trust it")
     await creator.sees("It is back")
     assert (folder / ".envrc").read_text() == "export A=1"
 
