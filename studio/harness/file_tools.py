@@ -9,6 +9,7 @@ from .placeholders import placeholder_advice
 from .text_file import LINE_END, TextFile, ToolError, load, save, usual_line_end, version_of
 
 _PAGE_END_LINES = 3
+_MAX_CHANGED_LINES = 3
 _MAX_DIFF_CHARACTERS = 20_000
 _MAX_DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
 
@@ -136,7 +137,7 @@ def _check_is_whole(context: FileToolContext, name: str, before: str, after: str
         ending = "\n".join(page.rstrip().split("\n")[-_PAGE_END_LINES:])
         is_cut_there = after.rstrip().endswith(ending) and before.count(ending) == 1
         span = (len(page), len(before)) if is_cut_there else None
-    if span and (unread := before[span[0] : span[1]].strip()) not in after:
+    if span and _is_lost(unread := before[span[0] : span[1]].strip(), after):
         start = before.index(unread, span[0])
         line, column = before.count("\n", 0, start) + 1, start - before.rfind("\n", 0, start)
         where = f"line={line}" + (f", column={column}" if column > context.room // 2 else "")
@@ -145,6 +146,14 @@ def _check_is_whole(context: FileToolContext, name: str, before: str, after: str
             f"the rest, up to line {line + unread.count(chr(10))}. Change it with edit_file, which "
             f"keeps the rest. To replace all of it, first read on with {where}, or delete the file."
         )
+
+
+def _is_lost(unread: str, after: str) -> bool:
+    """Tell whether a new text drops an unread part. One that repeats nearly all of it knows it."""
+    lines, kept = unread.split("\n"), set(after.split("\n"))
+    changed = sum(line not in kept for line in lines[1:-1])
+    has_ends = lines[0] in after and lines[-1] in after
+    return not has_ends or changed > min(_MAX_CHANGED_LINES, len(lines) // 4)
 
 
 def _locate(path: str) -> tuple[str, str]:

@@ -147,3 +147,12 @@ def test_a_known_file_can_be_rewritten_after_a_look_at_a_part_but_not_cut_to_tha
         agent("write_file", first_part.replace("speed = 2", "speed = 3"))
     agent("write_file", HEAD + TAIL)
     assert file.read_text() == HEAD + TAIL
+
+
+def test_a_write_that_repeats_nearly_all_of_an_unread_file_is_no_partial_view(file):
+    agent = Agent()
+    agent("edit_file", "id: 20", "id: 2000", False)
+    with pytest.raises(ToolError, match="only a part"):
+        agent("write_file", HEAD + BODY[: len(BODY) // 2] + TAIL)
+    agent("write_file", GAME)
+    assert file.read_text() == GAME
