@@ -26,13 +26,13 @@ class Sheet {
   constructor(pen) {
     Object.assign(this, { pen, canvas: pen.canvas, numbers: new Float64Array(4096), isRead: false });
     Object.assign(this, { texts: [], textFrame: -1, first: null, last: null });
-    this.lateStyles = styles.map(() => "");
+    Object.assign(this, { lateStyles: styles.map(() => ""), knownStyles: styles.map(() => "") });
     this.reset();
   }
 
   reset() {
     this.forget();
-    Object.assign(this, { depth: 0, isClipped: false });
+    Object.assign(this, { depth: 0, isClipped: false, unknown: -1 });
   }
 
   forget() {
@@ -56,11 +56,13 @@ class Sheet {
     }
   }
 
+  /** Keeps what a replay from here must start with. `unknown` has a bit for each style set since. */
   markStart() {
     this.setLateStyles();
-    const { pen, size, things } = this;
-    const state = [native.getTransform.call(pen), native.getLineDash.call(pen)];
-    for (const { get } of styles) state.push(get.call(pen));
+    const { pen, size, things, knownStyles, unknown } = this;
+    for (let i = 0; i < styles.length; i++) if (unknown & (1 << i)) knownStyles[i] = styles[i].get.call(pen);
+    this.unknown = 0;
+    const state = [native.getTransform.call(pen), native.getLineDash.call(pen), knownStyles.slice()];
     this.last = { at: size, thing: things.length, state, hasPath: false, usesOldPath: false };
     if (this.frames++ === 0) this.first = this.last;
     this.isNoting = true;
@@ -108,7 +110,7 @@ class Sheet {
     const { numbers, things, size } = this;
     native.setTransform.call(pen, state[0]);
     native.setLineDash.call(pen, state[1]);
-    styles.forEach(({ get, set }, i) => get.call(pen) === state[i + 2] || set.call(pen, state[i + 2]));
+    styles.forEach(({ get, set }, i) => get.call(pen) === state[2][i] || set.call(pen, state[2][i]));
     while (at < size) {
       const isLast = at >= this.last.at;
       const action = actions[numbers[at++]];
@@ -157,6 +159,21 @@ class Sheet {
 
 const MAX_DRAWN_TEXTS = 200;
 const isText = (action) => action === native.fillText || action === native.strokeText;
+
+/** Whether a call on this context can go straight into the notes of `lastSheet`. */
+function hasRoom(pen) {
+  const sheet = lastSheet;
+  return sheet.pen === pen && sheet.frame === clock.frame && sheet.isNoting && sheet.size + 24 < sheet.numbers.length;
+}
+
+/** Opens a note on `lastSheet`, and gives the place of its first argument. */
+function startNote(action, count) {
+  const { numbers, size } = lastSheet;
+  numbers[size] = action;
+  numbers[size + 1] = count;
+  lastSheet.size = size + 2 + count;
+  return size + 2;
+}
 
 function sheetOf(pen) {
   let sheet = lastSheet;
@@ -268,9 +285,13 @@ styles.forEach(({ get, set }, style) => {
     },
     set(value) {
       const sheet = sheetOf(this);
+      sheet.unknown |= 1 << style;
       if (!sheet.isNoting) return set.call(this, value);
       sheet.late |= 1 << style;
-      sheet.note(action, 1, (sheet.lateStyles[style] = value));
+      sheet.lateStyles[style] = value;
+      if (!hasRoom(this)) return sheet.note(action, 1, value);
+      sheet.numbers[startNote(action, 1)] = NOT_A_NUMBER;
+      sheet.things.push(value);
     },
   });
 });
@@ -316,4 +337,65 @@ function drawnTexts() {
         y: box.y + (y * box.height) / canvas.height,
       }));
   });
+}
+
+// The commonest calls are noted in a few instructions each.
+//
+// The functions are small and take a fixed list of numbers, so that the compiler can put them
+// straight into the game's own code. Anything unusual goes on to the general one above.
+
+const isNumber = (value) => typeof value === "number";
+
+function shortenCalls(names, make) {
+  for (const name of names) Pen[name] = make(actions.indexOf(native[name]), Pen[name]);
+}
+
+shortenCalls(["beginPath"], (action, general) => function () {
+  if (!hasRoom(this)) return general.call(this);
+  lastSheet.last.hasPath = true;
+  startNote(action, 0);
+});
+
+shortenCalls(["fill", "stroke"], (action, general) => function () {
+  const isUsual = arguments.length === 0 && hasRoom(this) && lastSheet.last.hasPath && !lastSheet.isRead;
+  if (!isUsual) return general.apply(this, arguments);
+  startNote(action, 0);
+});
+
+shortenCalls(["moveTo", "lineTo"], (action, general) => function (x, y) {
+  if (!(isNumber(x) && isNumber(y) && hasRoom(this))) return general.apply(this, arguments);
+  const at = startNote(action, 2);
+  const { numbers } = lastSheet;
+  (numbers[at] = x), (numbers[at + 1] = y);
+});
+
+shortenCalls(["fillRect"], (action, general) => function (x, y, width, height) {
+  const isUsual = isNumber(x) && isNumber(y) && isNumber(width) && isNumber(height);
+  if (!(isUsual && hasRoom(this) && !lastSheet.isRead)) return general.apply(this, arguments);
+  putFour(startNote(action, 4), x, y, width, height);
+});
+
+for (const [name, radiusAt] of [["arc", 2], ["roundRect", 4]]) {
+  shortenCalls([name], (action, general) => function (a, b, c, d, e) {
+    const isUsual = arguments.length === 5 && isNumber(a) && isNumber(b) && isNumber(c) && isNumber(d) && isNumber(e);
+    if (!(isUsual && (radiusAt === 2 ? c : e) >= 0 && hasRoom(this))) return general.apply(this, arguments);
+    const at = startNote(action, 5);
+    putFour(at, a, b, c, d);
+    lastSheet.numbers[at + 4] = e;
+  });
+}
+
+shortenCalls(["ellipse"], (action, general) => function (x, y, wide, high, turn, from, to) {
+  const isUsual = arguments.length === 7 && isNumber(x) && isNumber(y) && isNumber(wide) && isNumber(high);
+  if (!(isUsual && isNumber(turn) && isNumber(from) && isNumber(to) && wide >= 0 && high >= 0 && hasRoom(this))) {
+    return general.apply(this, arguments);
+  }
+  const at = startNote(action, 7);
+  putFour(at, x, y, wide, high);
+  putFour(at + 3, high, turn, from, to);
+});
+
+function putFour(at, a, b, c, d) {
+  const { numbers } = lastSheet;
+  (numbers[at] = a), (numbers[at + 1] = b), (numbers[at + 2] = c), (numbers[at + 3] = d);
 }
