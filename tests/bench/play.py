@@ -9,7 +9,6 @@ import asyncio
 import collections
 import contextlib
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -37,7 +36,7 @@ import { bot } from "./bot.js";
 import { steer } from "./steering.js";
 export default async function (play) {
   await play.click("Play");
-  await steer(play, bot, (now) => now.gems.length < 5);
+  await steer(play, bot, (now) => now.gems.length < 10);
   const { map, ...state } = await play.state();
   const hidden = await play.evaluate("[Math.random(), performance.now()]");
   play.expect(false, JSON.stringify([hidden, state]));
@@ -56,21 +55,20 @@ def run_checks(game, *names):
 
 
 def time_checks(game):
-    """Return the median seconds of the whole command, and of the processor time that it took."""
+    """Return the median seconds of the whole command."""
     samples = []
     for _ in range(ROUNDS):
-        began, before = time.perf_counter(), sum(os.times()[2:4])
+        began = time.perf_counter()
         results = run_checks(game)
-        samples.append((time.perf_counter() - began, sum(os.times()[2:4]) - before))
-        assert results
-        assert all(each["ok"] for each in results), results
-    return map(statistics.median, zip(*samples, strict=True))
+        samples.append(time.perf_counter() - began)
+        assert {each["ok"] for each in results} == {True}, results
+    return statistics.median(samples)
 
 
 async def snail(table, home):
     game = shutil.copytree(Path(__file__).with_name("snail"), home / "Games" / "snail")
-    seconds, used = time_checks(game)
-    work = f"Ten minutes of the snail game ({used:.1f} s of processor)"
+    seconds = time_checks(game)
+    work = "Ten minutes of the snail game"
     table.row(work, 600, "the whole command", seconds, at_least=50, unit="s")
 
 
@@ -79,8 +77,8 @@ async def all_checks(table, home):
         game = new_game(home, starter.name)
         if starter.needs_packages:
             studio_command("install", game, seconds=600, check=True)
-        seconds, used = time_checks(game)
-        work = f"All checks of {starter.name} ({used:.1f} s of processor)"
+        seconds = time_checks(game)
+        work = f"All checks of {starter.name}"
         table.row(work, seconds, "the limit", 10, at_most=1, unit="s")
 
 
@@ -101,12 +99,12 @@ async def step(table, home):
 
 
 @contextlib.contextmanager
-def busy_cores():
-    loop = [sys.executable, "-c", "while True: pass"]
-    with contextlib.ExitStack() as stack:
-        for _ in range(os.cpu_count()):
-            stack.callback(stack.enter_context(subprocess.Popen(loop)).kill)
-        yield
+def busy_loop():
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as loop:
+        try:
+            yield
+        finally:
+            loop.kill()
 
 
 async def repeat(table, home):
@@ -115,7 +113,7 @@ async def repeat(table, home):
     for name in names:
         (game / "checks" / f"{name}.check.js").write_text(TELLING_CHECK, "utf-8")
     results = run_checks(game, *names)
-    with busy_cores():
+    with busy_loop():
         results += run_checks(game, *names)
     endings = collections.Counter((each["game_seconds"], each["message"]) for each in results)
     [((_, usual), count)] = endings.most_common(1)
