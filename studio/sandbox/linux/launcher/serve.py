@@ -33,6 +33,7 @@ def main() -> None:
         while _step(control, sockets, requests, runs):
             pass
     finally:
+        requests.discard_early()
         for run in runs.values():
             run.kill()
         for run in runs.values():
@@ -90,6 +91,11 @@ class _Requests:
         elif number in self._early:
             self._early.pop(number).discard()
         return True
+
+    def discard_early(self) -> None:
+        """End each bubblewrap that still waits for its options, as it would wait for ever."""
+        while self._early:
+            self._early.popitem()[1].discard()
 
     def _start_early(self, number: int, command: list[str], streams: list[int]) -> None:
         """Start bubblewrap with the descriptors that the last run needed."""
