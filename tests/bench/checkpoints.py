@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 from studio.games.access.step_recorder import StepRecorder
+from studio.games.checkpoints import Scope
 from studio.games.library import Game
 from studio.games.library.create import create_named
 from studio.games.library.starters import starters
@@ -54,7 +55,7 @@ def steps_in(game, path):
             with (game.folder / path).open("a") as file:
                 file.write("// One more line.\n")
 
-    return {"tool": timed(lambda: step(path)), "command": timed(lambda: step(None))}
+    return {"tool": timed(lambda: step(Scope(path))), "command": timed(lambda: step(None))}
 
 
 async def measure_starter(table, home):

@@ -13,6 +13,7 @@ from tests.hooks import scripts
 from tests.support.machine import put
 from tests.support.model_server import Call
 from tests.support.registry import Registry
+from tests.support.served_games import put_served_game
 from tests.support.turns import read, run, write
 from tests.support.waiting import until
 
@@ -111,6 +112,16 @@ async def test_a_process_that_lives_on_starts_only_once_the_game_is_saved(bench,
         await child.wait()
     assert os.listdir(bench.folder) == [painting.name]
     assert versions_of(bench.chat.checkpoints, tmp_path / "copy") == {"notes.txt": {"mine"}}
+
+
+async def test_a_dev_servers_bundles_are_not_the_creators_but_a_file_beside_them_is(bench):
+    bundling = "require('fs').cpSync('src', 'dist', {recursive: true});"
+    dev = {"dev": "node server.js --outdir=dist"}
+    put_served_game(bench.folder, before=bundling, scripts=dev)
+    await bench.chat.workspace.live.start()
+    put(bench.folder / "dist/levels.txt")
+    assert (bench.folder / "dist/game.js").exists()
+    assert await keep_mine(bench) == ["dist/levels.txt"]
 
 
 @pytest.fixture

@@ -36,6 +36,7 @@ from studio.engines.tools.result_text import cut, fit
 from studio.engines.tools.run_command import parse_own_call
 from studio.engines.tools.sandboxed import FileTool
 from studio.games.access.unsaved_paths import relative_path
+from studio.games.checkpoints import Scope
 from studio.guard.access_prompt import Refusal
 from studio.guard.answers import access_requests
 from studio.guard.external_agent_guard import ExternalAgentGuard
@@ -158,7 +159,7 @@ class ToolPipeline:
         if not tool.writes_files:
             return nullcontext()
         only = relative_path(self._turn.game, intent.path) if isinstance(tool, FileTool) else None
-        return self._turn.workspace.sandboxes.steps.agents(only)
+        return self._turn.workspace.sandboxes.steps.agents(Scope(only) if only else None)
 
     def _parse(self, call: ToolRequest, cut_off: bool) -> Tool:
         if call.name in TOOLS:

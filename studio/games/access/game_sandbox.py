@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -10,6 +10,7 @@ from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.access.unsaved_paths import UnsavedPaths
+from studio.games.checkpoints import Scope
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
 from studio.sandbox.host.network import ProxyPolicy
 from studio.sandbox.host.supervised import Command, FindRefusedFiles, SupervisedSandbox, Supervisor
@@ -104,6 +105,20 @@ async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str)
     """Record the files that a long-lived process was refused, going by its error output."""
     if isinstance(sandbox, GameSandbox):
         await sandbox._game_supervisor.record_refused_files(label, errors)
+
+
+@contextlib.asynccontextmanager
+async def generating(sandbox: ProcessSandbox, scope: Scope) -> AsyncIterator[None]:
+    """Do not count changes in `scope` as the creator's, while a long-lived process makes them."""
+    if not (isinstance(sandbox, GameSandbox) and sandbox._saving):
+        yield
+        return
+    step = sandbox._saving.steps.step(scope)
+    try:
+        await step.begin()
+        yield
+    finally:
+        await step.end()
 
 
 class _GameSupervisor(Supervisor):

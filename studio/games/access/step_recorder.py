@@ -6,15 +6,15 @@ from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from typing import Any
 
-from studio.games.checkpoints import AgentStep, Checkpoints, LeftOut
+from studio.games.checkpoints import AgentStep, Checkpoints, LeftOut, Scope
 from studio.sandbox.host.cancellation import uninterrupted
 
 
 class RecordedStep:
     """One step of the agent's. Call `end` after `begin`, even if that fails or is canceled."""
 
-    def __init__(self, checkpoints: Checkpoints, path: str | None) -> None:
-        self._checkpoints, self._path = checkpoints, path
+    def __init__(self, checkpoints: Checkpoints, scope: Scope | None) -> None:
+        self._checkpoints, self._scope = checkpoints, scope
         self._running: AgentStep | None = None
 
     @property
@@ -25,7 +25,7 @@ class RecordedStep:
         """Begin as `Checkpoints.begin_step` does. Raises StudioError."""
 
         def begin() -> None:
-            self._running = self._checkpoints.begin_step(self._path, has_begun=has_begun)
+            self._running = self._checkpoints.begin_step(self._scope, has_begun=has_begun)
 
         await uninterrupted(asyncio.to_thread(begin))
 
@@ -42,14 +42,14 @@ class StepRecorder:
         self._checkpoints = checkpoints
         self._by_task: dict[asyncio.Task[Any] | None, RecordedStep] = {}
 
-    def step(self, path: str | None = None) -> RecordedStep:
-        """Make a step that can change only `path`, relative to the game, or with none any file."""
-        return RecordedStep(self._checkpoints, path)
+    def step(self, scope: Scope | None = None) -> RecordedStep:
+        """Make a step that can change what is in its `scope`, or with none any file."""
+        return RecordedStep(self._checkpoints, scope)
 
     @contextlib.asynccontextmanager
-    async def agents(self, path: str | None = None) -> AsyncIterator[None]:
+    async def agents(self, scope: Scope | None = None) -> AsyncIterator[None]:
         """Save the creator's changes, and count those made during the block as the agent's."""
-        task, step = asyncio.current_task(), self.step(path)
+        task, step = asyncio.current_task(), self.step(scope)
         self._by_task[task] = step
         try:
             await step.begin()

@@ -3,7 +3,16 @@
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.exclusions import LeftOut
 from studio.games.checkpoints.log import Checkpoint
+from studio.games.checkpoints.open_steps import Scope
 from studio.games.checkpoints.rewinding import RewindForecast
 from studio.games.checkpoints.timeline import Checkpoints, TimelineEntry
 
-__all__ = ["AgentStep", "Checkpoint", "Checkpoints", "LeftOut", "RewindForecast", "TimelineEntry"]
+__all__ = [
+    "AgentStep",
+    "Checkpoint",
+    "Checkpoints",
+    "LeftOut",
+    "RewindForecast",
+    "Scope",
+    "TimelineEntry",
+]

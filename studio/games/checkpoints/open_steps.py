@@ -19,17 +19,32 @@ from studio.base.paths import OPEN_STEPS
 _LOCK = ".lock"
 
 
+class Scope(NamedTuple):
+    """What a step can change, if that is not every file."""
+
+    path: str
+    """Relative to the game: one file, or a folder if there are `endings`."""
+    endings: tuple[str, ...] = ()
+    """Those of the names of the files that the step writes in the folder."""
+
+    def covers(self, path: str) -> bool:
+        """Tell whether a path is such a file, or a folder that is needed to hold one."""
+        own, path = self.path.casefold(), path.casefold()
+        is_inside = path.startswith(f"{own}/") and path.endswith(self.endings)
+        return is_inside or f"{own}/".startswith(f"{path}/")
+
+
 class _Note(msgspec.Struct):
     began: float = 0
     path: bytes | None = None
+    endings: tuple[str, ...] = ()
 
 
 class OpenStep(NamedTuple):
     """A step whose changes have yet to be recorded in full."""
 
     note: Path
-    path: str | None
-    """The one file that it can change, or None if it can change any."""
+    scope: Scope | None
     seconds: float
     """How long it has run."""
     cut_off_at: float | None
@@ -39,12 +54,14 @@ class OpenStep(NamedTuple):
 class StepMark:
     """The files of one step, held by the studio that runs it."""
 
-    def __init__(self, store: Path, path: str | None) -> None:
+    def __init__(self, store: Path, scope: Scope | None) -> None:
         (store / OPEN_STEPS).mkdir(exist_ok=True)
         self.note = store / OPEN_STEPS / os.urandom(8).hex()
         self._lock = FileLock(self.note.with_suffix(_LOCK))
         try:
-            note = _Note(time.time(), None if path is None else os.fsencode(path))
+            note = _Note(time.time())
+            if scope:
+                note.path, note.endings = os.fsencode(scope.path), scope.endings
             self.note.write_bytes(msgspec.msgpack.encode(note))
         except OSError:
             self.remove()
@@ -81,7 +98,7 @@ def open_steps(store: Path) -> list[OpenStep]:
         with contextlib.suppress(msgspec.DecodeError):
             note = msgspec.msgpack.decode(data, type=_Note)
         cut_off_at = None if _is_held(path.with_suffix(_LOCK)) else alive
-        only = None if note.path is None else os.fsdecode(note.path)
+        only = None if note.path is None else Scope(os.fsdecode(note.path), note.endings)
         found.append(OpenStep(path, only, (cut_off_at or time.time()) - note.began, cut_off_at))
     return found
 

@@ -66,7 +66,7 @@ def observe(
     """Scan the game, and record the part of its changes that open steps have made."""
     steps, is_midway = open_steps.open_steps(store.path), purpose == "midway"
     is_brief = purpose != "saving" and all(each.cut_off_at is None for each in steps)
-    paths = [each.path for each in steps if each.path is not None]
+    paths = [each.scope.path for each in steps if each.scope]
     only_in = {up for path in paths for up in parents(path)} if len(paths) == len(steps) else None
     present, left_out = store.scan(folder, ScanOptions(forced, is_midway, is_brief, only_in))
     last_step = store.steps.last()
@@ -75,7 +75,7 @@ def observe(
     is_agents = partial(_is_agents, store.game.folder, steps)
     if steps and recorded:
         before, recorded = recorded, _agents_part(store, recorded, present, steps, is_agents)
-        is_long = any(each.path is None and each.seconds >= LONG_SECONDS for each in steps)
+        is_long = any(each.scope is None and each.seconds >= LONG_SECONDS for each in steps)
         moment: Moment = "during" if is_midway else "after_long" if is_long else "after_short"
         ends_a_step = last_step and last_step.moment == "during" and not is_midway
         if recorded != before or ends_a_step:
@@ -153,7 +153,7 @@ def _agents_part(
     is_agents: Callable[[str, bool], bool],
 ) -> Snapshot:
     """Return the game as it would be if only the open steps had changed it."""
-    if any(each.path is None and each.cut_off_at is None for each in steps):
+    if any(each.scope is None and each.cut_off_at is None for each in steps):
         return present
     objects = store.objects
     changes = dict(differences(objects, before.tree, present.tree))
@@ -171,7 +171,7 @@ def _agents_part(
 def _is_agents(game: Path, steps: Sequence[OpenStep], path: str, is_new: bool) -> bool:
     """Tell whether one of the open steps made the change that was found at a path."""
     return any(
-        (step.path is None or f"{step.path}/".casefold().startswith(f"{path}/".casefold()))
+        (step.scope is None or step.scope.covers(path))
         and (
             step.cut_off_at is None
             or _changed_at(game, path, is_new) <= step.cut_off_at + _DYING_SECONDS

@@ -14,7 +14,7 @@ from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
 from studio.games.checkpoints.log import LOG_NAME, Checkpoint, Log, Reason, RewindRecord, Saved
-from studio.games.checkpoints.open_steps import StepMark, open_steps
+from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.recording import keep_preview, mending, observe, record
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
@@ -74,11 +74,11 @@ class Checkpoints:
         with self._store() as store:
             return _save_creators_changes(store)
 
-    def begin_step(self, path: str | None = None, *, has_begun: bool = False) -> AgentStep:
+    def begin_step(self, scope: Scope | None = None, *, has_begun: bool = False) -> AgentStep:
         """Save what the creator has changed, and count further changes as the agent's.
 
-        `path` is the one file that the step can change. If the step `has_begun` without leave, all
-        since the last record counts as the agent's.
+        Only those in its `scope` count, if it has one. If the step `has_begun` without leave, all
+        since the last record count.
         """
 
         def record_midway() -> None:
@@ -95,8 +95,8 @@ class Checkpoints:
         with self._store() as store:
             left_out = [] if has_begun else _save_creators_changes(store)
             store.objects.commit()
-            mark = StepMark(store.path, path)
-        follow = record_midway if path is None else None
+            mark = StepMark(store.path, scope)
+        follow = record_midway if scope is None else None
         return AgentStep(mark, left_out, record_midway=follow, close=close)
 
     def moments(self) -> list[TimelineEntry]:

@@ -16,6 +16,7 @@ _PACKAGES_AND_CACHES = frozenset(
     {"node_modules", ".pnpm-store", ".vite", ".parcel-cache", ".turbo", "__pycache__"}
     | {".next", ".nuxt", ".svelte-kit"}
 )
+BUNDLE_ENDINGS = (".js", ".mjs", ".css", ".html", ".map")
 _YARN_PACKAGES = ("/.yarn/cache", "/.yarn/unplugged")
 # A folder of one of these names may as well be the game itself. It is build output only if a
 # script in the package.json beside it runs a tool that writes there by default or by a flag.
@@ -42,6 +43,11 @@ def is_generated(parent: Folder, name: str, path: str) -> bool:
     if is_installed(name, path):
         return True
     return name in _WRITES_BY_DEFAULT and any(_writes_to(name, each) for each in _scripts(parent))
+
+
+def output_folders(script: str) -> list[str]:
+    """List the folders, beside its package.json, in which a script writes its bundles."""
+    return [name for name in _WRITES_BY_DEFAULT if _writes_to(name, script)]
 
 
 def _writes_to(name: str, script: str) -> bool:

@@ -8,6 +8,7 @@ import stat
 import sys
 
 from studio.files.folder import Folder
+from studio.games.checkpoints import Scope
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 
@@ -21,7 +22,7 @@ def new_game(folder):
 
 @contextlib.contextmanager
 def agents_step(checkpoints, path=None):
-    step = checkpoints.begin_step(path)
+    step = checkpoints.begin_step(path and Scope(path))
     try:
         yield step
     finally:

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import recording
+from studio.games.checkpoints import Scope, recording
 from tests.games.checkpoints.games import agents_step, picture, remove, stored_bytes, versions_of
 from tests.support.machine import put
 
@@ -175,7 +175,7 @@ def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
             assert texts(game) == mine
         else:
             name = chance.choice([None, *names])
-            step = checkpoints.begin_step(name)
+            step = checkpoints.begin_step(name and Scope(name))
             for path in [name] if name else chance.sample(names, 2):
                 put(game / path, f"agent {number}")
             if name is None and chance.random() < 0.3:

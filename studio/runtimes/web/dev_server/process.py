@@ -4,6 +4,7 @@ import asyncio
 import codecs
 import contextlib
 import os
+import posixpath
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,9 +13,11 @@ from pathlib import Path
 from studio import harness
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
-from studio.games.access.game_sandbox import record_refused_files
+from studio.games.access.game_sandbox import generating, record_refused_files
+from studio.games.checkpoints import Scope
 from studio.harness.ports import MARK
 from studio.runtimes.web.dev_server.page_address import PageAddress, announced_in, page_at
+from studio.runtimes.web.generated_files import BUNDLE_ENDINGS, output_folders
 from studio.runtimes.web.npm import script_command
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
@@ -69,6 +72,9 @@ class DevServer:
         watcher = python_command(_HARNESS, "ports")
         slots = [f'"${{{number}}}"' for number in range(1, len(watcher) + 1)]
         both = f'{" ".join(slots)} & shift {len(watcher)}; exec "$@"'
+        for name in output_folders(project.scripts.get(project.dev, "")):
+            bundles = Scope(posixpath.join(project.root, name), BUNDLE_ENDINGS)
+            await self._parts.enter_async_context(generating(self._sandbox, bundles))
         child = await self._sandbox.spawn(
             ["sh", "-c", both, "sh", *watcher, *script.argv],
             cwd=script.cwd,
