@@ -99,7 +99,7 @@ async def from_the_welcome_through_a_turn(walk, server):
     await until(server.holding.is_set)
     await creator.type("Message", "and a moon")
     await walk.look("Steering")
-    await walk.through("Queue", "Remove message")
+    await walk.through("Queue", "Remove message", "Remove it")
     hold.set()
     for answer in ("Spooky", "No"):
         await creator.find(answer)
