@@ -37,7 +37,7 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True):
 
     do: Verb
     keys: Annotated[list[str], Meta(max_length=6)] | str = ""
-    text: Annotated[str, Meta(max_length=4000)] = ""
+    text: Annotated[str, Meta(max_length=4000, description="Up to 4000 characters.")] = ""
     at: Place = ""
     to: Place = ""
     by: Annotated[list[float], Meta(max_length=4)] = []

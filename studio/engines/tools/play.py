@@ -1,8 +1,8 @@
 """The tool with which the agent plays the game step by step."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
-from msgspec import Meta, field
+from msgspec import UNSET, Meta, UnsetType, field
 
 from studio.base.play import MAX_PICTURES, MAX_STEPS, SCREENS, Device, Step, StepResult
 from studio.engines.tools.arguments import BadCall
@@ -18,7 +18,7 @@ class Play(Tool):
     Each step reports the state that changed and new errors. Steps, with their fields:
     wait(seconds); until(text: an expression such as state.score > 0, seconds=10);
     press(keys, seconds=0.1), down(keys), up(keys): by KeyboardEvent.code, or MouseLeft, MouseRight;
-    type(text); click(at), move(at), drag(at, to, seconds), touch(at, to: a second finger, seconds):
+    type(text: up to 500 characters); click(at), move(at), drag(at, to, seconds), touch(at, to: a second finger, seconds):
     a place is [x, y] from 0 to 1, or visible text; wheel(by: [x, y] pixels); look(by: pixels);
     gamepad(keys: A, B, Start, Left…, by: sticks, seconds); scene(text: its name); state;
     evaluate(text: an expression in the page); reload: keeps storage;
@@ -26,7 +26,7 @@ class Play(Tool):
 
     steps: Annotated[list[Step], Meta(max_length=MAX_STEPS)] = field(default_factory=list)
     restart: Annotated[bool, Meta(description="Start afresh, with empty storage.")] = False
-    device: Annotated[Device | Literal[""], Meta(description="Another one restarts.")] = ""
+    device: Annotated[Device, Meta(description="Another one restarts.")] | UnsetType = UNSET
 
     words = ChatWords("Playing the game", "Played the game", Tally(70, "played the game"))
 
@@ -48,7 +48,7 @@ class Play(Tool):
             call.turn.workspace.access.monitor.note_page(result.blocked)
             return result.failure is None
 
-        device = self.device or None
+        device = None if self.device is UNSET else self.device
         async with live.playing(folder / "0", restart=self.restart, device=device) as playing:
             goes_on = True
             if playing.started:

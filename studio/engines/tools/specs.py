@@ -46,6 +46,8 @@ def _encoded_spec(name: str, kind: type[Struct]) -> bytes:
         if "$ref" in part:
             whole = definitions[part["$ref"].rpartition("/")[2]]
             return inlined({key: whole[key] for key in ("type", "properties", "required")})
+        if "enum" in part:  # Some services refuse a choice that has no type.
+            return {"type": "string", **part}
         return {
             key: inlined(value)
             for key, value in part.items()

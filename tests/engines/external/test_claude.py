@@ -61,7 +61,7 @@ async def test_it_builds_a_game_from_a_sketch_and_tries_it(claude, violations):
         Call("Grep", {"pattern": "canvas"}),
         bash("mkdir -p art; cd art; env"),
         bash("pwd"),
-        Call("mcp__studio__playtest"),
+        Call("mcp__studio__play", {"steps": [{"do": "press", "keys": "KeyA"}, {"do": "picture"}]}),
         Say("It is ready to play.", input_tokens=700, output_tokens=30),
     ]
 
@@ -71,9 +71,13 @@ async def test_it_builds_a_game_from_a_sketch_and_tries_it(claude, violations):
     results = claude.of(events.ToolResult)
     assert [each.name for each in results] == [
         *("write_file", "write_file", "edit_file", "list_files", "search"),
-        *("run_command", "run_command", "playtest"),
+        *("run_command", "run_command", "play"),
     ]
     assert {each.status for each in results} == {"ok"}
+    assert (results[-1].text.splitlines()[-1], len(results[-1].pictures)) == (
+        "  Picture: no label",
+        1,
+    )
     assert results[0].file == events.FileSeen("index.html", "", f"@@ -0,0 +1,1 @@\n+{PAGE}")
     assert "\n+const pen = c.getContext('2d'); let x = 120;" in results[2].file.diff
     assert [results[i].text for i in (3, 6)] == ["game.js", str(claude.folder)]
