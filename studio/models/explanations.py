@@ -10,7 +10,7 @@ from studio.models.waits import in_words
 
 NarrowCause = Literal[
     "several_workspaces", "spend_limit", "privacy", "batch_only", "not_in_plan", "daily_limit",
-    "over_minute_limit", "out_of_memory",
+    "over_minute_limit", "out_of_memory", "crashed",
 ]  # fmt: skip
 Cause = ModelErrorCode | NarrowCause
 """An error code, or a case of one that has a remedy of its own."""
@@ -24,6 +24,7 @@ _CODES: dict[Cause, ModelErrorCode] = {
     "daily_limit": "rate_limit",
     "over_minute_limit": "too_long",
     "out_of_memory": "server_down",
+    "crashed": "server_down",
 }
 _PAGES: dict[tuple[str, Cause], str] = {
     ("api.anthropic.com", "several_workspaces"): "https://platform.claude.com/settings/keys",
@@ -118,6 +119,10 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     "out_of_memory": (
         "{model} does not fit in the memory of the computer that runs it.",
         "Close other programs, lower the context size, or choose a smaller model.",
+    ),
+    "crashed": (
+        "The program at {server} crashed while it ran “{name}”.",
+        "Update that program and start it again, or choose a smaller model.",
     ),
 }
 

@@ -54,6 +54,7 @@ _RULES: list[tuple[Cause, tuple[int, ...], str]] = [
     ),
     ("out_of_memory", (), r"more system memory|out of memory|insufficient system resources"),
     ("wrong_key", (401,), r"authentication_error|(invalid|incorrect).{1,3}api.key|key not valid"),
+    ("crashed", (), r"runner (process )?has (terminated|unexpectedly stopped)|model has crashed"),
     (
         "no_credit",
         (402,),
@@ -162,6 +163,8 @@ def _refusal(refused: RequestRefused, server: ModelEndpoint, model: str) -> Mode
     error = explain(cause, server, model, said=str(said or ""), wait=wait)
     if cause in ("rate_limit", "server_down", "bad_reply"):
         return ModelFailure(error, ALWAYS, wait)
+    if cause == "crashed":
+        return ModelFailure(error, 1)  # The server loads the model again.
     if afforded := re.search(r"can only afford (\d[\d,]{0,11})", words):
         return ModelFailure(error, affordable_tokens=int(afforded[1].replace(",", "")))
     may_simplify = cause in ("bad_request", "no_pictures", "over_minute_limit")

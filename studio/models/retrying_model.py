@@ -36,6 +36,7 @@ MAX_REPLY_TOKENS = 32_000  # Kept free for thinking and a large file, up to a qu
 LEAST_AFFORDED_TOKENS = 1_000  # A shorter reply holds no file, so the credit is as good as gone.
 _MOST_CHANGES = 12  # To one request, in answer to complaints.
 _BILLED_CHARACTERS = 200  # How much of a reply may arrive between two reports of its cost.
+_RATE_LIMIT = "{} asks for a pause, as you have reached its rate limit."
 _LOW_CREDIT = "Your credit is running low, so the model’s replies are kept shorter."
 
 
@@ -203,7 +204,9 @@ class ServedModel:
             else:
                 pause = self._pause(outcome, retries)
                 retries += 1
-                report(Retrying(outcome.error.message, pause))
+                is_limit = outcome.error.code == "rate_limit"
+                wait = _RATE_LIMIT.format(self._server.name)
+                report(Retrying(wait if is_limit else outcome.error.message, pause))
                 await asyncio.sleep(pause)
                 facts = await self._fetch_facts(connection)
 

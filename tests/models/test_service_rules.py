@@ -51,6 +51,11 @@ def test_a_failure_that_waiting_cannot_mend_names_its_own_remedy(fail, code, rem
     assert remedy in str(failure.error)
 
 
+def test_a_local_servers_crash_is_not_called_being_busy():
+    failure = diagnosed(Fail(500, {"error": "llama runner process has terminated: exit status 2"}))
+    assert ("crashed" in failure.error.message, failure.retries) == (True, 1)
+
+
 def test_a_link_is_ours_and_only_for_the_service_that_it_belongs_to():
     assert diagnosed(real.PRIVACY, "openrouter.ai").error.link.endswith("ai/settings/privacy")
     assert diagnosed(real.PRIVACY).error.link == ""

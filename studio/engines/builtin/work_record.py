@@ -11,9 +11,8 @@ from studio.files.visible_files import names_in
 
 UNCHANGED = "The model did not put any work into the game, so nothing has changed."
 _EDITS_FAILED = "None of the agent’s edits went through, so nothing in the game has changed."
-_NO_GAME = "Nothing has been built yet: the game’s folder is still empty."
+_NO_GAME = "Nothing has been built yet: the folder still holds no game."
 _EDITS = ("write_file", "edit_file")
-_NOT_A_GAME = (ATTACHMENTS, "assets")
 _REPORT_BYTES = 60  # A shorter reply has no room to describe a game.
 # "Can you add a jump?" is not among them: it asks for work.
 _ABOUT_THE_GAME = re.compile(
@@ -24,31 +23,40 @@ _ABOUT_THE_GAME = re.compile(
 class WorkRecord:
     def __init__(self, turn: TurnContext) -> None:
         self._turn = turn
-        self._has_changed = self._has_failed_edits = self._has_called = False
+        self._has_called = self._has_written = self._may_have_changed = False
+        self._has_failed_edits = False
 
     def note(self, result: events.ToolResult) -> bool:
         """Count a call, and say whether it may have changed the game or its notes."""
         is_ok = result.status == "ok"
+        wrote = bool(result.file and result.file.diff) or (is_ok and result.name == "remember")
         if result.name in TOOLS:
-            changed = TOOLS[result.name].may_change_game or bool(result.file and result.file.diff)
-            changed |= is_ok and result.name == "remember"
+            changed = wrote or TOOLS[result.name].may_change_game
         else:
             changed = is_ok and not result.name.startswith(SERVER_PREFIX)  # One of its own tools.
         self._has_called = True
-        self._has_changed |= changed
+        self._has_written |= wrote
+        self._may_have_changed |= changed
         self._has_failed_edits |= result.name in _EDITS and not is_ok
         return changed
 
     def game_is_empty(self) -> bool:
+        """Say whether the agent has written nothing, in a folder that holds no game.
+
+        Documents and what the creator has brought are none, but a command may have made assets.
+        """
+        if self._has_written:
+            return False
+        brought = (ATTACHMENTS,) if self._may_have_changed else (ATTACHMENTS, "assets")
         try:
             names = names_in(self._turn.game, ())
         except OSError:  # The turn fails for that cause, and not as one that built nothing.
             return False
-        return all(name.startswith(".") or name in _NOT_A_GAME for name in names)
+        return all(name[0] == "." or name.endswith(".md") or name in brought for name in names)
 
     def warning(self, message: str, reply: str) -> str:
         """Word what the creator should know beside a last reply, in whatever language that is."""
-        if self._has_failed_edits and not self._has_changed:
+        if self._has_failed_edits and not self._may_have_changed:
             return _EDITS_FAILED
         wants_game = not self._has_called and not re.search("[?？؟]", message)
         is_report = len(reply.encode()) >= _REPORT_BYTES

@@ -178,7 +178,7 @@ class GatewayRelay:
         error: StudioError = failure.error
         if not route.generates:
             return error
-        is_transient = failure.retries > 0 or error.code == "server_down"
+        is_transient = failure.retries > 0 or error.code in ("server_down", "rate_limit")
         self._failures_in_a_row = self._failures_in_a_row + 1 if is_transient else 0
         if (
             error.code in _FINAL

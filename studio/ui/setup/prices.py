@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.ui.widgets.basic import column, label, row, set_tip
+from studio.ui.widgets.basic import STRETCH, column, label, row, set_tip
 
 # Either sign may be the decimal one. "1,000" could be a thousand or one, and is refused.
 _AMOUNT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)(\d{1,7}([.,]\d*)?|[.,]\d+)", re.ASCII)
@@ -35,10 +35,12 @@ class PriceFields(QWidget):
         self._input = DollarField("Input price", "Unknown")
         self._output = DollarField("Output price", "Unknown")
         self._cached = DollarField("Cached input price", "A tenth")
+        for field in (self._input, self._output, self._cached):
+            field.setMaximumWidth(96)
         set_tip(self._cached, "For what the model has read before. Empty means a tenth of In.")
         fields = row(
             *(label("In", "muted"), self._input, 4, label("Out", "muted"), self._output, 4),
-            *(label("Cached", "muted"), self._cached),
+            *(label("Cached", "muted"), self._cached, STRETCH),
         )
         about = label(
             "Optional: US dollars for a million tokens, to see what a chat costs.", "small"

@@ -40,10 +40,11 @@ BUILT = "I have built your fox game. Enjoy!"
 
 
 async def test_a_claim_with_an_empty_folder_is_nudged_and_then_fails_the_turn(bench):
+    put(bench.folder / "AGENTS.md")
     ending = await bench.turn(run("ls"), *[BUILT] * 9)
     assert (ending.error.code, len(bench.server.requests)) == ("no_work", 4)
     assert [each.reason for each in bench.of(events.Nudged)] == ["unfounded"] * 2
-    assert (await bench.turn(BUILT, write("a.js"), BUILT)).status == "completed"
+    assert (await bench.turn(BUILT, write("PLAN.md"), "I wrote a plan.")).status == "completed"
     assert (len(bench.of(events.Nudged)), bench.of(events.Notice)) == (1, [])
 
 
@@ -59,7 +60,7 @@ async def test_a_claim_about_a_game_that_did_not_change_is_doubted_unless_it_was
 @pytest.mark.parametrize(
     ("steps", "warning"),
     [
-        (["Kettupelisi on nyt valmis! Kerää tulikärpäsiä nuolinäppäimillä."], "still empty"),
+        (["Kettupelisi on nyt valmis! Kerää tulikärpäsiä nuolinäppäimillä."], "holds no game"),
         ([edit("no.js", "a", "b"), "Valmis!"], "None of the agent’s edits"),
     ],
 )

@@ -216,6 +216,7 @@ async def test_what_the_agent_cannot_mend_ends_the_turn_at_once(server):
         (Say("Hm", error=quota), "agent_out_of_quota"),
         (Fail(404, "The model `m` does not exist"), "unknown_model"),
         (Fail(429, "Slow down.", {"Retry-After": "3600"}), "rate_limit"),
+        (Fail(429, "Rate limit exceeded: free-models-per-day"), "rate_limit"),
         (Raw("<html>", "text/html"), "wrong_address"),
         (Fail(400, "prompt is too long"), None),
         (Fail(400, "Unknown field."), None),
