@@ -49,6 +49,14 @@ class Checkout:
         (site / "pip").symlink_to(Path(pip.__file__).parent)
         (folder / "bin/pip").write_text(f"#!{folder}/bin/python\n")
 
+    def borrow_pip_from_now_on(self) -> None:
+        """Have a new .venv get the tests' own pip too, once ensurepip has been seen to work."""
+        link = "import sys, sysconfig, os; site = sysconfig.get_path('purelib'); "
+        link += f"os.symlink({os.path.dirname(pip.__file__)!r}, site + '/pip')"
+        script = self.root / "packaging/python_packages.py"
+        before, after = script.read_text().split('"-m", "ensurepip", "--default-pip"')
+        script.write_text(f'{before}"-c", {link!r}{after}')
+
     def start(self, job: str, *arguments: str, failing: str = "") -> subprocess.Popen[str]:
         environment = {
             "PATH": str(self.outside),
@@ -102,8 +110,10 @@ def test_run_installs_once_and_mends_a_changed_lock_a_failure_and_a_move(tmp_pat
     assert finish(checkout.start("run"))[1][0][-1] == 2
     assert (checkout.root / ".venv/kept").exists()
 
+    checkout.borrow_pip_from_now_on()
     checkout.root = checkout.root.rename(tmp_path / "moved")
     assert finish(checkout.start("run"))[:2] == (0, [["studio", [], str(tmp_path), 2]])
+    assert not (checkout.root / ".venv/kept").exists()
 
 
 def test_the_test_command_runs_every_check_or_only_pytest(tmp_path: Path) -> None:

@@ -18,6 +18,7 @@ from studio.sandbox.host.recovery import stop_runs
 from studio.sandbox.macos.watcher.processes import Processes
 from studio.sandbox.macos.watcher.tree import MacProcessTree
 from studio.sandbox.protection import safe_dirs
+from studio.self_test.sandbox_trials import try_sandbox
 from tests.sandbox import test_promises as promises
 from tests.sandbox.macos import darwin, stand_in
 from tests.support.machine import CANARY, mark, processes_with, put
@@ -237,3 +238,8 @@ async def test_capabilities_say_when_detached_processes_cannot_be_found(mac, box
     capabilities = (await create()).capabilities
     (gap,) = set(capabilities.why_not) - set(box.capabilities.why_not)
     assert (capabilities.limits, "outlives its run" in gap) == (False, True)
+
+
+async def test_the_self_tests_canaries_hold(box, game, tmp_path_factory):
+    summary = await try_sandbox(box, game, tmp_path_factory.mktemp("outside"))
+    assert summary.startswith("seatbelt allowed")

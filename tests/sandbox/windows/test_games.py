@@ -19,10 +19,12 @@ from studio.sandbox.host.agent_homes import agent_homes
 from studio.sandbox.host.guest_paths import path_inside
 from studio.self_test.sandbox_trials import try_sandbox
 from studio.workspace.export.preparation import prepare
+from tests.support.agents import use_agent
 from tests.support.games import put_game
 from tests.support.machine import put
 from tests.support.registry import Registry
 from tests.support.served_games import put_served_game
+from tests.support.stand_in_agent import put_installed
 from tests.support.turns import edit, open_bench, read, run, write
 
 
@@ -105,3 +107,13 @@ async def test_a_plain_game_is_exported_with_no_wsl(windows, game, tmp_path, mon
     ):
         assert "index.html" in prepared.files
         assert [each.message for each in prepared.warnings] == ["Played on Windows."]
+
+
+async def test_a_chats_agent_gets_its_home_inside_wsl(windows, game, home, monkeypatch):
+    monkeypatch.setenv("STUDIO_HOME", str(home / "AppData/Local/playpen-studio"))
+    put_installed()
+    async with open_bench(game) as bench:
+        ending = await use_agent(bench, "claude", "anthropic").turn()
+    assert ending.status == "completed", ending.error
+    (its_home,) = agent_homes()
+    assert its_home.is_relative_to(windows.linux_home)
