@@ -35,7 +35,17 @@ _BRIEF_PLAYTESTS = ("chat", "engines", "guard", "ui")
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--full", action="store_true", help="run tests/stress at its full sizes")
+    parser.addoption(
+        "--full", action="store_true", help="add the tests marked `full`, and stress at full size"
+    )
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Leave out the tests marked `full`, unless they are asked for."""
+    if not config.getoption("--full"):
+        long = [item for item in items if item.get_closest_marker("full")]
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+        config.hook.pytest_deselected(items=long)
 
 
 @pytest.fixture(scope="session")
