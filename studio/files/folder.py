@@ -55,6 +55,9 @@ class Folder:
     def _enter(self, path: str) -> contextlib.AbstractContextManager["Folder"]:
         return _HeldFolder(path, self._descriptor) if HOLDS_FOLDERS else _folder_by_path(path)
 
+    def own_status(self) -> os.stat_result:
+        return os.stat(self._itself)
+
     def mode(self) -> int:
         return os.stat(self._itself).st_mode & 0o777
 

@@ -42,6 +42,18 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
         assert (refused.returncode, named in refused.stderr) == (1, True)
 
 
+def test_rewind_names_what_it_left_and_fails_if_it_could_not_restore_something(tmp_path):
+    tools = put(tmp_path / "tools")
+    saved = as_json("checkpoint", tmp_path)
+    os.mkfifo(tmp_path / "pipe")
+    assert as_json("rewind", tmp_path, saved["id"])["left_out"] == ["pipe"]
+    tools.unlink()
+    put(tools / "node_modules/a.js")
+    partly = studio_command("rewind", tmp_path, saved["id"])
+    assert (partly.returncode, partly.stdout) == (1, "")
+    assert "could not restore tools" in partly.stderr
+
+
 def test_review_and_improve_print_the_verdict(tmp_path):
     put_game(tmp_path)
     steps = [Call("verdict", {"score": 6, "summary": "Fine.", "nits": ["Dark."]})]

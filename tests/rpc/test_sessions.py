@@ -88,6 +88,10 @@ async def test_checkpoints_are_saved_listed_and_restored(peer, session, game):
     rewound = await peer.call("checkpoints/rewind", session=session, checkpoint=saved["id"])
     assert (game / "a.txt").read_text() == "old"
     assert (await peer.event("rewound"))["undo"] == rewound["undo"]
+    (game / "a.txt").unlink()
+    put(game / "a.txt/node_modules/a.js")
+    code = await peer.refusal("checkpoints/rewind", session=session, checkpoint=saved["id"])
+    assert (code, (await peer.event("rewound"))["missed"]) == ("rewind_incomplete", ["a.txt"])
 
 
 async def test_notes_that_have_changed_are_not_overwritten(peer, game):

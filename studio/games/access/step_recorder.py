@@ -50,12 +50,14 @@ class StepRecorder:
     async def agents(self, scope: Scope | None = None) -> AsyncIterator[None]:
         """Save the creator's changes, and count those made during the block as the agent's."""
         task, step = asyncio.current_task(), self.step(scope)
-        self._by_task[task] = step
+        outer, self._by_task[task] = self._by_task.get(task), step
         try:
             await step.begin()
             yield
         finally:
             del self._by_task[task]
+            if outer:
+                self._by_task[task] = outer
             await step.end()
 
     @contextlib.asynccontextmanager

@@ -38,8 +38,8 @@ from studio.games.checkpoints.trees import (
 )
 
 T = TypeVar("T")
-Purpose = Literal["saving", "midway", "step_end"]
-"""Why the game is observed. Only for "saving" is the result sure to have the creator's changes.
+Purpose = Literal["checkpoint", "step_start", "midway", "step_end"]
+"""Why the game is observed. Only the first two are sure to find the creator's changes.
 
 "midway", a later record will replace this one, so large files are not stored half written.
 """
@@ -61,14 +61,15 @@ class Observation(NamedTuple):
 
 
 def observe(
-    store: Store, folder: Folder, purpose: Purpose = "saving", forced: Collection[str] = ()
+    store: Store, folder: Folder, purpose: Purpose = "checkpoint", forced: Collection[str] = ()
 ) -> Observation:
     """Scan the game, and record the part of its changes that open steps have made."""
     steps, is_midway = open_steps.open_steps(store.path), purpose == "midway"
-    is_brief = purpose != "saving" and all(each.cut_off_at is None for each in steps)
+    is_brief = purpose in ("midway", "step_end") and all(each.cut_off_at is None for each in steps)
     paths = [each.scope.path for each in steps if each.scope]
     only_in = {up for path in paths for up in parents(path)} if len(paths) == len(steps) else None
-    present, left_out = store.scan(folder, ScanOptions(forced, is_midway, is_brief, only_in))
+    options = ScanOptions(forced, is_midway, purpose != "checkpoint", is_brief, only_in)
+    present, left_out = store.scan(folder, options)
     last_step = store.steps.last()
     last = last_step or store.log.last()
     recorded = last.snapshot if last else None

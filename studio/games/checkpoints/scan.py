@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +45,8 @@ class ScanOptions(NamedTuple):
     forced: Collection[str] = ()
     """Paths that are stored whatever their size or name."""
     small_only: bool = False
+    is_for_step: bool = False
+    """On a disk with no change times, takes a file of the same size and time as unchanged."""
     is_brief: bool = False
     """Trusts a folder's own times to show new names, which some network disks do not."""
     only_in: Collection[str] | None = None
@@ -55,11 +57,14 @@ def scan(
     store: Path, objects: Objects, game: Folder, is_installed: IsInstalled, options: ScanOptions
 ) -> Scan:
     """Store the game's present state."""
-    cached = stat_cache.load(store)
-    walk = _Walk(store, objects, cached, is_installed, options, stores_large=False)
+    is_exact = stat_cache.has_change_time(game.own_status())
+    is_settled = stat_cache.is_settled if is_exact else stat_cache.seems_settled
+    cached = stat_cache.load(store) if is_exact or options.is_for_step else {}
+    new_walk = partial(_Walk, store, objects, is_installed, is_settled, options)
+    walk = new_walk(cached, stores_large=False)
     tree = walk.folder(game, "", (), *game.names_and_statuses())
     if walk.waiting_bytes and not options.small_only and _has_room(store, walk.waiting_bytes):
-        walk = _Walk(store, objects, walk.seen, is_installed, options, stores_large=True)
+        walk = new_walk(walk.seen, stores_large=True)
         tree = walk.folder(game, "", (), *game.names_and_statuses())
     omitted = write_omitted(objects, walk.by_rule + [each.path for each in walk.left_out])
     if options.forced:  # The next scan must find these left out again.
@@ -80,15 +85,16 @@ class _Walk:
         self,
         store: Path,
         objects: Objects,
-        seen_before: dict[bytes, stat_cache.CachedFolder],
         is_installed: IsInstalled,
+        is_settled: Callable[[os.stat_result, int], bool],
         options: ScanOptions,
+        seen_before: dict[bytes, stat_cache.CachedFolder],
         *,
         stores_large: bool,
     ) -> None:
         self._store, self._objects, self._is_installed = store, objects, is_installed
         self._options, self._forced, self._stores_large = options, options.forced, stores_large
-        self._began_ns = time.time_ns()
+        self._is_settled, self._began_ns = is_settled, time.time_ns()
         self._seen_before = seen_before
         self.seen: dict[bytes, stat_cache.CachedFolder] = {}
         self.by_rule: list[str] = []
@@ -143,7 +149,7 @@ class _Walk:
     def _can_trust(self, entry: TreeEntry | None, status: os.stat_result) -> bool:
         if entry is None or entry.kind == "folder":
             return False
-        return stat_cache.is_settled(status, self._began_ns)
+        return self._is_settled(status, self._began_ns)
 
     def _entry(
         self, parent: Folder, prefix: str, name: str, status: os.stat_result

@@ -2,7 +2,10 @@
 
 A stamp includes the change time, which no program can set back. It is trusted only if that time
 was already past when the file was read; otherwise a second edit could share it. The cache is
-only a shortcut: without it every file is read. So it is on Windows, which gives no change time.
+only a shortcut: without it every file is read.
+
+Windows, FAT and exFAT give no change time. There a checkpoint reads every file, and only the scans
+around a step, which are many, go by the modification time as git does.
 """
 
 import contextlib
@@ -21,14 +24,23 @@ stamp_of = operator.attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns
 
 _TICK_NS = 50_000_000  # Kernels date files by a clock that moves every 10 ms or sooner.
 _COARSE_NS = 10_000_000  # FAT and exFAT count in such steps, and keep no true change time.
+_FAT_TICK_NS = 2_050_000_000
 _FILE = "file-stamps"  # Not "stamps": version 0.1.0 reads that, and knows no pending objects.
+
+
+def has_change_time(status: os.stat_result) -> bool:
+    # Windows gives the time of creation in its place.
+    return sys.platform != "win32" and status.st_ctime_ns % _COARSE_NS != 0
 
 
 def is_settled(status: os.stat_result, now_ns: int) -> bool:
     """Tell whether any edit from now on must change the stamp."""
-    if sys.platform == "win32":  # It gives the time of creation in place of the change time.
-        return False
-    return status.st_ctime_ns % _COARSE_NS != 0 and status.st_ctime_ns < now_ns - _TICK_NS
+    return has_change_time(status) and status.st_ctime_ns < now_ns - _TICK_NS
+
+
+def seems_settled(status: os.stat_result, now_ns: int) -> bool:
+    """Tell whether an edit from now on must change the stamp, unless it sets the time back."""
+    return status.st_mtime_ns < now_ns - _FAT_TICK_NS
 
 
 class CachedFolder(msgspec.Struct, array_like=True, gc=False):

@@ -220,7 +220,7 @@ class Checkpoints:
 
 def _save_creators_changes(store: Store) -> list[LeftOut]:
     def save() -> list[LeftOut]:
-        if not (seen := observe(store, folder)).is_recorded:
+        if not (seen := observe(store, folder, "step_start")).is_recorded:
             record(store, seen, _CREATORS_LABEL, "manual")
         return seen.left_out
 

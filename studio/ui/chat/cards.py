@@ -87,7 +87,7 @@ def rewound_card(rewound: events.Rewound, undo: Callable[[], object]) -> QWidget
     if rewound.missed:
         text = f"The game went back only in part. Not restored: {some_paths(rewound.missed)}."
     if rewound.left_out:
-        text += f" Left alone, as checkpoints cannot hold it: {some_paths(rewound.left_out)}."
+        text += f" Left alone, as no checkpoint has a copy: {some_paths(rewound.left_out)}."
     if count := len(rewound.kept):
         text += f" {count} of your own changes {'was' if count == 1 else 'were'} kept."
     kind = "warning" if rewound.missed else ""

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from studio.base import events
@@ -51,8 +52,12 @@ async def undo_rewind(window: QWidget, chat: Chat, rewound: events.Rewound) -> N
 async def _ask_and_rewind(
     window: QWidget, chat: Chat, checkpoint_id: str, about: str, *, offer_chat: bool = False
 ) -> events.Rewound | None:
-    forecast = await chat.forecast_rewind(checkpoint_id)
-    rows = await asyncio.to_thread(rows_for, forecast.by_hand)
+    window.setCursor(Qt.CursorShape.BusyCursor)  # In a very large game this takes a second or two.
+    try:
+        forecast = await chat.forecast_rewind(checkpoint_id)
+        rows = await asyncio.to_thread(rows_for, forecast.by_hand)
+    finally:
+        window.unsetCursor()
     dialog = RewindDialog(window, about, forecast, rows, offer_chat=offer_chat)
     if not await dialog.ask():
         return None

@@ -75,6 +75,22 @@ def test_an_edit_within_one_tick_of_the_clock_is_seen(game, checkpoints, monkeyp
     assert checkpoints.save("Second", "manual").content != first.content
 
 
+def test_with_no_change_times_steps_go_by_the_date_and_checkpoints_read_all(
+    game, checkpoints, monkeypatch
+):
+    monkeypatch.setattr(stat_cache, "has_change_time", lambda _: False)
+    monkeypatch.setattr(stat_cache, "stamp_of", lambda status: (status.st_size, status.st_mtime_ns))
+    os.utime(path := put(game / "game.js", "1"), (1, 1))
+    first = checkpoints.save("First", "manual")
+    os.utime(put(path, "2"), (1, 1))
+    checkpoints.save_creators_changes()
+    assert checkpoints.history() == [first]
+    assert checkpoints.save("Second", "manual").content != first.content
+    put(path, "3")
+    checkpoints.save_creators_changes()
+    assert len(checkpoints.history()) == 3
+
+
 def test_git_settings_do_not_apply_and_repositories_are_untouched(game, checkpoints, home):
     put(home / ".gitconfig", "[core]\nautocrlf = true\n")
     for repository in (game, game / "vendor"):

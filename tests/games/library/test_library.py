@@ -53,6 +53,25 @@ async def test_another_folder_at_a_games_path_inherits_nothing(library, game, re
     assert [each.is_there() for each in library.listed()] == [True] + [False] * (not removed)
 
 
+def test_on_a_disk_that_ignores_case_each_spelling_is_one_game(library, home, monkeypatch):
+    """A link that is hidden from listings and never resolved behaves as "FOX" does on exFAT."""
+    fox, shouted = put(home / "stick/fox/index.html").parent, home / "stick/FOX"
+    shouted.symlink_to("fox")
+    listdir = os.listdir
+    monkeypatch.setattr(os, "listdir", lambda path: [e for e in listdir(path) if e != "FOX"])
+    monkeypatch.setattr(os.path, "realpath", os.path.abspath)
+    game = library.open(fox)
+    assert library.open(shouted)[:2] == game[:2]
+    library._database.query("UPDATE games SET folder = ?, mark = ''", bytes(shouted))
+    assert library.open(fox)[:2] == game[:2]
+
+
+def test_folders_that_differ_only_in_case_are_two_games(library, home):
+    folders = [put(home / name / "index.html").parent for name in ("fox", "FOX")]
+    assert [library.open(each).folder for each in folders] == folders
+    assert len(library.games()) == 2
+
+
 def test_a_disk_with_no_marks_trusts_no_folder_that_was_gone(library, home, monkeypatch):
     for name in ("_born", "_generation"):
         monkeypatch.setattr(folder_identity, name, lambda _: None, raising=False)
