@@ -100,8 +100,13 @@ def add_rule(path: Path, decision: Decision, text: str, folder: Path) -> None:
     except ConfigError as error:
         message = f"{text!r:.120} is not a rule: {error}."
         raise StudioError(message, code="bad_rules") from None
-    if rule.text not in written_in(path)[decision]:
-        _edit(path, decision, rule.text, keep=True)
+    restore_rule(path, decision, rule.text)
+
+
+def restore_rule(path: Path, decision: Decision, text: str) -> None:
+    """Write a rule as it is, even one with a mistake. It undoes `remove_rule`."""
+    if text not in written_in(path)[decision]:
+        _edit(path, decision, text, keep=True)
 
 
 def remove_rule(path: Path, decision: Decision, text: str) -> None:

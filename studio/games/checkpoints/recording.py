@@ -7,7 +7,6 @@
 """
 
 import contextlib
-import os
 import sys
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime
@@ -15,19 +14,18 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
-import msgspec
-
 from studio.base.text import whole_text
 from studio.files.folder import Folder, entered
 from studio.games.checkpoints import open_steps, stat_cache
 from studio.games.checkpoints.exclusions import LeftOut, paths_of
+from studio.games.checkpoints.left_out_owners import with_owners
 from studio.games.checkpoints.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
 from studio.games.checkpoints.open_steps import OpenStep
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.scan import ScanOptions
 from studio.games.checkpoints.step_log import LONG_SECONDS, Moment
 from studio.games.checkpoints.store import Store
-from studio.games.checkpoints.store_folder import Damaged, replace_file
+from studio.games.checkpoints.store_folder import Damaged
 from studio.games.checkpoints.trees import (
     Snapshot,
     differences,
@@ -45,7 +43,6 @@ Purpose = Literal["checkpoint", "step_start", "midway", "step_end"]
 """
 
 _AGENTS_LABEL = "Partway through the agent’s work"
-_LEFT_OUT_FILE = "left-out"
 _DYING_SECONDS = 0.5  # From a killed studio's last sign of life until its commands have gone.
 
 
@@ -68,7 +65,8 @@ def observe(
     is_brief = purpose in ("midway", "step_end") and all(each.cut_off_at is None for each in steps)
     paths = [each.scope.path for each in steps if each.scope]
     only_in = {up for path in paths for up in parents(path)} if len(paths) == len(steps) else None
-    options = ScanOptions(forced, is_midway, purpose != "checkpoint", is_brief, only_in)
+    is_for_step, follows_command = purpose != "checkpoint", only_in is None
+    options = ScanOptions(forced, is_midway, is_for_step, is_brief, only_in, follows_command)
     present, left_out = store.scan(folder, options)
     last_step = store.steps.last()
     last = last_step or store.log.last()
@@ -82,7 +80,7 @@ def observe(
         if recorded != before or ends_a_step:
             store.steps.add(recorded, moment, _now())
             store.objects.commit()
-    left_out = _with_owners(store.path, left_out, is_agents)
+    left_out = with_owners(store.path, left_out, is_agents)
     for step in steps:
         if step.cut_off_at is not None:
             open_steps.remove(step.note)
@@ -194,22 +192,3 @@ def _changed_at(game: Path, path: str, is_new: bool) -> float:
                 return max(times)
             return status.st_ctime if is_new else min(times)
     return 0
-
-
-def _with_owners(
-    store: Path, left_out: list[LeftOut], is_agents: Callable[[str, bool], bool]
-) -> list[LeftOut]:
-    """Mark what the agent made, and remember it. Its stamp shows if the creator changes it."""
-    file = store / _LEFT_OUT_FILE
-    known: dict[bytes, tuple[int, ...] | None] = {}
-    with contextlib.suppress(OSError, msgspec.DecodeError):
-        known = msgspec.msgpack.decode(file.read_bytes(), type=dict[bytes, tuple[int, ...] | None])
-    marked = []
-    for each in left_out:
-        stamp = known.get(os.fsencode(each.path), ())  # None if it is the creator's.
-        is_theirs = stamp is not None and (stamp == each.stamp or is_agents(each.path, not stamp))
-        marked.append(each._replace(is_agents=is_theirs))
-    now = {os.fsencode(each.path): each.stamp if each.is_agents else None for each in marked}
-    if now != known:
-        replace_file(file, msgspec.msgpack.encode(now))
-    return marked

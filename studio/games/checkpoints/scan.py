@@ -1,14 +1,14 @@
 """Walks the game and stores what is new in it.
 
 A scan never takes the last of the disk. New files over 1 MiB are stored all together or not at all,
-so what a runaway command wrote is not copied until the disk is full.
+and those with which a command has left the disk low are not stored while it stays low.
 """
 
 import os
 import shutil
 import stat
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +17,7 @@ import msgspec
 
 from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
-from studio.games.checkpoints import exclusions, stat_cache
+from studio.games.checkpoints import exclusions, left_out_owners, stat_cache
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
 from studio.games.checkpoints.objects import Objects, id_of
 from studio.games.checkpoints.store_file import Unsaveable, raise_unreadable, read_entry
@@ -34,6 +34,8 @@ _SMALL_BYTES = 2**20
 _RESERVE_BYTES = 256 * 2**20  # Left free by large files. Small ones may take all but an eighth.
 _LOW_BYTES = 2**30  # With less than this free, a command that goes on writing is stopped.
 _RESERVE_SHARE = 16  # On a small disk, the reserve is this part of it.
+_LOW_SHARE = 4  # A small disk is low with less than this part of it free.
+_ALLOWED_SHARE = 16  # On a low disk, the sandbox lets a command use this part of what is left.
 
 
 class Scan(NamedTuple):
@@ -51,6 +53,8 @@ class ScanOptions(NamedTuple):
     """Trusts a folder's own times to show new names, which some network disks do not."""
     only_in: Collection[str] | None = None
     """If it is brief: the folders in which a file may have changed while the folder has not."""
+    follows_command: bool = False
+    """Whether a command may have written what is new."""
 
 
 def scan(
@@ -61,17 +65,37 @@ def scan(
     is_settled = stat_cache.is_settled if is_exact else stat_cache.seems_settled
     cached = stat_cache.load(store) if is_exact or options.is_for_step else {}
     new_walk = partial(_Walk, store, objects, is_installed, is_settled, options)
-    walk = new_walk(cached, stores_large=False)
+    walk = new_walk(cached, stores_large=lambda _: False)
     tree = walk.folder(game, "", (), *game.names_and_statuses())
-    if walk.waiting_bytes and not options.small_only and _has_room(store, walk.waiting_bytes):
-        walk = new_walk(walk.seen, stores_large=True)
-        tree = walk.folder(game, "", (), *game.names_and_statuses())
+    if walk.waiting and not options.small_only:
+        runaway = _of_a_runaway(store, walk.waiting, options)
+        size = sum(status.st_size for path, status in walk.waiting.items() if path not in runaway)
+        if size and _has_room(store, size):
+            walk = new_walk(walk.seen, stores_large=lambda path: path not in runaway)
+            tree = walk.folder(game, "", (), *game.names_and_statuses())
     omitted = write_omitted(objects, walk.by_rule + [each.path for each in walk.left_out])
     if options.forced:  # The next scan must find these left out again.
         stat_cache.forget(store)
     elif walk.seen != cached:
         stat_cache.keep(store, walk.seen)
     return Scan(Snapshot(tree, omitted), sorted(walk.left_out))
+
+
+def _of_a_runaway(
+    store: Path, waiting: Mapping[str, os.stat_result], options: ScanOptions
+) -> set[str]:
+    """Pick the agent's files among the `waiting`, if a command is stopped for writing so much."""
+    owners, agents = left_out_owners.load(store), set()
+    for path in waiting.keys() - options.forced:
+        stamp = owners.get(os.fsencode(path), ())
+        if stamp == stat_cache.stamp_of(waiting[path]) or (
+            options.follows_command and stamp is not None
+        ):
+            agents.add(path)
+    size = sum(waiting[path].st_size for path in agents)
+    total, _, free = shutil.disk_usage(store)
+    is_low = free - size < min(_LOW_BYTES, total // _LOW_SHARE)
+    return agents if is_low and size > free // _ALLOWED_SHARE else set()
 
 
 def _has_room(store: Path, size: int) -> bool:
@@ -90,7 +114,7 @@ class _Walk:
         options: ScanOptions,
         seen_before: dict[bytes, stat_cache.CachedFolder],
         *,
-        stores_large: bool,
+        stores_large: Callable[[str], bool],
     ) -> None:
         self._store, self._objects, self._is_installed = store, objects, is_installed
         self._options, self._forced, self._stores_large = options, options.forced, stores_large
@@ -99,8 +123,8 @@ class _Walk:
         self.seen: dict[bytes, stat_cache.CachedFolder] = {}
         self.by_rule: list[str] = []
         self.left_out: list[LeftOut] = []
-        self.waiting_bytes = 0
-        """The size of the new files that were left out for now, or for lack of room."""
+        self.waiting: dict[str, os.stat_result] = {}
+        """The new files that were left out for now, or for lack of room."""
 
     def folder(
         self,
@@ -187,13 +211,14 @@ class _Walk:
             limit = max(limit, size)
         elif size > limit and shutil.disk_usage(self._store).free < size + _LOW_BYTES:
             raise Unsaveable("no_room")
-        may_store = (self._stores_large or size <= _SMALL_BYTES) and _has_room(self._store, size)
-        put = self._objects.put if may_store else partial(self._id_if_stored, size)
+        is_due = size <= _SMALL_BYTES or self._stores_large(path)
+        may_store = is_due and _has_room(self._store, size)
+        put = self._objects.put if may_store else partial(self._id_if_stored, path, status)
         return read_entry(parent, name, status, put, limit)
 
-    def _id_if_stored(self, file_size: int, piece: bytes) -> str:
+    def _id_if_stored(self, path: str, status: os.stat_result, piece: bytes) -> str:
         if not self._objects.has(object_id := id_of(piece)):
-            self.waiting_bytes += file_size
+            self.waiting[path] = status
             raise Unsaveable("no_room")
         return object_id
 

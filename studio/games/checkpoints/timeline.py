@@ -46,11 +46,12 @@ class Checkpoints:
         self._game, self._is_installed = game, is_installed
 
     def save(self, label: str, reason: Reason) -> Checkpoint:
-        """Save a checkpoint. A manual one fails if the disk has no room for all of it."""
+        """Save a checkpoint. A manual one fails if the disk has no room for the creator's files."""
 
         def save() -> Checkpoint:
             seen = observe(store, folder)
-            if reason == "manual" and any(each.lacks_only_room for each in seen.left_out):
+            creators = (each for each in seen.left_out if not each.is_agents)
+            if reason == "manual" and any(each.lacks_only_room for each in creators):
                 raise no_room()
             return record(store, seen, label, reason).checkpoint
 

@@ -61,8 +61,13 @@ class AgentsPage(SettingsPage):
 
     async def edit(self, engine: str | None) -> None:
         agent = next((each for each in named_agents() if each.engine == engine), None)
-        if await AgentForm(self.window(), agent).ask():
-            self.attempt(self._show)
+
+        def undo() -> None:
+            save_named_agent(agent, engine)
+            self._show()
+
+        if await AgentForm(self.window(), agent).ask() and self.attempt(self._show) and agent:
+            self.say(f"“{agent.name}” is saved.", undo=undo)
 
     async def delete(self, engine: str) -> None:
         """Remove a named agent and its sign-in, which another of that name would otherwise get."""

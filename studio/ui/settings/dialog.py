@@ -6,8 +6,9 @@ from functools import partial
 from PySide6.QtWidgets import QPushButton, QScrollArea, QStackedWidget, QWidget
 
 from studio.ui.settings.page import SettingsContext, SettingsPage
-from studio.ui.widgets.basic import STRETCH, button, column, frame, make_scrollable, row
+from studio.ui.widgets.basic import STRETCH, button, column, frame, label, make_scrollable, row
 from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.status_line import Undo
 from studio.ui.widgets.theme import set_icon
 
 PageMakers = Mapping[str, Callable[[SettingsContext], SettingsPage]]
@@ -22,7 +23,7 @@ class SettingsDialog(Sheet):
         super().__init__(window, "Settings")
         self._context, self._makers = context, {**usual, **advanced}
         self._page: SettingsPage | None = None
-        self._was_warned = False
+        self._name, self._was_warned = "", False
         self._tabs = {name: self._tab(name) for name in self._makers}
         self._folded = frame(
             "", column(*(self._tabs[name] for name in advanced), gap=2, margins=(10, 0, 0, 0))
@@ -41,16 +42,23 @@ class SettingsDialog(Sheet):
 
     def show_page(self, name: str) -> None:
         """Build the named page afresh, so that it shows what is stored now, and switch to it."""
-        if self._may_leave():
-            if old := self._stack.currentWidget():
-                old.hide()
-                old.deleteLater()
-            self._name, self._page = name, self._makers[name](self._context)
+        may_leave, undo = self._leave()
+        if may_leave:
+            for old in map(self._stack.widget, range(self._stack.count())):
+                if old:
+                    old.hide()
+                    if not (undo and old is self._stack.currentWidget()):  # Undo needs its page.
+                        old.deleteLater()
+            left, self._name = self._name, name
+            self._page = self._makers[name](self._context)
             area = QScrollArea()
             area.setProperty("kind", "sheet")
             area.setAccessibleName(f"{name} page")
             make_scrollable(area, column(self._page, STRETCH, margins=(0, 0, 12, 0)))
             self._stack.setCurrentIndex(self._stack.addWidget(area))
+            if undo:
+                back = partial(self._undo_and_return, undo, left)
+                self._page.say(f"Your changes in {left} are saved.", undo=back)
         for each, tab in self._tabs.items():
             tab.setChecked(each == self._name)
         if self._tabs[self._name].parent() is self._folded and self._folded.isHidden():
@@ -58,14 +66,40 @@ class SettingsDialog(Sheet):
         self._tabs[self._name].setFocus()
 
     def done(self, result: int) -> None:
-        if self._may_leave():
+        may_leave, undo = self._leave()
+        if undo and self._page:
+            self._page.begin(self._offer_undo_and_close(undo, result))
+        elif may_leave:
             super().done(result)
 
-    def _may_leave(self) -> bool:
-        """Have the page save, and say whether it may go. A failure stops the first try only."""
-        may = self._page is None or self._page.leave() or self._was_warned
+    def _leave(self) -> tuple[bool, Undo | None]:
+        """Have the page save. Return whether it may go, and what undoes a save over something.
+
+        A failure stops the first try only.
+        """
+        if self._page is None:
+            return True, None
+        earlier = self._page.undo
+        may = self._page.leave() or self._was_warned
         self._was_warned = not may
-        return may
+        return may, None if self._page.undo is earlier else self._page.undo
+
+    def _undo_and_return(self, undo: Undo, name: str) -> None:
+        undo()
+        self.show_page(name)
+
+    async def _offer_undo_and_close(self, undo: Undo, result: int) -> None:
+        sheet = Sheet(self, "Your changes are saved")
+        keep = button("Keep them", sheet.reject, "primary")
+        about = f"This is the last chance to put {self._name} back as it was."
+        sheet.fill(
+            *(label(sheet.windowTitle(), "heading"), label(about, "muted", wrap=True), 8),
+            row(STRETCH, button("Undo them", sheet.accept), keep),
+        )
+        keep.setFocus()
+        if await sheet.ask():
+            undo()
+        super().done(result)
 
     def _tab(self, name: str) -> QPushButton:
         tab = button(name, partial(self.show_page, name), "tab")

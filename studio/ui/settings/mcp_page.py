@@ -22,6 +22,7 @@ from studio.ui.widgets.basic import (
     label,
     row,
 )
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = (
@@ -118,17 +119,31 @@ class McpPage(SettingsPage):
         if self._busy.locked():  # A second click, while the keyring asks for its password.
             return
         entry, secrets = form.entry(), self.studio.secrets
+        values = form.values()
+        lost = [name for name in form.saved.secrets if name in values or name not in entry.secrets]
+        if lost and not in_memory:  # Keeping them in memory is offered only after this question.
+            about = f"The stored value of {', '.join(lost)} cannot be brought back."
+            if not await confirm(self.window(), "Replace or remove a secret?", about, "Go on"):
+                return
         try:
             async with self._busy:
                 await server_settings.store(
-                    entry, form.values(), secrets, is_new=form.is_new, in_memory=in_memory
+                    entry, values, secrets, is_new=form.is_new, in_memory=in_memory
                 )
         except StudioError as error:
             self._keep.setVisible(error.code in KEYRING_ERRORS)
             if error.code == "secret_left":
                 self._show_list()
             raise
-        self.say(f"“{entry.name}” is saved. Click Test to try it.")
+        can_undo = not (form.is_new or lost) and entry != form.saved
+        undo = partial(self._put_back, form.saved) if can_undo else None
+        self.say(f"“{entry.name}” is saved. Click Test to try it.", undo=undo)
+        self._show_list()
+
+    def _put_back(self, entry: McpServerConfig) -> None:
+        """Store a server as it was. A secret added since stays listed, so that it is not lost."""
+        now = next((each for each in config.load_servers() if each.name == entry.name), entry)
+        config.save_server(replace(entry, secrets=now.secrets))
         self._show_list()
 
     async def _test(self, entry: McpServerConfig) -> None:

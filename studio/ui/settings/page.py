@@ -49,6 +49,11 @@ class SettingsPage(QWidget):
         """
         return True
 
+    @property
+    def undo(self) -> Undo | None:
+        """What takes back the last step, if the status line offers that."""
+        return self._status.undo
+
     def say(self, text: str, tone: str = "", undo: Undo | None = None) -> None:
         """Set the status line. Empty text hides it. With `undo` it offers to take the step back."""
         self._status.say(text, tone, undo)

@@ -101,14 +101,14 @@ class RulesPage(SettingsPage):
         return is_added
 
     def _remove(self, where: "_List", text: str) -> None:
-        path, is_sound = self._path, not self._fault(text)
+        path = self._path
 
         def put_back() -> None:
-            rules.add_rule(path, where.decision, text, self._folder)
+            rules.restore_rule(path, where.decision, text)
             self._show()
 
         if self._change(where, lambda: rules.remove_rule(path, where.decision, text)):
-            self.say(f"{text} is removed.", undo=put_back if is_sound else None)
+            self.say(f"{text} is removed.", undo=put_back)
 
     def _change(self, where: "_List", change: Callable[[], None]) -> bool:
         try:

@@ -14,7 +14,7 @@ Undo = Callable[[], object]
 class StatusLine(QWidget):
     def __init__(self, kind: str) -> None:
         super().__init__()
-        self._undo: Undo | None = None
+        self.undo: Undo | None = None
         self._words, self._button = TextBlock("Status", kind=kind), button("Undo", self._on_undo)
         self._button.setProperty("compact", True)
         parts = row(self._words, self._button)
@@ -24,14 +24,14 @@ class StatusLine(QWidget):
 
     def say(self, text: str, tone: str = "", undo: Undo | None = None) -> None:
         """Show a text in place of the last. Empty text hides the line."""
-        self._undo = undo
+        self.undo = undo
         self._words.setPlainText(text)
         restyle(self._words, tone=tone)
         self._button.setVisible(undo is not None)
         self.setVisible(bool(text))
 
     def _on_undo(self) -> None:
-        if undo := self._undo:
+        if undo := self.undo:
             try:
                 undo()
             except StudioError as error:

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import time
 
 import pytest
@@ -185,3 +186,21 @@ def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
     found = versions_of(checkpoints, tmp_path / "copy")
     assert owed
     assert [(name, text) for name, text in owed if text not in found[name]] == []
+
+
+def test_what_a_command_left_the_disk_low_with_is_not_copied_until_there_is_room(
+    game, checkpoints, store, monkeypatch
+):
+    def with_free(mib):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: (2**40, 0, mib << 20))
+
+    checkpoints.save("Start", "manual")
+    with_free(400)
+    step = checkpoints.begin_step()
+    put(game / "noise.bin", os.urandom(2**20) * 30)
+    step.end()
+    put(game / "mine.bin", b"m" * (30 << 20))
+    assert checkpoints.save("Low", "manual").left_out == ("noise.bin",)
+    assert stored_bytes(store) < 2**19
+    with_free(2000)
+    assert checkpoints.save("Roomy", "manual").left_out == ()

@@ -160,6 +160,8 @@ async def test_settings_signs_in_and_out_removes_and_names_agents(qtbot, tmp_pat
         await creator.sees("Found at")
         wanted = NamedAgent("<b>Mine", "cat", ("--acp", "C:\\a b"), ("a.test", "b.test"))
         assert named_agents() == (wanted,)
+        await creator.click("Undo")
+        assert named_agents() == (NamedAgent("<b>Mine", "cat", wanted.args),)
         token = put(home_of(wanted.engine) / "token")
         await creator.click("Remove: <b>Mine")
         await creator.click("Remove it")

@@ -50,6 +50,29 @@ async def test_a_server_is_added_tested_edited_and_removed(qapp):
         assert not saved.exists()
 
 
+async def test_saving_over_a_server_can_be_undone_and_asks_before_a_secret_goes(qapp):
+    put(servers_path(), "servers = [{name = 'box', command = 'node', secrets = ['TOKEN']}]")
+    before = load_servers()
+    async with open_page(McpPage) as creator:
+        creator.studio.secrets.keep_until_quit("mcp/box", "TOKEN", CANARY)
+        await creator.click("Edit box")
+        await creator.fill("Command", "deno")
+        await creator.click("Save")
+        await creator.sees("is saved")
+        assert load_servers()[0].command == "deno"
+        await creator.click("Undo")
+        assert load_servers() == before
+
+        await creator.click("Edit box")
+        await creator.click("Remove the secret TOKEN")
+        await creator.click("Save")
+        await creator.sees("The stored value of TOKEN cannot be brought back.")
+        assert await creator.studio.secrets.has("mcp/box", Grant("TOKEN"))
+        await creator.click("Go on")
+        await creator.sees("is saved")
+        assert not await creator.studio.secrets.has("mcp/box", Grant("TOKEN"))
+
+
 async def test_a_broken_file_is_explained_and_can_be_read_again(qapp):
     put(servers_path(), "servers = 5")
     async with open_page(McpPage) as creator:

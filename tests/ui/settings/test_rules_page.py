@@ -59,6 +59,9 @@ async def test_a_handwritten_file_keeps_its_comments_and_is_never_overwritten_wh
         await creator.sees("Bash(curl:*)")
         assert "Remove Fetch(a)" not in creator.words()
         assert path.read_text() == '# Mine\ndeny = [\n  "Bash(curl:*)", # No\n]\n'
+        await creator.click("Undo")
+        await creator.sees("No command runs until this rule is removed")
+        assert '"Fetch(a)"' in path.read_text()
 
         path.write_text("# Mine\ndenny = []\n")
         await creator.type("What to allow", "ls")

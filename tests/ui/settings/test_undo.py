@@ -59,6 +59,21 @@ async def test_a_form_asks_before_it_discards_and_a_save_can_be_undone(qapp, hom
         assert stored() == before
 
 
+@pytest.mark.parametrize(("leave", "undo"), [("Page", "Undo"), ("Done", "Undo them")])
+async def test_what_is_saved_by_leaving_a_page_can_be_undone(qapp, home, leave, undo):
+    page, edit, _, stored = a_hook(home)
+    before = stored()
+    async with open_page(page) as creator:
+        await creator.click(edit)
+        fields = creator.front.findChildren(QPlainTextEdit)
+        (await until(lambda: [f for f in fields if f.isVisible()]))[-1].setPlainText(TYPED)
+        await creator.click(leave)
+        await creator.sees("are saved")
+        assert TYPED in stored()
+        await creator.click(undo)
+        await until(lambda: stored() == before)
+
+
 async def test_saved_notes_can_be_brought_back(qapp, folder):
     async with open_page(MemoryPage, folder) as creator:
         game = creator.studio.open_game(folder)
