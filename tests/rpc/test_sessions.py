@@ -91,7 +91,7 @@ async def test_checkpoints_are_saved_listed_and_restored(peer, session, game):
     (game / "a.txt").unlink()
     put(game / "a.txt/node_modules/a.js")
     code = await peer.refusal("checkpoints/rewind", session=session, checkpoint=saved["id"])
-    assert (code, (await peer.event("rewound"))["missed"]) == ("rewind_incomplete", ["a.txt"])
+    assert (code, (await peer.event("rewound", 2))["missed"]) == ("rewind_incomplete", ["a.txt"])
 
 
 async def test_notes_that_have_changed_are_not_overwritten(peer, game):

@@ -59,7 +59,7 @@ def test_on_a_disk_that_ignores_case_each_spelling_is_one_game(library, home, mo
     shouted.symlink_to("fox")
     listdir = os.listdir
     monkeypatch.setattr(os, "listdir", lambda path: [e for e in listdir(path) if e != "FOX"])
-    monkeypatch.setattr(os.path, "realpath", os.path.abspath)
+    monkeypatch.setattr(os.path, "realpath", lambda path, strict=False: os.path.abspath(path))
     game = library.open(fox)
     assert library.open(shouted)[:2] == game[:2]
     library._database.query("UPDATE games SET folder = ?, mark = ''", bytes(shouted))
