@@ -1,0 +1,1 @@
+"""Makes sound effects from presets: `presets` describes them, `synth` renders them."""
