@@ -13,6 +13,7 @@ TOOL_NAMES = (
     "play",
     "run_checks",
     "install_packages",
+    "make_sound",
     "ask",
     "remember",
     "use_skill",

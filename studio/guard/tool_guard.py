@@ -26,7 +26,7 @@ from studio.games.access.restrictions import ApprovedOverlay
 from studio.guard import wording
 from studio.guard.access_prompt import AccessPrompter, Refusal
 from studio.guard.access_requests import asking_rules, request_behind
-from studio.guard.answers import AccessRequest
+from studio.guard.answers import AccessRequest, Opening
 from studio.guard.approvals import Approvals
 from studio.guard.current_access import overlay_for
 from studio.guard.gate import judge, why_not_outside
@@ -56,6 +56,8 @@ class ToolIntent:
     tool: str
     command: str = ""
     path: str = ""
+    more_paths: tuple[str, ...] = ()
+    """The other files of a call that writes several."""
     change: str | None = None
     """What is to be written to `path`, for a card."""
     needs: tuple[AccessRequest, ...] = ()
@@ -153,9 +155,13 @@ class ToolGuard:
             for need in intent.needs[:MAX_CARDS] if profile.approvals == "on-request" else ():
                 just_now += await self.access_prompter.open(need, intent.reason, is_retry=False)
         elif intent.path:
-            just_now += await self._open_for_file_tool(intent)
+            paths = (intent.path, *intent.more_paths)
+            for path in paths:
+                just_now += await self._open_file(
+                    path, "read" if intent.change is None else "write"
+                )
             if intent.change is not None and profile.ask_before_changes:
-                await self._require_yes(wording.change_question(intent.path, intent.change))
+                await self._require_yes(wording.change_question("\n".join(paths), intent.change))
         return await self._permission_for(intent, just_now)
 
     async def admit_creator(self, command: str) -> Permission:
@@ -274,11 +280,10 @@ class ToolGuard:
             env = {name: value for name, value in own.items() if name not in self._values}
         return Permission(overlay, env, intent.outside, tuple(just_now))
 
-    async def _open_for_file_tool(self, intent: ToolIntent) -> list[AccessRequest]:
-        if "\0" in intent.path:
+    async def _open_file(self, path: str, kind: Opening) -> list[AccessRequest]:
+        if "\0" in path:
             return []
-        path = os.path.realpath(self._game.folder / intent.path)
-        need = AccessRequest("read" if intent.change is None else "write", path)
+        need = AccessRequest(kind, os.path.realpath(self._game.folder / path))
         is_asked_about = asking_rules(need, self._workspace.access.restrictions())
         return await self.access_prompter.open(need, "", is_retry=False) if is_asked_about else []
 

@@ -47,7 +47,9 @@ async def check_writable(call: AdmittedCall, paths: Collection[str]) -> None:
     game, rules = call.turn.game, call.turn.workspace.access.restrictions()
     asking = [("read", each) for each in rules.ask_read]
     asking += [("write", each) for each in rules.ask_write]
-    unanswered = [path for kind, path in asking if (kind, path) not in call.permission.overlay.asked]
+    unanswered = [
+        path for kind, path in asking if (kind, path) not in call.permission.overlay.asked
+    ]
     denied = rules.plus(Restrictions(deny_write=tuple(unanswered)))
     await asyncio.to_thread(import_write.check_allowed, game, denied, paths)
     unsaved = UnsavedPaths(game, await call.turn.workspace.sandboxes.steps.before_run())
