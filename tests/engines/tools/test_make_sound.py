@@ -5,7 +5,7 @@ from studio.runtimes.detect import checkpoints_of
 from studio.workspace.sounds.presets import make_wav
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.model_server import Call, Say
 
 
 def sound(path, preset="pop", **more):
@@ -25,7 +25,7 @@ async def test_one_call_writes_several_sounds_and_a_rewind_brings_back_the_old_o
     assert (bench.folder / "sfx/a.wav").read_bytes() == make_wav("pop", 2)
     with wave.open(str(bench.folder / "sfx/deep/b.wav")) as reader:
         assert reader.getnframes() == 4410
-    checkpoints_of(bench.game).rewind(bench.of(events.Checkpointed)[0].checkpoint)
+    checkpoints_of(bench.game).rewind(bench.of(events.Checkpointed)[0].id)
     assert wavs(bench.folder) == ["sfx/a.wav"]
     assert (bench.folder / "sfx/a.wav").read_text() == "mine"
 
@@ -50,7 +50,7 @@ async def test_a_bad_call_says_why_and_writes_none_of_its_sounds(bench, tmp_path
         ({"seconds": 60}, "0.03 to 3"),
     ]
     calls = [sound("ok.wav", more=[{"path": "b.wav", "preset": "pop"} | bad]) for bad, _ in wrong]
-    *refused, allowed = await bench.results([*calls, sound("fine.wav")], "Done.")
+    *refused, allowed = await bench.results(Say(calls=[*calls, sound("fine.wav")]), "Done.")
     for result, (_, why) in zip(refused, wrong, strict=True):
         assert (result.status, why in result.text) == ("error", True), result.text
     assert (allowed.status, wavs(bench.folder)) == ("ok", ["fine.wav", "link.wav"])
