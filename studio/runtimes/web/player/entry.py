@@ -16,6 +16,7 @@ _FLAGS = (
     "--disable-gpu-compositing",
     "--disable-accelerated-2d-canvas",  # Skia alone is faster than Skia through Mesa.
     "--disable-gpu-rasterization",
+    "--disable-features=PaintHolding",  # It drops touches until a page has painted, or for 0.5 s.
     # Each of these would let real time into a picture.
     "--disable-checker-imaging",
     "--disable-smooth-scrolling",

@@ -144,3 +144,10 @@ async def test_each_run_has_the_same_luck_and_date_and_empty_storage(check):
     one, other = (await check(GAME, {"one": body, "other": body})).values()
     assert one.message == other.message
     assert ',"1",0.' in one.message
+
+
+async def test_a_touch_reaches_a_page_that_has_painted_nothing_yet(check):
+    game = {"index.html": "<script>var taps = 0; ontouchstart = () => taps++</script>"}
+    body = 'await play.touch([0.5, 0.5]); play.expect(await play.evaluate("taps") === 1);'
+    source = f'export const device = "phone"; export default async (play) => {{ {body} }}'
+    assert (await check(game, {"tap": source}))["tap"].message == ""
