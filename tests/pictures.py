@@ -54,7 +54,7 @@ async def test_take_the_pictures(qtbot):
             await creator.type("Message", IDEA)
             await creator.click("Make it")
             await creator.turn_ends()
-            await creator.sees("Play-test passed")
+            await creator.sees("It starts without errors")
             await creator.click("Tweaks")
             await asyncio.sleep(DRAWN_SECONDS)
             keep(creator.window, "workspace.png")

@@ -1,4 +1,4 @@
-"""The widget in which a game is played. Each runtime has a subclass, which `ui.views` makes."""
+"""The widgets in which a game is played or watched. `ui.views` makes each runtime's subclasses."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal
@@ -7,7 +7,9 @@ from PySide6.QtCore import QRect, QSize, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser"]
+from studio.base.checks import CheckResult, CheckRun
+
+Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser", "scenes"]
 """With "browser", its `Preview` has an address for the creator's own browser."""
 
 
@@ -45,6 +47,8 @@ class GameView(QWidget):
     pointer_locked = Signal()
     full_screen_wanted = Signal(bool)
     """By the game, or by Escape. Unless the owner does more, the game fills only this widget."""
+    scene_missing = Signal(str)
+    """The game has started without offering the scene that it was to start from."""
 
     @property
     def area(self) -> QRect:
@@ -79,8 +83,38 @@ class GameView(QWidget):
         """Hand values to the running game. `answer` may hear whether it took them."""
         answer(False)
 
+    async def scenes(self) -> list[str] | None:
+        """List the names of the running game's scenes. Return None if it does not answer."""
+        return []
+
+    def set_start_scene(self, name: str | None) -> None:
+        """Jump to this scene after each load from now on. None is the game's own beginning."""
+
     async def let_game_save(self) -> None:
         """Before `release`, wait briefly for a game that saves as it closes."""
 
     def release(self) -> None:
         """End the game, and free what showed it."""
+
+
+class CheckView(QWidget):
+    """Plays one check for the creator to watch. All text in its signals is untrusted.
+
+    It takes no focus, and the creator's mouse and keys do not reach the game.
+    """
+
+    titled = Signal(str)
+    timed = Signal(float)
+    """The seconds of play so far."""
+    keys_changed = Signal(list)
+    """The keys that the check holds, as `KeyboardEvent.code` names them."""
+
+    async def play(self, check: CheckRun) -> CheckResult:
+        """Play the check while this widget is on show, and then keep its last picture.
+
+        Nothing of the game runs on once this has ended or is canceled.
+        """
+        raise NotImplementedError
+
+    def set_speed(self, speed: int) -> None:
+        """Play so many times as fast as real time, as far as the computer can."""

@@ -105,6 +105,9 @@ class StoryPreview:
         view.reload()
         return view
 
+    def make_check_view(self, parent):
+        return None
+
     def set_live_updates(self, allowed):
         pass
 

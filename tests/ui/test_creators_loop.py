@@ -30,7 +30,7 @@ async def test_an_error_hit_while_playing_offers_a_fix_that_is_play_tested(creat
     await creator.click("Fix this")
     await creator.turn_ends()
     assert "fly is not defined (index.html:1)" in server.heard()
-    await creator.sees("Play-test passed")
+    await creator.sees("It starts without errors")
     assert creator.visible("Picture")
     await creator.sees_in_game("#3355ff")
     assert not creator.visible("Fix this")

@@ -9,7 +9,15 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from studio.base.conversation import File
-from studio.base.events import AssistantMessage, Compacted, Event, Rewound, TurnStarted, UserMessage
+from studio.base.events import (
+    AssistantMessage,
+    Compacted,
+    Event,
+    Playtested,
+    Rewound,
+    TurnStarted,
+    UserMessage,
+)
 from studio.base.sqlite.database import Database
 from studio.base.text import whole_text
 from studio.chat.store.repair_rows import read_rows, repair_rows
@@ -147,6 +155,20 @@ class ChatStore:
             *(session, kind, before),
         )
         return found[0] if found else None
+
+    def last_playtest(self, game_id: str, content: str) -> Playtested | None:
+        """Find the latest play-test, in any chat of a game, of the files with this digest."""
+        found = (
+            event
+            for session in self.sessions.of_game(game_id)
+            for event in self._decoded(
+                "SELECT body FROM events INDEXED BY events_by_type WHERE session = ? "
+                "AND type = 'playtest' AND instr(body, ?) ORDER BY seq DESC LIMIT 1",
+                *(session.id, f'"content":"{content}"'.encode()),
+            )
+            if isinstance(event, Playtested)
+        )
+        return max(found, key=lambda event: event.time, default=None)
 
     def context_used(self, session: str) -> int:
         """Return the provider's count of tokens for the agent's last request and its reply."""

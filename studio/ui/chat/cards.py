@@ -1,13 +1,11 @@
-"""Builds the chat's boxes from events: message bubbles, and cards for play-tests and reviews."""
+"""Builds the chat's boxes from events: message bubbles, and cards for reviews and rewinds."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.base import events
-from studio.base.conversation import Picture
-from studio.base.playtest import Report
 from studio.base.sizes import size_words
 from studio.games.checkpoints.wording import some_paths
 from studio.ui.widgets.basic import (
@@ -26,8 +24,7 @@ from studio.ui.widgets.pictures import picture_label
 from studio.ui.widgets.text_block import TextBlock
 from studio.workspace.selection_text import without_places
 
-_FAULTS_SHOWN, _PICTURES_IN_A_ROW = 3, 4
-_ANSWERS = {True: "answers the keys", False: "no answer to the keys", None: ""}
+_PICTURES_IN_A_ROW = 4
 
 
 def card(tone: str, parts: Sequence[Part], actions: Sequence[QPushButton] = ()) -> QWidget:
@@ -55,17 +52,6 @@ def bubble(message: events.UserMessage) -> QWidget:
         content.addWidget(note := OneLine("Sent with the details of your assets", "small"))
         set_tip(note, "; ".join(message.assets))
     return frame("", row(50, frame("bubble", content), gap=0))
-
-
-def playtest_card(played: events.Playtested, actions: Sequence[QPushButton]) -> QWidget:
-    faults = [*played.new, *(f"From before: {each}" for each in played.older)]
-    title = label("Play-test found a problem" if faults else "Play-test passed", "strong")
-    title.setProperty("tone", "bad" if played.new else "warning" if faults else "good")
-    if len(faults) > _FAULTS_SHOWN:
-        faults[_FAULTS_SHOWN:] = [f"And {len(faults) - _FAULTS_SHOWN} more."]
-    about = TextBlock("Result", "\n".join(faults) or _health(played.report), "small")
-    words = column(STRETCH, title, about, STRETCH, gap=3)
-    return card("", [row(*_last_picture(played.report), words, gap=12)], actions)
 
 
 def review_card(review: events.Reviewed, actions: Sequence[QPushButton]) -> QWidget:
@@ -106,14 +92,3 @@ def summary_line(compacted: events.Compacted) -> QWidget:
     made = frame("", column(line, summary))
     summary.hide()
     return made
-
-
-def _health(report: Report) -> str:
-    parts = ("No errors", _ANSWERS[report.responds_to_input], f"{report.fps:.0f} fps")
-    return " · ".join(filter(None, parts))
-
-
-def _last_picture(report: Report) -> list[QWidget]:
-    """Return a label with the report's last screenshot, unless that has been cleared away."""
-    paths = [path for path in map(Path, report.screenshots[-1:]) if path.is_file()]
-    return [picture_label(Picture("image/png", path.read_bytes()), 96) for path in paths]

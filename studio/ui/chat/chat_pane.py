@@ -47,6 +47,8 @@ _SPENDS = (events.AssistantMessage, events.Reviewed, events.Compacted, events.Tu
 class ChatPane(QFrame):
     settings_wanted = Signal(str)
     switched = Signal()
+    check_wanted = Signal(str, str)
+    """Gives the name and the title of a check that the creator wants to watch."""
 
     def __init__(
         self, studio: Studio, chat: Chat, operations: Operations, readiness: Readiness
@@ -96,6 +98,8 @@ class ChatPane(QFrame):
         view.retry_wanted.connect(chat_actions.retry)
         view.agent_fix_wanted.connect(lambda: chat_actions.retry(after_refusal=True))
         view.fix_wanted.connect(chat_actions.fix)
+        view.ask_wanted.connect(chat_actions.ask)
+        view.check_wanted.connect(self.check_wanted)
         view.rewind_wanted.connect(chat_actions.rewind_to_message)
         view.round_wanted.connect(chat_actions.rewind_to_round)
         view.undo_wanted.connect(chat_actions.undo_rewind)

@@ -14,12 +14,13 @@ from studio.ui.chat.approval_card import ApprovalCard
 from studio.ui.chat.cards import (
     bubble,
     card,
-    playtest_card,
     review_card,
     rewound_card,
     summary_line,
 )
 from studio.ui.chat.choice_card import ChoiceCard
+from studio.ui.chat.playtest_card import playtest_card
+from studio.ui.chat.playtest_text import ASK_FOR_CHECKS, what_to_fix
 from studio.ui.chat.reply import ReplyText
 from studio.ui.chat.scrollback import Scrollback
 from studio.ui.chat.steps import StepList
@@ -99,6 +100,8 @@ class ChatView(Scrollback):
     round_wanted = Signal(str)
     undo_wanted = Signal(object)
     fix_wanted = Signal(object)
+    ask_wanted = Signal(str)
+    check_wanted = Signal(str, str)
     card_answered = Signal(str, str, object)
     mind_changed = Signal(object, str)
     settings_wanted = Signal(str)
@@ -181,7 +184,7 @@ class ChatView(Scrollback):
                 rewind = small_button("Rewind to here", wanted, "arrow-counter-clockwise")
                 self._page.under_message.addWidget(rewind)
             case events.Playtested():
-                self._append(playtest_card(event, self._offer_fix((*event.new, *event.older))))
+                self._append(self._playtest(event))
             case events.Reviewed():
                 actions = self._offer_fix(event.blockers or event.nits)
                 if event.better_checkpoint:
@@ -269,6 +272,12 @@ class ChatView(Scrollback):
         if is_open:
             self.follow()
         self._page.items.addWidget(made)  # The step above it may still be waiting for its result.
+
+    def _playtest(self, played: events.Playtested) -> QWidget:
+        if not self._offer_fix(what_to_fix(played)) and not played.checks.results:
+            ask = partial(self.ask_wanted.emit, ASK_FOR_CHECKS)
+            self._page.offers = [small_button("Ask the agent to add checks", ask, "checks")]
+        return playtest_card(played, list(self._page.offers), self.check_wanted.emit)
 
     def _offer_fix(self, faults: Sequence[str]) -> list[QPushButton]:
         self._withdraw_offers()

@@ -18,6 +18,7 @@ from studio.base.settings import load_settings
 from studio.chat.activity import Activity
 from studio.core import Studio
 from studio.games.library import Game
+from studio.ui.chat.playtest_text import ending_of
 from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
@@ -71,10 +72,7 @@ class TurnNotifier(QObject):
                 if event.status == "failed" and seconds >= 0:
                     self._notify(chat, "The agent could not finish.")
                 elif event.status == "completed" and seconds >= LONG_SECONDS and not goes_on:
-                    is_broken = event.playtest_ok is False
-                    self._notify(
-                        chat, f"The agent has finished{', but the game has a fault' * is_broken}."
-                    )
+                    self._notify(chat, ending_of(event))
             case _:
                 return
         self.changed.emit()

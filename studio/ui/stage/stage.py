@@ -1,7 +1,7 @@
 """The row of tabs. Play and Console are always there; the others are made when first shown."""
 
 import pkgutil
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
@@ -14,6 +14,9 @@ from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, row
 from studio.workspace.tweaks.originals import load_moves
+
+if TYPE_CHECKING:
+    from studio.ui.stage.play.check_player import CheckPlayer
 
 # Each tab's title and class, in their order. A tab is a widget that takes a StageContext and has an
 # async `release`. Its module is imported when it is first shown, unless it is imported above.
@@ -37,6 +40,7 @@ class Stage(QWidget):
         self.console.follow(self.play.game_screen)
         self._built: dict[str, Any] = {"Play": self.play, "Console": self.console}
         self._assets = AssetController(context, self, self.play)
+        self._check_player: CheckPlayer | None = None
         self._pages = QStackedWidget()
         self._tabs = QTabBar(drawBase=False, expanding=False)
         self._tabs.setAccessibleName("Stage")
@@ -49,9 +53,11 @@ class Stage(QWidget):
         self.setLayout(column(top, self._pages, gap=10, margins=(18, 8, 18, 12)))
 
         self._tabs.currentChanged.connect(self._on_tab)
+        self._tabs.tabBarClicked.connect(self._on_tab_clicked)
         self.play.error_count_changed.connect(self._show_count)
         self.console.files_changed.connect(self.play.offer_new_version)
         context.tab_wanted.connect(self.show_tab)
+        context.pane.check_wanted.connect(self.watch_check)
         context.chat_event.connect(self._on_event)
         self._assets.report_unfinished()
         if load_moves(context.game.id, unsaved=True):  # The panel saves what a kill left.
@@ -59,16 +65,36 @@ class Stage(QWidget):
 
     def show_tab(self, name: str) -> None:
         self._tabs.setCurrentIndex(self.names.index(name))
+        self._on_tab(self._tabs.currentIndex())  # A check may be playing in the game's place.
+
+    def watch_check(self, name: str, title: str) -> None:
+        """Play a check in the Play tab's place. The game waits behind it."""
+        from studio.ui.stage.play.check_player import CheckPlayer
+
+        if self._check_player is None:
+            self._check_player = CheckPlayer(self._context)
+            self._check_player.left.connect(lambda: self.show_tab("Play"))
+            self._pages.addWidget(self._check_player)
+        self._tabs.setCurrentIndex(self.names.index("Play"))
+        self._pages.setCurrentWidget(self._check_player)
+        self.play.toolbar.hide()
+        self._check_player.play(name, title)
 
     async def release(self) -> None:
         SafetyModel.of(self._context).release()
         await self._assets.release()
+        if self._check_player:
+            await self._check_player.release()
         for page in self._built.values():
             await page.release()
 
     def _on_event(self, event: object) -> None:
         if isinstance(event, events.Rewound):  # Whoever goes back wants to see where to.
             self.show_tab("Play")
+
+    def _on_tab_clicked(self, index: int) -> None:
+        if index == self._tabs.currentIndex():
+            self._on_tab(index)
 
     def _on_tab(self, index: int) -> None:
         name = self.names[index]

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 if TYPE_CHECKING:
     from studio.runtimes.interface import PreviewTarget
-    from studio.runtimes.view import GameView
+    from studio.runtimes.view import CheckView, GameView
 
 
 class PreviewOptions(NamedTuple):
@@ -32,6 +32,12 @@ class Preview(Protocol):
 
     def make_view(self, parent: QWidget, set_up: "Callable[[GameView], object]") -> "GameView":
         """Make a view, pass it to `set_up`, and start the game in it. The caller releases it."""
+
+    def make_check_view(self, parent: QWidget) -> "CheckView | None":
+        """Make a view for one check, or return None if this runtime cannot show checks.
+
+        It never has the game's saves. A preview that makes one must make no other view.
+        """
 
     def set_live_updates(self, allowed: bool) -> None:
         """Let a saved file change the running game by itself, or hold that off."""

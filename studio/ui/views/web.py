@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from studio.runtimes.interface import PreviewTarget
-from studio.runtimes.view import GameView
+from studio.runtimes.view import CheckView, GameView
 from studio.runtimes.web.preview.server import PreviewServer
 from studio.runtimes.web.preview.source import WebTarget
 from studio.ui.views.interface import PreviewOptions
@@ -43,6 +43,12 @@ class WebPreview:
             view.deleteLater()
             raise
         return view
+
+    def make_check_view(self, parent: QWidget) -> CheckView:
+        from studio.runtimes.web.driver.web_check_view import WebCheckView  # Loads WebEngine.
+
+        assert self.server
+        return WebCheckView(self.server, parent)
 
     def set_live_updates(self, allowed: bool) -> None:
         self._live_updates = allowed

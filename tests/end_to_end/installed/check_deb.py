@@ -151,7 +151,7 @@ def first_game(root, desktop):
         desktop.click("Connect")
         desktop.click("Use this model")
         desktop.click("Keep the key until I quit")
-        desktop.find("Play-test passed")
+        desktop.find("It starts without errors")
         assert (root.home / GAME / "hook.txt").read_text() == OPT
         assert (root.home / GAME / "seen.txt").read_text() == "paths=;hidden\n"
         desktop.click_at(*until(lambda: desktop.spot("#ff6600"), "the game"))
@@ -172,7 +172,7 @@ def first_game(root, desktop):
 
 def the_game_and_chat_are_there(desktop, picture):
     desktop.click("Fox Collects Fireflies")
-    desktop.find("Play-test passed")
+    desktop.find("It starts without errors")
     until(lambda: desktop.spot("#ff6600"), "the game")
     desktop.photograph(picture)
     desktop.click("Message")

@@ -10,7 +10,9 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPointingDevice,
+    QTouchEvent,
     QWheelEvent,
+    QWindow,
 )
 from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
@@ -32,12 +34,33 @@ def _touch_screen() -> QPointingDevice:
     return QTest.createTouchDevice()
 
 
+class _TouchRelay(QWindow):
+    """A window that is never shown, and hands its touches to a view.
+
+    Only QTest can make a touch event whose points have a place, and it aims at a window. In the
+    view's own window, a touch would go to whichever widget lies at that place.
+    """
+
+    def __init__(self, view: QWebEngineView) -> None:
+        super().__init__()
+        self._view = view
+
+    def touchEvent(self, event: QTouchEvent) -> None:
+        QCoreApplication.sendEvent(self._view.focusProxy() or self._view, event)
+        event.accept()
+
+
 class InputSender:
     def __init__(self, view: QWebEngineView) -> None:
         self._view = view
         self._keys: set[str] = set()
         self._buttons = _Button.NoButton
         self._ms = 0
+        self._relay: _TouchRelay | None = None
+
+    @property
+    def held_keys(self) -> list[str]:
+        return sorted(self._keys)
 
     def send(self, events: Sequence[Sequence[Any]], ms: int) -> None:
         """Send the events of `controller/input.js`, and then the key that says that all are there.
@@ -104,13 +127,12 @@ class InputSender:
         )
 
     def _touch(self, name: str, places: Sequence[Sequence[float]]) -> None:
-        # Only QTest can make a touch event whose points have a place in the widget.
-        window = self._view.window()
-        events = QTest.touchEvent(window.windowHandle(), _touch_screen(), False)
+        if name == "touchstart" or self._relay is None:
+            self._relay = _TouchRelay(self._view)  # A dialog would block an older one.
+        events = QTest.touchEvent(self._relay, _touch_screen(), False)
         act = {"touchstart": events.press, "touchmove": events.move}.get(name, events.release)
         for finger, (x, y) in enumerate(places):
-            place = self._view.mapTo(window, self._place(x, y).toPoint())
-            act(finger, place, window.windowHandle())
+            act(finger, self._place(x, y).toPoint(), self._relay)
         events.commit(False)
 
     def _place(self, x: float, y: float) -> QPointF:

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtWebEngineCore import (
     QWebEngineNewWindowRequest,
     QWebEnginePage,
+    QWebEnginePermission,
     QWebEngineProfile,
     QWebEngineScript,
     QWebEngineSettings,
@@ -113,6 +114,9 @@ class ProbedPage(GamePage):
             self._call("stay()")
             return False
         return True
+
+    def _answer_permission(self, permission: QWebEnginePermission) -> None:
+        permission.deny()  # The probe stands in for pointer lock. The real mouse is the creator's.
 
     def _refuse_window(self, request: QWebEngineNewWindowRequest) -> None:
         if on_controller := self._on_controller:  # Only the empty page has run so far.

@@ -157,7 +157,7 @@ class Tab:
             canceled=settings.canceled or [],
             notesCanceled=settings.canceled is not None,
         )
-        self.view.setFixedSize(*size)
+        self._resize(screen)
         await self.order("load", self._server.start_url, size, screen.touch)
         self._has_game = True
 
@@ -204,6 +204,9 @@ class Tab:
         picture = self.view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
         picture.setPixelColor(0, 0, picture.pixelColor(1, 0))
         return picture
+
+    def _resize(self, screen: Screen) -> None:
+        self.view.setFixedSize(screen.width, screen.height)
 
     def _check_page(self) -> None:
         if self._ended is not None:

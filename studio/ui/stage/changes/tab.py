@@ -13,6 +13,7 @@ from studio.games.checkpoints import Checkpoint, TimelineEntry
 from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat import rewind_actions
+from studio.ui.chat.playtest_text import summary_of
 from studio.ui.export.export_dialog import export_from_window
 from studio.ui.stage.changes.changed_files import ChangedFiles
 from studio.ui.stage.changes.earlier_version import EarlierVersion
@@ -26,6 +27,7 @@ from studio.ui.widgets.basic import (
     column,
     frame,
     label,
+    restyle,
     row,
     set_tip,
 )
@@ -47,13 +49,16 @@ class ChangesTab(QStackedWidget):
         self._strip = CheckpointStrip(self._checkpoints, context.operations)
         self._files = ChangedFiles(self._checkpoints, context.operations, context.access.mask)
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
+        self._verdict = OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
         self._bars = (busy_bar(), busy_bar())
         export = button("Export this…", self._export)
         set_tip(export, "Make a zip of this version for itch.io")
         play = button("Play this version", self._play, "primary")
         back = button("Go back to this", self._go_back_to_chosen)
-        heading = row(column(self._title, self._about, gap=2), STRETCH, self._saves[0])
+        heading = row(
+            column(self._title, self._about, self._verdict, gap=2), STRETCH, self._saves[0]
+        )
         layout = column(self._strip, self._bars[0], heading, 2, row(play, back, export, STRETCH), 2)
         layout.addWidget(self._files, 1)
         self._timeline = frame("", layout)
@@ -123,6 +128,7 @@ class ChangesTab(QStackedWidget):
 
     def _show(self, moments: list[TimelineEntry], headline: str, advice: str) -> None:
         self._strip.set_moments(moments)
+        self._show_verdict()  # A play-test comes after its checkpoint.
         self._headline.setText(headline)
         self._advice.setText(advice)
         self._saves[1].show()
@@ -140,6 +146,14 @@ class ChangesTab(QStackedWidget):
             set_tip(self._title, title_of(checkpoint))
             set_tip(self._about, about)
             self._files.show_moment(moment)
+            self._show_verdict()
+
+    def _show_verdict(self) -> None:
+        if moment := self._strip.moment:
+            store, game = self._context.studio.store, self._context.game
+            words, tone = summary_of(store.last_playtest(game.id, moment.checkpoint.content))
+            self._verdict.setText(words)
+            restyle(self._verdict, tone=tone)
 
     def _set_working(self, working: bool) -> None:
         for save in self._saves:

@@ -50,10 +50,11 @@ class PlayControls(QObject):
         screen.installEventFilter(self)
         self._on_page()
 
-    def status(self, message: str) -> str:
+    def status(self, message: str, scene: str) -> str:
         """Return the line below the game.
 
-        `message` is a message to show in place of the usual hint.
+        `message` is a message to show in place of the usual hint. `scene` is the one that the
+        game starts from, if any.
         """
         if not self._screen.is_playing:
             return message
@@ -62,6 +63,8 @@ class PlayControls(QObject):
         if message or self._frozen:
             return message
         hint = HOW_TO_LEAVE if self._has_keys else "Click the game to play"
+        if scene:
+            return f"Starts from “{scene}” · {hint}"
         return (
             f"{hint} · {self._frames} fps" if self._frames and not self.pause.isChecked() else hint
         )

@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.ui.stage.commands import button_for, command, menu_button
+from studio.ui.stage.play import start_menu
 from studio.ui.stage.play.controls import PlayControls
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
@@ -23,7 +24,7 @@ _MAX_ERRORS = 1000
 _SIDE_WIDTH = 260
 _BY_TAB = Qt.FocusPolicy.TabFocus
 _NOTICE_MS = 8000
-_ROOM_FOR_NAMES, _ROOM_FOR_ALL = 500, 680
+_STATUS_WIDTH, _ICON_WIDTH = 190, 32
 _SIZE_ICONS = {"Fit": "monitor", "Phone": "device-mobile", "Tablet": "device-tablet"}
 _CLEARING = (
     "The game forgets your progress, scores and options, and starts as it does for a new "
@@ -50,11 +51,13 @@ class PlayTab(QWidget):
         )
 
         self._controls = controls = PlayControls(screen, context.mute)
+        self._start = start_menu.StartMenu(context, screen)
         self._notice = ""
         self._toggle_buttons: list[QPushButton] = []
 
         self.commands: dict[str, QAction] = {
             "reload": command(self, "Reload", self._reload),
+            "start_from": self._start.action,
             "pause": controls.pause,
             "mute": controls.mute,
             "full_screen": controls.full_screen,
@@ -95,6 +98,7 @@ class PlayTab(QWidget):
         self.setLayout(column(self._beside, below, gap=10))
         self._new_version.hide()
         self._fix.hide()
+        self._start.use_button(self._add_toggle(self._start.action, start_menu.ICON))
         self._add_toggle(controls.point, "selection")
         self._tweaks: TweaksPanel | None = None
         self.commands["tweaks"] = self.add_side("Tweaks", "sliders-horizontal", self._make_tweaks)
@@ -198,8 +202,9 @@ class PlayTab(QWidget):
 
     def _show_status(self) -> None:
         controls = self._controls
+        start = self._start.chosen
         is_bad = bool(self._errors) and not self._notice and not controls.point.isChecked()
-        self._status.setText(controls.status(self._errors[-1] if is_bad else self._notice))
+        self._status.setText(controls.status(self._errors[-1] if is_bad else self._notice, start))
         if self._status.property("tone") != (tone := "bad" if is_bad else ""):
             restyle(self._status, tone=tone)
         if is_bad:
@@ -210,18 +215,22 @@ class PlayTab(QWidget):
     def _show_size(self, size: QAction) -> None:
         set_icon(self._size, _SIZE_ICONS[size.text()])
 
-    def _add_toggle(self, action: QAction, icon: str) -> None:
+    def _add_toggle(self, action: QAction, icon: str) -> QPushButton:
         self._toggle_buttons.append(button_for(action, icon))
         self._toggles.addWidget(self._toggle_buttons[-1])
         self.setTabOrder((self._new_version, *self._toggle_buttons)[-2], self._toggle_buttons[-1])
         self._fit_captions()
+        return self._toggle_buttons[-1]
 
     def _fit_captions(self) -> None:
-        """Show the toggles' names only if they leave room for the status line."""
-        is_crowded = not (self._fix.isHidden() and self._new_version.isHidden())
-        has_room = self.width() >= (_ROOM_FOR_ALL if is_crowded else _ROOM_FOR_NAMES)
-        for toggle in self._toggle_buttons:
-            toggle.setText(f" {toggle.accessibleName()} " if has_room else "")
+        """Name as many of the toggles as leave room for the status line, the shortest first."""
+        offers = (each for each in (self._fix, self._new_version) if not each.isHidden())
+        room = self.width() - _STATUS_WIDTH - _ICON_WIDTH * (len(self._toggle_buttons) + 2)
+        room -= sum(each.sizeHint().width() for each in offers)
+        for toggle in sorted(self._toggle_buttons, key=lambda each: len(each.accessibleName())):
+            name = f" {toggle.accessibleName()} "
+            room -= toggle.fontMetrics().horizontalAdvance(name)
+            toggle.setText(name if room >= 0 else "")
 
     def _clear_saves(self) -> None:
         async def clear() -> None:

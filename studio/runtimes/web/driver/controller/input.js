@@ -1,6 +1,8 @@
 // Gathers input for the tab to send as real events, and keeps track of what is held.
 
 const MOUSE_BUTTONS = { MouseLeft: 0, MouseMiddle: 1, MouseRight: 2 };
+const MAX_UNSENT = 200; // The tab sends them all at once, and can do nothing else meanwhile.
+const HELD_PAINT_MS = 700;
 const MOVES = ["pointermove", "pointerrawupdate", "mousemove"];
 
 const held = new Set();
@@ -25,7 +27,7 @@ async function sendInput() {
 
 function queueKey(type, code, fixes, text) {
   unsent.push([type, code, text ?? null]);
-  (corrections[type] ??= []).push({ ...settings.keys[code], ...fixes });
+  (corrections[type] ??= []).push({ ...(code && { code }), ...settings.keys[code], ...fixes });
 }
 
 function checkKey(code) {
@@ -36,6 +38,7 @@ function checkKey(code) {
 function setHeld(code, isHeld) {
   checkKey(code);
   if (held.has(code) === isHeld) return;
+  if (unsent.length >= MAX_UNSENT) throw new StepError(`Keys went down and up over ${MAX_UNSENT} times while no time passed.`);
   held[isHeld ? "add" : "delete"](code);
   if (code in MOUSE_BUTTONS) unsent.push([isHeld ? "mousedown" : "mouseup", ...mousePlace(), MOUSE_BUTTONS[code]]);
   else queueKey(isHeld ? "keydown" : "keyup", code);
@@ -54,6 +57,8 @@ async function moveMouse(place, by) {
 /** Puts fingers down, moves them or lifts them. True if the game canceled that. */
 async function sendTouch(type, places) {
   await sendInput();
+  // The window's browser drops touches until a page has painted, or for half a second.
+  while (settings.paced && page && performance.now() < run.pageBegan + HELD_PAINT_MS) await onPage(page.realFrame());
   unsent.push([type, places]);
   return (await sendInput()).includes(type);
 }

@@ -5,6 +5,7 @@
 const FRAME_MS = 1000 / 60;
 const FRAMES_A_SECOND = 60;
 const SETTLE_FRAMES = 120; // How often the tab is asked whether a script is still on its way.
+const TOLD_FRAMES = 20; // How often a tab that is watched hears the game's time.
 const MAX_SHORT_PAGES = 20; // In a row. More means that the game reloads itself without end.
 
 const say = console.info.bind(console);
@@ -15,7 +16,7 @@ for (const name in console) console[name] = () => {};
 /** A step could not be done. The message is for the agent or the creator. */
 class StepError extends Error {}
 
-const run = { frames: 0, paced: settings.paced, stopsAtErrors: false, due: 0 };
+const run = { frames: 0, paced: settings.paced, speed: 1, stopsAtErrors: false, due: 0 };
 const tabAnswers = [];
 let [page, pageFrames, shortPages, onOpened] = [null, 0, 0, () => {}];
 
@@ -71,6 +72,7 @@ async function pageReady() {
       () => probe.frame(FRAME_MS, !run.paced),
     ];
     for (const step of steps) if (page) await onPage(step());
+    run.pageBegan = performance.now();
   }
 }
 
@@ -89,10 +91,12 @@ async function keepPace(ms) {
 async function frame(ms = FRAME_MS) {
   if (unsent.length) await sendInput();
   if (!page) await pageReady();
-  await onPage(page.frame(ms, !run.paced));
+  const isShown = run.paced && (run.frames + 1) % run.speed === 0; // A speed leaves frames out.
+  await onPage(page.frame(ms, !isShown));
   pageFrames++;
   if (++run.frames % SETTLE_FRAMES === 0) await askTab("settle", run.frames);
-  if (page && run.paced) await keepPace(ms);
+  if (settings.paced && run.frames % TOLD_FRAMES === 0) tell("frames", run.frames);
+  if (page && isShown) await keepPace(ms);
   if (!page) await pageReady();
   stopAtError();
   if (run.frames > run.lastFrame) throw new StepError(`It passed the limit of ${run.lastFrame / 3600} minutes of play.`);

@@ -8,7 +8,8 @@ const orders = {
   /** Replaces the empty page with the game, once that page has the device's size. */
   async load(address, [width, height], touch) {
     run.touch = touch;
-    while (opener.innerWidth !== width || opener.innerHeight !== height) {
+    const slack = settings.paced ? 4 : 0; // A view that is scaled to fit has rounded sides.
+    while (Math.abs(opener.innerWidth - width) > slack || Math.abs(opener.innerHeight - height) > slack) {
       await new Promise((resolve) => opener.setTimeout(resolve, 2));
     }
     opener.location.replace(address);
@@ -80,6 +81,11 @@ async function obey(name, given) {
 }
 
 Object.defineProperty(window, settings.token, {
-  value: { obey, answer: (value) => tabAnswers.shift()(value), pageOpened: () => onOpened() },
+  value: {
+    obey,
+    answer: (value) => tabAnswers.shift()(value),
+    pageOpened: () => onOpened(),
+    setSpeed: (speed) => (run.speed = speed),
+  },
 });
 tell("ready");

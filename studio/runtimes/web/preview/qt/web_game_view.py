@@ -27,6 +27,7 @@ from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.live import scripts
 from studio.runtimes.web.preview.qt.live.errors import ErrorReporter
 from studio.runtimes.web.preview.qt.live.heartbeat import Heartbeat
+from studio.runtimes.web.preview.qt.live.scenes import Scenes
 from studio.runtimes.web.preview.qt.live.web_view import WebView
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
@@ -43,7 +44,7 @@ _KEYS = (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress, QEvent.Type.KeyRele
 class WebGameView(GameView):
     """Shows one game behind the network fence."""
 
-    features = frozenset({"pause", "mute", "devices", "picture", "tweaks", "browser"})
+    features = frozenset({"pause", "mute", "devices", "picture", "tweaks", "browser", "scenes"})
     _soon = Signal(object)
 
     def __init__(self, storage: Path | None, parent: QWidget | None = None) -> None:
@@ -71,6 +72,8 @@ class WebGameView(GameView):
         self._heartbeat = Heartbeat(self.run_script, self)
         self._heartbeat.measured.connect(partial(self._tell, self.measured))
         self._heartbeat.frozen.connect(partial(self._tell, self.frozen))
+        self._scenes = Scenes(self.run_script, self)
+        self._scenes.missing.connect(partial(self._tell, self.scene_missing))
         self.setAccessibleDescription("Shift+Escape leaves the game.")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
@@ -134,6 +137,12 @@ class WebGameView(GameView):
         detail = f"JSON.parse({json.dumps(json.dumps(values))})"
         event = f"new CustomEvent('tweaks', {{detail: {detail}, cancelable: true}})"
         self.run_script(f"!dispatchEvent({event})", lambda taken: answer(taken is True))
+
+    async def scenes(self) -> list[str] | None:
+        return await self._scenes.names()
+
+    def set_start_scene(self, name: str | None) -> None:
+        self._scenes.start = name
 
     def picture(self) -> QImage:
         return QImage() if self._view is None else self._view.grab().toImage()
@@ -251,6 +260,7 @@ class WebGameView(GameView):
         self._addresses.clear()
         self.console.follow(self._server)
         self._may_be_stale = True
+        self._scenes.expect_load()
         self._view.load(QUrl(self._server.start_url))
 
     def _tell(self, signal: SignalInstance, *arguments: object) -> None:
@@ -274,6 +284,8 @@ class WebGameView(GameView):
                 self._view.page().runJavaScript(
                     "!!navigator.serviceWorker?.controller", _OUR_WORLD, self._bypass_worker
                 )
+            elif self._server is not None:
+                self._scenes.page_loaded(self._server.reloads)
             self._soon.emit(self._apply_pause)
             self._tell(self.loaded, True)
 
@@ -281,6 +293,8 @@ class WebGameView(GameView):
         """Reload past a service worker, which may have answered with old files from its cache."""
         if is_controlled and self._view is not None:
             self._view.triggerPageAction(QWebEnginePage.WebAction.ReloadAndBypassCache)
+        elif self._server is not None:
+            self._scenes.page_loaded(self._server.reloads)
 
     def _on_blocked(self, url: str) -> None:
         self._on_refused(self.blocked, url)
