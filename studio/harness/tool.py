@@ -9,7 +9,7 @@ import signal
 import sys
 from collections.abc import Callable
 
-from . import file_tools, search_tools
+from . import file_tools, new_files, search_tools
 from .file_tools import FileToolContext, Result
 from .text_file import ToolError
 
@@ -19,6 +19,7 @@ _TOOLS: dict[str, Callable[..., Result]] = {
     "read_file": file_tools.read_file,
     "write_file": file_tools.write_file,
     "edit_file": file_tools.edit_file,
+    "add_files": new_files.add_files,
 }
 
 
@@ -31,7 +32,8 @@ def main() -> None:
     except (ToolError, ValueError) as error:
         result = {"ok": False, "text": str(error)}
     except OSError as error:
-        result = {"ok": False, "text": f"{error.strerror}: '{arguments['path']}'"}
+        path = arguments.get("path") or error.filename or "."
+        result = {"ok": False, "text": f"{error.strerror}: '{path}'"}
         # The sandbox reads this stream, and adds the reason if one of its rules is the cause.
-        print(f"{error.strerror}: '{os.path.abspath(arguments['path'])}'", file=sys.stderr)
+        print(f"{error.strerror}: '{os.path.abspath(path)}'", file=sys.stderr)
     sys.stdout.buffer.write(json.dumps(result, ensure_ascii=False).encode(errors="replace"))

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ from studio.base.temp_files import TempFiles
 from studio.base.text import whole_text
 from studio.engines.tools.interface import NOTE_ROOM, AdmittedCall, Tool, ToolOutput
 from studio.engines.tools.result_text import cut, describe_run, fit
+from studio.games.access.restrictions import ApprovedOverlay
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.sandbox import RunResult, Violation
@@ -84,31 +86,40 @@ class FileTool(SandboxedTool):
         return ToolIntent(name, path=msgspec.structs.asdict(self)["path"] or ".")
 
     async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
-        turn, path = call.turn, call.intent.path
-        context = {
-            "seen": {name: file.version for name, file in call.seen.items()},
-            "unread": {name: file.unread for name, file in call.seen.items() if file.unread},
-            "room": call.room - NOTE_ROOM,
-        }
+        game, path, overlay = call.turn.game, call.intent.path, permission.overlay
         arguments = msgspec.structs.asdict(self) | {"path": path}
-        readable = [*permission.overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
-        overlay = dataclasses.replace(permission.overlay, readable_roots=readable)
         with TempFiles() as temp_files:
-            if self.writes_files:
-                context |= _draft_for(turn.game, path, temp_files)
-            else:  # So the game need not be saved first.
-                overlay = dataclasses.replace(overlay, deny_write=[*overlay.deny_write, turn.game])
-            request = {"name": call.name, "arguments": arguments, "context": context}
-            run = await turn.sandbox.run(
-                python_command(HARNESS_FOLDER, "tool"),
-                cwd=turn.game,
-                stdin=msgspec.json.encode(request),
-                timeout=_FILE_TOOL_SECONDS,
-                output_cap=_FILE_TOOL_BYTES,
-                label=call.name,
-                overlay=overlay,
-            )
-        return _read_answer(run, call)._replace(violations=run.violations)
+            draft = _draft_for(game, path, temp_files) if self.writes_files else {}
+            if not self.writes_files:  # So the game need not be saved first.
+                overlay = dataclasses.replace(overlay, deny_write=[*overlay.deny_write, game])
+            return await run_in_harness(call, overlay, call.name, arguments, draft)
+
+
+async def run_in_harness(
+    call: AdmittedCall,
+    overlay: ApprovedOverlay,
+    function: str,
+    arguments: Mapping[str, object],
+    draft: Mapping[str, str] | None = None,
+) -> ToolOutput:
+    """Run one of the functions of harness/tool.py in the game's sandbox."""
+    context = {
+        "seen": {name: file.version for name, file in call.seen.items()},
+        "unread": {name: file.unread for name, file in call.seen.items() if file.unread},
+        "room": call.room - NOTE_ROOM,
+        **(draft or {}),
+    }
+    readable = [*overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
+    run = await call.turn.sandbox.run(
+        python_command(HARNESS_FOLDER, "tool"),
+        cwd=call.turn.game,
+        stdin=msgspec.json.encode({"name": function, "arguments": arguments, "context": context}),
+        timeout=_FILE_TOOL_SECONDS,
+        output_cap=_FILE_TOOL_BYTES,
+        label=call.name,
+        overlay=dataclasses.replace(overlay, readable_roots=readable),
+    )
+    return _read_answer(run, call)._replace(violations=run.violations)
 
 
 def _read_answer(run: RunResult, call: AdmittedCall) -> ToolOutput:
