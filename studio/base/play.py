@@ -40,6 +40,7 @@ class Step(Struct, frozen=True, forbid_unknown_fields=True):
     text: Annotated[str, Meta(max_length=4000, description="Up to 4000 characters.")] = ""
     at: Place = ""
     to: Place = ""
+    via: Annotated[list[Annotated[list[float], Meta(max_length=2)]], Meta(max_length=40)] = []
     by: Annotated[list[float], Meta(max_length=4)] = []
     seconds: Annotated[float, Meta(ge=0, le=MAX_STEP_SECONDS)] = 0
     """0 stands for the verb's own default."""

@@ -105,7 +105,8 @@ def with_pictures_apart(messages: Sequence[Message]) -> list[Message]:
         moved.append(replace(message, pictures=()))
         waiting += [message] if message.pictures else []
         if waiting and not isinstance(following, ToolSaid):
-            names = ", ".join(result.name for result in waiting)
+            counted = (f"{each.name} ({len(each.pictures)})" for each in waiting)
+            names = ", ".join(counted) if waiting[1:] else waiting[0].name
             pictures = tuple(picture for result in waiting for picture in result.pictures)
             moved.append(UserSaid(f"[These pictures are part of the result of {names}.]", pictures))
             waiting = []

@@ -30,7 +30,7 @@ def describe_step(
 ) -> str:
     """Describe a step, or with none the start.
 
-    Where there is a state, the screen's text is given only for the last step of a call.
+    Where there is a state, the screen's text is given only with a picture and for a call's last step.
     """
     lines = []
     if now.failure:
@@ -43,7 +43,7 @@ def describe_step(
     if now.scenes and (before is None or now.scenes != before.scenes):
         lines.append(f"Scenes: {', '.join(now.scenes)}")
     is_new_text = before is None or now.text != before.text
-    if now.text and (is_last if now.state else is_new_text):
+    if now.text and (is_last or bool(now.pictures) if now.state else is_new_text):
         lines.append(f"On the screen: {_cut(' | '.join(now.text.splitlines()), MAX_SCREEN_TEXT)}")
     for kind, items in (
         ("Uncaught error", [*map(_placed, now.errors)]),

@@ -14,11 +14,12 @@ from studio.workspace.play_pictures import new_picture_folder
 
 
 class Play(Tool):
-    """Play the game with real input. It waits between calls, and restarts when its files change.
+    """Play the game with real input. Its clock is simulated and waits between calls. It
+    restarts when its files change.
     Each step reports the state that changed and new errors. Steps, with their fields:
     wait(seconds); until(text: an expression such as state.score > 0, seconds=10);
     press(keys, seconds=0.1), down(keys), up(keys): by KeyboardEvent.code, or MouseLeft, MouseRight;
-    type(text: up to 500 characters); click(at), move(at), drag(at, to, seconds),
+    type(text: up to 500 characters); click(at), move(at), drag(at, via, to, seconds),
     touch(at, to: a second finger, seconds): a place is [x, y] from 0 to 1, or visible text;
     wheel(by: [x, y] pixels); look(by: pixels);
     gamepad(keys: A, B, Start, Left…, by: sticks, seconds); scene(text: its name); state;

@@ -28,13 +28,16 @@ class RunChecks(Tool):
         checks, _, doubts = await with_packages(call.turn, lambda: compare(call.turn, self.names))
         lines = [describe_checks(checks.results), *map(describe_changed, checks.changed)]
         lines += describe_doubts(doubts)
-        shown = [
+        found = [
             (result.name, path)
             for result in sorted(checks.results, key=lambda each: each.ok)
             for path in (result.pictures if self.names else result.pictures[-1:] * (not result.ok))
-        ][:MAX_PICTURES]
+        ]
+        shown, unshown = found[:MAX_PICTURES], len(found[MAX_PICTURES:])
         if shown:
             lines.append(f"The pictures are of: {', '.join(name for name, _ in shown)}.")
+        if unshown:
+            lines.append(f"{unshown} more did not fit. Name fewer checks to see them.")
         text = fit("\n".join(lines), call.turn.tool_guard.mask, call.room)
         return ToolOutput(text, pictures=load_pictures([path for _, path in shown]))
 

@@ -13,6 +13,11 @@ from studio.runtimes.web.preview.server import PreviewServer
 
 CHECK_SECONDS = 120  # Of real time. An hour of a plain game takes about a third of that.
 
+_TOO_SLOW = (
+    "It did not end within {:g} s of real time. Split a long check, and have the game cover or "
+    "clear its whole canvas in each frame, so that painting can be skipped."
+)
+
 
 async def run_check(
     tab: Tab,
@@ -50,7 +55,7 @@ async def run_check(
     except TimeoutError:
         if not limit.expired():
             raise
-        failure = await _at_last_place(tab, f"It did not end within {seconds:g} s of real time.")
+        failure = await _at_last_place(tab, _TOO_SLOW.format(seconds))
     finally:
         for path in check.files:
             server.own_files.pop(f"/{CHECKS_FOLDER}/{path}", None)

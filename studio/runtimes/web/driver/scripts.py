@@ -7,8 +7,8 @@ from importlib.resources import files
 from typing import Literal
 
 _PARTS = {
-    "page": "faults chance clock animations loading sound canvas webgl input pointer devices state "
-    "controls layout text pose probe",
+    "page": "faults chance clock animations loading sound canvas shapes webgl input pointer "
+    "devices state controls layout text pose probe",
     "controller": "link input verbs check orders",
 }
 

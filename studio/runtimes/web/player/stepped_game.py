@@ -106,7 +106,7 @@ def _order_of(step: Step) -> tuple[Any, ...]:
         case "click" | "move":
             return step.do, place
         case "drag":
-            return "drag", step.at, step.to, *seconds
+            return "drag", step.at, [*step.via, step.to], *seconds
         case "wheel":
             return "wheel", step.by[0] if len(step.by) == 1 else step.by, *filter(None, [step.at])
         case "look":

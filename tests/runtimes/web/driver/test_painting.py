@@ -11,6 +11,8 @@ WAYS = {
     "clears all": "pen.clearRect(0, 0, 60, 40); dot(pen, n);",
     "covers a part": "pen.fillStyle = '#135'; pen.fillRect(0, 0, 30, 40); dot(pen, n);",
     "leaves trails": "pen.fillStyle = '#00000008'; pen.fillRect(0, 0, 60, 40); dot(pen, n);",
+    "leaves a seam": """pen.fillStyle = '#135'; pen.fillRect(0, 0, 60, 20.5);
+        pen.fillRect(0, 20.5, 60, 40); dot(pen, n);""",
     "draws once": "if (n === 20) dot(pen, n);",
     "stops": "if (n < 50) { pen.clearRect(0, 0, 60, 40); dot(pen, n); }",
     "draws on top": "if (n < 50) pen.clearRect(0, 0, 60, 40); if (n < 52) dot(pen, n);",
@@ -111,6 +113,19 @@ async def test_a_2d_canvas_comes_out_as_if_every_frame_were_painted(check):
     game = {"index.html": CANVASES.replace("WAYS", ways)}
     results = await check(game, {"same": same, "throws": throws})
     assert [result.message for result in results.values()] == ["", ""]
+
+
+async def test_a_seam_does_not_make_every_frame_be_painted(check):
+    page = """<canvas id="c" width="60" height="40"></canvas><script>
+    const pen = c.getContext("2d"); let painted = 0;
+    const word = { toString: () => (painted++, "") };
+    (function frame() {
+      pen.fillRect(0, 0, 60, 20.5); pen.fillRect(0, 20.5, 60, 40); pen.fillText(word, 0, 0);
+      requestAnimationFrame(frame);
+    })();</script>"""
+    body = """await play.wait(10); await play.picture();
+        const painted = await play.evaluate("painted"); play.expect(painted < 100, `${painted}`);"""
+    assert (await check({"index.html": page}, {"seam": body}))["seam"].message == ""
 
 
 async def test_webgl_shows_its_last_frame_and_what_it_drew_once_and_reads_its_pixels(check):

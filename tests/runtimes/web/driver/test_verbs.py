@@ -19,7 +19,8 @@ const TYPES = "keydown keyup pointerdown pointerup click dblclick contextmenu to
 for (const type of TYPES.split(" ")) addEventListener(type, e => heard.push(
   [e.isTrusted ? type : "forged", e.code ?? e.pointerType, e.target.id].filter(Boolean).join(" ")));
 onmousemove = e => { if (document.pointerLockElement === c) seen.look += e.movementX; };
-c.onpointermove = e => { if (e.buttons) seen.draggedTo = Math.round(e.clientX); };
+c.onpointermove = e => { if (e.buttons) seen.draggedTo = Math.round(e.clientX);
+  seen.furthest = Math.max(seen.furthest ?? 0, seen.draggedTo ?? 0); };
 c.onclick = e => { seen.clicked = [e.offsetX, e.offsetY]; c.requestPointerLock(); };
 onwheel = e => { seen.wheel = e.deltaY; };
 card.ondragstart = e => e.dataTransfer.setData("text", "ace");
@@ -96,6 +97,8 @@ DESKTOP = {
         await play.look(1000, 0); await is(play, "look", 1000);
         await play.press("Escape"); await play.look(50, 0); await is(play, "look", 1000);
         await play.drag([0.1, 0.1], [0.4, 0.2], 0.1); await is(play, "draggedTo", 320);
+        await play.drag([0.1, 0.1], [[0.45, 0.1], [0.2, 0.2]], 0.1);
+        await is(play, "draggedTo", 160); await is(play, "furthest", 360);
         play.expect(!(await play.text()).includes("thumb"), "there is no touch screen");""",
     "gamepad": """await play.gamepad({ buttons: ["A"], axes: [-0.5] }, 1);
         await is(play, "pad", -30); await is(play, "padIndex", 0);""",

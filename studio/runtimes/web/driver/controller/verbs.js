@@ -6,6 +6,7 @@ const CLICK_FRAMES = 3;
 const APPEAR_FRAMES = 180; // How long a verb waits for its text, or for `window.playpen`.
 const PROMISE_FRAMES = 600;
 const TAP_FRAMES = 30; // A finger that stays longer makes no click.
+const MAX_STOPS = 200;
 const PAD_BUTTONS = "A B X Y LB RB LT RT Back Start LS RS Up Down Left Right".split(" ");
 
 const quoted = (value) => String(stringify(value) ?? value).slice(0, 80);
@@ -149,15 +150,20 @@ const verbs = {
   },
 
   async drag(from, to, seconds = 0.5) {
-    const count = Math.max(2, framesIn(seconds));
-    const [end, start] = [await locate(to), await locate(from)];
+    const stops = [];
+    for (const place of isPair(to) ? [to] : listOf(to)) stops.push(await locate(place));
+    if (stops.length < 1 || stops.length > MAX_STOPS) throw new StepError(`drag goes through 1 to ${MAX_STOPS} places.`);
+    const [start, end] = [await locate(from), stops.at(-1)];
+    const count = Math.max(2, Math.round(framesIn(seconds) / stops.length));
     if (run.touch) await sendTouch("touchstart", [start]);
     else await moveMouse(start), await frame(), verbs.down("MouseLeft");
     await frame();
-    for (let done = 1; done <= count; done++) {
-      const place = start.map((part, axis) => Math.round(part + ((end[axis] - part) * done) / count));
-      await (run.touch ? sendTouch("touchmove", [place]) : moveMouse(place));
-      await frame();
+    for (const [leg, stop] of stops.entries()) {
+      for (let done = 1; done <= count; done++) {
+        const place = (stops[leg - 1] ?? start).map((part, axis) => Math.round(part + ((stop[axis] - part) * done) / count));
+        await (run.touch ? sendTouch("touchmove", [place]) : moveMouse(place));
+        await frame();
+      }
     }
     if (run.touch) await sendTouch("touchend", [end]);
     else verbs.up("MouseLeft");

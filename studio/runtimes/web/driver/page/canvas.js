@@ -3,12 +3,16 @@
 // The game's drawing code runs in every frame. Paths and paint are only noted. Transforms reach the
 // browser at once, and styles before anything could tell. Invariants:
 // - Whatever reads a canvas, or changes something that its notes refer to, paints them first.
-// - Earlier frames are dropped only if the last one comes out the same on black and on white.
+// - Earlier frames are dropped only if the last one, or the last few, come out the same on black and on white.
 // - A call that the browser would refuse goes to the browser, so it throws where it always did.
 
 const MAX_NOTES = 1 << 23; // Numbers, which is 64 MiB and half a minute of a busy game.
 const NOT_A_NUMBER = -1.2345e308; // Stands in the notes for the next of `things`.
 const FEW_FRAMES = 3; // So many are painted sooner than the last one could be tested.
+
+// What shows through a seam between two shapes, or through a strong fade, is gone after so many.
+const FADING_FRAMES = 16;
+const TELL_EVERY_MS = 500; // A long replay must not be taken for an endless loop.
 
 const Pen = CanvasRenderingContext2D.prototype;
 const describePen = (name) => Object.getOwnPropertyDescriptor(Pen, name);
@@ -36,7 +40,7 @@ class Sheet {
   }
 
   forget() {
-    Object.assign(this, { size: 0, things: [], frames: 0, isNoting: false, frame: -1, late: 0 });
+    Object.assign(this, { size: 0, things: [], frames: 0, isNoting: false, frame: -1, late: 0, starts: [] });
     unpainted.delete(this);
   }
 
@@ -64,6 +68,7 @@ class Sheet {
     this.unknown = 0;
     const state = [native.getTransform.call(pen), native.getLineDash.call(pen), knownStyles.slice()];
     this.last = { at: size, thing: things.length, state, hasPath: false, usesOldPath: false };
+    this.starts[this.frames % FADING_FRAMES] = this.last;
     if (this.frames++ === 0) this.first = this.last;
     this.isNoting = true;
     unpainted.add(this);
@@ -98,7 +103,7 @@ class Sheet {
   paint() {
     if (!this.isNoting) return;
     this.isNoting = false;
-    const start = this.frames > FEW_FRAMES && this.lastFrameCoversAll() ? this.last : this.first;
+    const start = this.latestSafeStart();
     for (let open = this.depth; open > 0; open--) native.restore.call(this.pen);
     this.texts = [];
     this.replay(this.pen, start);
@@ -106,8 +111,16 @@ class Sheet {
     this.frame = clock.frame;
   }
 
+  latestSafeStart() {
+    if (this.frames > FEW_FRAMES && this.coversAll(this.last)) return this.last;
+    if (this.frames <= FEW_FRAMES * FADING_FRAMES) return this.first;
+    const earlier = this.starts[this.frames % FADING_FRAMES];
+    return !this.starts.some((each) => each.usesOldPath) && this.coversAll(earlier) ? earlier : this.first;
+  }
+
   replay(pen, { at, thing, state }) {
     const { numbers, things, size } = this;
+    let [done, toldAt] = [0, real.now()];
     native.setTransform.call(pen, state[0]);
     native.setLineDash.call(pen, state[1]);
     styles.forEach(({ get, set }, i) => get.call(pen) === state[2][i] || set.call(pen, state[2][i]));
@@ -120,19 +133,21 @@ class Sheet {
         given.push(value === NOT_A_NUMBER ? things[thing++] : value);
       }
       action.apply(pen, given);
+      if (++done % 256 === 0 && real.now() - toldAt > TELL_EVERY_MS) tell("painting"), (toldAt = real.now());
       if (isLast && pen === this.pen && isText(action)) this.seeText(given);
     }
   }
 
-  lastFrameCoversAll() {
+  /** Whether nothing that was on the canvas shows through the frames from `start` on. */
+  coversAll(start) {
     const { width, height } = this.canvas;
-    if (this.last.usesOldPath || width < 3 || height < 3) return false;
+    if (start.usesOldPath || width < 3 || height < 3) return false;
     try {
       const [black, white] = ["#000", "#fff"].map((colour) => {
         const pen = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
         describePen("fillStyle").set.call(pen, colour);
         native.fillRect.call(pen, 0, 0, width, height);
-        this.replay(pen, this.last);
+        this.replay(pen, start);
         // The edge is left out, as a scaled background often covers only part of those pixels.
         return new Uint32Array(native.getImageData.call(pen, 1, 1, width - 2, height - 2).data.buffer);
       });
@@ -337,65 +352,4 @@ function drawnTexts() {
         y: box.y + (y * box.height) / canvas.height,
       }));
   });
-}
-
-// The commonest calls are noted in a few instructions each.
-//
-// The functions are small and take a fixed list of numbers, so that the compiler can put them
-// straight into the game's own code. Anything unusual goes on to the general one above.
-
-const isNumber = (value) => typeof value === "number";
-
-function shortenCalls(names, make) {
-  for (const name of names) Pen[name] = make(actions.indexOf(native[name]), Pen[name]);
-}
-
-shortenCalls(["beginPath"], (action, general) => function () {
-  if (!hasRoom(this)) return general.call(this);
-  lastSheet.last.hasPath = true;
-  startNote(action, 0);
-});
-
-shortenCalls(["fill", "stroke"], (action, general) => function () {
-  const isUsual = arguments.length === 0 && hasRoom(this) && lastSheet.last.hasPath && !lastSheet.isRead;
-  if (!isUsual) return general.apply(this, arguments);
-  startNote(action, 0);
-});
-
-shortenCalls(["moveTo", "lineTo"], (action, general) => function (x, y) {
-  if (!(isNumber(x) && isNumber(y) && hasRoom(this))) return general.apply(this, arguments);
-  const at = startNote(action, 2);
-  const { numbers } = lastSheet;
-  (numbers[at] = x), (numbers[at + 1] = y);
-});
-
-shortenCalls(["fillRect"], (action, general) => function (x, y, width, height) {
-  const isUsual = isNumber(x) && isNumber(y) && isNumber(width) && isNumber(height);
-  if (!(isUsual && hasRoom(this) && !lastSheet.isRead)) return general.apply(this, arguments);
-  putFour(startNote(action, 4), x, y, width, height);
-});
-
-for (const [name, radiusAt] of [["arc", 2], ["roundRect", 4]]) {
-  shortenCalls([name], (action, general) => function (a, b, c, d, e) {
-    const isUsual = arguments.length === 5 && isNumber(a) && isNumber(b) && isNumber(c) && isNumber(d) && isNumber(e);
-    if (!(isUsual && (radiusAt === 2 ? c : e) >= 0 && hasRoom(this))) return general.apply(this, arguments);
-    const at = startNote(action, 5);
-    putFour(at, a, b, c, d);
-    lastSheet.numbers[at + 4] = e;
-  });
-}
-
-shortenCalls(["ellipse"], (action, general) => function (x, y, wide, high, turn, from, to) {
-  const isUsual = arguments.length === 7 && isNumber(x) && isNumber(y) && isNumber(wide) && isNumber(high);
-  if (!(isUsual && isNumber(turn) && isNumber(from) && isNumber(to) && wide >= 0 && high >= 0 && hasRoom(this))) {
-    return general.apply(this, arguments);
-  }
-  const at = startNote(action, 7);
-  putFour(at, x, y, wide, high);
-  putFour(at + 3, high, turn, from, to);
-});
-
-function putFour(at, a, b, c, d) {
-  const { numbers } = lastSheet;
-  (numbers[at] = a), (numbers[at + 1] = b), (numbers[at + 2] = c), (numbers[at + 3] = d);
 }
