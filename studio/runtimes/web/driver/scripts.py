@@ -9,7 +9,7 @@ from typing import Literal
 _PARTS = {
     "page": "faults chance clock animations loading sound canvas shapes webgl input pointer "
     "devices state controls layout text pose probe",
-    "controller": "link input verbs check orders",
+    "controller": "link input verbs check survey orders",
 }
 
 

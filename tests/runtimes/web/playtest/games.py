@@ -55,6 +55,10 @@ class Game:
     logged: list[tuple[str, str, int]] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
     blocked: list[str] = field(default_factory=list)
+    reached: object = ANY
+    warnings: list[str] | None = None
+    """Their codes. With None, only `tiny_on_phone` may be there."""
+    scenes: list[str] = field(default_factory=list)
 
     def write(self, folder: Path) -> Path:
         for name, text in {"index.html": self.page, "game.js": self.script, **self.files}.items():
@@ -64,7 +68,12 @@ class Game:
 
     def mistakes(self, report: Report) -> list[str]:
         """The fields that the report has wrong."""
+        codes = [each.code for each in report.warnings]
         right = {
+            "reached_play": self.reached in (ANY, report.reached_play),
+            "warnings": codes == self.warnings
+            or (self.warnings is None and {*codes} <= {"tiny_on_phone"}),
+            "scenes": list(report.scenes) == self.scenes,
             "ok": report.ok == (not (self.blank or self.frozen or self.errors)),
             "blank": report.blank == self.blank,
             "frozen": report.frozen == self.frozen,
@@ -214,5 +223,3 @@ HEALTHY = {
         responds=None,
     ),
 }
-
-GAMES = FAULTY | HEALTHY

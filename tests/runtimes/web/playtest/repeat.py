@@ -16,7 +16,10 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.runtimes.web.playtest.runner import playtest
 from studio.sandbox import ProcessSandbox
-from tests.runtimes.web.playtest.games import FAULTY, GAMES
+from tests.runtimes.web.playtest.games import FAULTY, HEALTHY
+from tests.runtimes.web.playtest.ways_in import WAYS_IN
+
+GAMES = FAULTY | HEALTHY | WAYS_IN
 
 
 async def repeat(names: list[str], rounds: int, at_once: int, root: Path) -> bool:

@@ -8,8 +8,10 @@ import pytest
 from studio.cli.arguments import parse_arguments
 from studio.cli.dispatch import run_command
 from studio.games.library.starters import starters
-from tests.runtimes.web.playtest.games import GAMES
+from tests.runtimes.web.playtest.games import FAULTY, HEALTHY
+from tests.runtimes.web.playtest.ways_in import WAYS_IN
 
+GAMES = FAULTY | HEALTHY | WAYS_IN
 NAMES = list(GAMES)
 BATCHES = [NAMES[first : first + 4] for first in range(0, len(NAMES), 4)]
 
@@ -32,6 +34,10 @@ async def test_every_starter_without_packages_passes_and_responds(play, home):
     folders = [folder for folder in folders if not (folder / "package.json").exists()]
     assert len(folders) >= 3
     for report in await asyncio.gather(*map(play, folders)):
-        assert (report.ok, report.responds_to_input) == (True, True), report
-        assert report.missing + report.blocked + report.logged == ()
+        assert (report.ok, report.responds_to_input, report.reached_play) == (True, True, True), (
+            report
+        )
+        assert report.missing + report.blocked + report.logged + report.warnings == ()
+        assert len(report.scene_pictures) == len(report.scenes) > 0
+        assert Path(report.phone_picture).is_file()
         assert len({Path(path).read_bytes() for path in report.screenshots}) == 3

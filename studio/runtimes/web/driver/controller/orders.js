@@ -2,6 +2,7 @@
 
 const orders = {
   ...verbs,
+  ...surveyOrders,
   loadCheck,
   runCheck,
 
@@ -39,21 +40,6 @@ const orders = {
     } catch (error) {
       return { ...seen, stateProblem: error.message.toWellFormed() };
     }
-  },
-
-  async controls() {
-    await sendInput();
-    return page.findControls();
-  },
-
-  async layout() {
-    await sendInput();
-    return page.measureLayout();
-  },
-
-  /** Lets time pass in frames of this length. */
-  async skip(count, ms) {
-    for (let left = count; left > 0; left--) await frame(ms);
   },
 
   /** Runs frames in real time and paints each, until `count` or `ms` is reached. Gives their rate. */

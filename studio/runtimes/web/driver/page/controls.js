@@ -1,47 +1,108 @@
-// What the play-test may press on a page: its buttons, and the keys that it names.
+// What the play-test can read and press on a page: its lines of text, buttons and text fields.
 
-const STARTS = /\b(play|start|begin|new game|continue|go|launch|enter|easy|normal|ok|ready)\b|[▶►]/i;
-const LEADS_AWAY = /how to|help|option|setting|credit|about|quit|exit|reset|restart|mute|sound|music|pause/i;
-const NAMES_A_KEY = /press\W+(\w|enter|space)(?: ?bar)?\W+to (start|play|begin)/gi;
-const BUTTONS = "button, a[href], [role=button], [onclick], input:is([type=button], [type=submit])";
+const BUTTONS = `button, a[href], summary, label, [role=button], [onclick], tw-link, [draggable=true],
+  input:is([type=button], [type=submit], [type=image], [type=radio], [type=checkbox])`;
+const FIELDS = "textarea, input:is(:not([type]), [type=text], [type=search], [type=number])";
 const MAX_ELEMENTS = 3000;
-const MAX_TARGETS = 3;
+const MAX_CONTROLS = 60;
+const MAX_LINES = 200;
 
-/** The middle of an element as parts of the screen, if a click there would reach it. */
-function reach(element) {
-  const box = element.getBoundingClientRect();
-  const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
-  if (box.width < 4 || box.height < 4 || element.disabled) return null;
-  if (!element.contains(document.elementFromPoint(x, y))) return null;
-  return [x / innerWidth, y / innerHeight];
-}
+const listenedTo = new WeakSet();
+beforeCalls(EventTarget.prototype, ["addEventListener"], (target, [type]) => {
+  if (target instanceof Element && /^(click|mousedown|pointerdown)$/.test(type)) listenedTo.add(target);
+});
+
+// Webpack covers a working game with its warnings. Its errors reach the studio by other ways.
+const noOverlay = new CSSStyleSheet();
+noOverlay.replaceSync("#webpack-dev-server-client-overlay { display: none !important }");
+document.adoptedStyleSheets.push(noOverlay);
+
+const shortened = (text) => squeeze(text).slice(0, 200).toWellFormed();
+const asParts = ([x, y]) => [x / innerWidth, y / innerHeight].map((part) => Math.max(0, Math.min(part, 1)));
 
 function isClickable(element) {
+  if (element.disabled || element.matches("html, body, canvas, iframe")) return false;
   const link = element.closest("a[href]");
-  if (link && link.origin !== location.origin && link.protocol !== "javascript:") return false;
+  if (link && link.protocol !== "javascript:" && (link.origin !== location.origin || link.target === "_blank")) return false;
   if (element.matches(BUTTONS) || element.onclick) return true;
-  const points = (each) => getComputedStyle(each).cursor === "pointer";
+  if (listenedTo.has(element) && !element.querySelector(`${BUTTONS}, canvas`)) return true;
+  const points = (each) => each && getComputedStyle(each).cursor === "pointer";
   return points(element) && !points(element.parentElement);
 }
 
+/** Whether a click would reach an element, now or once it has been scrolled to. */
+function isWithinReach(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  if (width < 4 || height < 4 || !isShown(element)) return false;
+  if (middleOf(element)) return true;
+  const scrolls = (each) => each.scrollHeight > each.clientHeight + 4 && /auto|scroll/.test(getComputedStyle(each).overflowY);
+  for (let each = element.parentElement; each; each = each.parentElement) {
+    if (scrolls(each) && y + height / 2 > each.getBoundingClientRect().bottom) return true;
+  }
+  const isBelow = y + height / 2 >= innerHeight && y < document.documentElement.scrollHeight - scrollY;
+  return isBelow && x >= 0 && x < innerWidth;
+}
+
+function controlElements() {
+  const elements = elementsIn(document).take(MAX_ELEMENTS);
+  const wanted = elements.filter((each) => (each.matches(FIELDS) ? !each.disabled && !each.readOnly : isClickable(each)));
+  return [...wanted.filter(isWithinReach).take(MAX_CONTROLS)];
+}
+
+/** Lists the page's controls, and then the texts on its canvases, any of which may be a button. */
 function findControls() {
-  const buttons = [...document.querySelectorAll("body *")]
-    .slice(0, MAX_ELEMENTS)
-    .filter(isClickable)
-    .map((element) => ({
-      label: String(element.innerText || element.value || element.ariaLabel || element.id).trim(),
-      at: reach(element),
-    }))
-    .filter(({ label, at }) => at && (label.length > 40 || !LEADS_AWAY.test(label)))
-    .map(({ label, at }) => ({ label: label.slice(0, 200).toWellFormed(), at }))
-    .map((button) => ({ ...button, sure: STARTS.test(button.label) }));
-  const named = (document.body?.innerText ?? "").matchAll(NAMES_A_KEY);
+  const inPage = controlElements().map((element, index) => {
+    const { x, y, width, height } = element.getBoundingClientRect();
+    const name = `${element.id} ${element.getAttribute("class") ?? ""}`.replace(/([a-z])([A-Z])|[-_]/g, "$1 $2");
+    const labels = labelsOf(element).map(shortened);
+    return {
+      kind: element.matches(FIELDS) ? "field" : element.draggable && !element.matches("a, img") ? "piece" : "button",
+      label: labels.find((label) => /[\p{L}\d▶►]/u.test(label)) ?? shortened(name),
+      at: asParts([x + width / 2, y + height / 2]),
+      index,
+    };
+  });
+  const drawn = new Map(drawnTexts().map(({ text, x, y }) => [shortened(text), asParts([x, y])]));
+  return [...inPage, ...[...drawn].slice(-MAX_CONTROLS).map(([label, at]) => ({ kind: "drawn", label, at }))];
+}
+
+/** Scrolls to one of `findControls` if need be, and gives its place. */
+function revealControl(index) {
+  const element = controlElements()[index];
+  const place = element && (middleOf(element) ?? scrollTo(element));
+  return place ? asParts(place) : null;
+}
+
+/** Undoes what a key or a click does to any page: Space scrolls it, or presses the focused button. */
+function restPage(top) {
+  if (document.activeElement?.matches(BUTTONS)) document.activeElement.blur();
+  if (top !== null) document.scrollingElement?.scrollTo({ top, behavior: "instant" });
+}
+
+function* shownTextNodes() {
+  const walker = document.createTreeWalker(document, NodeFilter.SHOW_TEXT);
+  for (let left = MAX_ELEMENTS, node; left > 0 && (node = walker.nextNode()); left--) {
+    if (node.data.trim() && node.parentElement && isShown(node.parentElement)) yield node;
+  }
+}
+
+function readLines() {
+  const blocks = new Map(); // "Press <b>Enter</b> to start" is one line.
+  for (const node of shownTextNodes()) {
+    let block = node.parentElement;
+    while (block.parentElement && block.matches("b, i, em, strong, kbd, code, span")) block = block.parentElement;
+    blocks.set(block, `${blocks.get(block) ?? ""} ${node.data}`);
+  }
+  const lines = new Set([...blocks.values(), ...drawnTexts().map(({ text }) => text)].map(shortened));
+  return [...lines].slice(-MAX_LINES);
+}
+
+/** Reading drawn text paints the canvas, so it is left out where the game's state says enough. */
+function readScreen(withText) {
   return {
-    starts: buttons
-      .filter(({ sure }) => sure || buttons.length === 1)
-      .sort((a, b) => a.label.length - b.label.length)
-      .slice(0, 10),
-    targets: buttons.slice(0, MAX_TARGETS).map(({ at }) => at),
-    keys: [...named].slice(0, 2).map((found) => found[1]),
+    lines: withText ? readLines() : [],
+    hasCanvas: largestCanvas() !== null,
+    isLocked: pointer.lockedTo !== null,
+    scroll: document.scrollingElement?.scrollHeight > innerHeight ? scrollY : null,
   };
 }

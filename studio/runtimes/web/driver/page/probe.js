@@ -19,7 +19,8 @@ async function advance(ms, hurried) {
 
 const probe = {
   ...{ settings, arriving, sendInput, setGamepad, readState, sceneNames, asJson, placeOf },
-  ...{ placeOfText, visibleText, findControls, measureLayout, realFrame, pause, loadsEnded },
+  ...{ placeOfText, visibleText, realFrame, pause, loadsEnded },
+  ...{ readScreen, findControls, revealControl, restPage, measureLayout },
   followers: new Set(),
   hasThrown: false,
   onGone: nothing,

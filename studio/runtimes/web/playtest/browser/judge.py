@@ -1,67 +1,78 @@
 """Judges a recorded run: whether its input changed anything, and whether it showed anything."""
 
-import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from studio.runtimes.web.driver.pictures import differ
-from studio.runtimes.web.driver.tab import Crashed, Frozen, Screenshot, StepFailed, Tab
-from studio.runtimes.web.playtest.browser.recording import RecordedStep, replay
+from studio.runtimes.web.driver.tab import Tab
+from studio.runtimes.web.playtest.browser import endings
+from studio.runtimes.web.playtest.browser.recording import RecordedStep, survey
+from studio.runtimes.web.playtest.browser.shapes import changed_share
 
-OpenTab = Callable[[], AbstractAsyncContextManager[Tab]]
-"""Gives a new tab in which the game has loaded."""
-
-COMPARING_SECONDS = 75  # Enough to replay the longest script twice.
+# Where two runs never look the same, input must change so much more of the screen than chance did.
+_BEYOND_CHANCE, _CLEAR_SHARE = 3, 0.05
 
 
-async def responds_to_input(steps: Sequence[RecordedStep], open_tab: OpenTab) -> bool | None:
-    """Replay the run without its input, and tell whether that looks different.
+class Comparison(NamedTuple):
+    responds: bool | None
+    ending: str = ""
+    """How the game ends by itself, if it does."""
 
-    Leaving the title screen is no proof of working controls, so the runs compared all leave it.
 
-    Only if what lies behind it never repeats itself does that step count as the answer.
+async def compare_without_input(tab: Tab, steps: Sequence[RecordedStep], start: int) -> Comparison:
+    """Replay a run in a new tab, with the input from step `start` on kept from the game.
+
+    The last picture before that step is the control. If it differs too, something follows real
+    time, and only a far larger difference counts.
     """
-    inputs = [index for index, step in enumerate(steps) if step.has_input]
-    in_play = [index for index in inputs if not steps[index].starts]
-    try:
-        async with asyncio.timeout(COMPARING_SECONDS):
-            for deaf_from in dict.fromkeys(in_play[:1] + inputs[:1]):
-                verdict = await _compare(steps, deaf_from, open_tab)
-                if verdict or (verdict is False and deaf_from in in_play):
-                    return verdict
-    except (Frozen, Crashed, StepFailed, TimeoutError):
-        pass
-    return None
+    pictures = [index for index, step in enumerate(steps) if step.screenshot]
+    control = max(index for index in pictures if index < start)
+    played, idle = moments_from(steps, start), []
+    is_suspect = endings.is_suspect(played)
+    chance, responds = None, False
+    for index, step in enumerate(steps if is_suspect else steps[: pictures[-1] + 1]):
+        if index == start:
+            await tab.ignore_input()
+        if step.order:
+            await tab.order(step.order, *step.given)
+        elif step.view and is_suspect and index >= start:
+            view = await survey(tab, with_text=bool(step.view.lines))
+            idle.append((step.seconds - steps[start].seconds, view))
+        elif step.view and index >= start and chance is None and not step.view.has_canvas:
+            # A story's new page may lie outside the part that is scrolled to.
+            if step.view.words and step.view.words != (await survey(tab, with_text=True)).words:
+                return Comparison(True)
+        elif step.screenshot and index >= control and not responds:
+            both = step.screenshot.picture, (await tab.look()).picture
+            if index == control:
+                chance = changed_share(*both) if differ(*both) else None
+            elif chance is None:
+                responds = differ(*both)
+            else:
+                responds = is_beyond_chance(changed_share(*both), chance)
+            if responds and not is_suspect:
+                break
+    ending = endings.describe_ending(played, idle) if is_suspect else ""
+    return Comparison(responds or (False if chance is None else None), ending)
 
 
-async def _compare(steps: Sequence[RecordedStep], deaf_from: int, open_tab: OpenTab) -> bool | None:
-    """Tell whether the input from `deaf_from` on changed a picture, or return None if unsure.
-
-    A difference counts only if two runs without the input agree with each other at that moment.
-    Whatever follows real time makes them disagree.
-    """
-    async with open_tab() as tab:
-        found = await _first_difference(tab, steps, deaf_from)
-    if found is None:
-        return False
-    index, first = found
-    if index < deaf_from:
-        return None
-    async with open_tab() as tab:
-        moments = replay(tab, steps[: index + 1], deaf_from=deaf_from)
-        second = [screenshot async for _, screenshot in moments][-1]
-    return None if differ(first.picture, second.picture) else True
+def is_beyond_chance(share: float, chance: float) -> bool:
+    return share > _BEYOND_CHANCE * chance + _CLEAR_SHARE
 
 
-async def _first_difference(
-    tab: Tab, steps: Sequence[RecordedStep], deaf_from: int
-) -> tuple[int, Screenshot] | None:
-    last = max(index for index, step in enumerate(steps) if step.screenshot)
-    async for index, screenshot in replay(tab, steps[: last + 1], deaf_from=deaf_from):
-        recorded = steps[index].screenshot
-        if recorded and differ(recorded.picture, screenshot.picture):
-            return index, screenshot
-    return None
+def answered_last_input(steps: Sequence[RecordedStep]) -> bool:
+    """Whether the last input changed far more than the equal wait before it did."""
+    first, waited, pressed = [step.screenshot.picture for step in steps if step.screenshot][-3:]
+    return is_beyond_chance(changed_share(waited, pressed), changed_share(first, waited))
+
+
+def has_stopped(steps: Sequence[RecordedStep]) -> bool:
+    """Whether the last two pictures are the same."""
+    return not differ(*[step.screenshot.picture for step in steps if step.screenshot][-2:])
+
+
+def moments_from(steps: Sequence[RecordedStep], start: int) -> endings.Moments:
+    return [(step.seconds - steps[start].seconds, step.view) for step in steps[start:] if step.view]
 
 
 def is_blank(steps: Sequence[RecordedStep]) -> bool:

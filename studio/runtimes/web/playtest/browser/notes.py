@@ -1,13 +1,14 @@
 """Gathers what all the runs of one play-test found, each thing once."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 
 from PySide6.QtGui import QImage
 
 from studio.base.playtest import GameError, PlayWarning
 from studio.runtimes.web.driver.findings import DistinctItems
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab
+from studio.runtimes.web.playtest.browser.view import View
 
 
 class Notes:
@@ -23,6 +24,10 @@ class Notes:
 
     def warn(self, code: str, message: str) -> None:
         self.warnings.add(PlayWarning(code, message))
+
+    def note_state_problems(self, views: Iterable[View]) -> None:
+        if problem := next((view.state_problem for view in views if view.state_problem), ""):
+            self.warn("bad_state", problem)
 
     @contextlib.asynccontextmanager
     async def watching(self, tab: Tab, where: str = "") -> AsyncIterator[None]:

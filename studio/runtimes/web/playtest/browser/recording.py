@@ -1,70 +1,124 @@
-"""Records a run of a game, and plays it again with the input kept from the game."""
+"""Records a run of a game, so that it can be played again with the input kept from the game."""
 
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, field
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
 
+import msgspec
 from PySide6.QtGui import QImage
 
-from studio.runtimes.web.driver.tab import Screenshot, Tab
+from studio.runtimes.web.driver.tab import FRAMES_A_SECOND, Screenshot, Tab
+from studio.runtimes.web.playtest.browser.view import Control, Point, View
 
-LONG_FRAME_MS = 200
-
-Point = tuple[float, float]
-"""Each from 0 to 1 across the screen."""
+TAP = 0.05
+FRAME_MS = 1000 / FRAMES_A_SECOND
+LONGEST_FRAME_MS = 100
+SLOW_PICTURE_SECONDS = 0.25
 
 
 @dataclass
 class RecordedStep:
+    """An order, or else a moment at which runs are compared."""
+
+    seconds: float
+    """The game's time when it began."""
     order: str = ""
     given: tuple[object, ...] = ()
     has_input: bool = False
-    starts: bool = False
-    """The input is of the kind that only gets past a title screen."""
     screenshot: Screenshot | None = None
+    view: View | None = None
 
 
-@dataclass
+async def survey(tab: Tab, *, with_text: bool, with_controls: bool = False) -> View:
+    return msgspec.convert(await tab.order("survey", with_text, with_controls), View)
+
+
 class PlayRecorder:
-    tab: Tab
-    steps: list[RecordedStep] = field(default_factory=list)
-    screenshots: list[QImage] = field(default_factory=list)
+    """Plays a tab. A slow game gets fewer and longer frames, as it would on a slow computer."""
 
-    async def do(self, step: RecordedStep) -> None:
-        self.steps.append(step)
-        await self.tab.order(step.order, *step.given)
+    def __init__(self, tab: Tab, *, haste: float = 3) -> None:
+        """`haste` is how much faster than real time the game is to run, at the least."""
+        self.tab = tab
+        self.steps: list[RecordedStep] = []
+        self.screenshots: list[QImage] = []
+        self.seconds = 0.0
+        self.has_long_frames = False
+        self._haste = haste
+        self._frame_costs: list[float] = []
+        self._picture_costs: list[float] = []
+        self._view: View | None = None
+        self._pausing_keys: set[str] = set()
 
-    async def act(
-        self, seconds: float, *keys: str, click: Point | None = None, starts: bool = False
-    ) -> None:
-        """Hold the input, let go, and give the game one frame to notice that."""
-        if click:
-            await self.do(RecordedStep("move", (click,), True, starts))
-        if held := [*dict.fromkeys(keys), *["MouseLeft"] * bool(click)]:
-            await self.do(RecordedStep("press", (held, seconds), True, starts))
+    @property
+    def picture_seconds(self) -> float:
+        """The real time that a picture takes, without the moments in which the machine was busy."""
+        return min(self._picture_costs[-3:], default=0)
+
+    @property
+    def paints_slowly(self) -> bool:
+        return self.picture_seconds > SLOW_PICTURE_SECONDS
+
+    async def do(self, order: str, *given: object, has_input: bool = True) -> Any:
+        self.steps.append(RecordedStep(self.seconds, order, given, has_input))
+        return await self.tab.order(order, *given)
+
+    async def hold(self, seconds: float, *keys: str) -> None:
+        """Hold any keys, let go, and give the game one frame to notice that."""
+        ms = min(self._haste * min(self._frame_costs[-2:], default=0), LONGEST_FRAME_MS)
+        count = max(1, round(seconds * FRAMES_A_SECOND))
+        if ms > 1.5 * FRAME_MS and count > 1:
+            count, self.has_long_frames = math.ceil(1000 * seconds / ms), True
+            ms = 1000 * seconds / count
         else:
-            await self.do(RecordedStep("wait", (seconds,)))
+            ms = FRAME_MS
+        self._frame_costs.append(await self.do("hold", keys, count, ms, has_input=bool(keys)))
+        self.seconds += count * ms / 1000
 
-    async def skip(self, seconds: float) -> None:
-        """Let the game's time pass in long frames."""
-        await self.do(RecordedStep("skip", (round(seconds * 1000 / LONG_FRAME_MS), LONG_FRAME_MS)))
+    async def press(self, seconds: float, *keys: str) -> View:
+        """Hold keys and read the screen. Scrolling is undone, and so is a pause."""
+        before, keys = self._view, tuple(key for key in keys if key not in self._pausing_keys)
+        await self.hold(seconds, *keys)
+        if before and before.scroll is not None:
+            await self.do("rest", before.scroll, has_input=False)
+        view = await self.read()
+        if view.is_paused and before and not before.is_paused:
+            self._pausing_keys |= (pausing := {"Space", "Enter"}.intersection(keys))
+            await self.hold(1)  # A game may ignore keys while its pause screen fades in.
+            await self.hold(TAP, *pausing)
+            await self.hold(0.5)
+            view = await self.read()
+        return view
+
+    async def click(self, target: Point | Control) -> None:
+        if place := await self.place_of(target):
+            await self.do("move", place)
+            await self.hold(TAP, "MouseLeft")
+            await self.do("rest", None, has_input=False)
+
+    async def place_of(self, target: Point | Control) -> Point | None:
+        """Scroll to a control if need be. None if it has gone."""
+        if not isinstance(target, Control):
+            return target
+        if target.index is None:
+            return target.at
+        place = await self.do("reveal", target.index, has_input=False)
+        return (place[0], place[1]) if place else None
+
+    async def read(self, *, with_controls: bool = False) -> View:
+        has_phase = self._view and self._view.screen_name and self._view.phase
+        with_text = with_controls or not has_phase
+        view = await survey(self.tab, with_text=with_text, with_controls=with_controls)
+        self.steps.append(RecordedStep(self.seconds, view=view))
+        self._view = view
+        return view
 
     async def look(self, *, keep: bool = False) -> Screenshot:
-        """Mark a moment at which runs are compared. A kept one is also a screenshot."""
+        """Take a picture. One that is kept goes into the report."""
+        began = time.monotonic()
         screenshot = await self.tab.look()
-        self.steps.append(RecordedStep(screenshot=screenshot))
+        self._picture_costs.append(time.monotonic() - began)
+        self.steps.append(RecordedStep(self.seconds, screenshot=screenshot))
         if keep:
             self.screenshots.append(screenshot.picture)
         return screenshot
-
-
-async def replay(
-    tab: Tab, steps: Sequence[RecordedStep], *, deaf_from: int
-) -> AsyncIterator[tuple[int, Screenshot]]:
-    """Yield each recorded moment's place in `steps`, and what `tab` shows then."""
-    for index, step in enumerate(steps):
-        if index == deaf_from:
-            await tab.ignore_input()
-        if step.screenshot:
-            yield index, await tab.look()
-        else:
-            await tab.order(step.order, *step.given)
