@@ -7,6 +7,7 @@ from studio.base import events
 from studio.chat.tool_call_text import describe_call
 from studio.engines.transcript import review_in_words
 from studio.runtimes.check_text import describe_for_creator
+from studio.runtimes.report_text import describe_briefly
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|!]")
 _CODE = re.compile(r"(?ms)^```(?P<language>[\w+-]*)[^\n`]*\n(?P<block>.*?)^```[ \t]*$|`[^`\n]+`")
@@ -42,10 +43,8 @@ def _describe(event: events.Event) -> tuple[str, str]:
         case events.ToolResult(status="error"):
             return "Agent", "- That step failed."
         case events.Playtested():
-            faults = " ".join((*event.new, *event.older)) or "passed"
-            return "Agent", "\n".join(
-                [f"- Play-test: {_plain(' '.join(faults.split()))}", *_checks(event)]
-            )
+            found = describe_briefly(event.report, (*event.new, *event.older))
+            return "Agent", "\n".join([f"- Play-test: {_plain(found)}", *_checks(event)])
         case events.Reviewed():
             return "Agent", _plain(review_in_words(event)).replace("\n", "  \n")
         case events.TurnFinished(status=status) if status != "completed":

@@ -28,6 +28,10 @@ async def _run(arguments: argparse.Namespace) -> int:
         write_out(msgspec.json.encode(report) + b"\n")
     else:
         lines = [describe(report), *(f"Picture: {path}" for path in report.screenshots)]
+        for name, path in zip(report.scenes, report.scene_pictures, strict=False):
+            lines.append(f"Picture of the scene “{name}”: {path}")
+        if report.phone_picture:
+            lines.append(f"Picture on a phone: {report.phone_picture}")
         write_out(without_controls("\n".join(lines)).encode(errors="replace") + b"\n")
     return 0 if report.ok else 1
 

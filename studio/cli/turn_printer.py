@@ -11,6 +11,7 @@ from studio.cli.approval_prompt import describe_question, has_terminal
 from studio.cli.terminal import complain, without_controls, write_out
 from studio.engines.transcript import review_in_words
 from studio.runtimes.check_text import describe_for_creator
+from studio.runtimes.report_text import describe_briefly
 
 
 def print_json(event: events.Event | Activity) -> None:
@@ -55,7 +56,7 @@ class TurnPrinter:
             case events.Installed():
                 print(without_controls(f"· {event.text}"), file=sys.stderr)
             case events.Playtested():
-                verdict = " ".join((*event.new, *event.older)) or "passed"
+                verdict = describe_briefly(event.report, (*event.new, *event.older))
                 for line in (f"Play-test: {verdict}", *describe_for_creator(event.checks)):
                     print(without_controls(f"· {line}"), file=sys.stderr)
             case events.Reviewed():

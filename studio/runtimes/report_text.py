@@ -18,11 +18,21 @@ def summarize(report: Report) -> str:
     """Say in one sentence how far the play-test got, and no more than it saw."""
     if not report.ok:
         return "The play-test found problems."
+    if report.missing or report.blocked:
+        return "It starts, but could not load all that it asked for."
     if report.reached_play:
         return "The play-test got into the game, and met no errors in a few seconds of play."
     if report.reached_play is False:
         return "It starts without errors, but the play-test found no way into play."
     return "It starts without errors."
+
+
+def describe_briefly(report: Report, faults: Sequence[str]) -> str:
+    """Say on one line what was wrong, or else how far the play-test got, and then its warnings."""
+    parts = [*faults] or [summarize(report)]
+    if not faults and report.responds_to_input is False:
+        parts.append(_RESPONSE[False])
+    return " ".join(" ".join([*parts, *(each.message for each in report.warnings)]).split())
 
 
 def describe(report: Report) -> str:
@@ -40,7 +50,7 @@ def describe(report: Report) -> str:
     )
     lines += _listed("Logged in the console, and not fatal", [*map(_placed, report.logged)])
     lines += _listed("Warnings", [each.message for each in report.warnings])
-    if report.reached_play is not False:
+    if report.reached_play is not False or report.responds_to_input is False:
         lines.append(_RESPONSE[report.responds_to_input])
     if report.scenes:
         lines.append(f"Scenes visited: {', '.join(name[:60] for name in report.scenes)}.")

@@ -14,7 +14,16 @@ from studio.base.playtest import GameError, Move
 from studio.runtimes.report_text import describe
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
-from tests.runtimes.web.playtest.games import CANVAS, GAMES, MODULE, SCENE, SCRIPT, STEERING, Game
+from tests.runtimes.web.playtest.games import (
+    CANVAS,
+    FAULTY,
+    HEALTHY,
+    MODULE,
+    SCENE,
+    SCRIPT,
+    STEERING,
+    Game,
+)
 from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
 from tests.support.sites import Site
 
@@ -27,11 +36,8 @@ setInterval(() => updates.readyState === 1 && updates.send('{"type":"ping"}'), 1
 
 
 async def test_a_hosted_game_is_judged_like_any_other(play):
-    names = ["an error behind a title button", "a game in a frame on a second page"]
-    games = [GAMES[name] for name in names] + [
-        next(game for game in GAMES.values() if game.frozen),
-        next(game for game in GAMES.values() if game.blank),
-    ]
+    names = ["an error behind a title button", "a loop at load", "a black canvas"]
+    games = [HEALTHY["a game in a frame on a second page"], *(FAULTY[name] for name in names)]
     reports = await asyncio.gather(*(play(game, source=HOSTED) for game in games))
     assert [game.mistakes(r) for game, r in zip(games, reports, strict=True)] == [[]] * 4, reports
 
