@@ -12,11 +12,25 @@ from tests.runtimes.web.playtest.games import FAULTY, HEALTHY
 from tests.runtimes.web.playtest.ways_in import WAYS_IN
 
 GAMES = FAULTY | HEALTHY | WAYS_IN
-NAMES = list(GAMES)
-BATCHES = [NAMES[first : first + 4] for first in range(0, len(NAMES), 4)]
+ALWAYS = [
+    *FAULTY,
+    *HEALTHY,
+    "a long splash, and then a picture for a button",
+    "a story outside the body and below the fold",
+    "a title whose buttons light up and lead nowhere",
+    "faults in scenes and on a phone",
+]
 
 
-@pytest.mark.parametrize("names", BATCHES, ids=", ".join)
+def batches(names, marks=()):
+    fours = [names[first : first + 4] for first in range(0, len(names), 4)]
+    return [pytest.param(four, id=", ".join(four), marks=marks) for four in fours]
+
+
+@pytest.mark.parametrize(
+    "names",
+    batches(ALWAYS) + batches([name for name in GAMES if name not in ALWAYS], pytest.mark.full),
+)
 async def test_a_game_is_reported_rightly(play, names):
     reports = await asyncio.gather(*(play(GAMES[name]) for name in names))
     wrong = [

@@ -93,11 +93,12 @@ WAYS_IN = {
         HERO + GAME_OVER + "floor = 999; flap = 5;", FITTING, reached=True, warnings=[]
     ),
     "no floor, by the text": Game(
-        HERO + GAME_OVER + "floor = 999;", FITTING, reached=True, warnings=["ends_by_itself"]
+        HERO + GAME_OVER + "floor = 999;", FITTING, responds=False, reached=None, warnings=["ends_by_itself"]
     ),
     "no floor and no end, by the state": Game(
         HERO + STATE + "floor = 1e9; fell = () => {};",
         FITTING,
+        responds=False,
         reached=True,
         warnings=["ends_by_itself"],
     ),
@@ -117,7 +118,7 @@ WAYS_IN = {
         ontouchstart = () => buzz();""",
         FITTING,
         errors=[
-            ("scene “boss”", "game.js", 18),
+            ("roar is not defined", "game.js", 18),
             ("buzz is not defined (on a phone)", "game.js", 20),
         ],
         reached=True,

@@ -172,7 +172,7 @@ class Entering:
         """Do one thing after another. Yield the kind of each, and the place of a guess."""
         run, view = self._run, self._now.view
         starts = choices.start_buttons(view)
-        if starts or view.phase == "menu":
+        if starts or view.phase == "menu" or not view.has_canvas:
             for each in [each for each in view.controls if each.kind == "field"][:3]:
                 await run.click(each)
                 await run.do("type", "7" if "number" in each.label.lower() else "Sam")

@@ -49,7 +49,8 @@ class Notes:
         for error in (*await tab.findings.errors(), *failures):
             if error not in self._known_errors:
                 self._known_errors.add(error)
-                message = f"{error.message} ({where})" if where else error.message
+                is_placed = not where or error.message.startswith("The scene ")
+                message = error.message if is_placed else f"{error.message} ({where})"
                 self.errors.add(GameError(message, error.file, error.line))
         for error in await tab.findings.logged():
             self.logged.add(error)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from PySide6.QtGui import QImage
 
+from studio.runtimes.web.driver.process_usage import usage_of
 from studio.runtimes.web.driver.tab import FRAMES_A_SECOND, Screenshot, Tab
 from studio.runtimes.web.playtest.browser.view import Control, Point, View
 
@@ -115,10 +116,17 @@ class PlayRecorder:
 
     async def look(self, *, keep: bool = False) -> Screenshot:
         """Take a picture. One that is kept goes into the report."""
-        began = time.monotonic()
+        began, worked = time.monotonic(), self._processor_seconds()
         screenshot = await self.tab.look()
-        self._picture_costs.append(time.monotonic() - began)
+        # On a busy machine the clock says too much, and with many cores the processor's time does.
+        cost = min(time.monotonic() - began, self._processor_seconds() - worked)
+        self._picture_costs.append(max(cost, 0))
         self.steps.append(RecordedStep(self.seconds, screenshot=screenshot))
         if keep:
             self.screenshots.append(screenshot.picture)
         return screenshot
+
+    def _processor_seconds(self) -> float:
+        """Add up the work of the page and of this process, in which WebGL is drawn."""
+        page = usage_of(self.tab.view.page().renderProcessPid())
+        return time.process_time() + (page.seconds if page else 0)
