@@ -4,8 +4,14 @@ import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import QObject, QUrl
-from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineProfile, QWebEngineScript
+from PySide6.QtCore import QUrl
+from PySide6.QtWebEngineCore import (
+    QWebEnginePage,
+    QWebEngineProfile,
+    QWebEngineScript,
+    QWebEngineSettings,
+)
+from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from studio.runtimes.web.driver.keys import KEY_NAMES, KEYS, TYPED_BY
 from studio.runtimes.web.driver.scripts import script_of
@@ -24,15 +30,18 @@ class ControllerPage(GamePage):
         self,
         profile: QWebEngineProfile,
         server: PreviewServer,
-        parent: QObject,
+        view: QWebEngineView,
         token: str,
         on_message: Callable[[str, Any], None],
     ) -> None:
-        super().__init__(profile, server, parent)
-        self._token, self._on_message = token, on_message
+        super().__init__(profile, server, view)
+        self._view, self._token, self._on_message = view, token, on_message
         self.setAudioMuted(True)
 
     def start(self, settings: Mapping[str, object]) -> None:
+        # This setting holds for the whole process, which the game's page shares.
+        touch = QWebEngineSettings.WebAttribute.TouchEventsApiEnabled
+        self.settings().setAttribute(touch, self._view.settings().testAttribute(touch))
         self._run(script_of("controller", {**settings, **_KEY_SETTINGS, "token": self._token}))
 
     def call(self, name: str, *given: object) -> None:

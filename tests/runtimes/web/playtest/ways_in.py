@@ -93,7 +93,11 @@ WAYS_IN = {
         HERO + GAME_OVER + "floor = 999; flap = 5;", FITTING, reached=True, warnings=[]
     ),
     "no floor, by the text": Game(
-        HERO + GAME_OVER + "floor = 999;", FITTING, responds=False, reached=None, warnings=["ends_by_itself"]
+        HERO + GAME_OVER + "floor = 999;",
+        FITTING,
+        responds=False,
+        reached=None,
+        warnings=["ends_by_itself"],
     ),
     "no floor and no end, by the state": Game(
         HERO + STATE + "floor = 1e9; fell = () => {};",
