@@ -50,7 +50,6 @@ WAYS_IN = {
         + CANVAS.replace("<canvas", "<canvas hidden")
         + SCRIPT,
         reached=True,
-        warnings=["tiny_on_phone"],
     ),
     "a story outside the body and below the fold": Game(
         """const story = document.documentElement.appendChild(document.createElement('x-story'));
