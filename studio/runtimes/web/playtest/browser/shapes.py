@@ -28,7 +28,8 @@ def is_upright_change(one: QImage, other: QImage) -> bool:
     changed = [divmod(index, _FINE[0]) for index, cell in enumerate(cells) if cell > _CHANGED]
     if not changed:
         return False
-    height, width = (max(axis) - min(axis) + 1 for axis in zip(*changed, strict=True))
+    rows, columns = [row for row, _ in changed], [column for _, column in changed]
+    height, width = max(rows) - min(rows) + 1, max(columns) - min(columns) + 1
     return width < 0.15 * _FINE[0] and height > max(1.5 * width, 0.1 * _FINE[1])
 
 
