@@ -30,7 +30,7 @@ def describe_step(
 ) -> str:
     """Describe a step, or with none the start.
 
-    Where there is a state, the screen's text is given only with a picture and for a call's last step.
+    Where there is a state, the screen's text comes only with a picture or a call's last step.
     """
     lines = []
     if now.failure:

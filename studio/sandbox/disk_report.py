@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import stat
 import time
 from collections import Counter
@@ -23,7 +24,7 @@ def disk_violations(run: Launch, path: str, since: float, *, stopped: bool) -> l
     A run that ended by itself is reported only if it is seen to have written there.
     """
     try:
-        status, device = os.statvfs(path), os.stat(path).st_dev
+        free_bytes, device = shutil.disk_usage(path).free, os.stat(path).st_dev
     except OSError:
         return []
     sizes = Counter[str]()
@@ -33,7 +34,7 @@ def disk_violations(run: Launch, path: str, since: float, *, stopped: bool) -> l
     largest = _largest(sizes, {shown for shown, _ in _roots(run)})
     if not (stopped or largest):
         return []
-    free = _size(status.f_bavail * status.f_frsize)
+    free = _size(free_bytes)
     what = "was stopped because it was filling" if stopped else "has nearly filled"
     detail = f"The command {what} the disk, which has {free} free."
     if largest:

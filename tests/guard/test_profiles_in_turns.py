@@ -6,6 +6,7 @@ import pytest
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.core import Studio
+from studio.engines.tools.registry import TOOLS
 from studio.guard.grants import Secrets
 from studio.sandbox import Overlay
 from tests.support.guarding import make_profile, questions, set_rules
@@ -26,7 +27,8 @@ async def test_read_only_plans_and_changes_nothing(bench):
     bench.chat.use_profile("Read-Only")
     results = await bench.results(write("b.txt"), run("touch c"), read("a.txt"), "A plan.")
     assert [each.status for each in results] == ["error", "error", "ok"]
-    assert offered(bench) == {"list_files", "search", "read_file", "playtest", "ask", "use_skill"}
+    assert offered(bench) >= {"list_files", "search", "read_file", "playtest", "play", "ask"}
+    assert not any(TOOLS[name].writes_files for name in offered(bench))
     assert "Answer with a plan" in bench.server.heard()
     bench.chat.use_profile(make_profile("[sandbox]\nread_only = true"))
     await bench.results(write("b.txt"), run("touch c"), "Done.")

@@ -43,7 +43,7 @@ class ExternalSteps:
     async def asked(self, key: str) -> None:
         """Note that a step has not run yet, since the agent is asking for leave."""
         if key in self._unasked:
-            await (await self._take(key)).end(has_run=False)
+            await self._end_now(key, has_run=False)
 
     async def begin(self, key: str, intent: ToolIntent) -> None:
         """Save the game for a step that has leave. Raise Refusal; or StudioError, to end it all."""
@@ -63,8 +63,7 @@ class ExternalSteps:
 
     async def end(self, key: str, *, goes_on: bool = False) -> None:
         """Record what a step changed. If it `goes_on`, its process is still running."""
-        if key in self._open:
-            step = await self._take(key)
+        if step := await self._take(key):
             if (goes_on or key in self._detaching) and self._lasting is None:
                 self._lasting = step
             else:
@@ -77,15 +76,20 @@ class ExternalSteps:
             for key in self._open:
                 stack.push_async_callback(self._end_now, key)
 
-    async def _end_now(self, key: str) -> None:
-        await (await self._take(key)).end()
+    async def _end_now(self, key: str, *, has_run: bool = True) -> None:
+        if step := await self._take(key):
+            await step.end(has_run=has_run)
 
-    async def _take(self, key: str) -> RecordedStep:
-        """Remove a step from the open ones, once it has begun. A failure to begin is let pass."""
+    async def _take(self, key: str) -> RecordedStep | None:
+        """Remove a step from the open ones, once it has begun. A failure to begin is let pass.
+
+        Of several callers that wait for the same step, only the first gets it.
+        """
         if beginning := self._unasked.get(key):
             await asyncio.wait([beginning])
-            self._unasked.pop(key).exception()
-        return self._open.pop(key)
+            beginning.exception()
+            self._unasked.pop(key, None)
+        return self._open.pop(key, None)
 
     def _check_nothing_is_exposed(self, step: RecordedStep) -> None:
         """End the agent if something that cannot be saved has appeared since its process began."""

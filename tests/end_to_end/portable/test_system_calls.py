@@ -12,7 +12,7 @@ from tests.support.paths import CHECKOUT
 ELSEWHERE = {
     "darwin": r"studio/sandbox/(linux/|windows/|protection/safe_dirs\.py)",
     "win32": r"studio/harness/|studio/sandbox/(linux/|macos/|protection/|windows/guest/"
-    r"|(policy/(base_policy|paths)|host/(guest_paths|search_path)|private_folders)\.py)",
+    r"|(policy/(base_policy|paths)|host/(guest_paths|search_path)|private_folders|disk_report)\.py)",
 }
 PLANTED = "import os, select\nos.O_NOFOLLOW\nselect.epoll\n"
 # Only the standard library's stubs are read, which takes a fraction of a full check's time.

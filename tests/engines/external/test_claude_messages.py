@@ -23,7 +23,7 @@ def host_hearing(*messages, resume=None):
         return waiting.pop(0)
 
     @contextlib.asynccontextmanager
-    async def launch(*_):
+    async def launch(*_, **__):
         yield Mock(receive=receive, send=host.sent.append)
 
     host = Mock(launch=launch, sent=[], step_ended=AsyncMock())

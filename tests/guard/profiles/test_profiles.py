@@ -95,7 +95,8 @@ def test_the_built_ins_do_what_their_names_say():
     assert default == Profile(name="default", description=default.description)
     assert careful.ask_before_changes
     assert careful.tools is None
-    assert read_only.tools == {"list_files", "search", "read_file", "playtest", "ask", "use_skill"}
+    assert read_only.tools >= {"list_files", "search", "read_file", "playtest", "play", "ask"}
+    assert not any(TOOLS[name].writes_files for name in read_only.tools)
     assert read_only.sandbox.read_only
     assert "read-only" in read_only.prompt
     assert not hermetic.sandbox.network

@@ -23,7 +23,9 @@ def say(text, status, stream=sys.stdout):
 def run_linux(command, user):
     words = [STATE["bwrap"], "--unshare-user", "--uid", "0" if user == "root" else "1000"]
     words += ["--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
-    for top in ("/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib64"):
+    # As in a real distribution, /usr itself is not on a read-only disk.
+    in_usr = [f"/usr/{name}" for name in os.listdir("/usr")]
+    for top in (*in_usr, "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib64"):
         if os.path.islink(top):
             words += ["--symlink", os.readlink(top), top]
         elif os.path.isdir(top):
