@@ -1,35 +1,51 @@
 // Runs a game that is painted on a 2D canvas.
 
-import { clearEffects, updateEffects } from "./effects.js";
+import { tickCamera, useWorldUnits } from "./camera.js";
+import { drawEffects } from "./effects.js";
 import { createFlow } from "./flow.js";
 import { runLoop } from "./loop.js";
-import { showMascot } from "./screens.js";
-import { createStage } from "./stage.js";
+import { clearButtons } from "./pointer.js";
+import { byId, showMascot } from "./screens.js";
+import { beginFrame, openStage, stage, useScreenUnits } from "./stage.js";
 
 /**
  * Takes what `createFlow` in flow.js takes, and:
- * react(event, state)             sound and sparkle for each event that the rules pushed
- * draw(stage, state, time, dt)    one frame of play
- * drawCover(stage, state, time)   the scenery behind the "title", "won" and "lost" screens
- * drawMascot(ctx, screen, time)   the hero on those screens
+ * draw(stage, state, time, dt)    one frame of the world
+ * drawUi(stage, state, time)      optional: what lies over the world, in the screen's units
+ * drawCover(stage, state, time)   optional: the scenery behind the "title", "won" and "lost" screens
+ * drawMascot(ctx, screen, time)   optional: the hero on those screens
+ * react(event, state)             optional: sound and sparkle for each of `state.events`
  */
-export function runGame({ settings, react, draw, drawCover, drawMascot, ...rules }) {
-  const stage = createStage(document.getElementById("stage"), settings.view);
-  const flow = createFlow({ settings, ...rules, onStart: clearEffects });
+export async function runGame({ react, draw, drawUi, drawCover, drawMascot, ...rules }) {
+  const flow = await createFlow({ ...rules, onPage: () => openStage(byId("stage")) });
+  const { ctx } = stage;
+  byId("screen").classList.toggle("dimmed", !drawCover);
 
   function step(dt) {
-    updateEffects(dt);
-    for (const event of flow.step(dt)) react(event, flow.state);
+    for (const event of flow.step(dt)) react?.(event, flow.state);
+  }
+
+  /** Whatever one layer leaves set on the canvas does not reach the next. */
+  function layer(paint) {
+    ctx.save();
+    paint();
+    ctx.restore();
   }
 
   function frame(time, dt) {
-    stage.beginFrame();
-    if (flow.screen === "play") {
-      draw(stage, flow.state, time, dt);
-    } else {
-      drawCover(stage, flow.state, time);
-      showMascot((ctx) => drawMascot(ctx, flow.screen, time));
+    beginFrame();
+    tickCamera(dt);
+    clearButtons();
+    if (flow.screen !== "play") {
+      layer(() => (drawCover ?? draw)(stage, flow.state, time, dt));
+      if (drawMascot) showMascot((brush) => drawMascot(brush, flow.screen, time));
+      return;
     }
+    layer(() => draw(stage, flow.state, time, dt));
+    useWorldUnits();
+    drawEffects(ctx);
+    useScreenUnits();
+    layer(() => drawUi?.(stage, flow.state, time));
   }
 
   runLoop(step, frame);

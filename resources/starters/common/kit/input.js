@@ -1,4 +1,4 @@
-// Turns keys and fingers into named actions such as "left" or "jump".
+// Turns keys, fingers and gamepads into named actions such as "left" or "jump".
 
 export const DIRECTION_KEYS = {
   left: ["ArrowLeft", "KeyA"],
@@ -7,10 +7,13 @@ export const DIRECTION_KEYS = {
   down: ["ArrowDown", "KeyS"],
 };
 
+const STICK_THRESHOLD = 0.4;
+const MENU_BUTTONS = { 0: "confirm", 9: "pause" };
+
 // Even a tap that begins and ends between two frames counts as held for this many steps.
 const SHORTEST_HOLD = 8;
 
-/** A source is whatever holds an action down: a key code or a finger. */
+/** A source is whatever holds an action down: a key code, a finger or a gamepad. */
 export function createInput() {
   const sources = new Map();
   const fresh = new Map();
@@ -67,4 +70,30 @@ export function listenToKeys(input, keys) {
   });
   addEventListener("keyup", (event) => input.hold(event.code, []));
   addEventListener("blur", input.releaseAll);
+}
+
+/**
+ * Returns `poll()`. The stick and the cross give the directions, and A, B, X, Y and the shoulder buttons give the
+ * other actions of `keys`, in order. It returns what was newly pressed for menus: a direction, "confirm" or "pause".
+ */
+export function listenToGamepads(input, keys) {
+  const others = Object.keys(keys).filter((action) => !(action in DIRECTION_KEYS));
+  let [isConnected, before] = [false, []];
+  addEventListener("gamepadconnected", () => (isConnected = true));
+
+  return function poll() {
+    if (!isConnected) return [];
+    const [actions, menu] = [[], []];
+    for (const { buttons, axes } of navigator.getGamepads().filter(Boolean)) {
+      const isDown = (index) => buttons[index]?.pressed;
+      const leaning = { up: -axes[1], down: axes[1], left: -axes[0], right: axes[0] };
+      const ways = Object.keys(leaning).filter((way, i) => isDown(12 + i) || leaning[way] > STICK_THRESHOLD);
+      actions.push(...ways, ...others.slice(0, 6).filter((_, i) => isDown(i)));
+      menu.push(...ways, ...Object.keys(MENU_BUTTONS).filter(isDown).map((index) => MENU_BUTTONS[index]));
+    }
+    input.hold("gamepad", actions);
+    const fresh = menu.filter((each) => !before.includes(each));
+    before = menu;
+    return fresh;
+  };
 }

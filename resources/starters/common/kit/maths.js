@@ -6,6 +6,10 @@ export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 
 export const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
+export const random = (low, high) => low + Math.random() * (high - low);
+
+export const pick = (list) => list[Math.floor(Math.random() * list.length)];
+
 /** Where a thing is, in whole units. */
 export const spot = ({ x, y }) => ({ x: Math.round(x), y: Math.round(y) });
 
@@ -21,7 +25,7 @@ export const wrap = (value, size) => ((value % size) + size) % size;
 /** An irregular number from 0 to 1 that is always the same for one `n`. Places scenery. */
 export const scatter = (n) => wrap(Math.sin(n * 127.1 + 3.7) * 43758.5453, 1);
 
-/** The column and row of every `symbol` in a map made of strings. */
-export function findCells(map, symbol) {
-  return map.flatMap((row, y) => [...row].flatMap((cell, x) => (cell === symbol ? [{ x, y }] : [])));
+/** The column and row of every `symbol` in a level's rows. */
+export function findCells(rows, symbol) {
+  return rows.flatMap((row, y) => [...row].flatMap((cell, x) => (cell === symbol ? [{ x, y }] : [])));
 }

@@ -1,4 +1,4 @@
-// One-line canvas shapes. Colours given to glow() must be written as #rrggbb.
+// One-line canvas shapes.
 
 import { TAU } from "./maths.js";
 
@@ -35,7 +35,7 @@ export function fade(ctx, top, bottom, colours) {
   return gradient;
 }
 
-/** A soft light. Far cheaper than shadowBlur. */
+/** A soft light, in a colour written as #rrggbb. Far cheaper than shadowBlur. */
 export function glow(ctx, colour, x, y, radius, strength = 1) {
   const gradient = ctx.createRadialGradient(x, y, 0, x, y, radius);
   gradient.addColorStop(0, `${colour}cc`);

@@ -1,16 +1,23 @@
-// Sound effects made from oscillators, so there are no files to load.
+// Sound effects, from files or from oscillators.
 
+import { fetchFile, reportUnused } from "./files.js";
 import { load, save } from "./storage.js";
+import { settings } from "./tweaks.js";
 
 const SILENT = 0.0001;
 
-let audio = null;
-let muted = load("muted", false);
+/** The AudioContext, once a key or a tap has allowed one. */
+export let audio = null;
 
-export const isMuted = () => muted;
+/** Decoded sound files, by their paths. */
+export const recordings = new Map();
+
+let muted = null;
+
+export const isMuted = () => (muted ??= load("muted", false));
 
 export function toggleMute() {
-  muted = !muted;
+  muted = !isMuted();
   save("muted", muted);
 }
 
@@ -21,19 +28,39 @@ export function wakeSound() {
   if (audio.state !== "running") audio.resume().catch(() => {});
 }
 
+export async function loadRecording(path) {
+  try {
+    const bytes = await (await fetchFile(path)).arrayBuffer();
+    recordings.set(path, await new OfflineAudioContext(1, 1, 44100).decodeAudioData(bytes));
+  } catch (error) {
+    reportUnused(path)(error);
+  }
+}
+
+export const loadSounds = () => Promise.all(Object.values(settings.sounds ?? {}).filter((each) => typeof each === "string").map(loadRecording));
+
+/** `note` is in semitones above middle C. */
+export const hertz = (note) => 261.63 * 2 ** (note / 12);
+
 /**
- * Plays `notes` (semitones above middle C) `gap` seconds apart. Each lasts `length` seconds and
- * bends by `slide` semitones. `shift` transposes the whole sound.
+ * Plays one of `settings.sounds`, `shift` semitones higher. A sound is the path of a file, or `notes` (semitones
+ * above middle C) played `gap` seconds apart, each lasting `length` seconds and bending by `slide` semitones.
  */
-export function playSound(sound, shift = 0) {
-  if (muted || !audio) return;
+export function playSound(name, shift = 0) {
+  const sound = settings.sounds?.[name];
+  if (!sound) throw new Error(`There is no sound "${name}" in settings.sounds.`);
+  if (!audio || isMuted()) return;
+  if (typeof sound === "string") {
+    const source = new AudioBufferSourceNode(audio, { buffer: recordings.get(sound), playbackRate: 2 ** (shift / 12) });
+    source.connect(new GainNode(audio, { gain: 0.5 })).connect(audio.destination);
+    return source.start();
+  }
   const { notes, wave = "sine", length = 0.15, gap = 0.07, slide = 0, volume = 0.16 } = sound;
-  const hertz = (note) => 261.63 * 2 ** ((note + shift) / 12);
   notes.forEach((note, i) => {
     const start = audio.currentTime + i * gap;
     const tone = new OscillatorNode(audio, { type: wave });
-    tone.frequency.setValueAtTime(hertz(note), start);
-    tone.frequency.exponentialRampToValueAtTime(hertz(note + slide), start + length);
+    tone.frequency.setValueAtTime(hertz(note + shift), start);
+    tone.frequency.exponentialRampToValueAtTime(hertz(note + shift + slide), start + length);
     const loudness = new GainNode(audio, { gain: 0 });
     loudness.gain.setValueAtTime(0, start);
     loudness.gain.linearRampToValueAtTime(volume, start + 0.008);

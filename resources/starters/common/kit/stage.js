@@ -1,58 +1,79 @@
 // Fits the canvas to the window, and caches pictures that are slow to paint.
 
-import { onRecolour } from "./tweaks.js";
+import { onRecolour, settings } from "./tweaks.js";
 
 const MOST_PIXELS = 6e6;
-const MOST_SPRITES = 80;
+const MOST_STILLS = 80;
+const USUAL_VIEW = { width: 600, height: 420 };
+
+const stills = new Map();
+let canvas = null;
+let layout = "";
 
 /**
- * At least `view.width` by `view.height` game units are always visible. A window of another
- * shape shows more, so lay things out from `stage.width` and `stage.height`.
+ * `settings.view` is always in sight, turned on its side on an upright screen, so that things are as large either
+ * way up. A window of another shape shows more. `free` is clear of notches, the score bar and the touch controls.
  */
-export function createStage(canvas, view) {
-  const ctx = canvas.getContext("2d", { alpha: false });
-  const sprites = new Map();
-  const stage = { ctx, width: view.width, height: view.height, scale: 1, beginFrame, sprite };
-  onRecolour(() => sprites.clear());
+export const stage = { ctx: null, ...USUAL_VIEW, scale: 1, upright: false, free: { x: 0, y: 0, ...USUAL_VIEW }, still };
 
-  function beginFrame() {
-    const cssWidth = Math.max(1, innerWidth);
-    const cssHeight = Math.max(1, innerHeight);
-    const density = Math.min(devicePixelRatio, Math.sqrt(MOST_PIXELS / (cssWidth * cssHeight)));
-    const width = Math.ceil(cssWidth * density);
-    const height = Math.ceil(cssHeight * density);
-    if (canvas.width !== width || canvas.height !== height) {
-      Object.assign(canvas, { width, height });
-      sprites.clear();
-    }
-    stage.scale = Math.min(width / view.width, height / view.height);
-    stage.width = width / stage.scale;
-    stage.height = height / stage.scale;
-    ctx.setTransform(stage.scale, 0, 0, stage.scale, 0, 0);
+export function openStage(element) {
+  canvas = element;
+  stage.ctx = canvas.getContext("2d", { alpha: false });
+  onRecolour(() => stills.clear());
+  beginFrame();
+}
+
+export function beginFrame() {
+  const now = [innerWidth, innerHeight, devicePixelRatio, document.body.className].join();
+  if (now !== layout) fit();
+  layout = now;
+  useScreenUnits();
+}
+
+export function useScreenUnits() {
+  stage.ctx.setTransform(stage.scale, 0, 0, stage.scale, 0, 0);
+}
+
+function fit() {
+  const [cssWidth, cssHeight] = [Math.max(1, innerWidth), Math.max(1, innerHeight)];
+  const density = Math.min(devicePixelRatio, Math.sqrt(MOST_PIXELS / (cssWidth * cssHeight)));
+  const [width, height] = [Math.ceil(cssWidth * density), Math.ceil(cssHeight * density)];
+  if (canvas.width !== width || canvas.height !== height) {
+    Object.assign(canvas, { width, height });
+    stills.clear();
   }
+  const view = Object.values(settings.view ?? USUAL_VIEW);
+  stage.upright = height > width;
+  stage.scale = Math.min(Math.max(width, height) / Math.max(...view), Math.min(width, height) / Math.min(...view));
+  stage.width = width / stage.scale;
+  stage.height = height / stage.scale;
 
-  /**
-   * Draws a still picture with its top left corner at x, y. `paint(ctx)` runs once per `key`
-   * and window size. Sprites follow `ctx.translate`, but not rotation or scaling.
-   */
-  function sprite(key, x, y, width, height, paint) {
-    if (!sprites.has(key)) {
-      if (sprites.size >= MOST_SPRITES) sprites.delete(sprites.keys().next().value);
-      const picture = document.createElement("canvas");
-      picture.width = Math.ceil(width * stage.scale);
-      picture.height = Math.ceil(height * stage.scale);
-      const brush = picture.getContext("2d");
-      brush.scale(picture.width / width, picture.height / height);
-      paint(brush);
-      sprites.set(key, picture);
-    }
-    // Copying to whole pixels stays sharp, and is several times faster without a graphics card.
-    const corner = ctx.getTransform().transformPoint({ x, y });
-    ctx.save();
-    ctx.resetTransform();
-    ctx.drawImage(sprites.get(key), Math.round(corner.x), Math.round(corner.y));
-    ctx.restore();
+  const box = document.getElementById("free").getBoundingClientRect();
+  for (const side of ["x", "y", "width", "height"]) stage.free[side] = Math.max(1, (box[side] * stage.width) / cssWidth);
+}
+
+/**
+ * Draws a still picture with its top left corner at x, y. `paint(ctx)` runs once for each `key` and size on the
+ * screen. It follows `ctx.translate` and the camera, but not rotation.
+ */
+function still(key, x, y, width, height, paint) {
+  const { ctx } = stage;
+  const transform = ctx.getTransform();
+  const scale = Math.hypot(transform.a, transform.b);
+  const [across, down] = [width, height].map((size) => Math.max(1, Math.ceil(size * scale)));
+  const id = `${key} ${across} ${down}`;
+  if (!stills.has(id)) {
+    if (stills.size >= MOST_STILLS) stills.delete(stills.keys().next().value);
+    const picture = Object.assign(document.createElement("canvas"), { width: across, height: down });
+    const brush = picture.getContext("2d");
+    brush.scale(across / width, down / height);
+    paint(brush);
+    stills.set(id, picture);
   }
-
-  return stage;
+  // Copying to whole pixels stays sharp, and is several times faster without a graphics card.
+  const corner = transform.transformPoint({ x, y });
+  ctx.save();
+  ctx.resetTransform();
+  ctx.drawImage(stills.get(id), Math.round(corner.x), Math.round(corner.y));
+  ctx.restore();
 }

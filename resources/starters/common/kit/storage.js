@@ -1,9 +1,16 @@
 // Values kept between visits. The game still runs where the browser refuses to keep them.
 
-export function load(key, fallback) {
+let prefix = "";
+
+/** Keeps this game's values apart from those of other games on the same site. */
+export function nameSaves(title) {
+  prefix = `${title}: `;
+}
+
+export function load(key, fallback = null) {
   try {
-    const value = JSON.parse(localStorage.getItem(key));
-    return value !== null && typeof value === typeof fallback ? value : fallback;
+    const value = JSON.parse(localStorage.getItem(prefix + key));
+    return value !== null && (fallback === null || typeof value === typeof fallback) ? value : fallback;
   } catch {
     return fallback;
   }
@@ -11,7 +18,7 @@ export function load(key, fallback) {
 
 export function save(key, value) {
   try {
-    localStorage.setItem(key, JSON.stringify(value));
+    localStorage.setItem(prefix + key, JSON.stringify(value));
   } catch {
     // Private windows and embedded pages may have no storage.
   }

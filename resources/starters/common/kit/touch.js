@@ -1,17 +1,33 @@
-// On-screen controls, shown after a touch and hidden again after a key.
+// On-screen controls, shown on a touch screen and hidden again after a key.
+
+import { DIRECTION_KEYS } from "./input.js";
 
 const DEAD_ZONE = 12;
 
+/** The controls that reach every action of `keys`. `settings.touch` may replace either part, or be false. */
+export function touchControls({ keys = {}, touch }) {
+  if (touch === false) return { pad: null, buttons: {} };
+  const others = Object.keys(keys).filter((action) => !(action in DIRECTION_KEYS));
+  return {
+    pad: keys.up || keys.down ? "eight" : keys.left || keys.right ? "sides" : null,
+    buttons: Object.fromEntries(others.map((action) => [action, action[0].toUpperCase() + action.slice(1)])),
+    ...touch,
+  };
+}
+
 /**
- * `pad` is "sides" (left and right), "four" (one direction at a time) or "eight" (diagonals too).
+ * `pad` is "sides" (left and right), "four" (one direction at a time), "eight" (diagonals too) or null.
  * `buttons` maps an action to its label.
  */
 export function addTouchControls(input, { pad, buttons }) {
   const root = document.getElementById("touch");
-  const padElement = addElement(root, `pad ${pad}`);
-  const directions = pad === "sides" ? ["left", "right"] : ["left", "right", "up", "down"];
-  for (const action of directions) addElement(padElement, "key").dataset.action = action;
-  followFingers(input, padElement, (x, y) => padActions(pad, x, y));
+  const { classList } = document.body;
+  if (pad) {
+    const padElement = addElement(root, `pad ${pad}`);
+    const directions = pad === "sides" ? ["left", "right"] : ["left", "right", "up", "down"];
+    for (const action of directions) addElement(padElement, "key").dataset.action = action;
+    followFingers(input, padElement, (x, y) => padActions(pad, x, y));
+  }
 
   for (const [action, label] of Object.entries(buttons)) {
     const button = addElement(root, "key");
@@ -20,10 +36,12 @@ export function addTouchControls(input, { pad, buttons }) {
     followFingers(input, button, () => [action]);
   }
 
+  if (root.children.length) classList.add(pad && pad !== "sides" ? "tall-controls" : "low-controls");
+  classList.toggle("touch", matchMedia("(pointer: coarse)").matches);
   addEventListener("pointerdown", (event) => {
-    if (event.pointerType !== "mouse") document.body.classList.add("touch");
+    if (event.pointerType !== "mouse") classList.add("touch");
   });
-  addEventListener("keydown", () => document.body.classList.remove("touch"));
+  addEventListener("keydown", () => classList.remove("touch"));
   root.addEventListener("contextmenu", (event) => event.preventDefault());
 }
 

@@ -1,0 +1,17 @@
+// Reads the game's own files.
+
+export async function fetchFile(path) {
+  const response = await fetch(path, { cache: "no-cache" });
+  // A dev server answers for a missing file with the page.
+  if (!response.ok || response.headers.get("content-type")?.includes("text/html")) throw new Error("the file is missing");
+  return response;
+}
+
+export async function fetchJson(path) {
+  const bytes = new Uint8Array(await (await fetchFile(path)).arrayBuffer());
+  const encoding = { 255: "utf-16le", 254: "utf-16be" }[bytes[0]];
+  return JSON.parse(new TextDecoder(encoding).decode(bytes));
+}
+
+/** Returns a handler that reports a file as unusable. The game goes on without it. */
+export const reportUnused = (path) => (error) => console.error(`${path} was not used: ${error.message}`);
