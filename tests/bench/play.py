@@ -37,7 +37,7 @@ import { steer } from "./steering.js";
 export default async function (play) {
   await play.click("Play");
   await steer(play, bot, (now) => now.gems.length < 10);
-  const { map, ...state } = await play.state();
+  const { rows, ...state } = await play.state();
   const hidden = await play.evaluate("[Math.random(), performance.now()]");
   play.expect(false, JSON.stringify([hidden, state]));
 }
@@ -87,7 +87,7 @@ async def step(table, home):
         session, target = await workspace.live.ready_to_play()
         async with session.player(target) as player:
             await player.start("desktop", home / "pictures")
-            await player.step(Step("scene", text="Level 1"), home / "pictures")
+            await player.step(Step("scene", text="level-1"), home / "pictures")
 
             async def jump_and_look():
                 await player.step(Step("press", keys="Space", seconds=0.5), home / "pictures")

@@ -1,6 +1,6 @@
 // How the aliens line up, sway and attack.
 
-import { findCells, scatter } from "./kit/maths.js";
+import { findCells, scatter } from "./kit/kit.js";
 import { LEGEND, levels } from "./levels.js";
 import { settings } from "./settings.js";
 

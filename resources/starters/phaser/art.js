@@ -1,6 +1,6 @@
 // Every picture, painted around the origin. scenes/boot.js makes a texture of each.
 
-import { at, box, fade, glow, line, oval, shape } from "./kit/paint.js";
+import { at, box, fade, glow, heroPicture, line, oval, shape } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;
@@ -96,6 +96,7 @@ export const pictures = {
 };
 
 export function paintCat(ctx, isDizzy = false) {
+  if (heroPicture(ctx, 54, { feet: false })) return;
   oval(ctx, `${colours.laser}38`, 0, -8, 27, 28);
   shape(ctx, colours.fur, "M-17 -10 L-16 -30 L-4 -20 H4 L16 -30 L17 -10 Z");
   shape(ctx, colours.eye, "M-14 -18 L-14 -25 L-8 -20 Z M14 -18 L14 -25 L8 -20 Z");

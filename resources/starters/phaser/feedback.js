@@ -1,9 +1,7 @@
 // The sound and sparkle for each event in the rules: Phaser's particles, tweens and camera.
 
 import { DETAIL, tintOf } from "./art.js";
-import { showBanner } from "./kit/screens.js";
-import { playSound } from "./kit/sound.js";
-import { levels } from "./levels.js";
+import { playSound } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds } = settings;
@@ -27,11 +25,9 @@ export class Feedback {
   }
 
   react(event, state) {
-    if (sounds[event.type]) playSound(sounds[event.type]);
+    if (sounds[event.type]) playSound(event.type);
     if (event.gain) this.floatText(event, `+${event.gain}`);
     switch (event.type) {
-      case "level":
-        return showBanner(levels[state.level].name, levels[state.level].hint);
       case "hit":
         this.burst(event, colours.white, 5);
         return this.flash(this.scene.sprites.get(event.id));

@@ -1,6 +1,5 @@
 import * as Phaser from "phaser";
-import { createFlow } from "./kit/flow.js";
-import { spot } from "./kit/maths.js";
+import { createFlow, spot } from "./kit/kit.js";
 import { levels } from "./levels.js";
 import { newGame, update } from "./rules.js";
 import { Boot } from "./scenes/boot.js";
@@ -12,8 +11,8 @@ import { settings } from "./settings.js";
 
 function hud({ level, aliens }) {
   const king = aliens.find((alien) => alien.kind === "king");
-  if (!king) return { goal: `Wave ${level + 1} / ${levels.length}` };
-  return { goal: `King ${Math.ceil((100 * king.health) / settings.aliens.king.health)}%`, urgent: true };
+  if (!king) return `Wave ${level + 1} / ${levels.length}`;
+  return { text: `King ${Math.ceil((100 * king.health) / settings.aliens.king.health)}%`, urgent: true };
 }
 
 function describe({ cat, aliens, orbs, fish, lasers }) {
@@ -27,6 +26,7 @@ function describe({ cat, aliens, orbs, fish, lasers }) {
   };
 }
 
+const flow = await createFlow({ levels, newGame, update, hud, describe });
 const game = new Phaser.Game({
   type: Phaser.WEBGL,
   canvas: document.getElementById("stage"),
@@ -38,7 +38,7 @@ const game = new Phaser.Game({
   banner: false,
   scene: [Boot, Sky, Cover, Play],
 });
-game.registry.set("flow", createFlow({ settings, levels, newGame, update, hud, describe }));
+game.registry.set("flow", flow);
 
 addEventListener("resize", () => {
   const { width, height } = canvasSize();

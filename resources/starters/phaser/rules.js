@@ -1,7 +1,6 @@
 // What happens in the game. No Phaser, sound or DOM: those answer to `state.events`.
 
-import { axis } from "./kit/input.js";
-import { approach, clamp, distance } from "./kit/maths.js";
+import { approach, axis, clamp, distance } from "./kit/kit.js";
 import { buildWave, updateAliens } from "./aliens.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";

@@ -1,18 +1,15 @@
 // Everything worth tuning. Distances are in game units and times in seconds.
-// public/tweaks.json wins over this file: change a value that it names there.
+// public/tweaks.json holds the title and the tagline, and wins over this file: change its values there.
 
-import { useTweaks } from "./kit/tweaks.js";
+import { useTweaks } from "./kit/kit.js";
 
 export const settings = {
-  title: "Comet Cat",
-  tagline: "Pop every alien, then take on the Jelly King.",
   screens: {
     won: { heading: "Purrfect!", message: "The galaxy is safe. Time for a nap." },
     lost: { heading: "Zapped!", message: "They aim at where you are, so keep moving." },
   },
-  help: [["← →", "Fly"], ["Space", "Hold to fire"], ["M", "Sound"]],
+  help: [["← →", "Fly"], ["Space", "Hold to fire"], ["P", "Pause"]],
   keys: { left: ["ArrowLeft", "KeyA"], right: ["ArrowRight", "KeyD"], fire: ["Space", "ArrowUp", "KeyW"] },
-  touch: { pad: "sides", buttons: { fire: "Fire" } },
   view: { width: 680, height: 600 }, // always in sight; a window of another shape shows more sky
 
   hearts: 3,
@@ -65,6 +62,12 @@ export const settings = {
     cleared: { notes: [7, 12, 16, 19], length: 0.25, wave: "triangle" },
     won: { notes: [0, 4, 7, 12, 9, 12, 16, 24], gap: 0.11, length: 0.3, wave: "triangle" },
     lost: { notes: [5, 4, 2, -3], gap: 0.2, length: 0.35, wave: "triangle" },
+  },
+  music: {
+    tempo: 138,
+    chip: "A4 C5 E5 A5:2 G5 E5:2 | F5:2 E5 C5 A4:3 . | G4 C5 E5 G5:2 E5 C5:2 | D5:2 B4 D5 G5:3 . | A5:2 G5 E5 A5:2 B5:2 | C6:2 A5 F5 A5:4 | G5:2 E5 G5 C6:2 G5:2 | B5:4 G#5:4",
+    bass: "A2 A2 . A2 A2 . E2 A2 | F2 F2 . F2 F2 . C3 F2 | C3 C3 . C3 C3 . G2 C3 | G2 G2 . G2 E2 . E2 B2",
+    drums: "k h s h k k s h",
   },
 };
 

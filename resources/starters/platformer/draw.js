@@ -1,25 +1,20 @@
 // One frame: moves the camera, then draws from back to front.
 
-import { applyShake, drawEffects } from "./kit/effects.js";
-import { clamp, ease } from "./kit/maths.js";
-import { at, glow, oval } from "./kit/paint.js";
+import { at, camera, clamp, ease, glow, oval } from "./kit/kit.js";
 import { drawFox } from "./fox.js";
 import { levels } from "./levels.js";
 import { drawBeetle, drawFirefly, drawLantern, drawMushroom, drawThorns } from "./props.js";
 import { drawBackdrop, drawIsland } from "./scenery.js";
 import { settings } from "./settings.js";
 
-const camera = { x: 0, y: 0, islands: null };
 const followers = new WeakMap(); // where each caught firefly hovers
 
 export function draw(stage, state, time, dt) {
   const { ctx } = stage;
-  moveCamera(stage, state, dt);
   drawBackdrop(stage, levels[state.level].sky, camera, time);
-  applyShake(ctx);
-  ctx.translate(-camera.x, -camera.y);
+  followFox(stage, state);
 
-  const inView = ({ x, width = 0 }) => x + width > camera.x - 160 && x < camera.x + stage.width + 160;
+  const inView = ({ x, width = 0 }) => x + width > camera.x - 160 && x < camera.x + camera.width + 160;
   function each(things, paint) {
     for (const thing of things.filter(inView)) at(ctx, thing.x, thing.y, () => paint(thing));
   }
@@ -38,7 +33,6 @@ export function draw(stage, state, time, dt) {
   });
   drawFollowers(ctx, state, time, dt);
   each([state.fox], (fox) => drawPlayer(ctx, fox, state.time - fox.landedAt, time));
-  drawEffects(ctx);
 }
 
 export function drawCover(stage, state, time) {
@@ -54,15 +48,12 @@ export function drawCover(stage, state, time) {
   }
 }
 
-function moveCamera({ width, height }, state, dt) {
+function followFox({ width, height, upright }, state) {
   const { fox } = state;
-  const x = clamp(fox.x + fox.facing * 20 + 70 - width / 2, -40, Math.max(-40, state.width + 40 - width));
-  // A tall window centres the level instead of showing only sky above it.
-  const lowest = Math.max(state.height + 40 - height, (state.height - height) / 2 - 20);
-  const y = Math.min(fox.y - height * 0.42, lowest);
-  if (camera.islands !== state.islands) Object.assign(camera, { x, y, islands: state.islands });
-  camera.x = ease(camera.x, x, 6, dt);
-  camera.y = ease(camera.y, y, 5, dt);
+  // A tall window keeps the level in its middle, above the thumbs.
+  const lowest = Math.max(state.height + 40 - height / 2, state.height / 2 + (upright ? 50 : -20));
+  const target = { x: fox.x + fox.facing * 20 + width * 0.12, y: Math.min(fox.y + height * 0.08, lowest) };
+  camera.follow(target, { width: state.width }, { margin: 40 });
 }
 
 function drawPlayer(ctx, fox, sinceLanding, time) {

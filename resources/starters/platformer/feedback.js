@@ -1,9 +1,6 @@
 // The sound and sparkle for each event in the rules.
 
-import { burst, clearEffects, floatText, ring, shake } from "./kit/effects.js";
-import { showBanner } from "./kit/screens.js";
-import { playSound } from "./kit/sound.js";
-import { levels } from "./levels.js";
+import { burst, clearEffects, floatText, playSound, ring, shake, showBanner } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds } = settings;
@@ -12,10 +9,7 @@ const SCALE = [0, 2, 4, 7, 9];
 const dust = (spot) => burst(spot, "#d5f5e6", { count: 6, speed: 60, gravity: -30 });
 
 const reactions = {
-  level(_, { level }) {
-    clearEffects();
-    showBanner(levels[level].name, levels[level].hint);
-  },
+  level: clearEffects,
   jump: dust,
   land: dust,
   firefly(spot) {
@@ -45,7 +39,7 @@ export function react(event, state) {
   // Fireflies climb a scale, so a run of them plays a tune.
   const caught = state.fireflies.filter((firefly) => firefly.caught).length;
   const shift = event.type === "firefly" ? SCALE[(caught - 1) % SCALE.length] : 0;
-  if (sounds[event.type]) playSound(sounds[event.type], shift);
+  if (sounds[event.type]) playSound(event.type, shift);
   reactions[event.type]?.(event, state);
   if (event.gain) floatText(event, `+${event.gain}`, colours.moon);
 }

@@ -1,10 +1,11 @@
 // The fox, drawn facing right with its feet at the origin.
 
-import { at, glow, line, oval, shape } from "./kit/paint.js";
+import { at, glow, heroPicture, line, oval, shape } from "./kit/kit.js";
 import { drawFirefly } from "./props.js";
 import { settings } from "./settings.js";
 
 export function drawFox(ctx, time, { running = false, airborne = false, asleep = false } = {}) {
+  if (heroPicture(ctx, 46)) return;
   const { fur, darkFur, cream, ink } = settings.colours;
   const stride = airborne ? 7 : running ? Math.sin(time * 20) * 7 : 0;
   const bob = running ? -Math.abs(Math.cos(time * 20)) * 2 : Math.sin(time * 3) * 0.6;

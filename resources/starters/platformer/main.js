@@ -1,5 +1,4 @@
-import { runGame } from "./kit/game.js";
-import { spot } from "./kit/maths.js";
+import { runGame, spot } from "./kit/kit.js";
 import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
 import { drawMascot } from "./fox.js";
@@ -9,7 +8,7 @@ import { settings } from "./settings.js";
 
 function hud({ fireflies }) {
   const caught = fireflies.filter((firefly) => firefly.caught).length;
-  return { goal: `Fireflies ${caught} / ${fireflies.length}` };
+  return `Fireflies ${caught} / ${fireflies.length}`;
 }
 
 function describe({ fox, islands, lantern, fireflies, mushrooms, beetles, thorns }) {
@@ -23,4 +22,4 @@ function describe({ fox, islands, lantern, fireflies, mushrooms, beetles, thorns
   };
 }
 
-runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });
+runGame({ levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

@@ -1,6 +1,6 @@
 // Creatures and things, each drawn around the origin.
 
-import { box, fade, glow, line, oval, shape } from "./kit/paint.js";
+import { box, fade, glow, line, oval, shape } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;

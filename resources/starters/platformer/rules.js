@@ -1,7 +1,6 @@
 // What happens in the game. No drawing, sound or DOM: those answer to `state.events`.
 
-import { axis } from "./kit/input.js";
-import { TAU, approach, clamp, distance } from "./kit/maths.js";
+import { TAU, approach, axis, clamp, distance } from "./kit/kit.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";
 import { buildWorld, newFox } from "./world.js";

@@ -1,7 +1,6 @@
-// The sky, the distant layers and the islands. Still parts are painted once, as sprites.
+// The sky, the distant layers and the islands. Still parts are painted once.
 
-import { TAU, scatter, wrap } from "./kit/maths.js";
-import { at, box, fade, glow, line, oval, shape } from "./kit/paint.js";
+import { TAU, at, box, fade, glow, line, oval, scatter, shape, wrap } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours, skies } = settings;
@@ -12,7 +11,7 @@ const HEADROOM = 115;
 export function drawBackdrop(stage, skyName, camera, time) {
   const { ctx, width, height } = stage;
   const sky = skies[skyName];
-  stage.sprite(`sky ${skyName}`, 0, 0, width, height, (brush) => paintSky(brush, sky, width, height));
+  stage.still(`sky ${skyName}`, 0, 0, width, height, (brush) => paintSky(brush, sky, width, height));
   for (let i = 0; i < 14; i++) {
     const size = 2.2 + Math.sin(time * 2 + i * 5) * 1.8;
     at(ctx, scatter(i + 300) * width, scatter(i + 400) * height * 0.55, () =>
@@ -23,7 +22,7 @@ export function drawBackdrop(stage, skyName, camera, time) {
   function layer(name, scroll, top, tall, paint) {
     const span = Math.ceil(STRIP * stage.scale) / stage.scale;
     for (let x = -wrap(scroll, span); x < width; x += span) {
-      stage.sprite(`${name} ${skyName}`, x, top, STRIP, tall, paint);
+      stage.still(`${name} ${skyName}`, x, top, STRIP, tall, paint);
     }
   }
   layer("peaks", camera.x * 0.08, height - 199, 200, (brush) => paintPeaks(brush, sky));
@@ -87,7 +86,7 @@ function paintClouds(ctx, top, bottom, seed) {
 export function drawIsland(stage, island) {
   const { x, y, width, homeX, drifts } = island;
   const key = `island ${homeX} ${y} ${width} ${drifts}`;
-  stage.sprite(key, x - MARGIN, y - HEADROOM, width + MARGIN * 2, HEADROOM + 125, (ctx) => {
+  stage.still(key, x - MARGIN, y - HEADROOM, width + MARGIN * 2, HEADROOM + 125, (ctx) => {
     const vary = (n) => scatter(homeX + y + n * 1.37);
     ctx.translate(MARGIN, HEADROOM);
     if (width >= 200) at(ctx, 26 + vary(1) * 20, 0, () => paintTree(ctx));

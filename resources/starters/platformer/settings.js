@@ -1,19 +1,15 @@
 // Everything worth tuning. Distances are in game units and times in seconds.
-// tweaks.json wins over this file: change a value that it names there.
+// tweaks.json holds the title and the tagline, and wins over this file: change its values there.
 
-import { DIRECTION_KEYS } from "./kit/input.js";
-import { useTweaks } from "./kit/tweaks.js";
+import { DIRECTION_KEYS, useTweaks } from "./kit/kit.js";
 
 export const settings = {
-  title: "Firefly Fox",
-  tagline: "Gather the fireflies and carry them to the lantern.",
   screens: {
     won: { heading: "All aglow!", message: "Every lantern in the sky is lit." },
     lost: { heading: "Goodnight, fox", message: "The fireflies will wait for you." },
   },
-  help: [["← →", "Run"], ["Space", "Jump"], ["M", "Sound"]],
+  help: [["← →", "Run"], ["Space", "Jump"], ["P", "Pause"]],
   keys: { left: DIRECTION_KEYS.left, right: DIRECTION_KEYS.right, jump: ["Space", ...DIRECTION_KEYS.up] },
-  touch: { pad: "sides", buttons: { jump: "Jump" } },
   view: { width: 600, height: 430 },
 
   tile: 40,
@@ -70,6 +66,13 @@ export const settings = {
     lantern: { notes: [12, 16, 19, 24, 28], length: 0.3, volume: 0.12 },
     won: { notes: [0, 4, 7, 12, 7, 12, 16, 24], gap: 0.11, length: 0.3, wave: "triangle" },
     lost: { notes: [7, 3, 0, -5], gap: 0.2, length: 0.35, wave: "triangle" },
+  },
+  music: {
+    tempo: 104,
+    bell: "E5:2 G5 A5 G5:2 E5:2 | D5:2 E5 G5 D5:4 | C5:2 E5 G5 A5:2 C6:2 | B5:2 G5:2 .:4 | A5:2 G5 E5 G5:2 E5:2 | D5:2 C5 D5 E5:4 | F5:2 E5 C5 D5:2 B4:2 | C5:4 .:4",
+    pad: "C4+E4+G4:8 B3+D4+G4:8 C4+E4+A4:8 B3+E4+G4:8 C4+F4+A4:8 C4+E4+G4:8 C4+F4+A4:4 B3+D4+G4:4 C4+E4+G4:8",
+    bass: "C3:6 G2:2 G2:8 A2:6 E2:2 E2:8 F2:6 C3:2 C3:8 F2:4 G2:4 C3:8",
+    drums: "k . h . . h h .",
   },
 };
 

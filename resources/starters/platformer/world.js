@@ -1,19 +1,19 @@
 // Builds the things in a level from its map. Standing things have x at their middle, y at their feet.
 
-import { findCells } from "./kit/maths.js";
+import { findCells } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { tile } = settings;
 
-export function buildWorld({ map }) {
+export function buildWorld({ rows }) {
   const standing = (symbol) =>
-    findCells(map, symbol).map(({ x, y }) => ({ x: (x + 0.5) * tile, y: (y + 1) * tile }));
-  const islands = findIslands(map);
+    findCells(rows, symbol).map(({ x, y }) => ({ x: (x + 0.5) * tile, y: (y + 1) * tile }));
+  const islands = findIslands(rows);
   const [start] = standing("F");
 
   return {
-    width: Math.max(...map.map((row) => row.length)) * tile,
-    height: map.length * tile,
+    width: rows[0].length * tile,
+    height: rows.length * tile,
     time: 0,
     islands,
     checkpoint: start,
@@ -48,8 +48,8 @@ export function newFox({ x, y }) {
   };
 }
 
-function findIslands(map) {
-  return map.flatMap((row, y) =>
+function findIslands(rows) {
+  return rows.flatMap((row, y) =>
     [...row.matchAll(/=+|~+/g)].map((run) => ({
       x: run.index * tile,
       y: y * tile,

@@ -1,8 +1,6 @@
 // One frame. The rules jump from tile to tile; here things glide after them.
 
-import { applyShake, drawEffects } from "./kit/effects.js";
-import { approach, distance, findCells } from "./kit/maths.js";
-import { at, oval } from "./kit/paint.js";
+import { approach, at, camera, distance, findCells, oval } from "./kit/kit.js";
 import { DIRECTIONS, groundAt } from "./board.js";
 import { levels } from "./levels.js";
 import { drawPenguin } from "./penguin.js";
@@ -18,30 +16,28 @@ let shown = { history: null }; // where the pieces appear to be
 export function draw(stage, state, time, dt) {
   const { ctx } = stage;
   const { board } = state;
-  const { map } = levels[state.level];
-  const width = Math.max(...map.map((row) => row.length)) * tile;
-  const height = map.length * tile;
+  const { rows } = levels[state.level];
+  const width = rows[0].length * tile;
+  const height = rows.length * tile;
   glide(state, dt);
 
   drawSea(stage, time);
-  applyShake(ctx);
-  ctx.translate((stage.width - width) / 2, (stage.height - height) / 2 + 16);
+  camera.fit(width, height + 20, { margin: 8, most: 1.5 });
   drawFloe(stage, state.level, width, height);
 
   const onTile = ({ x, y }, paint) => at(ctx, (x + 0.5) * tile, (y + 0.5) * tile, paint);
-  for (const star of findCells(map, "*")) onTile(star, () => drawStar(ctx, time));
+  for (const star of findCells(rows, "*")) onTile(star, () => drawStar(ctx, time));
 
-  const pieces = findCells(map, "#").map((spot) => ({ spot, paint: () => drawRock(ctx) }));
+  const pieces = findCells(rows, "#").map((spot) => ({ spot, paint: () => drawRock(ctx) }));
   board.crates.forEach((crate, i) => {
     const spot = shown.crates[i];
     const arrived = distance(spot, crate) < 0.2;
     if (crate.sunk && arrived) onTile(spot, () => drawBridge(ctx, time));
-    else pieces.push({ spot, paint: () => drawCrate(ctx, arrived && groundAt(map, crate) === "*") });
+    else pieces.push({ spot, paint: () => drawCrate(ctx, arrived && groundAt(rows, crate) === "*") });
   });
   pieces.push({ spot: shown.penguin, paint: () => drawPlayer(ctx, state, time) });
   pieces.sort((a, b) => a.spot.y - b.spot.y);
   for (const { spot, paint } of pieces) onTile(spot, paint);
-  drawEffects(ctx);
 }
 
 export function drawCover(stage, _, time) {

@@ -1,18 +1,12 @@
 // The sound and sparkle for each event in the rules.
 
-import { burst, clearEffects, floatText, ring, shake } from "./kit/effects.js";
-import { showBanner } from "./kit/screens.js";
-import { playSound } from "./kit/sound.js";
-import { levels } from "./levels.js";
+import { burst, clearEffects, floatText, playSound, ring, shake, showBanner } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds, tile } = settings;
 
 const reactions = {
-  level(_, { level }) {
-    clearEffects();
-    showBanner(`${level + 1}. ${levels[level].name}`, levels[level].hint);
-  },
+  level: clearEffects,
   step: ({ x, y }) => burst({ x, y: y + 12 }, colours.cliff[0], { count: 4, speed: 40, gravity: 0 }),
   bump: () => shake(2),
   push: (spot) => burst(spot, colours.cliff[0], { count: 8, speed: 90 }),
@@ -40,7 +34,7 @@ const reactions = {
 
 export function react(event, state) {
   const spot = { x: (event.x + 0.5) * tile, y: (event.y + 0.5) * tile };
-  if (sounds[event.type]) playSound(sounds[event.type]);
+  if (sounds[event.type]) playSound(event.type);
   reactions[event.type]?.(spot, state);
   if (event.gain) floatText({ x: spot.x, y: spot.y - 24 }, `+${event.gain}`, colours.scarf);
 }

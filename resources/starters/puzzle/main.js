@@ -1,4 +1,4 @@
-import { runGame } from "./kit/game.js";
+import { runGame } from "./kit/kit.js";
 import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
 import { levels } from "./levels.js";
@@ -8,11 +8,11 @@ import { settings } from "./settings.js";
 
 function hud(state) {
   const left = movesLeft(state);
-  return { goal: `Moves left ${left}`, urgent: left <= settings.fewMoves };
+  return { text: `Moves left ${left}`, urgent: left <= settings.fewMoves };
 }
 
 function describe(state) {
-  return { board: state.board, movesLeft: movesLeft(state), outcome: state.outcome };
+  return { rows: levels[state.level].rows, board: state.board, movesLeft: movesLeft(state), outcome: state.outcome };
 }
 
-runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });
+runGame({ levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

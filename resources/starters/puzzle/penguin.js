@@ -1,10 +1,11 @@
 // The penguin, drawn with its feet at the origin.
 
-import { at, box, glow, line, oval, shape } from "./kit/paint.js";
+import { at, box, glow, heroPicture, line, oval, shape } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 /** `mood` is "happy", "sad" or nothing. `look` is the direction it faces. */
 export function drawPenguin(ctx, time, { look = { x: 0, y: 1 }, walking = false, mood } = {}) {
+  if (heroPicture(ctx, 52, { flip: look.x < 0 })) return;
   const { feathers, beak, scarf } = settings.colours;
   const turn = look.x * 4;
   const flap = mood === "happy" ? 1.1 + Math.sin(time * 18) * 0.6 : walking ? 0.7 : 0.25;

@@ -1,7 +1,6 @@
 // Crates, stars and rocks, each drawn around the middle of its tile.
 
-import { TAU } from "./kit/maths.js";
-import { box, glow, line, oval, shape } from "./kit/paint.js";
+import { TAU, box, glow, line, oval, shape } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;

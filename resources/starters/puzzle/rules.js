@@ -1,6 +1,6 @@
 // Moves, undo, hearts and score. No drawing, sound or DOM: those answer to `state.events`.
 
-import { distance } from "./kit/maths.js";
+import { distance } from "./kit/kit.js";
 import { DIRECTIONS, groundAt, isSolved, move, newBoard } from "./board.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";
@@ -28,7 +28,7 @@ export const movesLeft = ({ level, history }) => levels[level].moves + settings.
 function enterLevel(state, level) {
   Object.assign(state, {
     level,
-    board: newBoard(levels[level].map),
+    board: newBoard(levels[level].rows),
     history: [],
     facing: "down",
     repeat: null,
@@ -55,9 +55,9 @@ function repeats(state, { held, pressed }, dt) {
 }
 
 function walk(state, direction) {
-  const { map } = levels[state.level];
+  const { rows } = levels[state.level];
   const before = state.board;
-  const board = move(map, before, direction);
+  const board = move(rows, before, direction);
   state.facing = direction;
   if (!board) return emit(state, "bump", before.penguin);
 
@@ -69,10 +69,10 @@ function walk(state, direction) {
   } else {
     emit(state, distance(crate, board.penguin) > 1 ? "slide" : "push", board.penguin);
     if (crate.sunk) emit(state, "splash", crate);
-    if (groundAt(map, crate) === "*") emit(state, "placed", crate);
+    if (groundAt(rows, crate) === "*") emit(state, "placed", crate);
   }
 
-  if (isSolved(map, board)) {
+  if (isSolved(rows, board)) {
     state.outcome = "solved";
     emit(state, "solved", board.penguin, points.level + movesLeft(state) * points.spareMove);
   } else if (movesLeft(state) <= 0) {

@@ -1,7 +1,6 @@
-// The sea and the floe. Still parts are painted once, as sprites.
+// The sea and the floe. Still parts are painted once.
 
-import { scatter, wrap } from "./kit/maths.js";
-import { at, box, fade, glow, line, oval, shape } from "./kit/paint.js";
+import { at, box, fade, glow, line, oval, scatter, shape, wrap } from "./kit/kit.js";
 import { groundAt } from "./board.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";
@@ -12,7 +11,7 @@ const CLIFF = 15;
 
 export function drawSea(stage, time) {
   const { ctx, width, height } = stage;
-  stage.sprite("sea", 0, 0, width, height, (brush) => {
+  stage.still("sea", 0, 0, width, height, (brush) => {
     box(brush, fade(brush, 0, height, colours.sea), 0, 0, width, height);
     glow(brush, "#3fe0d0", width / 2, height * 0.55, Math.max(width, height) * 0.6, 0.35);
   });
@@ -44,10 +43,10 @@ function drawIceberg(ctx, size) {
 }
 
 export function drawFloe(stage, level, width, height) {
-  const { map } = levels[level];
-  stage.sprite(`floe ${level}`, -MARGIN, -MARGIN, width + MARGIN * 2, height + MARGIN * 2, (ctx) => {
-    const land = (x, y) => groundAt(map, { x, y }) !== " ";
-    const cells = map
+  const { rows } = levels[level];
+  stage.still(`floe ${level}`, -MARGIN, -MARGIN, width + MARGIN * 2, height + MARGIN * 2, (ctx) => {
+    const land = (x, y) => groundAt(rows, { x, y }) !== " ";
+    const cells = rows
       .flatMap((row, y) => [...row].map((ground, x) => ({ x, y, ground })))
       .filter(({ x, y }) => land(x, y));
     const corners = (x, y, radius) =>

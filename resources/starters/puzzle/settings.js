@@ -1,17 +1,14 @@
 // Everything worth tuning. Distances are in game units and times in seconds.
-// tweaks.json wins over this file: change a value that it names there.
+// tweaks.json holds the title and the tagline, and wins over this file: change its values there.
 
-import { DIRECTION_KEYS } from "./kit/input.js";
-import { useTweaks } from "./kit/tweaks.js";
+import { DIRECTION_KEYS, useTweaks } from "./kit/kit.js";
 
 export const settings = {
-  title: "Penguin Pier",
-  tagline: "Push a crate onto every star before your moves run out.",
   screens: {
     won: { heading: "Delivered!", message: "Fish for everyone tonight." },
     lost: { heading: "Out of moves", message: "Undo gives a move back, so use it freely." },
   },
-  help: [["← ↑ ↓ →", "Move"], ["Z", "Undo"], ["R", "Reset"], ["M", "Sound"]],
+  help: [["← ↑ ↓ →", "Move"], ["Z", "Undo"], ["R", "Reset"], ["P", "Pause"]],
   helpWhilePlaying: true,
   keys: { ...DIRECTION_KEYS, undo: ["KeyZ", "KeyU", "Backspace"], reset: ["KeyR"] },
   touch: { pad: "four", buttons: { reset: "Reset", undo: "Undo" } },
@@ -57,6 +54,11 @@ export const settings = {
     failed: { notes: [0], slide: -14, length: 0.3, wave: "sawtooth", volume: 0.07 },
     won: { notes: [5, 9, 12, 17, 14, 17, 21, 29], gap: 0.11, length: 0.3, wave: "triangle" },
     lost: { notes: [8, 5, 1, -4], gap: 0.2, length: 0.35, wave: "triangle" },
+  },
+  music: {
+    tempo: 88,
+    pluck: "F3 C4 A4 C4 F3 C4 A4 C4 | D3 A3 F4 A3 D3 A3 F4 A3 | Bb2 F3 D4 F3 Bb2 F3 D4 F3 | C3 G3 E4 G3 C3 G3 E4 G3",
+    bell: "A5:3 G5 F5:2 C5:2 | D5:2 F5:2 A5:4 | Bb5:3 A5 G5:2 F5:2 | G5:8 | C6:3 A5 F5:2 A5:2 | F5:2 E5:2 D5:4 | D5:2 F5:2 Bb5:2 A5:2 | G5:4 E5:4",
   },
 };
 

@@ -1,7 +1,7 @@
 // Follows the duck in play, and shows its face on the other screens.
 
 import * as THREE from "three";
-import { ease } from "./kit/maths.js";
+import { ease } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { camera: CAMERA } = settings;

@@ -1,6 +1,6 @@
 // Lays the maps end to end as one river. x is across it, y is up, and the duck swims towards -z.
 
-import { findCells } from "./kit/maths.js";
+import { findCells } from "./kit/kit.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";
 

@@ -1,8 +1,6 @@
 // The sound and sparkle for each event in the rules.
 
-import { showBanner } from "./kit/screens.js";
-import { playSound } from "./kit/sound.js";
-import { levels } from "./levels.js";
+import { playSound } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds } = settings;
@@ -10,7 +8,6 @@ const { colours, sounds } = settings;
 export function react(event, state, { burst, shake }) {
   const spray = (colour, look) => burst(event, colour, { carry: state.duck.speed * 0.85, ...look });
   const reactions = {
-    level: () => showBanner(levels[state.level].name, levels[state.level].hint),
     star: () => spray(colours.star, { speed: 5 }),
     jump: () => spray(colours.foam),
     splash: () => spray(colours.white, { count: 18 }),
@@ -24,6 +21,6 @@ export function react(event, state, { burst, shake }) {
     },
   };
   const shift = event.type === "star" ? (state.combo.count - 1) * 2 : 0;
-  if (sounds[event.type]) playSound(sounds[event.type], shift);
+  if (sounds[event.type]) playSound(event.type, shift);
   reactions[event.type]?.();
 }

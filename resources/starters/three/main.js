@@ -1,5 +1,4 @@
-import { createFlow } from "./kit/flow.js";
-import { runLoop } from "./kit/loop.js";
+import { createFlow, runLoop } from "./kit/kit.js";
 import { across, gates, things } from "./course.js";
 import { react } from "./feedback.js";
 import { levels } from "./levels.js";
@@ -8,7 +7,7 @@ import { settings } from "./settings.js";
 import { createView } from "./view.js";
 
 function hud({ duck }) {
-  return { goal: `Home in ${Math.max(0, Math.ceil(duck.z - gates.at(-1)))} m` };
+  return `Home in ${Math.max(0, Math.ceil(duck.z - gates.at(-1)))} m`;
 }
 
 function describe({ duck, taken, time }) {
@@ -22,7 +21,7 @@ function describe({ duck, taken, time }) {
 }
 
 const view = createView(document.getElementById("stage"));
-const flow = createFlow({ settings, levels, newGame, update, hud, describe });
+const flow = await createFlow({ levels, newGame, update, hud, describe });
 
 function step(dt) {
   for (const event of flow.step(dt)) react(event, flow.state, view);

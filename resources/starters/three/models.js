@@ -1,7 +1,7 @@
 // The duck and the things on the river. Each stands on the water at the origin.
 
 import * as THREE from "three";
-import { TAU } from "./kit/maths.js";
+import { TAU } from "./kit/kit.js";
 import { settings } from "./settings.js";
 import { BALL, BEAD, bothSides, BOX, CONE, DISC, LUMP, model, part, ROD, UNLIT } from "./shapes.js";
 

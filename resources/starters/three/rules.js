@@ -1,7 +1,6 @@
 // What happens in the game. No three.js, sound or DOM: those answer to `state.events`.
 
-import { axis } from "./kit/input.js";
-import { approach, clamp } from "./kit/maths.js";
+import { approach, axis, clamp } from "./kit/kit.js";
 import { across, gates, things } from "./course.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";

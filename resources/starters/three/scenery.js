@@ -1,7 +1,7 @@
 // The sky, the light, the water and the banks. One piece of valley is repeated without end.
 
 import * as THREE from "three";
-import { scatter, TAU } from "./kit/maths.js";
+import { TAU, scatter } from "./kit/kit.js";
 import { settings } from "./settings.js";
 import { bothSides, BOX, CONE, LUMP, model, part, TILE, UNLIT } from "./shapes.js";
 

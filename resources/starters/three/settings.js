@@ -1,18 +1,15 @@
 // Everything worth tuning. Distances are in world units (the duck is about 1) and times in seconds.
-// public/tweaks.json wins over this file: change a value that it names there.
+// public/tweaks.json holds the title and the tagline, and wins over this file: change its values there.
 
-import { useTweaks } from "./kit/tweaks.js";
+import { useTweaks } from "./kit/kit.js";
 
 export const settings = {
-  title: "Rapid Duck",
-  tagline: "Ride the river home, and catch the stars on the way.",
   screens: {
     won: { heading: "Home!", message: "Not a feather out of place. Well, hardly." },
     lost: { heading: "Splosh!", message: "Jump the logs and crocodiles. Steer round the rocks." },
   },
-  help: [["← →", "Steer"], ["Space", "Jump"], ["M", "Sound"]],
+  help: [["← →", "Steer"], ["Space", "Jump"], ["P", "Pause"]],
   keys: { left: ["ArrowLeft", "KeyA"], right: ["ArrowRight", "KeyD"], jump: ["Space", "ArrowUp", "KeyW"] },
-  touch: { pad: "sides", buttons: { jump: "Jump" } },
   camera: { height: 3.9, behind: 6.6, lookAhead: 7, fieldOfView: 55, narrowest: 0.95 },
 
   river: { lane: 1.7, row: 3, halfWidth: 4.6, runUp: 22, sight: 85, pace: 1 },
@@ -70,6 +67,13 @@ export const settings = {
     hurt: { notes: [5, 0], slide: -12, length: 0.14, gap: 0.12, wave: "sawtooth", volume: 0.08 },
     won: { notes: [0, 4, 7, 12, 9, 12, 16, 24], gap: 0.11, length: 0.3, wave: "triangle" },
     lost: { notes: [5, 4, 2, -3], gap: 0.2, length: 0.35, wave: "triangle" },
+  },
+  music: {
+    tempo: 132,
+    flute: "G4 C5 E5 G5:2 E5 G5:2 | A5:2 F5 A5 C6:3 . | G5:2 E5 C5 E5:2 G5:2 | D5:2 G5 F5 D5:3 . | G4 C5 E5 G5:2 E5 G5:2 | A5:2 C6 A5 F5:3 . | G5:2 E5:2 F5 E5 D5:2 | C5:6 .:2",
+    pluck: ". E4+G4 . E4+G4 . E4+G4 . E4+G4 | . F4+A4 . F4+A4 . F4+A4 . F4+A4 | . E4+G4 . E4+G4 . E4+G4 . E4+G4 | . D4+G4 . D4+G4 . D4+G4 . D4+G4",
+    bass: "C3:2 G2:2 C3:2 G2:2 F2:2 C3:2 F2:2 C3:2 C3:2 G2:2 C3:2 E2:2 G2:2 D3:2 G2:2 B2:2",
+    drums: "k h s h",
   },
 };
 

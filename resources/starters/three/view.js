@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import { createCamera } from "./camera.js";
 import { across, gates, things } from "./course.js";
-import { onRecolour } from "./kit/tweaks.js";
+import { onRecolour } from "./kit/kit.js";
 import { levels } from "./levels.js";
 import { makeDuck, makeGate, makers, makeShadow } from "./models.js";
 import { isRecovering } from "./rules.js";

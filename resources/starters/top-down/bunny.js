@@ -1,10 +1,11 @@
 // The bunny, drawn with its feet at the origin.
 
-import { at, box, glow, line, oval, shape } from "./kit/paint.js";
+import { at, box, glow, heroPicture, line, oval, shape } from "./kit/kit.js";
 import { drawGem } from "./props.js";
 import { settings } from "./settings.js";
 
 export function drawBunny(ctx, time, { aim = { x: 0.3, y: 0 }, moving = false, dazed = false } = {}) {
+  if (heroPicture(ctx, 48, { flip: aim.x < 0 })) return;
   const { fur, blush, cloak, ink, lamp } = settings.colours;
   const step = moving ? Math.sin(time * 17) : 0;
   const side = aim.x < 0 ? -1 : 1;

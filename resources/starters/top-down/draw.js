@@ -1,8 +1,6 @@
 // One frame: moves the camera, then draws from back to front.
 
-import { applyShake, drawEffects } from "./kit/effects.js";
-import { clamp, distance, ease, scatter, wrap } from "./kit/maths.js";
-import { at, box, glow, oval } from "./kit/paint.js";
+import { at, box, camera, distance, glow, oval, scatter, wrap } from "./kit/kit.js";
 import { drawBunny } from "./bunny.js";
 import { flamesOf } from "./enemies.js";
 import { levels } from "./levels.js";
@@ -12,21 +10,17 @@ import { drawCave, drawCavern } from "./scenery.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;
-const BORDER = 30; // how far the camera may look past the map
+const BORDER = 50; // how far the camera may look past the map
 const LAMP_RADIUS = 130;
 
-const camera = { x: 0, y: 0, bunny: null };
-
-export function draw(stage, state, time, dt) {
+export function draw(stage, state, time) {
   const { ctx } = stage;
   const { bunny } = state;
-  moveCamera(stage, state, dt);
   box(ctx, settings.caves[levels[state.level].cave].top, 0, 0, stage.width, stage.height);
-  applyShake(ctx);
-  ctx.translate(-camera.x, -camera.y);
+  camera.follow(bunny, state, { margin: BORDER, zoom: Math.max(1, Math.min(1.4, stage.height / (state.height + 160))) });
 
   drawCave(stage, state);
-  stage.sprite("lamp", bunny.x - LAMP_RADIUS, bunny.y - LAMP_RADIUS, LAMP_RADIUS * 2, LAMP_RADIUS * 2, (brush) =>
+  stage.still("lamp", bunny.x - LAMP_RADIUS, bunny.y - LAMP_RADIUS, LAMP_RADIUS * 2, LAMP_RADIUS * 2, (brush) =>
     glow(brush, colours.lamp, LAMP_RADIUS, LAMP_RADIUS, LAMP_RADIUS, 0.55),
   );
   at(ctx, state.portal.x, state.portal.y, () => props.drawPortal(ctx, !state.gems.length, time));
@@ -48,7 +42,6 @@ export function draw(stage, state, time, dt) {
 
   pointTheWay(ctx, state, time);
   drawDust(ctx, state, time);
-  drawEffects(ctx);
 }
 
 export function drawCover(stage, state, time) {
@@ -58,19 +51,6 @@ export function drawCover(stage, state, time) {
   const slime = { mode: "rest", timer: 0, aim: { x: 1, y: 0 } };
   at(ctx, width * 0.24, height * 0.82, () => props.drawSlime(ctx, slime, time));
   at(ctx, width * 0.76, height * 0.83, () => props.drawGem(ctx, time));
-}
-
-function moveCamera(stage, state, dt) {
-  const { bunny } = state;
-  const follow = (position, view, world) =>
-    view > world + BORDER * 2
-      ? (world - view) / 2
-      : clamp(position - view / 2, -BORDER, world + BORDER - view);
-  const x = follow(bunny.x, stage.width, state.width);
-  const y = follow(bunny.y, stage.height, state.height);
-  if (camera.bunny !== bunny) Object.assign(camera, { x, y, bunny });
-  camera.x = ease(camera.x, x, 7, dt);
-  camera.y = ease(camera.y, y, 7, dt);
 }
 
 function drawPlayer(ctx, state, time) {

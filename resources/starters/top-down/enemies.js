@@ -1,6 +1,6 @@
 // How slimes, spinners and flowers behave. Each shows what it will do before it does it.
 
-import { TAU, distance } from "./kit/maths.js";
+import { TAU, distance } from "./kit/kit.js";
 import { settings } from "./settings.js";
 import { isRock, slide } from "./world.js";
 

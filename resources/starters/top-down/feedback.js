@@ -1,18 +1,14 @@
 // The sound and sparkle for each event in the rules.
 
-import { burst, clearEffects, floatText, ring, shake } from "./kit/effects.js";
-import { showBanner } from "./kit/screens.js";
-import { playSound } from "./kit/sound.js";
-import { levels } from "./levels.js";
+import { burst, clearEffects, floatText, playSound, ring, shake, showBanner } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds } = settings;
 
 const reactions = {
-  level(spot, { level }) {
+  level(spot) {
     clearEffects();
     ring(spot, colours.portal, 60);
-    showBanner(levels[level].name, levels[level].hint);
   },
   dash: (spot) => burst(spot, colours.fur, { count: 8, speed: 70, gravity: 0 }),
   gem(spot) {
@@ -36,7 +32,7 @@ const reactions = {
 
 export function react(event, state) {
   const shift = event.type === "gem" ? (state.combo.count - 1) * 2 : 0;
-  if (sounds[event.type]) playSound(sounds[event.type], shift);
+  if (sounds[event.type]) playSound(event.type, shift);
   reactions[event.type]?.(event, state);
   if (event.gain) floatText(event, `+${event.gain}`);
 }

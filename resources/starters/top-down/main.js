@@ -1,5 +1,4 @@
-import { runGame } from "./kit/game.js";
-import { spot } from "./kit/maths.js";
+import { runGame, spot } from "./kit/kit.js";
 import { drawMascot } from "./bunny.js";
 import { draw, drawCover } from "./draw.js";
 import { flamesOf } from "./enemies.js";
@@ -9,7 +8,7 @@ import { newGame, update } from "./rules.js";
 import { settings } from "./settings.js";
 
 function hud({ gems, gemCount }) {
-  return { goal: gems.length ? `Gems ${gemCount - gems.length} / ${gemCount}` : "Find the portal" };
+  return gems.length ? `Gems ${gemCount - gems.length} / ${gemCount}` : "Find the portal";
 }
 
 function describe({ level, bunny, portal, gems, slimes, seeds, spinners }) {
@@ -20,8 +19,8 @@ function describe({ level, bunny, portal, gems, slimes, seeds, spinners }) {
     slimes: slimes.map(spot),
     dangers: [...slimes, ...seeds, ...spinners.flatMap(flamesOf)].map(spot),
     tile: settings.tile,
-    map: levels[level].map,
+    rows: levels[level].rows,
   };
 }
 
-runGame({ settings, levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });
+runGame({ levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });

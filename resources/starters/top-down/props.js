@@ -1,7 +1,6 @@
 // Creatures and things, each drawn around the spot of floor that it stands on.
 
-import { TAU, clamp } from "./kit/maths.js";
-import { box, fade, glow, line, oval, shape } from "./kit/paint.js";
+import { TAU, box, clamp, fade, glow, line, oval, shape } from "./kit/kit.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;

@@ -1,7 +1,6 @@
 // What happens in the game. No drawing, sound or DOM: those answer to `state.events`.
 
-import { axis } from "./kit/input.js";
-import { approach, distance, ease } from "./kit/maths.js";
+import { approach, axis, distance, ease } from "./kit/kit.js";
 import { touchesEnemy, updateEnemies } from "./enemies.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";

@@ -1,7 +1,6 @@
-// The cave's floor, rock and crystals, painted once per level as a sprite.
+// The cave's floor, rock and crystals, painted once per level.
 
-import { scatter } from "./kit/maths.js";
-import { at, box, fade, glow, line, oval, shape } from "./kit/paint.js";
+import { at, box, fade, glow, line, oval, scatter, shape } from "./kit/kit.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";
 
@@ -9,11 +8,11 @@ const { tile } = settings;
 const FACE = 20; // how much of a wall's front shows
 
 export function drawCave(stage, { level, width, height }) {
-  const { map, cave } = levels[level];
-  stage.sprite(`cave ${level}`, 0, 0, width, height, (ctx) => {
+  const { rows, cave } = levels[level];
+  stage.still(`cave ${level}`, 0, 0, width, height, (ctx) => {
     const palette = settings.caves[cave];
-    const rock = (x, y) => (map[y]?.[x] ?? "#") === "#";
-    const cells = map.flatMap((row, y) => [...row].map((_, x) => ({ x, y, luck: scatter(x * 7.3 + y * 31.7) })));
+    const rock = (x, y) => (rows[y]?.[x] ?? "#") === "#";
+    const cells = rows.flatMap((row, y) => [...row].map((_, x) => ({ x, y, luck: scatter(x * 7.3 + y * 31.7) })));
     const paintEach = (wanted, paint) => {
       for (const cell of cells.filter(wanted)) at(ctx, cell.x * tile, cell.y * tile, () => paint(cell));
     };
@@ -99,7 +98,7 @@ function paintCrystals(ctx, colour) {
 export function drawCavern(stage, level) {
   const { width, height } = stage;
   const palette = settings.caves[levels[level].cave];
-  stage.sprite(`cavern ${level}`, 0, 0, width, height, (ctx) => {
+  stage.still(`cavern ${level}`, 0, 0, width, height, (ctx) => {
     box(ctx, fade(ctx, 0, height, [palette.top, palette.floor, palette.wall]), 0, 0, width, height);
     for (const [colour, length] of [[`${palette.wall}33`, 130], [palette.floor, 70]]) {
       for (let x = 0; x < width + 30; x += 34) {

@@ -1,19 +1,15 @@
 // Everything worth tuning. Distances are in game units and times in seconds.
-// tweaks.json wins over this file: change a value that it names there.
+// tweaks.json holds the title and the tagline, and wins over this file: change its values there.
 
-import { DIRECTION_KEYS } from "./kit/input.js";
-import { useTweaks } from "./kit/tweaks.js";
+import { DIRECTION_KEYS, useTweaks } from "./kit/kit.js";
 
 export const settings = {
-  title: "Glimmer Grotto",
-  tagline: "Find every gem, then dive into the portal.",
   screens: {
     won: { heading: "Treasure!", message: "You hop home with pockets full of gems." },
     lost: { heading: "Bonked!", message: "Nothing can hurt you in the middle of a dash." },
   },
-  help: [["← ↑ ↓ →", "Move"], ["Space", "Dash"], ["M", "Sound"]],
+  help: [["← ↑ ↓ →", "Move"], ["Space", "Dash"], ["P", "Pause"]],
   keys: { ...DIRECTION_KEYS, dash: ["Space"] },
-  touch: { pad: "eight", buttons: { dash: "Dash" } },
   view: { width: 540, height: 440 },
 
   tile: 44,
@@ -64,6 +60,13 @@ export const settings = {
     portal: { notes: [0, 7], slide: 24, length: 0.45, volume: 0.12 },
     won: { notes: [2, 6, 9, 14, 11, 14, 18, 26], gap: 0.11, length: 0.3, wave: "triangle" },
     lost: { notes: [5, 4, 2, -3], gap: 0.2, length: 0.35, wave: "triangle" },
+  },
+  music: {
+    tempo: 112,
+    marimba: "D4 . F4 A4 . A4 G4 F4 | E4 . G4 C5 . G4 E4 . | D4 . F4 Bb4 . D5 C5 Bb4 | A4 . E4 . C#5 . A4 .",
+    flute: ".:32 | D5:3 E5 F5:4 | E5:3 D5 C5:4 | D5:3 F5 Bb5:4 | A5:6 .:2",
+    bass: "D2:3 D2 A2:4 C2:3 C2 G2:4 Bb1:3 Bb1 F2:4 A1:3 A1 E2:4",
+    drums: "k . h k s . h .",
   },
 };
 

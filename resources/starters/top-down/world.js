@@ -1,20 +1,20 @@
 // Builds the things in a level from its map, and keeps them out of its rock.
 
-import { findCells } from "./kit/maths.js";
+import { findCells } from "./kit/kit.js";
 import { levels } from "./levels.js";
 import { settings } from "./settings.js";
 
 const { tile } = settings;
 const CORNER_SLIP = 14; // a body this close to clearing a corner is eased around it
 
-export function buildWorld({ map }) {
+export function buildWorld({ rows }) {
   const spots = (symbol) =>
-    findCells(map, symbol).map(({ x, y }) => ({ x: (x + 0.5) * tile, y: (y + 0.5) * tile }));
+    findCells(rows, symbol).map(({ x, y }) => ({ x: (x + 0.5) * tile, y: (y + 0.5) * tile }));
   const gems = spots("*");
 
   return {
-    width: map[0].length * tile,
-    height: map.length * tile,
+    width: rows[0].length * tile,
+    height: rows.length * tile,
     time: 0,
     bunny: { ...spots("B")[0], vx: 0, vy: 0, aim: { x: 1, y: 0 }, dashedAt: -9, askedAt: -9, hurtAt: -9 },
     portal: { ...spots("O")[0], enteredAt: null },
@@ -29,7 +29,7 @@ export function buildWorld({ map }) {
 }
 
 export function isRock(level, x, y) {
-  return (levels[level].map[Math.floor(y / tile)]?.[Math.floor(x / tile)] ?? "#") === "#";
+  return (levels[level].rows[Math.floor(y / tile)]?.[Math.floor(x / tile)] ?? "#") === "#";
 }
 
 /** Moves a body, sliding along walls and around corners. */

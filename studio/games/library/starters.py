@@ -17,6 +17,7 @@ class Starter(NamedTuple):
     common: Sequence[str]  # Patterns for the shared files that it takes.
     aliases: Sequence[str] = ()
     needs_packages: bool = False
+    on_home: bool = True
 
     @property
     def thumbnail(self) -> Path:

@@ -38,7 +38,7 @@ class HomePage(QScrollArea):
         question.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
         first_games, tiles = TileGrid(), []
-        for each in starters():
+        for each in (starter for starter in starters() if starter.on_home):
             tiles.append(tile := Tile(operations, partial(self.starter_chosen.emit, each)))
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)

@@ -114,9 +114,7 @@ def save_values(
 
 def still_holds(tweak: Tweak, old: Value, new: Value) -> bool:
     """Tell whether a change from `old` to `new` can be made to this tweak."""
-    if not type(tweak.value) is type(old) is type(new) or tweak.value != old:
-        return False
-    return not isinstance(new, float) or tweak.least <= new <= tweak.most
+    return type(tweak.value) is type(old) and tweak.value == old and tweak.allows(new)
 
 
 def _places(game: Path) -> list[str]:

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 from studio.workspace.tweaks.json_spans import (
     Member,
@@ -21,10 +21,15 @@ MAX_TWEAKS = 100  # Each is a row of widgets.
 MAX_NAME = 60
 MAX_NUMBER = 1e9
 MAX_DECIMALS = 6
+MAX_TEXT = 500
+MAX_CHOICES = 50
 
 Value = bool | float | str
+WordType = Literal["text", "choice", "picture"]
 
 _COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}", re.IGNORECASE)
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_LEAVES_THE_GAME = re.compile(r"^/|[\\:\x00-\x1f]|(^|/)\.\.(/|$)")
 _JOINERS = "\u200c\u200d"  # Emoji and some scripts need these.
 _SHAPE = 'It should look like {"version": 1, "tweaks": {"speed": {"value": …}}}.'
 
@@ -38,6 +43,16 @@ class Tweak(NamedTuple):
     least: float = 0
     most: float = 0
     step: float = 0
+    type: WordType | None = None
+    """What a value in quotes is, unless it is a colour."""
+    choices: tuple[str, ...] = ()
+
+    def allows(self, value: Value) -> bool:
+        if type(value) is not type(self.value):
+            return False
+        if isinstance(value, str):
+            return not (self.type and _objection(value, self.type, self.choices))
+        return isinstance(value, bool) or self.least <= value <= self.most
 
     @property
     def decimals(self) -> int:
@@ -82,7 +97,8 @@ def with_values(text: str, values: Mapping[str, Value]) -> str:
     for entry in reversed([each for each in _entries(text)[:MAX_TWEAKS] if each.name in values]):
         old, new = _field(text, entry, "value"), values[entry.name]
         is_whole = isinstance(new, float) and new.is_integer()
-        text = text[: old.start] + json.dumps(int(new) if is_whole else new) + text[old.end :]
+        written = json.dumps(int(new) if is_whole else new, ensure_ascii=False)
+        text = text[: old.start] + written + text[old.end :]
     return text
 
 
@@ -134,9 +150,40 @@ def _tweak(entry: Member) -> Tweak:
         return Tweak(*named, value, *_range(fields))
     if isinstance(value, bool):
         return Tweak(*named, value)
+    if isinstance(value, str) and (kind := fields.get("type")) in get_args(WordType):
+        choices = _choices(fields) if kind == "choice" else ()
+        if objection := _objection(value, kind, choices):
+            raise _BadEntry(objection, "value")
+        return Tweak(*named, value, type=kind, choices=choices)
     if isinstance(value, str) and (colour := as_colour(value)):
         return Tweak(*named, colour)
-    raise _BadEntry('needs a number, a colour such as "#ff8800", true or false', "value")
+    raise _BadEntry(
+        'needs a number, a colour such as "#ff8800", true or false, or words with "type": "text"',
+        "value",
+    )
+
+
+def _choices(fields: dict[str, Any]) -> tuple[str, ...]:
+    choices = fields.get("choices")
+    if not (
+        isinstance(choices, list)
+        and 0 < len(choices) <= MAX_CHOICES
+        and all(isinstance(each, str) and not _objection(each, "text", ()) for each in choices)
+    ):
+        what = f'needs "choices", a list of 1 to {MAX_CHOICES} texts'
+        raise _BadEntry(what, "choices" if "choices" in fields else "")
+    return tuple(dict.fromkeys(choices))
+
+
+def _objection(value: str, kind: WordType, choices: tuple[str, ...]) -> str:
+    """Say why a tweak of this type cannot have this value, or return ""."""
+    if len(value) > MAX_TEXT or _HALF_CHARACTER.search(value):
+        return f"needs a text of at most {MAX_TEXT} whole characters"
+    if kind == "choice" and value not in choices:
+        return 'needs a "value" that is one of its "choices"'
+    if kind == "picture" and _LEAVES_THE_GAME.search(value):
+        return 'needs the path of a picture in the game, such as "assets/hero.png", or ""'
+    return ""
 
 
 def _range(fields: dict[str, Any]) -> tuple[float, float, float]:

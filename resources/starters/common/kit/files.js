@@ -7,11 +7,13 @@ export async function fetchFile(path) {
   return response;
 }
 
-export async function fetchJson(path) {
+export async function fetchText(path) {
   const bytes = new Uint8Array(await (await fetchFile(path)).arrayBuffer());
   const encoding = { 255: "utf-16le", 254: "utf-16be" }[bytes[0]];
-  return JSON.parse(new TextDecoder(encoding).decode(bytes));
+  return new TextDecoder(encoding).decode(bytes);
 }
+
+export const fetchJson = async (path) => JSON.parse(await fetchText(path));
 
 /** Returns a handler that reports a file as unusable. The game goes on without it. */
 export const reportUnused = (path) => (error) => console.error(`${path} was not used: ${error.message}`);

@@ -12,7 +12,7 @@ export * from "./maths.js";
 export { playMusic } from "./music.js";
 export * from "./paint.js";
 export { drag } from "./pointer.js";
-export { showBanner } from "./screens.js";
+export { showBanner, showMascot } from "./screens.js";
 export { playSound } from "./sound.js";
 export { heroPicture, sprite } from "./sprites.js";
 export { stage } from "./stage.js";

@@ -3,7 +3,7 @@
 import { fetchFile, fetchJson, reportUnused } from "./files.js";
 import { TAU, wrap } from "./maths.js";
 import { box, fade } from "./paint.js";
-import { onRecolour, settings } from "./tweaks.js";
+import { announceChange, onRecolour, settings } from "./tweaks.js";
 
 const HERO = Symbol("the creator's hero");
 const LARGEST_PIXEL_ART = 64; // A frame up to this size is enlarged with sharp pixels, unless `pixel` says otherwise.
@@ -16,12 +16,13 @@ const copies = new Map();
 export function loadPictures() {
   let heroPath = "";
   async function loadHero() {
-    if (settings.heroPicture === heroPath) return;
+    if (settings.heroPicture === heroPath) return false;
     const path = (heroPath = settings.heroPicture);
     const sheet = path ? await loadSheet({ file: path }).catch(reportUnused(path)) : null;
     if (path === heroPath) sheets.set(HERO, sheet);
+    return true;
   }
-  onRecolour(loadHero);
+  onRecolour(async () => (await loadHero()) && announceChange(true)); // Cached pictures may show the hero.
 
   const loads = Object.entries(settings.pictures ?? {}).map(async ([name, entry]) => {
     const options = typeof entry === "string" ? { file: entry } : entry;

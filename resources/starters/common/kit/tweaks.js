@@ -18,6 +18,10 @@ export const onTweak = (listener) => listeners.push(listener);
 /** Likewise, but only if a colour, a text, a choice or a picture has changed. */
 export const onRecolour = (listener) => listeners.push((isLook) => isLook && listener());
 
+export function announceChange(isLook) {
+  for (const listener of listeners) listener(isLook);
+}
+
 /** A tweak's name is its path in the settings, such as "hero.speed" or "colours.grass.0". */
 export async function useTweaks(gameSettings) {
   settings = gameSettings;
@@ -26,7 +30,7 @@ export async function useTweaks(gameSettings) {
   globalThis.addEventListener?.("tweaks", (event) => {
     Object.assign(newer, event.detail);
     const taken = Object.entries(event.detail).filter(([name, value]) => put(name, value));
-    for (const listener of listeners) listener(taken.some(([, value]) => typeof value === "string"));
+    announceChange(taken.some(([, value]) => typeof value === "string"));
     if (taken.length === Object.keys(event.detail).length) event.preventDefault(); // No reload is needed.
   });
 

@@ -4,7 +4,7 @@ import { steer } from "./steering.js";
 export const title = "A golden alien drops a fish, which gives three lasers at once";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   const aimAtGold = (now) => bot({ ...now, aliens: now.aliens.filter(({ kind }) => kind === "gift") });
   await steer(play, aimAtGold, (now) => now.fish.length > 0);
   await steer(play, (now) => ({ ...bot(now), Space: false }), (now) => now.fish.length === 0);

@@ -2,7 +2,7 @@
 
 import * as Phaser from "phaser";
 import { DETAIL, pictures } from "../art.js";
-import { onRecolour } from "../kit/tweaks.js";
+import { onRecolour } from "../kit/kit.js";
 
 export class Boot extends Phaser.Scene {
   constructor() {

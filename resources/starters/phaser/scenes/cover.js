@@ -2,7 +2,7 @@
 
 import * as Phaser from "phaser";
 import { paintCat } from "../art.js";
-import { showMascot } from "../kit/screens.js";
+import { showMascot } from "../kit/kit.js";
 
 export class Cover extends Phaser.Scene {
   constructor() {

@@ -4,7 +4,7 @@ import * as Phaser from "phaser";
 import { isWindingUp } from "../aliens.js";
 import { DETAIL } from "../art.js";
 import { Feedback } from "../feedback.js";
-import { createStepper } from "../kit/loop.js";
+import { createStepper } from "../kit/kit.js";
 import { isRecovering } from "../rules.js";
 import { fitCamera } from "../screen.js";
 import { settings } from "../settings.js";

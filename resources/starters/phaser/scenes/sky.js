@@ -2,7 +2,7 @@
 
 import * as Phaser from "phaser";
 import { DETAIL, tintOf } from "../art.js";
-import { scatter, wrap } from "../kit/maths.js";
+import { scatter, wrap } from "../kit/kit.js";
 import { fitCamera } from "../screen.js";
 import { settings } from "../settings.js";
 

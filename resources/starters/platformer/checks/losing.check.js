@@ -1,7 +1,7 @@
 export const title = "Falling costs a heart, and the last heart ends the game";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   const { hearts } = await play.state();
   await play.down("ArrowRight");
   await play.until((now) => now.hearts === hearts - 1, 10);

@@ -3,9 +3,9 @@ import { solve } from "./bot.js";
 export const title = "The best score is still there after a reload";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   for (const key of solve(await play.state())) await play.press(key);
-  await play.scene("Lose screen");
+  await play.scene("lose-screen");
   const { score } = await play.state();
   await play.reload();
   play.expect(score > 0 && (await play.text()).includes(`Best ${score}`), "the title screen shows the best score");

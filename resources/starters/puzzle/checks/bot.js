@@ -1,19 +1,17 @@
 // Finds the shortest solution of a level with the game's own moves.
 
 import { isSolved, move } from "../board.js";
-import { levels } from "../levels.js";
 
 const KEYS = { left: "ArrowLeft", right: "ArrowRight", up: "ArrowUp", down: "ArrowDown" };
 
 /** The keys to press. */
-export function solve({ level, board: start }) {
-  const { map } = levels[level - 1];
-  const stars = map.join("").split("*").length - 1;
+export function solve({ level, rows, board: start }) {
+  const stars = rows.join("").split("*").length - 1;
   const [queue, seen] = [[{ board: start, keys: [] }], new Set()];
   for (const { board, keys } of queue) {
-    if (isSolved(map, board)) return keys;
+    if (isSolved(rows, board)) return keys;
     for (const [direction, key] of Object.entries(KEYS)) {
-      const next = move(map, board, direction);
+      const next = move(rows, board, direction);
       if (!next || next.crates.filter(({ sunk }) => !sunk).length < stars) continue;
       const id = `${next.penguin.x},${next.penguin.y} ${next.crates.map(({ x, y }) => `${x},${y}`).sort()}`;
       if (!seen.has(id)) queue.push({ board: next, keys: [...keys, key] });

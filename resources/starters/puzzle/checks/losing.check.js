@@ -1,7 +1,7 @@
 export const title = "Running out of moves costs a heart, and the last heart ends the game";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   const { hearts } = await play.state();
   for (let left = hearts - 1; left >= 0; left--) {
     const { movesLeft } = await play.until((now) => !now.outcome);

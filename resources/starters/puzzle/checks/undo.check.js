@@ -1,7 +1,7 @@
 export const title = "Undo takes a move back, and Reset takes them all back";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   const look = async () => JSON.stringify(await play.state());
   const start = await look();
   await play.press("ArrowRight");

@@ -1,7 +1,7 @@
 export const title = "A crash costs a heart, and the last heart ends the game";
 
 export default async function (play) {
-  await play.scene("Level 3");
+  await play.scene("level-3");
   const { hearts } = await play.state();
   await play.until((now) => now.hearts === hearts - 1, 20);
   await play.until((now) => now.screen === "lost", 60);

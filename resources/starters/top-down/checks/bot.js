@@ -2,8 +2,8 @@
 
 const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
-export function bot({ bunny, gems, portal, dangers, map, tile }) {
-  const { x, y } = nextStop(bunny, gems.length ? gems : [portal], map, tile);
+export function bot({ bunny, gems, portal, dangers, rows, tile }) {
+  const { x, y } = nextStop(bunny, gems.length ? gems : [portal], rows, tile);
   return {
     ArrowLeft: x < bunny.x - 12,
     ArrowRight: x > bunny.x + 12,
@@ -14,9 +14,9 @@ export function bot({ bunny, gems, portal, dangers, map, tile }) {
 }
 
 /** The middle of the next tile on the shortest way to any of the goals. */
-function nextStop(bunny, goals, map, tile) {
-  const tileOf = ({ x, y }) => Math.floor(y / tile) * map[0].length + Math.floor(x / tile);
-  const [queue, seen, ground] = [[...goals], new Set(goals.map(tileOf)), map.join("")];
+function nextStop(bunny, goals, rows, tile) {
+  const tileOf = ({ x, y }) => Math.floor(y / tile) * rows[0].length + Math.floor(x / tile);
+  const [queue, seen, ground] = [[...goals], new Set(goals.map(tileOf)), rows.join("")];
   for (const stop of queue) {
     for (const [right, down] of [[0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]]) {
       const beside = { x: stop.x + right * tile, y: stop.y + down * tile };

@@ -4,7 +4,7 @@ import { steer } from "./steering.js";
 export const title = "Gems score points, and the portal stays shut until the last one";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   const { gems } = await play.state();
   const { score } = await steer(play, bot, (now) => now.gems.length < gems.length);
   play.expect(score > 0, "the score goes up");

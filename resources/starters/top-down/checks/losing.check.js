@@ -4,7 +4,7 @@ import { steer } from "./steering.js";
 export const title = "Enemies cost a heart, and the last heart ends the game";
 
 export default async function (play) {
-  await play.scene("Level 1");
+  await play.scene("level-1");
   const { hearts } = await play.state();
   const walkIntoSlimes = (now) => bot({ ...now, gems: now.slimes, dangers: [] });
   await steer(play, walkIntoSlimes, (now) => now.hearts === hearts - 1);

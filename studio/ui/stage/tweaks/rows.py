@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
-from PySide6.QtWidgets import QAbstractButton, QDoubleSpinBox, QLineEdit, QSlider, QStyle, QWidget
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QDoubleSpinBox, QLineEdit, QSlider, QStyle, QWidget
 
 from studio.ui.widgets.basic import OneLine, Part, button, column, frame, icon_button, row, set_tip
 from studio.ui.widgets.theme import colour
-from studio.workspace.tweaks.format import Tweak, Value, as_colour
+from studio.workspace.tweaks.format import MAX_TEXT, Tweak, Value, as_colour
 
 _MOST_STOPS = 10_000
 _LINE_HEIGHT, _HANDLE = 26, 16
@@ -45,6 +45,8 @@ class TweakRow(QWidget):
 
 
 def row_for(tweak: Tweak, reset: Callable[[], object]) -> TweakRow:
+    if tweak.type:
+        return (_ChoiceRow if tweak.type == "choice" else _TextRow)(tweak, reset)
     kinds = {float: _NumberRow, str: _ColourRow, bool: _SwitchRow}
     return kinds[type(tweak.value)](tweak, reset)
 
@@ -160,6 +162,45 @@ class _SwitchRow(TweakRow):
 
     def _show(self, value: Value) -> None:
         self._switch.setChecked(bool(value))
+
+
+class _TextRow(TweakRow):
+    """A row for words, or for the path of a picture."""
+
+    def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
+        super().__init__(tweak, reset)
+        self._box = QLineEdit(maxLength=MAX_TEXT * 2)  # Qt counts an emoji as two.
+        self._box.setAccessibleName(tweak.label)
+        if tweak.type == "picture":
+            self._box.setPlaceholderText("Such as assets/hero.png")
+            self._box.editingFinished.connect(self._take)
+        else:
+            self._box.textEdited.connect(self._take)
+        self._fill(QWidget(), self._box)
+        self.setFocusProxy(self._box)
+
+    def _take(self) -> None:
+        if self._tweak.allows(self._box.text()):
+            self.moved.emit(self._box.text())
+
+    def _show(self, value: Value) -> None:
+        if value != self._box.text():
+            self._box.setText(str(value))
+            self._box.setCursorPosition(0)
+
+
+class _ChoiceRow(TweakRow):
+    def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
+        super().__init__(tweak, reset)
+        self._list = QComboBox()
+        self._list.addItems(tweak.choices)
+        self._list.setMaximumWidth(140)
+        self._list.setAccessibleName(tweak.label)
+        self._list.activated.connect(lambda index: self.moved.emit(tweak.choices[index]))
+        self._fill(self._list)
+
+    def _show(self, value: Value) -> None:
+        self._list.setCurrentText(str(value))
 
 
 class _Slider(QSlider):

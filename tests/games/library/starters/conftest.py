@@ -15,6 +15,7 @@ from tests.support.paths import CHECKOUT
 
 HERE = Path(__file__).parent
 PRELUDE = """
+import "./scripts/files.js";
 import { levels } from "./levels.js";
 import { newGame } from "./rules.js";
 import { play, report, seconds } from "./scripts/play.js";

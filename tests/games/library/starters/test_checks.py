@@ -15,17 +15,17 @@ BUGS = {
         ("levels", "rules.js", "launch(fox, MUSHROOM.bounceSpeed)", "launch(fox, FOX.hopSpeed)"),
         ("fireflies", "rules.js", "firefly, points.firefly)", "firefly)"),
         ("losing", "rules.js", "state.hearts -= 1", "state.hearts -= 0"),
-        ("best-score", "kit/flow.js", "save(bestKey, best);", ""),
+        ("best-score", "kit/flow.js", 'save("best score", best);', ""),
         ("phone", "kit/touch.js", 'x < 0 ? "left"', 'x > 0 ? "left"'),
     ],
     "top-down": [
-        ("levels", "levels.js", "###..########...######", "#" * 22),
+        ("levels", "levels.json", "###..########...######", "#" * 22),
         ("gems", "rules.js", "state.gems.length || distance", "distance"),
         ("losing", "rules.js", 'state.status = "lost"', "state.hearts = 0"),
-        ("phone", "settings.js", '{ dash: "Dash" }', '{ jump: "Dash" }'),
+        ("phone", "settings.js", 'dash: ["Space"]', 'hop: ["Space"]'),
     ],
     "puzzle": [
-        ("levels", "levels.js", "moves: 22", "moves: 5"),
+        ("levels", "levels.json", '"moves": 22', '"moves": 5'),
         ("ice", "board.js", '=== "_"', '=== "-"'),
         ("undo", "rules.js", "state.history.length - 1", "0"),
         ("losing", "rules.js", "movesLeft(state) <= 0", "movesLeft(state) < 0"),
@@ -34,7 +34,7 @@ BUGS = {
         ("levels", "rules.js", "duck.vy = JUMP.speed", "duck.vy = JUMP.speed / 3"),
         ("stars", "rules.js", "points.star * combo.count", "0"),
         ("losing", "rules.js", "state.hearts -= 1", "state.hearts -= 2"),
-        ("best-score", "kit/flow.js", "load(bestKey, 0)", "0"),
+        ("best-score", "kit/flow.js", 'load("best score", 0)', "0"),
     ],
     "phaser": [
         ("levels", "rules.js", 'state.status = "won"', 'state.status = "lost"'),
@@ -64,11 +64,13 @@ def check(game, name, full, monkeypatch):
 
 
 @pytest.mark.parametrize("name", [starter.name for starter in starters()])
-def test_a_new_game_passes_its_checks(check):
+def test_a_new_game_passes_its_checks(check, name):
     results = check()
-    assert {"levels", "losing", "best-score", "phone"} < results.keys()
+    assert results
     assert [each for each in results.values() if not each["ok"]] == []
-    assert results["levels"]["game_seconds"] > 10
+    if name not in ("bare", "story"):
+        assert {"levels", "losing", "best-score", "phone"} < results.keys()
+        assert results["levels"]["game_seconds"] > 10
 
 
 @pytest.mark.parametrize("name", BUGS)

@@ -15,9 +15,12 @@ from tests.support.paths import CHECKOUT
 CATALOG = CHECKOUT / "resources" / "starters" / "catalog.toml"
 ENTRIES = {entry["name"]: entry for entry in tomllib.loads(CATALOG.read_text("utf-8"))["starter"]}
 
-pytestmark = pytest.mark.parametrize("name", ENTRIES)
+EVERY = pytest.mark.parametrize("name", ENTRIES)
+ON_HOME = pytest.mark.parametrize("name", [name for name in ENTRIES if find_starter(name).on_home])
+WITH_KEYS = pytest.mark.parametrize("name", ["platformer", "top-down", "puzzle", "three", "phaser"])
 
 
+@WITH_KEYS
 def test_a_bot_wins_without_losing_a_heart_and_a_new_game_starts_afresh(run, name):
     result = run(f"""
         import {{ planLevel }} from "./scripts/{name}-bot.js";
@@ -42,20 +45,27 @@ def test_a_bot_wins_without_losing_a_heart_and_a_new_game_starts_afresh(run, nam
     assert result["again"]["score"] == 0
 
 
+@ON_HOME
 def test_the_catalog_names_the_game_as_its_title_screen_does(run, name):
     assert run("report(settings.title)") == ENTRIES[name]["game_name"]
 
 
+@WITH_KEYS
 def test_every_action_can_be_reached_by_touch(run):
-    keys, touch = run("report([settings.keys, settings.touch])")
+    keys, touch = run("""
+        import { touchControls } from "./kit/touch.js";
+        report([settings.keys, touchControls(settings)]);
+    """)
     pad = {"left", "right"} if touch["pad"] == "sides" else {"left", "right", "up", "down"}
     assert pad | set(touch["buttons"]) == set(keys)
 
 
+@EVERY
 def test_the_page_and_the_checks_load_every_file_of_the_game_and_nothing_else(game, name):
     manifest = game / "package.json"
     declared = json.loads(manifest.read_bytes())["dependencies"] if manifest.exists() else {}
-    unloaded = {"NOTES.md", find_tweaks(game, Restrictions()).path}
+    unloaded = {"NOTES.md", "kit/README.md", find_tweaks(game, Restrictions()).path}
+    unloaded |= {path.name for path in game.glob("levels.json")}
     if find_starter(name).needs_packages:
         unloaded |= {"package.json", "vite.config.js", ".gitignore"}
     reference = re.compile(r'(?:from |src=|href=)"(?!data:)([^"]+)"')
@@ -72,11 +82,14 @@ def test_the_page_and_the_checks_load_every_file_of_the_game_and_nothing_else(ga
     assert packages == set(declared)
 
 
+@EVERY
 def test_the_notes_mention_every_module(game):
     notes = (game / "NOTES.md").read_text("utf-8")
-    assert [path.name for path in game.rglob("*.js") if f"`{path.name}`" not in notes] == []
+    modules = [path for path in game.rglob("*.js") if path.parent.name != "kit"]
+    assert [path.name for path in modules if not re.search(f"[`/]{path.name}`", notes)] == []
 
 
+@ON_HOME
 def test_the_thumbnail_is_a_small_png(starters, name):
     picture = (starters / "thumbnails" / f"{name}.png").read_bytes()
     assert picture.startswith(b"\x89PNG")

@@ -31,7 +31,7 @@ def test_undo_and_reset_give_back_the_board_and_the_moves(run):
 
 def test_solving_with_the_very_last_move_counts(run):
     assert run("""
-        levels[0] = { map: ["PC.*"], moves: 2 };
+        levels[0] = { rows: ["PC.*"], moves: 2 };
         const state = newGame();
         play(state, 1, [], ["right", "right"]);
         report([state.outcome, state.hearts, state.score]);

@@ -8,14 +8,15 @@ from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import starters
 from studio.workspace.tweaks.file import find_tweaks
 
-EVERY_STARTER = pytest.mark.parametrize("name", [each.name for each in starters()])
+EVERY_STARTER = pytest.mark.parametrize("name", [each.name for each in starters() if each.on_home])
 NEEDS_THREE_JS = {"colours.duck", "colours.beak", "camera.height", "camera.fieldOfView"}
 
 CANVAS = """
 import { draw } from "./draw.js";
-import { createStage } from "./kit/stage.js";
-const stage = createStage(document.body, settings.view);
-const paint = (state) => [stage.beginFrame(), draw(stage, state, 1, 0.02)];
+import { resetCamera } from "./kit/camera.js";
+import { beginFrame, openStage, stage } from "./kit/stage.js";
+openStage(document.body);
+const paint = (state) => [beginFrame(), resetCamera(), draw(stage, state, 1, 0.02)];
 """
 PAINTERS = {
     "three": "const paint = () => {};",
@@ -73,7 +74,7 @@ def test_each_tweak_changes_the_running_game_and_can_be_taken_back(run, game, na
     assert found.mistakes == ()
     assert found.path == ("public/" if name in PAINTERS else "") + "tweaks.json"
     assert {type(each.value) for each in found.tweaks.values()} == {float, str, bool}
-    changes = [(each.name, each.value, another(each)) for each in found.tweaks.values()]
+    changes = [(each.name, each.value, another(each)) for each in found.tweaks.values() if not each.type]
     idle = run(
         f"""import {{ scatter }} from "./kit/maths.js";
         const starts = {STARTS.get(name, EACH_LEVEL)};

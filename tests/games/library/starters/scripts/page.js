@@ -1,7 +1,6 @@
 // Just enough of a page for the kit. Import it first. Whatever is drawn goes into `record`.
 
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
 
 let hash = createHash("sha1");
 export const record = (...things) => hash.update(JSON.stringify(things));
@@ -22,10 +21,9 @@ const anything = new Proxy(function () {}, {
 
 export const page = new EventTarget();
 Object.assign(globalThis, {
-  ...{ document: anything, Path2D: anything, matchMedia: anything, getComputedStyle: anything },
+  ...{ document: anything, Path2D: anything, performance: { now: () => 0 }, matchMedia: anything, getComputedStyle: anything },
   ...{ innerWidth: 900, innerHeight: 600, devicePixelRatio: 1 },
   addEventListener: page.addEventListener.bind(page),
-  fetch: async (path) => new Response(readFileSync(existsSync("public") ? `public/${path}` : path)),
 });
 
 /** Says whether the game took the values. */

@@ -8,19 +8,19 @@ const key = ({ penguin, crates }) =>
   `${penguin.x},${penguin.y} ${crates.map(({ x, y, sunk }) => `${x},${y},${+sunk}`).sort()}`;
 
 export function planLevel({ level, board: start }) {
-  const { map } = levels[level];
-  const stars = findCells(map, "*").length;
+  const { rows } = levels[level];
+  const stars = findCells(rows, "*").length;
   const queue = [{ board: start }];
   const seen = new Set([key(start)]);
   for (const node of queue) {
     for (const direction in DIRECTIONS) {
-      const board = move(map, node.board, direction);
+      const board = move(rows, node.board, direction);
       if (!board || board.crates.filter((crate) => !crate.sunk).length < stars) continue;
       const id = key(board);
       if (seen.has(id)) continue;
       seen.add(id);
       const next = { board, direction, parent: node };
-      if (isSolved(map, board)) return planTo(next);
+      if (isSolved(rows, board)) return planTo(next);
       queue.push(next);
     }
   }
