@@ -48,11 +48,11 @@ export function drawCover(stage, state, time) {
   }
 }
 
-function followFox({ width, height, upright }, state) {
+function followFox({ height, upright }, state) {
   const { fox } = state;
   // A tall window keeps the level in its middle, above the thumbs.
-  const lowest = Math.max(state.height + 40 - height / 2, state.height / 2 + (upright ? 50 : -20));
-  const target = { x: fox.x + fox.facing * 20 + width * 0.12, y: Math.min(fox.y + height * 0.08, lowest) };
+  const lowest = Math.max(state.height + 40 - height / 2, state.height / 2 + (upright ? 10 : -20));
+  const target = { x: fox.x + fox.facing * 20 + 85, y: Math.min(fox.y + (upright ? -30 : 10), lowest) };
   camera.follow(target, { width: state.width }, { margin: 40 });
 }
 

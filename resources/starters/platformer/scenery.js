@@ -25,6 +25,7 @@ export function drawBackdrop(stage, skyName, camera, time) {
       stage.still(`${name} ${skyName}`, x, top, STRIP, tall, paint);
     }
   }
+  if (stage.upright) layer("high peaks", camera.x * 0.04 + 330, height - 339, 340, (brush) => paintHighPeaks(brush, sky));
   layer("peaks", camera.x * 0.08, height - 199, 200, (brush) => paintPeaks(brush, sky));
   layer("isles", camera.x * 0.2, height * 0.42 - camera.y * 0.06, 130, (brush) => paintFarIsles(brush, sky));
   layer("mist", camera.x * 0.3 + time * 4, height - 94, 95, (brush) =>
@@ -58,6 +59,12 @@ function paintPeaks(ctx, sky) {
   for (const [x, y] of [[70, 55], [200, 12], [530, 35], [640, 48], [820, 70]]) {
     shape(ctx, fade(ctx, y, y + 70, ["#ffffff30", "#ffffff00"]), `M${x} ${y} l52 52 l-42 20 l-14 -32 l9 -14 Z`);
   }
+}
+
+function paintHighPeaks(ctx, sky) {
+  ctx.globalAlpha = 0.55;
+  ctx.scale(1, 1.7);
+  paintPeaks(ctx, sky);
 }
 
 function paintFarIsles(ctx, sky) {

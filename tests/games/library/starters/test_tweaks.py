@@ -74,7 +74,9 @@ def test_each_tweak_changes_the_running_game_and_can_be_taken_back(run, game, na
     assert found.mistakes == ()
     assert found.path == ("public/" if name in PAINTERS else "") + "tweaks.json"
     assert {type(each.value) for each in found.tweaks.values()} == {float, str, bool}
-    changes = [(each.name, each.value, another(each)) for each in found.tweaks.values() if not each.type]
+    changes = [
+        (each.name, each.value, another(each)) for each in found.tweaks.values() if not each.type
+    ]
     idle = run(
         f"""import {{ scatter }} from "./kit/maths.js";
         const starts = {STARTS.get(name, EACH_LEVEL)};
