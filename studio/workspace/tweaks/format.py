@@ -150,7 +150,8 @@ def _tweak(entry: Member) -> Tweak:
         return Tweak(*named, value, *_range(fields))
     if isinstance(value, bool):
         return Tweak(*named, value)
-    if isinstance(value, str) and (kind := fields.get("type")) in get_args(WordType):
+    kind: Any = fields.get("type")
+    if isinstance(value, str) and kind in get_args(WordType):
         choices = _choices(fields) if kind == "choice" else ()
         if objection := _objection(value, kind, choices):
             raise _BadEntry(objection, "value")
