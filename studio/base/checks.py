@@ -17,6 +17,8 @@ class CheckRun(NamedTuple):
     """The text of each file in the checks' folder, by its path there."""
     without_input: bool = False
     """Whether its keys and clicks are kept from the game."""
+    blind: bool = False
+    """Whether the game's state and text are kept from it."""
 
 
 class CheckResult(Struct, frozen=True):

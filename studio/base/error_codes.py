@@ -47,6 +47,9 @@ _Game = Literal[
     "bad_folder", "folder_exists", "games_folder_unusable", "no_copy", "no_folder", "no_game",
     "no_starter", "not_a_folder", "not_saved", "not_text", "too_big", "too_much",
 ]
+# A game's plan.
+_Plan = Literal["bad_plan", "no_feature"]
+
 # Checkpoints and rewinds.
 _Checkpoint = Literal[
     "ambiguous_checkpoint", "checkpoints_damaged", "checkpoints_unusable", "no_checkpoint",
@@ -80,6 +83,6 @@ _Rpc = Literal[
 ErrorCode = Literal[
     "error",  # No program needs to tell this failure from another.
     ModelErrorCode, _Connecting, _Agent, _Chat, _Safety, _Knowledge, _Game, _Checkpoint, _Packages,
-    _Play, _Computer, _Rpc,
+    _Plan, _Play, _Computer, _Rpc,
 ]
 # fmt: on

@@ -13,6 +13,7 @@ from studio.base.conversation import (
     ToolRequest,
     Usage,
 )
+from studio.base.plan import AspectVerdict, WishVerdict
 from studio.base.playtest import Report
 from studio.base.questions import Choice, Question
 
@@ -35,6 +36,8 @@ class Task(Struct, frozen=True, omit_defaults=True):
     kind: Literal["build", "review", "improve"]
     rounds: int = 0
     tokens: int | None = None
+    tester: ModelChoice | None = None
+    """The model that tests the game, in place of the one in the settings."""
 
 
 class TurnStarted(Envelope, frozen=True, tag="turn_started"):
@@ -191,7 +194,7 @@ class Nudged(Envelope, frozen=True, tag="nudged"):
     """The studio told the model something, in the creator's place."""
 
     text: str
-    reason: Literal["habit", "unfounded", "repair", "round"] = "habit"
+    reason: Literal["habit", "unfounded", "repair", "round", "plan"] = "habit"
 
 
 class Checkpointed(Envelope, frozen=True, tag="checkpoint"):
@@ -219,6 +222,10 @@ class Reviewed(Envelope, frozen=True, tag="review"):
     usage: Usage = Usage()
     better_checkpoint: str | None = None
     """An earlier round that looked better than this one."""
+    wishes: tuple[WishVerdict, ...] = ()
+    aspects: tuple[AspectVerdict, ...] = ()
+    claimed_score: int | None = None
+    """The tester's own score, if the studio held it down for what was not reached or is broken."""
 
 
 class Rewound(Envelope, frozen=True, tag="rewound"):
@@ -291,6 +298,8 @@ class TurnFinished(Envelope, frozen=True, tag="turn_finished"):
     """None if the game as the turn left it was not play-tested."""
     checks: CheckNames = CheckNames()
     """Empty if the checks were not run on the game as the turn left it."""
+    next_steps: tuple[str, ...] = ()
+    """Messages that the creator might send next."""
 
 
 Event = (

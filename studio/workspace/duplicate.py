@@ -15,6 +15,8 @@ from studio.games.library.create import create_named
 from studio.games.library.thumbnails import keep_thumbnail
 from studio.runtimes.detect import is_rebuilt
 from studio.sandbox.host.cancellation import uninterrupted
+from studio.workspace.checks.evidence import copy_evidence
+from studio.workspace.plan.store import PlanStore
 
 
 class Duplicate(NamedTuple):
@@ -30,7 +32,8 @@ async def duplicate(
 
     `on_progress` gets 0 to 1, in another thread.
 
-    The copy keeps to the rules written for the game. It has none of its chats or answers to cards.
+    The copy has the game's plan, and keeps to its rules. It has none of its chats or answers to
+    cards.
     """
     game.check_there()
     root = library.games_root()
@@ -54,9 +57,20 @@ async def duplicate(
         made = library.open(copy, is_new=True)
         if written is not None:
             write_whole(rules_path(made.id), written)
+        await in_thread(_copy_plan, game, made)
     except BaseException:
         with contextlib.suppress(OSError):
             await uninterrupted(in_thread(shutil.rmtree, copy))
         raise
     keep_thumbnail(made, game.thumbnail)
     return Duplicate(made, left_out)
+
+
+def _copy_plan(game: Game, copy: Game) -> None:
+    """Give a copy the game's plan and evidence. A plan that cannot be read stops no copy."""
+    try:
+        plan = PlanStore(game).read()
+    except StudioError:
+        return
+    PlanStore(copy).change(lambda _: plan)
+    copy_evidence(game.id, copy.id)

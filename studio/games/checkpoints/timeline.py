@@ -13,7 +13,7 @@ from studio.games.checkpoints import rewind_journal, rewinding, store_folder
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
-from studio.games.checkpoints.log import LOG_NAME, Checkpoint, Log, Reason, RewindRecord, Saved
+from studio.games.checkpoints.log import LOG_NAME, Checkpoint, Log, Reason, Record, RewindRecord, Saved
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.recording import keep_preview, mending, observe, record
@@ -137,6 +137,16 @@ class Checkpoints:
         """List every checkpoint, oldest first."""
         with self._store() as store:
             return [saved.checkpoint for saved in store.log.saved()]
+
+    def records(self) -> list[Record]:
+        """List every checkpoint and finished rewind, oldest first."""
+        with self._store() as store:
+            return store.log.records()
+
+    def present_content(self) -> str:
+        """Return the `content` that a checkpoint of the files would have now. None is made."""
+        with self._store() as store, store.folder() as folder:
+            return mending(store, lambda: store.scan(folder).snapshot.tree)
 
     def rewinds_to(self, id: str) -> list[RewindRecord]:
         """List the finished rewinds to a checkpoint, oldest first."""

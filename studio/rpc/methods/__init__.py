@@ -6,6 +6,7 @@ from studio.rpc.methods.approvals import ApprovalMethods
 from studio.rpc.methods.checkpoints import CheckpointMethods
 from studio.rpc.methods.checks import CheckMethods
 from studio.rpc.methods.knowledge import KnowledgeMethods
+from studio.rpc.methods.plan import PlanMethods
 from studio.rpc.methods.sessions import SessionMethods
 from studio.rpc.methods.turns import TurnMethods
 from studio.rpc.protocol import Method
@@ -23,6 +24,7 @@ def methods_for(client: RpcClient) -> dict[str, Method]:
         CheckpointMethods(client),
         KnowledgeMethods(client),
     )
+    plan = PlanMethods(client)
     methods |= {
         "initialize": about.initialize,
         "capabilities/get": about.capabilities,
@@ -57,6 +59,10 @@ def methods_for(client: RpcClient) -> dict[str, Method]:
         "checkpoints/save": checkpoints.save,
         "checkpoints/rewind": checkpoints.rewind,
         "checks/run": CheckMethods(client).run,
+        "plan/get": plan.get,
+        "plan/add": plan.add,
+        "plan/edit": plan.edit,
+        "plan/set_ask_first": plan.set_ask_first,
         "memory/get": knowledge.memory,
         "memory/set": knowledge.set_memory,
         "skills/list": knowledge.skills,

@@ -230,7 +230,7 @@ class ChatView(Scrollback):
                 self._cards[event.id].show_answer(event)
             case events.Installed() if isinstance(found := self._cards.get(event.id), ApprovalCard):
                 found.show_outcome(event)
-            case events.Nudged():
+            case events.Nudged() if event.reason in _NUDGES:
                 if event.reason == "unfounded" and self._page.last_reply:
                     self._page.last_reply.hide()
                 self._withdraw_offers()

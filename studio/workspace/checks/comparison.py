@@ -20,6 +20,7 @@ from studio.workspace.checks.running import (
     checks_of,
     passing_on_checkpoint,
     run_on_game,
+    try_plans_checks,
 )
 from studio.workspace.workspace import Workspace
 
@@ -75,7 +76,9 @@ class CheckComparison:
         )
         new = tuple(r for r in failed if r.name in passed_before or r.name not in same)
         fresh = [each for each in results if each.ok and each.name not in same]
-        return Compared(checks, new, await self._doubt(now, fresh, on_start))
+        doubts = await self._doubt(now, fresh, on_start)
+        await try_plans_checks(self._workspace, on_start)
+        return Compared(checks, new, doubts)
 
     def _is_same(self, name: str, now: CheckSet) -> bool:
         return now.source_of(name) == self._earlier.source_of(name)

@@ -1,6 +1,7 @@
 """Runs checks on the game as it is, or on one of its checkpoints."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +11,13 @@ from msgspec.structs import replace
 from studio.base.checks import CHECKS_FOLDER, CheckReport, CheckResult, CheckRun
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
+from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.interface import PreviewTarget, Session
 from studio.workspace.checkpoint_preview import NOTHING_TO_PLAY, open_checkpoint
+from studio.workspace.checks.evidence import Runs, digest_of, keep_evidence, read_evidence
 from studio.workspace.checks.files import MAX_FILE_BYTES, CheckSet, read_checks
+from studio.workspace.plan.store import PlanStore
 from studio.workspace.workspace import Workspace
 
 OnStart = Callable[[CheckRun], object]
@@ -25,6 +29,7 @@ class Wanted(NamedTuple):
     checks: CheckSet
     name: str
     without_input: bool = False
+    blind: bool = False
 
 
 async def checks_of(workspace: Workspace, copy: Path | None = None) -> CheckSet:
@@ -42,18 +47,61 @@ async def check_game(
     checks = await checks_of(workspace)
     wanted = [Wanted(checks, name) for name in checks.pick(names)]
     results = await run_on_game(workspace, wanted, pictures, on_start)
+    await try_plans_checks(workspace, on_start)
     return CheckReport(bool(results) and all(each.ok for each in results), tuple(results))
 
 
 async def run_on_game(
     workspace: Workspace, wanted: Sequence[Wanted], pictures: Path, on_start: OnStart
 ) -> list[CheckResult]:
-    """Run checks on the present files. Their text is masked, as a game can quote a secret."""
-    mask = workspace.access.mask
-    return [
+    """Run checks on the present files, and keep the results as evidence for the plan.
+
+    Their text is masked, as a game can quote a secret.
+    """
+    if not wanted:
+        return []
+    mask, content = workspace.access.mask, await _content(workspace)
+    results = [
         replace(each, title=mask(each.title), message=mask(each.message), file=mask(each.file))
         for each in await _run(workspace.live.ready_to_play, wanted, pictures, on_start)
     ]
+    if content and content == await _content(workspace):
+        found = [
+            (digest_of(each.checks, each.name), is_trial, result)
+            for each, result in zip(wanted, results, strict=True)
+            # A trial that fails at no line never ran, as the game did not start.
+            if not (is_trial := each.without_input or each.blind) or result.ok or result.file
+        ]
+        await asyncio.to_thread(keep_evidence, workspace.game.id, content, found)
+    return results
+
+
+async def try_plans_checks(workspace: Workspace, on_start: OnStart = lambda _: None) -> None:
+    """Find out whether each of the plan's passing checks can fail at all, where that is not known.
+
+    It is run without its input or, if it gives none, blind to the game. If that cannot be done, its
+    feature stays unchecked.
+    """
+    with contextlib.suppress(StudioError):
+        plan = await asyncio.to_thread(PlanStore(workspace.game).read)
+        if not (named := {each.check for each in plan.features if each.check and not each.struck}):
+            return
+        checks = await checks_of(workspace)
+        evidence = await asyncio.to_thread(read_evidence, workspace.game.id)
+        runs, trials = evidence.runs.get(await _content(workspace), Runs()), []
+        for name in filter(named.__contains__, checks.names):
+            outcome = runs.outcomes.get(digest := digest_of(checks, name))
+            if outcome and outcome.ok and digest not in (*evidence.strong, *runs.weak):
+                trials.append(Wanted(checks, name, outcome.gave_input, not outcome.gave_input))
+        with temporary_directory() as pictures:
+            await run_on_game(workspace, trials, pictures, on_start)
+
+
+async def _content(workspace: Workspace) -> str:
+    """Return the digest of the game's files, or nothing. Checks run even without checkpoints."""
+    with contextlib.suppress(StudioError):
+        return await asyncio.to_thread(checkpoints_of(workspace.game).present_content)
+    return ""
 
 
 async def passing_on_checkpoint(
@@ -74,6 +122,17 @@ async def passing_on_checkpoint(
             return [False] * len(wanted)
 
 
+async def run_on_session(
+    session: Session, target: PreviewTarget, wanted: Sequence[Wanted], pictures: Path
+) -> list[CheckResult]:
+    """Run checks on a copy of the game that has been started. Their text is not masked."""
+
+    async def start() -> tuple[Session, PreviewTarget]:
+        return session, target
+
+    return await _run(start, wanted, pictures, lambda _: None)
+
+
 async def _run(
     start: Callable[[], Awaitable[tuple[Session, PreviewTarget]]],
     wanted: Sequence[Wanted],
@@ -82,7 +141,7 @@ async def _run(
 ) -> list[CheckResult]:
     refusals = [_refusal(each) for each in wanted]
     runs = [
-        CheckRun(each.name, each.checks.files, each.without_input)
+        CheckRun(each.name, each.checks.files, each.without_input, each.blind)
         for each, refusal in zip(wanted, refusals, strict=True)
         if refusal is None
     ]

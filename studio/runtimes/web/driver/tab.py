@@ -66,6 +66,8 @@ class TabSettings(NamedTuple):
     paced: bool = False
     """Whether it runs in real time and paints every frame, for someone to watch."""
     without_input: bool = False
+    blind: bool = False
+    """Whether a check is told nothing of the game."""
     canceled: Sequence[str] | None = None
     """Input events that are canceled once it is deaf. Without None, it notes such events too."""
 
@@ -258,6 +260,7 @@ class Tab:
             "hosted": self._server.source.hosted,
             "paced": self._settings.paced,
             "withoutInput": self._settings.without_input,
+            "blind": self._settings.blind,
             "checksPath": f"/{CHECKS_FOLDER}/",
         }
         self._controller.start(settings)

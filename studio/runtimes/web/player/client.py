@@ -45,7 +45,7 @@ async def run_checks(
     async with player_for(sandbox, target) as player:
         for number, check in enumerate(checks, 1):
             on_start(check)
-            order = CheckOrder(check.name, dict(check.files), check.without_input)
+            order = CheckOrder(check.name, dict(check.files), check.without_input, check.blind)
             answer = await player.ask(order, CheckAnswer)
             kept = await _keep(answer.pictures, pictures / f"check-{number}")
             results.append(_clean_check(check.name, answer.result, kept))

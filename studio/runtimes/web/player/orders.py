@@ -84,7 +84,7 @@ async def _until_settled(server: PreviewServer, run: Callable[[], Awaitable[_T]]
 
 
 async def _check(server: PreviewServer, order: CheckOrder) -> CheckAnswer:
-    settings = TabSettings(without_input=order.without_input)
+    settings = TabSettings(without_input=order.without_input, blind=order.blind)
     with contextlib.closing(Tab(server, settings)) as tab:
         result = await run_check(tab, server, CheckRun(order.name, order.files))
         pictures = [each.picture for each in tab.screenshots]

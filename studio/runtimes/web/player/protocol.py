@@ -53,6 +53,7 @@ class CheckOrder(Struct, frozen=True, tag=True):
     name: str
     files: dict[str, str]
     without_input: bool
+    blind: bool = False
 
 
 class StartOrder(Struct, frozen=True, tag=True):

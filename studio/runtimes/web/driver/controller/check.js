@@ -65,7 +65,7 @@ function runCheck(maxPictures) {
         if (!truth) throw fail(new StepError(`Not true: ${words || "what it expects"}`), origin);
       },
     };
-    for (const [name, verb] of Object.entries(verbs)) {
+    for (const [name, verb] of Object.entries(settings.blind ? { ...verbs, ...BLIND_VERBS } : verbs)) {
       play[name] = async (...given) => {
         const origin = enter(name);
         if (name === "until") expectations++, (given[0] = allowingVerbs(given[0]));
@@ -119,5 +119,16 @@ function runCheck(maxPictures) {
     })().catch(fail);
   });
 }
+
+/** These tell a check nothing of the game. One that passes even so proves nothing. */
+const BLIND_VERBS = {
+  state: async () => ({}),
+  text: async () => "",
+  evaluate: async () => null,
+  async until(test) {
+    if (!(await test({}))) throw new StepError("What it waits for never came.");
+    return {};
+  },
+};
 
 const INPUT_VERBS = new Set("press down type move click drag wheel look touch gamepad".split(" "));
