@@ -1,4 +1,4 @@
-"""Finds what the creator might ask for next, in the agent's reply and the plan. No model is asked."""
+"""Finds what the creator might ask for next, in the agent's reply and in the plan. No I/O."""
 
 import re
 from collections.abc import Sequence

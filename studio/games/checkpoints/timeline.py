@@ -13,7 +13,15 @@ from studio.games.checkpoints import rewind_journal, rewinding, store_folder
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
-from studio.games.checkpoints.log import LOG_NAME, Checkpoint, Log, Reason, Record, RewindRecord, Saved
+from studio.games.checkpoints.log import (
+    LOG_NAME,
+    Checkpoint,
+    Log,
+    Reason,
+    Record,
+    RewindRecord,
+    Saved,
+)
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.recording import keep_preview, mending, observe, record
