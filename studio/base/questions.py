@@ -20,7 +20,16 @@ class Question(Struct, frozen=True):
     """What a card asks. All of its text is shown as plain text."""
 
     kind: Literal[
-        "packages", "page_site", "site", "read", "write", "command", "change", "outside", "choice"
+        "packages",
+        "art",
+        "page_site",
+        "site",
+        "read",
+        "write",
+        "command",
+        "change",
+        "outside",
+        "choice",
     ]
     title: str
     detail: str

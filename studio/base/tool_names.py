@@ -13,6 +13,8 @@ TOOL_NAMES = (
     "play",
     "run_checks",
     "install_packages",
+    "find_art",
+    "use_art",
     "make_sound",
     "ask",
     "remember",

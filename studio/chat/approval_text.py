@@ -30,6 +30,16 @@ def packages_question(plan: InstallPlan, *, adding: bool) -> Question:
     )
 
 
+def art_question(about: str, registries: Sequence[str]) -> Question:
+    return Question(
+        "art",
+        "Get the art library?",
+        f"The agent would like ready-made art for your game. {about} It comes from "
+        f"{_listed(registries)}, once for all your games, and needs no account.",
+        (Option("once", "Get the library"), Option("no", "Not now")),
+    )
+
+
 def site_question(site: str) -> Question:
     return Question(
         "page_site",

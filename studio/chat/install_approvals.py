@@ -1,21 +1,21 @@
-"""Gets a game what it needs from outside, packages and sites, once the creator has agreed."""
+"""Gets a game what it needs from outside, packages, art and sites, once the creator has agreed."""
 
 import asyncio
 import dataclasses
 import logging
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
+from studio.art.install import describe_library, install_library, library_registries
 from studio.base import events
 from studio.base.errors import SitesBlocked, StudioError
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
-from studio.chat.approval_text import packages_question, site_question
+from studio.chat.approval_text import art_question, packages_question, site_question
 from studio.games.access.restrictions import EVERY_SITE
 from studio.games.access.sites import site_of
 from studio.guard.answers import latest_answers
 from studio.guard.approvals import Approvals
-from studio.runtimes.interface import InstallPlan
 from studio.sandbox import SandboxError
 from studio.workspace.workspace import Workspace
 
@@ -26,6 +26,10 @@ _DECLINED = {
     "creator": "The creator chose not to install packages now.",
     "nobody": "The packages were not installed, as nobody is here to approve that.",
 }
+
+_ART = ("the art library",)  # Among the declined, where no package can have this name.
+
+_Install = Callable[[Callable[[str], None]], Awaitable[str]]
 
 _log = logging.getLogger(__name__)
 
@@ -96,6 +100,38 @@ class InstallApprovals:
             if error.code == "declined":
                 self._declined[wanted] = error.message
             raise
+
+    async def install_art(self) -> None:
+        """Ask for the art library and install it, or raise StudioError. A no holds for the chat."""
+        missing = "The art library is not installed"
+        cards = self._cards()
+        asked = (each for each in cards if isinstance(each, events.ApprovalRequested))
+        ours = {each.id for each in asked if each.question.kind == "art"}
+        answers = (e for e in cards if isinstance(e, events.ApprovalAnswered) and e.id in ours)
+        declined = StudioError(f"{missing}, as the creator chose not to get it.", code="declined")
+        if any(each.choice == "no" and each.by == "creator" for each in answers):
+            raise declined
+        if _ART in self._declined:
+            raise StudioError(self._declined[_ART], code="declined")
+        forbidden = StudioError(f"{missing}, and this chat may not fetch it.", code="not_allowed")
+        if not self._may_ask():
+            raise forbidden
+        registries = await library_registries()
+        if any(map(self._workspace.access.restrictions().denies_site, registries.hosts)):
+            raise forbidden
+        async with self._one_install:
+            answer = await self._approvals.ask(art_question(describe_library(), registries.hosts))
+            if answer.by == "nobody":
+                self._declined[_ART] = f"{missing}, and nobody is here to approve that."
+                raise StudioError(self._declined[_ART], code="declined")
+            if answer.choice == "no":
+                raise declined
+            task = await self._run_install(
+                answer.id, lambda show: install_library(lambda text, _: show(text), registries)
+            )
+        if task.cancelled() or task.exception():  # The card has said why.
+            self._declined[_ART] = f"{missing}, as its download was stopped or failed."
+            raise StudioError(self._declined[_ART], code="not_installed")
 
     def stop_install(self) -> None:
         if self._installing:
@@ -178,12 +214,12 @@ class InstallApprovals:
             answer = await self._approvals.ask(packages_question(plan, adding=bool(add)))
         if answer.choice == "no":
             raise StudioError(_DECLINED[answer.by], code="declined")
-        self._installing = task = asyncio.create_task(self._install(plan, answer))
-        try:
-            await asyncio.wait([task])
-        finally:
-            await _end([task])
-            self._installing = None
+
+        async def install(on_progress: Callable[[str], None]) -> str:
+            on_progress("Installing packages…")
+            return await self._workspace.install(plan, answer.extras, on_progress)
+
+        task = await self._run_install(answer.id, install)
         if task.cancelled():
             raise StudioError("The creator stopped the install.", code="declined")
         error = task.exception()
@@ -199,22 +235,31 @@ class InstallApprovals:
             raise StudioError(str(error), code="not_installed")
         return task.result()
 
-    async def _install(self, plan: InstallPlan, answer: events.ApprovalAnswered) -> str:
+    async def _run_install(self, card: str, install: _Install) -> asyncio.Task[str]:
+        """Run an install that its card shows and can stop. Return its task once it has ended."""
+        self._installing = task = asyncio.create_task(self._install(card, install))
+        try:
+            await asyncio.wait([task])
+        finally:
+            await _end([task])
+            self._installing = None
+        return task
+
+    async def _install(self, card: str, install: _Install) -> str:
         def on_progress(text: str) -> None:
-            self.progress = Activity(text, card=answer.id)
+            self.progress = Activity(text, card=card)
             self._publish(self.progress)
 
         ok, text = False, "The install was stopped."
         try:
-            on_progress("Installing packages…")
-            text = await self._workspace.install(plan, answer.extras, on_progress)
+            text = await install(on_progress)
             ok = True
         except (StudioError, SandboxError) as error:
             text = str(error)
             raise
         finally:
             self.progress = None
-            self._publish(events.Installed(answer.id, ok, whole_text(text)))
+            self._publish(events.Installed(card, ok, whole_text(text)))
         return text
 
 

@@ -64,6 +64,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     )
     install.add_argument("--update-lock", action="store_true", help="let the lock file change")
     _export(command("export", "Build the game afresh, check it, and zip it for itch.io."))
+    _art(command("art", "Install the art library, add a zip of your own to it, or search it."))
     sites = command("sites", "List the outside sites that the game's page may load from.")
     sites.add_argument("folder", metavar="DIR", type=_path)
     for flag in ("--allow", "--block"):
@@ -160,6 +161,14 @@ def _send(parser: argparse.ArgumentParser) -> None:
     add("--from", dest="identity", metavar="IDENTITY", default="anonymous", help="who sent it")
     _model(parser)
     add("--json", action="store_true", help="print the outcome as one object")
+
+
+def _art(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("install", help="download the library")
+    actions.add_parser("add", help="make a zip into a pack").add_argument("zip", metavar="ZIP")
+    search = actions.add_parser("search", help="list the ids of the best matches")
+    search.add_argument("words", metavar="WORD", nargs="+")
 
 
 def _export(parser: argparse.ArgumentParser) -> None:

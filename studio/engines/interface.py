@@ -83,6 +83,8 @@ class TurnContext:
     checks: CheckComparison
     install: Callable[[Sequence[str], bool], Awaitable[str]]
     """Ask the creator, add these packages (as build tools, if true), and say what was done."""
+    install_art: Callable[[], Awaitable[None]]
+    """Ask the creator, and install the art library. Raises StudioError if it is not installed."""
 
     @property
     def game(self) -> Path:

@@ -169,6 +169,7 @@ class Turn:
                 player=player,
                 checks=CheckComparison(workspace),
                 install=self._installs.install,
+                install_art=self._installs.install_art,
             )
 
     def _name_chat_and_checkpoints(self, screened: events.UserMessage) -> None:

@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from studio.base import events
 from studio.base.conversation import ToolRequest, ToolSpec
 from studio.engines.external.catalogue import entry_of
@@ -11,9 +13,16 @@ from studio.engines.external.process import AgentProcess
 from studio.engines.interface import TurnContext
 from studio.engines.notices import report_violations
 from studio.engines.tools import request_access
+from studio.engines.tools.arguments import GamePath
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import AGENTS_OWN
 from studio.engines.tools.specs import spec_of
+
+
+class SeePicture(Struct):
+    """See a PNG, JPEG, GIF, WebP or SVG, with its size and frames. Read text with your own tool."""
+
+    path: GamePath
 
 
 class McpToolBridge:
@@ -34,6 +43,8 @@ class McpToolBridge:
         if entry.reads_by_command and not has_commands:
             own -= {"list_files", "search", "read_file"}
         self.specs = [spec for spec in offered if spec.name not in own]
+        if "read_file" in own and any(spec.name == "read_file" for spec in offered):
+            self.specs.append(spec_of("read_file", SeePicture))
         if turn.tool_guard.profile().approvals != "never":
             self.specs.append(spec_of(request_access.NAME, request_access.RequestAccess))
 

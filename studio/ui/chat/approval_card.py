@@ -31,6 +31,11 @@ _ANSWERS = {
     "game": "Allowed for this game",
     "no": "Not allowed",
 }
+# While an install runs, after it has worked, and when it has not.
+_INSTALLS = {
+    "packages": ("Installing packages", "Packages installed", "Packages not installed"),
+    "art": ("Getting the art library", "Art library installed", "Art library not installed"),
+}
 _LINES_SHOWN, _LINE_WIDTH = 12, 40
 
 
@@ -74,9 +79,10 @@ class ApprovalCard(QFrame):
         self.setHidden(answer.by == "studio")
         self._asking.hide()
         restyle(self, tone="")
-        if kind == "packages":
-            begun = "The install was interrupted" if self._is_past else "Installing packages"
-            self._title.setText(begun if allowed else "Packages not installed")
+        if kind in _INSTALLS:
+            doing, _, not_done = _INSTALLS[kind]
+            begun = "The install was interrupted" if self._is_past else doing
+            self._title.setText(begun if allowed else not_done)
         elif answer.choice == "once" and FOR_THIS_TURN in self._question.options:
             self._title.setText("Allowed for that turn")
         else:
@@ -90,13 +96,13 @@ class ApprovalCard(QFrame):
             self._undo.show()
 
     def show_progress(self, text: str) -> None:
-        self._title.setText("Installing packages")
+        self._title.setText(_INSTALLS[self._question.kind][0])
         self._progress.setText(text)
         self._working.show()
 
     def show_outcome(self, outcome: events.Installed) -> None:
         self._working.hide()
-        self._title.setText("Packages installed" if outcome.ok else "Packages not installed")
+        self._title.setText(_INSTALLS[self._question.kind][1 if outcome.ok else 2])
         restyle(self._title, tone="good" if outcome.ok else "bad")
         self._outcome.setPlainText(outcome.text)
         self._outcome.show()

@@ -54,6 +54,10 @@ class IncomingFile(NamedTuple):
     open: Callable[[], contextlib.AbstractContextManager[IO[bytes]]]
     original: Path | None = None
 
+    @classmethod
+    def of(cls, path: str, data: bytes) -> "IncomingFile":
+        return cls(path, path, len(data), partial(io.BytesIO, data))
+
 
 @contextlib.contextmanager
 def open_original(path: Path) -> Iterator[IO[bytes]]:

@@ -29,7 +29,7 @@ from studio.workspace.assets.inventory import opened
 from studio.workspace.assets.names import numbered, printable
 
 _PIECE_BYTES = 1 << 20
-_UNREADABLE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
+UNREADABLE = (OSError, EOFError, ValueError, NotImplementedError, zipfile.BadZipFile, zlib.error)
 
 
 class ImportTarget(NamedTuple):
@@ -49,7 +49,7 @@ def digest_in(game: Path, path: str) -> bytes | None:
 
 
 def digest_of(item: IncomingFile) -> bytes | None:
-    with contextlib.suppress(*_UNREADABLE), item.open() as file:
+    with contextlib.suppress(*UNREADABLE), item.open() as file:
         return _digest(file)
     return None
 
@@ -149,7 +149,7 @@ def write_files(
                 folder.rename(draft, _name(path))
             drafts.pop()
             rest = "Some other files were added. A rewind takes them out again."
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         why = error.strerror if isinstance(error, OSError) else "the zip is damaged"
         raise StudioError(f"{printable(path)} could not be added: {why}.", rest) from None
     finally:

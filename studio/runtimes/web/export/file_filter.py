@@ -12,6 +12,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
+from studio.base.paths import ART_CREDITS
 from studio.files import links
 from studio.files.names import is_plain, objection
 from studio.files.walk import WalkEntry, open_in, walk
@@ -73,6 +74,12 @@ class FileSelection:
             return False
         self._add(path, real, status, ())
         return True
+
+    def add_credits(self) -> None:
+        """Add the game's credits for its art, which lie outside a site that is built."""
+        real, status = self._follow(ART_CREDITS)
+        if status and stat.S_ISREG(status.st_mode) and ART_CREDITS not in self.files:
+            self._add(ART_CREDITS, real, status, ())
 
     def _add_folder(self, real: str, shown: str, trail: tuple[str, ...]) -> None:
         def path_of(found: WalkEntry) -> str:

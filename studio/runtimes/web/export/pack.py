@@ -54,6 +54,7 @@ class Pack:
         self._displaced = False
         folder.mkdir()
         leave_out_dev_files(self._selection)
+        self._selection.add_credits()
         add_package_files(self._selection, self._page)
         self._copy_new()
         self._make_front_page()
