@@ -17,7 +17,9 @@ async def test_it_gets_the_sheet_the_copy_and_the_picture(bench, monkeypatch):
             answers.append(await agent.call_mcp("read_file", path="assets/snail.svg"))
 
     await Puppet(bench, monkeypatch).turn(play)
-    found, used, seen = (json.loads(each)["result"]["content"] for each in answers)
+    found, used, seen = (
+        json.loads(each[each.index("{") :])["result"]["content"] for each in answers
+    )
     assert [part["type"] for part in found + seen] == ["text", "image"] * 2
     assert used[0]["text"].startswith("Wrote assets/snail.svg")
     assert seen[0]["text"].startswith("[An SVG, 256×256")
