@@ -1,6 +1,7 @@
 """The one shape of an expected failure."""
 
 from collections.abc import Sequence
+from typing import Self
 
 from studio.base.error_codes import ErrorCode
 
@@ -16,6 +17,13 @@ class StudioError(Exception):
         self.message = message
         self.next_step = next_step
         self.code: ErrorCode = code
+        self.resets_at: float | None = None
+        """For a limit that ends by itself: when, as a Unix time, or 0 if nobody has said."""
+
+    def until(self, resets_at: float) -> Self:
+        """Mark the cause as a limit that ends by itself."""
+        self.resets_at = resets_at
+        return self
 
 
 class SitesBlocked(StudioError):

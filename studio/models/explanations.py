@@ -1,5 +1,6 @@
 """Words each failure of a model for the creator: its cause, and a step that can help. No I/O."""
 
+import time
 from typing import Literal, cast
 
 from studio.base.error_codes import ModelErrorCode
@@ -151,4 +152,8 @@ def explain(
         message += f" It said: “{words}”" + ("" if words[-1] in ".!?…" else ".")
     link = _PAGES.get((host_of(server.base_url), cause), "")
     code = _CODES.get(cause) or cast(ModelErrorCode, cause)
-    return ModelError(message, next_step, code=code, link=link)
+    error = ModelError(message, next_step, code=code, link=link)
+    if code != "rate_limit":
+        return error
+    is_named = wait and not (cause == "daily_limit" and wait < 60)  # Google's is no guide.
+    return error.until(time.time() + wait if wait and is_named else 0)

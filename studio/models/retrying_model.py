@@ -8,12 +8,14 @@ import asyncio
 import contextlib
 import logging
 import random
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from studio.base.conversation import ModelChoice, Picture, Thinking, Usage
+from studio.base.wall_clock import sleep_until
 from studio.models.addresses import host_of, is_nearby
 from studio.models.dialect import Dialect, Json, ModelCall, ModelFacts, ReplyDraft
 from studio.models.errors import ModelError
@@ -207,7 +209,7 @@ class ServedModel:
                 is_limit = outcome.error.code == "rate_limit"
                 wait = _RATE_LIMIT.format(self._server.name)
                 report(Retrying(wait if is_limit else outcome.error.message, pause))
-                await asyncio.sleep(pause)
+                await sleep_until(time.time() + pause)
                 facts = await self._fetch_facts(connection)
 
     def _changes(

@@ -161,6 +161,14 @@ async def test_trouble_ends_the_turn_at_once(messages, code):
     assert caught.value.next_step
 
 
+@pytest.mark.parametrize(("status", "resets_at"), [("rejected", 2000), ("allowed_warning", None)])
+async def test_a_usage_limit_says_when_it_resets(status, resets_at):
+    limit = {"type": "rate_limit_event", "rate_limit_info": {"status": status, "resetsAt": 2000}}
+    with pytest.raises(StudioError) as caught:
+        await run(host_hearing(limit, END | {"is_error": True}))
+    assert caught.value.resets_at == resets_at
+
+
 async def test_a_session_name_cannot_lead_to_another_file():
     with pytest.raises(SessionLost):
         await run(host_hearing(END, resume="x/../../other"))

@@ -117,6 +117,20 @@ async def test_figures_that_are_repeated_count_once():
 
 
 @pytest.mark.parametrize(
+    ("kind", "resets_at"), [("usageLimitExceeded", 2000), ("projectSpendLimitExceeded", None)]
+)
+async def test_a_usage_limit_resets_with_the_window_that_is_full(kind, resets_at):
+    windows = {
+        "primary": {"usedPercent": 100, "resetsAt": 2000},
+        "secondary": {"usedPercent": 40, "resetsAt": 9000},
+    }
+    limits = {"method": "account/rateLimits/updated", "params": {"rateLimits": windows}}
+    with pytest.raises(StudioError) as caught:
+        await Codex([limits, ending("failed", error={"codexErrorInfo": kind})]).run()
+    assert caught.value.resets_at == resets_at
+
+
+@pytest.mark.parametrize(
     ("error", "code"),
     [
         ({"codexErrorInfo": "usageLimitExceeded"}, "agent_out_of_quota"),

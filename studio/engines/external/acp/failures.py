@@ -14,6 +14,10 @@ _NO_QUOTA = re.compile(
     r"|insufficient.(balance|credit|funds)|no payment method",
     re.IGNORECASE,
 )
+_RESETS = re.compile(
+    r"(usage|weekly|monthly|daily|rate).limit|usage exceeded|will reset|too many requests",
+    re.IGNORECASE,
+)
 _SIGNED_OUT = re.compile(
     r"unauthori[sz]ed|authenticat|(invalid|incorrect|missing).(x.)?api.key|not (logged|signed) in",
     re.IGNORECASE,
@@ -27,7 +31,9 @@ def failure_of(error: RpcError, title: str, config: AgentConfig) -> StudioError:
     for endpoint in filter(None, (config.gateway, config.tools)):
         text = text.replace(endpoint.token, "…")
     if _NO_QUOTA.search(text):
-        return failures.out_of_quota(title, text)
-    if error.code == AUTH_REQUIRED or (config.gateway is None and _SIGNED_OUT.search(text)):
+        failure = failures.out_of_quota(title, text)
+    elif error.code == AUTH_REQUIRED or (config.gateway is None and _SIGNED_OUT.search(text)):
         return failures.signed_out(title, text)
-    return failures.failed(title, text)
+    else:
+        failure = failures.failed(title, text)
+    return failure.until(0) if _RESETS.search(text) else failure

@@ -67,6 +67,8 @@ class McpServerStatus(Struct):
 class Limit(Struct):
     status: str = ""
     is_using_overage: bool = field(default=False, name="isUsingOverage")
+    resets_at: float = field(default=0, name="resetsAt")
+    """A Unix time."""
 
 
 class Result(Struct):

@@ -10,6 +10,7 @@ import asyncio
 import base64
 import contextlib
 import shutil
+import time
 import uuid
 from typing import Any
 
@@ -76,7 +77,7 @@ class _Turn:
         self._unread: set[str] = set()
         """Ids of the creator's mid-turn messages that it has not taken up yet."""
         self._has_begun = self._is_over_quota = False
-        self._error = ""
+        self._error, self._resets_at = "", 0.0
 
     async def run(self) -> None:
         hooks = {
@@ -128,6 +129,7 @@ class _Turn:
             case "rate_limit_event":
                 limit = read(Limit, message.get("rate_limit_info"))
                 self._is_over_quota = limit.status == "rejected" and not limit.is_using_overage
+                self._resets_at = limit.resets_at if self._is_over_quota else 0
             case "control_request":
                 self._on_request(key, read(ControlRequest, message.get("request")))
             case "control_cancel_request" if task := self._requests.pop(str(key), None):
@@ -182,6 +184,7 @@ class _Turn:
         elif system.subtype == "api_retry":
             reason, self._error = failures.retry_reason(system), system.error
             if failures.is_final(system):
+                self._resets_at = self._resets_at or time.time() + system.retry_delay_ms / 1000
                 self._on_result(Result(is_error=True, result=reason))
             self._reply.retrying(reason, max(0, system.retry_delay_ms) / 1000)
 
@@ -191,7 +194,8 @@ class _Turn:
             if config.resume and not self._has_begun:
                 raise SessionLost
             kind = "quota" if self._is_over_quota else self._error
-            raise failures.failure(result, kind, signed_in=config.gateway is None)
+            error = failures.failure(result, kind, signed_in=config.gateway is None)
+            raise error.until(self._resets_at) if kind in ("quota", "rate_limit") else error
 
     def _on_request(self, key: object, request: ControlRequest) -> None:
         async def answer() -> None:

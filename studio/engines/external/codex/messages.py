@@ -95,6 +95,21 @@ class UsageUpdate(_Message):
     token_usage: TokenUsage
 
 
+class LimitWindow(_Message):
+    used_percent: float = 0
+    resets_at: float | None = None
+    """A Unix time."""
+
+
+class RateLimits(_Message):
+    primary: LimitWindow | None = None
+    secondary: LimitWindow | None = None
+
+
+class RateLimitsUpdate(_Message):
+    rate_limits: RateLimits
+
+
 class CodexFailure(_Message):
     message: str = ""
     codex_error_info: Any = None

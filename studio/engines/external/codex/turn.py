@@ -10,10 +10,11 @@ import msgspec
 from msgspec import convert
 
 from studio.base.conversation import Usage
+from studio.base.errors import StudioError
 from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
 from studio.engines.external import failures
 from studio.engines.external.codex import messages
-from studio.engines.external.codex.failures import TITLE, final_error, reason_of
+from studio.engines.external.codex.failures import TITLE, final_error, reason_of, reset_of
 from studio.engines.external.codex.item_tracker import ItemTracker
 from studio.engines.external.codex.launch import thread_settings
 from studio.engines.external.interface import AgentHost, Prompt, SessionLost
@@ -40,6 +41,7 @@ class CodexTurn:
         self._streamed: set[str] = set()
         self._total: messages.CodexTokens | None = None
         self._failure: messages.CodexFailure | None = None
+        self._resets_at = 0.0
         self._steering = asyncio.Lock()
         self._undelivered: list[Prompt] = []
 
@@ -127,6 +129,9 @@ class CodexTurn:
         return {"decision": "decline"}
 
     async def _on_notification(self, method: str, params: Any) -> None:
+        if method == "account/rateLimits/updated":  # Of the account, so it names no thread.
+            limits = convert(params, messages.RateLimitsUpdate).rate_limits
+            self._resets_at = reset_of(limits) or self._resets_at
         if not isinstance(params, dict) or params.get("threadId") != self._thread:
             return
         match method:
@@ -185,10 +190,15 @@ class CodexTurn:
     def _on_error(self, update: messages.ErrorUpdate) -> None:
         if not update.will_retry:
             self._failure = update.error
-        elif error := final_error(update.error, signed_in=self._signed_in, is_last=False):
+        elif error := self._final_error(update.error, is_last=False):
             raise error
         else:
             self._host.retrying(reason_of(update.error), 0)
+
+    def _final_error(self, failure: messages.CodexFailure, *, is_last: bool) -> StudioError | None:
+        return final_error(
+            failure, signed_in=self._signed_in, is_last=is_last, resets_at=self._resets_at
+        )
 
     async def _on_turn_completed(self, turn: object) -> None:
         """End the turn, reading leniently: were this message skipped, the turn would hang."""
@@ -197,7 +207,7 @@ class CodexTurn:
             failure = self._failure or messages.CodexFailure()
             with contextlib.suppress(msgspec.ValidationError):
                 failure = convert(fields.get("error"), messages.CodexFailure)
-            error = final_error(failure, signed_in=self._signed_in, is_last=True)
+            error = self._final_error(failure, is_last=True)
             raise error or failures.failed(TITLE, reason_of(failure))
         self._items.round_ended()
         await self._items.end_background_steps()

@@ -9,6 +9,7 @@ import asyncio
 import contextlib
 import dataclasses
 import functools
+import time
 from typing import Annotated, Any
 
 from msgspec import Meta, field
@@ -147,7 +148,8 @@ class _OpenCode(AcpConversation):
         failure = failure_of(RpcError(0, retry.message), self.title, self.host.config)
         is_final = retry.attempt > _RETRIES or retry.seconds > _LONGEST_RETRY_SECONDS
         if is_final or failure.code != "agent_failed":
-            raise failure
+            is_limit = failure.resets_at is not None or retry.seconds > _LONGEST_RETRY_SECONDS
+            raise failure.until(time.time() + retry.seconds) if is_limit else failure
         self.host.retrying(retry.message, retry.seconds)
 
 
