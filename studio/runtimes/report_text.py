@@ -9,7 +9,7 @@ MAX_ITEM = 400
 
 _RESPONSE = {
     True: "Input changed what is on the screen.",
-    False: "Input changed nothing: the game looked the same with and without it.",
+    False: "The keys and clicks that it tried changed nothing on the screen.",
     None: "It could not tell whether the game responds to input.",
 }
 
@@ -52,6 +52,8 @@ def describe(report: Report) -> str:
     lines += _listed("Warnings", [each.message for each in report.warnings])
     if report.reached_play is not False or report.responds_to_input is False:
         lines.append(_RESPONSE[report.responds_to_input])
+    if report.ok and report.reached_play is None:
+        lines.append("Only the pictures can show whether it got into play.")
     if report.scenes:
         lines.append(f"Scenes visited: {', '.join(name[:60] for name in report.scenes)}.")
     if report.fps and not report.frozen:

@@ -18,7 +18,7 @@ FALLS = PlayWarning("ends_by_itself", "The hero falls.")
         ({"reached_play": False}, ["found no way into play"]),
         (
             {"reached_play": False, "responds_to_input": False},
-            ["found no way into play", "Input changed nothing"],
+            ["found no way into play", "tried changed nothing"],
         ),
         ({"reached_play": True, "warnings": (FALLS,)}, ["a few seconds of play", FALLS.message]),
         ({"reached_play": True, "missing": ("hero.png",)}, ["could not load all"]),
@@ -31,3 +31,8 @@ def test_every_account_of_a_play_test_says_only_what_was_seen(fields, words, cap
     for text in (describe(report), as_markdown("Fox", [event]), capsys.readouterr().err):
         assert [each for each in words if each not in text] == []
         assert [each for each in ("passed", "works", "changed what") if each in text] == []
+
+
+def test_a_report_that_cannot_tell_whether_play_began_says_so():
+    assert "whether it got into play" in describe(QUIET)
+    assert "whether it got into play" not in describe(replace(QUIET, reached_play=True))
