@@ -1,0 +1,1 @@
+"""Generated pictures for one game: its style, the making of candidates, and keeping them."""
