@@ -43,32 +43,13 @@ def plain_path(path: str, ending: str) -> str:
 
 
 async def check_writable(call: AdmittedCall, paths: Collection[str]) -> None:
-    """Raise StudioError or BadCall if a rule, the profile or the checkpoints forbid a path."""
-    game, rules = call.turn.game, call.turn.workspace.access.restrictions()
-    asking = [("read", each) for each in rules.ask_read]
-    asking += [("write", each) for each in rules.ask_write]
-    unanswered = [
-        path for kind, path in asking if (kind, path) not in call.permission.overlay.asked
-    ]
-    denied = rules.plus(Restrictions(deny_write=tuple(unanswered)))
-    await asyncio.to_thread(import_write.check_allowed, game, denied, paths)
-    unsaved = UnsavedPaths(game, await call.turn.workspace.sandboxes.steps.before_run())
-    if why := next(filter(None, map(unsaved.why, paths)), None):
-        raise BadCall(f"Nothing was done. {why}")
+    """Raise what `write_made_files` would for these paths, before the files are made."""
+    await _targets(call, dict.fromkeys(paths, b""))
 
 
 async def write_made_files(call: AdmittedCall, files: Mapping[str, bytes]) -> list[str]:
     """Write files at paths from `plain_path`, and say for each where it is and how to load it."""
-    game = call.turn.game
-    incoming = [
-        IncomingFile(path, path, len(data), partial(io.BytesIO, data))
-        for path, data in files.items()
-    ]
-    targets = await asyncio.to_thread(import_write.find_targets, game, "", incoming)
-    for item, path, _ in targets:
-        if path.casefold() != item.path.casefold():
-            raise BadCall(f"Nothing was done. {item.path} is taken, and cannot be replaced.")
-    await check_writable(call, [each.path for each in targets])
+    game, targets = call.turn.game, await _targets(call, files)
     changed = [each for each in targets if each.holds != "the same"]
     await uninterrupted(
         asyncio.to_thread(import_write.write_files, game, changed, threading.Event())
@@ -80,3 +61,25 @@ async def write_made_files(call: AdmittedCall, files: Mapping[str, bytes]) -> li
         lines.append(f"{'Replaced' if holds == 'another' else 'Wrote'} {path}")
         lines[-1] += how * (address != path)
     return lines
+
+
+async def _targets(call: AdmittedCall, files: Mapping[str, bytes]) -> list[import_write.ImportTarget]:
+    """Find where each file goes. Raise StudioError or BadCall if one may not be written there."""
+    game, rules = call.turn.game, call.turn.workspace.access.restrictions()
+    asking = [("read", each) for each in rules.ask_read]
+    asking += [("write", each) for each in rules.ask_write]
+    unanswered = [rule[1] for rule in asking if rule not in call.permission.overlay.asked]
+    denied = rules.plus(Restrictions(deny_write=tuple(unanswered)))
+    await asyncio.to_thread(import_write.check_allowed, game, denied, files)
+    incoming = [
+        IncomingFile(path, path, len(data), partial(io.BytesIO, data))
+        for path, data in files.items()
+    ]
+    targets = await asyncio.to_thread(import_write.find_targets, game, "", incoming)
+    unsaved = UnsavedPaths(game, await call.turn.workspace.sandboxes.steps.before_run())
+    for item, path, _ in targets:
+        if path.casefold() != item.path.casefold():
+            raise BadCall(f"Nothing was done. {item.path} is taken, and cannot be replaced.")
+        if why := unsaved.why(path):
+            raise BadCall(f"Nothing was done. {why}")
+    return targets

@@ -7,12 +7,14 @@ import random
 import re
 from typing import Any, NamedTuple
 
-from studio.base.conversation import Usage
-from studio.models.dialect import count, dig, COSTFN
+from studio.base.conversation import Picture, Usage
+from studio.base.errors import StudioError
+from studio.models.dialect import cost_in, count, data_url, dig
 from studio.models.errors import ModelError
 from studio.models.images.http import ask, failure_of
 from studio.models.images.order import Order, Shape
 from studio.models.images.service import PictureService
+from studio.models.keys import KeyStore
 from studio.models.transport import ModelEndpoint, RequestRefused
 
 LIST_SECONDS = 20
@@ -35,6 +37,16 @@ class Drawn(NamedTuple):
     data: bytes
     """Untrusted, and empty if the answer held no picture. It may be paid for all the same."""
     usage: Usage
+
+
+async def stored_key(keys: KeyStore, service: PictureService) -> str | None:
+    """Find the key for the service's own address. A locked keyring does not stop a local server."""
+    try:
+        return await keys.get("openai", service.base_url)
+    except StudioError:
+        if service.is_free:
+            return None
+        raise
 
 
 class ImageClient:
@@ -96,7 +108,7 @@ class ImageClient:
         return await ask(self._server, "/images/edits", seconds, data=body, files=files)
 
     def _local_fields(self, order: Order) -> dict[str, str]:
-        """Word an order for stable-diffusion.cpp, which reads its settings from a tag in the prompt.
+        """Word an order for stable-diffusion.cpp, which reads settings from a tag in the prompt.
 
         Without a seed there, it draws the same picture every time.
         """
@@ -127,15 +139,12 @@ class ImageClient:
             if taken := [each for each in values if each in (dig(takes, name, "values") or ())]:
                 body[name] = taken[0]
         if order.references:
-            encoded = (base64.b64encode(each).decode() for each in order.references)
-            body["input_references"] = [
-                {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{each}"}}
-                for each in encoded
-            ]
+            urls = (data_url(Picture("image/png", each)) for each in order.references)
+            body["input_references"] = [{"type": "image_url", "image_url": {"url": u}} for u in urls]
         return body | {"prompt": order.prompt(transparent="background" in body)}
 
     def _usage(self, usage: Any) -> Usage:
-        cost = COSTFN(usage)
+        cost = cost_in(usage)
         return Usage(
             count(usage, "input_tokens") or count(usage, "prompt_tokens"),
             count(usage, "output_tokens") or count(usage, "completion_tokens"),

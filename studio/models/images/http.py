@@ -8,8 +8,9 @@
 import asyncio
 import json
 import re
-from typing import Any
+from typing import Any, cast
 
+from studio.base.error_codes import ModelErrorCode
 from studio.models.errors import ModelError
 from studio.models.explanations import Cause, explain
 from studio.models.failures import diagnose
@@ -66,8 +67,8 @@ async def ask(server: ModelEndpoint, path: str, seconds: float, **body: Any) -> 
 
 def failure_of(error: Exception, server: ModelEndpoint, model: str) -> ModelError:
     failure = diagnose(error, server, model, ruled_out=_ONLY_OF_CHATS).error
-    if isinstance(error, RequestRefused) and _MODERATED.search(str(error.body)):
-        failure = failure if failure.code == "refused" else explain("refused", server, model)
-    next_step = _NEXT_STEPS.get(failure.code or "", failure.next_step)
-    failure.next_step = next_step
-    return failure
+    is_moderated = isinstance(error, RequestRefused) and _MODERATED.search(str(error.body))
+    if is_moderated and failure.code != "refused":
+        failure = explain("refused", server, model)
+    next_step = _NEXT_STEPS.get(failure.code, failure.next_step)
+    return ModelError(failure.message, next_step, code=cast("ModelErrorCode", failure.code))

@@ -33,7 +33,7 @@ class Candidates:
     """One game's candidates. Every method blocks."""
 
     def __init__(self, game_id: str) -> None:
-        self._folder = data_folder("candidates", _VERSION, game_id)
+        self._folder = data_folder("candidates", game_id, _VERSION)
 
     def add(self, prompt: str, model: str, picture: Finished) -> Candidate:
         while True:  # The agent and the creator may both be making pictures.

@@ -14,9 +14,10 @@ from urllib.parse import urlsplit
 from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.games.access.game_access import GameAccess
-from studio.models.images.client import ImageClient
+from studio.models.images.client import ImageClient, stored_key
 from studio.models.images.order import Order
 from studio.models.images.service import PictureService
+from studio.models.keys import KeyStore
 from studio.pictures.finishing import MAX_SIDE, Finish, grid_for
 from studio.pictures.worker import PictureWorker
 from studio.workspace.generated.candidates import Candidate, Candidates
@@ -27,6 +28,7 @@ MAX_PROMPT = 2000
 SPRITE_SIDE = 256
 
 _REFERENCE_SIDE = 1024
+_DOT = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1024 1"/>'
 
 PictureKind = Literal["sprite", "wide", "tall", "square"]
 """A sprite is cut out. The others fill their rectangle."""
@@ -57,6 +59,10 @@ class Outcome(NamedTuple):
     failures: list[StudioError]
     cost: float | None
 
+    @property
+    def cost_words(self) -> str:
+        return f" That cost ${self.cost:,.{2 if self.cost >= 0.01 else 3}f}." if self.cost else ""
+
 
 def check_allowed(access: GameAccess, service: PictureService, budget: Budget) -> None:
     """Raise StudioError if a rule, the profile or the cap forbids asking the service."""
@@ -76,13 +82,14 @@ async def generate(
     *,
     access: GameAccess,
     service: PictureService,
-    key: str | None,
+    keys: KeyStore,
     budget: Budget,
     on_candidate: Callable[[Candidate], object] = lambda _: None,
 ) -> Outcome:
     """Make and keep candidates. Raises StudioError if none could be made."""
     check_allowed(access, service, budget)
-    client, store = ImageClient(service, key), Candidates(access.game.id)
+    client = ImageClient(service, await stored_key(keys, service))
+    store = Candidates(access.game.id)
     is_sprite, prompt = request.kind == "sprite", access.mask(request.prompt)
     side = request.side or (SPRITE_SIDE if is_sprite else MAX_SIDE)
     made: list[Candidate] = []
@@ -117,7 +124,7 @@ async def generate(
 
     turns = asyncio.Semaphore(1 if service.kind == "local" else MAX_COUNT)
     async with PictureWorker() as worker:
-        await worker.start()  # If pictures cannot be read here, none is to be paid for.
+        await worker.run(Finish(_DOT))  # If pictures cannot be read here, none is to be paid for.
         columns, rows = grid_for(request.frames)
         order = Order(
             access.mask(_description(request, style)),

@@ -1,6 +1,9 @@
 """A game's one art style, which every generated picture is asked to match."""
 
 import contextlib
+import io
+import threading
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -8,6 +11,8 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.files.game_files import GameFiles, decode
 from studio.games.access.restrictions import Restrictions
+from studio.workspace.assets import import_write
+from studio.workspace.assets.import_scan import IncomingFile
 from studio.workspace.assets.inventory import opened
 from studio.workspace.assets.names import printable
 
@@ -62,3 +67,12 @@ def read_reference(game: Path, restrictions: Restrictions, path: str) -> bytes:
             else:
                 return data
     raise StudioError(f"{printable(path)} {why}, so nothing was made.", code="bad_picture")
+
+
+def write_style(game: Path, restrictions: Restrictions, style: Style) -> None:
+    """Save a style that the creator has chosen, as an edit by hand would. Blocks."""
+    import_write.check_allowed(game, restrictions, [STYLE_FILE])
+    data = style.encoded()
+    file = IncomingFile(STYLE_FILE, STYLE_FILE, len(data), partial(io.BytesIO, data))
+    target = import_write.ImportTarget(file, STYLE_FILE, "another")
+    import_write.write_files(game, [target], threading.Event())

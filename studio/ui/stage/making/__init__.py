@@ -1,0 +1,1 @@
+"""The dialogs in which the creator makes a sound or a picture for the game."""
