@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
-from studio.base.settings import change_settings, load_settings, save_settings
+from studio.base.settings import change_settings, load_settings, save_settings, server_of
 from studio.chat.chats import Chats
 from studio.chat.store.chat_store import ChatStore
 from studio.engines.model_keys import ModelKeys
@@ -19,6 +19,7 @@ from studio.games.library.create import create_named
 from studio.games.library.folder_names import name_for
 from studio.games.library.starters import Starter
 from studio.guard.grants import Secrets
+from studio.models.images.service import connected_service, save_service
 from studio.models.keys import KeyStore
 from studio.models.services import SERVICES, Service, find_local
 from studio.sandbox import Refused, Violation
@@ -175,9 +176,18 @@ class Studio:
         change_settings(auto_reload=wanted)
 
     async def forget_server(self, choice: ModelChoice) -> None:
-        if not choice.signed_in:
+        pictures = connected_service()
+        is_shared = pictures and server_of(choice) == ("openai", pictures.base_url)
+        if not choice.signed_in and not is_shared:
             await self.keys.forget(choice.provider, choice.base_url)
         save_settings(load_settings().without_server(choice))
+
+    async def forget_picture_service(self) -> None:
+        """Switch generated pictures off, and forget the key unless a saved model uses it too."""
+        service = connected_service()
+        save_service(None)
+        if service and ("openai", service.base_url) not in map(server_of, load_settings().models):
+            await self.keys.forget("openai", service.base_url)
 
     async def find_local_model(self) -> ModelChoice | None:
         """Find a model that can use tools, on an Ollama or LM Studio on this computer."""

@@ -23,7 +23,7 @@ from studio.chat.queue import QueuedMessage, Ticket
 from studio.chat.rewind import apply_rewind, finish_rewind, plan_rewind, point_in_chat
 from studio.chat.skill_draft import draft_from_chat
 from studio.chat.store.chat_store import ChatStore
-from studio.chat.turn.metering import Spending
+from studio.chat.turn.metering import PictureBudget, Spending
 from studio.chat.turn.turn_task import mark_interrupted
 from studio.engines.model_keys import ModelKeys
 from studio.engines.notices import report_quarantined
@@ -136,6 +136,10 @@ class Chat:
         used = self._store.context_used(self.id)
         return Spending(usage, used, session.context_size, session.cap_tokens, session.cap_dollars)
 
+    @property
+    def picture_budget(self) -> PictureBudget:
+        return PictureBudget(self._store.sessions, self.id)
+
     def set_cap(self, *, tokens: int | None = None, dollars: float | None = None) -> None:
         """Set both caps, from the next request to the model on. None is no cap."""
         if not all(each is None or 0 < each < 2**62 for each in (tokens, dollars)):
@@ -149,9 +153,10 @@ class Chat:
         if question.kind not in LASTING or choice not in offered - {"once"}:
             raise StudioError("That answer cannot be changed.", code="bad_answer")
         self.record(events.ApprovalAnswered(card.id, choice))
-        self.workspace.access.set_permit(
-            cast("Kind", question.kind), question.target, choice == "game"
-        )
+        if question.kind != "pictures":  # That answer never outlasts the chat.
+            self.workspace.access.set_permit(
+                cast("Kind", question.kind), question.target, choice == "game"
+            )
 
     def submit(
         self,

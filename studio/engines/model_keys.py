@@ -8,14 +8,14 @@ from studio.models.keys import KeyStore
 
 class ModelKeys:
     def __init__(self, store: KeyStore, override: str | None) -> None:
-        """`override` is used for every server, in place of the keyring's key."""
-        self._store, self._override = store, override
+        """`override` is used for every model's server, in place of the keyring's key."""
+        self.store, self._override = store, override
 
     async def get(self, provider: Provider, base_url: str) -> str | None:
         if self._override:
             return self._override
         try:
-            return await self._store.get(provider, base_url)
+            return await self.store.get(provider, base_url)
         except StudioError:
             # A locked keyring must not stop a model on this computer, which rarely has a key.
             if is_loopback(host_of(base_url)):

@@ -26,7 +26,7 @@ from studio.games.access.restrictions import ApprovedOverlay
 from studio.guard import wording
 from studio.guard.access_prompt import AccessPrompter, Refusal
 from studio.guard.access_requests import asking_rules, request_behind
-from studio.guard.answers import AccessRequest, Opening
+from studio.guard.answers import AccessRequest, Opening, latest_answers
 from studio.guard.approvals import Approvals
 from studio.guard.current_access import overlay_for
 from studio.guard.gate import judge, why_not_outside
@@ -84,7 +84,7 @@ class ToolGuard:
         secrets: Secrets,
     ) -> None:
         """`cards` gives the chat's questions and answers so far."""
-        self._workspace, self._approvals = workspace, approvals
+        self._workspace, self._approvals, self._cards = workspace, approvals, cards
         self._game, self.profile, self.secrets = workspace.game, profile, secrets
         self._grants: tuple[Grant, ...] = ()
         self._values: dict[str, str] = {}
@@ -136,6 +136,14 @@ class ToolGuard:
             return None
         asked = wording.choice_question(self.mask(question), [*map(self.mask, choices)])
         return (await self._approvals.ask(asked)).text or None
+
+    async def require_for_chat(self, question: Question) -> None:
+        """Ask unless this chat's answer still counts. Raise Refusal for anything but a yes."""
+        answer = latest_answers(self._cards()).get((question.kind, question.target))
+        if answer == "no":
+            raise Refusal(wording.refused(question.target))
+        if answer != "chat":
+            await self._require_yes(question)
 
     async def admit(self, intent: ToolIntent) -> Permission:
         """Judge a call, with cards where they are needed. Raise Refusal if it may not run."""

@@ -80,6 +80,18 @@ def change_question(path: str, preview: str) -> Question:
     return Question("change", "Change this file?", detail, _ONCE, shown=shown)
 
 
+def pictures_question(service: str, cost: str, prompt: str) -> Question:
+    return Question(
+        "pictures",
+        "Let the agent pay for pictures?",
+        f"{cost} They count towards this chat’s spending cap. The service is sent the agent’s "
+        "words, and pictures of the game to match.",
+        (Option("chat", "For this chat"), _ONCE[0], _NO),
+        target=service,
+        reason=_brief(prompt),
+    )
+
+
 def outside_question(command: str, reason: str) -> Question:
     return Question(
         "outside",

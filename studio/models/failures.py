@@ -4,7 +4,7 @@ import contextlib
 import json
 import re
 import ssl
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from studio.models.addresses import host_of, is_nearby
@@ -91,14 +91,19 @@ _RULES: list[tuple[Cause, tuple[int, ...], str]] = [
 ]
 
 
-def diagnose(error: Exception, server: ModelEndpoint, model: str) -> ModelFailure:
-    """Classify any exception from a request, and decide how often to retry it."""
+def diagnose(
+    error: Exception, server: ModelEndpoint, model: str, ruled_out: Collection[Cause] = ()
+) -> ModelFailure:
+    """Classify any exception from a request, and decide how often to retry it.
+
+    `ruled_out` are the causes that this kind of request cannot have.
+    """
     if isinstance(error, ModelError):
         return ModelFailure(error)
     causes = list(_causes(error))
     for cause in causes:
         if isinstance(cause, RequestRefused):
-            return _refusal(cause, server, model)
+            return _refusal(cause, server, model, ruled_out)
 
     def down(message: str, next_step: str, retries: int) -> ModelFailure:
         return ModelFailure(ModelError(message, next_step, code="server_down"), retries)
@@ -135,7 +140,9 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
             error = error.__cause__ or error.__context__
 
 
-def _refusal(refused: RequestRefused, server: ModelEndpoint, model: str) -> ModelFailure:
+def _refusal(
+    refused: RequestRefused, server: ModelEndpoint, model: str, ruled_out: Collection[Cause]
+) -> ModelFailure:
     body = refused.body
     if isinstance(body, str):
         with contextlib.suppress(ValueError, RecursionError):
@@ -154,7 +161,8 @@ def _refusal(refused: RequestRefused, server: ModelEndpoint, model: str) -> Mode
 
     is_transient = status in (408, 409) or (status or 0) >= 500
     is_transient |= status is None and not re.search("invalid_(request|prompt)", words)
-    matches = (each for each, statuses, rx in _RULES if status in statuses or re.search(rx, words))
+    rules = (rule for rule in _RULES if rule[0] not in ruled_out)
+    matches = (each for each, statuses, rx in rules if status in statuses or re.search(rx, words))
     cause: Cause = next(matches, "server_down" if is_transient else "bad_request")
     sizes = re.search(r"limit:? (\d{1,12}), (?:used:? \d+, )?requested:? ~?(\d{1,12})", words)
     if sizes and int(sizes[2]) > int(sizes[1]) and "tokens per min" in words:

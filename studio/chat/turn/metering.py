@@ -33,20 +33,51 @@ class AllowanceSpent(Exception):
 
 def check_cap(session: ChatSession, choice: ModelChoice) -> None:
     """Raise `spending_cap` if the chat may make no more requests."""
+    _check_reached(session)
     usage = session.usage or Usage()
-    tokens, advice = usage.input_tokens + usage.output_tokens, "Raise the cap to go on."
+    is_unpriced = usage.cost is None and _price(usage, choice) is None
+    if session.cap_dollars is not None and usage.input_tokens + usage.output_tokens and is_unpriced:
+        raise StudioError(
+            "This chat has a cap in dollars, and its model’s price is not known.",
+            "Enter the price in the model’s settings, or cap tokens instead.",
+            code="spending_cap",
+        )
+
+
+def _check_reached(session: ChatSession) -> None:
+    usage = session.usage or Usage()
+    tokens = usage.input_tokens + usage.output_tokens
     if session.cap_tokens is not None and tokens >= session.cap_tokens:
-        message = f"This chat has reached its cap of {session.cap_tokens:,} tokens."
-    elif session.cap_dollars is None:
-        return
-    elif (usage.cost or 0) >= session.cap_dollars:
-        message = f"This chat has reached its cap of ${session.cap_dollars:,.2f}."
-    elif tokens and usage.cost is None and _price(usage, choice) is None:
-        message = "This chat has a cap in dollars, and its model’s price is not known."
-        advice = "Enter the price in the model’s settings, or cap tokens instead."
+        cap = f"{session.cap_tokens:,} tokens"
+    elif session.cap_dollars is not None and (usage.cost or 0) >= session.cap_dollars:
+        cap = f"${session.cap_dollars:,.2f}"
     else:
         return
-    raise StudioError(message, advice, code="spending_cap")
+    message = f"This chat has reached its cap of {cap}."
+    raise StudioError(message, "Raise the cap to go on.", code="spending_cap")
+
+
+class PictureBudget:
+    """Counts generated pictures towards a chat's cap, at their own cost and not the model's."""
+
+    def __init__(self, sessions: ChatSessions, chat: str) -> None:
+        self._sessions, self._chat = sessions, chat
+
+    def admit(self, *, is_priced: bool) -> None:
+        _check_reached(session := self._sessions.get(self._chat))
+        if session.cap_dollars is not None and not is_priced:
+            raise StudioError(
+                "This chat has a cap in dollars, and the price of a picture is not known.",
+                "Enter it in Settings, under Pictures, or cap tokens instead.",
+                code="spending_cap",
+            )
+
+    def charge(self, usage: Usage) -> None:
+        _add_usage(self._sessions, self._chat, usage)
+
+
+def _add_usage(sessions: ChatSessions, chat: str, usage: Usage) -> None:
+    sessions.change(chat, usage=(sessions.get(chat).usage or Usage()).plus(usage))
 
 
 class MeteredModel:
@@ -67,6 +98,7 @@ class MeteredModel:
         self._sessions, self._chat = sessions, chat
         self._is_unpriced = False
         self.spent = 0
+        self.picture_budget = PictureBudget(sessions, chat)
 
     async def limits(self) -> Limits:
         limits = await self._model.limits()
@@ -109,8 +141,7 @@ class MeteredModel:
             usage = replace(usage, cost=_price(usage, self._choice))
         self._is_unpriced = usage.cost is None
         self.spent += usage.input_tokens + usage.output_tokens
-        total = (self._sessions.get(self._chat).usage or Usage()).plus(usage)
-        self._sessions.change(self._chat, usage=total)
+        _add_usage(self._sessions, self._chat, usage)
 
     def _charge_unfinished(self, usage: Usage) -> None:
         """Count an attempt that was stopped or failed. Why it ended matters more than the count."""

@@ -63,7 +63,9 @@ async def write_made_files(call: AdmittedCall, files: Mapping[str, bytes]) -> li
     return lines
 
 
-async def _targets(call: AdmittedCall, files: Mapping[str, bytes]) -> list[import_write.ImportTarget]:
+async def _targets(
+    call: AdmittedCall, files: Mapping[str, bytes]
+) -> list[import_write.ImportTarget]:
     """Find where each file goes. Raise StudioError or BadCall if one may not be written there."""
     game, rules = call.turn.game, call.turn.workspace.access.restrictions()
     asking = [("read", each) for each in rules.ask_read]

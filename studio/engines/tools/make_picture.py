@@ -15,7 +15,9 @@ from studio.engines.tools.result_text import fit
 from studio.guard import wording
 from studio.guard.tool_guard import ToolIntent
 from studio.models.images.service import load_service
+from studio.pictures.contact_sheet import Cell, ContactSheet
 from studio.pictures.finishing import MAX_FRAMES, MAX_SIDE
+from studio.pictures.worker import run_job
 from studio.workspace.generated.candidates import Candidate, Candidates
 from studio.workspace.generated.generator import (
     MAX_COUNT,
@@ -52,7 +54,9 @@ class MakePicture(Tool):
 
     def intent(self, name: str) -> ToolIntent:
         if not self.pick and not self.prompt.strip():
-            raise BadCall("Nothing was done. Give a `prompt`, or the number of a candidate to `pick`.")
+            raise BadCall(
+                "Nothing was done. Give a `prompt`, or the number of a candidate to `pick`."
+            )
         change = f"Generated picture {self.pick}" if self.pick else f"A new picture: {self.prompt}"
         more = (STYLE_FILE,) if self.style else ()
         return ToolIntent(name, path=plain_path(self.path, ".png"), more_paths=more, change=change)
@@ -115,7 +119,12 @@ async def _keep(call: AdmittedCall, candidate: Candidate) -> str:
 
 
 async def _shown(candidates: list[Candidate]) -> tuple[Picture, ...]:
-    raise NotImplementedError
+    """Draw the contact sheet. The pictures are paid for, so its failure fails nothing."""
+    cells = [Cell(each.picture.png, str(each.number)) for each in candidates]
+    try:
+        return (Picture("image/png", await run_job(ContactSheet([cells], columns=len(cells)))),)
+    except StudioError:
+        return ()
 
 
 TOOL = MakePicture

@@ -104,7 +104,9 @@ class ImageClient:
             }
         if not order.references:
             return await ask(self._server, "/images/generations", seconds, json=body)
-        files = [("image[]", (f"{n}.png", png, "image/png")) for n, png in enumerate(order.references)]
+        files = [
+            ("image[]", (f"{n}.png", png, "image/png")) for n, png in enumerate(order.references)
+        ]
         return await ask(self._server, "/images/edits", seconds, data=body, files=files)
 
     def _local_fields(self, order: Order) -> dict[str, str]:
@@ -126,7 +128,9 @@ class ImageClient:
         takes = entry.get("supported_parameters") or {}
         room = count(takes, "input_references", "max") if entry else len(order.references)
         if order.subject and not room:
-            raise ModelError(f"The model “{model}” cannot start from a picture.", code="bad_request")
+            raise ModelError(
+                f"The model “{model}” cannot start from a picture.", code="bad_request"
+            )
         if len(order.references) > room:
             order = order._replace(style=None)
         wanted = {
@@ -140,7 +144,9 @@ class ImageClient:
                 body[name] = taken[0]
         if order.references:
             urls = (data_url(Picture("image/png", each)) for each in order.references)
-            body["input_references"] = [{"type": "image_url", "image_url": {"url": u}} for u in urls]
+            body["input_references"] = [
+                {"type": "image_url", "image_url": {"url": u}} for u in urls
+            ]
         return body | {"prompt": order.prompt(transparent="background" in body)}
 
     def _usage(self, usage: Any) -> Usage:

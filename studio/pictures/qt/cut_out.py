@@ -38,7 +38,9 @@ def cut_out(image: QImage) -> QImage | None:
     for found in re.finditer(rb"\xff", _fringe(behind, width)):
         at = found.start()
         rows = (at + row * width for row in range(-_FRINGE, _FRINGE + 1))
-        solid = max(max(distance[max(0, n - _FRINGE) : max(0, n + _FRINGE + 1)], default=0) for n in rows)
+        solid = max(
+            max(distance[max(0, n - _FRINGE) : max(0, n + _FRINGE + 1)], default=0) for n in rows
+        )
         share = max(distance[at], 1) / max(solid, 1)
         mixed = zip(pixels[4 * at : 4 * at + 3], colour, strict=True)
         own = [min(255, max(0, round(back + (value - back) / share))) for value, back in mixed]

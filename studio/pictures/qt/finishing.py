@@ -98,6 +98,8 @@ def _thumbnail(frames: list[QImage]) -> bytes:
         for index, frame in enumerate(frames):
             small = fitted(frame, QSize(cell, cell))
             x = index % columns * cell + (cell - small.width()) // 2
-            painter.drawImage(x, top + index // columns * cell + (cell - small.height()) // 2, small)
+            painter.drawImage(
+                x, top + index // columns * cell + (cell - small.height()) // 2, small
+            )
     rgba = thumbnail.convertToFormat(QImage.Format.Format_RGBA8888)
     return bytes(rgba.constBits())

@@ -15,6 +15,7 @@ from studio.ui.settings.page import SettingsContext, SettingsPage
 # Each page's title and class, in their order after General. A module loads when its page is shown.
 _USUAL = {
     "Agents": "studio.ui.settings.agents_page:AgentsPage",
+    "Pictures": "studio.ui.settings.pictures_page:PicturesPage",
     "Safety": "studio.ui.settings.safety_page:SafetyPage",
     "Memory": "studio.ui.settings.memory_page:MemoryPage",
     "Skills": "studio.ui.settings.skills_page:SkillsPage",

@@ -37,11 +37,15 @@ class Style(msgspec.Struct, frozen=True):
 def read_style(game: Path, restrictions: Restrictions) -> Style:
     """Read the game's style. A reference that is gone or hidden counts as none. Blocks."""
     files = GameFiles(game)
-    data = None if restrictions.hides(game / STYLE_FILE) else files.read(STYLE_FILE, _MAX_FILE_BYTES)
+    data = (
+        None if restrictions.hides(game / STYLE_FILE) else files.read(STYLE_FILE, _MAX_FILE_BYTES)
+    )
     try:
         style = msgspec.json.decode(decode(data or b"").strip() or "{}", type=Style)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise StudioError(f"{STYLE_FILE} cannot be read: {error}.", "Correct it or delete it.") from None
+        raise StudioError(
+            f"{STYLE_FILE} cannot be read: {error}.", "Correct it or delete it."
+        ) from None
     if style.version > VERSION:
         raise StudioError(
             f"{STYLE_FILE} was written by a newer Playpen Studio.",

@@ -164,7 +164,10 @@ class PictureDialog(Sheet):
             self._task = self._context.operations.start(self._work(), self)
 
     async def _work(self) -> None:
-        words, tone = "Stopped." + " What was begun may be charged." * (not self._service.is_free), ""
+        words, tone = (
+            "Stopped." + " What was begun may be charged." * (not self._service.is_free),
+            "",
+        )
         try:
             words, tone = await self._generate()
         except StudioError as error:
@@ -184,7 +187,9 @@ class PictureDialog(Sheet):
         count = self._count.currentIndex() + 1
         if not self._has_agreed:
             verb = f"Make {count} pictures" if count > 1 else "Make the picture"
-            about = f"{service.name} is sent your words and the chosen pictures. {service.cost_words}"
+            about = (
+                f"{service.name} is sent your words and the chosen pictures. {service.cost_words}"
+            )
             if not await confirm(self, "Pay for pictures?", about, verb):
                 return "Nothing was made.", ""
             self._has_agreed = True
