@@ -43,7 +43,7 @@ _OPENAI_FIELDS = {
 
 
 def figure(colour=YELLOW, behind=MAGENTA):
-    """A picture of 64×64 with a figure of 20×30 in it."""
+    """A picture of 64 by 64 with a figure of 20 by 30 in it."""
     return png(64, 64, lambda x, y: colour if 10 <= x < 30 and 20 <= y < 50 else behind)
 
 

@@ -15,7 +15,7 @@ from studio.engines.tools.result_text import fit
 from studio.guard import wording
 from studio.guard.tool_guard import ToolIntent
 from studio.models.images.service import load_service
-from studio.pictures.contact_sheet import Cell, ContactSheet
+from studio.pictures.comparison import Compare
 from studio.pictures.finishing import MAX_FRAMES, MAX_SIDE
 from studio.pictures.worker import run_job
 from studio.workspace.generated.candidates import Candidate, Candidates
@@ -120,9 +120,10 @@ async def _keep(call: AdmittedCall, candidate: Candidate) -> str:
 
 async def _shown(candidates: list[Candidate]) -> tuple[Picture, ...]:
     """Draw the contact sheet. The pictures are paid for, so its failure fails nothing."""
-    cells = [Cell(each.picture.png, str(each.number)) for each in candidates]
+    pictures = {str(each.number): each.picture.png for each in candidates}
+    job = Compare(pictures, are_sheets=candidates[0].picture.frames > 1)
     try:
-        return (Picture("image/png", await run_job(ContactSheet([cells], columns=len(cells)))),)
+        return (Picture("image/png", await run_job(job)),)
     except StudioError:
         return ()
 

@@ -187,9 +187,7 @@ class PictureDialog(Sheet):
         count = self._count.currentIndex() + 1
         if not self._has_agreed:
             verb = f"Make {count} pictures" if count > 1 else "Make the picture"
-            about = (
-                f"{service.name} is sent your words and the chosen pictures. {service.cost_words}"
-            )
+            about = f"{service.name} gets your words and chosen pictures. {service.cost_words}"
             if not await confirm(self, "Pay for pictures?", about, verb):
                 return "Nothing was made.", ""
             self._has_agreed = True
