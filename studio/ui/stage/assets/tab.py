@@ -11,6 +11,7 @@ from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.assets.grid import AssetGrid, caption
 from studio.ui.stage.assets.import_card import ImportCard
 from studio.ui.stage.assets.previews import AssetPreviews
+from studio.ui.stage.making.menu import make_button
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_caption
 from studio.ui.widgets.desktop import show_folder
@@ -40,6 +41,7 @@ class AssetsTab(QWidget):
         self._search.setAcceptDrops(False)
         self._add = button("Add", self._offer_sources, icon="plus")
         top = row(self._search, button("Show folder", self._show_folder), self._add)
+        top.insertWidget(top.count() - 1, make_button(context, controller))
 
         self._headline, self._advice = label(kind="title"), label(kind="muted", wrap=True)
         for words in (self._headline, self._advice):
