@@ -106,12 +106,12 @@ class PictureDialog(Sheet):
         self._match.setEnabled(service.kind != "local")
         fields = QGridLayout()
         fields.setSpacing(10)
-        for field, *place in (
-            *((self._prompt, 0, 0, 1, 3), (self._kind, 1, 0, 1, 1), (self._like, 1, 1, 1, 1)),
-            *((self._count, 1, 2, 1, 1), (self._words, 2, 0, 1, 2), (self._match, 2, 2, 1, 1)),
+        for field, down, across, span in (
+            *((self._prompt, 0, 0, 3), (self._kind, 1, 0, 1), (self._like, 1, 1, 1)),
+            *((self._count, 1, 2, 1), (self._words, 2, 0, 2), (self._match, 2, 2, 1)),
         ):
-            fields.addLayout(captioned(field), *place)
-            fields.setColumnStretch(place[1], 1)
+            fields.addLayout(captioned(field), down, across, 1, span)
+            fields.setColumnStretch(across, 1)
 
         self._status, self._progress = label(kind="small", wrap=True), busy_bar()
         self._make = button("Make pictures", self._make_or_stop, "primary")

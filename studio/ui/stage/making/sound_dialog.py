@@ -79,7 +79,9 @@ class SoundDialog(Sheet):
             self._player.release()
 
     def _slider(self, name: str, most: int) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal, minimum=-most, maximum=most, tracking=False)
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setRange(-most, most)
+        slider.setTracking(False)
         slider.setPageStep(2)
         slider.setProperty("kind", "tweak")
         slider.setAccessibleName(name)
