@@ -7,7 +7,7 @@ from msgspec import Struct
 Choice = Literal["once", "chat", "game", "no"]
 """For how long the answer is yes, or that it is no."""
 
-LASTING = ("page_site", "site", "read", "write")
+LASTING = ("page_site", "site", "read", "write", "pictures")
 """The kinds of card whose answer can go on counting, and so can be changed later."""
 
 
@@ -29,6 +29,7 @@ class Question(Struct, frozen=True):
         "command",
         "change",
         "outside",
+        "pictures",
         "choice",
     ]
     title: str

@@ -16,6 +16,7 @@ TOOL_NAMES = (
     "find_art",
     "use_art",
     "make_sound",
+    "make_picture",
     "ask",
     "remember",
     "use_skill",

@@ -15,6 +15,7 @@ from studio.hooks import Hooks
 from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
 from studio.workspace.checks.comparison import CheckComparison
+from studio.workspace.generated.generator import Budget
 from studio.workspace.live_player import LivePlayer
 from studio.workspace.workspace import Workspace
 
@@ -24,6 +25,9 @@ class Meter(Protocol):
 
     spent: int
     """Tokens, in this turn."""
+
+    @property
+    def picture_budget(self) -> Budget: ...
 
     def admit(self) -> None:
         """Raise if the chat or the turn has spent all that it may."""

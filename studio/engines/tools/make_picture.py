@@ -8,6 +8,7 @@ from msgspec import Meta
 
 from studio.base.conversation import Picture
 from studio.base.errors import StudioError
+from studio.base.paths import ART_STYLE
 from studio.engines.tools.arguments import BadCall, ShortText
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
 from studio.engines.tools.made_files import check_writable, plain_path, write_made_files
@@ -28,7 +29,7 @@ from studio.workspace.generated.generator import (
     check_allowed,
     generate,
 )
-from studio.workspace.generated.style import MAX_WORDS, STYLE_FILE, Style, read_style
+from studio.workspace.generated.style import MAX_WORDS, Style, read_style
 
 _MIN_SIDE = 8
 
@@ -58,7 +59,7 @@ class MakePicture(Tool):
                 "Nothing was done. Give a `prompt`, or the number of a candidate to `pick`."
             )
         change = f"Generated picture {self.pick}" if self.pick else f"A new picture: {self.prompt}"
-        more = (STYLE_FILE,) if self.style else ()
+        more = (ART_STYLE,) if self.style else ()
         return ToolIntent(name, path=plain_path(self.path, ".png"), more_paths=more, change=change)
 
     async def run(self, call: AdmittedCall) -> ToolOutput:
@@ -82,7 +83,7 @@ class MakePicture(Tool):
             lines += ["Nothing is written yet. Call again with `path` and `pick`."]
         if wanted != style:
             with contextlib.suppress(BadCall, StudioError):  # A rule may deny this one file.
-                await write_made_files(call, {STYLE_FILE: wanted.encoded()})
+                await write_made_files(call, {ART_STYLE: wanted.encoded()})
         text = fit("\n".join(lines) + outcome.cost_words, turn.tool_guard.mask, call.room)
         return ToolOutput(text, pictures=() if self.pick else await _shown(outcome.candidates))
 

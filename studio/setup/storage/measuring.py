@@ -18,7 +18,9 @@ from studio.sandbox.host.agent_homes import agent_homes
 from studio.sandbox.host.locations import locations, package_cache, tools_folder
 from studio.sandbox.host.recovery import quarantined
 
-Kind = Literal["checkpoints", "chats", "playtests", "caches", "saves", "quarantine", "programs"]
+Kind = Literal[
+    "checkpoints", "chats", "playtests", "candidates", "caches", "saves", "quarantine", "programs"
+]
 
 _GONE = "A game that is no longer in your list"
 

@@ -56,6 +56,11 @@ _WORDS: dict[Kind, _Words] = {
         "What the agent saw when it played",
         "The chats of a ticked game lose the pictures of its earlier play-tests.",
     ),
+    "candidates": _Words(
+        "Generated pictures",
+        "The latest ones, kept to choose from",
+        "Those that a ticked game does not use are lost. The ones in the game stay.",
+    ),
     "caches": _Words("Package caches", "Downloaded again when they are needed", ""),
     "saves": _Words(
         "Saved games",

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from studio.base.errors import StudioError
+from studio.base.paths import ART_STYLE
 from studio.files.game_files import GameFiles, decode
 from studio.games.access.restrictions import Restrictions
 from studio.workspace.assets import import_write
@@ -16,7 +17,6 @@ from studio.workspace.assets.import_scan import IncomingFile
 from studio.workspace.assets.inventory import opened
 from studio.workspace.assets.names import printable
 
-STYLE_FILE = "art-style.json"
 VERSION = 1
 MAX_WORDS = 600
 
@@ -37,18 +37,16 @@ class Style(msgspec.Struct, frozen=True):
 def read_style(game: Path, restrictions: Restrictions) -> Style:
     """Read the game's style. A reference that is gone or hidden counts as none. Blocks."""
     files = GameFiles(game)
-    data = (
-        None if restrictions.hides(game / STYLE_FILE) else files.read(STYLE_FILE, _MAX_FILE_BYTES)
-    )
+    data = None if restrictions.hides(game / ART_STYLE) else files.read(ART_STYLE, _MAX_FILE_BYTES)
     try:
         style = msgspec.json.decode(decode(data or b"").strip() or "{}", type=Style)
     except (msgspec.DecodeError, RecursionError) as error:
         raise StudioError(
-            f"{STYLE_FILE} cannot be read: {error}.", "Correct it or delete it."
+            f"{ART_STYLE} cannot be read: {error}.", "Correct it or delete it."
         ) from None
     if style.version > VERSION:
         raise StudioError(
-            f"{STYLE_FILE} was written by a newer Playpen Studio.",
+            f"{ART_STYLE} was written by a newer Playpen Studio.",
             "Update Playpen Studio.",
             code="data_too_new",
         )
@@ -75,8 +73,8 @@ def read_reference(game: Path, restrictions: Restrictions, path: str) -> bytes:
 
 def write_style(game: Path, restrictions: Restrictions, style: Style) -> None:
     """Save a style that the creator has chosen, as an edit by hand would. Blocks."""
-    import_write.check_allowed(game, restrictions, [STYLE_FILE])
+    import_write.check_allowed(game, restrictions, [ART_STYLE])
     data = style.encoded()
-    file = IncomingFile(STYLE_FILE, STYLE_FILE, len(data), partial(io.BytesIO, data))
-    target = import_write.ImportTarget(file, STYLE_FILE, "another")
+    file = IncomingFile(ART_STYLE, ART_STYLE, len(data), partial(io.BytesIO, data))
+    target = import_write.ImportTarget(file, ART_STYLE, "another")
     import_write.write_files(game, [target], threading.Event())

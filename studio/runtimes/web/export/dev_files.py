@@ -4,12 +4,13 @@ import posixpath
 import re
 
 from studio.base.checks import CHECKS_FOLDER
-from studio.base.paths import ATTACHMENTS, OWN_TOOLS
+from studio.base.paths import ART_STYLE, ATTACHMENTS, OWN_TOOLS
 from studio.runtimes.web.build.source_text import CODE, addresses_in, is_one_of, read_text
 from studio.runtimes.web.export.file_filter import FileSelection
 
 _DEV_FILES = re.compile(
     r"package(-lock)?\.json|npm-shrinkwrap\.json|yarn\.lock|pnpm-(lock|workspace)\.yaml|bun\.lockb?"
+    rf"|{re.escape(ART_STYLE)}"
     r"|(agents|claude|gemini|notes)(\.local)?\.md|.*\.(env|log|check\.js)",
     re.IGNORECASE,
 )

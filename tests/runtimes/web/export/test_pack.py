@@ -270,7 +270,7 @@ def test_every_finding_of_a_play_test_is_a_warning_with_its_cause(folder):
 
 def test_the_makers_papers_stay_behind_unless_the_game_loads_them(folder):
     dev_files = ("secrets.env", "package.json", "yarn.lock", "CLAUDE.md", "old/npm-debug.log")
-    dev_files += ("attachments/brief.pdf", "NOTES.md")
+    dev_files += ("attachments/brief.pdf", "NOTES.md", "art-style.json")
     lay(folder, dict.fromkeys(dev_files, CANARY))
     lay(folder, {"index.html": "<script>fetch('ship.log')</script>", "ship.log": "Day 1"})
     lay(folder, {"upload.sh": f"BUTLER_API_KEY={'a1B2' * 10} butler push"})
