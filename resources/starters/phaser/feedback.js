@@ -2,6 +2,7 @@
 
 import { DETAIL, tintOf } from "./art.js";
 import { playSound } from "./kit/kit.js";
+import { shownY } from "./screen.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds } = settings;
@@ -24,7 +25,8 @@ export class Feedback {
     });
   }
 
-  react(event, state) {
+  react(happened) {
+    const event = { ...happened, y: shownY(happened.y) };
     if (sounds[event.type]) playSound(event.type);
     if (event.gain) this.floatText(event, `+${event.gain}`);
     switch (event.type) {

@@ -2,6 +2,7 @@
 
 import { approach, at, camera, distance, findCells, oval } from "./kit/kit.js";
 import { DIRECTIONS, groundAt } from "./board.js";
+import { shownRows, turn } from "./layout.js";
 import { levels } from "./levels.js";
 import { drawPenguin } from "./penguin.js";
 import { drawBridge, drawCrate, drawRock, drawStar } from "./props.js";
@@ -17,15 +18,17 @@ export function draw(stage, state, time, dt) {
   const { ctx } = stage;
   const { board } = state;
   const { rows } = levels[state.level];
-  const width = rows[0].length * tile;
-  const height = rows.length * tile;
+  const { x: width, y: height } = turn(state, { x: rows[0].length * tile, y: rows.length * tile });
   glide(state, dt);
 
   drawSea(stage, time);
-  camera.fit(width, height + 20, { margin: 8, most: 1.5 });
-  drawFloe(stage, state.level, width, height);
+  camera.fit(width, height + 20, { margin: 14, most: 1.6 });
+  drawFloe(stage, shownRows(state), width, height);
 
-  const onTile = ({ x, y }, paint) => at(ctx, (x + 0.5) * tile, (y + 0.5) * tile, paint);
+  function onTile(cell, paint) {
+    const { x, y } = turn(state, cell);
+    at(ctx, (x + 0.5) * tile, (y + 0.5) * tile, paint);
+  }
   for (const star of findCells(rows, "*")) onTile(star, () => drawStar(ctx, time));
 
   const pieces = findCells(rows, "#").map((spot) => ({ spot, paint: () => drawRock(ctx) }));
@@ -36,7 +39,7 @@ export function draw(stage, state, time, dt) {
     else pieces.push({ spot, paint: () => drawCrate(ctx, arrived && groundAt(rows, crate) === "*") });
   });
   pieces.push({ spot: shown.penguin, paint: () => drawPlayer(ctx, state, time) });
-  pieces.sort((a, b) => a.spot.y - b.spot.y);
+  pieces.sort((a, b) => turn(state, a.spot).y - turn(state, b.spot).y);
   for (const { spot, paint } of pieces) onTile(spot, paint);
 }
 
@@ -55,11 +58,12 @@ function glide({ board, history }, dt) {
   board.crates.forEach((crate, i) => follow(shown.crates[i], crate));
 }
 
-function drawPlayer(ctx, { board, facing, outcome }, time) {
+function drawPlayer(ctx, state, time) {
+  const { board, facing, outcome } = state;
   ctx.translate(0, 16);
   oval(ctx, "#1d4f7a33", 1, 0, 19, 7);
   drawPenguin(ctx, time, {
-    look: DIRECTIONS[outcome ? "down" : facing],
+    look: outcome || !state.history.length ? DIRECTIONS.down : turn(state, DIRECTIONS[facing]),
     walking: distance(shown.penguin, board.penguin) > 0.01,
     mood: MOODS[outcome],
   });

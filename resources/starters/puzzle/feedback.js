@@ -1,6 +1,7 @@
 // The sound and sparkle for each event in the rules.
 
 import { burst, clearEffects, floatText, playSound, ring, shake, showBanner } from "./kit/kit.js";
+import { turn } from "./layout.js";
 import { settings } from "./settings.js";
 
 const { colours, sounds, tile } = settings;
@@ -33,7 +34,7 @@ const reactions = {
 };
 
 export function react(event, state) {
-  const spot = { x: (event.x + 0.5) * tile, y: (event.y + 0.5) * tile };
+  const spot = turn(state, { x: (event.x + 0.5) * tile, y: (event.y + 0.5) * tile });
   if (sounds[event.type]) playSound(event.type);
   reactions[event.type]?.(spot, state);
   if (event.gain) floatText({ x: spot.x, y: spot.y - 24 }, `+${event.gain}`, colours.scarf);

@@ -1,6 +1,7 @@
 import { runGame } from "./kit/kit.js";
 import { draw, drawCover } from "./draw.js";
 import { react } from "./feedback.js";
+import { turnControls } from "./layout.js";
 import { levels } from "./levels.js";
 import { drawMascot } from "./penguin.js";
 import { movesLeft, newGame, update } from "./rules.js";
@@ -15,4 +16,6 @@ function describe(state) {
   return { rows: levels[state.level].rows, board: state.board, movesLeft: movesLeft(state), outcome: state.outcome };
 }
 
-runGame({ levels, newGame, update, react, draw, drawCover, drawMascot, hud, describe });
+const turnedUpdate = (state, controls, dt) => update(state, turnControls(state, controls), dt);
+
+runGame({ levels, newGame, update: turnedUpdate, react, draw, drawCover, drawMascot, hud, describe });

@@ -2,7 +2,6 @@
 
 import { at, box, fade, glow, line, oval, scatter, shape, wrap } from "./kit/kit.js";
 import { groundAt } from "./board.js";
-import { levels } from "./levels.js";
 import { settings } from "./settings.js";
 
 const { colours, tile } = settings;
@@ -42,9 +41,8 @@ function drawIceberg(ctx, size) {
   shape(ctx, colours.cliff[0], "M2 -36 L17 -16 L29 2 Q16 5 3 5.5 L8 -13 Z");
 }
 
-export function drawFloe(stage, level, width, height) {
-  const { rows } = levels[level];
-  stage.still(`floe ${level}`, -MARGIN, -MARGIN, width + MARGIN * 2, height + MARGIN * 2, (ctx) => {
+export function drawFloe(stage, rows, width, height) {
+  stage.still(`floe ${rows}`, -MARGIN, -MARGIN, width + MARGIN * 2, height + MARGIN * 2, (ctx) => {
     const land = (x, y) => groundAt(rows, { x, y }) !== " ";
     const cells = rows
       .flatMap((row, y) => [...row].map((ground, x) => ({ x, y, ground })))

@@ -10,14 +10,14 @@ import { drawCave, drawCavern } from "./scenery.js";
 import { settings } from "./settings.js";
 
 const { colours } = settings;
-const BORDER = 50; // how far the camera may look past the map
+const BORDER = 30; // how far the camera may look past the map
 const LAMP_RADIUS = 130;
 
 export function draw(stage, state, time) {
   const { ctx } = stage;
   const { bunny } = state;
   box(ctx, settings.caves[levels[state.level].cave].top, 0, 0, stage.width, stage.height);
-  camera.follow(bunny, state, { margin: BORDER, zoom: Math.max(1, Math.min(1.4, stage.height / (state.height + 160))) });
+  camera.follow(bunny, state, stage.upright ? { zoom: 1.3 } : { margin: BORDER });
 
   drawCave(stage, state);
   stage.still("lamp", bunny.x - LAMP_RADIUS, bunny.y - LAMP_RADIUS, LAMP_RADIUS * 2, LAMP_RADIUS * 2, (brush) =>
