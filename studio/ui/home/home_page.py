@@ -37,8 +37,9 @@ class HomePage(QScrollArea):
         question = label("What shall we make?", "hero")
         question.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
-        first_games, tiles = TileGrid(), []
-        for each in (starter for starter in starters() if starter.on_home):
+        offered = [starter for starter in starters() if starter.on_home]
+        first_games, tiles = TileGrid(columns=len(offered)), []
+        for each in offered:
             tiles.append(tile := Tile(operations, partial(self.starter_chosen.emit, each)))
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)

@@ -23,14 +23,13 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QScrollArea, QSizePolicy
 from studio.ui.widgets.basic import STRETCH, OneLine, column, icon_button, restyle, row, set_tip
 from studio.ui.widgets.operations import Operations
 
-_COLUMNS = 5  # The starters fill one row.
 _PICTURE_HEIGHT, _WORDS_HEIGHT, _RADIUS = 104, 58, 11
 _KEPT_WIDTH = 400  # Of a picture in memory: a tile's width at 200%.
 _STEPS = {
-    Qt.Key.Key_Left: -1,
-    Qt.Key.Key_Right: 1,
-    Qt.Key.Key_Up: -_COLUMNS,
-    Qt.Key.Key_Down: _COLUMNS,
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, -1),
+    Qt.Key.Key_Down: (0, 1),
 }
 
 
@@ -86,7 +85,7 @@ class Tile(QPushButton):
         if key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.click()
         elif key in _STEPS and isinstance(grid, TileGrid):
-            grid.step(self, _STEPS[key])
+            grid.step(self, *_STEPS[key])
         else:
             super().keyPressEvent(event)
 
@@ -153,13 +152,14 @@ def _below(widget: QWidget) -> QPoint:
 
 
 class TileGrid(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, columns: int = 5) -> None:
         super().__init__()
+        self._columns = columns
         self._tiles: list[Tile] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(16)
-        for index in range(_COLUMNS):  # Blanks keep a short row's tiles in size.
+        for index in range(columns):  # Blanks keep a short row's tiles in size.
             self._grid.setColumnStretch(index, 1)
             self._grid.addWidget(QWidget(), 0, index)
 
@@ -177,13 +177,17 @@ class TileGrid(QWidget):
                 tile.deleteLater()
         self._tiles = tiles
         for index, tile in enumerate(tiles):
-            self._grid.addWidget(tile, *divmod(index, _COLUMNS))
+            self._grid.addWidget(tile, *divmod(index, self._columns))
             tile.show()
             for stop in dict.fromkeys((tile, tile.last_stop)):
                 if after.window() is stop.window():
                     self.setTabOrder(after, after := stop)
 
-    def step(self, tile: Tile, by: int) -> None:
-        """Move the focus `by` places from `tile`, if there is a tile there."""
-        if 0 <= (index := self._tiles.index(tile) + by) < len(self._tiles):
+    def step(self, tile: Tile, right: int, down: int) -> None:
+        """Move the focus so many places from `tile`, if there is a tile there."""
+        if (
+            0
+            <= (index := self._tiles.index(tile) + right + down * self._columns)
+            < len(self._tiles)
+        ):
             self._tiles[index].setFocus(Qt.FocusReason.ShortcutFocusReason)

@@ -183,3 +183,33 @@ def test_what_an_editor_saves_in_the_middle_of_a_save_is_kept(game, monkeypatch)
     monkeypatch.setattr(Folder, "make_file", while_editing)
     assert save(game, fur=("#ff8800", "#000011"), safe=(False, True)) == {"safe": True}
     assert (game / "tweaks.json").read_text() == edited.replace("false", "true")
+
+
+def test_words_choices_and_pictures_are_read_and_only_fit_values_are_saved(tmp_path):
+    entries = {
+        "title": {"type": "text", "value": "#F00"},
+        "sky": {"type": "choice", "value": "day", "choices": ["day", "night"]},
+        "hero": {"type": "picture", "value": ""},
+        "older": {"type": "text", "value": True},
+        "unlisted": {"type": "choice", "value": "dusk", "choices": ["day"]},
+        "no list": {"type": "choice", "value": "day"},
+        "outside": {"type": "picture", "value": "../hero.png"},
+        "long": {"type": "text", "value": "a" * 501},
+        "half": {"type": "text", "value": "\ud83d"},
+    }
+    file = put(tmp_path / "tweaks.json", json.dumps({"version": 1, "tweaks": entries}))
+    found = find_tweaks(tmp_path, Restrictions())
+    assert [(each.type, each.value) for each in found.tweaks.values()] == [
+        ("text", "#F00"),
+        ("choice", "day"),
+        ("picture", ""),
+        (None, True),
+    ]
+    assert len(found.mistakes) == 5
+
+    def save(**changes):
+        return save_values(tmp_path, Restrictions(), "tweaks.json", changes)
+
+    assert save(sky=("day", "noon"), hero=("", "https://example.com/a.png")) == {}
+    assert len(save(title=("#F00", 'Café "🐌"'), sky=("day", "night"), hero=("", "a/b.png"))) == 3
+    assert '"Café \\"🐌\\""' in file.read_text("utf-8")

@@ -16,11 +16,15 @@ from tests.support.paths import CHECKOUT
 HERE = Path(__file__).parent
 PRELUDE = """
 import "./scripts/files.js";
-import { levels } from "./levels.js";
-import { newGame } from "./rules.js";
-import { play, report, seconds } from "./scripts/play.js";
 import { settings } from "./settings.js";
+const report = (value) => console.log(JSON.stringify(value));
 """
+# Each is added if the starter has the file.
+IMPORTS = {
+    "levels.js": 'import { levels } from "./levels.js";',
+    "rules.js": """import { newGame } from "./rules.js";
+        import { play, seconds } from "./scripts/play.js";""",
+}
 
 
 @pytest.fixture
@@ -42,7 +46,8 @@ def run(game: Path) -> Callable[[str], Any]:
 
     def run_script(script: str, *, in_page: bool = False) -> Any:
         page = 'import { record, recorded, tweak } from "./scripts/page.js";' * in_page
-        (game / "check.js").write_text(page + PRELUDE + script, encoding="utf-8")
+        imports = "".join(line for file, line in IMPORTS.items() if (game / file).exists())
+        (game / "check.js").write_text(page + PRELUDE + imports + script, encoding="utf-8")
         result = subprocess.run(
             ["node", "check.js"], cwd=game, capture_output=True, encoding="utf-8", timeout=60
         )

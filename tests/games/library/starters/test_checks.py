@@ -30,6 +30,17 @@ BUGS = {
         ("undo", "rules.js", "state.history.length - 1", "0"),
         ("losing", "rules.js", "movesLeft(state) <= 0", "movesLeft(state) < 0"),
     ],
+    "tower-defence": [
+        ("levels", "rules.js", "bug.health -= power", "bug.health -= power / 4"),
+        ("planting", "rules.js", "state.seeds -= settings.plants[kind].cost;", ""),
+        ("losing", "rules.js", 'state.status = "lost"', "state.hearts = 0"),
+        ("phone", "tray.js", " ?? state.held?.kind", ""),
+    ],
+    "story": [
+        ("levels", "rules.js", "state.bag.push(give);", ""),
+        ("bag", "rules.js", "!need || state.bag.includes(need)", "true"),
+        ("endings", "rules.js", 'save("endings", found);', ""),
+    ],
     "three": [
         ("levels", "rules.js", "duck.vy = JUMP.speed", "duck.vy = JUMP.speed / 3"),
         ("stars", "rules.js", "points.star * combo.count", "0"),

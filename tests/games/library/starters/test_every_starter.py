@@ -50,6 +50,15 @@ def test_the_catalog_names_the_game_as_its_title_screen_does(run, name):
     assert run("report(settings.title)") == ENTRIES[name]["game_name"]
 
 
+@EVERY
+def test_the_tracks_of_its_tune_stay_in_step(run):
+    lengths = run("""
+        import { readScore } from "./kit/music.js";
+        report(readScore(settings.music).tracks.map(({ steps }) => steps.length));
+    """)
+    assert [each for each in lengths if max(lengths) % each] == []
+
+
 @WITH_KEYS
 def test_every_action_can_be_reached_by_touch(run):
     keys, touch = run("""

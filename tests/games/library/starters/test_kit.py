@@ -1,5 +1,7 @@
 """The parts of the shared kit that work without a page."""
 
+import json
+
 import pytest
 
 pytestmark = pytest.mark.parametrize("name", ["platformer"])
@@ -60,3 +62,27 @@ def test_missing_or_damaged_storage_gives_the_fallback(run):
           return load("best", 0);
         })]);
     """) == [0, 70, 0, 0]
+
+
+def test_a_level_gets_defaults_rows_of_one_length_and_its_missing_start(run, game):
+    legend = {".": {}, "0": {}, "S": {"one": True}}
+    levels = [{"rows": ["00", "0", ""]}, {"name": "Mine", "sky": "dawn", "rows": ["S"]}]
+    (game / "other.json").write_text(json.dumps({"legend": legend, "levels": levels}), "utf-8-sig")
+    assert run("""
+        import { loadLevels } from "./kit/kit.js";
+        const read = fetch;
+        globalThis.fetch = () => read("other.json");
+        report(await loadLevels({ sky: "dusk" }));
+    """) == [{"name": "Level 1", "sky": "dusk", "rows": ["00", "0S", ".."]}, levels[1]]
+
+
+def test_a_score_is_read_into_steps_and_a_mistake_in_it_is_named(run):
+    steps, *mistakes = run("""
+        import { readScore } from "./kit/music.js";
+        const mistake = (score) => { try { readScore(score); } catch (e) { return e.message; } };
+        const wrong = [{ flute: "C4 H4" }, { tuba: "C4" }, { drums: "k C4" }, { tempo: 0 }];
+        report([readScore({ bell2: "C4+Eb4:2 | . F#3" }).tracks[0].steps, ...wrong.map(mistake)]);
+    """)
+    assert steps == [{"notes": [0, 3], "steps": 2}, None, None, {"notes": [-6], "steps": 1}]
+    for word, message in zip(['"H4"', '"tuba"', '"C4"', "tempo"], mistakes, strict=True):
+        assert word in message

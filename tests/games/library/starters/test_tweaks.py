@@ -25,6 +25,12 @@ PAINTERS = {
 }
 EACH_LEVEL = "levels.map((_, level) => newGame(level))"
 STARTS = {
+    "story": "[newGame(0), newGame(1)]",
+    "tower-defence": """[0, 1].map((level) => {
+        const state = newGame(level);
+        const plant = (kind, y) => ({ kind, x: 2, y, size: 1, plantedAt: 0, firedAt: 0 });
+        return level ? state : { ...state, plants: [plant("sunflower", 0), plant("toadstool", 2)] };
+    })""",
     "platformer": f"""{EACH_LEVEL}.map((state) => {{
         if (state.mushrooms.length) Object.assign(state.fox, {{ x: state.mushrooms[0].x, y: 0 }});
         return state;
@@ -63,6 +69,8 @@ function look() {
 
 
 def another(tweak):
+    if tweak.choices:
+        return next(each for each in tweak.choices if each != tweak.value)
     if isinstance(tweak.value, float):
         return tweak.least if tweak.value == tweak.most else tweak.most
     return "#010203" if isinstance(tweak.value, str) else not tweak.value
@@ -74,9 +82,8 @@ def test_each_tweak_changes_the_running_game_and_can_be_taken_back(run, game, na
     assert found.mistakes == ()
     assert found.path == ("public/" if name in PAINTERS else "") + "tweaks.json"
     assert {type(each.value) for each in found.tweaks.values()} == {float, str, bool}
-    changes = [
-        (each.name, each.value, another(each)) for each in found.tweaks.values() if not each.type
-    ]
+    plain = [each for each in found.tweaks.values() if each.type in (None, "choice")]
+    changes = [(each.name, each.value, another(each)) for each in plain]
     idle = run(
         f"""import {{ scatter }} from "./kit/maths.js";
         const starts = {STARTS.get(name, EACH_LEVEL)};

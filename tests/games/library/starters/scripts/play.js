@@ -1,4 +1,4 @@
-// Drives a game's rules the way the kit does, and reports to pytest.
+// Drives a game's rules the way the kit does.
 
 import { STEP } from "../kit/loop.js";
 import { update } from "../rules.js";
@@ -12,5 +12,3 @@ export function play(state, steps, held = [], pressed = held) {
 }
 
 export const seconds = (time) => Math.round(time / STEP);
-
-export const report = (value) => console.log(JSON.stringify(value));
