@@ -8,7 +8,7 @@ import { chapters } from "./story.js";
 
 /** Puts the ground this far down the screen. */
 function frame({ height, upright }, ground) {
-  const zoom = upright ? 1.25 : (height * 0.6) / 250;
+  const zoom = upright ? 1.25 : (height * 0.6) / 262;
   camera.follow({ x: 0, y: ((0.5 - ground) * height) / zoom }, null, { zoom, rate: 1e6 });
 }
 

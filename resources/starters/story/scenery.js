@@ -107,8 +107,9 @@ const painters = {
 
   wood(ctx, view, place) {
     const { top } = view;
-    paintMoon(ctx, 10, Math.max(top * 0.62, -260));
-    across(view, 34, (x, luck) => shape(ctx, place.far, `M${x - 30} -10 l14 -44 h-8 l14 -36 h-6 L${x} ${-125 - luck * 50} L${x + 16} -90 h-6 l14 36 h-8 l14 44 Z`));
+    paintMoon(ctx, 10, Math.max(top * 0.62, -260) - 14);
+    box(ctx, place.far, view.left, -76, view.width, 70);
+    across(view, 38, (x, luck) => shape(ctx, place.far, `M${x - 40} -10 l20 -44 h-8 L${x - 11} ${-85 - luck * 30} h-7 L${x} ${-120 - luck * 50} L${x + 18} ${-85 - luck * 30} h-7 L${x + 28} -54 h-8 l20 44 Z`));
     across(view, 105, (x, luck) => {
       if (Math.abs(x) < 100) return;
       const foot = x * 1.25 + luck * 20;

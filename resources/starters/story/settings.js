@@ -5,7 +5,7 @@ import { useTweaks } from "./kit/kit.js";
 
 export const settings = {
   screens: { won: { start: "Read again" }, lost: { start: "Read again" } },
-  help: [["Space", "Go on"], ["↑ ↓", "Choose"], ["P", "Pause"]],
+  help: [["Space", "Go on"], ["← →", "Choose"], ["P", "Pause"]],
   keys: {},
 
   theme: { accent: "#ffcf70", shade: "#1d1838" },

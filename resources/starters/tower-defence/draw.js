@@ -27,6 +27,7 @@ export function draw(stage, state, time) {
   add([state.route.at(-1)], () => {
     const isBitten = state.time - state.bittenAt < 0.8;
     ctx.translate(isBitten ? Math.sin(time * 50) * 2 : 0, 17);
+    ctx.scale(1.1, 1.1);
     drawCake(ctx, time, isBitten);
   });
   for (const { x, y, paint } of actors.sort((a, b) => a.y - b.y)) at(ctx, x, y, paint);
@@ -40,6 +41,10 @@ export function drawCover(stage, _, time) {
   const { ctx, width, height } = stage;
   const trail = (x) => ({ x, y: height * (stage.upright ? 0.78 : 0.88) + Math.sin(x / 70) * 9 });
   drawClearing(stage, trail);
+  for (const [part, kind] of [[0.12, "bluebell"], [0.25, "sunflower"], [0.75, "toadstool"], [0.88, "sunflower"]]) {
+    const { x, y } = trail(width * part);
+    at(ctx, x, y - 48, () => drawPlanted(ctx, { kind, size: 1, x, y, plantedAt: -9, firedAt: -9 }, 0, time));
+  }
   ["snail", "ant", "ladybird", "ant", "ant", "ladybird"].forEach((kind, i) => {
     const { x, y } = trail(wrap(time * 30 + (i * (width + 80)) / 6, width + 80) - 40);
     at(ctx, x, y + 10, () => drawBug(ctx, kind, time * 0.7 + i));

@@ -47,5 +47,5 @@ function drawCard(ctx, { kind, x, y, width, height }, { seeds, held }, time) {
   box(ctx, shade, x - 28, y + height / 2 - 25, 56, 21, 11);
   at(ctx, x - 14, y + height / 2 - 14.5, () => drawSeed(ctx));
   text(ctx, cost, x + 8, y + height / 2 - 14, { size: 15, colour: seeds < cost ? "#ff9c9c" : accent, outline: "" });
-  if (seeds < cost) box(ctx, `${shade}55`, x - width / 2, y - height / 2, width, height, 14);
+  if (seeds < cost) box(ctx, `${shade}30`, x - width / 2, y - height / 2, width, height, 14);
 }

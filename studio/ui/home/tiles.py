@@ -185,9 +185,6 @@ class TileGrid(QWidget):
 
     def step(self, tile: Tile, right: int, down: int) -> None:
         """Move the focus so many places from `tile`, if there is a tile there."""
-        if (
-            0
-            <= (index := self._tiles.index(tile) + right + down * self._columns)
-            < len(self._tiles)
-        ):
+        index = self._tiles.index(tile) + right + down * self._columns
+        if 0 <= index < len(self._tiles):
             self._tiles[index].setFocus(Qt.FocusReason.ShortcutFocusReason)

@@ -6,6 +6,7 @@ import { stage, useScreenUnits } from "./stage.js";
 
 let frameSeconds = 0;
 let jumps = true;
+let isUsed = false;
 
 /** `x`, `y`, `width` and `height` are what is in sight. */
 export const camera = {
@@ -31,6 +32,7 @@ export const camera = {
       camera[place] = jumps ? wanted : ease(camera[place], wanted, rate, frameSeconds);
     }
     jumps = false;
+    isUsed = true;
     useWorldUnits();
   },
 
@@ -39,6 +41,7 @@ export const camera = {
     camera.zoom = Math.min(most, area.width / (width + margin * 2), area.height / (height + margin * 2));
     camera.x = width / 2 - (area.x + area.width / 2) / camera.zoom;
     camera.y = height / 2 - (area.y + area.height / 2) / camera.zoom;
+    isUsed = true;
     useWorldUnits();
   },
 
@@ -53,8 +56,14 @@ export const camera = {
   },
 };
 
+/** Call before a frame is drawn. While no camera is used, the world's units are the screen's. */
 export function tickCamera(dt) {
   frameSeconds = dt;
+  if (!isUsed) {
+    Object.assign(camera, { x: 0, y: 0, zoom: 1 });
+    useWorldUnits();
+  }
+  isUsed = false;
 }
 
 /** The next `follow` goes straight to its target. */

@@ -1,10 +1,10 @@
 // A box of speech with choices. The rules stand still while it is open.
 
-import { isShortcut } from "./input.js";
+import { DIRECTION_KEYS, isShortcut } from "./input.js";
 import { byId, element } from "./screens.js";
 
 const LETTERS_A_SECOND = 70;
-const MENU_KEYS = { Enter: "confirm", NumpadEnter: "confirm", Space: "confirm", ArrowUp: "up", KeyW: "up", ArrowDown: "down", KeyS: "down" };
+const MENU_KEYS = { ...DIRECTION_KEYS, confirm: ["Enter", "NumpadEnter", "Space"] };
 
 const lines = []; // The first is on the screen.
 
@@ -30,19 +30,21 @@ export function updateDialogue(dt) {
   if (lines[0] && !isTyped()) typeUpTo(lines[0].typed + dt * LETTERS_A_SECOND);
 }
 
-/** Takes "up", "down" or "confirm". */
+/** Takes a direction, or "confirm". */
 export function steerDialogue(order) {
   const [line] = lines;
   if (!line) return;
   if (order === "confirm") return isTyped() ? choose(line.marked) : typeUpTo(Infinity);
-  const step = { up: -1, down: 1 }[order];
+  const step = { up: -1, left: -1, down: 1, right: 1 }[order];
   if (step && line.choices.length) mark((line.marked + step + line.choices.length) % line.choices.length);
 }
 
 /** `afterKey()` runs when the dialogue has taken a key, which must not also act in the game. */
 export function listenToDialogue(isPaused, afterKey) {
+  const choiceAt = ({ target }) => [...byId("choices").children].indexOf(target);
+  byId("choices").addEventListener("pointermove", (event) => choiceAt(event) >= 0 && mark(choiceAt(event)));
   byId("dialogue").addEventListener("click", (event) => {
-    const index = [...byId("choices").children].indexOf(event.target);
+    const index = choiceAt(event);
     if (index >= 0) choose(index);
     else if (lines[0] && !(isTyped() && lines[0].choices.length)) steerDialogue("confirm");
   });
@@ -50,7 +52,7 @@ export function listenToDialogue(isPaused, afterKey) {
     if (!lines[0] || event.repeat || isShortcut(event) || isPaused()) return;
     const index = Number(event.code.match(/^(?:Digit|Numpad)([1-9])$/)?.[1]) - 1;
     if (index < lines[0].choices.length) choose(index);
-    else steerDialogue(MENU_KEYS[event.code]);
+    else steerDialogue(Object.keys(MENU_KEYS).find((order) => MENU_KEYS[order].includes(event.code)));
     afterKey();
   });
 }

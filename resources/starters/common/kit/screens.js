@@ -73,14 +73,15 @@ export function showScreen(name, texts = {}) {
 
 /** `goals` are texts, or { text, urgent }. Hearts and the score are left out if the game has none. */
 export function showHud({ hearts, score }, mostHearts, goals) {
-  const hud = JSON.stringify([hearts, mostHearts, goals, score]);
+  const hud = JSON.stringify([hearts, mostHearts, goals, score, innerWidth]);
   if (hud === shownHud) return;
   shownHud = hud;
   const heart = (isFull) => `<svg viewBox="0 0 24 24" class="${isFull ? "" : "spent"}"><path d="${HEART}"/></svg>`;
   const count = Math.max(hearts, mostHearts ?? 0);
+  const room = innerWidth > 520 ? 9 : 3; // More are shown as a number.
   byId("hearts").hidden = hearts === undefined;
   byId("hearts").innerHTML =
-    count > 5 ? heart(true) + Math.max(0, Math.ceil(hearts)) : Array.from({ length: count }, (_, i) => heart(i < hearts)).join("");
+    count > room ? heart(true) + Math.max(0, Math.ceil(hearts)) : Array.from({ length: count }, (_, i) => heart(i < hearts)).join("");
   const pill = (goal) => element("span", { className: `pill ${goal.urgent ? "urgent" : ""}`, textContent: goal.text ?? goal });
   byId("goals").replaceChildren(...[goals].flat().filter(Boolean).map(pill));
   byId("score").hidden = score === undefined;

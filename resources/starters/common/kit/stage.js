@@ -28,6 +28,8 @@ export function beginFrame() {
   if (now !== layout) fit();
   layout = now;
   useScreenUnits();
+  stage.ctx.fillStyle = settings.theme.shade;
+  stage.ctx.fillRect(0, 0, stage.width, stage.height);
 }
 
 export function useScreenUnits() {

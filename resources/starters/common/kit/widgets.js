@@ -4,6 +4,7 @@ import { fetchFile, reportUnused } from "./files.js";
 import { clamp } from "./maths.js";
 import { box, fade } from "./paint.js";
 import { addButton, heldButton } from "./pointer.js";
+import { stage } from "./stage.js";
 import { settings } from "./tweaks.js";
 
 const FONTS = '"Game", ui-rounded, "Nunito", "Inter", "Segoe UI", system-ui, sans-serif'; // As in style.css.
@@ -52,9 +53,12 @@ export function panel(ctx, x, y, width, height, { colour = settings.theme.shade,
   ctx.stroke();
 }
 
-/** Draw it in `drawUi`. Pressing it gives `action` in `controls`, as a key would. */
+/** Pressing it gives `action` in `controls`, as a key would. */
 export function button(ctx, label, x, y, action, { width = 150, height = 48, colour = settings.theme.accent, disabled = false } = {}) {
-  addButton({ x, y, width, height, action: disabled ? null : action });
+  const transform = ctx.getTransform();
+  const [middle, zoom] = [transform.transformPoint({ x, y }), transform.a / stage.scale];
+  const area = { x: middle.x / stage.scale, y: middle.y / stage.scale, width: width * zoom, height: height * zoom };
+  addButton({ ...area, action: disabled ? null : action });
   const sunk = heldButton === action ? 3 : 0;
   const [left, top, radius] = [x - width / 2, y - height / 2, Math.min(16, height / 2)];
   const face = disabled ? "#8d90a0" : colour;

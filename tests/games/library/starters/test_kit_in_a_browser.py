@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor, QImage
 
 from tests.support.machine import put, studio_command
 
+FONT = min(Path(qtawesome.__file__).parent.glob("fonts/phosphor*.ttf"))
 ICON = """<svg xmlns="http://www.w3.org/2000/svg" width="1em" height="1em" viewBox="0 0 8 8">
 <path fill="currentColor" d="M0 0h4v8H0z"/></svg>"""
 SHEET = {
@@ -40,7 +41,7 @@ def test_files_tweaks_music_gamepad_pause_and_dialogue(game):
     assets = put(game / "assets/icon.svg", ICON).parent
     put(assets / "sheet.json", json.dumps(SHEET))
     shutil.copy(
-        min(Path(qtawesome.__file__).parent.glob("fonts/phosphor*.ttf")), assets / "font.ttf"
+        FONT, assets / "font.ttf"
     )
     picture = QImage(4, 2, QImage.Format.Format_RGB32)
     for x, colour in enumerate(["#f00", "#0f0", "#00f", "#00f"]):

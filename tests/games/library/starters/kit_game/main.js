@@ -29,7 +29,8 @@ window.colours = (paint) => {
   const ctx = Object.assign(document.createElement("canvas"), { width: 80, height: 80 }).getContext("2d");
   ctx.translate(40, 40);
   paint(ctx);
-  return [10, 39, 40, 70].map((x) => ctx.getImageData(x, 40, 1, 1).data.slice(0, 3).map((part) => part > 200).join("")).join(" ");
+  const bits = ([red, green, blue, alpha]) => [red, green, blue].map((part) => Number(part > 200 && alpha > 128)).join("");
+  return [10, 39, 40, 70].map((x) => bits(ctx.getImageData(x, 40, 1, 1).data)).join(" ");
 };
 
 kit.runGame({
@@ -45,5 +46,5 @@ kit.runGame({
     });
   },
   draw() {},
-  describe: (state) => state,
+  describe: ({ x, time, answers, carried }) => ({ x, time, answers, carried }),
 });

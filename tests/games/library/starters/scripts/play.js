@@ -8,7 +8,7 @@ export function play(state, steps, held = [], pressed = held) {
   for (let i = 0; i < steps && state.status === "playing"; i++) {
     update(state, { held, pressed: i ? [] : pressed }, STEP);
   }
-  return state.events.splice(0).map((event) => event.type);
+  return (state.events ?? []).splice(0).map((event) => event.type);
 }
 
 export const seconds = (time) => Math.round(time / STEP);
