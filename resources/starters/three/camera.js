@@ -12,6 +12,8 @@ export function createCamera() {
   const camera = new THREE.PerspectiveCamera(CAMERA.fieldOfView, 1, 0.5, 220);
   const follow = { x: 0, y: 0 };
   let shaking = 0;
+  const mascot = document.getElementById("mascot");
+  mascot.hidden = false;
 
   return {
     camera,
@@ -37,7 +39,7 @@ export function createCamera() {
 
     /** Frames the duck in the space that the page keeps for a mascot, with water behind the words. */
     portrait(duck) {
-      const space = document.getElementById("mascot").getBoundingClientRect();
+      const space = mascot.getBoundingClientRect();
       const lift = innerHeight / 2 - (space.top + space.height * 0.42);
       camera.position.set(0, 3, duck.z + 5.2);
       camera.lookAt(0, 0.65, duck.z);

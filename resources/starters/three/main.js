@@ -20,8 +20,8 @@ function describe({ duck, taken, time }) {
   };
 }
 
-const view = createView(document.getElementById("stage"));
 const flow = await createFlow({ levels, newGame, update, hud, describe });
+const view = createView(document.getElementById("stage"));
 
 function step(dt) {
   for (const event of flow.step(dt)) react(event, flow.state, view);
