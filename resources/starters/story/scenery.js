@@ -153,7 +153,7 @@ const painters = {
 function drawBeam(ctx, time) {
   at(ctx, LIGHTHOUSE.x, LIGHTHOUSE.y, () => {
     const reach = Math.cos(time * 0.8) * 700;
-    for (const spread of [45, 80]) shape(ctx, `${colours.lamp}30`, `M0 0 L${reach} ${-spread} V${spread} Z L${-reach} ${-spread} V${spread} Z`);
+    for (const spread of [0.07, 0.13].map((part) => 10 + Math.abs(reach) * part)) shape(ctx, `${colours.lamp}30`, `M0 0 L${reach} ${-spread} V${spread} Z L${-reach} ${-spread} V${spread} Z`);
     box(ctx, "#fff6d8", -12, -11, 24, 24, 4);
     glow(ctx, colours.lamp, 0, 0, 110);
   });

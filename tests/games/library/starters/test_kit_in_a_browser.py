@@ -40,9 +40,7 @@ def test_files_tweaks_music_gamepad_pause_and_dialogue(game):
     shutil.copytree(Path(__file__).with_name("kit_game"), game, dirs_exist_ok=True)
     assets = put(game / "assets/icon.svg", ICON).parent
     put(assets / "sheet.json", json.dumps(SHEET))
-    shutil.copy(
-        FONT, assets / "font.ttf"
-    )
+    shutil.copy(FONT, assets / "font.ttf")
     picture = QImage(4, 2, QImage.Format.Format_RGB32)
     for x, colour in enumerate(["#f00", "#0f0", "#00f", "#00f"]):
         for y in (0, 1):

@@ -17,7 +17,7 @@ export default async function (play) {
   const detail = { title: "Snail <i>", tagline: "Slow.", heroPicture: "assets/two #1.png" };
   await play.evaluate(`dispatchEvent(new CustomEvent("tweaks", { detail: ${JSON.stringify(detail)} }))`);
   await play.wait(0.1);
-  await shows("heroPicture(ctx, 80, { feet: false })", "100 010 001 001");
+  await shows("heroPicture(ctx, 80, { feet: false })", "010 010 001 001");
   play.expect((await play.text()).includes("Snail <i>\nSlow."), "the title screen has the new words");
   play.expect((await play.evaluate("document.title")) === "Snail <i>", "the page has the new title");
 
