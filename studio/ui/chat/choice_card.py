@@ -22,9 +22,10 @@ class ChoiceCard(QFrame):
         choices = [_Choice(text) for text in question.choices]
         for text, choice in zip(question.choices, choices, strict=True):
             choice.clicked.connect(partial(self._answer, text))
-        leave = button("You choose", partial(self._answer, ""), "quiet")
+        leave = button(question.options[-1].label, partial(self._answer, ""), "quiet")
         last = row(leave, STRETCH, label("Or type an answer below.", "small"))
         self._asking = frame("", column(*choices, last, gap=6))
+        self._declined = question.options[-1].label
         self._outcome = TextBlock("Answer", "Not answered.", "muted")
         parts = (label(question.title, "small"), TextBlock("Question", question.detail))
         self.setLayout(column(*parts, self._asking, self._outcome, margins=(14, 12, 14, 12)))
@@ -32,8 +33,9 @@ class ChoiceCard(QFrame):
 
     def show_answer(self, answer: events.ApprovalAnswered) -> None:
         if answer.by == "creator":
-            said = f"You said: {answer.text}" if answer.text else "You left it to the agent."
-            self._outcome.setPlainText(said)
+            is_left = not answer.text and self._declined == "You choose"
+            said = f"You said: {answer.text or self._declined}"
+            self._outcome.setPlainText("You left it to the agent." if is_left else said)
         self._asking.hide()
         self._outcome.show()
         restyle(self, tone="")

@@ -27,7 +27,7 @@ from studio.ui.widgets.basic import (
     set_tip,
     small_button,
 )
-from studio.ui.widgets.glyphs import paint_glyph
+from studio.ui.widgets.glyph_widget import Glyph
 from studio.ui.widgets.pictures import picture_label
 from studio.ui.widgets.text_block import TextBlock
 from studio.ui.widgets.theme import colour
@@ -38,7 +38,6 @@ Watch = Callable[[str, str], object]
 _FAULTS_SHOWN = 3
 _ROWS_SHOWN, _TROUBLED_SHOWN = 4, 3  # Of all rows; and of the failed, and of the changed ones.
 _TITLE_CHARACTERS, _WHY_CHARACTERS = 120, 160
-_GLYPH = 16
 
 
 class _Row(NamedTuple):
@@ -167,11 +166,11 @@ def _row_widget(check: _Row, watch: Watch) -> QWidget:
     for text in texts:  # One long word must not widen the chat.
         text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     layout = row(margins=(4, 4, 4, 4))
-    layout.addWidget(_Glyph(*_LOOKS[check.state]), 0, Qt.AlignmentFlag.AlignTop)
+    layout.addWidget(Glyph( *_LOOKS[check.state]), 0, Qt.AlignmentFlag.AlignTop)
     layout.addLayout(column(*texts, gap=1), 1)
     if not check.name:
         return frame("", layout)
-    layout.addWidget(_Glyph("play", "muted"), 0, Qt.AlignmentFlag.AlignTop)
+    layout.addWidget(Glyph( "play", "muted"), 0, Qt.AlignmentFlag.AlignTop)
     made = button("", partial(watch, check.name, check.title), "check")
     made.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
     made.setLayout(layout)
@@ -179,14 +178,3 @@ def _row_widget(check: _Row, watch: Watch) -> QWidget:
     made.setAccessibleDescription(check.note)
     set_tip(made, "Watch this check being played")
     return made
-
-
-class _Glyph(QWidget):
-    def __init__(self, glyph: str, token: str) -> None:
-        super().__init__()
-        self._glyph, self._token = glyph, token
-        self.setFixedSize(_GLYPH, _GLYPH + 1)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            paint_glyph(painter, QRect(0, 1, _GLYPH, _GLYPH), self._glyph, colour(self._token))

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 # async `release`. Its module is imported when it is first shown, unless it is imported above.
 _TABS = {
     "Play": "studio.ui.stage.play.tab:PlayTab",
+    "Plan": "studio.ui.stage.plan.tab:PlanTab",
     "Changes": "studio.ui.stage.changes.tab:ChangesTab",
     "Assets": "studio.ui.stage.assets.tab:AssetsTab",
     "Console": "studio.ui.stage.console.tab:ConsoleTab",
