@@ -92,6 +92,8 @@ class ToolGuard:
             workspace.access, workspace.sandboxes.main, cards, profile, self._require_yes
         )
         self._tried: tuple[Rules, Profile] | None = None
+        self.hold = ""
+        """Why no call may change the game for now, or nothing."""
 
     def mask(self, text: str) -> str:
         return self.secrets.mask(text)
@@ -144,6 +146,12 @@ class ToolGuard:
             raise Refusal(wording.refused(question.target))
         if answer != "chat":
             await self._require_yes(question)
+
+    async def ask(self, question: Question) -> str:
+        """Ask a "choice" of the studio's own. The answer is empty if none is given."""
+        if self.profile().approvals == "never":
+            return ""
+        return (await self._approvals.ask(question)).text
 
     async def admit(self, intent: ToolIntent) -> Permission:
         """Judge a call, with cards where they are needed. Raise Refusal if it may not run."""
@@ -246,6 +254,8 @@ class ToolGuard:
         if profile.tools is not None and intent.tool not in profile.tools:
             allowed = ", ".join(sorted(profile.tools)) or "none"
             raise Refusal(f"This chat does not allow {intent.tool}. Its tools are: {allowed}.")
+        if self.hold and (intent.command or intent.change is not None):
+            raise Refusal(f"Nothing was done. {self.hold}")
         if intent.command:
             verdict = judge(intent.command, load_rules(self._game.id, self._game.folder))
             if verdict.decision == "deny":

@@ -19,6 +19,7 @@ _NEEDS = {
     "write": ("Let the agent change this?", "A rewind cannot undo a change outside the game."),
 }
 
+BUILD_IT = "Build it"
 AFTER_A_BLOCK = {
     "on-request": "If the game really needs that, call run_command with it in `sites`, `read` or "
     "`write` and with a `reason`, and the creator is asked. For packages use install_packages.",
@@ -112,6 +113,14 @@ def choice_question(question: str, choices: Sequence[str]) -> Question:
     options = (Option("once", "Answer"), Option("no", "You choose"))
     listed = tuple(dict.fromkeys(map(_brief, choices)))
     return Question("choice", "The agent asks", visible(question), options, choices=listed)
+
+
+def plan_question(titles: Sequence[str]) -> Question:
+    """Make the card on which the creator approves a plan, or says what to change in it."""
+    listed = "\n".join(f"• {visible(title)}" for title in titles)
+    options = (Option("once", "Answer"), Option("no", "Not now"))
+    detail = f"{listed}\n\nYou can change it in the Plan tab first."
+    return Question("choice", "Build this plan?", detail, options, choices=(BUILD_IT,))
 
 
 def visible(text: str) -> str:

@@ -5,8 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtCore import QRect, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
 from studio.base import events
@@ -30,7 +29,6 @@ from studio.ui.widgets.basic import (
 from studio.ui.widgets.glyph_widget import Glyph
 from studio.ui.widgets.pictures import picture_label
 from studio.ui.widgets.text_block import TextBlock
-from studio.ui.widgets.theme import colour
 
 Watch = Callable[[str, str], object]
 """Gets the name and the title of a check that the creator wants to see."""
@@ -166,11 +164,11 @@ def _row_widget(check: _Row, watch: Watch) -> QWidget:
     for text in texts:  # One long word must not widen the chat.
         text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
     layout = row(margins=(4, 4, 4, 4))
-    layout.addWidget(Glyph( *_LOOKS[check.state]), 0, Qt.AlignmentFlag.AlignTop)
+    layout.addWidget(Glyph(*_LOOKS[check.state]), 0, Qt.AlignmentFlag.AlignTop)
     layout.addLayout(column(*texts, gap=1), 1)
     if not check.name:
         return frame("", layout)
-    layout.addWidget(Glyph( "play", "muted"), 0, Qt.AlignmentFlag.AlignTop)
+    layout.addWidget(Glyph("play", "muted"), 0, Qt.AlignmentFlag.AlignTop)
     made = button("", partial(watch, check.name, check.title), "check")
     made.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Preferred)
     made.setLayout(layout)

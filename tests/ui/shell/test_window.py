@@ -74,7 +74,7 @@ async def test_the_menus_work_and_take_no_key_from_a_game(creator, folder):
     for entry in ("Select all", "Cut", "Paste", "Paste"):
         await from_menu(creator, "Edit", entry)
     assert window.workspace.composer.text == "a foxa fox"
-    await keys(creator, Key.Key_3)
+    await keys(creator, Key.Key_4)
     await until(lambda: not play.isVisible())
     await from_menu(creator, "Game", "Rename")
     await creator.fill("Name of the game", "Vixen [*]")
