@@ -27,7 +27,7 @@ MAX_STEPS, MAX_PICTURES = 40, 4  # In one call of the tool.
 
 Verb = Literal[
     "wait", "until", "press", "down", "up", "type", "click", "move", "drag", "wheel", "look",
-    "touch", "gamepad", "scene", "state", "evaluate", "reload", "picture",
+    "touch", "gamepad", "scene", "state", "evaluate", "reload", "picture", "replay",
 ]  # fmt: skip
 Place = Annotated[list[float], Meta(max_length=2)] | Annotated[str, Meta(max_length=200)]
 
@@ -74,3 +74,5 @@ class StepResult(Struct, frozen=True):
     missing: tuple[str, ...] = ()
     blocked: tuple[str, ...] = ()
     pictures: tuple[LabelledPicture, ...] = ()
+    replay_matches: bool | None = None
+    """Once a replay is over, whether it has ended as its recording did."""

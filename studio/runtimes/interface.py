@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from studio.base.needs import Need
     from studio.base.play import Device, Step, StepResult
     from studio.base.playtest import Move, Report
+    from studio.base.recording import Recording
     from studio.files.folder import Folder
     from studio.files.walk import WalkEntry
     from studio.games.access.game_access import GameAccess
@@ -161,6 +162,14 @@ class Player(Protocol):
 
     async def step(self, step: Step, pictures: Path) -> StepResult:
         """Do one step. What goes wrong in the game, or with the step, is in the result."""
+
+    async def replay(
+        self, recording: Recording, seconds_before_end: float, pictures: Path
+    ) -> StepResult:
+        """Play a recording up to this moment, from its start or from where it has stopped.
+
+        A step that gives input or lets time pass goes on from there, and ends the replay.
+        """
 
 
 class Session(Protocol):

@@ -8,15 +8,17 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from studio.base.checks import CheckResult, CheckRun
+from studio.base.recording import Recording
 
-Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser", "scenes"]
+Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser", "scenes", "recording"]
 """With "browser", its `Preview` has an address for the creator's own browser."""
 
 
 class GameView(QWidget):
     """Shows one running game. All text in its signals is the game's, and untrusted.
 
-    The game is paused while it is hidden. With the focus it keeps every key but Shift+Escape.
+    The game is paused while it is hidden. With the focus it keeps every key but F8 and
+    Shift+Escape.
     A subclass overrides the methods of the `features` that it names; the others do nothing.
     """
 
@@ -45,6 +47,8 @@ class GameView(QWidget):
     resume_requested = Signal()
     """The player wants a paused game to go on."""
     pointer_locked = Signal()
+    bug_reported = Signal()
+    """The player has pressed F8."""
     full_screen_wanted = Signal(bool)
     """By the game, or by Escape. Unless the owner does more, the game fills only this widget."""
     scene_missing = Signal(str)
@@ -89,6 +93,13 @@ class GameView(QWidget):
 
     def set_start_scene(self, name: str | None) -> None:
         """Jump to this scene after each load from now on. None is the game's own beginning."""
+
+    async def last_moments(self) -> tuple[Recording, QImage]:
+        """Return the play since the game loaded, and its last picture or a null image.
+
+        It also answers for a game that has frozen or crashed. Pause the game first.
+        """
+        raise NotImplementedError
 
     async def let_game_save(self) -> None:
         """Before `release`, wait briefly for a game that saves as it closes."""

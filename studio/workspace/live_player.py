@@ -6,12 +6,10 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.checks import CHECKS_FOLDER
 from studio.base.play import Device, StepResult
 from studio.files.threads import in_thread
-from studio.files.walk import WalkEntry, walk
-from studio.runtimes.detect import is_generated
 from studio.runtimes.interface import Player
+from studio.workspace.played_files import played_files
 from studio.workspace.workspace import Workspace
 
 
@@ -72,11 +70,5 @@ class LivePlayer:
 
 def _fingerprint(folder: Path) -> int:
     """Sum up the names, sizes and times of the files that a running game may have loaded."""
-
-    def skip(entry: WalkEntry) -> bool:
-        if entry.name.startswith(".") or entry.name.endswith(".md") or entry.path == CHECKS_FOLDER:
-            return True
-        return entry.is_folder and is_generated(entry.parent, entry.name, entry.path)
-
-    files = (each for each in walk(folder, skip) if not each.is_folder)
+    files = played_files(folder)
     return hash(tuple((each.path, each.status.st_size, each.status.st_mtime_ns) for each in files))

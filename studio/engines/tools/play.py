@@ -10,6 +10,7 @@ from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool,
 from studio.engines.tools.playing import with_packages
 from studio.engines.tools.result_text import fit, load_pictures
 from studio.runtimes.step_text import describe_step, name_of
+from studio.workspace.bug_reports.replaying import replay_step
 from studio.workspace.play_pictures import new_picture_folder
 
 
@@ -24,7 +25,9 @@ class Play(Tool):
     wheel(by: [x, y] pixels); look(by: pixels);
     gamepad(keys: A, B, Start, Left…, by: sticks, seconds); scene(text: its name); state;
     evaluate(text: an expression in the page); reload: keeps storage;
-    picture(text: a label): at most 4 a call."""
+    picture(text: a label): at most 4 a call;
+    replay(text: a bug report's recording, seconds: stop so long before its end): replay again to
+    go further, or take over with other steps."""
 
     steps: Annotated[list[Step], Meta(max_length=MAX_STEPS)] = field(default_factory=list)
     restart: Annotated[bool, Meta(description="Start afresh, with empty storage.")] = False
@@ -53,7 +56,7 @@ class Play(Tool):
         device = None if self.device is UNSET else self.device
         async with live.playing(folder / "0", restart=self.restart, device=device) as playing:
             goes_on = True
-            if playing.started:
+            if playing.started and not (self.steps and self.steps[0].do == "replay"):
                 width, height, _ = SCREENS[live.device]
                 why = "The files have changed, so the game restarted" * playing.was_outdated
                 heading = f"{why or 'Started'} on {live.device}, {width}×{height}"
@@ -62,8 +65,13 @@ class Play(Tool):
                 if not goes_on:
                     lines.append(f"Step {number} and those after it were not done.")
                     break
-                result = await playing.player.step(step, folder / str(number))
+                workspace, pictures = call.turn.workspace, folder / str(number)
+                if step.do == "replay":
+                    result, verdict = await replay_step(workspace, playing.player, step, pictures)
+                else:
+                    result, verdict = await playing.player.step(step, pictures), ""
                 goes_on = note(f"{number}. {name_of(step)}", result, step)
+                lines += [f"  {verdict}"] * bool(verdict)
         paths = [picture.path for result in results for picture in result.pictures]
         text = fit("\n".join(lines), call.turn.tool_guard.mask, call.room)
         return ToolOutput(text, ok=goes_on, pictures=load_pictures(paths))

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.base import events
+from studio.base.recording import RECORDINGS_FOLDER
 from studio.base.sizes import size_words
 from studio.games.checkpoints.wording import some_paths
 from studio.ui.widgets.basic import (
@@ -41,6 +42,11 @@ def bubble(message: events.UserMessage) -> QWidget:
     for start in range(0, len(pictures), _PICTURES_IN_A_ROW):
         content.addLayout(row(*pictures[start : start + _PICTURES_IN_A_ROW], STRETCH, gap=4))
     for file in message.files:
+        if file.path.startswith(f"{RECORDINGS_FOLDER}/"):
+            verdict = TextBlock("The replay", file.text.partition("\n")[0], "small")
+            about = column(label("Bug report", "strong"), verdict, gap=2, margins=(10, 6, 10, 6))
+            content.addWidget(frame("inset", about))
+            continue
         name, size = OneLine(PurePosixPath(file.path).name), label(size_words(file.size), "small")
         set_tip(name, file.path)
         content.addWidget(frame("inset", row(name, STRETCH, size, margins=(10, 6, 10, 6))))

@@ -54,6 +54,7 @@ class ChatActions:
         chat, composer = self._shown(), self._composer
 
         async def send(model: ModelChoice) -> None:
+            await composer.files_updated()
             if self._shown() is not chat:  # The box holds another chat's draft by now.
                 return
             text, pictures, files = composer.message, composer.pictures, composer.files

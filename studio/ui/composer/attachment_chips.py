@@ -1,5 +1,6 @@
 """The chips of what is attached to the message being typed."""
 
+import asyncio
 from collections.abc import Sequence
 from functools import partial
 
@@ -8,11 +9,13 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton
 
 from studio.base.conversation import File
+from studio.base.recording import report_in
 from studio.base.sizes import size_words
 from studio.ui.composer.attachments import Attached, PointedPicture
 from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_caption, set_tip
 from studio.ui.widgets.pictures import small_pixmap
 from studio.ui.widgets.row_tray import RowTray
+from studio.workspace.bug_reports.words import headline, verdict_of
 
 _NAME_WIDTH, _GAP, _SCROLL_BAR = 105, 6, 12
 
@@ -24,6 +27,9 @@ class AttachmentChips(RowTray):
         super().__init__("Attachments", row_height=38, most=2)
         self.items: list[Attached] = []
         self._before_removing: list[list[Attached]] = []
+        self._updating: set[str] = set()
+        self.is_up_to_date = asyncio.Event()
+        self.is_up_to_date.set()
 
     def show_stored(self, items: Sequence[Attached]) -> None:
         """Show a stored draft's attachments, which is no change to them."""
@@ -35,6 +41,11 @@ class AttachmentChips(RowTray):
         self.show_stored(items)
         if is_changed:
             self.changed.emit()
+
+    def set_updating(self, name: str, is_updating: bool) -> None:
+        (self._updating.add if is_updating else self._updating.discard)(name)
+        (self.is_up_to_date.clear if self._updating else self.is_up_to_date.set)()
+        self.arrange()
 
     def arrange(self) -> None:
         """Lay the chips out for the present width."""
@@ -57,7 +68,19 @@ class AttachmentChips(RowTray):
 
     def _chip(self, index: int, item: Attached) -> QPushButton:
         chip = button("✕", partial(self._remove, index), "chip")
-        if isinstance(item, File):
+        if isinstance(item, File) and (report := report_in(item.name, item.data)):
+            name = (
+                "Bug report, trying the replay…"
+                if item.name in self._updating
+                else headline(report)
+            )
+            set_caption(chip, f" {name}  ✕")
+            chip.setAccessibleName(f"Remove: {name}")
+            set_tip(chip, f"{verdict_of(report, files_changed=False)} Click to remove.")
+            for _, picture in report.pictures[-1:]:
+                chip.setIcon(QIcon(small_pixmap(picture, 24)))
+                chip.setIconSize(QSize(24, 24))
+        elif isinstance(item, File):
             name = " ".join(item.name.split())
             short = chip.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
             set_caption(chip, f"{short}  ✕")

@@ -1,7 +1,8 @@
 """The message box, with its attachments and its buttons."""
 
 import asyncio
-from collections.abc import Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 
 from PySide6.QtCore import QEvent, QMimeData, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QDropEvent, QImage, QKeyEvent, QResizeEvent, QTextCursor
@@ -38,6 +39,11 @@ from studio.workspace.selection_text import Selection
 
 _LINES = (2, 8)  # It grows from the first to the second, and then scrolls.
 _DRAFT_MS = 300
+_UPDATE_SECONDS = 10
+
+
+def _is_named(item: object, name: str) -> bool:
+    return isinstance(item, File) and item.name == name
 
 
 class _Editor(QPlainTextEdit):
@@ -152,6 +158,38 @@ class Composer(QFrame):
     def point_at(self, picture: QImage, place: Selection) -> None:
         self._attach([(picture, place)])
         self.setFocus()
+
+    def attach_file(self, file: File) -> None:
+        self._attachments.set_items([*self._attachments.items, file])
+        self.setFocus()
+
+    def update_file(self, file: File) -> None:
+        """Put a file in the place of the attached one of its name."""
+        self._attachments.set_items(
+            [file if _is_named(item, file.name) else item for item in self._attachments.items]
+        )
+
+    @contextlib.contextmanager
+    def updating(self, name: str, on_removed: Callable[[], object]) -> Iterator[None]:
+        """Show that an attached file is being worked on, for the length of the block."""
+
+        def follow() -> None:
+            if not any(_is_named(item, name) for item in self._attachments.items):
+                on_removed()
+
+        self._attachments.set_updating(name, True)
+        self._attachments.changed.connect(follow)
+        try:
+            yield
+        finally:
+            if isValid(self):
+                self._attachments.changed.disconnect(follow)
+                self._attachments.set_updating(name, False)
+
+    async def files_updated(self) -> None:
+        """Wait a little for the files that are being worked on."""
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self._attachments.is_up_to_date.wait(), _UPDATE_SECONDS)
 
     def take_back(self, text: str, pictures: Sequence[Picture], files: Sequence[File]) -> None:
         """Put a message back in the box, ahead of whatever is there."""

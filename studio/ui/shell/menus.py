@@ -74,6 +74,7 @@ _PLAY_KEYS: dict[str, list[Keys]] = {
     "mute": ["Ctrl+Shift+M"],
     "full_screen": [_Key.FullScreen, "F11"],
     "point": ["Ctrl+Shift+P"],
+    "bug": ["F8"],
     "tweaks": ["Ctrl+T"],
 }
 

@@ -39,6 +39,7 @@ class Stage(QWidget):
         self.console = ConsoleTab(context)
         self.play = PlayTab(context)
         self.console.follow(self.play.game_screen)
+        self.play.bug_reporter.console_lines = self.console.game_lines
         self._built: dict[str, Any] = {"Play": self.play, "Console": self.console}
         self._assets = AssetController(context, self, self.play)
         self._check_player: CheckPlayer | None = None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from studio.base import recording
 from studio.base.checks import CHECKS_FOLDER
 from studio.base.errors import StudioError
 from studio.base.text import one_line, whole_text
@@ -15,6 +16,7 @@ MAX_CHECKS = 100
 MAX_FILES = 300
 MAX_FILE_BYTES = 256 * 1024
 MAX_BYTES = 4 << 20
+MAX_RECORDING_BYTES = 16 << 20
 _MAX_DEPTH = 3
 
 
@@ -73,9 +75,26 @@ def read_checks(folder: Path, may_read: Callable[[str], bool]) -> CheckSet:
             files[path] = "" if path in too_big else decode(data)
             if len(files) > MAX_FILES or sum(map(len, files.values())) > MAX_BYTES:
                 raise _too_much(f"over {MAX_FILES} scripts, or over {MAX_BYTES >> 20} MiB of them")
+    files |= _recordings(game, files, may_read)
     found = CheckSet(files, suffix, frozenset(too_big))
     if len(found.names) > MAX_CHECKS:
         raise _too_much(f"{len(found.names)} checks, and the limit is {MAX_CHECKS}")
+    return found
+
+
+def _recordings(
+    game: GameFiles, scripts: Mapping[str, str], may_read: Callable[[str], bool]
+) -> dict[str, str]:
+    """Read the recordings that a script names. The others cost nothing, however many they are."""
+    found: dict[str, str] = {}
+    for name in game.listing(recording.RECORDINGS_FOLDER).files:
+        path = join(recording.RECORDINGS_FOLDER, name)
+        is_named = name.endswith(recording.SUFFIX) and any(name in t for t in scripts.values())
+        if is_named and _is_visible(name) and may_read(path):
+            data = game.read(path, recording.MAX_FILE_BYTES + 1) or b""
+            found[path.removeprefix(f"{CHECKS_FOLDER}/")] = decode(data)
+        if sum(map(len, found.values())) > MAX_RECORDING_BYTES:
+            raise _too_much(f"checks that play over {MAX_RECORDING_BYTES >> 20} MiB of recordings")
     return found
 
 

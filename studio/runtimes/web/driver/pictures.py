@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QBuffer, QIODevice, QRect
+from PySide6.QtCore import QBuffer, QIODevice, QRect, QSize, Qt
 from PySide6.QtGui import QImage, QImageWriter, QPainter
 
 # Pictures differ if so many colour values are further apart than this: a changed digit, or a
@@ -11,18 +11,49 @@ _NOTICEABLE = ((12, 32), (600, 4))
 _BAND = 24  # Rows compared at once. Most bands are equal, and one that is not often settles it.
 _EDGE = 12  # Room for a canvas's border and rounded corners.
 _LARGE = 0.15  # Of the screen. A smaller flat canvas may be a sprite.
+_SMALL_SIDE = 200
+# Small pictures of one moment, drawn by two browsers, have fewer colour values so far apart.
+_UNLIKE = ((9, 48), (900, 12))
 
 
-def differ(one: QImage, other: QImage) -> bool:
-    found = dict.fromkeys(_NOTICEABLE, 0)
+def differ(one: QImage, other: QImage, *, limits: Sequence[tuple[int, int]] = _NOTICEABLE) -> bool:
+    found = dict.fromkeys(limits, 0)
     for top in range(0, one.height(), _BAND):
         band = QRect(0, top, one.width(), _BAND)
         values = _differences(one.copy(band), other.copy(band))
-        for count, apart in _NOTICEABLE:
+        for count, apart in limits:
             found[count, apart] += len(values.translate(None, bytes(range(apart + 1))))
             if found[count, apart] >= count:
                 return True
     return False
+
+
+def no_larger_than(picture: QImage, side: int) -> QImage:
+    how = (Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation)
+    return (
+        picture.scaled(side, side, *how)
+        if max(picture.width(), picture.height()) > side
+        else picture
+    )
+
+
+def small_picture(picture: QImage, size: QSize | None = None) -> QImage:
+    """Shrink a picture until the screen's density and the edges of text no longer show."""
+    size = size or picture.size().scaled(
+        _SMALL_SIDE, _SMALL_SIDE, Qt.AspectRatioMode.KeepAspectRatio
+    )
+    how = (Qt.AspectRatioMode.IgnoreAspectRatio, Qt.TransformationMode.SmoothTransformation)
+    small = picture.scaled(size, *how).convertToFormat(QImage.Format.Format_RGB32)
+    small.setDevicePixelRatio(1)
+    return small
+
+
+def looks_like(picture: QImage, small_png: bytes) -> bool:
+    """Whether a picture shows what a small one does. False if that cannot be read."""
+    small = QImage.fromData(small_png).convertToFormat(QImage.Format.Format_RGB32)
+    return not small.isNull() and not differ(
+        small_picture(picture, small.size()), small, limits=_UNLIKE
+    )
 
 
 def _differences(one: QImage, other: QImage) -> bytes:

@@ -73,6 +73,11 @@ class ProbedPage(GamePage):
         self._scripts.clear()
         self._scripts.insert(script)
 
+    def end_replay(self) -> None:
+        """Keep the recording that this page has been given from the pages after it."""
+        if self._settings.get("replay"):
+            self.configure(replay=None)
+
     def _call(self, call: str) -> None:
         top = self.mainFrame()
         for frame in top.children()[:1] if self._server.source.hosted else [top]:

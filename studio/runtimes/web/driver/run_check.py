@@ -8,6 +8,7 @@ from studio.base.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, C
 from studio.base.play import SCREENS, Screen
 from studio.base.playtest import GameError
 from studio.runtimes.web import CHECK_SUFFIX
+from studio.runtimes.web.driver.replays import recordings_among
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab
 from studio.runtimes.web.preview.server import PreviewServer
 
@@ -33,6 +34,7 @@ async def run_check(
     """
     file = f"{CHECKS_FOLDER}/{check.name}{CHECK_SUFFIX}"
     server.own_files |= {f"/{CHECKS_FOLDER}/{path}": text for path, text in check.files.items()}
+    tab.find_recording = recordings_among(check.files)
     title, gave_input, failure = check.name, False, None
     try:
         async with asyncio.timeout(seconds) as limit:

@@ -8,8 +8,8 @@ from typing import Literal
 
 _PARTS = {
     "page": "faults chance clock animations loading sound canvas shapes webgl input pointer "
-    "devices state controls layout text pose probe",
-    "controller": "link input verbs check survey orders",
+    "devices state controls layout text pose probe recorded replay_input replay",
+    "controller": "link input verbs replay check survey orders",
 }
 
 

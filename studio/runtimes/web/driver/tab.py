@@ -6,7 +6,7 @@ import os
 import secrets
 import signal
 import time
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import shiboken6
@@ -22,14 +22,16 @@ from studio.base.playtest import GameError
 from studio.runtimes.web.driver.controller_page import ControllerPage
 from studio.runtimes.web.driver.findings import RunFindings
 from studio.runtimes.web.driver.input import InputSender
-from studio.runtimes.web.driver.pictures import is_flat
+from studio.runtimes.web.driver.pictures import is_flat, no_larger_than
 from studio.runtimes.web.driver.probed_page import EMPTY_PAGE, ProbedPage
+from studio.runtimes.web.driver.replays import bounded, prepare_replay, recordings_among
 from studio.runtimes.web.driver.watchdog import PAGE_MEMORY_MIB, Watchdog
 from studio.runtimes.web.preview.qt.profile import Interceptor, make_profile
 from studio.runtimes.web.preview.server import PreviewServer
 
 FRAMES_A_SECOND = 60
 PAINT_SECONDS = 5.0  # How long a picture waits for the frame that the page last drew.
+MAX_PICTURE_SIDE = 1920  # Only a replay can have a larger screen.
 CODE_SECONDS = 15.0  # How long the clock waits for scripts that are on their way.
 QUIET_SECONDS = 0.02  # One script may ask for another, so the server must rest this long.
 
@@ -88,6 +90,8 @@ class Tab:
         """Those that the verb `picture` has taken."""
         self.check_place: tuple[str, int] | None = None
         """The address and line at which a check was last heard of."""
+        self.find_recording = recordings_among({})
+        """Gives the verb `replay` the recording that it names."""
         self._server, self._settings = server, settings
         self._frames = self._code_seen = 0
         self._answers: list[Any] = []
@@ -226,10 +230,17 @@ class Tab:
         message = "The game threw an error." if failure["gameThrew"] else failure["message"]
         return await self.findings.place(message, *(failure["place"] or ("", 0)))
 
-    def _answer(self, kind: str, value: Any) -> Awaitable[object]:
+    async def _answer(self, kind: str, value: Any) -> object:
         if kind == "restless":
             raise Frozen
-        return self._take_picture(**value) if kind == "picture" else self._wait_for_code()
+        if kind == "replay":
+            find, deaf = self.find_recording, self._settings.without_input
+            return prepare_replay(self._page, self._server.url, find, value, without_input=deaf)
+        if kind == "resize":
+            width, height = bounded(value)
+            self._resize(Screen(width, height))
+            return width, height
+        return await (self._take_picture(**value) if kind == "picture" else self._wait_for_code())
 
     async def _take_picture(self, label: str, mark: list[int], canvas: list[int]) -> None:
         """Take a picture, once a mark in the corner shows that the screen has caught up."""
@@ -242,7 +253,9 @@ class Tab:
         ):
             await asyncio.sleep(0.005)
         picture = self.grab()
-        self.screenshots.append(Screenshot(picture, is_flat(picture, canvas), label))
+        self.screenshots.append(
+            Screenshot(no_larger_than(picture, MAX_PICTURE_SIDE), is_flat(picture, canvas), label)
+        )
 
     async def _wait_for_code(self) -> bool:
         """Wait for scripts that the page cannot see coming, as of `import()`. True if any came."""
@@ -274,6 +287,7 @@ class Tab:
         elif kind == "canceled":
             self.canceled.append(value)
         elif kind == "opened":
+            self._page.end_replay()
             self._controller.call("pageOpened")
         elif kind == "ready":
             self._is_ready = True
@@ -282,7 +296,7 @@ class Tab:
         elif kind == "settle" and self._server.code_requests == self._code_seen:
             self._frames = value or self._frames
             self._controller.call("answer", False)
-        elif kind in ("settle", "picture", "restless"):
+        elif kind in ("settle", "picture", "restless", "replay", "resize"):
             self._requests.append((kind, value))
         if self._answers or self._requests or kind == "ready":
             self._news.set()

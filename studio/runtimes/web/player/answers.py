@@ -35,6 +35,11 @@ def keep_pictures(
         raise failure(f"its pictures cannot be saved in {folder}: {error.strerror}") from error
 
 
+def size_of(picture: bytes) -> tuple[int, int]:
+    """Read the width and height that a PNG file claims."""
+    return int.from_bytes(picture[16:20]), int.from_bytes(picture[20:24])
+
+
 def _is_png(picture: bytes, width: int, height: int) -> bool:
     start = b"\x89PNG\r\n\x1a\n" + struct.pack(">I4sII", 13, b"IHDR", width, height)
     most = width * height * 4  # More than a picture that does not compress at all.

@@ -7,16 +7,20 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from studio.base.checks import CheckResult, CheckRun
-from studio.base.play import SCREENS, Device, LabelledPicture, Step, StepResult
+from studio.base.play import Device, LabelledPicture, Step, StepResult
 from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.recording import Recording
 from studio.base.text import one_line, without_escapes
-from studio.runtimes.web.player.answers import clean_error, keep_pictures
+from studio.runtimes.web.player.answers import clean_error, keep_pictures, size_of
 from studio.runtimes.web.player.process import PlayerProcess, start_player
 from studio.runtimes.web.player.protocol import (
+    MAX_SIDE,
     CheckAnswer,
     CheckOrder,
     Job,
+    Order,
+    ReplayOrder,
     StartOrder,
     StepAnswer,
     StepOrder,
@@ -62,7 +66,12 @@ class WebPlayer:
     async def step(self, step: Step, pictures: Path) -> StepResult:
         return await self._ask(StepOrder(step), pictures)
 
-    async def _ask(self, order: StartOrder | StepOrder, pictures: Path) -> StepResult:
+    async def replay(
+        self, recording: Recording, seconds_before_end: float, pictures: Path
+    ) -> StepResult:
+        return await self._ask(ReplayOrder(recording, seconds_before_end), pictures)
+
+    async def _ask(self, order: Order, pictures: Path) -> StepResult:
         answer = await self._process.ask(order, StepAnswer)
         paths = await _keep([png for _, png in answer.pictures], pictures)
         labels = (one_line(label) for label, _ in answer.pictures)
@@ -70,7 +79,8 @@ class WebPlayer:
 
 
 async def _keep(pictures: Sequence[bytes], folder: Path) -> tuple[str, ...]:
-    sizes = [screen[:2] for screen in SCREENS.values()]
+    # A replay has the size that the creator's view had.
+    sizes = [size for size in map(size_of, pictures) if max(size) <= MAX_SIDE]
     return await asyncio.to_thread(keep_pictures, pictures, folder, sizes)
 
 
@@ -98,6 +108,7 @@ def _clean_step(found: StepResult, pictures: tuple[LabelledPicture, ...]) -> Ste
         game_seconds=_seconds(found.game_seconds),
         failure=found.failure and clean_error(found.failure),
         is_over=found.is_over,
+        replay_matches=found.replay_matches,
         value=found.value and found.value[:_MAX_JSON],
         state=found.state and found.state[:_MAX_JSON],
         state_problem=one_line(found.state_problem),

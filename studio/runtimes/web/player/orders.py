@@ -21,8 +21,9 @@ from studio.runtimes.web.player.protocol import (
     Job,
     Order,
     PlaytestOrder,
-    StartOrder,
+    ReplayOrder,
     StepAnswer,
+    StepOrder,
 )
 from studio.runtimes.web.player.stepped_game import SteppedGame
 from studio.runtimes.web.playtest.browser.run import run_playtest
@@ -53,8 +54,10 @@ async def serve(
 
 
 async def _answer(server: PreviewServer, game: SteppedGame, order: Order) -> object:
-    if not isinstance(order, PlaytestOrder | CheckOrder | StartOrder):
+    if isinstance(order, StepOrder):
         return await game.step(order.step)
+    if isinstance(order, ReplayOrder) and game.is_on_the_way_to(order):
+        return await game.replay_further(order)
     game.close()
     if fault := await server.check_page():
         return _without_a_page(order, fault)
@@ -62,6 +65,8 @@ async def _answer(server: PreviewServer, game: SteppedGame, order: Order) -> obj
         return await _until_settled(server, lambda: run_playtest(server, order))
     if isinstance(order, CheckOrder):
         return await _until_settled(server, lambda: _check(server, order))
+    if isinstance(order, ReplayOrder):
+        return await _until_settled(server, lambda: game.start_replay(order))
     return await _until_settled(server, lambda: game.start(order.device))
 
 

@@ -19,6 +19,7 @@ from studio.base.playtest import (
     PlayWarning,
 )
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.recording import Recording
 from studio.runtimes.web.preview.source import PageSource
 
 OWN_FOLDERS = ("HOME", "TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
@@ -68,7 +69,14 @@ class StepOrder(Struct, frozen=True, tag=True):
     step: Step
 
 
-Order = PlaytestOrder | CheckOrder | StartOrder | StepOrder
+class ReplayOrder(Struct, frozen=True, tag=True):
+    """Play a recording, for the steps that follow. Answered with a `StepAnswer`."""
+
+    recording: Recording
+    seconds_before_end: float
+
+
+Order = PlaytestOrder | CheckOrder | StartOrder | StepOrder | ReplayOrder
 
 
 class Findings(Struct, frozen=True):

@@ -5,14 +5,22 @@ import json
 from collections.abc import Awaitable, Sequence
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
+from studio.base.errors import StudioError
 from studio.base.play import SCREENS, Device, Step, StepResult
 from studio.base.playtest import GameError
-from studio.runtimes.web.driver.pictures import as_png
+from studio.base.recording import Recording
+from studio.runtimes.web.driver.pictures import as_png, looks_like
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, TabSettings
-from studio.runtimes.web.player.protocol import StepAnswer
+from studio.runtimes.web.player.protocol import ReplayOrder, StepAnswer
 from studio.runtimes.web.preview.server import PreviewServer
+from studio.runtimes.web.recorded_play import unpack
 
 STEP_SECONDS = 120  # Of real time.
+
+_TAKE_NO_TIME = ("state", "picture", "evaluate")
+_UNTOLD_SECONDS = 3  # A tab whose page has frozen knows the game's time to within this.
 
 _T = TypeVar("_T")
 
@@ -22,11 +30,12 @@ class SteppedGame:
         self._server = server
         self._tab: Tab | None = None
         self._told: set[object] = set()
+        self._replayed: ReplayOrder | None = None
 
     def close(self) -> None:
         if self._tab:
             self._tab.close()
-        self._tab, self._told = None, set()
+        self._tab, self._told, self._replayed = None, set(), None
 
     async def start(self, device: Device) -> StepAnswer:
         self.close()
@@ -39,7 +48,48 @@ class SteppedGame:
         if (tab := self._tab) is None:
             failure = GameError("The game is not running.", "", 0)
             return StepAnswer(StepResult(0, failure, is_over=True), ())
+        if step.do not in _TAKE_NO_TIME:
+            self._replayed = None
         return await self._observe(tab, tab.order(*_order_of(step)), step.do == "evaluate")
+
+    def is_on_the_way_to(self, order: ReplayOrder) -> bool:
+        """Whether the game is in this order's recording, and has not passed its moment."""
+        last = self._replayed
+        if last is None or last.recording != order.recording:
+            return False
+        return 0 < last.seconds_before_end >= order.seconds_before_end
+
+    async def start_replay(self, order: ReplayOrder) -> StepAnswer:
+        self.close()
+        try:
+            unpack(order.recording)
+        except StudioError as error:
+            return StepAnswer(StepResult(0, GameError(error.message, "", 0), is_over=True), ())
+        self._tab = Tab(self._server, TabSettings())
+        self._tab.find_recording = lambda name: order.recording
+        answer = await self.replay_further(order)
+        self._server.live_updates = False
+        return answer
+
+    async def replay_further(self, order: ReplayOrder) -> StepAnswer:
+        """Play up to the order's moment. At the end, say whether that is the recorded one."""
+        tab, recording, matches = self._tab, order.recording, None
+        assert tab is not None
+
+        async def play() -> None:
+            nonlocal matches
+            try:
+                await tab.order("replay", "", order.seconds_before_end)
+            except (Frozen, Crashed):
+                is_there = tab.game_seconds > recording.seconds - _UNTOLD_SECONDS
+                matches = recording.ending != "running" and is_there
+                raise
+            if not order.seconds_before_end:
+                matches = await _ends_alike(tab, recording)
+
+        self._replayed = order
+        answer = await self._observe(tab, play())
+        return replace(answer, result=replace(answer.result, replay_matches=matches))
 
     async def _observe(
         self, tab: Tab, work: Awaitable[object], has_value: bool = False
@@ -87,6 +137,15 @@ class SteppedGame:
         new = tuple(item for item in items if item not in self._told)
         self._told.update(new)
         return new
+
+
+async def _ends_alike(tab: Tab, recording: Recording) -> bool:
+    """Compare a game that still runs with a recording's end: by state, or else by picture."""
+    if recording.ending != "running":
+        return False
+    if recording.state is not None:
+        return bool(await tab.order("replayedState") == recording.state)
+    return looks_like((await tab.look()).picture, recording.small_picture)
 
 
 def _order_of(step: Step) -> tuple[Any, ...]:

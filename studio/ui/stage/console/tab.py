@@ -93,6 +93,14 @@ class ConsoleTab(QWidget):
         screen.restarted.connect(self._forget_game)
         screen.view_made.connect(self._listen)
 
+    def game_lines(self, count: int) -> list[str]:
+        """List the last lines of the running game itself. Its errors outlast what it logs."""
+        own = [e for e in self._lines.matching("", False) if e.kind in ("log", "warning", "error")]
+        errors = [each for each in own if each.kind == "error"][-(count // 2) :]
+        others = [each for each in own if each.kind != "error"][len(errors) - count :]
+        kept = sorted([*errors, *others], key=lambda each: each.serial)
+        return [str(each) if each.kind == "log" else f"{each.kind}: {each}" for each in kept]
+
     async def release(self) -> None:
         if running := self._running:
             running.cancel()

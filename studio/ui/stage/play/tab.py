@@ -9,11 +9,12 @@ from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.ui.stage.commands import button_for, command, menu_button
 from studio.ui.stage.play import start_menu
+from studio.ui.stage.play.bug_reporter import BugReporter
 from studio.ui.stage.play.controls import PlayControls
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets import desktop
-from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, restyle, row
+from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, restyle, row, set_tip
 from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.theme import set_icon
 
@@ -52,6 +53,7 @@ class PlayTab(QWidget):
 
         self._controls = controls = PlayControls(screen, context.mute)
         self._start = start_menu.StartMenu(context, screen)
+        self.bug_reporter = BugReporter(context, screen, controls.pause, controls.full_screen)
         self._notice = ""
         self._toggle_buttons: list[QPushButton] = []
 
@@ -62,6 +64,7 @@ class PlayTab(QWidget):
             "mute": controls.mute,
             "full_screen": controls.full_screen,
             "point": controls.point,
+            "bug": self.bug_reporter.action,
         }
         others = {
             "open_in_browser": command(self, "Open in my browser…", self._open_in_browser),
@@ -100,6 +103,7 @@ class PlayTab(QWidget):
         self._fix.hide()
         self._start.use_button(self._add_toggle(self._start.action, start_menu.ICON))
         self._add_toggle(controls.point, "selection")
+        self._add_toggle(self.bug_reporter.action, "bug")
         self._tweaks: TweaksPanel | None = None
         self.commands["tweaks"] = self.add_side("Tweaks", "sliders-horizontal", self._make_tweaks)
         self.commands |= others
@@ -153,6 +157,7 @@ class PlayTab(QWidget):
 
     async def release(self) -> None:
         self._controls.release()
+        await self.bug_reporter.release()
         if self._tweaks:
             await self._tweaks.release()
         await self.game_screen.release()
@@ -205,6 +210,7 @@ class PlayTab(QWidget):
         start = self._start.chosen
         is_bad = bool(self._errors) and not self._notice and not controls.point.isChecked()
         self._status.setText(controls.status(self._errors[-1] if is_bad else self._notice, start))
+        set_tip(self._status, self._status.text())  # A narrow window cuts it short.
         if self._status.property("tone") != (tone := "bad" if is_bad else ""):
             restyle(self._status, tone=tone)
         if is_bad:
@@ -223,11 +229,16 @@ class PlayTab(QWidget):
         return self._toggle_buttons[-1]
 
     def _fit_captions(self) -> None:
-        """Name as many of the toggles as leave room for the status line, the shortest first."""
+        """Name as many of the toggles as leave room for the status line.
+
+        “That was a bug” comes first, as it must be found in a hurry. Then come the shortest.
+        """
+        first = self.bug_reporter.action.text()
         offers = (each for each in (self._fix, self._new_version) if not each.isHidden())
         room = self.width() - _STATUS_WIDTH - _ICON_WIDTH * (len(self._toggle_buttons) + 2)
         room -= sum(each.sizeHint().width() for each in offers)
-        for toggle in sorted(self._toggle_buttons, key=lambda each: len(each.accessibleName())):
+        shortest = sorted(self._toggle_buttons, key=lambda each: len(each.accessibleName()))
+        for toggle in sorted(shortest, key=lambda each: each.accessibleName() != first):
             name = f" {toggle.accessibleName()} "
             room -= toggle.fontMetrics().horizontalAdvance(name)
             toggle.setText(name if room >= 0 else "")

@@ -131,4 +131,4 @@ const BLIND_VERBS = {
   },
 };
 
-const INPUT_VERBS = new Set("press down type move click drag wheel look touch gamepad".split(" "));
+const INPUT_VERBS = new Set("press down type move click drag wheel look touch gamepad replay".split(" "));

@@ -17,6 +17,7 @@ async function sendInput() {
   [unsent, corrections] = [[], {}];
   await pageReady();
   if (!events.length || settings.withoutInput) return [];
+  await leaveReplay();
   const stamped = { ms: Math.round(run.frames * FRAME_MS), events };
   const canceled = await onPage(page.sendInput(stamped, fixes));
   if (page) await onPage(page.loadsEnded());

@@ -89,6 +89,7 @@ async function keepPace(ms) {
 }
 
 async function frame(ms = FRAME_MS) {
+  if (replaying) await leaveReplay();
   if (unsent.length) await sendInput();
   if (!page) await pageReady();
   const isShown = run.paced && (run.frames + 1) % run.speed === 0; // A speed leaves frames out.

@@ -5,6 +5,7 @@ const orders = {
   ...surveyOrders,
   loadCheck,
   runCheck,
+  replayedState,
 
   /** Replaces the empty page with the game, once that page has the device's size. */
   async load(address, [width, height], touch) {

@@ -9,6 +9,7 @@ const TIMER_ROUNDS = 5; // How often one timer may fire in a frame; a slow one m
 const clock = { now: 100, frameTime: 100, frame: 0, readings: 0, spinningSince: 0, hurried: true };
 
 function readClock() {
+  if (clock.read) return clock.read(); // A replay has the readings.
   const spun = ++clock.readings - FREE_READINGS;
   if (spun === 0) clock.spinningSince = real.now();
   if (spun > 0 && spun % 1000 === 0 && !clock.hurried) {

@@ -31,7 +31,7 @@ async function loadsEnded() {
 
 function loadUntil(target, types, ...rest) {
   const end = beginLoad(...rest);
-  for (const type of types) target.addEventListener(type, end, { once: true });
+  for (const type of types) target.addEventListener(type, end, { once: true, capture: true });
 }
 
 function watchPromises(owner, ...names) {

@@ -13,7 +13,7 @@ async function advance(ms, hurried) {
   if (loads.size) await loadsEnded();
   adaptStyleSheets();
   holdAnimations();
-  await runFrame(ms);
+  await (probe.replay?.isOn ? probe.replay.runFrame(ms) : runFrame(ms));
   if (moveAnimations(ms)) await realFrame();
 }
 
@@ -30,7 +30,7 @@ const probe = {
   isPointerLocked: () => pointer.lockedTo !== null,
 
   loaded: new real.Promise((resolve) => {
-    real.listen("load", () => real.timeout(resolve));
+    real.listen("load", (event) => event.target === document && real.timeout(resolve), true);
     real.timeout(resolve, LOAD_MS);
   }),
 

@@ -20,6 +20,7 @@ from PySide6.QtWebEngineCore import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from studio.base.rate_limit import FirstFew, RateLimit
+from studio.base.recording import Ending, Recording
 from studio.base.text import clip
 from studio.runtimes.view import GameView
 from studio.runtimes.web.preview.qt.console_log import ConsoleLog
@@ -27,6 +28,7 @@ from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.live import scripts
 from studio.runtimes.web.preview.qt.live.errors import ErrorReporter
 from studio.runtimes.web.preview.qt.live.heartbeat import Heartbeat
+from studio.runtimes.web.preview.qt.live.recorder import Recorder
 from studio.runtimes.web.preview.qt.live.scenes import Scenes
 from studio.runtimes.web.preview.qt.live.web_view import WebView
 from studio.runtimes.web.preview.qt.page import GamePage
@@ -44,7 +46,9 @@ _KEYS = (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress, QEvent.Type.KeyRele
 class WebGameView(GameView):
     """Shows one game behind the network fence."""
 
-    features = frozenset({"pause", "mute", "devices", "picture", "tweaks", "browser", "scenes"})
+    features = frozenset(
+        {"pause", "mute", "devices", "picture", "tweaks", "browser", "scenes", "recording"}
+    )
     _soon = Signal(object)
 
     def __init__(self, storage: Path | None, parent: QWidget | None = None) -> None:
@@ -61,6 +65,7 @@ class WebGameView(GameView):
         self._may_be_stale = False
         self._errors, self._addresses = ErrorReporter(self._tell_problem), FirstFew()
         self._alerts = RateLimit(count=5, seconds=5)
+        self._recorder = Recorder()
         self.console = ConsoleLog(self)
         self.console.said.connect(self.logged)
 
@@ -147,6 +152,13 @@ class WebGameView(GameView):
     def picture(self) -> QImage:
         return QImage() if self._view is None else self._view.grab().toImage()
 
+    async def last_moments(self) -> tuple[Recording, QImage]:
+        is_lost = self._crashed or self._heartbeat.is_frozen
+        is_running = not is_lost and await self._recorder.has_answered(self.run_script)
+        ending: Ending = "crashed" if self._crashed else "running" if is_running else "frozen"
+        picture = QImage() if self._crashed else self.picture()
+        return await self._recorder.recording(ending, picture), picture
+
     def input_target(self) -> QWidget:
         """Return the widget that takes the game's input. It changes when a page loads."""
         return self if self._view is None else self._view.focusProxy() or self._view
@@ -200,7 +212,7 @@ class WebGameView(GameView):
 
     def _install_scripts(self, view: WebView) -> None:
         view.touch = self._device is not None
-        scripts.install_scripts(view.page(), touch=view.touch)
+        scripts.install_scripts(view.page(), self._recorder.settings, touch=view.touch)
 
     def _set_server(self, server: PreviewServer | None) -> None:
         if self._server is not None:
@@ -220,12 +232,13 @@ class WebGameView(GameView):
         view.resume_requested.connect(partial(self._tell, self.resume_requested))
         view.escaped.connect(partial(self._soon.emit, self._leave_full_screen))
         view.left.connect(partial(self._soon.emit, self._leave))
+        view.bug_reported.connect(partial(self._tell, self.bug_reported))
         page = GamePage(self._profile, self._server, view)
         page.pointer_locked.connect(partial(self._tell, self.pointer_locked))
         page.blocked.connect(self._on_blocked)
         page.link_refused.connect(partial(self._on_refused, self.link_refused))
         page.errored.connect(self._on_error)
-        page.logged.connect(self.console.hear)
+        page.logged.connect(self._on_logged)
         page.alerted.connect(self._on_alert)
         page.loadingChanged.connect(self._on_loading)
         page.renderProcessTerminated.connect(self._on_process_ended)
@@ -257,6 +270,7 @@ class WebGameView(GameView):
         assert self._view is not None
         assert self._server is not None
         self._errors.forget()
+        self._recorder.forget()
         self._addresses.clear()
         self.console.follow(self._server)
         self._may_be_stale = True
@@ -303,9 +317,13 @@ class WebGameView(GameView):
         if self._addresses.passes(clip(url)):
             self._tell(signal, clip(url))
 
+    def _on_logged(self, is_warning: bool, text: str, source: str, line: int) -> None:
+        if not self._recorder.hears(text):
+            self.console.hear(is_warning, text, source, line)
+
     def _on_error(self, text: str, source: str, line: int) -> None:
         if self._server is not None:
-            self._errors.hear(self._server, text, source, line)
+            self._errors.hear(self._server, text, *self._recorder.place_of(text, source, line))
 
     def _tell_problem(self, text: str, file: str, line: int) -> None:
         if shiboken6.isValid(self):  # Finding the place may have outlasted this view.

@@ -2,6 +2,7 @@
 
 import functools
 import json
+from collections.abc import Mapping
 from importlib.resources import files
 
 from PySide6.QtWebEngineCore import QWebEnginePage, QWebEngineScript, QWebEngineSettings
@@ -11,11 +12,25 @@ FRAME_RATE = "window.__playpenLive?.rate() ?? 0"
 
 _ONE_FINGER = "Object.defineProperty(Navigator.prototype, 'maxTouchPoints', {get: () => 1});"
 
+# The recorder shares the driver's generator, its reading of the state, and the form of the log.
+_DRIVER = "studio.runtimes.web.driver"
+_RECORDER = (
+    (__package__, "record_start.js"),
+    *((_DRIVER, f"page/{name}.js") for name in ("chance", "state", "recorded")),
+    (__package__, "record.js"),
+    (__package__, "record_input.js"),
+)
 
-def install_scripts(page: QWebEnginePage, *, touch: bool) -> None:
-    """Have the page's next load run our scripts, with or without a touch screen."""
+
+def install_scripts(page: QWebEnginePage, recorder: Mapping[str, object], *, touch: bool) -> None:
+    """Have the page's next load run our scripts, with or without a touch screen.
+
+    `recorder` has the settings of `record.js`.
+    """
+    settings = json.dumps({**recorder, "touch": touch})
+    recording = f'((settings) => {{"use strict";\n{_source(*_RECORDER)}\n}})({settings});'
     script = QWebEngineScript()
-    script.setSourceCode(_source() + _ONE_FINGER * touch)
+    script.setSourceCode(_source((__package__, "pause.js")) + _ONE_FINGER * touch + recording)
     script.setInjectionPoint(QWebEngineScript.InjectionPoint.DocumentCreation)
     script.setWorldId(GAME_WORLD)
     script.setRunsOnSubFrames(True)
@@ -37,5 +52,5 @@ def pause(page: QWebEnginePage, paused: bool) -> None:
 
 
 @functools.cache
-def _source() -> str:
-    return (files(__package__) / "pause.js").read_text("utf-8")
+def _source(*parts: tuple[str, str]) -> str:
+    return "\n".join((files(package) / name).read_text("utf-8") for package, name in parts)

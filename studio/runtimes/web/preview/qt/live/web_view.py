@@ -28,6 +28,8 @@ class WebView(QWebEngineView):
     """Escape, while `takes_escape`."""
     left = Signal()
     """Shift+Escape, which the game never gets."""
+    bug_reported = Signal()
+    """F8, which the game never gets."""
     resume_requested = Signal()
     """A click, Space or Enter while `paused`."""
 
@@ -57,6 +59,10 @@ class WebView(QWebEngineView):
             return True
         if kind in (_Type.FocusIn, _Type.FocusOut):
             self.focused.emit(kind == _Type.FocusIn)
+        elif isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_F8:
+            if kind == _Type.KeyPress and not event.isAutoRepeat():
+                self.bug_reported.emit()
+            return True
         elif kind == _Type.KeyPress and isinstance(event, QKeyEvent) and self._takes_key(event):
             return True
         elif self.paused and kind in _HELD_BACK:

@@ -1,0 +1,1 @@
+"""Bug reports: replays what the creator played, and puts the report into words."""

@@ -1,0 +1,19 @@
+"""Lists the files that a running game may have loaded."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from studio.base.checks import CHECKS_FOLDER
+from studio.files.walk import WalkEntry, walk
+from studio.runtimes.detect import is_generated
+
+
+def played_files(folder: Path) -> Iterator[WalkEntry]:
+    """Leave out notes, checks, hidden files, packages and build output."""
+    return (each for each in walk(folder, _is_left_out) if not each.is_folder)
+
+
+def _is_left_out(entry: WalkEntry) -> bool:
+    if entry.name.startswith(".") or entry.name.endswith(".md") or entry.path == CHECKS_FOLDER:
+        return True
+    return entry.is_folder and is_generated(entry.parent, entry.name, entry.path)
