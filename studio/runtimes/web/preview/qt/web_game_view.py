@@ -305,6 +305,8 @@ class WebGameView(GameView):
 
     def _bypass_worker(self, is_controlled: object) -> None:
         """Reload past a service worker, which may have answered with old files from its cache."""
+        if self._may_be_stale:
+            return  # This answer is from the page before a newer load.
         if is_controlled and self._view is not None:
             self._view.triggerPageAction(QWebEnginePage.WebAction.ReloadAndBypassCache)
         elif self._server is not None:
