@@ -3,6 +3,7 @@
 import re
 
 TOOL_NAMES = (
+    "use_starter",
     "list_files",
     "search",
     "read_file",

@@ -1,0 +1,52 @@
+import pytest
+
+from studio.base import events
+from studio.games.library.starters import find_starter, starters
+from tests.support.machine import put
+from tests.support.model_server import Call
+from tests.support.turns import run
+
+PAGE = "<h1>Snail</h1><script src='hero.js'></script>"
+
+
+def use(name):
+    return Call("use_starter", {"name": name})
+
+
+def files_in(folder):
+    return {each.relative_to(folder) for each in folder.rglob("*") if each.is_file()}
+
+
+async def test_it_lays_a_starter_beside_the_creators_art_and_never_replaces_a_game(bench):
+    put(bench.folder / "assets/hero.png", "mine")
+    put(bench.folder / "attachments/example.js", "mine")
+    starter = find_starter("platformer")
+    unknown, laid, listed, again, _ = await bench.results(
+        use("racing"), use("Platformer"), run("find . -type f"), use("puzzle"), run("rm -r *.* kit")
+    )
+    assert (unknown.status, "platformer" in unknown.text) == ("error", True)
+    assert {f"./{path}" for path in starter.files()} < set(listed.text.splitlines())
+    for name in ("NOTES.md", "kit/README.md"):
+        shipped = next(source for path, source in starter.files().items() if str(path) == name)
+        assert shipped.read_text().strip() in laid.text
+    assert (again.status, "There is a game here" in again.text) == ("error", True)
+    assert (bench.folder / "assets/hero.png").read_text() == "mine"
+    assert all(f"- {each.name}: " in bench.server.heard() for each in starters())
+
+
+@pytest.mark.parametrize("obstacle", ["NOTES.md", "kit"])
+async def test_a_file_in_the_way_leaves_the_folder_as_it_was(bench, obstacle):
+    put(bench.folder / obstacle, "mine")
+    (result,) = await bench.results(use("platformer"))
+    assert (result.status, obstacle in result.text) == ("error", True)
+    assert [each.name for each in bench.folder.iterdir()] == [obstacle]
+
+
+async def test_profiles_hold_for_it(bench):
+    bench.chat.use_profile("read-only")
+    assert [each.status for each in await bench.results(use("bare"))] == ["error"]
+    bench.chat.use_profile("careful")
+    bench.answer_with("no")
+    assert [each.status for each in await bench.results(use("bare"))] == ["error"]
+    assert "the starter “bare”" in bench.of(events.ApprovalRequested)[0].question.shown
+    assert not files_in(bench.folder)
