@@ -1,6 +1,8 @@
 """The folder that every installer carries: Python, with the studio and its libraries in it."""
 
+import asyncio
 import shutil
+import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -8,10 +10,13 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from python_packages import UNPACK_BINDINGS
-from terminal import say
+from terminal import BootstrapError, say
 
 from installers import notices, qt, runtime
 from installers.plan import CHECKOUT, FILES, NAME, PYTHON, Plan, Target, own_target, remove, run
+from studio.art.install import install_library
+from studio.base.errors import StudioError
+from studio.npm.registries import Registries, registry_address
 
 _SYSTEM_NAMES = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 # The libraries with compiled parts, which a wrong cut would break.
@@ -33,6 +38,8 @@ def assemble(plan: Plan, wheel: Path) -> Path:
     shutil.copy(FILES / "playpen_start.py", site)
     qt.prune(site / "PySide6", qt.modules_used(site / "studio"))
     notices.write(root / "NOTICES.txt", site, packages)
+    say("Fetching the art library.")
+    add_art_library(site)
 
     say("Compiling the byte code.")
     python = root / target.python
@@ -48,6 +55,19 @@ def assemble(plan: Plan, wheel: Path) -> Path:
         if not path.is_symlink():
             path.chmod(0o755 if path.is_dir() or path.stat().st_mode & 0o100 else 0o644)
     return root
+
+
+def add_art_library(site: Path) -> None:
+    (folder := site / "studio/resources/art").mkdir()
+    registries = None
+    if npm := shutil.which("npm"):  # On Windows the studio itself would look for it in WSL.
+        named = subprocess.run([npm, "config", "get", "registry"], capture_output=True, text=True)
+        if address := registry_address(named.stdout):
+            registries = Registries(address, {}, "")
+    try:
+        asyncio.run(install_library(lambda *_: None, registries, folder))
+    except StudioError as error:
+        raise BootstrapError(str(error)) from None
 
 
 def prove(python: Path, launcher: Path) -> None:

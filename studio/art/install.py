@@ -40,7 +40,7 @@ async def install_library(
 
     count_bytes(0)
     tarballs = await download(
-        registries or await library_registries(), sources.packages, count_bytes
+        registries or await find_registries(folder), sources.packages, count_bytes
     )
     on_progress("Unpacking the art library…", None)
     try:

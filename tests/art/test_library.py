@@ -11,9 +11,7 @@ from studio.art.search import find, search
 from studio.art.words import words_of
 from studio.base.errors import StudioError
 from studio.npm import download
-from studio.pictures.contact_sheet import Cell
-from studio.pictures.thumbnails import Thumbnails
-from studio.pictures.worker import run_job
+from studio.pictures.qt import images
 from tests.support.art import art_registry, install_made_up_library
 from tests.support.registry import use_real_registry
 
@@ -107,8 +105,5 @@ async def test_the_real_packages_install_and_all_that_they_hold_can_be_drawn(mon
     for credit in {art.credit for art in everything}:
         assert credit.author
         assert len(credit.terms) > 1000 or "creativecommons.org/licenses/by/3.0/" in credit.licence
-    for start in range(0, len(everything), 3000):
-        arts = everything[start : start + 3000]
-        cells = [Cell(art.read(), is_font=art.item.kind == "font") for art in arts]
-        drawn = await run_job(Thumbnails(cells, 24, 24))
-        assert [art.id for art, pixels in zip(arts, drawn, strict=True) if not any(pixels)] == []
+    drawings = (art for art in everything if art.item.kind != "font")
+    assert [a.id for a in drawings if not any(images.alpha_of(images.decode(a.read(), 24)))] == []

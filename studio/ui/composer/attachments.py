@@ -49,22 +49,23 @@ def read_attachments(sources: Sequence[Source], held: Sequence[Attached]) -> lis
     `held` counts towards the limits. It may block.
     """
     pictures = sum(map(_is_picture, (*held, *sources)))
-    if pictures > MAX_PICTURES or len(held) + len(sources) - pictures > MAX_FILES:
+    files = sum(isinstance(item, File | Path) for item in (*held, *sources))
+    if pictures > MAX_PICTURES or files > MAX_FILES:
         raise StudioError(
-            f"One message holds {MAX_PICTURES} pictures and {MAX_FILES} other files.",
+            f"One message holds {MAX_PICTURES} pictures and {MAX_FILES} files.",
             "Choose fewer, or send them in several messages.",
         )
     try:
         total = sum(len(item.data) for item in held if isinstance(item, File))
         for path in (source for source in sources if isinstance(source, Path)):
             _check(path, found := path.stat())
-            total += 0 if _is_picture(path) else found.st_size
+            total += found.st_size
         if total > MAX_FILE_BYTES:
             raise StudioError(
                 f"One message holds {_LIMIT} of files in all.",
                 "Choose fewer, or send them in several messages.",
             )
-        return [_read(source) for source in sources]
+        return [item for source in sources for item in _read(source)]
     except OSError as error:
         name = Path(error.filename).name if error.filename else "A file"
         raise StudioError(f"{name} could not be read: {error.strerror}.") from None
@@ -88,19 +89,21 @@ def _check(path: Path, found: os.stat_result) -> None:
         )
 
 
-def _read(source: Source) -> Attached:
+def _read(source: Source) -> list[Attached]:
+    """Read a source. A picture's file gives both: one for the model, and itself for the game."""
     if isinstance(source, tuple):
         picture = picture_from_image(source[0])
-        return PointedPicture(picture.media_type, picture.data, source[1])
+        return [PointedPicture(picture.media_type, picture.data, source[1])]
     if isinstance(source, QImage):
         if source.isNull():
             raise StudioError("That picture could not be read.", "Save it, and attach the file.")
-        return picture_from_image(source)
+        return [picture_from_image(source)]
     with open(source, "rb", opener=_without_waiting) as file:
         _check(source, os.fstat(file.fileno()))
         data = file.read(MAX_FILE_BYTES + 1)
         _check(source, os.fstat(file.fileno()))  # It may still be growing.
-    return picture_from_file(source.name, data) if _is_picture(source) else File(source.name, data)
+    shown = [picture_from_file(source.name, data)] if _is_picture(source) else []
+    return [*shown, File(source.name, data)]
 
 
 def _without_waiting(path: str, flags: int) -> int:

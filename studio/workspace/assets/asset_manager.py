@@ -8,8 +8,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequ
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from studio.art.packs import Art
 from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.paths import ART_CREDITS
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.runtimes.assets import AssetRoot
 from studio.runtimes.detect import asset_root_of, checkpoints_of
@@ -19,6 +21,7 @@ from studio.workspace.assets.formats import kind_of
 from studio.workspace.assets.import_scan import ImportScan, Stopped
 from studio.workspace.assets.import_write import ImportTarget
 from studio.workspace.assets.inventory import Asset, read_asset
+from studio.workspace.assets.library_files import targets_for
 from studio.workspace.assets.source_tracker import SourceTracker
 from studio.workspace.assets.unfinished import ChangeNote, take_unfinished
 from studio.workspace.turn_lock import TurnLock
@@ -30,6 +33,7 @@ Ask = Callable[[list[str]], Awaitable[Collection[str] | None]]
 
 _POLL_SECONDS = 0.1  # Only while waiting for a turn, which may be another process's.
 _PROGRESS_EVERY = 50
+_MAX_ART = 500  # More is a slip of Select All, and would be held in memory whole.
 
 
 class AssetChange(NamedTuple):
@@ -90,6 +94,23 @@ class AssetManager:
             text = f"Added {import_summary.counted(paths)} to {place.folder}/."
         text += " Your next message tells the agent."
         return AssetChange(text, import_summary.warnings(unusable, left_out), paths, checkpoint)
+
+    async def add_art(
+        self, arts: Sequence[Art], colour: str, note: ChangeNote | None = None
+    ) -> AssetChange:
+        """Copy art from the library, and credit it. One whose name is taken gets a number."""
+        if len(arts) > _MAX_ART:
+            raise StudioError(f"At most {_MAX_ART} can be added at once.", "Choose fewer.")
+        folder = self._game.folder
+        async with self._between_turns():
+            place = await asyncio.to_thread(asset_root_of, folder)
+            targets = await _on_thread(lambda: targets_for(folder, place.folder, arts, colour))
+            paths = [each.path for each in targets if each.holds != "the same"]
+            checkpoint = await self._prepare("adding", paths, note) if paths else ""
+            await self._write_files(targets, place, threading.Event())
+        names = import_summary.counted([each.path for each in targets[:-1]])
+        text = f"Added {names} to {place.folder}/." if paths else f"The game has {names} already."
+        return AssetChange(f"{text} Your next message tells the agent.", (), paths, checkpoint)
 
     async def remove(self, assets: Sequence[Asset], note: ChangeNote | None = None) -> AssetChange:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
@@ -222,6 +243,7 @@ class AssetManager:
     def _take_note(self, targets: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
         """Note the new assets for the agent, and return advice for each unusable one."""
         self._tracker.follow(targets)
+        targets = [each for each in targets if each.item.path != ART_CREDITS]
         metadata = {each.path: read_asset(self._game.folder, each.path)[0] for each in targets}
         has_data = any(kind_of(path) == "data" for path in metadata)  # It may name the other files.
         lines = {}

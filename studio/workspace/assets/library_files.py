@@ -7,8 +7,12 @@ from typing import NamedTuple
 
 from studio.art.credits import with_credits
 from studio.art.packs import Art
+from studio.base.errors import StudioError
+from studio.base.paths import ART_CREDITS
 from studio.files.game_files import join
 from studio.workspace.assets.formats import kind_of
+from studio.workspace.assets.import_scan import IncomingFile
+from studio.workspace.assets.import_write import ImportTarget, find_targets
 from studio.workspace.assets.names import web_safe
 
 
@@ -35,3 +39,14 @@ def files_of(game: Path, copies: Sequence[ArtCopy]) -> dict[str, bytes]:
     """Return the content of each copy by its path, and last that of the credits. Blocks."""
     name, credits = with_credits(game, {each.path: each.art.credit for each in copies})
     return {each.path: each.art.read(each.colour) for each in copies} | {name: credits}
+
+
+def targets_for(game: Path, folder: str, arts: Sequence[Art], colour: str) -> list[ImportTarget]:
+    """Give each art a free path under its own name, and list the credits last. Blocks."""
+    incoming = [IncomingFile.of(path_for(art, "", folder), art.read(colour)) for art in arts]
+    targets = find_targets(game, "", incoming, replace=())
+    used = {target.path: art.credit for target, art in zip(targets, arts, strict=True)}
+    [credits] = find_targets(game, "", [IncomingFile.of(ART_CREDITS, with_credits(game, used)[1])])
+    if credits.path.upper() != ART_CREDITS.upper():
+        raise StudioError(f"{ART_CREDITS} is a link or a folder.", "Rename it, and try again.")
+    return [*targets, credits]

@@ -75,7 +75,7 @@ def test_what_a_message_cannot_hold_is_refused_by_name(tmp_path):
     with pytest.raises(StudioError, match="of files in all"):
         read_attachments([small := put(tmp_path / "small.txt")], [held])
     assert len(read_attachments([small] * MAX_FILES, [])) == MAX_FILES
-    with pytest.raises(StudioError, match=f"{MAX_FILES} other files"):
+    with pytest.raises(StudioError, match=f"{MAX_FILES} files"):
         read_attachments([small] * (MAX_FILES + 1), [])
 
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QWidget
 
+from studio.art.packs import Art
 from studio.base import events
 from studio.base.conversation import File
 from studio.base.errors import StudioError
@@ -51,7 +52,7 @@ class AssetController(QObject):
         self.destroyed.connect(lambda: watcher.close())
         self._source_tracker = SourceTracker(context.game.folder, watcher.follow)
         self.manager = AssetManager(context.workspace, self._source_tracker)
-        self.manager.on_progress = self._show_progress
+        self.manager.on_progress = self.show_progress
 
         words = row(STRETCH, label("Drop to add to the game", "title"), STRETCH)
         self._hint = frame("drop", column(STRETCH, words, STRETCH))
@@ -64,18 +65,22 @@ class AssetController(QObject):
 
     def add(self, sources: Sequence[Path | File]) -> None:
         async def ask(taken: list[str]) -> Collection[str] | None:
-            self._show_progress("Waiting for your answer…")
+            self.show_progress("Waiting for your answer…")
             return await ReplaceDialog(self._stage.window(), taken).choose()
 
         if sources:
             self._context.tab_wanted.emit("Assets")
             paths = [each for each in sources if isinstance(each, Path)]
             note = ChangeNote(self._context.game, "adding", paths)
-            self._change(self.manager.add(sources, ask, note), note)
+            self.change(self.manager.add(sources, ask, note), note)
+
+    def add_art(self, arts: Sequence[Art], colour: str) -> None:
+        note = ChangeNote(self._context.game, "adding")
+        self.change(self.manager.add_art(arts, colour, note), note)
 
     def remove(self, assets: Sequence[Asset]) -> None:
         note = ChangeNote(self._context.game, "removing")
-        self._change(self.manager.remove(assets, note), note)
+        self.change(self.manager.remove(assets, note), note)
 
     def report_unfinished(self) -> None:
         """Show what was cut short when the game was last open, if anything was."""
@@ -89,7 +94,7 @@ class AssetController(QObject):
 
     def undo(self) -> None:
         if self.outcome and self.outcome.checkpoint:
-            self._change(self.manager.undo(self.outcome))
+            self.change(self.manager.undo(self.outcome))
             self.report(None)
 
     def stop(self) -> None:
@@ -132,9 +137,11 @@ class AssetController(QObject):
         among.add(task := self._context.operations.start(work))
         task.add_done_callback(among.discard)
 
-    def _change(
+    def change(
         self, work: Coroutine[Any, Any, AssetChange | None], note: ChangeNote | None = None
     ) -> None:
+        """Do work after any that is under way, with its progress and outcome on the card."""
+
         async def change() -> None:
             try:
                 async with self._one_change:
@@ -144,7 +151,7 @@ class AssetController(QObject):
                         self.outcome = AssetChange(error.message, [error.next_step or "Try again."])
                     finally:
                         forget()
-                        self._show_progress("")
+                        self.show_progress("")
                         await self._take_inventory()
             finally:
                 work.close()
@@ -156,7 +163,7 @@ class AssetController(QObject):
 
         self._start(change(), self._changes)
 
-    def _show_progress(self, text: str) -> None:
+    def show_progress(self, text: str) -> None:
         self.progress = text
         self.reported.emit()
 

@@ -1,6 +1,6 @@
 """The tiles of the Assets tab. Only those in sight cost anything."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import (
     QItemSelection,
@@ -28,6 +28,8 @@ _TILE, _PICTURE = QSize(126, 134), QSize(104, 72)
 _GAP, _SCROLL_BAR = 4, 12
 _GLYPHS = {"picture": "image", "sound": "music-notes", "font": "text-aa", "video": "film-strip"}
 
+_Caption = Callable[[Asset, AssetPreview | None], tuple[str, bool]]
+
 
 def caption(asset: Asset, preview: AssetPreview | None) -> tuple[str, bool]:
     """Return the line below an asset's name, and whether it is a warning."""
@@ -45,9 +47,9 @@ class AssetGrid(QListView):
     use_wanted = Signal()
     remove_wanted = Signal()
 
-    def __init__(self, previews: AssetPreviews) -> None:
+    def __init__(self, previews: AssetPreviews, caption: _Caption = caption) -> None:
         super().__init__()
-        self.previews = previews
+        self.previews, self.caption = previews, caption
         self.assets: Sequence[Asset] = ()
         self.tile = _TILE
         self._names = QStringListModel(self)
@@ -154,7 +156,7 @@ class _Tiles(QStyledItemDelegate):
         painter.drawRoundedRect(well, 6, 6)
         if preview:
             self._paint_preview(painter, well, asset, preview)
-        detail, is_warning = caption(asset, preview)
+        detail, is_warning = grid.caption(asset, preview)
         line = QRect(well.left() + 3, well.bottom() + 5, well.width() - 6, 18)
         _write(painter, line, printable(asset.name), "text")
         _write(painter, line.translated(0, 17), detail, "warning" if is_warning else "muted")

@@ -1,8 +1,10 @@
 """The game's pictures, sounds and fonts: to look through, add to, remove from and ask for."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QStackedLayout, QStackedWidget, QWidget
 
 from studio.base import events
 from studio.base.conversation import File, Picture
@@ -10,6 +12,7 @@ from studio.base.sizes import size_words
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.assets.grid import AssetGrid, caption
 from studio.ui.stage.assets.import_card import ImportCard
+from studio.ui.stage.assets.library_view import LibraryView
 from studio.ui.stage.assets.previews import AssetPreviews
 from studio.ui.stage.making.menu import make_button
 from studio.ui.stage.stage_context import StageContext
@@ -23,7 +26,7 @@ from studio.workspace.assets.notes import MAX_LINES
 _TURNS_SEARCHED = 20  # For a picture that was sent.
 _INVITATION = (
     "Drop pictures, sounds or fonts here, or a folder or a zip of them. "
-    "Then tell the agent what they are for."
+    "Then tell the agent what they are for. Library has ready-made art."
 )
 
 
@@ -60,10 +63,11 @@ class AssetsTab(QWidget):
         below.setStretch(0, 1)
         self._below = frame("", below)
         self._below.setFixedHeight(40)
-        self.setLayout(
-            whole := column(top, ImportCard(controller), self._pages, self._below, gap=10)
-        )
+        whole = column(top, ImportCard(controller), self._pages, self._below, gap=10)
         whole.setStretchFactor(self._pages, 1)
+        top.insertWidget(1, button("Library", self._show_library, icon="books"))
+        self._sides = QStackedLayout(self)
+        self._sides.addWidget(frame("", whole))
 
         self._search.textChanged.connect(self._show_inventory)
         controller.inventory_changed.connect(self._show_inventory)
@@ -82,6 +86,13 @@ class AssetsTab(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._previews.rest()
+
+    def _show_library(self) -> None:
+        if self._sides.count() == 1:
+            go_back = partial(self._sides.setCurrentIndex, 0)
+            self._sides.addWidget(LibraryView(self._context, self._controller, go_back))
+        self._previews.rest()
+        self._sides.setCurrentIndex(1)
 
     def _show_inventory(self) -> None:
         if not self.isVisible():
