@@ -52,8 +52,12 @@ class PictureService(msgspec.Struct, frozen=True, forbid_unknown_fields=True, om
         """Tell the creator what a picture costs."""
         if self.is_free:
             return "Your own server makes them, for nothing."
-        each = f"about ${self.price:,.2f}" if self.price else "commonly 1 to 25 cents"
+        each = f"about {dollars(self.price)}" if self.price else "commonly 1 to 25 cents"
         return f"Your account there pays for each picture: {each}."
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.01 else f"${amount:.3f}"
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):

@@ -16,7 +16,7 @@ from studio.base.errors import StudioError
 from studio.games.access.game_access import GameAccess
 from studio.models.images.client import ImageClient, stored_key
 from studio.models.images.order import Order
-from studio.models.images.service import PictureService
+from studio.models.images.service import PictureService, dollars
 from studio.models.keys import KeyStore
 from studio.pictures.finishing import MAX_SIDE, Finish, grid_for
 from studio.pictures.worker import PictureWorker
@@ -61,7 +61,7 @@ class Outcome(NamedTuple):
 
     @property
     def cost_words(self) -> str:
-        return f" That cost ${self.cost:,.{2 if self.cost >= 0.01 else 3}f}." if self.cost else ""
+        return f" That cost {dollars(self.cost)}." if self.cost else ""
 
 
 def check_allowed(access: GameAccess, service: PictureService, budget: Budget) -> None:

@@ -70,6 +70,7 @@ class SoundDialog(Sheet):
             *(row(captioned(self._pitch), captioned(self._length), gap=20), 6),
             row(self._name, 8, STRETCH, button("Cancel", self.reject), self._add),
         )
+        another.setFocus()  # On a preset, the focus ring would look like a second choice.
         self._make(aloud=False)
 
     def hideEvent(self, event: QHideEvent) -> None:
