@@ -170,3 +170,9 @@ async def test_a_key_stays_while_the_model_or_the_pictures_use_it(bench, router)
     connect(bench, router)
     await bench.studio.forget_picture_service()
     assert await keys.get("openai", router.url) is None
+
+
+async def test_a_context_of_32000_tokens_has_room_for_both_tools(bench, router):
+    bench.choice = replace(bench.choice, context_tokens=32_000)
+    await bench.results("Done.")
+    assert {"make_sound", "make_picture"} <= set(offered(bench))
