@@ -13,6 +13,7 @@ TOOL_NAMES = (
     "playtest",
     "play",
     "run_checks",
+    "set_plan",
     "install_packages",
     "find_art",
     "use_art",

@@ -37,6 +37,7 @@ _OPTIONAL = (
     "use_skill",
     "play",
     "run_checks",
+    "set_plan",
     "make_sound",
     "make_picture",
     *_ART,
@@ -182,6 +183,8 @@ def _extras(
         yield "checks", [_Extra(instructions.checks if may_write else "", playing)]
     if art := [optional[name] for name in _ART if name in optional]:
         yield "art", [_Extra(_USING_ART if "use_art" in optional else "", art)]
+    if "set_plan" in optional and profile.memory and not profile.sandbox.read_only:
+        yield "plan", [_Extra(_prompt("plan.md"), [optional["set_plan"]])]
     if "make_sound" in optional and not profile.sandbox.read_only:
         yield "sounds", [_Extra(_SOUNDS, [optional["make_sound"]])]
     may_draw = profile.sandbox.network and not profile.sandbox.read_only
@@ -201,6 +204,10 @@ def _about_starters() -> str:
         for each in starters()
     )
     return _STARTERS + "\n".join(listed)
+
+
+def _prompt(name: str) -> str:
+    return resource("prompts", name).read_text("utf-8").strip()
 
 
 def _attached(turn: TurnContext, profile: Profile) -> str:
