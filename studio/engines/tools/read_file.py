@@ -22,7 +22,7 @@ _SVG_ROOM = 2000  # A drawing's text is mostly numbers. The rest of it can be as
 
 
 class ReadFile(FileTool):
-    """Read a text file, or see a picture. Long text comes in parts, from `line` and `column`."""
+    """Read text or see a picture. Long text is paged by `line` and `column`."""
 
     path: GamePath
     line: Position = 1
