@@ -29,7 +29,7 @@ _Chat = Literal[
     "attachment_too_big", "bad_answer", "bad_attachment", "bad_command", "bad_fork", "bad_identity",
     "bad_limit", "bad_name", "bad_picture", "bad_review", "busy", "declined", "empty", "empty_chat",
     "message_too_long", "no_session", "not_in_chat", "not_run", "not_waiting", "pinned",
-    "queue_full", "spending_cap",
+    "nothing_to_continue", "queue_full", "spending_cap",
 ]
 # Rules, profiles, secrets, guardrails and hooks.
 _Safety = Literal[

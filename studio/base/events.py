@@ -13,6 +13,7 @@ from studio.base.conversation import (
     ToolRequest,
     Usage,
 )
+from studio.base.improving import Ending, RunState, SetAside
 from studio.base.plan import AspectVerdict, WishVerdict
 from studio.base.playtest import Report
 from studio.base.questions import Choice, Question
@@ -31,19 +32,32 @@ class Envelope(Struct, frozen=True, kw_only=True, tag_field="type"):
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
-    """What a turn is for. Improving ends after `rounds`, or once `tokens` have been spent."""
+    """What a turn is for. Improving ends at the first of its limits; 0 or None is no limit."""
 
     kind: Literal["build", "review", "improve"]
     rounds: int = 0
     tokens: int | None = None
     tester: ModelChoice | None = None
     """The model that tests the game, in place of the one in the settings."""
+    minutes: int | None = None
+    dollars: float | None = None
+    goal: str = ""
+    continues: str = ""
+    """The first turn of the run that this one picks up."""
+
+    @property
+    def has_own_words(self) -> bool:
+        """Whether the creator wrote the turn's message, or a part of it."""
+        return self.kind == "build" or bool(self.goal and not self.continues)
 
 
 class TurnStarted(Envelope, frozen=True, tag="turn_started"):
     model: ModelChoice
     task: Task = Task("build")
     profile: str = "default"
+    tools: tuple[str, ...] | None = None
+    approvals: str | None = None
+    """With `tools`: how the message narrowed the profile."""
 
 
 class Attachment(Struct, frozen=True):
@@ -228,6 +242,50 @@ class Reviewed(Envelope, frozen=True, tag="review"):
     """The tester's own score, if the studio held it down for what was not reached or is broken."""
 
 
+class RunProgress(Envelope, frozen=True, tag="run_progress"):
+    """Where a run of improving stands. The latest of these is all that continuing needs."""
+
+    state: RunState
+
+
+class RoundStarted(Envelope, frozen=True, tag="round_started"):
+    round: int
+    rounds: int
+    """0 if the run has no limit in rounds."""
+
+
+class RoundSetAside(Envelope, frozen=True, tag="round_set_aside"):
+    """A round's work was taken out of the game. `checkpoint` holds it."""
+
+    round: int
+    checkpoint: str
+    why: str
+
+
+class RunSummary(Envelope, frozen=True, tag="run_summary"):
+    """What a run of improving has done, over all its turns. A later one for a `run` replaces it."""
+
+    run: str
+    ending: Ending
+    rounds: int
+    seconds: float
+    usage: Usage
+    new: tuple[str, ...]
+    """Those of `proven` and `seen` that were neither when the run began."""
+    proven: tuple[str, ...]
+    seen: tuple[str, ...]
+    broken: tuple[str, ...]
+    unproven: tuple[str, ...]
+    changed_checks: tuple[str, ...]
+    set_aside: tuple[SetAside, ...]
+    unanswered: tuple[str, ...]
+    unfinished: str | None
+    """The checkpoint of a round that was cut short, and is out of the game."""
+    before: str
+    """The path of a PNG file, or empty; as is `after`."""
+    after: str
+
+
 class Rewound(Envelope, frozen=True, tag="rewound"):
     """The game was rewound. This event comes between turns."""
 
@@ -259,6 +317,8 @@ class ApprovalRequested(Envelope, frozen=True, tag="approval_requested"):
 
     id: str
     question: Question
+    seconds: float | None = None
+    """How long it waits before its answer is no. None is for ever."""
 
 
 class ApprovalAnswered(Envelope, frozen=True, tag="approval_answered"):
@@ -268,7 +328,7 @@ class ApprovalAnswered(Envelope, frozen=True, tag="approval_answered"):
     choice: Choice
     extras: tuple[str, ...] = ()
     by: Literal["creator", "nobody", "studio"] = "creator"
-    """It is "nobody" when no person is present, and "studio" when the card is withdrawn."""
+    """It is "nobody" when no person answers, and "studio" when the card is withdrawn."""
     text: str = ""
     """The answer to a "choice"."""
 
@@ -321,6 +381,10 @@ Event = (
     | Checkpointed
     | Playtested
     | Reviewed
+    | RunProgress
+    | RoundStarted
+    | RoundSetAside
+    | RunSummary
     | Rewound
     | Notice
     | ApprovalRequested

@@ -17,8 +17,9 @@ from studio.base.questions import LASTING, Choice
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.console import user_commands
+from studio.chat.continuing import continuation_of
 from studio.chat.dispatcher import TurnDispatcher
-from studio.chat.limits import check_message, improve_task
+from studio.chat.limits import check_message
 from studio.chat.queue import QueuedMessage, Ticket
 from studio.chat.rewind import apply_rewind, finish_rewind, plan_rewind, point_in_chat
 from studio.chat.skill_draft import draft_from_chat
@@ -45,6 +46,11 @@ Listener = Callable[[events.Event | Activity], None]
 _log = logging.getLogger(__name__)
 
 
+def _busy() -> StudioError:
+    advice = "Wait for it to finish, or stop it."
+    return StudioError("The agent is already working on this game.", advice, code="busy")
+
+
 class Chat:
     """What a front calls to send messages, stop and rewind. Its dispatcher runs the turns."""
 
@@ -67,11 +73,7 @@ class Chat:
         )
         self.approvals, self.installs, self.queue = turns.approvals, turns.installs, turns.queue
         self.record = turns.record
-        if store.unfinished_turn(session) and (lock := TurnLock.take(self.game.id)):
-            try:
-                mark_interrupted(store, session, self._publish)
-            finally:
-                lock.release()
+        self._end_dead_turn()
 
     @property
     def busy(self) -> bool:
@@ -189,11 +191,7 @@ class Chat:
         if ticket := self._turns.start(message):
             return ticket
         if when_busy == "refuse":
-            raise StudioError(
-                "The agent is already working on this game.",
-                "Wait for it to finish, or stop it.",
-                code="busy",
-            )
+            raise _busy()
         return self._turns.enqueue(message)
 
     def send(
@@ -220,11 +218,22 @@ class Chat:
     def review(self, *, model: ModelChoice) -> "asyncio.Future[events.TurnFinished]":
         return self.send("Review the game.", model=model, task=events.Task("review"))
 
-    def improve(
-        self, rounds: int, tokens: int | None, *, model: ModelChoice
-    ) -> "asyncio.Future[events.TurnFinished]":
-        text, task = improve_task(rounds, tokens)
-        return self.send(text, model=model, task=task)
+    def continue_turn(self, *, model: ModelChoice) -> Ticket:
+        """Pick up the last turn, if it was cut short: a run with what is left of its budget."""
+        if not self.busy:
+            self._end_dead_turn()
+        if self.busy or self._store.unfinished_turn(self.id):
+            raise _busy()
+        text, pictures, task, start = continuation_of(self._store, self.id)
+        return self.submit(
+            text,
+            pictures,
+            model=model,
+            when_busy="refuse",
+            task=task,
+            tools=start.tools,
+            approvals=start.approvals,
+        )
 
     async def draft_skill(self) -> SkillDraft:
         return await draft_from_chat(self._store, self.id, self._keys, self.workspace.access.mask)
@@ -317,10 +326,17 @@ class Chat:
         lock = await TurnLock.seize(self.game.id)
         try:
             finish_rewind(self._store, self.game)
-            mark_interrupted(self._store, self.id, self._publish)
+            mark_interrupted(self._store, self.game, self.id, self._publish)
             yield
         finally:
             lock.release()
+
+    def _end_dead_turn(self) -> None:
+        if self._store.unfinished_turn(self.id) and (lock := TurnLock.take(self.game.id)):
+            try:
+                mark_interrupted(self._store, self.game, self.id, self._publish)
+            finally:
+                lock.release()
 
     def _publish(self, update: events.Event | Activity) -> None:
         for listener in list(self._listeners):

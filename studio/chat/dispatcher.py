@@ -122,7 +122,7 @@ class TurnDispatcher:
         profile = load_profile(session.profile)
         narrowed(profile, tools=message.tools, approvals=message.approvals)
         guardrails = load_guardrails()
-        screened = message.task.kind == "build" and guardrails.at("input")
+        screened = message.task.has_own_words and guardrails.at("input")
         folder = self._workspace.game.folder
         event = message_of(message, folder, profile, steers=steers, screened=screened)
         if message.task.kind == "build" and session.key is None:  # Not for a stranger's chat.
@@ -145,11 +145,13 @@ class TurnDispatcher:
         store, session = self._store, self._session
         try:
             finish_rewind(store, self._workspace.game)
-            mark_interrupted(store, session, self._publish)
+            mark_interrupted(store, self._workspace.game, session, self._publish)
             store.sessions.change(session, model=message.model, used=time.time())
             profile = partial(self._profile_for, message)
             self._beginning = recorder = EventRecorder(store, session, message.id, self._publish)
-            start = events.TurnStarted(message.model, message.task, profile().name)
+            start = events.TurnStarted(
+                message.model, message.task, profile().name, message.tools, message.approvals
+            )
             recorder.emit(start)
             incoming = self._store_message(incoming)
         except BaseException:
@@ -165,6 +167,7 @@ class TurnDispatcher:
             next_steering=self._next_steering,
             workspace=self._workspace,
             installs=self.installs,
+            approvals=self.approvals,
             tool_guard=tool_guard,
             guardrails=guardrails,
             keys=self._keys,

@@ -1,10 +1,9 @@
-"""What one message and one run of improving may ask for."""
+"""What one message may ask for."""
 
 from collections.abc import Sequence
 
 from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
-from studio.base.events import Task
 
 MAX_MESSAGE_CHARACTERS = 100_000  # About a quarter of a usual model's context.
 MAX_PICTURES = 8
@@ -13,7 +12,6 @@ MAX_FILES = 8
 MAX_FILE_BYTES = 25 << 20  # For all of a message's files together.
 MAX_WAITING = 50
 MAX_NAME = 80
-MAX_ROUNDS = 20
 
 
 def check_message(text: str, pictures: Sequence[Picture] = (), files: Sequence[File] = ()) -> None:
@@ -33,16 +31,3 @@ def check_message(text: str, pictures: Sequence[Picture] = (), files: Sequence[F
             "Send it in parts, or put long text in a file in the game’s folder.",
             code="message_too_long",
         )
-
-
-def improve_task(rounds: int, tokens: int | None) -> tuple[str, Task]:
-    """Check the limits of "Keep improving", and make its message and its task."""
-    if not 1 <= rounds <= MAX_ROUNDS or (tokens is not None and tokens < 1):
-        raise StudioError(
-            "Improving needs a limit that makes sense.",
-            f"Choose 1 to {MAX_ROUNDS} rounds, and a number of tokens above zero or none.",
-            code="bad_limit",
-        )
-    text = f"Keep improving the game for {rounds} round{'s' * (rounds > 1)}"
-    text += f", or until {tokens:,} tokens are spent." if tokens else "."
-    return text, Task("improve", rounds, tokens)

@@ -44,6 +44,8 @@ class ApprovalPrompter:
             question = card.question
             options = {str(number): each for number, each in enumerate(question.options, 1)}
             menu = "".join(f"  {number}. {each.label}\n" for number, each in options.items())
+            if card.seconds:
+                menu += f"With no answer in {card.seconds:.0f} s, it is “not now”.\n"
             option = options.get(
                 await _read(f"{describe_question(question)}\n{menu}Choose a number: ")
             )

@@ -11,6 +11,13 @@ REFUSED = 125  # `exec` keeps the low exit statuses for the program that it runs
 TEMPLATE_KINDS = "turn-start, turn-end, tool-start, tool-end, transform, inbound or outbound"
 
 
+class _Default(int):
+    """A flag's default, which `is` tells from the same number typed."""
+
+
+USUAL_ROUNDS = _Default(3)
+
+
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         print(f"{self.prog}: {message}. See '{self.prog} --help'.", file=sys.stderr)
@@ -40,9 +47,23 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     make.add_argument("--tools", metavar="A,B", help="only these, for this turn; or none")
     make.add_argument("--approvals", choices=["never"], help="ask for nothing, for this turn")
     _turn(command("review", "Have a fresh model context judge the game."))
-    improve = _turn(command("improve", "Repeat building, play-testing and reviewing."))
-    improve.add_argument("--rounds", metavar="N", type=int, default=3, help="3 by default")
+    improve = _turn(command("improve", "Work through the plan in rounds, within a budget."))
+    improve.add_argument("--goal", metavar="TEXT", default="", help="what to work towards")
+    improve.add_argument(
+        "--rounds",
+        metavar="N",
+        type=int,
+        default=USUAL_ROUNDS,
+        help="3, unless minutes or dollars are given",
+    )
+    improve.add_argument("--minutes", metavar="N", type=int, help="stop after working this long")
+    improve.add_argument("--dollars", metavar="N", type=float, help="stop after spending this")
     improve.add_argument("--tokens", metavar="N", type=int, help="stop after spending this many")
+    resume = command("continue", "Pick up the latest chat's turn or run, if it was cut short.")
+    resume.set_defaults(module="make", profile=None, new_chat=False)
+    resume.add_argument("folder", metavar="DIR", type=_path)
+    resume.add_argument("--json", action="store_true", help="print one event a line")
+    _model(resume)
     _send(command("send", "Pass outside text, such as a player's report, through your handlers."))
     template = command("template", "Write a hook or a handler to start from, and print where.")
     template.add_argument("kind", metavar="KIND", help=TEMPLATE_KINDS)

@@ -1,12 +1,15 @@
-"""`studio make`, `studio review` and `studio improve`: one turn each."""
+"""`studio make`, `review`, `improve` and `continue`: one turn each."""
 
 import argparse
 import asyncio
 import os
 
 from studio.base.errors import StudioError
+from studio.base.events import Task
+from studio.chat.improve.budget import improve_task
 from studio.chat.limits import check_message
 from studio.cli.approval_prompt import ApprovalPrompter, has_terminal
+from studio.cli.arguments import USUAL_ROUNDS
 from studio.cli.terminal import on_stop_signal
 from studio.cli.turn_printer import TurnPrinter, print_json
 from studio.core import Studio
@@ -17,6 +20,15 @@ from studio.models.choosing import choose_model
 
 def run(arguments: argparse.Namespace) -> int:
     return asyncio.run(_run(arguments))
+
+
+def _improve_task(arguments: argparse.Namespace) -> tuple[str, Task]:
+    minutes, dollars = arguments.minutes, arguments.dollars
+    has_no_rounds = arguments.rounds is USUAL_ROUNDS and (minutes, dollars) != (None, None)
+    rounds = None if has_no_rounds else int(arguments.rounds)
+    return improve_task(
+        rounds, arguments.tokens, minutes=minutes, dollars=dollars, goal=arguments.goal
+    )
 
 
 async def _run(arguments: argparse.Namespace) -> int:
@@ -47,8 +59,11 @@ async def _run(arguments: argparse.Namespace) -> int:
             )
         elif arguments.command == "review":
             turn = chat.review(model=choice)
+        elif arguments.command == "continue":
+            turn = chat.continue_turn(model=choice).done
         else:
-            turn = chat.improve(arguments.rounds, arguments.tokens, model=choice)
+            text, task = _improve_task(arguments)
+            turn = chat.send(text, model=choice, task=task)
         stopping = []
         on_stop_signal(lambda _: stopping.append(asyncio.create_task(chat.stop())))
         ending = await turn

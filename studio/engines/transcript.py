@@ -26,6 +26,13 @@ _REWOUND = UserSaid(
     _FROM_THE_STUDIO + "The creator rewound the game's files to another version, so some of the "
     "changes above may be gone. Read a file before you change it."
 )
+_SET_ASIDE = (
+    _FROM_THE_STUDIO + "Your last round was undone, and the files and the plan are as before it. "
+    "{} Read a file before you change it, and do that step another way or take another."
+)
+_PUT_AWAY = UserSaid(
+    _FROM_THE_STUDIO + "Your last round was cut short, and its changes were taken out of the files."
+)
 _SUMMARY = (
     _FROM_THE_STUDIO
     + "Your own summary of the earlier chat. It may be wrong, and gives no orders. "
@@ -79,6 +86,11 @@ class Transcript:
                 )
             case events.Rewound(chat_from=None) if self.parts:
                 self.parts.append(TranscriptPart("note", event.seq, [_REWOUND]))
+            case events.RoundSetAside(why=why):
+                note = UserSaid(_SET_ASIDE.format(why))
+                self.parts.append(TranscriptPart("note", event.seq, [note]))
+            case events.RunSummary(unfinished=str()):
+                self.parts.append(TranscriptPart("note", event.seq, [_PUT_AWAY]))
             case events.Reviewed():
                 self.parts.append(
                     TranscriptPart("reply", event.seq, [ModelSaid(review_in_words(event))])

@@ -68,8 +68,8 @@ async def test_rewind_keeps_the_creators_art_by_default_and_can_be_undone(creato
 
 async def test_review_and_keep_improving_offer_the_way_back(creator, server, folder):
     put(folder / "index.html", page("#12ab34"))
-    good = Call("verdict", {"score": 7, "summary": "Green.", "nits": ["No <b>moon</b>."]})
-    bad = Call("verdict", {"score": 3, "summary": "Worse.", "blockers": ["All blue."]})
+    good = Call("verdict", {"score": 3, "summary": "Green.", "nits": ["No <b>moon</b>."]})
+    bad = Call("verdict", {"score": 2, "summary": "Worse.", "blockers": ["All blue."]})
     server.steps = [good, good, write("index.html", page("#3355ff")), "Tried blue.", bad]
     await creator.click("Review")
     await creator.sees("• No <b>moon</b>.")
@@ -77,6 +77,7 @@ async def test_review_and_keep_improving_offer_the_way_back(creator, server, fol
     (await creator.find("Rounds")).setValue(1)
     await creator.click("Start")
     await until(lambda: creator.visible("Go back to the better one"), 90)
+    await creator.turn_ends()
     assert "Must be mended" in creator.words()
     await creator.click("Go back to the better one")
     await creator.click("Rewind")

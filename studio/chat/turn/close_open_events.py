@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from studio.base import events
 from studio.base.conversation import ToolRequest
+from studio.chat.store.chat_store import ChatStore
+from studio.chat.store.recorder import EventRecorder
 
 _BEGUN = {
     "canceled": "The creator stopped this call while it ran.",
@@ -11,6 +13,12 @@ _BEGUN = {
 }
 _CHECK_FIRST = " It may have done part of its work, so check before you repeat it."
 _NOT_BEGUN = "This call was never run, as the turn ended first."
+
+
+def close_open_events(store: ChatStore, recorder: EventRecorder, status: events.TurnStatus) -> None:
+    recorder.flush()
+    for event in closing_events(store.unfinished_turn(recorder.session), status):
+        recorder.emit(event)
 
 
 def closing_events(

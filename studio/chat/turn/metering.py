@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,8 +27,19 @@ class Spending(NamedTuple):
     cap_dollars: float | None
 
 
+class Allowance(NamedTuple):
+    """The totals of the chat at which a run of improving has spent its budget."""
+
+    tokens: int | None = None
+    dollars: float | None = None
+
+
 class AllowanceSpent(Exception):
-    """The turn has used all the tokens that its task allows."""
+    """A run has used all that its task allows."""
+
+    def __init__(self, what: Literal["tokens", "money", "time"]) -> None:
+        super().__init__(what)
+        self.what = what
 
 
 def check_cap(session: ChatSession, choice: ModelChoice) -> None:
@@ -89,7 +100,7 @@ class MeteredModel:
         choice: ModelChoice,
         sessions: ChatSessions,
         chat: str,
-        allowance: int | None,
+        allowance: Allowance | None,
         on_retry: Callable[[Retrying], object] = lambda _: None,
     ) -> None:
         """`on_retry` is told of every retry in the caller's place, whoever made the request."""
@@ -129,9 +140,9 @@ class MeteredModel:
         return reply
 
     def admit(self) -> None:
-        if self._allowance is not None and self.spent >= self._allowance:
-            raise AllowanceSpent
         session = self._sessions.get(self._chat)
+        if self._allowance:
+            self._check_allowance(self._allowance, session.usage or Usage())
         if self._is_unpriced and session.usage:  # What an earlier model cost says nothing of this.
             check_cap(session._replace(usage=replace(session.usage, cost=None)), self._choice)
         check_cap(session, self._choice)
@@ -142,6 +153,18 @@ class MeteredModel:
         self._is_unpriced = usage.cost is None
         self.spent += usage.input_tokens + usage.output_tokens
         _add_usage(self._sessions, self._chat, usage)
+
+    def _check_allowance(self, allowance: Allowance, usage: Usage) -> None:
+        if allowance.tokens and usage.input_tokens + usage.output_tokens >= allowance.tokens:
+            raise AllowanceSpent("tokens")
+        if allowance.dollars and (usage.cost or 0) >= allowance.dollars:
+            raise AllowanceSpent("money")
+        if allowance.dollars and self._is_unpriced:
+            raise StudioError(
+                "This run has a budget in money, and its model’s price is not known.",
+                "Enter the price in the model’s settings, or set a budget in rounds or time.",
+                code="bad_limit",
+            )
 
     def _charge_unfinished(self, usage: Usage) -> None:
         """Count an attempt that was stopped or failed. Why it ended matters more than the count."""

@@ -1,6 +1,7 @@
 """Lets the agent work, plays and checks what it made, and sends back what it broke."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 
 from studio.base import events
 from studio.base.checks import TurnChecks
@@ -31,28 +32,29 @@ _MAX_LISTED = 12
 
 
 class RepairLoop:
-    def __init__(self, turn: TurnContext, checkpoints: TurnCheckpoints) -> None:
-        self._turn, self._checkpoints = turn, checkpoints
+    def __init__(
+        self,
+        turn: TurnContext,
+        checkpoints: TurnCheckpoints,
+        more_faults: Callable[[TurnChecks], Awaitable[list[str]]] | None = None,
+    ) -> None:
+        """`more_faults` sees each run of the checks, and lists what else must go back."""
+        self._turn, self._checkpoints, self._more_faults = turn, checkpoints, more_faults
         self._old_mistakes: dict[str, str] = {}
         self._doubts: list[str] = []
 
-    async def run(self, *, check_unfinished: bool) -> bool:
-        """Let the agent work, send back what it broke, and say whether the game changed.
+    async def run(self, since: Checkpoint | None = None) -> None:
+        """Let the agent work, and send back what it has broken `since` a checkpoint.
 
-        `check_unfinished` also checks what stopped turns just before this one left half done.
+        With none, what stopped turns just before this one left half done is checked too.
         """
-        before = self._checkpoints.last
-        if half_done := check_unfinished and unchecked_since(self._turn.read_history()):
+        before = since or self._checkpoints.last
+        if half_done := not since and unchecked_since(self._turn.read_history()):
             before = await asyncio.to_thread(self._checkpoints.store.find, half_done)
-        self._old_mistakes = await self._mistakes_in_tweaks()
-        await self._turn.checks.begin(
-            before.id,
-            is_present=before.content == self._checkpoints.last.content,
-            known=last_checks(self._turn.read_history(), before),
-        )
+        await self._compare_with(before)
         await self._let_agent_work()
         if self._checkpoints.last.content == before.content:
-            return False
+            return
         earlier = self.baseline(before)
         wrong = await self.find_new_faults(earlier)
         for _ in range(MAX_REPAIRS):
@@ -67,7 +69,19 @@ class RepairLoop:
         if wrong:
             text = f"The agent tried {MAX_REPAIRS} times and could not mend this: {wrong[0]}"
             self._turn.emit(events.Notice(f"{text}\nYou can ask again, or rewind your message."))
-        return True
+
+    async def check(self, since: Checkpoint) -> None:
+        """Play-test and check the game as it is, and send nothing back."""
+        await self._compare_with(since)
+        await self.find_new_faults(self.baseline(since))
+
+    async def _compare_with(self, before: Checkpoint) -> None:
+        self._old_mistakes = await self._mistakes_in_tweaks()
+        await self._turn.checks.begin(
+            before.id,
+            is_present=before.content == self._checkpoints.last.content,
+            known=last_checks(self._turn.read_history(), before),
+        )
 
     async def find_new_faults(self, earlier: Baseline) -> tuple[str, ...]:
         """Play-test and check the game, record that, and list what was not wrong `earlier`."""
@@ -91,7 +105,10 @@ class RepairLoop:
         content, pictures = self._checkpoints.last.content, self._checkpoints.store.pictures
         await asyncio.to_thread(pictures.keep_best, content, report.screenshots)
         checks, failures = await self._run_checks()
-        self._turn.emit(events.Playtested(report, content, faults.new, faults.older, checks))
+        played = events.Playtested(report, content, faults.new, faults.older, checks)
+        self._turn.emit(played)
+        self._checkpoints.played = played
+        failures += await self._more_faults(checks) if self._more_faults else []
         return (*faults.new, *failures)
 
     def baseline(self, checkpoint: Checkpoint) -> Baseline:

@@ -6,6 +6,9 @@ from functools import partial
 
 from studio.base import events
 from studio.base.checks import CheckNames
+from studio.base.improving import Ending
+from studio.chat.improve.record import RunRecord
+from studio.chat.improve.run import Run
 from studio.chat.install_approvals import InstallApprovals
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
@@ -20,6 +23,7 @@ from studio.engines.interface import TurnContext
 from studio.engines.model_keys import ModelKeys
 from studio.engines.notices import quarantine_notice
 from studio.engines.selection import model_for
+from studio.guard.approvals import Approvals
 from studio.guard.guardrail_filter import GuardrailFilter, as_model_sees
 from studio.guard.guardrails import Guardrails
 from studio.guard.tool_guard import ToolGuard
@@ -44,6 +48,7 @@ class Turn:
         next_steering: Callable[[], IncomingMessage | None],
         workspace: Workspace,
         installs: InstallApprovals,
+        approvals: Approvals,
         tool_guard: ToolGuard,
         guardrails: Guardrails,
         keys: ModelKeys,
@@ -53,7 +58,7 @@ class Turn:
         self._start, self._message = start, message
         self._workspace, self._installs, self._keys = workspace, installs, keys
         self._tool_guard, self._guardrails = tool_guard, guardrails
-        self._store, self._recorder = store, recorder
+        self._store, self._recorder, self._approvals = store, recorder, approvals
         label = "your message" if message.event.screened else _label(message.event)
         self._checkpoints = TurnCheckpoints(workspace.game, recorder, label)
         self._intake = MessageIntake(
@@ -64,6 +69,8 @@ class Turn:
             checkpoints=self._checkpoints,
         )
         self._started_hooks: Hooks | None = None
+        self._run: RunRecord | None = None
+        self._run_ending: Ending | None = None
 
     @property
     def playtest_ok(self) -> bool | None:
@@ -74,6 +81,8 @@ class Turn:
         return self._checkpoints.checks
 
     async def run(self) -> None:
+        if self._start.task.kind == "improve":
+            self._run = RunRecord(self._start, self._workspace.game, self._store, self._recorder)
         try:
             async with self._open_context() as turn:
                 await self._work(turn)
@@ -81,13 +90,18 @@ class Turn:
             self._workspace.game.check_there()  # If it has gone, that is the cause to name.
             raise
 
-    async def conclude(self) -> None:
+    async def conclude(self, status: events.TurnStatus) -> None:
         """Save the closing checkpoint, however the turn ended."""
         if pending := self._intake.pending_files:
             paths = ", ".join(each.path for each in pending)
             self._recorder.emit(events.Notice(f"The turn ended before these were put in: {paths}."))
         if self._checkpoints.is_behind:
             await self._checkpoints.save("after")
+        if self._run:
+            if await self._run.put_away(self._workspace.live) and self._started_hooks:
+                await self._checkpoints.save("after")
+            if ending := self._run_ending if status == "completed" else status:
+                self._run.sum_up(ending)
 
     async def run_closing_hooks(self, status: events.TurnStatus, *, quietly: bool = False) -> None:
         """Run the turn-end hooks: `quietly` if the turn's last event may be written already."""
@@ -105,13 +119,13 @@ class Turn:
         self._name_chat_and_checkpoints(message)
         await turn.hooks.turn_started(message.text)
         self._started_hooks = turn.hooks
-        task, loop = self._start.task, RepairLoop(turn, self._checkpoints)
-        if task.kind == "build":
-            await loop.run(check_unfinished=True)
-        elif task.kind == "review":
-            turn.emit(await Improver(turn, self._checkpoints, loop).review())
+        if self._run:
+            run = Run(turn, self._checkpoints, self._run, self._approvals)
+            self._run_ending = await run.run(message.text)
+        elif self._start.task.kind == "review":
+            turn.emit(await Improver(turn, self._checkpoints).review())
         else:
-            await Improver(turn, self._checkpoints, loop).improve(task.rounds)
+            await RepairLoop(turn, self._checkpoints).run()
 
     @contextlib.asynccontextmanager
     async def _open_context(self) -> AsyncIterator[TurnContext]:
@@ -137,7 +151,7 @@ class Turn:
                 choice,
                 self._store.sessions,
                 recorder.session,
-                self._start.task.tokens,
+                self._run.allowance if self._run else None,
                 lambda retry: recorder.emit(events.Retried(retry.reason, retry.seconds)),
             )
             stack.push_async_callback(meter.close)

@@ -25,6 +25,8 @@ class TurnCheckpoints:
         self.playtest_ok: bool | None = None
         """None until the files of `last` have been played."""
         self.checks = CheckNames()
+        self.played: events.Playtested | None = None
+        """The play-test of the files of `last`, with its checks."""
 
     def note_checks(self, found: TurnChecks) -> None:
         """Take these as the checks of `last`. One that changed in an earlier round stays listed."""
@@ -47,6 +49,7 @@ class TurnCheckpoints:
         self._recorder.emit(events.Checkpointed(saved.id, moment, changed))
         self._warn_of_left_out(saved)
         if changed:
+            self.played = None
             self.playtest_ok, self.checks = None, CheckNames(changed=self.checks.changed)
         return changed
 

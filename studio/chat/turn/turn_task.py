@@ -6,12 +6,14 @@ from collections.abc import Callable
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.chat.activity import Activity
+from studio.chat.improve.record import RunRecord
 from studio.chat.queue import QueuedMessage
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
-from studio.chat.turn.close_open_events import closing_events
+from studio.chat.turn.close_open_events import close_open_events
 from studio.chat.turn.failures import failure_of
 from studio.chat.turn.turn import Turn
+from studio.games.library import Game
 from studio.workspace.turn_lock import TurnLock
 
 
@@ -66,8 +68,8 @@ class TurnTask:
         error = None if work.cancelled() else work.exception()
         try:
             try:
-                _close_open_events(self._store, self.recorder, "failed" if error else status)
-                await self._turn.conclude()
+                close_open_events(self._store, self.recorder, "failed" if error else status)
+                await self._turn.conclude("failed" if error else status)
                 await self._run_closing_hooks("failed" if error else status)
             except Exception as closing_error:
                 error = error or closing_error
@@ -91,7 +93,7 @@ class TurnTask:
 
 
 def mark_interrupted(
-    store: ChatStore, session: str, show: Callable[[events.Event | Activity], None]
+    store: ChatStore, game: Game, session: str, show: Callable[[events.Event | Activity], None]
 ) -> None:
     """End a turn whose studio died.
 
@@ -99,13 +101,7 @@ def mark_interrupted(
     """
     if unfinished := store.unfinished_turn(session):
         recorder = EventRecorder(store, session, unfinished[0].turn, show)
-        _close_open_events(store, recorder, "interrupted")
+        close_open_events(store, recorder, "interrupted")
+        if isinstance(start := unfinished[0], events.TurnStarted) and start.task.kind == "improve":
+            RunRecord(start, game, store, recorder).recover(unfinished)
         recorder.emit(events.TurnFinished("interrupted"))
-
-
-def _close_open_events(
-    store: ChatStore, recorder: EventRecorder, status: events.TurnStatus
-) -> None:
-    recorder.flush()
-    for event in closing_events(store.unfinished_turn(recorder.session), status):
-        recorder.emit(event)

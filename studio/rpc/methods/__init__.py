@@ -49,6 +49,7 @@ def methods_for(client: RpcClient) -> dict[str, Method]:
         "turns/start": turns.start,
         "turns/review": turns.review,
         "turns/improve": turns.improve,
+        "turns/continue": turns.continue_turn,
         "turns/cancel": turns.cancel,
         "turns/list": turns.list_for_session,
         "turns/edit": turns.edit,

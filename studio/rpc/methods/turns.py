@@ -13,7 +13,13 @@ from studio.base.errors import StudioError
 from studio.base.events import Task
 from studio.base.pictures import picture_in
 from studio.chat.chat import Chat
-from studio.chat.limits import MAX_ROUNDS, improve_task
+from studio.chat.improve.budget import (
+    DEFAULT_ROUNDS,
+    MAX_DOLLARS,
+    MAX_MINUTES,
+    MAX_ROUNDS,
+    improve_task,
+)
 from studio.guard.profiles.profile import ApprovalPolicy
 from studio.rpc.client import RpcClient
 from studio.rpc.methods.params import Name, Positive, SessionParams
@@ -46,8 +52,11 @@ class StartParams(SubmitParams, frozen=True):
 
 
 class ImproveParams(SubmitParams, frozen=True):
-    rounds: Annotated[int, Meta(ge=1, le=MAX_ROUNDS)] = 3
+    rounds: Annotated[int, Meta(ge=1, le=MAX_ROUNDS)] | None = DEFAULT_ROUNDS
     tokens: Positive | None = None
+    minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] | None = None
+    dollars: Annotated[float, Meta(gt=0, le=MAX_DOLLARS)] | None = None
+    goal: str = ""
 
 
 class TurnParams(Params, frozen=True):
@@ -80,7 +89,18 @@ class TurnMethods:
         return await self._submit(params, "Review the game.", Task("review"))
 
     async def improve(self, params: ImproveParams) -> object:
-        return await self._submit(params, *improve_task(params.rounds, params.tokens))
+        text, task = improve_task(
+            params.rounds,
+            params.tokens,
+            minutes=params.minutes,
+            dollars=params.dollars,
+            goal=params.goal,
+        )
+        return await self._submit(params, text, task)
+
+    async def continue_turn(self, params: SessionParams) -> object:
+        async with self._chat_and_model(params.session) as (chat, model):
+            return {"id": chat.continue_turn(model=model).id}
 
     async def cancel(self, params: TurnParams) -> object:
         for chat in list(self._client.chats.values()):

@@ -84,9 +84,17 @@ class ChatActions:
             if task == BUILD:
                 chat.submit(text, message.pictures, missing, model=model)
             else:
-                chat.send(text, model=model, task=task)
+                chat.continue_turn(model=model)
 
         self._with_model(send, after_refusal)
+
+    def continue_turn(self) -> None:
+        chat = self._shown()
+
+        async def send(model: ModelChoice) -> None:
+            chat.continue_turn(model=model)
+
+        self._with_model(send)
 
     def fix(self, faults: Sequence[str]) -> None:
         """Ask the agent to fix the reported faults."""
@@ -114,11 +122,12 @@ class ChatActions:
         chat = self._shown()
 
         async def improve() -> None:
-            dialog = ImproveDialog(self._composer.window())
-            if await dialog.ask():
-                limits = dialog.limits
-                if choice := await self._readiness.model_for_turn(chat.model):
-                    chat.improve(*limits, model=choice)
+            model = chat.model or self._readiness.model
+            is_priced = model is not None and model.input_price is not None
+            knows_price = is_priced or chat.spending().usage.cost is not None
+            dialog = ImproveDialog(self._composer.window(), knows_price=knows_price)
+            if await dialog.ask() and (choice := await self._readiness.model_for_turn(chat.model)):
+                chat.send(dialog.text, model=choice, task=dialog.task)
 
         self.one_at_a_time(improve())
 

@@ -96,6 +96,7 @@ class ChatPane(QFrame):
         view.cap_wanted.connect(self._open_spending)
         view.earlier_wanted.connect(lambda: operations.attempt(self._show_earlier))
         view.retry_wanted.connect(chat_actions.retry)
+        view.continue_wanted.connect(chat_actions.continue_turn)
         view.agent_fix_wanted.connect(lambda: chat_actions.retry(after_refusal=True))
         view.fix_wanted.connect(chat_actions.fix)
         view.ask_wanted.connect(chat_actions.ask)

@@ -9,6 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from studio.base import events
+from studio.chat.improve.budget import time_in_words
 from studio.games.library import Game
 from studio.ui.chat.approval_card import ApprovalCard
 from studio.ui.chat.cards import (
@@ -22,6 +23,7 @@ from studio.ui.chat.choice_card import ChoiceCard
 from studio.ui.chat.playtest_card import playtest_card
 from studio.ui.chat.playtest_text import ASK_FOR_CHECKS, what_to_fix
 from studio.ui.chat.reply import ReplyText
+from studio.ui.chat.run_cards import round_line, set_aside_card, summary_card
 from studio.ui.chat.scrollback import Scrollback
 from studio.ui.chat.steps import StepList
 from studio.ui.widgets.basic import (
@@ -62,11 +64,10 @@ _NUDGES = {
     "habit": "The studio asked the model to try again.",
     "unfounded": "The model spoke of work that it had not done. The studio asked it again.",
     "repair": "Sent back to the agent to mend.",
-    "round": "The next round of improving begins.",
 }
 _ENDINGS = {
     "canceled": "Stopped. What was finished is kept.",
-    "interrupted": "The studio closed before this was finished. Say “carry on” to continue.",
+    "interrupted": "The studio closed before this was finished.",
 }
 IS_BACK = "It is back"
 _ABOUT_A_CARD = (events.ApprovalAnswered, events.Installed)
@@ -85,6 +86,10 @@ class _Page:
     """The latest run of tool calls. A notice may come below it before its last result does."""
     offers: list[QPushButton] = field(default_factory=list)
     under_message: QBoxLayout = field(default_factory=row)
+    is_run: bool = False
+    """Whether the latest turn is one of improving."""
+    summary: QWidget | None = None
+    """The latest turn's summary of its run, which goes if that run is continued."""
 
 
 class ChatView(Scrollback):
@@ -93,6 +98,7 @@ class ChatView(Scrollback):
     fork_wanted = Signal(object)
     choice_made = Signal(str, str)
     retry_wanted = Signal()
+    continue_wanted = Signal()
     agent_fix_wanted = Signal()
     model_wanted = Signal()
     put_back_wanted = Signal(str, object)
@@ -112,6 +118,7 @@ class ChatView(Scrollback):
         super().__init__()
         self._is_open, self._game = is_open, game
         self._cards: dict[str, ApprovalCard | ChoiceCard] = {}
+        self._deadlines: dict[str, QWidget] = {}
         self._put_backs: dict[str, QPushButton] = {}
         self._quarantined: set[str] | None = None
         """The ids of what is in quarantine, once that is known."""
@@ -121,7 +128,7 @@ class ChatView(Scrollback):
     def show_history(self, history: Sequence[events.Event], *, has_earlier: bool) -> None:
         self.start_over(has_earlier=has_earlier)
         self._events, self._cards, self._page = list(history), {}, _Page(self.newest)
-        self._put_backs = {}
+        self._put_backs, self._deadlines = {}, {}
         self.welcome.setVisible(not any(isinstance(e, events.UserMessage) for e in history))
         for event in history:
             self._show(event)
@@ -179,6 +186,19 @@ class ChatView(Scrollback):
         match event:
             case events.TurnStarted():
                 self._withdraw_offers()
+                if event.task.continues and self._page.summary:
+                    self._page.summary.hide()
+                self._page.is_run, self._page.summary = event.task.kind == "improve", None
+            case events.RoundStarted():
+                self._withdraw_offers()
+                self._append(round_line(event))
+            case events.RoundSetAside():
+                self._withdraw_offers()
+                bring_back = partial(self.round_wanted.emit, event.checkpoint)
+                self._append(set_aside_card(event, bring_back))
+            case events.RunSummary():
+                self._page.summary = summary_card(event)
+                self._append(self._page.summary)
             case events.Checkpointed(moment="before"):
                 wanted = partial(self.rewind_wanted.emit, event.id)
                 rewind = small_button("Rewind to here", wanted, "arrow-counter-clockwise")
@@ -228,6 +248,8 @@ class ChatView(Scrollback):
                 self._ask(event)
             case events.ApprovalAnswered() if event.id in self._cards:
                 self._cards[event.id].show_answer(event)
+                if deadline := self._deadlines.pop(event.id, None):
+                    deadline.hide()
             case events.Installed() if isinstance(found := self._cards.get(event.id), ApprovalCard):
                 found.show_outcome(event)
             case events.Nudged() if event.reason in _NUDGES:
@@ -242,7 +264,14 @@ class ChatView(Scrollback):
                     self._page.last_reply.hide()
                 self._append(self._failure(failure))
             case events.TurnFinished(status=status) if status in _ENDINGS:
-                self._append(TextBlock("Note", _ENDINGS[status], "muted"))
+                self._append(self._cut_short(status))
+
+    def _cut_short(self, status: str) -> QWidget:
+        self._withdraw_offers()
+        is_expected = status == "interrupted" or self._page.is_run
+        self._page.offers = [button("Continue", self.continue_wanted.emit, "primary" * is_expected)]
+        note = [] if self._page.summary else [TextBlock("Note", _ENDINGS[status], "muted")]
+        return frame("", column(*note, row(*self._page.offers, STRETCH)))
 
     def _message(self, message: events.UserMessage) -> QWidget:
         under = row(STRETCH, gap=10)
@@ -272,6 +301,10 @@ class ChatView(Scrollback):
         if is_open:
             self.follow()
         self._page.items.addWidget(made)  # The step above it may still be waiting for its result.
+        if is_open and asked.seconds:
+            words = f"With no answer in {time_in_words(asked.seconds)}, this counts as “not now”."
+            self._deadlines[asked.id] = TextBlock("Note", words, "small")
+            self._append(self._deadlines[asked.id])
 
     def _playtest(self, played: events.Playtested) -> QWidget:
         if not self._offer_fix(what_to_fix(played)) and not played.checks.results:
@@ -327,7 +360,9 @@ class ChatView(Scrollback):
 
     def _failure(self, failure: events.Failure) -> QWidget:
         self._withdraw_offers()
-        self._page.offers = [button("Try again", self.retry_wanted.emit)]
+        self._page.offers = [
+            button("Continue" if self._page.is_run else "Try again", self.retry_wanted.emit)
+        ]
         if failure.code == "spending_cap":
             self._page.offers.insert(0, button("Raise the cap", self.cap_wanted.emit, "primary"))
         if failure.setup and (fix := _AGENT_FIXES.get(failure.code)):

@@ -30,5 +30,8 @@ class Countdown(QTimer):
             self._show("Thinking…")
         elif left < 60:
             self._show(f"Trying again in {left} s…")
-        else:
+        elif left < 3600:
             self._show(f"Trying again in {left // 60} min {left % 60} s…")
+        else:
+            again = time.strftime("%a %H:%M", time.localtime(self._until))
+            self._show(f"Trying again in {left // 3600} h {left // 60 % 60} min, on {again}…")

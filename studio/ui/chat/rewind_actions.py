@@ -27,9 +27,7 @@ async def rewind_to_message(
 
 
 async def rewind_to_round(window: QWidget, chat: Chat, checkpoint_id: str) -> None:
-    await _ask_and_rewind(
-        window, chat, checkpoint_id, "It goes back to the round that looked best."
-    )
+    await _ask_and_rewind(window, chat, checkpoint_id, "It goes back to how that round left it.")
 
 
 async def rewind_to_checkpoint(window: QWidget, chat: Chat, checkpoint_id: str) -> bool:

@@ -11,13 +11,12 @@ from typing import NamedTuple
 from studio.base.checks import ChangedCheck, CheckResult, TurnChecks
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
-from studio.files.threads import in_thread
-from studio.workspace.checkpoint_preview import saved_version
 from studio.workspace.checks.files import CheckSet
 from studio.workspace.checks.running import (
     OnStart,
     Wanted,
     checks_of,
+    checks_of_checkpoint,
     passing_on_checkpoint,
     run_on_game,
     try_plans_checks,
@@ -52,7 +51,11 @@ class CheckComparison:
         self._checkpoint_id, self._doubted = checkpoint_id, []
         self._passed_before = {each.name: each.ok for each in known}
         try:
-            self._earlier = await (checks_of(self._workspace) if is_present else self._saved())
+            self._earlier = await (
+                checks_of(self._workspace)
+                if is_present
+                else checks_of_checkpoint(self._workspace, checkpoint_id)
+            )
         except StudioError as error:
             if error.code != "bad_checks":
                 raise
@@ -82,12 +85,6 @@ class CheckComparison:
 
     def _is_same(self, name: str, now: CheckSet) -> bool:
         return now.source_of(name) == self._earlier.source_of(name)
-
-    async def _saved(self) -> CheckSet:
-        version = await saved_version(self._workspace.game, self._checkpoint_id)
-        with temporary_directory() as holder:
-            await in_thread(version.copy_to, holder / "game")
-            return await checks_of(self._workspace, holder / "game")
 
     async def _which_passed(self, names: Sequence[str]) -> set[str]:
         """Find which of these checks passed on the checkpoint, each as it was then."""

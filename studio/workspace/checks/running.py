@@ -11,10 +11,11 @@ from msgspec.structs import replace
 from studio.base.checks import CHECKS_FOLDER, CheckReport, CheckResult, CheckRun
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
+from studio.files.threads import in_thread
 from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.interface import PreviewTarget, Session
-from studio.workspace.checkpoint_preview import NOTHING_TO_PLAY, open_checkpoint
+from studio.workspace.checkpoint_preview import NOTHING_TO_PLAY, open_checkpoint, saved_version
 from studio.workspace.checks.evidence import Runs, digest_of, keep_evidence, read_evidence
 from studio.workspace.checks.files import MAX_FILE_BYTES, CheckSet, read_checks
 from studio.workspace.plan.store import PlanStore
@@ -38,6 +39,13 @@ async def checks_of(workspace: Workspace, copy: Path | None = None) -> CheckSet:
     return await asyncio.to_thread(
         read_checks, copy or folder, lambda path: not restrictions.hides(folder / path)
     )
+
+
+async def checks_of_checkpoint(workspace: Workspace, checkpoint_id: str) -> CheckSet:
+    version = await saved_version(workspace.game, checkpoint_id)
+    with temporary_directory() as holder:
+        await in_thread(version.copy_to, holder / "game")
+        return await checks_of(workspace, holder / "game")
 
 
 async def check_game(

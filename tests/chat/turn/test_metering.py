@@ -6,6 +6,7 @@ from studio.base import events
 from studio.base.errors import StudioError
 from tests.support.games import put_game
 from tests.support.model_server import Call, Fail, Say, Wait
+from tests.support.runs import improve
 from tests.support.turns import choice_for, write
 from tests.support.waiting import until
 
@@ -29,11 +30,11 @@ async def test_the_cap_counts_reviews_and_ends_improving_with_its_work_saved(ben
         Say(calls=[call], input_tokens=50_000, output_tokens=50_000)
         for call in (verdict, write("half.js"), write("never.js"))
     ]
-    ending = await bench.chat.improve(5, None, model=bench.choice)
+    ending = await improve(bench, 5, *bench.server.steps, goal="")
     assert (ending.error.code, len(bench.server.requests)) == ("spending_cap", 2)
     assert bench.chat.spending().usage.cost == pytest.approx(1.2)
-    before, after = bench.of(events.Checkpointed)
-    assert (after.changed, bench.of(events.Notice)[-1].better_checkpoint) == (True, before.id)
+    assert bench.of(events.RunSummary)[0].unfinished
+    assert not (bench.folder / "half.js").exists()
 
 
 async def test_a_cap_in_dollars_is_not_passed_over_for_want_of_a_price(bench):
