@@ -8,14 +8,14 @@ import { chapters } from "./story.js";
 
 /** Puts the ground this far down the screen. */
 function frame({ height, upright }, ground) {
-  const zoom = upright ? 1.25 : (height * 0.6) / 262;
+  const zoom = upright ? 1.25 : (height * Math.min(ground, 0.68)) / 262;
   camera.follow({ x: 0, y: ((0.5 - ground) * height) / zoom }, null, { zoom, rate: 1e6 });
 }
 
 export function draw(stage, state, time) {
   const { ctx } = stage;
   const { place, guest } = chapters[state.level];
-  frame(stage, stage.upright ? 0.62 : 0.6); // The dialogue covers what is below.
+  frame(stage, stage.upright ? 0.64 : innerHeight < 500 ? 0.6 : 0.68); // The dialogue covers what is below.
   drawPlace(stage, place, time, state.isLit);
 
   const apart = clamp(camera.width * 0.2, 78, 110);

@@ -70,15 +70,15 @@ function cutGrid(image, size, gap, seconds) {
 }
 
 async function readAseprite(file) {
-  const { frames, meta } = await fetchJson(file);
-  if (!frames || !meta?.image) throw new Error("it is not a sheet's JSON, as Aseprite writes it");
+  const { frames, meta = {} } = await fetchJson(file);
+  if (!frames) throw new Error("it is not a sheet's JSON, as Aseprite writes it");
   const animations = (meta.frameTags ?? []).map(({ name, from, to, direction = "" }) => {
     const run = Array.from({ length: to - from + 1 }, (_, i) => from + i);
     if (direction.endsWith("reverse")) run.reverse();
     return [name, direction.startsWith("pingpong") ? [...run, ...run.slice(1, -1).reverse()] : run];
   });
   return {
-    path: file.replace(/[^/]*$/, () => meta.image.split(/[/\\]/).pop()),
+    path: meta.image ? file.replace(/[^/]*$/, () => meta.image.split(/[/\\]/).pop()) : file.replace(/json$/i, "png"),
     animations: Object.fromEntries(animations),
     frames: Object.values(frames).map(({ frame, spriteSourceSize: offset, sourceSize: size = frame, duration = 100 }) => {
       return { ...frame, left: offset?.x ?? 0, top: offset?.y ?? 0, width: size.w, height: size.h, seconds: duration / 1000 };
