@@ -1,7 +1,11 @@
 // Reads the game's own files.
 
+// A check that imports the game's modules runs in an empty page at another address.
+const isInCheck = globalThis.document && !document.getElementById("stage") && import.meta.url.includes("kit/files.js");
+const folder = isInCheck ? import.meta.url.replace(/kit\/files\.js.*/, "") : "";
+
 export async function fetchFile(path) {
-  const response = await fetch(path, { cache: "no-cache" });
+  const response = await fetch(folder + path, { cache: "no-cache" });
   // A dev server answers for a missing file with the page.
   if (!response.ok || response.headers.get("content-type")?.includes("text/html")) throw new Error("the file is missing");
   return response;

@@ -1,4 +1,7 @@
+import { settings } from "../settings.js";
+
 export default async function (play) {
+  play.expect(settings.title === "New Game", "a module that a check imports reads the game's files");
   await play.gamepad({ buttons: ["A"] });
   await play.gamepad({ axes: [1, 0] });
   const moved = await play.state();
