@@ -10,6 +10,7 @@ MAX_TITLE = 200
 Status = Literal["todo", "unchecked", "proven", "broken", "seen"]
 Verdict = Literal["seen", "broken", "not_reached"]
 Aspect = Literal["difficulty", "looks", "phone"]
+ASPECTS: tuple[Aspect, ...] = ("difficulty", "looks", "phone")
 
 
 class FeatureState(Struct, frozen=True):
@@ -40,6 +41,10 @@ class WishVerdict(Struct, frozen=True):
     """The path of a PNG file that the tester took. Empty if the wish was not reached."""
     feature: str = ""
     """The id of the plan's feature, if the wish is one."""
+
+    @property
+    def as_blocker(self) -> str:
+        return f"{self.wish}: {self.note or 'It is broken.'}"
 
 
 class AspectVerdict(Struct, frozen=True):
