@@ -70,7 +70,7 @@ async def test_nothing_is_built_until_the_plan_is_approved(bench):
 
 async def test_a_chat_without_memory_neither_reads_nor_writes_the_plan(bench):
     put_plan(bench.game, {"A secret boss": ""})
-    make_profile("forgetful", "memory = false")
+    make_profile("memory = false", "forgetful")
     bench.chat.use_profile("forgetful")
     [result] = await bench.results(set_plan({"A dog": ""}), "Ok?")
     assert (result.status, "secret boss" in bench.server.heard()) == ("error", False)
