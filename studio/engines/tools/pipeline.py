@@ -135,6 +135,8 @@ class ToolPipeline:
         if call.name == request_access.NAME and self._agent_guard:
             return await _request_access(call, self._agent_guard)
         tool = self._parse(call, cut_off)
+        if tool.writes_files and (hold := self._turn.tool_guard.hold):
+            raise Refusal(f"Nothing was done. {hold}")
         intent = tool.intent(call.name)
         permission = await self._turn.tool_guard.admit(intent)
         admitted = AdmittedCall(
