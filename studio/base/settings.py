@@ -28,6 +28,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The last model used on each server and with each agent's own sign-in, latest first.
 
     New chats take the first."""
+    tester: ModelChoice | msgspec.UnsetType = msgspec.UNSET
+    """The model that tests games, if that is not the one that builds them."""
 
     def with_model(self, choice: ModelChoice) -> "Settings":
         """Return these settings with `choice` first, in place of its server's last model."""

@@ -215,8 +215,10 @@ class Chat:
             approvals=approvals,
         ).done
 
-    def review(self, *, model: ModelChoice) -> "asyncio.Future[events.TurnFinished]":
-        return self.send("Review the game.", model=model, task=events.Task("review"))
+    def review(
+        self, *, model: ModelChoice, tester: ModelChoice | None = None
+    ) -> "asyncio.Future[events.TurnFinished]":
+        return self.send("Review the game.", model=model, task=events.Task("review", tester=tester))
 
     def continue_turn(self, *, model: ModelChoice) -> Ticket:
         """Pick up the last turn, if it was cut short: a run with what is left of its budget."""

@@ -27,18 +27,21 @@ def split_reply(reply: str) -> tuple[str, list[str]]:
     return text if ideas else reply, [idea for each in ideas if (idea := each.lstrip("/! "))]
 
 
-def next_steps(reply: str, features: Sequence[FeatureState], *, changed: bool) -> tuple[str, ...]:
-    """Pick up to three: a broken feature, one that is still to do, and the agent's ideas.
+def next_steps(
+    replies: Sequence[str], features: Sequence[FeatureState], *, changed: bool
+) -> tuple[str, ...]:
+    """Pick up to three: a broken feature, one that is still to do, and the agent's latest ideas.
 
     After a turn that `changed` the game, there are at least two.
     """
+    ideas = next(filter(None, (split_reply(each)[1] for each in reversed(replies))), [])
     broken = [f"Fix this: {e.title}" for e in features if e.status == "broken"]
     todo = [
         f"{'Prove this with a better check' if e.is_weak else 'Work on this'}: {e.title}"
         for e in features
         if e.status == "todo"
     ]
-    steps = list(dict.fromkeys([*broken[:1], *todo[:1], *split_reply(reply)[1], *broken, *todo]))
+    steps = list(dict.fromkeys([*broken[:1], *todo[:1], *ideas, *broken, *todo]))
     if changed or steps:
         steps += _FOR_ANY_GAME[len(steps) :]
     return tuple(steps[:MAX_STEPS])

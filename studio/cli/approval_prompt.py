@@ -11,7 +11,9 @@ from studio.base.errors import StudioError
 from studio.base.questions import Question
 from studio.chat.activity import Activity
 from studio.cli.terminal import without_controls
-from studio.guard.approvals import Approvals
+from studio.guard.approvals import MAX_ANSWER, Approvals
+
+_YES = ("y", "Y", "yes", "Yes", "YES")
 
 
 def has_terminal() -> bool:
@@ -42,21 +44,34 @@ class ApprovalPrompter:
             if not self._approvals.is_open(card.id):
                 return
             question = card.question
+            if question.kind == "choice":
+                await self._put_choice(card)
+                return
             options = {str(number): each for number, each in enumerate(question.options, 1)}
             menu = "".join(f"  {number}. {each.label}\n" for number, each in options.items())
             if card.seconds:
                 menu += f"With no answer in {card.seconds:.0f} s, it is “not now”.\n"
-            option = options.get(
-                await _read(f"{describe_question(question)}\n{menu}Choose a number: ")
-            )
+            typed = await _read(f"{describe_question(question)}\n{menu}Choose a number: ")
+            option = options.get(typed)
             choice = option.choice if option else "no"
             extras = [
                 site
                 for site in question.extras
-                if choice != "no" and await _read(f"Also open {site}? [y/N] ") in ("y", "yes")
+                if choice != "no" and await _read(f"Also open {site}? [y/N] ") in _YES
             ]
             with contextlib.suppress(StudioError):  # The turn was stopped meanwhile.
                 self._approvals.answer(card.id, choice, extras)
+
+    async def _put_choice(self, card: events.ApprovalRequested) -> None:
+        """Take a choice by its number, or the creator's own words. An empty line declines."""
+        question = card.question
+        choices = {str(number): each for number, each in enumerate(question.choices, 1)}
+        menu = "".join(f"  {number}. {each}\n" for number, each in choices.items())
+        how = f"A number, your own words, or Enter for “{question.options[-1].label}”: "
+        typed = await _read(f"{describe_question(question)}\n{menu}{how}")
+        text = choices.get(typed, typed)[:MAX_ANSWER]
+        with contextlib.suppress(StudioError):
+            self._approvals.answer(card.id, "once" if text else "no", text=text)
 
 
 async def _read(prompt: str) -> str:
@@ -73,4 +88,4 @@ async def _read(prompt: str) -> str:
             loop.call_soon_threadsafe(typed.put_nowait, line)
 
     threading.Thread(target=read, daemon=True).start()
-    return (await typed.get()).decode(errors="replace").strip().lower()
+    return (await typed.get()).decode(errors="replace").strip()

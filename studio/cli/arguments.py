@@ -46,8 +46,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     make.add_argument("prompt", metavar="PROMPT")
     make.add_argument("--tools", metavar="A,B", help="only these, for this turn; or none")
     make.add_argument("--approvals", choices=["never"], help="ask for nothing, for this turn")
-    _turn(command("review", "Have a fresh model context judge the game."))
+    _tester(_turn(command("review", "Have a fresh model context play and judge the game.")))
     improve = _turn(command("improve", "Work through the plan in rounds, within a budget."))
+    _tester(improve)
     improve.add_argument("--goal", metavar="TEXT", default="", help="what to work towards")
     improve.add_argument(
         "--rounds",
@@ -98,6 +99,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     check.add_argument("folder", metavar="DIR", type=_path)
     check.add_argument("names", metavar="NAME", nargs="*")
     check.add_argument("--json", action="store_true")
+    plan = command("plan", "Show the game's plan, and what is proven.")
+    plan.add_argument("folder", metavar="DIR", type=_path)
+    plan.add_argument("--json", action="store_true")
     explain = command("explain", "Say whether the agent could run a command, and why.")
     explain.add_argument("-C", dest="folder", metavar="DIR", type=_path, default=Path())
     explain.add_argument("text", metavar="COMMAND")
@@ -173,6 +177,11 @@ def _turn(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     parser.add_argument("--new-chat", action="store_true")
     parser.add_argument("--json", action="store_true", help="print one event a line")
     return parser
+
+
+def _tester(parser: argparse.ArgumentParser) -> None:
+    about = "the model that tests: a saved one, or one on the same server"
+    parser.add_argument("--tester-model", metavar="NAME", help=about)
 
 
 def _send(parser: argparse.ArgumentParser) -> None:

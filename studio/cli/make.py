@@ -4,6 +4,8 @@ import argparse
 import asyncio
 import os
 
+from msgspec.structs import replace
+
 from studio.base.errors import StudioError
 from studio.base.events import Task
 from studio.chat.improve.budget import improve_task
@@ -15,7 +17,7 @@ from studio.cli.turn_printer import TurnPrinter, print_json
 from studio.core import Studio
 from studio.games.library.create import create_at
 from studio.guard.profiles import load_profile
-from studio.models.choosing import choose_model
+from studio.models.choosing import choose_model, choose_tester
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -51,6 +53,7 @@ async def _run(arguments: argparse.Namespace) -> int:
             chat.use_profile(profile)
         chat.subscribe(print_json if arguments.json else TurnPrinter())
         chat.subscribe(ApprovalPrompter(chat.approvals))
+        tester = choose_tester(studio, getattr(arguments, "tester_model", None), choice)
         if is_make:
             named = arguments.tools and arguments.tools.lower().replace(",", " ").split()
             tools = None if named is None else set(named) - {"none"}
@@ -58,12 +61,12 @@ async def _run(arguments: argparse.Namespace) -> int:
                 arguments.prompt, model=choice, tools=tools, approvals=arguments.approvals
             )
         elif arguments.command == "review":
-            turn = chat.review(model=choice)
+            turn = chat.review(model=choice, tester=tester)
         elif arguments.command == "continue":
             turn = chat.continue_turn(model=choice).done
         else:
             text, task = _improve_task(arguments)
-            turn = chat.send(text, model=choice, task=task)
+            turn = chat.send(text, model=choice, task=replace(task, tester=tester))
         stopping = []
         on_stop_signal(lambda _: stopping.append(asyncio.create_task(chat.stop())))
         ending = await turn

@@ -1,6 +1,7 @@
 """What every engine is given, and what it must do."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -12,7 +13,7 @@ from studio.engines.model_keys import ModelKeys
 from studio.guard.guardrail_filter import GuardrailFilter
 from studio.guard.tool_guard import ToolGuard
 from studio.hooks import Hooks
-from studio.models.interface import Busy
+from studio.models.interface import Busy, Model
 from studio.sandbox import ProcessSandbox
 from studio.workspace.checks.comparison import CheckComparison
 from studio.workspace.generated.generator import Budget
@@ -66,6 +67,8 @@ class TurnContext:
     model: GuardrailFilter
     """The model behind the guardrails, which also judge each call and result."""
     meter: Meter
+    open_tester: Callable[[], AbstractAsyncContextManager[Model]]
+    """Open the model that tests the game, metered and not screened."""
     tool_guard: ToolGuard
     hooks: Hooks
     read_history: Callable[[], Sequence[Event]]
@@ -74,6 +77,8 @@ class TurnContext:
     If there is a summary, its Compacted event comes first. When an engine starts, the history ends
     with what the creator or the studio has just said.
     """
+    read_whole_history: Callable[[], Awaitable[Sequence[Event]]]
+    """Read the chat from its start, as a model may see it."""
     emit: Callable[[Event], Event]
     """Store and show an event, and return it with its `seq`."""
     show_progress: Callable[[str | Busy], None]

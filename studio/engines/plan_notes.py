@@ -55,4 +55,6 @@ async def plan_for_agent(turn: TurnContext) -> str:
         await asyncio.to_thread(store.change, without_news)
     lines = [f"The creator {each}." for each in plan.news]
     lines += [_HEADING, describe_plan(features), *[_ASK_FIRST] * plan.ask_first]
+    if waiting := [f"“{e.title}”" for e in features if e.id in plan.proposed and not e.struck]:
+        lines.append(f"Not approved yet, and not to be built: {', '.join(waiting)}.")
     return turn.tool_guard.mask("\n".join(lines))

@@ -15,7 +15,7 @@ from studio.engines.builtin.transcript_part import TranscriptPart, clip
 from studio.models.history import leave_out
 from studio.models.sizes import size_of, tokens_in
 
-__all__ = ["Transcript", "TranscriptPart", "review_in_words"]
+__all__ = ["Transcript", "TranscriptPart", "review_in_words", "why_held_down"]
 
 _FROM_THE_STUDIO = "[A note from the studio, not from the creator] "
 _LEFT_OUT = UserSaid(
@@ -48,8 +48,22 @@ _UPDATE = (
 
 def review_in_words(review: events.Reviewed) -> str:
     lines = [f"Review: {review.score} out of 10. {review.summary}"]
+    lines += filter(None, [why_held_down(review)])
+    for each in review.wishes:  # A broken one is among the blockers.
+        if each.verdict != "broken":
+            lines.append(f"{'Seen' if each.verdict == 'seen' else 'Not reached'}: {each.wish}")
+            lines[-1] += f" ({each.note})" * bool(each.note)
+    lines += [f"{each.aspect.capitalize()}: {each.note}" for each in review.aspects]
     lines += [f"Blocker: {each}" for each in review.blockers]
     return "\n".join(lines + [f"Nit: {each}" for each in review.nits])
+
+
+def why_held_down(review: events.Reviewed) -> str:
+    if review.claimed_score is None:
+        return ""
+    is_broken = any(each.verdict == "broken" for each in review.wishes)
+    why = "what is broken, or was not reached," if is_broken else "what it did not reach"
+    return f"The tester gave {review.claimed_score}, but {why} earns no score."
 
 
 class Transcript:

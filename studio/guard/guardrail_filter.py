@@ -66,7 +66,8 @@ class GuardrailFilter:
         if not outcome.denied and outcome.text == in_words:
             return review
         summary = outcome.reply if outcome.denied else outcome.text
-        return replace(review, summary=summary, blockers=(), nits=())
+        wishes = tuple(replace(each, note="") for each in review.wishes if each.feature)
+        return replace(review, summary=summary, blockers=(), nits=(), wishes=wishes, aspects=())
 
     async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:
         if not self.guardrails.at("output"):

@@ -35,10 +35,25 @@ async def choose_model(
     else:
         choice = await _latest(studio, flags.engine, known)
     if flags.model and flags.model != choice.model:
-        server = ModelChoice(choice.provider, choice.base_url, flags.model)
-        choice = msgspec.structs.replace(server, engine=choice.engine, signed_in=choice.signed_in)
+        choice = on_same_server(choice, flags.model)
     given = {"effort": flags.effort, "context_tokens": flags.context_tokens, "engine": flags.engine}
     return msgspec.structs.replace(choice, **{k: v for k, v in given.items() if v})
+
+
+def choose_tester(
+    studio: ModelSource, name: str | None, builder: ModelChoice
+) -> ModelChoice | None:
+    """Find the saved model with this name, or else take it to be on the builder's server."""
+    if not (name := (name or "").strip()):
+        return None
+    saved = (each for each in (builder, *studio.saved_models()) if each.model == name)
+    return next(saved, on_same_server(builder, name))
+
+
+def on_same_server(choice: ModelChoice, model: str) -> ModelChoice:
+    """Choose another model where `choice` is, without the first one's prices and limits."""
+    server = ModelChoice(choice.provider, choice.base_url, model)
+    return msgspec.structs.replace(server, engine=choice.engine, signed_in=choice.signed_in)
 
 
 def _signed_in(flags: argparse.Namespace, known: list[ModelChoice]) -> ModelChoice:

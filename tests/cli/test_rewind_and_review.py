@@ -1,9 +1,12 @@
+import contextlib
 import json
 import os
 
+from studio.games.library import Library
 from tests.support.games import put_game
 from tests.support.machine import put, studio_command
 from tests.support.model_server import Call, ModelServer
+from tests.support.plans import put_plan
 from tests.support.turns import write
 
 
@@ -56,11 +59,25 @@ def test_rewind_names_what_it_left_and_fails_if_it_could_not_restore_something(t
 
 def test_review_and_improve_print_the_verdict(tmp_path):
     put_game(tmp_path)
-    steps = [Call("verdict", {"score": 6, "summary": "Fine.", "nits": ["Dark."]})]
+    steps = [Call("verdict", {"score": 3, "summary": "Fine.", "nits": ["Dark."]})]
     steps.append(Call("verdict", {"score": 10, "summary": "Perfect."}))
     with ModelServer(steps) as server:
-        review = studio_command("review", tmp_path, "--base-url", server.url, "--model", "m")
-        assert (review.returncode, review.stdout) == (0, "Review: 6 out of 10. Fine.\nNit: Dark.\n")
+        review = studio_command(
+            "review", tmp_path, "--base-url", server.url, "--model", "m", "--tester-model", "t"
+        )
+        assert (review.returncode, review.stdout) == (0, "Review: 3 out of 10. Fine.\nNit: Dark.\n")
         improve = studio_command("improve", tmp_path, "--rounds", "5")
         assert (improve.returncode, "nothing more to improve" in improve.stderr) == (0, True)
-        assert len(server.requests) == 2
+        assert [each["model"] for each in server.requests] == ["t", "m"]
+
+
+def test_plan_prints_each_feature_with_its_status(tmp_path):
+    put_game(tmp_path)
+    assert studio_command("plan", tmp_path).stdout == "The game has no plan.\n"
+    with contextlib.closing(Library()) as library:
+        put_plan(library.open(tmp_path), {"A moon": "moon", "Calm": ""})
+    features = json.loads(studio_command("plan", tmp_path, "--json").stdout)["features"]
+    assert features == [
+        {"title": "A moon", "check": "moon", "status": "todo"},
+        {"title": "Calm", "check": None, "status": "todo"},
+    ]

@@ -15,9 +15,9 @@ from studio.chat.improve import prompts
 from studio.chat.improve.limit_wait import seconds_to_wait
 from studio.chat.improve.proof import ProofGuard, standing_of
 from studio.chat.improve.record import RunRecord
-from studio.chat.turn.improve import Improver
 from studio.chat.turn.metering import AllowanceSpent
 from studio.chat.turn.repair_loop import RepairLoop
+from studio.chat.turn.review import review
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.engines.interface import TurnContext
 from studio.engines.plan_notes import tell_plan
@@ -98,6 +98,7 @@ class Run:
             return "done" if is_done else spent
         elif record.state.idle_rounds >= _MOST_IDLE_ROUNDS:
             return "stalled"
+        turn.tool_guard.hold = ""  # Features that wait for approval hold up no others.
         await tell_plan(turn)
         record.update(round=record.state.round + 1, phase="building")
         turn.emit(events.RoundStarted(record.state.round, self._task.rounds))
@@ -218,7 +219,7 @@ class Run:
         if is_new and (was.good.has_game or not (was.round or was.good.has_plan)):
             try:
                 async with self._in_time():
-                    verdict = await Improver(self._turn, self._checkpoints).review(was.goal)
+                    verdict = await review(self._turn, self._checkpoints)
             except StudioError as error:
                 if error.code != "bad_review":
                     raise

@@ -104,7 +104,9 @@ def _wishes(
     given: Sequence[GivenWish], features: Sequence[FeatureState], shots: dict[int | None, Shot]
 ) -> list[WishVerdict]:
     """List the plan's features in their order, and then the wishes that it lacks."""
-    found = {e.title.casefold(): WishVerdict(e.title, "not_reached", feature=e.id) for e in features}
+    found = {
+        e.title.casefold(): WishVerdict(e.title, "not_reached", feature=e.id) for e in features
+    }
     titles, uses = dict(enumerate((each.title for each in features), 1)), Counter[str]()
     # A fault goes first, so that neither a second verdict nor a picture's limit can hide it.
     for each in sorted(given, key=lambda each: each.verdict != "broken"):

@@ -108,12 +108,21 @@ class MeteredModel:
         self._model, self._choice, self._allowance = model, choice, allowance
         self._sessions, self._chat = sessions, chat
         self._is_unpriced = False
+        self._is_builder = True
         self.spent = 0
         self.picture_budget = PictureBudget(sessions, chat)
 
+    def for_another(self, model: Model, choice: ModelChoice) -> "MeteredModel":
+        """Meter a second model at its own prices, against the same cap and allowance."""
+        sessions, chat = self._sessions, self._chat
+        other = MeteredModel(model, choice, sessions, chat, self._allowance, self._on_retry)
+        other._is_builder = False
+        return other
+
     async def limits(self) -> Limits:
         limits = await self._model.limits()
-        self._sessions.change(self._chat, context_size=limits.context_tokens)
+        if self._is_builder:
+            self._sessions.change(self._chat, context_size=limits.context_tokens)
         return limits
 
     async def complete(self, request: Request, on_progress: Callable[[Progress], None]) -> Reply:

@@ -6,22 +6,27 @@ from functools import partial
 
 from studio.base import events
 from studio.base.checks import CheckNames
+from studio.base.errors import StudioError
 from studio.base.improving import Ending
+from studio.base.plan import FeatureState
 from studio.chat.improve.record import RunRecord
 from studio.chat.improve.run import Run
 from studio.chat.install_approvals import InstallApprovals
+from studio.chat.next_steps import next_steps
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
+from studio.chat.tester.model import open_tester
 from studio.chat.tool_call_text import describe_busy
-from studio.chat.turn.improve import Improver
 from studio.chat.turn.intake import IncomingMessage, MessageIntake
 from studio.chat.turn.metering import MeteredModel
 from studio.chat.turn.playtest import playtest_game
 from studio.chat.turn.repair_loop import RepairLoop
+from studio.chat.turn.review import review
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.engines.interface import TurnContext
 from studio.engines.model_keys import ModelKeys
 from studio.engines.notices import quarantine_notice
+from studio.engines.plan_notes import tell_plan
 from studio.engines.selection import model_for
 from studio.guard.approvals import Approvals
 from studio.guard.guardrail_filter import GuardrailFilter, as_model_sees
@@ -32,6 +37,7 @@ from studio.models.interface import Busy
 from studio.sandbox import ProcessSandbox
 from studio.workspace.checks.comparison import CheckComparison
 from studio.workspace.live_player import LivePlayer
+from studio.workspace.plan.status import read_plan
 from studio.workspace.selection_text import without_places
 from studio.workspace.workspace import Workspace
 
@@ -69,6 +75,7 @@ class Turn:
             checkpoints=self._checkpoints,
         )
         self._started_hooks: Hooks | None = None
+        self.next_steps: tuple[str, ...] = ()
         self._run: RunRecord | None = None
         self._run_ending: Ending | None = None
 
@@ -123,9 +130,21 @@ class Turn:
             run = Run(turn, self._checkpoints, self._run, self._approvals)
             self._run_ending = await run.run(message.text)
         elif self._start.task.kind == "review":
-            turn.emit(await Improver(turn, self._checkpoints).review())
+            turn.emit(await review(turn, self._checkpoints))
         else:
+            before = self._checkpoints.last.content
+            await tell_plan(turn)
             await RepairLoop(turn, self._checkpoints).run()
+            await self._find_next_steps(turn, changed=self._checkpoints.last.content != before)
+
+    async def _find_next_steps(self, turn: TurnContext, *, changed: bool) -> None:
+        features: list[FeatureState] = []
+        if turn.tool_guard.profile().memory:
+            with contextlib.suppress(StudioError):  # The turn began with a notice of that.
+                features = await read_plan(self._workspace)
+        ours = (each for each in turn.read_history() if each.turn == self._recorder.turn)
+        replies = [each.text for each in ours if isinstance(each, events.AssistantMessage)]
+        self.next_steps = next_steps(replies, features, changed=changed)
 
     @contextlib.asynccontextmanager
     async def _open_context(self) -> AsyncIterator[TurnContext]:
@@ -139,6 +158,9 @@ class Turn:
             recorder.show_activity(
                 describe_busy(progress) if isinstance(progress, Busy) else progress
             )
+
+        async def read_whole_history() -> list[events.Event]:
+            return as_model_sees(await self._store.whole_history(recorder.session))
 
         async with contextlib.AsyncExitStack() as stack:
             await self._tool_guard.refresh()
@@ -166,6 +188,9 @@ class Turn:
                 keys=self._keys,
                 model=model,
                 meter=meter,
+                open_tester=partial(
+                    open_tester, self._start.task.tester, choice, meter, self._keys
+                ),
                 tool_guard=self._tool_guard,
                 hooks=Hooks(
                     workspace.access,
@@ -176,6 +201,7 @@ class Turn:
                     notify,
                 ),
                 read_history=lambda: as_model_sees(recorder.history()),
+                read_whole_history=read_whole_history,
                 emit=recorder.emit,
                 show_progress=show_progress,
                 take_steering=partial(self._intake.take_steering, model, sandbox),

@@ -75,7 +75,11 @@ class TurnTask:
                 error = error or closing_error
             failure = failure_of(error) if error else None
             ending = events.TurnFinished(
-                "failed" if error else status, failure, self._turn.playtest_ok, self._turn.checks
+                "failed" if error else status,
+                failure,
+                self._turn.playtest_ok,
+                self._turn.checks,
+                self._turn.next_steps,
             )
             self.is_over = True
             stored = self.recorder.emit(ending)

@@ -4,6 +4,7 @@ import asyncio
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from studio.base import events
 from studio.base.plan import MAX_FEATURES, MAX_TITLE
@@ -49,7 +50,7 @@ class SetPlan(Tool):
             lines.append(f"The creator asked for these, so they stay: {_titles(merged.kept)}.")
         if merged.refused:
             lines.append(f"The creator struck these out. Do not build: {_titles(merged.refused)}.")
-        if self.approve or turn.tool_guard.hold or (merged.plan.ask_first and merged.added):
+        if self.approve or turn.tool_guard.hold or merged.plan.proposed:
             lines.append(await _ask_for_approval(turn, merged.plan))
         await try_plans_checks(turn.workspace)
         return "\n".join([*lines, await plan_for_agent(turn)])
@@ -79,6 +80,8 @@ async def _ask_for_approval(turn: TurnContext, plan: Plan) -> str:
     titles = [each.title for each in plan.features if not each.struck]
     answer = await turn.tool_guard.ask(plan_question(titles))
     if answer == BUILD_IT:
+        store = PlanStore(turn.workspace.game)
+        await asyncio.to_thread(store.change, lambda now: replace(now, proposed=()))
         turn.tool_guard.hold = ""
         return "The creator approves. Build it as it stands below."
     if answer:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from studio.base.conversation import File, ModelChoice, Picture
 from studio.base.errors import StudioError
@@ -21,6 +22,7 @@ from studio.chat.improve.budget import (
     improve_task,
 )
 from studio.guard.profiles.profile import ApprovalPolicy
+from studio.models.choosing import choose_tester
 from studio.rpc.client import RpcClient
 from studio.rpc.methods.params import Name, Positive, SessionParams
 from studio.rpc.protocol import Params
@@ -51,7 +53,11 @@ class StartParams(SubmitParams, frozen=True):
     when_busy: Literal["queue", "steer"] = "queue"
 
 
-class ImproveParams(SubmitParams, frozen=True):
+class TestedParams(SubmitParams, frozen=True, kw_only=True):
+    tester_model: Name | None = None
+
+
+class ImproveParams(TestedParams, frozen=True):
     rounds: Annotated[int, Meta(ge=1, le=MAX_ROUNDS)] | None = DEFAULT_ROUNDS
     tokens: Positive | None = None
     minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] | None = None
@@ -85,7 +91,7 @@ class TurnMethods:
             )
         return {"id": ticket.id}
 
-    async def review(self, params: SubmitParams) -> object:
+    async def review(self, params: TestedParams) -> object:
         return await self._submit(params, "Review the game.", Task("review"))
 
     async def improve(self, params: ImproveParams) -> object:
@@ -131,8 +137,10 @@ class TurnMethods:
         await self._chat_with_waiting(params.turn).queue.send_now(params.turn)
         return {}
 
-    async def _submit(self, params: SubmitParams, text: str, task: Task) -> object:
+    async def _submit(self, params: TestedParams, text: str, task: Task) -> object:
         async with self._chat_and_model(params.session) as (chat, model):
+            tester = choose_tester(self._client.studio, params.tester_model, model)
+            task = replace(task, tester=tester)
             ticket = chat.submit(
                 text, model=model, task=task, tools=params.tools, approvals=params.approvals
             )

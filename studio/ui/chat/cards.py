@@ -1,4 +1,4 @@
-"""Builds the chat's boxes from events: message bubbles, and cards for reviews and rewinds."""
+"""Builds the chat's boxes from events: message bubbles, and cards for rewinds and summaries."""
 
 from collections.abc import Callable, Sequence
 from pathlib import PurePosixPath
@@ -58,18 +58,6 @@ def bubble(message: events.UserMessage) -> QWidget:
         content.addWidget(note := OneLine("Sent with the details of your assets", "small"))
         set_tip(note, "; ".join(message.assets))
     return frame("", row(50, frame("bubble", content), gap=0))
-
-
-def review_card(review: events.Reviewed, actions: Sequence[QPushButton]) -> QWidget:
-    parts: list[Part] = [label(f"Review: {review.score} out of 10", "strong")]
-    parts.append(TextBlock("Summary", review.summary))
-    for heading, points in (("Must be mended", review.blockers), ("Could be better", review.nits)):
-        if points:
-            listed = TextBlock(heading, "\n".join(f"• {point}" for point in points))
-            parts += [label(heading, "small"), listed]
-    if review.better_checkpoint:
-        parts.append(TextBlock("Note", "This round looks worse than an earlier one.", "muted"))
-    return card("warning" if review.better_checkpoint else "", parts, actions)
 
 
 def rewound_card(rewound: events.Rewound, undo: Callable[[], object]) -> QWidget:

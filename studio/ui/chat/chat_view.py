@@ -10,19 +10,21 @@ from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from studio.base import events
 from studio.chat.improve.budget import time_in_words
+from studio.chat.next_steps import split_reply
 from studio.games.library import Game
 from studio.ui.chat.approval_card import ApprovalCard
 from studio.ui.chat.cards import (
     bubble,
     card,
-    review_card,
     rewound_card,
     summary_line,
 )
 from studio.ui.chat.choice_card import ChoiceCard
+from studio.ui.chat.next_steps import next_steps_list
 from studio.ui.chat.playtest_card import playtest_card
 from studio.ui.chat.playtest_text import ASK_FOR_CHECKS, what_to_fix
 from studio.ui.chat.reply import ReplyText
+from studio.ui.chat.review_card import review_card
 from studio.ui.chat.run_cards import round_line, set_aside_card, summary_card
 from studio.ui.chat.scrollback import Scrollback
 from studio.ui.chat.steps import StepList
@@ -85,6 +87,7 @@ class _Page:
     steps: StepList | None = None
     """The latest run of tool calls. A notice may come below it before its last result does."""
     offers: list[QPushButton] = field(default_factory=list)
+    next_steps: QWidget | None = None
     under_message: QBoxLayout = field(default_factory=row)
     is_run: bool = False
     """Whether the latest turn is one of improving."""
@@ -259,6 +262,9 @@ class ChatView(Scrollback):
                 self._append(TextBlock("Note", _NUDGES[event.reason], "muted"))
             case events.Notice():
                 self._append(self._notice(event))
+            case events.TurnFinished(status="completed") if event.next_steps:
+                self._page.next_steps = next_steps_list(event.next_steps, self.ask_wanted.emit)
+                self._append(self._page.next_steps)
             case events.TurnFinished(error=events.Failure() as failure):
                 if failure.code == "no_work" and self._page.last_reply:
                     self._page.last_reply.hide()
@@ -322,6 +328,8 @@ class ChatView(Scrollback):
         """Hide the buttons of the previous card, which no longer fit the game."""
         while self._page.offers:
             self._page.offers.pop().hide()
+        if self._page.next_steps:
+            self._page.next_steps.hide()
 
     def _append(self, item: QWidget) -> None:
         self._page.items.addWidget(item)
@@ -331,7 +339,7 @@ class ChatView(Scrollback):
             if self._page.reply is None:
                 self._page.reply = ReplyText()
                 self._append(self._page.reply)
-            self._page.reply.set_markdown(text)
+            self._page.reply.set_markdown(split_reply(text)[0])
 
     def _notice(self, notice: events.Notice) -> QWidget:
         actions = []

@@ -1,7 +1,6 @@
 """The card of a review: its score, what the tester found of each wish, and its pictures."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt

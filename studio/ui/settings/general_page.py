@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from studio.base.conversation import ModelChoice
 from studio.base.settings import Theme, change_settings, load_settings
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
+from studio.ui.settings.tester_fields import TesterFields
 from studio.ui.setup.agent_fields import describe_model
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -31,6 +32,7 @@ class GeneralPage(SettingsPage):
         super().__init__(context)
         self._connect = connect
         self._list = column()
+        self._tester = TesterFields(self.attempt)
         add = button("Connect a model", partial(self._change, None), "primary")
         about = "The model is the AI that builds your games. A new chat starts with the first."
         theme = QComboBox()
@@ -38,7 +40,8 @@ class GeneralPage(SettingsPage):
         theme.setMinimumWidth(220)
         theme.addItems(list(_THEMES.values()))
         self.fill(
-            *("Models", about, self._list, row(add, STRETCH), 24, label("Appearance", "heading")),
+            *("Models", about, self._list, row(add, STRETCH), 24, self._tester, 24),
+            label("Appearance", "heading"),
             label("How the studio looks. Your games keep their own colours.", "muted", wrap=True),
             row(theme, STRETCH),
         )
@@ -53,6 +56,7 @@ class GeneralPage(SettingsPage):
 
     def _show(self) -> None:
         clear_layout(self._list)
+        self._tester.show_settings()
         for choice in self.studio.saved_models():
             service, name = self.studio.service_of(choice), describe_model(choice)
             where = service.label if service.base_url else choice.base_url

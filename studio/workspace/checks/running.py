@@ -22,6 +22,7 @@ from studio.workspace.plan.store import PlanStore
 from studio.workspace.workspace import Workspace
 
 OnStart = Callable[[CheckRun], object]
+Start = Callable[[], Awaitable[tuple[Session, PreviewTarget]]]
 
 
 class Wanted(NamedTuple):
@@ -68,11 +69,8 @@ async def run_on_game(
     """
     if not wanted:
         return []
-    mask, content = workspace.access.mask, await _content(workspace)
-    results = [
-        replace(each, title=mask(each.title), message=mask(each.message), file=mask(each.file))
-        for each in await _run(workspace.live.ready_to_play, wanted, pictures, on_start)
-    ]
+    content, start = await _content(workspace), workspace.live.ready_to_play
+    results = _masked(workspace, await _run(start, wanted, pictures, on_start))
     if content and content == await _content(workspace):
         found = [
             (digest_of(each.checks, each.name), is_trial, result)
@@ -131,18 +129,22 @@ async def passing_on_checkpoint(
 
 
 async def run_on_session(
-    session: Session, target: PreviewTarget, wanted: Sequence[Wanted], pictures: Path
+    workspace: Workspace, start: Start, wanted: Sequence[Wanted], pictures: Path
 ) -> list[CheckResult]:
-    """Run checks on a copy of the game that has been started. Their text is not masked."""
+    """Run checks on the copy of the game that `start` gives. Their text is masked."""
+    return _masked(workspace, await _run(start, wanted, pictures, lambda _: None))
 
-    async def start() -> tuple[Session, PreviewTarget]:
-        return session, target
 
-    return await _run(start, wanted, pictures, lambda _: None)
+def _masked(workspace: Workspace, results: Sequence[CheckResult]) -> list[CheckResult]:
+    mask = workspace.access.mask
+    return [
+        replace(each, title=mask(each.title), message=mask(each.message), file=mask(each.file))
+        for each in results
+    ]
 
 
 async def _run(
-    start: Callable[[], Awaitable[tuple[Session, PreviewTarget]]],
+    start: Start,
     wanted: Sequence[Wanted],
     pictures: Path,
     on_start: OnStart,

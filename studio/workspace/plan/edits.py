@@ -69,7 +69,7 @@ def tick(plan: Plan, id: str, ticked: bool) -> Plan:
 
 
 def ask_first(plan: Plan, wanted: bool) -> Plan:
-    return replace(plan, ask_first=wanted)
+    return replace(plan, ask_first=wanted, proposed=plan.proposed if wanted else ())
 
 
 def _find(plan: Plan, id: str) -> Feature:

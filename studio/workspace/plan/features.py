@@ -45,6 +45,8 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     features: tuple[Feature, ...] = ()
     ask_first: bool = False
     """Whether the creator approves new features before they are built."""
+    proposed: tuple[str, ...] = ()
+    """The ids of the features that wait for that."""
     is_ordered: bool = False
     """Whether the creator has put the features in order."""
     news: tuple[str, ...] = ()
@@ -105,9 +107,12 @@ def merge(plan: Plan, listed: Sequence[Feature]) -> Merged:
         places = {each.id: place for place, each in enumerate(plan.features)}
         features.sort(key=lambda each: places.get(each.id, len(places)))
     check_size(features)
+    added = [each for each in listed if each.id not in matches]
+    waiting = {*plan.proposed, *(each.id for each in added)} if plan.ask_first else set()
+    proposed = tuple(each.id for each in features if each.id in waiting and not each.struck)
     return Merged(
-        replace(plan, features=tuple(features)),
-        added=[each for each in listed if each.id not in matches],
+        replace(plan, features=tuple(features), proposed=proposed),
+        added=added,
         dropped=[each for each in unmatched if each not in staying],
         kept=[each for each in staying if not each.struck],
         refused=[each for each in matches.values() if each.struck],

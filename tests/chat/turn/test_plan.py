@@ -66,6 +66,10 @@ async def test_nothing_is_built_until_the_plan_is_approved(bench):
     assert "They say: With a cat" in results[2].text
     assert [each.name for each in bench.folder.iterdir()] == ["c.md"]
     assert len(bench.of(events.ApprovalRequested)) == 3
+    answers += [("no", "")] * 2
+    for _ in range(2):  # A later turn must ask again.
+        await bench.turn(set_plan({"A dog": "", "A cat": ""}), "Ok?")
+    assert (answers, "not to be built: “A cat”" in bench.server.heard()) == ([], True)
 
 
 async def test_a_chat_without_memory_neither_reads_nor_writes_the_plan(bench):
@@ -91,6 +95,6 @@ def test_only_a_few_last_lines_are_ideas(reply, shown, ideas):
 
 def test_a_broken_feature_comes_first_and_an_answer_alone_offers_nothing():
     plan = [FeatureState("", status, None, status) for status in ("proven", "todo", "broken")]
-    assert next_steps("Ok.", plan, changed=False) == ("Fix this: broken", "Work on this: todo")
-    assert next_steps("It is blue.", [], changed=False) == ()
-    assert len(next_steps("Ok.", [], changed=True)) == 2
+    assert next_steps(["Ok."], plan, changed=False) == ("Fix this: broken", "Work on this: todo")
+    assert next_steps(["It is blue."], [], changed=False) == ()
+    assert len(next_steps(["Ok."], [], changed=True)) == 2

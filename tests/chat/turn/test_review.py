@@ -18,7 +18,7 @@ async def test_a_fresh_context_judges_pictures_and_report_by_the_rubrics(bench):
     bench.server.steps = ["Nice game!", verdict(5, "Plain boxes.", blockers=["No moon."])]
     assert (await bench.chat.review(model=bench.choice)).status == "completed"
     [review] = bench.of(events.Reviewed)
-    assert (review.score, review.blockers, review.nits) == (5, ("No moon.",), ("Plain boxes.",))
+    assert (review.score, review.blockers, review.nits) == (3, ("No moon.",), ("Plain boxes.",))
     asked = json.dumps(bench.server.requests[-1])
     assert all(words in asked for words in ("purple moon", "# Readable", "data:image/png"))
     assert ("own opinion" in asked, "write_file" in asked) == (False, False)

@@ -1,6 +1,5 @@
 """The Plan tab, the plan's card, the review's card and the next steps, by clicks."""
 
-
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -20,11 +19,14 @@ from tests.support.waiting import until
 @pytest.fixture
 def folder(home):
     lay_shop(home / "game", wrong="play.expect(false, 'it rains');")
-    return put(home / "game/index.html", f'<body style="background:#12ab34; padding:60px">{PAGE}').parent
+    return put(
+        home / "game/index.html", f'<body style="background:#12ab34; padding:60px">{PAGE}'
+    ).parent
 
 
 async def look(creator, name):  # LOOK
     import asyncio  # LOOK
+
     for theme in ("dark", "light"):  # LOOK
         choose_theme(theme)  # LOOK
         await asyncio.sleep(0.7)  # LOOK
