@@ -1,7 +1,7 @@
 """The tester's verdict, and what the studio lets stand of it. No I/O.
 
-- A wish is seen or broken only on a picture that the tester took, and that shows no more than
-  `MAX_WISHES_A_PICTURE` wishes. Any other is not reached, as is a feature that it leaves out.
+- A wish is seen or broken only on a picture that the tester took. Any other is not reached, as is a
+  feature that it leaves out. One picture shows no more than `MAX_WISHES_A_PICTURE` wishes working.
 - The score is held down by the share of wishes that were not reached, and by any that is broken.
 """
 
@@ -108,7 +108,7 @@ def _wishes(
         e.title.casefold(): WishVerdict(e.title, "not_reached", feature=e.id) for e in features
     }
     titles, uses = dict(enumerate((each.title for each in features), 1)), Counter[str]()
-    # A fault goes first, so that neither a second verdict nor a picture's limit can hide it.
+    # A fault goes first, so that a second verdict cannot hide it.
     for each in sorted(given, key=lambda each: each.verdict != "broken"):
         if not (title := titles.get(each.feature) or one_line(each.wish)[:MAX_TITLE]):
             continue
@@ -116,10 +116,13 @@ def _wishes(
         if known.verdict != "not_reached":
             continue
         shot, verdict, note, path = shots.get(each.picture), each.verdict, _brief(each.note), ""
-        if verdict != "not_reached" and shot and uses[shot.path] < MAX_WISHES_A_PICTURE:
+        if verdict == "broken" and shot:
+            path = shot.path
+        elif verdict == "seen" and shot and uses[shot.path] < MAX_WISHES_A_PICTURE:
             uses[path := shot.path] += 1
         elif verdict != "not_reached":
-            verdict, note = "not_reached", f"{_NO_PICTURE} {note * (verdict == 'broken')}".strip()
+            note = f"{_NO_PICTURE} It says: {note}" if verdict == "broken" and note else _NO_PICTURE
+            verdict = "not_reached"
         found[title.casefold()] = WishVerdict(known.wish, verdict, note, path, known.feature)
     return list(found.values())
 

@@ -45,8 +45,8 @@ async def test_it_plays_a_frozen_copy_and_its_verdicts_feed_the_plan(bench, home
     assert (await bench.chat.review(model=bench.choice)).status == "completed"
     assert bench.server.rejected == []
     results = [m["content"] for m in bench.server.requests[-1]["messages"] if m["role"] == "tool"]
-    bought, _, checked, refused = map(json.dumps, results)
-    assert ("8" in bought, "19" in bought, "are number 1." in bought) == (True, False, True)
+    bought, _, checked, refused = map(str, results)
+    assert all(words in bought for words in ("coins 20 → 8", "are number 1.")), bought
     assert ("1 of 1" in checked, "only tools" in refused) == (True, True)
     assert not (bench.folder / "cheat.js").exists()
 

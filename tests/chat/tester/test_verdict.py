@@ -39,6 +39,10 @@ def test_a_broken_wish_is_a_blocker_even_if_it_is_also_called_seen():
     assert (review.score, review.blockers) == (5, ("Feature 1: It is broken.",))
 
 
+def test_one_dead_screen_can_show_every_wish_broken():
+    assert len(judged(*((n, "broken", 1) for n in range(1, 5))).blockers) == 4
+
+
 def test_the_phone_is_judged_only_on_a_picture_from_a_phone():
     review = judged((1, "seen", 1), aspects=[a | {"picture": 1} for a in ASPECTS], plan=PLAN[:1])
     assert ([each.aspect for each in review.aspects], review.score) == (["difficulty", "looks"], 8)

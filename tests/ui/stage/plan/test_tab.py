@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QComboBox, QLineEdit
 
 from studio.base.settings import load_settings
 from studio.ui.settings.tester_fields import TesterFields as Fields
-from studio.ui.widgets.theme import choose_theme
 from studio.workspace.plan.store import PlanStore
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put
@@ -24,20 +23,10 @@ def folder(home):
     ).parent
 
 
-async def look(creator, name):  # LOOK
-    import asyncio  # LOOK
-
-    for theme in ("dark", "light"):  # LOOK
-        choose_theme(theme)  # LOOK
-        await asyncio.sleep(0.7)  # LOOK
-        creator.window.grab().save(f"/tmp/plan_later/{name}-{theme}.png")  # LOOK
-
-
 async def test_the_creator_edits_the_plan_and_approves_it(talker, server):
     store = PlanStore(talker.window.workspace.game)
     await talker.open_tab("Plan")
     await talker.sees("No plan yet")
-    await look(talker, "empty")  # LOOK
     for title in ("A cat", "<b>A dog</b>"):
         await talker.type("A new wish", title)
         await talker.click("Add")
@@ -62,12 +51,10 @@ async def test_the_creator_edits_the_plan_and_approves_it(talker, server):
     await talker.say("a game about pets?")
     await talker.sees("• A pug\n• A bone to fetch")
     await talker.find("To do: A bone to fetch")
-    await look(talker, "approve")  # LOOK
     await talker.click("Build it")
     await talker.find("Work on this: A bone to fetch")
     assert "→" not in talker.words()
     assert flaws(talker.window) == []
-    await look(talker, "next")  # LOOK
     await talker.click("Add rain")
     await until(lambda: len(server.requests) == 3)
     await talker.turn_ends()
@@ -102,7 +89,6 @@ async def test_check_now_proves_a_click_plays_and_a_review_shows_its_pictures(cr
     await creator.find("Seen: A big purse")
     await creator.sees("The tester gave 9")
     await creator.turn_ends()
-    await look(creator, "review")  # LOOK
     before = len(creator.visible("Picture"))
     await creator.click("Picture: It rains")
     await until(lambda: len(creator.visible("Picture")) == before + 1)
