@@ -9,7 +9,7 @@ from typing import NamedTuple
 from studio.base.play import Device, StepResult
 from studio.files.threads import in_thread
 from studio.runtimes.interface import Player
-from studio.workspace.played_files import played_files
+from studio.workspace.played_files import fingerprint
 from studio.workspace.workspace import Workspace
 
 
@@ -53,7 +53,7 @@ class LivePlayer:
 
     async def _prepare(self, pictures: Path, restart: bool, device: Device) -> Playing:
         workspace = self._workspace
-        files = await in_thread(_fingerprint, workspace.game.folder)
+        files = await in_thread(fingerprint, workspace.game.folder)
         session, target = await workspace.live.ready_to_play()
         wanted = (target, workspace.access.restrictions(), await workspace.sandboxes.main())
         is_running = self.last is not None and not self.last.is_over
@@ -66,9 +66,3 @@ class LivePlayer:
             return Playing(self._player, None, False)
         self._files, self._started_for, self.device, self.last = files, wanted, device, None
         return Playing(self._player, await self._player.start(device, pictures), goes_on)
-
-
-def _fingerprint(folder: Path) -> int:
-    """Sum up the names, sizes and times of the files that a running game may have loaded."""
-    files = played_files(folder)
-    return hash(tuple((each.path, each.status.st_size, each.status.st_mtime_ns) for each in files))

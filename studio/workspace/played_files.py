@@ -13,6 +13,12 @@ def played_files(folder: Path) -> Iterator[WalkEntry]:
     return (each for each in walk(folder, _is_left_out) if not each.is_folder)
 
 
+def fingerprint(folder: Path) -> int:
+    """Sum up their names, sizes and times."""
+    files = played_files(folder)
+    return hash(tuple((each.path, each.status.st_size, each.status.st_mtime_ns) for each in files))
+
+
 def _is_left_out(entry: WalkEntry) -> bool:
     if entry.name.startswith(".") or entry.name.endswith(".md") or entry.path == CHECKS_FOLDER:
         return True

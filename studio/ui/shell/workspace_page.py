@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from typing import Literal
 
 from PySide6.QtWidgets import QSplitter
 
@@ -31,9 +30,6 @@ class WorkspacePage(QSplitter):
         super().__init__(childrenCollapsible=False, handleWidth=1)
         self._studio, self._operations, self._readiness = studio, operations, readiness
         self.game = game
-        self._changed = False
-        self._first: Literal["untested", "broken"] | None = None
-        """The version on the screen, if this turn put it there."""
         self._watched: dict[Chat, Callable[[], None]] = {}
 
         self.pane = ChatPane(studio, studio.chats.latest(game), operations, readiness)
@@ -137,18 +133,7 @@ class WorkspacePage(QSplitter):
                 )
             case events.TurnStarted() | events.ApprovalRequested() | events.ToolResult():
                 self._show_working()
-            case events.Checkpointed(changed=True):
-                self._changed = True
-                # A first version need not wait for its play-test, nor its repair for a click.
-                if not self._screen.is_playing or self._first == "broken":
-                    self._changed, self._first = False, "untested"
-                    self._screen.load()
-            case events.Playtested(report=report) if self._first and not self._changed:
-                self._first = None if report.ok else "broken"
             case events.TurnFinished():
                 self._show_working()
-                if self._changed:
-                    self.stage.play.offer_new_version()
-                self._changed, self._first = False, None
                 if event.error and event.error.setup and not event.error.code.startswith("agent_"):
                     self._operations.start(self._set_up(), self)

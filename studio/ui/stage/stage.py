@@ -10,6 +10,7 @@ from studio.base import events
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.console.tab import ConsoleTab
 from studio.ui.stage.play.tab import PlayTab
+from studio.ui.stage.play.turn_versions import TurnVersions
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, row
@@ -43,6 +44,7 @@ class Stage(QWidget):
         self._built: dict[str, Any] = {"Play": self.play, "Console": self.console}
         self._assets = AssetController(context, self, self.play)
         self._check_player: CheckPlayer | None = None
+        self._versions = TurnVersions(context, self.play)
         self._pages = QStackedWidget()
         self._tabs = QTabBar(drawBase=False, expanding=False)
         self._tabs.setAccessibleName("Stage")
@@ -85,6 +87,7 @@ class Stage(QWidget):
     async def release(self) -> None:
         SafetyModel.of(self._context).release()
         await self._assets.release()
+        await self._versions.release()
         if self._check_player:
             await self._check_player.release()
         for page in self._built.values():

@@ -95,6 +95,11 @@ class GameScreen(QStackedWidget):
     def is_playing(self) -> bool:
         return self.view is not None and self.currentWidget() is self.view
 
+    @property
+    def has_server(self) -> bool:
+        """Whether the game on the screen comes from a process of its own."""
+        return self.is_playing and self._target is not None and self._target.server is not None
+
     def load(self, *, unasked: bool = False, offer: bool = False, clicked: bool = False) -> None:
         """Start or reload the game.
 

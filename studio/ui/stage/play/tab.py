@@ -155,6 +155,10 @@ class PlayTab(QWidget):
         else:
             self.game_screen.load()
 
+    def withdraw_new_version(self) -> None:
+        self._new_version.hide()
+        self._fit_captions()
+
     async def release(self) -> None:
         self._controls.release()
         await self.bug_reporter.release()

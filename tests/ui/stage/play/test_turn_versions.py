@@ -1,0 +1,66 @@
+import threading
+
+from PySide6.QtCore import Qt
+
+from tests.support.model_server import Call, Say
+from tests.support.turns import run, write
+from tests.support.waiting import until
+
+
+def page(colour, script=""):
+    return write("index.html", f'<body style="background:{colour}">Go<script>{script}</script>')
+
+
+class Pauses:
+    """Replies that each wait for `go_on`, as a model that thinks."""
+
+    def __init__(self):
+        self._waiting = []
+
+    def __call__(self, text, *calls):
+        self._waiting.append(threading.Event())
+        return Say(text, calls, hold=self._waiting[-1])
+
+    def go_on(self):
+        self._waiting.pop(0).set()
+
+
+async def test_versions_show_during_a_turn_but_never_interrupt_play(creator, server, folder):
+    for each in folder.iterdir():
+        each.unlink()
+    creator.window.workspace.stage.play.game_screen.load()
+    thinks = Pauses()
+    server.steps = [
+        Call("use_starter", {"name": "bare"}),
+        thinks("One", run("rm -r *.* kit checks"), page("#ff8800")),
+        thinks("Two", page("#ff0000", "oops()")),
+        thinks("Three", page("#3355ff")),
+        thinks("Four", page("#00cc66")),
+        thinks("Five"),
+    ]
+    await creator.say("go")
+    screen = creator.window.workspace.stage.play.game_screen
+    await creator.sees("One")
+    await until(lambda: screen.is_playing)
+
+    thinks.go_on()
+    await creator.sees_in_game("#ff8800")
+    loads = []
+    screen.restarted.connect(lambda: loads.append(1))
+    thinks.go_on()
+    await creator.sees("Three")
+    trial = creator.window.workspace.stage._versions._trial
+    await until(lambda: list(trial._verdicts.values()) == [True, False])
+    thinks.go_on()
+    await creator.sees_in_game("#3355ff")
+    assert len(loads) == 1
+
+    await creator.plays_until(Qt.Key.Key_Space, lambda: True)
+    thinks.go_on()
+    await creator.find("New version ready")
+    assert (creator.pixel(20, 60), creator.visible("Stop") is not None) == ("#3355ff", True)
+    await creator.click("New version ready")
+    await creator.sees_in_game("#00cc66")
+    thinks.go_on()
+    await creator.turn_ends()
+    assert not creator.visible("New version ready")
