@@ -208,7 +208,7 @@ class Nudged(Envelope, frozen=True, tag="nudged"):
     """The studio told the model something, in the creator's place."""
 
     text: str
-    reason: Literal["habit", "unfounded", "repair", "round", "plan"] = "habit"
+    reason: Literal["habit", "unfounded", "repair", "doubt", "round", "plan"] = "habit"
 
 
 class Checkpointed(Envelope, frozen=True, tag="checkpoint"):

@@ -9,10 +9,12 @@ from studio.base.errors import StudioError
 from studio.chat.turn.baseline import Baseline, last_checks, unchecked_since
 from studio.chat.turn.fault_comparison import compare, needs_comparing
 from studio.chat.turn.folder_watch import stop_if_folder_goes
+from studio.chat.turn.starter_leftovers import describe_leftovers
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.engines.interface import TurnContext
 from studio.engines.selection import engine_for
 from studio.engines.tools import run_checks
+from studio.files.threads import in_thread
 from studio.games.checkpoints import Checkpoint
 from studio.runtimes.check_text import describe_doubts, why_it_failed
 
@@ -25,8 +27,9 @@ _REPAIR = (
     "Then tell the creator in one sentence."
 )
 _DOUBTS = (
-    "The studio ran your new checks.\n{}\nMake one stronger if it was meant to prove your change "
-    "or a control. Otherwise leave it, and end with one short sentence for the creator."
+    "The studio played the game and ran its checks. Nothing is broken, but look at this:\n{}\n"
+    "Make a check stronger if it was meant to prove your change or a control. Leave what is right "
+    "as it is, and end with one short sentence for the creator."
 )
 _MAX_LISTED = 12
 
@@ -57,13 +60,15 @@ class RepairLoop:
             return
         earlier = self.baseline(before)
         wrong = await self.find_new_faults(earlier)
+        history = self._turn.read_history()
+        self._doubts += await in_thread(describe_leftovers, self._turn.game, history)
         for _ in range(MAX_REPAIRS):
             if not (wrong or self._doubts):
                 break
             listed = "\n".join(f"- {each}" for each in (*wrong[:_MAX_LISTED], *self._doubts))
             self._doubts = []
             said = events.Nudged(_REPAIR.format(listed), "repair")
-            self._turn.emit(said if wrong else events.Nudged(_DOUBTS.format(listed)))
+            self._turn.emit(said if wrong else events.Nudged(_DOUBTS.format(listed), "doubt"))
             if await self._let_agent_work():
                 wrong = await self.find_new_faults(earlier)
         if wrong:

@@ -11,13 +11,14 @@ from studio.base.conversation import ModelChoice
 from studio.base.questions import Choice
 from studio.chat.activity import Activity
 from studio.chat.chat import Chat
+from studio.chat.tool_call_text import describe_call
 from studio.core import Studio
 from studio.guard.profiles import load_profile
 from studio.skills.commands import slash_commands
 from studio.ui.chat.chat_actions import ChatActions, open_choice
 from studio.ui.chat.chat_bar import ChatBar
 from studio.ui.chat.chat_view import IS_BACK, ChatView
-from studio.ui.chat.countdown import Countdown
+from studio.ui.chat.progress_line import WAITING, ProgressLine
 from studio.ui.chat.usage import SpendingDialog, show_spending
 from studio.ui.chat.waiting_list import WaitingList
 from studio.ui.composer.composer import Composer
@@ -25,8 +26,6 @@ from studio.ui.composer.profile_button import ProfileButton
 from studio.ui.setup.readiness import Readiness
 from studio.ui.widgets.basic import (
     STRETCH,
-    OneLine,
-    busy_bar,
     button,
     column,
     frame,
@@ -40,7 +39,6 @@ from studio.ui.widgets.operations import Operations
 
 _TURNS_AT_A_TIME = 20  # Building widgets for a whole long chat would make opening it slow.
 _TURNS = (events.TurnStarted, events.TurnFinished)
-_WAITING = "Waiting for your answer…"
 _SPENDS = (events.AssistantMessage, events.Reviewed, events.Compacted, events.TurnFinished)
 
 
@@ -60,11 +58,7 @@ class ChatPane(QFrame):
         self.bar = ChatBar(studio, operations, chat)
         self._view = view = ChatView(lambda card: self.chat.approvals.is_open(card), chat.game)
         self._waiting = WaitingList(operations)
-        self._activity = OneLine(kind="small")
-        self._activity_bar = busy_bar()
-        self._countdown = Countdown(self, self._activity.setText)
-        doing = column(self._activity, self._activity_bar, gap=5, margins=(4, 0, 4, 0))
-        self._progress = frame("", doing)
+        self._progress = ProgressLine()
         hint = "Say what to change, or type / for commands…"
         self.composer = composer = Composer(studio, operations, chat.id, hint=hint, verb="Send")
         self.chat_actions = chat_actions = ChatActions(
@@ -153,9 +147,12 @@ class ChatPane(QFrame):
         self._waiting.show_chat(self.chat)
         self.bar.show_name()
         show_spending(self._meter, self.chat.spending())
+        for event in history:
+            if isinstance(event, events.TurnStarted):
+                self._progress.began = event.time
         self._show_busy(self.chat.busy)
         if self.chat.busy and history and isinstance(history[-1], events.Retried):
-            self._countdown.follow(history[-1])
+            self._progress.count_down(history[-1])
 
     def _show_earlier(self) -> None:
         history, has_earlier = self._last(self._view.turns + _TURNS_AT_A_TIME)
@@ -170,13 +167,8 @@ class ChatPane(QFrame):
     def _show_model(self) -> None:
         self.composer.model.show_choice(self.chat.model or self._readiness.model)
 
-    def _show_activity(self, words: str) -> None:
-        self._countdown.stop()
-        self._activity.setText(words)
-        self._activity_bar.setVisible(words != _WAITING)
-
     def _show_busy(self, busy: bool) -> None:
-        self._show_activity(_WAITING if self.chat.approvals.waiting else "Thinking…")
+        self._progress.say(WAITING if self.chat.approvals.waiting else "Thinking…")
         self._progress.setVisible(busy)
         self._idle_buttons.setVisible(not busy)
         hint = "Type your own answer…" if open_choice(self.chat) else "Steer the agent as it works…"
@@ -184,21 +176,25 @@ class ChatPane(QFrame):
 
     def _on_event(self, event: events.Event | Activity) -> None:
         if isinstance(event, Activity):
-            self._show_activity(event.text)
+            self._progress.say(event.text)
             self._view.show_progress(event.card, event.text)
             return
         if isinstance(event, events.Rewound):
             self._show_history()
             return
         self._view.add(event)
+        if isinstance(event, events.TurnStarted):
+            self._progress.began = event.time
         if isinstance(event, (*_TURNS, events.ApprovalRequested, events.ToolResult)):
             self._show_busy(self.chat.busy)
         elif isinstance(event, events.ApprovalAnswered):
-            self._show_activity("Thinking…")
-        elif isinstance(event, events.TextDelta | events.ToolCall):
-            self._show_activity("Working…")
+            self._progress.say("Thinking…")
+        elif isinstance(event, events.TextDelta):
+            self._progress.say("Writing to you…")
+        elif isinstance(event, events.ToolCall):
+            self._progress.say(f"{describe_call(event).doing}…")
         elif isinstance(event, events.Retried):
-            self._countdown.follow(event)
+            self._progress.count_down(event)
         if isinstance(event, (*_TURNS, events.UserMessage, events.Queued, events.Dequeued)):
             self._waiting.show_chat(self.chat)
         if isinstance(event, _SPENDS):
@@ -206,7 +202,7 @@ class ChatPane(QFrame):
             show_spending(self._meter, self.chat.spending())
 
     def _stop(self) -> None:
-        self._show_activity("Stopping…")
+        self._progress.say("Stopping…")
         self._operations.start(self.chat.stop())
 
     def _fork(self, message: events.UserMessage) -> None:

@@ -65,6 +65,7 @@ _SETTINGS_PAGES = {
 _NUDGES = {
     "habit": "The studio asked the model to try again.",
     "unfounded": "The model spoke of work that it had not done. The studio asked it again.",
+    "doubt": "The studio asked the agent to look over its work once more.",
     "repair": "Sent back to the agent to mend.",
 }
 _ENDINGS = {

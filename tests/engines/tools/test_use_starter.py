@@ -4,7 +4,7 @@ from studio.base import events
 from studio.games.library.starters import find_starter, starters
 from tests.support.machine import put
 from tests.support.model_server import Call
-from tests.support.turns import run
+from tests.support.turns import run, write
 
 PAGE = "<h1>Snail</h1><script src='hero.js'></script>"
 
@@ -50,3 +50,11 @@ async def test_profiles_hold_for_it(bench):
     assert [each.status for each in await bench.results(use("bare"))] == ["error"]
     assert "the starter “bare”" in bench.of(events.ApprovalRequested)[0].question.shown
     assert not files_in(bench.folder)
+
+
+@pytest.mark.parametrize(("wish", "is_told"), [("A snail", True), ("A snail and a fox", False)])
+async def test_the_agent_is_told_once_what_is_left_of_the_starter(bench, wish, is_told):
+    steps = [use("platformer"), run("rm -r *.* checks"), write("index.html", PAGE)]
+    await bench.turn(*steps, write("hero.js", "// The fox jumps."), "Done.", "Fine.", text=wish)
+    told = [each.text for each in bench.of(events.Nudged)]
+    assert ["starter's “fox”: hero.js." in each for each in told] == [True] * is_told

@@ -1,3 +1,4 @@
+import re
 import threading
 
 from PySide6.QtCore import Qt
@@ -42,6 +43,7 @@ async def test_versions_show_during_a_turn_but_never_interrupt_play(creator, ser
     screen = creator.window.workspace.stage.play.game_screen
     await creator.sees("One")
     await until(lambda: screen.is_playing)
+    await until(lambda: re.search(r"\b0:(0[1-9]|[1-5]\d)\b", creator.words()))
 
     thinks.go_on()
     await creator.sees_in_game("#ff8800")
