@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+import msgspec
+
 from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
 from studio.base.settings import change_settings, load_settings, save_settings, server_of
@@ -180,7 +182,10 @@ class Studio:
         is_shared = pictures and server_of(choice) == ("openai", pictures.base_url)
         if not choice.signed_in and not is_shared:
             await self.keys.forget(choice.provider, choice.base_url)
-        save_settings(load_settings().without_server(choice))
+        settings = load_settings().without_server(choice)
+        if settings.tester and server_of(settings.tester) == server_of(choice):
+            settings = msgspec.structs.replace(settings, tester=msgspec.UNSET)
+        save_settings(settings)
 
     async def forget_picture_service(self) -> None:
         """Switch generated pictures off, and forget the key unless a saved model uses it too."""

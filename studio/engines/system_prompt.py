@@ -185,8 +185,6 @@ def _extras(
         yield "art", [_Extra(_USING_ART if "use_art" in optional else "", art)]
     if "set_plan" in optional and profile.memory and not profile.sandbox.read_only:
         yield "plan", [_Extra(_prompt("plan.md"), [optional["set_plan"]])]
-    if not profile.sandbox.read_only:
-        yield "next_steps", [_Extra(_prompt("next_steps.md"), [])]
     if "make_sound" in optional and not profile.sandbox.read_only:
         yield "sounds", [_Extra(_SOUNDS, [optional["make_sound"]])]
     may_draw = profile.sandbox.network and not profile.sandbox.read_only
@@ -198,6 +196,8 @@ def _extras(
             is_hidden = spec.name.startswith(SERVER_PREFIX)
             if not is_hidden and turn.tool_guard.mask(described) == described:
                 yield spec.name, [_Extra("", [spec])]
+    if not profile.sandbox.read_only:
+        yield "next_steps", [_Extra(_prompt("next_steps.md"), [])]
 
 
 def _about_starters() -> str:

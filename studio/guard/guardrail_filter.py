@@ -26,7 +26,7 @@ class GuardrailFilter:
         self.guardrails, self._model = guardrails, model
         self._has_reflected = False
         self.unscreened = model
-        """The bare model, for a summary, which only the agent reads, or a review."""
+        """The bare model, for a summary, which only the agent reads."""
 
     async def screen_message(self, message: events.UserMessage) -> events.Screened:
         outcome = await self.guardrails.apply(

@@ -55,7 +55,6 @@ class Plan(Struct, frozen=True, omit_defaults=True):
 
 class Merged(NamedTuple):
     plan: Plan
-    added: list[Feature]
     dropped: list[Feature]
     kept: list[Feature]
     """The creator's features that the agent left out."""
@@ -107,12 +106,11 @@ def merge(plan: Plan, listed: Sequence[Feature]) -> Merged:
         places = {each.id: place for place, each in enumerate(plan.features)}
         features.sort(key=lambda each: places.get(each.id, len(places)))
     check_size(features)
-    added = [each for each in listed if each.id not in matches]
-    waiting = {*plan.proposed, *(each.id for each in added)} if plan.ask_first else set()
+    added = [each.id for each in listed if each.id not in matches]
+    waiting = {*plan.proposed, *added} if plan.ask_first else set()
     proposed = tuple(each.id for each in features if each.id in waiting and not each.struck)
     return Merged(
         replace(plan, features=tuple(features), proposed=proposed),
-        added=added,
         dropped=[each for each in unmatched if each not in staying],
         kept=[each for each in staying if not each.struck],
         refused=[each for each in matches.values() if each.struck],

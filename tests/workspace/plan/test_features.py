@@ -38,7 +38,7 @@ def test_the_agent_cannot_drop_reword_reorder_or_bring_back_what_the_creator_edi
     merged = listed(plan, "music", "dragon", "SHOP.", "jump", "Jump twice", dragon="fight")
     assert titles(merged.plan) == ["A cat", "Jump twice", "shop", "~boss", "music"]
     found = [[each.title for each in some] for some in merged[1:]]
-    assert found == [["music"], ["rain"], ["A cat"], ["boss"]]
+    assert found == [["rain"], ["A cat"], ["boss"]]
     assert titles(listed(merged.plan).plan) == ["A cat", "Jump twice", "~boss"]
 
 
