@@ -57,7 +57,10 @@ def describe(report: Report) -> str:
     if report.scenes:
         lines.append(f"Scenes visited: {', '.join(name[:60] for name in report.scenes)}.")
     if report.fps and not report.frozen:
-        lines.append(f"It ran at {report.fps:.0f} frames a second, without a graphics card.")
+        lines.append(
+            f"It ran at {report.fps:.0f} frames a second, without a graphics card. "
+            "Other work on the computer lowers that."
+        )
     return "\n".join(lines)
 
 

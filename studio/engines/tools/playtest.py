@@ -4,9 +4,10 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from studio.base.play import MAX_PICTURES
 from studio.base.playtest import MAX_MOVES, Move
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
-from studio.engines.tools.result_text import fit, screenshots
+from studio.engines.tools.result_text import fit, load_pictures, screenshots
 from studio.runtimes.report_text import describe
 
 
@@ -20,8 +21,11 @@ class Playtest(Tool):
 
     async def run(self, call: AdmittedCall) -> ToolOutput:
         report = await call.turn.playtest(self.moves)
-        text = fit(describe(report), call.turn.tool_guard.mask, call.room)
-        return ToolOutput(text, pictures=screenshots(report))
+        text, pictures = describe(report), screenshots(report)
+        if report.phone_picture:
+            text += "\nThe last picture is of a phone."
+            pictures = (*pictures[1 - MAX_PICTURES :], *load_pictures([report.phone_picture]))
+        return ToolOutput(fit(text, call.turn.tool_guard.mask, call.room), pictures=pictures)
 
 
 TOOL = Playtest

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
@@ -28,6 +29,8 @@ from studio.runtimes.web.player.protocol import (
 from studio.runtimes.web.preview.source import WebTarget
 from studio.sandbox import ProcessSandbox
 
+_MAX_PLAYERS = 3  # Each takes about 300 MiB.
+_CHECKS_FOR_A_PLAYER = 4  # Starting one costs as much as three short checks.
 _MAX_TITLE = 200
 _MAX_JSON = 256 * 1024  # The page's own limit is lower, and has a sentence for the agent.
 
@@ -45,15 +48,26 @@ async def run_checks(
     pictures: Path,
     on_start: Callable[[CheckRun], object],
 ) -> list[CheckResult]:
-    results = []
-    async with player_for(sandbox, target) as player:
-        for number, check in enumerate(checks, 1):
-            on_start(check)
-            order = CheckOrder(check.name, dict(check.files), check.without_input, check.blind)
-            answer = await player.ask(order, CheckAnswer)
-            kept = await _keep(answer.pictures, pictures / f"check-{number}")
-            results.append(_clean_check(check.name, answer.result, kept))
-    return results
+    """Run the checks, in several players if there are many. The results keep their order."""
+    waiting, results = iter(enumerate(checks, 1)), dict[int, CheckResult]()
+
+    async def run_some() -> None:
+        async with player_for(sandbox, target) as player:
+            for number, check in waiting:
+                on_start(check)
+                order = CheckOrder(check.name, dict(check.files), check.without_input, check.blind)
+                answer = await player.ask(order, CheckAnswer)
+                kept = await _keep(answer.pictures, pictures / f"check-{number}")
+                results[number] = _clean_check(check.name, answer.result, kept)
+
+    wanted = math.ceil(len(checks) / _CHECKS_FOR_A_PLAYER)
+    try:
+        async with asyncio.TaskGroup() as players:
+            for _ in range(min(wanted, _MAX_PLAYERS, os.cpu_count() or 1)):
+                players.create_task(run_some())
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+    return [results[number] for number in sorted(results)]
 
 
 class WebPlayer:
