@@ -54,7 +54,11 @@ class Creator:
     async def open_tab(self, name):
         tabs = await self.find("Stage", QTabBar)
         index = next(i for i in range(tabs.count()) if tabs.tabText(i).startswith(name))
-        QTest.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=tabs.tabRect(index).center())
+        if tabs.isTabVisible(index):
+            QTest.mouseClick(tabs, Qt.MouseButton.LeftButton, pos=tabs.tabRect(index).center())
+        else:
+            await self.click("More tabs")
+            await self.choose(name)
 
     async def type(self, name, text):
         field = await self.find(name)

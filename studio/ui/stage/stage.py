@@ -1,10 +1,10 @@
 """The row of tabs. Play and Console are always there; the others are made when first shown."""
 
 import pkgutil
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from studio.base import events
 from studio.ui.stage.assets.controller import AssetController
@@ -13,7 +13,8 @@ from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.play.turn_versions import TurnVersions
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
-from studio.ui.widgets.basic import STRETCH, column, row
+from studio.ui.stage.tab_row import TabRow
+from studio.ui.widgets.basic import column, row
 from studio.workspace.tweaks.originals import load_moves
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
 _TABS = {
     "Play": "studio.ui.stage.play.tab:PlayTab",
     "Plan": "studio.ui.stage.plan.tab:PlanTab",
-    "Changes": "studio.ui.stage.changes.tab:ChangesTab",
     "Assets": "studio.ui.stage.assets.tab:AssetsTab",
+    "Changes": "studio.ui.stage.changes.tab:ChangesTab",
     "Console": "studio.ui.stage.console.tab:ConsoleTab",
     "Safety": "studio.ui.stage.safety.tab:SafetyTab",
 }
@@ -46,19 +47,15 @@ class Stage(QWidget):
         self._check_player: CheckPlayer | None = None
         self._versions = TurnVersions(context, self.play)
         self._pages = QStackedWidget()
-        self._tabs = QTabBar(drawBase=False, expanding=False)
-        self._tabs.setAccessibleName("Stage")
-        self._tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for name in _TABS:
-            self._tabs.addTab(name)
+        self._tabs = TabRow(self.names, in_menu=("Console", "Safety"))
         for page in self._built.values():
             self._pages.addWidget(page)
-        top = row(self._tabs, STRETCH, self.play.toolbar, gap=6)
+        top = row(self._tabs, self.play.toolbar, gap=6)
+        top.setStretch(0, 1)
         self.setLayout(column(top, self._pages, gap=10, margins=(18, 8, 18, 12)))
 
-        self._tabs.currentChanged.connect(self._on_tab)
-        self._tabs.tabBarClicked.connect(self._on_tab_clicked)
-        self.play.error_count_changed.connect(self._show_count)
+        self._tabs.chosen.connect(self.show_tab)
+        self.play.error_count_changed.connect(partial(self._tabs.show_errors, "Console"))
         self.console.files_changed.connect(self.play.offer_new_version)
         context.tab_wanted.connect(self.show_tab)
         context.pane.check_wanted.connect(self.watch_check)
@@ -68,8 +65,12 @@ class Stage(QWidget):
             self.play.commands["tweaks"].trigger()
 
     def show_tab(self, name: str) -> None:
-        self._tabs.setCurrentIndex(self.names.index(name))
-        self._on_tab(self._tabs.currentIndex())  # A check may be playing in the game's place.
+        if name not in self._built:
+            self._built[name] = pkgutil.resolve_name(_TABS[name])(self._context)
+            self._pages.addWidget(self._built[name])
+        self._pages.setCurrentWidget(self._built[name])
+        self.play.toolbar.setVisible(name == "Play")
+        self._tabs.select(name)
 
     def watch_check(self, name: str, title: str) -> None:
         """Play a check in the Play tab's place. The game waits behind it."""
@@ -79,7 +80,7 @@ class Stage(QWidget):
             self._check_player = CheckPlayer(self._context)
             self._check_player.left.connect(lambda: self.show_tab("Play"))
             self._pages.addWidget(self._check_player)
-        self._tabs.setCurrentIndex(self.names.index("Play"))
+        self._tabs.select("Play")
         self._pages.setCurrentWidget(self._check_player)
         self.play.toolbar.hide()
         self._check_player.play(name, title)
@@ -96,19 +97,3 @@ class Stage(QWidget):
     def _on_event(self, event: object) -> None:
         if isinstance(event, events.Rewound):  # Whoever goes back wants to see where to.
             self.show_tab("Play")
-
-    def _on_tab_clicked(self, index: int) -> None:
-        if index == self._tabs.currentIndex():
-            self._on_tab(index)
-
-    def _on_tab(self, index: int) -> None:
-        name = self.names[index]
-        if name not in self._built:
-            self._built[name] = pkgutil.resolve_name(_TABS[name])(self._context)
-            self._pages.addWidget(self._built[name])
-        self._pages.setCurrentWidget(self._built[name])
-        self.play.toolbar.setVisible(name == "Play")
-
-    def _show_count(self, count: int) -> None:
-        text = f"Console ({count})" if count else "Console"
-        self._tabs.setTabText(self.names.index("Console"), text)

@@ -3,7 +3,7 @@ import threading
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QTabBar
+from PySide6.QtWidgets import QAbstractButton
 
 from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
@@ -130,8 +130,8 @@ async def test_the_console_names_errors_missing_files_and_blocked_sites(creator,
         f'<img src="hero.png"><img src="{server.url}/x"><script>fly()</script>',
     )
     await creator.click("Reload")
-    tabs = await creator.find("Stage", QTabBar)
-    await until(lambda: "Console (3)" in map(tabs.tabText, range(tabs.count())))
+    more = await creator.find("More tabs")
+    await until(lambda: more.text() == "3 errors")
     await creator.open_tab("Console")
     for words in ("fly is not defined (index.html:1)", "Missing file: hero.png", "Blocked: http"):
         await creator.sees(words)
