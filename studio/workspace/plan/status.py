@@ -5,12 +5,11 @@ fail, and the tester has not found the feature broken.
 """
 
 import asyncio
-from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from studio.base.errors import StudioError
-from studio.base.plan import FeatureState, Status
+from studio.base.plan import FeatureState
 from studio.runtimes.detect import checkpoints_of
 from studio.workspace.checks.evidence import Evidence, Runs, digest_of, read_evidence
 from studio.workspace.checks.files import CheckSet
@@ -19,7 +18,6 @@ from studio.workspace.plan.features import Feature
 from studio.workspace.plan.store import PlanStore
 from studio.workspace.workspace import Workspace
 
-_OPEN: tuple[Status, ...] = ("broken", "unchecked", "todo")
 _SEEN_BY = {"creator": "You saw it work.", "tester": "The tester saw it work."}
 _WEAK = {
     True: "Its check also passes with no key or click, so it proves nothing.",
@@ -42,15 +40,6 @@ async def read_plan(workspace: Workspace, *, with_struck: bool = False) -> list[
     content = await asyncio.to_thread(checkpoints_of(game).present_content)
     evidence = await asyncio.to_thread(read_evidence, game.id)
     return [_state_of(each, checks, content, evidence) for each in features]
-
-
-def open_features(features: Sequence[FeatureState]) -> list[FeatureState]:
-    """List the features that are neither proven nor seen, the broken ones first."""
-    return [e for status in _OPEN for e in features if e.status == status and not e.struck]
-
-
-def is_done(features: Sequence[FeatureState]) -> bool:
-    return bool(features) and not open_features(features)
 
 
 def _state_of(feature: Feature, checks: CheckSet, content: str, evidence: Evidence) -> FeatureState:
