@@ -26,7 +26,7 @@ class FindArt(Tool):
 
     query: Annotated[
         str,
-        Meta(min_length=1, max_length=600, description='Such as "snail, gold coin, title font".'),
+        Meta(min_length=1, max_length=600, description='Up to 12: "snail, coin, title font".'),
     ]
     pack: Annotated[str, Meta(max_length=100, description="Only this one.")] = ""
 

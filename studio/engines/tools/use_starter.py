@@ -16,6 +16,7 @@ from studio.guard.tool_guard import Permission, ToolIntent
 
 _CODE = (".html", ".htm", ".js", ".mjs", ".ts", ".py", ".lua", ".gd", ".godot", "package.json")
 _NOTES = ("NOTES.md", "kit/README.md")
+_FIRST_TO_CHANGE = ("main.js", "settings.js", "tweaks.json")
 _ADVICE = """The starter “{title}” is in place, and the creator can play it already. Now make it \
 their game. Keep kit/ as it is. Rewrite, rename or delete whatever else belongs to {game}: its \
 title and words, art, colours, music, levels, rules, checks and NOTES.md."""
@@ -45,7 +46,7 @@ class UseStarter(SandboxedTool):
         output = await run_in_harness(call, permission.overlay, "add_files", {"files": encoded})
         if not output.ok:
             return output
-        return output._replace(text=fit(_notes(starter, files), str, call.room))
+        return output._replace(text=fit(_notes(starter, files, call.room), str, call.room))
 
 
 def _code_in(folder: Path) -> str | None:
@@ -58,11 +59,19 @@ def _read(starter: Starter) -> dict[str, bytes]:
     return {path.as_posix(): source.read_bytes() for path, source in starter.files().items()}
 
 
-def _notes(starter: Starter, files: Mapping[str, bytes]) -> str:
+def _notes(starter: Starter, files: Mapping[str, bytes], room: int) -> str:
+    """Give the advice and the notes, and then those of the main files that fit."""
+
+    def shown(name: str) -> str:
+        return f"\n\n===== {name}\n{files[name].decode().strip()}" if name in files else ""
+
     advice = _ADVICE.format(title=starter.title, game=starter.game_name)
     own = ", ".join(path for path in sorted(files) if not path.startswith("kit/"))
-    notes = [f"===== {name}\n{files[name].decode().strip()}" for name in _NOTES if name in files]
-    return "\n\n".join([advice + _PACKAGES * starter.needs_packages, f"Its files: {own}", *notes])
+    text = f"{advice}{_PACKAGES * starter.needs_packages}\n\nIts files: {own}"
+    text += "".join(map(shown, _NOTES))
+    for more in map(shown, _FIRST_TO_CHANGE):
+        text += more if len(text + more) <= room else ""
+    return text
 
 
 TOOL = UseStarter

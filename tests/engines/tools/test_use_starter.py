@@ -26,7 +26,7 @@ async def test_it_lays_a_starter_beside_the_creators_art_and_never_replaces_a_ga
     )
     assert (unknown.status, "platformer" in unknown.text) == ("error", True)
     assert {f"./{path}" for path in starter.files()} < set(listed.text.splitlines())
-    for name in ("NOTES.md", "kit/README.md"):
+    for name in ("NOTES.md", "kit/README.md", "main.js"):
         shipped = next(source for path, source in starter.files().items() if str(path) == name)
         assert shipped.read_text().strip() in laid.text
     assert (again.status, "There is a game here" in again.text) == ("error", True)

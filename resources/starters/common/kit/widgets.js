@@ -77,5 +77,6 @@ export function button(ctx, label, x, y, action, { width = 150, height = 48, col
 export function bar(ctx, x, y, width, height, part, colour = settings.theme.accent) {
   const [left, top] = [x - width / 2, y - height / 2];
   box(ctx, settings.theme.shade, left - 1.5, top - 1.5, width + 3, height + 3, height);
+  box(ctx, "#ffffff30", left, top, width, height, height / 2);
   if (part > 0) box(ctx, colour, left, top, width * clamp(part, 0, 1), height, height / 2);
 }
