@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from studio.base import events
+from studio.chat.improve.summary import summary_in_words
 from studio.chat.tool_call_text import describe_call
 from studio.engines.transcript import review_in_words
 from studio.runtimes.check_text import describe_for_creator
@@ -47,6 +48,8 @@ def _describe(event: events.Event) -> tuple[str, str]:
             return "Agent", "\n".join([f"- Play-test: {_plain(found)}", *_checks(event)])
         case events.Reviewed():
             return "Agent", _plain(review_in_words(event)).replace("\n", "  \n")
+        case events.RunSummary():
+            return "Agent", _plain(summary_in_words(event)).replace("\n", "  \n")
         case events.TurnFinished(status=status) if status != "completed":
             why = f" {_plain(event.error.message)}" if event.error else ""
             return "Agent", f"*This turn {'failed' if event.error else f'was {status}'}.*{why}"

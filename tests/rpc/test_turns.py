@@ -72,6 +72,23 @@ async def test_the_end_of_input_cancels_the_turn_and_holds_the_queue(peer, model
         assert await again.call("turns/cancel", turn=later) == {"canceled": True}
 
 
+async def test_a_run_takes_a_goal_and_a_budget_and_can_be_continued(peer, model, session):
+    assert await peer.refusal("turns/continue", session=session) == "nothing_to_continue"
+    model.steps[:] = [Say("Working on it now.", hold=threading.Event())]
+    limits = {"goal": "a maze", "rounds": None, "minutes": 30}
+    run_id = (await peer.call("turns/improve", session=session, **limits))["id"]
+    await peer.event("text_delta")
+    await peer.call("turns/cancel", turn=run_id)
+    await peer.call("turns/continue", session=session)
+    while len(peer.of("turn_finished")) < 2:
+        await peer.event("turn_finished")
+    assert [(each["run"], each["ending"], each["rounds"]) for each in peer.of("run_summary")] == [
+        (run_id, "canceled", 1),
+        (run_id, "stalled", 2),
+    ]
+    assert "The creator's goal: a maze" in model.heard()
+
+
 async def test_a_turn_that_cannot_be_is_refused_and_leaves_no_event(peer, model, game):
     session = (await peer.call("sessions/create", game=str(game), profile="read-only"))["id"]
     for params, code in [

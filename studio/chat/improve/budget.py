@@ -50,7 +50,7 @@ def improve_task(
     )
     text = f"Keep improving the game {', or '.join(each for each in words if each)}."
     task = Task("improve", rounds or 0, tokens, minutes=minutes, dollars=dollars, goal=goal)
-    return f"{text}\n\nThe goal: {goal}" if goal else text, task
+    return f"Goal: {goal}\n\n{text}" if goal else text, task
 
 
 def time_in_words(seconds: float) -> str:

@@ -18,9 +18,9 @@ _MAKE_PLAN = (
     "wishes and each blocker, the core first. Then build only the core."
 )
 _TAKE_STEP = (
-    "Take one step, the first of these that applies: a message of the creator's that is not yet "
-    "dealt with; what is broken, or a blocker in the last review; {}; the nit that matters most. "
-    "Add to the plan any wish that it lacks."
+    "If the plan lacks a wish of the creator's, add it with set_plan. Then take one step, the "
+    "first of these that applies: a new message from the creator; what is broken, or a blocker in "
+    "the last review; {}; the nit that matters most."
 )
 _RULES = (
     "Give each feature a check that plays it with real input, and run the checks. Leave passing "

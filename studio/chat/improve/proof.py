@@ -12,6 +12,7 @@ from studio.base.improving import Standing
 from studio.base.plan import FeatureState
 from studio.base.resources import resource
 from studio.base.temp_files import temporary_directory
+from studio.chat.improve.prompts import quoted
 from studio.games.checkpoints import Checkpoint
 from studio.workspace.checks.files import CheckSet
 from studio.workspace.checks.running import Wanted, checks_of_checkpoint, run_on_game
@@ -92,7 +93,8 @@ class ProofGuard:
         if played is None:
             return ["The game could no longer be played."]
         results = [each for each in played.checks.results if each.name in self._guarded]
-        lost = [f"It broke “{each.title}”." for each in results if not each.ok]
+        broken = [each.title for each in results if not each.ok]
+        lost = [f"It broke {quoted(broken)}."] if broken else []
         if self._guarded - {each.name for each in results} - self.weakened.keys():
             lost.append("The game’s checks could no longer be run.")
         return [*lost, *(f"It brought a new fault: {each}" for each in played.new)]

@@ -61,6 +61,7 @@ class ImproveDialog(Sheet):
         options[-1].setEnabled(knows_price)
         self._trouble = label(wrap=True)
         restyle(self._trouble, tone="bad")
+        self._dollars.textEdited.connect(self._trouble.hide)
         notes = [_NO_PRICE] * (not knows_price) + [_CARDS.format(time_in_words(CARD_SECONDS))]
         go = button("Start", self._start, "primary")
         go.setDefault(True)
