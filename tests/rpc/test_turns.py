@@ -80,8 +80,7 @@ async def test_a_run_takes_a_goal_and_a_budget_and_can_be_continued(peer, model,
     await peer.event("text_delta")
     await peer.call("turns/cancel", turn=run_id)
     await peer.call("turns/continue", session=session)
-    while len(peer.of("turn_finished")) < 2:
-        await peer.event("turn_finished")
+    await peer.event("turn_finished", 2)
     assert [(each["run"], each["ending"], each["rounds"]) for each in peer.of("run_summary")] == [
         (run_id, "canceled", 1),
         (run_id, "stalled", 2),
