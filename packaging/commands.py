@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 import coding_agents
+import godot
 import python_version
 import system_packages
 from python_packages import Environment
@@ -55,7 +56,8 @@ def _get_ready(job: str, environment: Environment) -> None:
     settled = environment.checkout / ".tools" / "not-installed"
     missing = system_packages.unmet(needs, settled)
     lacks_agents = job == "test" and not coding_agents.are_ready(environment.checkout)
-    if is_ready and not missing and not lacks_agents and environment.is_compiled():
+    lacks_godot = job == "test" and not godot.is_ready(environment.checkout)
+    if is_ready and not (missing or lacks_agents or lacks_godot) and environment.is_compiled():
         return
     with _one_at_a_time(environment.checkout) as lock:
         # Everything is looked at again: another call may have done the work meanwhile.
@@ -67,6 +69,8 @@ def _get_ready(job: str, environment: Environment) -> None:
             environment.compile()
         if lacks_agents and not coding_agents.are_ready(environment.checkout):
             coding_agents.install(environment.checkout)
+        if lacks_godot and not godot.is_ready(environment.checkout):
+            godot.install(environment.checkout)
 
 
 @contextmanager
