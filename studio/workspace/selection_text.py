@@ -11,8 +11,9 @@ _NINTHS = (
 _NEARLY_ALL = 0.9
 _ROUGHLY = "|".join(("all over", *(words for row in _NINTHS for words in row)))
 _IN_WORDS = re.compile(
-    rf"(^|\n\n)Picture \d is what I am pointing at, ({_ROUGHLY}) in the running game: "
-    r"x \d+ to \d+, y \d+ to \d+, from the top left of its \d+ by \d+ pixel screen\."
+    rf"(?:^|\n\n)Picture (\d) is what I am pointing at, (?:{_ROUGHLY}) in the running game: "
+    r"x (\d{1,6}) to (\d{1,6}), y (\d{1,6}) to (\d{1,6}), "
+    r"from the top left of its ([1-9]\d{0,5}) by ([1-9]\d{0,5}) pixel screen\."
 )
 
 
@@ -46,3 +47,12 @@ class Selection(NamedTuple):
 def without_places(message: str) -> str:
     """Remove the descriptions of boxes, leaving what the creator typed."""
     return _IN_WORDS.sub("", message)
+
+
+def places_in(message: str) -> dict[int, Selection]:
+    """Read the boxes that a message describes, by the numbers of their pictures."""
+    found = (map(int, numbers) for numbers in _IN_WORDS.findall(message))
+    return {
+        picture: Selection(left, top, right - left, bottom - top, *page)
+        for picture, left, right, top, bottom, *page in found
+    }

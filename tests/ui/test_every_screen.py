@@ -114,7 +114,7 @@ async def from_the_welcome_through_a_turn(walk, server):
 async def round_the_workspace(walk, tmp_path):
     creator = walk.creator
     await creator.drop("Chat", put(tmp_path / "sketch.png", png()), put(tmp_path / ("map" * 30)))
-    await creator.find("Remove picture")
+    await creator.find("Remove sketch.png")
     await creator.click("Tweaks")
     await walk.through("Sky")
     for name in ("Usage", "Keep improving", "Rewind to here", "Export"):

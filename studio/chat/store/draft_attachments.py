@@ -13,7 +13,7 @@ from studio.workspace.selection_text import Selection
 
 
 class DraftAttachment(msgspec.Struct):
-    """One picture or one file."""
+    """One picture, one file, or a picture with its own file."""
 
     picture: Picture | None = None
     place: Selection | None = None

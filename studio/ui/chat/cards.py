@@ -9,6 +9,7 @@ from studio.base import events
 from studio.base.recording import RECORDINGS_FOLDER
 from studio.base.sizes import size_words
 from studio.games.checkpoints.wording import some_paths
+from studio.ui.composer.attachments import is_picture_name
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -41,7 +42,10 @@ def bubble(message: events.UserMessage) -> QWidget:
     pictures = [picture_label(picture, side) for picture in message.pictures]
     for start in range(0, len(pictures), _PICTURES_IN_A_ROW):
         content.addLayout(row(*pictures[start : start + _PICTURES_IN_A_ROW], STRETCH, gap=4))
+    of_pictures = [file for file in message.files if is_picture_name(file.path)][: len(pictures)]
     for file in message.files:
+        if file in of_pictures:
+            continue
         if file.path.startswith(f"{RECORDINGS_FOLDER}/"):
             verdict = TextBlock("The replay", file.text.partition("\n")[0], "small")
             about = column(label("Bug report", "strong"), verdict, gap=2, margins=(10, 6, 10, 6))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QPushButton
 
 from studio.base import events
@@ -33,7 +34,7 @@ from studio.ui.widgets.basic import (
     set_caption,
     small_button,
 )
-from studio.ui.widgets.confirm import confirm_putting_back
+from studio.ui.widgets.confirm import confirm_opening, confirm_putting_back
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 
@@ -87,6 +88,7 @@ class ChatPane(QFrame):
         self._profile.chosen.connect(self._use_profile)
         view.model_wanted.connect(self._ask_for_model)
         view.page_wanted.connect(lambda link: operations.attempt(partial(open_in_browser, link)))
+        view.link_chosen.connect(self._open_link)
         view.cap_wanted.connect(self._open_spending)
         view.earlier_wanted.connect(lambda: operations.attempt(self._show_earlier))
         view.retry_wanted.connect(chat_actions.retry)
@@ -123,6 +125,18 @@ class ChatPane(QFrame):
     def release(self) -> None:
         self._unsubscribe()
         self.composer.keep_draft()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Type into the message box, whatever part of the chat was last clicked."""
+        if not self.composer.take_typing(event):
+            super().keyPressEvent(event)
+
+    def _open_link(self, address: str) -> None:
+        async def ask() -> None:
+            if await confirm_opening(self.window(), address):
+                open_in_browser(address)
+
+        self._operations.start(ask(), self)
 
     def _switch(self, chat: Chat) -> None:
         self.chat = chat
@@ -227,6 +241,7 @@ class ChatPane(QFrame):
 
     def _answer(self, card: str, choice: Choice, extras: list[str]) -> None:
         approvals = self.chat.approvals
+        self.composer.setFocus()
 
         async def answer() -> None:
             if choice == "no" or await self._readiness.ensure("sandbox"):
@@ -236,6 +251,7 @@ class ChatPane(QFrame):
 
     def _choose(self, card: str, text: str) -> None:
         choice: Choice = "once" if text else "no"
+        self.composer.setFocus()
         self._operations.attempt(lambda: self.chat.approvals.answer(card, choice, text=text))
 
     def _change_mind(self, card: events.ApprovalRequested, choice: Choice) -> None:

@@ -21,8 +21,8 @@ from studio.ui.chat.cards import (
 )
 from studio.ui.chat.choice_card import ChoiceCard
 from studio.ui.chat.next_steps import next_steps_list
-from studio.ui.chat.playtest_card import playtest_card
-from studio.ui.chat.playtest_text import ASK_FOR_CHECKS, what_to_fix
+from studio.ui.chat.playtest_card import mark_fixed, playtest_card
+from studio.ui.chat.playtest_text import ASK_FOR_CHECKS, has_faults, what_to_fix
 from studio.ui.chat.reply import ReplyText
 from studio.ui.chat.review_card import review_card
 from studio.ui.chat.run_cards import round_line, set_aside_card, summary_card
@@ -33,6 +33,7 @@ from studio.ui.widgets.basic import (
     button,
     column,
     frame,
+    restyle,
     row,
     set_caption,
     set_tip,
@@ -90,6 +91,12 @@ class _Page:
     offers: list[QPushButton] = field(default_factory=list)
     next_steps: QWidget | None = None
     under_message: QBoxLayout = field(default_factory=row)
+    faults: list[QWidget] = field(default_factory=list)
+    """The cards of the play-tests that found a fault, until one finds none."""
+    had_checks: bool = False
+    """Whether a play-test has run checks. One that then runs none shows nothing fixed."""
+    failures: list[QWidget] = field(default_factory=list)
+    """The cards of the turns that failed, until one is completed."""
     is_run: bool = False
     """Whether the latest turn is one of improving."""
     summary: QWidget | None = None
@@ -99,6 +106,7 @@ class _Page:
 class ChatView(Scrollback):
     cap_wanted = Signal()
     page_wanted = Signal(str)
+    link_chosen = Signal(str)
     fork_wanted = Signal(object)
     choice_made = Signal(str, str)
     retry_wanted = Signal()
@@ -187,6 +195,9 @@ class ChatView(Scrollback):
             found.show_progress(text)
 
     def _show(self, event: events.Event) -> None:
+        if isinstance(event, events.TurnFinished) and event.status == "completed":
+            while self._page.failures:
+                restyle(self._page.failures.pop(), tone="")
         match event:
             case events.TurnStarted():
                 self._withdraw_offers()
@@ -208,7 +219,13 @@ class ChatView(Scrollback):
                 rewind = small_button("Rewind to here", wanted, "arrow-counter-clockwise")
                 self._page.under_message.addWidget(rewind)
             case events.Playtested():
-                self._append(self._playtest(event))
+                self._append(made := self._playtest(event))
+                if has_faults(event):
+                    self._page.faults.append(made)
+                elif event.checks.results or not self._page.had_checks:
+                    while self._page.faults:
+                        mark_fixed(self._page.faults.pop())
+                self._page.had_checks |= bool(event.checks.results)
             case events.Reviewed():
                 actions = self._offer_fix(event.blockers or event.nits)
                 if event.better_checkpoint:
@@ -269,7 +286,8 @@ class ChatView(Scrollback):
             case events.TurnFinished(error=events.Failure() as failure):
                 if failure.code == "no_work" and self._page.last_reply:
                     self._page.last_reply.hide()
-                self._append(self._failure(failure))
+                self._page.failures.append(self._failure(failure))
+                self._append(self._page.failures[-1])
             case events.TurnFinished(status=status) if status in _ENDINGS:
                 self._append(self._cut_short(status))
 
@@ -339,6 +357,7 @@ class ChatView(Scrollback):
         if text.strip():
             if self._page.reply is None:
                 self._page.reply = ReplyText()
+                self._page.reply.link_chosen.connect(self.link_chosen)
                 self._append(self._page.reply)
             self._page.reply.set_markdown(split_reply(text)[0])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
 
 from studio.base import events
 from studio.base.conversation import Picture
@@ -21,6 +21,7 @@ from studio.ui.widgets.basic import (
     column,
     frame,
     label,
+    restyle,
     row,
     set_caption,
     set_tip,
@@ -33,6 +34,7 @@ from studio.ui.widgets.text_block import TextBlock
 Watch = Callable[[str, str], object]
 """Gets the name and the title of a check that the creator wants to see."""
 
+_VERDICT = "verdict"
 _FAULTS_SHOWN = 3
 _ROWS_SHOWN, _TROUBLED_SHOWN = 4, 3  # Of all rows; and of the failed, and of the changed ones.
 _TITLE_CHARACTERS, _WHY_CHARACTERS = 120, 160
@@ -59,6 +61,7 @@ def playtest_card(
 ) -> QWidget:
     verdict = playtest_text.verdict_of(played)
     title = label(verdict.words, "strong", wrap=True)
+    title.setObjectName(_VERDICT)
     title.setProperty("tone", verdict.tone)
     about = TextBlock("Result", _findings(played, verdict.words), "small")
     set_tip(about, f"Scenes: {shortened(', '.join(played.report.scenes) or 'none', 600)}")
@@ -70,6 +73,15 @@ def playtest_card(
     if played.checks.results or played.checks.changed:
         parts.append(_CheckList(played, watch))
     return card("", parts, actions)
+
+
+def mark_fixed(made: QWidget) -> None:
+    """Take the red off a card, once a later play-test has found nothing wrong."""
+    if title := made.findChild(QLabel, _VERDICT):
+        title.setText(f"{title.text()} (since fixed)")
+        restyle(title, tone="", kind="muted")
+    for glyph in made.findChildren(Glyph):
+        glyph.set_token("muted")
 
 
 def _findings(played: events.Playtested, headline: str) -> str:

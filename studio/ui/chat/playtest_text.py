@@ -40,6 +40,10 @@ def verdict_of(played: events.Playtested) -> Verdict:
     return Verdict(words, "warning" if has_doubts else "good")
 
 
+def has_faults(played: events.Playtested) -> bool:
+    return bool(played.new or played.older or not played.report.ok or failed_checks(played))
+
+
 def what_was_seen(report: Report) -> list[str]:
     """List how far a play-test that met no fault got."""
     seen = [_REACHED[report.reached_play] or _ANSWERS[report.responds_to_input]]

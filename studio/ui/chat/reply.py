@@ -1,32 +1,28 @@
 """A reply in Markdown. As it grows only its end is laid out again, so a long one stays fluid."""
 
-import functools
 import re
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtGui import QTextCursor
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QTextCursor
+from PySide6.QtWidgets import QMenu
 
+from studio.ui.chat.reply_markdown import links_in, reply_parser
 from studio.ui.widgets.text_block import TextBlock
 
 if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+_WITH_LINKS = Qt.FocusPolicy.StrongFocus
 _OPEN_BLOCKS = 2  # The rest of a line can still join the last block to the one before it.
 _BETWEEN_BLOCKS = re.compile(r"(</(?:p|h\d|[ou]l|pre|table|blockquote)>)\n")  # Qt shows a space.
 
 
-@functools.cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # Markup, pictures and links stay as they were typed, so a reply cannot fake a button.
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
-    return parser.disable(["image", "link", "autolink", "reference"])
-
-
 class ReplyText(TextBlock):
+    link_chosen = Signal(str)
+
     def __init__(self) -> None:
         super().__init__("Reply")
         self.setUndoRedoEnabled(False)
@@ -40,10 +36,10 @@ class ReplyText(TextBlock):
             return
         if not self._text or not text.startswith(self._text):
             self._text, self._settled, self._settled_end = text, "", 0
-            self._add(_markdown().parse(text))
+            self._add(reply_parser().parse(text))
             return
         self._text, rest = text, text[len(self._settled) :]
-        tokens = _markdown().parse(rest)
+        tokens = reply_parser().parse(rest)
         index, line = _first_open(tokens)
         cursor = QTextCursor(self.document())
         if in_one_edit := bool(self._settled):
@@ -59,8 +55,44 @@ class ReplyText(TextBlock):
         if in_one_edit:
             cursor.endEditBlock()
 
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        is_on_link = bool(self.anchorAt(event.position().toPoint()))
+        shape = Qt.CursorShape.PointingHandCursor if is_on_link else Qt.CursorShape.ArrowCursor
+        self.viewport().setCursor(shape)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        is_click = event.button() == Qt.MouseButton.LeftButton
+        link = self.anchorAt(event.position().toPoint())
+        if is_click and link and not self.textCursor().hasSelection():
+            self.link_chosen.emit(link)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """List the reply's links in a menu on Enter."""
+        is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not is_enter or not (links := links_in(reply_parser().parse(self._text))):
+            super().keyPressEvent(event)
+            return
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for link in links:
+            short = self.fontMetrics().elidedText(link, Qt.TextElideMode.ElideRight, self.width())
+            menu.addAction(short.replace("&", "&&"), partial(self.link_chosen.emit, link))
+        menu.popup(self.mapToGlobal(self.rect().topLeft()))
+
+    def changeEvent(self, event: QEvent) -> None:
+        """Lay the links out again in a new theme, as they keep the colour that they came with."""
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.PaletteChange and self.focusPolicy() == _WITH_LINKS:
+            text, self._text = self._text, ""
+            self.set_markdown(text)
+
     def _add(self, tokens: Sequence["Token"]) -> None:
-        html = _markdown().renderer.render(tokens, _markdown().options, {})
+        if links_in(tokens):
+            self.setFocusPolicy(_WITH_LINKS)
+            self.viewport().setMouseTracking(True)
+        html = reply_parser().renderer.render(tokens, reply_parser().options, {})
         html = _BETWEEN_BLOCKS.sub(r"\1", html)
         if not self._settled:
             self.setHtml(html)

@@ -11,6 +11,7 @@ from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.row_tray import RowTray
 from studio.ui.widgets.text_dialog import TextDialog
+from studio.workspace.selection_text import places_in, without_places
 
 _CHARACTERS_SHOWN = 300
 
@@ -27,7 +28,7 @@ class WaitingList(RowTray):
 
     def _row(self, chat: Chat, waiting: QueuedMessage, *, is_live: bool) -> QLayout:
         start = self._operations.start
-        text = waiting.text[:_CHARACTERS_SHOWN] or "Attachments"
+        text = without_places(waiting.text)[:_CHARACTERS_SHOWN] or "Attachments"
         words = OneLine(text)
         set_tip(words, text)
         now = small_button("Send now", lambda: start(chat.queue.send_now(waiting.id)))
@@ -46,11 +47,14 @@ class WaitingList(RowTray):
 
     async def _remove(self, chat: Chat, waiting: QueuedMessage) -> None:
         """Ask, and remove the message. One that has been sent meanwhile is left to run."""
-        about = waiting.text[:_CHARACTERS_SHOWN] or "Its attachments go with it."
+        about = without_places(waiting.text)[:_CHARACTERS_SHOWN] or "Its attachments go with it."
         if await confirm(self.window(), "Remove this message?", about, "Remove it"):
             chat.queue.remove(waiting.id)
 
     def _edit(self, chat: Chat, waiting: QueuedMessage) -> None:
-        keep = partial(chat.queue.edit, waiting.id)
-        dialog = TextDialog(self.window(), "Waiting message", waiting.text, keep)
+        def keep(typed: str) -> None:
+            places = (place.in_words(number) for number, place in places_in(waiting.text).items())
+            chat.queue.edit(waiting.id, "\n\n".join([typed, *places]).strip())
+
+        dialog = TextDialog(self.window(), "Waiting message", without_places(waiting.text), keep)
         self._operations.start(dialog.ask(), self)

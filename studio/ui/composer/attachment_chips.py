@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QPushButton
 from studio.base.conversation import File
 from studio.base.recording import report_in
 from studio.base.sizes import size_words
-from studio.ui.composer.attachments import Attached, PointedPicture
+from studio.ui.composer.attachments import Attached, PointedPicture, file_of
 from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_caption, set_tip
 from studio.ui.widgets.pictures import small_pixmap
 from studio.ui.widgets.row_tray import RowTray
@@ -80,17 +80,18 @@ class AttachmentChips(RowTray):
             for _, picture in report.pictures[-1:]:
                 chip.setIcon(QIcon(small_pixmap(picture, 24)))
                 chip.setIconSize(QSize(24, 24))
-        elif isinstance(item, File):
-            name = " ".join(item.name.split())
+        elif file := file_of(item):
+            name = " ".join(file.name.split())
             short = chip.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
-            set_caption(chip, f"{short}  ✕")
+            set_caption(chip, f"{short}  ✕" if file is item else f" {short}  ✕")
             chip.setAccessibleName(f"Remove {name}")
-            set_tip(chip, f"{name}, {size_words(len(item.data))}. Click to remove.")
+            set_tip(chip, f"{name}, {size_words(len(file.data))}. Click to remove.")
         else:
-            chip.setIcon(QIcon(small_pixmap(item, 24)))
-            chip.setIconSize(QSize(24, 24))
             chip.setAccessibleName("Remove picture")
             set_tip(chip, "Click to remove")
+        if not isinstance(item, File):
+            chip.setIcon(QIcon(small_pixmap(item, 24)))
+            chip.setIconSize(QSize(24, 24))
         if isinstance(item, PointedPicture):
             set_caption(chip, f" {item.place.roughly.capitalize()}  ✕")
             chip.setAccessibleName(f"Remove what you pointed at, {item.place.roughly}")

@@ -8,7 +8,13 @@ from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
 from studio.chat.store.draft_attachments import DraftAttachment, keep_attachments, load_attachments
-from studio.ui.composer.attachments import Attached, PointedPicture
+from studio.ui.composer.attachments import (
+    Attached,
+    PictureWithFile,
+    PointedPicture,
+    file_of,
+    paired,
+)
 from studio.ui.widgets.operations import Operations
 
 _writer = ThreadPoolExecutor(1)  # One thread, so that the latest write is also the last.
@@ -24,7 +30,7 @@ class AttachmentKeeper:
     def load(self, place: str) -> list[Attached]:
         if place in self._unstored:
             return self._unstored[place]
-        return [item for each in load_attachments(place) if (item := _as_held(each))]
+        return paired([item for each in load_attachments(place) if (item := _as_held(each))])
 
     def keep(self, place: str, items: Sequence[Attached]) -> None:
         """Begin to store a draft's attachments. A failure is presented."""
@@ -51,13 +57,17 @@ class AttachmentKeeper:
 
 
 def _as_stored(item: Attached) -> DraftAttachment:
+    if file := file_of(item):
+        file = File(whole_text(file.name), file.data)
     if isinstance(item, File):
-        return DraftAttachment(file=File(whole_text(item.name), item.data))
+        return DraftAttachment(file=file)
     place = item.place if isinstance(item, PointedPicture) else None
-    return DraftAttachment(Picture(item.media_type, item.data), place)
+    return DraftAttachment(Picture(item.media_type, item.data), place, file)
 
 
 def _as_held(stored: DraftAttachment) -> Attached | None:
     if stored.picture and stored.place:
         return PointedPicture(stored.picture.media_type, stored.picture.data, stored.place)
+    if stored.picture and stored.file:
+        return PictureWithFile(stored.picture.media_type, stored.picture.data, stored.file)
     return stored.picture or stored.file

@@ -16,7 +16,9 @@ from studio.ui.composer.attachment_keeper import AttachmentKeeper
 from studio.ui.composer.attachments import (
     PointedPicture,
     Source,
+    attachments_of,
     can_attach,
+    file_of,
     read_attachments,
     sources_in,
 )
@@ -35,9 +37,10 @@ from studio.ui.widgets.basic import (
 from studio.ui.widgets.file_dialogs import choose_files
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.theme import set_icon
-from studio.workspace.selection_text import Selection
+from studio.workspace.selection_text import Selection, without_places
 
 _LINES = (2, 8)  # It grows from the first to the second, and then scrolls.
+_COMMAND_KEYS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.MetaModifier
 _DRAFT_MS = 300
 _UPDATE_SECONDS = 10
 
@@ -146,7 +149,7 @@ class Composer(QFrame):
 
     @property
     def files(self) -> list[File]:
-        return [item for item in self._attachments.items if isinstance(item, File)]
+        return [file for file in map(file_of, self._attachments.items) if file]
 
     def set_text(self, text: str) -> None:
         """Replace what is typed, as one step that Undo takes back."""
@@ -193,8 +196,19 @@ class Composer(QFrame):
 
     def take_back(self, text: str, pictures: Sequence[Picture], files: Sequence[File]) -> None:
         """Put a message back in the box, ahead of whatever is there."""
-        self.set_text(f"{text}\n{self.text}".strip())
-        self._attachments.set_items([*pictures, *files, *self._attachments.items])
+        self.set_text(f"{without_places(text)}\n{self.text}".strip())
+        attached = attachments_of(text, pictures, files)
+        self._attachments.set_items([*attached, *self._attachments.items])
+        self.setFocus()
+
+    def take_typing(self, event: QKeyEvent) -> bool:
+        """Take over a key that types something and that found no use. Say whether it was one."""
+        is_command = event.modifiers() & _COMMAND_KEYS
+        if is_command or not event.text().strip() or not event.text().isprintable():
+            return False
+        self.setFocus()
+        self._editor.insertPlainText(event.text())
+        return True
 
     def move_to(self, place: str) -> None:
         """Put the present draft aside, and show the one that was left at `place`."""

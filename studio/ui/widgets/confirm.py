@@ -23,3 +23,9 @@ async def confirm_putting_back(over: QWidget) -> bool:
     """Ask before a file leaves the quarantine."""
     about = "Other programs on your computer may then run it by themselves, outside the sandbox."
     return await confirm(over, "Put this file back in the game?", about, "I trust it")
+
+
+async def confirm_opening(over: QWidget, address: str) -> bool:
+    """Ask before a link of the agent's is opened, as its address can carry data out."""
+    about = f"The agent wrote this link. The site learns all that is in it.\n\n{address}"
+    return await confirm(over, "Open this page in your browser?", about, "Open it")

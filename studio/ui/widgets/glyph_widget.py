@@ -16,6 +16,10 @@ class Glyph(QWidget):
         self._glyph, self._token = glyph, token
         self.setFixedSize(_SIDE, _SIDE + 1)
 
+    def set_token(self, token: str) -> None:
+        self._token = token
+        self.update()
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             paint_glyph(painter, QRect(0, 1, _SIDE, _SIDE), self._glyph, colour(self._token))

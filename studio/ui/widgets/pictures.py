@@ -29,13 +29,16 @@ def picture_from_file(name: str, data: bytes) -> Picture:
 def picture_from_image(image: QImage) -> Picture:
     if max(image.width(), image.height()) > _LONGEST_SIDE:
         image = _scaled(image, _LONGEST_SIDE)
-    # Saving the bare pixels leaves behind where and when a photograph was taken.
-    image = image.convertToFormat(QImage.Format.Format_ARGB32)
-    pixels = QImage(image.constBits(), image.width(), image.height(), image.format())
-    data = encoded(pixels, "PNG")
+    data = bare_png(image)
     if len(data) <= _PNG_BYTES:
         return Picture("image/png", data)
-    return Picture("image/jpeg", encoded(pixels, "JPEG"))
+    return Picture("image/jpeg", encoded(QImage.fromData(data), "JPEG"))
+
+
+def bare_png(image: QImage) -> bytes:
+    """Encode the pixels alone, which leaves behind where and when a photograph was taken."""
+    image = image.convertToFormat(QImage.Format.Format_ARGB32)
+    return encoded(QImage(image.constBits(), image.width(), image.height(), image.format()), "PNG")
 
 
 def small_pixmap(picture: Picture, side: int) -> QPixmap:

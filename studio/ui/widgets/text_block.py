@@ -4,7 +4,7 @@ import math
 
 from PySide6.QtCore import QSizeF, Qt, QUrl
 from PySide6.QtGui import QTextOption, QWheelEvent
-from PySide6.QtWidgets import QTextEdit
+from PySide6.QtWidgets import QSizePolicy, QTextEdit
 
 _STYLE = """
 p, ul, ol, pre, table { margin-top: 0; margin-bottom: 8px; }
@@ -22,6 +22,7 @@ class TextBlock(QTextEdit):
         self.setAccessibleName(name)
         self.setProperty("kind", kind)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setWordWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)

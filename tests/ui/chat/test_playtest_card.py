@@ -2,7 +2,7 @@
 
 import pytest
 from msgspec.structs import replace
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QLabel, QPushButton
 
 from studio.base import events
 from studio.base.checks import ChangedCheck, CheckNames, CheckResult
@@ -117,3 +117,13 @@ async def test_changes_says_what_is_known_of_each_version(talker):
 def test_a_notification_claims_no_more_than_was_seen(playtest_ok, checks, words):
     ending = events.TurnFinished("completed", None, playtest_ok, checks)
     assert ending_of(ending) == f"The agent has finished{words}"
+
+
+async def test_a_fault_is_marked_as_fixed_once_a_later_play_test_finds_none(talker):
+    show_playtest(talker, CheckResult("c0", "Thing 0 works", False, "No."))
+    show_playtest(talker)  # With no checks, it shows nothing of the one that failed.
+    await talker.sees("It starts without errors")
+    assert "since fixed" not in talker.words()
+    show_playtest(talker, *passing(1))
+    await talker.sees("Its one check failed (since fixed)")
+    assert [w for w in talker.window.findChildren(QLabel) if w.property("tone") == "bad"] == []

@@ -5,7 +5,7 @@ import os
 import pytest
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QPushButton
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
@@ -30,7 +30,7 @@ async def test_what_is_dropped_pasted_or_chosen_goes_with_the_message(talker, se
     QApplication.clipboard().setImage(red())
     await talker.press(Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     QApplication.clipboard().clear()
-    await talker.find("Remove picture")
+    await talker.find("Remove pasted-picture.png")
     await talker.click("Attach pictures or files")
     await talker.pick_file(put(tmp_path / "jump.wav", "RIFF"))
     await talker.find("Remove jump.wav")
@@ -42,7 +42,9 @@ async def test_what_is_dropped_pasted_or_chosen_goes_with_the_message(talker, se
     workspace = talker.window.workspace
     message = workspace.chat.history()[1]
     assert (message.text, len(message.pictures)) == ("", 1)
-    assert [(workspace.game.folder / f.path).read_text() for f in message.files] == ["##", "RIFF"]
+    level, pasted, jump = (workspace.game.folder / each.path for each in message.files)
+    assert (level.read_text(), jump.read_text()) == ("##", "RIFF")
+    assert (pasted.name, QImage(pasted).pixel(5, 5)) == ("pasted-picture.png", 0xFFFF0000)
     assert "level.txt\n2 bytes\njump.wav" in talker.words()
     assert talker.visible("Picture")
     assert not talker.visible("Attachments")
@@ -120,3 +122,25 @@ async def test_a_draft_keeps_its_attachments_through_leaving_and_a_restart(
         assert (message.text, len(message.pictures)) == (place.in_words(1), 1)
         assert (folder / message.files[0].path).read_text() == "##"
     assert [path.name for path in data_folder("drafts", "1").iterdir()] == ["home"]
+
+
+async def test_a_rewound_message_comes_back_as_it_was_put_together(talker, tmp_path):
+    def chips():
+        found = talker.visible("Attachments")[0].findChildren(QPushButton)
+        return [each.accessibleName() for each in found if each.isVisible()]
+
+    composer, place = talker.window.workspace.composer, Selection(378, 20, 10, 30, 900, 600)
+    composer.point_at(red(), place)
+    red().save(str(tmp_path / "hero.png"))
+    await talker.drop("Chat", tmp_path / "hero.png")
+    await talker.find("Remove hero.png")
+    assert chips() == (before := ["Remove what you pointed at, at the top", "Remove hero.png"])
+    await talker.say("Put him here")
+    await talker.turn_ends()
+    await talker.click("Rewind to here")
+    await talker.click("Rewind")
+    await talker.find("Remove hero.png")
+    assert (composer.text, chips()) == ("Put him here", before)
+    assert composer.message == f"Put him here\n\n{place.in_words(1)}"
+    await talker.click("Remove hero.png")
+    assert (len(composer.pictures), composer.files) == (1, [])

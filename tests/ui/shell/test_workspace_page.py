@@ -90,7 +90,7 @@ async def test_a_picture_goes_with_the_message_made_small_enough(creator, server
         await creator.click("Attach pictures or files")
         await creator.pick_file(name)
         await creator.sees("broken.png could not be read")
-    await creator.find("Remove picture")
+    await creator.find("Remove sketch.bmp")
     await creator.say("like this")
     await creator.turn_ends()
     [picture] = creator.window.workspace.chat.history()[1].pictures

@@ -125,7 +125,7 @@ async def test_files_are_chosen_replaced_removed_and_brought_back(talker, tmp_pa
     assert (assets / "b-a.psd").read_text() == "second"
 
     await talker.drop("Chat", put(tmp_path / "sketch.png", png(40, 30)))
-    await talker.find("Remove picture")
+    await talker.find("Remove sketch.png")
     await talker.click("Add")
     await talker.choose("The last picture in the chat")
     await talker.sees("Added chat-picture.png")
