@@ -216,6 +216,7 @@ class TurnDispatcher:
                 if done := self.queue.take(message.id):
                     end_with(latest.ended, done)
                     self.record(events.Dequeued(message.id, "steered"))
+                    self.approvals.wait_again()
                     return self._store_message(incoming)
         return None
 

@@ -27,7 +27,7 @@ class Approvals:
         self._seconds: float | None = None
         self._timers: list[asyncio.TimerHandle] = []
         self._unanswered: set[Question] = set()
-        """What has timed out since the creator last answered. It is not waited for again."""
+        """What has timed out since the creator was last here. It is not waited for again."""
 
     @property
     def waiting(self) -> bool:
@@ -86,6 +86,10 @@ class Approvals:
             raise StudioError(f"An answer has 1 to {MAX_ANSWER:,} characters.", code="bad_answer")
         ticked = tuple(each for each in question.extras if each in extras and choice != "no")
         self._close(ApprovalAnswered(card, choice, ticked, text=text))
+        self.wait_again()
+
+    def wait_again(self) -> None:
+        """Wait once more for what has timed out, as the creator is back."""
         self._unanswered.clear()
 
     def _start_timer(self, card: str, seconds: float) -> None:

@@ -23,6 +23,7 @@ from studio.engines.interface import TurnContext
 from studio.engines.plan_notes import tell_plan
 from studio.guard.approvals import Approvals
 from studio.workspace.plan.status import read_plan
+from studio.workspace.plan.store import PlanStore
 
 CARD_SECONDS = 120.0
 _MOST_IDLE_ROUNDS = 2
@@ -98,13 +99,21 @@ class Run:
             return "done" if is_done else spent
         elif record.state.idle_rounds >= _MOST_IDLE_ROUNDS:
             return "stalled"
-        turn.tool_guard.hold = ""  # Features that wait for approval hold up no others.
+        await self._let_approved_work_go_on()
         await tell_plan(turn)
         record.update(round=record.state.round + 1, phase="building")
         turn.emit(events.RoundStarted(record.state.round, self._task.rounds))
         turn.emit(events.Nudged(prompts.round_prompt(record.state, self._task.rounds), "round"))
         await self._build()
         return None
+
+    async def _let_approved_work_go_on(self) -> None:
+        """Let features that wait for approval hold up no others. A whole plan stays held."""
+        if self._turn.tool_guard.hold:
+            plan = await asyncio.to_thread(PlanStore(self._turn.workspace.game).read)
+            wanted = {each.id for each in plan.features if not each.struck}
+            if plan.proposed and wanted - set(plan.proposed):
+                self._turn.tool_guard.hold = ""
 
     def _what_is_spent(self) -> Ending | None:
         if 0 < self._task.rounds <= self._record.state.round:

@@ -127,6 +127,15 @@ async def test_a_card_that_nobody_answers_is_a_no_and_is_listed(bench, monkeypat
     assert (await turn).status == "canceled"
 
 
+async def test_a_plan_that_nobody_approves_is_not_built_in_a_later_round(bench, monkeypatch):
+    monkeypatch.setattr(run_module, "CARD_SECONDS", 0.05)
+    plan = Call("set_plan", {"features": [{"title": "A maze"}], "approve": True})
+    await improve(bench, 2, plan, "I will wait.", write("maze.txt"), "It was refused.")
+    [summary] = bench.of(events.RunSummary)
+    assert (summary.rounds, len(summary.unanswered), bench.server.steps) == (2, 1, [])
+    assert not (bench.folder / "maze.txt").exists()
+
+
 @pytest.mark.full
 async def test_it_stops_when_the_plan_is_done_and_offers_a_round_that_scored_better(shop):
     scores = iter((3, 2))
