@@ -67,6 +67,7 @@ _TEST_PROGRAMS = """
     Xvfb                 xvfb          xorg-x11-server-Xvfb xorg-server-xvfb xorg-x11-server-Xvfb
     node                 nodejs        nodejs               nodejs           nodejs-default
     npm                  npm           npm                  npm              npm-default
+    ip                   iproute2      iproute              iproute2         iproute2
     git                  git           git                  git              git
     curl                 curl          curl                 curl             curl
     dbus-run-session     dbus          dbus-daemon          dbus             dbus-1-daemon

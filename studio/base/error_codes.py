@@ -69,6 +69,11 @@ _Play = Literal[
     "other_engine", "page_left_out", "playtest_failed", "preview_already_open", "saves_unwritable",
     "server_failed", "server_pageless",
 ]
+# Sharing a game.
+_Share = Literal[
+    "bad_target", "butler_missing", "connection_lost", "files_changed", "host_limit",
+    "host_refused", "no_network", "no_token", "page_missing", "wrong_token",
+]
 # The studio's own data, and mending this computer.
 _Computer = Literal[
     "data_damaged", "data_mended", "data_too_new", "disk_full", "download_failed", "fix_declined",
@@ -83,6 +88,6 @@ _Rpc = Literal[
 ErrorCode = Literal[
     "error",  # No program needs to tell this failure from another.
     ModelErrorCode, _Connecting, _Agent, _Chat, _Safety, _Knowledge, _Game, _Checkpoint, _Packages,
-    _Plan, _Play, _Computer, _Rpc,
+    _Plan, _Play, _Share, _Computer, _Rpc,
 ]
 # fmt: on

@@ -117,7 +117,7 @@ async def round_the_workspace(walk, tmp_path):
     await creator.find("Remove sketch.png")
     await creator.click("Tweaks")
     await walk.through("Sky")
-    for name in ("Usage", "Keep improving", "Rewind to here", "Export"):
+    for name in ("Usage", "Keep improving", "Rewind to here", "Share"):
         await creator.click(name)
         await walk.dialog(name)
     for tab, part in (

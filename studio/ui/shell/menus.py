@@ -31,7 +31,7 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
         ("open", "Open a folder…", _Key.Open),
         ("close", "Back to your games", "Ctrl+W"),
         None,
-        ("export", "Export…", "Ctrl+E"),
+        ("share", "Share…", "Ctrl+E"),
         None,
         ("settings", "Settings…", "Ctrl+,"),
         ("quit", "Quit", "Ctrl+Q"),
@@ -66,7 +66,7 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
 }
 # Left to itself, Qt would move any entry that sounds like one of these to the application's menu.
 _ROLES = {"settings": _Role.PreferencesRole, "quit": _Role.QuitRole, "about": _Role.AboutRole}
-_OF_A_GAME = ("close", "export", "stop", "rename")
+_OF_A_GAME = ("close", "share", "stop", "rename")
 _OF_TEXT = ("undo", "redo", "cut", "copy", "paste", "selectAll")
 _PLAY_KEYS: dict[str, list[Keys]] = {
     "reload": ["Ctrl+R", _Key.Refresh],

@@ -91,6 +91,7 @@ class SafetyChip(QPushButton):
         held, sites = len(safety_model.quarantine), len({each.site for each in safety_model.sites})
         parts = [f"{held} file{'s' * (held > 1)} in quarantine"] * bool(held)
         parts += [f"{sites} site{'s' * (sites > 1)} open"] * bool(sites)
+        parts += ["On your Wi-Fi"] * bool(self._context and self._context.phone.is_on)
         if not parts:
             return "Protected · no sites open", "good", _SHIELD
         return " · ".join(parts), *(("warning", _WARNING) if held else ("accent", "globe"))

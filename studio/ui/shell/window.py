@@ -53,9 +53,9 @@ class Window(QMainWindow):
         self._back = button("Games", commands["close"], "quiet", "caret-left")
         self._name = OneLine(kind="title")
         self._safety = SafetyChip(operations, self._readiness)
-        self._export = button("Export", commands["export"])
+        self._share = button("Share", commands["share"])
         settings = button("Settings", commands["settings"])
-        parts = (self._back, self._name, STRETCH, self._safety, self._export, settings)
+        parts = (self._back, self._name, STRETCH, self._safety, self._share, settings)
         header = frame("header", row(*parts, gap=10, margins=(18, 7, 18, 8)))
         self._trouble = TextBlock("Problem")
         dismiss = button("Dismiss", lambda: self._banner.hide(), "quiet")
@@ -127,7 +127,7 @@ class Window(QMainWindow):
             "new": lambda: start(self._go_home_to(self.home.composer)),
             "open": lambda: start(pages.choose_folder()),
             "close": lambda: start(pages.go_home()),
-            "export": in_game(lambda opened: opened.export()),
+            "share": in_game(lambda opened: opened.share()),
             "settings": self._on_settings,
             "quit": self.quitting.ask,
             "find": lambda: start(self._go_home_to(self.home.games.search)),
@@ -185,7 +185,7 @@ class Window(QMainWindow):
         self._menus.follow(workspace)
         # Qt takes "[*]" for its mark of unsaved changes, unless it is doubled.
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')} – {_TITLE}" if workspace else _TITLE)
-        for about_a_game in (self._back, self._export):
+        for about_a_game in (self._back, self._share):
             about_a_game.setVisible(workspace is not None)
 
     def _on_notification(self, chat_id: str) -> None:

@@ -1,20 +1,17 @@
 """One open game: the chat on the left, the stage on the right."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 
 from PySide6.QtWidgets import QSplitter
 
 from studio.base import events
-from studio.base.errors import StudioError
 from studio.base.needs import Need
 from studio.chat.activity import Activity
 from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.games.library import Game
 from studio.ui.chat.chat_pane import ChatPane
-from studio.ui.export.export_dialog import export_from_window
 from studio.ui.setup.readiness import Readiness
 from studio.ui.stage.stage import Stage
 from studio.ui.stage.stage_context import StageContext
@@ -62,13 +59,10 @@ class WorkspacePage(QSplitter):
         width = width or _CHAT_WIDTH
         self.setSizes([width, max(self.width() - width - self.handleWidth(), _STAGE_LEAST)])
 
-    def export(self) -> None:
-        async def export() -> None:
-            is_plain = not await asyncio.to_thread(self._needs_packages)
-            if is_plain or await self._readiness.ensure("sandbox"):
-                await export_from_window(self.window(), self._operations, self.chat.workspace)
+    def share(self) -> None:
+        from studio.ui.share.share_dialog import share
 
-        self._one_at_a_time(export())
+        self._one_at_a_time(share(self.window(), self.context))
 
     async def release(self) -> None:
         """Stop following the chats, and end the game on the stage. A running turn goes on."""
@@ -98,11 +92,6 @@ class WorkspacePage(QSplitter):
                 self.chat.installs.offer_install(lambda error: self._operations.present(str(error)))
 
         self._operations.start(offer(), self)
-
-    def _needs_packages(self) -> bool:
-        with contextlib.suppress(StudioError):  # The export says what is wrong with the game.
-            return self.chat.workspace.packages.are_needed(self.game.folder)
-        return False
 
     def _scripts_need(self) -> Need:
         return self.context.workspace.runtime.needs.for_scripts

@@ -57,6 +57,7 @@ class Stage(QWidget):
         self._tabs.chosen.connect(self.show_tab)
         self.play.error_count_changed.connect(partial(self._tabs.show_errors, "Console"))
         self.console.files_changed.connect(self.play.offer_new_version)
+        context.phone.reported.connect(self.play.game_screen.error_reported)
         context.tab_wanted.connect(self.show_tab)
         context.pane.check_wanted.connect(self.watch_check)
         context.chat_event.connect(self._on_event)
@@ -87,6 +88,7 @@ class Stage(QWidget):
 
     async def release(self) -> None:
         SafetyModel.of(self._context).release()
+        await self._context.phone.stop()
         await self._assets.release()
         await self._versions.release()
         if self._check_player:

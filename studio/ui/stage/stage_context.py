@@ -8,6 +8,7 @@ from studio.core import Studio
 from studio.games.access.game_access import GameAccess
 from studio.ui.chat.chat_pane import ChatPane
 from studio.ui.setup.readiness import Readiness
+from studio.ui.share.phone_model import PhoneModel
 from studio.ui.widgets.operations import Operations
 from studio.workspace.workspace import Workspace
 
@@ -28,6 +29,7 @@ class StageContext(QObject):
         self.workspace: Workspace = pane.chat.workspace
         self.access: GameAccess = self.workspace.access
         self.game = self.workspace.game
+        self.phone = PhoneModel(self)
         self.mute = QAction("Mute", self, checkable=True)
         """The one mute switch, for the game and for its earlier versions."""
 

@@ -11,10 +11,10 @@ _SIDE = 16
 
 
 class Glyph(QWidget):
-    def __init__(self, glyph: str, token: str) -> None:
+    def __init__(self, glyph: str, token: str, side: int = _SIDE) -> None:
         super().__init__()
         self._glyph, self._token = glyph, token
-        self.setFixedSize(_SIDE, _SIDE + 1)
+        self.setFixedSize(side, side + 1)
 
     def set_token(self, token: str) -> None:
         self._token = token
@@ -22,4 +22,5 @@ class Glyph(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            paint_glyph(painter, QRect(0, 1, _SIDE, _SIDE), self._glyph, colour(self._token))
+            square = QRect(0, 1, self.width(), self.width())
+            paint_glyph(painter, square, self._glyph, colour(self._token))

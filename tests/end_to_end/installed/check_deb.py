@@ -158,7 +158,8 @@ def first_game(root, desktop):
         until(lambda: desktop.press("space") or desktop.spot("#00cc66"), "the game to answer a key")
         desktop.photograph("played")
 
-        desktop.click("Export")
+        desktop.click("Share")
+        desktop.click("A zip for itch.io")
         desktop.find("Export for itch.io")
         desktop.press("Return")
         desktop.find("It passed every check")

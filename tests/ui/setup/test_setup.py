@@ -206,7 +206,8 @@ async def test_a_plain_game_is_exported_with_no_sandbox(qtbot, tmp_path, monkeyp
     async with open_window() as creator:
         await creator.click("Later")
         creator.window.open_folder(tmp_path / "fox")
-        await creator.click("Export")
+        await creator.click("Share")
+        await creator.click("A zip for itch.io")
         await creator.sees("Export for itch.io")
         await creator.click("Export")
         await creator.sees("could not be play-tested. The sandbox tool isn’t installed yet.")

@@ -91,7 +91,7 @@ async def test_the_menus_work_and_take_no_key_from_a_game(creator, folder):
     await keys(creator, Key.Key_F)
     await until(window.home.games.search.hasFocus)
     await keys(creator, Key.Key_E)
-    assert "Export…" not in fired
+    assert "Share…" not in fired
     await keys(creator, Key.Key_O)
     await creator.pick_file(folder)
     await until(lambda: window.workspace and window.workspace.composer.text == "a foxa fox")

@@ -14,7 +14,6 @@ from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat import rewind_actions
 from studio.ui.chat.playtest_text import summary_of
-from studio.ui.export.export_dialog import export_from_window
 from studio.ui.stage.changes.changed_files import ChangedFiles
 from studio.ui.stage.changes.earlier_version import EarlierVersion
 from studio.ui.stage.changes.strip import CheckpointStrip, time_of, title_of
@@ -52,14 +51,14 @@ class ChangesTab(QStackedWidget):
         self._verdict = OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
         self._bars = (busy_bar(), busy_bar())
-        export = button("Export this…", self._export)
-        set_tip(export, "Make a zip of this version for itch.io")
+        share = button("Share this…", self._share)
+        set_tip(share, "Save this version as a file, or publish it")
         play = button("Play this version", self._play, "primary")
         back = button("Go back to this", self._go_back_to_chosen)
         heading = row(
             column(self._title, self._about, self._verdict, gap=2), STRETCH, self._saves[0]
         )
-        layout = column(self._strip, self._bars[0], heading, 2, row(play, back, export, STRETCH), 2)
+        layout = column(self._strip, self._bars[0], heading, 2, row(play, back, share, STRETCH), 2)
         layout.addWidget(self._files, 1)
         self._timeline = frame("", layout)
 
@@ -183,16 +182,11 @@ class ChangesTab(QStackedWidget):
 
         self._one_at_a_time(go_back())
 
-    def _export(self) -> None:
-        async def export(checkpoint_id: str) -> None:
-            context = self._context
-            if await context.readiness.ensure("sandbox"):
-                await export_from_window(
-                    self.window(), context.operations, context.workspace, checkpoint_id
-                )
+    def _share(self) -> None:
+        from studio.ui.share.share_dialog import share
 
         if moment := self._strip.moment:
-            self._one_at_a_time(export(moment.checkpoint.id))
+            self._one_at_a_time(share(self.window(), self._context, moment.checkpoint.id))
 
     def _save(self) -> None:
         self._one_at_a_time(self._name_and_save())

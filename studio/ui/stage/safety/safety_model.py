@@ -42,6 +42,7 @@ class SafetyModel(QObject):
         self._unsubscribes = [workspace.access.monitor.subscribe(self._on_monitor)]
         self._unsubscribes.append(workspace.live.subscribe(self._on_game_event))
         context.chat_event.connect(self._on_event)
+        context.phone.changed.connect(self._refresh_soon)
         context.pane.switched.connect(self._refresh_soon)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)

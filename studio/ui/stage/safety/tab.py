@@ -22,6 +22,7 @@ from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
 from studio.safety.safety_service import AccessOffer
 from studio.sandbox.host.recovery import Quarantined
+from studio.ui.share.phone_model import OUTSIDE_THE_SANDBOX
 from studio.ui.stage.safety.rows import RowAction, SafetyRow, SafetySection
 from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
@@ -54,6 +55,7 @@ class SafetyTab(QScrollArea):
         self._status = StatusLine("muted")
         self._troubles = SafetySection("The agent is off", tone="warning")
         self._quarantined = SafetySection("In quarantine", _ABOUT_QUARANTINE, tone="warning")
+        self._phones = SafetySection("Shared with phones", tone="accent")
         self._sites = SafetySection(
             "Open sites", empty="None. When the game or the agent needs one, you are asked first."
         )
@@ -61,7 +63,14 @@ class SafetyTab(QScrollArea):
             "Blocked", empty="Nothing so far. Blocked sites and folders are listed here."
         )
         self._access = SafetySection("What the agent can touch", _ABOUT_ACCESS)
-        parts = (self._troubles, self._quarantined, self._sites, self._blocks, self._access)
+        parts = (
+            self._troubles,
+            self._quarantined,
+            self._phones,
+            self._sites,
+            self._blocks,
+            self._access,
+        )
         make_scrollable(self, column(self._status, *parts, STRETCH, gap=18, margins=(0, 4, 6, 8)))
         self._safety_model.changed.connect(self._show)
 
@@ -104,6 +113,7 @@ class SafetyTab(QScrollArea):
         self._quarantined.show_lines(
             [self._quarantine_line(each) for each in safety_model.quarantine]
         )
+        self._phones.show_lines([self._phone_line()] if self._context.phone.is_on else [])
         self._sites.show_lines([self._site_line(each) for each in safety_model.sites])
         check = RowAction("Check the set-up", lambda: self._begin(self._check_set_up()))
         self._access.show_lines([self._access_line(each) for each in reach], [check])
@@ -178,6 +188,14 @@ class SafetyTab(QScrollArea):
             RowAction("Delete", lambda: self._begin(delete()), f"Delete {name}"),
         )
         return SafetyRow(name, f"Taken out {_when(item.created)}", actions, item.id)
+
+    def _phone_line(self) -> SafetyRow:
+        stop = RowAction(
+            "Stop", lambda: self._begin(self._context.phone.stop()), "Stop sharing with phones"
+        )
+        return SafetyRow(
+            "Anyone on this Wi-Fi who has the code can play", OUTSIDE_THE_SANDBOX, (stop,)
+        )
 
     def _site_line(self, entry: OpenSite) -> SafetyRow:
         name = f"Close {entry.site} for {entry.party.who}"

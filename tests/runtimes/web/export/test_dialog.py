@@ -25,7 +25,8 @@ async def creator(qtbot):
 
 async def begin(creator, folder, *, version=0):
     creator.window.open_folder(folder)
-    await creator.click("Export")
+    await creator.click("Share")
+    await creator.click("A zip for itch.io")
     for _ in range(version):
         QTest.keyClick(await creator.find("Version", QComboBox), Qt.Key.Key_Down)
     await creator.sees("Export for itch.io")

@@ -81,7 +81,8 @@ async def test_a_creator_looks_back_plays_an_earlier_version_and_returns_to_it(
     await until(lambda: listed(strip)[0].startswith("from another program, Today"))
     assert "Before: make it" in creator.words()
 
-    await creator.click("Export this…")
+    await creator.click("Share this…")
+    await creator.click("A zip for itch.io")
     assert (await creator.find("Version")).currentText().endswith("Before: make it <i>red</i>")
     await creator.click("Cancel")
     await until(lambda: creator.visible("Play this version"))

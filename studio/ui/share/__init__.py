@@ -1,0 +1,1 @@
+"""The Share dialog, and a sheet for each way to share."""
