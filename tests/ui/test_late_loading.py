@@ -29,7 +29,7 @@ Readiness.begin = begin
 sys.exit(main())
 """
 NOT_FOR_HOME = (
-    *("yaml", "nodesemver"),
+    *("yaml", "nodesemver", "pygments"),
     *("PySide6.QtWebEngine", "PySide6.QtNetwork", "PySide6.QtOpenGL", "qtawesome", "qtpy"),
     *("aiohttp", "anthropic", "openai", "ollama", "httpx", "h11", "keyring"),
     *("markdown_it", "pygit2", "tree_sitter", "watchfiles", "dotenv", "studio.setup.model_check"),

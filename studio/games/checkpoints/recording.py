@@ -117,6 +117,23 @@ def record(store: Store, seen: Observation, label: str, reason: Reason) -> Saved
     return records[-1]
 
 
+def record_edit(store: Store, folder: Folder, label: str, path: str) -> None:
+    """Add a checkpoint of the last record with the creator's change of one file.
+
+    Whatever else has changed since is left for the next record, as it may be an open step's.
+    """
+    present, left_out = store.scan(folder, ScanOptions())
+    last, snapshot = store.steps.last() or store.log.last(), present
+    if last and open_steps.open_steps(store.path):
+        before, own = last.snapshot, {path, *parents(path)}
+        changes = dict(differences(store.objects, before.tree, present.tree))
+        if edit := {each: changes[each] for each in own & changes.keys()}:
+            snapshot = Snapshot(with_changes(store.objects, before.tree, edit), before.omitted)
+    record(store, Observation(snapshot, None, left_out), label, "manual")
+    if snapshot.tree != present.tree:  # It names objects that have just been dropped.
+        stat_cache.forget(store.path)
+
+
 def mending(store: Store, work: Callable[[], T]) -> T:
     """Run `work`, which observes and records. If it meets damage, run it again with less.
 

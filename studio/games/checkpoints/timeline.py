@@ -24,7 +24,7 @@ from studio.games.checkpoints.log import (
 )
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.pictures import Pictures
-from studio.games.checkpoints.recording import keep_preview, mending, observe, record
+from studio.games.checkpoints.recording import keep_preview, mending, observe, record, record_edit
 from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
 from studio.games.checkpoints.rewind_plan import RewindPlan
 from studio.games.checkpoints.store import Store, opened
@@ -82,6 +82,16 @@ class Checkpoints:
         """Save what the creator has changed, if anything, and list what cannot be saved."""
         with self._store() as store:
             return _save_creators_changes(store)
+
+    def save_edit(self, label: str, path: str, write: Callable[[], bool]) -> None:
+        """Save the game, let `write` change one file, and save that as the creator's change.
+
+        It is theirs even while a step of the agent's is open. `write` says whether it wrote.
+        """
+        with self._store() as store, store.folder() as folder:
+            _save_creators_changes(store)
+            if write():
+                mending(store, partial(record_edit, store, folder, label, path))
 
     def begin_step(self, scope: Scope | None = None, *, has_begun: bool = False) -> AgentStep:
         """Save what the creator has changed, and count further changes as the agent's.

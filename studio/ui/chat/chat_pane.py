@@ -47,6 +47,7 @@ class ChatPane(QFrame):
     settings_wanted = Signal(str)
     switched = Signal()
     check_wanted = Signal(str, str)
+    file_wanted = Signal(str, int)
     """Gives the name and the title of a check that the creator wants to watch."""
 
     def __init__(
@@ -97,6 +98,7 @@ class ChatPane(QFrame):
         view.fix_wanted.connect(chat_actions.fix)
         view.ask_wanted.connect(chat_actions.ask)
         view.check_wanted.connect(self.check_wanted)
+        view.file_wanted.connect(self.file_wanted)
         view.rewind_wanted.connect(chat_actions.rewind_to_message)
         view.round_wanted.connect(chat_actions.rewind_to_round)
         view.undo_wanted.connect(chat_actions.undo_rewind)

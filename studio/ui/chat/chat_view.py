@@ -120,6 +120,7 @@ class ChatView(Scrollback):
     fix_wanted = Signal(object)
     ask_wanted = Signal(str)
     check_wanted = Signal(str, str)
+    file_wanted = Signal(str, int)
     card_answered = Signal(str, str, object)
     mind_changed = Signal(object, str)
     settings_wanted = Signal(str)
@@ -335,7 +336,9 @@ class ChatView(Scrollback):
         if not self._offer_fix(what_to_fix(played)) and not played.checks.results:
             ask = partial(self.ask_wanted.emit, ASK_FOR_CHECKS)
             self._page.offers = [small_button("Ask the agent to add checks", ask, "checks")]
-        return playtest_card(played, list(self._page.offers), self.check_wanted.emit)
+        return playtest_card(
+            played, list(self._page.offers), self.check_wanted.emit, self.file_wanted.emit
+        )
 
     def _offer_fix(self, faults: Sequence[str]) -> list[QPushButton]:
         self._withdraw_offers()

@@ -33,6 +33,8 @@ from studio.ui.widgets.text_block import TextBlock
 
 Watch = Callable[[str, str], object]
 """Gets the name and the title of a check that the creator wants to see."""
+OpenLine = Callable[[str, int], object]
+"""Gets a file and a line at which something went wrong."""
 
 _VERDICT = "verdict"
 _FAULTS_SHOWN = 3
@@ -57,7 +59,7 @@ _LOOKS = {
 
 
 def playtest_card(
-    played: events.Playtested, actions: Sequence[QPushButton], watch: Watch
+    played: events.Playtested, actions: Sequence[QPushButton], watch: Watch, open_line: OpenLine
 ) -> QWidget:
     verdict = playtest_text.verdict_of(played)
     title = label(verdict.words, "strong", wrap=True)
@@ -72,6 +74,8 @@ def playtest_card(
         listed.setProperty("tone", "warning")
     if played.checks.results or played.checks.changed:
         parts.append(_CheckList(played, watch))
+    if lines := _line_buttons(played, open_line):
+        parts.append(column(*(row(each, STRETCH) for each in lines), gap=2))
     return card("", parts, actions)
 
 
@@ -82,6 +86,21 @@ def mark_fixed(made: QWidget) -> None:
         restyle(title, tone="", kind="muted")
     for glyph in made.findChildren(Glyph):
         glyph.set_token("muted")
+
+
+def _line_buttons(played: events.Playtested, open_line: OpenLine) -> list[QPushButton]:
+    """Make a button for each of the first few lines at which the game or a check failed."""
+    faults = [(each.file, each.line) for each in played.report.errors]
+    faults += [(each.file, each.line) for each in playtest_text.failed_checks(played)]
+    places = dict.fromkeys(filter(all, faults))
+    return [
+        small_button(
+            f"Open {shortened(file.rpartition('/')[2], 28)}, line {line}",
+            partial(open_line, file, line),
+            "code",
+        )
+        for file, line in list(places)[:_FAULTS_SHOWN]
+    ]
 
 
 def _findings(played: events.Playtested, headline: str) -> str:

@@ -31,6 +31,8 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
         ("open", "Open a folder…", _Key.Open),
         ("close", "Back to your games", "Ctrl+W"),
         None,
+        ("open_file", "Open a file of the game…", "Ctrl+P"),
+        ("save", "Save", _Key.Save),
         ("share", "Share…", "Ctrl+E"),
         None,
         ("settings", "Settings…", "Ctrl+,"),
@@ -66,11 +68,11 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
 }
 # Left to itself, Qt would move any entry that sounds like one of these to the application's menu.
 _ROLES = {"settings": _Role.PreferencesRole, "quit": _Role.QuitRole, "about": _Role.AboutRole}
-_OF_A_GAME = ("close", "share", "stop", "rename")
+_OF_A_GAME = ("close", "open_file", "save", "share", "stop", "rename")
 _OF_TEXT = ("undo", "redo", "cut", "copy", "paste", "selectAll")
 _PLAY_KEYS: dict[str, list[Keys]] = {
     "reload": ["Ctrl+R", _Key.Refresh],
-    "pause": ["Ctrl+P"],
+    "pause": ["F7"],
     "mute": ["Ctrl+Shift+M"],
     "full_screen": [_Key.FullScreen, "F11"],
     "point": ["Ctrl+Shift+P"],

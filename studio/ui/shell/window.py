@@ -127,6 +127,8 @@ class Window(QMainWindow):
             "new": lambda: start(self._go_home_to(self.home.composer)),
             "open": lambda: start(pages.choose_folder()),
             "close": lambda: start(pages.go_home()),
+            "open_file": in_game(lambda opened: opened.stage.find_file()),
+            "save": in_game(lambda opened: opened.stage.save()),
             "share": in_game(lambda opened: opened.share()),
             "settings": self._on_settings,
             "quit": self.quitting.ask,

@@ -17,12 +17,15 @@ def command(owner: QWidget, name: str, act: Callable[[], object], checks: bool =
     return action
 
 
-def menu_button(name: str, icon: str, entries: Sequence[QAction | None]) -> QPushButton:
-    """Make a round button whose menu opens upwards. None in `entries` is a separator."""
+def menu_button(
+    name: str, icon: str, entries: Sequence[QAction | None], *, below: bool = False
+) -> QPushButton:
+    """Make a round button whose menu opens above it, or `below`. An entry None is a line."""
 
     def pop_up() -> None:
         size = menu.sizeHint()
-        menu.popup(made.mapToGlobal(QPoint(made.width() - size.width(), -size.height() - 4)))
+        top = made.height() + 4 if below else -size.height() - 4
+        menu.popup(made.mapToGlobal(QPoint(made.width() - size.width(), top)))
 
     made = icon_button(name, pop_up, icon, "chip")
     made.setProperty("round", True)

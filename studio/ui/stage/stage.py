@@ -26,6 +26,7 @@ _TABS = {
     "Play": "studio.ui.stage.play.tab:PlayTab",
     "Plan": "studio.ui.stage.plan.tab:PlanTab",
     "Assets": "studio.ui.stage.assets.tab:AssetsTab",
+    "Files": "studio.ui.stage.files.tab:FilesTab",
     "Changes": "studio.ui.stage.changes.tab:ChangesTab",
     "Console": "studio.ui.stage.console.tab:ConsoleTab",
     "Safety": "studio.ui.stage.safety.tab:SafetyTab",
@@ -58,6 +59,10 @@ class Stage(QWidget):
         self.play.error_count_changed.connect(partial(self._tabs.show_errors, "Console"))
         self.console.files_changed.connect(self.play.offer_new_version)
         context.phone.reported.connect(self.play.game_screen.error_reported)
+        context.file_saved.connect(self.play.offer_new_version)
+        context.new_version_wanted.connect(self.play.commands["reload"].trigger)
+        context.file_wanted.connect(self._open_reported)
+        context.pane.file_wanted.connect(self._open_reported)
         context.tab_wanted.connect(self.show_tab)
         context.pane.check_wanted.connect(self.watch_check)
         context.chat_event.connect(self._on_event)
@@ -72,6 +77,15 @@ class Stage(QWidget):
         self._pages.setCurrentWidget(self._built[name])
         self.play.toolbar.setVisible(name == "Play")
         self._tabs.select(name)
+
+    def find_file(self) -> None:
+        self.show_tab("Files")
+        self._built["Files"].find_file()
+
+    def save(self) -> None:
+        """Save what is being edited, if the tab on show is an editor."""
+        if save := getattr(self._pages.currentWidget(), "save", None):
+            save()
 
     def watch_check(self, name: str, title: str) -> None:
         """Play a check in the Play tab's place. The game waits behind it."""
@@ -95,6 +109,10 @@ class Stage(QWidget):
             await self._check_player.release()
         for page in self._built.values():
             await page.release()
+
+    def _open_reported(self, file: str, line: int) -> None:
+        self.show_tab("Files")
+        self._built["Files"].open_reported(file, line)
 
     def _on_event(self, event: object) -> None:
         if isinstance(event, events.Rewound):  # Whoever goes back wants to see where to.

@@ -19,6 +19,12 @@ class StageContext(QObject):
     working = Signal(bool)
     """Whether the agent is at work on the game."""
     tab_wanted = Signal(str)
+    file_wanted = Signal(str, int)
+    """Gives a file as an error names it, and a line."""
+    file_saved = Signal()
+    """The creator has saved a file of the game."""
+    new_version_wanted = Signal()
+    scene_wanted = Signal(str)
 
     def __init__(
         self, studio: Studio, pane: ChatPane, operations: Operations, readiness: Readiness

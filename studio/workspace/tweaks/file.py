@@ -14,15 +14,12 @@ from typing import NamedTuple
 
 from studio.base.config_files import ConfigError, decoded
 from studio.base.errors import StudioError
-from studio.base.temp_files import draft_in
 from studio.base.text import encoding_of
 from studio.files.folder import Folder
-from studio.files.game_files import GameFiles, join, parent
+from studio.files.game_files import GameFiles, parent
 from studio.games.access.restrictions import Restrictions
-from studio.games.checkpoints.exclusions import DRAFT_PREFIX
-from studio.runtimes.detect import asset_root_of
 from studio.workspace.assets.import_write import check_allowed
-from studio.workspace.assets.inventory import stamp_of
+from studio.workspace.data_files import places_of, replace_file
 from studio.workspace.tweaks.format import Tweak, TweakSet, Value, read_tweaks, with_values
 from studio.workspace.tweaks.json_spans import TweakMistake, UnreadableJson
 
@@ -54,7 +51,7 @@ class TweaksFile(NamedTuple):
 
 def find_tweaks(game: Path, restrictions: Restrictions) -> TweaksFile:
     """Find and read the game's tweaks. Raises StudioError if a rule hides the file."""
-    paths = _places(game)
+    paths = places_of(game, NAME)
     for path in paths:
         if not os.path.lexists(game / path):
             continue
@@ -100,8 +97,8 @@ def save_values(
                     for name, (old, new) in changes.items()
                     if name in tweaks and still_holds(tweaks[name], old, new)
                 }
-                if not values or _replace(
-                    folder, game / parent(path), with_values(text, values).encode(encoding), status
+                if not values or replace_file(
+                    folder, game / path, with_values(text, values).encode(encoding), status
                 ):
                     return values
         why = "Another program keeps changing it."
@@ -115,17 +112,6 @@ def save_values(
 def still_holds(tweak: Tweak, old: Value, new: Value) -> bool:
     """Tell whether a change from `old` to `new` can be made to this tweak."""
     return type(tweak.value) is type(old) and tweak.value == old and tweak.allows(new)
-
-
-def _places(game: Path) -> list[str]:
-    """List where to look: where the game serves files, then where its code may import one."""
-    try:
-        place = asset_root_of(game)
-    except StudioError:  # The Play tab tells of a broken package.json.
-        return [NAME, join("public", NAME)]
-    first = parent(place.folder)
-    folders = (first, parent(first), join(parent(first), "src"), "")
-    return list(dict.fromkeys(join(each, NAME) for each in folders))
 
 
 def _read(folder: Folder) -> tuple[str, str, os.stat_result]:
@@ -144,13 +130,3 @@ def _read(folder: Folder) -> tuple[str, str, os.stat_result]:
         return decoded(data), "utf-8-sig" if encoding_of(data) == "utf-8-sig" else "utf-8", status
     except ConfigError as error:
         raise UnreadableJson(f"I{str(error)[1:]}.") from None
-
-
-def _replace(folder: Folder, place: Path, data: bytes, read: os.stat_result) -> bool:
-    """Replace the file, or return False if it is no longer the one that was read."""
-    with draft_in(place, DRAFT_PREFIX) as draft:
-        folder.make_file(draft.name, [data], read.st_mode & 0o777)
-        if not (now := folder.status(NAME)) or stamp_of(now) != stamp_of(read):
-            return False
-        folder.rename(draft.name, NAME)
-        return True

@@ -53,9 +53,9 @@ async def test_the_menus_work_and_take_no_key_from_a_game(creator, folder):
     roles = {a.text() for a in window.actions() if a.menuRole() != QAction.MenuRole.NoRole}
     assert roles == {"Settings…", "Quit", "About Playpen Studio"}
 
-    await keys(creator, Key.Key_P)
+    await keys(creator, Key.Key_F7, Qt.KeyboardModifier.NoModifier)
     assert play.commands["pause"].isChecked()
-    await keys(creator, Key.Key_P)
+    await keys(creator, Key.Key_F7, Qt.KeyboardModifier.NoModifier)
     fired = []
     for action in actions:
         action.triggered.connect(lambda *_, action=action: fired.append(action.text()))

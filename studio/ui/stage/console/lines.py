@@ -1,10 +1,18 @@
 """Draws the Console's lines, a little at a time and only while they are on show."""
 
-from PySide6.QtCore import QEvent, QTimer
-from PySide6.QtGui import QShowEvent, QTextCharFormat, QTextCursor, QTextOption
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QKeyEvent,
+    QMouseEvent,
+    QShowEvent,
+    QTextCharFormat,
+    QTextCursor,
+    QTextOption,
+)
 from PySide6.QtWidgets import QPlainTextEdit
 
 from studio.chat.console.lines import MAX_ENTRIES, ConsoleEntry, Kind, Lines
+from studio.chat.console.places import Place, place_in
 from studio.ui.widgets.theme import colour
 
 _PAUSE_MS = 30
@@ -22,6 +30,9 @@ _EMPTY = "The game’s messages appear here, with what its installs, builds and 
 
 
 class ConsoleLines(QPlainTextEdit):
+    place_chosen = Signal(str, int)
+    """Gives the file and the line that a message names, after a click on them or Enter."""
+
     def __init__(self, lines: Lines) -> None:
         super().__init__(readOnly=True, tabChangesFocus=True, undoRedoEnabled=False)
         self._lines = lines
@@ -35,6 +46,9 @@ class ConsoleLines(QPlainTextEdit):
         self.setAccessibleName("Console")
         self.setMaximumBlockCount(MAX_ENTRIES)
         self.setPlaceholderText(_EMPTY)
+        keys = Qt.TextInteractionFlag.TextSelectableByKeyboard
+        self.setTextInteractionFlags(self.textInteractionFlags() | keys)
+        self.viewport().setMouseTracking(True)
 
     def all_text(self) -> str:
         """Return every line that passes the filter, also those that are not drawn yet."""
@@ -65,6 +79,31 @@ class ConsoleLines(QPlainTextEdit):
         if event.type() == QEvent.Type.PaletteChange and not self.document().isEmpty():
             self.redraw()
 
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        shapes, place = Qt.CursorShape, self._place_at(event.position().toPoint())
+        self.viewport().setCursor(shapes.PointingHandCursor if place else shapes.IBeamCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and not self.textCursor().hasSelection():
+            self._choose(self._place_at(event.position().toPoint()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose(place_in(self.textCursor().block().text()))
+        else:
+            super().keyPressEvent(event)
+
+    def _place_at(self, point: QPoint) -> Place | None:
+        cursor = self.cursorForPosition(point)
+        is_link = cursor.charFormat().fontUnderline()
+        return place_in(cursor.block().text()) if is_link else None
+
+    def _choose(self, place: Place | None) -> None:
+        if place:
+            self.place_chosen.emit(place.file, place.line)
+
     def _draw(self) -> None:
         bar, cursor = self.verticalScrollBar(), QTextCursor(self.document())
         follows, budget = bar.value() == bar.maximum(), _BUDGET
@@ -85,7 +124,14 @@ class ConsoleLines(QPlainTextEdit):
             look = QTextCharFormat()
             look.setForeground(colour(_TOKENS.get(entry.kind, "text")))
             # An entry stays one block, so that it can be replaced when it repeats.
-            cursor.insertText(_text(entry).replace("\u2029", "\n").replace("\n", "\u2028"), look)
+            text = _text(entry).replace("\u2029", "\n").replace("\n", "\u2028")
+            if place := place_in(text):
+                link = QTextCharFormat(look)
+                link.setFontUnderline(True)
+                cursor.insertText(text[: place.start], look)
+                cursor.insertText(text[place.start : place.end], link)
+                text = text[place.end :]
+            cursor.insertText(text, look)
             self._last, self._last_times = entry.serial, entry.times
         cursor.endEditBlock()
         if follows:

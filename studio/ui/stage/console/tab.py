@@ -79,6 +79,7 @@ class ConsoleTab(QWidget):
         self._reading = QTimer(self, singleShot=True, interval=_READ_MS)
 
         self._reading.timeout.connect(self._read)
+        self._view.place_chosen.connect(context.file_wanted)
         self._filter.textChanged.connect(self._narrow)
         self._command.returnPressed.connect(self._on_run)
         context.chat_event.connect(self._on_event)
