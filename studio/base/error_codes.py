@@ -65,7 +65,7 @@ _Packages = Literal[
 # Starting, playing and exporting a game.
 _Play = Literal[
     "bad_checks", "bad_moves", "bad_size", "build_failed", "no_check",
-    "no_build", "no_page", "not_started", "not_written",
+    "no_build", "no_page", "not_one_file", "not_started", "not_written",
     "other_engine", "page_left_out", "playtest_failed", "preview_already_open", "saves_unwritable",
     "server_failed", "server_pageless",
 ]

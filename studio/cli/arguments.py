@@ -85,7 +85,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
         "--allow-domain", metavar="HOST", action="append", default=[], help="open this site too"
     )
     install.add_argument("--update-lock", action="store_true", help="let the lock file change")
-    _export(command("export", "Build the game afresh, check it, and zip it for itch.io."))
+    _export(command("export", "Build the game afresh, check it, and save it as a zip or one file."))
     _art(command("art", "Install the art library, add a zip of your own to it, or search it."))
     sites = command("sites", "List the outside sites that the game's page may load from.")
     sites.add_argument("folder", metavar="DIR", type=_path)
@@ -204,9 +204,9 @@ def _art(parser: argparse.ArgumentParser) -> None:
 def _export(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", metavar="DIR", type=_path)
-    add("out", metavar="OUT.zip", type=_path)
+    add("out", metavar="OUT", type=_path, help="NAME.zip for itch.io, NAME.html for one file")
     add("--checkpoint", metavar="ID", help="export this instead of the present game")
-    add("--anyway", action="store_true", help="write the zip even if a check fails")
+    add("--anyway", action="store_true", help="write it even if a check fails")
     add("--pictures", action="store_true", help="put a cover and screenshots beside it")
     add("--install", action="store_true", help="fetch packages, if the build lacks them")
     add("--json", action="store_true")

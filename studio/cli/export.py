@@ -1,4 +1,4 @@
-"""`studio export`: builds, checks and zips a game."""
+"""`studio export`: builds and checks a game, and saves it as a zip or as one file."""
 
 import argparse
 import json
@@ -14,8 +14,8 @@ from studio.cli.terminal import complain, run_until_stopped, without_controls, w
 from studio.runtimes.export_result import Prepared, Written
 from studio.runtimes.interface import InstallPlan
 from studio.workspace.export.preparation import prepare
-from studio.workspace.export.summary import HOW_TO_UPLOAD, contents, notes
-from studio.workspace.export.zip_writer import write
+from studio.workspace.export.summary import advice, contents, notes
+from studio.workspace.export.writer import write
 
 _ASK_FOR_INSTALL = "Add --install to download them for this export."
 
@@ -28,11 +28,11 @@ async def _run(arguments: argparse.Namespace) -> int:
     try:
         prepared, written = await _export(arguments)
     except StudioError as error:
-        advice = _ASK_FOR_INSTALL if error.code == "packages_missing" else error.next_step
+        next_step = _ASK_FOR_INSTALL if error.code == "packages_missing" else error.next_step
         if not arguments.json:
-            complain(f"{error.message.strip()}\n{advice}".strip())
+            complain(f"{error.message.strip()}\n{next_step}".strip())
             return 1
-        failure = {"code": error.code, "message": error.message, "next_step": advice}
+        failure = {"code": error.code, "message": error.message, "next_step": next_step}
         write_out(json.dumps({"written": False, "error": failure}).encode() + b"\n")
         return 1
     if arguments.json:
@@ -49,11 +49,9 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
     async with (
         workspace_at(arguments.folder) as workspace,
         prepare(
-            workspace.sandboxes.main,
-            workspace.game,
+            workspace,
             arguments.out,
             checkpoint_id=arguments.checkpoint,
-            sites=workspace.access.sites(),
             ask_to_install=consent if arguments.install else None,
             on_progress=_StepPrinter(None if arguments.json else sys.stderr).report,
         ) as prepared,
@@ -78,7 +76,8 @@ class _StepPrinter:
 def _fields(prepared: Prepared, written: Written | None) -> dict[str, object]:
     return {
         "written": written is not None,
-        "zip": written and written.zip,
+        "zip": written.path if written and not prepared.one_file else None,
+        "html": written.path if written and prepared.one_file else None,
         "cover": written and written.cover,
         "screenshots": written.screenshots if written else [],
         "files": prepared.files,
@@ -87,6 +86,8 @@ def _fields(prepared: Prepared, written: Written | None) -> dict[str, object]:
         "left_out": msgspec.to_builtins(prepared.left_out),
         "mended": msgspec.to_builtins(prepared.mended),
         "sites": prepared.sites,
+        "needs_isolation": prepared.needs_isolation,
+        "advice": advice(prepared),
     }
 
 
@@ -94,8 +95,8 @@ def _print_result(prepared: Prepared, written: Written | None) -> None:
     parts = [notes(prepared)]
     if written:
         pictures = [f"Picture: {path}" for path in (written.cover, *written.screenshots) if path]
-        wrote = f"Wrote {written.zip} ({contents(prepared, written)})."
-        parts += ["\n".join([wrote, *pictures]), HOW_TO_UPLOAD]
+        wrote = f"Wrote {written.path} ({contents(prepared, written)})."
+        parts += ["\n".join([wrote, *pictures]), *advice(prepared)]
     if text := "\n\n".join(filter(None, parts)):
         write_out(without_controls(text).encode(errors="replace") + b"\n")
     for warning in prepared.warnings:

@@ -1,10 +1,17 @@
 """What an export found. Paths are as in the zip, with "/". No text here holds a key."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
 from studio.base.playtest import Report
+
+ONE_FILE_MARK = '<meta name="generator" content="Playpen Studio, one file, format 1">'
+
+
+def is_exported_page(file: BinaryIO) -> bool:
+    return ONE_FILE_MARK.encode() in file.read(1024)
 
 
 class LeftOut(Struct, frozen=True):
@@ -41,10 +48,14 @@ class Prepared(Struct, frozen=True):
     """None if the play-test itself broke, which is a warning."""
     cover: Path | None
     screenshots: tuple[Path, ...]
+    one_file: Path | None = None
+    """The page that holds `files`, if one was asked for."""
+    needs_isolation: bool = False
+    """Whether it plays only with the headers that give a page SharedArrayBuffer."""
 
 
 class Written(Struct, frozen=True):
-    zip: Path
+    path: Path
     size: int
     cover: Path | None
     screenshots: tuple[Path, ...]

@@ -89,6 +89,12 @@ class ExportRequest(NamedTuple):
     sites: Sequence[str]
     ask_to_install: AskToInstall | None
     on_progress: OnProgress
+    one_file: bool
+    """Whether it is to be a single page that plays from a disk, and not a site."""
+    read_checks: Callable[[Path], Awaitable[Sequence[CheckRun]]]
+    """Gives the checks of the game's folder, or of a copy."""
+    open_copy: Callable[[Path], AbstractAsyncContextManager[Session]]
+    """Opens a copy of the game as the studio plays it, to compare the export with."""
 
 
 class Printed(NamedTuple):

@@ -20,7 +20,7 @@ from studio.setup.problems import Problem
 from studio.setup.report import describe_problem
 from studio.setup.sandbox_check import probe_sandbox
 from studio.workspace.export.preparation import prepare
-from studio.workspace.export.zip_writer import write
+from studio.workspace.export.writer import write
 
 _PAGE = """<!doctype html><title>Self-test</title><canvas width="640" height="480"></canvas>
 <script>
@@ -92,10 +92,10 @@ class Steps:
 
     async def export(self) -> str:
         out = self._folder / "game.zip"
-        async with prepare(self._chat.workspace.sandboxes.main, self._game, out) as prepared:
+        async with prepare(self._chat.workspace, out) as prepared:
             _expect(not prepared.warnings, " ".join(each.message for each in prepared.warnings))
             written = await write(prepared, out, pictures=False)
-        with zipfile.ZipFile(written.zip) as packed:
+        with zipfile.ZipFile(written.path) as packed:
             _expect(b"<canvas" in packed.read("index.html"), "The zip lacks the game.")
         return "The zip holds the game, which passed its checks."
 

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 from functools import partial
+from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Report
@@ -50,6 +51,15 @@ async def open_checkpoint(
         copy = await stack.enter_async_context(
             workspace.runtime.copy(main, workspace.game, version, on_progress, download=download)
         )
+        yield await stack.enter_async_context(open_copy(workspace, copy, on_progress))
+
+
+@contextlib.asynccontextmanager
+async def open_copy(
+    workspace: Workspace, copy: Path, on_progress: OnProgress = lambda step, line: None
+) -> AsyncIterator[Session]:
+    """Open a session on a copy of the game, in a sandbox of its own."""
+    async with contextlib.AsyncExitStack() as stack:
         made: GameSandbox | None = None
         # Entered now, so that a sandbox that is made later still closes after the session.
         closing = await stack.enter_async_context(contextlib.AsyncExitStack())

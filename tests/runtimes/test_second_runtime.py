@@ -11,7 +11,7 @@ from studio.base.settings import Settings, save_settings
 from studio.runtimes import detect
 from studio.ui import views
 from studio.workspace.assets.inventory import read_asset
-from studio.workspace.export import zip_writer
+from studio.workspace.export import writer
 from studio.workspace.export.preparation import prepare
 from tests.runtimes.story_runtime import STORY, StoryPreview, StoryRuntime
 from tests.support.creator import open_window
@@ -60,9 +60,9 @@ async def test_a_runtime_exports_its_own_files_and_need_have_no_packages(bench, 
     put(bench.folder / STORY, "Once. The end")
     [result] = await bench.results(Call("install_packages", {"packages": ["three"]}), "Sorry.")
     assert (result.status, "no packages" in result.text) == ("error", True)
-    sandbox, out = bench.chat.workspace.sandboxes.main, tmp_path / "story.zip"
-    async with prepare(sandbox, bench.game, out) as prepared:
-        await zip_writer.write(prepared, out)
+    out = tmp_path / "story.zip"
+    async with prepare(bench.chat.workspace, out) as prepared:
+        await writer.write(prepared, out)
     with zipfile.ZipFile(out) as archive:
         assert archive.read(STORY) == b"Once. The end"
 

@@ -17,7 +17,7 @@ from studio.base.settings import change_settings, load_settings
 from studio.games.library.starters import starters
 from studio.workspace.duplicate import duplicate
 from studio.workspace.export.preparation import prepare
-from studio.workspace.export.zip_writer import write
+from studio.workspace.export.writer import write
 from tests.support import turns
 from tests.support.games import put_game
 from tests.support.machine import put, studio_command
@@ -147,14 +147,12 @@ async def an_exports_target(disk, folder):
     put_game(folder)
     put(folder / "noise.png", os.urandom(200_000))
     out = put(disk.path / "game.zip", "an earlier export")
-    async with open_bench(folder) as bench:
-        sandbox = bench.chat.workspace.sandboxes.main
-        async with prepare(sandbox, bench.game, out) as prepared:
-            for room in (0, 100_000):
-                with disk.full(room), refused():
-                    await write(prepared, out, pictures=True)
-                assert files_in(disk.path) == {out: b"an earlier export"}
-            await write(prepared, out)
+    async with open_bench(folder) as bench, prepare(bench.chat.workspace, out) as prepared:
+        for room in (0, 100_000):
+            with disk.full(room), refused():
+                await write(prepared, out, pictures=True)
+            assert files_in(disk.path) == {out: b"an earlier export"}
+        await write(prepared, out)
     with zipfile.ZipFile(out) as archive:
         assert (archive.testzip(), "noise.png" in archive.namelist()) == (None, True)
 

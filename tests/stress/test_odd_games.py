@@ -64,7 +64,7 @@ def room_taken(folder):
 
 
 async def export(chat, out):
-    async with prepare(chat.workspace.sandboxes.main, chat.game, out) as prepared:
+    async with prepare(chat.workspace, out) as prepared:
         return prepared
 
 

@@ -25,6 +25,7 @@ from studio.runtimes.web.dev_server.script_runner import ScriptRunner
 from studio.runtimes.web.npm import packages_ready
 from studio.runtimes.web.player.client import WebPlayer, player_for, run_checks
 from studio.runtimes.web.playtest.runner import playtest
+from studio.runtimes.web.preview.isolation import may_need_isolation
 from studio.runtimes.web.preview.source import PageSource, WebTarget
 from studio.runtimes.web.project import Project, read_project
 from studio.sandbox import RunResult
@@ -49,7 +50,9 @@ class WebSession:
             target = WebTarget(self._folder, PageSource(project.page))
         else:
             target = await self._start_scripts(project, on_stage)
-        return target._replace(source=replace(target.source, sites=self._access.sites()))
+        isolated = await asyncio.to_thread(may_need_isolation, self._folder)
+        source = replace(target.source, sites=self._access.sites(), isolated=isolated)
+        return target._replace(source=source)
 
     async def check_can_play(self) -> None:
         plays_on_host = (await self._host.sandbox()).capabilities.backend != "bubblewrap"

@@ -29,8 +29,8 @@ from studio.ui.widgets.desktop import show_folder
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
 from studio.workspace.export.preparation import prepare
-from studio.workspace.export.summary import HOW_TO_UPLOAD, contents, notes
-from studio.workspace.export.zip_writer import write
+from studio.workspace.export.summary import advice, contents, notes
+from studio.workspace.export.writer import write
 from studio.workspace.workspace import Workspace
 
 _COVER_SIZE = (189, 150)
@@ -81,7 +81,7 @@ class ExportDialog(Sheet):
         self._result = frame("inset", row(self._cover, self._main, gap=14, margins=(12,) * 4))
         self._notes = _TextBox("What was left out or changed", 96)
         self._notes_box = frame("inset", row(self._notes, margins=(12, 8, 12, 8)))
-        self._upload = label(HOW_TO_UPLOAD, wrap=True)
+        self._upload = label(wrap=True)
         self._folder = button("Show folder", self._show_folder)
         self._back = button("", self._on_back)
         self._next = button("", self._on_next, "primary")
@@ -181,17 +181,16 @@ class ExportDialog(Sheet):
     async def _export(self) -> None:
         try:
             async with prepare(
-                self._workspace.sandboxes.main,
-                self._workspace.game,
+                self._workspace,
                 self._place.out,
                 checkpoint_id=self._version.checkpoint_id,
-                sites=self._workspace.access.sites(),
                 ask_to_install=self._ask_to_install,
                 on_progress=self._show_progress,
             ) as prepared:
                 if prepared.warnings:
                     await self._warn(prepared)
                 written = await self._write(prepared)
+                self._upload.setText(" ".join(advice(prepared)))
                 parts = self._result_parts(_saved(prepared, written), prepared)
         except (StudioError, SandboxError) as error:
             self._show_failure(error)
@@ -206,11 +205,11 @@ class ExportDialog(Sheet):
 
     def _show_failure(self, error: StudioError | SandboxError) -> None:
         if not self._is_stopping:
-            message, advice = str(error), ""
+            message, next_step = str(error), ""
             if isinstance(error, StudioError):
-                message, advice = error.message.strip(), error.next_step
+                message, next_step = error.message.strip(), error.next_step
             parts = self._result_parts(message)
-            self._show("The game was not exported", advice, *parts, back="Back")
+            self._show("The game was not exported", next_step, *parts, back="Back")
 
     async def _ask_to_install(self, plan: InstallPlan) -> Sequence[str]:
         about = (
@@ -257,11 +256,11 @@ class _TextBox(QPlainTextEdit):
 
 
 def _saved(prepared: Prepared, written: Written) -> str:
-    lines = [f"{written.zip.name} ({contents(prepared, written)})"]
+    lines = [f"{written.path.name} ({contents(prepared, written)})"]
     if written.cover:
         count = len(written.screenshots)
         lines.append(f"A cover and {count} screenshot{'' if count == 1 else 's'}")
-    return "\n".join([*lines, "", f"Saved in {written.zip.parent}"])
+    return "\n".join([*lines, "", f"Saved in {written.path.parent}"])
 
 
 def _small_cover(path: Path) -> QPixmap:

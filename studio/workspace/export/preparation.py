@@ -1,37 +1,53 @@
 """The first step of an export: has the game's runtime build and check it. It saves nothing."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 
+from studio.base.checks import CheckRun
 from studio.files.threads import in_thread
-from studio.games.access.game_sandbox import GetSandbox
-from studio.games.library import Game
-from studio.runtimes.detect import runtime_for
 from studio.runtimes.export_result import Prepared
 from studio.runtimes.interface import AskToInstall, ExportRequest, OnProgress
-from studio.workspace.checkpoint_preview import saved_version
-from studio.workspace.export.zip_writer import check_place
+from studio.workspace.checkpoint_preview import open_copy, saved_version
+from studio.workspace.checks.running import checks_of
+from studio.workspace.export.writer import check_not_the_games_own, check_place, is_one_file
+from studio.workspace.workspace import Workspace
 
 
 @contextlib.asynccontextmanager
 async def prepare(
-    sandbox: GetSandbox,
-    game: Game,
+    workspace: Workspace,
     out: Path,
     *,
     checkpoint_id: str | None = None,
-    sites: Sequence[str] = (),
     ask_to_install: AskToInstall | None = None,
     on_progress: OnProgress = lambda step, line: None,
 ) -> AsyncIterator[Prepared]:
     """Check that `out` can be written, then get the files ready. A failed check is only a warning.
 
-    Raises StudioError when there is nothing to export: the build failed, packages are missing, the
-    page holds a key, or the game is far past the limits.
+    A name that ends in .html asks for one file. Raises StudioError when there is nothing to export:
+    the build failed, packages are missing, the page holds a key, the game is far past the limits,
+    or it cannot be one file.
     """
-    out = await in_thread(check_place, out)
-    version = None if checkpoint_id is None else await saved_version(game, checkpoint_id)
-    request = ExportRequest(game, version, out, sites, ask_to_install, on_progress)
-    async with runtime_for(game.folder).export(sandbox, request) as prepared:
+    game, out = workspace.game, await in_thread(check_place, out)
+    request = ExportRequest(
+        game=game,
+        version=None if checkpoint_id is None else await saved_version(game, checkpoint_id),
+        out=out,
+        sites=workspace.access.sites(),
+        ask_to_install=ask_to_install,
+        on_progress=on_progress,
+        one_file=is_one_file(out),
+        read_checks=partial(_read_checks, workspace),
+        open_copy=partial(open_copy, workspace),
+    )
+    await in_thread(check_not_the_games_own, out, game.folder)
+    async with workspace.runtime.export(workspace.sandboxes.main, request) as prepared:
         yield prepared
+
+
+async def _read_checks(workspace: Workspace, folder: Path) -> list[CheckRun]:
+    checks = await checks_of(workspace, folder)
+    whole = (name for name in checks.names if checks.too_big.isdisjoint(checks.source_of(name)))
+    return [CheckRun(name, checks.files) for name in whole]

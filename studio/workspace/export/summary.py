@@ -8,10 +8,29 @@ from studio.runtimes.export_result import Prepared, Written
 
 MAX_LISTED = 200
 
-HOW_TO_UPLOAD = (
+_HOW_TO_UPLOAD = (
     "On itch.io, choose “Upload new project” and set “Kind of project” to HTML. Upload the zip, "
     "and tick “This file will be played in the browser”."
 )
+_TICK_THE_BOX = (
+    "This game needs SharedArrayBuffer. Under “Embed options”, also tick “SharedArrayBuffer "
+    "support”, or it will not start."
+)
+_NOT_BY_DOUBLE_CLICK = (
+    "The zip is for a website: unzipped, it may show only a blank page by double click. To send "
+    "the game to a friend, export it as one file, with a name that ends in .html."
+)
+_HOW_TO_SEND = "Send this file to anyone. It plays by double click"
+
+
+def advice(prepared: Prepared) -> list[str]:
+    """Say what to do with the export."""
+    if prepared.one_file:
+        is_online = prepared.sites or any(w.code == "needs_internet" for w in prepared.warnings)
+        return [f"{_HOW_TO_SEND}{'' if is_online else ', with no internet'}."]
+    if prepared.needs_isolation:
+        return [_HOW_TO_UPLOAD, _TICK_THE_BOX, "Unzipped, it does not play by double click."]
+    return [_HOW_TO_UPLOAD, _NOT_BY_DOUBLE_CLICK]
 
 
 def contents(prepared: Prepared, written: Written) -> str:
@@ -30,7 +49,7 @@ def notes(prepared: Prepared) -> str:
     ]
     parts = [
         _listed("Left out", [f"{each.path}: {each.reason}" for each in keys_first]),
-        _listed("Changed in the zip, not in your game", mended),
+        _listed("Changed in the export, not in your game", mended),
         f"Players’ browsers load part of it from {some_paths(prepared.sites)}."
         if prepared.sites
         else "",

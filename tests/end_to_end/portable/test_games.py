@@ -31,7 +31,7 @@ from studio.runtimes.web.build import copy_of
 from studio.runtimes.web.export.pack import Pack
 from studio.runtimes.web.preview.fence import KEY_HEADER
 from studio.runtimes.web.preview.server import PreviewServer
-from studio.workspace.export.zip_writer import check_place
+from studio.workspace.export.writer import check_place
 from studio.workspace.turn_lock import TurnLock
 from tests.games.checkpoints.games import save_as_agents
 from tests.support.machine import CANARY, STUDIO, put

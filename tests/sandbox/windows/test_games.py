@@ -103,7 +103,7 @@ async def test_a_plain_game_is_exported_with_no_wsl(windows, game, tmp_path, mon
     put_game(game)
     async with (
         open_bench(game) as bench,
-        prepare(bench.chat.workspace.sandboxes.main, bench.game, tmp_path / "a.zip") as prepared,
+        prepare(bench.chat.workspace, tmp_path / "a.zip") as prepared,
     ):
         assert "index.html" in prepared.files
         assert [each.message for each in prepared.warnings] == ["Played on Windows."]

@@ -16,6 +16,7 @@ from studio.files.threads import in_thread
 from studio.games.access.game_sandbox import AGENT_MEMORY_MIB
 from studio.runtimes.web.build.output import Built, OutputFinder
 from studio.runtimes.web.build.referenced_files import site_root
+from studio.runtimes.web.build.script_syntax import imports_in
 from studio.runtimes.web.build.source_text import (
     SCRIPTS,
     addresses_in,
@@ -35,7 +36,7 @@ TIME_LIMIT = 600  # Seconds. It ends a build script that goes on to watch or ser
 
 _VITE_BUILD = re.compile(r"(?<![\w.-])(vite(?:\.js)?(?: +[^\s&|;]+)*? +build)(?![\w:/.-])([^&|;]*)")
 _BASE = re.compile(r""" +--base(?:=| +)(?:"[^"]*"|'[^']*'|[^\s"']+)""")
-_NEEDS_BUNDLER = re.compile(r"""\b(?:from|import)\s*["'](?![./]|https?:)""")
+_IS_ADDRESS = re.compile(r"[./]|(?:https?|data|blob):")
 _SOURCES = (".ts", ".tsx", ".jsx", ".vue", ".svelte", ".scss")
 
 
@@ -171,6 +172,8 @@ def _works_unbuilt(copy: Path, page: str) -> bool:
     if "<script" not in text.lower() or any(is_one_of(path, _SOURCES) for path in named):
         return False
     inside = [path for path in named if is_one_of(path, SCRIPTS) and not path.startswith("..")]
-    scripts = [read_text(copy, path).content for path in inside]
-    has_bare_imports = any(map(_NEEDS_BUNDLER.search, (text, *scripts)))
-    return (any(scripts) or not scripts) and ("importmap" in text or not has_bare_imports)
+    scripts = {path: read_text(copy, path).content for path in inside}
+    if scripts and not any(scripts.values()):
+        return False
+    imports = (each for file in {page: text, **scripts}.items() for each in imports_in(*file))
+    return "importmap" in text or all(map(_IS_ADDRESS.match, imports))

@@ -20,6 +20,7 @@ from PySide6.QtWebEngineCore import (
 from studio.runtimes.web.driver.findings import RunFindings
 from studio.runtimes.web.driver.scripts import script_of
 from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.browser_noise import NOISE, is_noise
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.qt.profile import address_of
 from studio.runtimes.web.preview.server import PreviewServer
@@ -48,6 +49,8 @@ class ProbedPage(GamePage):
         self._token = token
         self._on_controller: Callable[[QWebEngineNewWindowRequest], None] | None = on_controller
         self.empty_page = server.url + EMPTY_PAGE.lstrip("/")
+        if server.source.on_disk:
+            self.empty_page = address_of(QUrl(fence.empty_page_on_disk(server.source)))
         self.settings().setAttribute(_OPENS_WINDOWS, True)
         self._scripts = profile.scripts()
         self._clicked_link = self._leaving_for = ""
@@ -57,6 +60,7 @@ class ProbedPage(GamePage):
         self._settings: dict[str, object] = {
             "token": token,
             "hosted": server.source.hosted,
+            "noise": NOISE,
             "emptyPage": self.empty_page,
         }
         self.configure()
@@ -88,7 +92,9 @@ class ProbedPage(GamePage):
     ) -> None:
         if text.startswith(f"{self._token}:"):
             self._hear(*json.loads(text.partition(":")[2]))
-        elif level != QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
+        elif level != QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel or is_noise(
+            text
+        ):
             pass
         elif text.startswith("Uncaught"):
             reason = text.removeprefix("Uncaught ").removeprefix("(in promise) ")
@@ -104,7 +110,8 @@ class ProbedPage(GamePage):
             return self._on_controller is not None
         # Qt does not say which frame it is, so a hosted game's probe announces its own moves.
         is_game = address == self._leaving_for if self._server.source.hosted else is_main_frame
-        leaves = is_game and not fence.is_own(address, self._server.host)
+        is_own = fence.is_page_on_disk(address, self._server.source)
+        leaves = is_game and not (is_own or fence.is_own(address, self._server.host))
         if (
             leaves
             or self._would_leak_key(address, kind)

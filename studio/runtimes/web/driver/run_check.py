@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from posixpath import normpath
 from urllib.parse import quote
 
 from studio.base.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, CheckRun
@@ -33,7 +34,8 @@ async def run_check(
     `on_loaded` hears the check's title and screen, before the game loads.
     """
     file = f"{CHECKS_FOLDER}/{check.name}{CHECK_SUFFIX}"
-    server.own_files |= {f"/{CHECKS_FOLDER}/{path}": text for path, text in check.files.items()}
+    served = {normpath(f"/{CHECKS_FOLDER}/{path}"): text for path, text in check.files.items()}
+    server.own_files |= served
     tab.find_recording = recordings_among(check.files)
     title, gave_input, failure = check.name, False, None
     try:
@@ -59,8 +61,8 @@ async def run_check(
             raise
         failure = await _at_last_place(tab, _TOO_SLOW.format(seconds))
     finally:
-        for path in check.files:
-            server.own_files.pop(f"/{CHECKS_FOLDER}/{path}", None)
+        for path in served:
+            server.own_files.pop(path, None)
     if failure is None:
         return CheckResult(check.name, title, True, "", "", 0, tab.game_seconds, (), gave_input)
     if not failure.file:

@@ -7,7 +7,7 @@ from importlib.resources import files
 from typing import Literal
 
 _PARTS = {
-    "page": "faults chance clock animations loading sound canvas shapes webgl input pointer "
+    "page": "faults chance clock animations codecs loading sound canvas shapes webgl input pointer "
     "devices state controls layout text pose probe recorded replay_input replay",
     "controller": "link input verbs replay check survey orders",
 }

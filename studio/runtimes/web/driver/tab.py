@@ -109,6 +109,11 @@ class Tab:
         server.on_fault = self.findings.note_fault
         server.own_files[EMPTY_PAGE] = "<!doctype html><title></title>"
         self._profile = make_profile(None, self._interceptor)
+        if server.source.on_disk:
+            # Or the controller could reach neither the game nor the checks. The interceptor still
+            # lets no other file be read.
+            self._profile.settings().setAttribute(_Setting.LocalContentCanAccessFileUrls, True)
+            self._profile.settings().setAttribute(_Setting.LocalContentCanAccessRemoteUrls, True)
         token = f"probe{secrets.token_hex(8)}"
         self._controller = ControllerPage(self._profile, server, view, token, self._hear)
         self._page = ProbedPage(

@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.playtest import Report
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
 from studio.games.access.game_sandbox import GetSandbox
@@ -14,24 +14,27 @@ from studio.runtimes.export_result import FailedCheck, Prepared
 from studio.runtimes.interface import ExportRequest
 from studio.runtimes.web.build import Built, build, copy_of
 from studio.runtimes.web.build.copies import install_in_copy, lines_to
+from studio.runtimes.web.export.named_paths import NamedPaths, dropped_by_build, used_texts
+from studio.runtimes.web.export.one_file.refusals import refuse_by_code
 from studio.runtimes.web.export.pack import Pack
-from studio.runtimes.web.export.warnings import warnings_from
+from studio.runtimes.web.export.testing import ExportTest
+from studio.runtimes.web.export.warnings import some, warnings_from
 from studio.runtimes.web.npm import packages_ready
-from studio.runtimes.web.playtest.runner import playtest
-from studio.runtimes.web.preview.source import PageSource
 from studio.runtimes.web.project import Project, read_project
 from studio.runtimes.web.secret_scan import without_keys
 from studio.sandbox import SetupProblem
 from studio.sandbox.host import interpreter
 
-COVER_SIZE = (630, 500)  # What itch.io recommends.
-MAX_PLAYS = 4  # A package's file, once supplied, may ask for others.
-
 
 @contextlib.asynccontextmanager
 async def prepare(sandbox: GetSandbox, request: ExportRequest) -> AsyncIterator[Prepared]:
     """Copy, build, pack and play-test the game. A failed check is only a warning."""
-    game, version, out, sites, ask_to_install, on_progress = request
+    game, version, out, on_progress = (
+        request.game,
+        request.version,
+        request.out,
+        request.on_progress,
+    )
     async with temporary_folder() as holder:
         async with contextlib.AsyncExitStack() as stack:
             root = await in_thread(game_folder, game.folder)
@@ -41,16 +44,34 @@ async def prepare(sandbox: GetSandbox, request: ExportRequest) -> AsyncIterator[
                 root = await stack.enter_async_context(copy_of(await sandbox(), game, version))
             project = await in_thread(read_project, root)
             if await in_thread(_lacks_packages, root, project) and root != game.folder:
-                await install_in_copy(await sandbox(), game, root, ask_to_install, on_progress)
+                await install_in_copy(
+                    await sandbox(), game, root, request.ask_to_install, on_progress
+                )
             site, page = await _build(sandbox, request, root, project)
             on_progress("Choosing the files", "")
             with room_explained():
                 own_zip = inside and root / inside
-                pack = await in_thread(Pack, root, site, page, holder / "site", own_zip)
-            pack.note_unsaved(version.left_out if version else ())
-            on_progress("Playing it as itch.io would", "")
-            played = await _play(sandbox, pack, holder / "pictures", sites)
-        yield await in_thread(_sum_up, pack, played, sites)
+                pack = await in_thread(
+                    partial(Pack, one_file=request.one_file),
+                    root,
+                    site,
+                    page,
+                    holder / "site",
+                    own_zip,
+                )
+                pack.note_unsaved(version.left_out if version else ())
+                used = await in_thread(used_texts, pack.folder, pack.sizes, pack.page)
+                test = await in_thread(ExportTest, request, root, project, pack, holder)
+                if request.one_file:
+                    await in_thread(refuse_by_code, used, pack.sizes, pack.page)
+                    await in_thread(test.pack_one_file)
+            where = "from the one file" if request.one_file else "as itch.io would"
+            on_progress(f"Playing it {where}", "")
+            unplayed = await _run(sandbox, test)
+            is_built = project.kind == "scripts"
+            dropped = await in_thread(dropped_by_build, root, site if is_built else root)
+        named = await in_thread(NamedPaths, used, pack.sizes, pack.page, dropped)
+        yield await in_thread(_sum_up, request, pack, test, named, unplayed)
 
 
 def _needs_copy(folder: Path) -> bool:
@@ -78,35 +99,46 @@ async def _build(
         raise StudioError(without_keys(error.message), error.next_step, code=error.code) from None
 
 
-async def _play(
-    get_sandbox: GetSandbox, pack: Pack, pictures: Path, sites: Sequence[str]
-) -> Report | StudioError:
+async def _run(get_sandbox: GetSandbox, test: ExportTest) -> str:
+    """Run the test, and say why if it could not be run."""
     try:
         sandbox = await get_sandbox()
     except SetupProblem as problem:
         if not interpreter.through_wsl():
-            return StudioError(f"The export could not be play-tested. {problem.title}.")
+            return f"The export could not be play-tested. {problem.title}."
         sandbox = None  # On Windows a play-test never runs in WSL.
-    source = PageSource(hosted=True, sites=tuple(sites))
-    for plays_left in reversed(range(MAX_PLAYS)):
-        try:
-            report = await playtest(sandbox, pack.folder, pictures, source=source, size=COVER_SIZE)
-        except StudioError as error:
-            return error
-        with room_explained():
-            if not (plays_left and await in_thread(pack.add_from_packages, report.missing)):
-                break
-    return report
+    try:
+        await test.run(sandbox)
+    except StudioError as error:
+        if error.code in ("not_one_file", "too_big"):
+            raise
+        return error.message
+    return ""
 
 
-def _sum_up(pack: Pack, played: Report | StudioError, sites: Sequence[str]) -> Prepared:
-    report = played if isinstance(played, Report) else None
+def _sum_up(
+    request: ExportRequest, pack: Pack, test: ExportTest, named: NamedPaths, unplayed: str
+) -> Prepared:
+    report, needed = test.report, pack.needed_but_left_out()
+    known = [
+        *pack.sizes,
+        *(each.path for each in pack.left_out),
+        *(report.missing if report else ()),
+    ]
+    lacking = list(named.problems(known))
     warnings = [
         *pack.check(),
-        *warnings_from(report, pack.sizes, pack.left_out, pack.needed_but_left_out()),
+        *warnings_from(report, pack.sizes, pack.left_out, needed, one_file=request.one_file),
+        *(
+            warning
+            for code in ("missing_file", "local_address")
+            for warning in some(
+                code, [w.message for w in lacking if w.code == code], "paths lead nowhere"
+            )
+        ),
+        *test.differences,
+        *([FailedCheck("not_played", unplayed)] if unplayed else ()),
     ]
-    if isinstance(played, StudioError):
-        warnings.append(FailedCheck("not_played", played.message))
     shots = {} if report is None or report.blank else _distinct(report.screenshots)
     return Prepared(
         folder=pack.folder,
@@ -114,11 +146,13 @@ def _sum_up(pack: Pack, played: Report | StudioError, sites: Sequence[str]) -> P
         size=sum(pack.sizes.values()),
         left_out=tuple(pack.left_out),
         mended=tuple(pack.mended),
-        warnings=tuple(warnings),
-        sites=tuple(pack.sites_named(sites)),
+        warnings=tuple(dict.fromkeys(warnings)),
+        sites=tuple(pack.sites_named(request.sites)),
         report=report,
         cover=shots[max(shots, key=len)] if shots else None,  # The largest PNG shows the most.
         screenshots=tuple(shots.values()),
+        one_file=test.one_file,
+        needs_isolation=test.needs_isolation,
     )
 
 

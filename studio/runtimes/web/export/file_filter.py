@@ -16,8 +16,8 @@ from studio.base.paths import ART_CREDITS
 from studio.files import links
 from studio.files.names import is_plain, objection
 from studio.files.walk import WalkEntry, open_in, walk
-from studio.runtimes.export_result import LeftOut
-from studio.runtimes.web.build.source_text import is_under
+from studio.runtimes.export_result import LeftOut, is_exported_page
+from studio.runtimes.web.build.source_text import PAGES, is_one_of, is_under
 from studio.runtimes.web.export.limits import refuse_if_far_too_big
 from studio.sandbox.host.protection import is_protected
 
@@ -141,7 +141,7 @@ class FileSelection:
             self._add_folder(real, path, trail)
         elif not stat.S_ISREG(status.st_mode):
             self.leave_out(path, "special")
-        elif path.lower().endswith(".zip") and self._is_a_zipped_game(real):
+        elif is_one_of(path, (".zip", *PAGES)) and self._is_an_export(path, real):
             self.leave_out(path, "export")
         else:
             self.files[path] = SelectedFile(real, status.st_size)
@@ -154,10 +154,13 @@ class FileSelection:
         self._size += size
         refuse_if_far_too_big(self._seen // 4, self._size, self._largest[1])
 
-    def _is_a_zipped_game(self, real: str) -> bool:
+    def _is_an_export(self, path: str, real: str) -> bool:
         try:
-            with open_in(self.root, real) as file, zipfile.ZipFile(file) as archive:
-                return "index.html" in archive.namelist()
+            with open_in(self.root, real) as file:
+                if is_one_of(path, PAGES):  # As the index, it is a game that someone was sent.
+                    return path.lower() != "index.html" and is_exported_page(file)
+                with zipfile.ZipFile(file) as archive:
+                    return "index.html" in archive.namelist()
         except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
             return False
 

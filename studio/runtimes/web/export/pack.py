@@ -27,6 +27,7 @@ from studio.runtimes.web.export.dev_files import leave_out_dev_files
 from studio.runtimes.web.export.file_filter import FileSelection
 from studio.runtimes.web.export.front_page import INDEX, front_page
 from studio.runtimes.web.export.limits import check_limits, refuse_if_far_too_big
+from studio.runtimes.web.export.one_file.refusals import refuse_if_too_big
 from studio.runtimes.web.export.rewrite_paths import PathRewriter
 from studio.runtimes.web.export.vendor_modules import add_package_files
 from studio.runtimes.web.secret_scan import key_in
@@ -39,7 +40,16 @@ _BARE_DOT_NAME = re.compile(r"\.(?:env.*|git.*|DS_Store|vscode|idea|claude|cache
 class Pack:
     """The files of one zip. Each method blocks, and raises StudioError and OSError."""
 
-    def __init__(self, root: Path, site: Path, page: str, folder: Path, out: Path | None) -> None:
+    def __init__(
+        self,
+        root: Path,
+        site: Path,
+        page: str,
+        folder: Path,
+        out: Path | None,
+        *,
+        one_file: bool = False,
+    ) -> None:
         """Packs `page` of `site`, which lies in the game at `root`, into the new `folder`."""
         within = site_root(site, page)
         self._top = "/".join((site / within).relative_to(root).parts)
@@ -47,6 +57,7 @@ class Pack:
         self.folder = folder
         self.sizes: dict[str, int] = {}
         self.mended: list[RewrittenPath] = []
+        self._one_file = one_file
         self._page = posixpath.relpath(page, within or ".")
         self._selection = FileSelection(root, self._top, inside)
         self._copied: set[str] = set()
@@ -57,7 +68,14 @@ class Pack:
         self._selection.add_credits()
         add_package_files(self._selection, self._page)
         self._copy_new()
-        self._make_front_page()
+        self._check_page()
+        if not one_file:
+            self._make_front_page()
+
+    @property
+    def page(self) -> str:
+        """The packed page whose folder the game's addresses start from."""
+        return page if (page := _in_utf8(self._page)) in self.sizes else INDEX
 
     @property
     def left_out(self) -> list[LeftOut]:
@@ -72,7 +90,8 @@ class Pack:
         return True
 
     def check(self) -> Iterator[FailedCheck]:
-        yield from check_limits(self.sizes)
+        if not self._one_file:
+            yield from check_limits(self.sizes)
         if self._garbled:
             message = "itch.io needs names in UTF-8, so these were changed in the zip"
             yield FailedCheck("name_not_utf8", f"{message}: {some_paths(self._garbled)}.")
@@ -109,6 +128,8 @@ class Pack:
         return sorted(named)
 
     def _copy_new(self) -> None:
+        if self._one_file:
+            refuse_if_too_big({path: each.size for path, each in self._selection.files.items()})
         new = sorted(self._selection.files.keys() - self._copied)
         self._copied.update(new)
         copied = [name for path in new if (name := self._copy(path))]
@@ -166,7 +187,7 @@ class Pack:
         self.sizes[name] = size
         return name
 
-    def _make_front_page(self) -> None:
+    def _check_page(self) -> None:
         page = _in_utf8(self._page)
         if page not in self.sizes:
             why = self._selection.left_out.get(self._page)
@@ -177,6 +198,9 @@ class Pack:
                 else "Make it an ordinary file in the game.",
                 code="page_left_out",
             )
+
+    def _make_front_page(self) -> None:
+        page = _in_utf8(self._page)
         if page == INDEX:
             return
         for twin in [name for name in self.sizes if name != page and name.lower() == INDEX]:

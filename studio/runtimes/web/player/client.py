@@ -36,13 +36,13 @@ _MAX_JSON = 256 * 1024  # The page's own limit is lower, and has a sentence for 
 
 
 def player_for(
-    sandbox: ProcessSandbox, target: WebTarget
+    sandbox: ProcessSandbox | None, target: WebTarget
 ) -> AbstractAsyncContextManager[PlayerProcess]:
     return start_player(sandbox, target.folder, Job(target.source, dict(target.reach or {})))
 
 
 async def run_checks(
-    sandbox: ProcessSandbox,
+    sandbox: ProcessSandbox | None,
     target: WebTarget,
     checks: Sequence[CheckRun],
     pictures: Path,

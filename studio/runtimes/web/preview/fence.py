@@ -13,16 +13,18 @@ This module decides and does no I/O; `proxy` owns the sockets.
 """
 
 from typing import NamedTuple, Protocol
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from studio.games.access.sites import allowed_targets, target_of
-from studio.runtimes.web.preview.source import PLAIN, PageSource
+from studio.runtimes.web.preview.source import EMPTY_FILE, PLAIN, PageSource
 
 KEY_HEADER = "X-Studio-Preview-Key"
 """Added by the interceptor, below the page's scripts, to requests for the game's own server."""
 
 FRAMING_PORT = 81
 """Names the origin of the page that frames a hosted game. Nothing listens there."""
+FRAMING_PATH = "/__playpen__/frame"
+"""That page for an isolated game. At another origin, the headers would cut it off from the driver."""
 
 _OWN_SCHEMES = ("http", "ws")
 _MADE_BY_THE_PAGE = ("data:", "blob:", "about:blank", "about:srcdoc", "filesystem:")
@@ -77,10 +79,22 @@ def is_own(url: str, host: str, source: PageSource = PLAIN) -> bool:
     return parts.scheme in _OWN_SCHEMES and parts.netloc in own_names(host, source)
 
 
+def is_page_on_disk(url: str, source: PageSource) -> bool:
+    """Whether `url` is the one file that the game is, in any spelling and with any query."""
+    asked = unquote(url.partition("#")[0].partition("?")[0])
+    return bool(source.on_disk) and asked == unquote(source.on_disk)
+
+
+def empty_page_on_disk(source: PageSource) -> str:
+    return urljoin(source.on_disk, EMPTY_FILE)
+
+
 def may_request(url: str, host: str, source: PageSource = PLAIN) -> bool:
     """Whether the game may load `url`: its own files, what it made in memory, an allowed site."""
     return (
         url.startswith(_MADE_BY_THE_PAGE)
         or is_own(url, host, source)
+        or is_page_on_disk(url, source)
+        or (bool(source.on_disk) and unquote(url) == unquote(empty_page_on_disk(source)))
         or target_of(url) in allowed_targets(source.sites)
     )

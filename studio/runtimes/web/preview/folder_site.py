@@ -4,7 +4,7 @@ import asyncio
 import io
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes
 
@@ -28,6 +28,8 @@ class FolderSite:
         self._root = root
         self._page_folder = [name for name in page.split("/")[:-1] if name]
         self._on_missing = on_missing
+        self.headers: Mapping[str, str] = {}
+        """Sent with each file."""
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
         if request.method not in ("GET", "HEAD"):
@@ -45,7 +47,7 @@ class FolderSite:
             self._on_missing(self._as_asked(path))
             return web.Response(status=404, text="The game has no such file.", headers=NEVER_CACHE)
         with file:
-            return await _send(request, names[-1], file)
+            return await _send(request, names[-1], file, self.headers)
 
     def file_of(self, path: str) -> str:
         """Name the game-relative file that answers a URL's path, or else the one asked for."""
@@ -115,7 +117,9 @@ def _wanted_bytes(header: str, size: int) -> range | None:
     return range(int(first), min(int(last) + 1, size) if last else size)
 
 
-async def _send(request: web.BaseRequest, name: str, file: io.FileIO) -> web.StreamResponse:
+async def _send(
+    request: web.BaseRequest, name: str, file: io.FileIO, more: Mapping[str, str]
+) -> web.StreamResponse:
     size = os.fstat(file.fileno()).st_size
     headers = {"Content-Type": media_type(name), "Accept-Ranges": "bytes", **NEVER_CACHE}
     part = _wanted_bytes(request.headers.get("Range", ""), size)
@@ -130,7 +134,7 @@ async def _send(request: web.BaseRequest, name: str, file: io.FileIO) -> web.Str
     else:
         return web.Response(status=416, headers={"Content-Range": f"bytes */{size}", **headers})
 
-    response = web.StreamResponse(status=status, headers=headers)
+    response = web.StreamResponse(status=status, headers={**headers, **more})
     response.content_length = part.stop - part.start
     left = response.content_length if request.method == "GET" else 0
     file.seek(part.start)

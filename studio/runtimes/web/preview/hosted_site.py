@@ -9,7 +9,7 @@ from aiohttp import web
 
 from studio.files.visible_files import is_spelt_exactly, open_file
 from studio.runtimes.web.preview.entry_page import PAGE
-from studio.runtimes.web.preview.fence import FRAMING_PORT
+from studio.runtimes.web.preview.fence import FRAMING_PATH, FRAMING_PORT
 from studio.runtimes.web.preview.folder_site import NEVER_CACHE, FolderSite, names_in
 
 SUBPATH = "/html/123456/"
@@ -29,10 +29,13 @@ class HostedSite(FolderSite):
         self._game_url = url.rstrip("/") + SUBPATH + quote(page or PAGE, errors="surrogateescape")
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
-        if not request.headers["Host"].endswith(f":{FRAMING_PORT}"):
+        is_framing = request.headers["Host"].endswith(f":{FRAMING_PORT}")
+        if not (is_framing or request.path == FRAMING_PATH):
             return await super().answer(request)
         page = _FRAMING_PAGE.format(self._game_url)
-        return web.Response(text=page, content_type="text/html", headers=NEVER_CACHE)
+        return web.Response(
+            text=page, content_type="text/html", headers={**NEVER_CACHE, **self.headers}
+        )
 
     def _as_asked(self, path: str) -> str:
         """Spell a missing path. One that left the game keeps the "/" or "../" that took it out."""

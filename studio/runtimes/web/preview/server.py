@@ -12,13 +12,13 @@ import secrets
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from msgspec.structs import replace
 
 from studio.base.playtest import GameError
 from studio.base.rate_limit import FirstFew
-from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview import fence, isolation
 from studio.runtimes.web.preview.media_types import media_type
 from studio.runtimes.web.preview.source import PLAIN, PageSource
 
@@ -112,6 +112,10 @@ class PreviewServer:
 
     @property
     def start_url(self) -> str:
+        if self.source.on_disk:
+            return self.source.on_disk
+        if self.source.hosted and self.source.isolated:
+            return f"http://{self.host}{fence.FRAMING_PATH}"
         if self.source.hosted:
             return f"http://{self.host}:{fence.FRAMING_PORT}/"
         return self.url + quote(self.source.page.lstrip("/"), errors="surrogateescape")
@@ -145,6 +149,13 @@ class PreviewServer:
             self._site = HostedSite(folder, source.page, self.url, self.note_missing)
         else:
             self._site = FolderSite(folder, source.page, self.note_missing)
+        if isinstance(self._site, FolderSite):
+            self._site.headers = self.isolation_headers
+
+    @property
+    def isolation_headers(self) -> dict[str, str]:
+        """Those that the game's own server does not send by itself."""
+        return isolation.HEADERS if self.source.isolated else {}
 
     async def close(self) -> None:
         """Stops listening and drops transfers under way. Safe to call twice."""
@@ -165,6 +176,8 @@ class PreviewServer:
         """Return the game-relative file that a URL of this game names, or else the URL."""
         if fence.is_own(url, self.host, self.source):
             return self._site.file_of(urlsplit(url).path or "/")
+        if self.source.on_disk and url.startswith("file:"):
+            return unquote(url).removeprefix(f"{unquote(self.source.on_disk).rpartition('/')[0]}/")
         return self._dev.module_of(url) if self._dev and url.startswith("webpack") else url
 
     async def place_of(self, url: str, line: int) -> tuple[str, int]:
@@ -178,7 +191,7 @@ class PreviewServer:
 
     def has(self, url: str) -> bool:
         """Whether a URL of this game leads to something, as far as can be told without asking."""
-        return self._site.has(urlsplit(url).path or "/")
+        return fence.is_page_on_disk(url, self.source) or self._site.has(urlsplit(url).path or "/")
 
     def _allow(self, sites: tuple[str, ...]) -> None:
         from studio.runtimes.web.preview.egress_proxy import EgressProxy
@@ -202,8 +215,10 @@ class PreviewServer:
         if (text := self.own_files.get(request.path)) is not None:
             kind = media_type(request.path + "index.html" * request.path.endswith("/"))
             # A page with other isolation headers than the game's would be cut off from it.
-            isolation = self._dev.isolation_headers if self._dev else {}
-            headers = {"Content-Type": kind, "Cache-Control": "no-store", **isolation}
+            headers = self.isolation_headers | (self._dev.isolation_headers if self._dev else {})
+            headers |= {"Content-Type": kind, "Cache-Control": "no-store"}
+            if self.source.on_disk:  # The checks are then of another origin than their window.
+                headers["Access-Control-Allow-Origin"] = "*"
             return web.Response(body=text.encode(), headers=headers)
         is_code = request.headers.get("Sec-Fetch-Dest") in _CODE
         self.code_requests += is_code

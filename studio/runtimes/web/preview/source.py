@@ -21,6 +21,14 @@ class PageSource(Struct, frozen=True):
     """The outside sites that the creator has allowed for this game, each as `host[:port]`."""
     hosted: bool = False
     """As a games site serves an upload: in an iframe, under a subpath, with exact letter case."""
+    isolated: bool = False
+    """Whether it is served with the headers that give a page SharedArrayBuffer."""
+    on_disk: str = ""
+    """The `file:` URL of `page`, if it is opened as by double click. `EMPTY_FILE` lies beside it."""
+
+
+EMPTY_FILE = "empty.html"
+"""An empty page, which the driver opens before a page on disk."""
 
 
 PLAIN = PageSource()

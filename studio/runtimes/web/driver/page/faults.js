@@ -68,7 +68,7 @@ for (const name of ["log", "info", "debug", "warn", "table", "trace", "dir"]) co
 }
 
 function placeOf(error) {
-  const found = /^\s+at .*?((?:http|webpack[a-z-]*):\/\/\S+):(\d+):\d+\)?$/m.exec(String(error?.stack));
+  const found = /^\s+at .*?((?:http|file|webpack[a-z-]*):\/\/\S+):(\d+):\d+\)?$/m.exec(String(error?.stack));
   return found && [found[1], Number(found[2])];
 }
 
@@ -99,6 +99,7 @@ real.listen("error", (event) => {
   report(event, event.message, own ? [event.filename, event.lineno] : placeOf(event.error));
 });
 real.listen("unhandledrejection", (event) => {
+  if (event.reason instanceof DOMException && event.reason.message.match(settings.noise)) return event.preventDefault();
   const place = placeOf(event.reason);
   report(event, place ? `Uncaught (in promise) ${event.reason}` : `${reported.size}`, place);
 });

@@ -67,6 +67,7 @@ beforeChanges(HTMLImageElement.prototype, ["src"], (image) => {
 });
 
 const watchMedia = (media) => {
+  silenceIfAac(media);
   if (media.preload !== "none") loadUntil(media, ["canplaythrough", "error"], ANSWER_PATIENCE_MS);
 };
 beforeChanges(HTMLMediaElement.prototype, ["src"], watchMedia);
@@ -76,6 +77,12 @@ window.Audio = new Proxy(Audio, {
     if (given[0]) watchMedia(audio);
     return audio;
   },
+});
+
+// A game that is one file has no server to see its scripts coming, so it tells of them.
+real.listen("playpen-load", ({ detail }) => {
+  const end = beginLoad();
+  real.Promise.resolve(detail).then(end, end);
 });
 
 const silentWorkers = new WeakSet();

@@ -200,6 +200,8 @@ class DevSite:
                 response.headers[name] = self._redirected(value, request.headers["Host"])
             elif name.lower() not in _OURS:
                 response.headers.add(name, value)
+        for name, value in self._owner.isolation_headers.items():
+            response.headers.setdefault(name, value)
         if (origin := request.headers.get("Origin")) == f"http://{self._owner.host}":
             response.headers["Access-Control-Allow-Origin"] = origin
             response.headers["Access-Control-Allow-Credentials"] = "true"

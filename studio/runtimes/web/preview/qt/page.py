@@ -12,6 +12,7 @@ from PySide6.QtWebEngineCore import (
 
 from studio.games.access.sites import target_of
 from studio.runtimes.web.preview import fence
+from studio.runtimes.web.preview.browser_noise import is_noise
 from studio.runtimes.web.preview.qt.profile import address_of
 from studio.runtimes.web.preview.server import PreviewServer
 
@@ -50,6 +51,8 @@ class GamePage(QWebEnginePage):
         server = self._server
         if not is_main_frame:
             return fence.may_request(address, server.host, server.source)
+        if server.source.on_disk:
+            return fence.is_page_on_disk(address, server.source)
         if server.source.hosted:
             return address == server.start_url
         return fence.is_own(address, server.host)
@@ -65,7 +68,9 @@ class GamePage(QWebEnginePage):
     def javaScriptConsoleMessage(
         self, level: QWebEnginePage.JavaScriptConsoleMessageLevel, text: str, line: int, source: str
     ) -> None:
-        if level == QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
+        if is_noise(text):
+            self.logged.emit(True, text, source, line)
+        elif level == QWebEnginePage.JavaScriptConsoleMessageLevel.ErrorMessageLevel:
             self.errored.emit(text, source, line)
         else:
             is_warning = level == QWebEnginePage.JavaScriptConsoleMessageLevel.WarningMessageLevel

@@ -8,7 +8,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.runtimes.export_result import Prepared
-from studio.workspace.export.zip_writer import write
+from studio.workspace.export.writer import write
 from tests.runtimes.web.export.games import lay, texts
 from tests.support.machine import CANARY, put
 from tests.support.waiting import until
@@ -27,7 +27,7 @@ async def test_the_zip_replaces_a_link_and_its_pictures_are_named_after_it(prepa
     place = put(home / "out/precious").parent
     (place / "Fox 1.2.zip").symlink_to("precious")
     written = await write(prepared, place / "Fox 1.2.zip", pictures=True)
-    with zipfile.ZipFile(written.zip) as archive:
+    with zipfile.ZipFile(written.path) as archive:
         assert (archive.namelist(), archive.testzip()) == (["index.html", "é/noise.bin"], None)
     beside = {"Fox 1.2-cover.png": "cover", "Fox 1.2-screenshot-1.png": "shot", "precious": CANARY}
     assert {name: text for name, text in texts(place).items() if name[-3:] != "zip"} == beside
@@ -64,4 +64,4 @@ async def test_a_place_that_will_not_do_is_explained(prepared, home, name, cause
     with pytest.raises(StudioError, match=cause):
         await write(prepared, place / name)
     assert texts(place) == before
-    assert (await write(prepared, place / "new/fox.zip")).zip.is_file()
+    assert (await write(prepared, place / "new/fox.zip")).path.is_file()

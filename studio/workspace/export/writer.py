@@ -1,4 +1,4 @@
-"""Writes the zip and its pictures. Each appears whole, by a rename, and only once all are ready."""
+"""Writes an export and its pictures. Each appears whole, by a rename, once all are ready."""
 
 import contextlib
 import errno
@@ -16,29 +16,53 @@ from studio.base.text import whole_text
 from studio.files.names import objection
 from studio.files.threads import in_thread, stop_if_canceled
 from studio.files.walk import pieces_of
-from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.export_result import Prepared, Written, is_exported_page
 
 _COMPRESSED = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".ogg", ".mp3", ".m4a", ".mp4", ".webm")
 _FULL = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 
 async def write(prepared: Prepared, out: Path, *, pictures: bool = False) -> Written:
-    """Save the zip and pictures, replacing files of those names. Raises `not_written`."""
+    """Save the export and pictures, replacing files of those names. Raises `not_written`."""
     return await in_thread(_write, prepared, out, pictures)
 
 
+def is_one_file(out: Path) -> bool:
+    return out.suffix.lower() in (".html", ".htm")
+
+
+def check_not_the_games_own(out: Path, game: Path) -> None:
+    """Refuse to put one file in place of a page of the game, or where it would become its page."""
+    if not (
+        is_one_file(out) and any(each.exists() and each.samefile(game) for each in out.parents)
+    ):
+        return
+    with _explained(out):
+        if out.is_file():
+            with out.open("rb") as file:
+                is_free = is_exported_page(file)
+        else:
+            is_free = out.stem.lower() != "index"
+    if not is_free:
+        raise StudioError(
+            f"{whole_text(str(out))} would take the place of the game’s own page.",
+            "Choose another name, or a place outside the game.",
+            code="not_written",
+        )
+
+
 def check_place(out: Path) -> Path:
-    """Return the zip's full path, if one can be written there. A link is not followed."""
+    """Return the export's full path, if one can be written there. A link is not followed."""
     with _explained(out):
         out = Path(os.path.expanduser(out))
         place = Path(os.path.realpath(out.parent), out.name)
         if why := objection(out.name):
             raise ValueError(f"on Windows a name {why}")
         _check_free(place)
-        if place.suffix.lower() != ".zip":
+        if place.suffix.lower() != ".zip" and not is_one_file(place):
             raise StudioError(
-                f"{whole_text(str(out))} is not the name of a zip file.",
-                "Choose a name that ends in .zip.",
+                f"{whole_text(str(out))} is not the name of a zip file or a web page.",
+                "Choose a name that ends in .zip, or in .html for one file.",
                 code="not_written",
             )
         nearest = next((each for each in place.parents if os.path.lexists(each)), place.parent)
@@ -49,6 +73,12 @@ def check_place(out: Path) -> Path:
 
 def _write(prepared: Prepared, out: Path, pictures: bool) -> Written:
     out = check_place(out)
+    if is_one_file(out) != bool(prepared.one_file):
+        raise StudioError(
+            f"{whole_text(str(out))} is not a name for this kind of export.",
+            f"Choose a name that ends in {'.html' if prepared.one_file else '.zip'}.",
+            code="not_written",
+        )
     cover = out.with_name(f"{out.stem}-cover.png") if pictures and prepared.cover else None
     shots = {
         out.with_name(f"{out.stem}-screenshot-{number}.png"): source
@@ -62,7 +92,10 @@ def _write(prepared: Prepared, out: Path, pictures: bool) -> Written:
             _check_free(target)
             file, drafts[target] = _draft(target, stack)
             with file:
-                if target == out:
+                if target == out and prepared.one_file:
+                    with prepared.one_file.open("rb") as page:
+                        file.writelines(pieces_of(page))
+                elif target == out:
                     _zip(prepared, file)
                 else:
                     file.write(sources[target].read_bytes())
@@ -92,7 +125,7 @@ def _check_free(target: Path) -> None:
         what = "a folder" if target.is_dir() else "not an ordinary file"
         raise StudioError(
             f"{whole_text(str(target))} is {what}.",
-            "Choose another name for the zip.",
+            "Choose another name for the export.",
             code="not_written",
         )
 
