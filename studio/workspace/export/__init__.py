@@ -1,1 +1,1 @@
-"""Turns a game into a zip for itch.io or one file: `preparation` checks it, and `writer` saves it."""
+"""Turns a game into a zip or one file: `preparation` checks it, and `writer` saves it."""

@@ -141,6 +141,7 @@ class NamedPaths:
 
 
 def on_own_disk(address: str) -> FailedCheck:
+    address = re.sub(r"^[a-z]:", lambda drive: drive[0].upper(), address)  # A browser lowers it.
     return FailedCheck(
         "local_address",
         f"The game loads {address[:300]}, which is a place on your own computer. No player has "

@@ -24,7 +24,7 @@ KEY_HEADER = "X-Studio-Preview-Key"
 FRAMING_PORT = 81
 """Names the origin of the page that frames a hosted game. Nothing listens there."""
 FRAMING_PATH = "/__playpen__/frame"
-"""That page for an isolated game. At another origin, the headers would cut it off from the driver."""
+"""That page for an isolated game. At another origin, the headers would cut the driver off."""
 
 _OWN_SCHEMES = ("http", "ws")
 _MADE_BY_THE_PAGE = ("data:", "blob:", "about:blank", "about:srcdoc", "filesystem:")

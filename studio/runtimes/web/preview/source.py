@@ -24,7 +24,7 @@ class PageSource(Struct, frozen=True):
     isolated: bool = False
     """Whether it is served with the headers that give a page SharedArrayBuffer."""
     on_disk: str = ""
-    """The `file:` URL of `page`, if it is opened as by double click. `EMPTY_FILE` lies beside it."""
+    """The `file:` URL of `page`, to open it as by double click. `EMPTY_FILE` lies beside it."""
 
 
 EMPTY_FILE = "empty.html"

@@ -5,8 +5,11 @@ import os
 import tempfile
 from pathlib import Path
 
+from studio.cli.open_workspace import workspace_at
 from studio.files.temp_folder import PREFIX
 from studio.runtimes.web.export.pack import Pack
+from studio.workspace.export.preparation import prepare
+from studio.workspace.export.writer import write
 from tests.support.machine import put
 
 # Put together here, so that no scanner takes this file for a leak.
@@ -54,3 +57,14 @@ def state_of(folder):
 
 def copies_in(temporary):
     return list(temporary.glob(f"{PREFIX}*"))
+
+
+async def exported(folder, out):
+    """Prepare an export as the command does, and write it whatever the warnings are."""
+    async with workspace_at(folder) as workspace, prepare(workspace, out) as prepared:
+        await write(prepared, out)
+    return prepared
+
+
+def said(prepared):
+    return [f"{each.code}: {each.message}" for each in prepared.warnings]

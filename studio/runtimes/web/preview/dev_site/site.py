@@ -41,6 +41,9 @@ class DevSiteOwner(Protocol):
     live_updates: bool
     reloads: int
 
+    @property
+    def isolation_headers(self) -> Mapping[str, str]: ...
+
     def note_missing(self, path: str) -> None: ...
 
     def note_fault(self, fault: GameError) -> None: ...

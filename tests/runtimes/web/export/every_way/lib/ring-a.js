@@ -1,0 +1,1 @@
+import {nameOfB} from "./ring-b.js"; export const a = () => nameOfB, nameOfA = "a";

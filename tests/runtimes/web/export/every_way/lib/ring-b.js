@@ -1,0 +1,1 @@
+import {nameOfA} from "ring"; export const b = () => nameOfA, nameOfB = "b";

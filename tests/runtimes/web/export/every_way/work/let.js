@@ -1,0 +1,1 @@
+import "../lib/twice.js"; registerProcessor("p", class extends AudioWorkletProcessor {});
