@@ -110,8 +110,8 @@ class Tab:
         server.own_files[EMPTY_PAGE] = "<!doctype html><title></title>"
         self._profile = make_profile(None, self._interceptor)
         if server.source.on_disk:
-            # Or the controller could reach neither the game nor the checks. The interceptor still
-            # lets no other file be read.
+            # Or the controller could reach neither the game nor the checks. The interceptor and
+            # `fence.DISK_POLICY` let no other file be read.
             self._profile.settings().setAttribute(_Setting.LocalContentCanAccessFileUrls, True)
             self._profile.settings().setAttribute(_Setting.LocalContentCanAccessRemoteUrls, True)
         token = f"probe{secrets.token_hex(8)}"

@@ -100,7 +100,7 @@ class NamedPaths:
                 yield address, on_own_disk(address)
         loaded = set(_LOADED.findall(text))
         for address in sorted(addresses_in(text) - self._keys):
-            is_plain = ("." in address or "/" in address) and ":" not in address
+            is_plain = ("." in address or "/" in address) and {*":%*"}.isdisjoint(address)
             if is_plain and not _ICON.search(address):
                 paths = [resolve(start, address) for start in (self._home, posixpath.dirname(file))]
                 if why := self._why(address, paths, address in loaded):

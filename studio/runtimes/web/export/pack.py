@@ -33,7 +33,10 @@ from studio.runtimes.web.export.vendor_modules import add_package_files
 from studio.runtimes.web.secret_scan import key_in
 
 _NEVER_NEEDED = ("packages", "settings")
-_TOOL_FILE = re.compile(r"(?:^|/)(?:package(?:-lock)?\.json|[jt]sconfig[^/]*|[^/]*\.config\.\w+)$")
+_TOOL_FILE = re.compile(
+    r"(?:^|/)(?:package(?:-lock)?\.json|[jt]sconfig[^/]*|[^/]*\.config\.\w+"
+    r"|(?i:g(?:runt|ulp)file)\.\w+)$"
+)
 _BARE_DOT_NAME = re.compile(r"\.(?:env.*|git.*|DS_Store|vscode|idea|claude|cache)")
 
 

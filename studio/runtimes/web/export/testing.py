@@ -26,7 +26,7 @@ from studio.runtimes.web.player.client import run_checks
 from studio.runtimes.web.player.protocol import SIZE
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.isolation import may_need_isolation, takes_isolation_for_granted
-from studio.runtimes.web.preview.source import EMPTY_FILE, PageSource, WebTarget
+from studio.runtimes.web.preview.source import PageSource, WebTarget
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.secret_scan import without_keys
 from studio.sandbox import ProcessSandbox
@@ -61,7 +61,6 @@ class ExportTest:
             raise refusals.for_isolation()
         folder = Path(os.path.realpath(self._holder / "one-file"))
         folder.mkdir(exist_ok=True)
-        (folder / EMPTY_FILE).write_text("<!doctype html><title></title>")
         self.one_file = folder / _ONE_FILE
         self.one_file.unlink(missing_ok=True)
         write_page(self._pack.folder, sorted(self._pack.sizes), self._pack.page, self.one_file)

@@ -26,6 +26,17 @@ FRAMING_PORT = 81
 FRAMING_PATH = "/__playpen__/frame"
 """That page for an isolated game. At another origin, the headers would cut the driver off."""
 
+_NOT_ON_DISK = "http: https: ws: wss: data: blob: 'unsafe-inline' 'unsafe-eval'"
+DISK_POLICY = (
+    '<meta http-equiv="Content-Security-Policy" content="'
+    + "".join(f"{kind}-src file: {_NOT_ON_DISK}; " for kind in ("img", "media", "style"))
+    + f'default-src {_NOT_ON_DISK}">'
+)
+"""Must open each page that is played from disk: the interceptor does not see a worker read a file.
+
+Workers and frames inherit it. What only a page can load is left to the interceptor, which names it.
+"""
+
 _OWN_SCHEMES = ("http", "ws")
 _MADE_BY_THE_PAGE = ("data:", "blob:", "about:blank", "about:srcdoc", "filesystem:")
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]", "0.0.0.0")  # As a dev server names itself.

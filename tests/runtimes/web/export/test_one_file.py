@@ -10,11 +10,13 @@ import pytest
 import qtawesome
 
 from studio.base.errors import StudioError
+from studio.base.paths import ART_CREDITS
 from studio.base.playtest import Move
+from studio.runtimes.web.export.one_file.page import write_page
 from studio.runtimes.web.export.one_file.refusals import MAX_BYTES
 from studio.runtimes.web.export.one_file.scripts import prepare_script
 from studio.runtimes.web.playtest.runner import playtest
-from studio.runtimes.web.preview.source import EMPTY_FILE, PageSource
+from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.export.games import exported, lay, packed, said, why
 from tests.support.games import GAME, PAGE
 from tests.support.machine import CANARY, put, studio_command
@@ -39,7 +41,7 @@ def lay_every_way(folder):
         "beep.wav": sound.getvalue(),
         "own.ttf": font.read_bytes(),
         "f.wasm": bytes.fromhex(ANSWER_42),
-        "CREDITS.txt": f"== Dots ==\nBy: </template>{AWKWARD}",
+        ART_CREDITS: f"== Dots ==\nBy: </template>{AWKWARD}",
     }
     return lay(folder, files)
 
@@ -68,40 +70,46 @@ async def test_that_games_check_fails_if_one_way_does_not_work_from_the_file(fol
 async def test_a_page_in_a_folder_finds_its_files_and_what_it_lacks_is_told(folder, home):
     code = """fetch("../data/" + "a.json").then((it) => it.json());
         fetch("gone" + ".json"); new Image().src = "no" + ".png"; fetch("//example.com/a").catch(
-        () => {}); if (!location.search) location.href = "play.html?again";"""
+        () => {}); if (!location.search) location.href = "play.html?again";
+        document.write(`<script src="lost${1}.js"></script>`);"""
     lay(folder, {"web/play.html": PAGE, "web/game.js": GAME + code, "data/a.json": "1"})
     warnings = said(await exported(folder, home / "fox.html"))
     assert sorted(each.split(",")[0] for each in warnings) == [
         "missing_file: The game asks for web/gone.json",
+        "missing_file: The game asks for web/lost1.js",
         "missing_file: The game asks for web/no.png",
         "needs_internet: The game loads from example.com",
     ]
 
 
-async def test_a_page_on_disk_reads_itself_and_no_other_file(sandbox, folder, tmp_path):
-    ways = """function tryAll(url, say) {
-      try { const it = new XMLHttpRequest(); it.open("GET", url, false); it.send();
-        say(it.responseText); } catch {}
-      fetch(url).then((it) => it.text()).then(say, () => {});
-      try { importScripts(url); } catch {} }"""
-    page = f"""<!-- CONTROL --><h1>Fox</h1><script>{ways}
-      const say = (text) => console.error(text.slice(0, 200));
-      for (const url of [location.href, new URL("secret.js", location.href).href]) {{
-        tryAll(url, say);
-        const code = `const say = postMessage; (${{tryAll}})("${{url}}", say)`;
-        for (const from of [URL.createObjectURL(new Blob([code])), `data:,${{encodeURI(code)}}`]) {{
-          const worker = new Worker(from);
-          worker.onmessage = (event) => say(`worker ${{event.data}}`);
+async def test_one_file_in_a_play_test_reads_no_other_file(sandbox, folder, tmp_path):
+    page = """<h1>Fox</h1><iframe id="bare"></iframe><script>
+      function tryAll(url, say, its) {
+        try { const it = new its.XMLHttpRequest(); it.open("GET", url, false); it.send();
+          say(it.responseText); } catch {}
+        its.fetch(url).then((it) => it.text()).then(say, () => {});
+        try { importScripts(url); } catch {}
+      }
+      const heard = new Set(), say = (text) => heard.add(text), its = bare.contentWindow;
+      for (const url of ["data:,say(`CONTROL`)", new URL("secret.js", location.href).href]) {
+        tryAll(url, say, its);
+        const code = `const say = postMessage; (${tryAll})("${url}", say, self)`;
+        for (const from of [URL.createObjectURL(new Blob([code])), `data:,${encodeURI(code)}`]) {
+          const worker = new its.Worker(from);
+          worker.onmessage = (event) => say(`worker ${event.data}`);
           worker.postMessage(0);
-        }}
-      }}</script><script src="secret.js"></script>
-      <iframe src="secret.js" onload="say(this.contentDocument?.body.innerText ?? '')"></iframe>"""
-    lay(folder, {"game.html": page, EMPTY_FILE: "", "secret.js": f"say('{CANARY}')"})
-    source = PageSource("game.html", on_disk=(folder / "game.html").as_uri())
-    report = await playtest(sandbox, folder, tmp_path / "shots", [Move()], source=source)
-    heard = [each.message for each in report.logged]
-    assert any(each.startswith("<!-- CONTROL") for each in heard)
-    assert any(each.startswith("worker <!-- CONTROL") for each in heard)
+        }
+      }
+      setInterval(() => console.error("Heard", [...heard].join()), 900);
+      </script><script src="secret.js"></script><img src="secret.js">
+      <iframe src="secret.js" onload="say(this.contentDocument?.body.innerText)"></iframe>"""
+    site = lay(tmp_path / "site", {"index.html": page})
+    lay(folder, {"secret.js": f"say('{CANARY}')"})
+    write_page(site, ["index.html"], "index.html", out := folder / "game.html")
+    source = PageSource(out.name, on_disk=out.as_uri())
+    report = await playtest(sandbox, folder, tmp_path / "shots", [Move(seconds=1)], source=source)
+    heard = [each.message for each in report.logged if each.message.startswith("Heard")][-1]
+    assert {"say(`CONTROL`)", "worker CONTROL", "worker say(`CONTROL`)"} <= {*heard[6:].split(",")}
     assert CANARY not in str(report)
     assert (folder / "secret.js").as_uri() in report.blocked
 

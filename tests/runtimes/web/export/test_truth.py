@@ -20,8 +20,11 @@ from tests.support.games import GAME, PAGE
 STATE = "window.playpen = {state: () => ({fine: %s}), scenes: {boss() { %s }}};"
 CHECK = "export default async (play) => play.expect((await play.state()).fine, 'it is fine')"
 ISOLATED_ONLY = f"if (crossOriginIsolated) {{ {GAME} }} else console.error('Cannot start');"
-SERVER = """require('http').createServer((q, s) => q.url == '/api/level' ? s.end('1') : require('fs')
-  .readFile(q.url == '/' ? 'index.html' : '.' + q.url, (_, d) => s.end(d))).listen(8080)"""
+SERVER = """require('http').createServer((asked, answer) => {
+  const file = {'/': 'index.html', '/game.js': 'game.js'}[asked.url];
+  answer.setHeader('Content-Type', asked.url == '/' ? 'text/html' : 'text/javascript');
+  answer.end(file ? require('fs').readFileSync(file) : '1');
+}).listen(8080)"""
 
 
 def with_server(folder, code):
@@ -99,7 +102,8 @@ async def test_what_is_well_in_the_studio_and_not_in_the_export_is_reported(fold
 
 @pytest.mark.full
 async def test_a_game_that_silently_shows_its_own_404_is_reported(folder, home):
-    code = f"if (!location.href.includes('/html/')) {{ {GAME} }} else document.write('<h1>404')"
+    lost = "document.body.innerHTML = '<h1>404</h1><p>No such page</p>'"
+    code = f"if (location.href.includes('/html/')) {lost}; else {{ {GAME} }}"
     lay(folder, {"index.html": PAGE, "game.js": code})
     [warning] = said(await exported(folder, home / "fox.zip"))
     assert "answers to keys and clicks in the studio, and its export does not" in warning

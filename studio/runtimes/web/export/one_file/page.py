@@ -20,7 +20,9 @@ from studio.runtimes.export_result import ONE_FILE_MARK
 from studio.runtimes.web.build.script_syntax import INLINE_SCRIPT, is_code
 from studio.runtimes.web.build.source_text import SCRIPTS, is_one_of, read_text
 from studio.runtimes.web.export.one_file.scripts import Imports, prepare_script, with_own_address
+from studio.runtimes.web.preview.fence import DISK_POLICY
 from studio.runtimes.web.preview.media_types import media_type
+from studio.runtimes.web.preview.source import EMPTY_FILE
 
 _IN_WORKERS_TOO = ("files", "requests", "modules", "workers")
 _IN_THE_PAGE = ("contents", "markup", "elements", "start")
@@ -31,12 +33,16 @@ _WITHOUT_SCRIPTS = "This game needs JavaScript. Save the file, and open it in a 
 
 
 def write_page(folder: Path, paths: Collection[str], page: str, target: Path) -> None:
-    """Write the files of `folder` into one page that opens as `page` does. Blocks."""
+    """Write the files of `folder` into one page that opens as `page` does. Blocks.
+
+    The empty page that a play-test needs is put beside it.
+    """
+    target.with_name(EMPTY_FILE).write_text(f"<!doctype html>{DISK_POLICY}<title></title>")
     doctype = _DOCTYPE.match(read_text(folder, page).content)  # Without it, layout differs.
     entries = []
     with target.open("x", encoding="utf-8", errors="replace", newline="\n") as out:
         out.write(f'{doctype[1] if doctype else ""}\n<head><meta charset="utf-8">\n')
-        out.write(f"{ONE_FILE_MARK}\n<noscript>{_WITHOUT_SCRIPTS}</noscript>\n")
+        out.write(f"{ONE_FILE_MARK}\n{DISK_POLICY}\n<noscript>{_WITHOUT_SCRIPTS}</noscript>\n")
         for path in paths:
             if path.upper() == ART_CREDITS.upper():
                 credits = html.escape(decode_text((folder / path).read_bytes()), quote=False)
