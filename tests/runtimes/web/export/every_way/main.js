@@ -20,7 +20,7 @@ const ways = {
   dynamic: async () => (await import(`./lib/${"ring-b"}.js`)).b === b && (await import("ring")).a === a,
   fetch: async () => (await (await fetch(new URL("data/level.json", import.meta.url))).json()).size,
   request: async () => (await fetch(new Request("./data/../data/level.json?x#y"))).ok,
-  xhr() { const it = new XMLHttpRequest(); it.open("GET", "data/level.json", false); it.send();
+  xhr() { const it = new XMLHttpRequest(); it.open("GET", "/"); it.open("GET", "data/level.json", false); it.send();
     return it.status === 200 && JSON.parse(it.responseText).size; },
   async canvas() { const it = await picture(dot), pen = new OffscreenCanvas(1, 1).getContext("2d");
     pen.drawImage(it, 0, 0); return pen.getImageData(0, 0, 1, 1).data[0] && it.src.endsWith(dot); },
@@ -46,6 +46,7 @@ const ways = {
     return answer(worker, new URL(dot, location.href).href); },
   worklet: () => new OfflineAudioContext(1, 1, 8000).audioWorklet.addModule("work/let.js").then(() => true),
 };
+new XMLHttpRequest().open("GET", "never-sent");
 const waiting = new Set(Object.keys(ways));
 let presses = 0;
 const show = () => out.textContent = `${[...waiting].join(" ") || "All ways work"} ${presses}`;

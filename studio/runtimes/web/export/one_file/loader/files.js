@@ -62,7 +62,7 @@ const scriptUrlOf = remembered((path) =>
 const withScheme = (address) => (/^\s*\/\//.test(address) ? `https:${String(address).trim()}` : address);
 
 /** The export reads this sentence when it tries the page. */
-const noteMissing = (path) => console.error(`The game has no file ${path}`);
+const noteMissing = (path) => console.error(`The game has no file ${path || "./"}`);
 
 /** Replaces a method with one that is given the original, bound, and then the arguments. */
 function wrap(owner, name, replacement) {
