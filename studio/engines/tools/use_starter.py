@@ -16,7 +16,7 @@ from studio.guard.tool_guard import Permission, ToolIntent
 
 _CODE = (".html", ".htm", ".js", ".mjs", ".ts", ".py", ".lua", ".gd", ".godot", "package.json")
 _NOTES = ("NOTES.md", "kit/README.md")
-_FIRST_TO_CHANGE = ("main.js", "settings.js", "tweaks.json")
+_FIRST_TO_CHANGE = ("main.js", "settings.js", "tweaks.json", "rules.js")
 _ADVICE = """The starter “{title}” is in place, and the creator can play it already. Now make it \
 their game. Keep kit/ as it is. Rewrite, rename or delete whatever else belongs to {game}: its \
 title and words, art, colours, music, levels, rules, checks and NOTES.md."""
@@ -60,16 +60,17 @@ def _read(starter: Starter) -> dict[str, bytes]:
 
 
 def _notes(starter: Starter, files: Mapping[str, bytes], room: int) -> str:
-    """Give the advice and the notes, and then those of the main files that fit."""
+    """Give the advice and the notes, and then those of the starter's files that fit."""
 
     def shown(name: str) -> str:
         return f"\n\n===== {name}\n{files[name].decode().strip()}" if name in files else ""
 
     advice = _ADVICE.format(title=starter.title, game=starter.game_name)
-    own = ", ".join(path for path in sorted(files) if not path.startswith("kit/"))
-    text = f"{advice}{_PACKAGES * starter.needs_packages}\n\nIts files: {own}"
+    own = [path for path in sorted(files) if not path.startswith("kit/")]
+    text = f"{advice}{_PACKAGES * starter.needs_packages}\n\nIts files: {', '.join(own)}"
     text += "".join(map(shown, _NOTES))
-    for more in map(shown, _FIRST_TO_CHANGE):
+    code = sorted((path for path in own if path.endswith(".js")), key=lambda p: len(files[p]))
+    for more in map(shown, dict.fromkeys([*_FIRST_TO_CHANGE, *code])):
         text += more if len(text + more) <= room else ""
     return text
 
