@@ -9,9 +9,10 @@ from studio.chat.tool_call_text import describe_call
 from studio.engines.transcript import review_in_words
 from studio.runtimes.check_text import describe_for_creator
 from studio.runtimes.report_text import describe_briefly
+from studio.workspace.selection_text import without_places
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|!]")
-_CODE = re.compile(r"(?ms)^```(?P<language>[\w+-]*)[^\n`]*\n(?P<block>.*?)^```[ \t]*$|`[^`\n]+`")
+_INLINE_CODE = re.compile(r"`[^`\n]+`")
 _STARTS_MARKUP = re.compile(r"<|!(?=\[)|`|~(?=~~)")
 
 
@@ -36,7 +37,7 @@ def _describe(event: events.Event) -> tuple[str, str]:
         case events.UserMessage():
             attached = ["a picture"] * len(event.pictures) + [each.path for each in event.files]
             note = f"\n\n*Attached: {_plain(', '.join(attached))}*" if attached else ""
-            return "You", (_plain(event.text).replace("\n", "  \n") + note).strip()
+            return "You", (_plain(without_places(event.text)).replace("\n", "  \n") + note).strip()
         case events.AssistantMessage():
             return "Agent", _inert(event.text.strip())
         case events.ToolCall():
@@ -66,18 +67,40 @@ def _plain(text: str) -> str:
 
 def _inert(markdown: str) -> str:
     """Leave no tag and no picture outside a block of code, however a reader pairs the ticks."""
-    pieces, done = [], 0
-    for code in _CODE.finditer(markdown):
-        pieces.append(_defused(markdown[done : code.start()]))
-        done = code.end()
-        if (block := code["block"]) is not None:
-            fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", block))])
-            pieces.append(f"{fence}{code['language']}\n{block}{fence}")
-        elif _STARTS_MARKUP.search(inner := code[0][1:-1]):
-            pieces.append(f"<code>{_defused(inner)}</code>")
+    from markdown_it import MarkdownIt
+
+    markdown = re.sub(r"\r\n?", "\n", markdown)
+    lines, pieces, done = markdown.split("\n"), [], 0
+    for token in MarkdownIt("commonmark", {"html": False}).parse(markdown):
+        first, end = token.map or (0, 0)
+        if token.type == "fence":
+            block = _fenced(lines[first].partition(token.markup)[0], token.info, token.content)
+        elif token.type == "code_block" and first and not lines[first - 1].strip():
+            block = lines[first:end]
         else:
-            pieces.append(code[0])
-    return "".join(pieces) + _defused(markdown[done:])
+            continue
+        pieces += [*map(_inert_line, lines[done:first]), *block]
+        done = end
+    return "\n".join([*pieces, *map(_inert_line, lines[done:])])
+
+
+def _fenced(lead: str, info: str, code: str) -> list[str]:
+    """Write a block with a fence that nothing in it can close. `lead` is its list or quote."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
+    language, indent = re.split(r"[^\w+-]", info.strip())[0], re.sub(r"[^>\s]", " ", lead)
+    indent += " " * indent.endswith(">")
+    inside = (indent + line for line in [*code.removesuffix("\n").split("\n"), fence])
+    return [f"{lead}{fence}{language}", *inside]
+
+
+def _inert_line(line: str) -> str:
+    pieces, done = [], 0
+    for code in _INLINE_CODE.finditer(line):
+        inner = code[0][1:-1]
+        safe = f"<code>{_defused(inner)}</code>" if _STARTS_MARKUP.search(inner) else code[0]
+        pieces += [_defused(line[done : code.start()]), safe]
+        done = code.end()
+    return "".join(pieces) + _defused(line[done:])
 
 
 def _defused(text: str) -> str:

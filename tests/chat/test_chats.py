@@ -112,10 +112,24 @@ def test_markdown_shows_the_talk_its_steps_and_its_code():
 
 
 @pytest.mark.parametrize(
+    "reply",
+    [
+        "1. Add this:\n\n   ```js\n   if (a < b) say(`hi`);\n\n   go();\n   ```\n2. Play.",
+        "- a\n  - ```\n    <b>\n    ```\n- b",
+        "> ~~~html\n> <img src=x>\n> ~~~",
+        "Like so:\n\n    a < b",
+    ],
+)
+def test_markdown_keeps_a_block_of_code_wherever_it_stands(reply):
+    assert rendered(events.AssistantMessage(reply)).endswith(MarkdownIt().render(reply))
+
+
+@pytest.mark.parametrize(
     "around",
     [
         *("{}", "\\`{}`", "[a](`){}`", "| a | b |\n|-|-|\n| `a|{}` |"),
         *("```\n````\n{}\n```", "```\n  ```\n{}\n```", "~~~\n```\n~~~\n{}\n```"),
+        *("- ```\n  a\n{}\n  ```", "> ```\n{}\n> ```", "a\n    {}", "- a\n\n    {}"),
     ],
 )
 def test_markdown_never_loads_a_picture(around):

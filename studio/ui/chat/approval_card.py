@@ -21,9 +21,14 @@ from studio.ui.widgets.basic import (
     restyle,
     row,
     set_caption,
+    small_button,
 )
 from studio.ui.widgets.text_block import TextBlock
 
+_PACKAGES = (
+    "Packages are ready-made code that the game is built with. They are downloaded once, for this "
+    "game alone, and cannot touch your other files."
+)
 _EXTRAS = "The game’s packages also want these sites. Tick those that you trust:"
 _ANSWERS = {
     "once": "Allowed once",
@@ -108,7 +113,12 @@ class ApprovalCard(QFrame):
         self._outcome.show()
 
     def _explanation(self) -> list[Part]:
-        parts: list[Part] = [TextBlock("Why", self._question.detail, "muted")]
+        why = TextBlock("Why", self._question.detail, "muted")
+        parts: list[Part] = [why]
+        if self._question.kind == "packages":
+            more = small_button("Details", lambda: why.setVisible(why.isHidden()), "caret-right")
+            parts = [TextBlock("What it is", _PACKAGES, "muted"), row(more, STRETCH), why]
+            why.hide()
         if reason := self._question.reason:
             parts.append(TextBlock("The agent’s reason", f"The agent says: “{reason}”", "muted"))
         if self._ticks:

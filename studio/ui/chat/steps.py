@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
 from studio.base.events import ToolCall, ToolResult
 from studio.chat.tool_call_text import describe_call, summarize
-from studio.ui.widgets.basic import code_box, column, restyle
+from studio.ui.widgets.basic import code_box, column, restyle, reveal
 from studio.ui.widgets.theme import colour, set_icon
 
 _DETAIL_LINES = 14
@@ -55,6 +55,7 @@ class StepRow(QWidget):
         self._fold = _Fold()
         self._fold.set_caption(f"{self.words.doing}…")
         self._fold.toggled.connect(self._show_detail)
+        self._fold.clicked.connect(lambda: reveal(self))
         self._detail: QPlainTextEdit | None = None
         self._layout = column(self._fold, gap=2, margins=(18, 0, 0, 0))
         self.setLayout(self._layout)

@@ -8,23 +8,22 @@ from studio.base.errors import StudioError
 from studio.chat.chat import Chat
 from studio.chat.turn.metering import Spending
 from studio.ui.setup.prices import DollarField
-from studio.ui.widgets.basic import STRETCH, Part, button, label, restyle, row, set_caption, set_tip
+from studio.ui.widgets.basic import STRETCH, Part, button, label, row, set_caption, set_tip
 from studio.ui.widgets.sheet import Sheet
 
-_NEARLY_FULL = 80
-_CONTEXT = "Before the context fills, the studio summarises the earlier messages."
+_CONTEXT = "Before the model’s memory fills, the studio sums up the earlier messages for it."
+_TOKENS = "Services count text in tokens. A token is about three quarters of a word."
 _CAP = "The agent stops once this chat has spent this much, repairs and improving included."
 _NO_PRICE = "A cap in dollars needs the model’s price. Give it under Choose another model."
 
 
 def show_spending(meter: QPushButton, spending: Spending) -> None:
-    """Label the composer's usage button with how full the context is."""
-    percent = _percent(spending)
-    set_caption(meter, "Usage" if percent is None else f"{percent}% full")
+    """Label the composer's usage button with what the chat has cost, if that is known."""
+    cost = spending.usage.cost
+    set_caption(meter, f"{_dollars(cost)} so far" if cost else "Usage")
     meter.setAccessibleName("Usage")
     meter.setAccessibleDescription(meter.text())
-    set_tip(meter, "How full the model’s context is. Click for tokens, money and a spending cap.")
-    restyle(meter, tone="warning" if (percent or 0) >= _NEARLY_FULL else "")
+    set_tip(meter, "What this chat has used and cost. Click to see more, or to set a spending cap.")
 
 
 class SpendingDialog(Sheet):
@@ -49,7 +48,7 @@ class SpendingDialog(Sheet):
         self.fill(
             label("This chat’s usage", "heading"),
             *(row(label(name, "muted"), STRETCH, label(value)) for name, value in _facts(spending)),
-            *(label(_CONTEXT, "small", wrap=True), 10),
+            *(label(f"{_TOKENS} {_CONTEXT}", "small", wrap=True), 10),
             *(label("Spending cap", "strong"), label(_CAP, "small", wrap=True), *caps),
             *(self._trouble, 8, row(STRETCH, button("Cancel", self.reject), save)),
         )
@@ -65,25 +64,21 @@ class SpendingDialog(Sheet):
             self.accept()
 
 
-def _percent(spending: Spending) -> int | None:
-    if not spending.context_size:
-        return None
-    return min(100, round(100 * spending.context_used / spending.context_size))
+def _dollars(cost: float) -> str:
+    return "Under $0.01" if 0 < cost < 0.01 else f"${cost:,.2f}"
 
 
 def _facts(spending: Spending) -> list[tuple[str, str]]:
-    usage = spending.usage
-    size = f" of {spending.context_size:,}" if spending.context_size else ""
-    cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
-    if usage.cost is None:
-        cost = "Not known"
-    else:
-        cost = "Under $0.01" if 0 < usage.cost < 0.01 else f"${usage.cost:,.2f}"
+    usage, used, size = spending.usage, spending.context_used, spending.context_size
+    memory = f"{used:,} tokens"
+    if size:
+        memory = f"{min(100, round(100 * used / size))}% ({used:,} of {size:,} tokens)"
+    cached = f" ({usage.cached_tokens:,} of them read before)" if usage.cached_tokens else ""
     return [
-        ("Context in use", f"{spending.context_used:,}{size} tokens"),
+        ("Cost", "Not known" if usage.cost is None else _dollars(usage.cost)),
         ("Read by the model", f"{usage.input_tokens:,} tokens{cached}"),
         ("Written by the model", f"{usage.output_tokens:,} tokens"),
-        ("Cost", cost),
+        ("The model’s memory in use", memory),
     ]
 
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QListWidget
+from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QListView
 
-_ROWS, _ROW_HEIGHT = 4, 26
+_MAX_LINES, _GAP = 11, 2
 
 
-class SlashList(QListWidget):
+class SlashList(QListView):
     chosen = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(wordWrap=True, spacing=_GAP)
+        self._rows = QStringListModel(self)
+        self.setModel(self._rows)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.source: Callable[[], Mapping[str, str]] = dict
         """Gives what each command does, by its name."""
         self._commands: Mapping[str, str] | None = None
@@ -20,7 +24,7 @@ class SlashList(QListWidget):
         self.setAccessibleName("Commands")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.itemClicked.connect(self._choose)
+        self.clicked.connect(self._choose)
         self.hide()
 
     def offer_for(self, text: str) -> None:
@@ -37,11 +41,16 @@ class SlashList(QListWidget):
         typed = text[1:].casefold()
         fitting = [name for name in self._commands if typed in name.casefold()]
         self._names = sorted(fitting, key=lambda name: (name.casefold().find(typed), name))
-        self.clear()
-        self.addItems([" ".join(f"/{n} · {self._commands[n]}".split()) for n in self._names])
-        self.setCurrentRow(0)
-        self.setFixedHeight(min(self.count(), _ROWS) * _ROW_HEIGHT + 10)
-        self.setVisible(bool(self._names))
+        rows = [" ".join(f"/{name} · {self._commands[name]}".split()) for name in self._names]
+        self._rows.setStringList(rows)
+        self._select(0)
+        self.setVisible(bool(rows))
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._fit()
 
     def takes(self, key: int) -> bool:
         """Handle a key if it is one for the list, and say whether it was.
@@ -51,7 +60,7 @@ class SlashList(QListWidget):
         if self.isHidden():
             return False
         if step := {Qt.Key.Key_Down.value: 1, Qt.Key.Key_Up.value: -1}.get(key):
-            self.setCurrentRow((self.currentRow() + step) % self.count())
+            self._select((self.currentIndex().row() + step) % len(self._names))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Tab):
             self._choose()
         elif key == Qt.Key.Key_Escape:
@@ -60,5 +69,18 @@ class SlashList(QListWidget):
             return False
         return True
 
+    def _select(self, row: int) -> None:
+        self.setCurrentIndex(self._rows.index(row))
+
+    def _fit(self) -> None:
+        """Be as tall as the rows that fit whole."""
+        self.doItemsLayout()
+        height, most = _GAP, _MAX_LINES * self.fontMetrics().lineSpacing()
+        for row in range(len(self._names)):
+            height += self.visualRect(self._rows.index(row)).height() + 2 * _GAP
+            if height >= most:
+                break
+        self.setFixedHeight(height + 2 * self.frameWidth())
+
     def _choose(self) -> None:
-        self.chosen.emit(f"/{self._names[self.currentRow()]} ")
+        self.chosen.emit(f"/{self._names[self.currentIndex().row()]} ")

@@ -16,6 +16,7 @@ from studio.ui.widgets.basic import STRETCH, button, column, frame, label, make_
 from studio.ui.widgets.operations import Operations
 
 _BOX_WIDTH = 720
+_STARTER_HEIGHT = 80  # Of its picture. With more, a laptop's screen cuts off the creator's games.
 _NEAR_THE_END = 200  # In pixels: about a row.
 _WELCOME = (
     "Describe a game, and an AI agent builds it while you play it beside the chat. The agent is "
@@ -40,7 +41,9 @@ class HomePage(QScrollArea):
         offered = [starter for starter in starters() if starter.on_home]
         first_games, tiles = TileGrid(columns=len(offered)), []
         for each in offered:
-            tiles.append(tile := Tile(operations, partial(self.starter_chosen.emit, each)))
+            tiles.append(
+                tile := Tile(operations, partial(self.starter_chosen.emit, each), _STARTER_HEIGHT)
+            )
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)
         self.game_actions = GameActions(self, studio, operations)
@@ -50,12 +53,12 @@ class HomePage(QScrollArea):
         middle.setMaximumWidth(980)
         middle.setLayout(
             column(
-                *(self._welcome, question, 12, row(STRETCH, self.composer, STRETCH), 22),
-                *(label("Start from a game", "strong"), first_games, 12, self.games, STRETCH),
+                *(self._welcome, question, 4, row(STRETCH, self.composer, STRETCH), 8),
+                *(label("Start from a game", "strong"), first_games, 4, self.games, STRETCH),
                 gap=12,
             )
         )
-        centred = row(margins=(24, 32, 24, 32))
+        centred = row(margins=(24, 20, 24, 32))
         centred.addWidget(middle)
         make_scrollable(self, centred)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)

@@ -34,9 +34,14 @@ _STEPS = {
 
 
 class Tile(QPushButton):
-    def __init__(self, operations: Operations, on_click: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        operations: Operations,
+        on_click: Callable[[], object],
+        picture_height: int = _PICTURE_HEIGHT,
+    ) -> None:
         super().__init__()
-        self._operations = operations
+        self._operations, self._picture_height = operations, picture_height
         self._title, self._note = OneLine(kind="strong"), OneLine(kind="small")
         self._picture, self._saved_at = Path(), 0
         self._pixmap, self._is_stale = QPixmap(), False
@@ -46,7 +51,7 @@ class Tile(QPushButton):
         self.setProperty("kind", "tile")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setFixedHeight(_PICTURE_HEIGHT + _WORDS_HEIGHT)
+        self.setFixedHeight(picture_height + _WORDS_HEIGHT)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._below = row(gap=0)
         self._below.addWidget(self._note, 1)
@@ -108,7 +113,7 @@ class Tile(QPushButton):
         if self._is_stale:  # Read only once it is in sight.
             self._is_stale = False
             self._operations.start(self._load(), self)
-        area = QRectF(1, 1, self.width() - 2, _PICTURE_HEIGHT)
+        area = QRectF(1, 1, self.width() - 2, self._picture_height)
         outline = QPainterPath()
         outline.addRoundedRect(area.adjusted(0, 0, 0, _RADIUS), _RADIUS, _RADIUS)
         with QPainter(self) as painter:

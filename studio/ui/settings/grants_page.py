@@ -7,6 +7,7 @@ from studio.guard.grants import Grant
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_names
 from studio.models.keys import KEYRING_ERRORS
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
+from studio.ui.settings.profile_chooser import add_profiles, chosen_profile
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -52,8 +53,8 @@ class GrantsPage(SettingsPage):
             "they print, but the agent can use it and send it to any open site.",
             *(captioned(self._profile), self._list, 4, self._adding),
         )
-        self._profile.addItem(DEFAULT)
-        self.attempt(lambda: self._profile.addItems(profile_names()[1:]))
+        add_profiles(self._profile, [DEFAULT])
+        self.attempt(lambda: add_profiles(self._profile, profile_names()[1:]))
         self._profile.currentIndexChanged.connect(lambda: self._show())
         self._source.currentIndexChanged.connect(lambda: self._show_source())
         self._show_source()
@@ -72,7 +73,7 @@ class GrantsPage(SettingsPage):
 
     def _show(self, done: str = "") -> None:
         def show() -> None:
-            profile = load_profile(self._profile.currentText())
+            profile = load_profile(chosen_profile(self._profile))
             for grant in profile.grants:
                 self._list.addWidget(self._entry(profile.name, grant))
             if not profile.grants:
@@ -113,7 +114,7 @@ class GrantsPage(SettingsPage):
     def _add(self, in_memory: bool = False) -> None:
         name = self._name.text().strip()
         variable = (self._variable.text().strip() or name) if self._source.currentIndex() else None
-        profile, value = self._profile.currentText(), self._value.text()
+        profile, value = chosen_profile(self._profile), self._value.text()
         self.begin(self._store(profile, Grant(name, variable), value, in_memory))
 
     async def _store(self, profile: str, grant: Grant, value: str, in_memory: bool) -> None:

@@ -11,6 +11,7 @@ from studio.guard.profiles import DEFAULT, editing, load_profile, profile_enviro
 from studio.guard.profiles.folders import BUILT_IN, folder_of
 from studio.guard.profiles.reading import read
 from studio.ui.settings.page import SettingsContext, SettingsPage
+from studio.ui.settings.profile_chooser import add_profiles, chosen_profile, select_profile
 from studio.ui.settings.profile_fields import ProfileFields, VariableFields
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -38,7 +39,7 @@ class ProfilesPage(SettingsPage):
         self._variables: VariableFields | None = None
         self._panes: dict[str, QWidget] = {}
         self._chooser = chooser("Profile")
-        self._chooser.textActivated.connect(self._choose)
+        self._chooser.activated.connect(lambda: self._choose(chosen_profile(self._chooser)))
         self._delete = button("Delete", self._offer_delete)
         self._restore = button("Restore", self._offer_restore)
         self._question, self._body = column(), column()
@@ -66,7 +67,7 @@ class ProfilesPage(SettingsPage):
         if self._save():
             self._show(name)
         else:
-            self._chooser.setCurrentText(self._name)
+            select_profile(self._chooser, self._name)
 
     def _show(self, name: str) -> None:
         self._name, self._fields, self._variables, self._panes = name, None, None, {}
@@ -75,7 +76,7 @@ class ProfilesPage(SettingsPage):
         clear_layout(self._body)
         self._chooser.clear()
         try:
-            self._chooser.addItems(profile_names())
+            add_profiles(self._chooser, profile_names())
             profile, form, _ = read(name)
             self._fields = ProfileFields(form)
             self._panes = {"Agent": self._fields.agent, "Sandbox": self._fields.sandbox}
@@ -89,7 +90,7 @@ class ProfilesPage(SettingsPage):
                 self.say("Its variables cannot be read, so no chat can use this profile.", "bad")
         for pane in self._panes.values():
             self._body.addWidget(pane)
-        self._chooser.setCurrentText(name)
+        select_profile(self._chooser, name)
         self._bar.setVisible(self._fields is not None)
         self._show_pane(self._pane)
         self._show_actions()

@@ -13,6 +13,7 @@ from studio.skills.editing import SkillDraft
 from studio.skills.locations import Kind, SkillProblem, places
 from studio.ui.chat.save_skill_dialog import DraftFields
 from studio.ui.settings.page import SettingsContext, SettingsPage
+from studio.ui.settings.profile_chooser import add_profiles, chosen_profile, select_profile
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,
@@ -62,8 +63,8 @@ class SkillsPage(SettingsPage):
         )
         self._body = column(gap=6)
         self.fill("Skills", _ABOUT, self._bar, self._body)
-        if self.attempt(lambda: self._profile.addItems(profile_names())):
-            self._profile.setCurrentText(DEFAULT)
+        if self.attempt(lambda: add_profiles(self._profile, profile_names())):
+            select_profile(self._profile, DEFAULT)
             self._list("skills")
 
     def leave(self) -> bool:
@@ -84,7 +85,7 @@ class SkillsPage(SettingsPage):
         self.attempt(self._add_rows)
 
     def _add_rows(self) -> None:
-        profile = load_profile(self._profile.currentText())
+        profile = load_profile(chosen_profile(self._profile))
         found, problems = find(self._kind, places(self._kind, profile))
         used = in_force(found)
         for problem in problems:
@@ -113,7 +114,7 @@ class SkillsPage(SettingsPage):
         self.say("")
         self._bar.hide()
         clear_layout(self._body)
-        self._opened, self._fields = document, DraftFields(self._profile.currentText())
+        self._opened, self._fields = document, DraftFields(chosen_profile(self._profile))
         fields, back = self._fields, button("Back", self._back, "quiet")
         actions: list[QWidget] = [button("Save", self._save, "primary")]
         if document:

@@ -35,6 +35,7 @@ Check = Callable[[], Awaitable[Problem | None]]
 
 _STEPS = 1000
 _LOG_LINES = 500
+_BY_HAND = "This does the same in a terminal:"
 
 
 class Workaround(NamedTuple):
@@ -71,7 +72,8 @@ class SetupDialog(Sheet):
         self._why = label(kind="muted", wrap=True)
         self._command = TextBlock("Command", kind="command")
         copy = button("Copy", lambda: copy_text(self._command.toPlainText()), "quiet")
-        self._command_box = frame("inset", row(self._command, copy, margins=(12, 8, 12, 8)))
+        command = frame("inset", row(self._command, copy, margins=(12, 8, 12, 8)))
+        self._command_box = frame("", column(label(_BY_HAND, "small"), command, 6, gap=4))
         self._hint = label(kind="small", wrap=True)
         self._bar, self._doing = busy_bar(), OneLine(kind="small")
         self._stop = button("Stop", self._cancel, "quiet")
@@ -84,7 +86,7 @@ class SetupDialog(Sheet):
         self._log.setMaximumHeight(110)
         self._log.setMaximumBlockCount(_LOG_LINES)
         report = button("Copy report", self._copy_report, "quiet", "copy")
-        self._details = frame("", column(self._log, row(report, STRETCH), gap=2))
+        self._details = frame("", column(self._command_box, self._log, row(report, STRETCH), gap=2))
         self._again = button("Check again", lambda: self._begin(None))
         self._fix = button("", lambda: self._begin(self._remedy), "primary")
         self._other = button("Show another way", self._show_other, "quiet")
@@ -97,7 +99,6 @@ class SetupDialog(Sheet):
             *(
                 self._title,
                 self._why,
-                self._command_box,
                 self._hint,
                 row(self._workaround_button, self._other, STRETCH),
             ),

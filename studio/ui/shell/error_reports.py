@@ -16,15 +16,16 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import Any
 
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QWidget
 
 from studio.base.errors import StudioError
-from studio.setup.report import bug_report
+from studio.setup.report import bug_report, without_secrets
 from studio.ui.widgets.basic import STRETCH, button, code_box, label, row, set_caption
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
 
 _MOST_KEPT, _MOST_FRAMES, _MOST_CAUSES = 10, 30, 4
+_STORY_HINT = "What were you doing, and what went wrong? What you write here is copied too."
 _QUIET_SECONDS = 120  # After the report is closed. One fault tends to bring others in its wake.
 
 
@@ -140,15 +141,30 @@ class ReportSheet(Sheet):
         self._report = report
         about = (
             "Your games, your chats and what you have typed are kept. This report helps the "
-            "studio’s makers. It holds no key and none of your words, and is sent nowhere."
+            "studio’s makers. It holds no key and nothing from your chats, and is sent nowhere: "
+            "copy it, and pass it on."
         )
         self._box = code_box("Report", report())
-        self._box.setFixedHeight(200)
+        self._box.setFixedHeight(150)
+        self._story = QPlainTextEdit(placeholderText=_STORY_HINT, tabChangesFocus=True)
+        self._story.setAccessibleName("What happened")
+        self._story.setProperty("kind", "field")
+        self._story.setFixedHeight(90)
         self._copy = button("Copy the report", self._copy_it)
+        self._story.textChanged.connect(lambda: set_caption(self._copy, "Copy the report"))
         answers = row(self._copy, STRETCH, button("Carry on", self.accept, "primary"))
-        self.fill(label(title, "heading"), label(about, "muted", wrap=True), self._box, 8, answers)
+        self.fill(
+            label(title, "heading"),
+            label(about, "muted", wrap=True),
+            self._story,
+            self._box,
+            8,
+            answers,
+        )
 
     def _copy_it(self) -> None:
         self._box.setPlainText(report := self._report())
+        if story := without_secrets(self._story.toPlainText().strip()):
+            report = f"What happened:\n{story}\n\n{report}"
         QApplication.clipboard().setText(report)
         set_caption(self._copy, "Copied")

@@ -5,8 +5,9 @@ No widget here takes its text for markup. A `kind` selects a look in resources/t
 
 import html
 from collections.abc import Callable
+from functools import partial
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -28,6 +29,8 @@ STRETCH = None
 Part = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or STRETCH."""
 Margins = tuple[int, int, int, int]
+
+_LAYOUT_MS, _REVEALED_MARGIN = 50, 8
 
 
 def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
@@ -122,6 +125,16 @@ def make_scrollable(area: QScrollArea, layout: QLayout) -> None:
     area.setWidget(page)
     area.setWidgetResizable(True)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+
+def reveal(widget: QWidget) -> None:
+    """Scroll to a widget that has just unfolded, once the layouts have made room for it."""
+    area = widget.parentWidget()
+    while area and not isinstance(area, QScrollArea):
+        area = area.parentWidget()
+    if isinstance(area, QScrollArea):
+        scroll = partial(area.ensureWidgetVisible, widget, 0, _REVEALED_MARGIN)
+        QTimer.singleShot(_LAYOUT_MS, widget, scroll)
 
 
 def code_box(name: str, text: str = "") -> QPlainTextEdit:

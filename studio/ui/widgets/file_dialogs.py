@@ -3,7 +3,19 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QToolButton, QWidget
+
+from studio.ui.widgets.theme import set_icon
+
+# The buttons of Qt's own dialog, which is used where the desktop has none. Its icons are black.
+_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus",
+    "listModeButton": "squares-four",
+    "detailModeButton": "list",
+}
 
 
 async def choose_folder(over: QWidget, title: str) -> Path | None:
@@ -32,6 +44,9 @@ async def _chosen(dialog: QFileDialog) -> list[Path]:
     closed = asyncio.Event()
     dialog.finished.connect(lambda: closed.set())
     dialog.open()
+    for each in dialog.findChildren(QToolButton):
+        if glyph := _ICONS.get(each.objectName()):
+            set_icon(each, glyph, "text")
     try:
         await closed.wait()
         chosen = dialog.selectedFiles() if dialog.result() == QDialog.DialogCode.Accepted else []

@@ -55,8 +55,8 @@ async def test_a_folder_to_read_and_one_to_change(creator, server, home):
 
 
 async def test_the_careful_profile_shows_each_change_and_command_first(creator, server, folder):
-    await creator.click("Profile: default")
-    await creator.choose("Careful")
+    await creator.click("What the agent may do: Builds freely")
+    await creator.choose("Asks first")
     server.steps[:] = [write("a.txt", "one\ntwo"), run("touch b"), "Over."]
     await creator.say("go")
     await creator.sees("+ one\n+ two")

@@ -156,9 +156,10 @@ async def test_prices_give_a_cost_and_a_cap_is_raised_from_its_card(talker, serv
     await talker.type("Output price", "$100,0")
     await talker.click("Use this model")
     await exchange(talker, server, "a moon", Say("Made.", input_tokens=18_000, output_tokens=200))
-    assert (await talker.find("Usage")).text() == "18% full"
+    assert (await talker.find("Usage")).text() == "$0.20 so far"
     await talker.click("Usage")
     await talker.sees("Cost\n$0.20")
+    await talker.sees("memory in use\n18%")
     await talker.type("Cap in US dollars", "0.10")
     await talker.click("Save")
     server.steps = [Say("Looking.", [Call("list_files")], input_tokens=18_000)]

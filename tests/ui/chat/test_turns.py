@@ -104,13 +104,19 @@ async def test_a_question_is_answered_by_a_choice_by_typing_or_not_at_all(talker
 async def test_a_slash_offers_the_commands_and_keys_pick_one(talker, server):
     names = sorted(each.name for each in slash_commands(load_profile("default")))
     await talker.type("Message", "/")
-    assert (await talker.find("Commands")).count() == len(names)
+    listed = await talker.find("Commands")
+    assert listed.model().rowCount() == len(names)
+    await talker.type("Message", "checks")
+    row = listed.visualRect(listed.currentIndex())
+    assert listed.viewport().rect().contains(row)
+    assert row.height() >= 2 * listed.fontMetrics().height(), "A long line is cut, not wrapped."
+    await talker.fill("Message", "/")
     await talker.press(Qt.Key.Key_Down)
     await talker.press(Qt.Key.Key_Return)
     assert (await talker.find("Message")).toPlainText() == f"/{names[1]} "
     assert not talker.visible("Commands")
     assert not messages(talker)
     await talker.fill("Message", f"/{names[0].upper()}")
-    assert (await talker.find("Commands")).currentItem().text().startswith(f"/{names[0]} ")
+    assert (await talker.find("Commands")).currentIndex().data().startswith(f"/{names[0]} ")
     await talker.press(Qt.Key.Key_Escape)
     assert not talker.visible("Commands")

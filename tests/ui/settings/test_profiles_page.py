@@ -33,7 +33,7 @@ async def pick(creator, name, words):
     box = await creator.find(name, QComboBox)
     QTest.mouseClick(box, Qt.MouseButton.LeftButton)
     await until(box.view().isVisible)
-    box.view().setCurrentIndex(box.model().index(box.findText(words), 0))
+    box.view().setCurrentIndex(box.model().index(max(box.findText(words), box.findData(words)), 0))
     QTest.keyClick(box.view(), Qt.Key.Key_Return)
     await until(lambda: not box.view().isVisible())
 
@@ -118,7 +118,7 @@ async def test_a_contradiction_holds_the_page_and_a_built_in_can_be_restored(qap
         await creator.type("Allowed sites", "a.example")
         await pick(creator, "Profile", "careful")
         await creator.sees("no network can have no allowed sites")
-        assert (await creator.find("Profile")).currentText() == "default"
+        assert (await creator.find("Profile")).currentText() == "Builds freely (default)"
         assert load_profile("default") == shipped
 
         (await creator.find("Allowed sites")).clear()

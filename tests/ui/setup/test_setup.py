@@ -44,6 +44,7 @@ async def test_from_no_bwrap_through_the_fix_button_to_a_finished_turn(
         await creator.find("Needs set-up")
         await creator.type("Message", "a snail race")
         await creator.click("Make it")
+        await creator.click("Details")
         await creator.sees("apt-get install -y bubblewrap")
         await creator.click("Check again")
         await creator.sees("It isn’t working yet.")
@@ -52,7 +53,6 @@ async def test_from_no_bwrap_through_the_fix_button_to_a_finished_turn(
         stand_in(bin, "pkexec", '"$@"')
         await creator.click("Install it for me")
         await creator.sees("Could not get lock")
-        await creator.click("Details")
         await creator.click("Copy report")
         await until(lambda: not flaws(creator.front))
         assert "[sandbox_tool_missing]" in QApplication.clipboard().text()
@@ -111,6 +111,7 @@ async def test_no_node_blocks_only_a_game_with_packages_until_it_is_downloaded(
             creator.window.open_folder(put_served_game(home / "other", dependencies={"a": "1"}))
             await creator.sees("Node.js isn’t installed yet")
             await creator.click("Show another way")
+            await creator.click("Details")
             await creator.sees("apt-get install -y nodejs npm")
             await creator.click("Show another way")
             assert site.requests == []
@@ -130,6 +131,9 @@ async def test_ollamas_first_model_is_downloaded_with_a_stop_between_and_the_ide
             await creator.type("Message", "a snail race")
             await creator.click("Make it")
             await creator.find("Connect a model")
+            await creator.find("Later")
+            assert "studio doctor" not in creator.words()
+            await creator.click("Details")
             await creator.sees("studio doctor --fix ollama_no_model")
             [download] = [
                 each for each in creator.words().split("\n") if each.startswith("Download")

@@ -15,7 +15,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.ui.widgets.basic import OneLine, Part, button, column, frame, icon_button, row, set_tip
+from studio.ui.widgets.basic import (
+    OneLine,
+    Part,
+    button,
+    column,
+    frame,
+    icon_button,
+    reveal,
+    row,
+    set_tip,
+)
 from studio.ui.widgets.theme import colour
 from studio.workspace.tweaks.format import MAX_TEXT, Tweak, Value, as_colour
 
@@ -124,6 +134,7 @@ class _ColourRow(TweakRow):
             self.setTabOrder(before, self._code)
             self._show(self._colour)
         self._picker.setVisible(self._swatch.isChecked())
+        reveal(self)
 
     def _mixed(self, part: int = 0, at: int | None = None) -> str:
         """Return the sliders' colour, or what it would be with slider `part` moved to `at`."""
