@@ -59,7 +59,7 @@ export async function createFlow({ levels = [{}], newGame, update, hud, describe
   }
 
   function start() {
-    if (screen !== "play") startAt(0);
+    if (screen !== "play") startAt(screen === "lost" && settings.retryLevel ? state.level : 0);
   }
 
   function startAt(level, before) {

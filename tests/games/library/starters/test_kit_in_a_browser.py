@@ -60,3 +60,22 @@ def test_a_level_with_only_a_name_and_empty_rows_has_a_scene_and_runs(game):
     put(game / "levels.json", json.dumps(file))
     put(game / "checks/mine.check.js", NEW_LEVEL % len(file["levels"]))
     assert failures(game, "mine") == []
+
+
+RETRY = """export default async function (play) {
+  for (const [retry, level] of [[false, 1], [true, 2]]) {
+    const settings = "import(location.origin + '/settings.js').then((all) => all.settings)";
+    await play.evaluate(`${settings}.then((each) => (each.retryLevel = ${retry}))`);
+    await play.scene("level-2");
+    await play.scene("lose-screen");
+    await play.wait(1);
+    await play.click("Play again");
+    play.expect((await play.state()).level === level, `level ${level} follows`);
+  }
+}"""
+
+
+@pytest.mark.parametrize("name", ["platformer"])
+def test_a_loss_leads_to_the_first_level_or_with_retry_level_to_the_same(game):
+    put(game / "checks/retry.check.js", RETRY)
+    assert failures(game, "retry") == []
