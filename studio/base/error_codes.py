@@ -69,6 +69,10 @@ _Play = Literal[
     "other_engine", "page_left_out", "playtest_failed", "preview_already_open", "saves_unwritable",
     "server_failed", "server_pageless",
 ]
+# A Godot project.
+_Godot = Literal[
+    "godot_failed", "godot_missing", "godot_too_old", "import_failed", "no_main_scene",
+]
 # Sharing a game.
 _Share = Literal[
     "bad_target", "butler_missing", "connection_lost", "files_changed", "host_limit",
@@ -88,6 +92,6 @@ _Rpc = Literal[
 ErrorCode = Literal[
     "error",  # No program needs to tell this failure from another.
     ModelErrorCode, _Connecting, _Agent, _Chat, _Safety, _Knowledge, _Game, _Checkpoint, _Packages,
-    _Plan, _Play, _Share, _Computer, _Rpc,
+    _Plan, _Play, _Godot, _Share, _Computer, _Rpc,
 ]
 # fmt: on

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -59,6 +60,17 @@ def repoint_links(folder: Path, copy: Path) -> None:
                 found.parent.unlock(0o700)
                 found.parent.remove(found.name)
                 found.parent.make_link(found.name, os.fsencode(way.replace(os.sep, "/")))
+
+
+def remove_hidden(copy: Path, hidden: Iterable[Path]) -> None:
+    """Remove what a rule hides in the game, so that no script finds it in the copy."""
+    for path in (copy / each for each in hidden):
+        if not Path(os.path.realpath(path.parent)).is_relative_to(copy.resolve()):
+            continue
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def copy_sources(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from studio.games.checkpoints import Checkpoints
 from studio.games.library import Game
+from studio.runtimes.godot.runtime import GodotRuntime
 from studio.runtimes.interface import Runtime
 from studio.runtimes.web.runtime import WebRuntime
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from studio.files.walk import WalkEntry
     from studio.runtimes.assets import AssetRoot
 
-RUNTIMES: tuple[Runtime, ...] = (WebRuntime(),)
+RUNTIMES: tuple[Runtime, ...] = (GodotRuntime(), WebRuntime())
 """The first that recognises a folder plays it. The browser takes any, so it stays last."""
 
 

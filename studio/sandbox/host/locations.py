@@ -35,6 +35,14 @@ def tools_folder() -> str:
     return os.environ.get("STUDIO_TOOLS_FOLDER") or os.path.join(locations().data, "tools")
 
 
+def copies_folder() -> str:
+    """Return the folder of the working copies that the studio keeps of games.
+
+    A run sees one only if it is among that run's roots, so the agent's commands see none.
+    """
+    return os.path.join(locations().cache, "copies")
+
+
 def package_cache(game: str) -> str:
     """Return the package cache of the game with this real folder."""
     import hashlib

@@ -115,6 +115,9 @@ class PolicyBuilder:
             if inside_any(parent(real), base.own_tools):
                 policy.exempt.add(real)
                 policy.deny_write[real] = "it is a program that the studio installed"
+        for found in (*writable, *readable):
+            if inside_any(parent(found.real), base.own_copies):
+                policy.exempt.add(found.real)
         system = policy.system
         for path in base.hidden:
             if inside_any(path, system):

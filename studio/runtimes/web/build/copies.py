@@ -5,14 +5,12 @@ write into the game or put the game's path into a bundle, and no preview would s
 """
 
 import contextlib
-import os
-import shutil
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.files.copy import copy_entries, repoint_links
+from studio.files.copy import copy_entries, remove_hidden, repoint_links
 from studio.files.folder import entered
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
@@ -44,7 +42,7 @@ async def copy_of(
         copy = holder / "game"
         with room_explained():
             project = await in_thread(_fill, copy, game, version)
-            await in_thread(_remove, copy, sandbox.restrictions().hidden_in(game.folder))
+            await in_thread(remove_hidden, copy, sandbox.restrictions().hidden_in(game.folder))
         if project.needs_packages and not await in_thread(packages_ready, copy, project):
             with contextlib.suppress(StudioError):
                 plan = await plan_install(copy, project)
@@ -117,17 +115,6 @@ def _fill(copy: Path, game: Game, version: SavedVersion | None) -> Project:
         _copy_packages(folder, copy)
     repoint_links(folder, copy)
     return project
-
-
-def _remove(copy: Path, hidden: Iterable[Path]) -> None:
-    """Remove what a rule hides in the game, so that no build script finds it in the copy."""
-    for path in (copy / each for each in hidden):
-        if not Path(os.path.realpath(path.parent)).is_relative_to(copy.resolve()):
-            continue
-        if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
 
 
 def _is_unwanted(found: WalkEntry) -> bool:

@@ -83,9 +83,9 @@ async def test_a_start_that_hangs_can_be_stopped(creator, home):
     await creator.sees("The game is not running")
 
 
-async def test_a_godot_folder_gets_a_plain_message(creator, home):
-    creator.window.open_folder(put(home / "game/project.godot", "config_version=5").parent)
-    await creator.sees("This is a Godot game, and only browser games play here so far.")
+async def test_a_defold_folder_gets_a_plain_message(creator, home):
+    creator.window.open_folder(put(home / "game/game.project", "[project]").parent)
+    await creator.sees("This is a Defold game, and only browser games play here so far.")
 
 
 async def test_a_cdn_is_allowed_and_blocked_again_by_clicks(creator, home, monkeypatch):

@@ -1,0 +1,1 @@
+"""What runs inside the sandbox beside Godot. It uses the standard library alone."""

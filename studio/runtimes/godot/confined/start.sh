@@ -1,0 +1,27 @@
+# Starts Godot with an empty home. Its arguments are the program and that program's own.
+#
+# With PLAYPEN_DISPLAY, a number, it first starts an Xvfb that listens only on an abstract socket,
+# which no process outside the run's own network can reach. Where there is no Xvfb, the run is
+# headless. The sandbox ends Xvfb when Godot ends.
+set -e
+godot=$1
+shift
+[ -d /dev/shm ] && [ -w /dev/shm ] && export TMPDIR=/dev/shm
+HOME=$(mktemp -d "$TMPDIR/godot.XXXXXX")
+export HOME TMPDIR="$HOME"
+
+if [ -z "$PLAYPEN_DISPLAY" ] || [ "$(uname)" != Linux ] || ! command -v Xvfb >/dev/null; then
+    exec "$godot" --headless "$@"
+fi
+mkfifo "$HOME/ready"
+# Without -noreset it would start afresh after each of Godot's trial connections.
+Xvfb ":$PLAYPEN_DISPLAY" -screen 0 "${PLAYPEN_SCREEN}x24" -nolisten tcp -nolisten unix -noreset \
+    ${PLAYPEN_FRAMEBUFFER:+-fbdir "$PLAYPEN_FRAMEBUFFER"} -displayfd 3 \
+    3>"$HOME/ready" </dev/null >"$HOME/display.log" 2>&1 &
+if ! read -r _ <"$HOME/ready"; then
+    echo "Xvfb did not start: $(tail -n 3 "$HOME/display.log" | tr '\n' ' ')" >&2
+    exit 1
+fi
+export DISPLAY=":$PLAYPEN_DISPLAY"
+exec "$godot" --display-driver x11 --rendering-driver opengl3 \
+    --rendering-method gl_compatibility --windowed --single-window --position 0,0 "$@"

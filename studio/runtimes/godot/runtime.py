@@ -1,0 +1,101 @@
+"""Godot as a runtime. Each method loads what it needs, so that a checkpoint waits for none."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from studio.base.errors import StudioError
+from studio.base.resources import resource
+from studio.games.library import Game
+from studio.runtimes.assets import AssetFormats, AssetRoot
+from studio.runtimes.godot import CHECK_SUFFIX
+from studio.runtimes.godot.project import PROJECT_FILE, read_project
+from studio.runtimes.interface import (
+    ExportRequest,
+    Instructions,
+    OnProgress,
+    SavedVersion,
+    Session,
+    SessionHost,
+    SetupNeeds,
+)
+
+if TYPE_CHECKING:
+    from studio.files.folder import Folder
+    from studio.files.walk import WalkEntry
+    from studio.games.access.game_sandbox import GameSandbox, GetSandbox
+    from studio.runtimes.export_result import Prepared
+
+_CACHE = ".godot"
+
+
+class GodotRuntime:
+    name = "godot"
+    check_suffix = CHECK_SUFFIX
+    needs = SetupNeeds(to_show="sandbox", for_scripts="sandbox")
+    packages = None
+    asset_formats = AssetFormats(
+        instead={
+            "picture": "PNG, JPEG or WebP",
+            "sound": "OGG, MP3 or WAV",
+            "font": "TTF or WOFF2",
+            "video": "Ogg Theora",
+        }
+    )
+
+    def recognises(self, folder: Path) -> bool:
+        """Take a project of Godot 4. An older one is left to the browser, for its web export."""
+        project = (folder / PROJECT_FILE).exists() and read_project(folder)
+        return bool(project and not project.is_before_godot_4)
+
+    def instructions(self) -> Instructions:
+        rules, checks = (
+            resource("prompts", name).read_text(encoding="utf-8").strip()
+            for name in ("godot.md", "godot_checks.md")
+        )
+        return Instructions("Godot 4 games", rules, checks=checks)
+
+    def is_installed(self, name: str, path: str) -> bool:
+        return name == _CACHE
+
+    def is_generated(self, parent: "Folder", name: str, path: str) -> bool:
+        return name == _CACHE
+
+    def is_rebuilt(self, entry: "WalkEntry") -> bool:
+        return entry.name == _CACHE
+
+    def asset_root(self, folder: Path) -> AssetRoot:
+        return AssetRoot("assets", "", serves_all=True)
+
+    @contextlib.asynccontextmanager
+    async def copy(
+        self,
+        sandbox: "GameSandbox",
+        game: Game,
+        version: SavedVersion,
+        on_progress: OnProgress,
+        *,
+        download: bool,
+    ) -> AsyncIterator[Path]:
+        from studio.files.copy import remove_hidden, repoint_links
+        from studio.files.temp_folder import room_explained, temporary_folder
+        from studio.files.threads import in_thread
+
+        async with temporary_folder() as holder:
+            copy = holder / "game"
+            with room_explained():
+                await in_thread(version.copy_to, copy)
+                await in_thread(repoint_links, game.folder, copy)
+                await in_thread(remove_hidden, copy, sandbox.restrictions().hidden_in(game.folder))
+            yield copy
+
+    def open(self, folder: Path, host: SessionHost) -> Session:
+        from studio.runtimes.godot.session import GodotSession
+
+        return GodotSession(folder, host)
+
+    def export(
+        self, sandbox: "GetSandbox", request: ExportRequest
+    ) -> contextlib.AbstractAsyncContextManager["Prepared"]:
+        raise StudioError("A Godot game cannot be exported from here.", code="other_engine")

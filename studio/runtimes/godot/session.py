@@ -1,0 +1,63 @@
+"""One Godot game: its working copy, and the runs of the probe on it."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from studio.base.checks import CheckResult, CheckRun
+from studio.base.playtest import Move, Report
+from studio.runtimes.godot.launch import failure, find_godot
+from studio.runtimes.godot.project import check_version, playable_project
+from studio.runtimes.godot.target import GodotTarget
+from studio.runtimes.godot.working_copy import WorkingCopy
+from studio.runtimes.interface import Player, PreviewTarget, SessionHost
+
+
+class GodotSession:
+    runs_scripts = False
+    """Each run of Godot ends with the call or the view that started it."""
+
+    def __init__(self, folder: Path, host: SessionHost) -> None:
+        self._folder, self._host, self._game = folder, host, host.access.game
+        self._copy: WorkingCopy | None = None
+        self._cleanup = contextlib.AsyncExitStack()
+
+    async def start(self, *, on_stage: bool = False) -> GodotTarget:
+        self._game.check_there()
+        project = await asyncio.to_thread(playable_project, self._folder)
+        launcher = await find_godot(await self._host.sandbox(), self._game.folder)
+        check_version(project, launcher.version)
+        if self._folder == self._game.folder:
+            self._copy = WorkingCopy.of_game(self._game.id)
+        elif self._copy is None:
+            other = WorkingCopy.temporary(self._game.id)
+            self._copy = await self._cleanup.enter_async_context(other)
+        hidden = self._host.access.restrictions().hidden_in(self._game.folder)
+        await self._copy.update(launcher, self._folder, hidden)
+        return GodotTarget(launcher, self._copy.folder, project)
+
+    async def check_can_play(self) -> None:
+        """Do nothing: on every system the game runs in its sandbox."""
+
+    async def play(self, target: PreviewTarget, pictures: Path, moves: Sequence[Move]) -> Report:
+        raise failure("it has no play-test yet")
+
+    async def check(
+        self,
+        target: PreviewTarget,
+        checks: Sequence[CheckRun],
+        pictures: Path,
+        on_start: Callable[[CheckRun], object],
+    ) -> list[CheckResult]:
+        raise failure("it has no checks yet")
+
+    def player(self, target: PreviewTarget) -> contextlib.AbstractAsyncContextManager[Player]:
+        raise failure("it has no player yet")
+
+    async def stop(self) -> None:
+        """Do nothing: no run uses the game's own files."""
+
+    async def close(self) -> None:
+        self._copy = None
+        await self._cleanup.aclose()
