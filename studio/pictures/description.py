@@ -1,41 +1,10 @@
 """Describes a picture to a model: its size, and its frames."""
 
-import msgspec
-from msgspec import Struct
-
-from studio.base.text import decode_text, one_line
+from studio.base.text import one_line
 from studio.pictures.inspection import Inspection
+from studio.pictures.sheets import Sheet, sheet_in
 
 _NAMES_SHOWN = 24
-
-
-class _Box(Struct):
-    x: int
-    y: int
-    w: int
-    h: int
-
-
-class _Frame(Struct):
-    frame: _Box
-    duration: float = 0
-
-
-class _Tag(Struct):
-    name: str
-    first: int = msgspec.field(name="from")
-    to: int
-
-
-class _Meta(Struct, rename="camel"):
-    frame_tags: list[_Tag] = []
-
-
-class _Sheet(Struct):
-    """What Aseprite and TexturePacker export, as a hash or as an array."""
-
-    frames: dict[str, _Frame] | list[_Frame]
-    meta: _Meta = msgspec.field(default_factory=_Meta)
 
 
 def describe_picture(seen: Inspection, json_beside: bytes = b"") -> str:
@@ -43,7 +12,9 @@ def describe_picture(seen: Inspection, json_beside: bytes = b"") -> str:
     if seen.shown_width != seen.width:
         facts.append(f"shown at {seen.shown_width / seen.width:.3g}×")
     facts.append("transparent where you see a checkerboard" if seen.is_transparent else "opaque")
-    return f"{', '.join(facts)}. {_listed_frames(json_beside) or _likely_frames(seen)}".strip()
+    sheet = sheet_in(json_beside)
+    frames = describe_frames(sheet) if sheet else _likely_frames(seen)
+    return f"{', '.join(facts)}. {frames}".strip()
 
 
 def _likely_frames(seen: Inspection) -> str:
@@ -57,21 +28,18 @@ def _likely_frames(seen: Inspection) -> str:
     return ""
 
 
-def _listed_frames(data: bytes) -> str:
-    try:
-        sheet = msgspec.json.decode(decode_text(data), type=_Sheet)
-    except (msgspec.DecodeError, RecursionError):
-        return ""
-    frames = list(sheet.frames.values()) if isinstance(sheet.frames, dict) else sheet.frames
-    if not frames:
-        return ""
+def describe_frames(sheet: Sheet) -> str:
+    frames, slicing = sheet.frames, sheet.meta.slicing
     sizes = {f"{each.frame.w}×{each.frame.h}" for each in frames}
-    text = f"The JSON file beside it lists {len(frames)} frames"
+    source = "The creator sliced it. The" if slicing else "The"
+    text = f"{source} JSON file beside it lists {len(frames)} frame{'s' * (len(frames) > 1)}"
     if len(sizes) == 1:
         across = sum(each.frame.y == frames[0].frame.y for each in frames)
         text += f" of {sizes.pop()}, {across} to a row"
     else:
         text += " of several sizes"
+    if slicing and slicing.gap:
+        text += f", {slicing.gap} px apart"
     if len(times := {each.duration for each in frames}) == 1 and any(times):
         text += f", {times.pop():g} ms each"
     tags = [f"{one_line(t.name)[:40]} {t.first}–{t.to}" for t in sheet.meta.frame_tags]

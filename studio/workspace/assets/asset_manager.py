@@ -47,6 +47,8 @@ class AssetChange(NamedTuple):
     """The checkpoint from just before the change."""
     sources: Sequence[Path] = ()
     """What to add again, to finish a change that was cut short."""
+    arrived: Sequence[str] = ()
+    """Where the added files are, also those that the game had already."""
 
 
 class AssetManager:
@@ -56,7 +58,7 @@ class AssetManager:
     """
 
     def __init__(self, workspace: Workspace, tracker: SourceTracker) -> None:
-        self._workspace, self._game, self._tracker = workspace, workspace.game, tracker
+        self._workspace, self._game, self.tracker = workspace, workspace.game, tracker
         self._checkpoints = checkpoints_of(self._game)
         self.on_progress: Callable[[str], object] = lambda _: None
 
@@ -67,33 +69,34 @@ class AssetManager:
         folder, stop = self._game.folder, threading.Event()
         with ImportScan(folder, stop) as scan:
             self.on_progress("Looking through the files…")
-            await _on_thread(lambda: scan.look_through(sources), stop)
+            await on_thread(lambda: scan.look_through(sources), stop)
             incoming, left_out = scan.incoming, scan.left_out
             if not incoming:
                 why = import_summary.warnings({}, left_out) or ["There are no files in it."]
                 return AssetChange("Nothing was added.", why)
-            async with self._between_turns():  # A turn may make a page into a Vite game.
+            async with self.between_turns():  # A turn may make a page into a Vite game.
                 place = await asyncio.to_thread(asset_root_of, folder)
-                targets = await _on_thread(
+                targets = await on_thread(
                     lambda: import_write.find_targets(folder, place.folder, incoming)
                 )
                 await self._check([each.path for each in targets])
             taken = [each.path for each in targets if each.holds == "another"]
             if (replace := await ask(taken) if taken else ()) is None:
                 return None
-            async with self._between_turns():
+            async with self.between_turns():
                 chosen = set(replace)
-                targets = await _on_thread(
+                targets = await on_thread(
                     lambda: import_write.find_targets(folder, place.folder, incoming, chosen)
                 )
                 paths = [each.path for each in targets if each.holds != "the same"]
-                checkpoint = await self._prepare("adding", paths, note) if paths else ""
+                checkpoint = await self.prepare("adding", paths, note) if paths else ""
                 unusable = await self._write_files(targets, place, stop)
         text = f"The game has {import_summary.counted([each.path for each in targets])} already."
         if paths:
             text = f"Added {import_summary.counted(paths)} to {place.folder}/."
         text += " Your next message tells the agent."
-        return AssetChange(text, import_summary.warnings(unusable, left_out), paths, checkpoint)
+        warnings = import_summary.warnings(unusable, left_out)
+        return AssetChange(text, warnings, paths, checkpoint, (), [each.path for each in targets])
 
     async def add_art(
         self, arts: Sequence[Art], colour: str, note: ChangeNote | None = None
@@ -102,15 +105,16 @@ class AssetManager:
         if len(arts) > _MAX_ART:
             raise StudioError(f"At most {_MAX_ART} can be added at once.", "Choose fewer.")
         folder = self._game.folder
-        async with self._between_turns():
+        async with self.between_turns():
             place = await asyncio.to_thread(asset_root_of, folder)
-            targets = await _on_thread(lambda: targets_for(folder, place.folder, arts, colour))
+            targets = await on_thread(lambda: targets_for(folder, place.folder, arts, colour))
             paths = [each.path for each in targets if each.holds != "the same"]
-            checkpoint = await self._prepare("adding", paths, note) if paths else ""
+            checkpoint = await self.prepare("adding", paths, note) if paths else ""
             await self._write_files(targets, place, threading.Event())
-        names = import_summary.counted([each.path for each in targets[:-1]])
+        names = import_summary.counted(arrived := [each.path for each in targets[:-1]])
         text = f"Added {names} to {place.folder}/." if paths else f"The game has {names} already."
-        return AssetChange(f"{text} Your next message tells the agent.", (), paths, checkpoint)
+        text += " Your next message tells the agent."
+        return AssetChange(text, (), paths, checkpoint, (), arrived)
 
     async def remove(self, assets: Sequence[Asset], note: ChangeNote | None = None) -> AssetChange:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
@@ -120,25 +124,29 @@ class AssetManager:
                 "Use Show folder, and delete it there.",
             )
         paths = [each.path for each in assets]
-        async with self._between_turns():
-            checkpoint = await self._prepare("removing", paths, note)
-            await _on_thread(lambda: import_write.remove(self._game.folder, paths))
+        async with self.between_turns():
+            checkpoint = await self.prepare("removing", paths, note)
+            await on_thread(lambda: import_write.remove(self._game.folder, paths))
         return AssetChange(f"Removed {import_summary.counted(paths)}.", (), paths, checkpoint)
 
     async def undo(self, outcome: AssetChange) -> AssetChange:
         """Take back a change. The game's other files stay as they are."""
 
         def rewind() -> None:
-            saved, to = self._checkpoints, outcome.checkpoint
-            since = {*saved.changed_by_hand(to), *saved.altered_since(to)}
-            saved.rewind(to, keep=since.difference(outcome.paths))
+            self.restore(outcome.checkpoint, outcome.paths)
             notes.take_back(self._game, outcome.paths)
 
-        async with self._between_turns():
+        async with self.between_turns():
             await self._check(outcome.paths)
             self.on_progress("Undoing…")
-            await _on_thread(rewind)
+            await on_thread(rewind)
         return AssetChange(f"Undid the change to {import_summary.counted(outcome.paths)}.")
+
+    def restore(self, checkpoint: str, paths: Sequence[str]) -> None:
+        """Take only these paths back to a checkpoint. Blocks, and the caller holds the lock."""
+        saved = self._checkpoints
+        since = {*saved.changed_by_hand(checkpoint), *saved.altered_since(checkpoint)}
+        saved.rewind(checkpoint, keep=since.difference(paths))
 
     def take_unfinished(self) -> AssetChange | None:
         """Describe the changes that a kill or leaving the game cut short, once."""
@@ -160,23 +168,26 @@ class AssetManager:
 
         def describe() -> dict[str, str]:
             folder, place = self._game.folder, asset_root_of(self._game.folder)
-            return {p: notes.line_about(p, read_asset(folder, p)[0], place) for p in first}
+            return {
+                p: notes.line_about(p, read_asset(folder, p)[0], place, frames=_frames_note(folder, p))
+                for p in first
+            }
 
         first = paths[: notes.MAX_LINES]
         notes.note(self._game, await asyncio.to_thread(describe), paths[notes.MAX_LINES :])
 
     async def bring_saved_originals(self) -> list[str]:
         """Copy in each original that was saved again. Return the paths whose copy was kept."""
-        if not await asyncio.to_thread(self._tracker.saved_again):
+        if not await asyncio.to_thread(self.tracker.saved_again):
             return []
-        async with self._between_turns(quietly=True):
-            targets, kept = await _on_thread(self._tracker.take_saved)
+        async with self.between_turns(quietly=True):
+            targets, kept = await on_thread(self.tracker.take_saved)
             if paths := [each.path for each in targets]:
-                await self._prepare("updating", paths, quietly=True)
-                await _on_thread(
+                await self.prepare("updating", paths, quietly=True)
+                await on_thread(
                     lambda: import_write.write_files(self._game.folder, targets, threading.Event())
                 )
-                await _on_thread(lambda: self._tracker.follow(targets))
+                await on_thread(lambda: self.tracker.follow(targets))
                 await self.mention(paths)
         return kept
 
@@ -187,7 +198,7 @@ class AssetManager:
         return lock is not None
 
     @contextlib.asynccontextmanager
-    async def _between_turns(self, *, quietly: bool = False) -> AsyncIterator[None]:
+    async def between_turns(self, *, quietly: bool = False) -> AsyncIterator[None]:
         """Wait for the game's lock, and hold it until the block ends.
 
         A turn's checkpoint would take our files for the agent's, and a rewind would lose them.
@@ -206,22 +217,23 @@ class AssetManager:
         restrictions = self._workspace.access.restrictions()
         await asyncio.to_thread(import_write.check_allowed, self._game.folder, restrictions, paths)
 
-    async def _prepare(
+    async def prepare(
         self,
         doing: str,
         paths: Sequence[str],
         note: ChangeNote | None = None,
         *,
         quietly: bool = False,
+        about: str = "",
     ) -> str:
         """Check that the paths may be changed, save a checkpoint, and return its id."""
         await self._check(paths)
         if not quietly:
             self.on_progress("Saving a checkpoint…")
-        label = f"Before {doing} {import_summary.counted(paths)}"
-        checkpoint = (await _on_thread(lambda: self._checkpoints.save(label, "manual"))).id
+        label = f"Before {doing} {import_summary.counted([about] if about else paths)}"
+        checkpoint = (await on_thread(lambda: self._checkpoints.save(label, "manual"))).id
         if note:
-            await _on_thread(lambda: note.about_to_change(paths, checkpoint))
+            await on_thread(lambda: note.about_to_change(paths, checkpoint))
         return checkpoint
 
     async def _write_files(
@@ -238,23 +250,30 @@ class AssetManager:
             return self._take_note(targets, place)
 
         self.on_progress("Adding…")
-        return await _on_thread(write, stop)
+        return await on_thread(write, stop)
 
     def _take_note(self, targets: Sequence[ImportTarget], place: AssetRoot) -> dict[str, str]:
         """Note the new assets for the agent, and return advice for each unusable one."""
-        self._tracker.follow(targets)
+        self.tracker.follow(targets)
         targets = [each for each in targets if each.item.path != ART_CREDITS]
         metadata = {each.path: read_asset(self._game.folder, each.path)[0] for each in targets}
         has_data = any(kind_of(path) == "data" for path in metadata)  # It may name the other files.
         lines = {}
         for item, path, _ in targets[: notes.MAX_LINES]:
             was = item.given_name if has_data and not path.endswith(item.given_name) else ""
-            lines[path] = notes.line_about(path, metadata[path], place, was)
+            frames = _frames_note(self._game.folder, path)
+            lines[path] = notes.line_about(path, metadata[path], place, was, frames)
         notes.note(self._game, lines, list(metadata)[notes.MAX_LINES :])
         return {path: each.advice for path, each in metadata.items() if each.unusable}
 
 
-async def _on_thread(work: Callable[[], T], stop: threading.Event | None = None) -> T:
+def _frames_note(game: Path, path: str) -> str:
+    from studio.workspace.assets.editing.sheet_files import frames_note  # Not as a game opens.
+
+    return frames_note(game, path)
+
+
+async def on_thread(work: Callable[[], T], stop: threading.Event | None = None) -> T:
     """Run `work` on a thread.
 
     If canceled, set `stop` and wait for the work, so that no lock is released too soon.

@@ -53,10 +53,15 @@ class IncomingFile(NamedTuple):
     size: int
     open: Callable[[], contextlib.AbstractContextManager[IO[bytes]]]
     original: Path | None = None
+    mode: int = 0o644
 
     @classmethod
     def of(cls, path: str, data: bytes) -> "IncomingFile":
         return cls(path, path, len(data), partial(io.BytesIO, data))
+
+    def reading(self, original: Path) -> "IncomingFile":
+        """Return the same file, to be read from its original from now on."""
+        return self._replace(open=partial(open_original, original), original=original)
 
 
 @contextlib.contextmanager

@@ -141,7 +141,7 @@ def write_files(
             draft = temp_files.name_in(game / parent(path), DRAFT_PREFIX).name
             drafts.append((path, draft))
             with files.enter(parent(path)) as folder, item.open() as source:
-                folder.make_file(draft, _pieces(source, stop), 0o644)
+                folder.make_file(draft, _pieces(source, stop), item.mode)
             on_progress(index + 1)
         while drafts:
             path, draft = drafts[-1]

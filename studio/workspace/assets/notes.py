@@ -30,7 +30,7 @@ class _Notes(msgspec.Struct):
     """How many files in each folder have no line."""
 
 
-def line_about(path: str, metadata: AssetMetadata, place: AssetRoot, given_name: str = "") -> str:
+def line_about(path: str, metadata: AssetMetadata, place: AssetRoot, given_name: str = "", frames: str = "") -> str:
     """Describe an asset for the agent, with how to load it."""
     parts = [kind_of(path) or "file", metadata.extent]
     if metadata.unusable:
@@ -41,7 +41,7 @@ def line_about(path: str, metadata: AssetMetadata, place: AssetRoot, given_name:
         parts.append("import it, so that the bundler gives it an address")
     if given_name:
         parts.append(f"was named {json.dumps(printable(given_name), ensure_ascii=False)}")
-    return f"{printable(path)}: {', '.join(filter(None, parts))}"
+    return f"{printable(path)}: {', '.join(filter(None, parts))}{f'. {frames}' * bool(frames)}"
 
 
 def note(game: Game, lines: Mapping[str, str], others: Sequence[str] = ()) -> None:

@@ -40,6 +40,12 @@ class SourceTracker:
         self._copies = copies
         self._watch([original for c in copies.values() if (original := c.target.item.original)])
 
+    def rename(self, old: str, new: str) -> None:
+        """Go on tracking the original of a file that has been renamed."""
+        if copy := self._copies.get(old):
+            others = {path: each for path, each in self._copies.items() if path != old}
+            self._copies = others | {new: copy._replace(target=copy.target._replace(path=new))}
+
     def saved_again(self) -> dict[str, Stamp]:
         """Find the originals that have changed. A missing or empty one is still being saved."""
         stamps = ((path, _stamp(copy.target), copy.stamp) for path, copy in self._copies.items())
