@@ -25,6 +25,12 @@ async def choose_folder(over: QWidget, title: str) -> Path | None:
     return next(iter(await _chosen(dialog)), None)
 
 
+async def choose_file(over: QWidget, title: str) -> Path | None:
+    dialog = QFileDialog(over, title, str(Path.home()))
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return next(iter(await _chosen(dialog)), None)
+
+
 async def choose_files(over: QWidget, title: str) -> list[Path]:
     dialog = QFileDialog(over, title, str(Path.home()))
     dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)

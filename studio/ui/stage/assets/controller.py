@@ -32,6 +32,7 @@ class AssetController(QObject):
     inventory_changed = Signal()
     reported = Signal()
     """`progress` or `outcome` has changed."""
+    library_wanted = Signal()
     _watcher_fired = Signal(object)
 
     def __init__(self, context: StageContext, stage: QWidget, play: PlayTab) -> None:
@@ -94,7 +95,7 @@ class AssetController(QObject):
 
     def undo(self) -> None:
         if self.outcome and self.outcome.checkpoint:
-            self.change(self.manager.undo(self.outcome))
+            self.change(self.manager.undo(self.outcome), reloads=True)
             self.report(None)
 
     def stop(self) -> None:
@@ -138,21 +139,27 @@ class AssetController(QObject):
         task.add_done_callback(among.discard)
 
     def change(
-        self, work: Coroutine[Any, Any, AssetChange | None], note: ChangeNote | None = None
+        self, work: Coroutine[Any, Any, AssetChange | None], note: ChangeNote | None = None, *, reloads: bool = False
     ) -> None:
-        """Do work after any that is under way, with its progress and outcome on the card."""
+        """Do work after any that is under way, with its progress and outcome on the card.
+
+        With `reloads` the game reloads even if only a text file has changed.
+        """
 
         async def change() -> None:
             try:
                 async with self._one_change:
                     try:
                         self.outcome = await work
+                        self._needs_reload |= reloads
                     except StudioError as error:
                         self.outcome = AssetChange(error.message, [error.next_step or "Try again."])
                     finally:
                         forget()
-                        self.show_progress("")
-                        await self._take_inventory()
+                        try:
+                            await self._take_inventory()
+                        finally:
+                            self.show_progress("")
             finally:
                 work.close()
                 forget()

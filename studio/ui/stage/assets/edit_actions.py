@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from PySide6.QtCore import QEvent, QObject, Signal
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.art.packs import Art
@@ -28,29 +28,28 @@ _Change = Callable[[], Awaitable[AssetChange | None]]
 
 
 class EditActions(QObject):
-    hero_checked = Signal()
-    """`has_hero` is up to date. It is checked each time that the owner is shown."""
-
     def __init__(self, context: StageContext, owner: QWidget) -> None:
         super().__init__(owner)
         controller = context.findChild(AssetController)
         assert controller is not None
         self._context, self._controller, self._owner = context, controller, owner
         self._editor = AssetEditor(context.workspace, controller.manager)
-        self.has_hero = False
+        self._has_hero = False
 
     def hero_button(
         self, use: Callable[[], object], applies: Callable[[], bool] = lambda: True
     ) -> QPushButton:
         """Make a button that shows only if it `applies` and the game's hero can be swapped."""
         made = button("Use as the hero", use)
-        made.setProperty("compact", True)
         set_tip(made, "Put this picture in the place of the game’s hero")
         made.hide()
-        self.hero_checked.connect(lambda: made.setVisible(self.has_hero and applies()))
+        self._hero_button, self._applies = made, applies
         self._owner.installEventFilter(self)
         self._context.working.connect(self._check_for_hero)
         return made
+
+    def show_hero_button(self) -> None:
+        self._hero_button.setVisible(self._has_hero and self._applies())
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Show:
@@ -152,8 +151,8 @@ class EditActions(QObject):
     def _check_for_hero(self) -> None:
         async def check() -> None:
             game, rules = self._context.game.folder, self._context.access.restrictions()
-            self.has_hero = await asyncio.to_thread(hero_value, game, rules) is not None
-            self.hero_checked.emit()
+            self._has_hero = await asyncio.to_thread(hero_value, game, rules) is not None
+            self.show_hero_button()
 
         if self._owner.isVisible():
             self._context.operations.start_reporting(check(), self, lambda _: None)

@@ -46,6 +46,7 @@ class AssetGrid(QListView):
     """An asset was clicked, or had Space pressed on it."""
     use_wanted = Signal()
     remove_wanted = Signal()
+    rename_wanted = Signal()
 
     def __init__(self, previews: AssetPreviews, caption: _Caption = caption) -> None:
         super().__init__()
@@ -95,6 +96,8 @@ class AssetGrid(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.remove_wanted.emit()
+        elif event.key() == Qt.Key.Key_F2:
+            self.rename_wanted.emit()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self.use_wanted.emit()
         elif event.key() == Qt.Key.Key_Space and self.currentIndex().isValid():

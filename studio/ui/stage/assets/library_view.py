@@ -15,6 +15,7 @@ from studio.art.search import search
 from studio.base import events
 from studio.base.errors import StudioError
 from studio.ui.stage.assets.controller import AssetController
+from studio.ui.stage.assets.edit_actions import EditActions
 from studio.ui.stage.assets.grid import AssetGrid
 from studio.ui.stage.assets.import_card import ImportCard
 from studio.ui.stage.assets.previews import AssetPreviews
@@ -92,10 +93,15 @@ class LibraryView(QWidget):
         self._remove = button("Remove this pack", self._remove_pack)
         self._add = button("Add to the game", self._add_chosen, "primary")
         about = column(self._name, self._detail, gap=2)
-        below = row(about, self._get_too, self._remove, self._add)
+        self._actions = actions = EditActions(context, self)
+        hero = actions.hero_button(
+            lambda: actions.use_art(self._chosen[0], _ICON_COLOUR),
+            lambda: [asset.kind for asset in grid.chosen] == ["picture"],
+        )
+        below = row(about, self._get_too, self._remove, hero, self._add)
         below.setStretch(0, 1)
         self._below = frame("", below)
-        self._below.setFixedHeight(40)
+        self._below.setMinimumHeight(40)
         whole = column(top, ImportCard(controller), self._pages, self._below, gap=10)
         whole.setStretchFactor(self._pages, 1)
         self.setLayout(whole)
@@ -166,6 +172,7 @@ class LibraryView(QWidget):
         self._name.setText(name)
         self._detail.setText(detail)
         self._add.setVisible(bool(chosen))
+        self._actions.show_hero_button()
         self._remove.setVisible(not chosen and self._pack.currentData() not in ("", *BUILT_IN))
         may_get = not has_library(self._packs) and not self._controller.progress
         self._get.setVisible(may_get)

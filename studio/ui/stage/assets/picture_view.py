@@ -70,7 +70,7 @@ class PictureView(QWidget):
         hero = actions.hero_button(self._use_as_hero)
         rename = button("Rename…", lambda: actions.rename(self._paths[0]))
         replace = button("Replace…", lambda: actions.replace(self._paths[0]))
-        for each in (rename, replace):
+        for each in (rename, replace, hero):
             each.setProperty("compact", True)
         below = row(rename, replace, STRETCH, hero)
         whole = column(top, ImportCard(controller), self._pages, self._frames, below)

@@ -1,6 +1,6 @@
 """The game's pictures, sounds and fonts: to look through, add to, remove from and ask for."""
 
-from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
@@ -10,6 +10,8 @@ from studio.base import events
 from studio.base.conversation import File, Picture
 from studio.base.sizes import size_words
 from studio.ui.stage.assets.controller import AssetController
+from studio.ui.stage.assets.edit_actions import EditActions
+from studio.ui.stage.commands import command, menu_button
 from studio.ui.stage.assets.grid import AssetGrid, caption
 from studio.ui.stage.assets.import_card import ImportCard
 from studio.ui.stage.assets.library_view import LibraryView
@@ -22,6 +24,9 @@ from studio.ui.widgets.file_dialogs import choose_files, choose_folder
 from studio.workspace.assets.inventory import Asset, matching, own_folder
 from studio.workspace.assets.names import printable
 from studio.workspace.assets.notes import MAX_LINES
+
+if TYPE_CHECKING:
+    from studio.ui.stage.assets.picture_view import PictureView
 
 _TURNS_SEARCHED = 20  # For a picture that was sent.
 _INVITATION = (
@@ -38,6 +43,9 @@ class AssetsTab(QWidget):
         self._context, self._controller = context, controller
         self._previews = previews = AssetPreviews(context, self)
         self._grid = grid = AssetGrid(previews)
+        self._actions = actions = EditActions(context, self)
+        self._library: LibraryView | None = None
+        self._picture: PictureView | None = None
 
         self._search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self._search.setAccessibleName("Search assets")
@@ -58,11 +66,18 @@ class AssetsTab(QWidget):
         self._play = button("Listen", lambda: self._listen(grid.chosen[0]))
         self._remove = button("Remove", self._remove_chosen)
         self._use = button("Use in the game", self._use_chosen, "primary")
-        about = column(self._name, self._detail, gap=2)
-        below = row(about, self._play, self._remove, self._use)
-        below.setStretch(0, 1)
-        self._below = frame("", below)
-        self._below.setFixedHeight(40)
+        self._open = button("Open", self._open_chosen)
+        hero = actions.hero_button(
+            lambda: actions.use_picture(grid.chosen[0].path), lambda: self._kind == "picture"
+        )
+        rename = command(self, "Rename…", self._rename_chosen)
+        replace = command(self, "Replace…", lambda: actions.replace(grid.chosen[0].path))
+        self._more = menu_button("Rename or replace", "dots-three", [rename, replace])
+        for each in (self._open, hero, self._play, self._remove, self._use):
+            each.setProperty("compact", True)
+        buttons = (self._open, self._play, hero, self._more, STRETCH, self._remove, self._use)
+        self._buttons = frame("", row(*buttons, gap=6))
+        self._below = frame("", column(self._name, self._detail, 4, self._buttons, gap=2))
         whole = column(top, ImportCard(controller), self._pages, self._below, gap=10)
         whole.setStretchFactor(self._pages, 1)
         top.insertWidget(1, button("Library", self._show_library, icon="books"))
@@ -76,6 +91,9 @@ class AssetsTab(QWidget):
         grid.pressed_on.connect(self._listen)
         grid.use_wanted.connect(self._use_chosen)
         grid.remove_wanted.connect(self._remove_chosen)
+        grid.rename_wanted.connect(self._rename_chosen)
+        grid.doubleClicked.connect(self._open_chosen)
+        controller.library_wanted.connect(self._show_library)
 
     async def release(self) -> None:
         self.hide()
@@ -87,12 +105,39 @@ class AssetsTab(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         self._previews.rest()
 
+    @property
+    def _kind(self) -> str:
+        """The kind of the chosen asset, if exactly one is chosen."""
+        chosen = self._grid.chosen
+        return chosen[0].kind if len(chosen) == 1 else ""
+
     def _show_library(self) -> None:
-        if self._sides.count() == 1:
-            go_back = partial(self._sides.setCurrentIndex, 0)
-            self._sides.addWidget(LibraryView(self._context, self._controller, go_back))
+        if self._library is None:
+            self._library = LibraryView(self._context, self._controller, self._show_grid)
+            self._sides.addWidget(self._library)
         self._previews.rest()
-        self._sides.setCurrentIndex(1)
+        self._sides.setCurrentWidget(self._library)
+
+    def _open_chosen(self) -> None:
+        from studio.ui.stage.assets.picture_view import PictureView
+
+        if self._kind != "picture":
+            return
+        if self._picture is None:
+            self._picture = PictureView(self._context, self._controller, self._show_grid)
+            self._sides.addWidget(self._picture)
+        self._previews.rest()
+        self._sides.setCurrentWidget(self._picture)
+        self._picture.open(self._grid.chosen[0].path)
+        self._picture.setFocus()
+
+    def _show_grid(self) -> None:
+        self._sides.setCurrentIndex(0)
+        self._grid.setFocus()
+
+    def _rename_chosen(self) -> None:
+        if self._kind:
+            self._actions.rename(self._grid.chosen[0].path)
 
     def _show_inventory(self) -> None:
         if not self.isVisible():
@@ -132,10 +177,12 @@ class AssetsTab(QWidget):
                 detail = "The game has more than can be listed. Show folder has them all."
         self._name.setText(name)
         self._detail.setText(detail)
-        self._play.setVisible(len(chosen) == 1 and chosen[0].kind == "sound")
+        self._play.setVisible(self._kind == "sound")
+        self._open.setVisible(self._kind == "picture")
+        self._more.setVisible(bool(self._kind))
+        self._actions.show_hero_button()
         set_caption(self._play, "Silence" if chosen[:1] == [self._previews.playing] else "Listen")
-        self._remove.setVisible(bool(chosen))
-        self._use.setVisible(bool(chosen))
+        self._buttons.setVisible(bool(chosen))
 
     def _listen(self, asset: Asset) -> None:
         if asset.kind == "sound" and self._grid.chosen == [asset]:

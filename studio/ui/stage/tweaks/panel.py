@@ -27,7 +27,7 @@ from studio.ui.widgets.basic import (
     row,
     small_button,
 )
-from studio.workspace.tweaks.format import Value
+from studio.workspace.tweaks.format import Tweak, Value
 from studio.workspace.tweaks.tweak_controller import TweakController
 
 _SAVE_MS = 400  # After the last move, so that a drag is one save and at most one reload.
@@ -227,7 +227,7 @@ class TweaksPanel(QFrame):
                 self._list.addWidget(heading)
             for name, tweak in found.tweaks.items():
                 if tweak.group == group:
-                    self._rows[name] = made = row_for(tweak, partial(self._reset, name))
+                    self._rows[name] = made = self._row_for(tweak)
                     made.moved.connect(lambda value, name=name: self._move({name: value}))
                     self._show_values(name)
                     self._list.addWidget(made)
@@ -235,6 +235,14 @@ class TweaksPanel(QFrame):
                         await asyncio.sleep(_YIELD_SECONDS)
                         if self._shape is not shape:
                             return
+
+    def _row_for(self, tweak: Tweak) -> TweakRow:
+        reset = partial(self._reset, tweak.name)
+        if tweak.type != "picture":
+            return row_for(tweak, reset)
+        from studio.ui.stage.tweaks.picture_row import PictureRow
+
+        return PictureRow(tweak, reset, self._context)
 
     def _card_of_mistakes(self) -> QWidget:
         found, mask = self._controller.found, self._context.access.mask

@@ -196,8 +196,8 @@ class AssetEditor:
         ]
         checkpoint = await self._manager.prepare(doing, paths, about=path)
         await on_thread(write)
-        await self._manager.mention([renames.get(path, path)])
-        return AssetChange("", (), paths, checkpoint)
+        await self._manager.mention(arrived := [renames.get(path, path)])
+        return AssetChange("", (), paths, checkpoint, (), arrived)
 
     def _follow(self, renames: Mapping[str, str]) -> References:
         return follow_renames(self._folder, renames, asset_root_of(self._folder).served)
