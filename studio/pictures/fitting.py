@@ -10,7 +10,7 @@ class Fit(Job[bytes]):
     data: bytes
     size: Size
     as_svg: bool
-    frames: list[Box] = []
+    frames: list[Box]
     """If there are any, it is drawn into each of them."""
 
     module = "fitting"

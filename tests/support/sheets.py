@@ -33,6 +33,8 @@ def aseprite_json(image, count, *tags, side=16, as_array=False):
         for number in range(count)
     }
     meta = {"image": image, "size": {"w": side * count, "h": side}, "scale": "1", "layers": []}
-    meta["frameTags"] = [dict(zip(("name", "from", "to", "direction"), t, strict=True)) for t in tags]
+    meta["frameTags"] = [
+        dict(zip(("name", "from", "to", "direction"), t, strict=True)) for t in tags
+    ]
     listed = [{"filename": name, **frame} for name, frame in frames.items()]
     return json.dumps({"frames": listed if as_array else frames, "meta": meta}, indent=1)

@@ -169,7 +169,9 @@ class AssetManager:
         def describe() -> dict[str, str]:
             folder, place = self._game.folder, asset_root_of(self._game.folder)
             return {
-                p: notes.line_about(p, read_asset(folder, p)[0], place, frames=_frames_note(folder, p))
+                p: notes.line_about(
+                    p, read_asset(folder, p)[0], place, frames=_frames_note(folder, p)
+                )
                 for p in first
             }
 

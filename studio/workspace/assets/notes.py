@@ -30,7 +30,9 @@ class _Notes(msgspec.Struct):
     """How many files in each folder have no line."""
 
 
-def line_about(path: str, metadata: AssetMetadata, place: AssetRoot, given_name: str = "", frames: str = "") -> str:
+def line_about(
+    path: str, metadata: AssetMetadata, place: AssetRoot, given_name: str = "", frames: str = ""
+) -> str:
     """Describe an asset for the agent, with how to load it."""
     parts = [kind_of(path) or "file", metadata.extent]
     if metadata.unusable:

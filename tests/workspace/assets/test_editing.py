@@ -55,7 +55,7 @@ def contents(folder):
         ("ART-CREDITS.txt", "Files: assets/hero.png, assets/b.svg", "changed"),
         ("a.js", '"old/hero.png", "assets/my-hero.png", "assets/big hero.png"', "left"),
         ("a.js", '"https://example.test/assets/hero.png", "hero.png.map", hero.png', "left"),
-        ("a.js", '`assets/${name}.ogg`, `tiles/${n}.png`, `assets/walk${n}.png`', "left"),
+        ("a.js", "`assets/${name}.ogg`, `tiles/${n}.png`, `assets/walk${n}.png`", "left"),
         ("node_modules/a/a.js", '"assets/hero.png"', "left"),
         ("a.js", 'folder + "hero.png"', "doubt"),
         ("a.js", "`assets/${name}.png`", "doubt"),
@@ -70,7 +70,9 @@ def test_a_rename_changes_what_means_the_file_and_nothing_else(tmp_path, file, t
     put(tmp_path / file, f"\n{text}")
     edits, doubts = follow_renames(tmp_path, HERO, "")
     changed = {file: f"\n{text}".replace("hero.png", "fox.png").encode()}
-    assert {path: edit.data for path, edit in edits.items()} == (changed if outcome == "changed" else {})
+    assert {path: edit.data for path, edit in edits.items()} == (
+        changed if outcome == "changed" else {}
+    )
     assert doubts == [f"{file}, line 2"] * (outcome == "doubt")
 
 
@@ -139,12 +141,17 @@ async def test_a_replacement_fits_the_old_files_place(bench, editor, tmp_path):
     assert read_sheet(frames.read_bytes()).meta.image == "walk.png"
 
     await editor.replace("icon.svg", put(tmp_path / "c.png", png(8, 4)), answering(None))
-    assert 'width="40" height="40"' in icon.read_text() and "image/png" in icon.read_text()
+    assert 'width="40" height="40"' in icon.read_text()
+    assert "image/png" in icon.read_text()
     await editor.replace("jump.ogg", put(tmp_path / "d.wav", wav()), answering(None))
     assert (code.read_text(), (game / "jump.wav").read_bytes()) == ('"jump.wav"', wav())
 
     before = contents(game)
-    bad = {"e.png": (png()[:45], "damaged"), "e.wav": (wav(), "not a picture"), "e.psd": ("8BPS", "Photoshop")}
+    bad = {
+        "e.png": (png()[:45], "damaged"),
+        "e.wav": (wav(), "not a picture"),
+        "e.psd": ("8BPS", "Photoshop"),
+    }
     for name, (data, why) in bad.items():
         with pytest.raises(StudioError, match=why):
             await editor.replace("walk.png", put(tmp_path / name, data), answering(False))
@@ -155,7 +162,7 @@ async def test_the_agent_reads_the_creators_slicing_and_other_json_is_kept(bench
     put(bench.folder / "walk.png", strip_of(RED, GREEN, BLUE, RED))
     sheet = sliced(Slicing(32, 8, count=3, fps=5), Size(64, 16), "walk.png")
     other = put(bench.folder / "walk.json", '{"speed": 3}')
-    with pytest.raises(StudioError, match="walk.json is not used"):
+    with pytest.raises(StudioError, match=r"walk\.json is not used"):
         await editor.save_frames("walk.png", sheet)
     assert other.read_text() == '{"speed": 3}'
     other.unlink()

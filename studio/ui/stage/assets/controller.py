@@ -139,7 +139,11 @@ class AssetController(QObject):
         task.add_done_callback(among.discard)
 
     def change(
-        self, work: Coroutine[Any, Any, AssetChange | None], note: ChangeNote | None = None, *, reloads: bool = False
+        self,
+        work: Coroutine[Any, Any, AssetChange | None],
+        note: ChangeNote | None = None,
+        *,
+        reloads: bool = False,
     ) -> None:
         """Do work after any that is under way, with its progress and outcome on the card.
 

@@ -190,12 +190,17 @@ class FramesCard(QFrame):
         bounds, tone = QRectF(0, 0, self._size.w, self._size.h), ""
         if self._file.problem:
             about, tone = self._file.problem, "warning"
-        elif any(not place.isEmpty() and not bounds.contains(place) for place in map(place_of, sheet.frames)):
+        elif any(
+            not place.isEmpty() and not bounds.contains(place)
+            for place in map(place_of, sheet.frames)
+        ):
             about, tone = f"Some frames of {file} lie outside the picture.", "warning"
         elif not self.is_unsaved and self._file.sheet:
             about = f"{len(sheet.frames):,} frame{'s' * (len(sheet.frames) > 1)}, from {file}"
         elif self.is_unsaved:
-            about = f"Saving replaces {file}." if self._file.sheet else "Check the frames, then save."
+            about = (
+                f"Saving replaces {file}." if self._file.sheet else "Check the frames, then save."
+            )
         else:
             about = "A sprite sheet? Type the size of one frame."
         self._about.setText(about)

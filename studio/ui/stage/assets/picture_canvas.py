@@ -121,7 +121,10 @@ class PictureCanvas(QAbstractScrollArea):
         self._held = event.position()
 
     def _scroll_by(self, way: QPointF) -> None:
-        for bar, part in ((self.horizontalScrollBar(), way.x()), (self.verticalScrollBar(), way.y())):
+        for bar, part in (
+            (self.horizontalScrollBar(), way.x()),
+            (self.verticalScrollBar(), way.y()),
+        ):
             bar.setValue(bar.value() + round(part))
 
     def _lay_out(self) -> None:

@@ -15,8 +15,8 @@ class SizeDialog(Sheet):
         fit.setDefault(True)
         sizes = f"The new picture is {new.w}×{new.h} pixels, and the game’s is {old.w}×{old.h}."
         advice = (
-            "Fitted to the old size, it takes exactly the old one’s place. At its own size it keeps "
-            "all its detail, but the game may draw it larger or smaller."
+            "Fitted to the old size, it takes exactly the old one’s place. At its own size it "
+            "keeps all its detail, but the game may draw it larger or smaller."
         )
         self.fill(
             label("Fit it to the old size?", "heading"),

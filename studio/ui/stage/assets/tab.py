@@ -11,11 +11,11 @@ from studio.base.conversation import File, Picture
 from studio.base.sizes import size_words
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.assets.edit_actions import EditActions
-from studio.ui.stage.commands import command, menu_button
 from studio.ui.stage.assets.grid import AssetGrid, caption
 from studio.ui.stage.assets.import_card import ImportCard
 from studio.ui.stage.assets.library_view import LibraryView
 from studio.ui.stage.assets.previews import AssetPreviews
+from studio.ui.stage.commands import command, menu_button
 from studio.ui.stage.making.menu import make_button
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, label, row, set_caption

@@ -49,7 +49,9 @@ class PictureRow(TweakRow):
         if self._value:
             menu.addAction("No picture", lambda: self.moved.emit(""))
         menu.addSeparator()
-        pictures = [a for a in inventory.assets.values() if a.kind == "picture"] if inventory else []
+        pictures = (
+            [a for a in inventory.assets.values() if a.kind == "picture"] if inventory else []
+        )
         for asset in sorted(pictures, key=lambda each: -each.stamp[1])[:_PICTURES_SHOWN]:
             use = partial(self._actions.use_picture, asset.path, tweak)
             menu.addAction(printable(asset.name).replace("&", "&&"), use)

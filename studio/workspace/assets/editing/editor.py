@@ -132,11 +132,11 @@ class AssetEditor:
             self._check_is_there(path)
             if (beside := sheet_beside(self._folder, path)).problem:
                 raise StudioError(beside.problem, "Rename the picture, and save its frames again.")
-            rules = self._workspace.access.restrictions()
             hero = picture_tweaks.hero_with_frames(self._folder, rules, path)
             return {beside.path: Edit(as_json(sheet))} | hero
 
         async with self._manager.between_turns():
+            rules = self._workspace.access.restrictions()
             done = await self._apply("slicing", path, await on_thread(plan), {})
         count = f"{len(sheet.frames):,} frame{'s' * (len(sheet.frames) > 1)}"
         text = f"Saved {count} in {listed([json_beside(path)])}. Your next message tells the agent."
@@ -159,10 +159,11 @@ class AssetEditor:
                 edits[beside.path] = Edit(for_picture(frames, name))
             elif beside.sheet and image_name(beside.sheet) != name:  # It was renamed as it came in.
                 edits[beside.path] = Edit(for_picture(beside.data, name))
-            rules, has_frames = self._workspace.access.restrictions(), bool(edits or beside.sheet)
+            has_frames = bool(edits or beside.sheet)
             return edits | picture_tweaks.with_picture(self._folder, rules, tweak, path, has_frames)
 
         async with self._manager.between_turns():
+            rules = self._workspace.access.restrictions()
             done = await self._apply("using", path, await on_thread(plan), {})
         if after and after.checkpoint:
             done = done._replace(paths=[*after.paths, *done.paths], checkpoint=after.checkpoint)
