@@ -1,7 +1,6 @@
 """Tests the packed files where they will be played: on itch.io, or as one file on a disk."""
 
 import os
-import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,7 +11,6 @@ from studio.base.errors import StudioError
 from studio.base.playtest import Report
 from studio.files.temp_folder import room_explained
 from studio.files.threads import in_thread
-from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.export_result import FailedCheck
 from studio.runtimes.interface import ExportRequest
 from studio.runtimes.web.build.source_text import read_text
@@ -20,7 +18,13 @@ from studio.runtimes.web.export.one_file import refusals
 from studio.runtimes.web.export.one_file.findings import with_missing_files
 from studio.runtimes.web.export.one_file.page import write_page
 from studio.runtimes.web.export.pack import Pack
-from studio.runtimes.web.export.trial import Trial, differences, plays_worse, with_their_imports
+from studio.runtimes.web.export.trial import (
+    Trial,
+    asked_of_server,
+    differences,
+    plays_worse,
+    with_their_imports,
+)
 from studio.runtimes.web.export.warnings import MAX_MESSAGE
 from studio.runtimes.web.player.client import run_checks
 from studio.runtimes.web.player.protocol import SIZE
@@ -158,25 +162,16 @@ class ExportTest:
             why = without_keys(error.message)[:MAX_MESSAGE]
             self.differences.append(FailedCheck("not_played", f"{message} {why}"))
             return
-        if self._project.dev:
-            self._note_what_a_server_answered(trial.report, original.report)
+        if self._project.dev and (why := asked_of_server(trial.report, original.report)):
+            if self.one_file:
+                raise refusals.for_server(why)
+            self.differences.append(FailedCheck("needs_server", f"{why} itch.io runs no server."))
         if plays_worse(trial.report, original.report):
             # The cover's small screen may hide a button, so it is asked again on the studio's.
             again = await self._play(self._target, "again", SIZE)
             if how := plays_worse(again, original.report):
                 self.differences.append(FailedCheck("differs", how))
         self.differences += differences(trial, original)
-
-    def _note_what_a_server_answered(self, export: Report, original: Report) -> None:
-        lacking = {path.strip("/") for path in original.missing}
-        paths = (path.strip("/") for path in export.missing)
-        if answered := [
-            p for p in paths if p and p not in lacking and not posixpath.splitext(p)[1]
-        ]:
-            why = f"In the studio, the game’s own server answers {some_paths(answered)}."
-            if self.one_file:
-                raise refusals.for_server(why)
-            self.differences.append(FailedCheck("needs_server", f"{why} itch.io runs no server."))
 
 
 def _isolated(target: WebTarget) -> WebTarget:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from studio.base.checks import CHECKS_FOLDER, CheckResult, CheckRun
 from studio.base.playtest import GameError, Report
+from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.export_result import FailedCheck
 from studio.runtimes.web import CHECK_SUFFIX
 from studio.runtimes.web.build.script_syntax import imports_in
@@ -69,6 +70,21 @@ def plays_worse(export: Report, original: Report) -> str:
     if original.reached_play and export.reached_play is False:
         return "The game gets past its title in the studio, and its export does not."
     return ""
+
+
+def asked_of_server(export: Report, original: Report) -> str:
+    """Say what the export lacks that the game's own server gave it in the studio, or nothing."""
+    if _lacks_a_socket(export) and not _lacks_a_socket(original):
+        return "In the studio, the game opens a WebSocket to its own server."
+    paths = {path.strip("/") for path in export.missing} - {p.strip("/") for p in original.missing}
+    # What has a file's name is more likely a file that the build left out.
+    routes = sorted(p for p in paths if p and ("." not in p or p.startswith("socket.io")))
+    return f"In the studio, the game’s own server answers {some_paths(routes)}." if routes else ""
+
+
+def _lacks_a_socket(report: Report) -> bool:
+    """Whether it made a socket's address of the page's host, which a page on disk has not."""
+    return any("Failed to construct 'WebSocket'" in each.message for each in report.errors)
 
 
 def differences(export: Trial, original: Trial) -> Iterator[FailedCheck]:

@@ -144,6 +144,9 @@ async def test_a_game_that_needs_its_server_is_told_so(folder, home):
     assert any("needs_server" in each for each in said(await exported(folder, home / "fox.zip")))
     with pytest.raises(StudioError, match="own server answers api/level"):
         await exported(folder, home / "fox.html")
+    with_server(folder, GAME + "new WebSocket(`ws://${location.host}`)")
+    with pytest.raises(StudioError, match="WebSocket to its own server"):
+        await exported(folder, home / "fox.html")
 
 
 async def test_the_browsers_noise_and_its_lack_of_aac_are_not_the_games(sandbox, folder, tmp_path):

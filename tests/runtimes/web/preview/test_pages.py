@@ -11,6 +11,7 @@ from studio.runtimes.web.preview import hosted_site
 from studio.runtimes.web.preview.server import PreviewServer
 from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.preview.stage import write
+from tests.support.waiting import until
 
 # Exports `answer`, which gives 42.
 WASM = bytes.fromhex(
@@ -101,3 +102,18 @@ async def test_a_hosted_game_needs_exact_letter_case_on_a_disk_that_ignores_it(
     await server.close()
     paths = ["art/hero.png", "art/Hero.png", "Art/hero.png"]
     assert [server.has(f"{server.url}html/123456/{path}") for path in paths] == [True, False, False]
+
+
+@pytest.mark.parametrize("isolated", [True, False])
+async def test_only_an_isolated_page_has_shared_memory(stage, isolated):
+    game = await stage.open({"index.html": "Fox"}, source=PageSource(isolated=isolated))
+    assert await game.evaluate("'SharedArrayBuffer' in window") == isolated
+
+
+async def test_a_sound_that_is_paused_as_it_starts_is_no_problem(stage):
+    page = """<script>addEventListener('unhandledrejection', () => setTimeout(() => nope()));
+        const film = document.createElement('video');
+        film.muted = true; film.play(); film.pause();</script>"""
+    game = await stage.open({"index.html": page})
+    await until(lambda: game.problems)
+    assert ["nope" in problem[0] for problem in game.problems] == [True]
