@@ -25,9 +25,9 @@ def places_of(game: Path, name: str) -> list[str]:
     return list(dict.fromkeys(join(each, name) for each in folders))
 
 
-def find_levels(game: Path) -> str | None:
-    """Return the path of the game's tile maps, if it has any."""
-    return next((each for each in places_of(game, LEVELS) if os.path.lexists(game / each)), None)
+def find_levels(game: Path) -> str:
+    """Return the path of the game's tile maps, or "" if it has none."""
+    return next((each for each in places_of(game, LEVELS) if os.path.lexists(game / each)), "")
 
 
 def replace_file(folder: Folder, file: Path, data: bytes, read: os.stat_result | None) -> bool:

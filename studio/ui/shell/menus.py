@@ -123,6 +123,7 @@ class Menus:
             action = QAction(name, workspace)
             action.triggered.connect(partial(self._run, partial(workspace.stage.show_tab, name)))
             self._add_game_entry("&View", action, [f"Ctrl+{number}"])
+        self._add_game_entry("&View", workspace.stage.levels, [f"Ctrl+{number + 1}"])
 
     def shortcuts(self) -> Iterator[tuple[str, str]]:
         """Yield each shortcut's action, and its keys as this system writes them."""

@@ -1,5 +1,6 @@
 """The row of tabs. Play and Console are always there; the others are made when first shown."""
 
+import asyncio
 import pkgutil
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from studio.base import events
 from studio.ui.stage.assets.controller import AssetController
+from studio.ui.stage.commands import command
 from studio.ui.stage.console.tab import ConsoleTab
 from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.play.turn_versions import TurnVersions
@@ -15,6 +17,7 @@ from studio.ui.stage.safety.safety_model import SafetyModel
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.stage.tab_row import TabRow
 from studio.ui.widgets.basic import column, row
+from studio.workspace.data_files import find_levels
 from studio.workspace.tweaks.originals import load_moves
 
 if TYPE_CHECKING:
@@ -26,6 +29,7 @@ _TABS = {
     "Play": "studio.ui.stage.play.tab:PlayTab",
     "Plan": "studio.ui.stage.plan.tab:PlanTab",
     "Assets": "studio.ui.stage.assets.tab:AssetsTab",
+    "Levels": "studio.ui.stage.levels.tab:LevelsTab",
     "Files": "studio.ui.stage.files.tab:FilesTab",
     "Changes": "studio.ui.stage.changes.tab:ChangesTab",
     "Console": "studio.ui.stage.console.tab:ConsoleTab",
@@ -34,7 +38,8 @@ _TABS = {
 
 
 class Stage(QWidget):
-    names = tuple(_TABS)
+    names = tuple(name for name in _TABS if name != "Levels")
+    """The tabs that every game has."""
 
     def __init__(self, context: StageContext) -> None:
         super().__init__()
@@ -48,7 +53,10 @@ class Stage(QWidget):
         self._check_player: CheckPlayer | None = None
         self._versions = TurnVersions(context, self.play)
         self._pages = QStackedWidget()
-        self._tabs = TabRow(self.names, in_menu=("Console", "Safety"))
+        self._tabs = TabRow(tuple(_TABS), in_menu=("Console", "Safety"))
+        self.levels = command(self, "Levels", partial(self.show_tab, "Levels"))
+        """Shows the Levels tab. It is hidden while the game has no levels.json."""
+        self._offer_levels("")
         for page in self._built.values():
             self._pages.addWidget(page)
         top = row(self._tabs, self.play.toolbar, gap=6)
@@ -59,10 +67,12 @@ class Stage(QWidget):
         self.play.error_count_changed.connect(partial(self._tabs.show_errors, "Console"))
         self.console.files_changed.connect(self.play.offer_new_version)
         context.phone.reported.connect(self.play.game_screen.error_reported)
+        context.notice_given.connect(self.play.game_screen.notice_given)
         context.file_saved.connect(self.play.offer_new_version)
         context.new_version_wanted.connect(self.play.commands["reload"].trigger)
         context.file_wanted.connect(self._open_reported)
         context.pane.file_wanted.connect(self._open_reported)
+        self.play.game_screen.restarted.connect(self._look_for_levels)
         context.tab_wanted.connect(self.show_tab)
         context.pane.check_wanted.connect(self.watch_check)
         context.chat_event.connect(self._on_event)
@@ -114,6 +124,19 @@ class Stage(QWidget):
         self.show_tab("Files")
         self._built["Files"].open_reported(file, line)
 
+    def _look_for_levels(self) -> None:
+        async def look() -> None:
+            self._offer_levels(await asyncio.to_thread(find_levels, self._context.game.folder))
+
+        self._context.operations.start(look(), self)
+
+    def _offer_levels(self, path: str) -> None:
+        self._context.levels_path = path
+        self._tabs.set_present("Levels", bool(path))
+        self.levels.setVisible(bool(path))
+
     def _on_event(self, event: object) -> None:
+        if isinstance(event, events.Checkpointed):
+            self._look_for_levels()
         if isinstance(event, events.Rewound):  # Whoever goes back wants to see where to.
             self.show_tab("Play")

@@ -23,8 +23,11 @@ class StageContext(QObject):
     """Gives a file as an error names it, and a line."""
     file_saved = Signal()
     """The creator has saved a file of the game."""
+    notice_given = Signal(str)
+    """Words for the line under the game."""
     new_version_wanted = Signal()
     scene_wanted = Signal(str)
+    """The game is to be shown, and to start from this scene."""
 
     def __init__(
         self, studio: Studio, pane: ChatPane, operations: Operations, readiness: Readiness
@@ -36,6 +39,8 @@ class StageContext(QObject):
         self.access: GameAccess = self.workspace.access
         self.game = self.workspace.game
         self.phone = PhoneModel(self)
+        self.levels_path = ""
+        """Where the game's levels.json was last seen. Empty if it has none."""
         self.mute = QAction("Mute", self, checkable=True)
         """The one mute switch, for the game and for its earlier versions."""
 

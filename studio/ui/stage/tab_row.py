@@ -16,6 +16,7 @@ class TabRow(QWidget):
     def __init__(self, names: Sequence[str], in_menu: Collection[str]) -> None:
         super().__init__()
         self._names, self._in_menu = names, in_menu
+        self._absent: set[str] = set()
         self._bar = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
         self._bar.setAccessibleName("Stage")
         self._bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -36,6 +37,11 @@ class TabRow(QWidget):
         self._set_shown(index, True)
         self._bar.setCurrentIndex(index)
         self._bar.blockSignals(False)
+        self._fit()
+
+    def set_present(self, name: str, is_present: bool) -> None:
+        """Offer a tab, or leave it out of both the row and the menu."""
+        (self._absent.discard if is_present else self._absent.add)(name)
         self._fit()
 
     def show_errors(self, name: str, count: int) -> None:
@@ -60,10 +66,10 @@ class TabRow(QWidget):
         bar, current = self._bar, self._bar.currentIndex()
         room = self.width() - self._more.sizeHint().width() - bar.tabSizeHint(current).width()
         for index, (name, action) in enumerate(zip(self._names, self._menu.actions(), strict=True)):
-            is_usual = index != current and name not in self._in_menu
+            is_usual = index != current and name not in {*self._in_menu, *self._absent}
             room -= bar.tabSizeHint(index).width() if is_usual else 0
             is_shown = index == current or (is_usual and room >= 0)
-            action.setVisible(not is_shown or name in self._in_menu)
+            action.setVisible((not is_shown or name in self._in_menu) and name not in self._absent)
             self._set_shown(index, is_shown)
 
     def _set_shown(self, index: int, is_shown: bool) -> None:

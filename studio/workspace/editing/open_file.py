@@ -47,6 +47,8 @@ class OpenFile:
         self.disk: TextFile | None = None
         self.problem = ""
         """Why `disk` is None."""
+        self.replaced: TextFile | None = None
+        """What the last save wrote over."""
         self.warning = ""
         """Why the last save has no checkpoint."""
         self._kept: Unsaved | None = None
@@ -139,7 +141,7 @@ class OpenFile:
             check_allowed(workspace.game.folder, workspace.access.restrictions(), [self.path])
             written = await asyncio.to_thread(self._write, self.base, self._buffer.text())
             if written:
-                self.base = self.disk = written
+                self.replaced, self.base, self.disk = self.disk, written, written
             await self._refresh()
             return written is not None
 

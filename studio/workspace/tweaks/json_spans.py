@@ -52,17 +52,26 @@ def parse(text: str) -> Any:
 
 def members(text: str, start: int) -> Iterator[Member]:
     """Yield the members of the object at `start`, in a text that `parse` has accepted."""
-
-    def skip(index: int) -> int:
-        between = _BETWEEN.match(text, index)
-        return between.end() if between else index
-
-    at = skip(skip(start) + 1)
+    at = _skip(text, _skip(text, start) + 1)
     while text[at] != "}":
         name, at = _DECODER.raw_decode(text, at)
-        value, end = _DECODER.raw_decode(text, at := skip(at))
+        value, end = _DECODER.raw_decode(text, at := _skip(text, at))
         yield Member(name, value, at, end)
-        at = skip(end)
+        at = _skip(text, end)
+
+
+def elements(text: str, start: int) -> Iterator[Member]:
+    """Yield the elements of the array at `start` likewise, each with an empty name."""
+    at = _skip(text, start + 1)
+    while text[at] != "]":
+        value, end = _DECODER.raw_decode(text, at)
+        yield Member("", value, at, end)
+        at = _skip(text, end)
+
+
+def _skip(text: str, index: int) -> int:
+    between = _BETWEEN.match(text, index)
+    return between.end() if between else index
 
 
 def _explained(text: str, error: json.JSONDecodeError) -> UnreadableJson:

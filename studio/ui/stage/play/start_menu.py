@@ -32,6 +32,7 @@ class StartMenu(QObject):
         self.action.setToolTip("Start from…: jump to a level or a screen of the game")
         self._button: QPushButton
         screen.view_made.connect(self._connect_view)
+        context.scene_wanted.connect(self._jump)
 
     def use_button(self, button: QPushButton) -> None:
         """Open the menu above this button, which is marked while a scene is chosen."""
@@ -90,6 +91,10 @@ class StartMenu(QObject):
         size = menu.sizeHint()
         corner = QPoint(self._button.width() - size.width(), -size.height() - 4)
         menu.popup(self._button.mapToGlobal(corner))
+
+    def _jump(self, name: str) -> None:
+        self._screen.wanted.emit()
+        self._choose(name)
 
     def _choose(self, name: str | None, _checked: bool = False) -> None:
         """Load the game afresh, so that a scene starts alike each time."""

@@ -38,7 +38,7 @@ _ADD = (
     "Please add tweaks to this game, in {}: sliders, colours and switches for what is most fun to "
     "change. They should take effect while I play."
 )
-_EMPTY = "Tweaks are sliders, colours and switches that change the game while you play."
+_EMPTY = "Tweaks are sliders, colours, words and switches that change the game while you play."
 
 
 class TweaksPanel(QFrame):

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from studio.ui.stage.tweaks.words_field import WordsField
 from studio.ui.widgets.basic import (
     OneLine,
     Part,
@@ -22,6 +23,7 @@ from studio.ui.widgets.basic import (
     column,
     frame,
     icon_button,
+    label,
     reveal,
     row,
     set_tip,
@@ -29,6 +31,7 @@ from studio.ui.widgets.basic import (
 from studio.ui.widgets.theme import colour
 from studio.workspace.tweaks.format import MAX_TEXT, Tweak, Value, as_colour
 
+_SHORT_CHOICE = 10  # In characters. A list of longer ones gets a line of its own.
 _MOST_STOPS = 10_000
 _LINE_HEIGHT, _HANDLE = 26, 16
 _PARTS = {"hue": 359, "richness": 255, "lightness": 255}  # As QColor.fromHsl takes them.
@@ -64,7 +67,8 @@ class TweakRow(QWidget):
 
 def row_for(tweak: Tweak, reset: Callable[[], object]) -> TweakRow:
     if tweak.type:
-        return (_ChoiceRow if tweak.type == "choice" else _TextRow)(tweak, reset)
+        typed = {"text": _WordsRow, "choice": _ChoiceRow, "picture": _PictureRow}
+        return typed[tweak.type](tweak, reset)
     kinds = {float: _NumberRow, str: _ColourRow, bool: _SwitchRow}
     return kinds[type(tweak.value)](tweak, reset)
 
@@ -183,18 +187,40 @@ class _SwitchRow(TweakRow):
         self._switch.setChecked(bool(value))
 
 
-class _TextRow(TweakRow):
-    """A row for words, or for the path of a picture."""
+class _WordsRow(TweakRow):
+    def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
+        super().__init__(tweak, reset)
+        self._words, self._is_showing = str(tweak.value), False
+        self._field = WordsField(tweak.label)
+        self._field.setPlainText(self._words)
+        self._too_long = label(f"Too long: it takes {MAX_TEXT} characters.", "small")
+        self._too_long.setProperty("tone", "bad")
+        self._field.textChanged.connect(self._take)
+        self._fill(QWidget(), self._field, self._too_long)
+        self._too_long.hide()
+        self.setFocusProxy(self._field)
 
+    def _take(self) -> None:
+        words = self._field.words()
+        self._too_long.setHidden(is_fit := self._tweak.allows(words))
+        if is_fit and words != self._words and not self._is_showing:
+            self._words = words
+            self.moved.emit(words)
+
+    def _show(self, value: Value) -> None:
+        if value != self._words:
+            self._words, self._is_showing = str(value), True
+            self._field.replace(self._words)
+            self._is_showing = False
+
+
+class _PictureRow(TweakRow):
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
         super().__init__(tweak, reset)
         self._box = QLineEdit(maxLength=MAX_TEXT * 2)  # Qt counts an emoji as two.
         self._box.setAccessibleName(tweak.label)
-        if tweak.type == "picture":
-            self._box.setPlaceholderText("Such as assets/hero.png")
-            self._box.editingFinished.connect(self._take)
-        else:
-            self._box.textEdited.connect(self._take)
+        self._box.setPlaceholderText("Such as assets/hero.png")
+        self._box.editingFinished.connect(self._take)
         self._fill(QWidget(), self._box)
         self.setFocusProxy(self._box)
 
@@ -211,15 +237,21 @@ class _TextRow(TweakRow):
 class _ChoiceRow(TweakRow):
     def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
         super().__init__(tweak, reset)
-        self._list = QComboBox()
+        self._list = _Choices()
+        self._list.setProperty("compact", True)
+        self._list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._list.addItems(tweak.choices)
-        self._list.setMaximumWidth(140)
+        self._list.setMinimumWidth(1)  # A long choice must not widen the panel.
         self._list.setAccessibleName(tweak.label)
         self._list.activated.connect(lambda index: self.moved.emit(tweak.choices[index]))
-        self._fill(self._list)
+        if max(map(len, tweak.choices)) <= _SHORT_CHOICE:
+            self._fill(self._list)
+        else:
+            self._fill(QWidget(), self._list)
+            self.setFocusProxy(self._list)
 
     def _show(self, value: Value) -> None:
-        self._list.setCurrentText(str(value))
+        self._list.setCurrentIndex(self._list.findText(str(value)))
 
 
 class _Slider(QSlider):
@@ -255,6 +287,11 @@ class _Slider(QSlider):
 
 
 class _NumberBox(QDoubleSpinBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()
+
+
+class _Choices(QComboBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
 

@@ -1,0 +1,1 @@
+"""The tile maps in a game's levels.json."""
