@@ -83,6 +83,10 @@ class GameView(QWidget):
         """Return what the game shows now, or a null image."""
         return QImage()
 
+    def title(self) -> str:
+        """Return what the running game calls itself, if anything. It is untrusted."""
+        return ""
+
     def apply_tweaks(self, values: Mapping[str, object], answer: Callable[[bool], object]) -> None:
         """Hand values to the running game. `answer` may hear whether it took them."""
         answer(False)

@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
 from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import Restrictions
-from studio.games.library.thumbnails import keep_thumbnail
+from studio.games.library.thumbnails import best_screenshot, keep_thumbnail
 from studio.runtimes.detect import runtime_for
 from studio.runtimes.failed_start import report_of_failed_start
 from studio.runtimes.interface import (
@@ -59,15 +59,15 @@ class LiveGame:
         return (await self._start(on_stage=on_stage, unasked=unasked))[1]
 
     async def play(self, pictures: Path, moves: Sequence[Move] = ()) -> Report:
-        """Play-test the game. Its last picture becomes its thumbnail."""
+        """Play-test the game. Its best picture becomes its thumbnail."""
         try:
             session, target = await self._start(to_play=True)
         except StudioError as error:
             return report_of_failed_start(error)
         report = await session.play(target, pictures, moves)
         self._access.monitor.note_page(report.blocked)
-        if report.screenshots and not report.blank:
-            await asyncio.to_thread(keep_thumbnail, self._access.game, Path(report.screenshots[-1]))
+        if not report.blank and (best := best_screenshot(report.screenshots)):
+            await asyncio.to_thread(keep_thumbnail, self._access.game, best)
         return report
 
     async def ready_to_play(self) -> tuple[Session, PreviewTarget]:

@@ -18,6 +18,7 @@ _LASTING = re.compile(
             r"data/roster/1/games\.json",
             r"data/\w+\.db(-wal|-shm)?",
             rf"data/locks/{_ID}",
+            rf"data/(asset-sources|own-titles)/1/{_ID}",
             rf"data/thumbnails/{_ID}\.png",
             rf"data/playtests/{_ID}/chat/\d+/picture-\d+\.png",
             rf"data/sandbox/quarantine/{_ID}/(item\.json|content)",

@@ -62,14 +62,14 @@ class RepairLoop:
         wrong = await self.find_new_faults(earlier)
         history = self._turn.read_history()
         self._doubts += await in_thread(describe_leftovers, self._turn.game, history)
-        for _ in range(MAX_REPAIRS):
+        for number in range(1, MAX_REPAIRS + 1):
             if not (wrong or self._doubts):
                 break
             listed = "\n".join(f"- {each}" for each in (*wrong[:_MAX_LISTED], *self._doubts))
             self._doubts = []
             said = events.Nudged(_REPAIR.format(listed), "repair")
             self._turn.emit(said if wrong else events.Nudged(_DOUBTS.format(listed), "doubt"))
-            if await self._let_agent_work():
+            if await self._let_agent_work(f"Repair {number}" if wrong else "Second look"):
                 wrong = await self.find_new_faults(earlier)
         if wrong:
             text = f"The agent tried {MAX_REPAIRS} times and could not mend this: {wrong[0]}"
@@ -145,10 +145,10 @@ class RepairLoop:
 
         return await mistakes_in(self._turn.workspace)
 
-    async def _let_agent_work(self) -> bool:
+    async def _let_agent_work(self, word: str = "") -> bool:
         """Run the engine, save a checkpoint, and say whether the files changed."""
         self._checkpoints.is_behind = True
         self._turn.show_progress("Thinking…")
         async with stop_if_folder_goes(self._turn.workspace.access):
             await engine_for(self._turn.choice)(self._turn)
-        return await self._checkpoints.save("after")
+        return await self._checkpoints.save("after", word)

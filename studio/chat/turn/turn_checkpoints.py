@@ -36,13 +36,16 @@ class TurnCheckpoints:
             tuple(dict.fromkeys([*self.checks.changed, *(each.name for each in found.changed)])),
         )
 
-    async def save(self, moment: Literal["before", "after"]) -> bool:
-        """Save a checkpoint, and say whether the files have changed since this turn's last."""
-        self._recorder.show_activity("Saving a checkpoint…")
-        return await uninterrupted(self._save(moment))
+    async def save(self, moment: Literal["before", "after"], word: str = "") -> bool:
+        """Save a checkpoint, and say whether the files have changed since this turn's last.
 
-    async def _save(self, moment: Literal["before", "after"]) -> bool:
-        label = f"{moment.capitalize()}: {self.label}"
+        `word` leads its name in place of the moment.
+        """
+        self._recorder.show_activity("Saving a checkpoint…")
+        return await uninterrupted(self._save(moment, word or moment.capitalize()))
+
+    async def _save(self, moment: Literal["before", "after"], word: str) -> bool:
+        label = f"{word}: {self.label}"
         saved = await asyncio.to_thread(self.store.save, label, "turn")
         changed = moment == "after" and saved.content != self.last.content
         self.last, self.is_behind = saved, False

@@ -5,12 +5,13 @@ A picture is a nicety: failing to keep one never fails anything else.
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from studio.base.temp_files import draft_in
 from studio.games.checkpoints.log import LOG_NAME
 from studio.games.library import Game
+from studio.games.library.thumbnails import best_screenshot
 
 
 class Pictures:
@@ -31,11 +32,11 @@ class Pictures:
                 draft.write_bytes(picture)
                 draft.replace(self.folder / content)
 
-    def keep_best(self, content: str, screenshots: Iterable[str]) -> None:
-        """Keep the best of a play-test's screenshots: the largest PNG shows the most."""
+    def keep_best(self, content: str, screenshots: Sequence[str]) -> None:
+        """Keep the best of a play-test's screenshots: one of play, if there is one."""
         with contextlib.suppress(OSError):
-            if best := max(screenshots, key=os.path.getsize, default=None):
-                self.keep(content, Path(best).read_bytes())
+            if best := best_screenshot(screenshots):
+                self.keep(content, best.read_bytes())
 
     def keep_preview(
         self, content: str, game: Game, paths: Callable[[], Iterable[str]], *, is_saved: bool

@@ -14,6 +14,7 @@ from studio.chat.limits import check_message
 from studio.core import Studio
 from studio.games.library import Game
 from studio.games.library.starters import Starter
+from studio.games.library.thumbnails import keep_thumbnail
 from studio.ui.home.home_page import HomePage
 from studio.ui.setup.readiness import Readiness
 from studio.ui.shell.layout import WindowLayout
@@ -133,6 +134,7 @@ class PageStack(QStackedWidget):
             opened.set_chat_width(self._layout.chat_width)
             opened.splitterMoved.connect(self._note_chat_width)
             opened.pane.settings_wanted.connect(self.settings_wanted)
+            opened.renamed.connect(self._refresh_name)
             self.addWidget(opened)
             self.entered.emit()
             return opened
@@ -175,5 +177,9 @@ class PageStack(QStackedWidget):
             composer.clear()
 
     async def _make_from_starter(self, starter: Starter) -> None:
+        def make() -> Game:
+            keep_thumbnail(game := self._studio.game_from_starter(starter), starter.thumbnail)
+            return game
+
         if await self._readiness.ensure("games"):
-            await self._open_new(lambda: self._studio.game_from_starter(starter))
+            await self._open_new(make)

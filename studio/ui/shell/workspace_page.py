@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSplitter
 
 from studio.base import events
@@ -11,6 +12,7 @@ from studio.chat.activity import Activity
 from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.games.library import Game
+from studio.games.library.own_title import adopt_title
 from studio.ui.chat.chat_pane import ChatPane
 from studio.ui.setup.readiness import Readiness
 from studio.ui.stage.stage import Stage
@@ -18,9 +20,12 @@ from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.operations import Operations
 
 _CHAT_WIDTH, _CHAT_LEAST, _STAGE_LEAST = 430, 400, 500
+_TITLE_MS = 1000  # Time for a game that has loaded to set its title.
 
 
 class WorkspacePage(QSplitter):
+    renamed = Signal()
+
     def __init__(
         self, studio: Studio, game: Game, operations: Operations, readiness: Readiness
     ) -> None:
@@ -46,6 +51,9 @@ class WorkspacePage(QSplitter):
         self.pane.switched.connect(self._watch)
         self._screen.packages_wanted.connect(self._offer_install)
         self._screen.setup_wanted.connect(lambda: self._one_at_a_time(self._set_up()))
+        self._titled = QTimer(self, singleShot=True, interval=_TITLE_MS)
+        self._titled.timeout.connect(lambda: operations.attempt(self._adopt_title))
+        self._screen.loaded.connect(self._titled.start)
         self._screen.blocked.connect(self._offer_site)
         self._watch()
         operations.start(self._open_game(), self)
@@ -68,6 +76,7 @@ class WorkspacePage(QSplitter):
         """Stop following the chats, and end the game on the stage. A running turn goes on."""
         while self._watched:
             self._watched.popitem()[1]()
+        self._titled.stop()
         self.pane.release()
         await self.stage.release()
 
@@ -92,6 +101,12 @@ class WorkspacePage(QSplitter):
                 self.chat.installs.offer_install(lambda error: self._operations.present(str(error)))
 
         self._operations.start(offer(), self)
+
+    def _adopt_title(self) -> None:
+        title = self.context.access.mask(self._screen.view.title()) if self._screen.view else ""
+        if renamed := adopt_title(self._studio.library, self.game, title):
+            self._studio.renew(renamed)
+            self.renamed.emit()
 
     def _scripts_need(self) -> Need:
         return self.context.workspace.runtime.needs.for_scripts

@@ -11,6 +11,7 @@ from studio.base import events
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.commands import command
 from studio.ui.stage.console.tab import ConsoleTab
+from studio.ui.stage.play.outside_edits import OutsideEdits
 from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.play.turn_versions import TurnVersions
 from studio.ui.stage.safety.safety_model import SafetyModel
@@ -50,6 +51,8 @@ class Stage(QWidget):
         self.play.bug_reporter.console_lines = self.console.game_lines
         self._built: dict[str, Any] = {"Play": self.play, "Console": self.console}
         self._assets = AssetController(context, self, self.play)
+        self._edits = OutsideEdits(context, self.play, self._assets.manager.is_game_idle)
+        self._assets.files_touched.connect(self._edits.look)
         self._check_player: CheckPlayer | None = None
         self._versions = TurnVersions(context, self.play)
         self._pages = QStackedWidget()
@@ -113,6 +116,7 @@ class Stage(QWidget):
     async def release(self) -> None:
         SafetyModel.of(self._context).release()
         await self._context.phone.stop()
+        self._edits.release()
         await self._assets.release()
         await self._versions.release()
         if self._check_player:

@@ -1,4 +1,4 @@
-"""Hears from the system when an asset, or the original of one, may have been saved.
+"""Hears from the system when a file of a game, or the original of an asset, may have been saved.
 
 Folders are watched, not files, since many editors save by renaming a new file over the old one.
 Each is watched by itself, since a recursive watch follows links and takes in every package.
@@ -23,7 +23,14 @@ _log = logging.getLogger(__name__)
 class AssetWatcher:
     """A thread that calls `on_inventory` once at the start, and again after each change."""
 
-    def __init__(self, game: Path, on_inventory: Callable[[Inventory], None]) -> None:
+    def __init__(
+        self,
+        game: Path,
+        on_inventory: Callable[[Inventory], None],
+        on_other_file: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_other_file` hears of changes to files that are no assets."""
+        self._on_other_file = on_other_file
         self._game, self._on_inventory = game, on_inventory
         self._originals: frozenset[str] = frozenset()
         self._folders, self._failures = list[str](), 0
@@ -76,6 +83,10 @@ class AssetWatcher:
             above, name = os.path.split(path)
             return above in inside and (is_listed(name) or os.path.isdir(path))
 
+        def is_other_file(path: str) -> bool:
+            above, name = os.path.split(path)
+            return above in inside and not name.startswith(".") and not is_listed(name)
+
         with RustNotify(paths, False, False, 0, False, True) as system:
             self._failures = 0
             while not self._is_closed:
@@ -88,6 +99,8 @@ class AssetWatcher:
                     if isinstance(changes, str):
                         return
                     changed = [path for _, path in changes]
+                    if any(map(is_other_file, changed)):
+                        self._on_other_file()
                 if inside.intersection(changed):  # A folder of the same name may be a new one.
                     self._look()
                     return

@@ -22,7 +22,7 @@ from studio.workspace.assets.asset_manager import AssetChange, AssetManager
 from studio.workspace.assets.file_watcher import AssetWatcher
 from studio.workspace.assets.import_summary import listed
 from studio.workspace.assets.inventory import Asset, Inventory, take_inventory
-from studio.workspace.assets.source_tracker import SourceTracker
+from studio.workspace.assets.source_tracker import SourceTracker, sources_file
 from studio.workspace.assets.unfinished import ChangeNote
 
 
@@ -33,6 +33,8 @@ class AssetController(QObject):
     reported = Signal()
     """`progress` or `outcome` has changed."""
     library_wanted = Signal()
+    files_touched = Signal()
+    """Some file of the game may have changed. It can come from another thread."""
     _watcher_fired = Signal(object)
 
     def __init__(self, context: StageContext, stage: QWidget, play: PlayTab) -> None:
@@ -49,9 +51,14 @@ class AssetController(QObject):
         """Turns and rewinds whose last changes are yet to be looked at."""
 
         self._watcher_fired.connect(self._on_watcher, Qt.ConnectionType.QueuedConnection)
-        self._watcher = watcher = AssetWatcher(context.game.folder, self._watcher_fired.emit)
+        self._watcher = watcher = AssetWatcher(
+            context.game.folder, self._watcher_fired.emit, self.files_touched.emit
+        )
         self.destroyed.connect(lambda: watcher.close())
-        self._source_tracker = SourceTracker(context.game.folder, watcher.follow)
+        self._source_tracker = SourceTracker(
+            context.game.folder, watcher.follow, sources_file(context.game)
+        )
+        self._start(asyncio.to_thread(self._source_tracker.resume), self._background)
         self.manager = AssetManager(context.workspace, self._source_tracker)
         self.manager.on_progress = self.show_progress
 
@@ -187,6 +194,7 @@ class AssetController(QObject):
             self.inventory = inventory
             self.inventory_changed.emit()
         elif inventory != self.inventory:
+            self.files_touched.emit()
             self._start(self._take_inventory(), self._background)
         if self._source_tracker.has_any:
             self._start(self._copy_saved_sources(), self._background)

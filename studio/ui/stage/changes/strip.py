@@ -1,8 +1,10 @@
 """The checkpoints as a strip of pictures, newest first. Only those on show cost anything."""
 
 import asyncio
+import functools
 import html
 from collections import OrderedDict
+from collections.abc import Callable
 from datetime import datetime
 
 from PySide6.QtCore import (
@@ -27,6 +29,7 @@ Index = QModelIndex | QPersistentModelIndex
 
 _PICTURE, _CELL = QSize(140, 80), QSize(152, 126)
 _KEPT_WIDTH, _CACHED = 320, 200
+_BROKEN = "Broken"
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
@@ -60,8 +63,15 @@ def _picture_of(checkpoints: Checkpoints, content: str) -> QImage:
 
 
 class _MomentsModel(QAbstractListModel):
-    def __init__(self, strip: QListView, checkpoints: Checkpoints, operations: Operations) -> None:
+    def __init__(
+        self,
+        strip: QListView,
+        checkpoints: Checkpoints,
+        operations: Operations,
+        is_broken: Callable[[str], bool],
+    ) -> None:
         super().__init__(strip)
+        self.is_broken = functools.cache(is_broken)
         self._strip, self._checkpoints, self._operations = strip, checkpoints, operations
         self.moments: list[TimelineEntry] = []
         self.pictures: OrderedDict[str, QPixmap] = OrderedDict()
@@ -76,6 +86,7 @@ class _MomentsModel(QAbstractListModel):
             return None
         checkpoint = self.moments[index.row()].checkpoint
         words = f"{title_of(checkpoint)}, {time_of(checkpoint)}"
+        words += ", broken" * self.is_broken(checkpoint.content)
         return f"<p>{html.escape(words)}</p>" if role == _Role.ToolTipRole else words
 
     def picture(self, content: str) -> QPixmap | None:
@@ -133,6 +144,13 @@ class _Cell(QStyledItemDelegate):
             painter.setPen(colour("muted"))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "No picture yet")
         painter.strokePath(outline, QPen(colour("accent"), 3) if is_chosen else colour("line"))
+        if self._model.is_broken(checkpoint.content):
+            size = painter.fontMetrics().size(0, _BROKEN) + QSize(12, 4)
+            badge = QRect(box.topLeft(), size).translated(5, 5)
+            painter.setPen(colour("bad"))
+            painter.setBrush(colour("panel"))
+            painter.drawRoundedRect(badge, 5, 5)
+            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, _BROKEN)
         lines = (
             (title_of(checkpoint), "accent" if has_focus else "text"),
             (time_of(checkpoint), "muted"),
@@ -147,9 +165,12 @@ class _Cell(QStyledItemDelegate):
 class CheckpointStrip(QListView):
     chosen = Signal()
 
-    def __init__(self, checkpoints: Checkpoints, operations: Operations) -> None:
+    def __init__(
+        self, checkpoints: Checkpoints, operations: Operations, is_broken: Callable[[str], bool]
+    ) -> None:
+        """`is_broken` says whether the play-test of a content found a fault."""
         super().__init__(uniformItemSizes=True, flow=QListView.Flow.LeftToRight)
-        self._model = _MomentsModel(self, checkpoints, operations)
+        self._model = _MomentsModel(self, checkpoints, operations, is_broken)
         self.setModel(self._model)
         self.setItemDelegate(_Cell(self._model))
         self.setAccessibleName("Checkpoints")
@@ -167,6 +188,7 @@ class CheckpointStrip(QListView):
     def set_moments(self, moments: list[TimelineEntry]) -> None:
         """Show these checkpoints. The selection stays where it is, unless it was the newest."""
         model, before = self._model, self.moment
+        model.is_broken.cache_clear()
         for content in [content for content, picture in model.pictures.items() if not picture]:
             del model.pictures[content]
         self.viewport().update()

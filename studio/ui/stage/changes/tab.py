@@ -1,6 +1,7 @@
 """Every checkpoint of the game, whichever chat or program made it, and what each one changed."""
 
 import asyncio
+import contextlib
 
 from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -13,7 +14,7 @@ from studio.games.checkpoints import Checkpoint, TimelineEntry
 from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat import rewind_actions
-from studio.ui.chat.playtest_text import summary_of
+from studio.ui.chat.playtest_text import has_faults, summary_of
 from studio.ui.stage.changes.changed_files import ChangedFiles
 from studio.ui.stage.changes.earlier_version import EarlierVersion
 from studio.ui.stage.changes.strip import CheckpointStrip, time_of, title_of
@@ -45,7 +46,7 @@ class ChangesTab(QStackedWidget):
         self._reading: asyncio.Task[object] | None = None
         self._is_stale = True
 
-        self._strip = CheckpointStrip(self._checkpoints, context.operations)
+        self._strip = CheckpointStrip(self._checkpoints, context.operations, self._is_broken)
         self._files = ChangedFiles(self._checkpoints, context.operations, context.access.mask)
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
         self._verdict = OneLine(kind="small")
@@ -146,6 +147,12 @@ class ChangesTab(QStackedWidget):
             set_tip(self._about, about)
             self._files.show_moment(moment)
             self._show_verdict()
+
+    def _is_broken(self, content: str) -> bool:
+        with contextlib.suppress(StudioError):
+            played = self._context.studio.store.last_playtest(self._context.game.id, content)
+            return played is not None and has_faults(played)
+        return False
 
     def _show_verdict(self) -> None:
         if moment := self._strip.moment:

@@ -1,23 +1,20 @@
 """Where the game runs; or, while it cannot, why not and the button that gets it going."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QStackedWidget
 
-from studio.base.config_files import write_whole
 from studio.base.errors import StudioError
-from studio.games.library import Game
 from studio.games.library.player_saves import clear_saves
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.interface import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
 from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness
+from studio.ui.stage.play.thumbnail_keeper import ThumbnailKeeper
 from studio.ui.views import PREVIEWS
 from studio.ui.views.interface import Preview, PreviewOptions
 from studio.ui.widgets.basic import (
@@ -31,11 +28,9 @@ from studio.ui.widgets.basic import (
     set_caption,
 )
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.pictures import encoded
 from studio.workspace.live_game import GameEvent
 from studio.workspace.workspace import Workspace
 
-_THUMBNAIL_WIDTH, _THUMBNAIL_MS = 480, 1200
 _NOTICE_DELAY_MS = 300  # A reload that is quicker than this shows no notice in between.
 _HOLD_MS = 3000  # Time for a dev server to notice a saved file, and to compile.
 _CRASHED = "It may have run out of memory. Your files and your chat are safe."
@@ -81,10 +76,7 @@ class GameScreen(QStackedWidget):
         self.addWidget(frame("card", column(*parts, margins=(40, 0, 40, 0))))
         self._notice("", "")
 
-        self._thumbnail_timer = QTimer(self, singleShot=True, interval=_THUMBNAIL_MS)
-        self._thumbnail_timer.timeout.connect(
-            lambda: operations.start(self._keep_thumbnail(), self)
-        )
+        self._thumbnail = ThumbnailKeeper(self, self._game, operations, lambda: self.view)
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_DELAY_MS)
         self._notice_timer.timeout.connect(self._show_starting)
         self._hold_timer = QTimer(self, singleShot=True, interval=_HOLD_MS)
@@ -148,7 +140,7 @@ class GameScreen(QStackedWidget):
         for task in self._loads:
             task.cancel()
         async with self._one_load:
-            await self._keep_thumbnail()
+            await self._thumbnail.finish()
             if self.view:
                 await self.view.let_game_save()
             await self._close_preview()
@@ -212,7 +204,7 @@ class GameScreen(QStackedWidget):
 
     def _connect(self, view: GameView) -> None:
         view.setAccessibleName("The game")
-        view.loaded.connect(lambda: self._thumbnail_timer.start())
+        self._thumbnail.follow(view)
         view.loaded.connect(self.loaded)
         view.problem.connect(
             lambda text, file, line: self.error_reported.emit(f"{text} ({file}:{line})")
@@ -297,15 +289,3 @@ class GameScreen(QStackedWidget):
         self._on_action = act or partial(self.load, clicked=True)
         self._bar.hide()
         self.setCurrentIndex(0)
-
-    async def _keep_thumbnail(self) -> None:
-        if self.view and self.view.isVisible() and not (picture := self.view.picture()).isNull():
-            smooth = Qt.TransformationMode.SmoothTransformation
-            small = picture.scaledToWidth(_THUMBNAIL_WIDTH, smooth)
-            await asyncio.to_thread(_save_thumbnail, small, self._game)
-
-
-def _save_thumbnail(picture: QImage, game: Game) -> None:
-    """Save a game's thumbnail. Call it in a thread: making a PNG takes longer than a frame."""
-    with contextlib.suppress(OSError, StudioError):
-        write_whole(game.thumbnail, encoded(picture, "PNG"))

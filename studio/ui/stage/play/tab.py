@@ -143,21 +143,25 @@ class PlayTab(QWidget):
         self._add_toggle(action, icon)
         return action
 
-    def offer_new_version(self) -> None:
+    @property
+    def follows_tweaks(self) -> bool:
+        """Whether changes to the tweaks' file reach the running game with no reload."""
+        return self._tweaks is not None
+
+    def offer_new_version(self, *, may_load: bool = True) -> None:
         """Load the new version, or show a button for it if that would interrupt play.
 
         With auto-reload on it loads at once.
         """
-        if self.game_screen.is_playing and not self._auto_reload.isChecked():
-            self._fix.hide()  # Those errors belong to the old version.
-            self._new_version.show()
-            self._fit_captions()
-        else:
+        if may_load and (self._auto_reload.isChecked() or not self.game_screen.is_playing):
             self.game_screen.load()
+        elif self.game_screen.is_playing:
+            self._new_version.show()
+            self._set_errors(self._errors)
 
     def withdraw_new_version(self) -> None:
         self._new_version.hide()
-        self._fit_captions()
+        self._set_errors(self._errors)
 
     async def release(self) -> None:
         self._controls.release()
@@ -196,10 +200,15 @@ class PlayTab(QWidget):
         if text not in self._errors and len(self._errors) < _MAX_ERRORS:
             self._set_errors([*self._errors, text])
 
+    @property
+    def _current_errors(self) -> list[str]:
+        """The errors to show. Those of a version that has been replaced may well be fixed."""
+        return self._errors if self._new_version.isHidden() else []
+
     def _set_errors(self, errors: list[str]) -> None:
         self._errors = errors
-        self._fix.setVisible(bool(errors) and self._new_version.isHidden())
-        self.error_count_changed.emit(len(errors))
+        self._fix.setVisible(bool(self._current_errors))
+        self.error_count_changed.emit(len(self._current_errors))
         self._fit_captions()
         self._set_notice("")
 
@@ -212,7 +221,7 @@ class PlayTab(QWidget):
     def _show_status(self) -> None:
         controls = self._controls
         start = self._start.chosen
-        is_bad = bool(self._errors) and not self._notice and not controls.point.isChecked()
+        is_bad = bool(self._current_errors) and not self._notice and not controls.point.isChecked()
         self._status.setText(controls.status(self._errors[-1] if is_bad else self._notice, start))
         set_tip(self._status, self._status.text())  # A narrow window cuts it short.
         if self._status.property("tone") != (tone := "bad" if is_bad else ""):

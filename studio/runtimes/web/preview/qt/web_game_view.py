@@ -152,6 +152,12 @@ class WebGameView(GameView):
     def picture(self) -> QImage:
         return QImage() if self._view is None else self._view.grab().toImage()
 
+    def title(self) -> str:
+        if self._view is None:
+            return ""
+        title = self._view.title()
+        return "" if self._view.url().host() in title else title  # With none, Qt gives the address.
+
     async def last_moments(self) -> tuple[Recording, QImage]:
         is_lost = self._crashed or self._heartbeat.is_frozen
         is_running = not is_lost and await self._recorder.has_answered(self.run_script)
