@@ -9,6 +9,8 @@ GAME_FAULTS: tuple[ErrorCode, ...] = (
     "server_failed",
     "server_pageless",
     "build_failed",
+    "import_failed",
+    "no_main_scene",
 )
 
 

@@ -7,7 +7,10 @@ from pathlib import Path
 
 from studio.base.checks import CheckResult, CheckRun
 from studio.base.playtest import Move, Report
-from studio.runtimes.godot.launch import failure, find_godot
+from studio.runtimes.godot.checks import run_checks
+from studio.runtimes.godot.launch import find_godot
+from studio.runtimes.godot.player import GodotPlayer
+from studio.runtimes.godot.playtest.run import playtest
 from studio.runtimes.godot.project import check_version, playable_project
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.godot.working_copy import WorkingCopy
@@ -41,7 +44,8 @@ class GodotSession:
         """Do nothing: on every system the game runs in its sandbox."""
 
     async def play(self, target: PreviewTarget, pictures: Path, moves: Sequence[Move]) -> Report:
-        raise failure("it has no play-test yet")
+        assert isinstance(target, GodotTarget)
+        return await playtest(target, pictures, moves)
 
     async def check(
         self,
@@ -50,10 +54,12 @@ class GodotSession:
         pictures: Path,
         on_start: Callable[[CheckRun], object],
     ) -> list[CheckResult]:
-        raise failure("it has no checks yet")
+        assert isinstance(target, GodotTarget)
+        return await run_checks(target, checks, pictures, on_start)
 
     def player(self, target: PreviewTarget) -> contextlib.AbstractAsyncContextManager[Player]:
-        raise failure("it has no player yet")
+        assert isinstance(target, GodotTarget)
+        return contextlib.aclosing(GodotPlayer(target))
 
     async def stop(self) -> None:
         """Do nothing: no run uses the game's own files."""

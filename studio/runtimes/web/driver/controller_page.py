@@ -13,7 +13,7 @@ from PySide6.QtWebEngineCore import (
 )
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.runtimes.web.driver.keys import KEY_NAMES, KEYS, TYPED_BY
+from studio.runtimes.playing.keys import KEY_NAMES, KEYS, TYPED_BY
 from studio.runtimes.web.driver.scripts import script_of
 from studio.runtimes.web.preview.qt.page import GamePage
 from studio.runtimes.web.preview.server import PreviewServer

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.runtimes.web.driver.keys import KEYS
+from studio.runtimes.playing.keys import KEYS
 
 _Modifier, _Button, _Type = Qt.KeyboardModifier, Qt.MouseButton, QEvent.Type
 _MODIFIERS = {

@@ -9,14 +9,11 @@ from pathlib import Path
 
 from studio.base.checks import CheckResult, CheckRun
 from studio.base.play import Device, LabelledPicture, Step, StepResult
-from studio.base.playtest import GameError
-from studio.base.rate_limit import MAX_DISTINCT
 from studio.base.recording import Recording
-from studio.base.text import one_line, without_escapes
-from studio.runtimes.web.player.answers import clean_error, keep_pictures, size_of
+from studio.base.text import one_line
+from studio.runtimes.playing.answers import clean_check, clean_step, keep_any_size
 from studio.runtimes.web.player.process import PlayerProcess, start_player
 from studio.runtimes.web.player.protocol import (
-    MAX_SIDE,
     CheckAnswer,
     CheckOrder,
     Job,
@@ -31,8 +28,6 @@ from studio.sandbox import ProcessSandbox
 
 _MAX_PLAYERS = 3  # Each takes about 300 MiB.
 _CHECKS_FOR_A_PLAYER = 4  # Starting one costs as much as three short checks.
-_MAX_TITLE = 200
-_MAX_JSON = 256 * 1024  # The page's own limit is lower, and has a sentence for the agent.
 
 
 def player_for(
@@ -57,8 +52,8 @@ async def run_checks(
                 on_start(check)
                 order = CheckOrder(check.name, dict(check.files), check.without_input, check.blind)
                 answer = await player.ask(order, CheckAnswer)
-                kept = await _keep(answer.pictures, pictures / f"check-{number}")
-                results[number] = _clean_check(check.name, answer.result, kept)
+                kept = await keep_any_size(answer.pictures, pictures / f"check-{number}")
+                results[number] = clean_check(check.name, answer.result, kept)
 
     wanted = math.ceil(len(checks) / _CHECKS_FOR_A_PLAYER)
     try:
@@ -87,50 +82,6 @@ class WebPlayer:
 
     async def _ask(self, order: Order, pictures: Path) -> StepResult:
         answer = await self._process.ask(order, StepAnswer)
-        paths = await _keep([png for _, png in answer.pictures], pictures)
+        paths = await keep_any_size([png for _, png in answer.pictures], pictures)
         labels = (one_line(label) for label, _ in answer.pictures)
-        return _clean_step(answer.result, tuple(map(LabelledPicture, labels, paths)))
-
-
-async def _keep(pictures: Sequence[bytes], folder: Path) -> tuple[str, ...]:
-    # A replay has the size that the creator's view had.
-    sizes = [size for size in map(size_of, pictures) if max(size) <= MAX_SIDE]
-    return await asyncio.to_thread(keep_pictures, pictures, folder, sizes)
-
-
-def _seconds(given: float) -> float:
-    return round(given, 2) if math.isfinite(given) and given > 0 else 0
-
-
-def _clean_check(name: str, found: CheckResult, pictures: tuple[str, ...]) -> CheckResult:
-    error = clean_error(GameError(found.message, found.file, found.line))
-    return CheckResult(
-        name=name,
-        title=one_line(found.title)[:_MAX_TITLE] or name,
-        ok=found.ok,
-        message=error.message,
-        file=error.file,
-        line=error.line,
-        game_seconds=_seconds(found.game_seconds),
-        pictures=pictures,
-        gave_input=found.gave_input,
-    )
-
-
-def _clean_step(found: StepResult, pictures: tuple[LabelledPicture, ...]) -> StepResult:
-    return StepResult(
-        game_seconds=_seconds(found.game_seconds),
-        failure=found.failure and clean_error(found.failure),
-        is_over=found.is_over,
-        replay_matches=found.replay_matches,
-        value=found.value and found.value[:_MAX_JSON],
-        state=found.state and found.state[:_MAX_JSON],
-        state_problem=one_line(found.state_problem),
-        text=without_escapes(found.text[:_MAX_JSON]),
-        scenes=tuple(map(one_line, found.scenes[:MAX_DISTINCT])),
-        errors=tuple(map(clean_error, found.errors[:MAX_DISTINCT])),
-        logged=tuple(map(clean_error, found.logged[:MAX_DISTINCT])),
-        missing=tuple(map(one_line, found.missing[:MAX_DISTINCT])),
-        blocked=tuple(map(one_line, found.blocked[:MAX_DISTINCT])),
-        pictures=pictures,
-    )
+        return clean_step(answer.result, tuple(map(LabelledPicture, labels, paths)))

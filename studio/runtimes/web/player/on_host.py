@@ -23,7 +23,8 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from studio.base.paths import data_folder
-from studio.runtimes.web.player.protocol import OWN_FOLDERS, Job, failure
+from studio.runtimes.playing.answers import failure
+from studio.runtimes.web.player.protocol import OWN_FOLDERS, Job
 from studio.runtimes.web.preview.egress_proxy import EgressProxy
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted

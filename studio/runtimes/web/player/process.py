@@ -21,7 +21,8 @@ import studio
 from studio.base.errors import StudioError
 from studio.base.text import one_line
 from studio.games.access.sites import allowed_targets
-from studio.runtimes.web.player.protocol import MAX_ANSWER_BYTES, OWN_FOLDERS, Job, Order, failure
+from studio.runtimes.playing.answers import failure
+from studio.runtimes.web.player.protocol import MAX_ANSWER_BYTES, OWN_FOLDERS, Job, Order
 from studio.runtimes.web.preview.entry_page import has_page
 from studio.sandbox import Child, Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.interpreter import python_command, python_paths

@@ -8,7 +8,6 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from studio.base.checks import MAX_CHECK_PICTURES, CheckResult
-from studio.base.errors import StudioError
 from studio.base.play import Device, Step, StepResult
 from studio.base.playtest import (
     MAX_MOVES,
@@ -106,11 +105,3 @@ class StepAnswer(Struct, frozen=True):
     result: StepResult
     pictures: Annotated[tuple[tuple[str, bytes], ...], Meta(max_length=2)]
     """Each with its label."""
-
-
-def failure(why: str) -> StudioError:
-    return StudioError(
-        f"The game could not be played: {why.rstrip('.')}.",
-        "This says nothing about the game. Try again.",
-        code="playtest_failed",
-    )

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Awaitable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -11,13 +11,12 @@ from studio.base.errors import StudioError
 from studio.base.play import SCREENS, Device, Step, StepResult
 from studio.base.playtest import GameError
 from studio.base.recording import Recording
+from studio.runtimes.playing.steps import STEP_SECONDS, order_of
 from studio.runtimes.web.driver.pictures import as_png, looks_like
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, TabSettings
 from studio.runtimes.web.player.protocol import ReplayOrder, StepAnswer
 from studio.runtimes.web.preview.server import PreviewServer
 from studio.runtimes.web.recorded_play import unpack
-
-STEP_SECONDS = 120  # Of real time.
 
 _TAKE_NO_TIME = ("state", "picture", "evaluate")
 _UNTOLD_SECONDS = 3  # A tab whose page has frozen knows the game's time to within this.
@@ -50,7 +49,7 @@ class SteppedGame:
             return StepAnswer(StepResult(0, failure, is_over=True), ())
         if step.do not in _TAKE_NO_TIME:
             self._replayed = None
-        return await self._observe(tab, tab.order(*_order_of(step)), step.do == "evaluate")
+        return await self._observe(tab, tab.order(*order_of(step)), step.do == "evaluate")
 
     def is_on_the_way_to(self, order: ReplayOrder) -> bool:
         """Whether the game is in this order's recording, and has not passed its moment."""
@@ -146,33 +145,3 @@ async def _ends_alike(tab: Tab, recording: Recording) -> bool:
     if recording.state is not None:
         return bool(await tab.order("replayedState") == recording.state)
     return looks_like((await tab.look()).picture, recording.small_picture)
-
-
-def _order_of(step: Step) -> tuple[Any, ...]:
-    """Turn a step into the controller's verb and its arguments, which that checks."""
-    seconds = (step.seconds,) if step.seconds else ()
-    keys = step.keys or step.text
-    place = step.at or step.text
-    match step.do:
-        case "wait":
-            return "wait", step.seconds or 1
-        case "until":
-            return "untilTrue", step.text, *seconds
-        case "press":
-            return "press", keys, *seconds
-        case "down" | "up":
-            return step.do, keys
-        case "click" | "move":
-            return step.do, place
-        case "drag":
-            return "drag", step.at, [*step.via, step.to], *seconds
-        case "wheel":
-            return "wheel", step.by[0] if len(step.by) == 1 else step.by, *filter(None, [step.at])
-        case "look":
-            return "look", *[*step.by, None, None][:2], *seconds
-        case "touch":
-            return "touch", [each for each in (place, step.to) if each], *seconds
-        case "gamepad":
-            return "gamepad", {"buttons": keys or [], "axes": step.by}, *seconds
-        case _:
-            return step.do, step.text

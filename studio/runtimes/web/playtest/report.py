@@ -5,7 +5,7 @@ from pathlib import Path
 from studio.base.play import SCREENS
 from studio.base.playtest import PlayWarning, Report
 from studio.base.text import one_line
-from studio.runtimes.web.player.answers import clean_error, keep_pictures
+from studio.runtimes.playing.answers import clean_error, keep_pictures
 from studio.runtimes.web.player.protocol import SIZE, Findings
 
 

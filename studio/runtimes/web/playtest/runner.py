@@ -6,6 +6,7 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.playtest import Move, Report
+from studio.runtimes.playing.moves import check_moves
 from studio.runtimes.web.player.process import start_player
 from studio.runtimes.web.player.protocol import (
     MAX_SIDE,
@@ -15,7 +16,6 @@ from studio.runtimes.web.player.protocol import (
     Job,
     PlaytestOrder,
 )
-from studio.runtimes.web.playtest.moves import check_moves
 from studio.runtimes.web.playtest.report import make_report
 from studio.runtimes.web.preview.source import PLAIN, PageSource
 from studio.sandbox import ProcessSandbox

@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.base.playtest import MAX_MOVES, Move
 from studio.base.rate_limit import MAX_DISTINCT
 from studio.base.text import MAX_TEXT
-from studio.runtimes.web.driver.keys import KEYS
+from studio.runtimes.playing.keys import KEYS
 from studio.runtimes.web.playtest.runner import playtest
 from tests.runtimes.web.playtest.games import SCENE, STEERING, Game
 

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from PySide6.QtGui import QImage
 
 from studio.base.playtest import Move
-from studio.runtimes.web.playtest.browser import choices
+from studio.runtimes.playing import choices
+from studio.runtimes.playing.view import Control, View
 from studio.runtimes.web.playtest.browser.entering import MIDDLE, is_playing
 from studio.runtimes.web.playtest.browser.recording import TAP, PlayRecorder
-from studio.runtimes.web.playtest.browser.view import Control, View
+from studio.runtimes.web.playtest.browser.shapes import unlabelled_shapes
 
 LATER_SECONDS = 3  # At the end a game runs on for so long, to meet what goes wrong a little later.
 MAX_TARGETS = 3
@@ -106,7 +107,7 @@ async def _move_aside(run: PlayRecorder, view: View) -> None:
 async def _use_mouse(run: PlayRecorder, picture: QImage) -> None:
     """Drag things and click them."""
     view = await run.read(with_controls=True)
-    shapes = [each for each in choices.unlabelled_shapes(view, picture) if each.at[1] < 0.88]
+    shapes = [each for each in unlabelled_shapes(view, picture) if each.at[1] < 0.88]
     pieces = [each for each in view.controls if each.kind == "piece"]
     places = [each.at for each in (*pieces, *shapes, *_buttons(view))]
     ends = [*places[1:2], (0.35, 0.65), (0.7, 0.5)]

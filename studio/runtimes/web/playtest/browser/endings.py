@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from studio.runtimes.web.playtest.browser.view import View
+from studio.runtimes.playing.view import View
 
 AT_ONCE_SECONDS = 1.5
 FALL_SECONDS = 3

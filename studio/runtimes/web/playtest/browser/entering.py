@@ -12,11 +12,16 @@ from typing import Literal, NamedTuple
 
 from PySide6.QtGui import QImage
 
+from studio.runtimes.playing import choices
+from studio.runtimes.playing.view import Control, Point, View
 from studio.runtimes.web.driver.pictures import differ
-from studio.runtimes.web.playtest.browser import choices
 from studio.runtimes.web.playtest.browser.recording import TAP, PlayRecorder
-from studio.runtimes.web.playtest.browser.shapes import changed_share, is_near, is_upright_change
-from studio.runtimes.web.playtest.browser.view import Control, Point, View
+from studio.runtimes.web.playtest.browser.shapes import (
+    changed_share,
+    is_near,
+    is_upright_change,
+    unlabelled_shapes,
+)
 
 MAX_SCREENS = 10
 MAX_GUESSES = 8  # Clicks on one screen, on things that may not be buttons.
@@ -220,7 +225,7 @@ class Entering:
 
     def _guesses(self) -> list[Control]:
         view = self._now.view
-        shapes = choices.unlabelled_shapes(view, self._now.picture)
+        shapes = unlabelled_shapes(view, self._now.picture)
         return [*choices.other_controls(view)[: MAX_GUESSES - min(len(shapes), 3)], *shapes]
 
     async def _click(self, target: Point | Control) -> None:

@@ -3,8 +3,8 @@
 import contextlib
 
 from studio.base.play import SCREENS
+from studio.runtimes.playing import choices
 from studio.runtimes.web.driver.tab import Tab, TabSettings
-from studio.runtimes.web.playtest.browser import choices
 from studio.runtimes.web.playtest.browser.entering import MIDDLE, is_playing
 from studio.runtimes.web.playtest.browser.layout import Layout, judge_layout, measure_layout
 from studio.runtimes.web.playtest.browser.notes import Notes

@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 from PySide6.QtGui import QImage
 
+from studio.runtimes.playing.view import Control, Point, View
 from studio.runtimes.web.driver.process_usage import usage_of
 from studio.runtimes.web.driver.tab import FRAMES_A_SECOND, Screenshot, Tab
-from studio.runtimes.web.playtest.browser.view import Control, Point, View
 
 TAP = 0.05
 FRAME_MS = 1000 / FRAMES_A_SECOND

@@ -5,10 +5,12 @@ import contextlib
 import time
 
 from studio.base.play import Screen
+from studio.runtimes.playing import choices
+from studio.runtimes.playing.view import Point
 from studio.runtimes.web.driver.pictures import as_png
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, TabSettings
 from studio.runtimes.web.player.protocol import Findings, PlaytestOrder
-from studio.runtimes.web.playtest.browser import autoplay, choices, judge
+from studio.runtimes.web.playtest.browser import autoplay, judge
 from studio.runtimes.web.playtest.browser.endings import FELL_OUT_OF_SIGHT
 from studio.runtimes.web.playtest.browser.entering import Entering, Entry, is_playing
 from studio.runtimes.web.playtest.browser.layout import Layout, measure_layout
@@ -16,7 +18,6 @@ from studio.runtimes.web.playtest.browser.notes import Notes
 from studio.runtimes.web.playtest.browser.phone import try_phone
 from studio.runtimes.web.playtest.browser.recording import PlayRecorder
 from studio.runtimes.web.playtest.browser.scenes import visit_scenes
-from studio.runtimes.web.playtest.browser.view import Point
 from studio.runtimes.web.preview.server import PreviewServer
 
 RATE_FRAMES, RATE_MS = 8, 150  # The frame rate is measured until either is reached.

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from studio.runtimes.web.playtest.browser.view import Point
+from studio.runtimes.playing.choices import is_in_top_corner
+from studio.runtimes.playing.view import Control, Point, View
 
 _FINE, _COARSE = (200, 152), (40, 30)  # Cells. Qt pads a row to a multiple of 4 bytes.
 _EDGE_CONTRASTS = (70, 28)  # The first finds buttons on a busy background, the second faint ones.
@@ -92,3 +93,13 @@ def _outlines(edges: bytes) -> Iterator[QRect]:
                         rows[near] -= touching
                         reached += [(near, run) for run in touching]
             yield box
+
+
+def unlabelled_shapes(view: View, picture: QImage) -> list[Control]:
+    """List what looks like a button on a canvas, and is none of the controls that are known."""
+    shapes = [Control("shape", "", at) for at in find_shapes(picture)] if view.has_canvas else []
+    return [
+        shape
+        for shape in shapes
+        if not (is_in_top_corner(shape) or any(is_near(shape.at, c.at) for c in view.controls))
+    ]

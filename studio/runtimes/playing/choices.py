@@ -2,11 +2,8 @@
 
 import re
 
-from PySide6.QtGui import QImage
-
-from studio.runtimes.web.driver.keys import KEYS, code_of
-from studio.runtimes.web.playtest.browser.shapes import find_shapes, is_near
-from studio.runtimes.web.playtest.browser.view import Control, View
+from studio.runtimes.playing.keys import KEYS, code_of
+from studio.runtimes.playing.view import Control, View
 
 MAX_LABEL = 40  # A longer one is a sentence, such as a choice in a story.
 
@@ -37,16 +34,6 @@ def is_in_top_corner(control: Control) -> bool:
     """Whether it lies where a game keeps its buttons for pause, sound and help."""
     x, y = control.at
     return y < 0.12 and (control.kind == "shape" or not 0.15 < x < 0.85)
-
-
-def unlabelled_shapes(view: View, picture: QImage) -> list[Control]:
-    """List what looks like a button on a canvas, and is none of the controls that are known."""
-    shapes = [Control("shape", "", at) for at in find_shapes(picture)] if view.has_canvas else []
-    return [
-        shape
-        for shape in shapes
-        if not (is_in_top_corner(shape) or any(is_near(shape.at, c.at) for c in view.controls))
-    ]
 
 
 def start_buttons(view: View) -> list[Control]:

@@ -1,0 +1,1 @@
+"""What the runtimes share for playing a game: keys, moves, steps, and reading a screen."""
