@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from studio.base.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, CheckRun
-from studio.base.play import SCREENS
+from studio.base.play import SCREENS, Device
 from studio.base.playtest import GameError
 from studio.runtimes.godot import CHECK_SUFFIX
 from studio.runtimes.godot.probed_game import GameOver, probed
@@ -48,7 +48,7 @@ async def run_checks(
 async def _run(target: GodotTarget, check: CheckRun) -> tuple[CheckResult, list[bytes]]:
     file = check.name + CHECK_SUFFIX
     named = _DEVICE.search(check.files[file])
-    device = next((each for each in SCREENS if named and each == named[1]), "desktop")
+    device: Device = next((each for each in SCREENS if named and each == named[1]), "desktop")
     if named and named[1] != device:
         message = f"There is no device “{named[1][:40]}”. Use one of {', '.join(SCREENS)}."
         line = named.string.count("\n", 0, named.start()) + 1
