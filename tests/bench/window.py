@@ -41,7 +41,7 @@ from tests.support.sites import Site
 from tests.support.turns import choice_for, run
 
 ROUNDS, MORE_STARTS = 3, 22  # One start differs from the next by as much as the rivals do.
-SETTLE_SECONDS, IDLE_SECONDS, REPLY_SECONDS = 2, 2, 3
+SETTLE_SECONDS, IDLE_SECONDS, REPLY_SECONDS, OPENING_SECONDS = 2, 2, 3, 5
 MESSAGES, TURNS_A_SUMMARY = 10_000, 100
 IN_THE_GAME, IN_THE_COMPOSER = (850, 200), (200, 715)
 STUDIO = Path(sys.executable).with_name("studio")
@@ -208,6 +208,25 @@ class Run:
         self.screen.press("Control_L+w")
         self.note("studio", back=program.idle_cpu(), after=program.memory())
 
+    def opening(self):
+        """Time the stalls as a first game opens, and as a second starts with WebEngine loaded."""
+
+        def stall_opening(name):
+            argv, end = [STUDIO, "open", self.root / "pages" / name], time.time() + OPENING_SECONDS
+            with subprocess.Popen(argv, env=program.environment):
+                longest = self.screen.longest_gap(lambda: time.time() > end)
+            assert self.screen.copied("Control_L+a")[1] == name, f"{name} was slow to open."
+            return 1000 * longest
+
+        with self.start("studio", data="used") as program:
+            program.until_typing()
+            time.sleep(SETTLE_SECONDS)
+            self.note("studio", first_game=stall_opening("other"))
+            self.open_starter(program)
+            self.screen.click(*IN_THE_COMPOSER)
+            self.open(program, "other")
+            self.note("studio", opening=stall_opening("starter"))
+
     def chromium_playing(self):
         with self.start("chromium", "starter/index.html") as program:
             self.screen.take_window()
@@ -304,10 +323,12 @@ def report(samples):
 
     rows = [
         ("Start to a composer that takes typing", "start", "ms", 0, 1.0, None),
-        ("Memory at Home", "home", "MiB", 0, 0.35, None),
+        ("Memory at Home", "home", "MiB", 0, 0.3, None),
         ("Memory with a starter playing", "playing", "MiB", 0, 1.1, None),
         ("Longest stall: a reply, 10,000 messages, a download", "stall", "ms", 0, None, 50),
         ("Longest stall: the first Send, which loads a client", "first", "ms", 0, None, None),
+        ("Longest stall: opening a first game, with no page", "first_game", "ms", 0, None, 50),
+        ("Longest stall: opening the starter and its long chat", "opening", "ms", 0, None, 50),
         ("CPU when idle at Home", "idle", "%", 2, None, 1),
         ("The same, back from a game", "back", "%", 2, None, 1),
         ("Memory at Home, back from a game", "after", "MiB", 0, None, None),
@@ -360,6 +381,7 @@ def main():
                 (bench.at_home if is_whole and not is_enough else bench.only_start)(who)
             if is_whole:
                 bench.chromium_playing()
+                bench.opening()
             if number == 0:  # It only brings the programs' files into memory.
                 bench.samples.clear()
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")

@@ -11,8 +11,10 @@ from PySide6.QtGui import QTextCursor
 
 from studio.base import events
 from studio.core import Studio
+from studio.ui.chat import backlog
 from studio.ui.chat.reply import ReplyText
 from studio.ui.widgets.glyphs import glyph_icon
+from tests.support.waiting import until
 
 # The real command, which quits once the probes that run unasked have finished.
 AT_HOME = """
@@ -43,6 +45,9 @@ NOT_FOR_HOME = (
         "studio.ui.shell.workspace_page",
         "studio.ui.stage",
         "studio.ui.settings",
+        "studio.ui.chat",
+        "studio.ui.share",
+        "studio.workspace.bug_reports",
         "studio.ui.setup.connect_dialog",
     ),
 )
@@ -118,3 +123,23 @@ def test_the_start_of_a_growing_reply_is_left_alone_and_stays_selected(qtbot):
 def test_qts_bindings_are_not_compiled_at_every_start():
     loader = sys.modules["shibokensupport.signature.loader"]
     assert Path(loader.__cached__).is_file()
+
+
+async def test_a_long_chat_is_built_over_many_turns_of_the_loop_and_in_order(talker, monkeypatch):
+    def shown():
+        replies = talker.window.findChildren(ReplyText)
+        counts.add(len(replies))
+        return [each.toPlainText() for each in replies]
+
+    monkeypatch.setattr(backlog, "_SLICE_SECONDS", 0.001)
+    chat, counts = talker.window.workspace.chat, set()
+    await talker.click("Games")
+    await until(lambda: not talker.window.workspace)
+    for number in range(200):
+        talker.studio.store.append(chat.id, "turn", events.AssistantMessage(str(number)))
+    talker.window.open_folder(chat.game.folder)
+    await until(shown)
+    talker.window.workspace.pane._on_event(events.AssistantMessage("200"))
+    await until(lambda: shown() == [*map(str, range(201))])
+    assert len(counts - {0, 201}) >= 2
+    assert (await talker.find("Chat")).viewport().updatesEnabled()

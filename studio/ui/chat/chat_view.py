@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
 from studio.base import events
@@ -13,6 +14,7 @@ from studio.chat.improve.budget import time_in_words
 from studio.chat.next_steps import split_reply
 from studio.games.library import Game
 from studio.ui.chat.approval_card import ApprovalCard
+from studio.ui.chat.backlog import Backlog
 from studio.ui.chat.cards import (
     bubble,
     card,
@@ -137,17 +139,22 @@ class ChatView(Scrollback):
         """The ids of what is in quarantine, once that is known."""
         self._events: list[events.Event] = []
         self._page = _Page(self.newest)
+        self._backlog = Backlog(self.viewport(), self._show)
 
     def show_history(self, history: Sequence[events.Event], *, has_earlier: bool) -> None:
         self.start_over(has_earlier=has_earlier)
         self._events, self._cards, self._page = list(history), {}, _Page(self.newest)
         self._put_backs, self._deadlines = {}, {}
         self.welcome.setVisible(not any(isinstance(e, events.UserMessage) for e in history))
-        for event in history:
-            self._show(event)
+        self._backlog.replace(history)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._backlog.resume()
 
     def show_earlier(self, history: Sequence[events.Event], *, has_earlier: bool) -> None:
         """Insert above the view those events of `history` that precede what is shown."""
+        self._backlog.finish()
         earlier = [event for event in history if event.seq < self._events[0].seq]
         newest, self._page = self._page, _Page(self.add_above(has_earlier=has_earlier))
         later = (e for e in self._events if isinstance(e, _ABOUT_A_CARD))
@@ -176,7 +183,7 @@ class ChatView(Scrollback):
             and self._quarantined is not None
         ):
             self._quarantined.add(event.quarantine_id)
-        self._show(event)
+        self._backlog.add(event)
 
     def show_quarantine(self, quarantined: set[str]) -> None:
         """Update the "Put it back" buttons to the ids that are still in quarantine.
@@ -192,6 +199,8 @@ class ChatView(Scrollback):
                 offer.setEnabled(item in quarantined)
 
     def show_progress(self, card_id: str, text: str) -> None:
+        if card_id:
+            self._backlog.finish()
         if isinstance(found := self._cards.get(card_id), ApprovalCard):
             found.show_progress(text)
 

@@ -15,7 +15,6 @@ from studio.ui.composer.attachments import Attached, PointedPicture, file_of
 from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_caption, set_tip
 from studio.ui.widgets.pictures import small_pixmap
 from studio.ui.widgets.row_tray import RowTray
-from studio.workspace.bug_reports.words import headline, verdict_of
 
 _NAME_WIDTH, _GAP, _SCROLL_BAR = 105, 6, 12
 
@@ -69,6 +68,8 @@ class AttachmentChips(RowTray):
     def _chip(self, index: int, item: Attached) -> QPushButton:
         chip = button("✕", partial(self._remove, index), "chip")
         if isinstance(item, File) and (report := report_in(item.name, item.data)):
+            from studio.workspace.bug_reports.words import headline, verdict_of  # Not for Home.
+
             name = (
                 "Bug report, trying the replay…"
                 if item.name in self._updating

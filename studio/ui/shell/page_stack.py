@@ -1,8 +1,6 @@
 """The window's two pages, Home and one open game, and every way from one to the other."""
 
 import asyncio
-import importlib
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,25 +12,15 @@ from studio.chat.limits import check_message
 from studio.core import Studio
 from studio.games.library import Game
 from studio.games.library.starters import Starter
-from studio.games.library.thumbnails import keep_thumbnail
 from studio.ui.home.home_page import HomePage
 from studio.ui.setup.readiness import Readiness
+from studio.ui.shell.late_loading import let_window_answer, load_for_a_game
 from studio.ui.shell.layout import WindowLayout
-from studio.ui.views import SLOW_TO_LOAD
 from studio.ui.widgets.file_dialogs import choose_folder
 from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
     from studio.ui.shell.workspace_page import WorkspacePage
-
-# Most of what a first game loads. None of it uses Qt, so another thread can do that.
-_FOR_A_GAME = ("studio.chat.chat", *SLOW_TO_LOAD)
-
-
-async def _load_for_a_game() -> None:
-    for name in _FOR_A_GAME:
-        if name not in sys.modules:
-            await asyncio.to_thread(importlib.import_module, name)
 
 
 class PageStack(QStackedWidget):
@@ -112,33 +100,44 @@ class PageStack(QStackedWidget):
                 signal.connect(lambda *_, closed=closed: closed.set())
             await closed.wait()
         async with self._moving:
-            await _load_for_a_game()
+            await load_for_a_game()
             game, shown = self._studio.open_game(folder), self.game
             if shown is None or (shown.id, shown.folder) != (game.id, game.folder):
                 await self._leave_game()
-                self._enter(game)
+                await self._enter(game)
 
     async def _open_new(self, make: Callable[[], Game]) -> "WorkspacePage | None":
         """Make a game and open it. Return None if a second click got here first."""
         async with self._moving:
-            await _load_for_a_game()
-            return None if self.workspace else self._enter(make())
+            await load_for_a_game()
+            return None if self.workspace else await self._enter(make())
 
-    def _enter(self, game: Game) -> "WorkspacePage":
+    async def _enter(self, game: Game) -> "WorkspacePage":
+        """Build a game's page a part at a time, out of sight, and show it."""
         from studio.ui.shell.workspace_page import WorkspacePage
 
+        opened = None
+        self.setUpdatesEnabled(False)  # Home would flash by, between two games.
         try:
-            self.workspace = opened = WorkspacePage(
-                self._studio, game, self._operations, self._readiness
-            )
+            await let_window_answer()
+            opened = WorkspacePage(self._studio, game, self._operations, self._readiness)
+            await let_window_answer()
+            self.addWidget(opened)
+            await let_window_answer()
+            opened.add_stage()
+            self.workspace = opened
             opened.set_chat_width(self._layout.chat_width)
             opened.splitterMoved.connect(self._note_chat_width)
             opened.pane.settings_wanted.connect(self.settings_wanted)
             opened.renamed.connect(self._refresh_name)
-            self.addWidget(opened)
+            await let_window_answer()
             self.entered.emit()
             return opened
         finally:
+            if opened and not self.workspace:
+                opened.pane.release()
+                opened.deleteLater()
+            self.setUpdatesEnabled(True)
             self.show_current()
 
     async def _leave_game(self) -> None:
@@ -178,6 +177,8 @@ class PageStack(QStackedWidget):
 
     async def _make_from_starter(self, starter: Starter) -> None:
         def make() -> Game:
+            from studio.games.library.thumbnails import keep_thumbnail
+
             keep_thumbnail(game := self._studio.game_from_starter(starter), starter.thumbnail)
             return game
 

@@ -18,7 +18,6 @@ from studio.base.settings import load_settings
 from studio.chat.activity import Activity
 from studio.core import Studio
 from studio.games.library import Game
-from studio.ui.chat.playtest_text import ending_of
 from studio.ui.widgets.operations import Operations
 
 if TYPE_CHECKING:
@@ -72,6 +71,8 @@ class TurnNotifier(QObject):
                 if event.status == "failed" and seconds >= 0:
                     self._notify(chat, "The agent could not finish.")
                 elif event.status == "completed" and seconds >= LONG_SECONDS and not goes_on:
+                    from studio.ui.chat.playtest_text import ending_of  # Home has no need of it.
+
                     self._notify(chat, ending_of(event))
             case _:
                 return

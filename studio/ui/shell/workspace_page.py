@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QSplitter
+from PySide6.QtWidgets import QSplitter, QWidget
 
 from studio.base import events
 from studio.base.needs import Need
@@ -39,14 +39,15 @@ class WorkspacePage(QSplitter):
             self.pane.composer,
             self.pane.chat_actions.one_at_a_time,
         )
-        self.context = StageContext(studio, self.pane, operations, readiness)
+        self._add_side(self.pane, _CHAT_LEAST)
+
+    def add_stage(self) -> None:
+        """Build the other half, and start the game. Call it once, before anything else."""
+        operations = self._operations
+        self.context = StageContext(self._studio, self.pane, operations, self._readiness)
         self.stage = Stage(self.context)
         self._screen = self.stage.play.game_screen
-        sides = ((self.pane, _CHAT_LEAST), (self.stage, _STAGE_LEAST))
-        for index, (side, least) in enumerate(sides):
-            side.setMinimumWidth(least)
-            self.addWidget(side)
-            self.setStretchFactor(index, index)
+        self._add_side(self.stage, _STAGE_LEAST)
 
         self.pane.switched.connect(self._watch)
         self._screen.packages_wanted.connect(self._offer_install)
@@ -79,6 +80,11 @@ class WorkspacePage(QSplitter):
         self._titled.stop()
         self.pane.release()
         await self.stage.release()
+
+    def _add_side(self, side: QWidget, least: int) -> None:
+        side.setMinimumWidth(least)
+        self.addWidget(side)
+        self.setStretchFactor(self.count() - 1, self.count() - 1)
 
     async def _open_game(self) -> None:
         try:
