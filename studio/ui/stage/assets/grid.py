@@ -19,7 +19,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from studio.base.sizes import size_words
 from studio.ui.stage.assets.previews import AssetPreview, AssetPreviews
 from studio.ui.widgets.glyphs import paint_glyph
-from studio.ui.widgets.theme import colour
+from studio.ui.widgets.theme import colour, control_pixels
 from studio.workspace.assets.formats import ending_of
 from studio.workspace.assets.inventory import Asset
 from studio.workspace.assets.names import printable
@@ -204,7 +204,7 @@ def _draw_glyph(painter: QPainter, where: QRect, glyph: str, token: str) -> None
 
 def _write(painter: QPainter, line: QRect, text: str, token: str) -> None:
     font = painter.font()
-    font.setPixelSize(12)
+    font.setPixelSize(control_pixels(12))
     painter.setFont(font)
     painter.setPen(colour(token))
     short = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, line.width())

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from studio.games.checkpoints import Checkpoint, Checkpoints, TimelineEntry
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.theme import colour
+from studio.ui.widgets.theme import colour, control_pixels
 
 Index = QModelIndex | QPersistentModelIndex
 
@@ -125,7 +125,7 @@ class _Cell(QStyledItemDelegate):
         box = QRect(option.rect.topLeft(), _PICTURE).translated(2, 2)
         outline, font = QPainterPath(), painter.font()
         outline.addRoundedRect(QRectF(box), 8, 8)
-        font.setPixelSize(12)
+        font.setPixelSize(control_pixels(12))
         painter.save()
         painter.setFont(font)
         painter.setRenderHints(

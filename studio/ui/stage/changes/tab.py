@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtGui import QShowEvent
@@ -33,6 +34,9 @@ from studio.ui.widgets.basic import (
 )
 from studio.ui.widgets.text_dialog import TextDialog
 
+if TYPE_CHECKING:
+    from studio.ui.stage.changes.side_by_side import SideBySide
+
 _SETTLE_MS = 60
 _SAVE = "Save a checkpoint"
 _HOW = "The game is saved before and after each message. You can also save it yourself."
@@ -45,6 +49,7 @@ class ChangesTab(QStackedWidget):
         self._one_at_a_time = context.pane.chat_actions.one_at_a_time
         self._reading: asyncio.Task[object] | None = None
         self._is_stale = True
+        self._both: SideBySide | None = None
 
         self._strip = CheckpointStrip(self._checkpoints, context.operations, self._is_broken)
         self._files = ChangedFiles(self._checkpoints, context.operations, context.access.mask)
@@ -56,10 +61,15 @@ class ChangesTab(QStackedWidget):
         set_tip(share, "Save this version as a file, or publish it")
         play = button("Play this version", self._play, "primary")
         back = button("Go back to this", self._go_back_to_chosen)
+        compare = button("Side by side", self._compare)
+        set_tip(compare, "Play this version beside the newest one")
+        for each in (play, compare, back, share):
+            each.setProperty("compact", True)
+        actions = row(play, compare, back, share, STRETCH, gap=6)
         heading = row(
             column(self._title, self._about, self._verdict, gap=2), STRETCH, self._saves[0]
         )
-        layout = column(self._strip, self._bars[0], heading, 2, row(play, back, share, STRETCH), 2)
+        layout = column(self._strip, self._bars[0], heading, 2, actions, 2)
         layout.addWidget(self._files, 1)
         self._timeline = frame("", layout)
 
@@ -90,6 +100,8 @@ class ChangesTab(QStackedWidget):
         self._watcher.blockSignals(True)
         self._settled.stop()
         await self._earlier.release()
+        if self._both:
+            await self._both.release()
 
     def showEvent(self, event: QShowEvent) -> None:
         self._is_stale = True
@@ -132,7 +144,7 @@ class ChangesTab(QStackedWidget):
         self._headline.setText(headline)
         self._advice.setText(advice)
         self._saves[1].show()
-        if self.currentWidget() is not self._earlier:
+        if self.currentWidget() in (self._timeline, self._notice):
             self.setCurrentWidget(self._timeline if moments else self._notice)
 
     def _on_chosen(self) -> None:
@@ -171,6 +183,22 @@ class ChangesTab(QStackedWidget):
             self.setCurrentWidget(self._earlier)
             self._earlier.setFocus()
 
+    def _compare(self) -> None:
+        from studio.ui.stage.changes.side_by_side import SideBySide, newest_first
+
+        async def compare(chosen: Checkpoint) -> None:
+            versions = await asyncio.to_thread(newest_first, self._context.game)
+            if self._both is None:
+                self._both = SideBySide(self._context, self._go_back)
+                self._both.left.connect(self._leave_earlier)
+                self.addWidget(self._both)
+            self._both.play(versions or [chosen], chosen)
+            self.setCurrentWidget(self._both)
+            self._both.setFocus()
+
+        if moment := self._strip.moment:
+            self._one_at_a_time(compare(moment.checkpoint))
+
     def _leave_earlier(self) -> None:
         self.setCurrentWidget(self._timeline)
         if self.isVisible():
@@ -186,6 +214,8 @@ class ChangesTab(QStackedWidget):
                 self.window(), self._context.chat, checkpoint.id
             ):
                 self._earlier.leave()
+                if self._both:
+                    self._both.leave()
 
         self._one_at_a_time(go_back())
 

@@ -8,6 +8,7 @@ from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from studio.base.paths import data_folder
 from studio.runtimes.detect import checkpoints_of
+from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.served_games import put_package, put_served_game
@@ -160,3 +161,38 @@ async def test_an_earlier_version_is_built_or_served_in_a_copy_and_can_be_stoppe
     await sees_earlier(talker, BLUE)
     await until(lambda: checkpoints.pictures.of(checkpoints.history()[0].content))
     assert sorted(game.folder.rglob("*")) == before
+
+
+async def test_two_versions_play_side_by_side(creator, folder):
+    creator.window.resize(*SMALLEST)
+    counts = "<script>let keys = 0; onkeydown = () => keys++</script>"
+    for colour in (BLUE, GREEN):
+        put(folder / "index.html", page(colour) + counts)
+        await asyncio.to_thread(checkpoints_of(creator.window.workspace.game).save, colour, "manual")
+    put(folder / "index.html", page(RED) + counts)  # No checkpoint has this yet.
+    await creator.open_tab("Changes")
+    await creator.click("Side by side")
+    left, right = [await creator.find(f"The game on the {side}") for side in ("left", "right")]
+    for view, colour in ((left, GREEN), (right, RED)):
+        await until(lambda view=view, colour=colour: is_like(view.picture(), 200, 200, colour))
+        assert await answer(view, "keys") == 0
+        while not await answer(view, "keys"):
+            QTest.mouseClick(view.input_target(), Qt.MouseButton.LeftButton)
+            QTest.keyClick(creator.window.focusWidget(), Qt.Key.Key_A)
+    assert (left.width() > 450, creator.visible("Message")) == (True, [])
+    await creator.click("Show the chat")
+    await until(lambda: creator.visible("Message") and not flaws(creator.window))
+    await creator.click("Hide the chat")
+
+    QTest.keyClick(await creator.find("The version on the left"), Qt.Key.Key_Down)
+    await until(
+        lambda: any(is_like(v.picture(), 200, 200, BLUE) for v in creator.visible("The game on the left"))
+    )
+    await creator.click("Go back to this")
+    await creator.click("Rewind")
+    await creator.sees_in_game(BLUE)
+    await creator.find("Message")
+    await creator.open_tab("Changes")
+    await creator.click("Side by side")
+    await creator.click("Stop comparing")
+    await creator.find("Checkpoints")
