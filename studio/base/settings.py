@@ -1,7 +1,7 @@
 """The settings file, which the studio writes and a person may edit."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -20,6 +20,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     auto_reload: bool = False
     """Whether a new version replaces the game that is being played."""
     theme: Theme = "system"
+    text_size: Annotated[int, msgspec.Meta(ge=90, le=150)] | msgspec.UnsetType = msgspec.UNSET
+    """In per cent of the usual size."""
     notifications: bool = True
     """Whether the desktop tells of a turn that has ended or needs an answer."""
     outside_sandbox: bool = False

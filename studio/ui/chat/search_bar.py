@@ -155,7 +155,9 @@ class SearchBar(QFrame):
         hidden = len(starts) - self._view.turns
         for event in history[: starts[hidden]] if 0 < hidden < len(starts) else ():
             if isinstance(event, events.AssistantMessage):
-                count += split_reply(event.text)[0].translate(_MARKDOWN).lower().count(words.lower())
+                count += (
+                    split_reply(event.text)[0].translate(_MARKDOWN).lower().count(words.lower())
+                )
             elif isinstance(event, events.UserMessage | events.Notice):
                 count += event.text.lower().count(words.lower())
         return count

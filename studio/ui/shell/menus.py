@@ -52,11 +52,17 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
     "&Game": (("stop", "Stop the agent", "Ctrl+."), ("rename", "Rename…", ""), None),
     "&View": (
         ("message", "Go to the message box", "Ctrl+L"),
+        None,
+        ("larger", "Larger text", _Key.ZoomIn),
+        ("smaller", "Smaller text", _Key.ZoomOut),
+        ("usual_size", "Usual text size", "Ctrl+0"),
+        None,
         ("notify", "Notify me when the agent needs me", ""),
         ("reset", "Reset the layout", ""),
         None,
     ),
     "&Help": (
+        ("guide", "Guide", "F1"),
         ("shortcuts", "Keyboard shortcuts", "Ctrl+/"),
         ("check", "Check the set-up", ""),
         ("self_test", "Run a self-test…", ""),
@@ -69,6 +75,8 @@ _MENUS: dict[str, tuple[tuple[str, str, Keys] | None, ...]] = {
 # Left to itself, Qt would move any entry that sounds like one of these to the application's menu.
 _ROLES = {"settings": _Role.PreferencesRole, "quit": _Role.QuitRole, "about": _Role.AboutRole}
 _OF_A_GAME = ("close", "open_file", "save", "share", "stop", "rename")
+_TEXT_SIZES = {"larger": 1, "smaller": -1, "usual_size": 0}
+_MORE_KEYS: dict[str, Keys] = {"larger": "Ctrl+="}  # Many keyboards need Shift for a plus.
 _OF_TEXT = ("undo", "redo", "cut", "copy", "paste", "selectAll")
 _PLAY_KEYS: dict[str, list[Keys]] = {
     "reload": ["Ctrl+R", _Key.Refresh],
@@ -93,6 +101,7 @@ class Menus:
         self._actions: dict[str, QAction] = {}
         self._game_entries: list[tuple[QMenu, QAction]] = []
         own = {name: partial(_edit, name) for name in _OF_TEXT} | {"notify": self._keep_notify}
+        own |= {name: partial(_resize_text, way) for name, way in _TEXT_SIZES.items()}
         for title, entries in _MENUS.items():
             self._menus[title] = menu = window.menuBar().addMenu(title)
             for entry in entries:
@@ -102,7 +111,9 @@ class Menus:
                 name, words, keys = entry
                 self._actions[name] = action = QAction(words, window)
                 action.triggered.connect(partial(self._run, own.get(name) or commands[name]))
-                self._add(menu, action, [keys], _ROLES.get(name, _Role.NoRole))
+                action.setProperty("of_text_size", name in _TEXT_SIZES)
+                role = _ROLES.get(name, _Role.NoRole)
+                self._add(menu, action, [keys, _MORE_KEYS.get(name, "")], role)
         notify = self._actions["notify"]
         notify.setCheckable(True)
         self._menus["&View"].aboutToShow.connect(lambda: notify.setChecked(notifications_are_on()))
@@ -115,6 +126,7 @@ class Menus:
             self._window.removeAction(action)
         for name in _OF_A_GAME:
             self._actions[name].setEnabled(workspace is not None)
+        self._actions["find"].setText("Find in the chat" if workspace else "Find a game")
         if workspace is None:
             return
         for name, action in workspace.stage.play.commands.items():
@@ -157,6 +169,12 @@ class Menus:
 
     def _keep_notify(self) -> None:
         change_settings(notifications=self._actions["notify"].isChecked())
+
+
+def _resize_text(way: int) -> None:
+    from studio.ui.shell.text_size import change_text_size
+
+    change_text_size(way)
 
 
 def _edit(name: str) -> None:

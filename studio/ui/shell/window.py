@@ -132,7 +132,8 @@ class Window(QMainWindow):
             "share": in_game(lambda opened: opened.share()),
             "settings": self._on_settings,
             "quit": self.quitting.ask,
-            "find": lambda: start(self._go_home_to(self.home.games.search)),
+            "find": self._find,
+            "guide": self._show_guide,
             "stop": in_game(lambda opened: start(self._studio.chats.in_charge(opened.game).stop())),
             "rename": in_game(lambda opened: start(self.home.game_actions.rename(opened.game))),
             "message": lambda: pages.page.composer.setFocus(),
@@ -146,6 +147,19 @@ class Window(QMainWindow):
             "licences": lambda: start(show_licences(self)),
             "about": lambda: start(show_about(self)),
         }
+
+    def _find(self) -> None:
+        if self.workspace:
+            from studio.ui.chat.search_bar import find_in_chat
+
+            find_in_chat(self.workspace.pane, self._operations)
+        else:
+            self._operations.start(self._go_home_to(self.home.games.search))
+
+    def _show_guide(self) -> None:
+        from studio.ui.shell.guide import show_guide
+
+        show_guide(self, self._operations)
 
     async def _go_home_to(self, field: QWidget) -> None:
         await self._pages.go_home()

@@ -11,7 +11,7 @@ p, ul, ol, pre, table { margin-top: 0; margin-bottom: 8px; }
 p, li { line-height: 115%; }
 h1, h2, h3, h4, h5, h6 { font-size: medium; margin-top: 4px; margin-bottom: 6px; }
 pre { white-space: pre-wrap; }
-pre, code { font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: 12px; }
+pre, code { font-family: "DejaVu Sans Mono", Menlo, Consolas, monospace; font-size: small; }
 td, th { padding-right: 12px; text-align: left; }
 """
 

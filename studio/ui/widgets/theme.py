@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import tomllib
 from collections.abc import Iterator
 from string import Template
@@ -28,6 +29,9 @@ _ROLES = {
     QPalette.ColorRole.Highlight: "accent",
     QPalette.ColorRole.HighlightedText: "on_accent",
 }
+# In per cent. Buttons and labels stop here, as larger ones do not fit the smallest window.
+_LARGEST_CONTROLS = 110
+_FONT_SIZE = re.compile(r"([^{}]*\{[^{}]*?font-size: )(\d+)px")
 
 
 @functools.cache
@@ -51,7 +55,9 @@ def style_application(app: QApplication) -> None:
     app.styleHints().colorSchemeChanged.connect(lambda: choose_theme(app.property("theme")))
     theme: Theme = "system"
     with contextlib.suppress(StudioError):  # The window tells of damaged settings, once it is up.
-        theme = load_settings().theme
+        settings = load_settings()
+        theme = settings.theme
+        app.setProperty("text_size", settings.text_size or 100)
     choose_theme(theme)
 
 
@@ -79,13 +85,41 @@ def choose_theme(theme: Theme) -> None:
     apply_theme(app, of_system if theme == "system" else theme)
 
 
+def text_size() -> int:
+    """Return the size of the text for reading and writing, in per cent."""
+    app = QApplication.instance()
+    return int((app and app.property("text_size")) or 100)
+
+
+def control_pixels(usual: int) -> int:
+    """Scale the font size of a button, a label or a caption that is painted."""
+    return round(usual * min(text_size(), _LARGEST_CONTROLS) / 100)
+
+
+def choose_text_size(per_cent: int) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    app.setProperty("text_size", per_cent)
+    apply_theme(app, app.property("scheme"))
+
+
+def _scaled(sheet: str) -> str:
+    def scale(rule: re.Match[str]) -> str:
+        usual, is_text = int(rule[2]), "TextEdit" in rule[1]
+        return (
+            f"{rule[1]}{round(usual * text_size() / 100) if is_text else control_pixels(usual)}px"
+        )
+
+    return sheet if text_size() == 100 else _FONT_SIZE.sub(scale, sheet)
+
+
 def apply_theme(app: QApplication, scheme: str) -> None:
     app.setProperty("scheme", scheme)
     palette = QPalette()
     for role, token in _ROLES.items():
         palette.setColor(role, colour(token))
     app.setPalette(palette)
-    sheet = Template(resource("themes", "style.qss").read_text())
+    sheet = Template(_scaled(resource("themes", "style.qss").read_text()))
     app.setStyleSheet(sheet.substitute(_tokens(scheme), icons=resource("icons").as_posix()))
     for widget in app.allWidgets():
         if isinstance(widget, QAbstractButton) and widget.property("glyph"):

@@ -13,9 +13,13 @@ def test_the_wheel_holds_every_shipped_file_and_works_outside_the_checkout(tmp_p
     wheel = zipfile.ZipFile(build_wheel(CHECKOUT, tmp_path))
     shipped = {
         above + path.relative_to(CHECKOUT).as_posix(): path
-        for folder, above in (("studio", ""), ("resources", "studio/"))
+        for folder, above in (
+            ("studio", ""),
+            ("resources", "studio/"),
+            ("docs", "studio/resources/"),
+        )
         for path in files_in(CHECKOUT / folder)
-        if "__pycache__" not in path.parts
+        if "__pycache__" not in path.parts and (folder, path.suffix) != ("docs", ".png")
     }
     assert {name for name in wheel.namelist() if ".dist-info/" not in name} == set(shipped)
     assert wheel.getinfo("studio/sandbox/macos/bin/mktemp").external_attr >> 16 & 0o100

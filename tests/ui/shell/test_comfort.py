@@ -74,7 +74,9 @@ async def test_the_search_steps_through_turns_that_were_not_drawn(talker, server
     def marked():
         """Return the text around the current match, if that is in sight."""
         for block in view.findChildren(TextBlock):
-            is_current = any(m.format.background().color().alpha() == 255 for m in block.extraSelections())
+            is_current = any(
+                m.format.background().color().alpha() == 255 for m in block.extraSelections()
+            )
             if is_current and not block.visibleRegion().isEmpty():
                 return block.toPlainText()
         return None

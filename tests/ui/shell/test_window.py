@@ -88,6 +88,8 @@ async def test_the_menus_work_and_take_no_key_from_a_game(creator, folder):
             choice.setCurrentIndex(choice.findText("h11", Qt.MatchFlag.MatchStartsWith))
         await creator.sees(words)
         await creator.click("Done")
+    await keys(creator, Key.Key_W)
+    await until(window.home.isVisible)
     await keys(creator, Key.Key_F)
     await until(window.home.games.search.hasFocus)
     await keys(creator, Key.Key_E)

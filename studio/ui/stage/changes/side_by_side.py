@@ -41,7 +41,9 @@ class _Side(QWidget):
         self._choice = choice = chooser(f"The version on the {side}")
         choice.setProperty("small", True)
         choice.activated.connect(lambda index: self.player.play(self._versions[index]))
-        self._back = button("Go back to this", lambda: go_back(self._versions[choice.currentIndex()]))
+        self._back = button(
+            "Go back to this", lambda: go_back(self._versions[choice.currentIndex()])
+        )
         self._back.setProperty("compact", True)
         choice.currentIndexChanged.connect(lambda index: self._back.setVisible(index > 0))
         self.player = VersionPlayer(context, f"The game on the {side}", choice)

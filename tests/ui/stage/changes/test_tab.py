@@ -168,7 +168,9 @@ async def test_two_versions_play_side_by_side(creator, folder):
     counts = "<script>let keys = 0; onkeydown = () => keys++</script>"
     for colour in (BLUE, GREEN):
         put(folder / "index.html", page(colour) + counts)
-        await asyncio.to_thread(checkpoints_of(creator.window.workspace.game).save, colour, "manual")
+        await asyncio.to_thread(
+            checkpoints_of(creator.window.workspace.game).save, colour, "manual"
+        )
     put(folder / "index.html", page(RED) + counts)  # No checkpoint has this yet.
     await creator.open_tab("Changes")
     await creator.click("Side by side")
@@ -186,7 +188,9 @@ async def test_two_versions_play_side_by_side(creator, folder):
 
     QTest.keyClick(await creator.find("The version on the left"), Qt.Key.Key_Down)
     await until(
-        lambda: any(is_like(v.picture(), 200, 200, BLUE) for v in creator.visible("The game on the left"))
+        lambda: any(
+            is_like(v.picture(), 200, 200, BLUE) for v in creator.visible("The game on the left")
+        )
     )
     await creator.click("Go back to this")
     await creator.click("Rewind")
