@@ -55,7 +55,7 @@ class Guide(QDialog):
         self._text = text = QTextBrowser(openLinks=False)
         text.setAccessibleName("The guide")
         text.document().setDefaultStyleSheet(_STYLE)
-        self._sections = QListWidget(wordWrap=True)
+        self._sections = QListWidget()
         self._sections.setAccessibleName("Sections")
         self._sections.setFixedWidth(_LIST_WIDTH)
         self._sections.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

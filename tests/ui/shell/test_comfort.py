@@ -37,10 +37,10 @@ async def test_text_grows_to_a_limit_and_its_size_is_remembered(
     server.steps = [Say("Hello.")]
     await talker.say("hi")
     await talker.turn_ends()
-    reply, send = await talker.find("Reply"), await talker.find("Send")
+    reply, control = await talker.find("Reply"), await talker.find("Settings")
 
     def sizes():
-        return reply.font().pixelSize(), send.font().pixelSize(), load_settings().text_size
+        return reply.font().pixelSize(), control.font().pixelSize(), load_settings().text_size
 
     for key in (Key.Key_Plus, Key.Key_Equal, Key.Key_Plus, Key.Key_Plus):
         await shortcut(talker, key)

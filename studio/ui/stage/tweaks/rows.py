@@ -67,7 +67,7 @@ class TweakRow(QWidget):
 
 def row_for(tweak: Tweak, reset: Callable[[], object]) -> TweakRow:
     if tweak.type:
-        typed = {"text": _WordsRow, "choice": _ChoiceRow, "picture": _PictureRow}
+        typed = {"text": _WordsRow, "choice": _ChoiceRow}
         return typed[tweak.type](tweak, reset)
     kinds = {float: _NumberRow, str: _ColourRow, bool: _SwitchRow}
     return kinds[type(tweak.value)](tweak, reset)
@@ -212,26 +212,6 @@ class _WordsRow(TweakRow):
             self._words, self._is_showing = str(value), True
             self._field.replace(self._words)
             self._is_showing = False
-
-
-class _PictureRow(TweakRow):
-    def __init__(self, tweak: Tweak, reset: Callable[[], object]) -> None:
-        super().__init__(tweak, reset)
-        self._box = QLineEdit(maxLength=MAX_TEXT * 2)  # Qt counts an emoji as two.
-        self._box.setAccessibleName(tweak.label)
-        self._box.setPlaceholderText("Such as assets/hero.png")
-        self._box.editingFinished.connect(self._take)
-        self._fill(QWidget(), self._box)
-        self.setFocusProxy(self._box)
-
-    def _take(self) -> None:
-        if self._tweak.allows(self._box.text()):
-            self.moved.emit(self._box.text())
-
-    def _show(self, value: Value) -> None:
-        if value != self._box.text():
-            self._box.setText(str(value))
-            self._box.setCursorPosition(0)
 
 
 class _ChoiceRow(TweakRow):
