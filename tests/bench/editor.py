@@ -7,6 +7,7 @@ are by the clock, with the window thread's CPU time beside them. Exits 1 if an a
 """
 
 import asyncio
+import gc
 import os
 import statistics
 import sys
@@ -21,6 +22,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from studio.base.settings import Settings, save_settings
+from studio.ui.shell.start import _COLLECT_AFTER, _SWITCH_SECONDS
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.model_server import ModelServer
@@ -70,6 +72,9 @@ async def ours(home, text):
         put(home / f"game/big{number}.js", text)
     opens = []
     async with open_window() as creator:
+        gc.freeze()  # As the real start does.
+        gc.set_threshold(*_COLLECT_AFTER)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         creator.window.open_folder(home / "game")
         await creator.sees("Nothing to play yet")
         await creator.open_tab("Files")

@@ -76,6 +76,19 @@ def test_home_loads_nothing_that_only_a_game_or_a_turn_needs(qapp, server):
     assert [name for name in loaded if f"{name}.".startswith(NOT_FOR_HOME)] == []
 
 
+def test_an_open_game_loads_no_editor_until_its_tab_is_shown():
+    code = "import sys, studio.ui.shell.workspace_page; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    editors = (
+        "pygments",
+        "studio.ui.stage.files",
+        "studio.ui.stage.levels",
+        "studio.workspace.editing",
+    )
+    assert "studio.ui.stage.stage" in loaded
+    assert [name for name in loaded if name.startswith(editors)] == []
+
+
 def test_an_icon_has_its_colour_and_is_sharp_at_twice_the_size(qtbot):
     picture = glyph_icon("stop-fill", "#12ab34").pixmap(QSize(16, 16), 2).toImage()
     assert (picture.width(), picture.pixelColor(16, 16).name()) == (32, "#12ab34")

@@ -72,7 +72,7 @@ class LevelEditor(QWidget):
         self._levels.activated.connect(history.turn_to)
         self._palette.currentRowChanged.connect(self._take_tile)
         self._palette.clicked.connect(self._take_tile)
-        self._grid.tile_picked.connect(self._palette.pick)
+        self._grid.tile_picked.connect(self._pick_tile)
         self._grid.drawn.connect(self._take_rows)
         self._grid.cursor_moved.connect(lambda at: self._area.ensureVisible(at.x(), at.y()))
 
@@ -102,6 +102,11 @@ class LevelEditor(QWidget):
         if event.type() == QEvent.Type.Resize:
             self._grid.fit(self._area.contentsRect().size())
         return False
+
+    def _pick_tile(self, index: int) -> None:
+        if index < self._palette.count():
+            self._palette.setCurrentRow(index)
+            self._take_tile()
 
     def _take_tile(self) -> None:
         self._grid.symbol = self._palette.symbol

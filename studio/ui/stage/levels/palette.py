@@ -47,7 +47,3 @@ class TilePalette(QListWidget):
             icon.addPixmap(picture, QIcon.Mode.Selected)
             self.addItem(QListWidgetItem(icon, shortened(tile.name, _NAME_CHARACTERS)))
         self.setCurrentRow(symbols.index(picked) if picked in symbols else min(1, len(tiles) - 1))
-
-    def pick(self, index: int) -> None:
-        if index < self.count():
-            self.setCurrentRow(index)
