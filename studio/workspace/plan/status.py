@@ -58,6 +58,8 @@ def _state_of(feature: Feature, checks: CheckSet, content: str, evidence: Eviden
     if sighting.works:
         is_by_eye = state.status == "todo"
         return replace(state, status="seen", note=_SEEN_BY[sighting.by]) if is_by_eye else state
+    if feature.check and feature.check not in checks.names:
+        return state  # It has not been built yet, which the tester cannot tell from broken.
     state = replace(state, is_disputed=True)
     if sighting.content == content:
         return replace(state, status="broken", note=f"The tester found it broken. {sighting.note}")

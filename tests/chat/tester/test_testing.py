@@ -60,6 +60,10 @@ async def test_it_plays_a_frozen_copy_and_its_verdicts_feed_the_plan(bench, home
     page.write_text(PAGE + " ")
     assert (await check_game(bench.chat.workspace, (), home / "pictures")).ok
     assert (await statuses(bench))[0] == "unchecked"
+    check = bench.folder / "checks/tea.check.js"
+    aside = check.rename(home / "tea")
+    assert (await statuses(bench))[0] == "todo"
+    aside.rename(check)
     PlanStore(bench.game).change(lambda now: edits.tick(now, plan.features[0].id, True))
     assert (await statuses(bench))[0] == "proven"
 

@@ -11,7 +11,7 @@ GAME = {
 <canvas id="c" width="380" height="200"></canvas><p id="thumb">Use your thumb</p>
 <input placeholder="Your name" id="field"><button id="on">Go on</button>
 <div id="card" draggable="true">Ace</div><div id="pile" style="height: 40px">Pile</div>
-<div style="height: 2000px"></div><a id="far" href="#down">Far away</a>
+<p style="opacity: 0"><b>Faded</b></p><div style="height: 2000px"></div><a id="far" href="#down">Far away</a>
 <script src="game.js"></script>""",
     "late.js": "export const word = 'late';",
     "game.js": """const heard = [], seen = { frames: 0, look: 0, pad: 0, ticks: 0 };
@@ -99,6 +99,7 @@ DESKTOP = {
         await play.drag([0.1, 0.1], [0.4, 0.2], 0.1); await is(play, "draggedTo", 320);
         await play.drag([0.1, 0.1], [[0.45, 0.1], [0.2, 0.2]], 0.1);
         await is(play, "draggedTo", 160); await is(play, "furthest", 360);
+        play.expect(/Pile\\nFar away/.test(await play.text()), "faded text cannot be read");
         play.expect(!(await play.text()).includes("thumb"), "there is no touch screen");""",
     "gamepad": """await play.gamepad({ buttons: ["A"], axes: [-0.5] }, 1);
         await is(play, "pad", -30); await is(play, "padIndex", 0);""",

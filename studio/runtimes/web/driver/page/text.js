@@ -61,6 +61,14 @@ function placeOfText(wanted) {
 
 function visibleText() {
   const written = (document.documentElement?.innerText ?? "").split("\n");
+  // `innerText` leaves out what is hidden, but not what has faded away.
+  for (const element of document.querySelectorAll("body *").values().take(MAX_SEARCHED)) {
+    if (isShown(element) || !element.checkVisibility() || !isShown(element.parentElement)) continue;
+    for (const line of (element.innerText ?? "").split("\n")) {
+      const at = line ? written.indexOf(line) : -1;
+      if (at >= 0) written.splice(at, 1);
+    }
+  }
   const lines = [...written, ...new Set(drawnTexts().map(({ text }) => text))];
   return lines.map(squeeze).filter(Boolean).join("\n").slice(0, MAX_PAGE_TEXT).toWellFormed();
 }
