@@ -22,6 +22,7 @@ TOOL_NAMES = (
     "ask",
     "remember",
     "use_skill",
+    "look_up",
 )
 """The built-in tools, in the order that a model sees. Each is defined in engines/tools/NAME.py."""
 

@@ -35,6 +35,7 @@ _OPTIONAL = (
     "ask",
     "remember",
     "use_skill",
+    "look_up",
     "play",
     "run_checks",
     "set_plan",
@@ -157,7 +158,8 @@ def _extras(
     turn: TurnContext, profile: Profile, optional: dict[str, ToolSpec]
 ) -> Iterator[tuple[str, list[_Extra]]]:
     """Yield the optional parts by their worth: each one's name, and its wordings, fullest first."""
-    if "use_starter" in optional and not profile.sandbox.read_only:
+    instructions = turn.workspace.runtime.instructions()
+    if "use_starter" in optional and instructions.takes_starters and not profile.sandbox.read_only:
         yield "starters", [_Extra(_about_starters(), [optional["use_starter"]])]
     if "ask" in optional and profile.approvals != "never":
         yield "ask", [_Extra("", [optional["ask"]])]
@@ -171,9 +173,10 @@ def _extras(
     ):
         sizes = (16_000, 4_000, 1_000)
         yield "game", [_Extra(_OWN + _fenced("file", cut(own, size)), []) for size in sizes]
-    instructions = turn.workspace.runtime.instructions()
+    if "look_up" in optional and turn.workspace.runtime.reference:
+        yield "reference", [_Extra("", [optional["look_up"]])]
     yield "tweaks", [_Extra(instructions.tweaks, [])]
-    if "use_skill" in optional and (skills := list_skills(profile)):
+    if "use_skill" in optional and (skills := list_skills(profile, instructions.skills)):
         full = [f"- {skill.name}: {skill.description}" for skill in skills]
         wordings = (full, [line[:160] for line in full], [f"- {each.name}" for each in skills])
         tool = optional["use_skill"]

@@ -23,6 +23,8 @@ class AssetRoot(NamedTuple):
     served: str | None
     """The folder that addresses start from. None if a bundler takes only what is imported."""
     serves_all: bool = False
+    scheme: str = ""
+    """What stands before a path, where the game loads files by something other than a URL."""
 
     def address_of(self, path: str) -> str | None:
         """Return a file's address from the game's page, or None if it has to be imported."""
@@ -31,4 +33,6 @@ class AssetRoot(NamedTuple):
         relative = posixpath.relpath(f"/{path}", f"/{self.served}")
         if relative.startswith("../") and not self.serves_all:
             return None
+        if self.scheme:
+            return self.scheme + relative
         return quote(relative, errors="surrogateescape")

@@ -5,7 +5,7 @@ A `Runtime` has no state. Its plain methods may block, and all raise StudioError
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +39,10 @@ class Instructions(NamedTuple):
     """How such a game takes tweaks. It is left out where the model's context is short of room."""
     checks: str = ""
     """How such a game offers its state and keeps checks. It comes with the tools for that."""
+    skills: Mapping[str, str] = {}
+    """Its own text for each shipped skill that is for the browser. An empty one hides the skill."""
+    takes_starters: bool = True
+    """Whether its folder can be without a game, so that the agent may put a starter there."""
 
 
 class SetupNeeds(NamedTuple):
@@ -244,6 +248,13 @@ class Packages(Protocol):
         """Carry out a plan of its own, and return a sentence for the creator."""
 
 
+class Reference(Protocol):
+    """The manual of the installed engine's classes."""
+
+    async def look_up(self, sandbox: GameSandbox, folder: Path, name: str) -> str:
+        """Describe a class, or a member as "Class.member". An unknown name gets the nearest."""
+
+
 class Runtime(Protocol):
     @property
     def name(self) -> str: ...
@@ -261,6 +272,10 @@ class Runtime(Protocol):
     @property
     def packages(self) -> Packages | None:
         """None if its games take no packages."""
+
+    @property
+    def reference(self) -> Reference | None:
+        """None if a model knows enough without one."""
 
     def recognises(self, folder: Path) -> bool:
         """Whether the folder holds a game for this runtime. It is asked often, so it is quick."""

@@ -38,7 +38,7 @@ def describe_briefly(report: Report, faults: Sequence[str]) -> str:
 def describe(report: Report) -> str:
     lines = [summarize(report)]
     if report.frozen:
-        lines.append("The game froze: its page stopped answering, as it does in an endless loop.")
+        lines.append("The game froze: it stopped answering, as it does in an endless loop.")
     if report.blank:
         lines.append("The screen is blank: it shows nothing but a flat colour.")
     lines += _listed("Uncaught errors", [*map(_placed, report.errors)])

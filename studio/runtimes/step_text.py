@@ -63,7 +63,7 @@ def _about_state(now: StepResult, before: StepResult | None) -> list[str]:
     if now.state_problem:
         return [now.state_problem] * (before is None or before.state_problem != now.state_problem)
     if now.state is None:
-        return ["It offers no window.playpen.state()."] * (before is None and not now.is_over)
+        return ["The game offers no state."] * (before is None and not now.is_over)
     if before is None or before.state is None:
         return [f"State: {_cut(_json(_parsed(now.state)), MAX_STATE)}"]
     changes = list(_changes("", _parsed(before.state), _parsed(now.state)))

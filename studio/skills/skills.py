@@ -1,6 +1,8 @@
 """Skills: folders in the Agent Skills format, which the agent loads when it needs them."""
 
+import dataclasses
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from studio.base.config_files import ConfigError
@@ -20,15 +22,20 @@ Skill = Document
 _MAX_LISTED = 40  # Of a skill's further files, and of the folders that are searched for them.
 
 
-def list_skills(profile: Profile) -> list[Skill]:
-    """List a profile's skills by name. One that cannot be read is left out."""
-    return list(in_force(find("skills", places("skills", profile))[0]).values())
+def list_skills(profile: Profile, instead: Mapping[str, str] | None = None) -> list[Skill]:
+    """List a profile's skills by name. One that cannot be read is left out.
+
+    `instead` has a runtime's own text for shipped skills. An empty one hides the skill.
+    """
+    return list(_in_force(find("skills", places("skills", profile))[0], instead).values())
 
 
-def load_skill(profile: Profile, name: str, file: str = "") -> str:
+def load_skill(
+    profile: Profile, name: str, file: str = "", instead: Mapping[str, str] | None = None
+) -> str:
     """Read a skill's instructions, or one of its further files. Raises `no_skill`, `bad_skill`."""
     found, problems = find("skills", places("skills", profile))
-    skills = in_force(found)
+    skills = _in_force(found, instead)
     if (skill := skills.get(key_of(name))) is None:
         if broken := [each for each in problems if each.name == key_of(name)]:
             raise StudioError(str(broken[-1]), code="bad_skill")
@@ -61,6 +68,17 @@ def save_skill(draft: SkillDraft, *, profile: str | None = None, overwrite: bool
     Raises `skill_exists` and `bad_skill`.
     """
     return editing.save("skills", draft, profile=profile, overwrite=overwrite)
+
+
+def _in_force(found: list[Skill], instead: Mapping[str, str] | None) -> dict[str, Skill]:
+    texts = instead or {}
+    fitted = (
+        dataclasses.replace(each, body=texts.get(each.name, each.body))
+        if each.source == "shipped"
+        else each
+        for each in found
+    )
+    return in_force(each for each in fitted if each.body)
 
 
 def _further_files(skill: Skill) -> list[str]:

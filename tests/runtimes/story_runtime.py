@@ -46,7 +46,7 @@ class StoryRuntime:
     name = "story"
     check_suffix = ".check.txt"
     needs = SetupNeeds(to_show="window", for_scripts="sandbox")
-    packages = None
+    packages = reference = None
     asset_formats = AssetFormats({"picture": "TGA"}, also_usable=frozenset({"TGA"}))
 
     def recognises(self, folder):

@@ -24,7 +24,7 @@ class Play(Tool):
     touch(at, to: a second finger, seconds): a place is [x, y] from 0 to 1, or visible text;
     wheel(by: [x, y] pixels); look(by: pixels);
     gamepad(keys: A, B, Start, Left…, by: sticks, seconds); scene(text: its name); state;
-    evaluate(text: an expression in the page); reload: keeps storage;
+    evaluate(text: an expression in the game); reload: keeps storage;
     picture(text: a label): at most 4 a call;
     replay(text: a bug report's recording, seconds: stop so long before its end): replay again to
     go further, or take over with other steps."""

@@ -36,7 +36,8 @@ class UseSkill(Tool):
 
     async def run(self, call: AdmittedCall) -> str:
         guard, size = call.turn.tool_guard, call.room - NOTE_ROOM
-        text = await asyncio.to_thread(load_skill, guard.profile(), self.name, self.file)
+        instead = call.turn.workspace.runtime.instructions().skills
+        text = await asyncio.to_thread(load_skill, guard.profile(), self.name, self.file, instead)
         text, end = guard.mask(text), self.part * size
         more = f"\n[There is more: call again with part {self.part + 1}.]"
         return text[end - size : end] + more * (len(text) > end) or "(There is no more.)"

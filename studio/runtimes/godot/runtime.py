@@ -30,11 +30,19 @@ if TYPE_CHECKING:
 _CACHE = ".godot"
 
 
+class ClassReference:
+    async def look_up(self, sandbox: "GameSandbox", folder: Path, name: str) -> str:
+        from studio.runtimes.godot.class_reference import look_up
+
+        return await look_up(sandbox, folder, name)
+
+
 class GodotRuntime:
     name = "godot"
     check_suffix = CHECK_SUFFIX
     needs = SetupNeeds(to_show="sandbox", for_scripts="sandbox")
     packages = None
+    reference = ClassReference()
     asset_formats = AssetFormats(
         instead={
             "picture": "PNG, JPEG or WebP",
@@ -50,11 +58,14 @@ class GodotRuntime:
         return bool(project and not project.is_before_godot_4)
 
     def instructions(self) -> Instructions:
-        rules, checks = (
+        rules, checks, skill = (
             resource("prompts", name).read_text(encoding="utf-8").strip()
-            for name in ("godot.md", "godot_checks.md")
+            for name in ("godot.md", "godot_checks.md", "godot_checks_skill.md")
         )
-        return Instructions("Godot 4 games", rules, checks=checks)
+        skills = {"checks": skill, "game-feel": "", "sound-in-code": "", "touch-controls": ""}
+        return Instructions(
+            "Godot 4 games", rules, checks=checks, skills=skills, takes_starters=False
+        )
 
     def is_installed(self, name: str, path: str) -> bool:
         return name == _CACHE
@@ -66,7 +77,7 @@ class GodotRuntime:
         return entry.name == _CACHE
 
     def asset_root(self, folder: Path) -> AssetRoot:
-        return AssetRoot("assets", "", serves_all=True)
+        return AssetRoot("assets", "", serves_all=True, scheme="res://")
 
     @contextlib.asynccontextmanager
     async def copy(

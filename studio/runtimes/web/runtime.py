@@ -71,6 +71,7 @@ class WebRuntime:
     check_suffix = CHECK_SUFFIX
     needs = SetupNeeds(to_show="preview", for_scripts="node")
     packages = NpmPackages()
+    reference = None
     asset_formats = AssetFormats(
         instead={
             "picture": "PNG, JPEG or WebP",

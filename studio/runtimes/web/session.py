@@ -136,9 +136,21 @@ class WebSession:
 def _playable_project(folder: Path) -> Project:
     """Read the project, and raise StudioError if it cannot play as it is. Blocks."""
     project = read_project(folder)
+    if project.engine == "Godot":  # One of Godot 4 at the top has a runtime of its own.
+        raise StudioError(
+            "This Godot game is in a folder inside this one.",
+            "Open the folder that holds its project.godot.",
+            code="other_engine",
+        )
+    if project.engine == "Godot 3":
+        raise StudioError(
+            "This game was made with Godot 3 or older, and only Godot 4 games play here.",
+            "Open it in Godot 4, which offers to convert it. Then open it here again.",
+            code="other_engine",
+        )
     if project.kind == "other_engine":
         raise StudioError(
-            f"This is a {project.engine} game, and only browser games play here so far.",
+            f"This is a {project.engine} game, and only browser and Godot 4 games play here.",
             f"If {project.engine} can export it for the web, open that export instead.",
             code="other_engine",
         )

@@ -15,7 +15,7 @@ from studio.games.library import Game
 from studio.guard.wording import visible
 from studio.sandbox import SandboxError
 from studio.sandbox.host.agent_homes import agent_homes
-from studio.sandbox.host.locations import locations, package_cache, tools_folder
+from studio.sandbox.host.locations import copies_folder, locations, package_cache, tools_folder
 from studio.sandbox.host.recovery import quarantined
 
 Kind = Literal[
@@ -81,6 +81,7 @@ class Measurer:
         for path in _folders_in(Path(package_cache("")).parent):
             game = games.get(path)
             yield StorageItem(game.name if game else _GONE, self._size(path), path, game)
+        yield from self._by_game(Path(copies_folder()))
         managers = Path(locations().cache, "managers")
         yield StorageItem("Yarn and pnpm", self._size(managers), managers)
 

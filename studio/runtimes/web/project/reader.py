@@ -74,6 +74,8 @@ def read_project(folder: Path) -> Project:
     if pages:
         return _page_game(files, pages, roots)
     if engine:
+        if engine == "Godot" == _engine_of(tree[""]):
+            engine = "Godot 3"  # A newer one would not have been left to the browser.
         return Project("other_engine", engine=engine)
     for root in roots[:1]:
         read_manifest(files, root)

@@ -177,7 +177,7 @@ def test_fields_of_the_wrong_type_are_passed_over(read):
 @pytest.mark.parametrize(
     ("engine", "source"),
     [
-        ("Godot", {"project.godot": "", "shell.html": '<canvas><script src="$GODOT_URL">'}),
+        ("Godot 3", {"project.godot": "", "shell.html": '<canvas><script src="$GODOT_URL">'}),
         ("Godot", {"fox/project.godot": "", "docs/index.html": "<script>menu()</script>"}),
         ("Unity", {"Assets/Web/index.html": PAGE, "ProjectSettings/ProjectVersion.txt": ""}),
         ("Unreal", {"Fox.uproject": ""}),

@@ -85,7 +85,7 @@ async def test_a_start_that_hangs_can_be_stopped(creator, home):
 
 async def test_a_defold_folder_gets_a_plain_message(creator, home):
     creator.window.open_folder(put(home / "game/game.project", "[project]").parent)
-    await creator.sees("This is a Defold game, and only browser games play here so far.")
+    await creator.sees("This is a Defold game, and only browser and Godot 4 games play here.")
 
 
 async def test_a_cdn_is_allowed_and_blocked_again_by_clicks(creator, home, monkeypatch):
