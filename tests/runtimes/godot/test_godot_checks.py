@@ -11,7 +11,8 @@ from tests.support.godot import BOX, scene_with, write_game
 
 EVERYTHING = """extends Node2D
 var x := 100.0
-var seen := {"jumps": 0, "physics_jumps": 0, "clicks": 0, "wheel": 0, "dragged": 0.0, "fingers": 0, "pad": 0.0}
+var seen := {"jumps": 0, "physics_jumps": 0, "clicks": 0, "wheel": 0, "dragged": 0.0,
+	"fingers": 0, "pad": 0.0}
 var screen := "title"
 var first := randi()
 var field := LineEdit.new()
@@ -31,8 +32,8 @@ func _process(delta):
 func _physics_process(_delta):
 	seen.physics_jumps += int(Input.is_action_just_pressed("ui_select"))
 func _input(event):
-	if event is InputEventMouseButton and event.pressed and event.button_index == MOUSE_BUTTON_WHEEL_DOWN:
-		seen.wheel += 1
+	if event is InputEventMouseButton and event.pressed:
+		seen.wheel += int(event.button_index == MOUSE_BUTTON_WHEEL_DOWN)
 	if event is InputEventMouseMotion and event.button_mask:
 		seen.dragged += event.relative.x
 	if event is InputEventScreenTouch and event.pressed:
@@ -73,7 +74,8 @@ func run(play):
 	await play.wheel(200)
 	await play.gamepad({"buttons": ["Y"], "axes": [0, 0.5]})
 	var now = play.state()
-	play.expect([now.clicks, round(now.dragged / 10), now.wheel, now.jumps, now.pad] == [1, 20.0, 2, 2, 0.5], str(now))
+	var counts = [now.clicks, round(now.dragged / 10), now.wheel, now.jumps, now.pad]
+	play.expect(counts == [1, 20.0, 2, 2, 0.5], str(now))
 	await play.click("Name")
 	await play.type("Zoë 1")
 	play.expect("Zoë 1" in play.text(), play.text())
@@ -90,7 +92,8 @@ PHONE = """const DEVICE = "phone"
 func run(play):
 	await play.click("Buy tea")
 	await play.touch([[0.2, 0.8], [0.8, 0.8]])
-	play.expect([play.state().clicks, play.state().fingers, Save.loads] == [1, 3, 1], str(play.state()))
+	var now = play.state()
+	play.expect([now.clicks, now.fingers, Save.loads] == [1, 3, 1], str(now))
 	play.expect(play.node("/root").size == Vector2i(390, 844), "its size")
 """
 

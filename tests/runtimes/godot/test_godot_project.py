@@ -61,10 +61,12 @@ async def test_importing_and_playing_are_confined_and_change_nothing(
         "hidden.txt": CANARY,
         "open.txt": "allowed",
         "tool.gd": f"@tool\nextends Node\nfunc _init():{tries}"
-        '\tif Engine.is_editor_hint(): FileAccess.open("res://by_tool", FileAccess.WRITE).store_line(str(got))',
-        "hero.gd": "class_name Hero\nconst LOOK = preload('res://hero.svg')",
+        "\tif Engine.is_editor_hint():\n"
+        '\t\tFileAccess.open("res://by_tool", FileAccess.WRITE).store_line(str(got))',
+        "hero.gd": "class_name Game\nconst LOOK = preload('res://hero.svg')",
     }
-    ready = f'func _ready():{tries}\tprinterr(got, FileAccess.get_file_as_string("res://by_tool"), Hero.LOOK.get_width())'
+    ready = f'func _ready():{tries}\tprinterr(got, FileAccess.get_file_as_string("res://by_tool"), '
+    ready += "Game.LOOK.get_width())"
     write_game(folder, BOX + ready, '[autoload]\nTool="*res://tool.gd"\n', files)
     hiding = Restrictions(deny_read=(str(folder / "hidden.txt"),))
     monkeypatch.setattr(workspace.access, "_profile_restrictions", lambda: hiding)
@@ -115,7 +117,8 @@ async def test_checkpoints_skip_godots_cache(bench, tmp_path):
 
 
 async def test_a_turn_is_instructed_for_godot_and_repairs_a_broken_check(bench, headless):
-    check = 'func run(play):\n\tawait play.press("ArrowRight")\n\tplay.expect(play.node(".").x > 100, "moved")'
+    check = 'func run(play):\n\tawait play.press("ArrowRight")\n'
+    check += '\tplay.expect(play.node(".").x > 100, "moved")'
     write_game(bench.folder, files={"checks/move.check.gd": check})
     ending = await bench.turn(
         *(Call("use_skill", {"name": "checks"}), Call("read_file", {"path": "main.gd"})),

@@ -1,20 +1,20 @@
 ## Runs one check. Its first failure, or the game's first error, ends the process.
 extends RefCounted
 
-const Play = preload("play.gd")
-const Verbs = preload("verbs.gd")
+const PlaypenPlay = preload("play.gd")
+const PlaypenVerbs = preload("verbs.gd")
 const MAX_FRAMES = 60 * 3600
 const IDLE_FRAMES = 60 * 600  # A check may await the game's own signals, but not for ever.
 
-var _verbs: Verbs
-var _play: Play
+var _verbs: PlaypenVerbs
+var _play: PlaypenPlay
 var _title := ""
 var _is_running := false
 var _calls_seen := 0
 var _called_at := 0
 
 
-func _init(verbs: Verbs):
+func _init(verbs: PlaypenVerbs):
 	_verbs = verbs
 	verbs.failed.connect(_fail)
 
@@ -25,7 +25,7 @@ func run(name: String, files: Dictionary, is_blind: bool, max_pictures: int):
 	var folder := OS.get_environment("HOME").path_join("checks").simplify_path()
 	link.faults.checks_folder = folder
 	link.place = ["checks/" + name, 1]
-	_play = Play.new(_verbs, is_blind, max_pictures)
+	_play = PlaypenPlay.new(_verbs, is_blind, max_pictures)
 	for path in files:
 		DirAccess.make_dir_recursive_absolute(folder.path_join(path).get_base_dir())
 		var text: String = files[path].replace("res://checks/", folder + "/")

@@ -14,6 +14,7 @@ var _mark: String
 var _news := {"errors": [], "logged": [], "missing": []}
 var _counts := {}
 var _in_a_file := RegEx.create_from_string(r"^(res://.+?):(\d+) - (.*)")
+var _in_a_scene := RegEx.create_from_string(r"^(.*) \[Resource file (res://.+:\d+)\]$")
 var _not_loaded := RegEx.create_from_string(
 	r"^(?:Resource file not found: |No loader found for resource: |Cannot open file '"
 	+ r"|Failed loading resource: |Attempt to open script ')(res://.+?)(?:'.*| \(expected.*|\.|\. Make.*)?$"
@@ -77,6 +78,7 @@ func _log_error(function, file, line, code, rationale, _notify, type, backtraces
 	if type == ERROR_TYPE_SHADER:  # The game may be meant for another renderer.
 		is_fatal = not ("Compatibility" in message or "supported" in message)
 	if function != "push_error":
+		message = _in_a_scene.sub(message, "$2 - $1")
 		var in_a_file := _in_a_file.search(message)
 		var not_loaded := _not_loaded.search(message)
 		if in_a_file:

@@ -26,6 +26,16 @@ var _unsent: Array[InputEvent] = []
 var _has_moved := false
 
 
+class PlaypenSink:
+	extends Node
+
+	func _init():
+		process_mode = PROCESS_MODE_ALWAYS
+
+	func _input(_event):
+		get_viewport().set_input_as_handled()
+
+
 func _init(root: Window):
 	_root = root
 
@@ -127,12 +137,12 @@ func send():
 ## Moves the display's own pointer, which get_mouse_position() reads, and drops the event of that.
 func _move_pointer():
 	if DisplayServer.has_feature(DisplayServer.FEATURE_MOUSE_WARP):
-		var was_disabled := _root.gui_disable_input
+		var sink := PlaypenSink.new()
 		DisplayServer.warp_mouse(mouse.round())
 		DisplayServer.mouse_get_position()  # Waits until the display has done it.
-		_root.gui_disable_input = true
+		_root.add_child(sink, false, Node.INTERNAL_MODE_BACK)  # The last node hears first.
 		DisplayServer.process_events()
-		_root.gui_disable_input = was_disabled
+		sink.free()
 
 
 func _tilt(axis: int, value: float):

@@ -3,13 +3,13 @@
 ## A thread of its own tells how far the game has come, and notices an endless loop.
 extends RefCounted
 
-const Faults = preload("faults.gd")
+const PlaypenFaults = preload("faults.gd")
 const MARK = "@playpen "
 const FRAME_PATIENCE = 5.0  # Seconds of the processor's time.
 const WAITING_FACTOR = 8  # A main thread that only waits, as on a busy machine, gets longer.
 const MAX_ORDER_BYTES = 1 << 16
 
-var faults := Faults.new(MARK)
+var faults := PlaypenFaults.new(MARK)
 var frames := 0
 var place := ["", 0]  ## The file and line of a check's last call.
 

@@ -1,6 +1,7 @@
 ## The main loop of a probed game, given to Godot's --script. It loads the rest of the probe.
 ##
 ## A project may make errors of GDScript's warnings, so this file alone gives no cause for one.
+## A game's class_name would hide a constant of the probe's, so those for scripts begin with Playpen.
 extends SceneTree
 
 signal frame_ended
@@ -14,7 +15,10 @@ var _orders: Object
 func _init() -> void:
 	var own: Script = get_script()
 	var orders: GDScript = load_leniently(own.resource_path.get_base_dir().path_join("orders.gd"))
-	_orders = orders.new(self)
+	if orders.can_instantiate():
+		_orders = orders.new(self)
+	else:
+		quit(1)
 
 
 func _process(_delta: float) -> bool:

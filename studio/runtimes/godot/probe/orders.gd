@@ -1,15 +1,15 @@
 ## Takes the studio's orders between two frames, so that the game's clock waits for them.
 extends RefCounted
 
-const Check = preload("check.gd")
-const Link = preload("link.gd")
-const Verbs = preload("verbs.gd")
+const PlaypenCheck = preload("check.gd")
+const PlaypenLink = preload("link.gd")
+const PlaypenVerbs = preload("verbs.gd")
 const LOAD_ALL_MSEC = 20_000
 
-var _link := Link.new()
+var _link := PlaypenLink.new()
 var _tree: SceneTree
-var _verbs: Verbs
-var _check: Check
+var _verbs: PlaypenVerbs
+var _check: PlaypenCheck
 var _is_busy := false
 var _order_number := 0
 var _failure = null
@@ -18,9 +18,9 @@ var _reseeds := false
 
 func _init(tree: SceneTree):
 	_tree = tree
-	seed(Verbs.SEED)
+	seed(PlaypenVerbs.SEED)
 	RenderingServer.render_loop_enabled = false
-	_verbs = Verbs.new(tree, _link)
+	_verbs = PlaypenVerbs.new(tree, _link)
 	_verbs.failed.connect(_note_failure)
 	tree.frame_ended.connect(_after_frame)
 	tree.finalized.connect(_after_quit)
@@ -34,7 +34,7 @@ func _init(tree: SceneTree):
 	_verbs.input.mouse = Vector2(settings.size[0], settings.size[1]) / 2
 	if not _verbs.screen.can_draw:
 		tree.root.ready.connect(_stand_in_for_window.bind(settings.size))
-	_link.beat(Verbs.LOADING_PATIENCE)
+	_link.beat(PlaypenVerbs.LOADING_PATIENCE)
 
 
 func _stand_in_for_window(size: Array):
@@ -54,7 +54,7 @@ func _after_frame():
 			_answer(null)
 		_obey(_link.read())
 	if _reseeds:
-		seed(Verbs.SEED + _link.frames)
+		seed(PlaypenVerbs.SEED + _link.frames)
 	_verbs.input.send()
 
 
@@ -90,7 +90,7 @@ func _answer(value):
 
 
 func order_check(name: String, files: Dictionary, is_blind: bool, max_pictures: int):
-	_check = Check.new(_verbs)
+	_check = PlaypenCheck.new(_verbs)
 	await _check.run(name, files, is_blind, max_pictures)
 
 
@@ -132,5 +132,5 @@ func order_load_all():
 	var ends := Time.get_ticks_msec() + LOAD_ALL_MSEC
 	for path in scripts + files.filter(func(path): return not path.ends_with(".gd")):
 		if Time.get_ticks_msec() < ends:
-			_link.beat(Verbs.LOADING_PATIENCE)
+			_link.beat(PlaypenVerbs.LOADING_PATIENCE)
 			load(path)

@@ -1,10 +1,10 @@
 ## The `play` that a check is given. It keeps count, and notes the line of each call.
 extends RefCounted
 
-const Verbs = preload("verbs.gd")
+const PlaypenVerbs = preload("verbs.gd")
 const INPUT_VERBS = ["press", "down", "type", "move", "click", "drag", "wheel", "look", "touch", "gamepad"]
 
-var _verbs: Verbs
+var _verbs: PlaypenVerbs
 var _is_blind: bool  # Whether the game's state, text and nodes are kept from the check.
 var _pictures_left: int
 var _busy := ""
@@ -13,7 +13,7 @@ var _expectations := 0
 var _gave_input := false
 
 
-func _init(verbs: Verbs, is_blind: bool, max_pictures: int):
+func _init(verbs: PlaypenVerbs, is_blind: bool, max_pictures: int):
 	_verbs = verbs
 	_is_blind = is_blind
 	_pictures_left = max_pictures

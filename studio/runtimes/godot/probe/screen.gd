@@ -3,11 +3,13 @@ extends RefCounted
 
 const MAX_SIDE = 960
 const MAX_LINES = 200
+const MAX_PARTICLE_SECONDS = 3.0
 const SMALL = Vector2i(48, 36)
 
 var can_draw := DisplayServer.get_name() != "headless"
 
 var _root: Window
+var _drawn_at := 0
 
 
 func _init(root: Window):
@@ -60,6 +62,7 @@ func place_of_text(text: String):
 
 ## Draws the present frame. `small` and `digest` are for comparing two pictures.
 func picture(label: String, is_kept := true) -> Dictionary:
+	_catch_up_particles()
 	RenderingServer.force_draw(false, 1.0 / 60)
 	var image := _root.get_texture().get_image()
 	image.convert(Image.FORMAT_RGB8)
@@ -76,6 +79,16 @@ func picture(label: String, is_kept := true) -> Dictionary:
 	image.clear_mipmaps()
 	shot.small = Marshalls.raw_to_base64(image.get_data())
 	return shot
+
+
+## Gives the GPU's particles, which move only as they are drawn, the time that they have missed.
+func _catch_up_particles():
+	var seconds := (Engine.get_process_frames() - _drawn_at) / 60.0
+	_drawn_at = Engine.get_process_frames()
+	for type in ["GPUParticles2D", "GPUParticles3D"]:
+		for each in _root.find_children("*", type, true, false):
+			if not each.one_shot:
+				each.request_particles_process(minf(seconds, minf(each.lifetime, MAX_PARTICLE_SECONDS)))
 
 
 func _dialog_buttons() -> Array:

@@ -7,10 +7,10 @@ signal failed(message: String)
 signal ticked
 signal _never
 
-const Game = preload("game.gd")
-const GameInput = preload("input.gd")
-const Link = preload("link.gd")
-const Screen = preload("screen.gd")
+const PlaypenGame = preload("game.gd")
+const PlaypenInput = preload("input.gd")
+const PlaypenLink = preload("link.gd")
+const PlaypenScreen = preload("screen.gd")
 
 const SEED = 20260101
 const MAX_SECONDS = 3600
@@ -24,10 +24,10 @@ const LOADING_PATIENCE = 15.0
 const DRAWING_PATIENCE = 60.0  # Without a GPU, a 3D game's first picture compiles its shaders.
 
 var tree: SceneTree
-var link: Link
-var game: Game
-var screen: Screen
-var input: GameInput
+var link: PlaypenLink
+var game: PlaypenGame
+var screen: PlaypenScreen
+var input: PlaypenInput
 var has_touch := false
 var typed_by := {}
 var pictures := []
@@ -35,12 +35,12 @@ var pictures := []
 var _loads := 0
 
 
-func _init(main_loop: SceneTree, to_studio: Link):
+func _init(main_loop: SceneTree, to_studio: PlaypenLink):
 	tree = main_loop
 	link = to_studio
-	game = Game.new(tree)
-	screen = Screen.new(tree.root)
-	input = GameInput.new(tree.root)
+	game = PlaypenGame.new(tree)
+	screen = PlaypenScreen.new(tree.root)
+	input = PlaypenInput.new(tree.root)
 
 
 func fail(message: String):
@@ -185,7 +185,7 @@ func touch(places, seconds = 0.1):
 
 
 func gamepad(pad = {}, seconds = 0.1):
-	var names := GameInput.PAD_BUTTONS.keys() + GameInput.TRIGGERS.keys()
+	var names := PlaypenInput.PAD_BUTTONS.keys() + PlaypenInput.TRIGGERS.keys()
 	var buttons := _list(pad.get("buttons", [])) if pad is Dictionary else [null]
 	var axes := _list(pad.get("axes", [])) if pad is Dictionary else []
 	var are_axes := axes.size() <= 4 and axes.all(func(axis): return _is_number(axis) and absf(axis) <= 1)
