@@ -89,11 +89,11 @@ class WebRuntime:
         return True
 
     def instructions(self) -> Instructions:
-        parts = (
+        rules, tweaks, checks = (
             resource("prompts", name).read_text(encoding="utf-8").strip()
             for name in ("web.md", "web_tweaks.md", "web_checks.md")
         )
-        return Instructions("browser games", *parts)
+        return Instructions("browser games", rules, tweaks, checks)
 
     def asset_root(self, folder: Path) -> AssetRoot:
         from studio.runtimes.web.asset_root import find_asset_root
