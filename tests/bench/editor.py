@@ -3,7 +3,8 @@
     xvfb-run .venv/bin/python -m tests.bench.editor
 
 The peer is a bare QPlainTextEdit with a QSyntaxHighlighter that asks Pygments for each line. Times
-are by the clock, with the window thread's CPU time beside them. Exits 1 if an aim is missed.
+are by the clock, and net of the window thread's waits for a free core, which needs Linux. Exits 1
+if an aim is missed by the clock.
 """
 
 import asyncio
@@ -41,7 +42,8 @@ def source():
 
 
 def now():
-    return time.perf_counter(), time.thread_time()
+    waited = int(Path("/proc/thread-self/schedstat").read_text().split()[1]) / 1e9
+    return time.perf_counter(), time.perf_counter() - waited
 
 
 def since(start):
@@ -124,12 +126,12 @@ async def main(home):
         save_settings(Settings(models=(choice_for(server),)))
         results = {"Files tab": await ours(home, text), "Peer": await peer(text)}
     print(f"{LINES:,} lines, {len(text) >> 10} KB; load average {os.getloadavg()[0]:.1f}")
-    for name, (opens, (stall, stall_cpu)) in results.items():
-        wall, cpu = map(statistics.median, zip(*opens, strict=True))
+    for name, (opens, (stall, stall_net)) in results.items():
+        wall, net = map(statistics.median, zip(*opens, strict=True))
         print(
-            f"{name}: opens in {wall:.0f} ms (CPU {cpu:.0f}; the first {opens[0][0]:.0f}),", end=" "
+            f"{name}: opens in {wall:.0f} ms (net {net:.0f}; the first {opens[0][0]:.0f}),", end=" "
         )
-        print(f"longest stall {stall:.0f} ms (CPU {stall_cpu:.0f})")
+        print(f"longest stall {stall:.0f} ms (net {stall_net:.0f})")
     opens, (stall, _) = results["Files tab"]
     return statistics.median(wall for wall, _ in opens) > OPEN_AIM_MS or stall > STALL_AIM_MS
 
