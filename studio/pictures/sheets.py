@@ -4,6 +4,7 @@ The creator's own slicing is saved in the same form, which the kit and the commo
 """
 
 import json
+import re
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -16,6 +17,7 @@ MAX_FRAMES = 4096
 MAX_JSON_BYTES = 4 << 20
 USUAL_MS = 100  # What Aseprite gives a new frame.
 
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 _Pixels = Annotated[int, Meta(ge=0, le=1 << 16)]
 _Side = Annotated[int, Meta(ge=1, le=1 << 16)]
 
@@ -93,12 +95,18 @@ def read_sheet(data: bytes) -> Sheet:
         if len(data) > MAX_JSON_BYTES:
             raise ValueError(f"it is larger than {MAX_JSON_BYTES >> 20} MB")
         found = msgspec.json.decode(decode_text(data), type=_Export, strict=False)
-        frames = list(found.frames.values()) if isinstance(found.frames, dict) else found.frames
+        frames = _in_order(found.frames) if isinstance(found.frames, dict) else found.frames
         if not 0 < len(frames) <= MAX_FRAMES:
             raise ValueError(f"it has {len(frames):,} frames, and 1 to {MAX_FRAMES:,} are read")
     except (msgspec.DecodeError, RecursionError, ValueError) as error:
         raise StudioError(f"It is no list of frames as Aseprite writes it: {error}.") from None
     return Sheet(frames, found.meta)
+
+
+def _in_order(frames: dict[str, Frame]) -> list[Frame]:
+    """Order named frames as a game's JavaScript does: numbers first, then the rest as written."""
+    numbers = sorted((name for name in frames if _INDEX.fullmatch(name)), key=int)
+    return [frames[name] for name in dict.fromkeys([*numbers, *frames])]
 
 
 def sheet_in(data: bytes) -> Sheet | None:

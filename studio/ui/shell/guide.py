@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from markdown_it import MarkdownIt
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QEvent, Qt, QUrl
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QLineEdit, QListWidget, QTextBrowser, QWidget
 
@@ -15,7 +15,7 @@ from studio.ui.widgets.basic import OneLine, button, column, icon_button, row
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 
-_SIZE, _LIST_WIDTH = (900, 580), 230
+_SIZE, _LIST_WIDTH = (940, 580), 280
 _HEADING = re.compile(r"<(h[1-6])>(.*?)</\1>")
 _STYLE = """
 p, li { line-height: 120%; }
@@ -80,6 +80,11 @@ class Guide(QDialog):
         search.returnPressed.connect(lambda: self._find(again=True))
         QShortcut(QKeySequence.StandardKey.Find, self, search.setFocus)
 
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange and self.parent():  # Links keep their colour.
+            self._show_at(self._page, self._text.verticalScrollBar().value())
+        super().changeEvent(event)
+
     def _show(self, page: Path) -> None:
         def anchored(found: re.Match[str]) -> str:
             title = html.unescape(re.sub(r"<.*?>", "", found[2]))
@@ -112,7 +117,9 @@ class Guide(QDialog):
         self._text.scrollToAnchor(link.fragment())
 
     def _go_back(self) -> None:
-        page, scrolled = self._trail.pop()
+        self._show_at(*self._trail.pop())
+
+    def _show_at(self, page: Path, scrolled: int) -> None:
         self._show(page)
         self._text.document().size()  # Lays all of it out, so that it can scroll that far.
         self._text.verticalScrollBar().setValue(scrolled)

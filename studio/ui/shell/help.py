@@ -29,6 +29,7 @@ async def show_shortcuts(
     pairs = [*of_menus, *((words, QKeySequence(keys).toString(native)) for words, keys in others)]
     grid, half = QGridLayout(), (len(pairs) + 1) // 2
     grid.setHorizontalSpacing(14)
+    grid.setVerticalSpacing(3)
     grid.setColumnMinimumWidth(2, 10)
     for index, (words, keys) in enumerate(pairs):
         side, line = divmod(index, half)

@@ -1,6 +1,8 @@
 """Text size, searching the chat and the guide, by keys and clicks."""
 
 import re
+import subprocess
+import sys
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -46,6 +48,8 @@ async def test_text_grows_to_a_limit_and_its_size_is_remembered(
         await shortcut(talker, key)
     assert sizes() == (21, 15, 150)
     await until(lambda: not flaws(talker.window))
+    message = await talker.find("Message")
+    await until(lambda: message.height() > 2 * message.fontMetrics().lineSpacing())
     await shortcut(talker, Key.Key_Minus)
     choose_text_size(100)
     style_application(qapp)  # As at a start.
@@ -134,3 +138,11 @@ def test_every_page_that_the_guide_links_to_is_shipped_with_it():
     links = re.findall(r"\]\(([^):#]+)[#)]", (docs / "guide.md").read_text())
     assert links
     assert [each for each in links if not (docs / each).is_file() or ".." in each] == []
+
+
+def test_opening_a_game_loads_none_of_the_editors_and_aids():
+    script = "import sys, studio.ui.shell.window, studio.ui.shell.workspace_page; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    late = r"assets\.(edit|picture_)|\.(guide|text_size|search_bar|side_by_side|picture_row)$"
+    assert "studio.ui.stage.assets.controller" in loaded
+    assert [name for name in loaded if re.search(late, name)] == []

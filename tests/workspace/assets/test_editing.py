@@ -48,6 +48,7 @@ def contents(folder):
         ("a.js", 'load("assets/hero.png?v=2")', "changed"),
         ("src/a.ts", "import url from '../assets/hero.png';", "changed"),
         ("a.js", "`${base}/assets/hero.png`", "changed"),
+        ("a.gd", 'preload("res://assets/hero.png")', "changed"),
         ("a.css", "url(assets/hero.png)", "changed"),
         ("a.html", "<img src=/assets/hero.png>", "changed"),
         ("assets/map.json", '{"image": "hero.png"}', "changed"),
@@ -96,6 +97,12 @@ def test_both_forms_of_aseprites_json_give_the_same_frames_and_tags(as_array):
     assert [each.frame.x for each in sheet.frames] == [0, 16, 32, 48]
     runs = [tag.run(4) for tag in sheet.meta.frame_tags]
     assert runs == [[1, 2, 3], [3, 2, 1], [1, 2, 3, 2], [3, 2, 1, 2], [3]]
+
+
+def test_frames_that_are_named_by_numbers_come_in_the_games_order():
+    frames = {str(x): {"frame": {"x": x, "y": 0, "w": 1, "h": 1}} for x in (10, 2, 1)}
+    sheet = read_sheet(json.dumps({"frames": frames}).encode())
+    assert [each.frame.x for each in sheet.frames] == [1, 2, 10]
 
 
 async def test_a_rename_takes_the_frames_along_and_is_undone_whole(bench, manager, editor):

@@ -34,7 +34,7 @@ class PictureRow(TweakRow):
 
     def _show(self, value: Value) -> None:
         self._value = str(value)
-        name = printable(self._value.rpartition("/")[2])
+        name = printable(self._value.rpartition("/")[2].removesuffix(".json"))
         short = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_WIDTH)
         self._button.setText(short.replace("&", "&&") or "Choose…")
         self._button.setAccessibleDescription(name or "None")

@@ -95,7 +95,7 @@ class AssetEditor:
         beside = await on_thread(lambda: sheet_beside(self._folder, path))
         if kind_of(path) == "picture":
             # An SVG loses nothing at another size, and new frames need their own picture's.
-            keeps_size: bool | None = bool(new.frames) or new.size == size
+            keeps_size: bool | None = bool(new.frames and beside.sheet) or new.size == size
             if size and new.size and not keeps_size and ending_of(path) != "svg":
                 keeps_size = await ask(size, new.size)
             if keeps_size is None:

@@ -134,9 +134,9 @@ def _renamed(
 
     def replace(found: re.Match[str]) -> str:
         lead = text[max(0, found.start() - _NEAR) : found.start()].rpartition("\n")[2]
-        folders = _FOLDERS.findall(lead)[0]
+        folders = _FOLDERS.findall(lead)[0].removeprefix("res://")  # Godot's top of the game.
         is_property = ending_of(file) in _SCRIPTS and not _IN_A_STRING.search(lead)
-        is_elsewhere = "://" in folders or folders.startswith("//")
+        is_elsewhere = folders.startswith(("//", "http://", "https://"))
         if is_property or is_elsewhere or (lead + name).endswith(tuple(longer)):
             return found[0]
         meant = _meant(re.sub(r"\\+/?", "/", folders) + name, file, [old, *namesakes], served)
