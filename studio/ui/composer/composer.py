@@ -243,7 +243,7 @@ class Composer(QFrame):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.FocusIn, QEvent.Type.FocusOut):
             restyle(self, active=event.type() == QEvent.Type.FocusIn)
-        elif event.type() == QEvent.Type.Show:
+        elif event.type() in (QEvent.Type.Show, QEvent.Type.FontChange):
             self._fit()
         elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             if self.commands.takes(event.key()):

@@ -141,7 +141,9 @@ def test_every_page_that_the_guide_links_to_is_shipped_with_it():
 
 
 def test_opening_a_game_loads_none_of_the_editors_and_aids():
-    script = "import sys, studio.ui.shell.window, studio.ui.shell.workspace_page; print(*sys.modules)"
+    script = (
+        "import sys, studio.ui.shell.window, studio.ui.shell.workspace_page; print(*sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     late = r"assets\.(edit|picture_)|\.(guide|text_size|search_bar|side_by_side|picture_row)$"
     assert "studio.ui.stage.assets.controller" in loaded

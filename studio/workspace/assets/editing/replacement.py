@@ -85,4 +85,6 @@ async def fitted(
         is_one_figure = sheet and not keeps_size and not is_same_shape(own, wanted)
         boxes = [each.frame for each in sheet.frames] if sheet and is_one_figure else []
         data = await worker.run(Fit(new.data, wanted, as_svg, boxes))
-    return Replacement(data, "svg" if as_svg else "png", wanted, new.frames if wanted == own else b"")
+    return Replacement(
+        data, "svg" if as_svg else "png", wanted, new.frames if wanted == own else b""
+    )
