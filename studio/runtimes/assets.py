@@ -13,6 +13,8 @@ class AssetFormats(NamedTuple):
     """For each kind, the formats to suggest in place of one that cannot be used."""
     also_usable: frozenset[str] = frozenset()
     """The special formats that it can use, by their names in `workspace.assets.formats`."""
+    ignores_endings: bool = False
+    """Whether it tells a file's format by its content, so that a wrong ending does no harm."""
 
 
 class AssetRoot(NamedTuple):

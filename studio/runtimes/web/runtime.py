@@ -78,7 +78,8 @@ class WebRuntime:
             "sound": "OGG, MP3 or 16-bit WAV",
             "font": "TTF or WOFF2",
             "video": "WebM",
-        }
+        },
+        ignores_endings=True,
     )
     is_installed = staticmethod(generated_files.is_installed)
     is_generated = staticmethod(generated_files.is_generated)

@@ -152,6 +152,9 @@ async def test_a_replacement_fits_the_old_files_place(bench, editor, tmp_path):
     assert "image/png" in icon.read_text()
     await editor.replace("jump.ogg", put(tmp_path / "d.wav", wav()), answering(None))
     assert (code.read_text(), (game / "jump.wav").read_bytes()) == ('"jump.wav"', wav())
+    code.write_text("`${name}.wav`")
+    await editor.replace("jump.wav", put(tmp_path / "d.ogg", "OggS"), answering(None))
+    assert (game / "jump.wav").read_text() == "OggS"
 
     before = contents(game)
     bad = {

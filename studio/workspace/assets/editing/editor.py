@@ -107,12 +107,17 @@ class AssetEditor:
             self._check_is_there(path)
             renames = {path: f"{path.rpartition('.')[0]}.{new.ending}"}
             edits: dict[str, Edit] = {}
-            if new.ending == ending_of(path) or self._taken(renames):
+            if new.ending == ending_of(path):
                 renames = {}
-            elif (found := self._follow(renames)).doubts:
-                renames = {}  # The old name goes on working, as a browser goes by the content.
-            else:
+            elif not self._taken(renames) and not (found := self._follow(renames)).doubts:
                 edits = found.edits
+            elif self._workspace.runtime.asset_formats.ignores_endings:
+                renames = {}
+            else:
+                raise StudioError(
+                    f"The game needs {listed([path])} to keep its ending.",
+                    f"Save the new file as {ending_of(path).upper()}, and try again.",
+                )
             name = posixpath.basename(renames.get(path, path))
             frames, warnings = _frames_for(new, name, size, sheet_beside(self._folder, path))
             return edits | frames | {path: Edit(new.data)}, renames, warnings
