@@ -20,8 +20,8 @@ def check_message(text: str, pictures: Sequence[Picture] = (), files: Sequence[F
     too_big = any(len(each.data) > MAX_PICTURE_BYTES for each in pictures)
     if too_big or len(files) > MAX_FILES or sum(len(each.data) for each in files) > MAX_FILE_BYTES:
         raise StudioError(
-            f"One message holds {MAX_FILES} files of {MAX_FILE_BYTES >> 20} MiB in all, "
-            f"and pictures of up to {MAX_PICTURE_BYTES >> 20} MiB each.",
+            f"One message holds {MAX_FILES} files of {MAX_FILE_BYTES >> 20} MB in all, "
+            f"and pictures of up to {MAX_PICTURE_BYTES >> 20} MB each.",
             "Put larger ones into the game’s folder yourself.",
             code="attachment_too_big",
         )

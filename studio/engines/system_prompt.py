@@ -115,7 +115,7 @@ def fit_system_prompt(
             raise StudioError(
                 f"The attachments of the profile “{profile.name}” are too long for this model’s "
                 f"{limits.context_tokens:,} tokens.",
-                "Attach less, or choose a model with a larger context.",
+                "Attach less, or choose a model with more memory (context).",
                 code="too_long",
             )
         room = min(room, int(free * _SHARE) - taken)
@@ -149,7 +149,7 @@ def _server_tools(
         notify_once(
             turn,
             f"Only {len(taken)} of your {len(offered)} MCP tools fit this model’s context. "
-            "Switch a server off in Settings, or choose a model with a larger context.",
+            "Switch a server off in Settings, or choose a model with more memory (context).",
         )
     return taken
 

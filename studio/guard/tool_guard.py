@@ -164,7 +164,7 @@ class ToolGuard:
             verdict = judge(intent.command, load_rules(self._game.id, self._game.folder))
             if verdict.decision == "ask" or profile.ask_before_changes:
                 asks = verdict.decision == "ask"
-                why = verdict.reason if asks else "This chat’s profile asks before each change."
+                why = verdict.reason if asks else "In this chat the agent asks before each change."
                 await self._require_yes(
                     wording.command_question(intent.command, why, intent.reason)
                 )

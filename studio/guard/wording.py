@@ -70,13 +70,15 @@ def command_question(command: str, why: str, reason: str) -> Question:
 
 
 def server_question(tool: str, arguments: str) -> Question:
-    detail = "This chat’s profile asks before each change. A rewind cannot undo what a server does."
+    detail = (
+        "In this chat the agent asks before each change. A rewind cannot undo what a server does."
+    )
     shown = visible(f"{tool}\n\n{arguments}")
     return Question("command", "Use this MCP tool?", detail, _ONCE, shown=shown)
 
 
 def change_question(path: str, preview: str) -> Question:
-    detail = "This chat’s profile asks before each change."
+    detail = "In this chat the agent asks before each change."
     shown = visible(f"{path}\n\n{preview}")
     return Question("change", "Change this file?", detail, _ONCE, shown=shown)
 

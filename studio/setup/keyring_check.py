@@ -24,7 +24,10 @@ _UNLOCKED = 1  # kSecUnlockStateStatus
 State = Literal["ready", "locked", "unmade", "silent", "no_service", "no_session", "switched_off"]
 
 _UNTIL_QUIT = Remedy("When you connect a model, you can keep its key until you quit instead.")
-_NOT_SAVED = "The studio saves a model’s key nowhere else. Models that need no key still work."
+_NOT_SAVED = (
+    "A keyring is where your computer keeps passwords. "
+    "The studio saves a model’s key nowhere else. Models that need no key still work."
+)
 _WHY_NONE: dict[State, str] = {
     "no_service": "No keyring is running.",
     "no_session": "The studio was started outside a desktop session, where it can reach none.",

@@ -39,7 +39,7 @@ async def find_model_problem(
         return None
     for service, models in found:
         if service.provider == "ollama":
-            title = "None of Ollama’s models can call tools" if models else "Ollama has no model"
+            title = "None of Ollama’s models can build games" if models else "Ollama has no model"
             return await _needs_download(service.base_url, title)
     if other := next((s.base_url for s in running if s.provider == "ollama"), None):
         return _problem(
@@ -51,7 +51,7 @@ async def find_model_problem(
     if ollamas and (stopped := await _stopped(ollamas[0])):
         return stopped
     remedies = [_CONNECT]
-    remedies += [Remedy(f"Load a model that can call tools in {s.label}.") for s, _ in found]
+    remedies += [Remedy(f"Load a model that can build games in {s.label}.") for s, _ in found]
     if ollamas and not await in_thread(program.find_program):
         remedies.append(await in_thread(program.install_remedy))
     return _problem("no_model", "No model is connected", "The agent needs one.", remedies)
@@ -116,11 +116,13 @@ async def _lacks_saved(address: str, model: str) -> Problem:
 
 
 async def _saved_has_no_tools(address: str, model: str) -> Problem:
-    title = f"{model} cannot call tools"
+    title = f"{model} cannot build games"
     for _, models in await find_local([Service("ollama", "Ollama", "ollama", address, False)]):
         if able := next((other.id for other in models if other.uses_tools), None):
             advice = Remedy(f"Connect {able}, which Ollama has and which can.")
-            return _problem("ollama_no_model", title, "The agent builds with tools.", [advice])
+            return _problem(
+                "ollama_no_model", title, "It can talk, but cannot use the agent’s tools.", [advice]
+            )
     return await _needs_download(address, title)
 
 
@@ -128,7 +130,7 @@ async def _needs_download(address: str, title: str) -> Problem:
     memory, room = await in_thread(lambda: (machine.memory_bytes(), machine.room_bytes()))
     offers = catalogue.offers_for(memory, await api.version_of(address))
     if offer := next((offer for offer in offers if catalogue.fits_disk(offer, room)), None):
-        detail = "The agent needs a model that can call tools."
+        detail = "The agent needs a model that can use its tools."
         remedies = [_download_remedy(address, offer.name, offer), _CONNECT_ANOTHER]
     elif offers:
         detail = _disk_too_full(min(offers, key=lambda offer: offer.size), room)

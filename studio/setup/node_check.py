@@ -50,7 +50,7 @@ async def find_node_problem() -> Problem | None:
         why = "npm installs a game’s packages, and fetches Yarn or pnpm for a game that uses one."
     elif npm[0] < LEAST_NPM:
         code, title = "package_manager_too_old", "npm is too old"
-        why = f"This computer has npm {npm[0]}, which cannot read today’s lock files."
+        why = f"This computer has npm {npm[0]}, which is too old for today’s games."
     else:
         return None
     return Problem("node", code, title, f"{why} {_ONLY}", _remedies(code.endswith("missing")))

@@ -89,7 +89,7 @@ async def test_a_local_model_with_tools_is_enough(ollama):
     ollama.models = {"plain:latest": ["completion"], "embed:latest": ["embedding"]}
     problem = await check(ollama.url)
     assert (problem.need, problem.code) == ("model", "ollama_no_model")
-    assert "call tools" in problem.title
+    assert "build games" in problem.title
     ollama.models["able:latest"] = TOOLS
     assert await check(ollama.url) is None
 

@@ -50,7 +50,7 @@ def check_cap(session: ChatSession, choice: ModelChoice) -> None:
     if session.cap_dollars is not None and usage.input_tokens + usage.output_tokens and is_unpriced:
         raise StudioError(
             "This chat has a cap in dollars, and its model’s price is not known.",
-            "Enter the price in the model’s settings, or cap tokens instead.",
+            "Enter the price in the model’s settings, or set the cap in tokens instead.",
             code="spending_cap",
         )
 
@@ -79,7 +79,7 @@ class PictureBudget:
         if session.cap_dollars is not None and not is_priced:
             raise StudioError(
                 "This chat has a cap in dollars, and the price of a picture is not known.",
-                "Enter it in Settings, under Pictures, or cap tokens instead.",
+                "Enter it in Settings, under Pictures, or set the cap in tokens instead.",
                 code="spending_cap",
             )
 

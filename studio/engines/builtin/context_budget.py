@@ -63,7 +63,7 @@ class ContextBudget:
         if self._room <= self._fixed:
             raise StudioError(
                 f"The instructions alone fill this model’s {limits.context_tokens:,} tokens.",
-                "Choose a model with a larger context, or shorten the profile’s instructions.",
+                "Choose a model with more memory (context), or shorten the profile’s instructions.",
                 code="too_long",
             )
         self._recall_count(history)

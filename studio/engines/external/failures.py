@@ -32,7 +32,7 @@ def unknown_model(title: str, words: str) -> StudioError:
 
 
 def too_long(title: str, words: str) -> StudioError:
-    next_step = "Start a new chat, send less, or choose a model with a larger context."
+    next_step = "Start a new chat, send less, or choose a model with more memory (context)."
     return _error(f"This chat is too long for {title}’s model.", words, next_step, "too_long")
 
 

@@ -102,8 +102,8 @@ class ChatBar(QFrame):
         menu = self._menu()
         for words, work in (
             ("Rename…", self._rename),
-            ("Clone", self._clone),
-            ("Export as Markdown…", self._export),
+            ("Make a copy", self._clone),
+            ("Save as a text file…", self._export),
             ("Save as skill…", self._save_as_skill),
         ):
             menu.addAction(words, partial(self._begin, work))
@@ -149,7 +149,7 @@ class ChatBar(QFrame):
 
     async def _export(self) -> None:
         name = _NOT_IN_A_FILE_NAME.sub(" ", self._name_of(self._chat.id))[:60].strip(". ")
-        if path := await choose_new_file(self, "Export the chat", f"{name or 'Chat'}.md"):
+        if path := await choose_new_file(self, "Save the chat", f"{name or 'Chat'}.md"):
             await asyncio.to_thread(write_whole, path, self._chats.markdown(self._chat.id).encode())
             self._operations.present(f"The chat is saved as {path}.")
 

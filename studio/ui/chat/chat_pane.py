@@ -187,7 +187,11 @@ class ChatPane(QFrame):
         self._progress.say(WAITING if self.chat.approvals.waiting else "Thinking…")
         self._progress.setVisible(busy)
         self._idle_buttons.setVisible(not busy)
-        hint = "Type your own answer…" if open_choice(self.chat) else "Steer the agent as it works…"
+        hint = (
+            "Type your own answer…"
+            if open_choice(self.chat)
+            else "Tell the agent more while it works…"
+        )
         self.composer.set_busy(busy, hint if busy else "")
 
     def _on_event(self, event: events.Event | Activity) -> None:

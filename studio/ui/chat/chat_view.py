@@ -312,7 +312,7 @@ class ChatView(Scrollback):
         under = row(STRETCH, gap=10)
         if not message.steers:
             fork = small_button(
-                "Fork from here", partial(self.fork_wanted.emit, message), "git-fork"
+                "New chat from here", partial(self.fork_wanted.emit, message), "git-fork"
             )
             set_tip(
                 fork, "Start a new chat from just before this message. The game stays as it is."

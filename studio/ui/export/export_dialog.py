@@ -217,7 +217,7 @@ class ExportDialog(Sheet):
             "copy, and your game does not change."
         )
         sites = "\n".join(f"- {host}" for host in plan.other_hosts)
-        text = f"Besides the package registry, the game asks for these sites:\n{sites}"
+        text = f"Besides the usual download site, the game asks for these sites:\n{sites}"
         parts = self._result_parts(text) if sites else []
         self._show("Download packages?", about, *parts, back="Back", go="Download")
         await self._wait_for_next_click()

@@ -61,7 +61,7 @@ _WORDS: dict[Kind, _Words] = {
         "The latest ones, kept to choose from",
         "Those that a ticked game does not use are lost. The ones in the game stay.",
     ),
-    "caches": _Words("Package caches", "Downloaded again when they are needed", ""),
+    "caches": _Words("Downloaded packages", "Downloaded again when they are needed", ""),
     "saves": _Words(
         "Saved games",
         "Your progress and scores",

@@ -63,7 +63,7 @@ class ConnectDialog(Sheet):
         for name, field in (
             *(("Agent", self._agent.agent), ("Pay with", self._agent.pays)),
             *(("Service", self._service), ("Address", self._address), ("Key", self._key)),
-            *(("Model", self._model), ("Thinking", self._effort), ("Context", self._context)),
+            *(("Model", self._model), ("Thinking", self._effort), ("Memory", self._context)),
             ("Price", self._prices),
         ):
             field.setAccessibleName(name)
@@ -263,7 +263,7 @@ class ConnectDialog(Sheet):
         if not choice.model:
             raise StudioError("Choose a model, or type its name.")
         if 0 < tokens < MIN_CONTEXT_TOKENS:
-            raise StudioError(f"The context needs at least {MIN_CONTEXT_TOKENS} tokens.")
+            raise StudioError(f"Its memory needs at least {MIN_CONTEXT_TOKENS} tokens.")
         choice = replace(choice, context_tokens=tokens or None, **self._prices.values())
         if key := self._key.text().strip():
             await self._store_key(choice, key)

@@ -154,7 +154,7 @@ class StepSheet(Sheet):
             "copy, and your game does not change."
         )
         sites = "\n".join(f"- {host}" for host in plan.other_hosts)
-        text = f"Besides the package registry, the game asks for these sites:\n{sites}"
+        text = f"Besides the usual download site, the game asks for these sites:\n{sites}"
         parts = [self.message(text)] if sites else []
         await self.wait_for("Download", "Download packages?", about, *parts)
         return plan.other_hosts

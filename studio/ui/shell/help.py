@@ -48,7 +48,7 @@ async def run_self_test(window: QWidget) -> None:
 
 
 async def show_about(window: QWidget) -> None:
-    about = "Describe a game, let a sandboxed coding agent build it, and play it beside the chat."
+    about = "Describe a game, let an AI agent build it safely, and play it beside the chat."
     versions = f"Version {__version__} · Python {platform.python_version()} · Qt {qt_version}"
     parts = (label(about, wrap=True), label(versions, "muted"))
     await _sheet(window, "Playpen Studio", *parts).ask()

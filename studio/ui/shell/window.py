@@ -174,7 +174,7 @@ class Window(QMainWindow):
         finally:
             self._banner.hide()
         if is_well:
-            self._present("Everything is set up, and the sandbox works.")
+            self._present("Everything is set up, and you are protected.")
 
     def _reset_layout(self) -> None:
         self._layout.geometry, self._layout.chat_width = b"", 0

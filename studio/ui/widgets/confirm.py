@@ -21,7 +21,7 @@ async def confirm(over: QWidget, question: str, about: str, verb: str) -> bool:
 
 async def confirm_putting_back(over: QWidget) -> bool:
     """Ask before a file leaves the quarantine."""
-    about = "Other programs on your computer may then run it by themselves, outside the sandbox."
+    about = "Other programs on your computer may then run it by themselves, with no protection."
     return await confirm(over, "Put this file back in the game?", about, "I trust it")
 
 

@@ -62,7 +62,7 @@ def check_allowed(game: Path, restrictions: Restrictions, paths: Collection[str]
             if os.path.join(game, *path.split("/"), "").casefold().startswith(prefix):
                 raise StudioError(
                     f"A rule or this chat’s profile forbids changing {printable(path)}.",
-                    "Choose another profile under the chat, or change the rule in Settings.",
+                    "Change that above the message box, or in Settings under Rules.",
                     code="forbidden",
                 )
 

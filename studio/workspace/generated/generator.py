@@ -69,7 +69,7 @@ def check_allowed(access: GameAccess, service: PictureService, budget: Budget) -
     if access.restrictions().denies_site(site := urlsplit(service.base_url).netloc):
         raise StudioError(
             f"A rule or this chat’s profile forbids reaching {site}.",
-            "Choose another profile under the chat, or change the rule in Settings.",
+            "Change that above the message box, or in Settings under Rules.",
             code="forbidden",
         )
     if not service.is_free:

@@ -61,7 +61,7 @@ def find_tweaks(game: Path, restrictions: Restrictions) -> TweaksFile:
                 if status and stat.S_ISREG(status.st_mode) and restrictions.hides(game / path):
                     raise StudioError(
                         f"A rule or this chat’s profile hides {path}.",
-                        "Choose another profile under the chat, or change the rule in Settings.",
+                        "Change that above the message box, or in Settings under Rules.",
                         code="forbidden",
                     )
                 return TweaksFile(path, read_tweaks(_read(folder)[0]))

@@ -48,11 +48,11 @@ async def test_a_chat_is_renamed_exported_forked_cloned_deleted_and_brought_back
     await talker.sees("The chat is saved")
     assert "Sun made." in (tmp_path / "sky.md").read_text()
 
-    await talker.click("Fork from here")
+    await talker.click("New chat from here")
     await until(lambda: talker.window.workspace.composer.text == "a sun")
     assert ("Moon made." in talker.words(), "Sun made." in talker.words()) == (True, False)
     fork = talker.window.workspace.chat
-    await more(talker, "Clone")
+    await more(talker, "Make a copy")
     await until(lambda: talker.window.workspace.chat is not fork)
     assert "Moon made." in talker.words()
     clone = talker.window.workspace.chat.id
@@ -87,7 +87,7 @@ async def test_a_message_keeps_its_files_and_each_chat_its_draft(talker, server,
     assert (folder / "attachments/map.txt").read_text() == "###"
 
     await talker.type("Message", "half a wish")
-    await talker.click("Fork from here")
+    await talker.click("New chat from here")
     await until(lambda: (composer.text, composer.files) == ("a moon", attached))
     await talker.click("Chats")
     await talker.choose("a moon\t")

@@ -46,11 +46,11 @@ async def test_space_is_freed_but_never_what_is_in_use(qtbot, home, folder):
         await creator.sees("40 kB")
 
         turn = TurnLock.take(game.id)
-        await creator.click("Free space: Package caches")
+        await creator.click("Free space: Downloaded packages")
         await creator.sees("The agent is working on “other”")
         assert cached.exists()
         turn.release()
-        await creator.click("Free space: Package caches")
+        await creator.click("Free space: Downloaded packages")
         await creator.sees("2 MB freed.")
         assert not cached.exists()
         assert precious.exists()

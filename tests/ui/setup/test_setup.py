@@ -172,7 +172,7 @@ async def test_later_holds_until_a_click_and_a_mended_problem_is_not_shown(
         await creator.click("Protected · no sites open")
         await creator.click("Check the set-up")
         await creator.click("Mend both")
-        await creator.sees("Checked. The sandbox works.")
+        await creator.sees("Checked. The protection works.")
         creator.window.workspace.stage.show_tab("Play")
         await creator.click("Set it up")
         await creator.sees_in_game("#12ab34")

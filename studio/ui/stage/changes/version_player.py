@@ -178,7 +178,7 @@ class VersionPlayer(QWidget):
             advice = "They go into a temporary copy. Only the package site opens."
             self._notice("This version needs other packages", advice, "Download them")
         elif code == "no_page":
-            self._notice("Nothing to play yet", "The game had no page at that time.", "Try again")
+            self._notice("Nothing to play yet", "There was no game yet at that time.", "Try again")
         else:
             text = error.message if isinstance(error, StudioError) else str(error)
             self._notice("This version can’t be played", text.strip(), "Try again")

@@ -26,7 +26,7 @@ _TOKENS: dict[Kind, str] = {
     "note": "muted",
 }
 _MARKS: dict[Kind, str] = {"warning": "Warning: ", "command": "$ "}
-_EMPTY = "The game’s messages appear here, with what its installs, builds and servers print."
+_EMPTY = "The game’s messages appear here, with any from getting it ready."
 
 
 class ConsoleLines(QPlainTextEdit):

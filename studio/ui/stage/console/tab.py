@@ -17,7 +17,7 @@ from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import busy_bar, button, column, restyle, row, set_tip
 
 _READ_MS = 50
-_INVITATION = "Type a command to run in the sandbox"
+_INVITATION = "Type a command to run in the game’s folder"
 _WAIT = "Commands can run once the agent has finished"
 
 
@@ -177,7 +177,7 @@ class ConsoleTab(QWidget):
         self._add("command", command)
         try:
             if not await self._context.readiness.ensure("sandbox"):
-                raise StudioError("Nothing ran, because the sandbox is not set up.")
+                raise StudioError("Nothing ran, because the studio’s protection is not set up.")
             outcome = await self._context.chat.run_command(command, self._on_output, self._stopping)
         except StudioError as error:
             self._read(to_the_end=True)

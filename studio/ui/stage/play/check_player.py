@@ -137,7 +137,7 @@ class CheckPlayer(QWidget):
         if self._name not in checks.names:
             raise StudioError("The game no longer has this check.")
         if checks.too_big.intersection(checks.source_of(self._name)):
-            raise StudioError(f"One of its files is over the limit of {MAX_FILE_BYTES >> 10} KiB.")
+            raise StudioError(f"One of its files is over the limit of {MAX_FILE_BYTES >> 10} KB.")
         return CheckRun(self._name, checks.files)
 
     async def _run(self, check: CheckRun) -> CheckResult:

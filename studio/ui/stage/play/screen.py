@@ -265,7 +265,7 @@ class GameScreen(QStackedWidget):
         if self._working:
             self._notice("Your game is being built", "It appears here as soon as it is ready.")
         else:
-            advice = "Describe a game in the chat. The folder has no page so far."
+            advice = "Describe a game in the chat, and it appears here."
             self._notice("Nothing to play yet", advice)
 
     def _show_starting(self) -> None:

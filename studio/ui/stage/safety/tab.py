@@ -97,7 +97,7 @@ class SafetyTab(QScrollArea):
                 "Set it up", lambda: self._begin(self._context.readiness.ensure("sandbox"))
             )
             troubles.append(
-                SafetyRow("The sandbox needs set-up", "Nothing runs without it.", (fix,))
+                SafetyRow("The protection needs set-up", "Nothing runs without it.", (fix,))
             )
         try:
             reach = summarize_access(safety_model.policy) if safety_model.policy else []
@@ -124,7 +124,7 @@ class SafetyTab(QScrollArea):
     async def _check_set_up(self) -> None:
         self._say("Checking…")
         await self._context.readiness.check_everything()
-        self._say("Checked. The sandbox works." if self._safety_model.works else "")
+        self._say("Checked. The protection works." if self._safety_model.works else "")
 
     async def _list_blocks(self) -> None:
         while self._is_stale:
