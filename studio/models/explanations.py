@@ -74,7 +74,7 @@ _WORDING: dict[Cause, tuple[str, str]] = {
     ),
     "too_long": (
         "This chat is too long for the model.",
-        "Start a new chat, or use a model with more memory (context) size.",
+        "Start a new chat, or use a model with more memory (context).",
     ),
     "bad_request": (
         "{server} turned the request down.",

@@ -43,7 +43,7 @@ async def test_a_chat_is_renamed_exported_forked_cloned_deleted_and_brought_back
     await talker.fill("Name of the chat", "Sky/sea & <b>")
     await talker.click("Save")
     await named(talker, "Sky/sea & <b>")
-    await more(talker, "Export")
+    await more(talker, "Save as a text")
     await talker.pick_file(tmp_path / "sky")
     await talker.sees("The chat is saved")
     assert "Sun made." in (tmp_path / "sky.md").read_text()

@@ -49,15 +49,13 @@ async def test_a_failure_is_a_card_that_can_try_again(creator, server):
 
 
 async def test_a_reply_cannot_load_anything_or_fake_a_button(creator, server, tmp_path):
-    typed = (
-        f'<a href="x">Install</a> <img src="{tmp_path}/a.png"> ![a](a.png) [Allow](http://x.test)'
-    )
-    server.steps = [f"**Bold** {typed}"]
+    typed = f'<a href="x">Install</a> <img src="{tmp_path}/a.png">'
+    server.steps = [f"**Bold** {typed} ![a](a.png) [Allow](http://x.test)"]
     await creator.say("<b>go</b>")
-    await creator.sees(f"Bold {typed}")
+    await creator.sees(f"Bold {typed} a Allow (x.test)")
     assert "<b>go</b>" in creator.words()
     html = (await creator.find("Reply")).toHtml()
-    assert ("<img" in html, "<a " in html, "font-weight:700" in html) == (False, False, True)
+    assert ("<img" in html, html.count("<a "), "font-weight:700" in html) == (False, 1, True)
 
 
 async def test_model_and_effort_are_chosen_for_each_chat(creator, server):
