@@ -22,11 +22,9 @@ async def prepare_site(
     async with (
         temporary_folder() as unused,
         prepare(
-            workspace.sandboxes.main,
-            workspace.game,
+            workspace,
             unused / "game.zip",
             checkpoint_id=checkpoint_id,
-            sites=workspace.access.sites(),
             ask_to_install=ask_to_install,
             on_progress=on_progress,
         ) as prepared,
