@@ -129,6 +129,7 @@ async def test_unsaved_text_is_stored_as_it_is_typed_and_comes_back(qtbot, serve
     file = put(home / "notes/a.txt", "one")
     async with open_window() as creator:
         creator.window.open_folder(file.parent)
+        await creator.sees("Nothing to play yet")
         await open_file(creator, "a.txt", "one")
         type_in("my ")
         store = UnsavedStore(creator.window.workspace.game.id, "files")
