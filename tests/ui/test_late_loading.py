@@ -6,8 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QTextCursor
+from PySide6.QtWidgets import QApplication
 
 from studio.base import events
 from studio.core import Studio
@@ -156,3 +157,15 @@ async def test_a_long_chat_is_built_over_many_turns_of_the_loop_and_in_order(tal
     await until(lambda: shown() == [*map(str, range(201))])
     assert len(counts - {0, 201}) >= 2
     assert (await talker.find("Chat")).viewport().updatesEnabled()
+
+
+async def test_one_game_gives_way_to_another_that_takes_several_turns_to_build(talker, home):
+    def is_open():
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # As the real loop does.
+        return talker.window.windowTitle().startswith("second")
+
+    (home / "second").mkdir()
+    talker.window.open_folder(home / "second")
+    while talker.window.workspace:
+        await asyncio.sleep(0)
+    await until(is_open)

@@ -144,6 +144,7 @@ class PageStack(QStackedWidget):
         if workspace := self.workspace:
             await workspace.release()
             self.workspace = None
+            self.page_changed.emit()  # The menus let go of its actions, which are deleted.
             self.removeWidget(workspace)
             workspace.deleteLater()
             self._operations.start(self._studio.close_game(workspace.game))

@@ -206,10 +206,10 @@ async def test_a_game_stops_when_paused_or_hidden_and_takes_a_phones_size_and_to
 @pytest.mark.qt_log_ignore("cannot grab mouse: no event is currently being delivered")
 async def test_a_game_keeps_its_keys_and_there_is_always_a_way_out(creator):
     window, view, fired = creator.window, creator.game_view, []
-    for keys in ("F7", "Ctrl+J", "Alt+J"):
+    for keys in ("F9", "Ctrl+J", "Alt+J"):
         QShortcut(QKeySequence(keys), window).activated.connect(lambda k=keys: fired.append(k))
     window.menuBar().addMenu("&Quests").addAction("Begin")
-    pressed = [(Key.Key_F7,), (Key.Key_J, Held.ControlModifier), (Key.Key_J, Held.AltModifier)]
+    pressed = [(Key.Key_F9,), (Key.Key_J, Held.ControlModifier), (Key.Key_J, Held.AltModifier)]
     others = [(Key.Key_Tab,)] * 4 + [(Key.Key_Backtab, Held.ShiftModifier)] * 4
     others += [(Key.Key_Q, Held.AltModifier), (Key.Key_Alt,), (Key.Key_Space,), (Key.Key_Escape,)]
     await click_game_to(creator, "")
@@ -219,7 +219,7 @@ async def test_a_game_keeps_its_keys_and_there_is_always_a_way_out(creator):
         await value(creator, "0")  # What the page does not use comes back to the window.
     await comes_true(creator, "keys.includes('z')")
     got = await value(creator, "keys")
-    assert {"F7", "j", "q", "Alt", " ", "Escape"} <= set(got)
+    assert {"F9", "j", "q", "Alt", " ", "Escape"} <= set(got)
     assert got.count("Tab") == 8
     assert (fired, QApplication.activePopupWidget()) == ([], None)
     assert view.input_target().hasFocus()
@@ -230,7 +230,7 @@ async def test_a_game_keeps_its_keys_and_there_is_always_a_way_out(creator):
     assert (await creator.find("Message")).hasFocus()
     for key in pressed:
         await press(creator, *key)
-    assert fired == ["F7", "Ctrl+J", "Alt+J"]
+    assert fired == ["F9", "Ctrl+J", "Alt+J"]
 
     async def fills_the_screen_until_escape():
         await creator.sees("Press Esc to ")
