@@ -12,7 +12,7 @@ from pathlib import Path
 from terminal import BootstrapError, say, succeeds
 
 _SUITE = "forky"
-_PACKAGES = ("godot", "godot-template-release", "libgl1", "libgl1-mesa-dri", "libglx-mesa0")
+_PACKAGES = "godot godot-template-release libgl1 libgl1-mesa-dri libglx-mesa0 patchelf"
 _KEYS = "/usr/share/keyrings/debian-archive-keyring.gpg"
 _SCRIPT = """#!/bin/sh
 root="$(dirname "$(readlink -f "$0")")/../root"
@@ -38,7 +38,7 @@ def install(checkout: Path) -> None:
     if mirror := _debian_mirror():
         _unpack(_download(mirror, folder / "apt"), folder / "root")
         shutil.rmtree(folder / "apt")
-        _write_script(folder, "godot-template-release")
+        _make_template(folder)
         _write_script(folder, "godot")  # Last, as it marks the install as whole.
     elif found := shutil.which("godot"):
         (folder / "bin" / "godot").symlink_to(found)
@@ -76,7 +76,7 @@ def _download(mirror: str, folder: Path) -> list[Path]:
     }
     apt = ["apt-get", "-qq", "-oDebug::NoLocking=1", "-oAPT::Sandbox::User=root"]
     apt += [f"-o{name}={folder / place}" for name, place in places.items()]
-    fetch = ["install", "--download-only", "--no-install-recommends", *_PACKAGES]
+    fetch = ["install", "--download-only", "--no-install-recommends", *_PACKAGES.split()]
     if not (succeeds([*apt, "update", "--error-on=any"]) and succeeds([*apt, *fetch])):
         raise BootstrapError(f"Godot could not be fetched; the reason is above. {_ADVICE}")
     return sorted((folder / "archives").glob("*.deb"))
@@ -88,9 +88,31 @@ def _unpack(packages: list[Path], root: Path) -> None:
             raise BootstrapError(f"{package.name} could not be unpacked. {_ADVICE}")
 
 
+def _make_template(folder: Path) -> None:
+    """Copy the export template, and have it use the unpacked libraries wherever it is started."""
+    loader, template = _loader(folder), folder / "bin" / "godot-template-release"
+    shutil.copy(folder / "root/usr/bin" / template.name, template)
+    patchelf = [
+        str(loader),
+        "--library-path",
+        str(loader.parent),
+        f"{folder}/root/usr/bin/patchelf",
+    ]
+    libraries = f"{loader.parent}:{loader.parent}/pulseaudio"
+    # PulseAudio's library would look for its other half in the system's folder.
+    halves = [["--add-needed", each.name] for each in loader.parent.glob("pulseaudio/*.so")]
+    paths = [["--set-interpreter", str(loader)], ["--force-rpath", "--set-rpath", libraries]]
+    for change in (*paths, *halves):
+        if not succeeds([*patchelf, *change, template]):
+            raise BootstrapError(f"Godot’s template could not be set up. {_ADVICE}")
+
+
+def _loader(folder: Path) -> Path:
+    return next(folder.glob("root/usr/lib/*-linux-gnu/ld-linux-*"))
+
+
 def _write_script(folder: Path, program: str) -> None:
     """Write a script that starts one of the unpacked programs with the unpacked libraries."""
-    loader = next(folder.glob("root/usr/lib/*-linux-gnu/ld-linux-*"))
-    script = folder / "bin" / program
+    loader, script = _loader(folder), folder / "bin" / program
     script.write_text(_SCRIPT.format(triplet=loader.parent.name, loader=loader.name, name=program))
     script.chmod(0o755)

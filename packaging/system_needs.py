@@ -115,6 +115,9 @@ def needs_of(job: str, *, lacks_pip: bool) -> list[Need]:
             optional=True,
         ),
     ]
+    if job == "run":  # Only Godot games need it, for a screen of their own.
+        packages = ("xvfb", "xorg-x11-server-Xvfb", "xorg-server-xvfb", "xorg-x11-server-Xvfb")
+        needs.append(Need("Xvfb", partial(shutil.which, "Xvfb"), _named(*packages), optional=True))
     if lacks_pip:  # Only Debian and its children ship Python without the means to get pip.
         package = f"python3.{sys.version_info.minor}-venv"
         needs.append(Need("Python's venv", has_ensurepip, {"apt-get": package}))

@@ -71,7 +71,8 @@ _Play = Literal[
 ]
 # A Godot project.
 _Godot = Literal[
-    "godot_failed", "godot_missing", "godot_too_old", "import_failed", "no_main_scene",
+    "godot_failed", "godot_missing", "godot_screen_missing", "godot_templates_missing",
+    "godot_too_old", "import_failed", "no_main_scene",
 ]
 # Sharing a game.
 _Share = Literal[

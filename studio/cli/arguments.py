@@ -206,6 +206,8 @@ def _export(parser: argparse.ArgumentParser) -> None:
     add("folder", metavar="DIR", type=_path)
     add("out", metavar="OUT", type=_path, help="NAME.zip for itch.io, NAME.html for one file")
     add("--checkpoint", metavar="ID", help="export this instead of the present game")
+    targets = ("web", "linux", "windows", "macos")
+    add("--target", choices=targets, help="for a Godot game, which is linux unless you say")
     add("--anyway", action="store_true", help="write it even if a check fails")
     add("--pictures", action="store_true", help="put a cover and screenshots beside it")
     add("--install", action="store_true", help="fetch packages, if the build lacks them")

@@ -30,11 +30,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 async def _run(arguments: argparse.Namespace) -> int:
     checks = Checks(SERVICES)
-    problems = await checks.find_all()
     code = (arguments.fix or "").strip().lower()
+    problems = await checks.find_all(with_code=code)
     if arguments.fix:
         await _fix(code, problems)
-        problems = await checks.find_all()
+        problems = await checks.find_all(with_code=code)
     ready, limits = checks.capabilities is not None, limits_of(checks.capabilities)
     if arguments.json:
         print(json.dumps(as_fields(checks.capabilities, problems)))

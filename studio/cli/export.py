@@ -52,6 +52,7 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
             workspace,
             arguments.out,
             checkpoint_id=arguments.checkpoint,
+            target=arguments.target,
             ask_to_install=consent if arguments.install else None,
             on_progress=_StepPrinter(None if arguments.json else sys.stderr).report,
         ) as prepared,

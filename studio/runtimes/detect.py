@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from studio.files.walk import WalkEntry
     from studio.runtimes.assets import AssetRoot
 
-RUNTIMES: tuple[Runtime, ...] = (GodotRuntime(), WebRuntime())
+BROWSER: Runtime = WebRuntime()
+RUNTIMES: tuple[Runtime, ...] = (GodotRuntime(), BROWSER)
 """The first that recognises a folder plays it. The browser takes any, so it stays last."""
 
 

@@ -52,6 +52,8 @@ class Prepared(Struct, frozen=True):
     """The page that holds `files`, if one was asked for."""
     needs_isolation: bool = False
     """Whether it plays only with the headers that give a page SharedArrayBuffer."""
+    program_advice: tuple[str, ...] = ()
+    """What to do with it, if it is a program and not a web site."""
 
 
 class Written(Struct, frozen=True):

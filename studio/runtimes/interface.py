@@ -45,6 +45,26 @@ class Instructions(NamedTuple):
     """Whether its folder can be without a game, so that the agent may put a starter there."""
 
 
+OnDownload = Callable[[str, float | None], None]
+"""Gets what is going on, and the share that is done if that is known."""
+ExportTarget = Literal["web", "linux", "windows", "macos"]
+
+
+class MissingProgram(NamedTuple):
+    """Something that a runtime lacks on this computer, with a download or system packages."""
+
+    code: str
+    """It begins with the name of the need, and an underscore."""
+    title: str
+    detail: str
+    label: str
+    """Of the button that gets it."""
+    about: str = ""
+    download: Callable[[OnDownload], Awaitable[None]] | None = None
+    packages: Mapping[str, str] = {}
+    """By package manager."""
+
+
 class SetupNeeds(NamedTuple):
     """What this computer must have for a runtime. `setup.checks` has a check for each need."""
 
@@ -52,6 +72,10 @@ class SetupNeeds(NamedTuple):
     """For its view in the window."""
     for_scripts: Need
     """For a game's installs, builds and servers."""
+    to_export: Need | None = None
+    """Set if its games are exported as programs too."""
+    find_missing: Callable[[Need], Awaitable[MissingProgram | None]] | None = None
+    """Probes a need that `setup` has no check of its own for."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +123,10 @@ class ExportRequest(NamedTuple):
     """Gives the checks of the game's folder, or of a copy."""
     open_copy: Callable[[Path], AbstractAsyncContextManager[Session]]
     """Opens a copy of the game as the studio plays it, to compare the export with."""
+    target: ExportTarget | None
+    """None leaves it to the runtime."""
+    export_site: Callable[[SavedVersion], AbstractAsyncContextManager[Prepared]]
+    """Exports a built web site in place of the game, as a browser game."""
 
 
 class Printed(NamedTuple):

@@ -8,7 +8,7 @@ from typing import get_args
 from studio.base.concurrency import together
 from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
-from studio.base.needs import Need
+from studio.base.needs import ON_DEMAND, Need
 from studio.base.settings import load_settings
 from studio.games.library.library import DEFAULT_ROOT, games_root
 from studio.models.services import Service
@@ -19,7 +19,7 @@ from studio.setup.sandbox_check import forget_findings, probe_sandbox
 from studio.setup.screen_check import find_screen_problem
 from studio.setup.settings_check import find_settings_problem
 
-NEEDS: tuple[Need, ...] = get_args(Need)
+NEEDS: tuple[Need, ...] = tuple(need for need in get_args(Need) if need not in ON_DEMAND)
 
 
 class Checks:
@@ -61,9 +61,13 @@ class Checks:
                 return await asyncio.to_thread(_find_storage_problem)
             case "settings":
                 return find_settings_problem()
+            case _:
+                from studio.setup.runtime_check import find_runtime_problem
 
-    async def find_all(self) -> list[Problem]:
-        """Probe every need thoroughly, side by side."""
+                return await find_runtime_problem(need)
+
+    async def find_all(self, *, with_code: str = "") -> list[Problem]:
+        """Probe every need thoroughly, side by side; one on demand only if `with_code` is its."""
         from studio.setup.preview_check import find_preview_problem
 
         forget_findings()
@@ -71,7 +75,8 @@ class Checks:
             "preview": lambda: find_preview_problem(thorough=True),
             "agent": lambda: check_agent(next(iter(_saved()), None), "thorough"),
         }
-        probes = (thorough[need]() if need in thorough else self.find(need) for need in NEEDS)
+        needs = (*NEEDS, *(need for need in ON_DEMAND if with_code.startswith(f"{need}_")))
+        probes = (thorough[need]() if need in thorough else self.find(need) for need in needs)
         found = [problem for problem in await together(*probes) if problem]
         return list({problem.code: problem for problem in found}.values())
 

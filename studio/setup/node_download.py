@@ -1,7 +1,6 @@
 """Installs Node.js's own build into the studio's folder. It needs no password."""
 
 import asyncio
-import hashlib
 import os
 import platform
 import posixpath
@@ -10,17 +9,14 @@ import shutil
 import sys
 import tarfile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from studio.base.download import DownloadFailed, download
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.locations import make_private_folder, tools_folder
 from studio.setup.problems import Progress, ReportProgress
-
-if TYPE_CHECKING:
-    import httpx
 
 MAJOR = 24
 MAX_BYTES = 300 * 10**6  # Five times the archive.
@@ -35,6 +31,9 @@ _PROCESSORS = {"x86_64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 async def download_node(report: ReportProgress) -> None:
     import httpx
 
+    def tell(count: int, done: float | None) -> None:
+        report(Progress(f"Downloading Node.js… {count // 10**6} MB", done))
+
     mirror = os.environ.get("NODEJS_ORG_MIRROR") or "https://nodejs.org/dist"
     release = f"{mirror.rstrip('/')}/latest-v{MAJOR}.x"
     report(Progress("Asking for the newest version…"))
@@ -43,9 +42,12 @@ async def download_node(report: ReportProgress) -> None:
         with temporary_directory(".node-", tools) as holder:
             sums, archive = Path(holder, "sums"), Path(holder, "node.tar.gz")
             async with httpx.AsyncClient(follow_redirects=True, timeout=60) as client:
-                await _fetch(client, f"{release}/SHASUMS256.txt", sums, lambda _: None)
+                await download(client, f"{release}/SHASUMS256.txt", sums, max_bytes=MAX_BYTES)
                 digest, name = _build_for(await _platform(), sums.read_text(errors="replace"))
-                if await _fetch(client, f"{release}/{name}", archive, report) != digest:
+                arrived = await download(
+                    client, f"{release}/{name}", archive, max_bytes=MAX_BYTES, on_progress=tell
+                )
+                if arrived != digest:
                     raise _failure("what arrived does not match its checksum")
             report(Progress("Unpacking…"))
             if sys.platform == "win32":
@@ -56,7 +58,7 @@ async def download_node(report: ReportProgress) -> None:
                 await uninterrupted(asyncio.to_thread(_unpack, archive, tools / "node"))
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         raise _failure(f"its site could not be reached ({type(error).__name__})") from None
-    except (OSError, tarfile.TarError, SandboxError) as error:
+    except (OSError, tarfile.TarError, DownloadFailed, SandboxError) as error:
         raise _failure(str(getattr(error, "strerror", None) or error)) from None
 
 
@@ -76,27 +78,6 @@ def _build_for(system: str, sums: str) -> tuple[str, str]:
     if found is None:
         raise _failure("there is no build for this computer")
     return found[1], found[2]
-
-
-async def _fetch(
-    client: "httpx.AsyncClient", url: str, target: Path, report: ReportProgress
-) -> str:
-    """Download `url` to `target`, and return the file's SHA-256."""
-    digest, count = hashlib.sha256(), 0
-    async with client.stream("GET", url) as response:
-        if response.status_code != 200:
-            raise _failure(f"its site answered with status {response.status_code}")
-        length = response.headers.get("content-length", "")
-        total = int(length) if length.isdecimal() else 0
-        with target.open("wb") as file:
-            async for piece in response.aiter_bytes(1 << 19):
-                count += file.write(piece)
-                if max(count, total) > MAX_BYTES:
-                    raise _failure("the file is far larger than Node.js")
-                digest.update(piece)
-                done = min(count / total, 1) if total else None
-                report(Progress(f"Downloading Node.js… {count // 10**6} MB", done))
-    return digest.hexdigest()
 
 
 def _unpack(archive: Path, place: Path) -> None:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from studio.base.errors import StudioError
+from studio.base.needs import Need
 from studio.base.resources import resource
 from studio.games.library import Game
 from studio.runtimes.assets import AssetFormats, AssetRoot
@@ -14,6 +14,7 @@ from studio.runtimes.godot.project import PROJECT_FILE, read_project
 from studio.runtimes.interface import (
     ExportRequest,
     Instructions,
+    MissingProgram,
     OnProgress,
     SavedVersion,
     Session,
@@ -37,10 +38,16 @@ class ClassReference:
         return await look_up(sandbox, folder, name)
 
 
+async def _find_missing(need: Need) -> MissingProgram | None:
+    from studio.runtimes.godot.missing import find_missing
+
+    return await find_missing(need)
+
+
 class GodotRuntime:
     name = "godot"
     check_suffix = CHECK_SUFFIX
-    needs = SetupNeeds(to_show="sandbox", for_scripts="sandbox")
+    needs = SetupNeeds("godot", "godot", "godot_templates", _find_missing)
     packages = None
     reference = ClassReference()
     asset_formats = AssetFormats(
@@ -106,7 +113,15 @@ class GodotRuntime:
 
         return GodotSession(folder, host)
 
-    def export(
+    @contextlib.asynccontextmanager
+    async def export(
         self, sandbox: "GetSandbox", request: ExportRequest
-    ) -> contextlib.AbstractAsyncContextManager["Prepared"]:
-        raise StudioError("A Godot game cannot be exported from here.", code="other_engine")
+    ) -> AsyncIterator["Prepared"]:
+        from studio.runtimes.godot.export.prepare import prepare
+
+        async with contextlib.AsyncExitStack() as stack:
+            opened, game, source = await sandbox(), request.game, request.game.folder
+            if request.version:
+                copy = self.copy(opened, game, request.version, request.on_progress, download=False)
+                source = await stack.enter_async_context(copy)
+            yield await stack.enter_async_context(prepare(opened, request, source))

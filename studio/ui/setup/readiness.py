@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from studio.ui.setup.setup_dialog import Check
 
 # Once these pass, they are not probed again until something fails.
-_LASTING: tuple[Need, ...] = ("sandbox", "preview", "node")
+_LASTING: tuple[Need, ...] = ("sandbox", "preview", "node", "godot")
 _FIRST_PAINT_SECONDS = 0.15  # Loading the sandbox sooner would hold up that, and the first keys.
 
 
@@ -80,6 +80,10 @@ class Readiness(QObject):
             if found.code in TOLERABLE:
                 self._passed.add(need)
         return need in self._passed
+
+    async def find_and_fix(self, need: Need, *, unasked: bool = False) -> bool:
+        """Probe a need anew, and say whether it had a problem that the creator has now fixed."""
+        return await self._check(need) is not None and await self.ensure(need, unasked=unasked)
 
     async def recheck(self, need: Need) -> None:
         await self._check(need)

@@ -2,13 +2,22 @@
 
 import contextlib
 from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 from pathlib import Path
 
 from studio.base.checks import CheckRun
+from studio.base.errors import StudioError
 from studio.files.threads import in_thread
+from studio.runtimes.detect import BROWSER
 from studio.runtimes.export_result import Prepared
-from studio.runtimes.interface import AskToInstall, ExportRequest, OnProgress
+from studio.runtimes.interface import (
+    AskToInstall,
+    ExportRequest,
+    ExportTarget,
+    OnProgress,
+    SavedVersion,
+)
 from studio.workspace.checkpoint_preview import open_copy, saved_version
 from studio.workspace.checks.running import checks_of
 from studio.workspace.export.writer import check_not_the_games_own, check_place, is_one_file
@@ -21,6 +30,7 @@ async def prepare(
     out: Path,
     *,
     checkpoint_id: str | None = None,
+    target: ExportTarget | None = None,
     ask_to_install: AskToInstall | None = None,
     on_progress: OnProgress = lambda step, line: None,
 ) -> AsyncIterator[Prepared]:
@@ -31,6 +41,17 @@ async def prepare(
     or it cannot be one file.
     """
     game, out = workspace.game, await in_thread(check_place, out)
+    runtime = workspace.runtime
+    if target not in (None, "web") and (is_one_file(out) or not runtime.needs.to_export):
+        raise StudioError(
+            "Only a Godot game can be exported as a program, and only as a zip.",
+            "Export it for the web.",
+            code="not_written",
+        )
+
+    def export_site(site: SavedVersion) -> AbstractAsyncContextManager[Prepared]:
+        return BROWSER.export(workspace.sandboxes.main, request._replace(version=site))
+
     request = ExportRequest(
         game=game,
         version=None if checkpoint_id is None else await saved_version(game, checkpoint_id),
@@ -41,9 +62,11 @@ async def prepare(
         one_file=is_one_file(out),
         read_checks=partial(_read_checks, workspace),
         open_copy=partial(open_copy, workspace),
+        target="web" if is_one_file(out) else target,
+        export_site=export_site,
     )
     await in_thread(check_not_the_games_own, out, game.folder)
-    async with workspace.runtime.export(workspace.sandboxes.main, request) as prepared:
+    async with runtime.export(workspace.sandboxes.main, request) as prepared:
         yield prepared
 
 

@@ -25,6 +25,8 @@ _HOW_TO_SEND = "Send this file to anyone. It plays by double click"
 
 def advice(prepared: Prepared) -> list[str]:
     """Say what to do with the export."""
+    if prepared.program_advice:
+        return list(prepared.program_advice)
     if prepared.one_file:
         is_online = prepared.sites or any(w.code == "needs_internet" for w in prepared.warnings)
         return [f"{_HOW_TO_SEND}{'' if is_online else ', with no internet'}."]

@@ -19,6 +19,7 @@ from studio.files.walk import pieces_of
 from studio.runtimes.export_result import Prepared, Written, is_exported_page
 
 _COMPRESSED = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".ogg", ".mp3", ".m4a", ".mp4", ".webm")
+_UNIX = 3
 _FULL = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 
@@ -113,7 +114,9 @@ def _zip(prepared: Prepared, file: BinaryIO) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         for path in prepared.files:
             entry = zipfile.ZipInfo(path, now)
-            entry.external_attr = (stat.S_IFREG | 0o644) << 16
+            runs = prepared.program_advice and os.access(prepared.folder / path, os.X_OK)
+            entry.create_system = _UNIX  # Or no system would read the mode.
+            entry.external_attr = (stat.S_IFREG | (0o755 if runs else 0o644)) << 16
             if not path.lower().endswith(_COMPRESSED):
                 entry.compress_type = zipfile.ZIP_DEFLATED
             with (prepared.folder / path).open("rb") as source, archive.open(entry, "w") as member:

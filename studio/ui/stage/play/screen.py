@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from studio.base.errors import StudioError
+from studio.base.needs import Need
 from studio.games.library.player_saves import clear_saves
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.interface import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
@@ -156,10 +157,13 @@ class GameScreen(QStackedWidget):
                 if await self._readiness.ensure(needs.to_show, unasked=not clicked):
                     await self._show(target)
                 else:
-                    advice = "The game’s browser needs something set up first."
+                    advice = "Something has to be set up first."
                     self._notice("The game can’t be shown yet", advice, "Set it up")
             except StudioError as error:
                 self._show_why_not(error)
+                if error.code == f"{needs.to_show}_missing":
+                    self._notice("The game can’t be shown yet", error.message, "Set it up")
+                    self._operations.start(self._set_up(needs.to_show, clicked), self)
                 if error.code in ("server_failed", "build_failed"):
                     self._operations.start(
                         self._readiness.ensure(needs.for_scripts, unasked=not clicked), self
@@ -173,6 +177,10 @@ class GameScreen(QStackedWidget):
                 self._show_why_not(StudioError(str(error)))
             finally:
                 self._notice_timer.stop()
+
+    async def _set_up(self, need: Need, clicked: bool) -> None:
+        if await self._readiness.find_and_fix(need, unasked=not clicked):
+            self.load(unasked=True)
 
     async def _show(self, target: PreviewTarget) -> None:
         if self._target and self._target.runtime != target.runtime:

@@ -11,7 +11,8 @@ GAME = {
 <canvas id="c" width="380" height="200"></canvas><p id="thumb">Use your thumb</p>
 <input placeholder="Your name" id="field"><button id="on">Go on</button>
 <div id="card" draggable="true">Ace</div><div id="pile" style="height: 40px">Pile</div>
-<p style="opacity: 0"><b>Faded</b></p><div style="height: 2000px"></div><a id="far" href="#down">Far away</a>
+<p style="opacity: 0"><b>Faded</b></p>
+<div style="height: 2000px"></div><a id="far" href="#down">Far away</a>
 <script src="game.js"></script>""",
     "late.js": "export const word = 'late';",
     "game.js": """const heard = [], seen = { frames: 0, look: 0, pad: 0, ticks: 0 };
