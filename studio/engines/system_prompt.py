@@ -206,6 +206,7 @@ def _extras(
 def _about_starters() -> str:
     listed = (
         f"- {each.name}: {each.blurb}{' (needs packages)' * each.needs_packages}"
+        + f" (only if the creator asks for {each.title})" * (each.runtime != "web")
         for each in starters()
     )
     return _STARTERS + "\n".join(listed)

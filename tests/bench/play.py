@@ -73,7 +73,7 @@ async def snail(table, home):
 
 
 async def all_checks(table, home):
-    for starter in starters():
+    for starter in (each for each in starters() if each.runtime == "web"):
         game = new_game(home, starter.name)
         if starter.needs_packages:
             studio_command("install", game, seconds=600, check=True)

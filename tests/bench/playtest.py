@@ -57,7 +57,7 @@ def main(rounds=5):
         patch.setenv("HOME", home)
         patch.setenv("STUDIO_HOME", f"{home}/studio")
         table, games, times = Table(), Path(home, "Games"), []
-        for starter in (each for each in starters() if not each.needs_packages):
+        for starter in (s for s in starters() if s.runtime == "web" and not s.needs_packages):
             seconds, report = time_playtest(create_named(games, starter.name, starter), rounds)
             assert report["scenes"], report
             assert report["phone_picture"], report

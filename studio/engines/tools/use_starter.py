@@ -13,13 +13,16 @@ from studio.files.threads import in_thread
 from studio.files.walk import walk
 from studio.games.library.starters import Starter, find_starter
 from studio.guard.tool_guard import Permission, ToolIntent
+from studio.runtimes.interface import Instructions
 
 _CODE = (".html", ".htm", ".js", ".mjs", ".ts", ".py", ".lua", ".gd", ".godot", "package.json")
 _NOTES = ("NOTES.md", "kit/README.md")
-_FIRST_TO_CHANGE = ("main.js", "settings.js", "tweaks.json", "rules.js")
+_FIRST_TO_CHANGE = ("main.js", "main.gd", "settings.js", "tweaks.json", "rules.js", "project.godot")
 _ADVICE = """The starter “{title}” is in place, and the creator can play it already. Now make it \
-their game. Keep kit/ as it is. Rewrite, rename or delete whatever else belongs to {game}: its \
+their game. Rewrite, rename or delete whatever belongs to {game}: its \
 title and words, art, colours, music, levels, rules, checks and NOTES.md."""
+_KIT = " Keep kit/ as it is."
+_OTHER_RUNTIME = "\n\nIt is not a browser game. These rules replace those for the browser:\n\n"
 _PACKAGES = " Call install_packages first."
 
 
@@ -46,7 +49,8 @@ class UseStarter(SandboxedTool):
         output = await run_in_harness(call, permission.overlay, "add_files", {"files": encoded})
         if not output.ok:
             return output
-        return output._replace(text=fit(_notes(starter, files, call.room), str, call.room))
+        text = _notes(starter, files, call.turn.workspace.runtime.instructions(), call.room)
+        return output._replace(text=fit(text, str, call.room))
 
 
 def _code_in(folder: Path) -> str | None:
@@ -59,7 +63,7 @@ def _read(starter: Starter) -> dict[str, bytes]:
     return {path.as_posix(): source.read_bytes() for path, source in starter.files().items()}
 
 
-def _notes(starter: Starter, files: Mapping[str, bytes], room: int) -> str:
+def _notes(starter: Starter, files: Mapping[str, bytes], how: Instructions, room: int) -> str:
     """Give the advice and the notes, and then those of the starter's files that fit."""
 
     def shown(name: str) -> str:
@@ -67,9 +71,13 @@ def _notes(starter: Starter, files: Mapping[str, bytes], room: int) -> str:
 
     advice = _ADVICE.format(title=starter.title, game=starter.game_name)
     own = [path for path in sorted(files) if not path.startswith("kit/")]
-    text = f"{advice}{_PACKAGES * starter.needs_packages}\n\nIts files: {', '.join(own)}"
+    text = advice + _KIT * (len(own) < len(files)) + _PACKAGES * starter.needs_packages
+    if starter.runtime != "web":  # The turn began in an empty folder, with the browser's rules.
+        text += _OTHER_RUNTIME + "\n\n".join(filter(None, (how.rules, how.checks, how.tweaks)))
+    text += f"\n\nIts files: {', '.join(own)}"
     text += "".join(map(shown, _NOTES))
-    code = sorted((path for path in own if path.endswith(".js")), key=lambda p: len(files[p]))
+    code = [path for path in own if path.endswith((".js", ".gd"))]
+    code.sort(key=lambda path: len(files[path]))
     for more in map(shown, dict.fromkeys([*_FIRST_TO_CHANGE, *code])):
         text += more if len(text + more) <= room else ""
     return text

@@ -18,6 +18,7 @@ class Starter(NamedTuple):
     aliases: Sequence[str] = ()
     needs_packages: bool = False
     on_home: bool = True
+    runtime: str = "web"
 
     @property
     def thumbnail(self) -> Path:

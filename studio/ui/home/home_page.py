@@ -17,6 +17,7 @@ from studio.ui.widgets.operations import Operations
 
 _BOX_WIDTH = 720
 _STARTER_HEIGHT = 80  # Of its picture. With more, a laptop's screen cuts off the creator's games.
+_STARTER_GAP, _STARTER_MARGINS = 7, (8, 1)  # With more, the smallest window cuts their words short.
 _NEAR_THE_END = 200  # In pixels: about a row.
 _WELCOME = (
     "Describe a game, and an AI agent builds it while you play it beside the chat. The agent is "
@@ -39,11 +40,10 @@ class HomePage(QScrollArea):
         question.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
         offered = [starter for starter in starters() if starter.on_home]
-        first_games, tiles = TileGrid(columns=len(offered)), []
+        first_games, tiles = TileGrid(columns=len(offered), gap=_STARTER_GAP), []
         for each in offered:
-            tiles.append(
-                tile := Tile(operations, partial(self.starter_chosen.emit, each), _STARTER_HEIGHT)
-            )
+            choose = partial(self.starter_chosen.emit, each)
+            tiles.append(tile := Tile(operations, choose, _STARTER_HEIGHT, _STARTER_MARGINS))
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)
         self.game_actions = GameActions(self, studio, operations)

@@ -39,6 +39,7 @@ class Tile(QPushButton):
         operations: Operations,
         on_click: Callable[[], object],
         picture_height: int = _PICTURE_HEIGHT,
+        side_margins: tuple[int, int] = (12, 6),
     ) -> None:
         super().__init__()
         self._operations, self._picture_height = operations, picture_height
@@ -55,7 +56,8 @@ class Tile(QPushButton):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._below = row(gap=0)
         self._below.addWidget(self._note, 1)
-        self.setLayout(column(STRETCH, self._title, self._below, gap=2, margins=(12, 0, 6, 11)))
+        margins = (side_margins[0], 0, side_margins[1], 11)
+        self.setLayout(column(STRETCH, self._title, self._below, gap=2, margins=margins))
         self.clicked.connect(lambda: on_click())
 
     def offer_menu(self, pop_up: Callable[[QPoint], object]) -> None:
@@ -157,13 +159,13 @@ def _below(widget: QWidget) -> QPoint:
 
 
 class TileGrid(QWidget):
-    def __init__(self, columns: int = 5) -> None:
+    def __init__(self, columns: int = 5, gap: int = 16) -> None:
         super().__init__()
         self._columns = columns
         self._tiles: list[Tile] = []
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setSpacing(16)
+        self._grid.setSpacing(gap)
         for index in range(columns):  # Blanks keep a short row's tiles in size.
             self._grid.setColumnStretch(index, 1)
             self._grid.addWidget(QWidget(), 0, index)

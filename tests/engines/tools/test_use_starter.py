@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from studio.base import events
@@ -58,3 +60,13 @@ async def test_the_agent_is_told_once_what_is_left_of_the_starter(bench, wish, i
     await bench.turn(*steps, write("hero.js", "// The fox jumps."), "Done.", "Fine.", text=wish)
     told = [each.text for each in bench.of(events.Nudged)]
     assert ["starter's “fox”: hero.js." in each for each in told] == [True] * is_told
+
+
+async def test_the_godot_starter_is_for_those_who_ask_and_comes_with_godots_rules(bench):
+    laid, _ = await bench.results(use("Godot"), run("rm -r ./* .gitignore"))
+    assert set(re.findall(r"only if the creator asks for (\w+)\)", bench.server.heard())) == {
+        "Godot"
+    }
+    for part in ("This is a Godot 4 project", "checks/NAME.check.gd", "===== main.gd"):
+        assert part in laid.text
+    assert "kit/" not in laid.text

@@ -6,8 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
 from studio.base.settings import load_settings
+from studio.games.library.starters import starters
 from studio.models.services import Service
+from studio.ui.home.tiles import Tile
+from studio.ui.widgets.basic import OneLine
 from tests.support.creator import open_window
+from tests.support.inspection import SMALLEST
 from tests.support.model_server import ModelServer
 from tests.support.waiting import until
 
@@ -76,3 +80,18 @@ async def test_any_folder_opens_and_is_then_listed_and_searchable(qtbot, folder)
         (await creator.find("Search your games")).clear()
         await creator.click("game")
         await creator.sees("folder is missing")
+
+
+async def test_the_starters_words_are_whole_in_the_smallest_window(qtbot):
+    async with open_window() as creator:
+        creator.window.resize(*SMALLEST)
+        await creator.find("Godot")
+        lines = [
+            line
+            for tile in creator.window.findChildren(Tile)
+            for line in tile.findChildren(OneLine)
+        ]
+        assert len(lines) == 2 * sum(each.on_home for each in starters())
+        await until(lambda: max(line.width() for line in lines) < 110)
+        widths = {each: each.fontMetrics().horizontalAdvance(each.text()) for each in lines}
+        assert [each.text() for each in lines if widths[each] > each.width()] == []

@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from studio.games.library.starters import find_starter, starters
+from tests.support.godot import use_godot
 from tests.support.machine import studio_command
 from tests.support.registry import use_real_registry
 
@@ -53,12 +54,22 @@ BUGS = {
         ("losing", "rules.js", "if (isRecovering(state))", "if (!isRecovering(state))"),
         ("phone", "kit/touch.js", "() => [action]", "() => []"),
     ],
+    "godot": [
+        ("levels", "things/clam.gd", "\treached.emit()", ""),
+        ("pearls", "level/level.gd", "pearls_found == pearl_count", "pearls_found > 0"),
+        ("puffing", "fish/fish.gd", "Swimmer and is_puffed()", "Swimmer"),
+        ("losing", "fish/fish.gd", "_safe_left = SAFE_SECONDS", "_safe_left = 0"),
+        ("best-score", "main.gd", "_save.save(SAVE_FILE)", ""),
+        ("gamepad", "main.gd", "get_tree().paused = is_paused", ""),
+        ("phone", "ui/touch_controls.gd", '"right": tilt.x', '"right": -tilt.x'),
+    ],
 }
 
 
 @pytest.fixture
 def check(game, name, full, monkeypatch):
     """A function that runs `studio check` on the game, and gives each result by its name."""
+    use_godot(monkeypatch)
     if find_starter(name).needs_packages:
         if not full:
             pytest.skip("It installs packages, so it runs with --full.")
@@ -74,7 +85,13 @@ def check(game, name, full, monkeypatch):
     return run_checks
 
 
-@pytest.mark.parametrize("name", [starter.name for starter in starters()])
+@pytest.mark.parametrize(
+    "name",  # Each check takes a Godot of its own, so test_godot.py runs only one by default.
+    [
+        pytest.param(each.name, marks=[pytest.mark.full] * (each.runtime == "godot"))
+        for each in starters()
+    ],
+)
 def test_a_new_game_passes_its_checks(check, name):
     results = check()
     assert results

@@ -15,8 +15,10 @@ from tests.support.paths import CHECKOUT
 CATALOG = CHECKOUT / "resources" / "starters" / "catalog.toml"
 ENTRIES = {entry["name"]: entry for entry in tomllib.loads(CATALOG.read_text("utf-8"))["starter"]}
 
-EVERY = pytest.mark.parametrize("name", ENTRIES)
-ON_HOME = pytest.mark.parametrize("name", [name for name in ENTRIES if find_starter(name).on_home])
+IN_BROWSER = [name for name in ENTRIES if find_starter(name).runtime == "web"]
+ON_HOME = [name for name in ENTRIES if find_starter(name).on_home]
+
+EVERY = pytest.mark.parametrize("name", IN_BROWSER)
 WITH_KEYS = pytest.mark.parametrize("name", ["platformer", "top-down", "puzzle", "three", "phaser"])
 
 
@@ -45,7 +47,7 @@ def test_a_bot_wins_without_losing_a_heart_and_a_new_game_starts_afresh(run, nam
     assert result["again"]["score"] == 0
 
 
-@ON_HOME
+@pytest.mark.parametrize("name", [name for name in ON_HOME if name in IN_BROWSER])
 def test_the_catalog_names_the_game_as_its_title_screen_does(run, name):
     assert run("report(settings.title)") == ENTRIES[name]["game_name"]
 
@@ -91,14 +93,16 @@ def test_the_page_and_the_checks_load_every_file_of_the_game_and_nothing_else(ga
     assert packages == set(declared)
 
 
-@EVERY
+@pytest.mark.parametrize("name", ENTRIES)
 def test_the_notes_mention_every_module(game):
     notes = (game / "NOTES.md").read_text("utf-8")
-    modules = [path for path in game.rglob("*.js") if path.parent.name != "kit"]
+    modules = [
+        each for each in (*game.rglob("*.js"), *game.rglob("*.gd")) if each.parent.name != "kit"
+    ]
     assert [path.name for path in modules if not re.search(f"[`/]{path.name}`", notes)] == []
 
 
-@ON_HOME
+@pytest.mark.parametrize("name", ON_HOME)
 def test_the_thumbnail_is_a_small_png(starters, name):
     picture = (starters / "thumbnails" / f"{name}.png").read_bytes()
     assert picture.startswith(b"\x89PNG")

@@ -1,4 +1,4 @@
-"""Each starter's tweaks.json really drives it."""
+"""Each browser starter's tweaks.json really drives it."""
 
 import json
 
@@ -8,7 +8,9 @@ from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import starters
 from studio.workspace.tweaks.file import find_tweaks
 
-EVERY_STARTER = pytest.mark.parametrize("name", [each.name for each in starters() if each.on_home])
+EVERY_STARTER = pytest.mark.parametrize(
+    "name", [each.name for each in starters() if each.on_home and each.runtime == "web"]
+)
 NEEDS_THREE_JS = {"colours.duck", "colours.beak", "camera.height", "camera.fieldOfView"}
 
 CANVAS = """

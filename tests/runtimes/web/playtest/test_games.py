@@ -42,7 +42,7 @@ async def test_a_game_is_reported_rightly(play, names):
 
 
 async def test_every_starter_without_packages_passes_and_responds(play, home):
-    folders = [home / "Games" / starter.name for starter in starters()]
+    folders = [home / "Games" / each.name for each in starters() if each.runtime == "web"]
     for folder in folders:
         assert run_command(parse_arguments(["new", str(folder), "--starter", folder.name])) == 0
     folders = [folder for folder in folders if not (folder / "package.json").exists()]
