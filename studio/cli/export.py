@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TextIO
 
 import msgspec
@@ -12,10 +13,11 @@ from studio.base.errors import StudioError
 from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import complain, run_until_stopped, without_controls, write_out
 from studio.runtimes.export_result import Prepared, Written
-from studio.runtimes.interface import InstallPlan
+from studio.runtimes.interface import ExportTarget, InstallPlan
 from studio.workspace.export.preparation import prepare
 from studio.workspace.export.summary import advice, contents, notes
-from studio.workspace.export.writer import write
+from studio.workspace.export.writer import is_one_file, write
+from studio.workspace.workspace import Workspace
 
 _ASK_FOR_INSTALL = "Add --install to download them for this export."
 
@@ -52,7 +54,7 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
             workspace,
             arguments.out,
             checkpoint_id=arguments.checkpoint,
-            target=arguments.target,
+            target=arguments.target or _usual_target(workspace, arguments.out),
             ask_to_install=consent if arguments.install else None,
             on_progress=_StepPrinter(None if arguments.json else sys.stderr).report,
         ) as prepared,
@@ -60,6 +62,10 @@ async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | No
         if prepared.warnings and not arguments.anyway:
             return prepared, None
         return prepared, await write(prepared, arguments.out, pictures=arguments.pictures)
+
+
+def _usual_target(workspace: Workspace, out: Path) -> ExportTarget:
+    return "linux" if workspace.runtime.needs.to_export and not is_one_file(out) else "web"
 
 
 class _StepPrinter:

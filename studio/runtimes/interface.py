@@ -123,8 +123,7 @@ class ExportRequest(NamedTuple):
     """Gives the checks of the game's folder, or of a copy."""
     open_copy: Callable[[Path], AbstractAsyncContextManager[Session]]
     """Opens a copy of the game as the studio plays it, to compare the export with."""
-    target: ExportTarget | None
-    """None leaves it to the runtime."""
+    target: ExportTarget
     export_site: Callable[[SavedVersion], AbstractAsyncContextManager[Prepared]]
     """Exports a built web site in place of the game, as a browser game."""
 

@@ -49,7 +49,10 @@ def candidates(game: Path) -> Iterator[Godot]:
     for name in _NAMES:
         if found := find_program(name, game):
             yield Godot(Path(os.path.realpath(found.file)))
-    for place in (own_folder() / "*-stable", *map(os.path.expanduser, _USUAL_PLACES)):
+    for place in (
+        f"{glob.escape(str(own_folder()))}/*-stable",
+        *map(os.path.expanduser, _USUAL_PLACES),
+    ):
         for pattern in _DOWNLOADED:
             for each in sorted(glob.glob(os.path.join(place, pattern)), reverse=True)[:_MAX_TRIED]:
                 file = Path(os.path.realpath(each))

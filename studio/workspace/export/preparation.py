@@ -30,7 +30,7 @@ async def prepare(
     out: Path,
     *,
     checkpoint_id: str | None = None,
-    target: ExportTarget | None = None,
+    target: ExportTarget = "web",
     ask_to_install: AskToInstall | None = None,
     on_progress: OnProgress = lambda step, line: None,
 ) -> AsyncIterator[Prepared]:
@@ -42,7 +42,7 @@ async def prepare(
     """
     game, out = workspace.game, await in_thread(check_place, out)
     runtime = workspace.runtime
-    if target not in (None, "web") and (is_one_file(out) or not runtime.needs.to_export):
+    if target != "web" and (is_one_file(out) or not runtime.needs.to_export):
         raise StudioError(
             "Only a Godot game can be exported as a program, and only as a zip.",
             "Export it for the web.",
@@ -62,7 +62,7 @@ async def prepare(
         one_file=is_one_file(out),
         read_checks=partial(_read_checks, workspace),
         open_copy=partial(open_copy, workspace),
-        target="web" if is_one_file(out) else target,
+        target=target,
         export_site=export_site,
     )
     await in_thread(check_not_the_games_own, out, game.folder)

@@ -77,7 +77,7 @@ async def test_a_linux_build_runs_and_holds_no_check_and_the_game_is_unchanged(
     workspace, game, tmp_path
 ):
     before = files_of(game)
-    prepared = await exported(workspace, tmp_path / "box.zip", None)
+    prepared = await exported(workspace, tmp_path / "box.zip", "linux")
     assert prepared.warnings == ()
     assert set(prepared.files) == {"My-Box.x86_64", "My-Box.pck", "ART-CREDITS.txt"}
     assert "system’s own template" in " ".join(advice(prepared))
@@ -99,7 +99,7 @@ async def test_a_linux_build_runs_and_holds_no_check_and_the_game_is_unchanged(
 async def test_a_build_that_crashes_only_when_exported_is_reported(workspace, game, tmp_path):
     crash = '\tif OS.has_feature("template"):\n\t\tOS.crash("oh")\n'
     put(game / "main.gd", FILES["main.gd"] + crash)
-    async with prepare(workspace, tmp_path / "box.zip") as prepared:
+    async with prepare(workspace, tmp_path / "box.zip", target="linux") as prepared:
         assert [each.code for each in prepared.warnings] == ["does_not_start"]
 
 

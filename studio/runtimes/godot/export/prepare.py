@@ -21,7 +21,7 @@ from studio.runtimes.godot.launch import Launcher, failure, find_godot
 from studio.runtimes.godot.project import check_version, playable_project
 from studio.runtimes.godot.templates import Template, find_template
 from studio.runtimes.godot.working_copy import WorkingCopy
-from studio.runtimes.interface import ExportRequest, ExportTarget, SavedVersion
+from studio.runtimes.interface import ExportRequest, SavedVersion
 from studio.sandbox import Overlay, SandboxError
 from studio.sandbox.host.guest_paths import path_inside
 
@@ -41,7 +41,7 @@ async def prepare(
     sandbox: GameSandbox, request: ExportRequest, source: Path
 ) -> AsyncIterator[Prepared]:
     """Export the project in `source`. A web build is then exported as any browser game is."""
-    target: ExportTarget = request.target or "linux"
+    target = request.target
     project = await in_thread(playable_project, source)
     launcher = await find_godot(sandbox, request.game.folder)
     check_version(project, launcher.version)
