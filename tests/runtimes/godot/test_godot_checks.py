@@ -200,3 +200,61 @@ async def test_steps_wait_for_the_agent_and_repeat_exactly(workspace, tmp_path, 
     words = ["", "", "never held", "", "failed", "not parse", "It has shop, cave", "no display", ""]
     assert all(a in b if a else not b for a, b in zip(words, failures, strict=True)), failures
     assert not any(each.errors or each.is_over for each in results)
+
+
+NOTIFIED = """extends Node2D
+var heard := []
+var flat := VisibleOnScreenNotifier2D.new()
+var deep := VisibleOnScreenNotifier3D.new()
+var sleeper := Node2D.new()
+func _ready():
+	deep.position.z = -5
+	sleeper.position.x = 900
+	sleeper.add_child(VisibleOnScreenEnabler2D.new())
+	for each in [flat, deep, sleeper, Camera3D.new()]:
+		add_child(each)
+	for each in [flat, deep]:
+		each.screen_entered.connect(heard.append.bind("in"))
+		each.screen_exited.connect(heard.append.bind("out"))
+"""
+
+
+async def test_nodes_hear_of_the_screen_once_though_few_frames_are_drawn(workspace, tmp_path):
+    write_game(workspace.game.folder, NOTIFIED)
+    source = check_of(
+        'var game = play.node(".")',
+        "await play.wait(0.1)",
+        "play.picture()",
+        'play.expect(game.heard == ["in", "in"] and not game.sleeper.can_process(), game.heard)',
+        "game.flat.position.x = -50; game.deep.position.x = 50; game.sleeper.position.x = 9",
+        "await play.wait(0.1)",
+        'play.expect(game.heard.slice(2) == ["out", "out"] and game.sleeper.can_process())',
+        "await RenderingServer.frame_post_draw",
+    )
+    [result] = await run(workspace, tmp_path, {"a": source})
+    assert (result.message, result.line, result.ok) == ("", 0, True)
+
+
+SCENE_SAVE = """extends Node
+var rings := 0
+@onready var bell = $Bell
+func on_ring():
+	rings += 1
+"""
+SAVE_SCENE = scene_with("save.gd").replace("Node2D", "Node") + (
+    '[node name="Bell" type="Timer" parent="."]\nautostart = true\n'
+    '[connection signal="timeout" from="Bell" to="." method="on_ring"]\n'
+)
+
+
+async def test_a_reload_renews_an_autoload_that_is_a_scene(workspace, tmp_path, headless):
+    files = {"save.gd": SCENE_SAVE, "save.tscn": SAVE_SCENE}
+    write_game(workspace.game.folder, BOX, '[autoload]\nSave="*res://save.tscn"\n', files)
+    source = check_of(
+        "await play.wait(3.5)",
+        "await play.reload()",
+        "await play.wait(1.5)",
+        "play.expect(Save.rings == 1 and Save.bell.is_inside_tree(), Save.rings)",
+    )
+    [result] = await run(workspace, tmp_path, {"a": source})
+    assert (result.message, result.ok) == ("", True)

@@ -46,6 +46,7 @@ func _stand_in_for_window(size: Array):
 func _after_frame():
 	_link.beat()
 	_link.frames += int(_is_busy)
+	_verbs.notifiers.after_frame()
 	if _check:
 		_check.after_frame()
 	_verbs.ticked.emit()

@@ -10,6 +10,7 @@ signal _never
 const PlaypenGame = preload("game.gd")
 const PlaypenInput = preload("input.gd")
 const PlaypenLink = preload("link.gd")
+const PlaypenNotifiers = preload("notifiers.gd")
 const PlaypenScreen = preload("screen.gd")
 
 const SEED = 20260101
@@ -28,6 +29,7 @@ var link: PlaypenLink
 var game: PlaypenGame
 var screen: PlaypenScreen
 var input: PlaypenInput
+var notifiers: PlaypenNotifiers
 var has_touch := false
 var typed_by := {}
 var pictures := []
@@ -39,6 +41,7 @@ func _init(main_loop: SceneTree, to_studio: PlaypenLink):
 	tree = main_loop
 	link = to_studio
 	game = PlaypenGame.new(tree)
+	notifiers = PlaypenNotifiers.new(tree)
 	screen = PlaypenScreen.new(tree.root)
 	input = PlaypenInput.new(tree.root)
 
@@ -267,7 +270,9 @@ func reload():
 func picture(label = "", is_kept := true):
 	if screen.can_draw:
 		link.beat(DRAWING_PATIENCE)
+		notifiers.set_muted(true)
 		pictures.append(screen.picture(str(label), is_kept))
+		notifiers.set_muted(false)
 		link.beat()
 
 
