@@ -57,7 +57,7 @@ async def main(given=None):
         if given:
             game = shutil.copytree(given, games / "godot")
         else:
-            starter = next(each for each in starters() if "project.godot" in each.files())
+            starter = next(each for each in starters() if Path("project.godot") in each.files())
             game = create_named(games, "godot", starter)
         put(game / "checks/long.check.gd", LONG_CHECK)
         took = await medians(  # The round that warms up also imports the game.

@@ -62,7 +62,7 @@ async def test_it_finds_errors_in_files_that_play_never_loads(workspace, tmp_pat
     report = await workspace.live.play(tmp_path, WATCH)
     assert set(places(report.errors)) == {("later/boss.gd", 3), ("later/room.tscn", 3)}, report
     assert (report.missing, report.ok) == (("gone.tres",), False)
-    assert ("mind", "main.gd", 10) in [
+    assert ("mind (push_error)", "main.gd", 10) in [
         (each.message, each.file, each.line) for each in report.logged
     ]
     assert [each.code for each in report.warnings] == ["no_pictures"]

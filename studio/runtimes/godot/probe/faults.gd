@@ -77,7 +77,9 @@ func _log_error(function, file, line, code, rationale, _notify, type, backtraces
 	var is_fatal: bool = type == ERROR_TYPE_SCRIPT
 	if type == ERROR_TYPE_SHADER:  # The game may be meant for another renderer.
 		is_fatal = not ("Compatibility" in message or "supported" in message)
-	if function != "push_error":
+	if function == "push_error":
+		message += " (push_error)"  # The game's own words, and not Godot's.
+	else:
 		message = _in_a_scene.sub(message, "$2 - $1")
 		var in_a_file := _in_a_file.search(message)
 		var not_loaded := _not_loaded.search(message)
