@@ -171,7 +171,9 @@ async def probed(
     script = ("--script", PACKAGE / "probe/main.gd")
     child = await target.spawn(
         [*_ARGUMENTS, "--resolution", f"{width}x{height}", *script],
-        display=Display(width, height),
+        # The pointer starts in the screen's middle, which this puts outside the window. While it
+        # is inside, Godot asks the display for its place in every frame, which is slow.
+        display=Display(width, 2 * height + 4),
         label="play-test",
         line_limit=1 << 20,
     )
