@@ -25,7 +25,6 @@ LONG_CHECK = f"""func run(play):
 	await play.press("Enter")
 	for second in {SECONDS}:
 		await play.press("ArrowRight" if second % 2 else "ArrowLeft", 1)
-	play.picture("the end")
 	play.expect(true)
 """
 
@@ -36,10 +35,10 @@ def command(*words):
     return json.loads(done.stdout)
 
 
-def check(game):
-    [result] = command("check", game, "long")["checks"]
+def check(game, name):
+    [result] = command("check", game, name)["checks"]
     assert result["game_seconds"] >= SECONDS, result
-    assert result["pictures"], result
+    assert bool(result["pictures"]) == (name == "drawn"), result
 
 
 def playtest(game):
@@ -60,15 +59,18 @@ async def main(given=None):
             starter = next(each for each in starters() if Path("project.godot") in each.files())
             game = create_named(games, "godot", starter)
         put(game / "checks/long.check.gd", LONG_CHECK)
+        put(game / "checks/drawn.check.gd", LONG_CHECK + "\tplay.picture()\n")
         took = await medians(  # The round that warms up also imports the game.
             ROUNDS,
-            check=timed(lambda: check(game)),
+            long=timed(lambda: check(game, "long")),
+            drawn=timed(lambda: check(game, "drawn")),
             godot=timed(lambda: playtest(game)),
             browser=timed(lambda: playtest(browser)),
         )
         table = Table()
-        work = f"Five minutes in a check, at {SECONDS / took['check']:.0f}× real time"
-        table.row(work, took["check"], "30× real time", SECONDS / 30, at_most=1, unit="s")
+        for name, kind in (("long", "a check"), ("drawn", "a check with a picture")):
+            work = f"Five minutes in {kind}, at {SECONDS / took[name]:.0f}× real time"
+            table.row(work, took[name], "30× real time", SECONDS / 30, at_most=1, unit="s")
         table.row("A play-test", took["godot"], "the browser", took["browser"], at_most=2, unit="s")
         return 0 if table.all_met else 1
 

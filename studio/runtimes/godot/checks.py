@@ -1,4 +1,9 @@
-"""Runs a game's checks, each in a Godot of its own."""
+"""Runs a game's checks, each in a Godot of its own.
+
+A display costs a second to start, and a round trip in every frame. So a check that takes no picture
+runs headless first. If it fails there it is run with a display, and that run counts: it has the
+picture of the failure, and can capture the mouse.
+"""
 
 import asyncio
 import os
@@ -53,7 +58,28 @@ async def _run(target: GodotTarget, check: CheckRun) -> tuple[CheckResult, list[
         message = f"There is no device “{named[1][:40]}”. Use one of {', '.join(SCREENS)}."
         line = named.string.count("\n", 0, named.start()) + 1
         return CheckResult(check.name, "", False, message, f"{CHECKS_FOLDER}/{file}", line), []
-    async with probed(target, device, without_input=check.without_input) as game:
+    is_trial = check.without_input or check.blind  # It is meant to fail.
+    if not (is_trial or _takes_pictures(check)):
+        result, _, has_ended = await _run_once(target, check, device, draws=False)
+        if result.ok or not has_ended:
+            return result, []
+    return (await _run_once(target, check, device, draws=True))[:2]
+
+
+def _takes_pictures(check: CheckRun) -> bool:
+    own = check.name + CHECK_SUFFIX
+    used = (
+        text for path, text in check.files.items() if path == own or not path.endswith(CHECK_SUFFIX)
+    )
+    return any("picture" in text for text in used)
+
+
+async def _run_once(
+    target: GodotTarget, check: CheckRun, device: Device, *, draws: bool
+) -> tuple[CheckResult, list[bytes], bool]:
+    """Return the result, its pictures, and whether the check ended rather than hung."""
+    file, has_ended = check.name + CHECK_SUFFIX, True
+    async with probed(target, device, draws=draws, without_input=check.without_input) as game:
         try:
             answer = await game.order(
                 "check", file, dict(check.files), check.blind, MAX_CHECK_PICTURES
@@ -61,9 +87,10 @@ async def _run(target: GodotTarget, check: CheckRun) -> tuple[CheckResult, list[
             error, gave_input, shots = answer.failure, answer.gave_input, answer.pictures
         except GameOver as over:
             error, gave_input, shots = GameError(over.message, *game.place), False, []
+            has_ended = over.cause not in ("frozen", "slow")
     result = CheckResult(
         check.name, game.title, not error, game_seconds=game.game_seconds, gave_input=gave_input
     )
     if error:
         result = replace(result, message=error.message, file=error.file, line=error.line)
-    return result, [each.png for each in shots]
+    return result, [each.png for each in shots], has_ended

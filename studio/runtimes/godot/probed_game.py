@@ -161,7 +161,12 @@ class ProbedGame:
 
 @contextlib.asynccontextmanager
 async def probed(
-    target: GodotTarget, device: Device, *, without_input: bool = False, reseeds: bool = False
+    target: GodotTarget,
+    device: Device,
+    *,
+    draws: bool = True,
+    without_input: bool = False,
+    reseeds: bool = False,
 ) -> AsyncIterator[ProbedGame]:
     """Start Godot, and end it with the block. The order `load_game` starts the main scene.
 
@@ -173,7 +178,7 @@ async def probed(
         [*_ARGUMENTS, "--resolution", f"{width}x{height}", *script],
         # The pointer starts in the screen's middle, which this puts outside the window. While it
         # is inside, Godot asks the display for its place in every frame, which is slow.
-        display=Display(width, 2 * height + 4),
+        display=Display(width, 2 * height + 4) if draws else None,
         label="play-test",
         line_limit=1 << 20,
     )

@@ -95,6 +95,7 @@ func run(play):
 	var now = play.state()
 	play.expect([now.clicks, now.fingers, Save.loads] == [1, 3, 1], str(now))
 	play.expect(play.node("/root").size == Vector2i(390, 844), "its size")
+	play.picture()
 """
 
 
@@ -120,7 +121,14 @@ async def test_every_verb_gives_real_input(workspace, tmp_path, request, draws):
     assert (verbs.title, verbs.gave_input, len(verbs.pictures)) == ("Every verb", True, draws)
 
 
-async def test_a_failure_has_its_place(workspace, tmp_path, headless):
+async def test_a_check_that_fails_headless_is_judged_with_a_display(workspace, tmp_path):
+    write_game(workspace.game.folder, BOX + "func _ready():\n\tInput.mouse_mode = 2\n")
+    source = check_of("play.expect(Input.mouse_mode == Input.MOUSE_MODE_CAPTURED)")
+    assert (await run(workspace, tmp_path, {"a": source}))[0].ok
+
+
+async def test_a_failure_has_its_place(workspace, tmp_path, headless, monkeypatch):
+    monkeypatch.setattr("studio.runtimes.godot.checks._takes_pictures", lambda _: True)  # One run.
     write_game(workspace.game.folder, BOX + "func hurt():\n\tget_parent().nothing()\n")
     wanted = {
         "false": (check_of("await play.wait(1)", 'play.expect(false, "won")'), "Not true: won", 3),
