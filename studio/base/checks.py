@@ -7,6 +7,7 @@ from msgspec import Struct
 
 CHECKS_FOLDER = "checks"
 MAX_CHECK_PICTURES = 8
+FILM_PICTURES, FILM_RATE = 40, 10  # Of a check that is filmed: in all, and in a second.
 
 
 class CheckRun(NamedTuple):
@@ -19,6 +20,8 @@ class CheckRun(NamedTuple):
     """Whether its keys and clicks are kept from the game."""
     blind: bool = False
     """Whether the game's state and text are kept from it."""
+    film_from: float | None = None
+    """The second of the game from which it is filmed. The film replaces its own pictures."""
 
 
 class CheckResult(Struct, frozen=True):

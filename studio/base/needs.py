@@ -4,8 +4,8 @@ from typing import Literal
 
 Need = Literal[
     "window", "preview", "sandbox", "node", "model", "agent", "keyring", "games", "settings",
-    "godot", "godot_templates",
+    "godot", "godot_templates", "butler",
 ]  # fmt: skip
 """Each problem blocks only what has this need."""
-ON_DEMAND: tuple[Need, ...] = ("godot", "godot_templates")
-"""These are probed only for a game that has them. Most creators never lack them."""
+ON_DEMAND: tuple[Need, ...] = ("godot", "godot_templates", "butler")
+"""These are probed only for a game or a task that has them. Most creators never lack them."""

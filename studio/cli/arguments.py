@@ -86,6 +86,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     )
     install.add_argument("--update-lock", action="store_true", help="let the lock file change")
     _export(command("export", "Build the game afresh, check it, and save it as a zip or one file."))
+    _publish(command("publish", "List the game's files, ask, and put them on Netlify or itch.io."))
+    _page_kit(command("page", "Save a cover, screenshots, a GIF and words for its page."))
     _art(command("art", "Install the art library, add a zip of your own to it, or search it."))
     sites = command("sites", "List the outside sites that the game's page may load from.")
     sites.add_argument("folder", metavar="DIR", type=_path)
@@ -212,6 +214,25 @@ def _export(parser: argparse.ArgumentParser) -> None:
     add("--pictures", action="store_true", help="put a cover and screenshots beside it")
     add("--install", action="store_true", help="fetch packages, if the build lacks them")
     add("--json", action="store_true")
+
+
+def _publish(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=_path)
+    add("host", choices=("netlify", "itch"))
+    add("--page", metavar="ADDRESS", help="the game's page on itch.io; it is remembered")
+    add("--new-address", action="store_true", help="make a new site on Netlify")
+    add("--checkpoint", metavar="ID", help="publish this instead of the present game")
+    add("--install", action="store_true", help="fetch packages, if the build lacks them")
+    add("--forget-token", action="store_true", help="only remove the host's token from the keyring")
+
+
+def _page_kit(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", metavar="DIR", type=_path)
+    add("out", metavar="OUT", type=_path, help="a new folder")
+    add("--cover", metavar="PICTURE", type=_path, help="make the cover of this")
+    add("--check", metavar="NAME", default="", help="cut the GIF from this check")
 
 
 def _exec(parser: argparse.ArgumentParser) -> None:

@@ -126,6 +126,8 @@ class ExportRequest(NamedTuple):
     target: ExportTarget
     export_site: Callable[[SavedVersion], AbstractAsyncContextManager[Prepared]]
     """Exports a built web site in place of the game, as a browser game."""
+    is_tested: bool = True
+    """If not, it is played only where that can add to its files."""
 
 
 class Printed(NamedTuple):

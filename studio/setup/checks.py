@@ -61,6 +61,10 @@ class Checks:
                 return await asyncio.to_thread(_find_storage_problem)
             case "settings":
                 return find_settings_problem()
+            case "butler":
+                from studio.setup.butler_check import find_butler_problem
+
+                return await find_butler_problem(game)
             case _:
                 from studio.setup.runtime_check import find_runtime_problem
 

@@ -98,7 +98,12 @@ class PhoneShare:
     ) -> None:
         built = contextlib.AsyncExitStack()
         self.site = await built.enter_async_context(
-            prepare_site(self._workspace, ask_to_install=ask_to_install, on_progress=on_progress)
+            prepare_site(
+                self._workspace,
+                ask_to_install=ask_to_install,
+                on_progress=on_progress,
+                is_tested=False,
+            )
         )
         server.serve(self.site)
         earlier, self._kept = self._kept, built

@@ -17,6 +17,7 @@ async def prepare_site(
     checkpoint_id: str | None = None,
     ask_to_install: AskToInstall | None = None,
     on_progress: OnProgress = lambda step, line: None,
+    is_tested: bool = True,
 ) -> AsyncIterator[Prepared]:
     """Build and check the game as an export does. The files are a copy, kept for the block."""
     async with (
@@ -25,8 +26,10 @@ async def prepare_site(
             workspace,
             unused / "game.zip",
             checkpoint_id=checkpoint_id,
+            target="web",
             ask_to_install=ask_to_install,
             on_progress=on_progress,
+            is_tested=is_tested,
         ) as prepared,
     ):
         yield prepared

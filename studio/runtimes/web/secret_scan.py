@@ -32,6 +32,7 @@ _SHAPES = (
     ("an xAI key", rb"xai-[A-Za-z0-9]{60,100}"),
     ("an npm token", rb"npm_[A-Za-z0-9]{36}"),
     ("an itch.io key", rb"BUTLER_API_KEY[\"']?\s*[=:]\s*[\"']?[A-Za-z0-9]{20,100}"),
+    ("a Netlify token", rb"nfp_[A-Za-z0-9]{36}"),
     ("a SendGrid key", rb"SG\.[\w-]{22}\.[\w-]{43}"),
 )
 _PATTERNS = tuple((kind, re.compile(shape)) for kind, shape in _SHAPES)

@@ -21,6 +21,11 @@ _WAITING = (
     "No phone has opened it yet. If yours cannot, check that it is on the same Wi-Fi, and not on "
     "one for guests. This computer’s firewall or VPN may also be in the way."
 )
+_LASTS = "It stays on until you stop it or close the game."
+_NOT_ISOLATED = (
+    "This game needs SharedArrayBuffer, which a phone gives only to a secure site, so it may not "
+    "start. If so, share it as a link."
+)
 _OPENED = "A phone has opened it. It follows new versions, and its errors go to the Console."
 
 
@@ -76,7 +81,7 @@ class PhoneSheet(StepSheet):
         self._show_state()
         self.show_page(
             "Point your phone’s camera here",
-            "It stays on until you stop it or close the game.",
+            _NOT_ISOLATED if share.site and share.site.needs_isolation else _LASTS,
             self._shown,
             self._caution,
             aside=Answer("Stop sharing", lambda: self._operations.start(self._turn_off(), self)),

@@ -9,34 +9,70 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QWidget
 
 from studio.base.errors import StudioError
-from studio.ui.export.export_dialog import export_from_window
+from studio.runtimes.detect import checkpoints_of
+from studio.runtimes.view import GameView
+from studio.ui.share.export_sheet import ExportSheet
+from studio.ui.share.kit_sheet import KitSheet
+from studio.ui.share.link_sheet import LinkSheet
 from studio.ui.share.phone_sheet import PhoneSheet
+from studio.ui.share.steps import StepSheet
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, button, column, label, row
 from studio.ui.widgets.glyph_widget import Glyph
 from studio.ui.widgets.sheet import Sheet
 
-Way = Literal["phone", "zip"]
+Way = Literal["phone", "file", "link", "zip", "kit"]
 
 _WAYS: dict[Way, tuple[str, str, str]] = {
     "phone": ("device-mobile", "On my phone", "Scan a code, and play it on the same Wi-Fi."),
+    "file": ("paper-plane-tilt", "One file", "Send it to a friend. It plays by double click."),
+    "link": ("link", "A link", "Publish it to your own Netlify account, or your itch.io page."),
     "zip": ("archive", "A zip for itch.io", "To upload yourself, there or on any games site."),
+    "kit": ("image-square", "The page kit", "A cover, screenshots, a GIF and words for its page."),
 }
-_OF_THE_PRESENT_GAME = ("phone",)
+_OF_THE_PRESENT_GAME = ("phone", "kit")
 _TILE_HEIGHT, _ICON_SIDE = 62, 26
 
 
-async def share(window: QWidget, context: StageContext, checkpoint_id: str | None = None) -> None:
-    """Offer the ways to share the game, or one of its checkpoints, until one is carried out."""
+async def share(
+    window: QWidget,
+    context: StageContext,
+    checkpoint_id: str | None = None,
+    view: GameView | None = None,
+) -> None:
+    """Offer the ways to share the game, or one of its checkpoints, until one is carried out.
+
+    `view` is the game on the stage, paused.
+    """
     while way := await ShareDialog(window, context, checkpoint_id).choice():
         has_packages = await asyncio.to_thread(_needs_packages, context)
-        if (checkpoint_id or has_packages) and not await context.readiness.ensure("sandbox"):
+        needs_sandbox = checkpoint_id or has_packages or way == "kit"
+        if needs_sandbox and not await context.readiness.ensure("sandbox"):
             return
-        if way == "zip":
-            await export_from_window(window, context.operations, context.workspace, checkpoint_id)
+        if await (await _sheet(way, window, context, checkpoint_id, view)).run():
             return
-        if await PhoneSheet(window, context).run():
-            return
+
+
+async def _sheet(
+    way: Way,
+    window: QWidget,
+    context: StageContext,
+    checkpoint_id: str | None,
+    view: GameView | None,
+) -> StepSheet:
+    match way:
+        case "phone":
+            return PhoneSheet(window, context)
+        case "link":
+            return LinkSheet(window, context, checkpoint_id)
+        case "kit":
+            return KitSheet(window, context, view)
+    try:
+        history = await asyncio.to_thread(checkpoints_of(context.game).history)
+    except StudioError as error:  # The present game can be exported all the same.
+        context.operations.present(str(error))
+        history = []
+    return ExportSheet(window, context, history, checkpoint_id, one_file=way == "file")
 
 
 class ShareDialog(Sheet):

@@ -46,6 +46,13 @@ def inset(*parts: QWidget) -> QWidget:
     return frame("inset", row(*parts, gap=14, margins=(12, 8, 12, 8)))
 
 
+def tab_button(name: str, on_click: Callable[[], object]) -> QPushButton:
+    made = button(name, on_click, "tab")
+    made.setCheckable(True)
+    made.setProperty("narrow", True)
+    return made
+
+
 class StepSheet(Sheet):
     """Each page is a heading, a sentence, some of the sheet's parts, and up to three buttons."""
 

@@ -71,7 +71,15 @@ class WorkspacePage(QSplitter):
     def share(self) -> None:
         from studio.ui.share.share_dialog import share
 
-        self._one_at_a_time(share(self.window(), self.context))
+        async def paused() -> None:
+            """The last seconds of play can then become a GIF."""
+            pause = self.stage.play.commands["pause"]
+            was_paused = pause.isChecked()
+            pause.setChecked(pause.isEnabled())
+            await share(self.window(), self.context, view=self._screen.view)
+            pause.setChecked(was_paused)
+
+        self._one_at_a_time(paused())
 
     async def release(self) -> None:
         """Stop following the chats, and end the game on the stage. A running turn goes on."""

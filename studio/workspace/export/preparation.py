@@ -33,6 +33,7 @@ async def prepare(
     target: ExportTarget = "web",
     ask_to_install: AskToInstall | None = None,
     on_progress: OnProgress = lambda step, line: None,
+    is_tested: bool = True,
 ) -> AsyncIterator[Prepared]:
     """Check that `out` can be written, then get the files ready. A failed check is only a warning.
 
@@ -64,6 +65,7 @@ async def prepare(
         open_copy=partial(open_copy, workspace),
         target=target,
         export_site=export_site,
+        is_tested=is_tested,
     )
     await in_thread(check_not_the_games_own, out, game.folder)
     async with runtime.export(workspace.sandboxes.main, request) as prepared:

@@ -16,7 +16,7 @@ from PySide6.QtWebEngineCore import QWebEngineNewWindowRequest, QWebEnginePage, 
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QWidget
 
-from studio.base.checks import CHECKS_FOLDER
+from studio.base.checks import CHECKS_FOLDER, FILM_PICTURES, FILM_RATE
 from studio.base.play import Screen
 from studio.base.playtest import GameError
 from studio.runtimes.web.driver.controller_page import ControllerPage
@@ -70,6 +70,8 @@ class TabSettings(NamedTuple):
     without_input: bool = False
     blind: bool = False
     """Whether a check is told nothing of the game."""
+    film_from: float | None = None
+    """The second from which it takes pictures at a steady rate, and no others."""
     canceled: Sequence[str] | None = None
     """Input events that are canceled once it is deaf. Without None, it notes such events too."""
 
@@ -279,6 +281,7 @@ class Tab:
             "paced": self._settings.paced,
             "withoutInput": self._settings.without_input,
             "blind": self._settings.blind,
+            "film": {"from": self._settings.film_from, "rate": FILM_RATE, "count": FILM_PICTURES},
             "checksPath": f"/{CHECKS_FOLDER}/",
         }
         self._controller.start(settings)

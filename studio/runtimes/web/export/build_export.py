@@ -66,8 +66,10 @@ async def prepare(sandbox: GetSandbox, request: ExportRequest) -> AsyncIterator[
                     await in_thread(refuse_by_code, used, pack.sizes, pack.page)
                     await in_thread(test.pack_one_file)
             where = "from the one file" if request.one_file else "as itch.io would"
-            on_progress(f"Playing it {where}", "")
-            unplayed = await _run(sandbox, test)
+            unplayed = ""
+            if request.is_tested or (project.kind == "page" and project.needs_packages):
+                on_progress(f"Playing it {where}", "")
+                unplayed = await _run(sandbox, test)
             is_built = project.kind == "scripts"
             dropped = await in_thread(dropped_by_build, root, site if is_built else root)
         named = await in_thread(NamedPaths, used, pack.sizes, pack.page, dropped)

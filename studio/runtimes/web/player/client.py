@@ -50,7 +50,9 @@ async def run_checks(
         async with player_for(sandbox, target) as player:
             for number, check in waiting:
                 on_start(check)
-                order = CheckOrder(check.name, dict(check.files), check.without_input, check.blind)
+                order = CheckOrder(
+                    check.name, dict(check.files), check.without_input, check.blind, check.film_from
+                )
                 answer = await player.ask(order, CheckAnswer)
                 kept = await keep_any_size(answer.pictures, pictures / f"check-{number}")
                 results[number] = clean_check(check.name, answer.result, kept)

@@ -89,7 +89,9 @@ async def _until_settled(server: PreviewServer, run: Callable[[], Awaitable[_T]]
 
 
 async def _check(server: PreviewServer, order: CheckOrder) -> CheckAnswer:
-    settings = TabSettings(without_input=order.without_input, blind=order.blind)
+    settings = TabSettings(
+        without_input=order.without_input, blind=order.blind, film_from=order.film_from
+    )
     with contextlib.closing(Tab(server, settings)) as tab:
         result = await run_check(tab, server, CheckRun(order.name, order.files))
         pictures = [each.picture for each in tab.screenshots]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from studio.base.checks import MAX_CHECK_PICTURES, CheckResult
+from studio.base.checks import FILM_PICTURES, MAX_CHECK_PICTURES, CheckResult
 from studio.base.play import Device, Step, StepResult
 from studio.base.playtest import (
     MAX_MOVES,
@@ -54,6 +54,7 @@ class CheckOrder(Struct, frozen=True, tag=True):
     files: dict[str, str]
     without_input: bool
     blind: bool = False
+    film_from: float | None = None
 
 
 class StartOrder(Struct, frozen=True, tag=True):
@@ -98,7 +99,9 @@ class Findings(Struct, frozen=True):
 
 class CheckAnswer(Struct, frozen=True):
     result: CheckResult
-    pictures: Annotated[tuple[bytes, ...], Meta(max_length=MAX_CHECK_PICTURES + 1)]
+    pictures: Annotated[
+        tuple[bytes, ...], Meta(max_length=max(MAX_CHECK_PICTURES, FILM_PICTURES) + 1)
+    ]
 
 
 class StepAnswer(Struct, frozen=True):

@@ -99,6 +99,7 @@ async function frame(ms = FRAME_MS) {
   if (settings.paced && run.frames % TOLD_FRAMES === 0) tell("frames", run.frames);
   if (page && isShown) await keepPace(ms);
   if (!page) await pageReady();
+  if (settings.film.from !== null) await film();
   stopAtError();
   if (run.frames > run.lastFrame) throw new StepError(`It passed the limit of ${run.lastFrame / 3600} minutes of play.`);
 }

@@ -259,12 +259,26 @@ const verbs = {
   async picture(label = "") {
     await sendInput();
     if (++run.pictures > run.maxPictures) throw new StepError(`It takes more than ${run.maxPictures} pictures.`);
-    let canvas;
-    const mark = [(++marks * 37) % 256, (marks * 101) % 256, 77];
-    while (!(canvas = await onPage(page.pose(`rgb(${mark})`)))) await pageReady();
-    await askTab("picture", { label: String(label).slice(0, 100).toWellFormed(), mark, canvas });
+    if (settings.film.from === null) await takePicture(label);
   },
 };
 
-let marks = 0;
+let [marks, filmed] = [0, 0];
+
+async function takePicture(label) {
+  let canvas;
+  const mark = [(++marks * 37) % 256, (marks * 101) % 256, 77];
+  while (!(canvas = await onPage(page.pose(`rgb(${mark})`)))) await pageReady();
+  await askTab("picture", { label: String(label).slice(0, 100).toWellFormed(), mark, canvas });
+}
+
+/** Takes the film's next picture, if that is due. */
+async function film() {
+  const { from, rate, count } = settings.film;
+  if (filmed < count && run.frames >= Math.round((from + (filmed + 1) / rate) * FRAMES_A_SECOND)) {
+    filmed++;
+    await takePicture("");
+  }
+}
+
 const squeezed = (source) => String(source).replace(/\s+/g, " ").slice(0, 200);

@@ -1,4 +1,4 @@
-"""The export dialog's first page: which version, where to, and with pictures or not."""
+"""An export's first page: which version, where to, and with pictures or not."""
 
 import os
 from datetime import datetime
@@ -13,7 +13,7 @@ from studio.ui.widgets.basic import button, column, label, row
 
 
 class VersionChoice(QWidget):
-    def __init__(self, history: list[Checkpoint]) -> None:
+    def __init__(self, history: list[Checkpoint], *, offers_pictures: bool) -> None:
         super().__init__()
         self._versions = QComboBox()
         self._versions.setAccessibleName("Version")
@@ -25,8 +25,9 @@ class VersionChoice(QWidget):
             self._versions.addItem(_in_words(checkpoint), checkpoint.id)
         self._pictures = QCheckBox("Also save a cover and screenshots")
         self._pictures.setAccessibleName(self._pictures.text())
-        self._pictures.setChecked(True)
+        self._pictures.setChecked(offers_pictures)
         self.setLayout(column(8, label("Version", "strong"), self._versions, 4, self._pictures))
+        self._pictures.setVisible(offers_pictures)
 
     def choose(self, checkpoint_id: str) -> None:
         self._versions.setCurrentIndex(max(self._versions.findData(checkpoint_id), 0))
@@ -42,9 +43,9 @@ class VersionChoice(QWidget):
 
 
 class PlaceChoice(QWidget):
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, suffix: str) -> None:
         super().__init__()
-        self._folder = _usual_folder(game)
+        self._folder, self._suffix = usual_folder(game), suffix
         self._path = QLineEdit()
         self._path.setAccessibleName("Save as")
         self._replaces = label("This replaces the file that is there.", "small")
@@ -52,28 +53,29 @@ class PlaceChoice(QWidget):
         choose = row(self._path, button("Choose…", self._choose))
         self.setLayout(column(8, label("Save as", "strong"), choose, self._replaces))
         self._path.textChanged.connect(lambda: self._replaces.setVisible(os.path.isfile(self.out)))
-        self._path.setText(str(self._folder / f"{game.file_name}.zip"))
+        self._path.setText(str(self._folder / f"{game.file_name}{suffix}"))
 
     @property
     def out(self) -> Path:
-        """The zip's path.
+        """The export's path.
 
-        A bare name goes into the usual folder, and one without ".zip" gets it.
+        A bare name goes into the usual folder, and one without the suffix gets it.
         """
         typed = os.path.expanduser(self._path.text().strip() or "game")
-        return self._folder / (typed if typed.lower().endswith(".zip") else f"{typed}.zip")
+        has_suffix = typed.lower().endswith(self._suffix)
+        return self._folder / (typed if has_suffix else typed + self._suffix)
 
     def _choose(self) -> None:
-        dialog = QFileDialog(self, "Save the game as", str(self.out), "Zip files (*.zip)")
+        dialog = QFileDialog(self, "Save the game as", str(self.out), f"*{self._suffix}")
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setOption(QFileDialog.Option.DontConfirmOverwrite)
-        dialog.setDefaultSuffix("zip")
+        dialog.setDefaultSuffix(self._suffix)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.fileSelected.connect(self._path.setText)
         dialog.open()
 
 
-def _usual_folder(game: Game) -> Path:
+def usual_folder(game: Game) -> Path:
     named = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DownloadLocation)
     is_fit = os.path.isdir(named) and not Path(named).resolve().is_relative_to(game.folder)
     return Path(named) if is_fit else Path.home()
