@@ -1,6 +1,7 @@
 """An export's first page: which version, where to, and with pictures or not."""
 
 import os
+import sys
 from datetime import datetime
 from pathlib import Path
 
@@ -9,7 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QFileDialog, QLineEdit, QWid
 
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
+from studio.runtimes.interface import ExportTarget
 from studio.ui.widgets.basic import button, column, label, row
+
+_SYSTEMS: dict[str, ExportTarget] = {"Windows": "windows", "macOS": "macos", "Linux": "linux"}
 
 
 class VersionChoice(QWidget):
@@ -40,6 +44,23 @@ class VersionChoice(QWidget):
     @property
     def with_pictures(self) -> bool:
         return self._pictures.isChecked()
+
+
+class SystemChoice(QWidget):
+    """Which system a program is for. It starts on this computer's."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._systems = QComboBox()
+        self._systems.setAccessibleName("For")
+        self._systems.addItems([*_SYSTEMS])
+        own = {"win32": "Windows", "darwin": "macOS"}.get(sys.platform, "Linux")
+        self._systems.setCurrentText(own)
+        self.setLayout(column(8, label("For", "strong"), self._systems))
+
+    @property
+    def target(self) -> ExportTarget:
+        return _SYSTEMS[self._systems.currentText()]
 
 
 class PlaceChoice(QWidget):

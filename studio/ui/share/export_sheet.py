@@ -1,6 +1,7 @@
 """One file, or a zip for itch.io: choose, wait, read what the checks found, and save."""
 
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QImageReader, QPixmap
@@ -9,7 +10,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from studio.base.errors import StudioError
 from studio.games.checkpoints import Checkpoint
 from studio.runtimes.export_result import Prepared, Written
-from studio.ui.share.export_form import PlaceChoice, VersionChoice
+from studio.ui.share.export_form import PlaceChoice, SystemChoice, VersionChoice
 from studio.ui.share.steps import BRIEF, TALL, TEXT_WIDTH, Answer, StepSheet, TextBox, inset
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import label
@@ -30,6 +31,12 @@ _ONE_FILE = (
     "The game is built afresh, tested, and saved as one page that plays by double click.",
     "It may not work as one file",
 )
+_PROGRAM = (
+    "Export as a program",
+    "The game is built afresh, tested, and saved as a zip with a program in it.",
+    "The program may not work",
+)
+_WORDS = {"zip": _ZIP, "file": _ONE_FILE, "program": _PROGRAM}
 
 
 class ExportSheet(StepSheet):
@@ -41,16 +48,16 @@ class ExportSheet(StepSheet):
         context: StageContext,
         history: list[Checkpoint],
         checkpoint_id: str | None,
-        *,
-        one_file: bool,
+        way: Literal["file", "zip", "program"],
     ) -> None:
         super().__init__(window, "Export", context.operations)
-        self._workspace = context.workspace
-        self._title, self._purpose, self._doubt = _ONE_FILE if one_file else _ZIP
-        self._version = VersionChoice(history, offers_pictures=not one_file)
+        self._workspace, self._readiness = context.workspace, context.readiness
+        self._title, self._purpose, self._doubt = _WORDS[way]
+        self._system = SystemChoice() if way == "program" else None
+        self._version = VersionChoice(history, offers_pictures=way == "zip")
         if checkpoint_id:
             self._version.choose(checkpoint_id)
-        self._place = PlaceChoice(self._workspace.game, ".html" if one_file else ".zip")
+        self._place = PlaceChoice(self._workspace.game, ".html" if way == "file" else ".zip")
         self._cover = QLabel()
         self._cover.setAccessibleName("Cover")
         self._cover.setFixedSize(*_COVER_SIZE)
@@ -61,18 +68,31 @@ class ExportSheet(StepSheet):
         self._result, self._notes_box = inset(self._cover, self._main), inset(self._notes)
         self._advice = label(wrap=True)
         self._advice.setFixedWidth(TEXT_WIDTH)
-        self.arrange(self._version, self._result, self._place, self._notes_box, self._advice)
+        self._form = [each for each in (self._system, self._version) if each]
+        self.arrange(*self._form, self._result, self._place, self._notes_box, self._advice)
 
     def show_form(self) -> None:
         back, go = Answer("Back", self.reject), Answer("Export", lambda: self.begin(self._export))
-        parts = (self._version, self._place)
+        parts = (*self._form, self._place)
         self.show_page(self._title, self._purpose, *parts, back=back, go=go, takes_enter=True)
 
     async def _export(self) -> None:
+        need = self._workspace.runtime.needs.to_export
+        try:
+            await self._build_and_save()
+        except StudioError as error:
+            if not (need and error.code == f"{need}_missing"):
+                raise
+            if not await self._readiness.find_and_fix(need):
+                raise
+            await self._build_and_save()
+
+    async def _build_and_save(self) -> None:
         async with prepare(
             self._workspace,
             self._place.out,
             checkpoint_id=self._version.checkpoint_id,
+            target=self._system.target if self._system else "web",
             ask_to_install=self.ask_to_install,
             on_progress=self.show_progress,
         ) as prepared:

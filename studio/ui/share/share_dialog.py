@@ -21,13 +21,14 @@ from studio.ui.widgets.basic import STRETCH, button, column, label, row
 from studio.ui.widgets.glyph_widget import Glyph
 from studio.ui.widgets.sheet import Sheet
 
-Way = Literal["phone", "file", "link", "zip", "kit"]
+Way = Literal["phone", "file", "link", "zip", "program", "kit"]
 
 _WAYS: dict[Way, tuple[str, str, str]] = {
     "phone": ("device-mobile", "On my phone", "Scan a code, and play it on the same Wi-Fi."),
     "file": ("paper-plane-tilt", "One file", "Send it to a friend. It plays by double click."),
     "link": ("link", "A link", "Publish it to your own Netlify account, or your itch.io page."),
     "zip": ("archive", "A zip for itch.io", "To upload yourself, there or on any games site."),
+    "program": ("desktop", "A program", "For Windows, macOS or Linux. It needs no browser."),
     "kit": ("image-square", "The page kit", "A cover, screenshots, a GIF and words for its page."),
 }
 _OF_THE_PRESENT_GAME = ("phone", "kit")
@@ -48,6 +49,9 @@ async def share(
         has_packages = await asyncio.to_thread(_needs_packages, context)
         needs_sandbox = checkpoint_id or has_packages or way == "kit"
         if needs_sandbox and not await context.readiness.ensure("sandbox"):
+            return
+        need = context.workspace.runtime.needs.to_export
+        if need and way not in ("program", "kit") and not await context.readiness.ensure(need):
             return
         if await (await _sheet(way, window, context, checkpoint_id, view)).run():
             return
@@ -72,7 +76,7 @@ async def _sheet(
     except StudioError as error:  # The present game can be exported all the same.
         context.operations.present(str(error))
         history = []
-    return ExportSheet(window, context, history, checkpoint_id, one_file=way == "file")
+    return ExportSheet(window, context, history, checkpoint_id, way)
 
 
 class ShareDialog(Sheet):
@@ -83,7 +87,8 @@ class ShareDialog(Sheet):
         for way, (glyph, title, about) in _WAYS.items():
             if way == "phone" and context.phone.is_on:
                 about = "It is on. Show the code again, or stop it."
-            if not (checkpoint_id and way in _OF_THE_PRESENT_GAME):
+            is_offered = way != "program" or context.workspace.runtime.needs.to_export
+            if is_offered and not (checkpoint_id and way in _OF_THE_PRESENT_GAME):
                 tiles.append(self._tile(way, glyph, title, about))
         heading = label("Share this version" if checkpoint_id else "Share your game", "heading")
         self.fill(heading, 2, column(*tiles), 4, row(STRETCH, button("Close", self.reject)))
