@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, field
 
-from studio.base.play import MAX_PICTURES, MAX_STEPS, SCREENS, Device, Step, StepResult
+from studio.base.play import MAX_PICTURES, MAX_STEPS, Device, Step, StepResult
 from studio.engines.tools.arguments import BadCall
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
 from studio.engines.tools.playing import with_packages
@@ -57,9 +57,8 @@ class Play(Tool):
         async with live.playing(folder / "0", restart=self.restart, device=device) as playing:
             goes_on = True
             if playing.started and not (self.steps and self.steps[0].do == "replay"):
-                width, height, _ = SCREENS[live.device]
                 why = "The files have changed, so the game restarted" * playing.was_outdated
-                heading = f"{why or 'Started'} on {live.device}, {width}×{height}"
+                heading = f"{why or 'Started'} on {live.device}"
                 goes_on = note(heading, playing.started, None)
             for number, step in enumerate(self.steps or [Step("state")] * (not results), 1):
                 if not goes_on:

@@ -125,7 +125,9 @@ class ChatPane(QFrame):
             self._show_history()
 
     def release(self) -> None:
+        """Stop following the chat. A quit may call this again while the game is closing."""
         self._unsubscribe()
+        self._unsubscribe = lambda: None
         self.composer.keep_draft()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

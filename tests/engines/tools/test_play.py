@@ -29,7 +29,7 @@ async def test_the_game_waits_between_calls_and_restarts_when_its_files_change(b
         play(*[picture] * 5),
     )
     assert first.text.splitlines() == [
-        "Started on desktop, 800×600 (at 0 s)",
+        "Started on desktop (at 0 s)",
         '  State: {"hero":{"x":0,"bag":[]},"ticks":0}',
         "  Scenes: rich",
         '1. press "ArrowRight" (at 0.12 s)',
