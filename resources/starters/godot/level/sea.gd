@@ -3,11 +3,12 @@ extends Node2D
 ## Draws the sky, the water, its waves and the rays of light.
 
 const COLOURS: Dictionary[String, Dictionary] = {
-	"day": {"sky": "#8fd8ff", "haze": "#e6f9ff", "top": "#3fd6e0", "deep": "#1672c4", "cloud": "#fff"},
-	"sunset": {"sky": "#ff8fa3", "haze": "#ffdc9c", "top": "#4fb9cf", "deep": "#6a5bc9", "cloud": "#fff0dc"},
-	"night": {"sky": "#10143f", "haze": "#45408f", "top": "#1f70ad", "deep": "#101a4d", "cloud": "#6660b0"},
+	"day": {"sky": "#8fd8ff", "haze": "#e6f9ff", "top": "#3fd6e0", "deep": "#2196d3", "cloud": "#fff"},
+	"sunset": {"sky": "#ff8fa3", "haze": "#ffdc9c", "top": "#4fb9cf", "deep": "#6480d2", "cloud": "#fff0dc"},
+	"night": {"sky": "#10143f", "haze": "#45408f", "top": "#1d5c9c", "deep": "#152c66", "cloud": "#6660b0"},
 }
 const BEYOND := 2000.0  ## How far it reaches past the level.
+const LIT_DEPTH := 300.0  ## Deeper water is the clear colour, which costs nothing to draw.
 const WAVE_LENGTH := 160.0
 
 var _area: Rect2
@@ -18,6 +19,7 @@ var _waves := Line2D.new()
 func fill(level: Rect2, sea: String) -> void:
 	_area = level
 	_colours = COLOURS.get(sea, COLOURS.day)
+	RenderingServer.set_default_clear_color(_colours.deep)
 	$Clouds.modulate = Color(_colours.cloud)
 	$FarReef.modulate = Color(Color(_colours.deep).darkened(0.35), 0.4)
 	$FarReef/Shape.position.y = level.end.y
@@ -30,13 +32,12 @@ func fill(level: Rect2, sea: String) -> void:
 func _draw() -> void:
 	_draw_band(-BEYOND, -260, _colours.sky, _colours.sky)
 	_draw_band(-260, 0, _colours.sky, _colours.haze)
-	_draw_band(0, _area.end.y, _colours.top, _colours.deep)
-	_draw_band(_area.end.y, _area.end.y + BEYOND, _colours.deep, _colours.deep)
+	_draw_band(0, LIT_DEPTH, _colours.top, _colours.deep)
 	var light := Color(1, 1, 1, 0.14)
 	var none := Color(1, 1, 1, 0)
 	for x in range(-200, int(_area.end.x) + 400, 270):
 		var wide := 50 + 30 * sin(x)
-		var ray := [Vector2(x, 0), Vector2(x + wide, 0), Vector2(x + wide * 2 - 170, 430), Vector2(x - 170, 430)]
+		var ray := [Vector2(x, 0), Vector2(x + wide, 0), Vector2(x + wide * 2 - 120, LIT_DEPTH), Vector2(x - 120, LIT_DEPTH)]
 		draw_polygon(ray, [light, light, none, none])
 
 
