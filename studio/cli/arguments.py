@@ -40,7 +40,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     new = command("new", "Make a game from a starter.")
     new.add_argument("folder", metavar="DIR", type=_path)
     new.add_argument(
-        "--starter", default="platformer", help="platformer, top-down, puzzle, three or phaser"
+        "--starter", default="platformer", help="such as top-down, puzzle, three or godot"
     )
     make = _turn(command("make", "Run one turn in the game's latest chat. Makes DIR if missing."))
     make.add_argument("prompt", metavar="PROMPT")
