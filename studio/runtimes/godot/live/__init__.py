@@ -1,0 +1,1 @@
+"""A game that the creator plays: its run, and the scripts that work inside it. No Qt."""

@@ -1,0 +1,45 @@
+"""Reads the file in which a run's Xvfb keeps its screen.
+
+The game can shorten, replace or link that file at any moment. So it is opened once, only if it is
+a plain file, and is read and never mapped. Its header is ignored: the pixels are its last bytes.
+"""
+
+import contextlib
+import os
+import stat
+import sys
+from pathlib import Path
+
+BYTES_A_PIXEL = 4
+
+
+class Framebuffer:
+    def __init__(self, folder: Path, width: int, height: int) -> None:
+        self._file, self.width, self.height = folder / "Xvfb_screen0", width, height
+        self._descriptor: int | None = None
+        self._start = 0
+
+    def rows(self, top: int, count: int) -> bytes | None:
+        """Return whole rows of blue, green, red and a spare byte, or None if they are not there."""
+        assert sys.platform != "win32"
+        row = self.width * BYTES_A_PIXEL
+        with contextlib.suppress(OSError):
+            if self._descriptor is None:
+                self._open(row * self.height)
+            if self._descriptor is not None:
+                pixels = os.pread(self._descriptor, count * row, self._start + top * row)
+                return pixels if len(pixels) == count * row else None
+        return None
+
+    def close(self) -> None:
+        descriptor, self._descriptor = self._descriptor, None
+        if descriptor is not None:
+            os.close(descriptor)
+
+    def _open(self, size: int) -> None:
+        assert sys.platform != "win32"
+        self._descriptor = os.open(self._file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        status = os.fstat(self._descriptor)
+        self._start = status.st_size - size
+        if not stat.S_ISREG(status.st_mode) or self._start < 0:
+            self.close()

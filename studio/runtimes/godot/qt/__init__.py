@@ -1,0 +1,1 @@
+"""The widget in which a Godot game is played."""
