@@ -13,6 +13,8 @@ from studio.base.recording import Recording
 Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser", "scenes", "recording"]
 """With "browser", its `Preview` has an address for the creator's own browser."""
 
+LEFT_OUT = "Left out, because the game prints too much"
+
 
 class GameView(QWidget):
     """Shows one running game. All text in its signals is the game's, and untrusted.
@@ -23,6 +25,11 @@ class GameView(QWidget):
     """
 
     features: frozenset[Feature] = frozenset()
+    ending = (
+        "The game crashed",
+        "It may have run out of memory. Your files and your chat are safe.",
+    )
+    """The headline and the advice to show after `crashed`."""
 
     loaded = Signal(bool)
     blocked = Signal(str)
@@ -63,6 +70,11 @@ class GameView(QWidget):
     def page_size(self) -> QSize:
         """The size that the game takes its screen to be."""
         return self.size()
+
+    @property
+    def caveat(self) -> str:
+        """What the player should know about how the game runs here, in a few words."""
+        return ""
 
     def reload(self) -> None:
         """Start the game again from its newest files, even if it has crashed or is stuck."""

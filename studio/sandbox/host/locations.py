@@ -4,6 +4,8 @@ import os
 from typing import NamedTuple
 
 APP_NAME = "playpen-studio"
+RUN_SAVES = "confined"
+"""The one folder among a game's saves that can be a root of a run: data/saves/ID/confined."""
 
 
 class Locations(NamedTuple):

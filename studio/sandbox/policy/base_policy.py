@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..environment import CA_VARIABLES, passed_on
 from ..errors import Refused
 from ..host.interpreter import own_code
-from ..host.locations import APP_NAME, copies_folder, tools_folder
+from ..host.locations import APP_NAME, copies_folder, locations, tools_folder
 from .paths import Disk, Resolved, StrPath, absolute, inside, inside_any, parent
 from .rules import PathRules, path_list
 from .secret_paths import Row, Secret, SecretMap, known_secrets, linked_from
@@ -94,6 +94,7 @@ class BasePolicy:
         self.own_tools = {disk.resolve(each).real for each in (tools_folder(), *tools)}
         copies = [f"{each}/Cache/copies" for each in on_windows if each.endswith(f"/{APP_NAME}")]
         self.own_copies = {disk.resolve(each).real for each in (copies_folder(), *copies)}
+        self.own_saves = disk.resolve(f"{locations().data}/saves").real
         self.toolchains = list(toolchains.readable.values())
 
     def secret_map(self) -> SecretMap:

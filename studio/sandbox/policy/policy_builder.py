@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from ..errors import Refused
+from ..host.locations import RUN_SAVES
 from ..protection import git
 from ..protection.names import AGENT_SETTINGS, NameIndex, games_under
 from ..protection.record import GameRecord, RunRecord
@@ -116,7 +117,9 @@ class PolicyBuilder:
                 policy.exempt.add(real)
                 policy.deny_write[real] = "it is a program that the studio installed"
         for found in (*writable, *readable):
-            if inside_any(parent(found.real), base.own_copies):
+            above = parent(found.real)
+            is_saves = found.real == f"{above}/{RUN_SAVES}" and parent(above) == base.own_saves
+            if is_saves or inside_any(above, base.own_copies):
                 policy.exempt.add(found.real)
         system = policy.system
         for path in base.hidden:

@@ -24,7 +24,16 @@ def _web_preview(options: PreviewOptions) -> Preview:
     return WebPreview(options)
 
 
-PREVIEWS: dict[str, Callable[[PreviewOptions], Preview]] = {"web": _web_preview}
+def _godot_preview(options: PreviewOptions) -> Preview:
+    from studio.ui.views.godot import GodotPreview
+
+    return GodotPreview(options)
+
+
+PREVIEWS: dict[str, Callable[[PreviewOptions], Preview]] = {
+    "web": _web_preview,
+    "godot": _godot_preview,
+}
 """By the runtime's name."""
 
 

@@ -26,7 +26,7 @@ class GodotPreview:
     async def serve(self, target: PreviewTarget) -> None:
         assert isinstance(target, GodotTarget)
         if why_not := _why_no_display():
-            raise StudioError(why_not, _INSTEAD, code="no_private_display")
+            raise StudioError(why_not, _INSTEAD, code="other_engine")
         self._target = target
 
     def make_view(self, parent: QWidget, set_up: Callable[[GameView], object]) -> GameView:
@@ -60,5 +60,7 @@ def _why_no_display(platform: str = sys.platform) -> str:
         system = "macOS" if platform == "darwin" else "Windows"
         return f"On {system} the sandbox has no screen of its own on which to show a Godot game."
     if not shutil.which("Xvfb"):
-        return "A Godot game needs a screen of its own, and Xvfb, which makes one, is not installed."
+        return (
+            "A Godot game needs its own screen, and Xvfb, which makes it, is not installed."
+        )
     return ""

@@ -92,7 +92,7 @@ async def live_run(target: GodotTarget, saves: Path | None) -> AsyncIterator[Liv
     """Start the game, and end it with the block. With no `saves`, `user://` does not last."""
     width, height = screen_size(target)
     kept = [_private(saves / RUN_SAVES)] if saves else []
-    variables = {"PLAYPEN_LIVE": "1"} | {"XDG_DATA_HOME": path_inside(each) for each in kept}
+    variables = {"PLAYPEN_LIVE": "1"} | ({"XDG_DATA_HOME": path_inside(kept[0])} if kept else {})
     options = ("--audio-driver", "Dummy", "--disable-vsync", "--resolution", f"{width}x{height}")
     with temporary_directory("screen-", _private(Path(copies_folder()))) as folder:
         child = await target.spawn(

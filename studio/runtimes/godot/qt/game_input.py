@@ -77,7 +77,11 @@ class GameInput(QObject):
         return True
 
     def _on_key(self, event: QKeyEvent, *, is_down: bool) -> None:
-        view, code, is_echo = self._view, event.nativeScanCode() or event.key(), event.isAutoRepeat()
+        view, code, is_echo = (
+            self._view,
+            event.nativeScanCode() or event.key(),
+            event.isAutoRepeat(),
+        )
         is_escape = event.key() == _Key.Key_Escape
         if not is_down:
             if not is_echo and (held := self._keys.pop(code, None)):

@@ -237,7 +237,9 @@ class GodotGameView(GameView):
         if window.x():
             pixels = pixels[window.x() * BYTES_A_PIXEL :] + bytes(window.x() * BYTES_A_PIXEL)
         before, row = self.area, screen.width * BYTES_A_PIXEL
-        self._image = QImage(pixels, window.width(), window.height(), row, QImage.Format.Format_RGB32)
+        self._image = QImage(
+            pixels, window.width(), window.height(), row, QImage.Format.Format_RGB32
+        )
         self._pixels = pixels  # The image does not own them.
         self.update(self.area if self.area == before else self.rect())
 
@@ -245,7 +247,9 @@ class GodotGameView(GameView):
         """Have a game that stretches draw no more pixels than are shown, as each costs time."""
         if self._run and stretches(self._target()) and not self._hidden:
             whole = QSize(*screen_size(self._target()))
-            size = whole.scaled(self.size() * self.devicePixelRatio(), Qt.AspectRatioMode.KeepAspectRatio)
+            size = whole.scaled(
+                self.size() * self.devicePixelRatio(), Qt.AspectRatioMode.KeepAspectRatio
+            )
             size = size.boundedTo(whole).expandedTo(QSize(64, 64))
             self._order("resize", size.width(), size.height())
 

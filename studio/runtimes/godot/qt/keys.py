@@ -7,15 +7,36 @@ from PySide6.QtGui import QKeyEvent, QKeySequence
 
 _K = Qt.Key
 _SIGNS = {
-    **{" ": "Space", "-": "Minus", "=": "Equal", "[": "BracketLeft", "]": "BracketRight"},
-    **{";": "Semicolon", "'": "Apostrophe", "`": "QuoteLeft", "\\": "BackSlash", ",": "Comma"},
-    **{".": "Period", "/": "Slash", "+": "Plus", "*": "Asterisk", "#": "NumberSign", "<": "Less"},
+    " ": "Space",
+    "-": "Minus",
+    "=": "Equal",
+    "[": "BracketLeft",
+    "]": "BracketRight",
+    ";": "Semicolon",
+    "'": "Apostrophe",
+    "`": "QuoteLeft",
+    "\\": "BackSlash",
+    ",": "Comma",
+    ".": "Period",
+    "/": "Slash",
+    "+": "Plus",
+    "*": "Asterisk",
+    "#": "NumberSign",
+    "<": "Less",
 }
 _NAMED: dict[int, str] = {
-    **{_K.Key_Escape: "Escape", _K.Key_Return: "Enter", _K.Key_Enter: "Kp Enter"},
-    **{_K.Key_Backtab: "Tab", _K.Key_Insert: "Insert", _K.Key_Delete: "Delete"},
-    **{_K.Key_PageUp: "PageUp", _K.Key_PageDown: "PageDown", _K.Key_Control: "Ctrl"},
-    **{_K.Key_Shift: "Shift", _K.Key_Alt: "Alt", _K.Key_Meta: "Meta"},
+    _K.Key_Escape: "Escape",
+    _K.Key_Return: "Enter",
+    _K.Key_Enter: "Kp Enter",
+    _K.Key_Backtab: "Tab",
+    _K.Key_Insert: "Insert",
+    _K.Key_Delete: "Delete",
+    _K.Key_PageUp: "PageUp",
+    _K.Key_PageDown: "PageDown",
+    _K.Key_Control: "Ctrl",
+    _K.Key_Shift: "Shift",
+    _K.Key_Alt: "Alt",
+    _K.Key_Meta: "Meta",
 }
 _KEYPAD = {"+": "Add", "-": "Subtract", "*": "Multiply", "/": "Divide", ".": "Period"}
 # By the XKB code, which X11 and Wayland share, of each row's first key.

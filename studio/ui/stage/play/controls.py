@@ -65,9 +65,10 @@ class PlayControls(QObject):
         hint = HOW_TO_LEAVE if self._has_keys else "Click the game to play"
         if scene:
             return f"Starts from “{scene}” · {hint}"
-        return (
-            f"{hint} · {self._frames} fps" if self._frames and not self.pause.isChecked() else hint
-        )
+        speed = f"{self._frames} fps" if self._frames and not self.pause.isChecked() else ""
+        caveat = self._screen.view.caveat if self._screen.view else ""
+        parts = (hint, speed, caveat) if self._has_keys else (caveat, hint, speed)
+        return " · ".join(filter(None, parts))
 
     def show_how_to_leave(self) -> None:
         """Show the key that leaves the game in a toast, once a load.

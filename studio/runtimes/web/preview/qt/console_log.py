@@ -8,10 +8,10 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from studio.base.rate_limit import RateLimit
 from studio.base.text import clip
+from studio.runtimes.view import LEFT_OUT
 from studio.runtimes.web.preview.server import PreviewServer
 
 MAX_IN_A_SECOND = 500  # Different messages. Repeats are only counted.
-LEFT_OUT = "Left out, because the game prints too much"
 
 _COUNT_MS = 100
 _MAX_PLACES = 200  # Each costs a dev server's source map; later ones get the script's own line.

@@ -1,0 +1,234 @@
+"""A Godot game in the Play tab, played by clicks and keys with the real Godot."""
+
+import array
+import asyncio
+import contextlib
+import json
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QCursor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QSlider, QWidget
+
+from studio.sandbox.host.locations import copies_folder
+from studio.ui.views import godot as godot_views
+from tests.support.creator import open_window
+from tests.support.godot import use_godot, write_game
+from tests.support.machine import put
+from tests.support.waiting import until
+
+GREEN, RED, BLUE, WHITE = "#00ff00", "#ff0000", "#0000ff", "#ffffff"
+TWEAKS = {"version": 1, "tweaks": {"blue": {"value": 0, "min": 0, "max": 1, "label": "Blue"}}}
+GAME = """extends Node2D
+var frames := 0
+var looked := 0.0
+func _ready():
+	paint(Color.WHITE if FileAccess.file_exists("user://save") else Color.GREEN)
+	print("Hello from ", OS.get_environment("DISPLAY"))
+func paint(colour):
+	RenderingServer.set_default_clear_color(colour)
+func _process(_delta):
+	frames += 1
+	queue_redraw()
+func _draw():
+	draw_rect(Rect2(0, 290, 10, 10), Color8(frames % 256, frames / 256, 0))
+func _notification(what):
+	if what == NOTIFICATION_WM_CLOSE_REQUEST:
+		FileAccess.open("user://save", FileAccess.WRITE)
+func playpen_tweaks(values):
+	paint(Color(0, 0, values.blue))
+func playpen_scenes():
+	return {"lava": paint.bind(Color.RED)}
+func _input(event):
+	if event is InputEventMouseButton and event.pressed:
+		print("Click at ", Vector2i((get_global_mouse_position() / 10).round()))
+	if event is InputEventMouseMotion and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		looked += event.relative.x
+		print("Looked ", int(looked))
+	if event is InputEventKey and event.pressed:
+		call("on_" + OS.get_keycode_string(event.keycode).to_lower())
+func on_right():
+	paint(Color.RED)
+func on_e():
+	[][frames]
+func on_c():
+	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+func on_escape():
+	pass
+func on_q():
+	get_tree().quit()
+func on_k():
+	OS.kill(OS.get_process_id())
+func on_h():
+	while true:
+		frames += 1
+		print(frames)
+func on_s():
+	var sound := AudioStreamWAV.new()
+	sound.data = PackedByteArray(range(4410).map(func(at): return 64 if at % 98 < 49 else 192))
+	sound.loop_mode = AudioStreamWAV.LOOP_FORWARD
+	sound.loop_end = 4410
+	var player := AudioStreamPlayer.new()
+	player.stream = sound
+	add_child(player)
+	player.play()
+"""
+
+
+@pytest.fixture
+def folder(home, monkeypatch):
+    use_godot(monkeypatch)
+    return write_game(home / "game", GAME, files={"tweaks.json": json.dumps(TWEAKS)})
+
+
+@contextlib.asynccontextmanager
+async def playing(folder):
+    async with open_window() as creator:
+        creator.window.open_folder(folder)
+        await shows(creator, GREEN)
+        yield creator
+    assert not processes()
+    assert not list(Path(copies_folder()).glob("screen-*"))
+
+
+async def shows(creator, colour):
+    await until(lambda: creator.pixel(20, 20) == colour, 90)
+
+
+def processes():
+    """List the processes of this test's games: each has its screen or its copy as an argument."""
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            found += [file] * (copies_folder().encode() in file.read_bytes())
+    return found
+
+
+def press(creator, key, modifier=Qt.KeyboardModifier.NoModifier):
+    creator.game_view.setFocus()
+    QTest.keyClick(creator.game_view, key, modifier)
+
+
+def printed(creator):
+    lines = []
+    creator.game_view.logged.connect(lambda _, text, *rest: lines.append(text))
+    return lines
+
+
+async def stands_still(creator):
+    before = creator.pixel(5, 295)
+    await asyncio.sleep(0.5)
+    return creator.pixel(5, 295) == before
+
+
+async def test_a_godot_game_is_played_heard_paused_tweaked_and_saved(
+    qtbot, server, folder, home, monkeypatch
+):
+    heard = home / "heard.raw"
+    device = f'pcm.default {{ type file slave.pcm {{ type null }} file "{heard}" format raw }}'
+    monkeypatch.setenv("ALSA_CONFIG_PATH", str(put(home / "alsa.conf", device)))
+    async with playing(folder) as creator:
+        view, lines = creator.game_view, printed(creator)
+        assert not creator.visible("That was a bug") + creator.visible("Screen size")
+        place = view.area.topLeft() + QPoint(view.area.width() // 4, view.area.height() // 2)
+        QTest.mouseClick(view, Qt.MouseButton.LeftButton, pos=place)
+        await until(lambda: "Click at (10, 15)" in lines)
+        press(creator, Qt.Key.Key_Right)
+        await shows(creator, RED)
+        assert creator.window.grab().toImage().pixelColor(view.mapTo(creator.window, place)) == RED
+
+        press(creator, Qt.Key.Key_S)
+        await until(lambda: heard.exists() and heard.stat().st_size > 100_000)
+        assert 15_000 < max(array.array("h", heard.read_bytes()[:100_000])) < 22_000
+        await creator.click("Mute")
+        await asyncio.sleep(0.3)
+        size = heard.stat().st_size
+        assert not await stands_still(creator)
+        assert heard.stat().st_size == size
+
+        await creator.click("Pause")
+        await asyncio.sleep(0.5)
+        assert await stands_still(creator)
+        await creator.click("Tweaks")
+        QTest.keyClick(await creator.find("Blue", QSlider), Qt.Key.Key_End)
+        QTest.mouseClick(view, Qt.MouseButton.LeftButton)
+        await shows(creator, BLUE)
+
+        press(creator, Qt.Key.Key_E)
+        await creator.sees(f"(main.gd:{GAME.splitlines().index(chr(9) + '[][frames]') + 1})")
+        await creator.click("Reload")
+        await shows(creator, WHITE)  # It saved as it closed.
+        await creator.open_tab("Console")
+        await until(lambda: any(line.startswith("Hello from :") for line in lines))
+
+
+@pytest.mark.full
+async def test_start_from_point_and_say_and_clearing_the_saves(qtbot, server, folder):
+    async with playing(folder) as creator:
+        await creator.click("Start from…")
+        await creator.choose("lava")
+        await shows(creator, RED)
+        await creator.click("Start from…")
+        await creator.choose("The beginning")
+        await shows(creator, WHITE)
+        await creator.click("More for this game")
+        await creator.choose("Clear saved game")
+        await creator.click("Clear it")
+        await shows(creator, GREEN)
+
+        pointed = []
+        creator.window.workspace.stage.play._controls.pointed.connect(pointed.append)
+        await creator.click("Point and say")
+        picker, middle = creator.game_view.findChild(QWidget), creator.game_view.rect().center()
+        QTest.mousePress(picker, Qt.MouseButton.LeftButton, pos=middle)
+        QTest.mouseMove(picker, middle + QPoint(60, 60))
+        QTest.mouseRelease(picker, Qt.MouseButton.LeftButton, pos=middle + QPoint(60, 60))
+        assert (await until(lambda: pointed))[0].pixelColor(2, 2) == GREEN
+
+
+@pytest.mark.full
+async def test_a_game_captures_the_mouse_after_a_click_and_escape_frees_it(qtbot, server, folder):
+    async with playing(folder) as creator:
+        view, lines = creator.game_view, printed(creator)
+        press(creator, Qt.Key.Key_C)
+        await asyncio.sleep(1)
+        assert QWidget.mouseGrabber() is None
+        QCursor.setPos(view.mapToGlobal(view.rect().center()))
+        await asyncio.sleep(0.2)
+        QTest.mouseClick(view, Qt.MouseButton.LeftButton)
+        await until(lambda: QWidget.mouseGrabber() is view)
+        for step in range(1, 21):  # Farther than the window is wide.
+            QCursor.setPos(QCursor.pos() + QPoint(90, 0))
+            await until(lambda step=step: f"Looked {90 * step}" in lines)
+        press(creator, Qt.Key.Key_Escape)
+        assert QWidget.mouseGrabber() is None
+
+
+@pytest.mark.full
+async def test_a_game_that_quits_crashes_or_hangs_in_a_flood_gives_a_notice(qtbot, server, folder):
+    async with playing(folder) as creator:
+        for key, notice in ((Qt.Key.Key_Q, "The game has ended"), (Qt.Key.Key_K, "game crashed")):
+            press(creator, key)
+            await creator.sees(notice)
+            await until(lambda: not processes())
+            loads = []
+            creator.game_view.loaded.connect(loads.append)
+            await creator.click("Restart the game")
+            await until(lambda loads=loads: loads, 60)
+        lines = printed(creator)
+        press(creator, Qt.Key.Key_H)
+        await creator.sees("The game has frozen")
+        assert "Left out, because the game prints too much" in lines
+        await creator.click("Restart the game")
+        await until(lambda: len(loads) == 2, 60)
+        assert "has frozen" not in creator.words()
+
+
+async def test_where_the_sandbox_has_no_screen_the_tab_says_so(qtbot, server, folder, monkeypatch):
+    monkeypatch.setattr(godot_views._why_no_display, "__defaults__", ("darwin",))
+    async with open_window() as creator:
+        creator.window.open_folder(folder)
+        await until(lambda: "On macOS the sandbox has no screen" in creator.words(), 90)
+        assert not processes()
