@@ -6,12 +6,15 @@ late, as Home needs none of it.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from PySide6.QtCore import QObject
 
+    from studio.sandbox import ProcessSandbox
     from studio.ui.views.interface import AssetPreviewer, Preview, PreviewOptions
 
 SLOW_TO_LOAD = ("studio.runtimes.web.session", "studio.runtimes.web.preview.server")
@@ -34,6 +37,30 @@ PREVIEWS: dict[str, Callable[[PreviewOptions], Preview]] = {
     "web": _web_preview,
     "godot": _godot_preview,
 }
+"""By the runtime's name."""
+
+
+class Editor(NamedTuple):
+    """A program of the creator's own that edits a runtime's games, outside the sandbox."""
+
+    name: str
+    warning: str
+    open: Callable[[ProcessSandbox, Path], Awaitable[None]]
+
+
+async def _open_godot(sandbox: ProcessSandbox, game: Path) -> None:
+    from studio.runtimes.godot.editor import open_editor
+
+    await open_editor(sandbox, game)
+
+
+_GODOT_IS_OUTSIDE = (
+    "Godot runs outside the sandbox, with all your rights on this computer. So does the game when "
+    "you play it there, and so do its @tool scripts and add-ons, as soon as it opens. The agent "
+    "can write those, also while Godot is open. Open only a game that you trust.\n\n"
+    "What you save there counts as your own edit. You are asked only once for this game."
+)
+EDITORS = {"godot": Editor("Godot", _GODOT_IS_OUTSIDE, _open_godot)}
 """By the runtime's name."""
 
 

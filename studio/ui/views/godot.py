@@ -60,7 +60,5 @@ def _why_no_display(platform: str = sys.platform) -> str:
         system = "macOS" if platform == "darwin" else "Windows"
         return f"On {system} the sandbox has no screen of its own on which to show a Godot game."
     if not shutil.which("Xvfb"):
-        return (
-            "A Godot game needs its own screen, and Xvfb, which makes it, is not installed."
-        )
+        return "A Godot game needs its own screen, and Xvfb, which makes it, is not installed."
     return ""

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer
@@ -173,11 +174,10 @@ class GodotGameView(GameView):
             finally:
                 before.cancel()
                 await asyncio.wait([before])
-        run = None
         try:
             async with live_run(self._target(), self._saves) as run:
                 self._begin(run)
-                ending = await run.follow(lambda message: self._run is run and self._hear(message))
+                ending = await run.follow(partial(self._hear, run))
                 if self._run is run:
                     self._end(*ending)
         except (StudioError, SandboxError, OSError) as error:
@@ -189,7 +189,7 @@ class GodotGameView(GameView):
         self._order("mute", self._muted)
         self._fit_window()
         if (scene := self._start_scene) is not None:
-            self._ask(lambda said: said.was_taken or self.scene_missing.emit(scene), "jump", scene)
+            self._ask(partial(self._on_jump, scene), "jump", scene)
         self._apply_pause()
         self.update()
 
@@ -206,7 +206,13 @@ class GodotGameView(GameView):
         self._waiting[number := next(self._numbers)] = hear
         self._order(verb, number, *arguments)
 
-    def _hear(self, message: Message) -> None:
+    def _on_jump(self, scene: str, answer: Answer) -> None:
+        if not answer.was_taken:
+            self.scene_missing.emit(scene)
+
+    def _hear(self, run: LiveRun, message: Message) -> None:
+        if run is not self._run:
+            return
         if isinstance(message, Frame):
             self._on_frame(message)
         elif isinstance(message, News):

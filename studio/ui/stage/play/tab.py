@@ -7,10 +7,12 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QPushButton, QWidget
 
+from studio.runtimes.view import GameView
 from studio.ui.stage.commands import button_for, command, menu_button
 from studio.ui.stage.play import start_menu
 from studio.ui.stage.play.bug_reporter import BugReporter
 from studio.ui.stage.play.controls import PlayControls
+from studio.ui.stage.play.own_editor import OwnEditor
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets import desktop
@@ -106,7 +108,9 @@ class PlayTab(QWidget):
         self._add_toggle(self.bug_reporter.action, "bug")
         self._tweaks: TweaksPanel | None = None
         self.commands["tweaks"] = self.add_side("Tweaks", "sliders-horizontal", self._make_tweaks)
-        self.commands |= others
+        self._editor = OwnEditor(context, screen, controls.pause)
+        self._add_toggle(self._editor.action, "arrow-square-out")
+        self.commands |= others | {"open_in_editor": self._editor.action}
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MS)
         self._notice_timer.timeout.connect(lambda: self._set_notice(""))
         self._show_status()
@@ -118,6 +122,7 @@ class PlayTab(QWidget):
         screen.wanted.connect(lambda: context.tab_wanted.emit("Play"))
         context.working.connect(self._set_working)
         screen.restarted.connect(self._start_afresh)
+        screen.view_made.connect(self._offer_features)
         screen.error_reported.connect(self._add_error)
         screen.blocked.connect(lambda url: self._add_error(f"Blocked: {url}"))
         screen.notice_given.connect(self._set_notice)
@@ -231,15 +236,25 @@ class PlayTab(QWidget):
         view = self.game_screen.view if self.game_screen.is_playing else None
         self.commands["open_in_browser"].setEnabled(view is not None and "browser" in view.features)
 
+    def _offer_features(self, view: GameView) -> None:
+        self.bug_reporter.action.setVisible("recording" in view.features)
+        self._size.setVisible("devices" in view.features)
+        self.commands["open_in_browser"].setVisible("browser" in view.features)
+
     def _show_size(self, size: QAction) -> None:
         set_icon(self._size, _SIZE_ICONS[size.text()])
 
     def _add_toggle(self, action: QAction, icon: str) -> QPushButton:
-        self._toggle_buttons.append(button_for(action, icon))
-        self._toggles.addWidget(self._toggle_buttons[-1])
-        self.setTabOrder((self._new_version, *self._toggle_buttons)[-2], self._toggle_buttons[-1])
-        self._fit_captions()
-        return self._toggle_buttons[-1]
+        def follow() -> None:
+            toggle.setVisible(action.isVisible())
+            self._fit_captions()
+
+        self._toggle_buttons.append(toggle := button_for(action, icon))
+        self._toggles.addWidget(toggle)
+        self.setTabOrder((self._new_version, *self._toggle_buttons)[-2], toggle)
+        action.changed.connect(follow)
+        follow()
+        return toggle
 
     def _fit_captions(self) -> None:
         """Name as many of the toggles as leave room for the status line.
@@ -248,9 +263,10 @@ class PlayTab(QWidget):
         """
         first = self.bug_reporter.action.text()
         offers = (each for each in (self._fix, self._new_version) if not each.isHidden())
-        room = self.width() - _STATUS_WIDTH - _ICON_WIDTH * (len(self._toggle_buttons) + 2)
+        toggles = [each for each in self._toggle_buttons if not each.isHidden()]
+        room = self.width() - _STATUS_WIDTH - _ICON_WIDTH * (len(toggles) + 2)
         room -= sum(each.sizeHint().width() for each in offers)
-        shortest = sorted(self._toggle_buttons, key=lambda each: len(each.accessibleName()))
+        shortest = sorted(toggles, key=lambda each: len(each.accessibleName()))
         for toggle in sorted(shortest, key=lambda each: each.accessibleName() != first):
             name = f" {toggle.accessibleName()} "
             room -= toggle.fontMetrics().horizontalAdvance(name)

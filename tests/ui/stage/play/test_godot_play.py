@@ -4,7 +4,9 @@ import array
 import asyncio
 import contextlib
 import json
+import statistics
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -12,6 +14,7 @@ from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider, QWidget
 
+from studio.runtimes.godot import editor
 from studio.sandbox.host.locations import copies_folder
 from studio.ui.views import godot as godot_views
 from tests.support.creator import open_window
@@ -141,7 +144,8 @@ async def test_a_godot_game_is_played_heard_paused_tweaked_and_saved(
 
         press(creator, Qt.Key.Key_S)
         await until(lambda: heard.exists() and heard.stat().st_size > 100_000)
-        assert 15_000 < max(array.array("h", heard.read_bytes()[:100_000])) < 22_000
+        samples = array.array("h", heard.read_bytes()[:100_000])
+        assert statistics.mode(abs(each) for each in samples if each) in range(16_000, 16_500)
         await creator.click("Mute")
         await asyncio.sleep(0.3)
         size = heard.stat().st_size
@@ -179,7 +183,7 @@ async def test_start_from_point_and_say_and_clearing_the_saves(qtbot, server, fo
         await shows(creator, GREEN)
 
         pointed = []
-        creator.window.workspace.stage.play._controls.pointed.connect(pointed.append)
+        creator.window.workspace.stage.play._controls.pointed.connect(lambda picture, _: pointed.append(picture))
         await creator.click("Point and say")
         picker, middle = creator.game_view.findChild(QWidget), creator.game_view.rect().center()
         QTest.mousePress(picker, Qt.MouseButton.LeftButton, pos=middle)
@@ -232,3 +236,29 @@ async def test_where_the_sandbox_has_no_screen_the_tab_says_so(qtbot, server, fo
         creator.window.open_folder(folder)
         await until(lambda: "On macOS the sandbox has no screen" in creator.words(), 90)
         assert not processes()
+
+
+async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
+    qtbot, server, folder, monkeypatch
+):
+    started = []
+
+    def start(argv, *_):
+        started.append(argv[1:])
+        return SimpleNamespace(status=None)
+
+    monkeypatch.setattr(editor, "start_daemon", start)
+    monkeypatch.setattr(editor, "_FAILS_WITHIN_SECONDS", 0)
+    async with playing(folder) as creator:
+        for answer in ("Cancel", "Open it"):
+            await creator.click("Open in Godot")
+            await creator.sees("@tool scripts and add-ons")
+            assert not started
+            await creator.click(answer)
+        await until(lambda: started)
+        await creator.click("Open in Godot")
+        await until(lambda: started == [["--editor", "--path", str(folder)]] * 2)
+
+        put(folder / "main.gd", GAME.replace("Color.WHITE", "Color.BLUE"))
+        await creator.click("New version ready")
+        await shows(creator, BLUE)
