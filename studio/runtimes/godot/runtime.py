@@ -65,13 +65,18 @@ class GodotRuntime:
         return bool(project and not project.is_before_godot_4)
 
     def instructions(self) -> Instructions:
-        rules, checks, skill = (
+        rules, tweaks, checks, skill = (
             resource("prompts", name).read_text(encoding="utf-8").strip()
-            for name in ("godot.md", "godot_checks.md", "godot_checks_skill.md")
+            for name in ("godot.md", "godot_tweaks.md", "godot_checks.md", "godot_checks_skill.md")
         )
         skills = {"checks": skill, "game-feel": "", "sound-in-code": "", "touch-controls": ""}
         return Instructions(
-            "Godot 4 games", rules, checks=checks, skills=skills, takes_starters=False
+            "Godot 4 games",
+            rules,
+            tweaks=tweaks,
+            checks=checks,
+            skills=skills,
+            takes_starters=False,
         )
 
     def is_installed(self, name: str, path: str) -> bool:

@@ -34,7 +34,6 @@ from studio.workspace.workspace import Workspace
 
 _NOTICE_DELAY_MS = 300  # A reload that is quicker than this shows no notice in between.
 _HOLD_MS = 3000  # Time for a dev server to notice a saved file, and to compile.
-_CRASHED = "It may have run out of memory. Your files and your chat are safe."
 
 
 class GameScreen(QStackedWidget):
@@ -222,7 +221,7 @@ class GameScreen(QStackedWidget):
             lambda url: self.notice_given.emit(f"Links don’t open here: {url}")
         )
         view.message.connect(lambda text: self.notice_given.emit(f"The game says: {text}"))
-        view.crashed.connect(lambda: self._notice("The game crashed", _CRASHED, "Restart the game"))
+        view.crashed.connect(lambda: self._notice(*view.ending, "Restart the game"))
         self.view_made.emit(view)
 
     def _drop_view(self) -> None:

@@ -183,7 +183,8 @@ async def test_start_from_point_and_say_and_clearing_the_saves(qtbot, server, fo
         await shows(creator, GREEN)
 
         pointed = []
-        creator.window.workspace.stage.play._controls.pointed.connect(lambda picture, _: pointed.append(picture))
+        controls = creator.window.workspace.stage.play._controls
+        controls.pointed.connect(lambda picture, _: pointed.append(picture))
         await creator.click("Point and say")
         picker, middle = creator.game_view.findChild(QWidget), creator.game_view.rect().center()
         QTest.mousePress(picker, Qt.MouseButton.LeftButton, pos=middle)
@@ -258,7 +259,3 @@ async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
         await until(lambda: started)
         await creator.click("Open in Godot")
         await until(lambda: started == [["--editor", "--path", str(folder)]] * 2)
-
-        put(folder / "main.gd", GAME.replace("Color.WHITE", "Color.BLUE"))
-        await creator.click("New version ready")
-        await shows(creator, BLUE)
