@@ -12,8 +12,9 @@ from studio.games.access.restrictions import Restrictions
 from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.godot.confined.sync import sync
 from tests.support.godot import BOX, PROJECT, write_game
-from tests.support.machine import CANARY, put
+from tests.support.machine import CANARY, put, studio_command
 from tests.support.model_server import Call
+from tests.support.plans import set_plan
 from tests.support.turns import write
 
 WATCH = [Move(seconds=0.1)]
@@ -147,3 +148,20 @@ async def test_the_agent_reads_the_installed_class_reference(bench):
     )
     for words, result in zip(wanted, results, strict=True):
         assert words in result.text
+
+
+@pytest.mark.full
+async def test_the_agent_plays_step_by_step_and_its_plan_is_proven(bench):
+    check = 'func run(play):\n\tawait play.press("ArrowRight")\n'
+    write_game(bench.folder)
+    steps = [{"do": "press", "keys": "ArrowRight"}, {"do": "evaluate", "text": "node('.').x > 100"}]
+    _, played, *_ = await bench.results(
+        set_plan({"It moves": "move", "It stands": "idle"}),
+        Call("play", {"steps": [*steps, {"do": "picture"}]}),
+        write("checks/move.check.gd", check + '\tplay.expect(play.node(".").x > 100)'),
+        write("checks/idle.check.gd", check + "\tplay.expect(true)"),
+        *("Done.", "Done."),
+    )
+    assert (played.status, "true" in played.text) == ("ok", True), played
+    features = json.loads(studio_command("plan", bench.folder, "--json").stdout)["features"]
+    assert [each["status"] == "proven" for each in features] == [True, False], features

@@ -24,6 +24,7 @@ ROUNDS: tuple[tuple[Order, ...], ...] = (
         ("press", ["ArrowDown", "KeyS"], 0.25),
         *(("press", key, 0.1) for key in ("KeyX", "KeyZ", "KeyE", "KeyF", "Digit1")),
         ("look", 60, 0, 0.2),
+        ("gamepad", {"axes": [0.8, 0]}, 0.2),
     ),
 )
 """A picture is taken after each round."""
@@ -77,6 +78,7 @@ def _ways_on(view: View) -> Iterator[Order]:
     buttons = [each for each in choices.other_controls(view) if each.kind == "button"]
     if is_menu(view):
         yield from (("press", "Space"), ("press", "Enter"), *pointer_orders(view)[-1:])
+        yield "gamepad", {"buttons": ["A"]}
     if not any(map(choices.leads_away, view.controls)) and not is_menu(view) and len(buttons) < 2:
         return
     for each in buttons[:_MAX_OTHER_BUTTONS]:
