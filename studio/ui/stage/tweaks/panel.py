@@ -51,6 +51,7 @@ class TweaksPanel(QFrame):
         )
         self._rows: dict[str, TweakRow] = {}
         self._shape: object = None
+        self._undelivered: set[str] = set()  # Moved, and perhaps too late for a page that loads.
         self._saving: asyncio.Task[object] | None = None
         self._tasks: set[asyncio.Task[object]] = set()
         self._needs_reload = self._is_released = False
@@ -84,6 +85,7 @@ class TweaksPanel(QFrame):
         self._watcher.directoryChanged.connect(self._read_soon)
         context.chat_event.connect(self._on_event)
         context.working.connect(self._set_working)
+        screen.restarted.connect(self._on_restarted)
         screen.loaded.connect(self._on_loaded)
         self._read()
 
@@ -106,6 +108,7 @@ class TweaksPanel(QFrame):
             self._controller.move(name, value)
             self._before_reset.pop(name, None)
         self._show_values(*values)
+        self._undelivered.update(values)
         self._send(values, or_reload=True)
         self._save_timer.start()
 
@@ -126,6 +129,7 @@ class TweaksPanel(QFrame):
         """
 
         def answered(was_taken: bool) -> None:
+            self._undelivered.difference_update(values)
             if or_reload and not was_taken and not self._is_released:
                 self._needs_reload = True
                 if not self._controller.unsaved:  # The answer came after the save.
@@ -294,8 +298,14 @@ class TweaksPanel(QFrame):
         if isinstance(event, events.Checkpointed | events.Rewound):
             self._read_soon()
 
+    def _on_restarted(self) -> None:
+        self._undelivered.update(self._controller.unsaved)
+
     def _on_loaded(self) -> None:
-        self._send(self._controller.unsaved)
+        """Hand over what the page may not have read. If it does not listen yet, it loads again."""
+        names = self._undelivered & self._controller.found.tweaks.keys()
+        late = {name: self._controller.value(name) for name in names}
+        self._send({**late, **self._controller.unsaved}, or_reload=True)
         self._read_soon()
 
     def _set_working(self, is_working: bool) -> None:

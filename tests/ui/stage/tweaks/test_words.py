@@ -12,7 +12,7 @@ from tests.support.machine import put
 from tests.support.waiting import until
 
 WORDS = '{"tweaks": {"line": {"type": "text", "value": "a\xa0b"}}}'
-PAGE = """<body style="background:#000"><script>addEventListener("tweaks", (e) => {
+PAGE = """<body style="background:#f0f"><script>addEventListener("tweaks", (e) => {
   document.body.style.background = "#" + `0${e.detail.line.length}`.repeat(3);
   e.preventDefault();
 });</script>"""
@@ -37,11 +37,25 @@ async def test_a_title_and_a_choice_change_in_the_running_game_and_are_saved(qtb
         assert "restarts" not in creator.words()
 
 
+async def test_a_tweak_moved_while_the_game_is_not_shown_is_not_lost(creator, folder):
+    file = put(folder / "tweaks.json", WORDS)
+    await creator.click("Tweaks")
+    await creator.find("Line")
+    (folder / "index.html").unlink()
+    await creator.click("Reload")
+    await creator.sees("Nothing to play yet")
+    await creator.fill("Line", "fives")
+    await until(lambda: "fives" in file.read_text())
+    put(folder / "index.html", PAGE)  # It never reads the file, like one that read it too soon.
+    creator.window.workspace.stage.play.game_screen.load()
+    await creator.sees_in_game("#050505")
+
+
 async def test_words_reach_the_game_as_they_are_typed_and_can_be_undone(creator, folder):
     file = put(folder / "tweaks.json", WORDS)
     put(folder / "index.html", PAGE)
     await creator.click("Reload")
-    await creator.sees_in_game("#000000")
+    await creator.sees_in_game("#ff00ff")
     await creator.click("Tweaks")
     field = await creator.find("Line")
     one_line = field.height()
