@@ -1,13 +1,14 @@
 """The agent's tool calls: one line for a run of them, which opens to each one's diff or output."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QSyntaxHighlighter
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
 from studio.base.events import ToolCall, ToolResult
 from studio.chat.tool_call_text import describe_call, summarize
 from studio.ui.widgets.basic import code_box, column, restyle, reveal
-from studio.ui.widgets.theme import colour, set_icon
+from studio.ui.widgets.diff_colours import DiffColours
+from studio.ui.widgets.theme import set_icon
 
 _DETAIL_LINES = 14
 _NOT_DONE = {"error": "Failed", "canceled": "Stopped", "interrupted": "Interrupted"}
@@ -37,12 +38,6 @@ class _Fold(QPushButton):
 
     def _point(self, is_open: bool) -> None:
         set_icon(self, "caret-down" if is_open else "caret-right")
-
-
-class _DiffColours(QSyntaxHighlighter):
-    def highlightBlock(self, text: str) -> None:
-        if token := {"+": "good", "-": "bad", "@": "muted"}.get(text[:1]):
-            self.setFormat(0, len(text.encode("utf-16-le")) // 2, colour(token))
 
 
 class StepRow(QWidget):
@@ -87,7 +82,7 @@ class StepRow(QWidget):
             text = f"$ {self.words.subject}\n{text}"
         self._detail = box = code_box("Details of the step", text)
         if diff:
-            _DiffColours(box.document())
+            DiffColours(box.document())
         self._layout.addWidget(box)
         box.ensurePolished()
         lines = min(_DETAIL_LINES, sum(len(line) // 40 + 1 for line in text.split("\n")))

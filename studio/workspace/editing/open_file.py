@@ -9,6 +9,7 @@ Invariants:
 
 import asyncio
 import difflib
+import re
 from typing import Protocol
 
 from studio.base.errors import StudioError
@@ -22,6 +23,8 @@ from studio.workspace.editing.unsaved import Unsaved, UnsavedStore
 from studio.workspace.workspace import Workspace
 
 _GONE = "It is no longer in the game."
+
+_HUNK = re.compile(r"^@@ \S+ \+(\d+).*")
 
 
 class Buffer(Protocol):
@@ -65,11 +68,10 @@ class OpenFile:
         return self.base is not None and self.disk != self.base
 
     def difference(self) -> str:
-        """Compare the disk's version with the creator's, as a unified diff."""
+        """Compare the disk's version with the creator's, as a diff with plain headings."""
         theirs, mine = (self.disk.text if self.disk else "", self._buffer.text())
-        names = ("the other version", "your version")
-        lines = difflib.unified_diff(theirs.split("\n"), mine.split("\n"), *names, lineterm="")
-        return "\n".join(lines)
+        lines = list(difflib.unified_diff(theirs.split("\n"), mine.split("\n"), lineterm=""))
+        return "\n".join(_HUNK.sub(r"\nFrom line \1:", each) for each in lines[2:]).lstrip()
 
     async def refresh(self) -> None:
         """Look at the disk, and follow it unless there are edits. The first look restores those."""

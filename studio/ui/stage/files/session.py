@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame
 from studio.base.errors import StudioError
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, button, code_box, column, label, row, set_caption
+from studio.ui.widgets.diff_colours import DiffColours
 from studio.ui.widgets.sheet import Sheet
 from studio.workspace.editing.open_file import OpenFile
 
@@ -130,10 +131,11 @@ class ConflictCard(QFrame):
     async def _show(self) -> None:
         sheet = Sheet(self.window(), "The two versions")
         lines = code_box("Differences", self._file.difference())
+        DiffColours(lines.document())
         lines.setFixedHeight(320)
         sheet.fill(
             label("The two versions", "heading"),
-            label("Lines with + are only in yours. Lines with - are only in the other.", "muted"),
+            label("Green lines (+) are only in yours, red ones (-) only in the other.", "muted"),
             lines,
             row(STRETCH, button("Close", sheet.reject)),
         )

@@ -101,7 +101,7 @@ async def test_when_two_versions_meet_both_are_kept_and_the_creator_chooses(talk
     await talker.sees("There are two versions")
     press(Key.Key_S, CTRL)
     await talker.click("Compare")
-    await talker.sees("-three\n+my two")
+    await talker.sees("From line 1:\n-three\n+my two")
     await talker.click("Close")
     assert file.read_text() == "three"
     await talker.click("Use the other")
