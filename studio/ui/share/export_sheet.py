@@ -23,17 +23,17 @@ _COVER_SIZE = (189, TALL)
 # The form's heading and sentence, and the heading of a failed check.
 _ZIP = (
     "Export for itch.io",
-    "The game is built afresh, played as itch.io would show it, and saved as a zip.",
+    "The game is packed up, played as itch.io would show it, and saved as a zip.",
     "It may not work on itch.io",
 )
 _ONE_FILE = (
     "Export as one file",
-    "The game is built afresh, tested, and saved as one page that plays by double click.",
+    "The game is packed up, tested, and saved as one page that plays by double click.",
     "It may not work as one file",
 )
 _PROGRAM = (
     "Export as a program",
-    "The game is built afresh, tested, and saved as a zip with a program in it.",
+    "The game is packed up, tested, and saved as a zip with a program in it.",
     "The program may not work",
 )
 _WORDS = {"zip": _ZIP, "file": _ONE_FILE, "program": _PROGRAM}

@@ -154,10 +154,10 @@ class LinkSheet(StepSheet):
             place = await publish(self._workspace.game, files, to, token, self.show_progress)
         about = what_next(site, to.host)
         if token != self._saved.get(to.host) and not await save_token(to.host, token):
-            about += f" Your {HOSTS[to.host].token_name} was not saved, as no keyring took it."
+            about += f" Your {HOSTS[to.host].token_name} could not be saved for next time."
         self._address.setText(place.address)
         self.show_page(
-            "Your game is published" if to.host == "netlify" else "Your game is sent",
+            "Your game is published" if to.host == "netlify" else "Your game is uploaded",
             about,
             self._address,
             aside=Answer("Open it", lambda: open_in_browser(place.address)),

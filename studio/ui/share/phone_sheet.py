@@ -23,7 +23,7 @@ _WAITING = (
 )
 _LASTS = "It stays on until you stop it or close the game."
 _NOT_ISOLATED = (
-    "This game needs SharedArrayBuffer, which a phone gives only to a secure site, so it may not "
+    "This game needs a browser feature that phones keep for published sites, so it may not "
     "start. If so, share it as a link."
 )
 _OPENED = "A phone has opened it. It follows new versions, and its errors go to the Console."

@@ -103,6 +103,6 @@ async def test_a_missing_butler_is_downloaded_and_the_game_is_pushed(
     await page("nothing but a flat colour")
     await runner.cleanup()
     await creator.click("Publish anyway")
-    await page("was not saved, as no keyring took it")
+    await page("could not be saved for next time")
     assert list(json.loads((tmp_path / "itch/live.json").read_text())) == ["index.html"]
     await creator.click("Done")

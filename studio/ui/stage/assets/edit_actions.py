@@ -61,8 +61,8 @@ class EditActions(QObject):
             self._controller.show_progress("Waiting for your answer…")
             where = "; ".join(places[:_PLACES_SHOWN]) + "; and more" * (len(places) > _PLACES_SHOWN)
             about = (
-                f"The game may put this name together as it runs, and the studio cannot follow "
-                f"that ({where}). If so, it will no longer find {listed([path])}. "
+                f"The game may still look for {listed([path])} by its old name, in a way that the "
+                f"studio cannot update ({where}). "
                 "You can undo the rename, or ask the agent to do it."
             )
             return await confirm(window, "This may break the game", about, "Rename anyway")

@@ -119,7 +119,7 @@ class FramesCard(QFrame):
         self._pause = icon_button("Pause the animation", self._toggle, "pause", "chip")
         self._pause.setProperty("round", True)
         self._save = button("Save the frames", save, "primary")
-        self._own = button("Slice it myself", self._take_over)
+        self._own = button("Set the frames myself", self._take_over)
         for each in (self._save, self._own):
             each.setProperty("compact", True)
         last = row(self._pause, self._which, self._own, self._save, gap=6)

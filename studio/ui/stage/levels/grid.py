@@ -153,7 +153,7 @@ class LevelGrid(QWidget):
         self.drawn.emit(self._rows)
 
     def _tile(self, symbol: str) -> Tile:
-        return self._legend.get(symbol) or Tile(symbol, "Not in the legend", "", is_single=False)
+        return self._legend.get(symbol) or Tile(symbol, "Unknown tile", "", is_single=False)
 
     def _inside(self, cell: Cell) -> Cell:
         return min(max(cell[0], 0), len(self._rows[0]) - 1), min(

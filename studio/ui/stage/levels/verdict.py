@@ -79,7 +79,7 @@ class VerdictCard(QFrame):
         if failed := next((each for each in results if not each.ok), None):
             self._failed = failed
             why = shortened(f"The check “{failed.title}” failed: {failed.message}", _WHY_CHARACTERS)
-            self._why.setText(f"{why}\nA check plays in one fixed way, so try it yourself too.")
+            self._why.setText(f"{why}\nA check can miss a way to win, so try it yourself too.")
             self.show()
             self._context.notice_given.emit("Your level may no longer be winnable. See Levels.")
             self._say("Saved.")

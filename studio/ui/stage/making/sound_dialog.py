@@ -114,7 +114,7 @@ class SoundDialog(Sheet):
         recipe = self._preset, self._variation, self._pitch.value(), seconds
         self._wav = await asyncio.to_thread(make_wav, *recipe)
         self._wave.show_peaks(outline(self._wav, _BARS))
-        self._about.setText(f"Take {self._variation + 1} · {seconds:.2f} s")
+        self._about.setText(f"Version {self._variation + 1} · {seconds:.2f} s")
         restyle(self._about, tone="")
         self._add.setEnabled(True)
         if aloud:

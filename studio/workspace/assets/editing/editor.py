@@ -253,4 +253,4 @@ def _frames_for(
         return {}, []
     if is_same_shape(size, new.size):
         return {beside.path: Edit(for_picture(beside.data, name, new.size.w / size.w))}, []
-    return {}, ["Its old frames no longer fit. Open it and slice it again, or press Undo."]
+    return {}, ["Its old frames no longer fit. Open it and set them again, or press Undo."]

@@ -39,7 +39,7 @@ async def test_a_sound_is_heard_tried_again_added_and_taken_back(talker, monkeyp
     await make(talker, "A sound")
     for each in ("Pop", "Try another", "Try another", "Back"):
         await talker.click(each)
-    await talker.sees("Take 2 · ")
+    await talker.sees("Version 2 · ")
     QTest.keyClick(await talker.find("Pitch"), Qt.Key.Key_Right)
     wanted = make_wav("pop", 1, 1)
     await until(lambda: (wanted, True) in played)

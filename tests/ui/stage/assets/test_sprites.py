@@ -114,7 +114,7 @@ async def test_the_game_works_after_a_rename_and_a_replacement(creator, folder, 
     await open_picture(creator, "Night-sky.bmp")
     await creator.click("Rename…")
     await creator.type("New name", "day\r")
-    await creator.sees("cannot follow that (index.html, line 1)")
+    await creator.sees("cannot update (index.html, line 1)")
     await creator.click("Rename anyway")
     await creator.sees("assets/day.bmp")
     await creator.click("Undo")
