@@ -29,6 +29,7 @@ _WARN_AT = 3
 _CUT_CHARACTERS = 300
 _TOOL_BY_FIELD = {"score": "verdict", "steps": "play", "device": "play", "names": "run_checks"}
 _AGAIN = "Go on with a call of play or run_checks, or end with one call of verdict."
+_SEEN_BEFORE = "[Its pictures are no longer shown, to make room. Their numbers still count.]"
 _LAST = "Your time is up. Call verdict now. What you have not seen is not_reached."
 
 
@@ -101,7 +102,7 @@ def _fitted(messages: Sequence[Message], room: int) -> list[Message]:
 
     for place, message in enumerate(kept):
         if not isinstance(message, ModelSaid) and message.pictures and not fits():
-            kept[place] = leave_out([message], lambda _: True)[0]
+            kept[place] = replace(message, text=f"{message.text}\n{_SEEN_BEFORE}", pictures=())
     for place, message in enumerate(kept[1:-1], 1):
         if not isinstance(message, ModelSaid) and not fits():
             kept[place] = replace(message, text=cut(message.text, _CUT_CHARACTERS))
