@@ -1,6 +1,7 @@
 """The first step of a Godot export: build, play and start it. It saves nothing."""
 
 import contextlib
+import re
 from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,9 @@ from studio.sandbox import Overlay, SandboxError
 from studio.sandbox.host.guest_paths import path_inside
 
 _FRAMES, _START_SECONDS = 120, 60
+# Not the game's faults: leaks as it quits, and what a release build says of the engine's own
+# nameless connections, such as a container's (https://github.com/godotengine/godot/issues/89657).
+_NOISE = re.compile(r"at exit|callable:? ''")
 _SEND = "Send the zip to anyone with {}, or upload it to itch.io. They unzip it and open {}."
 _SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "a Mac"}
 _UNSIGNED = "It has no developer’s signature, so their computer warns before it first opens."
@@ -120,7 +124,7 @@ async def _start(launcher: Launcher, program: Path) -> list[FailedCheck]:
     except SandboxError as error:
         raise failure(str(error)) from error
     lines = without_escapes(result.stderr).splitlines()
-    errors = [e for e in lines if e.startswith(("ERROR", "SCRIPT ERROR")) and "at exit" not in e]
+    errors = [e for e in lines if e.startswith(("ERROR", "SCRIPT ERROR")) and not _NOISE.search(e)]
     if result.exit_code != 0:
         why = "it froze" if result.timed_out else f"it ended with status {result.exit_code}"
         said = one_line((errors or lines or [""])[0])

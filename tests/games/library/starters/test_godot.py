@@ -94,3 +94,11 @@ def test_a_play_test_reaches_play_and_every_scene_with_nothing_to_say(game):
     assert (report["ok"], report["responds_to_input"], report["reached_play"]) == (True,) * 3
     assert report["missing"] + report["logged"] + report["warnings"] == []
     assert report["scenes"] == ["level-1", "level-2", "level-3", "win-screen", "lose-screen"]
+
+
+@pytest.mark.full
+def test_it_exports_as_a_linux_program_that_starts(game, tmp_path):
+    shutil.rmtree(game / "checks")
+    done = studio_command("export", game, tmp_path / "out.zip", "--target", "linux", seconds=300)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (tmp_path / "out.zip").exists()
