@@ -259,3 +259,7 @@ async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
         await until(lambda: started)
         await creator.click("Open in Godot")
         await until(lambda: started == [["--editor", "--path", str(folder)]] * 2)
+
+        put(folder / "main.gd", GAME.replace("Color.WHITE", "Color.BLUE"))
+        await creator.click("New version ready")
+        await shows(creator, BLUE)
