@@ -5,6 +5,7 @@ import asyncio
 import contextlib
 import json
 import statistics
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,11 +16,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider, QWidget
 
 from studio.runtimes.godot import editor
-from studio.sandbox.host.locations import copies_folder
+from studio.sandbox.host.locations import copies_folder, locations
 from studio.ui.views import godot as godot_views
 from tests.support.creator import open_window
 from tests.support.godot import use_godot, write_game
-from tests.support.machine import put
+from tests.support.machine import STUDIO, put
 from tests.support.waiting import until
 
 GREEN, RED, BLUE, WHITE = "#00ff00", "#ff0000", "#0000ff", "#ffffff"
@@ -64,6 +65,8 @@ func on_q():
 	get_tree().quit()
 func on_k():
 	OS.kill(OS.get_process_id())
+func on_t():
+	FileAccess.open(OS.get_environment("PLAYPEN_FRAMEBUFFER") + "/Xvfb_screen0", FileAccess.WRITE)
 func on_h():
 	while true:
 		frames += 1
@@ -263,3 +266,21 @@ async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
         put(folder / "main.gd", GAME.replace("Color.WHITE", "Color.BLUE"))
         await creator.click("New version ready")
         await shows(creator, BLUE)
+
+
+@pytest.mark.full
+async def test_a_game_that_empties_its_screens_file_only_ends_itself(qtbot, server, folder):
+    async with playing(folder) as creator:
+        press(creator, Qt.Key.Key_T)
+        await creator.sees("The game crashed")
+
+
+@pytest.mark.full
+async def test_a_killed_studio_leaves_no_game(qtbot, server, folder):
+    with subprocess.Popen([*STUDIO, "open", folder]) as studio:
+        try:
+            await until(lambda: any(Path(locations().data).glob("thumbnails/*.png")), 90)
+            assert processes()
+        finally:
+            studio.kill()
+    await until(lambda: not processes())
