@@ -13,21 +13,22 @@ from studio.base import events
 from studio.chat.improve.budget import time_in_words
 from studio.chat.next_steps import split_reply
 from studio.games.library import Game
-from studio.ui.chat.approval_card import ApprovalCard
 from studio.ui.chat.backlog import Backlog
-from studio.ui.chat.cards import (
+from studio.ui.chat.cards.approval import ApprovalCard
+from studio.ui.chat.cards.choice import ChoiceCard
+from studio.ui.chat.cards.failure import FailureActions, failure_buttons, failure_card
+from studio.ui.chat.cards.next_steps import next_steps_list
+from studio.ui.chat.cards.plain import (
     bubble,
     card,
     rewound_card,
     summary_line,
 )
-from studio.ui.chat.choice_card import ChoiceCard
-from studio.ui.chat.next_steps import next_steps_list
-from studio.ui.chat.playtest_card import mark_fixed, playtest_card
-from studio.ui.chat.playtest_text import ASK_FOR_CHECKS, has_faults, what_to_fix
+from studio.ui.chat.cards.playtest import mark_fixed, playtest_card
+from studio.ui.chat.cards.playtest_text import ASK_FOR_CHECKS, has_faults, what_to_fix
+from studio.ui.chat.cards.review import review_card
+from studio.ui.chat.cards.run import round_line, set_aside_card, summary_card
 from studio.ui.chat.reply import ReplyText
-from studio.ui.chat.review_card import review_card
-from studio.ui.chat.run_cards import round_line, set_aside_card, summary_card
 from studio.ui.chat.scrollback import Scrollback
 from studio.ui.chat.steps import StepList
 from studio.ui.widgets.basic import (
@@ -43,28 +44,6 @@ from studio.ui.widgets.basic import (
 )
 from studio.ui.widgets.text_block import TextBlock
 
-# Failures that another key, address or model mends.
-_MODEL_TROUBLE = {
-    *("wrong_key", "not_allowed", "no_credit", "server_down", "wrong_address", "no_tools"),
-    *("unknown_model", "too_long", "printed_code", "silent", "cut_off", "keyring_locked"),
-    *("unknown_agent", "wrong_provider", "agent_out_of_quota", "no_work", "rate_limit"),
-}
-_AGENT_FIXES = {
-    "agent_missing": "Install the agent",
-    "agent_too_old": "Update the agent",
-    "agent_signed_out": "Sign in",
-    "agent_out_of_quota": "See what I can do",
-}
-_SETTINGS_PAGES = {
-    "bad_agents": "Agents",
-    "bad_rules": "Rules",
-    "bad_profile": "Profiles",
-    "secret_missing": "Grants",
-    "bad_guardrails": "Guardrails",
-    "bad_hooks": "Hooks",
-    "bad_memory": "Memory",
-    "bad_attachment": "Profiles",
-}
 _NUDGES = {
     "habit": "The studio asked the model to try again.",
     "unfounded": "The model spoke of work that it had not done. The studio asked it again.",
@@ -400,24 +379,13 @@ class ChatView(Scrollback):
 
     def _failure(self, failure: events.Failure) -> QWidget:
         self._withdraw_offers()
-        self._page.offers = [
-            button("Continue" if self._page.is_run else "Try again", self.retry_wanted.emit)
-        ]
-        if failure.code == "spending_cap":
-            self._page.offers.insert(0, button("Raise the cap", self.cap_wanted.emit, "primary"))
-        if failure.setup and (fix := _AGENT_FIXES.get(failure.code)):
-            self._page.offers = [button(fix, self.agent_fix_wanted.emit, "primary")]  # Retries too.
-        if failure.link:
-            wanted = partial(self.page_wanted.emit, failure.link)
-            self._page.offers.insert(0, button("Open that page", wanted, "primary"))
-        if failure.code in _MODEL_TROUBLE:
-            self._page.offers.append(button("Model settings", self.model_wanted.emit))
-        if page := _SETTINGS_PAGES.get(failure.code):
-            self._page.offers.append(
-                button("Open Settings", partial(self.settings_wanted.emit, page))
-            )
-        words = [
-            TextBlock("Problem", failure.message),
-            TextBlock("Next", failure.next_step, "muted"),
-        ]
-        return card("bad", words, self._page.offers)
+        actions = FailureActions(
+            retry=self.retry_wanted.emit,
+            raise_cap=self.cap_wanted.emit,
+            fix_agent=self.agent_fix_wanted.emit,
+            open_page=self.page_wanted.emit,
+            choose_model=self.model_wanted.emit,
+            open_settings=self.settings_wanted.emit,
+        )
+        self._page.offers = failure_buttons(failure, actions, is_run=self._page.is_run)
+        return failure_card(failure, self._page.offers)

@@ -71,7 +71,9 @@ class TurnNotifier(QObject):
                 if event.status == "failed" and seconds >= 0:
                     self._notify(chat, "The agent could not finish.")
                 elif event.status == "completed" and seconds >= LONG_SECONDS and not goes_on:
-                    from studio.ui.chat.playtest_text import ending_of  # Home has no need of it.
+                    from studio.ui.chat.cards.playtest_text import (
+                        ending_of,  # Home has no need of it.
+                    )
 
                     self._notify(chat, ending_of(event))
             case _:

@@ -6,7 +6,7 @@ from studio.base import events
 from studio.base.settings import load_settings
 from studio.guard import wording
 from studio.guard.answers import AccessRequest
-from studio.ui.chat.approval_card import ApprovalCard
+from studio.ui.chat.cards.approval import ApprovalCard
 from studio.ui.widgets.theme import choose_theme
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put

@@ -9,7 +9,7 @@ from studio.base.checks import ChangedCheck, CheckNames, CheckResult
 from studio.base.playtest import PlayWarning
 from studio.chat.console.user_commands import save_checkpoint
 from studio.runtimes.detect import checkpoints_of
-from studio.ui.chat.playtest_text import ending_of
+from studio.ui.chat.cards.playtest_text import ending_of
 from tests.support.inspection import flaws
 from tests.support.machine import put
 from tests.support.playtests import CLEAN, show_playtest

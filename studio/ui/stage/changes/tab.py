@@ -15,7 +15,7 @@ from studio.games.checkpoints import Checkpoint, TimelineEntry
 from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat import rewind_actions
-from studio.ui.chat.playtest_text import has_faults, summary_of
+from studio.ui.chat.cards.playtest_text import has_faults, summary_of
 from studio.ui.stage.changes.changed_files import ChangedFiles
 from studio.ui.stage.changes.earlier_version import EarlierVersion
 from studio.ui.stage.changes.strip import CheckpointStrip, time_of, title_of

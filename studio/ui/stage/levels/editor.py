@@ -6,7 +6,7 @@ from typing import get_args
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QScrollArea, QWidget
 
-from studio.ui.chat.playtest_text import shortened
+from studio.ui.chat.cards.playtest_text import shortened
 from studio.ui.stage.commands import command, menu_button
 from studio.ui.stage.levels.dialogs import ask_name, ask_size
 from studio.ui.stage.levels.grid import KEYS, LevelGrid, Tool

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from studio.ui.chat.playtest_text import shortened
+from studio.ui.chat.cards.playtest_text import shortened
 from studio.ui.stage.levels.grid import paint_tile
 from studio.workspace.levels.format import Tile
 

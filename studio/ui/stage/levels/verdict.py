@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QFrame
 from studio.base.checks import CheckResult
 from studio.base.errors import StudioError
 from studio.sandbox import SandboxError
-from studio.ui.chat.playtest_text import fault_of, shortened
+from studio.ui.chat.cards.playtest_text import fault_of, shortened
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, button, column, icon_button, label, row
 from studio.workspace.levels.checking import check_levels

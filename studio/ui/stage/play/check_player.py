@@ -14,7 +14,7 @@ from studio.base.text import one_line
 from studio.runtimes.view import CheckView
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
-from studio.ui.chat.playtest_text import fault_of, shortened
+from studio.ui.chat.cards.playtest_text import fault_of, shortened
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.views import PREVIEWS
 from studio.ui.views.interface import PreviewOptions

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QPushButton
 
 from studio.runtimes.view import GameView
-from studio.ui.chat.playtest_text import shortened
+from studio.ui.chat.cards.playtest_text import shortened
 from studio.ui.stage.commands import command
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext

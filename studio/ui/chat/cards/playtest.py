@@ -12,8 +12,8 @@ from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.playtest import Report
 from studio.ui.chat import playtest_text
-from studio.ui.chat.cards import card
-from studio.ui.chat.playtest_text import NOT_CHECKED, STARTS, change_of, shortened
+from studio.ui.chat.cards.plain import card
+from studio.ui.chat.cards.playtest_text import NOT_CHECKED, STARTS, change_of, shortened
 from studio.ui.widgets.basic import (
     STRETCH,
     Part,

@@ -10,7 +10,7 @@ from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.plan import ASPECTS, WishVerdict
 from studio.engines.transcript import why_held_down
-from studio.ui.chat.cards import card
+from studio.ui.chat.cards.plain import card
 from studio.ui.widgets.basic import (
     STRETCH,
     Part,

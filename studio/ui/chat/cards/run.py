@@ -10,7 +10,7 @@ from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.text import one_line
 from studio.chat.improve.summary import sections_of, what_it_cost, why_it_stopped
-from studio.ui.chat.cards import card
+from studio.ui.chat.cards.plain import card
 from studio.ui.widgets.basic import STRETCH, Part, column, frame, label, row, small_button
 from studio.ui.widgets.pictures import picture_label
 from studio.ui.widgets.text_block import TextBlock

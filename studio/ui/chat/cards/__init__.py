@@ -1,0 +1,1 @@
+"""The cards that the chat shows, one kind to a file."""
