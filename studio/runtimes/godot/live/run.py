@@ -78,7 +78,10 @@ class LiveRun:
 
 def stretches(target: GodotTarget) -> bool:
     """Say whether the game fits itself to a window of any size."""
-    return target.project.text("display/window/stretch/mode") not in ("", "disabled")
+    mode, scale = (
+        target.project.text(f"display/window/stretch/{key}") for key in ("mode", "scale_mode")
+    )
+    return mode not in ("", "disabled") and scale != "integer"
 
 
 def screen_size(target: GodotTarget) -> tuple[int, int]:

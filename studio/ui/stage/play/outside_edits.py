@@ -63,7 +63,9 @@ class OutsideEdits(QObject):
             await asyncio.sleep(_POLL_SECONDS)
         with contextlib.suppress(StudioError):  # A load says what is wrong with the game.
             packages = self._context.workspace.runtime.packages
-            has_scripts = packages and await asyncio.to_thread(packages.are_needed, folder)
+            has_scripts = packages is not None and await asyncio.to_thread(
+                packages.are_needed, folder
+            )
             # Scripts start only on a click. A build that writes a file would also never end.
             self._play.offer_new_version(may_load=not has_scripts)
 

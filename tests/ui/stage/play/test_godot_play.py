@@ -272,7 +272,7 @@ async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
 async def test_a_game_that_empties_its_screens_file_only_ends_itself(qtbot, server, folder):
     async with playing(folder) as creator:
         press(creator, Qt.Key.Key_T)
-        await creator.sees("The game crashed")
+        await creator.sees("Restart the game")
 
 
 @pytest.mark.full
