@@ -14,6 +14,8 @@ func _init() -> void:
 	_set_warnings(false)
 	var stage: GDScript = load(own.resource_path.get_base_dir().path_join("stage.gd"))
 	_set_warnings(warned)
+	if not stage.can_instantiate():
+		var _killed: int = OS.kill(OS.get_process_id())
 	_stage = stage.new(self)
 
 

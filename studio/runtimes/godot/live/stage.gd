@@ -1,21 +1,22 @@
 ## Runs the game in real time for the Play tab. It tells of each frame, and takes orders between two.
 extends RefCounted
 
-const Channel = preload("channel.gd")
-const Console = preload("console.gd")
-const Controls = preload("controls.gd")
-const Game = preload("../probe/game.gd")
-const Sound = preload("sound.gd")
+# With a prefix, as a class of the game's own would win over a name such as Game.
+const PlaypenChannel = preload("channel.gd")
+const PlaypenConsole = preload("console.gd")
+const PlaypenControls = preload("controls.gd")
+const PlaypenGame = preload("../probe/game.gd")
+const PlaypenSound = preload("sound.gd")
 const FRAME_USEC = 16_667  # The display has no refresh to wait for.
 const SCENE_WAIT_FRAMES = 180
 const NEWS_MSEC = 100
 
 var _tree: SceneTree
-var _channel := Channel.new()
-var _console := Console.new("")
-var _sound := Sound.new()
-var _controls: Controls
-var _game: Game
+var _channel := PlaypenChannel.new()
+var _console := PlaypenConsole.new("")
+var _sound := PlaypenSound.new()
+var _controls: PlaypenControls
+var _game: PlaypenGame
 var _reporter := Thread.new()
 var _is_paused := false
 var _is_muted := false
@@ -26,8 +27,8 @@ var _steps_before_pause := 0
 
 func _init(tree: SceneTree):
 	_tree = tree
-	_controls = Controls.new(tree.root)
-	_game = Game.new(tree)
+	_controls = PlaypenControls.new(tree.root)
+	_game = PlaypenGame.new(tree)
 	OS.add_logger(_console)
 	_reporter.start(_report)
 

@@ -130,6 +130,7 @@ class GodotGameView(GameView):
 
     def release(self) -> None:
         self._leave_run()
+        self.removeEventFilter(self._input)  # It would hear of the focus as the widget dies.
         self._speaker.close()
         for run in self._runs:
             run.cancel()

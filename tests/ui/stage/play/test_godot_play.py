@@ -25,7 +25,7 @@ from tests.support.waiting import until
 
 GREEN, RED, BLUE, WHITE = "#00ff00", "#ff0000", "#0000ff", "#ffffff"
 TWEAKS = {"version": 1, "tweaks": {"blue": {"value": 0, "min": 0, "max": 1, "label": "Blue"}}}
-GAME = """extends Node2D
+GAME = """class_name Game extends Node2D
 var frames := 0
 var looked := 0.0
 func _ready():
