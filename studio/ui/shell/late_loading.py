@@ -13,7 +13,7 @@ _IN_A_THREAD = (
 )
 # The page's modules, from the leaves up, so that each import is a small one.
 _IN_SLICES = (
-    *("chat.chat_actions", "chat.playtest_card", "chat.chat_view", "stage.stage_context"),
+    *("chat.chat_actions", "chat.cards.playtest", "chat.chat_view", "stage.stage_context"),
     *("stage.play.screen", "stage.play.tab", "stage.assets.controller", "stage.console.tab"),
     "shell.workspace_page",
 )
