@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
 from studio.base import events
 from studio.base.conversation import Picture
 from studio.base.playtest import Report
-from studio.ui.chat import playtest_text
+from studio.ui.chat.cards import playtest_text
 from studio.ui.chat.cards.plain import card
 from studio.ui.chat.cards.playtest_text import NOT_CHECKED, STARTS, change_of, shortened
 from studio.ui.widgets.basic import (
