@@ -181,6 +181,12 @@ def _extras(
         wordings = (full, [line[:160] for line in full], [f"- {each.name}" for each in skills])
         tool = optional["use_skill"]
         yield "skills", [_Extra(_SKILLS + "\n".join(lines), [tool]) for lines in wordings]
+    if profile.tools is None or "run_command" in profile.tools:
+        for spec in own_tools(turn.game, turn.workspace.access.restrictions()):
+            described = msgspec.json.encode(spec).decode()
+            is_hidden = spec.name.startswith(SERVER_PREFIX)
+            if not is_hidden and turn.tool_guard.mask(described) == described:
+                yield spec.name, [_Extra("", [spec])]
     if playing := [optional[name] for name in ("play", "run_checks") if name in optional]:
         may_write = "run_checks" in optional and not profile.sandbox.read_only
         yield "checks", [_Extra(instructions.checks if may_write else "", playing)]
@@ -193,12 +199,6 @@ def _extras(
     may_draw = profile.sandbox.network and not profile.sandbox.read_only
     if "make_picture" in optional and may_draw and connected_service():
         yield "pictures", [_Extra("", [optional["make_picture"]])]
-    if profile.tools is None or "run_command" in profile.tools:
-        for spec in own_tools(turn.game, turn.workspace.access.restrictions()):
-            described = msgspec.json.encode(spec).decode()
-            is_hidden = spec.name.startswith(SERVER_PREFIX)
-            if not is_hidden and turn.tool_guard.mask(described) == described:
-                yield spec.name, [_Extra("", [spec])]
     if not profile.sandbox.read_only:
         yield "next_steps", [_Extra(_prompt("next_steps.md"), [])]
 

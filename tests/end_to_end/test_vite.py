@@ -32,6 +32,7 @@ def files_of(folder):
     return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
 
 
+@pytest.mark.full
 def test_the_three_js_starter_with_odd_settings_is_installed_played_and_exported(home, monkeypatch):
     use_real_registry(monkeypatch)
     game = home / "game"

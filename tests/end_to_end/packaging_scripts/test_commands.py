@@ -84,6 +84,7 @@ def finish(process: subprocess.Popen[str]) -> tuple[int, list[Any], str]:
     return process.returncode, calls, err
 
 
+@pytest.mark.full
 def test_run_installs_once_and_mends_a_changed_lock_a_failure_and_a_move(tmp_path: Path) -> None:
     checkout = Checkout(tmp_path)
     checkout.borrow_pip()  # The failed install leaves .venv unsound, so the next call makes one.

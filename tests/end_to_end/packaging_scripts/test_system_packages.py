@@ -135,7 +135,7 @@ def test_a_node_from_another_source_is_left_alone(machine: Machine) -> None:
     machine.add("node", "")
     assert {"bwrap", "npm", "Xvfb"} <= lacking("test")
     assert "node" not in lacking("test")
-    assert lacking("run") & {"bwrap", "npm", "Xvfb"} == {"bwrap"}
+    assert lacking("run") & {"bwrap", "npm", "git"} == {"bwrap"}
 
 
 def test_a_library_is_probed_by_loading_it() -> None:

@@ -66,6 +66,7 @@ def held(text, *calls):
     return Say(text, calls, hold=threading.Event())
 
 
+@pytest.mark.full
 async def test_300_turns_fit_a_small_context_and_the_first_message_is_still_known(
     home, monkeypatch
 ):

@@ -89,7 +89,7 @@ class TurnVersions:
                         turn.is_untested = True
                 case events.Playtested(report=report) if report.ok:
                     turn.is_untested = False
-                    if turn.may_replace:
+                    if turn.has_changes:  # It need not wait for the checks.
                         self._present(await self._trial.version())
                 case events.Playtested():
                     turn.is_broken = turn.is_untested

@@ -89,6 +89,7 @@ async def test_another_host_is_reached_only_when_allowed(game, registry):
         assert game.ready
 
 
+@pytest.mark.full
 async def test_npm_12_installs_what_npm_11_did_unless_the_game_lists_its_scripts(
     files, registry, monkeypatch
 ):
