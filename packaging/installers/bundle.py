@@ -12,15 +12,22 @@ from packaging.utils import canonicalize_name
 from python_packages import UNPACK_BINDINGS
 from terminal import BootstrapError, say
 
-from installers import notices, qt, runtime
+from installers import libraries, notices, qt, runtime
 from installers.plan import CHECKOUT, FILES, NAME, PYTHON, Plan, Target, own_target, remove, run
 from studio.art.install import install_library
 from studio.base.errors import StudioError
 from studio.npm.registries import Registries, registry_address
+from studio.workspace.editing.syntax import LANGUAGES
 
 _SYSTEM_NAMES = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 # The libraries with compiled parts, which a wrong cut would break.
-_MUST_LOAD = "ssl sqlite3 ctypes lzma bz2 uuid pyexpat aiohttp msgspec pygit2 watchfiles qtawesome"
+_MUST_LOAD = """ssl sqlite3 ctypes lzma bz2 uuid pyexpat aiohttp msgspec pygit2 watchfiles qtawesome
+    tree_sitter tree_sitter_bash tree_sitter_javascript"""
+_LOAD_LEXERS = """
+from studio.workspace.editing.syntax import LANGUAGES, syntax_of
+for suffixes in LANGUAGES.values():
+    list(syntax_of("a." + suffixes.split()[0]).lines("a = 1"))
+"""
 
 
 def build_wheel(checkout: Path, folder: Path) -> Path:
@@ -37,6 +44,8 @@ def assemble(plan: Plan, wheel: Path) -> Path:
     _install(target, wheel, site)
     shutil.copy(FILES / "playpen_start.py", site)
     qt.prune(site / "PySide6", qt.modules_used(site / "studio"))
+    libraries.prune_lexers(site / "pygments/lexers", LANGUAGES)
+    libraries.prune_fonts(site / "qtawesome/fonts")
     notices.write(root / "NOTICES.txt", site, packages)
     say("Fetching the art library.")
     add_art_library(site)
@@ -74,6 +83,7 @@ def prove(python: Path, launcher: Path) -> None:
     """Start the finished bundle, which only the system that it is for can do."""
     modules = [f"PySide6.Qt{name}" for name in sorted(qt.modules_used(CHECKOUT / "studio"))]
     run(python, "-IBc", f"import {', '.join([*modules, *_MUST_LOAD.split()])}")
+    run(python, "-IBc", _LOAD_LEXERS)
     run(launcher, "--version")
 
 

@@ -13,7 +13,7 @@ from studio.base.licences import terms_of
 # Those that files/NOTICES.txt names. The wheels that are under them come without their text.
 _FULL_TEXTS = (
     *("LGPL-3.0", "GPL-3.0", "LGPL-2.1", "MPL-2.0", "Apache-2.0", "BSD-3-Clause", "BSD-2-Clause"),
-    *("MIT", "ICU", "FTL", "IJG", "Libpng", "libtiff", "Zlib", "OFL-1.1", "CC-BY-4.0"),
+    *("MIT", "ICU", "FTL", "IJG", "Libpng", "libtiff", "Zlib"),
 )
 
 

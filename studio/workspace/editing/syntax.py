@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 Kind = Literal["comment", "keyword", "string", "number", "name"]
 
 # Pygments can guess from a name, but then reads every installed package's metadata.
-_LANGUAGES = {
+LANGUAGES = {
     "javascript": "js mjs cjs",
     "jsx": "jsx",
     "typescript": "ts mts cts",
@@ -76,7 +76,7 @@ class Syntax:
 def syntax_of(path: str) -> Syntax | None:
     """Load the syntax for a file's name, if it has a known one. Blocks."""
     suffix = path.rpartition(".")[2].lower()
-    for language, suffixes in _LANGUAGES.items():
+    for language, suffixes in LANGUAGES.items():
         if suffix in suffixes.split():
             from pygments.lexers import get_lexer_by_name
 

@@ -4,15 +4,21 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import struct
 import subprocess
+import sys
+from pathlib import Path
 
+import pygments
 import pytest
 from installers import bundle, icons, linux, macos, qt, runtime
+from installers.libraries import prune_lexers
 from installers.plan import CHECKOUT, TARGETS, filled, put
 from terminal import BootstrapError
 
 from studio.base.licences import libraries
+from studio.workspace.editing.syntax import LANGUAGES
 
 
 def test_a_deb_past_130_mib_fails_the_build(tmp_path):
@@ -62,6 +68,20 @@ def test_qt_is_cut_down_to_what_is_named_by_what_is_used(tmp_path, module, libra
     qt.prune(tmp_path, {"Gui"})
     assert {name for name in wanted | unwanted if (tmp_path / name).exists()} == set(wanted)
     assert {"Widgets", "WebEngineCore"} <= qt.modules_used(CHECKOUT / "studio")
+
+
+def test_the_cut_pygments_loads_all_that_it_lists_and_leaves_other_languages_plain(tmp_path):
+    lexers = shutil.copytree(Path(pygments.__file__).parent, tmp_path / "pygments") / "lexers"
+    prune_lexers(lexers, LANGUAGES)
+    script = f"""
+from pygments.lexers import find_lexer_class, get_all_lexers, get_lexer_by_name
+assert all(find_lexer_class(name) for name, *_ in get_all_lexers(plugins=False))
+assert all(map(get_lexer_by_name, {[*LANGUAGES]}))
+print(*get_lexer_by_name("markdown").get_tokens("```js\\nlet\\n```\\n```fortran\\nend\\n```"))
+"""
+    said = subprocess.check_output([sys.executable, "-Sc", script], cwd=tmp_path, text=True)
+    assert "(Token.Keyword.Declaration, 'let')" in said
+    assert "(Token.Literal.String, 'end\\n')" in said
 
 
 def test_python_keeps_its_library_and_no_folder_of_the_machine_that_made_it(tmp_path):

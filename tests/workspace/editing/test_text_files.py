@@ -12,7 +12,7 @@ from studio.workspace.editing.disk import (
     read_text_file,
     write_file,
 )
-from studio.workspace.editing.syntax import _LANGUAGES, syntax_of
+from studio.workspace.editing.syntax import LANGUAGES, syntax_of
 from studio.workspace.editing.text_file import MAX_BYTES, decode_file
 from tests.support.machine import put
 
@@ -109,7 +109,7 @@ def test_the_place_of_an_error_is_found_in_its_text(text, place):
 
 
 def test_each_language_loads_and_gdscript_is_coloured():
-    assert all(syntax_of(f"a.{suffixes.split()[0]}") for suffixes in _LANGUAGES.values())
+    assert all(syntax_of(f"a.{suffixes.split()[0]}") for suffixes in LANGUAGES.values())
     first, second = syntax_of("hero.gd").lines('var a = "🦊" # hi\nextends Node')
     assert (first.spans[0], first.spans[-1]) == ((0, 3, "keyword"), (13, 4, "comment"))
     assert second.spans[0] == (0, 7, "keyword")
