@@ -56,7 +56,7 @@ def _get_ready(job: str, environment: Environment) -> None:
     settled = environment.checkout / ".tools" / "not-installed"
     missing = system_packages.unmet(needs, settled)
     lacks_agents = job == "test" and not coding_agents.are_ready(environment.checkout)
-    lacks_godot = job == "test" and not godot.is_ready(environment.checkout)
+    lacks_godot = job in ("test", "check-deb") and not godot.is_ready(environment.checkout)
     if is_ready and not (missing or lacks_agents or lacks_godot) and environment.is_compiled():
         return
     with _one_at_a_time(environment.checkout) as lock:

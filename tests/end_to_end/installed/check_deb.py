@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tests.end_to_end.installed.clean_root import HOME, CleanRoot
 from tests.end_to_end.installed.desktop import PATIENCE, open_desktop, until
+from tests.end_to_end.installed.godot_game import godot_game, install_godot
 from tests.support.model_server import Call, ModelServer
 from tests.support.paths import CHECKOUT
 
@@ -56,6 +57,10 @@ def main():
     install(root, deb)
     step("Running the self-test as an ordinary user")
     self_test(root)
+    step("Checking a starter and searching the art library")
+    commands(root)
+    step("Installing Godot")
+    install_godot(root)
     with open_desktop(work, int(root.as_user("id -u"))) as desktop:
         step("Making, playing and exporting a game in the window")
         first_game(root, desktop)
@@ -85,7 +90,8 @@ def step(words):
 def install(root, deb):
     shutil.copy(deb, root.folder / "tmp/first.deb")
     root.apt("update")
-    root.apt("install /tmp/first.deb")
+    assert "Inst xvfb " in root.as_root("apt-get --simulate install /tmp/first.deb")
+    root.apt("install /tmp/first.deb")  # With nothing that it only recommends.
     assert not root.as_root("find /usr -name 'python3*' -type f -executable")
     assert root.as_user("studio --version") == root.as_user("playpen-studio --version")
     # GNOME's theme is loaded only where GNOME is. Python finds what we carry by itself.
@@ -110,6 +116,13 @@ def self_test(root):
     print(report := root.as_user("studio doctor --self-test"))
     assert report.count(": passed") == 6  # No agent is installed there.
     assert HOME not in report
+
+
+def commands(root):
+    """Use the driver and the art library. A check that fails makes its command fail."""
+    root.as_user("studio new /tmp/puzzle --starter puzzle")
+    print(root.as_user("studio check /tmp/puzzle"))
+    assert "coin" in root.as_user("studio art search coin")
 
 
 @contextlib.contextmanager
@@ -144,13 +157,7 @@ def first_game(root, desktop):
     with ModelServer(steps, key=KEY) as server, window(root, desktop, "playpen-studio"):
         desktop.type("Message", "A fox who collects fireflies")
         desktop.click("Make it")
-        desktop.click("Anthropic")
-        desktop.click("Another OpenAI-compatible server")
-        desktop.type("Address", server.url)
-        desktop.type("Key", KEY)
-        desktop.click("Connect")
-        desktop.click("Use this model")
-        desktop.click("Keep the key until I quit")
+        connect(desktop, server)
         desktop.find("It starts without errors")
         assert (root.home / GAME / "hook.txt").read_text() == OPT
         assert (root.home / GAME / "seen.txt").read_text() == "paths=;hidden\n"
@@ -165,10 +172,51 @@ def first_game(root, desktop):
         desktop.find("It passed every check")
         desktop.photograph("exported")
         desktop.click("Done")
+        one_file(root, desktop)
+        files_tab(desktop)
+        guide(desktop)
         desktop.click("Message")
-    (exported,) = root.home.rglob("*.zip")
+        step("Playing, changing and exporting the Godot starter")
+        godot_game(root, desktop, server)
+    (exported,) = root.home.rglob("Fox*.zip")
     assert zipfile.ZipFile(exported).read("index.html").decode().count("getContext('webgl')") == 1
     assert json.loads(root.as_user(f"studio history '{GAME}' --json"))
+
+
+def connect(desktop, server):
+    desktop.click("Anthropic")
+    desktop.click("Another OpenAI-compatible server")
+    desktop.type("Address", server.url)
+    desktop.type("Key", KEY)
+    desktop.click("Connect")
+    desktop.click("Use this model")
+    desktop.click("Keep the key until I quit")
+
+
+def one_file(root, desktop):
+    desktop.click("Share")
+    desktop.click("One file")
+    desktop.click("Export")
+    desktop.find("It passed every check")
+    desktop.click("Done")
+    (page,) = root.home.rglob("Fox*.html")
+    assert "getContext('webgl')" in page.read_text()
+
+
+def files_tab(desktop):
+    desktop.click("Files")
+    desktop.type("Find a file", "index.html")
+    desktop.press("Return")
+    until(lambda: "getContext" in desktop.text_of("The file’s text"), "the file")
+    desktop.photograph("files")
+
+
+def guide(desktop):
+    desktop.click("Help")
+    desktop.click("Guide")
+    assert "Godot" in desktop.text_of("The guide")
+    desktop.photograph("guide")
+    desktop.click("Close")
 
 
 def the_game_and_chat_are_there(desktop, picture):

@@ -67,20 +67,12 @@ class Desktop:
 
     def find(self, name, state=0):
         """Wait for the last usable control or label whose name holds `name`; give its middle."""
+        x, y, width, height = self._call(name, state, "Component", "GetExtents", "u", (0,))
+        return x + width // 2, y + height // 2
 
-        def look():
-            with contextlib.suppress(DBusErrorResponse, TimeoutError):  # It changed meanwhile.
-                found = dict(self._controls(state))
-                near = [each for title, each in found.items() if name in title]
-                if place := found.get(name) or (near and near[-1]):
-                    call = new_method_call(
-                        place.with_interface("org.a11y.atspi.Component"), "GetExtents", "u", (0,)
-                    )
-                    x, y, width, height = self._ask(call)
-                    return x + width // 2, y + height // 2
-            return None
-
-        return until(look, f"“{name}”")
+    def text_of(self, name):
+        """Wait for a text box to hold something, and give that."""
+        return self._call(name, 0, "Text", "GetText", "ii", (0, -1))
 
     def click(self, name):
         self.click_at(*self.find(name))
@@ -96,18 +88,30 @@ class Desktop:
     def press(self, key):
         subprocess.check_call(["xdotool", "key", key])
 
-    def spot(self, colour):
-        """Find a place in a patch of this colour, or None."""
+    def spot(self, colour, points=200):
+        """Find a place in a patch of this colour, or None. The default passes over a thumbnail."""
         image = self._picture().toImage()
         grid = ((x, y) for y in range(0, image.height(), 20) for x in range(0, image.width(), 20))
         found = [at for at in grid if image.pixelColor(*at).name() == colour]
-        return found[len(found) // 2] if len(found) > 200 else None  # More than a thumbnail.
+        return found[len(found) // 2] if len(found) > points else None
 
     def photograph(self, name):
         self._picture().save(str(self._work / f"{name}.png"))
 
     def _picture(self):
         return self._qt.primaryScreen().grabWindow(0)
+
+    def _call(self, name, state, interface, *method):
+        def look():
+            with contextlib.suppress(DBusErrorResponse, TimeoutError):  # It changed meanwhile.
+                found = dict(self._controls(state))
+                near = [each for title, each in found.items() if name in title]
+                if place := found.get(name) or (near and near[-1]):
+                    place = place.with_interface(f"org.a11y.atspi.{interface}")
+                    return self._ask(new_method_call(place, *method))
+            return None
+
+        return until(look, f"“{name}”")
 
     def _controls(self, wanted):
         programs = set(self._ask(message_bus.ListNames())) - {self._bus.unique_name}
