@@ -9,7 +9,7 @@ from studio.base.checks import ChangedCheck, CheckNames, CheckResult
 from studio.base.playtest import PlayWarning
 from studio.chat.console.user_commands import save_checkpoint
 from studio.runtimes.detect import checkpoints_of
-from studio.ui.chat.cards.playtest_text import ending_of
+from studio.ui.chat.cards.playtest_text import ending_of, what_was_seen
 from tests.support.inspection import flaws
 from tests.support.machine import put
 from tests.support.playtests import CLEAN, show_playtest
@@ -24,6 +24,10 @@ def rows(creator):
     shown = [b for b in creator.window.findChildren(QPushButton) if b.isVisible()]
     checks = sorted((b for b in shown if b.property("kind") == "check"), key=QPushButton.y)
     return [each.accessibleName() for each in checks]
+
+
+def test_a_speed_that_was_not_measured_is_left_out():
+    assert what_was_seen(replace(CLEAN, reached_play=True, fps=0)) == ["Got into play"]
 
 
 async def test_without_checks_the_card_claims_only_that_the_game_starts(talker, server):

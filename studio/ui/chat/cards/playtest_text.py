@@ -51,7 +51,9 @@ def what_was_seen(report: Report) -> list[str]:
         seen.append(f"Opened {count(len(report.scenes), 'scene')}")
     if report.phone_picture:
         seen.append("Tried a phone")
-    return [*filter(None, seen), f"{report.fps:.0f} fps"]
+    if report.fps:  # A Godot game's is not measured.
+        seen.append(f"{report.fps:.0f} fps")
+    return [*filter(None, seen)]
 
 
 def summary_of(played: events.Playtested | None) -> Verdict:
