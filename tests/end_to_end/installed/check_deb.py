@@ -21,7 +21,8 @@ OPT = "/opt/playpen-studio"
 GAME = "AI Games/Fox Collects Fireflies"
 KEY = "made-up-key"
 REPLY = "Press Space to glow."
-PAGE = """<!doctype html><title>Fox</title><body style="margin:0;overflow:hidden">
+PAGE = """<!doctype html><title>Fox Collects Fireflies</title>
+<body style="margin:0;overflow:hidden">
 <canvas id="c" width="640" height="480" style="width:100vw;height:100vh"></canvas><script>
 const gl = c.getContext('webgl');
 let colour = [1, 0.4, 0], x = 0;
@@ -200,7 +201,7 @@ def one_file(root, desktop):
     desktop.find("It passed every check")
     desktop.click("Done")
     (page,) = root.home.rglob("Fox*.html")
-    assert "getContext('webgl')" in page.read_text()
+    assert "Playpen Studio, one file" in page.read_text()
 
 
 def files_tab(desktop):
@@ -209,6 +210,7 @@ def files_tab(desktop):
     desktop.press("Return")
     until(lambda: "getContext" in desktop.text_of("The file’s text"), "the file")
     desktop.photograph("files")
+    desktop.click("Play")
 
 
 def guide(desktop):

@@ -1,5 +1,6 @@
 """The part of ./packaging/check-deb that makes a game in Godot."""
 
+import re
 import shutil
 import subprocess
 import zipfile
@@ -9,16 +10,8 @@ from tests.support.model_server import Call
 from tests.support.paths import CHECKOUT
 
 GAME = "AI Games/Pearl Puffer"
-BUTTON, PINK = "#ffe680", "#cc3377"
-SEA = '"top": "#3fd6e0", "deep": "#1672c4"'
-TURN = (
-    Call("read_file", {"path": "level/sea.gd"}),
-    Call(
-        "edit_file",
-        {"path": "level/sea.gd", "old": SEA, "new": f'"top": "{PINK}", "deep": "{PINK}"'},
-    ),
-    "The sea is pink.",
-)
+BUTTON, PINK = "#ffcf40", "#cc3377"
+SEA = "level/sea.gd"
 # The template names its libraries by their whole paths.
 _MOVE_TEMPLATE = """cd /opt/godot; lib=$(echo $PWD/root/usr/lib/*-linux-gnu)
 for change in "--set-interpreter $(echo $lib/ld-linux-*)" \\
@@ -48,11 +41,11 @@ def godot_game(root, desktop, server):
 
 def play(desktop):
     def button():
-        return desktop.spot(BUTTON, points=5)
+        return desktop.spot(BUTTON, points=3)
 
     x, y = until(button, "the title screen")
     desktop.photograph("godot-title")
-    desktop.click_at(x, y - 100)  # Not on the button: it only gives the game the keys.
+    desktop.click_at(x - 200, y)  # Beside the button, which only gives the game the keys.
     desktop.press("Return")
     until(lambda: not button(), "the game to start")
     desktop.photograph("godot-played")
@@ -62,10 +55,13 @@ def play(desktop):
 
 def change(root, desktop, server):
     checks = len(list((root.home / GAME).glob("checks/*.check.gd")))
-    server.steps += TURN
+    blue = re.findall(r'"top": "#\w+", "deep": "#\w+"', (root.home / GAME / SEA).read_text())[0]
+    edit = {"path": SEA, "old": blue, "new": re.sub(r"#\w+", PINK, blue)}
+    server.steps += [Call("read_file", {"path": SEA}), Call("edit_file", edit), "It is pink."]
     desktop.type("Message", "Make the sea pink")
     desktop.press("Return")
     desktop.find(f"{checks} checks passed")
+    desktop.click("New version ready")
     until(lambda: desktop.spot(PINK, points=100), "the pink sea")
     desktop.photograph("godot-changed")
 
