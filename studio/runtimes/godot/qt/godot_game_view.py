@@ -23,11 +23,12 @@ from studio.runtimes.godot.qt.game_input import GameInput
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError
+from studio.sandbox.host.cancellation import uninterrupted
 
 FROZEN_SECONDS = 5
 _LOADING_SECONDS = 30
 _ANSWER_SECONDS = 3
-_CLOSING_SECONDS = 1.5
+_CLOSING_SECONDS = 4
 _RESIZE_MS = 200
 _SLOW_3D = "3D is slow here, with no graphics card. Open in Godot for full speed"
 _NO_SOUND = "No sound device"
@@ -171,7 +172,8 @@ class GodotGameView(GameView):
     async def _play(self, before: asyncio.Task[None] | None, may_close: bool) -> None:
         if before:  # Two runs must not share the saves.
             try:
-                await asyncio.wait([before], timeout=_CLOSING_SECONDS if may_close else 0)
+                patience = _CLOSING_SECONDS if may_close else 0  # A second reload leaves it that.
+                await uninterrupted(asyncio.wait([before], timeout=patience))
             finally:
                 before.cancel()
                 await asyncio.wait([before])
