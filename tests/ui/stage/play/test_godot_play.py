@@ -30,6 +30,7 @@ var frames := 0
 var looked := 0.0
 func _ready():
 	paint(Color.WHITE if FileAccess.file_exists("user://save") else Color.GREEN)
+	print("Saved: ", FileAccess.file_exists("user://save"))
 	print("Hello from ", OS.get_environment("DISPLAY"))
 func paint(colour):
 	RenderingServer.set_default_clear_color(colour)
@@ -166,7 +167,7 @@ async def test_a_godot_game_is_played_heard_paused_tweaked_and_saved(
         press(creator, Qt.Key.Key_E)
         await creator.sees(f"(main.gd:{GAME.splitlines().index(chr(9) + '[][frames]') + 1})")
         await creator.click("Reload")
-        await shows(creator, WHITE)  # It saved as it closed.
+        await until(lambda: "Saved: true" in lines, 60)  # It saved as it closed.
         await creator.open_tab("Console")
         await until(lambda: any(line.startswith("Hello from :") for line in lines))
 
