@@ -58,9 +58,8 @@ async def kill_when_held(bench, monkeypatch, *words):
         assert process.returncode == -9, said
 
 
-@pytest.mark.parametrize(
-    "rounds", [pytest.param(4, marks=pytest.mark.full), pytest.param(20, marks=pytest.mark.full)]
-)
+@pytest.mark.full
+@pytest.mark.parametrize("rounds", [4, 20])
 async def test_a_run_survives_a_kill_a_limit_and_a_round_that_breaks_a_feature(
     bench, monkeypatch, rounds
 ):
