@@ -11,7 +11,8 @@ from tests.support.paths import CHECKOUT
 # `safe_dirs` and `search_path` choose by platform in a way mypy cannot follow.
 ELSEWHERE = {
     "darwin": r"studio/sandbox/(linux/|windows/|protection/safe_dirs\.py)",
-    "win32": r"studio/harness/|studio/sandbox/(linux/|macos/|protection/|windows/guest/"
+    "win32": r"studio/harness/|studio/runtimes/godot/live/framebuffer\.py"
+    r"|studio/sandbox/(linux/|macos/|protection/|windows/guest/"
     r"|(policy/(base_policy|paths)|host/(guest_paths|search_path)|private_folders|disk_report)\.py)",
 }
 PLANTED = "import os, select\nos.O_NOFOLLOW\nselect.epoll\n"

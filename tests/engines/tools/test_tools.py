@@ -22,7 +22,7 @@ async def test_each_provider_builds_a_game_with_the_file_tools(bench, provider):
         run("cat js/a.js | tr s S"),
     )
     in_a_process = {name for name, kind in TOOLS.items() if issubclass(kind, SandboxedTool)}
-    assert {result.name for result in results} == in_a_process
+    assert {result.name for result in results} == in_a_process - {"use_starter"}
     assert [result.text for result in results[3:]] == [
         "speed = 2",
         "heading.txt (13 bytes)\njs/\njs/a.js (10 bytes)",

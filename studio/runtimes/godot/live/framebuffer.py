@@ -2,12 +2,12 @@
 
 The game can shorten, replace or link that file at any moment. So it is opened once, only if it is
 a plain file, and is read and never mapped. Its header is ignored: the pixels are its last bytes.
+Only Linux has such a screen.
 """
 
 import contextlib
 import os
 import stat
-import sys
 from pathlib import Path
 
 BYTES_A_PIXEL = 4
@@ -21,7 +21,6 @@ class Framebuffer:
 
     def rows(self, top: int, count: int) -> bytes | None:
         """Return whole rows of blue, green, red and a spare byte, or None if they are not there."""
-        assert sys.platform != "win32"
         row = self.width * BYTES_A_PIXEL
         with contextlib.suppress(OSError):
             if self._descriptor is None:
@@ -37,7 +36,6 @@ class Framebuffer:
             os.close(descriptor)
 
     def _open(self, size: int) -> None:
-        assert sys.platform != "win32"
         self._descriptor = os.open(self._file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         status = os.fstat(self._descriptor)
         self._start = status.st_size - size
