@@ -92,7 +92,7 @@ export function showBanner(title, hint = "") {
   byId("banner-title").textContent = title;
   byId("banner-hint").textContent = hint;
   // On a narrow screen the score bar may take a second row, once it has been filled.
-  requestAnimationFrame(() => (byId("banner").style.top = `${byId("hud").getBoundingClientRect().bottom + 10}px`));
+  requestAnimationFrame(() => (byId("banner").style.top = `${Math.round(byId("hud").getBoundingClientRect().bottom) + 10}px`));
   for (const animation of byId("banner").getAnimations()) animation.cancel();
   byId("banner").animate({ opacity: [0, 1, 1, 0], offset: [0, 0.06, 0.88, 1] }, hint ? 3400 : 2000);
 }

@@ -11,6 +11,7 @@ from studio.runtimes.web.playtest.browser.shapes import changed_share
 
 # Where two runs never look the same, input must change so much more of the screen than chance did.
 _BEYOND_CHANCE, _CLEAR_SHARE = 3, 0.05
+_SHARE_BEYOND_SPECKS = 0.02  # Where chance only smoothed the edges of some text differently.
 
 
 class Comparison(NamedTuple):
@@ -57,7 +58,7 @@ async def compare_without_input(tab: Tab, steps: Sequence[RecordedStep], start: 
 
 
 def is_beyond_chance(share: float, chance: float) -> bool:
-    return share > _BEYOND_CHANCE * chance + _CLEAR_SHARE
+    return share > _BEYOND_CHANCE * chance + (_CLEAR_SHARE if chance else _SHARE_BEYOND_SPECKS)
 
 
 def answered_last_input(steps: Sequence[RecordedStep]) -> bool:
