@@ -76,6 +76,7 @@ async def test_netlify_gets_the_listed_bytes_only_after_the_click(
     await creator.click("Close")
 
 
+@pytest.mark.full
 async def test_a_missing_butler_is_downloaded_and_the_game_is_pushed(
     creator, page, tmp_path, monkeypatch
 ):

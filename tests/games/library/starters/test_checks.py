@@ -117,6 +117,7 @@ def test_a_planted_bug_fails_the_check_for_its_rule(full, request, game, name):
         (game / path).write_text(healthy, "utf-8")
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("name", ["puzzle", "three"])
 def test_an_export_leaves_the_checks_out(check, game, tmp_path):
     done = studio_command("export", game, tmp_path / "out.zip", seconds=300)
