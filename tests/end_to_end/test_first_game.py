@@ -57,6 +57,7 @@ async def test_a_creator_connects_a_model_types_an_idea_and_plays_the_game(qtbot
             assert (creator.window.winId(), surface.name) == (native, "RasterSurface")
             await creator.plays_until(Qt.Key.Key_Space, lambda: creator.pixel(20, 20) == "#00cc66")
 
+            await creator.turn_ends()  # Or the next message would steer the first turn.
             server.steps = [edit("game.js", "#ff8800", "#3355ff"), "It is blue now."]
             await creator.say("Make it blue")
             await creator.find("New version ready")
