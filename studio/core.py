@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Self
 
 import msgspec
 
-from studio.base.conversation import ModelChoice, Provider
+from studio.base.config.settings import change_settings, load_settings, save_settings, server_of
 from studio.base.errors import StudioError
-from studio.base.settings import change_settings, load_settings, save_settings, server_of
+from studio.base.records.conversation import ModelChoice, Provider
 from studio.chat.chats import Chats
 from studio.chat.store.chat_store import ChatStore
 from studio.engines.model_keys import ModelKeys

@@ -121,7 +121,7 @@ def brief_playtests(request: pytest.FixtureRequest) -> Iterator[None]:
     if folder not in _BRIEF_PLAYTESTS or request.node.get_closest_marker("explores"):
         yield
         return
-    from studio.base.playtest import Move
+    from studio.base.records.playtest import Move
     from studio.runtimes.web.session import WebSession
 
     play, watching = WebSession.play, [Move(seconds=0.2)]

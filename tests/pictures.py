@@ -8,8 +8,8 @@ import asyncio
 
 from PySide6.QtGui import QImage
 
-from studio.base.conversation import ModelChoice
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
+from studio.base.records.conversation import ModelChoice
 from studio.ui.widgets.theme import choose_theme
 from tests.support.creator import open_window
 from tests.support.model_server import Call, ModelServer, Say

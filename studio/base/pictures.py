@@ -2,7 +2,7 @@
 
 import re
 
-from studio.base.conversation import Picture
+from studio.base.records.conversation import Picture
 
 _STARTS = (
     Picture("image/png", rb"\x89PNG\r\n"),

@@ -24,7 +24,7 @@ TOOL_NAMES = (
     "use_skill",
     "look_up",
 )
-"""The built-in tools, in the order that a model sees. Each is defined in engines/tools/NAME.py."""
+"""The built-in tools, in the order that a model sees. Each is in engines/tools/definitions/."""
 
 SERVERS_FILE = "mcp.toml"
 SERVER_NAME = r"[a-z][a-z0-9-]{0,19}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from studio.base.questions import Option, Question
+from studio.base.records.questions import Option, Question
 from studio.runtimes.interface import InstallPlan
 
 _NAMES_SHOWN = 6

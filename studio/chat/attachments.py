@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from studio.base import events
-from studio.base.conversation import File, Picture
 from studio.base.paths import ATTACHMENTS
-from studio.base.recording import RECORDINGS_FOLDER, BugReport, report_in
+from studio.base.records import events
+from studio.base.records.conversation import File, Picture
+from studio.base.records.recording import RECORDINGS_FOLDER, BugReport, report_in
 from studio.base.text import decode_text
 from studio.chat.limits import MAX_PICTURE_BYTES, MAX_PICTURES
 from studio.chat.queue import QueuedMessage

@@ -10,10 +10,10 @@ from functools import partial
 from secrets import token_hex
 from typing import Literal, cast
 
-from studio.base import events
-from studio.base.conversation import File, ModelChoice, Picture, Usage
 from studio.base.errors import StudioError
-from studio.base.questions import LASTING, Choice
+from studio.base.records import events
+from studio.base.records.conversation import File, ModelChoice, Picture, Usage
+from studio.base.records.questions import LASTING, Choice
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.console import user_commands

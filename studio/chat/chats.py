@@ -10,8 +10,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.limits import MAX_NAME

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import Picture
 from studio.chat.improve.record import last_progress
 from studio.chat.store.chat_store import ChatStore
 

@@ -8,8 +8,8 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.attachments import message_of
 from studio.chat.install_approvals import InstallApprovals

@@ -13,9 +13,9 @@ from typing import Literal
 
 import msgspec
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.chat.chat import Chat
 from studio.hooks.handlers import MAX_KEY, MAX_TEXT, Handlers, MessageRoute
 from studio.workspace.workspace import Workspace

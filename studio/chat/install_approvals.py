@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
 from studio.art.install import describe_library, install_library, library_registries
-from studio.base import events
 from studio.base.errors import SitesBlocked, StudioError
+from studio.base.records import events
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.approval_text import art_question, packages_question, site_question

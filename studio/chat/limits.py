@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File, Picture
 
 MAX_MESSAGE_CHARACTERS = 100_000  # About a quarter of a usual model's context.
 MAX_PICTURES = 8

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from studio.base import events
+from studio.base.records import events
 from studio.chat.improve.summary import summary_in_words
 from studio.chat.tool_call_text import describe_call
 from studio.engines.transcript import review_in_words

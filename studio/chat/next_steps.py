@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from studio.base.plan import FeatureState
+from studio.base.records.plan import FeatureState
 from studio.base.text import one_line
 
 MAX_STEPS = 3

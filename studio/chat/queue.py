@@ -15,9 +15,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import File, ModelChoice, Picture
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import File, ModelChoice, Picture
 from studio.base.sqlite.database import Database
 from studio.base.text import whole_text
 from studio.chat.limits import MAX_WAITING, check_message

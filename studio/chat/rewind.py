@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Sequence
 
 import msgspec
 
-from studio.base import events
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.base.text import whole_text
 from studio.chat.store.chat_store import ChatStore
 from studio.games.checkpoints import Checkpoints
-from studio.games.checkpoints.log import RewindRecord
+from studio.games.checkpoints.storage.log import RewindRecord
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import SandboxError

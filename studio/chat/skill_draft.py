@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from studio.base.errors import StudioError
-from studio.base.events import Compacted
+from studio.base.records.events import Compacted
 from studio.chat.markdown import as_markdown
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.turn.metering import MeteredModel

@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from studio.base.events import ToolCall
+from studio.base.records.events import ToolCall
 from studio.base.text import whole_text
 from studio.base.tool_names import is_of_servers
-from studio.engines.tools import request_access
+from studio.engines.tools.definitions import request_access
 from studio.engines.tools.interface import PREPARING, Tally
 from studio.engines.tools.registry import TOOLS
 from studio.models.interface import Busy

@@ -6,9 +6,9 @@ import os
 import sys
 import threading
 
-from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.questions import Question
+from studio.base.records import events
+from studio.base.records.questions import Question
 from studio.chat.activity import Activity
 from studio.cli.terminal import without_controls
 from studio.guard.approvals import MAX_ANSWER, Approvals

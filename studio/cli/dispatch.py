@@ -13,13 +13,13 @@ from studio.sandbox import SandboxError, SetupProblem
 
 
 def run_command(arguments: argparse.Namespace) -> int:
-    """Run the `run` of the command's module in this package, and return the exit status."""
+    """Run the `run` of the command's module in `commands`, and return the exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     module = getattr(arguments, "module", arguments.command)
     try:
-        status: int = importlib.import_module(f"studio.cli.{module}").run(arguments)
+        status: int = importlib.import_module(f"studio.cli.commands.{module}").run(arguments)
     except SetupProblem as problem:
         complain(_with_fixes(problem))
     except (StudioError, SandboxError) as error:

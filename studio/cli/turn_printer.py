@@ -5,7 +5,7 @@ import time
 
 import msgspec
 
-from studio.base import events
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.improve.budget import time_in_words
 from studio.chat.improve.summary import summary_in_words

@@ -5,7 +5,7 @@ import itertools
 import os
 from pathlib import Path
 
-from studio.base.config_files import ConfigError
+from studio.base.config.config_files import ConfigError
 from studio.files.visible_files import open_file
 from studio.games.access.restrictions import Restrictions
 from studio.skills.locations import text_in

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from studio.base.conversation import ModelChoice, Picture, ToolSpec, Usage
-from studio.base.events import Event, UserMessage
-from studio.base.playtest import Move, Report
+from studio.base.records.conversation import ModelChoice, Picture, ToolSpec, Usage
+from studio.base.records.events import Event, UserMessage
+from studio.base.records.playtest import Move, Report
 from studio.engines.model_keys import ModelKeys
 from studio.guard.guardrail_filter import GuardrailFilter
 from studio.guard.tool_guard import ToolGuard

@@ -1,7 +1,7 @@
 """Finds the key that goes with a model's server."""
 
-from studio.base.conversation import Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Provider
 from studio.models.addresses import host_of, is_loopback
 from studio.models.keys import KeyStore
 

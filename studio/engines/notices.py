@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterable, Sequence
 
-from studio.base.events import Event, Notice, UserMessage
+from studio.base.records.events import Event, Notice, UserMessage
 from studio.base.text import whole_text
 from studio.engines.interface import TurnContext
 from studio.sandbox import Violation

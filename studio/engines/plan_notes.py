@@ -7,8 +7,8 @@ import asyncio
 
 from msgspec.structs import replace
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.engines.interface import TurnContext
 from studio.engines.notices import notify_once
 from studio.workspace.plan.features import Plan

@@ -4,7 +4,7 @@ An engine with a loop of its own gets a branch in `engine_for`. Another maker's 
 is a driver in external/, which `run_agent` finds by the engine's name.
 """
 
-from studio.base.conversation import ModelChoice
+from studio.base.records.conversation import ModelChoice
 from studio.engines.interface import Engine
 from studio.engines.model_keys import ModelKeys
 from studio.models.interface import Model

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ToolSpec
 from studio.base.resources import resource
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.game_instructions import game_instructions

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import Message, ModelSaid, ToolSaid, UserSaid
+from studio.base.records import events
+from studio.base.records.conversation import Message, ModelSaid, ToolSaid, UserSaid
 from studio.engines.builtin.history_window import HistoryEntry, choose_window
 from studio.engines.builtin.transcript_part import TranscriptPart, clip
 from studio.models.history import leave_out

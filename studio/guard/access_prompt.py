@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
-from studio.base.events import Event
-from studio.base.questions import Choice, Question
-from studio.base.rules import load_rules
+from studio.base.config.rules import load_rules
+from studio.base.records.events import Event
+from studio.base.records.questions import Choice, Question
 from studio.games.access.game_access import GameAccess
 from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import covers

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
-from studio.base.events import ApprovalAnswered, ApprovalRequested, Event
-from studio.base.questions import Choice
+from studio.base.records.events import ApprovalAnswered, ApprovalRequested, Event
+from studio.base.records.questions import Choice
 
 Opening = Literal["site", "read", "write"]
 

@@ -12,8 +12,8 @@ import secrets
 from collections.abc import Callable, Collection, Iterator
 
 from studio.base.errors import StudioError
-from studio.base.events import ApprovalAnswered, ApprovalRequested, Event
-from studio.base.questions import Choice, Question
+from studio.base.records.events import ApprovalAnswered, ApprovalRequested, Event
+from studio.base.records.questions import Choice, Question
 
 MAX_ANSWER = 4000
 

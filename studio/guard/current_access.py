@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import get_args
 
-from studio.base.rules import Rules
+from studio.base.config.rules import Rules
 from studio.games.access.permits import Permits
 from studio.games.access.restrictions import (
     EVERY_SITE,

@@ -11,8 +11,8 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
+from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
-from studio.base.settings import load_settings
 from studio.guard.masking import Masker, check_maskable
 from studio.guard.profiles.folders import key_of
 from studio.guard.profiles.profile import Grant, Profile

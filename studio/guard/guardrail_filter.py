@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import ModelSaid, ToolRequest, UserSaid
+from studio.base.records import events
+from studio.base.records.conversation import ModelSaid, ToolRequest, UserSaid
 from studio.guard.access_prompt import Refusal
 from studio.guard.guardrails import Guardrails
 from studio.models.interface import Busy, Limits, Model, Progress, Reply, Request, TextArrived

@@ -17,11 +17,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from studio.base.config.rules import Rules, load_rules
+from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
-from studio.base.events import Event
-from studio.base.questions import Choice, Question
-from studio.base.rules import Rules, load_rules
-from studio.base.settings import load_settings
+from studio.base.records.events import Event
+from studio.base.records.questions import Choice, Question
 from studio.games.access.restrictions import ApprovedOverlay
 from studio.guard import wording
 from studio.guard.access_prompt import AccessPrompter, Refusal

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from studio.base.questions import Option, Question
+from studio.base.records.questions import Option, Question
 from studio.guard.answers import AccessRequest
 
 _MAX_REASON = 300

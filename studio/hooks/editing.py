@@ -14,10 +14,10 @@ from typing import Any
 import msgspec
 import tomlkit
 
-from studio.base.config_files import ConfigError, read_text, write_whole
+from studio.base.config.config_files import ConfigError, read_text, write_whole
+from studio.base.config.toml_edits import editable, key_in
 from studio.base.errors import StudioError
 from studio.base.resources import resource
-from studio.base.toml_edits import editable, key_in
 from studio.hooks import failures
 from studio.hooks.index import (
     HANDLER_KINDS,

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import ConfigError, read_toml
+from studio.base.config.config_files import ConfigError, read_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.tool_names import TOOL_NAMES

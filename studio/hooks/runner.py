@@ -17,8 +17,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from studio.base.config.rules import load_rules
 from studio.base.errors import StudioError
-from studio.base.rules import load_rules
 from studio.games.access.game_access import GameAccess
 from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.restrictions import EVERY_SITE

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from studio.base.config_files import ConfigError, read_text
+from studio.base.config.config_files import ConfigError, read_text
 from studio.hooks.index import unusable
 
 MAX_SCRIPT_BYTES = 100_000  # It travels in one variable, and those hold 128 KiB.

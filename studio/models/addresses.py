@@ -7,8 +7,8 @@ import ipaddress
 import re
 from urllib.parse import urlsplit
 
-from studio.base.conversation import Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Provider
 
 OLLAMA_PORT = 11434
 

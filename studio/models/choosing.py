@@ -5,8 +5,8 @@ from typing import Protocol
 
 import msgspec
 
-from studio.base.conversation import MIN_CONTEXT_TOKENS, ModelChoice, Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import MIN_CONTEXT_TOKENS, ModelChoice, Provider
 from studio.models.connect import clean_base_url
 from studio.models.interface import ModelInfo
 from studio.models.services import default_base_url

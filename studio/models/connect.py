@@ -2,7 +2,7 @@
 
 import re
 
-from studio.base.conversation import ModelChoice, Provider
+from studio.base.records.conversation import ModelChoice, Provider
 from studio.models.addresses import clean_base_url, host_of
 from studio.models.apis.anthropic_messages import AnthropicMessages
 from studio.models.apis.ollama_chat import OllamaChat

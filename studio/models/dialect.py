@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-from studio.base.conversation import (
+from studio.base.records.conversation import (
     Effort,
     ModelSaid,
     Picture,

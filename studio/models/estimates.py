@@ -2,7 +2,7 @@
 
 import msgspec
 
-from studio.base.conversation import ModelSaid, Usage
+from studio.base.records.conversation import ModelSaid, Usage
 from studio.models.dialect import ModelCall, ModelFacts, ReplyDraft
 from studio.models.interface import Limits, Request
 from studio.models.sizes import CHARACTERS_A_TOKEN, instructions_size, size_of

@@ -18,7 +18,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from studio.base.conversation import (
+from studio.base.records.conversation import (
     Message,
     ModelSaid,
     Picture,

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from studio.base.conversation import Message, ModelSaid, StopReason, ToolSpec, Usage
+from studio.base.records.conversation import Message, ModelSaid, StopReason, ToolSpec, Usage
 
 
 @dataclass(frozen=True)

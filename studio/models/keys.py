@@ -11,8 +11,8 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from studio.base.conversation import Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Provider
 from studio.models.addresses import clean_base_url
 from studio.models.threads import in_thread
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from studio.base.conversation import ModelSaid, Picture, Thinking
+from studio.base.records.conversation import ModelSaid, Picture, Thinking
 from studio.base.temp_files import draft_in
 from studio.models.dialect import Quirk
 from studio.models.failures import ModelFailure

@@ -14,7 +14,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from studio.base.conversation import ModelChoice, Picture, Thinking, Usage
+from studio.base.records.conversation import ModelChoice, Picture, Thinking, Usage
 from studio.base.wall_clock import sleep_until
 from studio.models.addresses import host_of, is_nearby
 from studio.models.dialect import Dialect, Json, ModelCall, ModelFacts, ReplyDraft

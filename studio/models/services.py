@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from studio.base.conversation import Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Provider
 from studio.models.addresses import OLLAMA_PORT, clean_base_url, is_loopback
 from studio.models.interface import ModelInfo
 from studio.models.threads import on_own_loop

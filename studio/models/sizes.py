@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from studio.base.conversation import Message, ModelSaid, ToolSpec
+from studio.base.records.conversation import Message, ModelSaid, ToolSpec
 
 CHARACTERS_A_TOKEN = 3  # Cautious for English and for code; other scripts are counted by bytes.
 PICTURE_TOKENS = 1600

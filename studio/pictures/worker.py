@@ -24,7 +24,7 @@ from studio.base.errors import StudioError
 from studio.sandbox import ProcessSandbox, SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.interpreter import python_command, python_paths
-from studio.sandbox.host.own_browser import OwnBrowser
+from studio.sandbox.host.outside.own_browser import OwnBrowser
 
 Answer = TypeVar("Answer")
 

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice
 from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.games.library import Game

@@ -9,8 +9,9 @@ import contextlib
 
 from msgspec.structs import replace
 
-from studio.base import events, jsonrpc
+from studio.base import jsonrpc
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.store.chat_store import ChatStore
 from studio.rpc.transport import Transport

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from studio.base.checks import CHECKS_FOLDER, ChangedCheck, CheckResult, TurnChecks
+from studio.base.records.checks import CHECKS_FOLDER, ChangedCheck, CheckResult, TurnChecks
 
 
 def describe_checks(results: Sequence[CheckResult]) -> str:

@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 
 ONE_FILE_MARK = '<meta name="generator" content="Playpen Studio, one file, format 1">'
 

@@ -2,7 +2,7 @@
 
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Report
+from studio.base.records.playtest import GameError, Report
 
 GAME_FAULTS: tuple[ErrorCode, ...] = (
     "bad_manifest",

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 if TYPE_CHECKING:
-    from studio.base.checks import CheckResult, CheckRun
     from studio.base.errors import StudioError
     from studio.base.needs import Need
-    from studio.base.play import Device, Step, StepResult
-    from studio.base.playtest import Move, Report
-    from studio.base.recording import Recording
+    from studio.base.records.checks import CheckResult, CheckRun
+    from studio.base.records.play import Device, Step, StepResult
+    from studio.base.records.playtest import Move, Report
+    from studio.base.records.recording import Recording
     from studio.files.folder import Folder
     from studio.files.walk import WalkEntry
     from studio.games.access.game_access import GameAccess

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from studio.base.playtest import GameError, Report
+from studio.base.records.playtest import GameError, Report
 
 MAX_LISTED = 10  # Of each kind; the first ones hold the cause.
 MAX_ITEM = 400

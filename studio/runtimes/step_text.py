@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from studio.base.play import Step, StepResult
-from studio.base.playtest import GameError
+from studio.base.records.play import Step, StepResult
+from studio.base.records.playtest import GameError
 
 MAX_CHANGES = 25
 MAX_VALUE = 200

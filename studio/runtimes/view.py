@@ -7,8 +7,8 @@ from PySide6.QtCore import QRect, QSize, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
-from studio.base.checks import CheckResult, CheckRun
-from studio.base.recording import Recording
+from studio.base.records.checks import CheckResult, CheckRun
+from studio.base.records.recording import Recording
 
 Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser", "scenes", "recording"]
 """With "browser", its `Preview` has an address for the creator's own browser."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from studio.base.config.settings import load_settings
 from studio.base.paths import config_file
-from studio.base.settings import load_settings
 from studio.base.tool_names import SERVERS_FILE
 from studio.games.access.restrictions import EVERY_SITE
 from studio.guard.answers import AccessRequest, Opening

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.events import Event
-from studio.base.rules import Rules, load_rules
+from studio.base.config.rules import Rules, load_rules
+from studio.base.records.events import Event
 from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import ApprovedOverlay, Restrictions
 from studio.guard.answers import AccessRequest, latest_answers

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base import events
+from studio.base.config.rules import add_rule, remove_rule, rules_in, rules_path, written_in
 from studio.base.errors import StudioError
-from studio.base.questions import Choice, Question
-from studio.base.rules import add_rule, remove_rule, rules_in, rules_path, written_in
+from studio.base.records import events
+from studio.base.records.questions import Choice, Question
 from studio.chat.chat import Chat
 from studio.games.access.access_monitor import AGENT, PAGE
 from studio.games.access.blocked_log import BlockedAccess, Role

@@ -15,8 +15,8 @@ from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.locations import tools_folder
+from studio.sandbox.host.outside.trusted import run_trusted
 from studio.sandbox.host.search_path import toolchain_path
-from studio.sandbox.host.trusted import run_trusted
 from studio.self_test.report import STEPS, STOP_FILE, StepResult
 from studio.setup.report import without_home, without_secrets
 

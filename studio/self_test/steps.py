@@ -5,9 +5,9 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from studio.base import events
-from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice, Provider
 from studio.chat.store.sessions import remove_folder
 from studio.core import Studio
 from studio.engines.external.programs import find_agent, is_installed

@@ -4,8 +4,8 @@ import contextlib
 import dataclasses
 from functools import partial
 
-from studio.base.conversation import ModelChoice, UserSaid
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, UserSaid
 from studio.engines.external.auth.auth_status import AuthStatus, auth_status_of, record_auth_status
 from studio.engines.external.auth.login_commands import LoginMethod, login_of, terms_of
 from studio.engines.external.auth.sign_in import is_signed_in, sign_in

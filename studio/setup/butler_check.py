@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.sandbox import SandboxError
 from studio.sandbox.host.locations import make_private_folder, tools_folder

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import get_args
 
 from studio.base.concurrency import together
-from studio.base.conversation import ModelChoice
+from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
 from studio.base.needs import ON_DEMAND, Need
-from studio.base.settings import load_settings
+from studio.base.records.conversation import ModelChoice
 from studio.games.library.library import DEFAULT_ROOT, games_root
 from studio.models.services import Service
 from studio.sandbox import Capabilities

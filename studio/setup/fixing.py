@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
+from studio.sandbox.host.outside.trusted import run_trusted
 from studio.sandbox.host.search_path import ask_login_shell_again
-from studio.sandbox.host.trusted import run_trusted
 from studio.setup.problems import Problem, Progress, Remedy, ReportProgress
 
 _BY_HAND = "You can try again, or copy the command and run it in a terminal."

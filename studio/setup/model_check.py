@@ -6,8 +6,8 @@ import itertools
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Provider
 from studio.models.addresses import clean_base_url, host_of, is_loopback
 from studio.models.services import Service, find_local
 from studio.models.threads import in_thread

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 
 from studio.base.concurrency import together
 from studio.sandbox import SandboxError
+from studio.sandbox.host.outside.trusted import run_trusted
 from studio.sandbox.host.search_path import toolchain_path
 from studio.sandbox.host.system_packages import Manager, install_fix, system_manager
-from studio.sandbox.host.trusted import run_trusted
 from studio.setup.node_download import ABOUT, download_node
 from studio.setup.problems import Problem, Remedy
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from studio.runtimes import BROWSER_PROBE, NO_NAMESPACES_STATUS
-from studio.sandbox.host.trusted import run_trusted
+from studio.sandbox.host.outside.trusted import run_trusted
 from studio.setup.fixing import is_administrator
 from studio.setup.libraries import library_remedy, missing_libraries
 from studio.setup.problems import RESTART_PENDING, WEAK_SANDBOX, Problem, Remedy

@@ -3,8 +3,8 @@
 import itertools
 from pathlib import Path
 
+from studio.base.config.settings import load_settings, settings_path
 from studio.base.errors import StudioError
-from studio.base.settings import load_settings, settings_path
 from studio.setup.problems import Problem, Remedy, ReportProgress
 
 

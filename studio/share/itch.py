@@ -17,7 +17,7 @@ from studio.base.errors import StudioError
 from studio.files.temp_folder import room_explained, temporary_folder
 from studio.files.threads import in_thread
 from studio.runtimes.interface import OnProgress
-from studio.sandbox.host.tied import run_tied
+from studio.sandbox.host.outside.tied import run_tied
 from studio.share import hosts
 from studio.share.file_list import FileList
 from studio.share.places import Place

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from studio.base.config_files import ConfigError
+from studio.base.config.config_files import ConfigError
 from studio.base.errors import StudioError
 from studio.guard.profiles import Profile
 from studio.skills.locations import problem, read_file

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from studio.base.config_files import ConfigError
+from studio.base.config.config_files import ConfigError
 from studio.skills import front_matter
 from studio.skills.locations import Kind, SkillFolder, SkillProblem, entries, problem, read_file
 

@@ -2,9 +2,9 @@
 
 import re
 
-from studio.base.config_files import ConfigError
-from studio.base.conversation import Message, UserSaid
+from studio.base.config.config_files import ConfigError
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Message, UserSaid
 from studio.base.resources import resource
 from studio.models.interface import Model, Request
 from studio.skills import front_matter

@@ -4,7 +4,7 @@ import os
 import shutil
 from typing import NamedTuple
 
-from studio.base.config_files import ConfigError, write_whole
+from studio.base.config.config_files import ConfigError, write_whole
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
 from studio.files.names import windows_objection

@@ -11,7 +11,7 @@ import json
 import re
 from collections.abc import Mapping
 
-from studio.base.config_files import ConfigError
+from studio.base.config.config_files import ConfigError
 
 _FENCE = re.compile(r"(?m)^---[ \t]*$")
 _KEY = re.compile(r"""["']?(\w[\w-]*)["']?[ \t]*:(.*)""")

@@ -9,7 +9,7 @@ import stat
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple
 
-from studio.base.config_files import ConfigError, decoded
+from studio.base.config.config_files import ConfigError, decoded
 from studio.base.paths import config_file
 from studio.base.resources import resource
 from studio.base.text import with_unix_line_ends

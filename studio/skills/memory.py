@@ -7,7 +7,7 @@ import re
 import threading
 from pathlib import Path
 
-from studio.base.config_files import ConfigError, read_text, write_whole
+from studio.base.config.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.base.text import with_unix_line_ends

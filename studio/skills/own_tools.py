@@ -15,9 +15,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.config_files import ConfigError
-from studio.base.conversation import ToolSpec
+from studio.base.config.config_files import ConfigError
 from studio.base.paths import OWN_TOOLS
+from studio.base.records.conversation import ToolSpec
 from studio.base.tool_names import TOOL_NAMES
 from studio.files.folder import entered
 from studio.files.visible_files import open_file

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from studio.base.config_files import ConfigError
+from studio.base.config.config_files import ConfigError
 from studio.base.errors import StudioError
 from studio.files.visible_files import open_file
 from studio.guard.profiles import Profile

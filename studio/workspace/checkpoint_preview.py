@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
 from studio.games.access.game_sandbox import GameSandbox

@@ -5,9 +5,9 @@ import shutil
 from collections.abc import Callable
 from typing import NamedTuple
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
+from studio.base.config.rules import rules_path
 from studio.base.errors import StudioError
-from studio.base.rules import rules_path
 from studio.files.copy import copy_sources
 from studio.files.threads import in_thread
 from studio.games.library import Game, Library

@@ -12,7 +12,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.playtest import Move, Report
+from studio.base.records.playtest import Move, Report
 from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import Restrictions
 from studio.games.library.thumbnails import best_screenshot, keep_thumbnail

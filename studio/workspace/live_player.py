@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.play import Device, StepResult
+from studio.base.records.play import Device, StepResult
 from studio.files.threads import in_thread
 from studio.runtimes.interface import Player
 from studio.workspace.played_files import fingerprint

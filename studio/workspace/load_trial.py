@@ -3,7 +3,7 @@
 import contextlib
 
 from studio.base.errors import StudioError
-from studio.base.play import Step, StepResult
+from studio.base.records.play import Step, StepResult
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
 from studio.sandbox import SandboxError

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from studio.base.checks import CHECKS_FOLDER
+from studio.base.records.checks import CHECKS_FOLDER
 from studio.files.walk import WalkEntry, walk
 from studio.runtimes.detect import is_generated
 

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
+from studio.base.config.rules import Rules, add_rule, load_rules, remove_rule, rules_path
 from studio.base.errors import StudioError
-from studio.base.rules import Rules, add_rule, load_rules, remove_rule, rules_path
 from tests.support.machine import put
 
 CLEAN = 'allow = ["Domain(*.example.com)"]\ndeny = [\n  "Bash(curl:*)",\n  "Read(~/é)",\n]\n'

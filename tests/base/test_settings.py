@@ -1,8 +1,8 @@
 import pytest
 
-from studio.base.conversation import ModelChoice
+from studio.base.config.settings import Settings, load_settings, save_settings, settings_path
 from studio.base.errors import StudioError
-from studio.base.settings import Settings, load_settings, save_settings, settings_path
+from studio.base.records.conversation import ModelChoice
 from tests.support.machine import put
 
 LOCAL = ModelChoice("ollama", "http://127.0.0.1:1", "modèle", "high", 8192)

@@ -15,8 +15,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-from studio.base import events
-from studio.base.conversation import ToolRequest, Usage
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest, Usage
 from studio.core import Studio
 from tests.bench.measuring import Table, medians, timed
 from tests.support.games import GAME, put_game

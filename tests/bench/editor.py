@@ -22,7 +22,7 @@ from PySide6.QtGui import QSyntaxHighlighter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
 from studio.ui.shell.start import _COLLECT_AFTER, _SWITCH_SECONDS
 from tests.support.creator import open_window
 from tests.support.machine import put

@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from studio.base.rules import load_rules, rules_path
+from studio.base.config.rules import load_rules, rules_path
 from studio.guard.gate import grammar, judge
 from tests.bench.measuring import medians, timed
 from tests.support.machine import put

@@ -19,7 +19,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtTest import QTest
 
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
 from tests.bench.measuring import Table, medians
 from tests.support.creator import open_window
 from tests.support.godot import GODOT_BIN, write_game

@@ -16,7 +16,7 @@ from unittest import mock
 
 from msgspec.structs import replace
 
-from studio.base.conversation import Picture
+from studio.base.records.conversation import Picture
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.models import connect
 from studio.models.apis.openai_responses import OpenAIResponses

@@ -19,8 +19,8 @@ from pathlib import Path
 
 import pytest
 
-from studio.base.play import Step
-from studio.cli.playtest import game_to_play
+from studio.base.records.play import Step
+from studio.cli.commands.playtest import game_to_play
 from studio.games.library.create import create_named
 from studio.games.library.starters import find_starter, starters
 from tests.bench.measuring import Table, timed

@@ -27,9 +27,9 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from studio.base import events
-from studio.base.conversation import Usage
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
+from studio.base.records import events
+from studio.base.records.conversation import Usage
 from studio.core import Studio
 from studio.games.library.create import create_at
 from studio.games.library.starters import find_starter

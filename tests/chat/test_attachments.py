@@ -1,8 +1,8 @@
 import pytest
 
-from studio.base import events
-from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import File, Picture
 from studio.chat import limits
 from tests.support.machine import put
 

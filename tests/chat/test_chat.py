@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
+from studio.base.records import events
+from studio.base.records.conversation import Picture
 from studio.chat.limits import MAX_MESSAGE_CHARACTERS
 from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio

@@ -8,10 +8,10 @@ import msgspec
 import pytest
 from markdown_it import MarkdownIt
 
-from studio.base import events
-from studio.base.conversation import File, ModelChoice, Picture
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
+from studio.base.records import events
+from studio.base.records.conversation import File, ModelChoice, Picture
 from studio.base.sqlite.database import Database
 from studio.chat.markdown import as_markdown
 from studio.chat.queue import Queue, QueuedMessage

@@ -7,8 +7,8 @@ from functools import partial
 
 import pytest
 
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice
 from studio.chat.inbox import check_outside_message, deliver
 from studio.cli.arguments import parse_arguments
 from studio.cli.dispatch import run_command

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.install_approvals import MAX_SITE_CARDS, MAX_SITES
 from studio.runtimes.web.npm import install, plan_install

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.games.access import unsaved_paths
 from studio.games.checkpoints import exclusions
 from tests.games.checkpoints.games import versions_of

@@ -5,9 +5,9 @@ import threading
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import File, Picture
 from studio.chat.limits import MAX_WAITING
 from studio.core import Studio
 from tests.support.guarding import make_profile

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from tests.support.machine import mark, processes_with, put, studio_process
 from tests.support.model_server import Fail, Say
 from tests.support.turns import KEY, run, write

@@ -8,8 +8,8 @@ import threading
 import pytest
 
 from studio import __version__
+from studio.base.config.settings import Settings, save_settings
 from studio.base.errors import StudioError
-from studio.base.settings import Settings, save_settings
 from studio.cli.arguments import parse_arguments
 from studio.core import Studio
 from studio.models.choosing import choose_model

@@ -1,4 +1,4 @@
-from studio.base.events import ToolResult
+from studio.base.records.events import ToolResult
 from studio.cli.turn_printer import TurnPrinter
 
 

@@ -24,7 +24,7 @@ import msgspec
 
 import studio.sandbox
 from studio.base.error_codes import ErrorCode
-from studio.base.events import Envelope, Event
+from studio.base.records.events import Envelope, Event
 from studio.cli.arguments import parse_arguments
 from studio.rpc.methods import methods_for
 from studio.sandbox.errors import SetupProblemCode
@@ -35,8 +35,8 @@ RECORD = Path(__file__).with_name("public_surface.json")
 SEPARATOR = " > "
 # The module that holds each file's format, as its one struct with a `version`.
 FILE_FORMATS = {
-    "settings.toml": "studio.base.settings",
-    "rules.toml": "studio.base.rules",
+    "settings.toml": "studio.base.config.settings",
+    "rules.toml": "studio.base.config.rules",
     "profile.toml": "studio.guard.profiles.schema",
     "guardrails.toml": "studio.guard.guardrails.index",
     "hooks.toml": "studio.hooks.index",

@@ -2,8 +2,8 @@
 
 import signal
 
-from studio.base.conversation import ModelChoice
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
+from studio.base.records.conversation import ModelChoice
 from tests.support.machine import put, studio_command, studio_process
 from tests.support.waiting import until
 

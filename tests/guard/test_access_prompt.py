@@ -2,7 +2,7 @@
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.guard.wording import visible
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, put

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from studio.base.errors import StudioError
-from studio.base.questions import Option, Question
+from studio.base.records.questions import Option, Question
 from studio.guard.approvals import Approvals
 from tests.support.waiting import until
 

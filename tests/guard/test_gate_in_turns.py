@@ -4,8 +4,8 @@ import subprocess
 
 import pytest
 
-from studio.base import events
-from studio.base.settings import change_settings
+from studio.base.config.settings import change_settings
+from studio.base.records import events
 from studio.runtimes.web.build import copy_of
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, mark, processes_with, put

@@ -59,8 +59,8 @@ print(given("mine"))
 
 def test_a_saved_model_key_cannot_be_granted(tmp_path):
     code = """
-from studio.base.conversation import ModelChoice
-from studio.base.settings import Settings, save_settings
+from studio.base.records.conversation import ModelChoice
+from studio.base.config.settings import Settings, save_settings
 save_settings(Settings().with_model(ModelChoice(*HERE, "model")))
 do(store.put(*HERE, KEY))
 print(do(secrets.put("mine", "A", KEY)), do(secrets.put("mine", "A", "another-value")))

@@ -1,7 +1,7 @@
 import json
 import threading
 
-from studio.base import events
+from studio.base.records import events
 from tests.support.machine import CANARY, put
 from tests.support.model_server import Fail, Say
 from tests.support.turns import edit, read, run, write

@@ -3,8 +3,8 @@ import json
 import msgspec
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.core import Studio
 from studio.engines.tools.registry import TOOLS
 from studio.guard.grants import Secrets

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.core import Studio
 from studio.guard.access_prompt import Refusal
 from studio.guard.profiles import load_profile

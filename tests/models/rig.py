@@ -5,7 +5,7 @@ from typing import Any
 
 import pytest
 
-from studio.base.conversation import Message, ModelChoice, Picture, ToolSpec, UserSaid
+from studio.base.records.conversation import Message, ModelChoice, Picture, ToolSpec, UserSaid
 from studio.models.apis.openai_responses import OpenAIResponses
 from studio.models.connect import RetryPolicy, open_model
 from studio.models.errors import ModelError

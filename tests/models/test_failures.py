@@ -4,7 +4,7 @@ import traceback
 
 import pytest
 
-from studio.base.conversation import UserSaid
+from studio.base.records.conversation import UserSaid
 from studio.models.connect import RetryPolicy
 from studio.models.errors import QUOTE_CHARACTERS, quote
 from studio.models.failures import diagnose

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from studio.base.conversation import ModelSaid, Thinking, ToolRequest, ToolSaid, UserSaid
+from studio.base.records.conversation import ModelSaid, Thinking, ToolRequest, ToolSaid, UserSaid
 from studio.models.errors import ModelError
 from studio.models.history import NO_RESULT, PICTURE_LEFT_OUT, in_order, tidy
 from tests.models.rig import APIS, PICTURE, PICTURE_AS_SENT, Rig, only

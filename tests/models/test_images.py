@@ -4,9 +4,9 @@ import threading
 
 import pytest
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
+from studio.base.records.conversation import Usage
 from studio.models.images import client, http
 from studio.models.images.client import ImageClient
 from studio.models.images.order import Order

@@ -89,7 +89,7 @@ def test_on_the_qt_loop_clients_are_imported_and_connected_on_other_threads(serv
     code = """
 import asyncio, sys, threading, qasync
 from PySide6.QtCore import QCoreApplication
-from studio.base.conversation import ModelChoice, UserSaid
+from studio.base.records.conversation import ModelChoice, UserSaid
 from studio.models.interface import Request
 
 def watch(event, details):

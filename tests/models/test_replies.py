@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from studio.base.conversation import Usage, UserSaid
+from studio.base.records.conversation import Usage, UserSaid
 from studio.models.interface import Busy, Request, TextArrived
 from tests.models.rig import only
 from tests.support.model_server import Call, Raw, Say

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from studio.base.conversation import ModelSaid, ToolRequest, ToolSaid, UserSaid
+from studio.base.records.conversation import ModelSaid, ToolRequest, ToolSaid, UserSaid
 from studio.models.apis.openai_chat import OpenAIChat
 from studio.models.apis.openai_responses import OpenAIResponses
 from studio.models.connect import dialect_for, list_models

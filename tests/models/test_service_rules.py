@@ -7,7 +7,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from studio.base.conversation import ModelSaid, Picture, ToolSaid, UserSaid
+from studio.base.records.conversation import ModelSaid, Picture, ToolSaid, UserSaid
 from studio.models import quirks
 from studio.models.connect import list_models
 from studio.models.errors import ModelError

@@ -1,4 +1,4 @@
-from studio.base.events import Notice
+from studio.base.records.events import Notice
 from studio.rpc.feed import MAX_LAG
 from tests.rpc.peer import connect
 from tests.support.waiting import until

@@ -2,7 +2,7 @@ import base64
 import json
 import threading
 
-from studio.base.settings import change_settings
+from studio.base.config.settings import change_settings
 from tests.rpc.peer import connect, flags_for
 from tests.support.model_server import Call, ModelServer, Say
 from tests.support.turns import KEY, run, write

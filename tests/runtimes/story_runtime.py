@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QLabel, QVBoxLayout
 
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Report
+from studio.base.records.playtest import GameError, Report
 from studio.files.temp_folder import temporary_folder
 from studio.runtimes.assets import AssetFormats, AssetRoot
 from studio.runtimes.export_result import Prepared

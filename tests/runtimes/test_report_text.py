@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.playtest import PlayWarning, Report
+from studio.base.records import events
+from studio.base.records.playtest import PlayWarning, Report
 from studio.chat.markdown import as_markdown
 from studio.cli.turn_printer import TurnPrinter
 from studio.runtimes.report_text import describe

@@ -6,8 +6,8 @@ import zipfile
 import pytest
 from PySide6.QtWidgets import QAbstractButton
 
-from studio.base import events
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
+from studio.base.records import events
 from studio.runtimes import detect
 from studio.ui import views
 from studio.workspace.assets.inventory import read_asset

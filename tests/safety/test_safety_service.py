@@ -2,8 +2,8 @@
 
 import pytest
 
+from studio.base.config.rules import rules_path, written_in
 from studio.base.errors import StudioError
-from studio.base.rules import rules_path, written_in
 from studio.games.access import blocked_log
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.blocked_log import BlockedAccess, add_blocks, read_blocks

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
+from studio.base.records.conversation import ModelChoice
 from studio.models.services import Service
 from studio.sandbox.host import search_path
 from studio.setup.model_check import find_model_problem

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from studio.base.conversation import ModelChoice
+from studio.base.config.settings import Settings, save_settings, settings_path
 from studio.base.errors import StudioError
-from studio.base.settings import Settings, save_settings, settings_path
-from studio.cli import doctor
+from studio.base.records.conversation import ModelChoice
 from studio.cli.arguments import parse_arguments
+from studio.cli.commands import doctor
 from studio.sandbox.host import user_namespaces
 from studio.sandbox.host.locations import tools_folder
 from studio.sandbox.host.system_packages import manager_of

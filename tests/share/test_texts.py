@@ -1,4 +1,4 @@
-from studio.base.events import Checkpointed
+from studio.base.records.events import Checkpointed
 from studio.chat.store.chat_store import ChatStore
 from studio.pictures import finishing
 from studio.pictures.finishing import Finished

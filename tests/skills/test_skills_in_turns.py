@@ -6,10 +6,10 @@ import re
 import msgspec
 import pytest
 
-from studio.base import events
-from studio.base.conversation import ModelSaid, ToolSpec, Usage
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
+from studio.base.records import events
+from studio.base.records.conversation import ModelSaid, ToolSpec, Usage
 from studio.base.resources import resource
 from studio.engines.system_prompt import SystemPrompt
 from studio.games.access.restrictions import Restrictions

@@ -6,8 +6,8 @@ import zipfile
 
 import msgspec
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from tests.games.checkpoints.games import picture, remove
 
 _ID, _STORE = "[0-9a-f]+", "data/checkpoints/[0-9a-f]+"

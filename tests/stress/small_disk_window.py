@@ -7,8 +7,8 @@ import asyncio
 import os
 from pathlib import Path
 
+from studio.base.config.settings import Settings, save_settings
 from studio.base.errors import StudioError
-from studio.base.settings import Settings, save_settings
 from tests.games.checkpoints.games import stored_bytes
 from tests.stress.small_disks import Disk, files_in
 from tests.support import qt

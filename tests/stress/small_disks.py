@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from studio.base import events
+from studio.base.config.settings import change_settings, load_settings
 from studio.base.errors import StudioError
-from studio.base.settings import change_settings, load_settings
+from studio.base.records import events
 from studio.games.library.starters import starters
 from studio.workspace.duplicate import duplicate
 from studio.workspace.export.preparation import prepare

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.models import connect
 from tests.engines.external.acp_double import Double
 from tests.support.machine import mark, processes_with, put

@@ -6,9 +6,9 @@ import sqlite3
 
 import pytest
 
-from studio.base import events
 from studio.base.paths import data_folder
-from studio.base.questions import Question
+from studio.base.records import events
+from studio.base.records.questions import Question
 from studio.base.sqlite.damaged_files import damaged_folder, take_notices
 from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio

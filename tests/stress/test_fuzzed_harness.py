@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.engines.builtin import engine, harness_rpc
 from studio.harness.loop import Outcome
 from tests.stress.mangling import fuzzing, mangled, split

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
 from tests.games.checkpoints.games import picture
 from tests.support.agents import put_on_path, use_agent
 from tests.support.creator import open_window

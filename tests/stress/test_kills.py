@@ -9,8 +9,8 @@ import tempfile
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import ToolRequest
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest
 from studio.core import Studio
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.sandbox.host.recovery import quarantined

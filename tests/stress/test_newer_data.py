@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from studio.base.config.rules import add_rule, load_rules, remove_rule, rules_path
+from studio.base.config.settings import change_settings, load_settings
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.base.rules import add_rule, load_rules, remove_rule, rules_path
-from studio.base.settings import change_settings, load_settings
 from studio.base.sqlite.damaged_files import take_notices
 from studio.chat.store.chat_store import ChatStore
 from studio.engines.external.catalogue import NamedAgent, named_agents, save_named_agent

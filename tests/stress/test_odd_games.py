@@ -6,9 +6,9 @@ import stat
 
 import pytest
 
-from studio.base import events
+from studio.base.config.settings import Settings, save_settings
 from studio.base.errors import StudioError
-from studio.base.settings import Settings, save_settings
+from studio.base.records import events
 from studio.workspace.duplicate import duplicate
 from studio.workspace.export.preparation import prepare
 from tests.support.assets import png

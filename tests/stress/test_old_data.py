@@ -7,10 +7,10 @@ import sqlite3
 import msgspec
 import pytest
 
-from studio.base import events
+from studio.base.config.rules import load_rules
+from studio.base.config.settings import load_settings
 from studio.base.paths import data_folder
-from studio.base.rules import load_rules
-from studio.base.settings import load_settings
+from studio.base.records import events
 from studio.base.sqlite.damaged_files import take_notices
 from studio.core import Studio
 from studio.engines.external.auth.auth_status import auth_status_of

@@ -30,7 +30,9 @@ from tests.support.machine import descendants
 from tests.support.paths import CHECKOUT
 
 _LOADED = (
-    *(f"studio.cli.{name}" for name in ("arguments", "dispatch", "make", "checkpoints", "export")),
+    "studio.cli.arguments",
+    "studio.cli.dispatch",
+    *(f"studio.cli.commands.{name}" for name in ("make", "checkpoints", "export")),
     *(f"studio.sandbox.{name}" for name in ("local", "runner", "host.recovery", "linux.backend")),
     *(f"studio.runtimes.web.{name}" for name in ("session", "export.build_export")),
     *("studio.chat.chat", "studio.engines.builtin.engine"),

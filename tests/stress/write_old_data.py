@@ -19,10 +19,10 @@ from typing import get_args
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import File
-from studio.base.rules import add_rule, rules_path
-from studio.base.settings import change_settings
+from studio.base.config.rules import add_rule, rules_path
+from studio.base.config.settings import change_settings
+from studio.base.records import events
+from studio.base.records.conversation import File
 from studio.engines.external.auth.auth_status import AuthStatus, record_auth_status
 from studio.engines.external.catalogue import NamedAgent, save_named_agent
 from studio.engines.mcp.config import McpServerConfig, save_server

@@ -5,7 +5,7 @@ import os
 
 import pygit2
 
-from studio.base.conversation import Picture
+from studio.base.records.conversation import Picture
 from tests.support.machine import put
 from tests.support.paths import CHECKOUT
 from tests.support.turns import choice_for

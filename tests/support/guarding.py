@@ -2,9 +2,9 @@
 
 import json
 
-from studio.base import events
+from studio.base.config.rules import rules_path
 from studio.base.paths import config_file
-from studio.base.rules import rules_path
+from studio.base.records import events
 from tests.support.machine import put
 
 

@@ -1,8 +1,8 @@
 """Puts the result of a play-test into the chat on show, without the cost of a turn."""
 
-from studio.base import events
-from studio.base.checks import TurnChecks
-from studio.base.playtest import Report
+from studio.base.records import events
+from studio.base.records.checks import TurnChecks
+from studio.base.records.playtest import Report
 
 CLEAN = Report(True, False, False, True, 60, (), (), (), ())
 

@@ -3,8 +3,8 @@
 import asyncio
 import contextlib
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.core import Studio
 from tests.support.model_server import Call, ModelServer
 

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.model_server import ModelServer

@@ -3,7 +3,7 @@ import os
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from studio.base.settings import load_settings
+from studio.base.config.settings import load_settings
 from tests.support.machine import put
 from tests.support.model_server import Call, Fail
 from tests.support.turns import edit, run, write

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QApplication
 
-from studio.base import events
+from studio.base.records import events
 from studio.core import Studio
 from studio.ui.chat import backlog
 from studio.ui.chat.reply import ReplyText

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
+from studio.base.config.rules import rules_path
 from studio.base.errors import StudioError
-from studio.base.rules import rules_path
 from studio.games.access.game_sandbox import GameSandbox
 from studio.sandbox import Capabilities
 from tests.support.machine import put

@@ -11,10 +11,10 @@ from typing import Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import ConfigError, read_text, read_toml, write_whole
+from studio.base.config.config_files import ConfigError, read_text, read_toml, write_whole
+from studio.base.config.toml_edits import key_in
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
-from studio.base.toml_edits import key_in
 from studio.sandbox import Refused
 from studio.sandbox.host.network import Pattern
 

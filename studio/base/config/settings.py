@@ -5,10 +5,10 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from studio.base.config_files import ConfigError, read_toml, write_toml
-from studio.base.conversation import ModelChoice
+from studio.base.config.config_files import ConfigError, read_toml, write_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
+from studio.base.records.conversation import ModelChoice
 
 VERSION = 1
 

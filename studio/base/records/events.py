@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from studio.base.checks import CheckNames, TurnChecks
-from studio.base.conversation import (
+from studio.base.records.checks import CheckNames, TurnChecks
+from studio.base.records.conversation import (
     ModelChoice,
     Picture,
     StopReason,
@@ -13,10 +13,10 @@ from studio.base.conversation import (
     ToolRequest,
     Usage,
 )
-from studio.base.improving import Ending, RunState, SetAside
-from studio.base.plan import AspectVerdict, WishVerdict
-from studio.base.playtest import Report
-from studio.base.questions import Choice, Question
+from studio.base.records.improving import Ending, RunState, SetAside
+from studio.base.records.plan import AspectVerdict, WishVerdict
+from studio.base.records.playtest import Report
+from studio.base.records.questions import Choice, Question
 
 TurnStatus = Literal["completed", "canceled", "failed", "interrupted"]
 ToolStatus = Literal["ok", "error", "canceled", "interrupted"]

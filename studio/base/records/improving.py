@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from studio.base.conversation import Usage
+from studio.base.records.conversation import Usage
 
 Ending = Literal[
     "done", "rounds", "time", "money", "tokens", "stalled", "canceled", "interrupted", "failed"

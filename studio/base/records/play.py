@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from studio.base.playtest import GameError
+from studio.base.records.playtest import GameError
 
 Device = Literal["desktop", "phone", "phone-wide", "tablet"]
 

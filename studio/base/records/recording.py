@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.checks import CHECKS_FOLDER
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
+from studio.base.records.checks import CHECKS_FOLDER
+from studio.base.records.conversation import Picture
 
 SUFFIX = ".replay"
 RECORDINGS_FOLDER = f"{CHECKS_FOLDER}/replays"  # In a game, where a check can name them.

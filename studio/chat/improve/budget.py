@@ -5,9 +5,9 @@ import math
 import time
 from collections.abc import Iterator
 
-from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
-from studio.base.events import Task
+from studio.base.records.conversation import ModelChoice, Usage
+from studio.base.records.events import Task
 from studio.base.text import whole_text
 from studio.chat.turn.metering import Allowance
 

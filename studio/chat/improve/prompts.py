@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from studio.base.improving import RunState
-from studio.base.questions import Option, Question
+from studio.base.records.improving import RunState
+from studio.base.records.questions import Option, Question
 from studio.guard.wording import visible
 
 KEEP = "Keep this round"

@@ -6,10 +6,10 @@ check could be weakened in one round and its feature broken in the next.
 
 from collections.abc import Mapping, Sequence
 
-from studio.base import events
-from studio.base.checks import TurnChecks
-from studio.base.improving import Standing
-from studio.base.plan import FeatureState
+from studio.base.records import events
+from studio.base.records.checks import TurnChecks
+from studio.base.records.improving import Standing
+from studio.base.records.plan import FeatureState
 from studio.base.resources import resource
 from studio.base.temp_files import temporary_directory
 from studio.chat.improve.prompts import quoted

@@ -15,11 +15,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
-from studio.base.improving import Ending, RunState
 from studio.base.paths import ATTACHMENTS
+from studio.base.records import events
+from studio.base.records.conversation import Usage
+from studio.base.records.improving import Ending, RunState
 from studio.chat.improve.budget import WorkClock, allowance_of, usage_since
 from studio.chat.improve.summary import summarise
 from studio.chat.store.chat_store import ChatStore

@@ -7,9 +7,9 @@ from collections.abc import AsyncIterator
 
 from msgspec.structs import replace
 
-from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.improving import Ending, Findings, SetAside
+from studio.base.records import events
+from studio.base.records.improving import Ending, Findings, SetAside
 from studio.base.wall_clock import sleep_until
 from studio.chat.improve import prompts
 from studio.chat.improve.limit_wait import seconds_to_wait

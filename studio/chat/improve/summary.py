@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from studio.base import events
-from studio.base.conversation import Usage
-from studio.base.improving import Ending, RunState
+from studio.base.records import events
+from studio.base.records.conversation import Usage
+from studio.base.records.improving import Ending, RunState
 from studio.base.text import one_line
 from studio.chat.improve.budget import time_in_words
-from studio.games.checkpoints.pictures import Pictures
+from studio.games.checkpoints.storage.pictures import Pictures
 
 _ENDINGS: dict[Ending, str] = {
     "done": "There is nothing more to improve: all that was planned or found is done.",

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from studio.base.conversation import File
-from studio.base.events import (
+from studio.base.records.conversation import File
+from studio.base.records.events import (
     AssistantMessage,
     Compacted,
     Event,

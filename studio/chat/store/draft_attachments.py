@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from studio.base.config_files import write_whole
-from studio.base.conversation import File, Picture
+from studio.base.config.config_files import write_whole
+from studio.base.records.conversation import File, Picture
 from studio.sandbox.host.locations import locations
 from studio.workspace.selection_text import Selection
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from studio.base.errors import StudioError
-from studio.base.events import Event, TextDelta
+from studio.base.records.events import Event, TextDelta
 from studio.base.text import whole_text
 from studio.chat.activity import Activity
 from studio.chat.store.chat_store import ChatStore

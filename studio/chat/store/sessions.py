@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Usage
 from studio.base.sqlite.database import Database
 from studio.chat.store.draft_attachments import keep_attachments
 from studio.chat.store.repair_rows import read_rows

@@ -7,8 +7,15 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from studio.base.conversation import Message, ModelSaid, ToolRequest, ToolSaid, Usage, UserSaid
 from studio.base.errors import StudioError
+from studio.base.records.conversation import (
+    Message,
+    ModelSaid,
+    ToolRequest,
+    ToolSaid,
+    Usage,
+    UserSaid,
+)
 from studio.base.text import json_object
 from studio.chat.tester.tools import TesterTools
 from studio.chat.tester.verdict import GivenVerdict

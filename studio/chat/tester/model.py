@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from studio.base.conversation import ModelChoice
-from studio.base.settings import load_settings, server_of
+from studio.base.config.settings import load_settings, server_of
+from studio.base.records.conversation import ModelChoice
 from studio.chat.turn.metering import MeteredModel
 from studio.engines.model_keys import ModelKeys
 from studio.engines.selection import model_for

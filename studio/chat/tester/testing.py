@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Sequence
 
-from studio.base.conversation import UserSaid
-from studio.base.events import Reviewed
-from studio.base.plan import FeatureState
-from studio.base.playtest import Report
+from studio.base.records.conversation import UserSaid
+from studio.base.records.events import Reviewed
+from studio.base.records.plan import FeatureState
+from studio.base.records.playtest import Report
 from studio.base.resources import resource
 from studio.chat.tester.conversation import converse
 from studio.chat.tester.tools import open_tools

@@ -7,18 +7,18 @@ import hashlib
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from studio.base.config_files import write_whole
-from studio.base.conversation import Picture, ToolRequest, ToolSaid
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
-from studio.base.play import SCREENS, Device
+from studio.base.records.conversation import Picture, ToolRequest, ToolSaid
+from studio.base.records.play import SCREENS, Device
 from studio.base.temp_files import temporary_directory
 from studio.chat.tester.verdict import Shot
 from studio.engines.interface import TurnContext
 from studio.engines.tools.arguments import BadCall, check_arguments
+from studio.engines.tools.definitions.play import Play
+from studio.engines.tools.definitions.run_checks import RunChecks
 from studio.engines.tools.interface import AdmittedCall, ToolOutput
-from studio.engines.tools.play import Play
 from studio.engines.tools.result_text import fit
-from studio.engines.tools.run_checks import RunChecks
 from studio.games.checkpoints import Checkpoint
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.runtimes.check_text import describe_checks

@@ -11,9 +11,9 @@ from typing import Annotated, NamedTuple
 
 from msgspec import Meta, Struct
 
-from studio.base.conversation import Usage
-from studio.base.events import Reviewed
-from studio.base.plan import (
+from studio.base.records.conversation import Usage
+from studio.base.records.events import Reviewed
+from studio.base.records.plan import (
     ASPECTS,
     MAX_FEATURES,
     MAX_TITLE,

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from studio.base import events
-from studio.base.checks import CheckResult
-from studio.base.playtest import Report
+from studio.base.records import events
+from studio.base.records.checks import CheckResult
+from studio.base.records.playtest import Report
 from studio.games.checkpoints import Checkpoint
 from studio.workspace.checkpoint_preview import playtest_checkpoint
 from studio.workspace.workspace import Workspace

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from studio.base import events
-from studio.base.conversation import ToolRequest
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
 

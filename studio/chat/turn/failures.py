@@ -2,8 +2,8 @@
 
 import logging
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.base.text import whole_text
 from studio.models.errors import ModelError
 from studio.sandbox import SandboxError, SetupProblem

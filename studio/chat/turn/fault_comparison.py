@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 
 _NO_RESPONSE = "Keys and clicks no longer change anything."
 

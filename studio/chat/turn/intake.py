@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base import events
-from studio.base.conversation import File
+from studio.base.records import events
+from studio.base.records.conversation import File
 from studio.chat.attachments import put_file
 from studio.chat.store.recorder import EventRecorder
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints

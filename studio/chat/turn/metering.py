@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Usage
 from studio.chat.store.sessions import ChatSession, ChatSessions
 from studio.models.interface import Billed, Limits, Model, Progress, Reply, Request, Retrying
 from studio.models.sizes import instructions_size, size_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Move, Report
+from studio.base.records.playtest import GameError, Move, Report
 from studio.chat.install_approvals import InstallApprovals
 from studio.games.access.game_access import GameAccess
 from studio.workspace.live_game import LiveGame

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from studio.base import events
-from studio.base.checks import TurnChecks
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.checks import TurnChecks
 from studio.chat.turn.baseline import Baseline, last_checks, unchecked_since
 from studio.chat.turn.fault_comparison import compare, needs_comparing
 from studio.chat.turn.folder_watch import stop_if_folder_goes
@@ -13,7 +13,7 @@ from studio.chat.turn.starter_leftovers import describe_leftovers
 from studio.chat.turn.turn_checkpoints import TurnCheckpoints
 from studio.engines.interface import TurnContext
 from studio.engines.selection import engine_for
-from studio.engines.tools import run_checks
+from studio.engines.tools.definitions import run_checks
 from studio.files.threads import in_thread
 from studio.games.checkpoints import Checkpoint
 from studio.runtimes.check_text import describe_doubts, why_it_failed

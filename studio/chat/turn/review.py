@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from studio.base import events
+from studio.base.records import events
 from studio.chat.tester.testing import test_game
 from studio.chat.turn.baseline import last_report
 from studio.chat.turn.fault_comparison import compare

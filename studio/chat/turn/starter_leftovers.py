@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.files.game_files import GameFiles
 from studio.games.library.starters import Starter, find_starter
 from studio.workspace.played_files import played_files

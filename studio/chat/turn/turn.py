@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 
-from studio.base import events
-from studio.base.checks import CheckNames
 from studio.base.errors import StudioError
-from studio.base.improving import Ending
-from studio.base.plan import FeatureState
+from studio.base.records import events
+from studio.base.records.checks import CheckNames
+from studio.base.records.improving import Ending
+from studio.base.records.plan import FeatureState
 from studio.chat.improve.record import RunRecord
 from studio.chat.improve.run import Run
 from studio.chat.install_approvals import InstallApprovals

@@ -3,8 +3,8 @@
 import asyncio
 from typing import Literal
 
-from studio.base import events
-from studio.base.checks import CheckNames, TurnChecks
+from studio.base.records import events
+from studio.base.records.checks import CheckNames, TurnChecks
 from studio.chat.store.recorder import EventRecorder
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game

@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.improve.record import RunRecord
 from studio.chat.queue import QueuedMessage

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from studio.base.checks import CheckReport
 from studio.base.paths import data_folder
-from studio.cli.playtest import game_to_play
+from studio.base.records.checks import CheckReport
+from studio.cli.commands.playtest import game_to_play
 from studio.cli.terminal import run_until_stopped, without_controls, write_out
 from studio.runtimes.check_text import describe_checks
 from studio.workspace.checks.running import check_game

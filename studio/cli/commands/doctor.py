@@ -20,7 +20,7 @@ from studio.setup.report import as_fields, describe_problem, limits_of, without_
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.self_test:
-        from studio.cli import self_test
+        from studio.cli.commands import self_test
 
         return run_until_stopped(self_test.run(arguments))
     if arguments.install_agents:

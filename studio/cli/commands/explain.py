@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import json
 
-from studio.base.rules import load_rules
+from studio.base.config.rules import load_rules
 from studio.cli.terminal import without_controls
 from studio.games.library import Library
 from studio.guard.gate import judge

@@ -7,7 +7,7 @@ import os
 from msgspec.structs import replace
 
 from studio.base.errors import StudioError
-from studio.base.events import Task
+from studio.base.records.events import Task
 from studio.chat.improve.budget import improve_task
 from studio.chat.limits import check_message
 from studio.cli.approval_prompt import ApprovalPrompter, has_terminal

@@ -9,7 +9,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import as_typed, complain, run_until_stopped, without_controls, write_out
 from studio.runtimes.report_text import describe

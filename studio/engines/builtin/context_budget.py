@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 
 import msgspec
 
-from studio.base import events
-from studio.base.conversation import Message, ModelSaid
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import Message, ModelSaid
 from studio.engines.builtin.instructions import ChatInstructions
 from studio.engines.builtin.picture_limits import is_too_heavy, picture_cuts
 from studio.engines.builtin.summary import summarise

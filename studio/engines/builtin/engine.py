@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from studio.base import events
-from studio.base.conversation import ToolRequest, ToolSpec
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest, ToolSpec
 from studio.engines.builtin import harness_rpc
 from studio.engines.builtin.context_budget import ContextBudget
 from studio.engines.builtin.harness_rpc import (

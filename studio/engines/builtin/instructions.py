@@ -9,7 +9,7 @@ import hashlib
 
 import msgspec
 
-from studio.base import events
+from studio.base.records import events
 from studio.engines.interface import TurnContext
 from studio.engines.system_prompt import SystemPrompt
 from studio.engines.transcript import Transcript

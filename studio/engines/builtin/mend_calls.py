@@ -13,7 +13,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from studio.base.conversation import ToolRequest, ToolSpec
+from studio.base.records.conversation import ToolRequest, ToolSpec
 from studio.base.tool_names import TOOL_NAMES
 
 # What other agents' tools call our arguments, in lower case and without separators.

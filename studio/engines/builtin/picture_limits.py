@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from studio.base.events import Cut
+from studio.base.records.events import Cut
 from studio.engines.builtin.transcript_part import TranscriptPart, picture_bytes
 
 MAX_REQUEST_BYTES = 7_900_000  # Services take 20 to 50 MB, but it is uploaded at every step.

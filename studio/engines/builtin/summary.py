@@ -4,7 +4,7 @@ import json
 from collections import deque
 from collections.abc import Iterator, Sequence
 
-from studio.base.conversation import ModelSaid, ToolSaid, UserSaid
+from studio.base.records.conversation import ModelSaid, ToolSaid, UserSaid
 from studio.base.resources import resource
 from studio.engines.builtin.transcript_part import TranscriptPart, clip
 from studio.models.errors import ModelError

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from studio.base.conversation import Message, ModelSaid, Picture
-from studio.base.events import Cut
+from studio.base.records.conversation import Message, ModelSaid, Picture
+from studio.base.records.events import Cut
 from studio.models.sizes import CHARACTERS_A_TOKEN, PICTURE_TOKENS, size_of, tokens_in
 
 _GAP = " [... left out to fit ...] "

@@ -2,8 +2,8 @@
 
 import re
 
-from studio.base import events
 from studio.base.paths import ATTACHMENTS
+from studio.base.records import events
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import TurnContext
 from studio.engines.tools.registry import TOOLS

@@ -5,8 +5,8 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from studio.base.conversation import ModelChoice, ModelSaid, Usage, UserSaid
-from studio.base.events import ToolResult
+from studio.base.records.conversation import ModelChoice, ModelSaid, Usage, UserSaid
+from studio.base.records.events import ToolResult
 from studio.base.temp_files import temporary_directory
 from studio.engines.external.auth.auth_status import recording_auth_status
 from studio.engines.external.catalogue import home_of, sites_of

@@ -9,10 +9,10 @@ from typing import Annotated, Literal, get_args
 
 import msgspec
 
-from studio.base.config_files import ConfigError, read_toml, write_toml
-from studio.base.conversation import Provider
+from studio.base.config.config_files import ConfigError, read_toml, write_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
+from studio.base.records.conversation import Provider
 from studio.base.resources import resource
 from studio.sandbox import Refused
 from studio.sandbox.host.agent_homes import agent_home

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from studio.base.config.rules import load_rules
+from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
-from studio.base.rules import load_rules
-from studio.base.settings import load_settings
 from studio.engines.interface import TurnContext
 from studio.engines.tools.registry import AGENTS_OWN
 

@@ -6,8 +6,8 @@ without a word. Ollama's compatible routes take no size, so its own setting is w
 
 from typing import NamedTuple
 
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice
 from studio.engines.external.catalogue import entry_of
 from studio.models.addresses import host_of, is_nearby
 from studio.models.connect import served_context

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import ToolRequest, Usage
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest, Usage
 from studio.base.text import whole_text
 
 MAX_REPLY_CHARACTERS = 1_000_000

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from studio.base.conversation import Effort, Picture, Provider, Usage
+from studio.base.records.conversation import Effort, Picture, Provider, Usage
 from studio.engines.external.json_lines import JsonLines
 
 MCP_NAME = "studio"  # Of the server that holds the studio's tools, and the user's.

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from studio.base import events
-from studio.base.conversation import ToolRequest, ToolSpec
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest, ToolSpec
 from studio.engines.external.catalogue import entry_of
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.external.process import AgentProcess
 from studio.engines.interface import TurnContext
 from studio.engines.notices import report_violations
-from studio.engines.tools import request_access
 from studio.engines.tools.arguments import GamePath
+from studio.engines.tools.definitions import request_access
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import AGENTS_OWN
 from studio.engines.tools.specs import spec_of

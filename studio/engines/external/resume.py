@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from studio.base import events
-from studio.base.conversation import ModelChoice, ModelSaid, Picture, UserSaid
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice, ModelSaid, Picture, UserSaid
 from studio.engines.external.interface import Prompt
 from studio.engines.tools.result_text import cut
 from studio.engines.transcript import Transcript, TranscriptPart

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.engines.external.auth.auth_status import recording_auth_status
 from studio.engines.external.catalogue import check_speaks, home_of, sites_of, title_of

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from studio.base import events
-from studio.base.conversation import ToolRequest, Usage
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest, Usage
 from studio.base.text import whole_text
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.external.interface import AgentConfig, AgentStep, Prompt
@@ -15,11 +15,11 @@ from studio.engines.external.process import AgentProcess
 from studio.engines.external.resume import as_prompt
 from studio.engines.external.step_records import ExternalSteps
 from studio.engines.interface import TurnContext
-from studio.engines.tools.edit_file import EditFile
+from studio.engines.tools.definitions.edit_file import EditFile
+from studio.engines.tools.definitions.write_file import WriteFile
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.registry import AGENTS_OWN
 from studio.engines.tools.result_text import cut, fit
-from studio.engines.tools.write_file import WriteFile
 from studio.games.access.game_sandbox import record_refused_files
 from studio.guard.access_prompt import Refusal
 from studio.guard.external_agent_guard import ExternalAgentGuard

@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import Future
 from functools import partial
 
-from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Usage
 from studio.engines.loopback_server import new_token, serving
 from studio.models.addresses import clean_base_url
 from studio.models.keys import clean_key

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import httpx2
 from aiohttp import web
 
-from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Usage
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.plain_responses import PlainResponses
 from studio.engines.gateway.request_body import restrict_body

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from studio.base.conversation import Provider
+from studio.base.records.conversation import Provider
 from studio.models.apis.anthropic_messages import API_VERSION
 from studio.models.transport import ModelEndpoint
 

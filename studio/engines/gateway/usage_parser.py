@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from studio.base.conversation import Usage
+from studio.base.records.conversation import Usage
 from studio.engines.gateway.routes import Api
 from studio.models.dialect import Json, cost_in, count, dig
 

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.config_files import ConfigError, read_text, read_toml, write_whole
+from studio.base.config.config_files import ConfigError, read_text, read_toml, write_whole
+from studio.base.config.toml_edits import editable, key_in
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
-from studio.base.toml_edits import editable, key_in
 from studio.base.tool_names import SERVER_NAME, SERVERS_FILE
 from studio.guard.profiles.profile import Grant, Profile
 from studio.guard.profiles.variables import objection_to

@@ -12,9 +12,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from aiohttp import web
 
 from studio.base import jsonrpc
-from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
-from studio.base.events import ToolResult
 from studio.base.jsonrpc import (
     INVALID_PARAMS,
     INVALID_REQUEST,
@@ -24,6 +22,8 @@ from studio.base.jsonrpc import (
     RpcRequest,
     RpcResponse,
 )
+from studio.base.records.conversation import ToolSpec
+from studio.base.records.events import ToolResult
 from studio.base.text import whole_text
 from studio.engines.loopback_server import body_of, new_token, refusal, serving
 from studio.engines.mcp.protocol import STUDIO, VERSIONS

@@ -11,9 +11,9 @@ from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from studio.base.config.rules import load_rules
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.base.rules import load_rules
 from studio.base.text import whole_text
 from studio.engines.interface import ServerResult
 from studio.engines.mcp.client import MAX_BYTES, ErrorResponse, McpClient, ServerBroken

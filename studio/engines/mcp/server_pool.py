@@ -2,8 +2,8 @@
 
 import asyncio
 
-from studio.base.conversation import ToolSpec
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ToolSpec
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import ServerResult, TurnContext
 from studio.engines.mcp.config import McpServerConfig, load_servers

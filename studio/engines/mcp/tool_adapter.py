@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from studio.base.conversation import Picture, ToolSpec
 from studio.base.pictures import picture_in
+from studio.base.records.conversation import Picture, ToolSpec
 from studio.base.text import whole_text
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import ServerResult

@@ -1,5 +1,5 @@
-"""The built-in tools, one to a file, and the pipeline that every tool call goes through.
+"""The pipeline that every tool call goes through, and what the built-in tools share.
 
-To add a tool, write NAME.py here with a subclass of `interface.Tool` as `TOOL`, and add NAME to
-`TOOL_NAMES` in base/tool_names.py.
+To add a tool, write definitions/NAME.py with a subclass of `interface.Tool` as `TOOL`, and add NAME
+to `TOOL_NAMES` in base/tool_names.py.
 """

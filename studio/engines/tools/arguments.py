@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.conversation import ToolRequest
+from studio.base.records.conversation import ToolRequest
 
 S = TypeVar("S", bound=Struct)
 

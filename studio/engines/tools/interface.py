@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from studio.base.conversation import Picture
-from studio.base.events import FileSeen
+from studio.base.records.conversation import Picture
+from studio.base.records.events import FileSeen
 from studio.engines.interface import TurnContext
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.sandbox import Violation

@@ -22,18 +22,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from studio.base.config_files import ConfigError
-from studio.base.conversation import ToolRequest
+from studio.base.config.config_files import ConfigError
 from studio.base.errors import StudioError
-from studio.base.events import FileSeen, ToolResult, ToolStatus
+from studio.base.records.conversation import ToolRequest
+from studio.base.records.events import FileSeen, ToolResult, ToolStatus
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import Servers, TurnContext
-from studio.engines.tools import request_access
 from studio.engines.tools.arguments import BadCall, any_object, check_arguments
+from studio.engines.tools.definitions import request_access
+from studio.engines.tools.definitions.run_command import parse_own_call
 from studio.engines.tools.interface import AdmittedCall, Tool, ToolOutput
 from studio.engines.tools.registry import TOOLS
 from studio.engines.tools.result_text import cut, fit
-from studio.engines.tools.run_command import parse_own_call
 from studio.engines.tools.sandboxed import FileTool
 from studio.games.access.unsaved_paths import relative_path
 from studio.games.checkpoints import Scope

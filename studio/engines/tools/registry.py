@@ -6,7 +6,7 @@ from studio.base.tool_names import TOOL_NAMES
 from studio.engines.tools.interface import Tool
 
 TOOLS: dict[str, type[Tool]] = {
-    name: importlib.import_module(f"{__package__}.{name}").TOOL for name in TOOL_NAMES
+    name: importlib.import_module(f"{__package__}.definitions.{name}").TOOL for name in TOOL_NAMES
 }
 
 AGENTS_OWN = tuple(name for name, tool in TOOLS.items() if tool.agents_have_own)

@@ -4,9 +4,9 @@ import signal
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from studio.base.conversation import Picture
-from studio.base.play import MAX_PICTURES
-from studio.base.playtest import Report
+from studio.base.records.conversation import Picture
+from studio.base.records.play import MAX_PICTURES
+from studio.base.records.playtest import Report
 from studio.sandbox import RunResult
 
 

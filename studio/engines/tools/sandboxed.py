@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from studio import harness
-from studio.base.events import FileSeen
+from studio.base.records.events import FileSeen
 from studio.base.temp_files import TempFiles
 from studio.base.text import whole_text
 from studio.engines.tools.interface import NOTE_ROOM, AdmittedCall, Tool, ToolOutput

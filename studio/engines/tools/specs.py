@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from studio.base.conversation import ToolSpec
+from studio.base.records.conversation import ToolSpec
 from studio.engines.tools.registry import TOOLS
 
 _OMITTED = ("minLength", "maxLength")  # Checked all the same; spelling them out costs tokens.

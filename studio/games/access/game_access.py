@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from studio.base.rules import load_rules
+from studio.base.config.rules import load_rules
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.permits import Kind, Permits
 from studio.games.access.restrictions import Restrictions

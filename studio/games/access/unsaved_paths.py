@@ -7,7 +7,7 @@ from pathlib import Path
 
 from studio.base.text import whole_text
 from studio.games.checkpoints import LeftOut
-from studio.games.checkpoints.trees import is_within, parents
+from studio.games.checkpoints.storage.trees import is_within, parents
 from studio.sandbox import Violation
 
 _MAX_MOUNTS = 300  # Each path takes one of a run's 900, and so does each folder above it.

@@ -2,9 +2,9 @@
 
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.exclusions import LeftOut
-from studio.games.checkpoints.log import Checkpoint
 from studio.games.checkpoints.open_steps import Scope
-from studio.games.checkpoints.rewinding import RewindForecast
+from studio.games.checkpoints.rewind.rewinding import RewindForecast
+from studio.games.checkpoints.storage.log import Checkpoint
 from studio.games.checkpoints.timeline import Checkpoints, TimelineEntry
 
 __all__ = [

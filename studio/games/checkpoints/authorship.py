@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from studio.games.checkpoints.log import Record, RewindRecord, Saved
-from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.trees import (
+from studio.games.checkpoints.storage.log import Record, RewindRecord, Saved
+from studio.games.checkpoints.storage.objects import Objects
+from studio.games.checkpoints.storage.trees import (
     Snapshot,
     TreeEntry,
     differences,

@@ -9,9 +9,9 @@ from studio.base.errors import StudioError
 from studio.base.pictures import picture_in
 from studio.base.sizes import size_words
 from studio.base.text import decode_text, encoding_of, with_unix_line_ends
-from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.store_file import PIECE_BYTES
-from studio.games.checkpoints.trees import TreeEntry, listing_of, read_listing
+from studio.games.checkpoints.storage.objects import Objects
+from studio.games.checkpoints.storage.store_file import PIECE_BYTES
+from studio.games.checkpoints.storage.trees import TreeEntry, listing_of, read_listing
 
 MAX_TEXT_BYTES = 2**20  # Comparing holds the interpreter's lock. Larger texts are made by tools.
 MAX_PICTURE_BYTES = 16 * 2**20

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from studio.games.checkpoints.exclusions import LeftOut
-from studio.games.checkpoints.store_folder import replace_file
+from studio.games.checkpoints.storage.store_folder import replace_file
 
 Owners = dict[bytes, tuple[int, ...] | None]
 """For each path, its stamp if it is the agent's, or None if it is the creator's."""

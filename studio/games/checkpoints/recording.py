@@ -16,17 +16,18 @@ from typing import Literal, NamedTuple, TypeVar
 
 from studio.base.text import whole_text
 from studio.files.folder import Folder, entered
-from studio.games.checkpoints import open_steps, stat_cache
+from studio.games.checkpoints import open_steps
 from studio.games.checkpoints.exclusions import LeftOut, paths_of
 from studio.games.checkpoints.left_out_owners import with_owners
-from studio.games.checkpoints.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
 from studio.games.checkpoints.open_steps import OpenStep
-from studio.games.checkpoints.pictures import Pictures
 from studio.games.checkpoints.scan import ScanOptions
 from studio.games.checkpoints.step_log import LONG_SECONDS, Moment
-from studio.games.checkpoints.store import Store
-from studio.games.checkpoints.store_folder import Damaged
-from studio.games.checkpoints.trees import (
+from studio.games.checkpoints.storage import stat_cache
+from studio.games.checkpoints.storage.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
+from studio.games.checkpoints.storage.pictures import Pictures
+from studio.games.checkpoints.storage.store import Store
+from studio.games.checkpoints.storage.store_folder import Damaged
+from studio.games.checkpoints.storage.trees import (
     Snapshot,
     differences,
     objects_of,

@@ -17,11 +17,12 @@ import msgspec
 
 from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
-from studio.games.checkpoints import exclusions, left_out_owners, stat_cache
+from studio.games.checkpoints import exclusions, left_out_owners
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
-from studio.games.checkpoints.objects import Objects, id_of
-from studio.games.checkpoints.store_file import Unsaveable, raise_unreadable, read_entry
-from studio.games.checkpoints.trees import (
+from studio.games.checkpoints.storage import stat_cache
+from studio.games.checkpoints.storage.objects import Objects, id_of
+from studio.games.checkpoints.storage.store_file import Unsaveable, raise_unreadable, read_entry
+from studio.games.checkpoints.storage.trees import (
     Snapshot,
     TreeEntry,
     listing_row,

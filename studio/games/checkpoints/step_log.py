@@ -11,9 +11,9 @@ from typing import Literal
 
 import msgspec
 
-from studio.games.checkpoints.log import JsonLines, Log
-from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.trees import Snapshot, differences, is_folder
+from studio.games.checkpoints.storage.log import JsonLines, Log
+from studio.games.checkpoints.storage.objects import Objects
+from studio.games.checkpoints.storage.trees import Snapshot, differences, is_folder
 
 LONG_SECONDS = 1
 

@@ -9,11 +9,16 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.base.paths import OPEN_STEPS, REWIND_JOURNAL, data_folder
 from studio.files.folder import Folder
-from studio.games.checkpoints import rewind_journal, rewinding, store_folder
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
-from studio.games.checkpoints.log import (
+from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
+from studio.games.checkpoints.recording import keep_preview, mending, observe, record, record_edit
+from studio.games.checkpoints.rewind import rewind_journal, rewinding
+from studio.games.checkpoints.rewind.restore import OWNER_ACCESS, Restoration
+from studio.games.checkpoints.rewind.rewind_plan import RewindPlan
+from studio.games.checkpoints.storage import store_folder
+from studio.games.checkpoints.storage.log import (
     LOG_NAME,
     Checkpoint,
     Log,
@@ -22,12 +27,8 @@ from studio.games.checkpoints.log import (
     RewindRecord,
     Saved,
 )
-from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
-from studio.games.checkpoints.pictures import Pictures
-from studio.games.checkpoints.recording import keep_preview, mending, observe, record, record_edit
-from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.rewind_plan import RewindPlan
-from studio.games.checkpoints.store import Store, opened
+from studio.games.checkpoints.storage.pictures import Pictures
+from studio.games.checkpoints.storage.store import Store, opened
 from studio.games.checkpoints.wording import explained, no_room
 from studio.games.library import Game
 

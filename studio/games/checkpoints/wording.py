@@ -8,7 +8,7 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
-from studio.games.checkpoints.store_folder import Damaged
+from studio.games.checkpoints.storage.store_folder import Damaged
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import msgspec
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 

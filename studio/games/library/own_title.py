@@ -4,7 +4,7 @@ import contextlib
 import re
 from pathlib import Path
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.games.library.library import Game, Library

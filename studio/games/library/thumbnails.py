@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.games.library.library import Game
 

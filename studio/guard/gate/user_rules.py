@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from studio.base.rules import Rule, Rules
+from studio.base.config.rules import Rule, Rules
 from studio.guard.gate.command_analysis import AskReason, CommandAnalysis
 from studio.guard.gate.parser import read
 from studio.guard.gate.script import Budget, Finding, LimitExceeded

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from studio.base.rules import Decision, Rules
+from studio.base.config.rules import Decision, Rules
 from studio.guard.gate.command_analysis import CommandAnalysis
 from studio.guard.gate.git_rules import UNSURE
 from studio.guard.gate.script import Finding

@@ -13,9 +13,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import AoT
 
-from studio.base.config_files import ConfigError, read_text, write_whole
+from studio.base.config.config_files import ConfigError, read_text, write_whole
+from studio.base.config.toml_edits import editable, key_in
 from studio.base.errors import StudioError
-from studio.base.toml_edits import editable, key_in
 from studio.files.names import windows_objection
 from studio.guard.guardrails.index import (
     INDEX,

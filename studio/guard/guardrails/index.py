@@ -11,7 +11,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from studio.base.config_files import ConfigError, read_text, read_toml
+from studio.base.config.config_files import ConfigError, read_text, read_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource

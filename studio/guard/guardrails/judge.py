@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import msgspec
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Usage
 from studio.guard.guardrails.chunking import divide, room_beside
 from studio.guard.guardrails.index import Guardrail, Stage
 from studio.guard.guardrails.leak_detection import reveals

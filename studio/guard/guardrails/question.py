@@ -16,7 +16,7 @@ from functools import cache
 from string import Template
 from typing import Any, Literal
 
-from studio.base.conversation import Picture, ToolSpec, UserSaid
+from studio.base.records.conversation import Picture, ToolSpec, UserSaid
 from studio.base.resources import resource
 from studio.guard.guardrails.index import Stage
 from studio.guard.guardrails.leak_detection import letters

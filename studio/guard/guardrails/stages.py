@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from studio.base.conversation import Picture, Usage
+from studio.base.records.conversation import Picture, Usage
 from studio.guard.guardrails.index import Guardrail, Stage
 from studio.guard.guardrails.judge import Judge
 from studio.guard.guardrails.question import JudgedContent

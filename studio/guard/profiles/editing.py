@@ -16,10 +16,10 @@ import msgspec
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from studio.base.config_files import ConfigError, read_text
+from studio.base.config.config_files import ConfigError, read_text
+from studio.base.config.toml_edits import editable, key_in
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
-from studio.base.toml_edits import editable, key_in
 from studio.files.names import windows_objection
 from studio.guard.profiles import folders
 from studio.guard.profiles.env_file import (

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from studio.base.config_files import ConfigError, read_text
+from studio.base.config.config_files import ConfigError, read_text
 from studio.guard.profiles import folders
 from studio.guard.profiles.profile import Profile
 from studio.guard.profiles.variables import objection_to

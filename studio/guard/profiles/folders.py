@@ -13,7 +13,7 @@ import re
 import unicodedata
 from pathlib import Path
 
-from studio.base.config_files import ConfigError, read_text, write_whole
+from studio.base.config.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.base.resources import resource

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from studio.base.config_files import ConfigError, read_text, read_toml
+from studio.base.config.config_files import ConfigError, read_text, read_toml
 from studio.guard.profiles import folders
 from studio.guard.profiles.profile import Profile
 from studio.guard.profiles.schema import ProfileForm, ProfileMistake, profile_of

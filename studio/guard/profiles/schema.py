@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from studio.base.config_files import ConfigError
+from studio.base.config.config_files import ConfigError
 from studio.base.tool_names import TOOL_NAMES, is_of_servers
 from studio.guard.profiles.folders import VERSION, key_of
 from studio.guard.profiles.profile import SOURCES, ApprovalPolicy, Grant, Profile, SandboxPolicy

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from typing import Any, Literal
 from urllib.parse import quote
 
-from studio.base.conversation import (
+from studio.base.records.conversation import (
     Message,
     ModelSaid,
     StopReason,

@@ -8,7 +8,7 @@ import sys
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from studio.base.conversation import Message, ModelSaid, ToolSaid, Usage
+from studio.base.records.conversation import Message, ModelSaid, ToolSaid, Usage
 from studio.models.dialect import (
     Dialect,
     Json,

@@ -5,7 +5,7 @@ import json
 from collections.abc import AsyncGenerator
 from typing import Any
 
-from studio.base.conversation import Message, ModelSaid, StopReason, ToolSaid, Usage
+from studio.base.records.conversation import Message, ModelSaid, StopReason, ToolSaid, Usage
 from studio.models.apis.openai_base import OpenAIBase
 from studio.models.dialect import (
     DraftCall,

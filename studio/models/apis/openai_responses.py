@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 from collections.abc import AsyncGenerator
 
-from studio.base.conversation import Message, ModelSaid, ToolRequest, ToolSaid, Usage
+from studio.base.records.conversation import Message, ModelSaid, ToolRequest, ToolSaid, Usage
 from studio.models.apis.openai_base import OpenAIBase
 from studio.models.dialect import DraftCall, Json, ModelCall, ReplyDraft, count, data_url, dig
 from studio.models.history import in_order

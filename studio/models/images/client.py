@@ -7,8 +7,8 @@ import random
 import re
 from typing import Any, NamedTuple
 
-from studio.base.conversation import Picture, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Picture, Usage
 from studio.models.dialect import cost_in, count, data_url, dig
 from studio.models.errors import ModelError
 from studio.models.images.http import ask, failure_of

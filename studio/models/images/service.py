@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from studio.base.config_files import ConfigError, read_toml, write_toml
+from studio.base.config.config_files import ConfigError, read_toml, write_toml
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
 from studio.models.addresses import clean_base_url, host_of, is_nearby

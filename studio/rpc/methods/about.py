@@ -5,11 +5,11 @@ from collections.abc import Collection
 
 from studio import __version__
 from studio.base.concurrency import together
-from studio.base.conversation import ModelChoice, Provider
+from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
 from studio.base.jsonrpc import INVALID_PARAMS, RpcError
 from studio.base.needs import Need
-from studio.base.settings import load_settings
+from studio.base.records.conversation import ModelChoice, Provider
 from studio.chat import limits
 from studio.engines.external.catalogue import all_engines, entry_of
 from studio.engines.tools.specs import tool_specs

@@ -1,6 +1,6 @@
 """The cards that wait for an answer."""
 
-from studio.base.questions import Choice
+from studio.base.records.questions import Choice
 from studio.rpc.client import RpcClient
 from studio.rpc.methods.params import Name, SessionParams
 from studio.rpc.protocol import Params

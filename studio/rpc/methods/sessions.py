@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from studio.base.conversation import ModelChoice
+from studio.base.records.conversation import ModelChoice
 from studio.chat.chat import Chat
 from studio.chat.store.sessions import ChatSession
 from studio.engines.external.catalogue import check_speaks, entry_of

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 from msgspec import Meta
 from msgspec.structs import replace
 
-from studio.base.conversation import File, ModelChoice, Picture
 from studio.base.errors import StudioError
-from studio.base.events import Task
 from studio.base.pictures import picture_in
+from studio.base.records.conversation import File, ModelChoice, Picture
+from studio.base.records.events import Task
 from studio.chat.chat import Chat
 from studio.chat.improve.budget import (
     DEFAULT_ROUNDS,

@@ -13,9 +13,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from studio.base.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, CheckRun
-from studio.base.play import SCREENS, Device
-from studio.base.playtest import GameError
+from studio.base.records.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, CheckRun
+from studio.base.records.play import SCREENS, Device
+from studio.base.records.playtest import GameError
 from studio.runtimes.godot import CHECK_SUFFIX
 from studio.runtimes.godot.probed_game import GameOver, probed
 from studio.runtimes.godot.target import GodotTarget

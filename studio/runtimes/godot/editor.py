@@ -13,7 +13,7 @@ from studio.base.text import one_line, without_escapes
 from studio.runtimes.godot.launch import find_godot
 from studio.runtimes.godot.project import PROJECT_FILE, check_version, read_project
 from studio.sandbox import ProcessSandbox
-from studio.sandbox.host.daemon import start_daemon
+from studio.sandbox.host.outside.daemon import start_daemon
 
 _FAILS_WITHIN_SECONDS = 2
 

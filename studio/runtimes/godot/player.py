@@ -3,9 +3,9 @@
 import contextlib
 from pathlib import Path
 
-from studio.base.play import Device, LabelledPicture, Step, StepResult
-from studio.base.playtest import GameError
-from studio.base.recording import Recording
+from studio.base.records.play import Device, LabelledPicture, Step, StepResult
+from studio.base.records.playtest import GameError
+from studio.base.records.recording import Recording
 from studio.base.text import one_line
 from studio.runtimes.godot.probed_game import GameOver, ProbedGame, probed
 from studio.runtimes.godot.target import GodotTarget

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.play import SCREENS, Device
-from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.play import SCREENS, Device
+from studio.base.records.playtest import GameError
 from studio.base.text import one_line, without_escapes
 from studio.runtimes.godot.launch import PACKAGE, Display, failure
 from studio.runtimes.godot.target import GodotTarget

@@ -5,8 +5,8 @@ import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from studio.base.checks import CheckResult, CheckRun
-from studio.base.playtest import Move, Report
+from studio.base.records.checks import CheckResult, CheckRun
+from studio.base.records.playtest import Move, Report
 from studio.runtimes.godot.checks import run_checks
 from studio.runtimes.godot.launch import find_godot
 from studio.runtimes.godot.player import GodotPlayer

@@ -11,11 +11,11 @@ import struct
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from studio.base.checks import CheckResult
 from studio.base.errors import StudioError
-from studio.base.play import LabelledPicture, StepResult
-from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.checks import CheckResult
+from studio.base.records.play import LabelledPicture, StepResult
+from studio.base.records.playtest import GameError
 from studio.base.temp_files import draft_in
 from studio.base.text import one_line, without_escapes
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from studio.base.errors import StudioError
-from studio.base.playtest import MAX_MOVES, Move
+from studio.base.records.playtest import MAX_MOVES, Move
 from studio.runtimes.playing.keys import KEY_NAMES, KEYS
 
 MAX_SECONDS = 30  # In all. They are played, and then again without the input.

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from studio.base.play import Step
+from studio.base.records.play import Step
 
 STEP_SECONDS = 120  # Of real time.
 

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from studio.base.errors import StudioError
-from studio.base.recording import Recording
+from studio.base.records.recording import Recording
 
 MAX_LOG = 8 << 20  # Characters: about half an hour of a mouse that never rests.
 MAX_SIDE = 4096

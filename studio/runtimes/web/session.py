@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from studio.base.checks import CheckResult, CheckRun
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Move, Report
+from studio.base.records.checks import CheckResult, CheckRun
+from studio.base.records.playtest import GameError, Move, Report
 from studio.runtimes.interface import (
     Changed,
     CompileFailed,

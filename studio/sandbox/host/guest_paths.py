@@ -107,7 +107,7 @@ def find_program(name: str, game: Path) -> Program | None:
 async def ask_program(argv: Sequence[str], on_line: Callable[[str], None]) -> bool:
     """Run a fixed command of the studio's with the user's own settings. Says whether it worked."""
     if not interpreter.through_wsl():
-        from .trusted import run_trusted
+        from .outside.trusted import run_trusted
 
         return await run_trusted(argv, on_line, path=toolchain_path()) == 0
     from .wsl_node import ask_toolchain

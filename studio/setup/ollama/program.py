@@ -14,7 +14,7 @@ from studio.base.paths import data_folder
 from studio.models.addresses import OLLAMA_PORT
 from studio.models.errors import quote
 from studio.models.threads import in_thread
-from studio.sandbox.host.daemon import Daemon, start_daemon
+from studio.sandbox.host.outside.daemon import Daemon, start_daemon
 from studio.sandbox.host.search_path import toolchain_folders
 from studio.sandbox.host.system_packages import Manager, install_fix, system_manager
 from studio.setup.ollama.api import answers

@@ -13,7 +13,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import REWIND_JOURNAL
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.sessions import remove_folder
-from studio.games.checkpoints import store_folder
+from studio.games.checkpoints.storage import store_folder
 from studio.games.library import Game
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted

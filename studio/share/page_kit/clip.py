@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.checks import FILM_PICTURES, FILM_RATE, CheckRun
 from studio.base.errors import StudioError
-from studio.base.play import Step
-from studio.base.recording import Recording
+from studio.base.records.checks import FILM_PICTURES, FILM_RATE, CheckRun
+from studio.base.records.play import Step
+from studio.base.records.recording import Recording
 from studio.pictures.film import Frame, Framed, MakeGif
 from studio.pictures.worker import PictureWorker
 from studio.workspace.checks.running import Wanted, checks_of, run_on_session

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.recording import Recording
+from studio.base.records.recording import Recording
 from studio.base.temp_files import temporary_directory
 from studio.pictures.film import Frame, Framed
 from studio.pictures.worker import PictureWorker, run_job

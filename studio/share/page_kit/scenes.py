@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from studio.base.errors import StudioError
-from studio.base.play import Step, StepResult
+from studio.base.records.play import Step, StepResult
 from studio.base.text import one_line
 from studio.runtimes.interface import Player
 from studio.workspace.workspace import Workspace

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
 from studio.art.credits import read_credits
-from studio.base.events import Checkpointed
+from studio.base.records.events import Checkpointed
 from studio.base.text import decode_text, one_line, with_unix_line_ends
 from studio.chat.store.chat_store import ChatStore
 from studio.files.game_files import GameFiles

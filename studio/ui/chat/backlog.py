@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
-from studio.base import events
+from studio.base.records import events
 
 _SLICE_SECONDS = 0.006  # Laying the new widgets out then takes about twice as long again.
 

@@ -5,9 +5,9 @@ import os
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any, Literal
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.chat.chat import BUILD, Chat
 from studio.ui.chat import rewind_actions
 from studio.ui.chat.improve_dialog import ImproveDialog

@@ -10,8 +10,8 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton
 
-from studio.base import events
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
+from studio.base.records import events
 from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.ui.home.game_list import ago

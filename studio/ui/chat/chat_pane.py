@@ -7,9 +7,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
-from studio.base.questions import Choice
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
+from studio.base.records.questions import Choice
 from studio.chat.activity import Activity
 from studio.chat.chat import Chat
 from studio.chat.tool_call_text import describe_call

@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QPushButton, QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.chat.improve.budget import time_in_words
 from studio.chat.next_steps import split_reply
 from studio.games.library import Game

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, QTimer
 
-from studio.base import events
+from studio.base.records import events
 
 _TICK_MILLISECONDS = 250
 

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QPlainTextEdit, QRadioButton, QSpinBox, QWidget
 
 from studio.base.errors import StudioError
-from studio.base.events import Task
+from studio.base.records.events import Task
 from studio.chat.improve.budget import DEFAULT_ROUNDS, MAX_ROUNDS, improve_task, time_in_words
 from studio.chat.improve.run import CARD_SECONDS
 from studio.ui.setup.prices import DollarField

@@ -6,7 +6,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.ui.chat.countdown import Countdown
 from studio.ui.widgets.basic import OneLine, busy_bar, column, label, row
 

@@ -5,8 +5,8 @@ import asyncio
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.chat import Chat
 from studio.ui.chat.rewind_dialog import RewindDialog, rows_for
 

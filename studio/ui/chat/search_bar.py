@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLayout, QLineEdit, QTextEdit, QWidget
 from shiboken6 import isValid
 
-from studio.base import events
+from studio.base.records import events
 from studio.chat.next_steps import split_reply
 from studio.ui.chat.chat_pane import ChatPane
 from studio.ui.chat.chat_view import ChatView

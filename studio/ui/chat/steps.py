@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
-from studio.base.events import ToolCall, ToolResult
+from studio.base.records.events import ToolCall, ToolResult
 from studio.chat.tool_call_text import describe_call, summarize
 from studio.ui.widgets.basic import code_box, column, restyle, reveal
 from studio.ui.widgets.diff_colours import DiffColours

@@ -8,8 +8,8 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QPushButton
 
-from studio.base.conversation import File
-from studio.base.recording import report_in
+from studio.base.records.conversation import File
+from studio.base.records.recording import report_in
 from studio.base.sizes import size_words
 from studio.ui.composer.attachments import Attached, PointedPicture, file_of
 from studio.ui.widgets.basic import STRETCH, button, restyle, row, set_caption, set_tip

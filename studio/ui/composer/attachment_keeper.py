@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 
-from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File, Picture
 from studio.base.text import whole_text
 from studio.chat.store.draft_attachments import DraftAttachment, keep_attachments, load_attachments
 from studio.ui.composer.attachments import (

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QImage
 
-from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File, Picture
 from studio.chat.limits import MAX_FILE_BYTES, MAX_FILES, MAX_PICTURES
 from studio.ui.widgets.pictures import bare_png, picture_from_file, picture_from_image
 from studio.workspace.selection_text import Selection, places_in

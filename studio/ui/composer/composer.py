@@ -9,7 +9,7 @@ from PySide6.QtGui import QDropEvent, QImage, QKeyEvent, QResizeEvent, QTextCurs
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QSizePolicy, QWidget
 from shiboken6 import isValid
 
-from studio.base.conversation import File, Picture
+from studio.base.records.conversation import File, Picture
 from studio.core import Studio
 from studio.ui.composer.attachment_chips import AttachmentChips
 from studio.ui.composer.attachment_keeper import AttachmentKeeper

@@ -6,8 +6,8 @@ import msgspec
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from studio.base.conversation import Effort, ModelChoice
-from studio.base.settings import server_of
+from studio.base.config.settings import server_of
+from studio.base.records.conversation import Effort, ModelChoice
 from studio.engines.external.catalogue import all_engines
 from studio.ui.setup.agent_fields import agent_name, describe_model, own_sign_in, providers_of
 from studio.ui.widgets.basic import restyle, set_caption, set_tip

@@ -22,7 +22,7 @@ from studio.npm.versions import release
 from studio.sandbox import SandboxError
 from studio.setup.agent_check import find_npm_problem, install_problem, refusal_problem
 from studio.setup.problems import Problem
-from studio.ui.settings.agent_form import AgentForm
+from studio.ui.settings.forms.agent_form import AgentForm
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.setup.agent_fields import own_sign_in
 from studio.ui.setup.setup_dialog import Check, SetupDialog

@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from studio.base.conversation import ModelChoice
-from studio.base.settings import Theme, change_settings, load_settings
+from studio.base.config.settings import Theme, change_settings, load_settings
+from studio.base.records.conversation import ModelChoice
+from studio.ui.settings.forms.tester_fields import TesterFields
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
-from studio.ui.settings.tester_fields import TesterFields
 from studio.ui.setup.agent_fields import describe_model
 from studio.ui.widgets.basic import (
     STRETCH,

@@ -6,8 +6,8 @@ from studio.base.errors import StudioError
 from studio.guard.grants import Grant
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_names
 from studio.models.keys import KEYRING_ERRORS
+from studio.ui.settings.forms.profile_chooser import add_profiles, chosen_profile
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
-from studio.ui.settings.profile_chooser import add_profiles, chosen_profile
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,

@@ -14,7 +14,7 @@ from studio.guard.guardrails.index import (
     read_guardrails,
     shipped_guardrails,
 )
-from studio.ui.settings.guardrail_form import MODES, STAGES, GuardrailForm
+from studio.ui.settings.forms.guardrail_form import MODES, STAGES, GuardrailForm
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.widgets.basic import (
     STRETCH,

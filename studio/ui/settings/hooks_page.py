@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.base.config_files import ConfigError, read_text
+from studio.base.config.config_files import ConfigError, read_text
 from studio.base.errors import StudioError
 from studio.hooks import editing, failures
 from studio.hooks.index import (

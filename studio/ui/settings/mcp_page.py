@@ -10,7 +10,7 @@ from studio.base.errors import StudioError
 from studio.engines.mcp import config, server_settings
 from studio.engines.mcp.config import McpServerConfig
 from studio.models.keys import KEYRING_ERRORS
-from studio.ui.settings.mcp_form import ServerForm
+from studio.ui.settings.forms.mcp_form import ServerForm
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button
 from studio.ui.widgets.basic import (
     STRETCH,

@@ -10,9 +10,9 @@ from studio.base.errors import StudioError
 from studio.guard.profiles import DEFAULT, editing, load_profile, profile_environment, profile_names
 from studio.guard.profiles.folders import BUILT_IN, folder_of
 from studio.guard.profiles.reading import read
+from studio.ui.settings.forms.profile_chooser import add_profiles, chosen_profile, select_profile
+from studio.ui.settings.forms.profile_fields import ProfileFields, VariableFields
 from studio.ui.settings.page import SettingsContext, SettingsPage
-from studio.ui.settings.profile_chooser import add_profiles, chosen_profile, select_profile
-from studio.ui.settings.profile_fields import ProfileFields, VariableFields
 from studio.ui.widgets.basic import (
     STRETCH,
     button,

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from studio.base import rules
-from studio.base.config_files import ConfigError
+from studio.base.config import rules
+from studio.base.config.config_files import ConfigError
+from studio.base.config.rules import Decision
 from studio.base.errors import StudioError
-from studio.base.rules import Decision
 from studio.guard.gate import judge
 from studio.ui.settings.page import SettingsContext, SettingsPage
 from studio.ui.widgets.basic import (

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QCheckBox
 
-from studio.base.settings import change_settings, load_settings
+from studio.base.config.settings import change_settings, load_settings
 from studio.games.access.game_access import GameAccess
 from studio.games.access.permits import Kind
 from studio.ui.settings.page import SettingsContext, SettingsPage, row_button

@@ -12,8 +12,8 @@ from studio.skills.documents import Document, find, in_force
 from studio.skills.editing import SkillDraft
 from studio.skills.locations import Kind, SkillProblem, places
 from studio.ui.chat.save_skill_dialog import DraftFields
+from studio.ui.settings.forms.profile_chooser import add_profiles, chosen_profile, select_profile
 from studio.ui.settings.page import SettingsContext, SettingsPage
-from studio.ui.settings.profile_chooser import add_profiles, chosen_profile, select_profile
 from studio.ui.widgets.basic import (
     STRETCH,
     OneLine,

@@ -7,8 +7,8 @@ from typing import get_args
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from studio.base.conversation import ModelChoice, Provider
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Provider
 from studio.engines.external.catalogue import all_engines, entry_of, title_of
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, row
 

@@ -9,9 +9,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from studio.base.conversation import MIN_CONTEXT_TOKENS, ModelChoice
+from studio.base.config.settings import server_of
 from studio.base.errors import StudioError
-from studio.base.settings import server_of
+from studio.base.records.conversation import MIN_CONTEXT_TOKENS, ModelChoice
 from studio.core import Studio
 from studio.engines.external.auth.login_commands import terms_of
 from studio.engines.external.catalogue import check_speaks

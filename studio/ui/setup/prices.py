@@ -4,8 +4,8 @@ import re
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice
 from studio.ui.widgets.basic import STRETCH, column, label, row, set_tip
 
 # Either sign may be the decimal one. "1,000" could be a thousand or one, and is refused.

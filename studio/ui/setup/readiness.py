@@ -13,8 +13,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.base.concurrency import together
-from studio.base.conversation import ModelChoice
 from studio.base.needs import Need
+from studio.base.records.conversation import ModelChoice
 from studio.core import Studio
 from studio.sandbox.host.search_path import ask_login_shell
 from studio.setup.checks import NEEDS, Checks, check_agent

@@ -11,9 +11,9 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QLayout, QStackedWidget, QWidget
 from shiboken6 import isValid
 
-from studio.base.checks import FILM_RATE
 from studio.base.errors import StudioError
-from studio.base.recording import Recording
+from studio.base.records.checks import FILM_RATE
+from studio.base.records.recording import Recording
 from studio.pictures.film import Framed
 from studio.runtimes.view import GameView
 from studio.share.page_kit.kit import Kit, cover_from, gather, save

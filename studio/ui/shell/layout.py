@@ -8,7 +8,7 @@ import msgspec
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QWidget
 
-from studio.base.config_files import ConfigError, read_text, write_whole
+from studio.base.config.config_files import ConfigError, read_text, write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 

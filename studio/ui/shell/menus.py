@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QTextEdit,
 )
 
-from studio.base.settings import change_settings
+from studio.base.config.settings import change_settings
 from studio.ui.shell.turn_notifier import notifications_are_on
 from studio.ui.widgets.operations import Operations
 

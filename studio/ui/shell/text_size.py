@@ -1,6 +1,6 @@
 """Makes the window's text larger and smaller, and remembers it."""
 
-from studio.base.settings import change_settings
+from studio.base.config.settings import change_settings
 from studio.ui.widgets.theme import choose_text_size, text_size
 
 _SIZES = (90, 100, 110, 125, 150)  # In per cent.

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
-from studio.base import events
+from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
-from studio.base.settings import load_settings
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.core import Studio
 from studio.games.library import Game

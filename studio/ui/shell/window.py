@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QCloseEvent, QIcon
 from PySide6.QtWidgets import QApplication, QMainWindow, QRhiWidget, QWidget
 
-from studio.base.conversation import ModelChoice
+from studio.base.records.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.core import Studio
 from studio.ui.setup.readiness import Readiness

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
-from studio.base import events
 from studio.base.needs import Need
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.chat import Chat
 from studio.core import Studio

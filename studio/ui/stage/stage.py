@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.commands import command
 from studio.ui.stage.console.tab import ConsoleTab

@@ -4,8 +4,8 @@ from PySide6.QtCore import QBuffer, QIODevice, Qt
 from PySide6.QtGui import QImage, QImageReader, QPixmap
 from PySide6.QtWidgets import QLabel
 
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Picture
 
 _LONGEST_SIDE = 1568  # Models scale larger pictures down to about this anyway.
 _PNG_BYTES = 1 << 20  # Above this it is a photograph, and goes as a JPEG.

@@ -11,9 +11,9 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication
 
+from studio.base.config.settings import Theme, load_settings
 from studio.base.errors import StudioError
 from studio.base.resources import resource
-from studio.base.settings import Theme, load_settings
 from studio.ui.widgets.glyphs import glyph_icon
 
 _ROLES = {

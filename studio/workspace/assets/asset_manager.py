@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from studio.art.packs import Art
-from studio.base.conversation import File
 from studio.base.errors import StudioError
 from studio.base.paths import ART_CREDITS
+from studio.base.records.conversation import File
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.runtimes.assets import AssetRoot
 from studio.runtimes.detect import asset_root_of, checkpoints_of

@@ -20,8 +20,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File
 from studio.files.folder import Folder
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.sandbox.host.protection import is_protected

@@ -12,7 +12,7 @@ from typing import Literal
 
 import msgspec
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.games.library import Game
 from studio.sandbox.host.locations import locations

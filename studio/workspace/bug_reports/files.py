@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.recording import (
+from studio.base.records.recording import (
     MAX_FILE_BYTES,
     RECORDINGS_FOLDER,
     SUFFIX,

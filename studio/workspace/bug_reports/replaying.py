@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
-from studio.base.play import Step, StepResult
-from studio.base.playtest import GameError
-from studio.base.recording import BugReport, Recording
+from studio.base.records.conversation import Picture
+from studio.base.records.play import Step, StepResult
+from studio.base.records.playtest import GameError
+from studio.base.records.recording import BugReport, Recording
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
 from studio.runtimes.interface import Player

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 
-from studio.base.recording import MAX_MINUTES, BugReport, Gap, Recording
+from studio.base.records.recording import MAX_MINUTES, BugReport, Gap, Recording
 from studio.base.text import one_line
 
 MAX_CONSOLE_LINES = 15

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.checks import ChangedCheck, CheckResult, TurnChecks
 from studio.base.errors import StudioError
+from studio.base.records.checks import ChangedCheck, CheckResult, TurnChecks
 from studio.base.temp_files import temporary_directory
 from studio.workspace.checks.files import CheckSet
 from studio.workspace.checks.running import (

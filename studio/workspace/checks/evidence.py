@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from studio.base.checks import CheckResult
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.locks import FOREVER, FileLock
+from studio.base.records.checks import CheckResult
 from studio.workspace.checks.files import CheckSet
 from studio.workspace.plan.store import plan_folder
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base import recording
-from studio.base.checks import CHECKS_FOLDER
 from studio.base.errors import StudioError
+from studio.base.records import recording
+from studio.base.records.checks import CHECKS_FOLDER
 from studio.base.text import one_line, whole_text
 from studio.files.game_files import GameFiles, decode, join
 from studio.runtimes.detect import runtime_for

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from studio.base.checks import CHECKS_FOLDER, CheckReport, CheckResult, CheckRun
 from studio.base.errors import StudioError
+from studio.base.records.checks import CHECKS_FOLDER, CheckReport, CheckResult, CheckRun
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
 from studio.runtimes.detect import checkpoints_of

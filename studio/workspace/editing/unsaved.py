@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.paths import data_folder
 
 

@@ -6,8 +6,8 @@ from contextlib import AbstractAsyncContextManager
 from functools import partial
 from pathlib import Path
 
-from studio.base.checks import CheckRun
 from studio.base.errors import StudioError
+from studio.base.records.checks import CheckRun
 from studio.files.threads import in_thread
 from studio.runtimes.detect import BROWSER
 from studio.runtimes.export_result import Prepared

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, Protocol
 from urllib.parse import urlsplit
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Usage
 from studio.games.access.game_access import GameAccess
 from studio.models.images.client import ImageClient, stored_key
 from studio.models.images.order import Order

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from studio.base.checks import CheckResult
+from studio.base.records.checks import CheckResult
 from studio.base.temp_files import temporary_directory
 from studio.workspace.checks.running import Wanted, checks_of, run_on_game
 from studio.workspace.levels.format import Level, LevelSet

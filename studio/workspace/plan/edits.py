@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from studio.base.errors import StudioError
-from studio.base.plan import MAX_FEATURES
+from studio.base.records.plan import MAX_FEATURES
 from studio.workspace.plan.features import (
     Feature,
     Plan,

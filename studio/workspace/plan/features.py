@@ -13,7 +13,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from studio.base.errors import StudioError
-from studio.base.plan import MAX_FEATURES, MAX_TITLE
+from studio.base.records.plan import MAX_FEATURES, MAX_TITLE
 from studio.base.text import one_line, whole_text
 
 

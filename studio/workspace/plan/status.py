@@ -9,7 +9,7 @@ import asyncio
 from msgspec.structs import replace
 
 from studio.base.errors import StudioError
-from studio.base.plan import FeatureState
+from studio.base.records.plan import FeatureState
 from studio.runtimes.detect import checkpoints_of
 from studio.workspace.checks.evidence import Evidence, Runs, digest_of, read_evidence
 from studio.workspace.checks.files import CheckSet

@@ -12,11 +12,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.locks import FOREVER, FileLock
 from studio.base.paths import data_folder
-from studio.games.checkpoints.log import Record, Saved
+from studio.games.checkpoints.storage.log import Record, Saved
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.workspace.plan.features import Feature, Plan, Sighting, rewound

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from studio.base.plan import FeatureState
+from studio.base.records.plan import FeatureState
 
 
 def describe_plan(features: Sequence[FeatureState]) -> str:

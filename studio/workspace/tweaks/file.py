@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from studio.base.config_files import ConfigError, decoded
+from studio.base.config.config_files import ConfigError, decoded
 from studio.base.errors import StudioError
 from studio.base.text import encoding_of
 from studio.files.folder import Folder

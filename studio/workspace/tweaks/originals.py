@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.workspace.tweaks.format import Value

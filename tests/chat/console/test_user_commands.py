@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
+from studio.base.records import events
 from studio.chat.console import user_commands
 from studio.chat.console.lines import (
     MAX_ENTRIES,

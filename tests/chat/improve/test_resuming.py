@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from studio.base import events, wall_clock
+from studio.base import wall_clock
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.improve.limit_wait import seconds_to_wait
 from tests.support.agents import put_on_path, use_agent
 from tests.support.machine import put, studio_command, studio_process

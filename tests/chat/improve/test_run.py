@@ -4,8 +4,8 @@ import threading
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.improve import run as run_module
 from studio.chat.improve.budget import improve_task
 from tests.support.machine import put

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from studio.base import events
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
+from studio.base.records import events
 from studio.chat.tester import conversation
 from studio.workspace.checks.running import check_game
 from studio.workspace.plan import edits

@@ -3,8 +3,8 @@
 import msgspec
 import pytest
 
-from studio.base.conversation import Usage
-from studio.base.plan import FeatureState
+from studio.base.records.conversation import Usage
+from studio.base.records.plan import FeatureState
 from studio.chat.tester.verdict import GivenVerdict, Shot, judge
 
 PLAN = [FeatureState(str(n), f"Feature {n}", None, "todo") for n in range(1, 5)]

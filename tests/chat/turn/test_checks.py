@@ -1,7 +1,7 @@
 """The game's checks in a turn: regressions go back, and no check changes unseen."""
 
-from studio.base import events
-from studio.base.checks import ChangedCheck, CheckNames
+from studio.base.records import events
+from studio.base.records.checks import ChangedCheck, CheckNames
 from tests.support.machine import put
 from tests.support.model_server import Call, Say
 from tests.support.turns import edit, run, write

@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from tests.support.games import put_game
 from tests.support.model_server import Call, Fail, Say, Wait
 from tests.support.runs import improve

@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from studio.base import events
-from studio.base.plan import FeatureState
+from studio.base.records import events
+from studio.base.records.plan import FeatureState
 from studio.chat.next_steps import next_steps, split_reply
 from studio.workspace.plan import edits
 from studio.workspace.plan.status import read_plan

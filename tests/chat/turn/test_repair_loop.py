@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from studio.base import events
-from studio.base.playtest import GameError, Report
+from studio.base.records import events
+from studio.base.records.playtest import GameError, Report
 from studio.chat.turn.fault_comparison import compare
 from tests.support.games import GAME, PAGE, put_game
 from tests.support.machine import put

@@ -1,6 +1,6 @@
 import json
 
-from studio.base import events
+from studio.base.records import events
 from studio.base.resources import resource
 from tests.support.games import put_game
 from tests.support.model_server import Call

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import File
+from studio.base.records import events
+from studio.base.records.conversation import File
 from studio.chat.activity import Activity
 from tests.hooks.scripts import add
 from tests.support.machine import mark, processes_with

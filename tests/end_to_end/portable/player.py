@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import msgspec
 
-from studio.base.playtest import Move
+from studio.base.records.playtest import Move
 from studio.runtimes.web.player.protocol import Job
 from studio.runtimes.web.playtest.runner import playtest
 

@@ -21,8 +21,8 @@ from studio.files.names import below
 from studio.files.temp_folder import PREFIX, remove_by_names
 from studio.files.visible_files import open_file
 from studio.games.access.restrictions import Restrictions
-from studio.games.checkpoints.rewind_plan import without_case_duplicates
-from studio.games.checkpoints.trees import TreeEntry
+from studio.games.checkpoints.rewind.rewind_plan import without_case_duplicates
+from studio.games.checkpoints.storage.trees import TreeEntry
 from studio.games.library import Game
 from studio.games.library.create import create_at
 from studio.runtimes.detect import checkpoints_of

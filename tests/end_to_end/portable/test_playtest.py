@@ -10,7 +10,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 from studio.runtimes.web.player.protocol import Job
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource

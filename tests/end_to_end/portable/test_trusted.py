@@ -11,10 +11,10 @@ import pytest
 
 from studio.runtimes.web.driver.process_usage import usage_of
 from studio.sandbox import Refused
-from studio.sandbox.host import own_browser
 from studio.sandbox.host.console_text import lines_of
-from studio.sandbox.host.own_browser import OwnBrowser
-from studio.sandbox.host.trusted import run_trusted, windows_argv
+from studio.sandbox.host.outside import own_browser
+from studio.sandbox.host.outside.own_browser import OwnBrowser
+from studio.sandbox.host.outside.trusted import run_trusted, windows_argv
 from tests.end_to_end.portable.users import PYTHON
 from tests.support.machine import put
 
@@ -28,7 +28,7 @@ child.stdout.readline()
 then == "leave" or child.wait()
 """
 STUDIO = """import asyncio, os, sys
-from studio.sandbox.host.own_browser import OwnBrowser
+from studio.sandbox.host.outside.own_browser import OwnBrowser
 os.geteuid = lambda: 1000
 async def main():
     browser = await OwnBrowser.start(sys.argv[2:], cwd=".", env=os.environ)

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import msgspec
 import pytest
 
-from studio.base import events
-from studio.base.conversation import ModelSaid, Picture, Thinking, ToolRequest, Usage
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import ModelSaid, Picture, Thinking, ToolRequest, Usage
 from studio.engines.builtin import engine as builtin
 from studio.engines.builtin import harness_rpc
 from studio.engines.builtin.context_budget import ContextBudget

@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import Picture
+from studio.base.records import events
+from studio.base.records.conversation import Picture
 from studio.engines.builtin import picture_limits
 from studio.engines.transcript import Transcript
 from tests.engines.builtin.test_compaction import PICTURE, Conversation, pictures_in

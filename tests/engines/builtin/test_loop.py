@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.engines.builtin import engine
 from tests.support.machine import descendants, mark, processes_with, put
 from tests.support.model_server import Call, Fail, Say

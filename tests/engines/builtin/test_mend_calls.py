@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import ToolRequest, ToolSpec
+from studio.base.records import events
+from studio.base.records.conversation import ToolRequest, ToolSpec
 from studio.engines.builtin.mend_calls import mend_call
 from studio.engines.tools.specs import tool_specs
 from tests.support.model_server import Call

@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import Picture
 from studio.base.paths import data_folder
+from studio.base.records import events
+from studio.base.records.conversation import Picture
 from studio.engines.external import acp
 from studio.engines.external.catalogue import named_agents_path
 from tests.engines.external.acp_double import ABLE, OPTIONS, Double, Fault

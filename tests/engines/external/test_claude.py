@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from studio.base import events
 from studio.base.paths import data_folder
+from studio.base.records import events
 from studio.engines.external.claude import launch, turn
 from studio.engines.gateway import relay
 from tests.support.agents import DOT, SKETCH, obeyed, plant_git, use_agent

@@ -7,8 +7,8 @@ from unittest.mock import AsyncMock, Mock, call
 
 import pytest
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Usage
 from studio.engines.external.claude import run
 from studio.engines.external.interface import AgentConfig, AgentStep, Endpoint, Prompt, SessionLost
 

@@ -9,9 +9,9 @@ import threading
 import pytest
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.conversation import Usage
 from studio.base.paths import data_folder
+from studio.base.records import events
+from studio.base.records.conversation import Usage
 from studio.engines.external import codex
 from studio.engines.external.codex import launch
 from tests.support.agents import SKETCH, plant_git, use_agent

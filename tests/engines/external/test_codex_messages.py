@@ -6,8 +6,8 @@ from unittest.mock import AsyncMock, Mock
 
 import pytest
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Usage
 from studio.engines.external.codex.steps import command_step
 from studio.engines.external.codex.turn import CodexTurn
 from studio.engines.external.interface import AgentConfig, Endpoint, Prompt

@@ -11,9 +11,9 @@ import threading
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
 from studio.base.paths import data_folder
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.base.resources import resource
 from studio.engines.external import acp, opencode
 from studio.engines.external.catalogue import home_of

@@ -2,8 +2,8 @@
 
 import json
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.workspace.plan import edits
 from studio.workspace.plan.status import read_plan
 from studio.workspace.plan.store import PlanStore

@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from studio.base.conversation import ModelChoice
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice
 from studio.cli.arguments import parse_arguments
 from studio.engines.external.catalogue import (
     ENGINES,

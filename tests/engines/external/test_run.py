@@ -4,8 +4,8 @@ import asyncio
 
 import pytest
 
-from studio.base import events
-from studio.base.conversation import ModelChoice, UserSaid
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice, UserSaid
 from studio.engines.external import catalogue, context_size, json_lines, resume, run
 from studio.engines.external.agent_model import AgentModel
 from studio.engines.external.catalogue import home_of

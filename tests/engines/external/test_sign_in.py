@@ -6,9 +6,9 @@ import urllib.request
 import pytest
 from msgspec.structs import astuple
 
-from studio.base.conversation import ModelChoice
+from studio.base.config.settings import Settings, load_settings, save_settings
 from studio.base.errors import StudioError
-from studio.base.settings import Settings, load_settings, save_settings
+from studio.base.records.conversation import ModelChoice
 from studio.engines.external.auth import sign_in as sign_in_module
 from studio.engines.external.auth.login_commands import login_of
 from studio.engines.external.auth.login_output import LoginNeeds, LoginOutput

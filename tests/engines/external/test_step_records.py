@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.engines.external.interface import AgentStep
 from studio.games.checkpoints import exclusions
 from tests.engines.external.acp_double import Double

@@ -8,8 +8,8 @@ import threading
 import aiohttp
 import pytest
 
-from studio.base.conversation import ModelChoice, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, Usage
 from studio.engines.gateway import relay, serve_gateway
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.request_body import restrict_body

@@ -6,9 +6,9 @@ import socket
 import aiohttp
 import pytest
 
-from studio.base.conversation import Picture, ToolSpec
 from studio.base.errors import StudioError
-from studio.base.events import ToolResult
+from studio.base.records.conversation import Picture, ToolSpec
+from studio.base.records.events import ToolResult
 from studio.engines.mcp import http_server
 from tests.support.waiting import until
 

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
 from studio.base.paths import config_file
+from studio.base.records import events
 from studio.engines.mcp import process
 from studio.engines.mcp.config import (
     McpServerConfig,

@@ -6,7 +6,7 @@ from PySide6.QtGui import QImage
 
 from studio.art.credits import read_credits
 from studio.art.packs import has_library, load_packs
-from studio.base import events
+from studio.base.records import events
 from studio.runtimes.web.export.pack import Pack
 from tests.support.art import art_registry, install_made_up_library, sheet, svg
 from tests.support.guarding import set_rules

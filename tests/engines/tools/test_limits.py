@@ -2,7 +2,7 @@
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.games.access import game_sandbox
 from tests.engines.external.puppet import Puppet
 from tests.support.turns import run

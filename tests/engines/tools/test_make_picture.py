@@ -6,10 +6,10 @@ import pytest
 from msgspec.structs import replace
 from PySide6.QtGui import QImage
 
-from studio.base import events
-from studio.base.conversation import ModelChoice
+from studio.base.config.settings import Settings, save_settings
 from studio.base.paths import data_folder
-from studio.base.settings import Settings, save_settings
+from studio.base.records import events
+from studio.base.records.conversation import ModelChoice
 from studio.models.images.service import connected_service, save_service
 from studio.runtimes.detect import checkpoints_of
 from tests.support.art import png

@@ -1,6 +1,6 @@
 import wave
 
-from studio.base import events
+from studio.base.records import events
 from studio.runtimes.detect import checkpoints_of
 from studio.workspace.sounds.presets import make_wav
 from tests.support.guarding import make_profile, questions, set_rules

@@ -1,4 +1,4 @@
-from studio.base.play import Step, StepResult
+from studio.base.records.play import Step, StepResult
 from studio.runtimes.step_text import describe_step
 from tests.support.machine import put
 from tests.support.model_server import Call

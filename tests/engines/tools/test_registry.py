@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import studio
-from studio.base.events import ToolCall
+from studio.base.records.events import ToolCall
 from studio.base.resources import resource
 from studio.chat.tool_call_text import describe_call, summarize
 from tests.support.guarding import make_profile

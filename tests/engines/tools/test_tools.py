@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.engines.tools.registry import TOOLS
 from studio.engines.tools.sandboxed import SandboxedTool
 from tests.support.machine import CANARY, put

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from studio.base import events
+from studio.base.records import events
 from studio.games.library.starters import find_starter, starters
 from tests.support.machine import put
 from tests.support.model_server import Call

@@ -7,7 +7,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.files import folder
-from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.storage.objects import Objects
 from tests.games.checkpoints.games import during_each_write, picture, remove, save_as_agents
 from tests.support.machine import CANARY, put
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from studio.files import folder
-from studio.games.checkpoints import stat_cache, store_file
+from studio.games.checkpoints.storage import stat_cache, store_file
 from tests.games.checkpoints.games import picture, remove
 from tests.support.machine import put
 

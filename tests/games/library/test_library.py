@@ -6,8 +6,8 @@ import threading
 
 import pytest
 
+from studio.base.config.rules import load_rules, rules_path
 from studio.base.errors import StudioError
-from studio.base.rules import load_rules, rules_path
 from studio.base.sqlite.database import Database
 from studio.games.access.game_access import GameAccess
 from studio.games.access.restrictions import Restrictions

@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from studio.base.rules import Rule, Rules
+from studio.base.config.rules import Rule, Rules
 from studio.guard.gate import judge, why_not_outside
 from tests.support.machine import put
 

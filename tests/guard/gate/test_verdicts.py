@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from studio.base.rules import Rules, parse_rule, rules_path
+from studio.base.config.rules import Rules, parse_rule, rules_path
 from studio.guard.gate import git, git_rules, judge, programs, why_not_outside
 from tests.support.machine import put, studio_command
 

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from studio.base.conversation import ModelChoice, ModelSaid, Picture, Usage
 from studio.base.errors import StudioError
+from studio.base.records.conversation import ModelChoice, ModelSaid, Picture, Usage
 from studio.guard.guardrails import Guardrail, GuardrailOutcome, editing, load_guardrails
 from studio.guard.guardrails.index import own_folder, read_guardrails
 from studio.guard.guardrails.question import KEY

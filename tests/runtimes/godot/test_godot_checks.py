@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from studio.base.checks import CheckRun
-from studio.base.play import Step
+from studio.base.records.checks import CheckRun
+from studio.base.records.play import Step
 from tests.support.godot import BOX, scene_with, write_game
 
 EVERYTHING = """extends Node2D

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from studio.base.playtest import Move
+from studio.base.records.playtest import Move
 from tests.support.godot import BOX, write_game
 from tests.support.machine import descendants
 

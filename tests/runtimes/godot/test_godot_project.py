@@ -5,9 +5,9 @@ import os
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.playtest import Move
+from studio.base.records import events
+from studio.base.records.playtest import Move
 from studio.games.access.restrictions import Restrictions
 from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.godot.confined.sync import sync

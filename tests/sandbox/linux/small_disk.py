@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-from studio.base import events
+from studio.base.records import events
 from studio.sandbox import ProcessSandbox, local
 from tests.sandbox.linux.probes import Shell, output, reported
 from tests.sandbox.macos import stand_in

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QApplication, QLabel
 
-from studio.base import events
-from studio.base.settings import load_settings
+from studio.base.config.settings import load_settings
+from studio.base.records import events
 from studio.guard import wording
 from studio.guard.answers import AccessRequest
 from studio.ui.chat.cards.approval import ApprovalCard

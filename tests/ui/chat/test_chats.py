@@ -6,9 +6,9 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from studio.base import events
-from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import File
 from studio.hooks.index import index_path
 from studio.ui.setup.prices import DollarField
 from tests.hooks.scripts import add

@@ -4,7 +4,7 @@ import threading
 import time
 
 from studio.base import wall_clock
-from studio.base.settings import Settings, save_settings
+from studio.base.config.settings import Settings, save_settings
 from tests.support.creator import open_window
 from tests.support.model_server import Call, Fail, Say
 from tests.support.runs import GOAL, adds, lay_shop, let_tester_answer, plan, prices, writes

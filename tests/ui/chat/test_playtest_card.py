@@ -4,9 +4,9 @@ import pytest
 from msgspec.structs import replace
 from PySide6.QtWidgets import QLabel, QPushButton
 
-from studio.base import events
-from studio.base.checks import ChangedCheck, CheckNames, CheckResult
-from studio.base.playtest import PlayWarning
+from studio.base.records import events
+from studio.base.records.checks import ChangedCheck, CheckNames, CheckResult
+from studio.base.records.playtest import PlayWarning
 from studio.chat.console.user_commands import save_checkpoint
 from studio.runtimes.detect import checkpoints_of
 from studio.ui.chat.cards.playtest_text import ending_of, what_was_seen

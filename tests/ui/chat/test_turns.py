@@ -4,7 +4,7 @@ import threading
 
 from PySide6.QtCore import Qt
 
-from studio.base import events
+from studio.base.records import events
 from studio.guard.profiles import load_profile
 from studio.skills.commands import slash_commands
 from tests.support.model_server import Call, Say

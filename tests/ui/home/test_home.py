@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
 
-from studio.base.settings import load_settings
+from studio.base.config.settings import load_settings
 from studio.games.library.starters import starters
 from studio.models.services import Service
 from studio.ui.home.tiles import Tile

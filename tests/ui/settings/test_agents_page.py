@@ -1,8 +1,8 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from studio.base.conversation import ModelChoice
-from studio.base.settings import load_settings
+from studio.base.config.settings import load_settings
+from studio.base.records.conversation import ModelChoice
 from studio.engines.external.catalogue import NamedAgent, home_of, named_agents
 from studio.engines.external.programs import installed_folder
 from studio.models.services import Service

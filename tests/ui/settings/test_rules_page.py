@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from studio.base.rules import load_rules, rules_path
+from studio.base.config.rules import load_rules, rules_path
 from studio.ui.settings.rules_page import RulesPage
 from tests.support.machine import put
 from tests.support.settings_pages import open_page

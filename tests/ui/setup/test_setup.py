@@ -6,7 +6,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from studio.base.settings import load_settings, settings_path
+from studio.base.config.settings import load_settings, settings_path
 from studio.models.services import Service
 from studio.sandbox import Fix, ProcessSandbox, SetupProblem
 from studio.sandbox.linux import problems

@@ -9,8 +9,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtTest import QTest
 
-from studio.base import events
-from studio.base.settings import load_settings
+from studio.base.config.settings import load_settings
+from studio.base.records import events
 from studio.ui.shell.guide import docs_folder
 from studio.ui.widgets.text_block import TextBlock
 from studio.ui.widgets.theme import choose_text_size, style_application

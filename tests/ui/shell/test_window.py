@@ -12,8 +12,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox
 
-from studio.base import events
-from studio.base.settings import load_settings
+from studio.base.config.settings import load_settings
+from studio.base.records import events
 from studio.ui.shell import turn_notifier
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.shell.notifications import TrayNotifications

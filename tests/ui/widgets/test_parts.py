@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.ui.chat.chat_view import ChatView
 from studio.ui.chat.steps import StepList, StepRow
 from studio.ui.widgets.confirm import confirm

@@ -9,8 +9,8 @@ import zipfile
 
 import pytest
 
-from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File
 from studio.games.access.restrictions import Restrictions
 from studio.workspace.assets import import_scan
 from studio.workspace.assets.asset_manager import AssetManager

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from studio.base.recording import BugReport
+from studio.base.records.recording import BugReport
 from studio.workspace.bug_reports.replaying import replay_report
 from tests.runtimes.web.preview.stage import Stage
 

@@ -9,10 +9,10 @@ import pytest
 from msgspec.structs import replace
 from PySide6.QtGui import QImage
 
-from studio.base import events
-from studio.base.conversation import File, Picture
 from studio.base.errors import StudioError
-from studio.base.recording import MAX_FILE_BYTES, BugReport, Recording, decode_recording
+from studio.base.records import events
+from studio.base.records.conversation import File, Picture
+from studio.base.records.recording import MAX_FILE_BYTES, BugReport, Recording, decode_recording
 from studio.runtimes.web.preview.qt.live import recorder
 from studio.runtimes.web.recorded_play import pack, unpack
 from studio.workspace.bug_reports.files import read_recording

@@ -7,9 +7,9 @@ are unknown methods. Nothing is ever allowed "always", so the agent asks again n
 import base64
 from typing import Any
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
+from studio.base.records.conversation import Usage
 from studio.engines.external.acp import messages
 from studio.engines.external.acp.call_tracker import CallTracker, Translate
 from studio.engines.external.acp.failures import failure_of

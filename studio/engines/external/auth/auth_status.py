@@ -7,10 +7,10 @@ from typing import Literal
 
 import msgspec
 
-from studio.base.config_files import write_whole
-from studio.base.conversation import ModelChoice
+from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
+from studio.base.records.conversation import ModelChoice
 from studio.engines.external.catalogue import folder_name
 
 

@@ -2,7 +2,7 @@
 
 from msgspec.structs import astuple
 
-from studio.base.conversation import Usage
+from studio.base.records.conversation import Usage
 from studio.engines.external.claude.messages import (
     Body,
     ClaudeTokens,

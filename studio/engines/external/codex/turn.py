@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import convert
 
-from studio.base.conversation import Usage
 from studio.base.errors import StudioError
 from studio.base.jsonrpc import METHOD_NOT_FOUND, RpcError
+from studio.base.records.conversation import Usage
 from studio.engines.external import failures
 from studio.engines.external.codex import messages
 from studio.engines.external.codex.failures import TITLE, final_error, reason_of, reset_of

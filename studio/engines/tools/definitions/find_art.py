@@ -9,8 +9,8 @@ from msgspec import Meta
 
 from studio.art.packs import BUILT_IN, Art, Pack, has_library, load_packs
 from studio.art.search import search
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
+from studio.base.records.conversation import Picture
 from studio.engines.tools.arguments import BadCall
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
 from studio.engines.tools.result_text import fit

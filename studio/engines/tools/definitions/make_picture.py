@@ -6,9 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from studio.base.conversation import Picture
 from studio.base.errors import StudioError
 from studio.base.paths import ART_STYLE
+from studio.base.records.conversation import Picture
 from studio.engines.tools.arguments import BadCall, ShortText
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
 from studio.engines.tools.made_files import check_writable, plain_path, write_made_files

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import UNSET, Meta, UnsetType, field
 
-from studio.base.play import MAX_PICTURES, MAX_STEPS, Device, Step, StepResult
+from studio.base.records.play import MAX_PICTURES, MAX_STEPS, Device, Step, StepResult
 from studio.engines.tools.arguments import BadCall
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
 from studio.engines.tools.playing import with_packages

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from studio.base.play import MAX_PICTURES
-from studio.base.playtest import MAX_MOVES, Move
+from studio.base.records.play import MAX_PICTURES
+from studio.base.records.playtest import MAX_MOVES, Move
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput
 from studio.engines.tools.result_text import fit, load_pictures, screenshots
 from studio.runtimes.report_text import describe

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
-from studio.base.play import MAX_PICTURES
+from studio.base.records.play import MAX_PICTURES
 from studio.engines.interface import TurnContext
 from studio.engines.tools.arguments import ShortText
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool, ToolOutput

@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, field
 
-from studio.base.conversation import ToolRequest
+from studio.base.records.conversation import ToolRequest
 from studio.engines.interface import TurnContext
 from studio.engines.tools.arguments import Targets, check_arguments
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, ToolOutput
@@ -69,7 +69,7 @@ class RunCommand(SandboxedTool):
     async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
         turn = call.turn
         if permission.outside:
-            from studio.sandbox.host.unconfined import run_unconfined
+            from studio.sandbox.host.outside.unconfined import run_unconfined
 
             env = {**permission.env, **permission.overlay.grants}
             run = await run_unconfined(

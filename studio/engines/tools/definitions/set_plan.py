@@ -6,8 +6,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from studio.base import events
-from studio.base.plan import MAX_FEATURES, MAX_TITLE
+from studio.base.records import events
+from studio.base.records.plan import MAX_FEATURES, MAX_TITLE
 from studio.base.text import one_line
 from studio.engines.interface import TurnContext
 from studio.engines.plan_notes import plan_for_agent

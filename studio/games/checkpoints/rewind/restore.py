@@ -11,11 +11,11 @@ import os
 import stat
 
 from studio.files.folder import Folder
-from studio.games.checkpoints.objects import Objects, id_of
-from studio.games.checkpoints.stat_cache import stamp_of
-from studio.games.checkpoints.store_file import PIECE_BYTES, Unsaveable, read_entry
-from studio.games.checkpoints.store_folder import Damaged
-from studio.games.checkpoints.trees import TreeEntry, is_folder, listing_of, read_listing
+from studio.games.checkpoints.storage.objects import Objects, id_of
+from studio.games.checkpoints.storage.stat_cache import stamp_of
+from studio.games.checkpoints.storage.store_file import PIECE_BYTES, Unsaveable, read_entry
+from studio.games.checkpoints.storage.store_folder import Damaged
+from studio.games.checkpoints.storage.trees import TreeEntry, is_folder, listing_of, read_listing
 from studio.games.checkpoints.wording import NO_ROOM
 
 OWNER_ACCESS = 0o700  # A read-only folder has this while it is worked in.

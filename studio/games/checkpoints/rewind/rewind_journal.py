@@ -9,12 +9,12 @@ from studio.base.paths import REWIND_JOURNAL
 from studio.base.text import whole_text
 from studio.files.folder import Folder, entered
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
-from studio.games.checkpoints.log import MAX_NAMED, RewindRecord
-from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.restore import OWNER_ACCESS, Restoration
-from studio.games.checkpoints.store import Store
-from studio.games.checkpoints.store_folder import replace_file
-from studio.games.checkpoints.trees import (
+from studio.games.checkpoints.rewind.restore import OWNER_ACCESS, Restoration
+from studio.games.checkpoints.storage.log import MAX_NAMED, RewindRecord
+from studio.games.checkpoints.storage.objects import Objects
+from studio.games.checkpoints.storage.store import Store
+from studio.games.checkpoints.storage.store_folder import replace_file
+from studio.games.checkpoints.storage.trees import (
     Snapshot,
     differences,
     is_within,

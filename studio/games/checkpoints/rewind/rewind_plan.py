@@ -4,8 +4,8 @@ import sys
 from collections.abc import Collection
 
 from studio.games.checkpoints.authorship import CreatorEdits
-from studio.games.checkpoints.objects import Objects
-from studio.games.checkpoints.trees import (
+from studio.games.checkpoints.storage.objects import Objects
+from studio.games.checkpoints.storage.trees import (
     Files,
     Snapshot,
     TreeEntry,

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from studio.base.text import whole_text
 from studio.files.folder import Folder, entered
-from studio.games.checkpoints import rewind_journal
 from studio.games.checkpoints.authorship import CreatorEdits, creator_edits
 from studio.games.checkpoints.exclusions import LeftOut
-from studio.games.checkpoints.log import MAX_NAMED, Saved
 from studio.games.checkpoints.recording import Observation, mending, observe, record
-from studio.games.checkpoints.rewind_plan import RewindPlan, without_case_duplicates
-from studio.games.checkpoints.stat_cache import stamp_of
-from studio.games.checkpoints.store import Store
-from studio.games.checkpoints.trees import (
+from studio.games.checkpoints.rewind import rewind_journal
+from studio.games.checkpoints.rewind.rewind_plan import RewindPlan, without_case_duplicates
+from studio.games.checkpoints.storage.log import MAX_NAMED, Saved
+from studio.games.checkpoints.storage.stat_cache import stamp_of
+from studio.games.checkpoints.storage.store import Store
+from studio.games.checkpoints.storage.trees import (
     is_folder,
     is_within,
     read_files,

@@ -8,8 +8,8 @@ from typing import Literal
 
 import msgspec
 
-from studio.games.checkpoints.store_folder import sync
-from studio.games.checkpoints.trees import Snapshot
+from studio.games.checkpoints.storage.store_folder import sync
+from studio.games.checkpoints.storage.trees import Snapshot
 
 LOG_NAME = "log.jsonl"
 MAX_NAMED = 100  # A record's lists of paths are for showing.

@@ -14,7 +14,7 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from studio.games.checkpoints.store_folder import Damaged, sync
+from studio.games.checkpoints.storage.store_folder import Damaged, sync
 
 _FASTEST_COMPRESSION = 1  # Most of a game's bytes are pictures and sounds, compressed already.
 _MANY = 500  # With more new objects, flushing the whole disk is quicker than flushing each.

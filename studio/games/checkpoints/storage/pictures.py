@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from studio.base.temp_files import draft_in
-from studio.games.checkpoints.log import LOG_NAME
+from studio.games.checkpoints.storage.log import LOG_NAME
 from studio.games.library import Game
 from studio.games.library.thumbnails import best_screenshot
 

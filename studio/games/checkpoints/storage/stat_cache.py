@@ -17,7 +17,7 @@ from pathlib import Path
 
 import msgspec
 
-from studio.games.checkpoints.trees import TreeEntry
+from studio.games.checkpoints.storage.trees import TreeEntry
 
 _IDENTITY = () if sys.platform == "win32" else ("st_ino",)  # ReFS's 128 bits cannot be encoded.
 stamp_of = operator.attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", *_IDENTITY)

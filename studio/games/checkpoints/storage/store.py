@@ -9,12 +9,12 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
 from studio.files.folder import Folder
-from studio.games.checkpoints import stat_cache, store_folder
 from studio.games.checkpoints.exclusions import IsInstalled
-from studio.games.checkpoints.log import Log
-from studio.games.checkpoints.objects import Objects
 from studio.games.checkpoints.scan import Scan, ScanOptions, scan
 from studio.games.checkpoints.step_log import StepLog
+from studio.games.checkpoints.storage import stat_cache, store_folder
+from studio.games.checkpoints.storage.log import Log
+from studio.games.checkpoints.storage.objects import Objects
 from studio.games.library import Game
 
 _THOROUGH = ScanOptions()

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from studio.files.folder import Folder
 from studio.games.checkpoints.exclusions import Cause
-from studio.games.checkpoints.trees import TreeEntry
+from studio.games.checkpoints.storage.trees import TreeEntry
 
 PIECE_BYTES = 2**19  # A change to part of a large file stores only the pieces that differ.
 

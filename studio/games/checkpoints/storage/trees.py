@@ -10,7 +10,7 @@ from typing import Literal, TypeGuard
 
 import msgspec
 
-from studio.games.checkpoints.objects import Objects
+from studio.games.checkpoints.storage.objects import Objects
 
 
 class TreeEntry(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from studio.base.checks import CHECKS_FOLDER
 from studio.base.errors import StudioError
+from studio.base.records.checks import CHECKS_FOLDER
 from studio.base.text import one_line, without_escapes
 from studio.files.game_files import GameFiles
 from studio.runtimes.godot.launch import Launcher, failure

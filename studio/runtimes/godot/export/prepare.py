@@ -8,7 +8,7 @@ from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.base.paths import ART_CREDITS
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 from studio.base.temp_files import temporary_directory
 from studio.base.text import one_line, without_escapes
 from studio.files.copy import copy_entries

@@ -5,8 +5,8 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.playtest import GameError
 
 _Number = Annotated[int, Meta(ge=0, lt=1 << 31)]
 _Pixels = Annotated[int, Meta(ge=-(1 << 16), le=1 << 16)]

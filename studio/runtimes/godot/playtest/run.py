@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from studio.base.play import SCREENS
-from studio.base.playtest import (
+from studio.base.records.play import SCREENS
+from studio.base.records.playtest import (
     MAX_SCENE_PICTURES,
     MAX_SCENES,
     GameError,

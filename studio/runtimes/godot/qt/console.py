@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from studio.base.playtest import GameError
 from studio.base.rate_limit import FirstFew, RateLimit
+from studio.base.records.playtest import GameError
 from studio.base.text import clip, without_escapes
 from studio.runtimes.godot.live.messages import News
 from studio.runtimes.view import LEFT_OUT, GameView

@@ -3,8 +3,8 @@
 from typing import Generic, TypeVar
 from urllib.parse import unquote, urlsplit
 
-from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.playtest import GameError
 from studio.base.text import clip
 from studio.runtimes.web.preview.server import PreviewServer
 

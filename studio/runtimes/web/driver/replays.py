@@ -6,7 +6,7 @@ from urllib.parse import quote
 from PySide6.QtWebEngineCore import QWebEngineSettings
 
 from studio.base.errors import StudioError
-from studio.base.recording import RECORDINGS_FOLDER, Recording, decode_recording
+from studio.base.records.recording import RECORDINGS_FOLDER, Recording, decode_recording
 from studio.runtimes.web.driver.probed_page import ProbedPage
 from studio.runtimes.web.recorded_play import MAX_SIDE, unpack
 

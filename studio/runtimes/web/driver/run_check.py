@@ -5,9 +5,9 @@ from collections.abc import Callable
 from posixpath import normpath
 from urllib.parse import quote
 
-from studio.base.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, CheckRun
-from studio.base.play import SCREENS, Screen
-from studio.base.playtest import GameError
+from studio.base.records.checks import CHECKS_FOLDER, MAX_CHECK_PICTURES, CheckResult, CheckRun
+from studio.base.records.play import SCREENS, Screen
+from studio.base.records.playtest import GameError
 from studio.runtimes.web import CHECK_SUFFIX
 from studio.runtimes.web.driver.replays import recordings_among
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab

@@ -16,9 +16,9 @@ from PySide6.QtWebEngineCore import QWebEngineNewWindowRequest, QWebEnginePage, 
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QWidget
 
-from studio.base.checks import CHECKS_FOLDER, FILM_PICTURES, FILM_RATE
-from studio.base.play import Screen
-from studio.base.playtest import GameError
+from studio.base.records.checks import CHECKS_FOLDER, FILM_PICTURES, FILM_RATE
+from studio.base.records.play import Screen
+from studio.base.records.playtest import GameError
 from studio.runtimes.web.driver.controller_page import ControllerPage
 from studio.runtimes.web.driver.findings import RunFindings
 from studio.runtimes.web.driver.input import InputSender

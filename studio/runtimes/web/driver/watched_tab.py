@@ -16,7 +16,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, QPointF, QSize, Qt
 from PySide6.QtGui import QFocusEvent, QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent
 from PySide6.QtWidgets import QDialog, QWidget
 
-from studio.base.play import Screen
+from studio.base.records.play import Screen
 from studio.runtimes.web.driver.tab import Frozen, Tab, TabSettings
 from studio.runtimes.web.preview.server import PreviewServer
 

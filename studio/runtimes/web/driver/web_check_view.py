@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from studio.base.checks import CheckResult, CheckRun
+from studio.base.records.checks import CheckResult, CheckRun
 from studio.runtimes.view import CheckView
 from studio.runtimes.web.driver.run_check import run_check
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed

@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from studio.base.checks import CHECKS_FOLDER
 from studio.base.paths import ART_STYLE, ATTACHMENTS, OWN_TOOLS
+from studio.base.records.checks import CHECKS_FOLDER
 from studio.runtimes.web.build.source_text import CODE, addresses_in, is_one_of, read_text
 from studio.runtimes.web.export.file_filter import FileSelection
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from studio.base.checks import CheckRun
 from studio.base.errors import StudioError
-from studio.base.playtest import Report
+from studio.base.records.checks import CheckRun
+from studio.base.records.playtest import Report
 from studio.files.temp_folder import room_explained
 from studio.files.threads import in_thread
 from studio.runtimes.export_result import FailedCheck

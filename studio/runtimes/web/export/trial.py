@@ -7,8 +7,8 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from studio.base.checks import CHECKS_FOLDER, CheckResult, CheckRun
-from studio.base.playtest import GameError, Report
+from studio.base.records.checks import CHECKS_FOLDER, CheckResult, CheckRun
+from studio.base.records.playtest import GameError, Report
 from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.export_result import FailedCheck
 from studio.runtimes.web import CHECK_SUFFIX

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote, urlsplit
 
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 from studio.games.checkpoints.wording import some_paths
 from studio.runtimes.export_result import FailedCheck, LeftOut
 from studio.runtimes.web.build.source_text import is_under

@@ -7,9 +7,9 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from studio.base.checks import CheckResult, CheckRun
-from studio.base.play import Device, LabelledPicture, Step, StepResult
-from studio.base.recording import Recording
+from studio.base.records.checks import CheckResult, CheckRun
+from studio.base.records.play import Device, LabelledPicture, Step, StepResult
+from studio.base.records.recording import Recording
 from studio.base.text import one_line
 from studio.runtimes.playing.answers import clean_check, clean_step, keep_any_size
 from studio.runtimes.web.player.process import PlayerProcess, start_player

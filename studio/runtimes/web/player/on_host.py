@@ -28,7 +28,7 @@ from studio.runtimes.web.player.protocol import OWN_FOLDERS, Job
 from studio.runtimes.web.preview.egress_proxy import EgressProxy
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
-from studio.sandbox.host.own_browser import OwnBrowser
+from studio.sandbox.host.outside.own_browser import OwnBrowser
 
 _KEPT = ("LANG", "LANGUAGE", "LC_ALL", "TZ")
 _WINDOWS_HOMES = ("USERPROFILE", "APPDATA", "LOCALAPPDATA")

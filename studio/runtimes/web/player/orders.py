@@ -8,9 +8,9 @@ from typing import BinaryIO, TypeVar
 
 import msgspec
 
-from studio.base.checks import CheckResult, CheckRun
-from studio.base.play import StepResult
-from studio.base.playtest import GameError
+from studio.base.records.checks import CheckResult, CheckRun
+from studio.base.records.play import StepResult
+from studio.base.records.playtest import GameError
 from studio.runtimes.web.driver.pictures import as_png
 from studio.runtimes.web.driver.run_check import run_check
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, TabSettings

@@ -26,7 +26,7 @@ from studio.runtimes.web.player.protocol import MAX_ANSWER_BYTES, OWN_FOLDERS, J
 from studio.runtimes.web.preview.entry_page import has_page
 from studio.sandbox import Child, Overlay, ProcessSandbox, SandboxError
 from studio.sandbox.host.interpreter import python_command, python_paths
-from studio.sandbox.host.own_browser import BrowserEnding
+from studio.sandbox.host.outside.own_browser import BrowserEnding
 
 MEMORY_MIB = 4096
 TIME_LIMIT = 180  # For one order, as a last resort: the process keeps shorter limits of its own.

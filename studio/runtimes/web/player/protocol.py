@@ -7,9 +7,10 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from studio.base.checks import FILM_PICTURES, MAX_CHECK_PICTURES, CheckResult
-from studio.base.play import Device, Step, StepResult
-from studio.base.playtest import (
+from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.checks import FILM_PICTURES, MAX_CHECK_PICTURES, CheckResult
+from studio.base.records.play import Device, Step, StepResult
+from studio.base.records.playtest import (
     MAX_MOVES,
     MAX_SCENE_PICTURES,
     MAX_SCENES,
@@ -17,8 +18,7 @@ from studio.base.playtest import (
     Move,
     PlayWarning,
 )
-from studio.base.rate_limit import MAX_DISTINCT
-from studio.base.recording import Recording
+from studio.base.records.recording import Recording
 from studio.runtimes.web.preview.source import PageSource
 
 OWN_FOLDERS = ("HOME", "TMPDIR", "TMP", "TEMP", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")

@@ -8,9 +8,9 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from studio.base.errors import StudioError
-from studio.base.play import SCREENS, Device, Step, StepResult
-from studio.base.playtest import GameError
-from studio.base.recording import Recording
+from studio.base.records.play import SCREENS, Device, Step, StepResult
+from studio.base.records.playtest import GameError
+from studio.base.records.recording import Recording
 from studio.runtimes.playing.steps import STEP_SECONDS, order_of
 from studio.runtimes.web.driver.pictures import as_png, looks_like
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, TabSettings

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from studio.base.play import SCREENS
-from studio.base.playtest import PlayWarning, Report
+from studio.base.records.play import SCREENS
+from studio.base.records.playtest import PlayWarning, Report
 from studio.base.text import one_line
 from studio.runtimes.playing.answers import clean_error, keep_pictures
 from studio.runtimes.web.player.protocol import SIZE, Findings

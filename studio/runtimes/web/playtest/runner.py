@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from studio.base.errors import StudioError
-from studio.base.playtest import Move, Report
+from studio.base.records.playtest import Move, Report
 from studio.runtimes.playing.moves import check_moves
 from studio.runtimes.web.player.process import start_player
 from studio.runtimes.web.player.protocol import (

@@ -16,8 +16,8 @@ from urllib.parse import quote, unquote, urlsplit
 
 from msgspec.structs import replace
 
-from studio.base.playtest import GameError
 from studio.base.rate_limit import FirstFew
+from studio.base.records.playtest import GameError
 from studio.runtimes.web.preview import fence, isolation
 from studio.runtimes.web.preview.media_types import media_type
 from studio.runtimes.web.preview.source import PLAIN, PageSource

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 
-from ..environment import without_model_keys
+from ...environment import without_model_keys
 
 LOG_TAIL_BYTES = 4096
 

@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import IO, Any, NamedTuple, Self, TypeVar
 
-from ..errors import Refused
-from .cancellation import uninterrupted
+from ...errors import Refused
+from ..cancellation import uninterrupted
 from .process_group import ProcessGroup
 
 _T = TypeVar("_T")

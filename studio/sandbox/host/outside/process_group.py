@@ -56,7 +56,7 @@ class ProcessGroup:
                 creationflags=flags,
             )
             if sys.platform == "win32":
-                from ..windows.job import hold
+                from ...windows.job import hold
 
                 undo.callback(process.kill)
                 undo.callback(hold(process.pid))

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 
-from .cancellation import uninterrupted
+from ..cancellation import uninterrupted
 from .process_group import ProcessGroup
 
 _MAX_LINE_BYTES = 1 << 16

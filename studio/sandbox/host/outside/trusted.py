@@ -9,8 +9,8 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 
-from ..environment import without_model_keys
-from .console_text import lines_of
+from ...environment import without_model_keys
+from ..console_text import lines_of
 
 # Windows hands a batch file's arguments to cmd.exe, which obeys these whatever the quoting.
 _FOR_CMD = re.compile(r'["%!^&|<>\r\n]')

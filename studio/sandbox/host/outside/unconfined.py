@@ -9,14 +9,14 @@ import time
 from collections.abc import Mapping
 from typing import IO
 
-from ..environment import passed_on
-from ..errors import Refused
-from ..output import CappedOutput
-from ..policy.rules import argv_of
-from ..results import RunResult
-from .cancellation import uninterrupted
+from ...environment import passed_on
+from ...errors import Refused
+from ...output import CappedOutput
+from ...policy.rules import argv_of
+from ...results import RunResult
+from ..cancellation import uninterrupted
+from ..search_path import toolchain_path
 from .process_group import ProcessGroup
-from .search_path import toolchain_path
 
 _CAP = 256 * 1024
 _DRAIN_SECONDS = 2  # A process that has left the group can hold the pipes open for good.

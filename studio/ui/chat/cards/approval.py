@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QWidget
 
-from studio.base import events
-from studio.base.questions import LASTING, Choice, Question
+from studio.base.records import events
+from studio.base.records.questions import LASTING, Choice, Question
 from studio.guard.wording import FOR_THIS_TURN
 from studio.ui.widgets.basic import (
     STRETCH,

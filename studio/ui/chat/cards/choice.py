@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
-from studio.base import events
-from studio.base.questions import Question
+from studio.base.records import events
+from studio.base.records.questions import Question
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, restyle, row
 from studio.ui.widgets.text_block import TextBlock
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from studio.base.events import Failure
+from studio.base.records.events import Failure
 from studio.ui.chat.cards.plain import card
 from studio.ui.widgets.basic import button
 from studio.ui.widgets.text_block import TextBlock

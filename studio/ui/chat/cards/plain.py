@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from studio.base import events
-from studio.base.recording import RECORDINGS_FOLDER
+from studio.base.records import events
+from studio.base.records.recording import RECORDINGS_FOLDER
 from studio.base.sizes import size_words
 from studio.games.checkpoints.wording import some_paths
 from studio.ui.composer.attachments import is_picture_name

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QPushButton, QSizePolicy, QWidget
 
-from studio.base import events
-from studio.base.conversation import Picture
-from studio.base.playtest import Report
+from studio.base.records import events
+from studio.base.records.conversation import Picture
+from studio.base.records.playtest import Report
 from studio.ui.chat.cards import playtest_text
 from studio.ui.chat.cards.plain import card
 from studio.ui.chat.cards.playtest_text import NOT_CHECKED, STARTS, change_of, shortened

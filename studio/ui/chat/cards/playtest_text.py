@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from studio.base import events
-from studio.base.checks import ChangedCheck, CheckResult
-from studio.base.playtest import Report
+from studio.base.records import events
+from studio.base.records.checks import ChangedCheck, CheckResult
+from studio.base.records.playtest import Report
 from studio.base.text import one_line
 
 STARTS = "It starts without errors"

@@ -6,9 +6,9 @@ from pathlib import Path
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
 
-from studio.base import events
-from studio.base.conversation import Picture
-from studio.base.plan import ASPECTS, WishVerdict
+from studio.base.records import events
+from studio.base.records.conversation import Picture
+from studio.base.records.plan import ASPECTS, WishVerdict
 from studio.engines.transcript import why_held_down
 from studio.ui.chat.cards.plain import card
 from studio.ui.widgets.basic import (

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from studio.base import events
-from studio.base.conversation import Picture
+from studio.base.records import events
+from studio.base.records.conversation import Picture
 from studio.base.text import one_line
 from studio.chat.improve.summary import sections_of, what_it_cost, why_it_stopped
 from studio.ui.chat.cards.plain import card

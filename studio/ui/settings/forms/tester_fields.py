@@ -5,8 +5,8 @@ from collections.abc import Callable
 import msgspec
 from PySide6.QtWidgets import QWidget
 
-from studio.base.conversation import ModelChoice
-from studio.base.settings import change_settings, load_settings, server_of
+from studio.base.config.settings import change_settings, load_settings, server_of
+from studio.base.records.conversation import ModelChoice
 from studio.models.addresses import host_of
 from studio.models.choosing import on_same_server
 from studio.ui.setup.agent_fields import describe_model

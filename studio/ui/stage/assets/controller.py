@@ -11,9 +11,9 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QWidget
 
 from studio.art.packs import Art
-from studio.base import events
-from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.records import events
+from studio.base.records.conversation import File
 from studio.ui.stage.assets.replace_dialog import ReplaceDialog
 from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.stage_context import StageContext

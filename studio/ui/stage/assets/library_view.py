@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 from studio.art.install import describe_library, install_library, library_registries
 from studio.art.packs import BUILT_IN, Art, Pack, has_library, load_packs
 from studio.art.search import search
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.assets.edit_actions import EditActions
 from studio.ui.stage.assets.grid import AssetGrid

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QMenu, QStackedLayout, QStackedWidget, QWidget
 
-from studio.base import events
-from studio.base.conversation import File, Picture
+from studio.base.records import events
+from studio.base.records.conversation import File, Picture
 from studio.base.sizes import size_words
 from studio.ui.stage.assets.controller import AssetController
 from studio.ui.stage.assets.edit_actions import EditActions

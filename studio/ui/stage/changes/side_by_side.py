@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.games.checkpoints import Checkpoint
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of

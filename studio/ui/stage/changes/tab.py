@@ -8,8 +8,8 @@ from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint, TimelineEntry
 from studio.games.checkpoints.wording import some_paths

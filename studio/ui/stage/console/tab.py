@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.chat.activity import Activity
 from studio.chat.console.lines import ConsoleEntry, Kind, Lines, OutputBuffer, closing_lines
 from studio.runtimes.view import GameView

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.base.text import one_line
 from studio.files.threads import in_thread
 from studio.ui.stage.files.file_list import FileList

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from studio.base import events
+from studio.base.records import events
 from studio.ui.stage.files.session import ConflictCard, EditSession
 from studio.ui.stage.levels.editor import LevelEditor
 from studio.ui.stage.levels.verdict import VerdictCard

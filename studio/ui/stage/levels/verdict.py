@@ -5,8 +5,8 @@ import asyncio
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame
 
-from studio.base.checks import CheckResult
 from studio.base.errors import StudioError
+from studio.base.records.checks import CheckResult
 from studio.sandbox import SandboxError
 from studio.ui.chat.cards.playtest_text import fault_of, shortened
 from studio.ui.stage.stage_context import StageContext

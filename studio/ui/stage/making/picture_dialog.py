@@ -7,8 +7,8 @@ import re
 from PySide6.QtWidgets import QComboBox, QGridLayout, QWidget
 from shiboken6 import isValid
 
-from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File
 from studio.models.images.service import PictureService, connected_service
 from studio.runtimes.detect import asset_root_of
 from studio.ui.setup.picture_service_dialog import PictureServiceDialog

@@ -8,8 +8,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QSlider, QWidget
 
-from studio.base.conversation import File
 from studio.base.errors import StudioError
+from studio.base.records.conversation import File
 from studio.ui.stage.making.file_name import FileName
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.views import asset_previewer

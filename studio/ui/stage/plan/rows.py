@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
 
-from studio.base.plan import FeatureState
+from studio.base.records.plan import FeatureState
 from studio.ui.chat.cards.playtest_text import shortened
 from studio.ui.widgets.basic import button, column, frame, icon_button, label, row, set_tip
 from studio.ui.widgets.fields import line

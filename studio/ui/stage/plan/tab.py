@@ -10,9 +10,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QScrollArea, QWidget
 from shiboken6 import isValid
 
-from studio.base import events
 from studio.base.errors import StudioError
-from studio.base.plan import FeatureState
+from studio.base.records import events
+from studio.base.records.plan import FeatureState
 from studio.ui.stage.plan.rows import FeatureRow
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import (

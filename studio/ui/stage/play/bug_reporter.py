@@ -8,8 +8,8 @@ import msgspec
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QImage
 
-from studio.base.conversation import File, Picture
-from studio.base.recording import SUFFIX, BugReport
+from studio.base.records.conversation import File, Picture
+from studio.base.records.recording import SUFFIX, BugReport
 from studio.runtimes.view import GameView
 from studio.ui.stage.commands import command
 from studio.ui.stage.play.screen import GameScreen

@@ -8,8 +8,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QButtonGroup, QStackedWidget, QWidget
 
-from studio.base.checks import CheckResult, CheckRun
 from studio.base.errors import StudioError
+from studio.base.records.checks import CheckResult, CheckRun
 from studio.base.text import one_line
 from studio.runtimes.view import CheckView
 from studio.sandbox import SandboxError

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
-from studio.base.config_files import write_whole
+from studio.base.config.config_files import write_whole
 from studio.base.paths import data_folder
 from studio.ui.stage.commands import command
 from studio.ui.stage.play.screen import GameScreen

@@ -8,8 +8,8 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.engines.tools.registry import TOOLS
 from studio.runtimes.view import GameView
 from studio.ui.stage.play.tab import PlayTab

@@ -5,8 +5,8 @@ import asyncio
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.runtimes.interface import Changed
 from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite

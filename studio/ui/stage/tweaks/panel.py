@@ -8,8 +8,8 @@ from typing import Any
 from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.files.game_files import upwards
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext

@@ -3,8 +3,8 @@ import urllib.request
 
 import pytest
 
-from studio.base import events
 from studio.base.errors import StudioError
+from studio.base.records import events
 from studio.runtimes.interface import Changed, CompileFailed, Printed, ServerStopped
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.served_games import put_served_game

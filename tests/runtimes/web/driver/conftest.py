@@ -1,6 +1,6 @@
 import pytest
 
-from studio.base.checks import CheckRun
+from studio.base.records.checks import CheckRun
 from studio.runtimes.web.player.client import run_checks
 from studio.runtimes.web.preview.source import PLAIN, WebTarget
 from studio.sandbox import ProcessSandbox

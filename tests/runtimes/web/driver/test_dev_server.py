@@ -1,4 +1,4 @@
-from studio.base.checks import CheckRun
+from studio.base.records.checks import CheckRun
 from studio.runtimes.web.player.client import run_checks
 from studio.runtimes.web.preview.source import PageSource, WebTarget
 from studio.sandbox import ProcessSandbox

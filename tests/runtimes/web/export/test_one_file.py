@@ -11,7 +11,7 @@ import qtawesome
 
 from studio.base.errors import StudioError
 from studio.base.paths import ART_CREDITS
-from studio.base.playtest import Move
+from studio.base.records.playtest import Move
 from studio.runtimes.web.export.one_file.page import write_page
 from studio.runtimes.web.export.one_file.refusals import MAX_BYTES
 from studio.runtimes.web.export.one_file.scripts import prepare_script

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Report
+from studio.base.records.playtest import GameError, Report
 from studio.runtimes.web.export.limits import MB, check_limits
 from studio.runtimes.web.export.warnings import warnings_from
 from studio.runtimes.web.secret_scan import key_in, without_keys

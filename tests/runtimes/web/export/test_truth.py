@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from studio.base.checks import CheckRun
 from studio.base.errors import StudioError
-from studio.base.playtest import Move, Report
+from studio.base.records.checks import CheckRun
+from studio.base.records.playtest import Move, Report
 from studio.cli.open_workspace import workspace_at
 from studio.runtimes.web.export.named_paths import NamedPaths, used_texts
 from studio.runtimes.web.export.trial import with_their_imports

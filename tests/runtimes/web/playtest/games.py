@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 
 CANVAS = '<!doctype html><canvas id="c" width="640" height="480"></canvas>\n'
 SCRIPT = '<script src="game.js"></script>'

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from studio.base.errors import StudioError
-from studio.base.playtest import MAX_MOVES, Move
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.playtest import MAX_MOVES, Move
 from studio.base.text import MAX_TEXT
 from studio.runtimes.playing.keys import KEYS
 from studio.runtimes.web.playtest.runner import playtest

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Move
+from studio.base.records.playtest import GameError, Move
 from studio.runtimes.report_text import describe
 from studio.runtimes.web.player.process import decode_answer
 from studio.runtimes.web.player.protocol import Findings

@@ -10,7 +10,7 @@ import pytest
 from aiohttp import web
 
 from studio.base.errors import StudioError
-from studio.base.playtest import GameError, Move
+from studio.base.records.playtest import GameError, Move
 from studio.runtimes.report_text import describe
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource

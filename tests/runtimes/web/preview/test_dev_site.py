@@ -6,7 +6,7 @@ import json
 import pytest
 from aiohttp import web
 
-from studio.base.playtest import GameError
+from studio.base.records.playtest import GameError
 from studio.runtimes.web.preview.dev_site.compile_errors import fault_in_response, faults_in_message
 from studio.runtimes.web.preview.dev_site.file_names import FileNames
 from studio.runtimes.web.preview.dev_site.source_maps import original_place

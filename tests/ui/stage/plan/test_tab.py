@@ -5,8 +5,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox, QLineEdit
 
-from studio.base.settings import load_settings
-from studio.ui.settings.tester_fields import TesterFields as Fields
+from studio.base.config.settings import load_settings
+from studio.ui.settings.forms.tester_fields import TesterFields as Fields
 from studio.workspace.plan.store import PlanStore
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put

@@ -12,8 +12,8 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 
-from studio.base import events
-from studio.base.recording import decode_recording, report_in
+from studio.base.records import events
+from studio.base.records.recording import decode_recording, report_in
 from studio.games.library.starters import find_starter
 from studio.workspace.checks.running import check_game
 from tests.support.creator import open_window

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWebEngineWidgets import QWebEngineView
 from PySide6.QtWidgets import QApplication
 
-from studio.base.checks import CheckResult
+from studio.base.records.checks import CheckResult
 from studio.runtimes.web.driver import watched_tab
 from studio.runtimes.web.driver.process_usage import usage_of
 from tests.support.inspection import SMALLEST, flaws

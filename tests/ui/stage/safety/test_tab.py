@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from studio.base.rules import rules_path
+from studio.base.config.rules import rules_path
 from studio.sandbox.host.recovery import quarantined
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from studio.base.playtest import Report
+from studio.base.records.playtest import Report
 from studio.runtimes.web.build.source_text import resolve
 
 _NO_FILE = "The game has no file "  # As loader/files.js says it.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PySide6.QtGui import QImage
 
-from studio.base.playtest import Move
+from studio.base.records.playtest import Move
 from studio.runtimes.playing import choices
 from studio.runtimes.playing.view import Control, View
 from studio.runtimes.web.playtest.browser.entering import MIDDLE, is_playing

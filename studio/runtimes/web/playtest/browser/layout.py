@@ -3,8 +3,8 @@
 import msgspec
 from msgspec import Struct
 
-from studio.base.play import SCREENS
-from studio.base.playtest import PlayWarning
+from studio.base.records.play import SCREENS
+from studio.base.records.playtest import PlayWarning
 from studio.runtimes.web.driver.tab import Tab
 
 MIN_SHOWN = 0.75  # Of a canvas's area, or of a page's width.

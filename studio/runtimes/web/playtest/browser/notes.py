@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 
 from PySide6.QtGui import QImage
 
-from studio.base.playtest import GameError, PlayWarning
+from studio.base.records.playtest import GameError, PlayWarning
 from studio.runtimes.playing.view import View
 from studio.runtimes.web.driver.findings import DistinctItems
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab

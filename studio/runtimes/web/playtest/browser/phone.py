@@ -2,7 +2,7 @@
 
 import contextlib
 
-from studio.base.play import SCREENS
+from studio.base.records.play import SCREENS
 from studio.runtimes.playing import choices
 from studio.runtimes.web.driver.tab import Tab, TabSettings
 from studio.runtimes.web.playtest.browser.entering import MIDDLE, is_playing

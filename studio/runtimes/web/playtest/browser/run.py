@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import time
 
-from studio.base.play import Screen
+from studio.base.records.play import Screen
 from studio.runtimes.playing import choices
 from studio.runtimes.playing.view import Point
 from studio.runtimes.web.driver.pictures import as_png

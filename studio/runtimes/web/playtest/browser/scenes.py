@@ -2,7 +2,7 @@
 
 import time
 
-from studio.base.playtest import MAX_SCENE_PICTURES
+from studio.base.records.playtest import MAX_SCENE_PICTURES
 from studio.runtimes.web.driver.tab import Tab
 from studio.runtimes.web.playtest.browser import autoplay, endings
 from studio.runtimes.web.playtest.browser.judge import moments_from

@@ -4,8 +4,8 @@ import html
 import re
 from typing import Any
 
-from studio.base.playtest import GameError
 from studio.base.rate_limit import MAX_DISTINCT
+from studio.base.records.playtest import GameError
 from studio.base.text import MAX_TEXT, clip, json_object
 from studio.runtimes.web.preview.dev_site.file_names import FileNames
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from aiohttp import ClientError, ClientResponse, web
 
-from studio.base.playtest import GameError
+from studio.base.records.playtest import GameError
 from studio.base.text import json_object
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.dev_site import compile_errors, sockets, source_maps

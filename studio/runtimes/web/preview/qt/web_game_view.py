@@ -20,7 +20,7 @@ from PySide6.QtWebEngineCore import (
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from studio.base.rate_limit import FirstFew, RateLimit
-from studio.base.recording import Ending, Recording
+from studio.base.records.recording import Ending, Recording
 from studio.base.text import clip
 from studio.runtimes.view import GameView
 from studio.runtimes.web.preview.qt.console_log import ConsoleLog

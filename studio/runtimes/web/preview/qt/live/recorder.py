@@ -10,7 +10,7 @@ from typing import get_args
 import msgspec
 from PySide6.QtGui import QImage
 
-from studio.base.recording import (
+from studio.base.records.recording import (
     MAX_MINUTES,
     MAX_PLAY_BYTES,
     MAX_STATE,
