@@ -34,7 +34,7 @@ def test_one_new_file_and_one_line_add_a_tool(home, tmp_path):
     checkout = tmp_path / "checkout"
     shutil.copytree(Path(studio.__file__).parent, checkout / "studio")
     shutil.copytree(resource(), checkout / "resources")
-    (checkout / "studio/engines/tools/count_letters.py").write_text(COUNT_LETTERS)
+    (checkout / "studio/engines/tools/definitions/count_letters.py").write_text(COUNT_LETTERS)
     names = checkout / "studio/base/tool_names.py"
     names.write_text(names.read_text().replace('"ask",', '"ask",\n    "count_letters",'))
     profile = make_profile('tools = ["count_letters"]')
