@@ -7,6 +7,7 @@ from studio.npm.registries import host_of, registry_address
 from studio.runtimes.web.npm.lock_files import Lock
 from studio.runtimes.web.npm.requirements import Requirements
 from studio.runtimes.web.project.workspaces import PNPM_FILE
+from studio.runtimes.web.project.yaml_values import yaml_values
 
 _SPEC_FIELDS = (
     *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),
@@ -24,7 +25,8 @@ _ADDRESS = re.compile(r"\b(https?|git|ssh)://([^\s/\"'#,}]{1,400})")
 _SCP_LIKE = re.compile(r"(?:^|[\s\"'@])git@([\w.-]{1,253}):")
 _SHORTHAND = re.compile(r"(?:^|@)(github|gist|gitlab|bitbucket):")
 _OWNER_AND_NAME = re.compile(r"[\w-][\w.-]*/[\w.-]+(#.*)?")
-_WHERE_FROM = re.compile(r"(?m)^ +(?:resolved|resolution:|tarball:|repo:) (.*)")
+_SOURCE_KEYS = {("resolution",), ("tarball",), ("repo",)}
+_YARN_1_SOURCE = re.compile(r"(?m)^ +resolved (.*)")
 _REGISTRY_LINE = re.compile(
     r"""(?m)^[ \t]*["']?(?:--)?((?:@[\w.~-]+:)?registry)["']?[ \t=]+(\S+)"""
 )
@@ -42,7 +44,7 @@ def named_hosts(requirements: Requirements) -> list[str]:
     ]
     specs += _sources(requirements.lock) if requirements.lock else []
     specs += own_registries(requirements).values()
-    specs += re.findall(r"""(?m)^ +[^#\s]+: +["']?(\S+)""", requirements.text(PNPM_FILE))
+    specs += (value for keys, value in yaml_values(requirements.text(PNPM_FILE)) if keys[1:])
     specs += re.findall(
         r"(?mi)^[\w-]*(?:mirror|binary[\w-]{0,40}) *= *(\S+)", requirements.text(".npmrc")
     )
@@ -54,21 +56,21 @@ def own_registries(requirements: Requirements) -> dict[str, str]:
     """Return the registries that the game chooses, by scope; "" is for all other packages."""
     lines = _REGISTRY_LINE.findall(f"{requirements.text('.npmrc')}\n{requirements.text('.yarnrc')}")
     found = {key.removesuffix("registry").rstrip(":"): value for key, value in lines}
-    above = ""
-    for indent, key, value in re.findall(
-        r"(?m)^( *)([^\s#:]+): *(\S*)", requirements.text(".yarnrc.yml")
-    ):
-        if key == "npmRegistryServer":
-            found[f"@{above}" if indent else ""] = value
-        elif not value:
-            above = key.strip("\"'")
+    for keys, value in yaml_values(requirements.text(".yarnrc.yml")):
+        match keys:
+            case ["npmRegistryServer"]:
+                found[""] = value
+            case ["npmScopes", scope, "npmRegistryServer"]:
+                found[f"@{scope}"] = value
     addresses = {scope: registry_address(value.strip("\"'")) for scope, value in found.items()}
     return {scope: address for scope, address in addresses.items() if address}
 
 
 def _sources(lock: Lock) -> list[str]:
-    if lock.owner != "npm":
-        return _WHERE_FROM.findall(lock.text)
+    if lock.is_yaml:
+        return [value for keys, value in yaml_values(lock.text) if keys[-1:] in _SOURCE_KEYS]
+    if lock.owner == "yarn":
+        return _YARN_1_SOURCE.findall(lock.text)
     return re.findall(r'"(?:resolved|version)"\s*:\s*"([^":/]*[:/][^"]*)"', lock.text)
 
 

@@ -10,6 +10,7 @@ from studio.files.game_files import join
 from studio.runtimes.web.npm.manager_store import ENTRIES, manager_copy
 from studio.runtimes.web.npm.requirements import Requirements, read_requirements
 from studio.runtimes.web.project import Project
+from studio.runtimes.web.project.yaml_values import yaml_value
 from studio.sandbox.host.guest_paths import CACHE, is_on_a_windows_drive, path_inside, search_path
 
 _QUIET = {"NO_COLOR": "1", "npm_config_audit": "false", "npm_config_fund": "false"}
@@ -92,8 +93,8 @@ def manager_command(requirements: Requirements) -> Launcher | None:
     if manager.family == "pnpm" and is_on_a_windows_drive(cwd):
         env["npm_config_node_linker"] = "hoisted"  # Windows cannot follow the links of WSL's.
     if manager.family == "berry":
-        own = re.search(r"""(?m)^yarnPath: *["']?([^"'\n]+)""", requirements.text(".yarnrc.yml"))
-        if not (own and requirements.files.has(join(requirements.top, own[1].strip()))):
+        own = yaml_value(requirements.text(".yarnrc.yml"), "yarnPath")
+        if not (own and requirements.files.has(join(requirements.top, own))):
             env["YARN_IGNORE_PATH"] = "1"
         if not requirements.keeps_pnp:
             env |= _WITHOUT_PNP

@@ -9,6 +9,7 @@ from typing import Any
 from studio.base.errors import StudioError
 from studio.base.text import json_object
 from studio.files.game_files import GameFiles, decode, join
+from studio.runtimes.web.project.yaml_values import yaml_value, yaml_values
 
 MAX_BYTES = 32 << 20  # A lock of 5,000 packages takes a tenth of this.
 
@@ -21,6 +22,7 @@ OWNERS = {
 }
 USUAL_NAMES = {owner: name for name, owner in OWNERS.items()}
 BUN_NAMES = ("bun.lock", "bun.lockb")
+_YARN_1_ENTRY = re.compile(r'(?m)^([^\s#].*):\n(?:  (?!version).*\n){0,3}  version "?([^\s"]+)')
 
 
 @dataclass(frozen=True)
@@ -37,9 +39,19 @@ class Lock:
     @functools.cached_property
     def format(self) -> int:
         """The major number of its format. Yarn 1's is 0, as is any that cannot be told."""
-        mark = r"^__metadata:\n +version: " if self.owner == "yarn" else r"lockfileVersion\W+"
-        found = re.search(mark + r"(\d{1,3})", self.text, re.MULTILINE)
-        return int(found[1]) if found else 0
+        if self.owner == "npm":
+            version = str(self.fields.get("lockfileVersion"))
+        elif self.owner == "pnpm":
+            version = yaml_value(self.text, "lockfileVersion")
+        else:
+            version = yaml_value(self.text, "__metadata", "version")
+        found = re.match(r"\d{1,3}", version)
+        return int(found[0]) if found else 0
+
+    @property
+    def is_yaml(self) -> bool:
+        """Whether it is YAML. Yarn 1's lock only looks so."""
+        return self.owner == "pnpm" or (self.owner == "yarn" and self.format > 0)
 
     @functools.cached_property
     def fields(self) -> dict[str, Any]:
@@ -59,21 +71,21 @@ class Lock:
 
     @functools.cached_property
     def _yarn(self) -> dict[str, str]:
-        entries = re.findall(
-            r'(?m)^([^\s#].*):\n(?:  (?!version).*\n){0,3}  version:? "?([^\s"]+)', self.text
-        )
+        if self.is_yaml:
+            values = yaml_values(self.text)
+            entries = [(keys[0], value) for keys, value in values if keys[1:] == ("version",)]
+        else:
+            entries = _YARN_1_ENTRY.findall(self.text)
         return {key.strip(' "'): version for keys, version in entries for key in keys.split(",")}
 
     @functools.cached_property
     def _pnpm(self) -> dict[tuple[str, str], str]:
         found: dict[tuple[str, str], str] = {}
-        trail: list[str] = []
-        head = re.sub(r"(?m)^(packages|snapshots):\n(?:(?: .*)?\n)*", "", self.text)
-        for indent, key, value in re.findall(r"(?m)^( *)(\S.*?):(?: (.*))?$", head):
-            trail[len(indent) // 2 :] = [key.strip("'\"")]
-            member, *path = trail[1:] if trail[0] == "importers" and trail[1:] else [".", *trail]
-            if value and path[1:] and path[0].endswith("ependencies") and path[2:] != ["specifier"]:
-                found[member, path[1]] = re.split(r"[(_]", value.strip("'\""))[0]
+        for keys, value in yaml_values(self.text):
+            match keys[1:] if keys[:1] == ("importers",) else (".", *keys):
+                case [member, kind, name] | [member, kind, name, "version"]:
+                    if kind.endswith("ependencies"):
+                        found[member, name] = re.split(r"[(_]", value)[0]
         return found
 
 

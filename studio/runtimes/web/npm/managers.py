@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from studio.npm.versions import Version, release
 from studio.runtimes.web.npm.lock_files import Lock
+from studio.runtimes.web.project.yaml_values import yaml_value
 
 Family = Literal["npm", "yarn", "berry", "pnpm"]
 
@@ -88,7 +89,7 @@ def manager_for(command: str, lock: Lock | None, asked: Version | None) -> Manag
     wants_berry = asked is not None and 2 <= asked[0] <= 4
     if lock and lock.format:
         usual = _BERRY_FOR_FORMAT.get(max(lock.format, 4), _NEWEST_BERRY)
-        if lock.format <= 4 and not re.search(r"(?m)^  cacheKey: 8", lock.text):
+        if lock.format <= 4 and not yaml_value(lock.text, "__metadata", "cacheKey").startswith("8"):
             usual = _BERRY_2
         return Manager("berry", exact, usual) if wants_berry else Manager("berry", usual)
     if wants_berry and not has_entries:

@@ -13,6 +13,7 @@ from studio.runtimes.web.npm.managers import Manager, declared, manager_for
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.project.manifest import PackageManifest, read_manifest
 from studio.runtimes.web.project.workspaces import PNPM_FILE, members_of
+from studio.runtimes.web.project.yaml_values import yaml_value, yaml_values
 
 PNP_FILES = (".pnp.cjs", ".pnp.js", ".pnp.data.json")
 
@@ -60,7 +61,7 @@ class Requirements:
         fields = self.manifests.get("", PackageManifest({})).fields
         tables = (table(fields, "resolutions"), table(table(fields, "pnpm"), "overrides"))
         keys = [key for each in tables for key in each]
-        keys += re.findall(r"""(?m)^ +["']?([^\s"':]+)""", self.text(PNPM_FILE))
+        keys += [key for path, _ in yaml_values(self.text(PNPM_FILE)) for key in path[1:]]
         return {re.sub(r"^\*\*/|(?<=.)@.*", "", key) for key in keys}
 
     def misses(self, lock: Lock) -> int:
@@ -97,6 +98,7 @@ def read_requirements(folder: Path, project: Project) -> Requirements:
     elif command not in USUAL_NAMES:
         command, asked = "pnpm" if files.has(join(top, PNPM_FILE)) else "npm", None
     if command == "yarn" and not asked:
-        own = re.search(r"(?m)^yarnPath:.*yarn-([\d.]+)\.c?js", unsettled.text(".yarnrc.yml"))
+        path = yaml_value(unsettled.text(".yarnrc.yml"), "yarnPath")
+        own = re.search(r"yarn-([\d.]+)\.c?js", path)
         asked = release(own[1]) if own else None
     return Requirements(files, top, member, manifests, lock, manager_for(command, lock, asked))

@@ -5,6 +5,7 @@ import re
 
 from studio.files.game_files import GameFiles, join, upwards
 from studio.runtimes.web.project.manifest import NAME, readable_manifest
+from studio.runtimes.web.project.yaml_values import yaml_values
 
 PNPM_FILE = "pnpm-workspace.yaml"
 _MAX_PATTERNS = 100
@@ -50,9 +51,8 @@ def _patterns(files: GameFiles, folder: str) -> list[str]:
     if isinstance(declared, dict):
         declared = declared.get("packages")
     found = [each for each in declared if isinstance(each, str)] if type(declared) is list else []
-    text = re.sub(r"(?m)(^| )#.*", "", files.text(join(folder, PNPM_FILE)))
-    if listed := re.search(r"(?m)^packages:(.*(?:\n(?:[ \t-].*)?)*)", text):
-        found += [each for each in re.findall(r"""[^\s"',\[\]]+""", listed[1]) if each != "-"]
+    values = yaml_values(files.text(join(folder, PNPM_FILE)))
+    found += [value for keys, value in values if keys == ("packages",) and value]
     return [re.sub(r"^(!?)\./", r"\1", each[:200]).rstrip("/") for each in found[:_MAX_PATTERNS]]
 
 

@@ -120,6 +120,20 @@ def test_every_source_of_packages_is_named_and_no_other_link(files):
 
 
 @pytest.mark.parametrize(
+    ("name", "lock"),
+    [
+        ("yarn.lock", YARN + '  resolved "https://a.example/dice.tgz"\n'),
+        ("yarn.lock", BERRY + '  resolution: "dice@https://a.example/dice.tgz"\n'),
+        ("pnpm-lock.yaml", PNPM_9 + "  a@1:\n    resolution: {tarball: https://a.example/a.tgz}\n"),
+        ("pnpm-workspace.yaml", "packages: [apps/*]\noverrides: {a: 'https://a.example/a.tgz'}\n"),
+    ],
+)
+def test_the_sources_in_yarns_and_pnpms_files_are_named(files, name, lock):
+    files.write({"package.json": DICE, name: lock + "# https://no.example/\n"})
+    assert named_hosts(read_requirements(files.folder, files.project)) == ["a.example"]
+
+
+@pytest.mark.parametrize(
     "name",
     [
         *("--global", "", "../dice", "/dice", ".", "fox/dice", "dice.tgz", "dice@a.tgz", "dice\n"),
