@@ -12,7 +12,6 @@ from concurrent.futures import Future
 from typing import Any
 
 from ..errors import Fix, Refused, SandboxError, SetupProblem
-from ..host.console_text import decode_wsl_output
 from . import job, machine, plan, problems, wsl
 from .distribution import Distribution
 from .link import GREETING, Link, Message, in_background
@@ -125,7 +124,7 @@ class WslSession:
         while not output.endswith(GREETING) and (line := self._process.stdout.readline(1 << 16)):
             output += line
         timer.cancel()
-        return None if output.endswith(GREETING) else decode_wsl_output(output)
+        return None if output.endswith(GREETING) else wsl.decode_output(output)
 
     def _read_stderr(self) -> None:
         assert self._process.stderr
@@ -134,7 +133,7 @@ class WslSession:
                 self._stderr_chunks.append(data)
 
     def _stderr_text(self) -> str:
-        return decode_wsl_output(b"".join(self._stderr_chunks.copy()))
+        return wsl.decode_output(b"".join(self._stderr_chunks.copy()))
 
     def _receive(self, message: Message | None) -> None:
         if message is None:

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Sequence
 
 from ..errors import SetupProblem
-from ..host.console_text import decode_wsl_output
 from . import machine, plan, problems
 
 START_SECONDS = 90  # The first command after a restart has to boot the virtual machine.
@@ -29,6 +28,8 @@ def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
     program = machine.system_program("wsl.exe")
     folder = os.path.dirname(program)
     env = {name: value for name, value in os.environ.items() if _KEPT_VARIABLES.fullmatch(name)}
+    if "--exec" in arguments:  # Its own words are then among a Linux program's.
+        env["WSL_UTF8"] = "1"
     try:
         return subprocess.Popen(
             [program, *arguments],
@@ -44,6 +45,14 @@ def start(arguments: Sequence[str]) -> "subprocess.Popen[bytes]":
         raise problems.no_wsl(f"There is no {program}.") from None
     except OSError as error:
         raise problems.from_output(f"{program} could not be started: {error}") from None
+
+
+def decode_output(data: bytes, encoding: str = "utf-8") -> str:
+    """Decode what wsl.exe printed: UTF-8 with --exec, and otherwise "utf-16-le".
+
+    Before WSL 0.64 its own words are always UTF-16. Without the zeros their error codes still read.
+    """
+    return re.sub("[\0\r\ufeff]", "", data.decode(encoding, "replace"))
 
 
 def choose_distribution() -> str:
@@ -89,12 +98,14 @@ def _choose() -> str:
 
 def _ask(*arguments: str) -> str:
     """Run wsl.exe, and return all that it says. Raises SetupProblem if it fails."""
+    encoding = "utf-8" if "--exec" in arguments else "utf-16-le"
     with start(arguments) as process:
         try:
-            text = "\n".join(map(decode_wsl_output, process.communicate(timeout=START_SECONDS)))
+            streams = process.communicate(timeout=START_SECONDS)
         except subprocess.TimeoutExpired:
             process.kill()
             raise problems.from_output(f"wsl.exe {arguments[0]} did not answer.") from None
+    text = "\n".join(decode_output(each, encoding) for each in streams)
     if process.returncode:
         raise problems.from_output(text)
     return text

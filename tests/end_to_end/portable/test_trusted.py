@@ -1,6 +1,5 @@
 import asyncio
 import contextlib
-import io
 import os
 import socket
 import subprocess
@@ -11,7 +10,6 @@ import pytest
 
 from studio.runtimes.web.driver.process_usage import usage_of
 from studio.sandbox import Refused
-from studio.sandbox.host.console_text import lines_of
 from studio.sandbox.host.outside import own_browser
 from studio.sandbox.host.outside.own_browser import OwnBrowser
 from studio.sandbox.host.outside.trusted import run_trusted, windows_argv
@@ -50,18 +48,11 @@ async def browse(code, line="", env=ENV, limit=1000):
         await browser.stop()
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 4096])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-16", "cp850"])
-def test_output_reads_the_same_in_any_encoding_however_it_is_split(encoding, size):
-    data = io.BytesIO("Prêt à\r\n10%\r20%\n\nfin".encode(encoding))
-    lines = lines_of(SimpleNamespace(read=lambda _: data.read(size)), "cp850")
-    assert list(lines) == ["Prêt à", "10%", "20%", "", "fin"]
-
-
 async def test_a_trusted_program_gives_its_lines_and_its_status():
-    code, lines = r"import os; os.write(1, '\u72d0\r\nb'.encode('utf-16-le')); exit(3)", []
+    said = "\ufeff狐\r\n10%\r20%\n\n".encode() + b"\xff\n" + "0x80370102".encode("utf-16-le")
+    code, lines = f"import os; os.write(1, {said!r}); exit(3)", []
     assert await run_trusted([PYTHON, "-c", code], lines.append) == 3
-    assert lines == ["狐", "b"]
+    assert lines == ["狐", "10%", "20%", "", "\ufffd", "0x80370102"]
 
 
 async def test_a_script_is_found_on_the_path_and_never_in_the_working_folder(game, monkeypatch):

@@ -14,7 +14,8 @@ with open(f"{FOLDER}/state.json") as file:
 
 
 def say(text, status, stream=sys.stdout):
-    stream.buffer.write(text.replace("\n", "\r\n").encode("utf-16-le"))
+    in_utf8 = os.environ.get("WSL_UTF8") == "1" and not STATE.get("is_old")
+    stream.buffer.write(text.replace("\n", "\r\n").encode("utf-8" if in_utf8 else "utf-16-le"))
     stream.flush()
     if status is not None:
         sys.exit(status)

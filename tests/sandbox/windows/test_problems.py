@@ -11,7 +11,7 @@ from studio.setup.sandbox_check import forget_findings
 from tests.support.machine import put
 
 HEAD = "  NAME   STATE   VERSION\n"
-FAILED = "Der Vorgang ist fehlgeschlagen.\nFehlercode: Wsl/Service/CreateInstance/CreateVm/{}\n"
+FAILED = "Der Vorgang ist ungültig.\nFehlercode: Wsl/Service/CreateInstance/CreateVm/{}\n"
 INSTALL = (("--install", "--no-distribution"), True)
 UBUNTU = (
     ("--install", "Ubuntu-24.04", "--name", "Playpen", "--version", "2", "--no-launch"),
@@ -31,7 +31,7 @@ async def problem(**rules):
     [
         ({"list": ["Not installed. https://aka.ms/wslinstall\n", 1]}, "wsl_missing", INSTALL),
         ({"list": ["    --exec, -e <CommandLine>\n--list --online\n", 1]}, "wsl_missing", INSTALL),
-        ({"list": ["Nutze 'wsl.exe --list --online'\n", 255]}, "wsl_no_distribution", UBUNTU),
+        ({"list": ["使用 'wsl.exe --list --online'\n", 255]}, "wsl_no_distribution", UBUNTU),
         ({"list": [f"{HEAD}* docker-desktop  Running  2\n", 0]}, "wsl_no_distribution", UBUNTU),
         (
             {"list": [f"{HEAD}* Debian  Stopped  1\n", 0]},
@@ -40,7 +40,11 @@ async def problem(**rules):
         ),
         ({"start": FAILED.format("HCS_E_HYPERV_NOT_INSTALLED")}, "virtualisation_off", INSTALL),
         ({"start": FAILED.format("HCS_E_SERVICE_NOT_AVAILABLE")}, "wsl_missing", INSTALL),
-        ({"start": "https://aka.ms/wsl2kernel\n"}, "wsl_outdated", (("--update",), True)),
+        (
+            {"start": "https://aka.ms/wsl2kernel\n", "is_old": True},
+            "wsl_outdated",
+            (("--update",), True),
+        ),
         ({"start": FAILED.format("E_UNEXPECTED")}, "wsl_broken", (("--update",), True)),
     ],
 )

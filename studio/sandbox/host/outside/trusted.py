@@ -10,7 +10,6 @@ import threading
 from collections.abc import Callable, Sequence
 
 from ...environment import without_model_keys
-from ..console_text import lines_of
 
 # Windows hands a batch file's arguments to cmd.exe, which obeys these whatever the quoting.
 _FOR_CMD = re.compile(r'["%!^&|<>\r\n]')
@@ -30,8 +29,9 @@ async def run_trusted(
     if path is not None:
         env["PATH"] = path
     folder, flags = "/", 0
-    if sys.platform == "win32":  # There anybody may write at the top of a drive.
-        folder = os.environ["SYSTEMROOT"]
+    if sys.platform == "win32":
+        env["WSL_UTF8"] = "1"
+        folder = os.environ["SYSTEMROOT"]  # Anybody may write at the top of a drive.
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         argv = windows_argv(argv, env.get("PATH", "").split(os.pathsep))
     process = subprocess.Popen(
@@ -41,7 +41,8 @@ async def run_trusted(
         stderr=subprocess.STDOUT,
         cwd=folder,
         env=env,
-        bufsize=0,
+        encoding="utf-8-sig",
+        errors="replace",
         start_new_session=True,
         creationflags=flags,
     )
@@ -53,8 +54,9 @@ async def run_trusted(
     def read_output() -> None:
         with process:
             assert process.stdout is not None
-            for line in lines_of(process.stdout):
-                post(on_line, line.rstrip())
+            for line in process.stdout:
+                # Before WSL 0.64, wsl.exe prints UTF-16 regardless. Its ASCII can still be read.
+                post(on_line, line.replace("\0", "").rstrip())
         post(ended.set_result, process.returncode)
 
     threading.Thread(target=read_output, daemon=True).start()
