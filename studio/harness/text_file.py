@@ -1,6 +1,5 @@
 """A text file as it was saved, so that it can be changed and saved the same way."""
 
-import codecs
 import contextlib
 import hashlib
 import os
@@ -9,14 +8,10 @@ import stat
 from collections import Counter
 from typing import NamedTuple
 
+from .saved_text import decode_saved
+
 MAX_BYTES = 8 << 20  # No hand-written game file comes near this.
 LINE_END = re.compile(r"\r\n|\n|\r")
-
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
 
 
 class ToolError(Exception):
@@ -74,14 +69,8 @@ def read_bytes(path: str) -> bytes:
 def load(path: str) -> TextFile:
     """Read a text file, and note how it was saved. Raises ToolError if it is not text."""
     data = read_bytes(path)
-    # Latin-1 takes any bytes and gives them back unchanged, so no old encoding is ever damaged.
-    guesses = [*_MARKS, (b"", "utf-8"), (b"", "cp1252"), (b"", "latin-1")]
-    for mark, encoding in guesses:
-        if data.startswith(mark):
-            with contextlib.suppress(UnicodeDecodeError):
-                text = data[len(mark) :].decode(encoding)
-                if "\0" not in text:
-                    return TextFile(text, encoding, mark, version_of(data))
+    if saved := decode_saved(data):
+        return TextFile(*saved, version_of(data))
     raise ToolError(f"The file is not text. It has {len(data)} bytes.")
 
 

@@ -20,7 +20,7 @@ from aiohttp import web
 
 from studio.base.errors import StudioError
 from studio.base.rate_limit import FirstFew
-from studio.base.text import without_escapes
+from studio.base.text import encoding_of, without_escapes
 from studio.runtimes.export_result import Prepared
 from studio.runtimes.web.preview.folder_site import NEVER_CACHE, FolderSite
 
@@ -31,7 +31,6 @@ _OWN = ".studio/"  # An export holds no hidden file, so no game has this folder.
 _SCRIPT = Path(__file__).with_name("phone_page.js")
 # A script before the doctype would put the page in quirks mode.
 _OPENING = re.compile(rb"(?:\xef\xbb\xbf)?(?:(?:\s|<!--.*?-->)*+<!doctype[^>]*>)?", re.I | re.S)
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 # Or the address would go to each outside site that the game loads from.
 _PAGE_HEADERS = {"Referrer-Policy": "no-referrer", **NEVER_CACHE}
 
@@ -105,7 +104,7 @@ class PhoneServer:
     async def _page(self, name: str) -> web.Response:
         tag = f'<script src="/{self._secret}/{_OWN}phone.js" data-version="{self._version}">'
         page = await asyncio.to_thread((self._folder / name).read_bytes)
-        if not page.startswith(_UTF16) and (opening := _OPENING.match(page)):
+        if encoding_of(page).startswith("utf-8") and (opening := _OPENING.match(page)):
             page = opening[0] + f"{tag}</script>".encode() + page[opening.end() :]
         return web.Response(body=page, content_type="text/html", headers=_PAGE_HEADERS)
 

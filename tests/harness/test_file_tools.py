@@ -16,6 +16,7 @@ SAVED_AS = [
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
     (b"", "cp1252"),
 ]
 
@@ -49,7 +50,7 @@ def test_an_edit_leaves_mixed_line_ends_and_unknown_bytes_alone(tmp_path):
 
 def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
     file = put(tmp_path / "a.js", b"caf\xe9")
-    with pytest.raises(ToolError, match="cp1252"):
+    with pytest.raises(ToolError, match="windows-1252"):
         file_tools.edit_file(FRESH, "a.js", "caf", "🦊", False)
     assert file.read_bytes() == b"caf\xe9"
 

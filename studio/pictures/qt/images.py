@@ -2,18 +2,20 @@
 
 import base64
 import re
+import string
 from xml.etree import ElementTree
 
 from PySide6.QtCore import QBuffer, QByteArray, QIODevice, QSize, Qt
 from PySide6.QtGui import QImage, QImageReader, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
+from studio.base.text import decode_text
+
 MAX_PIXELS = 8192 * 8192
 ARGB = QImage.Format.Format_ARGB32
 
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp", b"ico")
 _SVG = "http://www.w3.org/2000/svg"
-_STARTS_AS_XML = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\0]*<")
 
 ElementTree.register_namespace("", _SVG)
 ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
@@ -24,7 +26,7 @@ class BadPicture(Exception):
 
 
 def is_svg(data: bytes) -> bool:
-    return _STARTS_AS_XML.match(data) is not None
+    return decode_text(data[:4096]).lstrip(f"\0{string.whitespace}").startswith("<")
 
 
 def decode(data: bytes, svg_side: int = 512) -> QImage:

@@ -1,6 +1,5 @@
 """Turns a file's bytes into text to edit, and back. What was not edited keeps its bytes."""
 
-import codecs
 import difflib
 import re
 from collections import Counter
@@ -8,18 +7,11 @@ from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.base.text import with_unix_line_ends
+from studio.harness.saved_text import decode_saved
 
 MAX_BYTES = 2 << 20  # About 50,000 lines of code.
 MAX_LINE = 10_000  # An editor lays out a whole line for each key. Longer ones are a program's.
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # It begins as the mark of UTF-16 does.
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_UNMARKED = ("utf-8", "windows-1252", "iso-8859-1")  # Each gives back the bytes that it read.
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -51,18 +43,12 @@ def decode_file(data: bytes) -> TextFile:
     """Decode a file for editing. Raises StudioError, whose message follows the file's name."""
     if len(data) > MAX_BYTES:
         raise StudioError(f"It is larger than {MAX_BYTES >> 20} MB.", code="too_big")
-    mark = next(filter(data.startswith, _MARKS), b"")
-    for encoding in [_MARKS[mark]] if mark else _UNMARKED:
-        try:
-            text = with_unix_line_ends(data[len(mark) :].decode(encoding))
-        except UnicodeDecodeError:
-            continue
-        if "\0" in text:
-            break
-        if max(map(len, text.split("\n"))) > MAX_LINE:
-            raise StudioError(f"It has a line of over {MAX_LINE:,} characters.", code="too_big")
-        return TextFile(data, text, encoding, mark)
-    raise StudioError("It does not hold text.", code="not_text")
+    if (saved := decode_saved(data)) is None:
+        raise StudioError("It does not hold text.", code="not_text")
+    text = with_unix_line_ends(saved.text)
+    if max(map(len, text.split("\n"))) > MAX_LINE:
+        raise StudioError(f"It has a line of over {MAX_LINE:,} characters.", code="too_big")
+    return TextFile(data, text, saved.encoding, saved.mark)
 
 
 def _with_line_ends(text: str, old_text: str, old_ends: list[str]) -> str:

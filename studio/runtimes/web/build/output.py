@@ -58,7 +58,7 @@ class OutputFinder:
                 found.parent.remove(found.name)
             elif is_one_of(found.name, CODE) and (everywhere or _in_usual_output(found.path)):
                 text = read_text(copy, found.path)
-                if text.content and text.encoding == "utf-8":
+                if text.content and text.is_utf8:
                     with contextlib.suppress(PermissionError):
                         self._replace(found.path, text.encoded() + b"\n")
                         self._padded.append(found.path)

@@ -21,14 +21,21 @@ _BARE = re.compile(r"""(?:url\(|(?:src|href)=)\s*([^\s"'`<>(){}]{1,300})""", re.
 
 
 class Text(NamedTuple):
-    """A file's text, which encodes back to the very bytes that were read, with any BOM."""
+    """A file's text, which encodes back with its byte order mark and any stray bytes."""
 
     content: str
     encoding: str = "utf-8"
 
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding.startswith("utf-8")
+
     def encoded(self) -> bytes:
-        errors = "surrogateescape" if self.encoding == "utf-8" else "surrogatepass"
-        return self.content.encode(self.encoding, errors)
+        return self.content.encode(self.encoding, _keeping_errors(self.encoding))
+
+
+def _keeping_errors(encoding: str) -> str:
+    return "surrogateescape" if encoding.startswith("utf-8") else "surrogatepass"
 
 
 def is_one_of(path: str, endings: tuple[str, ...]) -> bool:
@@ -40,14 +47,12 @@ def read_text(root: Path, path: str) -> Text:
     try:
         with open_in(root, path) as file:
             data = file.read(MAX_TEXT_BYTES + 1)
-    except OSError:
+        if len(data) > MAX_TEXT_BYTES:
+            return Text("")
+        encoding = encoding_of(data)
+        return Text(data.decode(encoding, _keeping_errors(encoding)), encoding)
+    except (OSError, UnicodeDecodeError):
         return Text("")
-    if len(data) > MAX_TEXT_BYTES:
-        return Text("")
-    if encoding_of(data) == "utf-16" and len(data) % 2 == 0:
-        encoding = "utf-16-le" if data[0] == 0xFF else "utf-16-be"  # These keep mark and order.
-        return Text(data.decode(encoding, "surrogatepass"), encoding)
-    return Text(data.decode("utf-8", "surrogateescape"))
 
 
 def addresses_in(text: str) -> set[str]:

@@ -10,7 +10,7 @@ from studio.runtimes.web.build.source_text import Text
 INDEX = "index.html"
 
 _OPENING = re.compile(
-    r"\A\ufeff?(?:\s|<!--.*?-->|<\?xml[^<>]*>|<!doctype[^<>]*>|<html\b[^<>]*>|<head\b[^<>]*>)*+",
+    r"\A(?:\s|<!--.*?-->|<\?xml[^<>]*>|<!doctype[^<>]*>|<html\b[^<>]*>|<head\b[^<>]*>)*+",
     re.IGNORECASE | re.DOTALL,
 )
 # A base would turn a link within the page into a way out of it.

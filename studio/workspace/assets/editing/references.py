@@ -3,7 +3,6 @@
 Only the file's own name changes, so every byte around it stays, in any encoding.
 """
 
-import codecs
 import json
 import posixpath
 import re
@@ -13,19 +12,15 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from studio.base.errors import StudioError
+from studio.base.text import encoding_of
 from studio.files.game_files import join, parent
 from studio.files.walk import WalkEntry, walk
+from studio.harness.saved_text import decode_saved
 from studio.runtimes.detect import is_generated
 from studio.workspace.assets.formats import ending_of, kind_of
 from studio.workspace.assets.names import printable
 
 MAX_TEXT_BYTES = 16 << 20
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 _SCRIPTS = {"js", "mjs", "cjs", "jsx", "ts", "mts", "tsx"}
 _EXAMPLES = "kit/README.md"  # Its names are not the game's.
 _NEAR = 200  # How much of a line is looked at around a name. A minified line is long.
@@ -89,28 +84,29 @@ def _follow_in(
     try:
         with entry.parent.open_file(entry.name) as file:
             data = file.read(MAX_TEXT_BYTES + 1)
-        codec = next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-        errors = "surrogateescape" if codec == "utf-8" else "surrogatepass"
-        if codec == "utf-8" and b"\0" in data[:8192]:
-            return
-        text = before = data.decode(codec, errors)
-    except (OSError, UnicodeDecodeError):
+    except OSError:
         found.doubts.append(f"{printable(entry.path)}, which cannot be read")
+        return
+    if (saved := decode_saved(data)) is None:
+        if b"\0" not in data[:8192] or encoding_of(data) != "utf-8":  # It begins as text does.
+            found.doubts.append(f"{printable(entry.path)}, which cannot be read")
         return
     if len(data) > MAX_TEXT_BYTES:
         found.doubts.append(f"{printable(entry.path)}, which is too large to search")
         return
+    text, encoding, mark = saved
     for old, new in renames.items():
-        text, unsure = _renamed(text, entry.path, old, new, rivals[old], served)
+        spellings = _spellings(posixpath.basename(old), posixpath.basename(new), encoding)
+        text, unsure = _renamed(text, entry.path, old, spellings, rivals[old], served)
         lines = sorted({*unsure, *_lines_that_build(text, old)})
         found.doubts.extend(f"{printable(entry.path)}, line {line}" for line in lines)
-    if text != before:
-        found.edits[entry.path] = Edit(text.encode(codec, errors), entry.status.st_mode & 0o777)
+    if text != saved.text:
+        found.edits[entry.path] = Edit(mark + text.encode(encoding), entry.status.st_mode & 0o777)
 
 
-def _spellings(old: str, new: str, text: str) -> dict[str, str]:
+def _spellings(old: str, new: str, encoding: str) -> dict[str, str]:
     """Map each way to write the old name to the same way to write the new one."""
-    is_legacy = re.search("[\udc80-\udcff]", text) is not None  # It is not in UTF-8.
+    is_legacy = not encoding.startswith("utf")
     in_address = quote(new)
     spellings = {
         quote(old, errors="surrogateescape"): in_address,
@@ -118,17 +114,21 @@ def _spellings(old: str, new: str, text: str) -> dict[str, str]:
         json.dumps(old)[1:-1]: json.dumps(new)[1:-1],
         old: in_address if is_legacy else new,
     }
-    if is_legacy:
-        spellings[old.encode("cp1252", "replace").decode(errors="surrogateescape")] = in_address
+    if is_legacy:  # It may be UTF-8 with a stray byte.
+        spellings[old.encode(errors="surrogateescape").decode(encoding, "replace")] = in_address
     return spellings
 
 
 def _renamed(
-    text: str, file: str, old: str, new: str, rivals: Sequence[str], served: str | None
+    text: str,
+    file: str,
+    old: str,
+    spellings: Mapping[str, str],
+    rivals: Sequence[str],
+    served: str | None,
 ) -> tuple[str, list[int]]:
     """Return the text with the new name, and the lines where a name may mean one of `rivals`."""
-    name = posixpath.basename(old)
-    spellings, unsure = _spellings(name, posixpath.basename(new), text), []
+    name, unsure = posixpath.basename(old), []
     longer = [each for each in map(posixpath.basename, rivals) if each != name]
     namesakes = [each for each in rivals if posixpath.basename(each) == name]
 

@@ -27,7 +27,7 @@ from studio.runtimes.web.preview.source import EMPTY_FILE
 _IN_WORKERS_TOO = ("files", "requests", "modules", "workers")
 _IN_THE_PAGE = ("contents", "markup", "elements", "start")
 _DOCTYPE = re.compile(
-    r"\A\ufeff?(?:\s|<!--.*?-->|<\?xml[^<>]*>)*+(<!doctype[^<>]*>)", re.IGNORECASE | re.DOTALL
+    r"\A(?:\s|<!--.*?-->|<\?xml[^<>]*>)*+(<!doctype[^<>]*>)", re.IGNORECASE | re.DOTALL
 )
 _WITHOUT_SCRIPTS = "This game needs JavaScript. Save the file, and open it in a web browser."
 
@@ -62,7 +62,7 @@ def _content(folder: Path, path: str, page: str, imports: Imports) -> bytes:
     if text is None or not text.content:
         return (folder / path).read_bytes()
     # UTF-16 becomes UTF-8, and keeps the mark that tells a browser so.
-    source = text.encoded() if text.encoding == "utf-8" else text.content.encode(errors="replace")
+    source = text.encoded() if text.is_utf8 else text.content.encode("utf-8-sig", "replace")
     name = posixpath.basename(page)
     if path != page:
         return prepare_script(source, path, name, imports)
