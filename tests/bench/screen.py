@@ -12,6 +12,7 @@ SIZE = (1280, 800)
 _MAPPED, _SELECTION_SENT, _MESSAGE = 19, 31, 33
 _STRUCTURE_EVENTS = 1 << 17 | 1 << 19  # Of the root window, and of its children.
 _PING_SECONDS = 0.001
+_WHOLE_PIXELS, _IMAGE_DATA = 2, 16  # ZPixmap, and where an XImage keeps the address of its pixels.
 
 # An XEvent, as 24 longs: the type, then (for the three kinds above) these.
 _Event = c_long * 24
@@ -41,7 +42,7 @@ class Screen:
     def __init__(self, name, pid):
         self.name, self.pid, self.window = name, pid, None
         self._xlib, self._xtest = ctypes.CDLL("libX11.so.6"), ctypes.CDLL("libXtst.so.6")
-        self._xlib.XOpenDisplay.restype = c_void_p
+        self._xlib.XOpenDisplay.restype = self._xlib.XGetImage.restype = c_void_p
         self._display = c_void_p(self._xlib.XOpenDisplay(name.encode()))
         self._root = self._x("DefaultRootWindow")
         self._own = self._x("CreateSimpleWindow", self._root, 0, 0, 1, 1, 0, 0, 0)
@@ -92,6 +93,13 @@ class Screen:
         text, rest = c_char_p(), [c_ulong(), c_int(), c_ulong(), c_ulong()]
         self._x("GetWindowProperty", self._own, clipboard, 0, 99, 1, 0, *map(byref, [*rest, text]))
         return when, (text.value or b"").decode()
+
+    def pixels(self, x, y, width):
+        """Read a line of the window's pixels, as blue, green, red and a spare byte."""
+        image = c_void_p(self._x("GetImage", self.window, x, y, width, 1, -1, _WHOLE_PIXELS))
+        data = ctypes.string_at(c_void_p.from_address(image.value + _IMAGE_DATA).value, 4 * width)
+        self._xlib.XDestroyImage(image)
+        return data
 
     def longest_gap(self, is_over):
         """Time the longest gap between answers to _NET_WM_PING, which Qt's UI thread gives."""

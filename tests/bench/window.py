@@ -349,7 +349,7 @@ def report(samples):
     return all_met
 
 
-class _Pages(SimpleHTTPRequestHandler):
+class Pages(SimpleHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
@@ -364,7 +364,7 @@ def set_up():
     with contextlib.ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
         screen, model, site = map(stack.enter_context, (private_screen(), ModelServer(), Site()))
-        pages = ThreadingHTTPServer(("127.0.0.1", 0), partial(_Pages, directory=root / "pages"))
+        pages = ThreadingHTTPServer(("127.0.0.1", 0), partial(Pages, directory=root / "pages"))
         threading.Thread(target=pages.serve_forever, daemon=True).start()
         os.environ["HOME"] = str(put(root / "home/.keep", "").parent)
         asyncio.run(prepare(root, model, site))
