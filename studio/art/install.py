@@ -9,7 +9,16 @@ from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
 from studio.npm.download import download, find_registries
+from studio.npm.node_download import ABOUT, download_node
 from studio.npm.registries import Registries
+
+ABOUT_NODE = (
+    "The studio learns where to download it from Node.js, a free tool that this computer lacks, "
+    f"so it gets that first. {ABOUT}"
+)
+
+OnProgress = Callable[[str, float | None], object]
+"""Gets a text and the part that is done."""
 
 
 def describe_library() -> str:
@@ -17,18 +26,29 @@ def describe_library() -> str:
     return f"Thousands of free sprites and icons, and a few game fonts: a download of {size} MB."
 
 
-async def library_registries() -> Registries:
+async def library_registries() -> Registries | None:
+    """Find where the library comes from. With None, it takes `registries_by_node` to find out."""
     return await find_registries(packs_folder())
 
 
+async def registries_by_node(on_progress: OnProgress) -> Registries:
+    """Download Node.js, and ask its npm. The creator must have agreed to `ABOUT_NODE`."""
+    await download_node(on_progress)
+    if registries := await library_registries():
+        return registries
+    raise StudioError(
+        "Node.js was downloaded, but it does not start on this computer.",
+        "Use one of the studio’s installers, which come with the art library.",
+        code="node_missing",
+    )
+
+
 async def install_library(
-    on_progress: Callable[[str, float | None], object],
-    registries: Registries | None = None,
-    folder: Path | None = None,
+    on_progress: OnProgress, registries: Registries | None = None, folder: Path | None = None
 ) -> str:
     """Install the library, and return a sentence for the creator. Raises StudioError.
 
-    `on_progress` gets a text and the part that is done. Canceling leaves nothing behind.
+    Canceling leaves nothing behind.
     """
     sources, folder, count = read_sources(), folder or packs_folder(), 0
 
@@ -38,10 +58,14 @@ async def install_library(
         text = f"Downloading the art library… {count / 10**6:.0f} of {sources.size / 10**6:.0f} MB"
         on_progress(text, count / sources.size)
 
+    if not (registries := registries or await library_registries()):
+        raise StudioError(
+            "The studio learns where to download the art library from Node.js, which is missing.",
+            "Run `studio doctor --fix node_missing`, and then try again.",
+            code="node_missing",
+        )
     count_bytes(0)
-    tarballs = await download(
-        registries or await find_registries(folder), sources.packages, count_bytes
-    )
+    tarballs = await download(registries, sources.packages, count_bytes)
     on_progress("Unpacking the art library…", None)
     try:
         with temporary_directory(".new-", folder) as staging:
@@ -51,7 +75,7 @@ async def install_library(
     except OSError as error:
         raise StudioError(
             f"The art library could not be saved: {error.strerror}.",
-            "Check that the disk has room.",
+            "Make room on the disk, and try again.",
             code="storage_failed",
         ) from None
     return f"The art library is ready, with {items:,} pictures, icons and fonts."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from studio.art.install import ABOUT_NODE, describe_library
 from studio.base.records.questions import Option, Question
 from studio.runtimes.interface import InstallPlan
 
@@ -30,12 +31,14 @@ def packages_question(plan: InstallPlan, *, adding: bool) -> Question:
     )
 
 
-def art_question(about: str, registries: Sequence[str]) -> Question:
+def art_question(registries: Sequence[str]) -> Question:
+    """With no `registries`, it also asks for Node.js, which names one."""
+    source = f"It comes from {_listed(registries)}." if registries else ABOUT_NODE
     return Question(
         "art",
         "Get the art library?",
-        f"The agent would like ready-made art for your game. {about} It comes from "
-        f"{_listed(registries)}, once for all your games, and needs no account.",
+        f"The agent would like ready-made art for your game. {describe_library()} "
+        f"It serves all your games, and needs no account. {source}",
         (Option("once", "Get the library"), Option("no", "Not now")),
     )
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
-from studio.art.install import describe_library, install_library, library_registries
+from studio.art.install import install_library, library_registries, registries_by_node
 from studio.base.errors import SitesBlocked, StudioError
 from studio.base.records import events
 from studio.base.text import whole_text
@@ -16,6 +16,8 @@ from studio.games.access.restrictions import EVERY_SITE
 from studio.games.access.sites import site_of
 from studio.guard.answers import latest_answers
 from studio.guard.approvals import Approvals
+from studio.npm.node_download import node_site
+from studio.npm.registries import host_of
 from studio.sandbox import SandboxError
 from studio.workspace.workspace import Workspace
 
@@ -116,19 +118,26 @@ class InstallApprovals:
         forbidden = StudioError(f"{missing}, and this chat may not fetch it.", code="not_allowed")
         if not self._may_ask():
             raise forbidden
-        registries = await library_registries()
-        if any(map(self._workspace.access.restrictions().denies_site, registries.hosts)):
-            raise forbidden
+
+        def check(hosts: Iterable[str]) -> None:
+            if any(map(self._workspace.access.restrictions().denies_site, hosts)):
+                raise forbidden
+
+        async def install(show: Callable[[str], None]) -> str:
+            found = registries or await registries_by_node(lambda text, _: show(text))
+            check(found.hosts)
+            return await install_library(lambda text, _: show(text), found)
+
+        hosts = registries.hosts if (registries := await library_registries()) else ()
+        check(hosts or [host_of(node_site()) or ""])
         async with self._one_install:
-            answer = await self._approvals.ask(art_question(describe_library(), registries.hosts))
+            answer = await self._approvals.ask(art_question(hosts))
             if answer.by == "nobody":
                 self._declined[_ART] = f"{missing}, and nobody is here to approve that."
                 raise StudioError(self._declined[_ART], code="declined")
             if answer.choice == "no":
                 raise declined
-            task = await self._run_install(
-                answer.id, lambda show: install_library(lambda text, _: show(text), registries)
-            )
+            task = await self._run_install(answer.id, install)
         if task.cancelled() or task.exception():  # The card has said why.
             self._declined[_ART] = f"{missing}, as its download was stopped or failed."
             raise StudioError(self._declined[_ART], code="not_installed")

@@ -30,8 +30,15 @@ class Pin(Struct):
     sha256: str
 
 
-async def find_registries(folder: Path) -> Registries:
-    """Find the registries in the user's own settings for npm, or else ask npm for its default."""
+class _BadAnswer(Exception):
+    pass
+
+
+async def find_registries(folder: Path) -> Registries | None:
+    """Find the registries in the user's own settings for npm, or else ask npm for its default.
+
+    Return None if there is no npm to ask.
+    """
     variables = {name.lower(): value for name, value in os.environ.items()}
     settings: dict[str, str] = {}
     with contextlib.suppress(OSError):
@@ -46,11 +53,7 @@ async def find_registries(folder: Path) -> Registries:
     except (StudioError, SetupProblem) as error:
         if isinstance(error, StudioError) and error.code != "node_missing":
             raise
-        raise StudioError(
-            "This computer names no package registry to download from.",
-            "Install Node.js, which names one, or put a line “registry=” in your .npmrc.",
-            code="node_missing",
-        ) from None
+        return None
 
 
 async def download(
@@ -66,11 +69,11 @@ async def download(
             address = f"{registry}{name}/-/{name.rpartition('/')[2]}-{pin.version}.tgz"
             try:
                 tarballs[name] = await _fetch(client, address, pin, on_bytes)
-            except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-                why = error if isinstance(error, ValueError) else "it could not be reached"
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError, _BadAnswer) as error:
+                why = error if isinstance(error, _BadAnswer) else "the site could not be reached"
                 raise StudioError(
-                    f"{name} could not be downloaded from {host_of(registry)}: {why}.",
-                    "Check your connection, and try again.",
+                    f"The download from {host_of(registry)} failed: {why}.",
+                    "Check your internet connection, and try again in a few minutes.",
                     code="registry_unreachable",
                 ) from None
     return tarballs
@@ -82,12 +85,12 @@ async def _fetch(
     data = bytearray()
     async with client.stream("GET", address) as response:
         if response.status_code != 200:
-            raise ValueError(f"it answered with status {response.status_code}")
+            raise _BadAnswer(f"the site did not hand over a file (error {response.status_code})")
         async for piece in response.aiter_bytes(1 << 18):
             data += piece
             if len(data) > pin.size:
                 break
             on_bytes(len(piece))
     if hashlib.sha256(data).hexdigest() != pin.sha256:
-        raise ValueError("what arrived does not match its checksum")
+        raise _BadAnswer("a file arrived damaged")
     return bytes(data)

@@ -8,12 +8,12 @@ import sys
 from collections.abc import Mapping
 
 from studio.base.concurrency import together
+from studio.npm.node_download import ABOUT, download_node
 from studio.sandbox import SandboxError
 from studio.sandbox.host.outside.trusted import run_trusted
 from studio.sandbox.host.search_path import toolchain_path
 from studio.sandbox.host.system_packages import Manager, install_fix, system_manager
-from studio.setup.node_download import ABOUT, download_node
-from studio.setup.problems import Problem, Remedy
+from studio.setup.problems import Problem, Progress, Remedy, ReportProgress
 
 LEAST_NPM = 8  # Older ones rewrite today's lock files.
 _ANSWER_SECONDS = 30
@@ -56,8 +56,12 @@ async def find_node_problem() -> Problem | None:
     return Problem("node", code, title, f"{why} {_ONLY}", _remedies(code.endswith("missing")))
 
 
+async def _download(report: ReportProgress) -> None:
+    await download_node(lambda text, done: report(Progress(text, done)))
+
+
 def _remedies(is_missing: bool) -> tuple[Remedy, ...]:
-    download = Remedy("Download Node.js", action=download_node, about=ABOUT)
+    download = Remedy("Download Node.js", action=_download, about=ABOUT)
     manager = system_manager()
     if not is_missing or manager is None or manager not in _PACKAGES:
         return (download,)

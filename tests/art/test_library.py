@@ -27,7 +27,7 @@ async def test_it_installs_without_node_from_the_registry_in_npmrc(monkeypatch, 
     monkeypatch.setattr(download, "ask_machine", no_node)
     with art_registry(monkeypatch) as registry:
         monkeypatch.delenv("npm_config_registry")
-        with pytest.raises(StudioError, match="names no package registry"):
+        with pytest.raises(StudioError, match="doctor --fix node_missing"):
             await install_library(lambda *_: None)
         (home / ".npmrc").write_bytes(f'\ufeffregistry = "{registry.url}"\r\n'.encode())
         parts = []
@@ -38,7 +38,7 @@ async def test_it_installs_without_node_from_the_registry_in_npmrc(monkeypatch, 
     assert not has_library(load_packs())
 
 
-@pytest.mark.parametrize("fault", ["checksum", "status 404", "stopped"])
+@pytest.mark.parametrize("fault", ["damaged", "error 404", "stopped"])
 async def test_a_download_that_fails_or_is_stopped_leaves_nothing(monkeypatch, fault):
     def on_progress(text, done):
         if done is None:
@@ -46,9 +46,9 @@ async def test_a_download_that_fails_or_is_stopped_leaves_nothing(monkeypatch, f
 
     with art_registry(monkeypatch) as registry:
         path = "/@art/icon/-/icon-1.0.0.tgz"
-        if fault == "checksum":
+        if fault == "damaged":
             registry.files[path] = registry.files[path][:-1] + b"x"
-        elif fault == "status 404":
+        elif fault == "error 404":
             del registry.files[path]
         task = asyncio.create_task(install_library(on_progress))
         await asyncio.wait([task])

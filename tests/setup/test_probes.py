@@ -11,6 +11,7 @@ from studio.base.errors import StudioError
 from studio.base.records.conversation import ModelChoice
 from studio.cli.arguments import parse_arguments
 from studio.cli.commands import doctor
+from studio.npm.node_download import download_node
 from studio.sandbox.host import user_namespaces
 from studio.sandbox.host.locations import tools_folder
 from studio.sandbox.host.system_packages import manager_of
@@ -20,7 +21,6 @@ from studio.setup.checks import Checks
 from studio.setup.fixing import apply_remedy
 from studio.setup.folder_check import find_folder_problem
 from studio.setup.node_check import find_node_problem
-from studio.setup.node_download import download_node
 from studio.setup.screen_check import find_screen_problem
 from tests.setup.machines import everything_in, path_without, publish_node, stand_in
 from tests.support.machine import STUDIO, put, studio_command
@@ -57,9 +57,9 @@ async def test_a_downloaded_node_runs_in_the_sandbox_which_can_do_no_more_with_i
     with Site() as site:
         monkeypatch.setenv("NODEJS_ORG_MIRROR", publish_node(site))
         told = []
-        await download_node(told.append)
+        await download_node(lambda _, done: told.append(done))
     assert await find_node_problem() is None
-    assert 1 in [each.done for each in told]
+    assert 1 in told
     node, data = Path(tools_folder(), "node/bin/node"), put(home / "studio/data/other")
     sandbox = await bench.chat.workspace.sandboxes.main()
     result = await sandbox.run(f"npm; cat {data}; echo changed >> {node}; node")
@@ -79,7 +79,7 @@ async def test_a_bad_download_installs_nothing(home, monkeypatch, extra, corrupt
     with Site() as site:
         monkeypatch.setenv("NODEJS_ORG_MIRROR", publish_node(site, *extra, corrupt=corrupt))
         with pytest.raises(StudioError, match=said):
-            await download_node(lambda _: None)
+            await download_node(lambda *_: None)
     assert everything_in(tools_folder()) == []
 
 

@@ -11,7 +11,9 @@ from studio.art import install
 from studio.art.packs import BUILT_IN
 from studio.art.sources import Font, IconSet, Sources
 from studio.npm.download import Pin
+from tests.setup.machines import path_without, publish_node
 from tests.support.registry import Registry
+from tests.support.sites import Site
 
 
 def png(width, height, colour_at, claims=None):
@@ -105,6 +107,17 @@ def art_registry(monkeypatch):
         fonts = {"@art/round": Font(400, "friendly")}
         sources = Sources("words", "terms", sets, fonts, {"life lives": "❤"}, pins)
         monkeypatch.setattr(install, "read_sources", lambda: sources)
+        yield registry
+
+
+@contextlib.contextmanager
+def no_node_and_no_registry(monkeypatch, programs):
+    """Serve the library where only the npm of a Node.js that is yet to be downloaded knows."""
+    with art_registry(monkeypatch) as registry, Site() as site:
+        monkeypatch.delenv("npm_config_registry")
+        monkeypatch.setenv("PATH", path_without(programs, "node", "npm"))
+        mirror = publish_node(site, npm_says=f'registry = "{registry.url}"')
+        monkeypatch.setenv("NODEJS_ORG_MIRROR", mirror)
         yield registry
 
 

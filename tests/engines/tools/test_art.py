@@ -1,6 +1,7 @@
 """The tools with which the agent sees pictures, and finds and takes art."""
 
 import json
+from pathlib import Path
 
 from PySide6.QtGui import QImage
 
@@ -8,7 +9,14 @@ from studio.art.credits import read_credits
 from studio.art.packs import has_library, load_packs
 from studio.base.records import events
 from studio.runtimes.web.export.pack import Pack
-from tests.support.art import art_registry, install_made_up_library, sheet, svg
+from studio.sandbox.host.locations import tools_folder
+from tests.support.art import (
+    art_registry,
+    install_made_up_library,
+    no_node_and_no_registry,
+    sheet,
+    svg,
+)
 from tests.support.guarding import set_rules
 from tests.support.machine import put
 from tests.support.model_server import Call, Say
@@ -79,6 +87,21 @@ async def test_a_search_gets_the_library_by_one_card_and_shows_one_sheet(bench, 
     ]
     assert colours == ["#00ff00", "#ffffff", "#0000ff"]
     assert (none.status, none.pictures, wrong.status) == ("ok", (), "error")
+
+
+async def test_with_no_node_the_same_card_gets_that_too_unless_the_profile_forbids_it(
+    bench, monkeypatch, tmp_path
+):
+    with no_node_and_no_registry(monkeypatch, tmp_path / "programs"):
+        for profile, answer in (("hermetic", "once"), ("default", "no"), ("default", "once")):
+            assert not Path(tools_folder(), "node").exists()
+            bench.new_chat()
+            bench.chat.use_profile(profile)
+            bench.answer_with(answer)
+            [result] = await bench.results(look_for("wizard"), "Done.")
+    [card] = bench.of(events.ApprovalRequested)
+    assert "about 60 MB" in str(card.question)
+    assert result.text.startswith("wizard: noto/mage")
 
 
 async def test_after_a_no_the_agent_works_on_and_the_chat_does_not_ask_again(bench, monkeypatch):

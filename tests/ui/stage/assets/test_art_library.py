@@ -8,7 +8,7 @@ from PySide6.QtTest import QTest
 from studio.art.credits import read_credits
 from studio.art.packs import load_packs
 from tests.support import registry as registry_module
-from tests.support.art import art_registry, make_zip, sheet
+from tests.support.art import art_registry, make_zip, no_node_and_no_registry, sheet
 from tests.support.machine import put
 from tests.support.model_server import Call
 from tests.support.waiting import until
@@ -33,8 +33,9 @@ async def test_the_creator_gets_the_library_adds_a_zip_and_takes_from_both(
     put(folder / "assets/snail.svg", "mine")
     await creator.open_tab("Assets")
     await creator.click("Library")
-    with art_registry(monkeypatch):
+    with no_node_and_no_registry(monkeypatch, tmp_path / "programs"):
         await creator.click("Get the library")
+        await creator.click("Get both")
         await creator.sees("The art library is ready")
     await creator.type("Search the library", "snails")
     grid = await creator.find(GRID)

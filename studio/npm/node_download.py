@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import tarfile
+from collections.abc import Callable
 from pathlib import Path
 
 from studio.base.download import DownloadFailed, download
@@ -16,7 +17,6 @@ from studio.base.temp_files import temporary_directory
 from studio.sandbox import SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.locations import make_private_folder, tools_folder
-from studio.setup.problems import Progress, ReportProgress
 
 MAJOR = 24
 MAX_BYTES = 300 * 10**6  # Five times the archive.
@@ -28,15 +28,19 @@ ABOUT = (
 _PROCESSORS = {"x86_64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 
 
-async def download_node(report: ReportProgress) -> None:
+def node_site() -> str:
+    return (os.environ.get("NODEJS_ORG_MIRROR") or "https://nodejs.org/dist").rstrip("/")
+
+
+async def download_node(report: Callable[[str, float | None], object]) -> None:
+    """`report` gets a text and the part that is done. Raises StudioError."""
     import httpx
 
     def tell(count: int, done: float | None) -> None:
-        report(Progress(f"Downloading Node.js… {count // 10**6} MB", done))
+        report(f"Downloading Node.js… {count // 10**6} MB", done)
 
-    mirror = os.environ.get("NODEJS_ORG_MIRROR") or "https://nodejs.org/dist"
-    release = f"{mirror.rstrip('/')}/latest-v{MAJOR}.x"
-    report(Progress("Asking for the newest version…"))
+    release = f"{node_site()}/latest-v{MAJOR}.x"
+    report("Asking for the newest Node.js…", None)
     try:
         tools = Path(make_private_folder(tools_folder()))
         with temporary_directory(".node-", tools) as holder:
@@ -49,15 +53,15 @@ async def download_node(report: ReportProgress) -> None:
                 )
                 if arrived != digest:
                     raise _failure("what arrived does not match its checksum")
-            report(Progress("Unpacking…"))
+            report("Unpacking Node.js…", None)
             if sys.platform == "win32":
                 from studio.sandbox.host.wsl_node import install_node
 
                 await install_node(archive)
             else:
                 await uninterrupted(asyncio.to_thread(_unpack, archive, tools / "node"))
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise _failure(f"its site could not be reached ({type(error).__name__})") from None
+    except (httpx.HTTPError, httpx.InvalidURL):
+        raise _failure("its site could not be reached") from None
     except (OSError, tarfile.TarError, DownloadFailed, SandboxError) as error:
         raise _failure(str(getattr(error, "strerror", None) or error)) from None
 
