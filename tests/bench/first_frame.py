@@ -34,7 +34,7 @@ from tests.support.turns import choice_for
 AIM_MS, ROUNDS, THINKING_SECONDS, SETTLE_SECONDS = 1000, 5, 2, 1
 MANY_COLOURS = 30  # More than a notice or a blank page has on these lines.
 OTHERS = ("top-down", "puzzle", "tower-defence", "story", "bare")
-LINES = [(520, y, 700) for y in (160, 320, 480, 640)]  # Across the stage: x, y and width.
+LINES = [(x, 150, 570) for x in (520, 640, 1080, 1180)]  # Down the stage: x, y and height.
 STOP = (360, 750)
 FIRST, AT_ONCE, LATER = "first", "at once", "later"
 # It has the studio's flags for Chromium and Qt, but for the proxy, and loads a page at each F5.

@@ -94,10 +94,10 @@ class Screen:
         self._x("GetWindowProperty", self._own, clipboard, 0, 99, 1, 0, *map(byref, [*rest, text]))
         return when, (text.value or b"").decode()
 
-    def pixels(self, x, y, width):
-        """Read a line of the window's pixels, as blue, green, red and a spare byte."""
-        image = c_void_p(self._x("GetImage", self.window, x, y, width, 1, -1, _WHOLE_PIXELS))
-        data = ctypes.string_at(c_void_p.from_address(image.value + _IMAGE_DATA).value, 4 * width)
+    def pixels(self, x, y, height):
+        """Read a column of the window's pixels, as blue, green, red and a spare byte."""
+        image = c_void_p(self._x("GetImage", self.window, x, y, 1, height, -1, _WHOLE_PIXELS))
+        data = ctypes.string_at(c_void_p.from_address(image.value + _IMAGE_DATA).value, 4 * height)
         self._xlib.XDestroyImage(image)
         return data
 

@@ -85,6 +85,10 @@ class Readiness(QObject):
         """Probe a need anew, and say whether it had a problem that the creator has now fixed."""
         return await self._check(need) is not None and await self.ensure(need, unasked=unasked)
 
+    async def is_met(self, need: Need) -> bool:
+        """Check a need, and show nothing."""
+        return need in self._passed or await self._check(need) is None
+
     async def recheck(self, need: Need) -> None:
         await self._check(need)
 

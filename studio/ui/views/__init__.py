@@ -6,6 +6,7 @@ late, as Home needs none of it.
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 SLOW_TO_LOAD = ("studio.runtimes.web.session", "studio.runtimes.web.preview.server")
 """What a first game needs, and another thread can load, as it uses no Qt."""
+
+_is_warm = False
 
 
 def _web_preview(options: PreviewOptions) -> Preview:
@@ -71,7 +74,20 @@ def prepare_application() -> None:
     prepare()
 
 
-def asset_previewer(parent: QObject) -> AssetPreviewer:
+async def warm_up() -> None:
+    """Load and start the browser, so that a first game need not wait for it. Once is enough."""
+    global _is_warm
+    if not _is_warm:
+        _is_warm = True
+        importlib.import_module("studio.runtimes.web.preview.qt.web_game_view")
+        page = asset_previewer(None)
+        try:
+            await page.draw("picture", b"", "none.png", 1, 1)
+        finally:
+            page.release()
+
+
+def asset_previewer(parent: QObject | None) -> AssetPreviewer:
     """Make the previewer for any game's assets: a browser that can load nothing."""
     from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
 

@@ -16,7 +16,7 @@ from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness
 from studio.ui.stage.play.thumbnail_keeper import ThumbnailKeeper
-from studio.ui.views import PREVIEWS
+from studio.ui.views import PREVIEWS, warm_up
 from studio.ui.views.interface import Preview, PreviewOptions
 from studio.ui.widgets.basic import (
     STRETCH,
@@ -62,6 +62,7 @@ class GameScreen(QStackedWidget):
         self.view: GameView | None = None
         self._loads: set[asyncio.Task[object]] = set()
         self._one_load = asyncio.Lock()
+        self._warming: asyncio.Task[object] | None = None
         self._working = self._empty = self._released = False
 
         self._headline, self._advice = label(kind="title"), label(kind="muted", wrap=True)
@@ -177,6 +178,10 @@ class GameScreen(QStackedWidget):
             finally:
                 self._notice_timer.stop()
 
+    async def _warm_up(self) -> None:
+        if await self._readiness.is_met("preview"):  # Or it would take the window down.
+            await warm_up()
+
     async def _set_up(self, need: Need, clicked: bool) -> None:
         if await self._readiness.find_and_fix(need, unasked=not clicked):
             self.load(unasked=True)
@@ -271,6 +276,7 @@ class GameScreen(QStackedWidget):
         self._empty = True
         if self._working:
             self._notice("Your game is being built", "It appears here as soon as it is ready.")
+            self._warming = self._warming or self._operations.start(self._warm_up(), self)
         else:
             advice = "Describe a game in the chat, and it appears here."
             self._notice("Nothing to play yet", advice)
