@@ -8,6 +8,9 @@ import pytest
 from studio.base.records import events
 from studio.games.access import unsaved_paths
 from studio.games.checkpoints import exclusions
+from studio.workspace.assets import import_write
+from studio.workspace.generated.style import Style, write_style
+from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.games.checkpoints.games import versions_of
 from tests.hooks import scripts
 from tests.support.machine import put
@@ -46,6 +49,31 @@ async def test_saves_made_while_the_model_thinks_outlive_its_steps(bench, tmp_pa
     assert versions_of(bench.chat.checkpoints, tmp_path / "copy")["levels.txt"] >= {"one", "two"}
     assert await keep_mine(bench) == ["art/hero.txt", "levels.txt"]
     assert (bench.folder / "levels.txt").read_text() == "two"
+
+
+async def test_the_studios_editors_save_as_the_creator_while_a_command_runs(bench):
+    workspace, folder = bench.chat.workspace, bench.folder
+    put(folder / "tweaks.json", '{"version": 1, "tweaks": {"isRed": {"value": false}}}')
+    turn = bench.start(run("touch began; until [ -e art-style.json ]; do sleep .05; done"), "Done.")
+    await until((folder / "began").exists)
+    await (tweaks := TweakController(workspace)).refresh()
+    tweaks.move("isRed", True)
+    await tweaks.save_now()
+    await write_style(workspace, Style(words="Crayon"))
+    await turn
+    assert await keep_mine(bench) == ["art-style.json", "tweaks.json"]
+    assert "true" in (folder / "tweaks.json").read_text()
+
+
+async def test_a_tool_that_makes_files_owns_only_those(bench, monkeypatch):
+    def saving_meanwhile(*given):
+        put(bench.folder / "levels.txt", "mine"), write_files(*given)
+
+    write_files = import_write.write_files
+    monkeypatch.setattr(import_write, "write_files", saving_meanwhile)
+    more = [{"path": "sfx/b.wav", "preset": "pop"}]
+    await bench.results(Call("make_sound", {"path": "a.wav", "preset": "pop", "more": more}))
+    assert await keep_mine(bench) == os.listdir(bench.folder) == ["levels.txt"]
 
 
 async def test_what_cannot_be_saved_is_read_only_and_the_agent_is_told_why(bench):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 import re
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from studio.engines.tools.registry import TOOLS
 from studio.games.access.game_sandbox import GameSandbox
 from studio.games.access.step_recorder import RecordedStep, StepRecorder
 from studio.games.access.unsaved_paths import UnsavedPaths, relative_path
+from studio.games.checkpoints import Scope
 from studio.guard.access_prompt import Refusal
 from studio.guard.tool_guard import ToolIntent
 
@@ -49,15 +51,16 @@ class ExternalSteps:
         """Save the game for a step that has leave. Raise Refusal; or StudioError, to end it all."""
         if not _may_write(intent.tool) or key in self._open:
             return
-        self._open[key] = step = self._recorder.step()
+        path = None if intent.command else relative_path(self._game, intent.path)
+        # Any other agent's "edit" may be a move, or the deletion of a whole folder.
+        is_one_file = path and self._always_asks and not os.path.isdir(self._game / path)
+        self._open[key] = step = self._recorder.step(Scope(path) if path and is_one_file else None)
         await step.begin()
         if intent.command:
             self._check_nothing_is_exposed(step)
             if _MAY_DETACH.search(intent.command):
                 self._detaching.add(key)
-        elif (path := relative_path(self._game, intent.path)) and (
-            why := UnsavedPaths(self._game, step.left_out).why(path)
-        ):
+        elif path and (why := UnsavedPaths(self._game, step.left_out).why(path)):
             await self.end(key)
             raise Refusal(why)
 

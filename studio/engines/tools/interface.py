@@ -80,6 +80,8 @@ class Tool(Struct):
     """Whether a call counts as having changed the game even though it shows no diff."""
     writes_files: ClassVar[bool] = False
     """Whether a call can change the game. If so it is saved first, and changes are the agent's."""
+    makes_files: ClassVar[bool] = False
+    """Whether it writes only through `write_made_files`, which then does that saving."""
     errors_end_turn: ClassVar[bool] = False
     """Whether a StudioError from `run` ends the turn. Otherwise the model reads it."""
 

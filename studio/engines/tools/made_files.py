@@ -16,6 +16,7 @@ from studio.engines.tools.interface import AdmittedCall
 from studio.files.names import windows_objection
 from studio.games.access.restrictions import Restrictions
 from studio.games.access.unsaved_paths import UnsavedPaths
+from studio.games.checkpoints import Scope
 from studio.runtimes.detect import asset_root_of
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.protection import is_protected
@@ -50,10 +51,12 @@ async def check_writable(call: AdmittedCall, paths: Collection[str]) -> None:
 async def write_made_files(call: AdmittedCall, files: Mapping[str, bytes]) -> list[str]:
     """Write files at paths from `plain_path`, and say for each where it is and how to load it."""
     game, targets = call.turn.game, await _targets(call, files)
-    changed = [each for each in targets if each.holds != "the same"]
-    await uninterrupted(
-        asyncio.to_thread(import_write.write_files, game, changed, threading.Event())
-    )
+    if changed := [each for each in targets if each.holds != "the same"]:
+        first, *others = (each.path for each in changed)
+        async with call.turn.workspace.sandboxes.steps.agents(Scope(first, more=tuple(others))):
+            await uninterrupted(
+                asyncio.to_thread(import_write.write_files, game, changed, threading.Event())
+            )
     root, lines = await asyncio.to_thread(asset_root_of, game), []
     for _, path, holds in targets:
         address = root.address_of(path)

@@ -158,7 +158,7 @@ class ToolPipeline:
 
     def _recorded(self, tool: Tool, intent: ToolIntent) -> AbstractAsyncContextManager[None]:
         """Save the game before a tool that writes, and record its changes as the agent's."""
-        if not tool.writes_files:
+        if not tool.writes_files or tool.makes_files:
             return nullcontext()
         only = relative_path(self._turn.game, intent.path) if isinstance(tool, FileTool) else None
         return self._turn.workspace.sandboxes.steps.agents(Scope(only) if only else None)

@@ -26,6 +26,8 @@ class Scope(NamedTuple):
     """Relative to the game: one file, or a folder if there are `endings`."""
     endings: tuple[str, ...] = ()
     """Those of the names of the files that the step writes in the folder."""
+    more: tuple[str, ...] = ()
+    """Further files. `open_steps` lists the step once for each."""
 
     def covers(self, path: str) -> bool:
         """Tell whether a path is such a file, or a folder that is needed to hold one."""
@@ -38,6 +40,7 @@ class _Note(msgspec.Struct):
     began: float = 0
     path: bytes | None = None
     endings: tuple[str, ...] = ()
+    more: tuple[bytes, ...] = ()
 
 
 class OpenStep(NamedTuple):
@@ -62,6 +65,7 @@ class StepMark:
             note = _Note(time.time())
             if scope:
                 note.path, note.endings = os.fsencode(scope.path), scope.endings
+                note.more = tuple(map(os.fsencode, scope.more))
             self.note.write_bytes(msgspec.msgpack.encode(note))
         except OSError:
             self.remove()
@@ -99,7 +103,9 @@ def open_steps(store: Path) -> list[OpenStep]:
             note = msgspec.msgpack.decode(data, type=_Note)
         cut_off_at = None if _is_held(path.with_suffix(_LOCK)) else alive
         only = None if note.path is None else Scope(os.fsdecode(note.path), note.endings)
-        found.append(OpenStep(path, only, (cut_off_at or time.time()) - note.began, cut_off_at))
+        seconds = max(0, (cut_off_at or time.time()) - note.began)
+        for scope in (only, *(Scope(os.fsdecode(each)) for each in note.more)):
+            found.append(OpenStep(path, scope, seconds, cut_off_at))
     return found
 
 

@@ -1,8 +1,8 @@
 """The states that the agent's steps have left since the last checkpoint, and their thinning.
 
 The next checkpoint empties this log. The creator's own changes are never in it: they become a
-checkpoint before a step begins. But a long command's record may hold a file that the creator saved
-while it ran, so it becomes a checkpoint if it has the only copy of anything that appeared then.
+checkpoint before a step begins. But a command's record may hold a file that the creator saved while
+it ran, so it becomes a checkpoint if it has the only copy of anything that appeared then.
 """
 
 import contextlib
@@ -13,11 +13,12 @@ import msgspec
 
 from studio.games.checkpoints.storage.log import JsonLines, Log
 from studio.games.checkpoints.storage.objects import Objects
-from studio.games.checkpoints.storage.trees import Snapshot, differences, is_folder
+from studio.games.checkpoints.storage.trees import Snapshot, TreeEntry, differences
 
-LONG_SECONDS = 1
+LONG_SECONDS = 0  # A save can fall within a command, however short that is.
 
 Moment = Literal["during", "after_short", "after_long"]
+"""During a command, after a step that names its files, and after a command."""
 
 
 class StepRecord(msgspec.Struct, frozen=True):
@@ -50,19 +51,15 @@ class StepLog:
     def thinned(self, objects: Objects, base: str | None) -> list[StepRecord]:
         """List the records that must become checkpoints, oldest first. `base` is the tree before.
 
-        These are the last, and each long command's that has the only copy of a file's version.
+        These are the last, and each of a command's that has the only copy of a file's version.
         """
         records = list(filter(None, map(self._read, self._lines.backwards())))
         kept = records[:1]
-        ends = [each for each in records[1:] if each.moment != "during"]
-        earlier = [*(each.snapshot.tree for each in ends[1:]), base]
-        for record, before in zip(ends, earlier, strict=False):
-            if record.moment == "after_long":
-                tree, later = record.snapshot.tree, kept[-1].snapshot.tree
-                changes = differences(objects, before, tree)
-                new = {path for path, entry in changes if entry and not is_folder(entry)}
-                if new and any(path in new for path, _ in differences(objects, tree, later)):
-                    kept.append(record)
+        earlier = [*(each.snapshot.tree for each in records[2:]), base]
+        for record, before in zip(records[1:], earlier, strict=False):
+            later = kept[-1].snapshot.tree
+            if record.moment != "after_short" and _has_only_copy(objects, record, before, later):
+                kept.append(record)
         if len(kept) == 1 and kept[0].snapshot.tree == base:
             return []
         return kept[::-1]
@@ -72,3 +69,23 @@ class StepLog:
             if (record := _DECODER.decode(line)).log_bytes == self._log.size:
                 return record
         return None
+
+
+def _has_only_copy(objects: Objects, record: StepRecord, before: str | None, later: str) -> bool:
+    """Tell whether a file's version is new in a record, and missing from the `later` tree.
+
+    One that was caught while it grew, as a log does, is part of the later version.
+    """
+    tree = record.snapshot.tree
+    new = {p: e for p, e in differences(objects, before, tree) if e and e.kind != "folder"}
+    return bool(new) and any(
+        path in new and not (record.moment == "during" and _begins_with(objects, entry, new[path]))
+        for path, entry in differences(objects, tree, later)
+    )
+
+
+def _begins_with(objects: Objects, whole: TreeEntry | None, start: TreeEntry) -> bool:
+    if whole is None or whole.kind != "file":
+        return False
+    pieces = whole.objects[: len(start.objects)]
+    return b"".join(map(objects.get, pieces)).startswith(b"".join(map(objects.get, start.objects)))

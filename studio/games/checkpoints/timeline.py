@@ -29,7 +29,8 @@ from studio.games.checkpoints.storage.log import (
 )
 from studio.games.checkpoints.storage.pictures import Pictures
 from studio.games.checkpoints.storage.store import Store, opened
-from studio.games.checkpoints.wording import explained, no_room
+from studio.games.checkpoints.storage.trees import TreeEntry
+from studio.games.checkpoints.wording import explained, no_room, not_held
 from studio.games.library import Game
 
 _CREATORS_LABEL = "Your own changes"
@@ -88,9 +89,11 @@ class Checkpoints:
         """Save the game, let `write` change one file, and save that as the creator's change.
 
         It is theirs even while a step of the agent's is open. `write` says whether it wrote.
+        It is not called if the file that is there cannot be saved.
         """
         with self._store() as store, store.folder() as folder:
-            _save_creators_changes(store)
+            if any(each.path == path for each in _save_creators_changes(store)):
+                raise not_held([path])
             if write():
                 mending(store, partial(record_edit, store, folder, label, path))
 
@@ -141,6 +144,11 @@ class Checkpoints:
     def compare(self, change: Change, mask: Callable[[str], str] = str) -> Difference:
         with self._store() as store:
             return compare(store.objects, change, mask)
+
+    def read(self, file: TreeEntry) -> bytes:
+        """Return the content of one side of a `Change`."""
+        with self._store() as store:
+            return b"".join(map(store.objects.get, file.objects))
 
     @property
     def pictures(self) -> Pictures:

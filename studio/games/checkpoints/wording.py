@@ -28,6 +28,13 @@ def no_room() -> StudioError:
     )
 
 
+def not_held(paths: Sequence[str]) -> StudioError:
+    return StudioError(
+        f"A checkpoint cannot hold {some_paths(paths)}, so this could not be undone.",
+        "Use Show folder, and change it there.",
+    )
+
+
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
     """Turn a failure of the store into a StudioError."""

@@ -13,6 +13,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import ART_CREDITS
 from studio.base.records.conversation import File
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
+from studio.games.checkpoints.wording import not_held
 from studio.runtimes.assets import AssetRoot
 from studio.runtimes.detect import asset_root_of, checkpoints_of
 from studio.sandbox.host.cancellation import uninterrupted
@@ -118,11 +119,7 @@ class AssetManager:
 
     async def remove(self, assets: Sequence[Asset], note: ChangeNote | None = None) -> AssetChange:
         if large := [each.path for each in assets if each.size > MAX_FILE_BYTES]:
-            raise StudioError(
-                f"A checkpoint cannot hold {import_summary.listed(large)}, "
-                "so this could not be undone.",
-                "Use Show folder, and delete it there.",
-            )
+            raise not_held(large)
         paths = [each.path for each in assets]
         async with self.between_turns():
             checkpoint = await self.prepare("removing", paths, note)
@@ -233,10 +230,12 @@ class AssetManager:
         if not quietly:
             self.on_progress("Saving a checkpoint…")
         label = f"Before {doing} {import_summary.counted([about] if about else paths)}"
-        checkpoint = (await on_thread(lambda: self._checkpoints.save(label, "manual"))).id
+        saved = await on_thread(lambda: self._checkpoints.save(label, "manual"))
+        if unsaved := [path for path in paths if path in saved.left_out]:
+            raise not_held(unsaved)
         if note:
-            await on_thread(lambda: note.about_to_change(paths, checkpoint))
-        return checkpoint
+            await on_thread(lambda: note.about_to_change(paths, saved.id))
+        return saved.id
 
     async def _write_files(
         self, targets: Sequence[ImportTarget], place: AssetRoot, stop: threading.Event

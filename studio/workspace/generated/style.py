@@ -1,9 +1,6 @@
 """A game's one art style, which every generated picture is asked to match."""
 
 import contextlib
-import io
-import threading
-from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -12,10 +9,10 @@ from studio.base.errors import StudioError
 from studio.base.paths import ART_STYLE
 from studio.files.game_files import GameFiles, decode
 from studio.games.access.restrictions import Restrictions
-from studio.workspace.assets import import_write
-from studio.workspace.assets.import_scan import IncomingFile
 from studio.workspace.assets.inventory import opened
 from studio.workspace.assets.names import printable
+from studio.workspace.assets.whole_file import put_file
+from studio.workspace.workspace import Workspace
 
 VERSION = 1
 MAX_WORDS = 600
@@ -71,10 +68,6 @@ def read_reference(game: Path, restrictions: Restrictions, path: str) -> bytes:
     raise StudioError(f"{printable(path)} {why}, so nothing was made.", code="bad_picture")
 
 
-def write_style(game: Path, restrictions: Restrictions, style: Style) -> None:
-    """Save a style that the creator has chosen, as an edit by hand would. Blocks."""
-    import_write.check_allowed(game, restrictions, [ART_STYLE])
-    data = style.encoded()
-    file = IncomingFile(ART_STYLE, ART_STYLE, len(data), partial(io.BytesIO, data))
-    target = import_write.ImportTarget(file, ART_STYLE, "another")
-    import_write.write_files(game, [target], threading.Event())
+async def write_style(workspace: Workspace, style: Style) -> None:
+    """Save a style that the creator has chosen, as an edit by hand would."""
+    await put_file(workspace, "You changed the art style", ART_STYLE, style.encoded())

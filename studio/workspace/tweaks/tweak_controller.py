@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from studio.base.errors import StudioError
+from studio.runtimes.detect import checkpoints_of
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.turn_lock import TurnLock
 from studio.workspace.tweaks.file import NAME, TweaksFile, find_tweaks, save_values, still_holds
@@ -81,24 +82,28 @@ class TweakController:
             await asyncio.sleep(_POLL_SECONDS)
         try:
             on_write()
-            await self.save_now()
+            await uninterrupted(self._save(is_idle=True))
         finally:
             lock.release()
 
     async def save_now(self) -> None:
         """Save without waiting for a turn. Raises StudioError, and the values then stay unsaved."""
-        await uninterrupted(self._save())
+        if not self._unsaved:
+            return
+        lock = TurnLock.take(self._game.id)
+        try:
+            await uninterrupted(self._save(is_idle=lock is not None))
+        finally:
+            if lock:
+                lock.release()
 
-    async def _save(self) -> None:
+    async def _save(self, *, is_idle: bool) -> None:
         async with self._one_at_a_time:
             (path, tweak_set), changes = self.found, dict(self._unsaved)
             if not changes:
                 return
             await self._keep()
-            restrictions = self._workspace.access.restrictions()
-            saved = await asyncio.to_thread(
-                save_values, self._game.folder, restrictions, path, changes
-            )
+            saved = await self._write(path, changes, is_idle)
             tweaks = dict(self.found.tweaks)
             moves = {name: each for name, each in (self._moves or {}).items() if name in tweaks}
             for name in saved.keys() & tweaks.keys():
@@ -115,6 +120,21 @@ class TweakController:
             }
             await asyncio.to_thread(save_moves, self._game.id, self._moves)
             await self._keep()
+
+    async def _write(self, path: str, changes: Moves, is_idle: bool) -> dict[str, Value]:
+        """Save the values. During a turn, a checkpoint marks them as the creator's."""
+
+        def write() -> bool:
+            saved.update(save_values(self._game.folder, restrictions, path, changes))
+            return bool(saved)
+
+        restrictions, saved = self._workspace.access.restrictions(), dict[str, Value]()
+        if is_idle:
+            await asyncio.to_thread(write)
+        else:
+            save_edit = checkpoints_of(self._game).save_edit
+            await asyncio.to_thread(save_edit, "You moved tweaks", path, write)
+        return saved
 
     async def _keep(self) -> None:
         moves = {name: (old, new) for name, (old, new) in self._unsaved.items() if old != new}

@@ -99,3 +99,13 @@ async def test_a_step_that_was_taken_without_asking_is_the_agents(bench, monkeyp
 
     assert (await agent.turn(play)).status == "completed"
     assert await by_hand(bench) == ["after.png", "before.png"]
+
+
+async def test_a_file_tool_owns_only_its_file(bench, monkeypatch):
+    async def play(host):
+        await host.permit(AgentStep("a", "write_file", {"path": "src/a.js", "content": "x"}))
+        put(bench.folder / "src/a.js"), put(bench.folder / "levels.txt")
+        await host.step_ended("a", True, "")
+
+    await Puppet(bench, monkeypatch).turn(play)
+    assert await by_hand(bench) == ["levels.txt"]

@@ -32,6 +32,12 @@ def kill(step):
     time.sleep(0.012)
 
 
+def recorded_midway(checkpoints):
+    """Do at once what a command's thread does every so often."""
+    with checkpoints._store() as store, store.folder() as folder:
+        recording.observe(store, folder, "midway")
+
+
 def texts(game):
     return {path: what[2].decode() for path, what in picture(game).items() if what[0] == "file"}
 
@@ -115,8 +121,8 @@ def test_a_step_whose_end_cannot_be_recorded_is_still_the_agents(game, checkpoin
 
 def test_the_agents_drafts_are_thinned_away(game, checkpoints, start, store):
     before = stored_bytes(store)
-    for number in range(10):
-        with agents_step(checkpoints, "level.bin" if number % 2 else None):
+    for _ in range(10):
+        with agents_step(checkpoints, "level.bin"):
             put(game / "level.bin", os.urandom(100_000))
     assert stored_bytes(store) > 1_000_000
     last, after = picture(game), checkpoints.save("After", "turn")
@@ -126,10 +132,7 @@ def test_the_agents_drafts_are_thinned_away(game, checkpoints, start, store):
     assert picture(game) == last
 
 
-def test_the_only_copy_of_what_appeared_during_a_long_command_is_kept(
-    game, checkpoints, start, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(recording, "LONG_SECONDS", 0)
+def test_the_only_copy_from_during_a_command_is_kept(game, checkpoints, start, tmp_path):
     for path, text in [("kept.txt", "stays"), ("levels.txt", "perhaps mine"), ("more.txt", "too")]:
         with agents_step(checkpoints):
             put(game / path, text)
@@ -138,6 +141,26 @@ def test_the_only_copy_of_what_appeared_during_a_long_command_is_kept(
     checkpoints.save("After", "turn")
     assert "perhaps mine" in versions_of(checkpoints, tmp_path / "copy")["levels.txt"]
     assert len(checkpoints.history()) == 3
+
+
+def test_what_a_command_replaces_as_it_runs_is_kept_unless_it_only_grew(
+    game, checkpoints, start, tmp_path
+):
+    with agents_step(checkpoints):
+        for path, text in [("a.log", "1"), ("levels.txt", "mine"), ("a.log", "12")]:
+            put(game / path, text), recorded_midway(checkpoints)
+        remove(game / "levels.txt"), put(game / "a.log", "1234")
+    checkpoints.save("After", "turn")
+    assert "mine" in versions_of(checkpoints, tmp_path / "copy")["levels.txt"]
+    assert len(checkpoints.history()) == 3
+
+
+def test_a_step_of_several_files_owns_those_alone(game, checkpoints, start):
+    step = checkpoints.begin_step(Scope("sfx/a.wav", more=("art/hero.txt", "CREDITS.txt")))
+    for path in ("sfx/a.wav", "art/hero.txt", "CREDITS.txt", "levels.txt"):
+        put(game / path, "new")
+    step.end()
+    assert checkpoints.changed_by_hand(start) == ["levels.txt"]
 
 
 def test_step_records_that_a_power_cut_spoilt_stop_no_save(game, checkpoints, start, store):
@@ -181,8 +204,11 @@ def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
                 put(game / path, f"agent {number}")
             if name is None and chance.random() < 0.3:
                 remove(game / "art")
+            if name is None and chance.random() < 0.5:  # It counts as the agent's, but is kept.
+                owed.add(("e", put(game / "e", f"mine {number}.").read_text()))
             kill(step) if chance.random() < 0.3 else step.end()
         assert checkpoints.changed_by_hand(start) == sorted(mine)
+    checkpoints.save("After", "turn")
     found = versions_of(checkpoints, tmp_path / "copy")
     assert owed
     assert [(name, text) for name, text in owed if text not in found[name]] == []

@@ -51,7 +51,7 @@ class MakePicture(Tool):
 
     words = ChatWords("Drawing", "Drew", Tally(52, "drew", "picture"), "path", "a picture")
     may_change_game = True
-    writes_files = True
+    writes_files = makes_files = True
 
     def intent(self, name: str) -> ToolIntent:
         if not self.pick and not self.prompt.strip():
@@ -72,8 +72,7 @@ class MakePicture(Tool):
                 raise BadCall(f"Nothing was done. There is no candidate {self.pick}.")
             outcome = Outcome([picked], [], None)
         else:
-            async with turn.workspace.sandboxes.steps.paused():  # The creator may edit meanwhile.
-                outcome = await self._generate(call, wanted)
+            outcome = await self._generate(call, wanted)
         if self.pick or self.count == 1:
             lines = [await _keep(call, outcome.candidates[0])]
             wanted = Style(words=wanted.words, picture=wanted.picture or path)

@@ -36,7 +36,7 @@ class UseArt(Tool):
 
     words = ChatWords("Adding art", "Added art", Tally(45, "added art"))
     may_change_game = True
-    writes_files = True
+    writes_files = makes_files = True
 
     async def run(self, call: AdmittedCall) -> str:
         turn = call.turn
@@ -44,10 +44,9 @@ class UseArt(Tool):
         # Only now are the paths known, so the guard is asked again.
         first, *others = *(each.path for each in copies), ART_CREDITS
         change = "From the art library: " + ", ".join(each.art.id for each in copies)
-        async with turn.workspace.sandboxes.steps.paused():
-            permission = await turn.tool_guard.admit(
-                ToolIntent(call.name, path=first, more_paths=tuple(others), change=change)
-            )
+        permission = await turn.tool_guard.admit(
+            ToolIntent(call.name, path=first, more_paths=tuple(others), change=change)
+        )
         files = await asyncio.to_thread(files_of, turn.game, copies)
         await asyncio.to_thread(_refuse_to_replace, turn.game, copies, files)
         written = await write_made_files(dataclasses.replace(call, permission=permission), files)

@@ -1,10 +1,10 @@
 """The files that one checkpoint changed, and how."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import Coroutine
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QEvent, QRect, QSize, QStringListModel, Qt
+from PySide6.QtCore import QBuffer, QEvent, QRect, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import (
     QImage,
     QImageReader,
@@ -20,11 +20,15 @@ from PySide6.QtWidgets import QBoxLayout, QListView, QWidget
 
 from studio.base.errors import StudioError
 from studio.base.text import one_line, whole_text
-from studio.games.checkpoints import Checkpoints, TimelineEntry
+from studio.games.checkpoints import TimelineEntry
 from studio.games.checkpoints.diff import Change, Difference, DiffLine
-from studio.ui.widgets.basic import OneLine, code_box, column, frame, row
+from studio.runtimes.detect import checkpoints_of
+from studio.ui.widgets.basic import STRETCH, OneLine, button, code_box, column, frame, row
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.theme import colour
+from studio.workspace.assets.whole_file import put_file
+from studio.workspace.workspace import Workspace
 
 _WIDE, _LIST_WIDTH, _ROWS = 720, 230, 3
 _LINES_AT_ONCE = 200
@@ -75,11 +79,12 @@ class _Picture(QWidget):
 
 
 class ChangedFiles(QWidget):
-    def __init__(
-        self, checkpoints: Checkpoints, operations: Operations, mask: Callable[[str], str]
-    ) -> None:
+    brought_back = Signal()
+
+    def __init__(self, workspace: Workspace, operations: Operations) -> None:
         super().__init__()
-        self._checkpoints, self._operations, self._mask = checkpoints, operations, mask
+        self._workspace, self._operations = workspace, operations
+        self._checkpoints, self._mask = checkpoints_of(workspace.game), workspace.access.mask
         self._changes: list[Change] = []
         self._work: asyncio.Task[object] | None = None
         self._names = QStringListModel(self)
@@ -95,7 +100,9 @@ class ChangedFiles(QWidget):
         self._sides = (_Picture("Before"), _Picture("After"))
         self._pictures = frame("card", row(*self._sides, margins=(10,) * 4))
         self._pictures.hide()
-        detail = column(self._summary, gap=4)
+        self._bring = button("Bring back this file", self._on_bring, "chip")
+        self._bring.hide()
+        detail = column(row(self._summary, STRETCH, self._bring), gap=4)
         for body in (self._lines, self._pictures):
             detail.addWidget(body, 1)
         self._layout = column(self._list, detail)
@@ -164,7 +171,32 @@ class ChangedFiles(QWidget):
             self._append(found.lines[start : start + _LINES_AT_ONCE], width)
             await asyncio.sleep(0.001)
 
+    def _chosen_file(self) -> Change | None:
+        """Return the chosen change, if it has a version of an ordinary file to bring back."""
+        index = self._list.currentIndex()
+        change = self._changes[index.row()] if self._changes and index.isValid() else None
+        version = change and (change.new or change.old)
+        return change if version and version.kind == "file" else None
+
+    def _on_bring(self) -> None:
+        if change := self._chosen_file():
+            self._operations.start(self._bring_back(change), self)
+
+    async def _bring_back(self, change: Change) -> None:
+        version, name = change.new or change.old, one_line(whole_text(change.path))
+        assert version is not None
+        about = (
+            f"{name} becomes what it was {'in' if change.new else 'before'} this checkpoint. "
+            "No other file changes, and what it holds now stays in Changes."
+        )
+        if await confirm(self.window(), "Bring back this file?", about, "Bring it back"):
+            data = await asyncio.to_thread(self._checkpoints.read, version)
+            label = f"You brought back {name}"
+            await put_file(self._workspace, label, change.path, data, version.mode)
+            self.brought_back.emit()
+
     def _present(self, found: Difference) -> None:
+        self._bring.setVisible(self._chosen_file() is not None)
         has_body = bool(found.lines or found.pictures)
         self._summary.setText(found.summary)
         self._summary.setVisible(has_body)

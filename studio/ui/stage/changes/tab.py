@@ -52,7 +52,7 @@ class ChangesTab(QStackedWidget):
         self._both: SideBySide | None = None
 
         self._strip = CheckpointStrip(self._checkpoints, context.operations, self._is_broken)
-        self._files = ChangedFiles(self._checkpoints, context.operations, context.access.mask)
+        self._files = ChangedFiles(context.workspace, context.operations)
         self._title, self._about = OneLine(kind="title"), OneLine(kind="small")
         self._verdict = OneLine(kind="small")
         self._saves = (button(_SAVE, self._save, "chip"), button(_SAVE, self._save, "primary"))
@@ -91,6 +91,7 @@ class ChangesTab(QStackedWidget):
         self._watcher.fileChanged.connect(self._on_stored)
         self._watcher.directoryChanged.connect(self._on_stored)
         self._strip.chosen.connect(self._on_chosen)
+        self._files.brought_back.connect(self._on_brought_back)
         self._earlier.left.connect(self._leave_earlier)
         context.chat_event.connect(self._on_event)
         context.working.connect(self._set_working)
@@ -116,6 +117,11 @@ class ChangesTab(QStackedWidget):
         self._is_stale = True
         if self.isVisible() and not self._settled.isActive():
             self._settled.start()
+
+    def _on_brought_back(self) -> None:
+        self._context.file_saved.emit()
+        self._strip.choose_newest()
+        self._on_stored()
 
     def _refresh(self) -> None:
         if self._reading is None or self._reading.done():

@@ -70,7 +70,7 @@ async def make_picture(window: QWidget, context: StageContext, controller: Asset
             path = f"{(await asyncio.to_thread(asset_root_of, folder)).folder}/{dialog.file.name}"
             first = Style(words=dialog.style_now.words, picture=path)
             with contextlib.suppress(StudioError):  # Adding the picture tells of the same cause.
-                await asyncio.to_thread(write_style, folder, restrictions, first)
+                await write_style(context.workspace, first)
         controller.add([dialog.file])
 
 
@@ -194,8 +194,7 @@ class PictureDialog(Sheet):
         self._say("Making… This can take a minute or more.")
         style = Style(words=self._words.text().strip(), picture=self._match.currentData())
         if style != self.style_now:
-            restrictions = context.access.restrictions()
-            await asyncio.to_thread(write_style, context.game.folder, restrictions, style)
+            await write_style(context.workspace, style)
             self.style_now = style
         outcome = await generate(
             PictureRequest(prompt, kind, frames, like=self._like.currentData(), candidates=count),

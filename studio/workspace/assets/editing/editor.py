@@ -9,6 +9,7 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.files.game_files import GameFiles, join, parent
 from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
+from studio.games.checkpoints.wording import not_held
 from studio.pictures.sheets import Sheet, Size, as_json, for_picture, json_beside, sheet_in
 from studio.runtimes.detect import asset_root_of
 from studio.workspace.assets import import_write, notes
@@ -233,10 +234,7 @@ class AssetEditor:
         except OSError:
             raise StudioError(f"{listed([path])} is no longer in the game.") from None
         if size > MAX_FILE_BYTES:
-            raise StudioError(
-                f"A checkpoint cannot hold {listed([path])}, so this could not be undone.",
-                "Use Show folder, and change it there.",
-            )
+            raise not_held([path])
 
 
 def _frames_for(

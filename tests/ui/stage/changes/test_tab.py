@@ -1,4 +1,5 @@
 import asyncio
+import os
 import shutil
 
 from PySide6.QtCore import Qt
@@ -12,7 +13,7 @@ from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import mark, processes_with, put
 from tests.support.registry import Registry
 from tests.support.served_games import put_package, put_served_game
-from tests.support.turns import read, write
+from tests.support.turns import read, run, write
 from tests.support.waiting import until
 from tests.ui.game_pages import LIVELY
 
@@ -200,3 +201,37 @@ async def test_two_versions_play_side_by_side(creator, folder):
     await creator.click("Side by side")
     await creator.click("Stop comparing")
     await creator.find("Checkpoints")
+
+
+async def test_a_save_that_passed_for_a_commands_is_brought_back_after_a_rewind(talker, server):
+    folder = talker.window.workspace.game.folder
+    levels = put(folder / "levels.txt", "old")
+    waiting = run("touch began; until grep -q mine levels.txt; do sleep .02; done")
+    server.steps = [waiting, run("echo spoilt > levels.txt"), "Done."]
+    await talker.say("Tidy up")
+    await until((folder / "began").exists)
+    put(levels, "mine")
+    await talker.turn_ends()
+    await talker.click("Rewind to here")
+    await talker.click("Rewind")
+    await talker.sees("were rewound")
+    assert (os.listdir(folder), levels.read_text()) == (["levels.txt"], "old")
+
+    await talker.open_tab("Changes")
+    strip = await talker.find("Checkpoints")
+    await until(lambda: strip.moment)
+    for _ in range(2):
+        QTest.keyClick(strip, Qt.Key.Key_Right)
+    await talker.sees("Partway through the agent’s work")
+    files = await talker.find("Changed files")
+    await until(lambda: listed(files) == ["Added   began", "Changed   levels.txt"])
+    QTest.keyClick(files, Qt.Key.Key_Down)
+    await talker.sees("+ mine")
+    assert flaws(talker.window) == []
+    await talker.click("Bring back this file")
+    await talker.click("Cancel")
+    assert levels.read_text() == "old"
+    await talker.click("Bring back this file")
+    await talker.click("Bring it back")
+    await talker.sees("You brought back levels.txt")
+    assert (os.listdir(folder), levels.read_text()) == (["levels.txt"], "mine")
