@@ -4,6 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
+from msgspec import Struct
+
 from studio.base.errors import StudioError
 from studio.base.tool_names import TOOL_NAMES, groups_of, is_of_servers
 
@@ -27,9 +29,11 @@ class Grant:
         return "the keyring" if self.variable is None else f"the variable {self.variable}"
 
 
-@dataclass(frozen=True, kw_only=True)
-class SandboxPolicy:
-    """A profile's sites and paths. Paths have `~` expanded; relative ones start at the game."""
+class SandboxPolicy(Struct, frozen=True, forbid_unknown_fields=True):
+    """The `[sandbox]` table of a profile. Relative paths start at the game.
+
+    In a `Profile` the rules are checked, and `~` is expanded.
+    """
 
     network: bool = True
     """If False, no site can ever be opened."""

@@ -20,17 +20,6 @@ _MAX_PLACES = 20  # Attachments, or sources of one kind. Each is read before eve
 _MAX_PROMPT = 20_000  # Characters. It goes with every request to the model.
 
 
-class SandboxForm(Struct, frozen=True, forbid_unknown_fields=True):
-    network: bool = True
-    read_only: bool = False
-    allowed_domains: tuple[str, ...] = ()
-    denied_domains: tuple[str, ...] = ()
-    readable: tuple[str, ...] = ()
-    writable: tuple[str, ...] = ()
-    deny_read: tuple[str, ...] = ()
-    deny_write: tuple[str, ...] = ()
-
-
 class GrantForm(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     name: str
     source: Literal["keyring", "environment"]
@@ -50,7 +39,7 @@ class ProfileForm(Struct, frozen=True, forbid_unknown_fields=True):
     attachments: tuple[str, ...] = ()
     commands: tuple[str, ...] = SOURCES
     skills: tuple[str, ...] = SOURCES
-    sandbox: SandboxForm = SandboxForm()
+    sandbox: SandboxPolicy = SandboxPolicy()
     grants: tuple[GrantForm, ...] = ()
 
 
@@ -116,7 +105,7 @@ def _places(key: str, given: tuple[str, ...], words: tuple[str, ...]) -> tuple[s
     return tuple(dict.fromkeys(places))
 
 
-def _policy(form: SandboxForm) -> SandboxPolicy:
+def _policy(form: SandboxPolicy) -> SandboxPolicy:
     if form.allowed_domains and not form.network:
         raise ProfileMistake(
             "a profile with no network can have no allowed sites", "allowed_domains"
