@@ -17,7 +17,7 @@ from studio.guard.masking import Masker, check_maskable
 from studio.guard.profiles.folders import key_of
 from studio.guard.profiles.profile import Grant, Profile
 from studio.guard.profiles.variables import holds_model_key, objection_to
-from studio.models.keys import KeyStore, ask_keyring, delete_entry, read_entry
+from studio.models.keys import KeyStore, ask_keyring, delete_entry, read_entry, write_entry
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -92,17 +92,12 @@ class Secrets:
         for model in (each for each in load_settings().models if not each.signed_in):
             if await KeyStore().get(model.provider, model.base_url) == value:
                 raise _refusal(f"{name} holds the key of one of your models")
-
-        def store(ring: "KeyringBackend | None") -> None:
-            if ring is None:
-                raise StudioError(
-                    "This computer has no keyring in which the secret would be safe.",
-                    "Keep it until you quit, or install GNOME Keyring or KWallet.",
-                    code="no_keyring",
-                )
-            ring.set_password(SERVICE_NAME, account, value)
-
-        await _ask(store)
+        if not await _ask(lambda ring: write_entry(ring, account, value, SERVICE_NAME)):
+            raise StudioError(
+                "This computer has no keyring in which the secret would be safe.",
+                "Keep it until you quit, or install GNOME Keyring or KWallet.",
+                code="no_keyring",
+            )
         self._until_quit.pop(account, None)
 
     def keep_until_quit(self, profile: str, name: str, value: str) -> None:

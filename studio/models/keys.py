@@ -45,17 +45,12 @@ class KeyStore:
 
     async def put(self, provider: Provider, base_url: str, key: str) -> None:
         account, key = _account(provider, base_url), clean_key(key)
-
-        def store(backend: "KeyringBackend | None") -> None:
-            if backend is None:
-                raise StudioError(
-                    "This computer has no keyring in which the key would be safe.",
-                    "Use the key without saving it, or install GNOME Keyring or KWallet.",
-                    code="no_keyring",
-                )
-            backend.set_password(SERVICE_NAME, account, key)
-
-        await ask_keyring(store)
+        if not await ask_keyring(lambda backend: write_entry(backend, account, key)):
+            raise StudioError(
+                "This computer has no keyring in which the key would be safe.",
+                "Use the key without saving it, or install GNOME Keyring or KWallet.",
+                code="no_keyring",
+            )
         self._until_quit.pop(account, None)
 
     async def forget(self, provider: Provider, base_url: str) -> None:
@@ -148,6 +143,15 @@ def read_entry(
             except secretstorage.ItemNotFoundException:
                 return None
     return backend.get_password(service, account)
+
+
+def write_entry(
+    backend: "KeyringBackend | None", account: str, secret: str, service: str = SERVICE_NAME
+) -> bool:
+    """Store a secret, and say whether there was a keyring to take it. It blocks."""
+    if backend is not None:
+        backend.set_password(service, account, secret)
+    return backend is not None
 
 
 def delete_entry(

@@ -3,15 +3,12 @@
 Invariant: a token is kept in the system's keyring or nowhere, and no message holds one.
 """
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import quote_plus
 
 from studio.base.errors import StudioError
 from studio.base.text import one_line
-from studio.models.keys import SERVICE_NAME, ask_keyring, delete_entry, read_entry
-
-if TYPE_CHECKING:
-    from keyring.backend import KeyringBackend
+from studio.models.keys import SERVICE_NAME, ask_keyring, delete_entry, read_entry, write_entry
 
 HostId = Literal["netlify", "itch"]
 
@@ -44,14 +41,8 @@ async def saved_token(host: HostId) -> str:
 
 async def save_token(host: HostId, token: str) -> bool:
     """Save a token, and say whether there was a keyring to take it."""
-
-    def store(backend: "KeyringBackend | None") -> bool:
-        if backend:
-            backend.set_password(_SERVICE, host, token)
-        return backend is not None
-
     try:
-        return await ask_keyring(store)
+        return await ask_keyring(lambda backend: write_entry(backend, host, token, _SERVICE))
     except StudioError:
         return False
 

@@ -12,7 +12,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.records.play import Step, StepResult
 from studio.base.text import one_line
-from studio.runtimes.interface import Player
+from studio.runtimes.session import Player
 from studio.workspace.workspace import Workspace
 
 MAX_SCENES, MAX_CONTROLS = 7, 12
