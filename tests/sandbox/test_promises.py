@@ -5,7 +5,6 @@ to the game or a whole `Path` argument.
 """
 
 import asyncio
-import contextlib
 import socket
 import sys
 import urllib.request
@@ -60,19 +59,8 @@ def game(home):
 
 
 @pytest.fixture
-async def create(game):
-    async with contextlib.AsyncExitStack() as stack:
-
-        async def make(**rules):
-            rules = {"writable_roots": [game], "games_root": game.parent, **rules}
-            return await stack.enter_async_context(await ProcessSandbox.create(**rules))
-
-        yield make
-
-
-@pytest.fixture
-async def box(create):
-    return await create()
+def usual_rules(game):
+    return {"writable_roots": [game], "games_root": game.parent}
 
 
 @pytest.fixture

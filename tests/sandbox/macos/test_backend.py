@@ -24,7 +24,7 @@ from tests.sandbox.macos import darwin, stand_in
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.waiting import until
 
-box, create, game, site = promises.box, promises.create, promises.game, promises.site
+game, site, usual_rules = promises.game, promises.site, promises.usual_rules
 
 STUDIO = """
 import asyncio, pathlib, sys
