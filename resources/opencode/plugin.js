@@ -1,5 +1,5 @@
 // Runs inside OpenCode, and speaks to the studio over the stdio that ACP already uses.
-// See studio/engines/agents/opencode.py for the other end.
+// See studio/engines/external/opencode/ for the other end.
 
 const waiting = new Map();
 let count = 0;

@@ -13,14 +13,8 @@ from studio.games.access.game_sandbox import GameSandbox
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of, runtime_for
 from studio.runtimes.failed_start import report_of_failed_start
-from studio.runtimes.interface import (
-    GameScript,
-    OnProgress,
-    Printed,
-    SavedVersion,
-    Session,
-    SessionHost,
-)
+from studio.runtimes.interface import OnProgress, SavedVersion
+from studio.runtimes.session import GameScript, Printed, Session, SessionHost
 from studio.workspace.workspace import Workspace
 
 NOTHING_TO_PLAY = ("no_page", "other_engine", "bad_manifest", "packages_missing")

@@ -18,11 +18,11 @@ from studio.games.access.restrictions import Restrictions
 from studio.games.library.thumbnails import best_screenshot, keep_thumbnail
 from studio.runtimes.detect import runtime_for
 from studio.runtimes.failed_start import report_of_failed_start
-from studio.runtimes.interface import (
+from studio.runtimes.interface import Runtime
+from studio.runtimes.session import (
     Changed,
     GameScript,
     PreviewTarget,
-    Runtime,
     Session,
     SessionEvent,
     SessionHost,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from studio.base.records.play import Device, StepResult
 from studio.files.threads import in_thread
-from studio.runtimes.interface import Player
+from studio.runtimes.session import Player
 from studio.workspace.played_files import fingerprint
 from studio.workspace.workspace import Workspace
 

@@ -22,7 +22,7 @@ from studio.engines.tools.result_text import fit
 from studio.games.checkpoints import Checkpoint
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.runtimes.check_text import describe_checks
-from studio.runtimes.interface import PreviewTarget, Session
+from studio.runtimes.session import PreviewTarget, Session
 from studio.workspace.checkpoint_preview import open_checkpoint
 from studio.workspace.checks.evidence import digest_of, keep_evidence
 from studio.workspace.checks.files import CheckSet

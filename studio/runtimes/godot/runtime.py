@@ -17,10 +17,9 @@ from studio.runtimes.interface import (
     MissingProgram,
     OnProgress,
     SavedVersion,
-    Session,
-    SessionHost,
     SetupNeeds,
 )
+from studio.runtimes.session import Session, SessionHost
 
 if TYPE_CHECKING:
     from studio.files.folder import Folder

@@ -14,7 +14,7 @@ from studio.runtimes.godot.playtest.run import playtest
 from studio.runtimes.godot.project import check_version, playable_project
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.godot.working_copy import WorkingCopy
-from studio.runtimes.interface import Player, PreviewTarget, SessionHost
+from studio.runtimes.session import Player, PreviewTarget, SessionHost
 
 
 class GodotSession:

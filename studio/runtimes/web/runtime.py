@@ -18,10 +18,9 @@ from studio.runtimes.interface import (
     Instructions,
     OnProgress,
     SavedVersion,
-    Session,
-    SessionHost,
     SetupNeeds,
 )
+from studio.runtimes.session import Session, SessionHost
 from studio.runtimes.web import CHECK_SUFFIX, generated_files
 
 if TYPE_CHECKING:

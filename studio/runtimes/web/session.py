@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from studio.base.errors import StudioError
 from studio.base.records.checks import CheckResult, CheckRun
 from studio.base.records.playtest import GameError, Move, Report
-from studio.runtimes.interface import (
+from studio.runtimes.session import (
     Changed,
     CompileFailed,
     GameScript,

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from studio.base.errors import StudioError
 from studio.runtimes.godot.qt.godot_game_view import GodotGameView
 from studio.runtimes.godot.target import GodotTarget
-from studio.runtimes.interface import PreviewTarget
+from studio.runtimes.session import PreviewTarget
 from studio.runtimes.view import GameView
 from studio.ui.views.interface import PreviewOptions
 

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 if TYPE_CHECKING:
-    from studio.runtimes.interface import PreviewTarget
+    from studio.runtimes.session import PreviewTarget
     from studio.runtimes.view import CheckView, GameView
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
-from studio.runtimes.interface import PreviewTarget
+from studio.runtimes.session import PreviewTarget
 from studio.runtimes.view import CheckView, GameView
 from studio.runtimes.web.preview.server import PreviewServer
 from studio.runtimes.web.preview.source import WebTarget

@@ -12,7 +12,7 @@ from studio.base.records.playtest import GameError
 from studio.base.records.recording import BugReport, Recording
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
-from studio.runtimes.interface import Player
+from studio.runtimes.session import Player
 from studio.sandbox import SandboxError
 from studio.workspace.bug_reports.files import has_changed_since, read_recording
 from studio.workspace.bug_reports.words import FILES_CHANGED, comparison

@@ -14,7 +14,7 @@ from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
 from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.failed_start import GAME_FAULTS
-from studio.runtimes.interface import PreviewTarget, Session
+from studio.runtimes.session import PreviewTarget, Session
 from studio.workspace.checkpoint_preview import NOTHING_TO_PLAY, open_checkpoint, saved_version
 from studio.workspace.checks.evidence import Runs, digest_of, keep_evidence, read_evidence
 from studio.workspace.checks.files import MAX_FILE_BYTES, CheckSet, read_checks

@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.base.needs import Need
 from studio.games.library.player_saves import clear_saves
 from studio.runtimes.failed_start import GAME_FAULTS
-from studio.runtimes.interface import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
+from studio.runtimes.session import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
 from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness

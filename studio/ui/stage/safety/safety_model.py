@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 
 from studio.base.errors import StudioError
 from studio.base.records import events
-from studio.runtimes.interface import Changed
+from studio.runtimes.session import Changed
 from studio.safety.effective_policy import EffectivePolicy
 from studio.safety.open_sites import OpenSite
 from studio.safety.safety_service import SafetyService

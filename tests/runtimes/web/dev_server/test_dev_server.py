@@ -5,7 +5,7 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.records import events
-from studio.runtimes.interface import Changed, CompileFailed, Printed, ServerStopped
+from studio.runtimes.session import Changed, CompileFailed, Printed, ServerStopped
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.served_games import put_served_game
 from tests.support.sites import Site
