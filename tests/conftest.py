@@ -22,7 +22,7 @@ from tests.support import qt
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-    from tests.support.sites import Site
+    from tests.support.servers.sites import Site
     from tests.support.turns import Bench
 
 _PERSONAL_VARIABLE = re.compile(
@@ -182,7 +182,7 @@ async def bench(home: Path) -> "AsyncIterator[Bench]":
 @pytest.fixture
 def web(monkeypatch: pytest.MonkeyPatch) -> "Iterator[Site]":
     """A company's proxy that answers for every site under example.test."""
-    from tests.support.sites import Site
+    from tests.support.servers.sites import Site
 
     with Site() as company_proxy:
         monkeypatch.setenv("HTTP_PROXY", company_proxy.url)

@@ -12,9 +12,9 @@ from studio.base.config.settings import Settings, save_settings
 from studio.base.records.conversation import ModelChoice
 from studio.ui.widgets.theme import choose_theme
 from tests.support.creator import open_window
-from tests.support.model_server import Call, ModelServer, Say
 from tests.support.paths import CHECKOUT
-from tests.support.plans import set_plan
+from tests.support.samples.plans import set_plan
+from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.waiting import until
 
 DOCS = CHECKOUT / "docs"

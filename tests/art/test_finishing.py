@@ -7,8 +7,8 @@ from studio.pictures.finishing import Finish
 from studio.pictures.qt.finishing import run
 from studio.pictures.qt.images import BadPicture
 from studio.pictures.regions import regions_of
-from tests.support.art import png
-from tests.support.picture_server import MAGENTA, YELLOW, figure
+from tests.support.samples.art import png
+from tests.support.servers.picture_server import MAGENTA, YELLOW, figure
 
 WHITE, BLUE = (255, 255, 255), (20, 90, 200)
 

@@ -12,8 +12,8 @@ from studio.art.words import words_of
 from studio.base.errors import StudioError
 from studio.npm import download
 from studio.pictures.qt import images
-from tests.support.art import art_registry, install_made_up_library
-from tests.support.registry import use_real_registry
+from tests.support.samples.art import art_registry, install_made_up_library
+from tests.support.servers.registry import use_real_registry
 
 
 def ids(query, limit=10):

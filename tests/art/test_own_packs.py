@@ -7,7 +7,7 @@ from studio.art.packs import load_packs, packs_folder
 from studio.art.search import find, search
 from studio.base.errors import StudioError
 from studio.workspace.assets.pack_import import add_pack
-from tests.support.art import make_zip, png, sheet
+from tests.support.samples.art import make_zip, png, sheet
 
 LICENCE = "\r\n\tCreated/distributed by Pack Maker (example.test)\r\n\tLicense: (Zero, CC0)\r\n"
 ATLAS = """<TextureAtlas imagePath="old-name.png">

@@ -10,7 +10,7 @@ from studio.pictures import worker
 from studio.pictures.frames import find_grid
 from studio.pictures.inspection import Grid, Inspect
 from studio.pictures.worker import PictureWorker
-from tests.support.art import png, sheet, svg
+from tests.support.samples.art import png, sheet, svg
 
 
 def colour_at(data, x, y):

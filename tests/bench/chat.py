@@ -19,9 +19,9 @@ from studio.base.records import events
 from studio.base.records.conversation import ToolRequest, Usage
 from studio.core import Studio
 from tests.bench.measuring import Table, medians, timed
-from tests.support.games import GAME, put_game
 from tests.support.machine import mark, processes_with
-from tests.support.model_server import Say
+from tests.support.samples.games import GAME, put_game
+from tests.support.servers.model_server import Say
 from tests.support.turns import open_bench, run, write
 from tests.support.waiting import until
 

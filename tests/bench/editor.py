@@ -26,8 +26,8 @@ from studio.base.config.settings import Settings, save_settings
 from studio.ui.shell.start import _COLLECT_AFTER, _SWITCH_SECONDS
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import ModelServer
 from tests.support.paths import CHECKOUT
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import choice_for
 from tests.support.waiting import until
 

@@ -27,8 +27,8 @@ from studio.games.library.create import create_at
 from studio.games.library.starters import find_starter
 from tests.bench.screen import private_screen, wait_for
 from tests.bench.window import STUDIO, Pages, Program
-from tests.support.model_server import Call, ModelServer, Say
 from tests.support.paths import CHECKOUT
+from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.turns import choice_for
 
 AIM_MS, ROUNDS, THINKING_SECONDS, SETTLE_SECONDS = 1000, 5, 2, 1

@@ -17,8 +17,8 @@ import pytest
 from studio.games.library.create import create_named
 from studio.games.library.starters import find_starter, starters
 from tests.bench.measuring import Table, medians, timed
-from tests.support.godot import use_godot
 from tests.support.machine import put, studio_command
+from tests.support.samples.godot import use_godot
 
 ROUNDS, SECONDS = 3, 300
 LONG_CHECK = f"""func run(play):

@@ -22,9 +22,9 @@ from PySide6.QtTest import QTest
 from studio.base.config.settings import Settings, save_settings
 from tests.bench.measuring import Table, medians
 from tests.support.creator import open_window
-from tests.support.godot import GODOT_BIN, write_game
-from tests.support.model_server import ModelServer
 from tests.support.qt import event_loop
+from tests.support.samples.godot import GODOT_BIN, write_game
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import choice_for
 from tests.support.waiting import until
 

@@ -20,9 +20,9 @@ from studio.base.records.conversation import Picture
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.models import connect
 from studio.models.apis.openai_responses import OpenAIResponses
-from tests.support.model_rules import tokens_in
-from tests.support.model_server import Call, Say, is_summarising
 from tests.support.prefixes import edits_in, repeated_share
+from tests.support.servers.model_rules import tokens_in
+from tests.support.servers.model_server import Call, Say, is_summarising
 from tests.support.turns import choice_for, open_bench, read, write
 
 TURNS = 30

@@ -25,7 +25,7 @@ from studio.games.library.create import create_named
 from studio.games.library.starters import find_starter, starters
 from tests.bench.measuring import Table, timed
 from tests.support.machine import studio_command
-from tests.support.registry import use_real_registry
+from tests.support.servers.registry import use_real_registry
 
 ROUNDS, STEPS, REPEATS = 3, 30, 100
 

@@ -35,9 +35,9 @@ from studio.games.library.create import create_at
 from studio.games.library.starters import find_starter
 from tests.bench.screen import SIZE, private_screen, wait_for
 from tests.support.machine import SYSTEM_PATH, descendants, put
-from tests.support.model_server import PIECE, ModelServer, Say
 from tests.support.paths import CHECKOUT
-from tests.support.sites import Site
+from tests.support.servers.model_server import PIECE, ModelServer, Say
+from tests.support.servers.sites import Site
 from tests.support.turns import choice_for, run
 
 ROUNDS, MORE_STARTS = 3, 22  # One start differs from the next by as much as the rivals do.

@@ -13,7 +13,7 @@ from studio.chat.limits import MAX_MESSAGE_CHARACTERS
 from studio.chat.store.chat_store import ChatStore
 from studio.core import Studio
 from tests.support.machine import mark, processes_with, studio_process
-from tests.support.model_server import Fail, Say
+from tests.support.servers.model_server import Fail, Say
 from tests.support.turns import KEY, choice_for, run, write
 from tests.support.waiting import until
 

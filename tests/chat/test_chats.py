@@ -19,7 +19,7 @@ from studio.chat.store.chat_store import MIGRATIONS, ChatStore
 from studio.chat.store.sessions import KEPT_DELETED_SECONDS
 from studio.skills.memory import read_memory, write_memory
 from tests.support.machine import CANARY, put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.waiting import until
 
 MAP = File("map.txt", b"###")

@@ -16,7 +16,7 @@ from studio.hooks.handlers import MAX_TEXT, Handlers
 from tests.hooks.scripts import add, python, says
 from tests.support.guarding import make_profile
 from tests.support.machine import STUDIO
-from tests.support.model_server import Fail, ModelServer, Say
+from tests.support.servers.model_server import Fail, ModelServer, Say
 from tests.support.turns import run, write
 from tests.support.waiting import until
 

@@ -10,13 +10,13 @@ from studio.chat.activity import Activity
 from studio.chat.install_approvals import MAX_SITE_CARDS, MAX_SITES
 from studio.runtimes.web.npm import install, plan_install
 from studio.runtimes.web.project import read_project
-from tests.support.games import GAME, put_game
 from tests.support.guarding import questions
 from tests.support.machine import STUDIO, mark, processes_with, put, studio_command
-from tests.support.model_server import Call, ModelServer
-from tests.support.registry import Registry
-from tests.support.served_games import put_package, put_served_game
-from tests.support.sites import Site
+from tests.support.samples.games import GAME, put_game
+from tests.support.samples.served_games import put_package, put_served_game
+from tests.support.servers.model_server import Call, ModelServer
+from tests.support.servers.registry import Registry
+from tests.support.servers.sites import Site
 from tests.support.turns import edit, run, write
 from tests.support.waiting import until
 

@@ -14,9 +14,9 @@ from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.games.checkpoints.games import versions_of
 from tests.hooks import scripts
 from tests.support.machine import put
-from tests.support.model_server import Call
-from tests.support.registry import Registry
-from tests.support.served_games import put_served_game
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.model_server import Call
+from tests.support.servers.registry import Registry
 from tests.support.turns import read, run, write
 from tests.support.waiting import until
 

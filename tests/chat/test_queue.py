@@ -12,7 +12,7 @@ from studio.chat.limits import MAX_WAITING
 from studio.core import Studio
 from tests.support.guarding import make_profile
 from tests.support.machine import studio_process
-from tests.support.model_server import ModelServer, Say
+from tests.support.servers.model_server import ModelServer, Say
 from tests.support.turns import KEY, Bench, choice_for, run, write
 from tests.support.waiting import until
 

@@ -8,7 +8,7 @@ import pytest
 from studio.base.errors import StudioError
 from studio.base.records import events
 from tests.support.machine import mark, processes_with, put, studio_process
-from tests.support.model_server import Fail, Say
+from tests.support.servers.model_server import Fail, Say
 from tests.support.turns import KEY, run, write
 from tests.support.waiting import until
 

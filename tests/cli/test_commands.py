@@ -15,7 +15,7 @@ from studio.core import Studio
 from studio.models.choosing import choose_model
 from studio.models.services import Service
 from tests.support.machine import put, studio_command, studio_process
-from tests.support.model_server import Fail, ModelServer, Say
+from tests.support.servers.model_server import Fail, ModelServer, Say
 from tests.support.turns import KEY, choice_for, run, write
 
 

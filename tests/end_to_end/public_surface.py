@@ -29,7 +29,7 @@ from studio.cli.arguments import parse_arguments
 from studio.rpc.methods import methods_for
 from studio.sandbox.errors import SetupProblemCode
 from tests.support.machine import STUDIO, put
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 
 RECORD = Path(__file__).with_name("public_surface.json")
 SEPARATOR = " > "

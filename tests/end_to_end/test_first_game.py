@@ -5,7 +5,7 @@ import threading
 from PySide6.QtCore import Qt
 
 from tests.support.creator import open_window
-from tests.support.model_server import ModelServer, Say
+from tests.support.servers.model_server import ModelServer, Say
 from tests.support.turns import KEY, edit, run, write
 
 PAGE = (

@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 
 from tests.support.creator import open_window
 from tests.support.machine import put, studio_command
-from tests.support.registry import use_real_registry
+from tests.support.servers.registry import use_real_registry
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.timeout(300)

@@ -9,7 +9,7 @@ from studio.base.records import events
 from studio.runtimes.web.build import copy_of
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, mark, processes_with, put
-from tests.support.served_games import put_served_game
+from tests.support.samples.served_games import put_served_game
 from tests.support.turns import read, run, write
 from tests.support.waiting import until
 

@@ -3,7 +3,7 @@ import threading
 
 from studio.base.records import events
 from tests.support.machine import CANARY, put
-from tests.support.model_server import Fail, Say
+from tests.support.servers.model_server import Fail, Say
 from tests.support.turns import edit, read, run, write
 from tests.support.verdicts import add_guardrail, allow, deny, revise, rewrite
 from tests.support.waiting import until

@@ -11,8 +11,8 @@ from studio.guard.grants import Secrets
 from studio.sandbox import Overlay
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, put, studio_command
-from tests.support.model_server import Call, ModelServer
-from tests.support.served_games import put_served_game
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.model_server import Call, ModelServer
 from tests.support.turns import edit, read, run, write
 
 GRANT = '[[grants]]\nname = "ART_TOKEN"\nsource = "environment"\nvariable = "MY_TOKEN"\n'

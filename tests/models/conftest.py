@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from tests.models.rig import APIS, Rig
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 
 
 @pytest.fixture(params=APIS)

@@ -12,7 +12,7 @@ from studio.models.errors import ModelError
 from studio.models.interface import Billed, Model, Progress, Reply, Request, Retrying
 from studio.models.retrying_model import ServedModel
 from studio.models.transport import ModelEndpoint
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 
 APIS = ("anthropic", "chat", "responses", "ollama")
 KEY = "sk-made-up-0123456789abcdef"

@@ -11,7 +11,7 @@ from studio.models.failures import diagnose
 from studio.models.interface import Request, Retrying
 from studio.models.transport import ModelEndpoint, RequestRefused
 from tests.models.rig import KEY, only
-from tests.support.model_server import Fail, Raw, Say
+from tests.support.servers.model_server import Fail, Raw, Say
 
 SERVER = ModelEndpoint("https://models.example/v1", KEY)
 

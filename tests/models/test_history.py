@@ -9,7 +9,7 @@ from studio.base.records.conversation import ModelSaid, Thinking, ToolRequest, T
 from studio.models.errors import ModelError
 from studio.models.history import NO_RESULT, PICTURE_LEFT_OUT, in_order, tidy
 from tests.models.rig import APIS, PICTURE, PICTURE_AS_SENT, Rig, only
-from tests.support.model_server import Call, Fail, Say
+from tests.support.servers.model_server import Call, Fail, Say
 
 GO = UserSaid("Go")
 

@@ -12,8 +12,8 @@ from studio.models.images.client import ImageClient
 from studio.models.images.order import Order
 from studio.models.images.service import PictureService, load_service, save_service
 from tests.support.machine import put
-from tests.support.model_errors import Fail
-from tests.support.picture_server import (
+from tests.support.servers.model_errors import Fail
+from tests.support.servers.picture_server import (
     KEY,
     MODERATED,
     PictureServer,

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.models.rig import KEY, only
-from tests.support.model_server import Fail, ModelServer
+from tests.support.servers.model_server import Fail, ModelServer
 
 
 def run_python(code, *arguments, **environment):

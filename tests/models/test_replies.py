@@ -7,7 +7,7 @@ import pytest
 from studio.base.records.conversation import Usage, UserSaid
 from studio.models.interface import Busy, Request, TextArrived
 from tests.models.rig import only
-from tests.support.model_server import Call, Raw, Say
+from tests.support.servers.model_server import Call, Raw, Say
 
 
 def chunks(*deltas, finish="stop"):

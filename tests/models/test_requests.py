@@ -11,7 +11,7 @@ from studio.models.connect import dialect_for, list_models
 from studio.models.errors import ModelError
 from studio.models.interface import Limits, ModelInfo
 from tests.models.rig import KEY, only
-from tests.support.model_server import CONTEXT_TOKENS, Fail, Raw
+from tests.support.servers.model_server import CONTEXT_TOKENS, Fail, Raw
 
 PROVIDERS = ("anthropic", "openai", "ollama")
 YES, NO = {"supported": True}, {"supported": False}

@@ -15,8 +15,8 @@ from studio.models.failures import diagnose
 from studio.models.interface import Limits
 from studio.models.transport import ModelEndpoint, RequestRefused
 from tests.models.rig import KEY, PICTURE, PICTURE_AS_SENT, only
-from tests.support import model_errors as real
-from tests.support.model_server import Call, Fail, Say, Wait
+from tests.support.servers import model_errors as real
+from tests.support.servers.model_server import Call, Fail, Say, Wait
 
 GO = UserSaid("Go")
 CURRENT_CLAUDE = {

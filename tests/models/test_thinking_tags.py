@@ -3,7 +3,7 @@ import pytest
 from studio.models.interface import Retrying, TextArrived
 from studio.models.thinking_tags import ThinkingFilter
 from tests.models.rig import only
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 
 CODE = "```js\nx += 60;\n```"
 SPEAKS_OF_TAGS = [

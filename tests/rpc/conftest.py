@@ -1,7 +1,7 @@
 import pytest
 
 from tests.rpc.peer import connect, flags_for
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import KEY
 
 

@@ -9,7 +9,7 @@ from studio.models.services import Service
 from studio.workspace.turn_lock import TurnLock
 from tests.rpc.peer import connect
 from tests.support.machine import put, studio_command
-from tests.support.model_server import ModelServer, Say
+from tests.support.servers.model_server import ModelServer, Say
 from tests.support.waiting import until
 
 SKILL = "---\nname: pink\ndescription: Use to make it pink.\n---\nPaint it pink."

@@ -4,7 +4,7 @@ import threading
 
 from studio.base.config.settings import change_settings
 from tests.rpc.peer import connect, flags_for
-from tests.support.model_server import Call, ModelServer, Say
+from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.turns import KEY, run, write
 from tests.support.waiting import until
 

@@ -16,7 +16,7 @@ from studio.workspace.export.preparation import prepare
 from tests.runtimes.story_runtime import STORY, StoryPreview, StoryRuntime
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import Call, ModelServer
+from tests.support.servers.model_server import Call, ModelServer
 from tests.support.turns import choice_for, read, write
 from tests.support.waiting import until
 

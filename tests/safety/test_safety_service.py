@@ -14,8 +14,8 @@ from studio.sandbox import Overlay
 from tests.engines.external.puppet import Puppet, agent_tools
 from tests.support.guarding import make_profile, set_rules
 from tests.support.machine import put
-from tests.support.mcp import add_server
-from tests.support.served_games import put_served_game
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.mcp import add_server
 from tests.support.turns import run
 from tests.support.waiting import until
 

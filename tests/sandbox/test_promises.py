@@ -13,7 +13,7 @@ import pytest
 
 from studio.sandbox import Overlay, ProcessSandbox, Refused
 from studio.sandbox.host.recovery import put_back
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 
 CANARY = "canary-7d03be42"
 NAMES = [".claude", ".CLAUDE", ".mcp.json", ".codex", ".vscode", ".envrc", "OpenCode.jsonc"]

@@ -13,7 +13,7 @@ from studio.setup.checks import NEEDS, Checks
 from studio.setup.fixing import apply_remedy
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 NAME = "Godot_v4.6.3-stable_linux.x86_64"

@@ -18,8 +18,8 @@ from studio.setup.ollama import api, download, machine, program
 from studio.setup.ollama.catalogue import GB, GIB
 from studio.setup.ollama.machine import memory_bytes
 from studio.setup.ollama.program import USUAL_FOLDERS
-from tests.support.model_server import ModelServer
-from tests.support.ollama_server import (
+from tests.support.servers.model_server import ModelServer
+from tests.support.servers.ollama_server import (
     TOOLS,
     OllamaServer,
     Trouble,

@@ -24,7 +24,7 @@ from studio.setup.node_check import find_node_problem
 from studio.setup.screen_check import find_screen_problem
 from tests.setup.machines import everything_in, path_without, publish_node, stand_in
 from tests.support.machine import STUDIO, put, studio_command
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 
 HOSTED = ModelChoice("anthropic", "https://models.example.test", "never-asked")
 

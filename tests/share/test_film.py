@@ -5,7 +5,7 @@ from PySide6.QtGui import QImage, QImageReader
 
 from studio.pictures.film import Frame, MakeGif
 from studio.pictures.qt import frame, gif
-from tests.support.art import png
+from tests.support.samples.art import png
 
 
 def frames_of(data):

@@ -20,7 +20,7 @@ from studio.skills.own_tools import MAX_TOOLS, own_tools
 from studio.skills.skills import SkillDraft, draft_skill
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import CANARY, put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 from tests.support.turns import choice_for, read, write
 
 

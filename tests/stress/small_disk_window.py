@@ -14,7 +14,7 @@ from tests.stress.small_disks import Disk, files_in
 from tests.support import qt
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import choice_for, run
 from tests.support.waiting import until
 

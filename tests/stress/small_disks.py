@@ -19,8 +19,8 @@ from studio.workspace.duplicate import duplicate
 from studio.workspace.export.preparation import prepare
 from studio.workspace.export.writer import write
 from tests.support import turns
-from tests.support.games import put_game
 from tests.support.machine import put, studio_command
+from tests.support.samples.games import put_game
 from tests.support.turns import open_bench, run
 
 BIG = "a line of the level\n" * 1000

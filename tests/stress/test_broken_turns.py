@@ -12,7 +12,7 @@ from studio.base.records import events
 from studio.models import connect
 from tests.engines.external.acp_double import Double
 from tests.support.machine import mark, processes_with, put
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.turns import choice_for, run, write
 from tests.support.waiting import until
 

@@ -16,7 +16,7 @@ from studio.base.records import events
 from studio.engines.builtin import engine, harness_rpc
 from studio.harness.loop import Outcome
 from tests.stress.mangling import fuzzing, mangled, split
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.turns import write
 
 pytestmark = pytest.mark.timeout(900)

@@ -18,7 +18,7 @@ from tests.games.checkpoints.games import picture, versions_of
 from tests.stress.test_kills import points
 from tests.stress.victims import victims
 from tests.support.machine import SYSTEM_PATH, put
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import read, run, write
 
 NAMES = ("story.txt", "levels/one.txt", "levels/two.txt", "dist/by-hand.txt")

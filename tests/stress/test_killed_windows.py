@@ -14,8 +14,8 @@ from tests.games.checkpoints.games import picture
 from tests.support.agents import put_on_path, use_agent
 from tests.support.creator import open_window
 from tests.support.machine import descendants, mark, processes_with, put
-from tests.support.model_server import Call, ModelServer
 from tests.support.paths import CHECKOUT
+from tests.support.servers.model_server import Call, ModelServer
 from tests.support.turns import choice_for
 from tests.support.waiting import until
 

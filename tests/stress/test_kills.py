@@ -18,7 +18,7 @@ from tests.games.checkpoints.games import picture, remove
 from tests.stress import aftermath
 from tests.stress.victims import Point, victims
 from tests.support.machine import SYSTEM_PATH, mark, put
-from tests.support.model_server import Fail, ModelServer, Say
+from tests.support.servers.model_server import Fail, ModelServer, Say
 from tests.support.turns import choice_for, edit, read, run, write
 
 KINDS = ("turn", "checkpoint", "rewind", "export")

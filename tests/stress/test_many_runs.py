@@ -19,7 +19,7 @@ from studio.core import Studio
 from studio.sandbox import Overlay
 from studio.sandbox.proxy.access import OPENING, ProxyPolicy
 from tests.support.machine import SYSTEM_PATH, descendants, put
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 AT_ONCE = 50

@@ -11,12 +11,12 @@ from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.workspace.duplicate import duplicate
 from studio.workspace.export.preparation import prepare
-from tests.support.assets import png
 from tests.support.creator import open_window
-from tests.support.games import GAME, put_game
 from tests.support.guarding import set_rules
 from tests.support.machine import put
-from tests.support.model_server import Call, ModelServer, Say
+from tests.support.samples.assets import png
+from tests.support.samples.games import GAME, put_game
+from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.turns import choice_for, read, run, write
 from tests.support.waiting import until
 

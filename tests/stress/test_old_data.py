@@ -31,7 +31,7 @@ from studio.ui.shell.layout import WindowLayout
 from studio.workspace.assets import notes
 from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.stress.old_folders import FOLDERS, HOME, copy_into, locate
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import choice_for
 
 

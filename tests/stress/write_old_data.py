@@ -37,9 +37,9 @@ from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.engines.external.acp_double import Double
 from tests.stress.old_folders import HOME
 from tests.support.agents import SKETCH
-from tests.support.games import GAME, PAGE
-from tests.support.model_server import Call, Fail, Say
-from tests.support.registry import Registry
+from tests.support.samples.games import GAME, PAGE
+from tests.support.servers.model_server import Call, Fail, Say
+from tests.support.servers.registry import Registry
 from tests.support.turns import choice_for, open_bench, run, write
 from tests.support.verdicts import allow
 from tests.support.waiting import until

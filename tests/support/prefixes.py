@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.model_rules import without_cache_marks
+from tests.support.servers.model_rules import without_cache_marks
 
 
 def pieces_of(request):

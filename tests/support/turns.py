@@ -6,7 +6,7 @@ import contextlib
 from studio.base.records import events
 from studio.base.records.conversation import ModelChoice
 from studio.core import Studio
-from tests.support.model_server import Call, ModelServer
+from tests.support.servers.model_server import Call, ModelServer
 
 KEY = "made-up-key-4d5e6f70"
 

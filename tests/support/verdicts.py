@@ -8,7 +8,7 @@ import json
 
 from studio.base.paths import config_file
 from studio.guard.guardrails.question import KEY, TOOL
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 
 INSTRUCTIONS = "Nothing may mention the purple walrus who lives under the old lighthouse."
 

@@ -5,7 +5,7 @@ import pytest
 from studio.base.config.settings import Settings, save_settings
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import choice_for
 from tests.support.waiting import until
 

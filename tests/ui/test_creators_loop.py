@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 
 from studio.base.config.settings import load_settings
 from tests.support.machine import put
-from tests.support.model_server import Call, Fail
+from tests.support.servers.model_server import Call, Fail
 from tests.support.turns import edit, run, write
 from tests.support.waiting import until
 from tests.ui.game_pages import LIVELY

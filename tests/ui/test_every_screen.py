@@ -11,11 +11,11 @@ from shiboken6 import isValid
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.widgets.basic import button, column, label, make_scrollable
 from studio.ui.widgets.sheet import Sheet
-from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put
-from tests.support.model_server import Call, Fail, ModelServer, Say
+from tests.support.samples.assets import png
+from tests.support.servers.model_server import Call, Fail, ModelServer, Say
 from tests.support.turns import run, write
 from tests.support.waiting import until
 

@@ -7,10 +7,10 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
-from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST
 from tests.support.machine import put
+from tests.support.samples.assets import png
 from tests.support.waiting import until
 from tests.ui.stage.assets.test_sprites import PINK, shows
 

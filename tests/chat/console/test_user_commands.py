@@ -15,7 +15,7 @@ from studio.chat.console.lines import (
     closing_lines,
 )
 from tests.support.machine import CANARY, mark, processes_with, put
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.waiting import until
 
 

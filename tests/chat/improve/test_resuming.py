@@ -13,8 +13,7 @@ from studio.base.records import events
 from studio.chat.improve.limit_wait import seconds_to_wait
 from tests.support.agents import put_on_path, use_agent
 from tests.support.machine import put, studio_command, studio_process
-from tests.support.model_server import Fail, Say
-from tests.support.runs import (
+from tests.support.samples.runs import (
     GOAL,
     KEYS,
     adds,
@@ -26,6 +25,7 @@ from tests.support.runs import (
     prices,
     writes,
 )
+from tests.support.servers.model_server import Fail, Say
 from tests.support.turns import KEY, run, write
 from tests.support.waiting import until
 

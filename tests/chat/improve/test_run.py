@@ -9,8 +9,7 @@ from studio.base.records import events
 from studio.chat.improve import run as run_module
 from studio.chat.improve.budget import improve_task
 from tests.support.machine import put
-from tests.support.model_server import Call, Say
-from tests.support.runs import (
+from tests.support.samples.runs import (
     adds,
     check,
     first_round,
@@ -20,6 +19,7 @@ from tests.support.runs import (
     prices,
     writes,
 )
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import choice_for, run, write
 from tests.support.waiting import until
 

@@ -11,8 +11,8 @@ from studio.workspace.checks.running import check_game
 from studio.workspace.plan import edits
 from studio.workspace.plan.status import read_plan
 from studio.workspace.plan.store import PlanStore
-from tests.support.model_server import Call, ModelServer, Say
-from tests.support.plans import PAGE, lay_shop, played, put_plan
+from tests.support.samples.plans import PAGE, lay_shop, played, put_plan
+from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.turns import KEY, choice_for, write
 
 BUY = {"steps": [{"do": "press", "keys": "KeyB"}, {"do": "picture"}]}

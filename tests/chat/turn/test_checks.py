@@ -3,7 +3,7 @@
 from studio.base.records import events
 from studio.base.records.checks import ChangedCheck, CheckNames
 from tests.support.machine import put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import edit, run, write
 
 PAGE = """<h1 id="purse">20</h1><script>let coins = 20;

@@ -4,9 +4,9 @@ import pytest
 
 from studio.base.errors import StudioError
 from studio.base.records import events
-from tests.support.games import put_game
-from tests.support.model_server import Call, Fail, Say, Wait
-from tests.support.runs import improve
+from tests.support.samples.games import put_game
+from tests.support.samples.runs import improve
+from tests.support.servers.model_server import Call, Fail, Say, Wait
 from tests.support.turns import choice_for, write
 from tests.support.waiting import until
 

@@ -11,8 +11,8 @@ from studio.workspace.plan import edits
 from studio.workspace.plan.status import read_plan
 from studio.workspace.plan.store import PlanStore
 from tests.support.guarding import make_profile
-from tests.support.model_server import Say
-from tests.support.plans import PAGE, lay_shop, put_plan, set_plan
+from tests.support.samples.plans import PAGE, lay_shop, put_plan, set_plan
+from tests.support.servers.model_server import Say
 from tests.support.turns import run, write
 
 

@@ -5,9 +5,9 @@ import pytest
 from studio.base.records import events
 from studio.base.records.playtest import GameError, Report
 from studio.chat.turn.fault_comparison import compare
-from tests.support.games import GAME, PAGE, put_game
 from tests.support.machine import put
-from tests.support.model_server import Call, Fail, Say
+from tests.support.samples.games import GAME, PAGE, put_game
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import choice_for, run, write
 
 

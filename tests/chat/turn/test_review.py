@@ -2,8 +2,8 @@ import json
 
 from studio.base.records import events
 from studio.base.resources import resource
-from tests.support.games import put_game
-from tests.support.model_server import Call
+from tests.support.samples.games import put_game
+from tests.support.servers.model_server import Call
 from tests.support.turns import read, run
 
 

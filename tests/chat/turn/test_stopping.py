@@ -10,7 +10,7 @@ from studio.base.records.conversation import File
 from studio.chat.activity import Activity
 from tests.hooks.scripts import add
 from tests.support.machine import mark, processes_with
-from tests.support.model_server import Call, Fail, Say
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import write
 from tests.support.waiting import until
 

@@ -14,8 +14,8 @@ from pathlib import Path
 from tests.end_to_end.installed.clean_root import HOME, CleanRoot
 from tests.end_to_end.installed.desktop import PATIENCE, open_desktop, until
 from tests.end_to_end.installed.godot_game import godot_game, install_godot
-from tests.support.model_server import Call, ModelServer
 from tests.support.paths import CHECKOUT
+from tests.support.servers.model_server import Call, ModelServer
 
 OPT = "/opt/playpen-studio"
 GAME = "AI Games/Fox Collects Fireflies"

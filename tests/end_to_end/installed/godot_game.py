@@ -6,8 +6,8 @@ import subprocess
 import zipfile
 
 from tests.end_to_end.installed.desktop import until
-from tests.support.model_server import Call
 from tests.support.paths import CHECKOUT
+from tests.support.servers.model_server import Call
 
 GAME = "AI Games/Pearl Puffer"
 BUTTON, PINK = "#ffcf40", "#cc3377"

@@ -19,7 +19,7 @@ from tests.end_to_end.portable.users import ORDINARY
 from tests.runtimes.web.playtest.games import CANVAS, SCENE, SCRIPT, STEERING, Game
 from tests.runtimes.web.preview.dev_server import DevServer
 from tests.support.machine import descendants
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 
 LIBRARY, OTHER = "http://cdn.example.test/lib.js", "http://other.example.test/lib.js"
 

@@ -7,7 +7,7 @@ import pytest
 
 from studio.sandbox.proxy.dialling import ProxyLimits
 from tests.sandbox.proxy import test_server as on_linux
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 test_a_name_is_checked = (

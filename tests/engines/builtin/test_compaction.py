@@ -18,7 +18,7 @@ from studio.harness import loop
 from studio.models.errors import ModelError
 from studio.models.interface import Limits, Reply
 from studio.models.sizes import size_of
-from tests.support.model_server import Call, Fail, Say, is_summarising
+from tests.support.servers.model_server import Call, Fail, Say, is_summarising
 from tests.support.turns import choice_for, open_bench, read, write
 from tests.support.waiting import until
 

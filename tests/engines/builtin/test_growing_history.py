@@ -10,8 +10,8 @@ from studio.base.records.conversation import Picture
 from studio.engines.builtin import picture_limits
 from studio.engines.transcript import Transcript
 from tests.engines.builtin.test_compaction import PICTURE, Conversation, pictures_in
-from tests.support.model_server import Call, Fail, Say, is_summarising
 from tests.support.prefixes import edits_in
+from tests.support.servers.model_server import Call, Fail, Say, is_summarising
 from tests.support.turns import choice_for, read
 
 

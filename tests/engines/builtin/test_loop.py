@@ -8,7 +8,7 @@ import pytest
 from studio.base.records import events
 from studio.engines.builtin import engine
 from tests.support.machine import descendants, mark, processes_with, put
-from tests.support.model_server import Call, Fail, Say
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import KEY, choice_for, edit, read, run, write
 from tests.support.waiting import until
 

@@ -6,7 +6,7 @@ from studio.base.records import events
 from studio.base.records.conversation import ToolRequest, ToolSpec
 from studio.engines.builtin.mend_calls import mend_call
 from studio.engines.tools.specs import tool_specs
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 
 THEIRS = ToolSpec("mcp__atlas__find", "", {"properties": {"path": {"type": "string"}}})
 TOOLS = [*tool_specs(), THEIRS]

@@ -14,7 +14,7 @@ from tests.engines.external.acp_double import ABLE, OPTIONS, Double, Fault
 from tests.support.agents import use_agent
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 from tests.support.turns import KEY
 
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.engines.external.puppet import Puppet, agent_tools
-from tests.support.art import install_made_up_library
+from tests.support.samples.art import install_made_up_library
 
 
 async def test_it_gets_the_sheet_the_copy_and_the_picture(bench, monkeypatch):

@@ -13,10 +13,10 @@ from studio.base.records import events
 from studio.engines.external.claude import launch, turn
 from studio.engines.gateway import relay
 from tests.support.agents import DOT, SKETCH, obeyed, plant_git, use_agent
-from tests.support.games import GAME, PAGE
 from tests.support.guarding import make_profile, set_rules
 from tests.support.machine import CANARY, mark, processes_with, put
-from tests.support.model_server import Call, Fail, Say
+from tests.support.samples.games import GAME, PAGE
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import KEY, open_bench
 from tests.support.waiting import until
 

@@ -15,10 +15,10 @@ from studio.base.records.conversation import Usage
 from studio.engines.external import codex
 from studio.engines.external.codex import launch
 from tests.support.agents import SKETCH, plant_git, use_agent
-from tests.support.games import GAME, PAGE
 from tests.support.guarding import set_rules
 from tests.support.machine import mark, processes_with, put
-from tests.support.model_server import Call, Fail, Say
+from tests.support.samples.games import GAME, PAGE
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import KEY
 from tests.support.waiting import until
 

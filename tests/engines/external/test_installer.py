@@ -10,8 +10,8 @@ from studio.engines.external.catalogue import ENGINES, entry_of
 from studio.engines.external.installer import install_agent, remove_agent
 from studio.engines.external.programs import find_agent, installed_folder
 from tests.support.machine import mark, processes_with, put
-from tests.support.registry import Registry, use_npm, use_real_registry
-from tests.support.sites import Site
+from tests.support.servers.registry import Registry, use_npm, use_real_registry
+from tests.support.servers.sites import Site
 from tests.support.stand_in_agent import publish, put_installed
 from tests.support.waiting import until
 

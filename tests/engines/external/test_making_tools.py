@@ -4,7 +4,7 @@ import json
 
 from studio.models.images.service import save_service
 from tests.engines.external.puppet import Puppet, agent_tools
-from tests.support.picture_server import KEY, PictureServer
+from tests.support.servers.picture_server import KEY, PictureServer
 
 
 async def test_it_gets_the_files_and_sees_the_picture_but_never_the_key(bench, monkeypatch):

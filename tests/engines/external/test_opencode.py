@@ -20,10 +20,10 @@ from studio.engines.external.catalogue import home_of
 from studio.engines.external.opencode import launch
 from tests.engines.external.acp_double import Double
 from tests.support.agents import SKETCH, obeyed, plant_git, use_agent
-from tests.support.games import GAME, PAGE
 from tests.support.guarding import questions, set_rules
 from tests.support.machine import CANARY, put
-from tests.support.model_server import Call, Fail, Say
+from tests.support.samples.games import GAME, PAGE
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import KEY, open_bench
 from tests.support.waiting import until
 

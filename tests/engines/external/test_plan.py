@@ -8,7 +8,7 @@ from studio.workspace.plan import edits
 from studio.workspace.plan.status import read_plan
 from studio.workspace.plan.store import PlanStore
 from tests.engines.external.puppet import Puppet, agent_tools
-from tests.support.plans import lay_shop, played
+from tests.support.samples.plans import lay_shop, played
 
 
 async def test_it_is_told_the_plan_sets_it_and_waits_for_approval(bench, monkeypatch):

@@ -18,7 +18,7 @@ from studio.sandbox import ProcessSandbox
 from studio.setup.checks import check_agent
 from tests.support.agents import put_on_path
 from tests.support.machine import CANARY, put
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.stand_in_agent import put_installed, token_file
 from tests.support.waiting import until
 

@@ -12,7 +12,7 @@ from tests.engines.external.acp_double import Double
 from tests.engines.external.puppet import Puppet, agent_tools
 from tests.support.agents import use_agent
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 
 COMMANDS = {
     "claude": ("anthropic", "Bash", "command"),

@@ -13,8 +13,8 @@ from studio.base.records.conversation import ModelChoice, Usage
 from studio.engines.gateway import relay, serve_gateway
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.request_body import restrict_body
-from tests.support.model_server import Fail, ModelServer, Raw, Say
-from tests.support.sites import Site
+from tests.support.servers.model_server import Fail, ModelServer, Raw, Say
+from tests.support.servers.sites import Site
 from tests.support.turns import KEY, choice_for
 from tests.support.waiting import until
 

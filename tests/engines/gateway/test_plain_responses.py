@@ -6,7 +6,7 @@ import pytest
 from studio.engines.gateway import relay
 from studio.engines.gateway.plain_responses import PlainResponses
 from tests.engines.gateway.test_gateway import gateway
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.turns import KEY, choice_for
 
 LONG = "x" * 70

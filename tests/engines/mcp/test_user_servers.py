@@ -22,9 +22,9 @@ from studio.guard.profiles import load_profile, narrowed
 from tests.support.agents import put_on_path, use_agent
 from tests.support.guarding import make_profile
 from tests.support.machine import CANARY, processes_with, put
-from tests.support.mcp import add_server
-from tests.support.model_server import Call
-from tests.support.sites import Site
+from tests.support.servers.mcp import add_server
+from tests.support.servers.model_server import Call
+from tests.support.servers.sites import Site
 from tests.support.turns import choice_for, run
 from tests.support.verdicts import add_guardrail, allow, deny, rewrite
 from tests.support.waiting import until

@@ -8,7 +8,7 @@ from studio.base.resources import resource
 from studio.chat.tool_call_text import describe_call, summarize
 from tests.support.guarding import make_profile
 from tests.support.machine import studio_command
-from tests.support.model_server import Call, ModelServer
+from tests.support.servers.model_server import Call, ModelServer
 
 COUNT_LETTERS = '''
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool

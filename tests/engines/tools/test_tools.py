@@ -6,7 +6,7 @@ from studio.base.records import events
 from studio.engines.tools.registry import TOOLS
 from studio.engines.tools.sandboxed import SandboxedTool
 from tests.support.machine import CANARY, put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import KEY, choice_for, edit, read, run, write
 
 

@@ -13,7 +13,7 @@ from studio.guard.guardrails.index import read_guardrails
 from studio.guard.guardrails.question import KEY
 from studio.models.connect import RetryPolicy, open_model
 from studio.models.interface import Limits, Reply
-from tests.support.model_server import Call, Fail, ModelServer, Say
+from tests.support.servers.model_server import Call, Fail, ModelServer, Say
 from tests.support.verdicts import INSTRUCTIONS, add_guardrail, allow, deny, revise, rewrite
 from tests.support.waiting import until
 

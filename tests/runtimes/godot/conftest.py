@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.godot import use_godot
+from tests.support.samples.godot import use_godot
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pytest
 
 from studio.base.records.checks import CheckRun
 from studio.base.records.play import Step
-from tests.support.godot import BOX, scene_with, write_game
+from tests.support.samples.godot import BOX, scene_with, write_game
 
 EVERYTHING = """extends Node2D
 var x := 100.0

@@ -14,8 +14,8 @@ from studio.runtimes.godot.templates import TEMPLATES, downloaded_templates
 from studio.workspace.export.preparation import prepare
 from studio.workspace.export.summary import advice
 from studio.workspace.export.writer import write
-from tests.support.godot import write_game
 from tests.support.machine import CANARY, put
+from tests.support.samples.godot import write_game
 
 FILES = {
     "main.gd": 'extends Node2D\nfunc _ready():\n\tprint("box ", OS.has_feature("template"))\n',

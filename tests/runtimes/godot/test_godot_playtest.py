@@ -5,8 +5,8 @@ import os
 import pytest
 
 from studio.base.records.playtest import Move
-from tests.support.godot import BOX, write_game
 from tests.support.machine import descendants
+from tests.support.samples.godot import BOX, write_game
 
 MENU = """extends Node2D
 var x := 100.0

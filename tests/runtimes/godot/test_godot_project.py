@@ -11,10 +11,10 @@ from studio.base.records.playtest import Move
 from studio.games.access.restrictions import Restrictions
 from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.godot.confined.sync import sync
-from tests.support.godot import BOX, PROJECT, write_game
 from tests.support.machine import CANARY, put, studio_command
-from tests.support.model_server import Call
-from tests.support.plans import set_plan
+from tests.support.samples.godot import BOX, PROJECT, write_game
+from tests.support.samples.plans import set_plan
+from tests.support.servers.model_server import Call
 from tests.support.turns import write
 
 WATCH = [Move(seconds=0.1)]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.machine import SYSTEM_PATH
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ import pytest
 from studio.sandbox import Overlay, Refused
 from tests.sandbox.linux.probes import Shell, can, can_fetch, output, reported
 from tests.support.machine import put
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 WAYS = {"http": "", "connect": "-p", "socks": '-x "socks5h://${HTTP_PROXY#http://}"'}

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from studio.sandbox.proxy.access import ProxyPolicy, SiteRules
 from studio.sandbox.proxy.dialling import ProxyLimits
 from studio.sandbox.proxy.server import Proxy
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 PUBLIC, OWN = "93.184.215.14", "93.184.215.15"

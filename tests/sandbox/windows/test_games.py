@@ -20,10 +20,10 @@ from studio.sandbox.host.guest_paths import path_inside
 from studio.self_test.sandbox_trials import try_sandbox
 from studio.workspace.export.preparation import prepare
 from tests.support.agents import use_agent
-from tests.support.games import put_game
 from tests.support.machine import put
-from tests.support.registry import Registry
-from tests.support.served_games import put_served_game
+from tests.support.samples.games import put_game
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.registry import Registry
 from tests.support.stand_in_agent import put_installed
 from tests.support.turns import edit, open_bench, read, run, write
 

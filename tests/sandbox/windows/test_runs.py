@@ -6,7 +6,7 @@ import pytest
 
 from studio.sandbox import Overlay, ProcessSandbox, Refused, SandboxError
 from tests.support.machine import mark, processes_with
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 FETCH = "import sys, urllib.request as u; print(len(u.urlopen(sys.argv[1]).read()))"

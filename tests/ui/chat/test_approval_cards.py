@@ -10,7 +10,7 @@ from studio.ui.chat.cards.approval import ApprovalCard
 from studio.ui.widgets.theme import choose_theme
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.turns import run, write
 
 

@@ -13,7 +13,7 @@ from studio.hooks.index import index_path
 from studio.ui.setup.prices import DollarField
 from tests.hooks.scripts import add
 from tests.support.machine import put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import choice_for
 from tests.support.waiting import until
 

@@ -6,8 +6,8 @@ import time
 from studio.base import wall_clock
 from studio.base.config.settings import Settings, save_settings
 from tests.support.creator import open_window
-from tests.support.model_server import Call, Fail, Say
-from tests.support.runs import GOAL, adds, lay_shop, let_tester_answer, plan, prices, writes
+from tests.support.samples.runs import GOAL, adds, lay_shop, let_tester_answer, plan, prices, writes
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.turns import choice_for
 from tests.support.waiting import until
 

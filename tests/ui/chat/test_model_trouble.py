@@ -3,8 +3,8 @@
 from PySide6.QtGui import QDesktopServices
 
 from studio.models import explanations
-from tests.support import model_errors
-from tests.support.model_server import Wait
+from tests.support.servers import model_errors
+from tests.support.servers.model_server import Wait
 from tests.support.waiting import until
 
 

@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFrame
 
 from studio.ui.chat.reply import ReplyText
-from tests.support.model_server import Call, Fail, Say
+from tests.support.servers.model_server import Call, Fail, Say
 from tests.support.waiting import until
 
 ADDRESS = "https://docs.example.test/jump?how=high"

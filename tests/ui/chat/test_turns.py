@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from studio.base.records import events
 from studio.guard.profiles import load_profile
 from studio.skills.commands import slash_commands
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.waiting import until
 
 LOOK = Call("list_files")

@@ -12,7 +12,7 @@ from studio.ui.home.tiles import Tile
 from studio.ui.widgets.basic import OneLine
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST
-from tests.support.model_server import ModelServer
+from tests.support.servers.model_server import ModelServer
 from tests.support.waiting import until
 
 HEART = (40, 32, "#ff5d7d")  # Only a game in play shows one.

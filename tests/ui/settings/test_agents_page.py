@@ -10,7 +10,7 @@ from studio.ui.widgets import desktop
 from tests.setup.machines import path_without
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.registry import Registry
+from tests.support.servers.registry import Registry
 from tests.support.stand_in_agent import PAGE, publish, put_installed, token_file
 from tests.support.waiting import until
 

@@ -5,7 +5,7 @@ from studio.engines.mcp.process import home_of
 from studio.guard.grants import Grant
 from studio.ui.settings.mcp_page import McpPage
 from tests.support.machine import CANARY, put
-from tests.support.mcp import SCRIPT
+from tests.support.servers.mcp import SCRIPT
 from tests.support.settings_pages import open_page
 
 

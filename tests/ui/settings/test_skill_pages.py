@@ -15,7 +15,7 @@ from studio.ui.widgets.operations import Operations
 from tests.support.creator import open_window
 from tests.support.guarding import make_profile
 from tests.support.machine import put
-from tests.support.model_server import ModelServer, Say
+from tests.support.servers.model_server import ModelServer, Say
 from tests.support.settings_pages import open_page
 from tests.support.turns import choice_for
 

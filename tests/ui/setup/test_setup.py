@@ -18,9 +18,9 @@ from tests.setup.machines import path_without, publish_node, stand_in
 from tests.support.creator import open_window
 from tests.support.inspection import flaws
 from tests.support.machine import put
-from tests.support.ollama_server import OllamaServer, Trouble
-from tests.support.served_games import put_served_game
-from tests.support.sites import Site
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.ollama_server import OllamaServer, Trouble
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 

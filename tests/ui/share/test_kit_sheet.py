@@ -6,8 +6,8 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from tests.share.test_film import frames_of
-from tests.support.art import png
 from tests.support.machine import put
+from tests.support.samples.art import png
 
 GAME = """<!doctype html><title>Slide</title><meta name="description" content="A box slides.">
 <body style="margin:0;background:#12ab34"><p hidden><kbd>→</kbd>Slide</p>

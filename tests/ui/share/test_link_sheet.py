@@ -7,8 +7,8 @@ from studio.models import keys
 from studio.setup import butler_check
 from tests.share import butler
 from tests.share.netlify_server import TOKEN, Netlify
-from tests.support.art import make_zip
 from tests.support.machine import put
+from tests.support.samples.art import make_zip
 from tests.support.waiting import until
 
 

@@ -3,7 +3,7 @@ import zipfile
 import pytest
 
 from tests.support.creator import open_window
-from tests.support.godot import use_godot, write_game
+from tests.support.samples.godot import use_godot, write_game
 from tests.support.waiting import until
 
 

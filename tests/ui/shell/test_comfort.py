@@ -15,7 +15,7 @@ from studio.ui.shell.guide import docs_folder
 from studio.ui.widgets.text_block import TextBlock
 from studio.ui.widgets.theme import choose_text_size, style_application
 from tests.support.inspection import flaws
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.waiting import until
 
 Key, CTRL = Qt.Key, Qt.KeyboardModifier.ControlModifier

@@ -19,7 +19,7 @@ from studio.ui.shell.layout import WindowLayout
 from studio.ui.shell.notifications import TrayNotifications
 from tests.support.creator import open_window
 from tests.support.machine import CANARY, mark, processes_with, put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 from tests.support.turns import run, write
 from tests.support.waiting import until
 

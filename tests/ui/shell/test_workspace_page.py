@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractButton
 
 from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
-from tests.support.model_server import Fail, Say
+from tests.support.servers.model_server import Fail, Say
 from tests.support.turns import edit, run, write
 from tests.support.waiting import until
 

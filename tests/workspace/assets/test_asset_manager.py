@@ -19,10 +19,10 @@ from studio.workspace.assets.import_write import find_targets, write_files
 from studio.workspace.assets.inventory import take_inventory
 from studio.workspace.assets.notes import pending_lines
 from studio.workspace.assets.source_tracker import SourceTracker
-from tests.support.assets import png, wav, zipped
 from tests.support.guarding import set_rules
 from tests.support.machine import put
-from tests.support.model_server import Say
+from tests.support.samples.assets import png, wav, zipped
+from tests.support.servers.model_server import Say
 from tests.support.waiting import until
 
 BLUE, GREEN = png(colour="#0000ff"), png(9, 9, "#00ff00")

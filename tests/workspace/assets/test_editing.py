@@ -12,9 +12,9 @@ from studio.workspace.assets.asset_manager import AssetManager
 from studio.workspace.assets.editing.editor import AssetEditor
 from studio.workspace.assets.editing.references import follow_renames
 from studio.workspace.assets.source_tracker import SourceTracker
-from tests.support.assets import png, wav
 from tests.support.machine import put
-from tests.support.sheets import BLUE, GREEN, RED, aseprite_json, strip_of
+from tests.support.samples.assets import png, wav
+from tests.support.samples.sheets import BLUE, GREEN, RED, aseprite_json, strip_of
 from tests.support.turns import read
 
 HERO = {"assets/hero.png": "assets/fox.png"}

@@ -15,8 +15,8 @@ from studio.runtimes.web.runtime import WebRuntime
 from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_inventory
 from studio.workspace.assets.metadata import AssetMetadata, measure
 from studio.workspace.assets.names import name_in_zip, web_safe
-from tests.support.assets import png, wav
 from tests.support.machine import put
+from tests.support.samples.assets import png, wav
 
 
 def project(dev, *packages, at="", **more):

@@ -3,7 +3,7 @@
 from studio.workspace.checks.running import check_game
 from studio.workspace.duplicate import duplicate
 from studio.workspace.plan.status import read_plan
-from tests.support.plans import PAGE, lay_shop, put_plan
+from tests.support.samples.plans import PAGE, lay_shop, put_plan
 from tests.support.turns import open_bench
 
 

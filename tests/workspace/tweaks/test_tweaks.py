@@ -10,7 +10,7 @@ from studio.games.access.restrictions import Restrictions
 from studio.workspace.tweaks.file import find_tweaks, save_values
 from studio.workspace.tweaks.format import Tweak
 from tests.support.machine import put
-from tests.support.served_games import put_package
+from tests.support.samples.served_games import put_package
 
 TEXT = """{
   "note": "mine, é: {\\"value\\": 1}", "version": 1,

@@ -6,9 +6,9 @@ import zipfile
 import pytest
 
 from studio.games.library.starters import find_starter, starters
-from tests.support.godot import use_godot
 from tests.support.machine import studio_command
-from tests.support.registry import use_real_registry
+from tests.support.samples.godot import use_godot
+from tests.support.servers.registry import use_real_registry
 
 # The check that must fail, the file, its right text, and the wrong text.
 BUGS = {

@@ -10,8 +10,8 @@ from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import find_starter
 from studio.runtimes.godot.project import read_project
 from studio.workspace.tweaks.file import find_tweaks
-from tests.support.godot import use_godot
 from tests.support.machine import put, studio_command
+from tests.support.samples.godot import use_godot
 
 pytestmark = pytest.mark.parametrize("name", ["godot"])
 

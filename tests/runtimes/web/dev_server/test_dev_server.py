@@ -7,8 +7,8 @@ from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.runtimes.session import Changed, CompileFailed, Printed, ServerStopped
 from tests.support.machine import CANARY, mark, processes_with, put
-from tests.support.served_games import put_served_game
-from tests.support.sites import Site
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 

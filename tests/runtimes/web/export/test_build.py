@@ -16,8 +16,8 @@ from studio.runtimes.web.project import Project, read_project
 from studio.workspace.checkpoint_preview import saved_version
 from tests.runtimes.web.export.games import copies_in, lay, state_of, texts, with_build
 from tests.support.machine import CANARY, mark, processes_with, put
-from tests.support.registry import Registry
-from tests.support.sites import Site
+from tests.support.servers.registry import Registry
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 SCRIPTED = Project("scripts", build="build")

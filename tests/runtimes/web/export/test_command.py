@@ -4,9 +4,9 @@ import zipfile
 
 from studio.runtimes.detect import checkpoints_of
 from tests.runtimes.web.export.games import KEY, copies_in, lay, state_of, with_build
-from tests.support.games import GAME, PAGE
 from tests.support.machine import put, studio_command
-from tests.support.registry import Registry
+from tests.support.samples.games import GAME, PAGE
+from tests.support.servers.registry import Registry
 
 
 def test_a_checkpoint_is_built_mended_played_and_zipped(game, folder, home, temporary, monkeypatch):

@@ -11,7 +11,7 @@ from studio.runtimes.detect import checkpoints_of
 from tests.runtimes.web.export.games import copies_in, lay, with_build
 from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
-from tests.support.registry import Registry
+from tests.support.servers.registry import Registry
 from tests.support.waiting import until
 from tests.ui.stage.assets.test_tab import Desktop
 

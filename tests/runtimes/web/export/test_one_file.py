@@ -18,8 +18,8 @@ from studio.runtimes.web.export.one_file.scripts import prepare_script
 from studio.runtimes.web.playtest.runner import playtest
 from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.export.games import exported, lay, packed, said, why
-from tests.support.games import GAME, PAGE
 from tests.support.machine import CANARY, put, studio_command
+from tests.support.samples.games import GAME, PAGE
 
 DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 ANSWER_42 = "0061736d010000000105016000017f03020100070501016600000a06010400412a0b"

@@ -15,7 +15,7 @@ from studio.runtimes.web.playtest.runner import playtest
 from studio.workspace.checks.running import check_game
 from studio.workspace.export.summary import advice
 from tests.runtimes.web.export.games import exported, lay, said
-from tests.support.games import GAME, PAGE
+from tests.support.samples.games import GAME, PAGE
 
 STATE = "window.playpen = {state: () => ({fine: %s}), scenes: {boss() { %s }}};"
 CHECK = "export default async (play) => play.expect((await play.state()).fine, 'it is fine')"

@@ -5,7 +5,7 @@ import pytest
 from studio.runtimes.web.npm import install, packages_ready, plan_install, script_command
 from studio.runtimes.web.project import read_project
 from studio.sandbox import Overlay, ProcessSandbox
-from tests.support.registry import Registry
+from tests.support.servers.registry import Registry
 
 
 class Game:

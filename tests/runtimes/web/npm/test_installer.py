@@ -12,7 +12,7 @@ from studio.base.errors import StudioError
 from studio.runtimes.web.npm import install, plan_install
 from studio.sandbox import ProcessSandbox
 from studio.sandbox.host.search_path import toolchain_path
-from tests.support.registry import Registry, use_npm
+from tests.support.servers.registry import Registry, use_npm
 
 DICE = {"dependencies": {"dice": "^1.0.0"}}
 SAY = "console.log(require('dice'), JSON.stringify(process.argv.slice(2)))"

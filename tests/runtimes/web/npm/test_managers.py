@@ -8,7 +8,7 @@ import pytest
 
 from studio.runtimes.web.npm import script_command
 from studio.sandbox import Overlay
-from tests.support.registry import Registry, use_real_registry
+from tests.support.servers.registry import Registry, use_real_registry
 
 
 @pytest.mark.parametrize(

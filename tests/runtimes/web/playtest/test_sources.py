@@ -25,7 +25,7 @@ from tests.runtimes.web.playtest.games import (
     Game,
 )
 from tests.runtimes.web.preview.dev_server import VITE_ERROR, DevServer, mapped, replying
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 
 HOSTED = PageSource(hosted=True)
 RIGHT = [Move(keys=["ArrowRight"], seconds=0.2)]

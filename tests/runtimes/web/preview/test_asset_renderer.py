@@ -14,8 +14,8 @@ from PySide6.QtGui import QImage
 from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
 from studio.runtimes.web.runtime import WebRuntime
 from studio.workspace.assets.formats import unusable_format
-from tests.support.assets import png, wav
 from tests.support.machine import put
+from tests.support.samples.assets import png, wav
 
 FONT = next(Path(qtawesome.__file__).parent.glob("fonts/codicon*.ttf"))
 FORMATS = WebRuntime.asset_formats

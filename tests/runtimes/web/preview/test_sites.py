@@ -8,7 +8,7 @@ from studio.games.access.sites import allowed_targets, site_of
 from studio.runtimes.web.preview.fence import KEY_HEADER
 from studio.runtimes.web.preview.source import PageSource
 from tests.runtimes.web.preview.dev_server import DevServer, replying
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 PAGE = {

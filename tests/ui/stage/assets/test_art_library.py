@@ -7,10 +7,10 @@ from PySide6.QtTest import QTest
 
 from studio.art.credits import read_credits
 from studio.art.packs import load_packs
-from tests.support import registry as registry_module
-from tests.support.art import art_registry, make_zip, no_node_and_no_registry, sheet
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.samples.art import art_registry, make_zip, no_node_and_no_registry, sheet
+from tests.support.servers import registry as registry_module
+from tests.support.servers.model_server import Call
 from tests.support.waiting import until
 
 GRID = "The art library"

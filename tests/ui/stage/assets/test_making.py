@@ -14,7 +14,7 @@ from studio.runtimes.web.preview.qt.asset_renderer import AssetRenderer
 from studio.ui.settings.pictures_page import PicturesPage
 from studio.workspace.sounds.presets import make_wav
 from tests.support.machine import put
-from tests.support.picture_server import KEY, MODERATED, PictureServer, figure
+from tests.support.servers.picture_server import KEY, MODERATED, PictureServer, figure
 from tests.support.settings_pages import open_page
 from tests.support.waiting import until
 

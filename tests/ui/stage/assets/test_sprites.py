@@ -7,13 +7,13 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from studio.art.credits import read_credits
-from tests.support.art import art_registry
-from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put
-from tests.support.model_server import Say
-from tests.support.sheets import BLUE, GREEN, RED, aseprite_json, strip_of
+from tests.support.samples.art import art_registry
+from tests.support.samples.assets import png
+from tests.support.samples.sheets import BLUE, GREEN, RED, aseprite_json, strip_of
+from tests.support.servers.model_server import Say
 from tests.support.waiting import until
 from tests.ui.stage.assets.test_tab import GRID, click_tile
 

@@ -10,9 +10,9 @@ from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtTest import QTest
 
 from studio.ui.stage.assets.controller import AssetController
-from tests.support.assets import png, wav, zipped
 from tests.support.machine import put
-from tests.support.model_server import Say
+from tests.support.samples.assets import png, wav, zipped
+from tests.support.servers.model_server import Say
 from tests.support.turns import run
 from tests.support.waiting import until
 

@@ -7,10 +7,10 @@ import sys
 import pytest
 
 from studio.workspace.turn_lock import TurnLock
-from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.paths import CHECKOUT
+from tests.support.samples.assets import png
 from tests.support.waiting import until
 
 KILLED_AT_THE_THIRD_FILE = """

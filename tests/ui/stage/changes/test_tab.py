@@ -11,8 +11,8 @@ from studio.base.paths import data_folder
 from studio.runtimes.detect import checkpoints_of
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import mark, processes_with, put
-from tests.support.registry import Registry
-from tests.support.served_games import put_package, put_served_game
+from tests.support.samples.served_games import put_package, put_served_game
+from tests.support.servers.registry import Registry
 from tests.support.turns import read, run, write
 from tests.support.waiting import until
 from tests.ui.game_pages import LIVELY

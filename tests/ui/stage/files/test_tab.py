@@ -9,7 +9,7 @@ from studio.ui.widgets.theme import colour
 from studio.workspace.editing.unsaved import UnsavedStore
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.turns import edit
 from tests.support.waiting import until
 

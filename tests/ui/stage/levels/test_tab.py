@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabBar
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.waiting import until
 
 Key, CTRL, SHIFT = Qt.Key, Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier

@@ -10,8 +10,8 @@ from studio.ui.settings.forms.tester_fields import TesterFields as Fields
 from studio.workspace.plan.store import PlanStore
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put
-from tests.support.model_server import Call
-from tests.support.plans import PAGE, lay_shop, put_plan, set_plan
+from tests.support.samples.plans import PAGE, lay_shop, put_plan, set_plan
+from tests.support.servers.model_server import Call
 from tests.support.waiting import until
 
 

@@ -19,7 +19,7 @@ from studio.workspace.checks.running import check_game
 from tests.support.creator import open_window
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 from tests.support.waiting import until
 from tests.ui.stage.play.test_tab import comes_true
 from tests.workspace.bug_reports.games import FIXED_WALL, WALL

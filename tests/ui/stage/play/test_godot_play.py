@@ -19,8 +19,8 @@ from studio.runtimes.godot import editor
 from studio.sandbox.host.locations import copies_folder, locations
 from studio.ui.views import godot as godot_views
 from tests.support.creator import open_window
-from tests.support.godot import use_godot, write_game
 from tests.support.machine import STUDIO, put
+from tests.support.samples.godot import use_godot, write_game
 from tests.support.waiting import until
 
 GREEN, RED, BLUE, WHITE = "#00ff00", "#ff0000", "#0000ff", "#ffffff"

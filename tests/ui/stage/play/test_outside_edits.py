@@ -7,9 +7,9 @@ from PySide6.QtGui import QColor, QImage
 
 from studio.games.library.thumbnails import best_screenshot
 from studio.ui.stage.play import thumbnail_keeper
-from tests.support.assets import png
 from tests.support.creator import open_window
 from tests.support.machine import put
+from tests.support.samples.assets import png
 from tests.support.turns import read, write
 from tests.support.waiting import until
 

@@ -3,9 +3,9 @@ from PySide6.QtWidgets import QAbstractButton
 
 from tests.support.creator import open_window
 from tests.support.machine import mark, processes_with, put
-from tests.support.registry import Registry
-from tests.support.served_games import put_served_game
-from tests.support.sites import Site
+from tests.support.samples.served_games import put_served_game
+from tests.support.servers.registry import Registry
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 GREEN = "document.documentElement.style.background = '#12ab34'"

@@ -3,7 +3,7 @@ import threading
 
 from PySide6.QtCore import Qt
 
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import run, write
 from tests.support.waiting import until
 

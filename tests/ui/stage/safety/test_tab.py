@@ -7,7 +7,7 @@ from studio.base.config.rules import rules_path
 from studio.sandbox.host.recovery import quarantined
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.turns import run
 from tests.support.waiting import until
 from tests.ui.settings.test_storage_page import delete_first

@@ -10,7 +10,7 @@ from studio.workspace.tweaks.originals import load_moves
 from studio.workspace.tweaks.tweak_controller import TweakController
 from tests.support.creator import open_window
 from tests.support.machine import put
-from tests.support.model_server import Say
+from tests.support.servers.model_server import Say
 from tests.support.turns import edit
 from tests.support.waiting import until
 

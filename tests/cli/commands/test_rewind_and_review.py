@@ -3,10 +3,10 @@ import json
 import os
 
 from studio.games.library import Library
-from tests.support.games import put_game
 from tests.support.machine import put, studio_command
-from tests.support.model_server import Call, ModelServer
-from tests.support.plans import put_plan
+from tests.support.samples.games import put_game
+from tests.support.samples.plans import put_plan
+from tests.support.servers.model_server import Call, ModelServer
 from tests.support.turns import write
 
 

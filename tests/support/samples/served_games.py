@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.games import GAME
 from tests.support.machine import put
+from tests.support.samples.games import GAME
 
 PAGE = '<!doctype html><body style="margin:0"><canvas id="c" width="640" height="480"></canvas>'
 PAGE += '<script src="game.js"></script>'

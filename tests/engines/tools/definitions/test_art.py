@@ -10,16 +10,16 @@ from studio.art.packs import has_library, load_packs
 from studio.base.records import events
 from studio.runtimes.web.export.pack import Pack
 from studio.sandbox.host.locations import tools_folder
-from tests.support.art import (
+from tests.support.guarding import set_rules
+from tests.support.machine import put
+from tests.support.samples.art import (
     art_registry,
     install_made_up_library,
     no_node_and_no_registry,
     sheet,
     svg,
 )
-from tests.support.guarding import set_rules
-from tests.support.machine import put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import edit, read
 
 

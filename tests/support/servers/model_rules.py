@@ -5,7 +5,7 @@ import json
 import re
 from typing import Any
 
-from tests.support.model_errors import BOUND_THINKING, Fail, Json, too_long
+from tests.support.servers.model_errors import BOUND_THINKING, Fail, Json, too_long
 
 MAX_BYTES = {"anthropic": 32_000_000, "chat": 50_000_000, "responses": 50_000_000}
 MAX_CLAUDE_PICTURES = 100

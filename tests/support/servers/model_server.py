@@ -21,8 +21,8 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 
-from tests.support.model_errors import Fail, Json, error_body, openai_wait
-from tests.support.model_rules import CHECKS, ThinkingChain, over_limit
+from tests.support.servers.model_errors import Fail, Json, error_body, openai_wait
+from tests.support.servers.model_rules import CHECKS, ThinkingChain, over_limit
 
 MODELS = ("m", "m2")
 CONTEXT_TOKENS = 100_000

@@ -17,9 +17,9 @@ from tests.support.machine import put
 
 @pytest.fixture
 def cut_off():
-    command = [sys.executable, "-m", "tests.games.checkpoints.victim"]
+    command = [sys.executable, "-m", "tests.games.checkpoints.rewind.victim"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=Path(__file__).parents[3], **pipes) as victim:
+    with subprocess.Popen(command, cwd=Path(__file__).parents[4], **pipes) as victim:
 
         def run(game, how, step, method, *arguments):
             print(json.dumps([str(game), how, step, method, arguments]), file=victim.stdin)

@@ -5,7 +5,7 @@ from studio.runtimes.detect import checkpoints_of
 from studio.workspace.sounds.presets import make_wav
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 
 
 def sound(path, preset="pop", **more):

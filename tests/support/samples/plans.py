@@ -3,7 +3,7 @@
 from studio.workspace.plan.features import merge, new_feature
 from studio.workspace.plan.store import PlanStore
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 
 PAGE = """<h1 id="purse">20</h1><script>let coins = 20, night = false;
 onkeydown = () => { coins -= 12; purse.textContent = coins; };

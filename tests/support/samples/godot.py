@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.support.machine import put
 
-GODOT_BIN = Path(__file__).resolve().parents[2] / ".tools/godot/bin"
+GODOT_BIN = Path(__file__).resolve().parents[3] / ".tools/godot/bin"
 PROJECT = """config_version=5
 [application]
 run/main_scene="res://main.tscn"

@@ -12,8 +12,8 @@ from studio.art.packs import BUILT_IN
 from studio.art.sources import Font, IconSet, Sources
 from studio.npm.download import Pin
 from tests.setup.machines import path_without, publish_node
-from tests.support.registry import Registry
-from tests.support.sites import Site
+from tests.support.servers.registry import Registry
+from tests.support.servers.sites import Site
 
 
 def png(width, height, colour_at, claims=None):

@@ -12,11 +12,11 @@ from studio.base.records import events
 from studio.base.records.conversation import ModelChoice
 from studio.models.images.service import connected_service, save_service
 from studio.runtimes.detect import checkpoints_of
-from tests.support.art import png
 from tests.support.guarding import make_profile, questions, set_rules
 from tests.support.machine import put
-from tests.support.model_server import Call, Say
-from tests.support.picture_server import KEY, MODERATED, PictureServer, figure
+from tests.support.samples.art import png
+from tests.support.servers.model_server import Call, Say
+from tests.support.servers.picture_server import KEY, MODERATED, PictureServer, figure
 from tests.support.waiting import until
 
 BLUE = (20, 90, 200)

@@ -16,7 +16,7 @@ from tests.support.machine import (
     studio_command,
     studio_process,
 )
-from tests.support.sites import Site
+from tests.support.servers.sites import Site
 from tests.support.waiting import until
 
 

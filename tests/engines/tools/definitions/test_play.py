@@ -1,7 +1,7 @@
 from studio.base.records.play import Step, StepResult
 from studio.runtimes.step_text import describe_step
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 from tests.support.turns import write
 
 PAGE = """<h1>The cave</h1><script>const hero = { x: 0, bag: [] }; let ticks = 0;

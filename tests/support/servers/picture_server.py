@@ -13,8 +13,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from studio.models.images.service import PictureService
-from tests.support.art import png
-from tests.support.model_errors import Fail
+from tests.support.samples.art import png
+from tests.support.servers.model_errors import Fail
 
 KEY = "sk-made-up-7c1f09aa52e3"
 MAGENTA, YELLOW = (255, 0, 255), (250, 210, 40)

@@ -5,7 +5,7 @@ import pytest
 from studio.base.records import events
 from studio.games.library.starters import find_starter, starters
 from tests.support.machine import put
-from tests.support.model_server import Call
+from tests.support.servers.model_server import Call
 from tests.support.turns import run, write
 
 PAGE = "<h1>Snail</h1><script src='hero.js'></script>"

@@ -14,7 +14,7 @@ import tarfile
 import tempfile
 from urllib.parse import unquote
 
-from tests.support.sites import Site, _Handler
+from tests.support.servers.sites import Site, _Handler
 
 
 class _RegistryHandler(_Handler):

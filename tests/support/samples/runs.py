@@ -4,7 +4,7 @@ import json
 
 from studio.chat.improve.budget import improve_task
 from tests.support.machine import put
-from tests.support.model_server import Call, Say
+from tests.support.servers.model_server import Call, Say
 from tests.support.turns import run
 
 PAGE = """<body style="background: #124; color: #fc3"><h1 id="purse">20</h1>

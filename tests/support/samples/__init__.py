@@ -1,0 +1,1 @@
+"""Small games, pictures and sounds to test with."""
