@@ -101,13 +101,12 @@ async def test_other_work_goes_on_while_a_long_chat_is_read():
         store = studio.store
         with store.database.transaction():
             said = [store.append("chat", "turn", events.UserMessage("More.")) for _ in range(2001)]
-        for read in (store.whole_history, store.whole_log):
-            reading, turns = asyncio.ensure_future(read("chat")), 0
-            while not reading.done():
-                turns += 1
-                await asyncio.sleep(0)
-            assert reading.result() == said
-            assert turns >= 10
+        reading, turns = asyncio.ensure_future(store.whole_history("chat")), 0
+        while not reading.done():
+            turns += 1
+            await asyncio.sleep(0)
+        assert reading.result() == said
+        assert turns >= 10
 
 
 def test_a_reply_that_came_in_pieces_is_laid_out_as_one_that_came_whole(qtbot):

@@ -126,16 +126,6 @@ class ChatStore:
             await asyncio.sleep(0)
         return found[::-1]
 
-    async def whole_log(self, session: str) -> list[Event]:
-        """Read as `whole_history` does, but include what rewinds have taken back."""
-        found: list[Event] = []
-        after = 0
-        while page := self.events(session, after=after, deltas=False, limit=_PAGE):
-            found += page
-            after = page[-1].seq
-            await asyncio.sleep(0)
-        return found
-
     def since_summary(self, session: str) -> list[Event]:
         """List the current events that a model still reads, led by the last summary if any."""
         found, summary = [], None
