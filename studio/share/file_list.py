@@ -62,7 +62,7 @@ def _listed(path: str, data: bytes) -> ListedFile:
 
 def _changed(path: str) -> StudioError:
     return StudioError(
-        f"The copy of {visible(path)} is no longer the one that was listed. {STILL_UP}",
+        f"{visible(path)} has changed since it was listed. {STILL_UP}",
         "Start again, to get a new list.",
         code="files_changed",
     )

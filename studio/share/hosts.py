@@ -12,7 +12,7 @@ from studio.models.keys import SERVICE_NAME, ask_keyring, delete_entry, read_ent
 
 HostId = Literal["netlify", "itch"]
 
-STILL_UP = "The last version, if there is one, is still up."
+STILL_UP = "Anything that you published before is still online."
 
 _SERVICE = f"{SERVICE_NAME} publishing"  # Apart from the secrets that a profile can grant.
 _MAX_QUOTED = 300

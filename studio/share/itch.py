@@ -77,12 +77,12 @@ async def push(
             )
         except OSError as error:
             raise StudioError(
-                f"butler could not be started: {error.strerror}.",
+                f"butler, itch.io’s uploader, could not start: {error.strerror}.",
                 f"Delete {butler}, and the studio offers to download it again.",
                 code="butler_missing",
             ) from None
     if status or "error" in last:
-        said = last["error"].message if "error" in last else f"butler ended with status {status}"
+        said = last["error"].message if "error" in last else f"butler stopped with code {status}"
         raise _failure(said, token, page)
 
 

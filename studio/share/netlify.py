@@ -73,7 +73,7 @@ async def deploy(
             with contextlib.suppress(httpx.HTTPError):  # Or it stays in the account as unfinished.
                 await client.post(f"deploys/{made.id}/cancel", timeout=3)
             raise
-        on_progress("Waiting for Netlify to put it up", "")
+        on_progress("Waiting for Netlify to put it online", "")
         await api.until_live(made.id)
     return place
 
@@ -110,8 +110,8 @@ class _Api:
                     await asyncio.sleep(POLL_SECONDS)
         except (TimeoutError, StudioError):
             raise StudioError(
-                "Netlify has every file, but has not said that the new version is up. The address "
-                "shows either the last version or the new one, whole.",
+                "Netlify has every file, but has not said that the new version is online. The "
+                "address shows either the last version or the new one.",
                 "Look at it in a minute, or publish again.",
                 code="connection_lost",
             ) from None
@@ -139,7 +139,7 @@ class _Api:
             raise hosts.wrong_token("netlify")
         if status == 404:
             raise StudioError(
-                "Netlify has no such site. It was deleted, or the token is of another account.",
+                "Netlify has no such site. It was deleted, or the token is for another account.",
                 "Use that account’s token, or publish to a new address.",
                 code="page_missing",
             )

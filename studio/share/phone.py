@@ -90,7 +90,7 @@ class PhoneShare:
                 try:
                     await self._build(server, None, lambda step, line: None)
                 except (StudioError, SandboxError) as error:
-                    self._on_report(f"It keeps the last version. {error}")
+                    self._on_report(f"The new version is not ready, so the last one stays. {error}")
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _build(

@@ -41,7 +41,7 @@ def list_files(site: Prepared, host: HostId) -> FileList:
         return FileList(site.folder, site.files)
     if unfit := [path for path in site.files if "#" in path or "?" in path]:
         raise StudioError(
-            f"Netlify takes no file with # or ? in its name: {some_paths(unfit)}.",
+            f"Netlify does not accept files with # or ? in their names: {some_paths(unfit)}.",
             "Rename them, or ask the agent to.",
             code="host_refused",
         )
@@ -62,9 +62,9 @@ async def publish(
         site_id = to.place.target if to.place else ""
         return await netlify.deploy(files, token, site_id, keep, on_progress)
     if to.place is None:
-        raise StudioError("No page on itch.io is named.", code="bad_target")
+        raise StudioError("Give the address of your game’s page on itch.io.", code="bad_target")
     if (butler := await asyncio.to_thread(find_butler, game.folder)) is None:
-        raise StudioError("butler is not installed.", code="butler_missing")
+        raise StudioError("butler, itch.io’s uploader, is not installed.", code="butler_missing")
     await itch.push(butler, files, token, to.place, on_progress)
     keep(to.place)
     return to.place
@@ -74,4 +74,4 @@ def what_next(site: Prepared, host: HostId) -> str:
     if host == "netlify":
         return "Anyone with the link can play. Publishing again updates the same address."
     steps = [_FIRST_PUSH, *[_TICK_THE_BOX] * site.needs_isolation]
-    return " ".join(["itch.io takes a few minutes to put it up.", *steps])
+    return " ".join(["itch.io takes a few minutes to put it online.", *steps])

@@ -51,7 +51,7 @@ async def test_half_made_and_broken_versions_leave_the_last_one_up(workspace, te
             assert await get(".studio/version") == "1"
             await asyncio.sleep(0.1)
     assert len(looks) > 1
-    assert reports[0].startswith("It keeps the last version.")
+    assert reports[0].startswith("The new version is not ready")
     assert "Fox" in await get("")
     await share.stop()
     assert list(temporary.glob("playpen-copy-*")) == []

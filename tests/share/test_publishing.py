@@ -85,7 +85,7 @@ async def test_each_failure_at_netlify_has_its_sentence_and_leaves_the_last_vers
         ("createSiteDeploy", (429, "Too many"), "host_limit", "Too many"),
         ("createSiteDeploy", (403, "Credit usage exceeded"), "host_limit", "Credit"),
         ("createSiteDeploy", (500, f"Oops {TOKEN}\ntrace"), "host_refused", "“Oops …”"),
-        ("uploadDeployFile", "cut", "connection_lost", "is still up"),
+        ("uploadDeployFile", "cut", "connection_lost", "is still online"),
         ("getDeploy", broken, "host_refused", "Bad …"),
         ("getDeploy", "cut", "connection_lost", "either the last version or the new one"),
     ):
@@ -128,7 +128,7 @@ async def test_butler_gets_the_key_apart_and_each_failure_has_its_sentence(send,
     await refusal(send("itch", SECOND, butler.KEY, page_of("ada/f")), "page_missing", "game/new")
     for fault, code, words in (
         ("itch.io API error (429): /wharf/builds: slow down", "host_limit", "slow down"),
-        ("dial tcp: lookup api.itch.io: no such host", "connection_lost", "is still up"),
+        ("dial tcp: lookup api.itch.io: no such host", "connection_lost", "is still online"),
         (f"GET /1?api_key={quote_plus(butler.KEY)}: 500", "host_refused", "api_key=…"),
     ):
         put(itch / "fault", fault)

@@ -53,7 +53,7 @@ async def gather(
     game, mask = workspace.game, workspace.access.mask
     screenshots: list[Shot] = []
     covers: list[Cover] = []
-    clip = Clip(b"", "None was asked for.")
+    clip = Clip(b"", "You did not ask for one.")
     on_progress("Taking screenshots", "")
     with temporary_directory() as folder:
         words, shots = await visit(workspace, folder)

@@ -64,7 +64,7 @@ def ai_answers(game: Game, *, by_agent: bool) -> list[AiAnswer]:
     from_starter = GameFiles(game.folder).read(_STARTER_FILE, 1) is not None
     made_by = "An AI agent worked on it" if by_agent else "Its starter was written with AI"
     is_written = by_agent or from_starter
-    none = "The studio has no record of any."
+    none = "The studio has no record of AI making any."
     formulas = "The studio’s sound effects come from formulas, which are not generative AI."
     answers = [
         _graphics(game, is_written),
@@ -86,12 +86,12 @@ def _graphics(game: Game, is_written: bool) -> AiAnswer:
     alike = (each for each in played_files(game.folder) if each.status.st_size in sizes)
     if used := [each.path for each in alike if files.read(each.path, max(sizes)) in made]:
         return AiAnswer("Graphics", "Yes", f"A picture model made {some_paths(used)}.")
-    library = " Art from the library was not generated here." * bool(read_credits(game.folder))
+    library = " The studio did not make the library’s art." * bool(read_credits(game.folder))
     if made:
         why = "Pictures were generated for this game. Say yes if it uses one, even edited."
         return AiAnswer("Graphics", "Your call", why + library)
     if is_written:
-        why = "No picture was generated. Say yes if you count what AI drew in code."
+        why = "No picture was generated. Say yes if you count art that AI drew with code."
         return AiAnswer("Graphics", "Your call", why + library)
     return AiAnswer("Graphics", "No", f"No picture was generated.{library}")
 

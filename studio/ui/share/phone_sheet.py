@@ -64,7 +64,7 @@ class PhoneSheet(StepSheet):
             go = Answer("Show the code", lambda: self.begin(self._start))
             self.show_page("On my phone", _ABOUT, *parts, back=back, go=go)
         else:
-            heading = "This computer is not on a Wi-Fi"
+            heading = "This computer is not on Wi-Fi"
             about = "Connect it to the same network as your phone, by Wi-Fi or by cable."
             self.show_page(heading, about, back=back, go=Answer("Check again", self.show_form))
 

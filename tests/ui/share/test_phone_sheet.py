@@ -26,7 +26,7 @@ async def test_it_is_off_until_clicked_and_ends_from_safety_or_with_the_game(
     await creator.click("Share")
     await page("Share your game")
     await creator.click("On my phone")
-    await page("not on a Wi-Fi")
+    await page("not on Wi-Fi")
     networks += [Network("127.0.0.1", "Wi-Fi"), Network("127.0.0.2", "docker0")]
     await creator.click("Check again")
     await page("outside the studio’s protection")
