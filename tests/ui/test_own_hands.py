@@ -58,6 +58,7 @@ async def test_the_platformer_gets_a_new_title_hero_and_level(qtbot, tmp_path):
         await creator.fill("Title", "Pink Parade")
         await page_shows(creator, "Pink Parade")
         await creator.sees("Saved")
+        await until(lambda: creator.window.windowTitle().startswith("Pink Parade"))
         await keep("2-title")
 
         assert not shows(creator, PINK)
@@ -71,9 +72,10 @@ async def test_the_platformer_gets_a_new_title_hero_and_level(qtbot, tmp_path):
 
         await creator.open_tab("Levels")
         await creator.click("Add a level")
+        await creator.click("More for this level")
+        await creator.choose("Clear the map")
         await keep("4-new-level")
         await paint(creator, "Island", (0, 9), (14, 9))
-        await paint(creator, "Fox", (2, 8), (2, 8))
         await paint(creator, "Firefly", (5, 8), (7, 8))
         await paint(creator, "Lantern", (12, 8), (12, 8))
         await keep("5-painted")

@@ -70,25 +70,14 @@ class LevelSet(NamedTuple):
     def with_name(self, index: int, name: str) -> str:
         return _with_field(self.text, self.levels[index].start, "name", name)
 
-    def with_new_level(self, like: int, *, is_copy: bool) -> str:
-        """Add a level at the end: a copy of another, or an empty one of its size.
-
-        An empty one has the tiles that every level needs, and the other's check.
-        """
+    def with_new_level(self, like: int) -> str:
+        """Add a level at the end. It copies another, as only the game knows what a level needs."""
         text, model, last = self.text, self.levels[like], self.levels[-1]
         number, indent = len(self.levels) + 1, _indent_at(text, last.start)
         scenes = {each.scene for each in self.levels}
         scene = next(s for n in range(number, 2 * number) if (s := f"level-{n}") not in scenes)
-        if is_copy:
-            new = _with_field(text[model.start : model.end], 0, "scene", scene)
-            new = _with_field(new, 0, "name", f"{model.name[: MAX_NAME - 5]} copy")
-        else:
-            single = {symbol for symbol, tile in self.legend.items() if tile.is_single}
-            rows = tuple("".join(e if e in single else self.empty for e in r) for r in model.rows)
-            fields = {"name": f"Level {number}", "scene": scene, "check": model.check}
-            lines = [f'"{key}": {_quoted(value)}' for key, value in fields.items() if value]
-            lines.append(f'"rows": {_rows_text(rows, indent + _STEP)}')
-            new = "{" + ",".join(f"\n{indent}{_STEP}{each}" for each in lines) + f"\n{indent}}}"
+        new = _with_field(text[model.start : model.end], 0, "scene", scene)
+        new = _with_field(new, 0, "name", f"Level {number}")
         return f"{text[: last.end]},\n{indent}{new}{text[last.end :]}"
 
     def without(self, index: int) -> str:

@@ -1,6 +1,6 @@
 """Changes to one level's rows. Each function returns new rows, all of one length."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 Rows = tuple[str, ...]
 Cell = tuple[int, int]
@@ -20,6 +20,18 @@ def painted(rows: Rows, cells: Iterable[Cell], symbol: str) -> Rows:
 def moved(rows: Rows, cell: Cell, symbol: str, empty: str) -> Rows:
     """Put a tile on this cell, and take it off every other."""
     return painted(tuple(row.replace(symbol, empty) for row in rows), [cell], symbol)
+
+
+def cleared(rows: Rows, kept: Container[str], empty: str) -> Rows:
+    """Erase all but the `kept` tiles, and the stretch of ground that each stands on."""
+    stays = {(x, y) for y, row in enumerate(rows) for x, tile in enumerate(row) if tile in kept}
+    for x, y in list(stays):
+        if y + 1 < len(rows):
+            stays |= {(near, y + 1) for near, _ in area_at((rows[y + 1],), (x, 0))}
+    return tuple(
+        "".join(tile if (x, y) in stays else empty for x, tile in enumerate(row))
+        for y, row in enumerate(rows)
+    )
 
 
 def area_at(rows: Rows, cell: Cell) -> set[Cell]:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from studio.workspace.levels.format import read_levels
-from studio.workspace.levels.grid import resized
+from studio.workspace.levels.grid import cleared, resized
 from studio.workspace.tweaks.json_spans import UnreadableJson
 from tests.support.paths import CHECKOUT
 
@@ -19,12 +19,11 @@ def test_painting_a_starter_changes_one_line_and_a_level_comes_and_goes_without_
     first, *rest = found.levels[1].rows
     painted = found.with_rows(1, ('"' + first[1:], *rest))
     assert sum(a != b for a, b in zip(text.split("\n"), painted.split("\n"), strict=True)) == 1
-    for is_copy in (False, True):
-        grown = read_levels(found.with_new_level(0, is_copy=is_copy))
-        new = grown.levels[-1]
-        assert (new.scene, new.check) == (f"level-{len(grown.levels)}", found.levels[0].check)
-        assert grown.lacking(-1) == []
-        assert grown.without(len(found.levels)) == text
+    grown = read_levels(found.with_new_level(0))
+    first, *_, new = json.loads(grown.text)["levels"]
+    number = len(grown.levels)
+    assert new == first | {"name": f"Level {number}", "scene": f"level-{number}"}
+    assert grown.without(len(found.levels)) == text
     shorter = read_levels(found.without(0))
     assert [each.scene for each in shorter.levels] == [each.scene for each in found.levels[:-1]]
     assert [each.rows for each in shorter.levels] == [each.rows for each in found.levels[1:]]
@@ -60,6 +59,11 @@ def test_a_bad_file_is_explained_with_its_line(old, new, what, line):
     with pytest.raises(UnreadableJson, match=what) as raised:
         read_levels(OWN.replace(old, new))
     assert raised.value.mistake.line == line
+
+
+def test_a_cleared_level_keeps_its_hero_and_its_goal_on_their_ground():
+    rows = ("*H.*..", "===.==", "==...G")
+    assert cleared(rows, "HG", ".") == (".H....", "===...", ".....G")
 
 
 def test_a_level_grows_and_shrinks_at_the_chosen_sides():

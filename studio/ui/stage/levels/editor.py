@@ -3,7 +3,7 @@
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QScrollArea, QWidget
 
 from studio.ui.chat.cards.playtest_text import shortened
@@ -14,7 +14,7 @@ from studio.ui.stage.levels.palette import TilePalette
 from studio.ui.widgets.basic import STRETCH, button, column, icon_button, restyle, row, set_tip
 from studio.ui.widgets.operations import Operations
 from studio.workspace.levels.format import MAX_LEVELS, MAX_NAME
-from studio.workspace.levels.grid import Rows
+from studio.workspace.levels.grid import Rows, cleared
 from studio.workspace.levels.history import LevelHistory
 
 _ICONS = {"Paint": "paint-brush", "Erase": "eraser", "Fill": "paint-bucket"}
@@ -22,6 +22,8 @@ _TIPS = {"Paint": KEYS, "Erase": "The right mouse button also erases.", "Fill": 
 
 
 class LevelEditor(QWidget):
+    added = Signal()
+
     def __init__(self, history: LevelHistory, operations: Operations, *actions: QWidget) -> None:
         super().__init__()
         self._history = history
@@ -33,20 +35,14 @@ class LevelEditor(QWidget):
         )
         self._levels.setMaximumWidth(280)
         restyle(self._levels, compact=True)
-        self._add = command(self, "Add a level", partial(self._add_level, is_copy=False))
-        self._copy = command(
-            self, "Add a copy of this level", partial(self._add_level, is_copy=True)
-        )
         self._remove = command(self, "Remove this level", self._remove_level)
         entries = [
-            *(self._add, self._copy, None),
+            command(self, "Clear the map", self._clear),
             command(self, "Rename…", lambda: operations.start(self._rename(), self)),
             command(self, "Resize…", lambda: operations.start(self._resize(), self)),
             self._remove,
         ]
-        more = menu_button(
-            "Add, rename, resize or remove a level", "dots-three", entries, below=True
-        )
+        more = menu_button("More for this level", "dots-three-bold", entries, below=True)
         self._tools = QButtonGroup(self)
         for tool in get_args(Tool):
             chip = button(tool, partial(setattr, self._grid, "tool", tool), "chip", _ICONS[tool])
@@ -56,14 +52,15 @@ class LevelEditor(QWidget):
             self._tools.addButton(chip)
         self._undo = icon_button("Undo", history.undo, "arrow-u-up-left", "chip")
         self._redo = icon_button("Redo", history.redo, "arrow-u-up-right", "chip")
-        add = icon_button("Add a level", self._add.trigger, "plus", "chip")
-        for each in (add, self._undo, self._redo):
+        self._add = icon_button("Add a level", self._add_level, "plus", "chip")
+        set_tip(self._add, "Add a level. It begins as a copy of this one.")
+        for each in (self._add, self._undo, self._redo):
             restyle(each, round=True)
         self._area = QScrollArea(alignment=Qt.AlignmentFlag.AlignCenter)
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._area.setWidget(self._grid)
         self._area.installEventFilter(self)
-        top = row(self._levels, add, more, STRETCH, *actions, gap=6)
+        top = row(self._levels, self._add, more, STRETCH, *actions, gap=6)
         top.setStretch(0, 100)
         tools = row(*self._tools.buttons(), STRETCH, self._undo, self._redo, gap=4)
         self.setLayout(column(top, tools, self._palette, self._area, gap=8))
@@ -95,8 +92,7 @@ class LevelEditor(QWidget):
                 self._grid.setFocus()
             each.setEnabled(is_possible)
         self._remove.setEnabled(len(names) > 1)
-        for action in (self._add, self._copy):
-            action.setEnabled(len(names) < MAX_LEVELS)
+        self._add.setEnabled(len(names) < MAX_LEVELS)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
@@ -117,10 +113,15 @@ class LevelEditor(QWidget):
         if found := self._history.found:
             self._history.replace(found.with_rows(self._history.index, tuple(rows)))
 
-    def _add_level(self, *, is_copy: bool) -> None:
+    def _add_level(self) -> None:
         if found := self._history.found:
-            text = found.with_new_level(self._history.index, is_copy=is_copy)
-            self._history.replace(text, len(found.levels))
+            self._history.replace(found.with_new_level(self._history.index), len(found.levels))
+            self.added.emit()
+
+    def _clear(self) -> None:
+        if found := self._history.found:
+            single = {symbol for symbol, tile in found.legend.items() if tile.is_single}
+            self._take_rows(cleared(found.levels[self._history.index].rows, single, found.empty))
 
     def _remove_level(self) -> None:
         if found := self._history.found:

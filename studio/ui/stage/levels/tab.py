@@ -21,6 +21,7 @@ from studio.workspace.levels.history import LevelHistory
 from studio.workspace.tweaks.json_spans import UnreadableJson
 
 _HOW = "Pick a tile, then click or drag on the map. The right button erases."
+_ADDED = "The new level begins as a copy. Paint over it, or choose “Clear the map” under ⋯."
 
 
 class LevelsTab(QWidget):
@@ -31,6 +32,8 @@ class LevelsTab(QWidget):
         self._file = OpenFile(context.workspace, context.levels_path, store, self._history)
         self._session = EditSession(context, self._file, self)
         self._is_released = False
+        self._just_added = ""
+        """The file's text as it was right after a level was last added."""
 
         self._save = button("Save", self.save)
         play = button("Play this level", lambda: self._start_saving(then_play=True), "primary")
@@ -60,6 +63,7 @@ class LevelsTab(QWidget):
 
         self._session.changed.connect(self._show_state)
         self._session.saved.connect(self._check)
+        self._editor.added.connect(self._note_added)
         self._verdict.progressed.connect(self._show_state)
         context.chat_event.connect(self._on_event)
 
@@ -105,6 +109,10 @@ class LevelsTab(QWidget):
         if after and not self._is_released:
             self._verdict.check(changed_levels(before, after))
 
+    def _note_added(self) -> None:
+        self._just_added = self._history.text()
+        self._show_state()
+
     def _open_text(self) -> None:
         mistake = self._history.mistake
         self._context.file_wanted.emit(self._file.path, mistake.line if mistake else 0)
@@ -140,7 +148,8 @@ class LevelsTab(QWidget):
         self._save.setEnabled(file.is_edited and not file.has_conflict)
         failure = self._session.failure or file.warning
         lacking = history.found.lacking(history.index) if history.found else []
-        words = ["Not saved yet." if file.is_edited else self._verdict.words]
+        unsaved = _ADDED if history.text() == self._just_added else "Not saved yet."
+        words = [unsaved if file.is_edited else self._verdict.words]
         words += [f"This level still needs its {each.name}." for each in lacking[:3]]
         self._status.setText("" if why else failure or " ".join(words).strip() or _HOW)
         restyle(self._status, tone="bad" if failure else "warning" if lacking else "")

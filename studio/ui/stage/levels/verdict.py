@@ -14,7 +14,8 @@ from studio.ui.widgets.basic import STRETCH, button, column, icon_button, label,
 from studio.workspace.levels.checking import check_levels
 from studio.workspace.levels.format import Level
 
-_WHY_CHARACTERS = 160
+_TITLE_CHARACTERS = 80
+_FAILED = "The check “{}” failed. A check can miss a way to win, so try it yourself too."
 _ASK = (
     "I changed levels.json myself, and now a check fails. Find out whether my level can be won. If "
     "it can, mend the check. If not, change the level as little as you can, and tell me what you "
@@ -78,8 +79,7 @@ class VerdictCard(QFrame):
             return
         if failed := next((each for each in results if not each.ok), None):
             self._failed = failed
-            why = shortened(f"The check “{failed.title}” failed: {failed.message}", _WHY_CHARACTERS)
-            self._why.setText(f"{why}\nA check can miss a way to win, so try it yourself too.")
+            self._why.setText(_FAILED.format(shortened(failed.title, _TITLE_CHARACTERS)))
             self.show()
             self._context.notice_given.emit("Your level may no longer be winnable. See Levels.")
             self._say("Saved.")

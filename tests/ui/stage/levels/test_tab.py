@@ -40,7 +40,7 @@ def click(grid, cell, button=LEFT):
 
 
 async def from_menu(creator, entry):
-    await creator.click("Add, rename, resize or remove a level")
+    await creator.click("More for this level")
     await creator.choose(entry)
 
 
@@ -85,6 +85,8 @@ async def test_levels_are_painted_and_arranged_by_mouse_and_keys(qtbot, server, 
         assert (await saved())[0]["rows"] == [".H##", "#.##", "###."]
 
         await creator.click("Add a level")
+        await creator.sees("The new level begins as a copy.")
+        await from_menu(creator, "Clear")
         await from_menu(creator, "Rename")
         await creator.fill("Name of the level", "Pit\r")
         await until(lambda: creator.front is creator.window)
@@ -96,7 +98,7 @@ async def test_levels_are_painted_and_arranged_by_mouse_and_keys(qtbot, server, 
         await from_menu(creator, "Remove")
         assert await saved() == [
             LEVELS["levels"][1],
-            {"name": "Pit", "scene": "level-2", "check": "open", "rows": [".H..", "...."]},
+            LEVELS["levels"][0] | {"name": "Pit", "scene": "level-2", "rows": [".H..", "...."]},
         ]
 
         put(file, bad := '{"legend": {".": {}},\n"levels": [{"rows": 3}]}')
