@@ -19,13 +19,15 @@ def adopt_title(library: Library, game: Game, title: str) -> Game | None:
     It keeps one that the creator gave it, or gave its folder.
     """
     game, title = library.get(game.id), " ".join(title.split())
-    unnamed = {*_PLACEHOLDERS, *(each.game_name.casefold() for each in starters())}
-    if title.casefold() in unnamed or game.folder.parent != library.games_root().resolve():
+    if title.casefold() in _PLACEHOLDERS or game.folder.parent != library.games_root().resolve():
         return None
-    if re.fullmatch(rf"({re.escape(title)}|.* copy)( \d+)?", game.name):
+    if game.title:
+        if game.title == title or game.title != _adopted(game):
+            return None
+    elif title.casefold() in (each.game_name.casefold() for each in starters()):
+        return None
+    elif re.fullmatch(rf"({re.escape(title)}|.* copy)( \d+)?", game.name):
         return None  # A number or "copy" tells it from another game of that title.
-    if game.title not in ("", _adopted(game)):
-        return None
     try:
         renamed = library.rename(game, title)
     except StudioError:

@@ -18,6 +18,7 @@ from studio.ui.setup.readiness import Readiness
 from studio.ui.stage.stage import Stage
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.operations import Operations
+from studio.workspace.tweaks.tweak_controller import title_in
 
 _CHAT_WIDTH, _CHAT_LEAST, _STAGE_LEAST = 430, 400, 500
 _TITLE_MS = 1000  # Time for a game that has loaded to set its title.
@@ -53,8 +54,9 @@ class WorkspacePage(QSplitter):
         self._screen.packages_wanted.connect(self._offer_install)
         self._screen.setup_wanted.connect(lambda: self._one_at_a_time(self._set_up()))
         self._titled = QTimer(self, singleShot=True, interval=_TITLE_MS)
-        self._titled.timeout.connect(lambda: operations.attempt(self._adopt_title))
+        self._titled.timeout.connect(lambda: operations.start(self._adopt_title(), self))
         self._screen.loaded.connect(self._titled.start)
+        self.context.tweaks_saved.connect(self._titled.start)
         self._screen.blocked.connect(self._offer_site)
         self._watch()
         operations.start(self._open_game(), self)
@@ -116,8 +118,9 @@ class WorkspacePage(QSplitter):
 
         self._operations.start(offer(), self)
 
-    def _adopt_title(self) -> None:
-        title = self.context.access.mask(self._screen.view.title()) if self._screen.view else ""
+    async def _adopt_title(self) -> None:
+        shown = self._screen.view.title() if self._screen.view else ""
+        title = self.context.access.mask(await title_in(self.context.workspace) or shown)
         if renamed := adopt_title(self._studio.library, self.game, title):
             self._studio.renew(renamed)
             self.renamed.emit()

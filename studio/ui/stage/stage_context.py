@@ -23,6 +23,7 @@ class StageContext(QObject):
     """Gives a file as an error names it, and a line."""
     file_saved = Signal()
     """The creator has saved a file of the game."""
+    tweaks_saved = Signal()
     notice_given = Signal(str)
     """Words for the line under the game."""
     new_version_wanted = Signal()

@@ -26,6 +26,18 @@ async def mistakes_in(workspace: Workspace) -> dict[str, str]:
     return {each.what: workspace.access.mask(found.describe(each)) for each in found.mistakes}
 
 
+async def title_in(workspace: Workspace) -> str:
+    """Return the words of the tweak `title`, which are untrusted, or nothing."""
+    try:
+        found = await asyncio.to_thread(
+            find_tweaks, workspace.game.folder, workspace.access.restrictions()
+        )
+    except StudioError:
+        return ""
+    tweak = found.tweaks.get("title")
+    return str(tweak.value) if tweak and tweak.type == "text" else ""
+
+
 class TweakController:
     """The tweaks of one open game. Of two changes to one value, the later one wins."""
 

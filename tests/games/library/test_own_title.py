@@ -15,6 +15,8 @@ async def test_a_game_follows_its_own_title_until_the_creator_names_it(home):
             assert name_after(no_title) == "Quiero Un Juego"
         assert name_after(" Gatos\nlocos ") == "Gatos locos"
         assert name_after("Gatos 2") == "Gatos 2"
+        for taken_back in ("Gatos", starters()[0].game_name):
+            assert name_after(taken_back) == taken_back
         library.rename(game, "Mine")
         assert name_after("Gatos 3") == "Mine"
         (folder := home / "my own").mkdir()

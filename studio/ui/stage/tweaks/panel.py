@@ -157,6 +157,7 @@ class TweaksPanel(QFrame):
             while self._controller.unsaved and not self._save_timer.isActive():
                 await self._controller.save(wait, keep_playing)
                 self._say("Saved in the game.")
+                self._context.tweaks_saved.emit()
         except StudioError as error:
             self._say(f"Not saved. {error}", failed=True)
             return

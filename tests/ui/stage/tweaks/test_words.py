@@ -5,8 +5,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QComboBox
 
-from studio.games.library.create import create_named
-from studio.games.library.starters import find_starter
 from tests.support.creator import open_window
 from tests.support.machine import put
 from tests.support.waiting import until
@@ -18,16 +16,15 @@ PAGE = """<body style="background:#f0f"><script>addEventListener("tweaks", (e) =
 });</script>"""
 
 
-async def test_a_title_and_a_choice_change_in_the_running_game_and_are_saved(qtbot, tmp_path):
-    game = create_named(tmp_path, "Picnic", find_starter("tower-defence"))
-
+async def test_a_title_and_a_choice_change_in_the_running_game_and_are_saved(qtbot):
     def saved():
         tweaks = json.loads((game / "tweaks.json").read_bytes())["tweaks"]
         return tweaks["title"]["value"], tweaks["season"]["value"]
 
     async with open_window() as creator:
-        creator.window.open_folder(game)
+        await creator.click("Tower defence")
         view = await until(lambda: creator.game_view)
+        game = creator.window.workspace.game.folder
         while not await view.scenes():  # The kit listens for tweaks by then.
             await asyncio.sleep(0.05)
         await creator.click("Tweaks")
@@ -35,6 +32,7 @@ async def test_a_title_and_a_choice_change_in_the_running_game_and_are_saved(qtb
         QTest.keyClick(await creator.find("Season", QComboBox), Qt.Key.Key_End)
         await until(lambda: saved() == ("Snow day", "winter"))
         assert "restarts" not in creator.words()
+        await until(lambda: creator.window.windowTitle().startswith("Snow day"))
 
 
 async def test_a_tweak_moved_while_the_game_is_not_shown_is_not_lost(creator, folder):
