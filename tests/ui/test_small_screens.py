@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QApplication, QHeaderView, QToolButton
 
+from studio.ui.widgets.basic import OneLine
 from studio.ui.widgets.theme import choose_theme, colour
 from tests.support.machine import put
 from tests.support.waiting import until
@@ -20,6 +21,22 @@ async def test_the_first_row_of_games_is_whole_on_a_laptop(talker):
     await talker.click("Games")
     tile = await talker.find("plans")
     await until(lambda: is_in_sight(tile), 3)
+
+
+async def test_no_starters_name_is_cut_in_a_wide_font(talker):
+    await talker.click("Games")
+    starters = (await talker.find("Platformer")).parentWidget()
+    starters.setStyleSheet("QLabel { font-family: DejaVu Sans }")
+    lines = starters.findChildren(OneLine)
+    await until(lambda: [each.fitted()[1] for each in lines] == [each.text() for each in lines], 3)
+
+
+def test_a_narrow_status_line_loses_whole_parts(qtbot):
+    qtbot.addWidget(line := OneLine("Click to play · 60 fps", to_fit="drop"))
+    line.resize(line.sizeHint())
+    assert line.fitted()[1] == line.text()
+    line.resize(line.width() - 5, line.height())
+    assert line.fitted()[1] == "Click to play"
 
 
 async def test_the_last_colour_opens_in_sight(talker):

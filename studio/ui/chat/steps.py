@@ -82,7 +82,7 @@ class StepRow(QWidget):
             text = f"$ {self.words.subject}\n{text}"
         self._detail = box = code_box("Details of the step", text)
         if diff:
-            DiffColours(box.document())
+            DiffColours(box)
         self._layout.addWidget(box)
         box.ensurePolished()
         lines = min(_DETAIL_LINES, sum(len(line) // 40 + 1 for line in text.split("\n")))

@@ -17,7 +17,7 @@ from studio.ui.widgets.operations import Operations
 
 _BOX_WIDTH = 720
 _STARTER_HEIGHT = 80  # Of its picture. With more, a laptop's screen cuts off the creator's games.
-_STARTER_GAP, _STARTER_MARGINS = 7, (8, 1)  # With more, the smallest window cuts their words short.
+_STARTER_GAP, _STARTER_MARGINS = 7, (8, 3)  # With more, the smallest window shrinks their words.
 _NEAR_THE_END = 200  # In pixels: about a row.
 _WELCOME = (
     "Describe a game, and an AI agent builds it while you play it beside the chat. The agent is "
@@ -43,7 +43,8 @@ class HomePage(QScrollArea):
         first_games, tiles = TileGrid(columns=len(offered), gap=_STARTER_GAP), []
         for each in offered:
             choose = partial(self.starter_chosen.emit, each)
-            tiles.append(tile := Tile(operations, choose, _STARTER_HEIGHT, _STARTER_MARGINS))
+            tile = Tile(operations, choose, _STARTER_HEIGHT, _STARTER_MARGINS, "shrink")
+            tiles.append(tile)
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)
         self.game_actions = GameActions(self, studio, operations)

@@ -142,7 +142,7 @@ class _Cell(QStyledItemDelegate):
             painter.restore()
         elif picture is not None:
             painter.setPen(colour("muted"))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "No picture yet")
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, "No picture")
         painter.strokePath(outline, QPen(colour("accent"), 3) if is_chosen else colour("line"))
         if self._model.is_broken(checkpoint.content):
             size = painter.fontMetrics().size(0, _BROKEN) + QSize(12, 4)

@@ -42,6 +42,7 @@ class FilePage(QWidget):
         self.find_bar, self.line_bar = FindBar(editor), LineBar(editor)
         self._is_new = True
         self._was_saved = False
+        self._selected_at_save: tuple[int, int] | None = None
 
         name = OneLine(path, "strong")
         set_tip(name, path)
@@ -59,7 +60,7 @@ class FilePage(QWidget):
                 self, "Give up my changes", lambda: self.session.start(self._file.take_disks())
             ),
         ]
-        more = menu_button("More for this file", "dots-three", entries, below=True)
+        more = menu_button("More for this file", "dots-three-bold", entries, below=True)
         self._tools = frame("", row(find, more, self._save, gap=4))
         self._why_not = label(kind="muted", wrap=True)
         heading = label("This file can’t be opened here", "title", wrap=True)
@@ -118,7 +119,7 @@ class FilePage(QWidget):
                 Highlighter(self.editor, syntax)
 
     def _on_saved(self) -> None:
-        self._was_saved = True
+        self._was_saved, self._selected_at_save = True, self._selection()
 
     def _show_state(self) -> None:
         file, session = self._file, self.session
@@ -143,8 +144,13 @@ class FilePage(QWidget):
             base.encoding.upper() if base and base.encoding != "utf-8" else "",
         ]
         self._status.setText(" · ".join(filter(None, parts)) if base else "")
-        self._ask.setVisible(cursor.hasSelection())
-        self._play.setVisible(is_saved and not cursor.hasSelection())
+        offers_play = is_saved and self._selection() in (None, self._selected_at_save)
+        self._ask.setVisible(cursor.hasSelection() and not offers_play)  # Both do not fit.
+        self._play.setVisible(offers_play)
+
+    def _selection(self) -> tuple[int, int] | None:
+        cursor = self.editor.textCursor()
+        return (cursor.anchor(), cursor.position()) if cursor.hasSelection() else None
 
     def _quote(self) -> None:
         first, lines = self.editor.selected_lines()

@@ -131,7 +131,7 @@ class ConflictCard(QFrame):
     async def _show(self) -> None:
         sheet = Sheet(self.window(), "The two versions")
         lines = code_box("Differences", self._file.difference())
-        DiffColours(lines.document())
+        DiffColours(lines)
         lines.setFixedHeight(320)
         sheet.fill(
             label("The two versions", "heading"),

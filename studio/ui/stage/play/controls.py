@@ -62,12 +62,13 @@ class PlayControls(QObject):
             return HOW_TO_SIZE
         if message or self._frozen:
             return message
-        hint = HOW_TO_LEAVE if self._has_keys else "Click the game to play"
-        if scene:
-            return f"Starts from “{scene}” · {hint}"
+        start = f"Starts from “{scene}”" if scene else ""
         speed = f"{self._frames} fps" if self._frames and not self.pause.isChecked() else ""
         caveat = self._screen.view.caveat if self._screen.view else ""
-        parts = (hint, speed, caveat) if self._has_keys else (caveat, hint, speed)
+        if self._has_keys:  # A narrow window drops the last parts.
+            parts = ("Shift+Esc to leave", start, speed, caveat)
+        else:
+            parts = (start, caveat, "Click the game to play", speed)
         return " · ".join(filter(None, parts))
 
     def show_how_to_leave(self) -> None:

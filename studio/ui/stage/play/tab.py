@@ -88,10 +88,10 @@ class PlayTab(QWidget):
             "Screen size", "monitor", [*controls.sizes.actions(), None, controls.turn]
         )
         entries = [self._auto_reload, None, *others.values()]
-        more = menu_button("More for this game", "dots-three", entries)
+        more = menu_button("More for this game", "dots-three-bold", entries)
         self._fix = button("Fix this", lambda: context.pane.chat_actions.fix(self._errors))
 
-        self._status = OneLine(kind="small")
+        self._status = OneLine(kind="small", to_fit="drop")
         self._status.setMinimumHeight(36)
         self._new_version = button("New version ready", screen.load)
         self._new_version.setProperty("tone", "accent")

@@ -67,8 +67,9 @@ async def test_a_file_is_edited_by_keys_and_keeps_every_other_byte(talker):
     await talker.fill("Find", "Fox")
     await talker.click("Match capitals")
     await talker.click("Replace")
+    editor.selectAll()
     press(Key.Key_S, CTRL)
-    await talker.sees("Saved · ")
+    await talker.find("Play the new version")
     assert file.read_bytes() == ODD.replace("Fox = fox;\r", "cat = fox;\r  jump();\r\n").encode()
     history = await asyncio.to_thread(talker.window.workspace.chat.checkpoints.history)
     assert [each.label for each in history] == ["Your own changes", "You edited src/hero.js"]

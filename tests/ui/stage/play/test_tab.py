@@ -213,7 +213,7 @@ async def test_a_game_keeps_its_keys_and_there_is_always_a_way_out(creator):
     others = [(Key.Key_Tab,)] * 4 + [(Key.Key_Backtab, Held.ShiftModifier)] * 4
     others += [(Key.Key_Q, Held.AltModifier), (Key.Key_Alt,), (Key.Key_Space,), (Key.Key_Escape,)]
     await click_game_to(creator, "")
-    await creator.sees("Shift+Esc leaves the game")
+    await creator.sees("Shift+Esc to leave")
     for key in [*pressed, *others, (Key.Key_Z,)]:
         await press(creator, *key)
         await value(creator, "0")  # What the page does not use comes back to the window.
