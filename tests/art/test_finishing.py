@@ -57,6 +57,31 @@ def test_a_hole_of_the_asked_colour_is_cut_and_white_eyes_stay(behind, alpha):
     assert pixels(run(Finish(ring, cut_out=True)))(16, 16)[3] == alpha
 
 
+def test_a_pale_figure_stays_on_white_and_pink_cheeks_stay_on_magenta():
+    grey, pink = (224, 224, 224), (230, 30, 225)
+    ghost = drawing(40, 40, [(16, 16, 24, 24, BLUE), (5, 5, 35, 35, grey)], WHITE)
+    pig = drawing(40, 40, [(16, 16, 24, 24, pink), (5, 5, 35, 35, YELLOW)])
+    assert pixels(run(Finish(ghost, cut_out=True)))(6, 6) == (*grey, 255)
+    assert pixels(run(Finish(pig, cut_out=True)))(16, 16) == (*pink, 255)
+
+
+def test_a_shadow_on_the_floor_goes_and_a_purple_hat_and_belt_stay():
+    purple = (170, 0, 170)
+    hat, belt, shadow = (24, 5, 40, 20, purple), (20, 30, 44, 37, purple), (8, 50, 56, 60, purple)
+    standing = drawing(64, 64, [hat, belt, (20, 20, 44, 52, YELLOW), shadow])
+    finished = run(Finish(standing, cut_out=True))
+    assert (finished.width, finished.height) == (26, 49)
+    assert [pixels(finished)(12, y) for y in (8, 29)] == [(*purple, 255)] * 2
+
+
+def test_lines_around_and_between_frames_are_left_out():
+    lines = [(x, 0, x + 1, 100, BLUE) for x in (0, 60, 119)]
+    lines += [(0, y, 120, y + 1, BLUE) for y in (0, 50, 99)]
+    frames = [(x, y, x + 20, y + 30, YELLOW) for x in (20, 80) for y in (10, 60)]
+    finished = run(Finish(drawing(120, 100, [*lines, *frames]), cut_out=True, frames=4))
+    assert (finished.frames, finished.width, finished.height) == (4, 22, 32)
+
+
 def test_a_drawn_checkerboard_is_kept_and_said_so_and_a_blank_picture_is_refused():
     checked = png(64, 64, lambda x, y: WHITE if (x // 8 + y // 8) % 2 else (190, 190, 190))
     finished = run(Finish(checked, cut_out=True, side=32))

@@ -1,6 +1,8 @@
 """Cuts a generated picture out, finds its frames, and packs them into one row."""
 
 import math
+import re
+from collections.abc import Iterable, Iterator
 
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage, QPainter
@@ -16,7 +18,7 @@ _VISIBLE = bytes(255 * (alpha > 24) for alpha in range(256))  # A service leaves
 
 def run(job: Finish) -> Finished:
     image = _within(decode(job.data, svg_side=1024), MAX_SIDE)
-    cut = cut_out(image) if job.cut_out else None
+    cut = (_cut_out_sheet if job.frames > 1 else cut_out)(image) if job.cut_out else None
     if cut is None:
         frames, margin = [_part(image, box) for box in _grid(image, job.frames)], 0
     else:  # The margin keeps a frame's neighbour from bleeding in when a game scales it.
@@ -30,6 +32,28 @@ def run(job: Finish) -> Finished:
             painter.drawImage(index * width + margin, margin, frame)
     kept = job.cut_out and cut is None
     return Finished(encode(sheet), len(frames), width, height, kept, _thumbnail(frames))
+
+
+def _cut_out_sheet(image: QImage) -> QImage | None:
+    """Cut a sheet out, without the lines that a model may rule around and between its frames."""
+    edge = min(image.width(), image.height()) // 100
+    if (cut := cut_out(image.copy(image.rect().adjusted(edge, edge, -edge, -edge)))) is None:
+        return None
+    alpha, width, height = alpha_of(cut).translate(_VISIBLE), cut.width(), cut.height()
+
+    def ruled(lines: Iterable[bytes]) -> Iterator[tuple[int, int]]:
+        is_full = bytes(line.count(0) <= len(line) // 50 for line in lines)
+        for found in re.finditer(rb"\x01+", is_full):
+            if len(found[0]) <= 2 * edge:
+                yield found.start() - edge // 2, len(found[0]) + edge
+
+    with QPainter(cut) as painter:
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+        for x, thickness in ruled(alpha[x::width] for x in range(width)):
+            painter.fillRect(x, 0, thickness, height, "black")
+        for y, thickness in ruled(alpha[y * width : (y + 1) * width] for y in range(height)):
+            painter.fillRect(0, y, width, thickness, "black")
+    return cut
 
 
 def _boxes(image: QImage, frames: int) -> list[Box]:
