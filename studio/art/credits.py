@@ -61,11 +61,13 @@ def _read(game: Path) -> tuple[str, str]:
     names = (each for each in files.listing("").files if each.upper() == ART_CREDITS.upper())
     name = next(names, ART_CREDITS)
     if len(data := files.read(name, _MAX_BYTES + 1) or b"") > _MAX_BYTES:
-        raise StudioError(f"{name} is larger than {_MAX_BYTES >> 20} MB.", "Shorten or rename it.")
+        why = f"The game’s art credits, {name}, are over {_MAX_BYTES >> 20} MB and cannot be read."
+        raise StudioError(why, "Shorten that file, and try again.")
     try:
         return name, with_unix_line_ends(decode_text(data, "surrogateescape"))
     except UnicodeDecodeError:
-        raise StudioError(f"{name} is damaged.", "Save it again as UTF-8.") from None
+        why = f"The game’s art credits, {name}, are damaged."
+        raise StudioError(why, "Open that file in a text editor, and save it as UTF-8.") from None
 
 
 def _parsed(section: str) -> Credit:

@@ -73,7 +73,10 @@ class Art(NamedTuple):
                 file.seek(self.pack.data_start + self.item.start)
                 data = file.read(self.item.size)
         except OSError as error:
-            raise StudioError(f"{self.id} could not be read: {error.strerror}.") from None
+            raise StudioError(
+                f"{self.id} could not be read from the art library: {error.strerror}.",
+                "Its pack may have been removed. Search the library again.",
+            ) from None
         if colour and not re.fullmatch(COLOUR, colour):
             raise StudioError(f"{colour!r} is not a colour.", "Give one such as #ffcc00 or gold.")
         if self.item.kind == "icon":

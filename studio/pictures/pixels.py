@@ -5,9 +5,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from studio.base.errors import StudioError
 from studio.pictures.inspection import Grid
-from studio.pictures.worker import Job
+from studio.pictures.worker import Job, bad_picture
 
 MAX_SIDE = 3072  # A larger picture is shown scaled down.
 
@@ -33,7 +32,7 @@ class Pixels(Struct, frozen=True):
         except zlib.error:
             pixels = b""
         if len(pixels) != 4 * self.shown_width * self.shown_height:
-            raise StudioError("The picture could not be read.", code="bad_picture")
+            raise bad_picture("It is damaged.")
         return pixels
 
 

@@ -99,7 +99,10 @@ def read_sheet(data: bytes) -> Sheet:
         if not 0 < len(frames) <= MAX_FRAMES:
             raise ValueError(f"it has {len(frames):,} frames, and 1 to {MAX_FRAMES:,} are read")
     except (msgspec.DecodeError, RecursionError, ValueError) as error:
-        raise StudioError(f"It is no list of frames as Aseprite writes it: {error}.") from None
+        raise StudioError(
+            f"It does not list a picture’s frames as Aseprite or TexturePacker would ({error}).",
+            "Export it again from there, or delete it and cut the frames here.",
+        ) from None
     return Sheet(frames, found.meta)
 
 

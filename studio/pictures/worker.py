@@ -29,6 +29,8 @@ from studio.sandbox.host.outside.own_browser import OwnBrowser
 Answer = TypeVar("Answer")
 
 TIME_LIMIT = 30  # For one job. A sheet of fifty drawings takes a fraction of a second.
+UNREADABLE = "The picture could not be read."
+_SAVE_AGAIN = "Save it again as a PNG, or use another picture."
 _MEMORY_MIB = 2048  # Several copies of the largest picture that is decoded.
 _MAX_ANSWER_BYTES = 96 << 20
 _PACKAGE = os.path.dirname(os.path.realpath(studio.__file__))
@@ -70,13 +72,16 @@ class PictureWorker:
             except BaseException as error:
                 await self.close()
                 if isinstance(error, TimeoutError):
-                    raise _bad_picture(f"It took over {TIME_LIMIT} s to draw.") from None
+                    raise bad_picture(f"Drawing it took over {TIME_LIMIT} seconds.") from None
                 if isinstance(error, ValueError | msgspec.DecodeError):
-                    raise _bad_picture("It crashed the program that draws pictures.") from None
+                    raise bad_picture("It is damaged, or too large to open.") from None
                 if isinstance(error, SandboxError | OSError):
-                    raise StudioError(f"Pictures cannot be drawn: {error}") from error
+                    raise StudioError(
+                        f"The studio could not start the part that opens pictures. {error}",
+                        "Choose “Check the set-up” in the Help menu.",
+                    ) from error
                 raise
-        raise _bad_picture(reply.problem[:300])
+        raise bad_picture(reply.problem[:300])
 
     async def close(self) -> None:
         """End the process. A later job starts another."""
@@ -138,5 +143,5 @@ def _libraries() -> list[str]:
     return sorted({str(Path(each).parent.parent.resolve()) for each in origins if each})
 
 
-def _bad_picture(why: str) -> StudioError:
-    return StudioError(f"The picture could not be read. {why}", code="bad_picture")
+def bad_picture(why: str) -> StudioError:
+    return StudioError(f"{UNREADABLE} {why}", _SAVE_AGAIN, code="bad_picture")

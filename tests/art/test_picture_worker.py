@@ -28,7 +28,7 @@ async def test_pictures_are_measured_and_shown_and_a_bad_one_costs_only_its_own_
         for data, why in (
             (b"not a picture", "not a PNG"),
             (sheet(4, 1, 16)[:60], "damaged"),
-            (b"<svg><g></svg>", "not well-formed"),
+            (b"<svg><g></svg>", "has a mistake"),
             (png(1, 1, lambda x, y: None, claims=(20000, 20000)), "20000×20000"),
         ):
             with pytest.raises(StudioError, match=why) as raised:

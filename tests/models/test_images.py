@@ -104,7 +104,7 @@ FAILURES = [
     ("openai", Fail(307, {}, {"Location": "/elsewhere"}), "wrong_address", "no model service"),
     ("openai", lambda h: h.answer(200, b'{"data": [', length=999), "server_down", "broke off"),
     ("openai", lambda h: h.answer(200, b"[1, 2"), "bad_reply", "cannot read"),
-    ("openai", lambda h: h.answer(200, b" " * 30_000), "bad_reply", "too much"),
+    ("openai", lambda h: h.answer(200, b" " * 30_000), "bad_reply", "a picture of over"),
     ("openai", lambda h: threading.Event().wait(1.5), "server_down", "stopped answering"),
     ("openrouter", router_error(402, "Insufficient credits."), "no_credit", "no credit left"),
     ("openrouter", router_error(400, "Request Moderated"), "refused", "another way"),

@@ -129,7 +129,9 @@ class ImageClient:
         room = count(takes, "input_references", "max") if entry else len(order.references)
         if order.subject and not room:
             raise ModelError(
-                f"The model “{model}” cannot start from a picture.", code="bad_request"
+                f"The model “{model}” cannot start from a picture.",
+                "Describe it in words alone, or choose another model in Settings, under Pictures.",
+                code="bad_request",
             )
         if len(order.references) > room:
             order = order._replace(style=None)

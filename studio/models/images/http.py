@@ -26,9 +26,9 @@ _NEXT_STEPS = {
     "bad_request": "Describe it another way, or choose another model in Settings, under Pictures.",
     "wrong_key": "Connect again in Settings, under Pictures.",
     "unknown_model": "Choose another in Settings, under Pictures.",
-    "no_credit": "Add credit or raise the spending limit on its billing page.",
-    "rate_limit": "Wait a minute, and try again.",
+    "too_long": "Choose another model in Settings, under Pictures, or raise your limits there.",
 }
+_REWORDED = {"send your message again": "try again", ", lower the context size": ""}
 
 
 async def ask(server: ModelEndpoint, path: str, seconds: float, **body: Any) -> dict[str, Any]:
@@ -54,7 +54,7 @@ async def ask(server: ModelEndpoint, path: str, seconds: float, **body: Any) -> 
                 received += piece
                 if len(received) > MAX_ANSWER_BYTES:
                     raise ModelError(
-                        f"{server.name} sent over {MAX_ANSWER_BYTES >> 20} MB, which is too much.",
+                        f"{server.name} sent a picture of over {MAX_ANSWER_BYTES >> 20} MB.",
                         "Choose another model in Settings, under Pictures.",
                     )
         answer: dict[str, Any] = json.loads(received)
@@ -66,9 +66,13 @@ async def ask(server: ModelEndpoint, path: str, seconds: float, **body: Any) -> 
 
 
 def failure_of(error: Exception, server: ModelEndpoint, model: str) -> ModelError:
+    if isinstance(error, ModelError):
+        return error
     failure = diagnose(error, server, model, ruled_out=_ONLY_OF_CHATS).error
     is_moderated = isinstance(error, RequestRefused) and _MODERATED.search(str(error.body))
     if is_moderated and failure.code != "refused":
         failure = explain("refused", server, model)
     next_step = _NEXT_STEPS.get(failure.code, failure.next_step)
+    for of_chats, of_pictures in _REWORDED.items():
+        next_step = next_step.replace(of_chats, of_pictures)
     return ModelError(failure.message, next_step, code=cast("ModelErrorCode", failure.code))

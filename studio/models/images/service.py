@@ -74,8 +74,8 @@ def load_service() -> PictureService | None:
         return None
     except (OSError, ConfigError) as error:
         raise StudioError(
-            f"{path} cannot be read: {error}.",
-            "Correct the file, or connect again in Settings, under Pictures.",
+            f"The settings of your picture service, in {path}, are damaged ({error}).",
+            "Connect again in Settings, under Pictures.",
             code="settings_damaged",
         ) from None
     if service is msgspec.UNSET:

@@ -29,7 +29,8 @@ def main() -> None:
             kind = typing.get_type_hints(run)["job"]
             reply = {"answer": run(msgspec.json.decode(job, type=kind))}
         except Exception as error:
-            reply = {"problem": str(error) if isinstance(error, BadPicture) else repr(error)}
+            unexpected = f"Something unexpected went wrong ({type(error).__name__})."
+            reply = {"problem": str(error) if isinstance(error, BadPicture) else unexpected}
         answers.write(msgspec.json.encode(reply) + b"\n")
         answers.flush()
     os._exit(0)

@@ -21,7 +21,7 @@ _SVG = (
 def run(job: Fit) -> bytes:
     room = QSize(job.size.w, job.size.h)
     if not 0 < room.width() * room.height() <= images.MAX_PIXELS:
-        raise images.BadPicture("The picture that it replaces is over 8192×8192.")
+        raise images.BadPicture("The picture that it replaces is over 8192×8192 pixels.")
     image = images.decode(job.data, max(room.width(), room.height()))
     if job.as_svg:
         return _resized_svg(job.data, room) if images.is_svg(job.data) else _in_svg(image, room)

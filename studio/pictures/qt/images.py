@@ -37,7 +37,9 @@ def decode(data: bytes, svg_side: int = 512) -> QImage:
     source.setData(data)
     reader = _reader(source)
     if (size := reader.size()).width() * size.height() > MAX_PIXELS:
-        raise BadPicture(f"It is {size.width()}×{size.height()}, and the limit is 8192×8192.")
+        raise BadPicture(
+            f"It is {size.width()}×{size.height()} pixels, and the limit is 8192×8192."
+        )
     if (image := reader.read()).isNull():
         raise BadPicture("It is damaged or cut short.")
     return image.convertToFormat(ARGB)
@@ -79,14 +81,14 @@ def load_svg(data: bytes) -> QSvgRenderer:
     try:
         root = ElementTree.fromstring(data.strip(b" \t\r\n") if b"\0" not in data else data)
     except (ElementTree.ParseError, LookupError, ValueError) as error:
-        raise BadPicture(f"Its SVG is not well-formed: {error}.") from None
+        raise BadPicture(f"The text of this SVG file has a mistake ({error}).") from None
     for element in root.iter():
         for name, address in list(element.attrib.items()):
             if name.endswith("href") and not _is_inside(element, address):
                 del element.attrib[name]
     renderer = QSvgRenderer(QByteArray(ElementTree.tostring(root)))
     if not renderer.isValid() or renderer.defaultSize().isEmpty():
-        raise BadPicture("It is not an SVG that can be drawn.")
+        raise BadPicture("It looks like an SVG file, but holds no drawing.")
     return renderer
 
 

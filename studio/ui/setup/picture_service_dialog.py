@@ -124,7 +124,10 @@ class PictureServiceDialog(Sheet):
         service, typed = self._service(), self._key.text().strip()
         key = clean_key(typed) if typed else await stored_key(self._keys, service)
         if not (models := await ImageClient(service, key).models()):
-            raise StudioError("It lists no model that makes pictures.")
+            raise StudioError(
+                "The service answered, but offers you no model that makes pictures.",
+                "Check what your account or server may use, or choose another service.",
+            )
         self._offer(models)
         self._say("Connected.", "good")
 

@@ -48,5 +48,8 @@ def targets_for(game: Path, folder: str, arts: Sequence[Art], colour: str) -> li
     used = {target.path: art.credit for target, art in zip(targets, arts, strict=True)}
     [credits] = find_targets(game, "", [IncomingFile.of(ART_CREDITS, with_credits(game, used)[1])])
     if credits.path.upper() != ART_CREDITS.upper():
-        raise StudioError(f"{ART_CREDITS} is a link or a folder.", "Rename it, and try again.")
+        raise StudioError(
+            f"The art cannot be credited, as {ART_CREDITS} in the game is a link or a folder.",
+            "Rename it, and try again.",
+        )
     return [*targets, credits]

@@ -59,7 +59,7 @@ async def add_pack(source: Path, on_progress: Callable[[str], object]) -> AddedP
         warnings = import_summary.warnings({}, scan.left_out)
         if not files:
             why = f"{printable(source.name)} has no pictures, sounds or fonts to add."
-            raise StudioError(why, " ".join(warnings))
+            raise StudioError(why, " ".join([*warnings, "Choose a zip that has some."]))
         credit = await in_thread(_credit, title, scan.incoming)
         on_progress("Cutting up sheets…")
         atlases = await in_thread(lambda: list(_atlases(scan.incoming)))
@@ -70,7 +70,8 @@ async def add_pack(source: Path, on_progress: Callable[[str], object]) -> AddedP
         try:
             count = await in_thread(write_pack, file, title, _items(files, sprites, credit))
         except OSError as error:
-            raise StudioError(f"The pack could not be saved: {error.strerror}.") from None
+            why = f"The pack could not be saved: {error.strerror}."
+            raise StudioError(why, "Make room on the disk, and try again.") from None
     if not credit.terms:
         warnings.append("It has no licence file. Make sure that you may use its art in your games.")
     return AddedPack(name, f"{verb} {title}, with {count:,} item{'s' * (count != 1)}.", warnings)
@@ -81,7 +82,8 @@ def remove_pack(name: str) -> None:
     try:
         (packs_folder() / f"{name}.pack").unlink(missing_ok=True)
     except OSError as error:
-        raise StudioError(f"The pack could not be removed: {error.strerror}.") from None
+        why = f"The pack could not be removed: {error.strerror}."
+        raise StudioError(why, "Close any other window of the studio, and try again.") from None
 
 
 def _credit(title: str, files: Sequence[IncomingFile]) -> Credit:
@@ -128,7 +130,7 @@ async def _cut(atlases: Sequence[_Atlas], credit: Credit, warnings: list[str]) -
     sprites: list[NewItem] = []
     too_much = StudioError(
         f"Its sheets hold over {MAX_FILES:,} sprites or {MAX_BYTES >> 30} GB.",
-        "Nothing was added.",
+        "Nothing was added. Split it into smaller zips.",
         code="too_much",
     )
     if sum(len(atlas.boxes) for atlas in atlases) > MAX_FILES:

@@ -18,8 +18,9 @@ from studio.models.images.client import ImageClient, stored_key
 from studio.models.images.order import Order
 from studio.models.images.service import PictureService, dollars
 from studio.models.keys import KeyStore
-from studio.pictures.finishing import MAX_SIDE, Finish, grid_for
-from studio.pictures.worker import PictureWorker
+from studio.pictures.finishing import MAX_SIDE, Finish, Finished, grid_for
+from studio.pictures.worker import UNREADABLE, PictureWorker
+from studio.workspace.assets.names import printable
 from studio.workspace.generated.candidates import Candidate, Candidates
 from studio.workspace.generated.style import Style, read_reference
 
@@ -28,6 +29,7 @@ MAX_PROMPT = 2000
 SPRITE_SIDE = 256
 
 _REFERENCE_SIDE = 1024
+_TRY_AGAIN = "Try again in other words, or choose another model in Settings, under Pictures."
 _DOT = b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1024 1"/>'
 
 PictureKind = Literal["sprite", "wide", "tall", "square"]
@@ -104,7 +106,20 @@ async def generate(
         try:
             return (await worker.run(Finish(data, side=_REFERENCE_SIDE))).png
         except StudioError as error:
-            raise StudioError(f"{path}: {error}", code=error.code) from None
+            why = error.message.replace(UNREADABLE, f"{printable(path)} could not be read.")
+            raise StudioError(why, error.next_step, code=error.code) from None
+
+    async def finished(data: bytes) -> Finished:
+        if not data:
+            why = f"{service.name} answered with no picture."
+            raise StudioError(why, _TRY_AGAIN, code="bad_reply")
+        try:
+            return await worker.run(Finish(data, is_sprite, request.frames, side))
+        except StudioError as error:
+            if error.code != "bad_picture":
+                raise
+            why = error.message.replace(UNREADABLE, f"{service.name} sent an unusable picture.")
+            raise StudioError(why, _TRY_AGAIN, code=error.code) from None
 
     async def make_one() -> None:
         nonlocal spent
@@ -114,9 +129,7 @@ async def generate(
             if not service.is_free:
                 spent = spent.plus(usage)
                 budget.charge(usage)
-            if not data:
-                raise StudioError(f"{service.name} answered with no picture.", code="bad_reply")
-            picture = await worker.run(Finish(data, is_sprite, request.frames, side))
+            picture = await finished(data)
             made.append(await asyncio.to_thread(store.add, prompt, service.model, picture))
             on_candidate(made[-1])
         except StudioError as error:

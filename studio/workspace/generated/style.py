@@ -39,7 +39,8 @@ def read_style(game: Path, restrictions: Restrictions) -> Style:
         style = msgspec.json.decode(decode(data or b"").strip() or "{}", type=Style)
     except (msgspec.DecodeError, RecursionError) as error:
         raise StudioError(
-            f"{ART_STYLE} cannot be read: {error}.", "Correct it or delete it."
+            f"The game’s art style, in {ART_STYLE}, has a mistake ({error}).",
+            "Correct that file, or delete it to begin a new style.",
         ) from None
     if style.version > VERSION:
         raise StudioError(
@@ -65,7 +66,11 @@ def read_reference(game: Path, restrictions: Restrictions, path: str) -> bytes:
                 why = f"is larger than {_MAX_PICTURE_BYTES >> 20} MB"
             else:
                 return data
-    raise StudioError(f"{printable(path)} {why}, so nothing was made.", code="bad_picture")
+    raise StudioError(
+        f"{printable(path)} {why}, so nothing was made.",
+        "Choose another picture.",
+        code="bad_picture",
+    )
 
 
 async def write_style(workspace: Workspace, style: Style) -> None:

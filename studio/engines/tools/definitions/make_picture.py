@@ -32,22 +32,23 @@ from studio.workspace.generated.generator import (
 from studio.workspace.generated.style import MAX_WORDS, Style, read_style
 
 _MIN_SIDE = 8
+_TO_DRAW = "To draw a new picture, leave out `pick`."
 
 
 class MakePicture(Tool):
-    """Have an AI draw a .png, which costs the creator money: use it for art that matters, and flip
-    or tint in code. A sprite is cut out and trimmed. The first picture becomes the game's style
-    reference, in art-style.json."""
+    """Have an AI draw a .png, which may cost the creator money: use it for art that matters, and
+    flip or tint in code. A sprite is cut out and trimmed; the other kinds are backgrounds. Later
+    pictures copy the look of the first, so begin with the hero."""
 
     path: ShortText
-    prompt: Annotated[str, Meta(max_length=MAX_PROMPT)] = ""
+    prompt: Annotated[str, Meta(max_length=MAX_PROMPT, description="Subject and view.")] = ""
     kind: PictureKind = "sprite"
-    frames: Annotated[int, Meta(ge=1, le=MAX_FRAMES, description="For a sheet.")] = 1
+    frames: Annotated[int, Meta(ge=1, le=MAX_FRAMES, description="Of an animation.")] = 1
     size: Annotated[int, Meta(ge=0, le=MAX_SIDE, description="Pixels; a sprite has 256.")] = 0
-    like: Annotated[str, Meta(max_length=400, description="A picture to animate or change.")] = ""
-    style: Annotated[str, Meta(max_length=MAX_WORDS, description="Kept for later pictures.")] = ""
+    like: Annotated[str, Meta(max_length=400, description="A file to animate or change.")] = ""
+    style: Annotated[str, Meta(max_length=MAX_WORDS, description="Words, kept for later.")] = ""
     count: Annotated[int, Meta(ge=1, le=MAX_COUNT, description="Candidates to choose from.")] = 1
-    pick: Annotated[int, Meta(description="Write this candidate, with no prompt.")] = 0
+    pick: Annotated[int, Meta(description="Later: the candidate to write.")] = 0
 
     words = ChatWords("Drawing", "Drew", Tally(52, "drew", "picture"), "path", "a picture")
     may_change_game = True
@@ -69,7 +70,12 @@ class MakePicture(Tool):
         wanted = Style(words=turn.tool_guard.mask(self.style) or style.words, picture=style.picture)
         if self.pick:
             if not (picked := await asyncio.to_thread(Candidates(turn.game_id).get, self.pick)):
-                raise BadCall(f"Nothing was done. There is no candidate {self.pick}.")
+                raise BadCall(f"Nothing was done. There is no candidate {self.pick}. {_TO_DRAW}")
+            if self.prompt.strip() not in ("", picked.prompt.strip()):
+                raise BadCall(
+                    f"Nothing was done. Candidate {self.pick} was drawn for another prompt. "
+                    f"To write it, leave out `prompt`. {_TO_DRAW}"
+                )
             outcome = Outcome([picked], [], None)
         else:
             outcome = await self._generate(call, wanted)
@@ -79,7 +85,7 @@ class MakePicture(Tool):
         else:
             lines = [f"Candidate {each.number}: {each.about}." for each in outcome.candidates]
             lines += [f"One could not be made. {each}" for each in outcome.failures[:1]]
-            lines += ["Nothing is written yet. Call again with `path` and `pick`."]
+            lines += ["Nothing is written yet. Call again with `path`, and a number as `pick`."]
         if wanted != style:
             with contextlib.suppress(BadCall, StudioError):  # A rule may deny this one file.
                 await write_made_files(call, {ART_STYLE: wanted.encoded()})

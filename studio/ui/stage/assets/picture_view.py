@@ -159,7 +159,10 @@ class PictureView(QWidget):
         if facts.unusable:
             raise StudioError(facts.advice)
         if asset.size > _MAX_BYTES:
-            raise StudioError(f"It is over {_MAX_BYTES >> 20} MB, too large to show here.")
+            raise StudioError(
+                f"It is over {_MAX_BYTES >> 20} MB, too large to show here.",
+                "Save a smaller copy, which also loads faster in the game.",
+            )
         picture = await run_job(ReadPixels(data))
         return picture, await asyncio.to_thread(unpack)
 

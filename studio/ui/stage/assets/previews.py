@@ -118,10 +118,16 @@ class AssetPreviews(QObject):
             if facts.unusable:
                 raise StudioError(f"{name}: {facts.advice}")
             if asset.size > _MAX_BYTES:
-                raise StudioError(f"{name} is over {_MAX_BYTES >> 20} MB, too large to play here.")
+                raise StudioError(
+                    f"{name} is over {_MAX_BYTES >> 20} MB, too large to play here.",
+                    "Save it as an OGG or MP3 file, which also loads faster in the game.",
+                )
             browser = await self._browser()
             if not browser or not await browser.play(data, asset.name):
-                raise StudioError(f"{name} could not be played.", "The file may be damaged.")
+                raise StudioError(
+                    f"{name} could not be played, and may be damaged.",
+                    "Save it again as a WAV, OGG or MP3 file.",
+                )
         finally:
             if self._sound is asyncio.current_task():
                 self.playing = None

@@ -121,7 +121,7 @@ class SoundDialog(Sheet):
             if not self._player and await self._context.readiness.ensure("preview", unasked=True):
                 self._player = self._player or asset_previewer(self)
             if not self._player or not await self._player.play(self._wav, "sound.wav"):
-                raise StudioError("It could not be played here.")
+                raise StudioError("The sound could not be played here.", "You can still add it.")
 
     def _show_error(self, error: StudioError) -> None:
         self._about.setText(str(error))

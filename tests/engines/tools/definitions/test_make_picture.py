@@ -1,5 +1,6 @@
 import base64
 import json
+import re
 import threading
 
 import pytest
@@ -55,7 +56,9 @@ async def test_candidates_are_shown_and_the_picked_one_sets_the_style_for_the_ne
     assert "Candidate 2: 22×32.\nOne could not be made." in shown.text
     assert ("That cost $0.08." in shown.text, len(shown.pictures)) == (True, 1)
     assert not (bench.folder / "a.png").exists()
-    _, second = await bench.results(draw(prompt="", pick=2), draw("b.png", size=16), "Done.")
+    calls = draw(prompt="", pick=2), draw("b.png", size=16), draw("c.png", "A coin", pick=2)
+    _, second, mixed_up = await bench.results(*calls, "Done.")
+    assert ("another prompt" in mixed_up.text, (bench.folder / "c.png").exists()) == (True, False)
     assert middle((bench.folder / "a.png").read_bytes()) == BLUE
     assert second.text.startswith("Wrote b.png: 11×16.")
     style = json.loads((bench.folder / "art-style.json").read_text())
@@ -127,6 +130,7 @@ async def test_a_failure_is_a_clear_result_and_overwrites_nothing(bench, router)
     results += await bench.results(draw(), "Done.")
     for result, why in zip(results, [*failures, "could not reach"], strict=True):
         assert (result.status, why in result.text) == ("error", True), result.text
+        assert re.search("try again|another way", result.text, re.I), result.text
     assert [(path.name, path.read_text()) for path in bench.folder.iterdir()] == [("a.png", "mine")]
 
 
