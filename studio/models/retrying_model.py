@@ -39,7 +39,7 @@ LEAST_AFFORDED_TOKENS = 1_000  # A shorter reply holds no file, so the credit is
 _MOST_CHANGES = 12  # To one request, in answer to complaints.
 _BILLED_CHARACTERS = 200  # How much of a reply may arrive between two reports of its cost.
 _RATE_LIMIT = "{} asks for a pause, as you have reached its rate limit."
-_LOW_CREDIT = "Your credit is running low, so the model’s replies are kept shorter."
+LOW_CREDIT = "Your credit is running low, so the model’s replies are kept shorter."
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,19 @@ class RetryPolicy:
 
     Ollama is also silent while a whole tool call is written.
     """
+
+    def after(self, failure: ModelFailure, retries: int, server: ModelEndpoint) -> Retrying:
+        """Decide on the pause before the next retry. Raise the failure if there is to be none."""
+        is_limit, seconds = failure.error.code == "rate_limit", failure.wait
+        pauses = (self.rate_limit_pauses if is_limit else self.pauses)[: failure.retries]
+        if retries >= len(pauses) or (seconds or 0) > self.longest_pause:
+            raise failure.error
+        if seconds is None:
+            seconds = pauses[retries] * random.uniform(0.8, 1)
+        elif is_limit and retries > 1:  # It outlasts its own waits, so other programs share it.
+            seconds = max(seconds, pauses[retries])
+        reason = _RATE_LIMIT.format(server.name) if is_limit else failure.error.message
+        return Retrying(reason, seconds)
 
 
 class ServedModel:
@@ -204,12 +217,10 @@ class ServedModel:
                         report(Retrying(notice, 0))
                     break
             else:
-                pause = self._pause(outcome, retries)
+                pause = self._retry_policy.after(outcome, retries, self._server)
                 retries += 1
-                is_limit = outcome.error.code == "rate_limit"
-                wait = _RATE_LIMIT.format(self._server.name)
-                report(Retrying(wait if is_limit else outcome.error.message, pause))
-                await sleep_until(time.time() + pause)
+                report(pause)
+                await sleep_until(time.time() + pause.seconds)
                 facts = await self._fetch_facts(connection)
 
     def _changes(
@@ -218,7 +229,7 @@ class ServedModel:
         """Yield what to try in answer to a failure, each with a notice for the creator or ""."""
         if failure.affordable_tokens >= LEAST_AFFORDED_TOKENS:
             self._affordable_tokens = failure.affordable_tokens
-            yield workarounds, "" if attempt.is_short_of_credit else _LOW_CREDIT
+            yield workarounds, "" if attempt.is_short_of_credit else LOW_CREDIT
         yield from workarounds.candidates(failure, attempt.request)
 
     def _keep(self, workarounds: Workarounds) -> None:
@@ -252,17 +263,6 @@ class ServedModel:
             usage = usage_so_far(attempt, draft) if was_served else Usage()
             draft.report(Billed(usage, has_failed=True))
             return diagnose(error, self._server, self._choice.model)
-
-    def _pause(self, failure: ModelFailure, retries: int) -> float:
-        """Return the seconds before the next retry. Raise the failure if there is to be none."""
-        policy, is_limit = self._retry_policy, failure.error.code == "rate_limit"
-        pauses = (policy.rate_limit_pauses if is_limit else policy.pauses)[: failure.retries]
-        if retries >= len(pauses) or (failure.wait or 0) > policy.longest_pause:
-            raise failure.error
-        if failure.wait is None:
-            return pauses[retries] * random.uniform(0.8, 1)
-        # A limit that outlasts the waits that the server named is shared with other programs.
-        return max(failure.wait, pauses[retries]) if is_limit and retries > 1 else failure.wait
 
 
 def _sees_pictures(facts: ModelFacts, workarounds: Workarounds) -> bool:

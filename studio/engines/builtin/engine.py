@@ -17,14 +17,14 @@ from studio.engines.builtin.harness_rpc import (
 )
 from studio.engines.builtin.instructions import ChatInstructions
 from studio.engines.builtin.mend_calls import mend_call
-from studio.engines.builtin.work_record import UNCHANGED, WorkRecord, asks_about_game
 from studio.engines.interface import Servers, TurnContext
 from studio.engines.mcp.user_servers import start_user_servers
-from studio.engines.notices import notify_once, report_violations
+from studio.engines.notices import report_violations
 from studio.engines.system_prompt import fit_system_prompt
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.sandboxed import HARNESS_FOLDER
 from studio.engines.transcript import Transcript
+from studio.engines.work_record import WorkRecord, asks_about_game
 from studio.harness.loop import Outcome
 from studio.models.interface import Busy, Limits, Progress, Retrying, TextArrived
 from studio.models.sizes import CHARACTERS_A_TOKEN
@@ -33,29 +33,6 @@ from studio.sandbox.host.guest_paths import python_command, python_paths
 
 MAX_STEPS = 100  # Requests to the model in one turn. A whole game takes a few dozen.
 _RESULT_CHARACTERS = (1_000, 48_000)  # The least and the most, whatever the context.
-
-_ANOTHER_MODEL = "Try again, or choose a larger model."
-_FAILURES: dict[Outcome, tuple[str, str]] = {
-    "step_limit": (
-        f"The agent was stopped after {MAX_STEPS} steps without finishing.",
-        "Its work so far is kept. Say “carry on” if it was going well.",
-    ),
-    "repeating": (
-        "The agent was stopped because it kept repeating the same step.",
-        "Its work so far is kept. Say what to do differently, or choose a larger model.",
-    ),
-    "printed_code": (
-        "This model writes code into the chat instead of into the game, even when reminded.",
-        "Choose a larger model, or one that is made for using tools.",
-    ),
-    "no_work": (
-        "The model kept saying that it had built the game, but it has written nothing.",
-        "Choose a larger model, or one that is made for using tools.",
-    ),
-    "silent": ("The model kept sending empty replies.", _ANOTHER_MODEL),
-    "cut_off": ("The model’s replies kept running past its length limit.", _ANOTHER_MODEL),
-    "refused": ("The model declined to do this.", "Say it another way, or choose another model."),
-}
 
 
 async def run_builtin(turn: TurnContext) -> None:
@@ -72,10 +49,7 @@ async def run_builtin(turn: TurnContext) -> None:
     async with child, start_user_servers(turn) as servers:
         host = _Host(turn, await turn.model.limits(), servers)
         outcome = await harness_rpc.converse(child, host.start_params(), host.answer)
-    if outcome != "done" and outcome != "unchanged":
-        raise StudioError(*_FAILURES[outcome], code=outcome)
-    if warning := UNCHANGED if outcome == "unchanged" else host.warning():
-        notify_once(turn, warning)
+    host.conclude(outcome)
 
 
 class _Host:
@@ -103,9 +77,15 @@ class _Host:
         tools = {spec.name: _argument_names(spec) for spec in self._specs}
         return {"tools": tools, "max_steps": MAX_STEPS}
 
-    def warning(self) -> str:
-        """Word what the creator should know beside the last reply, or return ""."""
-        return self._work.warning(self._latest_message(), self._reply.text)
+    def conclude(self, outcome: Outcome) -> None:
+        """Raise StudioError for a turn that got nowhere, or warn of work that is missing."""
+        if outcome == "step_limit":
+            raise StudioError(
+                f"The agent was stopped after {MAX_STEPS} steps without finishing.",
+                "Its work so far is kept. Say “carry on” if it was going well.",
+                code=outcome,
+            )
+        self._work.conclude(outcome, self._latest_message(), self._reply.text)
 
     async def answer(self, question: Question) -> dict[str, Any]:
         self._turn.workspace.game.check_there()

@@ -15,6 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.base.records.conversation import ToolRequest, Usage
 from studio.base.text import whole_text
+from studio.models.thinking_tags import ThinkingFilter
 
 MAX_REPLY_CHARACTERS = 1_000_000
 MAX_STEPS = 1000  # In one turn. An agent of this kind takes many small ones.
@@ -37,6 +38,10 @@ class EventWriter:
         self._shown: list[str] = []
         self._held: list[str] = [""]
         self._characters = 0
+        self._tags, self._passed = ThinkingFilter(), 0
+        self._results: list[events.ToolResult] = []
+        self.last_reply = ""
+        """The latest reply that has ended, unless a step has begun since."""
         self.usage = Usage()
         """The usage of the latest request, for the next reply to carry."""
 
@@ -45,32 +50,34 @@ class EventWriter:
         return not self._pending
 
     def text(self, piece: str) -> None:
-        """Add a piece to the reply."""
+        """Add a piece to the reply, unless it is thinking that the server passed on as text."""
         self._characters += len(piece)
         if self._characters > MAX_REPLY_CHARACTERS:
             raise _endless(f"wrote over {MAX_REPLY_CHARACTERS:,} characters")
-        piece = whole_text(piece)
-        if self._holds_text:
-            self._held[-1] += piece
-        elif piece:
-            self._add(piece)
+        was_unmarked = self._tags.began_unmarked
+        self._tags.feed(whole_text(piece))
+        self._pass_text(was_unmarked)
 
     def said(self) -> None:
         """End the reply."""
+        self._end_text()
         self._held.append("")
         self._add(None)
 
     def retrying(self, reason: str, seconds: float) -> None:
         """Discard the text since the last step or reply, and record why."""
-        self._held[-1] = ""
-        while self._pending and isinstance(self._pending[-1], str):
-            self._pending.pop()
-        self._shown.clear()
-        self._emit(events.Retried(reason, seconds))
+        self._tags = ThinkingFilter()
+        self._withdraw(reason, seconds)
 
     def take_held(self) -> str:
+        self._end_text()
         held, self._held = self._held, [""]
         return "\n\n".join(filter(None, map(str.strip, held)))
+
+    def take_results(self) -> list[events.ToolResult]:
+        """Return the results of the steps that have ended since this was last called."""
+        results, self._results = self._results, []
+        return results
 
     def release(self, text: str) -> None:
         """Write held text as a reply, once the guardrails have passed it."""
@@ -85,7 +92,9 @@ class EventWriter:
         if key not in self._calls:
             if len(self._calls) >= MAX_STEPS:
                 raise _endless(f"took {MAX_STEPS:,} steps")
+            self._end_text()
             self._held.append("")
+            self.last_reply = ""
             self._calls[key] = _Call(ToolRequest(f"call_{secrets.token_hex(8)}", tool, arguments))
             self._add(self._calls[key])
 
@@ -95,14 +104,39 @@ class EventWriter:
 
     def end(self, key: str, result: events.ToolResult) -> None:
         if request := self.open_call(key):
-            self._calls[key].result = replace(result, id=request.id, name=request.name)
+            result = self._calls[key].result = replace(result, id=request.id, name=request.name)
+            self._results.append(result)
             self._write()
 
     def close(self, status: events.ToolStatus) -> None:
         """End every open step. Those that were finished behind an unfinished one are kept."""
+        self._end_text()
         for key in self._calls:
             self.end(key, events.ToolResult("", "", status, _NO_RESULT))
         self._add(None)
+
+    def _pass_text(self, was_unmarked: bool) -> None:
+        if self._tags.began_unmarked and not was_unmarked:
+            self._withdraw("", 0)
+        piece, self._passed = self._tags.text[self._passed :], len(self._tags.text)
+        if self._holds_text:
+            self._held[-1] += piece
+        elif piece:
+            self._add(piece)
+
+    def _end_text(self) -> None:
+        was_unmarked = self._tags.began_unmarked
+        self._tags.finish(was_cut_off=False)
+        self._pass_text(was_unmarked)
+        self.last_reply = self._tags.text or self.last_reply
+        self._tags, self._passed = ThinkingFilter(), 0
+
+    def _withdraw(self, reason: str, seconds: float) -> None:
+        self._held[-1], self._passed = "", 0
+        while self._pending and isinstance(self._pending[-1], str):
+            self._pending.pop()
+        self._shown.clear()
+        self._emit(events.Retried(reason, seconds))
 
     def _add(self, item: str | _Call | None) -> None:
         self._pending.append(item)

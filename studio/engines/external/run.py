@@ -21,6 +21,7 @@ from studio.engines.external.interface import AgentConfig, Driver, Endpoint, Ses
 from studio.engines.external.mcp_tools import McpToolBridge
 from studio.engines.external.process import AgentProcess, driver_for
 from studio.engines.external.programs import find_agent
+from studio.engines.external.reply_check import ReplyCheck
 from studio.engines.external.resume import fold, prompt_for, resumable
 from studio.engines.external.step_records import ExternalSteps
 from studio.engines.external.turn_host import TurnHost
@@ -89,6 +90,11 @@ async def _run_in_own_sandbox(
                 for notice in filter(None, (*notices, size.notice)):
                     host.notice(notice)
                 await _drive(turn, history, driver, process, agent_guard, host)
+                # With a sign-in the model is the maker's own. A named agent's steps may go unseen.
+                check = None if choice.signed_in or driver.UNASKED else ReplyCheck(turn, writer)
+                while check and (nudge := check.nudge()):
+                    _resume_with(turn.emit(nudge), history, host)
+                    await _drive(turn, history, driver, process, agent_guard, host)
             if held := writer.take_held():
                 writer.close(status)
                 writer.release(await turn.model.screen_reply(held))
@@ -126,9 +132,13 @@ async def _drive(
         )
         if not opened:
             return
-        nudge = events.Nudged(_OPENED.format(", ".join(opened)))
-        prompt = prompt_for([*([] if host.session else history), turn.emit(nudge)], None)
-        host.config = dataclasses.replace(host.config, resume=host.session, prompt=prompt)
+        _resume_with(turn.emit(events.Nudged(_OPENED.format(", ".join(opened)))), history, host)
+
+
+def _resume_with(nudge: events.Event, history: Sequence[events.Event], host: TurnHost) -> None:
+    """Have the agent's next start carry on its session with a nudge."""
+    prompt = prompt_for([*([] if host.session else history), nudge], None)
+    host.config = dataclasses.replace(host.config, resume=host.session, prompt=prompt)
 
 
 @contextlib.asynccontextmanager
@@ -174,6 +184,7 @@ async def _serve_agent(
                 admit=admit,
                 on_usage=lambda usage: host.counted(usage),
                 on_life=process.reset_timeout,
+                on_retry=lambda retry: host.retrying(retry.reason, retry.seconds),
                 on_failure=process.fail,
             )
             gateway = Endpoint(url, await stack.enter_async_context(serving))

@@ -11,6 +11,7 @@ from studio.base.errors import StudioError
 from studio.base.records.conversation import ModelChoice, Usage
 from studio.engines.loopback_server import new_token, serving
 from studio.models.addresses import clean_base_url
+from studio.models.interface import Retrying
 from studio.models.keys import clean_key
 from studio.models.threads import on_own_loop, post
 from studio.models.transport import ModelEndpoint, importing
@@ -26,13 +27,14 @@ async def serve_gateway(
     admit: Callable[[], None],
     on_usage: Callable[[Usage], None],
     on_life: Callable[[], None],
+    on_retry: Callable[[Retrying], None],
     on_failure: Callable[[StudioError], None],
 ) -> AsyncIterator[str]:
     """Serve as `choice.base_url` until the block ends, and yield the token that replaces the key.
 
-    `admit` raises StudioError to refuse a request to the model, and `on_life` is called whenever
-    data passes. All four are called on the caller's loop, and never after the block. The agent need
-    not wait: its connections queue on the listener.
+    `admit` raises StudioError to refuse a request to the model, `on_life` is called whenever data
+    passes, and `on_retry` when a request is held back or changed. All are called on the caller's
+    loop, and never after the block. The agent need not wait: its connections queue on the listener.
     """
     base_url = clean_base_url(choice.provider, choice.base_url)
     server = ModelEndpoint(base_url, clean_key(key) if key and key.strip() else None)
@@ -52,6 +54,7 @@ async def serve_gateway(
             lambda: asyncio.wrap_future(asyncio.run_coroutine_threadsafe(admit_here(), loop)),
             lambda usage: post(loop, partial(on_usage, usage)),
             lambda: post(loop, on_life),
+            lambda retry: post(loop, partial(on_retry, retry)),
             lambda error: post(loop, partial(on_failure, error)),
         )
         async with (

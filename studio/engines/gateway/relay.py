@@ -1,7 +1,12 @@
-"""Passes one request on to the model's server, and its answer back as it comes."""
+"""Passes one request on to the model's server, and its answer back as it comes.
+
+The relay itself waits out a rate limit. No agent reads every form in which a server names its wait,
+and Codex gives up at the first 429.
+"""
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
@@ -10,21 +15,26 @@ from aiohttp import web
 
 from studio.base.errors import StudioError
 from studio.base.records.conversation import ModelChoice, Usage
+from studio.base.wall_clock import sleep_until
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.plain_responses import PlainResponses
-from studio.engines.gateway.request_body import restrict_body
+from studio.engines.gateway.request_body import restrict_body, with_reply_limit
 from studio.engines.gateway.routes import SENT_BACK, ApiRoute, find_route, headers_for
 from studio.engines.gateway.usage_parser import UsageParser
 from studio.engines.loopback_server import body_of, refusal
 from studio.models.addresses import host_of
 from studio.models.failures import StreamCutOff, diagnose
-from studio.models.retrying_model import RetryPolicy
+from studio.models.interface import Retrying
+from studio.models.retrying_model import LEAST_AFFORDED_TOKENS, LOW_CREDIT, RetryPolicy
 from studio.models.transport import ERROR_BYTES, ModelEndpoint, RequestRefused, http_options
 
 MAX_BODY_BYTES = 32 << 20  # Anthropic's own limit.
 _AT_ONCE = 8  # Each holds a body in memory, and is admitted before the others are charged.
 # The agent can do nothing about these. It can shorten a chat, or leave out a picture.
-_FINAL = ("wrong_key", "not_allowed", "no_credit", "unknown_model", "wrong_address", "no_tools")
+_FINAL = (
+    *("wrong_key", "not_allowed", "no_credit", "unknown_model", "wrong_address", "no_tools"),
+    "refused",
+)
 _RETRY_POLICY = RetryPolicy()
 _OPENAI = "api.openai.com"
 
@@ -35,7 +45,13 @@ class GatewayCallbacks(NamedTuple):
     admit: Callable[[], Awaitable[None]]
     on_usage: Callable[[Usage], None]
     on_life: Callable[[], None]
+    on_retry: Callable[[Retrying], None]
     on_failure: Callable[[StudioError], None]
+
+
+class _Verdict(NamedTuple):
+    error: StudioError
+    may_resend: bool = False
 
 
 class GatewayRelay:
@@ -55,6 +71,8 @@ class GatewayRelay:
             ) from None
         self._slots = asyncio.Semaphore(_AT_ONCE)
         self._failures_in_a_row = 0
+        self._pause_ends, self._pause_reason = 0.0, ""
+        self._affordable_tokens: int | None = None
 
     async def aclose(self) -> None:
         await self._client.aclose()
@@ -83,8 +101,20 @@ class GatewayRelay:
             self._callbacks.on_life()
             headers = headers_for(provider, self._server, request.headers)
             url = self._server.base_url + path
-            upstream = httpx2.Request(request.method, url, headers=headers, content=body)
-            return await self._exchange(request, upstream, route, plain)
+            while True:
+                if route.generates:
+                    await self._wait_out_pause()
+                    if body and route.api and self._affordable_tokens:
+                        body = with_reply_limit(body, route.api, self._affordable_tokens)
+                upstream = httpx2.Request(request.method, url, headers=headers, content=body)
+                if (response := await self._exchange(request, upstream, route, plain)) is not None:
+                    return response
+
+    async def _wait_out_pause(self) -> None:
+        while (left := self._pause_ends - time.time()) > 0:
+            self._callbacks.on_retry(Retrying(self._pause_reason, left))
+            await sleep_until(self._pause_ends)
+            self._callbacks.on_life()
 
     async def _exchange(
         self,
@@ -92,24 +122,36 @@ class GatewayRelay:
         upstream: httpx2.Request,
         route: ApiRoute,
         plain: PlainResponses,
-    ) -> web.StreamResponse:
+    ) -> web.StreamResponse | None:
+        """Send a request once, and return the answer for the agent, or None to send it again."""
         try:
-            async with contextlib.aclosing(await self._client.send(upstream, stream=True)) as reply:
+            async with contextlib.aclosing(await self._send(upstream, route)) as reply:
                 if reply.is_success and "text/html" not in reply.headers.get("content-type", ""):
                     return await self._stream(request, reply, route, plain)
                 return await self._relay_error(reply, route)
         except (httpx2.HTTPError, OSError) as error:
-            return refusal(502, str(self._on_failure(error, route)))
+            return refusal(502, str(self._on_failure(error, route).error))
 
-    async def _relay_error(self, reply: httpx2.Response, route: ApiRoute) -> web.Response:
-        """Pass on the server's error, without the key."""
+    async def _send(self, upstream: httpx2.Request, route: ApiRoute) -> httpx2.Response:
+        try:
+            return await self._client.send(upstream, stream=True)
+        except asyncio.CancelledError:  # The model is already reading, and that is billed.
+            if route.generates and route.api:
+                reader = UsageParser(route.api, is_stream=False)
+                self._callbacks.on_usage(reader.usage_so_far(upstream.content))
+            raise
+
+    async def _relay_error(self, reply: httpx2.Response, route: ApiRoute) -> web.Response | None:
+        """Pass on the server's error without the key, or return None to send the request again."""
         body = b""
         if "text/html" not in reply.headers.get("content-type", ""):
             async for chunk in reply.aiter_bytes():
                 if len(body := body + chunk) > ERROR_BYTES:
                     break
         text, status = body.decode(errors="replace"), reply.status_code
-        error = self._on_failure(RequestRefused(status, text, reply.headers), route)
+        error, may_resend = self._on_failure(RequestRefused(status, text, reply.headers), route)
+        if may_resend:
+            return None
         if status < 400 or not text:
             return refusal(status if status >= 400 else 502, str(error))
         body = without_key(text, self._server.key).encode()
@@ -133,9 +175,11 @@ class GatewayRelay:
             if is_settled:
                 return
             is_settled = True
-            if usage := reader.usage_so_far(reply.request.content) if hung_up else reader.usage():
+            fault = RequestRefused(None, {"error": reader.error}) if reader.error else broke
+            is_part = hung_up or (fault and reader.has_begun)
+            if usage := reader.usage_so_far(reply.request.content) if is_part else reader.usage():
                 self._callbacks.on_usage(usage)
-            if fault := RequestRefused(None, {"error": reader.error}) if reader.error else broke:
+            if fault:
                 self._on_failure(fault, route)
             else:
                 self._failures_in_a_row = 0
@@ -169,23 +213,42 @@ class GatewayRelay:
         key = self._server.key
         return {name: v for name, v in given.items() if KeyRedactor(key).is_absent_from(v)}
 
-    def _on_failure(self, fault: Exception, route: ApiRoute) -> StudioError:
+    def _on_failure(self, fault: Exception, route: ApiRoute) -> _Verdict:
         """Diagnose a failure, and end the turn where the built-in agent would give up.
 
-        Until then the agent may retry.
+        Until then the request may be sent again: by the relay after a pause, or by the agent.
         """
         failure = diagnose(fault, self._server, self._choice.model)
         error: StudioError = failure.error
         if not route.generates:
-            return error
-        is_transient = failure.retries > 0 or error.code in ("server_down", "rate_limit")
-        self._failures_in_a_row = self._failures_in_a_row + 1 if is_transient else 0
-        if (
-            error.code in _FINAL
-            or self._failures_in_a_row > min(failure.retries, len(_RETRY_POLICY.pauses))
-            or (failure.wait or 0) > _RETRY_POLICY.longest_pause
-        ):
+            return _Verdict(error)
+        if self._shorten_replies(failure.affordable_tokens):
+            return _Verdict(error, may_resend=True)
+        retries, self._failures_in_a_row = self._failures_in_a_row, 0
+        if failure.retries or error.code in ("server_down", "rate_limit"):
+            self._failures_in_a_row = retries + 1
+            try:
+                pause = _RETRY_POLICY.after(failure, retries, self._server)
+            except StudioError:
+                self._callbacks.on_failure(error)
+                return _Verdict(error)
+            if error.code == "rate_limit" or failure.wait is not None:
+                self._pause_ends = max(self._pause_ends, time.time() + pause.seconds)
+                self._pause_reason = pause.reason
+                return _Verdict(error, may_resend=True)
+        # An agent takes any 429 for a rate limit, even one that a shorter chat alone would mend.
+        elif error.code in _FINAL or (isinstance(fault, RequestRefused) and fault.status == 429):
             if error.code == "no_credit":
                 error = StudioError(error.message, error.next_step, code="agent_out_of_quota")
             self._callbacks.on_failure(error)
-        return error
+        return _Verdict(error)
+
+    def _shorten_replies(self, tokens: int) -> bool:
+        """Keep replies to what the credit pays for, and say whether that is a new, usable limit."""
+        earlier = self._affordable_tokens
+        if tokens < LEAST_AFFORDED_TOKENS or (earlier and tokens >= earlier):
+            return False
+        self._affordable_tokens = tokens
+        if not earlier:
+            self._callbacks.on_retry(Retrying(LOW_CREDIT, 0))
+        return True

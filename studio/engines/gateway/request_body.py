@@ -10,7 +10,7 @@ from typing import Any
 
 from studio.engines.gateway.plain_responses import PlainResponses
 from studio.engines.gateway.routes import Api
-from studio.models.dialect import Json, dig
+from studio.models.dialect import Json, count, dig
 
 _SHARED = "stream tools tool_choice temperature top_p metadata"
 _OPENAI = (
@@ -64,6 +64,15 @@ def restrict_body(body: bytes, api: Api, model: str, plain: PlainResponses | Non
     if plain:
         plain.simplify(request)
     return json.dumps(request, separators=(",", ":"), allow_nan=False).encode()
+
+
+def with_reply_limit(body: bytes, api: Api, tokens: int) -> bytes:
+    """Lower the limit on the reply in a body from `restrict_body`, or give it one."""
+    request = json.loads(body)
+    usual = "max_output_tokens" if api == "responses" else "max_tokens"
+    field = "max_completion_tokens" if "max_completion_tokens" in request else usual
+    request[field] = min(count(request, field) or tokens, tokens)
+    return json.dumps(request, separators=(",", ":")).encode()
 
 
 def _keep_client_tools(request: Json) -> None:

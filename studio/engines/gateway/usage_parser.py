@@ -4,6 +4,8 @@ import json
 import re
 from typing import Any
 
+from msgspec.structs import replace
+
 from studio.base.records.conversation import Usage
 from studio.engines.gateway.routes import Api
 from studio.models.dialect import Json, cost_in, count, dig
@@ -21,6 +23,8 @@ class UsageParser:
         self._usage: Json = {}
         self._events = 0
         self.error: Any = None
+        self.has_begun = False
+        """Whether the model has written anything. A request that is turned away costs nothing."""
         self.is_complete = False
 
     def feed(self, chunk: bytes) -> None:
@@ -44,6 +48,7 @@ class UsageParser:
         except (ValueError, RecursionError):
             return
         self._events += 1
+        self.has_begun = self.has_begun or _has_output(event)
         for holder in (event, event.get("message"), event.get("response")):
             if isinstance(usage := dig(holder, "usage"), dict):
                 # A later event may give a zero for what an earlier one has counted.
@@ -54,15 +59,14 @@ class UsageParser:
         self.is_complete |= event.get("type") in _LAST
 
     def usage_so_far(self, request: bytes) -> Usage:
-        """Estimate the usage of a reply that the agent has hung up on.
+        """Estimate the usage of a reply that has broken off, or that the agent has hung up on.
 
         It is billed, but its figures come last.
         """
         known = self.usage() or Usage()
         prompt = known.input_tokens or len(_BASE64.sub(b"", request)) // _BYTES_A_TOKEN
-        return Usage(
-            prompt, max(known.output_tokens, self._events), known.cached_tokens, known.cost
-        )
+        answered = max(known.output_tokens, self._events)
+        return replace(known, input_tokens=prompt, output_tokens=answered)
 
     def usage(self) -> Usage | None:
         if not (usage := self._usage):
@@ -77,3 +81,10 @@ class UsageParser:
             written = count(usage, "cache_creation_input_tokens")
             whole += cached + written
         return Usage(whole, count(usage, f"{reply}_tokens"), cached, cost_in(usage), written)
+
+
+def _has_output(event: Json) -> bool:
+    """Tell whether an event holds a piece of the reply. A chat's first one only names its role."""
+    choices = event.get("choices")
+    delta = dig(choices[0] if isinstance(choices, list) and choices else event, "delta")
+    return any(v for k, v in delta.items() if k != "role") if type(delta) is dict else bool(delta)

@@ -13,7 +13,9 @@ from studio.base.records.conversation import ModelChoice, Usage
 from studio.engines.gateway import relay, serve_gateway
 from studio.engines.gateway.key_redaction import KeyRedactor, without_key
 from studio.engines.gateway.request_body import restrict_body
-from tests.support.servers.model_server import Fail, ModelServer, Raw, Say
+from studio.models.retrying_model import RetryPolicy
+from tests.support.servers import model_errors as real
+from tests.support.servers.model_server import Fail, ModelServer, Raw, Say, Wait
 from tests.support.servers.sites import Site
 from tests.support.turns import KEY, choice_for
 from tests.support.waiting import until
@@ -26,7 +28,7 @@ CHAT = "/chat/completions"
 class Agent:
     def __init__(self):
         self.usage, self.failures, self.admitted, self.lives = [], [], 0, 0
-        self.refusal = None
+        self.refusal, self.retries = None, []
 
     def admit(self):
         assert threading.current_thread() is threading.main_thread()
@@ -70,6 +72,7 @@ async def gateway(choice, key=KEY, http=None):
                 admit=agent.admit,
                 on_usage=agent.usage.append,
                 on_life=agent.reset_timeout,
+                on_retry=agent.retries.append,
                 on_failure=agent.failures.append,
             ) as agent.token,
         ):
@@ -217,6 +220,8 @@ async def test_what_the_agent_cannot_mend_ends_the_turn_at_once(server):
         (Fail(404, "The model `m` does not exist"), "unknown_model"),
         (Fail(429, "Slow down.", {"Retry-After": "3600"}), "rate_limit"),
         (Fail(429, "Rate limit exceeded: free-models-per-day"), "rate_limit"),
+        (real.OVER_MINUTE_LIMIT, "too_long"),
+        (Say(error=real.FLAGGED), "refused"),
         (Raw("<html>", "text/html"), "wrong_address"),
         (Fail(400, "prompt is too long"), None),
         (Fail(400, "Unknown field."), None),
@@ -244,6 +249,64 @@ async def test_a_server_is_given_up_only_when_it_stays_down():
         async with gateway(choice) as agent:
             assert [(await agent.ask())[0] for _ in range(3)] == [502] * 3
     assert ["could not reach" in each.message for each in agent.failures] == [True]
+
+
+async def test_a_rate_limit_is_waited_out_whatever_the_agent_would_do(server, monkeypatch):
+    monkeypatch.setattr(relay, "_RETRY_POLICY", RetryPolicy(rate_limit_pauses=(0.05,) * 2))
+    async with gateway(choice_for(server)) as agent:
+        server.steps += [Wait(0.2), Fail(429, "Slow down."), "Hi."]
+        status, text = await agent.ask()
+        assert (status, "Hi." in text, len(server.requests)) == (200, True, 3)
+        assert "rate limit" in agent.retries[0].reason
+        assert 0 < agent.retries[0].seconds <= 0.2
+
+        server.steps += [Wait(0.2, in_stream=True), "Again."]
+        assert "try again in" in (await agent.ask("/responses"))[1]
+        assert "Again." in (await agent.ask("/responses"))[1]
+        assert (server.rejected, agent.failures, len(agent.usage)) == ([], [], 2)
+
+        server.steps += [Fail(429, "Slow down.")] * 3
+        assert (await agent.ask())[0] == 429
+    assert [each.code for each in agent.failures] == ["rate_limit"]
+
+
+@pytest.mark.parametrize(
+    ("path", "field"), [(CHAT, "max_tokens"), ("/responses", "max_output_tokens")]
+)
+async def test_replies_are_kept_to_what_the_credit_pays_for(server, path, field):
+    body = BODY | {field: 32_000}
+    async with gateway(choice_for(server)) as agent:
+        server.steps += [real.can_only_afford(32_000, 5_000), "Hi.", "Again."]
+        assert [(await agent.ask(path, body))[0] for _ in range(2)] == [200, 200]
+        assert [sent[field] for sent in server.requests] == [32_000, 5_000, 5_000]
+        assert ["credit is running low" in each.reason for each in agent.retries] == [True]
+        for afforded in (5_000, 900):
+            server.steps.append(real.can_only_afford(5_000, afforded))
+            assert (await agent.ask(path, body))[0] == 402
+    assert [each.code for each in agent.failures] == ["agent_out_of_quota"] * 2
+
+
+@pytest.mark.parametrize("path", [CHAT, "/responses"])
+async def test_a_reply_that_fails_midway_is_charged_and_one_that_never_began_is_not(server, path):
+    busy = {"message": "Overloaded.", "code": "server_error"}
+    server.steps += [Say(error=busy), Say("Half of a long sentence", error=busy)]
+    async with gateway(choice_for(server)) as agent:
+        await agent.ask(path)
+        await agent.ask(path)
+    [usage] = agent.usage
+    assert (usage.input_tokens > 10, usage.output_tokens > 1) == (True, True)
+
+
+async def test_a_request_that_is_stopped_before_any_answer_is_charged(server):
+    is_reading, may_answer = threading.Event(), threading.Event()
+    server.intercept = lambda _: is_reading.set() or (may_answer.wait(30) and "Late.")
+    async with gateway(choice_for(server)) as agent:
+        asking = asyncio.create_task(agent.ask())
+        await until(is_reading.is_set)
+        asking.cancel()
+        [usage] = await until(lambda: agent.usage)
+        may_answer.set()
+    assert (usage.input_tokens > 20, usage.output_tokens) == (True, 0)
 
 
 async def test_a_reply_that_is_not_streamed_is_counted_too(server):

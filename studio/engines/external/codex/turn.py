@@ -21,6 +21,7 @@ from studio.engines.external.interface import AgentHost, Prompt, SessionLost
 from studio.engines.external.json_lines import JsonLines
 from studio.engines.external.peer import AgentPeer
 from studio.models.dialect import data_url
+from studio.models.waits import asked_wait
 
 _INITIALIZE = {
     "clientInfo": {"name": "playpen_studio", "title": "Playpen Studio", "version": "1"},
@@ -193,7 +194,8 @@ class CodexTurn:
         elif error := self._final_error(update.error, is_last=False):
             raise error
         else:
-            self._host.retrying(reason_of(update.error), 0)
+            reason = reason_of(update.error)
+            self._host.retrying(reason, asked_wait({}, reason.lower()) or 0)
 
     def _final_error(self, failure: messages.CodexFailure, *, is_last: bool) -> StudioError | None:
         return final_error(

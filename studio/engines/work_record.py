@@ -1,15 +1,37 @@
 """What the agent has really done in one run, to hold against what it says that it has done."""
 
 import re
+from typing import Literal
 
+from studio.base.errors import StudioError
 from studio.base.paths import ATTACHMENTS
 from studio.base.records import events
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import TurnContext
+from studio.engines.notices import notify_once
 from studio.engines.tools.registry import TOOLS
 from studio.files.visible_files import names_in
+from studio.harness.reply_judge import Ending
 
-UNCHANGED = "The model did not put any work into the game, so nothing has changed."
+_ANOTHER_MODEL = "Try again, or choose a larger model."
+_FAILURES = {
+    "repeating": (
+        "The agent was stopped because it kept repeating the same step.",
+        "Its work so far is kept. Say what to do differently, or choose a larger model.",
+    ),
+    "printed_code": (
+        "This model writes code into the chat instead of into the game, even when reminded.",
+        "Choose a larger model, or one that is made for using tools.",
+    ),
+    "no_work": (
+        "The model kept saying that it had built the game, but it has written nothing.",
+        "Choose a larger model, or one that is made for using tools.",
+    ),
+    "silent": ("The model kept sending empty replies.", _ANOTHER_MODEL),
+    "cut_off": ("The model’s replies kept running past its length limit.", _ANOTHER_MODEL),
+    "refused": ("The model declined to do this.", "Say it another way, or choose another model."),
+}
+_UNCHANGED = "The model did not put any work into the game, so nothing has changed."
 _EDITS_FAILED = "None of the agent’s edits went through, so nothing in the game has changed."
 _NO_GAME = "Nothing has been built yet: the folder still holds no game."
 _EDITS = ("write_file", "edit_file")
@@ -29,7 +51,9 @@ class WorkRecord:
     def note(self, result: events.ToolResult) -> bool:
         """Count a call, and say whether it may have changed the game or its notes."""
         is_ok = result.status == "ok"
-        wrote = bool(result.file and result.file.diff) or (is_ok and result.name == "remember")
+        # Another maker's agent need not say what its edit changed.
+        is_untold = result.name == "remember" or (result.name in _EDITS and not result.file)
+        wrote = bool(result.file and result.file.diff) or (is_ok and is_untold)
         if result.name in TOOLS:
             changed = wrote or TOOLS[result.name].may_change_game
         else:
@@ -54,7 +78,14 @@ class WorkRecord:
             return False
         return all(name[0] == "." or name.endswith(".md") or name in brought for name in names)
 
-    def warning(self, message: str, reply: str) -> str:
+    def conclude(self, ending: Ending | Literal["repeating"], message: str, reply: str) -> None:
+        """Raise StudioError for a turn that got nowhere, or warn of work that is missing."""
+        if ending != "done" and ending != "unchanged":
+            raise StudioError(*_FAILURES[ending], code=ending)
+        if warning := _UNCHANGED if ending == "unchanged" else self._warning(message, reply):
+            notify_once(self._turn, warning)
+
+    def _warning(self, message: str, reply: str) -> str:
         """Word what the creator should know beside a last reply, in whatever language that is."""
         if self._has_failed_edits and not self._may_have_changed:
             return _EDITS_FAILED
