@@ -11,10 +11,11 @@ from .plan import AS_ROOT, NO_PYTHON, OLD_PYTHON, OWN_DISTRIBUTION
 _AGENT_OFF = "Until then you can play and export your games, but the agent stays off."
 
 # wsl.exe speaks the user's language, so only its codes and the addresses in it can be relied on.
+STUB_PAGE = "aka.ms/wslinstall"
 _NO_VIRTUALISATION = ("HCS_E_HYPERV_NOT_INSTALLED", "0x80370102")
 _NO_COMPONENT = (
     *("WSL_E_WSL_OPTIONAL_COMPONENT_REQUIRED", "WSL_E_VIRTUAL_MACHINE_PLATFORM_REQUIRED"),
-    *("HCS_E_SERVICE_NOT_AVAILABLE", "0x8007019e", "0x80370114", "aka.ms/wslinstall"),
+    *("HCS_E_SERVICE_NOT_AVAILABLE", "0x8007019e", "0x80370114", STUB_PAGE),
     "--exec, -e",  # Windows 10's stub of WSL answers everything with its usage.
 )
 _NO_DISTRIBUTION = ("WSL_E_DEFAULT_DISTRO_NOT_FOUND", "aka.ms/wslstore", "--list --online")
@@ -45,11 +46,13 @@ def from_output(text: str, distribution: str = "") -> SetupProblem:
             _wsl("Switch it on in Windows", "--install", "--no-distribution", administrator=True),
             Fix("If that does not help, switch on VT-x, AMD-V or SVM in the firmware.", ()),
         )
+    update = _wsl("Update WSL", "--update", administrator=True)
+    if STUB_PAGE in text and "wsl.exe --update" in text:  # Switched on, but never downloaded.
+        return _problem("wsl_outdated", "WSL needs an update", "A part is missing.", text, update)
     if mentions(_NO_COMPONENT):
         return no_wsl(text)
     if mentions(_NO_DISTRIBUTION):
         return no_distribution(text)
-    update = _wsl("Update WSL", "--update", administrator=True)
     if mentions(_NO_KERNEL):
         return _problem("wsl_outdated", "WSL needs an update", "Its kernel is old.", text, update)
     detail = "It did not run Playpen’s sandbox. Restarting Windows or updating WSL often helps."

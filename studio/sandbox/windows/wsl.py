@@ -1,5 +1,6 @@
 """Starts wsl.exe, and reads what it says for itself. The calls block."""
 
+import contextlib
 import os
 import re
 import subprocess
@@ -10,6 +11,7 @@ from ..errors import SetupProblem
 from . import machine, plan, problems
 
 START_SECONDS = 90  # The first command after a restart has to boot the virtual machine.
+STATUS_SECONDS = 3.0  # It boots nothing, so one that takes longer is probably at a prompt.
 
 _NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _KEPT_VARIABLES = re.compile(
@@ -78,9 +80,7 @@ def forget() -> None:
 
 def _choose() -> str:
     """Pick the studio's own distribution, or else the default, or else the first that will do."""
-    # Without WSL, wsl.exe is a stub that answers this at once. At any other command it waits a
-    # minute for a key.
-    _ask("--status")
+    _check_installed()
     text = _ask("--list", "--verbose")
     if not (rows := _ROW.findall(text)):
         raise problems.from_output(text)
@@ -96,16 +96,36 @@ def _choose() -> str:
     return str(name)
 
 
+def _check_installed() -> None:
+    """Raise SetupProblem if wsl.exe is only Windows' stub, which waits a minute for a key.
+
+    The stub usually answers --status at once. Where it prompts there too, it has named its help
+    page by then. A WSL that is merely slow is left to the next command.
+    """
+    text, status = _run(["--status"], STATUS_SECONDS)
+    if status or (status is None and problems.STUB_PAGE in text):
+        raise problems.from_output(text)
+
+
 def _ask(*arguments: str) -> str:
     """Run wsl.exe, and return all that it says. Raises SetupProblem if it fails."""
-    encoding = "utf-8" if "--exec" in arguments else "utf-16-le"
-    with start(arguments) as process:
-        try:
-            streams = process.communicate(timeout=START_SECONDS)
-        except subprocess.TimeoutExpired:
-            process.kill()
-            raise problems.from_output(f"wsl.exe {arguments[0]} did not answer.") from None
-    text = "\n".join(decode_output(each, encoding) for each in streams)
-    if process.returncode:
+    text, status = _run(arguments, START_SECONDS)
+    if status is None:
+        raise problems.from_output(f"{text}\nwsl.exe {arguments[0]} did not answer.")
+    if status:
         raise problems.from_output(text)
     return text
+
+
+def _run(arguments: Sequence[str], seconds: float) -> tuple[str, int | None]:
+    """Return what wsl.exe says and its exit status, which is None if it had to be ended."""
+    with start(arguments) as process:
+        try:
+            said, status = process.communicate(timeout=seconds), process.returncode
+        except subprocess.TimeoutExpired:
+            process.kill()
+            said, status = (b"", b""), None
+            with contextlib.suppress(subprocess.TimeoutExpired):  # A child may hold its pipes.
+                said = process.communicate(timeout=STATUS_SECONDS)
+    encoding = "utf-8" if "--exec" in arguments else "utf-16-le"
+    return "\n".join(decode_output(each, encoding) for each in said), status

@@ -41,11 +41,15 @@ arguments = sys.argv[1:]
 with open(f"{FOLDER}/calls", "a") as file:
     print(json.dumps({"arguments": arguments, "env": dict(os.environ)}), file=file)
 if STATE["stub"]:  # As on a Windows 11 that has no WSL.
-    say("WSL ist nicht installiert. https://aka.ms/wslinstall\n", None, sys.stderr)
-    if arguments != ["--status"]:
+    is_half_there = STATE["stub"] == "switched on"
+    advice = "Nutze 'wsl.exe --update'." if is_half_there else "WSL ist nicht installiert."
+    say(f"{advice} https://aka.ms/wslinstall\n", None, sys.stderr)
+    if arguments != ["--status"] or is_half_there:
         say("Press any key to install it. This prompt will time out in 60 seconds.\n", None)
         time.sleep(60)
     sys.exit(50)
+if arguments == ["--status"] and STATE.get("is_slow"):
+    time.sleep(60)
 if arguments == ["--status"] or arguments[0] == "--terminate":
     say("", 0)
 if arguments == ["--list", "--verbose"]:

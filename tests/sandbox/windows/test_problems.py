@@ -82,6 +82,19 @@ async def test_the_stub_is_asked_only_what_it_answers_at_once_and_only_on_checki
     assert [each["arguments"] for each in windows.calls] == [["--status"]] * 2
 
 
+async def test_a_stub_that_prompts_at_every_command_is_not_waited_for(windows):
+    windows.set(stub="switched on")
+    found = await problem()
+    assert (found.code, found.fixes[0].command[1:]) == ("wsl_outdated", ("--update",))
+    assert [each["arguments"] for each in windows.calls] == [["--status"]]
+
+
+def test_a_wsl_that_is_slow_to_give_its_status_is_still_used(windows, monkeypatch):
+    monkeypatch.setattr(wsl, "STATUS_SECONDS", 0.2)
+    windows.set(is_slow=True)
+    assert wsl.choose_distribution() == "Ubuntu"
+
+
 async def test_a_linux_with_no_user_gives_way_to_one_of_the_studios_own(windows, tmp_path):
     windows.set(user="root")
     found = await problem()
