@@ -5,7 +5,9 @@ import os
 
 import pygit2
 
+from studio.base.errors import StudioError
 from studio.base.records.conversation import Picture
+from studio.engines.gateway import relay
 from tests.support.machine import put
 from tests.support.paths import CHECKOUT
 from tests.support.turns import choice_for
@@ -35,6 +37,12 @@ def plant_git(game):
 
 def obeyed(game):
     return {each.name.removeprefix("ran-") for each in game.glob("ran-*")}
+
+
+def pass_failures_on(monkeypatch):
+    """Keep the gateway from acting on a failure, where it stands in for a maker's own server."""
+    verdict = relay._Verdict(StudioError("It failed."))
+    monkeypatch.setattr(relay.GatewayRelay, "_on_failure", lambda *_: verdict)
 
 
 def use_agent(bench, engine, provider="openai", **more):

@@ -12,7 +12,7 @@ from studio.base.paths import data_folder
 from studio.base.records import events
 from studio.engines.external.claude import launch, turn
 from studio.engines.gateway import relay
-from tests.support.agents import DOT, SKETCH, obeyed, plant_git, use_agent
+from tests.support.agents import DOT, SKETCH, obeyed, pass_failures_on, plant_git, use_agent
 from tests.support.guarding import make_profile, set_rules
 from tests.support.machine import CANARY, mark, processes_with, put
 from tests.support.samples.games import GAME, PAGE
@@ -302,6 +302,7 @@ async def test_its_own_sign_in_is_used_and_its_troubles_are_named(claude, monkey
     limit = "anthropic-ratelimit-unified"
     headers = {f"{limit}-status": "rejected", f"{limit}-representative-claim": "five_hour"}
     monkeypatch.setattr(relay, "SENT_BACK", (*relay.SENT_BACK, *headers))
+    pass_failures_on(monkeypatch)
     error = (await claude.turn(Fail(429, headers=headers))).error
     assert not {"Bash", "Read"} & offered(claude.server.requests[-1])
     assert (error.code, "5-hour limit" in error.message) == ("agent_out_of_quota", True)

@@ -19,7 +19,7 @@ from studio.engines.external import acp, opencode
 from studio.engines.external.catalogue import home_of
 from studio.engines.external.opencode import launch
 from tests.engines.external.acp_double import Double
-from tests.support.agents import SKETCH, obeyed, plant_git, use_agent
+from tests.support.agents import SKETCH, obeyed, pass_failures_on, plant_git, use_agent
 from tests.support.guarding import questions, set_rules
 from tests.support.machine import CANARY, put
 from tests.support.samples.games import GAME, PAGE
@@ -191,6 +191,7 @@ async def test_it_builds_resumes_signs_in_and_obeys_nothing_planted(home, violat
         bench.answer_with("once")
         with monkeypatch.context() as patch:
             sign_in(patch, kept)
+            pass_failures_on(patch)
             spent = Fail(429, "Free usage exceeded.")
             ending = await use_agent(bench, "opencode").turn(Say(calls=reads), spent)
         assert [each.status for each in bench.of(events.ToolResult)] == ["ok", "error", "error"]

@@ -8,7 +8,7 @@ from studio.base.records import events
 from studio.engines.external.interface import AgentStep
 from tests.engines.external.puppet import Puppet
 from tests.support.agents import use_agent
-from tests.support.games import PAGE
+from tests.support.samples.games import PAGE
 from tests.support.machine import put
 from tests.support.servers.model_server import Wait
 from tests.support.verdicts import add_guardrail, allow
