@@ -10,7 +10,9 @@ from collections.abc import Mapping, Sequence
 Tools = Mapping[str, Mapping[str, Sequence[str]]]
 """For each tool's name, its "arguments" and those of them that are "required"."""
 
-_MARKER = re.compile(r"<\W{0,2}(?:tool|function)[ _▁]?calls?\b|<function=|\[TOOL_CALLS\]", re.I)
+_MARKER = re.compile(
+    r"<\W{0,2}(?:tool|function)[ _▁]?calls?\b|<function=|\[TOOL_CALLS\]|\*\*\* Begin Patch", re.I
+)
 _NEAR = 160  # Characters from a tool's name to its first argument.
 
 

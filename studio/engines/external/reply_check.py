@@ -10,16 +10,20 @@ from studio.engines.work_record import WorkRecord, asks_about_game
 from studio.harness.printed_calls import Tools
 from studio.harness.reply_judge import Advice, ReplyJudge
 
-# The tools with which the three agents do their work, and the arguments that give a call away.
+# The tools with which the three agents do their work, and the arguments that each must have.
 _OWN_TOOLS: Tools = {
-    name: {"arguments": arguments, "required": ()}
-    for names, arguments in (
-        (("Write", "Edit", "Read"), ("file_path", "content", "old_string")),
-        (("write", "edit", "read"), ("filePath", "content", "oldString")),
-        (("Bash", "bash", "exec_command"), ("command", "cmd")),
-        (("apply_patch",), ("patchText", "input")),
+    name: {"arguments": arguments, "required": arguments}
+    for name, *arguments in (
+        ("Write", "file_path", "content"),
+        ("Edit", "file_path", "old_string", "new_string"),
+        ("Read", "file_path"),
+        ("Bash", "command"),
+        ("write", "filePath", "content"),
+        ("edit", "filePath", "oldString", "newString"),
+        ("read", "filePath"),
+        ("bash", "command"),
+        ("exec_command", "cmd"),
     )
-    for name in names
 }
 
 

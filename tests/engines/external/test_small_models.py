@@ -8,8 +8,8 @@ from studio.base.records import events
 from studio.engines.external.interface import AgentStep
 from tests.engines.external.puppet import Puppet
 from tests.support.agents import use_agent
-from tests.support.samples.games import PAGE
 from tests.support.machine import put
+from tests.support.samples.games import PAGE
 from tests.support.servers.model_server import Wait
 from tests.support.verdicts import add_guardrail, allow
 
@@ -76,7 +76,8 @@ async def test_a_claim_after_an_edit_stands(puppet, bench):
     "printed",
     [
         '{"name": "Write", "arguments": {"file_path": "a.js", "content": "x"}}',
-        'exec_command(cmd="ls")',
+        '{"cmd": "ls"}',
+        "*** Begin Patch\n*** Add File: a.js\n+x\n*** End Patch",
     ],
 )
 async def test_a_printed_call_is_nudged(puppet, bench, printed):
