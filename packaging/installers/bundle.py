@@ -20,9 +20,10 @@ from studio.npm.registries import Registries, registry_address
 from studio.workspace.editing.syntax import LANGUAGES
 
 _SYSTEM_NAMES = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
-# The libraries with compiled parts, which a wrong cut would break.
+# The libraries with compiled parts, which a wrong cut would break. Some would do without, slowly.
 _MUST_LOAD = """ssl sqlite3 ctypes lzma bz2 uuid pyexpat aiohttp msgspec pygit2 watchfiles qtawesome
-    tree_sitter tree_sitter_bash tree_sitter_javascript"""
+    tree_sitter tree_sitter_bash tree_sitter_javascript
+    aiohttp._http_parser multidict._multidict yaml._yaml"""
 _LOAD_LEXERS = """
 from studio.workspace.editing.syntax import LANGUAGES, syntax_of
 for suffixes in LANGUAGES.values():
@@ -46,6 +47,8 @@ def assemble(plan: Plan, wheel: Path) -> Path:
     qt.prune(site / "PySide6", qt.modules_used(site / "studio"))
     libraries.prune_lexers(site / "pygments/lexers", LANGUAGES)
     libraries.prune_fonts(site / "qtawesome/fonts")
+    if target.system == "linux":
+        libraries.strip_debugging_data(site)
     notices.write(root / "NOTICES.txt", site, packages)
     say("Fetching the art library.")
     add_art_library(site)

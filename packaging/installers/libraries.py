@@ -1,11 +1,11 @@
-"""Cuts Pygments and QtAwesome down to the lexers and the font that the studio uses."""
+"""Removes from the libraries what the studio never loads: lexers, fonts and debugging data."""
 
 import re
 import runpy
 from collections.abc import Collection
 from pathlib import Path
 
-from installers.plan import put, remove
+from installers.plan import put, remove, run
 
 _OTHER_MODULE = re.compile(r"(?<=pygments\.lexers\.)\w+|\b_\w+_builtins")
 
@@ -28,3 +28,14 @@ def prune_lexers(folder: Path, languages: Collection[str]) -> None:
 
 def prune_fonts(folder: Path) -> None:
     remove(*set(folder.iterdir()).difference(folder.glob("phosphor-*")))
+
+
+def strip_debugging_data(site: Path) -> None:
+    """Strip Linux's compiled modules.
+
+    A wheel with a `.libs` folder is left alone: patchelf has changed it, and strip can break that.
+    """
+    packages = (each for each in site.iterdir() if not (site / f"{each.name}.libs").exists())
+    modules = (path for each in packages for path in each.rglob("*.so"))
+    if unstripped := [path for path in modules if b".debug_info\0" in path.read_bytes()]:
+        run("strip", "--strip-debug", *unstripped)

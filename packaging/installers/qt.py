@@ -9,7 +9,6 @@ from pathlib import Path
 
 from installers.plan import files_in, remove
 
-_IMPORTED_BY_QTPY = {"OpenGL", "OpenGLWidgets"}
 _MODULE = re.compile(rb"PySide6\.Qt([A-Z]\w+)")
 _LIBRARY = re.compile(rb"Qt6?([A-Z]\w+)\.(?:so|dll|framework)")
 _PLUGINS = re.compile(
@@ -44,7 +43,7 @@ def prune(pyside: Path, modules: set[str]) -> None:
             parts.setdefault(f"module {module[1]}", []).append(path)
         elif library := _LIBRARY.match(name.removeprefix("lib/").removeprefix("lib").encode()):
             parts.setdefault(f"library {library[1].decode()}", []).append(path)
-    for name in modules | _IMPORTED_BY_QTPY:
+    for name in modules:
         kept += parts.pop(f"module {name}")
     for path in kept:  # It grows as it is read.
         if path.suffix not in (".py", ".pak", ".dat", ".bin"):

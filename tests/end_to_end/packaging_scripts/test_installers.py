@@ -12,8 +12,9 @@ from pathlib import Path
 
 import pygments
 import pytest
+import yaml
 from installers import bundle, icons, linux, macos, qt, runtime
-from installers.libraries import prune_lexers
+from installers.libraries import prune_lexers, strip_debugging_data
 from installers.plan import CHECKOUT, TARGETS, filled, put
 from terminal import BootstrapError
 
@@ -50,7 +51,7 @@ def test_each_system_gets_its_own_libraries_wherever_it_is_built():
 def test_qt_is_cut_down_to_what_is_named_by_what_is_used(tmp_path, module, library, plugins):
     wanted = {
         "__init__.py": "",
-        **{module.format(name): "" for name in ("Core", "OpenGL", "OpenGLWidgets")},
+        module.format("Core"): "",
         module.format("Gui"): f"PySide6.QtCore\0{library.format('Gui')}",
         library.format("Gui"): library.format("DBus"),
         library.format("DBus"): "",
@@ -82,6 +83,17 @@ print(*get_lexer_by_name("markdown").get_tokens("```js\\nlet\\n```\\n```fortran\
     said = subprocess.check_output([sys.executable, "-Sc", script], cwd=tmp_path, text=True)
     assert "(Token.Keyword.Declaration, 'let')" in said
     assert "(Token.Literal.String, 'end\\n')" in said
+
+
+def test_compiled_modules_are_stripped_unless_their_wheel_carries_libraries(tmp_path):
+    for name in ("yaml", "patched"):
+        shutil.copytree(Path(yaml.__file__).parent, tmp_path / name)
+    (tmp_path / "patched.libs").mkdir()
+    strip_debugging_data(tmp_path)
+    patched, stripped = sorted(tmp_path.glob("*/*.so"))
+    assert patched.read_bytes() == Path(yaml._yaml.__file__).read_bytes()
+    assert stripped.stat().st_size < patched.stat().st_size / 2
+    subprocess.check_call([sys.executable, "-Sc", "import yaml._yaml"], cwd=tmp_path)
 
 
 def test_python_keeps_its_library_and_no_folder_of_the_machine_that_made_it(tmp_path):
