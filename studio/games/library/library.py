@@ -17,6 +17,7 @@ from studio.games.access.permits import Permits
 from studio.games.library import backup_index
 from studio.games.library.folder_identity import UNKNOWN, first_mark_of, is_certain, mark_of
 from studio.games.library.forbidden_roots import forbidden_roots, holds
+from studio.sandbox.host.locations import copies_folder
 
 DEFAULT_ROOT = "AI Games"
 MAX_NAME = 80
@@ -316,9 +317,10 @@ def check_place(real: Path) -> None:
     """Refuse a folder that holds too much else for an agent to be given it."""
     data, home = data_folder().resolve(), Path.home().resolve()
     wide = (Path(os.path.realpath(each)) for each in forbidden_roots(sys.platform, home, real))
+    is_studios = holds(data, real) or holds(Path(copies_folder()).resolve(), real)
     if holds(real, home):
         what = "your home folder"
-    elif holds(data, real) or any(holds(real, each) for each in (data, *wide)):
+    elif is_studios or any(holds(real, each) for each in (data, *wide)):
         what = "files that are not a game’s"
     else:
         return

@@ -119,7 +119,7 @@ class PolicyBuilder:
         for found in (*writable, *readable):
             above = parent(found.real)
             is_saves = found.real == f"{above}/{RUN_SAVES}" and parent(above) == base.own_saves
-            if is_saves or inside_any(above, base.own_copies):
+            if not found.links and (is_saves or inside_any(above, base.own_copies)):
                 policy.exempt.add(found.real)
         system = policy.system
         for path in base.hidden:

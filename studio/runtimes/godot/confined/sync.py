@@ -58,14 +58,22 @@ def sync(game: Path, holder: Path, stamp: str) -> bool:
     for path in before.keys() - found.keys():
         for made in (path, f"{path}.import", f"{path}.uid"):
             if made not in found:
-                (copy / made).unlink(missing_ok=True)
+                _place_in(copy, made).unlink(missing_ok=True)
     for path, status in found.items():
         with contextlib.suppress(FileNotFoundError, PermissionError):
-            now[path] = _update(game / path, copy / path, status, before.get(path))
+            now[path] = _update(game / path, _place_in(copy, path), status, before.get(path))
     if _imported(now) != _imported(before):
         owed.touch()
     record.write_text(json.dumps({"stamp": stamp, "files": now}))
     return owed.exists()
+
+
+def _place_in(copy: Path, path: str) -> Path:
+    """Return a place in the copy, after removing any link that a script has left on the way."""
+    for name in path.split("/"):
+        if (copy := copy / name).is_symlink():
+            copy.unlink()
+    return copy
 
 
 def _read_record(record: Path, stamp: str) -> dict[str, Entry]:
