@@ -4,7 +4,6 @@ Only the creator's click leads here, after a warning: the editor runs the game's
 """
 
 import asyncio
-import sys
 from pathlib import Path
 
 from studio.base.errors import StudioError
@@ -21,8 +20,6 @@ _FAILS_WITHIN_SECONDS = 2
 async def open_editor(sandbox: ProcessSandbox, game: Path) -> None:
     """Start the editor, which outlives the studio. Raises StudioError."""
     by_hand = f"Start Godot yourself, and import {game / PROJECT_FILE}."
-    if sys.platform == "win32":
-        raise StudioError("The studio’s Godot is the one for Linux, inside WSL.", by_hand)
     launcher = await find_godot(sandbox, game)
     if project := await asyncio.to_thread(read_project, game):
         check_version(project, launcher.version)  # An older editor would damage it.

@@ -18,16 +18,16 @@ _WHERE = "into the studio’s own folder. Nothing else on your computer changes.
 _NO_GODOT = MissingProgram(
     "godot_missing",
     "Godot isn’t installed yet",
-    "Godot games are played by Godot 4.5 or newer, which is free. All other games work without it.",
+    "A Godot game needs Godot 4.5 or newer, which is free. Browser games work without it.",
     "Download Godot",
     "Godot {}.{}.{}, about 70 MB, comes from its makers ".format(*releases.TESTED) + _WHERE,
     releases.download_godot,
 )
 _NO_SCREEN = MissingProgram(
     "godot_screen_missing",
-    "Godot games have no screen to play on yet",
-    "The studio gives a Godot game a screen of its own, so that it cannot watch yours. "
-    "Until then it is tested without pictures.",
+    "Godot games need one more program",
+    "A Godot game plays on a private screen, so that it cannot see yours. A free program called "
+    "Xvfb makes that screen. Without it the game cannot be shown, and is tested without pictures.",
     "Install it for me",
     packages={
         "apt": "xvfb",
@@ -61,9 +61,10 @@ def _missing_templates(launcher: Launcher) -> MissingProgram | None:
         return MissingProgram(
             "godot_templates_missing",
             "Godot’s export templates aren’t installed yet",
-            "They turn a Godot game into a web page, or a program for Windows, macOS or Linux.",
+            "Godot needs them to turn a game into a web page, or into a program for Windows, "
+            "macOS or Linux. They are free.",
             "Download the templates",
-            f"About 1.2 GB comes from Godot’s makers, and the part that is needed goes {_WHERE}",
+            f"The templates, about 1.2 GB, come from Godot’s makers {_WHERE}",
             partial(releases.download_templates, launcher.version),
         )
     return None

@@ -42,8 +42,9 @@ def find_template(launcher: Launcher, target: ExportTarget) -> Template:
     if target == "linux" and (file := launcher.godot.file.with_name(_OF_THE_SYSTEM)).is_file():
         return Template(Path(os.path.realpath(file)), is_official=False)
     raise StudioError(
-        "Godot needs its export templates to make this, and they are not installed.",
-        "Download them in Share, or with `studio doctor --fix godot_templates_missing`.",
+        "This export needs Godot’s export templates, which are not installed.",
+        "Export from the window to download them, or run "
+        "`studio doctor --fix godot_templates_missing`.",
         code="godot_templates_missing",
     )
 

@@ -7,6 +7,7 @@ late, as Home needs none of it.
 from __future__ import annotations
 
 import importlib
+import sys
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -65,6 +66,8 @@ _GODOT_IS_OUTSIDE = (
 )
 EDITORS = {"godot": Editor("Godot", _GODOT_IS_OUTSIDE, _open_godot)}
 """By the runtime's name."""
+if sys.platform == "win32":  # The studio's Godot is the one for Linux, inside WSL.
+    del EDITORS["godot"]
 
 
 def prepare_application() -> None:

@@ -94,9 +94,10 @@ async def build(
     if result.exit_code != 0:
         lines = without_escapes(result.stderr).splitlines()
         said = " ".join(line for line in lines if not line.lstrip().startswith("at: "))
-        why = "it did not end in time." if result.timed_out else one_line(said[-600:])
+        too_long = f"it took over {IMPORT_SECONDS // 60} minutes."
+        why = too_long if result.timed_out else one_line(said[-600:])
         raise StudioError(
             f"Godot could not export the game: {why}",
-            "Ask the agent to mend that, and try again.",
+            "Ask the agent to fix that, and try again.",
             code="build_failed",
         )

@@ -32,11 +32,14 @@ _FRAMES, _START_SECONDS = 120, 60
 _NOISE = re.compile(r"at exit|callable:? ''")
 _SEND = "Send the zip to anyone with {}, or upload it to itch.io. They unzip it and open {}."
 _SYSTEMS = {"linux": "Linux", "windows": "Windows", "macos": "a Mac"}
-_UNSIGNED = "It has no developer’s signature, so their computer warns before it first opens."
-_NOT_STARTED = "The studio played the game, but cannot start this kind of program to try it."
+_UNSIGNED = "It has no developer’s signature, so their computer warns them before it first opens."
+_NOT_STARTED = (
+    "The studio has tested the game, but cannot start this kind of program. "
+    "Try it once before you pass it on."
+)
 _SYSTEMS_OWN = (
-    "It was made with this system’s own template, so it needs the same libraries. For a program "
-    "that runs on any Linux, download Godot’s export templates."
+    "It may not start on a different Linux, as it was made with this system’s own template. "
+    "Export once for Windows to get Godot’s official templates, which suit any Linux."
 )
 
 
@@ -126,11 +129,11 @@ async def _start(launcher: Launcher, program: Path) -> list[FailedCheck]:
     lines = without_escapes(result.stderr).splitlines()
     errors = [e for e in lines if e.startswith(("ERROR", "SCRIPT ERROR")) and not _NOISE.search(e)]
     if result.exit_code != 0:
-        why = "it froze" if result.timed_out else f"it ended with status {result.exit_code}"
+        why = "froze" if result.timed_out else f"crashed (status {result.exit_code})"
         said = one_line((errors or lines or [""])[0])
-        return [FailedCheck("does_not_start", f"The exported game did not run: {why}. {said}")]
+        return [FailedCheck("does_not_start", f"The program {why} as it started. {said}".strip())]
     first = list(dict.fromkeys(errors))[:5]
-    return [FailedCheck("error", f"The exported game says: {one_line(each)}") for each in first]
+    return [FailedCheck("error", f"The program reports an error: {one_line(e)}") for e in first]
 
 
 async def _play(
