@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from PySide6.QtCore import QRect, QSize, Signal
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QPointF, QRect, QSize, Signal
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from studio.base.records.checks import CheckResult, CheckRun
@@ -14,6 +14,7 @@ Feature = Literal["pause", "mute", "devices", "picture", "tweaks", "browser", "s
 """With "browser", its `Preview` has an address for the creator's own browser."""
 
 LEFT_OUT = "Left out, because the game prints too much"
+_RING = 22
 
 
 class GameView(QWidget):
@@ -145,3 +146,24 @@ class CheckView(QWidget):
 
     def set_speed(self, speed: int) -> None:
         """Play so many times as fast as real time, as far as the computer can."""
+
+
+class PointerRing(QWidget):
+    """Marks where a check's mouse or finger is. It is white on black, to show on any game."""
+
+    def __init__(self, parent: CheckView) -> None:
+        super().__init__(parent)
+        self.setFixedSize(_RING, _RING)
+        self.hide()
+
+    def show_at(self, pointer: QPointF) -> None:
+        self.move((pointer - QPointF(_RING, _RING) / 2).toPoint())
+        self.raise_()
+        self.show()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for colour, width in (("black", 4), ("white", 2)):
+                painter.setPen(QPen(QColor(colour), width))
+                painter.drawEllipse(self.rect().adjusted(3, 3, -3, -3))

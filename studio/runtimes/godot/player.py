@@ -10,10 +10,9 @@ from studio.base.text import one_line
 from studio.runtimes.godot.probed_game import GameOver, ProbedGame, probed
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.playing.answers import clean_step, keep_any_size
-from studio.runtimes.playing.steps import order_of
+from studio.runtimes.playing.steps import NO_PICTURES, order_of
 
 _NO_REPLAY = GameError("Play is not recorded in a Godot game, so nothing can be replayed.", "", 0)
-_NO_PICTURES = GameError("No picture can be taken, as this sandbox has no display (Xvfb).", "", 0)
 
 
 class GodotPlayer:
@@ -52,7 +51,7 @@ class GodotPlayer:
             failure = GameError(over.message, "", 0)
             await self.aclose()
         if verb == "picture" and seen and not seen.can_draw:
-            failure = _NO_PICTURES
+            failure = NO_PICTURES
         found = StepResult(
             game_seconds=game.game_seconds,
             failure=failure,

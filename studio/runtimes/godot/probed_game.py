@@ -4,6 +4,7 @@ import asyncio
 import base64
 import contextlib
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -33,6 +34,8 @@ _GODOTS_NAMES = {
     "NumpadDecimal": "Kp Period",
 }
 
+_Pixel = Annotated[float, Meta(ge=-1e6, le=1e6)]
+
 
 class Picture(Struct, frozen=True):
     label: str
@@ -46,7 +49,7 @@ class Picture(Struct, frozen=True):
 class Answer(Struct, frozen=True):
     """A line from the probe. The three lists hold only what is new."""
 
-    kind: Literal["progress", "answer", "frozen", "quit"]
+    kind: Literal["progress", "answer", "paused", "frozen", "quit"]
     frames: Annotated[int, Meta(ge=0, le=1 << 31)]
     file: str
     line: int
@@ -58,6 +61,9 @@ class Answer(Struct, frozen=True):
     value: str = "null"
     pictures: Annotated[list[Picture], Meta(max_length=9)] = []
     gave_input: bool = False
+    held: Annotated[list[str], Meta(max_length=len(KEYS) + 3)] = []
+    """The keys and mouse buttons that a paused check holds."""
+    pointer: tuple[_Pixel, _Pixel] | None = None
 
 
 class Survey(Struct, frozen=True):
@@ -167,18 +173,19 @@ async def probed(
     draws: bool = True,
     without_input: bool = False,
     reseeds: bool = False,
+    framebuffer: Path | None = None,
 ) -> AsyncIterator[ProbedGame]:
     """Start Godot, and end it with the block. The order `load_game` starts the main scene.
 
     With `reseeds`, every frame has a seed of its own, whatever the game does to the seed.
+    `framebuffer` is a folder in which the display then keeps its screen.
     """
-    width, height = _window_size(target, device)
+    width, height = window_size(target, device)
     script = ("--script", PACKAGE / "probe/main.gd")
     child = await target.spawn(
         [*_ARGUMENTS, "--resolution", f"{width}x{height}", *script],
-        # The pointer starts in the screen's middle, which this puts outside the window. While it
-        # is inside, Godot asks the display for its place in every frame, which is slow.
-        display=Display(width, 2 * height + 4) if draws else None,
+        display=Display(*display_size(width, height), framebuffer) if draws else None,
+        writable=[framebuffer] if framebuffer else [],
         label="play-test",
         line_limit=1 << 20,
     )
@@ -196,7 +203,15 @@ async def probed(
         draining.cancel()
 
 
-def _window_size(target: GodotTarget, device: Device) -> tuple[int, int]:
+def display_size(width: int, height: int) -> tuple[int, int]:
+    """Return a size whose middle, where the pointer starts, lies outside such a window.
+
+    While the pointer is inside, Godot asks the display for its place in every frame, which is slow.
+    """
+    return width, 2 * height + 4
+
+
+def window_size(target: GodotTarget, device: Device) -> tuple[int, int]:
     """On the desktop a game has the window that it asks for, as it has for its players."""
     if device != "desktop":
         return SCREENS[device][:2]

@@ -3,8 +3,10 @@
 from typing import Any
 
 from studio.base.records.play import Step
+from studio.base.records.playtest import GameError
 
 STEP_SECONDS = 120  # Of real time.
+NO_PICTURES = GameError("No picture can be taken, as this sandbox has no display (Xvfb).", "", 0)
 
 
 def order_of(step: Step) -> tuple[Any, ...]:

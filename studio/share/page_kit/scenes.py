@@ -12,6 +12,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.records.play import Step, StepResult
 from studio.base.text import one_line
+from studio.runtimes.playing.steps import NO_PICTURES
 from studio.runtimes.session import Player
 from studio.workspace.workspace import Workspace
 
@@ -75,8 +76,10 @@ def _spread(scenes: tuple[str, ...]) -> list[str]:
 
 
 async def _picture(player: Player, name: str, folder: Path) -> list[Shot]:
-    taken = (await player.step(Step("picture"), folder)).pictures[:1]
-    return [Shot(name, await _read(each.path)) for each in taken]
+    taken = await player.step(Step("picture"), folder)
+    if taken.failure == NO_PICTURES:
+        raise StudioError(f"The page kit cannot be made here. {NO_PICTURES.message}")
+    return [Shot(name, await _read(each.path)) for each in taken.pictures[:1]]
 
 
 async def _read(path: str) -> bytes:

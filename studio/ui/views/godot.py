@@ -8,13 +8,18 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from studio.base.errors import StudioError
+from studio.runtimes.godot.qt.godot_check_view import GodotCheckView
 from studio.runtimes.godot.qt.godot_game_view import GodotGameView
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.session import PreviewTarget
-from studio.runtimes.view import GameView
+from studio.runtimes.view import CheckView, GameView
 from studio.ui.views.interface import PreviewOptions
 
-_INSTEAD = "The agent can still play and check it. To play it yourself, choose Open in Godot."
+_STILL = "The agent can still build, play and check it, and Share can export it."
+_INSTEAD = {
+    "darwin": ("macOS", "choose Open in Godot"),
+    "win32": ("Windows", "start your own Godot and import the game’s folder"),
+}
 
 
 class GodotPreview:
@@ -25,8 +30,7 @@ class GodotPreview:
 
     async def serve(self, target: PreviewTarget) -> None:
         assert isinstance(target, GodotTarget)
-        if why_not := _why_no_display():
-            raise StudioError(why_not, _INSTEAD, code="other_engine")
+        _require_screen()
         self._target = target
 
     def make_view(self, parent: QWidget, set_up: Callable[[GameView], object]) -> GameView:
@@ -40,8 +44,8 @@ class GodotPreview:
             raise
         return view
 
-    def make_check_view(self, parent: QWidget) -> None:
-        return None
+    def make_check_view(self, parent: QWidget) -> CheckView:
+        return GodotCheckView(self._target, parent)
 
     def set_live_updates(self, allowed: bool) -> None:
         """Do nothing: a running game changes only with a reload."""
@@ -55,10 +59,13 @@ class GodotPreview:
         await asyncio.gather(*self._runs, return_exceptions=True)
 
 
-def _why_no_display(platform: str = sys.platform) -> str:
+def _require_screen(platform: str = sys.platform) -> None:
     if platform != "linux":
-        system = "macOS" if platform == "darwin" else "Windows"
-        return f"On {system} the sandbox has no screen of its own on which to show a Godot game."
-    if not shutil.which("Xvfb"):
-        return "A Godot game needs its own screen, and Xvfb, which makes it, is not installed."
-    return ""
+        system, instead = _INSTEAD[platform]
+        raise StudioError(
+            f"On {system} the studio cannot show a Godot game, as its sandbox has no screen there.",
+            f"{_STILL} To play it yourself, {instead}.",
+            code="other_engine",
+        )
+    if not shutil.which("Xvfb"):  # This code has the window offer the fix.
+        raise StudioError("A program that Godot games need is missing.", code="godot_missing")

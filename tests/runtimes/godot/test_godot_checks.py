@@ -266,3 +266,15 @@ async def test_a_reload_renews_an_autoload_that_is_a_scene(workspace, tmp_path, 
     )
     [result] = await run(workspace, tmp_path, {"a": source})
     assert (result.message, result.ok) == ("", True)
+
+
+async def test_a_film_has_ten_pictures_a_second_in_place_of_the_checks_own(workspace, tmp_path):
+    write_game(workspace.game.folder)
+    source = check_of(
+        *('play.picture("own")', "await play.wait(1)", 'await play.press("ArrowRight", 1.05)'),
+        "play.expect(true)",
+    )
+    [filmed] = await run(workspace, tmp_path, {"a": source}, film_from=0.5)
+    pictures = [Path(each).read_bytes() for each in filmed.pictures]
+    assert (filmed.ok, len(pictures)) == (True, 16)  # From 0.6 s to 2.1 s.
+    assert (len(set(pictures[:5])), len(set(pictures[5:]))) == (1, 11)

@@ -8,14 +8,18 @@ Only Linux has such a screen.
 import contextlib
 import os
 import stat
+from collections.abc import Iterator
 from pathlib import Path
+
+from studio.base.temp_files import temporary_directory
+from studio.sandbox.host.locations import copies_folder, make_private_folder
 
 BYTES_A_PIXEL = 4
 
 
 class Framebuffer:
     def __init__(self, folder: Path, width: int, height: int) -> None:
-        self._file, self.width, self.height = folder / "Xvfb_screen0", width, height
+        self.folder, self.width, self.height = folder, width, height
         self._descriptor: int | None = None
         self._start = 0
 
@@ -36,8 +40,19 @@ class Framebuffer:
             os.close(descriptor)
 
     def _open(self, size: int) -> None:
-        self._descriptor = os.open(self._file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        file = self.folder / "Xvfb_screen0"
+        self._descriptor = os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         status = os.fstat(self._descriptor)
         self._start = status.st_size - size
         if not stat.S_ISREG(status.st_mode) or self._start < 0:
             self.close()
+
+
+@contextlib.contextmanager
+def new_framebuffer(width: int, height: int) -> Iterator[Framebuffer]:
+    """Yield a screen whose `folder` only the run that is given it can reach."""
+    with (
+        temporary_directory("screen-", Path(make_private_folder(copies_folder()))) as folder,
+        contextlib.closing(Framebuffer(folder, width, height)) as screen,
+    ):
+        yield screen

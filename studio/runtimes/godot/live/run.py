@@ -10,15 +10,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from studio.base.temp_files import temporary_directory
 from studio.base.text import one_line, without_escapes
 from studio.runtimes.godot.launch import PACKAGE, Display
-from studio.runtimes.godot.live.framebuffer import Framebuffer
+from studio.runtimes.godot.live.framebuffer import Framebuffer, new_framebuffer
 from studio.runtimes.godot.live.messages import DECODER, Ended, Message
 from studio.runtimes.godot.target import GodotTarget
 from studio.sandbox import Child
 from studio.sandbox.host.guest_paths import path_inside
-from studio.sandbox.host.locations import RUN_SAVES, copies_folder, make_private_folder
+from studio.sandbox.host.locations import RUN_SAVES, make_private_folder
 
 _CHUNK = 1 << 16
 _MAX_LINE = 1 << 20
@@ -97,17 +96,16 @@ async def live_run(target: GodotTarget, saves: Path | None) -> AsyncIterator[Liv
     kept = [_private(saves / RUN_SAVES)] if saves else []
     variables = {"PLAYPEN_LIVE": "1"} | ({"XDG_DATA_HOME": path_inside(kept[0])} if kept else {})
     options = ("--audio-driver", "Dummy", "--disable-vsync", "--resolution", f"{width}x{height}")
-    with temporary_directory("screen-", _private(Path(copies_folder()))) as folder:
+    with new_framebuffer(width, height) as screen:
         child = await target.spawn(
             [*options, "--script", PACKAGE / "live/main.gd"],
-            display=Display(width, height, folder),
-            writable=[folder, *kept],
+            display=Display(width, height, screen.folder),
+            writable=[screen.folder, *kept],
             env=variables,
             label="the game",
         )
-        with contextlib.closing(Framebuffer(folder, width, height)) as screen:
-            async with child:
-                yield LiveRun(child, screen)
+        async with child:
+            yield LiveRun(child, screen)
 
 
 def _private(folder: Path) -> Path:

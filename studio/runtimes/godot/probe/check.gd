@@ -12,10 +12,16 @@ var _title := ""
 var _is_running := false
 var _calls_seen := 0
 var _called_at := 0
+var _pause_at = null  # The frame after which the studio next wants to see the game.
+var _is_filmed := false
+var _resting_mouse: Vector2
 
 
-func _init(verbs: PlaypenVerbs):
+func _init(verbs: PlaypenVerbs, first_pause, is_filmed: bool):
 	_verbs = verbs
+	_pause_at = first_pause
+	_is_filmed = is_filmed
+	_resting_mouse = verbs.input.mouse
 	verbs.failed.connect(_fail)
 
 
@@ -63,6 +69,21 @@ func after_frame():
 		_fail("It played for more than an hour of the game’s time.")
 	elif link.frames - _called_at > IDLE_FRAMES:
 		_fail("It waits for something that never comes. Wait with play.wait or play.until.")
+	elif _pause_at != null and link.frames >= _pause_at:
+		_pause()
+
+
+## Takes a film's picture or draws the game on its display, and waits to hear of the next pause.
+func _pause():
+	var seen := {"held": _verbs.input.held.keys()}
+	if _verbs.input.mouse != _resting_mouse:
+		seen.pointer = [_verbs.input.mouse.x, _verbs.input.mouse.y]
+	if not _is_filmed:
+		_verbs.draw(_verbs.screen.draw.bind(true))
+	elif _verbs.screen.can_draw:
+		seen.pictures = [_verbs.draw(_verbs.screen.picture.bind(""))]
+	_verbs.link.send("paused", seen)
+	_pause_at = _verbs.link.read()[1]
 
 
 func _fail(message: String):
@@ -76,6 +97,8 @@ func _fail(message: String):
 
 
 func _end(failure):
+	if _is_running and _pause_at != null and not _is_filmed:
+		_pause()  # A watched check ends on its last frame.
 	var answer = {"failure": failure, "pictures": _verbs.pictures, "gave_input": _play._gave_input}
 	_verbs.link.send("answer", answer)
 	_verbs.link.end()

@@ -90,8 +90,8 @@ func _answer(value):
 	_order_number += 1
 
 
-func order_check(name: String, files: Dictionary, is_blind: bool, max_pictures: int):
-	_check = PlaypenCheck.new(_verbs)
+func order_check(name: String, files: Dictionary, is_blind: bool, max_pictures: int, first_pause, is_filmed: bool):
+	_check = PlaypenCheck.new(_verbs, first_pause, is_filmed)
 	await _check.run(name, files, is_blind, max_pictures)
 
 

@@ -60,10 +60,14 @@ func place_of_text(text: String):
 	return best
 
 
+func draw(on_display := false):
+	_catch_up_particles()
+	RenderingServer.force_draw(on_display, 1.0 / 60)
+
+
 ## Draws the present frame. `small` and `digest` are for comparing two pictures.
 func picture(label: String, is_kept := true) -> Dictionary:
-	_catch_up_particles()
-	RenderingServer.force_draw(false, 1.0 / 60)
+	draw()
 	var image := _root.get_texture().get_image()
 	image.convert(Image.FORMAT_RGB8)
 	var pixels := image.get_data()

@@ -269,11 +269,17 @@ func reload():
 
 func picture(label = "", is_kept := true):
 	if screen.can_draw:
-		link.beat(DRAWING_PATIENCE)
-		notifiers.set_muted(true)
-		pictures.append(screen.picture(str(label), is_kept))
-		notifiers.set_muted(false)
-		link.beat()
+		pictures.append(draw(screen.picture.bind(str(label), is_kept)))
+
+
+## Calls a function that draws, which the game must not notice, and returns its result.
+func draw(drawing: Callable):
+	link.beat(DRAWING_PATIENCE)
+	notifiers.set_muted(true)
+	var result = drawing.call()
+	notifiers.set_muted(false)
+	link.beat()
+	return result
 
 
 func _hold(keys, is_down: bool):

@@ -4,11 +4,11 @@ import asyncio
 import contextlib
 
 from PySide6.QtCore import QEvent, QPointF, QRect, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from studio.base.records.checks import CheckResult, CheckRun
-from studio.runtimes.view import CheckView
+from studio.runtimes.view import CheckView, PointerRing
 from studio.runtimes.web.driver.run_check import run_check
 from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed
 from studio.runtimes.web.driver.watched_tab import WatchedTab
@@ -18,7 +18,6 @@ from studio.runtimes.web.preview.server import PreviewServer
 _Type = QEvent.Type
 _HANDED_UP = (_Type.ShortcutOverride, _Type.KeyPress, _Type.KeyRelease, _Type.Wheel)
 _LAST_FRAME_SECONDS = 0.15  # For the screen to catch up with the page.
-_RING = 22
 
 
 class WebCheckView(CheckView):
@@ -28,7 +27,7 @@ class WebCheckView(CheckView):
         self._server, self._speed = server, 1
         self._tab: WatchedTab | None = None
         self._last_picture = QImage()
-        self._ring = _Ring(self)
+        self._ring = PointerRing(self)
 
     async def play(self, check: CheckRun) -> CheckResult:
         server = self._server
@@ -85,22 +84,4 @@ class WebCheckView(CheckView):
     def _show_input(self, keys: list[str], pointer: QPointF | None) -> None:
         self.keys_changed.emit(keys)
         if pointer is not None:
-            self._ring.move((pointer - QPointF(_RING, _RING) / 2).toPoint())
-            self._ring.raise_()
-            self._ring.show()
-
-
-class _Ring(QWidget):
-    """Marks where the check's mouse or finger is. It is white on black, to show on any game."""
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setFixedSize(_RING, _RING)
-        self.hide()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for colour, width in (("black", 4), ("white", 2)):
-                painter.setPen(QPen(QColor(colour), width))
-                painter.drawEllipse(self.rect().adjusted(3, 3, -3, -3))
+            self._ring.show_at(pointer)

@@ -4,6 +4,8 @@ import array
 import asyncio
 import contextlib
 import json
+import re
+import shutil
 import statistics
 import subprocess
 from pathlib import Path
@@ -15,11 +17,14 @@ from PySide6.QtGui import QCursor
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QSlider, QWidget
 
+from studio.base.records.checks import CheckResult
 from studio.runtimes.godot import editor
+from studio.runtimes.godot.qt import godot_game_view
 from studio.sandbox.host.locations import copies_folder, locations
 from studio.ui.views import godot as godot_views
 from tests.support.creator import open_window
 from tests.support.machine import STUDIO, put
+from tests.support.playtests import show_playtest
 from tests.support.samples.godot import use_godot, write_game
 from tests.support.waiting import until
 
@@ -82,6 +87,13 @@ func on_s():
 	add_child(player)
 	player.play()
 """
+WATCHED = """const TITLE = "Right paints it red"
+func run(play):
+	await play.click([0.5, 0.5])
+	await play.press("ArrowRight", 30)
+	play.node(".").paint(Color.BLUE)
+	play.expect(false, "the gate opens")
+"""
 
 
 @pytest.fixture
@@ -124,15 +136,37 @@ def printed(creator):
     return lines
 
 
-async def stands_still(creator):
-    before = creator.pixel(5, 295)
-    await asyncio.sleep(0.5)
-    return creator.pixel(5, 295) == before
+async def settled(read):
+    """Wait until a value stays the same for half a second, and return it."""
+    async with asyncio.timeout(20):
+        while True:
+            before = read()
+            await asyncio.sleep(0.5)
+            if read() == before:
+                return before
 
 
-async def test_a_godot_game_is_played_heard_paused_tweaked_and_saved(
+async def watch_a_check(creator):
+    def colour():
+        views = creator.visible("The check")
+        return views and views[0].grab().toImage().pixelColor(views[0].width() // 2, 20).name()
+
+    show_playtest(creator, CheckResult("it", "It turns red", True))
+    await creator.click("Passed: It turns red")
+    await until(lambda: colour() == RED, 60)
+    await creator.sees("Right paints it red")
+    assert (await creator.find("Keys held")).text() == "→"
+    await creator.click("20×")  # In real time it would outlast the wait for its verdict.
+    await creator.sees("Not true: the gate opens")
+    assert colour() == BLUE  # Its very last frame.
+    await creator.click("Back to my game")
+
+
+async def test_a_godot_game_is_played_heard_paused_tweaked_saved_and_its_check_watched(
     qtbot, server, folder, home, monkeypatch
 ):
+    monkeypatch.setattr(godot_game_view, "_CLOSING_SECONDS", 60)  # For a busy machine.
+    put(folder / "checks/it.check.gd", WATCHED)
     heard = home / "heard.raw"
     device = f'pcm.default {{ type file slave.pcm {{ type null }} file "{heard}" format raw }}'
     monkeypatch.setenv("ALSA_CONFIG_PATH", str(put(home / "alsa.conf", device)))
@@ -151,14 +185,13 @@ async def test_a_godot_game_is_played_heard_paused_tweaked_and_saved(
         samples = array.array("h", heard.read_bytes()[:100_000])
         assert statistics.mode(abs(each) for each in samples if each) in range(16_000, 16_500)
         await creator.click("Mute")
-        await asyncio.sleep(0.3)
-        size = heard.stat().st_size
-        assert not await stands_still(creator)
+        size = await settled(lambda: heard.stat().st_size)
+        frame = creator.pixel(5, 295)
+        await until(lambda: creator.pixel(5, 295) != frame)
         assert heard.stat().st_size == size
 
         await creator.click("Pause")
-        await asyncio.sleep(0.5)
-        assert await stands_still(creator)
+        await settled(lambda: creator.pixel(5, 295))
         await creator.click("Tweaks")
         QTest.keyClick(await creator.find("Blue", QSlider), Qt.Key.Key_End)
         QTest.mouseClick(view, Qt.MouseButton.LeftButton)
@@ -170,6 +203,7 @@ async def test_a_godot_game_is_played_heard_paused_tweaked_and_saved(
         await until(lambda: "Saved: true" in lines, 60)  # It saved as it closed.
         await creator.open_tab("Console")
         await until(lambda: any(line.startswith("Hello from :") for line in lines))
+        await watch_a_check(creator)
 
 
 @pytest.mark.full
@@ -235,12 +269,41 @@ async def test_a_game_that_quits_crashes_or_hangs_in_a_flood_gives_a_notice(qtbo
         assert "has frozen" not in creator.words()
 
 
-async def test_where_the_sandbox_has_no_screen_the_tab_says_so(qtbot, server, folder, monkeypatch):
-    monkeypatch.setattr(godot_views._why_no_display, "__defaults__", ("darwin",))
+@pytest.mark.parametrize(
+    ("system", "words"),
+    [
+        pytest.param("darwin", "On macOS .* choose Open in Godot", marks=pytest.mark.full),
+        ("win32", "On Windows the studio cannot show .* start your own Godot"),
+    ],
+)
+async def test_where_the_sandbox_has_no_screen_the_tab_says_what_to_do(
+    qtbot, server, folder, monkeypatch, system, words
+):
+    monkeypatch.setattr(godot_views._require_screen, "__defaults__", (system,))
     async with open_window() as creator:
         creator.window.open_folder(folder)
-        await until(lambda: "On macOS the sandbox has no screen" in creator.words(), 90)
+        await until(lambda: re.search(words, creator.words()), 90)
         assert not processes()
+
+
+@pytest.mark.full
+async def test_without_xvfb_the_tab_offers_to_install_it(qtbot, server, folder, monkeypatch):
+    hidden, which = {"Xvfb"}, shutil.which
+    monkeypatch.setattr(shutil, "which", lambda n, **kw: None if n in hidden else which(n, **kw))
+    async with open_window() as creator:
+        creator.window.open_folder(folder)
+        await until(lambda: creator.visible("Install it for me"), 90)
+        await creator.click("Later")
+        await creator.find("Set it up")
+        hidden.clear()
+        await creator.click("Set it up")
+        await shows(creator, GREEN)
+
+        hidden.add("Xvfb")  # The window has noted that Godot is set up, and must look again.
+        await creator.click("Reload")
+        await creator.click("Set it up")
+        await creator.find("Install it for me")
+        await creator.click("Later")
 
 
 async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
