@@ -83,6 +83,7 @@ async def test_the_platformer_gets_a_new_title_hero_and_level(qtbot, tmp_path):
         await creator.click("Play this level")
         await page_shows(creator, "Level 4")
         await until(lambda: shows(creator, PINK), 60)
+        await creator.sees("Starts from “Level 4”")
         await keep("6-playing")
         target = creator.game_view.input_target()
         QTest.mouseClick(target, LEFT)

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QApplication, QHeaderView, QToolButton
 
 from studio.ui.widgets.basic import OneLine
+from studio.ui.widgets.fitted_lines import FoldingLine
 from studio.ui.widgets.theme import choose_theme, colour
 from tests.support.machine import put
 from tests.support.waiting import until
@@ -31,12 +32,14 @@ async def test_no_starters_name_is_cut_in_a_wide_font(talker):
     await until(lambda: [each.fitted()[1] for each in lines] == [each.text() for each in lines], 3)
 
 
-def test_a_narrow_status_line_loses_whole_parts(qtbot):
-    qtbot.addWidget(line := OneLine("Click to play · 60 fps", to_fit="drop"))
+def test_a_narrow_status_line_loses_whole_parts_and_then_takes_two_lines(qtbot):
+    qtbot.addWidget(line := FoldingLine("Click to play · 60 fps"))
     line.resize(line.sizeHint())
     assert line.fitted()[1] == line.text()
     line.resize(line.width() - 5, line.height())
     assert line.fitted()[1] == "Click to play"
+    line.resize(line.fontMetrics().horizontalAdvance("Click to pl"), line.height())
+    assert line.fitted()[1] == "Click to\nplay"
 
 
 async def test_the_last_colour_opens_in_sight(talker):

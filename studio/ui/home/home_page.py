@@ -13,6 +13,7 @@ from studio.ui.home.game_list import GameList
 from studio.ui.home.tiles import Tile, TileGrid
 from studio.ui.shell.layout import WindowLayout
 from studio.ui.widgets.basic import STRETCH, button, column, frame, label, make_scrollable, row
+from studio.ui.widgets.fitted_lines import ShrinkingLine
 from studio.ui.widgets.operations import Operations
 
 _BOX_WIDTH = 720
@@ -43,7 +44,7 @@ class HomePage(QScrollArea):
         first_games, tiles = TileGrid(columns=len(offered), gap=_STARTER_GAP), []
         for each in offered:
             choose = partial(self.starter_chosen.emit, each)
-            tile = Tile(operations, choose, _STARTER_HEIGHT, _STARTER_MARGINS, "shrink")
+            tile = Tile(operations, choose, _STARTER_HEIGHT, _STARTER_MARGINS, ShrinkingLine)
             tiles.append(tile)
             tile.describe(each.title, each.blurb, each.thumbnail)
         first_games.set_tiles(tiles, after=first_games)

@@ -5,7 +5,6 @@ import contextlib
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 from PySide6.QtCore import QPoint, QRectF, QSize, Qt
 from PySide6.QtGui import (
@@ -41,12 +40,11 @@ class Tile(QPushButton):
         on_click: Callable[[], object],
         picture_height: int = _PICTURE_HEIGHT,
         side_margins: tuple[int, int] = (12, 6),
-        to_fit: Literal["cut", "shrink"] = "cut",
+        line: type[OneLine] = OneLine,
     ) -> None:
         super().__init__()
         self._operations, self._picture_height = operations, picture_height
-        self._title = OneLine(kind="strong", to_fit=to_fit)
-        self._note = OneLine(kind="small", to_fit=to_fit)
+        self._title, self._note = line(kind="strong"), line(kind="small")
         self._picture, self._saved_at = Path(), 0
         self._pixmap, self._is_stale = QPixmap(), False
         self._pop_up: Callable[[QPoint], object] | None = None

@@ -6,10 +6,9 @@ No widget here takes its text for markup. A `kind` selects a look in resources/t
 import html
 from collections.abc import Callable
 from functools import partial
-from typing import Literal
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QFont, QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtGui import QFont, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -32,7 +31,6 @@ Part = QWidget | QLayout | int | None
 Margins = tuple[int, int, int, int]
 
 _LAYOUT_MS, _REVEALED_MARGIN = 50, 8
-_SMALLEST_PIXELS = 10
 
 
 def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
@@ -162,23 +160,17 @@ def clear_layout(layout: QLayout) -> None:
 
 
 class OneLine(QLabel):
-    """A label that ends in an ellipsis instead of widening its window.
+    """A label that ends in an ellipsis instead of widening its window."""
 
-    Before it cuts a word it can drop its last parts, which " · " separates, or shrink its letters.
-    """
-
-    def __init__(
-        self, text: str = "", kind: str = "", *, to_fit: Literal["cut", "drop", "shrink"] = "cut"
-    ) -> None:
+    def __init__(self, text: str = "", kind: str = "") -> None:
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
-        self._to_fit = to_fit
         self.setProperty("kind", kind)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.fontMetrics().height())
 
     def sizeHint(self) -> QSize:
-        width = self.fontMetrics().horizontalAdvance(self._line()) + 2
+        width = self.fontMetrics().horizontalAdvance(self.line()) + 2
         return QSize(width, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -189,16 +181,8 @@ class OneLine(QLabel):
 
     def fitted(self) -> tuple[QFont, str]:
         """Return the font and the text that are drawn in the present width."""
-        font, text = self.font(), self._line()
+        cut = self.fontMetrics().elidedText(self.line(), Qt.TextElideMode.ElideRight, self.width())
+        return self.font(), cut
 
-        def is_too_wide() -> bool:
-            return QFontMetrics(font).horizontalAdvance(text) >= self.width()
-
-        while self._to_fit == "drop" and " · " in text and is_too_wide():
-            text = text.rpartition(" · ")[0]
-        while self._to_fit == "shrink" and font.pixelSize() > _SMALLEST_PIXELS and is_too_wide():
-            font.setPixelSize(font.pixelSize() - 1)
-        return font, QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, self.width())
-
-    def _line(self) -> str:
+    def line(self) -> str:
         return " ".join(self.text().split())

@@ -66,7 +66,7 @@ class BugReporter(QObject):
         self._full_screen.setChecked(False)
         composer.attach_file(File(name, msgspec.json.encode(report)))
         if report.recording.play:
-            tell("Attached. Say what went wrong, while the studio tries the replay…")
+            tell("Attached. Now say what went wrong.")
             replaying = asyncio.ensure_future(replay_report(context.workspace, report))
             with composer.updating(name, on_removed=replaying.cancel):
                 try:

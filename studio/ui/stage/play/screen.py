@@ -65,16 +65,17 @@ class GameScreen(QStackedWidget):
         self._warming: asyncio.Task[object] | None = None
         self._working = self._empty = self._released = False
 
-        self._headline, self._advice = label(kind="title"), label(kind="muted", wrap=True)
+        self._headline = label(kind="title", wrap=True)
+        self._advice = label(kind="muted", wrap=True)
         for words in (self._headline, self._advice):
             words.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._bar = busy_bar()
-        self._bar.setFixedWidth(240)
+        self._bar.setFixedWidth(180)
         self._on_action: Callable[[], object] = self.load
         self._action = button("", lambda: self._on_action())
         centred = (row(STRETCH, part, STRETCH) for part in (self._bar, self._action))
         parts = (STRETCH, self._headline, self._advice, 6, *centred, STRETCH)
-        self.addWidget(frame("card", column(*parts, margins=(40, 0, 40, 0))))
+        self.addWidget(frame("card", column(*parts, margins=(20, 0, 20, 0))))
         self._notice("", "")
 
         self._thumbnail = ThumbnailKeeper(self, self._game, operations, lambda: self.view)

@@ -1,5 +1,6 @@
 """The menu "Start from…": the running game's scenes, and the one that each load returns to."""
 
+import re
 from functools import partial
 
 from PySide6.QtCore import QObject, QPoint
@@ -46,6 +47,7 @@ class StartMenu(QObject):
         return "" if self._scene is None else self._shown(self._scene)
 
     def _shown(self, name: str) -> str:
+        name = re.sub(r"^level-(\d+)$", r"Level \1", name)  # As the kit names its levels' scenes.
         return shortened(self._context.access.mask(name), _NAME_CHARACTERS) or "(no name)"
 
     def _connect_view(self, view: GameView) -> None:

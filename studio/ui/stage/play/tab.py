@@ -16,8 +16,9 @@ from studio.ui.stage.play.own_editor import OwnEditor
 from studio.ui.stage.play.screen import GameScreen
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets import desktop
-from studio.ui.widgets.basic import STRETCH, OneLine, button, column, frame, restyle, row, set_tip
+from studio.ui.widgets.basic import STRETCH, button, column, frame, restyle, row, set_tip
 from studio.ui.widgets.confirm import confirm
+from studio.ui.widgets.fitted_lines import FoldingLine
 from studio.ui.widgets.theme import set_icon
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ _CLEARING = (
 )
 _OUTSIDE = (
     "Your browser is told to block every site that you have not allowed, but it cannot block "
-    "as much as the studio does. A game that is set on it could send out its own files and "
+    "as much as the studio does. A malicious game could send out its own files and "
     "what you type into it, or contact devices on your network. Open only a game that you "
     "trust.\n\nIt plays there until you leave this game, and keeps no progress after that."
 )
@@ -91,7 +92,7 @@ class PlayTab(QWidget):
         more = menu_button("More for this game", "dots-three-bold", entries)
         self._fix = button("Fix this", lambda: context.pane.chat_actions.fix(self._errors))
 
-        self._status = OneLine(kind="small", to_fit="drop")
+        self._status = FoldingLine(kind="small")
         self._status.setMinimumHeight(36)
         self._new_version = button("New version ready", screen.load)
         self._new_version.setProperty("tone", "accent")

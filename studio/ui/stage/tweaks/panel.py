@@ -164,7 +164,7 @@ class TweaksPanel(QFrame):
         self._read_soon()
         if self._needs_reload and not self._save_timer.isActive():
             self._needs_reload = False
-            self._say("Saved. This game restarts to take a change.")
+            self._say("Saved. This game restarts to show a change.")
             self._screen.load(unasked=True)
 
     def _read_soon(self) -> None:

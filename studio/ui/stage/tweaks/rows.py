@@ -193,7 +193,7 @@ class _WordsRow(TweakRow):
         self._words, self._is_showing = str(tweak.value), False
         self._field = WordsField(tweak.label)
         self._field.setPlainText(self._words)
-        self._too_long = label(f"Too long: it takes {MAX_TEXT} characters.", "small")
+        self._too_long = label(f"Too long: the most is {MAX_TEXT} characters.", "small")
         self._too_long.setProperty("tone", "bad")
         self._field.textChanged.connect(self._take)
         self._fill(QWidget(), self._field, self._too_long)

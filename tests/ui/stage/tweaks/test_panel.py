@@ -138,7 +138,7 @@ async def test_a_game_gets_tweaks_from_the_agent_and_is_reloaded_if_it_does_not_
 
     await creator.click("Red box")
     await creator.sees_in_game("#ff0000", x=5)
-    await creator.sees("This game restarts to take a change")
+    await creator.sees("This game restarts to show a change")
     await creator.click("Reset all")
     await creator.sees_in_game("#0000ff", x=5)
     assert not creator.visible("Reset all")
