@@ -16,7 +16,9 @@ _FLAGS = (
     "--disable-gpu-compositing",
     "--disable-accelerated-2d-canvas",  # Skia alone is faster than Skia through Mesa.
     "--disable-gpu-rasterization",
-    "--disable-features=PaintHolding",  # It drops touches until a page has painted, or for 0.5 s.
+    # The first drops touches until a page has painted, or for 0.5 s. The second holds the game's
+    # frames back after each key or click, until the screen's next one.
+    "--disable-features=PaintHolding,DeferRendererTasksAfterInput",
     # Each of these would let real time into a picture.
     "--disable-checker-imaging",
     "--disable-smooth-scrolling",
