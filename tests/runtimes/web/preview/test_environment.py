@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -48,7 +49,10 @@ def test_only_root_loses_the_sandbox_and_no_inherited_flag_opens_the_fence(
     found = json.loads(subprocess.check_output(command, env=environment))
     assert found.get("QTWEBENGINE_DISABLE_SANDBOX") == after
     assert "QTWEBENGINE_REMOTE_DEBUGGING" not in found
-    assert "--no-" not in found["QTWEBENGINE_CHROMIUM_FLAGS"]
+    flags = shlex.split(found["QTWEBENGINE_CHROMIUM_FLAGS"])
+    assert not [flag for flag in flags if flag.startswith("--no-")]
+    [for_v8] = [flag for flag in flags if flag.startswith("--js-flags=")]
+    assert for_v8.count("-max-threads=1") == 2
     assert "--use-angle=gl" in found["QTWEBENGINE_CHROMIUM_FLAGS"]
 
 

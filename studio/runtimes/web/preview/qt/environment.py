@@ -19,6 +19,12 @@ _FLAGS = "QTWEBENGINE_CHROMIUM_FLAGS"
 # The only inherited flags that are kept: others could open the fence or the sandbox.
 _GRAPHICS_FLAGS = ("--use-gl=", "--use-angle=", "--use-vulkan=")
 _GRAPHICS_SWITCHES = ("--disable-gpu", "--disable-gpu-compositing")
+# A page has as few as three worker threads. If V8's compilers hold them all and wait for the page,
+# while the page waits for a worker to find it a font, it hangs for good. So they get two at most.
+_FEW_COMPILERS = (
+    "--js-flags=--no-concurrent-sparkplug --concurrent-maglev-max-threads=1 "
+    "--concurrent-turbofan-max-threads=1"
+)
 # These drivers offer a render node even where nothing but the processor draws.
 _VIRTUAL_DRIVERS = {"virtio_gpu", "virtio-pci", "vmwgfx", "qxl", "vboxvideo", "vgem", "vkms"}
 
@@ -82,7 +88,7 @@ def _flags() -> list[str]:
             flags.append("--disable-gpu-compositing")  # Or pictures of the game come out blank.
     if is_plain_x11(os.environ) and not any(flag.startswith("--use-gl=") for flag in flags):
         flags.append("--use-gl=angle")  # Or Qt's software backend would turn WebGL off.
-    return sorted(set(flags)) + chromium_flags(_port())
+    return [*sorted(set(flags)), _FEW_COMPILERS, *chromium_flags(_port())]
 
 
 @functools.cache
