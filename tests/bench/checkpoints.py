@@ -52,10 +52,20 @@ def steps_in(game, path):
 
     async def step(only):
         async with recorder.agents(only):
-            with (game.folder / path).open("a") as file:
-                file.write("// One more line.\n")
+            file, draft = game.folder / path, game.folder / f"{path}.new"
+            draft.write_text(file.read_text() + "// One more line.\n")
+            draft.replace(file)  # As the file tools and `sed -i` do it.
 
-    return {"tool": timed(lambda: step(Scope(path))), "command": timed(lambda: step(None))}
+    def after_a_pause(scope):
+        """A model's answer comes between two steps. By then the last one's file has settled."""
+
+        async def timer():
+            await asyncio.sleep(0.06)
+            return await timed(lambda: step(scope))()
+
+        return timer
+
+    return {"tool": after_a_pause(Scope(path)), "command": after_a_pause(None)}
 
 
 async def measure_starter(table, home):

@@ -38,6 +38,7 @@ class Scope(NamedTuple):
 
 class _Note(msgspec.Struct):
     began: float = 0
+    watched_until: float | None = None
     path: bytes | None = None
     endings: tuple[str, ...] = ()
     more: tuple[bytes, ...] = ()
@@ -52,6 +53,8 @@ class OpenStep(NamedTuple):
     """How long it has run."""
     cut_off_at: float | None
     """When it was last known to run, or None if it still does."""
+    was_watched: bool = False
+    """Whether it has ended, and all that `change_watch` saw of it is recorded."""
 
 
 class StepMark:
@@ -75,6 +78,14 @@ class StepMark:
         """Renew the note's time. That needs no room on the disk."""
         with contextlib.suppress(OSError):
             os.utime(self.note)
+
+    def end_watched(self, ended: float) -> None:
+        """Keep the note for the next whole scan, which may find what the watch could not see."""
+        note = msgspec.msgpack.decode(self.note.read_bytes(), type=_Note)
+        note.watched_until = ended
+        with self.note.open("r+b") as file:  # It only grows.
+            file.write(msgspec.msgpack.encode(note))
+        self._lock.release()
 
     def abandon(self) -> None:
         """Leave the note behind, as a kill would, for the store's next use to act on."""
@@ -102,6 +113,9 @@ def open_steps(store: Path) -> list[OpenStep]:
         with contextlib.suppress(msgspec.DecodeError):
             note = msgspec.msgpack.decode(data, type=_Note)
         cut_off_at = None if _is_held(path.with_suffix(_LOCK)) else alive
+        if ended := note.watched_until:
+            found.append(OpenStep(path, None, ended - note.began, ended, was_watched=True))
+            continue
         only = None if note.path is None else Scope(os.fsdecode(note.path), note.endings)
         seconds = max(0, (cut_off_at or time.time()) - note.began)
         for scope in (only, *(Scope(os.fsdecode(each)) for each in note.more)):

@@ -3,10 +3,13 @@
 - A change that is found while a step of the agent's is open is the agent's, if the step can make
   it. Any other is the creator's.
 - Changes are found by content, so saving the same bytes again is nobody's.
-- Only for a step that was cut off do times count, and only for what it had not recorded.
+- Times count only for what a step had not recorded: if it was cut off, or if `change_watch` could
+  not see a change.
 """
 
 import contextlib
+import os
+import stat
 import sys
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime
@@ -45,6 +48,7 @@ Purpose = Literal["checkpoint", "step_start", "midway", "step_end"]
 
 _AGENTS_LABEL = "Partway through the agent’s work"
 _DYING_SECONDS = 0.5  # From a killed studio's last sign of life until its commands have gone.
+_TICK_SECONDS = 0.01  # How far the clock that dates files can be behind.
 
 
 class Observation(NamedTuple):
@@ -59,15 +63,23 @@ class Observation(NamedTuple):
 
 
 def observe(
-    store: Store, folder: Folder, purpose: Purpose = "checkpoint", forced: Collection[str] = ()
+    store: Store,
+    folder: Folder,
+    purpose: Purpose = "checkpoint",
+    forced: Collection[str] = (),
+    touched: Collection[str] | None = None,
 ) -> Observation:
-    """Scan the game, and record the part of its changes that open steps have made."""
+    """Scan the game, and record the part of its changes that open steps have made.
+
+    `touched` are the paths that a command has changed, if it was watched.
+    """
     steps, is_midway = open_steps.open_steps(store.path), purpose == "midway"
     is_brief = purpose in ("midway", "step_end") and all(each.cut_off_at is None for each in steps)
-    paths = [each.scope.path for each in steps if each.scope]
-    only_in = {up for path in paths for up in parents(path)} if len(paths) == len(steps) else None
-    is_for_step, follows_command = purpose != "checkpoint", only_in is None
-    options = ScanOptions(forced, is_midway, is_for_step, is_brief, only_in, follows_command)
+    only = _changeable(steps, touched) if is_brief else None
+    follows_command = any(each.scope is None and not each.was_watched for each in steps)
+    options = ScanOptions(
+        forced, is_midway, purpose != "checkpoint", is_brief, only, follows_command
+    )
     present, left_out = store.scan(folder, options)
     last_step = store.steps.last()
     last = last_step or store.log.last()
@@ -158,6 +170,14 @@ def keep_preview(store: Store, tree: str, *, is_saved: bool) -> None:
         Pictures(store.path).keep_preview(tree, store.game, paths, is_saved=is_saved)
 
 
+def _changeable(steps: Sequence[OpenStep], touched: Collection[str] | None) -> list[str] | None:
+    """List the paths that the open steps can have changed. None stands for all."""
+    commands = sum(each.scope is None for each in steps)
+    if commands > (touched is not None):
+        return None
+    return [*(touched or ()), *(each.scope.path for each in steps if each.scope)]
+
+
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -187,26 +207,37 @@ def _agents_part(
 
 def _is_agents(game: Path, steps: Sequence[OpenStep], path: str, is_new: bool) -> bool:
     """Tell whether one of the open steps made the change that was found at a path."""
-    return any(
-        (step.scope is None or step.scope.covers(path))
-        and (
-            step.cut_off_at is None
-            or _changed_at(game, path, is_new) <= step.cut_off_at + _DYING_SECONDS
-        )
-        for step in steps
-    )
+    return any(_has_made(step, game, path, is_new) for step in steps)
 
 
-def _changed_at(game: Path, path: str, is_new: bool) -> float:
+def _has_made(step: OpenStep, game: Path, path: str, is_new: bool) -> bool:
+    if step.scope and not step.scope.covers(path):
+        return False
+    if step.cut_off_at is None:
+        return True
+    status = _status_of(game, path)
+    if step.was_watched:  # All that it can have hidden is a change to a file that was there.
+        if is_new or not status or not stat.S_ISREG(status.st_mode):
+            return False
+        return 0 <= step.cut_off_at - status.st_ctime <= step.seconds + _TICK_SECONDS
+    return _changed_at(status, is_new) <= step.cut_off_at + _DYING_SECONDS
+
+
+def _status_of(game: Path, path: str) -> os.stat_result | None:
+    above, _, name = path.rpartition("/")
+    with contextlib.suppress(OSError), entered(game, above) as folder:
+        return folder.status(name)
+    return None
+
+
+def _changed_at(status: os.stat_result | None, is_new: bool) -> float:
     """Tell when a path changed. A deletion has no time, and so counts as the agent's.
 
     A file that is moved in keeps its old modification time, and so does one that is synced.
     """
-    above, _, name = path.rpartition("/")
-    with contextlib.suppress(OSError), entered(game, above) as folder:
-        if status := folder.status(name):
-            times = (status.st_mtime, status.st_ctime)
-            if sys.platform == "win32":  # There `st_ctime` is the time of creation.
-                return max(times)
-            return status.st_ctime if is_new else min(times)
-    return 0
+    if status is None:
+        return 0
+    times = (status.st_mtime, status.st_ctime)
+    if sys.platform == "win32":  # There `st_ctime` is the time of creation.
+        return max(times)
+    return status.st_ctime if is_new else min(times)

@@ -4,6 +4,7 @@ A scan never takes the last of the disk. New files over 1 MiB are stored all tog
 and those with which a command has left the disk low are not stored while it stays low.
 """
 
+import operator
 import os
 import shutil
 import stat
@@ -19,8 +20,10 @@ from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions, left_out_owners
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
+from studio.games.checkpoints.stamp_reader import FolderStamps, StampReader
 from studio.games.checkpoints.storage import stat_cache
 from studio.games.checkpoints.storage.objects import Objects, id_of
+from studio.games.checkpoints.storage.stat_cache import positions
 from studio.games.checkpoints.storage.store_file import Unsaveable, raise_unreadable, read_entry
 from studio.games.checkpoints.storage.trees import (
     Snapshot,
@@ -32,6 +35,7 @@ from studio.games.checkpoints.storage.trees import (
 from studio.sandbox.host.protection import is_protected
 
 _SMALL_BYTES = 2**20
+_OPENING_BYTES = 2**14  # To open a file takes as long as to read this much of it.
 _RESERVE_BYTES = 256 * 2**20  # Left free by large files. Small ones may take all but an eighth.
 _LOW_BYTES = 2**30  # With less than this free, a command that goes on writing is stopped.
 _RESERVE_SHARE = 16  # On a small disk, the reserve is this part of it.
@@ -51,9 +55,12 @@ class ScanOptions(NamedTuple):
     is_for_step: bool = False
     """On a disk with no change times, takes a file of the same size and time as unchanged."""
     is_brief: bool = False
-    """Trusts a folder's own times to show new names, which some network disks do not."""
-    only_in: Collection[str] | None = None
-    """If it is brief: the folders in which a file may have changed while the folder has not."""
+    """Trusts a folder's own times to show new names, which some network disks do not.
+
+    A scan for a step does so anyway on a disk that is known to be local.
+    """
+    only: Collection[str] | None = None
+    """The paths that may have changed. Files elsewhere are taken to be as they last were."""
     follows_command: bool = False
     """Whether a command may have written what is new."""
 
@@ -67,13 +74,13 @@ def scan(
     cached = stat_cache.load(store) if is_exact or options.is_for_step else {}
     new_walk = partial(_Walk, store, objects, is_installed, is_settled, options)
     walk = new_walk(cached, stores_large=lambda _: False)
-    tree = walk.folder(game, "", (), *game.names_and_statuses())
+    tree = walk.folder(game, "", walk.stamps.read(game, ""))
     if walk.waiting and not options.small_only:
         runaway = _of_a_runaway(store, walk.waiting, options)
-        size = sum(status.st_size for path, status in walk.waiting.items() if path not in runaway)
+        size = sum(walk.waiting[path].st_size for path in walk.waiting.keys() - runaway)
         if size and _has_room(store, size):
             walk = new_walk(walk.seen, stores_large=lambda path: path not in runaway)
-            tree = walk.folder(game, "", (), *game.names_and_statuses())
+            tree = walk.folder(game, "", walk.stamps.read(game, ""))
     omitted = write_omitted(objects, walk.by_rule + [each.path for each in walk.left_out])
     if options.forced:  # The next scan must find these left out again.
         stat_cache.forget(store)
@@ -126,38 +133,34 @@ class _Walk:
         self.left_out: list[LeftOut] = []
         self.waiting: dict[str, os.stat_result] = {}
         """The new files that were left out for now, or for lack of room."""
+        self.stamps = StampReader(seen_before, options.only)
 
-    def folder(
-        self,
-        folder: Folder,
-        prefix: str,
-        own_stamp: tuple[int, ...],
-        names: list[str],
-        statuses: list[os.stat_result],
-    ) -> str:
+    def folder(self, folder: Folder, prefix: str, seen: FolderStamps) -> str:
         """Store a folder and return its listing's id.
 
         In an unchanged folder, no code here runs for each file.
         """
+        names, own_stamp, stamps, statuses, rows = seen
         key, joined = os.fsencode(prefix), os.fsencode("\0".join(names))
-        stamps = list(map(stat_cache.stamp_of, statuses))
-        packed, last = msgspec.msgpack.encode(stamps), self._seen_before.get(key)
+        last = self._seen_before.get(key)
         found: dict[int, TreeEntry | None] = {}
         listing = None
-        if last and last.names == joined and last.stamps == packed:
+        if last and last.names == joined and last.stamps == stamps:
             if last.others:
                 found = {i: self._entry(folder, prefix, names[i], statuses[i]) for i in last.others}
             if found == last.others:
                 listing = last.listing
-                has_settled = found and any(self._can_trust(found[i], statuses[i]) for i in found)
-                if not has_settled and own_stamp == last.own_stamp:
-                    self.seen[key] = last
+                settled = [statuses[i] for i in found if self._can_trust(found[i], statuses[i])]
+                cost = sum(status.st_size + _OPENING_BYTES for status in settled)
+                # To note that these have settled takes as long as to read this many bytes.
+                if cost <= len(last.rows):
+                    self.seen[key] = msgspec.structs.replace(last, own_stamp=own_stamp)
                     return listing
 
-        rows = last.rows_for(names, stamps) if last else [b""] * len(names)
+        rows = rows or (last.rows_for(names, stamps) if last else [b""] * len(names))
         trusted, raw_names = rows.copy(), joined.split(b"\0")
         others: dict[int, TreeEntry | None] = {}
-        for i in [i for i, row in enumerate(rows) if not row]:
+        for i in positions(map(operator.not_, rows)):
             entry = found[i] if i in found else self._entry(folder, prefix, names[i], statuses[i])
             if entry:
                 rows[i] = listing_row(raw_names[i], entry)
@@ -167,7 +170,7 @@ class _Walk:
                 others[i] = entry
         listing = listing or write_rows(self._objects, raw_names, rows)
         self.seen[key] = stat_cache.CachedFolder(
-            joined, packed, msgspec.msgpack.encode(trusted), others, listing, own_stamp
+            joined, stamps, msgspec.msgpack.encode(trusted), others, listing, own_stamp
         )
         return listing
 
@@ -226,21 +229,21 @@ class _Walk:
     def _inner(self, parent: Folder, name: str, path: str, status: os.stat_result) -> str:
         if path.count("/") >= MAX_DEPTH:
             raise Unsaveable("deep")
-        prefix, known_names, only_in = f"{path}/", None, self._options.only_in
+        prefix, options = f"{path}/", self._options
         stamp = stat_cache.stamp_of(status) if stat_cache.is_settled(status, self._began_ns) else ()
-        if self._options.is_brief and stamp:
-            last = self._seen_before.get(key := os.fsencode(prefix))
-            if last and last.own_stamp == stamp:
-                if only_in is not None and path not in only_in and not last.others:
-                    self.seen[key] = last
-                    return last.listing
-                known_names = last.name_list()
+        last = self._seen_before.get(key := os.fsencode(prefix))
+        has_same_names = bool(last and stamp and last.own_stamp == stamp) and (
+            options.is_brief or (options.is_for_step and stat_cache.is_on_local_disk(status))
+        )
+        if last and has_same_names and not last.others and self.stamps.is_untouched(prefix):
+            self.seen[key] = last
+            return last.listing
         is_listed = False
         try:
             with parent.enter(name) as folder:
-                names, statuses = folder.names_and_statuses(known_names)
+                seen = self.stamps.read(folder, prefix, stamp, has_same_names=has_same_names)
                 is_listed = True
-                return self.folder(folder, prefix, stamp, names, statuses)
+                return self.folder(folder, prefix, seen)
         except OSError as error:
             if is_listed:  # It is the store that has failed.
                 raise

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.base.paths import OPEN_STEPS, REWIND_JOURNAL, data_folder
 from studio.files.folder import Folder
+from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
@@ -109,16 +110,24 @@ class Checkpoints:
                 observe(store, folder, "midway")
 
         def close(has_run: bool) -> None:
+            touched = watch.finish() if watch else None
             with self._store() as store:
                 if has_run:
                     with store.folder() as folder:
-                        mending(store, partial(observe, store, folder, "step_end"))
-                mark.remove()
+                        mending(store, partial(observe, store, folder, "step_end", (), touched))
+                if has_run and watch and touched is not None:
+                    mark.end_watched(watch.ended)
+                    watch.wait_for_later_times()
+                else:
+                    mark.remove()
 
         with self._store() as store:
             left_out = [] if has_begun else _save_creators_changes(store)
             store.objects.commit()
             mark = StepMark(store.path, scope)
+            watch = (
+                None if scope or has_begun else change_watch.watch(store.path, store.game.folder)
+            )
         follow = record_midway if scope is None else None
         return AgentStep(mark, left_out, record_midway=follow, close=close)
 

@@ -41,11 +41,10 @@ class Objects:
             if not self._written:
                 os.makedirs(self._pending, exist_ok=True)
             self._written.add(object_id)
-            # A listing is mostly hashes, in which a search for repeats is time wasted.
-            strategy = zlib.Z_HUFFMAN_ONLY if is_listing else zlib.Z_DEFAULT_STRATEGY
-            packer = zlib.compressobj(_FASTEST_COMPRESSION, strategy=strategy)
+            # A listing is mostly hashes, and a large folder's is written again at each step.
+            level = zlib.Z_NO_COMPRESSION if is_listing else _FASTEST_COMPRESSION
             with open(f"{self._pending}/{object_id}", "wb") as file:
-                file.write(packer.compress(_as_blob(data)) + packer.flush())
+                file.write(zlib.compress(_as_blob(data), level))
         return object_id
 
     def has(self, object_id: str) -> bool:

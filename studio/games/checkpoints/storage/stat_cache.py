@@ -9,10 +9,12 @@ around a step, which are many, go by the modification time as git does.
 """
 
 import contextlib
+import itertools
 import operator
 import os
 import sys
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -26,11 +28,17 @@ _TICK_NS = 50_000_000  # Kernels date files by a clock that moves every 10 ms or
 _COARSE_NS = 10_000_000  # FAT and exFAT count in such steps, and keep no true change time.
 _FAT_TICK_NS = 2_050_000_000
 _FILE = "file-stamps"  # Not "stamps": version 0.1.0 reads that, and knows no pending objects.
+_STAMPS, _ROWS = msgspec.msgpack.Decoder(list[msgspec.Raw]), msgspec.msgpack.Decoder(list[bytes])
 
 
 def has_change_time(status: os.stat_result) -> bool:
     # Windows gives the time of creation in its place.
     return sys.platform != "win32" and status.st_ctime_ns % _COARSE_NS != 0
+
+
+def is_on_local_disk(status: os.stat_result) -> bool:
+    """Tell whether this is known. Linux numbers network disks, and a few others, from 0."""
+    return sys.platform == "linux" and os.major(status.st_dev) != 0
 
 
 def is_settled(status: os.stat_result, now_ns: int) -> bool:
@@ -59,17 +67,28 @@ class CachedFolder(msgspec.Struct, array_like=True, gc=False):
     def name_list(self) -> list[str]:
         return os.fsdecode(self.names).split("\0") if self.names else []
 
-    def rows_for(self, names: list[str], stamps: list[tuple[int, ...]]) -> list[bytes]:
+    def stamps_and_rows(self, names: list[str]) -> tuple[list[msgspec.Raw], list[bytes]]:
+        """Find the encoded stamp and the row of each name. A new name's are both empty."""
+        stamps, rows = _STAMPS.decode(self.stamps), _ROWS.decode(self.rows)
+        if os.fsencode("\0".join(names)) == self.names:
+            return stamps, rows
+        places = dict(zip(self.name_list(), itertools.count()))
+        found = list(map(places.get, names, itertools.repeat(-1)))
+        stamps.append(msgspec.Raw())
+        rows.append(b"")
+        return [stamps[at] for at in found], [rows[at] for at in found]
+
+    def rows_for(self, names: list[str], stamps: bytes) -> list[bytes]:
         """Find the row of each name whose stamp is as it was. The others get nothing."""
-        old_stamps = msgspec.msgpack.decode(self.stamps, type=list[tuple[int, ...]])
-        old_rows = msgspec.msgpack.decode(self.rows, type=list[bytes])
-        if (old_names := self.name_list()) != names:
-            positions = dict(zip(old_names, range(len(old_names)), strict=True))
-            found = [positions.get(name) for name in names]
-            old_stamps = [() if at is None else old_stamps[at] for at in found]
-            old_rows = [b"" if at is None else old_rows[at] for at in found]
-        same = map(operator.eq, old_stamps, stamps)
-        return [row if is_same else b"" for row, is_same in zip(old_rows, same, strict=True)]
+        old_stamps, rows = self.stamps_and_rows(names)
+        for at in positions(map(operator.ne, old_stamps, _STAMPS.decode(stamps))):
+            rows[at] = b""
+        return rows
+
+
+def positions(truths: Iterable[object]) -> list[int]:
+    """List where the true ones are, with no Python code run for each."""
+    return list(itertools.compress(itertools.count(), truths))
 
 
 def load(store: Path) -> dict[bytes, CachedFolder]:

@@ -3,6 +3,8 @@
 A path is relative to the game, with "/" between names that are decoded as `os.fsdecode` does.
 """
 
+import itertools
+import operator
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -110,7 +112,11 @@ def _unlike_entries(
     """Read the entries of each of two listings that the other lacks. Only those are decoded."""
     if before is None or after is None:
         return read_listing(objects, before), read_listing(objects, after)
-    old, new = (set(map(bytes, _ROWS.decode(objects.get(each)))) for each in (before, after))
+    both = [_ROWS.decode(objects.get(each)) for each in (before, after)]
+    if len(both[0]) == len(both[1]):  # Most often, the same names are in the same places.
+        is_unlike = list(map(operator.ne, *both))
+        both = [list(itertools.compress(each, is_unlike)) for each in both]
+    old, new = (set(map(bytes, each)) for each in both)
     rows = (sorted(map(_ROW.decode, each)) for each in (old - new, new - old))
     old_entries, new_entries = ({os.fsdecode(name): e for name, e in each} for each in rows)
     return old_entries, new_entries
