@@ -13,7 +13,8 @@ from typing import NamedTuple
 import msgspec
 
 from studio.files.folder import Folder
-from studio.games.checkpoints.storage.stat_cache import CachedFolder, positions, stamp_of
+from studio.games.checkpoints.storage import stat_cache
+from studio.games.checkpoints.storage.stat_cache import CachedFolder, positions
 from studio.games.checkpoints.storage.trees import is_within, parents
 
 
@@ -67,7 +68,7 @@ class StampReader:
             if len(listed) != len(names) or not set(names).issuperset(listed):
                 names = sorted(listed)
         names, statuses = folder.names_and_statuses(names)
-        stamps = msgspec.msgpack.encode(list(map(stamp_of, statuses)))
+        stamps = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
         return FolderStamps(names, own_stamp, stamps, statuses)
 
     def _may_skip_in(self, prefix: str) -> bool:
@@ -84,5 +85,5 @@ def _read_some(
         if (status := folder.status(names[at])) is None:
             return None
         statuses[at], rows[at] = status, b""
-        stamps[at] = msgspec.Raw(msgspec.msgpack.encode(stamp_of(status)))
+        stamps[at] = msgspec.Raw(msgspec.msgpack.encode(stat_cache.stamp_of(status)))
     return FolderStamps(names, (), msgspec.msgpack.encode(stamps), statuses, rows)

@@ -14,7 +14,7 @@ from studio.files.folder import Folder
 from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.storage import stat_cache
 from tests.games.checkpoints.games import agents_step, picture, versions_of
-from tests.games.checkpoints.test_random_histories import mutate
+from tests.games.checkpoints.rewind.test_random_histories import mutate
 from tests.support.machine import put
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux is watched.")
