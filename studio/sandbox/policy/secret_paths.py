@@ -204,10 +204,24 @@ class SecretMap:
         self.disk = disk
         self.found = [(self.disk.resolve(secret.path), secret) for secret in secrets]
         self.reasons = {found.real: f"it holds {secret.reason}" for found, secret in self.found}
-        self.existing = {each.real: each.kind for each, _ in self.found if each.kind != "missing"}
+        self.existing = {
+            each.real: each.kind
+            for each, _ in self.found
+            if each.kind != "missing" and not _is_for_root_alone(each.real)
+        }
+        """Those that need hiding. On Linux each takes a mount, which slows every run's start."""
         places = [*self.reasons, *(link for each, _ in self.found for link, _ in each.links)]
         self.around = {step for place in places for step in upwards(place)}
         """Every folder whose opening would bring a secret, or a link to one, into sight."""
+
+
+def _is_for_root_alone(path: str) -> bool:
+    """Say whether this is a file of the system's that the user cannot open, or make openable."""
+    try:
+        is_roots = path.startswith("/etc/") and os.lstat(path).st_uid == 0 != os.geteuid()
+    except OSError:
+        return False
+    return is_roots and not any(os.access(path, way) for way in (os.R_OK, os.W_OK, os.X_OK))
 
 
 def _expand(pattern: str, homes: Sequence[str], environ: Mapping[str, str]) -> Iterator[str]:
