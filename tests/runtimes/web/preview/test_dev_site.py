@@ -203,3 +203,25 @@ def test_a_path_is_named_after_the_file_that_the_game_has(tmp_path):
     paths = ["/base/", "/base/main.ts", f"/base/@fs{tmp_path}/lib/%C3%A9.ts", "/hero.png"]
     names = ["web/index.html", "web/src/main.ts", "lib/é.ts", "/hero.png"]
     assert [naming.of_path(path) for path in paths] == names
+
+
+async def test_only_a_script_that_never_changes_is_kept_and_that_without_its_map(stage, dev):
+    script = mapped("window.runs = (window.runs ?? 0) + 1;", "lib.ts", "AAAA")
+    for path, keeping in {"/lib.js": "max-age=31536000,immutable", "/game.js": "no-cache"}.items():
+        headers = {"Cache-Control": keeping}
+        dev.files[path] = replying(200, script, content_type="text/javascript", headers=headers)
+    game = await show(stage, dev)
+    paths = ["/lib.js?v=1", "/game.js", "/lib.js?v=1", "/game.js", "/lib.js?v=2"]
+    for path in paths:
+        await game.evaluate(
+            "new Promise(onload => document.head.append(Object.assign("
+            f"document.createElement('script'), {{src: '{path}', onload: () => onload(1)}})))"
+        )
+    assert await game.evaluate("runs") == len(paths)
+    asked = [each.path_qs for each in dev.requests if each.path.endswith(".js")]
+    assert asked == ["/lib.js?v=1", "/game.js", "/game.js", "/lib.js?v=2"]
+    sizes = await game.evaluate(
+        "Object.fromEntries(performance.getEntriesByType('resource')"
+        ".map(each => [new URL(each.name).pathname, each.decodedBodySize]))"
+    )
+    assert (sizes["/lib.js"], sizes["/game.js"]) == (script.index("\n"), len(script))

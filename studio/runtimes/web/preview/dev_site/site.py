@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Protocol
 from urllib.parse import unquote, urljoin, urlsplit
@@ -14,6 +14,7 @@ from studio.base.text import json_object
 from studio.runtimes.web.preview import fence
 from studio.runtimes.web.preview.dev_site import compile_errors, sockets, source_maps
 from studio.runtimes.web.preview.dev_site.file_names import FileNames
+from studio.runtimes.web.preview.dev_site.script_cache import Script, ScriptCache
 from studio.runtimes.web.preview.dev_site.updates import UpdateWatcher
 from studio.runtimes.web.preview.dev_site.upstream import DevServerClient, end_to_end, read_start
 from studio.runtimes.web.preview.folder_site import NEVER_CACHE
@@ -56,6 +57,7 @@ class DevSite:
         self._owner, self._source = owner, source
         self._file_names = FileNames(folder, source)
         self._upstream = DevServerClient(reach)
+        self._scripts = ScriptCache()
         self._is_parcel = False
         self._own_path = f"{folder.as_posix()}/"
         self._needs_reload = False
@@ -81,6 +83,10 @@ class DevSite:
         if _HIDDEN.search(unquote(request.rel_url.raw_path).replace(self._own_path, "/")):
             return _plain(404, "The game has no such file.")
         is_needed = request.headers.get("Sec-Fetch-Dest") in _PAGES + _CODE
+        address = f"{port}{request.rel_url.raw_path_qs}"
+        is_script = request.headers.get("Sec-Fetch-Dest") == "script"
+        if is_script and (script := self._scripts.get(address)):
+            return self._from_cache(request, script)
         try:
             async with asyncio.timeout(ANSWER_SECONDS if is_needed else None):
                 reply = await self._upstream.client.request(
@@ -91,9 +97,11 @@ class DevSite:
                     allow_redirects=False,
                 )
             async with reply:
-                return await self._replacement(request, reply) or await self._pass_on(
-                    request, reply
-                )
+                if (other := await self._replacement(request, reply)) is not None:
+                    return other
+                if is_script and (script := await self._scripts.take(address, reply)):
+                    return self._from_cache(request, script)
+                return await self._pass_on(request, reply)
         except (ClientError, OSError) as error:
             how = "in time" if isinstance(error, TimeoutError) else "and may have stopped"
             text = f"The game's dev server does not answer {how}."
@@ -196,9 +204,18 @@ class DevSite:
             return _plain(reply.status, f"{fault.file}\n{fault.message}".strip())
         return None
 
-    async def _pass_on(self, request: web.BaseRequest, reply: ClientResponse) -> web.StreamResponse:
-        response = web.StreamResponse(status=reply.status, headers=NEVER_CACHE)
-        for name, value in end_to_end(reply.headers):
+    def _from_cache(self, request: web.BaseRequest, script: Script) -> web.StreamResponse:
+        return self._with_headers(web.Response(body=script.body), request, script.headers)
+
+    def _with_headers(
+        self,
+        response: web.StreamResponse,
+        request: web.BaseRequest,
+        headers: Iterable[tuple[str, str]],
+    ) -> web.StreamResponse:
+        """Give a response the dev server's headers, but for those that the studio decides."""
+        response.headers.update(NEVER_CACHE)
+        for name, value in headers:
             if name.lower() == "location":
                 response.headers[name] = self._redirected(value, request.headers["Host"])
             elif name.lower() not in _OURS:
@@ -208,6 +225,11 @@ class DevSite:
         if (origin := request.headers.get("Origin")) == f"http://{self._owner.host}":
             response.headers["Access-Control-Allow-Origin"] = origin
             response.headers["Access-Control-Allow-Credentials"] = "true"
+        return response
+
+    async def _pass_on(self, request: web.BaseRequest, reply: ClientResponse) -> web.StreamResponse:
+        response = web.StreamResponse(status=reply.status)
+        self._with_headers(response, request, end_to_end(reply.headers))
         is_script = request.headers.get("Sec-Fetch-Dest") == "script"
         try:
             await response.prepare(request)

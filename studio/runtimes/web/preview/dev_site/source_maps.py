@@ -17,6 +17,12 @@ def map_address(script: str) -> str:
     return rest.partition("\n")[0].strip() if comment else ""
 
 
+def without_inline_map(script: bytes) -> bytes:
+    """Drop the last line if it is a comment that holds a source map."""
+    code, found, rest = script.rpartition(f"\n{_COMMENT}data:".encode())
+    return code if found and b"\n" not in rest.rstrip() else script
+
+
 def inline_map(address: str) -> str:
     kind, _, data = address.partition(",")
     try:
