@@ -16,19 +16,22 @@ const INPUT_TYPES = [
   ...["touchstart", "touchmove", "touchend"],
 ];
 
-const arriving = { corrections: {}, counts: {}, heard: [], done: nothing };
+const SCROLLING_KEYS = /^( |Arrow|Page|Home|End|Tab)/;
+
+const arriving = { corrections: {}, counts: {}, heard: [], keys: [], done: nothing };
 const canceledBefore = new Set(settings.canceled);
 const cancel = Function.call.bind(Event.prototype.preventDefault);
 
 function hearInput(event) {
   if (!event.isTrusted) return;
   const { type } = event;
-  const { corrections, counts, heard, done } = leader.arriving;
+  const { corrections, counts, heard, keys, done } = leader.arriving;
   if (event.key === LAST_KEY) return event.stopImmediatePropagation(), done();
   const correction = type.startsWith("key") ? corrections[type]?.shift() : corrections[type];
   for (const [name, value] of Object.entries(correction ?? {})) fix(event, name, value);
   if (takeOverPointer(event)) return event.stopImmediatePropagation();
   const name = `${type} ${(counts[type] = (counts[type] ?? 0) + 1)}`;
+  if (type === "keydown") keys.push(event);
   if (leader.settings.deaf) {
     event.stopImmediatePropagation();
     // A click's default, such as following a link or ticking a box, is part of the game.
@@ -63,6 +66,14 @@ function isFocusOutOfReach() {
   return focused instanceof HTMLIFrameElement && !focused.contentDocument;
 }
 
+function mayHaveScrolled(key) {
+  if (key.defaultPrevented || !SCROLLING_KEYS.test(key.key)) return false;
+  const page = key.view?.document;
+  const overflows = (each) => each.scrollHeight > each.clientHeight || each.scrollWidth > each.clientWidth;
+  const scrolls = (each) => each === page.scrollingElement || /auto|scroll/.test(getComputedStyle(each).overflow);
+  return !page || page.querySelectorAll("*").values().some((each) => overflows(each) && scrolls(each));
+}
+
 /** Has the tab send events, and waits for them. Lists the types that the game canceled. */
 async function sendInput(events, corrections) {
   listenToInput(); // `document.write` may have removed every listener.
@@ -76,6 +87,8 @@ async function sendInput(events, corrections) {
     arriving.done = () => (real.clearInterval(ticks), resolve());
     tell("input", events);
   });
+  // The browser scrolls in its next frame, and the game must not run ahead of that.
+  if (arriving.keys.splice(0).some(mayHaveScrolled)) await realFrame(), await realFrame();
   const canceled = arriving.heard.splice(0).filter(([, event]) => event.defaultPrevented);
   if (settings.notesCanceled) for (const [name] of canceled) tell("canceled", name);
   return canceled.map(([, event]) => event.type);
