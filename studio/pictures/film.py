@@ -23,7 +23,7 @@ class Framed(Struct, frozen=True):
             raise ValueError("The pixels do not fit the size.")
 
 
-class Frame(Job[Framed]):
+class FitToSize(Job[Framed]):
     """Fit a picture into a size. With `fills`, it gets just that size, and loses its edges."""
 
     module, answer = "frame", Framed

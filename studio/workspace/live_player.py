@@ -13,7 +13,7 @@ from studio.workspace.played_files import fingerprint
 from studio.workspace.workspace import Workspace
 
 
-class Playing(NamedTuple):
+class PlayState(NamedTuple):
     player: Player
     started: StepResult | None
     """How the game stands after loading, if it has just been started."""
@@ -38,7 +38,7 @@ class LivePlayer:
     @contextlib.asynccontextmanager
     async def playing(
         self, pictures: Path, *, restart: bool, device: Device | None
-    ) -> AsyncIterator[Playing]:
+    ) -> AsyncIterator[PlayState]:
         """Have the game to oneself. If the block is cut short, the game ends."""
         async with self._one_at_a_time:
             try:
@@ -51,7 +51,7 @@ class LivePlayer:
         self._player = self.last = None
         await self._process.aclose()
 
-    async def _prepare(self, pictures: Path, restart: bool, device: Device) -> Playing:
+    async def _prepare(self, pictures: Path, restart: bool, device: Device) -> PlayState:
         workspace = self._workspace
         files = await in_thread(fingerprint, workspace.game.folder)
         session, target = await workspace.live.ready_to_play()
@@ -63,6 +63,6 @@ class LivePlayer:
             await self.close()
             self._player = await self._process.enter_async_context(session.player(target))
         if goes_on and not is_outdated:
-            return Playing(self._player, None, False)
+            return PlayState(self._player, None, False)
         self._files, self._started_for, self.device, self.last = files, wanted, device, None
-        return Playing(self._player, await self._player.start(device, pictures), goes_on)
+        return PlayState(self._player, await self._player.start(device, pictures), goes_on)

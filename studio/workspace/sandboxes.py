@@ -6,7 +6,7 @@ from typing import Any
 
 from studio.base.resources import resource
 from studio.games.access.game_access import GameAccess
-from studio.games.access.game_sandbox import GameSandbox, Saving
+from studio.games.access.game_sandbox import GameSandbox, RecordedGame
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.library import Library
@@ -41,7 +41,7 @@ class GameSandboxes:
             access.restrictions,
             access.monitor,
             guest=guest,
-            saving=Saving(access.game.folder, self.steps),
+            saving=RecordedGame(access.game.folder, self.steps),
             **rules_for_game(access.game.folder, self._library.games()),
             readable_roots=rubrics,
             deny_write=rubrics,

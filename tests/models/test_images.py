@@ -9,7 +9,7 @@ from studio.base.paths import config_file
 from studio.base.records.conversation import Usage
 from studio.models.images import client, http
 from studio.models.images.client import ImageClient
-from studio.models.images.order import Order
+from studio.models.images.order import ImageRequest
 from studio.models.images.service import PictureService, load_service, save_service
 from tests.support.machine import put
 from tests.support.servers.model_errors import Fail
@@ -22,8 +22,8 @@ from tests.support.servers.picture_server import (
     router_error,
 )
 
-SPRITE = Order("A snail.", "square", is_cut_out=True)
-BOTH = Order("A snail.", "wide", is_cut_out=True, subject=b"subject", style=b"style")
+SPRITE = ImageRequest("A snail.", "square", is_cut_out=True)
+BOTH = ImageRequest("A snail.", "wide", is_cut_out=True, subject=b"subject", style=b"style")
 
 
 async def draw(server, order=SPRITE, model=None, key=KEY, price=None):

@@ -3,7 +3,7 @@ import random
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageReader
 
-from studio.pictures.film import Frame, MakeGif
+from studio.pictures.film import FitToSize, MakeGif
 from studio.pictures.qt import frame, gif
 from tests.support.samples.art import png
 
@@ -36,7 +36,10 @@ def test_qt_reads_back_every_frame_of_a_gif_and_a_large_one_ends_early(monkeypat
 
 def test_a_cover_is_the_middle_at_just_its_size():
     wide = png(90, 10, lambda x, y: (0, 255, 0) if 30 < x < 60 else (255, 0, 0))
-    cover, fitted = frame.run(Frame(wide, 63, 50, fills=True)), frame.run(Frame(wide, 45, 50))
+    cover, fitted = (
+        frame.run(FitToSize(wide, 63, 50, fills=True)),
+        frame.run(FitToSize(wide, 45, 50)),
+    )
     assert (cover.is_flat, fitted.is_flat) == (True, False)
     assert QImage.fromData(cover.png).size().toTuple() == (63, 50)
     assert QImage.fromData(fitted.png).size().toTuple() == (45, 5)

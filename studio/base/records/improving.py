@@ -11,7 +11,7 @@ Ending = Literal[
 ]
 
 
-class Standing(Struct, frozen=True, omit_defaults=True):
+class GameStatus(Struct, frozen=True, omit_defaults=True):
     """What is known of the game at one checkpoint."""
 
     checkpoint: str = ""
@@ -36,7 +36,7 @@ class SetAside(Struct, frozen=True):
     why: str
 
 
-class Findings(Struct, frozen=True):
+class TesterScore(Struct, frozen=True):
     """What the tester said of some files, in numbers."""
 
     checkpoint: str
@@ -60,8 +60,8 @@ class RunState(Struct, frozen=True, omit_defaults=True):
     phase: Literal["ready", "building", "testing"] = "ready"
     seconds: float = 0
     """Of work. Waiting for a limit, sleep and a closed studio do not count."""
-    first: Standing = Standing()
-    good: Standing = Standing()
+    first: GameStatus = GameStatus()
+    good: GameStatus = GameStatus()
     """The last version that broke nothing."""
     draft: str = ""
     """The checkpoint of the present round's work, while that is out of the game."""
@@ -70,7 +70,7 @@ class RunState(Struct, frozen=True, omit_defaults=True):
     reached: tuple[str, ...] = ()
     """All that has counted as progress, so that nothing counts twice."""
     idle_rounds: int = 0
-    latest: Findings | None = None
-    best: Findings | None = None
+    latest: TesterScore | None = None
+    best: TesterScore | None = None
     set_aside: tuple[SetAside, ...] = ()
     changed_checks: tuple[str, ...] = ()

@@ -13,7 +13,7 @@ _PLACES = (
 )
 
 
-class Place(NamedTuple):
+class SourceLocation(NamedTuple):
     file: str
     """As the error gives it, and so untrusted."""
     line: int
@@ -22,8 +22,8 @@ class Place(NamedTuple):
     """Where the text names it."""
 
 
-def place_in(text: str) -> Place | None:
+def place_in(text: str) -> SourceLocation | None:
     for pattern in _PLACES:
         if (found := pattern.search(text)) and int(found[2]):
-            return Place(unquote(found[1]), int(found[2]), found.start(1), found.end(2))
+            return SourceLocation(unquote(found[1]), int(found[2]), found.start(1), found.end(2))
     return None

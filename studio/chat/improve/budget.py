@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.base.records.conversation import ModelChoice, Usage
 from studio.base.records.events import Task
 from studio.base.text import whole_text
-from studio.chat.turn.metering import Allowance
+from studio.chat.turn.metering import RunLimits
 
 DEFAULT_ROUNDS = 3
 MAX_ROUNDS = 20
@@ -61,9 +61,9 @@ def time_in_words(seconds: float) -> str:
     return " ".join(parts) or "under a minute"
 
 
-def allowance_of(task: Task, before: Usage) -> Allowance:
+def allowance_of(task: Task, before: Usage) -> RunLimits:
     """Work out the chat's totals at which a run that began at `before` must stop."""
-    return Allowance(
+    return RunLimits(
         task.tokens and task.tokens + before.input_tokens + before.output_tokens,
         task.dollars and task.dollars + (before.cost or 0),
     )

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 
 from studio.base.records import events
 from studio.base.records.checks import TurnChecks
-from studio.base.records.improving import Standing
+from studio.base.records.improving import GameStatus
 from studio.base.records.plan import FeatureState
 from studio.base.resources import resource
 from studio.base.temp_files import temporary_directory
 from studio.chat.improve.prompts import quoted
 from studio.games.checkpoints import Checkpoint
 from studio.workspace.checks.files import CheckSet
-from studio.workspace.checks.running import Wanted, checks_of_checkpoint, run_on_game
+from studio.workspace.checks.running import CheckRequest, checks_of_checkpoint, run_on_game
 from studio.workspace.plan.status import read_plan
 from studio.workspace.workspace import Workspace
 
@@ -27,7 +27,7 @@ _WEAKENED = (
 
 def standing_of(
     checkpoint: Checkpoint, played: events.Playtested | None, plan: Sequence[FeatureState]
-) -> Standing:
+) -> GameStatus:
     """Gather what is known of a checkpoint. `plan` includes the features that are struck out."""
     results = played.checks.results if played else ()
     unplanned = [each for each in results if each.name not in {f.check for f in plan}]
@@ -36,7 +36,7 @@ def standing_of(
     def titles(*statuses: str) -> list[str]:
         return [each.title for each in features if each.status in statuses]
 
-    return Standing(
+    return GameStatus(
         checkpoint.id,
         checkpoint.content,
         has_game=played is not None,
@@ -54,7 +54,7 @@ class ProofGuard:
     """Holds one round to the checks that passed at the last good checkpoint."""
 
     def __init__(
-        self, workspace: Workspace, good: Standing, first_versions: Mapping[str, str]
+        self, workspace: Workspace, good: GameStatus, first_versions: Mapping[str, str]
     ) -> None:
         self._workspace, self._good, self._first_versions = workspace, good, first_versions
         self._guarded: set[str] = set(good.passing)
@@ -101,7 +101,7 @@ class ProofGuard:
 
     async def _failing_first_versions(self) -> dict[str, str]:
         wanted = [
-            Wanted(await self._checks_at(checkpoint), name)
+            CheckRequest(await self._checks_at(checkpoint), name)
             for name, checkpoint in self._first_versions.items()
             if name in self._guarded
         ]

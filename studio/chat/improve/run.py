@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from studio.base.errors import StudioError
 from studio.base.records import events
-from studio.base.records.improving import Ending, Findings, SetAside
+from studio.base.records.improving import Ending, SetAside, TesterScore
 from studio.base.wall_clock import sleep_until
 from studio.chat.improve import prompts
 from studio.chat.improve.limit_wait import seconds_to_wait
@@ -31,7 +31,7 @@ _ENDS_THE_ROUND = ("step_limit", "repeating", "agent_over_limit")
 """Failures after which the round is judged as it stands, and the run goes on."""
 
 
-class Run:
+class ImproveRun:
     def __init__(
         self,
         turn: TurnContext,
@@ -250,7 +250,7 @@ class Run:
     def _take_in(self, verdict: events.Reviewed) -> None:
         good, best = self._record.state.good, self._record.state.best
         counts = (verdict.score, len(verdict.blockers), len(verdict.nits))
-        found = Findings(good.checkpoint, good.content, *counts)
+        found = TesterScore(good.checkpoint, good.content, *counts)
         if best and found.score < best.score:
             verdict = replace(verdict, better_checkpoint=best.checkpoint)
         else:

@@ -26,8 +26,8 @@ from studio.runtimes.session import PreviewTarget, Session
 from studio.workspace.checkpoint_preview import open_checkpoint
 from studio.workspace.checks.evidence import digest_of, keep_evidence
 from studio.workspace.checks.files import CheckSet
-from studio.workspace.checks.running import Wanted, checks_of, run_on_session
-from studio.workspace.live_player import LivePlayer, Playing
+from studio.workspace.checks.running import CheckRequest, checks_of, run_on_session
+from studio.workspace.live_player import LivePlayer, PlayState
 from studio.workspace.play_pictures import new_picture_folder
 from studio.workspace.workspace import Workspace
 
@@ -56,14 +56,14 @@ class _CopyPlayer(LivePlayer):
             self._target = await self._session.start()
         return self._session, self._target
 
-    async def _prepare(self, pictures: Path, restart: bool, device: Device) -> Playing:
+    async def _prepare(self, pictures: Path, restart: bool, device: Device) -> PlayState:
         session, target = await self.started()
         if self._player is None:
             self._player = await self._process.enter_async_context(session.player(target))
         if self.last and not self.last.is_over and not restart and device == self.device:
-            return Playing(self._player, None, False)
+            return PlayState(self._player, None, False)
         self.device, self.last = device, None
-        return Playing(self._player, await self._player.start(device, pictures), False)
+        return PlayState(self._player, await self._player.start(device, pictures), False)
 
 
 class TesterTools:
@@ -109,7 +109,7 @@ class TesterTools:
         return output._replace(text="\n".join([output.text, *lines]), pictures=pictures)
 
     async def _run_checks(self, call: RunChecks) -> ToolOutput:
-        wanted = [Wanted(self.checks, name) for name in self.checks.pick(call.names)]
+        wanted = [CheckRequest(self.checks, name) for name in self.checks.pick(call.names)]
         with temporary_directory() as pictures:
             results = await run_on_session(
                 self._turn.workspace, self._player.started, wanted, pictures

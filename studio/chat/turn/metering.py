@@ -27,7 +27,7 @@ class Spending(NamedTuple):
     cap_dollars: float | None
 
 
-class Allowance(NamedTuple):
+class RunLimits(NamedTuple):
     """The totals of the chat at which a run of improving has spent its budget."""
 
     tokens: int | None = None
@@ -100,7 +100,7 @@ class MeteredModel:
         choice: ModelChoice,
         sessions: ChatSessions,
         chat: str,
-        allowance: Allowance | None,
+        allowance: RunLimits | None,
         on_retry: Callable[[Retrying], object] = lambda _: None,
     ) -> None:
         """`on_retry` is told of every retry in the caller's place, whoever made the request."""
@@ -163,7 +163,7 @@ class MeteredModel:
         self.spent += usage.input_tokens + usage.output_tokens
         _add_usage(self._sessions, self._chat, usage)
 
-    def _check_allowance(self, allowance: Allowance, usage: Usage) -> None:
+    def _check_allowance(self, allowance: RunLimits, usage: Usage) -> None:
         if allowance.tokens and usage.input_tokens + usage.output_tokens >= allowance.tokens:
             raise AllowanceSpent("tokens")
         if allowance.dollars and (usage.cost or 0) >= allowance.dollars:

@@ -10,7 +10,7 @@ from studio.base.records.checks import CheckNames
 from studio.base.records.improving import Ending
 from studio.base.records.plan import FeatureState
 from studio.chat.improve.record import RunRecord
-from studio.chat.improve.run import Run
+from studio.chat.improve.run import ImproveRun
 from studio.chat.install_approvals import InstallApprovals
 from studio.chat.next_steps import next_steps
 from studio.chat.store.chat_store import ChatStore
@@ -127,7 +127,7 @@ class Turn:
         await turn.hooks.turn_started(message.text)
         self._started_hooks = turn.hooks
         if self._run:
-            run = Run(turn, self._checkpoints, self._run, self._approvals)
+            run = ImproveRun(turn, self._checkpoints, self._run, self._approvals)
             self._run_ending = await run.run(message.text)
         elif self._start.task.kind == "review":
             turn.emit(await review(turn, self._checkpoints))

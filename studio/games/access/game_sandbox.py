@@ -24,7 +24,7 @@ _LIMITS: dict[str, Any] = {
 _TRIAL = "trial "  # The start of the label of a run that only tries its rules, with `true`.
 
 
-class Saving(NamedTuple):
+class RecordedGame(NamedTuple):
     """The game that a sandbox can write in, and what saves it."""
 
     game: Path
@@ -43,7 +43,7 @@ class GameSandbox(SupervisedSandbox):
         restrictions: Callable[[], Restrictions],
         monitor: AccessMonitor | None,
         guest: str,
-        saving: Saving | None,
+        saving: RecordedGame | None,
     ) -> None:
         self._saving = saving
         self.unsaved_at_spawn = UnsavedPaths(Path())
@@ -58,7 +58,7 @@ class GameSandbox(SupervisedSandbox):
         monitor: AccessMonitor | None,
         *,
         guest: str = "",
-        saving: Saving | None = None,
+        saving: RecordedGame | None = None,
         **rules: Any,
     ) -> Self:
         """Create a sandbox whose every run keeps to `restrictions`, as they are when it starts.

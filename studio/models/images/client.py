@@ -12,7 +12,7 @@ from studio.base.records.conversation import Picture, Usage
 from studio.models.dialect import cost_in, count, data_url, dig
 from studio.models.errors import ModelError
 from studio.models.images.http import ask, failure_of
-from studio.models.images.order import Order, Shape
+from studio.models.images.order import ImageRequest, Shape
 from studio.models.images.service import PictureService
 from studio.models.keys import KeyStore
 from studio.models.transport import ModelEndpoint, RequestRefused
@@ -33,7 +33,7 @@ _RATIOS: dict[Shape, tuple[str, ...]] = {
 _NO_TRANSPARENCY = re.compile(r"background(:| is) not supported", re.I)
 
 
-class Drawn(NamedTuple):
+class GeneratedImage(NamedTuple):
     data: bytes
     """Untrusted, and empty if the answer held no picture. It may be paid for all the same."""
     usage: Usage
@@ -67,7 +67,7 @@ class ImageClient:
             raise failure_of(error, self._server, "") from None
         return [name for name in names if kind != "openai" or name.startswith("gpt-image")]
 
-    async def draw(self, order: Order) -> Drawn:
+    async def draw(self, order: ImageRequest) -> GeneratedImage:
         """Ask for one picture. Where transparency is refused, which is free, ask for a colour."""
         try:
             try:
@@ -81,13 +81,13 @@ class ImageClient:
         data = b""
         with contextlib.suppress(LookupError, TypeError, ValueError):
             data = base64.b64decode(answer["data"][0]["b64_json"])
-        return Drawn(data, self._usage(answer.get("usage")))
+        return GeneratedImage(data, self._usage(answer.get("usage")))
 
     async def _catalogue(self) -> list[dict[str, Any]]:
         path = "/images/models" if self._service.kind == "openrouter" else "/models"
         return list((await ask(self._server, path, LIST_SECONDS))["data"])
 
-    async def _send(self, order: Order, *, transparent: bool) -> dict[str, Any]:
+    async def _send(self, order: ImageRequest, *, transparent: bool) -> dict[str, Any]:
         if self._service.kind == "openrouter":
             body = await self._router_body(order, transparent)
             return await ask(self._server, "/images", DRAW_SECONDS, json=body)
@@ -109,7 +109,7 @@ class ImageClient:
         ]
         return await ask(self._server, "/images/edits", seconds, data=body, files=files)
 
-    def _local_fields(self, order: Order) -> dict[str, str]:
+    def _local_fields(self, order: ImageRequest) -> dict[str, str]:
         """Word an order for stable-diffusion.cpp, which reads settings from a tag in the prompt.
 
         Without a seed there, it draws the same picture every time.
@@ -121,7 +121,7 @@ class ImageClient:
         size = _LOCAL_SIZES.get(order.shape, "512x512" if order.subject else "")
         return {"prompt": prompt} | ({"size": size} if size else {})
 
-    async def _router_body(self, order: Order, transparent: bool) -> dict[str, Any]:
+    async def _router_body(self, order: ImageRequest, transparent: bool) -> dict[str, Any]:
         """Ask only for what the model lists, as OpenRouter refuses any other parameter."""
         model = self._service.model
         entry = next((each for each in await self._catalogue() if each["id"] == model), {})

@@ -13,7 +13,7 @@ _BACKDROPS = {
 }
 
 
-class Order(NamedTuple):
+class ImageRequest(NamedTuple):
     description: str
     shape: Shape
     is_cut_out: bool

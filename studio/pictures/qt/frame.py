@@ -3,11 +3,11 @@
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QImage
 
-from studio.pictures.film import Frame, Framed
+from studio.pictures.film import FitToSize, Framed
 from studio.pictures.qt.images import ARGB, decode, encode
 
 
-def run(job: Frame) -> Framed:
+def run(job: FitToSize) -> Framed:
     image, size = decode(job.data, max(job.width, job.height)), QSize(job.width, job.height)
     keep = Qt.AspectRatioMode.KeepAspectRatio
     if job.fills:

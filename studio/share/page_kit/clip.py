@@ -9,9 +9,9 @@ from studio.base.errors import StudioError
 from studio.base.records.checks import FILM_PICTURES, FILM_RATE, CheckRun
 from studio.base.records.play import Step
 from studio.base.records.recording import Recording
-from studio.pictures.film import Frame, Framed, MakeGif
+from studio.pictures.film import FitToSize, Framed, MakeGif
 from studio.pictures.worker import PictureWorker
-from studio.workspace.checks.running import Wanted, checks_of, run_on_session
+from studio.workspace.checks.running import CheckRequest, checks_of, run_on_session
 from studio.workspace.workspace import Workspace
 
 SECONDS = FILM_PICTURES / FILM_RATE
@@ -33,7 +33,7 @@ async def clip_of_check(
     checks = await checks_of(workspace)
     if not checks.names:
         raise StudioError("The game has no checks to film.", code="no_check")
-    wanted = [Wanted(checks, each) for each in checks.pick([name] if name else [])]
+    wanted = [CheckRequest(checks, each) for each in checks.pick([name] if name else [])]
     results = await run_on_session(workspace, workspace.live.ready_to_play, wanted, folder)
     if not (passing := [each for each in results if each.ok]):
         which = f"The check “{results[0].title}” does not pass" if name else "No check passes"
@@ -69,7 +69,7 @@ async def clip_of_play(
 
 
 async def _small(worker: PictureWorker, path: str) -> Framed:
-    return await worker.run(Frame(await asyncio.to_thread(Path(path).read_bytes), *SIZE))
+    return await worker.run(FitToSize(await asyncio.to_thread(Path(path).read_bytes), *SIZE))
 
 
 async def _gif(worker: PictureWorker, frames: Sequence[Framed]) -> bytes:

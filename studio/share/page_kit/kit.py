@@ -11,7 +11,7 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.base.records.recording import Recording
 from studio.base.temp_files import temporary_directory
-from studio.pictures.film import Frame, Framed
+from studio.pictures.film import FitToSize, Framed
 from studio.pictures.worker import PictureWorker, run_job
 from studio.runtimes.interface import OnProgress
 from studio.share.page_kit import texts
@@ -59,7 +59,7 @@ async def gather(
         words, shots = await visit(workspace, folder)
         async with PictureWorker() as worker:
             for shot in shots:
-                cover = await worker.run(Frame(shot.png, *COVER_SIZE, fills=True))
+                cover = await worker.run(FitToSize(shot.png, *COVER_SIZE, fills=True))
                 if not cover.is_flat and all(cover != each.picture for each in covers):
                     screenshots.append(shot)
                     covers.append(Cover(mask(shot.name), cover))
@@ -84,7 +84,7 @@ async def gather(
 async def cover_from(path: Path) -> Cover:
     """Make a cover of the creator's own picture."""
     data = await asyncio.to_thread(_read_picture, path)
-    return Cover(path.name, await run_job(Frame(data, *COVER_SIZE, fills=True)))
+    return Cover(path.name, await run_job(FitToSize(data, *COVER_SIZE, fills=True)))
 
 
 def save(kit: Kit, cover: Cover, place: Path) -> Path:

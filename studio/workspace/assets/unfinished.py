@@ -20,7 +20,7 @@ from studio.sandbox.host.locations import locations
 Doing = Literal["adding", "removing"]
 
 
-class Unfinished(msgspec.Struct):
+class UnfinishedChange(msgspec.Struct):
     doing: Doing
     sources: list[bytes] = []
     """The paths of what was dropped."""
@@ -38,7 +38,7 @@ class ChangeNote:
 
     def __init__(self, game: Game, doing: Doing, sources: Sequence[Path] = ()) -> None:
         self._game, self._file = game, _folder(game) / f"{time.time_ns()}-{os.urandom(3).hex()}"
-        self._change = Unfinished(doing, list(map(os.fsencode, sources)))
+        self._change = UnfinishedChange(doing, list(map(os.fsencode, sources)))
         self._write()
 
     def about_to_change(self, paths: Sequence[str], checkpoint: str) -> None:
@@ -55,14 +55,14 @@ class ChangeNote:
             write_whole(self._file, msgspec.json.encode(self._change))
 
 
-def take_unfinished(game: Game) -> list[Unfinished]:
+def take_unfinished(game: Game) -> list[UnfinishedChange]:
     """Return the changes that an earlier window left unfinished, oldest first, and forget them."""
     found = []
     for file in sorted(_folder(game).glob("[0-9]*")):
         with contextlib.suppress(OSError, msgspec.DecodeError):
             data = file.read_bytes()
             file.unlink()
-            found.append(msgspec.json.decode(data, type=Unfinished))
+            found.append(msgspec.json.decode(data, type=UnfinishedChange))
     return found
 
 

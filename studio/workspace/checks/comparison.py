@@ -13,8 +13,8 @@ from studio.base.records.checks import ChangedCheck, CheckResult, TurnChecks
 from studio.base.temp_files import temporary_directory
 from studio.workspace.checks.files import CheckSet
 from studio.workspace.checks.running import (
+    CheckRequest,
     OnStart,
-    Wanted,
     checks_of,
     checks_of_checkpoint,
     passing_on_checkpoint,
@@ -67,7 +67,10 @@ class CheckComparison:
         picked = now.pick(names)
         same = {n for n in now.names if n in earlier.names and self._is_same(n, now)}
         changed = [n for n in earlier.names if n not in same and (n in picked or not names)]
-        wanted = [*(Wanted(now, n) for n in picked), *(Wanted(earlier, n) for n in changed)]
+        wanted = [
+            *(CheckRequest(now, n) for n in picked),
+            *(CheckRequest(earlier, n) for n in changed),
+        ]
         found = await run_on_game(self._workspace, wanted, pictures, on_start)
         results, of_earlier = found[: len(picked)], found[len(picked) :]
         failed = [each for each in results if not each.ok]
@@ -89,11 +92,11 @@ class CheckComparison:
     async def _which_passed(self, names: Sequence[str]) -> set[str]:
         """Find which of these checks passed on the checkpoint, each as it was then."""
         unknown = [n for n in names if n in self._earlier.names and n not in self._passed_before]
-        passing = await self._on_checkpoint([Wanted(self._earlier, name) for name in unknown])
+        passing = await self._on_checkpoint([CheckRequest(self._earlier, name) for name in unknown])
         self._passed_before |= zip(unknown, passing, strict=True)
         return {name for name in names if self._passed_before.get(name)}
 
-    async def _on_checkpoint(self, wanted: Sequence[Wanted]) -> list[bool]:
+    async def _on_checkpoint(self, wanted: Sequence[CheckRequest]) -> list[bool]:
         if not wanted:
             return []
         return await passing_on_checkpoint(self._workspace, self._checkpoint_id, wanted)
@@ -103,12 +106,14 @@ class CheckComparison:
     ) -> dict[str, str]:
         results = [each for each in results if now.source_of(each.name) not in self._doubted]
         reasons = {each.name: [] if each.gave_input else [_NO_INPUT] for each in results}
-        deaf = [Wanted(now, each.name, without_input=True) for each in results if each.gave_input]
+        deaf = [
+            CheckRequest(now, each.name, without_input=True) for each in results if each.gave_input
+        ]
         with temporary_directory() as pictures:
             for result in await run_on_game(self._workspace, deaf, pictures, on_start):
                 reasons[result.name] += [_WITHOUT_INPUT] * result.ok
         # An edited check that still passes on the checkpoint is as it should be.
-        new = [Wanted(now, name) for name in reasons if name not in self._earlier.names]
+        new = [CheckRequest(now, name) for name in reasons if name not in self._earlier.names]
         for wanted, passes in zip(new, await self._on_checkpoint(new), strict=True):
             reasons[wanted.name] += [_ON_CHECKPOINT] * passes
         self._doubted += map(now.source_of, reasons)

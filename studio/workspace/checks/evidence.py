@@ -29,7 +29,7 @@ class Outcome(Struct, omit_defaults=True):
     gave_input: bool = False
 
 
-class Runs(Struct, omit_defaults=True):
+class CheckHistory(Struct, omit_defaults=True):
     """What is known of one version of the files. Checks are named by `digest_of`."""
 
     outcomes: dict[str, Outcome] = {}
@@ -38,7 +38,7 @@ class Runs(Struct, omit_defaults=True):
 
 
 class Evidence(Struct):
-    runs: dict[str, Runs] = {}
+    runs: dict[str, CheckHistory] = {}
     strong: list[str] = []
     """The checks that have failed their trial, as they should, on any version of the files."""
 
@@ -62,7 +62,7 @@ def keep_evidence(
     path = _path(game_id)
     with contextlib.suppress(OSError, StudioError), FileLock(path.with_suffix(".lock"), FOREVER):
         evidence = read_evidence(game_id)
-        runs = evidence.runs.pop(content, Runs())
+        runs = evidence.runs.pop(content, CheckHistory())
         for digest, is_trial, result in results:
             if not is_trial:
                 message = result.message[:_MESSAGE_CHARACTERS]

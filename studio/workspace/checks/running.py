@@ -16,7 +16,7 @@ from studio.runtimes.detect import checkpoints_of
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.session import PreviewTarget, Session
 from studio.workspace.checkpoint_preview import NOTHING_TO_PLAY, open_checkpoint, saved_version
-from studio.workspace.checks.evidence import Runs, digest_of, keep_evidence, read_evidence
+from studio.workspace.checks.evidence import CheckHistory, digest_of, keep_evidence, read_evidence
 from studio.workspace.checks.files import MAX_FILE_BYTES, CheckSet, read_checks
 from studio.workspace.plan.store import PlanStore
 from studio.workspace.workspace import Workspace
@@ -25,7 +25,7 @@ OnStart = Callable[[CheckRun], object]
 Start = Callable[[], Awaitable[tuple[Session, PreviewTarget]]]
 
 
-class Wanted(NamedTuple):
+class CheckRequest(NamedTuple):
     """One check of a set, to be run."""
 
     checks: CheckSet
@@ -54,14 +54,14 @@ async def check_game(
 ) -> CheckReport:
     """Run the checks with these names, or with none all. A game without checks is not `ok`."""
     checks = await checks_of(workspace)
-    wanted = [Wanted(checks, name) for name in checks.pick(names)]
+    wanted = [CheckRequest(checks, name) for name in checks.pick(names)]
     results = await run_on_game(workspace, wanted, pictures, on_start)
     await try_plans_checks(workspace, on_start)
     return CheckReport(bool(results) and all(each.ok for each in results), tuple(results))
 
 
 async def run_on_game(
-    workspace: Workspace, wanted: Sequence[Wanted], pictures: Path, on_start: OnStart
+    workspace: Workspace, wanted: Sequence[CheckRequest], pictures: Path, on_start: OnStart
 ) -> list[CheckResult]:
     """Run checks on the present files, and keep the results as evidence for the plan.
 
@@ -94,11 +94,13 @@ async def try_plans_checks(workspace: Workspace, on_start: OnStart = lambda _: N
             return
         checks = await checks_of(workspace)
         evidence = await asyncio.to_thread(read_evidence, workspace.game.id)
-        runs, trials = evidence.runs.get(await _content(workspace), Runs()), []
+        runs, trials = evidence.runs.get(await _content(workspace), CheckHistory()), []
         for name in filter(named.__contains__, checks.names):
             outcome = runs.outcomes.get(digest := digest_of(checks, name))
             if outcome and outcome.ok and digest not in (*evidence.strong, *runs.weak):
-                trials.append(Wanted(checks, name, outcome.gave_input, not outcome.gave_input))
+                trials.append(
+                    CheckRequest(checks, name, outcome.gave_input, not outcome.gave_input)
+                )
         with temporary_directory() as pictures:
             await run_on_game(workspace, trials, pictures, on_start)
 
@@ -111,7 +113,7 @@ async def _content(workspace: Workspace) -> str:
 
 
 async def passing_on_checkpoint(
-    workspace: Workspace, checkpoint_id: str, wanted: Sequence[Wanted]
+    workspace: Workspace, checkpoint_id: str, wanted: Sequence[CheckRequest]
 ) -> list[bool]:
     """Say whether each check passes on a checkpoint. None does if that holds nothing to play."""
     async with open_checkpoint(workspace, checkpoint_id) as session:
@@ -129,7 +131,7 @@ async def passing_on_checkpoint(
 
 
 async def run_on_session(
-    workspace: Workspace, start: Start, wanted: Sequence[Wanted], pictures: Path
+    workspace: Workspace, start: Start, wanted: Sequence[CheckRequest], pictures: Path
 ) -> list[CheckResult]:
     """Run checks on the copy of the game that `start` gives. Their text is masked."""
     return _masked(workspace, await _run(start, wanted, pictures, lambda _: None))
@@ -145,7 +147,7 @@ def _masked(workspace: Workspace, results: Sequence[CheckResult]) -> list[CheckR
 
 async def _run(
     start: Start,
-    wanted: Sequence[Wanted],
+    wanted: Sequence[CheckRequest],
     pictures: Path,
     on_start: OnStart,
 ) -> list[CheckResult]:
@@ -167,7 +169,7 @@ async def _run(
     return [refusal or results.pop(0) for refusal in refusals]
 
 
-def _refusal(wanted: Wanted) -> CheckResult | None:
+def _refusal(wanted: CheckRequest) -> CheckResult | None:
     for path in wanted.checks.too_big.intersection(wanted.checks.source_of(wanted.name)):
         message = f"The file is over the limit of {MAX_FILE_BYTES >> 10} KiB."
         return CheckResult(wanted.name, wanted.name, False, message, f"{CHECKS_FOLDER}/{path}", 1)

@@ -19,7 +19,7 @@ from studio.sandbox.host.cancellation import uninterrupted
 from studio.workspace.assets.import_write import check_allowed
 from studio.workspace.editing.disk import read_text_file, write_file
 from studio.workspace.editing.text_file import TextFile, decode_file
-from studio.workspace.editing.unsaved import Unsaved, UnsavedStore
+from studio.workspace.editing.unsaved import UnsavedEdit, UnsavedStore
 from studio.workspace.workspace import Workspace
 
 _GONE = "It is no longer in the game."
@@ -54,7 +54,7 @@ class OpenFile:
         """What the last save wrote over."""
         self.warning = ""
         """Why the last save has no checkpoint."""
-        self._kept: Unsaved | None = None
+        self._kept: UnsavedEdit | None = None
         self._is_new = True
         self._one_at_a_time = asyncio.Lock()
 
@@ -123,7 +123,7 @@ class OpenFile:
         if self._is_new:
             return
         base, text = self.base, whole_text(self._buffer.text())
-        unsaved = Unsaved(self.path, base.data, text) if base and text != base.text else None
+        unsaved = UnsavedEdit(self.path, base.data, text) if base and text != base.text else None
         if unsaved != self._kept:
             if unsaved:
                 await uninterrupted(asyncio.to_thread(self._store.keep, unsaved))

@@ -11,7 +11,7 @@ from studio.base.config.config_files import write_whole
 from studio.base.paths import data_folder
 
 
-class Unsaved(msgspec.Struct, frozen=True):
+class UnsavedEdit(msgspec.Struct, frozen=True):
     path: str
     base: bytes
     """The file as it was when the text was last in step with it."""
@@ -32,10 +32,10 @@ class UnsavedStore:
                 kept += [(file.stat().st_mtime, each.path) for each in [_read(file)] if each]
         return [path for _, path in sorted(kept, reverse=True)]
 
-    def load(self, path: str) -> Unsaved | None:
+    def load(self, path: str) -> UnsavedEdit | None:
         return _read(self._file(path))
 
-    def keep(self, unsaved: Unsaved) -> None:
+    def keep(self, unsaved: UnsavedEdit) -> None:
         """Store a file's unsaved text. Raises StudioError."""
         write_whole(self._file(unsaved.path), msgspec.msgpack.encode(unsaved))
 
@@ -47,8 +47,8 @@ class UnsavedStore:
         return data_folder(*self._parts) / f"{hashlib.sha256(path.encode()).hexdigest()}.msgpack"
 
 
-def _read(file: Path) -> Unsaved | None:
+def _read(file: Path) -> UnsavedEdit | None:
     try:
-        return msgspec.msgpack.decode(file.read_bytes(), type=Unsaved)
+        return msgspec.msgpack.decode(file.read_bytes(), type=UnsavedEdit)
     except (OSError, ValueError, msgspec.DecodeError):
         return None

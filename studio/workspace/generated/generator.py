@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.records.conversation import Usage
 from studio.games.access.game_access import GameAccess
 from studio.models.images.client import ImageClient, stored_key
-from studio.models.images.order import Order
+from studio.models.images.order import ImageRequest
 from studio.models.images.service import PictureService, dollars
 from studio.models.keys import KeyStore
 from studio.pictures.finishing import MAX_SIDE, Finish, Finished, grid_for
@@ -139,7 +139,7 @@ async def generate(
     async with PictureWorker() as worker:
         await worker.run(Finish(_DOT))  # If pictures cannot be read here, none is to be paid for.
         columns, rows = grid_for(request.frames)
-        order = Order(
+        order = ImageRequest(
             access.mask(_description(request, style)),
             ("wide" if columns > rows else "square") if request.kind == "sprite" else request.kind,
             is_sprite,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from studio.base.records.checks import CheckResult
 from studio.base.temp_files import temporary_directory
-from studio.workspace.checks.running import Wanted, checks_of, run_on_game
+from studio.workspace.checks.running import CheckRequest, checks_of, run_on_game
 from studio.workspace.levels.format import Level, LevelSet
 from studio.workspace.workspace import Workspace
 
@@ -19,7 +19,7 @@ async def check_levels(workspace: Workspace, levels: Sequence[Level]) -> list[Ch
     """Run those checks of these levels that the game has. Raises StudioError or SandboxError."""
     checks = await checks_of(workspace)
     named = {each.check.rpartition("/")[2].removesuffix(checks.suffix) for each in levels}
-    if not (wanted := [Wanted(checks, name) for name in checks.names if name in named]):
+    if not (wanted := [CheckRequest(checks, name) for name in checks.names if name in named]):
         return []
     await workspace.live.start(unasked=True)  # A save is no leave to run the game's own scripts.
     with temporary_directory() as pictures:

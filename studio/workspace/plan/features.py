@@ -53,7 +53,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     """The creator's edits that the agent has yet to be told of."""
 
 
-class Merged(NamedTuple):
+class MergedPlan(NamedTuple):
     plan: Plan
     dropped: list[Feature]
     kept: list[Feature]
@@ -81,7 +81,7 @@ def check_size(features: Sequence[Feature]) -> None:
         raise StudioError(message, "Merge some, or strike some out.", code="bad_plan")
 
 
-def merge(plan: Plan, listed: Sequence[Feature]) -> Merged:
+def merge(plan: Plan, listed: Sequence[Feature]) -> MergedPlan:
     """Replace the plan's features with those that the agent has listed, as far as it may."""
     listed = list({_key(each.title): each for each in listed}.values())
     unmatched, matches = list(plan.features), dict[str, Feature]()
@@ -109,7 +109,7 @@ def merge(plan: Plan, listed: Sequence[Feature]) -> Merged:
     added = [each.id for each in listed if each.id not in matches]
     waiting = {*plan.proposed, *added} if plan.ask_first else set()
     proposed = tuple(each.id for each in features if each.id in waiting and not each.struck)
-    return Merged(
+    return MergedPlan(
         replace(plan, features=tuple(features), proposed=proposed),
         dropped=[each for each in unmatched if each not in staying],
         kept=[each for each in staying if not each.struck],

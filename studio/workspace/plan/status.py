@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from studio.base.errors import StudioError
 from studio.base.records.plan import FeatureState
 from studio.runtimes.detect import checkpoints_of
-from studio.workspace.checks.evidence import Evidence, Runs, digest_of, read_evidence
+from studio.workspace.checks.evidence import CheckHistory, Evidence, digest_of, read_evidence
 from studio.workspace.checks.files import CheckSet
 from studio.workspace.checks.running import checks_of
 from studio.workspace.plan.features import Feature
@@ -70,7 +70,7 @@ def _state_of(feature: Feature, checks: CheckSet, content: str, evidence: Eviden
 
 
 def _by_check(state: FeatureState, digest: str, content: str, evidence: Evidence) -> FeatureState:
-    runs = evidence.runs.get(content, Runs())
+    runs = evidence.runs.get(content, CheckHistory())
     outcome = runs.outcomes.get(digest)
     if outcome and not outcome.ok:
         return replace(state, status="broken", note=outcome.message)

@@ -15,7 +15,7 @@ from studio.engines.tools.arguments import BadCall
 from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, Tool
 from studio.guard.wording import BUILD_IT, plan_question
 from studio.workspace.checks.running import try_plans_checks
-from studio.workspace.plan.features import Feature, Merged, Plan, merge, new_feature
+from studio.workspace.plan.features import Feature, MergedPlan, Plan, merge, new_feature
 from studio.workspace.plan.store import PlanStore
 
 _NOT_APPROVED = "The creator has not approved the plan, so nothing may be built yet."
@@ -55,7 +55,7 @@ class SetPlan(Tool):
         await try_plans_checks(turn.workspace)
         return "\n".join([*lines, await plan_for_agent(turn)])
 
-    def _merge(self, turn: TurnContext) -> Merged:
+    def _merge(self, turn: TurnContext) -> MergedPlan:
         mask, suffix = turn.tool_guard.mask, turn.workspace.runtime.check_suffix
         listed = [
             new_feature(
@@ -64,7 +64,7 @@ class SetPlan(Tool):
             )
             for each in self.features
         ]
-        merges: list[Merged] = []
+        merges: list[MergedPlan] = []
 
         def edit(plan: Plan) -> Plan:
             merges.append(merge(plan, listed))

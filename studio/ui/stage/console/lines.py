@@ -12,7 +12,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit
 
 from studio.chat.console.lines import MAX_ENTRIES, ConsoleEntry, Kind, Lines
-from studio.chat.console.places import Place, place_in
+from studio.chat.console.places import SourceLocation, place_in
 from studio.ui.widgets.theme import colour
 
 _PAUSE_MS = 30
@@ -95,12 +95,12 @@ class ConsoleLines(QPlainTextEdit):
         else:
             super().keyPressEvent(event)
 
-    def _place_at(self, point: QPoint) -> Place | None:
+    def _place_at(self, point: QPoint) -> SourceLocation | None:
         cursor = self.cursorForPosition(point)
         is_link = cursor.charFormat().fontUnderline()
         return place_in(cursor.block().text()) if is_link else None
 
-    def _choose(self, place: Place | None) -> None:
+    def _choose(self, place: SourceLocation | None) -> None:
         if place:
             self.place_chosen.emit(place.file, place.line)
 
