@@ -32,7 +32,7 @@ def packages_question(plan: InstallPlan, *, adding: bool) -> Question:
 
 
 def art_question(registries: Sequence[str]) -> Question:
-    """With no `registries`, it also asks for Node.js, which names one."""
+    """Word the card that offers the art library, and Node.js too if there are no `registries`."""
     source = f"It comes from {_listed(registries)}." if registries else ABOUT_NODE
     return Question(
         "art",

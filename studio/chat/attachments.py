@@ -20,7 +20,7 @@ from studio.guard.profiles import Profile
 from studio.sandbox import ProcessSandbox
 from studio.skills.commands import expand
 from studio.workspace.bug_reports.files import has_changed_since
-from studio.workspace.bug_reports.words import for_the_agent
+from studio.workspace.bug_reports.text import for_the_agent
 
 _TEXT_BYTES = 4000  # In all. The agent reads longer files with its tools.
 _NAME_CHARACTERS = 60

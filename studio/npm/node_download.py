@@ -33,7 +33,7 @@ def node_site() -> str:
 
 
 async def download_node(report: Callable[[str, float | None], object]) -> None:
-    """`report` gets a text and the part that is done. Raises StudioError."""
+    """Download Node.js, and `report` each step with the part that is done. Raises StudioError."""
     import httpx
 
     def tell(count: int, done: float | None) -> None:

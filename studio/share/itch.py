@@ -20,7 +20,7 @@ from studio.runtimes.interface import OnProgress
 from studio.sandbox.host.outside.tied import run_tied
 from studio.share import hosts
 from studio.share.file_list import FileList
-from studio.share.places import Place
+from studio.share.published_sites import Place
 
 CHANNEL = "html5"
 NEW_PAGE = "https://itch.io/game/new"

@@ -18,7 +18,7 @@ from studio.files.threads import in_thread
 from studio.runtimes.interface import OnProgress
 from studio.share import hosts
 from studio.share.file_list import FileList, ListedFile
-from studio.share.places import Place
+from studio.share.published_sites import Place
 
 API = "https://api.netlify.com/api/v1"
 POLL_SECONDS, READY_SECONDS = 1.0, 300

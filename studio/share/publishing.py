@@ -14,7 +14,7 @@ from studio.setup.butler_check import find_butler
 from studio.share import itch, netlify
 from studio.share.file_list import FileList
 from studio.share.hosts import HostId
-from studio.share.places import Place, keep_place
+from studio.share.published_sites import Place, keep_place
 
 # Netlify would obey these, and they could make the creator's site a proxy for another.
 _NETLIFY_SETTINGS = ("_headers", "_redirects", "netlify.toml")

@@ -9,7 +9,7 @@ from studio.base.paths import config_file
 from studio.base.records.conversation import Usage
 from studio.models.images import client, http
 from studio.models.images.client import ImageClient
-from studio.models.images.order import ImageRequest
+from studio.models.images.request import ImageRequest
 from studio.models.images.service import PictureService, load_service, save_service
 from tests.support.machine import put
 from tests.support.servers.model_errors import Fail

@@ -10,7 +10,7 @@ from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 from studio.setup.butler_check import find_butler
 from studio.share.itch import page_of
-from studio.share.places import read_place
+from studio.share.published_sites import read_place
 from studio.share.publishing import Destination, list_files, publish
 from tests.models.test_keys import is_in_a_file, run
 from tests.share import butler

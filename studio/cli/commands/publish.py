@@ -18,7 +18,7 @@ from studio.setup.butler_check import find_butler_problem
 from studio.setup.report import describe_problem
 from studio.share.hosts import HOSTS, HostId, forget_token, save_token, saved_token
 from studio.share.itch import page_of
-from studio.share.places import read_place
+from studio.share.published_sites import read_place
 from studio.share.publishing import Destination, list_files, publish, what_next
 from studio.share.site import prepare_site
 from studio.workspace.export.summary import notes

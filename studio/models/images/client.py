@@ -12,7 +12,7 @@ from studio.base.records.conversation import Picture, Usage
 from studio.models.dialect import cost_in, count, data_url, dig
 from studio.models.errors import ModelError
 from studio.models.images.http import ask, failure_of
-from studio.models.images.order import ImageRequest, Shape
+from studio.models.images.request import ImageRequest, Shape
 from studio.models.images.service import PictureService
 from studio.models.keys import KeyStore
 from studio.models.transport import ModelEndpoint, RequestRefused

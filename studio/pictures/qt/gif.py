@@ -1,6 +1,7 @@
 """Writes a GIF, which Qt can only read: https://www.w3.org/Graphics/GIF/spec-gif89a.txt
 
 All frames share one palette, so nothing flickers, and each holds only the pixels that changed.
+Pillow could write it, but the installers have no room for it under their size limit.
 """
 
 import struct

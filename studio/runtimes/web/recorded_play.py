@@ -36,7 +36,7 @@ def pack(start: str, pieces: Sequence[str]) -> bytes:
 
 
 def unpack(recording: Recording) -> RecordedPlay:
-    """Raises StudioError with the code `bad_checks`."""
+    """Unpack a recording to replay. Raises StudioError with the code `bad_checks`."""
     if recording.runtime != "web":
         raise StudioError("That recording is not of a browser game.", code="bad_checks")
     try:

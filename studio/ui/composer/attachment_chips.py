@@ -68,7 +68,7 @@ class AttachmentChips(RowTray):
     def _chip(self, index: int, item: Attached) -> QPushButton:
         chip = button("✕", partial(self._remove, index), "chip")
         if isinstance(item, File) and (report := report_in(item.name, item.data)):
-            from studio.workspace.bug_reports.words import headline, verdict_of  # Not for Home.
+            from studio.workspace.bug_reports.text import headline, verdict_of  # Not for Home.
 
             name = (
                 "Bug report, trying the replay…"

@@ -13,7 +13,7 @@ from studio.setup.butler_check import find_butler_problem
 from studio.share.file_list import FileList
 from studio.share.hosts import HOSTS, HostId, forget_token, save_token, saved_token
 from studio.share.itch import NEW_PAGE, page_of
-from studio.share.places import Place, read_place
+from studio.share.published_sites import Place, read_place
 from studio.share.publishing import Destination, list_files, publish, what_next
 from studio.share.site import prepare_site
 from studio.ui.setup.setup_dialog import SetupDialog

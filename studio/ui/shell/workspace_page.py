@@ -74,7 +74,7 @@ class WorkspacePage(QSplitter):
         from studio.ui.share.share_dialog import share
 
         async def paused() -> None:
-            """The last seconds of play can then become a GIF."""
+            """Pause the game until the block ends, so that its last seconds can become a GIF."""
             pause = self.stage.play.commands["pause"]
             was_paused = pause.isChecked()
             pause.setChecked(pause.isEnabled())

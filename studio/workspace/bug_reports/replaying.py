@@ -15,7 +15,7 @@ from studio.files.threads import in_thread
 from studio.runtimes.session import Player
 from studio.sandbox import SandboxError
 from studio.workspace.bug_reports.files import has_changed_since, read_recording
-from studio.workspace.bug_reports.words import FILES_CHANGED, comparison
+from studio.workspace.bug_reports.text import FILES_CHANGED, comparison
 from studio.workspace.workspace import Workspace
 
 PICTURED = (3, 1)  # Seconds before the end.

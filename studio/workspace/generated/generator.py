@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.records.conversation import Usage
 from studio.games.access.game_access import GameAccess
 from studio.models.images.client import ImageClient, stored_key
-from studio.models.images.order import ImageRequest
+from studio.models.images.request import ImageRequest
 from studio.models.images.service import PictureService, dollars
 from studio.models.keys import KeyStore
 from studio.pictures.finishing import MAX_SIDE, Finish, Finished, grid_for

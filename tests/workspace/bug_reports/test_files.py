@@ -16,7 +16,7 @@ from studio.base.records.recording import MAX_FILE_BYTES, BugReport, Recording, 
 from studio.runtimes.web.preview.qt.live import recorder
 from studio.runtimes.web.recorded_play import pack, unpack
 from studio.workspace.bug_reports.files import read_recording
-from studio.workspace.bug_reports.words import for_the_agent, headline
+from studio.workspace.bug_reports.text import for_the_agent, headline
 from studio.workspace.checks.files import read_checks
 from tests.support.machine import put
 from tests.support.waiting import until

@@ -15,7 +15,7 @@ from PySide6.QtWebEngineCore import QWebEngineScript
 from studio.games.library.starters import find_starter
 from studio.runtimes.web.preview.qt.live import recorder
 from studio.workspace.bug_reports.files import has_changed_since
-from studio.workspace.bug_reports.words import verdict_of
+from studio.workspace.bug_reports.text import verdict_of
 from tests.support.machine import put
 from tests.support.waiting import until
 from tests.workspace.bug_reports import games

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from studio.base.errors import StudioError
-from studio.chat.console.places import place_in
+from studio.chat.console.source_locations import place_in
 from studio.games.access.restrictions import Restrictions
 from studio.workspace.editing.disk import (
     best_matches,

@@ -69,7 +69,7 @@ class Site(Protocol):
 
 
 def own_names(host: str, source: PageSource) -> dict[str, int]:
-    """Each `host[:port]` that means the game's own server, with the dev server's port or 0."""
+    """Name each `host[:port]` of the game's own server, given the dev server's port or 0."""
     names = {f"{name}:{port}": port for port in source.ports for name in (host, *_LOOPBACK)}
     if 80 in source.ports:
         names |= dict.fromkeys(_LOOPBACK, 80)

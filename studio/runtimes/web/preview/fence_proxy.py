@@ -44,7 +44,7 @@ class FenceProxy:
             self._thread.start()
 
     def dismiss(self, site: Site) -> None:
-        """Undoes one `admit`."""
+        """Undo one `admit`."""
         sites = list(self._sites)
         sites.remove(site)
         self._sites = tuple(sites)
@@ -160,7 +160,7 @@ async def _read_request(reader: asyncio.StreamReader) -> tuple[bytes, h11.Reques
 
 
 async def _pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-    """Copies until either end closes. Closing the sink then ends the opposite pump."""
+    """Copy until either end closes. Closing the sink then ends the opposite pump."""
     with closing(sink), suppress(OSError):
         while data := await source.read(BUFFER_BYTES):
             sink.write(data)

@@ -123,7 +123,7 @@ class PreviewServer:
     def show(
         self, source: PageSource, folder: Path | None = None, reach: Mapping[int, int] | None = None
     ) -> None:
-        """Serves another source from now on, at the same origin.
+        """Serve another source from now on, at the same origin.
 
         None keeps the folder, and the `reach`: a port of the sandbox never becomes one of ours.
         """
@@ -158,7 +158,7 @@ class PreviewServer:
         return isolation.HEADERS if self.source.isolated else {}
 
     async def close(self) -> None:
-        """Stops listening and drops transfers under way. Safe to call twice."""
+        """Stop listening and drop transfers under way. Safe to call twice."""
         runner, self._runner, self.port = self._runner, None, None
         egress, self._own_egress, self.egress = self._own_egress, None, None
         if runner is not None:
@@ -186,7 +186,7 @@ class PreviewServer:
         return mapped or (self.file_of(url), line)
 
     async def check_page(self) -> GameError | None:
-        """Waits until a dev server has the entry page, or says why it has not."""
+        """Wait until a dev server has the entry page, or say why it has not."""
         return await self._dev.check_page(self.start_url) if self._dev else None
 
     def has(self, url: str) -> bool:

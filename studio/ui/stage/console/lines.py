@@ -12,7 +12,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QPlainTextEdit
 
 from studio.chat.console.lines import MAX_ENTRIES, ConsoleEntry, Kind, Lines
-from studio.chat.console.places import SourceLocation, place_in
+from studio.chat.console.source_locations import SourceLocation, place_in
 from studio.ui.widgets.theme import colour
 
 _PAUSE_MS = 30

@@ -17,7 +17,7 @@ from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.pictures import picture_from_image
 from studio.workspace.bug_reports.files import has_changed_since
 from studio.workspace.bug_reports.replaying import replay_report
-from studio.workspace.bug_reports.words import MAX_CONSOLE_LINES, verdict_of
+from studio.workspace.bug_reports.text import MAX_CONSOLE_LINES, verdict_of
 
 _PICTURE_WIDTH = 1024
 

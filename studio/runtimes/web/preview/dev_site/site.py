@@ -110,7 +110,7 @@ class DevSite:
             return _plain(502, text)
 
     async def check_page(self, url: str) -> GameError | None:
-        """Waits for the first page, and says why there is none if so."""
+        """Wait for the first page, and say why there is none if so."""
         port = self._source.ports[0]
         headers = {"Host": f"localhost:{port}", "Accept": "text/html"}
         near = self._upstream.url(port, path := urlsplit(url).path)
@@ -175,7 +175,7 @@ class DevSite:
     async def _replacement(
         self, request: web.BaseRequest, reply: ClientResponse
     ) -> web.Response | None:
-        """Notes what is wrong with a reply, and gives another if the page should not get it."""
+        """Note what is wrong with a reply, and give another if the page should not get it."""
         path, kind = request.rel_url.raw_path, request.headers.get("Sec-Fetch-Dest", "empty")
         if kind == "document":
             self._needs_reload = False

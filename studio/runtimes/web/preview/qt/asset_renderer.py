@@ -90,7 +90,7 @@ class AssetRenderer(QObject):
             raise
 
     def release(self) -> None:
-        """Ends the page's process. Jobs under way fail."""
+        """End the page's process. Jobs under way fail."""
         page, self._page = self._page, None
         self._fail()
         if page:

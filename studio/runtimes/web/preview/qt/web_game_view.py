@@ -96,7 +96,7 @@ class WebGameView(GameView):
         return self.area.size() / self._zoom()
 
     def show_game(self, server: PreviewServer) -> None:
-        """Loads the game's entry page. The caller still owns `server`."""
+        """Load the game's entry page. The caller still owns `server`."""
         if self._profile is None:
             self._profile = make_profile(self._storage, self._interceptor)
         self._set_server(server)
@@ -178,7 +178,7 @@ class WebGameView(GameView):
                 await asyncio.wait_for(left.wait(), STUCK_MS / 1000)
 
     def release(self) -> None:
-        """Frees the page and the profile. `show_game` works again afterwards."""
+        """Free the page and the profile. `show_game` works again afterwards."""
         self._drop_view()
         self._errors.forget()
         self._set_server(None)
@@ -284,7 +284,7 @@ class WebGameView(GameView):
         self._view.load(QUrl(self._server.start_url))
 
     def _tell(self, signal: SignalInstance, *arguments: object) -> None:
-        """Emits once Chromium's call has returned, so that a listener may release this view."""
+        """Emit once Chromium's call has returned, so that a listener may release this view."""
         self._soon.emit(partial(signal.emit, *arguments))
 
     def _call(self, function: Callable[[], None]) -> None:
