@@ -8,7 +8,7 @@ from studio.chat.improve.budget import DEFAULT_ROUNDS, MAX_ROUNDS, improve_task,
 from studio.chat.improve.run import CARD_SECONDS
 from studio.ui.setup.prices import DollarField
 from studio.ui.widgets.basic import STRETCH, Part, button, label, restyle, row
-from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.confirm import WritingSheet
 
 _ABOUT = (
     "The agent works through the plan while you are away, and a tester plays each round. "
@@ -22,7 +22,7 @@ _NO_PRICE = (
 _MINUTES = (15, 30, 60, 120, 240, 480)
 
 
-class ImproveDialog(Sheet):
+class ImproveDialog(WritingSheet):
     text: str
     task: Task
     """The run's message and its task, once the dialog is accepted."""

@@ -9,9 +9,9 @@ from studio.chat.chat import Chat
 from studio.core import Studio
 from studio.skills.skills import SkillDraft, save_skill
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, column, frame, label, restyle, row
+from studio.ui.widgets.confirm import WritingSheet
 from studio.ui.widgets.fields import captioned, chooser, line, text_field
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import Sheet
 from studio.ui.widgets.text_block import TextBlock
 
 _ABOUT = "A skill teaches the agent to do this again, in any game. Read it before you save it."
@@ -59,7 +59,7 @@ async def save_as_skill(
     await dialog.ask()
 
 
-class _SaveSkillDialog(Sheet):
+class _SaveSkillDialog(WritingSheet):
     def __init__(self, window: QWidget, operations: Operations, studio: Studio, chat: Chat) -> None:
         super().__init__(window, "Save as skill")
         self._operations, self._mask, self._chat = operations, studio.secrets.mask, chat

@@ -17,7 +17,7 @@ from studio.engines.external.auth.login_commands import terms_of
 from studio.engines.external.catalogue import check_speaks
 from studio.models.connect import clean_base_url
 from studio.models.interface import ModelInfo
-from studio.models.keys import KEYRING_ERRORS
+from studio.models.keys import KEYRING_ERRORS, clean_key
 from studio.models.services import Service, find_local
 from studio.setup.keyring_check import find_keyring_problem
 from studio.ui.composer.model_button import EFFORTS
@@ -25,7 +25,7 @@ from studio.ui.setup.agent_fields import AgentFields, own_sign_in, plan_offer, p
 from studio.ui.setup.prices import PriceFields
 from studio.ui.setup.setup_dialog import SetupDialog
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_caption
-from studio.ui.widgets.confirm import confirm
+from studio.ui.widgets.confirm import confirm, confirm_replacing_key
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
 from studio.ui.widgets.sheet import Sheet
@@ -276,6 +276,9 @@ class ConnectDialog(Sheet):
             return
         self._say("Saving the key in your keyring…", busy=True)
         try:
+            stored = await keys.get(choice.provider, choice.base_url)
+            if not await confirm_replacing_key(self, stored, clean_key(key)):
+                raise StudioError("The earlier key stays.", "Empty the Key field to use it.")
             await keys.put(choice.provider, choice.base_url, key)
         except StudioError as error:
             if error.code in KEYRING_ERRORS:

@@ -20,6 +20,7 @@ from studio.models.images.service import (
 from studio.models.keys import KEYRING_ERRORS, clean_key
 from studio.ui.setup.prices import DollarField
 from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_caption
+from studio.ui.widgets.confirm import confirm_replacing_key
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.fields import chooser, line
 from studio.ui.widgets.operations import Operations
@@ -138,6 +139,9 @@ class PictureServiceDialog(Sheet):
         elif key:
             self._say("Saving the key in your keyring…", busy=True)
             try:
+                stored = await self._keys.get("openai", service.base_url)
+                if not await confirm_replacing_key(self, stored, clean_key(key)):
+                    raise StudioError("The earlier key stays.", "Empty the Key field to use it.")
                 await self._keys.put("openai", service.base_url, key)
             except StudioError as error:
                 if error.code in KEYRING_ERRORS:

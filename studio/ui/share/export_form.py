@@ -69,11 +69,8 @@ class PlaceChoice(QWidget):
         self._folder, self._suffix = usual_folder(game), suffix
         self._path = QLineEdit()
         self._path.setAccessibleName("Save as")
-        self._replaces = label("This replaces the file that is there.", "small")
-        self._replaces.setProperty("tone", "warning")
         choose = row(self._path, button("Choose…", self._choose))
-        self.setLayout(column(8, label("Save as", "strong"), choose, self._replaces))
-        self._path.textChanged.connect(lambda: self._replaces.setVisible(os.path.isfile(self.out)))
+        self.setLayout(column(8, label("Save as", "strong"), choose))
         self._path.setText(str(self._folder / f"{game.file_name}{suffix}"))
 
     @property

@@ -17,7 +17,7 @@ from studio.ui.widgets.basic import label
 from studio.ui.widgets.desktop import show_folder
 from studio.workspace.export.preparation import prepare
 from studio.workspace.export.summary import advice, contents, notes
-from studio.workspace.export.writer import write
+from studio.workspace.export.writer import would_replace, write
 
 _COVER_SIZE = (189, TALL)
 # The form's heading and sentence, and the heading of a failed check.
@@ -115,10 +115,18 @@ class ExportSheet(StepSheet):
         )
 
     async def _write(self, prepared: Prepared) -> Written:
+        pictures, agreed = self._version.with_pictures, None
         while True:
+            out = self._place.out
+            if out != agreed and (taken := would_replace(prepared, out, pictures=pictures)):
+                about = "They cannot be brought back. To keep them, give another name."
+                parts = (self.message("\n".join(each.name for each in taken)), self._place)
+                await self.wait_for("Save", "Replace these files?", about, *parts)
+                agreed = out
+                continue
             self.show_progress("Saving")
             try:
-                return await write(prepared, self._place.out, pictures=self._version.with_pictures)
+                return await write(prepared, out, pictures=pictures)
             except StudioError as error:
                 parts = (self.message(error.message), self._place)
                 await self.wait_for("Try again", "It was not saved", error.next_step, *parts)

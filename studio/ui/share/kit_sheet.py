@@ -98,6 +98,7 @@ class KitSheet(StepSheet):
         await self.wait_for("Save the kit", "Your page kit", about, self._result)
         kit.description = self._description.toPlainText()
         folder = await self._save(kit)
+        self.mark_saved()
         self.show_page(
             "The page kit is saved",
             "On itch.io, edit your game’s page, add the pictures and paste the words.",

@@ -20,6 +20,7 @@ from studio.ui.setup.setup_dialog import SetupDialog
 from studio.ui.share.steps import TEXT_WIDTH, Answer, StepSheet, TextBox, inset, tab_button
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, column, frame, label, row, small_button
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.desktop import copy_text, open_in_browser
 from studio.ui.widgets.fields import line
 from studio.workspace.export.summary import notes
@@ -117,9 +118,12 @@ class LinkSheet(StepSheet):
         self._forget.setVisible(is_saved)
 
     async def _drop(self) -> None:
-        await forget_token(host := self._host)
-        self._saved[host] = ""
-        self._show_token()
+        host = self._host
+        question = f"Forget your {HOSTS[host].token_name}?"
+        if await confirm(self, question, "You would have to paste one to publish again.", "Forget"):
+            await forget_token(host)
+            self._saved[host] = ""
+            self._show_token()
 
     def _on_next(self) -> None:
         host, typed = self._host, self._token.text().strip()
@@ -149,7 +153,7 @@ class LinkSheet(StepSheet):
             on_progress=self.show_progress,
         ) as site:
             files = await in_thread(list_files, site, to.host)
-            await self._confirm(site, files, to)
+            await self._confirm(site, files, to, token)
             self.show_progress("Publishing")
             place = await publish(self._workspace.game, files, to, token, self.show_progress)
         about = what_next(site, to.host)
@@ -174,9 +178,13 @@ class LinkSheet(StepSheet):
             self, self._operations, problem, lambda: find_butler_problem(game)
         ).ask()
 
-    async def _confirm(self, site: Prepared, files: FileList, to: Destination) -> None:
+    async def _confirm(self, site: Prepared, files: FileList, to: Destination, token: str) -> None:
         self._files.setPlainText("\n\n".join(filter(None, [files.lines, notes(site)])))
         about = f"To {to.words}. Anyone who can play the game can read its files."
+        if to.place is None and (old := self._place(to.host)):
+            about += f" The studio can then no longer update {old.address}."
+        if (self._saved.get(to.host) or token) != token:
+            about += f" The {HOSTS[to.host].token_name} that you pasted replaces the saved one."
         parts, words = [self._files_box], "Publish"
         if site.warnings:
             parts.append(self.message("\n".join(each.message for each in site.warnings)))

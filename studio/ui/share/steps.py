@@ -20,8 +20,8 @@ from studio.ui.widgets.basic import (
     row,
     set_caption,
 )
+from studio.ui.widgets.confirm import WritingSheet
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import Sheet
 
 TEXT_WIDTH = 504  # The sheet's, within its margins.
 BRIEF, TALL = 62, 150  # The heights of a box of text: three lines, and eight.
@@ -53,7 +53,7 @@ def tab_button(name: str, on_click: Callable[[], object]) -> QPushButton:
     return made
 
 
-class StepSheet(Sheet):
+class StepSheet(WritingSheet):
     """Each page is a heading, a sentence, some of the sheet's parts, and up to three buttons."""
 
     working = ""
@@ -194,6 +194,7 @@ class StepSheet(Sheet):
             await asyncio.wait([self._work])
 
     async def _back_to_form(self) -> None:
-        self.show_progress("Stopping")
-        await self._stop()
-        self.show_form()
+        if await self.may_discard():
+            self.show_progress("Stopping")
+            await self._stop()
+            self.show_form()

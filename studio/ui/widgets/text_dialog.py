@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from studio.base.errors import StudioError
 from studio.ui.widgets.basic import STRETCH, button, label, row
-from studio.ui.widgets.sheet import Sheet
+from studio.ui.widgets.confirm import WritingSheet
 
 
-class TextDialog(Sheet):
+class TextDialog(WritingSheet):
     def __init__(
         self,
         window: QWidget,

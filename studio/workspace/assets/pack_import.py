@@ -47,11 +47,14 @@ class _Atlas(NamedTuple):
     boxes: dict[str, tuple[int, int, int, int]]
 
 
+def pack_name(source: Path) -> str:
+    name = re.sub(r"[_.]+", "-", web_safe(source.stem)).casefold()[:40].strip("-") or "pack"
+    return f"my-{name}" if name in BUILT_IN else name
+
+
 async def add_pack(source: Path, on_progress: Callable[[str], object]) -> AddedPack:
     """Add a zip or a folder as a pack, in place of one of its name. Raises StudioError."""
-    title, folder = printable(source.stem), packs_folder()
-    name = re.sub(r"[_.]+", "-", web_safe(source.stem)).casefold()[:40].strip("-") or "pack"
-    name = f"my-{name}" if name in BUILT_IN else name
+    title, folder, name = printable(source.stem), packs_folder(), pack_name(source)
     with ImportScan(folder, threading.Event()) as scan:
         on_progress("Looking through the files…")
         await in_thread(scan.look_through, [source])

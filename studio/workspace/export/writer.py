@@ -28,6 +28,12 @@ async def write(prepared: Prepared, out: Path, *, pictures: bool = False) -> Wri
     return await in_thread(_write, prepared, out, pictures)
 
 
+def would_replace(prepared: Prepared, out: Path, *, pictures: bool = False) -> list[Path]:
+    """List the files that `write` would replace."""
+    cover, shots = _pictures_beside(prepared, out) if pictures else (None, {})
+    return [each for each in (out, cover, *shots) if each and os.path.isfile(each)]
+
+
 def is_one_file(out: Path) -> bool:
     return out.suffix.lower() in (".html", ".htm")
 
@@ -80,11 +86,7 @@ def _write(prepared: Prepared, out: Path, pictures: bool) -> Written:
             f"Choose a name that ends in {'.html' if prepared.one_file else '.zip'}.",
             code="not_written",
         )
-    cover = out.with_name(f"{out.stem}-cover.png") if pictures and prepared.cover else None
-    shots = {
-        out.with_name(f"{out.stem}-screenshot-{number}.png"): source
-        for number, source in enumerate(prepared.screenshots if pictures else (), 1)
-    }
+    cover, shots = _pictures_beside(prepared, out) if pictures else (None, {})
     sources = shots | ({cover: prepared.cover} if cover and prepared.cover else {})
     with _explained(out), contextlib.ExitStack() as stack:
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -107,6 +109,15 @@ def _write(prepared: Prepared, out: Path, pictures: bool) -> Written:
         for target in reversed(drafts):
             os.replace(drafts[target], target)
     return Written(out, size, cover, tuple(shots))
+
+
+def _pictures_beside(prepared: Prepared, out: Path) -> tuple[Path | None, dict[Path, Path]]:
+    """Return where the cover goes, and the source of each screenshot by where it goes."""
+    cover = out.with_name(f"{out.stem}-cover.png") if prepared.cover else None
+    return cover, {
+        out.with_name(f"{out.stem}-screenshot-{number}.png"): source
+        for number, source in enumerate(prepared.screenshots, 1)
+    }
 
 
 def _zip(prepared: Prepared, file: BinaryIO) -> None:

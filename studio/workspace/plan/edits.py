@@ -45,6 +45,11 @@ def reword(plan: Plan, id: str, title: str) -> Plan:
     return _with(plan, new, news)
 
 
+def put_back(plan: Plan, feature: Feature) -> Plan:
+    """Make a feature what it was before it was reworded, with its check and what was seen."""
+    return _with(reword(plan, feature.id, feature.title), feature, f"kept “{feature.title}”")
+
+
 def move(plan: Plan, id: str, place: int) -> Plan:
     """Put a feature at a place, counted from 0 among all features, the struck ones too."""
     feature = _find(plan, id)

@@ -2,6 +2,8 @@ import json
 
 import pytest
 from aiohttp import web
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 
 from studio.models import keys
 from studio.setup import butler_check
@@ -71,6 +73,15 @@ async def test_netlify_gets_the_listed_bytes_only_after_the_click(
     await creator.find("Forget it")
     await page(f"This updates https://{site}.netlify.test")
     await creator.click("Forget it")
+    await creator.click("Cancel")
+    assert keyring == {"netlify": TOKEN}
+    QTest.keyClick(await creator.find("Use a new address instead"), Qt.Key.Key_Space)
+    await creator.type("Token", "another")
+    await creator.click("List the files")
+    await page(f"no longer update https://{site}.netlify.test. The personal access token that you")
+    await creator.click("Back")
+    await creator.click("Forget it")
+    await creator.click("Forget")
     await until(lambda: keyring == {})
     await creator.click("Back")
     await creator.click("Close")

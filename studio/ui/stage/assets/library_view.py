@@ -40,7 +40,7 @@ from studio.ui.widgets.file_dialogs import choose_files
 from studio.workspace.assets.asset_manager import AssetChange
 from studio.workspace.assets.inventory import Asset
 from studio.workspace.assets.metadata import AssetMetadata, measure
-from studio.workspace.assets.pack_import import add_pack, remove_pack
+from studio.workspace.assets.pack_import import add_pack, pack_name, remove_pack
 
 _ICON_COLOUR = "#d98a1f"  # It shows on a light theme and on a dark one.
 _MAX_MATCHES, _MAX_BROWSED = 500, 100_000
@@ -206,7 +206,11 @@ class LibraryView(QWidget):
         self._controller.change(install())
 
     def _add_zip(self) -> None:
-        async def add(source: Path) -> AssetChange:
+        async def add(source: Path) -> AssetChange | None:
+            if old := next((each for each in load_packs() if each.name == pack_name(source)), None):
+                about = f"{old.header.title} has the same name, and leaves the library."
+                if not await confirm(self.window(), "Replace this pack?", about, "Replace it"):
+                    return None
             added = await add_pack(source, self._controller.show_progress)
             self._search.clear()
             self._show_packs(added.name)

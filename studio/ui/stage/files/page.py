@@ -56,9 +56,7 @@ class FilePage(QWidget):
             command(self, "Go to line…", self.line_bar.open),
             command(self, "Add the selected lines to my message", self._quote),
             None,
-            command(
-                self, "Give up my changes", lambda: self.session.start(self._file.take_disks())
-            ),
+            command(self, "Give up my changes", lambda: self.session.give_up(self.window())),
         ]
         more = menu_button("More for this file", "dots-three-bold", entries, below=True)
         self._tools = frame("", row(find, more, self._save, gap=4))

@@ -5,11 +5,13 @@ from collections.abc import Coroutine
 from typing import Any
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QWidget
 
 from studio.base.errors import StudioError
+from studio.base.text import one_line
 from studio.ui.stage.stage_context import StageContext
 from studio.ui.widgets.basic import STRETCH, button, code_box, column, label, row, set_caption
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.diff_colours import DiffColours
 from studio.ui.widgets.sheet import Sheet
 from studio.workspace.editing.open_file import OpenFile
@@ -58,6 +60,18 @@ class EditSession(QObject):
 
         return self.start(save())
 
+    def give_up(self, window: QWidget) -> None:
+        """Ask, and drop the edits. Undo is not enough: it ends when the file next changes."""
+
+        async def ask() -> None:
+            about = f"What you have changed in {one_line(self.file.path)} is not saved."
+            if not self.file.is_edited or await confirm(
+                window, "Give up your changes?", about, "Give them up"
+            ):
+                self.start(self.file.take_disks())
+
+        self._context.operations.start(ask(), self)
+
     def start(self, work: Coroutine[Any, Any, object]) -> "asyncio.Task[object]":
         """Do work on the file, and then show its state."""
 
@@ -101,10 +115,10 @@ class ConflictCard(QFrame):
 
     def __init__(self, context: StageContext, session: EditSession) -> None:
         super().__init__()
-        self._file = file = session.file
+        self._file = session.file
         self._words = label(kind="small", wrap=True)
         mine = button("Keep mine", lambda: session.save(overwrite=True), "chip")
-        self._theirs = button("", lambda: session.start(file.take_disks()), "chip")
+        self._theirs = button("", lambda: session.give_up(self.window()), "chip")
         self._compare = button(
             "Compare", lambda: context.operations.start(self._show(), self), "chip"
         )
@@ -123,7 +137,7 @@ class ConflictCard(QFrame):
         set_caption(self._theirs, "Use the other" if file.disk else "Give up mine")
         self._words.setText(
             "The agent or another program changed this file while you were editing it. If you keep "
-            "yours, the other stays in Changes. If you use the other, Undo brings yours back."
+            "yours, the other stays in Changes."
             if file.disk
             else f"This file changed while you were editing it. {file.problem}"
         )

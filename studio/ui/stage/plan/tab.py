@@ -29,10 +29,12 @@ from studio.ui.widgets.basic import (
     set_caption,
     set_tip,
 )
+from studio.ui.widgets.confirm import confirm
 from studio.ui.widgets.fields import line
+from studio.ui.widgets.status_line import StatusLine
 from studio.workspace.checks.running import check_game, checks_of
 from studio.workspace.plan import edits
-from studio.workspace.plan.features import Plan
+from studio.workspace.plan.features import Feature, Plan
 from studio.workspace.plan.status import read_plan
 from studio.workspace.plan.store import PlanStore
 from studio.workspace.play_pictures import new_picture_folder
@@ -63,7 +65,7 @@ class PlanTab(QWidget):
 
         self._heading, self._counts = OneLine("Plan", "title"), OneLine(kind="small")
         self._check = button("Check now", self._toggle_checking, "", "checks")
-        self._progress = busy_bar()
+        self._progress, self._status = busy_bar(), StatusLine("small")
         self._list = column(gap=0)
         self._message = label("", "muted", wrap=True)
         ask = partial(context.pane.chat_actions.ask, _ASK_FOR_PLAN)
@@ -84,6 +86,7 @@ class PlanTab(QWidget):
             row(column(self._heading, self._counts, gap=2), STRETCH, self._check),
             self._progress,
             frame("card", column(self._area, margins=(2, 4, 2, 4))),
+            self._status,
             row(self._wish, button("Add", self._add)),
             self._ask_first,
             gap=10,
@@ -187,13 +190,25 @@ class PlanTab(QWidget):
         set_tip(self._check, "Play each feature’s check on the game as it is. No model is used.")
 
     def _edit(self, edit: Callable[[Plan], Plan], then: Callable[[], object] = str) -> None:
+        def noting(plan: Plan) -> Plan:
+            edited = edit(plan)
+            titles = {each.id: each.title for each in edited.features}
+            reworded[:] = (e for e in plan.features if titles.get(e.id, e.title) != e.title)
+            return edited
+
+        reworded: list[Feature] = []
+
         async def change() -> None:
             try:
                 async with self._one_at_a_time:
-                    await asyncio.to_thread(self._store.change, edit)
+                    await asyncio.to_thread(self._store.change, noting)
             except StudioError as error:
                 self._context.operations.present(str(error))
             else:
+                self._status.say("")
+                for old in reworded:
+                    undo = partial(self._edit, partial(edits.put_back, feature=old))
+                    self._status.say(f"It was “{old.title}”.", undo=undo)
                 then()
             await self._refresh()
 
@@ -210,8 +225,13 @@ class PlanTab(QWidget):
             self._edit(partial(edits.add, title=title), added)
 
     def _start_afresh(self) -> None:
-        self._context.operations.attempt(self._store.start_afresh)
-        self._refresh_soon()
+        async def ask() -> None:
+            about = "The studio sets the damaged plan aside, and no longer shows its features."
+            if await confirm(self.window(), "Start a new plan?", about, "Start it"):
+                self._store.start_afresh()
+                self._refresh_soon()
+
+        self._context.operations.start(ask(), self)
 
     def _toggle_checking(self) -> None:
         if self._checking:

@@ -106,6 +106,10 @@ async def test_when_two_versions_meet_both_are_kept_and_the_creator_chooses(talk
     await talker.click("Close")
     assert file.read_text() == "three"
     await talker.click("Use the other")
+    await talker.click("Cancel")
+    assert editor.text() == "my two"
+    await talker.click("Use the other")
+    await talker.click("Give them up")
     await editor_with(talker, "three")
     await until(lambda: not talker.visible("Keep mine"))
     QTest.keyClick(editor, Key.Key_Z, CTRL)
@@ -121,6 +125,9 @@ async def test_when_two_versions_meet_both_are_kept_and_the_creator_chooses(talk
 
     QTest.keyClicks(editor, "!")
     file.unlink()
+    await talker.click("Give up mine")
+    await talker.sees("Give up your changes?")
+    await talker.click("Cancel")
     await talker.sees("It is no longer in the game")
     await talker.click("Keep mine")
     await until(file.exists)

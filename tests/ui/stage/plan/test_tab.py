@@ -62,6 +62,32 @@ async def test_the_creator_edits_the_plan_and_approves_it(talker, server):
     assert not talker.visible("Add rain")
 
 
+async def test_a_rewording_can_be_undone_and_a_damaged_plan_goes_only_if_asked(talker):
+    store = PlanStore(game := talker.window.workspace.game)
+    put_plan(game, {"It rains": "rain"})
+    before = store.read().features
+    await talker.open_tab("Plan")
+    await talker.click("Change: It rains")
+    await talker.choose("Reword")
+    await talker.fill("New words", "It snows")
+    QTest.keyClick(await talker.find("New words"), Qt.Key.Key_Return)
+    await talker.sees("It was “It rains”.")
+    assert store.read().features[0].check == ""
+    await talker.click("Undo")
+    await talker.sees("It was “It snows”.")
+    assert store.read().features == before
+
+    put(store.path, "{")
+    await talker.open_tab("Play")
+    await talker.open_tab("Plan")
+    await talker.click("Start a new plan")
+    await talker.click("Cancel")
+    assert store.path.exists()
+    await talker.click("Start a new plan")
+    await talker.click("Start it")
+    await talker.find("Ask the agent for a plan")
+
+
 async def test_check_now_proves_a_click_plays_and_a_review_shows_its_pictures(creator, server):
     creator.window.resize(*SMALLEST)
     features = {"Tea costs twelve": "tea", "It rains": "wrong", "A big purse": "", "A boss": ""}
