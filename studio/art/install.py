@@ -12,10 +12,7 @@ from studio.npm.download import download, find_registries
 from studio.npm.node_download import ABOUT, download_node
 from studio.npm.registries import Registries
 
-ABOUT_NODE = (
-    "The studio learns where to download it from Node.js, a free tool that this computer lacks, "
-    f"so it gets that first. {ABOUT}"
-)
+ABOUT_NODE = f"To find the library, the studio first needs one more free tool. {ABOUT}"
 
 OnProgress = Callable[[str, float | None], object]
 """Gets a text and the part that is done."""
@@ -60,7 +57,7 @@ async def install_library(
 
     if not (registries := registries or await library_registries()):
         raise StudioError(
-            "The studio learns where to download the art library from Node.js, which is missing.",
+            "To find the art library, the studio needs Node.js, which is not installed.",
             "Run `studio doctor --fix node_missing`, and then try again.",
             code="node_missing",
         )

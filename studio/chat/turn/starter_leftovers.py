@@ -14,6 +14,7 @@ from studio.workspace.played_files import played_files
 
 _TEXT = (".html", ".js", ".json", ".css", ".gd", ".tscn")
 _MAX_FILES = 6
+_IN_ANY_GAME = ("the", "last")
 _ADVICE = (
     "These files still speak of the starter's {words}: {files}. Unless the creator's game has "
     "that too, make them its own, or delete them if they are unused."
@@ -32,7 +33,8 @@ def describe_leftovers(folder: Path, history: Sequence[events.Event]) -> list[st
     if (starter := _laid_out(history)) is None:
         return []
     said = " ".join(each.text for each in history if isinstance(each, events.UserMessage))
-    words = [word for word in starter.game_name.lower().split() if word not in said.lower()]
+    title = starter.game_name.lower().split()
+    words = [word for word in title if word not in said.lower() and word not in _IN_ANY_GAME]
     found = {path: word for word in words for path in _files_with(word, folder)}
     if not found:
         return []

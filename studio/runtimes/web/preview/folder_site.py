@@ -92,13 +92,13 @@ def names_in(path: str) -> list[str]:
 
 
 def _encoding(name: str, file: io.FileIO) -> str | None:
-    """Name the encoding that the browser should unpack, as on itch.io.
+    """Name the encoding that the browser should unpack a .br or .gz file from, as on itch.io.
 
     Brotli has no signature, so its file name is believed.
     """
     if name.lower().endswith(".br"):
         return "br"
-    return "gzip" if name.lower().endswith(".gz") and file.read(2) == b"\x1f\x8b" else None
+    return "gzip" if file.read(2) == b"\x1f\x8b" else None
 
 
 def _wanted_bytes(header: str, size: int) -> range | None:
@@ -123,7 +123,8 @@ async def _send(
     size = os.fstat(file.fileno()).st_size
     headers = {"Content-Type": media_type(name), "Accept-Ranges": "bytes", **NEVER_CACHE}
     part = _wanted_bytes(request.headers.get("Range", ""), size)
-    if encoding := await asyncio.to_thread(_encoding, name, file):
+    may_be_packed = name.lower().endswith((".br", ".gz"))  # A trip to a thread slows each load.
+    if may_be_packed and (encoding := await asyncio.to_thread(_encoding, name, file)):
         headers = {"Content-Type": media_type(name[:-3]), "Content-Encoding": encoding}
         headers, part = headers | NEVER_CACHE, None  # A part could not be unpacked.
     if part is None:

@@ -35,6 +35,12 @@ _CODE = ("script", "style", "font", "worker")
 _ICON = re.compile(r"(^|/)(favicon|apple-touch-icon)[^/]*\.(ico|png|svg|gif)$", re.IGNORECASE)
 
 
+async def load_sites() -> None:
+    """Import aiohttp and its users, which takes 0.2 s, away from the window's thread."""
+    for module in ("hosted_site", "dev_site.site", "egress_proxy"):
+        await asyncio.to_thread(importlib.import_module, f"studio.runtimes.web.preview.{module}")
+
+
 class PreviewServer:
     """A game's server, made with `start`. It reads files off the caller's loop."""
 
@@ -95,11 +101,7 @@ class PreviewServer:
         """
         if not _GAME_ID.fullmatch(game_id):
             raise ValueError(f"A game id is a short lowercase hex string, not {game_id!r}.")
-        # aiohttp takes 0.2 s to import, which would be felt on the window's thread.
-        for module in ("hosted_site", "dev_site.site", "egress_proxy"):
-            await asyncio.to_thread(
-                importlib.import_module, f"studio.runtimes.web.preview.{module}"
-            )
+        await load_sites()
         server = cls(await asyncio.to_thread(folder.resolve), game_id, on_missing)
         server.egress = egress
         try:

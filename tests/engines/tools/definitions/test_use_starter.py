@@ -62,6 +62,12 @@ async def test_the_agent_is_told_once_what_is_left_of_the_starter(bench, wish, i
     assert ["starter's “fox”: hero.js." in each for each in told] == [True] * is_told
 
 
+async def test_a_common_word_of_a_starters_title_is_no_leftover(bench):
+    steps = [use("story"), run("rm -r *.* checks"), write("index.html", PAGE)]
+    await bench.turn(*steps, write("hero.js", "// The last level."), "Done.", text="A snail")
+    assert bench.of(events.Nudged) == []
+
+
 async def test_the_godot_starter_is_for_those_who_ask_and_comes_with_godots_rules(bench):
     laid, _ = await bench.results(use("Godot"), run("rm -r ./* .gitignore"))
     assert set(re.findall(r"only if the creator asks for (\w+)\)", bench.server.heard())) == {

@@ -3,6 +3,7 @@ import threading
 
 from PySide6.QtCore import Qt
 
+from studio.ui import views
 from tests.support.servers.model_server import Call, Say
 from tests.support.turns import run, write
 from tests.support.waiting import until
@@ -26,13 +27,16 @@ class Pauses:
         self._waiting.pop(0).set()
 
 
-async def test_versions_show_during_a_turn_but_never_interrupt_play(creator, server, folder):
+async def test_versions_show_during_a_turn_but_never_interrupt_play(
+    creator, server, folder, monkeypatch
+):
+    monkeypatch.setattr(views, "_is_warm", False)
     for each in folder.iterdir():
         each.unlink()
     creator.window.workspace.stage.play.game_screen.load()
     thinks = Pauses()
     server.steps = [
-        Call("use_starter", {"name": "bare"}),
+        thinks("Zero", Call("use_starter", {"name": "bare"})),
         thinks("One", run("rm -r *.* kit checks"), page("#ff8800")),
         thinks("Two", page("#ff0000", "oops()")),
         thinks("Three", page("#3355ff")),
@@ -41,6 +45,8 @@ async def test_versions_show_during_a_turn_but_never_interrupt_play(creator, ser
     ]
     await creator.say("go")
     screen = creator.window.workspace.stage.play.game_screen
+    await until(lambda: views._is_warm)
+    thinks.go_on()
     await creator.sees("One")
     await until(lambda: screen.is_playing)
     await until(lambda: re.search(r"\b0:(0[1-9]|[1-5]\d)\b", creator.words()))
