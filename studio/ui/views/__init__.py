@@ -81,7 +81,10 @@ async def warm_up() -> None:
     """Load and start the browser, so that a first game need not wait for it. Once is enough."""
     global _is_warm
     if not _is_warm:
+        from studio.runtimes.web.preview.server import load_sites
+
         _is_warm = True
+        await load_sites()
         importlib.import_module("studio.runtimes.web.preview.qt.web_game_view")
         page = asset_previewer(None)
         try:
