@@ -9,7 +9,7 @@ from studio.pictures.worker import Job
 MAX_GIF_BYTES = 3 * 10**6  # itch.io takes no larger picture.
 
 
-class Framed(Struct, frozen=True):
+class FittedPicture(Struct, frozen=True):
     png: bytes
     is_flat: bool
     """Whether it is all one colour."""
@@ -23,10 +23,10 @@ class Framed(Struct, frozen=True):
             raise ValueError("The pixels do not fit the size.")
 
 
-class FitToSize(Job[Framed]):
+class FitToSize(Job[FittedPicture]):
     """Fit a picture into a size. With `fills`, it gets just that size, and loses its edges."""
 
-    module, answer = "frame", Framed
+    module, answer = "frame", FittedPicture
 
     data: bytes
     width: int

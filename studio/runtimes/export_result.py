@@ -56,7 +56,7 @@ class Prepared(Struct, frozen=True):
     """What to do with it, if it is a program and not a web site."""
 
 
-class Written(Struct, frozen=True):
+class WrittenExport(Struct, frozen=True):
     path: Path
     size: int
     cover: Path | None

@@ -20,7 +20,7 @@ from studio.runtimes.interface import OnProgress
 from studio.sandbox.host.outside.tied import run_tied
 from studio.share import hosts
 from studio.share.file_list import FileList
-from studio.share.published_sites import Place
+from studio.share.published_sites import PublishedSite
 
 CHANNEL = "html5"
 NEW_PAGE = "https://itch.io/game/new"
@@ -40,7 +40,7 @@ class _Message(msgspec.Struct):
     progress: float = 0
 
 
-def page_of(typed: str) -> Place:
+def page_of(typed: str) -> PublishedSite:
     """Read a page's address, or `user/game`. Raises `bad_target`."""
     if not (found := _PAGE.fullmatch(typed.strip().lower())):
         raise StudioError(
@@ -49,11 +49,11 @@ def page_of(typed: str) -> Place:
             code="bad_target",
         )
     user, game = found.groups()
-    return Place(f"{user}/{game}", f"https://{user}.itch.io/{game}")
+    return PublishedSite(f"{user}/{game}", f"https://{user}.itch.io/{game}")
 
 
 async def push(
-    butler: Path, files: FileList, token: str, page: Place, on_progress: OnProgress
+    butler: Path, files: FileList, token: str, page: PublishedSite, on_progress: OnProgress
 ) -> None:
     last: dict[str, _Message] = {}
 
@@ -94,7 +94,7 @@ def _zip(files: FileList, path: Path) -> None:
             archive.writestr(entry, files.read(file))
 
 
-def _failure(said: str, token: str, page: Place) -> StudioError:
+def _failure(said: str, token: str, page: PublishedSite) -> StudioError:
     """Explain butler's error. Its first line is the cause, and the rest a stack trace."""
     words = hosts.quoted(said, token)
     cause = words.lower()

@@ -18,7 +18,7 @@ from studio.files.threads import in_thread
 from studio.runtimes.interface import OnProgress
 from studio.share import hosts
 from studio.share.file_list import FileList, ListedFile
-from studio.share.published_sites import Place
+from studio.share.published_sites import PublishedSite
 
 API = "https://api.netlify.com/api/v1"
 POLL_SECONDS, READY_SECONDS = 1.0, 300
@@ -48,9 +48,9 @@ async def deploy(
     files: FileList,
     token: str,
     site_id: str,
-    on_site: Callable[[Place], object],
+    on_site: Callable[[PublishedSite], object],
     on_progress: OnProgress,
-) -> Place:
+) -> PublishedSite:
     """Put the files on a site, or with no id on a new one. `on_site` hears of it before they go."""
     headers = {"Authorization": f"Bearer {token}", "User-Agent": "Playpen Studio"}
     async with httpx.AsyncClient(base_url=API, headers=headers, timeout=120) as client:
@@ -60,7 +60,7 @@ async def deploy(
             site = await api.ask("GET", f"sites/{quote(site_id, safe='')}", _Site)
         else:
             site = await api.ask("POST", "sites", _Site, json={})
-        on_site(place := Place(site.id, site.ssl_url))
+        on_site(place := PublishedSite(site.id, site.ssl_url))
         digests = {f"/{each.path}": each.sha1 for each in files.files}
         made = await api.ask("POST", f"sites/{site.id}/deploys", _Deploy, json={"files": digests})
         required = set(made.required or ())

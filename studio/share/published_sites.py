@@ -12,7 +12,7 @@ from studio.share.hosts import HostId
 VERSION = 1
 
 
-class Place(msgspec.Struct, frozen=True):
+class PublishedSite(msgspec.Struct, frozen=True):
     target: str
     """Netlify's id of the site, or itch.io's `user/game`."""
     address: str
@@ -23,13 +23,13 @@ class _Versioned(msgspec.Struct):
     version: int
 
 
-def read_place(game_id: str, host: HostId) -> Place | None:
+def read_place(game_id: str, host: HostId) -> PublishedSite | None:
     """Return where the game is, or None. Raises StudioError rather than start a second address."""
     path = _path(game_id, host)
     try:
         data = path.read_bytes()
         if msgspec.json.decode(data, type=_Versioned).version <= VERSION:
-            return msgspec.json.decode(data, type=Place)
+            return msgspec.json.decode(data, type=PublishedSite)
     except FileNotFoundError:
         return None
     except (OSError, ValueError, msgspec.DecodeError):
@@ -42,7 +42,7 @@ def read_place(game_id: str, host: HostId) -> Place | None:
     raise StudioError(message, "Update Playpen Studio.", code="data_too_new")
 
 
-def keep_place(game_id: str, host: HostId, place: Place) -> None:
+def keep_place(game_id: str, host: HostId, place: PublishedSite) -> None:
     write_whole(_path(game_id, host), msgspec.json.encode(place))
 
 

@@ -14,7 +14,7 @@ from studio.setup.butler_check import find_butler
 from studio.share import itch, netlify
 from studio.share.file_list import FileList
 from studio.share.hosts import HostId
-from studio.share.published_sites import Place, keep_place
+from studio.share.published_sites import PublishedSite, keep_place
 
 # Netlify would obey these, and they could make the creator's site a proxy for another.
 _NETLIFY_SETTINGS = ("_headers", "_redirects", "netlify.toml")
@@ -27,7 +27,7 @@ _TICK_THE_BOX = "Under “Embed options”, also tick “SharedArrayBuffer suppo
 
 class Destination(NamedTuple):
     host: HostId
-    place: Place | None
+    place: PublishedSite | None
     """None for a new site on Netlify."""
 
     @property
@@ -55,7 +55,7 @@ def list_files(site: Prepared, host: HostId) -> FileList:
 
 async def publish(
     game: Game, files: FileList, to: Destination, token: str, on_progress: OnProgress
-) -> Place:
+) -> PublishedSite:
     """Publish the listed files, and remember the address. Raises StudioError."""
     keep = partial(keep_place, game.id, to.host)
     if to.host == "netlify":

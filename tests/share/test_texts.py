@@ -2,7 +2,7 @@ from studio.base.records.events import Checkpointed
 from studio.chat.store.chat_store import ChatStore
 from studio.pictures import finishing
 from studio.pictures.finishing import Finished
-from studio.share.page_kit.scenes import Words
+from studio.share.page_kit.scenes import GameTexts
 from studio.share.page_kit.texts import ai_answers, description, has_agent_built
 from studio.workspace.generated.candidates import Candidates
 from tests.support.machine import put
@@ -39,5 +39,5 @@ async def test_only_a_turn_that_changed_the_game_counts_as_the_agents_work(works
 async def test_the_description_takes_the_opening_of_notes_as_windows_saves_them(workspace):
     notes = "# Fox\r\n\r\nA fox\r\nruns.\r\n\r\n| File |".encode("utf-16")
     (workspace.game.folder / "NOTES.md").write_bytes(notes)
-    text = description(workspace.game, Words(controls=("Space: Jump",)))
+    text = description(workspace.game, GameTexts(controls=("Space: Jump",)))
     assert text == "fox\n\nA fox runs.\n\nControls\n- Space: Jump"

@@ -5,9 +5,9 @@ import json
 import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtWidgets import QApplication, QHeaderView, QToolButton
-from studio.ui.widgets.fitted_lines import FoldingLine
 
 from studio.ui.widgets.basic import OneLine
+from studio.ui.widgets.fitted_lines import FoldingLine
 from studio.ui.widgets.theme import choose_theme, colour
 from tests.support.machine import put
 from tests.support.waiting import until

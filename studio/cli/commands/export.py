@@ -12,7 +12,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.cli.open_workspace import workspace_at
 from studio.cli.terminal import complain, run_until_stopped, without_controls, write_out
-from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.export_result import Prepared, WrittenExport
 from studio.runtimes.interface import ExportTarget, InstallPlan
 from studio.workspace.export.preparation import prepare
 from studio.workspace.export.summary import advice, contents, notes
@@ -44,7 +44,7 @@ async def _run(arguments: argparse.Namespace) -> int:
     return 0 if written else 1
 
 
-async def _export(arguments: argparse.Namespace) -> tuple[Prepared, Written | None]:
+async def _export(arguments: argparse.Namespace) -> tuple[Prepared, WrittenExport | None]:
     async def consent(plan: InstallPlan) -> Sequence[str]:
         return ()
 
@@ -80,7 +80,7 @@ class _StepPrinter:
         self._last = step
 
 
-def _fields(prepared: Prepared, written: Written | None) -> dict[str, object]:
+def _fields(prepared: Prepared, written: WrittenExport | None) -> dict[str, object]:
     return {
         "written": written is not None,
         "zip": written.path if written and not prepared.one_file else None,
@@ -98,7 +98,7 @@ def _fields(prepared: Prepared, written: Written | None) -> dict[str, object]:
     }
 
 
-def _print_result(prepared: Prepared, written: Written | None) -> None:
+def _print_result(prepared: Prepared, written: WrittenExport | None) -> None:
     parts = [notes(prepared)]
     if written:
         pictures = [f"Picture: {path}" for path in (written.cover, *written.screenshots) if path]

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtGui import QImage
 
-from studio.pictures.film import FitToSize, Framed
+from studio.pictures.film import FittedPicture, FitToSize
 from studio.pictures.qt.images import ARGB, decode, encode
 
 
-def run(job: FitToSize) -> Framed:
+def run(job: FitToSize) -> FittedPicture:
     image, size = decode(job.data, max(job.width, job.height)), QSize(job.width, job.height)
     keep = Qt.AspectRatioMode.KeepAspectRatio
     if job.fills:
@@ -22,6 +22,6 @@ def run(job: FitToSize) -> Framed:
     )
     plain = QImage(image)
     plain.fill(image.pixelColor(0, 0))
-    return Framed(
+    return FittedPicture(
         encode(image), plain == image, size.width(), size.height(), bytes(image.constBits())
     )

@@ -9,7 +9,7 @@ from studio.base.errors import StudioError
 from studio.base.records.checks import FILM_PICTURES, FILM_RATE, CheckRun
 from studio.base.records.play import Step
 from studio.base.records.recording import Recording
-from studio.pictures.film import FitToSize, Framed, MakeGif
+from studio.pictures.film import FittedPicture, FitToSize, MakeGif
 from studio.pictures.worker import PictureWorker
 from studio.workspace.checks.running import CheckRequest, checks_of, run_on_session
 from studio.workspace.workspace import Workspace
@@ -23,7 +23,7 @@ _REACHING_FOR_SHARE = 1.5  # The seconds at the end of a play in which nobody pl
 class Clip(NamedTuple):
     gif: bytes
     about: str
-    frames: Sequence[Framed] = ()
+    frames: Sequence[FittedPicture] = ()
 
 
 async def clip_of_check(
@@ -68,11 +68,11 @@ async def clip_of_play(
     return Clip(await _gif(worker, frames), "From your own play.", frames)
 
 
-async def _small(worker: PictureWorker, path: str) -> Framed:
+async def _small(worker: PictureWorker, path: str) -> FittedPicture:
     return await worker.run(FitToSize(await asyncio.to_thread(Path(path).read_bytes), *SIZE))
 
 
-async def _gif(worker: PictureWorker, frames: Sequence[Framed]) -> bytes:
+async def _gif(worker: PictureWorker, frames: Sequence[FittedPicture]) -> bytes:
     pictures = [each.png for each in frames]
     if len(set(pictures)) < 2:
         raise StudioError("Nothing moved in those seconds.")

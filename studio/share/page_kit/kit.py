@@ -11,7 +11,7 @@ from typing import NamedTuple
 from studio.base.errors import StudioError
 from studio.base.records.recording import Recording
 from studio.base.temp_files import temporary_directory
-from studio.pictures.film import FitToSize, Framed
+from studio.pictures.film import FittedPicture, FitToSize
 from studio.pictures.worker import PictureWorker, run_job
 from studio.runtimes.interface import OnProgress
 from studio.share.page_kit import texts
@@ -25,7 +25,7 @@ MAX_COVER_BYTES = 50 << 20
 
 class Cover(NamedTuple):
     name: str
-    picture: Framed
+    picture: FittedPicture
 
 
 @dataclass

@@ -33,8 +33,8 @@ _NAMES_A_CONTROL = re.compile(
 )
 
 
-class Words(msgspec.Struct, frozen=True):
-    """All of it comes from the game, and is untrusted."""
+class GameTexts(msgspec.Struct, frozen=True):
+    """A game's title, tagline and controls. All come from the game, and are untrusted."""
 
     title: str = ""
     tagline: str = ""
@@ -46,7 +46,7 @@ class Shot(NamedTuple):
     png: bytes
 
 
-async def visit(workspace: Workspace, folder: Path) -> tuple[Words, list[Shot]]:
+async def visit(workspace: Workspace, folder: Path) -> tuple[GameTexts, list[Shot]]:
     """Picture the start and some scenes. A game that offers none is play-tested for pictures."""
     session, target = await workspace.live.ready_to_play()
     async with session.player(target) as player:
@@ -86,12 +86,12 @@ async def _read(path: str) -> bytes:
     return await asyncio.to_thread(Path(path).read_bytes)
 
 
-def _words(asked: StepResult, on_screen: str) -> Words:
-    found = Words()
+def _words(asked: StepResult, on_screen: str) -> GameTexts:
+    found = GameTexts()
     with contextlib.suppress(msgspec.DecodeError):  # Only a web page answers.
-        found = msgspec.json.decode(asked.value or "{}", type=Words)
+        found = msgspec.json.decode(asked.value or "{}", type=GameTexts)
     controls: Iterable[str] = found.controls or filter(
         _NAMES_A_CONTROL.search, on_screen.splitlines()
     )
     lines = tuple(dict.fromkeys(" ".join(one_line(each).split())[:200] for each in controls))
-    return Words(one_line(found.title)[:200], one_line(found.tagline), lines[:MAX_CONTROLS])
+    return GameTexts(one_line(found.title)[:200], one_line(found.tagline), lines[:MAX_CONTROLS])

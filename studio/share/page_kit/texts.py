@@ -11,7 +11,7 @@ from studio.chat.store.chat_store import ChatStore
 from studio.files.game_files import GameFiles
 from studio.games.checkpoints.wording import some_paths
 from studio.games.library import Game
-from studio.share.page_kit.scenes import Words
+from studio.share.page_kit.scenes import GameTexts
 from studio.workspace.generated.candidates import Candidates
 from studio.workspace.played_files import played_files
 
@@ -29,7 +29,7 @@ class AiAnswer(NamedTuple):
     why: str
 
 
-def description(game: Game, words: Words) -> str:
+def description(game: Game, words: GameTexts) -> str:
     """Draft it from the game's title screen and the opening of its notes. It blocks."""
     notes = with_unix_line_ends(decode_text(GameFiles(game.folder).read("NOTES.md", 8192) or b""))
     paragraphs = re.split(r"\n\s*\n", re.sub(r"(?m)^#.*", "", notes).strip())

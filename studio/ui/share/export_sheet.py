@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from studio.base.errors import StudioError
 from studio.games.checkpoints import Checkpoint
-from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.export_result import Prepared, WrittenExport
 from studio.ui.share.export_form import PlaceChoice, SystemChoice, VersionChoice
 from studio.ui.share.steps import BRIEF, TALL, TEXT_WIDTH, Answer, StepSheet, TextBox, inset
 from studio.ui.stage.stage_context import StageContext
@@ -114,7 +114,7 @@ class ExportSheet(StepSheet):
             takes_enter=True,
         )
 
-    async def _write(self, prepared: Prepared) -> Written:
+    async def _write(self, prepared: Prepared) -> WrittenExport:
         pictures, agreed = self._version.with_pictures, None
         while True:
             out = self._place.out
@@ -141,7 +141,7 @@ class ExportSheet(StepSheet):
         return [self._result, *([self._notes_box] if self._notes.toPlainText() else [])]
 
 
-def _saved(prepared: Prepared, written: Written) -> str:
+def _saved(prepared: Prepared, written: WrittenExport) -> str:
     lines = [f"{written.path.name} ({contents(prepared, written)})"]
     if written.cover:
         count = len(written.screenshots)

@@ -14,7 +14,7 @@ from shiboken6 import isValid
 from studio.base.errors import StudioError
 from studio.base.records.checks import FILM_RATE
 from studio.base.records.recording import Recording
-from studio.pictures.film import Framed
+from studio.pictures.film import FittedPicture
 from studio.runtimes.view import GameView
 from studio.share.page_kit.kit import Kit, cover_from, gather, save
 from studio.share.page_kit.texts import has_agent_built
@@ -165,7 +165,7 @@ class _PictureBox(QLabel):
         self._timer = QTimer(self, interval=1000 // FILM_RATE)
         self._timer.timeout.connect(self._advance)
 
-    def show_frames(self, frames: Sequence[Framed]) -> None:
+    def show_frames(self, frames: Sequence[FittedPicture]) -> None:
         self._frames = deque(map(_fitted, frames))
         self._timer.stop()
         self._advance()
@@ -177,7 +177,7 @@ class _PictureBox(QLabel):
         self._frames.rotate(-1)
 
 
-def _fitted(frame: Framed) -> QPixmap:
+def _fitted(frame: FittedPicture) -> QPixmap:
     image = QImage(frame.pixels, frame.width, frame.height, QImage.Format.Format_ARGB32).copy()
     picture = QPixmap.fromImage(image)
     picture.setDevicePixelRatio(

@@ -13,7 +13,7 @@ from studio.setup.butler_check import find_butler_problem
 from studio.share.file_list import FileList
 from studio.share.hosts import HOSTS, HostId, forget_token, save_token, saved_token
 from studio.share.itch import NEW_PAGE, page_of
-from studio.share.published_sites import Place, read_place
+from studio.share.published_sites import PublishedSite, read_place
 from studio.share.publishing import Destination, list_files, publish, what_next
 from studio.share.site import prepare_site
 from studio.ui.setup.setup_dialog import SetupDialog
@@ -91,7 +91,7 @@ class LinkSheet(StepSheet):
         if host not in self._saved:
             self._operations.start(self._read_token(host), self)
 
-    def _place(self, host: HostId) -> Place | None:
+    def _place(self, host: HostId) -> PublishedSite | None:
         with contextlib.suppress(StudioError):  # It is told once that host is used.
             return read_place(self._workspace.game.id, host)
         return None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from studio.base.sizes import size_words
 from studio.games.checkpoints.wording import some_paths
-from studio.runtimes.export_result import Prepared, Written
+from studio.runtimes.export_result import Prepared, WrittenExport
 
 MAX_LISTED = 200
 
@@ -35,7 +35,7 @@ def advice(prepared: Prepared) -> list[str]:
     return [_HOW_TO_UPLOAD, _NOT_BY_DOUBLE_CLICK]
 
 
-def contents(prepared: Prepared, written: Written) -> str:
+def contents(prepared: Prepared, written: WrittenExport) -> str:
     count = len(prepared.files)
     return f"{count:,} file{'' if count == 1 else 's'}, {size_words(written.size)}"
 

@@ -16,14 +16,14 @@ from studio.base.text import whole_text
 from studio.files.names import objection
 from studio.files.threads import in_thread, stop_if_canceled
 from studio.files.walk import pieces_of
-from studio.runtimes.export_result import Prepared, Written, is_exported_page
+from studio.runtimes.export_result import Prepared, WrittenExport, is_exported_page
 
 _COMPRESSED = (".png", ".jpg", ".jpeg", ".webp", ".avif", ".ogg", ".mp3", ".m4a", ".mp4", ".webm")
 _UNIX = 3
 _FULL = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
 
 
-async def write(prepared: Prepared, out: Path, *, pictures: bool = False) -> Written:
+async def write(prepared: Prepared, out: Path, *, pictures: bool = False) -> WrittenExport:
     """Save the export and pictures, replacing files of those names. Raises `not_written`."""
     return await in_thread(_write, prepared, out, pictures)
 
@@ -78,7 +78,7 @@ def check_place(out: Path) -> Path:
     return place
 
 
-def _write(prepared: Prepared, out: Path, pictures: bool) -> Written:
+def _write(prepared: Prepared, out: Path, pictures: bool) -> WrittenExport:
     out = check_place(out)
     if is_one_file(out) != bool(prepared.one_file):
         raise StudioError(
@@ -108,7 +108,7 @@ def _write(prepared: Prepared, out: Path, pictures: bool) -> Written:
         stop_if_canceled()
         for target in reversed(drafts):
             os.replace(drafts[target], target)
-    return Written(out, size, cover, tuple(shots))
+    return WrittenExport(out, size, cover, tuple(shots))
 
 
 def _pictures_beside(prepared: Prepared, out: Path) -> tuple[Path | None, dict[Path, Path]]:
