@@ -4,7 +4,9 @@ import os
 
 import pytest
 
+from studio.base.errors import StudioError
 from studio.base.records.playtest import Move
+from studio.share.page_kit.scenes import visit
 from tests.support.machine import descendants
 from tests.support.samples.godot import BOX, write_game
 
@@ -106,3 +108,12 @@ async def test_a_game_with_no_main_scene_gives_a_report(workspace, tmp_path, hea
     write_game(workspace.game.folder, files={"project.godot": project})
     report = await workspace.live.play(tmp_path)
     assert (report.ok, "main scene" in report.errors[0].message) == (False, True)
+
+
+@pytest.mark.full
+async def test_with_no_screen_the_page_kit_says_why_it_has_no_pictures(
+    workspace, tmp_path, headless
+):
+    write_game(workspace.game.folder)
+    with pytest.raises(StudioError, match=r"cannot be made here.* no display"):
+        await visit(workspace, tmp_path)

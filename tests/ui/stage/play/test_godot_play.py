@@ -306,6 +306,26 @@ async def test_without_xvfb_the_tab_offers_to_install_it(qtbot, server, folder, 
         await creator.click("Later")
 
 
+@pytest.mark.full
+async def test_a_watched_check_that_is_stopped_hangs_or_does_not_parse_leaves_no_process(
+    qtbot, server, folder
+):
+    endings = {
+        "await play.wait(600)": "0:01 of play",
+        "await play.wait(0.2)\n\twhile true: pass": "endless loop",
+        "await (": "FAILED",
+    }
+    async with playing(folder) as creator:
+        own = len(processes())
+        for body, words in endings.items():
+            put(folder / "checks/it.check.gd", f"func run(play):\n\t{body}\n")
+            show_playtest(creator, CheckResult("it", words[:4], True))
+            await creator.click(f"Passed: {words[:4]}")
+            await until(lambda words=words: words in creator.words(), 90)
+            await creator.click("Stop watching" if "play" in words else "Back to my game")
+            await until(lambda: len(processes()) == own)
+
+
 async def test_open_in_godot_warns_once_and_what_is_saved_there_is_offered(
     qtbot, server, folder, monkeypatch
 ):
