@@ -4,6 +4,7 @@ import asyncio
 import os
 
 import pytest
+from msgspec.structs import replace
 
 from studio.base.records import events
 from studio.engines.external.interface import AgentStep
@@ -109,3 +110,33 @@ async def test_a_file_tool_owns_only_its_file(bench, monkeypatch):
 
     await Puppet(bench, monkeypatch).turn(play)
     assert await by_hand(bench) == ["levels.txt"]
+
+
+PATCH = """*** Begin Patch
+*** Add File: src/new.txt
++fresh
+*** Update File: old.txt
+*** Move to: lib/moved.txt
+@@
+-stale
++mended
+*** Delete File: gone.txt
+*** End Patch"""
+WRITES = {
+    "claude": Call("Write", {"file_path": "src/new.txt", "content": "fresh"}),
+    "codex": Call("exec_command", {"cmd": f"apply_patch <<'EOF'\n{PATCH}\nEOF"}),
+    "opencode": Call("apply_patch", {"patchText": PATCH}),
+}
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("engine", WRITES)
+async def test_all_that_a_real_agents_file_tool_changes_is_the_agents(agents, bench, engine):
+    put(bench.folder / "old.txt", "stale\n"), put(bench.folder / "gone.txt")
+    use_agent(bench, engine, COMMANDS[engine][0])
+    if engine == "opencode":  # It offers patches only to such a model.
+        bench.choice = replace(bench.choice, model="gpt-5")
+    assert (await bench.turn(WRITES[engine])).status == "completed"
+    assert (bench.folder / "src/new.txt").exists()
+    assert (bench.folder / "lib/moved.txt").exists() == (engine != "claude")
+    assert await by_hand(bench) == []
