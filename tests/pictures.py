@@ -18,7 +18,7 @@ from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.waiting import until
 
 DOCS = CHECKOUT / "docs"
-IDEA = "A fox who collects fireflies on floating islands, at night"
+IDEA = "A fox who lights up floating islands at night, one firefly at a time"
 PLAN = {
     "Fireflies to catch": "checks/fireflies.check.js",
     "Three levels of floating islands": "checks/levels.check.js",
