@@ -24,7 +24,7 @@ from studio.games.checkpoints.exclusions import LeftOut, paths_of
 from studio.games.checkpoints.left_out_owners import with_owners
 from studio.games.checkpoints.open_steps import OpenStep
 from studio.games.checkpoints.scan import ScanOptions
-from studio.games.checkpoints.step_log import LONG_SECONDS, Moment
+from studio.games.checkpoints.step_log import Moment
 from studio.games.checkpoints.storage import stat_cache
 from studio.games.checkpoints.storage.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
 from studio.games.checkpoints.storage.pictures import Pictures
@@ -87,8 +87,8 @@ def observe(
     is_agents = partial(_is_agents, store.game.folder, steps)
     if steps and recorded:
         before, recorded = recorded, _agents_part(store, recorded, present, steps, is_agents)
-        is_long = any(each.scope is None and each.seconds >= LONG_SECONDS for each in steps)
-        moment: Moment = "during" if is_midway else "after_long" if is_long else "after_short"
+        is_command = any(each.scope is None for each in steps)
+        moment: Moment = "during" if is_midway else "after_command" if is_command else "after_tool"
         ends_a_step = last_step and last_step.moment == "during" and not is_midway
         if recorded != before or ends_a_step:
             store.steps.add(recorded, moment, _now())

@@ -15,9 +15,7 @@ from studio.games.checkpoints.storage.log import JsonLines, Log
 from studio.games.checkpoints.storage.objects import Objects
 from studio.games.checkpoints.storage.trees import Snapshot, TreeEntry, differences
 
-LONG_SECONDS = 0  # A save can fall within a command, however short that is.
-
-Moment = Literal["during", "after_short", "after_long"]
+Moment = Literal["during", "after_tool", "after_command"]
 """During a command, after a step that names its files, and after a command."""
 
 
@@ -58,7 +56,7 @@ class StepLog:
         earlier = [*(each.snapshot.tree for each in records[2:]), base]
         for record, before in zip(records[1:], earlier, strict=False):
             later = kept[-1].snapshot.tree
-            if record.moment != "after_short" and _has_only_copy(objects, record, before, later):
+            if record.moment != "after_tool" and _has_only_copy(objects, record, before, later):
                 kept.append(record)
         if len(kept) == 1 and kept[0].snapshot.tree == base:
             return []

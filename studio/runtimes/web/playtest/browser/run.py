@@ -12,7 +12,7 @@ from studio.runtimes.web.driver.tab import Crashed, Frozen, StepFailed, Tab, Tab
 from studio.runtimes.web.player.protocol import Findings, PlaytestOrder
 from studio.runtimes.web.playtest.browser import autoplay, judge
 from studio.runtimes.web.playtest.browser.endings import FELL_OUT_OF_SIGHT
-from studio.runtimes.web.playtest.browser.entering import Entering, Entry, is_playing
+from studio.runtimes.web.playtest.browser.entering import Entry, MenuNavigator, is_playing
 from studio.runtimes.web.playtest.browser.layout import Layout, measure_layout
 from studio.runtimes.web.playtest.browser.notes import Notes
 from studio.runtimes.web.playtest.browser.phone import try_phone
@@ -89,7 +89,7 @@ class _Playtest:
                 if self._moves:
                     entry = Entry(play_at=await autoplay.follow(run, self._moves))
                 else:
-                    entry = await Entering(run, self._dead_ends, self._max_tries).enter()
+                    entry = await MenuNavigator(run, self._dead_ends, self._max_tries).enter()
                     if entry.met_ending and may_stop:
                         return run, entry
                     self._layout = await measure_layout(tab)
