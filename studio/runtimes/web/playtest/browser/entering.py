@@ -36,7 +36,7 @@ ASIDE = (0.01, 0.99)  # Where the mouse waits, so that no button lights up.
 Try = Literal["start", "idle", "steer", "tap", "guess", "wait"]
 
 
-class ScreenReading(NamedTuple):
+class Reading(NamedTuple):
     view: View
     picture: QImage
     is_flat: bool
@@ -80,7 +80,7 @@ class MenuNavigator:
         self._is_still = False
         self._effects = 0
         self._give_up = time.monotonic() + REAL_SECONDS
-        self._now: ScreenReading
+        self._now: Reading
 
     async def enter(self) -> Entry:
         entry = self._entry
@@ -105,10 +105,10 @@ class MenuNavigator:
                 break
         return entry
 
-    async def _see(self) -> ScreenReading:
+    async def _see(self) -> Reading:
         view = await self._run.read(with_controls=True)
         screenshot = await self._run.look()
-        self._now = ScreenReading(view, screenshot.picture, screenshot.flat, len(self._run.steps))
+        self._now = Reading(view, screenshot.picture, screenshot.flat, len(self._run.steps))
         return self._now
 
     async def _leave_screen(self) -> bool:
@@ -134,7 +134,7 @@ class MenuNavigator:
             before = now
         return False
 
-    def _note_new_screen(self, before: ScreenReading, kind: Try, place: Point | None) -> None:
+    def _note_new_screen(self, before: Reading, kind: Try, place: Point | None) -> None:
         entry = self._entry
         if kind in ("idle", "wait"):
             return
@@ -147,7 +147,7 @@ class MenuNavigator:
                 entry.story_choices += 1
                 entry.chose_at = entry.chose_at or before.step
 
-    def _note_same_screen(self, before: ScreenReading, kind: Try) -> None:
+    def _note_same_screen(self, before: Reading, kind: Try) -> None:
         pictures = before.picture, self._now.picture
         if kind == "idle":
             self._is_still, self._drift = not differ(*pictures), changed_share(*pictures)
@@ -157,9 +157,7 @@ class MenuNavigator:
         elif kind != "wait" and self._is_still:
             self._effects += differ(*pictures)
 
-    def _is_new_screen(
-        self, before: ScreenReading, now: ScreenReading, *, by_picture: bool
-    ) -> bool:
+    def _is_new_screen(self, before: Reading, now: Reading, *, by_picture: bool) -> bool:
         old, new = before.view, now.view
         if is_playing(new) or old.screen_name != new.screen_name:
             return True
