@@ -1,0 +1,1 @@
+"""Every way in which the studio starts a process outside the sandbox."""

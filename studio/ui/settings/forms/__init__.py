@@ -1,0 +1,1 @@
+"""The groups of fields that the pages of Settings are made of."""
