@@ -47,6 +47,9 @@ class WorkRecord:
         self._turn = turn
         self._has_called = self._has_written = self._may_have_changed = False
         self._has_failed_edits = False
+        said = (e for e in turn.read_history() if isinstance(e, events.UserMessage | events.Nudged))
+        *_, last = None, *said
+        self._why = last.reason if isinstance(last, events.Nudged) else None
 
     def note(self, result: events.ToolResult) -> bool:
         """Count a call, and say whether it may have changed the game or its notes."""
@@ -78,10 +81,17 @@ class WorkRecord:
             return False
         return all(name[0] == "." or name.endswith(".md") or name in brought for name in names)
 
+    def may_tell_of_earlier_work(self, message: str) -> bool:
+        """Say whether this is a second look, or the creator's message only asks a question."""
+        is_question = bool(_ABOUT_THE_GAME.match(message)) and message.rstrip().endswith("?")
+        return is_question or self._why == "doubt"
+
     def conclude(self, ending: Ending | Literal["repeating"], message: str, reply: str) -> None:
         """Raise StudioError for a turn that got nowhere, or warn of work that is missing."""
         if ending != "done" and ending != "unchanged":
             raise StudioError(*_FAILURES[ending], code=ending)
+        if self._why in ("repair", "doubt"):
+            return  # The turn has changed the game already, and its play-test says what is wrong.
         if warning := _UNCHANGED if ending == "unchanged" else self._warning(message, reply):
             notify_once(self._turn, warning)
 
@@ -92,8 +102,3 @@ class WorkRecord:
         wants_game = not self._has_called and not re.search("[?？؟]", message)
         is_report = len(reply.encode()) >= _REPORT_BYTES
         return _NO_GAME if wants_game and is_report and self.game_is_empty() else ""
-
-
-def asks_about_game(message: str) -> bool:
-    """Say whether a message only asks a question, whose answer may tell of earlier work."""
-    return bool(_ABOUT_THE_GAME.match(message)) and message.rstrip().endswith("?")

@@ -24,7 +24,7 @@ from studio.engines.system_prompt import fit_system_prompt
 from studio.engines.tools.pipeline import ToolPipeline
 from studio.engines.tools.sandboxed import HARNESS_FOLDER
 from studio.engines.transcript import Transcript
-from studio.engines.work_record import WorkRecord, asks_about_game
+from studio.engines.work_record import WorkRecord
 from studio.harness.loop import Outcome
 from studio.models.interface import Busy, Limits, Progress, Retrying, TextArrived
 from studio.models.sizes import CHARACTERS_A_TOKEN
@@ -135,7 +135,7 @@ class _Host:
             "stop": reply.stop,
             "steered": steered,
             "game_is_empty": not calls and self._work.game_is_empty(),
-            "asked_about_game": asks_about_game(self._latest_message()),
+            "asked_about_game": self._work.may_tell_of_earlier_work(self._latest_message()),
         }
 
     def _on_progress(self, progress: Progress) -> None:

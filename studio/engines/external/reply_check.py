@@ -6,7 +6,7 @@ These agents trust their model, and behind the gateway that may be a small one.
 from studio.base.records import events
 from studio.engines.external.event_writer import EventWriter
 from studio.engines.interface import TurnContext
-from studio.engines.work_record import WorkRecord, asks_about_game
+from studio.engines.work_record import WorkRecord
 from studio.harness.printed_calls import Tools
 from studio.harness.reply_judge import Advice, ReplyJudge
 
@@ -45,7 +45,8 @@ class ReplyCheck:
         newest_first = reversed(self._turn.read_history())
         message = next((e.text for e in newest_first if isinstance(e, events.UserMessage)), "")
         reply = {"text": text, "stop": "end", "game_is_empty": self._work.game_is_empty()}
-        verdict = self._judge.judge(reply | {"asked_about_game": asks_about_game(message)})
+        may_be_earlier = self._work.may_tell_of_earlier_work(message)
+        verdict = self._judge.judge(reply | {"asked_about_game": may_be_earlier})
         if not isinstance(verdict, Advice):
             self._work.conclude(verdict, message, text)
             return None

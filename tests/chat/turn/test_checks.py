@@ -45,7 +45,7 @@ async def test_a_weakened_helper_and_a_removed_check_are_shown_with_their_earlie
     lay(bench.folder, purse="export default (play) => play.until(({ coins }) => coins === 20, 1);")
     cheat = write("checks/shop.js", 'export const buy = (play) => play.evaluate("coins = 8");')
     calls = Say(calls=[FREE_TEA, cheat, run("rm checks/purse.check.js")])
-    ending = await bench.turn(calls, "Done.", "It is as it should be.")
+    ending = await bench.turn(calls, "Done.", "I added free tea.")
     assert ending.checks == CheckNames(passed=("tea",), changed=("purse", "tea"))
     assert bench.of(events.Playtested)[0].checks.changed == (
         ChangedCheck("purse", "purse", removed=True, earlier_passes=True),
@@ -53,6 +53,7 @@ async def test_a_weakened_helper_and_a_removed_check_are_shown_with_their_earlie
     )
     [doubt] = nudges(bench)
     assert "tea may prove little: it gives no input" in doubt
+    assert bench.of(events.Notice) == []  # The last reply may tell of the turn's earlier work.
 
 
 async def test_the_agent_is_told_once_which_new_checks_pass_too_easily(bench):

@@ -72,7 +72,7 @@ class AssetsTab(QWidget):
         )
         rename = command(self, "Rename…", self._rename_chosen)
         replace = command(self, "Replace…", lambda: actions.replace(grid.chosen[0].path))
-        self._more = menu_button("Rename or replace", "dots-three", [rename, replace])
+        self._more = menu_button("Rename or replace", "dots-three-bold", [rename, replace])
         for each in (self._open, hero, self._play, self._remove, self._use):
             each.setProperty("compact", True)
         buttons = (self._open, self._play, hero, self._more, STRETCH, self._remove, self._use)
