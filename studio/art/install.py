@@ -57,8 +57,8 @@ async def install_library(
 
     if not (registries := registries or await library_registries()):
         raise StudioError(
-            "To find the art library, the studio needs Node.js, which is not installed.",
-            "Run `studio doctor --fix node_missing`, and then try again.",
+            "To find the art library, the studio needs Node.js with its npm.",
+            "Run `studio doctor` for the command that installs it, and then try again.",
             code="node_missing",
         )
     count_bytes(0)
