@@ -27,7 +27,7 @@ async def test_it_installs_without_node_from_the_registry_in_npmrc(monkeypatch, 
     monkeypatch.setattr(download, "ask_machine", no_node)
     with art_registry(monkeypatch) as registry:
         monkeypatch.delenv("npm_config_registry")
-        with pytest.raises(StudioError, match="needs Node.js"):
+        with pytest.raises(StudioError, match="needs Node"):
             await install_library(lambda *_: None)
         (home / ".npmrc").write_bytes(f'\ufeffregistry = "{registry.url}"\r\n'.encode())
         parts = []
