@@ -96,8 +96,16 @@ async def test_a_check_plays_undisturbed_and_leaves_the_chat_and_the_game_as_the
     page, began = await page_on_show(creator), time.monotonic()
     await creator.sees("→")
     place = page.mapTo(window, QPoint(30, 30))
-    QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
-    QTest.keyClick(window.windowHandle(), Qt.Key.Key_Z)
+    given = asyncio.Event()
+
+    def click_and_type():
+        QTest.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=place)
+        QTest.keyClick(window.windowHandle(), Qt.Key.Key_Z)
+        given.set()
+
+    # These calls run Qt's loop. Inside a task, another task that woke then would be lost for good.
+    asyncio.get_running_loop().call_soon(click_and_type)
+    await given.wait()
     assert page.width() < 800
     assert flaws(window) == []
     before = await value(creator, "seen.frames")
