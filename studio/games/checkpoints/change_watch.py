@@ -12,6 +12,7 @@ import time
 from collections.abc import Collection
 from pathlib import Path
 
+from studio.games.checkpoints.open_steps import open_steps
 from studio.games.checkpoints.storage import stat_cache
 
 MIN_FILES = 1000  # With fewer, a whole scan takes under 4 ms.
@@ -20,7 +21,7 @@ _CLOCK_OF_FILES = 5  # CLOCK_REALTIME_COARSE, which Python does not name.
 
 
 class ChangeWatch:
-    """Watches folders until `finish` is called. Raises OSError if the system allows no more."""
+    """Watches folders until `close` is called. Raises OSError if the system allows no more."""
 
     def __init__(self, game: Path, prefixes: Collection[bytes]) -> None:
         from inotify_simple import INotify, flags
@@ -36,15 +37,17 @@ class ChangeWatch:
                 for prefix in sorted(prefixes)
             }
         except OSError:
-            self._close()
+            self.close()
             raise
         self.ended = 0.0
 
     def finish(self) -> set[str] | None:
-        """Stop, and list the paths that changed. None if there were too many to keep track of."""
+        """List the paths that changed. None if there were too many to keep track of.
+
+        Call it under the store's lock, or a rewind could come between it and the scan.
+        """
         self.ended = time.time()
         events = self._events.read(timeout=0)
-        self._close()
         if any(event.wd not in self._prefixes for event in events):
             return None
         return {os.fsdecode(self._prefixes[e.wd]) + e.name for e in events if e.name}
@@ -54,18 +57,20 @@ class ChangeWatch:
         while sys.platform == "linux" and 0 <= self.ended - time.clock_gettime(_CLOCK_OF_FILES) < 1:
             time.sleep(0.0005)
 
-    def _close(self) -> None:
+    def close(self) -> None:
         threading.Thread(target=self._events.close, daemon=True).start()  # It takes 10 ms or more.
 
 
 def watch(store: Path, game: Path) -> ChangeWatch | None:
-    """Watch a game that has just been scanned, if that is possible and worth it."""
+    """Watch a game that has just been scanned for a command, if that is possible and worth it."""
     if sys.platform != "linux":
         return None
     folders = stat_cache.load(store)
     if sum(each.names.count(0) + 1 for each in folders.values()) < MIN_FILES:
         return None
     try:
+        if sum(each.scope is None for each in open_steps(store)) > 1:
+            return None  # The other command may have made a folder since the scan.
         return ChangeWatch(game, folders) if stat_cache.has_change_time(game.stat()) else None
     except OSError:
         return None

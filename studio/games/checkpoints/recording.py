@@ -142,9 +142,9 @@ def record_edit(store: Store, folder: Folder, label: str, path: str) -> None:
         changes = dict(differences(store.objects, before.tree, present.tree))
         if edit := {each: changes[each] for each in own & changes.keys()}:
             snapshot = Snapshot(with_changes(store.objects, before.tree, edit), before.omitted)
-    record(store, Observation(snapshot, None, left_out), label, "manual")
-    if snapshot.tree != present.tree:  # It names objects that have just been dropped.
+    if snapshot.tree != present.tree:  # It names objects that are about to be dropped.
         stat_cache.forget(store.path)
+    record(store, Observation(snapshot, None, left_out), label, "manual")
 
 
 def mending(store: Store, work: Callable[[], T]) -> T:

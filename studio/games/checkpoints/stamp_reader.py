@@ -54,10 +54,10 @@ class StampReader:
         names = last.name_list() if last else []
         if last and self._may_skip_in(prefix):
             touched = self._touched.get(prefix, set())
-            there = set(filter(folder.status, touched))
-            if there != touched.intersection(names):
+            there = {name for name in touched if _is_there(folder, name)}
+            # The disk may take a name in another case, or in another form of Unicode.
+            if there != touched.intersection(names) or (touched and not there):
                 names, has_same_names = sorted(folder.names()), True
-                # The disk may take a name in another case, or in another form of Unicode.
                 if not there.issubset(names):
                     touched = set(names)
                     self._whole.update(prefix + name for name in names)
@@ -73,6 +73,13 @@ class StampReader:
 
     def _may_skip_in(self, prefix: str) -> bool:
         return self._is_partial and not is_within(prefix[:-1], self._whole)
+
+
+def _is_there(folder: Folder, name: str) -> bool:
+    try:
+        return folder.status(name) is not None
+    except OSError:  # A tool may be given a name that no file can have.
+        return False
 
 
 def _read_some(

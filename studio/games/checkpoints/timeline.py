@@ -110,8 +110,8 @@ class Checkpoints:
                 observe(store, folder, "midway")
 
         def close(has_run: bool) -> None:
-            touched = watch.finish() if watch else None
-            with self._store() as store:
+            with watching, self._store() as store:
+                touched = watch.finish() if watch else None
                 if has_run:
                     with store.folder() as folder:
                         mending(store, partial(observe, store, folder, "step_end", (), touched))
@@ -128,6 +128,7 @@ class Checkpoints:
             watch = (
                 None if scope or has_begun else change_watch.watch(store.path, store.game.folder)
             )
+        watching = contextlib.closing(watch) if watch else contextlib.nullcontext()
         follow = record_midway if scope is None else None
         return AgentStep(mark, left_out, record_midway=follow, close=close)
 

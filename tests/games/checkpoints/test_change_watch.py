@@ -2,16 +2,18 @@
 
 import errno
 import mmap
+import operator
 import os
 import random
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
 from studio.files.folder import Folder
-from studio.games.checkpoints import change_watch
+from studio.games.checkpoints import Scope, agent_step, change_watch, recording, timeline
 from studio.games.checkpoints.storage import stat_cache
 from tests.games.checkpoints.games import agents_step, picture, versions_of
 from tests.games.checkpoints.rewind.test_random_histories import mutate
@@ -22,7 +24,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux is w
 
 @pytest.fixture(autouse=True)
 def every_game_is_large(monkeypatch):
-    monkeypatch.setattr(change_watch, "MIN_FILES", 0)
+    monkeypatch.setattr(change_watch, "MIN_FILES", 1)
 
 
 @pytest.fixture
@@ -135,3 +137,89 @@ def test_whatever_commands_do_none_of_it_is_the_creators(game, checkpoints, seed
         time.sleep(0.005)  # In place of the tick.
     assert checkpoints.changed_by_hand(start) == []
     assert len(checkpoints.history()) == 1
+
+
+def test_a_rewind_that_gets_in_before_a_commands_end_is_nobodys_change(
+    game, checkpoints, start, monkeypatch
+):
+    def after_a_rewind():
+        monkeypatch.setattr(checkpoints, "_store", lock)
+        checkpoints.rewind(start)
+        return lock()
+
+    with agents_step(checkpoints):
+        append(game / "game.js"), (game / "art/tiles/a.txt").unlink()
+    time.sleep(0.06)
+    monkeypatch.setattr(agent_step, "_PULSE_SECONDS", 60)  # No midway record takes the lock.
+    with agents_step(checkpoints):
+        lock = checkpoints._store
+        monkeypatch.setattr(checkpoints, "_store", after_a_rewind)
+    checkpoints.save_creators_changes()
+    assert [each.reason for each in checkpoints.history()] == ["turn", "before_rewind"]
+
+
+def test_a_folder_that_one_command_makes_as_another_begins_is_not_overlooked(
+    game, checkpoints, start, monkeypatch
+):
+    first, mark = checkpoints.begin_step(), timeline.StepMark
+    monkeypatch.setattr(
+        timeline, "StepMark", lambda *given: ((game / "new").mkdir(), mark(*given))[1]
+    )
+    with agents_step(checkpoints):
+        first.end(), checkpoints.save_creators_changes()
+        put(game / "new/a.txt")
+    assert checkpoints.changed_by_hand(start) == []
+
+
+@pytest.mark.parametrize("folder", ["", "art/"])
+def test_a_tool_that_names_an_impossible_file_changes_nothing(checkpoints, start, store, folder):
+    checkpoints.begin_step(Scope(folder + "x" * 300)).end()
+    assert os.listdir(store / "running") == []
+    checkpoints.save_creators_changes()
+    assert len(checkpoints.history()) == 1
+
+
+def test_a_tools_deletion_is_the_agents_in_any_letter_case(game, checkpoints, start):
+    with agents_step(checkpoints, "art/HERO.txt"):
+        (game / "art/hero.txt").unlink()
+    assert checkpoints.changed_by_hand(start) == []
+
+
+def test_a_kill_in_an_editors_save_leaves_no_dropped_object_in_the_cache(
+    game, checkpoints, start, tmp_path, monkeypatch
+):
+    def write():
+        put(game / "game.js", "mine"), put(game / "art/hero.txt", "saved elsewhere")
+        time.sleep(0.06)
+        return True
+
+    def record_and_die(*given):
+        record(*given)
+        raise KeyboardInterrupt
+
+    record = recording.record
+    with agents_step(checkpoints, "other.js"), monkeypatch.context() as patch:
+        patch.setattr(recording, "record", record_and_die)
+        with pytest.raises(KeyboardInterrupt):
+            checkpoints.save_edit("Edit", "game.js", write)
+        put(game / "art/more.txt"), put(game / "more.txt")
+        patch.undo(), checkpoints.save("After", "manual")
+    assert "saved elsewhere" in versions_of(checkpoints, tmp_path / "copy")["art/hero.txt"]
+
+
+def test_no_watch_thread_or_note_outlasts_the_steps(game, checkpoints, start, store):
+    def in_use():
+        return len(os.listdir("/proc/self/fd")), threading.active_count()
+
+    before, ended = in_use(), []  # So that nothing is closed merely by being collected.
+    for has_run, can_lock in [(True, True), (False, True), (True, False)]:
+        ended.append(checkpoints.begin_step())
+        (store / "lock").chmod(0o600 * can_lock)
+        ended[-1].end(has_run=has_run)
+        (store / "lock").chmod(0o600)
+    checkpoints.save("After", "turn")
+    deadline = time.monotonic() + 20
+    while any(map(operator.gt, in_use(), before)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    assert os.listdir(store / "running") == []

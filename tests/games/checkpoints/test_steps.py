@@ -8,7 +8,7 @@ import time
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Scope, recording
+from studio.games.checkpoints import Scope, change_watch, recording
 from tests.games.checkpoints.games import agents_step, picture, remove, stored_bytes, versions_of
 from tests.support.machine import put
 
@@ -179,9 +179,11 @@ def test_step_records_that_a_power_cut_spoilt_stop_no_save(game, checkpoints, st
 @pytest.mark.usefixtures("no_dying_time")
 @pytest.mark.parametrize("seed", range(10))
 def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
-    game, checkpoints, tmp_path, seed
+    game, checkpoints, tmp_path, seed, monkeypatch
 ):
     """`mine` models the creator's last version of each file, which a rewind to the start keeps."""
+    if seed % 2:  # As in a large game.
+        monkeypatch.setattr(change_watch, "MIN_FILES", 1)
     chance, names = random.Random(seed), ["a", "b", "art/c", "art/deep/d"]
     start, mine, unsaved, owed = checkpoints.save("Start", "turn").id, {}, {}, set()
     for number in range(40):
