@@ -148,7 +148,7 @@ class PolicyBuilder:
         policy = self._policy
         secrets = self._base.secret_map()
         policy.secrets.update(secrets.reasons)
-        policy.kinds.update(secrets.existing)
+        policy.kinds.update(secrets.to_hide())
         if not secrets.around.isdisjoint(policy.readable | policy.writable):
             for found, secret in secrets.found:
                 kind: Kind = "dir" if secret.is_folder else "file"

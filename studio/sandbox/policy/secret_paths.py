@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from ..host.locations import APP_NAME
-from .paths import Disk, links_in, upwards
+from .paths import Disk, Kind, links_in, upwards
 
 Owner = Literal["user", "agent", "studio"]
 Row = tuple[str, Owner, tuple[str, ...]]
@@ -204,15 +204,17 @@ class SecretMap:
         self.disk = disk
         self.found = [(self.disk.resolve(secret.path), secret) for secret in secrets]
         self.reasons = {found.real: f"it holds {secret.reason}" for found, secret in self.found}
-        self.existing = {
-            each.real: each.kind
-            for each, _ in self.found
-            if each.kind != "missing" and not _is_for_root_alone(each.real)
-        }
-        """Those that need hiding. On Linux each takes a mount, which slows every run's start."""
+        self._existing = {each.real: each.kind for each, _ in self.found if each.kind != "missing"}
         places = [*self.reasons, *(link for each, _ in self.found for link, _ in each.links)]
         self.around = {step for place in places for step in upwards(place)}
         """Every folder whose opening would bring a secret, or a link to one, into sight."""
+
+    def to_hide(self) -> dict[str, Kind]:
+        """List those that need hiding. On Linux each takes a mount, which slows a run's start.
+
+        It looks afresh, as `disk` stays current when a file's owner or mode changes.
+        """
+        return {path: kind for path, kind in self._existing.items() if not _is_for_root_alone(path)}
 
 
 def _is_for_root_alone(path: str) -> bool:

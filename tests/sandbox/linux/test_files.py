@@ -7,7 +7,7 @@ import pytest
 
 from studio.sandbox import Overlay, Refused
 from studio.sandbox.policy import base_policy, paths
-from studio.sandbox.policy.secret_paths import known_secrets
+from studio.sandbox.policy.secret_paths import Secret, SecretMap, known_secrets
 from tests.sandbox.linux.probes import Shell, can, can_read, can_write, output, reported
 from tests.support.machine import CANARY, SYSTEM_PATH, put
 
@@ -77,6 +77,15 @@ async def test_every_secret_path_stays_shut_under_an_opened_home(create, home):
     box = await create(readable_roots=[home])
     result = await box.run(["cat", notes, *files, put(home / "studio/data/chats.db")])
     assert result.stdout == "public"
+
+
+def test_a_file_of_roots_is_hidden_as_soon_as_the_user_can_open_it(monkeypatch):
+    secrets = SecretMap([Secret("/etc/passwd", "a stand-in", "user", False)], paths.Disk())
+    monkeypatch.setattr(os, "geteuid", lambda: 1000)
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda *_: False)
+        assert secrets.to_hide() == {}
+    assert secrets.to_hide() == {"/etc/passwd": "file"}
 
 
 def test_the_table_covers_the_studios_folders_and_the_systems_keys(home):
