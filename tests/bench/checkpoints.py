@@ -73,7 +73,7 @@ async def measure_starter(table, home):
     game = Game("starter", create_named(Path(home), starter.game_name, starter), 0)
     checkpoints_of(game).save("First", "manual")
     time.sleep(0.1)
-    took = await medians(ROUNDS, **steps_in(game, "index.html"))
+    took = await medians(ROUNDS, **steps_in(game, "NOTES.md"))
     for name, whose in STEPS.items():
         work = f"{whose} in the largest starter, of {len(starter.files())} files"
         table.row(work, took[name], "the aim,", 0.010, at_most=1)
