@@ -14,6 +14,7 @@ from pathlib import Path
 
 from studio.games.checkpoints.open_steps import open_steps
 from studio.games.checkpoints.storage import stat_cache
+from studio.games.checkpoints.storage.store import Store
 
 MIN_FILES = 1000  # With fewer, a whole scan takes under 4 ms.
 
@@ -61,15 +62,15 @@ class ChangeWatch:
         threading.Thread(target=self._events.close, daemon=True).start()  # It takes 10 ms or more.
 
 
-def watch(store: Path, game: Path) -> ChangeWatch | None:
+def watch(store: Store) -> ChangeWatch | None:
     """Watch a game that has just been scanned for a command, if that is possible and worth it."""
-    if sys.platform != "linux":
+    if sys.platform != "linux" or store.last_scan is None:
         return None
-    folders = stat_cache.load(store)
+    game, folders = store.game.folder, store.last_scan.folders
     if sum(each.names.count(0) + 1 for each in folders.values()) < MIN_FILES:
         return None
     try:
-        if sum(each.scope is None for each in open_steps(store)) > 1:
+        if sum(each.scope is None for each in open_steps(store.path)) > 1:
             return None  # The other command may have made a folder since the scan.
         return ChangeWatch(game, folders) if stat_cache.has_change_time(game.stat()) else None
     except OSError:

@@ -80,7 +80,7 @@ def observe(
     options = ScanOptions(
         forced, is_midway, purpose != "checkpoint", is_brief, only, follows_command
     )
-    present, left_out = store.scan(folder, options)
+    present, left_out, _ = store.scan(folder, options)
     last_step = store.steps.last()
     last = last_step or store.log.last()
     recorded = last.snapshot if last else None
@@ -135,7 +135,7 @@ def record_edit(store: Store, folder: Folder, label: str, path: str) -> None:
 
     Whatever else has changed since is left for the next record, as it may be an open step's.
     """
-    present, left_out = store.scan(folder, ScanOptions())
+    present, left_out, _ = store.scan(folder, ScanOptions())
     last, snapshot = store.steps.last() or store.log.last(), present
     if last and open_steps.open_steps(store.path):
         before, own = last.snapshot, {path, *parents(path)}

@@ -46,6 +46,7 @@ _ALLOWED_SHARE = 16  # On a low disk, the sandbox lets a command use this part o
 class Scan(NamedTuple):
     snapshot: Snapshot
     left_out: list[LeftOut]
+    folders: Mapping[bytes, stat_cache.CachedFolder]
 
 
 class ScanOptions(NamedTuple):
@@ -86,7 +87,7 @@ def scan(
         stat_cache.forget(store)
     elif walk.seen != cached:
         stat_cache.keep(store, walk.seen)
-    return Scan(Snapshot(tree, omitted), sorted(walk.left_out))
+    return Scan(Snapshot(tree, omitted), sorted(walk.left_out), walk.seen)
 
 
 def _of_a_runaway(

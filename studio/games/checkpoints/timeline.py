@@ -125,9 +125,7 @@ class Checkpoints:
             left_out = [] if has_begun else _save_creators_changes(store)
             store.objects.commit()
             mark = StepMark(store.path, scope)
-            watch = (
-                None if scope or has_begun else change_watch.watch(store.path, store.game.folder)
-            )
+            watch = None if scope else change_watch.watch(store)
         watching = contextlib.closing(watch) if watch else contextlib.nullcontext()
         follow = record_midway if scope is None else None
         return AgentStep(mark, left_out, record_midway=follow, close=close)

@@ -34,6 +34,8 @@ class Objects:
     def __init__(self, store: Path) -> None:
         self._kept, self._pending = f"{store}/objects", f"{store}/pending"
         self._written: set[str] = set()
+        self._listings: dict[str, bytes] = {}
+        """Those just stored. A step's are compared with the last at once."""
 
     def put(self, data: bytes, *, is_listing: bool = False) -> str:
         """Store data and give its id. A damaged copy of it is mended."""
@@ -45,6 +47,8 @@ class Objects:
             level = zlib.Z_NO_COMPRESSION if is_listing else _FASTEST_COMPRESSION
             with open(f"{self._pending}/{object_id}", "wb") as file:
                 file.write(zlib.compress(_as_blob(data), level))
+        if is_listing:
+            self._listings[object_id] = data
         return object_id
 
     def has(self, object_id: str) -> bool:
@@ -52,7 +56,7 @@ class Objects:
 
     def get(self, object_id: str) -> bytes:
         """Read an object, checked against its hash. Raises Damaged."""
-        if (data := self._read(object_id)) is None:
+        if (data := self._listings.get(object_id) or self._read(object_id)) is None:
             raise Damaged(object_id)
         return data
 
@@ -86,12 +90,14 @@ class Objects:
 
     def roll_back(self) -> None:
         """Delete what has been stored since the last `commit`."""
+        self._listings.clear()
         while self._written:
             object_id = self._written.pop()
             _remove(f"{self._pending}/{object_id}")
             _remove(self._kept_path(object_id))
 
     def drop_pending(self) -> None:
+        self._listings.clear()
         shutil.rmtree(self._pending, ignore_errors=True)
 
     def _pending_ids(self) -> set[str]:

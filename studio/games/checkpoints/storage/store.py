@@ -26,9 +26,11 @@ class Store:
         self.game, self.path, self._is_installed = game, path, is_installed
         self.objects, self.log = Objects(path), Log(path)
         self.steps = StepLog(path, self.log)
+        self.last_scan: Scan | None = None
 
     def scan(self, folder: Folder, options: ScanOptions = _THOROUGH) -> Scan:
-        return scan(self.path, self.objects, folder, self._is_installed, options)
+        self.last_scan = scan(self.path, self.objects, folder, self._is_installed, options)
+        return self.last_scan
 
     @contextlib.contextmanager
     def folder(self) -> Iterator[Folder]:
