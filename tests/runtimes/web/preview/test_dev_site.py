@@ -205,23 +205,36 @@ def test_a_path_is_named_after_the_file_that_the_game_has(tmp_path):
     assert [naming.of_path(path) for path in paths] == names
 
 
-async def test_only_a_script_that_never_changes_is_kept_and_that_without_its_map(stage, dev):
-    script = mapped("window.runs = (window.runs ?? 0) + 1;", "lib.ts", "AAAA")
-    for path, keeping in {"/lib.js": "max-age=31536000,immutable", "/game.js": "no-cache"}.items():
-        headers = {"Cache-Control": keeping}
-        dev.files[path] = replying(200, script, content_type="text/javascript", headers=headers)
+async def test_an_immutable_script_is_kept_without_its_map_until_it_changes(stage, dev):
+    version, sent = 1, []
+
+    def script():
+        return mapped(f"(window.runs ??= []).push({version});", "lib.ts", "AAAA")
+
+    async def reply(request):
+        if request.headers.get("If-None-Match") == (etag := f'W/"{version}"'):
+            return web.Response(status=304)
+        sent.append(request.path)
+        keeping = "max-age=31536000,immutable" if request.query else "no-cache"
+        headers = {"Cache-Control": keeping, "ETag": etag}
+        return web.Response(text=script(), content_type="text/javascript", headers=headers)
+
+    async def load(*paths):
+        for path in paths:
+            await game.evaluate(
+                "new Promise(onload => document.head.append(Object.assign("
+                f"document.createElement('script'), {{src: '{path}', onload: () => onload(1)}})))"
+            )
+
+    dev.files["/lib.js"] = dev.files["/game.js"] = reply
     game = await show(stage, dev)
-    paths = ["/lib.js?v=1", "/game.js", "/lib.js?v=1", "/game.js", "/lib.js?v=2"]
-    for path in paths:
-        await game.evaluate(
-            "new Promise(onload => document.head.append(Object.assign("
-            f"document.createElement('script'), {{src: '{path}', onload: () => onload(1)}})))"
-        )
-    assert await game.evaluate("runs") == len(paths)
-    asked = [each.path_qs for each in dev.requests if each.path.endswith(".js")]
-    assert asked == ["/lib.js?v=1", "/game.js", "/game.js", "/lib.js?v=2"]
+    await load("/lib.js?v=1", "/game.js", "/lib.js?v=1", "/game.js")
+    assert sent == ["/lib.js", "/game.js", "/game.js"]
+    version = 2
+    await load("/lib.js?v=1")
+    assert await game.evaluate("runs.join()") == "1,1,1,1,2"
     sizes = await game.evaluate(
         "Object.fromEntries(performance.getEntriesByType('resource')"
         ".map(each => [new URL(each.name).pathname, each.decodedBodySize]))"
     )
-    assert (sizes["/lib.js"], sizes["/game.js"]) == (script.index("\n"), len(script))
+    assert (sizes["/lib.js"], sizes["/game.js"]) == (script().index("\n"), len(script()))

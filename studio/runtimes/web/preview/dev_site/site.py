@@ -85,18 +85,21 @@ class DevSite:
         is_needed = request.headers.get("Sec-Fetch-Dest") in _PAGES + _CODE
         address = f"{port}{request.rel_url.raw_path_qs}"
         is_script = request.headers.get("Sec-Fetch-Dest") == "script"
-        if is_script and (script := self._scripts.get(address)):
-            return self._from_cache(request, script)
+        headers = self._upstream.headers(request, port)
+        if kept := self._scripts.get(address) if is_script else None:
+            headers.append(("If-None-Match", kept.etag))
         try:
             async with asyncio.timeout(ANSWER_SECONDS if is_needed else None):
                 reply = await self._upstream.client.request(
                     request.method,
                     self._upstream.url(port, request.rel_url.raw_path_qs),
-                    headers=self._upstream.headers(request, port),
+                    headers=headers,
                     data=request.content if request.body_exists else None,
                     allow_redirects=False,
                 )
             async with reply:
+                if kept and reply.status == 304:
+                    return self._from_cache(request, kept)
                 if (other := await self._replacement(request, reply)) is not None:
                     return other
                 if is_script and (script := await self._scripts.take(address, reply)):
