@@ -7,8 +7,8 @@ from importlib.resources import files
 from typing import Literal
 
 _PARTS = {
-    "page": "faults chance clock animations codecs loading sound canvas shapes webgl input pointer "
-    "devices state controls layout text pose probe recorded replay_input replay",
+    "page": "faults chance clock animations observers codecs loading sound canvas shapes webgl "
+    "input pointer devices state controls layout text pose probe recorded replay_input replay",
     "controller": "link input verbs replay check survey orders",
 }
 

@@ -156,3 +156,32 @@ async def test_a_touch_reaches_a_page_that_has_painted_nothing_yet(check):
     body = 'await play.touch([0.5, 0.5]); play.expect(await play.evaluate("taps") === 1);'
     source = f'export const device = "phone"; export default async (play) => {{ {body} }}'
     assert (await check(game, {"tap": source}))["tap"].message == ""
+
+
+async def test_what_the_browser_reports_in_its_own_frames_comes_at_once_in_game_time(check):
+    page = """<style>p { width: 9px; height: 9px } #fades { transition: opacity 0.2s }</style>
+    <p id=grows></p><p id=fades></p><p id=enters style="position: fixed; left: -99px"></p>
+    <div id=list style="height: 50px; overflow: auto"><p style="height: 500px"></p><input></div>
+    <script>
+    let frame = 0, heard = [];
+    (function count() { frame++; requestAnimationFrame(count); })();
+    const hear = (what) => () => heard.push(`${what} ${frame}`);
+    new ResizeObserver(hear("size")).observe(grows);
+    new IntersectionObserver(hear("sight")).observe(enters);
+    list.onscroll = hear("scroll");
+    for (const type of ["start", "end"]) fades.addEventListener(`transition${type}`, hear(type));
+    onkeydown = ({ key }) => {
+      [frame, heard] = [0, []];
+      if (key === "a") grows.style.width = "50px";
+      if (key === "b") enters.style.left = 0;
+      if (key === "c") fades.style.opacity = 0;
+      if (key === "d") list.lastChild.focus();
+    };
+    </script>"""
+    body = """const all = [];
+        for (const key of "ABCD") {
+          await play.press(`Key${key}`, 0.3); all.push(...await play.evaluate("heard"));
+        }
+        play.expect(false, all.join(", "));"""
+    [result] = (await check({"index.html": page}, {"late": body})).values()
+    assert result.message == "Not true: size 0, sight 0, start 0, end 12, scroll 0"

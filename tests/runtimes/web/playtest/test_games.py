@@ -4,11 +4,12 @@ import asyncio
 from pathlib import Path
 
 import pytest
+from PySide6.QtGui import QImage
 
 from studio.cli.arguments import parse_arguments
 from studio.cli.dispatch import run_command
 from studio.games.library.starters import starters
-from tests.runtimes.web.playtest.games import FAULTY, HEALTHY
+from tests.runtimes.web.playtest.games import CANVAS, FAULTY, HEALTHY, SCENE, SCRIPT, STEERING, Game
 from tests.runtimes.web.playtest.ways_in import WAYS_IN
 
 GAMES = FAULTY | HEALTHY | WAYS_IN
@@ -55,3 +56,13 @@ async def test_every_starter_without_packages_passes_and_responds(play, home):
         assert len(report.scene_pictures) == len(report.scenes) > 0
         assert Path(report.phone_picture).is_file()
         assert len({Path(path).read_bytes() for path in report.screenshots}) == 3
+
+
+async def test_pictures_of_play_show_the_game_on_a_page_that_scrolls(play):
+    gap = '<div style="height: 900px"></div>'
+    page = f"<!doctype html>{gap}{CANVAS}{gap}<button>Like</button>{SCRIPT}"
+    offer = "window.playpen = { state: () => ({ screen: 'play' }) };"
+    report = await play(Game(SCENE + STEERING + offer, page))
+    assert report.responds_to_input
+    shown = [QImage(path).pixelColor(20, 300).name() for path in report.screenshots[1:]]
+    assert shown == ["#112244"] * 2

@@ -22,6 +22,11 @@ const surveyOrders = {
     return page.revealControl(index);
   },
 
+  async revealCanvas() {
+    await sendInput();
+    page.revealCanvas();
+  },
+
   async rest(top) {
     await sendInput();
     page.restPage(top);

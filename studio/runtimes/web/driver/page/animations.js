@@ -1,12 +1,14 @@
 // Puts CSS, Web and SVG animations on the game's clock: each stands still, and is moved by hand.
 
 const rates = new WeakMap();
+let hasNewAnimation = false;
 
 function holdAnimations() {
   const running = document.getAnimations().filter((each) => each.playState === "running");
   for (const animation of running) {
     if (animation.playbackRate === 0) continue;
     const isNew = !rates.has(animation) && animation.playbackRate > 0 && !animation.pending;
+    hasNewAnimation ||= !rates.has(animation);
     rates.set(animation, animation.playbackRate);
     animation.playbackRate = 0;
     if (isNew) animation.currentTime = 0; // Real time has moved it since it began.

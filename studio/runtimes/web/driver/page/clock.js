@@ -101,6 +101,7 @@ function runTimer(id, timer) {
 async function runTimers(until) {
   for (let round = 0, due; round < TIMER_ROUNDS && (due = timersDue(until)).length; round++) {
     for (const [id, timer] of due) if (timers.has(id)) await inTask(() => runTimer(id, timer));
+    if (clock.hurried && hasObservedChange()) await tellObservers();
   }
 }
 

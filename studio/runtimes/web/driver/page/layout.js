@@ -2,11 +2,19 @@
 
 const MIN_CANVAS_AREA = 160 * 120; // A smaller one is a sprite or a meter.
 
-/** The box of the canvas or frame that the game is played on, or null if it is played in the page. */
+/** The canvas or frame that the game is played on, or null if it is played in the page. */
 function largestCanvas() {
-  const boxes = [...document.querySelectorAll("canvas, iframe")].filter(isShown).map((each) => each.getBoundingClientRect());
-  const [box] = boxes.sort((a, b) => b.width * b.height - a.width * a.height);
-  return box && box.width * box.height >= MIN_CANVAS_AREA ? box : null;
+  const area = (each) => each.getBoundingClientRect().width * each.getBoundingClientRect().height;
+  const [canvas] = [...document.querySelectorAll("canvas, iframe")].filter(isShown).sort((a, b) => area(b) - area(a));
+  return canvas && area(canvas) >= MIN_CANVAS_AREA ? canvas : null;
+}
+
+/** Scrolls the page up or down, as little as shows the most of the game's canvas. */
+function revealCanvas() {
+  const box = largestCanvas()?.getBoundingClientRect();
+  if (!box) return;
+  const [least, most] = [box.top, box.bottom - innerHeight].sort((a, b) => a - b);
+  document.scrollingElement?.scrollBy({ top: Math.max(least, Math.min(0, most)), behavior: "instant" });
 }
 
 /** The font size of the middle letter, with the page's letters sorted by size. 0 with no text. */
@@ -20,10 +28,10 @@ function usualFontSize() {
 }
 
 function measureLayout() {
-  const box = largestCanvas();
+  const box = largestCanvas()?.getBoundingClientRect();
   return {
     screen: [innerWidth, innerHeight],
-    canvas: box && [box.x + scrollX, box.y + scrollY, box.width, box.height],
+    canvas: box ? [box.x + scrollX, box.y + scrollY, box.width, box.height] : null,
     pageWidth: document.scrollingElement?.scrollWidth ?? innerWidth,
     fontSize: usualFontSize(),
     hasViewport: Boolean(document.querySelector("meta[name=viewport i]")),

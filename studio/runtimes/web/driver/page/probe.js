@@ -13,14 +13,16 @@ async function advance(ms, hurried) {
   if (loads.size) await loadsEnded();
   adaptStyleSheets();
   holdAnimations();
+  if (hurried && hasObservedChange()) await tellObservers();
   await (probe.replay?.isOn ? probe.replay.runFrame(ms) : runFrame(ms));
   if (moveAnimations(ms)) await realFrame();
+  if (hurried && hasObservedChange()) await tellObservers();
 }
 
 const probe = {
   ...{ settings, arriving, sendInput, setGamepad, readState, sceneNames, asJson, placeOf },
   ...{ placeOfText, visibleText, realFrame, pause, loadsEnded },
-  ...{ readScreen, findControls, revealControl, restPage, measureLayout },
+  ...{ readScreen, findControls, revealControl, revealCanvas, restPage, measureLayout },
   followers: new Set(),
   hasThrown: false,
   onGone: nothing,

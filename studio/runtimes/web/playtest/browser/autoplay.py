@@ -48,7 +48,7 @@ async def follow(run: PlayRecorder, moves: Sequence[Move]) -> int:
 
 async def steer(run: PlayRecorder, steps: Sequence[tuple[float, *tuple[str, ...]]]) -> View:
     """Hold each step's keys, and read the screen after each. A page of buttons gets no clicks."""
-    view = await run.read()
+    view = await _reveal_canvas(run, await run.read())
     if view.has_canvas and not view.is_locked:
         await run.do("move", MIDDLE)
     for seconds, *keys in steps:
@@ -71,6 +71,7 @@ async def play(run: PlayRecorder) -> None:
     view = await run.read(with_controls=True)
     if view.phase != "play" and choices.awaits_start(view):  # It came late, or the game ended.
         await run.click(choices.start_buttons(view)[0])
+        await _reveal_canvas(run, view)
     for _ in range(0 if is_playing(view) else 2):  # It may be counting down.
         await run.hold(0.4)
         view = await steer(run, STEERING[:3])
@@ -97,6 +98,14 @@ async def wait_then_steer(run: PlayRecorder) -> None:
     await run.look(keep=len(run.screenshots) < 3)
 
 
+async def _reveal_canvas(run: PlayRecorder, view: View) -> View:
+    """Scroll to the game, which may lie below a heading or above a button that was clicked."""
+    if not view.has_canvas or view.scroll is None:
+        return view
+    await run.do("revealCanvas", has_input=False)
+    return await run.read()
+
+
 async def _move_aside(run: PlayRecorder, view: View) -> None:
     if view.is_locked:
         await run.do("look", 120, 0, 0.03)
@@ -119,6 +128,7 @@ async def _use_mouse(run: PlayRecorder, picture: QImage) -> None:
             await run.click(targets[-number % len(targets)])
             await run.hold(0.1 if view.has_canvas else 0.5)
             view = await run.read(with_controls=view.phase != "play" or not view.has_canvas)
+    await _reveal_canvas(run, view)
     for place in _ELSEWHERE:
         await run.click(place)
     await run.read()
