@@ -155,7 +155,9 @@ class _Walk:
                 cost = sum(status.st_size + _OPENING_BYTES for status in settled)
                 # To note that these have settled takes as long as to read this many bytes.
                 if cost <= len(last.rows):
-                    self.seen[key] = msgspec.structs.replace(last, own_stamp=own_stamp)
+                    if not self._options.is_for_step:  # A step would rewrite the cache for it.
+                        last = msgspec.structs.replace(last, own_stamp=own_stamp)
+                    self.seen[key] = last
                     return listing
 
         rows = rows or (last.rows_for(names, stamps) if last else [b""] * len(names))

@@ -7,6 +7,7 @@ It imports only the cheapest parts of the standard library, as its start is on t
 first run.
 """
 
+MAX_FDS = 5  # In one message: as many as a run needs.
 MAX_MESSAGE = 1 << 13  # Bytes. A longer command goes only in the file that comes with its run.
 
 # A word; or bytes to pass in a file; or ("open", path) for a descriptor of that very path.

@@ -7,14 +7,13 @@ import select
 import sys
 import time
 
-from . import MAX_MESSAGE, namespace
+from . import MAX_FDS, MAX_MESSAGE, namespace
 from .bubblewrap import Bubblewrap
 from .kernel import pidfd_open
 from .run import Run
 from .tree import KILL
 
 _FD_BYTES = 4
-_FDS_OF_A_RUN = 5
 _REAP_SECONDS = 0.2  # A bubblewrap ends a moment after its run has.
 
 
@@ -76,7 +75,7 @@ class _Requests:
 
     def handle_one(self) -> bool:
         """Handle the next request. Returns False once the studio has gone."""
-        room = _socket.CMSG_SPACE(_FDS_OF_A_RUN * _FD_BYTES)
+        room = _socket.CMSG_SPACE(MAX_FDS * _FD_BYTES)
         data, extra, _, _ = self._control.recvmsg(MAX_MESSAGE, room, _socket.MSG_CMSG_CLOEXEC)
         if not data:
             return False
@@ -86,6 +85,9 @@ class _Requests:
             self._start_early(number, command, fds)
         elif word == "run":
             self._start(number, fds)
+        elif word == "close":
+            for fd in fds:
+                os.close(fd)
         elif number in self._runs:
             self._runs[number].stop("stopped")
         elif number in self._early:
