@@ -51,6 +51,7 @@ class Run:
         self.waits_on, self._go, self._go_write = early.status, early.go, early.go_write
         self._status, self._monitor_ended, self._has_gone = b"", False, False
         self._init: int | None = None
+        self._mounts: int | None = None
         self._tree: LinuxProcessTree | None = None
         self._cause, self._detail = "exited", ""
         self._kill_at: float | None = None
@@ -117,7 +118,7 @@ class Run:
             send(self._init, KILL)
 
     def finish(self) -> tuple[int, str, str]:
-        """Release everything, and return the fields of a `RunEnding`."""
+        """Release all but the mounts, and return the fields of a `RunEnding`."""
         os.close(self._go_write)
         code = number_after(b'"exit-code":', self._status)
         if code is None and self._cause == "exited":
@@ -130,6 +131,11 @@ class Run:
         for fd in (self.waits_on, self._go, self._journal):
             os.close(fd)
         return 128 + KILL if code is None else code, self._cause, self._detail
+
+    def drop_mounts(self) -> None:
+        """Let the kernel take the run's mounts apart. They are held so that its end comes first."""
+        if self._mounts is not None:
+            os.close(self._mounts)
 
     def _open_init(self) -> None:
         pid = number_after(b'"child-pid":', self._status)
@@ -150,6 +156,10 @@ class Run:
             self._kill_at = time.monotonic()
         if self._kill_at is None:
             self._has_gone = bool(os.write(self._go_write, b"!"))
+            try:  # noqa: SIM105
+                self._mounts = os.open(f"/proc/{pid}/ns/mnt", os.O_RDONLY)
+            except OSError:
+                pass
         else:
             self.kill()
 

@@ -58,6 +58,7 @@ def _step(
     for number, run in list(runs.items()):
         if run.waits_on in readable and run.advance():
             control.send(marshal.dumps((number, *runs.pop(number).finish())))
+            run.drop_mounts()
         elif now >= run.due:
             run.tick(now)
     if 1 in readable and not _make_socket(sockets):
