@@ -61,6 +61,8 @@ MISTAKES = {
     "device": ('\n\nexport const device = "watch"; export default () => {};', "phone-wide"),
     "huge": (offering("{ tiles: Array(1e6).fill(0) }"), "over 64 KB"),
     "circle": (offering("loop"), "contains itself"),
+    "deep": (offering("Array(9000).fill().reduce((inner) => [inner], [])"), "too deeply"),
+    "title": ("export const title = {}; export default () => {};", "not a text"),
     "nan": (offering("{ hero: { x: 0 / 0 } }"), "“x” is NaN"),
     "map": (offering("{ bag: new Map() }"), "“bag” is a Map"),
 }

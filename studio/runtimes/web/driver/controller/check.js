@@ -24,6 +24,7 @@ async function loadCheck(address) {
     throw new StepError("It has no “export default async function (play) { … }”.");
   }
   const { title = "", device = "desktop" } = checkModule;
+  if (typeof title !== "string") throw new StepError("Its title is not a text. Put it in quotes.");
   return { title: String(title).slice(0, 200).toWellFormed(), device: String(device).slice(0, 40).toWellFormed() };
 }
 

@@ -23,7 +23,8 @@ function asJson(value, what) {
   try {
     return real.stringify(value, checked) ?? "null";
   } catch (error) {
-    if (!/circular|call stack/.test(error?.message)) throw error;
+    if (/call stack/.test(error?.message)) throw `${what} is nested too deeply. Give only what a check needs.`;
+    if (!/circular/.test(error?.message)) throw error;
     throw `${what} is not plain JSON: a part of it contains itself.`;
   }
 }
