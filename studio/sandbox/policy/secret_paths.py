@@ -1,6 +1,7 @@
 """The paths that no sandboxed process may read or write, whatever else is opened."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -219,8 +220,10 @@ class SecretMap:
 
 def _is_for_root_alone(path: str) -> bool:
     """Say whether this is a file of the system's that the user cannot open, or make openable."""
+    if sys.platform == "win32" or not path.startswith("/etc/"):
+        return False
     try:
-        is_roots = path.startswith("/etc/") and os.lstat(path).st_uid == 0 != os.geteuid()
+        is_roots = os.lstat(path).st_uid == 0 != os.geteuid()
     except OSError:
         return False
     return is_roots and not any(os.access(path, way) for way in (os.R_OK, os.W_OK, os.X_OK))

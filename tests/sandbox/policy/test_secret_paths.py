@@ -23,4 +23,4 @@ def test_a_system_secret_is_hidden_unless_the_system_keeps_it_from_the_user(
     )
     found = SecretMap([Secret(path, "keys", "user", False) for path in (system, own)], Disk())
     assert found.reasons.keys() == {system, own}
-    assert found.existing.keys() == ({system, own} if is_hidden else {own})
+    assert found.to_hide().keys() == ({system, own} if is_hidden else {own})
