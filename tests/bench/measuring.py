@@ -3,6 +3,7 @@
 import inspect
 import os
 import platform
+import random
 import statistics
 import time
 
@@ -19,11 +20,14 @@ def timed(work):
 
 
 async def medians(rounds, **rivals):
-    """Return each rival's median. A rival times itself, in seconds; the first round warms up."""
+    """Return each rival's median. A rival times itself, in seconds; the first round warms up.
+
+    The order is shuffled, as a rival is slowed by what the one before it left to finish.
+    """
     samples = {name: [] for name in rivals}
-    names = list(rivals)
-    for number in range(rounds + 1):
-        for name in names[number % len(names) :] + names[: number % len(names)]:
+    chance = random.Random(0)
+    for _ in range(rounds + 1):
+        for name in chance.sample(list(rivals), len(rivals)):
             samples[name].append(await rivals[name]())
     return {name: statistics.median(times[1:]) for name, times in samples.items()}
 
