@@ -62,7 +62,7 @@ MISTAKES = {
     "huge": (offering("{ tiles: Array(1e6).fill(0) }"), "over 64 KB"),
     "circle": (offering("loop"), "contains itself"),
     "deep": (offering("Array(9000).fill().reduce((inner) => [inner], [])"), "too deeply"),
-    "title": ("export const title = {}; export default () => {};", "not a text"),
+    "title": ("\n\nexport const title = {}; export default () => {};", "not a text"),
     "nan": (offering("{ hero: { x: 0 / 0 } }"), "“x” is NaN"),
     "map": (offering("{ bag: new Map() }"), "“bag” is a Map"),
 }
