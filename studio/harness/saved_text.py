@@ -1,17 +1,17 @@
 """Decodes a game's file so that an edit can be saved in the same encoding.
 
 The agent's file tools, the editor and the renaming of assets all read through this module, so they
-see a file alike. It cannot call a library, as the harness runs with the standard library alone.
+see a file alike.
 """
 
-import contextlib
+import codecs
 from typing import NamedTuple
 
-# The mark of UTF-32 begins as that of UTF-16 does, so it comes first.
-_MARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8")
+LIBRARY = "charset_normalizer"
+"""The one package that the harness needs beyond the standard library."""
+
 # ISO-8859-1 takes any bytes and gives them back unchanged, so no old code page is ever damaged.
-_FORMS = [("\ufeff".encode(each), each) for each in _MARKED]
-_FORMS += [(b"", each) for each in ("utf-8", "windows-1252", "iso-8859-1")]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
 class SavedText(NamedTuple):
@@ -24,9 +24,16 @@ class SavedText(NamedTuple):
 
 def decode_saved(data: bytes) -> SavedText | None:
     """Decode a text file. Return None for a binary one."""
-    for mark, encoding in _FORMS:
-        if data.startswith(mark):
-            with contextlib.suppress(UnicodeDecodeError):
-                text = data[len(mark) :].decode(encoding)
-                return None if "\0" in text else SavedText(text, encoding, mark)
-    return None
+    from charset_normalizer import from_bytes  # Late, as it adds over half to a tool's start.
+
+    # With no sample to judge, it goes by the mark and then by what decodes. Given one, it takes
+    # some valid UTF-8 for a code page.
+    found = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if found is None or "\0" in (text := str(found)):
+        return None
+    encoding = codecs.lookup(found.encoding).name
+    if encoding in ("utf-16", "utf-32"):  # These would write in this computer's byte order.
+        encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
+    return SavedText(text, encoding, "\ufeff".encode(encoding) if found.bom else b"")

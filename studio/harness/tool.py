@@ -1,6 +1,7 @@
 """A process that runs one file tool: a JSON request in, a JSON result out.
 
-It checks no path. The sandbox that it runs in does.
+It checks no path. The sandbox that it runs in does. Its argument is the folder in which it finds
+the library that decodes text.
 """
 
 import json
@@ -25,6 +26,7 @@ _TOOLS: dict[str, Callable[..., Result]] = {
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that a half-saved file is removed.
+    sys.path.extend(sys.argv[1:])
     request = json.load(sys.stdin)
     arguments = request["arguments"]
     try:

@@ -1,11 +1,13 @@
 import codecs
 import os
 import re
+from itertools import product
 
 import pytest
 
 from studio.harness import file_tools, search_tools
 from studio.harness.file_tools import FileToolContext
+from studio.harness.saved_text import decode_saved
 from studio.harness.text_file import MAX_BYTES, ToolError
 from tests.support.machine import put
 
@@ -17,6 +19,7 @@ SAVED_AS = [
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
     (b"", "cp1252"),
 ]
 
@@ -48,9 +51,27 @@ def test_an_edit_leaves_mixed_line_ends_and_unknown_bytes_alone(tmp_path):
     assert file.read_bytes() == b"a\r\nB\nc\r\n\x81\x8d d"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["é", "niño", "“Hi” – €5", "épée/Größe/café", "+/v8 é", "<meta charset=latin1>€"]
+)
+def test_a_short_text_is_not_misread(tmp_path, text, encoding):
+    put(tmp_path / "a.js", text.encode(encoding))
+    assert file_tools.read_file(FRESH, "a.js", 1, 1)["text"] == text
+
+
+@pytest.mark.parametrize("mark", sorted({mark for mark, _ in SAVED_AS}))
+def test_whatever_is_taken_for_text_gives_back_its_very_bytes(mark):
+    bodies = [bytes(each) for size in range(5) for each in product(b"\0a\x81\xd8", repeat=size)]
+    decoded = {body: saved for body in bodies if (saved := decode_saved(mark + body))}
+    assert 1 < len(decoded) < len(bodies)
+    for body, saved in decoded.items():
+        assert saved.mark + saved.text.encode(saved.encoding) == mark + body
+
+
 def test_a_character_that_the_encoding_lacks_is_refused(tmp_path):
     file = put(tmp_path / "a.js", b"caf\xe9")
-    with pytest.raises(ToolError, match="windows-1252"):
+    with pytest.raises(ToolError, match="cp1252"):
         file_tools.edit_file(FRESH, "a.js", "caf", "🦊", False)
     assert file.read_bytes() == b"caf\xe9"
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import functools
+import importlib.util
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,8 +19,9 @@ from studio.engines.tools.result_text import cut, describe_run, fit
 from studio.games.access.restrictions import ApprovedOverlay
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.guard.tool_guard import Permission, ToolIntent
+from studio.harness.saved_text import LIBRARY
 from studio.sandbox import RunResult, Violation
-from studio.sandbox.host.guest_paths import python_command, python_paths
+from studio.sandbox.host.guest_paths import path_inside, python_command, python_paths
 from studio.sandbox.host.stops import LIMIT_KINDS
 
 HARNESS_FOLDER = os.path.dirname(os.path.realpath(harness.__file__))
@@ -109,9 +112,9 @@ async def run_in_harness(
         "room": call.room - NOTE_ROOM,
         **(draft or {}),
     }
-    readable = [*overlay.readable_roots, *python_paths(HARNESS_FOLDER)]
+    readable = [*overlay.readable_roots, *python_paths(HARNESS_FOLDER), _library()]
     run = await call.turn.sandbox.run(
-        python_command(HARNESS_FOLDER, "tool"),
+        [*python_command(HARNESS_FOLDER, "tool"), path_inside(os.path.dirname(_library()))],
         cwd=call.turn.game,
         stdin=msgspec.json.encode({"name": function, "arguments": arguments, "context": context}),
         timeout=_FILE_TOOL_SECONDS,
@@ -120,6 +123,14 @@ async def run_in_harness(
         overlay=dataclasses.replace(overlay, readable_roots=readable),
     )
     return _read_answer(run, call)._replace(violations=run.violations)
+
+
+@functools.cache
+def _library() -> str:
+    """Find the folder of the harness's one library, without loading it."""
+    if (spec := importlib.util.find_spec(LIBRARY)) is None or spec.origin is None:
+        raise ModuleNotFoundError(f"No module named {LIBRARY!r}", name=LIBRARY)
+    return os.path.dirname(os.path.realpath(spec.origin))
 
 
 def _read_answer(run: RunResult, call: AdmittedCall) -> ToolOutput:

@@ -37,7 +37,7 @@ def test_two_line_ends_that_come_to_meet_stay_two():
 
 
 def test_a_character_that_the_encoding_lacks_is_named_with_its_line():
-    with pytest.raises(StudioError, match="Line 2 has '🦊', which a file in WINDOWS-1252"):
+    with pytest.raises(StudioError, match="Line 2 has '🦊', which a file in CP1252"):
         decode_file(b"caf\xe9").encode("café\n🦊")
 
 
