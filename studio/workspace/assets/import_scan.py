@@ -27,7 +27,7 @@ from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.sandbox.host.protection import is_protected
 from studio.workspace.assets.formats import ending_of, kind_of
 from studio.workspace.assets.metadata import LimitedReader
-from studio.workspace.assets.names import name_in_zip, numbered, printable, web_safe
+from studio.workspace.assets.names import names_in_zip, numbered, printable, web_safe
 
 MAX_FILES, MAX_BYTES = 10_000, 1 << 30
 _MAX_LOOKED_AT, _MAX_DEPTH = 5 * MAX_FILES, 12
@@ -147,8 +147,8 @@ class ImportScan(contextlib.ExitStack):
                 code="too_much",
             )
         admitted = []
-        for entry in entries:
-            name = name_in_zip(entry).replace("\\", "/")
+        for entry, written in zip(entries, names_in_zip(entries), strict=True):
+            name = written.replace("\\", "/")
             names = [each for each in name.split("/") if each not in ("", ".")]
             mode = stat.S_IFMT(entry.external_attr >> 16) or stat.S_IFREG
             if not names or name.endswith("/") or stat.S_ISDIR(mode):

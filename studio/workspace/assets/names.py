@@ -1,11 +1,10 @@
 """Names that every system takes, and that a game can load by their address."""
 
-import contextlib
 import itertools
 import locale
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from studio.files.names import windows_objection
@@ -19,10 +18,11 @@ _IS_UTF8 = 0x800
 _CODE_PAGES = {
     "cp932": "ja japanese",
     "cp949": "ko korean",
-    "gbk": "zh chinese",
+    "gb18030": "zh chinese",
     "cp866": "ru uk be bg russian ukrainian",
     "cp852": "pl cs sk hu polish czech slovak hungarian",
 }
+_USUAL_CODE_PAGES = ("cp437", "cp932", "cp866")
 
 
 def web_safe(name: str, *, is_file: bool = False) -> str:
@@ -52,25 +52,22 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else "?" for letter in text[-200:])
 
 
-def name_in_zip(entry: "ZipInfo") -> str:
-    """Decode an entry's name. A zip need not say how its names are encoded, and most do not.
+def names_in_zip(entries: Sequence["ZipInfo"]) -> list[str]:
+    """Decode the entries' names. A zip need not say how they are encoded, and most do not."""
+    import chardet
 
-    A general detector will not do: on so few bytes it misreads common names such as "niño.png".
-    """
-    name = entry.orig_filename
-    if entry.flag_bits & _IS_UTF8:
-        return name
-    raw = name.encode("cp437")
+    raw = {e: e.orig_filename.encode("cp437") for e in entries if not e.flag_bits & _IS_UTF8}
+    # The English names beside them would outweigh the few that tell.
+    words = (word for name in raw.values() for word in re.split(rb"[/.]", name))
+    sample = b" %s " % b" ".join(word for word in words if not word.isascii())
     language = re.split(r"[_ -]", (locale.getlocale()[0] or "").lower())[0]
     local = [page for page, languages in _CODE_PAGES.items() if language in languages.split()]
-    for encoding in ("utf-8", *local):
-        with contextlib.suppress(UnicodeDecodeError):
-            return raw.decode(encoding)
-    for encoding, pattern in (("cp932", "[ぁ-ヿ]{2}"), ("cp866", "[а-я]{4}")):
-        with contextlib.suppress(UnicodeDecodeError):
-            if re.search(pattern, text := raw.decode(encoding)):
-                return text
-    return name
+    pages = ["utf-8", *(local or _USUAL_CODE_PAGES)]
+    found = chardet.detect(
+        sample, include_encodings=pages, no_match_encoding=None, compat_names=False
+    )
+    encoding = found["encoding"] or "cp437"
+    return [raw[e].decode(encoding, "replace") if e in raw else e.orig_filename for e in entries]
 
 
 def _safe_letter(letter: str) -> str:

@@ -14,7 +14,7 @@ from studio.runtimes.web.asset_root import find_asset_root
 from studio.runtimes.web.runtime import WebRuntime
 from studio.workspace.assets.inventory import matching, own_folder, read_asset, take_inventory
 from studio.workspace.assets.metadata import AssetMetadata, measure
-from studio.workspace.assets.names import name_in_zip, web_safe
+from studio.workspace.assets.names import names_in_zip, web_safe
 from tests.support.machine import put
 from tests.support.samples.assets import png, wav
 
@@ -84,12 +84,37 @@ def test_any_name_becomes_one_plain_visible_name(name):
     assert windows_objection(safe) is None
 
 
+def entries_named(names, encoding):
+    return [zipfile.ZipInfo(name.encode(encoding).decode("cp437")) for name in names]
+
+
 @pytest.mark.parametrize(
-    ("name", "encoding"),
-    [("café", "utf-8"), ("café", "cp437"), ("ソードの表", "cp932"), ("Прыжок", "cp866")],
+    ("name", "encoding", "language"),
+    [
+        *((name, "utf-8", "en_US") for name in ("café", "épée.png", "ジャンプ/Прыжок.png")),
+        *((name, "cp437", "en_US") for name in ("café", "café.png", "niño.png", "Größe/Tür.png")),
+        *((name, "cp932", None) for name in ("ソードの表", "勇者.png", "背景/剣.png")),
+        *((name, "cp866", "en_US") for name in ("Прыжок", "меч.png")),
+        ("점프.wav", "cp949", "ko_KR"),
+        ("점프.wav", "utf-8", "ko_KR"),
+        ("café.png", "cp437", "ko_KR"),
+        ("背景音乐.ogg", "gbk", "Chinese (Simplified)_China"),
+        ("żółw.png", "cp852", "pl_PL"),
+    ],
 )
-def test_a_zips_names_are_read_in_the_encoding_that_they_were_written_in(name, encoding):
-    assert name_in_zip(zipfile.ZipInfo(name.encode(encoding).decode("cp437"))) == name
+def test_a_zips_names_are_read_in_the_encoding_that_they_were_written_in(
+    monkeypatch, name, encoding, language
+):
+    monkeypatch.setattr("locale.getlocale", lambda: (language, None))
+    for names in ([name], ["License.txt", "tiles/grass.png", name, "enemy_walk.png"]):
+        assert names_in_zip(entries_named(names, encoding)) == names
+
+
+def test_a_name_that_is_marked_as_utf8_is_not_guessed_at():
+    marked = zipfile.ZipInfo("🦊.png")
+    marked.flag_bits = 0x800
+    assert names_in_zip([marked]) == ["🦊.png"]
+    assert names_in_zip([marked, *entries_named(["ソード"], "cp932")]) == ["🦊.png", "ソード"]
 
 
 def mp4(*codecs):
