@@ -22,12 +22,22 @@ from studio.workspace.editing.syntax import LANGUAGES
 _SYSTEM_NAMES = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
 # The libraries with compiled parts, which a wrong cut would break. Some would do without, slowly.
 _MUST_LOAD = """ssl sqlite3 ctypes lzma bz2 uuid pyexpat aiohttp msgspec pygit2 watchfiles qtawesome
-    tree_sitter tree_sitter_bash tree_sitter_javascript
+    tree_sitter tree_sitter_bash tree_sitter_javascript PIL._imaging charset_normalizer
     aiohttp._http_parser multidict._multidict yaml._yaml"""
 _LOAD_LEXERS = """
 from studio.workspace.editing.syntax import LANGUAGES, syntax_of
 for suffixes in LANGUAGES.values():
     list(syntax_of("a." + suffixes.split()[0]).lines("a = 1"))
+"""
+USE_PRUNED_LIBRARIES = """
+import io, zipfile
+from PIL import Image
+from studio.pictures.film import MakeGif
+from studio.pictures.qt import gif
+from studio.workspace.assets.names import names_in_zip
+drawing = b'<svg viewBox="0 0 9 9"><rect width="%d" height="9" fill="red"/></svg>'
+assert Image.open(io.BytesIO(gif.run(MakeGif([drawing % 3, drawing % 6], 10)))).n_frames == 2
+assert names_in_zip([zipfile.ZipInfo("hero.png")]) == ["hero.png"]
 """
 
 
@@ -47,6 +57,8 @@ def assemble(plan: Plan, wheel: Path) -> Path:
     qt.prune(site / "PySide6", qt.modules_used(site / "studio"))
     libraries.prune_lexers(site / "pygments/lexers", LANGUAGES)
     libraries.prune_fonts(site / "qtawesome/fonts")
+    libraries.prune_pillow(site)
+    libraries.prune_chardet(site)
     if target.system == "linux":
         libraries.strip_debugging_data(site)
     notices.write(root / "NOTICES.txt", site, packages)
@@ -87,6 +99,7 @@ def prove(python: Path, launcher: Path) -> None:
     modules = [f"PySide6.Qt{name}" for name in sorted(qt.modules_used(CHECKOUT / "studio"))]
     run(python, "-IBc", f"import {', '.join([*modules, *_MUST_LOAD.split()])}")
     run(python, "-IBc", _LOAD_LEXERS)
+    run(python, "-IBc", USE_PRUNED_LIBRARIES)
     run(launcher, "--version")
 
 

@@ -34,7 +34,7 @@ _SAVE_AGAIN = "Save it again as a PNG, or use another picture."
 _MEMORY_MIB = 2048  # Several copies of the largest picture that is decoded.
 _MAX_ANSWER_BYTES = 96 << 20
 _PACKAGE = os.path.dirname(os.path.realpath(studio.__file__))
-_LIBRARIES = ("PySide6", "shiboken6", "msgspec")
+_LIBRARIES = ("PySide6", "shiboken6", "msgspec", "PIL")
 _FONT_CACHE = "/var/cache/fontconfig"  # Without it every start reads every font.
 
 _Exchange = Callable[[bytes], Awaitable[bytes]]

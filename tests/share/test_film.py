@@ -1,5 +1,7 @@
+import io
 import random
 
+from PIL import Image, ImageSequence
 from PySide6.QtCore import QBuffer
 from PySide6.QtGui import QImage, QImageReader
 
@@ -16,22 +18,32 @@ def frames_of(data):
 
 
 def noise(seed):
-    """Enough of it to fill the table of codes several times, on a ground that stays."""
+    """Paint what compresses badly, under a band that stays."""
     chance = random.Random(seed)
     return lambda x, y: (*chance.choices((0, 80, 170, 255), k=3),) if y > 9 else (x, 0, 99)
 
 
 def test_qt_reads_back_every_frame_of_a_gif_and_a_large_one_ends_early(monkeypatch):
-    pictures = [png(151, 120, noise(seed)) for seed in (1, 2, 2)]
+    pictures = [png(151, 120, noise(seed)) for seed in (1, 2, 3)]
     data = gif.run(MakeGif(pictures, 10))
     for read, picture in zip(frames_of(data), pictures, strict=True):
         given = QImage.fromData(picture).convertToFormat(read.format())
         pairs = zip(bytes(read.constBits()), bytes(given.constBits()), strict=True)
         assert max(abs(one - other) for one, other in pairs) <= 8
-    two = gif.run(MakeGif(pictures[:2], 10))
-    assert len(data) - len(two) < 400
-    monkeypatch.setattr(gif, "MAX_GIF_BYTES", len(two) - 1)
-    assert len(frames_of(gif.run(MakeGif(pictures, 10)))) == 1
+    monkeypatch.setattr(gif, "MAX_GIF_BYTES", len(data) - 1)
+    assert len(frames_of(gif.run(MakeGif(pictures, 10)))) == 2
+
+
+def test_a_gif_loops_at_its_pace_and_stores_only_what_changes():
+    ground = png(151, 120, noise(1))
+    still = gif.run(MakeGif([ground], 10))
+    same = noise(1)
+    corners = png(151, 120, lambda x, y: (same(x, y), (9, 250, 9))[x + y in (0, 269)])
+    data = gif.run(MakeGif([ground, corners, corners], 10))
+    assert len(data) - len(still) < len(still) / 8
+    with Image.open(io.BytesIO(data)) as film:
+        assert film.info["loop"] == 0
+        assert [each.info["duration"] for each in ImageSequence.Iterator(film)] == [100, 200]
 
 
 def test_a_cover_is_the_middle_at_just_its_size():

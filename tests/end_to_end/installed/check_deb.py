@@ -11,6 +11,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from PIL import Image
+
 from tests.end_to_end.installed.clean_root import HOME, CleanRoot
 from tests.end_to_end.installed.desktop import PATIENCE, open_desktop, until
 from tests.end_to_end.installed.godot_game import godot_game, install_godot
@@ -120,9 +122,12 @@ def self_test(root):
 
 
 def commands(root):
-    """Use the driver and the art library. A check that fails makes its command fail."""
+    """Use the driver, the GIF and the art library. A check that fails makes its command fail."""
     root.as_user("studio new /tmp/puzzle --starter puzzle")
     print(root.as_user("studio check /tmp/puzzle"))
+    root.as_user("studio page /tmp/puzzle /tmp/kit")
+    with Image.open(root.folder / "tmp/kit/play.gif") as gif:
+        assert gif.n_frames > 1
     assert "coin" in root.as_user("studio art search coin")
 
 
@@ -151,7 +156,8 @@ def first_game(root, desktop):
     hook = root.as_user("studio template turn-start").splitlines()[0]
     (root.folder / hook[1:]).write_text(HOOK)
     steps = [
-        Call("write_file", {"path": "index.html", "content": PAGE}),
+        Call("write_file", {"path": "index.html", "content": PAGE.replace("0.4, 0]", "1, 1]")}),
+        Call("edit_file", {"path": "index.html", "old": "[1, 1, 1]", "new": "[1, 0.4, 0]"}),
         Call("run_command", {"command": LOOK_AROUND % f"{HOME}/canary"}),
         REPLY,
     ]

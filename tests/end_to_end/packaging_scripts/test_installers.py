@@ -8,13 +8,14 @@ import shutil
 import struct
 import subprocess
 import sys
+from importlib import metadata
 from pathlib import Path
 
 import pygments
 import pytest
 import yaml
 from installers import bundle, icons, linux, macos, qt, runtime
-from installers.libraries import prune_lexers, strip_debugging_data
+from installers.libraries import prune_chardet, prune_lexers, prune_pillow, strip_debugging_data
 from installers.plan import CHECKOUT, TARGETS, filled, put
 from terminal import BootstrapError
 
@@ -83,6 +84,21 @@ print(*get_lexer_by_name("markdown").get_tokens("```js\\nlet\\n```\\n```fortran\
     said = subprocess.check_output([sys.executable, "-Sc", script], cwd=tmp_path, text=True)
     assert "(Token.Keyword.Declaration, 'let')" in said
     assert "(Token.Literal.String, 'end\\n')" in said
+
+
+def test_what_is_left_of_pillow_and_chardet_does_their_work(tmp_path):
+    for package in map(metadata.distribution, ("pillow", "chardet")):
+        for file in (each for each in package.files if each.parts[0] != ".."):
+            (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file.locate(), tmp_path / file)
+    prune_pillow(tmp_path)
+    prune_chardet(tmp_path)
+    strip_debugging_data(tmp_path)
+    assert [path.name.partition(".")[0] for path in tmp_path.rglob("*.so")] == ["_imaging"]
+    assert not list(tmp_path.rglob("libavif*"))
+    script = bundle.USE_PRUNED_LIBRARIES + "import chardet; print(Image.__file__, chardet.__file__)"
+    said = subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, text=True)
+    assert said.count(str(tmp_path)) == 2
 
 
 def test_compiled_modules_are_stripped_unless_their_wheel_carries_libraries(tmp_path):
