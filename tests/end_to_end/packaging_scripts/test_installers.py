@@ -182,13 +182,16 @@ def test_the_launcher_finds_its_python_through_a_link_and_passes_arguments_whole
     assert said == "-I|-B|-m|playpen_start|open|a b|"
 
 
+# Qt doubts the last entry of the table of contents, though it equals its picture's own header.
+@pytest.mark.qt_log_ignore("^QICNSHandler.*Table of contents", extend=True)
 def test_qt_reads_the_icons_for_windows_and_macos(qapp, tmp_path):
     from PySide6.QtGui import QImageReader
 
     for name, content, largest in (("a.ico", icons.ico(), 256), ("a.icns", icons.icns(), 1024)):
         reader = QImageReader(str(put(tmp_path / name, content)))
-        assert reader.jumpToImage(reader.imageCount() - 1)
-        image = reader.read()
+        images = [reader.read() for at in range(reader.imageCount()) if reader.jumpToImage(at)]
+        assert {32, 64, 128, 256} <= {each.width() for each in images}
+        image = max(images, key=lambda each: each.width())
         assert image.width() == largest
         assert image.pixelColor(largest // 2, largest // 2).name() == "#ffb347"
 
