@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Iterator
 
 import msgspec
 
@@ -17,6 +18,8 @@ from studio.runtimes.check_text import describe_for_creator
 from studio.runtimes.report_text import describe_briefly
 
 _LONG_WAIT_SECONDS = 120
+_NO_ANSWER = "Nobody answered, so that is taken as “not now”."
+_NOWHERE_TO_ASK = "That needs your approval, and there is no terminal to ask in."
 
 
 def print_json(event: events.Event | Activity) -> None:
@@ -32,61 +35,74 @@ class TurnPrinter:
 
     def __call__(self, event: events.Event | Activity) -> None:
         if isinstance(event, events.TextDelta):
-            write_out(without_controls(event.text).encode(sys.stdout.encoding, "replace"))
+            _write(event.text)
             self._mid_line = not event.text.endswith("\n")
             return
         if self._mid_line and not isinstance(event, Activity):
             write_out(b"\n")
             self._mid_line = False
-        match event:
-            case events.ToolCall():
-                print(without_controls(f"· {describe_call(event).doing}"), file=sys.stderr)
-            case events.ToolResult(status="error"):
-                why = f": {event.text.splitlines()[-1][:200]}" if event.text else ""
-                print(without_controls(f"  failed{why}"), file=sys.stderr)
-            case events.Retried(reason=""):
-                complain("The text above is not part of the reply.")
-            case events.Nudged(reason="unfounded"):
-                complain("The model said that, but had changed nothing. It is asked again.")
-            case events.Retried() if event.seconds >= _LONG_WAIT_SECONDS:
-                again = time.strftime("%a %H:%M", time.localtime(event.time + event.seconds))
-                complain(f"{event.reason} Going on in {time_in_words(event.seconds)}, at {again}.")
-            case events.Retried():
-                complain(f"{event.reason} Trying again in {event.seconds:.0f} s.")
-            case events.Notice():
-                complain(event.text)
-                if event.better_checkpoint:
-                    complain(f"Checkpoint {event.better_checkpoint} is the best reviewed round.")
-            case events.RoundStarted():
-                print(f"· Round {event.round}", file=sys.stderr)
-            case events.RoundSetAside():
-                kept = f"Checkpoint {event.checkpoint} holds it."
-                complain(f"Round {event.round} was set aside. {event.why} {kept}")
-            case events.RunSummary():
-                print(without_controls(summary_in_words(event)), file=sys.stderr)
-                if event.ending in ("canceled", "failed"):
-                    complain("`studio continue` picks it up.")
-            case events.ApprovalAnswered(by="nobody") if has_terminal():
-                complain("Nobody answered, so that is taken as “not now”.")
-            case events.ApprovalAnswered(by="nobody"):
-                complain("That needs your approval, and there is no terminal to ask in.")
-            case events.ApprovalRequested() if not has_terminal():
-                complain(describe_question(event.question))
-            case events.Installed():
-                print(without_controls(f"· {event.text}"), file=sys.stderr)
-            case events.Playtested():
-                verdict = describe_briefly(event.report, (*event.new, *event.older))
-                for line in (f"Play-test: {verdict}", *describe_for_creator(event.checks)):
-                    print(without_controls(f"· {line}"), file=sys.stderr)
-            case events.Reviewed():
-                write_out(
-                    f"{without_controls(review_in_words(event))}\n".encode(
-                        sys.stdout.encoding, "replace"
-                    )
-                )
-                if event.better_checkpoint:
-                    complain(f"That looks worse. Checkpoint {event.better_checkpoint} was better.")
-            case events.TurnFinished(error=events.Failure(link=link)) if link:
-                complain(f"The page for this: {link}")
-            case events.TurnFinished(status="canceled"):
-                complain("Stopped. What was finished is kept.")
+        if isinstance(event, events.Reviewed):
+            _write(f"{review_in_words(event)}\n")
+        for line in _steps(event):
+            print(without_controls(line), file=sys.stderr)
+        for remark in _remarks(event):
+            complain(remark)
+
+
+def _write(text: str) -> None:
+    write_out(without_controls(text).encode(sys.stdout.encoding, "replace"))
+
+
+def _steps(event: events.Event | Activity) -> Iterator[str]:
+    """Yield the lines that tell what was done."""
+    match event:
+        case events.ToolCall():
+            yield f"· {describe_call(event).doing}"
+        case events.ToolResult(status="error"):
+            yield f"  failed: {event.text.splitlines()[-1][:200]}" if event.text else "  failed"
+        case events.RoundStarted():
+            yield f"· Round {event.round}"
+        case events.RunSummary():
+            yield summary_in_words(event)
+        case events.Installed():
+            yield f"· {event.text}"
+        case events.Playtested():
+            yield f"· Play-test: {describe_briefly(event.report, (*event.new, *event.older))}"
+            yield from (f"· {line}" for line in describe_for_creator(event.checks))
+
+
+def _remarks(event: events.Event | Activity) -> Iterator[str]:
+    """Yield what the studio has to say about an event."""
+    match event:
+        case events.Retried():
+            yield _why_again(event)
+        case events.Nudged(reason="unfounded"):
+            yield "The model said that, but had changed nothing. It is asked again."
+        case events.Notice():
+            yield event.text
+            if event.better_checkpoint:
+                yield f"Checkpoint {event.better_checkpoint} is the best reviewed round."
+        case events.RoundSetAside():
+            kept = f"Checkpoint {event.checkpoint} holds it."
+            yield f"Round {event.round} was set aside. {event.why} {kept}"
+        case events.RunSummary(ending="canceled" | "failed"):
+            yield "`studio continue` picks it up."
+        case events.ApprovalAnswered(by="nobody"):
+            yield _NO_ANSWER if has_terminal() else _NOWHERE_TO_ASK
+        case events.ApprovalRequested() if not has_terminal():
+            yield describe_question(event.question)
+        case events.Reviewed() if event.better_checkpoint:
+            yield f"That looks worse. Checkpoint {event.better_checkpoint} was better."
+        case events.TurnFinished(error=events.Failure(link=link)) if link:
+            yield f"The page for this: {link}"
+        case events.TurnFinished(status="canceled"):
+            yield "Stopped. What was finished is kept."
+
+
+def _why_again(retry: events.Retried) -> str:
+    if not retry.reason:
+        return "The text above is not part of the reply."
+    if retry.seconds < _LONG_WAIT_SECONDS:
+        return f"{retry.reason} Trying again in {retry.seconds:.0f} s."
+    again = time.strftime("%a %H:%M", time.localtime(retry.time + retry.seconds))
+    return f"{retry.reason} Going on in {time_in_words(retry.seconds)}, at {again}."

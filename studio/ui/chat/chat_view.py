@@ -184,47 +184,25 @@ class ChatView(Scrollback):
             found.show_progress(text)
 
     def _show(self, event: events.Event) -> None:
-        if isinstance(event, events.TurnFinished) and event.status == "completed":
-            while self._page.failures:
-                restyle(self._page.failures.pop(), tone="")
         match event:
             case events.TurnStarted():
-                self._withdraw_offers()
-                if event.task.continues and self._page.summary:
-                    self._page.summary.hide()
-                self._page.is_run, self._page.summary = event.task.kind == "improve", None
+                self._start_turn(event)
             case events.RoundStarted():
-                self._withdraw_offers()
-                self._append(round_line(event))
+                self._supersede(round_line(event))
             case events.RoundSetAside():
-                self._withdraw_offers()
                 bring_back = partial(self.round_wanted.emit, event.checkpoint)
-                self._append(set_aside_card(event, bring_back))
+                self._supersede(set_aside_card(event, bring_back))
             case events.RunSummary():
                 self._page.summary = summary_card(event)
                 self._append(self._page.summary)
             case events.Checkpointed(moment="before"):
-                wanted = partial(self.rewind_wanted.emit, event.id)
-                rewind = small_button("Rewind to here", wanted, "arrow-counter-clockwise")
-                self._page.under_message.addWidget(rewind)
+                self._offer_rewind(event.id)
             case events.Playtested():
-                self._append(made := self._playtest(event))
-                if has_faults(event):
-                    self._page.faults.append(made)
-                elif event.checks.results or not self._page.had_checks:
-                    while self._page.faults:
-                        mark_fixed(self._page.faults.pop())
-                self._page.had_checks |= bool(event.checks.results)
+                self._show_playtest(event)
             case events.Reviewed():
-                actions = self._offer_fix(event.blockers or event.nits)
-                if event.better_checkpoint:
-                    wanted = partial(self.round_wanted.emit, event.better_checkpoint)
-                    actions = [button("Go back to the better one", wanted), *actions]
-                self._append(review_card(event, actions))
+                self._append(self._review(event))
             case events.Rewound():
-                self._withdraw_offers()
-                undo = partial(self.undo_wanted.emit, event)
-                self._append(rewound_card(event, undo))
+                self._supersede(rewound_card(event, partial(self.undo_wanted.emit, event)))
             case events.UserMessage():
                 self._append(self._message(event))
             case events.Compacted():
@@ -236,49 +214,75 @@ class ChatView(Scrollback):
                 self._write(self._page.streamed)
             case events.AssistantMessage():
                 self._write(event.text)
-                self._page.last_reply = self._page.reply
-                self._page.reply, self._page.streamed = None, ""
+                self._page.last_reply = self._end_reply()
             case events.Retried():
-                if self._page.reply:
-                    self._page.reply.hide()
-                self._page.reply, self._page.streamed = None, ""
-                if event.reason:
-                    self._append(TextBlock("Note", f"{event.reason} Trying again.", "muted"))
+                self._show_retry(event.reason)
             case events.ToolCall():
-                if (
-                    self._page.steps is None
-                    or self._page.items.indexOf(self._page.steps) < self._page.items.count() - 1
-                ):
-                    self._append(steps := StepList())
-                    self._page.steps = steps
-                self._page.steps.begin(event)
+                self._open_steps().begin(event)
             case events.ToolResult() if self._page.steps:
                 self._page.steps.finish(event)
             case events.ApprovalRequested():
                 self._ask(event)
             case events.ApprovalAnswered() if event.id in self._cards:
-                self._cards[event.id].show_answer(event)
-                if deadline := self._deadlines.pop(event.id, None):
-                    deadline.hide()
+                self._show_answer(event)
             case events.Installed() if isinstance(found := self._cards.get(event.id), ApprovalCard):
                 found.show_outcome(event)
             case events.Nudged() if event.reason in _NUDGES:
-                if event.reason == "unfounded" and self._page.last_reply:
-                    self._page.last_reply.hide()
-                self._withdraw_offers()
-                self._append(TextBlock("Note", _NUDGES[event.reason], "muted"))
+                self._show_nudge(event.reason)
             case events.Notice():
                 self._append(self._notice(event))
-            case events.TurnFinished(status="completed") if event.next_steps:
-                self._page.next_steps = next_steps_list(event.next_steps, self.ask_wanted.emit)
-                self._append(self._page.next_steps)
-            case events.TurnFinished(error=events.Failure() as failure):
-                if failure.code == "no_work" and self._page.last_reply:
-                    self._page.last_reply.hide()
-                self._page.failures.append(self._failure(failure))
-                self._append(self._page.failures[-1])
-            case events.TurnFinished(status=status) if status in _ENDINGS:
-                self._append(self._cut_short(status))
+            case events.TurnFinished():
+                self._end_turn(event)
+
+    def _start_turn(self, started: events.TurnStarted) -> None:
+        self._withdraw_offers()
+        if started.task.continues and self._page.summary:
+            self._page.summary.hide()
+        self._page.is_run, self._page.summary = started.task.kind == "improve", None
+
+    def _end_turn(self, end: events.TurnFinished) -> None:
+        page = self._page
+        while end.status == "completed" and page.failures:
+            restyle(page.failures.pop(), tone="")
+        if end.status == "completed" and end.next_steps:
+            page.next_steps = next_steps_list(end.next_steps, self.ask_wanted.emit)
+            self._append(page.next_steps)
+        elif end.error:
+            if end.error.code == "no_work" and page.last_reply:
+                page.last_reply.hide()
+            page.failures.append(self._failure(end.error))
+            self._append(page.failures[-1])
+        elif end.status in _ENDINGS:
+            self._append(self._cut_short(end.status))
+
+    def _end_reply(self) -> ReplyText | None:
+        """Close the reply that is being written, and return it."""
+        reply, self._page.reply, self._page.streamed = self._page.reply, None, ""
+        return reply
+
+    def _show_retry(self, reason: str) -> None:
+        if abandoned := self._end_reply():
+            abandoned.hide()
+        if reason:
+            self._append(TextBlock("Note", f"{reason} Trying again.", "muted"))
+
+    def _show_nudge(self, reason: str) -> None:
+        if reason == "unfounded" and self._page.last_reply:
+            self._page.last_reply.hide()
+        self._supersede(TextBlock("Note", _NUDGES[reason], "muted"))
+
+    def _open_steps(self) -> StepList:
+        """Return the list of steps at the end of the page, or start one there."""
+        page = self._page
+        if page.steps is None or page.items.indexOf(page.steps) < page.items.count() - 1:
+            page.steps = StepList()
+            self._append(page.steps)
+        return page.steps
+
+    def _offer_rewind(self, checkpoint: str) -> None:
+        wanted = partial(self.rewind_wanted.emit, checkpoint)
+        rewind = small_button("Rewind to here", wanted, "arrow-counter-clockwise")
+        self._page.under_message.addWidget(rewind)
 
     def _cut_short(self, status: str) -> QWidget:
         self._withdraw_offers()
@@ -320,6 +324,27 @@ class ChatView(Scrollback):
             self._deadlines[asked.id] = TextBlock("Note", words, "small")
             self._append(self._deadlines[asked.id])
 
+    def _show_answer(self, answer: events.ApprovalAnswered) -> None:
+        self._cards[answer.id].show_answer(answer)
+        if deadline := self._deadlines.pop(answer.id, None):
+            deadline.hide()
+
+    def _review(self, review: events.Reviewed) -> QWidget:
+        actions = self._offer_fix(review.blockers or review.nits)
+        if review.better_checkpoint:
+            wanted = partial(self.round_wanted.emit, review.better_checkpoint)
+            actions = [button("Go back to the better one", wanted), *actions]
+        return review_card(review, actions)
+
+    def _show_playtest(self, played: events.Playtested) -> None:
+        self._append(made := self._playtest(played))
+        if has_faults(played):
+            self._page.faults.append(made)
+        elif played.checks.results or not self._page.had_checks:
+            while self._page.faults:
+                mark_fixed(self._page.faults.pop())
+        self._page.had_checks |= bool(played.checks.results)
+
     def _playtest(self, played: events.Playtested) -> QWidget:
         if not self._offer_fix(what_to_fix(played)) and not played.checks.results:
             ask = partial(self.ask_wanted.emit, ASK_FOR_CHECKS)
@@ -343,6 +368,11 @@ class ChatView(Scrollback):
 
     def _append(self, item: QWidget) -> None:
         self._page.items.addWidget(item)
+
+    def _supersede(self, item: QWidget) -> None:
+        """Append an item after which the previous card's buttons no longer apply."""
+        self._withdraw_offers()
+        self._append(item)
 
     def _write(self, text: str) -> None:
         if text.strip():
