@@ -1,14 +1,12 @@
 """Draws candidates with a label above each."""
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor, QPainter
 
 from studio.pictures.comparison import Compare
-from studio.pictures.qt.images import blank, decode, encode, fitted
+from studio.pictures.qt.images import blank, decode, encode, fitted, sheet_painter
 
 _SINGLE, _SHEET = QSize(300, 300), QSize(1024, 220)
 _LABEL, _GAP = 28, 12
-_BACKGROUND = "#66718a"  # Both white and black art show against it.
 
 
 def run(job: Compare) -> bytes:
@@ -18,12 +16,7 @@ def run(job: Compare) -> bytes:
     height = max(each.height() for each in images) + _LABEL + _GAP
     columns, rows = (1, len(images)) if job.are_sheets else (len(images), 1)
     sheet = blank(columns * width + _GAP, rows * height)
-    sheet.fill(QColor(_BACKGROUND))
-    with QPainter(sheet) as painter:
-        font = painter.font()
-        font.setPixelSize(18)
-        painter.setFont(font)
-        painter.setPen(QColor("white"))
+    with sheet_painter(sheet, 18) as painter:
         for index, (label, image) in enumerate(zip(job.pictures, images, strict=True)):
             x, y = _GAP + index % columns * width, _LABEL + index // columns * height
             painter.drawText(x, y - 6, label)

@@ -7,7 +7,6 @@ from studio.pictures.contact_sheet import Cell, ContactSheet
 from studio.pictures.qt import images
 
 _CELL, _PICTURE, _MARGIN = QSize(124, 124), QSize(108, 84), 4
-_BACKGROUND = "#66718a"  # Both white and black art show against it.
 _WRAPPED = Qt.AlignmentFlag.AlignHCenter | Qt.TextFlag.TextWordWrap
 
 
@@ -18,12 +17,7 @@ def run(job: ContactSheet) -> bytes:
         for start in range(0, len(group), job.columns)
     ]
     sheet = images.blank(_CELL.width() * max(map(len, rows)), _CELL.height() * len(rows))
-    sheet.fill(QColor(_BACKGROUND))
-    with QPainter(sheet) as painter:
-        font = painter.font()
-        font.setPixelSize(12)
-        painter.setFont(font)
-        painter.setPen(QColor("white"))
+    with images.sheet_painter(sheet, 12) as painter:
         for y, row in enumerate(rows):
             for x, cell in enumerate(row):
                 left, top = x * _CELL.width(), y * _CELL.height() + _MARGIN

@@ -1,12 +1,14 @@
 """Turns bytes into a QImage and back, within limits, for every job."""
 
 import base64
+import contextlib
 import re
 import string
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from PySide6.QtCore import QBuffer, QByteArray, QIODevice, QSize, Qt
-from PySide6.QtGui import QImage, QImageReader, QPainter
+from PySide6.QtGui import QColor, QImage, QImageReader, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from studio.base.text import decode_text
@@ -15,6 +17,7 @@ MAX_PIXELS = 8192 * 8192
 ARGB = QImage.Format.Format_ARGB32
 
 _FORMATS = (b"png", b"jpeg", b"gif", b"webp", b"bmp", b"ico")
+_SHEET_BACKGROUND = "#66718a"  # Both white and black art show against it.
 _SVG = "http://www.w3.org/2000/svg"
 
 ElementTree.register_namespace("", _SVG)
@@ -59,6 +62,18 @@ def blank(width: int, height: int) -> QImage:
     image = QImage(width, height, ARGB)
     image.fill(0)
     return image
+
+
+@contextlib.contextmanager
+def sheet_painter(sheet: QImage, letter_height: int) -> Iterator[QPainter]:
+    """Give a sheet of pictures its background, and a painter that writes their labels."""
+    sheet.fill(QColor(_SHEET_BACKGROUND))
+    with QPainter(sheet) as painter:
+        font = painter.font()
+        font.setPixelSize(letter_height)
+        painter.setFont(font)
+        painter.setPen(QColor("white"))
+        yield painter
 
 
 def alpha_of(image: QImage) -> bytes:

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSpinBox, QWidget
 
 from studio.base.config.settings import server_of
 from studio.base.errors import StudioError
@@ -23,21 +23,21 @@ from studio.setup.keyring_check import find_keyring_problem
 from studio.ui.composer.model_button import EFFORTS
 from studio.ui.setup.agent_fields import AgentFields, own_sign_in, plan_offer, providers_of
 from studio.ui.setup.prices import PriceFields
+from studio.ui.setup.service_sheet import ServiceSheet
 from studio.ui.setup.setup_dialog import SetupDialog
-from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_caption
+from studio.ui.widgets.basic import STRETCH, button, label, row, set_caption
 from studio.ui.widgets.confirm import confirm, confirm_replacing_key
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import Sheet
 
 
-class ConnectDialog(Sheet):
+class ConnectDialog(ServiceSheet):
     """The dialog that connects a model. Once accepted, `choice` is set and its key is stored."""
 
     def __init__(
         self, window: QWidget, studio: Studio, operations: Operations, current: ModelChoice | None
     ) -> None:
-        super().__init__(window, "Connect a model")
+        super().__init__(window, "Connect a model", self._advance)
         self._studio, self._operations = studio, operations
         self.choice = current
         self._task: asyncio.Task[object] | None = None
@@ -58,8 +58,6 @@ class ConnectDialog(Sheet):
         self._context.setSpecialValueText("Automatic")
         self._context.setButtonSymbols(QSpinBox.ButtonSymbols.NoButtons)
         self._prices, self._agent = PriceFields(), AgentFields(self, current)
-        self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=10)
-        self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         for name, field in (
             *(("Agent", self._agent.agent), ("Pay with", self._agent.pays)),
             *(("Service", self._service), ("Address", self._address), ("Key", self._key)),
@@ -67,18 +65,13 @@ class ConnectDialog(Sheet):
             ("Price", self._prices),
         ):
             field.setAccessibleName(name)
-            caption = label(name, "muted")
-            caption.setFixedSize(64, 36)
-            self._form.addRow(caption, field)
+            self._add_field(field)
 
-        self._status, self._progress = label(kind="muted", wrap=True), busy_bar()
         self._get_key = button("Get a key", self._open_key_page, "quiet", "arrow-square-out")
         self._forget = button("Disconnect", lambda: self._begin(self._disconnect()), "quiet")
         self._keyring = button(
             "Set up the keyring", lambda: self._begin(self._fix_problem()), "quiet"
         )
-        self._go = button("Connect", self._advance, "primary")
-        self._go.setDefault(True)
         about = (
             "The model is the AI that builds your game. Use a service that you have an account "
             "with, or one that runs on this computer. The agent never sees your key."
@@ -204,13 +197,6 @@ class ConnectDialog(Sheet):
         if self._agent.signed_in:
             return own_sign_in(self._agent.engine)
         return ModelChoice(self._chosen.provider, self._base_url(), "", engine=self._agent.engine)
-
-    def _say(self, text: str, tone: str = "", *, busy: bool = False) -> None:
-        self._status.setText(text)
-        self._status.setVisible(bool(text))
-        restyle(self._status, tone=tone)
-        self._progress.setVisible(busy)
-        self._go.setEnabled(not busy)
 
     def _base_url(self) -> str:
         return clean_base_url(self._chosen.provider, self._address.text())

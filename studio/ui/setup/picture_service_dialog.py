@@ -3,8 +3,7 @@
 import asyncio
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.base.errors import StudioError
 from studio.core import Studio
@@ -19,12 +18,12 @@ from studio.models.images.service import (
 )
 from studio.models.keys import KEYRING_ERRORS, clean_key
 from studio.ui.setup.prices import DollarField
-from studio.ui.widgets.basic import STRETCH, busy_bar, button, label, restyle, row, set_caption
+from studio.ui.setup.service_sheet import ServiceSheet
+from studio.ui.widgets.basic import STRETCH, button, label, row, set_caption
 from studio.ui.widgets.confirm import confirm_replacing_key
 from studio.ui.widgets.desktop import open_in_browser
 from studio.ui.widgets.fields import chooser, line
 from studio.ui.widgets.operations import Operations
-from studio.ui.widgets.sheet import Sheet
 
 _ABOUT = (
     "An AI can draw characters, animations and backgrounds for your games. Use a service that you "
@@ -32,11 +31,11 @@ _ABOUT = (
 )
 
 
-class PictureServiceDialog(Sheet):
+class PictureServiceDialog(ServiceSheet):
     """Once accepted, the service and its key are stored."""
 
     def __init__(self, window: QWidget, studio: Studio, operations: Operations) -> None:
-        super().__init__(window, "Connect a picture service")
+        super().__init__(window, "Connect a picture service", self._advance)
         self._keys, self._operations = studio.keys, operations
         self._saved = connected_service()
         self._task: asyncio.Task[object] | None = None
@@ -48,16 +47,9 @@ class PictureServiceDialog(Sheet):
         self._address, self._key = line("Address"), line("Key")
         self._key.setEchoMode(QLineEdit.EchoMode.Password)
         self._price = DollarField("Price", "Dollars for one picture, to count towards a cap")
-        self._form = QFormLayout(horizontalSpacing=16, verticalSpacing=10)
-        self._form.setLabelAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         for field in (self._kind, self._address, self._key, self._model, self._price):
-            caption = label(field.accessibleName(), "muted")
-            caption.setFixedSize(64, 36)
-            self._form.addRow(caption, field)
-        self._status, self._progress = label(kind="muted", wrap=True), busy_bar()
+            self._add_field(field)
         self._get_key = button("Get a key", self._open_key_page, "quiet", "arrow-square-out")
-        self._go = button("Connect", self._advance, "primary")
-        self._go.setDefault(True)
         self.fill(
             *(label("Connect a picture service", "heading"), label(_ABOUT, "muted", wrap=True), 6),
             *(self._form, self._progress, self._status, 8),
@@ -100,13 +92,6 @@ class PictureServiceDialog(Sheet):
         is_unpriced = self._is_reached and self._chosen != "openrouter"
         self._form.setRowVisible(self._price, is_unpriced and not self._service().is_free)
         set_caption(self._go, "Use this model" if models else "Connect")
-
-    def _say(self, text: str, tone: str = "", *, busy: bool = False) -> None:
-        self._status.setText(text)
-        self._status.setVisible(bool(text))
-        restyle(self._status, tone=tone)
-        self._progress.setVisible(busy)
-        self._go.setEnabled(not busy)
 
     def _service(self) -> PictureService:
         address = clean_base_url("openai", self._address.text())
