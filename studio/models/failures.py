@@ -126,7 +126,7 @@ def diagnose(
             2,
         )
     again = "Try again. If it keeps happening, choose another model."
-    if isinstance(error, TimeoutError):  # Each of these has already cost minutes.
+    if isinstance(error, TimeoutError) or "TimeoutException" in kinds:  # It has cost minutes.
         return down(f"The server at {server.name} stopped answering.", again, 1)
     if kinds & {"StreamCutOff", "TransportError", "OSError"}:
         return down(f"The answer from {server.name} broke off.", again, ALWAYS)

@@ -60,6 +60,9 @@ class RetryPolicy:
     Ollama is also silent while a whole tool call is written.
     """
 
+    def silence_of(self, server: ModelEndpoint) -> float:
+        return self.nearby_silence if is_nearby(host_of(server.base_url)) else self.silence
+
     def after(self, failure: ModelFailure, retries: int, server: ModelEndpoint) -> Retrying:
         """Decide on the pause before the next retry. Raise the failure if there is to be none."""
         is_limit, seconds = failure.error.code == "rate_limit", failure.wait
@@ -241,8 +244,7 @@ class ServedModel:
     async def _attempt(
         self, connection: Dialect, attempt: ModelCall, body: Json, draft: ReplyDraft
     ) -> Reply | ModelFailure:
-        nearby = is_nearby(host_of(self._server.base_url))
-        silence = self._retry_policy.nearby_silence if nearby else self._retry_policy.silence
+        silence = self._retry_policy.silence_of(self._server)
         reported: int | None = None  # How much of the reply was last billed; None until it begins.
         draft.report(Billed(usage_so_far(attempt, draft)))
         try:

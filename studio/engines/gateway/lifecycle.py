@@ -32,9 +32,10 @@ async def serve_gateway(
 ) -> AsyncIterator[str]:
     """Serve as `choice.base_url` until the block ends, and yield the token that replaces the key.
 
-    `admit` raises StudioError to refuse a request to the model, `on_life` is called whenever data
-    passes, and `on_retry` when a request is held back or changed. All are called on the caller's
-    loop, and never after the block. The agent need not wait: its connections queue on the listener.
+    `admit` raises StudioError to refuse a request to the model, `on_life` is called now and then
+    while one is open, and `on_retry` when one is held back or changed. All are called on the
+    caller's loop, and never after the block. The agent need not wait: its connections queue on the
+    listener.
     """
     base_url = clean_base_url(choice.provider, choice.base_url)
     server = ModelEndpoint(base_url, clean_key(key) if key and key.strip() else None)

@@ -1,7 +1,8 @@
 """Passes one request on to the model's server, and its answer back as it comes.
 
 The relay itself waits out a rate limit. No agent reads every form in which a server names its wait,
-and Codex gives up at the first 429.
+and Codex gives up at the first 429. It also times the server's silence. The agents' own limits of
+five minutes are lifted, as a local model or a wait may take longer.
 """
 
 import asyncio
@@ -36,6 +37,7 @@ _FINAL = (
     "refused",
 )
 _RETRY_POLICY = RetryPolicy()
+_LIFE_SECONDS = 30.0
 _OPENAI = "api.openai.com"
 
 
@@ -61,6 +63,7 @@ class GatewayRelay:
         self._choice, self._server, self._callbacks = choice, server, callbacks
         options = http_options(httpx2, server, {})
         del options["event_hooks"]  # They would replace the agent's headers, and keep errors back.
+        options["timeout"].read = options["timeout"].write = _RETRY_POLICY.silence_of(server)
         try:
             self._client = httpx2.AsyncClient(**options)
         except (ValueError, httpx2.InvalidURL):
@@ -78,6 +81,19 @@ class GatewayRelay:
         await self._client.aclose()
 
     async def answer(self, request: web.BaseRequest) -> web.StreamResponse:
+        reporting = asyncio.create_task(self._report_life())
+        try:
+            return await self._answer(request)
+        finally:
+            reporting.cancel()
+
+    async def _report_life(self) -> None:
+        """Keep an agent that waits for the model from being taken for one that hangs."""
+        while True:
+            self._callbacks.on_life()
+            await asyncio.sleep(_LIFE_SECONDS)
+
+    async def _answer(self, request: web.BaseRequest) -> web.StreamResponse:
         provider = self._choice.provider
         if (found := find_route(provider, request.method, request.raw_path)) is None:
             return refusal(404, "The studio passes on only requests to the model.")
@@ -98,7 +114,6 @@ class GatewayRelay:
                     await self._callbacks.admit()
                 except StudioError as error:
                     return refusal(400, str(error))  # A status that no agent tries again.
-            self._callbacks.on_life()
             headers = headers_for(provider, self._server, request.headers)
             url = self._server.base_url + path
             while True:
@@ -114,7 +129,6 @@ class GatewayRelay:
         while (left := self._pause_ends - time.time()) > 0:
             self._callbacks.on_retry(Retrying(self._pause_reason, left))
             await sleep_until(self._pause_ends)
-            self._callbacks.on_life()
 
     async def _exchange(
         self,
@@ -135,8 +149,8 @@ class GatewayRelay:
     async def _send(self, upstream: httpx2.Request, route: ApiRoute) -> httpx2.Response:
         try:
             return await self._client.send(upstream, stream=True)
-        except asyncio.CancelledError:  # The model is already reading, and that is billed.
-            if route.generates and route.api:
+        except (asyncio.CancelledError, httpx2.ReadTimeout, httpx2.WriteTimeout):
+            if route.generates and route.api:  # The model is already reading, and that is billed.
                 reader = UsageParser(route.api, is_stream=False)
                 self._callbacks.on_usage(reader.usage_so_far(upstream.content))
             raise
@@ -187,7 +201,6 @@ class GatewayRelay:
         try:
             await response.prepare(request)
             async for chunk in reply.aiter_bytes():
-                self._callbacks.on_life()
                 reader.feed(chunk)
                 if reader.is_complete or reader.error:
                     settle()  # Before the agent hears of the end, and acts on it.

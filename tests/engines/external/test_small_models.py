@@ -1,12 +1,19 @@
 """A small model behind another maker's agent is held to the built-in agent's rules."""
 
+import dataclasses
 import json
+import re
 
 import pytest
 
 from studio.base.records import events
-from studio.engines.external.interface import AgentStep
+from studio.engines.external.claude import launch as claude
+from studio.engines.external.codex import launch as codex
+from studio.engines.external.interface import AgentStep, Endpoint
+from studio.engines.external.opencode import launch as opencode
+from studio.models.retrying_model import RetryPolicy
 from tests.engines.external.puppet import Puppet
+from tests.engines.external.test_codex_messages import CONFIG
 from tests.support.agents import use_agent
 from tests.support.machine import put
 from tests.support.samples.games import PAGE
@@ -99,3 +106,17 @@ async def test_a_real_agent_outlasts_a_rate_limit_and_is_nudged(bench, agents, e
     assert (ending.status, replies(bench)) == ("completed", [CLAIM, "There is no game yet."])
     assert ["rate limit" in each.reason for each in bench.of(events.Retried)] == [True]
     assert "only a tool call changes it" in json.dumps(bench.server.requests[-1])
+
+
+def test_no_agent_gives_up_on_a_slow_model_before_the_gateway_does():
+    config = dataclasses.replace(CONFIG, gateway=Endpoint("http://127.0.0.1:1", "token"), model="m")
+    env = claude.plan_start(config).env
+    switches = ("API_FORCE_IDLE_TIMEOUT", "CLAUDE_ENABLE_STREAM_WATCHDOG")
+    assert [env[name] for name in switches] == ["0", "0"]
+    options = opencode._config(config)["provider"]["playpen"]["options"]
+    idle = re.search(r'"stream_idle_timeout_ms"=(\d+)', " ".join(codex.arguments_for(config)))
+    limits = (env["API_TIMEOUT_MS"], options["headerTimeout"], options["chunkTimeout"], idle[1])
+    policy = RetryPolicy()
+    assert min(map(int, limits)) > 1000 * (policy.nearby_silence + policy.longest_pause)
+    # With its own sign-in there is no gateway to time the server.
+    assert not claude.plan_start(CONFIG).env.keys() & {"API_TIMEOUT_MS", *switches}

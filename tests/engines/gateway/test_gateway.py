@@ -105,7 +105,6 @@ async def test_each_api_gets_the_real_key_and_the_chosen_model_and_is_counted(
             assert (status, "Hi." in text) == (200, True)
         assert agent.usage == [Usage(70, 8, 30)] * len(paths)
     assert (agent.admitted, agent.failures) == (len(paths), [])
-    assert agent.lives > len(paths)
     assert {request["model"] for request in server.requests} == {"m"}
     for headers in server.headers:
         assert headers["anthropic-beta"] == "b1"
@@ -249,6 +248,34 @@ async def test_a_server_is_given_up_only_when_it_stays_down():
         async with gateway(choice) as agent:
             assert [(await agent.ask())[0] for _ in range(3)] == [502] * 3
     assert ["could not reach" in each.message for each in agent.failures] == [True]
+
+
+async def test_an_agent_counts_as_alive_while_a_slow_model_is_silent(server, monkeypatch):
+    monkeypatch.setattr(relay, "_LIFE_SECONDS", 0.01)
+    server.steps.append(Say("The first part, and a second.", hold=(hold := threading.Event())))
+    async with gateway(choice_for(server)) as agent:
+        reply = await agent.post()
+        await reply.content.readuntil(b"The first pa")
+        so_far = agent.lives
+        await until(lambda: agent.lives > so_far + 5)
+        hold.set()
+        assert "[DONE]" in await reply.text()
+    assert agent.failures == []
+
+
+async def test_a_server_that_stays_silent_is_asked_once_more_and_then_named(server, monkeypatch):
+    monkeypatch.setattr(relay, "_RETRY_POLICY", RetryPolicy(nearby_silence=0.2))
+    hold = threading.Event()
+    server.intercept = lambda _: hold.wait(60) and "Late."
+    async with gateway(choice_for(server)) as agent:
+        status, text = await agent.ask()
+        assert (status, "stopped answering" in text, agent.failures) == (502, True, [])
+        server.intercept = lambda _: Say("The first part, and a second.", hold=hold)
+        with contextlib.suppress(aiohttp.ClientPayloadError):
+            await agent.ask()
+    hold.set()
+    assert ["stopped answering" in each.message for each in agent.failures] == [True]
+    assert agent.usage[0].input_tokens > 20
 
 
 async def test_a_rate_limit_is_waited_out_whatever_the_agent_would_do(server, monkeypatch):

@@ -62,6 +62,13 @@ _KEEPING_THE_CACHE = {
     "CLAUDE_CODE_ATTRIBUTION_HEADER": "0",
     "CLAUDE_CODE_TOTAL_TOKENS_REMINDER": "off",
 }
+# The gateway times the server. These limits would end a slow model's reply after five minutes.
+_WAITING_FOR_THE_GATEWAY = {
+    "API_TIMEOUT_MS": str(LONGEST_WAIT_MS),
+    "API_FORCE_IDLE_TIMEOUT": "0",
+    "CLAUDE_ENABLE_BYTE_WATCHDOG": "0",
+    "CLAUDE_ENABLE_STREAM_WATCHDOG": "0",
+}
 # This runs in the sandbox, so the studio itself never opens the file.
 _COPY_SIGN_IN = """
 if [ -f "$0" ]; then mkdir "$CLAUDE_CONFIG_DIR" && cp "$0" "$CLAUDE_CONFIG_DIR" || exit; fi
@@ -96,7 +103,7 @@ def plan_start(config: AgentConfig) -> ClaudeLaunch:
     through: tuple[str, ...] = ()
     if config.gateway:
         env |= {"ANTHROPIC_BASE_URL": config.gateway.url, "ANTHROPIC_API_KEY": config.gateway.token}
-        env |= _KEEPING_THE_CACHE
+        env |= _KEEPING_THE_CACHE | _WAITING_FOR_THE_GATEWAY
     else:
         env |= {name: at.format(home=config.home) for name, at in CLAUDE_SIGN_IN_PLACES.items()}
         through = ("sh", "-c", _COPY_SIGN_IN, f"{config.home}/{CLAUDE_LOGIN_FOLDER}/.claude.json")

@@ -99,6 +99,7 @@ def _provider(gateway: Endpoint, path: str) -> dict[str, object]:
             "env_key": _GATEWAY_TOKEN,
             "wire_api": "responses",
             "request_max_retries": 0,  # These are silent. It reports those of the stream.
+            "stream_idle_timeout_ms": LONGEST_WAIT_MS,  # The gateway times the server.
         },
     }
 

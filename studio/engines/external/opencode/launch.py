@@ -148,10 +148,11 @@ def _provider(config: AgentConfig, gateway: Endpoint) -> dict[str, Any]:
         "options": {} if config.effort == "default" else {effort: config.effort},
     }
     url = gateway.url if config.provider == "openai" else f"{gateway.url}/v1"
+    waits = dict.fromkeys(("headerTimeout", "chunkTimeout"), LONGEST_WAIT_MS)
     return {
         "npm": f"@ai-sdk/{package}",
         "env": ["STUDIO_GATEWAY_TOKEN"],
-        "options": {"baseURL": url},
+        "options": {"baseURL": url, **waits},  # The gateway times the server.
         "models": {config.model: model},
     }
 
