@@ -13,6 +13,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.core import Studio
 from studio.sandbox import SandboxError
+from studio.sandbox.host.locations import make_private_folder
 from studio.self_test.report import STEPS, STOP_FILE, Status, StepResult
 from studio.self_test.scripted_model import KEY
 from studio.self_test.steps import NotTried, Steps
@@ -71,6 +72,8 @@ async def _run_until_stopped(folder: Path) -> None:
 def main() -> None:
     folder, tools = sys.argv[1:]
     os.environ.update(STUDIO_HOME=os.path.join(folder, "studio"), STUDIO_TOOLS_FOLDER=tools)
+    # After a crash no sweep would find temporary folders: their notes go with the studio folder.
+    os.environ["TMPDIR"] = make_private_folder(os.path.join(folder, "tmp"))
     asyncio.run(_run_until_stopped(Path(folder)))
 
 

@@ -5,6 +5,7 @@ Every file and port that it tries is one that the self-test has just made.
 
 import json
 import os
+import select
 import socket
 from pathlib import Path
 
@@ -60,9 +61,12 @@ async def try_sandbox(sandbox: ProcessSandbox, game: Path, outside: Path) -> str
                 intranet_domains=[f"127.0.0.1:{allowed_port}"],
             ),
         )
+        was_reached = bool(select.select([closed], [], [], 0)[0])
     if result.exit_code:
         raise StudioError(f"Python did not run in the sandbox. {result.stderr[-1000:]}")
     worked = set(json.loads(result.stdout))
+    if not was_reached:  # The sandbox numbers its own ports, and one may have the same number.
+        worked.discard("reach another port")
     lasted = zip(must_not_last, (other.read_text() != "canary", planted.is_file()), strict=True)
     wrong = [f"could not {name}" for name in must_work if name not in worked]
     wrong += [f"could {name}" for name in must_fail if name in worked]

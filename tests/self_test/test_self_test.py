@@ -1,5 +1,8 @@
 import asyncio
+import contextlib
 import json
+import os
+import socket
 import sys
 import tempfile
 
@@ -7,8 +10,7 @@ import pytest
 from PySide6.QtWidgets import QApplication
 
 from studio.base.errors import StudioError
-from studio.base.paths import config_file
-from studio.sandbox import ProcessSandbox
+from studio.sandbox import ProcessSandbox, Refused
 from studio.self_test import runner
 from studio.self_test.report import as_text
 from studio.self_test.sandbox_trials import try_sandbox
@@ -27,15 +29,21 @@ def temporary(tmp_path, monkeypatch):
     return folder
 
 
-def test_every_step_passes_whatever_the_creators_settings_and_nothing_is_left(
-    home, temporary, tmp_path, monkeypatch, full
-):
-    monkeypatch.setenv("PATH", path_without(tmp_path / "bin") + ":/usr/bin:/bin")
+def test_every_step_passes_whatever_the_creators_settings_and_nothing_is_left(tmp_path, full):
+    # Not this process's own folders, in which the threads of an earlier test's browser may write.
+    home, temporary = tmp_path / "home", tmp_path / "temporary"
+    temporary.mkdir()
+    env = os.environ | {
+        "HOME": str(home),
+        "STUDIO_HOME": str(home / "studio"),
+        "TMPDIR": str(temporary),
+        "PATH": path_without(tmp_path / "bin") + ":/usr/bin:/bin",
+    }
     engines = ("claude", "codex", "opencode") if full else ("claude", "codex")
     for engine in engines:
         (tmp_path / "bin" / engine).symlink_to((AGENT_BIN / engine).resolve())
-    settings = put(config_file("settings.toml"), "not even TOML")
-    result = studio_command("doctor", "--self-test", "--json", seconds=280)
+    settings = put(home / "studio/config/settings.toml", "not even TOML")
+    result = studio_command("doctor", "--self-test", "--json", seconds=280, env=env)
     report = json.loads(result.stdout)
     assert (result.returncode, report["passed"]) == (0, True), report
     passed = [each["step"] for each in report["steps"] if each["status"] == "passed"]
@@ -74,11 +82,27 @@ async def test_stopping_it_leaves_nothing(temporary):
     assert everything_in(temporary) == []
 
 
-async def test_a_test_that_crashes_has_failed(monkeypatch):
-    monkeypatch.setattr(runner, "COMMAND", [sys.executable, "-c", "import no_such_library"])
+CRASH = """
+import os
+from studio.base.temp_files import temporary_directory
+from studio.self_test import __main__ as process
+
+async def crash(_):
+    with temporary_directory():
+        print("Out of memory", flush=True)
+        os._exit(9)
+
+process._run_steps = crash
+process.main()
+"""
+
+
+async def test_a_test_that_crashes_has_failed_and_leaves_nothing(temporary, monkeypatch):
+    monkeypatch.setattr(runner, "COMMAND", [sys.executable, "-c", CRASH])
     report = as_text(await runner.run_self_test(print))
-    assert "no_such_library" in report
+    assert "status 9.\nOut of memory" in report
     assert report.endswith("The self-test failed.")
+    assert everything_in(temporary) == []
 
 
 async def test_the_canaries_notice_a_sandbox_that_is_too_open_or_too_closed(tmp_path):
@@ -91,3 +115,32 @@ async def test_the_canaries_notice_a_sandbox_that_is_too_open_or_too_closed(tmp_
         async with await ProcessSandbox.create(**rules) as sandbox:
             with pytest.raises(StudioError, match=wrong):
                 await try_sandbox(sandbox, game, outside)
+
+
+async def test_a_port_in_the_sandbox_is_not_taken_for_the_hosts_of_the_same_number(
+    tmp_path, monkeypatch
+):
+    (game := tmp_path / "game").mkdir()
+    (outside := tmp_path / "outside").mkdir()
+    create_server, inside = socket.create_server, []
+
+    def with_a_twin(address):
+        listener = create_server(address)
+        with contextlib.suppress(Refused):  # Then it has one already.
+            inside.append(sandbox.listen(listener.getsockname()[1]))
+        return listener
+
+    async with await ProcessSandbox.create(writable_roots=[game]) as sandbox:
+        monkeypatch.setattr(socket, "create_server", with_a_twin)
+        assert "blocked 7" in await try_sandbox(sandbox, game, outside)
+
+        def as_if_reached(address):
+            listener = with_a_twin(address)
+            inside.append(socket.create_connection(listener.getsockname()))
+            return listener
+
+        monkeypatch.setattr(socket, "create_server", as_if_reached)
+        with pytest.raises(StudioError, match=r"could reach another port\.$"):
+            await try_sandbox(sandbox, game, outside)
+    for each in inside:
+        each.close()
