@@ -11,6 +11,7 @@ import re
 import signal
 import sys
 import tempfile
+import threading
 from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -108,6 +109,19 @@ def home(
 
             keyring.set_keyring(keyring.backends.fail.Keyring())
         yield folder
+
+
+@pytest.fixture(autouse=True)
+def no_step_left_open(home: Path) -> Iterator[None]:
+    """Fail a test after which a step that it began still records its game."""
+
+    def open_steps() -> set[threading.Thread]:
+        return {each for each in threading.enumerate() if each.name == "open step"}
+
+    before = open_steps()
+    yield
+    if left := open_steps() - before:
+        pytest.fail(f"{len(left)} of this test's steps began and never ended.", pytrace=False)
 
 
 @pytest.fixture(autouse=True)

@@ -29,7 +29,7 @@ from studio.chat.turn.turn_task import mark_interrupted
 from studio.engines.model_keys import ModelKeys
 from studio.engines.notices import report_quarantined
 from studio.games.access.permits import Kind
-from studio.games.checkpoints import RewindForecast
+from studio.games.checkpoints import RewindForecast, UnsureVersion
 from studio.guard.grants import Secrets
 from studio.guard.profiles import load_profile
 from studio.guard.tool_guard import ToolGuard
@@ -303,6 +303,7 @@ class Chat:
         *,
         keep: Collection[str] = (),
         delete: Collection[str] = (),
+        versions: Sequence[UnsureVersion] = (),
         with_chat: bool = False,
     ) -> events.Rewound:
         """Stop the game's turn and runs, and rewind as `Checkpoints.rewind` does."""
@@ -315,7 +316,14 @@ class Chat:
             await self.installs.close()
             game, live = self.workspace.game, self.workspace.live
             return await apply_rewind(
-                game, live, self.id, planned, self.record, keep=keep, delete=delete
+                game,
+                live,
+                self.id,
+                planned,
+                self.record,
+                keep=keep,
+                delete=delete,
+                versions=versions,
             )
 
         async with self._no_turn():

@@ -11,7 +11,7 @@ from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.base.text import whole_text
 from studio.chat.store.chat_store import ChatStore
-from studio.games.checkpoints import Checkpoints
+from studio.games.checkpoints import Checkpoints, UnsureVersion
 from studio.games.checkpoints.storage.log import RewindRecord
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
@@ -47,14 +47,15 @@ async def apply_rewind(
     *,
     keep: Collection[str],
     delete: Collection[str],
+    versions: Sequence[UnsureVersion],
 ) -> events.Rewound:
     """Stop the game, restore its files, and record the rewind.
 
-    The caller holds the game's lock. `keep` and `delete` are as `Checkpoints.rewind` takes them.
+    The caller holds the game's lock. The keywords are as `Checkpoints.rewind` takes them.
     """
     async with live.suspended():
         await asyncio.to_thread(_write_note, game, session, planned)
-        rewound, incomplete = await _restore_files(game, planned, keep, delete)
+        rewound, incomplete = await _restore_files(game, planned, keep, delete, versions)
     record(rewound)
     _delete_note(game)
     if incomplete:
@@ -119,7 +120,11 @@ def _completed(
 
 
 async def _restore_files(
-    game: Game, planned: events.Rewound, keep: Collection[str], delete: Collection[str]
+    game: Game,
+    planned: events.Rewound,
+    keep: Collection[str],
+    delete: Collection[str],
+    versions: Sequence[UnsureVersion],
 ) -> tuple[events.Rewound, StudioError | None]:
     """Stop whatever runs in the game, and rewind.
 
@@ -132,7 +137,7 @@ async def _restore_files(
         stop_runs(str(game.folder))
         checkpoints, incomplete = checkpoints_of(game), None
         try:
-            checkpoints.rewind(planned.checkpoint, keep=keep, delete=delete)
+            checkpoints.rewind(planned.checkpoint, keep=keep, delete=delete, versions=versions)
         except StudioError as error:
             if error.code != "rewind_incomplete":
                 raise

@@ -44,9 +44,10 @@ class Workspace:
         async with self.live.suspended():
             self.live.allow_scripts()
             sandbox = await self.sandboxes.main()
-            return await self.packages.install(
-                sandbox, self.game.folder, plan, allowed_hosts, on_progress
-            )
+            async with sandbox.agents_step():
+                return await self.packages.install(
+                    sandbox, self.game.folder, plan, allowed_hosts, on_progress
+                )
 
     async def close(self) -> None:
         sandbox = self.sandboxes.detach_main()  # First, as the game may be reopened meanwhile.

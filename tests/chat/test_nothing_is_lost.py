@@ -5,16 +5,17 @@ import os
 
 import pytest
 
+from studio.base.paths import data_folder
 from studio.base.records import events
 from studio.games.access import unsaved_paths
 from studio.games.checkpoints import exclusions
 from studio.workspace.assets import import_write
 from studio.workspace.generated.style import Style, write_style
 from studio.workspace.tweaks.tweak_controller import TweakController
-from tests.games.checkpoints.games import versions_of
+from tests.games.checkpoints.games import is_stored, versions_of
 from tests.hooks import scripts
 from tests.support.machine import put
-from tests.support.samples.served_games import put_served_game
+from tests.support.samples.served_games import put_package, put_served_game
 from tests.support.servers.model_server import Call
 from tests.support.servers.registry import Registry
 from tests.support.turns import read, run, write
@@ -168,3 +169,26 @@ async def test_an_install_is_the_agents_and_a_save_while_its_card_waits_is_not(b
     await turn
     assert (bench.folder / "package-lock.json").exists()
     assert await bench.chat.changed_by_hand(first(bench)) == ["art.png"]
+
+
+async def test_what_an_install_outside_a_turn_changes_is_not_the_creators(bench, registry):
+    put_package(bench.folder, dependencies={"paint": "1.0.0"})
+    workspace, _ = bench.chat.workspace, bench.chat.checkpoints.save("Start", "manual")
+    await workspace.install(await workspace.packages.plan_install(bench.folder), [], print)
+    assert (bench.folder / "package-lock.json").exists()
+    assert await bench.chat.changed_by_hand(first(bench)) == []
+
+
+async def test_a_save_that_the_creators_own_command_replaces_is_kept(bench, tmp_path):
+    command = "touch began; until test -e go; do sleep 0.01; done; echo made > levels.txt"
+    running = asyncio.create_task(bench.chat.run_command(command, print, asyncio.Event()))
+    await until((bench.folder / "began").exists)
+    put(bench.folder / "levels.txt", "mine")
+    await until(lambda: is_stored(data_folder("checkpoints", bench.game.id), b"mine"))
+    put(bench.folder / "go")
+    assert (await running).checkpoint
+    assert versions_of(bench.chat.checkpoints, tmp_path / "copy")["levels.txt"] == {
+        "mine",
+        "made\n",
+    }
+    assert await bench.chat.changed_by_hand(first(bench)) == ["began", "go", "levels.txt"]

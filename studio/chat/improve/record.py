@@ -25,6 +25,8 @@ from studio.chat.improve.summary import summarise
 from studio.chat.store.chat_store import ChatStore
 from studio.chat.store.recorder import EventRecorder
 from studio.chat.turn.close_open_events import close_open_events
+from studio.games.checkpoints import UnsureVersion
+from studio.games.checkpoints.wording import BRING_BACK, unsure_words
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import SandboxError
@@ -116,7 +118,7 @@ class RunRecord:
         try:
             if not self.was_overtaken() and (draft := self._save_draft()):
                 self.update(draft=draft)
-                self._rewind(self.state.good.checkpoint)
+                self._tell_of(self._rewind(self.state.good.checkpoint))
             self.sum_up("interrupted")
         except StudioError as error:
             text = f"The unfinished round could not be taken out of the game. {error}"
@@ -136,15 +138,22 @@ class RunRecord:
     async def _restore(self, live: LiveGame, checkpoint: str) -> None:
         self._is_restoring = True
         async with live.suspended():
-            await asyncio.to_thread(self._rewind, checkpoint)
+            unsure = await asyncio.to_thread(self._rewind, checkpoint)
         self._is_restoring = False
+        self._tell_of(unsure)
 
-    def _rewind(self, checkpoint: str) -> None:
+    def _tell_of(self, unsure: Sequence[UnsureVersion]) -> None:
+        if unsure:
+            self._recorder.emit(events.Notice(f"{unsure_words(unsure)} {BRING_BACK}"))
+
+    def _rewind(self, checkpoint: str) -> list[UnsureVersion]:
+        """Rewind, and list what went back although the creator may have saved it."""
         from studio.sandbox.host.recovery import stop_runs
 
         with contextlib.suppress(SandboxError):  # A run that will not end is no reason to give up.
             stop_runs(str(self._game.folder))
         altered = self._checkpoints.altered_since(checkpoint)
         attached = [path for path in altered if path.startswith(f"{ATTACHMENTS}/")]
-        by_hand = self._checkpoints.changed_by_hand(checkpoint)
-        self._checkpoints.rewind(checkpoint, keep={*by_hand, *attached})
+        forecast = self._checkpoints.forecast(checkpoint)
+        self._checkpoints.rewind(checkpoint, keep={*forecast.by_hand, *attached})
+        return forecast.unsure

@@ -9,6 +9,7 @@ from studio.chat.console.user_commands import save_checkpoint
 from studio.cli.terminal import complain, without_controls
 from studio.core import Studio
 from studio.games.checkpoints import Checkpoint
+from studio.games.checkpoints.wording import BRING_BACK, unsure_words
 from studio.runtimes.detect import checkpoints_of
 
 
@@ -35,8 +36,11 @@ async def _run(arguments: argparse.Namespace) -> None:
             words = "\n".join(lines) or "There is no checkpoint yet. Each turn saves two."
         else:
             chat = studio.chat_for(game)
-            keep = await chat.changed_by_hand(arguments.id) if arguments.keep_mine else []
+            forecast = await chat.forecast_rewind(arguments.id) if arguments.keep_mine else None
+            keep = forecast.by_hand if forecast else []
             rewound = await chat.rewind(arguments.id, keep=keep, with_chat=arguments.chat)
+            if forecast and forecast.unsure:
+                complain(f"{unsure_words(forecast.unsure)} {BRING_BACK}")
             shown = {
                 "id": rewound.checkpoint,
                 "undo": rewound.undo,

@@ -1,8 +1,10 @@
 """`studio exec`: runs one process in the sandbox."""
 
 import argparse
+import asyncio
 import contextlib
 import dataclasses
+import importlib
 import os
 import stat
 import sys
@@ -17,6 +19,9 @@ from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violatio
 from studio.workspace.recovery import recover
 
 TIMED_OUT = 124
+
+_RECORDING = "studio.workspace.outside_command"
+_MAX_NOTICES = 3
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -33,6 +38,8 @@ async def _execute(arguments: argparse.Namespace) -> int:
         with contextlib.closing(Library()) as library:
             recover(library)
             games = library.games()
+            # This takes as long as the sandbox does to start, so both are done at once.
+            asyncio.get_running_loop().run_in_executor(None, importlib.import_module, _RECORDING)
             sandbox = await ProcessSandbox.create(
                 **rules_for_game(folder, games, arguments.write),
                 readable_roots=arguments.read,
@@ -44,11 +51,17 @@ async def _execute(arguments: argparse.Namespace) -> int:
             )
             await stack.enter_async_context(sandbox)
             if all(game.folder != folder for game in games):
-                library.open(folder)
+                games = [*games, library.open(folder)]
         stack.callback(lambda: _print_violations(sandbox.take_violations()))
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
+        from studio.workspace.outside_command import recorded
+
+        writable = [folder, *arguments.write]
+        recording = recorded(games, writable, may_change_git=arguments.git)
+        unsaved = await stack.enter_async_context(recording)
+        denies = [path for each in unsaved for path in each.denies]
         result = await sandbox.run(
             argv,
             cwd=folder,
@@ -57,9 +70,12 @@ async def _execute(arguments: argparse.Namespace) -> int:
             memory_mib=arguments.memory,
             max_processes=arguments.processes,
             disk_reserve_mib=arguments.disk_reserve,
-            overlay=Overlay(git_writable=arguments.git),
+            overlay=Overlay(git_writable=arguments.git, deny_write=denies),
             streams="tee" if report else "inherit",
         )
+        if result.exit_code:
+            for words in [words for each in unsaved for words in each.notices()][:_MAX_NOTICES]:
+                complain(words)
         _conclude(result, arguments.timeout, report)
     return TIMED_OUT if result.timed_out else result.exit_code
 

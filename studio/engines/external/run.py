@@ -76,6 +76,7 @@ async def _run_in_own_sandbox(
         steps = ExternalSteps(recorder, sandbox, turn.game, always_asks=not driver.UNASKED)
         status: events.ToolStatus = "interrupted"
         try:
+            await steps.open()
             async with _serve_agent(
                 turn,
                 history=history,

@@ -20,10 +20,11 @@ _MAY_DETACH = re.compile(r"(?<![&<>|])&(?![&>])|\b(?:nohup|setsid|disown|coproc)
 
 
 class ExternalSteps:
-    """The writing steps of one agent's run. Call `close` once its process has gone.
+    """The writing steps of one agent's run. Call `open`, and `close` once its process has gone.
 
     A step is open from the studio's leave until the agent reports its end. One that may have left a
-    process behind stays open until `close`.
+    process behind stays open until `close`. Between them the game is recorded too, since the
+    agent's process can write at any time.
     """
 
     def __init__(
@@ -35,12 +36,17 @@ class ExternalSteps:
         self._unasked: dict[str, asyncio.Task[None]] = {}
         self._lasting: RecordedStep | None = None
         self._detaching: set[str] = set()
+        self._between = recorder.creators_step()
+        self._is_closed = False
+
+    async def open(self) -> None:
+        await self._between.begin()
 
     def announced(self, key: str, tool: str) -> None:
         """Open a step that may be running already, as this agent does not always ask first."""
-        if not self._always_asks and key not in self._open and _may_write(tool):
+        if not self._always_asks and self._is_new(key, tool):
             self._open[key] = step = self._recorder.step()
-            self._unasked[key] = asyncio.create_task(step.begin(has_begun=True))
+            self._unasked[key] = asyncio.create_task(_begin_unasked(step))
 
     async def asked(self, key: str) -> None:
         """Note that a step has not run yet, since the agent is asking for leave."""
@@ -49,7 +55,7 @@ class ExternalSteps:
 
     async def begin(self, key: str, intent: ToolIntent) -> None:
         """Save the game for a step that has leave. Raise Refusal; or StudioError, to end it all."""
-        if not _may_write(intent.tool) or key in self._open:
+        if not self._is_new(key, intent.tool):
             return
         path = None if intent.command else relative_path(self._game, intent.path)
         # Any other agent's "edit" may be a move, or the deletion of a whole folder.
@@ -66,32 +72,31 @@ class ExternalSteps:
 
     async def end(self, key: str, *, goes_on: bool = False) -> None:
         """Record what a step changed. If it `goes_on`, its process is still running."""
-        if step := await self._take(key):
-            if (goes_on or key in self._detaching) and self._lasting is None:
+        if step := self._take(key):
+            if (goes_on or key in self._detaching) and not (self._lasting or self._is_closed):
                 self._lasting = step
             else:
                 await step.end()
 
     async def close(self) -> None:
+        self._is_closed = True
         async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._between.end)
             if self._lasting:
                 stack.push_async_callback(self._lasting.end)
             for key in self._open:
                 stack.push_async_callback(self._end_now, key)
 
+    def _is_new(self, key: str, tool: str) -> bool:
+        return _may_write(tool) and key not in self._open and not self._is_closed
+
     async def _end_now(self, key: str, *, has_run: bool = True) -> None:
-        if step := await self._take(key):
+        if step := self._take(key):
             await step.end(has_run=has_run)
 
-    async def _take(self, key: str) -> RecordedStep | None:
-        """Remove a step from the open ones, once it has begun. A failure to begin is let pass.
-
-        Of several callers that wait for the same step, only the first gets it.
-        """
-        if beginning := self._unasked.get(key):
-            await asyncio.wait([beginning])
-            beginning.exception()
-            self._unasked.pop(key, None)
+    def _take(self, key: str) -> RecordedStep | None:
+        """Remove a step from the open ones. If it is still beginning, its `end` waits for that."""
+        self._unasked.pop(key, None)
         return self._open.pop(key, None)
 
     def _check_nothing_is_exposed(self, step: RecordedStep) -> None:
@@ -105,6 +110,11 @@ class ExternalSteps:
                     "Its work so far is kept. Say “carry on”, and that will be read-only to it.",
                     code="rules_changed",
                 )
+
+
+async def _begin_unasked(step: RecordedStep) -> None:
+    with contextlib.suppress(StudioError):  # It is too late to refuse.
+        await step.begin(has_begun=True)
 
 
 def _may_write(tool: str) -> bool:

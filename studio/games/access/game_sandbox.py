@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from studio.games.access.access_monitor import AccessMonitor
+from studio.games.access.recorded_server import RecordedServer
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.access.unsaved_paths import UnsavedPaths
-from studio.games.checkpoints import Scope
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
 from studio.sandbox.host.network import ProxyPolicy
 from studio.sandbox.host.supervised import Command, FindRefusedFiles, SupervisedSandbox, Supervisor
@@ -34,7 +34,7 @@ class RecordedGame(NamedTuple):
 class GameSandbox(SupervisedSandbox):
     """A sandbox whose every run keeps to a game's restrictions. Make one with `open`.
 
-    Before a run that can write in the game, the game is saved. What cannot be is read-only to it.
+    A run that can write in the game is a recorded step. What cannot be saved is read-only to it.
     """
 
     def __init__(
@@ -73,14 +73,25 @@ class GameSandbox(SupervisedSandbox):
     async def run(
         self, command: Command, *, overlay: Overlay | None = None, label: str = "", **options: Any
     ) -> RunResult:
-        overlay, unsaved = await self._save_first(overlay or Overlay(), label)
-        result = await super().run(command, overlay=overlay, label=label, **options)
+        overlay = overlay or Overlay()
+        if not (saving := self._saving_for(overlay, label)):
+            return await super().run(command, overlay=overlay, label=label, **options)
+        async with saving.steps.for_run() as left_out:
+            unsaved = UnsavedPaths(saving.game, left_out)
+            overlay = _denying(overlay, unsaved)
+            result = await super().run(command, overlay=overlay, label=label, **options)
         return dataclasses.replace(result, violations=(*map(unsaved.explain, result.violations),))
 
     async def spawn(
         self, command: Command, *, overlay: Overlay | None = None, label: str = "", **options: Any
     ) -> Child:
-        overlay, self.unsaved_at_spawn = await self._save_first(overlay or Overlay(), label)
+        """Start a process. If it can change the game, the caller keeps a step open for it."""
+        overlay, self.unsaved_at_spawn = overlay or Overlay(), UnsavedPaths(Path())
+        if saving := self._saving_for(overlay, label):
+            self.unsaved_at_spawn = unsaved = UnsavedPaths(
+                saving.game, await saving.steps.before_run()
+            )
+            overlay = _denying(overlay, unsaved)
         return await super().spawn(command, overlay=overlay, label=label, **options)
 
     def agents_step(self) -> contextlib.AbstractAsyncContextManager[None]:
@@ -91,14 +102,16 @@ class GameSandbox(SupervisedSandbox):
         """Read the restrictions as they are now. If this raises StudioError, so does every run."""
         return self._game_supervisor.restrictions()
 
-    async def _save_first(self, overlay: Overlay, label: str) -> tuple[Overlay, UnsavedPaths]:
-        """Save the game if a run can change it, and deny the run what could not be saved."""
+    def _saving_for(self, overlay: Overlay, label: str) -> RecordedGame | None:
+        """Return what saves the game, if a run can change it."""
         denied = map(Path, (*overlay.deny_write, *overlay.deny_read))
         if not self._saving or label.startswith(_TRIAL) or self._saving.game in denied:
-            return overlay, UnsavedPaths(Path())
-        unsaved = UnsavedPaths(self._saving.game, await self._saving.steps.before_run())
-        denies = [*overlay.deny_write, *unsaved.denies]
-        return dataclasses.replace(overlay, deny_write=denies), unsaved
+            return None
+        return self._saving
+
+
+def _denying(overlay: Overlay, unsaved: UnsavedPaths) -> Overlay:
+    return dataclasses.replace(overlay, deny_write=[*overlay.deny_write, *unsaved.denies])
 
 
 async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
@@ -108,15 +121,14 @@ async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str)
 
 
 @contextlib.asynccontextmanager
-async def generating(sandbox: ProcessSandbox, scope: Scope) -> AsyncIterator[None]:
-    """Do not count changes in `scope` as the creator's, while a long-lived process makes them."""
+async def server_step(sandbox: ProcessSandbox) -> AsyncIterator[RecordedServer | None]:
+    """Yield the step of a dev server, or None if the sandbox cannot write in a game."""
     if not (isinstance(sandbox, GameSandbox) and sandbox._saving):
-        yield
+        yield None
         return
-    step = sandbox._saving.steps.step(scope)
+    step = RecordedServer(*sandbox._saving)
     try:
-        await step.begin()
-        yield
+        yield step
     finally:
         await step.end()
 

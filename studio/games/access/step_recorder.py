@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,40 +11,66 @@ from studio.sandbox.host.cancellation import uninterrupted
 
 
 class RecordedStep:
-    """One step of the agent's. Call `end` after `begin`, even if that fails or is canceled."""
+    """One step. Call `end` after `begin`, even if that fails, is canceled or has not finished."""
 
-    def __init__(self, checkpoints: Checkpoints, scope: Scope | None) -> None:
-        self._checkpoints, self._scope = checkpoints, scope
+    def __init__(self, begin: Callable[..., AgentStep]) -> None:
+        self._begin = begin
         self._running: AgentStep | None = None
+        self._one_at_a_time = asyncio.Lock()
 
     @property
     def left_out(self) -> Sequence[LeftOut]:
         return self._running.left_out if self._running else ()
 
-    async def begin(self, *, has_begun: bool = False) -> None:
+    async def begin(self, **options: bool) -> None:
         """Begin as `Checkpoints.begin_step` does. Raises StudioError."""
 
         def begin() -> None:
-            self._running = self._checkpoints.begin_step(self._scope, has_begun=has_begun)
+            self._running = self._begin(**options)
 
-        await uninterrupted(asyncio.to_thread(begin))
+        async with self._one_at_a_time:
+            await uninterrupted(asyncio.to_thread(begin))
 
     async def end(self, *, has_run: bool = True) -> None:
-        running, self._running = self._running, None
-        if running:
-            await uninterrupted(asyncio.to_thread(partial(running.end, has_run=has_run)))
+        async def end() -> None:
+            async with self._one_at_a_time:
+                running, self._running = self._running, None
+                if running:
+                    await asyncio.to_thread(running.end, has_run=has_run)
+
+        await uninterrupted(end())
 
 
 class StepRecorder:
     """Records one game's steps. Steps may overlap."""
 
     def __init__(self, checkpoints: Checkpoints) -> None:
-        self._checkpoints = checkpoints
+        self.checkpoints = checkpoints
         self._by_task: dict[asyncio.Task[Any] | None, RecordedStep] = {}
 
     def step(self, scope: Scope | None = None) -> RecordedStep:
         """Make a step that can change what is in its `scope`, or with none any file."""
-        return RecordedStep(self._checkpoints, scope)
+        return RecordedStep(partial(self.checkpoints.begin_step, scope))
+
+    def creators_step(self) -> RecordedStep:
+        """Make a step whose changes count as the creator's."""
+        return RecordedStep(self.checkpoints.begin_creators_step)
+
+    @contextlib.asynccontextmanager
+    async def for_run(self) -> AsyncIterator[Sequence[LeftOut]]:
+        """Keep a step open for a run: this task's, or else one of the creator's.
+
+        It yields what cannot be saved.
+        """
+        if step := self._by_task.get(asyncio.current_task()):
+            yield step.left_out
+            return
+        step = self.creators_step()
+        try:
+            await step.begin()
+            yield step.left_out
+        finally:
+            await step.end()
 
     @contextlib.asynccontextmanager
     async def agents(self, scope: Scope | None = None) -> AsyncIterator[None]:
@@ -73,4 +99,4 @@ class StepRecorder:
         """See that the game is saved, and list what cannot be. Raises StudioError."""
         if step := self._by_task.get(asyncio.current_task()):
             return step.left_out
-        return await uninterrupted(asyncio.to_thread(self._checkpoints.save_creators_changes))
+        return await uninterrupted(asyncio.to_thread(self.checkpoints.save_creators_changes))

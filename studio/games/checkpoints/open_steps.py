@@ -16,7 +16,7 @@ import msgspec
 from studio.base.locks import FileLock
 from studio.base.paths import OPEN_STEPS
 
-_LOCK = ".lock"
+LOCK = ".lock"
 
 
 class Scope(NamedTuple):
@@ -63,7 +63,7 @@ class StepMark:
     def __init__(self, store: Path, scope: Scope | None) -> None:
         (store / OPEN_STEPS).mkdir(exist_ok=True)
         self.note = store / OPEN_STEPS / os.urandom(8).hex()
-        self._lock = FileLock(self.note.with_suffix(_LOCK))
+        self._lock = FileLock(self.note.with_suffix(LOCK))
         try:
             note = _Note(time.time())
             if scope:
@@ -102,7 +102,7 @@ def open_steps(store: Path) -> list[OpenStep]:
     except FileNotFoundError:
         return []
     found = []
-    for name in {name.removesuffix(_LOCK) for name in names}:
+    for name in {name.removesuffix(LOCK) for name in names}:
         path = store / OPEN_STEPS / name
         try:
             data, alive = path.read_bytes(), path.stat().st_mtime
@@ -112,7 +112,7 @@ def open_steps(store: Path) -> list[OpenStep]:
         note = _Note()
         with contextlib.suppress(msgspec.DecodeError):
             note = msgspec.msgpack.decode(data, type=_Note)
-        cut_off_at = None if _is_held(path.with_suffix(_LOCK)) else alive
+        cut_off_at = None if is_held(path.with_suffix(LOCK)) else alive
         if ended := note.watched_until:
             found.append(OpenStep(path, None, ended - note.began, ended, was_watched=True))
             continue
@@ -124,11 +124,11 @@ def open_steps(store: Path) -> list[OpenStep]:
 
 
 def remove(note: Path) -> None:
-    for path in (note, note.with_suffix(_LOCK)):
+    for path in (note, note.with_suffix(LOCK)):
         path.unlink(missing_ok=True)
 
 
-def _is_held(lock: Path) -> bool:
+def is_held(lock: Path) -> bool:
     try:
         FileLock(lock).release()
     except BlockingIOError:

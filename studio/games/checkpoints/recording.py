@@ -1,16 +1,15 @@
 """Records the game's present state, and who changed it.
 
 - A change that is found while a step of the agent's is open is the agent's, if the step can make
-  it. Any other is the creator's.
+  it. So is one that a dev server has noted. Any other is the creator's.
 - Changes are found by content, so saving the same bytes again is nobody's.
 - Times count only for what a step had not recorded: if it was cut off, or if `change_watch` could
   not see a change.
 """
 
 import contextlib
-import os
+import itertools
 import stat
-import sys
 from collections.abc import Callable, Collection, Sequence
 from datetime import UTC, datetime
 from functools import partial
@@ -18,13 +17,15 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from studio.base.text import whole_text
-from studio.files.folder import Folder, entered
+from studio.files.folder import Folder
 from studio.games.checkpoints import open_steps
 from studio.games.checkpoints.exclusions import LeftOut, paths_of
 from studio.games.checkpoints.left_out_owners import with_owners
 from studio.games.checkpoints.open_steps import OpenStep
-from studio.games.checkpoints.scan import ScanOptions
-from studio.games.checkpoints.step_log import Moment
+from studio.games.checkpoints.present_files import DYING_SECONDS, changed_at, status_of
+from studio.games.checkpoints.scan import Scan, ScanOptions
+from studio.games.checkpoints.server_writes import ServerNote, server_notes
+from studio.games.checkpoints.step_log import Moment, StepRecord
 from studio.games.checkpoints.storage import stat_cache
 from studio.games.checkpoints.storage.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
 from studio.games.checkpoints.storage.pictures import Pictures
@@ -37,17 +38,20 @@ from studio.games.checkpoints.storage.trees import (
     parents,
     read_files,
     with_changes,
+    write_paths,
 )
 
 T = TypeVar("T")
 Purpose = Literal["checkpoint", "step_start", "midway", "step_end"]
 """Why the game is observed. Only the first two are sure to find the creator's changes.
 
-"midway", a later record will replace this one, so large files are not stored half written.
+"midway", a later record will replace this one, so only finished large files are stored.
 """
 
 _AGENTS_LABEL = "Partway through the agent’s work"
-_DYING_SECONDS = 0.5  # From a killed studio's last sign of life until its commands have gone.
+_SERVERS_LABEL = "Written by the game’s dev server"
+_ASIDE_LABEL = "Versions that were soon replaced"
+_CREATORS_LABEL = "Your own changes"
 _TICK_SECONDS = 0.01  # How far the clock that dates files can be behind.
 
 
@@ -68,27 +72,30 @@ def observe(
     purpose: Purpose = "checkpoint",
     forced: Collection[str] = (),
     touched: Collection[str] | None = None,
+    finished: Collection[str] = (),
 ) -> Observation:
     """Scan the game, and record the part of its changes that open steps have made.
 
-    `touched` are the paths that a command has changed, if it was watched.
+    `touched` are the paths that a command has changed, if it was watched. Midway, the only large
+    files that are stored are the `finished` ones.
     """
     steps, is_midway = open_steps.open_steps(store.path), purpose == "midway"
     is_brief = purpose in ("midway", "step_end") and all(each.cut_off_at is None for each in steps)
-    only = _changeable(steps, touched) if is_brief else None
+    only = _changeable(steps, touched) if is_brief and (touched or not is_midway) else None
     follows_command = any(each.scope is None and not each.was_watched for each in steps)
+    only_large = finished if is_midway else None
     options = ScanOptions(
-        forced, is_midway, purpose != "checkpoint", is_brief, only, follows_command
+        forced, only_large, purpose != "checkpoint", is_brief, only, follows_command
     )
     present, left_out, _ = store.scan(folder, options)
     last_step = store.steps.last()
     last = last_step or store.log.last()
     recorded = last.snapshot if last else None
-    is_agents = partial(_is_agents, store.game.folder, steps)
-    if steps and recorded:
+    servers = server_notes(store.path)
+    is_agents = partial(_is_agents, store.game.folder, steps, servers)
+    if (steps or servers) and recorded:
         before, recorded = recorded, _agents_part(store, recorded, present, steps, is_agents)
-        is_command = any(each.scope is None for each in steps)
-        moment: Moment = "during" if is_midway else "after_command" if is_command else "after_tool"
+        moment = _moment(steps, last_step, is_midway)
         ends_a_step = last_step and last_step.moment == "during" and not is_midway
         if recorded != before or ends_a_step:
             store.steps.add(recorded, moment, _now())
@@ -97,7 +104,34 @@ def observe(
     for step in steps:
         if step.cut_off_at is not None:
             open_steps.remove(step.note)
+    for server in servers if purpose in ("checkpoint", "step_start") else ():
+        with contextlib.suppress(OSError):
+            server.forget_recorded()
     return Observation(present, recorded, left_out)
+
+
+def record_midway(store: Store, touched: Collection[str] | None, finished: Collection[str]) -> Scan:
+    """Record the game while a command runs. What no step of the agent's owns is kept aside."""
+    with store.folder() as folder:
+        seen = observe(store, folder, "midway", (), touched, finished)
+    if seen.recorded and not seen.is_recorded:
+        last = store.aside.last()
+        if not last or last.snapshot != seen.present:
+            store.aside.add(seen.present, "during", _now(), seen.recorded.tree)
+    assert store.last_scan
+    return store.last_scan
+
+
+def save_creators_changes(store: Store) -> list[LeftOut]:
+    """Save what the creator has changed, if anything, and list what cannot be saved."""
+
+    def save() -> list[LeftOut]:
+        if not (seen := observe(store, folder, "step_start")).is_recorded:
+            record(store, seen, _CREATORS_LABEL, "manual")
+        return seen.left_out
+
+    with store.folder() as folder:
+        return mending(store, save)
 
 
 def record(store: Store, seen: Observation, label: str, reason: Reason) -> Saved:
@@ -106,26 +140,32 @@ def record(store: Store, seen: Observation, label: str, reason: Reason) -> Saved
     base = log.last()
     steps = store.steps.thinned(objects, base.snapshot.tree if base else None)
     by: Author = "creator"
-    if steps and steps[-1].snapshot.tree == seen.present.tree:
-        by, steps = "agent", steps[:-1]
+    unsure = ""
+    if steps and steps[-1].record.snapshot.tree == seen.present.tree:
+        by, unsure = "agent", write_paths(objects, steps.pop().unsure)
     elif not steps:
         keep_preview(store, seen.present.tree, is_saved=False)
     named = tuple(map(whole_text, paths_of(seen.left_out)[:MAX_NAMED]))
-    records = [
-        Saved(
-            Checkpoint(log.unused_id(), e.created, _AGENTS_LABEL, "turn", e.snapshot.tree, named),
-            e.snapshot.omitted,
-            "agent",
-        )
-        for e in steps
-    ]
+
+    def lasting(step: StepRecord, label: str) -> Checkpoint:
+        return Checkpoint(log.unused_id(), step.created, label, "turn", step.snapshot.tree, named)
+
+    records = []
+    for step, versions in steps:
+        kept = lasting(step, _SERVERS_LABEL if step.moment == "after_server" else _AGENTS_LABEL)
+        records.append(Saved(kept, step.snapshot.omitted, "agent", write_paths(objects, versions)))
+    for step in store.aside.only_copies(objects, seen.present.tree):
+        kept = lasting(step, _ASIDE_LABEL)
+        records.append(Saved(kept, step.snapshot.omitted, "creator", is_aside=True))
     made = Checkpoint(log.unused_id(), _now(), whole_text(label), reason, seen.present.tree, named)
-    records.append(Saved(made, seen.present.omitted, by))
-    objects.keep(objects_of(objects, [each.snapshot for each in records]))
+    records.append(Saved(made, seen.present.omitted, by, unsure))
+    needed = objects_of(objects, [each.snapshot for each in records])
+    objects.keep(itertools.chain(needed, (each.unsure for each in records)))
     log.add(*records)
     objects.commit()
     with contextlib.suppress(OSError):
         store.steps.clear()
+        store.aside.clear()
         objects.drop_pending()
     return records[-1]
 
@@ -137,7 +177,7 @@ def record_edit(store: Store, folder: Folder, label: str, path: str) -> None:
     """
     present, left_out, _ = store.scan(folder, ScanOptions())
     last, snapshot = store.steps.last() or store.log.last(), present
-    if last and open_steps.open_steps(store.path):
+    if last and (open_steps.open_steps(store.path) or server_notes(store.path)):
         before, own = last.snapshot, {path, *parents(path)}
         changes = dict(differences(store.objects, before.tree, present.tree))
         if edit := {each: changes[each] for each in own & changes.keys()}:
@@ -159,6 +199,7 @@ def mending(store: Store, work: Callable[[], T]) -> T:
     with contextlib.suppress(Damaged):
         return work()
     store.steps.clear()
+    store.aside.clear()
     for step in open_steps.open_steps(store.path):
         open_steps.remove(step.note)
     return work()
@@ -178,6 +219,12 @@ def _changeable(steps: Sequence[OpenStep], touched: Collection[str] | None) -> l
     return [*(touched or ()), *(each.scope.path for each in steps if each.scope)]
 
 
+def _moment(steps: Sequence[OpenStep], last: StepRecord | None, is_midway: bool) -> Moment:
+    if any(each.scope is None for each in steps):
+        return "during" if is_midway else "after_command"
+    return "after_tool" if steps or (last and last.moment != "after_server") else "after_server"
+
+
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
@@ -195,7 +242,7 @@ def _agents_part(
     objects = store.objects
     changes = dict(differences(objects, before.tree, present.tree))
     added: set[str] = set()
-    if any(each.cut_off_at is not None for each in steps):
+    if changes and (not steps or any(each.cut_off_at is not None for each in steps)):
         added = {path for path, old in differences(objects, present.tree, before.tree) if not old}
     taken = {path: entry for path, entry in changes.items() if is_agents(path, path in added)}
     holders = {up for path, entry in taken.items() if entry for up in parents(path)}
@@ -205,9 +252,13 @@ def _agents_part(
     return Snapshot(with_changes(objects, before.tree, taken), before.omitted) if taken else before
 
 
-def _is_agents(game: Path, steps: Sequence[OpenStep], path: str, is_new: bool) -> bool:
-    """Tell whether one of the open steps made the change that was found at a path."""
-    return any(_has_made(step, game, path, is_new) for step in steps)
+def _is_agents(
+    game: Path, steps: Sequence[OpenStep], servers: Sequence[ServerNote], path: str, is_new: bool
+) -> bool:
+    """Tell whether an open step or a dev server made the change that was found at a path."""
+    return any(_has_made(step, game, path, is_new) for step in steps) or any(
+        each.has_made(game, path, is_new) for each in servers
+    )
 
 
 def _has_made(step: OpenStep, game: Path, path: str, is_new: bool) -> bool:
@@ -215,29 +266,9 @@ def _has_made(step: OpenStep, game: Path, path: str, is_new: bool) -> bool:
         return False
     if step.cut_off_at is None:
         return True
-    status = _status_of(game, path)
+    status = status_of(game, path)
     if step.was_watched:  # All that it can have hidden is a change to a file that was there.
         if is_new or not status or not stat.S_ISREG(status.st_mode):
             return False
         return 0 <= step.cut_off_at - status.st_ctime <= step.seconds + _TICK_SECONDS
-    return _changed_at(status, is_new) <= step.cut_off_at + _DYING_SECONDS
-
-
-def _status_of(game: Path, path: str) -> os.stat_result | None:
-    above, _, name = path.rpartition("/")
-    with contextlib.suppress(OSError), entered(game, above) as folder:
-        return folder.status(name)
-    return None
-
-
-def _changed_at(status: os.stat_result | None, is_new: bool) -> float:
-    """Tell when a path changed. A deletion has no time, and so counts as the agent's.
-
-    A file that is moved in keeps its old modification time, and so does one that is synced.
-    """
-    if status is None:
-        return 0
-    times = (status.st_mtime, status.st_ctime)
-    if sys.platform == "win32":  # There `st_ctime` is the time of creation.
-        return max(times)
-    return status.st_ctime if is_new else min(times)
+    return changed_at(status, is_new) <= step.cut_off_at + DYING_SECONDS

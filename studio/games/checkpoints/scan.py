@@ -29,12 +29,12 @@ from studio.games.checkpoints.storage.trees import (
     Snapshot,
     TreeEntry,
     listing_row,
-    write_omitted,
+    write_paths,
     write_rows,
 )
 from studio.sandbox.host.protection import is_protected
 
-_SMALL_BYTES = 2**20
+SMALL_BYTES = 2**20
 _OPENING_BYTES = 2**14  # To open a file takes as long as to read this much of it.
 _RESERVE_BYTES = 256 * 2**20  # Left free by large files. Small ones may take all but an eighth.
 _LOW_BYTES = 2**30  # With less than this free, a command that goes on writing is stopped.
@@ -52,7 +52,8 @@ class Scan(NamedTuple):
 class ScanOptions(NamedTuple):
     forced: Collection[str] = ()
     """Paths that are stored whatever their size or name."""
-    small_only: bool = False
+    only_large: Collection[str] | None = None
+    """While a command runs, the new large files to store. The others may be half written."""
     is_for_step: bool = False
     """On a disk with no change times, takes a file of the same size and time as unchanged."""
     is_brief: bool = False
@@ -76,18 +77,28 @@ def scan(
     new_walk = partial(_Walk, store, objects, is_installed, is_settled, options)
     walk = new_walk(cached, stores_large=lambda _: False)
     tree = walk.folder(game, "", walk.stamps.read(game, ""))
-    if walk.waiting and not options.small_only:
-        runaway = _of_a_runaway(store, walk.waiting, options)
-        size = sum(walk.waiting[path].st_size for path in walk.waiting.keys() - runaway)
-        if size and _has_room(store, size):
-            walk = new_walk(walk.seen, stores_large=lambda path: path not in runaway)
-            tree = walk.folder(game, "", walk.stamps.read(game, ""))
-    omitted = write_omitted(objects, walk.by_rule + [each.path for each in walk.left_out])
+    if walk.waiting and (stores_large := _pick_large(store, walk.waiting, options)):
+        walk = new_walk(walk.seen, stores_large=stores_large)
+        tree = walk.folder(game, "", walk.stamps.read(game, ""))
+    omitted = write_paths(objects, walk.by_rule + [each.path for each in walk.left_out])
     if options.forced:  # The next scan must find these left out again.
         stat_cache.forget(store)
     elif walk.seen != cached:
         stat_cache.keep(store, walk.seen)
     return Scan(Snapshot(tree, omitted), sorted(walk.left_out), walk.seen)
+
+
+def _pick_large(
+    store: Path, waiting: Mapping[str, os.stat_result], options: ScanOptions
+) -> Callable[[str], bool] | None:
+    """Return a test of which large files to store, or None if none of the `waiting` is."""
+    if options.only_large is not None:
+        chosen = waiting.keys() & options.only_large
+        size = sum(waiting[path].st_size for path in chosen)
+        return chosen.__contains__ if size and not _would_be_low(store, size) else None
+    runaway = _of_a_runaway(store, waiting, options)
+    size = sum(waiting[path].st_size for path in waiting.keys() - runaway)
+    return (lambda path: path not in runaway) if size and _has_room(store, size) else None
 
 
 def _of_a_runaway(
@@ -102,15 +113,19 @@ def _of_a_runaway(
         ):
             agents.add(path)
     size = sum(waiting[path].st_size for path in agents)
+    _, _, free = shutil.disk_usage(store)
+    return agents if _would_be_low(store, size) and size > free // _ALLOWED_SHARE else set()
+
+
+def _would_be_low(store: Path, size: int) -> bool:
     total, _, free = shutil.disk_usage(store)
-    is_low = free - size < min(_LOW_BYTES, total // _LOW_SHARE)
-    return agents if is_low and size > free // _ALLOWED_SHARE else set()
+    return free - size < min(_LOW_BYTES, total // _LOW_SHARE)
 
 
 def _has_room(store: Path, size: int) -> bool:
     total, _, free = shutil.disk_usage(store)
     reserve = min(_RESERVE_BYTES, total // _RESERVE_SHARE)
-    return free - size >= (reserve if size > _SMALL_BYTES else reserve // 8)
+    return free - size >= (reserve if size > SMALL_BYTES else reserve // 8)
 
 
 class _Walk:
@@ -218,7 +233,7 @@ class _Walk:
             limit = max(limit, size)
         elif size > limit and shutil.disk_usage(self._store).free < size + _LOW_BYTES:
             raise Unsaveable("no_room")
-        is_due = size <= _SMALL_BYTES or self._stores_large(path)
+        is_due = size <= SMALL_BYTES or self._stores_large(path)
         may_store = is_due and _has_room(self._store, size)
         put = self._objects.put if may_store else partial(self._id_if_stored, path, status)
         return read_entry(parent, name, status, put, limit)

@@ -1,7 +1,7 @@
 """One game's checkpoints: saving, listing and going back."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -11,13 +11,25 @@ from studio.base.paths import OPEN_STEPS, REWIND_JOURNAL, data_folder
 from studio.files.folder import Folder
 from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.agent_step import AgentStep
+from studio.games.checkpoints.authorship import UnsureVersion
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
+from studio.games.checkpoints.follower import Followed
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
-from studio.games.checkpoints.recording import keep_preview, mending, observe, record, record_edit
+from studio.games.checkpoints.recording import (
+    keep_preview,
+    mending,
+    observe,
+    record,
+    record_edit,
+    record_midway,
+    save_creators_changes,
+)
 from studio.games.checkpoints.rewind import rewind_journal, rewinding
 from studio.games.checkpoints.rewind.restore import OWNER_ACCESS, Restoration
 from studio.games.checkpoints.rewind.rewind_plan import RewindPlan
+from studio.games.checkpoints.scan import Scan
+from studio.games.checkpoints.server_step import ServerStep
 from studio.games.checkpoints.storage import store_folder
 from studio.games.checkpoints.storage.log import (
     LOG_NAME,
@@ -33,8 +45,6 @@ from studio.games.checkpoints.storage.store import Store, opened
 from studio.games.checkpoints.storage.trees import TreeEntry
 from studio.games.checkpoints.wording import explained, no_room, not_held
 from studio.games.library import Game
-
-_CREATORS_LABEL = "Your own changes"
 
 
 class TimelineEntry(NamedTuple):
@@ -84,7 +94,7 @@ class Checkpoints:
     def save_creators_changes(self) -> list[LeftOut]:
         """Save what the creator has changed, if anything, and list what cannot be saved."""
         with self._store() as store:
-            return _save_creators_changes(store)
+            return save_creators_changes(store)
 
     def save_edit(self, label: str, path: str, write: Callable[[], bool]) -> None:
         """Save the game, let `write` change one file, and save that as the creator's change.
@@ -93,7 +103,7 @@ class Checkpoints:
         It is not called if the file that is there cannot be saved.
         """
         with self._store() as store, store.folder() as folder:
-            if any(each.path == path for each in _save_creators_changes(store)):
+            if any(each.path == path for each in save_creators_changes(store)):
                 raise not_held([path])
             if write():
                 mending(store, partial(record_edit, store, folder, label, path))
@@ -104,10 +114,6 @@ class Checkpoints:
         Only those in its `scope` count, if it has one. If the step `has_begun` without leave, all
         since the last record count.
         """
-
-        def record_midway() -> None:
-            with self._store() as store, store.folder() as folder:
-                observe(store, folder, "midway")
 
         def close(has_run: bool) -> None:
             with watching, self._store() as store:
@@ -122,13 +128,26 @@ class Checkpoints:
                     mark.remove()
 
         with self._store() as store:
-            left_out = [] if has_begun else _save_creators_changes(store)
+            left_out = [] if has_begun else save_creators_changes(store)
             store.objects.commit()
             mark = StepMark(store.path, scope)
             watch = None if scope else change_watch.watch(store)
         watching = contextlib.closing(watch) if watch else contextlib.nullcontext()
-        follow = record_midway if scope is None else None
-        return AgentStep(mark, left_out, record_midway=follow, close=close)
+        followed = None if scope else self._followed(store)
+        return AgentStep(mark, left_out, followed=followed, close=close)
+
+    def begin_creators_step(self) -> AgentStep:
+        """Save what the creator has changed, for a command whose changes count as theirs too.
+
+        It is recorded as it runs, so that what it replaces is not lost.
+        """
+        with self._store() as store:
+            left_out = save_creators_changes(store)
+        return AgentStep(None, left_out, followed=self._followed(store), close=lambda _: None)
+
+    def begin_server(self) -> ServerStep:
+        """Make the step of a dev server that asks before it changes a path."""
+        return ServerStep(self._game.folder, self._store)
 
     def moments(self) -> list[TimelineEntry]:
         """List checkpoints newest first, without a turn's that add nothing to an earlier one."""
@@ -142,7 +161,8 @@ class Checkpoints:
                 if each.checkpoint.reason != "turn" or content != base or content not in seen:
                     moments.append(TimelineEntry(each.checkpoint, base))
                 seen.add(content)
-            base = content
+            if not (isinstance(each, Saved) and each.is_aside):
+                base = content
         return moments[::-1]
 
     def changes(self, moment: TimelineEntry) -> list[Change]:
@@ -213,16 +233,23 @@ class Checkpoints:
             return RewindPlan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
 
     def rewind(
-        self, id: str, *, keep: Collection[str] = (), delete: Collection[str] = ()
+        self,
+        id: str,
+        *,
+        keep: Collection[str] = (),
+        delete: Collection[str] = (),
+        versions: Sequence[UnsureVersion] = (),
     ) -> Checkpoint:
         """Save the present, then restore a checkpoint. Rewinding to the result undoes it.
 
         Each `keep` path becomes what the creator last made it, without the agent's later edits.
         One that the creator has not changed stays as it is now. Each `delete` path that is still
         `disposable` goes for good. Raises `rewind_incomplete` if a path could not be restored.
+        A `keep` path that is in `versions` becomes the last of those.
         """
         with self._store() as store, store.folder() as folder:
-            return rewinding.rewind(store, folder, _find(store.log, id), keep, delete).checkpoint
+            target = _find(store.log, id)
+            return rewinding.rewind(store, folder, target, keep, delete, versions).checkpoint
 
     def copy_to(self, id: str, target: Path) -> None:
         """Write a checkpoint's files into a new, private folder. The game is not touched."""
@@ -252,6 +279,14 @@ class Checkpoints:
                     mending(store, partial(observe, store, folder))
         return was_rewinding
 
+    def _followed(self, scanned: Store) -> Followed:
+        def record(touched: Collection[str] | None, finished: Collection[str]) -> Scan:
+            with self._store() as store:
+                return record_midway(store, touched, finished)
+
+        at_start = scanned.last_scan.folders if scanned.last_scan else {}
+        return Followed(self._game.folder, at_start, record)
+
     def _path(self) -> Path:
         return data_folder("checkpoints", self._game.id)
 
@@ -262,16 +297,6 @@ class Checkpoints:
                 with store.folder() as folder:
                     rewind_journal.resume(store, folder)
             yield store
-
-
-def _save_creators_changes(store: Store) -> list[LeftOut]:
-    def save() -> list[LeftOut]:
-        if not (seen := observe(store, folder, "step_start")).is_recorded:
-            record(store, seen, _CREATORS_LABEL, "manual")
-        return seen.left_out
-
-    with store.folder() as folder:
-        return mending(store, save)
 
 
 def _find(log: Log, id: str) -> Saved:

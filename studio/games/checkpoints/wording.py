@@ -8,9 +8,11 @@ import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
+from studio.games.checkpoints.authorship import UnsureVersion
 from studio.games.checkpoints.storage.store_folder import Damaged
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+BRING_BACK = "The Changes tab can bring it back."
 
 _NAMED = 3  # More would make the sentence hard to read.
 
@@ -18,6 +20,15 @@ _NAMED = 3  # More would make the sentence hard to read.
 def some_paths(paths: Sequence[str]) -> str:
     named = ", ".join(map(whole_text, paths[:_NAMED]))
     return named if len(paths) <= _NAMED else f"{named} and {len(paths) - _NAMED} more"
+
+
+def unsure_words(versions: Sequence[UnsureVersion]) -> str:
+    """Name the files that a rewind takes back, though the creator may have saved them."""
+    paths = some_paths(list(dict.fromkeys(each.path for each in versions)))
+    return (
+        f"Changed while a command ran: {paths}. That counts as the agent’s work and goes back, "
+        "even if you saved it then in another program."
+    )
 
 
 def no_room() -> StudioError:

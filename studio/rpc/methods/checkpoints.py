@@ -2,6 +2,7 @@
 
 import asyncio
 
+from studio.base.text import whole_text
 from studio.chat.console.user_commands import save_checkpoint
 from studio.games.checkpoints import Checkpoint
 from studio.rpc.client import RpcClient
@@ -32,13 +33,15 @@ class CheckpointMethods:
 
     async def rewind(self, params: RewindParams) -> object:
         chat = self._client.chat(params.session)
-        keep = await chat.changed_by_hand(params.checkpoint) if params.keep_mine else []
+        forecast = await chat.forecast_rewind(params.checkpoint) if params.keep_mine else None
+        keep, unsure = (forecast.by_hand, forecast.unsure) if forecast else ([], [])
         rewound = await chat.rewind(params.checkpoint, keep=keep, with_chat=params.chat)
         return {
             "id": rewound.checkpoint,
             "undo": rewound.undo,
             "kept": rewound.kept,
             "left_out": rewound.left_out,
+            "unsure": sorted({whole_text(each.path) for each in unsure}),
         }
 
 

@@ -18,6 +18,8 @@ _PACKAGES_AND_CACHES = frozenset(
 )
 BUNDLE_ENDINGS = (".js", ".mjs", ".css", ".html", ".map")
 _YARN_PACKAGES = ("/.yarn/cache", "/.yarn/unplugged")
+INSTALLED_ENDINGS = (*(f"/{name}" for name in sorted(_PACKAGES_AND_CACHES)), *_YARN_PACKAGES)
+"""How the path of a folder that `is_installed` ends."""
 # A folder of one of these names may as well be the game itself. It is build output only if a
 # script in the package.json beside it runs a tool that writes there by default or by a flag.
 _WRITES_BY_DEFAULT = {

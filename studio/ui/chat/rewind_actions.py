@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.chat.chat import Chat
+from studio.games.checkpoints import UnsureVersion
 from studio.ui.chat.rewind_dialog import RewindDialog, rows_for
 
 
@@ -44,7 +45,7 @@ async def undo_rewind(window: QWidget, chat: Chat, rewound: events.Rewound) -> N
         about = "It goes back to how it was before that rewind."
         await _ask_and_rewind(window, chat, rewound.undo, about, offer_chat=True)
     else:
-        await _rewind(chat, rewound.undo, [], [], True)
+        await _rewind(chat, rewound.undo, [], [], [], True)
 
 
 async def _ask_and_rewind(
@@ -59,15 +60,24 @@ async def _ask_and_rewind(
     dialog = RewindDialog(window, about, forecast, rows, offer_chat=offer_chat)
     if not await dialog.ask():
         return None
-    return await _rewind(chat, checkpoint_id, dialog.keep, dialog.delete, dialog.with_chat)
+    return await _rewind(
+        chat, checkpoint_id, dialog.keep, dialog.delete, dialog.versions, dialog.with_chat
+    )
 
 
 async def _rewind(
-    chat: Chat, checkpoint_id: str, keep: list[str], delete: list[str], with_chat: bool
+    chat: Chat,
+    checkpoint_id: str,
+    keep: list[str],
+    delete: list[str],
+    versions: list[UnsureVersion],
+    with_chat: bool,
 ) -> events.Rewound:
     """Rewind. If some paths could not be restored, the rewind's card says so, and no error does."""
     try:
-        return await chat.rewind(checkpoint_id, keep=keep, delete=delete, with_chat=with_chat)
+        return await chat.rewind(
+            checkpoint_id, keep=keep, delete=delete, versions=versions, with_chat=with_chat
+        )
     except StudioError as error:
         last = chat.history(turns=1)[-1:] if error.code == "rewind_incomplete" else ()
         if last and isinstance(last[0], events.Rewound) and last[0].checkpoint == checkpoint_id:

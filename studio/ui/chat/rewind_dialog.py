@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -9,8 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from studio.base.sizes import size_words
 from studio.base.text import whole_text
-from studio.games.checkpoints import RewindForecast
-from studio.games.checkpoints.wording import some_paths
+from studio.games.checkpoints import RewindForecast, UnsureVersion
+from studio.games.checkpoints.wording import some_paths, unsure_words
 from studio.ui.widgets.basic import STRETCH, Part, button, label, row
 from studio.ui.widgets.sheet import Sheet
 
@@ -19,10 +20,11 @@ _MAX_ROWS = 200
 
 
 class ChangeRow(NamedTuple):
-    """One line of the list of the creator's own changes."""
+    """One line of a list of changes that can be kept."""
 
     text: str
     paths: list[str]
+    versions: Sequence[UnsureVersion] = ()
 
 
 def rows_for(paths: Sequence[str]) -> list[ChangeRow]:
@@ -42,6 +44,23 @@ def rows_for(paths: Sequence[str]) -> list[ChangeRow]:
     return [*rows, ChangeRow(f"and {len(rest):,} more", rest)] if rest else rows
 
 
+def _version_rows(versions: Sequence[UnsureVersion]) -> list[ChangeRow]:
+    """Give each version a row or, if they are too many to go through, only each file's last."""
+    by_path = defaultdict[str, list[UnsureVersion]](list)
+    for each in versions:
+        by_path[each.path].append(each)
+    if len(versions) > _MAX_ROWS:
+        rows = rows_for(list(by_path))
+        return [each._replace(versions=[by_path[p][-1] for p in each.paths]) for each in rows]
+    rows = []
+    for path, its in by_path.items():
+        for number, each in enumerate(its, 1):
+            when = f"{datetime.fromisoformat(each.created).astimezone():%H:%M:%S}"
+            which = f", version {number} of {len(its)}, by {when}" if its[1:] else ""
+            rows.append(ChangeRow(whole_text(path) + which, [path], [each]))
+    return rows
+
+
 class RewindDialog(Sheet):
     def __init__(
         self,
@@ -55,12 +74,18 @@ class RewindDialog(Sheet):
         """`rows` are those for the forecast's `by_hand`."""
         super().__init__(window, "Rewind")
         self._rows, self._disposable = rows, [each.path for each in forecast.disposable]
-        self._mine = QListWidget(self)
-        self._mine.setAccessibleName("Your own changes")
-        for each in rows:
-            QListWidgetItem(each.text, self._mine).setCheckState(Qt.CheckState.Checked)
-        self._mine.setFixedHeight(14 + 26 * min(len(rows), _ROWS_SHOWN))
+        self._mine = self._list("Your own changes", rows, Qt.CheckState.Checked)
         self._mine.setVisible(bool(rows))
+        self._unsure_rows = _version_rows(forecast.unsure)
+        self._unsure = self._list(
+            "Changed during a command", self._unsure_rows, Qt.CheckState.Unchecked
+        )
+        self._choose = button("Choose any to keep", self._show_unsure)
+        self._choose.setAutoDefault(False)
+        unsure: list[Part] = [
+            label(unsure_words(forecast.unsure), wrap=True),
+            row(self._choose, STRETCH),
+        ]
         self._chat = self._tick_box("Take the chat back too", offer_chat)
         self._chat.setChecked(offer_chat)
         size = size_words(sum(each.size for each in forecast.disposable))
@@ -74,6 +99,8 @@ class RewindDialog(Sheet):
             label(f"{about} You can undo this.", "muted", wrap=True),
             *(mine if rows else []),
             self._mine,
+            *(unsure if forecast.unsure else []),
+            self._unsure,
             *(label(text, wrap=True) for text in _caveats(forecast)),
             *(self._delete, self._chat, 8),
             row(STRETCH, button("Cancel", self.reject), go),
@@ -81,13 +108,14 @@ class RewindDialog(Sheet):
 
     @property
     def keep(self) -> list[str]:
-        """The paths of the creator's own changes that are ticked."""
-        return [
-            path
-            for index, each in enumerate(self._rows)
-            if self._mine.item(index).checkState() == Qt.CheckState.Checked
-            for path in each.paths
-        ]
+        """The paths that are ticked, in either list."""
+        mine = (path for each in _ticked(self._mine, self._rows) for path in each.paths)
+        return list(dict.fromkeys([*mine, *(each.path for each in self.versions)]))
+
+    @property
+    def versions(self) -> list[UnsureVersion]:
+        """The versions from during a command that are ticked."""
+        return [each for one in _ticked(self._unsure, self._unsure_rows) for each in one.versions]
 
     @property
     def delete(self) -> list[str]:
@@ -98,11 +126,32 @@ class RewindDialog(Sheet):
     def with_chat(self) -> bool:
         return self._chat.isChecked()
 
+    def _show_unsure(self) -> None:
+        self._unsure.show()
+        self._unsure.setFocus()
+        self._choose.hide()
+
+    def _list(self, name: str, rows: Sequence[ChangeRow], state: Qt.CheckState) -> QListWidget:
+        made = QListWidget(self)
+        made.setAccessibleName(name)
+        for each in rows:
+            QListWidgetItem(each.text, made).setCheckState(state)
+        made.setFixedHeight(14 + 26 * min(len(rows), _ROWS_SHOWN))
+        made.hide()
+        return made
+
     def _tick_box(self, text: str, is_shown: bool) -> QCheckBox:
         box = QCheckBox(text, self)
         box.setAccessibleName(text)
         box.setVisible(is_shown)
         return box
+
+
+def _ticked(shown: QListWidget, rows: Sequence[ChangeRow]) -> list[ChangeRow]:
+    states = (shown.item(index).checkState() for index in range(len(rows)))
+    return [
+        each for each, state in zip(rows, states, strict=True) if state == Qt.CheckState.Checked
+    ]
 
 
 def _caveats(forecast: RewindForecast) -> list[str]:

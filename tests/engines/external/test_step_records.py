@@ -6,14 +6,18 @@ import os
 import pytest
 from msgspec.structs import replace
 
+from studio.base.paths import data_folder
 from studio.base.records import events
 from studio.engines.external.interface import AgentStep
 from studio.games.checkpoints import exclusions
+from studio.guard.tool_guard import ToolIntent
 from tests.engines.external.acp_double import Double
 from tests.engines.external.puppet import Puppet, agent_tools
+from tests.games.checkpoints.games import is_stored, versions_of
 from tests.support.agents import use_agent
 from tests.support.machine import put
 from tests.support.servers.model_server import Call
+from tests.support.waiting import until
 
 COMMANDS = {
     "claude": ("anthropic", "Bash", "command"),
@@ -140,3 +144,32 @@ async def test_all_that_a_real_agents_file_tool_changes_is_the_agents(agents, be
     assert (bench.folder / "src/new.txt").exists()
     assert (bench.folder / "lib/moved.txt").exists() == (engine != "claude")
     assert await by_hand(bench) == []
+
+
+async def test_a_step_that_ends_while_it_begins_or_comes_after_the_turn_is_not_left_open(
+    bench, monkeypatch
+):
+    hosts = []
+
+    async def play(host):
+        hosts.append(host)
+        begin = host._steps.begin("a", ToolIntent("run_command", command="build"))
+        await asyncio.gather(begin, host.step_ended("a", True, ""))
+
+    await Puppet(bench, monkeypatch).turn(play)
+    await hosts[0]._steps.begin("late", ToolIntent("run_command", command="build"))
+    put(bench.folder / "art.png")
+    assert await by_hand(bench) == ["art.png"]
+
+
+async def test_a_save_that_the_agent_replaces_outside_any_step_is_kept(
+    bench, monkeypatch, tmp_path
+):
+    async def play(host):
+        async with agent_tools(host) as agent:
+            put(bench.folder / "levels.txt", "mine")
+            await until(lambda: is_stored(data_folder("checkpoints", bench.game.id), b"mine"))
+            await agent.shell("rm levels.txt")
+
+    await Puppet(bench, monkeypatch).turn(play)
+    assert versions_of(bench.chat.checkpoints, tmp_path / "copy")["levels.txt"] == {"mine"}

@@ -9,6 +9,9 @@ import sys
 
 from studio.files.folder import Folder
 from studio.games.checkpoints import Scope
+from studio.games.checkpoints.storage import store_folder
+from studio.games.checkpoints.storage.objects import Objects, id_of
+from studio.games.checkpoints.storage.store_file import PIECE_BYTES
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 
@@ -54,6 +57,13 @@ def picture(folder):
 
 def stored_bytes(store):
     return sum(path.stat().st_size for path in store.rglob("*") if path.is_file())
+
+
+def is_stored(store, data):
+    """Tell whether a finished record has the last piece of a file with this content."""
+    last = data[(len(data) - 1) // PIECE_BYTES * PIECE_BYTES :]
+    with store_folder.locked(store):
+        return Objects(store).has(id_of(last))
 
 
 def versions_of(checkpoints, scratch):

@@ -150,7 +150,7 @@ def test_a_rewind_that_gets_in_before_a_commands_end_is_nobodys_change(
     with agents_step(checkpoints):
         append(game / "game.js"), (game / "art/tiles/a.txt").unlink()
     time.sleep(0.06)
-    monkeypatch.setattr(agent_step, "_PULSE_SECONDS", 60)  # No midway record takes the lock.
+    monkeypatch.setattr(agent_step, "_FOLLOW_AFTER", 60)  # No midway record takes the lock.
     with agents_step(checkpoints):
         lock = checkpoints._store
         monkeypatch.setattr(checkpoints, "_store", after_a_rewind)

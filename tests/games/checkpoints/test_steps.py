@@ -8,7 +8,8 @@ import time
 import pytest
 
 from studio.base.errors import StudioError
-from studio.games.checkpoints import Scope, change_watch, recording
+from studio.games.checkpoints import Scope, change_watch, recording, server_writes
+from studio.games.checkpoints.storage import trees
 from tests.games.checkpoints.games import agents_step, picture, remove, stored_bytes, versions_of
 from tests.support.machine import put
 
@@ -22,7 +23,8 @@ def start(game, checkpoints):
 
 @pytest.fixture
 def no_dying_time(monkeypatch):
-    monkeypatch.setattr(recording, "_DYING_SECONDS", 0)
+    for module in (recording, server_writes):
+        monkeypatch.setattr(module, "DYING_SECONDS", 0)
 
 
 def kill(step):
@@ -34,8 +36,8 @@ def kill(step):
 
 def recorded_midway(checkpoints):
     """Do at once what a command's thread does every so often."""
-    with checkpoints._store() as store, store.folder() as folder:
-        recording.observe(store, folder, "midway")
+    with checkpoints._store() as store:
+        recording.record_midway(store, None, ())
 
 
 def texts(game):
@@ -155,6 +157,18 @@ def test_what_a_command_replaces_as_it_runs_is_kept_unless_it_only_grew(
     assert len(checkpoints.history()) == 3
 
 
+def test_only_what_appeared_during_a_command_is_offered_as_perhaps_the_creators(
+    game, checkpoints, start
+):
+    with agents_step(checkpoints):
+        put(game / "levels.txt", "perhaps"), put(game / "art/hero.txt", "perhaps")
+    with agents_step(checkpoints, "game.js"):
+        put(game / "game.js", "agent")
+    put(game / "art/hero.txt", "mine")
+    checkpoints.save("After", "turn")
+    assert [each.path for each in checkpoints.forecast(start).unsure] == ["levels.txt"]
+
+
 def test_a_step_of_several_files_owns_those_alone(game, checkpoints, start):
     step = checkpoints.begin_step(Scope("sfx/a.wav", more=("art/hero.txt", "CREDITS.txt")))
     for path in ("sfx/a.wav", "art/hero.txt", "CREDITS.txt", "levels.txt"):
@@ -186,12 +200,24 @@ def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
         monkeypatch.setattr(change_watch, "MIN_FILES", 1)
     chance, names = random.Random(seed), ["a", "b", "art/c", "art/deep/d"]
     start, mine, unsaved, owed = checkpoints.save("Start", "turn").id, {}, {}, set()
-    for number in range(40):
-        action, name = chance.choice(["save"] * 3 + ["step"] * 4 + ["turn", "rewind"]), None
+    server, during = checkpoints.begin_server(), set()
+    for number in range(50):
+        action = chance.choice(["save", "step"] * 4 + ["server"] * 3 + ["own", "turn", "rewind"])
         if action == "save":
             name = chance.choice(names)
             mine[name] = unsaved[name] = put(game / name, f"mine {number}").read_text()
             continue
+        if action == "server":
+            name = chance.choice(names)
+            server.take([*trees.parents(name), name], lambda _: None)
+            owed |= {(name, unsaved.pop(name))} if name in unsaved else set()
+            put(game / name, f"server {number}"), chance.random() < 0.2 and remove(game / name)
+            if chance.random() < 0.2:
+                server.release([]), server._mark.abandon(), time.sleep(0.012)
+                server = checkpoints.begin_server()
+            else:
+                server.release([*trees.parents(name), name])
+            continue  # Whatever comes next finds this unrecorded.
         owed |= set(unsaved.items())
         unsaved.clear()
         if action == "turn":
@@ -199,6 +225,12 @@ def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
         elif action == "rewind":
             checkpoints.rewind(start, keep=checkpoints.changed_by_hand(start))
             assert texts(game) == mine
+        elif action == "own":  # A command of the creator's replaces what they save meanwhile.
+            name, step = chance.choice(names), checkpoints.begin_creators_step()
+            owed.add((name, put(game / name, f"mine {number}.").read_text()))
+            recorded_midway(checkpoints)
+            mine[name] = unsaved[name] = put(game / name, f"own {number}").read_text()
+            step.end()
         else:
             name = chance.choice([None, *names])
             step = checkpoints.begin_step(name and Scope(name))
@@ -207,10 +239,17 @@ def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
             if name is None and chance.random() < 0.3:
                 remove(game / "art")
             if name is None and chance.random() < 0.5:  # It counts as the agent's, but is kept.
-                owed.add(("e", put(game / "e", f"mine {number}.").read_text()))
+                during.add(put(game / "e", f"mine {number}.").read_text())
+                if chance.random() < 0.5:
+                    recorded_midway(checkpoints), put(game / "e", f"agent {number}")
             kill(step) if chance.random() < 0.3 else step.end()
-        assert checkpoints.changed_by_hand(start) == sorted(mine)
-    checkpoints.save("After", "turn")
+        forecast = checkpoints.forecast(start)
+        assert forecast.by_hand == sorted(mine)
+        assert during <= {
+            checkpoints.read(e.entry).decode() for e in forecast.unsure if e.path == "e"
+        }
+    server.end(), checkpoints.save("After", "turn")
+    owed |= {("e", text) for text in during}
     found = versions_of(checkpoints, tmp_path / "copy")
     assert owed
     assert [(name, text) for name, text in owed if text not in found[name]] == []

@@ -1,6 +1,12 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from studio.base.paths import data_folder
 from studio.ui.chat.rewind_dialog import rows_for
+from tests.games.checkpoints.games import is_stored
 from tests.support.machine import put
 from tests.support.turns import run
+from tests.support.waiting import until
 
 
 async def test_the_dialog_and_the_card_name_what_cannot_be_restored(talker, server, home):
@@ -14,6 +20,33 @@ async def test_the_dialog_and_the_card_name_what_cannot_be_restored(talker, serv
     await talker.click("Rewind")
     await talker.sees("The game went back only in part. Not restored: tools.")
     assert "rewound" not in talker.words()
+
+
+async def test_a_save_during_a_command_that_replaced_it_can_be_seen_and_kept(talker, server, home):
+    levels, store = put(home / "plans/levels.txt", "old"), talker.window.workspace.game.id
+    waits = "touch began; until test -e .vite; do sleep 0.01; done"
+    server.steps = [run(f"{waits}; echo agent > levels.txt"), "Done."]
+    await talker.say("Tidy up")
+    await until((home / "plans/began").exists)
+    put(levels, "mine")
+    await until(lambda: is_stored(data_folder("checkpoints", store), b"mine"))
+    (home / "plans/.vite").mkdir()
+    await talker.turn_ends()
+    await talker.click("Rewind to here")
+    await talker.sees("Changed while a command ran: began, levels.txt.")
+    await talker.click("Choose any to keep")
+    shown = await talker.find("Changed during a command")
+    assert [shown.item(n).text().partition(", by")[0] for n in range(shown.count())] == [
+        "began",
+        "levels.txt, version 1 of 2",
+        "levels.txt, version 2 of 2",
+    ]
+    shown.setCurrentRow(1)
+    QTest.keyClick(shown, Qt.Key.Key_Space)
+
+    await talker.click("Rewind")
+    await talker.sees("1 of your own changes was kept")
+    assert (levels.read_text(), (home / "plans/began").exists()) == ("mine", False)
 
 
 def test_very_many_changes_are_listed_by_folder_and_none_is_dropped():

@@ -34,6 +34,9 @@ class RewindPlan:
         """Tell whether the target has something at a path."""
         return path in self._target
 
+    def restores(self, path: str, entry: TreeEntry) -> bool:
+        return self._target.get(path) == entry
+
     def conflicts(self) -> list[str]:
         """List the creator's changes that an exact rewind would not leave in the game.
 

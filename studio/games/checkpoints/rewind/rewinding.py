@@ -5,12 +5,17 @@ left out, that is saved after all, whatever its size. What still cannot be stays
 """
 
 import contextlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from studio.base.text import whole_text
 from studio.files.folder import Folder, entered
-from studio.games.checkpoints.authorship import CreatorEdits, creator_edits
+from studio.games.checkpoints.authorship import (
+    CreatorEdits,
+    UnsureVersion,
+    creator_edits,
+    unsure_versions,
+)
 from studio.games.checkpoints.exclusions import LeftOut
 from studio.games.checkpoints.recording import Observation, mending, observe, record
 from studio.games.checkpoints.rewind import rewind_journal
@@ -40,14 +45,18 @@ class RewindForecast(NamedTuple):
     """What the checkpoint does not hold, and so stays as it is now."""
     disposable: list[LeftOut]
     """The files of the agent's that are too large to save. `rewind` can delete them for good."""
+    unsure: list[UnsureVersion]
+    """What it would take back that the creator may have saved while a command ran."""
 
 
 def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
     seen = mending(store, lambda: observe(store, folder))
     edits = _edits(store, target, seen)
-    if not (edits or seen.left_out or seen.present.omitted or target.checkpoint.left_out):
-        return RewindForecast([], [], [], [])
-    objects = store.objects
+    objects, records = store.objects, store.log.records()
+    pending = store.steps.thinned(objects, records[-1].snapshot.tree)
+    unsure = unsure_versions(objects, records, target, pending)
+    if not (edits or unsure or seen.left_out or seen.present.omitted or target.checkpoint.left_out):
+        return RewindForecast([], [], [], [], [])
     plan = RewindPlan(objects, seen.present, target.snapshot, edits)
     held = [each for each in seen.left_out if plan.holds(each.path)]
     by_hand = {each.path for each in held if not each.is_agents}
@@ -63,11 +72,18 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
     }
     unsaved.update(path for path in left_then if whole_text(path) in target.checkpoint.left_out)
     disposable = list(filter(_is_disposable, seen.left_out))
-    return RewindForecast(sorted(by_hand), plan.blocked(cleared), sorted(unsaved), disposable)
+    unsure = [each for each in unsure if not plan.restores(each.path, each.entry)]
+    blocked = plan.blocked(cleared)
+    return RewindForecast(sorted(by_hand), blocked, sorted(unsaved), disposable, unsure)
 
 
 def rewind(
-    store: Store, folder: Folder, target: Saved, keep: Collection[str], delete: Collection[str]
+    store: Store,
+    folder: Folder,
+    target: Saved,
+    keep: Collection[str],
+    delete: Collection[str],
+    versions: Sequence[UnsureVersion],
 ) -> Saved:
     """Save the present, restore `target`, and return the checkpoint of the present."""
     objects, label = store.objects, f"Before rewinding to {target.checkpoint.id}"
@@ -79,6 +95,7 @@ def rewind(
     read_files(objects, target.snapshot.tree)  # Damage here is not the present's, to be mended.
     undo, seen = mending(store, save_present)
     edits = _edits(store, target, seen._replace(recorded=seen.present)) if keep else {}
+    edits |= {each.path: each.entry for each in versions}
     plan = RewindPlan(objects, undo.snapshot, target.snapshot, edits)
     goal = plan.goal(keep)
     if keep and folder.ignores_case():

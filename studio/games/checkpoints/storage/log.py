@@ -30,13 +30,17 @@ class Checkpoint(msgspec.Struct, frozen=True):
     """The first paths that were too large, unreadable or special, made fit to show."""
 
 
-class Saved(msgspec.Struct, frozen=True, tag="saved"):
+class Saved(msgspec.Struct, frozen=True, tag="saved", omit_defaults=True):
     """The log's record of a checkpoint."""
 
     checkpoint: Checkpoint
     omitted: str
     by: Author
     """Who made the changes since the line before."""
+    unsure: str = ""
+    """The object that lists the files of which this version appeared while a command ran."""
+    is_aside: bool = False
+    """Whether it only keeps versions that were soon replaced. Then it is no "line before"."""
 
     @property
     def snapshot(self) -> Snapshot:

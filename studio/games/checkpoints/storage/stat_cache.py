@@ -78,6 +78,12 @@ class CachedFolder(msgspec.Struct, array_like=True, gc=False):
         rows.append(b"")
         return [stamps[at] for at in found], [rows[at] for at in found]
 
+    def trusted_stamps(self) -> dict[str, bytes]:
+        """Give the encoded stamp of each file that was stored, and whose stamp vouches for it."""
+        names = self.name_list()
+        stamps, rows = self.stamps_and_rows(names)
+        return {names[at]: bytes(stamps[at]) for at in positions(rows)}
+
     def rows_for(self, names: list[str], stamps: bytes) -> list[bytes]:
         """Find the row of each name whose stamp is as it was. The others get nothing."""
         old_stamps, rows = self.stamps_and_rows(names)

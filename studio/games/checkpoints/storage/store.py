@@ -1,6 +1,7 @@
 """One game's store, as an operation sees it while it holds the lock."""
 
 import contextlib
+import functools
 import os
 import stat
 from collections.abc import Iterator
@@ -25,8 +26,13 @@ class Store:
     def __init__(self, game: Game, path: Path, is_installed: IsInstalled) -> None:
         self.game, self.path, self._is_installed = game, path, is_installed
         self.objects, self.log = Objects(path), Log(path)
-        self.steps = StepLog(path, self.log)
+        self.steps = StepLog(path / "steps.jsonl", self.log)
         self.last_scan: Scan | None = None
+
+    @functools.cached_property
+    def aside(self) -> StepLog:
+        """What the game held while a command ran whose changes count as the creator's."""
+        return StepLog(self.path / "aside.jsonl", self.log)
 
     def scan(self, folder: Folder, options: ScanOptions = _THOROUGH) -> Scan:
         self.last_scan = scan(self.path, self.objects, folder, self._is_installed, options)

@@ -81,15 +81,17 @@ def listing_of(entry: TreeEntry | None) -> str | None:
     return entry.objects[0] if is_folder(entry) else None
 
 
-def write_omitted(objects: Objects, paths: Iterable[str]) -> str:
+def write_paths(objects: Objects, paths: Iterable[str]) -> str:
     data = b"\0".join(sorted(map(os.fsencode, paths)))
     return objects.put(data) if data else ""
 
 
 def read_omitted(objects: Objects, snapshot: Snapshot) -> set[str]:
-    if not snapshot.omitted:
-        return set()
-    return set(os.fsdecode(objects.get(snapshot.omitted)).split("\0"))
+    return read_paths(objects, snapshot.omitted)
+
+
+def read_paths(objects: Objects, listed: str) -> set[str]:
+    return set(os.fsdecode(objects.get(listed)).split("\0")) if listed else set()
 
 
 def differences(

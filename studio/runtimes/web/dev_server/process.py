@@ -3,8 +3,8 @@
 import asyncio
 import codecs
 import contextlib
+import json
 import os
-import posixpath
 import time
 from collections import deque
 from collections.abc import Callable
@@ -13,16 +13,21 @@ from pathlib import Path
 from studio import harness
 from studio.base.error_codes import ErrorCode
 from studio.base.errors import StudioError
-from studio.games.access.game_sandbox import generating, record_refused_files
-from studio.games.checkpoints import Scope
+from studio.games.access.game_sandbox import record_refused_files, server_step
 from studio.harness.ports import MARK
 from studio.runtimes.web.dev_server.page_address import PageAddress, announced_in, page_at
-from studio.runtimes.web.generated_files import BUNDLE_ENDINGS, output_folders
+from studio.runtimes.web.dev_server.write_requests import MAX_LINE_BYTES, answer_requests
+from studio.runtimes.web.generated_files import INSTALLED_ENDINGS
 from studio.runtimes.web.npm import script_command
 from studio.runtimes.web.project import Project
 from studio.runtimes.web.script_output import ScriptOutput
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
-from studio.sandbox.host.guest_paths import python_command, python_paths, watch_variables
+from studio.sandbox.host.guest_paths import (
+    path_inside,
+    python_command,
+    python_paths,
+    watch_variables,
+)
 from studio.sandbox.host.network import ExposedPort
 
 START_SECONDS = 120  # A first webpack compile of a large game on a slow laptop.
@@ -72,11 +77,10 @@ class DevServer:
         watcher = python_command(_HARNESS, "ports")
         slots = [f'"${{{number}}}"' for number in range(1, len(watcher) + 1)]
         both = f'{" ".join(slots)} & shift {len(watcher)}; exec "$@"'
-        for name in output_folders(project.scripts.get(project.dev, "")):
-            bundles = Scope(posixpath.join(project.root, name), BUNDLE_ENDINGS)
-            await self._parts.enter_async_context(generating(self._sandbox, bundles))
+        supervisor = python_command(_HARNESS, "write_supervisor")
+        supervisor += [path_inside(folder), json.dumps(INSTALLED_ENDINGS)]
         child = await self._sandbox.spawn(
-            ["sh", "-c", both, "sh", *watcher, *script.argv],
+            [*supervisor, "sh", "-c", both, "sh", *watcher, *script.argv],
             cwd=script.cwd,
             env={**_QUIET, **watch_variables(folder), **script.env},
             overlay=Overlay(
@@ -84,8 +88,9 @@ class DevServer:
                 writable_roots=[folder],
             ),
             label="dev server",
+            line_limit=MAX_LINE_BYTES,
         )
-        self.ended = asyncio.create_task(self._follow(child))
+        self.ended = asyncio.create_task(self._follow(child, project))
         self._parts.push_async_callback(asyncio.wait, [self.ended])
         await self._parts.enter_async_context(child)
         search = asyncio.create_task(self._find_page(project.page))
@@ -128,22 +133,25 @@ class DevServer:
             self._exposed[port] = self._parts.enter_context(self._sandbox.expose(port))
         return self._exposed[port].port
 
-    async def _follow(self, child: Child) -> RunResult:
-        async def read(name: str, stream: asyncio.StreamReader) -> None:
-            decoder = codecs.getincrementaldecoder("utf-8")("replace")
-            unfinished = ""  # A program may write one complaint in several pieces.
-            while data := await stream.read(1 << 14):
-                self._output.feed(name, text := decoder.decode(data))
-                if name == "stderr":
-                    lines, _, unfinished = (unfinished + text)[-_SEARCHED_CHARACTERS:].rpartition(
-                        "\n"
-                    )
-                    await record_refused_files(self._sandbox, "dev server", lines)
-                await asyncio.sleep(0.001)  # A flood must leave the window its turn.
+    async def _follow(self, child: Child, project: Project) -> RunResult:
+        def on_refusal(line: str) -> None:
+            self._output.feed("stdout", f"{line}\n")
 
-        await asyncio.gather(read("stdout", child.stdout), read("stderr", child.stderr))
-        self._output.finish()
-        return await child.wait()
+        reading = asyncio.create_task(self._read_output(child))
+        async with server_step(self._sandbox) as step:
+            await answer_requests(child, step, project, on_refusal)
+            await reading
+            self._output.finish()
+            return await child.wait()
+
+    async def _read_output(self, child: Child) -> None:
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        unfinished = ""  # A program may write one complaint in several pieces.
+        while data := await child.stderr.read(1 << 14):
+            self._output.feed("stderr", text := decoder.decode(data))
+            lines, _, unfinished = (unfinished + text)[-_SEARCHED_CHARACTERS:].rpartition("\n")
+            await record_refused_files(self._sandbox, "dev server", lines)
+            await asyncio.sleep(0.001)  # A flood must leave the window its turn.
 
     def _hear(self, line: str) -> None:
         if line.startswith(MARK):

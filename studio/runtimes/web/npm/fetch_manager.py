@@ -32,7 +32,10 @@ async def fetch_manager(
     env |= dict.fromkeys(("HOME", "TMPDIR", "XDG_CACHE_HOME"), prefix)
     env["npm_config_cache"] = f"{prefix}/cache"
     overlay = Overlay(
-        writable_roots=[folder], readable_roots=readable, intranet_domains=plan.settings.patterns
+        writable_roots=[folder],
+        readable_roots=readable,
+        deny_write=[game],
+        intranet_domains=plan.settings.patterns,
     )
     try:
         for version in filter(None, (manager.version, manager.fallback)):
