@@ -23,10 +23,11 @@ DAMAGE = "rm -r art; echo spoilt > levels.txt"
 
 async def a_command_runs_away(creator, server, game):
     before = files_in(game)
-    server.steps[:] = [run(f"{DAMAGE}; cat /dev/urandom > noise.bin"), "Sorry."]
+    # A disk this small can fill between two of the watchdog's looks, so the command lives on.
+    server.steps[:] = [run(f"{DAMAGE}; cat /dev/urandom > noise.bin; sleep 60"), "Sorry."]
     await creator.say("Make some noise")
     await creator.turn_ends()
-    assert "filling the disk" in server.heard()
+    assert "filling the disk" in server.heard(), server.requests[-1]["messages"][-1]
     await creator.click("Rewind to here")
     await creator.sees("Made by the agent, and too large to save: noise.bin.")
     assert not creator.visible("Your own changes")

@@ -85,7 +85,9 @@ class Creator:
 
     async def turn_ends(self):
         await until(lambda: self.window.workspace and self.window.workspace.chat.history())
-        await until(lambda: not self.window.workspace.chat.busy, 60)
+        actions = self.window.workspace.pane.chat_actions
+        # A click on Send starts the turn a moment later, and until then the chat is not busy.
+        await until(lambda: not actions.is_acting and not self.window.workspace.chat.busy, 60)
 
     @property
     def game_view(self):

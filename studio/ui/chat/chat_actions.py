@@ -42,12 +42,16 @@ class ChatActions:
         self._operations, self._readiness = operations, readiness
         self._task: asyncio.Task[object] | None = None
 
+    @property
+    def is_acting(self) -> bool:
+        return self._task is not None and not self._task.done()
+
     def one_at_a_time(self, work: Coroutine[Any, Any, object]) -> None:
         """Start `work` unless an action is under way, so that a second click does nothing."""
-        if self._task is None or self._task.done():
-            self._task = self._operations.start(work, self._composer)
-        else:
+        if self.is_acting:
             work.close()
+        else:
+            self._task = self._operations.start(work, self._composer)
 
     def submit(self, when_busy: Literal["queue", "steer"]) -> None:
         """Send what is in the composer. While a choice card is open, steering text answers it."""
