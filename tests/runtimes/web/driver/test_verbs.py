@@ -162,6 +162,8 @@ async def test_what_the_browser_reports_in_its_own_frames_comes_at_once_in_game_
     page = """<style>p { width: 9px; height: 9px } #fades { transition: opacity 0.2s }</style>
     <p id=grows></p><p id=fades></p><p id=enters style="position: fixed; left: -99px"></p>
     <div id=list style="height: 50px; overflow: auto"><p style="height: 500px"></p><input></div>
+    <div id=inline style="height: 50px; overflow: auto" onscroll="hear('inline')()">
+      <p style="height: 500px"></p><input id=low></div>
     <script>
     let frame = 0, heard = [];
     (function count() { frame++; requestAnimationFrame(count); })();
@@ -176,12 +178,13 @@ async def test_what_the_browser_reports_in_its_own_frames_comes_at_once_in_game_
       if (key === "b") enters.style.left = 0;
       if (key === "c") fades.style.opacity = 0;
       if (key === "d") list.lastChild.focus();
+      if (key === "e") low.focus();
     };
     </script>"""
     body = """const all = [];
-        for (const key of "ABCD") {
+        for (const key of "ABCDE") {
           await play.press(`Key${key}`, 0.3); all.push(...await play.evaluate("heard"));
         }
         play.expect(false, all.join(", "));"""
     [result] = (await check({"index.html": page}, {"late": body})).values()
-    assert result.message == "Not true: size 0, sight 0, start 0, end 12, scroll 0"
+    assert result.message == "Not true: size 0, sight 0, start 0, end 12, scroll 0, inline 0"

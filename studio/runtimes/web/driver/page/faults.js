@@ -23,6 +23,7 @@ const real = {
   dispatch: Function.call.bind(EventTarget.prototype.dispatchEvent),
   Promise,
   Event,
+  IntersectionObserver,
 };
 const nothing = () => {};
 const getter = (owner, name, get) => Object.defineProperty(owner, name, { get, configurable: true });

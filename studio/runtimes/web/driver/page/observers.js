@@ -1,6 +1,7 @@
 // Notices changes that the browser tells a game of only in a real frame: sizes, what is in sight,
 // scrolling and new animations. The clock waits for that frame, so each run hears at the same time.
 
+const MOST_FRAMES_UNTOLD = 30;
 const observed = new Map(); // By observer and then by target: how to measure it, and the last result.
 
 const sizeOf = (target) => [target.clientWidth, target.clientHeight, target.offsetWidth, target.offsetHeight];
@@ -25,6 +26,9 @@ beforeCalls(EventTarget.prototype, ["addEventListener"], (target, [type]) => {
   if (type === "scroll") observeScrolling(target);
 });
 for (const owner of [window, Document.prototype, HTMLElement.prototype]) beforeChanges(owner, ["onscroll"], observeScrolling);
+real.listen("DOMContentLoaded", () => {
+  for (const each of document.querySelectorAll("[onscroll]")) observeScrolling(each === document.body ? window : each);
+});
 
 function hasObservedChange() {
   let hasChanged = hasNewAnimation;
@@ -39,8 +43,12 @@ function hasObservedChange() {
   return hasChanged;
 }
 
-/** Waits for one frame in which the browser finds the changes, and one by which it has told them. */
+/** Waits for one frame in which the browser finds the changes, and until it has told them. */
 async function tellObservers() {
-  await leader.realFrame();
-  await leader.realFrame();
+  // What is in sight is told in a task that a busy browser puts off. Ours is told in the same one.
+  let isTold = !observed.keys().some((observer) => observer instanceof real.IntersectionObserver);
+  const own = new real.IntersectionObserver(() => (isTold = true));
+  if (!isTold) own.observe(document.documentElement);
+  for (let frames = 0; frames < 2 || (!isTold && frames < MOST_FRAMES_UNTOLD); frames++) await leader.realFrame();
+  own.disconnect();
 }
