@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from studio.art.packs import packs_folder
-from studio.art.sources import build_packs, read_sources
+from studio.art.sources import build_packs, read_sources, unpack_starter_files
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
@@ -67,8 +67,12 @@ async def install_library(
     try:
         with temporary_directory(".new-", folder) as staging:
             items = await in_thread(build_packs, sources, tarballs, staging)
-            for pack in list(staging.glob("*.pack")):
-                pack.replace(folder / pack.name)
+            await in_thread(unpack_starter_files, sources, tarballs, staging)
+            for file in list(filter(Path.is_file, staging.rglob("*"))):
+                (place := folder / file.relative_to(staging)).parent.mkdir(
+                    parents=True, exist_ok=True
+                )
+                file.replace(place)
     except OSError as error:
         raise StudioError(
             f"The art library could not be saved: {error.strerror}.",

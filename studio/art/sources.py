@@ -15,6 +15,7 @@ from studio.art.credits import Credit
 from studio.art.packs import ItemKind, NewItem, write_pack
 from studio.base.resources import resource
 from studio.files.threads import stop_if_canceled
+from studio.games.library.starter_packages import package_folder
 from studio.npm.download import Pin
 
 SVG_SIDE = 256  # What a game that makes a texture of it gets.
@@ -45,6 +46,8 @@ class Sources(Struct):
     synonyms: dict[str, str]
     """Words of games that the packages lack, each with the emoji that it should find."""
     packages: dict[str, Pin]
+    starter_files: dict[str, list[str]]
+    """The paths that the starters need of each package."""
 
     @property
     def size(self) -> int:
@@ -70,6 +73,15 @@ def build_packs(sources: Sources, tarballs: Mapping[str, bytes], folder: Path) -
         count += write_pack(folder / f"{name}.pack", icons.title, items)
     fonts = (_font(tarballs[package], font) for package, font in sources.fonts.items())
     return count + write_pack(folder / "font.pack", "Fonts", fonts)
+
+
+def unpack_starter_files(sources: Sources, tarballs: Mapping[str, bytes], folder: Path) -> None:
+    """Write what the starters need of their packages into `folder`. Blocks."""
+    for package, paths in sources.starter_files.items():
+        top = package_folder(folder, package, sources.packages[package].version)
+        for path, data in _unpack(tarballs[package], "|".join(map(re.escape, paths))).items():
+            (top / path).parent.mkdir(parents=True, exist_ok=True)
+            (top / path).write_bytes(data)
 
 
 def _credit(files: Mapping[str, bytes], icons: IconSet, texts: Mapping[str, bytes]) -> Credit:

@@ -1,5 +1,5 @@
 // Everything worth tuning. Distances are in game units and times in seconds.
-// public/tweaks.json holds the title and the tagline, and wins over this file: change its values there.
+// tweaks.json holds the title and the tagline, and wins over this file: change its values there.
 
 import { useTweaks } from "./kit/kit.js";
 

@@ -9,7 +9,7 @@ import msgspec
 from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.files.game_files import GameFiles
-from studio.games.library.starters import Starter, find_starter
+from studio.games.library.starters import VENDOR, Starter, find_starter
 from studio.workspace.played_files import played_files
 
 _TEXT = (".html", ".js", ".json", ".css", ".gd", ".tscn")
@@ -62,6 +62,6 @@ def _laid_out(history: Sequence[events.Event]) -> Starter | None:
 def _files_with(word: str, folder: Path) -> Iterator[str]:
     pattern, files = re.compile(rf"\b{re.escape(word)}\b", re.IGNORECASE), GameFiles(folder)
     for entry in played_files(folder):
-        is_own_text = entry.name.endswith(_TEXT) and not entry.path.startswith("kit/")
+        is_own_text = entry.name.endswith(_TEXT) and not entry.path.startswith(("kit/", VENDOR))
         if is_own_text and pattern.search(f"{entry.path} {files.text(entry.path)}"):
             yield entry.path

@@ -64,15 +64,14 @@ def _check_names(folder: Path) -> None:
 def _fill(folder: Path, starter: Starter | None, made: list[Path]) -> None:
     """Copy a starter in. On failure, remove what was `made`: half a game would block a retry."""
     try:
-        for name, source in (starter.files() if starter else {}).items():
+        for name, data in (starter.contents() if starter else {}).items():
             for above in (folder / each for each in reversed(Path(name).parents)):
                 if not above.is_dir():
                     above.mkdir()
                     made.append(above)
-            # Not with the shipped mode, which may be read-only.
             with (folder / name).open("xb") as file:
                 made.append(folder / name)
-                file.write(source.read_bytes())
+                file.write(data)
     except OSError:
         for path in reversed(made):
             with contextlib.suppress(OSError):

@@ -1,5 +1,6 @@
 """The games that ship with the studio, to start from."""
 
+import json
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,6 +8,9 @@ from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.base.resources import resource
+from studio.games.library.starter_packages import package_files, pinned_version
+
+VENDOR = "vendor/"
 
 
 class Starter(NamedTuple):
@@ -16,13 +20,33 @@ class Starter(NamedTuple):
     game_name: str
     common: Sequence[str]  # Patterns for the shared files that it takes.
     aliases: Sequence[str] = ()
-    needs_packages: bool = False
+    package: str = ""  # The npm package that it is built on.
     on_home: bool = True
     runtime: str = "web"
 
     @property
     def thumbnail(self) -> Path:
         return resource("starters", "thumbnails", f"{self.name}.png")
+
+    @property
+    def needs_packages(self) -> bool:
+        """Whether a game from it must install its package, as the studio lacks those files."""
+        return bool(self.package) and not package_files(self.package)
+
+    def contents(self) -> dict[str, bytes]:
+        """Read all the files of a new game. Blocks."""
+        files = {path.as_posix(): source.read_bytes() for path, source in self.files().items()}
+        if not self.package:
+            return files
+        if found := package_files(self.package):
+            folder = f"{VENDOR}{self.package}/"
+            return files | {folder + path: source.read_bytes() for path, source in found.items()}
+        manifest = {"private": True, "dependencies": {self.package: pinned_version(self.package)}}
+        return files | {
+            "index.html": files["index.html"].replace(VENDOR.encode(), b"node_modules/"),
+            "package.json": f"{json.dumps(manifest, indent=2)}\n".encode(),
+            ".gitignore": b"node_modules/\n",
+        }
 
     def files(self) -> dict[Path, Path]:
         """Map each path in a new game to the shipped file that it is a copy of."""

@@ -11,7 +11,7 @@ from studio.engines.tools.result_text import fit
 from studio.engines.tools.sandboxed import SandboxedTool, run_in_harness
 from studio.files.threads import in_thread
 from studio.files.walk import walk
-from studio.games.library.starters import Starter, find_starter
+from studio.games.library.starters import VENDOR, Starter, find_starter
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.runtimes.interface import Instructions
 
@@ -21,7 +21,7 @@ _FIRST_TO_CHANGE = ("main.js", "main.gd", "settings.js", "tweaks.json", "rules.j
 _ADVICE = """The starter “{title}” is in place, and the creator can play it already. Now make it \
 their game. Rewrite, rename or delete whatever belongs to {game}: its \
 title and words, art, colours, music, levels, rules, checks and NOTES.md."""
-_KIT = " Keep kit/ as it is."
+_KEPT = ("kit/", VENDOR)
 _OTHER_RUNTIME = "\n\nIt is not a browser game. These rules replace those for the browser:\n\n"
 _PACKAGES = " Call install_packages first."
 
@@ -44,7 +44,7 @@ class UseStarter(SandboxedTool):
         starter = find_starter(self.name)
         if found := await in_thread(_code_in, call.turn.game):
             raise BadCall(f"Nothing was written. There is a game here ({found}): build on it.")
-        files = await in_thread(_read, starter)
+        files = await in_thread(starter.contents)
         encoded = {path: base64.b64encode(data).decode() for path, data in files.items()}
         output = await run_in_harness(call, permission.overlay, "add_files", {"files": encoded})
         if not output.ok:
@@ -59,10 +59,6 @@ def _code_in(folder: Path) -> str | None:
     return next((each.path for each in entries if each.name.lower().endswith(_CODE)), None)
 
 
-def _read(starter: Starter) -> dict[str, bytes]:
-    return {path.as_posix(): source.read_bytes() for path, source in starter.files().items()}
-
-
 def _notes(starter: Starter, files: Mapping[str, bytes], how: Instructions, room: int) -> str:
     """Give the advice and the notes, and then those of the starter's files that fit."""
 
@@ -70,8 +66,9 @@ def _notes(starter: Starter, files: Mapping[str, bytes], how: Instructions, room
         return f"\n\n===== {name}\n{files[name].decode().strip()}" if name in files else ""
 
     advice = _ADVICE.format(title=starter.title, game=starter.game_name)
-    own = [path for path in sorted(files) if not path.startswith("kit/")]
-    text = advice + _KIT * (len(own) < len(files)) + _PACKAGES * starter.needs_packages
+    own = [path for path in sorted(files) if not path.startswith(_KEPT)]
+    kept = " and ".join(each for each in _KEPT if any(path.startswith(each) for path in files))
+    text = advice + f" Do not change {kept}." * bool(kept) + _PACKAGES * ("package.json" in files)
     if starter.runtime != "web":  # The turn began in an empty folder, with the browser's rules.
         text += _OTHER_RUNTIME + "\n\n".join(filter(None, (how.rules, how.checks, how.tweaks)))
     text += f"\n\nIts files: {', '.join(own)}"
