@@ -69,9 +69,8 @@ async def install_library(
             items = await in_thread(build_packs, sources, tarballs, staging)
             await in_thread(unpack_starter_files, sources, tarballs, staging)
             for file in list(filter(Path.is_file, staging.rglob("*"))):
-                (place := folder / file.relative_to(staging)).parent.mkdir(
-                    parents=True, exist_ok=True
-                )
+                place = folder / file.relative_to(staging)
+                place.parent.mkdir(parents=True, exist_ok=True)
                 file.replace(place)
     except OSError as error:
         raise StudioError(

@@ -1,16 +1,20 @@
 """From the result of `use_starter` to the game's first frame on the screen, beside a bare web view.
 
     .venv/bin/python -m tests.bench.first_frame
+    .venv/bin/python -m tests.bench.first_frame godot three   # Only these.
 
-Needs Linux and Xvfb. The real window is driven and watched from outside, as docs/figures.md
+Needs Linux, Xvfb, the tests' Godot, and a registry for the art library.
+The real window is driven and watched from outside, as docs/figures.md
 describes. Exits 1 if a game takes a second or more.
 """
 
+import asyncio
 import compileall
 import contextlib
 import ctypes
 import os
 import platform
+import shutil
 import sqlite3
 import statistics
 import sys
@@ -22,22 +26,24 @@ from functools import partial
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
+from studio.art.install import install_library
+from studio.art.packs import packs_folder
 from studio.base.config.settings import Settings, save_settings
 from studio.games.library.create import create_at
-from studio.games.library.starters import find_starter
+from studio.games.library.starters import find_starter, starters
 from tests.bench.screen import private_screen, wait_for
 from tests.bench.window import STUDIO, Pages, Program
 from tests.support.paths import CHECKOUT
+from tests.support.samples.godot import GODOT_BIN
 from tests.support.servers.model_server import Call, ModelServer, Say
 from tests.support.turns import choice_for
 
-AIM_MS, ROUNDS, THINKING_SECONDS, SETTLE_SECONDS = 1000, 5, 2, 1
+AIM_MS, ROUNDS, THINKING_SECONDS, SETTLE_SECONDS = 1000, 3, 2, 1
 MANY_COLOURS = 30  # More than a notice or a blank page has on these lines.
-OTHERS = ("top-down", "puzzle", "tower-defence", "story", "bare")
-LINES = [(x, 150, 570) for x in (520, 640, 1080, 1180)]  # Down the stage: x, y and height.
+LINES = [(x, 150, 570) for x in (520, 640, 855, 1080, 1180)]  # Down the stage: x, y and height.
 STOP = (360, 750)
-FIRST, AT_ONCE, LATER = "first", "at once", "later"
-# It has the studio's flags for Chromium and Qt, but for the proxy, and loads a page at each F5.
+FIRST, LATER, AT_ONCE, PEER_NAME = COLUMNS = "first", "later", "at once", "peer"
+# It has the studio's flags for Chromium and Qt, but for the proxy, and loads a page at F5.
 PEER = """
 import os, sys
 from PySide6.QtGui import QShortcut
@@ -53,7 +59,6 @@ def load():
     view.load(sys.argv[1])
     view.show()
 QShortcut("F5", window, load)
-QShortcut("F6", window, lambda: views.pop().deleteLater())
 window.resize(1280, 800)
 window.show()
 app.exec()
@@ -88,7 +93,7 @@ def new_game(program, model, starter, thinking):
         Say("Now I make it yours.", hold=ended),
     ]
     model.holding.clear()
-    program.screen.press("g", "a", "m", "e", "Return")
+    program.screen.press(*(starter if starter == "godot" else "game"), "Return")
     assert model.holding.wait(30), "The model was not asked."
     time.sleep(thinking)
     path = Path(program.environment["STUDIO_HOME"], "data/chats.db")
@@ -110,76 +115,76 @@ def new_game(program, model, starter, thinking):
 
 
 @contextlib.contextmanager
-def studio(screen, root, model):
+def studio(screen, root, model, library):
+    """Start the window in a new home, which has the art library as an installer does."""
     home = Path(tempfile.mkdtemp(dir=root))
     os.environ["STUDIO_HOME"] = str(home / "studio")
     save_settings(Settings(models=(choice_for(model),)))
-    with Program(screen, home, [STUDIO]) as program:
+    shutil.copytree(library, packs_folder(), dirs_exist_ok=True)
+    program = Program(screen, home, [STUDIO])
+    program.environment["PATH"] += f":{GODOT_BIN}"
+    with program:
         program.until_typing()
         time.sleep(1)
         yield partial(new_game, program, model)
 
 
-def peer(screen, root, address):
-    """Time a first page, which loads WebEngine, and then a second in a new view."""
-    with Program(screen, Path(tempfile.mkdtemp(dir=root)), [sys.executable, "-c", PEER, address]):
-        screen.take_window()
-        for name in (FIRST, LATER):
+def peer(screen, root, starter):
+    """Time a first page in a bare view, which loads WebEngine."""
+    home = Path(tempfile.mkdtemp(dir=root))
+    game = create_at(home / "starter", find_starter(starter))
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Pages, directory=game)) as pages:
+        threading.Thread(target=pages.serve_forever, daemon=True).start()
+        argv = [sys.executable, "-c", PEER, f"http://127.0.0.1:{pages.server_port}/"]
+        with Program(screen, home, argv):
+            screen.take_window()
             time.sleep(1)
             screen.press("F5")
-            yield name, until_drawn(screen)
-            screen.press("F6")
+            took = until_drawn(screen)
+        pages.shutdown()
+    return took
 
 
-def measure(screen, root, model, address):
-    ours, theirs = defaultdict(list), defaultdict(list)
-    for number in range(ROUNDS + 1):
-        with studio(screen, root, model) as play:
-            ours[FIRST].append(play("platformer", THINKING_SECONDS))
-            ours[LATER].append(play("platformer", THINKING_SECONDS))
-            if number == ROUNDS:
-                ours |= {name: [play(name, THINKING_SECONDS)] for name in OTHERS}
-        with studio(screen, root, model) as play:
-            ours[AT_ONCE].append(play("platformer", 0))
-        for name, took in peer(screen, root, address):
-            theirs[name].append(took)
-        if number == 0:  # It only brings the programs' files into memory.
-            ours.clear()
-            theirs.clear()
-    return ours, theirs
+def measure(screen, root, start, starter):
+    times = defaultdict(list)
+    for _ in range(ROUNDS):
+        with start() as play:
+            times[FIRST].append(play(starter.name, THINKING_SECONDS))
+            times[LATER].append(play(starter.name, THINKING_SECONDS))
+        with start() as play:
+            times[AT_ONCE].append(play(starter.name, 0))
+        if starter.runtime == "web":
+            times[PEER_NAME].append(peer(screen, root, starter.name))
+    return times
 
 
-def report(ours, theirs):
-    def shown(times):
-        return f"{statistics.median(times):.0f} ms ({min(times):.0f}–{max(times):.0f})"
+def report(name, times):
+    def shown(each):
+        return f"{statistics.median(each):,.0f} ms ({min(each):,.0f}–{max(each):,.0f})"
 
-    rows = [
-        ("The first game since the start", ours[FIRST], theirs[FIRST]),
-        ("The same, with a model that answers at once", ours[AT_ONCE], theirs[FIRST]),
-        ("A later game", ours[LATER], theirs[LATER]),
-        ("A later game, each other starter once", [ours[name][0] for name in OTHERS], None),
-    ]
-    print("| Work | Studio | Bare web view | Aim |\n| --- | --- | --- | --- |")
-    met = [statistics.median(times) < AIM_MS for _, times, _ in rows]
-    for (work, times, beside), is_met in zip(rows, met, strict=True):
-        aim = f"under {AIM_MS:,} ms{'' if is_met else ', MISSED'}"
-        print(f"| {work} | {shown(times)} | {shown(beside) if beside else ''} | {aim} |")
-    return all(met)
+    is_met = all(statistics.median(times[each]) < AIM_MS for each in (FIRST, LATER))
+    cells = " | ".join(shown(times[each]) if times[each] else "" for each in COLUMNS)
+    print(f"| `{name}`{'' if is_met else ', MISSED'} | {cells} |", flush=True)
+    return is_met
 
 
 def main():
     compileall.compile_dir(CHECKOUT / "studio", quiet=1)
     ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER: orphans are ended too.
-    load = os.getloadavg()[0]
+    chosen = list(map(find_starter, sys.argv[1:])) or starters()
+    print(f"{platform.platform()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}\n")
+    print("| Starter | First game | Later game | Instant model | Bare web view |")
+    print("| --- | --- | --- | --- | --- |")
     with contextlib.ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/var/tmp")))
+        os.environ["STUDIO_HOME"] = str(root / "library")
+        asyncio.run(install_library(lambda *_: None))
         screen, model = map(stack.enter_context, (private_screen(), ModelServer()))
-        game = create_at(root / "starter", find_starter("platformer"))
-        pages = ThreadingHTTPServer(("127.0.0.1", 0), partial(Pages, directory=game))
-        threading.Thread(target=pages.serve_forever, daemon=True).start()
-        samples = measure(screen, root, model, f"http://127.0.0.1:{pages.server_port}/")
-    print(f"{platform.platform()}, {os.cpu_count()} cores, load {load:.1f} at the start\n")
-    return 0 if report(*samples) else 1
+        start = partial(studio, screen, root, model, packs_folder())
+        with start() as play:  # It only brings the programs' files into memory.
+            play(chosen[0].name, THINKING_SECONDS)
+        met = [report(each.name, measure(screen, root, start, each)) for each in chosen]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

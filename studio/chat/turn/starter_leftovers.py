@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import msgspec
-
-from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.files.game_files import GameFiles
-from studio.games.library.starters import VENDOR, Starter, find_starter
+from studio.games.library.starters import VENDOR, Starter, starter_of_call
 from studio.workspace.played_files import played_files
 
 _TEXT = (".html", ".js", ".json", ".css", ".gd", ".tscn")
@@ -19,10 +16,6 @@ _ADVICE = (
     "These files still speak of the starter's {words}: {files}. Unless the creator's game has "
     "that too, make them its own, or delete them if they are unused."
 )
-
-
-class _Named(msgspec.Struct):
-    name: str
 
 
 def describe_leftovers(folder: Path, history: Sequence[events.Event]) -> list[str]:
@@ -51,11 +44,8 @@ def _laid_out(history: Sequence[events.Event]) -> Starter | None:
             case events.ToolResult(name="use_starter", status="ok"):
                 done.add(event.id)
             case events.ToolCall() if event.id in done:
-                try:
-                    starter = find_starter(msgspec.json.decode(event.arguments, type=_Named).name)
-                except (msgspec.DecodeError, StudioError):  # A guardrail has rewritten the call.
-                    return None
-                return starter if starter.name != "bare" else None
+                starter = starter_of_call(event.arguments)
+                return starter if starter and starter.name != "bare" else None
     return None
 
 

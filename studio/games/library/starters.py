@@ -1,10 +1,13 @@
 """The games that ship with the studio, to start from."""
 
+import contextlib
 import json
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from studio.base.errors import StudioError
 from studio.base.resources import resource
@@ -60,6 +63,10 @@ class Starter(NamedTuple):
         }
 
 
+class _Call(msgspec.Struct):
+    name: str
+
+
 def starters() -> list[Starter]:
     catalog = tomllib.loads(resource("starters", "catalog.toml").read_text(encoding="utf-8"))
     return [Starter(**entry) for entry in catalog["starter"]]
@@ -79,3 +86,10 @@ def find_starter(name: str) -> Starter:
     raise StudioError(
         f"There is no starter {name!r}.", f"Choose one of: {names}.", code="no_starter"
     )
+
+
+def starter_of_call(arguments: str) -> Starter | None:
+    """Find the starter that the JSON arguments of a `use_starter` call name, if they name one."""
+    with contextlib.suppress(msgspec.DecodeError, RecursionError, StudioError):
+        return find_starter(msgspec.json.decode(arguments, type=_Call).name)
+    return None

@@ -12,6 +12,7 @@ from studio.runtimes.godot.launch import find_godot
 from studio.runtimes.godot.player import GodotPlayer
 from studio.runtimes.godot.playtest.run import playtest
 from studio.runtimes.godot.project import check_version, playable_project
+from studio.runtimes.godot.starter_copy import is_untouched_starter, starter_target
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.godot.working_copy import WorkingCopy
 from studio.runtimes.session import Player, PreviewTarget, SessionHost
@@ -31,6 +32,8 @@ class GodotSession:
         project = await asyncio.to_thread(playable_project, self._folder)
         launcher = await find_godot(await self._host.sandbox(), self._game.folder)
         check_version(project, launcher.version)
+        if on_stage and await asyncio.to_thread(is_untouched_starter, self._folder):
+            return await asyncio.to_thread(starter_target, launcher, self._game.id)
         if self._folder == self._game.folder:
             self._copy = WorkingCopy.of_game(self._game.id)
         elif self._copy is None:

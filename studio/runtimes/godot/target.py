@@ -1,4 +1,4 @@
-"""A Godot game that is imported and ready to run."""
+"""A Godot game that is ready to run."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -4,15 +4,20 @@ import asyncio
 import shutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
 from studio.base.errors import StudioError
+from studio.runtimes.godot.launch import find_godot
+from studio.runtimes.godot.live.launches import Launches
 from studio.runtimes.godot.qt.godot_check_view import GodotCheckView
 from studio.runtimes.godot.qt.godot_game_view import GodotGameView
+from studio.runtimes.godot.starter_copy import starter_target
 from studio.runtimes.godot.target import GodotTarget
 from studio.runtimes.session import PreviewTarget
 from studio.runtimes.view import CheckView, GameView
+from studio.sandbox import ProcessSandbox
 from studio.ui.views.interface import PreviewOptions
 
 _STILL = "The agent can still build, play and check it, and Share can export it."
@@ -27,6 +32,13 @@ class GodotPreview:
         self._options = options
         self._target: GodotTarget
         self._runs: set[asyncio.Task[None]] = set()
+        self._launches = Launches(options.saves)
+
+    async def start_starter(self, sandbox: ProcessSandbox, game: Path) -> None:
+        _require_screen()
+        launcher = await find_godot(sandbox, game)
+        target = await asyncio.to_thread(starter_target, launcher, self._options.id)
+        await self._launches.start_early(target)
 
     async def serve(self, target: PreviewTarget) -> None:
         assert isinstance(target, GodotTarget)
@@ -34,8 +46,8 @@ class GodotPreview:
         self._target = target
 
     def make_view(self, parent: QWidget, set_up: Callable[[GameView], object]) -> GameView:
-        saves, on_missing = self._options.saves, self._options.on_missing
-        view = GodotGameView(lambda: self._target, saves, self._runs, on_missing, parent)
+        launches, on_missing = self._launches, self._options.on_missing
+        view = GodotGameView(lambda: self._target, launches, self._runs, on_missing, parent)
         try:
             set_up(view)
             view.reload()
@@ -57,6 +69,7 @@ class GodotPreview:
         for run in self._runs:
             run.cancel()
         await asyncio.gather(*self._runs, return_exceptions=True)
+        await self._launches.close()
 
 
 def _require_screen(platform: str = sys.platform) -> None:

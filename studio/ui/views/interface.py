@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
 
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 if TYPE_CHECKING:
     from studio.runtimes.session import PreviewTarget
     from studio.runtimes.view import CheckView, GameView
+    from studio.sandbox import ProcessSandbox
 
 
 class PreviewOptions(NamedTuple):
@@ -46,6 +47,14 @@ class Preview(Protocol):
         """Return an address at which the creator's own browser can play it. Raises StudioError."""
 
     async def close(self) -> None: ...
+
+
+@runtime_checkable
+class StartsEarly(Protocol):
+    """A preview whose engine is slow to start."""
+
+    async def start_starter(self, sandbox: "ProcessSandbox", game: Path) -> None:
+        """Start the runtime's starter out of sight, for a view to take over. Raises StudioError."""
 
 
 Drawing = Literal["picture", "font", "wave"]

@@ -38,6 +38,10 @@ class LiveRun:
         self._child, self.screen = child, screen
         self._last_words = b""
 
+    @property
+    def is_running(self) -> bool:
+        return not self._child.stdin.is_closing()
+
     def order(self, *words: object) -> None:
         stdin = self._child.stdin
         if not stdin.is_closing() and stdin.transport.get_write_buffer_size() < _MAX_UNSENT:

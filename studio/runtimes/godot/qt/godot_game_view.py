@@ -6,7 +6,6 @@ import itertools
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QImage, QPainter, QPaintEvent, QRegion
@@ -15,8 +14,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from studio.base.errors import StudioError
 from studio.base.text import clip
 from studio.runtimes.godot.live.framebuffer import BYTES_A_PIXEL
+from studio.runtimes.godot.live.launches import Launches
 from studio.runtimes.godot.live.messages import Answer, Frame, Message, News, Sound
-from studio.runtimes.godot.live.run import LiveRun, live_run, screen_size, stretches
+from studio.runtimes.godot.live.run import LiveRun, screen_size, stretches
 from studio.runtimes.godot.live.speaker import Speaker
 from studio.runtimes.godot.qt.console import Console
 from studio.runtimes.godot.qt.game_input import GameInput
@@ -40,14 +40,14 @@ class GodotGameView(GameView):
     def __init__(
         self,
         target: Callable[[], GodotTarget],
-        saves: Path | None,
+        launches: Launches,
         runs: set[asyncio.Task[None]],
         on_missing: Callable[[str], object],
         parent: QWidget | None = None,
     ) -> None:
         """`target` gives the newest version. `runs` holds each run until its process has gone."""
         super().__init__(parent)
-        self._target, self._saves, self._runs = target, saves, runs
+        self._target, self._launches, self._runs = target, launches, runs
         self._task: asyncio.Task[None] | None = None
         self._run: LiveRun | None = None
         self._speaker, self._console = Speaker(), Console(self, on_missing)
@@ -178,7 +178,7 @@ class GodotGameView(GameView):
                 before.cancel()
                 await asyncio.wait([before])
         try:
-            async with live_run(self._target(), self._saves) as run:
+            async with self._launches.run(self._target()) as run:
                 self._begin(run)
                 ending = await run.follow(partial(self._hear, run))
                 if self._run is run:

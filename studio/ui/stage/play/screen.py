@@ -1,33 +1,26 @@
 """Where the game runs; or, while it cannot, why not and the button that gets it going."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QStackedWidget
 
 from studio.base.errors import StudioError
 from studio.base.needs import Need
 from studio.games.library.player_saves import clear_saves
+from studio.games.library.starters import Starter
 from studio.runtimes.failed_start import GAME_FAULTS
 from studio.runtimes.session import Changed, CompileFailed, PreviewTarget, Printed, ServerStopped
 from studio.runtimes.view import GameView
 from studio.sandbox import SandboxError, SetupProblem
 from studio.ui.setup.readiness import Readiness
+from studio.ui.stage.play.notice import Notice
 from studio.ui.stage.play.thumbnail_keeper import ThumbnailKeeper
 from studio.ui.views import PREVIEWS, warm_up
-from studio.ui.views.interface import Preview, PreviewOptions
-from studio.ui.widgets.basic import (
-    STRETCH,
-    busy_bar,
-    button,
-    column,
-    frame,
-    label,
-    row,
-    set_caption,
-)
+from studio.ui.views.interface import Preview, PreviewOptions, StartsEarly
 from studio.ui.widgets.operations import Operations
 from studio.workspace.live_game import GameEvent
 from studio.workspace.workspace import Workspace
@@ -63,20 +56,13 @@ class GameScreen(QStackedWidget):
         self._loads: set[asyncio.Task[object]] = set()
         self._one_load = asyncio.Lock()
         self._warming: asyncio.Task[object] | None = None
-        self._working = self._empty = self._released = False
-
-        self._headline = label(kind="title", wrap=True)
-        self._advice = label(kind="muted", wrap=True)
-        for words in (self._headline, self._advice):
-            words.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._bar = busy_bar()
-        self._bar.setFixedWidth(180)
-        self._on_action: Callable[[], object] = self.load
-        self._action = button("", lambda: self._on_action())
-        centred = (row(STRETCH, part, STRETCH) for part in (self._bar, self._action))
-        parts = (STRETCH, self._headline, self._advice, 6, *centred, STRETCH)
-        self.addWidget(frame("card", column(*parts, margins=(20, 0, 20, 0))))
-        self._notice("", "")
+        self._working = self._empty = self._lacks_packages = self._released = False
+        self._preview_runtime = ""
+        self._expected: Starter | None = None
+        self.starter: Starter | None = None
+        """The one that was just laid out. Until the game shows, a notice has its picture."""
+        self._card = Notice()
+        self.addWidget(self._card)
 
         self._thumbnail = ThumbnailKeeper(self, self._game, operations, lambda: self.view)
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_DELAY_MS)
@@ -105,6 +91,19 @@ class GameScreen(QStackedWidget):
                 task := self._operations.start(self._load(unasked, offer, clicked), self)
             )
             task.add_done_callback(self._loads.discard)
+
+    def start_early(self, starter: Starter) -> None:
+        """Start a starter out of sight, if the game is empty and its engine is slow to start."""
+        self._expected = starter
+        if self._empty:
+            self._operations.start(self._start_early(starter), self)
+
+    def show_install(self, progress: str | None) -> None:
+        """Show an install's progress, if the game waits for packages. None is for its end."""
+        if self._lacks_packages and progress:
+            self._card.show_progress(self._workspace.access.mask(progress))
+        elif self._lacks_packages:
+            self.load(unasked=True)
 
     def set_working(self, working: bool) -> None:
         self._working = working
@@ -183,31 +182,45 @@ class GameScreen(QStackedWidget):
         if await self._readiness.is_met("preview"):  # Or it would take the window down.
             await warm_up()
 
+    async def _start_early(self, starter: Starter) -> None:
+        async with self._one_load:
+            if self._empty and not self._released and self._preview_runtime != starter.runtime:
+                preview = await self._preview_for(starter.runtime)
+                with contextlib.suppress(StudioError, SandboxError, OSError):  # `load` will tell.
+                    if isinstance(preview, StartsEarly):
+                        sandbox = await self._workspace.sandboxes.main()
+                        await preview.start_starter(sandbox, self._game.folder)
+
     async def _set_up(self, need: Need, clicked: bool) -> None:
         if await self._readiness.find_and_fix(need, unasked=not clicked):
             self.load(unasked=True)
 
-    async def _show(self, target: PreviewTarget) -> None:
-        if self._target and self._target.runtime != target.runtime:
+    async def _preview_for(self, runtime: str) -> Preview:
+        if self._preview_runtime != runtime:
             await self._close_preview()
         if self.preview is None:
             game, report_error = self._game, self.error_reported.emit
             options = PreviewOptions(game.id, game.name, game.saves, self._on_missing, report_error)
-            self.preview = PREVIEWS[target.runtime](options)
+            self.preview, self._preview_runtime = PREVIEWS[runtime](options), runtime
+        return self.preview
+
+    async def _show(self, target: PreviewTarget) -> None:
+        preview = await self._preview_for(target.runtime)
         self._apply_live_updates()
-        await self.preview.serve(target)
-        self._target = target
+        await preview.serve(target)
+        self._target, self.starter, self._lacks_packages = target, None, False
         if self.view:
             self.view.reload()
         else:
             self._show_starting()
-            self.view = self.preview.make_view(self, self._connect)
+            self.view = preview.make_view(self, self._connect)
             self.addWidget(self.view)
         self.setCurrentWidget(self.view)
 
     async def _close_preview(self) -> None:
         self._drop_view()
-        preview, self.preview, self._target = self.preview, None, None
+        preview, self.preview = self.preview, None
+        self._target, self._preview_runtime = None, ""
         if preview:
             await preview.close()
 
@@ -268,16 +281,19 @@ class GameScreen(QStackedWidget):
             advice = "It is built on ready-made code, which has to be downloaded once."
             wanted = partial(self.packages_wanted.emit, True)
             self._notice("This game needs its packages", advice, "Get the packages", wanted)
+            self._lacks_packages = True
         else:
             self._notice("The game could not start", str(error), "Try again")
             if error.code in GAME_FAULTS:
                 self.error_reported.emit(error.message)
 
     def _show_nothing_yet(self) -> None:
-        self._empty = True
+        self._empty, self.starter = True, None
         if self._working:
             self._notice("Your game is being built", "It appears here as soon as it is ready.")
             self._warming = self._warming or self._operations.start(self._warm_up(), self)
+            if self._expected:
+                self.start_early(self._expected)
         else:
             advice = "Describe a game in the chat, and it appears here."
             self._notice("Nothing to play yet", advice)
@@ -290,16 +306,13 @@ class GameScreen(QStackedWidget):
             self._notice("The game is not running", "", "Start the game")
 
         self._notice("Starting the game…", "", "Stop starting", stop)
-        self._bar.show()
+        self._card.show_busy()
 
     def _notice(
         self, headline: str, advice: str, action: str = "", act: Callable[[], object] | None = None
     ) -> None:
-        self._headline.setText(headline)
-        self._advice.setText(self._workspace.access.mask(advice))
-        self._advice.setVisible(bool(advice))
-        set_caption(self._action, action)
-        self._action.setVisible(bool(action))
-        self._on_action = act or partial(self.load, clicked=True)
-        self._bar.hide()
+        self._lacks_packages = False
+        picture = self.starter.thumbnail if self.starter else None
+        act = act or partial(self.load, clicked=True)
+        self._card.say(headline, self._workspace.access.mask(advice), action, act, picture)
         self.setCurrentIndex(0)

@@ -10,7 +10,9 @@ from dataclasses import dataclass
 
 from studio.base.errors import StudioError
 from studio.base.records import events
+from studio.chat.activity import Activity
 from studio.engines.tools.registry import TOOLS
+from studio.games.library.starters import Starter, starter_of_call, starters
 from studio.runtimes.view import GameView
 from studio.ui.stage.play.tab import PlayTab
 from studio.ui.stage.stage_context import StageContext
@@ -26,6 +28,7 @@ class _Turn:
     shown: int | None = None
     """The version on the screen; before the turn has loaded one, that with which it began."""
     offered: int | None = None
+    starter: Starter | None = None
     has_loaded: bool = False
     has_changes: bool = False
     may_replace: bool = False
@@ -56,7 +59,23 @@ class TurnVersions:
         if (turn := self._turn).offered is not None:
             turn.shown, turn.offered, turn.has_loaded = turn.offered, None, True
 
+    def _prepare_screen(self, event: object) -> None:
+        match event:
+            case events.UserMessage(text=text) if not self._screen.is_playing:
+                for starter in starters():  # The agent takes these only if it is asked for them.
+                    if starter.runtime != "web" and starter.title.casefold() in text.casefold():
+                        self._screen.start_early(starter)
+            case events.ToolCall(name="use_starter"):
+                self._turn.starter = starter_of_call(event.arguments)
+                if self._turn.starter:
+                    self._screen.start_early(self._turn.starter)
+            case Activity() if event.card:
+                self._screen.show_install(event.text)
+            case events.Installed():
+                self._screen.show_install(None)
+
     def _on_event(self, event: object) -> None:
+        self._prepare_screen(event)
         is_step = isinstance(event, events.ToolCall | events.ToolResult) and _may_write(event.name)
         if is_step or isinstance(
             event, events.Checkpointed | events.Playtested | events.TurnFinished
@@ -75,6 +94,7 @@ class TurnVersions:
                     turn.offered, turn.has_changes = None, True
                     self._play.withdraw_new_version()  # A click would load half of a change.
                 case events.ToolResult(name="use_starter", status="ok"):
+                    self._screen.starter = turn.starter
                     self._present(await self._trial.version())
                 case events.ToolResult():
                     if self._trying:
