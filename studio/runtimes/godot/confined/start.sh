@@ -31,5 +31,6 @@ if ! read -r _ <"$HOME/ready"; then
     exit 1
 fi
 export DISPLAY=":$PLAYPEN_DISPLAY"
+export DRI_PRIME=0 # Or Godot would first start two processes to look for a graphics card.
 exec "$godot" --display-driver x11 --rendering-driver opengl3 \
     --rendering-method gl_compatibility --windowed --single-window --position 0,0 "$@"

@@ -291,9 +291,10 @@ class GameScreen(QStackedWidget):
         self._empty, self.starter = True, None
         if self._working:
             self._notice("Your game is being built", "It appears here as soon as it is ready.")
-            self._warming = self._warming or self._operations.start(self._warm_up(), self)
             if self._expected:
                 self.start_early(self._expected)
+            else:
+                self._warming = self._warming or self._operations.start(self._warm_up(), self)
         else:
             advice = "Describe a game in the chat, and it appears here."
             self._notice("Nothing to play yet", advice)
