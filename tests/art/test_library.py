@@ -27,13 +27,16 @@ async def test_it_installs_without_node_from_the_registry_in_npmrc(monkeypatch, 
     monkeypatch.setattr(download, "ask_machine", no_node)
     with art_registry(monkeypatch) as registry:
         monkeypatch.delenv("npm_config_registry")
-        with pytest.raises(StudioError, match="needs Node"):
+        registry.files["/moved.js"] = b"<h1>Sign in to this network</h1>"
+        monkeypatch.setattr(download, "NPM_DEFAULTS", f"{registry.url}moved.js")
+        with pytest.raises(StudioError, match="damaged"):
             await install_library(lambda *_: None)
         (home / ".npmrc").write_bytes(f'\ufeffregistry = "{registry.url}"\r\n'.encode())
         parts = []
         assert "with 10 pictures" in await install_library(lambda _, done: parts.append(done))
     assert (parts[0], *parts[-2:]) == (0, 1, None)
     assert has_library(load_packs())
+    assert [each.name for each in (packs_folder() / "words-1.0.0").iterdir()] == ["package.json"]
     (pack := packs_folder() / "icon.pack").write_bytes(pack.read_bytes()[:-1])
     assert not has_library(load_packs())
 

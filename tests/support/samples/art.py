@@ -10,8 +10,9 @@ import zlib
 from studio.art import install
 from studio.art.packs import BUILT_IN
 from studio.art.sources import Font, IconSet, Sources
+from studio.npm import download
 from studio.npm.download import Pin
-from tests.setup.machines import path_without, publish_node
+from tests.setup.machines import path_without
 from tests.support.servers.registry import Registry
 from tests.support.servers.sites import Site
 
@@ -105,20 +106,22 @@ def art_registry(monkeypatch):
             pins[name] = Pin("1.0.0", len(data), hashlib.sha256(data).hexdigest())
         sets = {name: IconSet(f"@art/{name}", f"{name.title()} art") for name in BUILT_IN[:-1]}
         fonts = {"@art/round": Font(400, "friendly")}
-        sources = Sources("words", "terms", sets, fonts, {"life lives": "❤"}, pins)
+        synonyms, starter_files = {"life lives": "❤"}, {"words": ["package.json"]}
+        sources = Sources("words", "terms", sets, fonts, synonyms, pins, starter_files)
         monkeypatch.setattr(install, "read_sources", lambda: sources)
         yield registry
 
 
 @contextlib.contextmanager
 def no_node_and_no_registry(monkeypatch, programs):
-    """Serve the library where only the npm of a Node.js that is yet to be downloaded knows."""
+    """Serve the library where only npm's published source knows."""
     with art_registry(monkeypatch) as registry, Site() as site:
         monkeypatch.delenv("npm_config_registry")
         monkeypatch.setenv("PATH", path_without(programs, "node", "npm"))
-        mirror = publish_node(site, npm_says=f'registry = "{registry.url}"')
-        monkeypatch.setenv("NODEJS_ORG_MIRROR", mirror)
-        yield registry
+        source = f"registry: new Definition('registry', {{\n    default: '{registry.url}',\n"
+        site.files["/definitions.js"] = source.encode()
+        monkeypatch.setattr(download, "NPM_DEFAULTS", f"{site.url}definitions.js")
+        yield site
 
 
 async def install_made_up_library(monkeypatch):
