@@ -22,6 +22,7 @@ from tests.support.machine import put
 from tests.support.waiting import until
 
 Key, Held, LEFT = Qt.Key, Qt.KeyboardModifier, Qt.MouseButton.LeftButton
+KEEP_SHAPE = Qt.AspectRatioMode.KeepAspectRatio
 
 GAME = """<body style="margin:0; height:100vh; background:#12ab34">
 <div style="position:fixed; left:40px; top:40px; width:100px; height:60px; background:red"></div>
@@ -150,6 +151,12 @@ async def test_a_game_stops_when_paused_or_hidden_and_takes_a_phones_size_and_to
     await creator.sees("Paused")
     await stands_still(creator)
     await press(creator, Key.Key_A)
+    page, view = page_of(creator).parent(), creator.game_view
+    size = page.size()
+    creator.window.resize(creator.window.width() + 200, creator.window.height() - 100)
+    await until(lambda: view.size() != size)
+    assert (page.size(), view.area.size()) == (size, size.scaled(view.size(), KEEP_SHAPE))
+    assert view.grab().toImage().pixelColor(view.area.center()).name() == "#12ab34"
     # Going on and stopping at once shows what the clocks make of a pause, on any machine.
     before = await value(creator, "clocks()")
     await asyncio.sleep(0.5)
@@ -164,6 +171,7 @@ async def test_a_game_stops_when_paused_or_hidden_and_takes_a_phones_size_and_to
     await runs(creator)
     assert await value(creator, "[keys, ahead < 100]") == [[], True]
     assert not page_of(creator).isAudioMuted()
+    assert page.geometry() == view.rect()
 
     await creator.open_tab("Console")
     await stands_still(creator)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import shiboken6
-from PySide6.QtCore import QEvent, QPoint, QRect, QSize, Qt, QTimer, QUrl, Signal, SignalInstance
+from PySide6.QtCore import QEvent, QRect, QSize, Qt, QTimer, QUrl, Signal, SignalInstance
 from PySide6.QtGui import QImage
 from PySide6.QtWebEngineCore import (
     QWebEngineFullScreenRequest,
@@ -28,6 +28,7 @@ from studio.runtimes.web.preview.qt.environment import fence_proxy
 from studio.runtimes.web.preview.qt.live import scripts
 from studio.runtimes.web.preview.qt.live.errors import ErrorReporter
 from studio.runtimes.web.preview.qt.live.heartbeat import Heartbeat
+from studio.runtimes.web.preview.qt.live.placement import Placement
 from studio.runtimes.web.preview.qt.live.recorder import Recorder
 from studio.runtimes.web.preview.qt.live.scenes import Scenes
 from studio.runtimes.web.preview.qt.live.web_view import WebView
@@ -39,7 +40,6 @@ STUCK_MS = 1500  # How long a reload waits for the old page before it replaces i
 
 _OUR_WORLD = QWebEngineScript.ScriptWorldId.ApplicationWorld  # Out of the game's reach.
 _Status = QWebEngineLoadingInfo.LoadStatus
-_LEAST_ZOOM = 0.25  # Chromium's.
 _KEYS = (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress, QEvent.Type.KeyRelease)
 
 
@@ -59,7 +59,8 @@ class WebGameView(GameView):
         self._server: PreviewServer | None = None
         self._profile: QWebEngineProfile | None = None
         self._view: WebView | None = None
-        self._device: QSize | None = None
+        self._placement = Placement(self)
+        self._placement.clicked.connect(self.resume_requested)
         self._muted = self._paused = self._full_screen = self._crashed = False
         self._hidden = True
         self._may_be_stale = False
@@ -84,16 +85,11 @@ class WebGameView(GameView):
 
     @property
     def area(self) -> QRect:
-        if self._device is None:
-            return self.rect()
-        size = self._device.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        size = size.boundedTo(self._device)
-        spare = self.size() - size
-        return QRect(QPoint(spare.width() // 2, spare.height() // 2), size)
+        return self._placement.area
 
     @property
     def page_size(self) -> QSize:
-        return self.area.size() / self._zoom()
+        return self._view.size() / self._view.zoomFactor() if self._view else self.area.size()
 
     def show_game(self, server: PreviewServer) -> None:
         """Load the game's entry page. The caller still owns `server`."""
@@ -115,12 +111,14 @@ class WebGameView(GameView):
         self._apply_pause()
 
     def set_paused(self, paused: bool) -> None:
-        self._paused = paused
+        if paused != self._paused:
+            self._paused, self._placement.still = paused, self.picture() if paused else QImage()
+            self._fit()
         self._apply_pause()
 
     def set_device(self, size: QSize | None) -> None:
         """Set the device. A change of touch reloads the game, which looks for it as it starts."""
-        self._device = size
+        self._placement.device = size
         self._fit()
         if self._view is not None and self._view.touch != (size is not None):
             self._install_scripts(self._view)
@@ -208,16 +206,12 @@ class WebGameView(GameView):
             if not self._crashed:
                 scripts.pause(self._view.page(), held)
 
-    def _zoom(self) -> float:
-        return max(self.area.width() / self._device.width(), _LEAST_ZOOM) if self._device else 1
-
     def _fit(self) -> None:
         if self._view is not None:
-            self._view.setGeometry(self.area)
-            self._view.setZoomFactor(self._zoom())
+            self._placement.place(self._view)
 
     def _install_scripts(self, view: WebView) -> None:
-        view.touch = self._device is not None
+        view.touch = self._placement.device is not None
         scripts.install_scripts(view.page(), self._recorder.settings, touch=view.touch)
 
     def _set_server(self, server: PreviewServer | None) -> None:
@@ -275,6 +269,8 @@ class WebGameView(GameView):
     def _load(self) -> None:
         assert self._view is not None
         assert self._server is not None
+        self._placement.still = QImage()
+        self._fit()
         self._errors.forget()
         self._recorder.forget()
         self._addresses.clear()
