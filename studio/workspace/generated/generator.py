@@ -60,6 +60,7 @@ class Outcome(NamedTuple):
     candidates: list[Candidate]
     failures: list[StudioError]
     cost: float | None
+    """In dollars. None if the service has no known price."""
 
     @property
     def cost_words(self) -> str:
@@ -151,7 +152,8 @@ async def generate(
                 tasks.create_task(make_one())
     if not made:
         raise failures[0]
-    return Outcome(sorted(made, key=lambda each: each.number), failures, spent.cost)
+    cost = 0 if service.is_free else spent.cost
+    return Outcome(sorted(made, key=lambda each: each.number), failures, cost)
 
 
 def _description(request: PictureRequest, style: Style) -> str:

@@ -32,6 +32,11 @@ from studio.workspace.generated.generator import (
 from studio.workspace.generated.style import MAX_WORDS, Style, read_style
 
 _MIN_SIDE = 8
+_TO_MIRROR = (
+    "If it faces the wrong way, mirror it in code: the kit's sprite() takes `flip: true`, "
+    "Phaser has setFlipX and Godot flip_h."
+)
+_NO_PRICE = " The service did not say what that cost."
 _TO_DRAW = "To draw a new picture, leave out `pick`."
 
 
@@ -76,7 +81,7 @@ class MakePicture(Tool):
                     f"Nothing was done. Candidate {self.pick} was drawn for another prompt. "
                     f"To write it, leave out `prompt`. {_TO_DRAW}"
                 )
-            outcome = Outcome([picked], [], None)
+            outcome = Outcome([picked], [], 0)
         else:
             outcome = await self._generate(call, wanted)
         if self.pick or self.count == 1:
@@ -89,7 +94,9 @@ class MakePicture(Tool):
         if wanted != style:
             with contextlib.suppress(BadCall, StudioError):  # A rule may deny this one file.
                 await write_made_files(call, {ART_STYLE: wanted.encoded()})
-        text = fit("\n".join(lines) + outcome.cost_words, turn.tool_guard.mask, call.room)
+        cost = _NO_PRICE if outcome.cost is None else outcome.cost_words or " That was free."
+        mirror = f"\n{_TO_MIRROR}" * (self.kind == "sprite" and not self.pick)
+        text = fit("\n".join(lines) + cost + mirror, turn.tool_guard.mask, call.room)
         return ToolOutput(text, pictures=() if self.pick else await _shown(outcome.candidates))
 
     async def _generate(self, call: AdmittedCall, style: Style) -> Outcome:

@@ -57,10 +57,11 @@ async def test_candidates_are_shown_and_the_picked_one_sets_the_style_for_the_ne
     assert ("That cost $0.08." in shown.text, len(shown.pictures)) == (True, 1)
     assert not (bench.folder / "a.png").exists()
     calls = draw(prompt="", pick=2), draw("b.png", size=16), draw("c.png", "A coin", pick=2)
-    _, second, mixed_up = await bench.results(*calls, "Done.")
+    picked, second, mixed_up = await bench.results(*calls, "Done.")
     assert ("another prompt" in mixed_up.text, (bench.folder / "c.png").exists()) == (True, False)
     assert middle((bench.folder / "a.png").read_bytes()) == BLUE
-    assert second.text.startswith("Wrote b.png: 11×16.")
+    assert second.text.startswith("Wrote b.png: 11×16. That cost $0.04.")
+    assert ("`flip: true`" in second.text, picked.text.endswith("That was free.")) == (True, True)
     style = json.loads((bench.folder / "art-style.json").read_text())
     assert style == {"version": 1, "words": "Crayon", "picture": "a.png"}
     *earlier, last = router.orders
