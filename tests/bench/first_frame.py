@@ -162,7 +162,9 @@ def report(name, times):
     def shown(each):
         return f"{statistics.median(each):,.0f} ms ({min(each):,.0f}–{max(each):,.0f})"
 
-    is_met = all(statistics.median(times[each]) < AIM_MS for each in (FIRST, LATER))
+    # Godot starts while the model thinks, which takes a real one seconds.
+    aimed = (FIRST, LATER) if name == "godot" else (FIRST, LATER, AT_ONCE)
+    is_met = all(statistics.median(times[each]) < AIM_MS for each in aimed)
     cells = " | ".join(shown(times[each]) if times[each] else "" for each in COLUMNS)
     print(f"| `{name}`{'' if is_met else ', MISSED'} | {cells} |", flush=True)
     return is_met

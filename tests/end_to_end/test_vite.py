@@ -1,12 +1,15 @@
 """The real Vite, three.js and Phaser, from this machine's own registry."""
 
 import json
+import re
 import zipfile
 
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from studio.games.library.create import create_at
+from studio.games.library.starters import find_starter
 from tests.support.creator import open_window
 from tests.support.machine import put, studio_command
 from tests.support.servers.registry import use_real_registry
@@ -28,18 +31,28 @@ def succeeds(*words):
     return result.stdout
 
 
+def vite_game(game, starter, **scripts):
+    """Make a game of a starter, and give it Vite as an agent might."""
+    create_at(game, find_starter(starter))
+    manifest = json.loads((game / "package.json").read_text())
+    manifest |= {"type": "module", "scripts": scripts, "devDependencies": {"vite": "8.4.5"}}
+    put(game / "package.json", "\ufeff" + json.dumps(manifest))
+    (game / "public").mkdir()
+    (game / "tweaks.json").rename(game / "public/tweaks.json")
+    page = (game / "index.html").read_text()
+    put(game / "index.html", re.sub(r'(?s)<script type="importmap">.*?</script>', "", page))
+    return game
+
+
 def files_of(folder):
     return {path: path.lstat().st_mtime_ns for path in folder.rglob("*")}
 
 
 @pytest.mark.full
-def test_the_three_js_starter_with_odd_settings_is_installed_played_and_exported(home, monkeypatch):
+def test_a_three_js_game_with_odd_settings_is_installed_played_and_exported(home, monkeypatch):
     use_real_registry(monkeypatch)
-    game = home / "game"
-    succeeds("new", game, "--starter", "three")
-    manifest = json.loads((game / "package.json").read_text())
-    manifest["scripts"] = {"start": "vite -c odd/own.js", "build": "vite build -c odd/own.js"}
-    put(game / "package.json", "\ufeff" + json.dumps(manifest))
+    scripts = {"start": "vite -c odd/own.js", "build": "vite build -c odd/own.js"}
+    game = vite_game(home / "game", "three", **scripts)
     put(game / "odd/own.js", "export default {base: '/my-game/'}")
     put(game / "dist/index.html", "stale")
     assert "studio install" in studio_command("playtest", game).stderr
@@ -63,10 +76,10 @@ def test_the_three_js_starter_with_odd_settings_is_installed_played_and_exported
     assert ("typo.ts", 2) in [(each["file"], each["line"]) for each in report["errors"]]
 
 
-async def test_the_phaser_starter_installs_by_clicks_and_follows_a_saved_file(qtbot, monkeypatch):
+async def test_a_phaser_game_installs_by_clicks_and_follows_a_saved_file(qtbot, home, monkeypatch):
     use_real_registry(monkeypatch)
     async with open_window() as creator:
-        await creator.click("Arcade")
+        creator.window.open_folder(vite_game(home / "game", "phaser", dev="vite"))
         await creator.click("Install packages")
         await until(lambda: "Packages installed" in creator.words(), 200)
         await until(lambda: creator.pixel(20, 20) not in (None, False, "#ffffff", "#000000"), 60)

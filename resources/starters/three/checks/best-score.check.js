@@ -4,7 +4,7 @@ import { steer } from "./steering.js";
 export const title = "The best score is still there after a reload";
 
 export default async function (play) {
-  await play.scene("level-1");
+  await play.press("Enter");
   await steer(play, bot, (now) => now.score > 0);
   await play.scene("lose-screen");
   const { score } = await play.state();

@@ -16,6 +16,8 @@ class Launches:
 
     async def start_early(self, target: GodotTarget) -> None:
         """Start a game that stops after its first frame, and waits there for `run`."""
+        if self._waiting_for(target):
+            return
         await self.close()
         run = await self._cleanup.enter_async_context(live_run(target, self._saves))
         run.order("pause", True)
@@ -24,10 +26,10 @@ class Launches:
     @contextlib.asynccontextmanager
     async def run(self, target: GodotTarget) -> AsyncIterator[LiveRun]:
         """Yield the early run if it is of this target, or a new one. It ends with the block."""
-        early, self._early = self._early, None
+        early, self._early = self._waiting_for(target), None
         async with self._cleanup.pop_all():
-            if early and early[0] == target and early[1].is_running:
-                yield early[1]
+            if early:
+                yield early
                 return
         async with live_run(target, self._saves) as run:
             yield run
@@ -36,3 +38,7 @@ class Launches:
         """End an early run that nobody has taken."""
         self._early = None
         await self._cleanup.aclose()
+
+    def _waiting_for(self, target: GodotTarget) -> LiveRun | None:
+        early = self._early
+        return early[1] if early and early[0] == target and early[1].is_running else None

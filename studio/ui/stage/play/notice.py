@@ -30,7 +30,7 @@ class Notice(QFrame):
         picture, bar, action = (
             row(STRETCH, part, STRETCH) for part in (self._picture, self._bar, self._action)
         )
-        parts = (STRETCH, picture, self._headline, self._advice, 6, bar, action, STRETCH)
+        parts = (STRETCH, picture, 6, self._headline, self._advice, 6, bar, action, STRETCH)
         self.setLayout(column(*parts, margins=(20, 0, 20, 0)))
         self.say("", "")
 

@@ -184,7 +184,7 @@ class GameScreen(QStackedWidget):
 
     async def _start_early(self, starter: Starter) -> None:
         async with self._one_load:
-            if self._empty and not self._released and self._preview_runtime != starter.runtime:
+            if self._empty and not self._released:
                 preview = await self._preview_for(starter.runtime)
                 with contextlib.suppress(StudioError, SandboxError, OSError):  # `load` will tell.
                     if isinstance(preview, StartsEarly):

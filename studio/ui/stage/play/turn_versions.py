@@ -61,7 +61,7 @@ class TurnVersions:
 
     def _prepare_screen(self, event: object) -> None:
         match event:
-            case events.UserMessage(text=text) if not self._screen.is_playing:
+            case events.UserMessage(text=text) | events.ToolResult(name="ask", text=text):
                 for starter in starters():  # The agent takes these only if it is asked for them.
                     if starter.runtime != "web" and starter.title.casefold() in text.casefold():
                         self._screen.start_early(starter)

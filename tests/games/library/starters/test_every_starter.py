@@ -78,7 +78,7 @@ def test_the_page_and_the_checks_load_every_file_of_the_game_and_nothing_else(ga
     unloaded = {"NOTES.md", "kit/README.md", find_tweaks(game, Restrictions()).path}
     unloaded |= {path.name for path in game.glob("levels.json")}
     if find_starter(name).needs_packages:
-        unloaded |= {"package.json", "vite.config.js", ".gitignore"}
+        unloaded |= {"package.json", ".gitignore"}
     reference = re.compile(r'(?:from |src=|href=)"(?!data:)([^"]+)"')
     loaded, packages = [game / "index.html", *game.glob("checks/*.check.js")], set()
     for file in loaded:

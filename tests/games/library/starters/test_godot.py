@@ -9,6 +9,7 @@ import pytest
 from studio.games.access.restrictions import Restrictions
 from studio.games.library.starters import find_starter
 from studio.runtimes.godot.project import read_project
+from studio.runtimes.godot.starter_copy import is_untouched_starter
 from studio.workspace.tweaks.file import find_tweaks
 from tests.support.machine import put, studio_command
 from tests.support.samples.godot import use_godot
@@ -71,6 +72,16 @@ def test_its_names_and_defaults_agree_and_nothing_is_generated_or_unused(game, n
     used = set(re.findall(r'res://([^"]+)"', b"".join(files.values()).decode()))
     unused = {path for path in files.keys() - used if not path.startswith("checks/")}
     assert unused == {".gitignore", "NOTES.md", "project.godot", "level/level_map.gd"}
+
+
+def test_only_an_untouched_starter_is_shown_without_an_import(game):
+    put(game / "assets/mine.png", "mine")
+    assert is_untouched_starter(game)
+    added = put(game / "things/crab.gd", "extends Node")
+    assert not is_untouched_starter(game)
+    added.unlink()
+    put(game / "levels.json", (game / "levels.json").read_text() + " ")
+    assert not is_untouched_starter(game)
 
 
 def test_its_levels_and_a_painted_one_are_won_and_each_tweak_works(game):

@@ -82,7 +82,7 @@ def another(tweak):
 def test_each_tweak_changes_the_running_game_and_can_be_taken_back(run, game, name):
     found = find_tweaks(game, Restrictions())
     assert found.mistakes == ()
-    assert found.path == ("public/" if name in PAINTERS else "") + "tweaks.json"
+    assert found.path == "tweaks.json"
     assert {type(each.value) for each in found.tweaks.values()} == {float, str, bool}
     plain = [each for each in found.tweaks.values() if each.type in (None, "choice")]
     changes = [(each.name, each.value, another(each)) for each in plain]

@@ -1,5 +1,5 @@
 // Lets the kit fetch the game's files. Import it first.
 
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 
-globalThis.fetch = async (path) => new Response(readFileSync(existsSync("public") ? `public/${path}` : path));
+globalThis.fetch = async (path) => new Response(readFileSync(path));
