@@ -14,7 +14,7 @@ from studio.files.visible_files import names_in
 from studio.harness.reply_judge import Ending
 
 _ANOTHER_MODEL = "Try again, or choose a larger model."
-_FAILURES = {
+FAILURES = {
     "repeating": (
         "The agent was stopped because it kept repeating the same step.",
         "Its work so far is kept. Say what to do differently, or choose a larger model.",
@@ -89,7 +89,7 @@ class WorkRecord:
     def conclude(self, ending: Ending | Literal["repeating"], message: str, reply: str) -> None:
         """Raise StudioError for a turn that got nowhere, or warn of work that is missing."""
         if ending != "done" and ending != "unchanged":
-            raise StudioError(*_FAILURES[ending], code=ending)
+            raise StudioError(*FAILURES[ending], code=ending)
         if self._why in ("repair", "doubt"):
             return  # The turn has changed the game already, and its play-test says what is wrong.
         if warning := _UNCHANGED if ending == "unchanged" else self._warning(message, reply):

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from .loop_detection import Repeats
+from .loop_detection import STOP_AT_REPEAT, Repeats
 from .printed_calls import Tools
 from .reply_judge import Advice, Ending, ReplyJudge
 
 Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
 Outcome = Literal["step_limit", "repeating"] | Ending
 
-_WARN_AT_REPEAT, _STOP_AT_REPEAT = 3, 5
+_WARN_AT_REPEAT = 3
 _REPEATING = Advice(
     "You have made the same call several times and it is not getting you further. Try something "
     "else, or tell the creator what is in the way."
@@ -44,7 +44,7 @@ class AgentLoop:
             result = self._ask("tool.call", {"index": index})
             self._replies.changed_files |= result["changed"]
             most = max(most, self._repeats.note(call["name"], call["arguments"], result["ok"]))
-            if most >= _STOP_AT_REPEAT:
+            if most >= STOP_AT_REPEAT:
                 return "repeating"
         if most == _WARN_AT_REPEAT:
             self._ask("model.nudge", _REPEATING._asdict())

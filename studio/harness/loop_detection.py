@@ -4,6 +4,8 @@ import json
 import re
 from collections import Counter
 
+STOP_AT_REPEAT = 5
+
 _FENCED = re.compile(r"^ {0,3}```[^\n]*\n(.*?)(?:^ {0,3}```|\Z)", re.M | re.S)
 _WHOLE_PAGE = re.compile(r"^\s*<(?:!doctype html|html[ >])", re.I | re.M)
 _SNIPPET_LINES = 15  # After real edits, this much code in a reply is only an illustration.

@@ -4,6 +4,7 @@ Invariant: each call is followed by its own result, even if the agent takes seve
 so any engine can carry the chat on.
 """
 
+import json
 import secrets
 from collections import deque
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.base.records.conversation import ToolRequest, Usage
 from studio.base.text import whole_text
+from studio.engines.work_record import FAILURES
+from studio.harness.loop_detection import STOP_AT_REPEAT, Repeats
 from studio.models.thinking_tags import ThinkingFilter
 
 MAX_REPLY_CHARACTERS = 1_000_000
@@ -30,9 +33,15 @@ class _Call:
 
 
 class EventWriter:
-    def __init__(self, emit: Callable[[events.Event], object], *, holds_text: bool) -> None:
+    def __init__(
+        self,
+        emit: Callable[[events.Event], object],
+        *,
+        holds_text: bool,
+        stops_repeats: bool = False,
+    ) -> None:
         """If it `holds_text`, the agent's words are only gathered, for `take_held`."""
-        self._emit, self._holds_text = emit, holds_text
+        self._emit, self._holds_text, self._stops_repeats = emit, holds_text, stops_repeats
         self._pending: deque[str | _Call | None] = deque()  # None ends a reply.
         self._calls: dict[str, _Call] = {}
         self._shown: list[str] = []
@@ -40,6 +49,7 @@ class EventWriter:
         self._characters = 0
         self._tags, self._passed = ThinkingFilter(), 0
         self._results: list[events.ToolResult] = []
+        self._repeats, self._times_repeated = Repeats(), 0
         self.last_reply = ""
         """The latest reply that has ended, unless a step has begun since."""
         self.usage = Usage()
@@ -92,6 +102,8 @@ class EventWriter:
         if key not in self._calls:
             if len(self._calls) >= MAX_STEPS:
                 raise _endless(f"took {MAX_STEPS:,} steps")
+            if self._stops_repeats and self._times_repeated >= STOP_AT_REPEAT:
+                raise StudioError(*FAILURES["repeating"], code="repeating")
             self._end_text()
             self._held.append("")
             self.last_reply = ""
@@ -106,7 +118,13 @@ class EventWriter:
         if request := self.open_call(key):
             result = self._calls[key].result = replace(result, id=request.id, name=request.name)
             self._results.append(result)
+            # With its result, as an agent's arguments need not say what an edit changes.
+            step = json.dumps([request.arguments, result.text, result.file and result.file.diff])
+            self._times_repeated = self._repeats.note(request.name, step, result.status == "ok")
             self._write()
+
+    def forget_repeats(self) -> None:
+        self._repeats, self._times_repeated = Repeats(), 0
 
     def close(self, status: events.ToolStatus) -> None:
         """End every open step. Those that were finished behind an unfinished one are kept."""

@@ -32,7 +32,7 @@ class ReplyCheck:
         self._turn, self._writer, self._work = turn, writer, WorkRecord(turn)
         self._judge = ReplyJudge(_OWN_TOOLS, "your tool for writing files")
 
-    def nudge(self) -> events.Nudged | None:
+    def nudge(self, *, has_asked_model: bool) -> events.Nudged | None:
         """Judge the last reply, and return a nudge unless it may end the turn.
 
         Raises StudioError once nudging has not helped.
@@ -40,7 +40,7 @@ class ReplyCheck:
         for result in self._writer.take_results():
             self._judge.changed_files |= self._work.note(result)
         text, self._writer.last_reply = self._writer.last_reply, ""
-        if not text.strip():
+        if not (text.strip() or has_asked_model):
             return None
         newest_first = reversed(self._turn.read_history())
         message = next((e.text for e in newest_first if isinstance(e, events.UserMessage)), "")

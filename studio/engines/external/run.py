@@ -71,7 +71,10 @@ async def _run_in_own_sandbox(
         process = AgentProcess(sandbox, choice.engine, agent, turn.game)
         notices = check_compatible(turn, process.title, driver.UNASKED, sites)
         agent_guard = ExternalAgentGuard(turn.tool_guard, turn.workspace.access, sandbox)
-        writer = EventWriter(turn.emit, holds_text=turn.model.guardrails.at("output"))
+        # With a sign-in the model is the maker's own. A named agent's steps may go unseen.
+        is_judged = not (choice.signed_in or driver.UNASKED)
+        holds_text = turn.model.guardrails.at("output")
+        writer = EventWriter(turn.emit, holds_text=holds_text, stops_repeats=is_judged)
         recorder = turn.workspace.sandboxes.steps
         steps = ExternalSteps(recorder, sandbox, turn.game, always_asks=not driver.UNASKED)
         status: events.ToolStatus = "interrupted"
@@ -91,9 +94,8 @@ async def _run_in_own_sandbox(
                 for notice in filter(None, (*notices, size.notice)):
                     host.notice(notice)
                 await _drive(turn, history, driver, process, agent_guard, host)
-                # With a sign-in the model is the maker's own. A named agent's steps may go unseen.
-                check = None if choice.signed_in or driver.UNASKED else ReplyCheck(turn, writer)
-                while check and (nudge := check.nudge()):
+                check = ReplyCheck(turn, writer) if is_judged else None
+                while check and (nudge := check.nudge(has_asked_model=host.has_asked_model)):
                     _resume_with(turn.emit(nudge), history, host)
                     await _drive(turn, history, driver, process, agent_guard, host)
             if held := writer.take_held():
@@ -164,6 +166,7 @@ async def _serve_agent(
     def admit() -> None:
         with process.working_for_agent():
             turn.meter.admit()
+            host.has_asked_model = True
 
     async with contextlib.AsyncExitStack() as stack:
         servers = await stack.enter_async_context(start_user_servers(turn))

@@ -53,6 +53,8 @@ class TurnHost:
         self.config, self.launch = config, process.launch
         self._steps = steps
         self.session: str | None = None
+        self.has_asked_model = False
+        """Whether the gateway has passed on a request. Only then is no reply the model's fault."""
         self._notices: set[str] = set()
         self._views = PartialViews(turn.game, turn.workspace.access)
 
@@ -137,7 +139,9 @@ class TurnHost:
             return []
         self._writer.said()
         with self._process.working_for_agent():
-            return [as_prompt(e.text, e.pictures) for e in await self._turn.take_steering()]
+            if messages := await self._turn.take_steering():
+                self._writer.forget_repeats()
+            return [as_prompt(each.text, each.pictures) for each in messages]
 
     def notice(self, text: str) -> None:
         shown = (each.text for each in self._history if isinstance(each, events.Notice))

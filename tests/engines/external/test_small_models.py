@@ -17,7 +17,7 @@ from tests.engines.external.test_codex_messages import CONFIG
 from tests.support.agents import use_agent
 from tests.support.machine import put
 from tests.support.samples.games import PAGE
-from tests.support.servers.model_server import Wait
+from tests.support.servers.model_server import Call, Wait
 from tests.support.verdicts import add_guardrail, allow
 
 CLAIM = "I have built your game."
@@ -102,10 +102,32 @@ async def test_a_printed_call_is_nudged(puppet, bench, printed):
 )
 async def test_a_real_agent_outlasts_a_rate_limit_and_is_nudged(bench, agents, engine, provider):
     use_agent(bench, engine, provider)
-    ending = await bench.turn(Wait(0.5), f"<think>Hm.</think>{CLAIM}", "There is no game yet.")
+    thought = "<think>Hm.</think>"
+    ending = await bench.turn(Wait(0.5), thought + CLAIM, thought, "There is no game yet.")
     assert (ending.status, replies(bench)) == ("completed", [CLAIM, "There is no game yet."])
     assert ["rate limit" in each.reason for each in bench.of(events.Retried)] == [True]
-    assert "only a tool call changes it" in json.dumps(bench.server.requests[-1])
+    for nudge in ("only a tool call changes it", "Your reply was empty"):
+        assert nudge in json.dumps(bench.server.requests[-1])
+
+
+@pytest.mark.parametrize(
+    ("engine", "provider", "tool", "field"),
+    [
+        ("codex", "openai", "exec_command", "cmd"),
+        pytest.param("claude", "anthropic", "Bash", "command", marks=pytest.mark.full),
+        pytest.param("opencode", "openai", "bash", "command", marks=pytest.mark.full),
+    ],
+)
+async def test_a_step_that_keeps_ending_alike_ends_the_turn(
+    bench, agents, engine, provider, tool, field
+):
+    use_agent(bench, engine, provider)
+    counting = Call(tool, {field: 'echo >> "$TMPDIR/n"; wc -l < "$TMPDIR/n"'})
+    ending = await bench.start(*[counting] * 6, *[Call(tool, {field: "cat missing"})] * 20)
+    assert ending.error.code == "repeating"
+    ends = [each.status for each in bench.of(events.ToolResult)]
+    assert ends[:11] == ["ok"] * 6 + ["error"] * 5
+    assert bench.server.steps
 
 
 def test_no_agent_gives_up_on_a_slow_model_before_the_gateway_does():
