@@ -16,6 +16,7 @@ from studio.base.errors import StudioError
 from studio.engines.external.catalogue import title_of
 from studio.engines.external.interface import Driver
 from studio.engines.external.json_lines import MAX_LINE_BYTES, JsonLines
+from studio.engines.external.orphans import Orphans
 from studio.engines.external.programs import AgentProgram
 from studio.sandbox import Overlay, ProcessSandbox, SandboxError, Violation
 from studio.sandbox.host.cancellation import uninterrupted
@@ -34,6 +35,7 @@ class AgentProcess:
         self._agent, self._folder = agent, folder
         self._wire: JsonLines | None = None
         self._failure: asyncio.Future[Exception] = asyncio.get_running_loop().create_future()
+        self.orphans = Orphans()
         self.overlay = Overlay()
         self.env: Mapping[str, str] = {}
         self.violations: list[Violation] = []
@@ -63,10 +65,11 @@ class AgentProcess:
             deny_read=[*self.overlay.deny_read, *hide],
             deny_write=[*self.overlay.deny_write, *freeze],
         )
+        self.orphans = Orphans()
         child = await self.sandbox.spawn(
             [*through, *self._agent.command, *arguments],
             cwd=self._folder,
-            env={**self.env, **self._agent.env, **env},
+            env={**self.env, **self._agent.env, **env, **self.orphans.env},
             overlay=overlay,
             label=self.title,
             line_limit=MAX_LINE_BYTES,

@@ -76,7 +76,13 @@ async def _run_in_own_sandbox(
         holds_text = turn.model.guardrails.at("output")
         writer = EventWriter(turn.emit, holds_text=holds_text, stops_repeats=is_judged)
         recorder = turn.workspace.sandboxes.steps
-        steps = ExternalSteps(recorder, sandbox, turn.game, always_asks=not driver.UNASKED)
+        steps = ExternalSteps(
+            recorder,
+            sandbox,
+            turn.game,
+            lambda: process.orphans.find(),
+            always_asks=not driver.UNASKED,
+        )
         status: events.ToolStatus = "interrupted"
         try:
             await steps.open()

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from studio.base.errors import StudioError
@@ -28,14 +29,21 @@ class ExternalSteps:
     """
 
     def __init__(
-        self, recorder: StepRecorder, sandbox: GameSandbox, game: Path, *, always_asks: bool
+        self,
+        recorder: StepRecorder,
+        sandbox: GameSandbox,
+        game: Path,
+        find_orphans: Callable[[], set[int]],
+        *,
+        always_asks: bool,
     ) -> None:
         self._recorder, self._sandbox, self._game = recorder, sandbox, game
-        self._always_asks = always_asks
+        self._find_orphans, self._always_asks = find_orphans, always_asks
         self._open: dict[str, RecordedStep] = {}
         self._unasked: dict[str, asyncio.Task[None]] = {}
         self._lasting: RecordedStep | None = None
         self._detaching: set[str] = set()
+        self._orphans_before: dict[str, set[int]] = {}
         self._between = recorder.creators_step()
         self._is_closed = False
 
@@ -64,6 +72,7 @@ class ExternalSteps:
         await step.begin()
         if intent.command:
             self._check_nothing_is_exposed(step)
+            self._orphans_before[key] = self._find_orphans()
             if _MAY_DETACH.search(intent.command):
                 self._detaching.add(key)
         elif path and (why := UnsavedPaths(self._game, step.left_out).why(path)):
@@ -72,6 +81,8 @@ class ExternalSteps:
 
     async def end(self, key: str, *, goes_on: bool = False) -> None:
         """Record what a step changed. If it `goes_on`, its process is still running."""
+        if (before := self._orphans_before.pop(key, None)) is not None:
+            goes_on = goes_on or bool(self._find_orphans() - before)
         if step := self._take(key):
             if (goes_on or key in self._detaching) and not (self._lasting or self._is_closed):
                 self._lasting = step

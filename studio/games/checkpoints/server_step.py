@@ -42,7 +42,11 @@ class ServerStep:
         If the game had to be saved, `check` is given what could not be. Raises StudioError.
         """
         with self._store() as store:
-            if self._noted > _MAX_NOTED or not all(map(self._loses_nothing, paths)):
+            is_due = self._noted > _MAX_NOTED
+            if self._mark and not self._mark.exists():  # The game's checkpoints have been deleted.
+                self._mark.abandon()
+                self._mark, is_due = None, True
+            if is_due or not all(map(self._loses_nothing, paths)):
                 left_out = save_creators_changes(store)
                 assert store.last_scan
                 self._folders, self._saved_stamps, self._noted = store.last_scan.folders, {}, 0

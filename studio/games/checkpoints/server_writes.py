@@ -32,6 +32,9 @@ class ServerMark:
         self._note = store / _FOLDER / os.urandom(8).hex()
         self._lock = FileLock(self._note.with_suffix(open_steps.LOCK))
 
+    def exists(self) -> bool:
+        return self._note.with_suffix(open_steps.LOCK).exists()
+
     def add(self, writes: Writes) -> None:
         with self._note.open("ab") as file:
             file.write(_lines(writes))

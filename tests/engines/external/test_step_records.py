@@ -59,6 +59,24 @@ async def test_what_a_command_left_running_does_is_the_agents(bench, monkeypatch
     assert await by_hand(bench) == ["after-0", "art.png"]
 
 
+async def test_so_is_what_a_script_left_running_but_not_a_save_after_one_that_ended(
+    bench, monkeypatch
+):
+    waits = "until test -e node_modules; do sleep 0.01; done"
+    put(bench.folder / "start.sh", f"({waits}; touch later) > /dev/null 2>&1 &")
+
+    async def play(host):
+        async with agent_tools(host) as agent:
+            await agent.step("touch made")
+            put(bench.folder / "art.png")
+            await agent.step("sh start.sh")
+            (bench.folder / "node_modules").mkdir()
+            await until((bench.folder / "later").exists)
+
+    await Puppet(bench, monkeypatch).turn(play)
+    assert await by_hand(bench) == ["art.png"]
+
+
 async def test_a_step_that_never_ends_is_the_agents(bench, monkeypatch):
     async def play(host):
         await host.permit(AgentStep("a", "run_command", {"command": "build"}))

@@ -169,6 +169,17 @@ def test_only_what_appeared_during_a_command_is_offered_as_perhaps_the_creators(
     assert [each.path for each in checkpoints.forecast(start).unsure] == ["levels.txt"]
 
 
+def test_a_dev_server_goes_on_after_the_checkpoints_are_deleted(
+    game, checkpoints, start, store, tmp_path
+):
+    server = checkpoints.begin_server()
+    for name in ("game.js", "levels.txt"):
+        shutil.rmtree(store)
+        server.take([name], print), put(game / name, "server"), server.release([name])
+    server.end()
+    assert versions_of(checkpoints, tmp_path / "copy")["levels.txt"] == {"start"}
+
+
 def test_a_step_of_several_files_owns_those_alone(game, checkpoints, start):
     step = checkpoints.begin_step(Scope("sfx/a.wav", more=("art/hero.txt", "CREDITS.txt")))
     for path in ("sfx/a.wav", "art/hero.txt", "CREDITS.txt", "levels.txt"):

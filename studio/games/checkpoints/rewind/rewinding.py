@@ -23,6 +23,7 @@ from studio.games.checkpoints.rewind.rewind_plan import RewindPlan, without_case
 from studio.games.checkpoints.storage.log import MAX_NAMED, Saved
 from studio.games.checkpoints.storage.stat_cache import stamp_of
 from studio.games.checkpoints.storage.store import Store
+from studio.games.checkpoints.storage.store_folder import Damaged
 from studio.games.checkpoints.storage.trees import (
     is_folder,
     is_within,
@@ -52,9 +53,10 @@ class RewindForecast(NamedTuple):
 def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
     seen = mending(store, lambda: observe(store, folder))
     edits = _edits(store, target, seen)
-    objects, records = store.objects, store.log.records()
-    pending = store.steps.thinned(objects, records[-1].snapshot.tree)
-    unsure = unsure_versions(objects, records, target, pending)
+    objects, records, unsure = store.objects, store.log.records(), []
+    with contextlib.suppress(Damaged):  # The rewind itself may not need what is damaged.
+        pending = store.steps.thinned(objects, records[-1].snapshot.tree)
+        unsure = unsure_versions(objects, records, target, pending)
     if not (edits or unsure or seen.left_out or seen.present.omitted or target.checkpoint.left_out):
         return RewindForecast([], [], [], [], [])
     plan = RewindPlan(objects, seen.present, target.snapshot, edits)
