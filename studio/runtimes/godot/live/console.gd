@@ -9,15 +9,15 @@ var _left_out := 0
 
 func take() -> Dictionary:
 	lock.lock()
-	var news := take_news().merged({"printed": _lines, "left_out": _left_out})
+	var taken := take_unsent().merged({"printed": _lines, "left_out": _left_out})
 	_lines = []
 	_left_out = 0
 	lock.unlock()
-	return news
+	return taken
 
 
 func is_empty() -> bool:
-	return _lines.is_empty() and not has_news()
+	return _lines.is_empty() and not has_unsent()
 
 
 func _log_message(message: String, is_error: bool):

@@ -41,7 +41,9 @@ class Printed(Struct, frozen=True):
     times: _Number
 
 
-class News(_Message, frozen=True):
+class Output(_Message, frozen=True):
+    """What the game printed, and what went wrong in it, since the last of these."""
+
     errors: Annotated[list[GameError], _FEW]
     logged: Annotated[list[GameError], _FEW]
     missing: Annotated[list[str], _FEW]
@@ -60,5 +62,5 @@ class Ended(_Message, frozen=True):
     """Its main scene could not be loaded."""
 
 
-Message = Frame | Sound | News | Answer | Ended
+Message = Frame | Sound | Output | Answer | Ended
 DECODER: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)

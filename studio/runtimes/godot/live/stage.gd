@@ -9,7 +9,7 @@ const PlaypenGame = preload("../probe/game.gd")
 const PlaypenSound = preload("sound.gd")
 const FRAME_USEC = 16_667  # The display has no refresh to wait for.
 const SCENE_WAIT_FRAMES = 180
-const NEWS_MSEC = 100
+const OUTPUT_MSEC = 100
 
 var _tree: SceneTree
 var _channel := PlaypenChannel.new()
@@ -38,13 +38,13 @@ func start():
 	RenderingServer.frame_post_draw.connect(_after_drawing)
 	_sound.follow_bus()
 	if not _game.start():
-		_tell_news()
+		_send_output()
 		_channel.send("ended", {"has_failed": true})
 		_tree.quit()
 
 
 func end():
-	_tell_news()
+	_send_output()
 	_channel.send("ended")
 	# The scene has gone, and has saved what it saves. Godot would now wait for our threads.
 	OS.delay_msec(50)
@@ -158,12 +158,12 @@ func _report():
 		if samples:
 			var encoded := Marshalls.raw_to_base64(samples)
 			_channel.send("sound", {"rate": int(AudioServer.get_mix_rate()), "samples": encoded})
-		if Time.get_ticks_msec() - told >= NEWS_MSEC:
+		if Time.get_ticks_msec() - told >= OUTPUT_MSEC:
 			told = Time.get_ticks_msec()
-			_tell_news()
+			_send_output()
 
 
-func _tell_news():
+func _send_output():
 	if not _console.is_empty():
-		_channel.send("news", _console.take())
+		_channel.send("output", _console.take())
 		FileAccess.open(OS.get_environment("PLAYPEN_LOG"), FileAccess.WRITE)  # Empties it.

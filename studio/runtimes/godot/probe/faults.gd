@@ -11,7 +11,7 @@ var expression_error := ""  ## The first error of a script that has no file.
 var checks_folder := ""  ## Where the running check's files are, in place of res://checks.
 
 var _mark: String
-var _news := {"errors": [], "logged": [], "missing": []}
+var _unsent := {"errors": [], "logged": [], "missing": []}
 var _counts := {}
 var _in_a_file := RegEx.create_from_string(r"^(res://.+?):(\d+) - (.*)")
 var _in_a_scene := RegEx.create_from_string(r"^(.*) \[Resource file (res://.+:\d+)\]$")
@@ -29,14 +29,14 @@ func _init(mark: String):
 	_mark = mark
 
 
-func has_news() -> bool:
-	return _news.values().any(func(list): return not list.is_empty())
+func has_unsent() -> bool:
+	return _unsent.values().any(func(list): return not list.is_empty())
 
 
-func take_news() -> Dictionary:
-	var news := _news
-	_news = {"errors": [], "logged": [], "missing": []}
-	return news
+func take_unsent() -> Dictionary:
+	var taken := _unsent
+	_unsent = {"errors": [], "logged": [], "missing": []}
+	return taken
 
 
 ## Returns a path as a report has it, or "" if it is not the game's or the check's.
@@ -55,7 +55,7 @@ func add(list: String, message: String, file := "", line := 0):
 	if is_new and (line == 0 or _counts.get([file, line], 0) < MAX_FOR_A_LINE):
 		for key in [entry, list, [file, line]]:
 			_counts[key] = _counts.get(key, 0) + 1
-		_news[list].append(message if list == "missing" else entry)
+		_unsent[list].append(message if list == "missing" else entry)
 		if list == "errors" and first_error == null:
 			first_error = entry
 	lock.unlock()

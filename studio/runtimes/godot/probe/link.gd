@@ -50,7 +50,7 @@ func send(kind: String, fields := {}):
 	faults.lock.lock()
 	var about = {"kind": kind, "frames": frames, "file": place[0], "line": place[1]}
 	Engine.print_error_messages = true
-	printerr(MARK + JSON.stringify(about.merged(faults.take_news()).merged(fields, true)))
+	printerr(MARK + JSON.stringify(about.merged(faults.take_unsent()).merged(fields, true)))
 	faults.lock.unlock()
 
 
@@ -65,7 +65,7 @@ func _watch():
 	while true:
 		OS.delay_msec(200)
 		var real := Time.get_ticks_msec() / 1000.0
-		if _patience < INF and (_beats != seen or faults.has_news()):
+		if _patience < INF and (_beats != seen or faults.has_unsent()):
 			send("progress")
 		if _beats != seen:
 			seen = _beats

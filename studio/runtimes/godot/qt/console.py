@@ -5,7 +5,7 @@ from collections.abc import Callable
 from studio.base.rate_limit import FirstFew, RateLimit
 from studio.base.records.playtest import GameError
 from studio.base.text import clip, without_escapes
-from studio.runtimes.godot.live.messages import News
+from studio.runtimes.godot.live.messages import Output
 from studio.runtimes.view import LEFT_OUT, GameView
 
 _MAX_IN_A_SECOND = 500
@@ -21,16 +21,16 @@ class Console:
         self._faults.clear()
         self._warnings.clear()
 
-    def hear(self, news: News) -> None:
-        for each in news.printed:
+    def hear(self, output: Output) -> None:
+        for each in output.printed:
             self._log(each.is_warning, each.text, each.file, each.line, each.times)
-        if news.left_out:
-            self._log(True, LEFT_OUT, "", 0, news.left_out)
-        for warning in filter(self._warnings.passes, map(_bounded, news.logged)):
+        if output.left_out:
+            self._log(True, LEFT_OUT, "", 0, output.left_out)
+        for warning in filter(self._warnings.passes, map(_bounded, output.logged)):
             self._log(True, *warning, 1)
-        for error in filter(self._faults.passes, map(_bounded, news.errors)):
+        for error in filter(self._faults.passes, map(_bounded, output.errors)):
             self._view.problem.emit(*error)
-        for path in filter(self._faults.passes, map(clip, news.missing)):
+        for path in filter(self._faults.passes, map(clip, output.missing)):
             self._on_missing(path)
 
     def _log(self, is_warning: bool, text: str, file: str, line: int, times: int) -> None:

@@ -15,7 +15,7 @@ from studio.base.errors import StudioError
 from studio.base.text import clip
 from studio.runtimes.godot.live.framebuffer import BYTES_A_PIXEL
 from studio.runtimes.godot.live.launches import Launches
-from studio.runtimes.godot.live.messages import Answer, Frame, Message, News, Sound
+from studio.runtimes.godot.live.messages import Answer, Frame, Message, Output, Sound
 from studio.runtimes.godot.live.run import LiveRun, screen_size, stretches
 from studio.runtimes.godot.live.speaker import Speaker
 from studio.runtimes.godot.qt.console import Console
@@ -218,7 +218,7 @@ class GodotGameView(GameView):
             return
         if isinstance(message, Frame):
             self._on_frame(message)
-        elif isinstance(message, News):
+        elif isinstance(message, Output):
             self._console.hear(message)
         elif isinstance(message, Sound) and not (self._muted or self._paused or self._hidden):
             self._speaker.play(message.rate, message.samples)
