@@ -8,8 +8,11 @@ from studio.art.sources import build_packs, read_sources, unpack_starter_files
 from studio.base.errors import StudioError
 from studio.base.temp_files import temporary_directory
 from studio.files.threads import in_thread
-from studio.npm.download import default_registries, download, find_registries
+from studio.npm.download import download, find_registries
+from studio.npm.node_download import ABOUT, download_node
 from studio.npm.registries import Registries
+
+ABOUT_NODE = f"To find the library, the studio first needs one more free tool. {ABOUT}"
 
 OnProgress = Callable[[str, float | None], object]
 """Gets a text and the part that is done."""
@@ -24,8 +27,20 @@ def describe_library() -> str:
 
 
 async def library_registries() -> Registries | None:
-    """Find where the library comes from, without the network. None stands for npm's default."""
+    """Find where the library comes from. With None, it takes `registries_by_node` to find out."""
     return await find_registries(packs_folder())
+
+
+async def registries_by_node(on_progress: OnProgress) -> Registries:
+    """Download Node.js, and ask its npm. The creator must have agreed to `ABOUT_NODE`."""
+    await download_node(on_progress)
+    if registries := await library_registries():
+        return registries
+    raise StudioError(
+        "Node.js was downloaded, but it does not start on this computer.",
+        "Use one of the studio’s installers, which come with the art library.",
+        code="node_missing",
+    )
 
 
 async def install_library(
@@ -43,8 +58,13 @@ async def install_library(
         text = f"Downloading the art library… {count / 10**6:.0f} of {sources.size / 10**6:.0f} MB"
         on_progress(text, count / sources.size)
 
+    if not (registries := registries or await library_registries()):
+        raise StudioError(
+            "To find the art library, the studio needs Node.js with its npm.",
+            "Run `studio doctor` for the command that installs it, and then try again.",
+            code="node_missing",
+        )
     count_bytes(0)
-    registries = registries or await library_registries() or await default_registries()
     tarballs = await download(registries, sources.packages, count_bytes)
     on_progress("Unpacking the art library…", None)
     try:

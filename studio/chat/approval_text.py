@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from studio.art.install import describe_library
+from studio.art.install import ABOUT_NODE, describe_library
 from studio.base.records.questions import Option, Question
 from studio.runtimes.interface import InstallPlan
 
@@ -32,13 +32,13 @@ def packages_question(plan: InstallPlan, *, adding: bool) -> Question:
 
 
 def art_question(registries: Sequence[str]) -> Question:
-    """Word the card that offers the art library. With no `registries`, npm's default is meant."""
-    source = _listed(registries) if registries else "npm’s public collection of packages"
+    """Word the card that offers the art library, and Node.js too if there are no `registries`."""
+    source = f"It comes from {_listed(registries)}." if registries else ABOUT_NODE
     return Question(
         "art",
         "Get the art library?",
         f"The agent would like ready-made art for your game. {describe_library()} "
-        f"It serves all your games, and needs no account. It comes from {source}.",
+        f"It serves all your games, and needs no account. {source}",
         (Option("once", "Get the library"), Option("no", "Not now")),
     )
 

@@ -6,7 +6,7 @@ import logging
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from typing import Any
 
-from studio.art.install import install_library, library_registries
+from studio.art.install import install_library, library_registries, registries_by_node
 from studio.base.errors import SitesBlocked, StudioError
 from studio.base.records import events
 from studio.base.text import whole_text
@@ -16,7 +16,8 @@ from studio.games.access.restrictions import EVERY_SITE
 from studio.games.access.sites import site_of
 from studio.guard.answers import latest_answers
 from studio.guard.approvals import Approvals
-from studio.npm.download import default_registries, defaults_host
+from studio.npm.node_download import node_site
+from studio.npm.registries import host_of
 from studio.sandbox import SandboxError
 from studio.workspace.workspace import Workspace
 
@@ -123,13 +124,12 @@ class InstallApprovals:
                 raise forbidden
 
         async def install(show: Callable[[str], None]) -> str:
-            show("Looking for the art library…")
-            found = registries or await default_registries()
+            found = registries or await registries_by_node(lambda text, _: show(text))
             check(found.hosts)
             return await install_library(lambda text, _: show(text), found)
 
         hosts = registries.hosts if (registries := await library_registries()) else ()
-        check(hosts or [defaults_host()])
+        check(hosts or [host_of(node_site()) or ""])
         async with self._one_install:
             answer = await self._approvals.ask(art_question(hosts))
             if answer.by == "nobody":

@@ -1,13 +1,13 @@
 """Downloads pinned packages from the user's registry, without a package manager.
 
-Invariant: a package is returned only with its pinned hash, so the registry need not be trusted.
+Invariant: only bytes with the pinned hash are returned, so the registry need not be trusted.
 """
 
 import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,14 +21,6 @@ from studio.sandbox import SetupProblem
 if TYPE_CHECKING:
     import httpx
 
-# The studio names no registry. With no npm to ask, its source says what it would answer.
-NPM_DEFAULTS = (
-    "https://raw.githubusercontent.com/npm/cli/9f36e9c99b7f769f1c5cbd6b2f5256f4dee6f37b"
-    "/workspaces/config/lib/definitions/definitions.js"
-)
-_MAX_DEFAULTS_BYTES = 1 << 20  # Over ten times that file.
-_DEFAULT_REGISTRY = re.compile(r"Definition\('registry', \{\s*default: '([^']+)'")
-_DAMAGED = "a file arrived damaged"
 _SETTING = re.compile(r"""(?m)^[ \t]*([^\s=;#]+)[ \t]*=[ \t]*["']?([^\s"']+)""")
 
 
@@ -64,60 +56,31 @@ async def find_registries(folder: Path) -> Registries | None:
         return None
 
 
-async def default_registries() -> Registries:
-    """Read npm's default registry from npm's published source. Raises StudioError."""
-    async with _client() as client:
-        with _explained(NPM_DEFAULTS):
-            source = await _fetch(client, NPM_DEFAULTS, _MAX_DEFAULTS_BYTES, lambda _: None)
-            found = _DEFAULT_REGISTRY.search(decode_text(source))
-            if not (address := registry_address(found[1] if found else "")):
-                raise _BadAnswer(_DAMAGED)
-    return Registries(address, {}, "")
-
-
-def defaults_host() -> str:
-    return host_of(NPM_DEFAULTS) or ""
-
-
 async def download(
     registries: Registries, pins: Mapping[str, Pin], on_bytes: Callable[[int], object]
 ) -> dict[str, bytes]:
     """Return each package's tarball. Raises StudioError."""
+    import httpx
+
     tarballs = {}
-    async with _client() as client:
+    async with httpx.AsyncClient(follow_redirects=True, timeout=60) as client:
         for name, pin in pins.items():
             registry = registries.scoped.get(name.partition("/")[0], registries.main)
             address = f"{registry}{name}/-/{name.rpartition('/')[2]}-{pin.version}.tgz"
-            with _explained(registry):
-                tarballs[name] = await _fetch(client, address, pin.size, on_bytes)
-                if hashlib.sha256(tarballs[name]).hexdigest() != pin.sha256:
-                    raise _BadAnswer(_DAMAGED)
+            try:
+                tarballs[name] = await _fetch(client, address, pin, on_bytes)
+            except (httpx.HTTPError, httpx.InvalidURL, ValueError, _BadAnswer) as error:
+                why = error if isinstance(error, _BadAnswer) else "the site could not be reached"
+                raise StudioError(
+                    f"The download from {host_of(registry)} failed: {why}.",
+                    "Check your internet connection, and try again in a few minutes.",
+                    code="registry_unreachable",
+                ) from None
     return tarballs
 
 
-def _client() -> "httpx.AsyncClient":
-    import httpx
-
-    return httpx.AsyncClient(follow_redirects=True, timeout=60)
-
-
-@contextlib.contextmanager
-def _explained(site: str) -> Iterator[None]:
-    import httpx
-
-    try:
-        yield
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, _BadAnswer) as error:
-        why = error if isinstance(error, _BadAnswer) else "the site could not be reached"
-        raise StudioError(
-            f"The download from {host_of(site)} failed: {why}.",
-            "Check your internet connection, and try again in a few minutes.",
-            code="registry_unreachable",
-        ) from None
-
-
 async def _fetch(
-    client: "httpx.AsyncClient", address: str, max_bytes: int, on_bytes: Callable[[int], object]
+    client: "httpx.AsyncClient", address: str, pin: Pin, on_bytes: Callable[[int], object]
 ) -> bytes:
     data = bytearray()
     async with client.stream("GET", address) as response:
@@ -125,7 +88,9 @@ async def _fetch(
             raise _BadAnswer(f"the site did not hand over a file (error {response.status_code})")
         async for piece in response.aiter_bytes(1 << 18):
             data += piece
-            if len(data) > max_bytes:
-                raise _BadAnswer(_DAMAGED)
+            if len(data) > pin.size:
+                break
             on_bytes(len(piece))
+    if hashlib.sha256(data).hexdigest() != pin.sha256:
+        raise _BadAnswer("a file arrived damaged")
     return bytes(data)

@@ -27,9 +27,7 @@ async def test_it_installs_without_node_from_the_registry_in_npmrc(monkeypatch, 
     monkeypatch.setattr(download, "ask_machine", no_node)
     with art_registry(monkeypatch) as registry:
         monkeypatch.delenv("npm_config_registry")
-        registry.files["/moved.js"] = b"<h1>Sign in to this network</h1>"
-        monkeypatch.setattr(download, "NPM_DEFAULTS", f"{registry.url}moved.js")
-        with pytest.raises(StudioError, match="damaged"):
+        with pytest.raises(StudioError, match="needs Node"):
             await install_library(lambda *_: None)
         (home / ".npmrc").write_bytes(f'\ufeffregistry = "{registry.url}"\r\n'.encode())
         parts = []

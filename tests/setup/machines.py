@@ -25,13 +25,13 @@ def stand_in(folder, name, script):
     return put(folder / name, f"#!/bin/sh\n{script}\n", 0o755)
 
 
-def publish_node(site, *extra, corrupt=False):
+def publish_node(site, *extra, corrupt=False, npm_says="11.2.0"):
     """A stand-in for Node's download site. Gives its address."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
         for name, content, link in (
             ("bin/node", f"#!/bin/sh\necho v{MAJOR}.1.0\n", ""),
-            ("lib/node_modules/npm/bin/npm-cli.js", "#!/bin/sh\necho 11.2.0\n", ""),
+            ("lib/node_modules/npm/bin/npm-cli.js", f"#!/bin/sh\necho '{npm_says}'\n", ""),
             ("bin/npm", "", "../lib/node_modules/npm/bin/npm-cli.js"),
             *extra,
         ):

@@ -10,9 +10,8 @@ import zlib
 from studio.art import install
 from studio.art.packs import BUILT_IN
 from studio.art.sources import Font, IconSet, Sources
-from studio.npm import download
 from studio.npm.download import Pin
-from tests.setup.machines import path_without
+from tests.setup.machines import path_without, publish_node
 from tests.support.servers.registry import Registry
 from tests.support.servers.sites import Site
 
@@ -114,14 +113,13 @@ def art_registry(monkeypatch):
 
 @contextlib.contextmanager
 def no_node_and_no_registry(monkeypatch, programs):
-    """Serve the library where only npm's published source knows."""
+    """Serve the library where only the npm of a Node.js that is yet to be downloaded knows."""
     with art_registry(monkeypatch) as registry, Site() as site:
         monkeypatch.delenv("npm_config_registry")
         monkeypatch.setenv("PATH", path_without(programs, "node", "npm"))
-        source = f"registry: new Definition('registry', {{\n    default: '{registry.url}',\n"
-        site.files["/definitions.js"] = source.encode()
-        monkeypatch.setattr(download, "NPM_DEFAULTS", f"{site.url}definitions.js")
-        yield site
+        mirror = publish_node(site, npm_says=f'registry = "{registry.url}"')
+        monkeypatch.setenv("NODEJS_ORG_MIRROR", mirror)
+        yield registry
 
 
 async def install_made_up_library(monkeypatch):

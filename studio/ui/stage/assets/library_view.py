@@ -9,7 +9,13 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QStackedWidget, QWidget
 
-from studio.art.install import describe_library, install_library
+from studio.art.install import (
+    ABOUT_NODE,
+    describe_library,
+    install_library,
+    library_registries,
+    registries_by_node,
+)
 from studio.art.packs import BUILT_IN, Art, Pack, has_library, load_packs
 from studio.art.search import search
 from studio.base.records import events
@@ -188,7 +194,11 @@ class LibraryView(QWidget):
     def _install(self) -> None:
         async def install() -> AssetChange | None:
             show("Looking for the art library…")
-            text = await install_library(lambda text, _: show(text))
+            if not (registries := await library_registries()):
+                if not await confirm(self.window(), "Get the art library?", ABOUT_NODE, "Get both"):
+                    return None
+                registries = await registries_by_node(lambda text, _: show(text))
+            text = await install_library(lambda text, _: show(text), registries)
             self._show_packs()
             return AssetChange(text)
 

@@ -89,18 +89,18 @@ async def test_a_search_gets_the_library_by_one_card_and_shows_one_sheet(bench, 
     assert (none.status, none.pictures, wrong.status) == ("ok", (), "error")
 
 
-async def test_with_no_node_one_card_gets_the_library_and_nothing_is_fetched_before_a_yes(
+async def test_with_no_node_the_same_card_gets_that_too_unless_the_profile_forbids_it(
     bench, monkeypatch, tmp_path
 ):
-    with no_node_and_no_registry(monkeypatch, tmp_path / "programs") as site:
+    with no_node_and_no_registry(monkeypatch, tmp_path / "programs"):
         for profile, answer in (("hermetic", "once"), ("default", "no"), ("default", "once")):
-            assert not site.requests
+            assert not Path(tools_folder(), "node").exists()
             bench.new_chat()
             bench.chat.use_profile(profile)
             bench.answer_with(answer)
             [result] = await bench.results(look_for("wizard"), "Done.")
     [card] = bench.of(events.ApprovalRequested)
-    assert ("Node" in str(card.question), Path(tools_folder(), "node").exists()) == (False, False)
+    assert "about 60 MB" in str(card.question)
     assert result.text.startswith("wizard: noto/mage")
 
 

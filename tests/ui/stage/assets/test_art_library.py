@@ -35,6 +35,7 @@ async def test_the_creator_gets_the_library_adds_a_zip_and_takes_from_both(
     await creator.click("Library")
     with no_node_and_no_registry(monkeypatch, tmp_path / "programs"):
         await creator.click("Get the library")
+        await creator.click("Get both")
         await creator.sees("The art library is ready")
     await creator.type("Search the library", "snails")
     grid = await creator.find(GRID)
