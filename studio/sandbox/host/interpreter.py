@@ -1,6 +1,7 @@
 """How the studio starts a part of itself as a process of its own."""
 
 import os
+import site
 import sys
 
 from .. import __file__ as _sandbox_init
@@ -31,7 +32,8 @@ def python_paths(package: str) -> list[str]:
 def own_code() -> list[str]:
     """List what the host will run next time, which a sandboxed process must never change."""
     studio = os.path.dirname(os.path.dirname(_sandbox_init))
-    return [studio, sys.prefix, sys.base_prefix]
+    user_packages = [folder for folder in sys.path if folder == site.USER_SITE]
+    return [studio, sys.prefix, sys.base_prefix, *user_packages]
 
 
 def python_executable() -> str:

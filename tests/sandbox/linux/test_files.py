@@ -33,6 +33,16 @@ async def test_a_home_or_a_game_inside_a_system_folder_is_hidden_too(create, hom
     assert await can_write(box, "mine")
 
 
+async def test_the_users_packages_are_read_only_if_the_studio_loads_from_them(
+    create, game, monkeypatch
+):
+    library = put(game / "site-packages/library.py")
+    monkeypatch.setattr("site.USER_SITE", str(library.parent))
+    assert await can_write(await create(), library)
+    monkeypatch.syspath_prepend(library.parent)
+    assert not await can_write(await create(), library)
+
+
 async def test_a_write_elsewhere_fails_and_never_vanishes(box, game, home):
     for path in ("../beside", home / ".bashrc", "/new", "/usr/new", "/dev/new", "/sandbox/new"):
         assert not await can_write(box, path), path
