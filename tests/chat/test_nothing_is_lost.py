@@ -171,6 +171,7 @@ async def test_an_install_is_the_agents_and_a_save_while_its_card_waits_is_not(b
     assert await bench.chat.changed_by_hand(first(bench)) == ["art.png"]
 
 
+@pytest.mark.full
 async def test_what_an_install_outside_a_turn_changes_is_not_the_creators(bench, registry):
     put_package(bench.folder, dependencies={"paint": "1.0.0"})
     workspace, _ = bench.chat.workspace, bench.chat.checkpoints.save("Start", "manual")

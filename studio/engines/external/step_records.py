@@ -58,7 +58,8 @@ class ExternalSteps:
 
     async def asked(self, key: str) -> None:
         """Note that a step has not run yet, since the agent is asking for leave."""
-        if key in self._unasked:
+        if beginning := self._unasked.get(key):
+            beginning.cancel()  # It need not begin, if it has not yet.
             await self._end_now(key, has_run=False)
 
     async def begin(self, key: str, intent: ToolIntent) -> None:

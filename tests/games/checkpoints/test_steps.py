@@ -202,7 +202,9 @@ def test_step_records_that_a_power_cut_spoilt_stop_no_save(game, checkpoints, st
 
 
 @pytest.mark.usefixtures("no_dying_time")
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(
+    "seed", [*range(6), *(pytest.param(n, marks=pytest.mark.full) for n in range(6, 60))]
+)
 def test_in_any_run_each_version_of_the_creators_is_found_and_is_theirs(
     game, checkpoints, tmp_path, seed, monkeypatch
 ):

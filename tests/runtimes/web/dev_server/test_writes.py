@@ -91,6 +91,7 @@ async def test_a_save_that_it_replaces_at_once_is_kept_and_its_changes_go_back(b
     )
 
 
+@pytest.mark.full
 async def test_what_it_keeps_writing_is_its_own_and_adds_no_checkpoint(bench, held):
     obey = await start(bench)
     await obey("globalThis.log = fs.openSync('server.log', 'w')")
