@@ -57,7 +57,14 @@ def size(text: str) -> int:
 
 
 def _pieces(text: str) -> list[str]:
-    return [_piece(each) for each in _PIECE.findall(unicodedata.normalize("NFC", text))]
+    pieces = []
+    for name in re.split("(/)", text):
+        letters = [_piece(each) for each in _PIECE.findall(unicodedata.normalize("NFC", name))]
+        if any(unicodedata.is_normalized(form, name) for form in ("NFC", "NFD")):
+            pieces += letters
+        else:  # The disk keeps a name as it was first written.
+            pieces.append(_either(["".join(letters), "".join(map(_exactly, name))]))
+    return pieces
 
 
 def _piece(text: str) -> str:

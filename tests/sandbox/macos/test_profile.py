@@ -2,9 +2,10 @@
 
 import os
 import unicodedata
+from random import Random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from studio.sandbox import Refused, launch
@@ -157,8 +158,9 @@ _CHARACTERS = st.sampled_from('[]*?"\\^$.|+(){}#;= \n\t\x01\x7fé\u0301ß中🦊
 _NAMES = st.text(_CHARACTERS, min_size=1, max_size=8).filter(lambda name: name.strip("."))
 
 
-@settings(max_examples=40, deadline=None, database=None)
+@settings(max_examples=40)
 @given(_NAMES, _NAMES, _NAMES, st.sampled_from(SETTINGS_NAMES), st.randoms())
+@example("0", "\U0002f800", "\N{OHM SIGN}", ".idea", Random(0))  # Neither NFC nor NFD.
 def test_no_folder_name_changes_what_is_protected(root, game, denied, name, random):
     name = "".join(random.choice([letter, letter.upper()]) for letter in name)
     root, kept = f"/w/games/{root}", f"/w/kept/{game}"
@@ -175,8 +177,8 @@ def test_no_folder_name_changes_what_is_protected(root, game, denied, name, rand
         assert access(sandbox, f"{folder}/{name}x") is WRITE
     assert access(sandbox, f"{root}x/{game}/{name}") is WRITE
     assert access(sandbox, f"{kept}x/{name}") is WRITE
-    for form in "NFC", "NFD":
-        assert access(sandbox, f"{kept}/D/{unicodedata.normalize(form, denied)}/a") is NONE
+    for spelt in denied, *(unicodedata.normalize(form, denied) for form in ("NFC", "NFD")):
+        assert access(sandbox, f"{kept}/D/{spelt}/a") is NONE
     assert access(sandbox, f"{kept}/d/{denied}x") is WRITE
 
 
@@ -186,7 +188,7 @@ _DENIES = st.dictionaries(_PATHS, st.just("why"), max_size=2)
 _EVERYWHERE = {a + b + c for a in ("/a", "/b", "/ab") for b in ("", "/a", "/b") for c in ("", "/a")}
 
 
-@settings(max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.builds(Confinement, _SETS, _SETS, _SETS, _SETS, _SETS, _DENIES, _DENIES, _DENIES))
 def test_the_profile_agrees_with_the_policy(policy):
     sandbox = sandbox_of(policy)
