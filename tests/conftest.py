@@ -16,6 +16,7 @@ from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import hypothesis
 import pytest
 
 from tests.support import qt
@@ -68,6 +69,19 @@ def pytest_configure(config: pytest.Config) -> None:
     # With no address at all, D-Bus would look for the developer's session by itself.
     os.environ["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
     gc.set_threshold(20_000)  # As in the `studio` command.
+    _set_up_hypothesis(fresh_inputs=config.getoption("--full"))
+
+
+def _set_up_hypothesis(*, fresh_inputs: bool) -> None:
+    """Give property tests no time limit, and the same inputs on every run but a full one."""
+    hypothesis.settings.register_profile(
+        "studio",
+        derandomize=not fresh_inputs,
+        database=None,
+        deadline=None,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    hypothesis.settings.load_profile("studio")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,7 +2,7 @@ import json
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.base.records.conversation import ModelSaid, Thinking, ToolRequest, ToolSaid, UserSaid
@@ -59,7 +59,6 @@ def test_results_stay_with_their_calls_when_ids_are_replaced():
     assert [result.text for result in results] == ["result 0", NO_RESULT, "last"]
 
 
-@settings(deadline=None, database=None)
 @given(st.lists(st.lists(st.sampled_from(["", "a", "b", "a:0"]), min_size=1, max_size=3)))
 def test_a_longer_chat_starts_with_the_same_request_so_that_caches_hold(rounds):
     history = [GO]

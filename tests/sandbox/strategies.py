@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from studio.sandbox.policy.file_policy import FilePolicy
 
-SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+SEEDED = settings(derandomize=True, max_examples=150)
 names = st.sampled_from(["a", "ab", "b c"])
 spellings = st.lists(names | st.sampled_from([".", "..", ""]), min_size=1, max_size=4).map("/".join)
 paths = st.lists(names, min_size=1, max_size=4).map(lambda parts: "/" + "/".join(parts))

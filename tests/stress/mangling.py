@@ -1,6 +1,6 @@
 """Strategies that spoil a sound message."""
 
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 from hypothesis import strategies as st
 
 AWKWARD = (
@@ -11,14 +11,8 @@ AWKWARD = (
 
 
 def fuzzing(full, quick, many):
-    """Make Hypothesis's settings: the same inputs on every quick run, fresh ones on a full one."""
-    return settings(
-        max_examples=many if full else quick,
-        derandomize=not full,
-        database=None,
-        deadline=None,
-        suppress_health_check=list(HealthCheck),
-    )
+    """Make Hypothesis's settings for a quick run or a full one."""
+    return settings(max_examples=many if full else quick)
 
 
 @st.composite

@@ -17,7 +17,7 @@ def sent(history, window):
     return conversation + history[window["detail"] :]
 
 
-@settings(derandomize=True, max_examples=300, database=None)
+@settings(max_examples=300)
 @given(st.lists(entries, max_size=60), st.integers(0, 600))
 def test_a_window_is_valid_and_fits_unless_only_what_must_stay_is_left(rest, budget):
     history = [USER, *rest]

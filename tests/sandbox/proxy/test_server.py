@@ -7,7 +7,7 @@ import socket
 import struct
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studio.sandbox.proxy.access import ProxyPolicy, SiteRules
@@ -214,18 +214,12 @@ async def test_the_proxy_returns_to_idle_when_a_client_dies_mid_transfer(rig, si
     await until(lambda: rig.is_idle and not site.open)
 
 
-SEEDED = settings(
-    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
-)
-
-
 def test_the_answer_does_not_depend_on_how_the_bytes_are_split(rig):
     rig.start()
     inner = b"GET / HTTP/1.0\r\n\r\n"
     requests = [rig.head("GET http://a.test/"), rig.head("CONNECT a.test:80") + inner]
     requests.append(rig.socks(b"\5\1\0\3\6a.test\0\x50") + inner)
 
-    @SEEDED
     @given(st.sampled_from(requests), st.lists(st.integers(0, 150), max_size=8))
     def check(request, cuts):
         edges = [0, *sorted(cuts), None]
@@ -242,7 +236,7 @@ async def test_damaged_requests_never_reach_a_closed_site_or_crash_the_proxy(rig
     requests = [rig.head("POST http://a.test/", "Content-Length: 1") + b"x"]
     requests += [rig.head("CONNECT a.test:80"), rig.socks(b"\5\1\0\3\6a.test\0\x50")]
 
-    @settings(SEEDED, max_examples=400)
+    @settings(max_examples=400)
     @given(st.sampled_from(requests), st.integers(0, 150), st.integers(0, 3), st.binary(max_size=4))
     def check(request, at, removed, added):
         rig.exchange(request[:at] + added + request[at + removed :])

@@ -75,7 +75,7 @@ def test_a_name_keeps_what_an_address_can_hold():
     assert [web_safe(name, is_file=True) for name in names] == safe
 
 
-@settings(max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.text(st.characters(exclude_categories=()) | st.sampled_from("./\\．／ "), max_size=150))
 def test_any_name_becomes_one_plain_visible_name(name):
     safe = web_safe(name)
