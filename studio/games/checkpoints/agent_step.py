@@ -11,7 +11,7 @@ from studio.games.checkpoints.open_steps import StepMark
 
 THREAD_NAME = "open step"
 
-_FOLLOW_AFTER = 0.01  # A sandbox takes about this long to start a command.
+_FOLLOW_AFTER = 0.03  # The shortest commands are over by then, and a watch takes as long to end.
 _PULSE_SECONDS = 0.1
 
 
