@@ -1,10 +1,8 @@
 """`studio exec`: runs one process in the sandbox."""
 
 import argparse
-import asyncio
 import contextlib
 import dataclasses
-import importlib
 import os
 import stat
 import sys
@@ -16,11 +14,11 @@ from studio.cli.terminal import complain, run_until_stopped
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
+from studio.workspace.outside_command import recorded
 from studio.workspace.recovery import recover
 
 TIMED_OUT = 124
 
-_RECORDING = "studio.workspace.outside_command"
 _MAX_NOTICES = 3
 
 
@@ -38,8 +36,6 @@ async def _execute(arguments: argparse.Namespace) -> int:
         with contextlib.closing(Library()) as library:
             recover(library)
             games = library.games()
-            # This takes as long as the sandbox does to start, so both are done at once.
-            asyncio.get_running_loop().run_in_executor(None, importlib.import_module, _RECORDING)
             sandbox = await ProcessSandbox.create(
                 **rules_for_game(folder, games, arguments.write),
                 readable_roots=arguments.read,
@@ -56,8 +52,6 @@ async def _execute(arguments: argparse.Namespace) -> int:
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
-        from studio.workspace.outside_command import recorded
-
         writable = [folder, *arguments.write]
         recording = recorded(games, writable, may_change_git=arguments.git)
         unsaved = await stack.enter_async_context(recording)
