@@ -5,7 +5,7 @@ It is only a shortcut. What it misses is found by the next of a command's regula
 
 import contextlib
 import os
-import select
+import selectors
 import sys
 import threading
 from collections.abc import Iterable
@@ -37,10 +37,11 @@ class SaveWatch:
 
     def wait(self, seconds: float, or_until: int) -> set[str]:
         """Wait for finished files and new folders, or until that descriptor can be read."""
-        flags, poller, paths, folders = self._flags, select.poll(), set(), set()
-        for each in (self._events.fileno(), or_until):
-            poller.register(each, select.POLLIN)
-        poller.poll(max(0, seconds) * 1000)
+        flags, paths, folders = self._flags, set(), set()
+        with selectors.DefaultSelector() as selector:
+            for each in (self._events.fileno(), or_until):
+                selector.register(each, selectors.EVENT_READ)
+            selector.select(seconds)
         for event in self._events.read(timeout=0):
             if event.name and (prefix := self._prefixes.get(event.wd)) is not None:
                 if event.mask & flags.ISDIR:
