@@ -6,27 +6,19 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
 
 from studio.games.access.step_recorder import StepRecorder
-from studio.games.access.unsaved_paths import UnsavedPaths
 from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 
 
 @contextlib.asynccontextmanager
-async def recorded(
-    games: Iterable[Game], writable: Sequence[str | Path], *, may_change_git: bool
-) -> AsyncIterator[list[UnsavedPaths]]:
-    """Keep a step open in each game that a root opens, and yield what must be read-only there."""
+async def recorded(games: Iterable[Game], writable: Sequence[str | Path]) -> AsyncIterator[None]:
+    """Keep a step open in each game that a root opens."""
     roots = [Path(os.path.realpath(os.path.expanduser(each))) for each in writable]
     async with contextlib.AsyncExitStack() as steps:
-        unsaved = []
         for game in games:
             if game.folder.is_dir() and any(_overlap(game.folder, each) for each in roots):
-                found = await steps.enter_async_context(
-                    StepRecorder(checkpoints_of(game)).for_run()
-                )
-                held = (e for e in found if not (may_change_git and e.cause == "repository"))
-                unsaved.append(UnsavedPaths(game.folder, held))
-        yield unsaved
+                await steps.enter_async_context(StepRecorder(checkpoints_of(game)).for_run())
+        yield
 
 
 def _overlap(one: Path, other: Path) -> bool:

@@ -19,8 +19,6 @@ from studio.workspace.recovery import recover
 
 TIMED_OUT = 124
 
-_MAX_NOTICES = 3
-
 
 def run(arguments: argparse.Namespace) -> int:
     return run_until_stopped(_execute(arguments))
@@ -52,10 +50,7 @@ async def _execute(arguments: argparse.Namespace) -> int:
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
-        writable = [folder, *arguments.write]
-        recording = recorded(games, writable, may_change_git=arguments.git)
-        unsaved = await stack.enter_async_context(recording)
-        denies = [path for each in unsaved for path in each.denies]
+        await stack.enter_async_context(recorded(games, [folder, *arguments.write]))
         result = await sandbox.run(
             argv,
             cwd=folder,
@@ -64,12 +59,9 @@ async def _execute(arguments: argparse.Namespace) -> int:
             memory_mib=arguments.memory,
             max_processes=arguments.processes,
             disk_reserve_mib=arguments.disk_reserve,
-            overlay=Overlay(git_writable=arguments.git, deny_write=denies),
+            overlay=Overlay(git_writable=arguments.git),
             streams="tee" if report else "inherit",
         )
-        if result.exit_code:
-            for words in [words for each in unsaved for words in each.notices()][:_MAX_NOTICES]:
-                complain(words)
         _conclude(result, arguments.timeout, report)
     return TIMED_OUT if result.timed_out else result.exit_code
 

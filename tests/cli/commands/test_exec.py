@@ -151,12 +151,10 @@ def test_the_command_learns_when_its_reader_has_gone(game):
         assert studio.wait(30) == 128 + signal.SIGPIPE
 
 
-def test_the_game_is_saved_first_and_what_cannot_be_is_read_only(game, tmp_path):
+def test_the_game_is_saved_first_and_all_of_it_stays_writable(game, tmp_path):
     levels, history = put(game / "levels.txt", "mine"), put(game / "engine/.git/HEAD")
     done = studio_command("exec", "--", "rm", "-r", "levels.txt", "engine")
-    assert (levels.exists(), history.exists()) == (False, True)
-    assert "engine/.git was read-only, because checkpoints cannot hold it" in done.stderr
+    assert (done.returncode, levels.exists(), history.exists()) == (0, False, False)
     with contextlib.closing(Library()) as library:
         checkpoints = checkpoints_of(library.open(game))
     assert versions_of(checkpoints, tmp_path / "copy")["levels.txt"] == {"mine"}
-    assert studio_command("exec", "--git", "--", "rm", "-r", "engine").returncode == 0
