@@ -30,13 +30,6 @@ class UnsavedPaths:
     def denies(self) -> list[Path]:
         return [self._game / path for path in sorted(self._paths)]
 
-    def notices(self) -> list[str]:
-        """Say of each path why it is read-only."""
-        return [
-            whole_text(f"{path} was read-only, because checkpoints cannot hold it: {why}.")
-            for path, why in self._reasons.items()
-        ]
-
     def covers(self, path: str) -> bool:
         """Tell whether a path, relative to the game, is read-only."""
         return "" in self._paths or is_within(path, self._paths)
