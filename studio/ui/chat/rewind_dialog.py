@@ -1,6 +1,6 @@
 """Asks how far a rewind should go and what to keep, and says what it cannot do."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -44,21 +44,21 @@ def rows_for(paths: Sequence[str]) -> list[ChangeRow]:
     return [*rows, ChangeRow(f"and {len(rest):,} more", rest)] if rest else rows
 
 
-def _version_rows(versions: Sequence[UnsureVersion]) -> list[ChangeRow]:
-    """Give each version a row or, if they are too many to go through, only each file's last."""
-    by_path = defaultdict[str, list[UnsureVersion]](list)
+def version_rows(versions: Sequence[UnsureVersion]) -> list[ChangeRow]:
+    """Give each version a row. Where there are too many, a folder's files share one for each."""
+    totals, seen = Counter(each.path for each in versions), Counter[str]()
+    groups = defaultdict[tuple[int, int], dict[str, UnsureVersion]](dict)
     for each in versions:
-        by_path[each.path].append(each)
-    if len(versions) > _MAX_ROWS:
-        rows = rows_for(list(by_path))
-        return [each._replace(versions=[by_path[p][-1] for p in each.paths]) for each in rows]
+        seen[each.path] += 1
+        groups[seen[each.path], totals[each.path]][each.path] = each
     rows = []
-    for path, its in by_path.items():
-        for number, each in enumerate(its, 1):
-            when = f"{datetime.fromisoformat(each.created).astimezone():%H:%M:%S}"
-            which = f", version {number} of {len(its)}, by {when}" if its[1:] else ""
-            rows.append(ChangeRow(whole_text(path) + which, [path], [each]))
-    return rows
+    for (number, total), by_path in sorted(groups.items()):
+        for text, paths, _ in rows_for(list(by_path)):
+            its = [by_path[path] for path in paths]
+            when = datetime.fromisoformat(max(each.created for each in its)).astimezone()
+            which = f", version {number} of {total}, recorded at {when:%H:%M:%S}"
+            rows.append(ChangeRow(text + which if total > 1 else text, paths, its))
+    return sorted(rows, key=lambda each: each.paths[0])
 
 
 class RewindDialog(Sheet):
@@ -76,10 +76,11 @@ class RewindDialog(Sheet):
         self._rows, self._disposable = rows, [each.path for each in forecast.disposable]
         self._mine = self._list("Your own changes", rows, Qt.CheckState.Checked)
         self._mine.setVisible(bool(rows))
-        self._unsure_rows = _version_rows(forecast.unsure)
+        self._unsure_rows = version_rows(forecast.unsure)
         self._unsure = self._list(
             "Changed during a command", self._unsure_rows, Qt.CheckState.Unchecked
         )
+        self._unsure.itemChanged.connect(self._untick_other_versions)
         self._choose = button("Choose any to keep", self._show_unsure)
         self._choose.setAutoDefault(False)
         unsure: list[Part] = [
@@ -130,6 +131,14 @@ class RewindDialog(Sheet):
         self._unsure.show()
         self._unsure.setFocus()
         self._choose.hide()
+
+    def _untick_other_versions(self, item: QListWidgetItem) -> None:
+        if item.checkState() == Qt.CheckState.Checked:
+            ticked = self._unsure.row(item)
+            paths = set(self._unsure_rows[ticked].paths)
+            for index, each in enumerate(self._unsure_rows):
+                if index != ticked and not paths.isdisjoint(each.paths):
+                    self._unsure.item(index).setCheckState(Qt.CheckState.Unchecked)
 
     def _list(self, name: str, rows: Sequence[ChangeRow], state: Qt.CheckState) -> QListWidget:
         made = QListWidget(self)

@@ -2,7 +2,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.paths import data_folder
-from studio.ui.chat.rewind_dialog import rows_for
+from studio.games.checkpoints import UnsureVersion
+from studio.ui.chat.rewind_dialog import rows_for, version_rows
 from tests.games.checkpoints.games import is_stored
 from tests.support.machine import put
 from tests.support.turns import run
@@ -36,13 +37,14 @@ async def test_a_save_during_a_command_that_replaced_it_can_be_seen_and_kept(tal
     await talker.sees("Changed while a command ran: began, levels.txt.")
     await talker.click("Choose any to keep")
     shown = await talker.find("Changed during a command")
-    assert [shown.item(n).text().partition(", by")[0] for n in range(shown.count())] == [
+    assert [shown.item(n).text().partition(", recorded")[0] for n in range(shown.count())] == [
         "began",
         "levels.txt, version 1 of 2",
         "levels.txt, version 2 of 2",
     ]
-    shown.setCurrentRow(1)
-    QTest.keyClick(shown, Qt.Key.Key_Space)
+    for row in (2, 1):  # A file has one version, so the second tick takes the first away.
+        shown.setCurrentRow(row)
+        QTest.keyClick(shown, Qt.Key.Key_Space)
 
     await talker.click("Rewind")
     await talker.sees("1 of your own changes was kept")
@@ -58,3 +60,13 @@ def test_very_many_changes_are_listed_by_folder_and_none_is_dropped():
         "and 101 more",
     ]
     assert [path for each in rows for path in each.paths] == paths
+
+
+def test_a_replaced_version_can_be_chosen_however_many_files_the_command_wrote():
+    paths = [*(f"art/{n}.png" for n in range(300)), "levels.txt", "levels.txt"]
+    versions = [UnsureVersion(p, n, "2026-01-01T00:00:00+00:00") for n, p in enumerate(paths)]
+    assert [(e.text.partition(", recorded")[0], e.versions) for e in version_rows(versions)] == [
+        ("art/ (300 files)", versions[:300]),
+        ("levels.txt, version 1 of 2", [versions[300]]),
+        ("levels.txt, version 2 of 2", [versions[301]]),
+    ]
