@@ -64,8 +64,12 @@ class ServerStep:
             self._left |= left
             for gone in [path for path in left if not left[path]]:
                 del self._left[gone]
-            with contextlib.suppress(StudioError), self._store() as store:
-                self._note(store, left)
+            try:
+                with self._store() as store:
+                    self._note(store, left)
+            except StudioError:  # The note must not go on claiming what the creator saves there.
+                if self._mark:
+                    self._mark.forget()
 
     def end(self) -> None:
         try:

@@ -43,6 +43,11 @@ class ServerMark:
         with contextlib.suppress(OSError):
             os.utime(self._note)
 
+    def forget(self) -> None:
+        """Empty the note, even on a full disk. What it named then counts as the creator's."""
+        with contextlib.suppress(OSError):
+            os.truncate(self._note, 0)
+
     def abandon(self) -> None:
         """Leave the note for the next whole scan."""
         self._lock.release()

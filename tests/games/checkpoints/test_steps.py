@@ -1,5 +1,6 @@
 """What is recorded around the agent's steps, whose it is, and what of it lasts."""
 
+import errno
 import os
 import random
 import shutil
@@ -284,3 +285,19 @@ def test_what_a_command_left_the_disk_low_with_is_not_copied_until_there_is_room
     assert stored_bytes(store) < 2**19
     with_free(2000)
     assert checkpoints.save("Roomy", "manual").left_out == ()
+
+
+def test_a_path_is_not_the_dev_servers_for_good_if_the_disk_fills_as_it_writes(
+    game, checkpoints, start, monkeypatch
+):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    server = checkpoints.begin_server()
+    server.take(["levels.txt"], print), put(game / "levels.txt", "server")
+    with monkeypatch.context() as patch:
+        patch.setattr(server_writes.ServerMark, "add", full)
+        server.release(["levels.txt"])
+    put(game / "levels.txt", "mine")
+    assert checkpoints.changed_by_hand(start) == ["levels.txt"]
+    server.end()
