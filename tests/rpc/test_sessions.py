@@ -6,7 +6,9 @@ from pathlib import Path
 from studio.base.paths import config_file
 from studio.games.library import Library
 from studio.models.services import Service
+from studio.runtimes.detect import checkpoints_of
 from studio.workspace.turn_lock import TurnLock
+from tests.games.checkpoints.games import agents_step
 from tests.rpc.peer import connect
 from tests.support.machine import put, studio_command
 from tests.support.servers.model_server import ModelServer, Say
@@ -84,9 +86,12 @@ async def test_checkpoints_are_saved_listed_and_restored(peer, session, game):
     turn.release()
     saved = await peer.call("checkpoints/save", game=str(game), label="Good")
     assert await peer.call("checkpoints/list", game=str(game)) == {"checkpoints": [saved]}
-    put(game / "a.txt", "newer")
-    rewound = await peer.call("checkpoints/rewind", session=session, checkpoint=saved["id"])
-    assert (game / "a.txt").read_text() == "old"
+    with contextlib.closing(Library()) as library, agents_step(checkpoints_of(library.open(game))):
+        put(game / "a.txt", "newer")
+    rewound = await peer.call(
+        "checkpoints/rewind", session=session, checkpoint=saved["id"], keep_mine=True
+    )
+    assert ((game / "a.txt").read_text(), rewound["unsure"]) == ("old", ["a.txt"])
     assert (await peer.event("rewound"))["undo"] == rewound["undo"]
     (game / "a.txt").unlink()
     put(game / "a.txt/node_modules/a.js")

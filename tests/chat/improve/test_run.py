@@ -95,6 +95,8 @@ async def test_money_that_runs_out_in_a_round_keeps_only_work_that_breaks_nothin
     assert (ending.status, ending.checks.passed, summary.ending) == ("completed", ("tea",), "money")
     assert (summary.usage.cost, len(shop.server.requests)) == (pytest.approx(1.2), 1)
     assert (on_sale(shop), len(summary.set_aside)) == (prices("tea") if breaks else made, breaks)
+    named = "Changed while a command ran: prices.js."
+    assert any(named in each.text for each in shop.of(events.Notice)) == breaks
 
 
 async def test_time_that_runs_out_cuts_a_step_off_and_leaves_the_chat_valid(bench, monkeypatch):

@@ -7,7 +7,7 @@ from tests.support.machine import put, studio_command
 from tests.support.samples.games import put_game
 from tests.support.samples.plans import put_plan
 from tests.support.servers.model_server import Call, ModelServer
-from tests.support.turns import write
+from tests.support.turns import run
 
 
 def as_json(*words):
@@ -20,7 +20,7 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
     assert as_json("history", tmp_path) == []
     saved = as_json("checkpoint", tmp_path, "--label", "empty")
     assert (set(saved), saved["reason"]) == ({"id", "created", "label", "reason"}, "manual")
-    with ModelServer([write("agents.js")]) as server:
+    with ModelServer([run("echo x > agents.js")]) as server:
         studio_command("make", tmp_path, "a first idea", "--base-url", server.url, "--model", "m")
         put(tmp_path / "art.png")
         exact = as_json("rewind", tmp_path, saved["id"])
@@ -34,9 +34,11 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
             "turn",
             *["before_rewind"] * 2,
         ]
-        assert as_json("rewind", tmp_path, history[1]["id"], "--keep-mine", "--chat")["kept"] == [
-            "art.png"
-        ]
+        kept = studio_command(
+            "rewind", tmp_path, history[1]["id"], "--keep-mine", "--chat", "--json"
+        )
+        assert (kept.returncode, json.loads(kept.stdout)["kept"]) == (0, ["art.png"])
+        assert "Changed while a command ran: agents.js." in kept.stderr
         assert os.listdir(tmp_path) == ["art.png"]
         studio_command("make", tmp_path, "another")
         assert "a first idea" not in str(server.requests[-1])
