@@ -14,7 +14,6 @@ from studio.cli.terminal import complain, run_until_stopped
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
-from studio.workspace.outside_command import recorded
 from studio.workspace.recovery import recover
 
 TIMED_OUT = 124
@@ -45,12 +44,11 @@ async def _execute(arguments: argparse.Namespace) -> int:
             )
             await stack.enter_async_context(sandbox)
             if all(game.folder != folder for game in games):
-                games = [*games, library.open(folder)]
+                library.open(folder)
         stack.callback(lambda: _print_violations(sandbox.take_violations()))
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
-        await stack.enter_async_context(recorded(games, [folder, *arguments.write]))
         result = await sandbox.run(
             argv,
             cwd=folder,

@@ -1,4 +1,3 @@
-import contextlib
 import json
 import os
 import signal
@@ -8,9 +7,6 @@ import urllib.request
 
 import pytest
 
-from studio.games.library import Library
-from studio.runtimes.detect import checkpoints_of
-from tests.games.checkpoints.games import versions_of
 from tests.support.machine import (
     STUDIO,
     SYSTEM_PATH,
@@ -149,12 +145,3 @@ def test_the_command_learns_when_its_reader_has_gone(game):
         assert studio.stdout.readline() == "y\n"
         studio.stdout.close()
         assert studio.wait(30) == 128 + signal.SIGPIPE
-
-
-def test_the_game_is_saved_first_and_all_of_it_stays_writable(game, tmp_path):
-    levels, history = put(game / "levels.txt", "mine"), put(game / "engine/.git/HEAD")
-    done = studio_command("exec", "--", "rm", "-r", "levels.txt", "engine")
-    assert (done.returncode, levels.exists(), history.exists()) == (0, False, False)
-    with contextlib.closing(Library()) as library:
-        checkpoints = checkpoints_of(library.open(game))
-    assert versions_of(checkpoints, tmp_path / "copy")["levels.txt"] == {"mine"}
