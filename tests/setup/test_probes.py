@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 import subprocess
@@ -202,3 +203,11 @@ def test_a_wayland_display_that_has_gone_is_no_display(home, monkeypatch):
     assert find_screen_problem().code == "no_display"
     with socket.create_server(str(home / "screen"), family=socket.AF_UNIX):
         assert find_screen_problem() is None
+
+
+def test_the_browsers_probe_ends_when_the_studio_that_reads_it_has_gone():
+    unread, output = os.pipe()
+    os.close(unread)
+    with open(output, "wb") as closed:
+        done = subprocess.run(preview_check.PROBE, stdout=closed, stderr=closed, timeout=90)
+    assert done.returncode == 0

@@ -20,11 +20,14 @@ def main() -> None:
     from studio.runtimes.web.preview.qt.environment import prepare
 
     def end(works: bool) -> None:
-        if works and _lacks_namespaces(page.renderProcessPid()):
-            print(NO_NAMESPACES, flush=True)
-            os._exit(NO_NAMESPACES_STATUS)
-        print(ALIVE if works else "The page did not load.", flush=True)
-        os._exit(not works)
+        words, status = "The page did not load.", 1
+        try:
+            if works:
+                is_weak = _lacks_namespaces(page.renderProcessPid())
+                words, status = (NO_NAMESPACES, NO_NAMESPACES_STATUS) if is_weak else (ALIVE, 0)
+            print(words, flush=True)
+        finally:
+            os._exit(status)  # Qt would run on after an error, such as that the studio has gone.
 
     prepare()
     app = QApplication(["probe"])
