@@ -32,7 +32,7 @@ from studio.games.checkpoints.storage.trees import (
     write_paths,
     write_rows,
 )
-from studio.sandbox.host.protection import is_protected
+from studio.sandbox.host.protection import is_protected, is_quarantined
 
 SMALL_BYTES = 2**20
 _OPENING_BYTES = 2**14  # To open a file takes as long as to read this much of it.
@@ -207,8 +207,10 @@ class _Walk:
                 self._leave_out(path, "git_name", status)
         elif name.casefold() == ".git":
             self._leave_out(path, "repository", status)
-        elif name.startswith(DRAFT_PREFIX) or (
-            is_folder and self._is_installed(name, path) and path not in self._forced
+        elif (
+            name.startswith(DRAFT_PREFIX)
+            or is_quarantined(name)
+            or (is_folder and self._is_installed(name, path) and path not in self._forced)
         ):
             self.by_rule.append(path)
         else:

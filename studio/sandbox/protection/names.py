@@ -1,12 +1,14 @@
 """The protected names in a game's root, and how to find them without listing a huge folder."""
 
 import os
+import re
 import struct
 import sys
 
 from ..policy.paths import join
 
 AGENT_SETTINGS = "editors and agents run what it says, outside the sandbox"
+QUARANTINED = "quarantined-"
 
 SETTINGS_NAMES = (
     *(".claude", ".mcp.json", ".codex", ".opencode", "opencode.json", "opencode.jsonc"),
@@ -24,6 +26,11 @@ _EVENT = struct.Struct("iIII")
 def is_protected(name: str) -> bool:
     """Say whether a name is protected, in any case: a game may move to a disk that ignores it."""
     return name.casefold() in _PROTECTED
+
+
+def is_quarantined(name: str) -> bool:
+    """Say whether a name is one that `quarantine.take` gives to what it moves out of a game."""
+    return name.startswith(QUARANTINED) and bool(re.fullmatch(QUARANTINED + "[0-9a-f]{12}", name))
 
 
 def _is_head(name: str) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import Refused
 from ..host.locations import locations, make_private_folder
 from ..policy.paths import join, parent, read_small
+from .names import QUARANTINED
 from .safe_dirs import open_parent, path_via, remove_tree, restore_access
 
 VERSION = 1
@@ -32,7 +33,7 @@ def _folder() -> str:
 def take(path: str, *, replaced: bool = False) -> QuarantineItem:
     """Move a path out of its game. If it cannot be moved, it stays there under a harmless name."""
     item_id = os.urandom(6).hex()
-    aside = f"quarantined-{item_id}"
+    aside = QUARANTINED + item_id
     restore_access(path)
     with open_parent(path) as (parent_fd, name):
         item = QuarantineItem(item_id, path, time.time(), join(parent(path), aside), replaced)

@@ -8,6 +8,7 @@ import pytest
 
 from studio.games.checkpoints import allowance, follower, save_watch
 from studio.games.checkpoints.allowance import Allowance
+from studio.sandbox.protection import quarantine
 from tests.games.checkpoints.games import agents_step, is_stored, stored_bytes
 from tests.support.machine import put
 from tests.support.waiting import until
@@ -41,6 +42,20 @@ def watched(monkeypatch):
 async def save(store, path, data):
     put(path, data)
     await until(lambda: is_stored(store, data))
+
+
+async def test_what_is_on_its_way_to_the_quarantine_is_not_recorded(
+    game, checkpoints, store, start, watched, monkeypatch
+):
+    def refuse(*_):
+        raise OSError("It stays in the game, as it does for a moment in any move.")
+
+    monkeypatch.setattr(quarantine, "_move", refuse)
+    with agents_step(checkpoints):
+        await until(lambda: watched)
+        item = quarantine.take(str(put(game / ".mcp.json", "planted")))
+        await save(store, game / "quarantined-zombies.txt", b"a level")
+    assert (os.path.dirname(item.kept_at), is_stored(store, b"planted")) == (str(game), False)
 
 
 @pytest.mark.parametrize(
