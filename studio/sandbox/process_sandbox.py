@@ -143,7 +143,7 @@ class ProcessSandbox:
                 result = await collector.collect(child, data)
             stdout, stderr = collector.stdout.text(), collector.stderr.text()
             errors = f"{stdout}\n{stderr}" if result.exit_code else stderr
-            blocked = await explained(explain, errors)
+            blocked = await explained(explain, errors) if errors else ()
         except asyncio.CancelledError:
             with contextlib.suppress(SandboxError):
                 self._enforcer.report_later((await child.wait()).violations)

@@ -11,10 +11,10 @@ import signal
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from . import launch
-from .child import Child
+from .child import Child, Pipes
 from .children import Children
 from .enforcer import RunRequest
 from .environment import build_environment
@@ -22,7 +22,7 @@ from .errors import Refused, SandboxError
 from .launch import Backend, Launch, RunEnding
 from .policy.base_policy import BasePolicy
 from .policy.file_policy import FilePolicy
-from .policy.paths import inside, inside_any
+from .policy.paths import Disk, inside, inside_any
 from .policy.policy_builder import BuiltPolicy, PolicyBuilder
 from .policy.rules import PathRules
 from .private_folders import PrivateFolders
@@ -37,6 +37,18 @@ T = TypeVar("T")
 
 MAX_LIVE_RUNS = 128  # Each holds a few descriptors, of the 1024 that a process usually has.
 _SHORT_PATH = 64  # A Unix socket's path ends at 103 or 107 bytes, and tools add their names.
+# A run that has been launched gets the processor first. It writes nothing until much later.
+_PAUSE_SECONDS = 0.001
+
+
+class _ExpectedRun(NamedTuple):
+    """The streams of a run that the backend is getting ready for."""
+
+    theirs: list[int]
+    ours: Pipes
+    child_ends: contextlib.ExitStack
+    undo: contextlib.ExitStack
+    """Closes `ours` and calls the run off."""
 
 
 class SandboxRunner:
@@ -67,17 +79,21 @@ class SandboxRunner:
     async def start(self, request: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
         if self.children.count() >= MAX_LIVE_RUNS:
             raise Refused(f"One sandbox runs at most {MAX_LIVE_RUNS} commands at a time.")
-        return await self.children.start(self._start(request, line_limit))
+        with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
+            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
+            undo.callback(self._backend.expect(request.argv, theirs))
+            expected = _ExpectedRun(theirs, ours, child_ends.pop_all(), undo.pop_all())
+        return await self.children.start(self._start(request, expected, line_limit))
 
     async def close(self) -> None:
         await self.children.stop()
         self._ledger.index.close()
 
-    async def _start(self, request: RunRequest, line_limit: int) -> tuple[Child, Launch]:
+    async def _start(
+        self, request: RunRequest, expected: _ExpectedRun, line_limit: int
+    ) -> tuple[Child, Launch]:
         began = time.monotonic()
-        with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
-            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
-            undo.callback(self._backend.expect(request.argv, theirs))
+        with expected.undo as undo, expected.child_ends:
             ticket = (
                 None if request.offline else self._proxy.gate.issue(request.sites, request.label)
             )
@@ -102,11 +118,12 @@ class SandboxRunner:
                 request.disk_reserve_mib,
                 built.missing.keys(),
             )
-            ended, stop = self._backend.launch(plan, theirs, claim.fd)
+            ended, stop = self._backend.launch(plan, expected.theirs, claim.fd)
             undo.pop_all()
         finishing = self._finish(ended, plan, request.label, began, claim, ticket, built)
         child = self.children.adopt(finishing, stop)
-        await child._connect(ours, line_limit)
+        await asyncio.sleep(_PAUSE_SECONDS)
+        await child._connect(expected.ours, line_limit)
         return child, plan
 
     def _environment(self, request: RunRequest, ticket: ProxyTicket | None) -> dict[str, str]:
@@ -131,21 +148,21 @@ class SandboxRunner:
                 builder.deny_sockets(self._backend.host_sockets())
                 builder.report_overruled(request.paths)
                 built = builder.built
-                cwd = self._working_folder(request, built.policy)
+                cwd = self._working_folder(request, built.policy, builder.disk)
                 missing = built.missing if self._backend.needs_placeholders else {}
                 claim = self._ledger.claim(built.record, missing, built.policy.kinds)
                 return built, cwd, claim
         except OSError as error:
             raise SandboxError(f"The run could not be prepared: {error}.") from error
 
-    def _working_folder(self, request: RunRequest, policy: FilePolicy) -> str:
+    def _working_folder(self, request: RunRequest, policy: FilePolicy, disk: Disk) -> str:
         if request.cwd is None:
-            roots = map(self._base.disk().resolve, request.paths.writable[:1])
+            roots = map(disk.resolve, request.paths.writable[:1])
             usable = (
                 root.real for root in roots if root.kind == "dir" and policy.access(root.real)
             )
             return next(usable, self._scratch)
-        found = self._base.disk().resolve(request.cwd)
+        found = disk.resolve(request.cwd)
         if found.real == self.scratch_on_host:
             return self._scratch
         access, reason = policy.judge(found.real)
@@ -157,7 +174,7 @@ class SandboxRunner:
         return found.real
 
     def _release(self, claim: Claim, at_once: bool) -> list[Violation]:
-        with self._ledger.locked(at_once=at_once) as recovered:
+        with self._ledger.locked(at_once=at_once, own=claim.name) as recovered:
             if not at_once:
                 return recovered + self._ledger.release(claim)
             self._ledger.release_at_once(claim)

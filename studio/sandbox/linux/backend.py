@@ -16,13 +16,13 @@ from ..errors import SandboxError
 from ..host.interpreter import python_command
 from ..launch import TMP, Launch, RunEnding
 from ..policy.diagnosis import file_violations
-from ..policy.paths import Disk, inside_any
+from ..policy.paths import Disk, inside_any, join
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
 from . import seccomp
 from .launcher import MAX_FDS, MAX_MESSAGE
 from .launcher.kernel import memfd_create
-from .plan import BubblewrapPlan, plan, tmp_anchors
+from .plan import MASK_MODES, BubblewrapPlan, plan, tmp_anchors
 from .problems import missing_tool, problem_from
 
 if TYPE_CHECKING:
@@ -77,6 +77,9 @@ class LinuxBackend:
         from ..private_folders import PrivateFolders
 
         self._private = PrivateFolders(game)
+        for mode in MASK_MODES:
+            os.mkdir(folder := join(self._private.root, mode))
+            os.chmod(folder, int(mode, 8))
         return self._private
 
     async def prove(self, runner: "SandboxRunner") -> None:
@@ -112,7 +115,7 @@ class LinuxBackend:
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
-        options, command, guarded, in_memory = self._plan(run).running(run.argv, run.env)
+        options, command, guarded, in_memory = self._plan(run).running(run.argv, run.env).packed()
         amounts = (run.memory_mib, run.max_processes, run.disk_reserve_mib)
         limits = (*amounts, run.writable_on_host, in_memory)
         number = self._expected.pop(tuple(streams))
@@ -164,7 +167,7 @@ class LinuxBackend:
 
     def host_sockets(self) -> set[str]:
         """List the host's Unix sockets. A read-only mount would not stop a connection to one."""
-        with open("/proc/self/net/unix", "rb") as table:
+        with open("/proc/self/net/unix", "rb", buffering=0) as table:
             return set(map(os.fsdecode, _SOCKET_PATH.findall(table.read())))
 
     async def close(self) -> None:
@@ -186,7 +189,8 @@ class LinuxBackend:
             bind_by_fd=self._bind_by_fd,
             fixed_anchors=self._anchors,
             as_root=os.getuid() == 0,
-        )
+            empty_folders=self._private.root,
+        ).packed()
         # With a /tmp of its own, the next run may yet get the shared one.
         self._last_plan = None if TMP in planned.in_memory else (run, planned)
         return planned

@@ -3,11 +3,16 @@
 Invariants:
 - The root is an empty tmpfs. Only what the policy opens is mounted on it.
 - The root and every mask end up read-only, so a write outside fails instead of vanishing.
+- /dev is the run's own tmpfs. Its mode refuses a write outside /dev/shm, and it counts as memory.
 - Every writable folder above a protected path is a mount point, and so cannot be renamed.
 - A source that a sandboxed process could swap for a link is passed as a checked descriptor.
+
+Bubblewrap reads the whole mount table for each bind and each remount, which is most of a run's
+start. So there are few of them, and those with the longest lines in that table come last.
 """
 
 import functools
+import itertools
 from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
@@ -15,15 +20,15 @@ from .. import launch
 from ..errors import Refused
 from ..launch import Launch
 from ..policy.file_policy import Access, FilePolicy
-from ..policy.paths import inside, inside_any, parent, upwards
+from ..policy.paths import inside, inside_any, join, parent, upwards
 from .launcher import Argument
 
 MAX_MOUNTS = 900  # Each can need a descriptor, of the 1024 that a process usually has.
+MASK_MODES = _LISTABLE, _UNLISTABLE = "0755", "0111"
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
     *("--cap-drop", "ALL", "--new-session", "--die-with-parent"),
-    *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/dev/shm", "--remount-ro", "/dev"),
 )
 
 
@@ -41,6 +46,14 @@ class BubblewrapPlan(NamedTuple):
         variables = [word for name, value in env.items() for word in ("--setenv", name, value)]
         return self._replace(options=[*self.options, *variables], command=list(argv))
 
+    def packed(self) -> "BubblewrapPlan":
+        """Join neighbouring words with NUL, as bubblewrap reads them. Fewer are quicker to pass."""
+        options: list[Argument] = []
+        for are_words, group in itertools.groupby(self.options, lambda each: type(each) is str):
+            found = list(group)
+            options += ["\0".join(map(str, found))] if are_words else found
+        return self._replace(options=options)
+
 
 def tmp_anchors(policy: FilePolicy) -> set[str]:
     """List the entries of /tmp below which something of the host's /tmp is shown."""
@@ -49,16 +62,24 @@ def tmp_anchors(policy: FilePolicy) -> set[str]:
 
 
 def plan(
-    run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str], as_root: bool
+    run: Launch,
+    *,
+    seccomp: bytes,
+    bind_by_fd: bool,
+    fixed_anchors: Set[str],
+    as_root: bool,
+    empty_folders: str,
 ) -> BubblewrapPlan:
     """Build bubblewrap's arguments for a run. Raises Refused if it needs too many mounts.
 
     `fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over.
+    `empty_folders` holds an empty folder for each of `MASK_MODES`, named by its mode.
     """
     policy = run.policy
-    options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp]
+    options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp, "--proc", "/proc"]
     if as_root:  # The kernel's settings in /proc/sys ask only for user 0, not for a capability.
         options += ["--remount-ro", "/proc"]
+    options += ["--dev", "/dev", "--chmod", "0555", "/dev"]
     if run.offline:
         options.append("--unshare-net")
     access_to = functools.cache(policy.access)
@@ -69,7 +90,7 @@ def plan(
             "Open fewer games at once."
         )
     masks = []
-    in_memory: tuple[str, ...] = ("/dev/shm",)
+    in_memory: tuple[str, ...] = ("/dev",)
     private = dict(run.private)
     shared_tmp = private.pop(launch.TMP)
     if not policy.access(launch.TMP):
@@ -83,22 +104,27 @@ def plan(
         masks = sorted(anchors - mounts.keys() - policy.links.keys())
         for anchor in masks:
             options += ["--tmpfs", anchor]
-    for inner, outer in private.items():
-        options += ["--bind", outer, inner]
     options += ["--file", run.git_config.encode(errors="replace"), launch.GIT_CONFIG]
+
+    holders = {above for path in (*mounts, *policy.links) for above in upwards(parent(path))}
+
+    def mask(path: str, mode: str) -> list[str]:
+        """Cover a folder. A tmpfs is slower to set up, but can be given mount points and links."""
+        if path not in holders:
+            return ["--ro-bind", join(empty_folders, mode), path]
+        masks.append(path)
+        return ["--perms", mode, "--tmpfs", path]
 
     guarded = []
     for path, access in mounts.items():
         if access is Access.READ and path in run.placeholders and policy.kinds[path] == "dir":
-            options += ["--tmpfs", path]  # It needs no descriptor, so bubblewrap can start early.
-            masks.append(path)
+            options += mask(path, _LISTABLE)  # With no descriptor, bubblewrap can start early.
         elif access is not Access.NONE:
             flag = "--bind" if access is Access.WRITE else "--ro-bind"
             swappable = bind_by_fd and inside_any(parent(path), policy.writable)
             options += [f"{flag}-fd", ("open", path), path] if swappable else [flag, path, path]
         elif policy.kinds[path] == "dir":
-            options += ["--perms", "0755" if path in policy.hidden else "0111", "--tmpfs", path]
-            masks.append(path)
+            options += mask(path, _LISTABLE if path in policy.hidden else _UNLISTABLE)
         else:
             options += ["--ro-bind", "/dev/null", path]  # Mounted nodev, so opening it is denied.
         if access < access_to(parent(path)):
@@ -112,6 +138,8 @@ def plan(
     for link, text in policy.links.items():
         if policy.judge(link) == (Access.NONE, None):
             options += ["--symlink", text, link]
+    for inner, outer in private.items():
+        options += ["--bind", outer, inner]
     for path in (*masks, "/"):
         options += ["--remount-ro", path]
     options += ["--chdir", run.cwd]

@@ -1,8 +1,13 @@
-"""The system call filter, as classic BPF. It denies a short list and allows the rest."""
+"""The system call filter, as classic BPF. It denies a short list and allows the rest.
+
+The kernel compiles it twice for every run, and tries it on every call's number. So it searches by
+halves, and its rules share their answers.
+"""
 
 import errno
 import functools
 import struct
+from collections.abc import Sequence
 
 _LOAD, _IF_EQUAL, _IF_AT_LEAST, _IF_ANY_BIT, _RETURN = 0x20, 0x15, 0x35, 0x45, 0x06
 _NUMBER, _ARCHITECTURE, _ARGUMENTS = 0, 4, 16  # Offsets in `struct seccomp_data`.
@@ -35,37 +40,70 @@ _PREALLOCATING = ("fallocate", (285, 47), errno.EOPNOTSUPP)
 _CLONE_NEWUSER = 0x10000000
 _DENIED_WITH_ARGUMENT = (
     # Typing into the terminal that started the studio: TIOCSTI and TIOCLINUX.
-    ("ioctl", (16, 29), 1, _IF_EQUAL, 0x5412),
-    ("ioctl", (16, 29), 1, _IF_EQUAL, 0x541C),
+    ("ioctl", (16, 29), 1, _IF_EQUAL, (0x5412, 0x541C)),
     # AF_VSOCK reaches a virtual machine's host, whatever the network namespace.
-    ("socket", (41, 198), 0, _IF_EQUAL, 40),
+    ("socket", (41, 198), 0, _IF_EQUAL, (40,)),
     # From a mount namespace of its own, a process can rename the mount points of its first one.
-    ("unshare", (272, 97), 0, _IF_ANY_BIT, _CLONE_NEWUSER),
-    ("clone", (56, 220), 0, _IF_ANY_BIT, _CLONE_NEWUSER),
+    ("unshare", (272, 97), 0, _IF_ANY_BIT, (_CLONE_NEWUSER,)),
+    ("clone", (56, 220), 0, _IF_ANY_BIT, (_CLONE_NEWUSER,)),
 )
+
+
+_FEW = 4  # So many rules are tried one by one.
+_ERRORS = (errno.EPERM, errno.ENOSYS, errno.EOPNOTSUPP)
+_ANSWERS = {"allow": _ALLOW, "kill": _KILL, **{f"fail {n}": _FAIL | n for n in _ERRORS}}
+_REFUSE = f"fail {errno.EPERM}"
+
+# An operation, where it goes if its test holds and if not, and its value. It goes past so many
+# instructions, or to one of `_ANSWERS`.
+_Instruction = tuple[int, int | str, int | str, int]
+# A call's number, and either its answer or the instructions that decide.
+_Rule = tuple[int, str | list[_Instruction]]
 
 
 @functools.cache
 def program(machine: str, *, preallocate: bool = True) -> bytes:
     audit, column = MACHINES[machine]
-    code = [
-        # Another ABI has other numbers, so none of the rules below would apply to it.
-        (_LOAD, 0, 0, _ARCHITECTURE),
-        (_IF_EQUAL, 1, 0, audit),
-        (_RETURN, 0, 0, _KILL),
-        (_LOAD, 0, 0, _NUMBER),
-        (_IF_AT_LEAST, 0, 1, _X32_BIT),
-        (_RETURN, 0, 0, _FAIL | errno.EPERM),
-    ]
-    for _, numbers, error in _DENIED if preallocate else (*_DENIED, _PREALLOCATING):
-        code += [(_IF_EQUAL, 0, 1, numbers[column]), (_RETURN, 0, 0, _FAIL | error)]
-    for _, numbers, index, test, value in _DENIED_WITH_ARGUMENT:
-        code += [
-            (_IF_EQUAL, 0, 4, numbers[column]),
+    denied = _DENIED if preallocate else (*_DENIED, _PREALLOCATING)
+    rules: list[_Rule] = [(numbers[column], f"fail {error}") for _, numbers, error in denied]
+    for _, numbers, index, test, (*others, last) in _DENIED_WITH_ARGUMENT:
+        checks: list[_Instruction] = [
             (_LOAD, 0, 0, _ARGUMENTS + 8 * index),  # The low half; the kernel ignores the high.
-            (test, 0, 1, value),
-            (_RETURN, 0, 0, _FAIL | errno.EPERM),
-            (_LOAD, 0, 0, _NUMBER),
+            *((test, _REFUSE, 0, value) for value in others),
+            (test, _REFUSE, "allow", last),
         ]
-    code.append((_RETURN, 0, 0, _ALLOW))
-    return b"".join(struct.pack("HBBI", *instruction) for instruction in code)
+        rules.append((numbers[column], checks))
+    code: list[_Instruction] = [
+        # Another ABI has other numbers, so none of the rules would apply to it.
+        (_LOAD, 0, 0, _ARCHITECTURE),
+        (_IF_EQUAL, 0, "kill", audit),
+        (_LOAD, 0, 0, _NUMBER),
+        (_IF_AT_LEAST, _REFUSE, 0, _X32_BIT),
+        *_search(sorted(rules)),
+    ]
+    return _assembled(code)
+
+
+def _search(rules: Sequence[_Rule]) -> list[_Instruction]:
+    """Apply the rule for the number that is loaded, or else allow the call."""
+    if len(rules) > _FEW:
+        half = len(rules) // 2
+        lower = _search(rules[:half])
+        return [(_IF_AT_LEAST, len(lower), 0, rules[half][0]), *lower, *_search(rules[half:])]
+    code: list[_Instruction] = []
+    for number, rule in rules:
+        answer, checks = (rule, []) if isinstance(rule, str) else (0, rule)
+        otherwise = "allow" if number == rules[-1][0] else len(checks)
+        code += [(_IF_EQUAL, answer, otherwise, number), *checks]
+    return code
+
+
+def _assembled(code: list[_Instruction]) -> bytes:
+    """Append the answers, and turn each jump to one into a distance."""
+    places = {name: len(code) + index for index, name in enumerate(_ANSWERS)}
+    answers = [(_RETURN, 0, 0, value) for value in _ANSWERS.values()]
+    packed = b""
+    for place, (operation, *jumps, value) in enumerate([*code, *answers]):
+        distances = [places[to] - place - 1 if isinstance(to, str) else to for to in jumps]
+        packed += struct.pack("HBBI", operation, *distances, value)
+    return packed

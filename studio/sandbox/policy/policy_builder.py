@@ -47,7 +47,7 @@ class PolicyBuilder:
 
     def __init__(self, base: BasePolicy, rules: PathRules, git_writable: bool) -> None:
         self._base, self._rules, self._git_writable = base, rules, git_writable
-        self._disk = base.disk()
+        self.disk = base.disk()
         self._policy = FilePolicy()
         self.built = BuiltPolicy(self._policy, RunRecord())
         self._roots = self._open_roots()
@@ -62,7 +62,7 @@ class PolicyBuilder:
             self._protect(game, ledger, index)
 
     def deny_sockets(self, sockets: Iterable[str]) -> None:
-        for found in map(self._disk.resolve, sockets):
+        for found in map(self.disk.resolve, sockets):
             if found.kind == "file" and self._policy.access(found.real):
                 self._note(found)
                 self._policy.deny_read[found.real] = "a socket of a program outside the sandbox"
@@ -70,7 +70,7 @@ class PolicyBuilder:
     def report_overruled(self, rules: PathRules) -> None:
         for paths, wanted in ((rules.readable, Access.READ), (rules.writable, Access.WRITE)):
             for path in paths:
-                access, reason = self._policy.judge(self._disk.resolve(path).real)
+                access, reason = self._policy.judge(self.disk.resolve(path).real)
                 if access < wanted and reason:
                     detail = f"{path} was opened, but a deny wins: {reason}."
                     self.built.overruled.append(Violation("overruled", path, detail))
@@ -110,7 +110,7 @@ class PolicyBuilder:
         for found in base.system:
             self._open(found, policy.system)
         for found in base.toolchains:
-            if self._disk.resolve(found.real)[:2] == found[:2]:
+            if self.disk.resolve(found.real)[:2] == found[:2]:
                 self._open(found, policy.readable)
         for real in policy.readable:
             if inside_any(parent(real), base.own_tools):
@@ -124,11 +124,11 @@ class PolicyBuilder:
         system = policy.system
         for path in base.hidden:
             if inside_any(path, system):
-                policy.hidden.add(self._note(self._disk.resolve(path)))
+                policy.hidden.add(self._note(self.disk.resolve(path)))
         return writable
 
     def _root(self, path: str) -> Resolved:
-        found = self._disk.resolve(path)
+        found = self.disk.resolve(path)
         if found.kind == "missing":
             raise Refused(f"{path} cannot be opened: it does not exist. Create it first.")
         if inside_any(found.real, _RESERVED):
@@ -136,7 +136,7 @@ class PolicyBuilder:
         return found
 
     def _top_folders(self) -> list[Resolved]:
-        found = (self._disk.resolve(f"/{name}") for name in os.listdir("/"))
+        found = (self.disk.resolve(f"/{name}") for name in os.listdir("/"))
         return [
             each
             for each in found
@@ -170,7 +170,7 @@ class PolicyBuilder:
                 self._deny(found, policy.deny_write, "it is the studio's own program")
 
     def _deniable(self, path: str) -> Resolved:
-        found = self._disk.resolve(path)
+        found = self.disk.resolve(path)
         if found.real == "/" or inside_any(found.real, _RESERVED):
             raise Refused(f"{path} cannot be denied: every process needs it.")
         if found.kind == "missing" and any(mark in found.real.rpartition("/")[2] for mark in "*?"):
@@ -188,13 +188,13 @@ class PolicyBuilder:
         is_loop = any(inside(found.real, link) for link, _ in found.links)
         if found.kind != "missing" or is_loop or not inside_any(found.real, writable):
             return
-        above = next(p for p in upwards(found.real) if self._disk.resolve(p).kind != "missing")
+        above = next(p for p in upwards(found.real) if self.disk.resolve(p).kind != "missing")
         if self._policy.access(above) is not Access.WRITE:
             return
-        if self._disk.resolve(above).kind == "dir":
+        if self.disk.resolve(above).kind == "dir":
             self.built.missing[found.real] = placeholder_kind
         else:  # A file is in the way, and must not be swapped for a folder.
-            self._policy.deny_write[self._note(self._disk.resolve(above))] = reason
+            self._policy.deny_write[self._note(self.disk.resolve(above))] = reason
 
     def _games(self) -> list[str]:
         """List every game in which this run can write."""
@@ -212,7 +212,7 @@ class PolicyBuilder:
         return [
             game
             for game in games
-            if self._disk.resolve(game)[:2] == (game, "dir")
+            if self.disk.resolve(game)[:2] == (game, "dir")
             if self._policy.access(game) or game not in roots
         ]
 
@@ -239,7 +239,7 @@ class PolicyBuilder:
 
     def _make_read_only(self, path: str, reason: str, placeholder_kind: Kind = "dir") -> None:
         """Make a path read-only."""
-        self._deny(self._disk.resolve(path), self._policy.deny_write, reason, placeholder_kind)
+        self._deny(self.disk.resolve(path), self._policy.deny_write, reason, placeholder_kind)
 
     def _make_read_only_with_links(
         self, path: str, reason: str, placeholder_kind: Kind = "dir"
@@ -253,7 +253,7 @@ class PolicyBuilder:
 
     def _protect_git(self, game: str, game_record: GameRecord, ledger: LiveRuns) -> None:
         policy, dot_git = self._policy, join(game, ".git")
-        found = self._disk.resolve(dot_git)
+        found = self.disk.resolve(dot_git)
         is_plain_folder = found == Resolved(dot_git, "dir")
         if dot_git not in game_record.trusted:
             if is_plain_folder and not self._git_writable:
@@ -261,14 +261,12 @@ class PolicyBuilder:
             return
         if not (is_plain_folder and self._git_writable):
             self._make_read_only(dot_git, git.CONTROL if self._git_writable else git.READ_ONLY)
-        folder = dot_git if is_plain_folder else git.outer_folder(game, self._disk, policy)
+        folder = dot_git if is_plain_folder else git.outer_folder(game, self.disk, policy)
         if folder is None:
             return
         can_write = self._git_writable and policy.access(game) is Access.WRITE
         if not is_plain_folder:
-            self._open(
-                self._disk.resolve(folder), policy.writable if can_write else policy.readable
-            )
+            self._open(self.disk.resolve(folder), policy.writable if can_write else policy.readable)
         if not can_write:
             self._make_read_only(folder, git.READ_ONLY)
         else:
@@ -279,14 +277,14 @@ class PolicyBuilder:
                     self._make_read_only(path, git.CONTROL)
             for records, worktree in git.worktrees(folder):
                 # Git takes a worktree that it cannot see for deleted, and would prune its records.
-                is_ours = policy.access(self._disk.resolve(worktree).real) is Access.WRITE
+                is_ours = policy.access(self.disk.resolve(worktree).real) is Access.WRITE
                 if not is_ours and join(records, "gitdir") in game_record.trusted:
                     self._make_read_only(records, "it belongs to another worktree")
         hooks = join(folder, "hooks")
         if hooks not in game_record.inherited:
             self._make_read_only_with_links(hooks, git.CONTROL)
         for path, kind in git.redirections(game, folder):
-            if inside_any(self._disk.resolve(path).real, policy.writable):
+            if inside_any(self.disk.resolve(path).real, policy.writable):
                 self._make_read_only_with_links(path, git.CONTROL, kind)
 
 

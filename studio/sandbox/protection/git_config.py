@@ -76,6 +76,8 @@ def _unescape(text: str) -> str:
 
 
 def read(path: str) -> list[GitSetting]:
+    if not os.access(path, os.F_OK):  # Spares the usual missing file two exceptions.
+        return []
     real = os.path.realpath(path) if os.path.islink(path) else path
     return list(_understood(read_small(real) or ""))
 

@@ -45,10 +45,11 @@ class Ledger:
         self.index = NameIndex()
 
     @contextlib.contextmanager
-    def locked(self, *, at_once: bool = False) -> Iterator[list[Violation]]:
+    def locked(self, *, at_once: bool = False, own: str = "") -> Iterator[list[Violation]]:
         """Take the lock and clean up after crashed runs. Yields what that quarantined.
 
         With `at_once`, raises WouldWait in place of doing anything that could take long.
+        `own` names an entry that the caller holds, and that is therefore live.
         """
         folder = make_private_folder(self._folder)
         with contextlib.ExitStack() as lock:
@@ -56,7 +57,7 @@ class Ledger:
                 lock.enter_context(locked_folder(folder, wait=not at_once))
             except BlockingIOError:
                 raise WouldWait from None
-            dead = self._read_records()
+            dead = self._read_records(own)
             if at_once and (dead or any(run.links for run in self._live.values())):
                 raise WouldWait
             if dead:
@@ -152,10 +153,13 @@ class Ledger:
             os.unlink(join(self._folder, name))
         return found
 
-    def _read_records(self) -> dict[str, RunRecord]:
+    def _read_records(self, own: str) -> dict[str, RunRecord]:
         """Read the journal: note the live records, and return those of crashed runs."""
         live, dead = {}, {}
         for name in os.listdir(self._folder):
+            if name == own and name in self._live:
+                live[name] = self._live[name]
+                continue
             with open(join(self._folder, name), "rb", buffering=0) as file:
                 try:
                     record = self._live.get(name) or RunRecord.decode(file.read())

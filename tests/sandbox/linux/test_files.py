@@ -51,6 +51,16 @@ async def test_a_write_elsewhere_fails_and_never_vanishes(box, game, home):
     assert os.listdir(game.parent) == ["game"]
 
 
+async def test_a_covered_folder_stays_empty_whatever_is_done_to_its_mode(create, game):
+    hidden, holder = put(game / "hidden/canary").parent, put(game / "holder/canary").parent
+    box = await create(deny_read=[hidden], deny_write=[game / "new", game / "new/deeper"])
+    for folder in (hidden, game / ".claude", game / "new", game / "new/deeper"):
+        assert not await can(box, f"chmod 777 {folder}; touch {folder}/planted"), folder
+    assert not await can(box, f"ls {hidden}")
+    assert await output(box, "ls -A .claude") == ""
+    assert await can(box, f"chmod 777 {holder}; touch {holder}/planted")
+
+
 async def test_scratch_tmp_and_home_are_shared_by_runs_and_private_to_the_sandbox(create):
     first, second = await create(), await create()
     places = '"$TMPDIR/a" /tmp/b "$HOME/c"'

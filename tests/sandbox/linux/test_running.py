@@ -155,7 +155,8 @@ async def test_the_memory_limit_counts_the_whole_tree_and_is_named(create):
     await output(box, ["node", "-e", "new WebAssembly.Memory({initial: 1})"])
     hold = f"{GROW.format(4)}\ntime.sleep(60)"
     many = f'for n in 1 2 3 4 5 6; do setsid python3 -c "{hold}" & done; wait'
-    for greedy in (many, "head -c 400M /dev/zero > /dev/shm/a; sleep 60"):
+    fill = "chmod u+w /dev; head -c 400M /dev/zero > {}/a; sleep 60"
+    for greedy in (many, fill.format("/dev/shm"), fill.format("/dev")):
         result = await box.run(greedy, memory_mib=9999)
         assert (result.signal, reported(result, "memory")) == (signal.SIGKILL, ["200 MiB"])
 
@@ -248,7 +249,8 @@ async def test_a_run_that_is_refused_leaves_no_process(box, game):
 
 def test_a_bubblewrap_that_never_gets_its_options_runs_nothing():
     errors, their_end = os.pipe()
-    early = Bubblewrap(shutil.which("bwrap"), ["true"], [their_end] * 3, [])
+    early = Bubblewrap([])
+    early.start(shutil.which("bwrap"), ["true"], [their_end] * 3)
     os.close(their_end)
     os.close(early._waited_for)  # As when the launcher dies.
     with open(errors) as said:

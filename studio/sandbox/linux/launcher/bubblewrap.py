@@ -8,6 +8,7 @@ Invariants:
 """
 
 import os
+import time
 
 from . import Argument
 from .kernel import memfd_create, pidfd_open
@@ -16,6 +17,8 @@ from .tree import KILL, send
 
 _GO, _STATUS, _WAIT, _OPTIONS, _FIRST_FREE = range(3, 8)  # The descriptors that it finds them on.
 _REFUSED, _FIRST_OPTION = b"--not-set-", b"--block-fd"  # Of one length, to overwrite in one step.
+# Once it is let go, the launcher keeps off its processor. It needs the launcher only much later.
+_PAUSE_SECONDS = 0.002
 
 
 def descriptors_for(options: list[Argument]) -> list[str | None]:
@@ -28,43 +31,38 @@ def descriptors_for(options: list[Argument]) -> list[str | None]:
 
 
 class Bubblewrap:
-    def __init__(
-        self, bwrap: str, command: list[str], streams: list[int], needs: list[str | None]
-    ) -> None:
-        """Start it, to wait for `configure` or `discard`. Raises OSError."""
-        self._needs, self._held = needs, list[int]()
-        theirs = []
+    def __init__(self, needs: list[str | None]) -> None:
+        """Make its files and pipes, which can be done long before `start`. Raises OSError."""
+        self._needs, self._held, self._given = needs, list[int](), list[int]()
+        self._process: int | None = None
         try:
-            for path in (None, *needs):
-                self._held.append(open_exactly(path) if path else memfd_create("sandbox"))
-            os.pwrite(self._held[0], _REFUSED, 0)
-            self.status, status_write = os.pipe()
+            self._options = self._hold(memfd_create("sandbox"))
+            os.pwrite(self._options, _REFUSED, 0)
+            self._files = [self._hold(memfd_create("sandbox")) for path in needs if not path]
+            self.status, self._status_write = map(self._hold, os.pipe())
             """Its reports, as JSON."""
-            self._held.append(self.status)
-            theirs.append(status_write)
-            self.go, self.go_write = os.pipe()
+            self.go, self.go_write = map(self._hold, os.pipe())
             """It waits for a byte here once the sandbox is up."""
-            self._held += (self.go, self.go_write)
-            wait, self._waited_for = os.pipe()
-            self._held.append(self._waited_for)
-            theirs.append(wait)
-            passed = [*streams, self.go, status_write, wait, *self._held[: 1 + len(needs)]]
-            argv = [bwrap, "--args", str(_WAIT), "--args", str(_OPTIONS), "--", *command]
-            self._process = pidfd_open(spawn(argv, dict(enumerate(passed))))
-            self._held.append(self._process)
+            self._wait, self._waited_for = map(self._hold, os.pipe())
         except OSError:
-            theirs += self._held
+            self.discard()
             raise
-        finally:
-            for fd in theirs:
-                os.close(fd)
+
+    def start(self, bwrap: str, command: list[str], streams: list[int]) -> None:
+        """Start it, to wait for `configure`. Raises OSError, after which it must be discarded."""
+        files = iter(self._files)
+        for path in self._needs:
+            self._given.append(self._hold(open_exactly(path)) if path else next(files))
+        passed = [*streams, self.go, self._status_write, self._wait, self._options, *self._given]
+        argv = [bwrap, "--args", str(_WAIT), "--args", str(_OPTIONS), "--", *command]
+        self._process = self._hold(pidfd_open(spawn(argv, dict(enumerate(passed)))))
 
     def suits(self, needs: list[str | None]) -> bool:
         """Say whether it was given just these descriptors, and its paths are still the same."""
         try:
             return needs == self._needs and all(
                 os.readlink(f"/proc/self/fd/{fd}") == path
-                for path, fd in zip(needs, self._held[1:], strict=False)
+                for path, fd in zip(needs, self._given, strict=True)
                 if path
             )
         except OSError:
@@ -76,19 +74,25 @@ class Bubblewrap:
         for option in options:
             if not isinstance(option, str):
                 if isinstance(option, bytes):
-                    _write(self._held[1 + used], option, 0)
+                    _write(self._given[used], option, 0)
                 option, used = str(_FIRST_FREE + used), used + 1
             words.append(option)
-        _write(self._held[0], os.fsencode("\0".join(words) + "\0"), len(_FIRST_OPTION))
-        _write(self._held[0], _FIRST_OPTION, 0)
+        _write(self._options, os.fsencode("\0".join(words) + "\0"), len(_FIRST_OPTION))
+        _write(self._options, _FIRST_OPTION, 0)
         os.close(self._waited_for)
+        time.sleep(_PAUSE_SECONDS)
         for fd in {*self._held} - {self._waited_for, self.status, self.go, self.go_write}:
             os.close(fd)
 
     def discard(self) -> None:
-        send(self._process, KILL)
+        if self._process is not None:
+            send(self._process, KILL)
         for fd in self._held:
             os.close(fd)
+
+    def _hold(self, fd: int) -> int:
+        self._held.append(fd)
+        return fd
 
 
 def _write(fd: int, data: bytes, offset: int) -> None:

@@ -37,7 +37,9 @@ class Run:
             if early and not early.suits(self.needs):
                 early.discard()
                 early = None
-            early = early or Bubblewrap(bwrap, command, streams, self.needs)
+            if not early:
+                early = Bubblewrap(self.needs)
+                early.start(bwrap, command, streams)
             early.configure(options)
         except OSError:
             if early:
@@ -49,7 +51,9 @@ class Run:
                 os.close(fd)
         # Once bubblewrap has read the byte that it waits for, a failure is the program's.
         self.waits_on, self._go, self._go_write = early.status, early.go, early.go_write
-        self._status, self._monitor_ended, self._has_gone = b"", False, False
+        self._status, self._has_gone = b"", False
+        self.is_ending = False
+        """Whether bubblewrap has reported the command's end, or has died."""
         self._init: int | None = None
         self._mounts: int | None = None
         self._tree: LinuxProcessTree | None = None
@@ -65,7 +69,7 @@ class Run:
 
         `waits_on` may have changed afterwards.
         """
-        if self._monitor_ended:
+        if self.is_ending:
             return True
         data = os.read(self.waits_on, 4096)
         self._status += data
@@ -73,7 +77,7 @@ class Run:
             self._open_init()
         if data and not (b'"exit-code"' in self._status and data.endswith(b"\n")):
             return False
-        self._monitor_ended = True
+        self.is_ending = True
         if self._init is None:
             return True
         # The kernel ends a namespace's other processes before it reports that its first has ended.
@@ -85,7 +89,7 @@ class Run:
     def tick(self, now: float) -> None:
         """Check the time limit, a stop from outside, the other limits and the guarded paths."""
         self.due = now + _GUARD_SECONDS
-        if self._monitor_ended:
+        if self.is_ending:
             return
         if self._kill_at is not None and now >= self._kill_at:
             self.kill()
@@ -105,7 +109,7 @@ class Run:
         self.due = min(self.due, now + self._limits.pause, ends_at)
 
     def stop(self, cause: str) -> None:
-        if self._kill_at is None and not self._monitor_ended:
+        if self._kill_at is None and not self.is_ending:
             self._cause = cause
             self._kill_at = time.monotonic() + _GRACE_SECONDS
             if not (self._tree and self._tree.terminate()):

@@ -11,6 +11,7 @@ from . import MAX_FDS, MAX_MESSAGE, namespace
 from .bubblewrap import Bubblewrap
 from .kernel import pidfd_open
 from .run import Run
+from .spawning import reserve_low_descriptors
 from .tree import KILL
 
 _FD_BYTES = 4
@@ -26,6 +27,7 @@ def main() -> None:
     except (namespace.Failed, OSError) as error:
         control.send(marshal.dumps(("failed", str(error))))
         return
+    reserve_low_descriptors()
     runs: dict[int, Run] = {}
     requests = _Requests(control, bwrap, runs)
     try:
@@ -49,7 +51,8 @@ def _step(
     poll = select.poll()
     for fd in (0, 1, *(run.waits_on for run in runs.values())):
         poll.register(fd, select.POLLIN)
-    has_children = _reap(os.WNOHANG)
+    # Reaping takes a while, so the report of a run that is ending comes first.
+    has_children = any(run.is_ending for run in runs.values()) or _reap(os.WNOHANG)
     idle_until = time.monotonic() + _REAP_SECONDS if has_children else None
     due = min((run.due for run in runs.values()), default=idle_until)
     wait = None if due is None else max(0.0, due - time.monotonic()) * 1000
@@ -72,7 +75,7 @@ class _Requests:
     def __init__(self, control: _socket.socket, bwrap: str, runs: dict[int, Run]) -> None:
         self._control, self._bwrap, self._runs = control, bwrap, runs
         self._early: dict[int, Bubblewrap] = {}
-        self._likely_needs: list[str | None] | None = None
+        self._next: Bubblewrap | None = None
 
     def handle_one(self) -> bool:
         """Handle the next request. Returns False once the studio has gone."""
@@ -102,11 +105,13 @@ class _Requests:
 
     def _start_early(self, number: int, command: list[str], streams: list[int]) -> None:
         """Start bubblewrap with the descriptors that the last run needed."""
-        try:
-            if self._likely_needs is not None:
-                self._early[number] = Bubblewrap(self._bwrap, command, streams, self._likely_needs)
-        except OSError:
-            pass  # The run starts its own.
+        early, self._next = self._next, None
+        if early:
+            try:
+                early.start(self._bwrap, command, streams)
+                self._early[number] = early
+            except OSError:
+                early.discard()  # The run starts its own.
         for fd in streams:
             os.close(fd)
 
@@ -116,7 +121,16 @@ class _Requests:
         except OSError as error:
             self._control.send(marshal.dumps((number, 128 + KILL, "failed", str(error))))
         else:
-            self._likely_needs = run.needs
+            self._prepare_next(run.needs)
+
+    def _prepare_next(self, needs: list[str | None]) -> None:
+        """Make the files and pipes for the next run, which most likely needs the same."""
+        if self._next:
+            self._next.discard()
+        try:
+            self._next = Bubblewrap(needs)
+        except OSError:
+            self._next = None
 
 
 def _make_socket(sockets: _socket.socket) -> bool:
