@@ -8,6 +8,7 @@ ATTACHMENTS = "attachments"  # In a game: the files that came with messages.
 ART_CREDITS = "ART-CREDITS.txt"  # In a game: whose art it uses. Every export carries it.
 ART_STYLE = "art-style.json"  # In a game: what its generated pictures are to look like.
 OWN_TOOLS = "agent-tools"
+CHECKPOINT_LOG = "log.jsonl"  # Among a game's checkpoints: a line for each.
 OPEN_STEPS = "running"  # Among a game's checkpoints: a note for each step that is not recorded yet.
 REWIND_JOURNAL = "rewind.json"  # Among a game's checkpoints, while its files are half restored.
 

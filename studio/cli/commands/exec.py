@@ -15,8 +15,10 @@ from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
 from studio.workspace.recovery import recover
+from studio.workspace.saved_games import saved_meanwhile
 
 TIMED_OUT = 124
+_MAX_NAMED = 5
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -49,6 +51,9 @@ async def _execute(arguments: argparse.Namespace) -> int:
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
+        denied = _both_readings([*arguments.deny_read, *arguments.deny_write], folder)
+        saving = saved_meanwhile(games, [folder, *arguments.write], denied)
+        _print_unsaved(await stack.enter_async_context(saving))
         result = await sandbox.run(
             argv,
             cwd=folder,
@@ -108,6 +113,13 @@ def _open_to_write(path: Path) -> int:
     fd = os.open(path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, mode)
     os.set_blocking(fd, True)
     return fd
+
+
+def _print_unsaved(unsaved: Sequence[tuple[Path, str]]) -> None:
+    for path, why in unsaved[:_MAX_NAMED]:
+        complain(f"No checkpoint holds {path}, as {why}. --deny-write protects it.")
+    if len(unsaved) > _MAX_NAMED:
+        complain(f"There are {len(unsaved)} such paths in all.")
 
 
 def _print_violations(violations: Sequence[Violation]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
-from studio.base.paths import OPEN_STEPS, REWIND_JOURNAL, data_folder
+from studio.base.paths import CHECKPOINT_LOG, OPEN_STEPS, REWIND_JOURNAL, data_folder
 from studio.files.folder import Folder
 from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.agent_step import AgentStep
@@ -32,7 +32,6 @@ from studio.games.checkpoints.scan import Scan
 from studio.games.checkpoints.server_step import ServerStep
 from studio.games.checkpoints.storage import store_folder
 from studio.games.checkpoints.storage.log import (
-    LOG_NAME,
     Checkpoint,
     Log,
     Reason,
@@ -186,7 +185,7 @@ class Checkpoints:
     def places_to_watch(self) -> list[Path]:
         """List paths of which one changes with each checkpoint or picture. They may not exist."""
         pictures = self.pictures.folder
-        return [pictures.parent, pictures.parent / LOG_NAME, pictures]
+        return [pictures.parent, pictures.parent / CHECKPOINT_LOG, pictures]
 
     def history(self) -> list[Checkpoint]:
         """List every checkpoint, oldest first."""

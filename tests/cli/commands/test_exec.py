@@ -145,3 +145,35 @@ def test_the_command_learns_when_its_reader_has_gone(game):
         assert studio.stdout.readline() == "y\n"
         studio.stdout.close()
         assert studio.wait(30) == 128 + signal.SIGPIPE
+
+
+def saved_versions(folder, name):
+    """Rewind to each checkpoint in turn, and gather what the file is there."""
+    found = set()
+    for each in json.loads(studio_command("history", folder, "--json").stdout):
+        assert studio_command("rewind", folder, each["id"]).returncode == 0
+        found.add((folder / name).read_text() if (folder / name).exists() else None)
+    return found
+
+
+@pytest.mark.parametrize("flags", [["-C", "game"], ["-C", "other", "--write", "game/art"]])
+def test_a_game_that_has_checkpoints_is_saved_before_it_can_be_changed(game, monkeypatch, flags):
+    fox = put(game / "art/fox.txt", "first")
+    put(game.parent / "other/notes.txt")
+    monkeypatch.chdir(game.parent)
+    assert studio_command("checkpoint", game).returncode == 0
+    fox.write_text("second")
+    done = studio_command("exec", *flags, "--", "rm", fox)
+    assert (done.returncode, done.stderr, fox.exists()) == (0, "", False)
+    assert saved_versions(game, "art/fox.txt") == {"first", "second"}
+    assert json.loads(studio_command("history", "other", "--json").stdout) == []
+
+
+def test_what_cannot_be_saved_is_named_and_stays_writable_unless_denied(game):
+    head = put(game / "engine/.git/HEAD", "mine")
+    assert studio_command("checkpoint", game).returncode == 0
+    done = studio_command("exec", "--deny-write", "engine", "--", "rm", head)
+    assert (done.returncode, "No checkpoint holds" in done.stderr) == (1, False)
+    done = studio_command("exec", "--", "rm", head)
+    assert f"No checkpoint holds {head.parent}, as it is the history of" in done.stderr
+    assert (done.returncode, head.exists()) == (0, False)

@@ -8,10 +8,10 @@ from typing import Literal
 
 import msgspec
 
+from studio.base.paths import CHECKPOINT_LOG
 from studio.games.checkpoints.storage.store_folder import sync
 from studio.games.checkpoints.storage.trees import Snapshot
 
-LOG_NAME = "log.jsonl"
 MAX_NAMED = 100  # A record's lists of paths are for showing.
 
 Reason = Literal["turn", "manual", "before_rewind"]
@@ -111,7 +111,7 @@ class Log:
     """
 
     def __init__(self, store: Path) -> None:
-        self._lines = JsonLines(store / LOG_NAME)
+        self._lines = JsonLines(store / CHECKPOINT_LOG)
 
     @property
     def size(self) -> int:

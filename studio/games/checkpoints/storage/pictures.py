@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
+from studio.base.paths import CHECKPOINT_LOG
 from studio.base.temp_files import draft_in
-from studio.games.checkpoints.storage.log import LOG_NAME
 from studio.games.library import Game
 from studio.games.library.thumbnails import best_screenshot
 
@@ -49,7 +49,7 @@ class Pictures:
         with contextlib.suppress(OSError):
             if not (self.folder / content).exists():
                 taken = game.thumbnail.stat().st_mtime_ns
-                log = self.folder.with_name(LOG_NAME)
+                log = self.folder.with_name(CHECKPOINT_LOG)
                 saved = log.stat().st_mtime_ns if log.exists() else 0
                 if saved >= taken:
                     return
