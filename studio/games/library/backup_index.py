@@ -8,12 +8,10 @@ import contextlib
 import sqlite3
 import time
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from studio.base.config.config_files import write_whole
 from studio.base.errors import StudioError
 from studio.base.paths import data_folder
 
@@ -22,13 +20,18 @@ _COLUMNS = "id, folder, title, mark, removed, displaced"
 Query = Callable[..., list[Any]]
 
 
-class _BackupIndex(msgspec.Struct):
-    games: list[tuple[str, bytes, str, str, int, int]] = []
-    places: list[tuple[str, bytes]] = []
+@dataclass
+class _BackupIndex:
+    games: list[tuple[str, bytes, str, str, int, int]] = field(default_factory=list)
+    places: list[tuple[str, bytes]] = field(default_factory=list)
 
 
 def keep(query: Query) -> None:
     """Bring the index up to date. On a full disk it falls behind until the next game is opened."""
+    import msgspec  # Slow to load, and most commands only read the library.
+
+    from studio.base.config.config_files import write_whole
+
     now = _BackupIndex(
         query(f"SELECT {_COLUMNS} FROM games ORDER BY rowid"),
         query("SELECT name, folder FROM places"),
@@ -65,6 +68,8 @@ def repair_rows(connection: sqlite3.Connection, is_whole: bool) -> str:
 
 
 def _read() -> _BackupIndex:
+    import msgspec
+
     try:
         return msgspec.json.decode(_path().read_bytes(), type=_BackupIndex)
     except (OSError, ValueError, msgspec.DecodeError):
