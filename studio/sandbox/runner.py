@@ -11,10 +11,10 @@ import signal
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from . import launch
-from .child import Child, Pipes
+from .child import Child
 from .children import Children
 from .enforcer import RunRequest
 from .environment import build_environment
@@ -37,18 +37,8 @@ T = TypeVar("T")
 
 MAX_LIVE_RUNS = 128  # Each holds a few descriptors, of the 1024 that a process usually has.
 _SHORT_PATH = 64  # A Unix socket's path ends at 103 or 107 bytes, and tools add their names.
-# A run that has been launched gets the processor first. It writes nothing until much later.
+# Connecting a run's pipes waits this long, to leave the processor to its start, which takes longer.
 _PAUSE_SECONDS = 0.001
-
-
-class _ExpectedRun(NamedTuple):
-    """The streams of a run that the backend is getting ready for."""
-
-    theirs: list[int]
-    ours: Pipes
-    child_ends: contextlib.ExitStack
-    undo: contextlib.ExitStack
-    """Closes `ours` and calls the run off."""
 
 
 class SandboxRunner:
@@ -79,21 +69,17 @@ class SandboxRunner:
     async def start(self, request: RunRequest, line_limit: int = 1 << 16) -> tuple[Child, Launch]:
         if self.children.count() >= MAX_LIVE_RUNS:
             raise Refused(f"One sandbox runs at most {MAX_LIVE_RUNS} commands at a time.")
-        with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
-            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
-            undo.callback(self._backend.expect(request.argv, theirs))
-            expected = _ExpectedRun(theirs, ours, child_ends.pop_all(), undo.pop_all())
-        return await self.children.start(self._start(request, expected, line_limit))
+        return await self.children.start(self._start(request, line_limit))
 
     async def close(self) -> None:
         await self.children.stop()
         self._ledger.index.close()
 
-    async def _start(
-        self, request: RunRequest, expected: _ExpectedRun, line_limit: int
-    ) -> tuple[Child, Launch]:
+    async def _start(self, request: RunRequest, line_limit: int) -> tuple[Child, Launch]:
         began = time.monotonic()
-        with expected.undo as undo, expected.child_ends:
+        with contextlib.ExitStack() as undo, contextlib.ExitStack() as child_ends:
+            theirs, ours = open_streams(request.stream_modes, child_ends, undo)
+            undo.callback(self._backend.expect(request.argv, theirs))
             ticket = (
                 None if request.offline else self._proxy.gate.issue(request.sites, request.label)
             )
@@ -118,12 +104,12 @@ class SandboxRunner:
                 request.disk_reserve_mib,
                 built.missing.keys(),
             )
-            ended, stop = self._backend.launch(plan, expected.theirs, claim.fd)
+            ended, stop = self._backend.launch(plan, theirs, claim.fd)
             undo.pop_all()
         finishing = self._finish(ended, plan, request.label, began, claim, ticket, built)
         child = self.children.adopt(finishing, stop)
         await asyncio.sleep(_PAUSE_SECONDS)
-        await child._connect(expected.ours, line_limit)
+        await child._connect(ours, line_limit)
         return child, plan
 
     def _environment(self, request: RunRequest, ticket: ProxyTicket | None) -> dict[str, str]:

@@ -119,7 +119,6 @@ def _linux(run: Launch) -> list[str]:
         bind_by_fd=False,
         fixed_anchors=set(),
         as_root=sys.platform == "linux" and os.getuid() == 0,
-        empty_folders="/PRIVATE",
     )
     heading = "# It starts in the sandbox's own network, whose only way out is the proxy."
     return [heading, _wrapped(["bwrap", *map(_word, planned.options), "--", *planned.command])]

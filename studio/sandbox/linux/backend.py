@@ -6,6 +6,7 @@ import itertools
 import marshal
 import os
 import re
+import signal
 import socket
 import subprocess
 import threading
@@ -16,13 +17,13 @@ from ..errors import SandboxError
 from ..host.interpreter import python_command
 from ..launch import TMP, Launch, RunEnding
 from ..policy.diagnosis import file_violations
-from ..policy.paths import Disk, inside_any, join
+from ..policy.paths import Disk, inside_any
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
 from . import seccomp
 from .launcher import MAX_FDS, MAX_MESSAGE
 from .launcher.kernel import memfd_create
-from .plan import MASK_MODES, BubblewrapPlan, plan, tmp_anchors
+from .plan import BubblewrapPlan, plan, tmp_anchors
 from .problems import missing_tool, problem_from
 
 if TYPE_CHECKING:
@@ -77,9 +78,6 @@ class LinuxBackend:
         from ..private_folders import PrivateFolders
 
         self._private = PrivateFolders(game)
-        for mode in MASK_MODES:
-            os.mkdir(folder := join(self._private.root, mode))
-            os.chmod(folder, int(mode, 8))
         return self._private
 
     async def prove(self, runner: "SandboxRunner") -> None:
@@ -189,7 +187,6 @@ class LinuxBackend:
             bind_by_fd=self._bind_by_fd,
             fixed_anchors=self._anchors,
             as_root=os.getuid() == 0,
-            empty_folders=self._private.root,
         ).packed()
         # With a /tmp of its own, the next run may yet get the shared one.
         self._last_plan = None if TMP in planned.in_memory else (run, planned)
@@ -220,6 +217,10 @@ class LinuxBackend:
         except OSError:
             data = b""
         if not data:
+            # A bubblewrap that is still setting up does not die with the launcher, but is in its
+            # process group. The id is still the launcher's, as only `close` reaps it.
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
             self._hang_up()
         elif not self._greeting.done():
             self._greeting.set_result(marshal.loads(data))

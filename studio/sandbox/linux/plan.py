@@ -3,12 +3,13 @@
 Invariants:
 - The root is an empty tmpfs. Only what the policy opens is mounted on it.
 - The root and every mask end up read-only, so a write outside fails instead of vanishing.
-- /dev is the run's own tmpfs. Its mode refuses a write outside /dev/shm, and it counts as memory.
+- /dev is the run's own tmpfs, and counts as its memory. Only its mode, which the run can change,
+  refuses a write outside /dev/shm.
 - Every writable folder above a protected path is a mount point, and so cannot be renamed.
 - A source that a sandboxed process could swap for a link is passed as a checked descriptor.
 
 Bubblewrap reads the whole mount table for each bind and each remount, which is most of a run's
-start. So there are few of them, and those with the longest lines in that table come last.
+start. So there are few of them, and the private folders, whose lines in it are long, come last.
 """
 
 import functools
@@ -20,11 +21,10 @@ from .. import launch
 from ..errors import Refused
 from ..launch import Launch
 from ..policy.file_policy import Access, FilePolicy
-from ..policy.paths import inside, inside_any, join, parent, upwards
+from ..policy.paths import inside, inside_any, parent, upwards
 from .launcher import Argument
 
 MAX_MOUNTS = 900  # Each can need a descriptor, of the 1024 that a process usually has.
-MASK_MODES = _LISTABLE, _UNLISTABLE = "0755", "0111"
 
 _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
@@ -62,18 +62,11 @@ def tmp_anchors(policy: FilePolicy) -> set[str]:
 
 
 def plan(
-    run: Launch,
-    *,
-    seccomp: bytes,
-    bind_by_fd: bool,
-    fixed_anchors: Set[str],
-    as_root: bool,
-    empty_folders: str,
+    run: Launch, *, seccomp: bytes, bind_by_fd: bool, fixed_anchors: Set[str], as_root: bool
 ) -> BubblewrapPlan:
     """Build bubblewrap's arguments for a run. Raises Refused if it needs too many mounts.
 
     `fixed_anchors` are the folders in /tmp that every run of this sandbox mounts over.
-    `empty_folders` holds an empty folder for each of `MASK_MODES`, named by its mode.
     """
     policy = run.policy
     options: list[Argument] = [*_ISOLATION, "--seccomp", seccomp, "--proc", "/proc"]
@@ -106,25 +99,18 @@ def plan(
             options += ["--tmpfs", anchor]
     options += ["--file", run.git_config.encode(errors="replace"), launch.GIT_CONFIG]
 
-    holders = {above for path in (*mounts, *policy.links) for above in upwards(parent(path))}
-
-    def mask(path: str, mode: str) -> list[str]:
-        """Cover a folder. A tmpfs is slower to set up, but can be given mount points and links."""
-        if path not in holders:
-            return ["--ro-bind", join(empty_folders, mode), path]
-        masks.append(path)
-        return ["--perms", mode, "--tmpfs", path]
-
     guarded = []
     for path, access in mounts.items():
         if access is Access.READ and path in run.placeholders and policy.kinds[path] == "dir":
-            options += mask(path, _LISTABLE)  # With no descriptor, bubblewrap can start early.
+            options += ["--tmpfs", path]  # It needs no descriptor, so bubblewrap can start early.
+            masks.append(path)
         elif access is not Access.NONE:
             flag = "--bind" if access is Access.WRITE else "--ro-bind"
             swappable = bind_by_fd and inside_any(parent(path), policy.writable)
             options += [f"{flag}-fd", ("open", path), path] if swappable else [flag, path, path]
         elif policy.kinds[path] == "dir":
-            options += mask(path, _LISTABLE if path in policy.hidden else _UNLISTABLE)
+            options += ["--perms", "0755" if path in policy.hidden else "0111", "--tmpfs", path]
+            masks.append(path)
         else:
             options += ["--ro-bind", "/dev/null", path]  # Mounted nodev, so opening it is denied.
         if access < access_to(parent(path)):
@@ -138,10 +124,11 @@ def plan(
     for link, text in policy.links.items():
         if policy.judge(link) == (Access.NONE, None):
             options += ["--symlink", text, link]
+    for path in masks:
+        options += ["--remount-ro", path]
     for inner, outer in private.items():
         options += ["--bind", outer, inner]
-    for path in (*masks, "/"):
-        options += ["--remount-ro", path]
+    options += ["--remount-ro", "/"]
     options += ["--chdir", run.cwd]
     return BubblewrapPlan(options, [], guarded, in_memory).running(run.argv, run.env)
 

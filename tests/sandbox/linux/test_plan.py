@@ -3,7 +3,7 @@ from hypothesis import given
 from studio.sandbox.launch import Launch
 from studio.sandbox.linux.plan import plan
 from studio.sandbox.policy.file_policy import Access
-from studio.sandbox.policy.paths import inside, inside_any, parent, upwards
+from studio.sandbox.policy.paths import inside, parent, upwards
 from tests.sandbox.strategies import SEEDED, paths, policies
 
 
@@ -12,24 +12,13 @@ from tests.sandbox.strategies import SEEDED, paths, policies
 def test_the_planned_mounts_give_exactly_the_policys_access(policy, path):
     policy.kinds = {each: "dir" for rule in vars(policy).values() for each in rule}
     run = Launch(["true"], "/", {}, policy, {"/tmp": "/private"}, "", False, None, None)
-    words = plan(
-        run,
-        seccomp=b"",
-        bind_by_fd=False,
-        fixed_anchors=set(),
-        as_root=False,
-        empty_folders="/empty",
-    ).options
-    mounts, empty = {"/": Access.WRITE}, set()
+    words = plan(run, seccomp=b"", bind_by_fd=False, fixed_anchors=set(), as_root=False).options
+    mounts = {"/": Access.WRITE}
     for flag, first, second in zip(words, words[1:], words[2:], strict=False):
         if flag in ("--bind", "--ro-bind", "--tmpfs"):
             place = first if flag == "--tmpfs" else second
             assert not any(inside(each, place) for each in mounts), "a mount covers an earlier one"
-            assert not inside_any(place, empty), "an empty folder has no room for a mount point"
             mounts[place] = Access.READ if flag == "--ro-bind" else Access.WRITE
-            if flag == "--ro-bind" and inside(first, "/empty"):
-                mounts[place] = Access.NONE
-                empty.add(place)
         elif flag == "--remount-ro":
             mounts[first] = Access.NONE
 

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import resource
 import shutil
 import signal
 import threading
@@ -144,6 +145,30 @@ async def test_if_the_launcher_dies_its_runs_die_and_nothing_more_starts(box, ga
         await task
     await until(lambda: not processes_with(seconds))
     assert (box.closed, os.listdir(game)) == (True, [])
+
+
+async def test_a_run_that_is_still_being_set_up_dies_with_the_launcher(create, home, monkeypatch):
+    """The real set-up is over too soon to be met for sure, so this one stays at its start."""
+    seconds, real = mark(), shutil.which("bwrap")
+    stay = f'case "$*" in *stay) /bin/sleep {seconds};; esac'
+    put(home / "bin/bwrap", f'#!/bin/sh\n{stay}\nexec {real} "$@"').chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home}/bin:{os.environ['PATH']}")
+    box = await create()
+    task = asyncio.create_task(box.run(["echo", "stay"]))
+    await until(lambda: processes_with(seconds))
+    [launcher] = [p for p, argv in descendants(os.getpid()).items() if "launcher.serve" in argv]
+    os.kill(launcher, signal.SIGKILL)
+    with pytest.raises(SandboxError, match="launcher"):
+        await task
+    await until(lambda: not processes_with(seconds))
+
+
+async def test_nearly_as_many_denied_files_as_mounts_fit_the_usual_descriptor_limit(box, game):
+    [launcher] = [p for p, argv in descendants(os.getpid()).items() if "launcher.serve" in argv]
+    resource.prlimit(launcher, resource.RLIMIT_NOFILE, (1024, 1024))
+    denied = [put(game / str(number)) for number in range(520)]
+    script = "for n in 0 519 new; do echo > $n && echo $n; done 2> /dev/null"
+    assert await output(box, script, overlay=Overlay(deny_write=denied)) == "new"
 
 
 GROW = "import time; a = []\nfor _ in range({}): a.append(b'x' * 2**24); time.sleep(.02)"

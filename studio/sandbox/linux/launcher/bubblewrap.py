@@ -17,7 +17,7 @@ from .tree import KILL, send
 
 _GO, _STATUS, _WAIT, _OPTIONS, _FIRST_FREE = range(3, 8)  # The descriptors that it finds them on.
 _REFUSED, _FIRST_OPTION = b"--not-set-", b"--block-fd"  # Of one length, to overwrite in one step.
-# Once it is let go, the launcher keeps off its processor. It needs the launcher only much later.
+# After `configure`, the launcher leaves the processor to bubblewrap, whose mounts take longer.
 _PAUSE_SECONDS = 0.002
 
 

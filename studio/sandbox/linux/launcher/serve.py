@@ -11,7 +11,6 @@ from . import MAX_FDS, MAX_MESSAGE, namespace
 from .bubblewrap import Bubblewrap
 from .kernel import pidfd_open
 from .run import Run
-from .spawning import reserve_low_descriptors
 from .tree import KILL
 
 _FD_BYTES = 4
@@ -27,7 +26,6 @@ def main() -> None:
     except (namespace.Failed, OSError) as error:
         control.send(marshal.dumps(("failed", str(error))))
         return
-    reserve_low_descriptors()
     runs: dict[int, Run] = {}
     requests = _Requests(control, bwrap, runs)
     try:

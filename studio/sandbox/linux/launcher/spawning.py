@@ -4,22 +4,17 @@ import fcntl
 import os
 
 _SIGPIPE, _SIGXFSZ = 13, 25  # Python ignores these, and a child would inherit that.
-_LOW = 16  # A usual run is given fewer descriptors than this.
-
-
-def reserve_low_descriptors() -> None:
-    """Take the low numbers, so that `spawn` need not move later descriptors out of their way."""
-    while os.dup(2) < _LOW:
-        pass
 
 
 def spawn(argv: list[str], fds: dict[int, int]) -> int:
     """Start a program with no environment. `fds` maps each of its numbers to one of ours."""
-    clear = max(fds) + 1
-    in_the_way = {number: fd for number, fd in fds.items() if fd < clear}
-    copies = {n: fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, clear) for n, fd in in_the_way.items()}
+    clear, copies = max(fds) + 1, {}
     try:
-        actions = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in (fds | copies).items()]
+        for number, fd in fds.items():
+            if fd <= number:  # The child takes its numbers in order, and would lose this one.
+                copies[number] = fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, clear)
+        moves = sorted((fds | copies).items())
+        actions = [(os.POSIX_SPAWN_DUP2, fd, number) for number, fd in moves]
         return os.posix_spawn(
             argv[0], argv, {}, file_actions=actions, setsigdef=(_SIGPIPE, _SIGXFSZ)
         )
