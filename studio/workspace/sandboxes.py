@@ -6,12 +6,14 @@ from typing import Any
 
 from studio.base.resources import resource
 from studio.games.access.game_access import GameAccess
-from studio.games.access.game_sandbox import GameSandbox, RecordedGame
+from studio.games.access.game_sandbox import GameSandbox, OpenSteps, RecordedGame
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.library import Library
 from studio.runtimes.detect import checkpoints_of
+from studio.sandbox import Overlay
 from studio.sandbox.host.search_path import toolchain_path
+from studio.workspace.saved_games import saved_meanwhile
 
 
 class GameSandboxes:
@@ -41,7 +43,7 @@ class GameSandboxes:
             access.restrictions,
             access.monitor,
             guest=guest,
-            saving=RecordedGame(access.game.folder, self.steps),
+            saving=RecordedGame(access.game.folder, self.steps, self._save_other_games),
             **rules_for_game(access.game.folder, self._library.games()),
             readable_roots=rubrics,
             deny_write=rubrics,
@@ -56,6 +58,12 @@ class GameSandboxes:
             readable_roots=[copy],
             path_resolver=toolchain_path,
         )
+
+    def _save_other_games(self, overlay: Overlay) -> OpenSteps:
+        own = self._access.game
+        outside = [at for at in overlay.writable_roots if not Path(at).is_relative_to(own.folder)]
+        others = [game for game in self._library.games() if game.id != own.id] if outside else []
+        return saved_meanwhile(others, outside, by_agent=True)
 
     def detach_main(self) -> GameSandbox | None:
         """Give the main one to the caller to close. The next call of `main` starts another."""

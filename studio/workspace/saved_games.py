@@ -1,43 +1,46 @@
-"""Saves the games that a command from the creator's terminal can change."""
+"""Saves the games that a run can change because a path was opened to it by name."""
 
 import contextlib
 import os
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from studio.base.paths import CHECKPOINT_LOG
 from studio.games.library import Game
 from studio.sandbox.host.locations import locations
 
+if TYPE_CHECKING:
+    from studio.games.checkpoints import LeftOut
+
 
 @contextlib.asynccontextmanager
 async def saved_meanwhile(
-    games: Iterable[Game], writable: Iterable[str | Path], denied: Iterable[str]
-) -> AsyncIterator[list[tuple[Path, str]]]:
-    """Save each game that overlaps the writable paths, and record it until the block ends.
+    games: Iterable[Game], writable: Iterable[str | os.PathLike[str]], *, by_agent: bool
+) -> AsyncIterator[dict[Path, Sequence["LeftOut"]]]:
+    """Keep a step open in each game that overlaps these paths. Raises StudioError.
 
-    Yields each path that is writable and cannot be saved, with the reason. Raises StudioError.
+    Yields each such game's folder, with what cannot be saved where the paths reach.
     A folder with no checkpoints is left alone: it may be no game at all, and of any size.
     """
-    places, closed = list(map(_real, writable)), list(map(_real, denied))
-    unsaved = []
+    places, left_out = [real_path(each) for each in writable], dict[Path, Sequence["LeftOut"]]()
     async with contextlib.AsyncExitStack() as steps:
         for game in games:
             if _overlaps(game.folder, places) and _has_checkpoints(game) and game.folder.is_dir():
                 from studio.games.access.step_recorder import StepRecorder
                 from studio.runtimes.detect import checkpoints_of
 
-                step = StepRecorder(checkpoints_of(game)).for_run()
-                left_out = await steps.enter_async_context(step)
-                unsaved += [(game.folder / at.path, at.why) for at in left_out if at.is_read_only]
-        yield [
-            (path, why)
-            for path, why in unsaved
-            if _overlaps(path, places) and not any(map(path.is_relative_to, closed))
-        ]
+                recorder = StepRecorder(checkpoints_of(game))
+                step = recorder.step() if by_agent else recorder.creators_step()
+                steps.push_async_callback(step.end)
+                await step.begin()
+                left_out[game.folder] = [
+                    each for each in step.left_out if _overlaps(game.folder / each.path, places)
+                ]
+        yield left_out
 
 
-def _real(path: str | Path) -> Path:
+def real_path(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(os.path.expanduser(path)))
 
 

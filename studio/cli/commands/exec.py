@@ -6,16 +6,19 @@ import dataclasses
 import os
 import stat
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from studio.cli.terminal import complain, run_until_stopped
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
 from studio.workspace.recovery import recover
-from studio.workspace.saved_games import saved_meanwhile
+from studio.workspace.saved_games import real_path, saved_meanwhile
+
+if TYPE_CHECKING:
+    from studio.games.checkpoints import LeftOut
 
 TIMED_OUT = 124
 _MAX_NAMED = 5
@@ -46,14 +49,14 @@ async def _execute(arguments: argparse.Namespace) -> int:
             )
             await stack.enter_async_context(sandbox)
             if all(game.folder != folder for game in games):
-                library.open(folder)
+                games.append(library.open(folder))  # It may be a known game that has moved.
         stack.callback(lambda: _print_violations(sandbox.take_violations()))
         for port in arguments.expose:
             sandbox.expose(port, host_port=port)
         report = stack.enter_context(_report_file(arguments.report)) if arguments.report else None
+        saving = saved_meanwhile(games, [folder, *arguments.write], by_agent=False)
         denied = _both_readings([*arguments.deny_read, *arguments.deny_write], folder)
-        saving = saved_meanwhile(games, [folder, *arguments.write], denied)
-        _print_unsaved(await stack.enter_async_context(saving))
+        _print_unsaved(await stack.enter_async_context(saving), [*map(real_path, denied)])
         result = await sandbox.run(
             argv,
             cwd=folder,
@@ -115,7 +118,13 @@ def _open_to_write(path: Path) -> int:
     return fd
 
 
-def _print_unsaved(unsaved: Sequence[tuple[Path, str]]) -> None:
+def _print_unsaved(left_out: Mapping[Path, Sequence["LeftOut"]], denied: Sequence[Path]) -> None:
+    unsaved = [
+        (game / each.path, each.why)
+        for game, found in left_out.items()
+        for each in found
+        if each.is_read_only and not any(map((game / each.path).is_relative_to, denied))
+    ]
     for path, why in unsaved[:_MAX_NAMED]:
         complain(f"No checkpoint holds {path}, as {why}. --deny-write protects it.")
     if len(unsaved) > _MAX_NAMED:

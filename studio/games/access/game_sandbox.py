@@ -1,8 +1,10 @@
 """The sandbox that a game's processes run in: it keeps to the user's rules, and reports blocks."""
 
+import asyncio
 import contextlib
 import dataclasses
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +13,9 @@ from studio.games.access.recorded_server import RecordedServer
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.access.unsaved_paths import UnsavedPaths
-from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult
+from studio.games.checkpoints import LeftOut
+from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult, SandboxError
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.network import ProxyPolicy
 from studio.sandbox.host.supervised import Command, FindRefusedFiles, SupervisedSandbox, Supervisor
 
@@ -23,18 +27,23 @@ _LIMITS: dict[str, Any] = {
 }
 _TRIAL = "trial "  # The start of the label of a run that only tries its rules, with `true`.
 
+OpenSteps = AbstractAsyncContextManager[Mapping[Path, Sequence[LeftOut]]]
+"""Keeps a step open in some games, and gives each one's folder with what cannot be saved."""
+
 
 class RecordedGame(NamedTuple):
     """The game that a sandbox can write in, and what saves it."""
 
     game: Path
     steps: StepRecorder
+    other_games: Callable[[Overlay], OpenSteps]
+    """For the other games that an overlay opens."""
 
 
 class GameSandbox(SupervisedSandbox):
     """A sandbox whose every run keeps to a game's restrictions. Make one with `open`.
 
-    A run that can write in the game is a recorded step. What cannot be saved is read-only to it.
+    A run that can write in a game is a recorded step. What cannot be saved is read-only to it.
     """
 
     def __init__(
@@ -46,6 +55,7 @@ class GameSandbox(SupervisedSandbox):
         saving: RecordedGame | None,
     ) -> None:
         self._saving = saving
+        self._ending_steps: set[asyncio.Task[None]] = set()
         self.unsaved_at_spawn = UnsavedPaths(Path())
         """What was made read-only to the latest process that `spawn` started."""
         self._game_supervisor = _GameSupervisor(restrictions, monitor, guest)
@@ -74,33 +84,56 @@ class GameSandbox(SupervisedSandbox):
         self, command: Command, *, overlay: Overlay | None = None, label: str = "", **options: Any
     ) -> RunResult:
         overlay = overlay or Overlay()
-        if not (saving := self._saving_for(overlay, label)):
-            return await super().run(command, overlay=overlay, label=label, **options)
-        async with saving.steps.for_run() as left_out:
-            unsaved = UnsavedPaths(saving.game, left_out)
+        async with contextlib.AsyncExitStack() as steps:
+            unsaved = await self._begin_in_other_games(steps, overlay, label)
+            if saving := self._saving_for(overlay, label):
+                left_out = await steps.enter_async_context(saving.steps.for_run())
+                unsaved.append(UnsavedPaths(saving.game, left_out))
             overlay = _denying(overlay, unsaved)
             result = await super().run(command, overlay=overlay, label=label, **options)
-        return dataclasses.replace(result, violations=(*map(unsaved.explain, result.violations),))
+        violations = result.violations
+        for each in unsaved:
+            violations = (*map(each.explain, violations),)
+        return dataclasses.replace(result, violations=violations)
 
     async def spawn(
         self, command: Command, *, overlay: Overlay | None = None, label: str = "", **options: Any
     ) -> Child:
         """Start a process. If it can change the game, the caller keeps a step open for it."""
         overlay, self.unsaved_at_spawn = overlay or Overlay(), UnsavedPaths(Path())
-        if saving := self._saving_for(overlay, label):
-            self.unsaved_at_spawn = unsaved = UnsavedPaths(
-                saving.game, await saving.steps.before_run()
-            )
-            overlay = _denying(overlay, unsaved)
-        return await super().spawn(command, overlay=overlay, label=label, **options)
+        async with contextlib.AsyncExitStack() as steps:
+            in_other_games = await self._begin_in_other_games(steps, overlay, label)
+            if saving := self._saving_for(overlay, label):
+                self.unsaved_at_spawn = UnsavedPaths(saving.game, await saving.steps.before_run())
+            overlay = _denying(overlay, [*in_other_games, self.unsaved_at_spawn])
+            child = await super().spawn(command, overlay=overlay, label=label, **options)
+            if in_other_games:
+                ending = asyncio.create_task(_close_after(child, steps.pop_all()))
+                self._ending_steps.add(ending)
+                ending.add_done_callback(self._ending_steps.discard)
+        return child
 
-    def agents_step(self) -> contextlib.AbstractAsyncContextManager[None]:
+    async def close(self) -> None:
+        try:
+            await super().close()
+        finally:
+            await uninterrupted(asyncio.gather(*self._ending_steps))
+
+    def agents_step(self) -> AbstractAsyncContextManager[None]:
         """Count what the block's runs change as the agent's, and not the creator's."""
         return self._saving.steps.agents() if self._saving else contextlib.nullcontext()
 
     def restrictions(self) -> Restrictions:
         """Read the restrictions as they are now. If this raises StudioError, so does every run."""
         return self._game_supervisor.restrictions()
+
+    async def _begin_in_other_games(
+        self, steps: contextlib.AsyncExitStack, overlay: Overlay, label: str
+    ) -> list[UnsavedPaths]:
+        if not (self._saving and overlay.writable_roots) or label.startswith(_TRIAL):
+            return []
+        left_out = await steps.enter_async_context(self._saving.other_games(overlay))
+        return [UnsavedPaths(game, found) for game, found in left_out.items()]
 
     def _saving_for(self, overlay: Overlay, label: str) -> RecordedGame | None:
         """Return what saves the game, if a run can change it."""
@@ -110,8 +143,15 @@ class GameSandbox(SupervisedSandbox):
         return self._saving
 
 
-def _denying(overlay: Overlay, unsaved: UnsavedPaths) -> Overlay:
-    return dataclasses.replace(overlay, deny_write=[*overlay.deny_write, *unsaved.denies])
+def _denying(overlay: Overlay, unsaved: Sequence[UnsavedPaths]) -> Overlay:
+    denies = [path for each in unsaved for path in each.denies]
+    return dataclasses.replace(overlay, deny_write=[*overlay.deny_write, *denies])
+
+
+async def _close_after(child: Child, steps: contextlib.AsyncExitStack) -> None:
+    async with steps:
+        with contextlib.suppress(SandboxError):  # Whoever spawned the child is told.
+            await child.wait()
 
 
 async def record_refused_files(sandbox: ProcessSandbox, label: str, errors: str) -> None:
@@ -126,7 +166,7 @@ async def server_step(sandbox: ProcessSandbox) -> AsyncIterator[RecordedServer |
     if not (isinstance(sandbox, GameSandbox) and sandbox._saving):
         yield None
         return
-    step = RecordedServer(*sandbox._saving)
+    step = RecordedServer(sandbox._saving.game, sandbox._saving.steps)
     try:
         yield step
     finally:

@@ -177,3 +177,12 @@ def test_what_cannot_be_saved_is_named_and_stays_writable_unless_denied(game):
     done = studio_command("exec", "--", "rm", head)
     assert f"No checkpoint holds {head.parent}, as it is the history of" in done.stderr
     assert (done.returncode, head.exists()) == (0, False)
+
+
+def test_a_game_is_saved_though_it_has_just_been_renamed(game):
+    put(game / "fox.txt", "first")
+    assert studio_command("checkpoint", game).returncode == 0
+    moved = game.rename(game.with_name("renamed"))
+    put(moved / "fox.txt", "second")
+    assert studio_command("exec", "-C", moved, "--", "rm", "fox.txt").returncode == 0
+    assert saved_versions(moved, "fox.txt") == {"first", "second"}
