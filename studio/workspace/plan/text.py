@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from studio.base.records.plan import FeatureState
 
+_NOT_RUN = "A check of that name exists, and has yet to prove it on these files."
+
 
 def describe_plan(features: Sequence[FeatureState]) -> str:
     return "\n".join(map(_line, features)) or "The game has no plan."
@@ -15,4 +17,5 @@ def _line(feature: FeatureState) -> str:
     about = [f"check: {feature.check}"] * bool(feature.check)
     about += ["the creator’s own"] * feature.by_creator
     line = f"- [{feature.status}] {feature.title}" + f" ({'; '.join(about)})" * bool(about)
-    return f"{line} {feature.note * (feature.status != 'seen')}".rstrip()
+    note = feature.note or _NOT_RUN * (feature.status == "unchecked")
+    return f"{line} {note * (feature.status != 'seen')}".rstrip()

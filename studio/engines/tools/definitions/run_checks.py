@@ -18,7 +18,7 @@ from studio.workspace.play_pictures import new_picture_folder
 
 class RunChecks(Tool):
     """Run the game's checks: those named, or all. Shows the screen of each that fails, and the
-    pictures of each that is named."""
+    pictures that each named one takes."""
 
     names: Annotated[list[ShortText], Meta(max_length=MAX_CHECKS)] = field(default_factory=list)
 
