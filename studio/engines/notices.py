@@ -38,6 +38,7 @@ def report_violations(violations: Sequence[Violation], emit: Callable[[Event], o
     report_quarantined(violations, emit)
     for violation in violations:
         if violation.kind == "disk":
-            emit(Notice(whole_text(violation.detail.replace("The command", "A command", 1))))
+            what = whole_text(violation.detail.replace("The command", "A command", 1))
+            emit(Notice(f"{what} “Rewind to here” offers to delete what is too large to save."))
         elif violation.kind in _LIMIT_NOTICES:
             emit(Notice(_LIMIT_NOTICES[violation.kind]))

@@ -80,8 +80,9 @@ async def test_a_tool_that_makes_files_owns_only_those(bench, monkeypatch):
 async def test_what_cannot_be_saved_is_read_only_and_the_agent_is_told_why(bench):
     painting, history = large(bench.folder / "art/sky.psd"), put(bench.folder / "engine/.git/HEAD")
     head, plain = put(bench.folder / "head/face.txt"), put(bench.folder / "art/plain.txt")
+    passwords = put(bench.folder / ".godot/export_credentials.cfg")
     removed, emptied, moved, written, looked = await bench.results(
-        run("rm -rf art engine head"),
+        run("rm -rf art engine head .godot"),
         run(": > art/sky.psd"),
         run("mv engine other"),
         write("engine/.git/new"),
@@ -89,6 +90,8 @@ async def test_what_cannot_be_saved_is_read_only_and_the_agent_is_told_why(bench
     )
     assert painting.stat().st_size > exclusions.MAX_FILE_BYTES
     assert (history.exists(), head.exists(), plain.exists()) == (True, True, False)
+    assert passwords.exists()
+    assert "cannot hold .godot: it holds the settings and export passwords" in removed.text
     assert [each.status for each in (removed, emptied, moved, written)] == ["error"] * 4
     assert "checkpoints cannot hold art/sky.psd: it is larger than 200 MiB" in emptied.text
     assert "cannot hold engine/.git: it is the history of a git repository" in removed.text
@@ -96,11 +99,17 @@ async def test_what_cannot_be_saved_is_read_only_and_the_agent_is_told_why(bench
     assert looked.status == "ok"
 
 
-async def test_the_agent_may_delete_a_repository_of_its_own_until_the_creator_uses_it(bench):
-    await bench.results(run("mkdir -p a/.git b/.git"), run("rm -r a"))
-    put(bench.folder / "b/.git/COMMIT_EDITMSG")
-    [removed] = await bench.results(run("rm -r b"))
-    assert (removed.status, os.listdir(bench.folder)) == ("error", ["b"])
+async def test_what_arrives_during_a_command_is_read_only_from_the_next_step_on(bench):
+    waits = "mkdir -p a/.git b/.git; rm -r a; touch began; until test -e go; do sleep 0.01; done"
+    turn = asyncio.create_task(bench.results(run(waits), run("rm -r b engine")))
+    await until((bench.folder / "began").exists)
+    history, painting = put(bench.folder / "engine/.git/HEAD"), large(bench.folder / "sky.psd")
+    put(bench.folder / "go")
+    assert "Clone into $TMPDIR" in (await turn)[-1].text
+    [later] = await bench.results(run("rm -r ./*"))
+    assert "Rewind dialog offers to delete" in later.text
+    assert (history.exists(), painting.exists()) == (True, True)
+    assert sorted(os.listdir(bench.folder)) == ["b", "engine", "sky.psd"]
 
 
 async def test_more_unsaved_paths_than_mounts_are_guarded_by_their_folders(bench, monkeypatch):

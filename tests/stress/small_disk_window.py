@@ -24,12 +24,15 @@ DAMAGE = "rm -r art; echo spoilt > levels.txt"
 async def a_command_runs_away(creator, server, game):
     before = files_in(game)
     # A disk this small can fill between two of the watchdog's looks, so the command lives on.
-    server.steps[:] = [run(f"{DAMAGE}; cat /dev/urandom > noise.bin; sleep 60"), "Sorry."]
+    server.steps[:] = [run(f"{DAMAGE}; cat /dev/urandom > noise.bin; sleep 60")]
+    server.steps += [run("rm noise.bin"), "Sorry."]
     await creator.say("Make some noise")
     await creator.turn_ends()
     assert "filling the disk" in server.heard(), server.requests[-1]["messages"][-1]
+    assert "noise.bin is read-only" in server.heard(), server.requests[-1]["messages"][-1]
+    await creator.sees("offers to delete what is too large to save")
     await creator.click("Rewind to here")
-    await creator.sees("Made by the agent, and too large to save: noise.bin.")
+    await creator.sees("Appeared or changed while a command ran, and too large to save: noise.bin.")
     assert not creator.visible("Your own changes")
     await creator.click(next(each for each in creator.words().split("\n") if "for good" in each))
     await creator.click("Rewind")
@@ -37,18 +40,10 @@ async def a_command_runs_away(creator, server, game):
     assert files_in(game) == before
 
 
-async def the_agent_clears_up_after_itself(creator, server, game):
-    server.steps[:] = [run("cat /dev/urandom > noise.bin"), run("rm noise.bin"), "Cleared."]
-    await creator.click("Send")
-    await creator.sees("Cleared.")
-    await creator.turn_ends()
-    assert not (game / "noise.bin").exists()
-
-
 async def another_program_fills_it(creator, server, game, disk):
     before = files_in(game)
     server.steps[:] = [run(f"{DAMAGE}; while [ -e levels.txt ]; do sleep 0.02; done")]
-    await creator.say("Tidy up")
+    await creator.click("Send")
     await until(lambda: not (game / "art").exists() and (game / "levels.txt").read_text() != "mine")
     disk.fill()
     # The sandbox frees what it had set aside when the command ends, and that is taken too.
@@ -63,7 +58,7 @@ async def another_program_fills_it(creator, server, game, disk):
     await creator.sees("Rewind the game?")
     assert not creator.visible("Your own changes")
     await creator.click("Rewind")
-    await until(lambda: creator.window.workspace.composer.text == "Tidy up")
+    await until(lambda: creator.window.workspace.composer.text == "Make some noise")
     assert files_in(game) == before
 
 
@@ -88,7 +83,6 @@ async def main(disk):
             creator.window.open_folder(game)
             await creator.sees("Nothing to play yet")
             await a_command_runs_away(creator, server, game)
-            await the_agent_clears_up_after_itself(creator, server, game)
             await another_program_fills_it(creator, server, game, disk)
             store = next(disk.path.glob("studio/data/checkpoints/*"))
             assert stored_bytes(store) < 1 << 20

@@ -71,14 +71,15 @@ class ExternalSteps:
         is_one_file = path and self._always_asks and not os.path.isdir(self._game / path)
         self._open[key] = step = self._recorder.step(Scope(path) if path and is_one_file else None)
         await step.begin()
-        if intent.command:
+        if path and (why := UnsavedPaths(self._game, step.left_out).why(path)):
+            await self.end(key)
+            raise Refusal(why)
+        if not is_one_file:
             self._check_nothing_is_exposed(step)
+        if intent.command:
             self._orphans_before[key] = self._find_orphans()
             if _MAY_DETACH.search(intent.command):
                 self._detaching.add(key)
-        elif path and (why := UnsavedPaths(self._game, step.left_out).why(path)):
-            await self.end(key)
-            raise Refusal(why)
 
     async def end(self, key: str, *, goes_on: bool = False) -> None:
         """Record what a step changed. If it `goes_on`, its process is still running."""
@@ -114,8 +115,7 @@ class ExternalSteps:
     def _check_nothing_is_exposed(self, step: RecordedStep) -> None:
         """End the agent if something that cannot be saved has appeared since its process began."""
         for each in step.left_out:
-            is_guarded = self._sandbox.unsaved_at_spawn.covers(each.path)
-            if each.is_read_only and not (each.is_agents or is_guarded):
+            if each.is_read_only and not self._sandbox.unsaved_at_spawn.covers(each.path):
                 raise StudioError(
                     f"The agent was stopped to protect {whole_text(each.path)}, which is new and "
                     f"which checkpoints cannot hold: {each.why}.",

@@ -34,7 +34,8 @@ _NOT_REPORTED = ("quarantine", "overruled")  # The first are gathered from every
 _ADVICE = {
     "memory": "Find what keeps growing, or do the work in smaller parts.",
     "processes": "Look for a loop that keeps starting programs, or run fewer at once.",
-    "disk": "Delete what it wrote that is not needed, and do not run it again unchanged.",
+    "disk": "Delete what it wrote that is not needed, and do not run it again unchanged. What "
+    "checkpoints cannot hold is read-only now: tell the creator that Rewind offers to delete it.",
 }
 
 

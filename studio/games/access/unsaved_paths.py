@@ -7,11 +7,22 @@ from pathlib import Path
 
 from studio.base.text import whole_text
 from studio.games.checkpoints import LeftOut
+from studio.games.checkpoints.exclusions import Cause
 from studio.games.checkpoints.storage.trees import is_within, parents
 from studio.sandbox import Violation
 
 _MAX_MOUNTS = 300  # Each path takes one of a run's 900, and so does each folder above it.
 _MAX_DEPTH = 16
+_ADVICE: dict[Cause, str] = {
+    "repository": "That holds even if you made it. Clone into $TMPDIR and copy the files that you "
+    "need, or remove a new .git in the command that makes it. Only the creator can delete it now.",
+    **dict.fromkeys(
+        ("large", "no_room"),
+        "That holds even if you made it. If it should go, ask the creator: their Rewind dialog "
+        "offers to delete such a file if it appeared while a command ran.",
+    ),
+}
+_OTHER_ADVICE = "Work around it, or ask the creator to change it."
 
 
 class UnsavedPaths:
@@ -19,10 +30,10 @@ class UnsavedPaths:
 
     def __init__(self, game: Path, left_out: Iterable[LeftOut] = ()) -> None:
         self._game = game
-        self._reasons = {each.path: each.why for each in left_out if each.is_read_only}
+        self._unsaved = {each.path: each for each in left_out if each.is_read_only}
         # If there are too many, the folders that hold them take their place.
         for depth in range(_MAX_DEPTH, -1, -1):
-            self._paths = {"/".join(path.split("/")[:depth]) for path in self._reasons}
+            self._paths = {"/".join(path.split("/")[:depth]) for path in self._unsaved}
             if len(self._paths.union(*map(parents, self._paths))) <= _MAX_MOUNTS:
                 break
 
@@ -39,10 +50,11 @@ class UnsavedPaths:
         if not self.covers(path):
             return None
         names = {path, *parents(path)}
-        cause = max(self._reasons, key=lambda each: len(names & {each, *parents(each)}))
+        nearest = max(self._unsaved, key=lambda each: len(names & {each, *parents(each)}))
+        unsaved = self._unsaved[nearest]
         return whole_text(
-            f"{path} is read-only, because checkpoints cannot hold {cause}: "
-            f"{self._reasons[cause]}. Work around it, or ask the creator to change it."
+            f"{path} is read-only, because checkpoints cannot hold {nearest}: {unsaved.why}. "
+            f"{_ADVICE.get(unsaved.cause, _OTHER_ADVICE)}"
         )
 
     def explain(self, violation: Violation) -> Violation:

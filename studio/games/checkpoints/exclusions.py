@@ -9,7 +9,12 @@ DRAFT_PREFIX = ".studio-rewind-"  # A file that a rewind is still writing.
 IsInstalled = Callable[[str, str], bool]
 """Given a folder's name and path, tells whether it holds only packages or a cache."""
 
-Cause = Literal["large", "no_room", "unreadable", "special", "deep", "repository", "git_name"]
+Cause = Literal[
+    "large", "no_room", "unreadable", "special", "deep", "repository", "git_name", "editor_data"
+]
+
+EDITOR_FOLDER = ".godot"
+"""Mostly a cache, but the editor's settings, plug-ins and signing passwords are kept there too."""
 
 _WHY: dict[Cause, str] = {
     "large": f"it is larger than {MAX_FILE_BYTES // 2**20} MiB",
@@ -19,6 +24,7 @@ _WHY: dict[Cause, str] = {
     "deep": "it lies too many folders deep",
     "repository": "it is the history of a git repository",
     "git_name": "git gives that name a meaning at the top of a folder",
+    "editor_data": "it holds the settings and export passwords of the creator’s Godot editor",
 }
 
 
@@ -29,8 +35,11 @@ class LeftOut(NamedTuple):
     cause: Cause
     size: int
     stamp: tuple[int, ...]
-    is_agents: bool = False
-    """Whether it came to be so during a step of the agent's, and nobody has changed it since."""
+    came_in_step: bool = False
+    """Whether it came to be so during a step of the agent's, and has not changed since.
+
+    The creator may still have made it, so this gives nobody leave to change it.
+    """
 
     @property
     def why(self) -> str:
@@ -42,15 +51,15 @@ class LeftOut(NamedTuple):
 
     @property
     def is_read_only(self) -> bool:
-        """Whether sandboxed processes must be kept from changing it.
-
-        The agent may delete a repository that it cloned, and what it filled the disk with.
-        """
-        if self.is_agents and self.cause in ("repository", "no_room"):
-            return False
+        """Whether sandboxed processes must be kept from changing it, whoever made it."""
         return self.cause != "special"
+
+    @property
+    def is_expected(self) -> bool:
+        """Whether it is another program's own folder, which the creator need not be warned of."""
+        return self.cause in ("repository", "editor_data")
 
 
 def paths_of(left_out: Collection[LeftOut]) -> list[str]:
     """List the paths that the creator would not expect to be left out."""
-    return [each.path for each in left_out if each.cause != "repository"]
+    return [each.path for each in left_out if not each.is_expected]

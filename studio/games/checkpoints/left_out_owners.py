@@ -1,4 +1,8 @@
-"""Remembers whose each left-out path is. No checkpoint holds these, so the log cannot tell."""
+"""Remembers which left-out paths came during a step. No checkpoint holds them, so no log tells.
+
+That decides what is worth the last of the disk, and what a rewind offers to delete. It does not
+show who made them.
+"""
 
 import contextlib
 import os
@@ -11,7 +15,7 @@ from studio.games.checkpoints.exclusions import LeftOut
 from studio.games.checkpoints.storage.store_folder import replace_file
 
 Owners = dict[bytes, tuple[int, ...] | None]
-"""For each path, its stamp if it is the agent's, or None if it is the creator's."""
+"""For each path, its stamp if it came during a step, or else None."""
 
 _FILE = "left-out"
 
@@ -23,15 +27,15 @@ def load(store: Path) -> Owners:
 
 
 def with_owners(
-    store: Path, left_out: list[LeftOut], is_agents: Callable[[str, bool], bool]
+    store: Path, left_out: list[LeftOut], is_in_step: Callable[[str, bool], bool]
 ) -> list[LeftOut]:
-    """Mark what the agent made, and remember it. Its stamp shows if the creator changes it."""
+    """Mark what came during a step, and remember it. Its stamp shows if it changes later."""
     known, marked = load(store), []
     for each in left_out:
         stamp = known.get(os.fsencode(each.path), ())
-        is_theirs = stamp is not None and (stamp == each.stamp or is_agents(each.path, not stamp))
-        marked.append(each._replace(is_agents=is_theirs))
-    now = {os.fsencode(each.path): each.stamp if each.is_agents else None for each in marked}
+        came = stamp is not None and (stamp == each.stamp or is_in_step(each.path, not stamp))
+        marked.append(each._replace(came_in_step=came))
+    now = {os.fsencode(each.path): each.stamp if each.came_in_step else None for each in marked}
     if now != known:
         replace_file(store / _FILE, msgspec.msgpack.encode(now))
     return marked

@@ -207,6 +207,8 @@ class _Walk:
                 self._leave_out(path, "git_name", status)
         elif name.casefold() == ".git":
             self._leave_out(path, "repository", status)
+        elif is_folder and name == exclusions.EDITOR_FOLDER and path not in self._forced:
+            self._leave_out(path, "editor_data", status)
         elif (
             name.startswith(DRAFT_PREFIX)
             or is_quarantined(name)

@@ -70,7 +70,7 @@ class Checkpoints:
 
         def save() -> Checkpoint:
             seen = observe(store, folder)
-            creators = (each for each in seen.left_out if not each.is_agents)
+            creators = (each for each in seen.left_out if not each.came_in_step)
             if reason == "manual" and any(each.lacks_only_room for each in creators):
                 raise no_room()
             return record(store, seen, label, reason).checkpoint

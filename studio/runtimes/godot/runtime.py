@@ -79,7 +79,7 @@ class GodotRuntime:
         )
 
     def is_installed(self, name: str, path: str) -> bool:
-        return name == _CACHE
+        return False  # Not all of `.godot` can be made again, so checkpoints keep it read-only.
 
     def is_generated(self, parent: "Folder", name: str, path: str) -> bool:
         return name == _CACHE

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from studio.base.sizes import size_words
 from studio.base.text import whole_text
-from studio.games.checkpoints import RewindForecast, UnsureVersion
+from studio.games.checkpoints import LeftOut, RewindForecast, UnsureVersion
 from studio.games.checkpoints.wording import some_paths, unsure_words
 from studio.ui.widgets.basic import STRETCH, Part, button, label, row
 from studio.ui.widgets.sheet import Sheet
@@ -61,6 +61,15 @@ def version_rows(versions: Sequence[UnsureVersion]) -> list[ChangeRow]:
     return sorted(rows, key=lambda each: each.paths[0])
 
 
+def large_file_rows(files: Sequence[LeftOut]) -> list[ChangeRow]:
+    """Give the files rows that say how much room they take."""
+    sizes = {each.path: each.size for each in files}
+    return [
+        ChangeRow(f"{text}, {size_words(sum(sizes[path] for path in paths))}", paths)
+        for text, paths, _ in rows_for(list(sizes))
+    ]
+
+
 class RewindDialog(Sheet):
     def __init__(
         self,
@@ -73,7 +82,7 @@ class RewindDialog(Sheet):
     ) -> None:
         """`rows` are those for the forecast's `by_hand`."""
         super().__init__(window, "Rewind")
-        self._rows, self._disposable = rows, [each.path for each in forecast.disposable]
+        self._rows, self._large_rows = rows, large_file_rows(forecast.disposable)
         self._mine = self._list("Your own changes", rows, Qt.CheckState.Checked)
         self._mine.setVisible(bool(rows))
         self._unsure_rows = version_rows(forecast.unsure)
@@ -90,8 +99,13 @@ class RewindDialog(Sheet):
         self._chat = self._tick_box("Take the chat back too", offer_chat)
         self._chat.setChecked(offer_chat)
         size = size_words(sum(each.size for each in forecast.disposable))
-        words = f"Delete the agent’s large files for good, which frees {size}"
-        self._delete = self._tick_box(words, bool(self._disposable))
+        words = f"Delete these large files for good, which frees {size}"
+        self._delete = self._tick_box(words, bool(self._large_rows))
+        self._large = self._list("To delete for good", self._large_rows, Qt.CheckState.Checked)
+        warning = label("Undo cannot bring the ticked files back. Untick any of yours.", wrap=True)
+        for part in (warning, self._large):
+            part.hide()
+            self._delete.toggled.connect(part.setVisible)
         mine: list[Part] = [label("You changed these yourself since then. Ticked ones are kept.")]
         go = button("Rewind", self.accept, "primary")
         go.setDefault(True)
@@ -103,7 +117,7 @@ class RewindDialog(Sheet):
             *(unsure if forecast.unsure else []),
             self._unsure,
             *(label(text, wrap=True) for text in _caveats(forecast)),
-            *(self._delete, self._chat, 8),
+            *(self._delete, warning, self._large, self._chat, 8),
             row(STRETCH, button("Cancel", self.reject), go),
         )
 
@@ -120,8 +134,9 @@ class RewindDialog(Sheet):
 
     @property
     def delete(self) -> list[str]:
-        """The paths of the agent's unsaved files, if the creator wants them gone."""
-        return self._disposable if self._delete.isChecked() else []
+        """The unsaved files that the creator wants gone for good."""
+        rows = _ticked(self._large, self._large_rows) if self._delete.isChecked() else []
+        return [path for each in rows for path in each.paths]
 
     @property
     def with_chat(self) -> bool:
@@ -169,6 +184,6 @@ def _caveats(forecast: RewindForecast) -> list[str]:
     sentences = (
         ("Cannot be restored, as something unsaved is in the way: {}.", forecast.blocked),
         ("Not in that checkpoint, and left as it is now: {}.", unsaved),
-        ("Made by the agent, and too large to save: {}.", list(disposable)),
+        ("Appeared or changed while a command ran, and too large to save: {}.", list(disposable)),
     )
     return [sentence.format(some_paths(paths)) for sentence, paths in sentences if paths]

@@ -105,6 +105,22 @@ async def test_no_command_runs_that_could_lose_what_has_just_been_added(bench, m
     assert sorted(os.listdir(bench.folder)) == ["ran", "sky.psd"]
 
 
+@pytest.mark.parametrize(
+    "later", [("run_command", {"command": "rm -r engine"}), ("edit_file", {"path": "engine"})]
+)
+async def test_nor_does_any_step_that_could_lose_what_came_during_a_command(
+    bench, monkeypatch, later
+):
+    async def play(host):
+        await host.permit(AgentStep("a", "run_command", {"command": "sleep 1"}))
+        put(bench.folder / "engine/.git/HEAD")
+        await host.step_ended("a", True, "")
+        await host.permit(AgentStep("b", *later))
+
+    stopped = await Puppet(bench, monkeypatch).start(play, "a game")
+    assert "stopped to protect engine/.git" in stopped.error.message
+
+
 async def test_a_step_that_was_taken_without_asking_is_the_agents(bench, monkeypatch):
     agent = Double(bench, monkeypatch)
     call = {"kind": "execute", "title": "A command", "rawInput": {"command": "touch made"}}

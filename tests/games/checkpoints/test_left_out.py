@@ -26,6 +26,8 @@ def package(script):
         (".yarn/patches/a.patch", True),
         ("dist/by-hand.txt", True),
         ("vendor/.GIT", False),
+        (".godot/imported/a.ctex", False),
+        ("docs/.godot", True),
         ("docs/.vscode/settings.json", True),
     ],
 )
@@ -131,7 +133,7 @@ def test_a_painting_that_outgrew_the_limit_is_kept_or_else_can_be_had_back(game,
 
 
 @pytest.mark.usefixtures("small_limit")
-def test_only_the_agents_large_files_can_be_deleted_by_a_rewind(game, checkpoints):
+def test_only_large_files_that_came_during_a_step_can_be_deleted_by_a_rewind(game, checkpoints):
     saved = checkpoints.save("Empty", "manual")
     put(game / "mine", "x" * 101)
     with agents_step(checkpoints):
@@ -157,6 +159,23 @@ def test_output_that_a_checkpoint_left_out_is_left_alone(game, checkpoints):
     put(game / "dist/a.js", "newest")
     earlier.rewind(undo.id)
     assert (game / "dist/a.js").read_text() == "new"
+
+
+def test_an_editors_folder_that_a_checkpoint_holds_is_restored(game, checkpoints, monkeypatch):
+    """As in the checkpoints of version 0.1.0, which saved it."""
+    passwords = put(game / ".godot/export_credentials.cfg", "old")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(exclusions, "EDITOR_FOLDER", "")
+        saved = checkpoints.save("First", "manual")
+    put(passwords, "new")
+    forecast = checkpoints.forecast(saved.id)
+    assert (forecast.by_hand, forecast.blocked) == ([".godot"], [])
+    checkpoints.rewind(saved.id, keep=forecast.by_hand)
+    assert passwords.read_text() == "new"
+    undo = checkpoints.rewind(saved.id)
+    assert passwords.read_text() == "old"
+    checkpoints.rewind(undo.id)
+    assert passwords.read_text() == "new"
 
 
 def test_a_file_whose_place_holds_something_left_out_is_named(game, checkpoints):

@@ -1,8 +1,10 @@
+import os
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.paths import data_folder
-from studio.games.checkpoints import UnsureVersion
+from studio.games.checkpoints import UnsureVersion, exclusions
 from studio.ui.chat.rewind_dialog import rows_for, version_rows
 from tests.games.checkpoints.games import is_stored
 from tests.support.machine import put
@@ -49,6 +51,28 @@ async def test_a_save_during_a_command_that_replaced_it_can_be_seen_and_kept(tal
     await talker.click("Rewind")
     await talker.sees("1 of your own changes was kept")
     assert (levels.read_text(), (home / "plans/began").exists()) == ("mine", False)
+
+
+async def test_a_large_file_that_came_during_a_command_goes_only_if_ticked(talker, server, home):
+    game, size = home / "plans", exclusions.MAX_FILE_BYTES + 1
+    server.steps = [run(f"truncate -s {size} junk; until test -e go; do sleep 0.01; done"), "Done."]
+    await talker.say("Tidy up")
+    await until((game / "junk").exists)
+    os.truncate(put(game / "sky.psd"), size)
+    put(game / "go")
+    await talker.turn_ends()
+    await talker.click("Rewind to here")
+    await talker.sees("changed while a command ran, and too large to save: junk, sky.psd.")
+    assert talker.front.delete == []
+    await talker.click("Delete these large files for good, which frees 419.4 MB")
+    await talker.sees("Undo cannot bring the ticked files back.")
+    shown = await talker.find("To delete for good")
+    assert [shown.item(n).text() for n in range(2)] == ["junk, 209.7 MB", "sky.psd, 209.7 MB"]
+    shown.setCurrentRow(1)
+    QTest.keyClick(shown, Qt.Key.Key_Space)
+    await talker.click("Rewind")
+    await talker.sees("rewound")
+    assert ((game / "junk").exists(), (game / "sky.psd").exists()) == (False, True)
 
 
 def test_very_many_changes_are_listed_by_folder_and_none_is_dropped():

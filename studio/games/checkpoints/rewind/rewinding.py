@@ -32,7 +32,7 @@ from studio.games.checkpoints.storage.trees import (
     write_files,
 )
 
-_CAN_BE_CLEARED = ("large", "unreadable", "special")
+_CAN_BE_CLEARED = ("large", "unreadable", "special", "editor_data")
 
 
 class RewindForecast(NamedTuple):
@@ -45,7 +45,7 @@ class RewindForecast(NamedTuple):
     unsaved: list[str]
     """What the checkpoint does not hold, and so stays as it is now."""
     disposable: list[LeftOut]
-    """The files of the agent's that are too large to save. `rewind` can delete them for good."""
+    """Files too large to save that came during a step. `rewind` can delete them for good."""
     unsure: list[UnsureVersion]
     """What it would take back that the creator may have saved while a command ran."""
 
@@ -61,7 +61,7 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
         return RewindForecast([], [], [], [], [])
     plan = RewindPlan(objects, seen.present, target.snapshot, edits)
     held = [each for each in seen.left_out if plan.holds(each.path)]
-    by_hand = {each.path for each in held if not each.is_agents}
+    by_hand = {each.path for each in held if not each.came_in_step}
     if edits:
         by_hand.update(plan.conflicts())
     stuck = {each.path for each in seen.left_out if each.cause not in _CAN_BE_CLEARED}
@@ -70,7 +70,7 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
     unsaved = {
         each.path
         for each in seen.left_out
-        if not plan.holds(each.path) and (each.cause != "repository" or each.path not in left_then)
+        if not plan.holds(each.path) and not (each.is_expected and each.path in left_then)
     }
     unsaved.update(path for path in left_then if whole_text(path) in target.checkpoint.left_out)
     disposable = list(filter(_is_disposable, seen.left_out))
@@ -120,7 +120,7 @@ def _edits(store: Store, target: Saved, seen: Observation) -> CreatorEdits:
 
 
 def _is_disposable(left_out: LeftOut) -> bool:
-    return left_out.is_agents and left_out.cause in ("large", "no_room")
+    return left_out.came_in_step and left_out.cause in ("large", "no_room")
 
 
 def _clear_the_way(
@@ -136,8 +136,8 @@ def _clear_the_way(
     while True:  # A folder that has been unlocked may hold more.
         count = len(done) + len(forced)
         for each in seen.left_out:
-            # A kept path goes back too, if it is the agent that has left it like this.
-            is_wanted = each.is_agents if each.path in keep else each.path in held
+            # A kept path goes back too, if it came to be like this during a step.
+            is_wanted = each.came_in_step if each.path in keep else each.path in held
             if each.path in done:
                 continue
             if each.path in delete and _is_disposable(each):
@@ -145,7 +145,7 @@ def _clear_the_way(
             elif is_wanted and each.cause in ("special", "unreadable"):
                 _change(store, each, remove=each.cause == "special")
             else:
-                if is_wanted and each.cause in ("large", "no_room"):
+                if is_wanted and each.cause in ("large", "no_room", "editor_data"):
                     forced.add(each.path)
                 continue
             done.add(each.path)
