@@ -40,11 +40,13 @@ MAX_CARDS = 4  # For one call.
 
 # While .git is open, git must start nothing of the game's, as a hook that runs `npm test` would.
 _ONLY_GIT = {
-    "GIT_CONFIG_COUNT": "2",
+    "GIT_CONFIG_COUNT": "3",
     "GIT_CONFIG_KEY_0": "core.hooksPath",
     "GIT_CONFIG_VALUE_0": "/dev/null",
     "GIT_CONFIG_KEY_1": "core.fsmonitor",
     "GIT_CONFIG_VALUE_1": "false",
+    "GIT_CONFIG_KEY_2": "maintenance.auto",  # Or a commit could prune unreachable objects.
+    "GIT_CONFIG_VALUE_2": "false",
     "GIT_EDITOR": ":",
 }
 

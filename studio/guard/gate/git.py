@@ -97,6 +97,8 @@ def _command(name: str, arguments: list[str]) -> Iterator[GitOutcome]:
             yield rules.WRITES
     elif name in _TAKE_ADDRESSES and any(map(_HELPER_ADDRESS.match, arguments)):
         yield rules.RUNS
+    elif name == "fetch" and any(":" in each for each in operands[1:]):  # As in `+main:idea`.
+        yield rules.REMOVES
 
 
 def _is_plain_name(path: str) -> bool:

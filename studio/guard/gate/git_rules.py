@@ -36,6 +36,7 @@ UNLISTED = GitOutcome(
     "everyday commands, spelt out.",
 )
 SWITCHES = GitOutcome("ask", "switches branches or overwrites files.")
+REMOVES = GitOutcome("ask", "can remove or replace a branch or a tag, and no rewind undoes that.")
 UNSURE = GitOutcome("ask", "has a computed or unknown part, which could change what git does.")
 WRITES = GitOutcome("closed", "can write to a place of its choosing.")
 ELSEWHERE = GitOutcome("closed", "can use another repository, with that one’s hooks and settings.")
@@ -65,13 +66,19 @@ ROWS = (
     GitRule("checkout", "-B", DESTROYS, "checkout -B main"),
     GitRule("switch", "-C --force-create", DESTROYS, "switch -C main"),
     GitRule("branch", "-D -M -C -f --force", DESTROYS, "branch -d -f old"),
+    GitRule("tag", "-d --delete -f --force", DESTROYS, "tag -d v1"),
+    GitRule("symbolic-ref", "-d --delete", DESTROYS, "symbolic-ref -d refs/heads/latest"),
+    GitRule("fetch pull", "-f --force", DESTROYS, "fetch -f --tags"),
     GitRule("stash", "drop clear", DESTROYS, "stash drop"),
     GitRule("reflog", "expire delete drop", DESTROYS, "reflog expire --all"),
-    GitRule("gc", "--prune", DESTROYS, "gc --prune=now"),
+    GitRule("gc", "", DESTROYS, "gc"),  # With no option too, it prunes what is two weeks old.
+    GitRule("maintenance", "run", DESTROYS, "maintenance run --task=gc"),
     GitRule("repack", "-a+-d --unpack-unreachable --cruft-expiration", DESTROYS, "repack -ad"),
     GitRule("update-ref", "-d --stdin", DESTROYS, "update-ref -d refs/heads/old"),
     GitRule("read-tree", "--reset+-u", DESTROYS, "read-tree --reset -u HEAD"),
     GitRule("worktree", "remove+-f remove+--force -B", DESTROYS, "worktree remove -f old"),
+    # The sandbox hides the creator's other worktrees, so git takes them for deleted.
+    GitRule("worktree", "prune", DESTROYS, "worktree prune"),
     GitRule("submodule", "deinit+-f deinit+--force", DESTROYS, "submodule deinit -f art"),
     GitRule("filter-branch filter-repo", "", DESTROYS, "filter-branch --all"),
     GitRule("rebase", "-x --exec", RUNS, "rebase -ix make main"),
@@ -86,6 +93,10 @@ ROWS = (
     GitRule("maintenance", "start register", RUNS, "maintenance start"),
     GitRule("difftool mergetool merge-index for-each-repo hook credential", "", RUNS, "difftool"),
     GitRule("config", "-e --edit edit --rename-section rename-section", CONFIGURES, "config -e"),
+    GitRule("branch", "-d --delete", REMOVES, "branch -d merged"),
+    GitRule("remote", "remove rm prune -p --prune -d --delete", REMOVES, "remote prune origin"),
+    GitRule("fetch", "-p -P --prune-tags --refmap --stdin", REMOVES, "fetch --prune"),
+    GitRule("fetch", "--depth --shallow-since --shallow-exclude", REMOVES, "fetch --depth=1"),
     GitRule("checkout switch restore merge rebase pull", "", SWITCHES, "checkout main"),
     GitRule("cherry-pick revert am subtree checkout-index", "", SWITCHES, "revert HEAD"),
     GitRule("read-tree update-ref merge-file fast-import", "", SWITCHES, "update-ref HEAD abc"),
@@ -128,8 +139,8 @@ CLOSING_ROWS = (
 PLAIN = set_of(
     "add cat-file check-attr check-ignore check-mailmap check-ref-format cherry commit "
     "commit-tree count-objects describe for-each-ref fsck hash-object ls-files ls-tree merge-base "
-    "merge-tree mktag mktree name-rev notes pack-refs patch-id remote rev-parse show-branch "
-    "show-ref stage status stripspace symbolic-ref tag update-index var verify-commit verify-pack "
+    "merge-tree mktag mktree name-rev notes pack-refs patch-id rev-parse show-branch "
+    "show-ref stage status stripspace update-index var verify-commit verify-pack "
     "verify-tag version write-tree"
 )
 """The commands that no row names."""
@@ -143,6 +154,7 @@ VALUE_LETTERS = {
     "rebase": "sXSCr",
     "stash": "m",
     "switch": "ct",
+    "tag": "mFu",
     "worktree": "b",
 }
 """In a bundle such as `-bfix`, what follows one of these letters is its value."""

@@ -77,7 +77,8 @@ git commit -m "$(cat <<'EOF'⏎Don't git push (yet)⏎EOF⏎)"
 git commit -m 'reset --hard' -m --force
 git -c user.name=Agent -c color.ui=never log --oneline -n "$n"
 git config user.email a@example.com; git config --get core.pager; git config core.pager
-git branch -d old; git branch -a; git stash list; git reset HEAD~1; git reset -- --hard
+git tag -a v1 -mdone; git tag -l; git remote -v; git fetch https://example.com/a main
+git branch -m old new; git branch -a; git stash list; git reset HEAD~1; git reset -- --hard
 git grep -eOops; git apply --check a.patch; GIT_PAGER=cat git log
 """)
 
@@ -87,6 +88,13 @@ git checkout -bfix
 git -C . restore a.js
 git stash
 git stash -m list
+git branch -dr origin/old
+git remote rm origin
+git remote update -p
+git remote set-head origin --delete
+git fetch . +main:idea
+git fetch origin --prune-tags
+git tag "$flag" v1
 git merge side
 git rebase -Xours main
 git symbolic-ref HEAD refs/heads/side
@@ -218,6 +226,11 @@ git checkout main --forc
 git branch -vD old
 git branch --format -- -D old
 git stash clear
+git tag v1 --del
+git tag -af v1 -m again
+git gc --prune=now
+git gc --aggressive
+git pull --force . main:idea
 git -c core.pager=x log
 git -c Core.FsMonitor=x status
 git -c alias.a='!ls' a
