@@ -1,17 +1,22 @@
 """Finds a note such as "the rest is unchanged" that stands where a file's text used to be.
 
-A line is taken for one only if it is new, reads like one, and old lines are missing at its place.
+A line is taken for one only if it is new, and old lines are missing at its place. The more that
+are missing, the less its words matter: a remark that stands alone for many lines is one in any
+language, unless it says that they were removed.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import pairwise
+from typing import NamedTuple
 
 _LEAST_LOST = 3
-_LEAST_LOST_TO_DOTS = 5
+_LEAST_LOST_TO_A_HINT = 5
+_LEAST_LOST_TO_ANY_NOTE = 10
 _MAX_NOTE_CHARACTERS = 160
 _MAX_NOTES = 50
+_MAX_LINES_BELOW = 3  # With more new ones, a remark is taken for their heading.
 
 _COMMENT = re.compile(r"(?:^|[\s{\[(,;>])(?://+|/\*+|<!--|#+(?=[\s.…])|--(?=\s))(.*?)(?:\*/|-->|$)")
 _DOTS = r"(?:\.{3,}|…+)"
@@ -49,27 +54,65 @@ _LIKELY = re.compile(
     r"\b(?:rest[eo]?|restlich\w*|remain\w*|existing|previous|original|other|more|same|unchanged"
     r"|omitted|truncated|continu\w+|keep|etc|so on|as before)\b|остальн|其余|其他|不变|省略"
 )
+# These say that something is as it was, or is not written out.
+_AS_IT_WAS = re.compile(
+    r"\b(?:un(?:changed|touched|modified|altered)|(?:not|n't|no|nothing|without) (?:\w+ )?chang\w+"
+    r"|(?:stays?|remains?|is|are) (?:\w+ )?(?:the same|identical|intact)|omitted|elided|snip(?:ped)?"
+    r"|as (?:before|is|it (?:is|was)|they (?:are|were)|(?:in )?(?:the )?(?:original|previous))"
+    r"|(?:rest|remainder) of (?:the |this |your )?(?:file|code|script|document))\b"
+)
+_CONDITION = re.compile(r"\b(?:if|when|unless|whether|until|while)\b")
+# These say that the lines are meant to go.
+_EXPLAINS = re.compile(
+    r"\b(?:remov|delet|dropp|mov|replac|disabl|deprecat|obsolet|unused|intentional)\w*"
+    r"|\b(?:now|no longer|any ?more|instead|empty|no-?op|nothing to)\b"
+)
+# A line that is all one remark: a comment, or words between brackets, stars or quotes.
+_REMARK = re.compile(
+    r"(?://|\{?/\*|<!--|#(?![\w!#])|--\s|;+\s).*"
+    r"|<(?!.*[=\"<])\w+ [^>]+>|[*_]*[\[(]+[^\W\d][^=;\"'(]* [^=;\"'(]*[\])][*_]*"
+    r"|[*_]+\w.* .*[*_]|(?:\"[^\"]*\": )?\"(?:\.{3}|…).*\",?|\"(?:\.{3}|…|//|_+comment)\": .*"
+)
+_SENTENCE = re.compile(r"[^\W\d_][\w ,'’-]{8,80}\.?")
+_CODE = re.compile(r"[;{}]$|\w ?= ?\S|\w\([^)]|^@|^(?:eslint|prettier|#?(?:end)?region)")
+_CLOSER = re.compile(r"[}\])]|</")
+
+
+class _Line(NamedTuple):
+    text: str
+    heads_nothing: bool
+    """Whether an empty line, the end of a block or the end of the text comes next."""
 
 
 def placeholder_advice(before: str, after: str) -> str | None:
     """Say why `after` must not replace `before`, if a note in it stands for text that is lost."""
-    old, new = _lines(before), _lines(after)
+    old, lines = [each.text for each in _lines(before)], _lines(after)
+    new = [each.text for each in lines]
     counts, lost = Counter(old), Counter(old) - Counter(new)
     if lost.total() < _LEAST_LOST:
         return None
     places = {line: at for at, line in enumerate(old) if counts[line] == 1}
-    for at, how_sure in islice(_notes(new, counts), _MAX_NOTES):
+    # A long file may have many headings. The surer notes come first, and then the last ones.
+    notes = sorted(_notes(lines, counts), key=lambda each: (each[1] == "alone", -each[0]))
+    for at, how_sure in notes[:_MAX_NOTES]:
         # The note's place lies between the nearest lines that are in both texts.
         first = next((n for n in reversed(range(at)) if new[n] in places), -1)
         last = next((n for n in range(at, len(new)) if new[n] in places), len(new))
         start = places[new[first]] + 1 if first >= 0 else 0
         end = places[new[last]] if last < len(new) else len(old)
-        gone = (Counter(old[start:end] if start <= end else old[start:]) & lost).total()
+        missing = Counter(old[start:end] if start <= end else old[start:]) & lost
+        gone = missing.total()
         added = sum(line not in counts for line in new[first + 1 : last]) - 1
+        below = sum(line not in counts for line in new[at + 1 : last])
+        if how_sure == "alone":  # Shortening a comment, or putting code into one, hides nothing.
+            remarks = "\n".join(filter(_REMARK.fullmatch, new[first + 1 : last]))
+            gone = sum(n for line, n in missing.items() if _is_hidden(line, remarks))
         if {
             "certain": gone >= _LEAST_LOST,
             "likely": gone - added >= _LEAST_LOST,
-            "dots": gone - 2 * added >= _LEAST_LOST_TO_DOTS,
+            "dots": gone - 2 * added >= _LEAST_LOST_TO_A_HINT,
+            "worded": below <= _MAX_LINES_BELOW and gone - 2 * added >= _LEAST_LOST_TO_A_HINT,
+            "alone": not below and gone - 2 * added >= _LEAST_LOST_TO_ANY_NOTE,
         }[how_sure]:
             return (
                 f"Nothing was written. The line `{new[at][:_MAX_NOTE_CHARACTERS]}` stands in for "
@@ -80,26 +123,46 @@ def placeholder_advice(before: str, after: str) -> str | None:
     return None
 
 
-def _lines(text: str) -> list[str]:
-    return [line for line in map(str.strip, text.splitlines()) if line]
+def _is_hidden(line: str, remarks: str) -> bool:
+    return not (line.startswith("*") or _REMARK.fullmatch(line) or line in remarks)
 
 
-def _notes(lines: list[str], old: Counter[str]) -> Iterator[tuple[int, str]]:
-    """Yield the place of each new line that reads like a placeholder, and how surely it does."""
-    for at, line in enumerate(lines):
+def _lines(text: str) -> list[_Line]:
+    lines = [*map(str.strip, text.splitlines()), ""]
+    return [
+        _Line(line, not following or bool(_CLOSER.match(following)))
+        for line, following in pairwise(lines)
+        if line
+    ]
+
+
+def _notes(lines: list[_Line], old: Counter[str]) -> Iterator[tuple[int, str]]:
+    """Yield the place of each new line that may be a placeholder, and what makes it seem one."""
+    for at, (line, heads_nothing) in enumerate(lines):
         if line in old or len(line) > 2 * _MAX_NOTE_CHARACTERS:
             continue
-        if at and _WRAPPED.fullmatch(f"{lines[at - 1][:400]}\n{line}"):
-            continue
+        above = lines[at - 1].text[:400] if at else ""
         comment = _COMMENT.search(line)
+        is_remark = bool(above in ("/*", "/**") or _REMARK.fullmatch(line))
+        note = (comment[1] if comment else line).strip(" \t*-=_").lower()
+        words = " ".join(re.sub(_DOTS, " ", note).strip(" .,;:()[]<>").split())
+        goes_on = _WRAPPED.fullmatch(f"{above}\n{line}")
         # Outside a comment it takes brackets or dots, as prose can say anything.
-        if not (comment or _BARE_NOTE.match(line) or _EMPTIED.search(line)):
-            continue
-        note = (comment[1] if comment else line).strip(" \t*-=").lower()
-        words = " ".join(re.sub(_DOTS, " ", note).strip(" .,;:()[]").split())
-        if _CERTAIN.fullmatch(words):
-            yield at, "certain"
-        elif _BETWEEN_DOTS.fullmatch(note) or (_HAS_DOTS.search(note) and _LIKELY.search(words)):
-            yield at, "likely"
-        elif _ONLY_DOTS.fullmatch(note) or _EMPTIED.search(line):
-            yield at, "dots"
+        is_marked = comment or _BARE_NOTE.match(line) or _EMPTIED.search(line) or is_remark
+        is_apart = heads_nothing and not goes_on
+        if is_marked and not goes_on and (how_sure := _by_wording(line, note, words)):
+            yield at, how_sure
+        elif _AS_IT_WAS.search(words) and not (goes_on or _CONDITION.search(words)):
+            if is_marked or (is_apart and _SENTENCE.fullmatch(line)):
+                yield at, "dots" if is_remark and is_apart else "worded"
+        elif is_remark and heads_nothing and re.search(r"\w", words) and not _CODE.search(note):
+            if not _EXPLAINS.search(f"{above} {words}".lower() if goes_on else words):
+                yield at, "alone"
+
+
+def _by_wording(line: str, note: str, words: str) -> str | None:
+    if _CERTAIN.fullmatch(words):
+        return "certain"
+    if _BETWEEN_DOTS.fullmatch(note) or (_HAS_DOTS.search(note) and _LIKELY.search(words)):
+        return "likely"
+    return "dots" if _ONLY_DOTS.fullmatch(note) or _EMPTIED.search(line) else None

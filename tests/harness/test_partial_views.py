@@ -54,6 +54,14 @@ def file(tmp_path, monkeypatch):
         "[... rest of file ...]",
         "// … resto del código …",
         "// ...其余代码保持不变",
+        "// Keep the rest of the file as it is",
+        "// The rest of the code stays the same as in the original file",
+        "// Levels 2-300 unchanged",
+        "<rest of file unchanged>",
+        "The rest is unchanged.",
+        "// TODO: put the levels back",
+        "# (el resto sin cambios)",
+        "// 以下同じ",
         "// ...",
         "...",
         "const levels = [ ... ];",
@@ -82,13 +90,15 @@ def test_a_placeholder_is_found_among_much_new_code():
     "line",
     [
         "",
-        "// The rest of the frame is drawn by the sky.",
-        "// Keep the existing score when the level restarts",
-        "// If the size is unchanged, skip the redraw",
+        "// The rest of the frame is drawn by the sky.\ngo();",
+        "// Keep the existing score when the level restarts\ngo();",
+        "// If the size is unchanged, skip the redraw\ngo();",
         "// Remove the remaining enemies",
-        "// Other players",
-        "// The levels are made once, here, so that they stay out of the\n// rest of the code.",
-        "// Wait for it...",
+        "// The levels now come from levels.json.",
+        "// levels.push({ id: 1 });",
+        "// Other players\ngo();",
+        "// The levels are made once, here, so that they stay out of the\n// rest of the code.\ngo();",
+        "// Wait for it...\ngo();",
         "const { id, ...rest } = level;",
         "...rest,",
         "...otherLevels",
@@ -106,6 +116,12 @@ def test_a_note_that_was_there_or_is_far_from_the_deletion_is_only_a_comment():
     note = "// ... more levels here ...\n"
     assert placeholder_advice(HEAD + note + BODY + TAIL, HEAD + note + TAIL) is None
     assert placeholder_advice(GAME, HEAD + TAIL + note) is None
+
+
+def test_a_heading_or_a_shorter_comment_is_no_placeholder():
+    assert placeholder_advice(GAME, HEAD + "// Levels\n\n" + "load();\n" * 4 + TAIL) is None
+    comments = BODY.replace("  levels", "// levels")
+    assert placeholder_advice(HEAD + comments + TAIL, f"{HEAD}// Forty levels\n{TAIL}") is None
 
 
 def test_no_real_file_is_taken_for_a_placeholder_of_a_longer_one():
