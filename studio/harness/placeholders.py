@@ -15,6 +15,7 @@ _LEAST_LOST = 3
 _LEAST_LOST_TO_A_HINT = 5
 _LEAST_LOST_TO_ANY_NOTE = 10
 _MAX_NOTE_CHARACTERS = 160
+_WORDLESS = ("alone", "heading")
 _MAX_NOTES = 50
 _MAX_LINES_BELOW = 3  # With more new ones, a remark is taken for their heading.
 
@@ -56,7 +57,7 @@ _LIKELY = re.compile(
 )
 # These say that something is as it was, or is not written out.
 _AS_IT_WAS = re.compile(
-    r"\b(?:un(?:changed|touched|modified|altered)|(?:not|n't|no|nothing|without) (?:\w+ )?chang\w+"
+    r"\b(?:un(?:changed|touched|modified|altered)|(?:not?|nothing|without) (?:\w+ )?chang\w+"
     r"|(?:stays?|remains?|is|are) (?:\w+ )?(?:the same|identical|intact)|omitted|elided|snip(?:ped)?"
     r"|as (?:before|is|it (?:is|was)|they (?:are|were)|(?:in )?(?:the )?(?:original|previous))"
     r"|(?:rest|remainder) of (?:the |this |your )?(?:file|code|script|document))\b"
@@ -70,11 +71,12 @@ _EXPLAINS = re.compile(
 # A line that is all one remark: a comment, or words between brackets, stars or quotes.
 _REMARK = re.compile(
     r"(?://|\{?/\*|<!--|#(?![\w!#])|--\s|;+\s).*"
-    r"|<(?!.*[=\"<])\w+ [^>]+>|[*_]*[\[(]+[^\W\d][^=;\"'(]* [^=;\"'(]*[\])][*_]*"
-    r"|[*_]+\w.* .*[*_]|(?:\"[^\"]*\": )?\"(?:\.{3}|…).*\",?|\"(?:\.{3}|…|//|_+comment)\": .*"
+    r"|<\w+ [^=\"<>]+>|<<.+>>|[*_]*[\[(]+[^\W\d][^=;\"'(]* [^=;\"'(]*[\])][*_]*"
+    r"|[*_]+\w.*[*_]|(?:\"[^\"]*\": )?\"(?:\.{3}|…).*\",?"
+    r"|\"(?:\.{3}|…|//|_+(?:comment|note)_*)\": .*"
 )
 _SENTENCE = re.compile(r"[^\W\d_][\w ,'’-]{8,80}\.?")
-_CODE = re.compile(r"[;{}]$|\w ?= ?\S|\w\([^)]|^@|^(?:eslint|prettier|#?(?:end)?region)")
+_CODE = re.compile(r"[;{}]$|\w ?= ?\S|^[\w.]+\(\S*\)$|^@|^(?:eslint|prettier|#?(?:end)?region)")
 _CLOSER = re.compile(r"[}\])]|</")
 
 
@@ -93,7 +95,7 @@ def placeholder_advice(before: str, after: str) -> str | None:
         return None
     places = {line: at for at, line in enumerate(old) if counts[line] == 1}
     # A long file may have many headings. The surer notes come first, and then the last ones.
-    notes = sorted(_notes(lines, counts), key=lambda each: (each[1] == "alone", -each[0]))
+    notes = sorted(_notes(lines, counts), key=lambda each: (each[1] in _WORDLESS, -each[0]))
     for at, how_sure in notes[:_MAX_NOTES]:
         # The note's place lies between the nearest lines that are in both texts.
         first = next((n for n in reversed(range(at)) if new[n] in places), -1)
@@ -104,15 +106,18 @@ def placeholder_advice(before: str, after: str) -> str | None:
         gone = missing.total()
         added = sum(line not in counts for line in new[first + 1 : last]) - 1
         below = sum(line not in counts for line in new[at + 1 : last])
-        if how_sure == "alone":  # Shortening a comment, or putting code into one, hides nothing.
+        if how_sure == "heading" and end and _is_comment(old[end - 1]):
+            continue  # It takes the place of the next line's own comment.
+        if how_sure in _WORDLESS:  # Shortening a comment, or putting code into one, hides nothing.
             remarks = "\n".join(filter(_REMARK.fullmatch, new[first + 1 : last]))
-            gone = sum(n for line, n in missing.items() if _is_hidden(line, remarks))
+            gone -= sum(n for line, n in missing.items() if _is_comment(line) or line in remarks)
         if {
             "certain": gone >= _LEAST_LOST,
             "likely": gone - added >= _LEAST_LOST,
             "dots": gone - 2 * added >= _LEAST_LOST_TO_A_HINT,
             "worded": below <= _MAX_LINES_BELOW and gone - 2 * added >= _LEAST_LOST_TO_A_HINT,
             "alone": not below and gone - 2 * added >= _LEAST_LOST_TO_ANY_NOTE,
+            "heading": not below and gone - 2 * added >= 2 * _LEAST_LOST_TO_ANY_NOTE,
         }[how_sure]:
             return (
                 f"Nothing was written. The line `{new[at][:_MAX_NOTE_CHARACTERS]}` stands in for "
@@ -123,8 +128,8 @@ def placeholder_advice(before: str, after: str) -> str | None:
     return None
 
 
-def _is_hidden(line: str, remarks: str) -> bool:
-    return not (line.startswith("*") or _REMARK.fullmatch(line) or line in remarks)
+def _is_comment(line: str) -> bool:
+    return bool(line.startswith("*") or _REMARK.fullmatch(line))
 
 
 def _lines(text: str) -> list[_Line]:
@@ -155,9 +160,11 @@ def _notes(lines: list[_Line], old: Counter[str]) -> Iterator[tuple[int, str]]:
         elif _AS_IT_WAS.search(words) and not (goes_on or _CONDITION.search(words)):
             if is_marked or (is_apart and _SENTENCE.fullmatch(line)):
                 yield at, "dots" if is_remark and is_apart else "worded"
-        elif is_remark and heads_nothing and re.search(r"\w", words) and not _CODE.search(note):
-            if not _EXPLAINS.search(f"{above} {words}".lower() if goes_on else words):
-                yield at, "alone"
+        elif is_remark or (comment and line[: comment.start()].strip() in old):
+            said = f"{above} {words}".lower() if goes_on else words
+            explains = _EXPLAINS.search(said) and "same" not in said
+            if re.search(r"\w", words) and not (explains or _CODE.search(note)):
+                yield at, "alone" if heads_nothing else "heading"
 
 
 def _by_wording(line: str, note: str, words: str) -> str | None:

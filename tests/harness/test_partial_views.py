@@ -97,7 +97,7 @@ def test_a_placeholder_is_found_among_much_new_code():
         "// The levels now come from levels.json.",
         "// levels.push({ id: 1 });",
         "// Other players\ngo();",
-        "// The levels are made once, here, so that they stay out of the\n// rest of the code.\ngo();",
+        "// The levels are made once, so that they stay out of the\n// rest of the code.\ngo();",
         "// Wait for it...\ngo();",
         "const { id, ...rest } = level;",
         "...rest,",
