@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.chat.chat import Chat
-from studio.games.checkpoints import UnsureVersion
+from studio.games.checkpoints import RewindForecast, UnsureVersion
 from studio.ui.chat.rewind_dialog import RewindDialog, rows_for
 
 
@@ -51,18 +51,45 @@ async def undo_rewind(window: QWidget, chat: Chat, rewound: events.Rewound) -> N
 async def _ask_and_rewind(
     window: QWidget, chat: Chat, checkpoint_id: str, about: str, *, offer_chat: bool = False
 ) -> events.Rewound | None:
+    """Ask, and rewind. What the creator saves while the dialog is open is kept."""
+    now = await _forecast(window, chat, checkpoint_id)
+    while True:
+        shown, rows = now, await asyncio.to_thread(rows_for, now.by_hand)
+        dialog = RewindDialog(window, about, shown, rows, offer_chat=offer_chat)
+        if not await dialog.ask():
+            return None
+        # The dialog is deleted at the next wait.
+        keep, delete, versions = dialog.keep, dialog.delete, dialog.versions
+        with_chat = dialog.with_chat
+        now = await _forecast(window, chat, checkpoint_id)
+        if _unsure(now) <= _unsure(shown):  # Or a command has run meanwhile.
+            break
+    saved = _saved_between(shown, now)
+    keep = sorted({*keep, *saved})
+    versions = [each for each in versions if each.path not in saved]
+    return await _rewind(chat, checkpoint_id, keep, delete, versions, with_chat)
+
+
+async def _forecast(window: QWidget, chat: Chat, checkpoint_id: str) -> RewindForecast:
     window.setCursor(Qt.CursorShape.BusyCursor)  # In a very large game this takes a second or two.
     try:
-        forecast = await chat.forecast_rewind(checkpoint_id)
-        rows = await asyncio.to_thread(rows_for, forecast.by_hand)
+        return await chat.forecast_rewind(checkpoint_id)
     finally:
         window.unsetCursor()
-    dialog = RewindDialog(window, about, forecast, rows, offer_chat=offer_chat)
-    if not await dialog.ask():
-        return None
-    return await _rewind(
-        chat, checkpoint_id, dialog.keep, dialog.delete, dialog.versions, dialog.with_chat
-    )
+
+
+def _unsure(forecast: RewindForecast) -> set[object]:
+    return {(each.path, each.entry) for each in forecast.unsure}
+
+
+def _saved_between(earlier: RewindForecast, later: RewindForecast) -> set[str]:
+    """Find the creator's changes that are new in the later forecast, or that they made again."""
+    listed = set(earlier.by_hand)
+    return {
+        path
+        for path in later.by_hand
+        if path not in listed or earlier.edits.get(path) != later.edits.get(path)
+    }
 
 
 async def _rewind(

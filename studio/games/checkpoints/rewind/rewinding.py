@@ -48,6 +48,8 @@ class RewindForecast(NamedTuple):
     """Files too large to save that came during a step. `rewind` can delete them for good."""
     unsure: list[UnsureVersion]
     """What it would take back that the creator may have saved while a command ran."""
+    edits: CreatorEdits
+    """What the creator last made each path that they changed, to tell a later save by."""
 
 
 def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
@@ -58,7 +60,7 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
         pending = store.steps.thinned(objects, records[-1].snapshot.tree)
         unsure = unsure_versions(objects, records, target, pending)
     if not (edits or unsure or seen.left_out or seen.present.omitted or target.checkpoint.left_out):
-        return RewindForecast([], [], [], [], [])
+        return RewindForecast([], [], [], [], [], {})
     plan = RewindPlan(objects, seen.present, target.snapshot, edits)
     held = [each for each in seen.left_out if plan.holds(each.path)]
     by_hand = {each.path for each in held if not each.came_in_step}
@@ -76,7 +78,7 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
     disposable = list(filter(_is_disposable, seen.left_out))
     unsure = [each for each in unsure if not plan.restores(each.path, each.entry)]
     blocked = plan.blocked(cleared)
-    return RewindForecast(sorted(by_hand), blocked, sorted(unsaved), disposable, unsure)
+    return RewindForecast(sorted(by_hand), blocked, sorted(unsaved), disposable, unsure, edits)
 
 
 def rewind(

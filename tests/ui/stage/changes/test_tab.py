@@ -9,6 +9,7 @@ from PySide6.QtWebEngineWidgets import QWebEngineView
 
 from studio.base.paths import data_folder
 from studio.runtimes.detect import checkpoints_of
+from tests.games.checkpoints.games import is_stored
 from tests.support.inspection import SMALLEST, flaws
 from tests.support.machine import mark, processes_with, put
 from tests.support.samples.served_games import put_package, put_served_game
@@ -232,6 +233,10 @@ async def test_a_save_that_passed_for_a_commands_is_brought_back_after_a_rewind(
     await talker.click("Cancel")
     assert levels.read_text() == "old"
     await talker.click("Bring back this file")
+    await talker.sees("what it holds now stays in Changes")
+    put(levels, "saved meanwhile")
     await talker.click("Bring it back")
     await talker.sees("You brought back levels.txt")
     assert (os.listdir(folder), levels.read_text()) == (["levels.txt"], "mine")
+    store = data_folder("checkpoints", talker.window.workspace.game.id)
+    assert is_stored(store, b"saved meanwhile")
