@@ -58,9 +58,9 @@ _LIKELY = re.compile(
 # These say that something is as it was, or is not written out.
 _AS_IT_WAS = re.compile(
     r"\b(?:un(?:changed|touched|modified|altered)|(?:not?|nothing|without) (?:\w+ )?chang\w+"
-    r"|(?:stays?|remains?|is|are) (?:\w+ )?(?:the same|identical|intact)|omitted|elided|snip(?:ped)?"
+    r"|(?:stays?|remains?|is|are) (?:\w+ )?(?:the same|identical|intact)|omitted|elided"
     r"|as (?:before|is|it (?:is|was)|they (?:are|were)|(?:in )?(?:the )?(?:original|previous))"
-    r"|(?:rest|remainder) of (?:the |this |your )?(?:file|code|script|document))\b"
+    r"|(?:rest|remainder) of (?:the |this |your )?(?:file|code|script|document)|snip(?:ped)?)\b"
 )
 _CONDITION = re.compile(r"\b(?:if|when|unless|whether|until|while)\b")
 # These say that the lines are meant to go.
@@ -68,6 +68,7 @@ _EXPLAINS = re.compile(
     r"\b(?:remov|delet|dropp|mov|replac|disabl|deprecat|obsolet|unused|intentional)\w*"
     r"|\b(?:now|no longer|any ?more|instead|empty|no-?op|nothing to)\b"
 )
+_YET_KEEPS = re.compile(r"\b(?:same|rest|remainder|not (?:removed|deleted|shown))\b")
 # A line that is all one remark: a comment, or words between brackets, stars or quotes.
 _REMARK = re.compile(
     r"(?://|\{?/\*|<!--|#(?![\w!#])|--\s|;+\s).*"
@@ -162,7 +163,7 @@ def _notes(lines: list[_Line], old: Counter[str]) -> Iterator[tuple[int, str]]:
                 yield at, "dots" if is_remark and is_apart else "worded"
         elif is_remark or (comment and line[: comment.start()].strip() in old):
             said = f"{above} {words}".lower() if goes_on else words
-            explains = _EXPLAINS.search(said) and "same" not in said
+            explains = _EXPLAINS.search(said) and not _YET_KEEPS.search(said)
             if re.search(r"\w", words) and not (explains or _CODE.search(note)):
                 yield at, "alone" if heads_nothing else "heading"
 
