@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from .placeholders import placeholder_advice
 from .text_file import LINE_END, TextFile, ToolError, load, save, usual_line_end, version_of
+from .unseen import is_made_of, is_much, shows_a_part, unseen_lines
 
 _PAGE_END_LINES = 3
 _MAX_CHANGED_LINES = 3
+_SHORT_FILE_CHARACTERS = 2000
 _MAX_DIFF_CHARACTERS = 20_000
 _MAX_DIFF_LINES = 5_000  # Beyond this, comparing takes long enough to be felt.
 
@@ -52,7 +54,14 @@ def read_file(context: FileToolContext, path: str, line: int, column: int) -> Re
     return {"text": text or "(The file is empty.)", "file": seen}
 
 
-def write_file(context: FileToolContext, path: str, content: str) -> Result:
+def write_file(
+    context: FileToolContext, path: str, content: str, printed: str = "", known: str = ""
+) -> Result:
+    """Create or replace a file.
+
+    `printed` is what commands and searches have shown the agent, which may be a part of any file.
+    `known` is the other text that it has in view, its own commands included.
+    """
     real, name = _locate(path)
     if path.endswith("/"):
         raise ToolError("Give a file's name. Its folders are made for you.")
@@ -62,7 +71,7 @@ def write_file(context: FileToolContext, path: str, content: str) -> Result:
     if before and before.mark:
         content = content.removeprefix("\ufeff")
     if before:
-        _check_is_whole(context, name, before.plain, TextFile(content).plain)
+        _check_is_whole(context, name, before.plain, TextFile(content).plain, printed, known)
     return _save(context, real, name, before, content, "Replaced" if before else "Created")
 
 
@@ -127,11 +136,23 @@ def _without(text: str, span: Span, start: int, end: int) -> Span:
     return (first, last) if text[first:last].strip() else None
 
 
-def _check_is_whole(context: FileToolContext, name: str, before: str, after: str) -> None:
+def _check_is_whole(
+    context: FileToolContext, name: str, before: str, after: str, printed: str, known: str
+) -> None:
     """Raise ToolError if `after` was made from only a part of the text that it replaces."""
     if advice := placeholder_advice(before, after):
         raise ToolError(advice)
     span = context.unread.get(name)
+    if span or name not in context.seen:
+        unseen = unseen_lines(before, after, f"{printed}\n{known}")
+        if not unseen:
+            return
+        if not span and is_much(unseen) and _is_from_a_part(before, after, printed):
+            raise ToolError(
+                f"Nothing was written. You have seen only a part of {name}, and this would delete "
+                f"{unseen.total()} of its lines unseen. Change it with edit_file, which keeps the "
+                "rest. To replace all of it, first delete the file, or read all of it."
+            )
     if span is None and len(page := _page(before, context.room)) < len(before):
         # It once saw the whole file, yet ends exactly where read_file's first part does.
         ending = "\n".join(page.rstrip().split("\n")[-_PAGE_END_LINES:])
@@ -146,6 +167,12 @@ def _check_is_whole(context: FileToolContext, name: str, before: str, after: str
             f"the rest, up to line {line + unread.count(chr(10))}. Change it with edit_file, which "
             f"keeps the rest. To replace all of it, first read on with {where}, or delete the file."
         )
+
+
+def _is_from_a_part(before: str, after: str, printed: str) -> bool:
+    """Tell a write that goes by a part of the old text from one that sets it aside unseen."""
+    is_long = len(before) > _SHORT_FILE_CHARACTERS
+    return is_made_of(before, after) or (is_long and shows_a_part(before, printed))
 
 
 def _is_lost(unread: str, after: str) -> bool:

@@ -108,7 +108,7 @@ def test_a_placeholder_is_found_among_much_new_code():
     ],
 )
 def test_an_honest_shortening_is_written(file, line):
-    Agent()("write_file", f"{HEAD}{line}\n{TAIL}")
+    Agent()("write_file", f"{HEAD}{line}\n{TAIL}", GAME)
     assert file.read_text() == f"{HEAD}{line}\n{TAIL}"
 
 
@@ -172,3 +172,48 @@ def test_a_write_that_repeats_nearly_all_of_an_unread_file_is_no_partial_view(fi
         agent("write_file", HEAD + BODY[: len(BODY) // 2] + TAIL)
     agent("write_file", GAME)
     assert file.read_text() == GAME
+
+
+LONG = GAME.replace(BODY, BODY + BODY.replace("levels", "enemies"))
+MINIFIED = LONG.replace("\n", "")
+TILES = '{"tiles": [\n' + "0,\n1,\n" * 500 + "]}"
+
+
+@pytest.mark.parametrize(
+    ("text", "printed", "content"),
+    [
+        (LONG, LONG[:500], LONG[:500] + "more();\n" * 50),
+        (LONG, LONG[:500] + "\n[… 900 characters left out …]\n" + LONG[-500:], "new"),
+        (LONG, "a.js:1: const speed = 2;", "const speed = 3;"),
+        (LONG, "", LONG[:500]),
+        (GAME, GAME[:200], GAME[:200]),
+        (MINIFIED, "a.js:1: " + MINIFIED[400:700], "new"),
+        (TILES, TILES[:200], TILES[:200] + "]}"),
+    ],
+    ids=["head", "cut", "search", "copied", "short", "minified", "repetitive"],
+)
+def test_a_file_that_no_file_tool_read_is_not_cut_to_what_was_printed(file, text, printed, content):
+    file.write_text(text)
+    with pytest.raises(ToolError, match=r"only a part.*edit_file.*delete the file"):
+        Agent()("write_file", content, printed)
+    assert file.read_text() == text
+    Agent(10_000)("write_file", content, f"{printed}\n{text}")
+    assert file.read_text() == content
+
+
+@pytest.mark.parametrize(
+    ("text", "printed", "known"),
+    [(LONG, "a.js\nb.js\n}", ""), (LONG, LONG[:500], LONG), (GAME, GAME[:200], "")],
+    ids=["never seen", "known", "short"],
+)
+def test_a_deliberate_rewrite_needs_no_reading(file, text, printed, known):
+    file.write_text(text)
+    Agent()("write_file", "new", printed, known)
+    assert file.read_text() == "new"
+
+
+def test_a_file_that_was_edited_and_then_printed_whole_can_be_rewritten(file):
+    agent = Agent()
+    agent("edit_file", "id: 20", "id: 2000", False)
+    agent("write_file", "new", file.read_text())
+    assert file.read_text() == "new"

@@ -150,8 +150,9 @@ class _Host:
         call = self._reply.calls[self._answered]
         self._answered += 1
         cut_off = self._reply.stop == "length" and self._answered == len(self._reply.calls)
+        earlier = [each for part in self._transcript.parts[:-1] for each in part.messages]
         result, violations = await self._pipeline.run(
-            call, self._announce, seen=self._transcript.seen, cut_off=cut_off
+            call, self._announce, seen=self._transcript.seen, earlier=earlier, cut_off=cut_off
         )
         self._record(result)
         report_violations(violations, self._turn.emit)

@@ -1,11 +1,10 @@
 """Refuses an outside agent's write that would cut a file down to the part that it has in view.
 
 The studio does not know all that such an agent has seen. So a write is refused only if it looks
-like the part that was read in this turn, without the rest.
+like a part that was shown in this turn, without the rest.
 """
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -15,26 +14,18 @@ from studio.games.access.game_access import GameAccess
 from studio.guard.access_prompt import Refusal
 from studio.harness.placeholders import placeholder_advice
 from studio.harness.text_file import MAX_BYTES
-
-_LINE_NUMBER = re.compile(r"^\s*\d+(?:\t|→|[:|] ?)")
-_LEAST_UNSEEN = 10
+from studio.harness.unseen import is_made_of, is_much, shows_a_part, unseen_lines
 
 
 class PartialViews:
-    """What one turn's agent has read of each file. Paths are relative to the game."""
+    """What one turn's agent has been shown, by any tool. Paths are relative to the game."""
 
     def __init__(self, game: Path, access: GameAccess) -> None:
         self._game, self._access = game, access
-        self._unseen: dict[str, set[str]] = {}
+        self._shown: list[str] = []
 
-    def note_read(self, path: str, shown: str) -> None:
-        """Note which of a file's lines a read did not show."""
-        lines = shown.splitlines()
-        seen = {each.strip() for each in (*lines, *(_LINE_NUMBER.sub("", it) for it in lines))}
-        unseen = _lines(self._text_of(path))
-        if unseen & seen:  # Or the agent does not pass on what it reads.
-            key = os.path.normpath(path)
-            self._unseen[key] = self._unseen.get(key, unseen) - seen
+    def note_shown(self, text: str) -> None:
+        self._shown.append(text)
 
     def check(self, tool: str, path: str, arguments: Mapping[str, Any]) -> None:
         """Raise Refusal for a write or an edit that would lose text by mistake."""
@@ -44,17 +35,19 @@ class PartialViews:
         elif tool == "write_file":
             before, after = self._text_of(path), arguments.get("content") or ""
             advice = placeholder_advice(before, after) or self._cut_advice(path, before, after)
+            if not advice:
+                self.note_shown(after)
         if advice:
             raise Refusal(advice)
 
     def _cut_advice(self, path: str, before: str, after: str) -> str | None:
-        old, new = _lines(before), _lines(after)
-        unseen = self._unseen.get(os.path.normpath(path), set()) & old
-        drops_the_rest = len(unseen) >= _LEAST_UNSEEN and len(unseen & new) <= len(unseen) // 10
-        if drops_the_rest and 2 * len(new & old) > len(new):
+        shown = "\n".join(self._shown)
+        unseen, dropped = (unseen_lines(before, kept, shown) for kept in ("", after))
+        drops_the_rest = is_much(dropped) and 10 * dropped.total() >= 9 * unseen.total()
+        if drops_the_rest and is_made_of(before, after) and shows_a_part(before, shown):
             return (
                 f"Nothing was written. You have read only a part of {path}, and this would delete "
-                f"{len(unseen - new)} lines that you have not seen. Edit only the lines that "
+                f"{dropped.total()} lines that you have not seen. Edit only the lines that "
                 "change, or read the rest first."
             )
         return None
@@ -67,7 +60,3 @@ class PartialViews:
         if self._access.restrictions().hides(self._game / path):
             return ""
         return GameFiles(self._game).text(path, MAX_BYTES)
-
-
-def _lines(text: str) -> set[str]:
-    return set(filter(None, map(str.strip, text.splitlines())))

@@ -121,8 +121,7 @@ class TurnHost:
             return
         status: events.ToolStatus = "ok" if ok else "error"
         path = str(json.loads(call.arguments).get("path", ""))
-        if ok and call.name == "read_file":
-            self._views.note_read(path, text)
+        self._views.note_shown(text)
         text = self._shown(text, _RESULT_CHARACTERS)
         file = events.FileSeen(path, "", self._shown(diff, _DIFF_CHARACTERS)) if diff else None
         self._writer.end(step_id, events.ToolResult("", "", status, text, file))

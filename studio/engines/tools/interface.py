@@ -1,12 +1,12 @@
 """What a tool is, what one call of it is given, and what it returns."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 from msgspec import Struct
 
-from studio.base.records.conversation import Picture
+from studio.base.records.conversation import Message, Picture
 from studio.base.records.events import FileSeen
 from studio.engines.interface import TurnContext
 from studio.guard.tool_guard import Permission, ToolIntent
@@ -54,6 +54,8 @@ class AdmittedCall:
     """How many characters the result may hold."""
     seen: Mapping[str, FileSeen]
     """Each file as the agent last read or wrote it."""
+    earlier: Sequence[Message] = ()
+    """What the model had read and said before the reply that holds this call."""
 
 
 class ToolOutput(NamedTuple):

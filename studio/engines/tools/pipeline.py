@@ -16,7 +16,7 @@ result screened, so external/compatibility.py refuses a turn that would need ste
 """
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ from msgspec.structs import replace
 
 from studio.base.config.config_files import ConfigError
 from studio.base.errors import StudioError
-from studio.base.records.conversation import ToolRequest
+from studio.base.records.conversation import Message, ToolRequest
 from studio.base.records.events import FileSeen, ToolResult, ToolStatus
 from studio.base.tool_names import SERVER_PREFIX
 from studio.engines.interface import Servers, TurnContext
@@ -70,6 +70,7 @@ class ToolPipeline:
         announce: Callable[[ToolRequest], object],
         *,
         seen: Mapping[str, FileSeen],
+        earlier: Sequence[Message] = (),
         cut_off: bool = False,
     ) -> CallOutcome:
         """Judge and run a call. The caller records the result.
@@ -83,7 +84,7 @@ class ToolPipeline:
         except Refusal as refusal:
             return CallOutcome(ToolResult(asked.id, asked.name, "error", str(refusal)))
         try:
-            output = await self._admit_and_run(call, seen, cut_off)
+            output = await self._admit_and_run(call, seen, earlier, cut_off)
         except (BadCall, ConfigError, Refusal, Refused) as error:
             output = ToolOutput(self._fit(str(error)), ok=False)
         status: ToolStatus = "ok" if output.ok else "error"
@@ -127,7 +128,11 @@ class ToolPipeline:
         return call
 
     async def _admit_and_run(
-        self, call: ToolRequest, seen: Mapping[str, FileSeen], cut_off: bool
+        self,
+        call: ToolRequest,
+        seen: Mapping[str, FileSeen],
+        earlier: Sequence[Message],
+        cut_off: bool,
     ) -> ToolOutput:
         """Take steps 3 and 4."""
         if call.name.startswith(SERVER_PREFIX):
@@ -146,6 +151,7 @@ class ToolPipeline:
             permission=permission,
             room=self._room,
             seen=seen,
+            earlier=earlier,
         )
         try:
             async with self._recorded(tool, intent):

@@ -89,9 +89,12 @@ class FileTool(SandboxedTool):
     def intent(self, name: str) -> ToolIntent:
         return ToolIntent(name, path=msgspec.structs.asdict(self)["path"] or ".")
 
+    def harness_arguments(self, call: AdmittedCall) -> dict[str, object]:
+        return msgspec.structs.asdict(self) | {"path": call.intent.path}
+
     async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
         game, path, overlay = call.turn.game, call.intent.path, permission.overlay
-        arguments = msgspec.structs.asdict(self) | {"path": path}
+        arguments = self.harness_arguments(call)
         with TempFiles() as temp_files:
             draft = _draft_for(game, path, temp_files) if self.writes_files else {}
             if not self.writes_files:  # So the game need not be saved first.
