@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 
 from tests.support.machine import put
 from tests.support.turns import choice_for, run, write
+from tests.support.waiting import until
 
 
 async def test_a_rewind_and_its_undo_keep_what_is_saved_while_they_ask(talker, server, home):
@@ -32,6 +33,7 @@ async def test_a_rewind_and_its_undo_keep_what_is_saved_while_they_ask(talker, s
     await talker.sees("4 of your own changes were kept")
     assert files() == {**saves, "synced": "old"}
 
+    await until(lambda: talker.window.workspace.composer.text == "Go")  # The rewind is over.
     put(game / "levels", "later")
     await talker.click("Undo")
     await talker.sees("It goes back to how it was before that rewind.")
