@@ -104,8 +104,8 @@ async def test_what_arrives_during_a_command_is_read_only_from_the_next_step_on(
     turn = asyncio.create_task(bench.results(run(waits), run("rm -r b engine")))
     await until((bench.folder / "began").exists)
     history, painting = put(bench.folder / "engine/.git/HEAD"), large(bench.folder / "sky.psd")
-    put(bench.folder / "go")
-    assert "Clone into $TMPDIR" in (await turn)[-1].text
+    put(bench.folder / "engine/.git/index"), put(bench.folder / "go")
+    assert (await turn)[-1].text.count("Clone into $TMPDIR") == 2
     [later] = await bench.results(run("rm -r ./*"))
     assert "Rewind dialog offers to delete" in later.text
     assert (history.exists(), painting.exists()) == (True, True)

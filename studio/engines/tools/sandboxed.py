@@ -66,7 +66,7 @@ class SandboxedTool(Tool):
         others = [each for each in reported if each not in limits]
         lines = [
             *(f"{each.detail} {_ADVICE[each.kind]}" for each in limits),
-            *(each.detail for each in others[:_MAX_VIOLATIONS]),
+            *[*dict.fromkeys(each.detail for each in others)][:_MAX_VIOLATIONS],
             *filter(None, [retry_or_note]),
         ]
         notes = guard.mask("".join(f"\nSandbox: {line}" for line in lines))

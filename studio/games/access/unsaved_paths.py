@@ -32,8 +32,10 @@ class UnsavedPaths:
         self._game = game
         self._unsaved = {each.path: each for each in left_out if each.is_read_only}
         # If there are too many, the folders that hold them take their place.
-        for depth in range(_MAX_DEPTH, -1, -1):
-            self._paths = {"/".join(path.split("/")[:depth]) for path in self._unsaved}
+        self._paths = set(self._unsaved)
+        deepest = max((path.count("/") + 1 for path in self._paths), default=0)
+        for depth in range(min(deepest, _MAX_DEPTH), -1, -1):
+            self._paths = {"/".join(path.split("/")[:depth]) for path in self._paths}
             if len(self._paths.union(*map(parents, self._paths))) <= _MAX_MOUNTS:
                 break
 
@@ -51,9 +53,9 @@ class UnsavedPaths:
             return None
         names = {path, *parents(path)}
         nearest = max(self._unsaved, key=lambda each: len(names & {each, *parents(each)}))
-        unsaved = self._unsaved[nearest]
+        unsaved, locked = self._unsaved[nearest], nearest if nearest in names else path
         return whole_text(
-            f"{path} is read-only, because checkpoints cannot hold {nearest}: {unsaved.why}. "
+            f"{locked} is read-only, because checkpoints cannot hold {nearest}: {unsaved.why}. "
             f"{_ADVICE.get(unsaved.cause, _OTHER_ADVICE)}"
         )
 
