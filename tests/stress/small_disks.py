@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import errno
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -18,6 +19,7 @@ from studio.games.library.starters import starters
 from studio.workspace.duplicate import duplicate
 from studio.workspace.export.preparation import prepare
 from studio.workspace.export.writer import write
+from tests.games.checkpoints.games import agents_step, new_game
 from tests.support import turns
 from tests.support.machine import put, studio_command
 from tests.support.samples.games import put_game
@@ -27,9 +29,9 @@ BIG = "a line of the level\n" * 1000
 
 
 class Disk:
-    def __init__(self, path):
+    def __init__(self, path, options="size=24m"):
         path.mkdir(parents=True)
-        subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24m", "small", path], check=True)
+        subprocess.run(["mount", "-t", "tmpfs", "-o", options, "small", path], check=True)
         self.path, self._filler = path, path / "filler"
 
     def fill(self, but=0):
@@ -143,6 +145,50 @@ async def the_games_folder(disk, full):
             await fill_during_a_turn(bench, disk, at)
 
 
+async def a_runaway_of_small_files(disk, kib, into):
+    """The game and the studio's data share the disk."""
+    folder = put(disk.path / "game/notes.txt", "mine").parent
+    for number in range(20):
+        put(folder / f"art/{number}.png", f"picture {number}")
+    async with open_bench(folder) as bench:
+        checkpoints, before = bench.chat.checkpoints, files_in(folder)
+        start = checkpoints.save("Start", "manual").id
+        store = next(disk.path.glob("studio/data/checkpoints/*"))
+        # `split` writes as fast as the disk, and may end before the watchdog has looked.
+        writing = f"mkdir -p {into}; split -da5 -b{kib}k --additional-suffix=.png /dev/urandom {into}/"
+        spoiling = "for each in art/*; do head -c 200k /dev/urandom > $each; done"
+        loop = f"{spoiling if into == 'art' else ':'}; {writing}; sleep 60"
+        [result] = await bench.results(run(loop), "Sorry.")
+        assert "filling the disk" in result.text, result
+        [shown] = checkpoints.history()[-1].left_out
+        assert shown.startswith(f"{into}/ ("), shown
+        put(folder / "notes.txt", "mine, later")
+        assert (await bench.turn("Still here.")).status == "completed"
+        forecast = await bench.chat.forecast_rewind(start)
+        unsaved = [each.path for each in forecast.disposable]
+        await bench.chat.rewind(start, keep=forecast.by_hand, delete=unsaved)
+        assert files_in(folder) == before | {folder / "notes.txt": b"mine, later"}
+        taken = sum(each.stat().st_blocks * 512 for each in store.rglob("*"))
+        assert taken < shutil.disk_usage(store).total // 16, taken
+
+
+def a_command_takes_most_inodes(disk):
+    game, checkpoints = new_game(disk.path / "game")
+    checkpoints.save("Start", "manual")
+    with agents_step(checkpoints):
+        for number in range(1200):
+            put(game / f"tiles/{number}.txt", str(number))
+        put(game / "notes.txt", "mine")
+    [shown] = checkpoints.save("After", "turn").left_out
+    assert shown.startswith("tiles/ (1,"), shown
+    assert os.statvfs(game).f_favail > 500
+
+
+def shared_disk(path, options):
+    os.environ["STUDIO_HOME"] = str(path / "studio")
+    return Disk(path, options)
+
+
 async def an_exports_target(disk, folder):
     put_game(folder)
     put(folder / "noise.png", os.urandom(200_000))
@@ -162,6 +208,10 @@ async def main(home, full):
     await the_games_folder(Disk(home / "games"), full)
     if full:
         await an_exports_target(Disk(home / "stick"), home / "third")
+    runaways = [(100, "frames"), (100, "art"), (1, "tiles")]
+    for kib, into in runaways if full else runaways[:1]:
+        await a_runaway_of_small_files(shared_disk(home / into, "size=48m"), kib, into)
+    a_command_takes_most_inodes(shared_disk(home / "inodes", "size=48m,nr_inodes=2000"))
     print("Every disk was filled.")
 
 

@@ -34,7 +34,7 @@ class AgentStep:
         self.left_out = left_out
         """What could not be saved when the step began."""
         self._mark, self._followed, self._close = mark, followed, close
-        self._is_over = threading.Event()
+        self._is_over, self._was_followed = threading.Event(), False
         self._thread = threading.Thread(target=self._attend, name=THREAD_NAME, daemon=True)
         self._thread.start()
 
@@ -49,10 +49,14 @@ class AgentStep:
                     self._close(has_run)
             finally:
                 self._mark.abandon()
+        elif self._was_followed:  # A shorter one has written little.
+            with contextlib.suppress(StudioError):
+                self._close(has_run)
 
     def _attend(self) -> None:
         if self._is_over.wait(_FOLLOW_AFTER):
             return
+        self._was_followed = True
         follower = self._followed and Follower(self._followed)
         while not self._is_over.wait(_PULSE_SECONDS if self._mark else None):
             if self._mark:

@@ -5,14 +5,17 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.games.checkpoints.allowance import Allowance
+from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.present_files import status_of
 from studio.games.checkpoints.save_watch import SaveWatch, watch_saves
 from studio.games.checkpoints.scan import Scan
+from studio.games.checkpoints.storage.room import SMALL_BYTES
 from studio.games.checkpoints.storage.stat_cache import CachedFolder
 
 _FIRST_PAUSE = 0.1
@@ -22,8 +25,8 @@ _REST_FACTOR = 20  # Between scans, so that they take a twentieth of a processor
 _SLOWING = 1.1  # For each scan that finds something: after a minute of those, six seconds.
 _GATHER_SECONDS = 0.005  # An editor's save is several calls, and a build finishes many files.
 
-Record = Callable[[Collection[str] | None, Collection[str]], Scan]
-"""Records the game, given the only paths to look at, if not all, and the large files to store."""
+Record = Callable[[Collection[str] | None, Pick], tuple[Scan, int]]
+"""Records the game, given the only paths to look at, if not all. It counts the bytes it wrote."""
 
 
 class Followed(NamedTuple):
@@ -62,7 +65,7 @@ class Follower:
                 if watch:
                     pause = 0 if self._finished else due - time.monotonic()
                     self._finished |= watch.wait(pause, self._wake[0])
-                if self._is_over.is_set():
+                if self._is_over.is_set() or self._allowance.is_spent:
                     return
                 if (now := time.monotonic()) >= due:
                     self._record(self._take(), is_whole=True)
@@ -82,16 +85,19 @@ class Follower:
         return self._allowance.take(sizes, seconds)
 
     def _record(self, paths: set[str], *, is_whole: bool) -> None:
+        pick = partial(self._allowance.pick, paths)
         try:
-            scan = self._followed.record(None if is_whole else paths, paths)
+            scan, written = self._followed.record(None if is_whole else paths, pick)
         except StudioError:
             return
+        self._allowance.note_written(written)
         if self._watch:  # A file may have been finished in a new folder before it was watched.
             self._finished |= self._watch.cover(scan.folders)
         if is_whole:
             if scan.snapshot.tree != self._tree:
                 self._slowed = min(self._slowed * _SLOWING, _LONGEST_PAUSE)
             # A large file that has stayed the same since the last whole scan is finished too.
-            unstored = {each.path: each.stamp for each in scan.left_out if each.lacks_only_room}
+            large = (each for each in scan.left_out if each.size > SMALL_BYTES)
+            unstored = {each.path: each.stamp for each in large if each.lacks_only_room}
             self._finished |= {path for path, _ in unstored.items() & self._unstored.items()}
             self._tree, self._unstored = scan.snapshot.tree, unstored

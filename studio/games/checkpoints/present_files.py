@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from studio.files.folder import entered
-from studio.games.checkpoints.scan import SMALL_BYTES
+from studio.games.checkpoints.storage.room import SMALL_BYTES
 from studio.games.checkpoints.storage.stat_cache import stamp_of
 
 DYING_SECONDS = 0.5  # From a killed studio's last sign of life until its commands have gone.

@@ -20,6 +20,7 @@ from studio.base.text import whole_text
 from studio.files.folder import Folder
 from studio.games.checkpoints import open_steps
 from studio.games.checkpoints.exclusions import LeftOut, paths_of
+from studio.games.checkpoints.storage.intake import IntakeRules, Pick
 from studio.games.checkpoints.left_out_owners import with_owners
 from studio.games.checkpoints.open_steps import OpenStep
 from studio.games.checkpoints.present_files import DYING_SECONDS, changed_at, status_of
@@ -40,12 +41,13 @@ from studio.games.checkpoints.storage.trees import (
     with_changes,
     write_paths,
 )
+from studio.games.checkpoints.wording import by_folder
 
 T = TypeVar("T")
 Purpose = Literal["checkpoint", "step_start", "midway", "step_end"]
 """Why the game is observed. Only the first two are sure to find the creator's changes.
 
-"midway", a later record will replace this one, so only finished large files are stored.
+"midway", a later record will replace this one, so only some new files are stored.
 """
 
 _AGENTS_LABEL = "Partway through the agent’s work"
@@ -72,26 +74,25 @@ def observe(
     purpose: Purpose = "checkpoint",
     forced: Collection[str] = (),
     touched: Collection[str] | None = None,
-    finished: Collection[str] = (),
+    *,
+    pick: Pick | None = None,
+    is_asked: bool = False,
 ) -> Observation:
     """Scan the game, and record the part of its changes that open steps have made.
 
-    `touched` are the paths that a command has changed, if it was watched. Midway, the only large
-    files that are stored are the `finished` ones.
+    `touched` are the paths that a command has changed, if it was watched. The keywords are as in
+    `IntakeRules`.
     """
     steps, is_midway = open_steps.open_steps(store.path), purpose == "midway"
     is_brief = purpose in ("midway", "step_end") and all(each.cut_off_at is None for each in steps)
     only = _changeable(steps, touched) if is_brief and (touched or not is_midway) else None
-    follows_command = any(each.scope is None and not each.was_watched for each in steps)
-    only_large = finished if is_midway else None
-    options = ScanOptions(
-        forced, only_large, purpose != "checkpoint", is_brief, only, follows_command
-    )
+    servers = server_notes(store.path)
+    rules = IntakeRules(_output_test(store, steps, servers), pick, is_asked)
+    options = ScanOptions(forced, rules, purpose != "checkpoint", is_brief, only)
     present, left_out, _ = store.scan(folder, options)
     last_step = store.steps.last()
     last = last_step or store.log.last()
     recorded = last.snapshot if last else None
-    servers = server_notes(store.path)
     is_agents = partial(_is_agents, store.game.folder, steps, servers)
     if (steps or servers) and recorded:
         before, recorded = recorded, _agents_part(store, recorded, present, steps, is_agents)
@@ -110,10 +111,24 @@ def observe(
     return Observation(present, recorded, left_out)
 
 
-def record_midway(store: Store, touched: Collection[str] | None, finished: Collection[str]) -> Scan:
+def scan_present(store: Store, folder: Folder, creators: str | None = None) -> Scan:
+    """Scan the game, and record nothing. `creators` is a file that they are known to have saved."""
+    test = _output_test(store, open_steps.open_steps(store.path), server_notes(store.path))
+    is_output = (lambda path: path != creators and test(path)) if test else None
+    return store.scan(folder, ScanOptions(rules=IntakeRules(is_output)))
+
+
+def judge_creators_command(store: Store) -> None:
+    """Hold what is new to the limits on a command's output. No later scan can tell that it is."""
+    with store.folder() as folder:
+        rules = IntakeRules(is_output=lambda _: True)
+        store.scan(folder, ScanOptions(rules=rules, is_for_step=True, is_brief=True))
+
+
+def record_midway(store: Store, touched: Collection[str] | None, pick: Pick) -> Scan:
     """Record the game while a command runs. What no step of the agent's owns is kept aside."""
     with store.folder() as folder:
-        seen = observe(store, folder, "midway", (), touched, finished)
+        seen = observe(store, folder, "midway", (), touched, pick=pick)
     if seen.recorded and not seen.is_recorded:
         last = store.aside.last()
         if not last or last.snapshot != seen.present:
@@ -145,7 +160,7 @@ def record(store: Store, seen: Observation, label: str, reason: Reason) -> Saved
         by, unsure = "agent", write_paths(objects, steps.pop().unsure)
     elif not steps:
         keep_preview(store, seen.present.tree, is_saved=False)
-    named = tuple(map(whole_text, paths_of(seen.left_out)[:MAX_NAMED]))
+    named = tuple(by_folder(paths_of(seen.left_out))[:MAX_NAMED])
 
     def lasting(step: StepRecord, label: str) -> Checkpoint:
         return Checkpoint(log.unused_id(), step.created, label, "turn", step.snapshot.tree, named)
@@ -175,7 +190,7 @@ def record_edit(store: Store, folder: Folder, label: str, path: str) -> None:
 
     Whatever else has changed since is left for the next record, as it may be an open step's.
     """
-    present, left_out, _ = store.scan(folder, ScanOptions())
+    present, left_out, _ = scan_present(store, folder, path)
     last, snapshot = store.steps.last() or store.log.last(), present
     if last and (open_steps.open_steps(store.path) or server_notes(store.path)):
         before, own = last.snapshot, {path, *parents(path)}
@@ -217,6 +232,16 @@ def _changeable(steps: Sequence[OpenStep], touched: Collection[str] | None) -> l
     if commands > (touched is not None):
         return None
     return [*(touched or ()), *(each.scope.path for each in steps if each.scope)]
+
+
+def _output_test(
+    store: Store, steps: Sequence[OpenStep], servers: Sequence[ServerNote]
+) -> Callable[[str], bool] | None:
+    """Make a test of whether a command or a dev server may have written a new file, if any can."""
+    commands = [each for each in steps if each.scope is None and not each.was_watched]
+    if not (commands or servers):
+        return None
+    return partial(_is_agents, store.game.folder, commands, servers, is_new=True)
 
 
 def _moment(steps: Sequence[OpenStep], last: StepRecord | None, is_midway: bool) -> Moment:

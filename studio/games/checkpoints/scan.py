@@ -1,30 +1,32 @@
-"""Walks the game and stores what is new in it.
-
-A scan never takes the last of the disk. New files over 1 MiB are stored all together or not at all,
-and those with which a command has left the disk low are not stored while it stays low.
-"""
+"""Walks the game and stores what is new in it, as far as `intake` lets it."""
 
 import operator
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import msgspec
 
 from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
-from studio.games.checkpoints import exclusions, left_out_owners
+from studio.games.checkpoints import exclusions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
+from studio.games.checkpoints.storage.intake import Intake, IntakeRules
 from studio.games.checkpoints.stamp_reader import FolderStamps, StampReader
 from studio.games.checkpoints.storage import stat_cache
 from studio.games.checkpoints.storage.objects import Objects, id_of
+from studio.games.checkpoints.storage.room import Disk, Room
 from studio.games.checkpoints.storage.stat_cache import positions
-from studio.games.checkpoints.storage.store_file import Unsaveable, raise_unreadable, read_entry
+from studio.games.checkpoints.storage.store_file import (
+    Unsaveable,
+    from_the_game,
+    raise_unreadable,
+    read_entry,
+)
 from studio.games.checkpoints.storage.trees import (
     Snapshot,
     TreeEntry,
@@ -34,13 +36,7 @@ from studio.games.checkpoints.storage.trees import (
 )
 from studio.sandbox.host.protection import is_protected, is_quarantined
 
-SMALL_BYTES = 2**20
 _OPENING_BYTES = 2**14  # To open a file takes as long as to read this much of it.
-_RESERVE_BYTES = 256 * 2**20  # Left free by large files. Small ones may take all but an eighth.
-_LOW_BYTES = 2**30  # With less than this free, a command that goes on writing is stopped.
-_RESERVE_SHARE = 16  # On a small disk, the reserve is this part of it.
-_LOW_SHARE = 4  # A small disk is low with less than this part of it free.
-_ALLOWED_SHARE = 16  # On a low disk, the sandbox lets a command use this part of what is left.
 
 
 class Scan(NamedTuple):
@@ -52,8 +48,7 @@ class Scan(NamedTuple):
 class ScanOptions(NamedTuple):
     forced: Collection[str] = ()
     """Paths that are stored whatever their size or name."""
-    only_large: Collection[str] | None = None
-    """While a command runs, the new large files to store. The others may be half written."""
+    rules: IntakeRules = IntakeRules()
     is_for_step: bool = False
     """On a disk with no change times, takes a file of the same size and time as unchanged."""
     is_brief: bool = False
@@ -63,8 +58,6 @@ class ScanOptions(NamedTuple):
     """
     only: Collection[str] | None = None
     """The paths that may have changed. Files elsewhere are taken to be as they last were."""
-    follows_command: bool = False
-    """Whether a command may have written what is new."""
 
 
 def scan(
@@ -74,11 +67,12 @@ def scan(
     is_exact = stat_cache.has_change_time(game.own_status())
     is_settled = stat_cache.is_settled if is_exact else stat_cache.seems_settled
     cached = stat_cache.load(store) if is_exact or options.is_for_step else {}
-    new_walk = partial(_Walk, store, objects, is_installed, is_settled, options)
-    walk = new_walk(cached, stores_large=lambda _: False)
+    intake = Intake(store, options.rules, options.forced)
+    new_walk = partial(_Walk, store, objects, is_installed, is_settled, intake)
+    walk = new_walk(options, cached)
     tree = walk.folder(game, "", walk.stamps.read(game, ""))
-    if walk.waiting and (stores_large := _pick_large(store, walk.waiting, options)):
-        walk = new_walk(walk.seen, stores_large=stores_large)
+    if picked := intake.decide():
+        walk = new_walk(options._replace(only=picked, is_brief=True), walk.seen)
         tree = walk.folder(game, "", walk.stamps.read(game, ""))
     omitted = write_paths(objects, walk.by_rule + [each.path for each in walk.left_out])
     if options.forced:  # The next scan must find these left out again.
@@ -88,46 +82,6 @@ def scan(
     return Scan(Snapshot(tree, omitted), sorted(walk.left_out), walk.seen)
 
 
-def _pick_large(
-    store: Path, waiting: Mapping[str, os.stat_result], options: ScanOptions
-) -> Callable[[str], bool] | None:
-    """Return a test of which large files to store, or None if none of the `waiting` is."""
-    if options.only_large is not None:
-        chosen = waiting.keys() & options.only_large
-        size = sum(waiting[path].st_size for path in chosen)
-        return chosen.__contains__ if size and not _would_be_low(store, size) else None
-    runaway = _of_a_runaway(store, waiting, options)
-    size = sum(waiting[path].st_size for path in waiting.keys() - runaway)
-    return (lambda path: path not in runaway) if size and _has_room(store, size) else None
-
-
-def _of_a_runaway(
-    store: Path, waiting: Mapping[str, os.stat_result], options: ScanOptions
-) -> set[str]:
-    """Pick the agent's files among the `waiting`, if a command is stopped for writing so much."""
-    owners, agents = left_out_owners.load(store), set()
-    for path in waiting.keys() - options.forced:
-        stamp = owners.get(os.fsencode(path), ())
-        if stamp == stat_cache.stamp_of(waiting[path]) or (
-            options.follows_command and stamp is not None
-        ):
-            agents.add(path)
-    size = sum(waiting[path].st_size for path in agents)
-    _, _, free = shutil.disk_usage(store)
-    return agents if _would_be_low(store, size) and size > free // _ALLOWED_SHARE else set()
-
-
-def _would_be_low(store: Path, size: int) -> bool:
-    total, _, free = shutil.disk_usage(store)
-    return free - size < min(_LOW_BYTES, total // _LOW_SHARE)
-
-
-def _has_room(store: Path, size: int) -> bool:
-    total, _, free = shutil.disk_usage(store)
-    reserve = min(_RESERVE_BYTES, total // _RESERVE_SHARE)
-    return free - size >= (reserve if size > SMALL_BYTES else reserve // 8)
-
-
 class _Walk:
     def __init__(
         self,
@@ -135,20 +89,18 @@ class _Walk:
         objects: Objects,
         is_installed: IsInstalled,
         is_settled: Callable[[os.stat_result, int], bool],
+        intake: Intake,
         options: ScanOptions,
         seen_before: dict[bytes, stat_cache.CachedFolder],
-        *,
-        stores_large: Callable[[str], bool],
     ) -> None:
         self._store, self._objects, self._is_installed = store, objects, is_installed
-        self._options, self._forced, self._stores_large = options, options.forced, stores_large
+        self._options, self._forced, self._intake = options, options.forced, intake
         self._is_settled, self._began_ns = is_settled, time.time_ns()
         self._seen_before = seen_before
         self.seen: dict[bytes, stat_cache.CachedFolder] = {}
         self.by_rule: list[str] = []
         self.left_out: list[LeftOut] = []
-        self.waiting: dict[str, os.stat_result] = {}
-        """The new files that were left out for now, or for lack of room."""
+        self._unstored: dict[str, dict[str, bytes]] = {}
         self.stamps = StampReader(seen_before, options.only)
 
     def folder(self, folder: Folder, prefix: str, seen: FolderStamps) -> str:
@@ -235,18 +187,35 @@ class _Walk:
         size, limit = status.st_size, exclusions.MAX_FILE_BYTES
         if path in self._forced:
             limit = max(limit, size)
-        elif size > limit and shutil.disk_usage(self._store).free < size + _LOW_BYTES:
+        elif size > limit and not Disk.of(self._store).spare.holds(Room.for_copies([size])):
             raise Unsaveable("no_room")
-        is_due = size <= SMALL_BYTES or self._stores_large(path)
-        may_store = is_due and _has_room(self._store, size)
-        put = self._objects.put if may_store else partial(self._id_if_stored, path, status)
-        return read_entry(parent, name, status, put, limit)
+        if self._intake.admits(path, status):
+            return read_entry(parent, name, status, self._objects.put, limit)
+        if size <= limit and path not in self._forced and self._was_left_out(name, path, status):
+            with from_the_game(), parent.open_file(name):  # To read it again would take long.
+                self._wait(path, status)
+        return read_entry(parent, name, status, partial(self._id_if_stored, path, status), limit)
+
+    def _was_left_out(self, name: str, path: str, status: os.stat_result) -> bool:
+        """Tell whether an earlier scan left out this very file."""
+        if not stat.S_ISREG(status.st_mode):
+            return False
+        if self._intake.was_refused(path, status):
+            return True
+        if (prefix := path.removesuffix(name)) not in self._unstored:
+            last = self._seen_before.get(os.fsencode(prefix))
+            self._unstored[prefix] = last.left_out_stamps() if last else {}
+        stamp = msgspec.msgpack.encode(stat_cache.stamp_of(status))
+        return self._unstored[prefix].get(name) == stamp
 
     def _id_if_stored(self, path: str, status: os.stat_result, piece: bytes) -> str:
         if not self._objects.has(object_id := id_of(piece)):
-            self.waiting[path] = status
-            raise Unsaveable("no_room")
+            self._wait(path, status)
         return object_id
+
+    def _wait(self, path: str, status: os.stat_result) -> NoReturn:
+        self._intake.waiting[path] = status
+        raise Unsaveable("no_room")
 
     def _inner(self, parent: Folder, name: str, path: str, status: os.stat_result) -> str:
         if path.count("/") >= MAX_DEPTH:

@@ -15,8 +15,10 @@ from studio.games.checkpoints.authorship import UnsureVersion
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
 from studio.games.checkpoints.follower import Followed
+from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.recording import (
+    judge_creators_command,
     keep_preview,
     mending,
     observe,
@@ -24,6 +26,7 @@ from studio.games.checkpoints.recording import (
     record_edit,
     record_midway,
     save_creators_changes,
+    scan_present,
 )
 from studio.games.checkpoints.rewind import rewind_journal, rewinding
 from studio.games.checkpoints.rewind.restore import OWNER_ACCESS, Restoration
@@ -41,7 +44,7 @@ from studio.games.checkpoints.storage.log import (
 )
 from studio.games.checkpoints.storage.pictures import Pictures
 from studio.games.checkpoints.storage.store import Store, opened
-from studio.games.checkpoints.storage.trees import TreeEntry
+from studio.games.checkpoints.storage.trees import TreeEntry, read_omitted
 from studio.games.checkpoints.wording import explained, no_room, not_held
 from studio.games.library import Game
 
@@ -69,7 +72,7 @@ class Checkpoints:
         """Save a checkpoint. A manual one fails if the disk has no room for the creator's files."""
 
         def save() -> Checkpoint:
-            seen = observe(store, folder)
+            seen = observe(store, folder, is_asked=reason == "manual")
             creators = (each for each in seen.left_out if not each.came_in_step)
             if reason == "manual" and any(each.lacks_only_room for each in creators):
                 raise no_room()
@@ -140,9 +143,14 @@ class Checkpoints:
 
         It is recorded as it runs, so that what it replaces is not lost.
         """
+
+        def close(_has_run: bool) -> None:
+            with self._store() as store:
+                judge_creators_command(store)
+
         with self._store() as store:
             left_out = save_creators_changes(store)
-        return AgentStep(None, left_out, followed=self._followed(store), close=lambda _: None)
+        return AgentStep(None, left_out, followed=self._followed(store), close=close)
 
     def begin_server(self) -> ServerStep:
         """Make the step of a dev server that asks before it changes a path."""
@@ -200,7 +208,7 @@ class Checkpoints:
     def present_content(self) -> str:
         """Return the `content` that a checkpoint of the files would have now. None is made."""
         with self._store() as store, store.folder() as folder:
-            return mending(store, lambda: store.scan(folder).snapshot.tree)
+            return mending(store, lambda: scan_present(store, folder).snapshot.tree)
 
     def rewinds_to(self, id: str) -> list[RewindRecord]:
         """List the finished rewinds to a checkpoint, oldest first."""
@@ -212,6 +220,12 @@ class Checkpoints:
         """Find a checkpoint by its id or a unique start of it, in any letter case."""
         with self._store() as store:
             return _find(store.log, id).checkpoint
+
+    def not_held_by(self, id: str, paths: Collection[str]) -> list[str]:
+        """List those of these paths that a checkpoint left out."""
+        with self._store() as store:
+            omitted = read_omitted(store.objects, _find(store.log, id).snapshot)
+        return [path for path in paths if path in omitted]
 
     def forecast(self, id: str) -> rewinding.RewindForecast:
         """Tell what a rewind to a checkpoint would meet.
@@ -228,7 +242,7 @@ class Checkpoints:
     def altered_since(self, id: str) -> list[str]:
         """List the files that an exact rewind would replace or remove, whoever changed them."""
         with self._store() as store, store.folder() as folder:
-            present = store.scan(folder).snapshot
+            present = scan_present(store, folder).snapshot
             return RewindPlan(store.objects, present, _find(store.log, id).snapshot, {}).altered()
 
     def rewind(
@@ -279,9 +293,9 @@ class Checkpoints:
         return was_rewinding
 
     def _followed(self, scanned: Store) -> Followed:
-        def record(touched: Collection[str] | None, finished: Collection[str]) -> Scan:
+        def record(touched: Collection[str] | None, pick: Pick) -> tuple[Scan, int]:
             with self._store() as store:
-                return record_midway(store, touched, finished)
+                return record_midway(store, touched, pick), store.objects.written_bytes
 
         at_start = scanned.last_scan.folders if scanned.last_scan else {}
         return Followed(self._game.folder, at_start, record)

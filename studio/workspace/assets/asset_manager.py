@@ -231,7 +231,7 @@ class AssetManager:
             self.on_progress("Saving a checkpoint…")
         label = f"Before {doing} {import_summary.counted([about] if about else paths)}"
         saved = await on_thread(lambda: self._checkpoints.save(label, "manual"))
-        if unsaved := [path for path in paths if path in saved.left_out]:
+        if unsaved := await on_thread(lambda: self._checkpoints.not_held_by(saved.id, paths)):
             raise not_held(unsaved)
         if note:
             await on_thread(lambda: note.about_to_change(paths, saved.id))

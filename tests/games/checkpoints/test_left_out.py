@@ -76,7 +76,7 @@ def test_large_unreadable_and_special_files_are_listed_and_survive(game, checkpo
 
 def test_the_list_is_bounded_but_everything_left_out_is_known(game, checkpoints, monkeypatch):
     for number in range(120):
-        put(game / f"{number}.bin", "large")
+        put(game / f"film.{number}", "large")
     monkeypatch.setattr(exclusions, "MAX_FILE_BYTES", 4)
     saved = checkpoints.save("First", "manual")
     assert len(saved.left_out) == 100

@@ -38,7 +38,7 @@ def kill(step):
 def recorded_midway(checkpoints):
     """Do at once what a command's thread does every so often."""
     with checkpoints._store() as store:
-        recording.record_midway(store, None, ())
+        recording.record_midway(store, None, lambda sizes, _: sizes)
 
 
 def texts(game):

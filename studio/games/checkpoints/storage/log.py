@@ -27,7 +27,7 @@ class Checkpoint(msgspec.Struct, frozen=True):
     content: str
     """A digest that is equal exactly when the saved files are."""
     left_out: tuple[str, ...] = ()
-    """The first paths that were too large, unreadable or special, made fit to show."""
+    """The first paths that were too large, unreadable or special, as `by_folder` shows them."""
 
 
 class Saved(msgspec.Struct, frozen=True, tag="saved", omit_defaults=True):

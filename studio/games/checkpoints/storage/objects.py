@@ -36,6 +36,7 @@ class Objects:
         self._written: set[str] = set()
         self._listings: dict[str, bytes] = {}
         """Those just stored. A step's are compared with the last at once."""
+        self.written_bytes = 0
 
     def put(self, data: bytes, *, is_listing: bool = False) -> str:
         """Store data and give its id. A damaged copy of it is mended."""
@@ -46,7 +47,7 @@ class Objects:
             # A listing is mostly hashes, and a large folder's is written again at each step.
             level = zlib.Z_NO_COMPRESSION if is_listing else _FASTEST_COMPRESSION
             with open(f"{self._pending}/{object_id}", "wb") as file:
-                file.write(zlib.compress(_as_blob(data), level))
+                self.written_bytes += file.write(zlib.compress(_as_blob(data), level))
         if is_listing:
             self._listings[object_id] = data
         return object_id

@@ -84,6 +84,13 @@ class CachedFolder(msgspec.Struct, array_like=True, gc=False):
         stamps, rows = self.stamps_and_rows(names)
         return {names[at]: bytes(stamps[at]) for at in positions(rows)}
 
+    def left_out_stamps(self) -> dict[str, bytes]:
+        """Give the encoded stamp of each name that was left out."""
+        if not (places := [at for at, entry in self.others.items() if entry is None]):
+            return {}
+        names, stamps = self.name_list(), _STAMPS.decode(self.stamps)
+        return {names[at]: bytes(stamps[at]) for at in places}
+
     def rows_for(self, names: list[str], stamps: bytes) -> list[bytes]:
         """Find the row of each name whose stamp is as it was. The others get nothing."""
         old_stamps, rows = self.stamps_and_rows(names)
