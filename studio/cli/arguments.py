@@ -77,6 +77,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     rewind = _checkpoints(command("rewind", "Restore a checkpoint, after saving the present."))
     rewind.add_argument("id", metavar="ID")
     rewind.add_argument("--keep-mine", action="store_true", help="keep what you changed by hand")
+    rewind.add_argument(
+        "--delete-unsaved", action="store_true", help="delete commands' unsaved output for good"
+    )
     rewind.add_argument("--chat", action="store_true", help="take the latest chat back too")
     _exec(command("exec", "Run one process in the sandbox."))
     install = command("install", "Install the game's packages. Calling it is the consent.")

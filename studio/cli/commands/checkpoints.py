@@ -9,7 +9,7 @@ from studio.chat.console.user_commands import save_checkpoint
 from studio.cli.terminal import complain, without_controls
 from studio.core import Studio
 from studio.games.checkpoints import Checkpoint
-from studio.games.checkpoints.wording import BRING_BACK, unsure_words
+from studio.games.checkpoints.wording import BRING_BACK, by_folder, some_paths, unsure_words
 from studio.runtimes.detect import checkpoints_of
 
 
@@ -36,10 +36,17 @@ async def _run(arguments: argparse.Namespace) -> None:
             words = "\n".join(lines) or "There is no checkpoint yet. Each turn saves two."
         else:
             chat = studio.chat_for(game)
-            forecast = await chat.forecast_rewind(arguments.id) if arguments.keep_mine else None
-            keep = forecast.by_hand if forecast else []
-            rewound = await chat.rewind(arguments.id, keep=keep, with_chat=arguments.chat)
-            if forecast and forecast.unsure:
+            looks_ahead = arguments.keep_mine or arguments.delete_unsaved
+            forecast = await chat.forecast_rewind(arguments.id) if looks_ahead else None
+            keep = forecast.by_hand if forecast and arguments.keep_mine else []
+            unsaved = forecast.disposable if forecast and arguments.delete_unsaved else []
+            delete = [each.path for each in unsaved]
+            rewound = await chat.rewind(
+                arguments.id, keep=keep, delete=delete, with_chat=arguments.chat
+            )
+            if delete:
+                complain(f"Deleted for good: {some_paths(by_folder(delete))}.")
+            if forecast and forecast.unsure and arguments.keep_mine:
                 complain(f"{unsure_words(forecast.unsure)} {BRING_BACK}")
             shown = {
                 "id": rewound.checkpoint,

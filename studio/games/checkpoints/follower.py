@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from studio.base.errors import StudioError
 from studio.games.checkpoints.allowance import Allowance
-from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.present_files import status_of
 from studio.games.checkpoints.save_watch import SaveWatch, watch_saves
 from studio.games.checkpoints.scan import Scan
+from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.storage.room import SMALL_BYTES
 from studio.games.checkpoints.storage.stat_cache import CachedFolder
 
@@ -26,7 +26,7 @@ _SLOWING = 1.1  # For each scan that finds something: after a minute of those, s
 _GATHER_SECONDS = 0.005  # An editor's save is several calls, and a build finishes many files.
 
 Record = Callable[[Collection[str] | None, Pick], tuple[Scan, int]]
-"""Records the game, given the only paths to look at, if not all. It counts the bytes it wrote."""
+"""Records the game, given the only paths to look at, if not all. Gives the bytes written too."""
 
 
 class Followed(NamedTuple):

@@ -20,7 +20,6 @@ from studio.base.text import whole_text
 from studio.files.folder import Folder
 from studio.games.checkpoints import open_steps
 from studio.games.checkpoints.exclusions import LeftOut, paths_of
-from studio.games.checkpoints.storage.intake import IntakeRules, Pick
 from studio.games.checkpoints.left_out_owners import with_owners
 from studio.games.checkpoints.open_steps import OpenStep
 from studio.games.checkpoints.present_files import DYING_SECONDS, changed_at, status_of
@@ -28,6 +27,7 @@ from studio.games.checkpoints.scan import Scan, ScanOptions
 from studio.games.checkpoints.server_writes import ServerNote, server_notes
 from studio.games.checkpoints.step_log import Moment, StepRecord
 from studio.games.checkpoints.storage import stat_cache
+from studio.games.checkpoints.storage.intake import IntakeRules, Pick
 from studio.games.checkpoints.storage.log import MAX_NAMED, Author, Checkpoint, Reason, Saved
 from studio.games.checkpoints.storage.pictures import Pictures
 from studio.games.checkpoints.storage.store import Store

@@ -15,9 +15,9 @@ from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut
-from studio.games.checkpoints.storage.intake import Intake, IntakeRules
 from studio.games.checkpoints.stamp_reader import FolderStamps, StampReader
 from studio.games.checkpoints.storage import stat_cache
+from studio.games.checkpoints.storage.intake import Intake, IntakeRules
 from studio.games.checkpoints.storage.objects import Objects, id_of
 from studio.games.checkpoints.storage.room import Disk, Room
 from studio.games.checkpoints.storage.stat_cache import positions

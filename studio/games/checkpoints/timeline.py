@@ -15,7 +15,6 @@ from studio.games.checkpoints.authorship import UnsureVersion
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
 from studio.games.checkpoints.follower import Followed
-from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.recording import (
     judge_creators_command,
@@ -34,6 +33,7 @@ from studio.games.checkpoints.rewind.rewind_plan import RewindPlan
 from studio.games.checkpoints.scan import Scan
 from studio.games.checkpoints.server_step import ServerStep
 from studio.games.checkpoints.storage import store_folder
+from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.storage.log import (
     Checkpoint,
     Log,

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 from studio.base.sizes import size_words
 from studio.base.text import whole_text
 from studio.games.checkpoints import LeftOut, RewindForecast, UnsureVersion
-from studio.games.checkpoints.wording import some_paths, unsure_words
+from studio.games.checkpoints.wording import by_folder, some_paths, unsure_words
 from studio.ui.widgets.basic import STRETCH, Part, button, label, row
 from studio.ui.widgets.sheet import Sheet
 
@@ -181,9 +181,12 @@ def _ticked(shown: QListWidget, rows: Sequence[ChangeRow]) -> list[ChangeRow]:
 def _caveats(forecast: RewindForecast) -> list[str]:
     disposable = dict.fromkeys(each.path for each in forecast.disposable)
     unsaved = [path for path in forecast.unsaved if path not in disposable]
+    blocked = [path for path in forecast.blocked if path not in disposable]
+    replaced = [path for path in forecast.blocked if path in disposable]
     sentences = (
-        ("Cannot be restored, as something unsaved is in the way: {}.", forecast.blocked),
+        ("Cannot be restored, as something unsaved is in the way: {}.", blocked),
         ("Not in that checkpoint, and left as it is now: {}.", unsaved),
         ("Appeared or changed while a command ran, and too large to save: {}.", list(disposable)),
+        ("Restored only if you tick the box that deletes what is there now: {}.", replaced),
     )
-    return [sentence.format(some_paths(paths)) for sentence, paths in sentences if paths]
+    return [words.format(some_paths(by_folder(paths))) for words, paths in sentences if paths]

@@ -47,6 +47,17 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
         assert (refused.returncode, named in refused.stderr) == (1, True)
 
 
+@pytest.mark.full
+def test_rewind_deletes_what_a_command_left_unsaved_only_if_told_to(tmp_path):
+    saved = as_json("checkpoint", tmp_path)
+    os.truncate(put(tmp_path / "mine"), MAX_FILE_BYTES + 1)
+    with ModelServer(run(f"truncate -s {MAX_FILE_BYTES + 1} junk"), "Done.") as server:
+        studio_command("make", tmp_path, "an idea", *FLAGS)
+    assert as_json("rewind", tmp_path, saved["id"])["left_out"] == ["junk", "mine"]
+    done = studio_command("rewind", tmp_path, saved["id"], "--delete-unsaved")
+    assert ("Deleted for good: junk." in done.stderr, os.listdir(tmp_path)) == (True, ["mine"])
+
+
 def test_rewind_names_what_it_left_and_fails_if_it_could_not_restore_something(tmp_path):
     tools = put(tmp_path / "tools")
     saved = as_json("checkpoint", tmp_path)

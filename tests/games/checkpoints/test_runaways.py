@@ -147,7 +147,9 @@ def test_what_is_recorded_during_a_command_has_a_budget_in_bytes(checkpoints, st
         folders = store.scan(folder).folders
 
     def mib_picked(allowance, name, size=MIB):
-        paths = [name.format(chr(ord("a") + n // 26) + chr(ord("a") + n % 26), n % 30) for n in range(99)]
+        paths = [
+            name.format(chr(ord("a") + n // 26) + chr(ord("a") + n % 26), n % 30) for n in range(99)
+        ]
         return sum(len(allowance.pick((), {path: size}, ROOMY)) for path in paths)
 
     allowance = Allowance(folders)

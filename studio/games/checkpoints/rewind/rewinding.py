@@ -2,13 +2,13 @@
 
 A rewind replaces only what it has first saved. So where the checkpoint holds a path that is now
 left out, that is saved after all, whatever its size. What still cannot be stays, and is named.
+So does a command's output whose copy would spend the disk's reserve, unless it may be deleted.
 """
 
 import contextlib
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from studio.base.text import whole_text
 from studio.files.folder import Folder, entered
 from studio.games.checkpoints.authorship import (
     CreatorEdits,
@@ -21,6 +21,7 @@ from studio.games.checkpoints.recording import Observation, mending, observe, re
 from studio.games.checkpoints.rewind import rewind_journal
 from studio.games.checkpoints.rewind.rewind_plan import RewindPlan, without_case_duplicates
 from studio.games.checkpoints.storage.log import MAX_NAMED, Saved
+from studio.games.checkpoints.storage.room import Disk
 from studio.games.checkpoints.storage.stat_cache import stamp_of
 from studio.games.checkpoints.storage.store import Store
 from studio.games.checkpoints.storage.store_folder import Damaged
@@ -31,6 +32,7 @@ from studio.games.checkpoints.storage.trees import (
     read_omitted,
     write_files,
 )
+from studio.games.checkpoints.wording import among_shown, by_folder
 
 _CAN_BE_CLEARED = ("large", "unreadable", "special", "editor_data")
 
@@ -67,6 +69,8 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
     if edits:
         by_hand.update(plan.conflicts())
     stuck = {each.path for each in seen.left_out if each.cause not in _CAN_BE_CLEARED}
+    output = list(filter(_is_disposable, held))
+    stuck = stuck.union(each.path for each in output).difference(_if_they_fit(store, output))
     cleared = [p for p in read_omitted(objects, seen.present) if plan.holds(p) and p not in stuck]
     left_then = read_omitted(objects, target.snapshot)
     unsaved = {
@@ -74,7 +78,7 @@ def forecast(store: Store, folder: Folder, target: Saved) -> RewindForecast:
         for each in seen.left_out
         if not plan.holds(each.path) and not (each.is_expected and each.path in left_then)
     }
-    unsaved.update(path for path in left_then if whole_text(path) in target.checkpoint.left_out)
+    unsaved.update(among_shown(left_then, target.checkpoint.left_out))
     disposable = list(filter(_is_disposable, seen.left_out))
     unsure = [each for each in unsure if not plan.restores(each.path, each.entry)]
     blocked = plan.blocked(cleared)
@@ -110,7 +114,7 @@ def rewind(
         before=undo.snapshot,
         goal=write_files(objects, goal),
         game_mode=folder.mode(),
-        missed=tuple(map(whole_text, plan.blocked(keep)[:MAX_NAMED])),
+        missed=tuple(by_folder(plan.blocked(keep))[:MAX_NAMED]),
     )
     rewind_journal.begin(store, folder, journal)
     return undo
@@ -125,6 +129,12 @@ def _is_disposable(left_out: LeftOut) -> bool:
     return left_out.came_in_step and left_out.cause in ("large", "no_room")
 
 
+def _if_they_fit(store: Store, output: Sequence[LeftOut]) -> list[str]:
+    """List the paths of these files of a command's if all may be copied, and else none."""
+    sizes = {each.path: each.size for each in output}
+    return list(sizes) if Disk.of(store.path).takes_output(sizes, is_asked=True) else []
+
+
 def _clear_the_way(
     store: Store, folder: Folder, target: Saved, keep: set[str], delete: set[str]
 ) -> Observation:
@@ -136,7 +146,7 @@ def _clear_the_way(
     done: set[str] = set()
     forced: set[str] = set()
     while True:  # A folder that has been unlocked may hold more.
-        count = len(done) + len(forced)
+        count, output = len(done) + len(forced), []
         for each in seen.left_out:
             # A kept path goes back too, if it came to be like this during a step.
             is_wanted = each.came_in_step if each.path in keep else each.path in held
@@ -147,10 +157,13 @@ def _clear_the_way(
             elif is_wanted and each.cause in ("special", "unreadable"):
                 _change(store, each, remove=each.cause == "special")
             else:
-                if is_wanted and each.cause in ("large", "no_room", "editor_data"):
+                if is_wanted and _is_disposable(each):
+                    output.append(each)
+                elif is_wanted and each.cause in ("large", "no_room", "editor_data"):
                     forced.add(each.path)
                 continue
             done.add(each.path)
+        forced.update(_if_they_fit(store, output))
         named = {each.path for each in seen.left_out}
         by_rule = read_omitted(store.objects, seen.present) - named
         forced.update(p for p in by_rule if is_folder(held.get(p)) and not is_within(p, keep))
