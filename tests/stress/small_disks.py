@@ -154,12 +154,10 @@ async def a_runaway_of_small_files(disk, kib, into):
         checkpoints, before = bench.chat.checkpoints, files_in(folder)
         start = checkpoints.save("Start", "manual").id
         store = next(disk.path.glob("studio/data/checkpoints/*"))
-        # `split` writes as fast as the disk, and may end before the watchdog has looked.
-        writing = (
-            f"mkdir -p {into}; split -da5 -b{kib}k --additional-suffix=.png /dev/urandom {into}/"
-        )
+        # The disk can fill between two of the watchdog's looks, so the command lives on.
+        writing = f"split -da5 -b{kib}k --additional-suffix=.png /dev/urandom {into}/"
         spoiling = "for each in art/*; do head -c 200k /dev/urandom > $each; done"
-        loop = f"{spoiling if into == 'art' else ':'}; {writing}; sleep 60"
+        loop = f"{spoiling if into == 'art' else 'mkdir ' + into}; {writing}; sleep 60"
         [result] = await bench.results(run(loop), "Sorry.")
         assert "filling the disk" in result.text, result
         [shown] = checkpoints.history()[-1].left_out

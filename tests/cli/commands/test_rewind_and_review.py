@@ -2,6 +2,9 @@ import contextlib
 import json
 import os
 
+import pytest
+
+from studio.games.checkpoints.exclusions import MAX_FILE_BYTES
 from studio.games.library import Library
 from tests.support.machine import put, studio_command
 from tests.support.samples.games import put_game
@@ -51,8 +54,8 @@ def test_rewind_restores_exactly_unless_told_to_keep_mine(tmp_path):
 def test_rewind_deletes_what_a_command_left_unsaved_only_if_told_to(tmp_path):
     saved = as_json("checkpoint", tmp_path)
     os.truncate(put(tmp_path / "mine"), MAX_FILE_BYTES + 1)
-    with ModelServer(run(f"truncate -s {MAX_FILE_BYTES + 1} junk"), "Done.") as server:
-        studio_command("make", tmp_path, "an idea", *FLAGS)
+    with ModelServer([run(f"truncate -s {MAX_FILE_BYTES + 1} junk")]) as server:
+        studio_command("make", tmp_path, "an idea", "--base-url", server.url, "--model", "m")
     assert as_json("rewind", tmp_path, saved["id"])["left_out"] == ["junk", "mine"]
     done = studio_command("rewind", tmp_path, saved["id"], "--delete-unsaved")
     assert ("Deleted for good: junk." in done.stderr, os.listdir(tmp_path)) == (True, ["mine"])

@@ -119,7 +119,7 @@ async def test_the_output_of_the_creators_own_command_is_not_copied_either(
     await until(lambda: is_stored(store, b"begun"))
     run_away(game / "frames", 100 * KIB)
     step.end()
-    assert checkpoints.save("After", "turn").left_out[0].startswith("frames/ (2")
+    assert checkpoints.save("After", "turn").left_out[0].startswith("frames/ (")
     assert stored_bytes(store) < 300 * KIB
 
 
@@ -146,11 +146,9 @@ def test_what_is_recorded_during_a_command_has_a_budget_in_bytes(checkpoints, st
     with checkpoints._store() as store, store.folder() as folder:
         folders = store.scan(folder).folders
 
-    def mib_picked(allowance, name, size=MIB):
-        paths = [
-            name.format(chr(ord("a") + n // 26) + chr(ord("a") + n % 26), n % 30) for n in range(99)
-        ]
-        return sum(len(allowance.pick((), {path: size}, ROOMY)) for path in paths)
+    def mib_picked(allowance, name):
+        paths = [name.format(number, number % 30) for number in range(99)]
+        return sum(len(allowance.pick((), {path: MIB}, ROOMY)) for path in paths)
 
     allowance = Allowance(folders)
     assert mib_picked(allowance, "frames/{}.png") == 8

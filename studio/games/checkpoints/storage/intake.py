@@ -15,6 +15,7 @@ from studio.games.checkpoints.storage.room import SMALL_BYTES, Disk, Room, Sizes
 from studio.games.checkpoints.storage.stat_cache import stamp_of
 
 _AT_ONCE_BYTES = 4 * 2**20  # Few commands write more, and only those cost a second walk.
+_AT_ONCE_SHARE = 32  # Of what is free beyond the reserve.
 
 Pick = Callable[[Sizes, Disk], Collection[str]]
 """Picks the files to copy, given the size of each that is new."""
@@ -93,8 +94,9 @@ class Intake:
 
     def _fits_at_once(self, needed: Room) -> bool:
         if self._at_once is None:
-            spare = Disk.of(self._store).spare
-            self._at_once = spare.at_most(_AT_ONCE_BYTES) if self._rules.is_output else spare
+            self._at_once = Disk.of(self._store).spare
+            if self._rules.is_output:
+                self._at_once = self._at_once.part(_AT_ONCE_SHARE).at_most(_AT_ONCE_BYTES)
         if fits := self._at_once.holds(needed):
             self._at_once = self._at_once.less(needed)
         return fits
