@@ -18,7 +18,7 @@ EDITOR_FOLDER = ".godot"
 
 _WHY: dict[Cause, str] = {
     "large": f"it is larger than {MAX_FILE_BYTES // 2**20} MiB",
-    "no_room": "the disk has no room for a copy of it",
+    "no_room": "there is no room for a copy of it",
     "unreadable": "it cannot be read",
     "special": "it is not an ordinary file",
     "deep": "it lies too many folders deep",

@@ -1,10 +1,12 @@
 import os
 
+import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from studio.base.paths import data_folder
 from studio.games.checkpoints import UnsureVersion, exclusions
+from studio.games.checkpoints.storage.room import Disk, Room
 from studio.ui.chat.rewind_dialog import rows_for, version_rows
 from tests.games.checkpoints.games import is_stored
 from tests.support.machine import put
@@ -73,6 +75,25 @@ async def test_a_large_file_that_came_during_a_command_goes_only_if_ticked(talke
     await talker.click("Rewind")
     await talker.sees("rewound")
     assert ((game / "junk").exists(), (game / "sky.psd").exists()) == (False, True)
+
+
+@pytest.mark.full
+async def test_a_runaways_many_files_are_shown_by_folder_and_deleting_them_restores_the_art(
+    talker, server, home, monkeypatch
+):
+    art = [put(home / f"plans/art/{number}.png", "mine") for number in range(300)]
+    monkeypatch.setattr(Disk, "of", lambda _: Disk(Room(40 << 20, 10**6), Room(2**30, 0)))
+    server.steps = [run("for n in $(seq 0 599); do printf %9999s $n > art/$n.png; done"), "Done."]
+    await talker.say("Draw")
+    await talker.turn_ends()
+    await talker.click("Rewind to here")
+    await talker.sees("Restored only if you tick the box that deletes what is there now: art/ (")
+    await talker.click(next(each for each in talker.words().split("\n") if "for good, " in each))
+    shown = await talker.find("To delete for good")
+    assert (shown.count(), shown.item(0).text()[:6]) == (1, "art/ (")
+    await talker.click("Rewind")
+    await talker.sees("rewound")
+    assert [each.read_text() for each in art[0].parent.iterdir()] == ["mine"] * 300
 
 
 def test_very_many_changes_are_listed_by_folder_and_none_is_dropped():

@@ -93,8 +93,8 @@ def _finish(store: Store, game: Folder, journal: Journal, *, is_resumed: bool) -
     if missed:
         raise StudioError(
             f"The rewind could not restore {some_paths(missed)}. The rest of the game went back.",
-            f"Move what is there out of the way, or check its permissions, and rewind again. "
-            f"To undo this rewind, rewind to {journal.undo}.",
+            "Move what is there out of the way, let the rewind delete it, or check its "
+            f"permissions, and rewind again. To undo this rewind, rewind to {journal.undo}.",
             code="rewind_incomplete",
         )
 
