@@ -225,8 +225,9 @@ async def test_a_save_that_passed_for_a_commands_is_brought_back_after_a_rewind(
         QTest.keyClick(strip, Qt.Key.Key_Right)
     await talker.sees("Partway through the agent’s work")
     files = await talker.find("Changed files")
-    await until(lambda: listed(files) == ["Added   began", "Changed   levels.txt"])
-    QTest.keyClick(files, Qt.Key.Key_Down)
+    # The record can be made before `touch` has closed its file, and so without that.
+    await until(lambda: listed(files)[-1:] == ["Changed   levels.txt"])
+    QTest.keyClick(files, Qt.Key.Key_End)
     await talker.sees("+ mine")
     assert flaws(talker.window) == []
     await talker.click("Bring back this file")
