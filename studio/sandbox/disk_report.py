@@ -2,19 +2,20 @@
 
 import contextlib
 import os
-import shutil
 import stat
 import time
 from collections import Counter
 from collections.abc import Iterator
 
 from .launch import Launch
+from .linux.launcher.disk_reserve import inode_reserve
 from .policy.paths import inside_any, join, parent
 from .results import Violation
 
 _SEARCH_SECONDS = 3
 _CLOCK_SLACK = 0.02  # A file's times come from a clock that lags a tick behind.
 _NAMED = 3
+_BLOCK = 4096  # What each file counts for on a disk that lacks inodes.
 _NOTABLE_BYTES = 256 << 10
 
 
@@ -24,21 +25,26 @@ def disk_violations(run: Launch, path: str, since: float, *, stopped: bool) -> l
     A run that ended by itself is reported only if it is seen to have written there.
     """
     try:
-        free_bytes, device = shutil.disk_usage(path).free, os.stat(path).st_dev
+        disk, device = os.statvfs(path), os.stat(path).st_dev
     except OSError:
         return []
-    sizes = Counter[str]()
+    sizes, lacks_inodes = Counter[str](), disk.f_favail < inode_reserve(disk)
     for shown, root in _roots(run):
         for name, size in _written_in(root, device, since - _CLOCK_SLACK):
-            sizes[shown + name] += size
+            sizes[shown + name] += _BLOCK if lacks_inodes else size
     largest = _largest(sizes, {shown for shown, _ in _roots(run)})
     if not (stopped or largest):
         return []
-    free = _size(free_bytes)
+    free = f"{_size(disk.f_bavail * disk.f_frsize)} free"
+    if lacks_inodes:
+        free = f"room for only {disk.f_favail:,} more files"
     what = "was stopped because it was filling" if stopped else "has nearly filled"
-    detail = f"The command {what} the disk, which has {free} free."
+    detail = f"The command {what} the disk, which has {free}."
     if largest:
-        names = ", ".join(f"{_short(name, run.cwd)} ({_size(size)})" for name, size in largest)
+        names = ", ".join(
+            _short(name, run.cwd) + f" ({_size(size)})" * (not lacks_inodes)
+            for name, size in largest
+        )
         detail += f" It wrote {names}."
     return [Violation("disk", largest[0][0] if largest else path, detail)]
 

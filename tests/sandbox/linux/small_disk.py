@@ -61,6 +61,24 @@ async def the_sandbox(game):
         assert (await idle.end()).violations == ()
 
 
+async def many_files(game):
+    async with await ProcessSandbox.create(writable_roots=[game], disk_reserve_mib=16) as box:
+        tiny = "mkdir t; for n in $(seq 100); do head -c 200 /dev/zero | split -b1 - t/$n; done"
+        result = await box.run(f"{tiny}; sleep 60")
+        assert "many files in t/ (" in result.violations[0].detail, result
+        assert 8 <= free(game) <= 16, free(game)
+        await output(box, "rm -r t")
+
+        subprocess.run(["mount", "-o", "remount,nr_inodes=8000", game.parent], check=True)
+        empty = "mkdir -p e; for n in $(seq {}); do touch $(seq -f e/$n.%g 100); sleep .01; done"
+        fits = await box.run(empty.format(3))
+        assert (fits.exit_code, fits.violations) == (0, ()), fits
+        result = await box.run(f"{empty.format(100)}; sleep 60")
+        assert " more files. It wrote many files in e/." in result.violations[0].detail, result
+        assert 0 < os.statvfs(game).f_favail <= 2000, os.statvfs(game)
+        await output(box, "touch note; rm -r e")
+
+
 async def a_mac(game):
     with tempfile.TemporaryDirectory() as folder:
         platform = stand_in.platform(Path(folder))
@@ -89,7 +107,7 @@ async def a_turn(game):
 async def main(disk):
     disk.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "small", disk], check=True)
-    for case in (the_sandbox, a_mac, a_turn):
+    for case in (the_sandbox, a_mac, a_turn, many_files):
         (game := disk / case.__name__).mkdir()
         await case(game)
         shutil.rmtree(game)

@@ -1,7 +1,8 @@
-"""Decides when a run must stop so that its disks keep some free space.
+"""Decides when a run must stop so that its disks keep some free space, and room for more files.
 
 Below the reserve a run may still write a little, or nothing could be mended or deleted there.
-A run that writes nothing is never stopped for what another program writes.
+A run that writes nothing is never stopped for what another program writes. The kernel does not say
+who makes files, so when a disk runs out of inodes, all that it has lost is taken for the run's.
 """
 
 import os
@@ -11,6 +12,9 @@ _SMALL_DISK_SHARE = 4  # At most a quarter of a disk is reserved.
 _ALLOWED_SHARE = 16  # Below the reserve, a run may use a sixteenth of what is left,
 _ALWAYS_ALLOWED = 256 << 10  # and at least this.
 _FASTEST_WRITE = 4 << 30  # Bytes a second, into the page cache.
+_RESERVE_INODES, _INODES_ALWAYS_ALLOWED = 1 << 14, 64
+_FASTEST_FILES = 500_000  # New ones a second, on a tmpfs.
+_BLOCK = 4096
 _MIN_PAUSE_SECONDS = 0.01
 _MARK_SECONDS = 1.0
 # Less than this can fill between two looks on a busy computer, so some is set aside beforehand.
@@ -19,6 +23,11 @@ _FILLS_UNSEEN, _MAX_SET_ASIDE = 256 << 20, 16 << 20
 TYPE_CHECKING = False  # `typing` is slow to import.
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+
+
+def inode_reserve(disk: "os.statvfs_result") -> int:
+    """Count the inodes to keep free. It is 0 on a disk that counts none, such as Btrfs."""
+    return min(_RESERVE_INODES, disk.f_files // _SMALL_DISK_SHARE)
 
 
 class DiskReserve:
@@ -37,8 +46,7 @@ class DiskReserve:
     @property
     def pause(self) -> float:
         """The seconds until the next look, in which no writer can use up a reserve."""
-        room = min((disk.free - disk.reserve // 2 for disk in self._disks), default=_FASTEST_WRITE)
-        return max(_MIN_PAUSE_SECONDS, room / _FASTEST_WRITE)
+        return max(_MIN_PAUSE_SECONDS, min((disk.pause for disk in self._disks), default=1))
 
     def endangered(self, written: "Callable[[], int | None]" = lambda: None) -> str | None:
         """Return a path on the disk whose reserve the run is using up, if there is one.
@@ -60,10 +68,19 @@ class _Disk:
         self.reserve = min(reserve, status.f_blocks * status.f_frsize // _SMALL_DISK_SHARE)
         # The free space and the run's writes, at a recent moment when all was well.
         self._free_then, self._written_then, self._then = self.free, 0, time.monotonic()
+        self._inodes = self._inodes_then = status.f_favail
+        self._inode_reserve = inode_reserve(status)
         self._spare: int | None = None
         self._spare_bytes = 0
         if (margin := min(self.free, self.reserve)) < _FILLS_UNSEEN:
             self._set_aside(min(margin // 2, _MAX_SET_ASIDE))
+
+    @property
+    def pause(self) -> float:
+        pause = (self.free - self.reserve // 2) / _FASTEST_WRITE
+        if not self._inode_reserve:
+            return pause
+        return min(pause, (self._inodes - self._inode_reserve // 2) / _FASTEST_FILES)
 
     def is_endangered(self, written: "Callable[[], int | None]") -> bool:
         try:
@@ -71,15 +88,22 @@ class _Disk:
         except OSError:
             return False
         self.free, now = status.f_bavail * status.f_frsize + self._spare_bytes, time.monotonic()
-        if self.free >= min(self.reserve, self._free_then):
+        self._inodes, new_files = status.f_favail, max(0, self._inodes_then - status.f_favail)
+        lacks_inodes = self._inodes < min(self._inode_reserve, self._inodes_then)
+        if not lacks_inodes and self.free >= min(self.reserve, self._free_then):
             if now - self._then >= _MARK_SECONDS:
                 self._free_then, self._written_then, self._then = self.free, written() or 0, now
+                self._inodes_then = self._inodes
             return False
+        if lacks_inodes and new_files > max(_INODES_ALWAYS_ALLOWED, self._inodes // _ALLOWED_SHARE):
+            return True
         allowed = max(_ALWAYS_ALLOWED, self.free // _ALLOWED_SHARE)
-        if self._free_then - self.free <= allowed:
+        if self.free >= self.reserve or self._free_then - self.free <= allowed:
             return False
-        so_far = written()
-        return so_far is None or so_far - self._written_then > allowed
+        if (so_far := written()) is None:
+            return True
+        wrote = so_far - self._written_then
+        return wrote + min(wrote, new_files) * _BLOCK > allowed  # The least file takes a block.
 
     def close(self) -> None:
         if self._spare is not None:
