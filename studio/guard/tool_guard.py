@@ -23,6 +23,7 @@ from studio.base.errors import StudioError
 from studio.base.records.events import Event
 from studio.base.records.questions import Choice, Question
 from studio.games.access.restrictions import ApprovedOverlay
+from studio.games.access.unsaved_paths import is_for_unsaved
 from studio.guard import wording
 from studio.guard.access_prompt import AccessPrompter, Refusal
 from studio.guard.access_requests import asking_rules, request_behind
@@ -207,7 +208,8 @@ class ToolGuard:
 
         Returns a wider permission to try again with, or else a note for the model, maybe empty.
         """
-        needs = list(dict.fromkeys(filter(None, map(request_behind, violations))))[:MAX_CARDS]
+        others = [each for each in violations if not is_for_unsaved(each)]
+        needs = list(dict.fromkeys(filter(None, map(request_behind, others))))[:MAX_CARDS]
         profile = self.profile()
         if not needs:
             return ""

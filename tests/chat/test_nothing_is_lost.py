@@ -99,6 +99,15 @@ async def test_what_cannot_be_saved_is_read_only_and_the_agent_is_told_why(bench
     assert looked.status == "ok"
 
 
+async def test_each_thing_that_cannot_be_saved_is_explained_and_nothing_more_is_said(bench):
+    large(bench.folder / "trailer.mov")
+    for number in range(20):
+        put(bench.folder / f"engine/.git/{number}")
+    [removed] = await bench.results(run("rm -r engine trailer.mov"))
+    notes = [line for line in removed.text.splitlines() if line.startswith("Sandbox: ")]
+    assert [note.split()[1] for note in notes] == ["engine/.git", "trailer.mov"]
+
+
 async def test_what_arrives_during_a_command_is_read_only_from_the_next_step_on(bench):
     waits = "mkdir -p a/.git b/.git; rm -r a; touch began; until test -e go; do sleep 0.01; done"
     turn = asyncio.create_task(bench.results(run(waits), run("rm -r b engine")))

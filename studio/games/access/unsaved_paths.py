@@ -22,6 +22,7 @@ _ADVICE: dict[Cause, str] = {
         "offers to delete such a file if it appeared while a command ran.",
     ),
 }
+_BECAUSE = "is read-only, because checkpoints cannot hold"
 _OTHER_ADVICE = "Work around it, or ask the creator to change it."
 
 
@@ -55,7 +56,7 @@ class UnsavedPaths:
         nearest = max(self._unsaved, key=lambda each: len(names & {each, *parents(each)}))
         unsaved, locked = self._unsaved[nearest], nearest if nearest in names else path
         return whole_text(
-            f"{locked} is read-only, because checkpoints cannot hold {nearest}: {unsaved.why}. "
+            f"{locked} {_BECAUSE} {nearest}: {unsaved.why}. "
             f"{_ADVICE.get(unsaved.cause, _OTHER_ADVICE)}"
         )
 
@@ -64,6 +65,11 @@ class UnsavedPaths:
         path = relative_path(self._game, violation.target) if violation.kind == "write" else None
         why = path and self.why(path)
         return dataclasses.replace(violation, detail=why) if why else violation
+
+
+def is_for_unsaved(violation: Violation) -> bool:
+    """Tell whether `UnsavedPaths.explain` gave a violation its reason, with the advice."""
+    return _BECAUSE in violation.detail
 
 
 def relative_path(game: Path, path: str) -> str | None:

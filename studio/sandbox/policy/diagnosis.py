@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from .. import launch
 from ..results import Violation
 from .file_policy import Access, FilePolicy
-from .paths import Disk, inside, inside_any, parent
+from .paths import Disk, inside, inside_any, parent, upwards
 
 _WRITE_ERROR = re.compile(r"read-only file system|\bEROFS\b|resource busy|\bEBUSY\b", re.I)
 _OTHER_ERROR = re.compile(
@@ -45,7 +45,12 @@ def file_violations(
             if violation:
                 found.setdefault(path, violation)
                 break
-    return list(found.values())[:_MAX_FOUND]
+    # The many errors of one read-only folder must not crowd out another's only one.
+    first_of_each: dict[str, str] = {}
+    for path in found:
+        denied = (step for step in upwards(path) if step in policy.deny_write)
+        first_of_each.setdefault(next(denied, path), path)
+    return [found[path] for path in dict.fromkeys([*first_of_each.values(), *found])][:_MAX_FOUND]
 
 
 def _paths_in(line: str) -> Iterator[str]:
