@@ -19,6 +19,7 @@ import threading
 from pathlib import Path
 
 from studio.sandbox import ProcessSandbox
+from studio.sandbox.linux.launcher.kernel import memfd_create
 from tests.bench.measuring import Table, medians, timed
 from tests.support.machine import SYSTEM_PATH, put
 from tests.support.paths import CHECKOUT
@@ -52,7 +53,7 @@ def make_game(folder, files=0, per_folder=1000):
 
 def start_origin():
     """Start a site that sends a gigabyte at almost no cost to the processor."""
-    listener, block = socket.create_server(("127.0.0.2", 0)), os.memfd_create("block")
+    listener, block = socket.create_server(("127.0.0.2", 0)), memfd_create("block")
     os.write(block, bytes(BLOCK))
 
     def serve():
@@ -114,7 +115,7 @@ async def measure(home, stack):
     table = Table()
     empty, nested, flat = (in_ours(box, ["true"]) for box in boxes)
     rivals = {"bare": process(*BARE, cwd=home), "srt": in_peer(peer, "true")}
-    took = await medians(200, ours=empty, nested=nested, flat=flat, **rivals)
+    took = await medians(500, ours=empty, nested=nested, flat=flat, **rivals)
     work = '`run(["true"])` on a live sandbox'
     table.row(work, took["ours"], "bwrap with no policy", took["bare"], at_most=1.6)
     table.row("the same", took["ours"], "srt as a library", took["srt"], at_most=0.33)

@@ -15,7 +15,8 @@ _MAX_MOUNTS = 300  # Each path takes one of a run's 900, and so does each folder
 _MAX_DEPTH = 16
 _ADVICE: dict[Cause, str] = {
     "repository": "That holds even if you made it. Clone into $TMPDIR and copy the files that you "
-    "need, or remove a new .git in the command that makes it. Only the creator can delete it now.",
+    "need, or remove a new .git in the command that makes it. Only the creator can delete it now, "
+    "in their file manager.",
     **dict.fromkeys(
         ("large", "no_room"),
         "That holds even if you made it. If it should go, ask the creator: their Rewind dialog "
