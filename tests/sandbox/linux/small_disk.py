@@ -63,19 +63,23 @@ async def the_sandbox(game):
 
 async def many_files(game):
     async with await ProcessSandbox.create(writable_roots=[game], disk_reserve_mib=16) as box:
+        idle = await Shell.start(box)
+        assert await idle.can("head -c 9K /dev/zero > /dev/null")
         tiny = "mkdir t; for n in $(seq 100); do head -c 200 /dev/zero | split -b1 - t/$n; done"
         result = await box.run(f"{tiny}; sleep 60")
         assert "many files in t/ (" in result.violations[0].detail, result
         assert 8 <= free(game) <= 16, free(game)
+        assert await idle.can("true")
+        assert (await idle.end()).signal is None
         await output(box, "rm -r t")
 
-        subprocess.run(["mount", "-o", "remount,nr_inodes=8000", game.parent], check=True)
+        subprocess.run(["mount", "-o", "remount,nr_inodes=12000", game.parent], check=True)
         empty = "mkdir -p e; for n in $(seq {}); do touch $(seq -f e/$n.%g 100); sleep .01; done"
         fits = await box.run(empty.format(3))
         assert (fits.exit_code, fits.violations) == (0, ()), fits
-        result = await box.run(f"{empty.format(100)}; sleep 60")
+        result = await box.run(f"{empty.format(150)}; sleep 60")
         assert " more files. It wrote many files in e/." in result.violations[0].detail, result
-        assert 0 < os.statvfs(game).f_favail <= 2000, os.statvfs(game)
+        assert 0 < os.statvfs(game).f_favail <= 3000, os.statvfs(game)
         await output(box, "touch note; rm -r e")
 
 

@@ -2,7 +2,8 @@
 
 Below the reserve a run may still write a little, or nothing could be mended or deleted there.
 A run that writes nothing is never stopped for what another program writes. The kernel does not say
-who makes files, so when a disk runs out of inodes, all that it has lost is taken for the run's.
+who makes files, so they count as a run's if it has made about as many writes. Empty files show no
+author: for them every run is stopped, once half of the reserved inodes have gone.
 """
 
 import os
@@ -23,6 +24,8 @@ _FILLS_UNSEEN, _MAX_SET_ASIDE = 256 << 20, 16 << 20
 TYPE_CHECKING = False  # `typing` is slow to import.
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
+
+    Count = Callable[[], int | None]
 
 
 def inode_reserve(disk: "os.statvfs_result") -> int:
@@ -48,13 +51,16 @@ class DiskReserve:
         """The seconds until the next look, in which no writer can use up a reserve."""
         return max(_MIN_PAUSE_SECONDS, min((disk.pause for disk in self._disks), default=1))
 
-    def endangered(self, written: "Callable[[], int | None]" = lambda: None) -> str | None:
+    def endangered(
+        self, written: "Count" = lambda: None, writes: "Count" = lambda: None
+    ) -> str | None:
         """Return a path on the disk whose reserve the run is using up, if there is one.
 
-        `written` counts the bytes that the run has written so far. Where it gives None, all that
-        a disk has lost is taken for the run's.
+        `written` counts the bytes that the run has written so far, and `writes` the calls. Where
+        they give None, all that a disk has lost is taken for the run's.
         """
-        return next((disk.path for disk in self._disks if disk.is_endangered(written)), None)
+        low = (disk.path for disk in self._disks if disk.is_endangered(written, writes))
+        return next(low, None)
 
     def close(self) -> None:
         for disk in self._disks:
@@ -69,7 +75,7 @@ class _Disk:
         # The free space and the run's writes, at a recent moment when all was well.
         self._free_then, self._written_then, self._then = self.free, 0, time.monotonic()
         self._inodes = self._inodes_then = status.f_favail
-        self._inode_reserve = inode_reserve(status)
+        self._inode_reserve, self._writes_then = inode_reserve(status), 0
         self._spare: int | None = None
         self._spare_bytes = 0
         if (margin := min(self.free, self.reserve)) < _FILLS_UNSEEN:
@@ -82,28 +88,35 @@ class _Disk:
             return pause
         return min(pause, (self._inodes - self._inode_reserve // 2) / _FASTEST_FILES)
 
-    def is_endangered(self, written: "Callable[[], int | None]") -> bool:
+    def is_endangered(self, written: "Count", writes: "Count") -> bool:
         try:
             status = os.statvfs(self.path)
         except OSError:
             return False
         self.free, now = status.f_bavail * status.f_frsize + self._spare_bytes, time.monotonic()
-        self._inodes, new_files = status.f_favail, max(0, self._inodes_then - status.f_favail)
+        self._inodes, new_files = status.f_favail, self._inodes_then - status.f_favail
         lacks_inodes = self._inodes < min(self._inode_reserve, self._inodes_then)
         if not lacks_inodes and self.free >= min(self.reserve, self._free_then):
             if now - self._then >= _MARK_SECONDS:
                 self._free_then, self._written_then, self._then = self.free, written() or 0, now
-                self._inodes_then = self._inodes
+                self._inodes_then, self._writes_then = self._inodes, writes() or 0
             return False
-        if lacks_inodes and new_files > max(_INODES_ALWAYS_ALLOWED, self._inodes // _ALLOWED_SHARE):
-            return True
         allowed = max(_ALWAYS_ALLOWED, self.free // _ALLOWED_SHARE)
-        if self.free >= self.reserve or self._free_then - self.free <= allowed:
-            return False
-        if (so_far := written()) is None:
+        lacks_space = self.free < self.reserve and self._free_then - self.free > allowed
+        if lacks_space and ((so_far := written()) is None or so_far - self._written_then > allowed):
             return True
-        wrote = so_far - self._written_then
-        return wrote + min(wrote, new_files) * _BLOCK > allowed  # The least file takes a block.
+        if lacks_inodes and new_files > max(_INODES_ALWAYS_ALLOWED, self._inodes // _ALLOWED_SHARE):
+            return self._inodes < self._inode_reserve // 2 or self._has_made(new_files, writes)
+        # The least file takes a block, which the count of bytes does not show on every disk.
+        return lacks_space and new_files * _BLOCK > allowed and self._has_made(new_files, writes)
+
+    def _has_made(self, new_files: int, writes: "Count") -> bool:
+        """Say whether the new files can be the run's. If not, they are not counted again."""
+        so_far = writes()
+        if so_far is None or 2 * (so_far - self._writes_then) >= new_files:
+            return True
+        self._inodes_then, self._writes_then = self._inodes, so_far
+        return False
 
     def close(self) -> None:
         if self._spare is not None:

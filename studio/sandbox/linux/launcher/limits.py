@@ -46,7 +46,7 @@ class Limits:
 
     def passed(self, tree: LinuxProcessTree, now: float) -> tuple[str, str] | None:
         """Return the cause and the detail for a `RunEnding`, if the run must be killed."""
-        if self._disks and (path := self._disks.endangered(tree.bytes_written)):
+        if self._disks and (path := self._disks.endangered(tree.bytes_written, tree.writes)):
             return "disk", path
         if not (self._memory_mib or self._processes) or now < self._look_at:
             return None

@@ -43,6 +43,10 @@ class LinuxProcessTree:
         nothing: int | None = 0
         return self.look(Usage.bytes_written, nothing)
 
+    def writes(self) -> int | None:
+        nothing: int | None = 0
+        return self.look(Usage.writes, nothing)
+
     def kib_stored_in(self, tmpfs: str) -> int:
         try:
             status = os.statvfs(self._root + tmpfs)

@@ -44,13 +44,21 @@ class Usage:
 
         A process that has ended is counted in the one that waited for it.
         """
-        counts = [self._read(f"{pid}/io") for pid in ("1", *self._pids)]
+        counts = self._read_io()
         if not counts[0]:
             return None
         # The first misses writes through a mapping, and the second those to a tmpfs.
         return max(
             sum(_sum(each, (label,)) for each in counts) for label in (b"wchar:", b"\nwrite_bytes:")
         )
+
+    def writes(self) -> int | None:
+        """Count the run's calls that wrote, as `bytes_written` counts their bytes."""
+        counts = self._read_io()
+        return sum(_sum(each, (b"\nsyscw:",)) for each in counts) if counts[0] else None
+
+    def _read_io(self) -> list[bytes]:
+        return [self._read(f"{pid}/io") for pid in ("1", *self._pids)]
 
     def _memfds(self) -> dict[int, int]:
         """Map the inode of each memfd that is open to the KiB in it."""
