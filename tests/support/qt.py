@@ -20,6 +20,7 @@ def application() -> "QApplication":
     from PySide6.QtWidgets import QApplication
 
     from studio.runtimes.web.preview.qt.environment import prepare
+    from studio.ui.shell.import_hook import remove_import_hook
 
     if sys.platform == "linux":
         _, display = _private_screen()
@@ -27,6 +28,7 @@ def application() -> "QApplication":
         os.environ.update(DISPLAY=display, QT_QPA_PLATFORM="xcb", LIBGL_ALWAYS_SOFTWARE="1")
     else:
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    remove_import_hook()
     prepare()
     app = QApplication(["studio-tests"])
     app.setQuitOnLastWindowClosed(False)

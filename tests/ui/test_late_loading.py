@@ -25,7 +25,7 @@ from studio.ui.setup.readiness import Readiness
 
 async def begin(self, begin=Readiness.begin):
     await begin(self)
-    print(*sys.modules, flush=True)
+    print(*sys.modules, f"imports-by:{__import__.__name__}", flush=True)
     signal.raise_signal(signal.SIGTERM)
 
 Readiness.begin = begin
@@ -73,6 +73,7 @@ BLOCKS = [
 def test_home_loads_nothing_that_only_a_game_or_a_turn_needs(qapp, server):
     ended = subprocess.run([sys.executable, "-c", AT_HOME], capture_output=True, text=True)
     loaded = ended.stdout.split()
+    assert {"imports-by:__lazy_import__", "imports-by:__import__"} & {*loaded}, "PySide's hook"
     assert (ended.returncode, "studio.ui.home.home_page" in loaded) == (0, True), ended.stderr
     assert [name for name in loaded if f"{name}.".startswith(NOT_FOR_HOME)] == []
 

@@ -66,9 +66,11 @@ def open_window(folder: Path | None) -> int:
 def _application() -> "QApplication":
     from PySide6.QtWidgets import QApplication
 
+    from studio.ui.shell.import_hook import remove_import_hook
     from studio.ui.views import prepare_application
     from studio.ui.widgets.theme import style_application
 
+    remove_import_hook()
     prepare_application()
     app = QApplication(["playpen-studio"])
     app.setApplicationName("playpen-studio")
