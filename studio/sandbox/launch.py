@@ -1,7 +1,6 @@
 """What a platform's backend is asked to start, and how it says that the run has ended."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from .policy.file_policy import FilePolicy
@@ -96,9 +95,6 @@ class Backend(Protocol):
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:
         """Start a run. Returns its ending, known after its last process, and a way to stop it."""
-
-    def removing(self, paths: Sequence[str]) -> AbstractContextManager[object]:
-        """Spare a block that may delete these paths from waiting for the disk."""
 
     def explain(self, run: Launch, errors: str) -> Sequence["Violation"]: ...
 

@@ -179,8 +179,7 @@ class SandboxRunner:
         ending = await ended
         blocked = ticket.revoke() if ticket else []
         try:
-            with self._backend.removing(claim.record.placeholders):
-                undone = await _inline_or_on_thread(partial(self._release, claim))
+            undone = await _inline_or_on_thread(partial(self._release, claim))
         except OSError as error:
             raise SandboxError(f"Cleaning up after the run failed: {error}.") from error
         finally:

@@ -10,7 +10,7 @@ import signal
 import socket
 import subprocess
 import threading
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from typing import TYPE_CHECKING
 
 from ..errors import SandboxError
@@ -21,7 +21,7 @@ from ..policy.paths import Disk, inside_any
 from ..proxy.forward import ExposedPort
 from ..results import Capabilities, Violation
 from . import seccomp
-from .launcher import MAX_FDS, MAX_MESSAGE
+from .launcher import MAX_MESSAGE
 from .launcher.kernel import memfd_create
 from .plan import BubblewrapPlan, plan, tmp_anchors
 from .problems import missing_tool, problem_from
@@ -119,7 +119,8 @@ class LinuxBackend:
         number = self._expected.pop(tuple(streams))
         try:
             with open(memfd_create("run"), "wb") as request:
-                request.write(marshal.dumps((options, command, guarded, run.timeout, limits)))
+                watched = (guarded, list(run.placeholders))
+                request.write(marshal.dumps((options, command, *watched, run.timeout, limits)))
                 request.flush()
                 fds = [request.fileno(), claim_fd, *streams]
                 socket.send_fds(self._control, [marshal.dumps(("run", number))], fds)
@@ -127,22 +128,6 @@ class LinuxBackend:
             raise SandboxError(f"The sandbox's launcher is gone: {error.strerror}.") from None
         ended = self._runs[number] = self._loop.create_future()
         return ended, lambda: self._stop(number)
-
-    @contextlib.contextmanager
-    def removing(self, paths: Sequence[str]) -> Iterator[None]:
-        held = []
-        for path in paths[:MAX_FDS]:
-            with contextlib.suppress(OSError):
-                held.append(os.open(path, os.O_PATH | os.O_NOFOLLOW))
-        try:
-            yield
-        finally:
-            # The kernel frees a deleted folder's blocks in whichever process closes it last.
-            with contextlib.suppress(OSError):
-                if held:
-                    socket.send_fds(self._control, [marshal.dumps(("close", 0))], held)
-            for fd in held:
-                os.close(fd)
 
     def explain(self, run: Launch, errors: str) -> list[Violation]:
         return file_violations(errors, run.cwd, run.policy, Disk())

@@ -2,9 +2,9 @@
 
 Invariants:
 - The root is an empty tmpfs. Only what the policy opens is mounted on it.
-- The root and every mask end up read-only, so a write outside fails instead of vanishing.
-- /dev is the run's own tmpfs, and counts as its memory. Only its mode, which the run can change,
-  refuses a write outside /dev/shm.
+- The root and the masks end up read-only, so a write outside fails instead of vanishing.
+- /dev, and the mask over a secret folder in /etc, are the run's own tmpfs and count as its memory.
+  There only the mode, which the run can change, refuses a write.
 - Every writable folder above a protected path is a mount point, and so cannot be renamed.
 - A source that a sandboxed process could swap for a link is passed as a checked descriptor.
 
@@ -89,7 +89,9 @@ def plan(
     if not policy.access(launch.TMP):
         # A mount point in the shared /tmp is safe only if no live run can turn it into a link.
         anchors = tmp_anchors(policy) | fixed_anchors
-        if anchors == fixed_anchors:
+        if not anchors:  # Nothing is mounted in it, so it can come last.
+            private[launch.TMP] = shared_tmp
+        elif anchors == fixed_anchors:
             options += ["--bind", shared_tmp, launch.TMP]
         else:
             options += ["--tmpfs", launch.TMP]
@@ -110,7 +112,10 @@ def plan(
             options += [f"{flag}-fd", ("open", path), path] if swappable else [flag, path, path]
         elif policy.kinds[path] == "dir":
             options += ["--perms", "0755" if path in policy.hidden else "0111", "--tmpfs", path]
-            masks.append(path)
+            if path in policy.secrets and inside(path, "/etc"):
+                in_memory += (path,)
+            else:
+                masks.append(path)
         else:
             options += ["--ro-bind", "/dev/null", path]  # Mounted nodev, so opening it is denied.
         if access < access_to(parent(path)):

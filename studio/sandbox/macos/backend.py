@@ -99,9 +99,6 @@ class MacBackend:
     def expect(self, argv: Sequence[str], streams: Sequence[int]) -> Callable[[], None]:
         return lambda: None
 
-    def removing(self, paths: Sequence[str]) -> contextlib.AbstractContextManager[object]:
-        return contextlib.nullcontext()
-
     def launch(
         self, run: Launch, streams: Sequence[int], claim_fd: int
     ) -> tuple["asyncio.Future[RunEnding]", Callable[[], None]]:

@@ -51,6 +51,19 @@ async def test_a_write_elsewhere_fails_and_never_vanishes(box, game, home):
     assert os.listdir(game.parent) == ["game"]
 
 
+async def test_a_secret_folder_in_etc_is_covered_by_the_runs_own_memory(box, create):
+    folder = "/etc/ssl"
+    covered = await create(secret_paths=[folder], memory_mib=100)
+    assert await can(box, f"ls {folder}/certs")
+    assert not await can(covered, f"ls {folder}")
+    assert not await can_write(covered, f"{folder}/a")
+    assert await output(covered, f"chmod 700 {folder}; ls -A {folder}; touch {folder}/a") == ""
+    assert not os.path.exists(f"{folder}/a")
+    assert not await can(covered, f"test -e {folder}/a")
+    result = await covered.run(f"chmod 700 {folder}; head -c 200M /dev/zero > {folder}/a; sleep 60")
+    assert reported(result, "memory") == ["100 MiB"]
+
+
 async def test_a_covered_folder_stays_empty_whatever_is_done_to_its_mode(create, game):
     hidden, holder = put(game / "hidden/canary").parent, put(game / "holder/canary").parent
     box = await create(deny_read=[hidden], deny_write=[game / "new", game / "new/deeper"])

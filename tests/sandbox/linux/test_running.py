@@ -253,6 +253,18 @@ async def test_descriptors_threads_and_folders_return_to_where_they_began(create
     await until(lambda: held() == before)
 
 
+async def test_the_launcher_lets_go_of_what_the_studio_has_deleted(box):
+    folder = f"/proc/{box._enforcer._backend._process.pid}/fd"
+
+    def held():
+        links = [os.path.realpath(f"{folder}/{name}") for name in os.listdir(folder)]
+        return [each for each in links if "/.claude" in each or "/sandbox/runs/" in each]
+
+    async with await box.spawn("sleep 60"):
+        await until(held)
+    await until(lambda: not held())
+
+
 async def test_a_run_inherits_no_descriptor_that_the_run_before_it_needed(box, game):
     put(game / ".vscode/settings.json")
     put(game / "art/hero.png")

@@ -3,8 +3,8 @@
 Invariants:
 - Until `configure` has written every option, its options begin with one that it refuses. So if the
   launcher dies, it fails instead of running with only some of them.
-- It is configured only if the options use exactly the descriptors that it was given. One left over
-  would be inherited by the command.
+- It is configured only if it `suits`: the options use exactly the descriptors that it was given, as
+  one left over would be inherited by the command, and each is of the very path that it stands for.
 """
 
 import os
@@ -12,7 +12,7 @@ import time
 
 from . import Argument
 from .kernel import memfd_create, pidfd_open
-from .spawning import open_exactly, spawn
+from .spawning import spawn
 from .tree import KILL, send
 
 _GO, _STATUS, _WAIT, _OPTIONS, _FIRST_FREE = range(3, 8)  # The descriptors that it finds them on.
@@ -52,13 +52,13 @@ class Bubblewrap:
         """Start it, to wait for `configure`. Raises OSError, after which it must be discarded."""
         files = iter(self._files)
         for path in self._needs:
-            self._given.append(self._hold(open_exactly(path)) if path else next(files))
+            self._given.append(self._hold(os.open(path, os.O_PATH)) if path else next(files))
         passed = [*streams, self.go, self._status_write, self._wait, self._options, *self._given]
         argv = [bwrap, "--args", str(_WAIT), "--args", str(_OPTIONS), "--", *command]
         self._process = self._hold(pidfd_open(spawn(argv, dict(enumerate(passed)))))
 
     def suits(self, needs: list[str | None]) -> bool:
-        """Say whether it was given just these descriptors, and its paths are still the same."""
+        """Say whether it was given just these descriptors, and no part of their paths is a link."""
         try:
             return needs == self._needs and all(
                 os.readlink(f"/proc/self/fd/{fd}") == path

@@ -4,6 +4,7 @@ import marshal
 import os
 import time
 
+from . import deleted_files
 from .bubblewrap import Bubblewrap, descriptors_for
 from .kernel import pidfd_open
 from .limits import Limits
@@ -31,7 +32,7 @@ class Run:
         request, self._journal, *streams = fds
         try:
             data = os.pread(request, os.fstat(request).st_size, 0)
-            options, command, guarded, timeout, limits = marshal.loads(data)
+            options, command, guarded, placeholders, timeout, limits = marshal.loads(data)
             self._guarded = {path: _identity(path) for path in guarded}
             self.needs = descriptors_for(options)
             if early and not early.suits(self.needs):
@@ -40,6 +41,8 @@ class Run:
             if not early:
                 early = Bubblewrap(self.needs)
                 early.start(bwrap, command, streams)
+                if not early.suits(self.needs):
+                    raise OSError("a folder was replaced while the run was starting")
             early.configure(options)
         except OSError:
             if early:
@@ -51,6 +54,8 @@ class Run:
                 os.close(fd)
         # Once bubblewrap has read the byte that it waits for, a failure is the program's.
         self.waits_on, self._go, self._go_write = early.status, early.go, early.go_write
+        self.to_be_deleted = deleted_files.hold(self._journal, placeholders)
+        """Descriptors that the caller closes, some time after `finish`."""
         self._status, self._has_gone = b"", False
         self.is_ending = False
         """Whether bubblewrap has reported the command's end, or has died."""

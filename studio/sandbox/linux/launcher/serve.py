@@ -7,7 +7,7 @@ import select
 import sys
 import time
 
-from . import MAX_FDS, MAX_MESSAGE, namespace
+from . import MAX_FDS, MAX_MESSAGE, deleted_files, namespace
 from .bubblewrap import Bubblewrap
 from .kernel import pidfd_open
 from .run import Run
@@ -51,15 +51,18 @@ def _step(
         poll.register(fd, select.POLLIN)
     # Reaping takes a while, so the report of a run that is ending comes first.
     has_children = any(run.is_ending for run in runs.values()) or _reap(os.WNOHANG)
-    idle_until = time.monotonic() + _REAP_SECONDS if has_children else None
+    idle_until = time.monotonic() + _REAP_SECONDS if has_children or requests.deleted else None
     due = min((run.due for run in runs.values()), default=idle_until)
     wait = None if due is None else max(0.0, due - time.monotonic()) * 1000
     readable = {fd for fd, _ in poll.poll(wait)}
     now = time.monotonic()
+    if not readable:
+        deleted_files.close_all(requests.deleted)
     for number, run in list(runs.items()):
         if run.waits_on in readable and run.advance():
             control.send(marshal.dumps((number, *runs.pop(number).finish())))
             run.drop_mounts()
+            requests.deleted += run.to_be_deleted
         elif now >= run.due:
             run.tick(now)
     if 1 in readable and not _make_socket(sockets):
@@ -74,6 +77,8 @@ class _Requests:
         self._control, self._bwrap, self._runs = control, bwrap, runs
         self._early: dict[int, Bubblewrap] = {}
         self._next: Bubblewrap | None = None
+        self.deleted: list[int] = []
+        """What `deleted_files` holds for runs that have ended."""
 
     def handle_one(self) -> bool:
         """Handle the next request. Returns False once the studio has gone."""
@@ -87,9 +92,6 @@ class _Requests:
             self._start_early(number, command, fds)
         elif word == "run":
             self._start(number, fds)
-        elif word == "close":
-            for fd in fds:
-                os.close(fd)
         elif number in self._runs:
             self._runs[number].stop("stopped")
         elif number in self._early:
@@ -119,6 +121,7 @@ class _Requests:
         except OSError as error:
             self._control.send(marshal.dumps((number, 128 + KILL, "failed", str(error))))
         else:
+            deleted_files.close_all(self.deleted)
             self._prepare_next(run.needs)
 
     def _prepare_next(self, needs: list[str | None]) -> None:

@@ -23,15 +23,6 @@ def spawn(argv: list[str], fds: dict[int, int]) -> int:
             os.close(copy)
 
 
-def open_exactly(path: str) -> int:
-    """Open a real path. Raises OSError if any part of it has become a link."""
-    fd = os.open(path, os.O_PATH)
-    if os.readlink(f"/proc/self/fd/{fd}") != path:
-        os.close(fd)
-        raise OSError(f"{path} was replaced while the run was starting")
-    return fd
-
-
 def number_after(label: bytes, text: bytes) -> int | None:
     """Pick a number out of bubblewrap's JSON or a file in /proc; `json` is slow to import."""
     words = text.partition(label)[2].split(maxsplit=1)
