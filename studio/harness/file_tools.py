@@ -71,7 +71,10 @@ def write_file(
     if before and before.mark:
         content = content.removeprefix("\ufeff")
     if before:
-        _check_is_whole(context, name, before.plain, TextFile(content).plain, printed, known)
+        old, new = before.plain, TextFile(content).plain
+        advice = placeholder_advice(old, new) or cut_advice(context, name, old, new, printed, known)
+        if advice:
+            raise ToolError(f"Nothing was written. {advice}")
     return _save(context, real, name, before, content, "Replaced" if before else "Created")
 
 
@@ -92,7 +95,7 @@ def edit_file(context: FileToolContext, path: str, old: str, new: str, every: bo
             "or set every=true to replace them all."
         )
     if advice := placeholder_advice(old, new):
-        raise ToolError(advice)
+        raise ToolError(f"Nothing was written. {advice}")
     usual = usual_line_end(before.text) or "\n"
     text = pattern.sub(lambda at: LINE_END.sub(usual_line_end(at[0]) or usual, new), before.text)
     result = _save(context, real, name, before, text, "Edited")
@@ -136,20 +139,18 @@ def _without(text: str, span: Span, start: int, end: int) -> Span:
     return (first, last) if text[first:last].strip() else None
 
 
-def _check_is_whole(
+def cut_advice(
     context: FileToolContext, name: str, before: str, after: str, printed: str, known: str
-) -> None:
-    """Raise ToolError if `after` was made from only a part of the text that it replaces."""
-    if advice := placeholder_advice(before, after):
-        raise ToolError(advice)
+) -> str | None:
+    """Say why `after` must not replace a file's text, if it was made from only a part of it."""
     span = context.unread.get(name)
     if span or name not in context.seen:
         unseen = unseen_lines(before, after, f"{printed}\n{known}")
         if not unseen:
-            return
+            return None
         if not span and is_much(unseen) and _is_from_a_part(before, after, printed):
-            raise ToolError(
-                f"Nothing was written. You have seen only a part of {name}, and this would delete "
+            return (
+                f"You have seen only a part of {name}, and this would delete "
                 f"{unseen.total()} of its lines unseen. Change it with edit_file, which keeps the "
                 "rest. To replace all of it, first delete the file, or read all of it."
             )
@@ -162,11 +163,12 @@ def _check_is_whole(
         start = before.index(unread, span[0])
         line, column = before.count("\n", 0, start) + 1, start - before.rfind("\n", 0, start)
         where = f"line={line}" + (f", column={column}" if column > context.room // 2 else "")
-        raise ToolError(
-            f"Nothing was written. You have read only a part of {name}, and this would delete "
+        return (
+            f"You have read only a part of {name}, and this would delete "
             f"the rest, up to line {line + unread.count(chr(10))}. Change it with edit_file, which "
             f"keeps the rest. To replace all of it, first read on with {where}, or delete the file."
         )
+    return None
 
 
 def _is_from_a_part(before: str, after: str, printed: str) -> bool:

@@ -76,6 +76,10 @@ _REMARK = re.compile(
     r"|[*_]+\w.*[*_]|(?:\"[^\"]*\": )?\"(?:\.{3}|…).*\",?"
     r"|\"(?:\.{3}|…|//|_+(?:comment|note)_*)\": .*"
 )
+# A name in a template's marks, such as `{{ levels }}` or `__LEVELS__`.
+_TEMPLATE = re.compile(r"(?:\{\{|\$\{|[{<]?%+|\[\[|__|@@|\$)[^\w]* ?([\w .-]+?) ?[}%>\]_@]*[,;]?")
+_SHOUTED = re.compile(r"[<\[]?([A-Z][A-Z_ ]+)[>\]]?[,;]?")
+_WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _SENTENCE = re.compile(r"[^\W\d_][\w ,'’-]{8,80}\.?")
 _CODE = re.compile(r"[;{}]$|\w ?= ?\S|^[\w.]+\(\S*\)$|^@|^(?:eslint|prettier|#?(?:end)?region)")
 _CLOSER = re.compile(r"[}\])]|</")
@@ -121,7 +125,7 @@ def placeholder_advice(before: str, after: str) -> str | None:
             "heading": not below and gone - 2 * added >= 2 * _LEAST_LOST_TO_ANY_NOTE,
         }[how_sure]:
             return (
-                f"Nothing was written. The line `{new[at][:_MAX_NOTE_CHARACTERS]}` stands in for "
+                f"The line `{new[at][:_MAX_NOTE_CHARACTERS]}` stands in for "
                 f"{gone} lines, which would be deleted: such a note is saved as it is, and never "
                 "filled in. Edit only the lines that change, or write every line out. If you mean "
                 "to delete those lines, leave the note out."
@@ -156,16 +160,24 @@ def _notes(lines: list[_Line], old: Counter[str]) -> Iterator[tuple[int, str]]:
         # Outside a comment it takes brackets or dots, as prose can say anything.
         is_marked = comment or _BARE_NOTE.match(line) or _EMPTIED.search(line) or is_remark
         is_apart = heads_nothing and not goes_on
-        if is_marked and not goes_on and (how_sure := _by_wording(line, note, words)):
+        named = _TEMPLATE.fullmatch(line) or _SHOUTED.fullmatch(line)
+        if named and _LIKELY.search(_WORD_BREAK.sub(" ", named[1]).lower()):
+            yield at, "likely"
+        elif is_marked and not goes_on and (how_sure := _by_wording(line, note, words)):
             yield at, how_sure
         elif _AS_IT_WAS.search(words) and not (goes_on or _CONDITION.search(words)):
             if is_marked or (is_apart and _SENTENCE.fullmatch(line)):
                 yield at, "dots" if is_remark and is_apart else "worded"
-        elif is_remark or (comment and line[: comment.start()].strip() in old):
+        elif is_remark or (comment and _may_be_a_note(line[: comment.start()], words, old)):
             said = f"{above} {words}".lower() if goes_on else words
             explains = _EXPLAINS.search(said) and not _YET_KEEPS.search(said)
             if re.search(r"\w", words) and not (explains or _CODE.search(note)):
                 yield at, "alone" if heads_nothing else "heading"
+
+
+def _may_be_a_note(code: str, comment: str, old: Counter[str]) -> bool:
+    """Tell whether a comment after code may stand for more than that code."""
+    return code.strip() in old or bool(_LIKELY.search(comment))
 
 
 def _by_wording(line: str, note: str, words: str) -> str | None:

@@ -4,17 +4,20 @@ The studio does not know all that such an agent has seen. So a write is refused 
 like a part that was shown in this turn, without the rest.
 """
 
+import asyncio
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from studio.files.game_files import GameFiles
+from studio.engines.tools.command_writes import CommandWrites
+from studio.files.game_files import GameFiles, decode
 from studio.games.access.game_access import GameAccess
 from studio.guard.access_prompt import Refusal
 from studio.harness.placeholders import placeholder_advice
 from studio.harness.text_file import MAX_BYTES
-from studio.harness.unseen import is_made_of, is_much, shows_a_part, unseen_lines
+from studio.harness.unseen import is_made_of, is_much, shows_a_part, unseen_lines, with_escapes_read
+from studio.sandbox.host.cancellation import uninterrupted
 
 
 class PartialViews:
@@ -23,6 +26,9 @@ class PartialViews:
     def __init__(self, game: Path, access: GameAccess) -> None:
         self._game, self._access = game, access
         self._shown: list[str] = []
+        self._typed: list[str] = []
+        self._commands: dict[str, CommandWrites] = {}
+        self._undone: list[str] = []
 
     def note_shown(self, text: str) -> None:
         self._shown.append(text)
@@ -36,17 +42,39 @@ class PartialViews:
             before, after = self._text_of(path), arguments.get("content") or ""
             advice = placeholder_advice(before, after) or self._cut_advice(path, before, after)
             if not advice:
-                self.note_shown(after)
+                self._typed.append(after)
         if advice:
-            raise Refusal(advice)
+            raise Refusal(f"Nothing was written. {advice}")
+
+    async def before_command(self, step: str, command: str) -> None:
+        """Raise Refusal for a command that spells out a text which would lose lines by mistake."""
+        writes = CommandWrites(
+            self._game,
+            self._access.restrictions(),
+            command,
+            cut_advice=lambda path, old, new: self._cut_advice(path, decode(old), new),
+            typed_earlier=lambda: "\n".join(self._typed),
+        )
+        await asyncio.to_thread(writes.check)
+        self._commands[step] = writes
+
+    async def after_command(self, step: str) -> None:
+        """Undo what a command has cut by mistake. The agent learns of it by `take_undone`."""
+        if writes := self._commands.pop(step, None):
+            self._undone += filter(None, [await uninterrupted(asyncio.to_thread(writes.put_back))])
+            self._typed.append(with_escapes_read(writes.command))
+
+    def take_undone(self) -> str:
+        undone, self._undone = self._undone, []
+        return "\n".join(undone)
 
     def _cut_advice(self, path: str, before: str, after: str) -> str | None:
-        shown = "\n".join(self._shown)
+        shown = "\n".join((*self._shown, *self._typed))
         unseen, dropped = (unseen_lines(before, kept, shown) for kept in ("", after))
         drops_the_rest = is_much(dropped) and 10 * dropped.total() >= 9 * unseen.total()
         if drops_the_rest and is_made_of(before, after) and shows_a_part(before, shown):
             return (
-                f"Nothing was written. You have read only a part of {path}, and this would delete "
+                f"You have read only a part of {path}, and this would delete "
                 f"{dropped.total()} lines that you have not seen. Edit only the lines that "
                 "change, or read the rest first."
             )

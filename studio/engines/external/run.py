@@ -39,7 +39,7 @@ from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 
 _RESULT_CHARACTERS = 24_000  # Of one call of the studio's tools.
-_RETRIES = 3  # After the creator has opened a site.
+_RETRIES = 3  # After the creator has opened a site, or a command's change was undone.
 _OPENED = "The creator has opened {} for you. Try again what it blocked, if that is still needed."
 
 
@@ -124,7 +124,7 @@ async def _drive(
     agent_guard: ExternalAgentGuard,
     host: TurnHost,
 ) -> None:
-    """Let the agent work, and start it again whenever the creator opens a site that blocked it."""
+    """Let the agent work. Start it again to tell it of an opened site or an undone change."""
     for retries_left in reversed(range(_RETRIES + 1)):
         turn.meter.admit()
         process.overlay, process.env = await agent_guard.current_access()
@@ -139,9 +139,10 @@ async def _drive(
         opened = (
             await agent_guard.after_blocks(process.violations[earlier:]) if retries_left else []
         )
-        if not opened:
+        notes = [host.take_undone(), _OPENED.format(", ".join(opened)) if opened else ""]
+        if not (any(notes) and retries_left):
             return
-        _resume_with(turn.emit(events.Nudged(_OPENED.format(", ".join(opened)))), history, host)
+        _resume_with(turn.emit(events.Nudged("\n".join(filter(None, notes)))), history, host)
 
 
 def _resume_with(nudge: events.Event, history: Sequence[events.Event], host: TurnHost) -> None:

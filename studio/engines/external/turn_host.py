@@ -100,11 +100,15 @@ class TurnHost:
         with self._process.working_for_agent():
             await self._steps.asked(step.id)
             try:
+                if undone := self.take_undone():
+                    raise Refusal(f"This step did not run, because of your last command. {undone}")
                 intent = self._intent(step)
                 call = ToolRequest(step.id, step.tool, self._arguments(step))
                 if intent.change is not None:
                     self._views.check(step.tool, intent.path, step.arguments)
                 await self._pipeline.permit(call, intent)
+                if intent.command:
+                    await self._views.before_command(step.id, intent.command)
                 await self._steps.begin(step.id, intent)
             except Refusal as refusal:
                 text = self._shown(str(refusal), _RESULT_CHARACTERS)
@@ -116,6 +120,7 @@ class TurnHost:
         self, step_id: str, ok: bool, text: str, diff: str = "", *, goes_on: bool = False
     ) -> None:
         with self._process.working_for_agent():
+            await self._views.after_command(step_id)
             await self._steps.end(step_id, goes_on=goes_on)
         if (call := self._writer.open_call(step_id)) is None:
             return
@@ -132,6 +137,10 @@ class TurnHost:
             await self._pipeline.finish(call, status, text)
             if self.config.gateway is None:
                 self._turn.meter.admit()
+
+    def take_undone(self) -> str:
+        """Take the news of a command's change that was undone, if the agent has not had it."""
+        return self._shown(self._views.take_undone(), _RESULT_CHARACTERS)
 
     async def steering(self) -> list[Prompt]:
         if not self._writer.is_between_steps:

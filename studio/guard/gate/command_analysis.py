@@ -155,7 +155,7 @@ class CommandAnalysis:
 
     def _input(self, name: str, shell: str, command: SimpleCommand) -> None:
         """Analyse what a shell would read from its standard input."""
-        texts = _input_of(command)
+        texts = input_of(command)
         # A function or an alias could stand in for `echo` or `cat`.
         may_be_replaced = self._aliases or any(script.defines for script in self.scripts)
         if texts is None or (command.piped_from and may_be_replaced):
@@ -168,26 +168,26 @@ class CommandAnalysis:
         """Analyse every text in the command as a script, for a shell with untraced input."""
         for command in self.commands:
             documents = [each.target for each in command.redirects if each.is_text]
-            for text in (*documents, *(_printed(command.words) or ())):
+            for text in (*documents, *(printed_by(command.words) or ())):
                 self._script(text, "sh")
 
     def _doubt(self, what: str) -> None:
         self.doubts.append(AskReason(f"{what}, so what would run is not known.", self._outermost))
 
 
-def _input_of(command: SimpleCommand) -> list[str] | None:
+def input_of(command: SimpleCommand) -> list[str] | None:
     """Return the texts that a command could read, or None if its text does not show them."""
     while not (inputs := [each for each in command.redirects if each.is_input]):
         source = command.piped_from
         if source is None or any(not each.is_input for each in source.redirects):
             return None
         if source.words not in (["cat"], ["cat", "-"]):
-            return _printed(source.words)
+            return printed_by(source.words)
         command = source
     return [inputs[-1].target] if inputs[-1].is_text else None
 
 
-def _printed(words: list[str]) -> list[str] | None:
+def printed_by(words: list[str]) -> list[str] | None:
     """Return what `echo` or `printf` could write, or None for another program.
 
     There can be two texts, as the shells disagree on whether `echo` decodes backslashes.

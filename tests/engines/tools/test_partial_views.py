@@ -3,7 +3,7 @@
 import pytest
 
 from studio.engines.external.interface import AgentStep
-from tests.engines.external.puppet import Puppet
+from tests.engines.external.puppet import Puppet, agent_tools
 from tests.support.guarding import set_rules
 from tests.support.machine import put
 from tests.support.paths import CHECKOUT
@@ -80,3 +80,74 @@ async def test_an_outside_agents_own_tools_are_checked(bench, monkeypatch):
     assert refused == ["placeholder", "edited", "printed", "cut"]
     assert "stands in for 59 lines" in heard["placeholder"]
     assert "40 lines that you have not seen" in heard["cut"]
+
+
+SHORT = "levels.push(0);\n// ... rest unchanged ...\n"
+SPELT_OUT = [
+    "cat > a.js <<'E'\n{}\nE",
+    "cat <<E >./a.js\n{}\nE",
+    "cd sub && tee ../a.js > /dev/null <<'E'\n{}\nE",
+    "echo '{}' >| a.js",
+    ": > b.js; printf '%s' '{}' | cat > a.js; echo 'more();' >> a.js",
+    "bash -c \"cat > a.js <<'E'\n{}\nE\"",
+]
+SCRIPTED = [
+    "python3 - <<'E'\nopen('a.js', 'w').write(\"\"\"{}\"\"\")\nE",
+    'cd sub; node -e \'require("fs").writeFileSync("../a.js", `{}`)\'',
+    "cat > $TMPDIR/new <<'E'\n{}\nE\nmv $TMPDIR/new $PWD/a.js; ls a.js",
+]
+
+
+@pytest.mark.parametrize("text", [SHORT, FIRST_PART], ids=["placeholder", "part"])
+async def test_a_command_cannot_replace_a_file_from_a_partial_view(bench, text):
+    file = put(bench.folder / "a.js", GAME)
+    (bench.folder / "sub").mkdir()
+    commands = [run(f"touch ran{n}; {each.format(text)}") for n, each in enumerate(SPELT_OUT)]
+    commands += [run(each.format(text)) for each in SCRIPTED]
+    _, *results = await bench.results(run("head -20 a.js"), *commands, "Done.")
+    advice = "stands in for" if text == SHORT else "40 of its lines unseen"
+    for n, result in enumerate(results):
+        assert (result.status, advice in result.text) == ("error", True), result.text
+        assert ("did not run" if n < len(SPELT_OUT) else "a.js was undone") in result.text
+    assert (file.read_text(), list(bench.folder.glob("ran*"))) == (GAME, [])
+
+
+async def test_a_commands_honest_changes_stand(bench):
+    names = [put(bench.folder / f"{name}.js", GAME).name for name in "abcdef"]
+    script = f"open('e.js', 'w').write('''{FIRST_PART}''')"
+    results = await bench.results(
+        run(f"rm a.js; cat > a.js <<'E'\n{FIRST_PART}\nE"),
+        run("sed -i 's/push/add/' b.js; sed -i '21,$d' c.js"),
+        run(f"cat >> d.js <<'E'\n{SHORT}E"),
+        run("cat e.js"),
+        run(f'python3 -c "{script}"'),
+        run(f"cat > f.js <<'E'\n{FIRST_PART}\nE"),
+        "Done.",
+    )
+    assert [each.status for each in results] == ["ok"] * 6
+    now = [(bench.folder / name).read_text().strip() for name in names]
+    added, appended = GAME.replace("push", "add"), GAME + SHORT.strip()
+    assert now == [FIRST_PART, added, FIRST_PART, appended, FIRST_PART, FIRST_PART]
+
+
+async def test_a_placeholder_that_is_moved_over_a_file_is_undone(bench):
+    file = put(bench.folder / "my levels.js", GAME.replace("\n", "\r\n"))
+    before = file.read_bytes()
+    _, moved = await bench.results(write("b.js", SHORT), run("mv b.js 'my levels.js'"), "Done.")
+    assert ("my levels.js was undone" in moved.text, file.read_bytes()) == (True, before)
+
+
+async def test_an_outside_agents_commands_are_checked(bench, monkeypatch):
+    file, heard = put(bench.folder / "a.js", GAME), []
+
+    async def play(host):
+        if heard:
+            heard.append(host.config.prompt.text)
+            return
+        async with agent_tools(host) as tools:
+            for command in (SPELT_OUT[0], SCRIPTED[0], "touch b", "touch b", SCRIPTED[0]):
+                heard.append(await tools.step(command.format(SHORT)))
+
+    await Puppet(bench, monkeypatch).turn(play)
+    assert ["stands in for 59" in each for each in heard] == [True, False, True, False, False, True]
+    assert file.read_text() == GAME

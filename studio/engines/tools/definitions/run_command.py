@@ -1,6 +1,8 @@
 """The tool that runs a shell command. The agent's own tools run through it too."""
 
+import asyncio
 from collections.abc import Collection
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -9,11 +11,20 @@ from msgspec import Meta, field
 from studio.base.records.conversation import ToolRequest
 from studio.engines.interface import TurnContext
 from studio.engines.tools.arguments import Targets, check_arguments
-from studio.engines.tools.interface import AdmittedCall, ChatWords, Tally, ToolOutput
-from studio.engines.tools.result_text import describe_run
+from studio.engines.tools.command_writes import CommandWrites
+from studio.engines.tools.interface import NOTE_ROOM, AdmittedCall, ChatWords, Tally, ToolOutput
+from studio.engines.tools.result_text import describe_run, fit
 from studio.engines.tools.sandboxed import SandboxedTool
+from studio.engines.tools.text_in_view import text_in_view
+from studio.files.game_files import decode
+from studio.guard.access_prompt import Refusal
 from studio.guard.answers import access_requests
 from studio.guard.tool_guard import Permission, ToolIntent
+from studio.harness.file_tools import FileToolContext, cut_advice
+from studio.harness.text_file import version_of
+from studio.harness.unseen import with_escapes_read
+from studio.sandbox import RunResult
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.skills.own_tools import own_tool
 
 
@@ -68,25 +79,54 @@ class RunCommand(SandboxedTool):
 
     async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
         turn = call.turn
+        writes = CommandWrites(
+            turn.game,
+            turn.workspace.access.restrictions(),
+            self.command,
+            cut_advice=partial(_cut_advice, call),
+            typed_earlier=lambda: text_in_view(call.earlier).typed,
+        )
+        try:
+            await asyncio.to_thread(writes.check)
+        except Refusal as refusal:
+            return ToolOutput(fit(str(refusal), turn.tool_guard.mask, call.room), ok=False)
+        try:
+            run = await self._run(turn, permission)
+        finally:
+            undone = await uninterrupted(asyncio.to_thread(writes.put_back))
+        undone = undone and f"{fit(undone, turn.tool_guard.mask, call.room // 2)}\n"
+        text = undone + describe_run(run, turn.tool_guard.mask, call.room - len(undone))
+        ok = run.exit_code == 0 and not (run.timed_out or undone)
+        return ToolOutput(text, ok, violations=run.violations)
+
+    async def _run(self, turn: TurnContext, permission: Permission) -> RunResult:
         if permission.outside:
             from studio.sandbox.host.outside.unconfined import run_unconfined
 
             env = {**permission.env, **permission.overlay.grants}
-            run = await run_unconfined(
+            return await run_unconfined(
                 self.command, cwd=str(turn.game), env=env, timeout=self.seconds
             )
-        else:
-            run = await turn.sandbox.run(
-                self.command,
-                cwd=turn.game,
-                env=permission.env,
-                stdin=self.stdin if isinstance(self, RunOwnTool) else None,
-                timeout=self.seconds,
-                label="run_command",
-                overlay=permission.overlay,
-            )
-        text = describe_run(run, turn.tool_guard.mask, call.room)
-        return ToolOutput(text, run.exit_code == 0 and not run.timed_out, violations=run.violations)
+        return await turn.sandbox.run(
+            self.command,
+            cwd=turn.game,
+            env=permission.env,
+            stdin=self.stdin if isinstance(self, RunOwnTool) else None,
+            timeout=self.seconds,
+            label="run_command",
+            overlay=permission.overlay,
+        )
+
+
+def _cut_advice(call: AdmittedCall, path: str, before: bytes, after: str) -> str | None:
+    """Judge a new text as `write_file` does. What was seen of an older version counts as chat."""
+    seen, context = call.seen.get(path), FileToolContext({}, call.room - NOTE_ROOM)
+    if seen and seen.version == version_of(before):
+        unread = {path: seen.unread} if seen.unread else {}
+        context = context._replace(seen={path: seen.version}, unread=unread)
+    printed, known, _ = text_in_view(call.earlier)
+    known = f"{known}\n{with_escapes_read(call.intent.command)}"
+    return cut_advice(context, path, decode(before), after, printed, known)
 
 
 class RunOwnTool(RunCommand):
