@@ -16,7 +16,10 @@ FOR_THIS_TURN = Option("once", "For this turn")
 _NEEDS = {
     "site": ("Let the agent reach this site?", "It could download from it, and send files to it."),
     "read": ("Let the agent read this?", "What it reads there can be sent to your model."),
-    "write": ("Let the agent change this?", "A rewind cannot undo a change outside the game."),
+    "write": (
+        "Let the agent change this?",
+        "It is saved first, so you can go back in Changes. What cannot be saved stays read-only.",
+    ),
 }
 
 BUILD_IT = "Build it"

@@ -71,18 +71,18 @@ def _opened(policy: EffectivePolicy) -> Iterator[AccessSummary]:
                 "write" if kind == "write" and not restrictions.freezes(Path(path)) else "read"
             )
             title = f"{_VERBS[can]} {display_path(path)}"
-            risk = " A rewind cannot undo changes outside the game." * (can == "write")
+            saved = " It is saved first, or else stays read-only." * (can == "write")
             # A read-only profile turns a permit to change into one to read.
             needs = [AccessRequest("read", path)] * (kind == "read") + [
                 AccessRequest("write", path)
             ]
             if need := next((each for each in needs if each in policy.granted), None):
                 span = "always for this game" if need in policy.for_game else "for this chat"
-                yield AccessSummary(title, f"You allowed it {span}.{risk}", permit=need)
+                yield AccessSummary(title, f"You allowed it {span}.{saved}", permit=need)
             elif any(rule.target == path for rule in policy.rules.allow):
-                yield AccessSummary(title, f"By one of your rules.{risk}", page="Rules")
+                yield AccessSummary(title, f"By one of your rules.{saved}", page="Rules")
             else:
-                yield AccessSummary(title, f"By this chat’s profile.{risk}", page="Profiles")
+                yield AccessSummary(title, f"By this chat’s profile.{saved}", page="Profiles")
 
 
 def _closed(policy: EffectivePolicy) -> Iterator[AccessSummary]:

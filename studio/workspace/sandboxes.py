@@ -1,19 +1,23 @@
 """Makes the sandboxes of one game. Each keeps to the game's restrictions."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
 from studio.base.resources import resource
 from studio.games.access.game_access import GameAccess
-from studio.games.access.game_sandbox import GameSandbox, OpenSteps, RecordedGame
+from studio.games.access.game_sandbox import GameSandbox, RecordedGame
+from studio.games.access.restrictions import ApprovedOverlay
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.access.step_recorder import StepRecorder
+from studio.games.access.unsaved_paths import UnsavedPaths
 from studio.games.library import Library
 from studio.runtimes.detect import checkpoints_of
 from studio.sandbox import Overlay
 from studio.sandbox.host.search_path import toolchain_path
-from studio.workspace.saved_games import saved_meanwhile
+from studio.workspace.outside.other_games import saved_meanwhile
 
 
 class GameSandboxes:
@@ -43,7 +47,7 @@ class GameSandboxes:
             access.restrictions,
             access.monitor,
             guest=guest,
-            saving=RecordedGame(access.game.folder, self.steps, self._save_other_games),
+            saving=RecordedGame(access.game.folder, self.steps, self._save_outside),
             **rules_for_game(access.game.folder, self._library.games()),
             readable_roots=rubrics,
             deny_write=rubrics,
@@ -59,11 +63,20 @@ class GameSandboxes:
             path_resolver=toolchain_path,
         )
 
-    def _save_other_games(self, overlay: Overlay) -> OpenSteps:
+    @contextlib.asynccontextmanager
+    async def _save_outside(self, overlay: Overlay) -> AsyncIterator[list[UnsavedPaths]]:
         own = self._access.game
         outside = [at for at in overlay.writable_roots if not Path(at).is_relative_to(own.folder)]
         others = [game for game in self._library.games() if game.id != own.id] if outside else []
-        return saved_meanwhile(others, outside, by_agent=True)
+        async with contextlib.AsyncExitStack() as steps:
+            saving = [saved_meanwhile(others, outside, by_agent=True)]
+            if outside and isinstance(overlay, ApprovedOverlay):  # Or they are the studio's own.
+                from studio.workspace.outside.opened_places import places_saved_meanwhile
+
+                restrictions = self._access.restrictions()
+                saving.append(places_saved_meanwhile(own, others, outside, restrictions))
+            left_out = [await steps.enter_async_context(each) for each in saving]
+            yield [UnsavedPaths(*found) for each in left_out for found in each.items()]
 
     def detach_main(self) -> GameSandbox | None:
         """Give the main one to the caller to close. The next call of `main` starts another."""

@@ -14,8 +14,8 @@ from studio.cli.terminal import complain, run_until_stopped
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
+from studio.workspace.outside.other_games import real_path, saved_meanwhile
 from studio.workspace.recovery import recover
-from studio.workspace.saved_games import real_path, saved_meanwhile
 
 if TYPE_CHECKING:
     from studio.games.checkpoints import LeftOut

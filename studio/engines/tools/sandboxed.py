@@ -17,6 +17,7 @@ from studio.base.text import whole_text
 from studio.engines.tools.interface import NOTE_ROOM, AdmittedCall, Tool, ToolOutput
 from studio.engines.tools.result_text import cut, describe_run, fit
 from studio.games.access.restrictions import ApprovedOverlay
+from studio.games.access.unsaved_paths import relative_path
 from studio.games.checkpoints.exclusions import DRAFT_PREFIX
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.harness.saved_text import LIBRARY
@@ -99,6 +100,9 @@ class FileTool(SandboxedTool):
             draft = _draft_for(game, path, temp_files) if self.writes_files else {}
             if not self.writes_files:  # So the game need not be saved first.
                 overlay = dataclasses.replace(overlay, deny_write=[*overlay.deny_write, game])
+            if not self.writes_files or relative_path(game, path):  # Nor any other place.
+                readable = [*overlay.readable_roots, *overlay.writable_roots]
+                overlay = dataclasses.replace(overlay, readable_roots=readable, writable_roots=())
             return await run_in_harness(call, overlay, call.name, arguments, draft)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -13,7 +13,6 @@ from studio.games.access.recorded_server import RecordedServer
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.access.unsaved_paths import UnsavedPaths
-from studio.games.checkpoints import LeftOut
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult, SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.network import ProxyPolicy
@@ -27,17 +26,14 @@ _LIMITS: dict[str, Any] = {
 }
 _TRIAL = "trial "  # The start of the label of a run that only tries its rules, with `true`.
 
-OpenSteps = AbstractAsyncContextManager[Mapping[Path, Sequence[LeftOut]]]
-"""Keeps a step open in some games, and gives each one's folder with what cannot be saved."""
-
 
 class RecordedGame(NamedTuple):
     """The game that a sandbox can write in, and what saves it."""
 
     game: Path
     steps: StepRecorder
-    other_games: Callable[[Overlay], OpenSteps]
-    """For the other games that an overlay opens."""
+    outside: Callable[[Overlay], AbstractAsyncContextManager[list[UnsavedPaths]]]
+    """Keeps a step open in all else that an overlay opens, and gives what cannot be saved."""
 
 
 class GameSandbox(SupervisedSandbox):
@@ -85,7 +81,7 @@ class GameSandbox(SupervisedSandbox):
     ) -> RunResult:
         overlay = overlay or Overlay()
         async with contextlib.AsyncExitStack() as steps:
-            unsaved = await self._begin_in_other_games(steps, overlay, label)
+            unsaved = await self._begin_outside(steps, overlay, label)
             if saving := self._saving_for(overlay, label):
                 left_out = await steps.enter_async_context(saving.steps.for_run())
                 unsaved.append(UnsavedPaths(saving.game, left_out))
@@ -102,12 +98,12 @@ class GameSandbox(SupervisedSandbox):
         """Start a process. If it can change the game, the caller keeps a step open for it."""
         overlay, self.unsaved_at_spawn = overlay or Overlay(), UnsavedPaths(Path())
         async with contextlib.AsyncExitStack() as steps:
-            in_other_games = await self._begin_in_other_games(steps, overlay, label)
+            outside = await self._begin_outside(steps, overlay, label)
             if saving := self._saving_for(overlay, label):
                 self.unsaved_at_spawn = UnsavedPaths(saving.game, await saving.steps.before_run())
-            overlay = _denying(overlay, [*in_other_games, self.unsaved_at_spawn])
+            overlay = _denying(overlay, [*outside, self.unsaved_at_spawn])
             child = await super().spawn(command, overlay=overlay, label=label, **options)
-            if in_other_games:
+            if outside:
                 ending = asyncio.create_task(_close_after(child, steps.pop_all()))
                 self._ending_steps.add(ending)
                 ending.add_done_callback(self._ending_steps.discard)
@@ -127,13 +123,12 @@ class GameSandbox(SupervisedSandbox):
         """Read the restrictions as they are now. If this raises StudioError, so does every run."""
         return self._game_supervisor.restrictions()
 
-    async def _begin_in_other_games(
+    async def _begin_outside(
         self, steps: contextlib.AsyncExitStack, overlay: Overlay, label: str
     ) -> list[UnsavedPaths]:
         if not (self._saving and overlay.writable_roots) or label.startswith(_TRIAL):
             return []
-        left_out = await steps.enter_async_context(self._saving.other_games(overlay))
-        return [UnsavedPaths(game, found) for game, found in left_out.items()]
+        return await steps.enter_async_context(self._saving.outside(overlay))
 
     def _saving_for(self, overlay: Overlay, label: str) -> RecordedGame | None:
         """Return what saves the game, if a run can change it."""

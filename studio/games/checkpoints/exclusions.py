@@ -4,13 +4,25 @@ from collections.abc import Callable, Collection
 from typing import Literal, NamedTuple
 
 MAX_FILE_BYTES = 200 * 2**20  # A little over the largest file that itch.io takes in a web game.
+MAX_PLACE_BYTES, MAX_PLACE_FILES = 2**30, 20_000  # Of an opened folder that is no game.
 DRAFT_PREFIX = ".studio-rewind-"  # A file that a rewind is still writing.
 
 IsInstalled = Callable[[str, str], bool]
 """Given a folder's name and path, tells whether it holds only packages or a cache."""
 
+Skips = Callable[[str], bool]
+"""Tells whether a path is none of a store's business."""
+
 Cause = Literal[
-    "large", "no_room", "unreadable", "special", "deep", "repository", "git_name", "editor_data"
+    "large",
+    "large_place",
+    "no_room",
+    "unreadable",
+    "special",
+    "deep",
+    "repository",
+    "git_name",
+    "editor_data",
 ]
 
 EDITOR_FOLDER = ".godot"
@@ -18,6 +30,7 @@ EDITOR_FOLDER = ".godot"
 
 _WHY: dict[Cause, str] = {
     "large": f"it is larger than {MAX_FILE_BYTES // 2**20} MiB",
+    "large_place": f"it holds over {MAX_PLACE_BYTES // 2**30} GiB or {MAX_PLACE_FILES:,} files",
     "no_room": "there is no room for a copy of it",
     "unreadable": "it cannot be read",
     "special": "it is not an ordinary file",

@@ -13,7 +13,7 @@ from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.authorship import UnsureVersion
 from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
-from studio.games.checkpoints.exclusions import IsInstalled, LeftOut
+from studio.games.checkpoints.exclusions import IsInstalled, LeftOut, Skips
 from studio.games.checkpoints.follower import Followed
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.recording import (
@@ -65,8 +65,8 @@ class Checkpoints:
     Each one first finishes a rewind that was cut off. No state is kept between calls.
     """
 
-    def __init__(self, game: Game, is_installed: IsInstalled) -> None:
-        self._game, self._is_installed = game, is_installed
+    def __init__(self, game: Game, is_installed: IsInstalled, skips: Skips | None = None) -> None:
+        self._game, self._is_installed, self._skips = game, is_installed, skips
 
     def save(self, label: str, reason: Reason) -> Checkpoint:
         """Save a checkpoint. A manual one fails if the disk has no room for the creator's files."""
@@ -92,6 +92,13 @@ class Checkpoints:
 
         with self._store() as store, store.folder() as folder:
             return mending(store, save)
+
+    def save_steps(self, label: str) -> None:
+        """Save a checkpoint if a step has changed something since the last, or was cut off."""
+        with self._store() as store:
+            is_due = store.steps.last() or any(each.cut_off_at for each in open_steps(store.path))
+        if is_due:
+            self.save_if_changed(label)
 
     def save_creators_changes(self) -> list[LeftOut]:
         """Save what the creator has changed, if anything, and list what cannot be saved."""
@@ -305,7 +312,10 @@ class Checkpoints:
 
     @contextlib.contextmanager
     def _store(self) -> Iterator[Store]:
-        with explained(), opened(self._game, self._path(), self._is_installed) as store:
+        with (
+            explained(),
+            opened(self._game, self._path(), self._is_installed, self._skips) as store,
+        ):
             if (store.path / REWIND_JOURNAL).exists():
                 with store.folder() as folder:
                     rewind_journal.resume(store, folder)

@@ -17,6 +17,7 @@ from studio.sandbox import SandboxError
 from studio.sandbox.host.agent_homes import agent_homes
 from studio.sandbox.host.locations import copies_folder, locations, package_cache, tools_folder
 from studio.sandbox.host.recovery import quarantined
+from studio.workspace.outside.places import place_stored_in
 
 Kind = Literal[
     "checkpoints", "chats", "playtests", "candidates", "caches", "saves", "quarantine", "programs"
@@ -73,8 +74,9 @@ class Measurer:
 
     def _by_game(self, folder: Path) -> Iterator[StorageItem]:
         for path in _folders_in(folder):
-            game = self._games.get(path.name)
-            yield StorageItem(game.name if game else _GONE, self._size(path), path, game)
+            game, place = self._games.get(path.name), place_stored_in(path)
+            name = game.name if game else visible(str(place.path)) if place else _GONE
+            yield StorageItem(name, self._size(path), path, game)
 
     def _caches(self) -> Iterator[StorageItem]:
         games = {Path(package_cache(str(game.folder))): game for game in self._games.values()}

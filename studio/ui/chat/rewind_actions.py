@@ -1,6 +1,10 @@
 """The rewinds that the window offers."""
 
 import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
@@ -9,7 +13,21 @@ from studio.base.errors import StudioError
 from studio.base.records import events
 from studio.chat.chat import Chat
 from studio.games.checkpoints import RewindForecast, UnsureVersion
+from studio.games.checkpoints.wording import some_paths
+from studio.games.library import Game
+from studio.runtimes.detect import checkpoints_of
+from studio.safety.access_summary import display_path
 from studio.ui.chat.rewind_dialog import RewindDialog, rows_for
+from studio.workspace.outside.places import changes_in, places_of
+
+
+class Kept(NamedTuple):
+    """What the creator chose in the Rewind dialog."""
+
+    paths: list[str]
+    delete: list[str]
+    versions: list[UnsureVersion]
+    with_chat: bool
 
 
 async def rewind_to_message(
@@ -51,29 +69,58 @@ async def undo_rewind(window: QWidget, chat: Chat, rewound: events.Rewound) -> N
 async def _ask_and_rewind(
     window: QWidget, chat: Chat, checkpoint_id: str, about: str, *, offer_chat: bool = False
 ) -> events.Rewound | None:
-    """Ask, and rewind. What the creator saves while the dialog is open is kept."""
-    now = await _forecast(window, chat, checkpoint_id)
+    if outside := await asyncio.to_thread(_changed_outside, chat.game, checkpoint_id):
+        about += f" What the agent changed in {outside} is rewound from Changes, not here."
+    forecast = partial(chat.forecast_rewind, checkpoint_id)
+    kept = await ask_what_to_keep(
+        window, forecast, "Rewind the game?", about, offer_chat=offer_chat
+    )
+    return kept and await _rewind(chat, checkpoint_id, *kept)
+
+
+async def ask_what_to_keep(
+    window: QWidget,
+    forecast: Callable[[], Awaitable[RewindForecast]],
+    heading: str,
+    about: str,
+    *,
+    offer_chat: bool = False,
+) -> Kept | None:
+    """Show the Rewind dialog. What the creator saves while it is open is kept."""
+    now = await _forecast(window, forecast)
     while True:
         shown, rows = now, await asyncio.to_thread(rows_for, now.by_hand)
-        dialog = RewindDialog(window, about, shown, rows, offer_chat=offer_chat)
+        dialog = RewindDialog(window, about, shown, rows, offer_chat=offer_chat, heading=heading)
         if not await dialog.ask():
             return None
         # The dialog is deleted at the next wait.
         keep, delete, versions = dialog.keep, dialog.delete, dialog.versions
         with_chat = dialog.with_chat
-        now = await _forecast(window, chat, checkpoint_id)
+        now = await _forecast(window, forecast)
         if _unsure(now) <= _unsure(shown):  # Or a command has run meanwhile.
             break
     saved = _saved_between(shown, now)
-    keep = sorted({*keep, *saved})
     versions = [each for each in versions if each.path not in saved]
-    return await _rewind(chat, checkpoint_id, keep, delete, versions, with_chat)
+    return Kept(sorted({*keep, *saved}), delete, versions, with_chat)
 
 
-async def _forecast(window: QWidget, chat: Chat, checkpoint_id: str) -> RewindForecast:
+def _changed_outside(game: Game, checkpoint_id: str) -> str:
+    """Name the places outside the game that the agent has changed since a checkpoint. It blocks."""
+    names: set[str] = set()
+    with contextlib.suppress(StudioError):  # Their trouble must not stop the game's rewind.
+        if changes := changes_in(places_of(game)):
+            since = checkpoints_of(game).find(checkpoint_id).created
+            later = (each for each in changes if each.created >= since and not each.is_rewind)
+            names = {display_path(each.place.path) for each in later}
+    return some_paths(sorted(names))
+
+
+async def _forecast(
+    window: QWidget, forecast: Callable[[], Awaitable[RewindForecast]]
+) -> RewindForecast:
     window.setCursor(Qt.CursorShape.BusyCursor)  # In a very large game this takes a second or two.
     try:
-        return await chat.forecast_rewind(checkpoint_id)
+        return await forecast()
     finally:
         window.unsetCursor()
 

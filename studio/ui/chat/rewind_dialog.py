@@ -79,6 +79,7 @@ class RewindDialog(Sheet):
         rows: list[ChangeRow],
         *,
         offer_chat: bool,
+        heading: str,
     ) -> None:
         """`rows` are those for the forecast's `by_hand`."""
         super().__init__(window, "Rewind")
@@ -110,7 +111,7 @@ class RewindDialog(Sheet):
         go = button("Rewind", self.accept, "primary")
         go.setDefault(True)
         self.fill(
-            label("Rewind the game?", "heading"),
+            label(heading, "heading"),
             label(f"{about} You can undo this.", "muted", wrap=True),
             *(mine if rows else []),
             self._mine,

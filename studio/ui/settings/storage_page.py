@@ -44,7 +44,7 @@ _WORDS: dict[Kind, _Words] = {
     "checkpoints": _Words(
         "Checkpoints",
         "Earlier versions of your games",
-        "A ticked game can no longer be rewound to an earlier version. Its files stay.",
+        "What you tick can no longer be rewound to an earlier version. Its files stay.",
     ),
     "chats": _Words(
         "Chats",

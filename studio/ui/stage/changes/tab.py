@@ -33,6 +33,7 @@ from studio.ui.widgets.basic import (
     set_tip,
 )
 from studio.ui.widgets.text_dialog import TextDialog
+from studio.workspace.outside.places import places_of
 
 if TYPE_CHECKING:
     from studio.ui.stage.changes.side_by_side import SideBySide
@@ -66,9 +67,10 @@ class ChangesTab(QStackedWidget):
         for each in (play, compare, back, share):
             each.setProperty("compact", True)
         actions = row(play, compare, back, share, STRETCH, gap=6)
-        heading = row(
-            column(self._title, self._about, self._verdict, gap=2), STRETCH, self._saves[0]
-        )
+        self._outside = button("Outside the game…", self._show_outside, "chip")
+        set_tip(self._outside, "Take back what the agent changed in the places that you opened")
+        about = column(self._title, self._about, self._verdict, gap=2)
+        heading = row(about, STRETCH, column(self._saves[0], self._outside, gap=4))
         layout = column(self._strip, self._bars[0], heading, 2, actions, 2)
         layout.addWidget(self._files, 1)
         self._timeline = frame("", layout)
@@ -82,7 +84,7 @@ class ChangesTab(QStackedWidget):
         self._earlier = EarlierVersion(context, self._go_back)
         for page in (self._notice, self._timeline, self._earlier):
             self.addWidget(page)
-        for part in (*self._bars, self._saves[1]):
+        for part in (*self._bars, self._saves[1], self._outside):
             part.hide()
 
         self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MS)
@@ -133,9 +135,11 @@ class ChangesTab(QStackedWidget):
             try:
                 self._watch()
                 moments = await asyncio.to_thread(self._checkpoints.moments)
+                places = await asyncio.to_thread(places_of, self._context.game)
             except StudioError as error:
                 self._show([], "The checkpoints can’t be read", str(error))
             else:
+                self._outside.setVisible(bool(places))
                 self._show(moments, "No checkpoints yet", _HOW)
 
     def _watch(self) -> None:
@@ -230,6 +234,11 @@ class ChangesTab(QStackedWidget):
 
         if moment := self._strip.moment:
             self._one_at_a_time(share(self.window(), self._context, moment.checkpoint.id))
+
+    def _show_outside(self) -> None:
+        from studio.ui.stage.changes.outside_dialog import show_outside_changes
+
+        self._one_at_a_time(show_outside_changes(self.window(), self._context.game))
 
     def _save(self) -> None:
         self._one_at_a_time(self._name_and_save())

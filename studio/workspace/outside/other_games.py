@@ -26,7 +26,7 @@ async def saved_meanwhile(
     places, left_out = [real_path(each) for each in writable], dict[Path, Sequence["LeftOut"]]()
     async with contextlib.AsyncExitStack() as steps:
         for game in games:
-            if _overlaps(game.folder, places) and _has_checkpoints(game) and game.folder.is_dir():
+            if _overlaps(game.folder, places) and has_checkpoints(game) and game.folder.is_dir():
                 from studio.games.access.step_recorder import StepRecorder
                 from studio.runtimes.detect import checkpoints_of
 
@@ -48,5 +48,5 @@ def _overlaps(path: Path, places: Iterable[Path]) -> bool:
     return any(path.is_relative_to(place) or place.is_relative_to(path) for place in places)
 
 
-def _has_checkpoints(game: Game) -> bool:
+def has_checkpoints(game: Game) -> bool:
     return Path(locations().data, "checkpoints", game.id, CHECKPOINT_LOG).exists()
