@@ -1,5 +1,6 @@
 """Where things are kept on this computer."""
 
+import os
 from pathlib import Path
 
 from studio.sandbox.host.locations import locations, make_private_folder
@@ -20,3 +21,7 @@ def config_file(name: str) -> Path:
 def data_folder(*parts: str) -> Path:
     """Return a folder of the studio's data, made if missing. No sandboxed process can see it."""
     return Path(make_private_folder(str(Path(locations().data, *parts))))
+
+
+def real_path(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))

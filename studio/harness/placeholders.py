@@ -82,6 +82,7 @@ _SHOUTED = re.compile(r"[<\[]?([A-Z][A-Z_ ]+)[>\]]?[,;]?")
 _WORD_BREAK = re.compile(r"_|(?<=[a-z])(?=[A-Z])")
 _SENTENCE = re.compile(r"[^\W\d_][\w ,'’-]{8,80}\.?")
 _CODE = re.compile(r"[;{}]$|\w ?= ?\S|^[\w.]+\(\S*\)$|^@|^(?:eslint|prettier|#?(?:end)?region)")
+_BRINGS_IN = re.compile(r"import|require|load|fetch|include|src=|href=")
 _CLOSER = re.compile(r"[}\])]|</")
 
 
@@ -177,7 +178,7 @@ def _notes(lines: list[_Line], old: Counter[str]) -> Iterator[tuple[int, str]]:
 
 def _may_be_a_note(code: str, comment: str, old: Counter[str]) -> bool:
     """Tell whether a comment after code may stand for more than that code."""
-    return code.strip() in old or bool(_LIKELY.search(comment))
+    return code.strip() in old or bool(_LIKELY.search(comment) and not _BRINGS_IN.search(code))
 
 
 def _by_wording(line: str, note: str, words: str) -> str | None:

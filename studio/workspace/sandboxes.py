@@ -69,14 +69,14 @@ class GameSandboxes:
         outside = [at for at in overlay.writable_roots if not Path(at).is_relative_to(own.folder)]
         others = [game for game in self._library.games() if game.id != own.id] if outside else []
         async with contextlib.AsyncExitStack() as steps:
-            saving = [saved_meanwhile(others, outside, by_agent=True)]
+            games = await steps.enter_async_context(saved_meanwhile(others, outside, by_agent=True))
+            unsaved = [UnsavedPaths(*each) for each in games.items()]
             if outside and isinstance(overlay, ApprovedOverlay):  # Or they are the studio's own.
                 from studio.workspace.outside.opened_places import places_saved_meanwhile
 
-                restrictions = self._access.restrictions()
-                saving.append(places_saved_meanwhile(own, others, outside, restrictions))
-            left_out = [await steps.enter_async_context(each) for each in saving]
-            yield [UnsavedPaths(*found) for each in left_out for found in each.items()]
+                saving = places_saved_meanwhile(own, others, outside, self._access.restrictions())
+                unsaved += await steps.enter_async_context(saving)
+            yield unsaved
 
     def detach_main(self) -> GameSandbox | None:
         """Give the main one to the caller to close. The next call of `main` starts another."""

@@ -66,7 +66,7 @@ async def test_the_studios_editors_save_as_the_creator_while_a_command_runs(benc
     assert "true" in (folder / "tweaks.json").read_text()
 
 
-async def test_a_tool_that_makes_files_owns_only_those(bench, monkeypatch):
+async def test_a_tool_that_records_itself_owns_only_those(bench, monkeypatch):
     def saving_meanwhile(*given):
         put(bench.folder / "levels.txt", "mine"), write_files(*given)
 

@@ -107,6 +107,7 @@ def test_a_placeholder_is_found_among_much_new_code():
         "const { id, ...rest } = level;",
         "...rest,",
         "${levels}",
+        'import "./more.js"; // more levels',
         "load(levels); // from the server",
         "...otherLevels",
         'say("The rest of the game is unchanged...");',

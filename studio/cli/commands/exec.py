@@ -10,11 +10,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
+from studio.base.paths import real_path
 from studio.cli.terminal import complain, run_until_stopped
 from studio.games.access.sandbox_rules import rules_for_game
 from studio.games.library import Library, game_folder
 from studio.sandbox import Overlay, ProcessSandbox, Refused, RunResult, Violation
-from studio.workspace.outside.other_games import real_path, saved_meanwhile
+from studio.workspace.outside.other_games import saved_meanwhile
 from studio.workspace.recovery import recover
 
 if TYPE_CHECKING:

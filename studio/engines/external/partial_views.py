@@ -4,27 +4,27 @@ The studio does not know all that such an agent has seen. So a write is refused 
 like a part that was shown in this turn, without the rest.
 """
 
-import asyncio
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from studio.engines.tools.command_writes import CommandWrites
 from studio.files.game_files import GameFiles, decode
-from studio.games.access.game_access import GameAccess
+from studio.games.access.step_recorder import RecordedStep
 from studio.guard.access_prompt import Refusal
 from studio.harness.placeholders import placeholder_advice
 from studio.harness.text_file import MAX_BYTES
 from studio.harness.unseen import is_made_of, is_much, shows_a_part, unseen_lines, with_escapes_read
-from studio.sandbox.host.cancellation import uninterrupted
+from studio.sandbox import Overlay
+from studio.workspace.workspace import Workspace
 
 
 class PartialViews:
     """What one turn's agent has been shown, by any tool. Paths are relative to the game."""
 
-    def __init__(self, game: Path, access: GameAccess) -> None:
-        self._game, self._access = game, access
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._access = workspace, workspace.access
+        self._game = workspace.game.folder
         self._shown: list[str] = []
         self._typed: list[str] = []
         self._commands: dict[str, CommandWrites] = {}
@@ -46,22 +46,22 @@ class PartialViews:
         if advice:
             raise Refusal(f"Nothing was written. {advice}")
 
-    async def before_command(self, step: str, command: str) -> None:
+    async def before_command(self, key: str, command: str, opened: Overlay) -> None:
         """Raise Refusal for a command that spells out a text which would lose lines by mistake."""
         writes = CommandWrites(
-            self._game,
-            self._access.restrictions(),
+            self._workspace,
             command,
             cut_advice=lambda path, old, new: self._cut_advice(path, decode(old), new),
             typed_earlier=lambda: "\n".join(self._typed),
         )
-        await asyncio.to_thread(writes.check)
-        self._commands[step] = writes
+        await writes.check(opened.writable_roots)
+        self._commands[key] = writes
 
-    async def after_command(self, step: str) -> None:
+    async def after_command(self, key: str, step: RecordedStep | None) -> None:
         """Undo what a command has cut by mistake. The agent learns of it by `take_undone`."""
-        if writes := self._commands.pop(step, None):
-            self._undone += filter(None, [await uninterrupted(asyncio.to_thread(writes.put_back))])
+        if writes := self._commands.pop(key, None):
+            if step and (undone := await writes.undo(step)):
+                self._undone.append(undone)
             self._typed.append(with_escapes_read(writes.command))
 
     def take_undone(self) -> str:

@@ -81,8 +81,8 @@ class ExternalSteps:
             if _MAY_DETACH.search(intent.command):
                 self._detaching.add(key)
 
-    async def end(self, key: str, *, goes_on: bool = False) -> None:
-        """Record what a step changed. If it `goes_on`, its process is still running."""
+    async def end(self, key: str, *, goes_on: bool = False) -> RecordedStep | None:
+        """Record a step, and return it. If it `goes_on`, its process is still running."""
         if (before := self._orphans_before.pop(key, None)) is not None:
             goes_on = goes_on or bool(self._find_orphans() - before)
         if step := self._take(key):
@@ -90,6 +90,7 @@ class ExternalSteps:
                 self._lasting = step
             else:
                 await step.end()
+        return step
 
     async def close(self) -> None:
         self._is_closed = True

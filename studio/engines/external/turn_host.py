@@ -56,7 +56,7 @@ class TurnHost:
         self.has_asked_model = False
         """Whether the gateway has passed on a request. Only then is no reply the model's fault."""
         self._notices: set[str] = set()
-        self._views = PartialViews(turn.game, turn.workspace.access)
+        self._views = PartialViews(turn.workspace)
 
     def session_started(self, session: str) -> None:
         """Record the agent's session. It comes back as an argument, so only a plain one is kept."""
@@ -108,7 +108,7 @@ class TurnHost:
                     self._views.check(step.tool, intent.path, step.arguments)
                 await self._pipeline.permit(call, intent)
                 if intent.command:
-                    await self._views.before_command(step.id, intent.command)
+                    await self._views.before_command(step.id, intent.command, self._process.overlay)
                 await self._steps.begin(step.id, intent)
             except Refusal as refusal:
                 text = self._shown(str(refusal), _RESULT_CHARACTERS)
@@ -120,8 +120,8 @@ class TurnHost:
         self, step_id: str, ok: bool, text: str, diff: str = "", *, goes_on: bool = False
     ) -> None:
         with self._process.working_for_agent():
-            await self._views.after_command(step_id)
-            await self._steps.end(step_id, goes_on=goes_on)
+            recorded = await self._steps.end(step_id, goes_on=goes_on)
+            await self._views.after_command(step_id, recorded)
         if (call := self._writer.open_call(step_id)) is None:
             return
         status: events.ToolStatus = "ok" if ok else "error"

@@ -1,108 +1,148 @@
 """Keeps a shell command from replacing a file with a partial view of it.
 
 A text that the command spells out for a file is judged before it runs. Any other way of writing,
-such as a script, shows only afterwards, so the files that the command names are then compared with
-what they were. Only text that the model typed is judged: a program's output and the creator's saves
-never are. Every call blocks.
+such as a script, shows only in the record of its step, so that is judged afterwards and undone.
+Only text that the model typed is judged, and never what a program or the creator made.
 """
 
+import asyncio
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from studio.base.errors import StudioError
 from studio.files.game_files import GameFiles, decode
-from studio.games.access.restrictions import Restrictions
+from studio.games.access.step_recorder import RecordedStep
 from studio.games.access.unsaved_paths import relative_path
+from studio.games.checkpoints import Scope
+from studio.games.checkpoints.diff import ChangedBytes
 from studio.guard.access_prompt import Refusal
-from studio.guard.gate.typed_files import typed_files
+from studio.guard.gate.typed_files import TypedFiles, typed_files
 from studio.harness.placeholders import placeholder_advice
 from studio.harness.text_file import MAX_BYTES
-from studio.harness.unseen import line_counts, with_escapes_read
+from studio.harness.unseen import is_made_of, line_counts, with_escapes_read
+from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
+from studio.sandbox.host.protection import secret_paths
 from studio.workspace.editing.disk import write_file
+from studio.workspace.workspace import Workspace
 
-_MAX_WORDS, _MAX_FILES = 5000, 50
-_MAX_NEW_LINES = 5000  # A command has room for no more.
+_MAX_SOUGHT = 200  # Lines that are not whole lines of what was typed, and are sought within it.
 
 CutAdvice = Callable[[str, bytes, str], str | None]
 """Given a file's path, its bytes and a new text, says why that drops what the model never saw."""
 
 
 class CommandWrites:
-    """One command. Call `check` before it runs, and `put_back` after it, within its step."""
+    """One command. Call `check` before it runs, and `undo` once its step has ended."""
 
     def __init__(
         self,
-        game: Path,
-        restrictions: Restrictions,
+        workspace: Workspace,
         command: str,
         *,
         cut_advice: CutAdvice,
         typed_earlier: Callable[[], str],
     ) -> None:
-        self._game, self._restrictions, self.command = game, restrictions, command
+        self._game, self._steps = workspace.game.folder, workspace.sandboxes.steps
+        self._hides, self.command = workspace.access.restrictions().hides, command
         self._cut_advice, self._typed_earlier = cut_advice, typed_earlier
-        self._files = GameFiles(game)
-        self._before: dict[str, bytes] = {}
+        self._typed = TypedFiles()
 
-    def check(self) -> None:
-        """Raise Refusal if a text that the command spells out would lose lines by mistake."""
-        self._typed = typed_files(self.command)
-        self._removed = set(self._in_game(self._typed.removed))
-        for name, text in self._typed.texts.items():
-            for path in self._in_game([name]):
-                if (before := self._read(path)) and (advice := self._advice(path, before, text)):
-                    raise Refusal(f"The command did not run, as it would replace {path}. {advice}")
-        named = dict.fromkeys(self._in_game(self._typed.named[:_MAX_WORDS]))
-        found = ((path, data) for path in named if (data := self._read(path)))
-        self._before = dict(islice(found, _MAX_FILES))
+    async def check(self, opened: Sequence[str | os.PathLike[str]]) -> None:
+        """Raise Refusal if a text that the command spells out would lose lines by mistake.
 
-    def put_back(self) -> str:
-        """Restore each named file that lost lines by mistake, and tell the model. Else give ""."""
+        `opened` are the places outside the game that it can change.
+        """
+        await asyncio.to_thread(self._check, [self._game, *map(Path, opened)])
+
+    async def undo(self, step: RecordedStep) -> str:
+        """Restore each file that lost lines by mistake, and tell the model. Else return ""."""
         notes = []
-        for path, before in self._before.items():
-            now = self._read(path)
-            if not now or now == before:
-                continue
-            old, new = line_counts(decode(before)), line_counts(after := decode(now))
-            if not (old - new and self._is_typed(new - old)):
-                continue
-            advice = self._advice(path, before, after, is_whole=self._is_typed(new))
-            with contextlib.suppress(StudioError):  # Its checkpoint still holds it.
-                if advice and write_file(self._game, path, before, now):
-                    notes.append(f"The command ran, but its change to {path} was undone. {advice}")
-        return "\n".join(notes)
+        with contextlib.suppress(StudioError):  # The game's checkpoints still hold each file.
+            found = await asyncio.to_thread(lambda: list(self._cut(step))) if step.trees else []
+            for (path, old, new), advice in found:
+                async with self._steps.agents(Scope(path)):
+                    writing = asyncio.to_thread(write_file, self._game, path, old, new)
+                    if await uninterrupted(writing):
+                        notes += [f"The command ran, but its change to {path} was undone.", advice]
+        return " ".join(notes)
 
-    def _advice(self, path: str, before: bytes, after: str, *, is_whole: bool = True) -> str | None:
-        """`is_whole` says that the model gave the whole text, and not only a change to it."""
-        if advice := placeholder_advice(decode(before), after):
+    def _check(self, places: Sequence[Path]) -> None:
+        self._typed = typed_files(self.command)
+        for name, after in self._typed.texts.items():
+            path, before = self._read(name, places)
+            # A text with little of the old one may be meant for a file that is not yet there.
+            is_whole = bool(before) and is_made_of(decode(before), after)
+            others = [text for each, text in self._typed.texts.items() if each != name]
+            elsewhere = line_counts("\n".join(others)) if before else Counter()
+            if before and (advice := self._advice(path, before, after, elsewhere, is_whole)):
+                raise Refusal(f"The command did not run, as it would replace {path}. {advice}")
+
+    def _cut(self, step: RecordedStep) -> Iterator[tuple[ChangedBytes, str]]:
+        changed = self._steps.checkpoints.changed_bytes(step.trees[0], step.trees[-1])
+        changed = [each for each in changed if not self._hides(self._game / each.path)]
+        if not any(each.old for each in changed):
+            return
+        lines = {each.path: [line_counts(decode(side)) for side in each[1:]] for each in changed}
+        command = with_escapes_read(self.command)
+        is_typed = _TypedText(f"{command}\n{self._typed_earlier()}").has_most_of
+        is_in_command = _TypedText(command).has_most_of
+        for each in changed:
+            old, new = lines[each.path]
+            if not (new and old - new and is_typed(new - old)):
+                continue
+            # A copy of the whole old file is only a backup.
+            others = (lines[one.path] for one in changed if one != each and one.new != each.old)
+            elsewhere = sum((after - before for before, after in others), Counter[str]())
+            # With no sign of the command in it, a file that only lost lines may be the creator's.
+            is_its_own = new - old or each.path.rpartition("/")[2] in command or is_in_command(new)
+            is_whole = bool(is_its_own) and is_typed(new)
+            if advice := self._advice(each.path, each.old, decode(each.new), elsewhere, is_whole):
+                yield each, advice
+
+    def _advice(
+        self, path: str, before: bytes, after: str, elsewhere: Counter[str], is_whole: bool
+    ) -> str | None:
+        """Judge a new text. Lines that go `elsewhere` are not lost.
+
+        `is_whole` says that the model gave all of the text, and not only a change to it.
+        """
+        moved, old = elsewhere - line_counts(after), decode(before).splitlines()
+        stays = "\n".join(line for line in old if line.strip() not in moved)
+        if advice := placeholder_advice(stays, after):
             return advice
-        is_judged = is_whole and path not in self._removed
-        return self._cut_advice(path, before, after) if is_judged else None
+        if not is_whole or self._typed.removes(path):
+            return None
+        return self._cut_advice(path, before, "\n".join((after, *moved.elements())))
 
-    def _is_typed(self, lines: Counter[str]) -> bool:
-        """Tell whether most of these lines stand in the command, or in what it may have moved."""
-        typed = with_escapes_read(self.command)
-        earlier = line_counts(self._typed_earlier() if self._typed.moves_files else "")
-        if len(lines) > _MAX_NEW_LINES + len(earlier):
-            return False
-        found = sum(count for line, count in lines.items() if line in earlier or line in typed)
-        return 2 * found > lines.total() or not lines
+    def _read(self, name: str, places: Sequence[Path]) -> tuple[str, bytes]:
+        """Give a file's name as the file tools do, and its bytes if the command may read them."""
+        for place in places:
+            top = path_inside(place)
+            if name == top or name.startswith(f"{top}/") or place == self._game:
+                folder = place.parent if name == top else place
+                inside = place.name if name == top else name.removeprefix(f"{top}/")
+                path = relative_path(folder, inside)
+                if path and not self._hides(folder / path) and not self._is_secret(folder / path):
+                    data = GameFiles(folder).read(path, MAX_BYTES + 1) or b""
+                    return path if place == self._game else name, data * (len(data) <= MAX_BYTES)
+        return name, b""
 
-    def _in_game(self, names: Iterable[str]) -> Iterable[str]:
-        """Yield the real path in the game of each name that is there and may be read."""
-        top = f"{path_inside(self._game)}/"
-        for name in names:
-            on_host = self._game / name.removeprefix(top)
-            if on_host.is_relative_to(self._game) and os.path.isfile(on_host):
-                path = relative_path(self._game, str(on_host))
-                if path and not self._restrictions.hides(self._game / path):
-                    yield path
+    def _is_secret(self, path: Path) -> bool:
+        secrets = () if path.is_relative_to(self._game) else secret_paths()
+        return any(path.is_relative_to(os.path.realpath(each)) for each in secrets)
 
-    def _read(self, path: str) -> bytes | None:
-        data = self._files.read(path, MAX_BYTES + 1)
-        return data if data and len(data) <= MAX_BYTES else None
+
+class _TypedText:
+    def __init__(self, text: str) -> None:
+        self._text, self._lines = text, line_counts(text)
+
+    def has_most_of(self, lines: Counter[str]) -> bool:
+        """Tell whether most of these lines were typed, be it inside a script's string."""
+        others = [line for line in lines if line not in self._lines]
+        missing = [line for line in others[:_MAX_SOUGHT] if line not in self._text]
+        untyped = sum(lines[line] for line in (*missing, *others[_MAX_SOUGHT:]))
+        return not untyped or 2 * untyped < lines.total()

@@ -82,8 +82,8 @@ class Tool(Struct):
     """Whether a call counts as having changed the game even though it shows no diff."""
     writes_files: ClassVar[bool] = False
     """Whether a call can change the game. If so it is saved first, and changes are the agent's."""
-    makes_files: ClassVar[bool] = False
-    """Whether it writes only through `write_made_files`, which then does that saving."""
+    records_itself: ClassVar[bool] = False
+    """Whether it does that saving itself, as `write_made_files` does."""
     errors_end_turn: ClassVar[bool] = False
     """Whether a StudioError from `run` ends the turn. Otherwise the model reads it."""
 

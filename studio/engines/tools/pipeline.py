@@ -162,9 +162,9 @@ class ToolPipeline:
             return ToolOutput(self._fit(str(error)), ok=False)
         return ToolOutput(self._fit(output)) if isinstance(output, str) else output
 
-    def _recorded(self, tool: Tool, intent: ToolIntent) -> AbstractAsyncContextManager[None]:
+    def _recorded(self, tool: Tool, intent: ToolIntent) -> AbstractAsyncContextManager[object]:
         """Save the game before a tool that writes, and record its changes as the agent's."""
-        if not tool.writes_files or tool.makes_files:
+        if not tool.writes_files or tool.records_itself:
             return nullcontext()
         only = relative_path(self._turn.game, intent.path) if isinstance(tool, FileTool) else None
         return self._turn.workspace.sandboxes.steps.agents(Scope(only) if only else None)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from studio.base.records.conversation import Message, ModelSaid, ToolSaid
@@ -32,6 +33,8 @@ def text_in_view(messages: Sequence[Message]) -> TextInView:
                         typed.append(with_escapes_read(str(json.loads(call.arguments)["command"])))
                     elif call.name == "write_file":
                         typed.append(str(json.loads(call.arguments)["content"]))
+                    elif call.name == "edit_file":
+                        known += map(str, itemgetter("old", "new")(json.loads(call.arguments)))
         else:
             known.append(message.text)
     return TextInView(*(whole_text("\n".join(each)) for each in (printed, known + typed, typed)))

@@ -8,11 +8,12 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from studio.base.paths import real_path
 from studio.games.access.access_monitor import AccessMonitor
 from studio.games.access.recorded_server import RecordedServer
 from studio.games.access.restrictions import EVERY_SITE, ApprovedOverlay, Restrictions
 from studio.games.access.step_recorder import StepRecorder
-from studio.games.access.unsaved_paths import UnsavedPaths
+from studio.games.access.unsaved_paths import UnsavedPaths, UnsavedRoot
 from studio.sandbox import Child, Overlay, ProcessSandbox, RunResult, SandboxError
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.network import ProxyPolicy
@@ -115,7 +116,7 @@ class GameSandbox(SupervisedSandbox):
         finally:
             await uninterrupted(asyncio.gather(*self._ending_steps))
 
-    def agents_step(self) -> AbstractAsyncContextManager[None]:
+    def agents_step(self) -> AbstractAsyncContextManager[object]:
         """Count what the block's runs change as the agent's, and not the creator's."""
         return self._saving.steps.agents() if self._saving else contextlib.nullcontext()
 
@@ -140,7 +141,14 @@ class GameSandbox(SupervisedSandbox):
 
 def _denying(overlay: Overlay, unsaved: Sequence[UnsavedPaths]) -> Overlay:
     denies = [path for each in unsaved for path in each.denies]
-    return dataclasses.replace(overlay, deny_write=[*overlay.deny_write, *denies])
+    roots = {each.root for each in unsaved if isinstance(each, UnsavedRoot)}
+    closed = [at for at in overlay.writable_roots if roots and real_path(at) in roots]
+    return dataclasses.replace(
+        overlay,
+        deny_write=[*overlay.deny_write, *denies],
+        writable_roots=[at for at in overlay.writable_roots if at not in closed],
+        readable_roots=[*overlay.readable_roots, *closed],
+    )
 
 
 async def _close_after(child: Child, steps: contextlib.AsyncExitStack) -> None:

@@ -17,6 +17,8 @@ class RecordedStep:
         self._begin = begin
         self._running: AgentStep | None = None
         self._one_at_a_time = asyncio.Lock()
+        self.trees: list[str] = []
+        """The game's content before and after each time that it ran and changed something."""
 
     @property
     def left_out(self) -> Sequence[LeftOut]:
@@ -37,6 +39,8 @@ class RecordedStep:
                 running, self._running = self._running, None
                 if running:
                     await asyncio.to_thread(running.end, has_run=has_run)
+                    if len(set(known := list(filter(None, running.trees)))) == 2:
+                        self.trees += known
 
         await uninterrupted(end())
 
@@ -73,13 +77,13 @@ class StepRecorder:
             await step.end()
 
     @contextlib.asynccontextmanager
-    async def agents(self, scope: Scope | None = None) -> AsyncIterator[None]:
+    async def agents(self, scope: Scope | None = None) -> AsyncIterator[RecordedStep]:
         """Save the creator's changes, and count those made during the block as the agent's."""
         task, step = asyncio.current_task(), self.step(scope)
         outer, self._by_task[task] = self._by_task.get(task), step
         try:
             await step.begin()
-            yield
+            yield step
         finally:
             del self._by_task[task]
             if outer:

@@ -70,6 +70,21 @@ class UnsavedPaths:
         return dataclasses.replace(violation, detail=why) if why else violation
 
 
+class UnsavedRoot(UnsavedPaths):
+    """An opened place that cannot be saved at all.
+
+    It is opened only for reading, and not denied, so that what is opened inside it can be changed.
+    """
+
+    def __init__(self, root: Path, cause: Cause) -> None:
+        super().__init__(root.parent, [LeftOut(root.name, cause, 0, ())])
+        self.root = root
+
+    @property
+    def denies(self) -> list[Path]:
+        return []
+
+
 def is_for_unsaved(violation: Violation) -> bool:
     """Tell whether `UnsavedPaths.explain` gave a violation its reason, with the advice."""
     return _BECAUSE in violation.detail

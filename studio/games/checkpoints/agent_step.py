@@ -29,8 +29,11 @@ class AgentStep:
         left_out: Sequence[LeftOut],
         *,
         followed: Followed | None,
-        close: Callable[[bool], object],
+        close: Callable[[bool], str | None],
+        tree: str | None = None,
     ) -> None:
+        self.trees = [tree]
+        """The game's content before it, and once it has ended after it. None is not known."""
         self.left_out = left_out
         """What could not be saved when the step began."""
         self._mark, self._followed, self._close = mark, followed, close
@@ -46,7 +49,7 @@ class AgentStep:
             try:
                 self._mark.still_running()
                 with contextlib.suppress(StudioError):
-                    self._close(has_run)
+                    self.trees.append(self._close(has_run))
             finally:
                 self._mark.abandon()
         elif self._was_followed:  # A shorter one has written little.

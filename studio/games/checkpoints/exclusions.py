@@ -10,8 +10,19 @@ DRAFT_PREFIX = ".studio-rewind-"  # A file that a rewind is still writing.
 IsInstalled = Callable[[str, str], bool]
 """Given a folder's name and path, tells whether it holds only packages or a cache."""
 
-Skips = Callable[[str], bool]
-"""Tells whether a path is none of a store's business."""
+
+class Selection(NamedTuple):
+    """The part of a folder that a store holds. A game's holds all of it."""
+
+    only: str | None = None
+    """The name of its one file."""
+    skipped: frozenset[str] = frozenset()
+
+    def skips(self, path: str) -> bool:
+        return path != self.only if self.only else path in self.skipped
+
+
+WHOLE = Selection()
 
 Cause = Literal[
     "large",

@@ -14,7 +14,7 @@ import msgspec
 from studio.files.folder import Folder
 from studio.files.walk import MAX_DEPTH
 from studio.games.checkpoints import exclusions
-from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut, Skips
+from studio.games.checkpoints.exclusions import DRAFT_PREFIX, Cause, IsInstalled, LeftOut, Selection
 from studio.games.checkpoints.stamp_reader import FolderStamps, StampReader
 from studio.games.checkpoints.storage import stat_cache
 from studio.games.checkpoints.storage.intake import Intake, IntakeRules
@@ -58,7 +58,7 @@ class ScanOptions(NamedTuple):
     """
     only: Collection[str] | None = None
     """The paths that may have changed. Files elsewhere are taken to be as they last were."""
-    skips: Skips | None = None
+    selection: Selection = exclusions.WHOLE
 
 
 def scan(
@@ -155,9 +155,9 @@ class _Walk:
     ) -> TreeEntry | None:
         """Store one name's content and return its entry, or None if it is left out."""
         path, is_folder = prefix + name, stat.S_ISDIR(status.st_mode)
-        if self._options.skips and self._options.skips(path):
+        if self._options.selection.skips(path):
             self.by_rule.append(path)
-        elif not prefix and is_protected(name):
+        elif not prefix and is_protected(name) and not self._options.selection.only:
             if name.casefold() == "head":  # The sandbox guards it only beside git's other names.
                 self._leave_out(path, "git_name", status)
         elif name.casefold() == ".git":

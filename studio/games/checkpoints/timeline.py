@@ -12,8 +12,15 @@ from studio.files.folder import Folder
 from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.authorship import UnsureVersion
-from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
-from studio.games.checkpoints.exclusions import IsInstalled, LeftOut, Skips
+from studio.games.checkpoints.diff import (
+    Change,
+    ChangedBytes,
+    Difference,
+    changed_bytes,
+    changed_files,
+    compare,
+)
+from studio.games.checkpoints.exclusions import WHOLE, IsInstalled, LeftOut, Selection
 from studio.games.checkpoints.follower import Followed
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
 from studio.games.checkpoints.recording import (
@@ -65,8 +72,8 @@ class Checkpoints:
     Each one first finishes a rewind that was cut off. No state is kept between calls.
     """
 
-    def __init__(self, game: Game, is_installed: IsInstalled, skips: Skips | None = None) -> None:
-        self._game, self._is_installed, self._skips = game, is_installed, skips
+    def __init__(self, game: Game, is_installed: IsInstalled, selection: Selection = WHOLE) -> None:
+        self._game, self._is_installed, self._selection = game, is_installed, selection
 
     def save(self, label: str, reason: Reason) -> Checkpoint:
         """Save a checkpoint. A manual one fails if the disk has no room for the creator's files."""
@@ -94,9 +101,10 @@ class Checkpoints:
             return mending(store, save)
 
     def save_steps(self, label: str) -> None:
-        """Save a checkpoint if a step has changed something since the last, or was cut off."""
+        """Save a checkpoint if a step or a rewind may have changed something since the last."""
         with self._store() as store:
-            is_due = store.steps.last() or any(each.cut_off_at for each in open_steps(store.path))
+            is_due = store.steps.last() or isinstance(store.log.last(), RewindRecord)
+            is_due = is_due or any(each.cut_off_at for each in open_steps(store.path))
         if is_due:
             self.save_if_changed(label)
 
@@ -124,7 +132,7 @@ class Checkpoints:
         since the last record count.
         """
 
-        def close(has_run: bool) -> None:
+        def close(has_run: bool) -> str | None:
             with watching, self._store() as store:
                 touched = watch.finish() if watch else None
                 if has_run:
@@ -135,6 +143,7 @@ class Checkpoints:
                     watch.wait_for_later_times()
                 else:
                     mark.remove()
+            return _tree_of(store)
 
         with self._store() as store:
             left_out = [] if has_begun else save_creators_changes(store)
@@ -143,7 +152,7 @@ class Checkpoints:
             watch = None if scope else change_watch.watch(store)
         watching = contextlib.closing(watch) if watch else contextlib.nullcontext()
         followed = None if scope else self._followed(store)
-        return AgentStep(mark, left_out, followed=followed, close=close)
+        return AgentStep(mark, left_out, followed=followed, close=close, tree=_tree_of(store))
 
     def begin_creators_step(self) -> AgentStep:
         """Save what the creator has changed, for a command whose changes count as theirs too.
@@ -182,6 +191,11 @@ class Checkpoints:
     def changes(self, moment: TimelineEntry) -> list[Change]:
         with self._store() as store:
             return list(changed_files(store.objects, moment.base, moment.checkpoint.content))
+
+    def changed_bytes(self, before: str, after: str) -> list[ChangedBytes]:
+        """Read the small files that differ between two contents, as `diff.changed_bytes` does."""
+        with self._store() as store:
+            return changed_bytes(store.objects, before, after)
 
     def compare(self, change: Change, mask: Callable[[str], str] = str) -> Difference:
         with self._store() as store:
@@ -314,12 +328,16 @@ class Checkpoints:
     def _store(self) -> Iterator[Store]:
         with (
             explained(),
-            opened(self._game, self._path(), self._is_installed, self._skips) as store,
+            opened(self._game, self._path(), self._is_installed, self._selection) as store,
         ):
             if (store.path / REWIND_JOURNAL).exists():
                 with store.folder() as folder:
                     rewind_journal.resume(store, folder)
             yield store
+
+
+def _tree_of(scanned: Store) -> str | None:
+    return scanned.last_scan.snapshot.tree if scanned.last_scan else None
 
 
 def _find(log: Log, id: str) -> Saved:

@@ -1,17 +1,14 @@
 """Reads from a command's text what it would write to files. A mistake here opens nothing."""
 
 import posixpath
-import re
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from studio.guard.gate.command_analysis import CommandAnalysis, input_of, printed_by
 from studio.guard.gate.script import LimitExceeded, SimpleCommand
-from studio.guard.gate.words import is_known, program_name
+from studio.guard.gate.words import GLOB, is_known, program_name
 
 _REPLACE, _APPEND = (">", ">|", "&>"), (">>", "&>>")
-_LIKE_A_PATH = re.compile(r"[\w@+./-]{1,200}")
-_IN_QUOTES = re.compile(r"""['"]([\w@+./-]{1,99} [\w@+./ -]{1,99})['"]""")
-_MAX_FOLDERS = 4
 
 
 @dataclass
@@ -21,25 +18,27 @@ class TypedFiles:
     texts: dict[str, str] = field(default_factory=dict)
     """The whole new text of each file that the command spells out."""
     removed: set[str] = field(default_factory=set)
-    """What it deletes or moves away."""
-    named: list[str] = field(default_factory=list)
-    """Every word that could be a file's path, also in a script for another language."""
-    moves_files: bool = False
+    """Patterns for what it deletes or moves away."""
+
+    def removes(self, path: str) -> bool:
+        return any(fnmatchcase(f"{path}/", f"{each}/*") for each in self.removed)
 
 
 def typed_files(command: str) -> TypedFiles:
-    found, folders = TypedFiles(), [""]
+    """Read a command as far as its working folder is known."""
+    found, folder = TypedFiles(), ""
     for each in CommandAnalysis(command).commands:
         name = program_name(each.words[0]) if each.words else ""
-        operands = [word for word in each.words[1:] if is_known(word) and word[:1] != "-"]
-        paths = [_joined(folders[-1], word) for word in operands]
-        if name == "cd":
-            folders += paths[:1]
+        words = (word.replace(GLOB, "") for word in each.words[1:])
+        paths = [_joined(folder, word) for word in words if is_known(word) and word[:1] != "-"]
+        if name in ("cd", "pushd"):
+            if not paths:
+                break
+            folder = paths[0]
         elif name in ("rm", "mv"):
             found.removed.update(paths if name == "rm" else paths[:-1])
-        found.moves_files |= name in ("mv", "cp")
         targets = [
-            (_joined(folders[-1], redirect.target), redirect.operator in _APPEND)
+            (_joined(folder, redirect.target), redirect.operator in _APPEND)
             for redirect in each.redirects
             if redirect.descriptor in ("", "1") and redirect.operator in (*_REPLACE, *_APPEND)
             if is_known(redirect.target)
@@ -50,9 +49,6 @@ def typed_files(command: str) -> TypedFiles:
             start, text = found.texts.pop(path, None), _output_of(each, name)
             if text is not None and (start is not None or not appends):
                 found.texts[path] = f"{start}{text}" if appends else text
-    words = dict.fromkeys((*_LIKE_A_PATH.findall(command), *_IN_QUOTES.findall(command)))
-    places = list(dict.fromkeys(folders))[:_MAX_FOLDERS]
-    found.named = [_joined(place, word) for word in words if "." in word for place in places]
     return found
 
 

@@ -18,7 +18,7 @@ from studio.games.library import Game
 from studio.runtimes.detect import checkpoints_of
 from studio.safety.access_summary import display_path
 from studio.ui.chat.rewind_dialog import RewindDialog, rows_for
-from studio.workspace.outside.places import changes_in, places_of
+from studio.workspace.outside.places import changes_in, stored_places
 
 
 class Kept(NamedTuple):
@@ -108,7 +108,7 @@ def _changed_outside(game: Game, checkpoint_id: str) -> str:
     """Name the places outside the game that the agent has changed since a checkpoint. It blocks."""
     names: set[str] = set()
     with contextlib.suppress(StudioError):  # Their trouble must not stop the game's rewind.
-        if changes := changes_in(places_of(game)):
+        if changes := changes_in(stored_places(game)):
             since = checkpoints_of(game).find(checkpoint_id).created
             later = (each for each in changes if each.created >= since and not each.is_rewind)
             names = {display_path(each.place.path) for each in later}

@@ -9,14 +9,15 @@ from pathlib import Path
 import platformdirs
 
 from studio.base.errors import StudioError
+from studio.base.paths import real_path
 from studio.games.access.restrictions import Restrictions
 from studio.games.access.step_recorder import StepRecorder
-from studio.games.checkpoints import LeftOut
+from studio.games.access.unsaved_paths import UnsavedPaths, UnsavedRoot
 from studio.games.library import Game
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.protection import secret_paths
-from studio.workspace.outside.other_games import has_checkpoints, real_path
-from studio.workspace.outside.places import LABEL, Place, note_opened
+from studio.workspace.outside.other_games import has_checkpoints, overlaps
+from studio.workspace.outside.places import LABEL, Place, note_opened, stored_places
 
 
 @contextlib.asynccontextmanager
@@ -25,45 +26,56 @@ async def places_saved_meanwhile(
     others: Sequence[Game],
     writable: Iterable[str | os.PathLike[str]],
     restrictions: Restrictions,
-) -> AsyncIterator[dict[Path, Sequence[LeftOut]]]:
-    """Keep a step of the agent's open in each of these places. Raises StudioError.
+) -> AsyncIterator[list[UnsavedPaths]]:
+    """Keep a step of the agent's open in each of these places, and yield what cannot be saved.
 
-    Yields folders, each with what cannot be saved in it.
+    Raises StudioError.
     """
-    left_out: dict[Path, list[LeftOut]] = {}
+    places, unsaved = await asyncio.to_thread(_sort_out, own, others, writable, restrictions)
     async with contextlib.AsyncExitStack() as steps:
-        for place in await asyncio.to_thread(_places, own, others, writable, restrictions):
-            if await asyncio.to_thread(place.is_too_large):
-                whole = LeftOut(place.path.name, "large_place", 0, ())
-                left_out.setdefault(place.path.parent, []).append(whole)
-                continue
-            await asyncio.to_thread(note_opened, place, own)
+        for place in places:
+            await _save_steps(place)
             step = StepRecorder(place.checkpoints()).step()
             steps.push_async_callback(_save_steps, place)
             steps.push_async_callback(step.end)
             await step.begin()
-            left_out.setdefault(place.folder, []).extend(step.left_out)
-        yield dict(left_out)
+            unsaved.append(UnsavedPaths(place.folder, step.left_out))
+        yield unsaved
 
 
-def _places(
+def _sort_out(
     own: Game,
     others: Sequence[Game],
     writable: Iterable[str | os.PathLike[str]],
     restrictions: Restrictions,
-) -> list[Place]:
-    """List what needs a store of its own. Caches can be made again, and secrets cannot change."""
-    paths = set(map(real_path, writable))
-    games = [own.folder, *(each.folder for each in others if has_checkpoints(each))]
-    spared = {*games, *map(real_path, (*secret_paths(), platformdirs.user_cache_dir()))}
-    places = []
-    for path in sorted(paths):
-        is_spared = any(path.is_relative_to(each) for each in spared | paths - {path})
-        if not (is_spared or restrictions.hides(path) or restrictions.freezes(path)):
-            inside = [each.relative_to(path) for each in spared if each.is_relative_to(path)]
-            skipped = (each.as_posix() for each in (*inside, *restrictions.hidden_in(path)))
-            places.append(Place(path, not path.is_dir(), frozenset(skipped)))
-    return places
+) -> tuple[list[Place], list[UnsavedPaths]]:
+    """List the places to record, and the roots that cannot be saved.
+
+    Games have their own checkpoints, caches can be made again, and secrets cannot be changed.
+    """
+    games = {each.folder for each in others if has_checkpoints(each)}
+    spared = {own.folder, *map(real_path, (*secret_paths(), platformdirs.user_cache_dir()))}
+    denies = restrictions._replace(ask_read=(), ask_write=())  # The creator may have lifted those.
+    stored = {(each.path, each.is_file): each for each in stored_places()}
+    places, unsaved = dict[Path, Place](), list[UnsavedPaths]()
+    for path in sorted(set(map(real_path, writable))):
+        is_covered = any(map(path.is_relative_to, (*spared, *games, *places)))
+        if is_covered or denies.hides(path) or denies.freezes(path):
+            continue
+        # What a store has once held stays in it, even if that has become a game.
+        earlier = stored.get((path, is_file := not path.is_dir()))
+        inside = (each for each in (*spared, *(() if earlier else games)) if path in each.parents)
+        skipped = frozenset(each.relative_to(path).as_posix() for each in inside)
+        place = Place(path, is_file, skipped | earlier.skipped if earlier else skipped)
+        if cause := place.why_unsaved():
+            unsaved.append(UnsavedRoot(path, cause))
+        else:
+            note_opened(place, own)
+            places[path] = place
+    # Or an earlier store that overlaps one would take the agent's changes for the creator's.
+    touched = (each for each in stored.values() if overlaps(each.path, places))
+    more = [each for each in touched if each.path not in places and not each.why_unsaved()]
+    return [*places.values(), *more], unsaved
 
 
 async def _save_steps(place: Place) -> None:

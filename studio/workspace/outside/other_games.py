@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from studio.base.paths import CHECKPOINT_LOG
+from studio.base.paths import CHECKPOINT_LOG, real_path
 from studio.games.library import Game
 from studio.sandbox.host.locations import locations
 
@@ -26,7 +26,7 @@ async def saved_meanwhile(
     places, left_out = [real_path(each) for each in writable], dict[Path, Sequence["LeftOut"]]()
     async with contextlib.AsyncExitStack() as steps:
         for game in games:
-            if _overlaps(game.folder, places) and has_checkpoints(game) and game.folder.is_dir():
+            if overlaps(game.folder, places) and has_checkpoints(game) and game.folder.is_dir():
                 from studio.games.access.step_recorder import StepRecorder
                 from studio.runtimes.detect import checkpoints_of
 
@@ -35,16 +35,12 @@ async def saved_meanwhile(
                 steps.push_async_callback(step.end)
                 await step.begin()
                 left_out[game.folder] = [
-                    each for each in step.left_out if _overlaps(game.folder / each.path, places)
+                    each for each in step.left_out if overlaps(game.folder / each.path, places)
                 ]
         yield left_out
 
 
-def real_path(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))
-
-
-def _overlaps(path: Path, places: Iterable[Path]) -> bool:
+def overlaps(path: Path, places: Iterable[Path]) -> bool:
     return any(path.is_relative_to(place) or place.is_relative_to(path) for place in places)
 
 

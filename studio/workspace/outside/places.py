@@ -3,9 +3,9 @@
 Each has a store like a game's, with a file in it that says what it is of. Every function blocks.
 """
 
-import contextlib
 import hashlib
 import os
+import stat
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -16,13 +16,14 @@ from studio.base.config.config_files import write_whole
 from studio.base.paths import data_folder
 from studio.files.walk import WalkEntry, walk
 from studio.games.checkpoints import Checkpoint, Checkpoints, TimelineEntry
-from studio.games.checkpoints.exclusions import MAX_PLACE_BYTES, MAX_PLACE_FILES
+from studio.games.checkpoints.exclusions import MAX_PLACE_BYTES, MAX_PLACE_FILES, Cause, Selection
 from studio.games.checkpoints.storage.log import RewindRecord
 from studio.games.library import Game
 from studio.runtimes.detect import is_installed
 
 VERSION = 1
 LABEL = "Changed by the agent"
+_MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
 _PREFIX, _FILE = "outside-", "place.json"
 
 
@@ -42,26 +43,31 @@ class Place(NamedTuple):
         digest = hashlib.sha256(os.fsencode(self.path) + bytes([self.is_file])).hexdigest()
         return data_folder("checkpoints") / f"{_PREFIX}{digest[:16]}"
 
-    def checkpoints(self) -> Checkpoints:
-        return Checkpoints(Game(self.store.name, self.folder, 0), is_installed, self._skips)
+    @property
+    def selection(self) -> Selection:
+        return Selection(self.path.name if self.is_file else None, self.skipped)
 
-    def is_too_large(self) -> bool:
-        """Tell whether it holds more than is ever copied. It stops counting there."""
+    def checkpoints(self) -> Checkpoints:
+        return Checkpoints(Game(self.store.name, self.folder, 0), is_installed, self.selection)
+
+    def why_unsaved(self) -> Cause | None:
+        """Tell why it cannot be saved at all, if so. It stops counting at the limits."""
 
         def skip(found: WalkEntry) -> bool:
             is_cache = found.is_folder and is_installed(found.name, found.path)
-            return is_cache or found.name == ".git" or self._skips(found.path)
+            return is_cache or found.name == ".git" or found.path in self.skipped
 
         size = 0
-        with contextlib.suppress(OSError):
+        try:
+            if self.folder.stat().st_mode & _MAY_LIST != _MAY_LIST:
+                return "unreadable"
             for count, found in enumerate(() if self.is_file else walk(self.path, skip), 1):
                 size += found.status.st_size
                 if count > MAX_PLACE_FILES or size > MAX_PLACE_BYTES:
-                    return True
-        return False
-
-    def _skips(self, path: str) -> bool:
-        return path != self.path.name if self.is_file else path in self.skipped
+                    return "large_place"
+        except OSError:
+            return "unreadable"
+        return None
 
 
 class OutsideChange(NamedTuple):
@@ -100,10 +106,10 @@ def place_stored_in(store: Path) -> Place | None:
     return _place(found) if found else None
 
 
-def places_of(game: Game) -> list[Place]:
-    """List the places that have been opened to a game's agent, and that are still there."""
-    stored = map(_read, data_folder("checkpoints").glob(f"{_PREFIX}*"))
-    places = (_place(each) for each in stored if each and game.id in each.games)
+def stored_places(opened_to: Game | None = None) -> list[Place]:
+    """List the places that have a store and are still there, or only those of one game's agent."""
+    stored = filter(None, map(_read, data_folder("checkpoints").glob(f"{_PREFIX}*")))
+    places = (_place(each) for each in stored if not opened_to or opened_to.id in each.games)
     return [each for each in places if _is_real_folder(each.folder)]
 
 
@@ -123,14 +129,13 @@ def _changes(place: Place) -> Iterator[OutsideChange]:
             made, before, is_listed = saved.get(record.undo), record.undo, True
         else:
             made = saved[record.checkpoint.id] = record.checkpoint
-            before, is_listed = last_id, record.by == "agent"
+            before, is_listed, last_id = last_id, record.by == "agent", made.id
         if made and before and is_listed:
             after = msgspec.structs.replace(made, content=record.snapshot.tree)
             changes = checkpoints.changes(TimelineEntry(after, last_tree))
             if paths := [each.path for each in changes]:
                 is_rewind = isinstance(record, RewindRecord)
                 yield OutsideChange(place, made.created, is_rewind, paths, before)
-        last_id = record.target if isinstance(record, RewindRecord) else record.checkpoint.id
         last_tree = record.snapshot.tree
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from studio.engines.external.interface import AgentStep
+from studio.runtimes.detect import checkpoints_of
 from tests.engines.external.puppet import Puppet, agent_tools
 from tests.support.guarding import set_rules
 from tests.support.machine import put
@@ -94,7 +95,8 @@ SPELT_OUT = [
 SCRIPTED = [
     "python3 - <<'E'\nopen('a.js', 'w').write(\"\"\"{}\"\"\")\nE",
     'cd sub; node -e \'require("fs").writeFileSync("../a.js", `{}`)\'',
-    "cat > $TMPDIR/new <<'E'\n{}\nE\nmv $TMPDIR/new $PWD/a.js; ls a.js",
+    "cat > $TMPDIR/new <<'E'\n{}\nE\nmv $TMPDIR/new $PWD/a.js",
+    "name=a; cat > $name.js <<'E'\n{}\nE",
 ]
 
 
@@ -113,7 +115,7 @@ async def test_a_command_cannot_replace_a_file_from_a_partial_view(bench, text):
 
 
 async def test_a_commands_honest_changes_stand(bench):
-    names = [put(bench.folder / f"{name}.js", GAME).name for name in "abcdef"]
+    names = [put(bench.folder / f"{name}.js", GAME).name for name in "abcdefgh"]
     script = f"open('e.js', 'w').write('''{FIRST_PART}''')"
     results = await bench.results(
         run(f"rm a.js; cat > a.js <<'E'\n{FIRST_PART}\nE"),
@@ -122,12 +124,47 @@ async def test_a_commands_honest_changes_stand(bench):
         run("cat e.js"),
         run(f'python3 -c "{script}"'),
         run(f"cat > f.js <<'E'\n{FIRST_PART}\nE"),
+        run("tail -n 40 g.js > more.js; sed -i '21,$c // The other levels' g.js"),
+        run(f"(cd $TMPDIR; cat > h.js <<'E'\n{SHORT}E\n); [ -f h.js ] || echo none > h.js"),
         "Done.",
     )
-    assert [each.status for each in results] == ["ok"] * 6
+    assert [each.status for each in results] == ["ok"] * 8
     now = [(bench.folder / name).read_text().strip() for name in names]
     added, appended = GAME.replace("push", "add"), GAME + SHORT.strip()
-    assert now == [FIRST_PART, added, FIRST_PART, appended, FIRST_PART, FIRST_PART]
+    assert now[:6] == [FIRST_PART, added, FIRST_PART, appended, FIRST_PART, FIRST_PART]
+    assert now[6:] == [f"{FIRST_PART}\n// The other levels", GAME]
+
+
+async def test_a_file_that_was_removed_first_can_be_written_anew(bench):
+    files = [put(bench.folder / name, GAME * 3) for name in ("src/a.js", "a.js")]
+    write_both = f"tee src/a.js a.js <<'E'\n{FIRST_PART}\nE"
+    *_, refused, written = await bench.results(
+        run("head -20 a.js"),
+        run(write_both),
+        run(f"rm -r src *.js; mkdir src; {write_both}"),
+        "Done.",
+    )
+    assert (refused.status, written.status) == ("error", "ok")
+    assert [each.read_text().strip() for each in files] == [FIRST_PART] * 2
+
+
+async def test_what_was_undone_stays_in_the_checkpoints(bench):
+    file = put(bench.folder / "a.js", GAME)
+    script = write("fix.py", f"open('a.js', 'w').write('''{SHORT}''')")
+    await bench.results(script, run("python3 fix.py"), "Done.")
+    checkpoints = checkpoints_of(bench.chat.game)
+    changes = [each for moment in checkpoints.moments() for each in checkpoints.changes(moment)]
+    versions = {checkpoints.read(each.new).decode() for each in changes if each.path == "a.js"}
+    assert (file.read_text(), versions) == (GAME, {GAME, SHORT})
+
+
+async def test_a_file_in_an_opened_folder_is_checked_but_a_secret_is_not_read(bench, home):
+    file, secret = put(home / ".config/a.js", GAME), put(home / ".config/gh/hosts.yml", GAME)
+    set_rules(allow=[f"Write({file.parent})"])
+    commands = [run(f"cat > {each} <<'E'\n{SHORT}E") for each in (file, secret)]
+    results = await bench.results(*commands, "Done.")
+    assert ["stands in for" in each.text for each in results] == [True, False]
+    assert [each.read_text() for each in (file, secret)] == [GAME] * 2
 
 
 async def test_a_placeholder_that_is_moved_over_a_file_is_undone(bench):

@@ -7,7 +7,7 @@ import pytest
 from studio.base.paths import data_folder
 from studio.setup.storage.measuring import Measurer
 from studio.workspace.outside import places
-from studio.workspace.outside.places import changes_in, places_of
+from studio.workspace.outside.places import changes_in, stored_places
 from tests.engines.external.puppet import Puppet, agent_tools
 from tests.support.guarding import set_rules
 from tests.support.machine import CANARY, put
@@ -20,7 +20,7 @@ def art(home):
 
 
 def changes(bench):
-    return changes_in(places_of(bench.chat.game))
+    return changes_in(stored_places(bench.chat.game))
 
 
 def go_back(change):
@@ -58,7 +58,7 @@ async def test_a_folder_that_a_card_opens_can_be_rewound_and_that_undone(bench, 
 async def test_only_a_step_that_changes_it_is_listed(bench, art):
     set_rules(allow=[f"Write({art})"])
     await bench.results(write("a.txt"), read(f"{art}/hero.txt"), "Done.")
-    assert places_of(bench.chat.game) == []
+    assert stored_places(bench.chat.game) == []
     await bench.results(run("true"), "Done.")
     (art / "hero.txt").write_text("repainted")
     await bench.results(read(f"{art}/hero.txt"), write(f"{art}/hero.txt", "spoilt"), "Done.")
@@ -66,8 +66,9 @@ async def test_only_a_step_that_changes_it_is_listed(bench, art):
     assert stored_texts(change) == ["repainted"]
 
 
-async def test_a_single_file_is_saved_without_its_neighbours(bench, art):
-    file, neighbour = art / "hero.txt", put(art / "diary.txt", CANARY)
+@pytest.mark.parametrize("name", ["hero.txt", ".envrc"])
+async def test_a_single_file_is_saved_without_its_neighbours(bench, art, name):
+    file, neighbour = put(art / name, "painted"), put(art / "diary.txt", CANARY)
     set_rules(allow=[f"Write({file})"])
     await bench.results(run(f"echo spoilt > {file}"), "Done.")
     neighbour.write_text("newer")
@@ -77,16 +78,16 @@ async def test_a_single_file_is_saved_without_its_neighbours(bench, art):
     assert (file.read_text(), neighbour.read_text()) == ("painted", "newer")
 
 
-async def test_secrets_hidden_files_and_caches_are_not_copied(bench, home, monkeypatch):
+async def test_secrets_and_caches_are_not_copied(bench, home, monkeypatch):
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
     config, cached = put(home / ".config/app.txt", "mine").parent, put(home / ".cache/tool/a")
-    secret, hidden = put(config / "gh/hosts.yml", CANARY), put(config / "diary.txt", CANARY)
-    set_rules(allow=[f"Write({config})", f"Write({cached.parent})"], deny=[f"Read({hidden})"])
+    secret = put(config / "gh/hosts.yml", CANARY)
+    set_rules(allow=[f"Write({config})", f"Write({cached.parent})"])
     await bench.results(run(f"rm {config}/app.txt {cached}"), "Done.")
     [change] = changes(bench)
     assert (stored_texts(change), cached.exists()) == (["mine"], False)
     change.place.checkpoints().rewind(change.before)
-    assert [each.read_text() for each in (secret, hidden)] == [CANARY] * 2
+    assert secret.read_text() == CANARY
 
 
 @pytest.mark.parametrize("limit", ["MAX_PLACE_FILES", "MAX_PLACE_BYTES"])
@@ -96,11 +97,48 @@ async def test_a_folder_too_large_to_save_is_read_only(bench, art, monkeypatch, 
     set_rules(allow=[f"Write({art})"])
     [result] = await bench.results(run(f"rm {art}/hero.txt"), "Done.")
     assert "Ask for a smaller folder" in result.text
-    assert ((art / "hero.txt").exists(), places_of(bench.chat.game)) == (True, [])
+    assert ((art / "hero.txt").exists(), stored_places(bench.chat.game)) == (True, [])
     for each in many:
         each.unlink()
     await bench.results(run(f"rm {art}/hero.txt"), "Done.")
     assert not (art / "hero.txt").exists()
+
+
+async def test_what_is_opened_inside_a_folder_too_large_to_save_can_be_changed(bench, monkeypatch):
+    monkeypatch.setattr(places, "MAX_PLACE_FILES", 1)
+    top = bench.folder.parent
+    notes, small = put(top / "notes.txt"), put(top / "small/a.txt")
+    set_rules(allow=[f"Write({top})", f"Write({small.parent})"])
+    await bench.results(run(f"touch own.txt; rm {notes} {small}"), "Done.")
+    assert [each.exists() for each in (bench.folder / "own.txt", notes, small)] == [
+        *(True, True, False)
+    ]
+
+
+@pytest.mark.parametrize("kind", ["Write", "Read"])
+async def test_a_place_that_an_ask_rule_covers_is_saved(bench, art, kind):
+    set_rules(ask=[f"{kind}({art})"])
+    bench.answer_with("once")
+    await bench.results(run(f"rm {art}/hero.txt", write=[str(art)], reason="Tidy"), "Done.")
+    assert [stored_texts(each) for each in changes(bench)] == [["painted"]]
+
+
+async def test_going_back_to_a_change_after_a_rewind_keeps_what_that_rewind_kept(bench, art):
+    set_rules(allow=[f"Write({art})"])
+    await bench.results(run(f"cd {art}; echo good > hero.txt; touch bad.txt"), "Done.")
+    [change] = changes(bench)
+    change.place.checkpoints().rewind(change.before, keep=["hero.txt"])
+    await bench.results(run(f"rm {art}/hero.txt"), "Done.")
+    assert stored_texts(changes(bench)[0]) == ["good\n"]
+
+
+async def test_a_change_through_a_wider_opening_is_the_agents_in_the_narrower_store(bench, art):
+    file = put(art / "sub/a.txt", "mine")
+    for text, place in (("first", file.parent), ("second", art)):
+        set_rules(allow=[f"Write({place})"])
+        await bench.results(run(f"echo {text} > {file}"), "Done.")
+    go_back([each for each in changes(bench) if each.place.path == file.parent][-1])
+    assert file.read_text() == "mine"
 
 
 async def test_an_outside_agents_change_is_saved(bench, art, monkeypatch):

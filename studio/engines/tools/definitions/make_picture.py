@@ -57,7 +57,7 @@ class MakePicture(Tool):
 
     words = ChatWords("Drawing", "Drew", Tally(52, "drew", "picture"), "path", "a picture")
     may_change_game = True
-    writes_files = makes_files = True
+    writes_files = records_itself = True
 
     def intent(self, name: str) -> ToolIntent:
         if not self.pick and not self.prompt.strip():

@@ -42,7 +42,7 @@ class MakeSound(Tool):
 
     words = ChatWords("Making sounds", "Made sounds", Tally(50, "made sounds"))
     may_change_game = True
-    writes_files = makes_files = True
+    writes_files = records_itself = True
 
     def intent(self, name: str) -> ToolIntent:
         first, *others = sounds = self._sounds()

@@ -1,6 +1,5 @@
 """The tool that runs a shell command. The agent's own tools run through it too."""
 
-import asyncio
 from collections.abc import Collection
 from functools import partial
 from typing import Annotated
@@ -13,18 +12,16 @@ from studio.engines.interface import TurnContext
 from studio.engines.tools.arguments import Targets, check_arguments
 from studio.engines.tools.command_writes import CommandWrites
 from studio.engines.tools.interface import NOTE_ROOM, AdmittedCall, ChatWords, Tally, ToolOutput
-from studio.engines.tools.result_text import describe_run, fit
+from studio.engines.tools.result_text import cut, describe_run, fit
 from studio.engines.tools.sandboxed import SandboxedTool
 from studio.engines.tools.text_in_view import text_in_view
 from studio.files.game_files import decode
-from studio.guard.access_prompt import Refusal
 from studio.guard.answers import access_requests
 from studio.guard.tool_guard import Permission, ToolIntent
 from studio.harness.file_tools import FileToolContext, cut_advice
 from studio.harness.text_file import version_of
 from studio.harness.unseen import with_escapes_read
 from studio.sandbox import RunResult
-from studio.sandbox.host.cancellation import uninterrupted
 from studio.skills.own_tools import own_tool
 
 
@@ -58,6 +55,7 @@ class RunCommand(SandboxedTool):
     agents_have_own = True
     may_change_game = True
     writes_files = True
+    records_itself = True
 
     @classmethod
     def hidden_arguments(cls, *, may_request: bool, may_leave: bool) -> Collection[str]:
@@ -77,27 +75,27 @@ class RunCommand(SandboxedTool):
             reason=self.reason,
         )
 
-    async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
-        turn = call.turn
+    async def run(self, call: AdmittedCall) -> ToolOutput:
+        """Run it as a step, unless it would replace a file from a partial view. Raises Refusal."""
+        workspace, mask = call.turn.workspace, call.turn.tool_guard.mask
         writes = CommandWrites(
-            turn.game,
-            turn.workspace.access.restrictions(),
+            workspace,
             self.command,
             cut_advice=partial(_cut_advice, call),
             typed_earlier=lambda: text_in_view(call.earlier).typed,
         )
-        try:
-            await asyncio.to_thread(writes.check)
-        except Refusal as refusal:
-            return ToolOutput(fit(str(refusal), turn.tool_guard.mask, call.room), ok=False)
-        try:
-            run = await self._run(turn, permission)
-        finally:
-            undone = await uninterrupted(asyncio.to_thread(writes.put_back))
-        undone = undone and f"{fit(undone, turn.tool_guard.mask, call.room // 2)}\n"
-        text = undone + describe_run(run, turn.tool_guard.mask, call.room - len(undone))
-        ok = run.exit_code == 0 and not (run.timed_out or undone)
-        return ToolOutput(text, ok, violations=run.violations)
+        await writes.check(call.permission.overlay.writable_roots)
+        async with workspace.sandboxes.steps.agents() as step:
+            output = await super().run(call)
+        if undone := await writes.undo(step):
+            text = f"{fit(undone, mask, call.room // 2)}\n{cut(output.text, call.room // 2 - 1)}"
+            return output._replace(text=text, ok=False)
+        return output
+
+    async def attempt(self, call: AdmittedCall, permission: Permission) -> ToolOutput:
+        run = await self._run(call.turn, permission)
+        text = describe_run(run, call.turn.tool_guard.mask, call.room)
+        return ToolOutput(text, run.exit_code == 0 and not run.timed_out, violations=run.violations)
 
     async def _run(self, turn: TurnContext, permission: Permission) -> RunResult:
         if permission.outside:

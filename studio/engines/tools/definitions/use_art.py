@@ -36,7 +36,7 @@ class UseArt(Tool):
 
     words = ChatWords("Adding art", "Added art", Tally(45, "added art"))
     may_change_game = True
-    writes_files = makes_files = True
+    writes_files = records_itself = True
 
     async def run(self, call: AdmittedCall) -> str:
         turn = call.turn

@@ -10,7 +10,7 @@ from pathlib import Path
 from studio.base.errors import StudioError
 from studio.base.text import whole_text
 from studio.files.folder import Folder
-from studio.games.checkpoints.exclusions import IsInstalled, Skips
+from studio.games.checkpoints.exclusions import IsInstalled, Selection
 from studio.games.checkpoints.scan import Scan, ScanOptions, scan
 from studio.games.checkpoints.step_log import StepLog
 from studio.games.checkpoints.storage import stat_cache, store_folder
@@ -24,9 +24,9 @@ _MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
 
 class Store:
     def __init__(
-        self, game: Game, path: Path, is_installed: IsInstalled, skips: Skips | None
+        self, game: Game, path: Path, is_installed: IsInstalled, selection: Selection
     ) -> None:
-        self._skips = skips
+        self._selection = selection
         self.game, self.path, self._is_installed = game, path, is_installed
         self.objects, self.log = Objects(path), Log(path)
         self.steps = StepLog(path / "steps.jsonl", self.log)
@@ -38,7 +38,7 @@ class Store:
         return StepLog(self.path / "aside.jsonl", self.log)
 
     def scan(self, folder: Folder, options: ScanOptions = _THOROUGH) -> Scan:
-        options = options._replace(skips=self._skips)
+        options = options._replace(selection=self._selection)
         self.last_scan = scan(self.path, self.objects, folder, self._is_installed, options)
         return self.last_scan
 
@@ -63,11 +63,11 @@ class Store:
 
 @contextlib.contextmanager
 def opened(
-    game: Game, path: Path, is_installed: IsInstalled, skips: Skips | None
+    game: Game, path: Path, is_installed: IsInstalled, selection: Selection
 ) -> Iterator[Store]:
     """Hold a store's lock. If the block fails, what it stored and did not record is deleted."""
     with store_folder.locked(path):
-        store = Store(game, path, is_installed, skips)
+        store = Store(game, path, is_installed, selection)
         try:
             yield store
         except BaseException as error:

@@ -16,7 +16,7 @@ from studio.safety.access_summary import display_path
 from studio.ui.chat.rewind_actions import ask_what_to_keep
 from studio.ui.widgets.basic import STRETCH, button, label, row
 from studio.ui.widgets.sheet import Sheet
-from studio.workspace.outside.places import OutsideChange, changes_in, places_of
+from studio.workspace.outside.places import OutsideChange, changes_in, stored_places
 from studio.workspace.turn_lock import TurnLock
 
 TITLE = "Outside the game"
@@ -64,7 +64,7 @@ async def show_outside_changes(window: QWidget, game: Game) -> None:
     """Show the list until it is closed, and rewind the places that the creator picks."""
     news = ""
     while True:
-        changes = await asyncio.to_thread(lambda: changes_in(places_of(game)))
+        changes = await asyncio.to_thread(lambda: changes_in(stored_places(game)))
         dialog = _OutsideDialog(window, changes, news)
         if not await dialog.ask():
             return

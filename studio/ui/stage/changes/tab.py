@@ -33,7 +33,7 @@ from studio.ui.widgets.basic import (
     set_tip,
 )
 from studio.ui.widgets.text_dialog import TextDialog
-from studio.workspace.outside.places import places_of
+from studio.workspace.outside.places import stored_places
 
 if TYPE_CHECKING:
     from studio.ui.stage.changes.side_by_side import SideBySide
@@ -135,7 +135,7 @@ class ChangesTab(QStackedWidget):
             try:
                 self._watch()
                 moments = await asyncio.to_thread(self._checkpoints.moments)
-                places = await asyncio.to_thread(places_of, self._context.game)
+                places = await asyncio.to_thread(stored_places, self._context.game)
             except StudioError as error:
                 self._show([], "The checkpoints can’t be read", str(error))
             else:
