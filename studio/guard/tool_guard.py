@@ -20,6 +20,7 @@ from msgspec.structs import replace
 from studio.base.config.rules import Rules, load_rules
 from studio.base.config.settings import load_settings
 from studio.base.errors import StudioError
+from studio.base.paths import real_path
 from studio.base.records.events import Event
 from studio.base.records.questions import Choice, Question
 from studio.games.access.restrictions import ApprovedOverlay
@@ -172,7 +173,8 @@ class ToolGuard:
                     wording.command_question(intent.command, why, intent.reason)
                 )
             for need in intent.needs[:MAX_CARDS] if profile.approvals == "on-request" else ():
-                just_now += await self.access_prompter.open(need, intent.reason, is_retry=False)
+                if not self._is_open_by_rule(need):
+                    just_now += await self.access_prompter.open(need, intent.reason, is_retry=False)
         elif intent.path:
             paths = (intent.path, *intent.more_paths)
             for path in paths:
@@ -301,6 +303,17 @@ class ToolGuard:
             own = profile_environment(profile)
             env = {name: value for name, value in own.items() if name not in self._values}
         return Permission(overlay, env, intent.outside, tuple(just_now))
+
+    def _is_open_by_rule(self, need: AccessRequest) -> bool:
+        """Tell whether a path lies in what is open already, so that a card would add nothing."""
+        overlay = self.overlay()
+        roots = [*overlay.writable_roots, *(overlay.readable_roots if need.kind == "read" else ())]
+        if need.kind == "site" or not roots or "\0" in need.target:
+            return False
+        path = real_path(self._game.folder / os.path.expanduser(need.target))
+        restrictions = self._workspace.access.restrictions()
+        is_asked_about = asking_rules(AccessRequest(need.kind, str(path)), restrictions)
+        return not is_asked_about and any(path.is_relative_to(real_path(each)) for each in roots)
 
     async def _open_file(self, path: str, kind: Opening) -> list[AccessRequest]:
         if "\0" in path:

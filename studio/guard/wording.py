@@ -43,7 +43,8 @@ def refused(what: str) -> str:
 
 
 def cannot_open(need: AccessRequest) -> str:
-    return f"{need.target[:200]} cannot be opened. Do without it."
+    why = "" if need.kind == "site" else ": it is missing, private, protected, or too large to save"
+    return f"{need.target[:200]} cannot be opened{why}. Do without it."
 
 
 def need_question(

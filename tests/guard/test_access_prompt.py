@@ -111,6 +111,19 @@ async def test_a_folder_opens_for_writing_and_its_neighbour_does_not(bench, home
     assert not (beside / "new").exists()
 
 
+async def test_what_a_rule_has_opened_needs_no_card(bench, home):
+    notes, beside = put(home / "Art/notes.txt", "mine"), put(home / "Tax/a.txt")
+    set_rules(allow=[f"Write({notes.parent})"])
+    bench.answer_with("no")
+    opened, closed = await bench.results(
+        run(f"cat {notes}", read=[str(notes)], write=[str(notes.parent)]),
+        run(f"cat {beside}", read=[str(beside)]),
+        "Done.",
+    )
+    assert (opened.text, closed.status) == ("mine", "error")
+    assert [each.target for each in questions(bench)] == [str(beside)]
+
+
 async def test_what_is_secret_wide_private_or_run_by_the_system_is_never_offered(bench, home):
     (bench.folder / "art").symlink_to(put(home / ".ssh/id_ed25519").parent)
     put(home / ".bashrc")
