@@ -17,8 +17,8 @@ _ADVICE: dict[Cause, str] = {
     "repository": "That holds even if you made it. Clone into $TMPDIR and copy the files that you "
     "need, or remove a new .git in the command that makes it. Only the creator can delete it now, "
     "in their file manager.",
-    "large_place": "Ask for a smaller folder in it, or for one file. Or put the result in the "
-    "game’s own folder, and tell the creator where it is.",
+    "large_place": "Nothing can be added to it. Ask for a smaller folder or a file that is already "
+    "in it, or put the result in the game’s own folder and tell the creator where it is.",
     **dict.fromkeys(
         ("large", "no_room"),
         "That holds even if you made it. If it should go, ask the creator: their Rewind dialog "
