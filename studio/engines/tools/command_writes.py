@@ -26,7 +26,6 @@ from studio.harness.unseen import is_made_of, line_counts, with_escapes_read
 from studio.sandbox.host.cancellation import uninterrupted
 from studio.sandbox.host.guest_paths import path_inside
 from studio.sandbox.host.protection import secret_paths
-from studio.workspace.editing.disk import write_file
 from studio.workspace.workspace import Workspace
 
 _MAX_SOUGHT = 200  # Lines that are not whole lines of what was typed, and are sought within it.
@@ -64,6 +63,8 @@ class CommandWrites:
         with contextlib.suppress(StudioError):  # The game's checkpoints still hold each file.
             found = await asyncio.to_thread(lambda: list(self._cut(step))) if step.trees else []
             for (path, old, new), advice in found:
+                from studio.workspace.editing.disk import write_file  # Most starts never need it.
+
                 async with self._steps.agents(Scope(path)):
                     writing = asyncio.to_thread(write_file, self._game, path, old, new)
                     if await uninterrupted(writing):
