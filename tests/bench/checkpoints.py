@@ -13,7 +13,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
+from studio.engines.tools.command_writes import CommandWrites
+from studio.games.access.restrictions import Restrictions
 from studio.games.access.step_recorder import StepRecorder
 from studio.games.checkpoints import Scope
 from studio.games.library import Game
@@ -25,6 +28,7 @@ from tests.support.machine import SYSTEM_PATH, put
 
 FILES, ROUNDS = 10_000, 40
 LAYOUTS = {"in 100 folders": 100, "in 1,000 folders": 1000, "in one folder": 1}
+LINE = "// One more line."
 STEPS = {"tool": "A file tool's step", "command": "A command's step"}
 
 
@@ -49,12 +53,20 @@ def make_game(folder, folders):
 def steps_in(game, path):
     """Return timers of a file tool's step and of a command's. Each changes the file at `path`."""
     recorder = StepRecorder(checkpoints_of(game))
+    access, sandboxes = SimpleNamespace(restrictions=Restrictions), SimpleNamespace(steps=recorder)
+    workspace = SimpleNamespace(game=game, access=access, sandboxes=sandboxes)
+    unseen = {"cut_advice": lambda *_: None, "typed_earlier": str}
 
     async def step(only):
-        async with recorder.agents(only):
+        writes = None if only else CommandWrites(workspace, f"sed -i '$a {LINE}' {path}", **unseen)
+        if writes:
+            await writes.check([])
+        async with recorder.agents(only) as recorded:
             file, draft = game.folder / path, game.folder / f"{path}.new"
-            draft.write_text(file.read_text() + "// One more line.\n")
+            draft.write_text(file.read_text() + f"{LINE}\n")
             draft.replace(file)  # As the file tools and `sed -i` do it.
+        if writes:
+            assert not await writes.undo(recorded)
 
     def after_a_pause(scope):
         """A model's answer comes between two steps. By then the last one's file has settled."""
@@ -72,6 +84,7 @@ async def measure_starter(table, home):
     starter = max(starters(), key=lambda each: len(each.files()))
     game = Game("starter", create_named(Path(home), starter.game_name, starter), 0)
     checkpoints_of(game).save("First", "manual")
+    os.sync()
     time.sleep(0.1)
     took = await medians(ROUNDS, **steps_in(game, "NOTES.md"))
     for name, whose in STEPS.items():

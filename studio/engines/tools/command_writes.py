@@ -7,6 +7,7 @@ Only text that the model typed is judged, and never what a program or the creato
 
 import asyncio
 import contextlib
+import functools
 import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from studio.files.game_files import GameFiles, decode
 from studio.games.access.step_recorder import RecordedStep
 from studio.games.access.unsaved_paths import relative_path
 from studio.games.checkpoints import Scope
-from studio.games.checkpoints.diff import ChangedBytes
+from studio.games.checkpoints.step_changes import ChangedBytes
 from studio.guard.access_prompt import Refusal
 from studio.guard.gate.typed_files import TypedFiles, typed_files
 from studio.harness.placeholders import placeholder_advice
@@ -48,20 +49,24 @@ class CommandWrites:
         self._game, self._steps = workspace.game.folder, workspace.sandboxes.steps
         self._hides, self.command = workspace.access.restrictions().hides, command
         self._cut_advice, self._typed_earlier = cut_advice, typed_earlier
-        self._typed = TypedFiles()
+
+    @functools.cached_property
+    def _typed(self) -> TypedFiles:
+        return typed_files(self.command)
 
     async def check(self, opened: Sequence[str | os.PathLike[str]]) -> None:
         """Raise Refusal if a text that the command spells out would lose lines by mistake.
 
         `opened` are the places outside the game that it can change.
         """
-        await asyncio.to_thread(self._check, [self._game, *map(Path, opened)])
+        if ">" in self.command or "tee" in self.command:
+            await asyncio.to_thread(self._check, [self._game, *map(Path, opened)])
 
     async def undo(self, step: RecordedStep) -> str:
         """Restore each file that lost lines by mistake, and tell the model. Else return ""."""
         notes = []
         with contextlib.suppress(StudioError):  # The game's checkpoints still hold each file.
-            found = await asyncio.to_thread(lambda: list(self._cut(step))) if step.trees else []
+            found = await asyncio.to_thread(lambda: list(self._cut(step))) if step.scans else []
             for (path, old, new), advice in found:
                 from studio.workspace.editing.disk import write_file  # Most starts never need it.
 
@@ -72,7 +77,6 @@ class CommandWrites:
         return " ".join(notes)
 
     def _check(self, places: Sequence[Path]) -> None:
-        self._typed = typed_files(self.command)
         for name, after in self._typed.texts.items():
             path, before = self._read(name, places)
             # A text with little of the old one may be meant for a file that is not yet there.
@@ -83,7 +87,7 @@ class CommandWrites:
                 raise Refusal(f"The command did not run, as it would replace {path}. {advice}")
 
     def _cut(self, step: RecordedStep) -> Iterator[tuple[ChangedBytes, str]]:
-        changed = self._steps.checkpoints.changed_bytes(step.trees[0], step.trees[-1])
+        changed = self._steps.checkpoints.changed_bytes(step.scans[0], step.scans[-1])
         changed = [each for each in changed if not self._hides(self._game / each.path)]
         if not any(each.old for each in changed):
             return

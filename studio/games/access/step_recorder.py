@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from studio.games.checkpoints import AgentStep, Checkpoints, LeftOut, Scope
+from studio.games.checkpoints.scan import Scan
 from studio.sandbox.host.cancellation import uninterrupted
 
 
@@ -17,8 +18,8 @@ class RecordedStep:
         self._begin = begin
         self._running: AgentStep | None = None
         self._one_at_a_time = asyncio.Lock()
-        self.trees: list[str] = []
-        """The game's content before and after each time that it ran and changed something."""
+        self.scans: list[Scan] = []
+        """The scans before and after each time that it ran and changed something."""
 
     @property
     def left_out(self) -> Sequence[LeftOut]:
@@ -39,8 +40,9 @@ class RecordedStep:
                 running, self._running = self._running, None
                 if running:
                     await asyncio.to_thread(running.end, has_run=has_run)
-                    if len(set(known := list(filter(None, running.trees)))) == 2:
-                        self.trees += known
+                    scans = list(filter(None, running.scans))
+                    if len({each.snapshot.tree for each in scans}) == 2:
+                        self.scans += scans
 
         await uninterrupted(end())
 

@@ -8,6 +8,7 @@ from studio.base.errors import StudioError
 from studio.games.checkpoints.exclusions import LeftOut
 from studio.games.checkpoints.follower import Followed, Follower
 from studio.games.checkpoints.open_steps import StepMark
+from studio.games.checkpoints.scan import Scan
 
 THREAD_NAME = "open step"
 
@@ -29,11 +30,11 @@ class AgentStep:
         left_out: Sequence[LeftOut],
         *,
         followed: Followed | None,
-        close: Callable[[bool], str | None],
-        tree: str | None = None,
+        close: Callable[[bool], Scan | None],
+        scan: Scan | None = None,
     ) -> None:
-        self.trees = [tree]
-        """The game's content before it, and once it has ended after it. None is not known."""
+        self.scans = [scan]
+        """The scan before it and, once it has ended, the one after it. None was not made."""
         self.left_out = left_out
         """What could not be saved when the step began."""
         self._mark, self._followed, self._close = mark, followed, close
@@ -49,7 +50,7 @@ class AgentStep:
             try:
                 self._mark.still_running()
                 with contextlib.suppress(StudioError):
-                    self.trees.append(self._close(has_run))
+                    self.scans.append(self._close(has_run))
             finally:
                 self._mark.abandon()
         elif self._was_followed:  # A shorter one has written little.

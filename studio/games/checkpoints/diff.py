@@ -1,6 +1,5 @@
 """What differs between two saved trees: which files, and which lines of one."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -16,8 +15,6 @@ from studio.games.checkpoints.storage.trees import TreeEntry, listing_of, read_l
 
 MAX_TEXT_BYTES = 2**20  # Comparing holds the interpreter's lock. Larger texts are made by tools.
 MAX_PICTURE_BYTES = 16 * 2**20
-_SMALL_PIECES, _MAX_READ_FILES, _MAX_READ_BYTES = 4, 200, 8 * 2**20
-_UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 MAX_LINES = 2000
 MAX_COLUMNS = 400
 
@@ -35,13 +32,6 @@ class Change(NamedTuple):
     @property
     def what(self) -> Literal["Added", "Removed", "Changed"]:
         return "Added" if self.old is None else "Removed" if self.new is None else "Changed"
-
-
-class ChangedBytes(NamedTuple):
-    path: str
-    old: bytes
-    """Empty for a new file."""
-    new: bytes
 
 
 class DiffLine(NamedTuple):
@@ -72,25 +62,6 @@ def changed_files(
             if leaves[0] != leaves[1]:
                 yield Change(prefix + name, *leaves)
             yield from changed_files(objects, listing_of(old), listing_of(new), f"{prefix}{name}/")
-
-
-def changed_bytes(objects: Objects, before: str, after: str) -> list[ChangedBytes]:
-    """Read the first small texts that were replaced, and with them the first that were added."""
-
-    def read(file: TreeEntry | None) -> bytes:
-        is_small = file and file.kind == "file" and len(file.objects) <= _SMALL_PIECES
-        data = _content(objects, file) if is_small else b""
-        return b"" if b"\0" in data and not data.startswith(_UTF_16_MARKS) else data
-
-    changes = [each for each in changed_files(objects, before, after) if each.new]
-    if not any(each.old for each in changes):
-        return []
-    found, room = [], _MAX_READ_BYTES
-    for change in sorted(changes, key=lambda each: not each.old)[:_MAX_READ_FILES]:
-        if room > 0 and (new := read(change.new)):
-            found.append(ChangedBytes(change.path, old := read(change.old), new))
-            room -= len(old) + len(new)
-    return found
 
 
 def compare(objects: Objects, change: Change, mask: Callable[[str], str]) -> Difference:

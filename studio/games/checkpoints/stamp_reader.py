@@ -15,7 +15,9 @@ import msgspec
 from studio.files.folder import Folder
 from studio.games.checkpoints.storage import stat_cache
 from studio.games.checkpoints.storage.stat_cache import CachedFolder, positions
-from studio.games.checkpoints.storage.trees import is_within, parents
+from studio.games.checkpoints.storage.trees import is_within, list_header, parents
+
+_LARGE = 200  # Names in one folder, and in each batch of such a folder.
 
 
 class FolderStamps(NamedTuple):
@@ -67,6 +69,9 @@ class StampReader:
             listed = folder.names()
             if len(listed) != len(names) or not set(names).issuperset(listed):
                 names = sorted(listed)
+        is_large = last and len(names) >= _LARGE + 4 * len(last.others)
+        if last and is_large and (found := _read_unchanged(folder, last, names)):
+            return found._replace(own_stamp=own_stamp)
         names, statuses = folder.names_and_statuses(names)
         stamps = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
         return FolderStamps(names, own_stamp, stamps, statuses)
@@ -80,6 +85,26 @@ def _is_there(folder: Folder, name: str) -> bool:
         return folder.status(name) is not None
     except OSError:  # A tool may be given a name that no file can have.
         return False
+
+
+def _read_unchanged(folder: Folder, last: CachedFolder, names: list[str]) -> FolderStamps | None:
+    """Look at every name, and keep the status only of those that the cache cannot vouch for.
+
+    To keep thousands takes a tenth longer. None if a name is gone.
+    """
+    parts = [list_header(len(names))]
+    for start in range(0, len(names), _LARGE):
+        there, some = folder.names_and_statuses(asked := names[start : start + _LARGE])
+        if there != asked:
+            return None
+        encoded = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, some)))
+        parts.append(encoded.removeprefix(list_header(len(some))))
+    stamps = b"".join(parts)
+    if stamps != last.stamps or os.fsencode("\0".join(names)) != last.names:
+        stale = positions(map(operator.not_, last.rows_for(names, stamps)))
+        return _read_some(folder, last, names, {names[at] for at in stale})
+    statuses = {at: status for at in last.others if (status := folder.status(names[at]))}
+    return FolderStamps(names, (), stamps, statuses) if len(statuses) == len(last.others) else None
 
 
 def _read_some(

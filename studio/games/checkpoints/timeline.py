@@ -12,14 +12,7 @@ from studio.files.folder import Folder
 from studio.games.checkpoints import change_watch
 from studio.games.checkpoints.agent_step import AgentStep
 from studio.games.checkpoints.authorship import UnsureVersion
-from studio.games.checkpoints.diff import (
-    Change,
-    ChangedBytes,
-    Difference,
-    changed_bytes,
-    changed_files,
-    compare,
-)
+from studio.games.checkpoints.diff import Change, Difference, changed_files, compare
 from studio.games.checkpoints.exclusions import WHOLE, IsInstalled, LeftOut, Selection
 from studio.games.checkpoints.follower import Followed
 from studio.games.checkpoints.open_steps import Scope, StepMark, open_steps
@@ -39,6 +32,7 @@ from studio.games.checkpoints.rewind.restore import OWNER_ACCESS, Restoration
 from studio.games.checkpoints.rewind.rewind_plan import RewindPlan
 from studio.games.checkpoints.scan import Scan
 from studio.games.checkpoints.server_step import ServerStep
+from studio.games.checkpoints.step_changes import ChangedBytes, changed_bytes, written_files
 from studio.games.checkpoints.storage import store_folder
 from studio.games.checkpoints.storage.intake import Pick
 from studio.games.checkpoints.storage.log import (
@@ -132,7 +126,7 @@ class Checkpoints:
         since the last record count.
         """
 
-        def close(has_run: bool) -> str | None:
+        def close(has_run: bool) -> Scan | None:
             with watching, self._store() as store:
                 touched = watch.finish() if watch else None
                 if has_run:
@@ -143,7 +137,7 @@ class Checkpoints:
                     watch.wait_for_later_times()
                 else:
                     mark.remove()
-            return _tree_of(store)
+            return store.last_scan
 
         with self._store() as store:
             left_out = [] if has_begun else save_creators_changes(store)
@@ -152,7 +146,7 @@ class Checkpoints:
             watch = None if scope else change_watch.watch(store)
         watching = contextlib.closing(watch) if watch else contextlib.nullcontext()
         followed = None if scope else self._followed(store)
-        return AgentStep(mark, left_out, followed=followed, close=close, tree=_tree_of(store))
+        return AgentStep(mark, left_out, followed=followed, close=close, scan=store.last_scan)
 
     def begin_creators_step(self) -> AgentStep:
         """Save what the creator has changed, for a command whose changes count as theirs too.
@@ -192,10 +186,12 @@ class Checkpoints:
         with self._store() as store:
             return list(changed_files(store.objects, moment.base, moment.checkpoint.content))
 
-    def changed_bytes(self, before: str, after: str) -> list[ChangedBytes]:
-        """Read the small files that differ between two contents, as `diff.changed_bytes` does."""
+    def changed_bytes(self, before: Scan, after: Scan) -> list[ChangedBytes]:
+        """Read the small texts that were written between two scans, if any replaced another."""
+        if not (changes := written_files(before, after)):
+            return []
         with self._store() as store:
-            return changed_bytes(store.objects, before, after)
+            return changed_bytes(store.objects, changes)
 
     def compare(self, change: Change, mask: Callable[[str], str] = str) -> Difference:
         with self._store() as store:
@@ -334,10 +330,6 @@ class Checkpoints:
                 with store.folder() as folder:
                     rewind_journal.resume(store, folder)
             yield store
-
-
-def _tree_of(scanned: Store) -> str | None:
-    return scanned.last_scan.snapshot.tree if scanned.last_scan else None
 
 
 def _find(log: Log, id: str) -> Saved:

@@ -223,3 +223,16 @@ def test_no_watch_thread_or_note_outlasts_the_steps(game, checkpoints, start, st
         assert time.monotonic() < deadline
         time.sleep(0.01)
     assert os.listdir(store / "running") == []
+
+
+@pytest.mark.parametrize("change", [append, os.unlink, lambda path: put(path.with_suffix(".new"))])
+def test_a_large_folder_is_read_in_batches_that_miss_nothing(game, checkpoints, store, change):
+    files = [put(game / f"{number:03}.txt") for number in range(450)]
+    time.sleep(0.06)  # Until the cache trusts them.
+    contents = [checkpoints.save("Start", "turn").content]
+    assert checkpoints.present_content() == contents[0]
+    for at in (0, 200, 449):
+        change(files[at])
+        contents.append(checkpoints.present_content())
+    stat_cache.forget(store)
+    assert (len(set(contents)), checkpoints.present_content()) == (4, contents[-1])

@@ -67,9 +67,12 @@ class CachedFolder(msgspec.Struct, array_like=True, gc=False):
     def name_list(self) -> list[str]:
         return os.fsdecode(self.names).split("\0") if self.names else []
 
+    def row_list(self) -> list[bytes]:
+        return _ROWS.decode(self.rows)
+
     def stamps_and_rows(self, names: list[str]) -> tuple[list[msgspec.Raw], list[bytes]]:
         """Find the encoded stamp and the row of each name. A new name's are both empty."""
-        stamps, rows = _STAMPS.decode(self.stamps), _ROWS.decode(self.rows)
+        stamps, rows = _STAMPS.decode(self.stamps), self.row_list()
         if os.fsencode("\0".join(names)) == self.names:
             return stamps, rows
         places = dict(zip(self.name_list(), itertools.count()))

@@ -7,7 +7,7 @@ import itertools
 import operator
 import os
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Literal, TypeGuard
 
 import msgspec
@@ -37,6 +37,7 @@ Files = dict[str, TreeEntry]
 """Every path of a tree, each folder `alone`."""
 
 _LISTING = msgspec.msgpack.Decoder(list[tuple[bytes, TreeEntry]])
+_SHORT_LIST = 16
 _ROWS = msgspec.msgpack.Decoder(list[msgspec.Raw])
 _ROW = msgspec.msgpack.Decoder(tuple[bytes, TreeEntry])
 
@@ -64,11 +65,23 @@ def listing_row(name: bytes, entry: TreeEntry) -> bytes:
     return msgspec.msgpack.encode((name, entry))
 
 
-def write_rows(objects: Objects, names: Sequence[bytes], rows: Sequence[bytes]) -> str:
+def entry_in(row: bytes) -> TreeEntry:
+    return _ROW.decode(row)[1]
+
+
+def write_rows(objects: Objects, names: list[bytes], rows: list[bytes]) -> str:
     """Store a listing, given the row of each name. A name with an empty row is not in it."""
-    order = sorted(range(len(rows)), key=names.__getitem__)
-    listing = list(map(msgspec.Raw, filter(None, map(rows.__getitem__, order))))
-    return objects.put(msgspec.msgpack.encode(listing), is_listing=True)
+    if names != sorted(names):
+        rows = [row for _, row in sorted(zip(names, rows, strict=True))]
+    listing = list_header(len(rows) - rows.count(b"")) + b"".join(rows)
+    return objects.put(listing, is_listing=True)
+
+
+def list_header(length: int) -> bytes:
+    """Return what MessagePack puts before the items of a list of this length."""
+    if length < _SHORT_LIST:
+        return bytes([0x90 + length])
+    return b"\xdc" + length.to_bytes(2) if length < 2**16 else b"\xdd" + length.to_bytes(4)
 
 
 def read_listing(objects: Objects, listing: str | None) -> dict[str, TreeEntry]:

@@ -8,10 +8,12 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
+import msgspec
 import pygit2
 import pytest
 
 from studio.base.errors import StudioError
+from studio.games.checkpoints.storage.trees import list_header
 from tests.games.checkpoints.games import during_each_write, picture, remove, stored_bytes
 from tests.support.machine import put
 
@@ -187,3 +189,8 @@ def test_a_failed_save_leaves_nothing_behind(game, checkpoints, store):
     remove(game / "0.png")
     checkpoints.rewind(saved.id)
     assert picture(game) == whole
+
+
+@pytest.mark.parametrize("length", [0, 15, 16, 2**16 - 1, 2**16])
+def test_a_lists_header_is_messagepacks_own(length):
+    assert list_header(length) + bytes(length) == msgspec.msgpack.encode([0] * length)
