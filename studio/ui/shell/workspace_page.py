@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from PySide6.QtCore import QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from studio.base.needs import Need
@@ -51,13 +51,15 @@ class WorkspacePage(QSplitter):
         self._add_side(self.stage, _STAGE_LEAST)
 
         self.pane.switched.connect(self._watch)
-        self._screen.packages_wanted.connect(self._offer_install)
-        self._screen.setup_wanted.connect(lambda: self._one_at_a_time(self._set_up()))
         self._titled = QTimer(self, singleShot=True, interval=_TITLE_MS)
         self._titled.timeout.connect(lambda: operations.start(self._adopt_title(), self))
-        self._screen.loaded.connect(self._titled.start)
+        self._from_screen = [
+            self._screen.packages_wanted.connect(self._offer_install),
+            self._screen.setup_wanted.connect(lambda: self._one_at_a_time(self._set_up())),
+            self._screen.loaded.connect(self._titled.start),
+            self._screen.blocked.connect(self._offer_site),
+        ]
         self.context.tweaks_saved.connect(self._titled.start)
-        self._screen.blocked.connect(self._offer_site)
         self._watch()
         operations.start(self._open_game(), self)
 
@@ -87,6 +89,8 @@ class WorkspacePage(QSplitter):
         """Stop following the chats, and end the game on the stage. A running turn goes on."""
         while self._watched:
             self._watched.popitem()[1]()
+        while self._from_screen:  # A page that is being closed may still report.
+            QObject.disconnect(self._from_screen.pop())
         self._titled.stop()
         self.pane.release()
         await self.stage.release()

@@ -123,3 +123,13 @@ async def test_allowing_a_site_for_the_page_answers_its_card(creator, folder, mo
         assert creator.window.workspace.context.workspace.access.sites() == ()
         await creator.click("Undo")
         await creator.sees("The game’s page · always for this game")
+
+
+async def test_a_page_that_reports_after_its_game_was_left_raises_no_card(talker):
+    page = talker.window.workspace
+    screen, blocked = page.stage.play.game_screen, []
+    page.chat.installs.offer_sites = blocked.extend
+    screen.blocked.emit("http://early.example.test/")
+    await page.release()
+    screen.blocked.emit("http://late.example.test/")
+    assert blocked == ["http://early.example.test/"]
