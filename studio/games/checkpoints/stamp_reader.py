@@ -70,7 +70,7 @@ class StampReader:
             if len(listed) != len(names) or not set(names).issuperset(listed):
                 names = sorted(listed)
         is_large = last and len(names) >= _LARGE + 4 * len(last.others)
-        if last and is_large and (found := _read_unchanged(folder, last, names)):
+        if last and is_large and (found := _read_in_batches(folder, last, names)):
             return found._replace(own_stamp=own_stamp)
         names, statuses = folder.names_and_statuses(names)
         stamps = msgspec.msgpack.encode(list(map(stat_cache.stamp_of, statuses)))
@@ -87,10 +87,10 @@ def _is_there(folder: Folder, name: str) -> bool:
         return False
 
 
-def _read_unchanged(folder: Folder, last: CachedFolder, names: list[str]) -> FolderStamps | None:
+def _read_in_batches(folder: Folder, last: CachedFolder, names: list[str]) -> FolderStamps | None:
     """Look at every name, and keep the status only of those that the cache cannot vouch for.
 
-    To keep thousands takes a tenth longer. None if a name is gone.
+    Holding thousands of statuses at once is slower. Returns None if a name is gone.
     """
     parts = [list_header(len(names))]
     for start in range(0, len(names), _LARGE):

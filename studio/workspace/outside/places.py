@@ -5,7 +5,6 @@ Each has a store like a game's, with a file in it that says what it is of. Every
 
 import hashlib
 import os
-import stat
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -18,12 +17,12 @@ from studio.files.walk import WalkEntry, walk
 from studio.games.checkpoints import Checkpoint, Checkpoints, TimelineEntry
 from studio.games.checkpoints.exclusions import MAX_PLACE_BYTES, MAX_PLACE_FILES, Cause, Selection
 from studio.games.checkpoints.storage.log import RewindRecord
+from studio.games.checkpoints.storage.store import MAY_LIST
 from studio.games.library import Game
 from studio.runtimes.detect import is_installed
 
 VERSION = 1
 LABEL = "Changed by the agent"
-_MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
 _PREFIX, _FILE = "outside-", "place.json"
 
 
@@ -59,7 +58,7 @@ class Place(NamedTuple):
 
         size = 0
         try:
-            if self.folder.stat().st_mode & _MAY_LIST != _MAY_LIST:
+            if self.folder.stat().st_mode & MAY_LIST != MAY_LIST:
                 return "unreadable"
             for count, found in enumerate(() if self.is_file else walk(self.path, skip), 1):
                 size += found.status.st_size

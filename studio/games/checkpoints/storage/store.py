@@ -19,7 +19,7 @@ from studio.games.checkpoints.storage.objects import Objects
 from studio.games.library import Game
 
 _THOROUGH = ScanOptions()
-_MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
+MAY_LIST = stat.S_IRUSR | stat.S_IXUSR
 
 
 class Store:
@@ -49,8 +49,8 @@ class Store:
         with contextlib.ExitStack() as stack:
             try:
                 mode = os.lstat(path).st_mode
-                if stat.S_ISDIR(mode) and mode & _MAY_LIST != _MAY_LIST:
-                    os.chmod(path, stat.S_IMODE(mode) | _MAY_LIST)
+                if stat.S_ISDIR(mode) and mode & MAY_LIST != MAY_LIST:
+                    os.chmod(path, stat.S_IMODE(mode) | MAY_LIST)
                 folder = stack.enter_context(Folder.open(path))
             except OSError as error:
                 raise StudioError(
